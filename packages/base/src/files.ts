@@ -1,0 +1,32 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileError } from "./errors.js";
+
+/** A path in the user's cache: `SURGKIT_CACHE`, or `surgkit` under `XDG_CACHE_HOME` or `~/.cache`. */
+export function cachePath(...parts: string[]): string {
+  return resolve(process.env.SURGKIT_CACHE || join(cacheHome(), "surgkit"), ...parts);
+}
+
+export function cacheHome(): string {
+  return process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
+}
+
+/** Lets `create` make a file or folder under a temporary name, then moves it to `path`, so that none is half made. */
+export async function createAtomically(path: string, create: (temporary: string) => Promise<void>): Promise<void> {
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 64)}.${randomUUID()}.tmp`);
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await create(temporary);
+    await rename(temporary, path);
+  } catch (error) {
+    // Where the folder could not be made, this fails too, and the first error is the one to report.
+    await rm(temporary, { recursive: true, force: true }).catch(() => undefined);
+    throw fileError(error, "write", path);
+  }
+}
+
+export function writeAtomically(path: string, data: string | Uint8Array | Iterable<Uint8Array>): Promise<void> {
+  return createAtomically(path, (temporary) => writeFile(temporary, data));
+}

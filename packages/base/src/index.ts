@@ -1,0 +1,2 @@
+export { SurgkitError, type ErrorCode } from "./errors.js";
+export type { Progress, TaskOptions } from "./task.js";

@@ -1,0 +1,15 @@
+// Shared between Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { addonPath, buildAddon, loadAddon, type AddonSpec } from "./addon.js";
+export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, systemCode } from "./errors.js";
+export { cacheHome, cachePath, createAtomically, writeAtomically } from "./files.js";
+export { withLock } from "./lock.js";
+export {
+  findProgram,
+  installCommands,
+  missingProgramsError,
+  requirePrograms,
+  runSetupStep,
+  type Program,
+} from "./programs.js";
+export { randomNormal, randomUniform, type RandomKey } from "./random.js";
+export { formatBytes } from "./task.js";

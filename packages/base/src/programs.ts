@@ -1,0 +1,100 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { accessSync, constants } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { onExit } from "signal-exit";
+import { SurgkitError } from "./errors.js";
+
+/** The programs that Surgkit runs, and the package that provides each. */
+const PACKAGES = {
+  "apt-get": { ffmpeg: "ffmpeg", "c++": "g++", cmake: "cmake", make: "make", pip3: "python3-pip" },
+  dnf: { ffmpeg: "ffmpeg-free", "c++": "gcc-c++", cmake: "cmake", make: "make", pip3: "python3-pip" },
+  pacman: { ffmpeg: "ffmpeg", "c++": "gcc", cmake: "cmake", make: "make", pip3: "python-pip" },
+  brew: { ffmpeg: "ffmpeg", "c++": "llvm", cmake: "cmake", make: "make", pip3: "python" },
+};
+
+export type Program = keyof (typeof PACKAGES)["apt-get"];
+
+export function findProgram(name: string): string | undefined {
+  return (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, name))
+    .find((path) => {
+      try {
+        accessSync(path, constants.X_OK);
+        return true;
+      } catch {
+        return false;
+      }
+    });
+}
+
+/** The commands that install `programs` with this system's package manager. None, if it has no known one. */
+export function installCommands(programs: readonly Program[]): string[][] {
+  const manager = (Object.keys(PACKAGES) as (keyof typeof PACKAGES)[]).find(findProgram);
+  if (!manager) return [];
+  const packages = programs.map((program) => PACKAGES[manager][program]);
+  const asRoot = manager === "brew" || process.getuid?.() === 0 ? [manager] : ["sudo", manager];
+  const steps = {
+    "apt-get": [["update"], ["install", "-y", ...packages]],
+    dnf: [["install", "-y", ...packages]],
+    pacman: [["-S", "--noconfirm", ...packages]],
+    brew: [["install", ...packages]],
+  };
+  return steps[manager].map((step) => [...asRoot, ...step]);
+}
+
+export function missingProgramsError(programs: readonly Program[]): SurgkitError {
+  const command = installCommands(programs)
+    .map((words) => words.join(" "))
+    .join(" && ");
+  const remedy = command ? `Run: ${command}` : "Install with your system's package manager, and check PATH.";
+  return new SurgkitError("SETUP_REQUIRED", `Needed but not on PATH: ${programs.join(", ")}. ${remedy}`);
+}
+
+export function requirePrograms(programs: readonly Program[]): void {
+  const missing = programs.filter((program) => !findProgram(program));
+  if (missing.length > 0) throw missingProgramsError(missing);
+}
+
+interface StepOptions {
+  signal?: AbortSignal;
+  env?: NodeJS.ProcessEnv;
+  onLine?: (line: string) => void;
+}
+
+/** Runs one step of set-up. Stopping it stops its children too; a failure quotes the end of its output. */
+export async function runSetupStep(purpose: string, command: readonly string[], options: StepOptions): Promise<void> {
+  const { signal, env, onLine } = options;
+  signal?.throwIfAborted();
+  const child = spawn(command[0]!, command.slice(1), {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+    detached: true,
+  });
+  const stopGroup = (): void => {
+    if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) process.kill(-child.pid);
+  };
+  const forgetExit = onExit(stopGroup);
+  signal?.addEventListener("abort", stopGroup);
+  const output: string[] = [];
+  for (const input of [child.stdout, child.stderr]) {
+    createInterface({ input }).on("line", (line) => {
+      if (output.push(line) > 30) output.shift();
+      onLine?.(line);
+    });
+  }
+  try {
+    await once(child, "close");
+  } catch (cause) {
+    throw new SurgkitError("SETUP_FAILED", `Could not ${purpose}: ${command[0]!} did not start.`, { cause });
+  } finally {
+    forgetExit();
+    signal?.removeEventListener("abort", stopGroup);
+  }
+  signal?.throwIfAborted();
+  if (child.exitCode !== 0) {
+    throw new SurgkitError("SETUP_FAILED", `Could not ${purpose}. The last output was:\n${output.join("\n")}`);
+  }
+}
