@@ -28,5 +28,5 @@ export async function createAtomically(path: string, create: (temporary: string)
 }
 
 export function writeAtomically(path: string, data: string | Uint8Array | Iterable<Uint8Array>): Promise<void> {
-  return createAtomically(path, (temporary) => writeFile(temporary, data));
+  return createAtomically(path, (temporary) => writeFile(temporary, data, { flush: true }));
 }

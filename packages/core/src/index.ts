@@ -1,0 +1,11 @@
+export type { Activation } from "./backend.js";
+export type { DType, FloatType } from "./dtype.js";
+export type { Engine, EngineOptions } from "./engine.js";
+export { customGrad, valueAndGrad, type Differentiable } from "./gradients.js";
+export { KvCache } from "./kv-cache.js";
+export { Embedding, LayerNorm, Linear, RmsNorm } from "./layers.js";
+export { attention, concat, layerNorm, linear, rmsNorm, rotary } from "./operations.js";
+export { Parameter, ParameterSet } from "./parameter.js";
+export { scope } from "./scope.js";
+export type { Shape } from "./shape.js";
+export { Tensor } from "./tensor.js";

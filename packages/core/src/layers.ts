@@ -1,0 +1,67 @@
+// Each layer declares its weights under PyTorch's names and shapes, and the ParameterSet owns them.
+import type { Activation } from "./backend.js";
+import { layerNorm, linear, rmsNorm } from "./operations.js";
+import type { Parameter, ParameterSet } from "./parameter.js";
+import type { Tensor } from "./tensor.js";
+
+export class Linear {
+  readonly weight: Parameter;
+  readonly bias: Parameter | undefined;
+
+  constructor(parameters: ParameterSet, inputs: number, outputs: number, { bias = true } = {}) {
+    this.weight = parameters.declare("weight", [outputs, inputs]);
+    this.bias = bias ? parameters.declare("bias", [outputs]) : undefined;
+  }
+
+  /** An engine may fuse `activation` into the product. */
+  forward(x: Tensor, activation?: Activation): Tensor {
+    return linear(x, this.weight.value, { bias: this.bias?.value, activation });
+  }
+}
+
+export class LayerNorm {
+  readonly weight: Parameter;
+  readonly bias: Parameter;
+
+  constructor(
+    parameters: ParameterSet,
+    width: number,
+    readonly epsilon: number,
+  ) {
+    this.weight = parameters.declare("weight", [width]);
+    this.bias = parameters.declare("bias", [width]);
+  }
+
+  forward(x: Tensor): Tensor {
+    return layerNorm(x, this.weight.value, this.bias.value, this.epsilon);
+  }
+}
+
+export class RmsNorm {
+  readonly weight: Parameter;
+
+  constructor(
+    parameters: ParameterSet,
+    width: number,
+    readonly epsilon: number,
+  ) {
+    this.weight = parameters.declare("weight", [width]);
+  }
+
+  forward(x: Tensor): Tensor {
+    return rmsNorm(x, this.weight.value, this.epsilon);
+  }
+}
+
+export class Embedding {
+  readonly weight: Parameter;
+
+  constructor(parameters: ParameterSet, rows: number, width: number) {
+    this.weight = parameters.declare("weight", [rows, width]);
+  }
+
+  /** Returns [ids, width]. */
+  forward(ids: ArrayLike<number>): Tensor {
+    return this.weight.value.take(0, ids);
+  }
+}

@@ -1,0 +1,3 @@
+export { loadParameters, readCheckpoint } from "./checkpoint.js";
+export { ModelFiles } from "./model-files.js";
+export { loadTensor, readSafetensors, writeSafetensors, type WeightEntry } from "./safetensors.js";

@@ -1,0 +1,43 @@
+import { readFile, stat } from "node:fs/promises";
+import { SurgkitError } from "@surgkit/base";
+import { fileError, formatBytes, messageOf } from "@surgkit/base/internal";
+import type { ZodType } from "zod";
+
+/** The safetensors limit on a header. The largest tokenizers are a third of it. */
+export const MAX_JSON_BYTES = 100_000_000;
+
+export function badCheckpoint(path: string, problem: string, remedy: string, cause?: unknown): SurgkitError {
+  return new SurgkitError("BAD_CHECKPOINT", `${path} ${problem}. ${remedy}`, { cause });
+}
+
+export const FETCH_AGAIN = "Download or copy it again.";
+
+export function parseJson<T>(bytes: Uint8Array, schema: ZodType<T>, path: string): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(new TextDecoder().decode(bytes));
+  } catch (cause) {
+    const detail = JSON.stringify(messageOf(cause)).slice(1, -1);
+    throw badCheckpoint(path, `does not hold valid JSON in UTF-8 (${detail})`, FETCH_AGAIN, cause);
+  }
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues
+    .slice(0, 5)
+    .map((issue) => `${issue.path.join(".") || "top level"}: ${issue.message}`);
+  throw badCheckpoint(path, `cannot be used (${problems.join("; ")})`, "Check that it belongs to a supported model.");
+}
+
+export async function readLimited(path: string): Promise<Buffer> {
+  try {
+    const { size } = await stat(path);
+    if (size <= MAX_JSON_BYTES) return await readFile(path);
+    throw badCheckpoint(path, `is ${formatBytes(size)}, over the limit of ${formatBytes(MAX_JSON_BYTES)}`, FETCH_AGAIN);
+  } catch (error) {
+    throw fileError(error, "read", path);
+  }
+}
+
+export async function readJson<T>(path: string, schema: ZodType<T>): Promise<T> {
+  return parseJson(await readLimited(path), schema, path);
+}

@@ -1,0 +1,84 @@
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { cachePath, createAtomically, requirePrograms, runSetupStep, withLock } from "@surgkit/base/internal";
+
+const PINNED_VERSION = "2.13.0";
+const OLDEST = { major: 2, minor: 11 };
+const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
+
+/** A folder with libtorch's `include` and `lib`. */
+export interface Libtorch {
+  path: string;
+  version: string;
+  cuda: boolean;
+}
+
+/** Describes the libtorch in `path`, or says why it cannot be used. */
+function inspect(path: string): Libtorch | string {
+  const header = join(path, "include/torch/headeronly/version.h");
+  const olderHeader = join(path, "include/torch/csrc/api/include/torch/version.h");
+  const found = [header, olderHeader].find((file) => existsSync(file));
+  const version = found && /#define TORCH_VERSION[\s\\]+"(\d+)\.(\d+)[^"]*"/.exec(readFileSync(found, "utf8"));
+  if (!version) return "it holds no libtorch headers";
+  const [major, minor] = [Number(version[1]), Number(version[2])];
+  if (major < OLDEST.major || (major === OLDEST.major && minor < OLDEST.minor)) {
+    return `it holds libtorch ${major}.${minor}, and ${OLDEST.major}.${OLDEST.minor} or later is needed`;
+  }
+  return { path, version: version[0].split('"')[1]!, cuda: existsSync(join(path, "lib/libtorch_cuda.so")) };
+}
+
+/** The libtorch that `LIBTORCH` names. One that cannot be used is an error, since the user asked for it. */
+export function libtorchFromEnvironment(): Libtorch | undefined {
+  if (!process.env.LIBTORCH) return undefined;
+  const found = inspect(resolve(process.env.LIBTORCH));
+  if (typeof found !== "string") return found;
+  const remedy = "Point it at an unpacked libtorch or at PyTorch's torch folder, or unset it.";
+  throw new SurgkitError("SETUP_REQUIRED", `LIBTORCH is ${process.env.LIBTORCH}, but ${found}. ${remedy}`);
+}
+
+export function libtorchAt(path: string | undefined): Libtorch | undefined {
+  const found = path ? inspect(path) : undefined;
+  return typeof found === "string" ? undefined : found;
+}
+
+/** The PyTorch that `python3` would import. It is located, not imported. */
+export async function installedPyTorch(): Promise<Libtorch | undefined> {
+  const locate = "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])";
+  // Run from the root, because Python imports from the working folder first.
+  const result = await promisify(execFile)("python3", ["-c", locate], { cwd: "/" }).catch(() => undefined);
+  return libtorchAt(result?.stdout.trim());
+}
+
+/** Has pip put the pinned PyTorch wheel into the cache, for its headers and libraries. Python never runs it. */
+export async function fetchLibtorch(cuda: boolean, task: TaskOptions): Promise<Libtorch> {
+  const folder = cachePath("libtorch", `${PINNED_VERSION}-${cuda ? "cuda" : "cpu"}`);
+  const existing = libtorchAt(join(folder, "torch"));
+  if (existing) return existing;
+  requirePrograms(["pip3"]);
+  await withLock(folder, task, async () => {
+    if (!existsSync(folder)) await createAtomically(folder, (target) => pipInstall(target, cuda, task));
+  });
+  const fetched = libtorchAt(join(folder, "torch"));
+  if (fetched) return fetched;
+  throw new SurgkitError("SETUP_FAILED", `${folder} holds no usable libtorch. Delete it, then run "surgkit setup".`);
+}
+
+async function pipInstall(target: string, cuda: boolean, { signal, onProgress }: TaskOptions): Promise<void> {
+  const stage = `Fetching libtorch ${PINNED_VERSION} with pip`;
+  onProgress?.({ stage, done: 0 });
+  const install = (...options: string[]): Promise<void> =>
+    runSetupStep(
+      "fetch libtorch (set LIBTORCH to use a copy that you have)",
+      ["pip3", "install", "--no-compile", "--only-binary=:all:", `--target=${target}`, ...options],
+      { signal },
+    );
+  // The CUDA build needs NVIDIA's libraries, which come as its dependencies.
+  if (cuda) return install(`torch==${PINNED_VERSION}`);
+  if (process.platform !== "linux") return install("--no-deps", `torch==${PINNED_VERSION}`);
+  // On Linux the default index has only the CUDA build, of several GB. A mirror that pip is set up for goes first.
+  const cpuBuild = ["--no-deps", `torch==${PINNED_VERSION}+cpu`];
+  await install(...cpuBuild).catch(() => install(`--index-url=${CPU_INDEX}`, ...cpuBuild));
+}
