@@ -1,0 +1,108 @@
+import type { TaskOptions } from "@surgkit/base";
+import { MAX_FRAMES, unreadable, unsupported } from "../source.js";
+import { toSeconds, type Header } from "./header.js";
+import { listStream, numberField, REPAIR } from "./input.js";
+
+/** What reading through a file finds, without decoding it. */
+export interface Packets {
+  /** In stored order: the timestamp of each packet that should give a frame, or NaN where it has none. */
+  stamps: number[];
+  keyStamps: number[];
+  /** Packets that come before the first of `stamps`. */
+  preamble: number;
+  /** How many frames are lost because the file begins between keyframes, and the earliest timestamp of any frame. */
+  orphans: number;
+  earliest: number;
+  /** False if the clock ever goes back. */
+  inOrder: boolean;
+  /** How long the last frame lasts, in timestamp units, where the file says. */
+  lastTicks: number;
+  /** A transport stream lost data part way, which it is built to survive. */
+  hasDropouts: boolean;
+}
+
+/** ffmpeg logs these and carries on, to exit with success. */
+const BROKEN_CONTAINER =
+  /partial file|File ended prematurely|Packet corrupt|Packet mismatch|of an EBML number|exceeds containing master/;
+
+const TRANSPORT_PACKET_BYTES = [188, 192, 204];
+
+const [ptsOf, dtsOf] = [numberField("pts"), numberField("dts")];
+const [durationOf, offsetOf] = [numberField("duration"), numberField("pos")];
+
+class PacketList implements Packets {
+  stamps: number[] = [];
+  keyStamps: number[] = [];
+  preamble = 0;
+  orphans = 0;
+  earliest = Infinity;
+  inOrder = true;
+  lastTicks = NaN;
+  hasDropouts = false;
+  count = 0;
+  latest = -Infinity;
+  lastRow = "";
+  #firstKey: number | undefined;
+
+  constructor(private readonly header: Header) {}
+
+  add(row: string): void {
+    this.count++;
+    this.lastRow = row;
+    const pts = ptsOf(row);
+    const stamp = Number.isNaN(pts) && !this.header.reorders ? dtsOf(row) : pts;
+    const isKey = row.includes("|flags=K");
+    if (isKey) this.#firstKey ??= stamp;
+    // An edit list hides these: they are decoded, but never shown.
+    if (/\|flags=.D/.test(row)) return;
+    if (stamp < this.earliest) this.earliest = stamp;
+    if (this.#firstKey === undefined || (stamp < this.#firstKey && this.keyStamps.length <= 1 && !isKey)) {
+      this.orphans++;
+      return;
+    }
+    if (this.stamps.length === 0) this.preamble = this.count - 1;
+    this.stamps.push(stamp);
+    if (isKey) this.keyStamps.push(stamp);
+    if (stamp > this.latest) [this.latest, this.lastTicks] = [stamp, durationOf(row)];
+    else if (isKey) this.inOrder = false;
+  }
+}
+
+/** Catches the cuts that ffmpeg says nothing about. */
+function endsEarly(header: Header, packets: PacketList, fileBytes: number): boolean {
+  const { container, declaredFrames = 0, declaredTicks = 0, frameTicks } = header;
+  if (container === "mpegts") {
+    const tail = fileBytes - offsetOf(packets.lastRow);
+    return tail > 0 && TRANSPORT_PACKET_BYTES.every((bytes) => tail % bytes !== 0);
+  }
+  if (packets.count >= declaredFrames) return false;
+  // AVI counts dropped frames too, and an MP4 those outside its edit list, so a short count alone proves nothing.
+  if (container === "avi") return toSeconds(header, declaredFrames - dtsOf(packets.lastRow) - frameTicks) > 0.5;
+  const lastTicks = Math.max(packets.lastTicks || 0, frameTicks);
+  return container === "mov" && declaredTicks - (packets.latest - packets.earliest) > 2 * lastTicks;
+}
+
+export async function scanPackets(header: Header, fileBytes: number, task: TaskOptions): Promise<Packets> {
+  const { path, container } = header;
+  const packets = new PacketList(header);
+  let complaint: string | undefined;
+  await listStream(header, {
+    args: ["-show_entries", "packet=pts,dts,duration,pos,flags"],
+    signal: task.signal,
+    onLog: (line) => (complaint ??= BROKEN_CONTAINER.exec(line)?.[0]),
+    onRow: (row) => {
+      if (!row.startsWith("packet|")) return;
+      packets.add(row);
+      if (packets.count > MAX_FRAMES) throw unsupported(path, `it has over ${MAX_FRAMES} frames. Split it.`);
+      if (packets.count % 5000 === 0 && offsetOf(row) > 0) {
+        task.onProgress?.({ stage: `Indexing ${path}`, done: offsetOf(row), total: fileBytes, unit: "bytes" });
+      }
+    },
+  });
+  if (packets.count === 0) throw unreadable(path, "its video stream has no frames. Copy it again from the recorder.");
+  packets.hasDropouts = complaint !== undefined && container === "mpegts";
+  if ((complaint !== undefined && !packets.hasDropouts) || endsEarly(header, packets, fileBytes)) {
+    throw unreadable(path, `it is truncated or damaged, so some of its frames are missing. ${REPAIR}`);
+  }
+  return packets;
+}

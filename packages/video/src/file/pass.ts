@@ -1,0 +1,138 @@
+import { availableParallelism } from "node:os";
+import { blankImage, type RgbImage, type Size } from "../image/image.js";
+import { Program } from "../program.js";
+import { unreadable } from "../source.js";
+import { DecoderLog, type StoredShape, type Verdict } from "./decoder-log.js";
+import type { FrameTable } from "./frame-table.js";
+import { toSeconds, type Header } from "./header.js";
+import { inputArguments, REPAIR } from "./input.js";
+
+export interface PassPlan {
+  /** The keyframe to start at. */
+  start: number;
+  /** Ascending positions. */
+  wanted: readonly number[];
+  shape: StoredShape;
+}
+
+/** Each thread holds frames of its own, and adds to how far the log runs ahead. */
+const MAX_THREADS = 8;
+
+/** With square pixels. Like a player, this keeps the rows and stretches them. */
+export function squareSize({ width, height, pixelAspect }: StoredShape): Size {
+  return { width: Math.max(1, Math.round(width * pixelAspect)), height };
+}
+
+/** An expression that holds for these ascending values. A search tree, since ffmpeg limits an expression's depth. */
+function isOneOf(variable: string, values: readonly number[]): string {
+  if (values.length === 1) return `eq(${variable},${values[0]!})`;
+  const half = values.length >> 1;
+  const [low, high] = [isOneOf(variable, values.slice(0, half)), isOneOf(variable, values.slice(half))];
+  return `if(lt(${variable},${values[half]!}),${low},${high})`;
+}
+
+function seekArguments(header: Header, { stamps }: FrameTable, { start, wanted }: PassPlan): string[] {
+  if (start === 0) return [];
+  const key = toSeconds(header, stamps[start]!);
+  // MPEG streams have no index: a seek lands on any packet, by its decoding time, which is earlier than it is shown.
+  // Elsewhere it lands on the keyframe before the target, from which ffmpeg first takes up to 3/23 s.
+  const target = ["mpegts", "mpeg"].includes(header.container)
+    ? key - Math.max(0.5, toSeconds(header, 4 * header.frameTicks))
+    : Math.min(key + 0.14, toSeconds(header, stamps[wanted[0]!]!) + 1e-6);
+  return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", target.toFixed(6)];
+}
+
+function passArguments(header: Header, table: FrameTable, plan: PassPlan): string[] {
+  const { width, height } = squareSize(plan.shape);
+  const stamps = plan.wanted.map((position) => table.stamps[position]!);
+  const filters = [
+    "showinfo=checksum=0",
+    `select='${table.seekable ? isOneOf("pts", stamps) : isOneOf("n", plan.wanted)}'`,
+    // The source's own timestamps may be negative or go back, which a muxer refuses.
+    "setpts=N/TB",
+    `scale=${width}:${height}:flags=bicubic`,
+    "format=rgb24",
+  ];
+  return [
+    ...["-nostdin", "-nostats", "-copyts", "-noautorotate"],
+    // Rebuilding the filters when the picture changes size would restart their count of frames.
+    ...["-reinit_filter", "0", "-threads", String(Math.min(availableParallelism(), MAX_THREADS))],
+    ...(header.hasContainerCrop ? ["-apply_cropping", "codec"] : []),
+    ...seekArguments(header, table, plan),
+    ...inputArguments(header.path, header.codec),
+    ...["-map", `0:${header.streamIndex}`, "-vf", filters.join(","), "-frames:v", String(plan.wanted.length)],
+    ...[header.libavformatMajor >= 60 ? "-fps_mode" : "-vsync", "passthrough"],
+    ...["-threads", "1", "-flush_packets", "1", "-f", "rawvideo", "pipe:1"],
+  ];
+}
+
+/** One ffmpeg process, which seeks once and decodes forward. It waits whenever its frames are not being taken. */
+export class Pass implements AsyncDisposable {
+  readonly ffmpeg: Program;
+  readonly #log: DecoderLog;
+  readonly #output: AsyncIterator<Buffer, void>;
+  #unread: Uint8Array = new Uint8Array();
+  #taken = 0;
+  #ended = false;
+  #wake: (() => void) | undefined;
+
+  constructor(
+    private readonly header: Header,
+    table: FrameTable,
+    readonly plan: PassPlan,
+    signal: AbortSignal | undefined,
+  ) {
+    this.#log = new DecoderLog(table, plan.wanted, plan.shape, plan.start);
+    this.ffmpeg = new Program("ffmpeg", passArguments(header, table, plan), {
+      signal,
+      logLevel: "info",
+      onLog: (line) => {
+        this.#log.read(line);
+        if (this.#log.verdicts.length > this.#taken) this.#wake?.();
+      },
+    });
+    this.#output = this.ffmpeg.output();
+    void this.ffmpeg.closed.then(() => {
+      this.#ended = true;
+      this.#wake?.();
+    });
+  }
+
+  /** The verdict on the next wanted frame. After "exact", call `pixels`; after any other, the pass is of no use. */
+  async verdict(): Promise<Verdict> {
+    while (this.#log.verdicts.length <= this.#taken && !this.#ended) {
+      await new Promise<void>((wake) => (this.#wake = wake));
+    }
+    const verdict = this.#log.verdicts[this.#taken++];
+    if (verdict) return verdict;
+    if (await this.ffmpeg.succeeded()) return this.#log.absence;
+    throw this.#failure();
+  }
+
+  async pixels(): Promise<RgbImage> {
+    const image = blankImage(squareSize(this.plan.shape));
+    for (let filled = 0; filled < image.data.length;) {
+      if (this.#unread.length === 0) {
+        const chunk = await this.#output.next();
+        if (chunk.done) {
+          await this.ffmpeg.succeeded();
+          throw this.#failure();
+        }
+        this.#unread = chunk.value;
+      }
+      const piece = this.#unread.subarray(0, image.data.length - filled);
+      image.data.set(piece, filled);
+      filled += piece.length;
+      this.#unread = this.#unread.subarray(piece.length);
+    }
+    return image;
+  }
+
+  #failure(): Error {
+    return unreadable(this.header.path, `ffmpeg stopped while decoding it (${this.ffmpeg.complaint}). ${REPAIR}`);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.ffmpeg[Symbol.asyncDispose]();
+  }
+}

@@ -1,0 +1,128 @@
+import { formatSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
+import { orient } from "../image/orientation.js";
+import { unreadable, unsupported } from "../source.js";
+import { formatSeconds } from "../time.js";
+import { LOOKAHEAD, type StoredShape, type Verdict } from "./decoder-log.js";
+import { keyframeOf, type FrameTable } from "./frame-table.js";
+import type { Header } from "./header.js";
+import { Pass, squareSize, type PassPlan } from "./pass.js";
+
+export interface IndexedFile {
+  header: Header;
+  table: FrameTable;
+  times: Float64Array;
+  duration: number;
+  shape: StoredShape;
+}
+
+/** Starting ffmpeg again costs about as much as decoding this many pixels, or this many very small frames. */
+const SEEK_COST = { pixels: 60e6, frames: 250 };
+
+/** Keeps the list of wanted frames within what one command-line argument may hold. */
+const MAX_FRAMES_A_PASS = 1000;
+
+export function checkShape(path: string, shape: StoredShape): void {
+  const tooLarge = [shape, squareSize(shape)].find(isTooLarge);
+  if (!tooLarge) return;
+  throw unsupported(
+    path,
+    `its frames are ${formatSize(tooLarge)}, over the limit of ${MAX_SIDE} a side. Scale it down.`,
+  );
+}
+
+/** Decides which frames each pass takes, and what to try when a pass fails. */
+class Planner {
+  #shape: StoredShape;
+  #seekable: boolean;
+  /** How many keyframes early to seek, since files can be wrong about which frames are keyframes. */
+  #retreat = 0;
+
+  constructor(
+    private readonly file: IndexedFile,
+    private readonly positions: readonly number[],
+  ) {
+    this.#shape = file.shape;
+    this.#seekable = file.table.seekable;
+  }
+
+  /** The pass that begins with `positions[first]`. It goes on for as long as that is cheaper than seeking again. */
+  plan(first: number): PassPlan {
+    const { table } = this.file;
+    const seekCost = Math.min(SEEK_COST.frames, SEEK_COST.pixels / (this.#shape.width * this.#shape.height));
+    const startFor = (position: number): number => (this.#seekable ? keyframeOf(table, position, -this.#retreat) : 0);
+    const wanted = [this.positions[first]!];
+    for (const position of this.positions.slice(first + 1, first + MAX_FRAMES_A_PASS)) {
+      const previous = wanted.at(-1)!;
+      if (position <= previous || startFor(position) - previous > seekCost) break;
+      wanted.push(position);
+    }
+    return { start: startFor(wanted[0]!), wanted, shape: this.#shape };
+  }
+
+  /** Makes the next plan for `position` a better one than `failed`, or throws if there is none. */
+  recover(failed: PassPlan, position: number, verdict: Verdict): void {
+    const { header, table, shape } = this.file;
+    if (verdict.kind === "reshaped") {
+      checkShape(header.path, verdict.shape);
+      const isOriginal = formatSize(verdict.shape) === formatSize(shape);
+      this.#shape = isOriginal ? shape : verdict.shape;
+    } else if (verdict.kind === "overshot" && failed.start > 0) {
+      this.#retreat = 2 * this.#retreat + 1;
+      // A file that cannot be entered anywhere is best read once, from its start.
+      if (keyframeOf(table, position, -this.#retreat) === 0 && this.#retreat > 1) this.#seekable = false;
+    } else if (!this.#seekable || failed.start >= keyframeOf(table, position, -this.#retreat)) {
+      // Had the pass come through earlier keyframes, the damage might lie there, and a seek would avoid it.
+      throw this.#damage(position);
+    }
+  }
+
+  #damage(position: number): Error {
+    const { header, table, times, duration } = this.file;
+    const from = times[Math.max(0, keyframeOf(table, position) - LOOKAHEAD)]!;
+    const to = times[keyframeOf(table, position + LOOKAHEAD, 1)] ?? duration;
+    return unreadable(
+      header.path,
+      `it is damaged at or near frame ${position} (${formatSeconds(times[position]!)}). Copy it again from the ` +
+        `recorder, or exclude ${formatSeconds(Math.floor(from))} to ${formatSeconds(Math.ceil(to))} of this file.`,
+    );
+  }
+}
+
+export async function* readFrames(
+  file: IndexedFile,
+  positions: readonly number[],
+  signal: AbortSignal | undefined,
+): AsyncGenerator<RgbImage, void> {
+  const planner = new Planner(file, positions);
+  // The pass being read, then the next one, which starts early so that its seek overlaps other work.
+  const passes: Pass[] = [];
+  const stop = (count: number): Promise<unknown> =>
+    Promise.all(passes.splice(0, count).map((pass) => pass[Symbol.asyncDispose]()));
+  try {
+    for (let done = 0, planned = 0; done < positions.length;) {
+      while (passes.length < 2 && planned < positions.length) {
+        const plan = planner.plan(planned);
+        passes.push(new Pass(file.header, file.table, plan, signal));
+        planned += plan.wanted.length;
+      }
+      const pass = passes[0]!;
+      const position = positions[done]!;
+      const verdict = await pass.verdict();
+      if (verdict.kind !== "exact") {
+        await stop(passes.length);
+        planner.recover(pass.plan, position, verdict);
+        planned = done;
+        continue;
+      }
+      const image = orient(await pass.pixels(), file.header.orientation);
+      done++;
+      if (position === pass.plan.wanted.at(-1)) await stop(1);
+      // A caller that drops the iterator without closing it must still be able to exit.
+      for (const { ffmpeg } of passes) ffmpeg.keepNodeAlive(false);
+      yield image;
+      for (const { ffmpeg } of passes) ffmpeg.keepNodeAlive(true);
+    }
+  } finally {
+    await stop(passes.length);
+  }
+}

@@ -1,0 +1,80 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { fileError } from "@surgkit/base/internal";
+import { MANIFEST_SUFFIX } from "../manifest/manifest.js";
+import { MAX_FRAMES, unreadable, unsupported, type Source } from "../source.js";
+import { IMAGE_EXTENSION, readImage } from "./read-image.js";
+
+/** Left behind by file managers. */
+const CLUTTER = /^(\..*|thumbs\.db|desktop\.ini)$/i;
+
+/** The number is the last one in the name, as in `video01_000250.png`. */
+const NUMBERED = /^(|.*\D)(\d{1,15})(\D*)$/s;
+
+interface FrameFile {
+  name: string;
+  number: number;
+  /** The name without its number and extension. */
+  series: string;
+}
+
+function parseName(name: string): FrameFile | undefined {
+  const match = IMAGE_EXTENSION.test(name) && NUMBERED.exec(name.replace(IMAGE_EXTENSION, ""));
+  return match ? { name, number: Number(match[2]), series: `${match[1]!}/${match[3]!}`.toLowerCase() } : undefined;
+}
+
+/** The frames among `names`, in order, and the names that are not frames. */
+export function sortFrameFiles(path: string, names: readonly string[]): { files: FrameFile[]; others: string[] } {
+  const files: FrameFile[] = [];
+  const others: string[] = [];
+  for (const name of names.filter((name) => !CLUTTER.test(name)).sort()) {
+    const file = parseName(name);
+    if (file) files.push(file);
+    else others.push(name);
+  }
+  files.sort((a, b) => a.number - b.number);
+  for (let i = 1; i < files.length; i++) {
+    const [previous, file] = [files[i - 1]!, files[i]!];
+    const pair = `"${previous.name}" and "${file.name}"`;
+    if (file.series !== previous.series) {
+      throw unreadable(path, `${pair} are not of one numbered series. Keep one operation in a folder, with no copies.`);
+    }
+    if (file.number === previous.number) throw unreadable(path, `${pair} are both frame ${file.number}. Remove one.`);
+  }
+  return { files, others };
+}
+
+export async function openFrameFolder(path: string, fps: number, signal: AbortSignal | undefined): Promise<Source> {
+  const names = await readdir(path).catch((error: unknown) => {
+    throw fileError(error, "read", path);
+  });
+  if (names.length > MAX_FRAMES) throw unsupported(path, `it holds over ${MAX_FRAMES} files. Split it.`);
+  const { files, others } = sortFrameFiles(path, names);
+  if (files.length === 0) {
+    throw unreadable(
+      path,
+      "it holds no numbered images, such as 000001.png. Give a folder of frames, or a video file.",
+    );
+  }
+  const misplaced = names.find((name) => MANIFEST_SUFFIX.test(name) && !name.startsWith("._"));
+  if (misplaced !== undefined) {
+    throw unreadable(
+      path,
+      `the manifest "${misplaced}" is inside it. Move that beside the folder, as FOLDER.surgkit.json.`,
+    );
+  }
+  const { width, height } = await readImage(join(path, files[0]!.name), signal);
+  const indices = files.map(({ number }) => number);
+  const ignored = `${path}: ignored what is not a numbered image (${others.length} in all), such as "${others[0] ?? ""}".`;
+  return {
+    path,
+    indices,
+    times: Float64Array.from(indices, (index) => index / fps),
+    duration: (indices.at(-1)! + 1) / fps,
+    size: { width, height },
+    notices: others.length > 0 ? [ignored] : [],
+    async *read(positions, signal) {
+      for (const position of positions) yield await readImage(join(path, files[position]!.name), signal);
+    },
+  };
+}

@@ -1,0 +1,109 @@
+import { readdir, realpath } from "node:fs/promises";
+import { basename, dirname, join, parse, resolve } from "node:path";
+import { fileError, messageOf } from "@surgkit/base/internal";
+import { unsupported } from "../source.js";
+import { MANIFEST_SUFFIX, parseManifest, readManifestText, type Manifest } from "./manifest.js";
+
+/** A manifest that speaks for a file, and the files that it puts before that one. */
+export interface Claim {
+  manifest: Manifest;
+  /** The file's rank in the manifest's list, or 0 if there is no list. */
+  rank: number;
+}
+
+/** A manifest in some folder, whichever recording it is about. */
+type Neighbour = { path: string; text: string } & ({ manifest: Manifest } | { error: unknown });
+
+/** Files that lie beside a recording under its name, without being recordings. */
+const COMPANION = /\.(json|txt|csv|tsv|xlsx?|xml|srt|vtt|html?|pdf|md|log|png|jpe?g|thm|wav|bak)$/i;
+
+// Names are compared as macOS and Windows do, so that a manifest keeps applying after a copy to Linux.
+const fold = (name: string): string => name.normalize().toLowerCase();
+
+function isNamedAfter(manifestPath: string, name: string, isFolder: boolean): boolean {
+  const subject = fold(basename(manifestPath).replace(MANIFEST_SUFFIX, ""));
+  return subject === fold(name) || (!isFolder && subject === fold(parse(name).name));
+}
+
+/** The path with links resolved, or as it is where nothing exists. */
+export function canonical(path: string): Promise<string> {
+  return realpath(path).catch(() => resolve(path));
+}
+
+async function listFolder(folder: string): Promise<string[]> {
+  try {
+    // macOS writes a binary "._" twin for each file that it copies to a USB drive.
+    return (await readdir(folder)).filter((name) => !name.startsWith("._")).sort();
+  } catch (error) {
+    throw fileError(error, "read", folder);
+  }
+}
+
+/** The recording that a manifest without a list of files is named after. */
+export async function findSubject(manifestPath: string): Promise<string> {
+  const folder = dirname(manifestPath);
+  const [subject, rival] = (await listFolder(folder)).filter(
+    (name) => !COMPANION.test(name) && isNamedAfter(manifestPath, name, false),
+  );
+  if (subject !== undefined && rival === undefined) return join(folder, subject);
+  const found =
+    subject === undefined ? "no recording beside it has its name" : `both ${subject} and ${rival!} have its name`;
+  throw unsupported(manifestPath, `it lists no files, and ${found}. Name the recording under "files".`);
+}
+
+async function readNeighbour(path: string): Promise<Neighbour> {
+  let text = "";
+  try {
+    text = await readManifestText(path);
+    return { path, text, manifest: parseManifest(path, text) };
+  } catch (error) {
+    return { path, text, error };
+  }
+}
+
+/** Finds the manifests that apply to a file, however it was reached. It reads each folder once. */
+export class Catalogue {
+  readonly notices = new Set<string>();
+  readonly #folders = new Map<string, Neighbour[]>();
+
+  constructor(private readonly signal: AbortSignal | undefined) {}
+
+  /** Those beside `path`, or beside what it links to, that are named after it or that list it. */
+  async claimsOn(path: string, isFolder: boolean): Promise<Claim[]> {
+    const target = await canonical(path);
+    const link = join(await canonical(dirname(resolve(path))), basename(resolve(path)));
+    const claims: Claim[] = [];
+    for (const place of new Set([link, target])) {
+      for (const neighbour of await this.#neighbours(dirname(place))) {
+        const isOwn = isNamedAfter(neighbour.path, basename(place), isFolder);
+        if ("manifest" in neighbour) claims.push(...(await claimsOf(neighbour.manifest, target, isOwn)));
+        else if (isOwn || fold(neighbour.text).includes(fold(basename(place)))) throw neighbour.error;
+        else this.notices.add(`A manifest nearby was not applied. ${messageOf(neighbour.error)}`);
+      }
+    }
+    return claims;
+  }
+
+  async #neighbours(folder: string): Promise<Neighbour[]> {
+    const known = this.#folders.get(folder);
+    if (known) return known;
+    const neighbours: Neighbour[] = [];
+    for (const name of (await listFolder(folder)).filter((name) => MANIFEST_SUFFIX.test(name))) {
+      this.signal?.throwIfAborted();
+      neighbours.push(await readNeighbour(join(folder, name)));
+    }
+    this.#folders.set(folder, neighbours);
+    return neighbours;
+  }
+}
+
+async function claimsOf(manifest: Manifest, target: string, isOwn: boolean): Promise<Claim[]> {
+  if (!manifest.files) return isOwn ? [{ manifest, rank: 0 }] : [];
+  const listed = await Promise.all(manifest.files.map(({ path }) => canonical(path)));
+  const claims = listed.flatMap((path, rank) => (fold(path) === fold(target) ? { manifest, rank } : []));
+  if (claims.length > 0 || !isOwn) return claims;
+  throw unsupported(
+    manifest.path,
+    `it is named after ${target}, but does not list it. Add that under "files", or rename the manifest.`,
+  );
+}

@@ -1,0 +1,117 @@
+import { readFile, stat } from "node:fs/promises";
+import { dirname, isAbsolute, join } from "node:path";
+import { fileError, messageOf } from "@surgkit/base/internal";
+import { z } from "zod";
+import type { Rectangle } from "../image/image.js";
+import { unsupported } from "../source.js";
+import { TIME_SPELLINGS, tryParseTime, type Span } from "../time.js";
+
+export const MANIFEST_SUFFIX = /\.surgkit\.json$/i;
+
+const FORMAT = "surgkit-recording";
+const VERSION = 1;
+const MAX_BYTES = 1e6;
+const MAX_FILES = 1000;
+
+export interface Manifest {
+  path: string;
+  /** Absent when the manifest describes the recording that it is named after. `gap` is the pause before a file. */
+  files?: { path: string; gap: number }[];
+  fps?: number;
+  exclude: Span[];
+  crop?: Rectangle;
+  masks: Rectangle[];
+}
+
+const time = z.unknown().transform((value, context) => {
+  const seconds = typeof value === "string" ? tryParseTime(value) : value;
+  if (typeof seconds === "number" && seconds >= 0 && Number.isFinite(seconds)) return seconds;
+  const problem = value === undefined ? "A time is needed" : `${JSON.stringify(value)} is not a time`;
+  context.addIssue(`${problem}. ${TIME_SPELLINGS}`);
+  return z.NEVER;
+});
+
+const span = z.strictObject({ from: time, to: time }).refine(({ from, to }) => from < to, '"to" must be after "from"');
+
+const [offset, length] = [z.int().min(0), z.int().min(1)];
+const rectangle = z.strictObject({ x: offset, y: offset, width: length, height: length });
+
+const file = z.preprocess(
+  (value) => (typeof value === "string" ? { path: value } : value),
+  z.strictObject({ path: z.string().regex(/^[^\0]+$/, "A file name is needed"), gap: time.default(0) }),
+);
+
+const envelope = z.object({ format: z.literal(FORMAT), version: z.int().min(1) });
+
+// Strict throughout: a misspelt "exclude" that was passed over would let the footage out.
+const schema = z.strictObject({
+  ...envelope.shape,
+  files: z.array(file).min(1).max(MAX_FILES).optional(),
+  fps: z.number().min(1e-6).max(1e6).optional(),
+  exclude: z.array(span).default([]),
+  crop: rectangle.optional(),
+  masks: z.array(rectangle).default([]),
+});
+
+function invalid(path: string, { issues }: z.ZodError): Error {
+  const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0]!;
+  const place = issue.path.length > 0 ? `at ${z.core.toDotPath(issue.path)}` : "at the top level";
+  const keys = issue.path.length > 0 ? "" : `, whose keys are ${Object.keys(schema.shape).join(", ")}`;
+  return unsupported(path, `${place}: ${issue.message.replace(/\.$/, "")}. Correct the manifest${keys}.`);
+}
+
+/** `JSON.parse` keeps only the last of two equal keys, which would drop a first list of exclusions. */
+function findRepeatedKey(json: string): string | undefined {
+  const objects: Set<string>[] = [];
+  for (const [token, quoted, colon] of json.matchAll(/("(?:[^"\\]|\\.)*")(\s*:)?|[{}]/g)) {
+    if (token === "{") objects.push(new Set());
+    else if (token === "}") objects.pop();
+    else if (colon) {
+      const [key, seen] = [JSON.parse(quoted!) as string, objects.at(-1)!];
+      if (seen.has(key)) return key;
+      seen.add(key);
+    }
+  }
+  return undefined;
+}
+
+function parseJson(path: string, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const reason = messageOf(cause).replace(/[\p{Cc}\s]+/gu, " ");
+    throw unsupported(path, `it is not valid JSON (${reason}). Correct it, and save it as UTF-8.`, { cause });
+  }
+}
+
+export function parseManifest(path: string, text: string): Manifest {
+  const json = parseJson(path, text);
+  const repeated = findRepeatedKey(text);
+  if (repeated !== undefined) throw unsupported(path, `the key "${repeated}" appears twice. Merge the two.`);
+  const version = envelope.safeParse(json).data?.version;
+  if (version === undefined) {
+    throw unsupported(
+      path,
+      `it is not a recording's manifest, which has "format": "${FORMAT}" and "version": ${VERSION}.`,
+    );
+  }
+  if (version > VERSION) {
+    throw unsupported(path, `it is a version ${version} manifest, and this release reads ${VERSION}. Update Surgkit.`);
+  }
+  const result = schema.safeParse(json);
+  if (!result.success) throw invalid(path, result.error);
+  const { files, fps, exclude, crop, masks } = result.data;
+  // Manifests are written on Windows too.
+  const locate = (name: string): string => (isAbsolute(name) ? name : join(dirname(path), name.replaceAll("\\", "/")));
+  return { path, files: files?.map((file) => ({ ...file, path: locate(file.path) })), fps, exclude, crop, masks };
+}
+
+export async function readManifestText(path: string): Promise<string> {
+  try {
+    const stats = await stat(path);
+    if (stats.isFile() && stats.size <= MAX_BYTES) return new TextDecoder().decode(await readFile(path));
+    throw unsupported(path, "a manifest must be a file of at most 1 MB. Check that it is the right one.");
+  } catch (error) {
+    throw fileError(error, "read", path);
+  }
+}

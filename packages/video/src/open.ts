@@ -1,0 +1,87 @@
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import { formatSize } from "./image/image.js";
+import { findSubject } from "./manifest/catalogue.js";
+import { parseManifest, readManifestText } from "./manifest/manifest.js";
+import { Part } from "./part.js";
+import { Timeline, type Recording } from "./recording.js";
+import { isFolder, Sources } from "./sources.js";
+import { addSeconds, formatSeconds, type Span } from "./time.js";
+
+export interface OpenOptions extends TaskOptions {
+  /** Frames a second of a folder's numbering. The default is its manifest's, or 1. */
+  fps?: number;
+  /** Seconds. Only frames from this time on are used. */
+  from?: number;
+  /** Seconds. Only frames before this time are used. */
+  to?: number;
+  /** Left out as well as what manifests exclude. */
+  exclude?: readonly Span[];
+}
+
+function checkSpan(name: string, { from, to }: Span): void {
+  if (Number.isFinite(from) && from >= 0 && typeof to === "number" && to > from) return;
+  throw invalidArgument(
+    `${name} must be in seconds, start at 0 or later, and end after it starts, not ${from} to ${to}.`,
+  );
+}
+
+function checkOptions(path: string, { fps, from = 0, to = Infinity, exclude = [] }: OpenOptions): void {
+  if (!path || path.includes("\0")) throw invalidArgument(`${JSON.stringify(path)} is not the path of a recording.`);
+  if (fps !== undefined && !(Number.isFinite(fps) && fps >= 1e-6 && fps <= 1e6)) {
+    throw invalidArgument(`fps must be a number from 0.000001 to 1000000, not ${fps}.`);
+  }
+  checkSpan("The span to read", { from, to });
+  for (const span of exclude) checkSpan("An excluded span", span);
+}
+
+function noticesAbout(path: string, parts: readonly Part[], duration: number, exclude: readonly Span[]): string[] {
+  const sizes = new Set(parts.map(({ size }) => formatSize(size)));
+  const late = exclude.filter(({ from }) => from >= duration);
+  return [
+    ...(sizes.size > 1 ? [`The files of ${path} differ in size: ${[...sizes].join(", ")}.`] : []),
+    ...late.map(({ from }) => `The excluded span from ${formatSeconds(from)} starts after the end of ${path}.`),
+  ];
+}
+
+/**
+ * Opens a video file, a folder of numbered frames, or a manifest that lists one operation's files.
+ * Every `*.surgkit.json` beside those files that is named after one, or lists one, is applied.
+ */
+export async function openRecording(path: string, options: OpenOptions = {}): Promise<Recording> {
+  checkOptions(path, options);
+  const { from = 0, to = Infinity, exclude = [], signal } = options;
+  signal?.throwIfAborted();
+  const isManifest = /\.json$/i.test(path) && !(await isFolder(path));
+  const manifest = isManifest ? parseManifest(path, await readManifestText(path)) : undefined;
+  const files = manifest?.files ?? [{ path: manifest ? await findSubject(path) : path, gap: 0 }];
+
+  const sources = new Sources(manifest, options);
+  const parts: Part[] = [];
+  let [duration, firstIndex] = [0, 0];
+  for (const [rank, file] of files.entries()) {
+    const { source, rules } = await sources.open(file.path, rank);
+    const start = addSeconds(duration, file.gap);
+    const part = new Part(source, { start, firstIndex }, rules, { span: { from, to }, exclude });
+    parts.push(part);
+    duration = addSeconds(start, source.duration);
+    firstIndex = part.indexAt(source.times.length - 1) + 1;
+  }
+
+  const span = { from, to: Math.min(to, duration) };
+  if (from >= duration) {
+    throw invalidArgument(
+      `${path} ends at ${formatSeconds(duration)}. Start before that, not at ${formatSeconds(from)}.`,
+    );
+  }
+  if (parts.every(({ allowed }) => allowed.length === 0)) {
+    throw invalidArgument(
+      `${path} has no frames from ${formatSeconds(from)} to ${formatSeconds(span.to)} that are not excluded. ` +
+        "Widen the span, or exclude less.",
+    );
+  }
+  return new Timeline(path, parts, duration, span, [
+    ...sources.notices,
+    ...noticesAbout(path, parts, duration, exclude),
+  ]);
+}

@@ -1,0 +1,95 @@
+import { crop, formatSize, paintBlack, sameSize, type Rectangle, type RgbImage, type Size } from "./image/image.js";
+import type { Manifest } from "./manifest/manifest.js";
+import { countBelow, subtract, type Range } from "./ranges.js";
+import { unsupported, type Source } from "./source.js";
+import type { Span } from "./time.js";
+
+/** A manifest, and when a source starts on that manifest's clock. */
+export interface Rules {
+  manifest: Manifest;
+  start: number;
+}
+
+/** A time that was written with six decimals still names its frame. */
+const TIME_TOLERANCE = 1e-6;
+
+function checkFits(source: Source, manifest: Manifest): void {
+  const { width, height } = source.size;
+  const areas = [...manifest.masks, ...(manifest.crop ? [manifest.crop] : [])];
+  const stray = areas.find((area) => area.x + area.width > width || area.y + area.height > height);
+  if (!stray) return;
+  throw unsupported(
+    manifest.path,
+    `its ${stray === manifest.crop ? "crop" : "mask"} of ${formatSize(stray)} at (${stray.x}, ${stray.y}) reaches outside ` +
+      `the ${formatSize(source.size)} frames of ${source.path}. Measure it on a whole frame, as displayed.`,
+  );
+}
+
+function intersect(source: Source, crops: readonly Rectangle[]): Rectangle | undefined {
+  if (crops.length === 0) return undefined;
+  const [x, y] = [Math.max(...crops.map(({ x }) => x)), Math.max(...crops.map(({ y }) => y))];
+  const width = Math.min(...crops.map((area) => area.x + area.width)) - x;
+  const height = Math.min(...crops.map((area) => area.y + area.height)) - y;
+  if (width > 0 && height > 0) return { x, y, width, height };
+  throw unsupported(source.path, "the crops in its manifests do not overlap. Keep one of them.");
+}
+
+/** A source in its place in a recording, with all that must be hidden of it. */
+export class Part {
+  /** Ascending positions that are in the span and not excluded. */
+  readonly allowed: Range[];
+  readonly size: Size;
+  readonly #masks: Rectangle[];
+  readonly #crop: Rectangle | undefined;
+
+  constructor(
+    readonly source: Source,
+    readonly place: { start: number; firstIndex: number },
+    rules: readonly Rules[],
+    request: { span: Span; exclude: readonly Span[] },
+  ) {
+    for (const { manifest } of rules) checkFits(source, manifest);
+    this.#masks = rules.flatMap(({ manifest }) => manifest.masks);
+    const crops = rules.flatMap(({ manifest }) => manifest.crop ?? []);
+    this.#crop = intersect(source, crops);
+    this.size = this.#crop ?? source.size;
+    this.allowed = subtract(this.#positionsIn(request.span, place.start), [
+      ...request.exclude.map((span) => this.#positionsIn(span, place.start)),
+      ...rules.flatMap(({ manifest, start }) => manifest.exclude.map((span) => this.#positionsIn(span, start))),
+    ]);
+  }
+
+  #positionsIn({ from, to }: Span, sourceStart: number): Range {
+    const firstAt = (time: number): number => countBelow(this.source.times, time - sourceStart - TIME_TOLERANCE);
+    return { start: firstAt(from), end: firstAt(to) };
+  }
+
+  indexAt(position: number): number {
+    return this.place.firstIndex + (this.source.indices?.[position] ?? position);
+  }
+
+  positionOf(index: number): number | undefined {
+    const { indices, times } = this.source;
+    const local = index - this.place.firstIndex;
+    const position = indices ? countBelow(indices, local) : local;
+    return position >= 0 && position < times.length && this.indexAt(position) === index ? position : undefined;
+  }
+
+  allows(position: number): boolean {
+    return this.allowed.some(({ start, end }) => position >= start && position < end);
+  }
+
+  async *read(positions: readonly number[], signal: AbortSignal | undefined): AsyncGenerator<RgbImage, void> {
+    for await (const image of this.source.read(positions, signal)) {
+      if ((this.#crop || this.#masks.length > 0) && !sameSize(image, this.source.size)) {
+        throw unsupported(
+          this.source.path,
+          `its frames change from ${formatSize(this.source.size)} to ${formatSize(image)}, so its crop and masks ` +
+            "would miss what they hide. Split it where the size changes, and give each piece its own manifest.",
+        );
+      }
+      for (const mask of this.#masks) paintBlack(image, mask);
+      yield this.#crop ? crop(image, this.#crop) : image;
+    }
+  }
+}

@@ -1,0 +1,110 @@
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Socket } from "node:net";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { SurgkitError } from "@surgkit/base";
+import { messageOf, missingProgramsError, systemCode } from "@surgkit/base/internal";
+import { onExit } from "signal-exit";
+
+/** With the protocol spelled out, no file name is taken for an option or a URL. */
+export function fileUrl(path: string): string {
+  return `file:${resolve(path)}`;
+}
+
+interface ProgramOptions {
+  signal: AbortSignal | undefined;
+  logLevel: "error" | "warning" | "info";
+  onLog?: (line: string) => void;
+}
+
+/** A running ffmpeg or ffprobe. It is killed on abort, on disposal, and when this process ends. */
+export class Program implements AsyncDisposable {
+  /** The last error that it logged, for quoting to the user. */
+  complaint = "no reason given";
+  /** Resolves once it has ended and its output has closed, however that came about. */
+  readonly closed: Promise<void>;
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #signal: AbortSignal | undefined;
+  #startError: Error | undefined;
+
+  constructor(
+    private readonly name: "ffmpeg" | "ffprobe",
+    args: readonly string[],
+    { signal, logLevel, onLog }: ProgramOptions,
+  ) {
+    signal?.throwIfAborted();
+    this.#signal = signal;
+    // Detached, or Ctrl-C would end it before the caller aborts, and the file would look cut short.
+    this.#child = spawn(name, ["-hide_banner", "-loglevel", `repeat+level+${logLevel}`, ...args], {
+      detached: true,
+      // FFREPORT would write a log that names the recording.
+      env: { ...process.env, AV_LOG_FORCE_NOCOLOR: "1", FFREPORT: undefined },
+    });
+    const kill = (): void => this.#kill();
+    const forgetExit = onExit(kill);
+    signal?.addEventListener("abort", kill);
+    this.#child.on("error", (error) => (this.#startError = error));
+    // A broken pipe means that the program has ended, and its exit status says why.
+    this.#child.stdin.on("error", () => undefined);
+    createInterface({ input: this.#child.stderr }).on("line", (line) => {
+      this.complaint = /\[(?:error|fatal)\] (?:file:.*: )?(.*\w)/.exec(line)?.[1] ?? this.complaint;
+      onLog?.(line);
+    });
+    this.closed = new Promise((done) => {
+      this.#child.on("close", () => {
+        forgetExit();
+        signal?.removeEventListener("abort", kill);
+        done();
+      });
+    });
+  }
+
+  #kill(): void {
+    // Blocked on a full pipe, ffmpeg does not answer gentler signals.
+    this.#child.kill("SIGKILL");
+    this.#child.stdout.destroy();
+  }
+
+  /** Standard output, read only as fast as it is consumed. Whether it is complete is for `succeeded` to say. */
+  async *output(): AsyncGenerator<Buffer, void> {
+    try {
+      yield* this.#child.stdout as AsyncIterable<Buffer>;
+    } catch (error) {
+      this.#signal?.throwIfAborted();
+      throw error;
+    }
+  }
+
+  /** Waits until the program has taken `data`. False if it takes no more. */
+  write(data: Uint8Array): Promise<boolean> {
+    return new Promise((done) => this.#child.stdin.write(data, (error) => done(!error)));
+  }
+
+  /** Ends its input and waits for it to exit. Throws if it was aborted or never started. */
+  async succeeded(): Promise<boolean> {
+    this.#child.stdin.end();
+    await this.closed;
+    this.#signal?.throwIfAborted();
+    const cause = this.#startError;
+    if (systemCode(cause) === "ENOENT") throw missingProgramsError(["ffmpeg"]);
+    if (cause) {
+      const message = `${this.name} did not start: ${messageOf(cause)}. Check that it runs in a terminal.`;
+      throw new SurgkitError("SETUP_REQUIRED", message, { cause });
+    }
+    if (this.#child.signalCode) this.complaint = `${this.name} was ended by ${this.#child.signalCode}`;
+    return this.#child.exitCode === 0;
+  }
+
+  /** While false, the program does not stop Node from exiting. */
+  keepNodeAlive(alive: boolean): void {
+    const { stdin, stdout, stderr } = this.#child;
+    const pipes = ([stdin, stdout, stderr] as Socket[]).filter((pipe) => !pipe.destroyed);
+    for (const handle of [this.#child, ...pipes]) handle[alive ? "ref" : "unref"]();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.keepNodeAlive(true);
+    this.#kill();
+    await this.closed;
+  }
+}

@@ -1,0 +1,138 @@
+import type { TaskOptions } from "@surgkit/base";
+import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import type { RgbImage } from "./image/image.js";
+import type { Part } from "./part.js";
+import { spread } from "./ranges.js";
+import { addSeconds, formatSeconds, type Span } from "./time.js";
+
+export interface FrameRef {
+  /** The frame's number in the source: from zero in a video, and the file's own number in a folder. */
+  index: number;
+  /** Seconds from the recording's start. */
+  time: number;
+}
+
+export interface Frame extends FrameRef, RgbImage {}
+
+/** One operation's footage. It holds no process or open file, so there is nothing to close. */
+export interface Recording {
+  /** As given to `openRecording`. */
+  readonly path: string;
+  /** Of the whole source, whatever the span and exclusions. */
+  readonly frameCount: number;
+  /** Seconds to the end of the whole source's last frame. */
+  readonly duration: number;
+  /** What was asked for, cut to the duration. */
+  readonly span: Readonly<Span>;
+  /** Of the first frame, after rotation, pixel aspect and crop. Where a source changes size, its frames do too. */
+  readonly width: number;
+  readonly height: number;
+  /** What the user should be told, such as an assumed frame rate. */
+  readonly notices: readonly string[];
+  /** `count` frames spread evenly over those in the span and not excluded, or all of them if there are fewer. */
+  sample(count: number): FrameRef[];
+  /** The frames with these indices. Throws if one is absent, outside the span, or excluded. */
+  at(indices: readonly number[]): FrameRef[];
+  /** Decodes frames in the order given, as they are taken. Ascending order is the fastest. The caller owns each. */
+  frames(refs: readonly Pick<FrameRef, "index">[], task?: TaskOptions): AsyncIterable<Frame>;
+}
+
+interface Location {
+  part: Part;
+  position: number;
+}
+
+function refAt({ part, position }: Location): FrameRef {
+  return { index: part.indexAt(position), time: addSeconds(part.place.start, part.source.times[position]!) };
+}
+
+/** Consecutive requests to one part are read together, and a frame that is repeated is decoded once. */
+function groupByPart(locations: readonly Location[]): { part: Part; positions: number[]; repeats: number[] }[] {
+  const groups: ReturnType<typeof groupByPart> = [];
+  for (const { part, position } of locations) {
+    if (groups.at(-1)?.part !== part) groups.push({ part, positions: [], repeats: [] });
+    const { positions, repeats } = groups.at(-1)!;
+    if (positions.at(-1) === position) repeats[repeats.length - 1]!++;
+    else {
+      positions.push(position);
+      repeats.push(0);
+    }
+  }
+  return groups;
+}
+
+/** Parts laid end to end. */
+export class Timeline implements Recording {
+  readonly frameCount: number;
+  readonly width: number;
+  readonly height: number;
+  readonly #parts: readonly Part[];
+
+  constructor(
+    readonly path: string,
+    parts: readonly Part[],
+    readonly duration: number,
+    readonly span: Span,
+    readonly notices: readonly string[],
+  ) {
+    this.#parts = parts;
+    this.frameCount = parts.reduce((sum, part) => sum + part.source.times.length, 0);
+    ({ width: this.width, height: this.height } = parts[0]!.size);
+  }
+
+  sample(count: number): FrameRef[] {
+    checkInteger("The number of frames", count, 1);
+    const ranges = this.#parts.flatMap((part) => part.allowed.map((range) => ({ part, ...range })));
+    const lengths = ranges.map(({ start, end }) => end - start);
+    const total = lengths.reduce((sum, length) => sum + length, 0);
+    let [current, passed] = [0, 0];
+    return spread(total, count).map((rank) => {
+      while (rank >= passed + lengths[current]!) passed += lengths[current++]!;
+      const { part, start } = ranges[current]!;
+      return refAt({ part, position: start + rank - passed });
+    });
+  }
+
+  at(indices: readonly number[]): FrameRef[] {
+    return indices.map((index) => refAt(this.#locate(index)));
+  }
+
+  async *frames(refs: readonly Pick<FrameRef, "index">[], task: TaskOptions = {}): AsyncGenerator<Frame, void> {
+    const { signal, onProgress } = task;
+    signal?.throwIfAborted();
+    // Checked again here, because a reference is plain data that anyone can make.
+    const locations = refs.map(({ index }) => this.#locate(index));
+    let done = 0;
+    for (const { part, positions, repeats } of groupByPart(locations)) {
+      let taken = 0;
+      for await (const image of part.read(positions, signal)) {
+        for (let copies = repeats[taken++]!; copies >= 0; copies--) {
+          signal?.throwIfAborted();
+          const frame = { ...refAt(locations[done++]!), ...image, data: copies > 0 ? image.data.slice() : image.data };
+          onProgress?.({ stage: "Reading frames", done, total: locations.length, unit: "frames" });
+          yield frame;
+        }
+      }
+    }
+  }
+
+  #locate(index: number): Location {
+    checkInteger("A frame index", index, 0);
+    const part = this.#parts.findLast(({ place }) => place.firstIndex <= index)!;
+    const position = part.positionOf(index);
+    if (position === undefined) {
+      const last = this.#parts.at(-1)!;
+      const [from, to] = [this.#parts[0]!.indexAt(0), last.indexAt(last.source.times.length - 1)];
+      const gaps = to - from + 1 > this.frameCount ? ", with gaps" : "";
+      throw invalidArgument(`${this.path} has no frame ${index}. Its frames run from ${from} to ${to}${gaps}.`);
+    }
+    if (part.allows(position)) return { part, position };
+    const { time } = refAt({ part, position });
+    const { from, to } = this.span;
+    const reason =
+      time >= from && time < to ? "is excluded" : `is outside ${formatSeconds(from)} to ${formatSeconds(to)}`;
+    throw invalidArgument(
+      `Frame ${index} of ${this.path}, at ${formatSeconds(time)}, ${reason}. Choose another frame.`,
+    );
+  }
+}

@@ -1,0 +1,126 @@
+import { stat } from "node:fs/promises";
+import type { TaskOptions } from "@surgkit/base";
+import { fileError, invalidArgument } from "@surgkit/base/internal";
+import { openVideoFile } from "./file/video-file.js";
+import { openFrameFolder } from "./folder/frame-folder.js";
+import { canonical, Catalogue, type Claim } from "./manifest/catalogue.js";
+import type { Manifest } from "./manifest/manifest.js";
+import type { Rules } from "./part.js";
+import { unsupported, type Source } from "./source.js";
+import { addSeconds, formatSeconds } from "./time.js";
+
+export async function isFolder(path: string): Promise<boolean> {
+  try {
+    return (await stat(path)).isDirectory();
+  } catch (error) {
+    throw fileError(error, "read", path);
+  }
+}
+
+/** Opens the files of one recording, each once, together with every manifest that speaks for them. */
+export class Sources {
+  readonly #notices = new Set<string>();
+  readonly #catalogue: Catalogue;
+  readonly #opened = new Map<string, Source>();
+
+  /** `given` is the manifest that the caller named, if any. */
+  constructor(
+    private readonly given: Manifest | undefined,
+    private readonly options: TaskOptions & { fps?: number },
+  ) {
+    this.#catalogue = new Catalogue(options.signal);
+  }
+
+  get notices(): string[] {
+    return [...this.#catalogue.notices, ...this.#notices];
+  }
+
+  /** Opens the file at `rank` in the recording. */
+  async open(path: string, rank: number): Promise<{ source: Source; rules: Rules[] }> {
+    const claims = await this.#claimsOn(path, this.given && { manifest: this.given, rank });
+    const source = await this.#source(path, claims, this.options.fps);
+    for (const notice of source.notices) this.#notices.add(notice);
+    if (!source.indices && this.options.fps !== undefined) {
+      this.#notices.add(`${path} has its own timing. The frame rate that was given applies only to folders of frames.`);
+    }
+    const rules: Rules[] = [];
+    for (const claim of claims) {
+      const start = await this.#startOf(claim);
+      rules.push({ manifest: claim.manifest, start });
+      this.#explain(claim, source, start);
+    }
+    return { source, rules };
+  }
+
+  async #claimsOn(path: string, known: Claim | undefined): Promise<Claim[]> {
+    const found = await this.#catalogue.claimsOn(path, await isFolder(path));
+    if (!known) return found;
+    const knownPath = await canonical(known.manifest.path);
+    return [known, ...found.filter(({ manifest, rank }) => manifest.path !== knownPath || rank !== known.rank)];
+  }
+
+  async #source(path: string, claims: readonly Claim[], fps: number | undefined): Promise<Source> {
+    if (await isFolder(path)) return this.#once(path, this.#folderRate(path, claims, fps));
+    if (/\.json$/i.test(path))
+      throw unsupported(path, "one manifest cannot list another. List the recordings instead.");
+    return this.#once(path, undefined);
+  }
+
+  async #once(path: string, folderRate: number | undefined): Promise<Source> {
+    const key = `${folderRate ?? "video"} ${await canonical(path)}`;
+    const source =
+      this.#opened.get(key) ??
+      (await (folderRate ? openFrameFolder(path, folderRate, this.options.signal) : openVideoFile(path, this.options)));
+    this.#opened.set(key, source);
+    return source;
+  }
+
+  /** Another rate would put other frames in a manifest's excluded spans, so all who rely on one must agree. */
+  #folderRate(path: string, claims: readonly Claim[], requested: number | undefined): number {
+    const manifests = claims.map(({ manifest }) => manifest);
+    const rate = requested ?? manifests.find(({ fps }) => fps !== undefined)?.fps;
+    const dissenter = manifests
+      .filter(({ fps, exclude }) => fps !== undefined || exclude.length > 0)
+      .find(({ fps = 1 }) => fps !== (rate ?? 1));
+    if (dissenter) {
+      throw invalidArgument(
+        `Cannot read ${path} at ${rate ?? 1} frames a second: ${dissenter.path} goes by ${dissenter.fps ?? 1}. ` +
+          'Put the true rate in that manifest, as "fps", and check its excluded spans.',
+      );
+    }
+    if (rate === undefined) {
+      this.#notices.add(
+        `${path} is a folder, so its times assume 1 frame a second. Give the frame rate if it differs.`,
+      );
+    }
+    return rate ?? 1;
+  }
+
+  /** When a file starts on a manifest's clock, which takes the lengths of the files before it. */
+  async #startOf({ manifest, rank }: Claim): Promise<number> {
+    // Masks and crops hold at all times, so without exclusions the other files need not even exist.
+    if (!manifest.files || manifest.exclude.length === 0) return 0;
+    let start = 0;
+    for (const [earlier, { path, gap }] of manifest.files.slice(0, rank).entries()) {
+      const source = await this.#source(path, [{ manifest, rank: earlier }], manifest.fps ?? 1);
+      start = addSeconds(addSeconds(start, gap), source.duration);
+    }
+    return addSeconds(start, manifest.files[rank]!.gap);
+  }
+
+  #explain({ manifest, rank }: Claim, source: Source, start: number): void {
+    const count = manifest.files?.length ?? 1;
+    if (count > 1 && !this.given) {
+      this.#notices.add(
+        `${source.path} is file ${rank + 1} of ${count} in ${manifest.path}, whose exclusions, masks and crop apply. ` +
+          "Open that manifest for the whole operation.",
+      );
+    }
+    const late = rank === count - 1 && manifest.exclude.find(({ from }) => from >= start + source.duration);
+    if (late) {
+      this.#notices.add(
+        `${manifest.path} excludes a span from ${formatSeconds(late.from)}, after the recording's end.`,
+      );
+    }
+  }
+}
