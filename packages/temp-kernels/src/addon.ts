@@ -1,0 +1,116 @@
+import { existsSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { fileURLToPath } from "node:url";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { addonPath, buildAddon, checkChoice, checkInteger, findProgram } from "@surgkit/base/internal";
+import { invalidArgument, loadAddon, messageOf, type AddonSpec } from "@surgkit/base/internal";
+import type { Settings } from "./options.js";
+
+type Forward = "cosineSimilarity" | "gumbelTopK" | "assemblePyramid" | "temp";
+export type KernelName = Forward | `${Forward}Backward`;
+
+export interface Selection {
+  /** The selected frames, in time order. */
+  selected: number[];
+  /** The rank of each among them, from 1. */
+  ranks: number[];
+}
+
+/** Tensors are host tensors or an engine's loans, under the names that native/temp/kernels.cc gives them. */
+export interface NativeCall {
+  kernel: KernelName;
+  tensors: Record<string, unknown>;
+  settings: Settings;
+  context?: unknown;
+}
+
+interface CpuSettings {
+  simd: string;
+  /** The size of the private pool, which is used when no context is lent. */
+  threads: number;
+}
+
+type NativeKernel = (
+  context: unknown,
+  tensors: NativeCall["tensors"],
+  settings: Settings,
+  cpu: CpuSettings,
+) => Selection;
+
+/** `simdPaths` are those that this processor can run, best first. */
+type Addon = Record<KernelName, NativeKernel> & { simdPaths: string[] };
+
+type Variant = "cpu" | "cuda";
+
+const MOST_THREADS = 1024;
+const loaded: Partial<Record<Variant, Addon>> = {};
+
+export function addonSpec(variant: Variant): AddonSpec {
+  const packageRoot = fileURLToPath(new URL("..", import.meta.url));
+  return { name: "temp", packageRoot, variant, defines: { SURGKIT_CUDA: variant === "cuda" ? "ON" : "OFF" } };
+}
+
+export function addon(variant: Variant): Addon {
+  return (loaded[variant] ??= loadAddon(addonSpec(variant)) as Addon);
+}
+
+function variantFor(device: string): Variant {
+  if (device === "cpu") return "cpu";
+  if (/^cuda(:\d+)?$/.test(device)) return "cuda";
+  throw invalidArgument(`device must be cpu, cuda or cuda:N, not ${JSON.stringify(device)}.`);
+}
+
+function cpuSettings({ simdPaths }: Addon): CpuSettings {
+  const simd = process.env.SURGKIT_TEMP_SIMD || simdPaths[0]!;
+  checkChoice("On this processor, SURGKIT_TEMP_SIMD", simd, simdPaths);
+  const threads = Number(process.env.SURGKIT_TEMP_THREADS || Math.min(availableParallelism(), MOST_THREADS));
+  checkInteger("SURGKIT_TEMP_THREADS", threads, 1, MOST_THREADS);
+  return { simd, threads };
+}
+
+export function callAddon({ kernel, tensors, settings, context }: NativeCall, device = "cpu"): Selection {
+  const native = addon(variantFor(device));
+  const cpu = cpuSettings(native);
+  try {
+    return native[kernel](context, tensors, settings, cpu);
+  } catch (cause) {
+    const { code } = cause as { code?: string };
+    const known = code === "INVALID_ARGUMENT" || code === "OUT_OF_MEMORY";
+    throw new SurgkitError(known ? code : "ENGINE_FAILED", `${kernel}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/**
+ * Compiles the kernels into the user's cache, and returns at once if they are there. With a CUDA `device` it also
+ * compiles those for the GPU, which needs nvcc.
+ */
+export async function setup({ device = "cpu", ...task }: TaskOptions & { device?: string } = {}): Promise<void> {
+  const cuda = variantFor(device) === "cuda";
+  if (cuda && !existsSync(addonPath(addonSpec("cuda"))) && !process.env.CUDACXX && !findProgram("nvcc")) {
+    const remedy = 'Install the CUDA toolkit and put nvcc on PATH, or choose device "cpu".';
+    throw new SurgkitError("SETUP_REQUIRED", `TEMP's CUDA kernels cannot be compiled without nvcc. ${remedy}`);
+  }
+  await buildAddon(addonSpec("cpu"), task);
+  if (cuda) await buildAddon(addonSpec("cuda"), task);
+}
+
+export interface KernelStatus {
+  /** Whether `setup` has compiled the kernels for each kind of device. */
+  cpu: boolean;
+  cuda: boolean;
+  /** The CPU path in use, such as `avx2`, if the CPU kernels can run. */
+  simd?: string;
+  /** Why they cannot, although they are compiled. */
+  problem?: string;
+}
+
+/** Says what is set up. It builds nothing. */
+export function kernelStatus(): KernelStatus {
+  const built = { cpu: existsSync(addonPath(addonSpec("cpu"))), cuda: existsSync(addonPath(addonSpec("cuda"))) };
+  if (!built.cpu) return built;
+  try {
+    return { ...built, simd: cpuSettings(addon("cpu")).simd };
+  } catch (error) {
+    return { ...built, problem: messageOf(error) };
+  }
+}
