@@ -1,5 +1,5 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { SurgkitError } from "@surgkit/base";
@@ -46,6 +46,8 @@ export class Program implements AsyncDisposable {
     this.#child.on("error", (error) => (this.#startError = error));
     // A broken pipe means that the program has ended, and its exit status says why.
     this.#child.stdin.on("error", () => undefined);
+    // Without a listener, Node discards the unread output of a child that has exited.
+    this.#child.stdout.on("readable", () => undefined);
     createInterface({ input: this.#child.stderr }).on("line", (line) => {
       this.complaint = /\[(?:error|fatal)\] (?:file:.*: )?(.*\w)/.exec(line)?.[1] ?? this.complaint;
       onLog?.(line);
@@ -98,7 +100,7 @@ export class Program implements AsyncDisposable {
   /** While false, the program does not stop Node from exiting. */
   keepNodeAlive(alive: boolean): void {
     const { stdin, stdout, stderr } = this.#child;
-    const pipes = ([stdin, stdout, stderr] as Socket[]).filter((pipe) => !pipe.destroyed);
+    const pipes = [stdin, stdout, stderr].filter((pipe) => pipe instanceof Socket).filter((pipe) => !pipe.destroyed);
     for (const handle of [this.#child, ...pipes]) handle[alive ? "ref" : "unref"]();
   }
 

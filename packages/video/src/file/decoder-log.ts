@@ -14,6 +14,8 @@ export type Verdict =
   | { kind: "overshot" }
   /** It, or a frame that it is predicted from, is damaged or absent. */
   | { kind: "damaged" }
+  /** This release of ffmpeg words its log in a way that is not known here. */
+  | { kind: "unintelligible" }
   /** The picture has changed size. */
   | { kind: "reshaped"; shape: StoredShape };
 
@@ -56,9 +58,15 @@ export class DecoderLog {
   read(line: string): void {
     if (DAMAGE.test(line)) this.#lastDamage = this.#position < 0 ? this.start : this.#position;
     const match = SHOWN_FRAME.exec(line);
-    if (!match) return;
+    if (!match) {
+      if (/showinfo.* pts_time:/.test(line)) this.verdicts.push({ kind: "unintelligible" });
+      return;
+    }
     const position = this.#locate(Number(match[1]));
     if (position === undefined) return;
+    // A wanted timestamp that comes twice puts an extra frame in the output, ahead of all that are still to come.
+    const isRepeat = this.wanted[countBelow(this.wanted, position)] === position && position <= this.#judged;
+    if (isRepeat) this.verdicts.push({ kind: "damaged" });
     this.#unbroken = match[5] === "1" || (this.#unbroken && position === this.#position + 1);
     this.#position = position;
     const shape = { width: Number(match[3]), height: Number(match[4]), pixelAspect: parseRatio(match[2]) ?? 1 };
@@ -71,6 +79,10 @@ export class DecoderLog {
   /** The verdict on a frame that never came. */
   get absence(): Verdict {
     return { kind: this.#started ? "damaged" : "overshot" };
+  }
+
+  get #judged(): number {
+    return this.wanted[this.verdicts.length - 1] ?? -1;
   }
 
   #locate(stamp: number): number | undefined {

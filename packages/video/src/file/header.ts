@@ -13,8 +13,6 @@ export interface Header extends Stream {
   timeBase: { numerator: number; denominator: number };
   /** The usual length of a frame, in timestamp units. */
   frameTicks: number;
-  declaredFrames: number | undefined;
-  declaredTicks: number | undefined;
   /** Seconds by which another stream, such as the sound, starts earlier. */
   delay: number;
   /** Whether frames may be stored in another order than they are shown. */
@@ -39,8 +37,6 @@ const streamSchema = z.object({
   r_frame_rate: z.string(),
   sample_aspect_ratio: z.string().optional(),
   start_time: numeric,
-  duration_ts: numeric,
-  nb_frames: numeric,
   disposition: z.object({ attached_pic: z.number() }),
   side_data_list: z
     .array(z.object({ side_data_type: z.string().optional(), displaymatrix: z.string().optional() }))
@@ -109,8 +105,6 @@ export async function readHeader(path: string, signal: AbortSignal | undefined):
     container: format.format_name.split(",")[0]!,
     timeBase: { numerator, denominator },
     frameTicks: denominator / numerator / rate,
-    declaredFrames: video.nb_frames,
-    declaredTicks: video.duration_ts,
     delay: video.start_time === undefined ? 0 : video.start_time - (format.start_time ?? video.start_time),
     reorders: Boolean(video.has_b_frames),
     pixelAspect: parseRatio(video.sample_aspect_ratio) ?? 1,

@@ -1,7 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
 import { MAX_FRAMES, unreadable, unsupported } from "../source.js";
-import { toSeconds, type Header } from "./header.js";
+import type { Header } from "./header.js";
 import { listStream, numberField, REPAIR } from "./input.js";
+import { isTruncated } from "./truncation.js";
 
 /** What reading through a file finds, without decoding it. */
 export interface Packets {
@@ -25,8 +26,6 @@ export interface Packets {
 const BROKEN_CONTAINER =
   /partial file|File ended prematurely|Packet corrupt|Packet mismatch|of an EBML number|exceeds containing master/;
 
-const TRANSPORT_PACKET_BYTES = [188, 192, 204];
-
 const [ptsOf, dtsOf] = [numberField("pts"), numberField("dts")];
 const [durationOf, offsetOf] = [numberField("duration"), numberField("pos")];
 
@@ -40,15 +39,13 @@ class PacketList implements Packets {
   lastTicks = NaN;
   hasDropouts = false;
   count = 0;
-  latest = -Infinity;
-  lastRow = "";
+  #latest = -Infinity;
   #firstKey: number | undefined;
 
   constructor(private readonly header: Header) {}
 
   add(row: string): void {
     this.count++;
-    this.lastRow = row;
     const pts = ptsOf(row);
     const stamp = Number.isNaN(pts) && !this.header.reorders ? dtsOf(row) : pts;
     const isKey = row.includes("|flags=K");
@@ -63,27 +60,15 @@ class PacketList implements Packets {
     if (this.stamps.length === 0) this.preamble = this.count - 1;
     this.stamps.push(stamp);
     if (isKey) this.keyStamps.push(stamp);
-    if (stamp > this.latest) [this.latest, this.lastTicks] = [stamp, durationOf(row)];
+    if (stamp > this.#latest) [this.#latest, this.lastTicks] = [stamp, durationOf(row)];
     else if (isKey) this.inOrder = false;
   }
 }
 
-/** Catches the cuts that ffmpeg says nothing about. */
-function endsEarly(header: Header, packets: PacketList, fileBytes: number): boolean {
-  const { container, declaredFrames = 0, declaredTicks = 0, frameTicks } = header;
-  if (container === "mpegts") {
-    const tail = fileBytes - offsetOf(packets.lastRow);
-    return tail > 0 && TRANSPORT_PACKET_BYTES.every((bytes) => tail % bytes !== 0);
-  }
-  if (packets.count >= declaredFrames) return false;
-  // AVI counts dropped frames too, and an MP4 those outside its edit list, so a short count alone proves nothing.
-  if (container === "avi") return toSeconds(header, declaredFrames - dtsOf(packets.lastRow) - frameTicks) > 0.5;
-  const lastTicks = Math.max(packets.lastTicks || 0, frameTicks);
-  return container === "mov" && declaredTicks - (packets.latest - packets.earliest) > 2 * lastTicks;
-}
-
 export async function scanPackets(header: Header, fileBytes: number, task: TaskOptions): Promise<Packets> {
   const { path, container } = header;
+  const incomplete = (): Error => unreadable(path, `it is truncated or damaged, so some frames are missing. ${REPAIR}`);
+  if (await isTruncated(path, container, fileBytes)) throw incomplete();
   const packets = new PacketList(header);
   let complaint: string | undefined;
   await listStream(header, {
@@ -101,8 +86,6 @@ export async function scanPackets(header: Header, fileBytes: number, task: TaskO
   });
   if (packets.count === 0) throw unreadable(path, "its video stream has no frames. Copy it again from the recorder.");
   packets.hasDropouts = complaint !== undefined && container === "mpegts";
-  if ((complaint !== undefined && !packets.hasDropouts) || endsEarly(header, packets, fileBytes)) {
-    throw unreadable(path, `it is truncated or damaged, so some of its frames are missing. ${REPAIR}`);
-  }
+  if (complaint !== undefined && !packets.hasDropouts) throw incomplete();
   return packets;
 }

@@ -1,4 +1,5 @@
-import { formatSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
+import { SurgkitError } from "@surgkit/base";
+import { formatSize, sameSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
 import { orient } from "../image/orientation.js";
 import { unreadable, unsupported } from "../source.js";
 import { formatSeconds } from "../time.js";
@@ -62,10 +63,14 @@ class Planner {
   /** Makes the next plan for `position` a better one than `failed`, or throws if there is none. */
   recover(failed: PassPlan, position: number, verdict: Verdict): void {
     const { header, table, shape } = this.file;
+    if (verdict.kind === "unintelligible") {
+      const message = `Cannot read ${header.path} with this release of ffmpeg. Install one from 4.4 to 9, or update Surgkit.`;
+      throw new SurgkitError("SETUP_REQUIRED", message);
+    }
     if (verdict.kind === "reshaped") {
       checkShape(header.path, verdict.shape);
-      const isOriginal = formatSize(verdict.shape) === formatSize(shape);
-      this.#shape = isOriginal ? shape : verdict.shape;
+      // The container's pixel aspect overrides the stream's, but it speaks only for the first size.
+      this.#shape = sameSize(verdict.shape, shape) ? shape : verdict.shape;
     } else if (verdict.kind === "overshot" && failed.start > 0) {
       this.#retreat = 2 * this.#retreat + 1;
       // A file that cannot be entered anywhere is best read once, from its start.

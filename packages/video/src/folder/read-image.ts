@@ -49,7 +49,7 @@ async function convertToPng(bytes: Buffer, codec: string, signal: AbortSignal | 
 
 async function decode(path: string, bytes: Buffer, signal: AbortSignal | undefined): Promise<RgbImage> {
   // By content, because tools often write one format under another's extension.
-  const { type = "unknown", width = 0, height = 0, orientation } = imageMeta(bytes);
+  const { type = "unknown", width, height, orientation } = imageMeta(bytes);
   if (isTooLarge({ width, height })) {
     const size = formatSize({ width, height });
     throw unsupported(path, `it is ${size}, over the limit of ${MAX_SIDE} a side. Scale the frames down.`);

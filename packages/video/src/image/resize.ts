@@ -87,6 +87,15 @@ function resampleRows(pixels: Int32Array, rows: number, { first, offsets, weight
   return result;
 }
 
+function transpose(pixels: Int32Array, rows: number): Int32Array {
+  const columns = pixels.length / rows;
+  const result = new Int32Array(pixels.length);
+  for (let row = 0; row < rows; row++) {
+    for (let column = 0; column < columns; column++) result[column * rows + row] = pixels[row * columns + column]!;
+  }
+  return result;
+}
+
 /** One word a pixel, so that the inner loop has one load for three channels. */
 function pack(data: Uint8Array): Int32Array {
   const pixels = new Int32Array(data.length / 3);
@@ -110,9 +119,15 @@ export function resize(image: RgbImage, { width, height, filter }: ResizeOptions
   checkInteger("resize: height", height, 1, MAX_SIDE);
   checkChoice("resize: filter", filter, Object.keys(KERNELS));
   const kernel = KERNELS[filter];
-  // Each pass rounds to bytes, so their order matters.
-  const columns = resampleRows(pack(image.data), image.height, planTaps(image.width, width, kernel));
+  const [across, down] = [planTaps(image.width, width, kernel), planTaps(image.height, height, kernel)];
+  const pixels = pack(image.data);
   const resized = blankImage({ width, height });
-  unpack(resampleRows(columns, width, planTaps(image.height, height, kernel)), resized.data);
+  // Each pass rounds to bytes, so their order matters. Pillow 13 does the columns first when they shrink far more.
+  if (image.height - height > Math.max(0, 2 * (image.width - width))) {
+    const rows = resampleRows(transpose(pixels, image.height), image.width, down);
+    unpack(transpose(resampleRows(rows, height, across), width), resized.data);
+  } else {
+    unpack(resampleRows(resampleRows(pixels, image.height, across), width, down), resized.data);
+  }
   return resized;
 }

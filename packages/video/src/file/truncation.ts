@@ -1,0 +1,87 @@
+// ffmpeg says nothing when many kinds of file stop early, but their outermost structure records how long they were.
+import { open } from "node:fs/promises";
+import { fileError } from "@surgkit/base/internal";
+
+interface Bytes {
+  size: number;
+  /** Padded with zeros past the end of the file. */
+  read(offset: number, length: number): Promise<Buffer>;
+}
+
+/** MP4 and QuickTime are a row of boxes. Some recorders append junk, so only the boxes that matter count. */
+async function boxesOverrun(file: Bytes): Promise<boolean> {
+  for (let offset = 0; offset + 8 <= file.size;) {
+    const box = await file.read(offset, 16);
+    const length = box.readUInt32BE(0) === 1 ? Number(box.readBigUInt64BE(8)) : box.readUInt32BE(0);
+    if (length < 8) return false;
+    offset += length;
+    if (offset > file.size) return ["mdat", "moof", "moov"].includes(box.toString("latin1", 4, 8));
+  }
+  return false;
+}
+
+/** An AVI is one RIFF chunk for each gigabyte or so. One that was written to a pipe has the largest length. */
+async function chunksOverrun(file: Bytes): Promise<boolean> {
+  for (let offset = 0; offset < file.size; offset += offset % 2) {
+    const chunk = await file.read(offset, 8);
+    if (chunk.toString("latin1", 0, 4) !== "RIFF" || chunk.readUInt32LE(4) === 0xffffffff) return false;
+    offset += 8 + chunk.readUInt32LE(4);
+    if (offset > file.size) return true;
+  }
+  return false;
+}
+
+const ASF_FILE_PROPERTIES = Buffer.from("a1dcab8c47a9cf118ee400c00c205365", "hex");
+
+/** Windows Media states the file's size, unless it is flagged as a live broadcast. */
+async function asfFallsShort(file: Bytes): Promise<boolean> {
+  const header = await file.read(0, 1 << 16);
+  const start = header.subarray(0, -100).indexOf(ASF_FILE_PROPERTIES);
+  return start >= 0 && (header[start + 88]! & 1) === 0 && header.readBigUInt64LE(start + 40) > file.size;
+}
+
+/** An MPEG program stream has no total length, but each packet in its last pack has one. */
+async function lastPackOverruns(file: Bytes): Promise<boolean> {
+  const length = Math.min(file.size, 1 << 17);
+  const tail = await file.read(file.size - length, length + 16);
+  let offset = tail.lastIndexOf("000001ba", undefined, "hex");
+  if (offset < 0) return false;
+  const isMpeg2 = tail[offset + 4]! >> 6 === 1;
+  offset += isMpeg2 ? 14 + (tail[offset + 13]! & 7) : 12;
+  while (offset < length && tail.readUIntBE(offset, 3) === 1 && tail[offset + 3]! > 0xba) {
+    offset += 6 + tail.readUInt16BE(offset + 4);
+  }
+  return offset > length;
+}
+
+/** Nor has a transport stream, which is made of packets of one size. Each has a sync byte, in M2TS after 4 others. */
+async function lastPacketIsPartial(file: Bytes): Promise<boolean> {
+  const length = Math.min(file.size, 1024);
+  const tail = await file.read(file.size - length, length);
+  const endsWhole = (packet: number, prefix: number): boolean =>
+    [1, 2].every((back) => tail[length - back * packet + prefix] === 0x47);
+  // Recorders that reserve space ahead leave it as zeros.
+  return !endsWhole(188, 0) && !endsWhole(192, 4) && !endsWhole(204, 0) && tail.some((byte) => byte !== 0);
+}
+
+const CHECKS: Partial<Record<string, (file: Bytes) => Promise<boolean>>> = {
+  mov: boxesOverrun,
+  avi: chunksOverrun,
+  asf: asfFallsShort,
+  mpeg: lastPackOverruns,
+  mpegts: lastPacketIsPartial,
+};
+
+/** False also where the container gives no way to tell. */
+export async function isTruncated(path: string, container: string, size: number): Promise<boolean> {
+  const check = CHECKS[container];
+  if (!check) return false;
+  try {
+    const handle = await open(path);
+    const read = async (offset: number, length: number): Promise<Buffer> =>
+      (await handle.read(Buffer.alloc(length), 0, length, offset)).buffer;
+    return await check({ size, read }).finally(() => handle.close());
+  } catch (error) {
+    throw fileError(error, "read", path);
+  }
+}
