@@ -6,6 +6,7 @@ export { withLock } from "./lock.js";
 export {
   findProgram,
   installCommands,
+  MissingPrograms,
   missingProgramsError,
   requirePrograms,
   runSetupStep,

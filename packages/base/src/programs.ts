@@ -45,17 +45,24 @@ export function installCommands(programs: readonly Program[]): string[][] {
   return steps[manager].map((step) => [...asRoot, ...step]);
 }
 
-export function missingProgramsError(programs: readonly Program[]): SurgkitError {
-  const command = installCommands(programs)
-    .map((words) => words.join(" "))
-    .join(" && ");
-  const remedy = command ? `Run: ${command}` : "Install with your system's package manager, and check PATH.";
-  return new SurgkitError("SETUP_REQUIRED", `Needed but not on PATH: ${programs.join(", ")}. ${remedy}`);
+export class MissingPrograms extends SurgkitError {
+  constructor(
+    readonly programs: readonly Program[],
+    options?: ErrorOptions,
+  ) {
+    const command = installCommands(programs)
+      .map((words) => words.join(" "))
+      .join(" && ");
+    const remedy = command ? `Run: ${command}` : "Install with your system's package manager, and check PATH.";
+    super("SETUP_REQUIRED", `Needed but not on PATH: ${programs.join(", ")}. ${remedy}`, options);
+  }
 }
+
+export const missingProgramsError = (programs: readonly Program[]): SurgkitError => new MissingPrograms(programs);
 
 export function requirePrograms(programs: readonly Program[]): void {
   const missing = programs.filter((program) => !findProgram(program));
-  if (missing.length > 0) throw missingProgramsError(missing);
+  if (missing.length > 0) throw new MissingPrograms(missing);
 }
 
 interface StepOptions {

@@ -11,13 +11,18 @@ import { isLoadable, loadTensor, readSafetensors, type WeightEntry } from "./saf
 const SINGLE_FILE = "model.safetensors";
 const SHARD_INDEX = "model.safetensors.index.json";
 
-/** Lists a model's tensors, from one safetensors file or from its shards. */
-export async function readCheckpoint(files: ModelFiles): Promise<Map<string, WeightEntry>> {
-  if (files.has(SINGLE_FILE) || !files.has(SHARD_INDEX)) return readSafetensors(await files.path(SINGLE_FILE));
+/** Lists a model's tensors, from one safetensors file or from its shards. A shard with none `wanted` is not fetched. */
+export async function readCheckpoint(
+  files: ModelFiles,
+  wanted: (name: string) => boolean = () => true,
+): Promise<Map<string, WeightEntry>> {
+  if (files.has(SINGLE_FILE) || !files.has(SHARD_INDEX)) {
+    return new Map([...(await readSafetensors(await files.path(SINGLE_FILE)))].filter(([name]) => wanted(name)));
+  }
   const index = await files.readJson(SHARD_INDEX, z.object({ weight_map: z.record(z.string(), z.string()) }));
   const shards = new Map<string, Map<string, WeightEntry>>();
   const entries = new Map<string, WeightEntry>();
-  for (const [name, shard] of Object.entries(index.weight_map)) {
+  for (const [name, shard] of Object.entries(index.weight_map).filter(([name]) => wanted(name))) {
     if (!shards.has(shard)) shards.set(shard, await readSafetensors(await files.path(shard)));
     const entry = shards.get(shard)!.get(name);
     if (!entry) throw badCheckpoint(files.source, `lists ${name} in ${shard}, which does not hold it`, FETCH_AGAIN);

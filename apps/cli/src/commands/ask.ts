@@ -1,0 +1,128 @@
+import { access, constants, mkdir, stat } from "node:fs/promises";
+import { dirname } from "node:path";
+import { fileError, invalidArgument } from "@surgkit/base/internal";
+import type { FloatType } from "@surgkit/core";
+import type { Answer, AnswerSettings, ModelParts } from "@surgkit/surgtemp";
+import { openRecording } from "@surgkit/video";
+import { Command, Option } from "commander";
+import { engineOption, ENGINES, type EngineName } from "../engines.js";
+import {
+  addRecordingOptions,
+  decimal,
+  deviceOption,
+  jsonOption,
+  VIDEO_ARGUMENT,
+  wholeNumber,
+  type RecordingFlags,
+} from "../options.js";
+import type { Terminal } from "../terminal.js";
+
+export interface AskFlags extends Partial<AnswerSettings>, RecordingFlags {
+  model?: string;
+  tower?: string;
+  projector?: string;
+  frames: number;
+  imageSize?: number;
+  engine: EngineName;
+  device: string;
+  dtype?: FloatType;
+  cache: boolean;
+  report?: string;
+  json?: boolean;
+}
+
+export function addAskOptions(command: Command, defaults: { frames: number }): Command {
+  const choice = (flags: string, help: string, choices: string[]): Option => new Option(flags, help).choices(choices);
+  return command
+    .option("--model <model>", "a folder or a Hub name (default: HuggingFaceTB/SmolVLM2-500M-Video-Instruct)")
+    .option("--tower <model>", "a SigLIP model; with --projector, it makes --model the language model alone")
+    .option("--projector <model>", "a LLaVA model or a .safetensors file to take the projector from")
+    .option("--frames <count>", "how many frames to sample", wholeNumber(1), defaults.frames)
+    .option("--top-k <count>", "how many of them the model sees in full (default: 10)", wholeNumber(1))
+    .addOption(
+      choice("--select <rule>", "how those are chosen (default: spread)", ["top", "spread", "uniform", "random"]),
+    )
+    .addOption(choice("--memory <kind>", "full shows every frame to the plain model (default: temp)", ["temp", "full"]))
+    .option("--image-size <pixels>", "the side that frames are resized to (default: the model's own)", wholeNumber(1))
+    .option("--max-tokens <count>", "the longest answer (default: 256)", wholeNumber(1))
+    .option("--temperature <value>", "above 0, sample the answer (default: 0)", decimal)
+    .option("--seed <number>", "for sampling and --select random (default: 0)", wholeNumber(0))
+    .addOption(engineOption())
+    .addOption(deviceOption())
+    .addOption(choice("--dtype <type>", "default: the fastest on this device", ["float32", "bfloat16"]))
+    .option("--no-cache", "neither read nor write the tower's features")
+    .option("--report <file.html>", "also write a page with the frames, scores and answers")
+    .addOption(jsonOption());
+}
+
+function chosenModel({ model, tower, projector }: AskFlags): string | ModelParts | undefined {
+  if (tower === undefined && projector === undefined) return model;
+  if (model && tower && projector) return { tower, projector, languageModel: model };
+  throw invalidArgument("A model in parts needs all of --tower, --projector and --model.");
+}
+
+/** A report that cannot be written should fail before the minutes of work, and must never replace a recording. */
+async function checkReportPath(path: string): Promise<void> {
+  if (!/\.html?$/i.test(path) || (await stat(path).catch(() => undefined))?.isDirectory()) {
+    throw invalidArgument(`--report needs the name of an .html file, not ${path}.`);
+  }
+  try {
+    await mkdir(dirname(path), { recursive: true });
+    await access(dirname(path), constants.W_OK);
+  } catch (error) {
+    throw fileError(error, "write", path);
+  }
+}
+
+function describeFrames({ frames }: Answer): string {
+  const selected = frames.filter(({ rank }) => rank !== null);
+  if (selected.length === 0) return `Shown: all ${frames.length} sampled frames.`;
+  const times = selected.map(({ time }) => time.toFixed(1)).join(", ");
+  return `Shown in full: ${selected.length} of ${frames.length} sampled frames, at ${times} s.`;
+}
+
+export async function ask(terminal: Terminal, path: string, questions: string[], flags: AskFlags): Promise<void> {
+  const { task } = terminal;
+  const { device, dtype, imageSize, cache, report, json } = flags;
+  const source = chosenModel(flags);
+  const engine = await (await ENGINES[flags.engine]()).createEngine({ device, dtype });
+  const recording = await openRecording(path, { ...flags, ...task });
+  if (report !== undefined) await checkReportPath(report);
+
+  const { loadSurgTemp, writeAnswerReport } = await import("@surgkit/surgtemp");
+  const frames = recording.sample(flags.frames).length;
+  const workload = { ...flags, frames, duration: recording.duration, questions };
+  using model = await loadSurgTemp({ engine, model: source, imageSize, cache, workload, ...task });
+  const video = await model.encode(recording, { frames, ...task });
+
+  const answers: Answer[] = [];
+  const told = new Set<string>();
+  for (const question of questions) {
+    if (!json && questions.length > 1) terminal.print(`${answers.length > 0 ? "\n" : ""}> ${question}\n`);
+    const onText = json ? undefined : (text: string) => terminal.print(text);
+    const answer = await model.ask(video, question, { ...flags, ...task, onText });
+    answers.push(answer);
+    if (json) continue;
+    terminal.print("\n");
+    terminal.note(describeFrames(answer));
+    // An answer that was cut off says so every time.
+    for (const notice of answer.notices.filter((text) => answer.stopReason !== "end" || !told.has(text))) {
+      terminal.note(`Note: ${notice}`);
+      told.add(notice);
+    }
+  }
+  if (json) terminal.printJson(answers.length === 1 ? answers[0] : answers);
+  if (report === undefined) return;
+  await writeAnswerReport(report, { recording, answers, ...task });
+  terminal.note(`Wrote ${report}`);
+}
+
+export function askCommand(terminal: Terminal): Command {
+  const command = new Command("ask")
+    .description("answer questions about a recording")
+    .argument(...VIDEO_ARGUMENT)
+    .argument("<questions...>", "one or more, each in quotes");
+  return addAskOptions(addRecordingOptions(command), { frames: 64 }).action(
+    (path: string, questions: string[], flags: AskFlags) => ask(terminal, path, questions, flags),
+  );
+}

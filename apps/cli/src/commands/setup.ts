@@ -1,0 +1,19 @@
+import { Command } from "commander";
+import { engineOption } from "../engines.js";
+import { deviceOption, jsonOption } from "../options.js";
+import { setup, type SetupOptions } from "../setup.js";
+import type { Terminal } from "../terminal.js";
+
+export function setupCommand(terminal: Terminal): Command {
+  return new Command("setup")
+    .description("fetch and build what is missing, into the user's cache")
+    .addOption(engineOption())
+    .addOption(deviceOption())
+    .option("--install-tools", "install a missing compiler or ffmpeg with the system's package manager")
+    .addOption(jsonOption())
+    .action(async (flags: SetupOptions & { json?: boolean }) => {
+      await setup({ ...flags, ...terminal.task });
+      if (flags.json) terminal.printJson({ ready: true, engine: flags.engine, device: flags.device });
+      else terminal.print('Surgkit is ready. Try "surgkit demo".\n');
+    });
+}

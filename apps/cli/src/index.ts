@@ -1,0 +1,1 @@
+export { setup, type SetupOptions } from "./setup.js";

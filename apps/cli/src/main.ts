@@ -1,0 +1,26 @@
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { askCommand } from "./commands/ask.js";
+import { demoCommand } from "./commands/demo.js";
+import { doctorCommand } from "./commands/doctor.js";
+import { framesCommand } from "./commands/frames.js";
+import { setupCommand } from "./commands/setup.js";
+import { runInTerminal } from "./run.js";
+import { setupForCommand } from "./setup.js";
+
+const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
+
+await runInTerminal((terminal) => {
+  const program = new Command("surgkit")
+    .description("Understand surgical video. Research software, not a medical device.")
+    .version(version);
+  for (const command of [demoCommand, askCommand, framesCommand, setupCommand, doctorCommand]) {
+    program.addCommand(command(terminal));
+  }
+  program.hook("preAction", async (_, command) => {
+    if (!process.env.SURGKIT_AUTO_SETUP || command.name() === "doctor") return;
+    if (command.name() === "setup") command.setOptionValue("installTools", true);
+    else await setupForCommand(command.opts(), terminal.task);
+  });
+  return program.parseAsync();
+});

@@ -1,0 +1,44 @@
+import { messageOf } from "@surgkit/base/internal";
+import { parseTime, type OpenOptions, type Span } from "@surgkit/video";
+import { InvalidArgumentError, Option, type Command } from "commander";
+
+export function wholeNumber(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number of at least ${least}.`);
+  };
+}
+
+export function decimal(text: string): number {
+  if (/^(\d+\.?\d*|\.\d+)$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a number such as 25 or 0.5.");
+}
+
+function time(text: string): number {
+  try {
+    return parseTime(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+function addSpan(text: string, earlier: Span[] = []): Span[] {
+  const ends = text.split("-");
+  if (ends.length !== 2) throw new InvalidArgumentError("It must be two times with a hyphen between, as in 1:30-2:00.");
+  return [...earlier, { from: time(ends[0]!), to: time(ends[1]!) }];
+}
+
+export type RecordingFlags = Pick<OpenOptions, "from" | "to" | "exclude" | "fps">;
+
+export const VIDEO_ARGUMENT = ["<video>", "a video file, a folder of numbered frames, or a manifest"] as const;
+
+export function addRecordingOptions(command: Command): Command {
+  return command
+    .option("--from <time>", "start here, in seconds or as H:MM:SS", time)
+    .option("--to <time>", "stop before this time", time)
+    .option("--exclude <from-to>", "leave out a span; may be repeated", addSpan)
+    .option("--fps <rate>", "frames a second of a folder's numbering (default: 1)", decimal);
+}
+
+export const jsonOption = (): Option => new Option("--json", "print one JSON document on stdout");
+export const deviceOption = (): Option => new Option("--device <device>", "cpu, cuda or cuda:N").default("cpu");

@@ -1,0 +1,76 @@
+import type { Progress, TaskOptions } from "@surgkit/base";
+import { formatBytes } from "@surgkit/base/internal";
+import { Presets, SingleBar } from "cli-progress";
+
+/** A stage that ends sooner than this is not worth a line in a log. */
+const QUIET_MILLISECONDS = 500;
+const LOG_EVERY_MILLISECONDS = 5000;
+
+function describe({ done, total, unit }: Progress): string {
+  if (!total) return "";
+  if (unit === "bytes") return `${formatBytes(done)} of ${formatBytes(total)}`;
+  return unit ? `${done} of ${total} ${unit}` : `${Math.floor((100 * done) / total)}%`;
+}
+
+/** A file's name or a model's answer must not be able to move the cursor or retitle the window. */
+export function printable(text: string): string {
+  return text.replace(/(?![\n\t])\p{Cc}/gu, "\uFFFD");
+}
+
+/** Results go to stdout. Progress and notices go to stderr: a bar on a terminal, and occasional lines in a log. */
+export class Terminal {
+  /** What each long job is given. */
+  readonly task: Required<TaskOptions>;
+  #bar: SingleBar | undefined;
+  #stage: string | undefined;
+  #nextLog = 0;
+
+  constructor(signal: AbortSignal) {
+    this.task = { signal, onProgress: (progress) => this.#show(progress) };
+  }
+
+  print(text: string): void {
+    this.endProgress();
+    process.stdout.write(printable(text));
+  }
+
+  printJson(value: unknown): void {
+    this.endProgress();
+    process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+  }
+
+  note(text: string): void {
+    this.endProgress();
+    process.stderr.write(`${printable(text)}\n`);
+  }
+
+  endProgress(): void {
+    this.#bar?.stop();
+    [this.#bar, this.#stage] = [undefined, undefined];
+  }
+
+  #show(progress: Progress): void {
+    const { done, total } = progress;
+    const payload = { stage: printable(progress.stage), amount: describe(progress) };
+    if (progress.stage !== this.#stage) {
+      this.endProgress();
+      this.#stage = progress.stage;
+      // A stage with no total may never report again.
+      this.#nextLog = performance.now() + (total ? QUIET_MILLISECONDS : 0);
+    }
+    if (process.stderr.isTTY && total) {
+      if (!this.#bar) {
+        const format = "{stage} {bar} {amount}, {eta_formatted} left";
+        this.#bar = new SingleBar(
+          { format, barsize: 20, clearOnComplete: true, linewrap: true, etaBuffer: 50 },
+          Presets.shades_classic,
+        );
+        this.#bar.start(total, done, payload);
+      }
+      this.#bar.update(done, payload);
+    } else if (performance.now() >= this.#nextLog) {
+      this.#nextLog = performance.now() + LOG_EVERY_MILLISECONDS;
+      process.stderr.write(`${payload.stage}${payload.amount ? `: ${payload.amount}` : "..."}\n`);
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import type { TaskOptions } from "@surgkit/base";
+import { scope, type Engine, type Tensor } from "@surgkit/core";
+import { temp } from "@surgkit/temp-kernels/tensor";
+import type { FrameRef } from "@surgkit/video";
+import { promptFor, type Blueprint } from "./blueprint.js";
+import type { EncodedVideo } from "./encode.js";
+import { contextError, type Job } from "./forecast.js";
+import { embedPrompt, generate } from "./generate.js";
+import { promptLength } from "./prompt/prompt.js";
+import { TextStream } from "./prompt/text-stream.js";
+import type { AnswerSettings } from "./settings.js";
+
+export interface ScoredFrame extends FrameRef {
+  /** The mean cosine similarity of the frame's tokens and the question's (equation 9). */
+  score: number;
+  /** From 1 among the selected frames, and null for the rest. The `full` memory selects none: it shows them all. */
+  rank: number | null;
+}
+
+export interface Answer {
+  question: string;
+  answer: string;
+  /** Every sampled frame, in time order. */
+  frames: ScoredFrame[];
+  /** What to tell whoever reads the answer. */
+  notices: string[];
+  /** `end` when the model finished. Otherwise the limit that stopped it, which a notice also names. */
+  stopReason: "end" | "maxTokens" | "context";
+  model: string;
+  settings: AnswerSettings;
+  tokens: { memory: number; prompt: number; answer: number };
+  /** In seconds. `encode` is the video's, which its questions share. */
+  timings: { encode: number; memory: number; prompt: number; generate: number };
+}
+
+const UNTUNED =
+  "This model has had no surgical training. Its answer may be fluent and wrong, and its frame scores are no better than chance.";
+
+/** Builds the memory for one question, and from it the embeddings of the whole prompt. */
+function prepare(
+  blueprint: Blueprint,
+  engine: Engine,
+  video: EncodedVideo,
+  job: Job,
+): { embeddings: Tensor; frames: ScoredFrame[]; memoryTokens: number } {
+  const { network, tokenizer } = blueprint;
+  const { question, settings } = job;
+  const visual = engine.tensor(video.tokens.data, video.tokens.shape);
+  // The question alone guides TEMP: the template's words would swamp it.
+  const text = network.decoder.embedding.forward(tokenizer.encode(question));
+  const separators = { grid: network.separators.grid.value, frame: network.separators.frame.value };
+  const pyramid = temp(
+    { visual, text, separators },
+    { topK: settings.topK, select: settings.select, seed: settings.seed },
+  );
+
+  const full = settings.memory === "full";
+  const memory = full ? network.plainMemory(visual) : pyramid.memory;
+  const sampledTimes = video.frames.map(({ time }) => time);
+  const shownTimes = full ? sampledTimes : pyramid.selected.map((frame) => sampledTimes[frame]!);
+  const prompt = promptFor(
+    blueprint,
+    { duration: video.duration, sampledTimes, shownTimes },
+    settings.memory,
+    question,
+  );
+  if (promptLength(prompt) >= network.config.decoder.context) throw contextError(blueprint, job, promptLength(prompt));
+
+  const scores = pyramid.frameScores.toFloat32Array();
+  const ranks = new Map(full ? [] : pyramid.selected.map((frame, i) => [frame, pyramid.ranks[i]]));
+  const frames = video.frames.map(({ index, time }, i) => ({
+    index,
+    time,
+    score: scores[i]!,
+    rank: ranks.get(i) ?? null,
+  }));
+  return { embeddings: embedPrompt(network.decoder, prompt, memory), frames, memoryTokens: memory.shape[0]! };
+}
+
+export async function answerQuestion(
+  { blueprint, engine }: { blueprint: Blueprint; engine: Engine },
+  video: EncodedVideo,
+  job: Job,
+  { onText, signal, onProgress }: TaskOptions & { onText?: (text: string) => void },
+): Promise<Answer> {
+  const { network, tokenizer } = blueprint;
+  const { question, settings } = job;
+  const started = performance.now();
+  const { frames, memoryTokens, ...prepared } = scope(() => prepare(blueprint, engine, video, job));
+  using embeddings = prepared.embeddings;
+  const promptTokens = embeddings.shape[1]!;
+  const maxTokens = Math.min(settings.maxTokens, network.config.decoder.context - promptTokens);
+
+  const assembled = performance.now();
+  const stream = new TextStream((ids) => tokenizer.decode(ids), onText);
+  let stopReason: Answer["stopReason"] = maxTokens < settings.maxTokens ? "context" : "maxTokens";
+  let [firstToken, answerTokens] = [0, 0];
+  for await (const id of generate(network.decoder, embeddings, {
+    ...settings,
+    maxTokens,
+    vocabulary: tokenizer.size,
+    signal,
+    onProgress,
+  })) {
+    firstToken ||= performance.now();
+    if (tokenizer.endsAnswer(id)) {
+      stopReason = "end";
+      break;
+    }
+    answerTokens++;
+    stream.push(id);
+  }
+  stream.flush();
+
+  const limit = stopReason === "context" ? "the end of the model's context" : `the limit of ${maxTokens} tokens`;
+  const seconds = (from: number, to: number): number => (to - from) / 1000;
+  return {
+    question,
+    answer: stream.text,
+    frames,
+    notices: [UNTUNED, ...video.notices, ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`])],
+    stopReason,
+    model: blueprint.name,
+    settings,
+    tokens: { memory: memoryTokens, prompt: promptTokens, answer: answerTokens },
+    timings: {
+      encode: video.seconds,
+      memory: seconds(started, assembled),
+      prompt: seconds(assembled, firstToken),
+      generate: seconds(firstToken, performance.now()),
+    },
+  };
+}

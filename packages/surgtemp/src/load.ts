@@ -1,0 +1,108 @@
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { Engine } from "@surgkit/core";
+import { loadParameters, type WeightEntry } from "@surgkit/core/weights";
+import { kernelStatus } from "@surgkit/temp-kernels";
+import { withImageSize, type Blueprint } from "./blueprint.js";
+import { configForWeights, describeModel, type ModelParts } from "./checkpoint/describe.js";
+import { FeatureCache, resolveCacheOptions, towerFingerprint, type CacheOptions } from "./feature-cache.js";
+import { checkContext, checkMemory } from "./forecast.js";
+import { Network } from "./model/network.js";
+import { Tokenizer } from "./prompt/tokenizer.js";
+import { checkFrameCount, checkQuestion, resolveSettings, type AnswerSettings } from "./settings.js";
+import { SurgTemp } from "./surgtemp.js";
+
+const DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct";
+
+/** Work that a model will be given. */
+export interface Workload extends Partial<AnswerSettings> {
+  frames: number;
+  /** Of the recording, in seconds. */
+  duration?: number;
+  questions?: readonly string[];
+}
+
+export interface LoadOptions extends TaskOptions {
+  engine: Engine;
+  /** A folder, a name on the Hub, or three of them. The default is SmolVLM2-500M-Video-Instruct. */
+  model?: string | ModelParts;
+  /** The side in pixels that frames are resized to. The default is the model's own, at which it sees best. */
+  imageSize?: number;
+  /** Where the tower's features are kept. With `false`, they are neither read nor written. */
+  cache?: boolean | CacheOptions;
+  /** If this would not fit the memory or the context, it is refused before any weight is downloaded or loaded. */
+  workload?: Workload;
+}
+
+function requireKernels({ device }: Engine): void {
+  if (kernelStatus()[device === "cpu" ? "cpu" : "cuda"]) return;
+  const command = device === "cpu" ? "surgkit setup" : "surgkit setup --device cuda";
+  throw new SurgkitError("SETUP_REQUIRED", `TEMP's kernels have not been built. Run "${command}", or call setup().`);
+}
+
+function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload): void {
+  const { frames, duration = 0, questions = [] } = workload;
+  const settings = resolveSettings(workload);
+  for (const question of questions.length > 0 ? questions : [""]) {
+    const job = { frames, duration, question, settings };
+    checkContext(blueprint, job);
+    checkMemory(blueprint, engine, job, { loaded: false });
+  }
+}
+
+/** The weights are hashed once, when a video is first encoded. */
+function cacheOpener(
+  { network, preprocessing }: Blueprint,
+  engine: Engine,
+  weights: ReadonlyMap<string, WeightEntry>,
+  options: Required<CacheOptions>,
+): (signal?: AbortSignal) => Promise<FeatureCache> {
+  const entries = network.parameters
+    .under("tower")
+    .entries()
+    .map(([name]) => weights.get(`tower.${name}`)!);
+  let fingerprint: string | undefined;
+  return async (signal) => {
+    fingerprint ??= await towerFingerprint(engine, entries, [network.config.tower, preprocessing], signal);
+    return new FeatureCache(engine, fingerprint, options);
+  };
+}
+
+/** Loads SmolVLM2, LLaVA-Video or LLaVA-OneVision, or a model in three parts, with TEMP before its language model. */
+export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
+  const {
+    engine,
+    model = DEFAULT_MODEL,
+    imageSize,
+    cache = true,
+    workload = { frames: 1 },
+    signal,
+    onProgress,
+  } = options;
+  checkFrameCount(workload.frames);
+  workload.questions?.forEach(checkQuestion);
+  const cacheOptions = cache === false ? undefined : resolveCacheOptions(cache === true ? {} : cache);
+  requireKernels(engine);
+
+  const description = await describeModel(model, { signal, onProgress });
+  const { name, format } = description;
+  const tokenizer = await Tokenizer.load(description.tokenizerFiles, format.conversation.afterQuestion);
+  if (tokenizer.size > description.network.decoder.vocabulary) {
+    const sizes = `${tokenizer.size} tokens for ${description.network.decoder.vocabulary} embeddings`;
+    throw new SurgkitError("BAD_CHECKPOINT", `${name} has ${sizes}. Check that its tokenizer belongs to its weights.`);
+  }
+  const preprocessing = withImageSize(description, imageSize ?? description.preprocessing.size);
+  const unloaded = { name, format, tokenizer, preprocessing, network: new Network(description.network) };
+  checkWorkload(unloaded, engine, workload);
+
+  const weights = await description.listWeights();
+  const network = new Network(configForWeights(description.network, weights));
+  try {
+    await loadParameters(network.parameters, weights, { engine, source: name, signal, onProgress });
+    network.initialiseSeparators(tokenizer.encode("\n").at(-1)!);
+  } catch (error) {
+    network.dispose();
+    throw error;
+  }
+  const blueprint = { ...unloaded, network };
+  return new SurgTemp(engine, blueprint, cacheOptions && cacheOpener(blueprint, engine, weights, cacheOptions));
+}

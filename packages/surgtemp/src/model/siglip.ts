@@ -1,0 +1,112 @@
+// The SigLIP vision tower (equations 1 and 2). Axes: B frames, G patches per side, P pixels per patch, D width.
+import { attention, Embedding, LayerNorm, linear, Linear } from "@surgkit/core";
+import type { Activation, Parameter, ParameterSet, Tensor } from "@surgkit/core";
+import { joinHeads, splitHeads } from "./heads.js";
+import { resampleGrid } from "./resample.js";
+import type { Stage } from "./stages.js";
+
+export interface TowerConfig {
+  width: number;
+  mlpWidth: number;
+  heads: number;
+  /** How many blocks run, which may be fewer than the checkpoint holds. */
+  layers: number;
+  finalNorm: boolean;
+  patchSize: number;
+  /** The size that the positions were learnt at. */
+  imageSize: number;
+  /** How positions stretch to another image size. */
+  positions: "bicubic" | "bucket";
+  activation: Activation;
+  epsilon: number;
+}
+
+class EncoderBlock {
+  readonly #attentionNorm: LayerNorm;
+  readonly #projections: [query: Linear, key: Linear, value: Linear];
+  readonly #output: Linear;
+  readonly #mlpNorm: LayerNorm;
+  readonly #up: Linear;
+  readonly #down: Linear;
+
+  constructor(
+    parameters: ParameterSet,
+    private readonly config: TowerConfig,
+  ) {
+    const { width, mlpWidth, epsilon } = config;
+    const square = (name: string): Linear => new Linear(parameters.under(`self_attn.${name}`), width, width);
+    this.#attentionNorm = new LayerNorm(parameters.under("layer_norm1"), width, epsilon);
+    this.#projections = [square("q_proj"), square("k_proj"), square("v_proj")];
+    this.#output = square("out_proj");
+    this.#mlpNorm = new LayerNorm(parameters.under("layer_norm2"), width, epsilon);
+    this.#up = new Linear(parameters.under("mlp.fc1"), width, mlpWidth);
+    this.#down = new Linear(parameters.under("mlp.fc2"), mlpWidth, width);
+  }
+
+  /** x: [B, G², D], returned in the same shape. */
+  forward(x: Tensor): Tensor {
+    const normed = this.#attentionNorm.forward(x);
+    const [query, key, value] = this.#projections.map((layer) => splitHeads(layer.forward(normed), this.config.heads));
+    const attended = x.add(this.#output.forward(joinHeads(attention(query!, key!, value!))));
+    const hidden = this.#up.forward(this.#mlpNorm.forward(attended), this.config.activation);
+    return attended.add(this.#down.forward(hidden));
+  }
+}
+
+export class Siglip {
+  /** From pixels, [B, height, width, 3], to features, [B, G², D]. */
+  readonly stages: Stage[];
+  readonly #patchWeight: Parameter;
+  readonly #patchBias: Parameter;
+  readonly #positions: Embedding;
+
+  constructor(
+    parameters: ParameterSet,
+    private readonly config: TowerConfig,
+  ) {
+    const { width, patchSize, imageSize, layers, finalNorm, epsilon } = config;
+    const embeddings = parameters.under("embeddings");
+    this.#patchWeight = embeddings.declare("patch_embedding.weight", [width, 3, patchSize, patchSize]);
+    this.#patchBias = embeddings.declare("patch_embedding.bias", [width]);
+    this.#positions = new Embedding(embeddings.under("position_embedding"), this.patchesPerSide(imageSize) ** 2, width);
+    const blocks = Array.from(
+      { length: layers },
+      (_, i) => new EncoderBlock(parameters.under(`encoder.layers.${i}`), config),
+    );
+    const norms = finalNorm ? [new LayerNorm(parameters.under("post_layernorm"), width, epsilon)] : [];
+    this.stages = [
+      (pixels) => this.#embed(pixels),
+      ...[...blocks, ...norms].map(
+        (layer): Stage =>
+          (x) =>
+            layer.forward(x),
+      ),
+    ];
+  }
+
+  /** Pixels past the last whole patch go unused. */
+  patchesPerSide(imageSize: number): number {
+    return Math.floor(imageSize / this.config.patchSize);
+  }
+
+  #embed(pixels: Tensor): Tensor {
+    const { width, patchSize } = this.config;
+    const [batch, size] = pixels.shape as [number, number];
+    const side = this.patchesPerSide(size);
+    const patches = pixels
+      .slice(1, 0, side * patchSize)
+      .slice(2, 0, side * patchSize)
+      .reshape([batch * side, patchSize, side, patchSize, 3])
+      .permute([0, 2, 4, 1, 3]) // [B·G, G, 3, P, P], the order of the convolution's weight
+      .reshape([batch, side * side, -1]);
+    const embedded = linear(patches, this.#patchWeight.value.reshape([width, -1]), { bias: this.#patchBias.value });
+    return embedded.add(this.#positionsFor(side));
+  }
+
+  #positionsFor(side: number): Tensor {
+    const learnt = this.patchesPerSide(this.config.imageSize);
+    const table = this.#positions.weight.value;
+    if (side === learnt) return table;
+    return resampleGrid(table.reshape([1, learnt, learnt, -1]), side, this.config.positions).reshape([side * side, -1]);
+  }
+}

@@ -1,0 +1,34 @@
+import { resize, type RgbImage } from "@surgkit/video";
+
+/** How a model's own processor turns a frame into pixels. */
+export interface Preprocessing {
+  /** Frames are stretched to this square. */
+  size: number;
+  /** SmolVLM first scales the longest edge to this. */
+  longestEdge?: number;
+  filter: "bicubic" | "lanczos";
+  mean: readonly number[];
+  deviation: readonly number[];
+}
+
+/** The other edge is rounded down, then up to an even number. */
+function withLongestEdge({ width, height }: RgbImage, edge: number): { width: number; height: number } {
+  const even = (size: number): number => Math.max(1, Math.ceil(Math.floor(size) / 2) * 2);
+  const aspect = width / height;
+  return width >= height ? { width: edge, height: even(edge / aspect) } : { width: even(edge * aspect), height: edge };
+}
+
+/** Normalised pixels, [size, size, 3]. */
+export function preprocess(
+  frame: RgbImage,
+  { size, longestEdge, filter, mean, deviation }: Preprocessing,
+): Float32Array {
+  const scaled = longestEdge ? resize(frame, { ...withLongestEdge(frame, longestEdge), filter }) : frame;
+  const { data } = resize(scaled, { width: size, height: size, filter });
+  const pixels = new Float32Array(data.length);
+  for (let channel = 0; channel < 3; channel++) {
+    const levels = new Float32Array(256).map((_, level) => (level / 255 - mean[channel]!) / deviation[channel]!);
+    for (let i = channel; i < data.length; i += 3) pixels[i] = levels[data[i]!]!;
+  }
+  return pixels;
+}

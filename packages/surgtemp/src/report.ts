@@ -1,0 +1,115 @@
+import { basename, resolve } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import { barChart, facts, html, image, notices, writePage, type Html } from "@surgkit/report";
+import { encodeImage, resize, type Frame, type Recording } from "@surgkit/video";
+import type { Answer, ScoredFrame } from "./answer.js";
+import { hoursMinutesAndSeconds, minutesAndSeconds } from "./prompt/spelling.js";
+
+const WIDTHS = { small: 192, large: 448 };
+
+/** JPEG bytes by frame index. Only selected frames have a large picture. */
+type Pictures = Map<number, { small: Uint8Array; large?: Uint8Array }>;
+
+const STYLE = `
+.answer { font-size: 1.15rem; white-space: pre-wrap; overflow-wrap: anywhere; max-width: 52rem }
+.frames { display: grid; gap: 10px; grid-template-columns: repeat(auto-fill, minmax(122px, 1fr)) }
+.frames.large { grid-template-columns: repeat(auto-fill, minmax(200px, 1fr)) }
+figure { position: relative; margin: 0 }
+figure img { display: block; width: 100%; border-radius: 5px }
+figure.selected img { outline: 3px solid var(--accent) }
+figcaption { display: flex; justify-content: space-between; padding-top: 4px; font-size: .78rem; color: var(--muted) }
+figcaption time { color: var(--text) }
+.rank { position: absolute; top: 0; left: 0; padding: 0 8px 1px 6px; border-radius: 0 0 6px; font-weight: 700;
+  background: var(--accent); color: var(--page) }`;
+
+function clock(seconds: number): string {
+  const tenths = Math.round(seconds * 10);
+  return `${(tenths < 36_000 ? minutesAndSeconds : hoursMinutesAndSeconds)(tenths / 10)}.${tenths % 10}`;
+}
+
+function thumbnail(frame: Frame, edge: number): Uint8Array {
+  const scale = Math.min(1, edge / Math.max(frame.width, frame.height));
+  const [width, height] = [Math.ceil(frame.width * scale), Math.ceil(frame.height * scale)];
+  return encodeImage(resize(frame, { width, height, filter: "bilinear" }), "jpeg");
+}
+
+async function readPictures(recording: Recording, answers: readonly Answer[], task: TaskOptions): Promise<Pictures> {
+  const frames = answers.flatMap((answer) => answer.frames);
+  const selected = new Set(frames.filter(({ rank }) => rank !== null).map(({ index }) => index));
+  const indices = [...new Set(frames.map(({ index }) => index))].sort((a, b) => a - b);
+  const pictures: Pictures = new Map();
+  for await (const frame of recording.frames(recording.at(indices), task)) {
+    const large = selected.has(frame.index) ? thumbnail(frame, WIDTHS.large) : undefined;
+    pictures.set(frame.index, { small: thumbnail(frame, WIDTHS.small), large });
+  }
+  return pictures;
+}
+
+function figure({ index, time, score, rank }: ScoredFrame, picture: Uint8Array): Html {
+  return html`<figure class="${rank === null ? "" : "selected"}">
+    ${image(picture, "jpeg", `Frame ${index}`)} ${rank === null ? "" : html`<span class="rank">${rank}</span>`}
+    <figcaption><time>${clock(time)}</time><span title="Score">${score.toFixed(4)}</span></figcaption>
+  </figure>`;
+}
+
+function explainSelection({ settings, frames }: Answer): string {
+  if (settings.memory === "full") return "The model saw every sampled frame in full. The scores played no part.";
+  const count = Math.min(settings.topK, frames.length);
+  const rule = {
+    top: "those with the highest scores",
+    spread: `the highest score in each of ${count} equal spans`,
+    uniform: "evenly spaced, whatever their scores",
+    random: "drawn at random",
+  }[settings.select];
+  return `The model saw ${count} of ${frames.length} frames in full (${rule}), and each sampled frame as one averaged token.`;
+}
+
+function section(answer: Answer, pictures: Pictures): Html {
+  const { frames, tokens, timings } = answer;
+  const selected = frames.filter(({ rank }) => rank !== null).sort((a, b) => a.rank! - b.rank!);
+  const gap = Math.max(0, ...frames.slice(1).map(({ time }, i) => time - frames[i]!.time));
+  const bars = frames.map(({ time, score, rank }) => ({
+    x: time,
+    y: score,
+    label: rank === null ? undefined : String(rank),
+  }));
+  const ranked = html`<h3>Selected frames, by rank</h3>
+    <div class="frames large">${selected.map((frame) => figure(frame, pictures.get(frame.index)!.large!))}</div>`;
+  return html`<section>
+    <h2>${answer.question}</h2>
+    <p class="answer">${answer.answer || html`<em>The model wrote nothing.</em>`}</p>
+    ${notices(answer.notices)}
+    <p class="muted">
+      ${explainSelection(answer)}
+      ${gap > 0 ? `Samples are up to ${gap.toFixed(1)} s apart, and it saw nothing between them.` : ""}
+    </p>
+    ${selected.length > 0 ? ranked : ""}
+    <h3>Similarity to the question</h3>
+    ${barChart({ title: "Each sampled frame's score, over time", bars, formatX: clock })}
+    <h3>All sampled frames</h3>
+    <div class="frames">${frames.map((frame) => figure(frame, pictures.get(frame.index)!.small))}</div>
+    ${facts({
+      Model: answer.model,
+      Tokens: `${tokens.memory} of video, ${tokens.prompt} in the prompt, ${tokens.answer} in the answer`,
+      Time: `${timings.encode.toFixed(1)} s to encode, ${(timings.memory + timings.prompt + timings.generate).toFixed(1)} s to answer`,
+    })}
+  </section>`;
+}
+
+/** Writes one self-contained page of answers about `recording`, each with its frames, scores and ranks. */
+export async function writeAnswerReport(
+  path: string,
+  { recording, answers, ...task }: { recording: Recording; answers: readonly Answer[] } & TaskOptions,
+): Promise<void> {
+  if (answers.length === 0) throw invalidArgument("writeAnswerReport: there are no answers to report.");
+  const pictures = await readPictures(recording, answers, task);
+  const { span, duration, width, height } = recording;
+  await writePage(path, {
+    // The folders above a recording often name the patient.
+    title: basename(resolve(recording.path)),
+    subtitle: `${clock(span.from)} to ${clock(span.to)} of ${clock(duration)}, ${width} × ${height}`,
+    style: STYLE,
+    body: html`${answers.map((answer) => section(answer, pictures))}`,
+  });
+}

@@ -1,0 +1,113 @@
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Engine } from "@surgkit/core";
+import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
+import { answerQuestion, type Answer } from "./answer.js";
+import type { Blueprint } from "./blueprint.js";
+import { encodeFrames, encoderName, type EncodedVideo } from "./encode.js";
+import type { FeatureCache } from "./feature-cache.js";
+import { checkContext, checkMemory } from "./forecast.js";
+import { Queue } from "./queue.js";
+import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
+
+/** `fps`, `from`, `to` and `exclude` go with a path. A recording that is already open has its own. */
+export interface EncodeOptions extends OpenOptions {
+  /** How many frames to sample evenly. The default is 64; a shorter video gives each of its frames once. */
+  frames?: number;
+}
+
+export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
+  /** Gets each piece of the answer as it is written. The pieces add up to the answer. */
+  onText?: (text: string) => void;
+}
+
+/** A loaded model, from `loadSurgTemp`. Calls made at the same time run one after the other. */
+export class SurgTemp implements Disposable {
+  readonly #queue = new Queue();
+  readonly #blueprint: Blueprint;
+  readonly #openCache: ((signal?: AbortSignal) => Promise<FeatureCache>) | undefined;
+  #disposed = false;
+  readonly engine: Engine;
+
+  /** @internal */
+  constructor(engine: Engine, blueprint: Blueprint, openCache?: (signal?: AbortSignal) => Promise<FeatureCache>) {
+    this.engine = engine;
+    this.#blueprint = blueprint;
+    this.#openCache = openCache;
+  }
+
+  /** The folder or Hub name that it was loaded from. */
+  get name(): string {
+    return this.#blueprint.name;
+  }
+
+  /** Samples a video file, a folder of numbered frames or a manifest, and turns its frames into visual tokens. */
+  async encode(source: string | Recording, options: EncodeOptions = {}): Promise<EncodedVideo> {
+    const { frames: count = DEFAULT_FRAMES, fps, from, to, exclude, signal } = options;
+    checkFrameCount(count);
+    if (typeof source !== "string" && [fps, from, to, exclude].some((option) => option !== undefined)) {
+      throw invalidArgument("encode: for an open recording, give fps, from, to and exclude to openRecording instead.");
+    }
+    return this.#inTurn(signal, async () => {
+      const [blueprint, engine, started] = [this.#blueprint, this.engine, performance.now()];
+      const recording = typeof source === "string" ? await openRecording(source, options) : source;
+      const { path, duration, span, notices } = recording;
+      const frames = recording.sample(count);
+      // The least that any question will need.
+      const job = {
+        frames: frames.length,
+        duration,
+        question: "",
+        settings: resolveSettings({ topK: 1, maxTokens: 1 }),
+      };
+      checkContext(blueprint, job);
+      checkMemory(blueprint, engine, job, { loaded: true });
+      const cache = await this.#openCache?.(signal);
+      const tokens = await encodeFrames({ blueprint, engine, cache }, recording, frames, options);
+      return {
+        path,
+        duration,
+        span: { ...span },
+        frames,
+        tokens,
+        encodedBy: encoderName(blueprint, engine),
+        cachedFrames: cache?.hits ?? 0,
+        seconds: (performance.now() - started) / 1000,
+        notices: [...notices],
+      };
+    });
+  }
+
+  /** Answers one question. The question is always read as text, even where it spells the model's special tokens. */
+  async ask(video: EncodedVideo, question: string, options: AskOptions = {}): Promise<Answer> {
+    const [blueprint, engine] = [this.#blueprint, this.engine];
+    checkQuestion(question);
+    const ours = encoderName(blueprint, engine);
+    if ((video as Partial<EncodedVideo> | undefined)?.encodedBy !== ours) {
+      throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
+    }
+    const job = { frames: video.frames.length, duration: video.duration, question, settings: resolveSettings(options) };
+    return this.#inTurn(options.signal, () => {
+      checkContext(blueprint, job);
+      checkMemory(blueprint, engine, job, { loaded: true });
+      return answerQuestion({ blueprint, engine }, video, job, options);
+    });
+  }
+
+  /** Frees the weights. Calls that have not finished are rejected. */
+  dispose(): void {
+    this.#disposed = true;
+    this.#blueprint.network.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #inTurn<T>(signal: AbortSignal | undefined, job: () => Promise<T>): Promise<T> {
+    return this.#queue.run(signal, () => {
+      if (this.#disposed) throw new SurgkitError("DISPOSED", `${this.name} has been disposed. Load it again.`);
+      return job();
+    });
+  }
+}
