@@ -22,6 +22,7 @@ export class Sources {
   readonly #notices = new Set<string>();
   readonly #catalogue: Catalogue;
   readonly #opened = new Map<string, Source>();
+  readonly #starts = new Map<Manifest, number[]>();
 
   /** `given` is the manifest that the caller named, if any. */
   constructor(
@@ -100,12 +101,14 @@ export class Sources {
   async #startOf({ manifest, rank }: Claim): Promise<number> {
     // Masks and crops hold at all times, so without exclusions the other files need not even exist.
     if (!manifest.files || manifest.exclude.length === 0) return 0;
-    let start = 0;
-    for (const [earlier, { path, gap }] of manifest.files.slice(0, rank).entries()) {
-      const source = await this.#source(path, [{ manifest, rank: earlier }], manifest.fps ?? 1);
-      start = addSeconds(addSeconds(start, gap), source.duration);
+    const { files } = manifest;
+    const starts = this.#starts.get(manifest) ?? [files[0]!.gap];
+    this.#starts.set(manifest, starts);
+    for (let last = starts.length - 1; last < rank; last++) {
+      const { duration } = await this.#source(files[last]!.path, [{ manifest, rank: last }], manifest.fps ?? 1);
+      starts.push(addSeconds(addSeconds(starts[last]!, duration), files[last + 1]!.gap));
     }
-    return addSeconds(start, manifest.files[rank]!.gap);
+    return starts[rank]!;
   }
 
   #explain({ manifest, rank }: Claim, source: Source, start: number): void {

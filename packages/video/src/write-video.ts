@@ -62,7 +62,8 @@ async function encode(path: string, temporary: string, images: Images, options: 
         onLog: (line) => log.push(line),
       });
       if (!(await ffmpeg.write(image.data))) break;
-      onProgress?.({ stage: `Writing ${path}`, done: ++done, unit: "frames" });
+      done++;
+      onProgress?.({ stage: `Writing ${path}`, done, unit: "frames" });
     }
     if (!ffmpeg) throw invalidArgument(`writeVideo: there are no frames to write to ${path}. Give at least one.`);
     const succeeded = await ffmpeg.succeeded();

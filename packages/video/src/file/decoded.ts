@@ -15,6 +15,7 @@ export interface Decoded {
   size: Size;
   /** How long the last frame lasts, in timestamp units, or NaN. */
   lastTicks: number;
+  hadErrors: boolean;
 }
 
 // ffprobe renamed two of these fields in releases 5 and 6, and passes over the names that it does not know.
@@ -24,12 +25,20 @@ const [durationOf, widthOf, heightOf] = [numberField("(?:pkt_)?duration"), numbe
 
 /** Decodes the first `packetLimit` packets, or all of them. */
 export async function listDecoded(header: Header, task: TaskOptions, packetLimit?: number): Promise<Decoded> {
-  const decoded: Decoded = { stamps: [], guesses: [], keyPositions: [], size: { width: 0, height: 0 }, lastTicks: NaN };
+  const decoded: Decoded = {
+    stamps: [],
+    guesses: [],
+    keyPositions: [],
+    size: { width: 0, height: 0 },
+    lastTicks: NaN,
+    hadErrors: false,
+  };
   const extent = packetLimit === undefined ? [] : ["-read_intervals", `%+#${packetLimit}`];
   await listStream(header, {
     // The pixels are thrown away, so there is no need to smooth them.
     args: ["-threads", "0", "-skip_loop_filter", "all", "-show_entries", FIELDS, ...extent],
     signal: task.signal,
+    onLog: (line) => (decoded.hadErrors ||= line.includes("[error]")),
     onRow: (row) => {
       if (!row.startsWith("frame|")) return;
       if (decoded.stamps.length === 0) decoded.size = { width: widthOf(row), height: heightOf(row) };

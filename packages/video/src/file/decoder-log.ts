@@ -36,6 +36,9 @@ const DAMAGE = new RegExp(
   ].join("|"),
 );
 
+/** A whole frame was dropped. That is to be expected until the first keyframe, where decoding starts short of one. */
+const LOST_FRAME = /Error while decoding stream|Decoding error|Error submitting packet to decoder/;
+
 /** Follows ffmpeg's `showinfo` log through one pass, to check each wanted frame before its pixels are used. */
 export class DecoderLog {
   /** One for each wanted frame that the decoder has reached. */
@@ -51,12 +54,16 @@ export class DecoderLog {
     private readonly wanted: readonly number[],
     private readonly size: Size,
     private readonly start: number,
+    private readonly startsOnKeyframe: boolean,
   ) {
     this.#unbroken = this.#started = start === 0;
   }
 
   read(line: string): void {
-    if (DAMAGE.test(line)) this.#lastDamage = this.#position < 0 ? this.start : this.#position;
+    const isUnderWay = this.startsOnKeyframe || (this.#started && this.#position >= 0);
+    if (DAMAGE.test(line) || (isUnderWay && LOST_FRAME.test(line))) {
+      this.#lastDamage = this.#position < 0 ? this.start : this.#position;
+    }
     const match = SHOWN_FRAME.exec(line);
     if (!match) {
       if (/showinfo.* pts_time:/.test(line)) this.verdicts.push({ kind: "unintelligible" });

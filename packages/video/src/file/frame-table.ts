@@ -3,6 +3,7 @@ import type { Size } from "../image/image.js";
 import { countBelow } from "../ranges.js";
 import { listDecoded, type Decoded } from "./decoded.js";
 import type { Header } from "./header.js";
+import { BARE_STREAMS } from "./input.js";
 import type { Packets } from "./packets.js";
 
 /** Every frame of a video file, in display order. */
@@ -12,11 +13,18 @@ export interface FrameTable {
   /** True if a decoded frame can be recognised by its stamp. Otherwise frames are counted from the file's start. */
   seekable: boolean;
   keyPositions: number[];
+  keyDelay: Packets["keyDelay"];
+  /** The decoder complained while frames were being counted, so some may have been lost. */
+  hadErrors: boolean;
+  /** False if the file begins with packets that cannot be decoded. */
+  opensOnKeyframe: boolean;
   /** How long the last frame lasts, in the stream's units. */
   lastTicks: number;
   /** Of the first frame, as stored. */
   size: Size;
 }
+
+type Frames = Omit<FrameTable, "opensOnKeyframe" | "keyDelay">;
 
 /** Enough to hold a run or two of reordered frames. */
 const TRIAL_FRAMES = 8;
@@ -37,20 +45,22 @@ function bearsOut(trial: Decoded, stamps: Float64Array): boolean {
   return inOrder && settled.every((stamp, i) => stamp === shown[i]);
 }
 
-async function fromPackets(header: Header, packets: Packets, task: TaskOptions): Promise<FrameTable | undefined> {
+async function fromPackets(header: Header, packets: Packets, task: TaskOptions): Promise<Frames | undefined> {
   const stamps = Float64Array.from(packets.stamps).sort();
+  if (BARE_STREAMS.includes(header.container)) return undefined;
   if (stamps.length === 0 || !packets.inOrder || !isIncreasing(stamps)) return undefined;
   const trial = await listDecoded(header, { signal: task.signal }, packets.preamble + 3 * TRIAL_FRAMES);
   if (!bearsOut(trial, stamps)) return undefined;
   const keyPositions = packets.keyStamps.map((stamp) => countBelow(stamps, stamp));
-  return { stamps, seekable: true, keyPositions, lastTicks: packets.lastTicks || header.frameTicks, size: trial.size };
+  const lastTicks = packets.lastTicks || header.frameTicks;
+  return { stamps, seekable: true, keyPositions, lastTicks, size: trial.size, hadErrors: false };
 }
 
 /**
  * Makes an ascending clock from stamps that may be missing, shuffled among neighbours, or restarted part way.
  * A missing stamp, and the first after a restart, comes one `step` after the frame before.
  */
-export function repairClock(stamps: readonly number[], step: number): Float64Array {
+function repairClock(stamps: readonly number[], step: number): Float64Array {
   // No codec reorders frames further than this.
   const furthestShuffle = 16 * step;
   const clock = new Float64Array(stamps.length);
@@ -64,17 +74,20 @@ export function repairClock(stamps: readonly number[], step: number): Float64Arr
   return clock.sort();
 }
 
-function fromDecoded(header: Header, { stamps, guesses, keyPositions, size, lastTicks }: Decoded): FrameTable {
+function fromDecoded(header: Header, decoded: Decoded): Frames {
+  const { stamps, guesses, keyPositions, size, lastTicks, hadErrors } = decoded;
   const step = lastTicks || header.frameTicks;
   const own = Float64Array.from(stamps);
-  const seekable = isIncreasing(own) && own.every((stamp, i) => stamp === guesses[i]);
+  const seekable =
+    !BARE_STREAMS.includes(header.container) && isIncreasing(own) && own.every((stamp, i) => stamp === guesses[i]);
   const clock = seekable ? own : repairClock(stamps.some(Number.isNaN) ? guesses : stamps, step);
-  return { stamps: clock, seekable, keyPositions, lastTicks: step, size };
+  return { stamps: clock, seekable, keyPositions, lastTicks: step, size, hadErrors };
 }
 
 /** Trusts the packets where a short trial shows that it can, and otherwise decodes the whole file. */
 export async function buildFrameTable(header: Header, packets: Packets, task: TaskOptions): Promise<FrameTable> {
-  return (await fromPackets(header, packets, task)) ?? fromDecoded(header, await listDecoded(header, task));
+  const frames = (await fromPackets(header, packets, task)) ?? fromDecoded(header, await listDecoded(header, task));
+  return { ...frames, keyDelay: packets.keyDelay, opensOnKeyframe: packets.orphans === 0 };
 }
 
 /** The position of the keyframe that `position` is decoded from, or of the one `shift` keyframes later. */

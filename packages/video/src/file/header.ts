@@ -64,7 +64,7 @@ async function probe(path: string, signal: AbortSignal | undefined): Promise<z.i
   if (log.some((line) => line.includes("not on whitelist"))) {
     throw unsupported(
       path,
-      "it is not a video file, but something like a still image, a sound file or a playlist. " +
+      "it is not a video file of a supported kind. Still images, sound files and playlists are not read. " +
         "Give a video file, a folder of numbered frames, or a manifest that lists such files.",
     );
   }

@@ -1,10 +1,14 @@
 import { fileUrl, Program } from "../program.js";
 import { unreadable } from "../source.js";
 
+/** Video with no container around it. ffmpeg makes its timestamps up, and may start them afresh after a seek. */
+export const BARE_STREAMS = ["h264", "hevc", "m4v", "mpegvideo", "mjpeg", "obu"];
+
 /** Demuxers that read nothing but the file itself. Playlists, concat scripts and image patterns are left out. */
 const CONTAINERS = [
   ...["mov", "matroska", "avi", "mpegts", "mpeg", "asf", "flv", "mxf", "ogg", "dv", "ivf", "nut", "gif", "wtv"],
-  ...["h264", "hevc", "m4v", "mpegvideo", "mjpeg", "obu", "yuv4mpegpipe"],
+  "yuv4mpegpipe",
+  ...BARE_STREAMS,
 ];
 
 /** Codecs whose simple frame order lets ffmpeg work out the timestamps that AVI and MPEG-PS leave out. */

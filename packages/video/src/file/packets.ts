@@ -9,6 +9,8 @@ export interface Packets {
   /** In stored order: the timestamp of each packet that should give a frame, or NaN where it has none. */
   stamps: number[];
   keyStamps: number[];
+  /** The most by which a keyframe is decoded before it is shown, in timestamp units. */
+  keyDelay: number;
   /** Packets that come before the first of `stamps`. */
   preamble: number;
   /** How many frames are lost because the file begins between keyframes, and the earliest timestamp of any frame. */
@@ -32,6 +34,7 @@ const [durationOf, offsetOf] = [numberField("duration"), numberField("pos")];
 class PacketList implements Packets {
   stamps: number[] = [];
   keyStamps: number[] = [];
+  keyDelay = 0;
   preamble = 0;
   orphans = 0;
   earliest = Infinity;
@@ -59,7 +62,10 @@ class PacketList implements Packets {
     }
     if (this.stamps.length === 0) this.preamble = this.count - 1;
     this.stamps.push(stamp);
-    if (isKey) this.keyStamps.push(stamp);
+    if (isKey) {
+      this.keyStamps.push(stamp);
+      this.keyDelay = Math.max(this.keyDelay, stamp - dtsOf(row) || 0);
+    }
     if (stamp > this.#latest) [this.#latest, this.lastTicks] = [stamp, durationOf(row)];
     else if (isKey) this.inOrder = false;
   }

@@ -31,15 +31,29 @@ function isOneOf(variable: string, values: readonly number[]): string {
   return `if(lt(${variable},${values[half]!}),${low},${high})`;
 }
 
-function seekArguments(header: Header, { stamps }: FrameTable, { start, wanted }: PassPlan): string[] {
-  if (start === 0) return [];
+function hasIndex({ container }: Header): boolean {
+  return container !== "mpegts" && container !== "mpeg";
+}
+
+/** Seconds that ffmpeg takes off a seek's target in most containers, if the stream reorders its frames. */
+const SEEK_MARGIN = 3 / 23;
+
+/** A time to ask for, so as to land on the plan's keyframe or just before it. */
+function seekTarget(header: Header, { stamps, keyDelay }: FrameTable, { start, wanted }: PassPlan): number {
   const key = toSeconds(header, stamps[start]!);
-  // MPEG streams have no index: a seek lands on any packet, by its decoding time, which is earlier than it is shown.
-  // Elsewhere it lands on the keyframe before the target, from which ffmpeg first takes up to 3/23 s.
-  const target = ["mpegts", "mpeg"].includes(header.container)
-    ? key - Math.max(0.5, toSeconds(header, 4 * header.frameTicks))
-    : Math.min(key + 0.14, toSeconds(header, stamps[wanted[0]!]!) + 1e-6);
-  return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", target.toFixed(6)];
+  // An index leads to the last keyframe before the target.
+  if (hasIndex(header)) return Math.min(key + SEEK_MARGIN, toSeconds(header, stamps[wanted[0]!]!));
+  // MPEG streams are searched by decoding time, and any packet will do.
+  const decoded = key - toSeconds(header, keyDelay);
+  // A program stream stamps only some packets, and its first after a seek may be mislabelled.
+  if (header.container === "mpeg") return decoded - 0.5;
+  return header.reorders ? decoded + SEEK_MARGIN : decoded;
+}
+
+function seekArguments(header: Header, table: FrameTable, plan: PassPlan): string[] {
+  if (plan.start === 0) return [];
+  // Two microseconds keep the rounding from falling short.
+  return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", (seekTarget(header, table, plan) + 2e-6).toFixed(6)];
 }
 
 function passArguments(header: Header, table: FrameTable, plan: PassPlan): string[] {
@@ -82,7 +96,8 @@ export class Pass implements AsyncDisposable {
     readonly plan: PassPlan,
     signal: AbortSignal | undefined,
   ) {
-    this.#log = new DecoderLog(table, plan.wanted, plan.shape, plan.start);
+    const startsOnKeyframe = plan.start === 0 ? table.opensOnKeyframe : hasIndex(header);
+    this.#log = new DecoderLog(table, plan.wanted, plan.shape, plan.start, startsOnKeyframe);
     this.ffmpeg = new Program("ffmpeg", passArguments(header, table, plan), {
       signal,
       logLevel: "info",

@@ -42,6 +42,7 @@ function noticesFor(header: Header, packets: Packets, table: FrameTable, times: 
       `begins between keyframes, so its first ${packets.orphans} frames cannot be decoded and are not counted.`,
     times[0]! > 0 && `shows its first frame at ${formatSeconds(times[0]!)}. Times are as in a player.`,
     packets.hasDropouts && "has breaks in its data, where frames may be missing or damaged.",
+    table.hadErrors && "gave errors when decoded. Any frames that could not be decoded are not counted.",
     pause > 0 &&
       `has no frames from ${formatSeconds(times[pause - 1]!)} to ${formatSeconds(times[pause]!)}. ` +
         "Times include such pauses, though some players skip them.",

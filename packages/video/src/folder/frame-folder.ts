@@ -24,7 +24,7 @@ function parseName(name: string): FrameFile | undefined {
 }
 
 /** The frames among `names`, in order, and the names that are not frames. */
-export function sortFrameFiles(path: string, names: readonly string[]): { files: FrameFile[]; others: string[] } {
+function sortFrameFiles(path: string, names: readonly string[]): { files: FrameFile[]; others: string[] } {
   const files: FrameFile[] = [];
   const others: string[] = [];
   for (const name of names.filter((name) => !CLUTTER.test(name)).sort()) {

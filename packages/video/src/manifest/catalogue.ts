@@ -4,7 +4,7 @@ import { fileError, messageOf } from "@surgkit/base/internal";
 import { unsupported } from "../source.js";
 import { MANIFEST_SUFFIX, parseManifest, readManifestText, type Manifest } from "./manifest.js";
 
-/** A manifest that speaks for a file, and the files that it puts before that one. */
+/** A manifest that speaks for a file. */
 export interface Claim {
   manifest: Manifest;
   /** The file's rank in the manifest's list, or 0 if there is no list. */
@@ -12,7 +12,13 @@ export interface Claim {
 }
 
 /** A manifest in some folder, whichever recording it is about. */
-type Neighbour = { path: string; text: string } & ({ manifest: Manifest } | { error: unknown });
+type Neighbour = { path: string; text: string } & (Parsed | { error: unknown });
+
+/** `listed` holds the manifest's files in a form for comparing. */
+interface Parsed {
+  manifest: Manifest;
+  listed: string[];
+}
 
 /** Files that lie beside a recording under its name, without being recordings. */
 const COMPANION = /\.(json|txt|csv|tsv|xlsx?|xml|srt|vtt|html?|pdf|md|log|png|jpe?g|thm|wav|bak)$/i;
@@ -55,7 +61,9 @@ async function readNeighbour(path: string): Promise<Neighbour> {
   let text = "";
   try {
     text = await readManifestText(path);
-    return { path, text, manifest: parseManifest(path, text) };
+    const manifest = parseManifest(path, text);
+    const listed = await Promise.all((manifest.files ?? []).map((file) => canonical(file.path).then(fold)));
+    return { path, text, manifest, listed };
   } catch (error) {
     return { path, text, error };
   }
@@ -76,7 +84,7 @@ export class Catalogue {
     for (const place of new Set([link, target])) {
       for (const neighbour of await this.#neighbours(dirname(place))) {
         const isOwn = isNamedAfter(neighbour.path, basename(place), isFolder);
-        if ("manifest" in neighbour) claims.push(...(await claimsOf(neighbour.manifest, target, isOwn)));
+        if ("manifest" in neighbour) claims.push(...claimsOf(neighbour, target, isOwn));
         else if (isOwn || fold(neighbour.text).includes(fold(basename(place)))) throw neighbour.error;
         else this.notices.add(`A manifest nearby was not applied. ${messageOf(neighbour.error)}`);
       }
@@ -97,10 +105,10 @@ export class Catalogue {
   }
 }
 
-async function claimsOf(manifest: Manifest, target: string, isOwn: boolean): Promise<Claim[]> {
+function claimsOf({ manifest, listed }: Parsed, target: string, isOwn: boolean): Claim[] {
   if (!manifest.files) return isOwn ? [{ manifest, rank: 0 }] : [];
-  const listed = await Promise.all(manifest.files.map(({ path }) => canonical(path)));
-  const claims = listed.flatMap((path, rank) => (fold(path) === fold(target) ? { manifest, rank } : []));
+  const wanted = fold(target);
+  const claims = listed.flatMap((path, rank) => (path === wanted ? { manifest, rank } : []));
   if (claims.length > 0 || !isOwn) return claims;
   throw unsupported(
     manifest.path,
