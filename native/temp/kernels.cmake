@@ -5,7 +5,8 @@ find_package(Threads REQUIRED)
 function(surgkit_add_temp_kernels target)
   set(root "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   target_sources(${target} PRIVATE
-    "${root}/kernels.cc" "${root}/session.cc" "${root}/cpu/backend.cc" "${root}/cpu/simd.cc" "${root}/cpu/portable.cc")
+    "${root}/kernels.cc" "${root}/session.cc"
+    "${root}/cpu/backend.cc" "${root}/cpu/simd.cc" "${root}/cpu/portable.cc")
   target_include_directories(${target} PRIVATE "${root}")
   target_compile_features(${target} PRIVATE cxx_std_17)
   target_link_libraries(${target} PRIVATE Threads::Threads)

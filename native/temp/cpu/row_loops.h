@@ -77,10 +77,16 @@ class RowLoops {
     return total;
   }
 
-  // Several patches at once share each load of the query and the sums, and keep several streams from memory going.
+  // The processor's own prefetcher stops at every page. Asking past the end of a tensor is harmless.
+  static void PrefetchAhead(const void* address) {
+    constexpr uintptr_t kBytesAhead = 2048;
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + kBytesAhead));
+  }
+
+  // Scans `kCount` patches that lie `spacing` apart. They share each load of the query and the sums.
   template <int kCount, class E>
-  [[gnu::flatten]] static void ScanGroup(const E* patches, int64_t width, const float* query, Moments* moments,
-                                         float* sums) {
+  [[gnu::flatten]] static void ScanGroup(const E* patches, int64_t spacing, int64_t width, const float* query,
+                                         Moments* moments, float* sums) {
     Floats dots[kCount] = {};
     Floats squares[kCount] = {};
     Across(width, [&](auto at) {
@@ -88,7 +94,9 @@ class RowLoops {
       Floats sum = at.Load(sums);
 #pragma GCC unroll 8
       for (int i = 0; i < kCount; ++i) {
-        const Floats x = at.Load(patches + i * width);
+        const E* patch = patches + i * spacing * width;
+        PrefetchAhead(patch + at.column);
+        const Floats x = at.Load(patch);
         dots[i] = Isa::MultiplyAdd(x, direction, dots[i]);
         squares[i] = Isa::MultiplyAdd(x, x, squares[i]);
         sum += x;
@@ -96,22 +104,28 @@ class RowLoops {
       at.Store(sums, sum);
     });
 #pragma GCC unroll 8
-    for (int i = 0; i < kCount; ++i) moments[i] = {Total(dots[i]), Total(squares[i])};
+    for (int i = 0; i < kCount; ++i) moments[i * spacing] = {Total(dots[i]), Total(squares[i])};
   }
 
+  // Reads the quarters of the frame side by side: four long streams draw more from memory than one, or than short ones.
   template <class E>
   static void Scan(const E* patches, int64_t count, int64_t width, const float* query, Moments* moments, float* mean) {
-    constexpr int kGroup = 4;
+    constexpr int kStreams = 4;
+    const int64_t length = count / kStreams;
     memset(mean, 0, static_cast<size_t>(width) * sizeof(float));
-    int64_t i = 0;
-    for (; i + kGroup <= count; i += kGroup) ScanGroup<kGroup>(patches + i * width, width, query, moments + i, mean);
-    for (; i < count; ++i) ScanGroup<1>(patches + i * width, width, query, moments + i, mean);
+    for (int64_t i = 0; i < length; ++i)
+      ScanGroup<kStreams>(patches + i * width, length, width, query, moments + i, mean);
+    for (int64_t i = length * kStreams; i < count; ++i)
+      ScanGroup<1>(patches + i * width, 0, width, query, moments + i, mean);
     Scale(mean, 1 / static_cast<float>(count), width, mean);
   }
 
   template <class Source, class Target>
-  static void Scale(const Source* source, float weight, int64_t width, Target* target) {
-    Across(width, [=](auto at) { at.Store(target, at.Load(source) * weight); });
+  [[gnu::flatten]] static void Scale(const Source* source, float weight, int64_t width, Target* target) {
+    Across(width, [=](auto at) {
+      PrefetchAhead(source + at.column);
+      at.Store(target, at.Load(source) * weight);
+    });
   }
 
   template <class A, class B>
@@ -124,6 +138,7 @@ class RowLoops {
   template <class E>
   [[gnu::flatten]] static void Differentiate(const PatchGradient<E>& terms, int64_t width) {
     Across(width, [t = terms](auto at) {
+      PrefetchAhead(t.patch + at.column);
       const Floats x = at.Load(t.patch);
       Floats gradient = at.Load(t.query) * t.along_query;
       gradient = Isa::MultiplyAdd(x, Broadcast(t.along_self), gradient);

@@ -64,13 +64,39 @@ struct alignas(sizeof(T) * kCount < kVectorBytes ? sizeof(T) * kCount : kVectorB
 
   __device__ static Pack Load(const T* source) { return *reinterpret_cast<const Pack*>(source); }
   __device__ float operator[](int i) const { return Widen(items[i]); }
+  __device__ void Set(int i, float value) { Narrow(value, items[i]); }
+};
+
+// Held in pairs, or nvcc gives each value a register of its own.
+template <>
+struct alignas(kVectorBytes) Pack<Bfloat16, 8> {
+  uint32_t pairs[4];
+
+  __device__ static Pack Load(const Bfloat16* source) { return *reinterpret_cast<const Pack*>(source); }
+  __device__ float operator[](int i) const {
+    return Widen(Bfloat16{static_cast<uint16_t>(pairs[i / 2] >> (i % 2 * 16))});
+  }
+
+  // Expects a pack of zeros.
+  __device__ void Set(int i, float value) {
+    Bfloat16 narrowed;
+    Narrow(value, narrowed);
+    pairs[i / 2] |= static_cast<uint32_t>(narrowed.bits) << (i % 2 * 16);
+  }
 };
 
 template <class T, int kCount>
 __device__ void StorePack(T* target, const float (&values)[kCount]) {
-  Pack<T, kCount> pack;
-  for (int i = 0; i < kCount; ++i) Narrow(values[i], pack.items[i]);
-  *reinterpret_cast<Pack<T, kCount>*>(target) = pack;
+  Pack<T, kCount> pack{};
+  for (int i = 0; i < kCount; ++i) pack.Set(i, values[i]);
+  if constexpr (sizeof pack == kVectorBytes) {
+    // nvcc splits a plain assignment into four stores in the backward pass.
+    uint4 words;
+    memcpy(&words, &pack, sizeof words);
+    __stwb(reinterpret_cast<uint4*>(target), words);
+  } else {
+    *reinterpret_cast<Pack<T, kCount>*>(target) = pack;
+  }
 }
 
 }  // namespace surgkit::temp

@@ -37,7 +37,8 @@ SURGKIT_HOST_DEVICE double SumOf(Team team, int64_t count, Term term) {
 template <class Team, class Logit>
 SURGKIT_HOST_DEVICE void Softmax(Team team, int64_t count, Logit logit, double total, float* weights) {
   double largest = -DBL_MAX;
-  ForEach(team, count, [&](int64_t i) { largest = fmax(largest, static_cast<double>(logit(i))); });
+  // Not fmax, on which GCC 12 for AArch64 crashes while vectorizing this loop.
+  ForEach(team, count, [&](int64_t i) { largest = logit(i) > largest ? logit(i) : largest; });
   largest = team.Max(largest);
   const double sum = SumOf(team, count, [&](int64_t i) {
     weights[i] = expf(static_cast<float>(logit(i) - largest));

@@ -100,10 +100,12 @@ SURGKIT_HOST_DEVICE void SelectFrames(Team team, const Problem& p) {
 template <class Team>
 SURGKIT_HOST_DEVICE void DifferentiateSelection(Team team, const Problem& p) {
   const Standardizer standardize = ComputeLogits(team, p);
-  const double expected = SumOf(team, p.frames, [&](int64_t t) {
+  const double weighted = SumOf(team, p.frames, [&](int64_t t) {
     CheckFinite(p, kBadGradient, p.grad.probabilities[t]);
     return static_cast<double>(p.probabilities[t]) * p.grad.probabilities[t];
   });
+  // Rounded probabilities do not quite sum to 1, and dividing by a small deviation below would magnify the difference.
+  const double expected = weighted / SumOf(team, p.frames, [&](int64_t t) { return p.probabilities[t]; });
   const double temperature = p.options.noise == Noise::kNone ? 1 : p.options.temperature;
   const auto scaled = [&](int64_t t) {
     return p.probabilities[t] * (p.grad.probabilities[t] - expected) / temperature;

@@ -17,9 +17,10 @@ export interface Selection {
 }
 
 /** Tensors are host tensors or an engine's loans, under the names that native/temp/kernels.cc gives them. */
-export interface NativeCall {
+export interface NativeCall<T = unknown> {
   kernel: KernelName;
-  tensors: Record<string, unknown>;
+  inputs: Record<string, T>;
+  outputs: Record<string, T>;
   settings: Settings;
   context?: unknown;
 }
@@ -32,7 +33,7 @@ interface CpuSettings {
 
 type NativeKernel = (
   context: unknown,
-  tensors: NativeCall["tensors"],
+  tensors: Record<string, unknown>,
   settings: Settings,
   cpu: CpuSettings,
 ) => Selection;
@@ -68,11 +69,11 @@ function cpuSettings({ simdPaths }: Addon): CpuSettings {
   return { simd, threads };
 }
 
-export function callAddon({ kernel, tensors, settings, context }: NativeCall, device = "cpu"): Selection {
+export function callAddon({ kernel, inputs, outputs, settings, context }: NativeCall, device = "cpu"): Selection {
   const native = addon(variantFor(device));
   const cpu = cpuSettings(native);
   try {
-    return native[kernel](context, tensors, settings, cpu);
+    return native[kernel](context, { ...inputs, ...outputs }, settings, cpu);
   } catch (cause) {
     const { code } = cause as { code?: string };
     const known = code === "INVALID_ARGUMENT" || code === "OUT_OF_MEMORY";

@@ -1,5 +1,5 @@
 // The kernels on typed arrays. Axes: T frames, H rows and W columns of patches, D width, L text tokens.
-import { callAddon, type Selection } from "./addon.js";
+import type { Selection } from "./addon.js";
 import { hostRunner, hostTensor, hostVector, type Elements, type HostTensor, type NdArray } from "./host.js";
 import { Kernels } from "./kernels.js";
 import { visualSizes } from "./layout.js";
@@ -38,7 +38,7 @@ export interface TempResult<Data extends Elements = Float32Array> extends Scores
   memory: NdArray<Data>;
 }
 
-const kernels = new Kernels(hostRunner(callAddon));
+const kernels = new Kernels(hostRunner);
 
 // The addon has given each output the element type that its caller names here.
 const array = <Data extends Elements>({ data, shape }: HostTensor): NdArray<Data> => ({ data: data as Data, shape });

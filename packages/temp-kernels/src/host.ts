@@ -2,7 +2,7 @@
 import { types } from "node:util";
 import { SurgkitError } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
-import type { NativeCall, Selection } from "./addon.js";
+import { callAddon } from "./addon.js";
 import type { Runner, Spec } from "./kernels.js";
 import { checkObject } from "./options.js";
 
@@ -49,13 +49,9 @@ function allocate(name: string, { shape, dtype }: Spec): HostTensor {
   }
 }
 
-export function hostRunner(
-  call: (call: NativeCall & { tensors: Record<string, HostTensor> }) => Selection,
-): Runner<HostTensor> {
-  return (kernel, inputs, specs, settings) => {
-    const given = Object.entries(inputs).filter((entry): entry is [string, HostTensor] => entry[1] !== undefined);
-    const made = Object.entries<Spec>(specs).map(([name, spec]) => [name, allocate(name, spec)] as const);
-    const selection = call({ kernel, tensors: Object.fromEntries([...given, ...made]), settings });
-    return { ...(Object.fromEntries(made) as Record<keyof typeof specs, HostTensor>), ...selection };
-  };
-}
+export const hostRunner: Runner<HostTensor> = (kernel, named, specs, settings) => {
+  const inputs = Object.fromEntries(Object.entries(named).filter(([, tensor]) => tensor !== undefined));
+  const outputs = Object.fromEntries(Object.entries<Spec>(specs).map(([name, spec]) => [name, allocate(name, spec)]));
+  const selection = callAddon({ kernel, inputs, outputs, settings });
+  return { ...(outputs as Record<keyof typeof specs, HostTensor>), ...selection };
+};

@@ -3,17 +3,19 @@ import { runKernel } from "@surgkit/core/experimental";
 import { callAddon, type Selection } from "../addon.js";
 import type { Runner, Spec } from "../kernels.js";
 
+function zip<T>(names: readonly string[], values: readonly T[]): Record<string, T> {
+  return Object.fromEntries(names.map((name, i) => [name, values[i]!]));
+}
+
 /** Runs the kernels on memory and threads that the tensors' engine lends. */
 export const tensorRunner: Runner<Tensor> = (kernel, named, specs, settings) => {
-  const given = Object.entries(named).filter((entry): entry is [string, Tensor] => entry[1] !== undefined);
-  const inputs = given.map(([, tensor]) => tensor);
+  const inputNames = Object.keys(named).filter((name) => named[name] !== undefined);
   const outputNames = Object.keys(specs);
-  const names = [...given.map(([name]) => name), ...outputNames];
+  const given = inputNames.map((name) => named[name]!);
   let selection: Selection = { selected: [], ranks: [] };
-  const outputs = runKernel({ inputs, outputs: Object.values<Spec>(specs) }, (context, ...lent) => {
-    const tensors = Object.fromEntries(lent.flat().map((tensor, i) => [names[i]!, tensor]));
-    selection = callAddon({ kernel, tensors, settings, context }, inputs[0]!.engine.device);
+  const made = runKernel({ inputs: given, outputs: Object.values<Spec>(specs) }, (context, inputs, outputs) => {
+    const call = { kernel, inputs: zip(inputNames, inputs), outputs: zip(outputNames, outputs), settings, context };
+    selection = callAddon(call, given[0]!.engine.device);
   });
-  const made = Object.fromEntries(outputNames.map((name, i) => [name, outputs[i]]));
-  return { ...(made as Record<keyof typeof specs, Tensor>), ...selection };
+  return { ...(zip(outputNames, made) as Record<keyof typeof specs, Tensor>), ...selection };
 };
