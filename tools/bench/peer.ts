@@ -1,0 +1,46 @@
+// The Python in which the benchmarks' peers run.
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { cachePath, runSetupStep, withLock, writeAtomically } from "@surgkit/base/internal";
+import { showProgress } from "./progress.js";
+
+const TORCH = "torch==2.13.0";
+const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
+// Later transformers misplace SmolVLM's patches. torchvision stays out: where it does not load, neither does transformers.
+const PACKAGES = ["transformers==4.54.1", "pillow", "numpy", "safetensors", "num2words", "av"];
+
+async function install(python: string): Promise<void> {
+  const pip = (...args: string[]): Promise<void> =>
+    runSetupStep("install the peer (or set SURGKIT_PEER_PYTHON)", [python, "-m", "pip", "install", ...args], {});
+  if (process.platform === "linux") {
+    // The default index has only the CUDA build, of several GB. A mirror that pip is set up for goes first.
+    await pip("--no-deps", `${TORCH}+cpu`).catch(() => pip("--no-deps", `--index-url=${CPU_INDEX}`, `${TORCH}+cpu`));
+  }
+  await pip(TORCH, ...PACKAGES);
+}
+
+/** `SURGKIT_PEER_PYTHON`, or else a virtual environment in the user's cache, which is made on first use. */
+export async function peerPython(): Promise<string> {
+  if (process.env.SURGKIT_PEER_PYTHON) return process.env.SURGKIT_PEER_PYTHON;
+  const folder = cachePath(
+    "peers",
+    createHash("sha256")
+      .update([TORCH, ...PACKAGES].join())
+      .digest("hex")
+      .slice(0, 16),
+  );
+  const python = join(folder, "bin", "python");
+  // An environment cannot be renamed into place, so a marker tells a whole one from an interrupted one.
+  const marker = join(folder, "complete");
+  await withLock(folder, { onProgress: showProgress }, async () => {
+    if (existsSync(marker)) return;
+    showProgress({ stage: `Installing PyTorch and transformers into ${folder}` });
+    await rm(folder, { recursive: true, force: true });
+    await runSetupStep("make the peer's Python environment", ["python3", "-m", "venv", folder], {});
+    await install(python);
+    await writeAtomically(marker, "");
+  });
+  return python;
+}
