@@ -1,0 +1,72 @@
+// `npm run gpu-check` writes gpu-check/, which checks both addons on a machine that has a GPU but no Node or network.
+import { execFileSync } from "node:child_process";
+import { copyFileSync, cpSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { findProgram } from "@surgkit/base/internal";
+import { Command } from "commander";
+import { build } from "esbuild";
+import { z } from "zod";
+
+const ROOT = join(import.meta.dirname, "..", "..");
+const OUTPUT = join(ROOT, "gpu-check");
+const MIB = 2 ** 20;
+/** For the bundle and the working tree together, which travel as one upload. */
+const SIZE_LIMIT = 64 * MIB;
+
+const run = (program: string, ...args: string[]): string =>
+  execFileSync(program, args, { cwd: ROOT, encoding: "utf8" });
+
+/** Lays `folder` out like an installed package, so that the packages' own `setup` builds the addons from it. */
+async function stage(folder: string, make: string): Promise<void> {
+  await build({
+    entryPoints: [join(import.meta.dirname, "check.ts")],
+    outfile: join(folder, "dist", "check.js"),
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    target: "node20",
+    // The CommonJS dependencies call require, which a module lacks.
+    banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
+  });
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
+  cpSync(join(ROOT, "native"), join(folder, "native"), { recursive: true });
+
+  const buildTools = run("npm", "query", "#cmake-js, #cmake-js *, #node-addon-api");
+  for (const { location } of z.array(z.object({ location: z.string() })).parse(JSON.parse(buildTools))) {
+    cpSync(join(ROOT, location), join(folder, location), { recursive: true });
+  }
+  mkdirSync(join(folder, "bin"));
+  copyFileSync(realpathSync(process.execPath), join(folder, "bin", "node"));
+  copyFileSync(realpathSync(make), join(folder, "bin", "make"));
+}
+
+function totalBytes(): number {
+  const tree = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0").filter(Boolean);
+  const files = [...tree, "gpu-check/bundle.tar.gz", "gpu-check/run.sh"];
+  return files.reduce((sum, file) => sum + (lstatSync(join(ROOT, file), { throwIfNoEntry: false })?.size ?? 0), 0);
+}
+
+const command = new Command("npm run gpu-check --")
+  .description("Write gpu-check/. Copy that folder to a machine with a GPU, and run `sh gpu-check/run.sh` there.")
+  .parse();
+
+const make = findProgram("make");
+if (process.platform !== "linux" || !make) {
+  command.error("error: the bundle carries this machine's node and make, so it must be made on Linux with both.");
+}
+const staging = mkdtempSync(join(tmpdir(), "surgkit-gpu-check-"));
+try {
+  await stage(staging, make!);
+  rmSync(OUTPUT, { recursive: true, force: true });
+  mkdirSync(OUTPUT);
+  run("tar", "-czf", join(OUTPUT, "bundle.tar.gz"), "-C", staging, ".");
+  copyFileSync(join(import.meta.dirname, "run.sh"), join(OUTPUT, "run.sh"));
+} finally {
+  rmSync(staging, { recursive: true, force: true });
+}
+
+const bytes = totalBytes();
+const size = `With the working tree it takes ${(bytes / MIB).toFixed(1)} of ${SIZE_LIMIT / MIB} MiB`;
+if (bytes >= SIZE_LIMIT) command.error(`error: gpu-check/ is too large. ${size}. Remove or ignore large files.`);
+console.log(`Wrote gpu-check/ for Linux on ${process.arch}. ${size}.\nOn the other machine, run: sh gpu-check/run.sh`);
