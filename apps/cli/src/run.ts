@@ -15,8 +15,10 @@ export async function runInTerminal(work: (terminal: Terminal) => Promise<unknow
     process.exitCode = code;
     controller.abort();
   };
-  // A second signal finds no handler, and ends the process at once.
-  for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) process.once(name, () => stop(code));
+  for (const [name, code] of Object.entries(SIGNAL_EXIT_CODES)) {
+    // A second signal does not wait for the work to wind down.
+    process.on(name, () => (controller.signal.aborted ? process.exit(code) : stop(code)));
+  }
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE" && !controller.signal.aborted)
       terminal.note(`error: Cannot write the output: ${error.message}`);

@@ -1,4 +1,4 @@
-import { basename, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { barChart, facts, html, image, notices, writePage, type Html } from "@surgkit/report";
@@ -105,11 +105,14 @@ export async function writeAnswerReport(
   if (answers.length === 0) throw invalidArgument("writeAnswerReport: there are no answers to report.");
   const pictures = await readPictures(recording, answers, task);
   const { span, duration, width, height } = recording;
+  // A page gets passed on, and the folders above a recording often name the patient.
+  const folders = [dirname(resolve(recording.path)), dirname(recording.path)].filter((folder) => folder.length > 1);
+  const withoutFolders = (notice: string): string =>
+    folders.reduce((text, folder) => text.replaceAll(`${folder}/`, ""), notice);
   await writePage(path, {
-    // The folders above a recording often name the patient.
     title: basename(resolve(recording.path)),
     subtitle: `${clock(span.from)} to ${clock(span.to)} of ${clock(duration)}, ${width} × ${height}`,
     style: STYLE,
-    body: html`${answers.map((answer) => section(answer, pictures))}`,
+    body: html`${answers.map((answer) => section({ ...answer, notices: answer.notices.map(withoutFolders) }, pictures))}`,
   });
 }

@@ -74,11 +74,13 @@ async function checkReportPath(path: string): Promise<void> {
   }
 }
 
-function describeFrames({ frames }: Answer): string {
-  const selected = frames.filter(({ rank }) => rank !== null);
-  if (selected.length === 0) return `Shown: all ${frames.length} sampled frames.`;
-  const times = selected.map(({ time }) => time.toFixed(1)).join(", ");
-  return `Shown in full: ${selected.length} of ${frames.length} sampled frames, at ${times} s.`;
+function describeAnswer({ frames, stopReason }: Answer): string {
+  const times = frames.filter(({ rank }) => rank !== null).map(({ time }) => time.toFixed(1));
+  const shown =
+    times.length > 0
+      ? `${times.length} of ${frames.length} sampled frames, at ${times.join(", ")} s`
+      : "every sampled frame";
+  return `${stopReason === "end" ? "" : "[cut off] "}Shown in full: ${shown}.`;
 }
 
 export async function ask(terminal: Terminal, path: string, questions: string[], flags: AskFlags): Promise<void> {
@@ -96,7 +98,6 @@ export async function ask(terminal: Terminal, path: string, questions: string[],
   const video = await model.encode(recording, { frames, ...task });
 
   const answers: Answer[] = [];
-  const told = new Set<string>();
   for (const question of questions) {
     if (!json && questions.length > 1) terminal.print(`${answers.length > 0 ? "\n" : ""}> ${question}\n`);
     const onText = json ? undefined : (text: string) => terminal.print(text);
@@ -104,14 +105,10 @@ export async function ask(terminal: Terminal, path: string, questions: string[],
     answers.push(answer);
     if (json) continue;
     terminal.print("\n");
-    terminal.note(describeFrames(answer));
-    // An answer that was cut off says so every time.
-    for (const notice of answer.notices.filter((text) => answer.stopReason !== "end" || !told.has(text))) {
-      terminal.note(`Note: ${notice}`);
-      told.add(notice);
-    }
+    terminal.note(describeAnswer(answer));
   }
   if (json) terminal.printJson(answers.length === 1 ? answers[0] : answers);
+  else for (const notice of new Set(answers.flatMap(({ notices }) => notices))) terminal.note(`Note: ${notice}`);
   if (report === undefined) return;
   await writeAnswerReport(report, { recording, answers, ...task });
   terminal.note(`Wrote ${report}`);

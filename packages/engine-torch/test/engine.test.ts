@@ -1,0 +1,58 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createEngine, setup } from "@surgkit/engine-torch";
+import { afterEach, expect, test, vi } from "vitest";
+import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { loadTorch, TYPE_CODES } from "../src/addon.js";
+
+await setup();
+const { addon, libtorch } = loadTorch();
+const scratch = scratchFolders();
+afterEach(() => vi.unstubAllEnvs());
+
+test.skipIf(process.platform !== "linux")("the default type follows the processor", async () => {
+  const native = /\bavx512_bf16\b/.test(readFileSync("/proc/cpuinfo", "utf8"));
+  expect((await createEngine()).dtype).toBe(native ? "bfloat16" : "float32");
+});
+
+test("a GPU that is not there is an error, never the CPU", async () => {
+  const missing = { code: "DEVICE_UNAVAILABLE", message: expect.stringContaining('choose device "cpu"') };
+  await expect(createEngine({ device: `cuda:${addon.describeCuda().devices}` })).rejects.toMatchObject(missing);
+  await expect(createEngine({ device: "gpu" })).rejects.toThrow('cpu, cuda or cuda:N, not "gpu"');
+  await expect(createEngine({ dtype: "float16" })).rejects.toThrow("float32, bfloat16");
+});
+
+test("a LIBTORCH that cannot be used is named, and nothing is fetched in its place", async () => {
+  const folder = scratch();
+  vi.stubEnv("LIBTORCH", folder);
+  await expect(setup()).rejects.toThrow(`LIBTORCH is ${folder}, but it holds no libtorch headers`);
+  const headers = join(folder, "include/torch/csrc/api/include/torch");
+  mkdirSync(headers, { recursive: true });
+  writeFileSync(join(headers, "version.h"), '#define TORCH_VERSION \\\n  "2.5.1"\n');
+  await expect(setup()).rejects.toThrow("libtorch 2.5, and 2.11 or later is needed");
+});
+
+test.skipIf(libtorch.cuda)("a LIBTORCH without CUDA is not replaced when CUDA is asked for", async () => {
+  vi.stubEnv("LIBTORCH", libtorch.path);
+  await expect(setup({ device: "cuda" })).rejects.toThrow("built without CUDA");
+});
+
+const four = () => addon.fromBytes(new Uint8Array(16), [4], TYPE_CODES.float32);
+
+test.each([
+  ["a stale handle", () => addon.alias(-1)],
+  ["a handle that is no number", () => addon.toBytes("1")],
+  ["too few bytes", () => addon.fromBytes(new Uint8Array(3), [4], TYPE_CODES.float32)],
+  ["a size that overflows", () => addon.fromBytes(new Uint8Array(0), [2 ** 40, 2 ** 40], TYPE_CODES.float32)],
+  ["an unknown type", () => addon.fromBytes(new Uint8Array(4), [1], 999)],
+  ["a missing file", () => addon.mapFile("/no/such/file", 0, [1], TYPE_CODES.float32)],
+  ["a negative offset", () => addon.mapFile(import.meta.filename, -8, [1], TYPE_CODES.float32)],
+  ["missing arguments", () => addon.findOperator("aten::add", "Tensor")()],
+  ["a list that is none", () => addon.findOperator("aten::reshape", "")(four(), 4)],
+  ["shapes that libtorch refuses", () => addon.findOperator("aten::reshape", "")(four(), [3])],
+  ["an operator that returns no tensor", () => addon.findOperator("aten::numel", "")(four())],
+  ["a backward pass with no graph", () => addon.backward(four(), [four()], () => [])],
+  ["a loan of nothing", () => addon.lend([], [], () => undefined)],
+])("%s is an exception, not a crash", (_, misuse) => {
+  expect(misuse).toThrow(Error);
+});

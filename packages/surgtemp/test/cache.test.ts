@@ -1,0 +1,95 @@
+import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readSafetensors } from "@surgkit/core/weights";
+import { loadSurgTemp } from "@surgkit/surgtemp";
+import { expect, test, vi } from "vitest";
+import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { FeatureCache } from "../src/feature-cache.js";
+import { editedModel, readyEngine, tinyModel, writeFrames } from "./support.js";
+
+const engine = await readyEngine();
+const scratch = scratchFolders();
+const frames = writeFrames(scratch(), [0, 1, 2, 3]);
+
+async function encode(load, source = frames, options = {}) {
+  using model = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), ...load });
+  return await model.encode(source, options);
+}
+
+/** A copy of the tiny model with one byte of a weight changed. */
+async function withChangedWeight(name) {
+  const path = join(editedModel(scratch(), "smolvlm"), "model.safetensors");
+  const bytes = readFileSync(path);
+  bytes[(await readSafetensors(path)).get(name).offset + 2] ^= 1;
+  writeFileSync(path, bytes);
+  return join(path, "..");
+}
+
+test.each(["float32", "bfloat16"])(
+  "a second encoding reads the very same tokens from the cache, in %s",
+  async (dtype) => {
+    const load = { engine: await readyEngine(dtype), cache: { directory: scratch() } };
+    const [first, second] = [await encode(load), await encode(load)];
+    expect([first.cachedFrames, second.cachedFrames]).toEqual([0, 4]);
+    expect(second.tokens).toEqual(first.tokens);
+    expect(first.tokens).toEqual((await encode({ ...load, cache: false })).tokens);
+  },
+);
+
+test("the key is the content, the tower's weights, the preprocessing and the type", async () => {
+  const cache = { directory: scratch() };
+  await encode({ cache });
+  const hits = async (load, source) => (await encode({ cache, ...load }, source)).cachedFrames;
+  expect(await hits({}, writeFrames(scratch(), [2, 3, 4]))).toBe(2);
+  expect(await hits({ model: await withChangedWeight("model.connector.modality_projection.proj.weight") })).toBe(4);
+  expect(await hits({ model: await withChangedWeight("model.vision_model.post_layernorm.bias") })).toBe(0);
+  expect(await hits({ imageSize: 16 })).toBe(0);
+  expect(await hits({ engine: await readyEngine("bfloat16") })).toBe(0);
+});
+
+test("without the cache, nothing is read or written", async () => {
+  using reads = vi.spyOn(FeatureCache.prototype, "remember");
+  expect((await encode({ cache: false })).cachedFrames).toBe(0);
+  expect(reads).not.toHaveBeenCalled();
+});
+
+test("the least recently used frames go at the limit, and other files stay", async () => {
+  const directory = scratch();
+  const use = async (numbers, maxBytes) =>
+    (await encode({ cache: { directory, maxBytes } }, writeFrames(scratch(), numbers))).cachedFrames;
+  await use([0]);
+  const limit = 3.5 * statSync(join(directory, readdirSync(directory)[0])).size;
+  writeFileSync(join(directory, "notes.txt"), "x".repeat(limit));
+  for (const number of [1, 2, 0, 3]) await use([number], limit);
+  expect(readdirSync(directory)).toHaveLength(3 + 1);
+  expect([await use([0, 2, 3], limit), await use([1], limit)]).toEqual([3, 0]);
+  await use([5], 10);
+  expect(readdirSync(directory)).toEqual(["notes.txt"]);
+});
+
+test("a damaged entry is made again", async () => {
+  const cache = { directory: scratch() };
+  const first = await encode({ cache });
+  truncateSync(join(cache.directory, readdirSync(cache.directory)[0]), 200);
+  expect(await encode({ cache })).toMatchObject({ cachedFrames: 3, tokens: first.tokens });
+  expect((await encode({ cache })).cachedFrames).toBe(4);
+});
+
+test("an abort keeps whole entries alone, and the next run goes on from them", async () => {
+  const cache = { directory: scratch() };
+  const controller = new AbortController();
+  const onProgress = ({ stage, done }) => stage === "Encoding frames" && done === 2 && controller.abort();
+  await expect(encode({ cache }, frames, { signal: controller.signal, onProgress })).rejects.toMatchObject({
+    name: "AbortError",
+  });
+  expect(readdirSync(cache.directory)).toHaveLength(2);
+  expect((await encode({ cache })).cachedFrames).toBe(2);
+});
+
+test("a cache that cannot be written is one error, with the way round it", async () => {
+  const before = engine.memory().tensors;
+  await expect(encode({ cache: { directory: join(frames, "0.png") } })).rejects.toThrow(
+    /Cannot write .*0\.png.*--no-cache/,
+  );
+  expect(engine.memory().tensors).toBe(before);
+});

@@ -1,0 +1,180 @@
+import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { loadTensor, readSafetensors, writeSafetensors } from "@surgkit/core/weights";
+import { loadSurgTemp } from "@surgkit/surgtemp";
+import { expect, test, vi } from "vitest";
+import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { promptFor } from "../src/blueprint.js";
+import { describeModel } from "../src/checkpoint/describe.js";
+import { ourName } from "../src/checkpoint/names.js";
+import { Network } from "../src/model/network.js";
+import { resampleGrid } from "../src/model/resample.js";
+import { editedModel, readyEngine, tinyModel, writeFrames } from "./support.js";
+
+const engine = await readyEngine();
+const scratch = scratchFolders();
+const load = (model, options) => loadSurgTemp({ engine, model, cache: false, ...options });
+const edited = (name, edit) => editedModel(scratch(), name, edit);
+
+/** LLaVA-Video-7B's sizes, with no weights. */
+function sevenBillion() {
+  const sizes = {
+    hidden_size: 3584,
+    intermediate_size: 18944,
+    num_hidden_layers: 28,
+    num_attention_heads: 28,
+    num_key_value_heads: 4,
+    vocab_size: 152064,
+  };
+  const folder = edited("llava-original", (config) =>
+    Object.assign(config, sizes, { tie_word_embeddings: false, mm_vision_tower: "google/siglip-so400m-patch14-384" }),
+  );
+  rmSync(join(folder, "model.safetensors"));
+  return folder;
+}
+
+function withFreeMemory(availableBytes) {
+  return vi.spyOn(engine, "memory").mockReturnValue({ tensors: 0, availableBytes });
+}
+
+test("at the paper's size, the memory is 2,227 tokens", async () => {
+  const description = await describeModel(sevenBillion(), {});
+  expect(description.network.tower).toMatchObject({ layers: 26, finalNorm: false });
+  const blueprint = {
+    ...description,
+    network: new Network(description.network),
+    tokenizer: { splitSpecial: () => [], encode: () => [] },
+  };
+  const timing = { duration: 64, sampledTimes: [...Array(64).keys()], shownTimes: [...Array(10).keys()] };
+  const slots = (memory) => promptFor(blueprint, timing, memory, "").flat();
+  expect([slots("temp"), slots("full")]).toEqual([[{ rows: 2227 }], [{ rows: 64 * 210 }]]);
+});
+
+test("a model that cannot fit is refused before its weights are looked for, with what would fit", async () => {
+  using free = withFreeMemory(24e9);
+  const message =
+    /needs 32\.\d GB.*24\.0 GB free\. It would fit in bfloat16\. In float32, a model of up to 5\d{3} million/;
+  await expect(load(sevenBillion())).rejects.toMatchObject({
+    code: "OUT_OF_MEMORY",
+    message: expect.stringMatching(message),
+  });
+  expect(free).toHaveBeenCalled();
+});
+
+test("a frame count that cannot fit is refused with the largest that can", async () => {
+  using free = withFreeMemory(34e9);
+  const folder = sevenBillion();
+  const attempt = (frames) => load(folder, { workload: { frames, memory: "full" } }).catch((error) => error.message);
+  const fitting = Number(
+    /At most (\d+) frames would fit, or all 64 under the "temp" memory/.exec(await attempt(64))[1],
+  );
+  expect(await attempt(fitting + 1)).toContain(`At most ${fitting} frames`);
+  expect(await attempt(fitting)).toContain("has no model.safetensors");
+  expect(free).toHaveBeenCalled();
+});
+
+test.each([
+  [
+    "a wider decoder",
+    "smolvlm",
+    (c) => (c.text_config.intermediate_size = 32),
+    "of the wrong shape (decoder.layers.0.mlp.gate_proj.weight is [24, 16], not [32, 16]",
+  ],
+  ["a deeper decoder", "smolvlm", (c) => (c.text_config.num_hidden_layers = 3), "9 missing (decoder.layers.2."],
+  [
+    "a shallower tower",
+    "smolvlm",
+    (c) => (c.vision_config.num_hidden_layers = 2),
+    "16 unexpected (tower.encoder.layers.2.",
+  ],
+  [
+    "a head that should be stored",
+    "llava-original",
+    (c) => Object.assign(c, { tie_word_embeddings: false, mm_vision_tower: tinyModel("siglip") }),
+    "1 missing (decoder.lm_head.weight)",
+  ],
+  ["another model's tokenizer", "smolvlm", (c) => (c.text_config.vocab_size = 100), "for 100 embeddings"],
+  ["another family", "smolvlm", (c) => (c.model_type = "qwen2_vl"), 'of type "qwen2_vl"'],
+  ["another decoder", "llava-hf", (c) => (c.text_config.model_type = "gemma"), "text_config.model_type"],
+  ["another rotary scaling", "llava-hf", (c) => (c.text_config.rope_scaling = { rope_type: "yarn" }), "rotary scaling"],
+  ["a sliding window", "llava-hf", (c) => (c.text_config.use_sliding_window = true), "sliding-window"],
+  ["heads that do not divide", "llava-hf", (c) => (c.text_config.num_attention_heads = 5), "heads"],
+])("%s is refused by name", async (_, name, edit, message) => {
+  const before = engine.memory().tensors;
+  await expect(load(edited(name, edit))).rejects.toMatchObject({
+    code: "BAD_CHECKPOINT",
+    message: expect.stringContaining(message),
+  });
+  expect(engine.memory().tensors).toBe(before);
+});
+
+test.each(["config.json", "tokenizer.json", "model.safetensors.index.json", "model-00002-of-00002.safetensors"])(
+  "a %s that is half there, or not there, is named",
+  async (name) => {
+    const folder = edited("llava-hf");
+    truncateSync(join(folder, name), readFileSync(join(folder, name)).length >> 1);
+    await expect(load(folder)).rejects.toMatchObject({
+      code: "BAD_CHECKPOINT",
+      message: expect.stringContaining(name),
+    });
+    rmSync(join(folder, name));
+    await expect(load(folder)).rejects.toThrow(`has no ${name.replace(".index.json", "")}`);
+  },
+);
+
+test("weights that are not finite give an error, not an answer", async () => {
+  const path = join(edited("smolvlm"), "model.safetensors");
+  const { offset } = (await readSafetensors(path)).get("model.text_model.norm.weight");
+  writeFileSync(path, readFileSync(path).fill(0xff, offset, offset + 4));
+  using model = await load(join(path, ".."));
+  await expect(model.ask(await model.encode(writeFrames(scratch(), [0])), "What?")).rejects.toThrow("not finite");
+});
+
+test("an image size that the model cannot take is refused", async () => {
+  await expect(load(tinyModel("smolvlm"), { imageSize: 30 })).rejects.toThrow("a multiple of 8 from 8 to 2048, not 30");
+});
+
+test("a projector may be one file, without a newline vector", async () => {
+  const entries = await readSafetensors(tinyModel("llava-original/model.safetensors"));
+  const projector = join(scratch(), "mm_projector.safetensors");
+  const own = [...entries].filter(([name]) => name.includes("mm_projector"));
+  await writeSafetensors(projector, Object.fromEntries(own.map(([name, entry]) => [name, loadTensor(engine, entry)])));
+  const frames = writeFrames(scratch(), [0, 1]);
+  const tokens = [];
+  for (const source of [projector, tinyModel("llava-original")]) {
+    using model = await load({ tower: tinyModel("siglip"), projector: source, languageModel: tinyModel("llama") });
+    const video = await model.encode(frames);
+    tokens.push([video.tokens, (await model.ask(video, "What?", { memory: "full", maxTokens: 1 })).tokens.memory]);
+  }
+  expect(tokens).toEqual([
+    [tokens[1][0], 2 * 9],
+    [tokens[0][0], 2 * 12],
+  ]);
+});
+
+test("a chat template is found in its older place too", async () => {
+  const folder = edited("llava-hf");
+  const expected = (await describeModel(folder, {})).format;
+  const jinja = join(folder, "chat_template.jinja");
+  const template = readFileSync(jinja, "utf8");
+  rmSync(jinja);
+  await expect(load(folder)).rejects.toThrow("has no chat template");
+  writeFileSync(join(folder, "chat_template.json"), JSON.stringify({ chat_template: template }));
+  expect((await describeModel(folder, {})).format).toEqual(expected);
+  writeFileSync(jinja, "{{ messages[0].content[1].text }}");
+  await expect(load(folder)).rejects.toThrow("no place for a video");
+});
+
+test("transformers' names in memory map like those on disk", () => {
+  const stored = [
+    "model.language_model.norm.weight",
+    "model.vision_tower.encoder.x",
+    "model.multi_modal_projector.linear_1.bias",
+  ];
+  expect(stored.map(ourName)).toEqual(["decoder.norm.weight", "tower.encoder.x", "projector.linear_1.bias"]);
+});
+
+test("average pooling drops an odd last row and column", () => {
+  const grid = engine.tensor([1, 2, 99, 3, 6, 99, 99, 99, 99], [1, 3, 3, 1]);
+  expect(resampleGrid(grid, 1, "average").toArray()).toEqual([3]);
+});

@@ -1,0 +1,66 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { SurgkitError } from "@surgkit/base";
+import type { BenchResult } from "./benchmark.js";
+
+export interface ProcessRun {
+  seconds: number;
+  /** Of the process and its children together. Only Linux tells. */
+  peakBytes: number | undefined;
+  stdout: string;
+}
+
+/** The sum of the resident peaks of a process and its living descendants. */
+function treePeak(pid: number | string): number {
+  try {
+    const own = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 1024;
+    // A child that has not yet replaced its program still shows its parent's memory.
+    const program = (id: number | string): string => readFileSync(`/proc/${id}/cmdline`, "utf8");
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+    return children
+      .filter((child) => program(child) !== program(pid))
+      .reduce((sum, child) => sum + treePeak(child), own);
+  } catch {
+    // It has just ended, or there is no /proc.
+    return 0;
+  }
+}
+
+/** Times a whole process, from its start to its exit. */
+export async function measureProcess(command: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<ProcessRun> {
+  const started = performance.now();
+  const child = spawn(command[0]!, command.slice(1), {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  let peak = 0;
+  const watch = setInterval(() => (peak = Math.max(peak, treePeak(child.pid!))), 50);
+  try {
+    const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+    if (child.exitCode !== 0) throw new SurgkitError("ENGINE_FAILED", `${command.join(" ")} failed:\n${stderr}`);
+    return { seconds: (performance.now() - started) / 1000, peakBytes: peak || undefined, stdout };
+  } finally {
+    clearInterval(watch);
+  }
+}
+
+/** The cases `time` and `memory`, each with the least acceptable peer / ours. */
+export function compareProcesses(
+  ours: ProcessRun,
+  peer: ProcessRun,
+  targets: { time: number; memory: number },
+): BenchResult {
+  const time = { name: "time", ours: ours.seconds, peer: peer.seconds, unit: "s", target: targets.time };
+  if (!ours.peakBytes || !peer.peakBytes)
+    return { cases: [time], skipped: [{ name: "memory", reason: "needs Linux" }] };
+  const memory = {
+    name: "memory",
+    ours: ours.peakBytes / 1e6,
+    peer: peer.peakBytes / 1e6,
+    unit: "MB",
+    target: targets.memory,
+  };
+  return { cases: [time, memory], skipped: [] };
+}
