@@ -1,4 +1,5 @@
 // Runs the kernels on typed arrays.
+import { Buffer, constants } from "node:buffer";
 import { types } from "node:util";
 import { SurgkitError } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
@@ -41,8 +42,12 @@ export function hostTensor(name: string, array: NdArray<Elements>): HostTensor {
 }
 
 function allocate(name: string, { shape, dtype }: Spec): HostTensor {
+  const Data = dtype === "bfloat16" ? Uint16Array : Float32Array;
+  const bytes = countOf(shape) * Data.BYTES_PER_ELEMENT;
   try {
-    return { data: new (dtype === "bfloat16" ? Uint16Array : Float32Array)(countOf(shape)), shape, dtype };
+    // The kernels write every element, so zeroing them first, on one thread, would be wasted.
+    const buffer = bytes <= constants.MAX_LENGTH ? Buffer.allocUnsafeSlow(bytes).buffer : new ArrayBuffer(bytes);
+    return { data: new Data(buffer), shape, dtype };
   } catch (cause) {
     const message = `There is no room for ${name}, of shape [${shape.join(", ")}]. Use fewer frames.`;
     throw new SurgkitError("OUT_OF_MEMORY", message, { cause });

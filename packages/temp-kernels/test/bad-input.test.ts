@@ -90,8 +90,10 @@ test("the single kernels and the backward passes check their own arguments", () 
 
 test("any value in place of an argument gives a result or a SurgkitError", () => {
   const names = fc.constantFrom("visual", "text", "separators", "topK", "select", "noise", "weighting");
+  // Objects get the keys that the kernels read, so that the values under them are tried too.
+  const key = fc.constantFrom("data", "shape", "grid", "frame", "temperature", "seed", "step", "form");
   fc.assert(
-    fc.property(names, fc.anything({ withTypedArray: true }), (name, value) => {
+    fc.property(names, fc.anything({ withTypedArray: true, key }), (name, value) => {
       const changed = { ...inputs, topK: 2, [name]: value };
       try {
         kernels.temp(changed, changed);
