@@ -1,4 +1,4 @@
-"""Times SurgTEMP's equations 7-19 in PyTorch eager, and one read of their input. temp.ts runs this."""
+"""Times SurgTEMP's equations 7-19 in PyTorch eager, and one read of their input, once for each line it is sent."""
 
 import json
 import sys
@@ -44,11 +44,12 @@ def main() -> None:
     width = size["width"]
     visual = torch.randn(size["frames"], size["side"], size["side"], width)
     text, grid, frame = torch.randn(size["textTokens"], width), torch.randn(width), torch.randn(width)
-    times = {
-        "eager": milliseconds(lambda: eager(visual, text, grid, frame, size["topK"]), 2, 7),
-        "read": milliseconds(visual.sum, 5, 30),
-    }
-    print(json.dumps(times))
+    for _ in sys.stdin:
+        times = {
+            "eager": milliseconds(lambda: eager(visual, text, grid, frame, size["topK"]), 1, 2),
+            "read": milliseconds(visual.sum, 3, 15),
+        }
+        print(json.dumps(times), flush=True)
 
 
 if __name__ == "__main__":

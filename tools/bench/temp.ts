@@ -1,7 +1,10 @@
 // Fused TEMP's forward pass at the paper's size, beside PyTorch eager and beside one read of its input.
+import { spawn } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { randomNormal, runSetupStep } from "@surgkit/base/internal";
+import { createInterface } from "node:readline";
+import { SurgkitError } from "@surgkit/base";
+import { randomNormal } from "@surgkit/base/internal";
 import { setup, temp, type TempInputs } from "@surgkit/temp-kernels";
 import { z } from "zod";
 import type { BenchResult } from "./benchmark.js";
@@ -11,7 +14,7 @@ import { showProgress } from "./progress.js";
 
 const SIZE = { frames: 64, side: 14, width: 3584, textTokens: 24, topK: 10 };
 /** The two sides take turns, so that a busy spell of the machine falls on both. */
-const ROUNDS = 3;
+const ROUNDS = 15;
 
 const peerTimes = z.object({ eager: z.array(z.number()), read: z.array(z.number()) });
 
@@ -30,27 +33,39 @@ function makeInputs(): TempInputs {
   };
 }
 
-async function timePeer(python: string): Promise<z.infer<typeof peerTimes>> {
+type Times = Record<"ours" | "eager" | "read", number[]>;
+
+async function timeInTurns(python: string): Promise<Times> {
+  const inputs = makeInputs();
   const settings = JSON.stringify({ ...SIZE, threads: availableParallelism() });
-  const lines: string[] = [];
-  const command = [python, join(import.meta.dirname, "temp.py"), settings];
-  await runSetupStep("time PyTorch", command, { onLine: (line) => lines.push(line) });
-  return peerTimes.parse(JSON.parse(lines.findLast((line) => line.startsWith("{")) ?? "null"));
+  const peer = spawn(python, [join(import.meta.dirname, "temp.py"), settings], { stdio: ["pipe", "pipe", "inherit"] });
+  // A peer that did not start, or has ended, is reported below when its answer is missing.
+  for (const emitter of [peer, peer.stdin]) emitter.on("error", () => undefined);
+  const answers = createInterface({ input: peer.stdout })[Symbol.asyncIterator]();
+  const times: Times = { ours: [], eager: [], read: [] };
+  try {
+    for (let round = 0; round < ROUNDS; round++) {
+      peer.stdin.write("\n");
+      const answer = await answers.next();
+      if (answer.done)
+        throw new SurgkitError("SETUP_FAILED", `Could not time the peer. Check that ${python} has PyTorch.`);
+      const { eager, read } = peerTimes.parse(JSON.parse(answer.value));
+      times.eager.push(...eager);
+      times.read.push(...read);
+      // Each call allocates its result, as PyTorch does.
+      times.ours.push(...timeRuns(() => temp(inputs, { topK: SIZE.topK }), { warmUps: 3, runs: 15 }));
+    }
+  } finally {
+    peer.stdin.end();
+  }
+  return times;
 }
 
 export async function benchTemp(): Promise<BenchResult> {
   await setup({ onProgress: showProgress });
   const python = await peerPython();
   showProgress({ stage: "Timing" });
-  const inputs = makeInputs();
-  const times: Record<"ours" | "eager" | "read", number[]> = { ours: [], eager: [], read: [] };
-  for (let round = 0; round < ROUNDS; round++) {
-    // Each call allocates its result, as PyTorch does.
-    times.ours.push(...timeRuns(() => temp(inputs, { topK: SIZE.topK }), { warmUps: 5, runs: 30 }));
-    const { eager, read } = await timePeer(python);
-    times.eager.push(...eager);
-    times.read.push(...read);
-  }
+  const times = await timeInTurns(python);
   const ours = median(times.ours);
   return {
     cases: [
