@@ -20,14 +20,14 @@ built=node_modules/.surgkit-built
 
 if ! cmp -s package-lock.json "$installed"; then
   echo "Installing npm packages..."
-  npm install --no-save --include=dev --no-audit --no-fund --loglevel=error
+  npm install --no-save --ignore-scripts --include=dev --no-audit --no-fund --loglevel=error
   cp package-lock.json "$installed"
 fi
 
 stale() {
   [ -f "$built" ] || return 0
   for source in packages/*/src apps/*/src; do [ -d "${source%src}dist" ] || return 0; done
-  [ -n "$(find packages/*/src apps/*/src tsconfig.base.json "$installed" -newer "$built" | head -n 1)" ]
+  [ -n "$(find packages/*/src apps/*/src native tsconfig.base.json "$installed" -newer "$built" | head -n 1)" ]
 }
 
 if stale; then

@@ -80,9 +80,7 @@ Napi::Value MapFile(const Napi::CallbackInfo& info) {
   char* data = static_cast<char*>(start) + lead;
   const bool aligned = offset % c10::elementSize(type) == 0;
   return Handles::Of(info.Env())
-      .Add(info.Env(), aligned ? at::from_blob(
-                                     data, shape, [mapping](void*) {}, type)
-                               : CopyFrom(data, shape, type));
+      .Add(info.Env(), aligned ? at::from_blob(data, shape, [mapping](void*) {}, type) : CopyFrom(data, shape, type));
 }
 
 Napi::Value Alias(const Napi::CallbackInfo& info) {

@@ -1,8 +1,9 @@
 // A first answer with our defaults, beside transformers on every frame. Both run in this processor's faster type.
 import { join } from "node:path";
 import { createEngine, setup } from "@surgkit/engine-torch";
+import { ROOT } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
-import { checkLength, findClip, firstAnswer, JOB, ROOT, WITHOUT_CLIP } from "./first-answer.js";
+import { checkLength, findClip, firstAnswer, JOB, WITHOUT_CLIP } from "./first-answer.js";
 import { peerPython } from "./peer.js";
 import { compareProcesses, measureProcess, type ProcessRun } from "./process.js";
 import { showProgress } from "./progress.js";

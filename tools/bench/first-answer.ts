@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
+import { ROOT } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
 import { measureProcess, type ProcessRun } from "./process.js";
 import { showProgress } from "./progress.js";
 
-export const ROOT = join(import.meta.dirname, "..", "..");
 export const JOB = {
   model: "HuggingFaceTB/SmolVLM2-256M-Video-Instruct",
   question: "Describe the video in detail.",

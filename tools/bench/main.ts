@@ -8,6 +8,7 @@ import { formatTable } from "./table.js";
 // Loaded on demand, so that one benchmark's libraries take no part in another's figures.
 const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   ask: async () => (await import("./ask.js")).benchAsk,
+  engines: async () => (await import("./engines.js")).benchEngines,
   temp: async () => (await import("./temp.js")).benchTemp,
 };
 

@@ -62,10 +62,8 @@ typedef struct {
 
 // In JavaScript, a lent tensor or context is a Node-API external that carries one of these type tags.
 // It points at a SurgkitLoan, whose `item` becomes null when the call that lent it returns.
-#define SURGKIT_TENSOR_TAG \
-  { 0x537572676b697454ULL, 0x9d4c1e7a52b3f086ULL }
-#define SURGKIT_CONTEXT_TAG \
-  { 0x537572676b697443ULL, 0x3f8a60d9c71e24b5ULL }
+#define SURGKIT_TENSOR_TAG {0x537572676b697454ULL, 0x9d4c1e7a52b3f086ULL}
+#define SURGKIT_CONTEXT_TAG {0x537572676b697443ULL, 0x3f8a60d9c71e24b5ULL}
 
 typedef struct {
   const void* item;

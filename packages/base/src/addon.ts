@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { copyFile, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { messageOf, SurgkitError } from "./errors.js";
 import { cachePath, createAtomically } from "./files.js";
 import { withLock } from "./lock.js";
@@ -20,12 +20,13 @@ export interface AddonSpec {
   variant: string;
   /** CMake variables. */
   defines: Record<string, string>;
+  /** An optional npm package that may hold this binary ready made. */
+  prebuilt?: string;
 }
 
-/** Packages carry their own copy of `native/`; in a checkout they share the one at its root. */
+/** A package carries a copy of `native/`. In a checkout, which alone has `src/`, the original is used. */
 function nativeRoot({ packageRoot }: AddonSpec): string {
-  const packed = join(packageRoot, "native");
-  return existsSync(packed) ? packed : join(packageRoot, "..", "..", "native");
+  return join(packageRoot, existsSync(join(packageRoot, "src")) ? "../../native" : "native");
 }
 
 /** Where the binary belongs in the user's cache. Any change to its sources or settings gives another path. */
@@ -41,18 +42,54 @@ export function addonPath(spec: AddonSpec): string {
   return cachePath("addons", `${parts.join("-")}.node`);
 }
 
+/** The prebuilt package's binary. Its name holds the hash of the sources, so another version's is never found. */
+function prebuiltPath(spec: AddonSpec, cached: string): string | undefined {
+  try {
+    return (
+      spec.prebuilt &&
+      createRequire(join(spec.packageRoot, "package.json")).resolve(`${spec.prebuilt}/${basename(cached)}`)
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** The binary to load: a local build, else a prebuilt one. */
+export function findAddon(spec: AddonSpec): string | undefined {
+  const cached = addonPath(spec);
+  return existsSync(cached) ? cached : prebuiltPath(spec, cached);
+}
+
 /** Never builds: compiling is the user's deliberate choice. */
 export function loadAddon(spec: AddonSpec): unknown {
-  const path = addonPath(spec);
+  const path = findAddon(spec);
   const addon = `The native "${spec.name}" addon (${spec.variant})`;
-  if (!existsSync(path)) {
-    throw new SurgkitError("SETUP_REQUIRED", `${addon} has not been built. Run "surgkit setup", or call setup().`);
+  if (!path) {
+    const prebuilt = spec.prebuilt ? `, and no ${spec.prebuilt} of this version is installed` : "";
+    throw new SurgkitError(
+      "SETUP_REQUIRED",
+      `${addon} has not been built${prebuilt}. Run "surgkit setup", or call setup().`,
+    );
   }
   try {
     return createRequire(import.meta.url)(path);
   } catch (cause) {
-    const message = `${addon} does not load: ${messageOf(cause)}. Delete ${path}, then run "surgkit setup".`;
-    throw new SurgkitError("SETUP_REQUIRED", message, { cause });
+    const remedy = path === addonPath(spec) ? `Delete ${path}, then run` : "To compile one for this machine, run";
+    throw new SurgkitError(
+      "SETUP_REQUIRED",
+      `${addon} does not load: ${messageOf(cause)}. ${remedy} "surgkit setup".`,
+      { cause },
+    );
+  }
+}
+
+/** Compiles the addon unless it is built, or a prebuilt binary loads on this machine. */
+export async function ensureAddon(spec: AddonSpec, task: TaskOptions): Promise<void> {
+  try {
+    loadAddon(spec);
+  } catch {
+    await buildAddon(spec, task);
+    loadAddon(spec);
   }
 }
 

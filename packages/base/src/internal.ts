@@ -1,5 +1,5 @@
 // Shared between Surgkit's own packages, which version together. Nothing here is promised to other programs.
-export { addonPath, buildAddon, loadAddon, type AddonSpec } from "./addon.js";
+export { addonPath, buildAddon, ensureAddon, findAddon, loadAddon, type AddonSpec } from "./addon.js";
 export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, systemCode } from "./errors.js";
 export { cacheHome, cachePath, createAtomically, writeAtomically } from "./files.js";
 export { withLock } from "./lock.js";
@@ -7,7 +7,6 @@ export {
   findProgram,
   installCommands,
   MissingPrograms,
-  missingProgramsError,
   requirePrograms,
   runSetupStep,
   type Program,

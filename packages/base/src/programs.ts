@@ -58,8 +58,6 @@ export class MissingPrograms extends SurgkitError {
   }
 }
 
-export const missingProgramsError = (programs: readonly Program[]): SurgkitError => new MissingPrograms(programs);
-
 export function requirePrograms(programs: readonly Program[]): void {
   const missing = programs.filter((program) => !findProgram(program));
   if (missing.length > 0) throw new MissingPrograms(missing);

@@ -1,6 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
 import { scope, type Engine, type Tensor } from "@surgkit/core";
-import { temp } from "@surgkit/temp-kernels/tensor";
+import { temp, type Scorer, type Selector } from "@surgkit/temp-kernels/tensor";
 import type { FrameRef } from "@surgkit/video";
 import { promptFor, type Blueprint } from "./blueprint.js";
 import type { EncodedVideo } from "./encode.js";
@@ -11,7 +11,7 @@ import { TextStream } from "./prompt/text-stream.js";
 import type { AnswerSettings } from "./settings.js";
 
 export interface ScoredFrame extends FrameRef {
-  /** The mean cosine similarity of the frame's tokens and the question's (equation 9). */
+  /** The mean of its patches' scores (equation 9): by default, their cosine similarity to the question. */
   score: number;
   /** From 1 among the selected frames, and null for the rest. The `full` memory selects none: it shows them all. */
   rank: number | null;
@@ -27,10 +27,20 @@ export interface Answer {
   /** `end` when the model finished. Otherwise the limit that stopped it, which a notice also names. */
   stopReason: "end" | "maxTokens" | "context";
   model: string;
-  settings: AnswerSettings;
+  /** As used, and whether the scorer or the selector was the caller's own. */
+  settings: AnswerSettings & { customScorer: boolean; customSelector: boolean };
   tokens: { memory: number; prompt: number; answer: number };
   /** In seconds. `encode` is the video's, which its questions share. */
   timings: { encode: number; memory: number; prompt: number; generate: number };
+}
+
+export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
+  /** Gets each piece of the answer as it is written. The pieces add up to the answer. */
+  onText?: (text: string) => void;
+  /** Replaces the cosine similarity that scores each patch. */
+  scorer?: Scorer;
+  /** Replaces the rule that `select` names. */
+  selector?: Selector;
 }
 
 const UNTUNED =
@@ -42,6 +52,7 @@ function prepare(
   engine: Engine,
   video: EncodedVideo,
   job: Job,
+  { scorer, selector }: AskOptions,
 ): { embeddings: Tensor; frames: ScoredFrame[]; memoryTokens: number } {
   const { network, tokenizer } = blueprint;
   const { question, settings } = job;
@@ -51,7 +62,7 @@ function prepare(
   const separators = { grid: network.separators.grid.value, frame: network.separators.frame.value };
   const pyramid = temp(
     { visual, text, separators },
-    { topK: settings.topK, select: settings.select, seed: settings.seed },
+    { topK: settings.topK, select: settings.select, seed: settings.seed, scorer, selector },
   );
 
   const full = settings.memory === "full";
@@ -81,12 +92,13 @@ export async function answerQuestion(
   { blueprint, engine }: { blueprint: Blueprint; engine: Engine },
   video: EncodedVideo,
   job: Job,
-  { onText, signal, onProgress }: TaskOptions & { onText?: (text: string) => void },
+  options: AskOptions,
 ): Promise<Answer> {
+  const { onText, scorer, selector, signal, onProgress } = options;
   const { network, tokenizer } = blueprint;
   const { question, settings } = job;
   const started = performance.now();
-  const { frames, memoryTokens, ...prepared } = scope(() => prepare(blueprint, engine, video, job));
+  const { frames, memoryTokens, ...prepared } = scope(() => prepare(blueprint, engine, video, job, options));
   using embeddings = prepared.embeddings;
   const promptTokens = embeddings.shape[1]!;
   const maxTokens = Math.min(settings.maxTokens, network.config.decoder.context - promptTokens);
@@ -121,7 +133,7 @@ export async function answerQuestion(
     notices: [UNTUNED, ...video.notices, ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`])],
     stopReason,
     model: blueprint.name,
-    settings,
+    settings: { ...settings, customScorer: !!scorer, customSelector: !!selector },
     tokens: { memory: memoryTokens, prompt: promptTokens, answer: answerTokens },
     timings: {
       encode: video.seconds,

@@ -1,8 +1,8 @@
-export type { Answer, ScoredFrame } from "./answer.js";
+export type { Answer, AskOptions, ScoredFrame } from "./answer.js";
 export type { ModelParts } from "./checkpoint/describe.js";
 export type { EncodedVideo } from "./encode.js";
 export type { CacheOptions } from "./feature-cache.js";
 export { loadSurgTemp, type LoadOptions, type Workload } from "./load.js";
 export { writeAnswerReport } from "./report.js";
 export type { AnswerSettings } from "./settings.js";
-export type { AskOptions, EncodeOptions, SurgTemp } from "./surgtemp.js";
+export type { EncodeOptions, SurgTemp } from "./surgtemp.js";

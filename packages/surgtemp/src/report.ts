@@ -62,7 +62,7 @@ function explainSelection({ settings, frames }: Answer): string {
     uniform: "evenly spaced, whatever their scores",
     random: "drawn at random",
   }[settings.select];
-  return `The model saw ${count} of ${frames.length} frames in full (${rule}), and each sampled frame as one averaged token.`;
+  return `The model saw ${count} of ${frames.length} frames in full (${settings.customSelector ? "chosen by a custom selector" : rule}), and each sampled frame as one averaged token.`;
 }
 
 function section(answer: Answer, pictures: Pictures): Html {
@@ -85,7 +85,7 @@ function section(answer: Answer, pictures: Pictures): Html {
       ${gap > 0 ? `Samples are up to ${gap.toFixed(1)} s apart, and it saw nothing between them.` : ""}
     </p>
     ${selected.length > 0 ? ranked : ""}
-    <h3>Similarity to the question</h3>
+    <h3>${answer.settings.customScorer ? "Scores from a custom scorer" : "Similarity to the question"}</h3>
     ${barChart({ title: "Each sampled frame's score, over time", bars, formatX: clock })}
     <h3>All sampled frames</h3>
     <div class="frames">${frames.map((frame) => figure(frame, pictures.get(frame.index)!.small))}</div>

@@ -1,24 +1,19 @@
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { SurgkitError } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
-import { answerQuestion, type Answer } from "./answer.js";
+import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
 import type { Blueprint } from "./blueprint.js";
 import { encodeFrames, encoderName, type EncodedVideo } from "./encode.js";
 import type { FeatureCache } from "./feature-cache.js";
 import { checkContext, checkMemory } from "./forecast.js";
 import { Queue } from "./queue.js";
-import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
+import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings } from "./settings.js";
 
 /** `fps`, `from`, `to` and `exclude` go with a path. A recording that is already open has its own. */
 export interface EncodeOptions extends OpenOptions {
   /** How many frames to sample evenly. The default is 64; a shorter video gives each of its frames once. */
   frames?: number;
-}
-
-export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
-  /** Gets each piece of the answer as it is written. The pieces add up to the answer. */
-  onText?: (text: string) => void;
 }
 
 /** A loaded model, from `loadSurgTemp`. Calls made at the same time run one after the other. */

@@ -1,8 +1,7 @@
-import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { addonPath, buildAddon, checkChoice, checkInteger, findProgram } from "@surgkit/base/internal";
+import { checkChoice, checkInteger, ensureAddon, findAddon, findProgram } from "@surgkit/base/internal";
 import { invalidArgument, loadAddon, messageOf, type AddonSpec } from "@surgkit/base/internal";
 import type { Settings } from "./options.js";
 
@@ -48,7 +47,9 @@ const loaded: Partial<Record<Variant, Addon>> = {};
 
 export function addonSpec(variant: Variant): AddonSpec {
   const packageRoot = fileURLToPath(new URL("..", import.meta.url));
-  return { name: "temp", packageRoot, variant, defines: { SURGKIT_CUDA: variant === "cuda" ? "ON" : "OFF" } };
+  const cuda = variant === "cuda";
+  const prebuilt = `@surgkit/temp-kernels-${cuda ? "cuda-" : ""}${process.platform}-${process.arch}`;
+  return { name: "temp", packageRoot, variant, defines: { SURGKIT_CUDA: cuda ? "ON" : "OFF" }, prebuilt };
 }
 
 export function addon(variant: Variant): Addon {
@@ -82,21 +83,21 @@ export function callAddon({ kernel, inputs, outputs, settings, context }: Native
 }
 
 /**
- * Compiles the kernels into the user's cache, and returns at once if they are there. With a CUDA `device` it also
+ * Compiles the kernels into the user's cache, and returns at once if they are there or prebuilt. With a CUDA `device` it also
  * compiles those for the GPU, which needs nvcc.
  */
 export async function setup({ device = "cpu", ...task }: TaskOptions & { device?: string } = {}): Promise<void> {
   const cuda = variantFor(device) === "cuda";
-  if (cuda && !existsSync(addonPath(addonSpec("cuda"))) && !process.env.CUDACXX && !findProgram("nvcc")) {
+  if (cuda && !findAddon(addonSpec("cuda")) && !process.env.CUDACXX && !findProgram("nvcc")) {
     const remedy = 'Install the CUDA toolkit and put nvcc on PATH, or choose device "cpu".';
     throw new SurgkitError("SETUP_REQUIRED", `TEMP's CUDA kernels cannot be compiled without nvcc. ${remedy}`);
   }
-  await buildAddon(addonSpec("cpu"), task);
-  if (cuda) await buildAddon(addonSpec("cuda"), task);
+  await ensureAddon(addonSpec("cpu"), task);
+  if (cuda) await ensureAddon(addonSpec("cuda"), task);
 }
 
 export interface KernelStatus {
-  /** Whether `setup` has compiled the kernels for each kind of device. */
+  /** Whether the kernels for each kind of device are compiled or prebuilt. */
   cpu: boolean;
   cuda: boolean;
   /** The CPU path in use, such as `avx2`, if the CPU kernels can run. */
@@ -107,7 +108,7 @@ export interface KernelStatus {
 
 /** Says what is set up. It builds nothing. */
 export function kernelStatus(): KernelStatus {
-  const built = { cpu: existsSync(addonPath(addonSpec("cpu"))), cuda: existsSync(addonPath(addonSpec("cuda"))) };
+  const built = { cpu: !!findAddon(addonSpec("cpu")), cuda: !!findAddon(addonSpec("cuda")) };
   if (!built.cpu) return built;
   try {
     return { ...built, simd: cpuSettings(addon("cpu")).simd };

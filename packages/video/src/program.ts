@@ -3,7 +3,7 @@ import { Socket } from "node:net";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { SurgkitError } from "@surgkit/base";
-import { messageOf, missingProgramsError, systemCode } from "@surgkit/base/internal";
+import { messageOf, MissingPrograms, systemCode } from "@surgkit/base/internal";
 import { onExit } from "signal-exit";
 
 /** With the protocol spelled out, no file name is taken for an option or a URL. */
@@ -88,7 +88,7 @@ export class Program implements AsyncDisposable {
     await this.closed;
     this.#signal?.throwIfAborted();
     const cause = this.#startError;
-    if (systemCode(cause) === "ENOENT") throw missingProgramsError(["ffmpeg"]);
+    if (systemCode(cause) === "ENOENT") throw new MissingPrograms(["ffmpeg"]);
     if (cause) {
       const message = `${this.name} did not start: ${messageOf(cause)}. Check that it runs in a terminal.`;
       throw new SurgkitError("SETUP_REQUIRED", message, { cause });

@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+project(max_similarity LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 17)
+
+include("${SURGKIT_INCLUDE}/surgkit/addon.cmake")
+surgkit_add_addon(max_similarity binding.cc)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  enable_language(CUDA)
+  target_sources(max_similarity PRIVATE launch.cu)
+  target_compile_definitions(max_similarity PRIVATE WITH_CUDA)
+  set_target_properties(max_similarity PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CUDA_RUNTIME_LIBRARY Static)
+endif()

@@ -1,0 +1,85 @@
+// What each package promises: its declarations without their comments, and the command line's help.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
+import { entryPoints, publishedWorkspaces, ROOT } from "../workspace.js";
+
+/** `/internal` is shared between our own packages, and promises nothing. */
+export const publicEntryPoints = (): (ReturnType<typeof entryPoints>[number] & { name: string; path: string })[] =>
+  publishedWorkspaces()
+    .flatMap((workspace) =>
+      entryPoints(workspace).map((entry) => ({ ...entry, name: workspace.manifest.name, path: workspace.path })),
+    )
+    .filter(({ specifier }) => !specifier.endsWith("/internal"));
+
+export const pageName = (specifier: string): string => specifier.replace("@surgkit/", "").replace("/", "-");
+
+export interface ApiRecord {
+  /** The package that it belongs to. */
+  name: string;
+  /** From the root. */
+  file: string;
+  text: string;
+}
+
+export function declarationRecords(scratch: string): ApiRecord[] {
+  mkdirSync(scratch, { recursive: true });
+  const entries = publicEntryPoints();
+  const configs = entries.map(({ specifier, types, path }) =>
+    ExtractorConfig.prepare({
+      configObjectFullPath: undefined,
+      packageJsonFullPath: join(path, "package.json"),
+      configObject: {
+        projectFolder: path,
+        mainEntryPointFilePath: types,
+        newlineKind: "lf",
+        compiler: {
+          overrideTsconfig: {
+            compilerOptions: { module: "NodeNext", target: "ESNext", types: ["node"], skipLibCheck: true },
+            files: entries.map((entry) => entry.types),
+          },
+        },
+        apiReport: {
+          enabled: true,
+          includeForgottenExports: true,
+          reportFileName: pageName(specifier),
+          reportFolder: scratch,
+          reportTempFolder: scratch,
+          tagsToReport: {},
+        },
+        messages: {
+          extractorMessageReporting: { default: { logLevel: ExtractorLogLevel.None } },
+          tsdocMessageReporting: { default: { logLevel: ExtractorLogLevel.None } },
+        },
+      },
+    }),
+  );
+  const compilerState = CompilerState.create(configs[0]!);
+  return entries.map(({ name, specifier }, i) => {
+    Extractor.invoke(configs[i]!, {
+      localBuild: true,
+      compilerState,
+      messageCallback: (message) => (message.handled = true),
+    });
+    const file = `${pageName(specifier)}.api.md`;
+    const declarations = /```ts\n([^]*)```/.exec(readFileSync(join(scratch, file), "utf8"))![1]!;
+    return {
+      name,
+      file: `api/${pageName(specifier)}.txt`,
+      text: declarations.replace(/^\s*\/\/.*\n/gm, "").trim() + "\n",
+    };
+  });
+}
+
+export function commandRecord(): ApiRecord {
+  const help = (...command: string[]): string =>
+    execFileSync(process.execPath, [join(ROOT, "apps/cli/bin/surgkit.js"), ...command, "--help"], { encoding: "utf8" });
+  const commands = [
+    ...help()
+      .split("Commands:")[1]!
+      .matchAll(/^ {2}(?!help)(\w+)/gm),
+  ].map(([, name]) => name!);
+  const sections = commands.map((name) => `## ${name}\n\n\`\`\`text\n${help(name)}\`\`\`\n`);
+  return { name: "surgkit", file: "docs/api/commands.md", text: ["# Commands\n", ...sections].join("\n") };
+}
