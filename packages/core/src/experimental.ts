@@ -4,4 +4,5 @@ export { availableHostMemory, parseDevice } from "./device.js";
 export { BYTES_PER_ELEMENT, type StoredType } from "./dtype.js";
 export { defineEngine } from "./engine.js";
 export { runKernel } from "./kernel.js";
-export { elementCount, formatShape } from "./shape.js";
+export { loadOnlyEngine } from "./only-engine.js";
+export { broadcastShapes, elementCount, formatShape } from "./shape.js";

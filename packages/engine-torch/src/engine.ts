@@ -1,6 +1,12 @@
 import { SurgkitError } from "@surgkit/base";
 import type { Engine, EngineOptions } from "@surgkit/core";
-import { availableHostMemory, defineEngine, parseDevice, type Backend } from "@surgkit/core/experimental";
+import {
+  availableHostMemory,
+  defineEngine,
+  loadOnlyEngine,
+  parseDevice,
+  type Backend,
+} from "@surgkit/core/experimental";
 import { engineError, loadTorch, TYPE_CODES, type Addon, type Handle } from "./addon.js";
 import { Aten } from "./aten.js";
 import { createAutograd } from "./autograd.js";
@@ -84,7 +90,7 @@ function createBackend(aten: Aten, version: string, oneDnnTypes: readonly number
 export async function createEngine({ device = "cpu", dtype }: EngineOptions = {}): Promise<Engine> {
   const gpu = parseDevice(device);
   // Asynchronous like every engine's, so that failures arrive in one way.
-  const { addon, libtorch } = await Promise.resolve().then(loadTorch);
+  const { addon, libtorch } = await Promise.resolve().then(() => loadOnlyEngine("torch", loadTorch));
   if (gpu !== undefined) requireGpu(addon, gpu);
   const cpu = addon.describeCpu();
   const oneDnnTypes =
