@@ -10,6 +10,7 @@ interface EnginePackage {
 /** Loaded on demand, since a process holds only one. */
 export const ENGINES = {
   torch: () => import("@surgkit/engine-torch"),
+  tfjs: () => import("@surgkit/engine-tfjs"),
 } satisfies Record<string, () => Promise<EnginePackage>>;
 
 export type EngineName = keyof typeof ENGINES;

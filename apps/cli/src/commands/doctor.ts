@@ -85,7 +85,9 @@ async function runChecks(signal: AbortSignal): Promise<Check[]> {
   for (const device of ["cpu", "cuda"] as const) {
     await check(`kernels on ${device}`, device === "cpu", () => describeKernels(device));
     for (const name of Object.keys(ENGINES) as EngineName[]) {
-      await check(`${name} on ${device}`, device === "cpu", () => describeEngine(name, device, signal));
+      await check(`${name} on ${device}`, name === "torch" && device === "cpu", () =>
+        describeEngine(name, device, signal),
+      );
     }
   }
   return checks;

@@ -1,0 +1,3 @@
+export { createEngine } from "./engine.js";
+export { fromTfTensor, toTfTensor } from "./exchange.js";
+export { setup } from "./setup.js";

@@ -1,0 +1,48 @@
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { setup } from "@surgkit/engine-tfjs";
+import { afterEach, expect, test, vi } from "vitest";
+import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { cachedFolder } from "../src/locations.js";
+import { ADD_UP, runProgram } from "./support/program.js";
+
+const scratch = scratchFolders();
+afterEach(() => vi.unstubAllEnvs());
+
+/** Returns where the binding belongs in it. */
+function useEmptyCache(): string {
+  vi.stubEnv("SURGKIT_CACHE", scratch());
+  return cachedFolder();
+}
+
+test("before set-up, and with a damaged cache, loading names the remedy", async () => {
+  const folder = useEmptyCache();
+  expect((await runProgram(ADD_UP)).stdout).toMatch(/^SETUP_REQUIRED .*not set up.*"surgkit setup --engine tfjs".*\n$/);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "tfjs_binding.node"), "damaged");
+  expect((await runProgram(ADD_UP)).stdout).toContain(`Delete ${folder}, then run "surgkit setup --engine tfjs"`);
+});
+
+test("missing programs are named before anything is fetched", async () => {
+  const folder = useEmptyCache();
+  vi.stubEnv("PATH", scratch());
+  await expect(setup()).rejects.toThrow("Needed but not on PATH: c++, pip3.");
+  expect(existsSync(dirname(folder))).toBe(false);
+});
+
+test("after a stopped and a killed set-up, two at once build one engine", { timeout: 900_000 }, async () => {
+  const folder = useEmptyCache();
+  const stop = new AbortController();
+  const stopDuringPip = ({ stage }) => stage.includes("pip") && setTimeout(() => stop.abort(), 500);
+  await expect(setup({ signal: stop.signal, onProgress: stopDuringPip })).rejects.toMatchObject({ name: "AbortError" });
+  expect(readdirSync(dirname(folder))).toEqual([]);
+
+  // What a killed set-up leaves.
+  mkdirSync(join(`${folder}.build`, "npm"), { recursive: true });
+  const stages: string[] = [];
+  await Promise.all([1, 2].map(() => setup({ onProgress: ({ stage }) => stages.push(stage) })));
+  expect(stages.filter((stage) => stage.startsWith("Compiling"))).toHaveLength(1);
+  expect(readdirSync(dirname(folder))).toEqual([basename(folder)]);
+  // With no programs on PATH, this set-up can have done nothing. Nor does TensorFlow print anything.
+  expect(await runProgram(`await setup(); ${ADD_UP}`, { PATH: scratch() })).toEqual({ stdout: "6\n", stderr: "" });
+});
