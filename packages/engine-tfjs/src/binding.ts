@@ -17,7 +17,7 @@ export interface TensorMetadata {
 export interface Attribute {
   name: string;
   type: number;
-  value: number | boolean;
+  value: number | boolean | string;
 }
 
 /** The part of the package's `TFJSBinding` that we use. */
@@ -31,6 +31,7 @@ export interface Binding {
   getNumOfTensors(): number;
   isUsingGpuDevice(): boolean;
   TF_Version: string;
+  TF_ATTR_STRING: number;
   TF_ATTR_INT: number;
   TF_ATTR_BOOL: number;
   TF_ATTR_TYPE: number;

@@ -43,12 +43,13 @@ function engineError(operation: string, cause: unknown): SurgkitError {
   return new SurgkitError("OUT_OF_MEMORY", message, { cause });
 }
 
-/** A boolean, a whole number or a type. TensorFlow infers the types of inputs that are not lists. */
-type Attributes = Record<string, boolean | number | { type: number }>;
+/** Numbers are whole. TensorFlow infers the types of inputs that are not lists. */
+type Attributes = Record<string, boolean | number | string | { type: number }>;
 
 function encodeAttribute([name, value]: [string, Attributes[string]]): Attribute {
-  const { TF_ATTR_TYPE, TF_ATTR_BOOL, TF_ATTR_INT } = binding();
+  const { TF_ATTR_TYPE, TF_ATTR_STRING, TF_ATTR_BOOL, TF_ATTR_INT } = binding();
   if (typeof value === "object") return { name, type: TF_ATTR_TYPE, value: value.type };
+  if (typeof value === "string") return { name, type: TF_ATTR_STRING, value };
   return { name, type: typeof value === "boolean" ? TF_ATTR_BOOL : TF_ATTR_INT, value };
 }
 

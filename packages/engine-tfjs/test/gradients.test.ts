@@ -84,6 +84,14 @@ test.each([
   );
 });
 
+test("a NaN among many keys reaches the result", () => {
+  scope(() => {
+    const ones = engine.full([1, 1, 1024, 1], 1);
+    const keys = engine.tensor(new Float32Array(1024).with(700, NaN), ones.shape);
+    expect(attention(ones, keys, ones).toArray()).toEqual(Array(1024).fill(NaN));
+  });
+});
+
 test("rotary has gradients for its angles too", () => {
   expectAgreement(
     [

@@ -3,6 +3,7 @@
 // Axes: H key heads of the whole batch, R rows (the queries of every head that shares a key head), K keys, D width.
 import type { Differentiated } from "../tape.js";
 import { concatenated, keepingOnly, upload, type Value } from "../value.js";
+import { softmaxOfScores } from "./fast-softmax.js";
 import { softmaxGradient } from "./reductions.js";
 
 const SCORES_PER_BLOCK = 2 ** 21;
@@ -64,7 +65,7 @@ function overBlocks(query: Value, key: Value, value: Value, causal: boolean, vis
         const block = { query: rowsOf(query).mul(width ** -0.5), key: headsOf(key, keys), value: headsOf(value, keys) };
         const probabilities = keepingOnly(() => {
           const scores = block.query.matmul(block.key, { transposeRight: true });
-          return (mask ? scores.add(mask) : scores).map("Softmax");
+          return softmaxOfScores(mask ? scores.add(mask) : scores);
         });
         return visit({ ...block, probabilities, rowsOf });
       }),
