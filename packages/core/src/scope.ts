@@ -3,18 +3,22 @@ import { invalidArgument } from "@surgkit/base/internal";
 /** What a scope frees. */
 interface Owned {
   dispose(): void;
+  /** Called once no scope owns it. */
+  leaveToOwner(): void;
 }
 
 // Scopes are synchronous, so one stack serves every concurrent request.
-const openScopes: Set<Owned>[] = [];
+const openScopes: (Set<Owned> | undefined)[] = [];
 
 /** Gives `item` to the innermost scope. Outside any scope it stays the caller's. */
 export function adopt(item: Owned): void {
-  openScopes.at(-1)?.add(item);
+  const innermost = openScopes.at(-1);
+  if (innermost) innermost.add(item);
+  else item.leaveToOwner();
 }
 
 /** Runs `work`, and puts what it creates into `created` instead of the enclosing scope. */
-export function collectInto<T>(created: Set<Owned>, work: () => T): T {
+export function collectInto<T>(created: Set<Owned> | undefined, work: () => T): T {
   openScopes.push(created);
   try {
     return work();
@@ -25,7 +29,7 @@ export function collectInto<T>(created: Set<Owned>, work: () => T): T {
 
 /** Runs `work` so that no scope owns what it creates. */
 export function unscoped<T>(work: () => T): T {
-  return collectInto(new Set(), work);
+  return collectInto(undefined, work);
 }
 
 /** Moves whatever `value` holds from `created` to the enclosing scope. */

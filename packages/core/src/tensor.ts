@@ -45,8 +45,12 @@ export class Tensor implements Disposable {
     this.dtype = dtype;
     this.#handle = handle;
     engine.liveTensors++;
-    forgotten.register(this, { engine, handle }, this);
     adopt(this);
+  }
+
+  /** @internal Watching costs the garbage collector time, so only tensors that could be forgotten are watched. */
+  leaveToOwner(): void {
+    if (this.#handle !== undefined) forgotten.register(this, { engine: this.engine, handle: this.#handle }, this);
   }
 
   /** @internal */

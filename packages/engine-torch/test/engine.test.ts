@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { linear, scope } from "@surgkit/core";
 import { createEngine, setup } from "@surgkit/engine-torch";
 import { afterEach, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
@@ -55,4 +56,16 @@ test.each([
   ["a loan of nothing", () => addon.lend([], [], () => undefined)],
 ])("%s is an exception, not a crash", (_, misuse) => {
   expect(misuse).toThrow(Error);
+});
+
+test("products of ever new shapes do not pile up compiled kernels", async () => {
+  const engine = await createEngine();
+  using weight = engine.zeros([256, 256]);
+  const run = (from, to) => {
+    for (let rows = from; rows < to; rows++)
+      scope(() => void linear(engine.zeros([rows, 256]), weight, { activation: "silu" }));
+    return process.memoryUsage.rss();
+  };
+  const warm = run(700, 800);
+  expect(run(100, 700) - warm).toBeLessThan(30e6);
 });
