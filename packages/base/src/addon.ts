@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { copyFile, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { basename, join } from "node:path";
+import { buildOnce } from "./build-once.js";
 import { messageOf, SurgkitError } from "./errors.js";
-import { cachePath, createAtomically } from "./files.js";
-import { withLock } from "./lock.js";
+import { cachePath } from "./files.js";
 import { requirePrograms, runSetupStep } from "./programs.js";
 import type { TaskOptions } from "./task.js";
 
@@ -96,20 +95,10 @@ export async function ensureAddon(spec: AddonSpec, task: TaskOptions): Promise<v
 /** Compiles the addon into the cache unless it is there, and returns its path. Nothing is written beside the sources. */
 export async function buildAddon(spec: AddonSpec, task: TaskOptions = {}): Promise<string> {
   const path = addonPath(spec);
-  if (existsSync(path)) return path;
-  requirePrograms(["c++", "cmake", "make"]);
-  await withLock(path, task, async () => {
-    if (existsSync(path)) return;
-    const buildFolder = `${path}.build`;
-    const removeBuild = (): Promise<void> => rm(buildFolder, { recursive: true, force: true });
-    await removeBuild();
-    try {
-      await compile(spec, buildFolder, task);
-      const built = join(buildFolder, "Release", `surgkit_${spec.name}.node`);
-      await createAtomically(path, (temporary) => copyFile(built, temporary));
-    } finally {
-      await removeBuild();
-    }
+  await buildOnce(path, task, async (buildFolder) => {
+    requirePrograms(["c++", "cmake", "make"]);
+    await compile(spec, buildFolder, task);
+    return join(buildFolder, "Release", `surgkit_${spec.name}.node`);
   });
   return path;
 }

@@ -1,5 +1,6 @@
 // Shared between Surgkit's own packages, which version together. Nothing here is promised to other programs.
 export { addonPath, buildAddon, ensureAddon, findAddon, loadAddon, type AddonSpec } from "./addon.js";
+export { buildOnce } from "./build-once.js";
 export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, systemCode } from "./errors.js";
 export { cacheHome, cachePath, createAtomically, writeAtomically } from "./files.js";
 export { withLock } from "./lock.js";

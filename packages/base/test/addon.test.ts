@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -78,6 +79,15 @@ test("a build that fails or is stopped leaves nothing behind", async () => {
     message: expect.stringContaining("own words"),
   });
   expect(readdirSync(addons)).toEqual([]);
+});
+
+test("what a killed build left, its lock included, is cleared by the next", async () => {
+  const { spec, addons } = makePackage();
+  for (const leftover of ["work-abc123/Release", "lock"])
+    mkdirSync(`${addonPath(spec)}.${leftover}`, { recursive: true });
+  utimesSync(`${addonPath(spec)}.lock`, 1, 1);
+  await buildAddon(spec);
+  expect([loadAddon(spec), readdirSync(addons).length]).toEqual([42, 1]);
 });
 
 test("a damaged binary is named with its remedy", () => {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { cachePath, createAtomically, requirePrograms, runSetupStep, withLock } from "@surgkit/base/internal";
+import { buildOnce, cachePath, requirePrograms, runSetupStep } from "@surgkit/base/internal";
 
 const PINNED_VERSION = "2.13.0";
 const OLDEST = { major: 2, minor: 11 };
@@ -55,11 +55,12 @@ export async function installedPyTorch(): Promise<Libtorch | undefined> {
 /** Has pip put the pinned PyTorch wheel into the cache, for its headers and libraries. Python never runs it. */
 export async function fetchLibtorch(cuda: boolean, task: TaskOptions): Promise<Libtorch> {
   const folder = cachePath("libtorch", `${PINNED_VERSION}-${cuda ? "cuda" : "cpu"}`);
-  const existing = libtorchAt(join(folder, "torch"));
-  if (existing) return existing;
-  requirePrograms(["pip3"]);
-  await withLock(folder, task, async () => {
-    if (!existsSync(folder)) await createAtomically(folder, (target) => pipInstall(target, cuda, task));
+  await buildOnce(folder, task, async (target) => {
+    requirePrograms(["pip3"]);
+    await pipInstall(target, cuda, task);
+    if (!cuda || libtorchAt(join(target, "torch"))?.cuda) return target;
+    const remedy = "Install a CUDA build of PyTorch, or point LIBTORCH at one.";
+    throw new SurgkitError("DEVICE_UNAVAILABLE", `The PyTorch that pip finds here was built without CUDA. ${remedy}`);
   });
   const fetched = libtorchAt(join(folder, "torch"));
   if (fetched) return fetched;
