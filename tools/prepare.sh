@@ -4,8 +4,8 @@ set -eu
 cd "$(dirname "$0")/.."
 exec >&2
 
-if ! node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2019 ? 1 : 0)' 2>/dev/null; then
-  echo "error: Surgkit needs Node.js 20.19 or later. Install it from https://nodejs.org, then run this again."
+if ! node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit((a === 20 ? b >= 19 : a * 100 + b >= 2212) ? 0 : 1)' 2>/dev/null; then
+  echo "error: Surgkit needs Node.js 20.19, or 22.12 or later. Install it from https://nodejs.org, then run this again."
   exit 1
 fi
 

@@ -19,6 +19,8 @@ export async function runInTerminal(work: (terminal: Terminal) => Promise<unknow
     // A second signal does not wait for the work to wind down.
     process.on(name, () => (controller.signal.aborted ? process.exit(code) : stop(code)));
   }
+  // Progress that nobody reads any more is no reason to lose the result.
+  process.stderr.on("error", () => undefined);
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE" && !controller.signal.aborted)
       terminal.note(`error: Cannot write the output: ${error.message}`);

@@ -58,7 +58,7 @@ export class Terminal {
       // A stage with no total may never report again.
       this.#nextLog = performance.now() + (total ? QUIET_MILLISECONDS : 0);
     }
-    if (process.stderr.isTTY && total) {
+    if (process.stderr.isTTY && process.env.TERM !== "dumb" && total) {
       if (!this.#bar) {
         const format = "{stage} {bar} {amount}, {eta_formatted} left";
         this.#bar = new SingleBar(

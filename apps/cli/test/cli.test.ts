@@ -99,6 +99,13 @@ describe("ask", () => {
     expect(readdirSync(join(env.SURGKIT_CACHE, "features"))).toHaveLength(3);
   });
 
+  test("the answer survives a reader of progress that goes away", async () => {
+    const child = start(["ask", clip, "What?", ...TINY, "--frames", "2"], emptyCache());
+    child.stderr.destroy();
+    const [stdout, [code]] = await Promise.all([text(child.stdout), once(child, "close")]);
+    expect([code, stdout.length > 1]).toEqual([0, true]);
+  });
+
   test("a model may come in three parts", async () => {
     const parts = ["--tower", tiny("siglip"), "--projector", tiny("llava-hf"), "--model", tiny("llama")];
     expect((await json(["ask", clip, "What?", ...parts, "--frames", "2", "--max-tokens", "2"])).model).toContain(
@@ -173,7 +180,12 @@ test("frames writes full-size pictures, named by their numbers", async () => {
   expect(result).toMatchObject({ frameCount: 200, duration: 20, frames });
   const png = readFileSync(frames[1].path);
   expect([png.readUInt32BE(16), png.readUInt32BE(20)]).toEqual([64, 48]);
-  expect((await run(["frames", out, "--count", "1", "--out", out])).stderr).toContain("also the recording");
+  expect((await run(["frames", clip, "--indices", "0,5", "--out", out])).stderr).toContain(
+    "also holds 2 earlier frames",
+  );
+  const manifest = join(scratch(), "operation.json");
+  writeFileSync(manifest, JSON.stringify({ format: "surgkit-recording", version: 1, files: [out] }));
+  expect((await run(["frames", manifest, "--count", "1", "--out", out])).stderr).toContain("also the recording");
 });
 
 test("doctor reports what is wrong and still exits 0; ask names the remedy", async () => {

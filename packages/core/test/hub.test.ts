@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { ModelFiles } from "@surgkit/core/weights";
@@ -22,7 +22,7 @@ async function listen(handler) {
 }
 
 /** A Hub with one model, and an empty cache. `send` may answer a download itself, by returning true. */
-async function startHub({ send, commit = COMMIT, name = "config.json" } = {}) {
+async function startHub({ send, commit = COMMIT, name = "config.json", gated = false } = {}) {
   const hub = { requests: [], home: scratch(), weights: WEIGHTS };
   const endpoint = await listen((request, response) => {
     const { url, method, headers } = request;
@@ -34,7 +34,7 @@ async function startHub({ send, commit = COMMIT, name = "config.json" } = {}) {
         path: "model.bin",
         size: hub.weights.length,
         oid: COMMIT,
-        lfs: { oid: digest("sha256", hub.weights) },
+        lfs: { oid: gated ? "*".repeat(64) : digest("sha256", hub.weights) },
       };
       const small = { type: "file", path: name, size: 2, oid: digest("sha1", "blob 2\0{}") };
       return response.end(JSON.stringify([small, large, { type: "directory", path: "onnx" }]));
@@ -155,6 +155,7 @@ test("offline, a cached model opens, also one that Python cached, and nothing is
   await expect(ModelFiles.open("owner/other")).rejects.toThrow("HF_HUB_OFFLINE is set");
   rmSync(join(hub.home, "hub/models--owner--model/.surgkit"), { recursive: true });
   expect((await fetchWeights()).equals(WEIGHTS)).toBe(true);
+  await expect((await ModelFiles.open("owner/model")).path("config.json")).rejects.toThrow("HF_HUB_OFFLINE is set");
   expect(hub.requests).toEqual([]);
 });
 
@@ -165,4 +166,23 @@ test("unknown names, missing folders and file names that leave the cache are ref
   hub.requests.length = 0;
   await expect(ModelFiles.open("./models/typo")).rejects.toMatchObject({ code: "FILE_NOT_FOUND" });
   expect(hub.requests).toEqual([]);
+});
+
+test("a gated model asks for a token", async () => {
+  await startHub({ gated: true });
+  await expect(ModelFiles.open("owner/model")).rejects.toThrow(
+    "is gated. Accept its terms on the Hub, and set HF_TOKEN",
+  );
+});
+
+test("a full cache serves although its listing cannot be written, also under ~", async () => {
+  const hub = await startHub();
+  await fetchWeights();
+  const listings = join(hub.home, "hub/models--owner--model/.surgkit");
+  rmSync(listings, { recursive: true });
+  writeFileSync(listings, "a file, so that nothing can be written under it");
+  vi.stubEnv("HOME", hub.home);
+  vi.stubEnv("HF_HUB_CACHE", "~/hub");
+  expect((await fetchWeights()).equals(WEIGHTS)).toBe(true);
+  expect(downloads(hub)).toHaveLength(1);
 });

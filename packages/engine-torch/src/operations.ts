@@ -90,8 +90,14 @@ export function createOperations(aten: Aten, oneDnnTypes: readonly number[]): Op
           causal && !square && queries > 1
             ? call("tril", call("ones", [queries, keys], TYPE_CODES.bool, undefined, device), keys - queries)
             : undefined;
-        const grouped = heads !== keyHeads;
-        return call("scaled_dot_product_attention", query, key, value, mask, 0, causal && square, undefined, grouped);
+        // On a GPU, only the kernel for unmasked 16-bit input takes grouped heads; the rest would hold every score.
+        const expand =
+          device !== "cpu" && heads !== keyHeads && (mask !== undefined || addon.typeOf(query) === TYPE_CODES.float32);
+        const [k, v] = [key, value].map((x) =>
+          expand ? call("repeat_interleave.self_int", x, heads / keyHeads, 1) : x,
+        );
+        const grouped = heads !== keyHeads && !expand;
+        return call("scaled_dot_product_attention", query, k, v, mask, 0, causal && square, undefined, grouped);
       }),
   };
 

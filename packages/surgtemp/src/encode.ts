@@ -1,4 +1,5 @@
-import type { TaskOptions } from "@surgkit/base";
+import { existsSync, realpathSync } from "node:fs";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { scope, type Engine, type Tensor } from "@surgkit/core";
 import type { Frame, FrameRef, Recording, Span } from "@surgkit/video";
 import { tokensPerSide, type Blueprint } from "./blueprint.js";
@@ -25,7 +26,7 @@ export interface EncodedVideo {
 }
 
 export function encoderName({ name, preprocessing }: Blueprint, engine: Engine): string {
-  return `${name} at ${preprocessing.size} px in ${engine.dtype}`;
+  return `${existsSync(name) ? realpathSync(name) : name} at ${preprocessing.size} px in ${engine.dtype}`;
 }
 
 /** Frames go through one at a time, so memory does not grow with their number, and features do not depend on it. */
@@ -50,6 +51,10 @@ export async function encodeFrames(
   for await (const frame of recording.frames(frames, { signal })) {
     using features = await (cache ? cache.remember(frame, () => runTower(frame)) : runTower(frame));
     const tokens = scope(() => network.projector.forward(features.reshape([1, patches, patches, -1])).toFloat32Array());
+    if (!tokens.every(Number.isFinite)) {
+      const message = `${blueprint.name} turned frame ${frame.index} into values that are not finite.`;
+      throw new SurgkitError("BAD_CHECKPOINT", `${message} Its weights may be damaged: fetch them again.`);
+    }
     data.set(tokens, done++ * valuesPerFrame);
     report();
   }

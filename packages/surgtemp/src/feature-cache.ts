@@ -53,12 +53,21 @@ export async function towerFingerprint(
   return hash.digest("hex");
 }
 
+/** An entry's one tensor is named by this. */
+function checksum(features: Tensor): string {
+  return createHash("sha256").update(features.shape.join()).update(features.toFloat32Array()).digest("hex");
+}
+
 /**
  * The tower's features on disk, one lossless file for each frame. The key is the decoded frame itself, so a renamed
  * recording still hits, and a changed mask or crop cannot. Use one instance for one job: it lists the folder once.
  */
 export class FeatureCache {
   hits = 0;
+  /** Frames that were not kept, because this job alone fills the cache. */
+  overflow = 0;
+  /** Evicting these would leave the same job with no hits the next time. */
+  readonly #inUse = new Set<string>();
   /** Sizes by path, least recently used first. */
   #entries: Map<string, number> | undefined;
   #usedBytes = 0;
@@ -72,6 +81,7 @@ export class FeatureCache {
   async remember(frame: RgbImage, compute: () => Promise<Tensor>): Promise<Tensor> {
     const key = createHash("sha256").update(`${this.fingerprint} ${frame.width}x${frame.height} `).update(frame.data);
     const path = join(this.options.directory, `${key.digest("hex")}.safetensors`);
+    this.#inUse.add(path);
     const cached = await this.#read(path);
     if (cached) return cached;
     using features = await compute();
@@ -87,15 +97,14 @@ export class FeatureCache {
   /** An entry that is damaged, or that another process has just removed, is a miss, and is made again. */
   async #read(path: string): Promise<Tensor | undefined> {
     try {
-      const entry = (await readSafetensors(path)).get("features");
+      const [[name, entry] = []] = await readSafetensors(path);
       if (!entry) return undefined;
       // A cache that is shared read-only still serves.
       await utimes(path, new Date(), new Date()).catch(() => undefined);
-      const bytes = this.#entries?.get(path);
-      if (bytes !== undefined && this.#entries?.delete(path)) this.#entries.set(path, bytes);
-      const features = loadTensor(this.engine, entry);
+      using features = loadTensor(this.engine, entry);
+      if (checksum(features) !== name) return undefined;
       this.hits++;
-      return features;
+      return features.alias();
     } catch (error) {
       if (error instanceof SurgkitError) return undefined;
       throw error;
@@ -107,12 +116,16 @@ export class FeatureCache {
     const entries = (this.#entries ??= await this.#list());
     for (const [oldest, size] of entries) {
       if (this.#usedBytes + bytes <= this.options.maxBytes) break;
+      if (this.#inUse.has(oldest)) continue;
       await rm(oldest, { force: true });
       entries.delete(oldest);
       this.#usedBytes -= size;
     }
-    if (bytes > this.options.maxBytes) return;
-    await writeSafetensors(path, { features });
+    if (this.#usedBytes + bytes > this.options.maxBytes) {
+      this.overflow++;
+      return;
+    }
+    await writeSafetensors(path, { [checksum(features)]: features });
     this.#usedBytes += bytes - (entries.get(path) ?? 0);
     entries.set(path, bytes);
   }

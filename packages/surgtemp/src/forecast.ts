@@ -3,6 +3,7 @@ import { SurgkitError } from "@surgkit/base";
 import { formatBytes } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { BYTES_PER_ELEMENT, elementCount } from "@surgkit/core/experimental";
+import type { Recording } from "@surgkit/video";
 import { promptFor, tokensPerSide, type Blueprint } from "./blueprint.js";
 import { PREFILL_TOKENS } from "./generate.js";
 import { promptLength } from "./prompt/prompt.js";
@@ -13,14 +14,16 @@ const OVERHEAD_BYTES = 200e6;
 
 export interface Job {
   frames: number;
-  /** Of the recording, in seconds. Later times take more tokens to write. */
-  duration: number;
+  /** Later times take more tokens to write. */
+  recording: Pick<Recording, "duration" | "span">;
   question: string;
   settings: AnswerSettings;
 }
 
-function promptTokens(blueprint: Blueprint, { frames, duration, question, settings }: Job): number {
-  const times = (count: number): number[] => Array.from({ length: count }, (_, i) => (i * duration) / count);
+function promptTokens(blueprint: Blueprint, { frames, recording, question, settings }: Job): number {
+  const { duration, span } = recording;
+  const times = (count: number): number[] =>
+    Array.from({ length: count }, (_, i) => span.from + (i * (span.to - span.from)) / count);
   const shownTimes = times(settings.memory === "full" ? frames : Math.min(settings.topK, frames));
   return promptLength(
     promptFor(blueprint, { duration, sampledTimes: times(frames), shownTimes }, settings.memory, question),
@@ -58,17 +61,16 @@ function largestFitting(most: number, fits: (count: number) => boolean): number 
   return low;
 }
 
-/** What to change so that `job` fits, if fewer frames are enough. */
+/** What to change so that `job` fits, if fewer frames are enough. It has failed, whatever the estimate says of it. */
 function suggest(job: Job, fits: (job: Job) => boolean): string | undefined {
+  const mostShown = Math.min(job.settings.topK, job.frames) - (job.settings.memory === "temp" ? 1 : 0);
   const withSettings = (settings: Partial<AnswerSettings>): Job => ({
     ...job,
     settings: { ...job.settings, ...settings },
   });
-  const frames = largestFitting(job.frames, (count) => fits({ ...job, frames: count }));
+  const frames = largestFitting(job.frames - 1, (count) => fits({ ...job, frames: count }));
   if (frames === 0) return undefined;
-  const topK = largestFitting(Math.min(job.settings.topK, job.frames), (count) =>
-    fits(withSettings({ memory: "temp", topK: count })),
-  );
+  const topK = largestFitting(mostShown, (count) => fits(withSettings({ memory: "temp", topK: count })));
   const withAll = job.settings.memory === "full" ? `the "temp" memory with a top-k of ${topK}` : `a top-k of ${topK}`;
   return `At most ${frames} frames would fit${topK > 0 ? `, or all ${job.frames} under ${withAll}` : ""}.`;
 }
@@ -96,7 +98,8 @@ export function checkMemory(blueprint: Blueprint, engine: Engine, job: Job, { lo
   if (needed(job) <= availableBytes) return;
 
   const room = Math.max(0, availableBytes - workingBytes(blueprint, engine, job));
-  const halved = bytes === 4 && parameters * 2 <= room ? "It would fit in bfloat16. " : "";
+  const halved =
+    bytes === 4 && parameters * 2 <= room ? "It would fit in bfloat16, which is very slow on most CPUs. " : "";
   const smallerModel = `${halved}In ${engine.dtype}, a model of up to ${Math.floor(room / bytes / 1e6)} million parameters would fit.`;
   const remedy =
     suggest(job, (smaller) => needed(smaller) <= availableBytes) ?? (loaded ? "Free some memory." : smallerModel);

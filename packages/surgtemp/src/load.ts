@@ -1,23 +1,27 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { loadParameters, type WeightEntry } from "@surgkit/core/weights";
 import { kernelStatus } from "@surgkit/temp-kernels";
+import type { Recording } from "@surgkit/video";
 import { withImageSize, type Blueprint } from "./blueprint.js";
 import { configForWeights, describeModel, type ModelParts } from "./checkpoint/describe.js";
 import { FeatureCache, resolveCacheOptions, towerFingerprint, type CacheOptions } from "./feature-cache.js";
 import { checkContext, checkMemory } from "./forecast.js";
 import { Network } from "./model/network.js";
+import { checkMarkers } from "./prompt/prompt.js";
 import { Tokenizer } from "./prompt/tokenizer.js";
 import { checkFrameCount, checkQuestion, resolveSettings, type AnswerSettings } from "./settings.js";
 import { SurgTemp } from "./surgtemp.js";
 
 const DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct";
+const OPTION_NAMES = ["engine", "model", "imageSize", "cache", "workload", "signal", "onProgress"];
 
 /** Work that a model will be given. */
 export interface Workload extends Partial<AnswerSettings> {
   frames: number;
-  /** Of the recording, in seconds. */
-  duration?: number;
+  /** Its times are written into the prompt, and so take part of the context. */
+  recording?: Pick<Recording, "duration" | "span">;
   questions?: readonly string[];
 }
 
@@ -33,6 +37,17 @@ export interface LoadOptions extends TaskOptions {
   workload?: Workload;
 }
 
+/** For callers without a type checker. An option that was passed over in silence would give them another model. */
+function checkOptions(options: Partial<LoadOptions> = {}): void {
+  const unknown = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
+  if (unknown) throw invalidArgument(`loadSurgTemp has no option ${unknown}. It takes ${OPTION_NAMES.join(", ")}.`);
+  if (!options.engine?.device) throw invalidArgument("loadSurgTemp needs { engine: await createEngine() }.");
+  const { model } = options;
+  if (typeof model === "object" && !(model.tower && model.projector && model.languageModel)) {
+    throw invalidArgument("A model in parts needs all of tower, projector and languageModel.");
+  }
+}
+
 function requireKernels({ device }: Engine): void {
   if (kernelStatus()[device === "cpu" ? "cpu" : "cuda"]) return;
   const command = device === "cpu" ? "surgkit setup" : "surgkit setup --device cuda";
@@ -40,10 +55,10 @@ function requireKernels({ device }: Engine): void {
 }
 
 function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload): void {
-  const { frames, duration = 0, questions = [] } = workload;
+  const { frames, recording = { duration: 0, span: { from: 0, to: 0 } }, questions = [] } = workload;
   const settings = resolveSettings(workload);
   for (const question of questions.length > 0 ? questions : [""]) {
-    const job = { frames, duration, question, settings };
+    const job = { frames, recording, question, settings };
     checkContext(blueprint, job);
     checkMemory(blueprint, engine, job, { loaded: false });
   }
@@ -69,6 +84,7 @@ function cacheOpener(
 
 /** Loads SmolVLM2, LLaVA-Video or LLaVA-OneVision, or a model in three parts, with TEMP before its language model. */
 export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
+  checkOptions(options);
   const {
     engine,
     model = DEFAULT_MODEL,
@@ -90,12 +106,13 @@ export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
     const sizes = `${tokenizer.size} tokens for ${description.network.decoder.vocabulary} embeddings`;
     throw new SurgkitError("BAD_CHECKPOINT", `${name} has ${sizes}. Check that its tokenizer belongs to its weights.`);
   }
+  checkMarkers(format, tokenizer, name);
   const preprocessing = withImageSize(description, imageSize ?? description.preprocessing.size);
   const unloaded = { name, format, tokenizer, preprocessing, network: new Network(description.network) };
   checkWorkload(unloaded, engine, workload);
 
   const weights = await description.listWeights();
-  const network = new Network(configForWeights(description.network, weights));
+  const network = new Network(configForWeights(description, weights));
   try {
     await loadParameters(network.parameters, weights, { engine, source: name, signal, onProgress });
     network.initialiseSeparators(tokenizer.encode("\n").at(-1)!);

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
@@ -97,22 +98,34 @@ function section(answer: Answer, pictures: Pictures): Html {
   </section>`;
 }
 
+/** A page gets passed on, and the folders above a recording often name the patient. */
+function withoutFolders(answer: Answer, { path, sources }: Recording): Answer {
+  const paths = [path, ...sources, ...answer.model.split(" + ").filter((part) => existsSync(part))];
+  const folders = paths
+    .flatMap((each) => [dirname(each), dirname(resolve(each))])
+    .filter((folder) => !/^[./]$/.test(folder));
+  const longestFirst = folders.sort((a, b) => b.length - a.length);
+  const strip = (text: string): string =>
+    longestFirst.reduce((rest, folder) => rest.replaceAll(`${folder}/`, ""), text);
+  return { ...answer, model: strip(answer.model), notices: answer.notices.map(strip) };
+}
+
 /** Writes one self-contained page of answers about `recording`, each with its frames, scores and ranks. */
 export async function writeAnswerReport(
   path: string,
   { recording, answers, ...task }: { recording: Recording; answers: readonly Answer[] } & TaskOptions,
 ): Promise<void> {
   if (answers.length === 0) throw invalidArgument("writeAnswerReport: there are no answers to report.");
+  const isOurs = ({ index, time }: ScoredFrame): boolean => recording.at([index])[0]!.time === time;
+  if (!answers.every(({ frames }) => frames.every(isOurs))) {
+    throw invalidArgument(`writeAnswerReport: the answers' frames are not those of ${recording.path}.`);
+  }
   const pictures = await readPictures(recording, answers, task);
   const { span, duration, width, height } = recording;
-  // A page gets passed on, and the folders above a recording often name the patient.
-  const folders = [dirname(resolve(recording.path)), dirname(recording.path)].filter((folder) => folder.length > 1);
-  const withoutFolders = (notice: string): string =>
-    folders.reduce((text, folder) => text.replaceAll(`${folder}/`, ""), notice);
   await writePage(path, {
     title: basename(resolve(recording.path)),
     subtitle: `${clock(span.from)} to ${clock(span.to)} of ${clock(duration)}, ${width} × ${height}`,
     style: STYLE,
-    body: html`${answers.map((answer) => section({ ...answer, notices: answer.notices.map(withoutFolders) }, pictures))}`,
+    body: html`${answers.map((answer) => section(withoutFolders(answer, recording), pictures))}`,
   });
 }

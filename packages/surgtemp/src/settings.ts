@@ -41,7 +41,9 @@ export function checkFrameCount(frames: number): void {
 }
 
 export function checkQuestion(question: string): void {
-  if (typeof question !== "string" || !/[^\s\p{Cc}\p{Cf}]/u.test(question)) {
+  if (typeof question !== "string")
+    throw invalidArgument("The question must be one string. Ask each in a call of its own.");
+  if (!/[^\s\p{Cc}\p{Cf}]/u.test(question)) {
     throw invalidArgument('The question is empty. Ask something, such as "Which instruments appear?"');
   }
   if (question.length > MOST_QUESTION_CHARACTERS) {

@@ -40,6 +40,9 @@ export class SurgTemp implements Disposable {
   async encode(source: string | Recording, options: EncodeOptions = {}): Promise<EncodedVideo> {
     const { frames: count = DEFAULT_FRAMES, fps, from, to, exclude, signal } = options;
     checkFrameCount(count);
+    if (typeof source !== "string" && !(source as Partial<Recording> | undefined)?.sample) {
+      throw invalidArgument("encode: the video must be a path, or a recording from openRecording.");
+    }
     if (typeof source !== "string" && [fps, from, to, exclude].some((option) => option !== undefined)) {
       throw invalidArgument("encode: for an open recording, give fps, from, to and exclude to openRecording instead.");
     }
@@ -51,7 +54,7 @@ export class SurgTemp implements Disposable {
       // The least that any question will need.
       const job = {
         frames: frames.length,
-        duration,
+        recording,
         question: "",
         settings: resolveSettings({ topK: 1, maxTokens: 1 }),
       };
@@ -68,7 +71,12 @@ export class SurgTemp implements Disposable {
         encodedBy: encoderName(blueprint, engine),
         cachedFrames: cache?.hits ?? 0,
         seconds: (performance.now() - started) / 1000,
-        notices: [...notices],
+        notices: [
+          ...notices,
+          ...(cache?.overflow
+            ? [`${cache.overflow} frames did not fit the feature cache. Raise SURGKIT_CACHE_GB to keep them.`]
+            : []),
+        ],
       };
     });
   }
@@ -81,9 +89,8 @@ export class SurgTemp implements Disposable {
     if ((video as Partial<EncodedVideo> | undefined)?.encodedBy !== ours) {
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
     }
-    const job = { frames: video.frames.length, duration: video.duration, question, settings: resolveSettings(options) };
+    const job = { frames: video.frames.length, recording: video, question, settings: resolveSettings(options) };
     return this.#inTurn(options.signal, () => {
-      checkContext(blueprint, job);
       checkMemory(blueprint, engine, job, { loaded: true });
       return answerQuestion({ blueprint, engine }, video, job, options);
     });

@@ -67,10 +67,22 @@ test("the least recently used frames go at the limit, and other files stay", asy
   expect(readdirSync(directory)).toEqual(["notes.txt"]);
 });
 
-test("a damaged entry is made again", async () => {
+test("a job that is larger than the cache keeps what fits, and says so", async () => {
+  const directory = scratch();
+  await encode({ cache: { directory } }, writeFrames(scratch(), [9]));
+  const cache = { directory, maxBytes: 3.5 * statSync(join(directory, readdirSync(directory)[0])).size };
+  await encode({ cache });
+  const { cachedFrames, notices } = await encode({ cache });
+  expect([cachedFrames, notices.at(-1)]).toEqual([3, expect.stringContaining("1 frames did not fit")]);
+});
+
+test.each([
+  ["cut short", (path) => truncateSync(path, 200)],
+  ["zeroed in part", (path) => writeFileSync(path, readFileSync(path).fill(0, 400, 404))],
+])("an entry that is %s is made again", async (_, damage) => {
   const cache = { directory: scratch() };
   const first = await encode({ cache });
-  truncateSync(join(cache.directory, readdirSync(cache.directory)[0]), 200);
+  damage(join(cache.directory, readdirSync(cache.directory)[0]));
   expect(await encode({ cache })).toMatchObject({ cachedFrames: 3, tokens: first.tokens });
   expect((await encode({ cache })).cachedFrames).toBe(4);
 });

@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { loadSurgTemp, writeAnswerReport } from "@surgkit/surgtemp";
 import { openRecording } from "@surgkit/video";
 import { expect, test } from "vitest";
@@ -132,6 +132,8 @@ test.each([
 test("a video from another model, or a path, is refused", async () => {
   using other = await loadSurgTemp({ engine, model: tinyModel("llava-hf"), cache: false });
   await expect(other.ask(video, "What?")).rejects.toThrow("Encode it with this model");
+  await expect(model.encode(undefined)).rejects.toThrow("must be a path");
+  await expect(model.ask(video, ["One?", "Two?"])).rejects.toThrow("must be one string");
   await expect(model.ask(folder, "What?")).rejects.toThrow("what encode() returned");
 });
 
@@ -172,4 +174,17 @@ test("a report shows every frame and rank, loads nothing, and keeps a question a
   expect(page.match(/src="data:image\/jpeg/g)).toHaveLength(12 + 3);
   expect([...page.matchAll(/class="rank">(\d)/g)].slice(0, 3).map(([, rank]) => rank)).toEqual(["1", "2", "3"]);
   for (const { score } of answers[0].frames) expect(page).toContain(score.toFixed(4));
+});
+
+test("a report names no folder of a part or of the model, and refuses another recording", async () => {
+  const manifest = join(scratch(), "operation.json");
+  writeFileSync(manifest, JSON.stringify({ format: "surgkit-recording", version: 1, files: [folder] }));
+  const [path, recording] = [join(scratch(), "report.html"), await openRecording(manifest)];
+  const answers = [await model.ask(await model.encode(recording, { frames: 2 }), "What?", short)];
+  await writeAnswerReport(path, { recording, answers });
+  const page = readFileSync(path, "utf8");
+  expect(page).toContain(`${basename(folder)} is a folder`);
+  for (const hidden of [folder, model.name]) expect(page).not.toContain(dirname(hidden));
+  const other = await openRecording(folder, { fps: 2 });
+  await expect(writeAnswerReport(path, { recording: other, answers })).rejects.toThrow("are not those of");
 });

@@ -53,7 +53,7 @@ test("at the paper's size, the memory is 2,227 tokens", async () => {
 test("a model that cannot fit is refused before its weights are looked for, with what would fit", async () => {
   using free = withFreeMemory(24e9);
   const message =
-    /needs 32\.\d GB.*24\.0 GB free\. It would fit in bfloat16\. In float32, a model of up to 5\d{3} million/;
+    /needs 32\.\d GB.*24\.0 GB free\. It would fit in bfloat16, .*\. In float32, a model of up to 5\d{3} million/;
   await expect(load(sevenBillion())).rejects.toMatchObject({
     code: "OUT_OF_MEMORY",
     message: expect.stringMatching(message),
@@ -130,6 +130,41 @@ test("weights that are not finite give an error, not an answer", async () => {
   await expect(model.ask(await model.encode(writeFrames(scratch(), [0])), "What?")).rejects.toThrow("not finite");
 });
 
+test("a tower that is not finite is named at the first frame", async () => {
+  const path = join(edited("smolvlm"), "model.safetensors");
+  const { offset } = (await readSafetensors(path)).get("model.vision_model.post_layernorm.bias");
+  writeFileSync(path, readFileSync(path).fill(0xff, offset, offset + 4));
+  using model = await load(join(path, ".."));
+  await expect(model.encode(writeFrames(scratch(), [3, 4]))).rejects.toThrow(
+    "turned frame 3 into values that are not finite",
+  );
+});
+
+test("a tokenizer without the prompt's markers is refused", async () => {
+  const folder = edited("smolvlm");
+  writeFileSync(join(folder, "tokenizer.json"), readFileSync(tinyModel("llama/tokenizer.json")));
+  await expect(load(folder)).rejects.toThrow("needs the token <end_of_utterance>");
+});
+
+test.each([
+  [undefined, "needs { engine"],
+  [{ engine: Promise.resolve(engine) }, "needs { engine: await"],
+  [{ engine, modle: "x" }, "no option modle"],
+  [{ engine, model: { tower: "x" } }, "all of tower, projector and languageModel"],
+  [{ engine, model: "smolvlm2" }, "owner/name"],
+])("mistaken options %# are explained", async (options, message) => {
+  await expect(loadSurgTemp(options)).rejects.toThrow(message);
+});
+
+test("a projector brings its own pooling and layout", async () => {
+  const projector = edited("llava-original", (config) => (config.mm_spatial_pool_mode = "average"));
+  const { network } = await describeModel(
+    { tower: tinyModel("siglip"), projector, languageModel: tinyModel("llama") },
+    {},
+  );
+  expect(network).toMatchObject({ projector: { pooling: "average" }, newline: "grid" });
+});
+
 test("an image size that the model cannot take is refused", async () => {
   await expect(load(tinyModel("smolvlm"), { imageSize: 30 })).rejects.toThrow("a multiple of 8 from 8 to 2048, not 30");
 });
@@ -159,7 +194,10 @@ test("a chat template is found in its older place too", async () => {
   const template = readFileSync(jinja, "utf8");
   rmSync(jinja);
   await expect(load(folder)).rejects.toThrow("has no chat template");
-  writeFileSync(join(folder, "chat_template.json"), JSON.stringify({ chat_template: template }));
+  writeFileSync(
+    join(folder, "chat_template.json"),
+    JSON.stringify({ chat_template: template.replaceAll("\n", "\r\n") }),
+  );
   expect((await describeModel(folder, {})).format).toEqual(expected);
   writeFileSync(jinja, "{{ messages[0].content[1].text }}");
   await expect(load(folder)).rejects.toThrow("no place for a video");

@@ -18,6 +18,8 @@ export interface Frame extends FrameRef, RgbImage {}
 export interface Recording {
   /** As given to `openRecording`. */
   readonly path: string;
+  /** The video files and frame folders that it reads, in order. */
+  readonly sources: readonly string[];
   /** Of the whole source, whatever the span and exclusions. */
   readonly frameCount: number;
   /** Seconds to the end of the whole source's last frame. */
@@ -63,6 +65,7 @@ function groupByPart(locations: readonly Location[]): { part: Part; positions: n
 
 /** Parts laid end to end. */
 export class Timeline implements Recording {
+  readonly sources: readonly string[];
   readonly frameCount: number;
   readonly width: number;
   readonly height: number;
@@ -76,6 +79,7 @@ export class Timeline implements Recording {
     readonly notices: readonly string[],
   ) {
     this.#parts = parts;
+    this.sources = parts.map((part) => part.source.path);
     this.frameCount = parts.reduce((sum, part) => sum + part.source.times.length, 0);
     ({ width: this.width, height: this.height } = parts[0]!.size);
   }

@@ -87,13 +87,20 @@ export async function ask(terminal: Terminal, path: string, questions: string[],
   const { task } = terminal;
   const { device, dtype, imageSize, cache, report, json } = flags;
   const source = chosenModel(flags);
-  const engine = await (await ENGINES[flags.engine]()).createEngine({ device, dtype });
+  if (flags.memory === "full" && (flags.topK ?? flags.select) !== undefined) {
+    terminal.note("Note: --memory full shows every frame, so --top-k and --select have no effect.");
+  }
+  const { createEngine } = await ENGINES[flags.engine]();
+  const engine = await createEngine({ device, dtype });
+  if (dtype === "bfloat16" && (await createEngine({ device })).dtype !== dtype) {
+    terminal.note("Note: this processor has no bfloat16 instructions, so float32 would be many times faster.");
+  }
   const recording = await openRecording(path, { ...flags, ...task });
   if (report !== undefined) await checkReportPath(report);
 
   const { loadSurgTemp, writeAnswerReport } = await import("@surgkit/surgtemp");
   const frames = recording.sample(flags.frames).length;
-  const workload = { ...flags, frames, duration: recording.duration, questions };
+  const workload = { ...flags, frames, recording, questions };
   using model = await loadSurgTemp({ engine, model: source, imageSize, cache, workload, ...task });
   const video = await model.encode(recording, { frames, ...task });
 

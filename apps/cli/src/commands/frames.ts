@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { basename, join } from "node:path";
 import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
 import { encodeImage, openRecording } from "@surgkit/video";
 import { Command, Option } from "commander";
@@ -19,7 +19,7 @@ async function writeFrames(terminal: Terminal, source: string, flags: FramesFlag
   const { count, indices, out } = flags;
   if (count === undefined && !indices) throw invalidArgument("Say which frames to write, with --count or --indices.");
   const recording = await openRecording(source, { ...flags, ...terminal.task });
-  if (existsSync(out) && realpathSync(out) === realpathSync(source)) {
+  if (existsSync(out) && recording.sources.some((path) => realpathSync(path) === realpathSync(out))) {
     throw invalidArgument(`--out is ${out}, which is also the recording. Choose another folder.`);
   }
   const frames = [];
@@ -35,6 +35,12 @@ async function writeFrames(terminal: Terminal, source: string, flags: FramesFlag
   if (flags.json) terminal.printJson({ frameCount, duration, width, height, frames, notices });
   else
     terminal.print(`Wrote ${frames.length} of ${frameCount} frames (${width} x ${height}, ${duration} s) to ${out}\n`);
+  const written = new Set(frames.map(({ path }) => basename(path)));
+  const earlier = readdirSync(out).filter((name) => /^\d+\.png$/.test(name) && !written.has(name));
+  if (earlier.length > 0)
+    terminal.note(
+      `Note: ${out} also holds ${earlier.length} earlier frames, which this run's spans and masks were not applied to.`,
+    );
   for (const notice of notices) terminal.note(`Note: ${notice}`);
 }
 

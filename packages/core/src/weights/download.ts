@@ -21,6 +21,9 @@ export interface RemoteFile {
 /** A failure of the network or of the server, which another try may get past. */
 class TransferError extends Error {}
 
+/** The server does not have the file that was listed. */
+export class StaleListing extends SurgkitError {}
+
 export async function sizeOf(path: string): Promise<number | undefined> {
   return (await stat(path).catch(() => undefined))?.size;
 }
@@ -39,7 +42,7 @@ export async function download(file: RemoteFile, path: string, task: TaskOptions
       await fillPartial(file, partial, task);
       if ((await hashOf(partial, file, task.signal)) !== file.hash) {
         await rm(partial);
-        throw new SurgkitError("DOWNLOAD_FAILED", `${file.url} does not match its checksum. Try again.`);
+        throw new StaleListing("DOWNLOAD_FAILED", `${file.url} does not match its checksum. Try again.`);
       }
       await rename(partial, path);
     });
@@ -84,6 +87,7 @@ async function transfer(file: RemoteFile, partial: string, have: number, task: T
     await response.body?.cancel();
     const reason = `the server answered ${response.status}`;
     if (response.status === 429 || response.status >= 500) throw new TransferError(reason);
+    if (response.status === 404) throw new StaleListing("DOWNLOAD_FAILED", `${file.url} is gone. Try again.`);
     const remedy = "If the model is gated or private, accept its terms and set HF_TOKEN.";
     throw new SurgkitError("DOWNLOAD_FAILED", `Cannot download ${file.url}: ${reason}. ${remedy}`);
   }

@@ -2,11 +2,12 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile, rm, symlink } from "node:fs/promises";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { cacheHome, createAtomically, writeAtomically } from "@surgkit/base/internal";
 import { z } from "zod";
-import { download, networkReason, sizeOf } from "./download.js";
+import { download, networkReason, sizeOf, StaleListing } from "./download.js";
 
 const listingSchema = z.object({
   format: z.literal("surgkit-hub-listing"),
@@ -22,7 +23,9 @@ const listingSchema = z.object({
 });
 type Listing = z.infer<typeof listingSchema>;
 
-const hubHome = (): string => process.env.HF_HOME || join(cacheHome(), "huggingface");
+/** Python expands a leading `~`, so settings that were written for it may have one. */
+const folderSetting = (name: string): string | undefined => process.env[name]?.replace(/^~(?=\/|$)/, homedir);
+const hubHome = (): string => folderSetting("HF_HOME") || join(cacheHome(), "huggingface");
 const endpoint = (): string => (process.env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
 const isOffline = (): boolean => /^(1|true|yes|on)$/i.test(process.env.HF_HUB_OFFLINE ?? "");
 const readIfPresent = async (path: string): Promise<string> => (await readFile(path, "utf8").catch(() => "")).trim();
@@ -42,7 +45,7 @@ export class HubModel {
     readonly repo: string,
     readonly revision: string,
   ) {
-    this.#folder = join(process.env.HF_HUB_CACHE || join(hubHome(), "hub"), `models--${repo.replace("/", "--")}`);
+    this.#folder = join(folderSetting("HF_HUB_CACHE") || join(hubHome(), "hub"), `models--${repo.replace("/", "--")}`);
     this.#listingPath = join(this.#folder, ".surgkit", `${encodeURIComponent(revision)}.json`);
     this.#refPath = join(this.#folder, "refs", revision);
   }
@@ -70,8 +73,11 @@ export class HubModel {
       signal?.throwIfAborted();
       throw this.#listingError(cause);
     });
-    await writeAtomically(this.#listingPath, JSON.stringify(listing));
-    if (!existsSync(this.#refPath)) await writeAtomically(this.#refPath, listing.commit);
+    // A cache that is shared read-only still serves what it holds.
+    await Promise.allSettled([
+      writeAtomically(this.#listingPath, JSON.stringify(listing)),
+      ...(existsSync(this.#refPath) ? [] : [writeAtomically(this.#refPath, listing.commit)]),
+    ]);
     return listing;
   }
 
@@ -85,8 +91,7 @@ export class HubModel {
       await download(remote, join(this.#folder, "blobs", file.hash), task);
     } catch (error) {
       // The revision may have moved since it was listed.
-      if (error instanceof SurgkitError && error.code === "DOWNLOAD_FAILED")
-        await rm(this.#listingPath, { force: true });
+      if (error instanceof StaleListing) await rm(this.#listingPath, { force: true });
       throw error;
     }
     await createAtomically(path, (link) => symlink(join("..", "..", "blobs", file.hash), link));
@@ -109,6 +114,13 @@ export class HubModel {
     })) {
       if (entry.type === "file") files.push({ name: entry.path, size: entry.size, hash: entry.lfs?.oid ?? entry.oid });
     }
+    // The Hub lists a gated model's files for anyone, and hides their hashes.
+    if (files.some(({ hash }) => hash?.startsWith("*"))) {
+      throw new SurgkitError(
+        "DOWNLOAD_FAILED",
+        `${this.repo} is gated. Accept its terms on the Hub, and set HF_TOKEN.`,
+      );
+    }
     const head = await fetch(this.#url(files[0]?.name ?? ""), { method: "HEAD", redirect: "manual", headers, signal });
     // A mirror may not name the commit. The files' hashes identify the snapshot just as well.
     const commit = head.headers.get("x-repo-commit") ?? createHash("sha1").update(JSON.stringify(files)).digest("hex");
@@ -116,6 +128,7 @@ export class HubModel {
   }
 
   #listingError(cause: unknown): SurgkitError {
+    if (cause instanceof SurgkitError) return cause;
     const status = (cause as { statusCode?: number }).statusCode;
     if (status !== undefined && [401, 403, 404].includes(status)) {
       const message = `${this.repo} is not a folder here, and ${endpoint()} answered ${status} for its revision ${this.revision}`;

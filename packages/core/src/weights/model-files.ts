@@ -13,12 +13,18 @@ export class ModelFiles {
     /** The folder or Hub name, as it was given. */
     readonly source: string,
     private readonly locators: Map<string, () => Promise<string>>,
+    /** Why the Hub could not be asked, when these are only the files that were cached. */
+    private readonly unreachable?: SurgkitError,
   ) {}
 
   /** `source` is a folder or, when there is none by that name, `owner/name` or `owner/name@revision` on the Hub. */
   static async open(source: string, task: TaskOptions = {}): Promise<ModelFiles> {
-    const hub = existsSync(source) ? undefined : HubModel.parse(source);
-    if (!hub) return ModelFiles.#inFolder(source, source);
+    if (existsSync(source)) return ModelFiles.#inFolder(source, source);
+    const hub = HubModel.parse(source);
+    if (!hub) {
+      const message = `There is no folder ${JSON.stringify(source)}. Give a model's folder, or its name on the Hub as owner/name.`;
+      throw new SurgkitError("FILE_NOT_FOUND", message);
+    }
     try {
       const listing = await hub.list(task.signal);
       return new ModelFiles(
@@ -26,18 +32,22 @@ export class ModelFiles {
         new Map(listing.files.map((file) => [file.name, () => hub.fetch(listing, file, task)])),
       );
     } catch (error) {
-      const unreachable = error instanceof SurgkitError && error.code === "DOWNLOAD_FAILED";
-      const snapshot = unreachable ? await hub.cachedSnapshot() : undefined;
+      if (!(error instanceof SurgkitError && error.code === "DOWNLOAD_FAILED")) throw error;
+      const snapshot = await hub.cachedSnapshot();
       if (snapshot === undefined) throw error;
-      return ModelFiles.#inFolder(source, snapshot);
+      return ModelFiles.#inFolder(source, snapshot, error);
     }
   }
 
-  static async #inFolder(source: string, folder: string): Promise<ModelFiles> {
+  static async #inFolder(source: string, folder: string, unreachable?: SurgkitError): Promise<ModelFiles> {
     const names = await readdir(folder).catch((error: unknown) => {
       throw fileError(error, "read", folder);
     });
-    return new ModelFiles(source, new Map(names.map((name) => [name, () => Promise.resolve(join(folder, name))])));
+    return new ModelFiles(
+      source,
+      new Map(names.map((name) => [name, () => Promise.resolve(join(folder, name))])),
+      unreachable,
+    );
   }
 
   has(name: string): boolean {
@@ -47,7 +57,10 @@ export class ModelFiles {
   async path(name: string): Promise<string> {
     const locate = this.locators.get(name);
     if (locate) return locate();
-    throw badCheckpoint(this.source, `has no ${name}`, "Check that it is a complete model in transformers' layout.");
+    throw (
+      this.unreachable ??
+      badCheckpoint(this.source, `has no ${name}`, "Check that it is a complete model in transformers' layout.")
+    );
   }
 
   async readJson<T>(name: string, schema: ZodType<T>): Promise<T> {

@@ -59,7 +59,12 @@ export async function renderConversation(files: ModelFiles, form: keyof typeof C
   try {
     const messages = [{ role: "user", content: CONTENTS[form] }];
     const tokens = { bos_token: bos_token ?? "", eos_token: eos_token ?? "" };
-    rendered = new Template(template).render({ messages, add_generation_prompt: true, ...tokens });
+    // Python's Jinja reads every kind of line ending as one.
+    rendered = new Template(template.replace(/\r\n?/g, "\n")).render({
+      messages,
+      add_generation_prompt: true,
+      ...tokens,
+    });
   } catch (cause) {
     throw refuse(`has a chat template that fails (${messageOf(cause)})`, cause);
   }

@@ -1,4 +1,5 @@
 // Lays out a prompt: the model's own wording, which says when each frame occurred, around the rows of a memory.
+import { SurgkitError } from "@surgkit/base";
 import type { Conversation } from "./conversation.js";
 import { hoursMinutesAndSeconds, inWords, minutesAndSeconds, twoDecimals } from "./spelling.js";
 import type { Tokenizer } from "./tokenizer.js";
@@ -30,12 +31,11 @@ export type Prompt = (number[] | Slot)[];
 /** Trusted text, which may spell special tokens, or a slot. */
 type Wording = (string | Slot)[];
 
+const IMAGE_START = "<fake_token_around_image><global-img>";
+const IMAGE_END = "<fake_token_around_image>";
+
 function smolVlmMedia({ duration, shownTimes, rowsPerFrame, rows }: MemoryLayout): Wording {
-  const image = (count: number): Wording => [
-    "<fake_token_around_image><global-img>",
-    { rows: count },
-    "<fake_token_around_image>",
-  ];
+  const image = (count: number): Wording => [IMAGE_START, { rows: count }, IMAGE_END];
   const [count, length] = [inWords(shownTimes.length), hoursMinutesAndSeconds(duration)];
   const temporalRows = rows - shownTimes.length * rowsPerFrame;
   return [
@@ -81,6 +81,20 @@ export function buildPrompt(
     }
   }
   return [...prompt, tokenizer.encode(text)];
+}
+
+/** Another model's tokenizer would spell the template's markers out letter by letter, and nothing else would show it. */
+export function checkMarkers({ media, conversation }: PromptFormat, tokenizer: Tokenizer, model: string): void {
+  const { beforeVideo, beforeQuestion, afterQuestion } = conversation;
+  const wording = beforeVideo + beforeQuestion + afterQuestion + (media === "smolvlm" ? IMAGE_START : "");
+  const text = tokenizer
+    .splitSpecial(wording)
+    .filter((piece) => typeof piece === "string")
+    .join(" ");
+  const unknown = text.match(/<[^<>\s]+>/g)?.find((marker) => tokenizer.encode(marker).length > 1);
+  if (!unknown) return;
+  const message = `The prompt of ${model} needs the token ${unknown}, which its tokenizer lacks.`;
+  throw new SurgkitError("BAD_CHECKPOINT", `${message} Check that the tokenizer belongs to its weights.`);
 }
 
 export function promptLength(prompt: Prompt): number {
