@@ -52,7 +52,8 @@ export async function setup({ engine = "torch", installTools = false, ...options
   const steps = async (): Promise<void> => {
     requirePrograms(["ffmpeg"]);
     await (await ENGINES[engine]()).setup(options);
-    await setupKernels(options);
+    // tfjs hands kernels host memory, also from a GPU.
+    await setupKernels(engine === "tfjs" ? { ...options, device: "cpu" } : options);
   };
   await (installTools ? installingPrograms(steps, options) : steps());
 }

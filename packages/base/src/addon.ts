@@ -21,6 +21,8 @@ export interface AddonSpec {
   defines: Record<string, string>;
   /** An optional npm package that may hold this binary ready made. */
   prebuilt?: string;
+  /** What builds it, if that is more than `surgkit setup`. */
+  setupCommand?: string;
 }
 
 /** A package carries a copy of `native/`. In a checkout, which alone has `src/`, the original is used. */
@@ -61,13 +63,14 @@ export function findAddon(spec: AddonSpec): string | undefined {
 
 /** Never builds: compiling is the user's deliberate choice. */
 export function loadAddon(spec: AddonSpec): unknown {
+  const { setupCommand = "surgkit setup" } = spec;
   const path = findAddon(spec);
   const addon = `The native "${spec.name}" addon (${spec.variant})`;
   if (!path) {
     const prebuilt = spec.prebuilt ? `, and no ${spec.prebuilt} of this version is installed` : "";
     throw new SurgkitError(
       "SETUP_REQUIRED",
-      `${addon} has not been built${prebuilt}. Run "surgkit setup", or call setup().`,
+      `${addon} has not been built${prebuilt}. Run "${setupCommand}", or call setup().`,
     );
   }
   try {
@@ -76,7 +79,7 @@ export function loadAddon(spec: AddonSpec): unknown {
     const remedy = path === addonPath(spec) ? `Delete ${path}, then run` : "To compile one for this machine, run";
     throw new SurgkitError(
       "SETUP_REQUIRED",
-      `${addon} does not load: ${messageOf(cause)}. ${remedy} "surgkit setup".`,
+      `${addon} does not load: ${messageOf(cause)}. ${remedy} "${setupCommand}".`,
       { cause },
     );
   }

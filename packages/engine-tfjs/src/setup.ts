@@ -1,8 +1,6 @@
 import { existsSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { fileError, findProgram, requirePrograms } from "@surgkit/base/internal";
-import { runSetupStep, withLock } from "@surgkit/base/internal";
+import { buildOnce, findProgram, requirePrograms, runSetupStep } from "@surgkit/base/internal";
 import { parseDevice } from "@surgkit/core/experimental";
 import { buildBinding } from "./build-binding.js";
 import { cudaUnavailable } from "./device.js";
@@ -42,20 +40,5 @@ export async function setup({ device = "cpu", ...task }: TaskOptions & { device?
   if ((!cuda && existsSync(folder)) || (await usersBindingLoads(task))) return;
   if (cuda) throw cudaUnavailable("set-up fetches TensorFlow for the CPU only");
   requireTools();
-  await withLock(folder, task, async () => {
-    if (existsSync(folder)) return;
-    // A fixed name, so that the next set-up clears the gigabyte that a killed one leaves.
-    const workFolder = `${folder}.build`;
-    const removeWork = (): Promise<void> => rm(workFolder, { recursive: true, force: true });
-    try {
-      await removeWork();
-      await mkdir(workFolder);
-      const built = await buildBinding(workFolder, task);
-      await rename(built, folder);
-    } catch (error) {
-      throw fileError(error, "write", workFolder);
-    } finally {
-      await removeWork();
-    }
-  });
+  await buildOnce(folder, task, (workFolder) => buildBinding(workFolder, task));
 }

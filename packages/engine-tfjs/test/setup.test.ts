@@ -38,7 +38,7 @@ test("after a stopped and a killed set-up, two at once build one engine", { time
   expect(readdirSync(dirname(folder))).toEqual([]);
 
   // What a killed set-up leaves.
-  mkdirSync(join(`${folder}.build`, "npm"), { recursive: true });
+  mkdirSync(join(`${folder}.work-killed`, "npm"), { recursive: true });
   const stages: string[] = [];
   await Promise.all([1, 2].map(() => setup({ onProgress: ({ stage }) => stages.push(stage) })));
   expect(stages.filter((stage) => stage.startsWith("Compiling"))).toHaveLength(1);

@@ -1,8 +1,8 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
-import type { Engine } from "@surgkit/core";
+import { scope, type Engine } from "@surgkit/core";
 import { loadParameters, type WeightEntry } from "@surgkit/core/weights";
-import { kernelStatus } from "@surgkit/temp-kernels";
+import { temp } from "@surgkit/temp-kernels/tensor";
 import type { Recording } from "@surgkit/video";
 import { withImageSize, type Blueprint } from "./blueprint.js";
 import { configForWeights, describeModel, type ModelParts } from "./checkpoint/describe.js";
@@ -48,10 +48,17 @@ function checkOptions(options: Partial<LoadOptions> = {}): void {
   }
 }
 
-function requireKernels({ device }: Engine): void {
-  if (kernelStatus()[device === "cpu" ? "cpu" : "cuda"]) return;
-  const command = device === "cpu" ? "surgkit setup" : "surgkit setup --device cuda";
-  throw new SurgkitError("SETUP_REQUIRED", `TEMP's kernels have not been built. Run "${command}", or call setup().`);
+/** Runs TEMP on one number, so that kernels which are not set up show now, and not after the video is encoded. */
+function requireKernels(engine: Engine): void {
+  scope(() => {
+    const one = engine.full([1], 1);
+    const inputs = {
+      visual: one.reshape([1, 1, 1, 1]),
+      text: one.reshape([1, 1]),
+      separators: { grid: one, frame: one },
+    };
+    temp(inputs, { topK: 1 });
+  });
 }
 
 function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload): void {

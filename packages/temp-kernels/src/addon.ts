@@ -49,7 +49,8 @@ export function addonSpec(variant: Variant): AddonSpec {
   const packageRoot = fileURLToPath(new URL("..", import.meta.url));
   const cuda = variant === "cuda";
   const prebuilt = `@surgkit/temp-kernels-${cuda ? "cuda-" : ""}${process.platform}-${process.arch}`;
-  return { name: "temp", packageRoot, variant, defines: { SURGKIT_CUDA: cuda ? "ON" : "OFF" }, prebuilt };
+  const setupCommand = cuda ? "surgkit setup --device cuda" : undefined;
+  return { name: "temp", packageRoot, variant, defines: { SURGKIT_CUDA: cuda ? "ON" : "OFF" }, prebuilt, setupCommand };
 }
 
 export function addon(variant: Variant): Addon {

@@ -24,9 +24,11 @@ function leakChecked(name: string, check: (engine: Engine) => void): Conformance
 
 /** What every engine must pass. The cases need no test runner, and later releases add to them. */
 export const conformanceCases: readonly ConformanceCase[] = [
-  ...operationCases.flatMap((operation) => [
+  ...operationCases.map((operation) =>
     leakChecked(`${operation.name}: value`, (engine) => checkValue(engine, operation)),
-    leakChecked(`${operation.name}: gradient`, (engine) => checkGradient(engine, operation)),
-  ]),
+  ),
+  ...operationCases
+    .filter(({ constantsFrom }) => constantsFrom !== 0)
+    .map((operation) => leakChecked(`${operation.name}: gradient`, (engine) => checkGradient(engine, operation))),
   ...Object.entries(behaviourCases).map(([name, check]) => leakChecked(name, check)),
 ];

@@ -154,6 +154,17 @@ const productCases: OperationCase[] = [
     define: (a, b) => Grid.from([2, 3, 3, 2], (index) => dot(a.line(index, -1), b.line(index, -2))),
   },
   {
+    // Large enough to leave a library's path for small products, which may broadcast differently.
+    name: "matmul of a batch with one matrix",
+    shapes: [
+      [7, 1, 16, 33],
+      [33, 17],
+    ],
+    constantsFrom: 0,
+    run: (a, b) => a.matmul(b),
+    define: (a, b) => Grid.from([7, 1, 16, 17], (index) => dot(a.line(index, -1), b.line(index, -2))),
+  },
+  {
     name: "linear of a vector",
     shapes: [[5], [3, 5]],
     run: (x, weight) => linear(x, weight),

@@ -15,7 +15,8 @@ export const tensorRunner: Runner<Tensor> = (kernel, named, specs, settings) => 
   let selection: Selection = { selected: [], ranks: [] };
   const made = runKernel({ inputs: given, outputs: Object.values<Spec>(specs) }, (context, inputs, outputs) => {
     const call = { kernel, inputs: zip(inputNames, inputs), outputs: zip(outputNames, outputs), settings, context };
-    selection = callAddon(call, given[0]!.engine.device);
+    // An engine that lends no context passes host memory, whatever its own device.
+    selection = callAddon(call, context ? given[0]!.engine.device : "cpu");
   });
   return { ...(zip(outputNames, made) as Record<keyof typeof specs, Tensor>), ...selection };
 };
