@@ -14,6 +14,9 @@ const ARROWS: Record<string, string[]> = {
   "temp-kernels": ["core"],
   video: [],
   report: [],
+  chat: [],
+  datasets: ["video", "chat", "report"],
+  eval: ["datasets", "video", "chat", "report"],
   surgtemp: ["core", "temp-kernels", "video", "report"],
 };
 

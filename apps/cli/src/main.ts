@@ -1,10 +1,14 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { askCommand } from "./commands/ask.js";
+import { dataCommand } from "./commands/data/index.js";
 import { demoCommand } from "./commands/demo.js";
 import { doctorCommand } from "./commands/doctor.js";
+import { evalCommand } from "./commands/eval.js";
 import { framesCommand } from "./commands/frames.js";
+import { predictCommand } from "./commands/predict.js";
 import { setupCommand } from "./commands/setup.js";
+import { trainCommand } from "./commands/train.js";
 import { runInTerminal } from "./run.js";
 import { setupForCommand } from "./setup.js";
 
@@ -14,7 +18,17 @@ await runInTerminal((terminal) => {
   const program = new Command("surgkit")
     .description("Understand surgical video. Research software, not a medical device.")
     .version(version);
-  for (const command of [demoCommand, askCommand, framesCommand, setupCommand, doctorCommand]) {
+  for (const command of [
+    demoCommand,
+    askCommand,
+    framesCommand,
+    dataCommand,
+    predictCommand,
+    evalCommand,
+    trainCommand,
+    setupCommand,
+    doctorCommand,
+  ]) {
     program.addCommand(command(terminal));
   }
   program.hook("preAction", async (_, command) => {

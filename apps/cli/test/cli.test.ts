@@ -1,46 +1,13 @@
-// Runs the built command line as a user would.
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { cachePath } from "@surgkit/base/internal";
 import { writeVideo } from "@surgkit/video";
 import { describe, expect, test } from "vitest";
-import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { emptyCache, finish, json, run, scratch, start, tiny } from "./support.js";
 
-const root = join(import.meta.dirname, "../../..");
-const tiny = (name) => join(root, "packages/surgtemp/test/fixtures/models", name);
 const REAL = ["--model", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"];
 const TINY = ["--model", tiny("smolvlm"), "--max-tokens", "4"];
-const scratch = scratchFolders();
-
-function start(args, env) {
-  return spawn(process.execPath, [join(root, "apps/cli/bin/surgkit.js"), ...args], {
-    env: { ...process.env, ...env },
-    detached: true,
-  });
-}
-
-async function finish(child) {
-  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-  return { stdout, stderr, code };
-}
-
-/** A cache with the built addons, and no features. */
-function emptyCache() {
-  const folder = scratch();
-  for (const name of ["addons", "libtorch"]) symlinkSync(cachePath(name), join(folder, name));
-  return { SURGKIT_CACHE: folder };
-}
-
-const run = (args, env = emptyCache()) => finish(start(args, env));
-
-async function json(args, env) {
-  const { stdout, stderr, code } = await run([...args, "--json"], env);
-  expect(code, stderr).toBe(0);
-  return JSON.parse(stdout);
-}
 
 await json(["setup"], {});
 const clip = join(scratch(), "clip.mp4");

@@ -12,5 +12,5 @@ export {
   runSetupStep,
   type Program,
 } from "./programs.js";
-export { randomNormal, randomUniform, type RandomKey } from "./random.js";
+export { randomNormal, randomUniform, shuffled, type RandomKey } from "./random.js";
 export { formatBytes } from "./task.js";

@@ -52,3 +52,14 @@ export function randomNormal(key: RandomKey, count: number): Float32Array {
     (_, i) => Math.sqrt(-2 * Math.log(uniform[2 * i]!)) * Math.cos(2 * Math.PI * uniform[2 * i + 1]!),
   );
 }
+
+/** A copy of `items` in a random order, by Fisher and Yates. */
+export function shuffled<T>(items: Iterable<T>, key: RandomKey): T[] {
+  const result = [...items];
+  const draws = randomUniform(key, result.length);
+  for (let i = result.length - 1; i > 0; i--) {
+    const j = Math.floor(draws[i]! * (i + 1));
+    [result[i], result[j]] = [result[j]!, result[i]!];
+  }
+  return result;
+}

@@ -3,7 +3,7 @@ export interface Progress {
   stage: string;
   done: number;
   total?: number;
-  unit?: "bytes" | "frames" | "tokens" | "steps";
+  unit?: "bytes" | "frames" | "tokens" | "steps" | "files" | "operations" | "clips" | "questions";
 }
 
 /** What every long job accepts. An aborted job rejects with the signal's reason. */

@@ -1,0 +1,4 @@
+import { Command } from "commander";
+import type { Terminal } from "../../terminal.js";
+
+export const buildSurgBenchCommand = (_: Terminal): Command => new Command("surgbench");

@@ -1,0 +1,10 @@
+export * from "./audit/index.js";
+export * from "./clips/index.js";
+export type { Codebook, Finding } from "./codebook.js";
+export * from "./hospital/index.js";
+export * from "./inspect/index.js";
+export * from "./loaders/index.js";
+export * from "./qa/index.js";
+export type { Question } from "./question.js";
+export type { DataRecord, Dataset, Footage, Licence, Part } from "./record.js";
+export * from "./splits/index.js";

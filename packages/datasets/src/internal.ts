@@ -1,0 +1,9 @@
+// Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { findingSchema } from "./codebook.js";
+export * from "./files/bad-data.js";
+export * from "./files/journal.js";
+export * from "./files/json.js";
+export * from "./files/paths.js";
+export { LEVELS, questionSchema } from "./question.js";
+export { spanSchema } from "./record.js";
+export * from "./tables/index.js";

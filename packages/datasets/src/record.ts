@@ -1,0 +1,81 @@
+import type { TaskOptions } from "@surgkit/base";
+import { z } from "zod";
+
+export const spanSchema = z
+  .object({ from: z.number().min(0), to: z.number() })
+  .refine(({ from, to }) => to > from, "a span must end after it starts");
+
+export const partSchema = z.enum(["train", "val", "test"]);
+/** One side of a split. */
+export type Part = z.infer<typeof partSchema>;
+
+const footageSchema = z.object({
+  /** Absolute: a video file, a folder of numbered frames, a recording's manifest, or a still image. It may be absent. */
+  path: z.string(),
+  kind: z.enum(["video", "frames", "image"]),
+  /** The rate at which the frames are numbered, where it is known. */
+  fps: z.number().positive().optional(),
+  /** In a folder that several operations share, what this one's file names start with. */
+  prefix: z.string().optional(),
+});
+/** Where a record's pixels are. */
+export type Footage = z.infer<typeof footageSchema>;
+
+export const recordSchema = z.object({
+  /** The loader's name. */
+  dataset: z.string(),
+  /** Unique across datasets, and equal where two hold the same operation, as in `cholec/05`. */
+  operation: z.string().min(1),
+  /** Joins operations that a split must keep together: a patient, a lesion or a student. Unique across datasets. */
+  patient: z.string().optional(),
+  /** Unique across datasets. */
+  surgeon: z.string().optional(),
+  /** A short name, such as `CC-BY-NC-SA-4.0`. */
+  licence: z.string(),
+  /** In the source's own split. */
+  part: partSchema.optional(),
+  footage: footageSchema,
+  /** The `index` in `footage` of a labelled frame. A record with neither this nor `span` labels the whole footage. */
+  frame: z.int().min(0).optional(),
+  /** Of `frame`, in seconds. Absent when the footage's rate is not known. */
+  time: z.number().min(0).optional(),
+  /** Seconds. What a record labels, in a source that lists spans. */
+  span: spanSchema.optional(),
+  /** Each task's classes. An empty list means that none is present, and a missing task that nobody looked. */
+  labels: z.record(z.string(), z.array(z.string())),
+  /** Ratings, such as the share of raters who saw a criterion met. */
+  scores: z.record(z.string(), z.number()).optional(),
+  /** As fractions of the frame, from its top left. */
+  boxes: z
+    .array(z.object({ label: z.string(), x: z.number(), y: z.number(), width: z.number(), height: z.number() }))
+    .optional(),
+  /** A clinician's description. */
+  caption: z.string().optional(),
+  /** Where the label was read. */
+  origin: z.object({ file: z.string(), line: z.int().optional() }),
+});
+/** One labelled frame, span or recording, from any source. */
+export type DataRecord = z.infer<typeof recordSchema>;
+
+/** A source's terms, as its owners state them. */
+export interface Licence {
+  name: string;
+  terms: string;
+  /** Who made and labelled the data. */
+  credit: string;
+  /** Whether clips cut from it may be passed on. False where the terms are not known. */
+  redistributable: boolean;
+}
+
+export interface Dataset {
+  /** The loader's name. */
+  readonly name: string;
+  readonly path: string;
+  readonly licence: Licence;
+  /** Reads the files again on each call. The records of one footage come together; each task's frames are in order. */
+  records(task?: TaskOptions): AsyncIterable<DataRecord>;
+  /** Each task's classes in the source's order, those that never occur included. Whole once `records` has ended. */
+  readonly classes: Readonly<Record<string, readonly string[]>>;
+  /** What the user should be told. Whole once `records` has ended. */
+  readonly warnings: readonly string[];
+}
