@@ -6,7 +6,7 @@ import { promptFor, type Blueprint } from "./blueprint.js";
 import type { EncodedVideo } from "./encode.js";
 import { contextError, type Job } from "./forecast.js";
 import { embedPrompt, generate } from "./generate.js";
-import { promptLength } from "./prompt/prompt.js";
+import { buildPrompt, promptLength } from "./prompt/prompt.js";
 import { TextStream } from "./prompt/text-stream.js";
 import type { AnswerSettings } from "./settings.js";
 
@@ -46,6 +46,19 @@ export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
 const UNTUNED =
   "This model has had no surgical training. Its answer may be fluent and wrong, and its frame scores are no better than chance.";
 
+interface Prepared {
+  embeddings: Tensor;
+  frames: ScoredFrame[];
+  memoryTokens: number;
+}
+
+function prepareWithoutVideo(blueprint: Blueprint, job: Job): Prepared {
+  const { network, format, tokenizer } = blueprint;
+  const prompt = buildPrompt(format, tokenizer, undefined, job.question);
+  if (promptLength(prompt) >= network.config.decoder.context) throw contextError(blueprint, job, promptLength(prompt));
+  return { embeddings: embedPrompt(network.decoder, prompt), frames: [], memoryTokens: 0 };
+}
+
 /** Builds the memory for one question, and from it the embeddings of the whole prompt. */
 function prepare(
   blueprint: Blueprint,
@@ -53,7 +66,7 @@ function prepare(
   video: EncodedVideo,
   job: Job,
   { scorer, selector }: AskOptions,
-): { embeddings: Tensor; frames: ScoredFrame[]; memoryTokens: number } {
+): Prepared {
   const { network, tokenizer } = blueprint;
   const { question, settings } = job;
   const visual = engine.tensor(video.tokens.data, video.tokens.shape);
@@ -90,7 +103,7 @@ function prepare(
 
 export async function answerQuestion(
   { blueprint, engine }: { blueprint: Blueprint; engine: Engine },
-  video: EncodedVideo,
+  video: EncodedVideo | null,
   job: Job,
   options: AskOptions,
 ): Promise<Answer> {
@@ -98,7 +111,9 @@ export async function answerQuestion(
   const { network, tokenizer } = blueprint;
   const { question, settings } = job;
   const started = performance.now();
-  const { frames, memoryTokens, ...prepared } = scope(() => prepare(blueprint, engine, video, job, options));
+  const { frames, memoryTokens, ...prepared } = scope(() =>
+    video ? prepare(blueprint, engine, video, job, options) : prepareWithoutVideo(blueprint, job),
+  );
   using embeddings = prepared.embeddings;
   const promptTokens = embeddings.shape[1]!;
   const maxTokens = Math.min(settings.maxTokens, network.config.decoder.context - promptTokens);
@@ -130,13 +145,17 @@ export async function answerQuestion(
     question,
     answer: stream.text,
     frames,
-    notices: [UNTUNED, ...video.notices, ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`])],
+    notices: [
+      UNTUNED,
+      ...(video?.notices ?? ["The model was shown no video."]),
+      ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`]),
+    ],
     stopReason,
     model: blueprint.name,
     settings: { ...settings, customScorer: !!scorer, customSelector: !!selector },
     tokens: { memory: memoryTokens, prompt: promptTokens, answer: answerTokens },
     timings: {
-      encode: video.seconds,
+      encode: video?.seconds ?? 0,
       memory: seconds(started, assembled),
       prompt: seconds(assembled, firstToken),
       generate: seconds(firstToken, performance.now()),

@@ -16,6 +16,8 @@ export interface Blueprint {
   preprocessing: Preprocessing;
   format: PromptFormat;
   tokenizer: Tokenizer;
+  /** Where the weights were read from, once they have been. */
+  weightFiles?: readonly string[];
 }
 
 export function withImageSize({ network, preprocessing }: ModelDescription, size: number): Preprocessing {

@@ -17,13 +17,13 @@ export interface GenerateOptions extends TaskOptions {
 }
 
 /** The prompt's embeddings, [1, tokens, width], with the rows of `memory` in its slots. */
-export function embedPrompt(decoder: Decoder, prompt: Prompt, memory: Tensor): Tensor {
+export function embedPrompt(decoder: Decoder, prompt: Prompt, memory?: Tensor): Tensor {
   return scope(() => {
     let used = 0;
     const parts = prompt.map((part) =>
-      "rows" in part ? memory.slice(0, used, (used += part.rows)) : decoder.embedding.forward(part),
+      "rows" in part ? memory!.slice(0, used, (used += part.rows)) : decoder.embedding.forward(part),
     );
-    if (used !== memory.shape[0])
+    if (memory && used !== memory.shape[0])
       throw new Error(`The prompt has slots for ${used} of ${memory.shape[0]!} memory rows.`);
     return concat(parts).reshape([1, -1, decoder.config.width]);
   });

@@ -1,4 +1,5 @@
 export type { Answer, AskOptions, ScoredFrame } from "./answer.js";
+export type { AnswererOptions, ModelAnswerer } from "./answerer.js";
 export type { ModelParts } from "./checkpoint/describe.js";
 export type { EncodedVideo } from "./encode.js";
 export type { CacheOptions } from "./feature-cache.js";

@@ -127,6 +127,6 @@ export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
     network.dispose();
     throw error;
   }
-  const blueprint = { ...unloaded, network };
+  const blueprint = { ...unloaded, network, weightFiles: [...new Set([...weights.values()].map(({ path }) => path))] };
   return new SurgTemp(engine, blueprint, cacheOptions && cacheOpener(blueprint, engine, weights, cacheOptions));
 }

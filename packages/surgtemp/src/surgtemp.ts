@@ -3,6 +3,7 @@ import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
 import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
+import { answerWith, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
 import type { Blueprint } from "./blueprint.js";
 import { encodeFrames, encoderName, type EncodedVideo } from "./encode.js";
 import type { FeatureCache } from "./feature-cache.js";
@@ -81,19 +82,33 @@ export class SurgTemp implements Disposable {
     });
   }
 
-  /** Answers one question. The question is always read as text, even where it spells the model's special tokens. */
-  async ask(video: EncodedVideo, question: string, options: AskOptions = {}): Promise<Answer> {
+  /**
+   * Answers one question. The question is always read as text, even where it spells the model's special tokens.
+   * With `null` for the video, the model answers from the question alone, which shows what it can guess.
+   */
+  async ask(video: EncodedVideo | null, question: string, options: AskOptions = {}): Promise<Answer> {
     const [blueprint, engine] = [this.#blueprint, this.engine];
     checkQuestion(question);
     const ours = encoderName(blueprint, engine);
-    if ((video as Partial<EncodedVideo> | undefined)?.encodedBy !== ours) {
+    if (video !== null && (video as Partial<EncodedVideo> | undefined)?.encodedBy !== ours) {
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
     }
-    const job = { frames: video.frames.length, recording: video, question, settings: resolveSettings(options) };
+    const recording = video ?? { duration: 0, span: { from: 0, to: 0 } };
+    const job = { frames: video?.frames.length ?? 1, recording, question, settings: resolveSettings(options) };
     return this.#inTurn(options.signal, () => {
       checkMemory(blueprint, engine, job, { loaded: true });
       return answerQuestion({ blueprint, engine }, video, job, options);
     });
+  }
+
+  /** This model with fixed settings, as `predict` from `@surgkit/eval` takes it. */
+  answerer({ frames = DEFAULT_FRAMES, ...given }: AnswererOptions = {}): ModelAnswerer {
+    checkFrameCount(frames);
+    const { name, preprocessing, weightFiles = [] } = this.#blueprint;
+    const { name: engine, dtype } = this.engine;
+    const settings = resolveSettings(given);
+    const recorded = { ...settings, imageSize: preprocessing.size, engine, dtype };
+    return { name, frames, weightFiles, settings: recorded, answer: answerWith(this, settings) };
   }
 
   /** Frees the weights. Calls that have not finished are rejected. */

@@ -55,15 +55,17 @@ function llavaTimes({ duration, sampledTimes, shownTimes }: MemoryLayout): strin
   return `${sampling} These frames are located at ${list(sampledTimes)}.${detail}Please answer the following questions related to this video.\n`;
 }
 
+/** With no `layout`, the prompt is the question alone. */
 export function buildPrompt(
   { media, conversation }: PromptFormat,
   tokenizer: Tokenizer,
-  layout: MemoryLayout,
+  layout: MemoryLayout | undefined,
   question: string,
 ): Prompt {
   const { beforeVideo, beforeQuestion, afterQuestion } = conversation;
-  const opening: Wording =
-    media === "smolvlm"
+  const opening: Wording = !layout
+    ? [beforeVideo]
+    : media === "smolvlm"
       ? [beforeVideo, ...smolVlmMedia(layout), beforeQuestion]
       : [beforeVideo, { rows: layout.rows }, beforeQuestion, llavaTimes(layout)];
   const trusted = (piece: string | Slot): (number | string | Slot)[] =>
