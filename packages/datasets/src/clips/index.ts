@@ -1,1 +1,2 @@
-export {};
+export { readClips, type Clip } from "./manifest.js";
+export { SURGBENCH_TASKS, type SurgBenchTask } from "./taxonomy.js";

@@ -1,0 +1,74 @@
+import { z } from "zod";
+import { checked, checkStamp } from "../files/bad-data.js";
+import { readJsonLines, writeJsonLines } from "../files/json.js";
+import { resolveStored, storedPath } from "../files/paths.js";
+import { partSchema, spanSchema } from "../record.js";
+
+const STAMP = { format: "surgkit-clip", version: 1 };
+
+/** What cutting a clip finds out. */
+export const footprintSchema = z.object({
+  /** Seconds of the source recording, from the clip's first frame to the end of its last. */
+  sourceSpan: spanSchema,
+  /** The `index` in the source of the clip's first and last frames. */
+  sourceFrames: z.object({ first: z.int().min(0), last: z.int().min(0) }),
+  /** The real seconds from one frame to the next, whatever rate the file plays at. */
+  frameSeconds: z.number().positive(),
+  /** The rate that the file plays at. */
+  fps: z.number().positive(),
+  /** In the file, padding included. */
+  frames: z.int().min(1),
+  /** How many of those repeat the last real frame, to make the clip a second long. */
+  padding: z.int().min(0),
+  width: z.int().min(1),
+  height: z.int().min(1),
+});
+
+const clipSchema = z.object({
+  /** Unique in its manifest. */
+  id: z.string().min(1),
+  /** The clip's file. Absolute here; in a manifest, relative to that manifest. Several rows may share one. */
+  video: z.string().min(1),
+  operation: z.string().min(1),
+  patient: z.string().optional(),
+  surgeon: z.string().optional(),
+  /** The source's loader. */
+  dataset: z.string(),
+  licence: z.string(),
+  /** Pretraining clips are all `train`. */
+  part: partSchema,
+  /** Absent from pretraining clips. */
+  task: z.string().optional(),
+  /** Classes that hold for the whole clip: one, unless they were kept together, and none in pretraining. */
+  labels: z.array(z.string()),
+  /** The number of each of `labels` among the build's classes. For SurgBench, it is the paper's number. */
+  classIds: z.array(z.int().min(0)),
+  /** SurgBench's sub-category, from `T1` to `T10`. */
+  subset: z.string().optional(),
+  /** From 1, on a row that repeats another to even out the classes or sources. */
+  repeat: z.int().min(1).optional(),
+  /** The recording that it was cut from, as named within its dataset. */
+  source: z.string(),
+  ...footprintSchema.shape,
+  /** Names the key that made its pseudonyms. Rows can be compared by name only if this is equal. */
+  pseudonyms: z.string().optional(),
+});
+/** One row of a clip manifest. */
+export type Clip = z.infer<typeof clipSchema>;
+
+/** Reads a manifest that `buildSurgBench` or `buildClips` wrote, such as `train.jsonl`. */
+export async function readClips(file: string): Promise<Clip[]> {
+  const clips: Clip[] = [];
+  for await (const { value, origin } of readJsonLines(file)) {
+    checkStamp(value, STAMP, origin);
+    const clip = checked(clipSchema, value, origin);
+    clips.push({ ...clip, video: resolveStored(file, clip.video) });
+  }
+  return clips;
+}
+
+export function writeManifest(file: string, clips: readonly Clip[]): Promise<void> {
+  // Parsing puts the keys in the schema's order.
+  const stored = (clip: Clip): object => ({ ...STAMP, ...clipSchema.parse(clip), video: storedPath(file, clip.video) });
+  return writeJsonLines(file, clips.map(stored));
+}
