@@ -1,0 +1,73 @@
+import { mean } from "../statistics/summary.js";
+import { checkRows, checkScores, classIndex, percent, type ScoredRow } from "./classes.js";
+
+/** One class's scores, split by whether it is true. */
+export interface Ranking {
+  positives: number[];
+  negatives: number[];
+}
+
+/** Both measures from one pass down the thresholds. Equal scores cross a threshold together. */
+export function scoreRanking(ranking: Ranking): { averagePrecision: number | null; auc: number | null } {
+  const positives = Float64Array.from(ranking.positives).sort();
+  const negatives = Float64Array.from(ranking.negatives).sort();
+  let precisions = 0;
+  let wins = 0;
+  // How many negatives lie below the threshold, and how many at or below it.
+  let below = 0;
+  let reached = 0;
+  for (let from = 0, to = 1; from < positives.length; from = to++) {
+    const threshold = positives[from]!;
+    while (to < positives.length && positives[to] === threshold) to++;
+    while (below < negatives.length && negatives[below]! < threshold) below++;
+    while (reached < negatives.length && negatives[reached]! <= threshold) reached++;
+    const right = positives.length - from;
+    precisions += ((to - from) * right) / (right + negatives.length - below);
+    wins += ((to - from) * (below + reached)) / 2;
+  }
+  return {
+    averagePrecision: percent(precisions, positives.length),
+    auc: percent(wins, positives.length * negatives.length),
+  };
+}
+
+/** The area under the ROC curve, from 0 to 100, with a tie worth half. Null unless both outcomes occur. */
+export function rocAuc(truth: readonly boolean[], scores: ArrayLike<number>): number | null {
+  checkScores(scores, truth.length, "rocAuc");
+  const ranking: Ranking = { positives: [], negatives: [] };
+  truth.forEach((positive, i) => (positive ? ranking.positives : ranking.negatives).push(scores[i]!));
+  return scoreRanking(ranking).auc;
+}
+
+/** From 0 to 100. A class with no positives has no score, and is left out of the means. */
+export interface RankingScores {
+  meanAveragePrecision: number | null;
+  meanAuc: number | null;
+  classes: { name: string; support: number; averagePrecision: number | null; auc: number | null }[];
+}
+
+/**
+ * Average precision (not interpolated, as scikit-learn's) and ROC AUC of each class, over all rows together.
+ * With the three criteria of the Critical View of Safety as `classes`, this is the CVS mAP.
+ */
+export function scoreRankings(rows: readonly ScoredRow[], classes: readonly string[]): RankingScores {
+  checkRows(rows, classes);
+  const indexOf = classIndex(classes);
+  const rankings = classes.map((): Ranking => ({ positives: [], negatives: [] }));
+  const truth = new Uint8Array(classes.length);
+  for (const { labels, scores } of rows) {
+    truth.fill(0);
+    for (const label of labels) truth[indexOf(label)] = 1;
+    rankings.forEach((ranking, i) => (truth[i] ? ranking.positives : ranking.negatives).push(scores[i]!));
+  }
+  const scored = rankings.map((ranking, i) => ({
+    name: classes[i]!,
+    support: ranking.positives.length,
+    ...scoreRanking(ranking),
+  }));
+  return {
+    meanAveragePrecision: mean(scored.map((score) => score.averagePrecision)),
+    meanAuc: mean(scored.map((score) => score.auc)),
+    classes: scored,
+  };
+}
