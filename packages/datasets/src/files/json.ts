@@ -6,7 +6,7 @@ import { badData, type Origin } from "./bad-data.js";
 const MAX_DOCUMENT_BYTES = 500e6;
 const MAX_LINE_LENGTH = 16e6;
 
-function explainReading(error: unknown, file: string): unknown {
+export function explainReading(error: unknown, file: string): unknown {
   if ((error as NodeJS.ErrnoException).code !== "ERR_ENCODING_INVALID_ENCODED_DATA")
     return fileError(error, "read", file);
   return badData({ file }, "It is not UTF-8 text.", "Save it as UTF-8.", error);

@@ -1,1 +1,3 @@
-export {};
+export { nameKey } from "./cells.js";
+export { openTable, type Row, type Table, type TableOptions } from "./table.js";
+export { formatCsv, writeCsv, type CsvCell } from "./write.js";
