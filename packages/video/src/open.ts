@@ -11,6 +11,8 @@ import { addSeconds, formatSeconds, type Span } from "./time.js";
 export interface OpenOptions extends TaskOptions {
   /** Frames a second of a folder's numbering. The default is its manifest's, or 1. */
   fps?: number;
+  /** In a folder that operations share, what this one's file names start with. A whole name picks that one image. */
+  prefix?: string;
   /** Seconds. Only frames from this time on are used. */
   from?: number;
   /** Seconds. Only frames before this time are used. */
@@ -50,17 +52,20 @@ function noticesAbout(path: string, parts: readonly Part[], duration: number, ex
  */
 export async function openRecording(path: string, options: OpenOptions = {}): Promise<Recording> {
   checkOptions(path, options);
-  const { from = 0, to = Infinity, exclude = [], signal } = options;
+  const { from = 0, to = Infinity, exclude = [], prefix, signal } = options;
   signal?.throwIfAborted();
   const isManifest = /\.json$/i.test(path) && !(await isFolder(path));
   const manifest = isManifest ? parseManifest(path, await readManifestText(path)) : undefined;
-  const files = manifest?.files ?? [{ path: manifest ? await findSubject(path) : path, gap: 0 }];
+  if (prefix !== undefined && manifest?.files) {
+    throw invalidArgument(`${path} lists its own files, so a prefix cannot be given. Put it beside a file's "path".`);
+  }
+  const files = manifest?.files ?? [{ path: manifest ? await findSubject(path) : path, gap: 0, prefix }];
 
   const sources = new Sources(manifest, options);
   const parts: Part[] = [];
   let [duration, firstIndex] = [0, 0];
   for (const [rank, file] of files.entries()) {
-    const { source, rules } = await sources.open(file.path, rank);
+    const { source, rules } = await sources.open(file, rank);
     const start = addSeconds(duration, file.gap);
     const part = new Part(source, { start, firstIndex }, rules, { span: { from, to }, exclude });
     parts.push(part);

@@ -4,7 +4,7 @@ import { fileError, invalidArgument } from "@surgkit/base/internal";
 import { openVideoFile } from "./file/video-file.js";
 import { openFrameFolder } from "./folder/frame-folder.js";
 import { canonical, Catalogue, type Claim } from "./manifest/catalogue.js";
-import type { Manifest } from "./manifest/manifest.js";
+import type { Manifest, Place } from "./manifest/manifest.js";
 import type { Rules } from "./part.js";
 import { unsupported, type Source } from "./source.js";
 import { addSeconds, formatSeconds } from "./time.js";
@@ -37,12 +37,14 @@ export class Sources {
   }
 
   /** Opens the file at `rank` in the recording. */
-  async open(path: string, rank: number): Promise<{ source: Source; rules: Rules[] }> {
-    const claims = await this.#claimsOn(path, this.given && { manifest: this.given, rank });
-    const source = await this.#source(path, claims, this.options.fps);
+  async open(place: Place, rank: number): Promise<{ source: Source; rules: Rules[] }> {
+    const claims = await this.#claimsOn(place, this.given && { manifest: this.given, rank });
+    const source = await this.#source(place, claims, this.options.fps);
     for (const notice of source.notices) this.#notices.add(notice);
     if (!source.indices && this.options.fps !== undefined) {
-      this.#notices.add(`${path} has its own timing. The frame rate that was given applies only to folders of frames.`);
+      this.#notices.add(
+        `${place.path} has its own timing. The frame rate that was given applies only to folders of frames.`,
+      );
     }
     const rules: Rules[] = [];
     for (const claim of claims) {
@@ -53,25 +55,29 @@ export class Sources {
     return { source, rules };
   }
 
-  async #claimsOn(path: string, known: Claim | undefined): Promise<Claim[]> {
-    const found = await this.#catalogue.claimsOn(path, await isFolder(path));
+  async #claimsOn(place: Place, known: Claim | undefined): Promise<Claim[]> {
+    const found = await this.#catalogue.claimsOn(place, await isFolder(place.path));
     if (!known) return found;
     const knownPath = await canonical(known.manifest.path);
     return [known, ...found.filter(({ manifest, rank }) => manifest.path !== knownPath || rank !== known.rank)];
   }
 
-  async #source(path: string, claims: readonly Claim[], fps: number | undefined): Promise<Source> {
-    if (await isFolder(path)) return this.#once(path, this.#folderRate(path, claims, fps));
+  async #source(place: Place, claims: readonly Claim[], fps: number | undefined): Promise<Source> {
+    const { path, prefix } = place;
+    if (await isFolder(path)) return this.#once(place, this.#folderRate(path, claims, fps));
+    if (prefix) throw invalidArgument(`${path} is a file, and a prefix picks frames from a folder. Leave it out.`);
     if (/\.json$/i.test(path))
       throw unsupported(path, "one manifest cannot list another. List the recordings instead.");
-    return this.#once(path, undefined);
+    return this.#once(place, undefined);
   }
 
-  async #once(path: string, folderRate: number | undefined): Promise<Source> {
-    const key = `${folderRate ?? "video"} ${await canonical(path)}`;
+  async #once(place: Place, folderRate: number | undefined): Promise<Source> {
+    const key = JSON.stringify([folderRate, await canonical(place.path), place.prefix]);
     const source =
       this.#opened.get(key) ??
-      (await (folderRate ? openFrameFolder(path, folderRate, this.options.signal) : openVideoFile(path, this.options)));
+      (await (folderRate
+        ? openFrameFolder(place, folderRate, this.options.signal)
+        : openVideoFile(place.path, this.options)));
     this.#opened.set(key, source);
     return source;
   }
@@ -105,7 +111,7 @@ export class Sources {
     const starts = this.#starts.get(manifest) ?? [files[0]!.gap];
     this.#starts.set(manifest, starts);
     for (let last = starts.length - 1; last < rank; last++) {
-      const { duration } = await this.#source(files[last]!.path, [{ manifest, rank: last }], manifest.fps ?? 1);
+      const { duration } = await this.#source(files[last]!, [{ manifest, rank: last }], manifest.fps ?? 1);
       starts.push(addSeconds(addSeconds(starts[last]!, duration), files[last + 1]!.gap));
     }
     return starts[rank]!;

@@ -1,7 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
-import { MANIFEST_SUFFIX } from "../manifest/manifest.js";
+import { fold } from "../manifest/catalogue.js";
+import { MANIFEST_SUFFIX, type Place } from "../manifest/manifest.js";
 import { MAX_FRAMES, unreadable, unsupported, type Source } from "../source.js";
 import { IMAGE_EXTENSION, readImage } from "./read-image.js";
 
@@ -18,7 +19,7 @@ interface FrameFile {
   series: string;
 }
 
-function parseName(name: string): FrameFile | undefined {
+export function parseName(name: string): FrameFile | undefined {
   const match = IMAGE_EXTENSION.test(name) && NUMBERED.exec(name.replace(IMAGE_EXTENSION, ""));
   return match ? { name, number: Number(match[2]), series: `${match[1]!}/${match[3]!}`.toLowerCase() } : undefined;
 }
@@ -44,12 +45,28 @@ function sortFrameFiles(path: string, names: readonly string[]): { files: FrameF
   return { files, others };
 }
 
-export async function openFrameFolder(path: string, fps: number, signal: AbortSignal | undefined): Promise<Source> {
+function pickFrameFiles({ path, prefix }: Place, names: readonly string[]): ReturnType<typeof sortFrameFiles> {
+  if (!prefix) return sortFrameFiles(path, names);
+  if (IMAGE_EXTENSION.test(prefix) && names.includes(prefix)) {
+    // It keeps its number, if it has one, so that an excluded frame cannot be reached by its name.
+    return { files: [parseName(prefix) ?? { name: prefix, number: 0, series: "" }], others: [] };
+  }
+  const start = fold(prefix);
+  const picked = sortFrameFiles(
+    path,
+    names.filter((name) => fold(name).startsWith(start)),
+  );
+  if (picked.files.length > 0) return picked;
+  throw unreadable(path, `it holds no numbered image whose name starts with "${prefix}". Check the prefix.`);
+}
+
+export async function openFrameFolder(place: Place, fps: number, signal: AbortSignal | undefined): Promise<Source> {
+  const { path } = place;
   const names = await readdir(path).catch((error: unknown) => {
     throw fileError(error, "read", path);
   });
   if (names.length > MAX_FRAMES) throw unsupported(path, `it holds over ${MAX_FRAMES} files. Split it.`);
-  const { files, others } = sortFrameFiles(path, names);
+  const { files, others } = pickFrameFiles(place, names);
   if (files.length === 0) {
     throw unreadable(
       path,

@@ -2,7 +2,7 @@ import { readdir, realpath } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { fileError, messageOf } from "@surgkit/base/internal";
 import { unsupported } from "../source.js";
-import { MANIFEST_SUFFIX, parseManifest, readManifestText, type Manifest } from "./manifest.js";
+import { MANIFEST_SUFFIX, parseManifest, readManifestText, type Manifest, type Place } from "./manifest.js";
 
 /** A manifest that speaks for a file. */
 export interface Claim {
@@ -24,7 +24,7 @@ interface Parsed {
 const COMPANION = /\.(json|txt|csv|tsv|xlsx?|xml|srt|vtt|html?|pdf|md|log|png|jpe?g|thm|wav|bak)$/i;
 
 // Names are compared as macOS and Windows do, so that a manifest keeps applying after a copy to Linux.
-const fold = (name: string): string => name.normalize().toLowerCase();
+export const fold = (name: string): string => name.normalize().toLowerCase();
 
 function isNamedAfter(manifestPath: string, name: string, isFolder: boolean): boolean {
   const subject = fold(basename(manifestPath).replace(MANIFEST_SUFFIX, ""));
@@ -77,14 +77,14 @@ export class Catalogue {
   constructor(private readonly signal: AbortSignal | undefined) {}
 
   /** Those beside `path`, or beside what it links to, that are named after it or that list it. */
-  async claimsOn(path: string, isFolder: boolean): Promise<Claim[]> {
+  async claimsOn({ path, prefix }: Place, isFolder: boolean): Promise<Claim[]> {
     const target = await canonical(path);
     const link = join(await canonical(dirname(resolve(path))), basename(resolve(path)));
     const claims: Claim[] = [];
     for (const place of new Set([link, target])) {
       for (const neighbour of await this.#neighbours(dirname(place))) {
         const isOwn = isNamedAfter(neighbour.path, basename(place), isFolder);
-        if ("manifest" in neighbour) claims.push(...claimsOf(neighbour, target, isOwn));
+        if ("manifest" in neighbour) claims.push(...claimsOf(neighbour, { path: target, prefix }, isOwn));
         else if (isOwn || fold(neighbour.text).includes(fold(basename(place)))) throw neighbour.error;
         else this.notices.add(`A manifest nearby was not applied. ${messageOf(neighbour.error)}`);
       }
@@ -105,11 +105,16 @@ export class Catalogue {
   }
 }
 
-function claimsOf({ manifest, listed }: Parsed, target: string, isOwn: boolean): Claim[] {
+/** Whether two prefixes can pick the same file. */
+function overlap(a = "", b = ""): boolean {
+  return fold(a).startsWith(fold(b)) || fold(b).startsWith(fold(a));
+}
+
+function claimsOf({ manifest, listed }: Parsed, { path: target, prefix }: Place, isOwn: boolean): Claim[] {
   if (!manifest.files) return isOwn ? [{ manifest, rank: 0 }] : [];
   const wanted = fold(target);
   const claims = listed.flatMap((path, rank) => (path === wanted ? { manifest, rank } : []));
-  if (claims.length > 0 || !isOwn) return claims;
+  if (claims.length > 0 || !isOwn) return claims.filter(({ rank }) => overlap(manifest.files![rank]!.prefix, prefix));
   throw unsupported(
     manifest.path,
     `it is named after ${target}, but does not list it. Add that under "files", or rename the manifest.`,

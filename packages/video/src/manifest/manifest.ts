@@ -8,15 +8,21 @@ import { TIME_SPELLINGS, tryParseTime, type Span } from "../time.js";
 
 export const MANIFEST_SUFFIX = /\.surgkit\.json$/i;
 
-const FORMAT = "surgkit-recording";
-const VERSION = 1;
+export const FORMAT = "surgkit-recording";
+export const VERSION = 1;
 const MAX_BYTES = 1e6;
 const MAX_FILES = 1000;
+
+/** A video file, or a folder's frames whose names start with `prefix`. */
+export interface Place {
+  path: string;
+  prefix?: string;
+}
 
 export interface Manifest {
   path: string;
   /** Absent when the manifest describes the recording that it is named after. `gap` is the pause before a file. */
-  files?: { path: string; gap: number }[];
+  files?: (Place & { gap: number })[];
   fps?: number;
   exclude: Span[];
   crop?: Rectangle;
@@ -38,7 +44,11 @@ const rectangle = z.strictObject({ x: offset, y: offset, width: length, height: 
 
 const file = z.preprocess(
   (value) => (typeof value === "string" ? { path: value } : value),
-  z.strictObject({ path: z.string().regex(/^[^\0]+$/, "A file name is needed"), gap: time.default(0) }),
+  z.strictObject({
+    path: z.string().regex(/^[^\0]+$/, "A file name is needed"),
+    prefix: z.string().optional(),
+    gap: time.default(0),
+  }),
 );
 
 const envelope = z.object({ format: z.literal(FORMAT), version: z.int().min(1) });

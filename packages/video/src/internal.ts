@@ -1,0 +1,6 @@
+// Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { readHeader } from "./file/header.js";
+export { parseName as parseFrameName } from "./folder/frame-folder.js";
+export { IMAGE_EXTENSION } from "./folder/read-image.js";
+export { findSubject } from "./manifest/catalogue.js";
+export { FORMAT, parseManifest, readManifestText, VERSION, type Manifest } from "./manifest/manifest.js";
