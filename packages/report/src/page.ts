@@ -1,4 +1,5 @@
 import { writeAtomically } from "@surgkit/base/internal";
+import { TABLE_STYLE } from "./document/to-html.js";
 import { Html, html } from "./html.js";
 
 export interface Page {
@@ -44,7 +45,7 @@ export function writePage(path: string, { title, subtitle = "", body, style = ""
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <meta http-equiv="Content-Security-Policy" content="${POLICY}" />
         <title>${title}</title>
-        ${new Html(`<style>${STYLE}${style}</style>`)}
+        ${new Html(`<style>${STYLE}${TABLE_STYLE}${style}</style>`)}
       </head>
       <body>
         <header>

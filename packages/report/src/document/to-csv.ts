@@ -1,0 +1,29 @@
+import { stringify } from "csv-stringify/sync";
+import type { Block, ReportDocument } from "./model.js";
+
+const HEADER = ["section", "table", "row", "group", "column", "value", "low", "high"];
+
+function records(block: Block): unknown[][] {
+  if ("chart" in block) return [];
+  if (!("table" in block)) return [["", "", "", "note", "notice" in block ? block.notice : block.text]];
+  const { title, note, columns, rows } = block.table;
+  const cells = rows.flatMap(([first, ...rest]) =>
+    rest.map((cell, i) => [
+      title,
+      typeof first === "object" ? first.value : first,
+      columns[i + 1]!.group,
+      columns[i + 1]!.name,
+      ...(typeof cell === "string" ? [cell] : [cell.value, cell.interval?.low, cell.interval?.high]),
+    ]),
+  );
+  return note ? [...cells, [title, "", "", "note", note]] : cells;
+}
+
+/** One line for each cell, unrounded, so that tables of different shapes share one header. */
+export function toCsv({ sections }: ReportDocument): string {
+  const lines = sections.flatMap(({ title, blocks }) => blocks.flatMap(records).map((record) => [title, ...record]));
+  // Spreadsheets that trim a cell would find the formula behind a leading space.
+  const tidy = (cell: unknown): unknown => (typeof cell === "string" ? cell.trim() : cell);
+  const padded = lines.map((line) => HEADER.map((_, i) => tidy(line[i])));
+  return stringify([HEADER, ...padded], { escape_formulas: true, bom: true, quoted_match: /[;\t\r]/ });
+}
