@@ -1,1 +1,1 @@
-export {};
+export { readQuestions, writeQuestions } from "./question-file.js";
