@@ -1,0 +1,49 @@
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Dataset, Split } from "@surgkit/datasets";
+import { Option, type Command } from "commander";
+import { wholeNumber } from "../../options.js";
+
+export interface SplitFlags {
+  split?: string;
+  fold?: number;
+}
+
+export function addSplitOptions(command: Command): Command {
+  return command
+    .option("--split <file>", 'the sides that "data split" wrote')
+    .option("--fold <n>", "which of its folds to hold out, from 1", wholeNumber(1));
+}
+
+/** Undefined where no split was given. */
+export async function splitFrom({ split, fold }: SplitFlags): Promise<Split | undefined> {
+  if (split !== undefined) return (await import("@surgkit/datasets")).readSplit(split, { fold });
+  if (fold !== undefined) throw invalidArgument("--fold chooses from a file of folds. Give that file with --split.");
+  return undefined;
+}
+
+export const SOURCES_ARGUMENT = ["<sources...>", "each dataset as NAME PATH or NAME=PATH"] as const;
+
+export const loaderOption = (): Option =>
+  new Option("--loader <module>", "a JavaScript module whose default export is a loader of your own");
+
+/** Opens `NAME PATH` and `NAME=PATH` arguments. `loader` is the value of `loaderOption`. */
+export async function openSources(
+  args: readonly string[],
+  { loader, signal, onProgress }: TaskOptions & { loader?: string } = {},
+): Promise<Dataset[]> {
+  const { openDataset, registerLoaderModule } = await import("@surgkit/datasets");
+  if (loader !== undefined) await registerLoaderModule(loader);
+  const datasets: Dataset[] = [];
+  for (let i = 0; i < args.length; i++) {
+    const [name, path] = /^([\w.-]+)=(.*)$/s.exec(args[i]!)?.slice(1) ?? [args[i], args[++i]];
+    if (!path)
+      throw invalidArgument(`Give each dataset as a name and a path, as in "cholect50 DIR", not ${name!} alone.`);
+    const dataset = await openDataset(name!, path, { signal, onProgress });
+    if (datasets.some((other) => other.name === dataset.name && other.path === dataset.path)) {
+      throw invalidArgument(`${name!} ${path} is given twice. Give it once.`);
+    }
+    datasets.push(dataset);
+  }
+  return datasets;
+}

@@ -1,0 +1,30 @@
+import type { Finding } from "../codebook.js";
+import { tidy } from "../tables/cells.js";
+
+/** What two spellings of a value share. Punctuation counts, since 1.5 is not 15 and "+" is not "++". */
+export const valueKey = (text: string): string =>
+  tidy(text)
+    .trim()
+    .toLowerCase()
+    .replace(/\s+|_|(?<=\p{L})-(?=\p{L})/gu, " ")
+    .replace(/^(-?\d+)[.,]0{1,2}$/, "$1")
+    .replace(/^(-?\d+),(\d{1,2})$/, "$1.$2");
+
+/** The items of a cell. The first kind of separator that it holds is the only one, so items may hold a later kind. */
+export function splitList(text: string, separators: readonly string[] = ["\n", "|", ";", ","]): string[] {
+  const separator = separators.find((candidate) => text.includes(candidate));
+  return (separator ? text.split(separator) : [text]).map((item) => item.trim()).filter(Boolean);
+}
+
+export function readYesOrNo(text: string): boolean | undefined {
+  if (/^(y|yes|true|1|x|✓|✔)$/.test(valueKey(text))) return true;
+  return /^(n|no|false|0)$/.test(valueKey(text)) ? false : undefined;
+}
+
+/** Each spelling of a finding's values, by its key, with the value that it stands for. */
+export const spellingsOf = ({ scale, synonyms = {} }: Finding): [key: string, value: string][] => [
+  ...scale.map((value): [string, string] => [valueKey(value), value]),
+  ...Object.entries(synonyms).flatMap(([value, words]) =>
+    words.map((word): [string, string] => [valueKey(word), value]),
+  ),
+];

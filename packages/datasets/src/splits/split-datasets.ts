@@ -1,0 +1,118 @@
+import type { TaskOptions } from "@surgkit/base";
+import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { byCodeUnit } from "../files/paths.js";
+import { findOperation } from "../loaders/operations.js";
+import type { Dataset, Part } from "../record.js";
+import { some } from "../tables/cells.js";
+import { groupUnits, type Group } from "./groups.js";
+import type { SplitPlan } from "./split-file.js";
+import { deal, dealParts, type Ratios } from "./split-groups.js";
+import { absences, balanceOf, survey, unitsOf, type SideBalance, type Surveyed } from "./survey.js";
+
+export interface SplitOptions extends TaskOptions {
+  /** The default is 70:10:20. With `test`, the default puts the rest in train, and a ratio for test is refused. */
+  ratios?: Ratios;
+  /** This many folds, in place of `ratios`. */
+  folds?: number;
+  /** A patient's operations always stay together. `surgeon` keeps each surgeon's together too. */
+  by?: "patient" | "surgeon";
+  /** The operations to test on, by id or by their source's name for them. */
+  test?: readonly string[];
+  /** Keeps the sources' own split. Operations that they give no side are split by `ratios`. */
+  official?: boolean;
+  /** The default is 0. */
+  seed?: number;
+}
+
+export interface SplitResult {
+  plan: SplitPlan;
+  sides: SideBalance[];
+  warnings: string[];
+}
+
+type Operations = ReadonlyMap<string, Surveyed>;
+
+const listed = (groups: readonly Group[]): string[] => groups.flatMap(({ operations }) => operations).sort(byCodeUnit);
+
+function checkOptions({ ratios, folds, by = "patient", test, official }: SplitOptions): void {
+  checkChoice("by", by, ["patient", "surgeon"]);
+  if (folds !== undefined) checkInteger("The number of folds", folds, 2, 1000);
+  if (folds && ratios) throw invalidArgument("Folds are equal in size. Give folds or ratios, not both.");
+  if (official && (folds || test)) throw invalidArgument("The sources' own split has its own test set, and no folds.");
+  if (test && ratios?.test) throw invalidArgument("The test operations are named, so give 0 as the ratio for test.");
+}
+
+function namedTest(
+  groups: readonly Group[],
+  operations: Operations,
+  names: readonly string[],
+  warnings: string[],
+): Map<Group, Part> {
+  const named = new Set(names.map((name) => (operations.has(name) ? name : findOperation(name, operations.keys()))));
+  const held = groups.filter((group) => group.operations.some((operation) => named.has(operation)));
+  const drawn = listed(held).filter((operation) => !named.has(operation));
+  if (drawn.length > 0) warnings.push(`Also in test, for sharing a patient or surgeon with it: ${some(drawn)}.`);
+  return new Map(held.map((group) => [group, "test"]));
+}
+
+/** Where sources disagree, the side that is further from training wins, so that no test set leaks into it. */
+function officialParts(groups: readonly Group[], operations: Operations, warnings: string[]): Map<Group, Part> {
+  const fixed = new Map<Group, Part>();
+  const torn: Group[] = [];
+  for (const group of groups) {
+    const [part, rival] = (["test", "val", "train"] as const).filter((side) =>
+      group.operations.some((operation) => operations.get(operation)!.parts.has(side)),
+    );
+    if (part) fixed.set(group, part);
+    if (rival) torn.push(group);
+  }
+  if (fixed.size === 0)
+    throw invalidArgument("These datasets have no split of their own. Give ratios or folds instead.");
+  if (torn.length > 0) {
+    warnings.push(
+      `The sources put these operations, or their patient or surgeon, on two sides: ${some(listed(torn))}. ` +
+        "Each was kept in test, or else in val, so this split differs from the published one.",
+    );
+  }
+  const free = listed(groups.filter((group) => !fixed.has(group)));
+  if (free.length > 0) warnings.push(`The sources give no side to ${some(free)}, so they were split by ratio.`);
+  return fixed;
+}
+
+function planFor(groups: readonly Group[], fixed: ReadonlyMap<Group, Part>, options: SplitOptions): SplitPlan {
+  const { folds, test, official, seed = 0, ratios = test ? { train: 1 } : { train: 70, val: 10, test: 20 } } = options;
+  const free = groups.filter((group) => !fixed.has(group));
+  const together = groups.map(({ operations }) => operations).filter(({ length }) => length > 1);
+  if (free.length === 0 && !official) throw invalidArgument("No operation is left to train on. Name fewer for test.");
+  if (folds) {
+    const dealt = deal(free, Array<number>(folds).fill(1), seed);
+    return { seed, folds: dealt.map(listed), test: listed([...fixed.keys()]), together };
+  }
+  const parts = new Map([...fixed, ...(free.length > 0 ? dealParts(free, ratios, seed) : [])]);
+  const side = (part: Part): string[] => listed(groups.filter((group) => parts.get(group) === part));
+  return { seed, train: side("train"), val: side("val"), test: side("test"), together };
+}
+
+function checkSurgeons(operations: Operations, warnings: string[]): void {
+  const unknown = [...operations].filter(([, { surgeons }]) => surgeons.size === 0).map(([operation]) => operation);
+  if (unknown.length === operations.size) throw invalidArgument("These datasets name no surgeons. Group by patient.");
+  if (unknown.length > 0)
+    warnings.push(`One surgeon may still be on two sides, since none is named for ${some(unknown)}.`);
+}
+
+/**
+ * Plans one stratified split, or several folds, of the operations in `datasets`. An operation that two datasets hold
+ * is one operation. The same seed gives the same plan, whatever the order of datasets and records.
+ */
+export async function splitDatasets(datasets: readonly Dataset[], options: SplitOptions = {}): Promise<SplitResult> {
+  checkOptions(options);
+  const { by = "patient", test = [], official, signal, onProgress } = options;
+  const operations = await survey(datasets, { signal, onProgress });
+  const warnings = datasets.flatMap((dataset) => dataset.warnings);
+  if (by === "surgeon") checkSurgeons(operations, warnings);
+  const groups = groupUnits(unitsOf(operations), by);
+  const fixed = official ? officialParts(groups, operations, warnings) : namedTest(groups, operations, test, warnings);
+  const plan = planFor(groups, fixed, options);
+  const sides = balanceOf(plan, operations);
+  return { plan, sides, warnings: [...warnings, ...absences(sides)] };
+}

@@ -1,0 +1,99 @@
+import { SurgkitError } from "@surgkit/base";
+import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { z } from "zod";
+import { badData, checked, checkStamp } from "../files/bad-data.js";
+import { readJson, writeJson } from "../files/json.js";
+import type { Part } from "../record.js";
+
+const STAMP = { format: "surgkit-split", version: 1 };
+
+/** The operations on each side. With `folds`, only `test` may also be given. */
+export interface SplitPlan {
+  seed?: number;
+  train?: string[];
+  val?: string[];
+  test?: string[];
+  folds?: string[][];
+  /** Operations that share a patient or surgeon, so that an edit that parts them is refused. */
+  together?: string[][];
+}
+
+/** One split, or one fold of several. */
+export interface Split {
+  /** Undefined for an operation that it does not list. */
+  partOf(operation: string): Part | undefined;
+}
+
+const operations = z.array(z.string().trim().min(1));
+
+const schema = z.strictObject({
+  format: z.string().optional(),
+  version: z.number().optional(),
+  seed: z.int().min(0).optional(),
+  train: operations.optional(),
+  val: operations.optional(),
+  test: operations.optional(),
+  folds: z.array(operations.min(1)).min(2).optional(),
+  together: z.array(operations).optional(),
+});
+
+/** The lists of a plan that are not empty, by names such as `train` and `fold 2`. */
+export function sidesOf({ train = [], val = [], test = [], folds = [] }: SplitPlan): [string, string[]][] {
+  const numbered = folds.map((fold, i): [string, string[]] => [`fold ${i + 1}`, fold]);
+  return [...numbered, ...Object.entries({ train, val, test })].filter(([, listed]) => listed.length > 0);
+}
+
+/** Each operation's side. */
+function checkPlan(file: string, plan: SplitPlan): Map<string, string> {
+  const leak = (problem: string): Error => new SurgkitError("DATA_LEAK", `${file}: ${problem}`);
+  if (plan.folds && (plan.train?.length || plan.val?.length)) {
+    throw badData({ file }, 'It has "folds" as well as "train" or "val".', "Keep one or the other.");
+  }
+  const sides = new Map<string, string>();
+  for (const [side, listed] of sidesOf(plan)) {
+    for (const operation of listed) {
+      const other = sides.get(operation) ?? side;
+      if (other !== side) throw leak(`${operation} is in both ${other} and ${side}. Keep it in one.`);
+      sides.set(operation, side);
+    }
+  }
+  if (sides.size === 0) throw badData({ file }, "It lists no operations.", 'Make one with "surgkit data split".');
+  for (const group of plan.together ?? []) {
+    const [first, ...rest] = group.filter((operation) => sides.has(operation));
+    const stray = rest.find((operation) => sides.get(operation) !== sides.get(first!));
+    if (stray === undefined) continue;
+    const places = `${first!} is in ${sides.get(first!)!} and ${stray} is in ${sides.get(stray)!}`;
+    throw leak(`${places}, but they share a patient or surgeon. Move them together.`);
+  }
+  return sides;
+}
+
+/** Refuses a plan that `readSplit` would refuse. */
+export async function writeSplit(file: string, plan: SplitPlan): Promise<void> {
+  checkPlan(file, checked(schema, plan, { file }));
+  await writeJson(file, { ...STAMP, ...plan });
+}
+
+/**
+ * Reads a split, and refuses one that has an operation or a patient on two sides. `fold` counts from 1. That fold is
+ * `test` and the others are `train`, unless the file holds out a test set, which makes the fold `val`.
+ */
+export async function readSplit(file: string, { fold }: { fold?: number } = {}): Promise<Split> {
+  const json = await readJson(file);
+  checkStamp(json, STAMP, { file });
+  const plan = checked(schema, json, { file });
+  const sides = checkPlan(file, plan);
+  const count = plan.folds?.length;
+  if (fold === undefined) {
+    if (count) throw invalidArgument(`${file} has ${count} folds. Choose one with --fold, from 1 to ${count}.`);
+  } else if (count) checkInteger(`The fold of ${file}`, fold, 1, count);
+  else throw invalidArgument(`${file} is one split, with no folds. Leave out --fold.`);
+  return {
+    partOf(operation) {
+      const side = sides.get(operation);
+      if (!side?.startsWith("fold")) return side as Part | undefined;
+      if (side !== `fold ${fold!}`) return "train";
+      return plan.test?.length ? "val" : "test";
+    },
+  };
+}

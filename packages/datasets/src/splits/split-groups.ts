@@ -1,0 +1,45 @@
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Part } from "../record.js";
+import { groupUnits, type Group, type SplitUnit } from "./groups.js";
+import { stratify } from "./stratify.js";
+
+/** The relative numbers of operations on each side, such as `{ train: 8, test: 2 }`. */
+export interface Ratios {
+  train: number;
+  val?: number;
+  test?: number;
+}
+
+export function deal(groups: readonly Group[], weights: readonly number[], seed: number): Group[][] {
+  if (groups.length >= weights.length) return stratify(groups, weights, seed);
+  throw invalidArgument(
+    `A split into ${weights.length} parts needs as many operations that can be parted, and there ` +
+      `${groups.length === 1 ? "is 1" : `are ${groups.length}`}. A patient's operations count as one. ` +
+      "Ask for fewer parts, or add operations.",
+  );
+}
+
+export function dealParts(groups: readonly Group[], ratios: Ratios, seed: number): Map<Group, Part> {
+  const { train, val = 0, test = 0 } = ratios;
+  if (!(train > 0 && val >= 0 && test >= 0 && Number.isFinite(train + val + test))) {
+    throw invalidArgument(
+      `The ratios must be positive for train, and 0 or more for the rest, not ${train}:${val}:${test}.`,
+    );
+  }
+  // A class that few operations have goes first to train, then to test.
+  const parts = (["train", "test", "val"] as const).filter((part) => ratios[part]);
+  const weights = parts.map((part) => ratios[part]!);
+  return new Map(deal(groups, weights, seed).flatMap((side, i) => side.map((group) => [group, parts[i]!] as const)));
+}
+
+/**
+ * Gives each operation a side, so that no operation or patient is on two and each class is shared out as evenly as
+ * that allows. The result depends on the seed, and not on the order of `units`.
+ */
+export function splitGroups(units: readonly SplitUnit[], options: { ratios: Ratios; seed: number }): Map<string, Part> {
+  const groups = groupUnits(units, "patient");
+  const parts = dealParts(groups, options.ratios, options.seed);
+  return new Map(
+    groups.flatMap((group) => group.operations.map((operation) => [operation, parts.get(group)!] as const)),
+  );
+}
