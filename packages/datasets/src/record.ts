@@ -1,5 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
 import { z } from "zod";
+import type { Codebook } from "./codebook.js";
 
 export const spanSchema = z
   .object({ from: z.number().min(0), to: z.number() })
@@ -34,9 +35,13 @@ export const recordSchema = z.object({
   licence: z.string(),
   /** In the source's own split. */
   part: partSchema.optional(),
+  /** In the source's own cross-validation, numbered as the source does. */
+  fold: z.int().min(0).optional(),
   footage: footageSchema,
   /** The `index` in `footage` of a labelled frame. A record with neither this nor `span` labels the whole footage. */
   frame: z.int().min(0).optional(),
+  /** That frame's index in the original video, where `footage` numbers it otherwise. */
+  sourceFrame: z.int().min(0).optional(),
   /** Of `frame`, in seconds. Absent when the footage's rate is not known. */
   time: z.number().min(0).optional(),
   /** Seconds. What a record labels, in a source that lists spans. */
@@ -76,6 +81,8 @@ export interface Dataset {
   records(task?: TaskOptions): AsyncIterable<DataRecord>;
   /** Each task's classes in the source's order, those that never occur included. Whole once `records` has ended. */
   readonly classes: Readonly<Record<string, readonly string[]>>;
+  /** What its findings mean, where the source says. Set once `records` has given a record. */
+  readonly codebook?: Codebook;
   /** What the user should be told. Whole once `records` has ended. */
   readonly warnings: readonly string[];
 }

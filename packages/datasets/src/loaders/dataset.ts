@@ -1,0 +1,130 @@
+import { existsSync } from "node:fs";
+import { access } from "node:fs/promises";
+import { isAbsolute, resolve } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { fileError } from "@surgkit/base/internal";
+import type { Codebook } from "../codebook.js";
+import { badData, checked } from "../files/bad-data.js";
+import { footageKey } from "../footage.js";
+import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../record.js";
+import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
+import { checkLoader, findLoader } from "./registry.js";
+import { Tally } from "./tally.js";
+
+/** Holds a loader to the order that builders rely on, and notes whose pixels are absent. */
+class Sequence {
+  readonly seen = new Set<string>();
+  readonly absent = new Tally();
+  #footage: Footage | undefined;
+  readonly #lastFrames = new Map<string, number>();
+
+  check({ footage, frame, labels, origin }: DataRecord): void {
+    if (footage.path !== this.#footage?.path || footage.prefix !== this.#footage.prefix) this.#begin(footage, origin);
+    if (frame === undefined) return;
+    for (const task in labels) {
+      const last = this.#lastFrames.get(task) ?? -1;
+      if (frame <= last) {
+        const problem = frame === last ? "is listed twice" : `comes after frame ${last}`;
+        throw badData(origin, `The ${task} of frame ${frame} ${problem}.`, "List each frame once, in rising order.");
+      }
+      this.#lastFrames.set(task, frame);
+    }
+  }
+
+  #begin(footage: Footage, origin: DataRecord["origin"]): void {
+    const { path } = footage;
+    if (!isAbsolute(path)) throw badData(origin, `The footage ${path} is a relative path.`, "Make it absolute.");
+    if (this.seen.has(footageKey(footage))) {
+      throw badData(origin, `The labels of ${path} resume after other footage.`, "List them together.");
+    }
+    this.seen.add(footageKey(footage));
+    this.#footage = footage;
+    this.#lastFrames.clear();
+    if (!existsSync(path)) this.absent.add(path);
+  }
+}
+
+class LoadedDataset implements Dataset {
+  readonly name: string;
+  readonly licence: Licence;
+  codebook?: Codebook;
+  readonly #classes = new Map<string, Set<string>>();
+  readonly #warnings = new Set<string>();
+
+  constructor(
+    private readonly loader: Loader,
+    readonly path: string,
+    private readonly defaults: TaskOptions,
+  ) {
+    ({ name: this.name, licence: this.licence } = loader);
+  }
+
+  get classes(): Record<string, string[]> {
+    return Object.fromEntries([...this.#classes].map(([task, classes]) => [task, [...classes]]));
+  }
+
+  get warnings(): string[] {
+    return [...this.#warnings];
+  }
+
+  async *records(task: TaskOptions = {}): AsyncGenerator<DataRecord, void> {
+    const { signal = this.defaults.signal, onProgress = this.defaults.onProgress } = task;
+    signal?.throwIfAborted();
+    const context: LoaderContext = {
+      signal,
+      warn: (text) => this.#warnings.add(text),
+      declare: (name, classes) => this.#declare(name, classes),
+      useCodebook: (codebook) => (this.codebook = codebook),
+    };
+    const sequence = new Sequence();
+    let done = 0;
+    for await (const loaded of this.loader.read(this.path, context)) {
+      signal?.throwIfAborted();
+      const record = this.#complete(loaded);
+      sequence.check(record);
+      for (const name in record.labels) this.#declare(name, record.labels[name]!);
+      if (++done % 2 ** 14 === 0) onProgress?.({ stage: `Reading ${this.name}`, done });
+      yield record;
+    }
+    if (done === 0) {
+      throw badData(
+        { file: this.path },
+        `It holds no labels of ${this.name}.`,
+        "Check the path and the dataset's name.",
+      );
+    }
+    sequence.absent.report(
+      context,
+      (count, first) =>
+        `Only labels were found for ${count} of ${sequence.seen.size} recordings or images: no pixels are at ${first}.`,
+    );
+  }
+
+  #complete(loaded: LoadedRecord): DataRecord {
+    const record = { dataset: this.name, licence: this.licence.name, ...loaded };
+    if (!recordSchema.safeParse(record).success) {
+      checked(recordSchema, record, recordSchema.shape.origin.safeParse(record.origin).data ?? { file: this.path });
+    }
+    const { frame, footage } = record;
+    if (frame !== undefined && footage.fps) record.time ??= frame / footage.fps;
+    return record;
+  }
+
+  #declare(task: string, names: readonly string[]): void {
+    let classes = this.#classes.get(task);
+    if (!classes) this.#classes.set(task, (classes = new Set()));
+    for (const name of names) classes.add(name);
+  }
+}
+
+/**
+ * Opens the dataset at `path` with a loader, or the name of one, such as `cholect50`. Nothing is read until its records
+ * are taken. `options` apply to each reading that has none of its own.
+ */
+export async function openDataset(name: string | Loader, path: string, options: TaskOptions = {}): Promise<Dataset> {
+  const loader = typeof name === "string" ? findLoader(name) : checkLoader(name);
+  await access(path).catch((error: unknown) => {
+    throw fileError(error, "read", path);
+  });
+  return new LoadedDataset(loader, resolve(path), options);
+}

@@ -1,0 +1,26 @@
+import type { Codebook } from "../codebook.js";
+import type { DataRecord, Licence } from "../record.js";
+
+/** A record as a loader gives it. `time` may be left out where it is `frame / footage.fps`. */
+export type LoadedRecord = Omit<DataRecord, "dataset" | "licence">;
+
+export interface LoaderContext {
+  /** Tells the user something, such as what was assumed or left out. A repeated text is shown once. */
+  warn(text: string): void;
+  /** Lists a task's classes in the source's order, so that those that never occur are counted too. */
+  declare(task: string, classes: readonly string[]): void;
+  useCodebook(codebook: Codebook): void;
+  signal?: AbortSignal;
+}
+
+/** Reads one source's layout. */
+export interface Loader {
+  /** What users call it. Letter case and punctuation are ignored when it is looked up. */
+  name: string;
+  licence: Licence;
+  /**
+   * `path` is absolute and exists. The records of one footage must come together, and each task's frames in order.
+   * Every record is checked, so a loader need not check its own.
+   */
+  read(path: string, context: LoaderContext): AsyncIterable<LoadedRecord>;
+}

@@ -1,0 +1,63 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { invalidArgument, messageOf } from "@surgkit/base/internal";
+import { z } from "zod";
+import { badData, checked } from "../files/bad-data.js";
+import { BUILT_IN } from "./built-in.js";
+import type { Loader } from "./loader.js";
+import { simplify } from "./names.js";
+
+const loaderSchema = z.object({
+  name: z.string().regex(/^[a-z\d][\w.-]*$/i, "use letters, digits and hyphens"),
+  licence: z.object({ name: z.string(), terms: z.string(), credit: z.string(), redistributable: z.boolean() }),
+  read: z.custom((value) => typeof value === "function", "it must be an async generator function"),
+});
+
+/** Other names by which the public sources go. */
+const ALIASES = new Map([
+  ["endoscapes2023", "endoscapes"],
+  ["autolaparotask1", "autolaparo"],
+  ["autolaparophase", "autolaparo"],
+  ["autolaparotask2", "autolaparomotion"],
+  ["endovis2019", "heichole"],
+  ["ldpolyvideo", "ldpolypvideo"],
+  ["colonoscopicweb", "colonoscopic"],
+  ["simsurgskill2021", "simsurgskill"],
+  ["surgbenche", "surgbench"],
+]);
+
+const registered: Loader[] = [];
+
+const withName = (name: string): Loader | undefined =>
+  [...BUILT_IN, ...registered].find((loader) => simplify(loader.name) === simplify(name));
+
+export function checkLoader(loader: Loader, file = "The loader"): Loader {
+  checked(loaderSchema, loader, { file });
+  return loader;
+}
+
+/** Makes a loader available to `openDataset` by name. A name that is taken is refused. */
+export function registerLoader(loader: Loader): void {
+  const rival = withName(checkLoader(loader).name);
+  if (!rival) registered.push(loader);
+  else if (rival !== loader)
+    throw invalidArgument(`There is already a loader named ${rival.name}. Choose another name.`);
+}
+
+/** Runs a JavaScript module, and registers the loader or the list of loaders that is its default export. */
+export async function registerLoaderModule(file: string): Promise<void> {
+  const module = (await import(pathToFileURL(resolve(file)).href).catch((cause: unknown) => {
+    throw badData({ file }, `It cannot be imported (${messageOf(cause)}).`, "Give a JavaScript module.", cause);
+  })) as { default?: Loader | Loader[] };
+  if (!module.default) throw badData({ file }, "It has no default export.", "Export the loader as the default.");
+  for (const loader of [module.default].flat()) registerLoader(checkLoader(loader, file));
+}
+
+/** The names that `openDataset` takes. */
+export const loaderNames = (): string[] => [...BUILT_IN, ...registered].map(({ name }) => name);
+
+export function findLoader(name: string): Loader {
+  const loader = withName(name) ?? withName(ALIASES.get(simplify(name)) ?? "");
+  if (loader) return loader;
+  throw invalidArgument(`No dataset is named ${JSON.stringify(name)}. The names are ${loaderNames().join(", ")}.`);
+}

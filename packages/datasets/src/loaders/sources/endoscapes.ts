@@ -1,0 +1,166 @@
+import { basename, dirname, join } from "node:path";
+import { z } from "zod";
+import { badData, checked, type Origin } from "../../files/bad-data.js";
+import { readJson } from "../../files/json.js";
+import { partSchema, type Footage, type Part } from "../../record.js";
+import { openTable } from "../../tables/table.js";
+import { Layout } from "../layout.js";
+import { creativeCommons } from "../licences.js";
+import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { endoscapesOperation } from "../operations.js";
+import { countAt, flagAt, wordRows } from "../rows.js";
+import { Tally } from "../tally.js";
+
+const CRITERIA = ["two_structures", "hepatocystic_triangle", "cystic_plate"];
+const COLUMNS = ["C1", "C2", "C3"];
+/** The images are a second apart, but are named by their frame in the unpublished video. */
+const FPS = 25;
+const IMAGE_NAME = /(?:^|\/)(\d+)_(\d+)\.\w+$/;
+
+const cocoSchema = z.object({
+  images: z.array(
+    z.object({
+      id: z.number(),
+      file_name: z.string().regex(IMAGE_NAME, "it should be like 7_1250.jpg"),
+      width: z.number().positive(),
+      height: z.number().positive(),
+      ds: z.array(z.number().min(0).max(1)).length(3).nullish(),
+      is_ds_keyframe: z.boolean().nullish(),
+      is_det_keyframe: z.boolean().nullish(),
+    }),
+  ),
+  annotations: z
+    .array(z.object({ image_id: z.number(), category_id: z.number(), bbox: z.array(z.number()).length(4) }))
+    .default([]),
+  categories: z.array(z.object({ id: z.number(), name: z.string() })).default([]),
+});
+
+type Keyframe = Pick<LoadedRecord, "labels" | "scores" | "boxes" | "origin">;
+
+/** What the COCO files and the table say of each frame, joined. */
+class Keyframes {
+  readonly videos = new Map<number, { folder?: string; frames: Map<number, Keyframe> }>();
+  readonly unrated = new Tally();
+  readonly disputed = new Tally();
+
+  at(video: number, frame: number, origin: Origin, folder?: string): Keyframe {
+    if (!this.videos.has(video)) this.videos.set(video, { folder, frames: new Map() });
+    const { frames } = this.videos.get(video)!;
+    if (!frames.has(frame)) frames.set(frame, { labels: {}, origin });
+    return frames.get(frame)!;
+  }
+
+  rate(keyframe: Keyframe, shares: readonly number[], name: string): void {
+    const met = CRITERIA.filter((_, i) => shares[i]! >= 0.5);
+    if (!keyframe.scores) {
+      keyframe.labels.cvs = met;
+      keyframe.scores = Object.fromEntries(CRITERIA.map((criterion, i) => [criterion, shares[i]!]));
+    } else if (keyframe.labels.cvs!.join() !== met.join()) this.disputed.add(name);
+  }
+}
+
+async function readCoco(file: string, keyframes: Keyframes, context: LoaderContext): Promise<void> {
+  const { images, annotations, categories } = checked(cocoSchema, await readJson(file), { file });
+  const hasBoxes = annotations.length > 0 && !/_ds_/i.test(basename(file));
+  const names = new Map(categories.map(({ id, name }) => [id, name]));
+  if (hasBoxes) context.declare("object", [...names.values()]);
+  const boxed = new Map<number, { keyframe: Keyframe; width: number; height: number }>();
+  for (const { id, file_name: name, ds, width, height, ...flags } of images) {
+    const [, video, frame] = IMAGE_NAME.exec(name)!.map(Number);
+    const keyframe = (): Keyframe => keyframes.at(video!, frame!, { file }, dirname(file));
+    if (ds && flags.is_ds_keyframe !== false) keyframes.rate(keyframe(), ds, name);
+    else if (ds) keyframes.unrated.add(name);
+    if (!hasBoxes || flags.is_det_keyframe === false) continue;
+    keyframe().labels.object = [];
+    boxed.set(id, { keyframe: keyframe(), width, height });
+  }
+  for (const { image_id: id, category_id: category, bbox } of hasBoxes ? annotations : []) {
+    const [image, label] = [boxed.get(id), names.get(category)];
+    if (!image || label === undefined) {
+      const problem = `A box has image_id ${id} and category_id ${category}, and the file lacks that ${image ? "category" : "keyframe"}.`;
+      throw badData({ file }, problem, "Copy the file again.");
+    }
+    const { keyframe, width, height } = image;
+    const box = {
+      label,
+      x: bbox[0]! / width,
+      y: bbox[1]! / height,
+      width: bbox[2]! / width,
+      height: bbox[3]! / height,
+    };
+    (keyframe.boxes ??= []).push(box);
+    if (!keyframe.labels.object!.includes(label)) keyframe.labels.object!.push(label);
+  }
+}
+
+async function readMetadata(file: string, keyframes: Keyframes): Promise<void> {
+  for await (const row of (await openTable(file, { columns: ["vid", "frame", ...COLUMNS, "is_ds_keyframe"] })).rows) {
+    const [video, frame] = [countAt(row, "vid"), countAt(row, "frame")];
+    if (!flagAt(row, "is_ds_keyframe")) {
+      keyframes.unrated.add(`${video}_${frame}`);
+      continue;
+    }
+    const shares = COLUMNS.map((column) => row.number(column));
+    const stray = shares.findIndex((share) => share < 0 || share > 1);
+    if (stray >= 0) throw row.error(COLUMNS[stray]!, "is not a share of raters, from 0 to 1", "Correct it.");
+    keyframes.rate(keyframes.at(video, frame, row.origin), shares, `${video}_${frame}`);
+  }
+}
+
+const partNamed = (name: string): Part | undefined => partSchema.safeParse(name.toLowerCase()).data;
+
+/** The lists hold floats, such as 1.620000000000000000e+02. */
+async function readParts(layout: Layout): Promise<Map<number, Part>> {
+  const parts = new Map<number, Part>();
+  for (const file of await layout.find(/^(train|val|test)_vids\.txt$/i)) {
+    for await (const row of wordRows(file)) {
+      const video = Number(row.text(0));
+      if (!Number.isInteger(video)) throw row.error(0, "is not a video's number", "Correct it.");
+      parts.set(video, partNamed(basename(file).split("_")[0]!)!);
+    }
+  }
+  return parts;
+}
+
+export const endoscapes: Loader = {
+  name: "endoscapes",
+  licence: creativeCommons("CC-BY-NC-SA-4.0", "CAMMA and IHU Strasbourg (Murali et al., 2023)"),
+  async *read(path, context) {
+    const layout = await Layout.of(path);
+    const found = await layout.find(/^annotation_(ds_)?coco\.json$/i);
+    // The folders `all` and `*_seg` repeat frames of the three main ones.
+    const main = found.filter((file) => partNamed(basename(dirname(file))));
+    const table = await layout.one(/^all_metadata\.(csv|xlsx)$/i);
+    if (found.length === 0 && !table) throw layout.lacks("train/annotation_ds_coco.json or all_metadata.csv");
+    context.declare("cvs", CRITERIA);
+    context.warn(
+      "C1, C2 and C3 are taken to be two structures, hepatocystic triangle and cystic plate. No file names them.",
+    );
+    const keyframes = new Keyframes();
+    for (const file of main.length > 0 ? main : found) await readCoco(file, keyframes, context);
+    if (table) await readMetadata(table, keyframes);
+    keyframes.unrated.report(
+      context,
+      (count, first) => `Left out ${count} filled-in scores of frames that nobody rated, such as ${first}.`,
+    );
+    keyframes.disputed.report(
+      context,
+      (count, first) =>
+        `The files disagree on the scores of ${count} frames, such as ${first}. The first read was kept.`,
+    );
+
+    const parts = await readParts(layout);
+    for (const [video, { folder, frames }] of [...keyframes.videos].sort(([a], [b]) => a - b)) {
+      const part = parts.get(video) ?? (video <= 120 ? "train" : video <= 161 ? "val" : "test");
+      const footage: Footage = {
+        path: folder ?? join(dirname(table!), part),
+        kind: "frames",
+        fps: FPS,
+        prefix: `${video}_`,
+      };
+      for (const [frame, keyframe] of [...frames].sort(([a], [b]) => a - b)) {
+        yield { operation: endoscapesOperation(video), part, footage, frame, ...keyframe };
+      }
+    }
+  },
+};
