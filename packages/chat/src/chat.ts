@@ -1,0 +1,132 @@
+import type { TaskOptions } from "@surgkit/base";
+import { cachePath, checkInteger, invalidArgument } from "@surgkit/base/internal";
+import pLimit from "p-limit";
+import { z, type ZodType } from "zod";
+import { parseAddress } from "./address.js";
+import { keyOf, throughCache } from "./cache.js";
+import { describeSchema } from "./dialect.js";
+import { InvalidReply } from "./errors.js";
+import { extractJson, withoutThoughts, type Verdict } from "./extract.js";
+import { InFlight } from "./in-flight.js";
+import { Sender } from "./sender.js";
+import type { ChatRequest, Message, Reply, Turn, Usage } from "./types.js";
+import { Wire } from "./wire.js";
+
+export interface ChatOptions {
+  /** Such as `http://127.0.0.1:8080/v1`. There is no default, and no other address is ever contacted. */
+  baseUrl: string;
+  model: string;
+  /** Sent as a bearer token. No environment variable is read in its place. */
+  apiKey?: string;
+  /** The most requests under way at once. The default is 4. */
+  concurrency?: number;
+  /** Further tries after a failure that may heal. The default is 5. An invalid reply gets at most 2 of them. */
+  retries?: number;
+  /** Seconds for each try, not counting its wait in the queue. The default is 300. */
+  timeout?: number;
+  /** The folder that keeps every reply. The default is `chat` in Surgkit's cache. */
+  cache?: string | false;
+}
+
+/** One model at one endpoint. Calls reject with `InvalidReply`, or with the code `ENDPOINT_FAILED` for the rest. */
+export interface Chat {
+  readonly model: string;
+  readonly concurrency: number;
+  readonly usage: Usage;
+  /** What the user should be told, such as a setting that the model did not take. */
+  readonly notices: readonly string[];
+  /** A reply that is neither empty, cut off nor a refusal. */
+  text(request: ChatRequest, task?: TaskOptions): Promise<string>;
+  /** A reply that passes `schema`. The messages of failed refinements are shown to the model for its next try. */
+  json<T>(request: ChatRequest, schema: ZodType<T>, task?: TaskOptions): Promise<T>;
+}
+
+/** Each costs a whole reply, and a model that has been told twice seldom does better. */
+const MAX_CORRECTIONS = 2;
+/** A reply that ran away must not fill the context of the next try. */
+const MAX_ECHO_LENGTH = 2000;
+
+const ENDINGS = {
+  "cut-off": "The reply was cut off at the token limit, and must be shorter.",
+  refused: "The reply was a refusal.",
+};
+
+function correction(turn: Turn, content: string, reason: string): Message[] {
+  const demand = turn.jsonSchema ? describeSchema(turn.jsonSchema) : "Reply again.";
+  return [
+    ...turn.messages,
+    { role: "assistant", content: [...content].slice(0, MAX_ECHO_LENGTH).join("") || "(nothing)" },
+    { role: "user", content: `${reason} ${demand}` },
+  ];
+}
+
+function checkRequest({ messages, temperature = 0, maxTokens = 1, seed = 0 }: ChatRequest): void {
+  if (messages.length === 0) throw invalidArgument("A chat request needs at least one message.");
+  if (!(temperature >= 0 && temperature <= 2)) {
+    throw invalidArgument(`temperature must be from 0 to 2, not ${temperature}.`);
+  }
+  checkInteger("maxTokens", maxTokens, 1);
+  checkInteger("seed", seed, 0);
+}
+
+/** Makes a client for an OpenAI-compatible endpoint. Nothing is contacted until the first request. */
+export function createChat(options: ChatOptions): Chat {
+  const { model, concurrency = 4, retries = 5, timeout = 300, cache = cachePath("chat") } = options;
+  const address = parseAddress(options.baseUrl, options.apiKey);
+  if (!model) throw invalidArgument("Name the model that the endpoint should run.");
+  checkInteger("concurrency", concurrency, 1, 1000);
+  checkInteger("retries", retries, 0, 100);
+  if (!(timeout > 0 && timeout <= 86_400)) {
+    throw invalidArgument(`timeout must be in seconds, over 0 and at most 86400, not ${timeout}.`);
+  }
+  const usage: Usage = { requests: 0, cached: 0, promptTokens: 0, completionTokens: 0 };
+  const sender = new Sender(new Wire(address, timeout, usage), { origin: address.origin, model, retries });
+  const [limit, inFlight] = [pLimit(concurrency), new InFlight<Reply>()];
+
+  async function replyTo(turn: Turn, round: number, task: TaskOptions): Promise<Reply> {
+    const [key, since] = [keyOf(address.base, model, turn, round), performance.now()];
+    let reused = 1;
+    const reply = await inFlight.join(key, task.signal, (signal) =>
+      limit(() => {
+        signal.throwIfAborted();
+        const ask = (): Promise<Reply> => {
+          reused = 0;
+          return sender.send(turn, since, signal, task.onProgress);
+        };
+        return cache === false ? ask() : throughCache(cache, key, ask);
+      }),
+    );
+    usage.cached += reused;
+    return reply;
+  }
+
+  /** Invalid replies are cached too, so a second run goes through the same rounds for nothing. */
+  async function converse<T>(turn: Turn, accept: (text: string) => Verdict<T>, task: TaskOptions = {}): Promise<T> {
+    checkRequest(turn);
+    for (let round = 0, { messages } = turn; ; round++) {
+      const { content, ending } = await replyTo({ ...turn, messages }, round, task);
+      const text = withoutThoughts(content);
+      const verdict = ending === "complete" ? accept(text) : { reason: ENDINGS[ending] };
+      if ("value" in verdict) return verdict.value;
+      if (round === Math.min(retries, MAX_CORRECTIONS)) throw new InvalidReply(model, verdict.reason, text);
+      messages = correction(turn, text, verdict.reason);
+    }
+  }
+
+  return {
+    model,
+    concurrency,
+    get usage() {
+      return { ...usage };
+    },
+    get notices() {
+      return [...sender.notices];
+    },
+    text: (request, task) =>
+      converse(request, (value): Verdict<string> => (value ? { value } : { reason: "The reply was empty." }), task),
+    json(request, schema, task) {
+      const jsonSchema = { ...z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), $schema: undefined };
+      return converse({ ...request, jsonSchema }, (text) => extractJson(text, schema), task);
+    },
+  };
+}

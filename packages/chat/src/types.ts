@@ -1,0 +1,37 @@
+/** A piece of a message. */
+export type ContentPart = { type: "text"; text: string } | { type: "image"; jpeg: Uint8Array };
+
+export interface Message {
+  role: "system" | "user" | "assistant";
+  content: string | readonly ContentPart[];
+}
+
+/** Equal requests share one reply. Vary `seed` to draw several. */
+export interface ChatRequest {
+  messages: readonly Message[];
+  temperature?: number;
+  /** A reply that reaches this limit is cut off, and so invalid. */
+  maxTokens?: number;
+  seed?: number;
+}
+
+/** What a client has used so far. Tokens are as the server counts them, and leave out cached replies. */
+export interface Usage {
+  /** Sent to the endpoint, failed tries included. */
+  requests: number;
+  /** Replies that came from the cache, or from an equal request in flight. */
+  cached: number;
+  promptTokens: number;
+  completionTokens: number;
+}
+
+/** One turn, before it is put in a server's dialect. */
+export interface Turn extends ChatRequest {
+  jsonSchema?: Record<string, unknown>;
+}
+
+/** What the model said, valid or not. */
+export interface Reply {
+  content: string;
+  ending: "complete" | "cut-off" | "refused";
+}
