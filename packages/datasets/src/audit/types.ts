@@ -1,0 +1,69 @@
+import type { TaskOptions } from "@surgkit/base";
+import type { Span } from "@surgkit/video";
+
+/** One sample. A `Clip` and a `Question` are both fit. What is not stated is read from the path, where it can be. */
+export interface AuditRow {
+  /** A video, an image, a folder of frames or a recording's manifest. It need not exist. */
+  video: string;
+  /** Seconds: the part of `video` that the sample uses. */
+  span?: Span;
+  /** The source video or operation. */
+  operation?: string;
+  /** A patient, a lesion or a student. */
+  patient?: string;
+  surgeon?: string;
+  /** What `bySource` counts the row under. */
+  dataset?: string;
+  /** Names the key that made this row's names, if they are pseudonyms. */
+  pseudonyms?: string;
+}
+
+/** The path of a manifest, question set, list, table or folder, or else the rows themselves. */
+export type AuditSide = string | readonly AuditRow[];
+
+export interface AuditOptions extends TaskOptions {
+  /** False compares names alone and decodes nothing. By default, the pixels of whatever exists are compared too. */
+  pixels?: boolean;
+  /** The folder that a list's relative paths start from. The default is the list's own. */
+  root?: string;
+  /** The file that a clip manifest's pseudonyms came from. */
+  key?: string;
+  /** What fails the audit: `certain` leaks alone, `likely` (the default) also a shared patient or look, `any` also a shared surgeon. */
+  failOn?: "certain" | "likely" | "any";
+}
+
+/** `path` and `operation` are certain, and the rest are suspected. */
+export type OverlapReason = "path" | "operation" | "look" | "patient" | "surgeon";
+
+/** Something that both sides hold. */
+export interface Overlap {
+  reason: OverlapReason;
+  /** The path, operation, patient or surgeon. For `look`, which frames are alike. */
+  shared: string;
+  /** Each test row is counted once, under the first reason that applies to it. */
+  testRows: number;
+  /** An example from each side. */
+  train: string;
+  test: string;
+}
+
+export interface AuditCounts {
+  testRows: number;
+  /** Test rows whose path or source video is also in training. */
+  leakedRows: number;
+  /** Other test rows that share a look, a patient or lesion, or a surgeon with training. */
+  suspectedRows: number;
+}
+
+export interface Audit extends AuditCounts {
+  passed: boolean;
+  trainRows: number;
+  /** By the test rows' dataset. */
+  bySource: Record<string, AuditCounts>;
+  /** The surest reason first, and within it the most rows first. */
+  overlaps: Overlap[];
+  /** How many rows of each side were compared by their pixels. */
+  looked: { trainRows: number; testRows: number };
+  /** What could not be checked. Show these even when the audit passes. */
+  warnings: string[];
+}
