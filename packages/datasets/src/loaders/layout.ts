@@ -45,9 +45,9 @@ export class Layout {
   readonly #levels: Entry[][] = [];
 
   /** `root` is the folder to search. `given` is what the user named: that folder, or one file in it. */
-  private constructor(
+  constructor(
     readonly root: string,
-    private readonly given: string,
+    private readonly given = root,
   ) {}
 
   static async of(path: string): Promise<Layout> {

@@ -1,7 +1,9 @@
 // Reading the cells that public label files are made of.
+import { badData } from "../files/bad-data.js";
 import { readLines } from "../files/json.js";
 import { Layout, Row } from "../tables/row.js";
 import { openTable } from "../tables/table.js";
+import { simplify } from "./names.js";
 
 /** The rows of a file whose cells are parted by any run of spaces or tabs. */
 export async function* wordRows(file: string): AsyncGenerator<Row, void> {
@@ -10,7 +12,8 @@ export async function* wordRows(file: string): AsyncGenerator<Row, void> {
 }
 
 /** Visits the rows of a table of numbers. Rows above them that hold no number are a header, however it is worded. */
-export async function eachNumberRow(file: string, visit: (row: Row) => void): Promise<void> {
+export async function eachNumberRow(file: string | undefined, visit: (row: Row) => unknown): Promise<void> {
+  if (file === undefined) return;
   let started = false;
   for await (const row of (await openTable(file, { header: false })).rows) {
     started ||= row.cells.some((cell) => /^[\d.]+$/.test(cell));
@@ -31,8 +34,38 @@ export function classAt(row: Row, column: number, names: readonly string[], firs
   throw row.error(column, `is not a class from ${first} to ${first + names.length - 1}`, "Correct it.");
 }
 
+/** Reads a cell that names one of `names`, in any letter case, and gives the source's spelling. */
+export function namedClass(names: readonly string[]): (row: Row, column: string | number) => string {
+  const spellings = new Map(
+    names.flatMap((name) => [
+      [name, name],
+      [simplify(name), name],
+    ]),
+  );
+  return (row, column) => {
+    const text = row.text(column);
+    const name = spellings.get(text) ?? spellings.get(simplify(text));
+    if (name !== undefined) return name;
+    throw row.error(column, `is not one of ${names.join(", ")}`, "Correct it.");
+  };
+}
+
+/** Refuses a row whose cells would be taken for their neighbours'. */
+export function checkWidth({ cells, origin }: Row, width: number): void {
+  const filled = cells.findLastIndex((cell) => cell !== "") + 1;
+  if (filled !== width)
+    throw badData(origin, `The row has ${filled} cells, not ${width}.`, "Correct it, or copy the file again.");
+}
+
+/** The numbers from column `first` to the last, by name. */
+export function scoresAt(row: Row, names: readonly string[], first = 0): Record<string, number> {
+  checkWidth(row, first + names.length);
+  return Object.fromEntries(names.map((name, i) => [name, row.number(first + i)]));
+}
+
 export function flagAt(row: Row, column: string | number): boolean {
   const text = row.text(column);
+  if (text === "0" || text === "1") return text === "1";
   if (/^(0(\.0*)?|false|no)$/i.test(text)) return false;
   if (/^(1(\.0*)?|true|yes)$/i.test(text)) return true;
   throw row.error(column, "is neither 0 nor 1", "Correct it.");

@@ -1,0 +1,78 @@
+import { join } from "node:path";
+import type { Footage } from "../../record.js";
+import { openTable } from "../../tables/table.js";
+import { FrameLabels } from "../frame-labels.js";
+import { Layout } from "../layout.js";
+import { creativeCommons } from "../licences.js";
+import type { Loader } from "../loader.js";
+import { cholecOperation } from "../operations.js";
+import { countAt, flagAt, namedClass } from "../rows.js";
+import { videoNamed } from "../videos.js";
+
+export const CHOLEC_PHASES = [
+  "Preparation",
+  "CalotTriangleDissection",
+  "ClippingCutting",
+  "GallbladderDissection",
+  "GallbladderPackaging",
+  "CleaningCoagulation",
+  "GallbladderRetraction",
+];
+const TOOLS = ["Grasper", "Bipolar", "Hook", "Scissors", "Clipper", "Irrigator", "SpecimenBag"];
+const FPS = 25;
+
+async function readLabels(phases: string | undefined, tools: string | undefined): Promise<FrameLabels> {
+  const labels = new FrameLabels();
+  // Readers disagree on the phases' numbers, so only names are taken.
+  const phaseAt = namedClass(CHOLEC_PHASES);
+  for await (const row of phases ? (await openTable(phases, { columns: ["Frame", "Phase"] })).rows : []) {
+    labels.add(row.origin, countAt(row, "Frame"), "phase", [phaseAt(row, "Phase")]);
+  }
+  for await (const row of tools ? (await openTable(tools, { columns: ["Frame", ...TOOLS] })).rows : []) {
+    labels.add(
+      row.origin,
+      countAt(row, "Frame"),
+      "instrument",
+      TOOLS.filter((tool) => flagAt(row, tool)),
+    );
+  }
+  return labels;
+}
+
+export const cholec80: Loader = {
+  name: "cholec80",
+  licence: creativeCommons(
+    "CC-BY-NC-SA-4.0",
+    "University Hospital of Strasbourg, IRCAD and CAMMA (Twinanda et al., 2016)",
+  ),
+  async *read(path, context) {
+    const layout = await Layout.of(path);
+    const phases = await layout.numbered(/^video(\d+)-phase\.txt$/i);
+    const tools = await layout.numbered(/^video(\d+)-tool\.txt$/i);
+    if (phases.size + tools.size === 0) throw layout.lacks("phase_annotations/video01-phase.txt");
+    if (phases.size > 0) context.declare("phase", CHOLEC_PHASES);
+    if (tools.size > 0) context.declare("instrument", TOOLS);
+    const videos = await layout.numbered(videoNamed("video(\\d+)"));
+    const folders = videos.size > 0 ? new Map<number, string>() : await layout.numbered(/^video(\d+)$/i);
+    if (folders.size > 0) {
+      context.warn(
+        "These frames are numbered from 1, a second apart. Image n takes the labels of the video's frame 25 (n - 1), " +
+          "and is at n seconds, one later than in the video.",
+      );
+    }
+    for (const video of [...new Set([...phases.keys(), ...tools.keys()])].sort((a, b) => a - b)) {
+      const name = `video${String(video).padStart(2, "0")}`;
+      const footage: Footage =
+        folders.size > 0
+          ? { path: folders.get(video) ?? join(layout.root, "frames", name), kind: "frames", fps: 1 }
+          : { path: videos.get(video) ?? join(layout.root, "videos", `${name}.mp4`), kind: "video", fps: FPS };
+      const labels = await readLabels(phases.get(video), tools.get(video));
+      const part = video <= 40 ? "train" : "test";
+      for (const record of labels.records({ operation: cholecOperation(video), part, footage })) {
+        if (footage.kind === "video") yield record;
+        else if (record.frame % FPS === 0)
+          yield { ...record, frame: record.frame / FPS + 1, sourceFrame: record.frame };
+      }
+    }
+  },
+};

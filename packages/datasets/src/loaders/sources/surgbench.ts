@@ -1,0 +1,118 @@
+// SurgBench-E's `path label` lists. The paper and the released lists number the classes differently from 28 on.
+import { basename, dirname, resolve } from "node:path";
+import { sourceOfPath, stemOf, type NamedSource } from "../../audit/names.js";
+import { SURGBENCH_TASKS, type SurgBenchTask } from "../../clips/taxonomy.js";
+import { badData, formatOrigin, type Origin } from "../../files/bad-data.js";
+import { readLines } from "../../files/json.js";
+import { partSchema, type Part } from "../../record.js";
+import { append } from "../group.js";
+import { Layout, VIDEO_EXTENSION } from "../layout.js";
+import { restricted } from "../licences.js";
+import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { Tally } from "../tally.js";
+
+const PAPER = SURGBENCH_TASKS;
+const RELEASED = SURGBENCH_TASKS.toSorted((a, b) => a.listId - b.listId);
+/** Cut at the last separator, since some paths hold a space. */
+const ROW = /^"?(.*?[^\s",;])"?[\s,;]+"?(\d+)"?[,;]*$/;
+
+interface Clip {
+  listed: string;
+  id: number;
+  source?: NamedSource;
+  part?: Part;
+  origin: Origin;
+}
+
+async function readClips(files: readonly string[]): Promise<Clip[]> {
+  const clips: Clip[] = [];
+  for (const file of files) {
+    const part = partSchema.safeParse(basename(file).toLowerCase().split(".")[0]).data;
+    for await (const { text, line } of readLines(file)) {
+      const origin = { file, line };
+      const [, listed = "", id] = (text.length < 5000 && ROW.exec(text)) || [];
+      if (!VIDEO_EXTENSION.test(listed)) {
+        throw badData(origin, "It is not a video's path, a space and a label.", 'Write rows like "clips/a.mp4 20".');
+      }
+      if (Number(id) >= PAPER.length) throw badData(origin, `The label ${id!} is not from 0 to 71.`, "Correct it.");
+      clips.push({ listed, id: Number(id), source: sourceOfPath(listed), part, origin });
+    }
+  }
+  return clips;
+}
+
+/** Whether a clip's name is one that its class's source would give it. */
+const fits = ({ source, id }: Clip, numbering: readonly SurgBenchTask[]): boolean =>
+  source?.dataset.startsWith(numbering[id]!.source) ?? false;
+
+/** The numbering that the clips' names prove. Failing that, the one that was asked for. */
+function findNumbering(clips: readonly Clip[], usual: typeof PAPER, context: LoaderContext): typeof PAPER {
+  const paper = clips.find((clip) => fits(clip, PAPER) && !fits(clip, RELEASED));
+  const released = clips.find((clip) => fits(clip, RELEASED) && !fits(clip, PAPER));
+  if (paper && released) {
+    const problem = `Its label is in the paper's numbering, and that of ${formatOrigin(released.origin)} in the released lists'.`;
+    throw badData(paper.origin, problem, "Use one numbering throughout.");
+  }
+  const numbering = paper ? PAPER : released ? RELEASED : usual;
+  const whose = numbering === PAPER ? "the paper's" : "the released lists'";
+  if (numbering !== usual)
+    context.warn(`The clips' names show that the labels are in ${whose} numbering, so that is used.`);
+  else if (!paper && !released && clips.some(({ id }) => PAPER[id] !== RELEASED[id])) {
+    const other = numbering === PAPER ? "surgbench" : "surgbench-paper";
+    context.warn(
+      `The clips' names do not show how the labels are numbered, so ${whose} numbering is used. For the other, load them as ${other}.`,
+    );
+  }
+  return numbering;
+}
+
+const taskOf = ({ source, task }: SurgBenchTask): string => `${source}/${task}`;
+
+function surgBenchLoader(name: string, usual: typeof PAPER): Loader {
+  return {
+    name,
+    licence: restricted(
+      "mixed",
+      "Each clip keeps the terms of the dataset that it was cut from.",
+      "Wei et al., 2025, and the makers of each source",
+    ),
+    async *read(path, context) {
+      const layout = await Layout.of(path);
+      const files = layout.root === path ? await layout.find(/^(train|val|test)\.(csv|txt)$/i) : [path];
+      if (files.length === 0) throw layout.lacks("train.csv or test.csv");
+      const clips = await readClips(files);
+      const numbering = findNumbering(clips, usual, context);
+      for (const row of PAPER) context.declare(taskOf(row), [row.label]);
+      const [unnamed, foreign] = [new Tally(), new Tally()];
+      const byFootage = new Map<string, LoadedRecord[]>();
+      for (const clip of clips) {
+        const { listed, id, source, part, origin } = clip;
+        if (!source) unnamed.add(listed);
+        else if (!fits(clip, numbering)) foreign.add(formatOrigin(origin));
+        const footage = { path: resolve(dirname(origin.file), listed), kind: "video" } as const;
+        append(byFootage, footage.path, {
+          operation: source?.operation ?? `surgbench/${stemOf(listed)}`,
+          patient: source?.patient,
+          surgeon: source?.surgeon,
+          part,
+          footage,
+          labels: { [taskOf(numbering[id]!)]: [numbering[id]!.label] },
+          origin,
+        });
+      }
+      unnamed.report(
+        context,
+        (count, first) =>
+          `The names of ${count} clips, such as ${first}, do not give their operations, so each counts as its own.`,
+      );
+      foreign.report(
+        context,
+        (count, first) => `${count} clips are named as one source's and labelled as another's, such as at ${first}.`,
+      );
+      for (const records of byFootage.values()) yield* records;
+    },
+  };
+}
+
+export const surgBench = surgBenchLoader("surgbench", RELEASED);
+export const surgBenchPaper = surgBenchLoader("surgbench-paper", PAPER);
