@@ -1,5 +1,6 @@
 // Gradients, including those whose backward pass is written in JavaScript.
 #include <c10/core/AutogradState.h>
+#include <c10/core/GradMode.h>
 #include <c10/util/ScopeExit.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
@@ -30,6 +31,8 @@ struct JavaScriptGradient : torch::autograd::Function<JavaScriptGradient> {
 
   static variable_list backward(AutogradContext* context, variable_list upstream) {
     TORCH_CHECK(run_rule != nullptr, "a JavaScript gradient was reached from another thread");
+    // A rule may record a graph of its own and differentiate it, as activation checkpointing does.
+    const c10::AutoGradMode recording(true);
     const Napi::Env env = run_rule->Env();
     const Napi::HandleScope scope(env);
     auto& handles = Handles::Of(env);

@@ -1,4 +1,5 @@
 // What this machine and this libtorch can run on.
+#include <ATen/Context.h>
 #include <ATen/Parallel.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <c10/core/CachingDeviceAllocator.h>
@@ -54,6 +55,12 @@ Napi::Value FreeGpuMemory(const Napi::CallbackInfo& info) {
   return Napi::Number::New(info.Env(), allocator->getMemoryInfo(device.index()).first + cached);
 }
 
+// Whether a GPU may round the factors of float32 products to TensorFloat-32. It holds for the whole process.
+Napi::Value AllowTf32(const Napi::CallbackInfo& info) {
+  at::globalContext().setAllowTF32CuBLAS(info[0].As<Napi::Boolean>().Value());
+  return info.Env().Undefined();
+}
+
 }  // namespace
 
 void ExportDevices(Napi::Object exports) {
@@ -61,6 +68,7 @@ void ExportDevices(Napi::Object exports) {
   Export(exports, "describeCpu", DescribeCpu);
   Export(exports, "describeCuda", DescribeCuda);
   Export(exports, "freeGpuMemory", FreeGpuMemory);
+  Export(exports, "allowTf32", AllowTf32);
 }
 
 }  // namespace surgkit

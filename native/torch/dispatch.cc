@@ -46,11 +46,12 @@ Napi::Value Call(const c10::OperatorHandle& op, const Napi::CallbackInfo& info) 
     stack.push_back(info[i].IsUndefined() && fallback ? *fallback : ToArgument(info[i], arguments[i].type()));
   }
   op.callBoxed(stack);
+  if (stack.empty()) return info.Env().Undefined();
   return Handles::Of(info.Env()).Add(info.Env(), std::move(stack.at(0)).toTensor());
 }
 
-// (name, overload) gives a function that returns the operator's first result, or undefined if there is no such
-// operator.
+// (name, overload) gives a function that returns the operator's first result if it has one, or undefined if there is no
+// such operator.
 Napi::Value FindOperator(const Napi::CallbackInfo& info) {
   const auto op = c10::Dispatcher::singleton().findSchema({ToText(info[0]), ToText(info[1])});
   if (!op) return info.Env().Undefined();

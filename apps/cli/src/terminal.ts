@@ -1,5 +1,5 @@
 import type { Progress, TaskOptions } from "@surgkit/base";
-import { formatBytes } from "@surgkit/base/internal";
+import { formatBytes, formatDuration } from "@surgkit/base/internal";
 import { Presets, SingleBar } from "cli-progress";
 
 /** A stage that ends sooner than this is not worth a line in a log. */
@@ -50,8 +50,9 @@ export class Terminal {
   }
 
   #show(progress: Progress): void {
-    const { done, total } = progress;
-    const payload = { stage: printable(progress.stage), amount: describe(progress) };
+    const { done, total, detail, secondsLeft } = progress;
+    const amount = [describe(progress), detail && printable(detail)].filter(Boolean).join(", ");
+    const payload = { stage: printable(progress.stage), amount };
     if (progress.stage !== this.#stage) {
       this.endProgress();
       this.#stage = progress.stage;
@@ -70,7 +71,8 @@ export class Terminal {
       this.#bar.update(done, payload);
     } else if (performance.now() >= this.#nextLog) {
       this.#nextLog = performance.now() + LOG_EVERY_MILLISECONDS;
-      process.stderr.write(`${payload.stage}${payload.amount ? `: ${payload.amount}` : "..."}\n`);
+      const left = secondsLeft === undefined ? "" : `, ${formatDuration(secondsLeft)} left`;
+      process.stderr.write(`${payload.stage}${amount ? `: ${amount}${left}` : "..."}\n`);
     }
   }
 }

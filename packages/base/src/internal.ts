@@ -13,4 +13,4 @@ export {
   type Program,
 } from "./programs.js";
 export { randomNormal, randomUniform, shuffled, type RandomKey } from "./random.js";
-export { formatBytes } from "./task.js";
+export { formatBytes, formatDuration } from "./task.js";

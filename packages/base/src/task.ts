@@ -4,6 +4,10 @@ export interface Progress {
   done: number;
   total?: number;
   unit?: "bytes" | "frames" | "tokens" | "steps" | "files" | "operations" | "clips" | "questions";
+  /** A few words on how it is going, such as the current loss. */
+  detail?: string;
+  /** Where the job can tell better than the pace of `done` does. */
+  secondsLeft?: number;
 }
 
 /** What every long job accepts. An aborted job rejects with the signal's reason. */
@@ -14,4 +18,9 @@ export interface TaskOptions {
 
 export function formatBytes(bytes: number): string {
   return bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
+}
+
+export function formatDuration(seconds: number): string {
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }

@@ -76,6 +76,18 @@ export interface Autograd<H> {
   reset(): void;
 }
 
+/** A weight and AdamW's two moments for it, all of one shape and in float32. */
+export type AdamWTensors<H> = Record<"weight" | "first" | "second", H>;
+
+export interface AdamWStep {
+  learningRate: number;
+  weightDecay: number;
+  betas: readonly [number, number];
+  epsilon: number;
+  /** How many updates the moments will have had, counting this one. */
+  updates: number;
+}
+
 /**
  * What an engine implements. `H` is its handle on a tensor. Every function borrows the handles that it is given and
  * returns new ones. Storage lives until the last handle, view and gradient record on it has gone.
@@ -99,8 +111,12 @@ export interface Backend<H = unknown> {
   toBytes(x: H): ArrayBuffer;
   alias(x: H): H;
   release(x: H): void;
-  /** `buffer` with `values` written along `axis` from `start`. This alone may change its argument. */
+  /** `buffer` with `values` written along `axis` from `start`. It may change `buffer`. */
   write(buffer: H, axis: number, start: number, values: H): H;
+  /** One update, as in PyTorch. It may change the moments that it is given, which are dense, but never the weight. */
+  adamW(tensors: AdamWTensors<H>, gradient: H, step: AdamWStep): AdamWTensors<H>;
+  /** Whether a GPU may multiply float32 matrices in TensorFloat-32. Absent where the library gives no choice. */
+  allowTf32?(allowed: boolean): void;
   runKernel(inputs: readonly H[], outputs: readonly TensorSpec[], kernel: Kernel): H[];
   /** Bytes still free on the device. */
   availableMemory(): number;

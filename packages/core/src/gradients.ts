@@ -16,6 +16,16 @@ export function isTracked(tensor: Tensor): boolean {
   return autogradOf(tensor).isTracked(tensor.handle);
 }
 
+/** Runs `work` while `parameters` hold `values`, which stay the caller's. */
+export function withValues<T>(parameters: readonly Parameter[], values: readonly Tensor[], work: () => T): T {
+  const originals = parameters.map((parameter, i) => parameter.swap(values[i]));
+  try {
+    return work();
+  } finally {
+    parameters.forEach((parameter, i) => parameter.swap(originals[i]));
+  }
+}
+
 /** Runs `loss`, which returns one number, and differentiates it. Unused parameters get a gradient of zeros. */
 export function valueAndGrad(
   loss: () => Tensor,

@@ -1,11 +1,14 @@
 export type { Activation } from "./backend.js";
+export { crossEntropy, linearCrossEntropy } from "./cross-entropy.js";
 export type { DType, FloatType } from "./dtype.js";
 export type { Engine, EngineOptions } from "./engine.js";
 export { customGrad, valueAndGrad, type Differentiable } from "./gradients.js";
 export { KvCache } from "./kv-cache.js";
 export { Embedding, LayerNorm, Linear, RmsNorm } from "./layers.js";
+export { Lora, type LoraShape } from "./lora.js";
 export { attention, concat, layerNorm, linear, rmsNorm, rotary } from "./operations.js";
 export { Parameter, ParameterSet } from "./parameter.js";
+export { checkpoint } from "./recompute.js";
 export { scope } from "./scope.js";
 export type { Shape } from "./shape.js";
 export { Tensor } from "./tensor.js";

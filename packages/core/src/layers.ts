@@ -2,20 +2,48 @@
 import type { Activation } from "./backend.js";
 import { layerNorm, linear, rmsNorm } from "./operations.js";
 import type { Parameter, ParameterSet } from "./parameter.js";
+import { scope } from "./scope.js";
 import type { Tensor } from "./tensor.js";
+
+/** Adds `scale · up · down` to a layer's weight. */
+export interface LowRankUpdate {
+  down: Parameter;
+  up: Parameter;
+  scale: number;
+}
+
+const linearLayers = new WeakMap<Parameter, Linear>();
+
+function activate(x: Tensor, activation: Activation): Tensor {
+  return activation === "silu" ? x.silu() : x.gelu(activation === "gelu" ? "exact" : "tanh");
+}
 
 export class Linear {
   readonly weight: Parameter;
   readonly bias: Parameter | undefined;
+  /** @internal Set by `Lora`. */
+  update: LowRankUpdate | undefined;
 
   constructor(parameters: ParameterSet, inputs: number, outputs: number, { bias = true } = {}) {
     this.weight = parameters.declare("weight", [outputs, inputs]);
     this.bias = bias ? parameters.declare("bias", [outputs]) : undefined;
+    linearLayers.set(this.weight, this);
+  }
+
+  /** @internal */
+  static withWeight(weight: Parameter): Linear | undefined {
+    return linearLayers.get(weight);
   }
 
   /** An engine may fuse `activation` into the product. */
   forward(x: Tensor, activation?: Activation): Tensor {
-    return linear(x, this.weight.value, { bias: this.bias?.value, activation });
+    const { weight, bias, update } = this;
+    if (!update) return linear(x, weight.value, { bias: bias?.value, activation });
+    return scope(() => {
+      const change = linear(linear(x, update.down.value).mul(update.scale), update.up.value);
+      const sum = linear(x, weight.value, { bias: bias?.value }).add(change);
+      return activation ? activate(sum, activation) : sum;
+    });
   }
 }
 

@@ -1,6 +1,7 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine, EngineOptions } from "@surgkit/core";
 import { defineEngine, loadOnlyEngine, parseDevice, type Backend } from "@surgkit/core/experimental";
+import { adamW } from "./adamw.js";
 import { binding } from "./binding.js";
 import { availableMemory, checkDevice } from "./device.js";
 import { runKernel } from "./host.js";
@@ -18,6 +19,7 @@ function createBackend(device: string, version: string): Backend<Handle> {
     floatTypes: ["float32"],
     operations,
     autograd,
+    adamW,
 
     fromHost: (data, shape) => untracked(() => upload(data.slice(), shape)),
     fromFile: (stored) => untracked(() => readStored(stored)),

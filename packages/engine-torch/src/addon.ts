@@ -48,6 +48,7 @@ export interface Addon {
   describeCpu(): { threads: number; bfloat16: boolean };
   describeCuda(): { devices: number; loadError?: string };
   freeGpuMemory(device: string): number;
+  allowTf32(allowed: boolean): void;
 }
 
 let loaded: { addon: Addon; libtorch: Libtorch } | undefined;

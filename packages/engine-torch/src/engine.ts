@@ -7,6 +7,7 @@ import {
   parseDevice,
   type Backend,
 } from "@surgkit/core/experimental";
+import { createAdamW } from "./adamw.js";
 import { engineError, loadTorch, TYPE_CODES, type Addon, type Handle } from "./addon.js";
 import { Aten } from "./aten.js";
 import { createAutograd } from "./autograd.js";
@@ -35,6 +36,8 @@ function createBackend(aten: Aten, version: string, oneDnnTypes: readonly number
     floatTypes: ["float32", "bfloat16"],
     operations: createOperations(aten, oneDnnTypes),
     autograd: createAutograd(aten),
+    adamW: createAdamW(aten),
+    allowTf32: (allowed) => addon.allowTf32(allowed),
 
     full,
     fromHost: (data, shape) => aten.fromHost(data, shape),

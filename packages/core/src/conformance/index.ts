@@ -4,6 +4,7 @@ import { scope } from "../scope.js";
 import { behaviourCases } from "./behaviour-cases.js";
 import { checkGradient, checkValue } from "./compare.js";
 import { operationCases } from "./operation-cases.js";
+import { trainingCases } from "./training-cases.js";
 
 export interface ConformanceCase {
   name: string;
@@ -30,5 +31,5 @@ export const conformanceCases: readonly ConformanceCase[] = [
   ...operationCases
     .filter(({ constantsFrom }) => constantsFrom !== 0)
     .map((operation) => leakChecked(`${operation.name}: gradient`, (engine) => checkGradient(engine, operation))),
-  ...Object.entries(behaviourCases).map(([name, check]) => leakChecked(name, check)),
+  ...Object.entries({ ...behaviourCases, ...trainingCases }).map(([name, check]) => leakChecked(name, check)),
 ];

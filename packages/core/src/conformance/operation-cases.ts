@@ -1,3 +1,4 @@
+import { linearCrossEntropy } from "../cross-entropy.js";
 import { attention, concat, layerNorm, linear, rmsNorm, rotary } from "../operations.js";
 import type { Shape } from "../shape.js";
 import type { Tensor } from "../tensor.js";
@@ -236,6 +237,21 @@ const attentionCases: OperationCase[] = [
   attentionCase("causal with one query", [1, 6, 1, 8], [1, 2, 3, 8], true),
 ];
 
+const TARGETS = [2, 0, 6, 2, 5];
+
+const lossCases = [35, 14].map((logitsPerChunk): OperationCase => ({
+  name: `linearCrossEntropy in chunks of ${logitsPerChunk} logits`,
+  shapes: [
+    [5, 3],
+    [7, 3],
+  ],
+  run: (x, weight) => linearCrossEntropy(x, weight, TARGETS, { logitsPerChunk }).to(x.dtype),
+  define(x, weight) {
+    const logits = reference.linear(x, weight);
+    return new Grid([], [sum(TARGETS.map((target, row) => -Math.log(softmax(logits.line([row, 0], 1))[target]!)))]);
+  },
+}));
+
 export const operationCases: OperationCase[] = [
   ...unaryCases,
   ...binaryCases,
@@ -245,4 +261,5 @@ export const operationCases: OperationCase[] = [
   ...productCases,
   ...normCases,
   ...attentionCases,
+  ...lossCases,
 ];

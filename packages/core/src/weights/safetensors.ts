@@ -3,7 +3,7 @@ import { open } from "node:fs/promises";
 import { fileError, writeAtomically } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { StoredTensor } from "../backend.js";
-import { BYTES_PER_ELEMENT, type DType, type StoredType } from "../dtype.js";
+import { BYTES_PER_ELEMENT, type DType, type FloatType, type StoredType } from "../dtype.js";
 import type { Engine } from "../engine.js";
 import { elementCount, type Shape } from "../shape.js";
 import { Tensor } from "../tensor.js";
@@ -81,12 +81,13 @@ export function isLoadable(entry: WeightEntry): boolean {
   return STORED_TYPES.has(entry.type);
 }
 
-/** In the engine's type. Where that is the stored type, the engine may map the file, which must then stay unchanged. */
-export function loadTensor(engine: Engine, entry: WeightEntry): Tensor {
+/** In `type`, which is the engine's own by default. Where that is the stored type, the engine may map the file, which must then stay unchanged. */
+export function loadTensor(engine: Engine, entry: WeightEntry, type: FloatType = engine.dtype): Tensor {
+  engine.checkType(type);
   const dtype = STORED_TYPES.get(entry.type);
   if (!dtype) throw badCheckpoint(entry.path, `holds ${entry.type} values`, "Use weights in F32, F16 or BF16.");
   const stored: StoredTensor = { ...entry, dtype };
-  return new Tensor(engine, engine.backend.fromFile(stored, engine.dtype), entry.shape, engine.dtype);
+  return new Tensor(engine, engine.backend.fromFile(stored, type), entry.shape, type);
 }
 
 /** Writes `tensors`, each in its own type. The file appears whole or not at all. */

@@ -1,0 +1,60 @@
+import { BYTES_PER_ELEMENT, type FloatType } from "../dtype.js";
+import type { Engine } from "../engine.js";
+import { linear } from "../operations.js";
+import { scope } from "../scope.js";
+
+/** The process itself, the engine's scratch space, and what allocators hold back. */
+const OVERHEAD_BYTES = 600e6;
+/** The share of a large product's speed that a whole step reaches, with its norms, attention and copies. */
+const EFFICIENCY = 0.6;
+const TRIAL_MILLISECONDS = 12;
+const LARGEST_TRIAL = 8192;
+
+/** How large a run is, which a model works out from its shapes before any weight is loaded. */
+export interface TrainingSize {
+  /** How many numbers the weights hold. */
+  frozenWeights: number;
+  trainedWeights: number;
+  /** The most that one batch holds at once. */
+  activationBytes: number;
+  /** Floating-point operations, over all the steps that are left. */
+  flops: number;
+}
+
+/** Estimates, not measurements. Once steps have run, progress gives the time left from their own pace. */
+export interface TrainingForecast {
+  bytes: number;
+  availableBytes: number;
+  seconds: number;
+}
+
+/** The most memory that a run in `dtype` is expected to hold, on any device. */
+export function trainingBytes(size: Omit<TrainingSize, "flops">, dtype: FloatType): number {
+  const element = BYTES_PER_ELEMENT[dtype];
+  // Two moments, the summed gradient and a batch's own; and beside a 16-bit weight, its master copy.
+  const perTrained = 4 * 4 + element + (dtype === "float32" ? 0 : element);
+  return OVERHEAD_BYTES + size.frozenWeights * element + size.trainedWeights * perTrained + size.activationBytes;
+}
+
+/** Times ever larger products, until one takes long enough to trust. */
+function flopsPerSecond(engine: Engine): number {
+  for (let side = 128; ; side *= 2) {
+    const milliseconds = scope(() => {
+      const matrix = engine.full([side, side], 0.5);
+      const time = (): number => {
+        const started = performance.now();
+        scope(() => linear(matrix, matrix).slice(0, 0, 1).toFloat32Array());
+        return performance.now() - started;
+      };
+      return Math.min(time(), time());
+    });
+    if (milliseconds >= TRIAL_MILLISECONDS || side >= LARGEST_TRIAL) return (2000 * side ** 3) / milliseconds;
+  }
+}
+
+/** Forecasts memory from `size`, and time from a few products on the engine's device. Call it before loading weights. */
+export function forecastTraining(engine: Engine, size: TrainingSize): TrainingForecast {
+  const { availableBytes } = engine.memory();
+  const seconds = size.flops / (EFFICIENCY * flopsPerSecond(engine));
+  return { bytes: trainingBytes(size, engine.dtype), availableBytes, seconds };
+}

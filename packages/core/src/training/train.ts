@@ -1,0 +1,55 @@
+import { join } from "node:path";
+import { withLock } from "@surgkit/base/internal";
+import { AdamW } from "./adamw.js";
+import type { TrainingJob, TrainingRun } from "./job.js";
+import { checkPlan, stepsIn, totalSteps } from "./plan.js";
+import { checkUnseen } from "./seen.js";
+import { checkSameRun, describeRun, readRecord, restore, STAMP, type RunRecord } from "./store.js";
+import { Trainer } from "./trainer.js";
+
+const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+const distinct = (names: readonly string[] = []): string[] => [...new Set(names)].sort();
+
+function freshRecord<Batch>(job: TrainingJob<Batch>): RunRecord {
+  const { engine, stages, optimizer, validation } = job;
+  const groups = job.groups.map(({ parameters, ...group }) => ({ ...group, parameters: parameters.length }));
+  return {
+    ...STAMP,
+    step: 0,
+    totalSteps: totalSteps(stages),
+    operations: { trained: distinct(job.operations), validated: distinct(validation?.operations) },
+    settings: asJson(job.settings),
+    plan: asJson({ dtype: engine.dtype, groups, stages, optimizer, metric: validation?.metric }),
+    updates: {},
+    curves: { stages: stages.map((stage) => ({ name: stage.name, steps: stepsIn(stage) })), steps: [], validation: [] },
+  };
+}
+
+/**
+ * Trains with AdamW, or resumes the run in `job.folder`, which then ends on the same weights as an unbroken one. The
+ * parameters are left at their latest values. A loss that is not finite rejects with `TRAINING_DIVERGED`.
+ */
+export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun> {
+  const { engine, folder, groups, validation } = job;
+  checkPlan(groups, job.stages);
+  if (validation && !validation.allowSeen) {
+    checkUnseen(job.operations, validation.operations, "Validate on other operations, or set allowSeen.");
+  }
+  return withLock(join(folder, "run"), job, async () => {
+    const [saved, fresh] = [await readRecord(folder), freshRecord(job)];
+    if (saved) checkSameRun(folder, saved, fresh);
+    using optimizer = new AdamW(
+      groups.flatMap(({ parameters }) => parameters),
+      job.optimizer ?? {},
+    );
+    if (saved) await restore(folder, saved, optimizer, engine);
+    const record = saved ?? fresh;
+    if (job.tf32) engine.backend.allowTf32?.(true);
+    try {
+      await new Trainer(job, record, optimizer).run();
+    } finally {
+      if (job.tf32) engine.backend.allowTf32?.(false);
+    }
+    return describeRun(folder, record);
+  });
+}

@@ -1,0 +1,149 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { SurgkitError } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import { scope } from "../scope.js";
+import { Accumulator } from "./accumulator.js";
+import type { AdamW } from "./adamw.js";
+import type { StepPoint, TrainingJob, Validation } from "./job.js";
+import { peakRate, planSteps, type PlannedStep } from "./plan.js";
+import { disposeBatch, prefetched } from "./prefetch.js";
+import { save, type RunRecord } from "./store.js";
+
+const SAVE_EVERY_SECONDS = 300;
+/** The time left and the loss that progress shows are means over this many steps. */
+const RECENT_STEPS = 20;
+
+const secondsSince = (start: number): number => (performance.now() - start) / 1000;
+
+/** Takes a run from its record's step to its end. */
+export class Trainer<Batch> {
+  #saved: { step: number; at: number };
+
+  constructor(
+    private readonly job: TrainingJob<Batch>,
+    private readonly record: RunRecord,
+    private readonly optimizer: AdamW,
+  ) {
+    this.#saved = { step: record.step, at: performance.now() };
+  }
+
+  async run(): Promise<void> {
+    const { job, record } = this;
+    const { stages, validation, signal } = job;
+    const from = record.step;
+    const steps = (): Iterable<PlannedStep> => planSteps(stages, job.optimizer ?? {}, from);
+    const positions = (function* () {
+      for (const { batches } of steps()) yield* batches;
+    })();
+    const batches = prefetched(positions, (at, signal) => job.batch(at, { signal }), job.prefetch ?? 1, signal);
+    try {
+      for (const planned of steps()) {
+        this.#showProgress(planned.stage);
+        const point = await this.#step(planned, batches).catch(async (error: unknown) => {
+          // The weights only move at a step's very end, so these are still those of the step before.
+          if (signal?.aborted) await this.#save();
+          throw error;
+        });
+        record.curves.steps.push(point);
+        record.step++;
+        const validates = validation && (planned.endsStage || record.step % (validation.every ?? Infinity) === 0);
+        if (validates) await this.#validate(validation);
+        if (validates || planned.endsStage || this.#saveIsDue()) await this.#save();
+        job.onStep?.(point);
+      }
+    } finally {
+      await batches.return();
+    }
+  }
+
+  async #step(planned: PlannedStep, batches: AsyncIterator<Batch, void>): Promise<StepPoint> {
+    const { job, optimizer } = this;
+    const { step, stage, rate } = planned;
+    const started = performance.now();
+    const trained = job.groups.flatMap((group) => {
+      const peak = peakRate(group, job.stages[stage]!);
+      return peak > 0 ? group.parameters.map(([name, parameter]) => ({ name, parameter, peak, group })) : [];
+    });
+    using sum = new Accumulator(
+      trained.map(({ parameter }) => parameter),
+      planned.batches.length,
+    );
+    let waited = 0;
+    for (const at of planned.batches) {
+      job.signal?.throwIfAborted();
+      const asked = performance.now();
+      const batch = (await batches.next()).value as Batch;
+      waited += secondsSince(asked);
+      try {
+        // Lets the next batch start loading, and a signal arrive.
+        await nextTurn();
+        sum.add(() => job.loss(batch, at));
+      } finally {
+        disposeBatch(batch);
+      }
+      this.#requireFinite("loss", sum.loss, step + 1);
+    }
+    const gradientNorm = sum.norm();
+    this.#requireFinite("gradient", gradientNorm, step + 1);
+
+    if (planned.startsSchedule) optimizer.forgetMoments();
+    const clip = (job.optimizer?.clipNorm ?? Infinity) / (gradientNorm + 1e-6);
+    trained.forEach(({ name, peak, group }, i) => {
+      using gradient = sum.gradients[i]!;
+      scope(() =>
+        optimizer.update(name, clip < 1 ? gradient.mul(clip) : gradient, peak * rate, group.weightDecay ?? 0),
+      );
+    });
+    const { loss, metrics } = sum;
+    return { step: step + 1, stage, loss, metrics, gradientNorm, rate, seconds: secondsSince(started), waited };
+  }
+
+  async #validate({ run, metric, higherIsBetter }: Validation): Promise<void> {
+    const { job, record } = this;
+    const { step, best } = record;
+    const metrics = await run({ signal: job.signal, onProgress: job.onProgress });
+    const value = metrics[metric];
+    if (value === undefined) throw invalidArgument(`train: the validation gave no ${metric}.`);
+    this.#requireFinite(`validation's ${metric}`, value, step);
+    record.curves.validation.push({ step, metrics });
+    if (!best || (higherIsBetter ? value > best.value : value < best.value)) record.best = { step, metric, value };
+  }
+
+  #requireFinite(what: string, value: number, step: number): void {
+    if (Number.isFinite(value)) return;
+    const kept =
+      this.#saved.step > 0
+        ? `The checkpoint of step ${this.#saved.step} is kept in ${this.job.folder}.`
+        : "No checkpoint had been saved.";
+    const remedy = "Lower the learning rate or clip the gradients, and check that step's data.";
+    throw new SurgkitError("TRAINING_DIVERGED", `The ${what} became ${value} at step ${step}. ${kept} ${remedy}`);
+  }
+
+  #saveIsDue(): boolean {
+    const { steps = Infinity, seconds = SAVE_EVERY_SECONDS } = this.job.saveEvery ?? {};
+    return this.record.step % steps === 0 || secondsSince(this.#saved.at) >= seconds;
+  }
+
+  async #save(): Promise<void> {
+    if (this.record.step === this.#saved.step) return;
+    await save(this.job.folder, this.record, this.optimizer);
+    this.#saved = { step: this.record.step, at: performance.now() };
+  }
+
+  #showProgress(stage: number): void {
+    const { step, totalSteps, curves } = this.record;
+    const recent = curves.steps.slice(-RECENT_STEPS).filter((point) => point.stage === stage);
+    const mean = (key: "loss" | "seconds"): number =>
+      recent.reduce((sum, point) => sum + point[key], 0) / recent.length;
+    this.job.onProgress?.({
+      stage: `Training (${curves.stages[stage]!.name})`,
+      done: step,
+      total: totalSteps,
+      unit: "steps",
+      ...(recent.length > 0 && {
+        detail: `loss ${mean("loss").toPrecision(3)}`,
+        secondsLeft: mean("seconds") * (totalSteps - step),
+      }),
+    });
+  }
+}
