@@ -1,3 +1,4 @@
+export { cutClips, type Cut, type CutOptions, type CutResult } from "./cut/cut-clips.js";
 export { encodeImage } from "./image/encode.js";
 export type { RgbImage } from "./image/image.js";
 export { resize, type ResizeOptions } from "./image/resize.js";

@@ -1,4 +1,4 @@
-import type { TaskOptions } from "@surgkit/base";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/catalogue.js";
@@ -20,6 +20,9 @@ export interface OpenOptions extends TaskOptions {
   /** Left out as well as what manifests exclude. */
   exclude?: readonly Span[];
 }
+
+/** The recording is sound, but none of its frames may be used. */
+export class NothingAllowed extends SurgkitError {}
 
 function checkSpan(name: string, { from, to }: Span): void {
   if (Number.isFinite(from) && from >= 0 && typeof to === "number" && to > from) return;
@@ -80,7 +83,8 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
     );
   }
   if (parts.every(({ allowed }) => allowed.length === 0)) {
-    throw invalidArgument(
+    throw new NothingAllowed(
+      "INVALID_ARGUMENT",
       `${path} has no frames from ${formatSeconds(from)} to ${formatSeconds(span.to)} that are not excluded. ` +
         "Widen the span, or exclude less.",
     );

@@ -39,8 +39,8 @@ export class Part {
   /** Ascending positions that are in the span and not excluded. */
   readonly allowed: Range[];
   readonly size: Size;
-  readonly #masks: Rectangle[];
-  readonly #crop: Rectangle | undefined;
+  readonly masks: Rectangle[];
+  readonly crop: Rectangle | undefined;
 
   constructor(
     readonly source: Source,
@@ -49,10 +49,10 @@ export class Part {
     request: { span: Span; exclude: readonly Span[] },
   ) {
     for (const { manifest } of rules) checkFits(source, manifest);
-    this.#masks = rules.flatMap(({ manifest }) => manifest.masks);
+    this.masks = rules.flatMap(({ manifest }) => manifest.masks);
     const crops = rules.flatMap(({ manifest }) => manifest.crop ?? []);
-    this.#crop = intersect(source, crops);
-    this.size = this.#crop ?? source.size;
+    this.crop = intersect(source, crops);
+    this.size = this.crop ?? source.size;
     this.allowed = subtract(this.#positionsIn(request.span, place.start), [
       ...request.exclude.map((span) => this.#positionsIn(span, place.start)),
       ...rules.flatMap(({ manifest, start }) => manifest.exclude.map((span) => this.#positionsIn(span, start))),
@@ -81,15 +81,15 @@ export class Part {
 
   async *read(positions: readonly number[], signal: AbortSignal | undefined): AsyncGenerator<RgbImage, void> {
     for await (const image of this.source.read(positions, signal)) {
-      if ((this.#crop || this.#masks.length > 0) && !sameSize(image, this.source.size)) {
+      if ((this.crop || this.masks.length > 0) && !sameSize(image, this.source.size)) {
         throw unsupported(
           this.source.path,
           `its frames change from ${formatSize(this.source.size)} to ${formatSize(image)}, so its crop and masks ` +
             "would miss what they hide. Split it where the size changes, and give each piece its own manifest.",
         );
       }
-      for (const mask of this.#masks) paintBlack(image, mask);
-      yield this.#crop ? crop(image, this.#crop) : image;
+      for (const mask of this.masks) paintBlack(image, mask);
+      yield this.crop ? crop(image, this.crop) : image;
     }
   }
 }

@@ -39,7 +39,7 @@ export interface Recording {
   frames(refs: readonly Pick<FrameRef, "index">[], task?: TaskOptions): AsyncIterable<Frame>;
 }
 
-interface Location {
+export interface Location {
   part: Part;
   position: number;
 }
@@ -69,16 +69,14 @@ export class Timeline implements Recording {
   readonly frameCount: number;
   readonly width: number;
   readonly height: number;
-  readonly #parts: readonly Part[];
 
   constructor(
     readonly path: string,
-    parts: readonly Part[],
+    readonly parts: readonly Part[],
     readonly duration: number,
     readonly span: Span,
     readonly notices: readonly string[],
   ) {
-    this.#parts = parts;
     this.sources = parts.map((part) => part.source.path);
     this.frameCount = parts.reduce((sum, part) => sum + part.source.times.length, 0);
     ({ width: this.width, height: this.height } = parts[0]!.size);
@@ -86,7 +84,7 @@ export class Timeline implements Recording {
 
   sample(count: number): FrameRef[] {
     checkInteger("The number of frames", count, 1);
-    const ranges = this.#parts.flatMap((part) => part.allowed.map((range) => ({ part, ...range })));
+    const ranges = this.parts.flatMap((part) => part.allowed.map((range) => ({ part, ...range })));
     const lengths = ranges.map(({ start, end }) => end - start);
     const total = lengths.reduce((sum, length) => sum + length, 0);
     let [current, passed] = [0, 0];
@@ -98,14 +96,14 @@ export class Timeline implements Recording {
   }
 
   at(indices: readonly number[]): FrameRef[] {
-    return indices.map((index) => refAt(this.#locate(index)));
+    return indices.map((index) => refAt(this.locate(index)));
   }
 
   async *frames(refs: readonly Pick<FrameRef, "index">[], task: TaskOptions = {}): AsyncGenerator<Frame, void> {
     const { signal, onProgress } = task;
     signal?.throwIfAborted();
     // Checked again here, because a reference is plain data that anyone can make.
-    const locations = refs.map(({ index }) => this.#locate(index));
+    const locations = refs.map(({ index }) => this.locate(index));
     let done = 0;
     for (const { part, positions, repeats } of groupByPart(locations)) {
       let taken = 0;
@@ -120,13 +118,13 @@ export class Timeline implements Recording {
     }
   }
 
-  #locate(index: number): Location {
+  locate(index: number): Location {
     checkInteger("A frame index", index, 0);
-    const part = this.#parts.findLast(({ place }) => place.firstIndex <= index)!;
+    const part = this.parts.findLast(({ place }) => place.firstIndex <= index)!;
     const position = part.positionOf(index);
     if (position === undefined) {
-      const last = this.#parts.at(-1)!;
-      const [from, to] = [this.#parts[0]!.indexAt(0), last.indexAt(last.source.times.length - 1)];
+      const last = this.parts.at(-1)!;
+      const [from, to] = [this.parts[0]!.indexAt(0), last.indexAt(last.source.times.length - 1)];
       const gaps = to - from + 1 > this.frameCount ? ", with gaps" : "";
       throw invalidArgument(`${this.path} has no frame ${index}. Its frames run from ${from} to ${to}${gaps}.`);
     }
@@ -139,4 +137,9 @@ export class Timeline implements Recording {
       `Frame ${index} of ${this.path}, at ${formatSeconds(time)}, ${reason}. Choose another frame.`,
     );
   }
+}
+
+export function timelineOf(recording: Recording): Timeline {
+  if (recording instanceof Timeline) return recording;
+  throw invalidArgument("The recording must be one that openRecording returned, not a copy of one.");
 }

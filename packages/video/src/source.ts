@@ -1,4 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
+import type { IndexedFile } from "./file/read-frames.js";
 import type { RgbImage, Size } from "./image/image.js";
 
 /** Over 46 hours at 60 frames a second. */
@@ -15,6 +16,10 @@ export interface Source {
   /** Of the first frame, as displayed. */
   size: Size;
   notices: string[];
+  /** A folder's file names, by position. */
+  names?: readonly string[];
+  /** What is known of a video file's frames. Throws if the file has changed since. */
+  indexed?(): Promise<IndexedFile>;
   /** Yields one new image for each position, in the order given. */
   read(positions: readonly number[], signal: AbortSignal | undefined): AsyncIterable<RgbImage>;
 }

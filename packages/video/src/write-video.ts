@@ -43,6 +43,18 @@ function checkFrame(image: RgbImage, size: Size, index: number): void {
   }
 }
 
+/** Waits for an ffmpeg that writes to `path`, and throws if it failed. `errors` is filled from its log. */
+export async function finishWriting(path: string, ffmpeg: Program, errors: readonly string[]): Promise<void> {
+  const succeeded = await ffmpeg.succeeded();
+  // Older releases exit with success when only the closing write fails.
+  if (errors.some((line) => /No space left|quota exceeded/i.test(line))) {
+    throw new SurgkitError("DISK_FULL", `Cannot write ${path}: the disk is full. Free some space and try again.`);
+  }
+  if (!succeeded || errors.length > 0) {
+    throw new SurgkitError("WRITE_FAILED", `Cannot write ${path}: ffmpeg failed (${ffmpeg.complaint}).`);
+  }
+}
+
 async function encode(path: string, temporary: string, images: Images, options: WriteVideoOptions): Promise<void> {
   const { fps, signal, onProgress } = options;
   // Made here, so that a place that cannot be written to is reported like any other.
@@ -66,14 +78,7 @@ async function encode(path: string, temporary: string, images: Images, options: 
       onProgress?.({ stage: `Writing ${path}`, done, unit: "frames" });
     }
     if (!ffmpeg) throw invalidArgument(`writeVideo: there are no frames to write to ${path}. Give at least one.`);
-    const succeeded = await ffmpeg.succeeded();
-    // Older releases exit with success when only the closing write fails.
-    if (log.some((line) => /No space left|quota exceeded/i.test(line))) {
-      throw new SurgkitError("DISK_FULL", `Cannot write ${path}: the disk is full. Free some space and try again.`);
-    }
-    if (!succeeded || log.length > 0) {
-      throw new SurgkitError("WRITE_FAILED", `Cannot write ${path}: ffmpeg failed (${ffmpeg.complaint}).`);
-    }
+    await finishWriting(path, ffmpeg, log);
   } finally {
     await ffmpeg?.[Symbol.asyncDispose]();
   }

@@ -23,12 +23,12 @@ export function squareSize({ width, height, pixelAspect }: StoredShape): Size {
   return { width: Math.max(1, Math.round(width * pixelAspect)), height };
 }
 
-/** An expression that holds for these ascending values. A search tree, since ffmpeg limits an expression's depth. */
-function isOneOf(variable: string, values: readonly number[]): string {
-  if (values.length === 1) return `eq(${variable},${values[0]!})`;
-  const half = values.length >> 1;
-  const [low, high] = [isOneOf(variable, values.slice(0, half)), isOneOf(variable, values.slice(half))];
-  return `if(lt(${variable},${values[half]!}),${low},${high})`;
+/** An expression that holds within these ascending bounds. A search tree, since ffmpeg limits an expression's depth. */
+export function isWithin(variable: string, bounds: readonly (readonly [first: number, last: number])[]): string {
+  const [first, last] = bounds[bounds.length >> 1]!;
+  if (bounds.length === 1) return first === last ? `eq(${variable},${first})` : `between(${variable},${first},${last})`;
+  const [low, high] = [bounds.slice(0, bounds.length >> 1), bounds.slice(bounds.length >> 1)];
+  return `if(lt(${variable},${first}),${isWithin(variable, low)},${isWithin(variable, high)})`;
 }
 
 function hasIndex({ container }: Header): boolean {
@@ -56,17 +56,8 @@ function seekArguments(header: Header, table: FrameTable, plan: PassPlan): strin
   return ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", (seekTarget(header, table, plan) + 2e-6).toFixed(6)];
 }
 
-function passArguments(header: Header, table: FrameTable, plan: PassPlan): string[] {
-  const { width, height } = squareSize(plan.shape);
-  const stamps = plan.wanted.map((position) => table.stamps[position]!);
-  const filters = [
-    "showinfo=checksum=0",
-    `select='${table.seekable ? isOneOf("pts", stamps) : isOneOf("n", plan.wanted)}'`,
-    // The source's own timestamps may be negative or go back, which a muxer refuses.
-    "setpts=N/TB",
-    `scale=${width}:${height}:flags=bicubic`,
-    "format=rgb24",
-  ];
+/** Opens the file at the plan's keyframe, with its own timestamps and its frames as they are stored. */
+export function decoderArguments(header: Header, table: FrameTable, plan: PassPlan): string[] {
   return [
     ...["-nostdin", "-nostats", "-copyts", "-noautorotate"],
     // Rebuilding the filters when the picture changes size would restart their count of frames.
@@ -74,6 +65,28 @@ function passArguments(header: Header, table: FrameTable, plan: PassPlan): strin
     ...(header.hasContainerCrop ? ["-apply_cropping", "codec"] : []),
     ...seekArguments(header, table, plan),
     ...inputArguments(header.path, header.codec),
+  ];
+}
+
+/** Judges the plan's frames from the log of a graph that begins with `showinfo`. */
+export function logFor(header: Header, table: FrameTable, { start, wanted, shape }: PassPlan): DecoderLog {
+  return new DecoderLog(table, wanted, shape, start, start === 0 ? table.opensOnKeyframe : hasIndex(header));
+}
+
+function passArguments(header: Header, table: FrameTable, plan: PassPlan): string[] {
+  const { width, height } = squareSize(plan.shape);
+  const values = plan.wanted.map((position) => (table.seekable ? table.stamps[position]! : position));
+  const bounds = values.map((value) => [value, value] as const);
+  const filters = [
+    "showinfo=checksum=0",
+    `select='${isWithin(table.seekable ? "pts" : "n", bounds)}'`,
+    // The source's own timestamps may be negative or go back, which a muxer refuses.
+    "setpts=N/TB",
+    `scale=${width}:${height}:flags=bicubic`,
+    "format=rgb24",
+  ];
+  return [
+    ...decoderArguments(header, table, plan),
     ...["-map", `0:${header.streamIndex}`, "-vf", filters.join(","), "-frames:v", String(plan.wanted.length)],
     ...[header.libavformatMajor >= 60 ? "-fps_mode" : "-vsync", "passthrough"],
     ...["-threads", "1", "-flush_packets", "1", "-f", "rawvideo", "pipe:1"],
@@ -96,8 +109,7 @@ export class Pass implements AsyncDisposable {
     readonly plan: PassPlan,
     signal: AbortSignal | undefined,
   ) {
-    const startsOnKeyframe = plan.start === 0 ? table.opensOnKeyframe : hasIndex(header);
-    this.#log = new DecoderLog(table, plan.wanted, plan.shape, plan.start, startsOnKeyframe);
+    this.#log = logFor(header, table, plan);
     this.ffmpeg = new Program("ffmpeg", passArguments(header, table, plan), {
       signal,
       logLevel: "info",

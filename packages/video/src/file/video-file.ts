@@ -9,7 +9,7 @@ import { buildFrameTable, type FrameTable } from "./frame-table.js";
 import { readHeader, toSeconds, type Header } from "./header.js";
 import { scanPackets, type Packets } from "./packets.js";
 import { squareSize } from "./pass.js";
-import { checkShape, readFrames } from "./read-frames.js";
+import { checkShape, readFrames, type IndexedFile } from "./read-frames.js";
 
 /** Sound encoders start a few hundredths of a second early. That should not move the first frame off zero. */
 const NEGLIGIBLE_LEAD = 0.1;
@@ -66,18 +66,22 @@ export async function openVideoFile(path: string, task: TaskOptions): Promise<So
   const timeOf = (stamp: number): number => addSeconds(lead, toSeconds(header, stamp - table.stamps[0]!));
   const times = table.stamps.map(timeOf);
   const duration = timeOf(table.stamps.at(-1)! + table.lastTicks);
+  const indexed = async (): Promise<IndexedFile> => {
+    const now = await statReadable(path);
+    if (now.size !== opened.size || now.mtimeMs !== opened.mtimeMs) {
+      throw unreadable(path, "it has changed since it was opened. Wait until it is complete, then open it again.");
+    }
+    return { header, table, times, duration, shape };
+  };
   return {
     path,
     times,
     duration,
     size: orientedSize(squareSize(shape), header.orientation),
     notices: noticesFor(header, packets, table, times),
+    indexed,
     async *read(positions, signal) {
-      const now = await statReadable(path);
-      if (now.size !== opened.size || now.mtimeMs !== opened.mtimeMs) {
-        throw unreadable(path, "it has changed since it was opened. Wait until it is complete, then open it again.");
-      }
-      yield* readFrames({ header, table, times, duration, shape }, positions, signal);
+      yield* readFrames(await indexed(), positions, signal);
     },
   };
 }

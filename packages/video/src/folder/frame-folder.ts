@@ -86,6 +86,7 @@ export async function openFrameFolder(place: Place, fps: number, signal: AbortSi
   return {
     path,
     indices,
+    names: files.map(({ name }) => name),
     times: Float64Array.from(indices, (index) => index / fps),
     duration: (indices.at(-1)! + 1) / fps,
     size: { width, height },

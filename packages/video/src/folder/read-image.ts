@@ -60,7 +60,7 @@ async function decode(path: string, bytes: Buffer, signal: AbortSignal | undefin
   throw unsupported(path, `its format is ${type}. Save the frames as PNG or JPEG.`);
 }
 
-async function readBytes(path: string): Promise<Buffer> {
+export async function readBytes(path: string): Promise<Buffer> {
   try {
     const stats = await stat(path);
     if (stats.isFile() && stats.size <= MAX_BYTES) return await readFile(path);

@@ -1,0 +1,141 @@
+import { resolve } from "node:path";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { keyframeOf } from "../file/frame-table.js";
+import { MAX_SIDE } from "../image/image.js";
+import { canonical } from "../manifest/catalogue.js";
+import type { Part } from "../part.js";
+import { timelineOf, type Frame, type FrameRef, type Recording, type Timeline } from "../recording.js";
+import { encode, keysOf, Unsuitable, type Encoded, type Output } from "./encoder.js";
+import { decodedFeed, directFeed } from "./feeds.js";
+
+/** One clip to write. */
+export interface Cut {
+  /** It must end in `.mp4`. */
+  path: string;
+  /** In ascending order. Each becomes one frame of the clip, and no other frame does. */
+  frames: readonly Pick<FrameRef, "index">[];
+  /** The rate that the clip plays at. */
+  fps: number;
+  /** How many more times the last frame is shown. The default is 0. */
+  padding?: number;
+}
+
+export interface CutOptions extends TaskOptions {
+  /** An even number of pixels, 320 by default. The other side keeps the shape, to the nearest even number. */
+  shortSide?: number;
+}
+
+export interface CutResult {
+  width: number;
+  height: number;
+  /** The `index` of each frame that is all black or all white, as footage from outside the body is often made. */
+  blankFrames: number[];
+}
+
+/** `keys` are frame indices. */
+interface Job extends Output {
+  /** Absent if the frames come from several. */
+  part: Part | undefined;
+}
+
+/** Each clip has an encoder of its own, of about 20 MB. */
+const MAX_CLIPS_A_PASS = 12;
+/** Decoding this many unwanted frames costs about as much as starting ffmpeg again. */
+const MAX_FRAMES_PASSED_OVER = 100;
+
+async function jobsFor(timeline: Timeline, cuts: readonly Cut[]): Promise<Job[]> {
+  const taken = new Set(await Promise.all(timeline.sources.map(canonical)));
+  const jobs: Job[] = [];
+  for (const { path, frames, fps, padding = 0 } of cuts) {
+    const keys = frames.map(({ index }) => index);
+    const refuse = (problem: string): SurgkitError => invalidArgument(`Cannot cut ${path}: ${problem}`);
+    if (!/\.mp4$/i.test(path)) throw refuse('clips are MP4 files, so the name must end in ".mp4".');
+    if (taken.has(await canonical(path))) throw refuse("that is the recording, or another clip. Choose another name.");
+    if (!(fps >= 1 && fps <= 240)) throw refuse(`fps must be from 1 to 240, not ${fps}.`);
+    if (keys.length === 0 || keys.some((key, i) => key <= (keys[i - 1] ?? -Infinity))) {
+      throw refuse("give at least one frame, in ascending order and each once.");
+    }
+    checkInteger("A clip's padding", padding, 0, 100_000);
+    const parts = [...new Set(keys.map((index) => timeline.locate(index).part))];
+    taken.add(resolve(path));
+    jobs.push({ path, keys, fps, padding, part: parts.length === 1 ? parts[0] : undefined });
+  }
+  return jobs;
+}
+
+/** Whether one process should go on from the frame `reached` to the frame `next`, rather than a new one seek to it. */
+async function isNear(part: Part, reached: number, next: number): Promise<boolean> {
+  const table = (await part.source.indexed?.())?.table;
+  if (!table?.seekable) return true;
+  return keyframeOf(table, part.positionOf(next)!) - part.positionOf(reached)! <= MAX_FRAMES_PASSED_OVER;
+}
+
+async function groupIntoPasses(jobs: readonly Job[]): Promise<Job[][]> {
+  const passes: Job[][] = [];
+  for (const job of jobs.toSorted((a, b) => a.keys[0]! - b.keys[0]!)) {
+    const pass = passes.at(-1) ?? [];
+    const reached = Math.max(...pass.map(({ keys }) => keys.at(-1)!));
+    const hasRoom = pass.length < MAX_CLIPS_A_PASS && job.part === pass[0]?.part;
+    if (hasRoom && job.part && (await isNear(job.part, reached, job.keys[0]!))) pass.push(job);
+    else passes.push([job]);
+  }
+  return passes;
+}
+
+type Settings = Parameters<typeof encode>[2];
+
+async function cutDecoded(timeline: Timeline, job: Job, settings: Settings): Promise<Encoded[]> {
+  const frames = timeline.frames(timeline.at(job.keys), { signal: settings.signal });
+  try {
+    const first = (await frames.next()).value as Frame;
+    return await encode(decodedFeed(timeline.locate(first.index).part, first, frames), [job], settings);
+  } catch (error) {
+    if (!(error instanceof Unsuitable)) throw error;
+    throw new SurgkitError("WRITE_FAILED", `Cannot write ${job.path}: ffmpeg lost frames. Try another release of it.`);
+  } finally {
+    await frames.return();
+  }
+}
+
+/** Whatever goes wrong on the fast way is narrowed to one clip, and then mended or explained by the ordinary reader. */
+async function cutPass(timeline: Timeline, jobs: readonly Job[], settings: Settings): Promise<Encoded[]> {
+  const { part } = jobs[0]!;
+  if (part) {
+    try {
+      const positions = keysOf(jobs).map((index) => part.positionOf(index)!);
+      return await encode(await directFeed(part, positions), jobs, settings);
+    } catch (error) {
+      if (!(error instanceof Unsuitable || (error instanceof SurgkitError && error.code === "WRITE_FAILED")))
+        throw error;
+    }
+  }
+  if (jobs.length === 1) return cutDecoded(timeline, jobs[0]!, settings);
+  const early = await cutPass(timeline, jobs.slice(0, jobs.length >> 1), settings);
+  return [...early, ...(await cutPass(timeline, jobs.slice(jobs.length >> 1), settings))];
+}
+
+/**
+ * Writes H.264 clips of exactly the given frames, with the recording's rotation, pixel aspect, crop and masks applied,
+ * and with no sound or metadata. Each file appears whole or not at all. An excluded frame is refused.
+ * Clips that lie near each other share one decoding, so give them in one call.
+ */
+export async function cutClips(
+  recording: Recording,
+  cuts: readonly Cut[],
+  options: CutOptions = {},
+): Promise<CutResult[]> {
+  const { shortSide = 320, signal, onProgress } = options;
+  checkInteger("The short side", shortSide, 16, MAX_SIDE);
+  if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
+  const timeline = timelineOf(recording);
+  const jobs = await jobsFor(timeline, cuts);
+  const results = new Map<Job, CutResult>();
+  for (const pass of await groupIntoPasses(jobs)) {
+    for (const [i, { blankKeys, ...size }] of (await cutPass(timeline, pass, { shortSide, signal })).entries()) {
+      results.set(pass[i]!, { ...size, blankFrames: blankKeys });
+    }
+    onProgress?.({ stage: "Cutting clips", done: results.size, total: jobs.length, unit: "clips" });
+  }
+  return jobs.map((job) => results.get(job)!);
+}
