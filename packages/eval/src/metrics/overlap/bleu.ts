@@ -1,9 +1,26 @@
-import { ORDERS } from "./ngrams.js";
+import { ORDERS, type Bag } from "./ngrams.js";
 
 /** BLEU's counts are the prediction's length, the closest reference's length, each order's matches and each order's total. */
 export const BLEU_COUNTS = 2 + 2 * ORDERS;
 const MATCHES = 2;
 const TOTALS = MATCHES + ORDERS;
+
+export function bleuCounts(prediction: Bag, references: readonly Bag[]): number[] {
+  const { length } = prediction.tokens;
+  const counts = Array<number>(BLEU_COUNTS).fill(0);
+  counts[0] = length;
+  counts[1] = references
+    .map(({ tokens }) => tokens.length)
+    .sort((a, b) => Math.abs(a - length) - Math.abs(b - length) || a - b)[0]!;
+  for (const place of prediction.firsts) {
+    const id = prediction.ids[place]!;
+    let allowed = 0;
+    for (const reference of references) allowed = Math.max(allowed, reference.counts[id]!);
+    counts[MATCHES + (place % ORDERS)]! += Math.min(allowed, prediction.counts[id]!);
+  }
+  for (let order = 0; order < ORDERS; order++) counts[TOTALS + order] = Math.max(0, length - order);
+  return counts;
+}
 
 /** The COCO scorer's BLEU-4, whose tiny constants stand in for smoothing. */
 export function cocoBleu(counts: ArrayLike<number>): number {
