@@ -1,1 +1,3 @@
+export { auditSplit } from "./audit.js";
+export { describeAudit, leakError } from "./describe.js";
 export type { Audit, AuditCounts, AuditOptions, AuditRow, AuditSide, Overlap, OverlapReason } from "./types.js";

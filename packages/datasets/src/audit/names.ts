@@ -1,5 +1,5 @@
 // What a clip's or frame's path says about where it came from. The audit and SurgBench's loader share these rules.
-import { cholecOperation } from "../loaders/operations.js";
+import { cholecOperation, endoscapesOperation } from "../loaders/operations.js";
 
 /** Ids are as the dataset's own loader gives them. */
 export interface NamedSource {
@@ -22,6 +22,10 @@ interface Rule {
 const pad = (digits: string, width: number): string => String(Number(digits)).padStart(width, "0");
 const of = (dataset: string, name: string): NamedSource => ({ dataset, operation: `${dataset}/${name}` });
 const cholec = (dataset: string) => (number: string) => ({ dataset, operation: cholecOperation(Number(number)) });
+const endoscapes = (number: string): NamedSource => ({
+  dataset: "endoscapes",
+  operation: endoscapesOperation(Number(number)),
+});
 
 // The two tasks number their videos separately.
 const autoLaparoPhase = (number: string): NamedSource => of("autolaparo", pad(number, 2));
@@ -70,10 +74,10 @@ const RULES: Rule[] = [
   { pattern: /(?:^|\/)vid(\d\d|1[01]\d)\/\d{6}[^/\d]?[^/]*$/, source: cholec("cholect50") },
   { pattern: /(?:^|\/)vid(\d{1,3})(?:[/_]|$)/, within: CHOLEC, source: cholec("cholect50") },
   { pattern: /(?:^|[/_-])video(\d{1,3})(?:[/_-]|$)/, within: CHOLEC, source: cholec("cholec80") },
-  { pattern: /\/(\d{1,3})_\d*$/, within: /endoscapes/, source: (number) => of("endoscapes", pad(number, 3)) },
+  { pattern: /\/(\d{1,3})_\d*$/, within: /endoscapes/, source: endoscapes },
   { pattern: /\/videos\/(\d\d)$/, within: /autolaparo/, source: autoLaparoPhase },
   { pattern: /\/clips\/(\d{3})$/, within: /autolaparo/, source: autoLaparoMotion },
-  { pattern: /\/case(\d+)(?:[/_]|$)/, within: /sun-?seg/, source: (number) => of("sun-seg", number) },
+  { pattern: /\/case(\d+)(?:[/_]|$)/, within: /sun-?seg/, source: (number) => of("sun-seg", `case${number}`) },
 ];
 
 /** The path in the form that patterns are matched against. */

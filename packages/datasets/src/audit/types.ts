@@ -1,12 +1,9 @@
 import type { TaskOptions } from "@surgkit/base";
-import type { Span } from "@surgkit/video";
 
 /** One sample. A `Clip` and a `Question` are both fit. What is not stated is read from the path, where it can be. */
 export interface AuditRow {
   /** A video, an image, a folder of frames or a recording's manifest. It need not exist. */
   video: string;
-  /** Seconds: the part of `video` that the sample uses. */
-  span?: Span;
   /** The source video or operation. */
   operation?: string;
   /** A patient, a lesion or a student. */
@@ -26,6 +23,8 @@ export interface AuditOptions extends TaskOptions {
   pixels?: boolean;
   /** The folder that a list's relative paths start from. The default is the list's own. */
   root?: string;
+  /** Finds the operation in a path that follows no public dataset's naming: its first group, or else its whole match. */
+  operationPattern?: RegExp;
   /** The file that a clip manifest's pseudonyms came from. */
   key?: string;
   /** What fails the audit: `certain` leaks alone, `likely` (the default) also a shared patient or look, `any` also a shared surgeon. */
@@ -60,6 +59,8 @@ export interface Audit extends AuditCounts {
   trainRows: number;
   /** By the test rows' dataset. */
   bySource: Record<string, AuditCounts>;
+  /** The source videos that are on both sides. */
+  sharedOperations: string[];
   /** The surest reason first, and within it the most rows first. */
   overlaps: Overlap[];
   /** How many rows of each side were compared by their pixels. */

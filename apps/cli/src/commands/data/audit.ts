@@ -1,4 +1,47 @@
-import { Command } from "commander";
+import { messageOf } from "@surgkit/base/internal";
+import type { AuditOptions } from "@surgkit/datasets";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { jsonOption } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 
-export const auditCommand = (_: Terminal): Command => new Command("audit");
+interface AuditFlags extends AuditOptions {
+  json?: boolean;
+}
+
+function pattern(text: string): RegExp {
+  try {
+    return new RegExp(text, "i");
+  } catch (error) {
+    throw new InvalidArgumentError(`${messageOf(error)}.`);
+  }
+}
+
+async function audit(terminal: Terminal, train: string, test: string, flags: AuditFlags): Promise<void> {
+  const { auditSplit, describeAudit, leakError } = await import("@surgkit/datasets");
+  const result = await auditSplit(train, test, { ...flags, ...terminal.task });
+  if (flags.json) terminal.printJson(result);
+  else terminal.print(describeAudit(result));
+  for (const warning of result.warnings) terminal.note(`Note: ${warning}`);
+  if (!result.passed) throw leakError(result);
+}
+
+export function auditCommand(terminal: Terminal): Command {
+  return new Command("audit")
+    .description("find what a test set shares with a training set, and exit with 1 on a leak")
+    .argument("<train>", "a clip manifest, a question set, a list or table of paths, or a folder")
+    .argument("<test>", "the other side, in any of those forms")
+    .option("--no-pixels", "compare names alone, and decode nothing")
+    .option("--root <folder>", "where the lists' relative paths start (default: each list's folder)")
+    .option("--operation-pattern <regex>", 'finds the operation in a path, such as "case\\d+"', pattern)
+    .option("--key <file>", "the key that a clip manifest's pseudonyms came from")
+    .addOption(
+      new Option(
+        "--fail-on <level>",
+        "certain: a shared file or source video; likely: also a look or patient; any: also a surgeon",
+      )
+        .choices(["certain", "likely", "any"])
+        .default("likely"),
+    )
+    .addOption(jsonOption())
+    .action((train: string, test: string, flags: AuditFlags) => audit(terminal, train, test, flags));
+}

@@ -1,0 +1,68 @@
+import { realpath, stat } from "node:fs/promises";
+import { dirname, extname, resolve } from "node:path";
+import { fileError } from "@surgkit/base/internal";
+import { IMAGE_EXTENSION } from "@surgkit/video/internal";
+import { readClips } from "../clips/manifest.js";
+import { badData, type Origin } from "../files/bad-data.js";
+import { readJson, readJsonLines } from "../files/json.js";
+import { list, VIDEO_EXTENSION } from "../loaders/layout.js";
+import { readQuestions } from "../qa/question-file.js";
+import { matchColumns, pickFields, type Columns, type Listed } from "./columns.js";
+import { readList } from "./lists.js";
+import type { AuditOptions } from "./types.js";
+
+const isMedia = (path: string): boolean => VIDEO_EXTENSION.test(path) || IMAGE_EXTENSION.test(path);
+
+async function* folderRows(folder: string, seen = new Set<string>()): AsyncGenerator<Listed, void> {
+  const real = await realpath(folder);
+  if (seen.has(real)) return;
+  seen.add(real);
+  for (const { path, isFolder } of await list(folder)) {
+    if (isFolder) yield* folderRows(path, seen);
+    else if (isMedia(path)) yield { video: path };
+  }
+}
+
+async function* jsonValues(file: string): AsyncGenerator<{ value: unknown; origin: Origin }, void> {
+  if (extname(file).toLowerCase() !== ".json") return yield* readJsonLines(file);
+  const document = (await readJson(file)) as { questions?: unknown; images?: unknown } | null;
+  const rows = Array.isArray(document) ? document : (document?.questions ?? document?.images);
+  if (!Array.isArray(rows)) throw badData({ file }, "It is not a list of samples.", "Give an array of rows.");
+  for (const [index, value] of rows.entries()) yield { value, origin: { file: `${file}, item ${index + 1}` } };
+}
+
+/** Surgkit's own files go through their own readers, which check their version. */
+async function* jsonRows(file: string, base: string, key: string | undefined): AsyncGenerator<Listed, void> {
+  let [shape, columns]: [string, Columns] = ["", {}];
+  for await (const { value, origin } of jsonValues(file)) {
+    const fields = (typeof value === "string" ? { video: value } : Object(value)) as Record<string, unknown>;
+    if (!shape && fields.format === "surgkit-clip") return yield* await readClips(file, { key });
+    if (!shape && fields.format === "surgkit-question") {
+      for (const row of await readQuestions(file)) yield { ...row, dataset: row.provenance?.dataset };
+      return;
+    }
+    const names = Object.keys(fields);
+    if (shape !== names.join()) [shape, columns] = [names.join(), matchColumns(names)];
+    const row = pickFields(columns, (name) => {
+      const cell = fields[name];
+      return typeof cell === "string" || typeof cell === "number" ? String(cell).trim() : undefined;
+    });
+    if (!row) throw badData(origin, "This row names no video.", 'Give it a "video" or an "operation".');
+    // SurgBench's own records give each clip's folder apart.
+    const video = typeof fields.base_path === "string" ? `${fields.base_path}/${row.video}` : row.video;
+    yield { ...row, video, base, line: origin.line };
+  }
+}
+
+/** The rows of whatever a user may name as one side of a split. */
+export async function* readSide(path: string, { root, key }: AuditOptions): AsyncGenerator<Listed, void> {
+  const stats = await stat(path).catch((error: unknown) => {
+    throw fileError(error, "read", path);
+  });
+  const base = resolve(root ?? dirname(path));
+  if (stats.isDirectory()) yield* folderRows(path);
+  else if (!stats.isFile()) throw badData({ file: path }, "It is a pipe or a device.", "Save the list to a file.");
+  else if (isMedia(path) || /\.surgkit\.json$/i.test(path)) yield { video: path };
+  else if (/\.(json|jsonl|ndjson)$/i.test(path)) yield* jsonRows(path, base, key);
+  else for await (const row of readList(path)) yield { ...row, base };
+}
