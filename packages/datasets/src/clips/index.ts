@@ -1,2 +1,7 @@
+export { buildClips, type ClipsOptions } from "./build-clips.js";
+export { buildSurgBench, type SurgBenchOptions } from "./build-surgbench.js";
+export type { ClipBuild } from "./build.js";
 export { readClips, type Clip } from "./manifest.js";
+export type { ClipBuildOptions } from "./options.js";
+export { readClipBuild, type ClipBuildSummary } from "./summary.js";
 export { SURGBENCH_TASKS, type SurgBenchTask } from "./taxonomy.js";

@@ -1,13 +1,15 @@
 import { z } from "zod";
-import { checked, checkStamp } from "../files/bad-data.js";
+import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
 import { readJsonLines, writeJsonLines } from "../files/json.js";
 import { resolveStored, storedPath } from "../files/paths.js";
 import { partSchema, spanSchema } from "../record.js";
+import { keyName, readKey } from "./names.js";
 
 const STAMP = { format: "surgkit-clip", version: 1 };
+const NAME_FIELDS = ["operation", "patient", "surgeon", "source"] as const;
 
 /** What cutting a clip finds out. */
-export const footprintSchema = z.object({
+const footprintSchema = z.object({
   /** Seconds of the source recording, from the clip's first frame to the end of its last. */
   sourceSpan: spanSchema,
   /** The `index` in the source of the clip's first and last frames. */
@@ -23,6 +25,7 @@ export const footprintSchema = z.object({
   width: z.int().min(1),
   height: z.int().min(1),
 });
+export type Footprint = z.infer<typeof footprintSchema>;
 
 const clipSchema = z.object({
   /** Unique in its manifest. */
@@ -56,13 +59,33 @@ const clipSchema = z.object({
 /** One row of a clip manifest. */
 export type Clip = z.infer<typeof clipSchema>;
 
-/** Reads a manifest that `buildSurgBench` or `buildClips` wrote, such as `train.jsonl`. */
-export async function readClips(file: string): Promise<Clip[]> {
+/** Makes the function that gives a row its real names back. */
+async function revealer(keyFile: string): Promise<(clip: Clip, origin: Origin) => Clip> {
+  const key = await readKey(keyFile);
+  const [names, own] = [new Map(Object.entries(key.names)), keyName(key)];
+  return ({ pseudonyms, ...clip }, origin) => {
+    for (const field of pseudonyms === undefined ? [] : NAME_FIELDS) {
+      if (clip[field] === undefined) continue;
+      const name = pseudonyms === own ? names.get(clip[field]) : undefined;
+      if (name === undefined)
+        throw badData(origin, `${keyFile} does not know its ${field}.`, "Give the key that it was built with.");
+      clip[field] = name;
+    }
+    return clip;
+  };
+}
+
+/**
+ * Reads a manifest that `buildSurgBench` or `buildClips` wrote, such as `train.jsonl`.
+ * With `key`, the file that its pseudonyms came from, rows have their real names.
+ */
+export async function readClips(file: string, { key }: { key?: string } = {}): Promise<Clip[]> {
+  const reveal = key === undefined ? undefined : await revealer(key);
   const clips: Clip[] = [];
   for await (const { value, origin } of readJsonLines(file)) {
     checkStamp(value, STAMP, origin);
     const clip = checked(clipSchema, value, origin);
-    clips.push({ ...clip, video: resolveStored(file, clip.video) });
+    clips.push({ ...(reveal?.(clip, origin) ?? clip), video: resolveStored(file, clip.video) });
   }
   return clips;
 }

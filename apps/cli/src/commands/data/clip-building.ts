@@ -1,0 +1,90 @@
+// What "data build surgbench" and "data build clips" share.
+import type { ClipBuild, ClipBuildOptions, Dataset } from "@surgkit/datasets";
+import type { Command } from "commander";
+import { jsonOption, wholeNumber } from "../../options.js";
+import type { Terminal } from "../../terminal.js";
+import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
+
+export interface BuildFlags extends SplitFlags, Omit<ClipBuildOptions, "split" | "signal" | "onProgress"> {
+  loader?: string;
+  json?: boolean;
+}
+
+export const addToList = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function addBuildOptions(command: Command): Command {
+  return addSplitOptions(command)
+    .argument("[sources...]", SOURCES_ARGUMENT[1])
+    .requiredOption("--out <folder>", "where to build; the same command resumes a build that was stopped")
+    .option("--seed <n>", "decides the sides and which clips are taken (default: 0)", wholeNumber(0))
+    .option("--unlabelled <path>", "a video or a folder of videos, for pretraining alone; may be repeated", addToList)
+    .option("--share", "leave out sources whose terms do not let clips be passed on")
+    .option("--pseudonyms <key>", "replace names with pseudonyms from this key file, which is made if absent")
+    .option("--keep-blank", "keep frames that are all black or all white")
+    .option("--skip-unreadable", "count footage that cannot be read and go on, instead of stopping")
+    .option("--audit-pixels", "have the audit look for renamed copies too, which decodes the clips again")
+    .option("--rebuild", "replace a build that the folder holds from other settings or inputs")
+    .option("--jobs <n>", "ffmpeg processes at once (default: one a core, up to 16)", wholeNumber(1))
+    .addOption(loaderOption())
+    .addOption(jsonOption());
+}
+
+/** Text goes to the left of its column, and numbers to the right. */
+function columns(header: readonly string[], rows: readonly (string | number)[][]): string {
+  if (rows.length === 0) return "";
+  const all = [header, ...rows].map((row) => row.map(String));
+  const widths = header.map((_, i) => all.reduce((most, row) => Math.max(most, row[i]!.length), 0));
+  const pad = (cell: string, i: number): string =>
+    typeof rows[0]![i] === "number" ? cell.padStart(widths[i]!) : cell.padEnd(widths[i]!);
+  return `${all.map((row) => row.map(pad).join("  ").trimEnd()).join("\n")}\n`;
+}
+
+function describe({ out, written, manifests, classes, dropped, audits }: ClipBuild): string {
+  const parts = (["train", "val", "test"] as const).filter((part) => part in manifests);
+  const filled = classes.filter(({ rows }) => parts.some((part) => rows[part] > 0));
+  const verdicts = Object.entries(audits).map(([part, { testRows, suspectedRows, looked }]) => {
+    const suspects = suspectedRows > 0 ? `, though ${suspectedRows} share a surgeon` : "";
+    return `Audit of ${part}, by ${looked.testRows > 0 ? "names and pixels" : "names"}: none of ${testRows} rows leaks${suspects}.\n`;
+  });
+  return [
+    columns(
+      ["Manifest", "Rows", "Clips", "Operations"],
+      Object.entries(manifests).map(([name, { rows, clips, operations }]) => [
+        `${name}.jsonl`,
+        rows,
+        clips,
+        operations,
+      ]),
+    ),
+    columns(
+      ["Id", "Task", `Class (${filled.length} of ${classes.length} have clips)`, ...parts],
+      filled.map(({ id, source, task, label, rows }) => [
+        id,
+        source ? `${source} ${task}` : task,
+        label,
+        ...parts.map((part) => rows[part]),
+      ]),
+    ),
+    columns(
+      ["Left out of", "Because", "Count", ""],
+      dropped.map(({ dataset, reason, count, unit }) => [dataset, reason, count, unit]),
+    ),
+    `${verdicts.join("")}The build is in ${out}. Clips encoded in this run: ${written}.\n`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+export async function runBuild<Flags extends BuildFlags>(
+  terminal: Terminal,
+  sources: readonly string[],
+  flags: Flags,
+  builder: (datasets: Dataset[], options: Omit<Flags, "split"> & ClipBuildOptions) => Promise<ClipBuild>,
+): Promise<void> {
+  const split = await splitFrom(flags);
+  const datasets = await openSources(sources, { loader: flags.loader, ...terminal.task });
+  const result = await builder(datasets, { ...flags, split, ...terminal.task });
+  if (flags.json) terminal.printJson(result);
+  else terminal.print(describe(result));
+  for (const warning of result.warnings) terminal.note(`Note: ${warning}`);
+}

@@ -1,0 +1,39 @@
+import { byCodeUnit } from "../files/paths.js";
+import type { Dropped } from "./summary.js";
+
+/** Each reason, and what it counts. */
+const UNITS = {
+  "licence forbids sharing": "datasets",
+  "footage is missing": "recordings",
+  "footage is unreadable": "recordings",
+  "every frame is excluded": "recordings",
+  "already in a dataset": "recordings",
+  "kept out of pretraining, for testing": "recordings",
+  "task is not built": "labels",
+  "class is not in the taxonomy": "labels",
+  "frames are absent or excluded": "labels",
+  "no class to learn": "frames",
+  "too short for a clip": "frames",
+  "black or white, trimmed off": "frames",
+  "black or white": "clips",
+  "frames are damaged": "clips",
+  "operation is not in the split": "clips",
+  "class is scarce": "clips",
+  "class is dominant": "clips",
+} as const;
+
+export type Reason = keyof typeof UNITS;
+
+export class Drops {
+  readonly #counts = new Map<string, Dropped>();
+
+  add(dataset: string, reason: Reason, count = 1): void {
+    if (count === 0) return;
+    const key = `${dataset}\0${reason}`;
+    this.#counts.set(key, { dataset, reason, count: (this.#counts.get(key)?.count ?? 0) + count, unit: UNITS[reason] });
+  }
+
+  list(): Dropped[] {
+    return [...this.#counts].sort(([a], [b]) => byCodeUnit(a, b)).map(([, dropped]) => dropped);
+  }
+}

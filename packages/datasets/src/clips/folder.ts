@@ -1,0 +1,138 @@
+import { existsSync, realpathSync } from "node:fs";
+import { readdir, rm, rmdir, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { fileError, invalidArgument } from "@surgkit/base/internal";
+import { z } from "zod";
+import { withJournal, type Journal } from "../files/journal.js";
+import { digest } from "./names.js";
+import type { Context } from "./options.js";
+
+const STAMP = { format: "surgkit-clip-journal", version: 1 };
+const STATE = ".build";
+export const CLIPS = "clips";
+
+/** What a build writes at its top, and what an interrupted write leaves there. */
+const WRITTEN =
+  /^\.?((train|val|test|pretrain(-\d)?)\.(jsonl|csv)|(build|split)\.json|LICENCES\.txt)(\.[-0-9a-f]{36}\.tmp)?$/;
+const CLIP_FILE = /^\.?\d+-[0-9a-f]{8}\.mp4(\.[-0-9a-f]{36}\.tmp)?$/;
+
+const planSchema = z.object({ settings: z.record(z.string(), z.unknown()), inputs: z.string() });
+type Plan = z.infer<typeof planSchema>;
+
+// The journal holds digests and no names, since it travels with the folder.
+const madeSchema = z.object({
+  file: z.string(),
+  from: z.string(),
+  bytes: z.int(),
+  width: z.int(),
+  height: z.int(),
+  blankFrames: z.array(z.int()),
+});
+export type Made = z.infer<typeof madeSchema>;
+
+/** With links resolved, as far as the path exists. */
+function real(path: string): string {
+  return existsSync(path) || dirname(path) === path ? realpathSync(path) : join(real(dirname(path)), basename(path));
+}
+
+const isInside = (path: string, folder: string): boolean =>
+  `${real(resolve(path))}${sep}`.startsWith(real(resolve(folder)) + sep);
+
+/** Refuses a folder that a build would harm, or that would give a secret away. `inputs` are the datasets' paths. */
+export async function checkFolder({ out, pseudonyms }: Context, inputs: readonly string[]): Promise<void> {
+  if (pseudonyms !== undefined && isInside(pseudonyms, out)) {
+    throw invalidArgument(`The key ${pseudonyms} would be shared along with ${out}. Keep it outside that folder.`);
+  }
+  const input = inputs.find((path) => isInside(out, path) || isInside(path, out));
+  if (input !== undefined) {
+    throw invalidArgument(
+      `${out} overlaps the source ${input}, so clips could be taken for recordings. Build elsewhere.`,
+    );
+  }
+  if (!existsSync(out)) return;
+  const names = await readdir(out).catch((error: unknown) => {
+    throw fileError(error, "write", out);
+  });
+  if (!names.includes(STATE) && names.some((name) => !name.startsWith("."))) {
+    throw invalidArgument(`${out} holds files that are not a build's. Choose a new or empty folder.`);
+  }
+}
+
+function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: Context): void {
+  const keys = [...new Set([...Object.keys(earlier.settings), ...Object.keys(plan.settings)])];
+  const changed = keys.filter((key) => !isDeepStrictEqual(earlier.settings[key], plan.settings[key]));
+  // The digests of earlier names would stay in the journal.
+  if (changed.includes("pseudonyms")) {
+    throw invalidArgument(`${out} holds a build with other pseudonyms, or none. Give the same key, or another folder.`);
+  }
+  if (rebuild) return;
+  const what =
+    changed.length > 0 ? `other settings (${changed.join(", ")})` : "other recordings, labels, masks or sides";
+  throw invalidArgument(`${out} holds a build with ${what}. Choose another folder, or add --rebuild to replace it.`);
+}
+
+/** The folder of a build that is under way. */
+export class BuildFolder {
+  readonly #made = new Map<string, Made>();
+
+  constructor(
+    readonly path: string,
+    private readonly journal: Journal<Plan | Made>,
+  ) {
+    for (const entry of journal.entries) if ("file" in entry) this.#made.set(entry.file, entry);
+  }
+
+  /** What an earlier cut of this clip found, if it was cut `from` the same pixels. `isThere` says if the file is whole. */
+  async find(clip: string, from: string): Promise<(Made & { isThere: boolean }) | undefined> {
+    const made = this.#made.get(digest(clip));
+    if (made?.from !== from) return undefined;
+    const stats = await stat(join(this.path, clip)).catch(() => undefined);
+    return { ...made, isThere: stats?.size === made.bytes };
+  }
+
+  async record(clip: string, found: Omit<Made, "file" | "bytes">): Promise<void> {
+    const made = { file: digest(clip), bytes: (await stat(join(this.path, clip))).size, ...found };
+    this.journal.append(made);
+    this.#made.set(made.file, made);
+  }
+
+  /** Has the clip cut again. */
+  forget(clip: string): void {
+    this.#made.delete(digest(clip));
+  }
+
+  async removeManifests(): Promise<void> {
+    for (const name of await readdir(this.path)) if (WRITTEN.test(name)) await rm(join(this.path, name));
+  }
+
+  /** Removes the clips that no manifest lists, and what a killed build left half written. */
+  async sweep(listed: ReadonlySet<string>): Promise<void> {
+    const clips = join(this.path, CLIPS);
+    for (const name of existsSync(clips) ? await readdir(clips, { recursive: true }) : []) {
+      const path = join(clips, name);
+      if (!CLIP_FILE.test(basename(name)) || listed.has(path)) continue;
+      await rm(path, { force: true });
+      // This fails until the folder's last file has gone.
+      await rmdir(dirname(path)).catch(() => undefined);
+    }
+  }
+}
+
+/** Runs `work` while no other process builds there. A folder that holds another build is refused. */
+export function withFolder<T>(context: Context, wanted: Plan, work: (folder: BuildFolder) => Promise<T>): Promise<T> {
+  const { out, signal, onProgress } = context;
+  // As the journal will give it back.
+  const plan = JSON.parse(JSON.stringify(wanted)) as Plan;
+  const options = { stamp: STAMP, schema: z.union([planSchema, madeSchema]), signal, onProgress };
+  return withJournal(join(out, STATE, "journal.jsonl"), options, async (journal) => {
+    const folder = new BuildFolder(out, journal);
+    const earlier = journal.entries.findLast((entry) => "settings" in entry);
+    if (!isDeepStrictEqual(earlier, plan)) {
+      if (earlier) checkSame(earlier, plan, context);
+      await folder.removeManifests();
+      journal.append(plan);
+    }
+    return work(folder);
+  });
+}

@@ -1,0 +1,51 @@
+import { availableParallelism } from "node:os";
+import { resolve } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import type { Split } from "../splits/split-file.js";
+import { Drops } from "./drops.js";
+
+/** What both clip builders accept. */
+export interface ClipBuildOptions extends TaskOptions {
+  /** A new or empty folder, or one that holds this same build, which then resumes. */
+  out: string;
+  /** In place of a split that the build makes from `seed`. */
+  split?: Split;
+  /** The default is 0. */
+  seed?: number;
+  /** Videos, recordings' manifests, or folders of them, that are cut for pretraining alone. */
+  unlabelled?: readonly string[];
+  /** Leaves out the sources whose licences do not let clips be passed on. */
+  share?: boolean;
+  /** A key file outside `out`, which is made if it is absent. Pseudonyms from it replace every name. */
+  pseudonyms?: string;
+  /** Keeps frames that are all black or all white. */
+  keepBlank?: boolean;
+  /** Counts what cannot be read and goes on, instead of stopping. */
+  skipUnreadable?: boolean;
+  /** Has the audit compare the clips' pixels too, which finds renamed copies but decodes the clips again. */
+  auditPixels?: boolean;
+  /** Replaces a build that `out` holds from other settings or inputs. Clips that are still right are kept. */
+  rebuild?: boolean;
+  /** How many ffmpeg processes run at once. The default is one for each core, up to 16. */
+  jobs?: number;
+}
+
+/** The options with their defaults, and what a build gathers as it goes. */
+export interface Context extends ClipBuildOptions {
+  seed: number;
+  jobs: number;
+  shortSide: number;
+  drops: Drops;
+  warnings: Set<string>;
+}
+
+export function contextFor(options: ClipBuildOptions, shortSide = 320): Context {
+  const { out, seed = 0, jobs = Math.min(availableParallelism(), 16) } = options;
+  if (!out) throw invalidArgument("Name a folder to build in.");
+  checkInteger("The seed", seed, 0);
+  checkInteger("The number of jobs", jobs, 1, 256);
+  checkInteger("The short side", shortSide, 16, 4320);
+  if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
+  return { ...options, out: resolve(out), seed, jobs, shortSide, drops: new Drops(), warnings: new Set() };
+}

@@ -1,0 +1,117 @@
+import { join } from "node:path";
+import { writeAtomically } from "@surgkit/base/internal";
+import { byCodeUnit, storedPath } from "../files/paths.js";
+import { partSchema, type Dataset, type Part } from "../record.js";
+import { writeSplit } from "../splits/split-file.js";
+import type { Cutter } from "./cutter.js";
+import { CLIPS } from "./folder.js";
+import { writeManifest, type Clip } from "./manifest.js";
+import type { Names } from "./names.js";
+import type { Context } from "./options.js";
+import type { ClipClass, Recipe, Sample } from "./recipe.js";
+import type { Reel } from "./reels.js";
+import { groupBy } from "./samples.js";
+import { writeSummary, type ClipBuildSummary } from "./summary.js";
+
+/** The rows of each manifest that has any, by its name. */
+export type Manifests = ReadonlyMap<string, readonly Clip[]>;
+
+export const PARTS = partSchema.options;
+
+export function rowsOf(
+  samples: readonly Sample[],
+  cutter: Cutter,
+  names: ReadonlyMap<Reel, Names>,
+  out: string,
+): Clip[] {
+  const rows = samples.map(({ piece, part, classes, repeat }): Clip => {
+    const { reel, labelRule } = piece.run;
+    const { file, footprint } = cutter.clipOf(piece);
+    const [task, classIds] = [labelRule?.task, classes.map(({ id }) => id)];
+    const id = [file.slice(CLIPS.length + 1, -".mp4".length), ...(task === undefined ? [] : [task]), ...classIds].join(
+      ":",
+    );
+    return {
+      id: repeat ? `${id}#${repeat}` : id,
+      video: join(out, file),
+      ...names.get(reel)!.row,
+      dataset: reel.dataset,
+      licence: reel.licence,
+      part,
+      task,
+      labels: classes.map(({ label }) => label),
+      classIds,
+      subset: classes[0]?.code,
+      repeat,
+      ...footprint,
+    };
+  });
+  return rows.sort((a, b) => byCodeUnit(a.id, b.id));
+}
+
+const distinct = (rows: readonly Clip[], key: "video" | "operation" | "dataset"): Set<string> =>
+  new Set(rows.map((row) => row[key]));
+
+export function summarise(
+  manifests: Manifests,
+  about: Pick<ClipBuildSummary, "kind" | "settings"> & { classes: readonly ClipClass[]; datasets: readonly Dataset[] },
+  { drops }: Context,
+): ClipBuildSummary {
+  const tally = (part: Part): Map<number, number[]> =>
+    groupBy(manifests.get(part)?.flatMap(({ classIds }) => classIds) ?? [], (id) => id);
+  const [train, val, test] = [tally("train"), tally("val"), tally("test")];
+  const rowsFor = (id: number): Record<Part, number> => ({
+    train: train.get(id)?.length ?? 0,
+    val: val.get(id)?.length ?? 0,
+    test: test.get(id)?.length ?? 0,
+  });
+  const used = distinct([...manifests.values()].flat(), "dataset");
+  const sources = about.datasets.flatMap(({ name, licence }) => (used.has(name) ? { dataset: name, licence } : []));
+  return {
+    kind: about.kind,
+    settings: about.settings,
+    manifests: Object.fromEntries(
+      [...manifests].map(([name, rows]) => [
+        name,
+        { rows: rows.length, clips: distinct(rows, "video").size, operations: distinct(rows, "operation").size },
+      ]),
+    ),
+    classes: about.classes.map((entry) => ({ ...entry, rows: rowsFor(entry.id) })),
+    sources: [...groupBy(sources, (source) => JSON.stringify(source))]
+      .sort(([a], [b]) => byCodeUnit(a, b))
+      .map(([, [source]]) => source!),
+    dropped: drops.list(),
+  };
+}
+
+function licencesText({ sources }: ClipBuildSummary): string {
+  const entries = sources.map(({ dataset, licence: { name, terms, credit, redistributable } }) =>
+    [`${dataset}: ${name}`, terms, `Credit: ${credit}`, ...(redistributable ? [] : ["Do not pass its clips on."])].join(
+      "\n  ",
+    ),
+  );
+  return `These clips were cut, scaled and re-encoded from the sources below.\n\n${entries.join("\n\n")}\n`;
+}
+
+/** The summary comes last, so a folder that has one is whole. */
+export async function writeOutput(
+  manifests: Manifests,
+  summary: ClipBuildSummary,
+  recipe: Recipe,
+  out: string,
+): Promise<void> {
+  for (const [name, rows] of manifests) await writeManifest(join(out, `${name}.jsonl`), rows);
+  const sides = PARTS.flatMap((part) => (manifests.has(part) ? [[part, manifests.get(part)!] as const] : []));
+  // VideoMAE's and SurgBench's own scripts read these: a path, a space and one number.
+  for (const [part, rows] of recipe.multiLabel ? [] : sides) {
+    const file = join(out, `${part}.csv`);
+    const lines = rows.map(
+      ({ video, classIds }) => `${storedPath(file, video)} ${summary.classes[classIds[0]!]!.listId}\n`,
+    );
+    await writeAtomically(file, lines.join(""));
+  }
+  const operations = sides.map(([part, rows]) => [part, [...distinct(rows, "operation")].sort(byCodeUnit)] as const);
+  if (sides.length > 0) await writeSplit(join(out, "split.json"), Object.fromEntries(operations));
+  await writeAtomically(join(out, "LICENCES.txt"), licencesText(summary));
+  await writeSummary(out, summary);
+}

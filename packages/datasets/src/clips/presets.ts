@@ -1,0 +1,66 @@
+// How SurgBench cuts each source (appendix E).
+import { simplify } from "../loaders/names.js";
+import type { LabelRule, Rule } from "./recipe.js";
+import { SURGBENCH_TASKS } from "./taxonomy.js";
+
+/** Unlabelled clips are this long, whatever their source (section 3.3). */
+export const PRETRAINING: Rule = { seconds: 10 };
+
+/** Open surgery, bench models and simulation, which look least like the endoscopic video that is tested. */
+export const LESS_RELEVANT = ["avos", "aixsuture", "simsurgskill"];
+
+/** The paper's rates for folders of frames whose owners give none. */
+export const ASSUMED_FPS: ReadonlyMap<string, number> = new Map([["ldpolypvideo", 25]]);
+
+/** By loader. `source` is the taxonomy's name for it, where that differs. */
+const PRESETS = new Map<string, Rule & { source?: string }>([
+  // 100 frames at 25 a second. The loader puts each row at its second, which the released script does not.
+  ["autolaparo", { seconds: 4 }],
+  // The motion comes at second 5, so most pieces of a clip would not show it.
+  ["autolaparo-motion", { seconds: 10, indivisible: true, source: "autolaparo" }],
+  ["cholect50", { seconds: 5 }],
+  // The paper says 2 minutes, against its own limit of 10 s. Its counts of frames and clips give 2 seconds.
+  ["colonoscopic", { seconds: 2 }],
+  ["heichole", { seconds: 10 }],
+  ["hyper-kvasir", { seconds: 5 }],
+  ["jigsaws", { seconds: 10 }],
+  ["kvasir-capsule", { seconds: 5 }],
+  ["ldpolypvideo", { seconds: 10, squeeze: "polyp" }],
+]);
+
+/** The paper's hemicolectomies are private, so a hospital's own recordings take their place. */
+const HOSPITAL_LOADERS = ["folder", "table", "hemicolectomy"];
+const HEMICOLECTOMY_PHASES = SURGBENCH_TASKS.filter(({ source }) => source === "hemicolectomy").map(
+  ({ label }) => label,
+);
+/** Fewer letters than this, as in `Dissection`, could be a phase of any operation. */
+const SHORTEST_NAME = 20;
+
+/** A phase is known by its name, which may be numbered and cut short, as it is in the paper's table 8. */
+function hemicolectomyPhase(label: string): string | undefined {
+  const [, number, name = ""] = /^([1-6]?)(.*)$/.exec(simplify(label))!;
+  const matches = HEMICOLECTOMY_PHASES.filter(
+    (phase, i) => simplify(phase).startsWith(name) && (!number || Number(number) === i + 1),
+  );
+  return matches.length === 1 && name.length >= SHORTEST_NAME ? matches[0] : undefined;
+}
+
+/** Kvasir-Capsule's folds spell three classes otherwise. */
+const RESPELT = new Map([
+  ["normal", "normalcleanmucosa"],
+  ["blood", "bloodfresh"],
+  ["foreignbodies", "foreignbody"],
+]);
+
+/** Undefined for a task that SurgBench-E does not take from this dataset. */
+export function presetFor(dataset: string, task: string): LabelRule | undefined {
+  if (HOSPITAL_LOADERS.includes(dataset)) {
+    return { seconds: 10, speed: 3, source: "hemicolectomy", task: "phase", classOf: hemicolectomyPhase };
+  }
+  const preset = PRESETS.get(dataset);
+  const source = preset?.source ?? dataset;
+  const own = SURGBENCH_TASKS.filter((row) => row.source === source && row.task === task);
+  if (!preset || own.length === 0) return undefined;
+  const classes = new Map(own.map(({ label }) => [simplify(label), label]));
+  return { ...preset, source, task, classOf: (label) => classes.get(RESPELT.get(simplify(label)) ?? simplify(label)) };
+}

@@ -1,0 +1,62 @@
+import { SurgkitError } from "@surgkit/base";
+import type { Part } from "../record.js";
+import { groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
+import { dealParts, type Ratios } from "../splits/split-groups.js";
+import type { Context } from "./options.js";
+import { piecesOf } from "./pieces.js";
+import type { Reel } from "./reels.js";
+
+export interface Sides {
+  /** Lacks the operations that have no labels, or that a given split does not list. */
+  parts: Map<string, Part>;
+  /** In val or test, or tied to such an operation. Pretraining must not see them. */
+  heldOut: Set<string>;
+}
+
+function unitsOf({ dataset, operation, patient, files, runs }: Reel): SplitUnit[] {
+  const labelled = runs.flatMap((run) => {
+    if (!run.labelRule) return [];
+    const { task } = run.labelRule;
+    const names = (run.labels.length > 0 ? run.labels : [""]).map((label) => JSON.stringify([dataset, task, label]));
+    return { operation, counts: Object.fromEntries(names.map((name) => [name, piecesOf(run).length])) };
+  });
+  // A file that two operations claim ties them together, as a patient does.
+  const ties = [patient, ...files.map((file) => `\0${file}`)].map((tie) => ({ operation, patient: tie, counts: {} }));
+  return [...labelled, ...ties];
+}
+
+function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: Context): Map<string, Part> {
+  const labelled = groups.filter(({ counts }) => counts.size > 0);
+  if (labelled.length === 0) return new Map();
+  const wanted = (["train", "test", "val"] as const).filter((part) => part === "train" || ratios[part]);
+  const lacking = wanted.slice(labelled.length);
+  if (lacking.length > 0)
+    warnings.add(`There are too few labelled operations or patients to fill ${lacking.join(" and ")}.`);
+  const parts = dealParts(labelled, { ...ratios, ...Object.fromEntries(lacking.map((part) => [part, 0])) }, seed);
+  return new Map([...parts].flatMap(([{ operations }, part]) => operations.map((name) => [name, part] as const)));
+}
+
+function checkTogether({ operations }: Group, parts: ReadonlyMap<string, Part>): void {
+  const [first, ...rest] = operations.filter((operation) => parts.has(operation));
+  const stray = rest.find((operation) => parts.get(operation) !== parts.get(first!));
+  if (stray === undefined) return;
+  throw new SurgkitError(
+    "DATA_LEAK",
+    `The split has ${first!} in ${parts.get(first!)!} and ${stray} in ${parts.get(stray)!}, but they share a patient ` +
+      "or a recording. Move them together.",
+  );
+}
+
+/** Follows the given split, or makes one by operation that shares out each class as evenly as it can. */
+export function chooseSides(reels: readonly Reel[], ratios: Ratios, context: Context): Sides {
+  const groups = groupUnits(reels.flatMap(unitsOf), "patient");
+  const { split } = context;
+  const parts = split ? new Map<string, Part>() : makeSplit(groups, ratios, context);
+  for (const { operation } of reels) {
+    const part = split?.partOf(operation);
+    if (part) parts.set(operation, part);
+  }
+  for (const group of groups) checkTogether(group, parts);
+  const held = groups.filter(({ operations }) => operations.some((name) => (parts.get(name) ?? "train") !== "train"));
+  return { parts, heldOut: new Set(held.flatMap(({ operations }) => operations)) };
+}

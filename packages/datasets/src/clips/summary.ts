@@ -1,0 +1,61 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { checked, checkStamp } from "../files/bad-data.js";
+import { readJson, writeJson } from "../files/json.js";
+
+const STAMP = { format: "surgkit-clip-build", version: 1 };
+const FILE = "build.json";
+
+const count = z.int().min(0);
+
+const droppedSchema = z.object({
+  dataset: z.string(),
+  reason: z.string(),
+  count,
+  /** Frames are counted once for each task. */
+  unit: z.enum(["datasets", "recordings", "labels", "frames", "clips"]),
+});
+export type Dropped = z.infer<typeof droppedSchema>;
+
+const summarySchema = z.object({
+  kind: z.enum(["surgbench", "clips"]),
+  settings: z.record(z.string(), z.unknown()),
+  /** Each manifest, by its name without `.jsonl`. `clips` counts files, which rows may share. */
+  manifests: z.record(z.string(), z.object({ rows: count, clips: count, operations: count })),
+  /** In the order of their ids, those with no clips included. `rows` counts repeats. */
+  classes: z.array(
+    z.object({
+      id: count,
+      /** Its number in the `path label` lists. */
+      listId: count,
+      task: z.string(),
+      label: z.string(),
+      /** In SurgBench's taxonomy, its source and the code of its sub-category. */
+      source: z.string().optional(),
+      code: z.string().optional(),
+      rows: z.object({ train: count, val: count, test: count }),
+    }),
+  ),
+  /** The terms of each dataset that gave a clip. */
+  sources: z.array(
+    z.object({
+      dataset: z.string(),
+      licence: z.object({ name: z.string(), terms: z.string(), credit: z.string(), redistributable: z.boolean() }),
+    }),
+  ),
+  /** What was left out of each dataset, and why. */
+  dropped: z.array(droppedSchema),
+});
+/** What a build's `build.json` holds. It names no file, patient or operation. */
+export type ClipBuildSummary = z.infer<typeof summarySchema>;
+
+/** Reads the classes, counts and licences of the finished build in `folder`. */
+export async function readClipBuild(folder: string): Promise<ClipBuildSummary> {
+  const file = join(folder, FILE);
+  const json = await readJson(file);
+  checkStamp(json, STAMP, { file });
+  return checked(summarySchema, json, { file });
+}
+
+export const writeSummary = (folder: string, summary: ClipBuildSummary): Promise<void> =>
+  writeJson(join(folder, FILE), { ...STAMP, ...summarySchema.parse(summary) });
