@@ -1,4 +1,81 @@
+import type { QuestionSetSummary } from "@surgkit/datasets";
 import { Command } from "commander";
+import { jsonOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
+import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
 
-export const buildQaCommand = (_: Terminal): Command => new Command("qa");
+interface Flags extends SplitFlags {
+  out: string;
+  test?: string[];
+  val?: string[];
+  tasks?: string[];
+  templates?: string[];
+  window?: number;
+  stride?: number;
+  seed?: number;
+  codebook?: string;
+  loader?: string;
+  json?: boolean;
+}
+
+const names = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text.split(",").map((name) => name.trim()),
+];
+
+function describe({ sides, tasks }: QuestionSetSummary): string {
+  const row = (name: string, level: string, counts: readonly (string | number)[]): string =>
+    `${name.padEnd(44)}${level.padEnd(12)}${counts.map((count) => String(count).padStart(8)).join("")}`;
+  const label = ({ task, title }: QuestionSetSummary["tasks"][number]): string => `${task.padEnd(9)}${title}`;
+  const parts = Object.values(sides);
+  const unsupported = tasks.filter(({ needs }) => needs);
+  return [
+    row("Task", "Level", Object.keys(sides)),
+    ...tasks.flatMap((task) => (task.needs ? [] : row(label(task), task.level, [task.train, task.val, task.test]))),
+    row(
+      "Pairs",
+      "",
+      parts.map(({ questions }) => questions),
+    ),
+    row(
+      "Verified",
+      "",
+      parts.map(({ verified }) => verified),
+    ),
+    row(
+      "Operations",
+      "",
+      parts.map(({ operations }) => operations.length),
+    ),
+    ...(unsupported.length > 0 ? ["", "These labels do not support:"] : []),
+    ...unsupported.map((task) => `${label(task).padEnd(44)}needs ${task.needs!}`),
+  ].join("\n");
+}
+
+export function buildQaCommand(terminal: Terminal): Command {
+  const command = new Command("qa")
+    .description("write a split set of questions and answers from datasets' labels")
+    .argument(...SOURCES_ARGUMENT)
+    .requiredOption("--out <folder>", "a new folder, or a set to build again")
+    .option("--test <operations>", "test on these, such as VID70,VID73 (default: the paper's split)", names)
+    .option("--val <operations>", "validate on these", names);
+  return addSplitOptions(command)
+    .option("--tasks <names>", "write only these, such as TP,CVSA,order", names)
+    .option("--templates <names>", "write only from these, such as presence,instruments", names)
+    .option("--window <frames>", "labelled frames in each window (default: 32)", wholeNumber(3))
+    .option("--stride <frames>", "from one window to the next (default: half a window)", wholeNumber(1))
+    .option("--codebook <file>", "what each finding means, in place of the datasets' own definitions")
+    .option("--seed <n>", "decides the split and the wording (default: 0)", wholeNumber(0))
+    .addOption(loaderOption())
+    .addOption(jsonOption())
+    .action(async (sources: string[], flags: Flags) => {
+      const { buildQuestionSet, readCodebook } = await import("@surgkit/datasets");
+      const datasets = await openSources(sources, { loader: flags.loader });
+      const split = await splitFrom(flags);
+      const codebook = flags.codebook === undefined ? undefined : await readCodebook(flags.codebook);
+      const summary = await buildQuestionSet(datasets, { ...flags, split, codebook, ...terminal.task });
+      for (const warning of summary.warnings) terminal.note(`Warning: ${warning}`);
+      if (flags.json) terminal.printJson(summary);
+      else terminal.print(`${describe(summary)}\n\nWrote ${flags.out}.\n`);
+    });
+}

@@ -1,0 +1,119 @@
+// Segments that carry findings or captions: a keyframe's surroundings, a phase, a listed span or a whole recording.
+import type { Span } from "@surgkit/video";
+import type { Finding } from "../codebook.js";
+import { badData } from "../files/bad-data.js";
+import { CVS_FINDINGS } from "../hospital/cvs.js";
+import { spellingsOf, valueKey } from "../hospital/values.js";
+import type { DataRecord } from "../record.js";
+import { quoted } from "../tables/cells.js";
+import { meansAbsent } from "./checks.js";
+import { groupBy, spanKey, type Segment } from "./segment.js";
+import type { Evidence } from "./source.js";
+import { captionDrafts } from "./templates/captions.js";
+import { anatomyDrafts, findingDrafts, ratingFact, type Rating } from "./templates/findings.js";
+import type { Phase } from "./templates/phases.js";
+import { plainName, the } from "./words.js";
+
+/** Seconds around a keyframe (SurgTEMP 3.2.2, Endoscapes). */
+const KEYFRAME_LENGTH = 5;
+
+interface Observation {
+  record: DataRecord;
+  span?: Span;
+  rating?: Rating;
+}
+
+function onScale(value: string, finding: Finding, { origin }: DataRecord): string {
+  const found = spellingsOf(finding).find(([key]) => key === valueKey(value));
+  if (found) return found[1];
+  const problem = `${quoted(value)} is not on the scale of ${finding.name}, which is ${finding.scale.join(", ")}.`;
+  throw badData(origin, problem, "Correct it, or add it to the codebook.");
+}
+
+function ratingsOf(record: DataRecord, findings: readonly Finding[]): Rating[] {
+  const met = record.labels.cvs;
+  const criteria = met && !findings.some(({ name }) => name === "cvs") ? CVS_FINDINGS : [];
+  return [
+    ...criteria.map((finding) => ({ finding, values: [finding.scale[Number(met!.includes(finding.name))]!] })),
+    ...findings.flatMap((finding) => {
+      const values = record.labels[finding.name]?.map((value) => onScale(value, finding, record));
+      if (!values) return [];
+      return { finding, values: values.length > 0 || finding.multiple ? values : [finding.scale[0]!] };
+    }),
+  ];
+}
+
+function ownSpan({ frame, span, footage }: DataRecord, evidence: Evidence): Span | undefined {
+  if (frame === undefined || footage.kind === "image") return span;
+  const around = (offset: number): number => Math.max(0, Math.round((evidence.timeOf(frame) + offset) * 1e3) / 1e3);
+  return { from: around(-KEYFRAME_LENGTH / 2), to: around(KEYFRAME_LENGTH / 2) };
+}
+
+/** The only phase that has one of these names. */
+function phaseNamed(names: readonly string[] = [], phases: readonly Phase[]): Span | undefined {
+  const named = phases.filter(({ name }) => names.some((other) => plainName(other) === name));
+  return named.length === 1 && names.length === 1 ? { from: named[0]!.from, to: named[0]!.to } : undefined;
+}
+
+/** An event is asked about on its whole phase, since a video cut to the event would always be answered "yes". */
+function place(record: DataRecord, rating: Rating, evidence: Evidence, phases: readonly Phase[]): Observation {
+  const { finding, values } = rating;
+  const span = ownSpan(record, evidence);
+  if (!span) return { record, rating, span: phaseNamed(record.labels.phase ?? finding.phases, phases) };
+  const isEvent = ["adverse-event", "difficulty"].includes(finding.kind) && values.some((value) => !meansAbsent(value));
+  const phase = phases.find(({ from, to }) => from <= span.from && span.to <= to && to - from > span.to - span.from);
+  if (!isEvent || !phase || !record.span) return { record, rating, span };
+  return { record, rating: { ...rating, events: [span] }, span: { from: phase.from, to: phase.to } };
+}
+
+/** Of several values on one segment, the highest holds. */
+function merge(ratings: readonly Rating[]): Rating {
+  const { finding } = ratings[0]!;
+  const given = finding.scale.filter((value) => ratings.some(({ values }) => values.includes(value)));
+  const raised = ratings.filter(({ values }) => values.some((value) => !meansAbsent(value)));
+  const isTimed = raised.length > 0 && raised.every(({ events }) => events);
+  const events = isTimed ? raised.flatMap((rating) => rating.events!).sort((a, b) => a.from - b.from) : undefined;
+  return { finding, values: finding.multiple ? given : given.slice(-1), events };
+}
+
+function segmentOf(observations: readonly Observation[], evidence: Evidence, phases: readonly Phase[]): Segment {
+  const { span, record } = observations[0]!;
+  const records = [...new Set(observations.map((each) => each.record))];
+  const rated = observations.flatMap(({ rating }) => rating ?? []);
+  const ratings = [...groupBy(rated, ({ finding }) => finding.name).values()].map(merge);
+  const own = observations.filter(({ rating }) => !rating).map((each) => each.record);
+  const caption = [...new Set(own.flatMap((each) => each.caption?.trim() || []))].join(" ");
+  const anatomy = anatomyDrafts([...new Set(own.flatMap(({ labels }) => labels.object ?? []))]);
+  const phase = span && phases.find(({ from, to }) => from <= span.from && span.to <= to);
+  const boxes = records.flatMap((each) => each.boxes ?? []);
+  return {
+    source: evidence.source,
+    kind: record.frame !== undefined ? "keyframe" : ratings.length > 0 ? "assessment" : "caption",
+    span,
+    drafts: [...findingDrafts(ratings), ...anatomy, ...(caption ? captionDrafts(caption) : [])],
+    brief: {
+      facts: [
+        ...(phase ? [`This is ${the(phase.name)} phase.`] : []),
+        ...ratings.map(ratingFact),
+        ...anatomy.map(({ answers }) => answers[0]!),
+        ...(caption ? [`A clinician wrote: ${caption}`] : []),
+      ],
+      extra: caption ? ["TP", "AP", "ASP", "ARR"] : [],
+      keyframe: record.frame === undefined ? undefined : { index: record.frame, boxes },
+    },
+  };
+}
+
+export function assessedSegments(
+  evidence: Evidence,
+  findings: readonly Finding[],
+  phases: readonly Phase[],
+): Segment[] {
+  const observations = evidence.records.flatMap((record): Observation[] => [
+    ...ratingsOf(record, findings).map((rating) => place(record, rating, evidence, phases)),
+    ...(record.caption || record.labels.object ? [{ record, span: ownSpan(record, evidence) }] : []),
+  ]);
+  return [...groupBy(observations, ({ span }) => spanKey(span)).values()].map((same) =>
+    segmentOf(same, evidence, phases),
+  );
+}

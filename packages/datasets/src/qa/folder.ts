@@ -1,0 +1,97 @@
+// The layout of a question set's folder.
+import { existsSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { dirname, join, resolve, sep } from "node:path";
+import { fileError, invalidArgument } from "@surgkit/base/internal";
+import type { Finding } from "../codebook.js";
+import { storedPath } from "../files/paths.js";
+import { writeFootageManifest } from "../footage.js";
+import { readCodebook } from "../hospital/codebook-file.js";
+import type { Question } from "../question.js";
+import { partSchema } from "../record.js";
+import { readQuestions, writeQuestions } from "./question-file.js";
+import type { Source } from "./source.js";
+
+export const PARTS = partSchema.options;
+const STATE = ".questions";
+
+export const journalFile = (folder: string): string => join(folder, STATE, "replies.jsonl");
+export const codebookFile = (folder: string): string => join(folder, "codebook.json");
+export const partFile = (folder: string, part: string): string => join(folder, `${part}.jsonl`);
+export const recordingFile = (folder: string, { name }: Source): string =>
+  resolve(folder, "recordings", `${name}.json`);
+
+/** A set's pairs, once reviews have been applied. */
+export interface Settled {
+  kept: Question[];
+  rejected: Question[];
+  golden: Question[];
+}
+
+/** Refuses a folder whose files a build would replace, unless a build made them. */
+export async function checkFolder(folder: string): Promise<void> {
+  if (!existsSync(folder)) return;
+  const names = await readdir(folder).catch((error: unknown) => {
+    throw fileError(error, "write", folder);
+  });
+  if (names.includes(STATE) || names.every((name) => name.startsWith("."))) return;
+  if (names.includes("questions.json") && names.includes("recordings")) return;
+  throw invalidArgument(`${folder} holds files that are not a built question set's. Choose a new or empty folder.`);
+}
+
+/** Footage in the folder that holds the set is likely to move with it. Any other is likely to stay where it is. */
+export async function writeRecordings(folder: string, sources: readonly Source[]): Promise<void> {
+  const project = join(dirname(resolve(folder)), sep);
+  const written = new Set<string>();
+  for (const source of sources) {
+    const file = recordingFile(folder, source);
+    const store = (path: string): string =>
+      resolve(path).startsWith(project) ? storedPath(file, path) : resolve(path);
+    await writeFootageManifest(file, source.footage, { exclude: source.unlabelled, store });
+    written.add(file);
+  }
+  const recordings = resolve(folder, "recordings");
+  for (const name of await readdir(recordings)) {
+    const file = join(recordings, name);
+    if (/^[\w-]+\.json$/.test(name) && !written.has(file)) await rm(file);
+  }
+}
+
+export async function writeSet(folder: string, { kept, rejected, golden }: Settled): Promise<void> {
+  // First, so that a pair is in some file at every moment.
+  if (rejected.length > 0) await writeQuestions(partFile(folder, "rejected"), rejected);
+  for (const part of PARTS) {
+    await writeQuestions(
+      partFile(folder, part),
+      kept.filter((question) => question.part === part),
+    );
+  }
+  if (golden.length > 0) await writeQuestions(partFile(folder, "golden"), golden);
+  for (const [name, { length }] of Object.entries({ rejected, golden })) {
+    if (length === 0) await rm(partFile(folder, name), { force: true });
+  }
+}
+
+/** The pairs of a set's train, val and test files, each with its `part`. `rejected` adds those that reviews took out. */
+export async function readQuestionSet(folder: string, options: { rejected?: boolean } = {}): Promise<Question[]> {
+  const parts = PARTS.filter((part) => existsSync(partFile(folder, part)));
+  if (parts.length === 0) {
+    throw invalidArgument(`${folder} has no train.jsonl, val.jsonl or test.jsonl. Give the folder of a question set.`);
+  }
+  const questions = new Map<string, Question>();
+  for (const part of parts) {
+    for (const question of await readQuestions(partFile(folder, part))) {
+      const other = questions.get(question.id)?.part;
+      if (other) throw invalidArgument(`${folder} has the id "${question.id}" in ${other} and in ${part}. Change one.`);
+      questions.set(question.id, { ...question, part });
+    }
+  }
+  const rejected = partFile(folder, "rejected");
+  for (const question of options.rejected && existsSync(rejected) ? await readQuestions(rejected) : []) {
+    if (!questions.has(question.id)) questions.set(question.id, question);
+  }
+  return [...questions.values()];
+}
+
+export const readFindings = async (folder: string): Promise<Finding[]> =>
+  existsSync(codebookFile(folder)) ? (await readCodebook(codebookFile(folder))).findings : [];

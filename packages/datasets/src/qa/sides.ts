@@ -1,0 +1,115 @@
+import { SurgkitError } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import { footageKey } from "../footage.js";
+import { findOperation } from "../loaders/operations.js";
+import type { Part } from "../record.js";
+import { groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
+import type { Split } from "../splits/split-file.js";
+import { dealParts } from "../splits/split-groups.js";
+import { some } from "../tables/cells.js";
+import { groupBy, type Segment } from "./segment.js";
+import type { Source } from "./source.js";
+
+export interface SideOptions {
+  /** From `readSplit`. Operations that it does not list are left out. The default is the paper's split. */
+  split?: Split;
+  /** Operations to test on, such as `VID70`. Those that no source's own split places are then for training. */
+  test?: readonly string[];
+  /** Operations to validate on, likewise. */
+  val?: readonly string[];
+}
+
+/** SurgTEMP 4.2 splits CholecT50 afresh, 7:1:2, and keeps the other sources' own sides. */
+const RATIOS = { train: 7, val: 1, test: 2 };
+const SPLIT_AFRESH = ["cholect50", "cholect45"];
+/** Where sides conflict, the one furthest from training wins. */
+const BY_DISTANCE = ["test", "val", "train"] as const;
+
+function unitsOf(segments: readonly Segment[]): SplitUnit[] {
+  return [...groupBy(segments, ({ source }) => source.name).values()].flatMap((own) => {
+    const { operation, patient, footage } = own[0]!.source;
+    const classes = own.flatMap(({ drafts }) =>
+      drafts.flatMap(({ label }) => label?.values.map((value) => `${label.finding}: ${value}`) ?? []),
+    );
+    const counts = Object.fromEntries([...groupBy(classes, String)].map(([name, { length }]) => [name, length]));
+    // Footage that two operations claim ties them together, as a patient does.
+    return [
+      { operation, patient, counts },
+      { operation, patient: footageKey(footage), counts: {} },
+    ];
+  });
+}
+
+function sidesOf({ operations }: Group, partsOf: (operation: string) => (Part | undefined)[]): Part[] {
+  const given = operations.flatMap(partsOf);
+  return BY_DISTANCE.filter((part) => given.includes(part));
+}
+
+function checkOneSide(group: Group, partOf: (operation: string) => Part | undefined): Part | undefined {
+  const sides = sidesOf(group, (operation) => [partOf(operation)]);
+  if (sides.length < 2) return sides[0];
+  const problem = `${some(group.operations)} share a patient or a recording, but are in ${sides.join(" and ")}.`;
+  throw new SurgkitError("DATA_LEAK", `${problem} Put them on one side.`);
+}
+
+function namedSides({ test = [], val = [] }: SideOptions, operations: readonly string[]): Map<string, Part> {
+  const named = new Map<string, Part>(test.map((name) => [findOperation(name, operations), "test"]));
+  for (const name of val) {
+    const operation = findOperation(name, operations);
+    if (named.get(operation) === "test") throw invalidArgument(`${name} is named for test and for val. Choose one.`);
+    named.set(operation, "val");
+  }
+  return named;
+}
+
+/** With too few operations for three sides, val goes first. */
+function dealPaper(groups: readonly Group[], seed: number): Map<Group, Part> {
+  const ratios = { ...RATIOS, ...(groups.length < 3 && { val: 0 }), ...(groups.length < 2 && { test: 0 }) };
+  return groups.length > 0 ? dealParts(groups, ratios, seed) : new Map<Group, Part>();
+}
+
+function planSides(
+  groups: readonly Group[],
+  sources: readonly Source[],
+  options: SideOptions & { seed: number },
+  warnings: string[],
+): Map<Group, Part> {
+  const byOperation = groupBy(sources, ({ operation }) => operation);
+  const named = namedSides(options, [...byOperation.keys()]);
+  const official = (operation: string): (Part | undefined)[] =>
+    byOperation.get(operation)!.map(({ dataset, part }) => (SPLIT_AFRESH.includes(dataset.name) ? undefined : part));
+  const parts = new Map<Group, Part>();
+  const moved: string[] = [];
+  for (const group of groups) {
+    const own = sidesOf(group, official);
+    const part = checkOneSide(group, (operation) => named.get(operation)) ?? own[0];
+    if (own.some((side) => side !== part)) moved.push(...group.operations);
+    if (part ?? named.size > 0) parts.set(group, part ?? "train");
+  }
+  if (moved.length > 0)
+    warnings.push(`To stay on one side, these left the side that a source gives them: ${some(moved)}.`);
+  const free = groups.filter((group) => !parts.has(group));
+  return new Map([...parts, ...dealPaper(free, options.seed)]);
+}
+
+/** Each operation's side. One that several datasets hold has one side in all of them. */
+export function chooseSides(
+  segments: readonly Segment[],
+  options: SideOptions & { seed: number },
+  warnings: string[],
+): Map<string, Part> {
+  const { split } = options;
+  const groups = groupUnits(unitsOf(segments), "patient");
+  if (!split) {
+    const parts = planSides(groups, [...new Set(segments.map(({ source }) => source))], options, warnings);
+    return new Map(groups.flatMap((group) => group.operations.map((name) => [name, parts.get(group)!] as const)));
+  }
+  for (const group of groups) checkOneSide(group, (operation) => split.partOf(operation));
+  const operations = groups.flatMap((group) => group.operations);
+  const unlisted = operations.filter((operation) => !split.partOf(operation));
+  if (unlisted.length === operations.length) {
+    throw invalidArgument(`The split lists none of ${some(operations)}. Make it from the same datasets.`);
+  }
+  if (unlisted.length > 0) warnings.push(`Left out, since the split does not list them: ${some(unlisted)}.`);
+  return new Map(operations.filter((name) => split.partOf(name)).map((name) => [name, split.partOf(name)!]));
+}

@@ -1,0 +1,95 @@
+import type { TaskOptions } from "@surgkit/base";
+import type { Codebook, Finding } from "../codebook.js";
+import type { DataRecord, Dataset } from "../record.js";
+import { some } from "../tables/cells.js";
+import { assessedSegments } from "./assessed.js";
+import type { Segment } from "./segment.js";
+import { CLASS_TASKS, findingsFor } from "./set-codebook.js";
+import { byFootage, Evidence, framesOf, type Source } from "./source.js";
+import { actionSegments } from "./templates/actions.js";
+import { phaseSegments, phasesOf } from "./templates/phases.js";
+import { windowSegments, type WindowSettings } from "./templates/windows.js";
+
+export interface Survey {
+  segments: Segment[];
+  /** Those that the segments' labels name. */
+  findings: Finding[];
+  warnings: string[];
+}
+
+type Settings = WindowSettings & TaskOptions & { codebook?: Codebook };
+
+/** The user's codebook overrides the dataset's own. */
+function findingsOf(dataset: Dataset, codebook?: Codebook): Finding[] {
+  const all = [...(dataset.codebook?.findings ?? []), ...(codebook?.findings ?? [])];
+  return [...new Map(all.map((finding) => [finding.name, finding])).values()].filter(({ name }) => name !== "phase");
+}
+
+const usableTasks = (findings: readonly Finding[]): string[] => [
+  ...CLASS_TASKS.keys(),
+  "triplet",
+  "cvs",
+  ...findings.map(({ name }) => name),
+];
+
+function newName({ dataset, operation }: DataRecord, taken: Map<string, number>): string {
+  const own = operation.startsWith(`${dataset}/`) ? operation : `${dataset}/${operation}`;
+  const name = own
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 100);
+  const count = (taken.get(name) ?? 0) + 1;
+  taken.set(name, count);
+  return count === 1 ? name : `${name}_${count}`;
+}
+
+function segmentsOf(evidence: Evidence, findings: readonly Finding[], settings: WindowSettings): Segment[] {
+  const phases = phasesOf(evidence);
+  return [
+    ...actionSegments(evidence),
+    ...windowSegments(evidence, settings),
+    ...phaseSegments(evidence, phases),
+    ...assessedSegments(evidence, findings, phases),
+  ];
+}
+
+async function surveyOne(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Survey> {
+  const { signal, onProgress, codebook } = settings;
+  const segments: Segment[][] = [];
+  const unseen: string[] = [];
+  let lost = 0;
+  for await (const records of byFootage(dataset, { signal })) {
+    const findings = findingsOf(dataset, codebook);
+    const tasks = usableTasks(findings);
+    if (!records.some(({ labels, caption }) => caption ?? tasks.some((task) => labels[task]))) continue;
+    const { operation, patient, surgeon, part, footage } = records[0]!;
+    const name = newName(records[0]!, names);
+    const source: Source = { dataset, name, operation, patient, surgeon, part, footage, unlabelled: [] };
+    const evidence = new Evidence(source, records, await framesOf(source, signal));
+    lost += records.length - evidence.records.length;
+    if (evidence.records.length < records.length) unseen.push(operation);
+    segments.push(segmentsOf(evidence, findings, settings));
+    onProgress?.({ stage: `Reading ${dataset.name}`, done: segments.length });
+  }
+  const findings = findingsOf(dataset, codebook);
+  const unused = Object.keys(dataset.classes).filter((task) => !usableTasks(findings).includes(task));
+  const warnings = [...dataset.warnings];
+  if (lost > 0) warnings.push(`Left out ${lost} labels whose frames are missing or excluded, in ${some(unseen)}.`);
+  if (unused.length > 0) warnings.push(`Nothing is asked about ${some(unused)}. Define each in a codebook to use it.`);
+  return { segments: segments.flat(), findings, warnings: warnings.map((text) => `${dataset.name}: ${text}`) };
+}
+
+/** Cuts the datasets into segments, each with the drafts that its labels support. */
+export async function surveyDatasets(datasets: readonly Dataset[], settings: Settings): Promise<Survey> {
+  const names = new Map<string, number>();
+  const surveys: Survey[] = [];
+  for (const dataset of datasets) surveys.push(await surveyOne(dataset, names, settings));
+  const segments = surveys.flatMap((survey) => survey.segments);
+  const used = new Set(segments.flatMap(({ drafts }) => drafts.flatMap(({ label }) => label?.finding ?? [])));
+  const given = surveys.flatMap(({ findings }) => findings);
+  return {
+    segments,
+    findings: findingsFor(used, datasets, given),
+    warnings: surveys.flatMap(({ warnings }) => warnings),
+  };
+}

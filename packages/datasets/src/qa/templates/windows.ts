@@ -1,0 +1,168 @@
+// Windows of labelled frames in which instruments come and go, so that it matters which frames a model selects.
+import { shuffled } from "@surgkit/base/internal";
+import { byCodeUnit } from "../../files/paths.js";
+import { groupBy, runsOf, spanOf, touches, type Draft, type Segment } from "../segment.js";
+import type { Evidence, Moment } from "../source.js";
+import { agree, capital, is, list, spokenTime, the } from "../words.js";
+import { instrumentList } from "./instruments.js";
+
+export interface WindowSettings {
+  window: number;
+  stride: number;
+  seed: number;
+}
+
+/** A draft whose question has two possible answers. `side` is the one that holds. */
+interface Choice {
+  draft: Draft;
+  side: boolean;
+}
+
+/** Where in a window an instrument is seen. */
+class Sighting {
+  readonly positions: number[];
+
+  constructor(
+    readonly name: string,
+    readonly frames: readonly Moment[],
+  ) {
+    this.positions = frames.flatMap(({ values }, i) => (values.includes(name) ? i : []));
+  }
+
+  get isMixed(): boolean {
+    return this.positions.length > 0 && this.positions.length < this.frames.length;
+  }
+
+  get support(): Draft["support"] {
+    const runs = runsOf(this.positions, (a, b) => b === a + 1);
+    return { subject: this.name, spans: runs.map((run) => spanOf(run.map((i) => this.frames[i]!))) };
+  }
+}
+
+function presence({ name, positions, support }: Sighting): Choice {
+  const side = positions.length > 0;
+  const questions = [
+    `${capital(is(name))} ${the(name)} visible at any point in this video?`,
+    `${agree(name, "Does", "Do")} ${the(name)} appear in this video?`,
+    `Can you see ${the(name)} at any time here?`,
+    `${agree(name, "Does", "Do")} ${the(name)} come into view?`,
+  ];
+  const answers = [side ? `Yes, ${the(name)} ${is(name)} visible.` : `No, ${the(name)} ${is(name)} not visible.`];
+  const label = { finding: name, values: [side ? "present" : "absent"] };
+  return { side, draft: { template: "presence", about: name, task: "TP", questions, answers, label, support } };
+}
+
+function timing({ name, positions, frames, support }: Sighting): Draft {
+  const thirds = [...new Set(positions.map((i) => Math.floor((3 * i) / frames.length)))];
+  const where = `${list(thirds.map((third) => ["first", "middle", "last"][third]!))} third${thirds.length > 1 ? "s" : ""}`;
+  return {
+    template: "timing",
+    about: name,
+    task: "timing",
+    questions: [
+      `When ${is(name)} ${the(name)} used?`,
+      `In which part of this video ${agree(name, "does", "do")} ${the(name)} appear?`,
+      `When can ${the(name)} be seen?`,
+    ],
+    answers: [
+      thirds.length === 3
+        ? `${capital(the(name))} ${is(name)} seen at times in every third of the video.`
+        : `${capital(the(name))} ${is(name)} seen in the ${where} of the video.`,
+    ],
+    support,
+  };
+}
+
+function timeInView({ name, positions, frames, support }: Sighting): Draft {
+  const time = spokenTime(positions.reduce((sum, i) => sum + frames[i]!.to - frames[i]!.from, 0));
+  return {
+    template: "time-in-view",
+    about: name,
+    task: "duration",
+    questions: [
+      `For how long ${is(name)} ${the(name)} in view?`,
+      `In all, how much time ${agree(name, "does", "do")} ${the(name)} spend in view?`,
+    ],
+    answers: [`${capital(the(name))} ${is(name)} in view for about ${time}.`],
+    support,
+  };
+}
+
+/** Frames by which one instrument must lead, so that the order survives a model's sampling. */
+const CLEAR_LEAD = 3;
+
+function comparisons(a: Sighting, b: Sighting): Choice[] {
+  const [either, reversed] = [`${the(a.name)} or ${the(b.name)}`, `${the(b.name)} or ${the(a.name)}`];
+  const choice = (template: string, task: Draft["task"], side: boolean, stems: string[], claim: typeof is): Choice => {
+    const [winner, loser] = side ? [a.name, b.name] : [b.name, a.name];
+    const questions = stems.flatMap((stem) => [`${stem}, ${either}?`, `${stem}, ${reversed}?`]);
+    const answers = [`${capital(the(winner))} ${claim(winner)} ${the(loser)}.`];
+    return { side, draft: { template, about: `${a.name}+${b.name}`, task, questions, answers } };
+  };
+  const choices: Choice[] = [];
+  const lead = b.positions[0]! - a.positions[0]!;
+  if (Math.abs(lead) >= CLEAR_LEAD) {
+    const stems = ["Which instrument is seen first", "Which appears earlier in this video"];
+    choices.push(choice("first", "order", lead > 0, stems, (name) => `${is(name)} seen before`));
+  }
+  const ratio = a.positions.length / b.positions.length;
+  if (Math.max(ratio, 1 / ratio) >= 2 && Math.abs(a.positions.length - b.positions.length) >= CLEAR_LEAD) {
+    const stems = ["Which instrument is in view for more of this video", "Which is seen more often here"];
+    choices.push(
+      choice("longer", "duration", ratio > 1, stems, (name) => `${is(name)} in view for more of the video than`),
+    );
+  }
+  return choices;
+}
+
+/** Keeps as many of one answer as of the other for each question, and words them alike, pair by pair. */
+function balance(choices: readonly Choice[], seed: number, source: string): Set<Draft> {
+  const kept = new Set<Draft>();
+  for (const [question, group] of groupBy(choices, ({ draft }) => `${source}/${draft.template}/${draft.about!}`)) {
+    const mixed = shuffled(group, { seed, purpose: question });
+    const [yes, no] = [mixed.filter(({ side }) => side), mixed.filter(({ side }) => !side)];
+    for (let i = 0; i < Math.min(yes.length, no.length); i++) {
+      for (const { draft } of [yes[i]!, no[i]!]) kept.add(Object.assign(draft, { match: `${question}/${i}` }));
+    }
+  }
+  return kept;
+}
+
+function windowsOf(run: readonly Moment[], { window, stride }: WindowSettings): Moment[][] {
+  const count = Math.floor((run.length - window) / stride) + 1;
+  return Array.from({ length: Math.max(0, count) }, (_, i) => run.slice(i * stride, i * stride + window));
+}
+
+export function windowSegments(evidence: Evidence, settings: WindowSettings): Segment[] {
+  const { source } = evidence;
+  const moments = evidence.frames("instrument");
+  const names = [...new Set(moments.flatMap(({ values }) => values))].sort(byCodeUnit);
+  const windows = runsOf(moments, (a, b) => evidence.adjoins(a, b))
+    .flatMap((run) => windowsOf(run, settings))
+    .map((frames) => {
+      const sightings = names.map((name) => new Sighting(name, frames));
+      const seen = sightings.filter(({ positions }) => positions.length > 0);
+      const mixed = seen.filter(({ isMixed }) => isMixed);
+      // Seconds can be counted only where no frame is missing.
+      const timed = runsOf(frames, touches).length === 1 ? mixed : [];
+      return {
+        span: spanOf(frames),
+        open: [instrumentList(seen.map(({ name }) => name)), ...mixed.map(timing), ...timed.map(timeInView)],
+        choices: [
+          ...sightings.filter(({ positions }) => positions.length < frames.length).map(presence),
+          ...seen.flatMap((a, i) => seen.slice(i + 1).flatMap((b) => comparisons(a, b))),
+        ],
+      };
+    });
+  const kept = balance(
+    windows.flatMap(({ choices }) => choices),
+    settings.seed,
+    source.name,
+  );
+  return windows.map(({ span, open, choices }) => ({
+    source,
+    kind: "window",
+    span,
+    drafts: [...open, ...choices.map(({ draft }) => draft).filter((draft) => kept.has(draft))],
+  }));
+}

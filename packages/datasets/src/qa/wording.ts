@@ -1,0 +1,52 @@
+import { randomUniform } from "@surgkit/base/internal";
+import type { Finding } from "../codebook.js";
+import type { Question } from "../question.js";
+import { givesAway, keyOf } from "./checks.js";
+import { spanKey, type Draft, type Segment } from "./segment.js";
+import { TASKS, type Task } from "./tasks.js";
+
+/** A pair before it has a side and a video. */
+export type Written = Omit<Question, "video"> & { task: Task; provenance: NonNullable<Question["provenance"]> };
+
+export interface WordingSettings {
+  seed: number;
+  findings: readonly Finding[];
+  /** Wordings that reviewers found fault with, as `provenance.wording` names them. */
+  retired: readonly string[];
+}
+
+/** What every pair on a segment records. The id stays the same from build to build, so that reviews still apply. */
+export function frameOf(
+  segment: Segment,
+  { template, about, task }: Pick<Draft, "template" | "about" | "task">,
+): Omit<Written, "question" | "reference"> {
+  const { source, kind, span } = segment;
+  const { dataset, operation, patient, surgeon } = source;
+  return {
+    id: [source.name, `${kind}-${spanKey(span)}`, template, ...(about ? [about] : [])].join("/"),
+    ...{ span, operation, patient, surgeon, task, level: TASKS[task].level, subset: dataset.name },
+    provenance: { writer: "template", dataset: dataset.name, licence: dataset.licence.name, segment: kind, template },
+  };
+}
+
+/** Undefined where every wording would give the answer away. */
+export function word(
+  segment: Segment,
+  draft: Draft,
+  { seed, findings, retired }: WordingSettings,
+): Written | undefined {
+  const { template, questions, answers, label, support } = draft;
+  const frame = frameOf(segment, draft);
+  const draws = randomUniform({ seed, purpose: draft.match ?? frame.id }, 2);
+  const reference = answers[Math.floor(draws[0]! * answers.length)]!;
+  const key = keyOf(label, findings);
+  const fair = questions
+    .map((question, i) => ({ question, wording: `${template}/${i + 1}` }))
+    .filter(({ question }) => !givesAway({ question, reference }, key));
+  const liked = fair.filter(({ wording }) => !retired.includes(wording));
+  const choices = liked.length > 0 ? liked : fair;
+  const chosen = choices[Math.floor(draws[1]! * choices.length)];
+  if (!chosen) return undefined;
+  const provenance = { ...frame.provenance, wording: chosen.wording };
+  return { ...frame, question: chosen.question, reference, label, support, provenance };
+}
