@@ -22,6 +22,10 @@ export interface Header extends Stream {
   /** Only reported by ffmpeg 7.1 and later, which are also the only ones to apply it. */
   hasContainerCrop: boolean;
   videoStreams: number;
+  /** Seconds. Some containers only estimate it. */
+  statedDuration?: number;
+  /** The container's `creation_time`, as ffprobe prints it. */
+  created?: string;
   libavformatMajor: number;
 }
 
@@ -46,7 +50,12 @@ const streamSchema = z.object({
 const reportSchema = z.object({
   library_versions: z.array(z.object({ name: z.string(), major: z.number() })),
   streams: z.array(streamSchema).default([]),
-  format: z.object({ format_name: z.string(), start_time: numeric }),
+  format: z.object({
+    format_name: z.string(),
+    start_time: numeric,
+    duration: numeric,
+    tags: z.object({ creation_time: z.string().optional() }).optional(),
+  }),
 });
 
 /** Reads "30000/1001" or "4:3". ffmpeg writes an unknown ratio with a zero. */
@@ -111,6 +120,8 @@ export async function readHeader(path: string, signal: AbortSignal | undefined):
     orientation: readOrientation(path, video.side_data_list.find((data) => data.displaymatrix)?.displaymatrix),
     hasContainerCrop: video.side_data_list.some((data) => data.side_data_type === "Frame Cropping"),
     videoStreams: videos.length,
+    statedDuration: format.duration,
+    created: format.tags?.creation_time,
     libavformatMajor: libraries.find(({ name }) => name === "libavformat")!.major,
   };
 }
