@@ -1,5 +1,6 @@
 import type { Finding } from "../codebook.js";
 import { tidy } from "../tables/cells.js";
+import type { Row } from "../tables/row.js";
 
 /** What two spellings of a value share. Punctuation counts, since 1.5 is not 15 and "+" is not "++". */
 export const valueKey = (text: string): string =>
@@ -28,3 +29,18 @@ export const spellingsOf = ({ scale, synonyms = {} }: Finding): [key: string, va
     words.map((word): [string, string] => [valueKey(word), value]),
   ),
 ];
+
+/** What two spellings of a patient, surgeon or recording share. Spreadsheets drop the zeros that lead a number. */
+export const idKey = (text: string): string => valueKey(text.replaceAll("\\", "/")).replace(/^0+(?=\d+$)/, "");
+
+/** Whether a cell says that there is no value, in words. */
+export const saysUnknown = (text: string): boolean =>
+  /^(n\/?a|n\.a\.|nan|null|unknown|not (assessed|applicable|available)|\?+)$/i.test(text);
+
+/** The id in a cell, unless it is a placeholder, which would make one person of all who lack an id. */
+export function personIn(row: Row, column: string | undefined): string | undefined {
+  const text = column === undefined ? undefined : row.optional(column);
+  if (text === undefined || saysUnknown(text) || /^[-–—]+$/.test(text)) return undefined;
+  if (!/^\d[.,]\d+E\+\d+$/i.test(text)) return idKey(text);
+  throw row.error(column!, "is an id that a spreadsheet has rounded", "Format the column as text, and enter it again.");
+}

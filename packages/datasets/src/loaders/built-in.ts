@@ -1,6 +1,8 @@
+import { folderLoader } from "../hospital/folder-loader.js";
+import { tableLoader } from "../hospital/table/loader.js";
 import type { Loader } from "./loader.js";
 import { aixSuture } from "./sources/aixsuture.js";
-import { autoLaparo, autoLaparoMotion } from "./sources/autolaparo.js";
+import { autoLaparo } from "./sources/autolaparo.js";
 import { avos } from "./sources/avos.js";
 import { cholec80 } from "./sources/cholec80.js";
 import { cholecT45 } from "./sources/cholect45.js";
@@ -20,7 +22,6 @@ import { surgBench, surgBenchPaper } from "./sources/surgbench.js";
 export const BUILT_IN: readonly Loader[] = [
   aixSuture,
   autoLaparo,
-  autoLaparoMotion,
   avos,
   cholec80,
   cholecT45,
@@ -37,4 +38,6 @@ export const BUILT_IN: readonly Loader[] = [
   simSurgSkill,
   surgBench,
   surgBenchPaper,
+  folderLoader,
+  tableLoader,
 ];

@@ -3,13 +3,19 @@ import { commonest, isFilled, nameKey, quoted, some, type Grid, type RawRow } fr
 
 const extent = ({ cells }: RawRow): number => cells.findLastIndex(isFilled) + 1;
 
-function missingFrom({ cells }: RawRow, columns: readonly string[]): string[] {
+/** Each column by its name, or by a list of names of which any will do. */
+export type Wanted = readonly (string | readonly string[])[];
+
+function missingFrom({ cells }: RawRow, columns: Wanted): string[] {
   const keys = new Set(cells.map(nameKey));
-  return columns.filter((name) => !keys.has(nameKey(name)));
+  return columns
+    .map((names) => [names].flat())
+    .filter((names) => !names.some((name) => keys.has(nameKey(name))))
+    .map((names) => names.map(quoted).join(" or "));
 }
 
 /** The first row that has all of `columns`. With none to go by, the first that is as wide as most rows. */
-export function findHeader({ head }: Grid, columns: readonly string[]): RawRow | undefined {
+export function findHeader({ head }: Grid, columns: Wanted): RawRow | undefined {
   if (columns.length > 0) return head.find((row) => missingFrom(row, columns).length === 0);
   const usual = commonest(head.map(extent)).value;
   const isTitle = ({ cells }: RawRow): boolean => usual > 2 && cells.filter(isFilled).length <= usual / 2;
@@ -18,13 +24,13 @@ export function findHeader({ head }: Grid, columns: readonly string[]): RawRow |
 }
 
 /** Describes the row that comes closest to being the header. */
-export function noHeader(file: string, grids: readonly Grid[], columns: readonly string[]): Error {
+export function noHeader(file: string, grids: readonly Grid[], columns: Wanted): Error {
   const rows = grids.flatMap((grid) => [findHeader(grid, []) ?? [], grid.head].flat());
   const [nearest] = rows
     .map((row) => ({ ...row, missing: missingFrom(row, columns) }))
     .sort((a, b) => a.missing.length - b.missing.length);
   if (!nearest) return badData({ file }, "It holds no table.", "Check that it was saved in full.");
   const found = some(nearest.cells.filter(isFilled).map(quoted), 20);
-  const problem = `The header has no column ${some(nearest.missing.map(quoted))}. It has ${found}.`;
+  const problem = `The header has no column ${some(nearest.missing)}. It has ${found}.`;
   return badData({ file, line: nearest.line }, problem, "Add the column, or correct its name.");
 }

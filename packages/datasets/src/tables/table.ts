@@ -4,7 +4,7 @@ import { badData } from "../files/bad-data.js";
 import { bodyFilter } from "./body.js";
 import { nameKey, quoted, some, type Grid } from "./cells.js";
 import { delimitedGrids } from "./delimited.js";
-import { findHeader, noHeader } from "./header.js";
+import { findHeader, noHeader, type Wanted } from "./header.js";
 import { provenMarks, type DecimalMark } from "./numbers.js";
 import { Layout, Row } from "./row.js";
 
@@ -12,7 +12,7 @@ export type { Row };
 
 export interface TableOptions {
   /** Names that the header must have. They locate it under any title rows. */
-  columns?: readonly string[];
+  columns?: Wanted;
   /** False where the first row is data. */
   header?: boolean;
   /** A workbook's sheet. Needed only where several have the columns. */

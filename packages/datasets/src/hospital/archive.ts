@@ -1,0 +1,78 @@
+// What a folder of a hospital's recordings holds.
+import { realpath } from "node:fs/promises";
+import { relative, sep } from "node:path";
+import { openVideoFile, parseManifest, readHeader, readManifestText, type Manifest } from "@surgkit/video/internal";
+import { badData } from "../files/bad-data.js";
+import { list, VIDEO_EXTENSION, type Entry } from "../loaders/layout.js";
+import { restricted } from "../loaders/licences.js";
+
+export const MANIFEST_ENDING = ".surgkit.json";
+const RECORDER_EXTENSION = /\.(m2?ts|ts|vob|mxf|flv|dv|m2v|asf|ogv|h26[45])$/i;
+const MAX_ENTRIES = 1e6;
+
+export const OWN_DATA = restricted(
+  "private",
+  "Your own data, under the consent and approvals that it was collected with.",
+  "The institution that recorded and labelled it.",
+);
+
+/** The prefix of operations, patients and surgeons, unless a mapping gives another. */
+export const DEFAULT_SITE = "hospital";
+
+export const isVideo = (name: string): boolean => VIDEO_EXTENSION.test(name) || RECORDER_EXTENSION.test(name);
+export const isManifest = (name: string): boolean => name.toLowerCase().endsWith(MANIFEST_ENDING);
+export const withoutExtension = (name: string): string =>
+  name
+    .replace(/\.surgkit\.json$/i, "")
+    .replace(VIDEO_EXTENSION, "")
+    .replace(RECORDER_EXTENSION, "");
+
+export const pathWithin = (folder: string, path: string): string => relative(folder, path).replaceAll(sep, "/");
+
+/** Every file and folder below `root`. A folder that links lead to twice is entered once. */
+export async function walk(root: string, signal: AbortSignal | undefined): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  const entered = new Set<string>();
+  const folders = [root];
+  for (const folder of folders) {
+    signal?.throwIfAborted();
+    const real = await realpath(folder);
+    if (entered.has(real)) continue;
+    entered.add(real);
+    for (const entry of await list(folder)) {
+      entries.push(entry);
+      if (entry.isFolder) folders.push(entry.path);
+    }
+    if (entries.length > MAX_ENTRIES)
+      throw badData({ file: root }, "It holds over a million files.", "Give a folder within it.");
+  }
+  return entries;
+}
+
+export const readManifest = async (path: string): Promise<Manifest> =>
+  parseManifest(path, await readManifestText(path));
+
+export type Listing = Manifest & Required<Pick<Manifest, "files">>;
+
+/** The manifests among `entries` that list their files. */
+export async function listings(entries: readonly Entry[]): Promise<Listing[]> {
+  const found: Listing[] = [];
+  for (const { path } of entries.filter(({ name, isFolder }) => !isFolder && isManifest(name))) {
+    const manifest = await readManifest(path);
+    if (manifest.files) found.push({ ...manifest, files: manifest.files });
+  }
+  return found;
+}
+
+/** The length that a recording gives this file, which takes reading it through. */
+export const exactDuration = async (path: string, signal: AbortSignal | undefined): Promise<number> =>
+  (await openVideoFile(path, { signal })).duration;
+
+/** What a file's header says, which is quick to read. */
+export async function glance(
+  path: string,
+  signal: AbortSignal | undefined,
+): Promise<{ duration: number; created?: string }> {
+  const { statedDuration, created } = await readHeader(path, signal);
+  return { duration: statedDuration ?? (await exactDuration(path, signal)), created };
+}

@@ -1,0 +1,54 @@
+// What an import learnt that a recording's manifest has no place for: people, and the time of day of each file.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { checked, checkStamp } from "../../files/bad-data.js";
+import { readJson, writeJson } from "../../files/json.js";
+import { resolveStored, storedPath } from "../../files/paths.js";
+import { isZone } from "../wall-time.js";
+
+const STAMP = { format: "surgkit-import", version: 1 };
+const REGISTER_NAME = "surgkit-import.json";
+
+const entrySchema = z.object({
+  manifest: z.string(),
+  patient: z.string().optional(),
+  surgeon: z.string().optional(),
+  timezone: z.string().refine(isZone, "there is no such time zone").optional(),
+  files: z.array(
+    z.object({
+      path: z.string(),
+      /** Tells whether `duration` is still this file's. */
+      bytes: z.int(),
+      duration: z.number().positive(),
+      start: z.iso.datetime({ local: true, offset: true }).optional(),
+    }),
+  ),
+});
+
+/** One confirmed operation. Its paths are absolute in memory, and relative on disk. */
+export type Registered = z.infer<typeof entrySchema>;
+
+const relocate = (entry: Registered, move: (path: string) => string): Registered => ({
+  ...entry,
+  manifest: move(entry.manifest),
+  files: entry.files.map((file) => ({ ...file, path: move(file.path) })),
+});
+
+export const isRegister = (name: string): boolean => name === REGISTER_NAME;
+
+/** Empty if nothing was imported into `folder`. */
+export async function readRegister(folder: string): Promise<Registered[]> {
+  const file = join(folder, REGISTER_NAME);
+  if (!existsSync(file)) return [];
+  const json = await readJson(file);
+  checkStamp(json, STAMP, { file });
+  const { operations } = checked(z.object({ operations: z.array(entrySchema) }), json, { file });
+  return operations.map((entry) => relocate(entry, (path) => resolveStored(file, path)));
+}
+
+export function writeRegister(folder: string, entries: readonly Registered[]): Promise<void> {
+  const file = join(folder, REGISTER_NAME);
+  const operations = entries.map((entry) => relocate(entry, (path) => storedPath(file, path)));
+  return writeJson(file, { ...STAMP, operations });
+}

@@ -1,0 +1,42 @@
+import { badData } from "../files/bad-data.js";
+import type { Row } from "../tables/row.js";
+import { personIn } from "./values.js";
+
+/** Who each operation's patient and surgeon are. People name them on one of its rows, or on all. */
+export class People {
+  readonly #patients = new Map<string, { id: string; where: string }>();
+  readonly #surgeons = new Map<string, string>();
+
+  constructor(private readonly columns: { patient?: string; surgeon?: string }) {}
+
+  /** `known` is what an import recorded. */
+  note(operation: string, row: Row, known: { patient?: string; surgeon?: string } = {}): void {
+    this.#notePatient(operation, known.patient, row, "in operations.csv");
+    this.#notePatient(operation, personIn(row, this.columns.patient), row);
+    const surgeon = known.surgeon ?? personIn(row, this.columns.surgeon);
+    if (surgeon !== undefined && !this.#surgeons.has(operation)) this.#surgeons.set(operation, surgeon);
+  }
+
+  /** A row's own surgeon comes first, since two may share an operation. */
+  of(site: string, operation: string, row?: Row): { patient?: string; surgeon?: string } {
+    const patient = this.#patients.get(operation)?.id;
+    const surgeon = (row && personIn(row, this.columns.surgeon)) ?? this.#surgeons.get(operation);
+    return { patient: patient && `${site}/${patient}`, surgeon: surgeon && `${site}/${surgeon}` };
+  }
+
+  report(operations: ReadonlySet<string>, warn: (text: string) => void): void {
+    const unknown = [...operations].filter((operation) => !this.#patients.has(operation));
+    if (unknown.length === 0) return;
+    warn(
+      `No patient is named for ${unknown.length} of ${operations.size} operations, such as ${unknown[0]!}. A split takes each for a different patient.`,
+    );
+  }
+
+  #notePatient(operation: string, id: string | undefined, row: Row, source?: string): void {
+    const earlier = this.#patients.get(operation);
+    if (id === undefined || earlier?.id === id) return;
+    if (earlier)
+      throw badData(row.origin, `The patient of ${operation} is not the one ${earlier.where}.`, "Correct one of them.");
+    this.#patients.set(operation, { id, where: source ?? `on line ${row.origin.line}` });
+  }
+}

@@ -1,0 +1,123 @@
+import type { Codebook, Finding } from "../../codebook.js";
+import type { LoaderContext } from "../../loaders/loader.js";
+import { Tally } from "../../loaders/tally.js";
+import { nameKey, quoted, some } from "../../tables/cells.js";
+import type { Row } from "../../tables/row.js";
+import { readYesOrNo, saysUnknown, spellingsOf, splitList, valueKey } from "../values.js";
+import type { Columns } from "./columns.js";
+
+/** A cell's classes. Undefined where nobody looked. */
+type CellReader = (row: Row) => string[] | undefined;
+
+/** Tables repeat a few values many times. */
+function remembering(column: string, read: (text: string, row: Row) => string[] | undefined): CellReader {
+  const known = new Map<string, string[] | undefined>();
+  return (row) => {
+    const text = row.optional(column) ?? "";
+    if (!known.has(text)) known.set(text, read(text, row));
+    return known.get(text)?.slice();
+  };
+}
+
+/** Any text is a class. Of spellings that differ only in case and spacing, the first stands for all. */
+function freeReader(column: string, spellings: Map<string, string>, context: LoaderContext): CellReader {
+  return remembering(column, (text) => {
+    if (!text || saysUnknown(text)) return undefined;
+    const classes = splitList(text, ["\n", "|", ";"]).map((item) => {
+      const first = spellings.get(valueKey(item)) ?? item;
+      spellings.set(valueKey(item), first);
+      if (first !== item) context.warn(`${quoted(item)} in column ${quoted(column)} is read as ${quoted(first)}.`);
+      return first;
+    });
+    return [...new Set(classes)];
+  });
+}
+
+function findingReader(column: string, finding: Finding): CellReader {
+  const { scale, multiple, blankMeansAbsent } = finding;
+  const values = new Map(spellingsOf(finding));
+  const isPresence = !multiple && scale.length === 2 && /^(absent|no|none|not .*|0|false)$/.test(valueKey(scale[0]!));
+  const valueOf = (text: string): string | undefined => {
+    const flag = isPresence ? readYesOrNo(text) : undefined;
+    return values.get(valueKey(text)) ?? (flag === undefined ? undefined : scale[Number(flag)]);
+  };
+  return remembering(column, (text, row) => {
+    if (!text) return blankMeansAbsent ? scale.slice(0, multiple ? 0 : 1) : undefined;
+    const whole = valueOf(text);
+    if (whole !== undefined) return [whole];
+    if (saysUnknown(text)) return undefined;
+    if (multiple && valueKey(text) === "none") return [];
+    const listed = multiple ? splitList(text).map(valueOf) : [undefined];
+    if (!listed.includes(undefined)) return scale.filter((value) => listed.includes(value));
+    const remedy = "Correct it, or add it to the codebook as a value or a synonym.";
+    throw row.error(column, `is not on the scale ${some(scale.map(quoted), 12)}`, remedy);
+  });
+}
+
+/** Reads each row's labels, as the codebook says to. */
+export class LabelReader {
+  readonly #tasks: { task: string; column: string; read: CellReader; finding?: Finding; phases?: Set<string> }[];
+  readonly #phasesMet = new Set<string>();
+  readonly #outOfPhase = new Tally();
+
+  constructor(
+    private readonly columns: Columns,
+    private readonly codebook: Codebook | undefined,
+    private readonly context: LoaderContext,
+  ) {
+    const phaseSpellings = new Map(this.#phasesNamed().map((phase) => [valueKey(phase), phase]));
+    this.#tasks = [...columns.tasks].map(([task, column]) => {
+      const finding = codebook?.findings.find(({ name }) => name === task);
+      const spellings = nameKey(task) === "phase" ? phaseSpellings : new Map<string, string>();
+      const read = finding ? findingReader(column, finding) : freeReader(column, spellings, context);
+      if (finding) context.declare(task, finding.scale);
+      return { task, column, read, finding, phases: finding?.phases && new Set(finding.phases.map(valueKey)) };
+    });
+  }
+
+  /** The keys of the row's phases. Undefined if the table has no phases. */
+  phasesOf(row: Row): string[] | undefined {
+    const own = this.#tasks.find(({ task }) => nameKey(task) === "phase");
+    return own && (own.read(row) ?? []).map(valueKey);
+  }
+
+  read(row: Row): Record<string, string[]> {
+    const current = this.#tasks.some(({ phases }) => phases) ? this.phasesOf(row) : undefined;
+    for (const phase of current ?? []) this.#phasesMet.add(phase);
+    const labels: Record<string, string[]> = {};
+    for (const { task, column, read, finding, phases } of this.#tasks) {
+      const classes = read(row);
+      if (!classes) continue;
+      if (!phases || !current || current.some((phase) => phases.has(phase))) labels[task] = classes;
+      else if (row.optional(column) !== undefined) this.#checkAbsent(row, column, classes, finding!);
+    }
+    return labels;
+  }
+
+  report(): void {
+    this.#outOfPhase.report(
+      this.context,
+      (count, first) =>
+        `${count} cells that say a finding is absent are outside its phases and left out, as on ${first}.`,
+    );
+    const unmet = this.#phasesNamed().filter((phase) => !this.#phasesMet.has(valueKey(phase)));
+    if (unmet.length === 0 || !this.#tasks.some(({ phases }) => phases)) return;
+    this.context.warn(
+      this.columns.phase
+        ? `The codebook names phases that no row has: ${some(unmet.map(quoted))}. Check their spelling.`
+        : "The table has no column of phases, so every finding is taken to be assessed on every row.",
+    );
+  }
+
+  #phasesNamed(): string[] {
+    return [...new Set(this.codebook?.findings.flatMap(({ phases = [] }) => phases))];
+  }
+
+  /** People fill a whole column with 0, which says nothing where the finding is not looked for. */
+  #checkAbsent(row: Row, column: string, classes: readonly string[], { scale, multiple, phases }: Finding): void {
+    if (multiple ? classes.length === 0 : classes[0] === scale[0])
+      return this.#outOfPhase.add(`line ${row.origin.line}`);
+    const problem = `is outside the phases in which it is assessed, ${some(phases!.map(quoted))}`;
+    throw row.error(column, problem, "Correct the row, or add its phase to the codebook.");
+  }
+}

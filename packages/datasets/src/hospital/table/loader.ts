@@ -1,0 +1,149 @@
+import type { Span } from "@surgkit/video";
+import { badData } from "../../files/bad-data.js";
+import { byCodeUnit } from "../../files/paths.js";
+import { append } from "../../loaders/group.js";
+import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
+import { Tally } from "../../loaders/tally.js";
+import { some } from "../../tables/cells.js";
+import type { Row } from "../../tables/row.js";
+import { OWN_DATA } from "../archive.js";
+import { readCodebook } from "../codebook-file.js";
+import { People } from "../people.js";
+import { idKey, valueKey } from "../values.js";
+import { openMapped, type Columns } from "./columns.js";
+import { LabelReader } from "./labels.js";
+import { Library, type Shelved } from "./library.js";
+import { readMapping, type Mapping } from "./mapping.js";
+import { Overlaps } from "./overlaps.js";
+import { SpanReader } from "./spans.js";
+
+/** A recording's rows, which a table may scatter. */
+interface Case {
+  recording: Shelved;
+  operation: string;
+  rows: Row[];
+}
+
+const MAX_ROWS = 2e6;
+
+async function gather(
+  rows: AsyncIterable<Row>,
+  columns: Columns,
+  library: Library,
+  signal?: AbortSignal,
+): Promise<Case[]> {
+  const cases = new Map<Shelved, Case & { stated?: string }>();
+  const spellings = new Map<string, string>();
+  let count = 0;
+  for await (const row of rows) {
+    signal?.throwIfAborted();
+    if (++count > MAX_ROWS) throw badData(row.origin, "The table has over 2 million rows.", "Divide it by operation.");
+    const { recording } = library.find(row, columns.recording);
+    let own = cases.get(recording);
+    if (!own) cases.set(recording, (own = { recording, operation: recording.name, rows: [] }));
+    own.rows.push(row);
+    const stated =
+      columns.operation === columns.recording ? undefined : columns.operation && row.optional(columns.operation);
+    if (!stated || stated === own.stated) continue;
+    if (!spellings.has(idKey(stated))) spellings.set(idKey(stated), stated);
+    const operation = spellings.get(idKey(stated))!;
+    if (own.stated && operation !== own.operation) {
+      throw row.error(
+        columns.operation!,
+        `is a second operation in ${recording.name}`,
+        "Keep one, or divide the recording.",
+      );
+    }
+    Object.assign(own, { stated, operation });
+  }
+  return [...cases.values()].sort((a, b) => byCodeUnit(a.recording.footage.path, b.recording.footage.path));
+}
+
+/** The spans in another table, by footage and phase. */
+async function readPhases(path: string, context: LoaderContext): Promise<Map<string, Span[]>> {
+  const mapping = await readMapping(path);
+  if (mapping.phasesFrom)
+    throw badData({ file: path }, "Its phases come from yet another table.", "Name the one with the times.");
+  const spans = new Map<string, Span[]>();
+  const quiet = { ...context, declare: () => undefined, useCodebook: () => undefined };
+  for await (const { footage, labels, span } of readMapped(mapping, quiet, false)) {
+    if (span) for (const phase of labels.phase ?? []) append(spans, `${footage.path}\0${valueKey(phase)}`, span);
+  }
+  return spans;
+}
+
+function spansOfPhase(phases: ReadonlyMap<string, Span[]>, recording: Shelved, row: Row, column: string): Span[] {
+  const spans = phases.get(`${recording.footage.path}\0${valueKey(row.text(column))}`);
+  if (spans) return spans;
+  throw row.error(
+    column,
+    `has no times for ${recording.name} in the table of phases`,
+    "Add them there, or correct it.",
+  );
+}
+
+async function* readMapped(
+  mapping: Mapping,
+  context: LoaderContext,
+  isMain: boolean,
+): AsyncGenerator<LoadedRecord, void> {
+  const { site } = mapping;
+  const warn = (text: string): void => context.warn(text);
+  const codebook = mapping.codebook
+    ? await readCodebook(mapping.codebook, { sheet: mapping.codebookSheet })
+    : undefined;
+  if (codebook) context.useCodebook(codebook);
+  const { table, columns } = await openMapped(mapping, codebook, warn);
+  const library = await Library.open(mapping.recordings, mapping.fps, context.signal);
+  const cases = await gather(table.rows, columns, library, context.signal);
+  const phases = mapping.phasesFrom ? await readPhases(mapping.phasesFrom, context) : undefined;
+
+  const people = new People(columns);
+  for (const { operation, recording, rows } of cases)
+    for (const row of rows) people.note(operation, row, recording.registered);
+  const labelReader = new LabelReader(columns, codebook, context);
+  const spanReader = columns.from
+    ? new SpanReader(mapping, { ...columns, from: columns.from }, library, context)
+    : undefined;
+  const [overlaps, blank] = [new Overlaps(codebook), new Tally()];
+  for (const { recording, operation, rows } of cases) {
+    const timed = spanReader ? await spanReader.read(recording, rows) : undefined;
+    const [id, { footage }] = [`${site}/${operation}`, recording];
+    const records = rows.flatMap((row, i): LoadedRecord[] => {
+      const { origin } = row;
+      const [labels, caption] = [labelReader.read(row), columns.caption && row.optional(columns.caption)];
+      if (!caption && Object.keys(labels).length === 0) blank.add(`line ${origin.line}`);
+      if (!timed && !phases) checkWhole(row, columns, library);
+      const { patient, surgeon } = people.of(site, operation, row);
+      const spans = phases ? spansOfPhase(phases, recording, row, columns.phase!) : [timed?.[i]];
+      return spans.map((span) => ({ operation: id, patient, surgeon, footage, span, labels, caption, origin }));
+    });
+    yield* overlaps.sift(records);
+  }
+
+  spanReader?.report();
+  labelReader.report();
+  overlaps.report(context);
+  if (!isMain) return;
+  blank.report(context, (count, first) => `${count} of the rows have no label and no caption, as ${first} has not.`);
+  people.report(new Set(cases.map(({ operation }) => operation)), warn);
+  const unused = library.unused.map(({ name }) => name);
+  if (unused.length > 0) warn(`No row names these recordings: ${some(unused)}.`);
+}
+
+/** With no times, a row labels its whole recording, which is more than one of its files. */
+function checkWhole(row: Row, columns: Columns, library: Library): void {
+  const { recording, rank } = library.find(row, columns.recording);
+  if (recording.files.length === 1 || (rank === undefined && !(columns.file && row.optional(columns.file)))) return;
+  const column = rank === undefined ? columns.file! : columns.recording;
+  throw row.error(column, `is only part of ${recording.name}`, "Name the operation alone, or add columns of times.");
+}
+
+/** Recordings, with a table of their spans, findings or captions. The path is the table's, or its mapping's. */
+export const tableLoader: Loader = {
+  name: "table",
+  licence: OWN_DATA,
+  async *read(path, context) {
+    yield* readMapped(await readMapping(path), context, true);
+  },
+};

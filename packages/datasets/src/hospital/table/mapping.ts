@@ -1,0 +1,99 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { z } from "zod";
+import { badData, checked, checkStamp } from "../../files/bad-data.js";
+import { readJson } from "../../files/json.js";
+import { isFolder } from "../../loaders/layout.js";
+import { DEFAULT_SITE } from "../archive.js";
+import { isZone, ZONE_REMEDY } from "../wall-time.js";
+
+const STAMP = { format: "surgkit-mapping", version: 1 };
+
+/** What a column can be for, and the names under which it is found with no mapping. */
+export const USUAL_NAMES = {
+  recording: [
+    "recording",
+    "video",
+    "video id",
+    "video name",
+    "operation",
+    "case",
+    "case id",
+    "file",
+    "file name",
+    "clip",
+  ],
+  operation: ["operation", "operation id", "case", "case id"],
+  file: ["file", "file name"],
+  endFile: ["end file"],
+  from: ["from", "start", "start time", "begin"],
+  to: ["to", "end", "end time", "stop"],
+  patient: ["patient", "patient id"],
+  surgeon: ["surgeon", "surgeon id"],
+  phase: ["phase"],
+  label: ["label", "class"],
+  caption: ["caption"],
+} as const;
+export type Role = keyof typeof USUAL_NAMES;
+export const ROLES = Object.keys(USUAL_NAMES) as Role[];
+
+const text = z.string().trim().min(1);
+
+// Strict, since a misspelt "patient" would let one patient onto both sides of a split.
+const schema = z.strictObject({
+  format: z.string().optional(),
+  version: z.number().optional(),
+  table: text,
+  sheet: text.optional(),
+  recordings: text.default("."),
+  codebook: text.optional(),
+  codebookSheet: text.optional(),
+  site: z
+    .string()
+    .regex(/^[\w.-]+$/, "use letters, digits and hyphens")
+    .default(DEFAULT_SITE),
+  /** Null for a column that has a usual name and another meaning. */
+  columns: z.partialRecord(z.enum(ROLES), text.nullable()).default({}),
+  /** Task, then column. */
+  labels: z.record(text, text).default({}),
+  times: z.enum(["seconds", "milliseconds", "minutes", "frames", "mm:ss", "hh:mm", "mm:ss:00", "clock"]).optional(),
+  untilNext: z.boolean().default(false),
+  phasesFrom: text.optional(),
+  timezone: z.string().refine(isZone, ZONE_REMEDY.slice(0, -1)).optional(),
+  decimal: z.enum([".", ","]).optional(),
+  fps: z.number().positive().optional(),
+});
+
+/** Its paths are absolute. */
+export type Mapping = z.infer<typeof schema>;
+
+async function readMappingFile(file: string): Promise<Mapping> {
+  const json = await readJson(file);
+  checkStamp(json, STAMP, { file });
+  const mapping = checked(schema, json, { file });
+  if (mapping.times === "frames" && !mapping.fps) {
+    throw badData({ file }, "Its times are frames, at no stated rate.", 'Add "fps".');
+  }
+  // Mappings are written on Windows too.
+  const locate = (name: string): string => resolve(dirname(file), name.replaceAll("\\", "/"));
+  const { table, recordings, codebook, phasesFrom } = mapping;
+  if (!(await isFolder(locate(recordings)))) {
+    throw badData({ file }, `There is no folder ${locate(recordings)}.`, 'Correct "recordings".');
+  }
+  return {
+    ...mapping,
+    table: locate(table),
+    recordings: locate(recordings),
+    codebook: codebook && locate(codebook),
+    phasesFrom: phasesFrom && locate(phasesFrom),
+  };
+}
+
+/** `path` is a mapping, a folder with a `mapping.json`, or a table that needs none. */
+export async function readMapping(path: string): Promise<Mapping> {
+  if (/\.json$/i.test(path)) return readMappingFile(path);
+  if (!(await isFolder(path))) return schema.parse({ table: path, recordings: dirname(path) });
+  const file = join(path, "mapping.json");
+  if (existsSync(file)) return readMappingFile(file);
+  throw badData({ file: path }, "It holds no mapping.json.", "Give the path of the table, or of its mapping.");
+}

@@ -1,0 +1,119 @@
+import { stat } from "node:fs/promises";
+import { DateTime } from "luxon";
+import type { LoaderContext } from "../../loaders/loader.js";
+import { tryPixels } from "../../loaders/videos.js";
+import type { Row } from "../../tables/row.js";
+import { exactDuration, glance } from "../archive.js";
+import {
+  daylightProblem,
+  formatMoment,
+  instantsOn,
+  parseMoment,
+  readWallTime,
+  type Day,
+  type Moment,
+} from "../wall-time.js";
+import type { Shelved } from "./library.js";
+
+/** One file on its recording's clock. `offset` and `duration` are NaN where a file could not be measured. */
+interface Stretch {
+  offset: number;
+  duration: number;
+  start?: Moment;
+}
+
+const DAY = 86_400;
+
+async function measure(recording: Shelved, rank: number, context: LoaderContext): Promise<number> {
+  const { path } = recording.files[rank]!;
+  const known = recording.registered?.files.find((file) => file.path === path);
+  const stats = await stat(path).catch(() => undefined);
+  if (known && (stats?.size ?? known.bytes) === known.bytes) return known.duration;
+  if (stats?.isDirectory()) return NaN;
+  // Later files start where this one ends, to the frame. The last one's length only bounds the spans.
+  const look = async (): Promise<number> =>
+    rank < recording.files.length - 1
+      ? exactDuration(path, context.signal)
+      : (await glance(path, context.signal)).duration;
+  return (await tryPixels(path, context, look)) ?? NaN;
+}
+
+/** Places times that count from one file, and times of day, on the clock of a whole recording. */
+export class Ruler {
+  private constructor(
+    readonly name: string,
+    readonly files: readonly Stretch[],
+    private readonly zone: string | undefined,
+  ) {}
+
+  static async of(recording: Shelved, timezone: string | undefined, context: LoaderContext): Promise<Ruler> {
+    const files: Stretch[] = [];
+    let end = 0;
+    for (const [rank, { path, gap }] of recording.files.entries()) {
+      const duration = await measure(recording, rank, context);
+      const stamp = recording.registered?.files.find((file) => file.path === path)?.start;
+      const before = files.at(-1);
+      const runsOn = before?.start && { ...before.start, seconds: before.start.seconds + before.duration + gap };
+      files.push({ offset: end + gap, duration, start: stamp ? parseMoment(stamp) : runsOn });
+      end += gap + duration;
+    }
+    return new Ruler(recording.name, files, recording.registered?.timezone ?? timezone);
+  }
+
+  get duration(): number {
+    const { offset, duration } = this.files.at(-1)!;
+    return offset + duration;
+  }
+
+  /** When it ran, by the clock. */
+  get hours(): string {
+    const { start, duration } = this.files.at(-1)!;
+    const ends = [this.files[0]!.start!, { ...start!, seconds: start!.seconds + duration }];
+    return ends.map((end) => formatMoment({ ...end, seconds: Math.round(end.seconds) }, this.zone)).join(" to ");
+  }
+
+  /** The recording itself settles the day, the order of day and month, and a repeated hour, wherever it can. */
+  readClock(row: Row, column: string): number {
+    const { start } = this.files[0]!;
+    if (!start || Number.isNaN(this.duration)) {
+      const remedy = 'Run "surgkit data import" on the recordings, with a start for this one in operations.csv.';
+      throw row.error(column, `is a time of day, and it is not known when ${this.name} ran`, remedy);
+    }
+    // A workbook gives midnight as the date alone.
+    const time = readWallTime(row.text(column).replace(/^\d{4}-\d\d-\d\d$/, "$& 00:00"));
+    if (!time) throw row.error(column, "is not a time of day", "Write it as 14:05:30, or as 2024-03-15 14:05:30.");
+    if (start.absolute ? time.offset === undefined && !this.zone : time.offset !== undefined) {
+      const remedy = start.absolute
+        ? 'Set "timezone" in the mapping.'
+        : "Give its time zone in operations.csv, and confirm the import again.";
+      throw row.error(column, `cannot be compared with the start of ${this.name}, for want of a time zone`, remedy);
+    }
+    const zone = start.absolute ? this.zone : undefined;
+    const byDay = (time.days ?? this.#days(start)).map((day) => instantsOn(day, time, zone));
+    const places = byDay.flat().map((instant) => ({ instant, at: this.#place(instant.toSeconds()) }));
+    const distance = (at: number): number => Math.max(0, -at, at - this.duration);
+    const [best, rival] = places.sort((a, b) => distance(a.at) - distance(b.at));
+    const skipped = byDay.some(({ length }) => length === 0);
+    if (!best || (skipped && distance(best.at) > DAY / 2)) throw row.error(column, ...daylightProblem([], zone!));
+    if (!rival || distance(rival.at) > 0) return best.at;
+    if (best.instant.hasSame(rival.instant, "day"))
+      throw row.error(column, ...daylightProblem([best.instant, rival.instant], zone!));
+    throw row.error(column, `could be on either of two days of ${this.name}`, "Write it as 2024-03-15 14:05:30.");
+  }
+
+  /** Every day that the recording may touch, in any zone. */
+  #days({ seconds }: Moment): Day[] {
+    return Array.from({ length: Math.ceil(this.duration / DAY) + 3 }, (_, i) => {
+      const { year, month, day } = DateTime.fromSeconds(seconds + (i - 1) * DAY, { zone: "utc" });
+      return { year, month, day };
+    });
+  }
+
+  /** Through the file that was running, so that overlaps and rounded gaps before it do not add up. */
+  #place(instant: number): number {
+    const running = this.files.findIndex(({ start, duration }) => instant < start!.seconds + duration);
+    const { offset, start } = this.files.at(running)!;
+    const before = running > 0 ? this.files[running - 1] : undefined;
+    return Math.max(offset + (instant - start!.seconds), before ? before.offset + before.duration : -Infinity);
+  }
+}
