@@ -8,6 +8,8 @@ import type { Footage } from "./record.js";
 /** Equal for two records exactly when they share their pixels. */
 export const footageKey = ({ path, prefix = "" }: Footage): string => `${path}\0${prefix}`;
 
+export const isSameFootage = (a: Footage, b: Footage): boolean => a.path === b.path && a.prefix === b.prefix;
+
 const isManifest = ({ path, kind }: Footage): boolean => kind !== "image" && /\.json$/i.test(path);
 
 /** A still image is read through its folder, so that the folder's masks apply. */
@@ -32,18 +34,19 @@ async function describe(footage: Footage): Promise<Required<Pick<Manifest, "file
   return { ...manifest, files, fps: manifest.fps ?? fps };
 }
 
-/** Writes a recording's manifest that `openRecording` opens with no options. Its paths are relative to it. */
+/** Writes a recording's manifest that `openRecording` opens with no options. Paths are relative to it, unless `store` says otherwise. */
 export async function writeFootageManifest(
   file: string,
   footage: Footage,
-  options: { exclude?: readonly Span[] } = {},
+  options: { exclude?: readonly Span[]; store?: (path: string) => string } = {},
 ): Promise<void> {
+  const { store = (path: string) => storedPath(file, path) } = options;
   const { files, fps, crop, masks = [], exclude: own = [] } = await describe(footage);
   const exclude = [...own, ...(options.exclude ?? [])].map(({ from, to }) => ({ from, to }));
   await writeJson(file, {
     format: FORMAT,
     version: VERSION,
-    files: files.map(({ path, prefix, gap }) => ({ path: storedPath(file, path), prefix, ...(gap > 0 && { gap }) })),
+    files: files.map(({ path, prefix, gap }) => ({ path: store(path), prefix, ...(gap > 0 && { gap }) })),
     fps,
     ...(exclude.length > 0 && { exclude }),
     crop,

@@ -1,4 +1,5 @@
 // Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { inParallel } from "./clips/parallel.js";
 export { findingSchema } from "./codebook.js";
 export * from "./files/bad-data.js";
 export * from "./files/journal.js";
@@ -7,3 +8,5 @@ export * from "./files/paths.js";
 export { LEVELS, questionSchema } from "./question.js";
 export { spanSchema } from "./record.js";
 export * from "./tables/index.js";
+export { formatInspection } from "./inspect/summary.js";
+export { formatElapsed } from "./hospital/wall-time.js";

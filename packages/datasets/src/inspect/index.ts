@@ -1,1 +1,3 @@
-export {};
+export { inspectDataset, type InspectOptions } from "./inspect.js";
+export type { Inspection } from "./inspection.js";
+export { writeInspectionReport } from "./report.js";

@@ -5,7 +5,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { fileError } from "@surgkit/base/internal";
 import type { Codebook } from "../codebook.js";
 import { badData, checked } from "../files/bad-data.js";
-import { footageKey } from "../footage.js";
+import { footageKey, isSameFootage } from "../footage.js";
 import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../record.js";
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
 import { checkLoader, findLoader } from "./registry.js";
@@ -19,7 +19,7 @@ class Sequence {
   readonly #lastFrames = new Map<string, number>();
 
   check({ footage, frame, labels, origin }: DataRecord): void {
-    if (footage.path !== this.#footage?.path || footage.prefix !== this.#footage.prefix) this.#begin(footage, origin);
+    if (!this.#footage || !isSameFootage(footage, this.#footage)) this.#begin(footage, origin);
     if (frame === undefined) return;
     for (const task in labels) {
       const last = this.#lastFrames.get(task) ?? -1;
@@ -96,7 +96,7 @@ class LoadedDataset implements Dataset {
     sequence.absent.report(
       context,
       (count, first) =>
-        `Only labels were found for ${count} of ${sequence.seen.size} recordings or images: no pixels are at ${first}.`,
+        `Only labels were found for ${count} of ${sequence.seen.size} recordings or images: ${first} is missing.`,
     );
   }
 

@@ -17,8 +17,8 @@ const loaderSchema = z.object({
 const ALIASES = new Map([
   ["endoscapes2023", "endoscapes"],
   ["autolaparotask1", "autolaparo"],
-  ["autolaparophase", "autolaparo"],
-  ["autolaparotask2", "autolaparomotion"],
+  ["autolaparotask2", "autolaparo"],
+  ["autolaparomotion", "autolaparo"],
   ["endovis2019", "heichole"],
   ["ldpolyvideo", "ldpolypvideo"],
   ["colonoscopicweb", "colonoscopic"],

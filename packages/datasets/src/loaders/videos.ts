@@ -8,7 +8,7 @@ import type { LoaderContext } from "./loader.js";
 /** Looks at pixels that may be absent or damaged, neither of which should keep their labels from loading. */
 export async function tryPixels<T>(
   path: string,
-  context: LoaderContext,
+  context: Pick<LoaderContext, "warn">,
   look: (path: string) => Promise<T>,
 ): Promise<T | undefined> {
   try {

@@ -1,4 +1,54 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
+import { jsonOption } from "../../options.js";
+import { checkReportPath } from "../../report-path.js";
 import type { Terminal } from "../../terminal.js";
+import { loaderOption } from "./options.js";
 
-export const inspectCommand = (_: Terminal): Command => new Command("inspect");
+interface InspectFlags {
+  loader?: string;
+  labelsOnly?: boolean;
+  report?: string;
+  json?: boolean;
+}
+
+const HELP = `
+Names:
+  aixsuture, autolaparo, avos, cholec80, cholect45, cholect50,
+  colonoscopic, endo-fm, endoscapes, heichole, hyper-kvasir, jigsaws,
+  kvasir-capsule, lapgyn4, ldpolypvideo, simsurgskill, surgbench, surgbench-paper
+  For your own data: folder (a folder for each class), table (a column mapping)
+
+Example:
+  surgkit data inspect cholect50 CholecT50 --report cholect50.html`;
+
+async function inspect(terminal: Terminal, name: string, path: string, flags: InspectFlags): Promise<void> {
+  const { loader, labelsOnly, report, json } = flags;
+  const { inspectDataset, openDataset, registerLoaderModule, writeInspectionReport } =
+    await import("@surgkit/datasets");
+  const { formatInspection } = await import("@surgkit/datasets/internal");
+  if (loader !== undefined) await registerLoaderModule(loader);
+  const dataset = await openDataset(name, path);
+  if (report !== undefined) await checkReportPath(report);
+  const inspection = await inspectDataset(dataset, { pixels: !labelsOnly, ...terminal.task });
+  if (json) terminal.printJson({ ...inspection, examples: undefined });
+  else terminal.print(formatInspection(inspection));
+  for (const warning of inspection.warnings) terminal.note(`Note: ${warning}`);
+  if (report === undefined) return;
+  await writeInspectionReport(report, inspection, terminal.task);
+  terminal.note(`Wrote ${report}`);
+}
+
+export function inspectCommand(terminal: Terminal): Command {
+  return new Command("inspect")
+    .description("count a dataset's labels, check them against its frames, and show its licence")
+    .argument("<name>", "the dataset's name")
+    .argument("<path>", "its folder")
+    .option("--report <file.html>", "also write a page that draws labels and boxes on their frames")
+    .addOption(
+      new Option("--labels-only", "skip the check against the frames, which reads every video").conflicts("report"),
+    )
+    .addOption(loaderOption())
+    .addOption(jsonOption())
+    .addHelpText("after", HELP)
+    .action((name: string, path: string, flags: InspectFlags) => inspect(terminal, name, path, flags));
+}

@@ -1,10 +1,12 @@
 import { join } from "node:path";
+import { parseFrameName } from "@surgkit/video/internal";
+import { badData } from "../../files/bad-data.js";
 import type { Footage } from "../../record.js";
 import { openTable } from "../../tables/table.js";
 import { FrameLabels } from "../frame-labels.js";
-import { Layout } from "../layout.js";
+import { Layout, list } from "../layout.js";
 import { creativeCommons } from "../licences.js";
-import type { Loader } from "../loader.js";
+import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
 import { cholecOperation } from "../operations.js";
 import { countAt, flagAt, namedClass } from "../rows.js";
 import { videoNamed } from "../videos.js";
@@ -39,6 +41,29 @@ async function readLabels(phases: string | undefined, tools: string | undefined)
   return labels;
 }
 
+/** The labels of a copy that holds one image a second, numbered from 1 or, if it has an image 0, from 0. */
+async function onImages(
+  records: readonly (LoadedRecord & { frame: number })[],
+  folder: string,
+  context: LoaderContext,
+): Promise<LoadedRecord[]> {
+  const numbers = (await list(folder)).flatMap(({ name }) => parseFrameName(name)?.number ?? []);
+  const seconds = records.filter(({ frame }) => frame % FPS === 0);
+  const last = (records.at(-1)?.frame ?? 0) / FPS;
+  if (numbers.some((number) => number > 2 * last + FPS)) {
+    const problem = `Its images are numbered far past the ${Math.ceil(last)} s that are labelled, so they do not count seconds.`;
+    throw badData({ file: folder }, problem, "Give the videos, or one image a second numbered 1, 2, 3 and so on.");
+  }
+  const first = numbers.includes(0) ? 0 : 1;
+  if (first === 1) {
+    context.warn(
+      "These frames are numbered from 1, a second apart. Image n takes the labels of the video's frame 25 (n - 1), " +
+        "and is at n seconds, one later than in the video.",
+    );
+  }
+  return seconds.map((record) => ({ ...record, frame: record.frame / FPS + first, sourceFrame: record.frame }));
+}
+
 export const cholec80: Loader = {
   name: "cholec80",
   licence: creativeCommons(
@@ -54,12 +79,6 @@ export const cholec80: Loader = {
     if (tools.size > 0) context.declare("instrument", TOOLS);
     const videos = await layout.numbered(videoNamed("video(\\d+)"));
     const folders = videos.size > 0 ? new Map<number, string>() : await layout.numbered(/^video(\d+)$/i);
-    if (folders.size > 0) {
-      context.warn(
-        "These frames are numbered from 1, a second apart. Image n takes the labels of the video's frame 25 (n - 1), " +
-          "and is at n seconds, one later than in the video.",
-      );
-    }
     for (const video of [...new Set([...phases.keys(), ...tools.keys()])].sort((a, b) => a - b)) {
       const name = `video${String(video).padStart(2, "0")}`;
       const footage: Footage =
@@ -68,11 +87,8 @@ export const cholec80: Loader = {
           : { path: videos.get(video) ?? join(layout.root, "videos", `${name}.mp4`), kind: "video", fps: FPS };
       const labels = await readLabels(phases.get(video), tools.get(video));
       const part = video <= 40 ? "train" : "test";
-      for (const record of labels.records({ operation: cholecOperation(video), part, footage })) {
-        if (footage.kind === "video") yield record;
-        else if (record.frame % FPS === 0)
-          yield { ...record, frame: record.frame / FPS + 1, sourceFrame: record.frame };
-      }
+      const records = labels.records({ operation: cholecOperation(video), part, footage });
+      yield* footage.kind === "video" ? records : await onImages([...records], footage.path, context);
     }
   },
 };

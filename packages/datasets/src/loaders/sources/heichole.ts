@@ -4,6 +4,7 @@ import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { LoadedRecord, Loader } from "../loader.js";
+import { heiCholeOperation } from "../operations.js";
 import { checkWidth, classAt, countAt, eachNumberRow, presentIn, scoresAt } from "../rows.js";
 import { Tally } from "../tally.js";
 import { frameRate, videoNamed } from "../videos.js";
@@ -81,7 +82,7 @@ export const heiChole: Loader = {
         checkWidth(row, ACTIONS.length + 1);
         labels.add(row.origin, countAt(row, 0), "action", presentIn(row, ACTIONS));
       });
-      const shared = { operation: `heichole/${String(number).padStart(2, "0")}`, footage };
+      const shared = { operation: heiCholeOperation(number), footage };
       const rated = skills.flatMap((files) => files.get(number) ?? []);
       if (rated.length > 0) yield { ...shared, labels: {}, ...(await readSkills(rated)) };
       yield* labels.records(shared);

@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs";
+import type { Recording } from "@surgkit/video";
+import { countBelow, timelineOf } from "@surgkit/video/internal";
+import { openFootage } from "../footage.js";
+import type { LoaderContext } from "../loaders/loader.js";
+import { Tally } from "../loaders/tally.js";
+import { tryPixels } from "../loaders/videos.js";
+import type { DataRecord, Footage } from "../record.js";
+import { commonest } from "../tables/cells.js";
+import type { Coverage, Example } from "./inspection.js";
+
+/** Seconds. People round a last span's end up. */
+const END_TOLERANCE = 1;
+const RATE_TOLERANCE = 0.01;
+
+/** How many frames one label stands for: a video that is labelled once a second is not mostly unlabelled. */
+function labelStep(records: readonly DataRecord[], { kind, fps = 1 }: Footage): number {
+  if (kind !== "video") return 1;
+  const frames = Float64Array.from(new Set(records.flatMap(({ frame }) => frame ?? []))).sort();
+  const gaps = Array.from(frames.subarray(1), (frame, i) => frame - frames[i]!);
+  return Math.max(1, Math.min(commonest(gaps).value, Math.ceil(fps)));
+}
+
+export interface Match {
+  coverage: Coverage;
+  /** The records whose pixels may be shown. */
+  visible: Example[];
+}
+
+/** Lays each footage's labels against its pixels, and keeps what it finds wrong. */
+export class Alignment {
+  readonly #missing = new Tally();
+  readonly #unlabelled = new Tally();
+  readonly #excluded = new Tally();
+  readonly #offRate = new Tally();
+  readonly #unreadable = new Tally();
+
+  /** `records` are all those of one footage. */
+  async match(records: readonly DataRecord[], signal: AbortSignal | undefined): Promise<Match> {
+    const { footage } = records[0]!;
+    if (footage.kind === "image" && existsSync(footage.path)) {
+      // Opening each image would list its folder again. One that is damaged or hidden shows when it is drawn.
+      const visible = records.map((record) => ({ record, index: 0 }));
+      return { coverage: { missing: 0, unlabelled: 0, excluded: 0 }, visible };
+    }
+    const listener = { warn: (text: string) => this.#unreadable.add(text) };
+    const recording = await tryPixels(footage.path, listener, () => openFootage(footage, { signal }));
+    if (!recording) return { coverage: { missing: records.length, unlabelled: 0, excluded: 0 }, visible: [] };
+    const rate = recording.frameCount / recording.duration;
+    const isOneVideo = footage.kind === "video" && recording.sources.length === 1;
+    if (isOneVideo && footage.fps && Math.abs(rate / footage.fps - 1) > RATE_TOLERANCE) {
+      this.#offRate.add(`${footage.path} has ${rate.toFixed(2)} frames a second and its labels count ${footage.fps}`);
+    }
+    return this.#compare(records, recording);
+  }
+
+  #compare(records: readonly DataRecord[], recording: Recording): Match {
+    const { footage } = records[0]!;
+    const place = `${footage.path}${footage.prefix ? ` (${footage.prefix}*)` : ""}`;
+    const shown = recording.sample(recording.frameCount);
+    const [indices, times] = [
+      Float64Array.from(shown, ({ index }) => index),
+      Float64Array.from(shown, ({ time }) => time),
+    ];
+    const { parts } = timelineOf(recording);
+    const step = labelStep(records, footage);
+    // A rating of the whole recording does not make up for the labels that its frames lack.
+    const isWhole = records.every(({ frame, span }) => frame === undefined && !span);
+    const covered = new Uint8Array(shown.length).fill(Number(isWhole));
+    const coverage = { missing: 0, unlabelled: 0, excluded: 0 };
+    const visible: Example[] = [];
+    const note = (kind: "missing" | "excluded", what: string): void => {
+      coverage[kind]++;
+      (kind === "missing" ? this.#missing : this.#excluded).add(`${what} of ${place}`);
+    };
+
+    for (const record of records) {
+      const { frame, span } = record;
+      if (frame !== undefined) {
+        const at = countBelow(indices, frame);
+        covered.fill(1, at, step === 1 ? at + Number(indices[at] === frame) : countBelow(indices, frame + step));
+        if (indices[at] === frame) visible.push({ record, index: frame });
+        else
+          note(parts.some((part) => part.positionOf(frame) !== undefined) ? "excluded" : "missing", `frame ${frame}`);
+        continue;
+      }
+      const [start, end] = span ? [countBelow(times, span.from), countBelow(times, span.to)] : [0, shown.length];
+      if (span) covered.fill(1, start, end);
+      if (end > start) visible.push({ record, index: indices[(start + end) >> 1]! });
+      if (span && (span.from >= recording.duration || span.to > recording.duration + END_TOLERANCE)) {
+        note("missing", `${span.from} to ${span.to} s`);
+      }
+    }
+    coverage.unlabelled = covered.reduce((count, flag) => count + 1 - flag, 0);
+    if (coverage.unlabelled > 0) {
+      this.#unlabelled.add(`frame ${indices[covered.indexOf(0)]!} of ${place}`, coverage.unlabelled);
+    }
+    return { coverage, visible };
+  }
+
+  report(listener: Pick<LoaderContext, "warn">): void {
+    this.#unreadable.report(
+      listener,
+      (count, first) => `Recordings that cannot be read: ${count}. The first: ${first}`,
+    );
+    this.#offRate.report(
+      listener,
+      (count, first) => `Videos whose labels will drift from their frames: ${count}. ${first}.`,
+    );
+    this.#missing.report(listener, (count, first) => `Labels whose frames are missing: ${count}, such as ${first}.`);
+    this.#unlabelled.report(listener, (count, first) => `Unlabelled frames: ${count}, such as ${first}.`);
+    this.#excluded.report(
+      listener,
+      (count, first) => `Labelled frames that a manifest excludes: ${count}, such as ${first}.`,
+    );
+  }
+}

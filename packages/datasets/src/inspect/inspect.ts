@@ -1,0 +1,99 @@
+import type { TaskOptions } from "@surgkit/base";
+import { formatOrigin } from "../files/bad-data.js";
+import { isSameFootage } from "../footage.js";
+import { append } from "../loaders/group.js";
+import { Tally } from "../loaders/tally.js";
+import type { DataRecord, Dataset } from "../record.js";
+import { nameKey, quoted, some } from "../tables/cells.js";
+import { Alignment } from "./alignment.js";
+import { Balance } from "./balance.js";
+import { Census } from "./census.js";
+import { Examples } from "./examples.js";
+import type { Inspection } from "./inspection.js";
+
+export interface InspectOptions extends TaskOptions {
+  /** False counts the labels alone, and opens no recording. */
+  pixels?: boolean;
+}
+
+/** As a fraction of the frame. Boxes that were drawn by hand overshoot a little. */
+const BOX_MARGIN = 0.05;
+
+const isStray = ({ x, y, width, height }: NonNullable<DataRecord["boxes"]>[number]): boolean =>
+  Math.min(width, height) <= 0 || Math.min(x, y) < -BOX_MARGIN || Math.max(x + width, y + height) > 1 + BOX_MARGIN;
+
+function absentClasses(labels: Inspection["labels"]): string[] {
+  return Object.entries(labels).flatMap(([task, counts]) => {
+    const names = Object.keys(counts);
+    const absent = names.filter((name) => counts[name] === 0).map(quoted);
+    return absent.length > 0
+      ? `Classes of ${task} that never occur: ${absent.length} of ${names.length} (${some(absent, 3)}).`
+      : [];
+  });
+}
+
+function twinClasses(labels: Inspection["labels"]): string[] {
+  return Object.entries(labels).flatMap(([task, counts]) => {
+    const spellings = new Map<string, string[]>();
+    for (const name of Object.keys(counts)) append(spellings, nameKey(name), name);
+    const twins = [...spellings.values()]
+      .filter((names) => names.length > 1)
+      .map((names) => names.map(quoted).join(" and "));
+    return twins.length > 0
+      ? `Classes of ${task} that differ only in case or punctuation are counted apart: ${some(twins, 2)}.`
+      : [];
+  });
+}
+
+/** Reads a dataset once, counts its labels, and checks them against its pixels. It holds one recording's labels at a time. */
+export async function inspectDataset(dataset: Dataset, options: InspectOptions = {}): Promise<Inspection> {
+  const { pixels = true, signal, onProgress } = options;
+  const [census, balance, alignment, examples] = [new Census(), new Balance(), new Alignment(), new Examples()];
+  const strayBoxes = new Tally();
+  let held: DataRecord[] = [];
+  let done = 0;
+  const checkHeld = async (): Promise<void> => {
+    const { coverage, visible } = await alignment.match(held, signal);
+    census.addCoverage(held[0]!.operation, coverage);
+    examples.add(visible);
+    onProgress?.({ stage: `Reading ${dataset.name}`, done: (done += held.length) });
+    held = [];
+  };
+  for await (const record of dataset.records({ signal, onProgress })) {
+    if (held[0] && !isSameFootage(held[0].footage, record.footage)) await checkHeld();
+    if (pixels) held.push(record);
+    census.add(record);
+    balance.add(record);
+    if (record.boxes?.some(isStray)) strayBoxes.add(`frame ${record.frame ?? 0} in ${formatOrigin(record.origin)}`);
+  }
+  if (held.length > 0) await checkHeld();
+
+  const { operations, ...counts } = census.summarise();
+  const { labels, tasks } = balance.summarise(dataset.classes);
+  const warnings: string[] = [];
+  const listener = { warn: (text: string) => warnings.push(text) };
+  const { straddling } = counts;
+  if (straddling.length > 0) {
+    listener.warn(
+      `The source's own split leaks: ${straddling.length} videos are in two parts or folds (${some(straddling, 7)}). Split by operation instead.`,
+    );
+  }
+  alignment.report(listener);
+  strayBoxes.report(
+    listener,
+    (count, first) => `Frames with a box that is empty or leaves the picture: ${count}, such as ${first}.`,
+  );
+  warnings.push(...dataset.warnings, ...twinClasses(labels), ...absentClasses(labels));
+  const { name, path, licence } = dataset;
+  return {
+    dataset: name,
+    path,
+    licence,
+    ...counts,
+    labels,
+    tasks,
+    operations,
+    warnings,
+    examples: examples.choose(labels),
+  };
+}

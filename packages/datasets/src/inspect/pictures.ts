@@ -1,0 +1,70 @@
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { encodeImage, resize, type Frame, type Recording } from "@surgkit/video";
+import { timelineOf } from "@surgkit/video/internal";
+import { footageKey, openFootage } from "../footage.js";
+import { append } from "../loaders/group.js";
+import type { DataRecord } from "../record.js";
+import type { Example } from "./inspection.js";
+
+const LONG_SIDE = 448;
+
+export interface Picture {
+  jpeg: Uint8Array;
+  /** As fractions of this picture, which a manifest may have cropped. */
+  boxes: NonNullable<DataRecord["boxes"]>;
+}
+
+function thumbnail(frame: Frame): Uint8Array {
+  const scale = Math.min(1, LONG_SIDE / Math.max(frame.width, frame.height));
+  const [width, height] = [Math.ceil(frame.width * scale), Math.ceil(frame.height * scale)];
+  return encodeImage(scale < 1 ? resize(frame, { width, height, filter: "bilinear" }) : frame, "jpeg");
+}
+
+function boxesOn(recording: Recording, index: number, { boxes = [] }: DataRecord): Picture["boxes"] {
+  const { crop, source } = timelineOf(recording).locate(index).part;
+  if (!crop) return boxes;
+  const { width: across, height: down } = source.size;
+  return boxes.map(({ label, x, y, width, height }) => ({
+    label,
+    x: (x * across - crop.x) / crop.width,
+    y: (y * down - crop.y) / crop.height,
+    width: (width * across) / crop.width,
+    height: (height * down) / crop.height,
+  }));
+}
+
+/** Decodes each frame once, less what manifests hide. An example that cannot be shown gets the reason instead. */
+export async function takePictures(
+  examples: readonly Example[],
+  { signal, onProgress }: TaskOptions,
+): Promise<Map<Example, Picture | string>> {
+  const byFootage = new Map<string, Example[]>();
+  for (const example of examples) append(byFootage, footageKey(example.record.footage), example);
+  const pictures = new Map<Example, Picture | string>();
+  for (const group of byFootage.values()) {
+    const { footage } = group[0]!.record;
+    try {
+      const recording = await openFootage(footage, { signal });
+      // A still image keeps the number in its name as its index.
+      const indexOf = ({ index }: Example): number =>
+        footage.kind === "image" ? recording.sample(1)[0]!.index : index;
+      const indices = [...new Set(group.map(indexOf))].sort((a, b) => a - b);
+      for await (const frame of recording.frames(recording.at(indices), { signal })) {
+        const jpeg = thumbnail(frame);
+        for (const example of group.filter((example) => indexOf(example) === frame.index)) {
+          pictures.set(example, { jpeg, boxes: boxesOn(recording, frame.index, example.record) });
+        }
+        onProgress?.({
+          stage: "Drawing the contact sheet",
+          done: pictures.size,
+          total: examples.length,
+          unit: "frames",
+        });
+      }
+    } catch (error) {
+      if (!(error instanceof SurgkitError) || error.code === "SETUP_REQUIRED") throw error;
+      for (const example of group) if (!pictures.has(example)) pictures.set(example, error.message);
+    }
+  }
+  return pictures;
+}
