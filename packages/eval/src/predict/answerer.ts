@@ -1,0 +1,49 @@
+import type { TaskOptions } from "@surgkit/base";
+import type { Frame, FrameRef, Recording } from "@surgkit/video";
+
+/** What a model is shown. The questions about one span come together, and share one `recording`. */
+export interface ShownVideo {
+  /** Cut to the question's span. */
+  recording: Recording;
+  /** Sampled evenly, in time order. */
+  frames: readonly FrameRef[];
+  /** The picture to show at place `i` is that of `frames[order[i]]`. Only the `shuffled` control moves any. */
+  order: readonly number[];
+  /** The pictures in that order, under the times of `frames`. They are decoded once for each span: do not change them. */
+  images(): Promise<Frame[]>;
+}
+
+export interface AnswerRequest {
+  question: string;
+  /** Null in the `noVideo` control. */
+  video: ShownVideo | null;
+}
+
+export interface AnswerReply {
+  answer: string;
+  /** Every sampled frame, with a `rank` if it was selected. With these, frame selection is scored too. */
+  frames?: readonly { index: number; time: number; score: number; rank: number | null }[];
+  /** What a reader of the scores should be told. */
+  notices?: readonly string[];
+}
+
+export type AnswerFunction = (
+  request: AnswerRequest,
+  task: TaskOptions,
+) => string | AnswerReply | Promise<string | AnswerReply>;
+
+/** Any model, as `predict` takes it. All but `concurrency` is recorded with the answers. */
+export interface Answerer {
+  name: string;
+  answer: AnswerFunction;
+  /** How many to sample from each span. The default is 64. */
+  frames?: number;
+  /** Files that decide its answers. Their SHA-256 is recorded. */
+  weightFiles?: readonly string[];
+  /** Whatever else decides them, as JSON. Never put a key here. */
+  settings?: Record<string, unknown>;
+  /** The operations that it was trained on, which `predict` refuses to test. */
+  trainedOn?: readonly string[];
+  /** How many questions it takes at once. The default is 1. */
+  concurrency?: number;
+}

@@ -1,0 +1,40 @@
+// What is refused before the hours of answering begin.
+import { resolve } from "node:path";
+import { SurgkitError } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import { readQuestions, type Question } from "@surgkit/datasets";
+import { counted, listed } from "../listing.js";
+import { groupBy } from "../statistics/summary.js";
+
+export async function loadQuestions(source: string | readonly Question[]): Promise<readonly Question[]> {
+  const questions = typeof source === "string" ? await readQuestions(source) : source;
+  if (questions.length === 0) {
+    throw invalidArgument(`${typeof source === "string" ? source : "The question set"} holds no questions.`);
+  }
+  const repeated = [...groupBy(questions, ({ id }) => id)].filter(([, same]) => same.length > 1).map(([id]) => id);
+  if (repeated.length > 0) throw invalidArgument(`Questions share the id ${listed(repeated)}. Give each its own.`);
+  return questions;
+}
+
+export function checkOutput(out: string, source: unknown): void {
+  if (!/\.jsonl$/i.test(out)) throw invalidArgument(`Answers are written as JSON Lines. End ${out} in .jsonl.`);
+  if (typeof source === "string" && resolve(source) === resolve(out)) {
+    throw invalidArgument(`${out} is the question set itself. Write the answers to another file.`);
+  }
+}
+
+/** The test operations that the model was trained on. Unless `allowed`, there must be none. */
+export function seenOperations(
+  questions: readonly Question[],
+  trainedOn: readonly string[],
+  allowed = false,
+): string[] {
+  const tested = new Set(questions.map(({ operation }) => operation));
+  const seen = [...new Set(trainedOn)].filter((operation) => tested.has(operation)).sort();
+  if (seen.length === 0 || allowed) return seen;
+  throw new SurgkitError(
+    "DATA_LEAK",
+    `The model was trained on ${counted(seen.length, "operation")} of this question set (${listed(seen)}), so its ` +
+      "scores would be too high. Test on other operations, or insist with --allow-seen.",
+  );
+}

@@ -1,0 +1,155 @@
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import type { TaskOptions } from "@surgkit/base";
+import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
+import type { Codebook, Question } from "@surgkit/datasets";
+import { storedPath, withJournal, writeJsonLines } from "@surgkit/datasets/internal";
+import { openRecording } from "@surgkit/video";
+import { fingerprintOf } from "@surgkit/video/internal";
+import { findCodebook } from "../predictions/codebook.js";
+import { CONTROLS, ROW_STAMP, type Control } from "../predictions/row.js";
+import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
+import { groupBy } from "../statistics/summary.js";
+import { answerAll, entrySchema, JOURNAL_STAMP, type KeyedJob } from "./answer-all.js";
+import type { Answerer, AnswerFunction } from "./answerer.js";
+import { checkOutput, loadQuestions, seenOperations } from "./checks.js";
+import { checkResumable, digestOf, identify, type Identity } from "./identity.js";
+import { hasSeveralOperations, planJobs, type Job } from "./plan.js";
+
+export interface PredictOptions extends TaskOptions {
+  /** A `.jsonl` file. Beside it go `NAME.run.json`, the run's record, and `NAME.journal`, from which it resumes. */
+  out: string;
+  /** Also asks each question under these controls. `true` means all three. */
+  controls?: boolean | readonly Control[];
+  /** Kept with the run, for the verbalizer. The default is `codebook.json` beside the questions' file. */
+  codebook?: Codebook | string;
+  /** Tests operations that the model was trained on. Every report then says so. */
+  allowSeen?: boolean;
+  /** Discards whatever is at `out`, instead of resuming it. */
+  restart?: boolean;
+  /** For the controls. The default is 0. */
+  seed?: number;
+}
+
+export interface PredictResult {
+  out: string;
+  /** Questions. */
+  count: number;
+  /** Replies, the controls' included, that the model gave now. */
+  asked: number;
+  /** Replies that an earlier run had saved. */
+  resumed: number;
+  record: RunRecord;
+}
+
+const UNCHECKED = "The question names no operation, so the model may have been trained on its video.";
+const NO_OTHER_VIDEO = "The control with another operation's video was left out, since the set has one operation.";
+
+interface Survey {
+  fingerprint: string;
+  duration: number;
+}
+
+/** Opens every video first, so that a missing one is found now and a changed one is asked about again. */
+async function surveyVideos(questions: readonly Question[], task: TaskOptions): Promise<Map<string, Survey>> {
+  const videos = groupBy(questions, ({ video }) => video);
+  const surveys = new Map<string, Survey>();
+  for (const [video, own] of videos) {
+    task.onProgress?.({ stage: "Checking the videos", done: surveys.size, total: videos.size, unit: "files" });
+    const recording = await openRecording(video, { signal: task.signal });
+    const { duration } = recording;
+    const late = own.find(({ span }) => span && span.from >= duration);
+    if (late) throw invalidArgument(`Question "${late.id}" starts after the end of ${video}. Correct its span.`);
+    surveys.set(video, { fingerprint: await fingerprintOf(recording), duration });
+  }
+  return surveys;
+}
+
+function keyed(
+  jobs: readonly Job[],
+  { identity, surveys, out, seed }: { identity: Identity; surveys: Map<string, Survey>; out: string; seed: number },
+): KeyedJob[] {
+  const model = digestOf([identity.model, identity.weights, Object.entries(identity.settings).sort()]);
+  return jobs.map((job) => {
+    const [shown] = job.scene ?? [];
+    const video = shown && [storedPath(out, shown.video), surveys.get(shown.video), shown.span?.from, shown.span?.to];
+    const order = job.control === "shuffled" ? seed : null;
+    const key = digestOf([model, job.question.question, video ?? null, order]).slice(0, 32);
+    return { ...job, key };
+  });
+}
+
+/**
+ * Answers a question set, and writes a row for each question that `evaluateAnswers` reads.
+ * Each span is opened once, and each reply is saved as it comes, so the same call resumes a run that was stopped.
+ *
+ * @param source - Questions, or a file that `readQuestions` reads.
+ */
+export async function predict(
+  source: string | readonly Question[],
+  model: Answerer | AnswerFunction,
+  options: PredictOptions,
+): Promise<PredictResult> {
+  const answerer: Answerer = typeof model === "function" ? { name: model.name || "function", answer: model } : model;
+  const { out, seed = 0, signal, onProgress } = options;
+  const { frames = 64, concurrency = 1, trainedOn = [] } = answerer;
+  const wanted = options.controls === true ? CONTROLS : options.controls || [];
+  for (const control of wanted) checkChoice("A control", control, CONTROLS);
+  checkInteger("frames", frames, 1);
+  checkInteger("concurrency", concurrency, 1, 1000);
+  checkOutput(out, source);
+
+  const task = { signal, onProgress };
+  const questions = await loadQuestions(source);
+  const seen = seenOperations(questions, trainedOn, options.allowSeen);
+  const file = typeof source === "string" ? storedPath(out, source) : undefined;
+  const identity = await identify(answerer, frames, task);
+  if (!options.restart) await checkResumable(out, identity, file);
+  const surveys = await surveyVideos(questions, task);
+  const controls = CONTROLS.filter(
+    (name) => wanted.includes(name) && (name !== "otherVideo" || hasSeveralOperations(questions)),
+  );
+  const jobs = keyed(planJobs(questions, controls, seed), { identity, surveys, out, seed });
+
+  const sha256 = digestOf(questions.map(({ id, question, span, reference }) => [id, question, span, reference]));
+  const record: RunRecord = {
+    ...identity,
+    data: { file, count: questions.length, sha256 },
+    controls,
+    seed,
+    seenOperations: seen,
+    notices: [],
+    codebook: await findCodebook(options.codebook, source),
+  };
+  const journalFile = `${out.slice(0, -".jsonl".length)}.journal`;
+  if (options.restart) for (const path of [out, journalFile]) await rm(path, { force: true });
+
+  return withJournal(journalFile, { stamp: JOURNAL_STAMP, schema: entrySchema, ...task }, async (journal) => {
+    // Answers from before keep the record that describes them until these replace them.
+    if (!existsSync(out)) await writeRunRecord(out, record);
+    const { replies, ...counts } = await answerAll(answerer, jobs, journal, { frames, seed }, task);
+    const byQuestion = groupBy(jobs, ({ question }) => question.id);
+    const notices: string[] = [];
+    const rows = questions.map((question) => {
+      const own = byQuestion.get(question.id)!;
+      const real = replies.get(own.find(({ control }) => !control)!.key)!;
+      const others = own.flatMap(({ control, key }) => (control ? [[control, replies.get(key)!.answer] as const] : []));
+      notices.push(...(real.notices ?? []));
+      if (trainedOn.length > 0 && question.operation === undefined) notices.push(UNCHECKED);
+      if (wanted.includes("otherVideo") && !controls.includes("otherVideo")) notices.push(NO_OTHER_VIDEO);
+      return {
+        ...ROW_STAMP,
+        ...question,
+        video: storedPath(out, question.video),
+        duration: question.span ? undefined : surveys.get(question.video)!.duration,
+        prediction: real.answer,
+        controls: others.length > 0 ? Object.fromEntries(others.sort()) : undefined,
+        frames: real.frames,
+      };
+    });
+    record.notices = [...groupBy(notices, String)].map(([text, { length }]) => ({ text, count: length }));
+    await writeJsonLines(out, rows);
+    await writeRunRecord(out, record);
+    return { out, count: rows.length, ...counts, record };
+  });
+}

@@ -1,0 +1,87 @@
+import { extname } from "node:path";
+import { badData, formatOrigin, readJson, readJsonLines, type Origin } from "@surgkit/datasets/internal";
+import { matchFields, toRow } from "./fields.js";
+import type { AnswerRow, ClassificationRow, PredictionRow } from "./row.js";
+import { tableRows } from "./table.js";
+
+/** The rows of one file, as it has them: repeated ids are left for the scoring to report. */
+export type Predictions =
+  { kind: "answers"; rows: AnswerRow[] } | { kind: "classifications"; rows: ClassificationRow[] };
+
+interface Found {
+  fields: Record<string, unknown>;
+  origin: Origin;
+}
+
+/** Returns a function that puts an object under our names. Rows mostly have the same keys, which are matched once. */
+function renamer(): (value: unknown, origin: Origin) => Found {
+  let latest: { keys: string; names: [string, string][] } | undefined;
+  return (value, origin) => {
+    if (typeof value !== "object" || value === null || Array.isArray(value)) {
+      const remedy = 'Write each as {"id", "question", "reference", "prediction"}.';
+      throw badData(origin, "This row is not an object.", remedy);
+    }
+    const given = value as Record<string, unknown>;
+    const keys = Object.keys(given).join("\0");
+    if (latest?.keys !== keys) latest = { keys, names: [...matchFields(Object.keys(given), origin)] };
+    return {
+      fields: Object.fromEntries(latest.names.map(([field, name]) => [field, given[name] ?? undefined])),
+      origin,
+    };
+  };
+}
+
+function listIn(document: unknown, file: string): unknown[] {
+  if (Array.isArray(document)) return document;
+  const lists = Object.values(document ?? {}).filter((value) => Array.isArray(value) && typeof value[0] === "object");
+  if (lists.length === 1) return lists[0] as unknown[];
+  throw badData({ file }, "It is not a list of predictions.", "Write an array of rows.");
+}
+
+async function* rowsOf(file: string): AsyncGenerator<Found, void> {
+  const [extension, rename] = [extname(file).toLowerCase(), renamer()];
+  if (extension === ".jsonl" || extension === ".ndjson") {
+    for await (const { value, origin } of readJsonLines(file)) yield rename(value, origin);
+  } else if (extension === ".json") {
+    for (const [i, value] of listIn(await readJson(file), file).entries()) {
+      yield rename(value, { file: `${file}, item ${i + 1}` });
+    }
+  } else yield* tableRows(file);
+}
+
+export const kindOf = (row: PredictionRow): Predictions["kind"] => ("scores" in row ? "classifications" : "answers");
+
+async function collect(file: string, found: AsyncIterable<Found> | Iterable<Found>): Promise<Predictions> {
+  const rows: PredictionRow[] = [];
+  let first: { origin: Origin; numbered: boolean } | undefined;
+  for await (const { fields, origin } of found) {
+    first ??= { origin, numbered: fields.id === undefined };
+    if (first.numbered !== (fields.id === undefined)) {
+      throw badData(origin, "Some rows have an id and others have none.", "Give every row one.");
+    }
+    const row = toRow({ ...fields, id: fields.id ?? rows.length + 1 }, origin);
+    if (rows[0] && kindOf(row) !== kindOf(rows[0])) {
+      const problem = `One of this row and the first (${formatOrigin(first.origin)}) has scores, and the other has none.`;
+      throw badData(origin, problem, "Keep answers and classifications in separate files.");
+    }
+    rows.push(row);
+  }
+  if (!rows[0]) throw badData({ file }, "It holds no predictions.", "Check that it was saved in full.");
+  if (kindOf(rows[0]) === "answers" && rows.every((row: AnswerRow) => row.prediction === undefined)) {
+    const remedy = 'Put each answer under "prediction". A question set is answered first, with predict.';
+    throw badData({ file }, "No row has a prediction, or scores.", remedy);
+  }
+  return { kind: kindOf(rows[0]), rows } as Predictions;
+}
+
+/** Reads answers or classifications from JSON Lines (`.jsonl`), a JSON array (`.json`), or a CSV, TSV or Excel table. */
+export const readPredictions = (file: string): Promise<Predictions> => collect(file, rowsOf(file));
+
+/** Checks rows from a program as it would a file's. */
+export function checkPredictions(name: string, values: readonly unknown[]): Promise<Predictions> {
+  const rename = renamer();
+  return collect(
+    name,
+    values.map((value, i) => rename(value, { file: `${name}, row ${i + 1}` })),
+  );
+}

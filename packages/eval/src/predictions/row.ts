@@ -1,0 +1,51 @@
+import { questionSchema, spanSchema } from "@surgkit/datasets/internal";
+import { z } from "zod";
+
+export const ROW_STAMP = { format: "surgkit-prediction", version: 1 };
+
+export const CONTROLS = ["noVideo", "otherVideo", "shuffled"] as const;
+/** The same question with no video, with another operation's, or with its frames out of order. */
+export type Control = (typeof CONTROLS)[number];
+
+export const framesSchema = z.array(
+  z.object({ index: z.number().optional(), time: z.number(), score: z.number(), rank: z.number().nullable() }),
+);
+
+const shared = {
+  id: z.string().min(1),
+  operation: z.string().optional(),
+  task: z.string().optional(),
+  subset: z.string().optional(),
+  span: spanSchema.optional(),
+};
+
+export const answerRowSchema = z.object({
+  ...questionSchema.pick({ label: true, support: true, verified: true, golden: true }).shape,
+  ...shared,
+  question: z.string().optional(),
+  /** The right answer, or several. It may be left to the question set. */
+  reference: z.union([z.string(), z.array(z.string()).min(1)], "must be text, or a list of texts").optional(),
+  /** Absent, it is scored as an empty answer. */
+  prediction: z.string().optional(),
+  level: z.string().optional(),
+  /** Seconds, for a question that has no `span`. */
+  duration: z.number().min(0).optional(),
+  /** As `ask` gives them. */
+  frames: framesSchema.optional(),
+  /** The answers under each control. */
+  controls: z.partialRecord(z.enum(CONTROLS), z.string()).optional(),
+});
+/** A model's answer to one question. */
+export type AnswerRow = z.infer<typeof answerRowSchema>;
+
+export const classificationRowSchema = z.object({
+  ...shared,
+  /** The true classes. */
+  labels: z.array(z.string()),
+  /** By class. Higher is likelier, on any scale. */
+  scores: z.record(z.string(), z.number()),
+});
+/** A model's scores for one clip or frame. Rows with a `span` also make a timeline. */
+export type ClassificationRow = z.infer<typeof classificationRowSchema>;
+
+export type PredictionRow = AnswerRow | ClassificationRow;

@@ -1,0 +1,38 @@
+import { existsSync } from "node:fs";
+import { checked, checkStamp, findingSchema, readJson, writeJson } from "@surgkit/datasets/internal";
+import { z } from "zod";
+import { CONTROLS } from "./row.js";
+
+const STAMP = { format: "surgkit-prediction-run", version: 1 };
+
+const runRecordSchema = z.object({
+  model: z.string(),
+  weights: z.array(z.object({ file: z.string(), sha256: z.string() })),
+  settings: z.record(z.string(), z.unknown()),
+  /** `sha256` covers each question's id, text, span and reference. `file` is relative to the answers. */
+  data: z.object({ file: z.string().optional(), count: z.int(), sha256: z.string() }),
+  controls: z.array(z.enum(CONTROLS)),
+  /** Of the controls. */
+  seed: z.int(),
+  /** Operations that the model was trained on, and tested on all the same. */
+  seenOperations: z.array(z.string()),
+  /** Each with the number of real answers that it concerns. */
+  notices: z.array(z.object({ text: z.string(), count: z.int() })),
+  codebook: z.object({ findings: z.array(findingSchema) }).optional(),
+});
+/** How a file of answers was made. */
+export type RunRecord = z.infer<typeof runRecordSchema>;
+
+export const recordPath = (answers: string): string => `${answers.replace(/\.jsonl$/i, "")}.run.json`;
+
+/** The record beside a file of answers, if `predict` wrote it. */
+export async function readRunRecord(answers: string): Promise<RunRecord | undefined> {
+  const file = recordPath(answers);
+  if (!existsSync(file)) return undefined;
+  const value = await readJson(file);
+  checkStamp(value, STAMP, { file });
+  return checked(runRecordSchema, value, { file });
+}
+
+export const writeRunRecord = (answers: string, record: RunRecord): Promise<void> =>
+  writeJson(recordPath(answers), { ...STAMP, ...record });
