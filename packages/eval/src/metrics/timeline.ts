@@ -128,6 +128,12 @@ export function scoreTimelines(
 ): TimelineScores {
   const { relax = 0 } = options;
   if (!(relax >= 0 && relax < Infinity)) throw invalidArgument(`relax must be 0 or more seconds, not ${relax}.`);
+  for (const [operation, { length }] of groupBy(timelines, (timeline) => timeline.operation)) {
+    if (length > 1)
+      throw invalidArgument(
+        `Operation ${JSON.stringify(operation)} has two timelines or more. Join their spans in one.`,
+      );
+  }
   const spans = timelines.flatMap(({ reference, prediction }) => reference.concat(prediction));
   const phases = options.phases ?? [...new Set(spans.map(({ phase }) => phase))].sort();
   const confusions = timelines.map((timeline) => confuse(timeline, phases, relax));

@@ -1,4 +1,4 @@
-import { groupBy } from "./summary.js";
+import { groupBy, mapValues } from "./summary.js";
 
 /** Named scores. Null stands for a score that the rows leave undefined. */
 export type Scores<Name extends string = string> = Record<Name, number | null>;
@@ -29,14 +29,17 @@ export function groupScorer<Row, Name extends string>(
   groups: readonly Row[][],
   statistic: Statistic<Row, Name>,
 ): (chosen: readonly number[]) => Scores<Name> {
+  // NaN compares false with everything, which would read as a p of 0.
+  const defined = (scores: Scores<Name>): Scores<Name> =>
+    mapValues(scores, (value) => (Number.isFinite(value) ? value : null));
   if (typeof statistic === "function") {
     return (chosen) => {
       // flatMap takes ten times as long.
       const rows: Row[] = [];
       for (const group of chosen) for (const row of groups[group]!) rows.push(row);
-      return statistic(rows);
+      return defined(statistic(rows));
     };
   }
   const sums = groups.map((rows) => sumTallies(rows.map((row) => statistic.tally(row))));
-  return (chosen) => statistic.score(sumTallies(chosen.map((group) => sums[group]!)));
+  return (chosen) => defined(statistic.score(sumTallies(chosen.map((group) => sums[group]!))));
 }

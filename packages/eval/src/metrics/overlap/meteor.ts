@@ -57,7 +57,7 @@ export function createMeteor(
 ): (prediction: readonly string[], references: readonly (readonly string[])[]) => number {
   const stem = memoize(porterStem);
   // NLTK looks up the stem, not the word, so "remove" (remov) finds no synonym.
-  const stages: Stage[] = [{ key: (word) => word }, { key: stem }, { key: stem, alternatives: synonyms }];
+  const stages: Stage[] = [{ key: (word) => word }, { key: stem }, { key: stem, alternatives: memoize(synonyms) }];
   return (prediction, references) =>
     references.reduce(
       (best, reference) => Math.max(best, scoreAlignment(align(prediction, reference, stages), reference.length)),

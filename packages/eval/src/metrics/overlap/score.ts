@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { bleuCounts, cocoBleu } from "./bleu.js";
@@ -10,6 +11,7 @@ import { poolOverlap, type AnswerOverlap, type OverlapMetric } from "./pool.js";
 import { rougeL } from "./rouge.js";
 import { mtevalTokens } from "./tokens/mteval.js";
 import { ptbTokens } from "./tokens/ptb.js";
+import { loadSentenceWords } from "./tokens/sentences.js";
 import { treebankTokens } from "./tokens/treebank.js";
 import { splitWords } from "./tokens/whitespace.js";
 import { loadWordNet } from "./wordnet.js";
@@ -78,6 +80,8 @@ function warningsOf(references: readonly (readonly (readonly number[])[])[]): st
   const warnings: string[] = [];
   if (references.length === 1)
     warnings.push("CIDEr is always 0 on one answer, since it weighs words by their rarity among the references.");
+  else if (references.every((texts) => isDeepStrictEqual(texts, references[0])))
+    warnings.push("CIDEr is 0 whatever the answers say, since they all have the same references.");
   const wordless = references.filter((texts) => texts.some(({ length }) => length === 0)).length;
   if (wordless > 0)
     warnings.push(
@@ -89,14 +93,14 @@ function warningsOf(references: readonly (readonly (readonly number[])[])[]): st
 /** BLEU, METEOR, ROUGE-L and CIDEr from raw text. */
 export async function scoreOverlap(pairs: readonly AnswerPair[], task: TaskOptions = {}): Promise<OverlapResult> {
   checkPairs(pairs);
-  const synonyms = memoize(await loadWordNet());
-  const meteor = createMeteor(synonyms);
+  const [wordNet, sentenceWords] = await Promise.all([loadWordNet(), loadSentenceWords()]);
+  const meteor = createMeteor(wordNet);
   const cider = new Cider();
   const words: string[] = [];
   const idOf = memoize((word) => words.push(word) - 1);
   const ptb = (text: string): number[] => ptbTokens(text).map(idOf);
   const mteval = (text: string): number[] => mtevalTokens(text).map(idOf);
-  const treebank = (text: string): string[] => treebankTokens(text, (word) => synonyms(word).length > 0);
+  const treebank = (text: string): string[] => treebankTokens(text, sentenceWords);
   // The COCO scorer's BLEU and CIDEr split a token at its no-break spaces. Its ROUGE-L does not.
   const split = (ids: number[]): number[] =>
     ids.some((id) => words[id]!.includes("\xa0")) ? ids.flatMap((id) => splitWords(words[id]!).map(idOf)) : ids;

@@ -1,5 +1,4 @@
-import { readFile } from "node:fs/promises";
-import { gunzipSync } from "node:zlib";
+import { fromData } from "./data.js";
 
 /** For each part of speech, the regular endings and what replaces them in a base form. */
 const ENDINGS = {
@@ -41,16 +40,7 @@ function indexPart({ synsets, exceptions }: StoredPart, endings: Record<string, 
       .filter((lemma) => !/[A-Z_]/.test(lemma));
 }
 
-async function read(): Promise<Thesaurus> {
-  const packed = await readFile(new URL("../../../data/wordnet-3.0.json.gz", import.meta.url));
-  const { parts } = JSON.parse(gunzipSync(packed).toString()) as { parts: Record<string, StoredPart> };
+export const loadWordNet = fromData("wordnet-3.0", (parts: Record<string, StoredPart>): Thesaurus => {
   const lookups = Object.entries(ENDINGS).map(([part, endings]) => indexPart(parts[part]!, endings));
   return (word) => [...new Set(lookups.flatMap((lookup) => lookup(word)))];
-}
-
-let loaded: Promise<Thesaurus> | undefined;
-
-/** WordNet 3.0, from the copy that this package carries. */
-export function loadWordNet(): Promise<Thesaurus> {
-  return (loaded ??= read());
-}
+});

@@ -44,7 +44,8 @@ const SLASHED_PART = "[A-Za-z0-9]+(?:-[A-Za-z]+){0,2}";
 const TAG_NAME = raw`[A-Za-z][\w:.-]*`;
 const ATTRIBUTE = `${TAG_NAME}(?: *= *(?:'[^']{0,300}'|"[^"]{0,300}"))?`;
 const TAG = raw`<(?:[!?][A-Za-z-][^>]{0,300}|${TAG_NAME}(?: +${ATTRIBUTE}){0,100} *(?:/ *)?|/${TAG_NAME} *)>`;
-const URL_PATH = raw`[^ \t\n"<>|()]+[^ \t\n"<>|.!?(){},-]`;
+const URL_END = raw`[^ \t\n"<>|.!?(){},-]`;
+const URL_PATH = raw`[^ \t\n"<>|()]+${URL_END}`;
 const EMAIL_PART = raw`[^ \t\n"<>|(){}.\xa0]+`;
 const EYE = "[-^x=~<>']";
 
@@ -89,9 +90,9 @@ const WORDS: Rule[] = [
 ];
 
 const ADDRESSES: Rule[] = [
-  rule("[hH]", `${anyOf("http https")}://${URL_PATH}`),
+  rule("[hH]", raw`${anyOf("http https")}://[^ \t\n"<>|(){}]+${URL_END}`),
   rule("[wW]", raw`[wW]{3}\.(?:[^ \t\n"<>|.!?(){},]+\.)+[a-zA-Z]{2,4}(?:/${URL_PATH})?`),
-  rule(raw`[^\s,-_]`, raw`(?:[^ \t\n"\x60'|!(){},-_$]+\.)+${anyOf("com net org edu")}(?:/${URL_PATH})?`),
+  rule(raw`[^ \t,-_]`, raw`(?:[^ \t\n"\x60'|!(){},-_$]+\.)+${anyOf("com net org edu")}(?:/${URL_PATH})?`),
   rule("[A-Za-z0-9<&]", raw`(?:&lt;|<)?[a-zA-Z0-9][^ \t\n"<>|(){}\xa0]*@(?:${EMAIL_PART}\.)*${EMAIL_PART}>?`),
   rule("[@#]", raw`@[A-Za-z_]\w*|#${LETTER}+`),
 ];

@@ -1,19 +1,19 @@
 // Where NLTK's English Punkt model ends sentences, which decides whether a full stop is a token of its own.
-// Punkt also knows how some 20,000 words are capitalised. `isCommon` stands in for that table.
+import { mapValues } from "../../../statistics/summary.js";
+import { fromData } from "../data.js";
 
-const words = (list: string): Set<string> => new Set(list.split(/\s+/));
+/**
+ * Words in lower case, with `##number##` for any number. A full stop within one of the `pairs` ends nothing.
+ * `common` words are seen without a capital. `openers` begin a sentence when they have one, and `lowerOpeners` may without.
+ */
+type WordList = "abbreviations" | "pairs" | "common" | "openers" | "lowerOpeners";
+export type SentenceWords = Record<WordList, Set<string>>;
 
-/** A capital after one of these is expected, so it says little. */
-const TITLES = words("adm col dr ft gen lt maj messrs mr mrs ms prof rep reps sen st vs");
-const ABBREVIATIONS = words(`${[...TITLES].join(" ")} c d e f g h k l m n p r s t v w
-  jan feb aug sep sept oct nov dec tues wed fri a.m p.m a.d yr mg ct chg ok sw ave jr sr ph.d m.b.a
-  bros cie co corp cos inc ltd s.a u.k u.n u.s u.s.a d.c l.a n.c n.d n.h n.j n.m n.y r.i s.c w.va
-  ala ariz calif colo conn fla ga ill kan ky mich minn nev okla ore pa tenn va vt wash wis`);
-const OPENERS =
-  words(`according although among both but despite even he however i if in indeed instead it many meanwhile
-  moreover most nevertheless nonetheless nor separately similarly since so some the there these they this though thus
-  under when while yet`);
+export const loadSentenceWords = fromData("sentence-words", (lists: Record<WordList, string[]>): SentenceWords =>
+  mapValues(lists, (list) => new Set(list)),
+);
 
+const NUMBER = "##number##";
 const BREAKERS = String.raw`[)";}\]*:@'({[‘’“”«»?!]`;
 const RUN = String.raw`-{2,}|\.{2,}`;
 /** A sentence may end at the last such mark of a word. */
@@ -22,19 +22,28 @@ const PIECE = new RegExp(String.raw`${RUN}|[^\s("\x60{[:;&#*@)}\],-]\S*?(?=,?(?:
 /** Closing quotes and brackets stay with the sentence before them. */
 const CLOSERS = /\s*["')\]}‘’“”«»]+?(?=\s|--|$)/y;
 
-type IsCommon = (word: string) => boolean;
+function isAbbreviation(body: string, { abbreviations }: SentenceWords): boolean {
+  return body.endsWith(".") || abbreviations.has(body) || abbreviations.has(body.slice(body.lastIndexOf("-") + 1));
+}
 
-function endsSentence(piece: string, next: string, isCommon: IsCommon): boolean {
+/** A piece as the lists spell it. */
+function listed(piece: string): string {
+  return /^-?[.,]?\d[\d,.-]*$/.test(piece) ? NUMBER : piece;
+}
+
+function endsSentence(piece: string, next: string, words: SentenceWords): boolean {
   if (!piece.endsWith(".")) return piece === "?" || piece === "!";
   const body = piece.slice(0, -1).toLowerCase();
-  const abbreviated = body.endsWith(".") || ABBREVIATIONS.has(body.slice(body.lastIndexOf("-") + 1));
+  const lowered = next.toLowerCase();
+  const stopped = lowered.endsWith(".") && !isAbbreviation(lowered.slice(0, -1), words);
+  const following = listed(stopped ? lowered.slice(0, -1) : lowered);
+  if (words.pairs.has(`${listed(body)} ${following}`)) return false;
   const initial = /^[\p{L}_]$/u.test(body);
-  if (!abbreviated && !initial && !/^-?[.,]?\d[\d,.-]*$/.test(body)) return true;
-  if (/^(?:\p{Ll}|[;:,.!?]$)/u.test(next) || (abbreviated && initial)) return false;
-  if (!/^\p{Lu}/u.test(next)) return !abbreviated;
-  if (!abbreviated && !initial) return true;
-  const word = next.toLowerCase().replace(/\.$/, "");
-  return OPENERS.has(word) || (!TITLES.has(body) && isCommon(word));
+  const capital = /^\p{Lu}/u.test(next);
+  if (isAbbreviation(body, words)) return !initial && capital && words.openers.has(following);
+  if (!initial && listed(body) !== NUMBER) return true;
+  if (capital) return !initial || words.common.has(following);
+  return /^\p{Ll}/u.test(next) ? words.lowerOpeners.has(following) : !/^[;:,.!?]$/.test(next);
 }
 
 /** Each word that might end a sentence: its text with what follows, and where that sentence would end. */
@@ -50,7 +59,7 @@ function* candidates(text: string): Generator<{ context: string; end: number }> 
   }
 }
 
-export function splitSentences(text: string, isCommon: IsCommon): string[] {
+export function splitSentences(text: string, words: SentenceWords): string[] {
   const sentences: string[] = [];
   let start = 0;
   const cut = (end: number): void => {
@@ -60,7 +69,7 @@ export function splitSentences(text: string, isCommon: IsCommon): string[] {
   };
   for (const { context, end } of candidates(text)) {
     const pieces = context.match(PIECE)!;
-    if (!pieces.some((piece, i) => i + 1 < pieces.length && endsSentence(piece, pieces[i + 1]!, isCommon))) continue;
+    if (!pieces.some((piece, i) => i + 1 < pieces.length && endsSentence(piece, pieces[i + 1]!, words))) continue;
     CLOSERS.lastIndex = end;
     cut(CLOSERS.test(text) ? CLOSERS.lastIndex : end);
   }

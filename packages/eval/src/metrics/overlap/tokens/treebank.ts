@@ -1,7 +1,7 @@
-import { splitSentences } from "./sentences.js";
+import { splitSentences, type SentenceWords } from "./sentences.js";
 import { splitWords } from "./whitespace.js";
 
-const WORD = String.raw`[\p{L}\p{N}_]`;
+const WORD = String.raw`[\p{L}\p{M}\p{Nd}_]`;
 const OPENING_APOSTROPHE = new RegExp(`(?<!${WORD})'(?=${WORD})(?!(?:re|ve|ll|[mtsdn])(?!${WORD}))`, "giu");
 /** Two words that are written as one. */
 const FUSED = /cannot|d'ye|gimme|gonna|gotta|lemme|more'n|wanna|'tis|'twas/i;
@@ -35,13 +35,9 @@ function separateClitics(sentence: string): string {
   return FUSED.test(split) ? split.replace(FUSED_PARTS, " $1 $2 ").replace(/(?<!\S)('t)(is|was)\b/gi, "$1 $2 ") : split;
 }
 
-/**
- * The tokens of NLTK's `word_tokenize`, in lower case.
- *
- * @param isCommon - Whether a word is usually written in lower case, so that a capital suggests a new sentence.
- */
-export function treebankTokens(text: string, isCommon: (word: string) => boolean): string[] {
-  const sentences = splitSentences(text, isCommon);
+/** The tokens of NLTK's `word_tokenize`, in lower case. */
+export function treebankTokens(text: string, words: SentenceWords): string[] {
+  const sentences = splitSentences(text, words);
   const spaced = sentences.map((sentence) => separateClitics(separatePunctuation(separateQuotes(sentence))));
   return splitWords(spaced.join("").toLowerCase());
 }
