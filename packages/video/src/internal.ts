@@ -10,3 +10,4 @@ export { readImage } from "./folder/read-image.js";
 export { countBelow } from "./ranges.js";
 export { NothingAllowed } from "./open.js";
 export { timelineOf } from "./recording.js";
+export { overSpan } from "./recording.js";

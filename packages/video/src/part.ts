@@ -45,8 +45,8 @@ export class Part {
   constructor(
     readonly source: Source,
     readonly place: { start: number; firstIndex: number },
-    rules: readonly Rules[],
-    request: { span: Span; exclude: readonly Span[] },
+    private readonly rules: readonly Rules[],
+    private readonly request: { span: Span; exclude: readonly Span[] },
   ) {
     for (const { manifest } of rules) checkFits(source, manifest);
     this.masks = rules.flatMap(({ manifest }) => manifest.masks);
@@ -57,6 +57,11 @@ export class Part {
       ...request.exclude.map((span) => this.#positionsIn(span, place.start)),
       ...rules.flatMap(({ manifest, start }) => manifest.exclude.map((span) => this.#positionsIn(span, start))),
     ]);
+  }
+
+  /** The same part, with the same things hidden, for another span. */
+  over(span: Span): Part {
+    return new Part(this.source, this.place, this.rules, { ...this.request, span });
   }
 
   #positionsIn({ from, to }: Span, sourceStart: number): Range {

@@ -143,3 +143,10 @@ export function timelineOf(recording: Recording): Timeline {
   if (recording instanceof Timeline) return recording;
   throw invalidArgument("The recording must be one that openRecording returned, not a copy of one.");
 }
+
+/** Another span of a recording, which is not probed again. Where that holds no frame, it samples none. */
+export function overSpan(recording: Recording, span: Span): Recording {
+  const { path, parts, duration, notices } = timelineOf(recording);
+  const spanned = parts.map((part) => part.over(span));
+  return new Timeline(path, spanned, duration, { from: span.from, to: Math.min(span.to, duration) }, notices);
+}
