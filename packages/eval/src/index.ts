@@ -6,3 +6,19 @@ export { predict, type PredictOptions, type PredictResult } from "./predict/pred
 export { readPredictions, type Predictions } from "./predictions/read.js";
 export type { AnswerRow, ClassificationRow, Control } from "./predictions/row.js";
 export type { RunRecord } from "./predictions/run-record.js";
+export type { AnswerOptions } from "./evaluate/answers/score-answers.js";
+export type * from "./evaluate/answers/types.js";
+export type { ClassificationOptions } from "./evaluate/classifications/score-classifications.js";
+export type * from "./evaluate/classifications/types.js";
+export {
+  evaluate,
+  evaluateAnswers,
+  evaluateClassifications,
+  type EvaluateOptions,
+  type Evaluation,
+  type Runs,
+} from "./evaluate/evaluate.js";
+export type { IdReport, RunSource, RunSummary } from "./evaluate/runs.js";
+export type { Differences, NamedScorecard, Scorecard } from "./evaluate/scorecard.js";
+export { judgeAnswers, type Verdict } from "./judge.js";
+export { verbalize, type Verbalized } from "./verbalizer/verbalize.js";

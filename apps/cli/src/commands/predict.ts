@@ -1,4 +1,95 @@
-import { Command } from "commander";
+import { existsSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { invalidArgument, messageOf } from "@surgkit/base/internal";
+import type { Answerer, AnswerFunction, Control, PredictResult } from "@surgkit/eval";
+import { Command, Option } from "commander";
+import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
+import { addModelOptions, prepareModel, type ModelFlags } from "../model.js";
+import { jsonOption } from "../options.js";
 import type { Terminal } from "../terminal.js";
 
-export const predictCommand = (_: Terminal): Command => new Command("predict");
+const CONTROLS = { "no-video": "noVideo", "other-video": "otherVideo", shuffled: "shuffled" } satisfies Record<
+  string,
+  Control
+>;
+
+interface PredictFlags extends ModelFlags, EndpointFlags {
+  out: string;
+  controls?: boolean;
+  control?: (keyof typeof CONTROLS)[];
+  codebook?: string;
+  allowSeen?: boolean;
+  restart?: boolean;
+  module?: string;
+  json?: boolean;
+}
+
+async function importAnswerer(file: string, frames: number | undefined): Promise<Answerer> {
+  if (!existsSync(file)) throw invalidArgument(`Cannot read ${file}: there is no such file. Check the path.`);
+  const { default: exported } = (await import(pathToFileURL(resolve(file)).href).catch((error: unknown) => {
+    throw invalidArgument(`${file} failed to load: ${messageOf(error)}`);
+  })) as { default?: AnswerFunction | Partial<Answerer> };
+  const own = typeof exported === "function" ? { answer: exported } : exported;
+  if (typeof own?.answer !== "function") {
+    throw invalidArgument(`${file} must export by default a function that takes {question, video} and returns text.`);
+  }
+  // The module's own text decides its answers as much as any weights do.
+  const weightFiles = [file, ...(own.weightFiles ?? [])];
+  return { name: basename(file), ...own, answer: own.answer.bind(own), frames: frames ?? own.frames, weightFiles };
+}
+
+async function run(terminal: Terminal, questions: string, flags: PredictFlags): Promise<PredictResult> {
+  const { endpointAnswerer, predict } = await import("@surgkit/eval");
+  const controls = flags.controls ?? flags.control?.map((name) => CONTROLS[name]);
+  const options = { ...flags, controls, ...terminal.task };
+  if (flags.module !== undefined) return predict(questions, await importAnswerer(flags.module, flags.frames), options);
+  if ((flags.endpoint ?? flags.endpointModel) !== undefined) {
+    const chat = await chatFrom(flags);
+    try {
+      return await predict(questions, endpointAnswerer(chat, flags), options);
+    } finally {
+      noteUsage(terminal, chat);
+    }
+  }
+  const loadModel = await prepareModel(terminal, flags);
+  // A faulty question set should fail before the weights are fetched.
+  await (await import("@surgkit/datasets")).readQuestions(questions);
+  using model = await loadModel({ frames: flags.frames });
+  return await predict(questions, model.answerer(flags), options);
+}
+
+export function predictCommand(terminal: Terminal): Command {
+  const command = new Command("predict")
+    .description("answer a question set with our model, an endpoint or your own code; run it again to resume")
+    .argument("<questions>", "a question set: JSON Lines, JSON, CSV or .xlsx")
+    .option("--out <file.jsonl>", "where the answers go", "predictions.jsonl")
+    .option("--controls", "also ask with no video, with another operation's, and with shuffled frames")
+    .addOption(
+      new Option("--control <names...>", "only these controls").choices(Object.keys(CONTROLS)).conflicts("controls"),
+    )
+    .option("--codebook <file>", "what the labels mean (default: codebook.json beside the questions)")
+    .option("--allow-seen", "test operations that the adapter was trained on")
+    .option("--restart", "discard the answers at --out instead of resuming them")
+    .addOption(jsonOption());
+  addModelOptions(command.optionsGroup("Our model:"));
+  addEndpointOptions(command.optionsGroup("A vision endpoint (--frames is 16 and --image-size 512 by default):"));
+  command
+    .optionsGroup("Your own code:")
+    .option("--module <file.js>", "its default export takes {question, video} and returns the answer");
+
+  const ours = ["model", "tower", "projector", "adapter", "merge", "topK", "select", "memory", "dtype"];
+  const option = (name: string): Option => command.options.find((one) => one.attributeName() === name)!;
+  option("endpoint").conflicts(ours);
+  option("module").conflicts([...ours, "endpoint", "endpointModel", "imageSize", "maxTokens", "temperature"]);
+
+  return command.action(async (questions: string, flags: PredictFlags) => {
+    const result = await run(terminal, questions, flags);
+    if (flags.json) return terminal.printJson(result);
+    const { out, count, asked, resumed, record } = result;
+    for (const { text, count: times } of record.notices)
+      terminal.note(`Note${times < count ? ` (${times} of ${count})` : ""}: ${text}`);
+    terminal.print(`Wrote ${count} answers to ${out}: ${asked} new replies, and ${resumed} from before.\n`);
+    terminal.note(`Score them with: surgkit eval ${out} --report report.html`);
+  });
+}

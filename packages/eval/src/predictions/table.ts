@@ -30,7 +30,7 @@ function parseCell(text: string): unknown {
 
 function cellOf(row: Row, field: string, column: number): unknown {
   const text = row.optional(column);
-  if (text === undefined) return field === "labels" ? [] : field === "prediction" ? "" : undefined;
+  if (text === undefined) return field === "labels" ? [] : ["prediction", "reference"].includes(field) ? "" : undefined;
   if (["from", "to", "duration"].includes(field) && !text.includes(":")) return row.number(column);
   if (STRUCTURED.includes(field)) return parseCell(text);
   if (field !== "labels" && field !== "reference") return text;

@@ -1,0 +1,26 @@
+import type { Finding } from "@surgkit/datasets";
+import { scoreClassification, scoreLabelSets } from "../../metrics/classification.js";
+import { groupBy } from "../../statistics/summary.js";
+import type { Scorer } from "../scorecard.js";
+import type { Marked } from "./mark.js";
+import { findingStatistic } from "./statistic.js";
+import type { FindingScores } from "./types.js";
+
+export function scoreFindings(
+  marked: readonly Marked[],
+  findings: readonly Finding[],
+  scorer: Scorer,
+): FindingScores[] {
+  const labels = marked.flatMap(({ label, operation }) => (label ? { ...label, operation } : []));
+  const byFinding = groupBy(labels, ({ finding }) => finding);
+  return findings.map((finding) => {
+    const { name, title = name, kind, scale, multiple } = finding;
+    const rows = byFinding.get(name)!;
+    const single = (): { reference: string; prediction: string | null }[] =>
+      rows.map(({ reference, prediction }) => ({ reference: reference[0]!, prediction: prediction?.[0] ?? null }));
+    const { classes, confusion } = multiple
+      ? { ...scoreLabelSets(rows, scale), confusion: null }
+      : scoreClassification(single(), scale);
+    return { name, title, kind, ...scorer.score(rows, findingStatistic(finding)), classes, confusion };
+  });
+}

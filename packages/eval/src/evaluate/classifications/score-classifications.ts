@@ -1,0 +1,173 @@
+import { SurgkitError } from "@surgkit/base";
+import { scoreClassification } from "../../metrics/classification.js";
+import { scoreRankings } from "../../metrics/ranking.js";
+import { scoreTimelines, type TimelineScores } from "../../metrics/timeline.js";
+import { scoreTopK } from "../../metrics/top-k.js";
+import { scoreTriplets } from "../../metrics/triplets.js";
+import type { ClassificationRow } from "../../predictions/row.js";
+import type { ResampleOptions } from "../../statistics/bootstrap.js";
+import type { Scores, Statistic } from "../../statistics/statistic.js";
+import { groupBy } from "../../statistics/summary.js";
+import { labelStatistic } from "../label-statistic.js";
+import { reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
+import { Scorer, scorerFor } from "../scorecard.js";
+import { clipsOf, isSurgBench, surgBenchTask, tasksOf, type Clip, type Task } from "./tasks.js";
+import type { ClassificationEvaluation, TaskScores, TopKGroup } from "./types.js";
+
+export interface ClassificationOptions extends ResampleOptions {
+  /** In a timeline, a phase also counts as right within this many seconds of where it is true. The default is 0. */
+  relax?: number;
+}
+
+/** Rankings are sorted afresh in each resample, so larger tasks get no interval for them. */
+const MOST_RESAMPLED_SCORES = 50_000;
+
+const VARIANTS = {
+  top1: "Share of rows whose class has the highest score",
+  top3: "Share of rows whose class is among the three highest scores",
+  balancedAccuracy: "Mean recall of the classes that occur, which is also macro top-1",
+  macroF1: "Mean F1 of the classes that are true or predicted at least once",
+  meanAveragePrecision: "Mean over the classes that occur of average precision, not interpolated, with all rows pooled",
+  meanAuc: "Mean over the classes that occur of the area under the ROC curve, with all rows pooled",
+};
+
+function choiceStatistic({ classes }: Task): Statistic<Clip, string> {
+  const labels = labelStatistic(classes, "single");
+  return {
+    tally(clip) {
+      const own = labels.tally({
+        reference: clip.labels,
+        prediction: clip.predicted === null ? null : [clip.predicted],
+      });
+      const top3 = clip.predicted === null ? 0 : scoreTopK([clip], classes, { k: 3 }).perClip!;
+      return [...Array.from(own), top3];
+    },
+    score(sums) {
+      const { accuracy, balancedAccuracy, f1 } = labels.score(sums);
+      return { top1: accuracy, top3: sums.at(-1)! / sums[0]!, balancedAccuracy, macroF1: f1 };
+    },
+  };
+}
+
+function topKGroups(clips: readonly Clip[], task: Task): TaskScores["breakdowns"] {
+  const groupers: Record<string, (clip: Clip) => string | undefined> = {};
+  if (isSurgBench(task)) {
+    const of = ({ labels }: Clip): ReturnType<typeof surgBenchTask> & object => surgBenchTask(labels[0]!)!;
+    groupers.category = (clip) => of(clip).category;
+    groupers.subCategory = (clip) => `${of(clip).code} ${of(clip).subCategory}`;
+    groupers.task = (clip) => `${of(clip).id} ${of(clip).label} (${of(clip).source})`;
+  } else groupers.subset = ({ subset }) => subset;
+  groupers.fold = ({ fold }) => fold;
+  const group = (name: string, own: readonly Clip[]): TopKGroup => {
+    const [top1, top3] = [1, 3].map((k) => {
+      const { count, perClip, macro } = scoreTopK(own, task.classes, { k });
+      return { count, perClip, macro };
+    });
+    return { name, top1: top1!, top3: top3! };
+  };
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  const used = Object.entries(groupers).filter(([, nameOf]) => clips.some(nameOf));
+  return Object.fromEntries(
+    used.map(([dimension, nameOf]) => {
+      const groups = [...groupBy(clips, (clip) => nameOf(clip) ?? "(not stated)")].sort(([a], [b]) => compare(a, b));
+      return [dimension, groups.map(([name, own]) => group(name, own))];
+    }),
+  );
+}
+
+function timelineOf(
+  clips: readonly Clip[],
+  { name, classes }: Task,
+  relax: number | undefined,
+  warnings: Set<string>,
+): TimelineScores | null {
+  if (!clips.every(({ span }) => span)) return null;
+  const timelines = [...groupBy(clips, ({ operation }) => operation)].map(([operation, own]) => ({
+    operation: operation || "the recording",
+    reference: own.map(({ span, labels }) => ({ ...span!, phase: labels[0]! })),
+    prediction: own.flatMap(({ span, predicted }) => (predicted === null ? [] : { ...span!, phase: predicted })),
+  }));
+  try {
+    return scoreTimelines(timelines, { relax, phases: classes });
+  } catch (error) {
+    if (!(error instanceof SurgkitError && error.message.includes("overlap"))) throw error;
+    warnings.add(`${name} is scored by row, and not as a timeline. ${error.message}`);
+    return null;
+  }
+}
+
+function scoreTask(
+  task: Task,
+  clips: readonly Clip[],
+  first: readonly Clip[],
+  scorer: Scorer,
+  { relax }: ClassificationOptions,
+): TaskScores {
+  const { name, classes, single } = task;
+  const ranking = (rows: readonly Clip[]): Scores => {
+    const { meanAveragePrecision, meanAuc } = scoreRankings(rows, classes);
+    return { meanAveragePrecision, meanAuc };
+  };
+  const affordable = clips.length * classes.length <= MOST_RESAMPLED_SCORES;
+  const parts: [Scorer, Statistic<Clip, string>][] = [
+    [affordable ? scorer : new Scorer(undefined, scorer.warnings), ranking],
+  ];
+  if (single) parts.unshift([scorer, choiceStatistic(task)]);
+  const cards = parts.map(([own, statistic]) => own.score(clips, statistic, "whole"));
+  const merged = <T extends object>(objects: T[]): T => Object.assign({}, ...objects) as T;
+
+  const choices = single
+    ? scoreClassification(
+        clips.map(({ labels, predicted }) => ({ reference: labels[0]!, prediction: predicted })),
+        classes,
+      )
+    : null;
+  return {
+    name,
+    count: clips.length,
+    operations: scorer.resampling ? new Set(clips.map(({ operation }) => operation)).size : null,
+    metrics: merged(cards.map(({ metrics }) => metrics)),
+    intervals: merged(cards.map(({ intervals }) => intervals)),
+    classes: scoreRankings(clips, classes).classes.map((ranked, i) => ({ ...choices?.classes[i], ...ranked })),
+    confusion: choices?.confusion ?? null,
+    breakdowns: single ? topKGroups(clips, task) : {},
+    triplets: classes.every((label) => label.split(",").length === 3) ? scoreTriplets(clips, classes) : null,
+    timeline: single && !isSurgBench(task) ? timelineOf(clips, task, relax, scorer.warnings) : null,
+    differences: clips === first ? null : merged(parts.map(([own, statistic]) => own.compare(clips, first, statistic))),
+  };
+}
+
+function flatten(tasks: readonly TaskScores[]): Scores {
+  if (tasks.length === 1) return tasks[0]!.metrics;
+  return Object.fromEntries(
+    tasks.flatMap(({ name, metrics }) => Object.entries(metrics).map(([key, value]) => [`${name}.${key}`, value])),
+  );
+}
+
+export function scoreClassificationRuns(
+  runs: readonly LoadedRun<ClassificationRow>[],
+  options: ClassificationOptions,
+  warnings: Set<string>,
+): ClassificationEvaluation {
+  const expected = unionOf(runs, ({ labels }) => labels.toSorted());
+  for (const run of runs) reconcile(run, expected, warnings);
+  const scorer = scorerFor([...expected.values()], options, warnings);
+  const tasks = tasksOf(expected, warnings);
+  const firsts = tasks.map((task) => clipsOf(task, runs[0]!));
+  const scored = runs.map((run, place) => {
+    const own = tasks.map((task, i) =>
+      scoreTask(task, place === 0 ? firsts[i]! : clipsOf(task, run), firsts[i]!, scorer, options),
+    );
+    return { ...summaryOf(run), metrics: flatten(own), tasks: own };
+  });
+  const used = Object.entries(VARIANTS).filter(([name]) => scored[0]!.tasks.some(({ metrics }) => name in metrics));
+  return {
+    kind: "classifications",
+    count: tasks.reduce((sum, { rows }) => sum + rows.length, 0),
+    metrics: scored[0]!.metrics,
+    variants: Object.fromEntries(used),
+    method: scorer.method,
+    runs: scored,
+    warnings: [...warnings],
+  };
+}

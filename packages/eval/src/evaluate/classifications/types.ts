@@ -1,0 +1,56 @@
+import type { ClassScore } from "../../metrics/classification.js";
+import type { TimelineScores } from "../../metrics/timeline.js";
+import type { TopKScore } from "../../metrics/top-k.js";
+import type { TripletComponent, TripletScores } from "../../metrics/triplets.js";
+import type { Scores } from "../../statistics/statistic.js";
+import type { RunSummary } from "../runs.js";
+import type { Differences, NamedScorecard } from "../scorecard.js";
+
+export interface TopKGroup {
+  name: string;
+  top1: TopKScore;
+  top3: TopKScore;
+}
+
+/**
+ * `meanAveragePrecision` and `meanAuc`. Where each row has one label, also `top1`, `top3`, `balancedAccuracy` and `macroF1`.
+ */
+export interface TaskScores extends NamedScorecard {
+  /** Precision, recall and F1 are those of the top score, and are absent if several classes hold at once. */
+  classes: (Partial<ClassScore> & {
+    name: string;
+    support: number;
+    averagePrecision: number | null;
+    auc: number | null;
+  })[];
+  /** `confusion[true][predicted]`, with one more column for missing rows. Null if several classes hold at once. */
+  confusion: number[][] | null;
+  /** Top-k by `subset` and `fold`. For SurgBench's classes, also by its `category`, `subCategory` and `task`. */
+  breakdowns: Record<string, TopKGroup[]>;
+  /** If the classes are written `instrument,verb,target`. */
+  triplets: Record<TripletComponent, TripletScores> | null;
+  /** If the rows have operations and spans that do not overlap. */
+  timeline: TimelineScores | null;
+  /** This run less the first. Null in the first. */
+  differences: Differences | null;
+}
+
+export interface ClassificationRun extends RunSummary {
+  /** Those of its one task. With several tasks, each is named as in `phase.top1`. */
+  metrics: Scores;
+  tasks: TaskScores[];
+}
+
+export interface ClassificationEvaluation {
+  kind: "classifications";
+  /** Rows, the same for every run. */
+  count: number;
+  /** Those of the first run. */
+  metrics: Scores;
+  /** Which definition each metric's name stands for. */
+  variants: Record<string, string>;
+  /** How the intervals were made, if there are any. */
+  method: string | null;
+  runs: ClassificationRun[];
+  warnings: string[];
+}

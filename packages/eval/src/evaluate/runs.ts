@@ -1,0 +1,173 @@
+// Loads runs, and lines them up on the same ids, so that no row comes or goes unreported.
+import { basename, extname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { invalidArgument } from "@surgkit/base/internal";
+import { badData } from "@surgkit/datasets/internal";
+import { counted, listed } from "../listing.js";
+import { checkPredictions, readPredictions, type Predictions } from "../predictions/read.js";
+import type { PredictionRow } from "../predictions/row.js";
+import { readRunRecord, type RunRecord } from "../predictions/run-record.js";
+
+/** One model's predictions: a file, the files of its folds, which are pooled, or rows. */
+export type RunSource =
+  string | { name?: string; files: readonly string[] } | { name: string; rows: readonly PredictionRow[] };
+
+export interface IdReport {
+  /** Expected and absent. Each is scored as a wrong answer. */
+  missing: string[];
+  /** Not in the question set, and so not scored. */
+  extra: string[];
+  /** Given more than once with the same content, and scored once. */
+  repeated: string[];
+}
+
+/** What a run of either kind says about itself. */
+export interface RunSummary {
+  name: string;
+  /** One for each fold. */
+  files: string[];
+  /** Those that `predict` left beside the files. */
+  records: RunRecord[];
+  ids: IdReport;
+}
+
+export type Folded<Row> = Row & { fold?: string };
+
+export interface LoadedRun<Row = PredictionRow> extends RunSummary {
+  kind: Predictions["kind"];
+  /** By `keyOf`. */
+  rows: Map<string, Folded<Row>>;
+}
+
+/** One clip may have a row for each task. */
+const keyOf = (row: PredictionRow): string => ("scores" in row ? `${row.id}\0${row.task ?? ""}` : row.id);
+
+/** As short as tells them apart: `a` and `b` for `runs/a/test.jsonl` and `runs/b/test.jsonl`. */
+function shortNames(files: readonly string[]): string[] {
+  const stems = files.map((file) => basename(file, extname(file)));
+  const folders = files.map((file) => file.split(/[\\/]/).at(-2) ?? ".");
+  return [stems, folders].find((names) => new Set(names).size === files.length) ?? [...files];
+}
+
+function withoutRepeats(file: string, rows: readonly PredictionRow[], repeated: Set<string>): PredictionRow[] {
+  const kept = new Map<string, PredictionRow>();
+  const clashes = new Set<string>();
+  for (const row of rows) {
+    const earlier = kept.get(keyOf(row));
+    if (earlier) (isDeepStrictEqual(earlier, row) ? repeated : clashes).add(row.id);
+    else kept.set(keyOf(row), row);
+  }
+  if (clashes.size === 0) return [...kept.values()];
+  const problem = `It has ${counted(clashes.size, "repeated id")} whose rows differ (${listed(clashes)}).`;
+  throw badData({ file }, problem, "Keep one row of each, or give each question its own id.");
+}
+
+function pool(folds: { name: string; file: string; rows: PredictionRow[] }[]): LoadedRun["rows"] {
+  if (folds.length === 1) return new Map(folds[0]!.rows.map((row) => [keyOf(row), row]));
+  const homes = new Map<string, string>();
+  for (const { name, file, rows } of folds) {
+    for (const { operation } of rows) {
+      if (operation === undefined) continue;
+      if ((homes.get(operation) ?? name) !== name) {
+        const problem = `Operation ${listed([operation])} is also in the fold ${homes.get(operation)!}.`;
+        throw badData({ file }, problem, "Folds must test different operations. Give these files as separate runs.");
+      }
+      homes.set(operation, name);
+    }
+  }
+  const rows = folds.flatMap(({ name, rows }) => rows.map((row) => ({ ...row, fold: name })));
+  const pooled = new Map(rows.map((row) => [keyOf(row), row]));
+  if (pooled.size === rows.length) return pooled;
+  // Each fold numbers its rows afresh. Runs name their folds differently, so the operation tells them apart.
+  if (rows.some(({ operation }) => operation === undefined)) {
+    throw invalidArgument("The folds repeat each other's ids. Give each row its own id, or an operation.");
+  }
+  return new Map(rows.map((row) => ({ ...row, id: `${row.operation!}/${row.id}` })).map((row) => [keyOf(row), row]));
+}
+
+async function loadRun(source: Exclude<RunSource, string>, name: string, warnings: Set<string>): Promise<LoadedRun> {
+  const files = "files" in source ? [...source.files] : [];
+  const records: RunRecord[] = [];
+  const parts = "rows" in source ? [{ file: name, ...(await checkPredictions(name, source.rows)) }] : [];
+  for (const file of files) {
+    const [part, record] = [await readPredictions(file), await readRunRecord(file)];
+    parts.push({ file, ...part });
+    if (!record) continue;
+    records.push(record);
+    if (part.rows.length === record.data.count) continue;
+    warnings.add(
+      `${file} has ${counted(part.rows.length, "row")}, but its run answered ${counted(record.data.count, "question")}. ` +
+        "Give the question set with --questions, so that the missing ones count.",
+    );
+  }
+  if (!parts[0]) throw invalidArgument(`The run ${name} has no files.`);
+  checkOneKind(parts.map(({ file, kind }) => ({ name: file, kind })));
+  const [names, repeated] = [shortNames(parts.map(({ file }) => file)), new Set<string>()];
+  const rows = pool(
+    parts.map(({ file, rows }, i) => ({ name: names[i]!, file, rows: withoutRepeats(file, rows, repeated) })),
+  );
+  return { name, files, records, kind: parts[0].kind, rows, ids: { missing: [], extra: [], repeated: [...repeated] } };
+}
+
+function checkOneKind(parts: readonly { name: string; kind: string }[]): void {
+  const odd = parts.find(({ kind }) => kind !== parts[0]!.kind);
+  if (!odd) return;
+  throw invalidArgument(`${parts[0]!.name} holds ${parts[0]!.kind}, and ${odd.name} ${odd.kind}. Score them apart.`);
+}
+
+export async function loadRuns(given: RunSource | readonly RunSource[], warnings: Set<string>): Promise<LoadedRun[]> {
+  const sources = [given]
+    .flat()
+    .map((source) => (typeof source === "string" ? { name: undefined, files: [source] } : source));
+  if (sources.length === 0) throw invalidArgument("There are no predictions to score.");
+  const defaults = shortNames(sources.map((source) => ("files" in source ? (source.files[0] ?? "") : source.name)));
+  const names = sources.map(({ name }, i) => name ?? defaults[i]!);
+  const twice = names.filter((name, i) => names.indexOf(name) !== i);
+  if (twice.length > 0)
+    throw invalidArgument(`Two runs are called ${listed(twice)}. Give each once, under its own name.`);
+  const runs: LoadedRun[] = [];
+  for (const [i, source] of sources.entries()) runs.push(await loadRun(source, names[i]!, warnings));
+  checkOneKind(runs);
+  return runs;
+}
+
+/** Every run's rows together, for when no question set says what is expected. `truthOf` must agree between runs. */
+export function unionOf<Row extends PredictionRow>(
+  runs: readonly LoadedRun<Row>[],
+  truthOf: (row: Row) => unknown,
+): Map<string, Folded<Row>> {
+  const expected = new Map<string, Folded<Row>>();
+  for (const { name, rows } of runs) {
+    for (const [key, row] of rows) {
+      const earlier = expected.get(key);
+      if (!earlier) expected.set(key, row);
+      else if (!isDeepStrictEqual(truthOf(earlier), truthOf(row))) {
+        const problem = `The right answer to ${listed([row.id])} differs between ${name} and an earlier run.`;
+        throw invalidArgument(`${problem} Compare runs on the same test set.`);
+      }
+    }
+  }
+  return expected;
+}
+
+/** Fills in the run's `ids`, and warns of each kind. */
+export function reconcile(run: LoadedRun, expected: ReadonlyMap<string, { id: string }>, warnings: Set<string>): void {
+  const { name, rows, ids } = run;
+  ids.missing = [...expected].filter(([key]) => !rows.has(key)).map(([, { id }]) => id);
+  ids.extra = [...rows].filter(([key]) => !expected.has(key)).map(([, { id }]) => id);
+  if (ids.missing.length === expected.size) {
+    const [own, wanted] = [listed(ids.extra, 3), listed(ids.missing, 3)];
+    throw invalidArgument(`None of the ids of ${name} (${own}) is in the question set (${wanted}). Check both files.`);
+  }
+  const effects = {
+    missing: "scored as wrong",
+    extra: "not in the question set and not scored",
+    repeated: "scored once",
+  };
+  for (const kind of ["missing", "extra", "repeated"] as const) {
+    if (ids[kind].length === 0) continue;
+    warnings.add(`${name} has ${counted(ids[kind].length, `${kind} id`)}, ${effects[kind]}: ${listed(ids[kind])}.`);
+  }
+}
+
+export const summaryOf = ({ name, files, records, ids }: RunSummary): RunSummary => ({ name, files, records, ids });
