@@ -22,3 +22,5 @@ export type { IdReport, RunSource, RunSummary } from "./evaluate/runs.js";
 export type { Differences, NamedScorecard, Scorecard } from "./evaluate/scorecard.js";
 export { judgeAnswers, type Verdict } from "./judge.js";
 export { verbalize, type Verbalized } from "./verbalizer/verbalize.js";
+export { summarizeEvaluation } from "./report/summary.js";
+export { writeEvaluation } from "./report/write.js";

@@ -70,6 +70,7 @@ export function radarChart({ title, axes, series }: RadarChart): Html {
       <text x="628" y="${y + 4}" text-anchor="start" fill="var(--text)">${shorten(name, 40)}</text>`;
   });
   return html`<div class="chart">
+    <h3>${title}</h3>
     <svg
       viewBox="0 0 ${FRAME.width} ${FRAME.height}"
       role="img"

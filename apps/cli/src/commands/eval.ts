@@ -1,4 +1,108 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Chat } from "@surgkit/chat";
+import type { Evaluation, RunSource } from "@surgkit/eval";
 import { Command } from "commander";
+import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
+import { decimal, jsonOption, wholeNumber } from "../options.js";
 import type { Terminal } from "../terminal.js";
 
-export const evalCommand = (_: Terminal): Command => new Command("eval");
+interface EvalFlags extends EndpointFlags {
+  folds?: boolean;
+  questions?: string;
+  codebook?: string;
+  judge?: string[];
+  verbalizer?: string;
+  relax?: number;
+  resamples?: number;
+  seed?: number;
+  report?: string[];
+  json?: boolean;
+}
+
+const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+/** `FILE`, or `NAME=FILE`, or `NAME=FOLD,FOLD`. */
+function parseRun(text: string): RunSource & { files: string[] } {
+  const [, name, files] = (existsSync(text) ? null : /^([^=]+)=(.+)$/.exec(text)) ?? [];
+  return files ? { name, files: existsSync(files) ? [files] : files.split(",") } : { files: [text] };
+}
+
+/** A report that cannot be written should fail before the judges are paid, and must never replace an input. */
+function checkReports(reports: readonly string[], inputs: readonly (string | undefined)[]): void {
+  for (const report of reports) {
+    if (!/\.(html?|md|csv|tex)$/i.test(report)) {
+      throw invalidArgument(`--report needs a name that ends in .html, .md, .csv or .tex, not ${report}.`);
+    }
+    if (inputs.some((input) => input !== undefined && resolve(input) === resolve(report))) {
+      throw invalidArgument(`${report} is one of the inputs. Give the report another name.`);
+    }
+  }
+}
+
+/** `MODEL`, or `MODEL,URL[,VARIABLE]`. An address of its own never gets the key that was meant for `--endpoint`. */
+async function chatFor(text: string, flags: EndpointFlags): Promise<Chat> {
+  const [model = "", endpoint, apiKeyEnv] = text.split(",");
+  if (endpoint === undefined) return chatFrom(flags, model);
+  if (apiKeyEnv !== undefined) return chatFrom({ ...flags, endpoint, apiKeyEnv }, model);
+  const { concurrency, retries, timeout, replyCache: cache } = flags;
+  return (await import("@surgkit/chat")).createChat({ baseUrl: endpoint, model, concurrency, retries, timeout, cache });
+}
+
+function judgeNames({ judge, verbalizer, endpoint, endpointModel }: EvalFlags): string[] {
+  const names = [...new Set([endpointModel ?? [], judge ?? []].flat())];
+  if (endpoint !== undefined && names.length === 0 && verbalizer === undefined) {
+    throw invalidArgument("Say what --endpoint is for, with --judge MODEL or --verbalizer MODEL.");
+  }
+  return names;
+}
+
+/** Each answer's own scores would be most of the output. */
+const withoutAnswers = (evaluation: Evaluation): object => ({
+  ...evaluation,
+  runs: evaluation.runs.map((run) => ({ ...run, answers: undefined })),
+});
+
+async function run(terminal: Terminal, given: string[], flags: EvalFlags): Promise<void> {
+  const { evaluate, summarizeEvaluation, writeEvaluation } = await import("@surgkit/eval");
+  const { report: reports = [], questions, codebook, relax, resamples, seed } = flags;
+  const named = given.map(parseRun);
+  const files = named.flatMap((source) => source.files);
+  checkReports(reports, [...files, questions, codebook]);
+  const judges = await Promise.all(judgeNames(flags).map((name) => chatFor(name, flags)));
+  const verbalizer = flags.verbalizer === undefined ? undefined : await chatFor(flags.verbalizer, flags);
+
+  const options = { questions, codebook, judges, verbalizer, relax, resamples, seed, ...terminal.task };
+  const evaluation = await evaluate(flags.folds ? { name: "pooled folds", files } : named, options).finally(() => {
+    for (const chat of [judges, verbalizer ?? []].flat()) noteUsage(terminal, chat);
+  });
+  if (flags.json) terminal.printJson(withoutAnswers(evaluation));
+  else terminal.print(summarizeEvaluation(evaluation));
+  for (const warning of evaluation.warnings) terminal.note(`Warning: ${warning}`);
+  for (const report of reports) {
+    await writeEvaluation(report, evaluation);
+    terminal.note(`Wrote ${report}`);
+  }
+}
+
+export function evalCommand(terminal: Terminal): Command {
+  const command = new Command("eval")
+    .description("score any model's answers, classifications or timelines")
+    .argument(
+      "<predictions...>",
+      "JSON Lines, JSON, CSV or .xlsx; several are compared with the first. Also NAME=FILE, or NAME=FOLD,FOLD",
+    )
+    .option("--folds", "pool the files as the folds of one run")
+    .option("--questions <file>", "the question set: it gives the references, and shows missing and extra ids")
+    .option("--codebook <file>", "what the labels mean (default: the run's own)")
+    .option("--relax <seconds>", "in a timeline, forgive a phase this near to where it is true (default: 0)", decimal)
+    .option("--resamples <count>", "for intervals and p-values (default: 1000)", wholeNumber(100))
+    .option("--seed <number>", "for resampling (default: 0)", wholeNumber(0))
+    .option("--report <file>", "also write a report: .html, .md, .csv or .tex; may be repeated", repeatable)
+    .addOption(jsonOption())
+    .optionsGroup("Language models, each given as MODEL at --endpoint, or as MODEL,URL[,KEY_VARIABLE]:")
+    .option("--judge <model>", "marks each answer from 0 to 100; may be repeated", repeatable)
+    .option("--verbalizer <model>", "turns answers into labels (default: offline rules)");
+  return addEndpointOptions(command).action((given: string[], flags: EvalFlags) => run(terminal, given, flags));
+}

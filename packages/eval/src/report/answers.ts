@@ -1,0 +1,243 @@
+import type { Block } from "@surgkit/report";
+import { leadingMetric } from "../evaluate/answers/controls.js";
+import type { AnswerEvaluation, AnswerRun, ScoredAnswer } from "../evaluate/answers/types.js";
+import { nameOf } from "../evaluate/metric-names.js";
+import { counted } from "../listing.js";
+import { breakdownSection, goldenSection } from "./breakdowns.js";
+import {
+  columnsOf,
+  confusionTable,
+  differenceCell,
+  differenceTables,
+  figure,
+  mainMetrics,
+  pValue,
+  scoreTable,
+  titled,
+  whole,
+  type Cell,
+  type Section,
+} from "./cells.js";
+
+export const CONTROL_NAMES = {
+  noVideo: "No video",
+  otherVideo: "Another operation's video",
+  shuffled: "Shuffled frames",
+  majority: "Majority answer",
+};
+
+const WORST_ANSWERS = 10;
+const LONGEST_QUOTATION = 400;
+
+function scoresSection({ runs, verified }: AnswerEvaluation): Section {
+  const verdicts = runs.flatMap(({ name, video }): Block[] => {
+    const text = `${runs.length > 1 ? `${name}: ` : ""}${video?.summary ?? ""}`;
+    return video ? [video.effect === "helped" ? { text } : { notice: text }] : [];
+  });
+  const subsets = runs.flatMap(({ name, meanOfSubsets }) => (meanOfSubsets ? { name, metrics: meanOfSubsets } : []));
+  const note = `Every question counts once. A clinician verified ${+verified.toFixed(1)}% of the references.`;
+  const meanNote =
+    "Every subset counts once, whatever its size, as in SurgTEMP's table 6. Do not compare these with pooled scores.";
+  const metrics = mainMetrics(runs.map((run) => run.metrics));
+  return {
+    title: "Scores",
+    blocks: [
+      ...verdicts,
+      scoreTable({ title: "Pooled over all questions", note }, runs),
+      ...(subsets.length > 0 ? [scoreTable({ title: "Mean of subsets", note: meanNote }, subsets, metrics)] : []),
+      ...differenceTables(runs),
+    ],
+  };
+}
+
+function controlTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
+  if (run.controls.length === 0) return [];
+  const metrics = mainMetrics([run, ...run.controls].map((card) => card.metrics));
+  const lead = leadingMetric(run);
+  const scores = [
+    ["The right video", ...metrics.map((metric) => figure(run, metric))],
+    ...run.controls.map((control) => [
+      CONTROL_NAMES[control.name],
+      ...metrics.map((metric) => figure(control, metric)),
+    ]),
+  ];
+  const gains = run.controls.map(({ name, differences, sameAnswers }) => [
+    CONTROL_NAMES[name],
+    differenceCell(differences, lead),
+    pValue(differences[lead]?.p ?? null),
+    whole(sameAnswers),
+  ]);
+  const note =
+    "The majority answer is the commonest right answer of each task and finding in this test set. It needs no model.";
+  const gainColumns = [{ name: "Against" }, { name: nameOf(lead) }, { name: "p" }, { name: "Same answer %" }];
+  return [
+    {
+      table: {
+        title: titled("The same questions under each control", run, runs),
+        note,
+        columns: [{ name: "Shown" }, ...columnsOf(metrics)],
+        rows: scores,
+      },
+    },
+    {
+      table: { title: titled("What the right video adds", run, runs), narrow: true, columns: gainColumns, rows: gains },
+    },
+  ];
+}
+
+function findingTables(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
+  if (run.findings.length === 0) return [];
+  const own = { balancedAccuracy: "bAcc", f1: "F1", accuracy: "Exact", answerRate: "Rate" };
+  const columns = [
+    { name: "Finding" },
+    { name: "Questions" },
+    ...Object.values(own).map((name) => ({ name, group: "From the answers" })),
+    ...run.controls.map(({ name }) => ({ name: CONTROL_NAMES[name], group: "bAcc of the controls" })),
+  ];
+  const rows = run.findings.map((finding, i) => [
+    finding.title,
+    whole(finding.count),
+    ...Object.keys(own).map((metric) => figure(finding, metric)),
+    ...run.controls.map(({ findings }) => figure(findings[i]!, "balancedAccuracy")),
+  ]);
+  const note =
+    "bAcc is balanced accuracy. Rate is the share of answers that commit themselves to a label; the others count as wrong.";
+  return [
+    { table: { title: titled("By finding", run, runs), note, columns, rows } },
+    ...run.findings.flatMap(({ title, classes, confusion }) =>
+      confusion
+        ? confusionTable(
+            { title: titled(title, run, runs), classes: classes.map(({ name }) => name), unanswered: "no answer" },
+            confusion,
+          )
+        : [],
+    ),
+  ];
+}
+
+function selectionSection(all: readonly AnswerRun[]): Section {
+  const title = "Frame selection";
+  const runs = all.flatMap(({ name, selection }) => (selection ? { name, ...selection } : []));
+  if (!runs[0]) return { title, blocks: [] };
+  const measures = { auc: "AUC", precision: "Precision", recall: "Recall", hitRate: "Hit rate" };
+  const keys = Object.keys(measures) as (keyof typeof measures)[];
+  const { count, unsupported, trivial, chance, subjects } = runs[0];
+  const note = `Means over ${counted(count, "question")}. Left out: ${unsupported} with no supporting frame among those sampled, and ${trivial} with nothing else.`;
+  const rows = [...runs, { name: "Chance", ...chance }].map((run) => [
+    run.name,
+    ...keys.map((key) => ({ value: run[key] })),
+  ]);
+  const bySubject: Cell[][] = [
+    ...subjects.map(({ name }) => [
+      name,
+      ...runs.map((run) => ({ value: run.subjects.find((own) => own.name === name)?.auc ?? null })),
+    ]),
+    ["Mean", ...runs.map((run) => ({ value: run.meanSubjectAuc }))],
+  ];
+  const named = (names: readonly string[]): { name: string }[] => names.map((name) => ({ name }));
+  const subjectNote = "Ranks all of one operation's frames together. Chance is 50.";
+  return {
+    title,
+    blocks: [
+      {
+        table: {
+          title: "Against each question's supporting frames",
+          note,
+          narrow: true,
+          columns: named(["Run", ...Object.values(measures)]),
+          rows,
+        },
+      },
+      {
+        table: {
+          title: "AUC by subject",
+          note: subjectNote,
+          narrow: true,
+          columns: named(["Subject", ...runs.map(({ name }) => name)]),
+          rows: bySubject,
+        },
+      },
+    ],
+  };
+}
+
+function judgeSection({ runs, agreement }: AnswerEvaluation): Section {
+  const title = "The judges";
+  if (agreement.length === 0) return { title, blocks: [] };
+  const cards = runs.flatMap((run) =>
+    run.judges.map(({ name, metrics }) => ({ name: titled(name, run, runs), metrics })),
+  );
+  const metrics = ["correctness", "relevance", "linguisticQuality", "judgedRate"];
+  const each = cards.map((card) => [card.name, ...metrics.map((metric) => figure(card, metric))]);
+  const rows = [
+    ...(runs.length > 1
+      ? [["The order of the runs", ...agreement.map(({ runs: value }) => ({ value, digits: 3 }))]]
+      : []),
+    ["The order of single answers", ...agreement.map(({ answers: value }) => ({ value, digits: 3 }))],
+  ];
+  const note =
+    "From 0, no agreement, to 1, the same order. It uses the mean of the three marks, on the answers that every judge scored.";
+  return {
+    title,
+    blocks: [
+      {
+        table: {
+          title: "Each judge's means",
+          narrow: true,
+          columns: [{ name: "Judge" }, ...columnsOf(metrics)],
+          rows: each,
+        },
+      },
+      {
+        table: {
+          title: "Kendall's W",
+          note,
+          narrow: true,
+          columns: [{ name: "On" }, ...agreement.map(({ name }) => ({ name }))],
+          rows,
+        },
+      },
+    ],
+  };
+}
+
+function shorten(text: string): string {
+  if (!text.trim()) return "(empty)";
+  return text.length > LONGEST_QUOTATION ? `${[...text.slice(0, LONGEST_QUOTATION)].slice(0, -1).join("")}…` : text;
+}
+
+function worstTable(run: AnswerRun, runs: readonly AnswerRun[]): Block {
+  const judged = leadingMetric(run) === "correctness";
+  const scoreOf = ({ verdict, rougeL }: ScoredAnswer): number | undefined => (judged ? verdict?.correctness : rougeL);
+  const rows = run.answers
+    .filter((answer) => scoreOf(answer) !== undefined)
+    .sort((a, b) => scoreOf(a)! - scoreOf(b)! || a.rougeL - b.rougeL)
+    .slice(0, WORST_ANSWERS)
+    .map((answer) => [
+      ...[answer.id, answer.question ?? "–", answer.references[0]!, answer.prediction].map(shorten),
+      whole(scoreOf(answer)!),
+    ]);
+  const columns = [
+    ...["Id", "Question", "Reference", "Answer"].map((name) => ({ name, prose: true })),
+    { name: judged ? "Correct" : "ROUGE-L" },
+  ];
+  return { table: { title: titled(`Lowest by ${judged ? "correctness" : "ROUGE-L"}`, run, runs), columns, rows } };
+}
+
+export function answerSections(evaluation: AnswerEvaluation): Section[] {
+  const { runs } = evaluation;
+  return [
+    scoresSection(evaluation),
+    { title: "Does the video matter?", blocks: runs.flatMap((run) => controlTable(run, runs)) },
+    breakdownSection(runs),
+    goldenSection(runs),
+    { title: "Answers as labels", blocks: runs.flatMap((run) => findingTables(run, runs)) },
+    selectionSection(runs),
+    judgeSection(evaluation),
+    { title: "The worst answers", blocks: runs.map((run) => worstTable(run, runs)) },
+    {
+      title: "Other kinds of BLEU",
+      blocks: [scoreTable({ title: "Pooled over all questions" }, runs, ["bleu", "answerBleu", "sacreBleu"])],
+    },
+  ];
+}

@@ -1,0 +1,75 @@
+import { basename } from "node:path";
+import { writeDocument, type Block } from "@surgkit/report";
+import type { Evaluation } from "../evaluate/evaluate.js";
+import { nameOf } from "../evaluate/metric-names.js";
+import type { RunSummary } from "../evaluate/runs.js";
+import { counted } from "../listing.js";
+import { groupBy } from "../statistics/summary.js";
+import { answerSections } from "./answers.js";
+import type { Section } from "./cells.js";
+import { classificationSections } from "./classifications.js";
+
+const textTable = (title: string, headings: readonly [string, string], rows: string[][]): Block => ({
+  table: { title, columns: headings.map((name) => ({ name, prose: true })), rows },
+});
+
+/** Folders are left out, since a report is passed on and their names may be a patient's. */
+function provenance({ name, files, records }: RunSummary): Block[] {
+  const rows = records.flatMap(({ model, weights, settings, data }) => [
+    ["Model", model],
+    ...weights.map(({ file, sha256 }) => [file, `SHA-256 ${sha256}`]),
+    [
+      "Settings",
+      Object.entries(settings)
+        .map(([key, value]) => `${key} ${typeof value === "string" ? value : JSON.stringify(value)}`)
+        .join(", "),
+    ],
+    [
+      "Questions",
+      `${data.count}${data.file === undefined ? "" : ` from ${basename(data.file)}`}, SHA-256 ${data.sha256}`,
+    ],
+  ]);
+  if (files.length === 0) return [];
+  return [
+    textTable(
+      `How ${name} was made`,
+      ["Item", "Value"],
+      [["Predictions", files.map((file) => basename(file)).join(", ")], ...rows],
+    ),
+  ];
+}
+
+function methodSection({ variants, method, runs }: Evaluation): Section {
+  const definitions = [...groupBy(Object.entries(variants), ([, definition]) => definition)].map(
+    ([definition, own]) => [own.map(([metric]) => nameOf(metric)).join(", "), definition],
+  );
+  const intervals = method === null ? [] : [["Intervals", method]];
+  return {
+    title: "Method",
+    blocks: [
+      textTable("What each name means", ["Name", "Definition"], [...definitions, ...intervals]),
+      ...runs.flatMap(provenance),
+    ],
+  };
+}
+
+/** What was scored, in one line. */
+export function describeScope(evaluation: Evaluation): string {
+  const isAnswers = evaluation.kind === "answers";
+  const operations = isAnswers ? evaluation.runs[0]!.operations : null;
+  return `${counted(evaluation.count, isAnswers ? "question" : "row")}${operations === null ? "" : ` from ${counted(operations, "operation")}`}`;
+}
+
+/** Writes a page, Markdown, CSV or LaTeX, as `path` ends in `.html`, `.md`, `.csv` or `.tex`. */
+export function writeEvaluation(path: string, evaluation: Evaluation): Promise<void> {
+  const { runs, warnings, method } = evaluation;
+  const [scores, ...details] =
+    evaluation.kind === "answers" ? answerSections(evaluation) : classificationSections(evaluation);
+  const cautions = { title: "Warnings", blocks: warnings.map((notice) => ({ notice })) };
+  const intervals = method === null ? "" : ` Ranges are ${method.split(" ")[0]!} intervals over operations.`;
+  return writeDocument(path, {
+    title: `Evaluation of ${runs.length > 3 ? counted(runs.length, "run") : runs.map(({ name }) => name).join(", ")}`,
+    subtitle: `${describeScope(evaluation)}. Scores are times 100, and higher is better.${intervals}`,
+    sections: [scores!, cautions, ...details, methodSection(evaluation)].filter(({ blocks }) => blocks.length > 0),
+  });
+}
