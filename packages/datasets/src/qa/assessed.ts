@@ -99,7 +99,7 @@ function segmentOf(observations: readonly Observation[], evidence: Evidence, pha
         ...(caption ? [`A clinician wrote: ${caption}`] : []),
       ],
       extra: caption ? ["TP", "AP", "ASP", "ARR"] : [],
-      keyframe: record.frame === undefined ? undefined : { index: record.frame, boxes },
+      keyframe: record.frame === undefined ? undefined : { ...record, boxes },
     },
   };
 }

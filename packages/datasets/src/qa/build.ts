@@ -1,62 +1,144 @@
-import { join } from "node:path";
-import type { TaskOptions } from "@surgkit/base";
-import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
-import type { Codebook } from "../codebook.js";
+import { invalidArgument } from "@surgkit/base/internal";
+import { auditSplit, leakError, type AuditRow } from "../audit/index.js";
 import { writeJson } from "../files/json.js";
 import { writeCodebook } from "../hospital/codebook-file.js";
 import type { Question } from "../question.js";
 import type { Dataset, Licence, Part } from "../record.js";
-import { checkFolder, codebookFile, recordingFile, writeRecordings, writeSet } from "./folder.js";
-import { chooseSides, type SideOptions } from "./sides.js";
+import * as folder from "./folder.js";
+import { generate, type Sheaf } from "./generator/generate.js";
+import { withReplies, type Replies } from "./generator/replies.js";
+import { settingsOf, type QuestionSetOptions, type Settings } from "./options.js";
+import { readGuidance, refineGuidance, type Guidance } from "./review/guidance.js";
+import { readReviews, type Review } from "./review/review-file.js";
+import { settle } from "./review/settle.js";
+import type { Segment } from "./segment.js";
+import { chooseSides } from "./sides.js";
+import type { Source } from "./source.js";
 import { countSides, countTasks, type SideCount, type TaskCount } from "./summary.js";
-import { surveyDatasets } from "./survey.js";
-import { TASKS, type Task } from "./tasks.js";
-import { word } from "./wording.js";
+import { surveyDatasets, type Survey } from "./survey.js";
+import { word, type WordingSettings } from "./wording.js";
 
-export interface QuestionSetOptions extends TaskOptions, SideOptions {
-  out: string;
-  seed?: number;
-  tasks?: readonly string[];
-  templates?: readonly string[];
-  window?: number;
-  stride?: number;
-  codebook?: Codebook;
-}
+const STAMP = { format: "surgkit-question-set", version: 1 };
 
 export interface QuestionSetSummary {
   sides: Record<Part, SideCount>;
+  /** Each task that was asked for, those with no pairs included. */
   tasks: TaskCount[];
+  /** By dataset. */
   licences: Record<string, Licence>;
   warnings: string[];
 }
 
+/** Segments whose operations have a side. */
+interface Plan extends Survey {
+  sides: Map<string, Part>;
+}
+
+function fromTemplates(
+  segments: readonly Segment[],
+  settings: Settings & WordingSettings,
+  warnings: string[],
+): Sheaf[] {
+  const { tasks, templates } = settings;
+  let revealing = 0;
+  const sheaves = segments.map((segment) => {
+    const drafts = segment.drafts.filter(
+      ({ task, template }) => tasks.includes(task) && (templates?.includes(template) ?? true),
+    );
+    const pairs = drafts.flatMap((draft) => word(segment, draft, settings) ?? []);
+    revealing += drafts.length - pairs.length;
+    return { segment, pairs };
+  });
+  if (revealing > 0)
+    warnings.push(`Left out ${revealing} pairs, since every wording of their questions gives the answer away.`);
+  return sheaves;
+}
+
+/** Throws on a leak. It runs before any reply is paid for. */
+async function audit(
+  sources: readonly Source[],
+  { sides, warnings }: Plan,
+  { out, pixels, signal, onProgress }: Settings,
+): Promise<void> {
+  const rowsOn = (...parts: Part[]): AuditRow[] =>
+    sources
+      .filter(({ operation }) => parts.includes(sides.get(operation)!))
+      .map((source) => ({ ...source, dataset: source.dataset.name, video: folder.recordingFile(out, source) }));
+  const comparisons = [
+    { seen: rowsOn("train"), unseen: rowsOn("val", "test"), pixels },
+    // By names alone, so that nothing is decoded twice.
+    { seen: rowsOn("val"), unseen: rowsOn("test"), pixels: false },
+  ];
+  for (const { seen, unseen, ...options } of comparisons) {
+    if (seen.length === 0 || unseen.length === 0) continue;
+    const result = await auditSplit(seen, unseen, { ...options, signal, onProgress });
+    if (!result.passed) throw leakError(result);
+    warnings.push(...result.warnings.map((text) => `Audit: ${text}`));
+  }
+}
+
+async function guidanceFor(reviews: readonly Review[], { out, refine }: Settings): Promise<Guidance> {
+  if (!refine) return readGuidance(out);
+  const feedback = reviews.filter(({ golden }) => !golden);
+  if (feedback.length === 0)
+    throw invalidArgument(`${out} has no reviews to refine from. Import a review sheet first.`);
+  return refineGuidance(out, feedback);
+}
+
+async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
+  const { segments, findings, sides, warnings } = plan;
+  const { out, chat, seed, window, stride, tasks, templates } = settings;
+  const reviews = await readReviews(out, settings);
+  const guidance = await guidanceFor(reviews, settings);
+  const sheaves = fromTemplates(segments, { ...settings, findings, retired: guidance.retired }, warnings);
+  const sources = [...new Set(segments.map(({ source }) => source))];
+  await folder.writeRecordings(out, sources);
+  await audit(sources, plan, settings);
+  if (chat) {
+    const extraTasks = templates ? [] : tasks;
+    warnings.push(...(await generate(sheaves, { ...settings, chat, replies, findings, guidance, extraTasks })));
+  }
+  const questions = sheaves.flatMap(({ segment: { source }, pairs }) =>
+    pairs.map((pair): Question => ({
+      ...pair,
+      video: folder.recordingFile(out, source),
+      part: sides.get(source.operation),
+    })),
+  );
+  if (questions.length === 0)
+    throw invalidArgument("These labels support none of the tasks and templates that were named. Name others.");
+  const settled = settle(questions, reviews, findings);
+  await writeCodebook(folder.codebookFile(out), { findings });
+  await folder.writeSet(out, settled);
+  await folder.sweepRecordings(out, sources);
+
+  const licences = Object.fromEntries(sources.map(({ dataset }) => [dataset.name, dataset.licence]));
+  const made = { seed, window: window === Infinity ? "all" : window, stride, templates, model: chat?.model, licences };
+  await writeJson(folder.aboutFile(out), { ...STAMP, ...made });
+  const counts = countSides(settled.kept);
+  if (counts.test.questions === 0) warnings.push("The set has no test questions.");
+  // With templates named, a task may be empty although the labels support it.
+  const listed = countTasks(settled.kept, tasks).filter(({ needs }) => !needs || !templates);
+  return { sides: counts, tasks: listed, licences, warnings: [...new Set([...warnings, ...settled.warnings])] };
+}
+
+/**
+ * Writes questions and answers on `datasets` into a folder, split by operation and audited for leaks.
+ * The same seed gives the same bytes. A build that was stopped resumes without asking the endpoint anything twice.
+ */
 export async function buildQuestionSet(
   datasets: readonly Dataset[],
   options: QuestionSetOptions,
 ): Promise<QuestionSetSummary> {
-  const { out, seed = 0, window = 32, stride = window >> 1, tasks = Object.keys(TASKS) } = options;
-  checkInteger("window", window, 3);
-  checkInteger("stride", stride, 1);
-  for (const task of tasks) checkChoice("A task", task, Object.keys(TASKS));
-  await checkFolder(out);
-  const { segments, findings, warnings } = await surveyDatasets(datasets, { ...options, seed, window, stride });
-  const sides = chooseSides(segments, { ...options, seed }, warnings);
-  const placed = segments.filter(({ source }) => sides.has(source.operation));
-  const kept = placed.flatMap((segment) =>
-    segment.drafts.flatMap((draft): Question | [] => {
-      const pair =
-        tasks.includes(draft.task) &&
-        (options.templates?.includes(draft.template) ?? true) &&
-        word(segment, draft, { seed, findings, retired: [] });
-      return pair ? { ...pair, video: recordingFile(out, segment.source), part: sides.get(pair.operation!) } : [];
-    }),
-  );
-  if (kept.length === 0) throw invalidArgument("These datasets support no question.");
-  await writeRecordings(out, [...new Set(placed.map(({ source }) => source))]);
-  await writeCodebook(codebookFile(out), { findings });
-  await writeSet(out, { kept, rejected: [], golden: [] });
-  const licences = Object.fromEntries(datasets.map(({ name, licence }) => [name, licence]));
-  const summary = { sides: countSides(kept), tasks: countTasks(kept, tasks as Task[]), licences };
-  await writeJson(join(out, "questions.json"), { format: "surgkit-question-set", version: 1, ...summary });
-  return { ...summary, warnings };
+  const settings = settingsOf(options);
+  await folder.checkFolder(settings.out);
+  const survey = await surveyDatasets(datasets, settings);
+  if (survey.segments.length === 0) {
+    const remedy =
+      "Questions need phases, instruments, triplets, captions or a codebook's findings, and their footage.";
+    throw invalidArgument(["These datasets support no question.", remedy, ...survey.warnings].join(" "));
+  }
+  const sides = chooseSides(survey.segments, settings, survey.warnings);
+  const segments = survey.segments.filter(({ source }) => sides.has(source.operation));
+  return withReplies(settings.out, settings, (replies) => write({ ...survey, segments, sides }, settings, replies));
 }

@@ -8,7 +8,7 @@ import { storedPath } from "../files/paths.js";
 import { writeFootageManifest } from "../footage.js";
 import { readCodebook } from "../hospital/codebook-file.js";
 import type { Question } from "../question.js";
-import { partSchema } from "../record.js";
+import { partSchema, type Part } from "../record.js";
 import { readQuestions, writeQuestions } from "./question-file.js";
 import type { Source } from "./source.js";
 
@@ -17,6 +17,7 @@ const STATE = ".questions";
 
 export const journalFile = (folder: string): string => join(folder, STATE, "replies.jsonl");
 export const codebookFile = (folder: string): string => join(folder, "codebook.json");
+export const aboutFile = (folder: string): string => join(folder, "questions.json");
 export const partFile = (folder: string, part: string): string => join(folder, `${part}.jsonl`);
 export const recordingFile = (folder: string, { name }: Source): string =>
   resolve(folder, "recordings", `${name}.json`);
@@ -34,22 +35,26 @@ export async function checkFolder(folder: string): Promise<void> {
   const names = await readdir(folder).catch((error: unknown) => {
     throw fileError(error, "write", folder);
   });
-  if (names.includes(STATE) || names.every((name) => name.startsWith("."))) return;
-  if (names.includes("questions.json") && names.includes("recordings")) return;
+  if (names.every((name) => name.startsWith(".")) || existsSync(journalFile(folder))) return;
+  // A copy may have left the hidden folder behind.
+  if (existsSync(aboutFile(folder)) && names.includes("recordings")) return;
   throw invalidArgument(`${folder} holds files that are not a built question set's. Choose a new or empty folder.`);
 }
 
 /** Footage in the folder that holds the set is likely to move with it. Any other is likely to stay where it is. */
 export async function writeRecordings(folder: string, sources: readonly Source[]): Promise<void> {
   const project = join(dirname(resolve(folder)), sep);
-  const written = new Set<string>();
   for (const source of sources) {
     const file = recordingFile(folder, source);
     const store = (path: string): string =>
       resolve(path).startsWith(project) ? storedPath(file, path) : resolve(path);
     await writeFootageManifest(file, source.footage, { exclude: source.unlabelled, store });
-    written.add(file);
   }
+}
+
+/** Removes the manifests that an earlier build wrote for other sources. */
+export async function sweepRecordings(folder: string, sources: readonly Source[]): Promise<void> {
+  const written = new Set(sources.map((source) => recordingFile(folder, source)));
   const recordings = resolve(folder, "recordings");
   for (const name of await readdir(recordings)) {
     const file = join(recordings, name);
@@ -72,14 +77,19 @@ export async function writeSet(folder: string, { kept, rejected, golden }: Settl
   }
 }
 
-/** The pairs of a set's train, val and test files, each with its `part`. `rejected` adds those that reviews took out. */
-export async function readQuestionSet(folder: string, options: { rejected?: boolean } = {}): Promise<Question[]> {
+/** Throws unless `folder` holds a set. */
+export function partsIn(folder: string): Part[] {
   const parts = PARTS.filter((part) => existsSync(partFile(folder, part)));
   if (parts.length === 0) {
     throw invalidArgument(`${folder} has no train.jsonl, val.jsonl or test.jsonl. Give the folder of a question set.`);
   }
+  return parts;
+}
+
+/** The pairs of a set's train, val and test files, each with its `part`. `rejected` adds those that reviews took out. */
+export async function readQuestionSet(folder: string, options: { rejected?: boolean } = {}): Promise<Question[]> {
   const questions = new Map<string, Question>();
-  for (const part of parts) {
+  for (const part of partsIn(folder)) {
     for (const question of await readQuestions(partFile(folder, part))) {
       const other = questions.get(question.id)?.part;
       if (other) throw invalidArgument(`${folder} has the id "${question.id}" in ${other} and in ${part}. Change one.`);

@@ -1,4 +1,11 @@
-export { readQuestions, writeQuestions } from "./question-file.js";
-export { buildQuestionSet, type QuestionSetOptions, type QuestionSetSummary } from "./build.js";
+export { buildQuestionSet, type QuestionSetSummary } from "./build.js";
 export { readQuestionSet } from "./folder.js";
+export { exportLlava, importLlava, type LlavaExportOptions } from "./llava.js";
+export type { QuestionSetOptions } from "./options.js";
+export { readQuestions, writeQuestions } from "./question-file.js";
+export { reviewProgress, type ReviewProgress } from "./review/progress.js";
+export { readReviews, saveReviews, type Review } from "./review/review-file.js";
+export { sampleQuestions, type SampleOptions } from "./review/sample.js";
+export { applyReviews, type AppliedReviews } from "./review/settle.js";
+export { importReviewSheet, writeReviewSheet } from "./review/sheet.js";
 export type { SideCount, TaskCount } from "./summary.js";

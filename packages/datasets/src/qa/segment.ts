@@ -22,8 +22,8 @@ export interface Brief {
   facts: string[];
   /** Tasks that it may write although no template can. */
   extra?: Task[];
-  /** A frame that it may be shown. */
-  keyframe?: Pick<DataRecord, "boxes"> & { index: number };
+  /** The record of a frame that it may be shown. */
+  keyframe?: DataRecord;
 }
 
 /** A stretch of footage and what is asked about it. */

@@ -30,3 +30,10 @@ export const TASKS = {
 };
 
 export type Task = keyof typeof TASKS;
+
+/** Those named after a kind of finding ask for its value. */
+export const TEMPLATES = [
+  ...["instruments", "action", "target", "scene", "anatomy", "caption", "reason"],
+  ...["presence", "timing", "time-in-view", "first", "longer", "phase", "phase-order", "phase-length"],
+  ...["cvs", "difficulty", "adverse-event", "skill", "other", "overall", "planning"],
+];

@@ -1,10 +1,11 @@
 import type { QuestionSetSummary } from "@surgkit/datasets";
 import { Command } from "commander";
+import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../../endpoint.js";
 import { jsonOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
 
-interface Flags extends SplitFlags {
+interface Flags extends SplitFlags, EndpointFlags {
   out: string;
   test?: string[];
   val?: string[];
@@ -15,13 +16,25 @@ interface Flags extends SplitFlags {
   seed?: number;
   codebook?: string;
   loader?: string;
+  sendKeyframes?: boolean;
+  refine?: boolean;
+  pixels: boolean;
   json?: boolean;
 }
+
+const EXAMPLES = `
+Templates write the pairs, unless --endpoint names an LLM.
+
+Examples:
+  surgkit data build qa cholect50 CholecT50 endoscapes endoscapes --out qa
+  surgkit data build qa table findings.xlsx --codebook codebook.xlsx --split split.json --out qa`;
 
 const names = (text: string, earlier: string[] = []): string[] => [
   ...earlier,
   ...text.split(",").map((name) => name.trim()),
 ];
+
+const windowSize = (text: string): number => (text === "all" ? Infinity : wholeNumber(3)(text));
 
 function describe({ sides, tasks }: QuestionSetSummary): string {
   const row = (name: string, level: string, counts: readonly (string | number)[]): string =>
@@ -59,21 +72,29 @@ export function buildQaCommand(terminal: Terminal): Command {
     .requiredOption("--out <folder>", "a new folder, or a set to build again")
     .option("--test <operations>", "test on these, such as VID70,VID73 (default: the paper's split)", names)
     .option("--val <operations>", "validate on these", names);
-  return addSplitOptions(command)
+  addSplitOptions(command)
     .option("--tasks <names>", "write only these, such as TP,CVSA,order", names)
     .option("--templates <names>", "write only from these, such as presence,instruments", names)
-    .option("--window <frames>", "labelled frames in each window (default: 32)", wholeNumber(3))
+    .option("--window <frames>", 'labelled frames in each window, or "all" (default: 32)', windowSize)
     .option("--stride <frames>", "from one window to the next (default: half a window)", wholeNumber(1))
     .option("--codebook <file>", "what each finding means, in place of the datasets' own definitions")
     .option("--seed <n>", "decides the split and the wording (default: 0)", wholeNumber(0))
-    .addOption(loaderOption())
+    .option("--refine", "turn the set's reviews into guidance for this build and later ones")
+    .option("--no-pixels", "audit the split by names alone")
+    .addOption(loaderOption());
+  return addEndpointOptions(command)
+    .option("--send-keyframes", "send the endpoint keyframes with their boxes, as well as labels and captions")
+    .addHelpText("after", EXAMPLES)
     .addOption(jsonOption())
     .action(async (sources: string[], flags: Flags) => {
       const { buildQuestionSet, readCodebook } = await import("@surgkit/datasets");
       const datasets = await openSources(sources, { loader: flags.loader });
       const split = await splitFrom(flags);
       const codebook = flags.codebook === undefined ? undefined : await readCodebook(flags.codebook);
-      const summary = await buildQuestionSet(datasets, { ...flags, split, codebook, ...terminal.task });
+      const chat = (flags.endpoint ?? flags.endpointModel) === undefined ? undefined : await chatFrom(flags);
+      const summary = await buildQuestionSet(datasets, { ...flags, split, codebook, chat, ...terminal.task }).finally(
+        () => chat && noteUsage(terminal, chat),
+      );
       for (const warning of summary.warnings) terminal.note(`Warning: ${warning}`);
       if (flags.json) terminal.printJson(summary);
       else terminal.print(`${describe(summary)}\n\nWrote ${flags.out}.\n`);

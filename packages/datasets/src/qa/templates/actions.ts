@@ -136,7 +136,7 @@ export function actionSegments(evidence: Evidence): Segment[] {
       brief: {
         facts: [description.answers[0]!],
         extra: busy ? ["ARR"] : [],
-        keyframe: { index: middle.record.frame!, boxes: middle.record.boxes },
+        keyframe: middle.record,
       },
     };
   });

@@ -129,6 +129,7 @@ function balance(choices: readonly Choice[], seed: number, source: string): Set<
 }
 
 function windowsOf(run: readonly Moment[], { window, stride }: WindowSettings): Moment[][] {
+  if (window === Infinity) return [[...run]];
   const count = Math.floor((run.length - window) / stride) + 1;
   return Array.from({ length: Math.max(0, count) }, (_, i) => run.slice(i * stride, i * stride + window));
 }

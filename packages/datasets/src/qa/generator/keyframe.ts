@@ -1,0 +1,52 @@
+import { encodeImage, type Recording, type RgbImage } from "@surgkit/video";
+import { boxesOn, type Picture } from "../../inspect/pictures.js";
+import type { DataRecord } from "../../record.js";
+import { plainName, term } from "../words.js";
+
+/** Named, for the legend. Red, pink and brown are left out, since tissue has them. */
+const COLOURS = Object.entries({
+  green: [0, 255, 0],
+  blue: [0, 64, 255],
+  yellow: [255, 255, 0],
+  cyan: [0, 255, 255],
+  purple: [160, 0, 255],
+  white: [255, 255, 255],
+});
+
+/** A frame for the generator. It is held in memory and sent, and no file of the set has it. */
+export interface Keyframe {
+  jpeg: Uint8Array;
+  /** Such as `green: cystic duct`. */
+  legend: string[];
+}
+
+function outline(image: RgbImage, box: Picture["boxes"][number], colour: readonly number[]): void {
+  const { width, height, data } = image;
+  const [left, right] = [Math.round(box.x * width), Math.round((box.x + box.width) * width)];
+  const [top, bottom] = [Math.round(box.y * height), Math.round((box.y + box.height) * height)];
+  const thickness = Math.ceil(height / 120);
+  for (let y = Math.max(0, top); y < Math.min(height, bottom); y++) {
+    for (let x = Math.max(0, left); x < Math.min(width, right); x++) {
+      if (Math.min(x - left, right - 1 - x, y - top, bottom - 1 - y) < thickness) data.set(colour, (y * width + x) * 3);
+    }
+  }
+}
+
+export async function drawKeyframe(
+  recording: Recording,
+  record: DataRecord,
+  signal?: AbortSignal,
+): Promise<Keyframe | undefined> {
+  const refs = recording.at([record.frame!]);
+  for await (const frame of recording.frames(refs, { signal })) {
+    const boxes = boxesOn(recording, frame.index, record);
+    const labels = [...new Set(boxes.map(({ label }) => label))].slice(0, COLOURS.length);
+    const legend = labels.map((label, i) => {
+      const [name, colour] = COLOURS[i]!;
+      for (const box of boxes) if (box.label === label) outline(frame, box, colour);
+      return `${name}: ${term(plainName(label))}`;
+    });
+    return { jpeg: encodeImage(frame, "jpeg"), legend };
+  }
+  return undefined;
+}

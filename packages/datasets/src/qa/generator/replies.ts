@@ -1,0 +1,63 @@
+// The set's own record of what the endpoint wrote, so that a build resumes wherever the folder goes.
+import { createHash } from "node:crypto";
+import type { TaskOptions } from "@surgkit/base";
+import { InvalidReply, type Chat, type ChatRequest } from "@surgkit/chat";
+import { z } from "zod";
+import { withJournal, type Journal } from "../../files/journal.js";
+import { journalFile } from "../folder.js";
+import type { Order } from "./prompt.js";
+
+const STAMP = { format: "surgkit-question-reply", version: 1 };
+
+// The limits stop a small model that would ramble until its context is full.
+const pairSchema = z.object({
+  question: z.string().trim().min(1).max(400),
+  answer: z.string().trim().min(1).max(1500),
+});
+const entrySchema = z.object({ request: z.string(), pairs: z.record(z.string(), pairSchema.nullable()).nullable() });
+type Entry = z.infer<typeof entrySchema>;
+
+const digestOf = (model: string, request: ChatRequest): string =>
+  createHash("sha256")
+    .update(
+      JSON.stringify([model, request], (_, value: unknown) =>
+        value instanceof Uint8Array ? Buffer.from(value).toString("base64") : value,
+      ),
+    )
+    .digest("hex");
+
+export class Replies {
+  readonly #known: Map<string, Entry["pairs"] | Promise<Entry["pairs"]>>;
+
+  constructor(private readonly journal: Journal<Entry>) {
+    this.#known = new Map(journal.entries.map(({ request, pairs }) => [request, pairs]));
+  }
+
+  /** Null where the model gave nothing usable. */
+  async ask(chat: Chat, request: ChatRequest, orders: readonly Order[], task: TaskOptions): Promise<Entry["pairs"]> {
+    const key = digestOf(chat.model, request);
+    const send = async (): Promise<Entry["pairs"]> => {
+      const shape = Object.fromEntries(
+        orders.map(({ name, plain }) => [name, plain ? pairSchema : pairSchema.nullable()]),
+      );
+      const pairs = await chat.json(request, z.object(shape), task).catch((error: unknown) => {
+        if (error instanceof InvalidReply) return null;
+        throw error;
+      });
+      this.journal.append({ request: key, pairs });
+      return pairs;
+    };
+    if (!this.#known.has(key)) this.#known.set(key, send());
+    return this.#known.get(key) ?? null;
+  }
+}
+
+/** Runs `work` while no other process changes the set. */
+export const withReplies = <T>(
+  folder: string,
+  { signal, onProgress }: TaskOptions,
+  work: (replies: Replies) => Promise<T>,
+): Promise<T> =>
+  withJournal(journalFile(folder), { stamp: STAMP, schema: entrySchema, signal, onProgress }, (journal) =>
+    work(new Replies(journal)),
+  );

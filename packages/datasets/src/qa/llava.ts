@@ -1,0 +1,127 @@
+// LLaVA's conversation JSON: [{id, video, conversations: [{from: "human", value}, {from: "gpt", value}]}].
+import { basename, dirname, extname, join, resolve } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Span } from "@surgkit/video";
+import { z } from "zod";
+import { badData, checked, type Origin } from "../files/bad-data.js";
+import { readJson, readJsonLines, writeJson } from "../files/json.js";
+import { storedPath } from "../files/paths.js";
+import type { Question } from "../question.js";
+import { collectQuestions, type Fields } from "./question-file.js";
+import { cutSegments } from "./segment-clips.js";
+
+const PLACEHOLDER = /<(?:image|video)>/g;
+
+export interface LlavaExportOptions extends TaskOptions {
+  /** False cuts nothing, and names each recording with `start` and `end`, which LLaVA's own loader cannot follow. */
+  clips?: boolean;
+  /** The most frames in a clip. The default is 64. */
+  frames?: number;
+}
+
+/**
+ * Writes LLaVA's conversation JSON. LLaVA reads whole files, so each segment is cut into a folder beside `file`.
+ * What its format has no place for is kept under `surgkit`, which `importLlava` reads back.
+ */
+export async function exportLlava(
+  file: string,
+  questions: readonly Question[],
+  options: LlavaExportOptions = {},
+): Promise<void> {
+  const clash = questions.find(({ question, reference }) => `${question} ${reference}`.match(PLACEHOLDER));
+  if (clash)
+    throw invalidArgument(`The text of "${clash.id}" has <image> or <video>, where LLaVA would put frames. Reword it.`);
+  const folder = join(dirname(file), `${basename(file, extname(file))}-clips`);
+  const clips = options.clips === false ? undefined : await cutSegments(folder, questions, options);
+  const rows = questions.map((given) => {
+    const { id, video, span, question, reference, support, ...rest } = given;
+    const times: Partial<Span> = clips ? {} : { ...span };
+    return {
+      id,
+      video: storedPath(file, clips?.get(given) ?? video),
+      start: times.from,
+      end: times.to,
+      conversations: [
+        { from: "human", value: `<image>\n${question}` },
+        { from: "gpt", value: reference },
+      ],
+      // Supporting frames are timed on the recording's clock, which a clip does not keep.
+      surgkit: { ...rest, support: clips ? undefined : support },
+    };
+  });
+  await writeJson(file, rows);
+}
+
+const name = z.union([z.string(), z.number()]);
+
+const rowSchema = z.object({
+  id: name.nullish(),
+  video: z.string().nullish(),
+  image: z.string().nullish(),
+  start: name.nullish(),
+  end: name.nullish(),
+  data_source: z.string().nullish(),
+  conversations: z.array(z.object({ from: z.string().trim().toLowerCase(), value: name })),
+  surgkit: z.record(z.string(), z.unknown()).nullish(),
+});
+
+async function* rowsOf(file: string): AsyncGenerator<{ value: unknown; origin: Origin }, void> {
+  if (/\.(jsonl|ndjson)$/i.test(file)) return yield* readJsonLines(file);
+  const rows = await readJson(file);
+  if (!Array.isArray(rows)) throw badData({ file }, "It is not a list of conversations.", "Write an array of rows.");
+  yield* rows.map((value: unknown, i) => ({ value, origin: { file: `${file}, item ${i + 1}` } }));
+}
+
+function exchangesIn(
+  { conversations }: z.infer<typeof rowSchema>,
+  origin: Origin,
+): { question: string; reference: string }[] {
+  const turns = conversations.filter(({ from }) => from !== "system");
+  const speakers = [
+    ["human", "user"],
+    ["gpt", "assistant"],
+  ];
+  if (turns.length === 0 || turns.length % 2 === 1 || turns.some(({ from }, i) => !speakers[i % 2]!.includes(from))) {
+    throw badData(origin, 'Its turns do not go "human", "gpt", in pairs.', "Give each question one answer.");
+  }
+  const textAt = (i: number): string => String(turns[i]!.value);
+  return Array.from({ length: turns.length / 2 }, (_, i) => ({
+    question: textAt(2 * i)
+      .replace(PLACEHOLDER, "")
+      .trim(),
+    reference: textAt(2 * i + 1),
+  }));
+}
+
+/**
+ * Reads LLaVA's conversation JSON, or the same as JSON Lines. Each exchange becomes a pair of its own.
+ * `videos` is the folder that its paths start from, by default the file's.
+ */
+export function importLlava(file: string, { videos = dirname(file) }: { videos?: string } = {}): Promise<Question[]> {
+  async function* fields(): AsyncGenerator<Fields, void> {
+    // LLaVA's own sets give every row on one video the same id.
+    const uses = new Map<string, number>();
+    let item = 0;
+    for await (const { value, origin } of rowsOf(file)) {
+      const row = checked(rowSchema, value, origin);
+      const [path, stem] = [row.video ?? row.image, String(row.id ?? item + 1)];
+      if (!path) throw badData(origin, "This row has no video.", 'Give it one, under "video".');
+      const shared = {
+        subset: row.data_source ?? undefined,
+        provenance: { writer: "imported", dataset: basename(file) },
+        ...row.surgkit,
+        video: resolve(videos, path.replaceAll("\\", "/")),
+        from: row.start ?? undefined,
+        to: row.end ?? undefined,
+      };
+      item++;
+      for (const exchange of exchangesIn(row, origin)) {
+        const use = (uses.get(stem) ?? 0) + 1;
+        uses.set(stem, use);
+        yield { fields: { ...shared, ...exchange, id: use === 1 ? stem : `${stem}#${use}` }, origin, item };
+      }
+    }
+  }
+  return collectQuestions(file, fields());
+}

@@ -1,0 +1,140 @@
+// Reviews as a spreadsheet, for clinicians who would rather not use anything else.
+import { existsSync } from "node:fs";
+import { extname } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { badData } from "../../files/bad-data.js";
+import { storedPath } from "../../files/paths.js";
+import type { Question } from "../../question.js";
+import { nameKey, tidy } from "../../tables/cells.js";
+import { openTable, type Row } from "../../tables/table.js";
+import { writeCsv } from "../../tables/write.js";
+import { readQuestionSet } from "../folder.js";
+import { groupBy } from "../segment.js";
+import { DIMENSIONS, readReviews, saveReviews, type Dimension, type Review } from "./review-file.js";
+
+type Given = Omit<Review, "reviewer">;
+
+const RATINGS: Record<Dimension, string> = {
+  accuracy: "Clinical accuracy (1-5)",
+  clarity: "Question clarity (1-5)",
+  language: "Language quality (1-5)",
+  consistency: "Annotation consistency (1-5)",
+};
+const [VERDICT, NEW_QUESTION, NEW_ANSWER, COMMENT, GOLDEN] = [
+  "Verdict",
+  "Corrected question",
+  "Corrected answer",
+  "Comment",
+  "Your answer",
+];
+const SHOWN = ["ID", "Task", "Video", "From (s)", "To (s)", "Question"];
+const HEADER = [...SHOWN, "Answer", "Label", ...Object.values(RATINGS), VERDICT, NEW_QUESTION, NEW_ANSWER, COMMENT];
+const VERDICTS = ["accept", "edit", "reject"] as const;
+
+async function writeWorkbook(file: string, header: readonly string[], rows: (string | number)[][]): Promise<void> {
+  const { writeXlsx } = await import("hucre/xlsx");
+  const style = { alignment: { wrapText: true, vertical: "top" } } as const;
+  const columns = header.map((name) => ({ width: /question$|answer$|comment/i.test(name) ? 48 : 14, style }));
+  const choices = (name: string): string[] => (name === VERDICT ? [...VERDICTS] : ["1", "2", "3", "4", "5"]);
+  const dataValidations = [...Object.values(RATINGS), VERDICT]
+    .filter((name) => header.includes(name))
+    .map((name) => {
+      const letter = String.fromCharCode(65 + header.indexOf(name));
+      return {
+        type: "list" as const,
+        values: choices(name),
+        allowBlank: true,
+        range: `${letter}2:${letter}${rows.length + 1}`,
+      };
+    });
+  const sheet = { name: "Review", rows: [[...header], ...rows], columns, dataValidations, freezePane: { rows: 1 } };
+  await writeAtomically(file, await writeXlsx({ sheets: [sheet] }));
+}
+
+/** Writes a `.csv` or `.xlsx` sheet to fill in. A `golden` one asks for answers, and shows neither ours nor the labels. */
+export async function writeReviewSheet(
+  file: string,
+  questions: readonly Question[],
+  { golden }: { golden?: boolean } = {},
+): Promise<void> {
+  const extension = extname(file).toLowerCase();
+  if (![".csv", ".xlsx"].includes(extension)) throw invalidArgument(`${file} must end in .csv or .xlsx.`);
+  if (existsSync(file)) throw invalidArgument(`${file} exists, and may hold somebody's work. Choose another name.`);
+  const header = golden ? [...SHOWN, GOLDEN] : HEADER;
+  const rows = questions.map(({ id, task = "", video, span, question, reference, label }) => {
+    const shown = [id, task, storedPath(file, video), span?.from ?? "", span?.to ?? "", question];
+    const cells = golden ? shown : [...shown, reference, label ? `${label.finding}: ${label.values.join(", ")}` : ""];
+    return header.map((_, i) => cells[i] ?? "");
+  });
+  await (extension === ".csv" ? writeCsv(file, header, rows) : writeWorkbook(file, header, rows));
+}
+
+/** Spreadsheets change spaces and quotation marks. */
+const isSame = (a: string, b: string): boolean => nameKey(tidy(a)) === nameKey(tidy(b));
+
+function ratingsIn(row: Row): Review["ratings"] {
+  const given = DIMENSIONS.filter((dimension) => row.optional(RATINGS[dimension])).map((dimension) => {
+    const rating = row.integer(RATINGS[dimension]);
+    if (rating < 1 || rating > 5) throw row.error(RATINGS[dimension], "is not from 1 to 5", "Correct it.");
+    return [dimension, rating] as const;
+  });
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
+}
+
+function judgementIn(row: Row): Omit<Given, "pair"> {
+  const [question, reference, word] = [row.optional(NEW_QUESTION), row.optional(NEW_ANSWER), row.optional(VERDICT)];
+  const edit = (question ?? reference) ? { question, reference } : undefined;
+  const stated = VERDICTS.find((verdict) => [verdict, `${verdict}ed`].includes(nameKey(word ?? "")));
+  if (word && !stated) throw row.error(VERDICT, "is not accept, edit or reject", "Write one of those.");
+  if (stated && (stated === "edit") !== Boolean(edit)) {
+    const remedy = edit ? 'Write "edit", or clear the correction.' : "Fill in the corrected question or answer.";
+    throw row.error(VERDICT, edit ? "does not go with a correction" : "has no correction", remedy);
+  }
+  return { ratings: ratingsIn(row), verdict: edit ? "edit" : stated, edit, comment: row.optional(COMMENT) };
+}
+
+/** `versions` are the pair as it is now, and as it was when anybody reviewed it. */
+function pairIn(row: Row, versions: readonly Review["pair"][], isGolden: boolean): Review["pair"] {
+  if (versions.length === 0) throw row.error("ID", "is not in this set", "Check that the sheet was drawn from it.");
+  const seen = versions.find(
+    ({ question, reference }) =>
+      isSame(question, row.text("Question")) && (isGolden || isSame(reference, row.optional("Answer") ?? "")),
+  );
+  if (seen) return seen;
+  const remedy = `Put changes under "${NEW_QUESTION}" or "${NEW_ANSWER}". If the set has been built again, draw a new sheet.`;
+  throw badData(row.origin, "Its question or answer is not the set's.", remedy);
+}
+
+/** Saves a filled sheet as one reviewer's reviews of the set in `folder`, or nothing if a row is wrong. */
+export async function importReviewSheet(
+  folder: string,
+  file: string,
+  { reviewer, ...task }: { reviewer: string } & TaskOptions,
+): Promise<{ saved: number; blank: number }> {
+  const earlier = (await readReviews(folder, task)).map(({ pair }) => pair);
+  const versions = groupBy([...(await readQuestionSet(folder, { rejected: true })), ...earlier], ({ id }) => id);
+  const table = await openTable(file, { columns: ["ID", "Question"] });
+  const has = (name: string): boolean => table.columns.some((column) => nameKey(column) === nameKey(name));
+  const isGolden = has(GOLDEN);
+  const missing = HEADER.slice(HEADER.indexOf("Label") + 1).find((name) => !isGolden && !has(name));
+  if (missing) throw badData({ file }, `It has no column "${missing}".`, "Keep the sheet's header as it was written.");
+  if (isGolden && has("Answer")) {
+    throw badData(
+      { file },
+      `It has both "Answer" and "${GOLDEN}".`,
+      "Golden answers are written without seeing the set's own.",
+    );
+  }
+  const reviews = new Map<string, Given>();
+  let blank = 0;
+  for await (const row of table.rows) {
+    const given = isGolden ? { golden: row.optional(GOLDEN) } : judgementIn(row);
+    if (Object.values(given).every((value) => value === undefined)) blank++;
+    else if (reviews.has(row.text("ID"))) throw row.error("ID", "is reviewed twice", "Keep one of its rows.");
+    else reviews.set(row.text("ID"), { pair: pairIn(row, versions.get(row.text("ID")) ?? [], isGolden), ...given });
+  }
+  if (reviews.size === 0) throw badData({ file }, "No row is filled in.", "Check that this is the reviewer's copy.");
+  await saveReviews(folder, reviewer, [...reviews.values()], task);
+  return { saved: reviews.size, blank };
+}

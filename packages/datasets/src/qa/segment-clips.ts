@@ -1,0 +1,72 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { readdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { cutClips, openRecording, type Cut, type FrameRef } from "@surgkit/video";
+import { countBelow, fingerprintOf } from "@surgkit/video/internal";
+import type { Question } from "../question.js";
+import { groupBy } from "./segment.js";
+
+/** That of LLaVA-Video's tower. */
+const SHORT_SIDE = 384;
+const CLIP_NAME = /^[0-9a-f]{16}\.mp4$/;
+
+/** Frames spread over `shown`, at the pace at which they were filmed where that is a frame a second or more. */
+function thin(shown: readonly FrameRef[], most: number): Pick<Cut, "frames" | "fps"> {
+  const count = Math.min(most, shown.length);
+  const frames = Array.from(
+    { length: count },
+    (_, i) => shown[Math.floor((i * (shown.length - 1)) / (count - 1 || 1))]!,
+  );
+  const pace = (count - 1) / (frames.at(-1)!.time - frames[0]!.time);
+  return { frames, fps: Math.min(240, Math.max(1, pace || 1)) };
+}
+
+async function cutOne(
+  folder: string,
+  questions: readonly Question[],
+  most: number,
+  signal?: AbortSignal,
+): Promise<[Question, string][]> {
+  const recording = await openRecording(questions[0]!.video, { signal });
+  const [fingerprint, all] = [await fingerprintOf(recording), recording.sample(recording.frameCount)];
+  const times = all.map(({ time }) => time);
+  const cuts = new Map<string, Cut>();
+  const clips = questions.map((question): [Question, string] => {
+    const { id, span = { from: 0, to: Infinity } } = question;
+    const shown = all.slice(countBelow(times, span.from), countBelow(times, span.to));
+    if (shown.length === 0)
+      throw invalidArgument(`${recording.path} has no frame in the span of "${id}". Remove that pair.`);
+    const cut = thin(shown, most);
+    const name = createHash("sha256")
+      .update(JSON.stringify([recording.path, fingerprint, cut]))
+      .digest("hex");
+    const path = join(folder, `${name.slice(0, 16)}.mp4`);
+    if (!existsSync(path)) cuts.set(path, { ...cut, path });
+    return [question, path];
+  });
+  await cutClips(recording, [...cuts.values()], { shortSide: SHORT_SIDE, signal });
+  return clips;
+}
+
+/** Gives each question a clip in `folder`. An earlier run's clips are kept unless their frames or masks have changed. */
+export async function cutSegments(
+  folder: string,
+  questions: readonly Question[],
+  options: { frames?: number } & TaskOptions,
+): Promise<Map<Question, string>> {
+  const { frames = 64, signal, onProgress } = options;
+  checkInteger("frames", frames, 1);
+  const clips = new Map<Question, string>();
+  for (const own of groupBy(questions, ({ video }) => video).values()) {
+    for (const [question, path] of await cutOne(folder, own, frames, signal)) clips.set(question, path);
+    onProgress?.({ stage: "Cutting clips", done: clips.size, total: questions.length, unit: "questions" });
+  }
+  const used = new Set(clips.values());
+  for (const name of existsSync(folder) ? await readdir(folder) : []) {
+    if (CLIP_NAME.test(name) && !used.has(join(folder, name))) await rm(join(folder, name));
+  }
+  return clips;
+}
