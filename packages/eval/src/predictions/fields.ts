@@ -60,7 +60,7 @@ function spanOf({ span, from, to }: Record<string, unknown>, origin: Origin): un
 /** A list of scores is named by the row's `classes`, or else numbered from 0. So is a label that is a number. */
 function classified({ scores, labels, label, classes }: Record<string, unknown>, origin: Origin): object {
   const given = [labels ?? label].flat();
-  if (!Array.isArray(scores)) return { labels: given[0] === undefined ? undefined : given.map(asText) };
+  if (!Array.isArray(scores)) return { labels: (labels ?? label) === undefined ? undefined : given.map(asText) };
   const names = (Array.isArray(classes) ? classes : [...scores.keys()]).map(String);
   if (names.length !== scores.length) {
     throw badData(origin, `It has ${scores.length} scores for ${names.length} classes.`, "Give one for each class.");

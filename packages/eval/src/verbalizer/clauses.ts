@@ -5,9 +5,9 @@ const NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", 
 /** Enough for "clips" to meet "clip" and "dissecting" to meet "dissection". Both sides of a match go through it. */
 function stem(word: string): string {
   if (NUMBERS.includes(word)) return String(NUMBERS.indexOf(word));
-  if (word.length < 5) return word;
+  if (word.length < 4) return word;
   const singular = word.replace(/ies$/, "y").replace(/(?<![su])s$/, "");
-  return singular.replace(/(?<=\p{L}{4})(?:ing|ion|ed|e)$/u, "");
+  return singular.replace(/(?<=\p{L}{4})(?:ing|ion|ed|e)$/u, "").replace(/([pt])\1$/, "$1");
 }
 
 /** Lower-case words, and the marks that end a clause. */
@@ -21,6 +21,11 @@ function tokenize(text: string): string[] {
     .replace(/n't\b/g, " not")
     .replace(/\b(it|there|that)'s\b/g, "$1 is")
     .replace(/'s\b/g, "")
+    // However it is punctuated, an opening "no" that stands alone is a reply, and denies nothing after it.
+    .replace(
+      /^\W{0,9}(?:(?:the )?answer(?: is)?\W{1,9})?(yes|no)(?=[ *_]{0,9}(?:[,.!:–—(\n]|- |$)| (?:the|there|it|i)\b)/,
+      "$1.",
+    )
     // A list's numbers and a scale's ends are not ratings.
     .replace(/^[ \t]*\d+[.)][ \t]+(?=\S)/gm, "")
     .replace(/(?<=\w) ?(?:\/ ?|out of )(?:\d+|five|ten)\b|\bscale (?:of|from) \d+ ?(?:-|–|to) ?\d+|\b\d+-point\b/g, "");
@@ -35,6 +40,7 @@ export const stemsOf = (term: string): string[] => tokenize(term).filter(isWord)
 const set = (words: string): Set<string> => new Set(words.split(" "));
 const BREAKS = set(". ; ! ? \n but however although though whereas while because since yet only except");
 const JOINS = set(", and with so");
+const OPENINGS = set("the there it a an i");
 const VERBS = set("is are was were has have had do does did can could will would may might appears seems remains");
 const DENIALS = set(
   "no not never without neither nor none nothing absence lacks lack lacking free fails failed instead rather",
@@ -54,7 +60,7 @@ export interface Clause {
   stems: string[];
   /** It will not commit itself, as in "there may be bleeding". "Likely" and "appears" do commit. */
   doubtful: boolean;
-  /** Whether the words from `from` up to `to` are denied. Two denials cancel. */
+  /** Whether the words from `from` up to `to` are denied. */
   denies(from: number, to: number): boolean;
   /** Whether it has any denial. */
   negative: boolean;
@@ -62,7 +68,7 @@ export interface Clause {
 
 function deniesSubject(words: readonly string[], at: number): boolean {
   if (LATE_DENIALS.has(words[at]!)) return words[at - 1] !== "not";
-  if (words[at] === "no" && at === words.length - 1) return true;
+  if (["no", "none"].includes(words[at]!) && at === words.length - 1) return true;
   if (!(["not", "never"].includes(words[at]!) || (words[at] === "no" && words[at + 1] === "longer"))) return false;
   const next = words.slice(at + 1, at + 6).find((word) => !FILLERS.has(word) && word !== "longer") ?? "";
   return (
@@ -73,20 +79,16 @@ function deniesSubject(words: readonly string[], at: number): boolean {
 }
 
 function toClause(words: string[]): Clause {
-  // How many denials lie before each word, and the last place at which one looks back.
-  const before = [0];
-  let lastLookingBack = -1;
-  for (const [at, word] of words.entries()) {
-    const denial = DENIALS.has(word) && !(word === "free" && !["of", "from"].includes(words[at + 1] ?? ""));
-    // "Neither A nor B" and "no A, no B" deny each once.
-    before.push(Number(denial || before[at] === 1));
-    if (deniesSubject(words, at)) lastLookingBack = at;
-  }
+  const denial = words.findIndex(
+    (word, at) => DENIALS.has(word) && (word !== "free" || ["of", "from"].includes(words[at + 1] ?? "")),
+  );
+  const firstDenial = denial < 0 ? Infinity : denial;
+  const lastLookingBack = words.findLastIndex((_, at) => deniesSubject(words, at));
   return {
     stems: words.map(stem),
     doubtful: DOUBT.test(words.join(" ")),
-    denies: (from, to) => (before[from] === 1) !== lastLookingBack >= to,
-    negative: before.at(-1) === 1 || lastLookingBack >= 0,
+    denies: (from, to) => firstDenial < from || lastLookingBack >= to,
+    negative: firstDenial < Infinity || lastLookingBack >= 0,
   };
 }
 
@@ -102,8 +104,9 @@ function splitAtJoins(tokens: readonly string[]): string[][] {
   const clauses: string[][] = [[]];
   let whole = false;
   for (const [i, words] of pieces.entries()) {
-    const isReply = i === 1 && ["yes", "no"].includes(pieces[0]!.join(" "));
-    if (isReply || (whole && i <= lastVerb)) {
+    // In "with no smoke, the hook is seen", the comma ends the denial.
+    const afresh = hasVerb[i] && OPENINGS.has(words[0]!) && pieces[i - 1]?.some((word) => DENIALS.has(word));
+    if (afresh || (whole && i <= lastVerb)) {
       clauses.push([]);
       whole = false;
     }

@@ -114,7 +114,10 @@ function choiceReader(finding: Finding, { findings }: Codebook): Reader {
     const chosen = finding.scale.filter((value) => affirmed.has(value));
     if (!finding.multiple) return chosen.length === 1 ? chosen : null;
     const saysNone =
-      found.length > 0 || clauses.some((clause) => clause.negative && mentions(clause, nothing).length > 0);
+      found.length > 0 ||
+      clauses.some((clause) =>
+        clause.negative ? mentions(clause, nothing).length > 0 : clause.stems.includes("idle"),
+      );
     return chosen.length > 0 || saysNone ? chosen : null;
   };
 }
