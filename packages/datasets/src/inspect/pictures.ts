@@ -20,7 +20,7 @@ function thumbnail(frame: Frame): Uint8Array {
   return encodeImage(scale < 1 ? resize(frame, { width, height, filter: "bilinear" }) : frame, "jpeg");
 }
 
-function boxesOn(recording: Recording, index: number, { boxes = [] }: DataRecord): Picture["boxes"] {
+export function boxesOn(recording: Recording, index: number, { boxes = [] }: DataRecord): Picture["boxes"] {
   const { crop, source } = timelineOf(recording).locate(index).part;
   if (!crop) return boxes;
   const { width: across, height: down } = source.size;
