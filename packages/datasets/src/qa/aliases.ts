@@ -38,7 +38,9 @@ export function matchFields(names: readonly string[], origin: Origin): Map<strin
   }
   // To pass over "start_frame" would turn a question on a few seconds into one on the whole video.
   const stray =
-    best.has("span") || best.has("to") ? undefined : names.find((name) => /^(start|end)(?![a-z])/i.test(name));
+    best.has("span") || best.has("from") || best.has("to")
+      ? undefined
+      : names.find((name) => /^(start|end)(?![a-z])/i.test(name));
   if (stray) throw badData(origin, `"${stray}" is not understood.`, 'Give a span in seconds, as "start" and "end".');
   return new Map([...best].map(([field, { name }]) => [field, name]));
 }

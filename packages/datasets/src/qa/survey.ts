@@ -50,7 +50,7 @@ function segmentsOf(evidence: Evidence, findings: readonly Finding[], settings: 
     ...windowSegments(evidence, settings),
     ...phaseSegments(evidence, phases),
     ...assessedSegments(evidence, findings, phases),
-  ];
+  ].filter(({ span }) => !span || evidence.shows(span));
 }
 
 async function surveyOne(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Survey> {

@@ -38,7 +38,7 @@ export const the = (name: string): string => `the ${term(name)}`;
 
 /** The form of a verb that agrees with an instrument. */
 export const agree = (name: string, singular: string, plural: string): string =>
-  name.endsWith("scissors") || term(name).endsWith("forceps") ? plural : singular;
+  term(name).endsWith("s") ? plural : singular;
 
 export const is = (name: string): string => agree(name, "is", "are");
 

@@ -26,6 +26,8 @@ function withAnswer(question: Question, reference: string, findings: readonly Fi
 function verified(question: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
   const review = reviews.find(({ edit }) => edit) ?? reviews[0]!;
   const { provenance = { writer: "imported" } } = review.pair;
+  const { dataset, licence, segment, template } = question.provenance ?? { writer: "imported" };
+  const source = { writer: provenance.writer, dataset, licence, segment, template };
   const text = endorsed(review);
   const isEdited = review.edit !== undefined || provenance.edited === true;
   return {
@@ -33,6 +35,7 @@ function verified(question: Question, reviews: readonly Review[], findings: read
     ...text,
     verified: true,
     provenance: {
+      ...source,
       ...provenance,
       ...(isEdited && { edited: true }),
       reviewers: reviews.map(({ reviewer }) => reviewer),

@@ -88,8 +88,8 @@ function timeInView({ name, positions, frames, support }: Sighting): Draft {
   };
 }
 
-/** Frames by which one instrument must lead, so that the order survives a model's sampling. */
-const CLEAR_LEAD = 3;
+/** Frames by which one instrument must lead, so that the answer survives a model's sampling. */
+const clearLead = ({ frames }: Sighting): number => Math.max(3, Math.floor(frames.length / 10));
 
 function comparisons(a: Sighting, b: Sighting): Choice[] {
   const [either, reversed] = [`${the(a.name)} or ${the(b.name)}`, `${the(b.name)} or ${the(a.name)}`];
@@ -101,12 +101,12 @@ function comparisons(a: Sighting, b: Sighting): Choice[] {
   };
   const choices: Choice[] = [];
   const lead = b.positions[0]! - a.positions[0]!;
-  if (Math.abs(lead) >= CLEAR_LEAD) {
+  if (Math.abs(lead) >= clearLead(a)) {
     const stems = ["Which instrument is seen first", "Which appears earlier in this video"];
     choices.push(choice("first", "order", lead > 0, stems, (name) => `${is(name)} seen before`));
   }
   const ratio = a.positions.length / b.positions.length;
-  if (Math.max(ratio, 1 / ratio) >= 2 && Math.abs(a.positions.length - b.positions.length) >= CLEAR_LEAD) {
+  if (Math.max(ratio, 1 / ratio) >= 2 && Math.abs(a.positions.length - b.positions.length) >= clearLead(a)) {
     const stems = ["Which instrument is in view for more of this video", "Which is seen more often here"];
     choices.push(
       choice("longer", "duration", ratio > 1, stems, (name) => `${is(name)} in view for more of the video than`),
@@ -128,7 +128,10 @@ function balance(choices: readonly Choice[], seed: number, source: string): Set<
   return kept;
 }
 
-function windowsOf(run: readonly Moment[], { window, stride }: WindowSettings): Moment[][] {
+function windowsOf(run: readonly Moment[], settings: WindowSettings): Moment[][] {
+  // Where every frame of a video is labelled, 32 of them would pass in a moment, so seconds are counted.
+  const perSecond = Math.round(1 / (run[0]!.to - run[0]!.from));
+  const [window, stride] = [settings.window * perSecond, settings.stride * perSecond];
   if (window === Infinity) return [[...run]];
   const count = Math.floor((run.length - window) / stride) + 1;
   return Array.from({ length: Math.max(0, count) }, (_, i) => run.slice(i * stride, i * stride + window));
