@@ -1,4 +1,5 @@
 import { append } from "../loaders/group.js";
+import { haveSame } from "../loaders/names.js";
 import type { DataRecord } from "../record.js";
 import type { Example, Inspection, TaskExamples } from "./inspection.js";
 
@@ -20,9 +21,6 @@ function areNeighbours(before: DataRecord, after: DataRecord): boolean {
   if (before.frame === undefined || after.frame === undefined) return false;
   return after.frame - before.frame === 1 || (after.time ?? Infinity) - (before.time ?? 0) <= NEIGHBOURLY;
 }
-
-const haveSame = (a: readonly string[], b: readonly string[]): boolean =>
-  a.length === b.length && a.every((name) => b.includes(name));
 
 /** Chooses the contact sheet's frames. Of each footage it keeps one for each class, and one change for each task. */
 export class Examples {

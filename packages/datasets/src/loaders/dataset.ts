@@ -3,6 +3,7 @@ import { access } from "node:fs/promises";
 import { isAbsolute, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { fileError } from "@surgkit/base/internal";
+import { z } from "zod";
 import type { Codebook } from "../codebook.js";
 import { badData, checked } from "../files/bad-data.js";
 import { footageKey, isSameFootage } from "../footage.js";
@@ -10,6 +11,9 @@ import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
 import { checkLoader, findLoader } from "./registry.js";
 import { Tally } from "./tally.js";
+
+/** Compiled, because it is run on every one of millions of rows. */
+const compiledSchema = z.compile(recordSchema);
 
 /** Holds a loader to the order that builders rely on, and notes whose pixels are absent. */
 class Sequence {
@@ -102,8 +106,8 @@ class LoadedDataset implements Dataset {
 
   #complete(loaded: LoadedRecord): DataRecord {
     const record = { dataset: this.name, licence: this.licence.name, ...loaded };
-    if (!recordSchema.safeParse(record).success) {
-      checked(recordSchema, record, recordSchema.shape.origin.safeParse(record.origin).data ?? { file: this.path });
+    if (!z.validate(compiledSchema, record)) {
+      checked(recordSchema, record, recordSchema.shape.origin.safeParse(loaded.origin).data ?? { file: this.path });
     }
     const { frame, footage } = record;
     if (frame !== undefined && footage.fps) record.time ??= frame / footage.fps;

@@ -1,23 +1,62 @@
 import { badData, type Origin } from "../files/bad-data.js";
 import type { LoadedRecord } from "./loader.js";
+import { haveSame } from "./names.js";
 
-type Shared = Omit<LoadedRecord, "frame" | "labels" | "origin">;
+type Shared = Pick<LoadedRecord, "operation" | "footage" | "part" | "fold">;
 
-/** Joins one recording's label files by frame, whatever order their rows are in. */
+/** One task's rows, in columns: an object for each of 100,000 frames would keep the garbage collector busy. */
+class Rows {
+  readonly frames: number[] = [];
+  readonly lines: (number | undefined)[] = [];
+  /** Rows in a run of one label share a list. */
+  readonly classes: string[][] = [];
+
+  constructor(readonly file: string) {}
+
+  originAt(row: number): Origin {
+    return { file: this.file, line: this.lines[row] };
+  }
+
+  /** The rows by rising frame. */
+  order(): number[] {
+    const { frames } = this;
+    const order = frames.map((_, row) => row).sort((a, b) => frames[a]! - frames[b]!);
+    const twice = order.find((row, i) => i > 0 && frames[row] === frames[order[i - 1]!]);
+    if (twice === undefined) return order;
+    throw badData(this.originAt(twice), "Its frame is listed twice.", "Keep one row for each frame.");
+  }
+}
+
+/** Joins one recording's label files, one for each task, by frame, whatever order their rows are in. */
 export class FrameLabels {
-  readonly #frames = new Map<number, Pick<LoadedRecord, "labels" | "origin">>();
+  readonly #tasks = new Map<string, Rows>();
 
-  add(origin: Origin, frame: number, task: string, classes: string[]): void {
-    const known = this.#frames.get(frame);
-    if (known?.labels[task]) throw badData(origin, "Its frame is listed twice.", "Keep one row for each frame.");
-    if (known) known.labels[task] = classes;
-    else this.#frames.set(frame, { labels: { [task]: classes }, origin });
+  add({ file, line }: Origin, frame: number, task: string, classes: string[]): void {
+    let rows = this.#tasks.get(task);
+    if (!rows) this.#tasks.set(task, (rows = new Rows(file)));
+    const last = rows.classes.at(-1);
+    rows.frames.push(frame);
+    rows.lines.push(line);
+    rows.classes.push(last && haveSame(last, classes) ? last : classes);
   }
 
   *records({ operation, footage, part, fold }: Shared): Generator<LoadedRecord & { frame: number }, void> {
-    for (const frame of Float64Array.from(this.#frames.keys()).sort()) {
-      const { labels, origin } = this.#frames.get(frame)!;
-      yield { operation, part, fold, footage, frame, labels, origin };
+    const cursors = [...this.#tasks].map(([task, rows]) => ({ task, rows, order: rows.order(), next: 0 }));
+    const frameAt = ({ rows, order, next }: (typeof cursors)[number]): number =>
+      next < order.length ? rows.frames[order[next]!]! : Infinity;
+    for (;;) {
+      const frame = cursors.reduce((least, cursor) => Math.min(least, frameAt(cursor)), Infinity);
+      if (frame === Infinity) return;
+      const labels: LoadedRecord["labels"] = {};
+      let origin: Origin | undefined;
+      for (const cursor of cursors) {
+        if (frameAt(cursor) !== frame) continue;
+        const row = cursor.order[cursor.next++]!;
+        // Copied, since the caller owns each record.
+        labels[cursor.task] = cursor.rows.classes[row]!.slice();
+        origin ??= cursor.rows.originAt(row);
+      }
+      yield { operation, part, fold, footage, frame, labels, origin: origin! };
     }
   }
 }

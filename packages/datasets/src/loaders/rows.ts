@@ -11,14 +11,17 @@ export async function* wordRows(file: string): AsyncGenerator<Row, void> {
   for await (const { text, line } of readLines(file)) yield new Row(layout, text.split(/\s+/), line);
 }
 
-/** Visits the rows of a table of numbers. Rows above them that hold no number are a header, however it is worded. */
-export async function eachNumberRow(file: string | undefined, visit: (row: Row) => unknown): Promise<void> {
-  if (file === undefined) return;
+/** Visits the rows of a table of numbers. Rows above them that hold no number are a header, and the last is returned. */
+export async function eachNumberRow(file: string | undefined, visit: (row: Row) => unknown): Promise<string[]> {
+  if (file === undefined) return [];
+  let header: string[] = [];
   let started = false;
   for await (const row of (await openTable(file, { header: false })).rows) {
     started ||= row.cells.some((cell) => /^[\d.]+$/.test(cell));
     if (started) visit(row);
+    else header = row.cells;
   }
+  return header;
 }
 
 export function countAt(row: Row, column: string | number, least = 0): number {

@@ -21,11 +21,16 @@ test("Hyper-Kvasir reads the archive's table, and the images' folds", async () =
   expect(records[1].labels).toEqual({});
 });
 
+test("Hyper-Kvasir takes no stray line for a video", async () => {
+  const root = layout({ "video-annotations.csv": lines("videoID;finding", "aa;polyp", "end") });
+  await expect(load("hyper-kvasir", root)).rejects.toThrow(/line 3: "end" .* has no finding/);
+});
+
 describe("Kvasir-Capsule", () => {
   const id = "0123456789abcdef";
   const folds = {
     "official_splits/split_0.csv": lines("filename,label", `${id}_100.jpg,Normal`),
-    "official_splits/split_1.csv": lines("filename,label", `${id}_20.jpg,Erosion`, `${id}_20.jpg,Pylorus`),
+    "official_splits/split_1.csv": lines("filename,label", `${id}_20.jpg,Erosion`, `${id}_20.jpg,PYLORUS`),
   };
 
   test("joins a frame's rows, and keeps each frame's fold", async () => {

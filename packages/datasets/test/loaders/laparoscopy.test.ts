@@ -200,6 +200,12 @@ describe("AutoLaparo", () => {
     ]);
   });
 
+  test("finds moved columns by their header", async () => {
+    const root = layout({ "laparoscope_motion_label.txt": lines("Phase,Clip,Label", "2,3,4") });
+    const { records } = await load("autolaparo", root);
+    expect(records).toMatchObject([{ operation: "autolaparo-motion/003", labels: { motion: ["Right"] } }]);
+  });
+
   test("follows a copy with another frame rate, and phases from 0", async () => {
     const root = layout({
       "labels/label_01.txt": lines("Frame\tPhase", "1\t1", "2\t1"),

@@ -4,6 +4,7 @@ import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { simplify } from "../names.js";
 import { classAt, countAt, eachNumberRow } from "../rows.js";
 import type { Row } from "../../tables/table.js";
 import { frameRate, videoNamed } from "../videos.js";
@@ -23,15 +24,21 @@ const FPS = 25;
 const partOf = (number: number, lastTrain: number, lastVal: number): Part =>
   number <= lastTrain ? "train" : number <= lastVal ? "val" : "test";
 
-async function readRows(file: string): Promise<Row[]> {
+/** `id` and `label` are the columns that have these names or, since headers vary, the first two. */
+async function readRows(file: string, names = ["frame", "phase"]): Promise<{ rows: Row[]; id: number; label: number }> {
   const rows: Row[] = [];
-  await eachNumberRow(file, (row) => rows.push(row));
-  return rows;
+  const header = (await eachNumberRow(file, (row) => rows.push(row))).map(simplify);
+  const found = names.map((name) => header.indexOf(name));
+  const [id = 0, label = 1] = found.includes(-1) ? [] : found;
+  return { rows, id, label };
 }
 
 /** The number of the first phase. One file cannot tell, since an operation may lack the first phase or the last. */
 async function firstPhase(files: Iterable<string>): Promise<number> {
-  for (const file of files) if ((await readRows(file)).some((row) => row.integer(1) === 0)) return 0;
+  for (const file of files) {
+    const { rows, label } = await readRows(file);
+    if (rows.some((row) => row.integer(label) === 0)) return 0;
+  }
   return 1;
 }
 
@@ -51,9 +58,12 @@ async function* readPhases(
     const source = videos.get(video) ?? join(dirname(file), "../videos", `${name}.mp4`);
     const fps = (await frameRate(source, context)) ?? FPS;
     const labels = new FrameLabels();
-    for (const row of await readRows(file)) {
+    const { rows, id, label } = await readRows(file);
+    for (const row of rows) {
       // The column is headed "Frame", but counts seconds, from 1.
-      labels.add(row.origin, Math.round((countAt(row, 0, 1) - 1) * fps), "phase", [classAt(row, 1, PHASES, first)]);
+      labels.add(row.origin, Math.round((countAt(row, id, 1) - 1) * fps), "phase", [
+        classAt(row, label, PHASES, first),
+      ]);
     }
     const footage: Footage = { path: source, kind: "video", fps };
     yield* labels.records({ operation: `autolaparo/${name}`, part: partOf(video, 10, 14), footage });
@@ -69,16 +79,17 @@ async function* readMotions(layout: Layout, file: string, context: LoaderContext
   );
   const clips = await layout.numbered(videoNamed("(\\d{3})"));
   const seen = new Set<number>();
-  for (const row of await readRows(file)) {
-    const clip = countAt(row, 0, 1);
-    if (seen.has(clip)) throw row.error(0, "is listed twice", "Keep one row for each clip.");
+  const { rows, id, label } = await readRows(file, ["clip", "label"]);
+  for (const row of rows) {
+    const clip = countAt(row, id, 1);
+    if (seen.has(clip)) throw row.error(id, "is listed twice", "Keep one row for each clip.");
     seen.add(clip);
     const name = String(clip).padStart(3, "0");
     yield {
       operation: `autolaparo-motion/${name}`,
       part: partOf(clip, 170, 227),
       footage: { path: clips.get(clip) ?? join(dirname(file), "clips", `${name}.mp4`), kind: "video" },
-      labels: { motion: [classAt(row, 1, MOTIONS)] },
+      labels: { motion: [classAt(row, label, MOTIONS)] },
       origin: row.origin,
     };
   }

@@ -42,7 +42,7 @@ const BOXES = [
 const ABSENT = -1;
 
 const fileSchema = z.object({
-  categories: z.looseRecord(z.enum(TASKS), z.record(z.string(), z.string())),
+  categories: z.looseRecord(z.enum(TASKS), z.record(z.string(), z.string().trim())),
   fps: z.coerce.number().positive().default(1),
   annotations: z.record(z.string().regex(/^\d+$/), z.array(z.array(z.number()).length(15))),
 });

@@ -28,6 +28,7 @@ async function readFindings(layout: Layout): Promise<Map<string, { row: Row; nam
     for await (const row of (await openTable(file, { columns: [column, "finding"] })).rows) {
       const name = row.text(column);
       const stem = name.replace(VIDEO_EXTENSION, "");
+      if (row.cells.length < 2) throw row.error(column, "has no finding beside it", "Add one, or delete the row.");
       if (rows.has(stem)) throw row.error(column, "is listed twice", "Keep one row for each video.");
       rows.set(stem, { row, name: name === stem ? `${stem}.avi` : name });
     }

@@ -28,12 +28,14 @@ const CLASSES = [
   "Reduced mucosal view",
   "Ulcer",
 ];
-/** The folds' names that differ by more than case and punctuation. */
+/** The classes that the folds spell otherwise. */
 const RESPELT = new Map([
   ["Normal", "Normal clean mucosa"],
   ["Blood", "Blood - fresh"],
   ["Erythematous", "Erythema"],
   ["Foreign Bodies", "Foreign body"],
+  ["Ileo-cecal valve", "Ileocecal valve"],
+  ["Reduced Mucosal View", "Reduced mucosal view"],
 ]);
 /** Every frame is this many pixels square. */
 const SIDE = 336;
@@ -71,6 +73,8 @@ async function readFrames(
 ): Promise<Frame[]> {
   const frames = new Map<string, Frame>();
   const repeated = new Tally();
+  const spellings = new Map([...CLASSES, ...(metadata ? [] : RESPELT.keys())].map((name) => [simplify(name), name]));
+  const findingAt = (row: Row, column: string): string => spellings.get(simplify(row.text(column))) ?? row.text(column);
   const add = (row: Row, finding: string): Frame => {
     const { key, video, frame } = frameOf(row);
     if (frames.has(key)) repeated.add(key);
@@ -82,7 +86,7 @@ async function readFrames(
   for await (const row of metadata
     ? (await openTable(metadata, { columns: ["filename", "finding_class"] })).rows
     : []) {
-    const finding = row.text("finding_class");
+    const finding = findingAt(row, "finding_class");
     const frame = add(row, finding);
     if (row.optional("x1") === undefined) continue;
     (frame.boxes ??= []).push(boxOf(row, finding));
@@ -91,7 +95,7 @@ async function readFrames(
   for (const file of folds) {
     const fold = Number(/\d+/.exec(basename(file))![0]);
     for await (const row of (await openTable(file, { columns: ["filename", "label"] })).rows) {
-      const frame = metadata ? frames.get(frameOf(row).key) : add(row, row.text("label"));
+      const frame = metadata ? frames.get(frameOf(row).key) : add(row, findingAt(row, "label"));
       if (!frame) throw row.error("filename", `is not in ${metadata!}`, "Use files from one release.");
       frame.fold ??= fold;
     }
