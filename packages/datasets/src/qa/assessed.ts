@@ -21,6 +21,8 @@ interface Observation {
   record: DataRecord;
   span?: Span;
   rating?: Rating;
+  /** The phase around a span that is said to lack a finding. */
+  within?: Span;
 }
 
 function onScale(value: string, finding: Finding, { origin }: DataRecord): string {
@@ -60,9 +62,10 @@ function place(record: DataRecord, rating: Rating, evidence: Evidence, phases: r
   const { finding, values } = rating;
   const span = ownSpan(record, evidence);
   if (!span) return { record, rating, span: phaseNamed(record.labels.phase ?? finding.phases, phases) };
-  const isEvent = ["adverse-event", "difficulty"].includes(finding.kind) && values.some((value) => !meansAbsent(value));
+  const isEvent = record.span && ["adverse-event", "difficulty"].includes(finding.kind);
   const phase = phases.find(({ from, to }) => from <= span.from && span.to <= to && to - from > span.to - span.from);
-  if (!isEvent || !phase || !record.span) return { record, rating, span };
+  if (!isEvent || !phase) return { record, rating, span };
+  if (values.every(meansAbsent)) return { record, rating, span, within: phase };
   return { record, rating: { ...rating, events: [span] }, span: { from: phase.from, to: phase.to } };
 }
 
@@ -113,7 +116,9 @@ export function assessedSegments(
     ...ratingsOf(record, findings).map((rating) => place(record, rating, evidence, phases)),
     ...(record.caption || record.labels.object ? [{ record, span: ownSpan(record, evidence) }] : []),
   ]);
-  return [...groupBy(observations, ({ span }) => spanKey(span)).values()].map((same) =>
-    segmentOf(same, evidence, phases),
-  );
+  // A row on one event leaves the other findings blank, which must not contradict the row on its phase.
+  const keyOf = (span?: Span, rating?: Rating): string => `${spanKey(span)} ${rating?.finding.name ?? ""}`;
+  const rated = new Set(observations.map(({ span, rating }) => keyOf(span, rating)));
+  const kept = observations.filter(({ within, rating }) => !within || !rated.has(keyOf(within, rating)));
+  return [...groupBy(kept, ({ span }) => spanKey(span)).values()].map((same) => segmentOf(same, evidence, phases));
 }

@@ -22,9 +22,11 @@ export function frameOf(
 ): Omit<Written, "question" | "reference"> {
   const { source, kind, span } = segment;
   const { dataset, operation, patient, surgeon } = source;
+  // These loaders are named after a layout, and their operations after the site.
+  const subset = ["table", "folder"].includes(dataset.name) ? operation.split("/")[0] : dataset.name;
   return {
     id: [source.name, `${kind}-${spanKey(span)}`, template, ...(about ? [about] : [])].join("/"),
-    ...{ span, operation, patient, surgeon, task, level: TASKS[task].level, subset: dataset.name },
+    ...{ span, operation, patient, surgeon, task, level: TASKS[task].level, subset },
     provenance: { writer: "template", dataset: dataset.name, licence: dataset.licence.name, segment: kind, template },
   };
 }

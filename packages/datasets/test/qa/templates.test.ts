@@ -152,7 +152,7 @@ test("findings, captions and triplets together give all of the paper's eleven ta
       span: { from: 0, to: 10 },
       labels: { phase: ["Dissection"], adhesions: ["present"], bleeding: ["none"], tissue_handling: ["4"] },
     },
-    { span: { from: 2, to: 3 }, labels: { bleeding: ["mild"] } },
+    { span: { from: 2, to: 3 }, labels: { bleeding: ["mild"], adhesions: ["absent"] } },
     { span: { from: 6, to: 8 }, labels: { bleeding: ["severe"] } },
     { span: { from: 10, to: 20 }, labels: { phase: ["Closure"], bleeding: ["none"], mood: ["calm"] } },
     { span: { from: 11, to: 13 }, caption: "The fundus is lifted in order to expose the neck. The field is dry" },
@@ -179,6 +179,7 @@ test("findings, captions and triplets together give all of the paper's eleven ta
   expect(from(questions, "overall")[0].reference).toBe(
     "There is evidence of dense adhesions. I would grade the bleeding as severe. I would rate the surgeon's tissue handling as 4 out of 5.",
   );
+  expect(spans(from(questions, "difficulty"))).toEqual([[0, 10]]);
   expect(from(questions, "planning")[0].reference).toBe("Stay close to the gallbladder.");
   expect(from(questions, "reason")[0].reference).toBe("The fundus is lifted in order to expose the neck.");
   expect(warnings.join()).toMatch(/Nothing is asked about mood/);

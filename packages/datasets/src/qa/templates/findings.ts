@@ -34,6 +34,8 @@ export const titleOf = ({ name, title }: Finding): string => title ?? plainName(
 
 const isRaised = ({ finding, values }: Rating): boolean => values[0] !== finding.scale[0];
 
+const isNumeric = ({ scale }: Finding): boolean => scale.every((value) => /^\d+$/.test(value));
+
 function criterion(rating: Rating): Wording {
   const { finding } = rating;
   const name = `the ${titleOf(finding)}`;
@@ -70,25 +72,29 @@ function statement(rating: Rating): string {
   if (finding.multiple) return `${capital(title)}: ${values.length > 0 ? list(values) : "none"}.`;
   if (finding.kind === "cvs" && isYesOrNo(finding)) return `The ${title} is ${isRaised(rating) ? "" : "not "}achieved.`;
   if (isYesOrNo(finding)) return `There is ${isRaised(rating) ? "" : "no "}evidence of ${title}.`;
-  const isNumeric = finding.scale.every((value) => /^\d+$/.test(value));
-  const grade = isNumeric ? `${values[0]!} out of ${finding.scale.at(-1)!}` : values[0]!;
+
+  const grade = isNumeric(finding) ? `${values[0]!} out of ${finding.scale.at(-1)!}` : values[0]!;
   if (finding.kind === "skill") return `I would rate the surgeon's ${title} as ${grade}.`;
-  if (!isNumeric && meansAbsent(values[0]!))
-    return `There is no evidence of ${title}, so I would grade it as ${grade}.`;
+  if (!isNumeric(finding) && meansAbsent(values[0]!)) return `There is no evidence of ${title} (grade: ${grade}).`;
   return `I would grade the ${title} as ${grade}.`;
 }
 
 function graded(rating: Rating): Wording {
   const { finding } = rating;
-  const [title, scale] = [titleOf(finding), list(finding.scale, "or")];
+  const title = titleOf(finding);
+  const isRange = isNumeric(finding) && !finding.multiple;
+  const scale = isRange ? `a score from ${finding.scale[0]!} to ${finding.scale.at(-1)!}` : list(finding.scale, "or");
   const questions = finding.multiple
     ? [`What do you find here as regards ${title}?`, `For ${title}, which of these apply: ${scale}?`]
     : finding.kind === "skill"
       ? [
-          `How would you rate the surgeon's ${title}: ${scale}?`,
+          `How would you rate the surgeon's ${title}? Answer with ${scale}.`,
           `Assess the surgeon's ${title} in this video, as ${scale}.`,
         ]
-      : [`How would you grade ${title} in this video: ${scale}?`, `Assess this video for ${title}, as ${scale}.`];
+      : [
+          `How would you grade ${title} in this video? Answer with ${scale}.`,
+          `Assess this video for ${title}, and grade it as ${scale}.`,
+        ];
   return { questions, answers: [statement(rating)] };
 }
 
@@ -121,7 +127,7 @@ function overall(ratings: readonly Rating[]): Draft {
 /** Hypothetical, as in the paper: the answer is the codebook's, whatever the video shows. */
 function planning({ finding }: Rating): Draft {
   const title = finding.kind === "skill" ? `poor ${titleOf(finding)}` : titleOf(finding);
-  const premise = finding.kind === "cvs" ? `the ${title} could not be met` : `you met ${title}`;
+  const premise = finding.kind === "cvs" ? `the ${title} could not be met` : `you encountered ${title}`;
   return {
     template: "planning",
     about: finding.name,
@@ -135,12 +141,11 @@ function planning({ finding }: Rating): Draft {
 }
 
 export function findingDrafts(ratings: readonly Rating[]): Draft[] {
-  const wide = ratings.filter(({ finding }) => finding.kind !== "cvs").length > 0 && ratings.length > 1;
-  return [
-    ...ratings.map(ratingDraft),
-    ...(wide ? [overall(ratings)] : []),
-    ...ratings.filter(({ finding }) => finding.implication).map(planning),
-  ];
+  const wide = ratings.length > 1 && ratings.some(({ finding }) => finding.kind !== "cvs");
+  const actionable = ratings.filter(({ finding }) => finding.implication);
+  // The same few answers on every segment would swamp the other tasks.
+  const planned = actionable.some(isRaised) ? actionable.filter(isRaised) : actionable.slice(0, 1);
+  return [...ratings.map(ratingDraft), ...(wide ? [overall(ratings)] : []), ...planned.map(planning)];
 }
 
 export const ratingFact = (rating: Rating): string =>
