@@ -137,6 +137,13 @@ test("CVS gets balanced accuracy and other assessments F1, each with its answer 
   expect(warnings.join()).toContain("leave out 1 assessment question");
 });
 
+test("always saying no earns no balanced accuracy where no is always right", async () => {
+  const row = { reference: "No.", prediction: "No.", label: { finding: "cystic_plate", values: ["not achieved"] } };
+  const { metrics, warnings } = await evaluateAnswers(run([row, row]));
+  expect(metrics).toMatchObject({ cvsBalancedAccuracy: null, cvsAnswerRate: 100 });
+  expect(warnings.join()).toContain("never varies");
+});
+
 test("a subject's frames are ranked across an operation's windows", async () => {
   const window = (spans, scores, start) => ({
     ...right,

@@ -14,10 +14,14 @@ export type LabelMetric = "balancedAccuracy" | "f1" | "accuracy" | "answerRate";
 /** Rows, answered rows and exact rows. Then for each value: true, predicted, both, and rightly left out. */
 const [HEAD, PER_VALUE] = [3, 4];
 
-/** `positive` takes the F1 of the last value alone. `multiple` balances each value against its absence. */
+/**
+ * `positive` takes the F1 of the last value alone, and `multiple` balances each value against its absence.
+ * With one label a row, balanced accuracy needs `leastValues` of them to occur.
+ */
 export function labelStatistic(
   values: readonly string[],
   shape: "single" | "positive" | "multiple",
+  leastValues = 1,
 ): AdditiveStatistic<Labelled, LabelMetric> & { width: number } {
   const width = HEAD + PER_VALUE * values.length;
   return {
@@ -42,8 +46,9 @@ export function labelStatistic(
         const balanced = recall === null || specificity === null ? null : (recall + specificity) / 2;
         return { balanced: shape === "multiple" ? balanced : recall, f1: percent(2 * right, support + predicted) };
       });
+      const defined = scores.map(({ balanced }) => balanced).filter((balanced) => balanced !== null);
       return {
-        balancedAccuracy: mean(scores.map(({ balanced }) => balanced)),
+        balancedAccuracy: shape === "multiple" || defined.length >= leastValues ? mean(defined) : null,
         f1: mean(scores.slice(shape === "positive" ? -1 : 0).map(({ f1 }) => f1)),
         accuracy: percent(sums[2]!, rows),
         answerRate: percent(sums[1]!, rows),

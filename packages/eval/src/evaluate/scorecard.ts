@@ -41,7 +41,7 @@ export class Scorer {
     if (!this.resampling) return { count, operations: null, metrics: scoreOnce(rows, statistic), intervals: {} };
     const { scores, operations, method, warnings } = bootstrap(rows, statistic, this.resampling);
     if (operations > 1) this.method = method;
-    if (of === "whole") for (const warning of warnings) this.warnings.add(warning);
+    if (of === "whole") this.warn(warnings);
     const intervals = Object.entries(scores).flatMap(([name, { interval }]) =>
       interval ? [[name, interval] as const] : [],
     );
@@ -53,6 +53,11 @@ export class Scorer {
     };
   }
 
+  /** Any rare class is absent from some resamples, which the method states once for all metrics. */
+  private warn(warnings: readonly string[]): void {
+    for (const warning of warnings) if (!warning.includes("is undefined in")) this.warnings.add(warning);
+  }
+
   /** `first` less `second`. */
   compare<R extends Row>(
     first: readonly R[],
@@ -61,7 +66,7 @@ export class Scorer {
   ): Differences {
     if (this.resampling) {
       const { scores, warnings } = comparePaired(first, second, statistic, this.resampling);
-      for (const warning of warnings) if (!warning.includes("undefined")) this.warnings.add(warning);
+      this.warn(warnings);
       return mapValues(scores, ({ difference, interval, p }) => ({ difference, interval, p }));
     }
     const other = scoreOnce(second, statistic);

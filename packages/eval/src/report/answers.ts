@@ -35,7 +35,7 @@ function scoresSection({ runs, verified }: AnswerEvaluation): Section {
     return video ? [video.effect === "helped" ? { text } : { notice: text }] : [];
   });
   const subsets = runs.flatMap(({ name, meanOfSubsets }) => (meanOfSubsets ? { name, metrics: meanOfSubsets } : []));
-  const note = `Every question counts once. A clinician verified ${+verified.toFixed(1)}% of the references.`;
+  const note = `Every question counts once.${runs[0]!.findings.length > 0 ? " bAcc is balanced accuracy." : ""} Verified by a clinician: ${+verified.toFixed(1)}% of the references.`;
   const meanNote =
     "Every subset counts once, whatever its size, as in SurgTEMP's table 6. Do not compare these with pooled scores.";
   const metrics = mainMetrics(runs.map((run) => run.metrics));
@@ -68,7 +68,7 @@ function controlTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
     whole(sameAnswers),
   ]);
   const note =
-    "The majority answer is the commonest right answer of each task and finding in this test set. It needs no model.";
+    "The majority answer is the commonest right answer of each task and finding in this test set. It needs no model, and is high where a task has few questions.";
   const gainColumns = [{ name: "Against" }, { name: nameOf(lead) }, { name: "p" }, { name: "Same answer %" }];
   return [
     {
@@ -87,7 +87,7 @@ function controlTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
 
 function findingTables(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
   if (run.findings.length === 0) return [];
-  const own = { balancedAccuracy: "bAcc", f1: "F1", accuracy: "Exact", answerRate: "Rate" };
+  const own = { balancedAccuracy: "bAcc", f1: "F1", accuracy: "Exact", answerRate: "Answered %" };
   const columns = [
     { name: "Finding" },
     { name: "Questions" },
@@ -100,8 +100,7 @@ function findingTables(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
     ...Object.keys(own).map((metric) => figure(finding, metric)),
     ...run.controls.map(({ findings }) => figure(findings[i]!, "balancedAccuracy")),
   ]);
-  const note =
-    "bAcc is balanced accuracy. Rate is the share of answers that commit themselves to a label; the others count as wrong.";
+  const note = "bAcc is balanced accuracy. An answer that commits itself to no label counts as wrong.";
   return [
     { table: { title: titled("By finding", run, runs), note, columns, rows } },
     ...run.findings.flatMap(({ title, classes, confusion }) =>
@@ -206,11 +205,15 @@ function shorten(text: string): string {
   return text.length > LONGEST_QUOTATION ? `${[...text.slice(0, LONGEST_QUOTATION)].slice(0, -1).join("")}…` : text;
 }
 
-function worstTable(run: AnswerRun, runs: readonly AnswerRun[]): Block {
+/** A bare "No" can be right, and share almost no word with its reference. */
+const hasRightLabel = ({ label }: ScoredAnswer): boolean =>
+  !!label?.prediction && label.prediction.toSorted().join("\0") === label.reference.toSorted().join("\0");
+
+function worstTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
   const judged = leadingMetric(run) === "correctness";
   const scoreOf = ({ verdict, rougeL }: ScoredAnswer): number | undefined => (judged ? verdict?.correctness : rougeL);
   const rows = run.answers
-    .filter((answer) => scoreOf(answer) !== undefined)
+    .filter((answer) => scoreOf(answer) !== undefined && (judged || !hasRightLabel(answer)))
     .sort((a, b) => scoreOf(a)! - scoreOf(b)! || a.rougeL - b.rougeL)
     .slice(0, WORST_ANSWERS)
     .map((answer) => [
@@ -219,9 +222,12 @@ function worstTable(run: AnswerRun, runs: readonly AnswerRun[]): Block {
     ]);
   const columns = [
     ...["Id", "Question", "Reference", "Answer"].map((name) => ({ name, prose: true })),
-    { name: judged ? "Correct" : "ROUGE-L" },
+    { name: "Score" },
   ];
-  return { table: { title: titled(`Lowest by ${judged ? "correctness" : "ROUGE-L"}`, run, runs), columns, rows } };
+  const title = judged
+    ? "Lowest by correctness"
+    : `Lowest by ROUGE-L${run.findings.length > 0 ? ", other than those with the right label" : ""}`;
+  return rows.length > 0 ? [{ table: { title: titled(title, run, runs), columns, rows } }] : [];
 }
 
 export function answerSections(evaluation: AnswerEvaluation): Section[] {
@@ -234,7 +240,7 @@ export function answerSections(evaluation: AnswerEvaluation): Section[] {
     { title: "Answers as labels", blocks: runs.flatMap((run) => findingTables(run, runs)) },
     selectionSection(runs),
     judgeSection(evaluation),
-    { title: "The worst answers", blocks: runs.map((run) => worstTable(run, runs)) },
+    { title: "The worst answers", blocks: runs.flatMap((run) => worstTable(run, runs)) },
     {
       title: "Other kinds of BLEU",
       blocks: [scoreTable({ title: "Pooled over all questions" }, runs, ["bleu", "answerBleu", "sacreBleu"])],

@@ -3,7 +3,7 @@ import { levelOf } from "../evaluate/answers/breakdowns.js";
 import type { AnswerRun, Dimension } from "../evaluate/answers/types.js";
 import { METRICS, nameOf } from "../evaluate/metric-names.js";
 import type { NamedScorecard } from "../evaluate/scorecard.js";
-import { columnsOf, mainMetrics, ranked, whole, type Section } from "./cells.js";
+import { capitalized, columnsOf, mainMetrics, ranked, whole, type Section } from "./cells.js";
 
 type Groups = (run: AnswerRun) => readonly NamedScorecard[];
 
@@ -70,11 +70,16 @@ export function breakdownSection(runs: readonly AnswerRun[]): Section {
   const blocks = dimensions.flatMap(([dimension, { length }]) => {
     if (length < 2) return [];
     if (dimension === "subset" && runs.length > 1 && length <= MOST_ABREAST) return bySubset(runs);
-    const heading = dimension[0]!.toUpperCase() + dimension.slice(1);
-    const table = stacked(`By ${dimension}`, heading, runs, ({ breakdowns }) => breakdowns[dimension]);
+    const table = stacked(`By ${dimension}`, capitalized(dimension), runs, ({ breakdowns }) => breakdowns[dimension]);
     return dimension === "task" ? [table, ...taskChart(runs)] : [table];
   });
-  return { title: "Breakdowns", blocks };
+  const caution = {
+    text: "A group's interval rests on its own operations alone. With only a few, it is far too narrow.",
+  };
+  return {
+    title: "Breakdowns",
+    blocks: blocks.length > 0 && runs[0]!.operations !== null ? [caution, ...blocks] : blocks,
+  };
 }
 
 export function goldenSection(runs: readonly AnswerRun[]): Section {

@@ -12,6 +12,8 @@ export interface Section {
   blocks: Block[];
 }
 
+export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
 export const whole = (value: number | null): Figure => ({ value, digits: 0 });
 
 export function figure({ metrics, intervals }: Card, metric: string): Figure {
@@ -102,7 +104,7 @@ export function confusionTable(
   return [
     {
       table: {
-        title,
+        title: capitalized(title),
         narrow: true,
         columns: [{ name: "True" }, ...names.map((name) => ({ name, group: "Predicted" }))],
         rows,

@@ -43,7 +43,10 @@ function methodSection({ variants, method, runs }: Evaluation): Section {
   const definitions = [...groupBy(Object.entries(variants), ([, definition]) => definition)].map(
     ([definition, own]) => [own.map(([metric]) => nameOf(metric)).join(", "), definition],
   );
-  const intervals = method === null ? [] : [["Intervals", method]];
+  const intervals =
+    method === null
+      ? []
+      : [["Intervals", `${method}. Resamples that leave a score undefined are left out of its interval`]];
   return {
     title: "Method",
     blocks: [

@@ -54,7 +54,7 @@ const PRESENCE =
   /^(?:see|seen|visible|visuali[sz]ed|present|there|in|used|shown|observed|noted|identified|detected|evident|apparent|found|appear|occur|happen|achieved|met|satisfied|fulfilled|obtained|reached|involved|$)$/;
 const FILLERS = set("be been being to yet fully clearly completely currently actually really seem");
 const DOUBT =
-  /\b(?:may|might|maybe|perhaps|possibl[ey]|could(?! not)|whether|if|unclear|uncertain|unsure|unknown|questionable|inconclusive|either|suspected|risk of)\b|\b(?:not|unable to|hard to|difficult to|impossible to)(?: be)? (?:sure|certain|know|tell|say|judged?|determined?|assess(?:ed)?|confirm(?:ed)?|ruled? out|excluded)\b|\bis not clear$|\bnot enough\b/;
+  /\b(?:may|might|maybe|perhaps|possibl[ey]|could(?! not)|whether|if|unclear|uncertain|unsure|unknown|questionable|inconclusive|either|suspected|risk of|must|should|would)\b|\b(?:not|unable to|hard to|difficult to|impossible to)(?: be)? (?:sure|certain|know|tell|say|judged?|determined?|assess(?:ed)?|confirm(?:ed)?|ruled? out|excluded)\b|\bis not clear$|\bnot enough\b/;
 
 export interface Clause {
   stems: string[];

@@ -20,7 +20,7 @@ export const TABLE_STYLE = `
 .table table { width: 100%; border-collapse: collapse; font-size: .88rem; line-height: 1.3 }
 .table th, .table td { padding: .4rem .5rem; border-bottom: 1px solid var(--line); text-align: left; vertical-align: top }
 .table thead th { color: var(--muted); font-size: .8rem; vertical-align: bottom }
-.table thead tr:last-child th { border-color: var(--muted) }
+.table thead tr:last-child th { border-bottom-color: var(--muted) }
 .table thead .groups th { text-align: center; color: var(--text) }
 .table thead .groups td { border: 0 }
 .table tbody th { font-weight: 500; min-width: 5rem; overflow-wrap: break-word }

@@ -47,7 +47,14 @@ export function divide(marked: readonly Marked[], dimension: Dimension): [name: 
   const rank = (name: string): number =>
     order.includes(name) ? order.indexOf(name) : order.length + Number(name === UNSTATED);
   if (groups.length === 1 && groups[0]![0] === UNSTATED) return [];
-  return groups.sort(([a], [b]) => rank(a) - rank(b) || byCodeUnit(a, b));
+  const sorted = groups.sort(([a], [b]) => rank(a) - rank(b) || byCodeUnit(a, b));
+  if (dimension !== "task") return sorted;
+  // A task of the user's own joins the others of its level.
+  const levelRank = ([name, rows]: (typeof groups)[number]): number => {
+    const level = DIMENSIONS.level.order.indexOf(levelOf(rows[0]!.item) ?? "");
+    return level < 0 || name === UNSTATED ? DIMENSIONS.level.order.length : level;
+  };
+  return sorted.sort((a, b) => levelRank(a) - levelRank(b));
 }
 
 function meanOf(subsets: readonly Scorecard[]): Scores | null {

@@ -158,7 +158,10 @@ export async function scoreAnswerRuns(
   const scored: AnswerRun[] = [];
   for (const [i, run] of runs.entries()) scored.push(await scoreRun(run, markings[i]!, markings[0]!, context));
 
-  const { metrics } = scored[0]!;
+  const { metrics, findings: ofFirst } = scored[0]!;
+  const constant = ofFirst.filter((finding) => finding.metrics.balancedAccuracy === null).map(({ title }) => title);
+  if (constant.length > 0)
+    warnings.add(`Balanced accuracy leaves out ${listed(constant)}, whose right answer never varies.`);
   return {
     kind: "answers",
     count: items.length,

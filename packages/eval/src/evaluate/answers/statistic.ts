@@ -11,8 +11,9 @@ import type { Marked, Markers } from "./mark.js";
 
 type Part<Row = Marked> = AdditiveStatistic<Row, string> & { width: number };
 
+/** Where only one value occurs, always saying it would score 100, so there is no balanced accuracy. */
 export const findingStatistic = (finding: Finding): ReturnType<typeof labelStatistic> =>
-  labelStatistic(finding.scale, finding.multiple ? "multiple" : isYesOrNo(finding) ? "positive" : "single");
+  labelStatistic(finding.scale, finding.multiple ? "multiple" : isYesOrNo(finding) ? "positive" : "single", 2);
 
 export const verdictStatistic: Part<{ verdict?: Verdict | null }> = {
   width: 5,
