@@ -14,7 +14,7 @@ export function decimal(text: string): number {
   throw new InvalidArgumentError("It must be a number such as 25 or 0.5.");
 }
 
-function time(text: string): number {
+export function time(text: string): number {
   try {
     return parseTime(text);
   } catch (error) {

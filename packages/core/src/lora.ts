@@ -34,9 +34,11 @@ export class Lora implements Disposable {
     }
   }
 
-  /** The names of the layers that it updates. */
-  get layers(): string[] {
-    return [...this.#layers.keys()];
+  /** The layers that it updates, by name. */
+  get layers(): Map<string, LoraShape> {
+    return new Map(
+      [...this.#layers].map(([name, { update }]) => [name, { rank: update!.down.shape[0]!, scale: update!.scale }]),
+    );
   }
 
   /** As in peft, A is uniform within 1 / sqrt(in) and B is zero, so the model starts unchanged. It must be loaded. */
@@ -58,12 +60,23 @@ export class Lora implements Disposable {
     }
   }
 
-  /** Adds each update into its layer's weight, which rounds it to the weight's type, and disposes of the updates. */
-  merge(): void {
+  /**
+   * Adds each update into its layer's weight, which rounds it to the weight's type, and disposes of the updates.
+   * Returns the size of that rounding error as a share of the updates' size, both over all layers.
+   */
+  merge(): number {
+    let [error, whole] = [0, 0];
     for (const { weight, update } of this.#layers.values()) {
-      scope(() => weight.assign(weight.value.to("float32").add(product(update!)).to(weight.value.dtype)));
+      scope(() => {
+        const [before, change] = [weight.value.to("float32"), product(update!)];
+        const merged = before.add(change).to(weight.value.dtype);
+        error += merged.to("float32").sub(before).sub(change).square().sum().item();
+        whole += change.square().sum().item();
+        weight.assign(merged);
+      });
     }
     this.dispose();
+    return whole > 0 ? Math.sqrt(error / whole) : 0;
   }
 
   dispose(): void {

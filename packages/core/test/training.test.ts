@@ -194,7 +194,7 @@ test("LoRA starts as no change, merges into the same function, and leaves when d
     const adapt = () => {
       const lora = new Lora(model, () => ({ rank: 2, scale: 0.5 }));
       lora.initialise(0);
-      expect([lora.layers, output()]).toEqual([["layer"], close(plain)]);
+      expect([[...lora.layers.keys()], output()]).toEqual([["layer"], close(plain)]);
       lora.parameters.entries()[1][1].assign(engine.full([2, 2], 1));
       return lora;
     };
@@ -203,7 +203,7 @@ test("LoRA starts as no change, merges into the same function, and leaves when d
     const lora = adapt();
     const adapted = output();
     expect(adapted).not.toEqual(close(plain));
-    lora.merge();
+    expect(lora.merge()).toBeLessThan(1e-6);
     expect(output()).toEqual(close(adapted));
   });
 });

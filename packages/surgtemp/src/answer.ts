@@ -1,11 +1,13 @@
 import type { TaskOptions } from "@surgkit/base";
 import { scope, type Engine, type Tensor } from "@surgkit/core";
-import { temp, type Scorer, type Selector } from "@surgkit/temp-kernels/tensor";
+import type { Scorer, Selector } from "@surgkit/temp-kernels/tensor";
 import type { FrameRef } from "@surgkit/video";
-import { promptFor, type Blueprint } from "./blueprint.js";
+import { tuningNotices } from "./adapter/tuning.js";
+import type { Blueprint } from "./blueprint.js";
 import type { EncodedVideo } from "./encode.js";
 import { contextError, type Job } from "./forecast.js";
 import { embedPrompt, generate } from "./generate.js";
+import { buildMemory } from "./memory.js";
 import { buildPrompt, promptLength } from "./prompt/prompt.js";
 import { TextStream } from "./prompt/text-stream.js";
 import type { AnswerSettings } from "./settings.js";
@@ -27,6 +29,7 @@ export interface Answer {
   /** `end` when the model finished. Otherwise the limit that stopped it, which a notice also names. */
   stopReason: "end" | "maxTokens" | "context";
   model: string;
+  adapter?: string;
   /** As used, and whether the scorer or the selector was the caller's own. */
   settings: AnswerSettings & { customScorer: boolean; customSelector: boolean };
   tokens: { memory: number; prompt: number; answer: number };
@@ -42,9 +45,6 @@ export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
   /** Replaces the rule that `select` names. */
   selector?: Selector;
 }
-
-const UNTUNED =
-  "This model has had no surgical training. Its answer may be fluent and wrong, and its frame scores are no better than chance.";
 
 interface Prepared {
   embeddings: Tensor;
@@ -67,31 +67,19 @@ function prepare(
   job: Job,
   { scorer, selector }: AskOptions,
 ): Prepared {
-  const { network, tokenizer } = blueprint;
+  const { network } = blueprint;
   const { question, settings } = job;
   const visual = engine.tensor(video.tokens.data, video.tokens.shape);
-  // The question alone guides TEMP: the template's words would swamp it.
-  const text = network.decoder.embedding.forward(tokenizer.encode(question));
-  const separators = { grid: network.separators.grid.value, frame: network.separators.frame.value };
-  const pyramid = temp(
-    { visual, text, separators },
-    { topK: settings.topK, select: settings.select, seed: settings.seed, scorer, selector },
-  );
-
-  const full = settings.memory === "full";
-  const memory = full ? network.plainMemory(visual) : pyramid.memory;
-  const sampledTimes = video.frames.map(({ time }) => time);
-  const shownTimes = full ? sampledTimes : pyramid.selected.map((frame) => sampledTimes[frame]!);
-  const prompt = promptFor(
-    blueprint,
-    { duration: video.duration, sampledTimes, shownTimes },
-    settings.memory,
-    question,
-  );
+  const { prompt, memory, pyramid } = buildMemory(blueprint, { ...video, visual }, question, settings, {
+    scorer,
+    selector,
+  });
   if (promptLength(prompt) >= network.config.decoder.context) throw contextError(blueprint, job, promptLength(prompt));
 
   const scores = pyramid.frameScores.toFloat32Array();
-  const ranks = new Map(full ? [] : pyramid.selected.map((frame, i) => [frame, pyramid.ranks[i]]));
+  const ranks = new Map(
+    settings.memory === "full" ? [] : pyramid.selected.map((frame, i) => [frame, pyramid.ranks[i]]),
+  );
   const frames = video.frames.map(({ index, time }, i) => ({
     index,
     time,
@@ -146,12 +134,13 @@ export async function answerQuestion(
     answer: stream.text,
     frames,
     notices: [
-      UNTUNED,
+      ...tuningNotices(blueprint.tuning),
       ...(video?.notices ?? ["The model was shown no video."]),
       ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`]),
     ],
     stopReason,
     model: blueprint.name,
+    ...(blueprint.tuning && { adapter: blueprint.tuning.name }),
     settings: { ...settings, customScorer: !!scorer, customSelector: !!selector },
     tokens: { memory: memoryTokens, prompt: promptTokens, answer: answerTokens },
     timings: {

@@ -7,7 +7,7 @@ import type { AnswerSettings } from "./settings.js";
 import type { SurgTemp } from "./surgtemp.js";
 
 export interface AnswererOptions extends Partial<AnswerSettings> {
-  /** How many frames to sample from each span. The default is 64. */
+  /** How many frames to sample from each span. The default is the adapter's, or 64. */
   frames?: number;
 }
 
@@ -41,7 +41,7 @@ function reordered(video: EncodedVideo, order: readonly number[]): EncodedVideo 
 export function answerWith(model: SurgTemp, settings: AnswerSettings): ModelAnswerer["answer"] {
   let latest: { recording: Recording; encoded: EncodedVideo } | undefined;
   return async ({ question, video }, task) => {
-    if (!video) return model.ask(null, question, { ...settings, ...task });
+    if (!video || settings.memory === "none") return model.ask(null, question, { ...settings, ...task });
     const { recording, frames, order } = video;
     if (latest?.recording !== recording) {
       latest = { recording, encoded: await model.encode(recording, { frames: frames.length, ...task }) };

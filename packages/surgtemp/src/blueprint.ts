@@ -1,5 +1,6 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import { memoryTokenCount } from "@surgkit/temp-kernels";
+import type { Tuning } from "./adapter/tuning.js";
 import type { ModelDescription } from "./checkpoint/describe.js";
 import type { Network } from "./model/network.js";
 import type { Preprocessing } from "./preprocess.js";
@@ -18,6 +19,7 @@ export interface Blueprint {
   tokenizer: Tokenizer;
   /** Where the weights were read from, once they have been. */
   weightFiles?: readonly string[];
+  tuning?: Tuning;
 }
 
 export function withImageSize({ network, preprocessing }: ModelDescription, size: number): Preprocessing {
@@ -50,17 +52,19 @@ export interface Timing {
 export function promptFor(
   blueprint: Blueprint,
   timing: Timing,
-  memory: AnswerSettings["memory"],
+  { memory, temporalBank }: Pick<AnswerSettings, "memory" | "temporalBank">,
   question: string,
 ): Prompt {
   const { network, format, tokenizer } = blueprint;
+  if (memory === "none") return buildPrompt(format, tokenizer, undefined, question);
+  const topK = timing.shownTimes.length;
   const [side, frames] = [tokensPerSide(blueprint), timing.sampledTimes.length];
   const sizes =
     memory === "full"
       ? { rowsPerFrame: side * side, rows: network.plainMemoryLength(frames, side) }
       : {
           rowsPerFrame: side * (side + 1),
-          rows: memoryTokenCount({ frames, rows: side, columns: side, topK: timing.shownTimes.length }),
+          rows: temporalBank ? memoryTokenCount({ frames, rows: side, columns: side, topK }) : topK * side * (side + 1),
         };
   return buildPrompt(format, tokenizer, { ...timing, ...sizes }, question);
 }

@@ -25,8 +25,26 @@ export interface EncodedVideo {
   notices: string[];
 }
 
-export function encoderName({ name, preprocessing }: Blueprint, engine: Engine): string {
-  return `${existsSync(name) ? realpathSync(name) : name} at ${preprocessing.size} px in ${engine.dtype}`;
+export function encoderName({ name, tuning, preprocessing }: Blueprint, engine: Engine): string {
+  const sources = [name, ...(tuning ? [tuning.name] : [])].map((each) =>
+    existsSync(each) ? realpathSync(each) : each,
+  );
+  return `${sources.join(" with ")} at ${preprocessing.size} px in ${engine.dtype}`;
+}
+
+export function pixelsOf({ preprocessing }: Blueprint, engine: Engine, frame: Frame): Tensor {
+  return engine.tensor(preprocess(frame, preprocessing), [1, preprocessing.size, preprocessing.size, 3]);
+}
+
+/** One frame's features: [1, patches, the tower's width]. */
+export async function runTower(
+  blueprint: Blueprint,
+  engine: Engine,
+  frame: Frame,
+  signal?: AbortSignal,
+): Promise<Tensor> {
+  using pixels = pixelsOf(blueprint, engine, frame);
+  return await runStages(pixels, blueprint.network.tower.stages, signal);
 }
 
 /** Frames go through one at a time, so memory does not grow with their number, and features do not depend on it. */
@@ -36,21 +54,18 @@ export async function encodeFrames(
   frames: readonly FrameRef[],
   { signal, onProgress }: TaskOptions,
 ): Promise<EncodedVideo["tokens"]> {
-  const { network, preprocessing } = blueprint;
-  const [patches, side] = [network.tower.patchesPerSide(preprocessing.size), tokensPerSide(blueprint)];
+  const { network } = blueprint;
+  const side = tokensPerSide(blueprint);
   const valuesPerFrame = side * side * network.config.decoder.width;
   const data = new Float32Array(frames.length * valuesPerFrame);
-  const runTower = async (frame: Frame): Promise<Tensor> => {
-    using pixels = engine.tensor(preprocess(frame, preprocessing), [1, preprocessing.size, preprocessing.size, 3]);
-    return await runStages(pixels, network.tower.stages, signal);
-  };
 
   let done = 0;
   const report = (): void => onProgress?.({ stage: "Encoding frames", done, total: frames.length, unit: "frames" });
   report();
   for await (const frame of recording.frames(frames, { signal })) {
-    using features = await (cache ? cache.remember(frame, () => runTower(frame)) : runTower(frame));
-    const tokens = scope(() => network.projector.forward(features.reshape([1, patches, patches, -1])).toFloat32Array());
+    const compute = (): Promise<Tensor> => runTower(blueprint, engine, frame, signal);
+    using features = await (cache ? cache.remember(cache.keyOf(frame), compute) : compute());
+    const tokens = scope(() => network.project(features).toFloat32Array());
     if (!tokens.every(Number.isFinite)) {
       const message = `${blueprint.name} turned frame ${frame.index} into values that are not finite.`;
       throw new SurgkitError("BAD_CHECKPOINT", `${message} Its weights may be damaged: fetch them again.`);

@@ -71,6 +71,8 @@ export class FeatureCache {
   /** Sizes by path, least recently used first. */
   #entries: Map<string, number> | undefined;
   #usedBytes = 0;
+  /** Training reads an entry many times, and its checksum costs more than the reading. */
+  readonly #verified = new Set<string>();
 
   constructor(
     private readonly engine: Engine,
@@ -78,11 +80,15 @@ export class FeatureCache {
     private readonly options: Required<CacheOptions>,
   ) {}
 
-  async remember(frame: RgbImage, compute: () => Promise<Tensor>): Promise<Tensor> {
+  keyOf(frame: RgbImage): string {
     const key = createHash("sha256").update(`${this.fingerprint} ${frame.width}x${frame.height} `).update(frame.data);
-    const path = join(this.options.directory, `${key.digest("hex")}.safetensors`);
+    return key.digest("hex");
+  }
+
+  async remember(key: string, compute: () => Promise<Tensor>): Promise<Tensor> {
+    const path = this.#pathOf(key);
     this.#inUse.add(path);
-    const cached = await this.#read(path);
+    const cached = await this.recall(key);
     if (cached) return cached;
     using features = await compute();
     await this.#write(path, features).catch((cause: unknown) => {
@@ -95,20 +101,26 @@ export class FeatureCache {
   }
 
   /** An entry that is damaged, or that another process has just removed, is a miss, and is made again. */
-  async #read(path: string): Promise<Tensor | undefined> {
+  async recall(key: string): Promise<Tensor | undefined> {
+    const path = this.#pathOf(key);
     try {
       const [[name, entry] = []] = await readSafetensors(path);
       if (!entry) return undefined;
       // A cache that is shared read-only still serves.
       await utimes(path, new Date(), new Date()).catch(() => undefined);
       using features = loadTensor(this.engine, entry);
-      if (checksum(features) !== name) return undefined;
+      if (!this.#verified.has(path) && checksum(features) !== name) return undefined;
+      this.#verified.add(path);
       this.hits++;
       return features.alias();
     } catch (error) {
       if (error instanceof SurgkitError) return undefined;
       throw error;
     }
+  }
+
+  #pathOf(key: string): string {
+    return join(this.options.directory, `${key}.safetensors`);
   }
 
   async #write(path: string, features: Tensor): Promise<void> {

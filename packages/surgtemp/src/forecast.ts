@@ -25,12 +25,10 @@ function promptTokens(blueprint: Blueprint, { frames, recording, question, setti
   const times = (count: number): number[] =>
     Array.from({ length: count }, (_, i) => span.from + (i * (span.to - span.from)) / count);
   const shownTimes = times(settings.memory === "full" ? frames : Math.min(settings.topK, frames));
-  return promptLength(
-    promptFor(blueprint, { duration, sampledTimes: times(frames), shownTimes }, settings.memory, question),
-  );
+  return promptLength(promptFor(blueprint, { duration, sampledTimes: times(frames), shownTimes }, settings, question));
 }
 
-function parameterCount({ network }: Blueprint): number {
+export function parameterCount({ network }: Blueprint): number {
   return network.parameters.entries().reduce((count, [, { shape }]) => count + elementCount(shape), 0);
 }
 

@@ -1,3 +1,5 @@
+export type { MergeDrift } from "./adapter/merge.js";
+export type { Tuning } from "./adapter/tuning.js";
 export type { Answer, AskOptions, ScoredFrame } from "./answer.js";
 export type { AnswererOptions, ModelAnswerer } from "./answerer.js";
 export type { ModelParts } from "./checkpoint/describe.js";
@@ -7,3 +9,8 @@ export { loadSurgTemp, type LoadOptions, type Workload } from "./load.js";
 export { writeAnswerReport } from "./report.js";
 export type { AnswerSettings } from "./settings.js";
 export type { EncodeOptions, SurgTemp } from "./surgtemp.js";
+export type { TrainingExample } from "./training/examples.js";
+export { planTraining, type PlanOptions, type TrainingPlan } from "./training/plan.js";
+export { EXPERIMENTS } from "./training/presets.js";
+export { trainingSettings, type TrainingOverrides, type TrainingSettings } from "./training/settings.js";
+export { trainSurgTemp, type TrainingResult, type TrainOptions } from "./training/train.js";

@@ -1,34 +1,37 @@
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
-import { scope, type Engine } from "@surgkit/core";
-import { loadParameters, type WeightEntry } from "@surgkit/core/weights";
-import { temp } from "@surgkit/temp-kernels/tensor";
+import type { Engine } from "@surgkit/core";
 import type { Recording } from "@surgkit/video";
-import { withImageSize, type Blueprint } from "./blueprint.js";
-import { configForWeights, describeModel, type ModelParts } from "./checkpoint/describe.js";
-import { FeatureCache, resolveCacheOptions, towerFingerprint, type CacheOptions } from "./feature-cache.js";
+import { applyAdapter, checkBaseName } from "./adapter/apply.js";
+import { mergeAdapter } from "./adapter/merge.js";
+import { readAdapter, type Adapter } from "./adapter/read.js";
+import type { Blueprint } from "./blueprint.js";
+import type { ModelParts } from "./checkpoint/describe.js";
+import { resolveCacheOptions, type CacheOptions } from "./feature-cache.js";
 import { checkContext, checkMemory } from "./forecast.js";
-import { Network } from "./model/network.js";
-import { checkMarkers } from "./prompt/prompt.js";
-import { Tokenizer } from "./prompt/tokenizer.js";
-import { checkFrameCount, checkQuestion, resolveSettings, type AnswerSettings } from "./settings.js";
+import { cacheOpener, DEFAULT_MODEL, loadWeights, openModel, requireKernels } from "./open.js";
+import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
 import { SurgTemp } from "./surgtemp.js";
 
-const DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct";
-const OPTION_NAMES = ["engine", "model", "imageSize", "cache", "workload", "signal", "onProgress"];
+const OPTION_NAMES = ["engine", "model", "adapter", "merge", "imageSize", "cache", "workload", "signal", "onProgress"];
 
 /** Work that a model will be given. */
 export interface Workload extends Partial<AnswerSettings> {
-  frames: number;
+  /** The default is the adapter's, or 64. */
+  frames?: number;
   /** Its times are written into the prompt, and so take part of the context. */
-  recording?: Pick<Recording, "duration" | "span">;
+  recording?: Pick<Recording, "duration" | "span"> & Partial<Pick<Recording, "sample">>;
   questions?: readonly string[];
 }
 
 export interface LoadOptions extends TaskOptions {
   engine: Engine;
-  /** A folder, a name on the Hub, or three of them. The default is SmolVLM2-500M-Video-Instruct. */
+  /** A folder, a name on the Hub, or three of them. The default is the adapter's base, or SmolVLM2-500M-Video-Instruct. */
   model?: string | ModelParts;
+  /** A LoRA adapter in peft's format: a folder, or a name on the Hub. One that was trained on another base is refused. */
+  adapter?: string;
+  /** Adds the adapter into the weights, which answers faster and rounds it. The model's `adapter.drift` says how much. */
+  merge?: boolean;
   /** The side in pixels that frames are resized to. The default is the model's own, at which it sees best. */
   imageSize?: number;
   /** Where the tower's features are kept. With `false`, they are neither read nor written. */
@@ -42,28 +45,19 @@ function checkOptions(options: Partial<LoadOptions> = {}): void {
   const unknown = Object.keys(options).find((name) => !OPTION_NAMES.includes(name));
   if (unknown) throw invalidArgument(`loadSurgTemp has no option ${unknown}. It takes ${OPTION_NAMES.join(", ")}.`);
   if (!options.engine?.device) throw invalidArgument("loadSurgTemp needs { engine: await createEngine() }.");
-  const { model } = options;
+  const { model, adapter, merge } = options;
+  if (merge && adapter === undefined) throw invalidArgument("There is no adapter to merge. Name one.");
   if (typeof model === "object" && !(model.tower && model.projector && model.languageModel)) {
     throw invalidArgument("A model in parts needs all of tower, projector and languageModel.");
   }
 }
 
-/** Runs TEMP on one number, so that kernels which are not set up show now, and not after the video is encoded. */
-function requireKernels(engine: Engine): void {
-  scope(() => {
-    const one = engine.full([1], 1);
-    const inputs = {
-      visual: one.reshape([1, 1, 1, 1]),
-      text: one.reshape([1, 1]),
-      separators: { grid: one, frame: one },
-    };
-    temp(inputs, { topK: 1 });
-  });
-}
-
-function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload): void {
-  const { frames, recording = { duration: 0, span: { from: 0, to: 0 } }, questions = [] } = workload;
-  const settings = resolveSettings(workload);
+function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload, adapter: Adapter | undefined): void {
+  const trained = adapter?.record?.settings;
+  const { recording = { duration: 0, span: { from: 0, to: 0 } }, questions = [] } = workload;
+  const wanted = workload.frames ?? trained?.frames ?? DEFAULT_FRAMES;
+  const frames = workload.recording?.sample?.(wanted).length ?? wanted;
+  const settings = resolveSettings(workload, trained);
   for (const question of questions.length > 0 ? questions : [""]) {
     const job = { frames, recording, question, settings };
     checkContext(blueprint, job);
@@ -71,62 +65,43 @@ function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload)
   }
 }
 
-/** The weights are hashed once, when a video is first encoded. */
-function cacheOpener(
-  { network, preprocessing }: Blueprint,
-  engine: Engine,
-  weights: ReadonlyMap<string, WeightEntry>,
-  options: Required<CacheOptions>,
-): (signal?: AbortSignal) => Promise<FeatureCache> {
-  const entries = network.parameters
-    .under("tower")
-    .entries()
-    .map(([name]) => weights.get(`tower.${name}`)!);
-  let fingerprint: string | undefined;
-  return async (signal) => {
-    fingerprint ??= await towerFingerprint(engine, entries, [network.config.tower, preprocessing], signal);
-    return new FeatureCache(engine, fingerprint, options);
+function tune(blueprint: Blueprint, engine: Engine, adapter: Adapter, merge: boolean | undefined): Blueprint {
+  applyAdapter(blueprint, engine, adapter);
+  const drift = merge ? mergeAdapter(blueprint, engine) : undefined;
+  return {
+    ...blueprint,
+    tuning: { name: adapter.name, trainedOn: adapter.record?.operations.trained, drift },
+    weightFiles: [...new Set([...blueprint.weightFiles!, ...[...adapter.tensors.values()].map(({ path }) => path)])],
   };
 }
 
 /** Loads SmolVLM2, LLaVA-Video or LLaVA-OneVision, or a model in three parts, with TEMP before its language model. */
 export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
   checkOptions(options);
-  const {
-    engine,
-    model = DEFAULT_MODEL,
-    imageSize,
-    cache = true,
-    workload = { frames: 1 },
-    signal,
-    onProgress,
-  } = options;
-  checkFrameCount(workload.frames);
+  const { engine, merge, imageSize, cache = true, workload = { frames: 1 }, signal, onProgress } = options;
+  const task = { signal, onProgress };
+  if (workload.frames !== undefined) checkFrameCount(workload.frames);
   workload.questions?.forEach(checkQuestion);
   const cacheOptions = cache === false ? undefined : resolveCacheOptions(cache === true ? {} : cache);
   requireKernels(engine);
 
-  const description = await describeModel(model, { signal, onProgress });
-  const { name, format } = description;
-  const tokenizer = await Tokenizer.load(description.tokenizerFiles, format.conversation.afterQuestion);
-  if (tokenizer.size > description.network.decoder.vocabulary) {
-    const sizes = `${tokenizer.size} tokens for ${description.network.decoder.vocabulary} embeddings`;
-    throw new SurgkitError("BAD_CHECKPOINT", `${name} has ${sizes}. Check that its tokenizer belongs to its weights.`);
-  }
-  checkMarkers(format, tokenizer, name);
-  const preprocessing = withImageSize(description, imageSize ?? description.preprocessing.size);
-  const unloaded = { name, format, tokenizer, preprocessing, network: new Network(description.network) };
-  checkWorkload(unloaded, engine, workload);
+  const adapter = options.adapter === undefined ? undefined : await readAdapter(options.adapter, task);
+  const trained = adapter?.record?.settings;
+  const opened = await openModel(
+    options.model ?? adapter?.base ?? DEFAULT_MODEL,
+    imageSize ?? trained?.imageSize,
+    task,
+  );
+  if (adapter) checkBaseName(adapter, opened.blueprint.name);
+  checkWorkload(opened.blueprint, engine, workload, adapter);
 
-  const weights = await description.listWeights();
-  const network = new Network(configForWeights(description, weights));
+  const loaded = await loadWeights(opened, engine, task);
   try {
-    await loadParameters(network.parameters, weights, { engine, source: name, signal, onProgress });
-    network.initialiseSeparators(tokenizer.encode("\n").at(-1)!);
+    const blueprint = adapter ? tune(loaded.blueprint, engine, adapter, merge) : loaded.blueprint;
+    const openCache = cacheOptions && cacheOpener(loaded, engine, cacheOptions, { adapter, merge });
+    return new SurgTemp(engine, blueprint, trained ?? {}, openCache);
   } catch (error) {
-    network.dispose();
+    loaded.blueprint.network.dispose();
     throw error;
   }
-  const blueprint = { ...unloaded, network, weightFiles: [...new Set([...weights.values()].map(({ path }) => path))] };
-  return new SurgTemp(engine, blueprint, cacheOptions && cacheOpener(blueprint, engine, weights, cacheOptions));
 }

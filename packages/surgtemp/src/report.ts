@@ -56,6 +56,7 @@ function figure({ index, time, score, rank }: ScoredFrame, picture: Uint8Array):
 
 function explainSelection({ settings, frames }: Answer): string {
   if (settings.memory === "full") return "The model saw every sampled frame in full. The scores played no part.";
+  if (settings.memory === "none") return "The model saw no frame.";
   const count = Math.min(settings.topK, frames.length);
   const rule = {
     top: "those with the highest scores",
@@ -63,7 +64,7 @@ function explainSelection({ settings, frames }: Answer): string {
     uniform: "evenly spaced, whatever their scores",
     random: "drawn at random",
   }[settings.select];
-  return `The model saw ${count} of ${frames.length} frames in full (${settings.customSelector ? "chosen by a custom selector" : rule}), and each sampled frame as one averaged token.`;
+  return `The model saw ${count} of ${frames.length} frames in full (${settings.customSelector ? "chosen by a custom selector" : rule})${settings.temporalBank ? ", and each sampled frame as one averaged token" : ""}.`;
 }
 
 function section(answer: Answer, pictures: Pictures): Html {
@@ -92,6 +93,7 @@ function section(answer: Answer, pictures: Pictures): Html {
     <div class="frames">${frames.map((frame) => figure(frame, pictures.get(frame.index)!.small))}</div>
     ${facts({
       Model: answer.model,
+      ...(answer.adapter && { Adapter: basename(resolve(answer.adapter)) }),
       Tokens: `${tokens.memory} of video, ${tokens.prompt} in the prompt, ${tokens.answer} in the answer`,
       Time: `${timings.encode.toFixed(1)} s to encode, ${(timings.memory + timings.prompt + timings.generate).toFixed(1)} s to answer`,
     })}

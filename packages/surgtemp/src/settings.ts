@@ -1,13 +1,18 @@
 import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
 
 export const DEFAULT_FRAMES = 64;
-const MOST_FRAMES = 4096;
+export const MOST_FRAMES = 4096;
 const MOST_QUESTION_CHARACTERS = 100_000;
 
-/** How an answer is made. */
+/** How an answer is made. The settings that an adapter was trained with replace these defaults. */
 export interface AnswerSettings {
-  /** `temp`, the default, is the memory pyramid. `full` is the plain model on every frame: the paper's baseline. */
-  memory: "temp" | "full";
+  /**
+   * `temp`, the default, is the memory pyramid. `full` is the plain model on every frame: the paper's baseline.
+   * `none` shows no video.
+   */
+  memory: "temp" | "full" | "none";
+  /** Whether the pyramid ends with each sampled frame's mean (equations 15 to 18). The default is true. */
+  temporalBank: boolean;
   /** How many frames TEMP shows in full. The default is 10. */
   topK: number;
   /**
@@ -23,9 +28,11 @@ export interface AnswerSettings {
   seed: number;
 }
 
-export function resolveSettings(given: Partial<AnswerSettings>): AnswerSettings {
-  const { memory = "temp", topK = 10, select = "spread", maxTokens = 256, temperature = 0, seed = 0 } = given;
-  checkChoice("memory", memory, ["temp", "full"]);
+export function resolveSettings(given: Partial<AnswerSettings>, trained: Partial<AnswerSettings> = {}): AnswerSettings {
+  const { memory = trained.memory ?? "temp", temporalBank = trained.temporalBank ?? true } = given;
+  const { topK = trained.topK ?? 10, select = trained.select ?? "spread" } = given;
+  const { maxTokens = 256, temperature = 0, seed = 0 } = given;
+  checkChoice("memory", memory, ["temp", "full", "none"]);
   checkChoice("select", select, ["top", "spread", "uniform", "random"]);
   checkInteger("topK", topK, 1);
   checkInteger("maxTokens", maxTokens, 1);
@@ -33,7 +40,7 @@ export function resolveSettings(given: Partial<AnswerSettings>): AnswerSettings 
   if (!(Number.isFinite(temperature) && temperature >= 0)) {
     throw invalidArgument(`temperature must be 0 or more, not ${temperature}.`);
   }
-  return { memory, topK, select, maxTokens, temperature, seed };
+  return { memory, temporalBank, topK, select, maxTokens, temperature, seed };
 }
 
 export function checkFrameCount(frames: number): void {

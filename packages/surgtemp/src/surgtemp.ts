@@ -2,6 +2,7 @@ import { SurgkitError } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
+import type { Tuning } from "./adapter/tuning.js";
 import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
 import { answerWith, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
 import type { Blueprint } from "./blueprint.js";
@@ -9,11 +10,11 @@ import { encodeFrames, encoderName, type EncodedVideo } from "./encode.js";
 import type { FeatureCache } from "./feature-cache.js";
 import { checkContext, checkMemory } from "./forecast.js";
 import { Queue } from "./queue.js";
-import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings } from "./settings.js";
+import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
 
 /** `fps`, `from`, `to` and `exclude` go with a path. A recording that is already open has its own. */
 export interface EncodeOptions extends OpenOptions {
-  /** How many frames to sample evenly. The default is 64; a shorter video gives each of its frames once. */
+  /** How many frames to sample evenly. The default is the adapter's, or 64; a shorter video gives each of its frames once. */
   frames?: number;
 }
 
@@ -23,13 +24,23 @@ export class SurgTemp implements Disposable {
   readonly #blueprint: Blueprint;
   readonly #openCache: ((signal?: AbortSignal) => Promise<FeatureCache>) | undefined;
   #disposed = false;
+  readonly #trained: Partial<AnswerSettings>;
   readonly engine: Engine;
+  /** How many frames it samples by default. */
+  readonly frames: number;
 
   /** @internal */
-  constructor(engine: Engine, blueprint: Blueprint, openCache?: (signal?: AbortSignal) => Promise<FeatureCache>) {
+  constructor(
+    engine: Engine,
+    blueprint: Blueprint,
+    trained: Partial<AnswerSettings> & { frames?: number },
+    openCache?: (signal?: AbortSignal) => Promise<FeatureCache>,
+  ) {
     this.engine = engine;
     this.#blueprint = blueprint;
     this.#openCache = openCache;
+    this.#trained = trained;
+    this.frames = trained.frames ?? DEFAULT_FRAMES;
   }
 
   /** The folder or Hub name that it was loaded from. */
@@ -37,9 +48,14 @@ export class SurgTemp implements Disposable {
     return this.#blueprint.name;
   }
 
+  /** The adapter that it was loaded with, if any. */
+  get adapter(): Tuning | undefined {
+    return this.#blueprint.tuning;
+  }
+
   /** Samples a video file, a folder of numbered frames or a manifest, and turns its frames into visual tokens. */
   async encode(source: string | Recording, options: EncodeOptions = {}): Promise<EncodedVideo> {
-    const { frames: count = DEFAULT_FRAMES, fps, from, to, exclude, signal } = options;
+    const { frames: count = this.frames, fps, from, to, exclude, signal } = options;
     checkFrameCount(count);
     if (typeof source !== "string" && !(source as Partial<Recording> | undefined)?.sample) {
       throw invalidArgument("encode: the video must be a path, or a recording from openRecording.");
@@ -94,21 +110,35 @@ export class SurgTemp implements Disposable {
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
     }
     const recording = video ?? { duration: 0, span: { from: 0, to: 0 } };
-    const job = { frames: video?.frames.length ?? 1, recording, question, settings: resolveSettings(options) };
+    const settings = resolveSettings(options, this.#trained);
+    const job = { frames: video?.frames.length ?? 1, recording, question, settings };
     return this.#inTurn(options.signal, () => {
       checkMemory(blueprint, engine, job, { loaded: true });
-      return answerQuestion({ blueprint, engine }, video, job, options);
+      return answerQuestion({ blueprint, engine }, settings.memory === "none" ? null : video, job, options);
     });
   }
 
   /** This model with fixed settings, as `predict` from `@surgkit/eval` takes it. */
-  answerer({ frames = DEFAULT_FRAMES, ...given }: AnswererOptions = {}): ModelAnswerer {
+  answerer({ frames = this.frames, ...given }: AnswererOptions = {}): ModelAnswerer {
     checkFrameCount(frames);
-    const { name, preprocessing, weightFiles = [] } = this.#blueprint;
+    const { name, preprocessing, tuning, weightFiles = [] } = this.#blueprint;
     const { name: engine, dtype } = this.engine;
-    const settings = resolveSettings(given);
-    const recorded = { ...settings, imageSize: preprocessing.size, engine, dtype };
-    return { name, frames, weightFiles, settings: recorded, answer: answerWith(this, settings) };
+    const settings = resolveSettings(given, this.#trained);
+    const recorded = {
+      ...settings,
+      imageSize: preprocessing.size,
+      engine,
+      dtype,
+      ...(tuning?.drift && { merged: true }),
+    };
+    return {
+      name: tuning ? `${name} with ${tuning.name}` : name,
+      frames,
+      weightFiles,
+      settings: recorded,
+      trainedOn: tuning?.trainedOn,
+      answer: answerWith(this, settings),
+    };
   }
 
   /** Frees the weights. Calls that have not finished are rejected. */

@@ -46,7 +46,7 @@ test("at the paper's size, the memory is 2,227 tokens", async () => {
     tokenizer: { splitSpecial: () => [], encode: () => [] },
   };
   const timing = { duration: 64, sampledTimes: [...Array(64).keys()], shownTimes: [...Array(10).keys()] };
-  const slots = (memory) => promptFor(blueprint, timing, memory, "").flat();
+  const slots = (memory) => promptFor(blueprint, timing, { memory, temporalBank: true }, "").flat();
   expect([slots("temp"), slots("full")]).toEqual([[{ rows: 2227 }], [{ rows: 64 * 210 }]]);
 });
 

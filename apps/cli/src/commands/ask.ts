@@ -1,11 +1,9 @@
-import { access, constants, mkdir, stat } from "node:fs/promises";
-import { dirname } from "node:path";
-import { fileError, invalidArgument } from "@surgkit/base/internal";
 import type { Answer } from "@surgkit/surgtemp";
 import { openRecording } from "@surgkit/video";
 import { Command } from "commander";
 import { addModelOptions, prepareModel, type ModelFlags } from "../model.js";
 import { addRecordingOptions, jsonOption, VIDEO_ARGUMENT, type RecordingFlags } from "../options.js";
+import { checkReportPath } from "../report-path.js";
 import type { Terminal } from "../terminal.js";
 
 export interface AskFlags extends ModelFlags, RecordingFlags {
@@ -13,23 +11,10 @@ export interface AskFlags extends ModelFlags, RecordingFlags {
   json?: boolean;
 }
 
-export function addAskOptions(command: Command, defaults: { frames: number }): Command {
+export function addAskOptions(command: Command, defaults?: { frames: number }): Command {
   return addModelOptions(command, defaults)
     .option("--report <file.html>", "also write a page with the frames, scores and answers")
     .addOption(jsonOption());
-}
-
-/** A report that cannot be written should fail before the minutes of work, and must never replace a recording. */
-async function checkReportPath(path: string): Promise<void> {
-  if (!/\.html?$/i.test(path) || (await stat(path).catch(() => undefined))?.isDirectory()) {
-    throw invalidArgument(`--report needs the name of an .html file, not ${path}.`);
-  }
-  try {
-    await mkdir(dirname(path), { recursive: true });
-    await access(dirname(path), constants.W_OK);
-  } catch (error) {
-    throw fileError(error, "write", path);
-  }
 }
 
 function describeAnswer({ frames, stopReason }: Answer): string {
@@ -37,7 +22,7 @@ function describeAnswer({ frames, stopReason }: Answer): string {
   const shown =
     times.length > 0
       ? `${times.length} of ${frames.length} sampled frames, at ${times.join(", ")} s`
-      : "every sampled frame";
+      : `${frames.length > 0 ? "every sampled" : "no"} frame`;
   return `${stopReason === "end" ? "" : "[cut off] "}Shown in full: ${shown}.`;
 }
 
@@ -48,7 +33,7 @@ export async function ask(terminal: Terminal, path: string, questions: string[],
   const recording = await openRecording(path, { ...flags, ...task });
   if (report !== undefined) await checkReportPath(report);
 
-  const frames = recording.sample(flags.frames).length;
+  const { frames } = flags;
   using model = await loadModel({ frames, recording, questions });
   const video = await model.encode(recording, { frames, ...task });
 
@@ -75,7 +60,7 @@ export function askCommand(terminal: Terminal): Command {
     .description("answer questions about a recording")
     .argument(...VIDEO_ARGUMENT)
     .argument("<questions...>", "one or more, each in quotes");
-  return addAskOptions(addRecordingOptions(command), { frames: 64 }).action(
-    (path: string, questions: string[], flags: AskFlags) => ask(terminal, path, questions, flags),
+  return addAskOptions(addRecordingOptions(command)).action((path: string, questions: string[], flags: AskFlags) =>
+    ask(terminal, path, questions, flags),
   );
 }

@@ -103,6 +103,8 @@ export interface TrainingJob<Batch> extends TaskOptions {
   optimizer?: OptimizerSettings;
   /** Every operation that the weights will have seen, those of the checkpoint that they start from included. */
   operations: readonly string[];
+  /** Slow work that must come before the first step, such as filling a cache. A finished run skips it. */
+  prepare?: (task: TaskOptions) => Promise<void>;
   /** Loads a batch, which must depend on `at` alone. If it has `Symbol.dispose`, that is called after its use. */
   batch: (at: BatchPosition, task: TaskOptions) => Promise<Batch> | Batch;
   /** How many batches load ahead of the model, at the same time. The default is 1. */

@@ -44,6 +44,7 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
     );
     if (saved) await restore(folder, saved, optimizer, engine);
     const record = saved ?? fresh;
+    if (record.step < record.totalSteps) await job.prepare?.({ signal: job.signal, onProgress: job.onProgress });
     if (job.tf32) engine.backend.allowTf32?.(true);
     try {
       await new Trainer(job, record, optimizer).run();

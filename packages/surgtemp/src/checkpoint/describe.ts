@@ -5,7 +5,7 @@ import type { NetworkConfig } from "../model/network.js";
 import { renderConversation } from "../prompt/conversation.js";
 import { decoderSchema } from "./configs.js";
 import { llavaLayoutSchema, llavaTower, readDesign, readSiglip, stretchedBicubic, type Design } from "./families.js";
-import { ourName, partOf, renameWeights, type Part } from "./names.js";
+import { LAYOUTS, ourName, partOf, renameWeights, type Part } from "./names.js";
 
 /** A model from three checkpoints, as the paper builds its own. Each is a folder or a name on the Hub. */
 export interface ModelParts {
@@ -15,6 +15,12 @@ export interface ModelParts {
   projector: string;
   /** A Qwen2 or Llama chat model. */
   languageModel: string;
+}
+
+/** Changes each of a model's names. */
+export function mapModel(model: string | ModelParts, change: (name: string) => string): string | ModelParts {
+  if (typeof model === "string") return change(model);
+  return { tower: change(model.tower), projector: change(model.projector), languageModel: change(model.languageModel) };
 }
 
 export interface ModelDescription extends Design {
@@ -62,6 +68,7 @@ async function describeParts(parts: ModelParts, task: TaskOptions): Promise<Mode
     },
     preprocessing: await stretchedBicubic(towerFiles, tower.imageSize),
     format: { media: "llava", conversation: await renderConversation(languageFiles, "string") },
+    layout: LAYOUTS.llavaOneVision,
     tokenizerFiles: languageFiles,
     newlineIsOptional: true,
     async listWeights() {

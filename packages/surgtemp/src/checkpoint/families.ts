@@ -10,6 +10,7 @@ import type { Preprocessing } from "../preprocess.js";
 import { LLAVA_CONVERSATION, renderConversation } from "../prompt/conversation.js";
 import type { PromptFormat } from "../prompt/prompt.js";
 import { decoderSchema, qwen2Schema, siglipSchema, smolVlmTowerSchema, type StoredTower } from "./configs.js";
+import { LAYOUTS, type Layout } from "./names.js";
 
 /** The defaults are also what transformers' LLaVA-OneVision does. */
 export const llavaLayoutSchema = z.object({
@@ -65,6 +66,7 @@ export interface Design {
   network: NetworkConfig;
   preprocessing: Preprocessing;
   format: PromptFormat;
+  layout: Layout;
 }
 
 /** `storedLayers` is the tower's depth before any block is dropped. */
@@ -90,6 +92,7 @@ const smolVlm: Family = async (files) => {
     },
     preprocessing: { size: tower.imageSize, longestEdge, filter: "lanczos", mean, deviation },
     format: { media: "smolvlm", conversation: await renderConversation(files, "text item") },
+    layout: LAYOUTS.smolVlm,
   };
 };
 
@@ -120,6 +123,7 @@ const llavaOneVision: Family = async (files) => {
     },
     preprocessing: await stretchedBicubic(files, tower.imageSize),
     format: { media: "llava", conversation: await renderConversation(files, "video and text items") },
+    layout: LAYOUTS.llavaOneVision,
   };
 };
 
@@ -155,6 +159,7 @@ const originalLlava: Family = async (files, task) => {
     // It also fixes the normalisation and the conversation in its code, and reads neither from the checkpoint.
     preprocessing: { size: tower.imageSize, filter: "bicubic", mean: [0.5, 0.5, 0.5], deviation: [0.5, 0.5, 0.5] },
     format: { media: "llava", conversation: LLAVA_CONVERSATION },
+    layout: LAYOUTS.originalLlava,
   };
 };
 

@@ -22,6 +22,36 @@ export function ourName(stored: string): string {
   return match ? stored.replace(...match) : stored;
 }
 
+/** What a family's modules are called in PyTorch's memory, and so in peft's files. */
+export type Layout = Record<Part, string>;
+
+export const LAYOUTS = {
+  smolVlm: {
+    tower: "model.vision_model",
+    projector: "model.connector.modality_projection",
+    decoder: "model.text_model",
+  },
+  llavaOneVision: {
+    tower: "model.vision_tower.vision_model",
+    projector: "model.multi_modal_projector",
+    decoder: "model.language_model",
+  },
+  originalLlava: {
+    tower: "model.vision_tower.vision_tower.vision_model",
+    projector: "model.mm_projector",
+    decoder: "model",
+  },
+} satisfies Record<string, Layout>;
+
+/** Undoes `ourName`, for the weights of the blocks and the projector. */
+export function storedName(name: string, layout: Layout): string {
+  const part = partOf(name)!;
+  const stored = layout[part] + name.slice(part.length);
+  return stored
+    .replace("mm_projector.linear_1.", "mm_projector.0.")
+    .replace("mm_projector.linear_2.", "mm_projector.2.");
+}
+
 /** The newline vector was trained with the projector, and goes with it. */
 export function partOf(name: string): Part | undefined {
   return name === "newline"
@@ -30,7 +60,7 @@ export function partOf(name: string): Part | undefined {
 }
 
 /** Weights that checkpoints hold and this model has no use for. Any other stranger is an error. */
-function isSpare(name: string, tower: TowerConfig, storedLayers: number): boolean {
+export function isSpare(name: string, tower: TowerConfig, storedLayers: number): boolean {
   const layer = Number(/^tower\.encoder\.layers\.(\d+)\./.exec(name)?.[1] ?? -1);
   if (layer >= tower.layers && layer < storedLayers) return true;
   if (name.startsWith("tower.post_layernorm.")) return !tower.finalNorm;

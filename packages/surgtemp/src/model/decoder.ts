@@ -1,10 +1,10 @@
 // The Qwen2 and Llama decoder. It takes embeddings, so video tokens are spliced in outside it.
 // Axes: B sequences, T tokens, D width.
-import { attention, Embedding, linear, Linear, RmsNorm, rotary } from "@surgkit/core";
+import { attention, checkpoint, Embedding, linear, Linear, linearCrossEntropy, RmsNorm, rotary } from "@surgkit/core";
 import type { KvCache, Parameter, ParameterSet, Tensor } from "@surgkit/core";
 import { joinHeads, splitHeads } from "./heads.js";
 import { rotationAt, rotationFrequencies, type Rotation, type RotationConfig } from "./rotation.js";
-import type { Stage } from "./stages.js";
+import { chain, type Stage } from "./stages.js";
 
 export interface DecoderConfig {
   width: number;
@@ -43,11 +43,12 @@ class SelfAttention {
     this.#output = new Linear(parameters.under("o_proj"), heads * headWidth, width, { bias: bias.output });
   }
 
-  forward(x: Tensor, { cos, sin }: Rotation, cache: KvCache): Tensor {
+  forward(x: Tensor, { cos, sin }: Rotation, cache?: KvCache): Tensor {
     const { heads, keyHeads } = this.config;
     const query = rotary(splitHeads(this.#query.forward(x), heads), cos, sin);
     const key = rotary(splitHeads(this.#key.forward(x), keyHeads), cos, sin);
-    const { keys, values } = cache.append(key, splitHeads(this.#value.forward(x), keyHeads));
+    const value = splitHeads(this.#value.forward(x), keyHeads);
+    const { keys, values } = cache?.append(key, value) ?? { keys: key, values: value };
     return this.#output.forward(joinHeads(attention(query, keys, values, { causal: true })));
   }
 }
@@ -82,7 +83,7 @@ class DecoderBlock {
   }
 
   /** x: [B, T, D], returned in the same shape. */
-  forward(x: Tensor, rotation: Rotation, cache: KvCache): Tensor {
+  forward(x: Tensor, rotation: Rotation, cache?: KvCache): Tensor {
     const attended = x.add(this.#attention.forward(this.#attentionNorm.forward(x), rotation, cache));
     return attended.add(this.#mlp.forward(this.#mlpNorm.forward(attended)));
   }
@@ -114,7 +115,30 @@ export class Decoder {
 
   /** From embeddings to hidden states, both [B, T, D], with one cache for each block. */
   stages(rotation: Rotation, caches: readonly KvCache[]): Stage[] {
-    return this.#blocks.map((block, i) => (x) => block.forward(x, rotation, caches[i]!));
+    return this.#blocks.map((block, i) => (x) => block.forward(x, rotation, caches[i]));
+  }
+
+  /**
+   * A whole sequence at once, as gradients need. Given `checkpointed`, which holds the trained weights under this
+   * decoder's names, each block keeps only its input for the backward pass.
+   */
+  forward(embeddings: Tensor, checkpointed?: ParameterSet): Tensor {
+    const { cos, sin } = this.rotation(0, embeddings.shape[1]!);
+    if (!checkpointed) return chain(embeddings, this.stages({ cos, sin }, []));
+    const stages = this.#blocks.map((block, i): Stage => {
+      const parameters = checkpointed
+        .under(`layers.${i}`)
+        .entries()
+        .map(([, parameter]) => parameter);
+      const run = ([x, cos, sin]: Tensor[]): Tensor => block.forward(x!, { cos: cos!, sin: sin! });
+      return (x) => checkpoint(run, [x, cos, sin], parameters);
+    });
+    return chain(embeddings, stages);
+  }
+
+  /** The summed cross-entropy of `targets`, from one hidden state for each: [targets, D]. */
+  loss(hidden: Tensor, targets: readonly number[]): Tensor {
+    return linearCrossEntropy(this.#norm.forward(hidden), this.#head.value, targets);
   }
 
   /** [B, T, D] to [B, T, vocabulary]. */

@@ -1,5 +1,5 @@
 // SurgTEMP's parts, joined. Axes: T frames, H tokens per side, D the language model's width.
-import { concat, ParameterSet, scope, type Parameter, type Tensor } from "@surgkit/core";
+import { concat, Lora, ParameterSet, scope, type LoraShape, type Parameter, type Tensor } from "@surgkit/core";
 import { Decoder, type DecoderConfig } from "./decoder.js";
 import { createProjector, type Projector, type ProjectorConfig } from "./projector.js";
 import { Siglip, type TowerConfig } from "./siglip.js";
@@ -20,7 +20,8 @@ export class Network implements Disposable {
   readonly decoder: Decoder;
   /** TEMP's only parameters (equations 14 and 18). */
   readonly separators: { grid: Parameter; frame: Parameter };
-  readonly #added = new ParameterSet();
+  readonly #separators = new ParameterSet();
+  #lora: Lora | undefined;
   readonly #newline: Parameter | undefined;
 
   constructor(readonly config: NetworkConfig) {
@@ -29,7 +30,28 @@ export class Network implements Disposable {
     this.projector = createProjector(this.parameters.under("projector"), config.projector, config.tower.width, width);
     this.decoder = new Decoder(this.parameters.under("decoder"), config.decoder);
     this.#newline = config.newline === "none" ? undefined : this.parameters.declare("newline", [width]);
-    this.separators = { grid: this.#added.declare("grid", [width]), frame: this.#added.declare("frame", [width]) };
+    const separator = (name: string): Parameter => this.#separators.declare(`separators.${name}`, [width]);
+    this.separators = { grid: separator("grid"), frame: separator("frame") };
+  }
+
+  get lora(): Lora | undefined {
+    return this.#lora;
+  }
+
+  /** What the base checkpoint lacks: the separators, and LoRA's matrices. */
+  get added(): [string, Parameter][] {
+    return [...this.#separators.entries(), ...(this.#lora?.parameters.entries() ?? [])];
+  }
+
+  /** Puts LoRA on the linear layers that `choose` gives a shape. */
+  adapt(choose: (layer: string) => LoraShape | undefined): Lora {
+    return (this.#lora = new Lora(this.parameters, choose));
+  }
+
+  /** From the tower's features, [T, patches, its width], to visual tokens: [T, H, H, D]. */
+  project(features: Tensor): Tensor {
+    const side = Math.sqrt(features.shape[1]!);
+    return this.projector.forward(features.reshape([features.shape[0]!, side, side, -1]));
   }
 
   /** Random separators confuse an untuned model, so both start as the line break that it already knows. */
@@ -55,7 +77,8 @@ export class Network implements Disposable {
 
   dispose(): void {
     this.parameters.dispose();
-    this.#added.dispose();
+    this.#separators.dispose();
+    this.#lora?.dispose();
   }
 
   [Symbol.dispose](): void {

@@ -3,7 +3,7 @@ import { attention, Embedding, LayerNorm, linear, Linear } from "@surgkit/core";
 import type { Activation, Parameter, ParameterSet, Tensor } from "@surgkit/core";
 import { joinHeads, splitHeads } from "./heads.js";
 import { resampleGrid } from "./resample.js";
-import type { Stage } from "./stages.js";
+import { chain, type Stage } from "./stages.js";
 
 export interface TowerConfig {
   width: number;
@@ -82,6 +82,11 @@ export class Siglip {
             layer.forward(x),
       ),
     ];
+  }
+
+  /** Every stage at once, without yielding, as gradients need. */
+  forward(pixels: Tensor): Tensor {
+    return chain(pixels, this.stages);
   }
 
   /** Pixels past the last whole patch go unused. */

@@ -29,6 +29,8 @@ export class Tokenizer {
     private readonly codec: TextCodec,
     private readonly special: Map<string, number>,
     private readonly stopIds: Set<number | null | undefined>,
+    /** The token that the chat template puts after a turn. */
+    readonly endOfTurn: number | undefined,
   ) {
     this.#specialIds = new Set(special.values());
     this.size =
@@ -48,14 +50,14 @@ export class Tokenizer {
       : {};
     const special = new Map(added.filter((token) => token.special).map(({ content, id }) => [content, id]));
     const named = [
+      ...[...special.keys()].filter((name) => turnEnd.trimStart().startsWith(name)),
       config.eos_token,
       "<|endoftext|>",
-      ...[...special.keys()].filter((name) => turnEnd.trimStart().startsWith(name)),
-    ];
-    const stopIds = new Set([...named.map((name) => special.get(name ?? "")), ...[generation.eos_token_id].flat()]);
+    ].flatMap((name) => special.get(name ?? "") ?? []);
+    const stopIds = new Set([...named, ...[generation.eos_token_id].flat()]);
     try {
       const codec = new TextCodec({ ...definition, added_tokens: added.filter((token) => !token.special) }, config);
-      return new Tokenizer(codec, special, stopIds);
+      return new Tokenizer(codec, special, stopIds, named[0]);
     } catch (cause) {
       const message = `${files.source} has a tokenizer.json that cannot be used (${messageOf(cause)}).`;
       throw new SurgkitError("BAD_CHECKPOINT", `${message} Download or copy it again.`, { cause });

@@ -1,0 +1,44 @@
+// What Surgkit keeps beside peft's two files.
+import { z } from "zod";
+
+export const FILES = {
+  config: "adapter_config.json",
+  weights: "adapter_model.safetensors",
+  separators: "separators.safetensors",
+  record: "surgkit.json",
+  card: "README.md",
+};
+
+/** What peft puts before a module's name. */
+export const PEFT_PREFIX = "base_model.model.";
+
+export const STAMP = { format: "surgkit-adapter", version: 1 } as const;
+
+const count = z.int().min(1);
+
+export const recordSchema = z.object({
+  format: z.literal(STAMP.format),
+  version: z.literal(STAMP.version, "it is from a newer Surgkit, so upgrade to read it"),
+  base: z.object({
+    /** A name that begins with a dot is a folder, relative to the adapter's. */
+    model: z.union([z.string(), z.object({ tower: z.string(), projector: z.string(), languageModel: z.string() })]),
+    /** The first few values of some of its weights, by which it is recognised. */
+    signature: z.record(z.string(), z.array(z.number())),
+  }),
+  /** What it answers with, unless the user says otherwise. */
+  settings: z.object({
+    frames: count,
+    imageSize: count,
+    memory: z.enum(["temp", "full", "none"]),
+    temporalBank: z.boolean(),
+    topK: count,
+    select: z.enum(["top", "spread", "uniform", "random"]),
+  }),
+  /** Those of the adapter that it started from are included. */
+  operations: z.object({ trained: z.array(z.string()), validated: z.array(z.string()) }),
+  /** The sources of its questions. */
+  data: z.array(z.object({ dataset: z.string(), licence: z.string(), questions: count })),
+  /** The training's settings, for people. */
+  training: z.record(z.string(), z.unknown()),
+});
+export type AdapterRecord = z.infer<typeof recordSchema>;

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { writeAtomically } from "@surgkit/base/internal";
+import { scope, type Engine, type LoraShape, type Tensor } from "@surgkit/core";
+import { loadTensor, readSafetensors, writeSafetensors } from "@surgkit/core/weights";
+import { mapModel } from "../checkpoint/describe.js";
+import { storedName, type Layout } from "../checkpoint/names.js";
+import { modelCard } from "./card.js";
+import { FILES, PEFT_PREFIX, STAMP, type AdapterRecord } from "./record.js";
+
+export interface TrainedAdapter {
+  /** A safetensors file of the trained weights, under our names. */
+  weights: string;
+  layers: ReadonlyMap<string, LoraShape>;
+  layout: Layout;
+  record: Omit<AdapterRecord, "format" | "version">;
+}
+
+const asJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
+
+function peftConfig({ layers, layout }: TrainedAdapter, base: AdapterRecord["base"]["model"]): object {
+  const modules = [...layers].map(([layer, { rank, scale }]) => ({
+    name: storedName(`${layer}.`, layout).slice(0, -1),
+    rank,
+    // Undoes the rounding of alpha / rank.
+    alpha: Number((scale * rank).toPrecision(12)),
+  }));
+  const usual = modules.at(-1)!;
+  const exceptions = (key: "rank" | "alpha"): Record<string, number> =>
+    Object.fromEntries(
+      modules.filter((module) => module[key] !== usual[key]).map((module) => [module.name, module[key]]),
+    );
+  return {
+    peft_type: "LORA",
+    base_model_name_or_path: typeof base === "string" ? base : null,
+    inference_mode: true,
+    r: usual.rank,
+    lora_alpha: usual.alpha,
+    lora_dropout: 0,
+    bias: "none",
+    rank_pattern: exceptions("rank"),
+    alpha_pattern: exceptions("alpha"),
+    modules_to_save: [layout.projector.split(".").at(-1)],
+    target_modules: modules.map(({ name }) => name),
+  };
+}
+
+/** Writes what peft loads, with the separators, our record and a model card beside it. */
+export async function writeAdapter(folder: string, engine: Engine, adapter: TrainedAdapter): Promise<void> {
+  const fromFolder = (name: string): string =>
+    existsSync(name) ? relative(folder, resolve(name)).replace(/^(?!\.\.)/, "./") : name;
+  const model = mapModel(adapter.record.base.model, fromFolder);
+  const record = { ...STAMP, ...adapter.record, base: { ...adapter.record.base, model } };
+
+  const entries = [...(await readSafetensors(adapter.weights))];
+  const tensors = scope(() => entries.map(([name, entry]) => [name, loadTensor(engine, entry, "float32")] as const));
+  try {
+    const [separators, peft]: [Record<string, Tensor>, Record<string, Tensor>] = [{}, {}];
+    for (const [name, tensor] of tensors) {
+      if (name.startsWith("separators.")) separators[name] = tensor;
+      else peft[PEFT_PREFIX + storedName(name, adapter.layout)] = tensor;
+    }
+    await writeSafetensors(join(folder, FILES.weights), peft);
+    await writeSafetensors(join(folder, FILES.separators), separators);
+  } finally {
+    for (const [, tensor] of tensors) tensor.dispose();
+  }
+  await writeAtomically(join(folder, FILES.record), asJson(record));
+  await writeAtomically(join(folder, FILES.card), modelCard(record));
+  // Last, because no reader takes a folder without it for an adapter.
+  await writeAtomically(join(folder, FILES.config), asJson(peftConfig(adapter, model)));
+}

@@ -1,0 +1,103 @@
+// Surgical Competency Progression (equations 22 and 23), and the order of the examples within a stage.
+import { SurgkitError } from "@surgkit/base";
+import { randomUniform, shuffled, type RandomKey } from "@surgkit/base/internal";
+import { listIds, type TrainingExample } from "./examples.js";
+import type { TrainingSettings } from "./settings.js";
+
+const LEVELS = ["perception", "assessment", "reasoning"] as const;
+
+export interface Lesson<Example> {
+  name: string;
+  /** In the order in which they are trained on, over all epochs. */
+  examples: Example[];
+}
+
+export function groupBy<Item, Key>(items: readonly Item[], keysOf: (item: Item) => readonly Key[]): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key)!.push(item);
+    }
+  }
+  return groups;
+}
+
+const within = (key: RandomKey, part: string | number): RandomKey => ({ ...key, purpose: `${key.purpose}/${part}` });
+
+/** Merges lists so that each is spread over the whole, and keeps its order. */
+function interleave<Item>(lists: readonly (readonly Item[])[], key: RandomKey): Item[] {
+  const placed = lists.flatMap((list, i) => {
+    const jitter = randomUniform(within(key, i), list.length);
+    return list.map((item, place) => ({ item, at: (place + jitter[place]!) / list.length }));
+  });
+  return placed.sort((a, b) => a.at - b.at).map(({ item }) => item);
+}
+
+/** As many examples as there are, in which each value of their finding is equally frequent. Rare ones repeat. */
+function balanced<Example extends TrainingExample>(examples: readonly Example[], key: RandomKey): Example[] {
+  const classes = [...groupBy(examples, ({ label }) => (label?.values.length ? label.values : [""])).values()];
+  const each = Math.ceil(examples.length / classes.length);
+  const lists = classes.map((members, i) => {
+    const order = shuffled(members, within(key, `class ${i}`));
+    return Array.from({ length: each }, (_, place) => order[place % order.length]!);
+  });
+  return interleave(lists, key).slice(0, examples.length);
+}
+
+function onePass<Example extends TrainingExample>(
+  examples: readonly Example[],
+  balance: boolean,
+  key: RandomKey,
+): Example[] {
+  if (!balance) return shuffled(examples, key);
+  const findings = [...groupBy(examples, ({ label }) => [label?.finding]).values()];
+  return interleave(
+    findings.map((group, i) => balanced(group, within(key, `finding ${i}`))),
+    key,
+  );
+}
+
+function levelsOf<Example extends TrainingExample>(
+  examples: readonly Example[],
+  curriculum: boolean,
+): Lesson<Example>[] {
+  const unplaced = examples.filter(({ level }) => !LEVELS.includes(level!));
+  if (!curriculum || unplaced.length === examples.length) return [{ name: "answers", examples: [...examples] }];
+  if (unplaced.length > 0) {
+    const remedy = `Give each one of ${LEVELS.join(", ")}, or set curriculum to false.`;
+    throw new SurgkitError("BAD_DATA", `Some examples have a level, but not ${listIds(unplaced)}. ${remedy}`);
+  }
+  return LEVELS.map((name) => ({ name, examples: examples.filter(({ level }) => level === name) })).filter(
+    (level) => level.examples.length > 0,
+  );
+}
+
+/** A stage for each level that has examples: all of its own, and a share of each earlier one's. */
+export function planLessons<Example extends TrainingExample>(
+  examples: readonly Example[],
+  settings: Pick<TrainingSettings, "curriculum" | "replay" | "balance" | "epochs" | "maxSamples" | "seed">,
+): Lesson<Example>[] {
+  const { curriculum, replay, balance, epochs, maxSamples, seed } = settings;
+  const levels = levelsOf(examples, curriculum);
+  const shares = typeof replay === "number" ? [1, replay, replay] : [1, ...replay];
+  const lessons = levels.map(({ name }, stage) => {
+    const passes = Array.from({ length: epochs }, (_, epoch) => {
+      const key = { seed, purpose: `examples of ${name}`, step: epoch };
+      const lists = levels.slice(0, stage + 1).map((level, earlier) => {
+        const count = Math.round(shares[stage - earlier]! * level.examples.length);
+        return onePass(level.examples, balance, within(key, level.name)).slice(0, count);
+      });
+      return interleave(lists, key);
+    });
+    return { name, examples: passes.flat() };
+  });
+  const total = lessons.reduce((sum, lesson) => sum + lesson.examples.length, 0);
+  if (maxSamples === null || total <= maxSamples) return lessons;
+  // Each stage keeps one example, and the rest of the budget is shared in proportion.
+  const spare = Math.max(0, maxSamples - lessons.length) / Math.max(1, total - lessons.length);
+  return lessons.map(({ name, examples }) => ({
+    name,
+    examples: examples.slice(0, 1 + Math.floor((examples.length - 1) * spare + 1e-9)),
+  }));
+}

@@ -1,0 +1,121 @@
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { openRecording, type FrameRef, type Recording, type Span } from "@surgkit/video";
+import { overSpan } from "@surgkit/video/internal";
+import { promptFor, type Blueprint } from "../blueprint.js";
+import { promptLength } from "../prompt/prompt.js";
+import { checkQuestion } from "../settings.js";
+import type { TrainingSettings } from "./settings.js";
+
+/** A question with its right answer. The rows that `readQuestions` of `@surgkit/datasets` gives fit as they are. */
+export interface TrainingExample {
+  id: string;
+  /** Whatever `openRecording` opens with no options. */
+  video: string;
+  /** In seconds. The whole video if absent. */
+  span?: Span;
+  question: string;
+  reference: string;
+  /** What must not be both trained and scored on. Without it, the video's path stands in. */
+  operation?: string;
+  /** Its stage in the curriculum. */
+  level?: "perception" | "assessment" | "reasoning";
+  /** The answer as classes, which `balance` evens out. */
+  label?: { finding: string; values: readonly string[] };
+  /** What is asked about, and when the frames that show it occur. The span's other frames do not show it. */
+  support?: { subject: string; spans: readonly Span[] };
+  /** For the model card. */
+  provenance?: { dataset?: string; licence?: string };
+}
+
+/** An example whose frames and tokens are known. */
+export interface Sample extends TrainingExample {
+  /** The whole recording, which all its samples share. */
+  recording: Recording;
+  frames: FrameRef[];
+  /** The answer's tokens, and the one that ends it. */
+  targets: number[];
+  /** The most tokens that its prompt and answer can have. */
+  length: number;
+}
+
+export const operationsOf = (examples: readonly TrainingExample[]): string[] => [
+  ...new Set(examples.map(({ operation, video }) => operation ?? video)),
+];
+
+/** The first few of `examples`, for a message. */
+export function listIds(examples: readonly TrainingExample[]): string {
+  const ids = examples.slice(0, 5).map(({ id }) => JSON.stringify(id));
+  return ids.join(", ") + (examples.length > ids.length ? ` and ${examples.length - ids.length} more` : "");
+}
+
+function targetsOf({ name, tokenizer, format }: Blueprint, reference: string): number[] {
+  if (tokenizer.endOfTurn === undefined) {
+    throw new SurgkitError("BAD_CHECKPOINT", `${name} has no token that ends an answer. Use a chat model.`);
+  }
+  if (!reference.trim()) throw new SurgkitError("BAD_DATA", "Its answer is empty. Write one, or remove the row.");
+  // SmolVLM's answers follow "Assistant:" after a space, and Qwen2's begin a line.
+  const space = /\s$/.test(format.conversation.afterQuestion) ? "" : " ";
+  return [...tokenizer.encode(space + reference.trim()), tokenizer.endOfTurn];
+}
+
+function sampleOf(
+  blueprint: Blueprint,
+  settings: TrainingSettings,
+  example: TrainingExample,
+  recording: Recording,
+): Sample {
+  const { span, question, reference } = example;
+  checkQuestion(question);
+  const frames = (span ? overSpan(recording, span) : recording).sample(settings.frames);
+  if (frames.length === 0) {
+    const problem = `${recording.path} has no frames from ${span?.from} to ${span?.to} s that are not excluded`;
+    throw new SurgkitError("BAD_DATA", `${problem}. Correct the span, or remove the row.`);
+  }
+  const sampledTimes = frames.map(({ time }) => time);
+  // The latest times take the most tokens to write.
+  const shownTimes = settings.memory === "full" ? sampledTimes : sampledTimes.slice(-settings.topK);
+  const prompt = promptFor(blueprint, { duration: recording.duration, sampledTimes, shownTimes }, settings, question);
+  const targets = targetsOf(blueprint, reference);
+  return { ...example, recording, frames, targets, length: promptLength(prompt) + targets.length };
+}
+
+/** Opens each recording once, into `recordings`, so that a bad row shows before any training. */
+export async function prepareSamples(
+  {
+    blueprint,
+    settings,
+    recordings,
+  }: { blueprint: Blueprint; settings: TrainingSettings; recordings: Map<string, Recording> },
+  examples: readonly TrainingExample[],
+  { signal, onProgress }: TaskOptions,
+): Promise<Sample[]> {
+  const samples: Sample[] = [];
+  for (const example of examples) {
+    signal?.throwIfAborted();
+    onProgress?.({ stage: "Checking examples", done: samples.length, total: examples.length, unit: "questions" });
+    try {
+      if (!recordings.has(example.video)) recordings.set(example.video, await openRecording(example.video, { signal }));
+      samples.push(sampleOf(blueprint, settings, example, recordings.get(example.video)!));
+    } catch (cause) {
+      if (!(cause instanceof SurgkitError)) throw cause;
+      throw new SurgkitError(cause.code, `Example ${JSON.stringify(example.id)}: ${cause.message}`, { cause });
+    }
+  }
+  return samples;
+}
+
+/** The samples that fit, and those that the settings allow to be left out. */
+export function sortByLength(
+  { network }: Blueprint,
+  { maxExampleTokens, tooLong }: TrainingSettings,
+  samples: readonly Sample[],
+): { kept: Sample[]; skipped: Sample[] } {
+  const limit = Math.min(network.config.decoder.context, maxExampleTokens ?? Infinity);
+  const skipped = samples.filter(({ length }) => length > limit).sort((a, b) => b.length - a.length);
+  if (skipped.length > 0 && (tooLong === "refuse" || skipped.length === samples.length)) {
+    const problem = `${skipped.length} of ${samples.length} examples have over ${limit} tokens, and up to ${skipped[0]!.length}`;
+    const remedy = `Shorten them, or lower frames or topK${skipped.length < samples.length ? ', or set tooLong to "skip"' : ""}.`;
+    throw new SurgkitError("CONTEXT_EXCEEDED", `${problem}: ${listIds(skipped)}. ${remedy}`);
+  }
+  return { kept: samples.filter(({ length }) => length <= limit), skipped };
+}

@@ -1,0 +1,178 @@
+// Everything about a run that can be checked, and told to the user, before a weight is downloaded.
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { invalidArgument, shuffled } from "@surgkit/base/internal";
+import type { Engine, LoraShape } from "@surgkit/core";
+import { checkUnseen, forecastTraining, type TrainingForecast, type TrainingStage } from "@surgkit/core/training";
+import type { Recording } from "@surgkit/video";
+import { checkBaseName } from "../adapter/apply.js";
+import { readAdapter, type Adapter } from "../adapter/read.js";
+import type { ModelParts } from "../checkpoint/describe.js";
+import type { CacheOptions } from "../feature-cache.js";
+import { openModel, requireKernels, type OpenModel } from "../open.js";
+import { planLessons } from "./curriculum.js";
+import { listIds, operationsOf, prepareSamples, sortByLength, type Sample, type TrainingExample } from "./examples.js";
+import { gatherEvidence, type Evidence } from "./grounding.js";
+import { trainingSettings, type TrainingOverrides, type TrainingSettings } from "./settings.js";
+import { trainsTower } from "./sight.js";
+import { trainingSize } from "./size.js";
+
+export interface PlanOptions extends TaskOptions {
+  engine: Engine;
+  settings?: TrainingOverrides;
+  examples: readonly TrainingExample[];
+  /** Further examples whose supporting frames train the selection. Their answers are not trained on. */
+  selectionExamples?: readonly TrainingExample[];
+  validationExamples?: readonly TrainingExample[];
+  /** Validates even on operations that are trained on. */
+  allowSeen?: boolean;
+  /** Where a frozen tower's features are kept. With `false`, every step computes its own. */
+  cache?: boolean | CacheOptions;
+}
+
+/** What a run will do, and what that is expected to cost. */
+export interface TrainingPlan {
+  model: string;
+  settings: TrainingSettings & { model: string | ModelParts };
+  stages: { name: string; examples: number; steps: number }[];
+  /** Those of the adapter that it starts from are included. */
+  operations: { trained: string[]; validated: string[] };
+  trainedWeights: number;
+  /** In tokens. */
+  longestExample: number;
+  /** The ids of the examples that are too long, and left out. */
+  skipped: string[];
+  /** `cacheSeconds` comes on top, if none of a frozen tower's features is cached yet. */
+  forecast: TrainingForecast & { cacheSeconds: number };
+  notices: string[];
+}
+
+export interface Course {
+  plan: TrainingPlan;
+  opened: OpenModel;
+  start: Adapter | undefined;
+  /** The first has no examples if it trains the selection alone. */
+  stages: (TrainingStage & { examples: Sample[] })[];
+  /** What is trained on, each once. */
+  samples: Sample[];
+  evidence: Evidence[];
+  validation: Sample[];
+}
+
+/** The LoRA of a layer that no earlier adapter has one for. */
+export function loraFor(settings: TrainingSettings): (layer: string) => LoraShape | undefined {
+  const { rank, alpha } = settings.lora;
+  return (layer) =>
+    layer.startsWith("decoder.") || (layer.startsWith("tower.") && trainsTower(settings))
+      ? { rank, scale: alpha / rank }
+      : undefined;
+}
+
+/** Any other tensor would be missing from the adapter that this run writes. */
+function checkStart({ name, tensors }: Adapter): void {
+  const isLora = (tensor: string): boolean => /\.lora_[AB]\./.test(tensor);
+  const stranger = [...tensors.keys()].find((tensor) => /^(projector|separators)\./.test(tensor) === isLora(tensor));
+  if (stranger === undefined) return;
+  const remedy = "Start from one with LoRA on the tower or the language model, and at most the projector in full.";
+  throw new SurgkitError("BAD_CHECKPOINT", `Training cannot go on from ${name}, which holds ${stranger}. ${remedy}`);
+}
+
+function planStages(settings: TrainingSettings, samples: readonly Sample[], grounded: boolean): Course["stages"] {
+  const { batchSize, grounding } = settings;
+  const lessons = planLessons(samples, settings).map((lesson) => ({
+    ...lesson,
+    batches: lesson.examples.length,
+    accumulation: batchSize,
+  }));
+  if (!grounded || grounding.steps === 0) return lessons;
+  const learningRates = { languageModel: 0, separators: 0, projector: grounding.learningRate };
+  const selection = { name: "selection", examples: [], batches: grounding.steps, learningRates };
+  return [selection, ...lessons.map((lesson, i) => ({ ...lesson, restart: i === 0 }))];
+}
+
+export async function prepareCourse(options: PlanOptions): Promise<Course> {
+  const { engine, examples, selectionExamples = [], validationExamples = [], signal, onProgress } = options;
+  const task = { signal, onProgress };
+  const given = trainingSettings(options.settings ?? {});
+  if (examples.length === 0) throw invalidArgument("There are no examples to train on.");
+  requireKernels(engine);
+  const start = given.startFrom === null ? undefined : await readAdapter(given.startFrom, task);
+  const model = given.model ?? start?.base;
+  if (model === undefined) throw invalidArgument("model: name the base, since no adapter to start from does.");
+  const settings = { ...given, model };
+  const earlier = start?.record?.operations;
+  const operations = {
+    trained: [...new Set([...(earlier?.trained ?? []), ...operationsOf([...examples, ...selectionExamples])])].sort(),
+    validated: [...new Set([...(earlier?.validated ?? []), ...operationsOf(validationExamples)])].sort(),
+  };
+  if (!options.allowSeen) {
+    const remedy = "Validate on other operations, or insist with --allow-seen (allowSeen, in a program).";
+    checkUnseen(operations.trained, operationsOf(validationExamples), remedy);
+  }
+
+  const opened = await openModel(settings.model, settings.imageSize ?? start?.record?.settings.imageSize, task);
+  const { blueprint } = opened;
+  if (start) checkBaseName(start, blueprint.name);
+  if (start) checkStart(start);
+  const context = { blueprint, settings, recordings: new Map<string, Recording>() };
+  const scored = shuffled(validationExamples, { seed: 0, purpose: "validation" }).slice(
+    0,
+    settings.validation.examples,
+  );
+  const training = sortByLength(blueprint, settings, await prepareSamples(context, examples, task));
+  const validation = sortByLength(blueprint, settings, await prepareSamples(context, scored, task));
+  const forSelection = { ...context, settings: { ...settings, frames: settings.grounding.exampleFrames } };
+  const samples = [...training.kept, ...(await prepareSamples(forSelection, selectionExamples, task))];
+
+  const { weight, steps } = settings.grounding;
+  const wantsGrounding = settings.memory === "temp" && (weight > 0 || steps > 0);
+  const evidence = wantsGrounding ? gatherEvidence(samples) : [];
+  const stages = planStages(settings, training.kept, evidence.length > 0);
+  const listed = stages.map(({ name, examples, batches, accumulation = 1 }) => ({
+    name,
+    examples: examples.length,
+    steps: Math.ceil(batches / accumulation),
+  }));
+
+  const shapeOf = loraFor(settings);
+  blueprint.network.adapt((layer) => start?.layers.get(layer) ?? shapeOf(layer));
+  const taken = stages.flatMap((stage) => stage.examples);
+  const ranking = evidence.length > 0 ? listed.filter((stage) => weight > 0 || stage.examples === 0) : [];
+  const rankings = ranking.reduce((sum, stage) => sum + stage.steps, 0);
+  const size = trainingSize(blueprint, engine, settings, { samples: taken, rankings });
+  const forecast = forecastTraining(engine, size);
+  const frames = [...taken, ...validation.kept, ...evidence].flatMap(({ recording, frames }) =>
+    frames.map(({ index }) => `${index} ${recording.path}`),
+  );
+  const encoded = options.cache === false ? frames.length : new Set(frames).size;
+  const frozen = !trainsTower(settings) && settings.memory !== "none";
+  const cacheSeconds = frozen ? (forecast.seconds * encoded * size.encodeFlops) / size.flops : 0;
+
+  const skipped = [...training.skipped, ...validation.skipped];
+  const notices = [
+    ...new Set([...context.recordings.values()].flatMap((recording) => recording.notices)),
+    skipped.length > 0 && `Left out for their length: ${listIds(skipped)}.`,
+    wantsGrounding &&
+      evidence.length === 0 &&
+      "No recording has both supporting and other frames for a question, so selection learns from the answers alone.",
+    examples.some(({ operation }) => operation === undefined) &&
+      "Some examples name no operation, so only the same video can be recognised as seen.",
+    start && !start.record && `${start.name} does not record its operations, so those cannot be recognised as seen.`,
+  ].filter((notice) => typeof notice === "string");
+  const plan: TrainingPlan = {
+    model: blueprint.name,
+    settings,
+    stages: listed,
+    operations,
+    trainedWeights: size.trainedWeights,
+    longestExample: taken.reduce((most, { length }) => Math.max(most, length), 0),
+    skipped: skipped.map(({ id }) => id),
+    forecast: { ...forecast, cacheSeconds },
+    notices,
+  };
+  return { plan, opened, start, stages, samples, evidence, validation: validation.kept };
+}
+
+/** Checks the settings and every example, and forecasts memory and time. It fetches no weights and writes nothing. */
+export async function planTraining(options: PlanOptions): Promise<TrainingPlan> {
+  return (await prepareCourse(options)).plan;
+}

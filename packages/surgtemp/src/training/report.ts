@@ -1,0 +1,108 @@
+import { basename } from "node:path";
+import { formatDuration } from "@surgkit/base/internal";
+import type { StepPoint, TrainingRun } from "@surgkit/core/training";
+import { facts, html, lineChart, notices, table, writePage, type Html, type LineChart } from "@surgkit/report";
+import type { TrainingPlan } from "./plan.js";
+
+type Series = LineChart["series"][number];
+
+function flatten(settings: object, prefix = ""): [string, string][] {
+  return Object.entries(settings).flatMap(([key, value]: [string, unknown]): [string, string][] =>
+    typeof value === "object" && value && !Array.isArray(value)
+      ? flatten(value, `${prefix}${key}.`)
+      : [[prefix + key, typeof value === "string" ? basename(value) : JSON.stringify(value)]],
+  );
+}
+
+function stageTable({ stages }: TrainingPlan, { curves }: TrainingRun): Html {
+  const whole = (value: number): { value: number; digits: number } => ({ value, digits: 0 });
+  const rows = stages.map(({ name, examples, steps }, stage) => {
+    const done = curves.steps.filter((point) => point.stage === stage);
+    const seconds = done.reduce((sum, point) => sum + point.seconds, 0);
+    const waited = done.reduce((sum, point) => sum + point.waited, 0);
+    const perStep = { value: done.length > 0 ? seconds / done.length : null, digits: 2 };
+    return [
+      name,
+      whole(examples),
+      `${done.length} of ${steps}`,
+      formatDuration(seconds),
+      perStep,
+      { value: seconds > 0 ? (100 * waited) / seconds : null },
+    ];
+  });
+  const columns = ["Stage", "Examples", "Steps", "Time", "Seconds a step", "Waiting for data (%)"];
+  return table({ title: "Stages", columns: columns.map((name) => ({ name })), rows });
+}
+
+/** One page of a run's curves. Like a model card, it names neither folders nor operations. */
+export function writeTrainingReport(
+  path: string,
+  plan: TrainingPlan & { adapterStep?: number },
+  run: TrainingRun,
+): Promise<void> {
+  const { curves } = run;
+  const marks = plan.stages.map(({ name }, i) => ({
+    x: plan.stages.slice(0, i).reduce((sum, { steps }) => sum + steps, 0),
+    label: name,
+  }));
+  const trained = (name: string, valueOf: (point: StepPoint) => number | undefined): Series => ({
+    name,
+    points: curves.steps.map((point) => ({ x: point.step, y: valueOf(point) ?? NaN })),
+  });
+  const validated = (metric: string): Series => ({
+    name: "Validation",
+    points: curves.validation.map(({ step, metrics }) => ({ x: step, y: metrics[metric] ?? NaN })),
+  });
+  const chart = (title: string, note: string, ...series: Series[]): Html | string =>
+    series.some(({ points }) => points.some(({ y }) => Number.isFinite(y)))
+      ? html`<h3>${title}</h3>
+          <p class="muted">${note}</p>
+          ${lineChart({ title, series, marks, xLabel: "step" })}`
+      : "";
+  const { trained: seen, validated: held } = plan.operations;
+  const warnings = [
+    ...(run.step < run.totalSteps
+      ? [`The run stopped. This is its checkpoint of step ${run.step} of ${run.totalSteps}.`]
+      : []),
+    ...(held.length === 0 ? ["There were no validation examples, so these curves cannot show overfitting."] : []),
+    ...(plan.skipped.length > 0 ? [`Examples left out for their length: ${plan.skipped.length}.`] : []),
+  ];
+  const kept = plan.adapterStep === undefined ? "" : ` The adapter has the weights of step ${plan.adapterStep}.`;
+  return writePage(path, {
+    title: `Training ${plan.model
+      .split(" + ")
+      .map((name) => basename(name))
+      .join(" + ")}`,
+    subtitle: `Operations trained on: ${seen.length}. Validated on: ${held.length}. Weights trained: ${plan.trainedWeights.toLocaleString("en")}.${kept}`,
+    body: html`<section>
+        <h2>Curves</h2>
+        ${notices(warnings)}
+        ${chart(
+          "Answer loss",
+          "Cross-entropy for each token of an answer. A low loss can come from wording alone: score the answers with predict --controls.",
+          trained("Training", ({ metrics }) => metrics.answerLoss),
+          validated("answerLoss"),
+        )}
+        ${chart(
+          "Selection loss",
+          "It falls as supporting frames come to score above the others.",
+          trained("Training", ({ metrics }) => metrics.selectionLoss),
+        )}
+        ${chart("Selection AUC", "How often a supporting frame scores above another. Chance is 0.5.", validated("selectionAuc"))}
+        ${chart(
+          "Gradient norm",
+          "Before clipping.",
+          trained("Norm", ({ gradientNorm }) => gradientNorm),
+        )}
+        ${chart(
+          "Learning rate",
+          "As a share of each group's peak.",
+          trained("Rate", ({ rate }) => rate),
+        )}
+      </section>
+      <section>
+        <h2>The run</h2>
+        ${stageTable(plan, run)} ${facts(Object.fromEntries(flatten(plan.settings)))}
+      </section>`,
+  });
+}

@@ -1,0 +1,208 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { SurgkitError } from "@surgkit/base";
+import { formatBytes } from "@surgkit/base/internal";
+import { scope, type Engine } from "@surgkit/core";
+import { readRun, train, type ParameterGroup, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
+import { applyAdapter, signatureOf } from "../adapter/apply.js";
+import type { AdapterRecord } from "../adapter/record.js";
+import { writeAdapter } from "../adapter/write.js";
+import type { Blueprint } from "../blueprint.js";
+import { resolveCacheOptions } from "../feature-cache.js";
+import type { Network } from "../model/network.js";
+import { cacheOpener, loadWeights } from "../open.js";
+import { groupBy } from "./curriculum.js";
+import { operationsOf } from "./examples.js";
+import { drawEvidence } from "./grounding.js";
+import { Objective, type Batch } from "./objective.js";
+import { loraFor, prepareCourse, type Course, type PlanOptions, type TrainingPlan } from "./plan.js";
+import { writeTrainingReport } from "./report.js";
+import type { TrainingSettings } from "./settings.js";
+import { Sight, trainsTower } from "./sight.js";
+
+export interface TrainOptions extends PlanOptions {
+  /** Gets `checkpoints`, `adapter` and `report.html`. A run that is already there is resumed. */
+  folder: string;
+  /** Called once everything is checked, before the weights are loaded. */
+  onPlan?: (plan: TrainingPlan) => void;
+}
+
+export interface TrainingResult extends TrainingPlan {
+  /** The folder for `loadSurgTemp`, and the step whose weights it has. */
+  adapter: string;
+  adapterStep: number;
+  report: string;
+  curves: TrainingRun["curves"];
+}
+
+function checkFits({ model, forecast, settings }: TrainingPlan, { device, dtype }: Engine): void {
+  if (forecast.bytes <= forecast.availableBytes) return;
+  const problem = `Training ${model} in ${dtype} needs about ${formatBytes(forecast.bytes)}`;
+  const remedy = `${settings.checkpointing ? "Lower" : "Turn on checkpointing, lower"} frames, topK or lora.rank, or take a smaller model.`;
+  throw new SurgkitError(
+    "OUT_OF_MEMORY",
+    `${problem}, and the ${device} has ${formatBytes(forecast.availableBytes)} free. ${remedy}`,
+  );
+}
+
+/** Equation 20. Frozen groups are listed too, so that a checkpoint holds the whole adapter. */
+function parameterGroups(network: Network, settings: TrainingSettings): ParameterGroup[] {
+  const { learningRates, weightDecay } = settings;
+  const all = [...network.added, ...network.parameters.entries().filter(([name]) => name.startsWith("projector."))];
+  const group = (name: string, prefix: string, learningRate: number): ParameterGroup => ({
+    name,
+    parameters: all.filter(([parameter]) => parameter.startsWith(prefix)),
+    learningRate,
+    weightDecay: name === "separators" ? 0 : weightDecay,
+  });
+  return [
+    group("languageModel", "decoder.", learningRates.languageModel),
+    group("tower", "tower.", trainsTower(settings) ? learningRates.tower : 0),
+    group("projector", "projector.", learningRates.projector),
+    group("separators", "separators.", settings.separators === "zero" ? 0 : learningRates.separators),
+  ];
+}
+
+/** Leaves paths out, so that a run still resumes after its data has moved. */
+function digestOf({ samples, validation }: Course): string {
+  const hash = createHash("sha256");
+  for (const { question, reference, level, label, support, frames } of [...samples, ...validation]) {
+    hash.update(JSON.stringify([question, reference, level, label, support, frames]));
+  }
+  return hash.digest("hex").slice(0, 16);
+}
+
+function sourcesOf({ samples, start }: Course): AdapterRecord["data"] {
+  const sources = samples.map(({ provenance: { dataset = "not stated", licence = "not stated" } = {} }) => ({
+    dataset,
+    licence,
+  }));
+  const groups = [...groupBy(sources, (source) => [JSON.stringify(source)]).values()];
+  return [...(start?.record?.data ?? []), ...groups.map((group) => ({ ...group[0]!, questions: group.length }))];
+}
+
+function batchLoader({ plan, stages, evidence }: Course, objective: Objective): TrainingJob<Batch>["batch"] {
+  const { grounding, batchSize, seed } = plan.settings;
+  return ({ stage, batch, step, sample }, task) => {
+    const { examples } = stages[stage]!;
+    // A step ranks frames once, with its first example, and the loop averages over all of them.
+    const weight = examples.length === 0 ? 1 : grounding.weight * Math.min(batchSize, examples.length - batch);
+    const ranks = evidence.length > 0 && sample === 0 && weight > 0;
+    const ranking = ranks ? { evidence: drawEvidence(evidence, grounding.frames, { seed, step }), weight } : undefined;
+    return objective.load({ sample: examples[batch], ranking }, task);
+  };
+}
+
+function addTrainedParts(blueprint: Blueprint, engine: Engine, { start, plan: { settings } }: Course): void {
+  const { network } = blueprint;
+  const [shapeOf, { seed }] = [loraFor(settings), settings];
+  if (start) applyAdapter(blueprint, engine, start, { shapeOf, seed });
+  else network.adapt(shapeOf).initialise(seed);
+  if (settings.separators !== "zero") return;
+  for (const separator of Object.values(network.separators))
+    scope(() => separator.assign(engine.zeros(separator.shape)));
+}
+
+/**
+ * Trains an adapter: LoRA on the language model and the tower, and the projector and the separators in full. A run that
+ * was stopped, or killed, goes on to the same weights as an unbroken one.
+ */
+export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResult> {
+  const { engine, folder, cache = true, signal, onProgress } = options;
+  const task = { signal, onProgress };
+  const course = await prepareCourse(options);
+  const { plan, stages, validation, start } = course;
+  const { model, startFrom, checkpointing, saveEverySeconds, keep, ...decisive } = plan.settings;
+  const { settings } = plan;
+  options.onPlan?.(plan);
+  checkFits(plan, engine);
+
+  const loaded = await loadWeights(course.opened, engine, task);
+  const { blueprint } = loaded;
+  using network = blueprint.network;
+  const signature = signatureOf(network);
+  addTrainedParts(blueprint, engine, course);
+  const caches = cache !== false && !trainsTower(settings) && settings.memory !== "none";
+  const cacheOptions = caches ? resolveCacheOptions(cache === true ? {} : cache) : undefined;
+  const features = cacheOptions && (await cacheOpener(loaded, engine, cacheOptions, { adapter: start })(signal));
+  const sight = new Sight(blueprint, engine, settings, features);
+  const objective = new Objective(blueprint, settings, sight);
+
+  const paths = {
+    checkpoints: join(folder, "checkpoints"),
+    adapter: join(folder, "adapter"),
+    report: join(folder, "report.html"),
+  };
+  const notices = [...plan.notices];
+  const run = await train<Batch>({
+    engine,
+    folder: paths.checkpoints,
+    settings: {
+      ...decisive,
+      model: createHash("sha256").update(JSON.stringify(signature)).digest("hex").slice(0, 16),
+      startFrom: startFrom !== null,
+      data: digestOf(course),
+    },
+    groups: parameterGroups(network, settings),
+    stages: stages.map((stage) => ({ ...stage, examples: undefined })),
+    optimizer: { warmUp: settings.warmUp, clipNorm: settings.clipNorm ?? undefined },
+    operations: plan.operations.trained,
+    async prepare(task) {
+      await sight.fillCache([...stages.flatMap(({ examples }) => examples), ...course.evidence, ...validation], task);
+      if (features?.overflow)
+        notices.push("The features did not all fit the cache, which slowed the run. Raise SURGKIT_CACHE_GB.");
+    },
+    batch: batchLoader(course, objective),
+    loss: (batch, at) => objective.loss(batch, at),
+    validation:
+      validation.length > 0
+        ? {
+            run: (task) => objective.validate(validation, task),
+            every: settings.validation.everySteps ?? undefined,
+            metric: "answerLoss",
+            operations: operationsOf(validation),
+            allowSeen: options.allowSeen,
+          }
+        : undefined,
+    saveEvery: { seconds: saveEverySeconds },
+    tf32: settings.tf32,
+    ...task,
+  }).catch(async (error: unknown) => {
+    // The curves are most wanted when a run has gone wrong.
+    const stopped = signal?.aborted || (error instanceof SurgkitError && error.code === "TRAINING_DIVERGED");
+    const saved = stopped ? await readRun(paths.checkpoints) : undefined;
+    if (saved) await writeTrainingReport(paths.report, { ...plan, notices }, saved);
+    throw error;
+  });
+
+  const best = keep === "best" ? run.best : undefined;
+  const { frames, answerFrames, memory, temporalBank, topK, select } = settings;
+  await writeAdapter(paths.adapter, engine, {
+    weights: best ? run.weights.best! : run.weights.latest,
+    layers: network.lora!.layers,
+    layout: course.opened.description.layout,
+    record: {
+      base: { model, signature },
+      settings: {
+        frames: answerFrames ?? frames,
+        imageSize: blueprint.preprocessing.size,
+        memory,
+        temporalBank,
+        topK,
+        select,
+      },
+      operations: plan.operations,
+      data: sourcesOf(course),
+      training: { ...decisive, checkpointing, engine: engine.name, dtype: engine.dtype, step: best?.step ?? run.step },
+    },
+  });
+  const result = {
+    ...plan,
+    notices,
+    adapter: paths.adapter,
+    adapterStep: best?.step ?? run.step,
+    report: paths.report,
+  };
+  await writeTrainingReport(paths.report, result, run);
+  return { ...result, curves: run.curves };
+}
