@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
@@ -68,10 +69,19 @@ function checkPlan(file: string, plan: SplitPlan): Map<string, string> {
   return sides;
 }
 
-/** Refuses a plan that `readSplit` would refuse. */
-export async function writeSplit(file: string, plan: SplitPlan): Promise<void> {
+/** Refuses a plan that `readSplit` would refuse and, without `replace`, to write over a different one. */
+export async function writeSplit(
+  file: string,
+  plan: SplitPlan,
+  { replace }: { replace?: boolean } = {},
+): Promise<void> {
   checkPlan(file, checked(schema, plan, { file }));
-  await writeJson(file, { ...STAMP, ...plan });
+  const json = { ...STAMP, ...plan };
+  // A model that was trained on the old split has seen some of the new test set.
+  if (!replace && existsSync(file) && JSON.stringify(await readJson(file)) !== JSON.stringify(json)) {
+    throw invalidArgument(`${file} exists, and is not this split. Choose another file, or add --replace.`);
+  }
+  await writeJson(file, json);
 }
 
 /**

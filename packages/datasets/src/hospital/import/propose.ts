@@ -1,0 +1,81 @@
+import { basename, dirname } from "node:path";
+import { byCodeUnit } from "../../files/paths.js";
+import { append } from "../../loaders/group.js";
+import { withoutExtension } from "../archive.js";
+import { idKey } from "../values.js";
+import { STAMP_SLACK, type Scanned } from "./scan.js";
+
+/** Seconds that a recorder may repeat when it starts a new file. More than this is another recording. */
+const MAX_OVERLAP = 60;
+
+export interface Proposal {
+  name: string;
+  files: Scanned[];
+}
+
+const startOf = ({ start, rivals, doubt }: Scanned): number | undefined => (doubt && rivals?.[0]) || start?.seconds;
+
+/** Some recorders stamp every piece with the time at which the whole recording began. */
+function sharesStamp(a: Scanned, b: Scanned): boolean {
+  if (a.counter === b.counter || !a.start || !b.start) return false;
+  return a.stamp ? a.base === b.base : a.start.seconds === b.start.seconds;
+}
+
+/** Splits the files of one series in one folder. `isGeneric` says that other folders have the same names. */
+function runsOf(series: readonly Scanned[], maxGap: number, isGeneric: boolean): Scanned[][] {
+  const isTimed = series.every(({ start }) => start);
+  const byTime = (a: Scanned, b: Scanned): number => (isTimed && !sharesStamp(a, b) ? startOf(a)! - startOf(b)! : 0);
+  const sorted = series.toSorted(
+    (a, b) => byTime(a, b) || (a.counter ?? 0) - (b.counter ?? 0) || byCodeUnit(a.path, b.path),
+  );
+  const runs: Scanned[][] = [];
+  let end = NaN;
+  for (const [i, file] of sorted.entries()) {
+    const before = sorted[i - 1];
+    const isRestamped = before !== undefined && sharesStamp(before, file);
+    const gap = isRestamped ? 0 : (startOf(file) ?? NaN) - end;
+    const counts = (file.counter ?? 0) > (before?.counter ?? 0);
+    // With no times, a counter is taken to count pieces only if something else in the path tells the cases apart.
+    const byName = counts && (isGeneric || /\d/.test(file.series));
+    const fits = gap <= maxGap && -gap <= Math.min(MAX_OVERLAP, Math.max(STAMP_SLACK, (before?.duration ?? 0) / 2));
+    const joins =
+      (file.isPiece && counts) || (isTimed ? fits && (!isRestamped || file.stamp !== undefined || byName) : byName);
+    if (before && joins) runs.at(-1)!.push(isRestamped ? { ...file, start: undefined, doubt: undefined } : file);
+    else runs.push([file]);
+    end = (isRestamped && joins ? end : (startOf(file) ?? NaN)) + file.duration;
+  }
+  return runs;
+}
+
+/** Groups files into operations. The names are not among `taken`, which holds keys. */
+export function propose(root: string, files: readonly Scanned[], maxGap: number, taken: Set<string>): Proposal[] {
+  const [series, folders] = [new Map<string, Scanned[]>(), new Map<string, Set<string>>()];
+  for (const file of files) {
+    append(series, `${dirname(file.path)}/${file.series}`, file);
+    folders.set(basename(file.path), (folders.get(basename(file.path)) ?? new Set<string>()).add(dirname(file.path)));
+  }
+  const isGeneric = ({ path }: Scanned): boolean => folders.get(basename(path))!.size > 1;
+  const runs = [...series.values()].flatMap((own) => runsOf(own, maxGap, own.some(isGeneric)));
+  const [perFolder, perSeries] = [new Map<string, Scanned[][]>(), new Map<string, Scanned[][]>()];
+  for (const run of runs) {
+    append(perFolder, dirname(run[0]!.path), run);
+    append(perSeries, `${dirname(run[0]!.path)}/${run[0]!.base}`, run);
+  }
+  return runs.map((run) => {
+    const { path, base } = run[0]!;
+    const folder = dirname(path);
+    const isSole = run.length > 1 && base !== "" && perSeries.get(`${folder}/${base}`)!.length === 1;
+    const own = isSole ? base : withoutExtension(basename(path));
+    const ownsFolder = perFolder.get(folder)!.length === 1;
+    const wanted =
+      folder === root ? own : ownsFolder ? basename(folder) : isGeneric(run[0]!) ? `${basename(folder)}-${own}` : own;
+    const safe = wanted.replace(new RegExp(UNSAFE, "gu"), "-").trim() || "operation";
+    let name = safe;
+    for (let n = 2; taken.has(idKey(name)); n++) name = `${safe}-${n}`;
+    taken.add(idKey(name));
+    return { name, files: run };
+  });
+}
+
+/** What an operation's name cannot hold, since it names a file on any system. */
+export const UNSAFE = /[\\/:*?"<>|\p{Cc}]|^\./u;
