@@ -1,8 +1,8 @@
 import { unescape } from "node:querystring";
 import { invalidArgument } from "@surgkit/base/internal";
 
-/** Shorter keys are placeholders such as `none`, which local servers take and which replies may well contain. */
-const SHORTEST_IN_REPLIES = 8;
+/** Keys such as `none` and `anything`, which local servers take and which replies may well contain. */
+const PLACEHOLDER = /^(.{0,7}|[a-z]{0,12})$/i;
 const SHORTEST_IN_ERRORS = 3;
 /** Some gateways take their key as a part of the path. */
 const SHORTEST_IN_PATH = 16;
@@ -19,9 +19,8 @@ export interface Address {
   redactReply(text: string): string;
 }
 
-function redactor(secrets: readonly string[], shortest: number): (text: string) => string {
+function redactor(secrets: readonly string[]): (text: string) => string {
   const spellings = secrets
-    .filter(({ length }) => length >= shortest)
     .flatMap((secret) => {
       const escaped = JSON.stringify(secret).slice(1, -1);
       return [secret, encodeURIComponent(secret), escaped, escaped.replaceAll("/", "\\/")];
@@ -55,7 +54,7 @@ export function parseAddress(baseUrl: string, apiKey: string | undefined): Addre
     base: url.origin + url.pathname.replace(/(\/chat\/completions)?\/?$/, ""),
     query: Object.fromEntries(url.searchParams),
     authorization: key ? `Bearer ${key}` : basic ? `Basic ${basic}` : undefined,
-    redactError: redactor(secrets, SHORTEST_IN_ERRORS),
-    redactReply: redactor(secrets, SHORTEST_IN_REPLIES),
+    redactError: redactor(secrets.filter(({ length }) => length >= SHORTEST_IN_ERRORS)),
+    redactReply: redactor(secrets.filter((secret) => !PLACEHOLDER.test(secret))),
   };
 }

@@ -1,7 +1,8 @@
 import type { Failure } from "./errors.js";
+import { parseJson } from "./extract.js";
 
 /** Seconds. A server that asks for longer has usually run out of a daily allowance. */
-export const LONGEST_WAIT = 600;
+const LONGEST_WAIT = 600;
 
 const RESUME = "Run the same command again later.";
 
@@ -18,6 +19,15 @@ export function retryAfter(headers: Headers): number | undefined {
   return Number.isNaN(wait) ? undefined : Math.max(0, wait);
 }
 
+/** The sentence within a failure's body, or else the whole body. */
+export function complaintIn(body: string): string {
+  const { error } = Object(parseJson(body)) as { error?: unknown };
+  const { message, code, type, param } = Object(error) as Record<string, unknown>;
+  if (typeof message !== "string") return body;
+  const tags = new Set([code ?? type, param].filter((tag) => typeof tag === "string"));
+  return tags.size > 0 ? `${message} [${[...tags].join(", ")}]` : message;
+}
+
 /** `complaint` is the server's own text, already redacted. */
 export function httpFailure(status: number, headers: Headers, complaint: string): Failure {
   const said = complaint.replace(/[\p{Cc}\s]+/gu, " ").slice(0, 300);
@@ -32,6 +42,10 @@ export function httpFailure(status: number, headers: Headers, complaint: string)
   }
   if (status === 402 || /insufficient_quota/.test(complaint)) {
     return { kind: "endpoint", problem, remedy: "Add credit to the account, then run the same command again." };
+  }
+  // llama.cpp reports this as its own fault, but no further try can help.
+  if (/image input is not supported/.test(complaint)) {
+    return { kind: "request", problem, remedy: "Use a model that takes images." };
   }
   if (status === 403) return { kind: "request", problem, remedy: "Check that the API key may use this model." };
   if ([404, 405, 501].includes(status)) {

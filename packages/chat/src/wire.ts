@@ -5,7 +5,7 @@ import type { Address } from "./address.js";
 import { rejectedField, type Body, type Field } from "./dialect.js";
 import type { Failure } from "./errors.js";
 import { parseJson } from "./extract.js";
-import { connectionFailure, httpFailure } from "./failures.js";
+import { complaintIn, connectionFailure, httpFailure } from "./failures.js";
 import type { Reply, Usage } from "./types.js";
 
 const MAX_REPLY_BYTES = 4e6;
@@ -78,7 +78,7 @@ export class Wire {
     }
     const text = Buffer.concat(chunks).toString();
     // The library keeps only `error` of a failure's body, and servers put their complaint under several keys.
-    const kept = response.ok ? text : JSON.stringify({ error: { message: text } });
+    const kept = response.ok ? text : JSON.stringify({ error: { message: complaintIn(text) } });
     return new Response(kept || null, { status: response.status, headers: [...response.headers] });
   }
 
