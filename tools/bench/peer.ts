@@ -21,26 +21,29 @@ async function install(python: string): Promise<void> {
   await pip(TORCH, ...PACKAGES);
 }
 
-/** `SURGKIT_PEER_PYTHON`, or else a virtual environment in the user's cache, which is made on first use. */
-export async function peerPython(): Promise<string> {
-  if (process.env.SURGKIT_PEER_PYTHON) return process.env.SURGKIT_PEER_PYTHON;
-  const folder = cachePath(
-    "peers",
-    createHash("sha256")
-      .update([TORCH, ...PACKAGES].join())
-      .digest("hex")
-      .slice(0, 16),
-  );
+/** The Python of a virtual environment in the user's cache, which `fill` sets up on first use of each `key`. */
+export async function cachedPython(
+  contents: string,
+  key: string,
+  fill: (python: string) => Promise<void>,
+): Promise<string> {
+  const folder = cachePath("peers", createHash("sha256").update(key).digest("hex").slice(0, 16));
   const python = join(folder, "bin", "python");
   // An environment cannot be renamed into place, so a marker tells a whole one from an interrupted one.
   const marker = join(folder, "complete");
   await withLock(folder, { onProgress: showProgress }, async () => {
     if (existsSync(marker)) return;
-    showProgress({ stage: `Installing PyTorch and transformers into ${folder}` });
+    showProgress({ stage: `Installing ${contents} into ${folder}` });
     await rm(folder, { recursive: true, force: true });
     await runSetupStep("make the peer's Python environment", ["python3", "-m", "venv", folder], {});
-    await install(python);
+    await fill(python);
     await writeAtomically(marker, "");
   });
   return python;
+}
+
+/** `SURGKIT_PEER_PYTHON`, or else a Python with PyTorch and transformers. */
+export async function peerPython(): Promise<string> {
+  if (process.env.SURGKIT_PEER_PYTHON) return process.env.SURGKIT_PEER_PYTHON;
+  return cachedPython("PyTorch and transformers", [TORCH, ...PACKAGES].join(), install);
 }

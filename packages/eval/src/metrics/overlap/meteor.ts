@@ -5,35 +5,44 @@ import type { Thesaurus } from "./wordnet.js";
 const RECALL_WEIGHT = 0.9;
 const UNMATCHED = -1;
 
-/** What a word is compared by, in one stage: its `key`, or for the prediction's words any of a key's `alternatives`. */
+/** One object for each distinct word, so that aligning needs no lookups. */
+interface Word {
+  text: string;
+  stem?: Word;
+  synonyms?: Word[];
+  /** During a stage, the word's last free position in the reference. */
+  last: number;
+}
+
+/** A stage compares words by their `key`. The prediction's words may also match by a key's `alternatives`. */
 interface Stage {
-  key: (word: string) => string;
-  alternatives?: (key: string) => string[];
+  key: (word: Word) => Word;
+  alternatives?: (key: Word) => Word[];
 }
 
 /** For each word of the prediction, its position in the reference. Each stage is greedy from the end of both texts. */
-function align(prediction: readonly string[], reference: readonly string[], stages: readonly Stage[]): number[] {
+function align(prediction: readonly Word[], reference: readonly Word[], stages: readonly Stage[]): number[] {
   const partners = prediction.map(() => UNMATCHED);
   const taken = reference.map(() => false);
+  // Chains each free position to the one before it that has the same key.
+  const earlier = reference.map(() => UNMATCHED);
   for (const { key, alternatives } of stages) {
-    const free = new Map<string, number[]>();
-    reference.forEach((word, position) => {
+    const keys = reference.map(key);
+    keys.forEach((word, position) => {
       if (taken[position]) return;
-      const positions = free.get(key(word));
-      if (positions) positions.push(position);
-      else free.set(key(word), [position]);
+      earlier[position] = word.last;
+      word.last = position;
     });
     for (let i = prediction.length - 1; i >= 0; i--) {
       if (partners[i] !== UNMATCHED) continue;
-      const own = key(prediction[i]!);
-      let latest = free.get(own);
-      for (const alternative of alternatives?.(own) ?? []) {
-        const positions = free.get(alternative);
-        if (positions && (positions.at(-1) ?? UNMATCHED) > (latest?.at(-1) ?? UNMATCHED)) latest = positions;
-      }
-      const position = latest?.pop();
-      if (position !== undefined) taken[(partners[i] = position)] = true;
+      let best = key(prediction[i]!);
+      if (alternatives) for (const other of alternatives(best)) if (other.last > best.last) best = other;
+      if (best.last === UNMATCHED) continue;
+      partners[i] = best.last;
+      taken[best.last] = true;
+      best.last = earlier[best.last]!;
     }
+    for (const word of keys) word.last = UNMATCHED;
   }
   return partners;
 }
@@ -55,12 +64,18 @@ function scoreAlignment(partners: readonly number[], referenceLength: number): n
 export function createMeteor(
   synonyms: Thesaurus,
 ): (prediction: readonly string[], references: readonly (readonly string[])[]) => number {
-  const stem = memoize(porterStem);
-  // NLTK looks up the stem, not the word, so "remove" (remov) finds no synonym.
-  const stages: Stage[] = [{ key: (word) => word }, { key: stem }, { key: stem, alternatives: memoize(synonyms) }];
-  return (prediction, references) =>
-    references.reduce(
-      (best, reference) => Math.max(best, scoreAlignment(align(prediction, reference, stages), reference.length)),
-      0,
-    );
+  const wordOf = memoize((text): Word => ({ text, stem: undefined, synonyms: undefined, last: UNMATCHED }));
+  const stem = (word: Word): Word => (word.stem ??= wordOf(porterStem(word.text)));
+  const stages: Stage[] = [
+    { key: (word) => word },
+    { key: stem },
+    // NLTK looks up the stem, not the word, so "remove" (remov) finds no synonym.
+    { key: stem, alternatives: (word) => (word.synonyms ??= synonyms(word.text).map(wordOf)) },
+  ];
+  return (prediction, references) => {
+    const words = prediction.map(wordOf);
+    const score = (reference: readonly string[]): number =>
+      scoreAlignment(align(words, reference.map(wordOf), stages), reference.length);
+    return references.reduce((best, reference) => Math.max(best, score(reference)), 0);
+  };
 }

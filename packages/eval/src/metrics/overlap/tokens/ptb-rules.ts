@@ -19,7 +19,7 @@ export interface Rule {
 const { raw } = String;
 
 function rule(first: string, token: string, options: { before?: string; spell?: Rule["spell"] } = {}): Rule {
-  const { before = "", spell = (same) => same } = options;
+  const { before = "", spell = (same: string) => same } = options;
   return { first: new RegExp(first, "u"), pattern: new RegExp(`(${token})(?:${before})`, "uy"), spell };
 }
 

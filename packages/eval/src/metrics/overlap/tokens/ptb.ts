@@ -7,8 +7,11 @@ const DROPPED = new Set(["", "''", "'", "``", "`", ".", "?", "!", ",", ":", "-",
 
 /** Most of any text: a word that no rule can lengthen or split, with any punctuation that is dropped after it. */
 const PLAIN_WORD = new RegExp(
-  `(?!(?:cannot|gonna|gotta|wanna|lemme|gimme)\\b)([a-z]+)(?:[,;:]?|(?<!\\b(?:[a-z]|${LEADING_ABBREVIATION}|${TRAILING_ABBREVIATION}|${NUMBERING_ABBREVIATION}))\\.(?! \\.)) ${SPACE}*`,
+  String.raw`(?!(?:cannot|gonna|gotta|wanna|lemme|gimme)\b)([a-z]+)(?:[,;:]?|(\.)(?! \.)) ${SPACE}*`,
   "iy",
+);
+const ABBREVIATION = new RegExp(
+  `^(?:[A-Za-z]|${LEADING_ABBREVIATION}|${TRAILING_ABBREVIATION}|${NUMBERING_ABBREVIATION})$`,
 );
 
 /** Several rules read to the end of a word before they fail, so an endless word would take quadratic time. */
@@ -45,9 +48,11 @@ export function ptbTokens(raw: string): string[] {
   const tokens: string[] = [];
   for (let at = 0; at < text.length;) {
     PLAIN_WORD.lastIndex = at;
-    const plain = PLAIN_WORD.exec(text);
-    if (plain) tokens.push(plain[1]!.toLowerCase());
-    at = plain ? PLAIN_WORD.lastIndex : readToken(text, at, tokens);
+    const match = PLAIN_WORD.exec(text);
+    if (match && !(match[2] && ABBREVIATION.test(match[1]!))) {
+      tokens.push(match[1]!.toLowerCase());
+      at = PLAIN_WORD.lastIndex;
+    } else at = readToken(text, at, tokens);
   }
   return tokens;
 }

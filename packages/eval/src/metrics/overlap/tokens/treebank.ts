@@ -1,8 +1,9 @@
 import { splitSentences, type SentenceWords } from "./sentences.js";
 import { splitWords } from "./whitespace.js";
 
-const WORD = String.raw`[\p{L}\p{M}\p{Nd}_]`;
-const OPENING_APOSTROPHE = new RegExp(`(?<!${WORD})'(?=${WORD})(?!(?:re|ve|ll|[mtsdn])(?!${WORD}))`, "giu");
+const WORD = String.raw`[\p{L}\p{N}_]`;
+const OPENING_APOSTROPHE =
+  /(?<![\p{L}\p{M}\p{Nd}_])'(?=[\p{L}\p{M}\p{Nd}_])(?!(?:re|ve|ll|[mtsdn])(?![\p{L}\p{M}\p{Nd}_]))/giu;
 /** Two words that are written as one. */
 const FUSED = /cannot|d'ye|gimme|gonna|gotta|lemme|more'n|wanna|'tis|'twas/i;
 const FUSED_PARTS = new RegExp(
