@@ -10,7 +10,7 @@ import { buildClips, openDataset, readClips, type Loader } from "@surgkit/datase
 import type { BenchResult } from "./benchmark.js";
 import { median } from "./measure.js";
 
-const [RECORDINGS, SECONDS, FPS, CLIP_SECONDS] = [2, 120, 25, 10];
+const [RECORDINGS, SECONDS, FPS, CLIP_SECONDS] = [2, 90, 25, 10];
 const RUNS = 3;
 const MOST_RATIO = 1.2;
 

@@ -8,7 +8,9 @@ import { formatTable } from "./table.js";
 // Loaded on demand, so that one benchmark's libraries take no part in another's figures.
 const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   ask: async () => (await import("./ask.js")).benchAsk,
+  datasets: async () => (await import("./datasets.js")).benchDatasets,
   engines: async () => (await import("./engines.js")).benchEngines,
+  eval: async () => (await import("./eval.js")).benchEval,
   temp: async () => (await import("./temp.js")).benchTemp,
 };
 

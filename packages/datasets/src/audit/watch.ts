@@ -22,8 +22,8 @@ interface Frames {
 }
 
 const LOOKS_A_SECOND = 4;
-/** Footage this short is looked at whole. */
-const FEW_FRAMES = 16;
+/** Footage this short is looked at whole, since the two strides might not meet in it. */
+const FEW_FRAMES = 64;
 /** Bits. A frame this near to the one before adds nothing. */
 const UNCHANGED = 6;
 

@@ -72,6 +72,11 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
   const reels = withoutRepeats(await findReels(datasets, recipe, context), drops);
   const classes = recipe.classes(datasets);
   const sides = chooseSides(reels, recipe.ratios, context);
+  if (recipe.kind === "clips" && !context.split && reels.some(({ part }) => part)) {
+    warnings.add(
+      'The sources\' own split was not used. To keep it, give --split the file from "data split --official".',
+    );
+  }
   const candidates = {
     labelled: labelledSamples(reels, classes, recipe, sides, context),
     pretraining: pretrainingSamples(reels, sides, context),

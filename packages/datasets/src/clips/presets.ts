@@ -12,12 +12,12 @@ export const LESS_RELEVANT = ["avos", "aixsuture", "simsurgskill"];
 /** The paper's rates for folders of frames whose owners give none. */
 export const ASSUMED_FPS: ReadonlyMap<string, number> = new Map([["ldpolypvideo", 25]]);
 
-/** By loader. `source` is the taxonomy's name for it, where that differs. */
-const PRESETS = new Map<string, Rule & { source?: string }>([
+/** By dataset, or by dataset and task. */
+const PRESETS = new Map<string, Rule>([
   // 100 frames at 25 a second. The loader puts each row at its second, which the released script does not.
-  ["autolaparo", { seconds: 4 }],
+  ["autolaparo/phase", { seconds: 4 }],
   // The motion comes at second 5, so most pieces of a clip would not show it.
-  ["autolaparo-motion", { seconds: 10, indivisible: true, source: "autolaparo" }],
+  ["autolaparo/motion", { seconds: 10, indivisible: true }],
   ["cholect50", { seconds: 5 }],
   // The paper says 2 minutes, against its own limit of 10 s. Its counts of frames and clips give 2 seconds.
   ["colonoscopic", { seconds: 2 }],
@@ -57,10 +57,14 @@ export function presetFor(dataset: string, task: string): LabelRule | undefined 
   if (HOSPITAL_LOADERS.includes(dataset)) {
     return { seconds: 10, speed: 3, source: "hemicolectomy", task: "phase", classOf: hemicolectomyPhase };
   }
-  const preset = PRESETS.get(dataset);
-  const source = preset?.source ?? dataset;
-  const own = SURGBENCH_TASKS.filter((row) => row.source === source && row.task === task);
+  const preset = PRESETS.get(`${dataset}/${task}`) ?? PRESETS.get(dataset);
+  const own = SURGBENCH_TASKS.filter((row) => row.source === dataset && row.task === task);
   if (!preset || own.length === 0) return undefined;
   const classes = new Map(own.map(({ label }) => [simplify(label), label]));
-  return { ...preset, source, task, classOf: (label) => classes.get(RESPELT.get(simplify(label)) ?? simplify(label)) };
+  return {
+    ...preset,
+    source: dataset,
+    task,
+    classOf: (label) => classes.get(RESPELT.get(simplify(label)) ?? simplify(label)),
+  };
 }

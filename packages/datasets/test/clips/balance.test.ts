@@ -37,7 +37,7 @@ test("the taxonomy is 6C-10S-72T, with table 3's sizes and both numberings", () 
 
 test("every class of the taxonomy can be reached through a preset", () => {
   for (const { source, task, label } of SURGBENCH_TASKS) {
-    const rule = presetFor({ motion: "autolaparo-motion" }[task] ?? source, task);
+    const rule = presetFor(source, task);
     expect([rule.source, rule.task, rule.classOf(label)]).toEqual([source, task, label]);
     expect(rule.seconds >= 1 && rule.seconds <= 10).toBe(true);
   }

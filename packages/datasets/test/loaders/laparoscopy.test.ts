@@ -177,6 +177,7 @@ test("an operation that three datasets share has one id", async () => {
     "VID70.json": tripletFile({ 0: [null] }),
     "all_metadata.csv": lines("vid,frame,C1,C2,C3,is_ds_keyframe", "3,0,0,0,0,True", "70,0,0,0,0,True"),
   });
+  expect((await load("endoscapes", root)).warnings).toContain("3 is cholec/70.");
   const ids = async (name) => (await load(name, root)).records.map(({ operation }) => operation);
   expect([await ids("cholec80"), await ids("cholect50"), await ids("endoscapes")]).toEqual([
     ["cholec/70"],

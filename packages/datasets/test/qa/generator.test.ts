@@ -46,6 +46,7 @@ test("an LLM words conversational, descriptive and reasoning pairs, and the labe
 
 test.each([
   [{ question: "Is the hook on the cystic duct?" }, "gives its answer away"],
+  [{ question: "This is the dissection phase." }, "asks nothing"],
   [{ answer: "It is the liver." }, "does not state"],
   [{ answer: "The cystic duct, in the green box." }, "cannot see"],
 ])("a pair with %j is sent back once, and then left to its template", async (fault, reason) => {

@@ -144,7 +144,7 @@ export async function encode(
       ...["-map", `[out${i}]`, "-r", String(fps), ...H264, ...ANONYMOUS],
       ...["-movflags", "+faststart", "-f", "mp4", "-y", fileUrl(temporaries[i]!)],
     ]);
-    const probe = ["-map", "[probe]", "-r", "1", "-threads", "1", "-f", "rawvideo", "pipe:1"];
+    const probe = ["-map", "[probe]", "-r", "1", "-threads", "1", "-flush_packets", "0", "-f", "rawvideo", "pipe:1"];
     const args = [...feed.input, "-filter_complex_threads", "1", "-filter_complex", graph, ...probe, ...files];
     const probes = await run(feed, args, paths[0]!, signal);
     if (probes.length !== all.length * PROBE_BYTES || feed.witness?.sawAll() === false) throw new Unsuitable();

@@ -149,6 +149,11 @@ export const endoscapes: Loader = {
         `The files disagree on the scores of ${count} frames, such as ${first}. The first read was kept.`,
     );
 
+    const shared = [...keyframes.videos.keys()].filter((video) => endoscapesOperation(video).startsWith("cholec/"));
+    if (shared.length > 0) {
+      const pairs = shared.sort((a, b) => a - b).map((video) => `${video} is ${endoscapesOperation(video)}`);
+      context.warn(`Operations that are also in Cholec80 or CholecT50 take their ids there: ${pairs.join(", ")}.`);
+    }
     const parts = await readParts(layout);
     for (const [video, { folder, frames }] of [...keyframes.videos].sort(([a], [b]) => a - b)) {
       const part = parts.get(video) ?? (video <= 120 ? "train" : video <= 161 ? "val" : "test");

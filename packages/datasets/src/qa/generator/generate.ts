@@ -40,10 +40,14 @@ const TEMPERATURE = 0.7;
 const SEES_OUR_NOTES =
   /\b(bounding box|(green|blue|yellow|cyan|purple|white|colou?red) (box|outline|rectangle)|annotat|ground truth|plain version|the (record|labels?)\b)/i;
 
+const ASKS =
+  /\?|(^|[.,:] )(please )?(describe|list|name|assess|summari[sz]e|give|explain|identify|rate|grade|state|evaluate|provide|outline|tell)\b/i;
+
 function faultOf(pair: Pair, { key, plain }: Order): string | undefined {
   const text = `${pair.question} ${pair.reference}`;
   const mention = SEES_OUR_NOTES.exec(text)?.[0];
   if (mention && !plain?.reference.includes(mention)) return "It mentions what the model in training cannot see.";
+  if (!ASKS.test(pair.question)) return "The question asks nothing.";
   if (givesAway(pair, key)) return "The question gives its answer away.";
   if (key && !statesLabel(pair.reference, key)) return "The answer does not state what the plain version does.";
   return undefined;

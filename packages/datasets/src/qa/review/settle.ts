@@ -76,7 +76,11 @@ const isCurrent = ({ pair }: Review, { label }: Question): boolean =>
 const rejects = ({ verdict, pair }: Review, question: Question): boolean =>
   verdict === "reject" && (question.provenance?.writer !== "llm" || textOf(pair) === textOf(question));
 
-const unverified = (question: Question): Question => ({ ...question, verified: undefined });
+const unverified = (question: Question): Question => ({
+  ...question,
+  verified: undefined,
+  provenance: question.provenance && { ...question.provenance, reviewers: undefined },
+});
 
 /** Applies reviews. A version that was accepted or corrected is kept, however the pair has been worded since. */
 export function settle(
@@ -103,7 +107,7 @@ export function settle(
       disputed.push(question.id);
       settled.kept.push(unverified(question));
     } else if (judged.some((review) => rejects(review, question))) settled.rejected.push(unverified(question));
-    else settled.kept.push(judged.length > 0 ? unverified(question) : question);
+    else settled.kept.push(judged.length > 0 || question.provenance?.reviewers ? unverified(question) : question);
   }
   const warnings = [
     used < reviews.length &&

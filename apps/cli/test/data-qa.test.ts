@@ -1,0 +1,26 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { encodeImage } from "@surgkit/video";
+import { expect, test } from "vitest";
+import { json, scratch } from "./support.js";
+
+test("builds questions from a table of captions, and verifies one through a sheet", { timeout: 60_000 }, async () => {
+  const folder = scratch();
+  const [table, set, sheet] = ["data/captions.csv", "set", "sheet.csv"].map((name) => join(folder, name));
+  const image = encodeImage({ width: 8, height: 8, data: new Uint8Array(192) }, "png");
+  for (const name of ["left", "right"]) {
+    mkdirSync(join(folder, "data", name), { recursive: true });
+    for (const frame of [0, 1]) writeFileSync(join(folder, "data", name, `${frame}.png`), image);
+  }
+  writeFileSync(table, "recording,caption\nleft,The duct is clipped.\nright,The field is dry.\n");
+
+  const built = await json(["data", "build", "qa", "table", table, "--test", "right", "--no-pixels", "--out", set]);
+  expect(built.tasks.find(({ task }) => task === "SSD")).toMatchObject({ train: 1, val: 0, test: 1 });
+  expect(built.tasks.find(({ task }) => task === "CVSA").needs).toMatch(/criteria/);
+
+  expect(await json(["data", "qa", "sample", set, "--part", "test", "--out", sheet])).toEqual({ rows: 1, of: 1 });
+  writeFileSync(sheet, readFileSync(sheet, "utf8").replace(/,,,\n$/, "accept,,,\n"));
+  expect(await json(["data", "qa", "review", set, sheet, "--reviewer", "A"])).toMatchObject({ saved: 1, verified: 1 });
+  const row = JSON.parse(readFileSync(join(set, "test.jsonl"), "utf8"));
+  expect(row).toMatchObject({ reference: "The field is dry.", subset: "hospital", verified: true });
+});
