@@ -1,6 +1,9 @@
 import { createEngine, setup } from "@surgkit/engine-tfjs";
 import { setup as setupKernels } from "@surgkit/temp-kernels";
 import { testParity } from "../../surgtemp/test/parity-suite.js";
+import { testTrainingParity } from "../../surgtemp/test/training-parity-suite.js";
 
 await Promise.all([setup(), setupKernels()]);
-testParity(await createEngine());
+const engine = await createEngine();
+testParity(engine);
+testTrainingParity(engine);

@@ -6,7 +6,7 @@ import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { Decoder } from "../src/model/decoder.js";
 import { fixture, readJson, tinyModel, writeFrames } from "./support.js";
 
-async function compareWithFixture(engine, folder, { file, name, load, size, fps, ask, tolerance }) {
+async function compareWithFixture(engine, folder, { file, name, load, size, fps, frames, ask, tolerance }) {
   const expected = readJson(fixture(`${file}.json`))[name];
   const stored = loadTensor(engine, (await readSafetensors(fixture(`${file}.safetensors`))).get(name));
   const [steps, vocabulary] = stored.shape;
@@ -20,7 +20,9 @@ async function compareWithFixture(engine, folder, { file, name, load, size, fps,
   });
 
   using model = await loadSurgTemp({ engine, cache: false, ...load });
-  const video = await model.encode(writeFrames(folder, expected.numbers, size), { fps });
+  // Merging runs the model too.
+  logits.length = 0;
+  const video = await model.encode(writeFrames(folder, expected.numbers, size), { fps, frames });
   const answer = await model.ask(video, expected.question, ask);
 
   expect(answer.tokens.prompt).toBe(expected.promptTokens);
@@ -60,6 +62,12 @@ export function testParity(engine) {
       expect(answer.frames.flatMap(({ rank }, i) => (rank === null ? [] : i))).toEqual(expected.selected);
       expect(answer.frames.map(({ score }) => score)).toEqual(expected.scores.map((score) => expect.closeTo(score, 5)));
       expect(answer.frames.find(({ rank }) => rank === 1).score).toBeCloseTo(Math.max(...expected.scores), 5);
+    });
+
+    test.each([false, true])("our adapter answers as it does in peft, with merge %s", async (merge) => {
+      const load = { adapter: fixture("adapters/smolvlm-v1"), merge };
+      const ask = { memory: "full", maxTokens: 8 };
+      await expectParity({ ...tiny, file: "adapted", name: "smolvlm-v1", load, ask, frames: 64 });
     });
 
     test.each([22, 30])("three separate checkpoints at %i px", async (imageSize) => {

@@ -1,4 +1,7 @@
 import { testParity } from "./parity-suite.js";
 import { readyEngine } from "./support.js";
+import { testTrainingParity } from "./training-parity-suite.js";
 
-testParity(await readyEngine());
+const engine = await readyEngine();
+testParity(engine);
+testTrainingParity(engine);

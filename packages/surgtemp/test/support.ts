@@ -38,3 +38,31 @@ export function editedModel(folder, name, edit = () => undefined) {
   writeFileSync(join(folder, "config.json"), JSON.stringify(config));
   return folder;
 }
+
+export const TINY_TRAINING = {
+  model: tinyModel("smolvlm"),
+  frames: 4,
+  topK: 2,
+  lora: { rank: 2, alpha: 4 },
+  batchSize: 2,
+  balance: false,
+  grounding: { weight: 0, steps: 0, frames: 4 },
+};
+
+/** Six questions, two at each level, about eight drawn frames in `folder`. */
+export function drawnExamples(folder, operation) {
+  const video = writeFrames(folder, [0, 1, 2, 3, 4, 5, 6, 7]);
+  return ["perception", "assessment", "reasoning"].flatMap((level, i) =>
+    [0, 4].map((from) => ({
+      id: `${operation}/${level}/${from}`,
+      video,
+      operation,
+      level,
+      span: { from, to: from + 4 },
+      question: ["Is the disc there?", "How good is it?", "Why?"][i],
+      reference: from === 0 ? "Yes." : "No.",
+      support: i === 0 ? { subject: "disc", spans: from === 0 ? [{ from: 1, to: 3 }] : [] } : undefined,
+      provenance: { dataset: "drawn", licence: "CC0-1.0" },
+    })),
+  );
+}

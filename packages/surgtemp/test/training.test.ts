@@ -1,0 +1,243 @@
+import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { EXPERIMENTS, loadSurgTemp, planTraining, trainingSettings, trainSurgTemp } from "@surgkit/surgtemp";
+import fc from "fast-check";
+import { describe, expect, test, vi } from "vitest";
+import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { Embedding } from "../../core/src/layers.js";
+import * as memory from "../src/memory.js";
+import { planLessons } from "../src/training/curriculum.js";
+import { drawnExamples, fixture, readJson, readyEngine, TINY_TRAINING, tinyModel } from "./support.js";
+
+const engine = await readyEngine();
+const scratch = scratchFolders();
+const [examples, others] = [drawnExamples(scratch(), "A"), drawnExamples(scratch(), "B")];
+const cache = { directory: scratch() };
+
+const optionsFor = (settings, more) => ({
+  engine,
+  cache,
+  examples,
+  settings: { ...TINY_TRAINING, ...settings },
+  ...more,
+});
+const train = (settings, more) => trainSurgTemp({ folder: scratch(), ...optionsFor(settings, more) });
+const weightsOf = ({ adapter }) =>
+  ["adapter_model", "separators"].map((name) => readFileSync(join(adapter, `${name}.safetensors`)));
+
+describe("settings", () => {
+  test("the paper's preset has section 4.4's values", () => {
+    expect(trainingSettings({ preset: "paper" })).toMatchObject({
+      frames: 64,
+      topK: 10,
+      selectionTemperature: 0.2,
+      lora: { rank: 64, alpha: 16 },
+      warmUp: 0.03,
+      epochs: 1,
+    });
+  });
+
+  test.each([
+    [{ lora: { rnak: 4 } }, "lora.rnak: there is no such setting. The settings there are rank, alpha"],
+    [{ learningRates: { tower: -1 } }, "learningRates.tower: "],
+    [{ preset: "large" }, "preset: "],
+  ])("an error names the key of %j", (settings, message) => {
+    expect(() => trainingSettings(settings)).toThrow(message);
+  });
+});
+
+describe("the curriculum", () => {
+  const LEVELS = ["perception", "assessment", "reasoning"];
+  const defaults = { curriculum: true, replay: 0.2, balance: false, epochs: 1, maxSamples: null, seed: 0 };
+  const made = (sizes) => LEVELS.flatMap((level, i) => Array.from({ length: sizes[i] }, (_, id) => ({ id, level })));
+  const count = (lesson, level) => new Set(lesson.examples.filter((example) => example.level === level)).size;
+  const sizes = fc.tuple(...LEVELS.map(() => fc.integer({ min: 1, max: 60 })));
+
+  test("a stage has all of its own level, a share of each earlier one, and nothing of a later one", () => {
+    const share = fc.constantFrom(0, 0.1, 0.5, 1);
+    fc.assert(
+      fc.property(sizes, fc.tuple(share, share), fc.nat(), (sizes, replay, seed) => {
+        const lessons = planLessons(made(sizes), { ...defaults, replay, seed });
+        expect(lessons.map((lesson) => LEVELS.map((level) => count(lesson, level)))).toEqual([
+          [sizes[0], 0, 0],
+          [Math.round(replay[0] * sizes[0]), sizes[1], 0],
+          [Math.round(replay[1] * sizes[0]), Math.round(replay[0] * sizes[1]), sizes[2]],
+        ]);
+      }),
+    );
+  });
+
+  test("a cap thins every stage, and empties none", () => {
+    fc.assert(
+      fc.property(sizes, fc.integer({ min: 3, max: 100 }), (sizes, maxSamples) => {
+        const lengths = planLessons(made(sizes), { ...defaults, maxSamples }).map(({ examples }) => examples.length);
+        expect(lengths.reduce((a, b) => a + b)).toBeLessThanOrEqual(maxSamples);
+        expect(lengths.filter((length) => length > 0)).toHaveLength(3);
+      }),
+    );
+  });
+
+  test("balance draws a rare value as often as a common one", () => {
+    const skewed = made([100, 0, 0]).map((one) => ({ ...one, label: { finding: "f", values: [`${one.id < 10}`] } }));
+    const [{ examples }] = planLessons(skewed, { ...defaults, balance: true });
+    expect([examples.length, examples.filter(({ id }) => id < 10).length]).toEqual([100, 50]);
+  });
+});
+
+describe("a run", () => {
+  test("learns its answers, and the adapter answers with the settings that it was trained with", async () => {
+    const rates = { languageModel: 0.01, projector: 0.01 };
+    const settings = { curriculum: false, epochs: 100, lora: { rank: 8, alpha: 16 }, learningRates: rates };
+    const { adapter, report } = await train(settings, { examples: examples.slice(0, 2) });
+    using model = await loadSurgTemp({ engine, adapter, cache });
+    for (const { video, span, question, reference } of examples.slice(0, 2)) {
+      const answer = await model.ask(await model.encode(video, span), question);
+      expect(answer).toMatchObject({ answer: reference, stopReason: "end", settings: { topK: 2, select: "top" } });
+      expect(answer.notices[0]).toContain("tuned on 1 operation");
+    }
+    expect(readFileSync(report, "utf8")).toContain("Answer loss");
+  });
+
+  test("TEMP reads the question alone, and has noise in training but not in validation", async () => {
+    using build = vi.spyOn(memory, "buildMemory");
+    using embed = vi.spyOn(Embedding.prototype, "forward");
+    const guides = async (reference) => {
+      embed.mockClear();
+      build.mockClear();
+      await train({}, { examples: [{ ...examples[0], reference }], validationExamples: others.slice(0, 1) });
+      const first = embed.mock.invocationCallOrder.findIndex((order) => order > build.mock.invocationCallOrder[0]);
+      return embed.mock.calls[first][0];
+    };
+    expect(await guides("Yes.")).toEqual(await guides("Certainly not."));
+    expect(build.mock.calls.map(([, , , , { noise }]) => noise?.temperature)).toEqual([0.2, undefined]);
+  });
+
+  test("grounding teaches the scores to rank the supporting frames first", async () => {
+    const grounding = { steps: 40, learningRate: 0.02, frames: 8 };
+    const aucAfter = async (spans) => {
+      const taught = [{ ...examples[0], span: undefined, support: { subject: "disc", spans } }];
+      const more = { examples: taught, validationExamples: taught, allowSeen: true };
+      return (await train({ frames: 8, grounding }, more)).curves.validation[0].metrics.selectionAuc;
+    };
+    expect([await aucAfter([{ from: 0, to: 4 }]), await aucAfter([{ from: 4, to: 8 }])]).toEqual([1, 1]);
+  });
+
+  test.each([0, 1e-3])(
+    "stopped after any step, it resumes to the same weights, with the tower at %d",
+    async (tower) => {
+      const settings = { learningRates: { tower }, grounding: { weight: 1, steps: 2, frames: 4 }, checkpointing: true };
+      const unbroken = await train(settings);
+      const folder = scratch();
+      for (let done = 1; done < unbroken.curves.steps.length; done++) {
+        const controller = new AbortController();
+        const onProgress = (at) => at.stage.startsWith("Training") && at.done === done && controller.abort();
+        await expect(train(settings, { folder, onProgress, signal: controller.signal })).rejects.toThrow("aborted");
+        expect(readFileSync(join(folder, "report.html"), "utf8")).toContain(`checkpoint of step ${done} of`);
+      }
+      expect(weightsOf(await train(settings, { folder }))).toEqual(weightsOf(unbroken));
+      await expect(train({ ...settings, seed: 1 }, { folder })).rejects.toThrow("seed was 0, and is now 1");
+    },
+  );
+
+  test("cached features train to the same weights as computed ones", async () => {
+    expect(weightsOf(await train({}))).toEqual(weightsOf(await train({}, { cache: false })));
+  });
+
+  test("holds as many tensors at every step, and none afterwards", async () => {
+    const [before, counts] = [engine.memory().tensors, []];
+    const onProgress = ({ stage }) => stage.startsWith("Training") && counts.push(engine.memory().tensors);
+    await train({ curriculum: false, epochs: 20, grounding: { weight: 1, steps: 0, frames: 4 } }, { onProgress });
+    expect(Math.max(...counts.slice(30))).toBeLessThanOrEqual(Math.max(...counts.slice(0, 10)) + 2);
+    expect(engine.memory().tensors).toBe(before);
+  });
+
+  test("each of the paper's ablations and its baseline trains to other weights, and keeps its settings", async () => {
+    const runs = Object.entries({ ...EXPERIMENTS.ablations, ...EXPERIMENTS.baseline });
+    const seen = new Set();
+    for (const [name, changes] of runs) {
+      const result = await train(trainingSettings(TINY_TRAINING, changes));
+      seen.add(Buffer.concat(weightsOf(result)).toString("base64"));
+      using model = await loadSurgTemp({ engine, adapter: result.adapter, cache });
+      const { frames, settings } = model.answerer();
+      expect([frames, settings.memory]).toEqual([name === "baseline" ? 64 : 4, changes.memory ?? "temp"]);
+    }
+    expect(seen.size).toBe(runs.length);
+  });
+});
+
+describe("before any step", () => {
+  test("operations that were trained on, here or by the first adapter, are refused for validation", async () => {
+    await expect(planTraining(optionsFor({}, { validationExamples: examples }))).rejects.toMatchObject({
+      code: "DATA_LEAK",
+    });
+    const onward = { startFrom: fixture("adapters/smolvlm-v1") };
+    await expect(train(onward, { examples: others, validationExamples: examples })).rejects.toThrow("trained on A");
+    const { adapter } = await train(onward, { examples: others });
+    expect(readJson(join(adapter, "surgkit.json")).operations.trained).toEqual(["A", "B"]);
+  });
+
+  test("an example that is too long is named, and left out only on request", async () => {
+    const more = { examples: [...examples, { ...examples[0], id: "long", reference: "word ".repeat(1000) }] };
+    await expect(planTraining(optionsFor({}, more))).rejects.toThrow(/1 of 7 examples have over 2048 tokens.*"long"/);
+    expect((await planTraining(optionsFor({ tooLong: "skip" }, more))).skipped).toEqual(["long"]);
+  });
+
+  test.each([
+    [{ reference: " " }, "Its answer is empty"],
+    [{ span: { from: 50, to: 60 } }, "50"],
+    [{ video: "absent.mp4" }, "absent.mp4"],
+  ])("a row with %j is named", async (change, message) => {
+    const failure = planTraining(optionsFor({}, { examples: [{ ...examples[0], id: "bad", ...change }] }));
+    await expect(failure).rejects.toThrow(new RegExp(`Example "bad": .*${message}`));
+  });
+
+  test("a run that would not fit is refused, and writes nothing", async () => {
+    using spy = vi.spyOn(engine, "memory");
+    spy.mockReturnValue({ ...engine.memory(), availableBytes: 1e6 });
+    const folder = join(scratch(), "run");
+    await expect(train({}, { folder })).rejects.toMatchObject({ code: "OUT_OF_MEMORY" });
+    expect(existsSync(folder)).toBe(false);
+  });
+});
+
+describe("adapters", () => {
+  const model = tinyModel("smolvlm");
+  function edited(name, file, change) {
+    const folder = scratch();
+    cpSync(fixture(`adapters/${name}`), folder, { recursive: true });
+    if (change) writeFileSync(join(folder, file), JSON.stringify({ ...readJson(join(folder, file)), ...change }));
+    else rmSync(join(folder, file));
+    return folder;
+  }
+
+  test("today's are written as the sample that peft has loaded", async () => {
+    const { adapter } = await train({ learningRates: { tower: 0.02 } });
+    const configOf = (folder) => ({ ...readJson(join(folder, "adapter_config.json")), base_model_name_or_path: "" });
+    expect(configOf(adapter)).toEqual(configOf(fixture("adapters/smolvlm-v1")));
+    expect(readFileSync(join(adapter, "README.md"), "utf8")).toContain("| drawn | CC0-1.0 | 6 |");
+  });
+
+  test("merging reports a drift, which is far larger in bfloat16", async () => {
+    const load = { adapter: fixture("adapters/smolvlm-v1"), merge: true };
+    using exact = await loadSurgTemp({ engine, ...load });
+    using rounded = await loadSurgTemp({ engine: await readyEngine("bfloat16"), ...load });
+    expect(exact.adapter.drift.logits).toBeLessThan(1e-4);
+    expect(rounded.adapter.drift.weights).toBeGreaterThan(1000 * exact.adapter.drift.weights);
+  });
+
+  test("a base of the same shapes but other weights is refused", async () => {
+    const { base } = readJson(fixture("adapters/smolvlm-v1/surgkit.json"));
+    const [name] = Object.keys(base.signature);
+    const adapter = edited("smolvlm-v1", "surgkit.json", { base: { ...base, signature: { [name]: [1, 2, 3, 4] } } });
+    await expect(loadSurgTemp({ engine, model, adapter })).rejects.toThrow(`is not that model: ${name} differs`);
+  });
+
+  test.each([
+    ["llava-hf-peft", "adapter_config.json", {}, "no place in"],
+    ["smolvlm-peft", "adapter_config.json", { use_dora: true }, "not supported"],
+    ["smolvlm-v1", "surgkit.json", { version: 2 }, "newer Surgkit"],
+    ["smolvlm-v1", "surgkit.json", undefined, "has lost its surgkit.json"],
+  ])("%s with %s as %j is refused", async (name, file, change, message) => {
+    await expect(loadSurgTemp({ engine, model, adapter: edited(name, file, change) })).rejects.toThrow(message);
+  });
+});
