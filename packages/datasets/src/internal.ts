@@ -1,4 +1,6 @@
 // Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { WORDS as LOOK_WORDS } from "./audit/look.js";
+export { findNear } from "./audit/near-looks.js";
 export { inParallel } from "./clips/parallel.js";
 export { findingSchema } from "./codebook.js";
 export * from "./files/bad-data.js";
