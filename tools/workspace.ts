@@ -2,6 +2,9 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export const ROOT = join(import.meta.dirname, "..");
+export const CLI = join(ROOT, "apps/cli/bin/surgkit.js");
+/** Real operations, which may not be redistributed. */
+export const REAL_DATA = process.env.SURGKIT_TEST_DATA ?? join(ROOT, "..", "shared", "data");
 
 export interface PackageJson {
   name: string;

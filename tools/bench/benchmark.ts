@@ -16,3 +16,12 @@ export interface BenchResult {
 
 /** Sets up whatever it needs. Only the result goes to standard output. */
 export type Benchmark = () => Promise<BenchResult>;
+
+/** Several jobs' results as one, with each job's name before those of its cases. */
+export function joinResults(jobs: Record<string, BenchResult>): BenchResult {
+  const rows = <Row extends { name: string }>(pick: (result: BenchResult) => Row[]): Row[] =>
+    Object.entries(jobs).flatMap(([job, result]) =>
+      pick(result).map((row) => ({ ...row, name: `${job} ${row.name}`.trim() })),
+    );
+  return { cases: rows(({ cases }) => cases), skipped: rows(({ skipped }) => skipped) };
+}

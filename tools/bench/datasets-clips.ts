@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import { SurgkitError } from "@surgkit/base";
 import { buildClips, openDataset, readClips, type Loader } from "@surgkit/datasets";
 import type { BenchResult } from "./benchmark.js";
-import { median } from "./measure.js";
+import { median, seconds } from "./measure.js";
 
 const [RECORDINGS, SECONDS, FPS, CLIP_SECONDS] = [2, 90, 25, 10];
 const RUNS = 3;
@@ -69,12 +69,6 @@ async function checkWhole(out: string): Promise<void> {
   throw new SurgkitError("BAD_DATA", `The build has ${frames} frames, so it is not the same job as ffmpeg's.`);
 }
 
-async function seconds(work: () => Promise<void>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return (performance.now() - start) / 1000;
-}
-
 export async function benchClips(): Promise<BenchResult> {
   const folder = await mkdtemp(join(tmpdir(), "surgkit-bench-"));
   try {
@@ -89,7 +83,7 @@ export async function benchClips(): Promise<BenchResult> {
       await checkWhole(out);
     }
     const figures = { ours: median(times.ours), peer: median(times.peer) };
-    return { cases: [{ name: "clips time", ...figures, unit: "s", target: 1 / MOST_RATIO }], skipped: [] };
+    return { cases: [{ name: "time", ...figures, unit: "s", target: 1 / MOST_RATIO }], skipped: [] };
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

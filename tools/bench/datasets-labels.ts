@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { ROOT } from "../workspace.js";
+import { CLI } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
 import { compareProcesses, measureProcess } from "./process.js";
 import { showProgress } from "./progress.js";
@@ -24,20 +24,10 @@ export async function benchLabels(): Promise<BenchResult> {
     for (let video = 1; video <= OPERATIONS; video++) {
       await writeFile(join(folder, `video${video}-phase.txt`), `Frame\tPhase\n${rows.join("")}`);
     }
-    const run = await measureProcess([
-      process.execPath,
-      join(ROOT, "apps/cli/bin/surgkit.js"),
-      "data",
-      "inspect",
-      "cholec80",
-      folder,
-      "--json",
-    ]);
+    const run = await measureProcess([process.execPath, CLI, "data", "inspect", "cholec80", folder, "--json"]);
     const { records } = JSON.parse(run.stdout) as { records: number };
     if (records !== OPERATIONS * FRAMES) throw new SurgkitError("BAD_DATA", `Only ${records} rows were loaded.`);
-    const { cases, skipped } = compareProcesses(run, LIMITS, { time: 1, memory: 1 });
-    const named = <T extends { name: string }>(row: T): T => ({ ...row, name: `load ${row.name}` });
-    return { cases: cases.map(named), skipped: skipped.map(named) };
+    return compareProcesses(run, LIMITS, { time: 1, memory: 1 });
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { ROOT } from "../workspace.js";
+import { CLI, REAL_DATA, ROOT } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
 import { measureProcess, type ProcessRun } from "./process.js";
 import { showProgress } from "./progress.js";
@@ -16,9 +16,8 @@ export const JOB = {
 
 const CLIP = "clips/cholec80-video43-32s.mp4";
 
-/** Cholec80 may not be redistributed, so the clip comes from the folder of real test data. */
 export function findClip(): string | undefined {
-  const path = join(process.env.SURGKIT_TEST_DATA ?? join(ROOT, "..", "shared", "data"), CLIP);
+  const path = join(REAL_DATA, CLIP);
   return existsSync(path) ? path : undefined;
 }
 
@@ -41,11 +40,7 @@ export async function firstAnswer(clip: string, flags: readonly string[]): Promi
   ];
   showProgress({ stage: `Timing surgkit ask ${flags.join(" ")}` });
   await measureProcess([join(ROOT, "surgkit"), ...ask(1, 1)]);
-  const run = await measureProcess([
-    process.execPath,
-    join(ROOT, "apps/cli/bin/surgkit.js"),
-    ...ask(JOB.frames, JOB.tokens),
-  ]);
+  const run = await measureProcess([process.execPath, CLI, ...ask(JOB.frames, JOB.tokens)]);
   const { answer, tokens } = JSON.parse(run.stdout) as { answer: string; tokens: { answer: number } };
   checkLength("surgkit", tokens.answer);
   return { ...run, answer };

@@ -12,6 +12,7 @@ const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   engines: async () => (await import("./engines.js")).benchEngines,
   eval: async () => (await import("./eval.js")).benchEval,
   temp: async () => (await import("./temp.js")).benchTemp,
+  train: async () => (await import("./train.js")).benchTrain,
 };
 
 const command = new Command("npm run bench --")

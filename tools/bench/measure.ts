@@ -12,3 +12,9 @@ export function timeRuns(work: () => unknown, { warmUps, runs }: { warmUps: numb
     return performance.now() - start;
   });
 }
+
+export async function seconds(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
