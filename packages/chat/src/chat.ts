@@ -55,7 +55,7 @@ function correction(turn: Turn, content: string, reason: string): Message[] {
   const demand = turn.jsonSchema ? describeSchema(turn.jsonSchema) : "Reply again.";
   return [
     ...turn.messages,
-    { role: "assistant", content: [...content].slice(0, MAX_ECHO_LENGTH).join("") || "(nothing)" },
+    { role: "assistant", content: Array.from(content).slice(0, MAX_ECHO_LENGTH).join("") || "(nothing)" },
     { role: "user", content: `${reason} ${demand}` },
   ];
 }

@@ -51,6 +51,7 @@ export function bodyOf(model: string, turn: Turn, rejected: ReadonlySet<Field>):
     model,
     messages: (inPrompt ? withInstruction(turn.messages, describeSchema(schema)) : turn.messages).map(wireMessage),
     temperature: rejected.has("temperature") ? undefined : turn.temperature,
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- llama.cpp and vLLM follow it.
     seed: rejected.has("seed") ? undefined : turn.seed,
     [rejected.has("max_tokens") ? "max_completion_tokens" : "max_tokens"]: turn.maxTokens,
     response_format: schema && !inPrompt ? { type: "json_schema", json_schema: { name: "reply", schema } } : undefined,

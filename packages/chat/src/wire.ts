@@ -120,12 +120,16 @@ export class Wire {
       const problem = `Its answer is over the limit of ${MAX_REPLY_BYTES / 1e6} MB.`;
       return { failure: { kind: "request", problem, remedy: "Check the URL, or limit the reply's tokens." } };
     }
-    const { status, headers, error: details } = (error instanceof APIError ? error : {}) as Partial<APIError>;
+    const {
+      status,
+      headers,
+      error: details,
+    } = (error instanceof APIError ? error : {}) as Partial<APIError<number, Headers, { message?: string }>>;
     if (!status || !headers) {
       const { code, message } = cause as NodeJS.ErrnoException;
       return { failure: connectionFailure(this.#address.redactError(code ?? message), this.#hasAnswered) };
     }
-    const complaint = this.#address.redactError((details as { message?: string } | undefined)?.message ?? "");
+    const complaint = this.#address.redactError(details?.message ?? "");
     if (status === 400 || status === 422) {
       // Hosted filters often take surgery for gore. That is a refusal of one request, not a broken endpoint.
       if (/content_filter|content_policy_violation/.test(complaint))

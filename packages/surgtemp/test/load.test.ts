@@ -1,7 +1,8 @@
 import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadTensor, readSafetensors, writeSafetensors } from "@surgkit/core/weights";
-import { loadSurgTemp } from "@surgkit/surgtemp";
+import { trainingBytes } from "@surgkit/core/training";
+import { loadSurgTemp, trainingSettings } from "@surgkit/surgtemp";
 import { expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { promptFor } from "../src/blueprint.js";
@@ -9,6 +10,8 @@ import { describeModel } from "../src/checkpoint/describe.js";
 import { ourName } from "../src/checkpoint/names.js";
 import { Network } from "../src/model/network.js";
 import { resampleGrid } from "../src/model/resample.js";
+import { loraFor } from "../src/training/plan.js";
+import { trainingSize } from "../src/training/size.js";
 import { editedModel, readyEngine, tinyModel, writeFrames } from "./support.js";
 
 const engine = await readyEngine();
@@ -36,6 +39,19 @@ function sevenBillion() {
 function withFreeMemory(availableBytes) {
   return vi.spyOn(engine, "memory").mockReturnValue({ tensors: 0, availableBytes });
 }
+
+test("by the forecast, the paper's base trains on a 24 GB card with that preset, and not with the paper's", async () => {
+  const description = await describeModel(sevenBillion(), {});
+  const bytesWith = (preset) => {
+    const [settings, network] = [trainingSettings({ preset }), new Network(description.network)];
+    network.adapt(loraFor(settings));
+    const work = { samples: [{ length: 3200, frames: Array(64), targets: Array(200) }], rankings: 0 };
+    const card = { device: "cuda:0", dtype: "bfloat16" };
+    return trainingBytes(trainingSize({ ...description, network }, card, settings, work), card.dtype);
+  };
+  expect(bytesWith("24gb")).toBeLessThan(24e9);
+  expect(bytesWith("paper")).toBeGreaterThan(24e9);
+});
 
 test("at the paper's size, the memory is 2,227 tokens", async () => {
   const description = await describeModel(sevenBillion(), {});

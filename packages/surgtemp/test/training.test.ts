@@ -130,7 +130,8 @@ describe("a run", () => {
       const folder = scratch();
       for (let done = 1; done < unbroken.curves.steps.length; done++) {
         const controller = new AbortController();
-        const onProgress = (at) => at.stage.startsWith("Training") && at.done === done && controller.abort();
+        let started = 0;
+        const onProgress = ({ stage }) => stage.startsWith("Training") && ++started === 2 && controller.abort();
         await expect(train(settings, { folder, onProgress, signal: controller.signal })).rejects.toThrow("aborted");
         expect(readFileSync(join(folder, "report.html"), "utf8")).toContain(`checkpoint of step ${done} of`);
       }

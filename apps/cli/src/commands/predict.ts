@@ -85,7 +85,10 @@ export function predictCommand(terminal: Terminal): Command {
 
   return command.action(async (questions: string, flags: PredictFlags) => {
     const result = await run(terminal, questions, flags);
-    if (flags.json) return terminal.printJson(result);
+    if (flags.json) {
+      terminal.printJson(result);
+      return;
+    }
     const { out, count, asked, resumed, record } = result;
     for (const { text, count: times } of record.notices)
       terminal.note(`Note${times < count ? ` (${times} of ${count})` : ""}: ${text}`);

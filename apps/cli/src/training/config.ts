@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { dirname, join, parse as parsePath, resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { fileError, invalidArgument, messageOf } from "@surgkit/base/internal";
-import { EXPERIMENTS, trainingSettings, type TrainingOverrides, type TrainingSettings } from "@surgkit/surgtemp";
+import { EXPERIMENTS, trainingSettings, type TrainingSettings } from "@surgkit/surgtemp";
 import { parseDocument, type Document } from "yaml";
 import { z } from "zod";
 
@@ -81,7 +81,7 @@ export async function readConfig(file: string, changes: readonly string[]): Prom
 
   const settingsOf = (where: string, own: object): TrainingSettings => {
     try {
-      const { model, startFrom, ...settings } = trainingSettings(shared as TrainingOverrides, own);
+      const { model, startFrom, ...settings } = trainingSettings(shared, own);
       const located =
         model === null || typeof model === "string"
           ? model && folderOrHub(model)

@@ -9,7 +9,8 @@ export interface PlannedStep {
   batches: BatchPosition[];
   /** The share of the peak rates. */
   rate: number;
-  startsSchedule: boolean;
+  /** Its place among the steps from one restart to the next. */
+  schedule: { done: number; total: number };
   endsStage: boolean;
 }
 
@@ -51,8 +52,9 @@ export function* planSteps(
         step,
         sample,
       }));
-      const rate = scheduled(step - scheduleStart, scheduleSteps, settings);
-      yield { step, stage, batches, rate, startsSchedule: step === scheduleStart, endsStage: step === end - 1 };
+      const schedule = { done: step - scheduleStart, total: scheduleSteps };
+      const rate = scheduled(schedule.done, schedule.total, settings);
+      yield { step, stage, batches, rate, schedule, endsStage: step === end - 1 };
     }
     first = end;
   }

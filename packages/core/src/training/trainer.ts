@@ -38,7 +38,7 @@ export class Trainer<Batch> {
     const batches = prefetched(positions, (at, signal) => job.batch(at, { signal }), job.prefetch ?? 1, signal);
     try {
       for (const planned of steps()) {
-        this.#showProgress(planned.stage);
+        this.#showProgress(planned);
         const point = await this.#step(planned, batches).catch(async (error: unknown) => {
           // The weights only move at a step's very end, so these are still those of the step before.
           if (signal?.aborted) await this.#save();
@@ -86,7 +86,7 @@ export class Trainer<Batch> {
     const gradientNorm = sum.norm();
     this.#requireFinite("gradient", gradientNorm, step + 1);
 
-    if (planned.startsSchedule) optimizer.forgetMoments();
+    if (planned.schedule.done === 0) optimizer.forgetMoments();
     const clip = (job.optimizer?.clipNorm ?? Infinity) / (gradientNorm + 1e-6);
     trained.forEach(({ name, peak, group }, i) => {
       using gradient = sum.gradients[i]!;
@@ -130,19 +130,19 @@ export class Trainer<Batch> {
     this.#saved = { step: this.record.step, at: performance.now() };
   }
 
-  #showProgress(stage: number): void {
-    const { step, totalSteps, curves } = this.record;
+  /** Counts up to the next restart, since the steps after one may have quite another pace. */
+  #showProgress({ stage, schedule }: PlannedStep): void {
+    const { curves } = this.record;
     const recent = curves.steps.slice(-RECENT_STEPS).filter((point) => point.stage === stage);
     const mean = (key: "loss" | "seconds"): number =>
       recent.reduce((sum, point) => sum + point[key], 0) / recent.length;
     this.job.onProgress?.({
       stage: `Training (${curves.stages[stage]!.name})`,
-      done: step,
-      total: totalSteps,
+      ...schedule,
       unit: "steps",
       ...(recent.length > 0 && {
         detail: `loss ${mean("loss").toPrecision(3)}`,
-        secondsLeft: mean("seconds") * (totalSteps - step),
+        secondsLeft: mean("seconds") * (schedule.total - schedule.done),
       }),
     });
   }

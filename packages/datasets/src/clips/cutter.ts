@@ -174,8 +174,8 @@ export class Cutter {
           this.written++;
         }
       } catch (error) {
-        if (group.length === 1 || !skipUnreadable || !isUnreadable(error)) return skipOrThrow(error, this.context);
-        for (const take of group) await attempt([take]);
+        if (group.length === 1 || !skipUnreadable || !isUnreadable(error)) skipOrThrow(error, this.context);
+        else for (const take of group) await attempt([take]);
       }
     };
     await attempt(pending);

@@ -29,7 +29,9 @@ function dropUnfinishedLine(descriptor: number): void {
   for (let end = fstatSync(descriptor).size; end > 0; end -= page.length) {
     const start = Math.max(0, end - page.length);
     const newline = page.subarray(0, readSync(descriptor, page, 0, end - start, start)).lastIndexOf("\n");
-    if (newline >= 0 || start === 0) return ftruncateSync(descriptor, start + newline + 1);
+    if (newline < 0 && start > 0) continue;
+    ftruncateSync(descriptor, start + newline + 1);
+    return;
   }
 }
 

@@ -18,7 +18,7 @@ function parse(text: string, origin: Origin): unknown {
   } catch (cause) {
     throw badData(
       origin,
-      `This is not valid JSON (${messageOf(cause)}).`,
+      `This is not valid JSON (${messageOf(cause).replace(/\s+/g, " ")}).`,
       "Correct it, or copy the file again.",
       cause,
     );

@@ -30,8 +30,11 @@ export const spellingsOf = ({ scale, synonyms = {} }: Finding): [key: string, va
   ),
 ];
 
-/** What two spellings of a patient, surgeon or recording share. Spreadsheets drop the zeros that lead a number. */
-export const idKey = (text: string): string => valueKey(text.replaceAll("\\", "/")).replace(/^0+(?=\d+$)/, "");
+/** What two spellings of a patient, surgeon or recording share. Spreadsheets group a number's digits and drop its leading zeros. */
+export const idKey = (text: string): string =>
+  valueKey(text.normalize("NFKC").replaceAll("\\", "/"))
+    .replace(/^\d{1,3}([ ,.'’]\d{3})+$/, (grouped) => grouped.replace(/\D/g, ""))
+    .replace(/^0+(?=\d+$)/, "");
 
 /** Whether a cell says that there is no value, in words. */
 export const saysUnknown = (text: string): boolean =>

@@ -106,19 +106,29 @@ async function write(plan: Plan, settings: Settings, replies: Replies): Promise<
     })),
   );
   if (questions.length === 0)
-    throw invalidArgument("These labels support none of the tasks and templates that were named. Name others.");
+    throw invalidArgument(
+      "These labels support none of the tasks, templates and segments that were named. Name others.",
+    );
   const settled = settle(questions, reviews, findings);
   await writeCodebook(folder.codebookFile(out), { findings });
   await folder.writeSet(out, settled);
   await folder.sweepRecordings(out, sources);
 
   const licences = Object.fromEntries(sources.map(({ dataset }) => [dataset.name, dataset.licence]));
-  const made = { seed, window: window === Infinity ? "all" : window, stride, templates, model: chat?.model, licences };
+  const made = {
+    seed,
+    window: window === Infinity ? "all" : window,
+    stride,
+    templates,
+    segments: settings.segments,
+    model: chat?.model,
+    licences,
+  };
   await writeJson(folder.aboutFile(out), { ...STAMP, ...made });
   const counts = countSides(settled.kept);
   if (counts.test.questions === 0) warnings.push("The set has no test questions.");
-  // With templates named, a task may be empty although the labels support it.
-  const listed = countTasks(settled.kept, tasks).filter(({ needs }) => !needs || !templates);
+  // With templates or segments named, a task may be empty although the labels support it.
+  const listed = countTasks(settled.kept, tasks).filter(({ needs }) => !needs || !(templates ?? settings.segments));
   return { sides: counts, tasks: listed, licences, warnings: [...new Set([...warnings, ...settled.warnings])] };
 }
 
@@ -139,6 +149,8 @@ export async function buildQuestionSet(
     throw invalidArgument(["These datasets support no question.", remedy, ...survey.warnings].join(" "));
   }
   const sides = chooseSides(survey.segments, settings, survey.warnings);
-  const segments = survey.segments.filter(({ source }) => sides.has(source.operation));
+  const segments = survey.segments.filter(
+    ({ source, kind }) => sides.has(source.operation) && (settings.segments?.includes(kind) ?? true),
+  );
   return withReplies(settings.out, settings, (replies) => write({ ...survey, segments, sides }, settings, replies));
 }

@@ -2,6 +2,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Codebook } from "../codebook.js";
+import { SEGMENT_KINDS } from "./segment.js";
 import type { SideOptions } from "./sides.js";
 import { TASKS, TEMPLATES, type Task } from "./tasks.js";
 
@@ -14,6 +15,8 @@ export interface QuestionSetOptions extends TaskOptions, SideOptions {
   tasks?: readonly string[];
   /** Write only from these templates, such as `presence`. */
   templates?: readonly string[];
+  /** Ask only about these kinds of segment, such as `window`. */
+  segments?: readonly string[];
   /** Labelled frames in each window. The default is 32, well over the 10 that SurgTEMP selects. `Infinity` takes them all. */
   window?: number;
   /** Labelled frames from the start of one window to the next. The default is half a window. */
@@ -41,6 +44,7 @@ export function settingsOf(options: QuestionSetOptions): Settings {
   checkInteger("stride", stride, 1);
   for (const task of spelt ?? []) checkChoice("A task", task, known);
   for (const template of templates) checkChoice("A template", template, TEMPLATES);
+  for (const kind of options.segments ?? []) checkChoice("A segment", kind, SEGMENT_KINDS);
   if (split && (test ?? val))
     throw invalidArgument("A split has its own sides. Give it, or name operations, but not both.");
   if (options.sendKeyframes && !options.chat)

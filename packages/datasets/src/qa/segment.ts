@@ -26,10 +26,12 @@ export interface Brief {
   keyframe?: DataRecord;
 }
 
+export const SEGMENT_KINDS = ["action", "window", "phase", "keyframe", "assessment", "caption"] as const;
+
 /** A stretch of footage and what is asked about it. */
 export interface Segment {
   source: Source;
-  kind: "action" | "window" | "phase" | "keyframe" | "assessment" | "caption";
+  kind: (typeof SEGMENT_KINDS)[number];
   /** The whole footage, if absent. */
   span?: Span;
   drafts: Draft[];

@@ -44,7 +44,7 @@ class Side {
     return cost;
   }
 
-  apply({ shares, size }: Omit<Item, "side">, sign: 1 | -1): void {
+  tally({ shares, size }: Omit<Item, "side">, sign: 1 | -1): void {
     this.size += sign * size;
     for (const { id, share } of shares) {
       this.#shares[id]! += sign * share;
@@ -88,7 +88,7 @@ function place(items: readonly Omit<Item, "side">[], sides: readonly Side[]): It
       .map((side) => ({ side, cost: side.costOf(item, 1) }))
       .sort((a, b) => a.cost - b.cost);
     const side = fit?.side ?? open.toSorted((a, b) => b.room - a.room)[0]!;
-    side.apply(item, 1);
+    side.tally(item, 1);
     return { ...item, side };
   });
 }
@@ -96,8 +96,8 @@ function place(items: readonly Omit<Item, "side">[], sides: readonly Side[]): It
 /** Returns the change in cost. */
 function move(item: Item, to: Side): number {
   const cost = item.side.costOf(item, -1) + to.costOf(item, 1);
-  item.side.apply(item, -1);
-  to.apply(item, 1);
+  item.side.tally(item, -1);
+  to.tally(item, 1);
   item.side = to;
   return cost;
 }

@@ -102,6 +102,14 @@ test("a column that nothing maps is reported, and a misspelt key or a second pat
   await expect(loadTable(rows, { columns: { patient: "MRN" } })).rejects.toThrow("not the one on line 2");
 });
 
+test("a patient's number is the same however its digits are written", async () => {
+  const rows = ["1043", "01043", "1 043", "1.043", '"1,043"', "１０４３"].map(
+    (id, i) => `Case 1,Words ${i}.,${i},${i + 1},${id}`,
+  );
+  const { records } = await loadTable(["video,caption,from,to,patient", ...rows]);
+  expect(records.map(({ patient }) => patient)).toEqual(rows.map(() => "hospital/1043"));
+});
+
 test("a folder for each class gives operations from subfolders, names, and patients.csv", async () => {
   const { records, warnings } = await load(
     "folder",

@@ -49,7 +49,7 @@ test.each(["csv", "xlsx"])(
       { Verdict: "reject", Comment: "=1+1" },
     ];
     const sheet = await filled(questions, entries, { extension });
-    for (const _ of range(2)) {
+    for (let time = 0; time < 2; time++) {
       expect(await qa.importReviewSheet(out, sheet, { reviewer: "Dr A" })).toEqual({ saved: 3, blank: 3 });
       expect(await qa.applyReviews(out)).toEqual({ verified: 2, rejected: 1, golden: 0, warnings: [] });
     }

@@ -90,6 +90,15 @@ test("asks about order, and about seconds only where no frame is missing", async
   ]);
 });
 
+test("a build can be narrowed to one kind of segment", async () => {
+  const options = { window: 3, stride: 1, templates: ["instruments"], segments: ["window"] };
+  expect(spans((await built("h h g g", options)).questions)).toEqual([
+    [0, 3],
+    [1, 4],
+  ]);
+  await expect(built("h g", { segments: ["windows"] })).rejects.toThrow("A segment");
+});
+
 test("a phase's length is asked on a video that also has its neighbours", async () => {
   const phaseAt = (frame) => (frame < 2 ? "Preparation" : frame < 7 ? "ClippingCutting" : "gallbladder-packaging");
   const { questions } = await built("g g g g g g g g g", {}, phaseAt);

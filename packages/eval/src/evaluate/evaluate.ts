@@ -1,6 +1,6 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Predictions } from "../predictions/read.js";
-import type { AnswerRow, ClassificationRow } from "../predictions/row.js";
+import type { ClassificationRow } from "../predictions/row.js";
 import { withDefaults } from "../statistics/bootstrap.js";
 import { scoreAnswerRuns, type AnswerOptions } from "./answers/score-answers.js";
 import type { AnswerEvaluation } from "./answers/types.js";
@@ -29,7 +29,7 @@ async function evaluateAs(
   const [unused] = Object.entries(foreign).find(([, value]) => value !== undefined) ?? [];
   if (unused) throw invalidArgument(`${name} holds ${kind}, to which "${unused}" does not apply. Leave it out.`);
   return kind === "answers"
-    ? scoreAnswerRuns(runs as LoadedRun<AnswerRow>[], options, warnings)
+    ? scoreAnswerRuns(runs, options, warnings)
     : scoreClassificationRuns(runs as LoadedRun<ClassificationRow>[], options, warnings);
 }
 

@@ -202,7 +202,9 @@ function judgeSection({ runs, agreement }: AnswerEvaluation): Section {
 
 function shorten(text: string): string {
   if (!text.trim()) return "(empty)";
-  return text.length > LONGEST_QUOTATION ? `${[...text.slice(0, LONGEST_QUOTATION)].slice(0, -1).join("")}…` : text;
+  return text.length > LONGEST_QUOTATION
+    ? `${Array.from(text.slice(0, LONGEST_QUOTATION)).slice(0, -1).join("")}…`
+    : text;
 }
 
 /** A bare "No" can be right, and share almost no word with its reference. */

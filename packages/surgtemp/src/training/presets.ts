@@ -81,9 +81,9 @@ export const EXPERIMENTS: Readonly<
     baseline: { memory: "full", frames: 10, answerFrames: 64, curriculum: false, grounding: { weight: 0, steps: 0 } },
   },
   /** Figure 8a. */
-  frames: sweep("frames", [16, 32, 48, 64, 80, 96], (frames) => ({ frames })),
+  frames: sweep("frames", [16, 32, 64, 80, 96], (frames) => ({ frames })),
   /** Figure 8b. */
-  temperature: sweep("temperature", [0.01, 0.05, 0.1, 0.2, 0.5, 1], (selectionTemperature) => ({
+  temperature: sweep("temperature", [0.05, 0.1, 0.2, 0.5], (selectionTemperature) => ({
     selectionTemperature,
   })),
 };

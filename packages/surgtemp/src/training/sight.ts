@@ -9,8 +9,8 @@ import { groupBy } from "./curriculum.js";
 import type { Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
 
-/** How many frames pass through a tower that is being trained at once. A GPU needs several to be kept busy. */
-export const framesAtOnce = ({ device }: Engine): number => (device === "cpu" ? 1 : 4);
+/** How many frames pass through a tower that is being trained at once. Two keep a GPU busy; four would overfill the `24gb` preset. */
+export const framesAtOnce = ({ device }: Engine): number => (device === "cpu" ? 1 : 2);
 
 export const trainsTower = ({ learningRates, memory }: TrainingSettings): boolean =>
   learningRates.tower > 0 && memory !== "none";

@@ -11,6 +11,7 @@ interface Flags extends SplitFlags, EndpointFlags {
   val?: string[];
   tasks?: string[];
   templates?: string[];
+  segments?: string[];
   window?: number;
   stride?: number;
   seed?: number;
@@ -75,6 +76,7 @@ export function buildQaCommand(terminal: Terminal): Command {
   addSplitOptions(command)
     .option("--tasks <names>", "write only these, such as TP,CVSA,order", names)
     .option("--templates <names>", "write only from these, such as presence,instruments", names)
+    .option("--segments <kinds>", "ask only about these, such as window,phase", names)
     .option("--window <frames>", 'labelled frames in each window, or "all" (default: 32)', windowSize)
     .option("--stride <frames>", "from one window to the next (default: half a window)", wholeNumber(1))
     .option("--codebook <file>", "what each finding means, in place of the datasets' own definitions")

@@ -55,7 +55,8 @@ export class Overlaps {
     if (!other || endOf(record) >= endOf(other)) furthest.set(task, record);
     if (!other || endOf(other) <= startOf(record) || other.labels[task]!.join() === record.labels[task]!.join()) return;
     if (startOf(other) !== startOf(record) || endOf(other) !== endOf(record)) {
-      return this.#clashes.add(`lines ${other.origin.line!} and ${record.origin.line!}, for ${quoted(task)},`);
+      this.#clashes.add(`lines ${other.origin.line!} and ${record.origin.line!}, for ${quoted(task)},`);
+      return;
     }
     const remedy = record.span
       ? "Keep one row, with the value that the raters agree on."

@@ -130,7 +130,7 @@ export async function importReviewSheet(
   let blank = 0;
   for await (const row of table.rows) {
     const given = isGolden ? { golden: row.optional(GOLDEN) } : judgementIn(row);
-    if (Object.values(given).every((value) => value === undefined)) blank++;
+    if (Object.values<unknown>(given).every((value) => value === undefined)) blank++;
     else if (reviews.has(row.text("ID"))) throw row.error("ID", "is reviewed twice", "Keep one of its rows.");
     else reviews.set(row.text("ID"), { pair: pairIn(row, versions.get(row.text("ID")) ?? [], isGolden), ...given });
   }
