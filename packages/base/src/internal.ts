@@ -3,6 +3,7 @@ export { addonPath, buildAddon, ensureAddon, findAddon, loadAddon, type AddonSpe
 export { buildOnce } from "./build-once.js";
 export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, systemCode } from "./errors.js";
 export { cacheHome, cachePath, createAtomically, writeAtomically } from "./files.js";
+export { groupBy } from "./group.js";
 export { withLock } from "./lock.js";
 export {
   findProgram,

@@ -76,7 +76,7 @@ test("before set-up, the status and the errors say what is missing", async () =>
   vi.resetModules();
   const fresh = await import("../src/index.js");
   expect(fresh.kernelStatus()).toEqual({ cpu: false, cuda: false });
-  expect(() => fresh.temp(randomInputs([1, 1, 1, 1]), { topK: 1 })).toThrow(/has not been built. Run "surgkit setup"/);
+  expect(() => fresh.temp(randomInputs([1, 1, 1, 1]), { topK: 1 })).toThrow(/has not been built.* Run "surgkit setup"/);
   await expect(fresh.setup({ device: "cuda" })).rejects.toThrow(/without nvcc/);
   await expect(fresh.setup({ device: "tpu" })).rejects.toThrow(/device must be cpu, cuda or cuda:N/);
 });

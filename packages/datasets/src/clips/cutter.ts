@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { groupBy } from "@surgkit/base/internal";
 import { cutClips, type CutResult, type FrameRef, type Recording } from "@surgkit/video";
 import { fingerprintOf } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
@@ -12,7 +13,6 @@ import { inParallel } from "./parallel.js";
 import { isWorthCutting, longestClear, paddingOf, type Piece } from "./pieces.js";
 import { isUnreadable, skipOrThrow, type Reel } from "./reels.js";
 import type { Run } from "./runs.js";
-import { groupBy } from "./samples.js";
 
 /** A piece's clip: its path within the build, and how many frames it lost for being blank or beyond a blank one. */
 interface Cut {

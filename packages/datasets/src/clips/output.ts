@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { writeAtomically } from "@surgkit/base/internal";
+import { groupBy, writeAtomically } from "@surgkit/base/internal";
 import { byCodeUnit, storedPath } from "../files/paths.js";
 import { partSchema, type Dataset, type Part } from "../record.js";
 import { writeSplit } from "../splits/split-file.js";
@@ -10,7 +10,6 @@ import type { Names } from "./names.js";
 import type { Context } from "./options.js";
 import type { ClipClass, Recipe, Sample } from "./recipe.js";
 import type { Reel } from "./reels.js";
-import { groupBy } from "./samples.js";
 import { writeSummary, type ClipBuildSummary } from "./summary.js";
 
 /** The rows of each manifest that has any, by its name. */

@@ -1,16 +1,10 @@
-import { shuffled } from "@surgkit/base/internal";
+import { groupBy, shuffled } from "@surgkit/base/internal";
 import type { Context } from "./options.js";
 import { piecesOf, type Piece } from "./pieces.js";
 import type { ClipClass, Recipe, Sample } from "./recipe.js";
 import type { Reel } from "./reels.js";
 import type { Run } from "./runs.js";
 import type { Sides } from "./sides.js";
-
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
-  return groups;
-}
 
 export const reelOf = ({ piece }: Sample): Reel => piece.run.reel;
 

@@ -1,8 +1,9 @@
+import { groupBy } from "@surgkit/base/internal";
 import { resample } from "./balance.js";
 import { median } from "./pace.js";
 import { LESS_RELEVANT } from "./presets.js";
 import type { Sample } from "./recipe.js";
-import { groupBy, reelOf } from "./samples.js";
+import { reelOf } from "./samples.js";
 
 // The paper names the four stages (section 4), but gives no figure for them except the first and last sizes.
 const LAST_SHARE = 39_807 / 225_250;

@@ -1,4 +1,5 @@
 import { basename, dirname, relative, sep } from "node:path";
+import { groupBy } from "@surgkit/base/internal";
 import { sourceOfPath } from "../audit/names.js";
 import { openDataset } from "../loaders/dataset.js";
 import { isFolder, Layout, VIDEO_EXTENSION } from "../loaders/layout.js";
@@ -7,7 +8,6 @@ import type { Loader } from "../loaders/loader.js";
 import type { Dataset } from "../record.js";
 import type { Drops } from "./drops.js";
 import type { Reel } from "./reels.js";
-import { groupBy } from "./samples.js";
 
 const loader: Loader = {
   name: "unlabelled",

@@ -1,4 +1,5 @@
 // Segments that carry findings or captions: a keyframe's surroundings, a phase, a listed span or a whole recording.
+import { groupBy } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import type { Finding } from "../codebook.js";
 import { badData } from "../files/bad-data.js";
@@ -7,7 +8,7 @@ import { spellingsOf, valueKey } from "../hospital/values.js";
 import type { DataRecord } from "../record.js";
 import { quoted } from "../tables/cells.js";
 import { meansAbsent } from "./checks.js";
-import { groupBy, spanKey, type Segment } from "./segment.js";
+import { spanKey, type Segment } from "./segment.js";
 import type { Evidence } from "./source.js";
 import { captionDrafts } from "./templates/captions.js";
 import { anatomyDrafts, findingDrafts, ratingFact, type Rating } from "./templates/findings.js";

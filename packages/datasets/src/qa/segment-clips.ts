@@ -3,11 +3,10 @@ import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkInteger, groupBy, invalidArgument } from "@surgkit/base/internal";
 import { cutClips, openRecording, type Cut, type FrameRef } from "@surgkit/video";
 import { countBelow, fingerprintOf } from "@surgkit/video/internal";
 import type { Question } from "../question.js";
-import { groupBy } from "./segment.js";
 
 /** That of LLaVA-Video's tower. */
 const SHORT_SIDE = 384;

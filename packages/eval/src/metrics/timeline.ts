@@ -1,5 +1,5 @@
-import { invalidArgument } from "@surgkit/base/internal";
-import { groupBy, mean, spread, type Spread } from "../statistics/summary.js";
+import { groupBy, invalidArgument } from "@surgkit/base/internal";
+import { mean, spread, type Spread } from "../statistics/summary.js";
 import { classIndex, percent } from "./classes.js";
 
 /** Seconds, half-open. */

@@ -1,5 +1,5 @@
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
-import { groupBy, mean } from "../statistics/summary.js";
+import { checkInteger, groupBy, invalidArgument } from "@surgkit/base/internal";
+import { mean } from "../statistics/summary.js";
 import { checkRows, classIndex, percent, type ScoredRow } from "./classes.js";
 
 /** From 0 to 100, and null without clips. */

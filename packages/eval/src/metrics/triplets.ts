@@ -1,5 +1,5 @@
-import { invalidArgument } from "@surgkit/base/internal";
-import { groupBy, mapValues, mean } from "../statistics/summary.js";
+import { groupBy, invalidArgument } from "@surgkit/base/internal";
+import { mapValues, mean } from "../statistics/summary.js";
 import { checkRows, classIndex, type ScoredRow } from "./classes.js";
 import { scoreRankings } from "./ranking.js";
 

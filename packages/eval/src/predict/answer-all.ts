@@ -1,9 +1,8 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { messageOf } from "@surgkit/base/internal";
+import { groupBy, messageOf } from "@surgkit/base/internal";
 import { inParallel, type Journal } from "@surgkit/datasets/internal";
 import { z } from "zod";
 import { framesSchema } from "../predictions/row.js";
-import { groupBy } from "../statistics/summary.js";
 import type { Answerer, AnswerRequest } from "./answerer.js";
 import type { Job } from "./plan.js";
 import { createStage } from "./stage.js";

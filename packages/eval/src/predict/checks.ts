@@ -1,10 +1,9 @@
 // What is refused before the hours of answering begin.
 import { resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { readQuestions, type Question } from "@surgkit/datasets";
 import { counted, listed } from "../listing.js";
-import { groupBy } from "../statistics/summary.js";
 
 export async function loadQuestions(source: string | readonly Question[]): Promise<readonly Question[]> {
   const questions = typeof source === "string" ? await readQuestions(source) : source;

@@ -1,8 +1,7 @@
 // Which question is asked with which video, in an order that lets each span be encoded once.
-import { randomUniform, shuffled } from "@surgkit/base/internal";
+import { groupBy, randomUniform, shuffled } from "@surgkit/base/internal";
 import type { Question } from "@surgkit/datasets";
 import type { Control } from "../predictions/row.js";
-import { groupBy } from "../statistics/summary.js";
 
 /** The questions about one span of one video. */
 export type Scene = [Question, ...Question[]];

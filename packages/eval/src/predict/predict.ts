@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import type { TaskOptions } from "@surgkit/base";
-import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkChoice, checkInteger, groupBy, invalidArgument } from "@surgkit/base/internal";
 import type { Codebook, Question } from "@surgkit/datasets";
 import { storedPath, withJournal, writeJsonLines } from "@surgkit/datasets/internal";
 import { openRecording } from "@surgkit/video";
@@ -9,7 +9,6 @@ import { fingerprintOf } from "@surgkit/video/internal";
 import { findCodebook } from "../predictions/codebook.js";
 import { CONTROLS, ROW_STAMP, type Control } from "../predictions/row.js";
 import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
-import { groupBy } from "../statistics/summary.js";
 import { answerAll, entrySchema, JOURNAL_STAMP, type KeyedJob } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
 import { checkOutput, loadQuestions, seenOperations } from "./checks.js";

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
+import { groupBy } from "@surgkit/base/internal";
 import { writeDocument, type Block } from "@surgkit/report";
 import type { Evaluation } from "../evaluate/evaluate.js";
 import { nameOf } from "../evaluate/metric-names.js";
 import type { RunSummary } from "../evaluate/runs.js";
 import { counted } from "../listing.js";
-import { groupBy } from "../statistics/summary.js";
 import { answerSections } from "./answers.js";
 import type { Section } from "./cells.js";
 import { classificationSections } from "./classifications.js";

@@ -1,4 +1,5 @@
-import { groupBy, mapValues } from "./summary.js";
+import { groupBy } from "@surgkit/base/internal";
+import { mapValues } from "./summary.js";
 
 /** Named scores. Null stands for a score that the rows leave undefined. */
 export type Scores<Name extends string = string> = Record<Name, number | null>;

@@ -31,18 +31,6 @@ export function quantile(sorted: ArrayLike<number>, share: number): number {
   return below + (sorted[Math.ceil(position)]! - below) * (position % 1);
 }
 
-/** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 export function mapValues<Key extends string, From, To>(
   record: Readonly<Record<Key, From>>,
   convert: (value: From, key: Key) => To,

@@ -1,6 +1,6 @@
 // Surgical Competency Progression (equations 22 and 23), and the order of the examples within a stage.
 import { SurgkitError } from "@surgkit/base";
-import { randomUniform, shuffled, type RandomKey } from "@surgkit/base/internal";
+import { groupBy, randomUniform, shuffled, type RandomKey } from "@surgkit/base/internal";
 import { listIds, type TrainingExample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
 
@@ -10,17 +10,6 @@ export interface Lesson<Example> {
   name: string;
   /** In the order in which they are trained on, over all epochs. */
   examples: Example[];
-}
-
-export function groupBy<Item, Key>(items: readonly Item[], keysOf: (item: Item) => readonly Key[]): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)!.push(item);
-    }
-  }
-  return groups;
 }
 
 const within = (key: RandomKey, part: string | number): RandomKey => ({ ...key, purpose: `${key.purpose}/${part}` });
@@ -36,7 +25,12 @@ function interleave<Item>(lists: readonly (readonly Item[])[], key: RandomKey): 
 
 /** As many examples as there are, in which each value of their finding is equally frequent. Rare ones repeat. */
 function balanced<Example extends TrainingExample>(examples: readonly Example[], key: RandomKey): Example[] {
-  const classes = [...groupBy(examples, ({ label }) => (label?.values.length ? label.values : [""])).values()];
+  const byValue = examples.flatMap((example) =>
+    (example.label?.values.length ? example.label.values : [""]).map((value) => ({ value, example })),
+  );
+  const classes = [...groupBy(byValue, ({ value }) => value).values()].map((group) =>
+    group.map(({ example }) => example),
+  );
   const each = Math.ceil(examples.length / classes.length);
   const lists = classes.map((members, i) => {
     const order = shuffled(members, within(key, `class ${i}`));
@@ -51,7 +45,7 @@ function onePass<Example extends TrainingExample>(
   key: RandomKey,
 ): Example[] {
   if (!balance) return shuffled(examples, key);
-  const findings = [...groupBy(examples, ({ label }) => [label?.finding]).values()];
+  const findings = [...groupBy(examples, ({ label }) => label?.finding).values()];
   return interleave(
     findings.map((group, i) => balanced(group, within(key, `finding ${i}`))),
     key,

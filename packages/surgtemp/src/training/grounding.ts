@@ -1,10 +1,9 @@
 // Grounded selection, which the paper lacks: a question's supporting frames should score above its recording's others.
-import { randomUniform, shuffled, type RandomKey } from "@surgkit/base/internal";
+import { groupBy, randomUniform, shuffled, type RandomKey } from "@surgkit/base/internal";
 import { concat, type Tensor } from "@surgkit/core";
 import type { FrameRef, Recording } from "@surgkit/video";
 import type { Blueprint } from "../blueprint.js";
 import { runTemp } from "../memory.js";
-import { groupBy } from "./curriculum.js";
 import type { Sample } from "./examples.js";
 
 interface Subject {
@@ -37,10 +36,13 @@ function rankable(recording: Recording, frames: FrameRef[], subjects: readonly S
 
 /** Pools each recording's windows, because one window's frames are too much alike to learn from. */
 export function gatherEvidence(samples: readonly Sample[]): Evidence[] {
-  const byRecording = groupBy(samples, ({ recording, support }) => (support ? [recording] : []));
+  const byRecording = groupBy(
+    samples.filter(({ support }) => support),
+    ({ recording }) => recording,
+  );
   const gathered = [...byRecording].map(([recording, windows]) => {
     const frames = new Map(windows.flatMap((window) => window.frames.map((frame) => [frame.index, frame] as const)));
-    const subjects = [...groupBy(windows, ({ support }) => [support!.subject]).values()].map((asked): Subject => {
+    const subjects = [...groupBy(windows, ({ support }) => support!.subject).values()].map((asked): Subject => {
       const shown = asked.flatMap(({ frames, support }) =>
         frames.map(
           ({ index, time }) => [index, support!.spans.some(({ from, to }) => time >= from && time < to)] as const,

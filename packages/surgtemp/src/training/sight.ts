@@ -1,11 +1,11 @@
 // From a recording's frames to visual tokens, in two halves: one that waits for files, and one that has gradients.
 import type { TaskOptions } from "@surgkit/base";
+import { groupBy } from "@surgkit/base/internal";
 import { checkpoint, concat, scope, type Engine, type Tensor } from "@surgkit/core";
 import type { Frame, FrameRef, Recording } from "@surgkit/video";
 import type { Blueprint } from "../blueprint.js";
 import { pixelsOf, runTower } from "../encode.js";
 import type { FeatureCache } from "../feature-cache.js";
-import { groupBy } from "./curriculum.js";
 import type { Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
 
@@ -33,7 +33,7 @@ export class Sight {
     { signal, onProgress }: TaskOptions,
   ): Promise<void> {
     if (!this.cache) return;
-    const wanted = [...groupBy(samples, ({ recording }) => [recording])].map(([recording, windows]) => {
+    const wanted = [...groupBy(samples, ({ recording }) => recording)].map(([recording, windows]) => {
       const indices = new Set(windows.flatMap(({ frames }) => frames.map(({ index }) => index)));
       return { recording, frames: recording.at([...indices].sort((a, b) => a - b)) };
     });

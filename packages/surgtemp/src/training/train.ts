@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { formatBytes } from "@surgkit/base/internal";
+import { formatBytes, groupBy } from "@surgkit/base/internal";
 import { scope, type Engine } from "@surgkit/core";
 import { readRun, train, type ParameterGroup, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
 import { applyAdapter, signatureOf } from "../adapter/apply.js";
@@ -11,7 +11,6 @@ import type { Blueprint } from "../blueprint.js";
 import { resolveCacheOptions } from "../feature-cache.js";
 import type { Network } from "../model/network.js";
 import { cacheOpener, loadWeights } from "../open.js";
-import { groupBy } from "./curriculum.js";
 import { operationsOf } from "./examples.js";
 import { drawEvidence } from "./grounding.js";
 import { Objective, type Batch } from "./objective.js";
@@ -77,7 +76,7 @@ function sourcesOf({ samples, start }: Course): AdapterRecord["data"] {
     dataset,
     licence,
   }));
-  const groups = [...groupBy(sources, (source) => [JSON.stringify(source)]).values()];
+  const groups = [...groupBy(sources, (source) => JSON.stringify(source)).values()];
   return [...(start?.record?.data ?? []), ...groups.map((group) => ({ ...group[0]!, questions: group.length }))];
 }
 

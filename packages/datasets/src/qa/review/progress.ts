@@ -1,5 +1,5 @@
+import { groupBy } from "@surgkit/base/internal";
 import type { Question } from "../../question.js";
-import { groupBy } from "../segment.js";
 import { DIMENSIONS, type Dimension, type Review } from "./review-file.js";
 import { textOf } from "./settle.js";
 

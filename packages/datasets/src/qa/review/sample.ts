@@ -1,6 +1,5 @@
-import { invalidArgument, randomUniform } from "@surgkit/base/internal";
+import { groupBy, invalidArgument, randomUniform } from "@surgkit/base/internal";
 import type { Question } from "../../question.js";
-import { groupBy } from "../segment.js";
 
 export interface SampleOptions {
   /** From 0 to 1. The default is the paper's 0.01. */

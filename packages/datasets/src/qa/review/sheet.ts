@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { groupBy, invalidArgument, writeAtomically } from "@surgkit/base/internal";
 import { badData } from "../../files/bad-data.js";
 import { storedPath } from "../../files/paths.js";
 import type { Question } from "../../question.js";
@@ -10,7 +10,6 @@ import { nameKey, tidy } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { writeCsv } from "../../tables/write.js";
 import { readQuestionSet } from "../folder.js";
-import { groupBy } from "../segment.js";
 import { DIMENSIONS, readReviews, saveReviews, type Dimension, type Review } from "./review-file.js";
 
 type Given = Omit<Review, "reviewer">;

@@ -1,6 +1,7 @@
+import { groupBy } from "@surgkit/base/internal";
 import { byCodeUnit } from "@surgkit/datasets/internal";
 import type { Scores } from "../../statistics/statistic.js";
-import { groupBy, mapValues, mean } from "../../statistics/summary.js";
+import { mapValues, mean } from "../../statistics/summary.js";
 import type { NamedScorecard, Scorecard } from "../scorecard.js";
 import type { Marked } from "./mark.js";
 import type { Item } from "./test-set.js";

@@ -1,6 +1,6 @@
+import { groupBy } from "@surgkit/base/internal";
 import { byCodeUnit } from "@surgkit/datasets/internal";
 import { counted } from "../../listing.js";
-import { groupBy } from "../../statistics/summary.js";
 import { nameOf } from "../metric-names.js";
 import type { Scorecard } from "../scorecard.js";
 import type { Item } from "./test-set.js";

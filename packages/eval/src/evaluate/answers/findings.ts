@@ -1,6 +1,6 @@
+import { groupBy } from "@surgkit/base/internal";
 import type { Finding } from "@surgkit/datasets";
 import { scoreClassification, scoreLabelSets } from "../../metrics/classification.js";
-import { groupBy } from "../../statistics/summary.js";
 import type { Scorer } from "../scorecard.js";
 import type { Marked } from "./mark.js";
 import { findingStatistic } from "./statistic.js";

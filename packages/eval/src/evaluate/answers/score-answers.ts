@@ -1,4 +1,4 @@
-import { invalidArgument } from "@surgkit/base/internal";
+import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Finding } from "@surgkit/datasets";
 import { counted, listed } from "../../listing.js";
@@ -6,7 +6,6 @@ import { percent } from "../../metrics/classes.js";
 import { CONTROLS, type AnswerRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { AdditiveStatistic } from "../../statistics/statistic.js";
-import { groupBy } from "../../statistics/summary.js";
 import { summaryOf, type LoadedRun } from "../runs.js";
 import { scoreOnce, scorerFor, type Scorer } from "../scorecard.js";
 import { judgesAgreement } from "./agreement.js";

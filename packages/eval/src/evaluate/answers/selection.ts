@@ -1,8 +1,9 @@
+import { groupBy } from "@surgkit/base/internal";
 import { byCodeUnit } from "@surgkit/datasets/internal";
 import { scoreSelection, type FrameSelection } from "../../metrics/selection.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { AnswerRow } from "../../predictions/row.js";
-import { groupBy, mean } from "../../statistics/summary.js";
+import { mean } from "../../statistics/summary.js";
 import type { Item } from "./test-set.js";
 import type { SelectionReport } from "./types.js";
 

@@ -1,4 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
+import { groupBy } from "@surgkit/base/internal";
 import { scoreClassification } from "../../metrics/classification.js";
 import { scoreRankings } from "../../metrics/ranking.js";
 import { scoreTimelines, type TimelineScores } from "../../metrics/timeline.js";
@@ -7,7 +8,6 @@ import { scoreTriplets } from "../../metrics/triplets.js";
 import type { ClassificationRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { Scores, Statistic } from "../../statistics/statistic.js";
-import { groupBy } from "../../statistics/summary.js";
 import { labelStatistic } from "../label-statistic.js";
 import { reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
 import { Scorer, scorerFor } from "../scorecard.js";

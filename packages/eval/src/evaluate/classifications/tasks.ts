@@ -1,9 +1,8 @@
 // Sorts classification rows into tasks, each with one list of classes.
-import { invalidArgument } from "@surgkit/base/internal";
+import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { SURGBENCH_TASKS, type SurgBenchTask } from "@surgkit/datasets";
 import { counted, listed } from "../../listing.js";
 import type { ClassificationRow } from "../../predictions/row.js";
-import { groupBy } from "../../statistics/summary.js";
 import type { Folded, LoadedRun } from "../runs.js";
 
 type Row = Folded<ClassificationRow>;
