@@ -21,12 +21,24 @@ function maskOf(round: number, bits: number): Int32Array {
   return mask;
 }
 
-function bucketOf(looks: Int32Array, index: number, mask: Int32Array, bits: number): number {
-  let mixed = 0;
-  for (let word = 0; word < WORDS; word++) {
-    mixed = Math.imul(mixed ^ (mixed >>> 15) ^ (looks[index * WORDS + word]! & mask[word]!), 0x9e3779b1);
+function fillBuckets(buckets: Int32Array, looks: Int32Array, mask: Int32Array, bits: number): void {
+  for (let look = 0; look < buckets.length; look++) {
+    let mixed = 0;
+    for (let word = 0; word < WORDS; word++) {
+      mixed = Math.imul(mixed ^ (mixed >>> 15) ^ (looks[look * WORDS + word]! & mask[word]!), 0x9e3779b1);
+    }
+    buckets[look] = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> (32 - bits);
   }
-  return Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> (32 - bits);
+}
+
+/** Turns each look's bucket into the next look in that bucket. `heads` gets the first of each. */
+function chain(buckets: Int32Array, heads: Int32Array): void {
+  heads.fill(-1);
+  for (let look = 0; look < buckets.length; look++) {
+    const bucket = buckets[look]!;
+    buckets[look] = heads[bucket]!;
+    heads[bucket] = look;
+  }
 }
 
 /** For each of `queries`, the index of a look in `known` that is within `MAX_DISTANCE` of it, or -1. */
@@ -36,20 +48,29 @@ export async function findNear(known: Int32Array, queries: Int32Array, task: Tas
   // About one look to a bucket, which is what keeps the work linear.
   const bits = Math.max(4, Math.ceil(Math.log2(count + 1)));
   const [heads, next] = [new Int32Array(2 ** bits), new Int32Array(count)];
+  const [candidates, open] = [new Int32Array(found.length), new Int32Array(found.length)];
   for (let round = 0; round < ROUNDS; round++) {
     const mask = maskOf(round, bits);
-    heads.fill(-1);
-    for (let look = 0; look < count; look++) {
-      const bucket = bucketOf(known, look, mask, bits);
-      next[look] = heads[bucket]!;
-      heads[bucket] = look;
-    }
+    fillBuckets(next, known, mask, bits);
+    chain(next, heads);
+    fillBuckets(candidates, queries, mask, bits);
     for (let query = 0; query < found.length; query++) {
-      let look = found[query]! < 0 ? heads[bucketOf(queries, query, mask, bits)]! : -1;
-      for (let tried = 0; look >= 0 && tried < MAX_CANDIDATES; tried++, look = next[look]!) {
-        if (distance(known, look, queries, query) > MAX_DISTANCE) continue;
-        found[query] = look;
-        break;
+      open[query] = query;
+      candidates[query] = found[query]! < 0 ? heads[candidates[query]!]! : -1;
+    }
+    // All queries take one step at a time, so that the processor can wait for many of their scattered reads at once.
+    for (let tried = 0, left = found.length; left > 0 && tried < MAX_CANDIDATES; tried++) {
+      let kept = 0;
+      for (let i = 0; i < left; i++) {
+        open[kept] = open[i]!;
+        candidates[kept] = candidates[i]!;
+        if (candidates[i]! >= 0) kept++;
+      }
+      left = kept;
+      for (let i = 0; i < left; i++) {
+        const near = distance(known, candidates[i]!, queries, open[i]!) <= MAX_DISTANCE;
+        if (near) found[open[i]!] = candidates[i]!;
+        candidates[i] = near ? -1 : next[candidates[i]!]!;
       }
     }
     task.onProgress?.({ stage: "Comparing looks", done: round + 1, total: ROUNDS });
