@@ -1,0 +1,31 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { SurgkitError } from "@surgkit/base";
+import { ROOT } from "../workspace.js";
+
+export interface RecipeOptions {
+  /** Operations, with commas between. */
+  test: string;
+  data: string;
+  out?: string;
+}
+
+export interface RecipeResult {
+  /** From 0 to 1. */
+  scores: Record<string, number>;
+  files: Record<string, string>;
+  warnings: string[];
+}
+
+export type Recipe = (options: RecipeOptions) => Promise<RecipeResult>;
+
+/** Shows a command, runs it with its progress on standard error, and returns its JSON. */
+export async function surgkit<Result>(...args: string[]): Promise<Result> {
+  console.error(`\n$ surgkit ${args.join(" ")}`);
+  const child = spawn(join(ROOT, "surgkit"), [...args, "--json"], { stdio: ["ignore", "pipe", "inherit"] });
+  const [stdout] = await Promise.all([text(child.stdout), once(child, "close")]);
+  if (child.exitCode === 0) return JSON.parse(stdout) as Result;
+  throw new SurgkitError("ENGINE_FAILED", "The recipe stopped at that command. Run it again to resume.");
+}

@@ -1,0 +1,63 @@
+// Does SurgTEMP learn from real surgery? docs/recipe.md has the method.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { cachePath, invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import type { AnswerEvaluation, FindingScores } from "@surgkit/eval";
+import { surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";
+
+/** More than any operation here has, so that all its labelled frames are ranked. */
+const EVERY_FRAME = 512;
+
+/** Chosen on the training operations alone. */
+const CONFIG = {
+  preset: "small",
+  data: { train: "listing/train.jsonl", selection: "timing/train.jsonl" },
+  output: "run",
+  frames: 4,
+  topK: 2,
+  epochs: 3,
+  grounding: { steps: 200, frames: 24, exampleFrames: EVERY_FRAME },
+};
+
+const accuracyOf = ({ findings }: { findings: FindingScores[] }): number =>
+  findings.find(({ name }) => name === "instrument")!.metrics.balancedAccuracy! / 100;
+
+export async function surgTempRecipe({ data, test, out }: RecipeOptions): Promise<RecipeResult> {
+  const source = join(data, "cholect50-val");
+  if (!existsSync(source))
+    throw invalidArgument(`${source} does not exist. Name the folder that holds it with --data.`);
+  const folder = out ?? cachePath("recipes", `surgtemp-${test.replace(/\W+/g, "-")}`);
+  const at = (...names: string[]): string => join(folder, ...names);
+  const build = (name: string, ...flags: string[]): Promise<unknown> =>
+    surgkit("data", "build", "qa", "cholect50", source, "--test", test, "--out", at(name), ...flags);
+  const score = async (name: string, ...flags: string[]): Promise<AnswerEvaluation> => {
+    const answers = at(`${name}.jsonl`);
+    await surgkit("predict", at(name, "test.jsonl"), "--adapter", at("run", "adapter"), "--out", answers, ...flags);
+    return surgkit("eval", answers, "--report", at(`${name}.html`));
+  };
+
+  await build("listing", "--templates", "instruments", "--segments", "window", "--window", "4", "--stride", "1");
+  await build("timing", "--templates", "timing", "--window", "all");
+  await writeAtomically(at("train.json"), JSON.stringify(CONFIG, null, 2));
+  await surgkit("train", at("train.json"));
+  const timing = await score("timing", "--frames", `${EVERY_FRAME}`, "--max-tokens", "1");
+  const listing = await score("listing", "--max-tokens", "32", "--control", "no-video", "other-video");
+
+  const run = listing.runs[0]!;
+  const control = (wanted: string): number => accuracyOf(run.controls.find(({ name }) => name === wanted)!);
+  return {
+    scores: {
+      selectionAuc: timing.runs[0]!.selection!.meanSubjectAuc! / 100,
+      instrumentBalancedAccuracy: accuracyOf(run),
+      textOnlyBalancedAccuracy: control("no-video"),
+      wrongVideoBalancedAccuracy: control("other-video"),
+    },
+    files: {
+      adapter: at("run", "adapter"),
+      training: at("run", "report.html"),
+      answers: at("listing.html"),
+      selection: at("timing.html"),
+    },
+    warnings: listing.warnings,
+  };
+}
