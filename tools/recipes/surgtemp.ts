@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { cachePath, invalidArgument, writeAtomically } from "@surgkit/base/internal";
-import type { AnswerEvaluation, FindingScores } from "@surgkit/eval";
+import type { AnswerEvaluation, Control, FindingScores } from "@surgkit/eval";
 import { surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";
 
 /** More than any operation here has, so that all its labelled frames are ranked. */
@@ -44,13 +44,13 @@ export async function surgTempRecipe({ data, test, out }: RecipeOptions): Promis
   const listing = await score("listing", "--max-tokens", "32", "--control", "no-video", "other-video");
 
   const run = listing.runs[0]!;
-  const control = (wanted: string): number => accuracyOf(run.controls.find(({ name }) => name === wanted)!);
+  const control = (wanted: Control): number => accuracyOf(run.controls.find(({ name }) => name === wanted)!);
   return {
     scores: {
       selectionAuc: timing.runs[0]!.selection!.meanSubjectAuc! / 100,
       instrumentBalancedAccuracy: accuracyOf(run),
-      textOnlyBalancedAccuracy: control("no-video"),
-      wrongVideoBalancedAccuracy: control("other-video"),
+      textOnlyBalancedAccuracy: control("noVideo"),
+      wrongVideoBalancedAccuracy: control("otherVideo"),
     },
     files: {
       adapter: at("run", "adapter"),
