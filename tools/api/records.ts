@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
-import { entryPoints, publishedWorkspaces, ROOT } from "../workspace.js";
+import { CLI, entryPoints, publishedWorkspaces } from "../workspace.js";
 
 /** `/internal` is shared between our own packages, and promises nothing. */
 export const publicEntryPoints = (): (ReturnType<typeof entryPoints>[number] & { name: string; path: string })[] =>
@@ -74,7 +74,7 @@ export function declarationRecords(scratch: string): ApiRecord[] {
 
 export function commandRecord(): ApiRecord {
   const help = (...command: string[]): string =>
-    execFileSync(process.execPath, [join(ROOT, "apps/cli/bin/surgkit.js"), ...command, "--help"], { encoding: "utf8" });
+    execFileSync(process.execPath, [CLI, ...command, "--help"], { encoding: "utf8" });
   const commands = [
     ...help()
       .split("Commands:")[1]!

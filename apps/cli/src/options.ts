@@ -14,6 +14,12 @@ export function decimal(text: string): number {
   throw new InvalidArgumentError("It must be a number such as 25 or 0.5.");
 }
 
+/** Names with commas between, added to those of the same flag given earlier. */
+export const names = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text.split(",").map((name) => name.trim()),
+];
+
 export function time(text: string): number {
   try {
     return parseTime(text);

@@ -84,3 +84,8 @@ export function fileError(cause: unknown, action: "read" | "write", path: string
       return explain(failed, `${messageOf(cause)}.`);
   }
 }
+
+/** The first few of a list, for a message. */
+export function some(names: readonly string[], most = 8): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}

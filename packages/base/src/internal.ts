@@ -1,7 +1,7 @@
 // Shared between Surgkit's own packages, which version together. Nothing here is promised to other programs.
 export { addonPath, buildAddon, ensureAddon, findAddon, loadAddon, type AddonSpec } from "./addon.js";
 export { buildOnce } from "./build-once.js";
-export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, systemCode } from "./errors.js";
+export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, some, systemCode } from "./errors.js";
 export { cacheHome, cachePath, createAtomically, writeAtomically } from "./files.js";
 export { groupBy } from "./group.js";
 export { withLock } from "./lock.js";

@@ -28,8 +28,8 @@ function promptTokens(blueprint: Blueprint, { frames, recording, question, setti
   return promptLength(promptFor(blueprint, { duration, sampledTimes: times(frames), shownTimes }, settings, question));
 }
 
-export function parameterCount({ network }: Blueprint): number {
-  return network.parameters.entries().reduce((count, [, { shape }]) => count + elementCount(shape), 0);
+export function parameterCount(entries: readonly (readonly [string, { shape: readonly number[] }])[]): number {
+  return entries.reduce((count, [, { shape }]) => count + elementCount(shape), 0);
 }
 
 /** The most that a job holds at once, besides the weights. */
@@ -91,7 +91,7 @@ export function checkContext(blueprint: Blueprint, job: Job): void {
 /** Weights that are `loaded` are already missing from what the device has free. */
 export function checkMemory(blueprint: Blueprint, engine: Engine, job: Job, { loaded }: { loaded: boolean }): void {
   const { availableBytes } = engine.memory();
-  const [parameters, bytes] = [parameterCount(blueprint), BYTES_PER_ELEMENT[engine.dtype]];
+  const [parameters, bytes] = [parameterCount(blueprint.network.parameters.entries()), BYTES_PER_ELEMENT[engine.dtype]];
   const needed = (job: Job): number => (loaded ? 0 : parameters * bytes) + workingBytes(blueprint, engine, job);
   if (needed(job) <= availableBytes) return;
 

@@ -1,5 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
-import { some } from "../tables/cells.js";
+import { some } from "@surgkit/base/internal";
 import type { Audit, Overlap, OverlapReason } from "./types.js";
 
 const HEADINGS: Record<OverlapReason, string> = {

@@ -1,4 +1,5 @@
 import { basename, dirname, parse } from "node:path";
+import { some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
 import { byCodeUnit } from "../files/paths.js";
@@ -7,7 +8,6 @@ import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import type { Footage, Part } from "../record.js";
-import { some } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
 import {
   DEFAULT_SITE,

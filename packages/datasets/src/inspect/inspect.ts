@@ -1,10 +1,11 @@
 import type { TaskOptions } from "@surgkit/base";
+import { some } from "@surgkit/base/internal";
 import { formatOrigin } from "../files/bad-data.js";
 import { isSameFootage } from "../footage.js";
 import { append } from "../loaders/group.js";
 import { Tally } from "../loaders/tally.js";
 import type { DataRecord, Dataset } from "../record.js";
-import { nameKey, quoted, some } from "../tables/cells.js";
+import { nameKey, quoted } from "../tables/cells.js";
 import { Alignment } from "./alignment.js";
 import { Balance } from "./balance.js";
 import { Census } from "./census.js";

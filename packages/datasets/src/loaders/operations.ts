@@ -1,5 +1,5 @@
 // The one rule for operation ids, which loaders, splits and the audit share.
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, some } from "@surgkit/base/internal";
 import { simplify } from "./names.js";
 
 /** Cholec80, CholecT45 and CholecT50 give one operation one number. Those above 80 are from Cholec120. */
@@ -45,6 +45,6 @@ export function findOperation(name: string, operations: Iterable<string>): strin
   if (matches.length === 1) return matches[0]!;
   const quoted = JSON.stringify(name);
   if (matches.length > 1) throw invalidArgument(`${quoted} could be ${matches.join(" or ")}. Give one of those.`);
-  const shown = `${known.slice(0, 10).join(", ")}${known.length > 10 ? ` and ${known.length - 10} more` : ""}`;
+  const shown = some(known, 10);
   throw invalidArgument(`No operation is named ${quoted}. There are ${shown}.`);
 }

@@ -1,12 +1,11 @@
 import { SurgkitError } from "@surgkit/base";
-import { groupBy, invalidArgument } from "@surgkit/base/internal";
+import { groupBy, invalidArgument, some } from "@surgkit/base/internal";
 import { footageKey } from "../footage.js";
 import { findOperation } from "../loaders/operations.js";
 import type { Part } from "../record.js";
 import { groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
 import type { Split } from "../splits/split-file.js";
 import { dealParts } from "../splits/split-groups.js";
-import { some } from "../tables/cells.js";
 import { type Segment } from "./segment.js";
 import type { Source } from "./source.js";
 

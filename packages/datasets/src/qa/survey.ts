@@ -1,7 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
+import { some } from "@surgkit/base/internal";
 import type { Codebook, Finding } from "../codebook.js";
 import type { DataRecord, Dataset } from "../record.js";
-import { some } from "../tables/cells.js";
 import { assessedSegments } from "./assessed.js";
 import type { Segment } from "./segment.js";
 import { CLASS_TASKS, findingsFor } from "./set-codebook.js";

@@ -1,9 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
-import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkChoice, checkInteger, invalidArgument, some } from "@surgkit/base/internal";
 import { byCodeUnit } from "../files/paths.js";
 import { findOperation } from "../loaders/operations.js";
 import type { Dataset, Part } from "../record.js";
-import { some } from "../tables/cells.js";
 import { groupUnits, type Group } from "./groups.js";
 import type { SplitPlan } from "./split-file.js";
 import { deal, dealParts, type Ratios } from "./split-groups.js";

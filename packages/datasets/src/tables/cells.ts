@@ -37,11 +37,6 @@ export const isFilled = (cell: string): boolean => cell !== "";
 /** A user's text as a message quotes it. */
 export const quoted = (text: string): string => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 
-/** The first few of a list, for a message. */
-export function some(names: readonly string[], most = 8): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
-}
-
 /** The most frequent value, and how often it occurs. The greater of two wins a tie. */
 export function commonest(values: readonly number[]): { value: number; count: number } {
   const counts = new Map<number, number>();

@@ -1,5 +1,6 @@
+import { some } from "@surgkit/base/internal";
 import { badData, type Origin } from "../files/bad-data.js";
-import { isFilled, nameKey, quoted, some } from "./cells.js";
+import { isFilled, nameKey, quoted } from "./cells.js";
 import { marksOf, readNumber, type DecimalMark } from "./numbers.js";
 
 /** A column's name, matched ignoring case, spaces and punctuation, or its index from 0. */

@@ -1,8 +1,9 @@
 import { extname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
+import { some } from "@surgkit/base/internal";
 import { badData } from "../files/bad-data.js";
 import { bodyFilter } from "./body.js";
-import { nameKey, quoted, some, type Grid } from "./cells.js";
+import { nameKey, quoted, type Grid } from "./cells.js";
 import { delimitedGrids } from "./delimited.js";
 import { findHeader, noHeader, type Wanted } from "./header.js";
 import { provenMarks, type DecimalMark } from "./numbers.js";

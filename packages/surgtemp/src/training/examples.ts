@@ -1,4 +1,5 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { some } from "@surgkit/base/internal";
 import { openRecording, type FrameRef, type Recording, type Span } from "@surgkit/video";
 import { overSpan } from "@surgkit/video/internal";
 import { promptFor, type Blueprint } from "../blueprint.js";
@@ -44,8 +45,8 @@ export const operationsOf = (examples: readonly TrainingExample[]): string[] => 
 
 /** The first few of `examples`, for a message. */
 export function listIds(examples: readonly TrainingExample[]): string {
-  const ids = examples.slice(0, 5).map(({ id }) => JSON.stringify(id));
-  return ids.join(", ") + (examples.length > ids.length ? ` and ${examples.length - ids.length} more` : "");
+  const ids = examples.map(({ id }) => JSON.stringify(id));
+  return some(ids, 5);
 }
 
 function targetsOf({ name, tokenizer, format }: Blueprint, reference: string): number[] {

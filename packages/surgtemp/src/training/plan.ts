@@ -13,7 +13,7 @@ import { planLessons } from "./curriculum.js";
 import { listIds, operationsOf, prepareSamples, sortByLength, type Sample, type TrainingExample } from "./examples.js";
 import { gatherEvidence, type Evidence } from "./grounding.js";
 import { trainingSettings, type TrainingOverrides, type TrainingSettings } from "./settings.js";
-import { trainsTower } from "./sight.js";
+import { readsFrozenTower, trainsTower } from "./sight.js";
 import { trainingSize } from "./size.js";
 
 export interface PlanOptions extends TaskOptions {
@@ -144,8 +144,7 @@ export async function prepareCourse(options: PlanOptions): Promise<Course> {
     frames.map(({ index }) => `${index} ${recording.path}`),
   );
   const encoded = options.cache === false ? frames.length : new Set(frames).size;
-  const frozen = !trainsTower(settings) && settings.memory !== "none";
-  const cacheSeconds = frozen ? (forecast.seconds * encoded * size.encodeFlops) / size.flops : 0;
+  const cacheSeconds = readsFrozenTower(settings) ? (forecast.seconds * encoded * size.encodeFlops) / size.flops : 0;
 
   const skipped = [...training.skipped, ...validation.skipped];
   const notices = [

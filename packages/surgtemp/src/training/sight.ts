@@ -9,11 +9,14 @@ import type { FeatureCache } from "../feature-cache.js";
 import type { Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
 
-/** How many frames pass through a tower that is being trained at once. Two keep a GPU busy; four would overfill the `24gb` preset. */
+/** How many frames pass through a tower that is being trained at once. By the forecast, four would overfill the `24gb` preset. */
 export const framesAtOnce = ({ device }: Engine): number => (device === "cpu" ? 1 : 2);
 
 export const trainsTower = ({ learningRates, memory }: TrainingSettings): boolean =>
   learningRates.tower > 0 && memory !== "none";
+
+export const readsFrozenTower = (settings: TrainingSettings): boolean =>
+  !trainsTower(settings) && settings.memory !== "none";
 
 export class Sight {
   /** The cache's keys by frame index. With them, a frame is decoded once in a run. */

@@ -1,6 +1,6 @@
 // How much memory and arithmetic a run takes, from the model's shapes alone.
 import type { Engine } from "@surgkit/core";
-import { BYTES_PER_ELEMENT, elementCount } from "@surgkit/core/experimental";
+import { BYTES_PER_ELEMENT } from "@surgkit/core/experimental";
 import type { TrainingSize } from "@surgkit/core/training";
 import { tokensPerSide, type Blueprint } from "../blueprint.js";
 import { parameterCount } from "../forecast.js";
@@ -28,9 +28,7 @@ export function trainingSize(
   const { network, preprocessing } = blueprint;
   const { tower, decoder } = network.config;
   const [bytes, tuned, { checkpointing }] = [BYTES_PER_ELEMENT[engine.dtype], trainsTower(settings), settings];
-  const count = (entries: [string, { shape: readonly number[] }][]): number =>
-    entries.reduce((sum, [, { shape }]) => sum + elementCount(shape), 0);
-  const weightsIn = (part: string): number => count(network.parameters.under(part).entries());
+  const weightsIn = (part: string): number => parameterCount(network.parameters.under(part).entries());
   const [patches, side] = [network.tower.patchesPerSide(preprocessing.size) ** 2, tokensPerSide(blueprint)];
   const framesOf = ({ frames }: Work["samples"][number]): number => (settings.memory === "none" ? 0 : frames.length);
   const ranked = rankings > 0 ? settings.grounding.frames : 0;
@@ -66,8 +64,8 @@ export function trainingSize(
     rankings * ranked * frameFlops,
   );
   return {
-    frozenWeights: parameterCount(blueprint) - weightsIn("projector"),
-    trainedWeights: count(network.added) + weightsIn("projector"),
+    frozenWeights: parameterCount(network.parameters.entries()) - weightsIn("projector"),
+    trainedWeights: parameterCount(network.added) + weightsIn("projector"),
     activationBytes: decoderBytes + encoderBytes + frameBytes + LOGIT_BYTES,
     flops,
     encodeFlops,

@@ -17,7 +17,7 @@ import { Objective, type Batch } from "./objective.js";
 import { loraFor, prepareCourse, type Course, type PlanOptions, type TrainingPlan } from "./plan.js";
 import { writeTrainingReport } from "./report.js";
 import type { TrainingSettings } from "./settings.js";
-import { Sight, trainsTower } from "./sight.js";
+import { readsFrozenTower, Sight, trainsTower } from "./sight.js";
 
 export interface TrainOptions extends PlanOptions {
   /** Gets `checkpoints`, `adapter` and `report.html`. A run that is already there is resumed. */
@@ -121,7 +121,7 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
   using network = blueprint.network;
   const signature = signatureOf(network);
   addTrainedParts(blueprint, engine, course);
-  const caches = cache !== false && !trainsTower(settings) && settings.memory !== "none";
+  const caches = cache !== false && readsFrozenTower(settings);
   const cacheOptions = caches ? resolveCacheOptions(cache === true ? {} : cache) : undefined;
   const features = cacheOptions && (await cacheOpener(loaded, engine, cacheOptions, { adapter: start })(signal));
   const sight = new Sight(blueprint, engine, settings, features);

@@ -1,7 +1,7 @@
 import type { QuestionSetSummary } from "@surgkit/datasets";
 import { Command } from "commander";
 import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../../endpoint.js";
-import { jsonOption, wholeNumber } from "../../options.js";
+import { jsonOption, names, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
 
@@ -29,11 +29,6 @@ Templates write the pairs, unless --endpoint names an LLM.
 Examples:
   surgkit data build qa cholect50 CholecT50 endoscapes endoscapes --out qa
   surgkit data build qa table findings.xlsx --codebook codebook.xlsx --split split.json --out qa`;
-
-const names = (text: string, earlier: string[] = []): string[] => [
-  ...earlier,
-  ...text.split(",").map((name) => name.trim()),
-];
 
 const windowSize = (text: string): number => (text === "all" ? Infinity : wholeNumber(3)(text));
 

@@ -1,6 +1,6 @@
 import type { Ratios, SideBalance, SplitOptions } from "@surgkit/datasets";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { decimal, jsonOption, wholeNumber } from "../../options.js";
+import { decimal, jsonOption, names, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 import { loaderOption, openSources, SOURCES_ARGUMENT } from "./options.js";
 
@@ -28,11 +28,6 @@ function ratios(text: string): Ratios {
     throw new InvalidArgumentError("It must be like 70:10:20, or 8:2 for no val.");
   return third === undefined ? { train: train!, test: second } : { train: train!, val: second, test: third };
 }
-
-const names = (text: string, earlier: string[] = []): string[] => [
-  ...earlier,
-  ...text.split(",").map((name) => name.trim()),
-];
 
 function describe(sides: readonly SideBalance[]): string {
   const row = (title: string, cell: (side: SideBalance) => number | string): string[] => [

@@ -1,10 +1,9 @@
 import { stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { checkChoice, invalidArgument } from "@surgkit/base/internal";
+import { checkChoice, invalidArgument, some } from "@surgkit/base/internal";
 import { badData } from "../../files/bad-data.js";
 import { isFolder } from "../../loaders/layout.js";
-import { some } from "../../tables/cells.js";
 import { exactDuration, glance, isVideo, listings, pathWithin, walk } from "../archive.js";
 import { idKey } from "../values.js";
 import { checkZone } from "../wall-time.js";

@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
+import { groupBy } from "@surgkit/base/internal";
 import { byCodeUnit } from "../../files/paths.js";
-import { append } from "../../loaders/group.js";
 import { withoutExtension } from "../archive.js";
 import { idKey } from "../values.js";
 import { STAMP_SLACK, type Scanned } from "./scan.js";
@@ -49,18 +49,13 @@ function runsOf(series: readonly Scanned[], maxGap: number, isGeneric: boolean):
 
 /** Groups files into operations. The names are not among `taken`, which holds keys. */
 export function propose(root: string, files: readonly Scanned[], maxGap: number, taken: Set<string>): Proposal[] {
-  const [series, folders] = [new Map<string, Scanned[]>(), new Map<string, Set<string>>()];
-  for (const file of files) {
-    append(series, `${dirname(file.path)}/${file.series}`, file);
-    folders.set(basename(file.path), (folders.get(basename(file.path)) ?? new Set<string>()).add(dirname(file.path)));
-  }
-  const isGeneric = ({ path }: Scanned): boolean => folders.get(basename(path))!.size > 1;
+  const series = groupBy(files, (file) => `${dirname(file.path)}/${file.series}`);
+  const namesakes = groupBy(files, ({ path }) => basename(path));
+  const isGeneric = ({ path }: Scanned): boolean => namesakes.get(basename(path))!.length > 1;
   const runs = [...series.values()].flatMap((own) => runsOf(own, maxGap, own.some(isGeneric)));
-  const [perFolder, perSeries] = [new Map<string, Scanned[][]>(), new Map<string, Scanned[][]>()];
-  for (const run of runs) {
-    append(perFolder, dirname(run[0]!.path), run);
-    append(perSeries, `${dirname(run[0]!.path)}/${run[0]!.base}`, run);
-  }
+  const perFolder = groupBy(runs, ([first]) => dirname(first!.path));
+  const perSeries = groupBy(runs, ([first]) => `${dirname(first!.path)}/${first!.base}`);
+
   return runs.map((run) => {
     const { path, base } = run[0]!;
     const folder = dirname(path);

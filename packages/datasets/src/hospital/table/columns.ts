@@ -1,6 +1,7 @@
+import { some } from "@surgkit/base/internal";
 import type { Codebook } from "../../codebook.js";
 import { badData } from "../../files/bad-data.js";
-import { isFilled, nameKey, quoted, some } from "../../tables/cells.js";
+import { isFilled, nameKey, quoted } from "../../tables/cells.js";
 import { openTable, type Table } from "../../tables/table.js";
 import { ROLES, USUAL_NAMES, type Mapping, type Role } from "./mapping.js";
 

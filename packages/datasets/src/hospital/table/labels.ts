@@ -1,7 +1,8 @@
+import { some } from "@surgkit/base/internal";
 import type { Codebook, Finding } from "../../codebook.js";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
-import { nameKey, quoted, some } from "../../tables/cells.js";
+import { nameKey, quoted } from "../../tables/cells.js";
 import type { Row } from "../../tables/row.js";
 import { readYesOrNo, saysUnknown, spellingsOf, splitList, valueKey } from "../values.js";
 import type { Columns } from "./columns.js";

@@ -1,8 +1,8 @@
 import { basename, dirname, join, resolve } from "node:path";
+import { some } from "@surgkit/base/internal";
 import { append } from "../../loaders/group.js";
 import type { Entry } from "../../loaders/layout.js";
 import type { Footage } from "../../record.js";
-import { some } from "../../tables/cells.js";
 import type { Row } from "../../tables/row.js";
 import { isVideo, listings, pathWithin, walk, withoutExtension, type Listing } from "../archive.js";
 import { isRegister, readRegister, type Registered } from "../import/register.js";

@@ -1,10 +1,10 @@
+import { some } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { badData } from "../../files/bad-data.js";
 import { byCodeUnit } from "../../files/paths.js";
 import { append } from "../../loaders/group.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
-import { some } from "../../tables/cells.js";
 import type { Row } from "../../tables/row.js";
 import { OWN_DATA } from "../archive.js";
 import { readCodebook } from "../codebook-file.js";

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy, withLock } from "@surgkit/base/internal";
+import { groupBy, some, withLock } from "@surgkit/base/internal";
 import type { Finding } from "../../codebook.js";
 import type { Question } from "../../question.js";
-import { some } from "../../tables/cells.js";
 import { givesAway, keyOf, statesLabel, type Pair } from "../checks.js";
 import { journalFile, partsIn, readFindings, readQuestionSet, writeSet, type Settled } from "../folder.js";
 import { readReviews, type Review } from "./review-file.js";
