@@ -20,6 +20,9 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   surgkit::ExportStorage(exports);
   surgkit::ExportAutograd(exports);
   surgkit::ExportLending(exports);
+  surgkit::ExportAttention(exports);
+  surgkit::ExportDecoding(exports);
+  surgkit::ExportRanks(exports);
   return exports;
 }
 

@@ -83,10 +83,16 @@ inline void Export(Napi::Object exports, const char* name, Napi::Value (*functio
   exports.Set(name, Napi::Function::New(exports.Env(), Guarded(function), name));
 }
 
+// Runs `task` on ranges of at least `grain` items, on libtorch's own threads. It must not throw.
+void ParallelFor(void*, int64_t count, int64_t grain, void (*task)(void*, int64_t, int64_t), void* closure);
+
+void ExportAttention(Napi::Object exports);
 void ExportAutograd(Napi::Object exports);
+void ExportDecoding(Napi::Object exports);
 void ExportDevices(Napi::Object exports);
 void ExportDispatch(Napi::Object exports);
 void ExportLending(Napi::Object exports);
+void ExportRanks(Napi::Object exports);
 void ExportStorage(Napi::Object exports);
 
 }  // namespace surgkit

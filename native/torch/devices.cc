@@ -55,6 +55,13 @@ Napi::Value FreeGpuMemory(const Napi::CallbackInfo& info) {
   return Napi::Number::New(info.Env(), allocator->getMemoryInfo(device.index()).first + cached);
 }
 
+// The most bytes that this process's tensors have held at once on a GPU.
+Napi::Value PeakGpuMemory(const Napi::CallbackInfo& info) {
+  const c10::Device device(ToText(info[0]));
+  const auto stats = c10::getDeviceAllocator(device.type())->getDeviceStats(device.index());
+  return Napi::Number::New(info.Env(), stats.allocated_bytes[0].peak);
+}
+
 // Whether a GPU may round the factors of float32 products to TensorFloat-32. It holds for the whole process.
 Napi::Value AllowTf32(const Napi::CallbackInfo& info) {
   at::globalContext().setAllowTF32CuBLAS(info[0].As<Napi::Boolean>().Value());
@@ -68,6 +75,7 @@ void ExportDevices(Napi::Object exports) {
   Export(exports, "describeCpu", DescribeCpu);
   Export(exports, "describeCuda", DescribeCuda);
   Export(exports, "freeGpuMemory", FreeGpuMemory);
+  Export(exports, "peakGpuMemory", PeakGpuMemory);
   Export(exports, "allowTf32", AllowTf32);
 }
 

@@ -30,22 +30,6 @@ SurgkitDataType DataTypeOf(const at::Tensor& tensor) {
   }
 }
 
-// at::parallel_for is inline and would tie this addon to one OpenMP runtime. for_each is compiled into libtorch, so it
-// reaches the pool that the other operators use. It walks one byte for each range, whose address tells which.
-void ParallelFor(void*, int64_t count, int64_t grain, SurgkitRangeTask task, void* closure) {
-  if (count <= 0) return;
-  const int64_t threads = at::get_num_threads();
-  const int64_t length = std::max(grain, (count + threads - 1) / threads);
-  if (length >= count) return task(closure, 0, count);
-  const at::Tensor markers = at::empty({(count + length - 1) / length}, at::kByte);
-  const char* first = static_cast<const char*>(markers.const_data_ptr());
-  const auto run = [&](char** data, const int64_t*, int64_t ranges, int64_t) {
-    const int64_t begin = (data[0] - first) * length;
-    task(closure, begin, std::min(count, begin + ranges * length));
-  };
-  at::TensorIteratorConfig().add_const_input(markers).build().for_each(run, /*grain_size=*/1);
-}
-
 // Everything lent for one call. JavaScript may keep the externals, so they are emptied when this ends.
 class Lender {
  public:
@@ -127,6 +111,22 @@ Napi::Value Lend(const Napi::CallbackInfo& info) {
 }
 
 }  // namespace
+
+// at::parallel_for is inline and would tie this addon to one OpenMP runtime. for_each is compiled into libtorch, so it
+// reaches the pool that the other operators use. It walks one byte for each range, whose address tells which.
+void ParallelFor(void*, int64_t count, int64_t grain, SurgkitRangeTask task, void* closure) {
+  if (count <= 0) return;
+  const int64_t threads = at::get_num_threads();
+  const int64_t length = std::max(grain, (count + threads - 1) / threads);
+  if (length >= count) return task(closure, 0, count);
+  const at::Tensor markers = at::empty({(count + length - 1) / length}, at::kByte);
+  const char* first = static_cast<const char*>(markers.const_data_ptr());
+  const auto run = [&](char** data, const int64_t*, int64_t ranges, int64_t) {
+    const int64_t begin = (data[0] - first) * length;
+    task(closure, begin, std::min(count, begin + ranges * length));
+  };
+  at::TensorIteratorConfig().add_const_input(markers).build().for_each(run, /*grain_size=*/1);
+}
 
 void ExportLending(Napi::Object exports) { Export(exports, "lend", Lend); }
 

@@ -1,2 +1,3 @@
 export { SurgkitError, type ErrorCode } from "./errors.js";
+export type { Shard } from "./launcher.js";
 export type { Progress, TaskOptions } from "./task.js";

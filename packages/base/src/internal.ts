@@ -4,6 +4,7 @@ export { buildOnce } from "./build-once.js";
 export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, some, systemCode } from "./errors.js";
 export { cacheHome, cachePath, createAtomically, writeAtomically } from "./files.js";
 export { groupBy } from "./group.js";
+export { launchedAs, shareOf } from "./launcher.js";
 export { withLock } from "./lock.js";
 export {
   findProgram,
@@ -13,5 +14,6 @@ export {
   runSetupStep,
   type Program,
 } from "./programs.js";
+export { Queue } from "./queue.js";
 export { randomNormal, randomUniform, shuffled, type RandomKey } from "./random.js";
 export { formatBytes, formatDuration } from "./task.js";

@@ -88,6 +88,28 @@ export interface AdamWStep {
   updates: number;
 }
 
+/** One token, [1, 1, width], at a Llama or Qwen2 block. */
+export interface DecodingStep<H> {
+  /**
+   * The token, its rotation's cosines and sines, and the cache's keys and values; the weights of the first norm, query,
+   * key, value, output, second norm, gate, up and down; and then any biases of the query, key and value.
+   */
+  tensors: readonly H[];
+  /** Where its own key and value are to be written into the cache. */
+  position: number;
+  epsilon: number;
+}
+
+/** The processes that train together. Each must make the same calls in the same order. */
+export interface Ranks<H> {
+  readonly rank: number;
+  readonly count: number;
+  /** Float32 tensors, flattened end to end, and summed over the ranks. */
+  sum(parts: readonly H[]): H;
+  /** Every rank's text, in order. */
+  gather(text: string): string[];
+}
+
 /**
  * What an engine implements. `H` is its handle on a tensor. Every function borrows the handles that it is given and
  * returns new ones. Storage lives until the last handle, view and gradient record on it has gone.
@@ -101,6 +123,7 @@ export interface Backend<H = unknown> {
   readonly floatTypes: readonly FloatType[];
   readonly operations: Operations<H>;
   readonly autograd: Autograd<H>;
+  readonly ranks?: Ranks<H>;
 
   /** Copies `data`. */
   fromHost(data: Float32Array | Int32Array, shape: Shape): H;
@@ -117,6 +140,8 @@ export interface Backend<H = unknown> {
   adamW(tensors: AdamWTensors<H>, gradient: H, step: AdamWStep): AdamWTensors<H>;
   /** Whether a GPU may multiply float32 matrices in TensorFloat-32. Absent where the library gives no choice. */
   allowTf32?(allowed: boolean): void;
+  /** The block's output. With undefined, nothing has changed, and the separate operations are used. */
+  decodeBlock?(step: DecodingStep<H>): H | undefined;
   runKernel(inputs: readonly H[], outputs: readonly TensorSpec[], kernel: Kernel): H[];
   /** Bytes still free on the device. */
   availableMemory(): number;

@@ -11,6 +11,8 @@ export interface EngineOptions {
   device?: string;
   /** The type of new tensors and of loaded weights. The default is the fastest on this processor. */
   dtype?: FloatType;
+  /** Joins the other processes that mpirun or srun started, which then share each step of training. torch only. */
+  distributed?: boolean;
 }
 
 /** Makes tensors on one device. Get one from an engine package, such as `@surgkit/engine-torch`. */
@@ -31,6 +33,16 @@ export class Engine {
     this.device = backend.device;
     checkChoice(`With the ${backend.name} engine, dtype`, dtype, backend.floatTypes);
     this.dtype = dtype;
+  }
+
+  /** How many processes train together. */
+  get ranks(): number {
+    return this.backend.ranks?.count ?? 1;
+  }
+
+  /** This one's place among them, from 0. Only the first writes checkpoints and results. */
+  get rank(): number {
+    return this.backend.ranks?.rank ?? 0;
   }
 
   /** The version of the library that computes. */

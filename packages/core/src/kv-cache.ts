@@ -50,6 +50,13 @@ export class KvCache implements Disposable {
     };
   }
 
+  /** @internal Lets `step` write one token's key and value into the buffers. If it gives undefined, it has not. */
+  appendInPlace<T>(step: (buffers: readonly Tensor[], position: number) => T | undefined): T | undefined {
+    const result = this.#buffers && this.#length < this.capacity ? step(this.#buffers, this.#length) : undefined;
+    if (result !== undefined) this.#length++;
+    return result;
+  }
+
   dispose(): void {
     for (const buffer of this.#buffers ?? []) buffer.dispose();
   }

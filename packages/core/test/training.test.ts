@@ -146,6 +146,22 @@ describe("checkpoints", () => {
     expect(readdirSync(folder).sort()).toEqual([...files, "weights-notes.txt"]);
   });
 
+  test.each([3, 6])("stopped in the validation of step %d, it saves, and validates on resuming", async (step) => {
+    const [folder, controller] = [scratch(), new AbortController()];
+    const [before, after] = step === 3 ? [[], [1, 2]] : [[2], [1]];
+    const run = async ({ signal }) => {
+      if (before.length === 0) controller.abort();
+      signal.throwIfAborted();
+      return { loss: before.shift() };
+    };
+    const stopping = { validation: { ...validation(), run }, signal: controller.signal };
+    await expect(fit(folder, stopping)).rejects.toThrow("aborted");
+    expect((await readRun(folder)).step).toBe(step);
+    await fit(folder, { validation: validation(...after) });
+    const { best, curves } = await readRun(folder);
+    expect([best.step, curves.validation.map((point) => point.step)]).toEqual([step, [3, 6]]);
+  });
+
   test("a loss that is not finite stops the run, and keeps the last checkpoint", async () => {
     const folder = scratch();
     const batch = ({ step }) => engine.tensor([step === 4 ? NaN : 1]);

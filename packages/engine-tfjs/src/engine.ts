@@ -37,7 +37,12 @@ function createBackend(device: string, version: string): Backend<Handle> {
  * An engine on TensorFlow, in float32. It uses the program's own `@tensorflow/tfjs-node-gpu` where that works, and
  * otherwise needs `setup()` to have run once on this machine.
  */
-export async function createEngine({ device = "cpu", dtype = "float32" }: EngineOptions = {}): Promise<Engine> {
+export async function createEngine({
+  device = "cpu",
+  dtype = "float32",
+  distributed,
+}: EngineOptions = {}): Promise<Engine> {
+  if (distributed) throw invalidArgument("The tfjs engine trains in one process. Use the torch engine for several.");
   const gpu = parseDevice(device);
   if (dtype !== "float32") {
     const remedy = "Choose float32, into which 16-bit weights load, or use the torch engine.";

@@ -45,9 +45,20 @@ export interface Addon {
 
   lend(inputs: readonly Handle[], outputs: readonly Handle[], kernel: Kernel): void;
 
+  /** These give undefined where the tensors or the processor do not suit them. */
+  attendInBfloat16(tensors: readonly Handle[], causal: boolean): Handle | undefined;
+  decodeBlock(tensors: readonly Handle[], position: number, epsilon: number): Handle | undefined;
+  multiplyRow(tensors: readonly Handle[]): Handle | undefined;
+
+  joinRanks(): { rank: number; count: number };
+  leaveRanks(): void;
+  sumOverRanks(x: Handle): void;
+  gatherFromRanks(text: string): string[];
+
   describeCpu(): { threads: number; bfloat16: boolean };
   describeCuda(): { devices: number; loadError?: string };
   freeGpuMemory(device: string): number;
+  peakGpuMemory(device: string): number;
   allowTf32(allowed: boolean): void;
 }
 
@@ -59,6 +70,8 @@ export function loadTorch(): { addon: Addon; libtorch: Libtorch } {
   const libtorch = chosenLibtorch();
   if (!libtorch)
     throw new SurgkitError("SETUP_REQUIRED", 'libtorch is not set up. Run "surgkit setup", or call setup().');
+  // OpenMP's threads otherwise spin for milliseconds after each operator, on cores that ffmpeg needs. It reads this as it loads.
+  if (!process.env.OMP_WAIT_POLICY) process.env.GOMP_SPINCOUNT ??= "10000";
   return (loaded = { addon: loadAddon(addonSpec(libtorch)) as Addon, libtorch });
 }
 

@@ -1,4 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
+import { launchedAs } from "@surgkit/base/internal";
 import type { Engine, EngineOptions } from "@surgkit/core";
 import {
   availableHostMemory,
@@ -12,6 +13,7 @@ import { engineError, loadTorch, TYPE_CODES, type Addon, type Handle } from "./a
 import { Aten } from "./aten.js";
 import { createAutograd } from "./autograd.js";
 import { createOperations } from "./operations.js";
+import { createRanks } from "./ranks.js";
 
 function requireGpu(addon: Addon, index: number): void {
   const { devices, loadError } = addon.describeCuda();
@@ -37,6 +39,9 @@ function createBackend(aten: Aten, version: string, oneDnnTypes: readonly number
     operations: createOperations(aten, oneDnnTypes),
     autograd: createAutograd(aten),
     adamW: createAdamW(aten),
+    ...(device === "cpu" && {
+      decodeBlock: ({ tensors, position, epsilon }) => addon.decodeBlock(tensors, position, epsilon),
+    }),
     allowTf32: (allowed) => addon.allowTf32(allowed),
 
     full,
@@ -90,15 +95,18 @@ function createBackend(aten: Aten, version: string, oneDnnTypes: readonly number
  * An engine on libtorch. It needs `setup()` to have run once on this machine. The default type is bfloat16 on a GPU
  * and on a processor with bfloat16 instructions, and float32 elsewhere.
  */
-export async function createEngine({ device = "cpu", dtype }: EngineOptions = {}): Promise<Engine> {
-  const gpu = parseDevice(device);
+export async function createEngine({ device = "cpu", dtype, distributed }: EngineOptions = {}): Promise<Engine> {
+  let gpu = parseDevice(device);
   // Asynchronous like every engine's, so that failures arrive in one way.
   const { addon, libtorch } = await Promise.resolve().then(() => loadOnlyEngine("torch", loadTorch));
+  // A launcher may show each process its own GPU alone, or all of them.
+  if (device === "cuda" && addon.describeCuda().devices > 1) gpu = launchedAs()?.local ?? gpu;
   if (gpu !== undefined) requireGpu(addon, gpu);
   const cpu = addon.describeCpu();
   const oneDnnTypes =
     process.arch === "x64" ? [TYPE_CODES.float32, ...(cpu.bfloat16 ? [TYPE_CODES.bfloat16] : [])] : [];
   const aten = new Aten(addon, gpu === undefined ? "cpu" : `cuda:${gpu}`);
   const fastest = gpu !== undefined || cpu.bfloat16 ? "bfloat16" : "float32";
-  return defineEngine(createBackend(aten, libtorch.version, oneDnnTypes), dtype ?? fastest);
+  const backend = createBackend(aten, libtorch.version, oneDnnTypes);
+  return defineEngine({ ...backend, ranks: distributed ? createRanks(aten) : undefined }, dtype ?? fastest);
 }

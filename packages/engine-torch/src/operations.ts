@@ -46,6 +46,17 @@ export function createOperations(aten: Aten, oneDnnTypes: readonly number[]): Op
       }),
 
     linear(x, weight, bias, activation) {
+      const row = addon.multiplyRow(bias === undefined ? [x, weight] : [x, weight, bias]);
+      if (row !== undefined)
+        return activation
+          ? aten.compose((call, own) =>
+              unary(
+                call,
+                activation,
+                own(() => row),
+              ),
+            )
+          : row;
       // aten::linear sends float32 to MKL, which is half as fast on AMD processors. oneDNN's has no gradient.
       const inference = ![x, weight, bias].some((operand) => operand !== undefined && addon.isTracked(operand));
       if (hasOneDnn && inference && oneDnnTypes.includes(addon.typeOf(x)) && ![x, weight].some(isDegenerate)) {
@@ -81,6 +92,7 @@ export function createOperations(aten: Aten, oneDnnTypes: readonly number[]): Op
       }),
 
     attention: (query, key, value, causal) =>
+      addon.attendInBfloat16([query, key, value], causal) ??
       aten.compose((call) => {
         const [, heads, queries] = addon.shapeOf(query) as [number, number, number];
         const [, keyHeads, keys] = addon.shapeOf(key) as [number, number, number];

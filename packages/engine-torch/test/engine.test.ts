@@ -1,7 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { linear, scope } from "@surgkit/core";
+import { attention, linear, Parameter, scope, valueAndGrad } from "@surgkit/core";
 import { createEngine, setup } from "@surgkit/engine-torch";
+import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { loadTorch, TYPE_CODES } from "../src/addon.js";
@@ -68,4 +69,59 @@ test("products of ever new shapes do not pile up compiled kernels", async () => 
   };
   const warm = run(700, 800);
   expect(run(100, 700) - warm).toBeLessThan(30e6);
+});
+
+const flags = process.platform === "linux" ? readFileSync("/proc/cpuinfo", "utf8") : "";
+const suitsOurAttention = /\bavx512_bf16\b/.test(flags) && !/\bamx_bf16\b/.test(flags);
+
+// Otherwise the next test checks only libtorch's kernel.
+test.skipIf(!suitsOurAttention)("with AVX-512 bfloat16 and no AMX, attention takes our own kernel", async () => {
+  const engine = await createEngine({ dtype: "bfloat16" });
+  using x = engine.zeros([1, addon.describeCpu().threads, 4, 2]);
+  const result = addon.attendInBfloat16([x.handle, x.handle, x.handle], false);
+  expect(result).toBeDefined();
+  addon.release(result);
+});
+
+test("attention and its gradients in bfloat16 are those in float32, at any size", async () => {
+  const engine = await createEngine({ dtype: "bfloat16" });
+  const [few, tokens] = [fc.integer({ min: 1, max: 3 }), fc.integer({ min: 2, max: 150 })];
+  const sizes = fc.record({
+    batch: few,
+    keyHeads: few,
+    group: few,
+    queries: tokens,
+    more: fc.nat(70),
+    width: fc.constantFrom(2, 16, 64, 72),
+  });
+  fc.assert(
+    fc.property(sizes, fc.boolean(), ({ batch, keyHeads, group, queries, more, width }, causal) =>
+      scope(() => {
+        const draw = (seed, heads, count) =>
+          engine.randomNormal([batch, count, heads, width], { seed }).transpose(1, 2);
+        const inputs = [
+          draw(0, keyHeads * group, queries),
+          draw(1, keyHeads, queries + more),
+          draw(2, keyHeads, queries + more),
+        ];
+        const [ours, exact] = ["bfloat16", "float32"].map((dtype) => {
+          const leaves = inputs.map((input) => new Parameter(input.to(dtype)));
+          const attend = () => attention(...leaves.map(({ value }) => value), { causal });
+          const { gradients } = valueAndGrad(
+            () =>
+              attend()
+                .mul(draw(3, keyHeads * group, queries).to(dtype))
+                .sum(),
+            leaves,
+          );
+          const results = [attend(), ...gradients].map((result) => result.to("float32"));
+          for (const leaf of leaves) leaf.dispose();
+          return results;
+        });
+        const largest = (x) => x.square().max().sqrt().item();
+        exact.forEach((wanted, i) => expect(largest(ours[i].sub(wanted))).toBeLessThan(0.02 * largest(wanted) + 0.01));
+      }),
+    ),
+    { numRuns: 40 },
+  );
 });

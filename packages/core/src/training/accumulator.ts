@@ -1,10 +1,12 @@
+import type { Engine } from "../engine.js";
 import { valueAndGrad } from "../gradients.js";
 import { concat } from "../operations.js";
 import type { Parameter } from "../parameter.js";
 import { scope, unscoped } from "../scope.js";
 import type { Tensor } from "../tensor.js";
+import { gather, sumOverRanks } from "./ranks.js";
 
-/** Sums one step's gradients in float32. This is all that data-parallel ranks would have to exchange. */
+/** Sums one step's gradients in float32. */
 export class Accumulator implements Disposable {
   /** One for each parameter, of the mean loss over the step's batches. */
   readonly gradients: Tensor[] = [];
@@ -20,9 +22,7 @@ export class Accumulator implements Disposable {
     scope(() => {
       const { value, gradients } = valueAndGrad(() => {
         const { loss, metrics = {} } = compute();
-        for (const [name, metric] of Object.entries(metrics)) {
-          this.#metrics.set(name, [...(this.#metrics.get(name) ?? []), metric]);
-        }
+        for (const [name, metric] of Object.entries(metrics)) this.#note(name, [metric]);
         return loss.to("float32").div(this.batches);
       }, this.parameters);
       this.loss += value.item();
@@ -34,6 +34,25 @@ export class Accumulator implements Disposable {
         this.gradients[i] = unscoped(() => earlier?.add(widened) ?? widened.alias());
       });
     });
+  }
+
+  /** Takes in the other ranks' batches. Every rank then holds the same sums. */
+  combine(engine: Engine): void {
+    // A rank may have had no batch.
+    this.parameters.forEach(({ shape }, i) => (this.gradients[i] ??= unscoped(() => engine.zeros(shape, "float32"))));
+    sumOverRanks(engine, this.gradients);
+    // As text, since JSON has no NaN.
+    const all = gather(engine, {
+      loss: String(this.loss),
+      metrics: [...this.#metrics].map(([name, values]) => ({ name, values: values.map(String) })),
+    });
+    this.loss = all.reduce((sum, { loss }) => sum + Number(loss), 0);
+    this.#metrics.clear();
+    for (const { name, values } of all.flatMap(({ metrics }) => metrics)) this.#note(name, values.map(Number));
+  }
+
+  #note(name: string, values: readonly number[]): void {
+    this.#metrics.set(name, [...(this.#metrics.get(name) ?? []), ...values]);
   }
 
   /** Each is a mean over the batches that reported it. */

@@ -1,7 +1,11 @@
+import { hostname } from "node:os";
+import { SurgkitError } from "@surgkit/base";
+import { formatBytes } from "@surgkit/base/internal";
 import { BYTES_PER_ELEMENT, type FloatType } from "../dtype.js";
 import type { Engine } from "../engine.js";
 import { linear } from "../operations.js";
 import { scope } from "../scope.js";
+import { gather } from "./ranks.js";
 
 /** The process itself, the engine's scratch space, and what allocators hold back. */
 const OVERHEAD_BYTES = 600e6;
@@ -23,6 +27,7 @@ export interface TrainingSize {
 
 /** Estimates, not measurements. Once steps have run, progress gives the time left from their own pace. */
 export interface TrainingForecast {
+  /** For each rank, as is `availableBytes`. */
   bytes: number;
   availableBytes: number;
   seconds: number;
@@ -52,9 +57,17 @@ function flopsPerSecond(engine: Engine): number {
   }
 }
 
-/** Forecasts memory from `size`, and time from a few products on the engine's device. Call it before loading weights. */
+/** Forecasts memory from `size`, and time from a few products on the engine's device. Call it on every rank, before loading weights. */
 export function forecastTraining(engine: Engine, size: TrainingSize): TrainingForecast {
   const { availableBytes } = engine.memory();
-  const seconds = size.flops / (EFFICIENCY * flopsPerSecond(engine));
-  return { bytes: trainingBytes(size, engine.dtype), availableBytes, seconds };
+  const sharing = engine.device === "cpu" ? gather(engine, hostname()).filter((host) => host === hostname()).length : 1;
+  const seconds = size.flops / (EFFICIENCY * flopsPerSecond(engine) * engine.ranks);
+  return { bytes: trainingBytes(size, engine.dtype), availableBytes: availableBytes / sharing, seconds };
+}
+
+export function checkFits({ device, dtype }: Engine, forecast: TrainingForecast, model: string, remedy: string): void {
+  if (forecast.bytes <= forecast.availableBytes) return;
+  const problem = `Training ${model} in ${dtype} needs about ${formatBytes(forecast.bytes)}`;
+  const free = `the ${device} has ${formatBytes(forecast.availableBytes)} free`;
+  throw new SurgkitError("OUT_OF_MEMORY", `${problem}, and ${free}. ${remedy}`);
 }

@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { withLock } from "@surgkit/base/internal";
+import { invalidArgument, withLock } from "@surgkit/base/internal";
 import { AdamW } from "./adamw.js";
 import type { TrainingJob, TrainingRun } from "./job.js";
 import { checkPlan, stepsIn, totalSteps } from "./plan.js";
+import { gather } from "./ranks.js";
 import { checkUnseen } from "./seen.js";
 import { checkSameRun, describeRun, readRecord, restore, STAMP, type RunRecord } from "./store.js";
 import { Trainer } from "./trainer.js";
@@ -35,7 +36,9 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
   if (validation && !validation.allowSeen) {
     checkUnseen(job.operations, validation.operations, "Validate on other operations, or set allowSeen.");
   }
-  return withLock(join(folder, "run"), job, async () => {
+  const run = async (): Promise<TrainingRun> => {
+    // The others read the folder once the first has its lock, and go on once it has saved.
+    gather(engine, null);
     const [saved, fresh] = [await readRecord(folder), freshRecord(job)];
     if (saved) checkSameRun(folder, saved, fresh);
     using optimizer = new AdamW(
@@ -43,6 +46,9 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
       job.optimizer ?? {},
     );
     if (saved) await restore(folder, saved, optimizer, engine);
+    if (new Set(gather(engine, saved?.step)).size > 1) {
+      throw invalidArgument(`The ranks find different runs in ${folder}. Put it on a file system that they share.`);
+    }
     const record = saved ?? fresh;
     if (record.step < record.totalSteps) await job.prepare?.({ signal: job.signal, onProgress: job.onProgress });
     if (job.tf32) engine.backend.allowTf32?.(true);
@@ -51,6 +57,8 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
     } finally {
       if (job.tf32) engine.backend.allowTf32?.(false);
     }
+    gather(engine, null);
     return describeRun(folder, record);
-  });
+  };
+  return engine.rank === 0 ? withLock(join(folder, "run"), job, run) : run();
 }

@@ -1,12 +1,14 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { SurgkitError } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
+import type { Engine } from "../engine.js";
+import { disposeBatch, prefetched } from "../prefetch.js";
 import { scope } from "../scope.js";
 import { Accumulator } from "./accumulator.js";
 import type { AdamW } from "./adamw.js";
-import type { StepPoint, TrainingJob, Validation } from "./job.js";
+import type { BatchPosition, StepPoint, TrainingJob, Validation } from "./job.js";
 import { peakRate, planSteps, type PlannedStep } from "./plan.js";
-import { disposeBatch, prefetched } from "./prefetch.js";
+import { gather } from "./ranks.js";
 import { save, type RunRecord } from "./store.js";
 
 const SAVE_EVERY_SECONDS = 300;
@@ -14,6 +16,17 @@ const SAVE_EVERY_SECONDS = 300;
 const RECENT_STEPS = 20;
 
 const secondsSince = (start: number): number => (performance.now() - start) / 1000;
+
+/** A kernel that checks its inputs, as TEMP's do, refuses a NaN before it can reach the loss. It means the same. */
+function nanIfRefused(error: unknown): number {
+  if (error instanceof SurgkitError && error.code === "INVALID_ARGUMENT" && /holds? NaN/.test(error.message))
+    return NaN;
+  throw error;
+}
+
+/** Ranks take a step's batches in turn. The step is the same however many there are, so a run resumes on any number. */
+const ownBatches = ({ batches }: PlannedStep, { rank, ranks }: Engine): BatchPosition[] =>
+  batches.filter(({ sample }) => sample % ranks === rank);
 
 /** Takes a run from its record's step to its end. */
 export class Trainer<Batch> {
@@ -29,11 +42,12 @@ export class Trainer<Batch> {
 
   async run(): Promise<void> {
     const { job, record } = this;
-    const { stages, validation, signal } = job;
+    const { stages, signal } = job;
     const from = record.step;
     const steps = (): Iterable<PlannedStep> => planSteps(stages, job.optimizer ?? {}, from);
+    await this.#finishSavedStep();
     const positions = (function* () {
-      for (const { batches } of steps()) yield* batches;
+      for (const planned of steps()) yield* ownBatches(planned, job.engine);
     })();
     const batches = prefetched(positions, (at, signal) => job.batch(at, { signal }), job.prefetch ?? 1, signal);
     try {
@@ -46,14 +60,34 @@ export class Trainer<Batch> {
         });
         record.curves.steps.push(point);
         record.step++;
-        const validates = validation && (planned.endsStage || record.step % (validation.every ?? Infinity) === 0);
-        if (validates) await this.#validate(validation);
-        if (validates || planned.endsStage || this.#saveIsDue()) await this.#save();
+        if (this.#validates(planned)) await this.#validateAndSave();
+        else if (planned.endsStage || this.#saveIsDue()) await this.#save();
         job.onStep?.(point);
       }
     } finally {
       await batches.return();
     }
+  }
+
+  #validates({ step, endsStage }: PlannedStep): boolean {
+    const { validation } = this.job;
+    return !!validation && (endsStage || (step + 1) % (validation.every ?? Infinity) === 0);
+  }
+
+  /** A run that was stopped in a validation owes it, or it might keep another best than an unbroken one. */
+  async #finishSavedStep(): Promise<void> {
+    const { job, record } = this;
+    if (record.step === 0 || record.curves.validation.at(-1)?.step === record.step) return;
+    const [saved] = planSteps(job.stages, job.optimizer ?? {}, record.step - 1);
+    if (this.#validates(saved!)) await this.#validateAndSave();
+  }
+
+  async #validateAndSave(): Promise<void> {
+    await this.#validate(this.job.validation!).catch(async (error: unknown) => {
+      if (this.job.signal?.aborted) await this.#save();
+      throw error;
+    });
+    await this.#save({ again: true });
   }
 
   async #step(planned: PlannedStep, batches: AsyncIterator<Batch, void>): Promise<StepPoint> {
@@ -69,7 +103,7 @@ export class Trainer<Batch> {
       planned.batches.length,
     );
     let waited = 0;
-    for (const at of planned.batches) {
+    for (const at of ownBatches(planned, job.engine)) {
       job.signal?.throwIfAborted();
       const asked = performance.now();
       const batch = (await batches.next()).value as Batch;
@@ -78,11 +112,15 @@ export class Trainer<Batch> {
         // Lets the next batch start loading, and a signal arrive.
         await nextTurn();
         sum.add(() => job.loss(batch, at));
+      } catch (error) {
+        sum.loss = nanIfRefused(error);
       } finally {
         disposeBatch(batch);
       }
-      this.#requireFinite("loss", sum.loss, step + 1);
+      if (!Number.isFinite(sum.loss)) break;
     }
+    if (job.engine.backend.ranks) sum.combine(job.engine);
+    this.#requireFinite("loss", sum.loss, step + 1);
     const gradientNorm = sum.norm();
     this.#requireFinite("gradient", gradientNorm, step + 1);
 
@@ -101,7 +139,14 @@ export class Trainer<Batch> {
   async #validate({ run, metric, higherIsBetter }: Validation): Promise<void> {
     const { job, record } = this;
     const { step, best } = record;
-    const metrics = await run({ signal: job.signal, onProgress: job.onProgress });
+    const task = { signal: job.signal, onProgress: job.onProgress };
+    const own =
+      job.engine.rank === 0 ? await run(task).catch((error: unknown) => ({ [metric]: nanIfRefused(error) })) : {};
+    const [first] = gather(
+      job.engine,
+      Object.entries(own).map(([name, value]) => [name, String(value)] as const),
+    );
+    const metrics = Object.fromEntries(first!.map(([name, text]) => [name, Number(text)]));
     const value = metrics[metric];
     if (value === undefined) throw invalidArgument(`train: the validation gave no ${metric}.`);
     this.#requireFinite(`validation's ${metric}`, value, step);
@@ -111,11 +156,13 @@ export class Trainer<Batch> {
 
   #requireFinite(what: string, value: number, step: number): void {
     if (Number.isFinite(value)) return;
+    const suspect = this.#saved.step === this.record.step ? ", though its weights are those that gave this" : "";
     const kept =
       this.#saved.step > 0
-        ? `The checkpoint of step ${this.#saved.step} is kept in ${this.job.folder}.`
+        ? `The checkpoint of step ${this.#saved.step} is kept in ${this.job.folder}${suspect}.`
         : "No checkpoint had been saved.";
-    const remedy = "Lower the learning rate or clip the gradients, and check that step's data.";
+    const remedy =
+      "Check that step's data, or train into another folder with a lower learning rate or clipped gradients.";
     throw new SurgkitError("TRAINING_DIVERGED", `The ${what} became ${value} at step ${step}. ${kept} ${remedy}`);
   }
 
@@ -124,9 +171,9 @@ export class Trainer<Batch> {
     return this.record.step % steps === 0 || secondsSince(this.#saved.at) >= seconds;
   }
 
-  async #save(): Promise<void> {
-    if (this.record.step === this.#saved.step) return;
-    await save(this.job.folder, this.record, this.optimizer);
+  async #save({ again = false } = {}): Promise<void> {
+    if (this.record.step === this.#saved.step && !again) return;
+    if (this.job.engine.rank === 0) await save(this.job.folder, this.record, this.optimizer);
     this.#saved = { step: this.record.step, at: performance.now() };
   }
 

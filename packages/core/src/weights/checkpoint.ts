@@ -37,7 +37,11 @@ function summarise(problem: string, names: readonly string[]): string[] {
 }
 
 /** Checks that `entries` and `parameters` have the same names and shapes, and reports every difference at once. */
-function checkWeights(parameters: ParameterSet, entries: ReadonlyMap<string, WeightEntry>, source: string): void {
+function checkWeights(
+  parameters: Pick<ParameterSet, "entries">,
+  entries: ReadonlyMap<string, WeightEntry>,
+  source: string,
+): void {
   const declared = new Map(parameters.entries());
   const [missing, misshapen, quantised]: [string[], string[], string[]] = [[], [], []];
   for (const [name, { shape }] of declared) {
@@ -61,7 +65,7 @@ function checkWeights(parameters: ParameterSet, entries: ReadonlyMap<string, Wei
 
 /** Gives every parameter the entry of its name, in the engine's type. `source` names the checkpoint in errors. */
 export async function loadParameters(
-  parameters: ParameterSet,
+  parameters: Pick<ParameterSet, "entries">,
   entries: ReadonlyMap<string, WeightEntry>,
   { engine, source, signal, onProgress }: { engine: Engine; source: string } & TaskOptions,
 ): Promise<void> {

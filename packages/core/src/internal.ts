@@ -1,0 +1,9 @@
+// Shared between Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { decodeFused, type DecoderLayers } from "./decoding.js";
+export { joinHeads, splitHeads } from "./heads.js";
+export { prefetched } from "./prefetch.js";
+export { chain, runStages, type Stage } from "./stages.js";
+export { checkFits } from "./training/forecast.js";
+export { gather, idleNotices, sumOverRanks } from "./training/ranks.js";
+export { overlay, parseSettings } from "./training/settings.js";
+export { badCheckpoint, readJson } from "./weights/json.js";

@@ -1,0 +1,28 @@
+import { invalidArgument } from "@surgkit/base/internal";
+import { z } from "zod";
+
+const isGroup = (value: unknown): value is object => typeof value === "object" && !!value && !Array.isArray(value);
+
+/** `changes` on top of `settings`, key by key within a group. */
+export function overlay(settings: object, changes: object): object {
+  const merged = new Map<string, unknown>(Object.entries(settings));
+  for (const [key, value] of Object.entries(changes) as [string, unknown][]) {
+    const earlier = merged.get(key);
+    if (value !== undefined) merged.set(key, isGroup(earlier) && isGroup(value) ? overlay(earlier, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+function describeIssue(schema: z.ZodObject, issue: z.core.$ZodIssue): string {
+  if (issue.code !== "unrecognized_keys") return `${issue.path.join(".")}: ${issue.message}`;
+  const group: unknown = issue.path[0] === undefined ? schema : schema.shape[String(issue.path[0])];
+  const known = group instanceof z.ZodObject ? ` The settings there are ${Object.keys(group.shape).join(", ")}` : "";
+  return `${issue.keys.map((key) => [...issue.path, key].join(".")).join(", ")}: there is no such setting.${known}`;
+}
+
+/** An error names the key. */
+export function parseSettings<Schema extends z.ZodObject>(schema: Schema, settings: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(settings);
+  if (parsed.success) return parsed.data;
+  throw invalidArgument(`${parsed.error.issues.map((issue) => describeIssue(schema, issue)).join("; ")}.`);
+}
