@@ -2,7 +2,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/catalogue.js";
-import { parseManifest, readManifestText } from "./manifest/manifest.js";
+import { parseManifest, readManifestText, type Manifest } from "./manifest/manifest.js";
 import { Part } from "./part.js";
 import { Timeline, type Recording } from "./recording.js";
 import { isFolder, Sources } from "./sources.js";
@@ -49,6 +49,23 @@ function noticesAbout(path: string, parts: readonly Part[], duration: number, ex
   ];
 }
 
+async function filesOf(
+  path: string,
+  prefix?: string,
+): Promise<{ manifest?: Manifest; files: NonNullable<Manifest["files"]> }> {
+  const isManifest = /\.json$/i.test(path) && !(await isFolder(path));
+  const manifest = isManifest ? parseManifest(path, await readManifestText(path)) : undefined;
+  if (prefix !== undefined && manifest?.files) {
+    throw invalidArgument(`${path} lists its own files, so a prefix cannot be given. Put it beside a file's "path".`);
+  }
+  return { manifest, files: manifest?.files ?? [{ path: manifest ? await findSubject(path) : path, gap: 0, prefix }] };
+}
+
+/** The video files and frame folders that `openRecording` would read. None of them is opened. */
+export async function listSources(path: string): Promise<string[]> {
+  return (await filesOf(path)).files.map((file) => file.path);
+}
+
 /**
  * Opens a video file, a folder of numbered frames, or a manifest that lists one operation's files.
  * Every `*.surgkit.json` beside those files that is named after one, or lists one, is applied.
@@ -57,12 +74,7 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
   checkOptions(path, options);
   const { from = 0, to = Infinity, exclude = [], prefix, signal } = options;
   signal?.throwIfAborted();
-  const isManifest = /\.json$/i.test(path) && !(await isFolder(path));
-  const manifest = isManifest ? parseManifest(path, await readManifestText(path)) : undefined;
-  if (prefix !== undefined && manifest?.files) {
-    throw invalidArgument(`${path} lists its own files, so a prefix cannot be given. Put it beside a file's "path".`);
-  }
-  const files = manifest?.files ?? [{ path: manifest ? await findSubject(path) : path, gap: 0, prefix }];
+  const { manifest, files } = await filesOf(path, prefix);
 
   const sources = new Sources(manifest, options);
   const parts: Part[] = [];

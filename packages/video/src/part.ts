@@ -45,7 +45,7 @@ export class Part {
   constructor(
     readonly source: Source,
     readonly place: { start: number; firstIndex: number },
-    private readonly rules: readonly Rules[],
+    readonly rules: readonly Rules[],
     private readonly request: { span: Span; exclude: readonly Span[] },
   ) {
     for (const { manifest } of rules) checkFits(source, manifest);

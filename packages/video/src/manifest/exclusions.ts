@@ -1,0 +1,183 @@
+// Reading and changing what a recording's own manifest hides.
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { groupBy, invalidArgument, messageOf, withLock, writeAtomically } from "@surgkit/base/internal";
+import type { Rectangle } from "../image/image.js";
+import { Part } from "../part.js";
+import { timelineOf, type Recording, type Timeline } from "../recording.js";
+import { isFolder } from "../sources.js";
+import { addSeconds, type Span } from "../time.js";
+import { canonical, Catalogue } from "./catalogue.js";
+import { FORMAT, parseManifest, readManifestText, VERSION, type Manifest } from "./manifest.js";
+
+export interface Exclusions {
+  exclude: Span[];
+  /** In pixels of the whole frame, before any crop. */
+  masks: Rectangle[];
+}
+
+export interface OwnExclusions extends Exclusions {
+  /** The file that holds them, or that would. */
+  manifest: string;
+  /** The part of the whole frame that the recording's frames show. */
+  visible: Rectangle;
+  /** Whether this manifest, or another that applies, excludes, masks or crops anything. */
+  hidesAnything: boolean;
+  /** Each run of frames that is left out, for whatever reason, up to the next frame that is not. */
+  hidden: Span[];
+}
+
+/** One that lists files has another clock than a single file's, so it is changed only where it is the one opened. */
+async function ownManifest(path: string): Promise<string> {
+  const folder = await isFolder(path);
+  if (!folder && /\.json$/i.test(path)) return canonical(path);
+  const claims = await new Catalogue(undefined).claimsOn({ path }, folder);
+  const own = claims.find(({ manifest }) => !manifest.files)?.manifest.path;
+  return canonical(own ?? `${await canonical(path)}.surgkit.json`);
+}
+
+const textOf = async (manifest: string): Promise<string> =>
+  existsSync(manifest) ? readManifestText(manifest) : JSON.stringify({ format: FORMAT, version: VERSION });
+
+function hiddenSpans({ parts, duration }: Timeline): Span[] {
+  const spans: Span[] = [];
+  let from: number | undefined;
+  for (const { source, place, allowed } of parts) {
+    const timeAt = (position: number): number => addSeconds(place.start, source.times[position]!);
+    let next = 0;
+    for (const { start, end } of allowed) {
+      if (start > next) from ??= timeAt(next);
+      if (from !== undefined) spans.push({ from, to: timeAt(start) });
+      [from, next] = [undefined, end];
+    }
+    if (next < source.times.length) from ??= timeAt(next);
+  }
+  return from === undefined ? spans : [...spans, { from, to: duration }];
+}
+
+/** What the recording's own manifest excludes and masks. */
+export async function readExclusions(recording: Recording): Promise<OwnExclusions> {
+  const [timeline, manifest] = [timelineOf(recording), await ownManifest(recording.path)];
+  const { exclude, masks } = parseManifest(manifest, await textOf(manifest));
+  const hidesAnything = timeline.parts.some(({ rules }) =>
+    rules.some(({ manifest: own }) => own.crop !== undefined || own.exclude.length + own.masks.length > 0),
+  );
+  const visible = { x: 0, y: 0, ...timeline.parts[0]!.size };
+  return { manifest, exclude, masks, visible, hidesAnything, hidden: hiddenSpans(timeline) };
+}
+
+/** The rate that a folder was opened at. A video has none. */
+function rateOf({ source: { indices, duration }, rules }: Part): number[] {
+  if (!indices) return [];
+  const declared = rules.find(({ manifest }) => manifest.fps !== undefined)?.manifest.fps;
+  const count = indices.at(-1)! + 1;
+  const rounded = Number((count / duration).toPrecision(12));
+  return [declared ?? (count / rounded === duration ? rounded : count / duration)];
+}
+
+/** A manifest that excludes a span and gives no rate goes by 1, and no folder opens at a rate that one disputes. */
+function rateToWrite(path: string, parts: readonly Part[]): { fps?: number } {
+  const [fps = 1, other] = new Set(parts.flatMap(rateOf));
+  if (other === undefined) return fps === 1 ? {} : { fps };
+  throw invalidArgument(`The folders of ${path} differ in frame rate. Open each one to exclude its spans.`);
+}
+
+/** Rewrites `file`, the own manifest of `path`, if `check` accepts what it would say. The caller holds its lock. */
+async function rewrite(
+  file: string,
+  { path, parts }: Pick<Timeline, "path" | "parts">,
+  change: (current: Exclusions) => Exclusions,
+  check?: (manifest: Manifest) => Promise<void>,
+): Promise<[before: Manifest, after: Manifest]> {
+  const before = await textOf(file);
+  const current = parseManifest(file, before);
+  if (!/\.json$/i.test(path) && current.files && (current.files.length > 1 || current.files[0]!.gap > 0)) {
+    throw invalidArgument(`${path} is a part of ${file}. Open that to change what is excluded.`);
+  }
+  const { exclude, masks } = change({ exclude: current.exclude, masks: current.masks });
+  const rate = exclude.length > 0 ? rateToWrite(path, parts) : {};
+  const text = `${JSON.stringify({ ...(JSON.parse(before) as object), ...rate, exclude, masks }, null, 2)}\n`;
+  const manifest = parseManifest(file, text);
+  await check?.(manifest);
+  await writeAtomically(file, text);
+  // It may have grown past the size that is read.
+  await readManifestText(file).catch(async (error: unknown) => {
+    await writeAtomically(file, before);
+    throw error;
+  });
+  return [current, manifest];
+}
+
+/** As opening would, so that no change leaves a recording that cannot be opened to undo it. */
+async function checkOpens({ path, parts }: Timeline, manifest: Manifest): Promise<void> {
+  const changed = await Promise.all(
+    parts.map(async ({ source, place, rules }) => {
+      const paths = await Promise.all(rules.map((rule) => canonical(rule.manifest.path)));
+      const own = [...rules.filter((_, i) => paths[i] !== manifest.path), { manifest, start: place.start }];
+      return new Part(source, place, own, { span: { from: 0, to: Infinity }, exclude: [] });
+    }),
+  );
+  if (changed.every(({ allowed }) => allowed.length === 0)) {
+    throw invalidArgument(`That would exclude all of ${path}. Leave some of it, or move the recording away.`);
+  }
+}
+
+/** What an operation hides of one file, on that file's clock. `parts` are its places in the operation. */
+function shareOf({ exclude, masks }: Exclusions, parts: readonly Part[]): Exclusions {
+  const spans = parts.flatMap(({ place: { start }, source: { duration } }) =>
+    exclude.map(({ from, to }) => ({
+      from: Math.max(0, addSeconds(from, -start)),
+      to: Math.min(duration, addSeconds(to, -start)),
+    })),
+  );
+  return { exclude: spans.filter(({ from, to }) => from < to), masks };
+}
+
+function replaced<T>(own: readonly T[], before: readonly T[], after: readonly T[]): T[] {
+  return [...own.filter((one) => ![...before, ...after].some((other) => isDeepStrictEqual(one, other))), ...after];
+}
+
+/** Repeats an operation's change for each file that would not find its manifest. Returns what could not be done. */
+async function carryToFiles({ parts }: Timeline, before: Manifest, after: Manifest): Promise<string[]> {
+  const [catalogue, notices] = [new Catalogue(undefined), [] as string[]];
+  const listed = (after.files ?? []).map((place, rank) => ({ place, part: parts[rank]! }));
+  for (const group of groupBy(listed, ({ place }) => JSON.stringify([place.path, place.prefix])).values()) {
+    const [{ path, prefix }, own] = [group[0]!.place, group.map(({ part }) => part)];
+    try {
+      const [was, is] = [shareOf(before, own), shareOf(after, own)];
+      if ([was, is].every(({ exclude, masks }) => exclude.length + masks.length === 0)) continue;
+      const claims = await catalogue.claimsOn({ path: await canonical(path), prefix }, await isFolder(path));
+      if ((await Promise.all(claims.map(({ manifest }) => canonical(manifest.path)))).includes(after.path)) continue;
+      if (prefix) throw invalidArgument("Its folder's manifest would also hide the frames of other operations.");
+      const file = await ownManifest(await canonical(path));
+      await withLock(file, {}, () =>
+        rewrite(file, { path, parts: own }, ({ exclude, masks }) => ({
+          exclude: replaced(exclude, was.exclude, is.exclude),
+          masks: replaced(masks, was.masks, is.masks),
+        })),
+      );
+    } catch (error) {
+      notices.push(
+        `The change does not cover ${path} when it is read without ${after.path}, as it is alone or in a set that was built earlier. ` +
+          messageOf(error),
+      );
+    }
+  }
+  return notices;
+}
+
+/**
+ * Saves what `change` returns in the recording's own manifest, which is made if there is none. Where an operation's
+ * manifest is not beside its files, each file's own is changed too, and `notices` names any that could not be.
+ * Changes that are made at the same time take turns. Open the recording again afterwards.
+ */
+export async function changeExclusions(
+  recording: Recording,
+  change: (current: Exclusions) => Exclusions,
+): Promise<{ notices: string[] }> {
+  const [timeline, file] = [timelineOf(recording), await ownManifest(recording.path)];
+  return withLock(file, {}, async () => {
+    const [before, after] = await rewrite(file, timeline, change, (manifest) => checkOpens(timeline, manifest));
+    return { notices: await carryToFiles(timeline, before, after) };
+  });
+}
