@@ -12,3 +12,4 @@ export { spanSchema } from "./record.js";
 export * from "./tables/index.js";
 export { formatInspection } from "./inspect/summary.js";
 export { formatElapsed } from "./hospital/wall-time.js";
+export { journalFiles, withShardedJournal } from "./files/sharded-journal.js";

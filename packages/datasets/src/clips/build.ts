@@ -1,17 +1,17 @@
-import { SurgkitError } from "@surgkit/base";
+import { SurgkitError, type Shard } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { byCodeUnit } from "../files/paths.js";
 import type { Dataset } from "../record.js";
 import { auditManifests, shortcomings, type Audits } from "./checks.js";
 import { Cutter } from "./cutter.js";
-import { checkFolder, withFolder } from "./folder.js";
+import { checkFolder, withFolder, type BuildFolder } from "./folder.js";
 import { digest, nameReels } from "./names.js";
 import type { Context } from "./options.js";
 import { rowsOf, summarise, writeOutput } from "./output.js";
 import type { Recipe } from "./recipe.js";
 import { findReels, type Reel } from "./reels.js";
 import { labelledSamples, pretrainingSamples } from "./samples.js";
-import { chooseAndCut } from "./selection.js";
+import { chooseAndCut, piecesOfShard } from "./selection.js";
 import { chooseSides, type Sides } from "./sides.js";
 import type { ClipBuildSummary } from "./summary.js";
 import { openUnlabelled, withoutRepeats } from "./unlabelled.js";
@@ -87,7 +87,13 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
   const settings = { ...recipe.settings, seed, shortSide, share, keepBlank, ...(pseudonyms && { pseudonyms }) };
   const { kind } = recipe;
 
-  return withFolder(context, { settings: { kind, ...settings }, inputs: digestOf(reels, sides) }, async (folder) => {
+  let shared = 0;
+  const cutShare = async (folder: BuildFolder, shard: Shard): Promise<void> => {
+    const cutter = new Cutter(folder, names, context);
+    await cutter.cut(piecesOfShard(candidates, recipe, shard));
+    shared = cutter.written;
+  };
+  const whole = async (folder: BuildFolder): Promise<ClipBuild> => {
     const cutter = new Cutter(folder, names, context);
     const chosen = await chooseAndCut(candidates, recipe, cutter, drops);
     const manifests = new Map([...chosen].map(([name, samples]) => [name, rowsOf(samples, cutter, names, out)]));
@@ -99,6 +105,11 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
     const summary = summarise(manifests, { kind, settings, classes, datasets }, context);
     await writeOutput(manifests, summary, recipe, out);
     const notes = [...[...warnings].sort(byCodeUnit), ...shortcomings(summary)];
-    return { out, written: cutter.written, ...summary, audits, warnings: notes };
-  });
+    return { out, written: shared + cutter.written, ...summary, audits, warnings: notes };
+  };
+  return withFolder(
+    context,
+    { settings: { kind, ...settings }, inputs: digestOf(reels, sides) },
+    { share: cutShare, whole },
+  );
 }

@@ -2,9 +2,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { readdir, rm, rmdir, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Shard } from "@surgkit/base";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
-import { withJournal, type Journal } from "../files/journal.js";
+import type { Journal } from "../files/journal.js";
+import { withShardedJournal } from "../files/sharded-journal.js";
 import { digest } from "./names.js";
 import type { Context } from "./options.js";
 
@@ -103,7 +105,8 @@ export class BuildFolder {
   }
 
   async removeManifests(): Promise<void> {
-    for (const name of await readdir(this.path)) if (WRITTEN.test(name)) await rm(join(this.path, name));
+    for (const name of await readdir(this.path))
+      if (WRITTEN.test(name)) await rm(join(this.path, name), { force: true });
   }
 
   /** Removes the clips that no manifest lists, and what a killed build left half written. */
@@ -119,13 +122,16 @@ export class BuildFolder {
   }
 }
 
-/** Runs `work` while no other process builds there. A folder that holds another build is refused. */
-export function withFolder<T>(context: Context, wanted: Plan, work: (folder: BuildFolder) => Promise<T>): Promise<T> {
-  const { out, signal, onProgress } = context;
+/** Runs `whole` while no other process builds there, and first a shard's `share`. A folder that holds another build is refused. */
+export function withFolder<T>(
+  context: Context,
+  wanted: Plan,
+  work: { share: (folder: BuildFolder, shard: Shard) => Promise<unknown>; whole: (folder: BuildFolder) => Promise<T> },
+): Promise<T> {
+  const { out, shard, signal, onProgress } = context;
   // As the journal will give it back.
   const plan = JSON.parse(JSON.stringify(wanted)) as Plan;
-  const options = { stamp: STAMP, schema: z.union([planSchema, madeSchema]), signal, onProgress };
-  return withJournal(join(out, STATE, "journal.jsonl"), options, async (journal) => {
+  const open = async (journal: Journal<Plan | Made>): Promise<BuildFolder> => {
     const folder = new BuildFolder(out, journal);
     const earlier = journal.entries.findLast((entry) => "settings" in entry);
     if (!isDeepStrictEqual(earlier, plan)) {
@@ -133,6 +139,11 @@ export function withFolder<T>(context: Context, wanted: Plan, work: (folder: Bui
       await folder.removeManifests();
       journal.append(plan);
     }
-    return work(folder);
+    return folder;
+  };
+  const options = { stamp: STAMP, schema: z.union([planSchema, madeSchema]), shard, signal, onProgress };
+  return withShardedJournal(join(out, STATE, "journal.jsonl"), options, {
+    share: async (journal, own) => work.share(await open(journal), own),
+    whole: async (journal) => work.whole(await open(journal)),
   });
 }

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import type { TaskOptions } from "@surgkit/base";
+import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { Split } from "../splits/split-file.js";
 import { Drops } from "./drops.js";
@@ -29,6 +29,8 @@ export interface ClipBuildOptions extends TaskOptions {
   rebuild?: boolean;
   /** How many ffmpeg processes run at once. The default is one for each core, up to 16. */
   jobs?: number;
+  /** Shares the work with other processes that make the same call at about the same time. Each returns the whole result. */
+  shard?: Shard;
 }
 
 /** The options with their defaults, and what a build gathers as it goes. */

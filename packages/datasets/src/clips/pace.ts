@@ -6,18 +6,8 @@ const FPS = { least: 20, most: 30, stills: 10 };
 const SLACK = 1.01;
 /** Frames that are this many seconds apart are stills, not motion. */
 const STILLS_INTERVAL = 0.5;
-/** Video drops a frame now and then. A longer wait is a gap. */
-const LONGEST_HICCUP = 0.25;
 
 export const rounded = (value: number, digits = 6): number => Number(value.toFixed(digits));
-
-/** How a recording's frames follow each other where there is no gap. */
-export interface Cadence {
-  /** Seconds. */
-  interval: number;
-  /** In indices: 1, unless a folder holds every n-th frame. It is 0 where no two frames are neighbours. */
-  stride: number;
-}
 
 /** How frames are taken from a recording and played. */
 export interface Pace {
@@ -30,29 +20,6 @@ export interface Pace {
 export function median(values: readonly number[]): number {
   const sorted = Float64Array.from(values).sort();
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
-}
-
-export function cadenceOf(frames: readonly FrameRef[], duration: number): Cadence {
-  const steps = frames
-    .slice(1)
-    .map(({ index, time }, i) => ({ by: index - frames[i]!.index, wait: time - frames[i]!.time }));
-  if (steps.length === 0) return { interval: Math.min(1, duration - frames[0]!.time) || 1, stride: 0 };
-  const stride = steps.reduce((least, { by }) => Math.min(least, by), Infinity);
-  const waits = steps.filter(({ by }) => by === stride).map(({ wait }) => wait);
-  const usual = waits.sort((a, b) => a - b)[(waits.length - 1) >> 1]!;
-  // A mean, because some containers round each time to a millisecond.
-  const regular = waits.filter((wait) => Math.abs(wait - usual) <= usual / 4);
-  const interval = regular.reduce((sum, wait) => sum + wait, 0) / regular.length;
-  // Frames picked from over a second apart have gaps between them, however regular they are.
-  return stride > 1 && interval > SLACK
-    ? { interval: Math.max(1, interval / stride), stride: 0 }
-    : { interval, stride };
-}
-
-export function follows(earlier: FrameRef, later: FrameRef, { interval, stride }: Cadence): boolean {
-  return (
-    later.index - earlier.index === stride && later.time - earlier.time <= Math.max(1.5 * interval, LONGEST_HICCUP)
-  );
 }
 
 export const isStills = ({ interval }: Pick<Pace, "interval">): boolean => interval >= STILLS_INTERVAL;

@@ -1,9 +1,9 @@
 import type { FrameRef } from "@surgkit/video";
-import { countBelow } from "@surgkit/video/internal";
+import { countBelow, follows, type Cadence } from "@surgkit/video/internal";
 import { byCodeUnit } from "../files/paths.js";
 import type { DataRecord } from "../record.js";
 import type { Drops } from "./drops.js";
-import { follows, paceFor, thin, type Cadence, type Pace } from "./pace.js";
+import { paceFor, thin, type Pace } from "./pace.js";
 import type { LabelRule, Recipe, Rule } from "./recipe.js";
 import type { Reel } from "./reels.js";
 

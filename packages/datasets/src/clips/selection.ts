@@ -1,6 +1,9 @@
+import type { Shard } from "@surgkit/base";
+import { groupBy, shareOf } from "@surgkit/base/internal";
 import type { Cutter } from "./cutter.js";
 import type { Drops } from "./drops.js";
 import { PARTS } from "./output.js";
+import type { Piece } from "./pieces.js";
 import type { Choice, Recipe, Sample } from "./recipe.js";
 import { reelOf } from "./samples.js";
 
@@ -21,6 +24,24 @@ function countLosses(all: Candidates, choice: Choice, kept: readonly Sample[], c
   }
 }
 
+function choose(
+  all: Candidates,
+  recipe: Recipe,
+  isUsable: (sample: Sample) => boolean,
+): { choice: Choice; manifests: (readonly [string, Sample[]])[] } {
+  const choice = recipe.balance(all.labelled.filter(isUsable));
+  const sides = PARTS.map((name) => [name, choice.chosen.filter(({ part }) => part === name)] as const);
+  return { choice, manifests: [...sides, ...recipe.stages(all.pretraining.filter(isUsable), choice.chosen)] };
+}
+
+/** A shard's part of what would be chosen if no clip were blank or damaged. */
+export function piecesOfShard(all: Candidates, recipe: Recipe, shard: Shard): Piece[] {
+  const pieces = new Set(
+    choose(all, recipe, () => true).manifests.flatMap(([, samples]) => samples.map(({ piece }) => piece)),
+  );
+  return shareOf([...groupBy([...pieces], ({ run }) => run.reel).values()].flat(), shard);
+}
+
 /**
  * Chooses each manifest's samples, and cuts those alone. Cutting may find a clip blank or damaged, so the choice is
  * made again without it, until it holds.
@@ -33,9 +54,7 @@ export async function chooseAndCut(
 ): Promise<Map<string, Sample[]>> {
   const isUsable = ({ piece }: Sample): boolean => typeof cutter.outcomes.get(piece) !== "string";
   for (;;) {
-    const choice = recipe.balance(all.labelled.filter(isUsable));
-    const sides = PARTS.map((name) => [name, choice.chosen.filter(({ part }) => part === name)] as const);
-    const manifests = [...sides, ...recipe.stages(all.pretraining.filter(isUsable), choice.chosen)];
+    const { choice, manifests } = choose(all, recipe, isUsable);
     const kept = manifests.flatMap(([, samples]) => samples);
     const pieces = kept.map(({ piece }) => piece);
     if ((await cutter.cut(pieces)) || (await cutter.restore(pieces))) continue;

@@ -20,7 +20,8 @@ export interface Journal<T> {
   /** What earlier runs finished. */
   readonly entries: readonly T[];
   /** On disk when it returns. */
-  append(entry: T): void;
+  append: (entry: T) => void;
+  appendAll: (entries: readonly T[]) => void;
 }
 
 /** A process that was killed may have left half a line. */
@@ -58,13 +59,13 @@ export function withJournal<T extends object, R>(
         checkStamp(value, stamp, origin);
         entries.push(checked(schema, value, origin));
       }
-      const append = (entry: T): void =>
+      const appendAll = (added: readonly T[]): void =>
         writing(() => {
           dropUnfinishedLine(descriptor);
-          writeFileSync(descriptor, `${JSON.stringify({ ...stamp, ...entry })}\n`);
+          for (const entry of added) writeFileSync(descriptor, `${JSON.stringify({ ...stamp, ...entry })}\n`);
           fdatasyncSync(descriptor);
         });
-      return await work({ entries, append });
+      return await work({ entries, appendAll, append: (entry) => appendAll([entry]) });
     } finally {
       closeSync(descriptor);
     }

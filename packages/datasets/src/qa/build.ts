@@ -1,4 +1,5 @@
-import { invalidArgument } from "@surgkit/base/internal";
+import type { Shard } from "@surgkit/base";
+import { invalidArgument, shareOf } from "@surgkit/base/internal";
 import { auditSplit, leakError, type AuditRow } from "../audit/index.js";
 import { writeJson } from "../files/json.js";
 import { writeCodebook } from "../hospital/codebook-file.js";
@@ -11,7 +12,6 @@ import { settingsOf, type QuestionSetOptions, type Settings } from "./options.js
 import { readGuidance, refineGuidance, type Guidance } from "./review/guidance.js";
 import { readReviews, type Review } from "./review/review-file.js";
 import { settle } from "./review/settle.js";
-import type { Segment } from "./segment.js";
 import { chooseSides } from "./sides.js";
 import type { Source } from "./source.js";
 import { countSides, countTasks, type SideCount, type TaskCount } from "./summary.js";
@@ -34,20 +34,17 @@ interface Plan extends Survey {
   sides: Map<string, Part>;
 }
 
-function fromTemplates(
-  segments: readonly Segment[],
-  settings: Settings & WordingSettings,
-  warnings: string[],
-): Sheaf[] {
-  const { tasks, templates } = settings;
+function fromTemplates({ segments, sides, warnings }: Plan, settings: Settings & WordingSettings): Sheaf[] {
+  const { tasks, templates, everyWording = false } = settings;
   let revealing = 0;
   const sheaves = segments.map((segment) => {
     const drafts = segment.drafts.filter(
       ({ task, template }) => tasks.includes(task) && (templates?.includes(template) ?? true),
     );
-    const pairs = drafts.flatMap((draft) => word(segment, draft, settings) ?? []);
-    revealing += drafts.length - pairs.length;
-    return { segment, pairs };
+    const every = everyWording && sides.get(segment.source.operation) === "train";
+    const worded = drafts.map((draft) => word(segment, draft, settings, every));
+    revealing += worded.filter(({ length }) => length === 0).length;
+    return { segment, pairs: worded.flat() };
   });
   if (revealing > 0)
     warnings.push(`Left out ${revealing} pairs, since every wording of their questions gives the answer away.`);
@@ -85,19 +82,36 @@ async function guidanceFor(reviews: readonly Review[], { out, refine }: Settings
   return refineGuidance(out, feedback);
 }
 
-async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
-  const { segments, findings, sides, warnings } = plan;
-  const { out, chat, seed, window, stride, tasks, templates } = settings;
+/** Every segment's pairs, of which an LLM words all, or those of `shard` alone. */
+async function draft(
+  plan: Plan,
+  settings: Settings,
+  replies: Replies,
+  shard: Shard = { index: 0, count: 1 },
+): Promise<{ sheaves: Sheaf[]; sources: Source[]; reviews: Review[] }> {
+  const { segments, findings, warnings } = plan;
+  const { out, chat, tasks, templates } = settings;
   const reviews = await readReviews(out, settings);
   const guidance = await guidanceFor(reviews, settings);
-  const sheaves = fromTemplates(segments, { ...settings, findings, retired: guidance.retired }, warnings);
+  const sheaves = fromTemplates(plan, { ...settings, findings, retired: guidance.retired });
   const sources = [...new Set(segments.map(({ source }) => source))];
   await folder.writeRecordings(out, sources);
   await audit(sources, plan, settings);
   if (chat) {
     const extraTasks = templates ? [] : tasks;
-    warnings.push(...(await generate(sheaves, { ...settings, chat, replies, findings, guidance, extraTasks })));
+    const own = shareOf(
+      sheaves.filter(({ segment }) => segment.brief),
+      shard,
+    );
+    warnings.push(...(await generate(own, { ...settings, chat, replies, findings, guidance, extraTasks })));
   }
+  return { sheaves, sources, reviews };
+}
+
+async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
+  const { findings, sides, warnings } = plan;
+  const { out, chat, seed, window, stride, tasks, templates } = settings;
+  const { sheaves, sources, reviews } = await draft(plan, settings, replies);
   const questions = sheaves.flatMap(({ segment: { source }, pairs }) =>
     pairs.map((pair): Question => ({
       ...pair,
@@ -121,6 +135,7 @@ async function write(plan: Plan, settings: Settings, replies: Replies): Promise<
     stride,
     templates,
     segments: settings.segments,
+    everyWording: settings.everyWording,
     model: chat?.model,
     licences,
   };
@@ -152,5 +167,11 @@ export async function buildQuestionSet(
   const segments = survey.segments.filter(
     ({ source, kind }) => sides.has(source.operation) && (settings.segments?.includes(kind) ?? true),
   );
-  return withReplies(settings.out, settings, (replies) => write({ ...survey, segments, sides }, settings, replies));
+  const plan = { ...survey, segments, sides };
+  return withReplies(
+    settings.out,
+    settings,
+    (replies) => write(plan, settings, replies),
+    async (replies, shard) => settings.chat && draft({ ...plan, warnings: [] }, settings, replies, shard),
+  );
 }

@@ -35,7 +35,7 @@ export async function checkFolder(folder: string): Promise<void> {
   const names = await readdir(folder).catch((error: unknown) => {
     throw fileError(error, "write", folder);
   });
-  if (names.every((name) => name.startsWith(".")) || existsSync(journalFile(folder))) return;
+  if (names.every((name) => name.startsWith(".")) || names.includes(STATE)) return;
   // A copy may have left the hidden folder behind.
   if (existsSync(aboutFile(folder)) && names.includes("recordings")) return;
   throw invalidArgument(`${folder} holds files that are not a built question set's. Choose a new or empty folder.`);

@@ -1,4 +1,4 @@
-import type { TaskOptions } from "@surgkit/base";
+import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Codebook } from "../codebook.js";
@@ -21,12 +21,16 @@ export interface QuestionSetOptions extends TaskOptions, SideOptions {
   window?: number;
   /** Labelled frames from the start of one window to the next. The default is half a window. */
   stride?: number;
+  /** On the training side, writes each template's pair in all its wordings. The default is one, drawn by the seed. */
+  everyWording?: boolean;
   /** Findings to ask about, besides those of the datasets' own codebooks, and in their place where names are equal. */
   codebook?: Codebook;
   /** Has an LLM word the pairs. It is sent labels, definitions and captions. */
   chat?: Chat;
   /** Sends `chat` each keyframe too, with its boxes drawn in. The default is false. */
   sendKeyframes?: boolean;
+  /** Shares the work with other processes that make the same call at about the same time. Each returns the whole result. */
+  shard?: Shard;
   /** First turns the set's reviews into `guidance.json`, which this build and later ones follow. */
   refine?: boolean;
   /** False has the audit compare names alone. */
@@ -49,5 +53,9 @@ export function settingsOf(options: QuestionSetOptions): Settings {
     throw invalidArgument("A split has its own sides. Give it, or name operations, but not both.");
   if (options.sendKeyframes && !options.chat)
     throw invalidArgument("Keyframes are sent to an endpoint, and none is named.");
+  if (options.everyWording && options.chat)
+    throw invalidArgument(
+      "An endpoint replaces the templates' wordings. Name one, or ask for every wording, but not both.",
+    );
   return { ...options, seed, window, stride, tasks: known.filter((task) => spelt?.includes(task) ?? true) };
 }

@@ -31,24 +31,27 @@ export function frameOf(
   };
 }
 
-/** Undefined where every wording would give the answer away. */
+/** One pair, or with `every` one for each wording. None where every wording would give the answer away. */
 export function word(
   segment: Segment,
   draft: Draft,
   { seed, findings, retired }: WordingSettings,
-): Written | undefined {
+  every: boolean,
+): Written[] {
   const { template, questions, answers, label, support } = draft;
   const frame = frameOf(segment, draft);
   const draws = randomUniform({ seed, purpose: draft.match ?? frame.id }, 2);
   const reference = answers[Math.floor(draws[0]! * answers.length)]!;
   const key = keyOf(label, findings);
   const fair = questions
-    .map((question, i) => ({ question, wording: `${template}/${i + 1}` }))
+    .map((question, i) => ({ question, wording: `${template}/${i + 1}`, number: i + 1 }))
     .filter(({ question }) => !givesAway({ question, reference }, key));
   const liked = fair.filter(({ wording }) => !retired.includes(wording));
   const choices = liked.length > 0 ? liked : fair;
   const chosen = choices[Math.floor(draws[1]! * choices.length)];
-  if (!chosen) return undefined;
-  const provenance = { ...frame.provenance, wording: chosen.wording };
-  return { ...frame, question: chosen.question, reference, label, support, provenance };
+  if (!chosen) return [];
+  return (every ? choices : [chosen]).map(({ question, wording, number }) => {
+    const id = wording === chosen.wording ? frame.id : `${frame.id}/wording-${number}`;
+    return { ...frame, id, question, reference, label, support, provenance: { ...frame.provenance, wording } };
+  });
 }

@@ -30,6 +30,25 @@ test("splits 7:1:2 by operation, and one seed gives the same bytes", async () =>
   expect(bytesOf(join(folder, "b"))).toEqual(bytesOf(join(folder, "a")));
 });
 
+test("every wording adds to the training side alone", async () => {
+  const folder = scratch();
+  const dataset = await datasetOf(folder, operations(folder, 3));
+  const sideOf = async (name, side, everyWording) => {
+    await build(dataset, join(folder, name), { test: ["op0"], everyWording });
+    return readFileSync(join(folder, name, `${side}.jsonl`), "utf8")
+      .trim()
+      .split("\n");
+  };
+  expect(await sideOf("every", "test", true)).toEqual(await sideOf("one", "test"));
+  const [one, every] = [await sideOf("one", "train"), await sideOf("every", "train", true)];
+  expect(every).toEqual(expect.arrayContaining(one));
+  const pairs = every.map((line) => JSON.parse(line));
+  expect(new Set(pairs.map(({ id }) => id)).size).toBe(pairs.length);
+  const { id } = pairs.find((pair) => pair.id.endsWith("/phase"));
+  const wordings = pairs.filter((pair) => pair.id.startsWith(id)).map(({ provenance }) => provenance.wording);
+  expect(wordings).toEqual(["phase/1", "phase/2", "phase/3"]);
+});
+
 test("keeps a source's own sides, and moves a patient's operations together", async () => {
   const folder = scratch();
   const extra = (i) => ({ part: ["train", "train", "val", "test"][i], patient: i < 2 ? "p" : undefined });

@@ -44,6 +44,19 @@ test("an LLM words conversational, descriptive and reasoning pairs, and the labe
   expect(server.requests.flatMap(({ images }) => images)).toEqual([]);
 });
 
+test("shards send each request once between them, and write what one process would", async () => {
+  const [dataset, out] = await sparse("g h c g");
+  await using server = await startMockChat(echo());
+  const { questions } = await build(dataset, `${out}-alone`, { chat: chatWith(server) });
+  const requests = server.requests.length;
+  const both = await Promise.all(
+    [0, 1].map((index) => build(dataset, out, { chat: chatWith(server), shard: { index, count: 2 } })),
+  );
+  expect(server.requests).toHaveLength(2 * requests);
+  for (const own of both)
+    expect(own.questions.map(({ reference }) => reference)).toEqual(questions.map(({ reference }) => reference));
+});
+
 test.each([
   [{ question: "Is the hook on the cystic duct?" }, "gives its answer away"],
   [{ question: "This is the dissection phase." }, "asks nothing"],

@@ -131,6 +131,34 @@ test("reviewers keep their own files; a rejection wins until it is withdrawn; ri
   expect(existsSync(join(out, "rejected.jsonl"))).toBe(false);
 });
 
+test.each([
+  [{ verdict: "accept" }, "No. First"],
+  [{ verdict: "edit", edit: { reference: "No. First" } }, "No. First"],
+  [{ verdict: "edit", edit: { reference: "No. Second" } }, "No. Second"],
+  [{ verdict: "reject" }, undefined],
+])("a correction that was applied outlasts its reviewer's next word on the pair (%#)", async (next, reference) => {
+  const { out, questions } = await cvsSet();
+  const [pair, edit] = [questions[0], { reference: "No. First" }];
+  const applied = async () => {
+    expect((await qa.applyReviews(out)).warnings).toEqual([]);
+    return (await qa.readQuestionSet(out)).find(({ id }) => id === pair.id);
+  };
+  await qa.saveReviews(out, "A", [{ pair, verdict: "edit", edit }]);
+  await qa.saveReviews(out, "B", [{ pair, verdict: "accept" }]);
+  await qa.saveReviews(out, "A", [{ pair: await applied(), ...next }]);
+  const settled = await applied();
+  expect(settled && [settled.reference, settled.provenance.reviewers]).toEqual(reference && [reference, ["A"]]);
+  expect((await qa.readReviews(out))[0]).toMatchObject({ pair: { reference: pair.reference }, edit });
+});
+
+test("opens version 1 of what a reviewer has seen, which is no review", async () => {
+  const out = scratch();
+  await qa.saveSeen(out, "A", ["first"]);
+  const file = join(out, "reviews", readdirSync(join(out, "reviews"))[0]);
+  appendFileSync(file, '{"format":"surgkit-seen","version":1,"id":"second"}\n{"form');
+  expect([[...(await qa.readSeen(out, "A"))], await qa.readReviews(out)]).toEqual([["first", "second"], []]);
+});
+
 test("with templates, refinement retires a wording that was found unclear", async () => {
   const { dataset, out, questions } = await cvsSet();
   await qa.saveReviews(out, "A", [{ pair: questions[0], ratings: { clarity: 1 } }]);

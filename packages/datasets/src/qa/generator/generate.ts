@@ -127,10 +127,9 @@ class Generator {
   }
 }
 
-/** Replaces each sheaf's pairs, and returns warnings. */
-export async function generate(sheaves: readonly Sheaf[], settings: GeneratorSettings): Promise<string[]> {
+/** Replaces the pairs of each sheaf, whose segment must have a brief, and returns warnings. */
+export async function generate(briefed: readonly Sheaf[], settings: GeneratorSettings): Promise<string[]> {
   const { chat, signal, onProgress } = settings;
-  const briefed = sheaves.filter(({ segment }) => segment.brief);
   const generator = new Generator(settings);
 
   let done = 0;

@@ -1,9 +1,10 @@
 // The set's own record of what the endpoint wrote, so that a build resumes wherever the folder goes.
 import { createHash } from "node:crypto";
-import type { TaskOptions } from "@surgkit/base";
+import type { Shard, TaskOptions } from "@surgkit/base";
 import { InvalidReply, type Chat, type ChatRequest } from "@surgkit/chat";
 import { z } from "zod";
-import { withJournal, type Journal } from "../../files/journal.js";
+import type { Journal } from "../../files/journal.js";
+import { withShardedJournal } from "../../files/sharded-journal.js";
 import { journalFile } from "../folder.js";
 import type { Order } from "./prompt.js";
 
@@ -52,12 +53,18 @@ export class Replies {
   }
 }
 
-/** Runs `work` while no other process changes the set. */
+/** Runs `work` while no other process changes the set, and first a shard's `share`. */
 export const withReplies = <T>(
   folder: string,
-  { signal, onProgress }: TaskOptions,
+  { signal, onProgress, shard }: TaskOptions & { shard?: Shard },
   work: (replies: Replies) => Promise<T>,
+  share?: (replies: Replies, shard: Shard) => Promise<unknown>,
 ): Promise<T> =>
-  withJournal(journalFile(folder), { stamp: STAMP, schema: entrySchema, signal, onProgress }, (journal) =>
-    work(new Replies(journal)),
+  withShardedJournal(
+    journalFile(folder),
+    { stamp: STAMP, schema: entrySchema, shard, signal, onProgress },
+    {
+      share: async (journal, own) => share?.(new Replies(journal), own),
+      whole: (journal) => work(new Replies(journal)),
+    },
   );

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, messageOf } from "@surgkit/base/internal";
 import { z } from "zod";
-import { checked } from "../../files/bad-data.js";
-import { withJournal, type Journal } from "../../files/journal.js";
+import { badData, checked, checkStamp, type Stamp } from "../../files/bad-data.js";
+import { withJournal } from "../../files/journal.js";
+import { explainReading } from "../../files/json.js";
 import { byCodeUnit } from "../../files/paths.js";
 import { questionSchema } from "../../question.js";
 
@@ -57,26 +58,60 @@ export type Review = z.infer<typeof reviewSchema>;
 
 const reviewsFolder = (folder: string): string => join(folder, "reviews");
 
+function nameOf(reviewer: string): string {
+  const name = reviewer.normalize().trim();
+  if (!name) throw invalidArgument("Give the reviewer's name.");
+  return name;
+}
+
 /** The digest keeps apart names that a file system would not. */
-function fileOf(folder: string, reviewer: string): string {
-  const slug = reviewer
+export function fileOf(folder: string, reviewer: string, extension: string): string {
+  const name = nameOf(reviewer);
+  const slug = name
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, 40);
   return join(
     reviewsFolder(folder),
-    `${slug}.${createHash("sha256").update(reviewer).digest("hex").slice(0, 8)}.jsonl`,
+    `${slug}.${createHash("sha256").update(name).digest("hex").slice(0, 8)}.${extension}`,
   );
 }
 
-const withFile = <T>(file: string, task: TaskOptions, work: (journal: Journal<Review>) => T): Promise<T> =>
-  withJournal(file, { stamp: STAMP, schema: reviewSchema, signal: task.signal }, (journal) =>
-    Promise.resolve(work(journal)),
-  );
+/** A journal's finished lines. It takes no lock, so one that a killed process left holds up no reader. */
+export async function readFinished<T>(
+  file: string,
+  stamp: Stamp,
+  schema: z.ZodType<T>,
+  { signal }: TaskOptions,
+): Promise<T[]> {
+  signal?.throwIfAborted();
+  const text = await readFile(file)
+    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes.subarray(0, bytes.lastIndexOf("\n") + 1)))
+    .catch((error: unknown) => {
+      throw explainReading(error, file);
+    });
+  return text.split("\n").flatMap((line, i) => {
+    if (!line.trim()) return [];
+    const origin = { file, line: i + 1 };
+    let value: unknown;
+    try {
+      value = JSON.parse(line);
+    } catch (cause) {
+      throw badData(
+        origin,
+        `This is not valid JSON (${messageOf(cause)}).`,
+        "Correct it, or copy the file again.",
+        cause,
+      );
+    }
+    checkStamp(value, stamp, origin);
+    return [checked(schema, value, origin)];
+  });
+}
 
 /**
  * Adds reviews to the reviewer's own file in a set's folder. They are on disk when this resolves.
- * A later review of a pair takes the place of that reviewer's earlier one.
+ * A later review of a pair takes the place of that reviewer's earlier one, unless it is of their own correction.
  */
 export async function saveReviews(
   folder: string,
@@ -84,22 +119,43 @@ export async function saveReviews(
   reviews: readonly Omit<Review, "reviewer">[],
   task: TaskOptions = {},
 ): Promise<void> {
-  const name = reviewer.normalize().trim();
-  if (!name) throw invalidArgument("Give the reviewer's name.");
-  const file = fileOf(folder, name);
-  const valid = reviews.map((review) => checked(reviewSchema, { ...review, reviewer: name }, { file }));
-  await withFile(file, task, (journal) => valid.forEach((review) => journal.append(review)));
+  const file = fileOf(folder, reviewer, "jsonl");
+  const valid = reviews.map((review) => checked(reviewSchema, { ...review, reviewer: nameOf(reviewer) }, { file }));
+  await withJournal(file, { stamp: STAMP, schema: reviewSchema, signal: task.signal }, (journal) => {
+    journal.appendAll(valid);
+    return Promise.resolve();
+  });
 }
 
-/** Each reviewer's latest review of each pair, and latest golden answer to it, in the order of their names. */
+const wordsOf = (pair: Review["pair"], edit?: Review["edit"]): string =>
+  JSON.stringify([edit?.question ?? pair.question, edit?.reference ?? pair.reference]);
+
+/** What stands of one reviewer's word on a pair after `review`. A correction that was applied still faults the old text. */
+function followedBy(earlier: readonly Review[], review: Review): Review[] {
+  const [shown, wanted] = [wordsOf(review.pair), wordsOf(review.pair, review.edit)];
+  const at = earlier.findLastIndex(({ pair, edit }) => wordsOf(pair) !== shown && wordsOf(pair, edit) === shown);
+  const applied = earlier.slice(0, at + 1);
+  if (at >= 0 && wanted === shown && review.verdict !== "reject") {
+    return applied.with(at, { ...applied[at]!, ratings: review.ratings, comment: review.comment });
+  }
+  // Going back to an old text withdraws its correction, and those after it.
+  const undone = applied.findIndex(({ pair }) => wordsOf(pair) === wanted);
+  return [...(undone < 0 ? applied : applied.slice(0, undone)), review];
+}
+
+/**
+ * Each reviewer's latest review of each pair, and latest golden answer to it, in the order of their names.
+ * Where they have since rejected or corrected their own correction, that correction comes first.
+ */
 export async function readReviews(folder: string, task: TaskOptions = {}): Promise<Review[]> {
   const home = reviewsFolder(folder);
   const names = existsSync(home) ? (await readdir(home)).filter((name) => /^[^.].*\.jsonl$/.test(name)) : [];
-  const latest = new Map<string, Review>();
+  const standing = new Map<string, Review[]>();
   for (const name of names.sort(byCodeUnit)) {
-    for (const review of await withFile(join(home, name), task, ({ entries }) => entries)) {
-      latest.set(JSON.stringify([review.reviewer, review.pair.id, review.golden !== undefined]), review);
+    for (const review of await readFinished(join(home, name), STAMP, reviewSchema, task)) {
+      const key = JSON.stringify([review.reviewer, review.pair.id, review.golden !== undefined]);
+      standing.set(key, followedBy(standing.get(key) ?? [], review));
     }
   }
-  return [...latest].sort(([a], [b]) => byCodeUnit(a, b)).map(([, review]) => review);
+  return [...standing].sort(([a], [b]) => byCodeUnit(a, b)).flatMap(([, reviews]) => reviews);
 }
