@@ -1,5 +1,5 @@
-import { appendFileSync, cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { createChat } from "@surgkit/chat";
 import { endpointAnswerer, evaluateAnswers, predict, readPredictions } from "@surgkit/eval";
 import { expect, test } from "vitest";
@@ -52,6 +52,47 @@ test("a run that fails resumes to the same file, asking nothing twice", async ()
   expect(readFileSync(out, "utf8")).toBe(readFileSync(unbroken, "utf8"));
 });
 
+test("shards each answer a share, ask nothing twice, and write what one process would", async () => {
+  const [out, alone] = [newOut(), newOut()];
+  const { asked } = await predict(questions, witness, { out: alone, controls: true });
+  // No reply is given until both have begun.
+  const begun = new Set();
+  let release;
+  const together = new Promise((resolve) => (release = resolve));
+  const run = (index) => {
+    const answer = (request) => (begun.add(index).size === 2 && release(), together.then(() => witness(request)));
+    return predict(questions, { name: "witness", answer }, { out, controls: true, shard: { index, count: 2 } });
+  };
+  const results = await Promise.all([0, 1].map(run));
+  expect(results.map((result) => result.asked)).toEqual([Math.floor(asked / 2), Math.ceil(asked / 2)]);
+  expect(readFileSync(out, "utf8")).toBe(readFileSync(alone, "utf8"));
+  expect(readdirSync(dirname(out)).sort()).toEqual(["answers.journal", "answers.jsonl", "answers.run.json"]);
+});
+
+test("a shard's saved replies outlast it, and another does what it left", async () => {
+  const out = newOut();
+  let calls = 0;
+  const dying = {
+    name: "witness",
+    answer: (request) => (++calls === 2 ? Promise.reject(new Error("Gone.")) : witness(request)),
+  };
+  await expect(predict(questions, dying, { out, shard: { index: 1, count: 2 } })).rejects.toThrow("Gone.");
+  expect(await predict(questions, witness, { out, shard: { index: 0, count: 2 } })).toMatchObject({
+    count: 6,
+    resumed: 1,
+  });
+});
+
+test("another number of shards asks nothing that was answered", async () => {
+  const out = newOut();
+  let calls = 0;
+  const answer = (request) => (++calls === 3 ? Promise.reject(new Error("Gone.")) : witness(request));
+  const run = (index, count) => predict(questions, { name: "witness", answer }, { out, shard: { index, count } });
+  await expect(run(1, 2)).rejects.toThrow("Gone.");
+  await run(0, 1);
+  expect(calls).toBe(questions.length + 1);
+});
+
 test("a changed question or a newly excluded span is asked again, and nothing else", async () => {
   const folder = scratch();
   const [own, out] = [questionSet(folder, 2), join(folder, "answers.jsonl")];
@@ -98,6 +139,20 @@ test("operations that the model has seen are refused, unless the user insists, a
   expect((await evaluateAnswers(out)).warnings).toContain(
     'answers was trained on test operations, so its scores are too high: "case1".',
   );
+});
+
+test("a video is also known as seen by its path or its files, and a validation's gets a notice", async () => {
+  const [model, { video }] = [{ name: "m", answer: () => "x" }, questions[0]];
+  const unnamed = questions.map((question) => ({ ...question, operation: undefined }));
+  const recognise = (side) => async (recording) => (recording.path === video ? side : undefined);
+  for (const set of [questions, unnamed]) {
+    for (const seen of [{ trainedOn: [video] }, { recognise: recognise("trained") }]) {
+      await expect(predict(set, { ...model, ...seen }, { out: newOut() })).rejects.toThrow("trained on 1 operation");
+    }
+  }
+  const validated = { ...model, validatedOn: ["case1"], recognise: recognise("validated") };
+  const { record } = await predict(questions, validated, { out: newOut() });
+  expect(record.notices).toEqual([{ text: expect.stringContaining("validated on this operation"), count: 4 }]);
 });
 
 test("a missing video or a reply that is not text stops the run by name", async () => {

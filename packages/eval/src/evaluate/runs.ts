@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { invalidArgument } from "@surgkit/base/internal";
 import { badData } from "@surgkit/datasets/internal";
 import { counted, listed } from "../listing.js";
-import { checkPredictions, readPredictions, type Predictions } from "../predictions/read.js";
+import { checkPredictions, readWithWarnings, type Predictions } from "../predictions/read.js";
 import type { PredictionRow } from "../predictions/row.js";
 import { readRunRecord, type RunRecord } from "../predictions/run-record.js";
 
@@ -90,7 +90,7 @@ async function loadRun(source: Exclude<RunSource, string>, name: string, warning
   const records: RunRecord[] = [];
   const parts = "rows" in source ? [{ file: name, ...(await checkPredictions(name, source.rows)) }] : [];
   for (const file of files) {
-    const [part, record] = [await readPredictions(file), await readRunRecord(file)];
+    const [part, record] = [await readWithWarnings(file, warnings), await readRunRecord(file)];
     parts.push({ file, ...part });
     if (!record) continue;
     records.push(record);

@@ -14,7 +14,7 @@ const replySchema = z.object({
   notices: z.array(z.string()).optional(),
 });
 export const entrySchema = replySchema.extend({ key: z.string() });
-type Entry = z.infer<typeof entrySchema>;
+export type Entry = z.infer<typeof entrySchema>;
 /** Jobs with equal keys show the model the same thing, and so share one reply. */
 export type KeyedJob = Job & { key: string };
 /** Only a real answer's frames are scored, and they are most of the journal. */

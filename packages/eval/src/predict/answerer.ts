@@ -32,7 +32,7 @@ export type AnswerFunction = (
   task: TaskOptions,
 ) => string | AnswerReply | Promise<string | AnswerReply>;
 
-/** Any model, as `predict` takes it. All but `concurrency` is recorded with the answers. */
+/** Any model, as `predict` takes it. Its name, frames, weights and settings are recorded with the answers. */
 export interface Answerer {
   name: string;
   answer: AnswerFunction;
@@ -44,6 +44,10 @@ export interface Answerer {
   settings?: Record<string, unknown>;
   /** The operations that it was trained on, which `predict` refuses to test. */
   trainedOn?: readonly string[];
+  /** Those that it was validated on, which `predict` tests with a notice. */
+  validatedOn?: readonly string[];
+  /** Whether a recording's files are among either, under whatever name. */
+  recognise?: (recording: Recording) => Promise<"trained" | "validated" | undefined>;
   /** How many questions it takes at once. The default is 1. */
   concurrency?: number;
 }

@@ -4,6 +4,7 @@ import { SurgkitError } from "@surgkit/base";
 import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { readQuestions, type Question } from "@surgkit/datasets";
 import { counted, listed } from "../listing.js";
+import type { Answerer } from "./answerer.js";
 
 export async function loadQuestions(source: string | readonly Question[]): Promise<readonly Question[]> {
   const questions = typeof source === "string" ? await readQuestions(source) : source;
@@ -22,14 +23,23 @@ export function checkOutput(out: string, source: unknown): void {
   }
 }
 
-/** The test operations that the model was trained on. Unless `allowed`, there must be none. */
-export function seenOperations(
-  questions: readonly Question[],
-  trainedOn: readonly string[],
-  allowed = false,
-): string[] {
-  const tested = new Set(questions.map(({ operation }) => operation));
-  const seen = [...new Set(trainedOn)].filter((operation) => tested.has(operation)).sort();
+export type Exposure = "trained" | "validated" | undefined;
+
+/** How the model has met a question: by its operation's name, by the path that stands in for one, or by its files. */
+export function exposures(
+  { trainedOn, validatedOn }: Answerer,
+  videos: ReadonlyMap<string, { recognised: Exposure }>,
+): (question: Question) => Exposure {
+  const names = { trained: new Set(trainedOn), validated: new Set(validatedOn) };
+  return ({ video, operation = video }) =>
+    (["trained", "validated"] as const).find(
+      (side) => names[side].has(operation) || names[side].has(video) || videos.get(video)!.recognised === side,
+    );
+}
+
+/** The operations of test questions that the model was `trained` on. Unless `allowed`, there must be none. */
+export function seenOperations(trained: readonly Question[], allowed = false): string[] {
+  const seen = [...new Set(trained.map(({ operation, video }) => operation ?? video))].sort();
   if (seen.length === 0 || allowed) return seen;
   throw new SurgkitError(
     "DATA_LEAK",

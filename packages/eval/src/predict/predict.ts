@@ -1,17 +1,17 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import type { TaskOptions } from "@surgkit/base";
-import { checkChoice, checkInteger, groupBy, invalidArgument } from "@surgkit/base/internal";
+import type { Shard, TaskOptions } from "@surgkit/base";
+import { checkChoice, checkInteger, groupBy, invalidArgument, shareOf } from "@surgkit/base/internal";
 import type { Codebook, Question } from "@surgkit/datasets";
-import { storedPath, withJournal, writeJsonLines } from "@surgkit/datasets/internal";
+import { journalFiles, storedPath, withShardedJournal, writeJsonLines, type Journal } from "@surgkit/datasets/internal";
 import { openRecording } from "@surgkit/video";
 import { fingerprintOf } from "@surgkit/video/internal";
 import { findCodebook } from "../predictions/codebook.js";
 import { CONTROLS, ROW_STAMP, type Control } from "../predictions/row.js";
 import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
-import { answerAll, entrySchema, JOURNAL_STAMP, type KeyedJob } from "./answer-all.js";
+import { answerAll, entrySchema, JOURNAL_STAMP, type Entry, type KeyedJob } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
-import { checkOutput, loadQuestions, seenOperations } from "./checks.js";
+import { checkOutput, exposures, loadQuestions, seenOperations, type Exposure } from "./checks.js";
 import { checkResumable, digestOf, identify, type Identity } from "./identity.js";
 import { hasSeveralOperations, planJobs, type Job } from "./plan.js";
 
@@ -28,6 +28,8 @@ export interface PredictOptions extends TaskOptions {
   restart?: boolean;
   /** For the controls. The default is 0. */
   seed?: number;
+  /** Shares the work with other processes that make the same call at about the same time. Each returns the whole result. */
+  shard?: Shard;
 }
 
 export interface PredictResult {
@@ -41,16 +43,23 @@ export interface PredictResult {
   record: RunRecord;
 }
 
-const UNCHECKED = "The question names no operation, so the model may have been trained on its video.";
+const UNCHECKED = "The question names no operation, so the model may have been trained on a copy of its video.";
+const VALIDATED =
+  "The model was validated on this operation, which may have chosen its weights, so the score may be too high.";
 const NO_OTHER_VIDEO = "The control with another operation's video was left out, since the set has one operation.";
 
 interface Survey {
   fingerprint: string;
   duration: number;
+  recognised: Exposure;
 }
 
 /** Opens every video first, so that a missing one is found now and a changed one is asked about again. */
-async function surveyVideos(questions: readonly Question[], task: TaskOptions): Promise<Map<string, Survey>> {
+async function surveyVideos(
+  questions: readonly Question[],
+  answerer: Answerer,
+  task: TaskOptions,
+): Promise<Map<string, Survey>> {
   const videos = groupBy(questions, ({ video }) => video);
   const surveys = new Map<string, Survey>();
   for (const [video, own] of videos) {
@@ -59,7 +68,11 @@ async function surveyVideos(questions: readonly Question[], task: TaskOptions): 
     const { duration } = recording;
     const late = own.find(({ span }) => span && span.from >= duration);
     if (late) throw invalidArgument(`Question "${late.id}" starts after the end of ${video}. Correct its span.`);
-    surveys.set(video, { fingerprint: await fingerprintOf(recording), duration });
+    surveys.set(video, {
+      fingerprint: await fingerprintOf(recording),
+      duration,
+      recognised: await answerer.recognise?.(recording),
+    });
   }
   return surveys;
 }
@@ -71,7 +84,8 @@ function keyed(
   const model = digestOf([identity.model, identity.weights, Object.entries(identity.settings).sort()]);
   return jobs.map((job) => {
     const [shown] = job.scene ?? [];
-    const video = shown && [storedPath(out, shown.video), surveys.get(shown.video), shown.span?.from, shown.span?.to];
+    const { fingerprint, duration } = (shown && surveys.get(shown.video)) ?? {};
+    const video = shown && [storedPath(out, shown.video), { fingerprint, duration }, shown.span?.from, shown.span?.to];
     const order = job.control === "shuffled" ? seed : null;
     const key = digestOf([model, job.question.question, video ?? null, order]).slice(0, 32);
     return { ...job, key };
@@ -90,21 +104,25 @@ export async function predict(
   options: PredictOptions,
 ): Promise<PredictResult> {
   const answerer: Answerer = typeof model === "function" ? { name: model.name || "function", answer: model } : model;
-  const { out, seed = 0, signal, onProgress } = options;
+  const { out, seed = 0, shard, signal, onProgress } = options;
   const { frames = 64, concurrency = 1, trainedOn = [] } = answerer;
   const wanted = options.controls === true ? CONTROLS : options.controls || [];
   for (const control of wanted) checkChoice("A control", control, CONTROLS);
   checkInteger("frames", frames, 1);
   checkInteger("concurrency", concurrency, 1, 1000);
   checkOutput(out, source);
+  if (shard && options.restart)
+    throw invalidArgument("Shards cannot restart a run. Choose another file for the answers.");
 
   const task = { signal, onProgress };
   const questions = await loadQuestions(source);
-  const seen = seenOperations(questions, trainedOn, options.allowSeen);
+  const surveys = await surveyVideos(questions, answerer, task);
+  const exposure = exposures(answerer, surveys);
+  const trained = questions.filter((question) => exposure(question) === "trained");
+  const seen = seenOperations(trained, options.allowSeen);
   const file = typeof source === "string" ? storedPath(out, source) : undefined;
   const identity = await identify(answerer, frames, task);
   if (!options.restart) await checkResumable(out, identity, file);
-  const surveys = await surveyVideos(questions, task);
   const controls = CONTROLS.filter(
     (name) => wanted.includes(name) && (name !== "otherVideo" || hasSeveralOperations(questions)),
   );
@@ -121,12 +139,18 @@ export async function predict(
     codebook: await findCodebook(options.codebook, source),
   };
   const journalFile = `${out.slice(0, -".jsonl".length)}.journal`;
-  if (options.restart) for (const path of [out, journalFile]) await rm(path, { force: true });
+  const journalOptions = { stamp: JOURNAL_STAMP, schema: entrySchema, shard, ...task };
+  if (options.restart) for (const path of [out, ...(await journalFiles(journalFile))]) await rm(path, { force: true });
 
-  return withJournal(journalFile, { stamp: JOURNAL_STAMP, schema: entrySchema, ...task }, async (journal) => {
+  let shared = 0;
+  const share = async (journal: Journal<Entry>, own: Shard): Promise<void> => {
+    const mine = shareOf([...groupBy(jobs, ({ key }) => key).values()], own).flat();
+    shared = (await answerAll(answerer, mine, journal, { frames, seed }, task)).asked;
+  };
+  const whole = async (journal: Journal<Entry>): Promise<PredictResult> => {
     // Answers from before keep the record that describes them until these replace them.
     if (!existsSync(out)) await writeRunRecord(out, record);
-    const { replies, ...counts } = await answerAll(answerer, jobs, journal, { frames, seed }, task);
+    const { replies, asked, resumed } = await answerAll(answerer, jobs, journal, { frames, seed }, task);
     const byQuestion = groupBy(jobs, ({ question }) => question.id);
     const notices: string[] = [];
     const rows = questions.map((question) => {
@@ -135,6 +159,7 @@ export async function predict(
       const others = own.flatMap(({ control, key }) => (control ? [[control, replies.get(key)!.answer] as const] : []));
       notices.push(...(real.notices ?? []));
       if (trainedOn.length > 0 && question.operation === undefined) notices.push(UNCHECKED);
+      if (exposure(question) === "validated") notices.push(VALIDATED);
       if (wanted.includes("otherVideo") && !controls.includes("otherVideo")) notices.push(NO_OTHER_VIDEO);
       return {
         ...ROW_STAMP,
@@ -149,6 +174,7 @@ export async function predict(
     record.notices = [...groupBy(notices, String)].map(([text, { length }]) => ({ text, count: length }));
     await writeJsonLines(out, rows);
     await writeRunRecord(out, record);
-    return { out, count: rows.length, ...counts, record };
-  });
+    return { out, count: rows.length, asked: asked + shared, resumed: resumed - shared, record };
+  };
+  return withShardedJournal(journalFile, journalOptions, { share, whole });
 }

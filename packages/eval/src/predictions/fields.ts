@@ -44,6 +44,7 @@ export function matchFields(names: readonly string[], origin: Origin): Map<strin
 }
 
 const FLAGS = new Map(Object.entries({ true: true, yes: true, 1: true, false: false, no: false, 0: false }));
+const flag = (value: unknown): unknown => FLAGS.get(String(asText(value)).toLowerCase()) ?? value;
 const asText = (value: unknown): unknown => (["number", "boolean"].includes(typeof value) ? String(value) : value);
 
 function spanOf({ span, from, to }: Record<string, unknown>, origin: Origin): unknown {
@@ -72,7 +73,6 @@ function classified({ scores, labels, label, classes }: Record<string, unknown>,
 }
 
 function answered({ reference, prediction, level, label, frames, ...fields }: Record<string, unknown>): object {
-  const flag = (value: unknown): unknown => FLAGS.get(String(asText(value)).toLowerCase()) ?? value;
   return {
     reference: Array.isArray(reference) ? reference.map(asText) : asText(reference),
     prediction: asText(prediction),
@@ -89,6 +89,8 @@ function answered({ reference, prediction, level, label, frames, ...fields }: Re
 export function toRow(fields: Record<string, unknown>, origin: Origin): PredictionRow {
   checkStamp(fields, ROW_STAMP, origin);
   const row: Record<string, unknown> = { ...fields, span: spanOf(fields, origin) };
+
+  if (fields.lookedAhead !== undefined) row.lookedAhead = flag(fields.lookedAhead) === true;
   for (const field of ["id", "question", "operation", "task", "subset"]) row[field] = asText(row[field]);
   for (const field of ["id", "operation", "task", "subset"]) {
     if (typeof row[field] === "string") row[field] = row[field].trim() || undefined;

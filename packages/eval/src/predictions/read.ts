@@ -3,6 +3,7 @@ import { badData, formatOrigin, readJson, readJsonLines, type Origin } from "@su
 import { matchFields, toRow } from "./fields.js";
 import type { AnswerRow, ClassificationRow, PredictionRow } from "./row.js";
 import { tableRows } from "./table.js";
+import { isTimeline, timelineRows } from "./timeline.js";
 
 /** The rows of one file, as it has them: repeated ids are left for the scoring to report. */
 export type Predictions =
@@ -38,12 +39,15 @@ function listIn(document: unknown, file: string): unknown[] {
   throw badData({ file }, "It is not a list of predictions.", "Write an array of rows.");
 }
 
-async function* rowsOf(file: string): AsyncGenerator<Found, void> {
+async function* rowsOf(file: string, warnings: Set<string>): AsyncGenerator<Found, void> {
   const [extension, rename] = [extname(file).toLowerCase(), renamer()];
   if (extension === ".jsonl" || extension === ".ndjson") {
     for await (const { value, origin } of readJsonLines(file)) yield rename(value, origin);
   } else if (extension === ".json") {
-    for (const [i, value] of listIn(await readJson(file), file).entries()) {
+    const document = await readJson(file);
+    const timeline = isTimeline(document) ? timelineRows(file, document) : undefined;
+    for (const warning of timeline?.warnings ?? []) warnings.add(warning);
+    for (const [i, value] of (timeline?.rows ?? listIn(document, file)).entries()) {
       yield rename(value, { file: `${file}, item ${i + 1}` });
     }
   } else yield* tableRows(file);
@@ -74,8 +78,14 @@ async function collect(file: string, found: AsyncIterable<Found> | Iterable<Foun
   return { kind: kindOf(rows[0]), rows } as Predictions;
 }
 
-/** Reads answers or classifications from JSON Lines (`.jsonl`), a JSON array (`.json`), or a CSV, TSV or Excel table. */
-export const readPredictions = (file: string): Promise<Predictions> => collect(file, rowsOf(file));
+export const readWithWarnings = (file: string, warnings: Set<string>): Promise<Predictions> =>
+  collect(file, rowsOf(file, warnings));
+
+/**
+ * Reads answers or classifications from JSON Lines (`.jsonl`), a JSON array (`.json`), or a CSV, TSV or Excel table.
+ * Of a timeline from `mae classify`, it reads the steps that have true labels.
+ */
+export const readPredictions = (file: string): Promise<Predictions> => readWithWarnings(file, new Set());
 
 /** Checks rows from a program as it would a file's. */
 export function checkPredictions(name: string, values: readonly unknown[]): Promise<Predictions> {

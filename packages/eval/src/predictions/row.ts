@@ -44,6 +44,12 @@ export const classificationRowSchema = z.object({
   labels: z.array(z.string()),
   /** By class. Higher is likelier, on any scale. */
   scores: z.record(z.string(), z.number()),
+  /** In a timeline, whether later footage changed these scores, as smoothing may. */
+  lookedAhead: z.boolean().optional(),
+  /** The true classes within `span`, where they may change. Timeline scores go by these, and not by `labels`. */
+  trueSpans: z.array(z.object({ span: spanSchema, labels: z.array(z.string()) })).optional(),
+  /** What a reader of the scores must know, such as that the model has seen this operation. Each becomes a warning. */
+  caveats: z.array(z.string()).optional(),
 });
 /** A model's scores for one clip or frame. Rows with a `span` also make a timeline. */
 export type ClassificationRow = z.infer<typeof classificationRowSchema>;

@@ -82,9 +82,15 @@ function timelineOf(
   warnings: Set<string>,
 ): TimelineScores | null {
   if (!clips.every(({ span }) => span)) return null;
+  const truthOf = ({ span, labels, trueSpans }: Clip): NonNullable<Clip["trueSpans"]> =>
+    trueSpans ?? [{ span: span!, labels }];
+  if (clips.flatMap(truthOf).some(({ labels }) => labels.length > 1))
+    warnings.add(`The timeline of ${name} leaves out the time in which several classes are true at once.`);
   const timelines = [...groupBy(clips, ({ operation }) => operation)].map(([operation, own]) => ({
     operation: operation || "the recording",
-    reference: own.map(({ span, labels }) => ({ ...span!, phase: labels[0]! })),
+    reference: own
+      .flatMap(truthOf)
+      .flatMap(({ span, labels }) => (labels.length === 1 ? { ...span, phase: labels[0]! } : [])),
     prediction: own.flatMap(({ span, predicted }) => (predicted === null ? [] : { ...span!, phase: predicted })),
   }));
   try {
@@ -133,6 +139,9 @@ function scoreTask(
     breakdowns: single ? topKGroups(clips, task) : {},
     triplets: classes.every((label) => label.split(",").length === 3) ? scoreTriplets(clips, classes) : null,
     timeline: single && !isSurgBench(task) ? timelineOf(clips, task, relax, scorer.warnings) : null,
+    ...(clips.some(({ lookedAhead }) => lookedAhead !== undefined) && {
+      lookedAhead: clips.some(({ lookedAhead }) => lookedAhead),
+    }),
     differences: clips === first ? null : merged(parts.map(([own, statistic]) => own.compare(clips, first, statistic))),
   };
 }
@@ -158,6 +167,13 @@ export function scoreClassificationRuns(
     const own = tasks.map((task, i) =>
       scoreTask(task, place === 0 ? firsts[i]! : clipsOf(task, run), firsts[i]!, scorer, options),
     );
+    for (const { caveats = [] } of run.rows.values())
+      for (const caveat of caveats) warnings.add(`${run.name}: ${caveat}`);
+    if (own.some(({ lookedAhead }) => lookedAhead)) {
+      warnings.add(
+        `${run.name} was smoothed with later footage. Do not compare it with methods that run during an operation.`,
+      );
+    }
     return { ...summaryOf(run), metrics: flatten(own), tasks: own };
   });
   const used = Object.entries(VARIANTS).filter(([name]) => scored[0]!.tasks.some(({ metrics }) => name in metrics));

@@ -78,6 +78,12 @@ export function clipsOf(task: Task, { name, rows }: LoadedRun<ClassificationRow>
       : task.classes.map((label) => (labels.includes(label) ? -2e300 : -1e300));
     // The later of equal scores wins, as in `scoreTopK`.
     const best = scores.reduce((leader, score, i) => (score >= scores[leader]! ? i : leader), 0);
-    return { ...expected, operation, scores, predicted: row ? task.classes[best]! : null };
+    return {
+      ...expected,
+      operation,
+      scores,
+      lookedAhead: row?.lookedAhead,
+      predicted: row ? task.classes[best]! : null,
+    };
   });
 }

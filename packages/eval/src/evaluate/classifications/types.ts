@@ -31,6 +31,8 @@ export interface TaskScores extends NamedScorecard {
   triplets: Record<TripletComponent, TripletScores> | null;
   /** If the rows have operations and spans that do not overlap. */
   timeline: TimelineScores | null;
+  /** Whether later footage changed any score, so that it could not be had during an operation. Absent if no row says. */
+  lookedAhead?: boolean;
   /** This run less the first. Null in the first. */
   differences: Differences | null;
 }

@@ -1,0 +1,45 @@
+// The timelines that `mae classify` writes.
+import { badData, checked, checkStamp, spanSchema } from "@surgkit/datasets/internal";
+import { z } from "zod";
+import { counted } from "../listing.js";
+import { classificationRowSchema, type ClassificationRow } from "./row.js";
+
+const STAMP = { format: "surgkit-timeline", version: 1 };
+
+const timelineSchema = z.object({
+  operation: z.string(),
+  task: z.string(),
+  smoothing: z.object({ seconds: z.number(), lookedAhead: z.boolean() }),
+  steps: z.array(
+    classificationRowSchema
+      .pick({ scores: true, labels: true, trueSpans: true })
+      .partial({ labels: true })
+      .extend({ span: spanSchema }),
+  ),
+  notices: z.array(z.string()).optional(),
+});
+
+export const isTimeline = (document: unknown): boolean =>
+  (document as { format?: unknown } | null)?.format === STAMP.format;
+
+/** A row for each step that has true labels. */
+export function timelineRows(file: string, document: unknown): { rows: ClassificationRow[]; warnings: string[] } {
+  checkStamp(document, STAMP, { file });
+  const { operation, task, smoothing, steps, notices: caveats } = checked(timelineSchema, document, { file });
+  const { lookedAhead } = smoothing;
+  const rows = steps.flatMap(({ labels, ...step }) =>
+    labels ? { id: `${operation}@${step.span.from}`, operation, task, ...step, labels, lookedAhead, caveats } : [],
+  );
+  if (rows.length === 0) {
+    throw badData(
+      { file },
+      "This timeline has no true labels to be scored against.",
+      'Give "mae classify" a dataset with --labels.',
+    );
+  }
+  const unlabelled = steps.length - rows.length;
+  return {
+    rows,
+    warnings: unlabelled > 0 ? [`${file} has ${counted(unlabelled, "step")} with no true label, left out.`] : [],
+  };
+}
