@@ -7,7 +7,8 @@ import type { Blueprint } from "./blueprint.js";
 import type { EncodedVideo } from "./encode.js";
 import { contextError, type Job } from "./forecast.js";
 import { embedPrompt, generate } from "./generate.js";
-import { buildMemory } from "./memory.js";
+import { shortfallNotices } from "./look-alikes.js";
+import { buildMemory, runTemp, selectionSeed } from "./memory.js";
 import { buildPrompt, promptLength } from "./prompt/prompt.js";
 import { TextStream } from "./prompt/text-stream.js";
 import type { AnswerSettings } from "./settings.js";
@@ -59,21 +60,50 @@ function prepareWithoutVideo(blueprint: Blueprint, job: Job): Prepared {
   return { embeddings: embedPrompt(network.decoder, prompt), frames: [], memoryTokens: 0 };
 }
 
-/** Builds the memory for one question, and from it the embeddings of the whole prompt. */
-function prepare(
+/** Selects among the frames that were really encoded, so that each one that is shown in full is the frame that it is said to be. */
+function selectAmong(
+  places: readonly number[],
   blueprint: Blueprint,
-  engine: Engine,
-  video: EncodedVideo,
+  visual: Tensor,
   job: Job,
   { scorer, selector }: AskOptions,
-): Prepared {
-  const { network } = blueprint;
-  const { question, settings } = job;
-  const visual = engine.tensor(video.tokens.data, video.tokens.shape);
-  const { prompt, memory, pyramid } = buildMemory(blueprint, { ...video, visual }, question, settings, {
+): number[] {
+  const { topK, select, seed } = job.settings;
+  const { selected, ranks } = runTemp(blueprint, visual.take(0, places), job.question, {
+    topK,
+    select,
+    seed,
     scorer,
     selector,
   });
+  return selected.map((_, rank) => places[selected[ranks.indexOf(rank + 1)]!]!);
+}
+
+/** Builds the memory for one question, and from it the embeddings of the whole prompt. */
+function prepare(blueprint: Blueprint, engine: Engine, video: EncodedVideo, job: Job, options: AskOptions): Prepared {
+  const { network } = blueprint;
+  const { question } = job;
+  const settings = { ...job.settings, seed: selectionSeed(job.settings.seed, question, video.frames) };
+  const visual = engine.tensor(video.tokens.data, video.tokens.shape);
+  const chosen =
+    video.standIns &&
+    selectAmong(
+      [...new Set(video.standIns)].sort((a, b) => a - b),
+      blueprint,
+      visual,
+      { ...job, settings },
+      options,
+    );
+  const { prompt, memory, pyramid } = buildMemory(
+    blueprint,
+    { ...video, visual },
+    question,
+    { ...settings, topK: chosen?.length ?? settings.topK },
+    {
+      scorer: options.scorer,
+      selector: chosen ? () => chosen : options.selector,
+    },
+  );
   if (promptLength(prompt) >= network.config.decoder.context) throw contextError(blueprint, job, promptLength(prompt));
 
   const scores = pyramid.frameScores.toFloat32Array();
@@ -136,6 +166,7 @@ export async function answerQuestion(
     notices: [
       ...tuningNotices(blueprint.tuning),
       ...(video?.notices ?? ["The model was shown no video."]),
+      ...(video?.standIns ? shortfallNotices(video.standIns, settings.topK) : []),
       ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`]),
     ],
     stopReason,

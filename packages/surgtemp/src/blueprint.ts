@@ -1,5 +1,6 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import { memoryTokenCount } from "@surgkit/temp-kernels";
+import type { AdapterRecord } from "./adapter/record.js";
 import type { Tuning } from "./adapter/tuning.js";
 import type { ModelDescription } from "./checkpoint/describe.js";
 import type { Network } from "./model/network.js";
@@ -20,6 +21,8 @@ export interface Blueprint {
   /** Where the weights were read from, once they have been. */
   weightFiles?: readonly string[];
   tuning?: Tuning;
+  /** The keys of the files that its adapter has seen. */
+  seenSources?: AdapterRecord["sources"];
 }
 
 export function withImageSize({ network, preprocessing }: ModelDescription, size: number): Preprocessing {

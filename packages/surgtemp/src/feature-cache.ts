@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readdir, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
@@ -6,10 +6,11 @@ import { SurgkitError } from "@surgkit/base";
 import { cachePath, fileError, invalidArgument } from "@surgkit/base/internal";
 import type { Engine, Tensor } from "@surgkit/core";
 import { loadTensor, readSafetensors, writeSafetensors, type WeightEntry } from "@surgkit/core/weights";
-import type { RgbImage } from "@surgkit/video";
+import type { Recording, RgbImage } from "@surgkit/video";
+import { entryPath, noteSources, removeEntriesOf } from "./feature-sources.js";
 
 /** Part of every key. Raise it when the same frame and weights would give other features. */
-const VERSION = 1;
+const VERSION = 2;
 const DEFAULT_GIGABYTES = 10;
 /** An entry, or one that a killed process left half written. Nothing else in the folder is ever removed. */
 const OUR_FILE = /^[0-9a-f]{64}\.safetensors$|^\.[0-9a-f]{64}\..*\.tmp$/;
@@ -29,6 +30,27 @@ export function resolveCacheOptions(options: CacheOptions = {}): Required<CacheO
   return { directory: options.directory ?? cachePath("features"), maxBytes };
 }
 
+/** Removes the cached features of a recording's files, whichever model made them. Call it after excluding any of their footage. */
+export async function forgetFeatures(
+  { sources }: Pick<Recording, "sources">,
+  options: CacheOptions = {},
+): Promise<void> {
+  for (const source of sources) await removeEntriesOf(resolveCacheOptions(options).directory, source);
+}
+
+export async function hashWeights(hash: Hash, weights: readonly WeightEntry[], signal?: AbortSignal): Promise<void> {
+  for (const { path, offset, bytes, type } of weights) {
+    hash.update(type);
+    const stream = createReadStream(path, { start: offset, end: offset + bytes - 1, highWaterMark: 1 << 18 });
+    try {
+      for await (const chunk of stream) hash.update(chunk as Buffer);
+    } catch (error) {
+      throw fileError(error, "read", path);
+    }
+    signal?.throwIfAborted();
+  }
+}
+
 /** Identifies everything but the frame that the tower's features depend on. */
 export async function towerFingerprint(
   engine: Engine,
@@ -40,16 +62,7 @@ export async function towerFingerprint(
   const hash = createHash("sha256").update(
     JSON.stringify([VERSION, name, version, device.split(":")[0], dtype, settings]),
   );
-  for (const { path, offset, bytes, type } of weights) {
-    hash.update(type);
-    const stream = createReadStream(path, { start: offset, end: offset + bytes - 1, highWaterMark: 1 << 18 });
-    try {
-      for await (const chunk of stream) hash.update(chunk as Buffer);
-    } catch (error) {
-      throw fileError(error, "read", path);
-    }
-    signal?.throwIfAborted();
-  }
+  await hashWeights(hash, weights, signal);
   return hash.digest("hex");
 }
 
@@ -85,18 +98,25 @@ export class FeatureCache {
     return key.digest("hex");
   }
 
-  async remember(key: string, compute: () => Promise<Tensor>): Promise<Tensor> {
+  async remember(key: string, { sources }: Recording, compute: () => Promise<Tensor>): Promise<Tensor> {
     const path = this.#pathOf(key);
+    const note = (): Promise<void> => noteSources(this.options.directory, key, sources);
     this.#inUse.add(path);
     const cached = await this.recall(key);
-    if (cached) return cached;
+    if (cached) {
+      // It may have come from a copy of this footage. A read-only cache takes no note.
+      await note().catch(() => undefined);
+      return cached;
+    }
     using features = await compute();
-    await this.#write(path, features).catch((cause: unknown) => {
-      const error = fileError(cause, "write", path);
-      if (!(error instanceof SurgkitError)) throw error;
-      const remedy = "To do without the feature cache, use --no-cache, or `cache: false`.";
-      throw new SurgkitError(error.code, `${error.message} ${remedy}`, { cause });
-    });
+    await note()
+      .then(() => this.#write(path, features))
+      .catch((cause: unknown) => {
+        const error = fileError(cause, "write", path);
+        if (!(error instanceof SurgkitError)) throw error;
+        const remedy = "To do without the feature cache, use --no-cache, or `cache: false`.";
+        throw new SurgkitError(error.code, `${error.message} ${remedy}`, { cause });
+      });
     return features.alias();
   }
 
@@ -120,7 +140,7 @@ export class FeatureCache {
   }
 
   #pathOf(key: string): string {
-    return join(this.options.directory, `${key}.safetensors`);
+    return entryPath(this.options.directory, key);
   }
 
   async #write(path: string, features: Tensor): Promise<void> {

@@ -1,8 +1,8 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { randomUniform } from "@surgkit/base/internal";
 import { concat, KvCache, scope, type Tensor } from "@surgkit/core";
+import { runStages } from "@surgkit/core/internal";
 import type { Decoder } from "./model/decoder.js";
-import { runStages } from "./model/stages.js";
 import type { Prompt } from "./prompt/prompt.js";
 
 /** The prompt is read this many tokens at a time, which bounds both memory and the wait for an abort. */

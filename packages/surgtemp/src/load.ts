@@ -9,6 +9,7 @@ import type { Blueprint } from "./blueprint.js";
 import type { ModelParts } from "./checkpoint/describe.js";
 import { resolveCacheOptions, type CacheOptions } from "./feature-cache.js";
 import { checkContext, checkMemory } from "./forecast.js";
+import { checkFastMemory } from "./look-alikes.js";
 import { cacheOpener, DEFAULT_MODEL, loadWeights, openModel, requireKernels } from "./open.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
 import { SurgTemp } from "./surgtemp.js";
@@ -22,6 +23,8 @@ export interface Workload extends Partial<AnswerSettings> {
   /** Its times are written into the prompt, and so take part of the context. */
   recording?: Pick<Recording, "duration" | "span"> & Partial<Pick<Recording, "sample">>;
   questions?: readonly string[];
+  /** As for `encode`. */
+  fast?: boolean;
 }
 
 export interface LoadOptions extends TaskOptions {
@@ -58,6 +61,7 @@ function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload,
   const wanted = workload.frames ?? trained?.frames ?? DEFAULT_FRAMES;
   const frames = workload.recording?.sample?.(wanted).length ?? wanted;
   const settings = resolveSettings(workload, trained);
+  if (workload.fast) checkFastMemory(settings);
   for (const question of questions.length > 0 ? questions : [""]) {
     const job = { frames, recording, question, settings };
     checkContext(blueprint, job);
@@ -68,9 +72,11 @@ function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload,
 function tune(blueprint: Blueprint, engine: Engine, adapter: Adapter, merge: boolean | undefined): Blueprint {
   applyAdapter(blueprint, engine, adapter);
   const drift = merge ? mergeAdapter(blueprint, engine) : undefined;
+  const { operations, sources } = adapter.record ?? {};
   return {
     ...blueprint,
-    tuning: { name: adapter.name, trainedOn: adapter.record?.operations.trained, drift },
+    tuning: { name: adapter.name, trainedOn: operations?.trained, validatedOn: operations?.validated, drift },
+    seenSources: sources,
     weightFiles: [...new Set([...blueprint.weightFiles!, ...[...adapter.tensors.values()].map(({ path }) => path)])],
   };
 }

@@ -1,9 +1,16 @@
+import { randomUniform } from "@surgkit/base/internal";
 import type { Tensor } from "@surgkit/core";
 import { temp, type TempOptions, type TempResult } from "@surgkit/temp-kernels/tensor";
 import type { FrameRef } from "@surgkit/video";
 import { promptFor, type Blueprint } from "./blueprint.js";
 import type { Prompt } from "./prompt/prompt.js";
 import type { AnswerSettings } from "./settings.js";
+
+/** For `random` selection, which under one seed would take the same places for every question and span. */
+export function selectionSeed(seed: number, question: string, frames: readonly FrameRef[]): number {
+  const purpose = JSON.stringify(["selection", question, frames.map(({ index }) => index)]);
+  return Math.floor(randomUniform({ seed, purpose }, 1)[0]! * 2 ** 32);
+}
 
 /** TEMP on visual: [T, H, H, D]. The question alone guides it: a template's words would swamp it. */
 export function runTemp(blueprint: Blueprint, visual: Tensor, question: string, options: TempOptions): TempResult {

@@ -3,7 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { barChart, facts, html, image, notices, writePage, type Html } from "@surgkit/report";
-import { encodeImage, resize, type Frame, type Recording } from "@surgkit/video";
+import { encodeImage, resize, type Frame, type Recording, type Span } from "@surgkit/video";
 import type { Answer, ScoredFrame } from "./answer.js";
 import { hoursMinutesAndSeconds, minutesAndSeconds } from "./prompt/spelling.js";
 
@@ -18,6 +18,7 @@ const STYLE = `
 .frames.large { grid-template-columns: repeat(auto-fill, minmax(200px, 1fr)) }
 figure { position: relative; margin: 0 }
 figure img { display: block; width: 100%; border-radius: 5px }
+figure .withheld { display: grid; place-items: center; aspect-ratio: 16 / 9; border: 1px dashed; border-radius: 5px; color: var(--muted) }
 figure.selected img { outline: 3px solid var(--accent) }
 figcaption { display: flex; justify-content: space-between; padding-top: 4px; font-size: .78rem; color: var(--muted) }
 figcaption time { color: var(--text) }
@@ -35,8 +36,11 @@ function thumbnail(frame: Frame, edge: number): Uint8Array {
   return encodeImage(resize(frame, { width, height, filter: "bilinear" }), "jpeg");
 }
 
-async function readPictures(recording: Recording, answers: readonly Answer[], task: TaskOptions): Promise<Pictures> {
-  const frames = answers.flatMap((answer) => answer.frames);
+async function readPictures(
+  recording: Recording,
+  frames: readonly ScoredFrame[],
+  task: TaskOptions,
+): Promise<Pictures> {
   const selected = new Set(frames.filter(({ rank }) => rank !== null).map(({ index }) => index));
   const indices = [...new Set(frames.map(({ index }) => index))].sort((a, b) => a - b);
   const pictures: Pictures = new Map();
@@ -47,10 +51,13 @@ async function readPictures(recording: Recording, answers: readonly Answer[], ta
   return pictures;
 }
 
-function figure({ index, time, score, rank }: ScoredFrame, picture: Uint8Array): Html {
+function figure({ index, time, score, rank }: ScoredFrame, picture: Uint8Array | undefined): Html {
+  // Rounded twice, so that a tiny negative score has no sign.
+  const shown = Number(score.toFixed(4)).toFixed(4);
   return html`<figure class="${rank === null ? "" : "selected"}">
-    ${image(picture, "jpeg", `Frame ${index}`)} ${rank === null ? "" : html`<span class="rank">${rank}</span>`}
-    <figcaption><time>${clock(time)}</time><span title="Score">${score.toFixed(4)}</span></figcaption>
+    ${picture ? image(picture, "jpeg", `Frame ${index}`) : html`<div class="withheld">Not shown</div>`}
+    ${rank === null ? "" : html`<span class="rank">${rank}</span>`}
+    <figcaption><time>${clock(time)}</time><span title="Score">${shown}</span></figcaption>
   </figure>`;
 }
 
@@ -77,7 +84,7 @@ function section(answer: Answer, pictures: Pictures): Html {
     label: rank === null ? undefined : String(rank),
   }));
   const ranked = html`<h3>Selected frames, by rank</h3>
-    <div class="frames large">${selected.map((frame) => figure(frame, pictures.get(frame.index)!.large!))}</div>`;
+    <div class="frames large">${selected.map((frame) => figure(frame, pictures.get(frame.index)?.large))}</div>`;
   return html`<section>
     <h2>${answer.question}</h2>
     <p class="answer">${answer.answer || html`<em>The model wrote nothing.</em>`}</p>
@@ -90,7 +97,7 @@ function section(answer: Answer, pictures: Pictures): Html {
     <h3>${answer.settings.customScorer ? "Scores from a custom scorer" : "Similarity to the question"}</h3>
     ${barChart({ title: "Each sampled frame's score, over time", bars, formatX: clock })}
     <h3>All sampled frames</h3>
-    <div class="frames">${frames.map((frame) => figure(frame, pictures.get(frame.index)!.small))}</div>
+    <div class="frames">${frames.map((frame) => figure(frame, pictures.get(frame.index)?.small))}</div>
     ${facts({
       Model: answer.model,
       ...(answer.adapter && { Adapter: basename(resolve(answer.adapter)) }),
@@ -115,15 +122,29 @@ function withoutFolders(answer: Answer, { path, sources }: Recording): Answer {
 /** Writes one self-contained page of answers about `recording`, each with its frames, scores and ranks. */
 export async function writeAnswerReport(
   path: string,
-  { recording, answers, ...task }: { recording: Recording; answers: readonly Answer[] } & TaskOptions,
+  {
+    recording,
+    answers,
+    span = recording.span,
+    withheld = [],
+    ...task
+  }: {
+    recording: Recording;
+    answers: readonly Answer[];
+    /** What was asked about. The default is the recording's own span. */
+    span?: Span;
+    /** The indices of frames that are counted but not pictured, such as those excluded since. */
+    withheld?: readonly number[];
+  } & TaskOptions,
 ): Promise<void> {
   if (answers.length === 0) throw invalidArgument("writeAnswerReport: there are no answers to report.");
   const isOurs = ({ index, time }: ScoredFrame): boolean => recording.at([index])[0]!.time === time;
-  if (!answers.every(({ frames }) => frames.every(isOurs))) {
+  const pictured = answers.flatMap(({ frames }) => frames).filter(({ index }) => !withheld.includes(index));
+  if (!pictured.every(isOurs)) {
     throw invalidArgument(`writeAnswerReport: the answers' frames are not those of ${recording.path}.`);
   }
-  const pictures = await readPictures(recording, answers, task);
-  const { span, duration, width, height } = recording;
+  const pictures = await readPictures(recording, pictured, task);
+  const { duration, width, height } = recording;
   await writePage(path, {
     title: basename(resolve(recording.path)),
     subtitle: `${clock(span.from)} to ${clock(span.to)} of ${clock(duration)}, ${width} × ${height}`,

@@ -24,7 +24,7 @@ export interface AnswerSettings {
   maxTokens: number;
   /** The default, 0, always takes the likeliest token. */
   temperature: number;
-  /** For sampling and for `random` selection. The default is 0. */
+  /** For sampling, and for `random` selection, which also follows the question and its frames. The default is 0. */
   seed: number;
 }
 

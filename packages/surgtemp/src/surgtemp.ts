@@ -1,21 +1,23 @@
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
 import type { Tuning } from "./adapter/tuning.js";
 import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
-import { answerWith, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
+import { answerWith, recogniser, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
 import type { Blueprint } from "./blueprint.js";
 import { encodeFrames, encoderName, type EncodedVideo } from "./encode.js";
 import type { FeatureCache } from "./feature-cache.js";
 import { checkContext, checkMemory } from "./forecast.js";
-import { Queue } from "./queue.js";
+import { checkFastMemory, findStandIns, standInNotice } from "./look-alikes.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
 
 /** `fps`, `from`, `to` and `exclude` go with a path. A recording that is already open has its own. */
 export interface EncodeOptions extends OpenOptions {
   /** How many frames to sample evenly. The default is the adapter's, or 64; a shorter video gives each of its frames once. */
   frames?: number;
+  /** Approximates: encodes a quarter of the frames, each standing in for the neighbours that look like it. */
+  fast?: boolean;
 }
 
 /** A loaded model, from `loadSurgTemp`. Calls made at the same time run one after the other. */
@@ -78,7 +80,8 @@ export class SurgTemp implements Disposable {
       checkContext(blueprint, job);
       checkMemory(blueprint, engine, job, { loaded: true });
       const cache = await this.#openCache?.(signal);
-      const tokens = await encodeFrames({ blueprint, engine, cache }, recording, frames, options);
+      const standIns = options.fast ? await findStandIns(recording, frames, options) : undefined;
+      const tokens = await encodeFrames({ blueprint, engine, cache }, recording, frames, options, standIns);
       return {
         path,
         duration,
@@ -87,9 +90,11 @@ export class SurgTemp implements Disposable {
         tokens,
         encodedBy: encoderName(blueprint, engine),
         cachedFrames: cache?.hits ?? 0,
+        ...(standIns && { standIns }),
         seconds: (performance.now() - started) / 1000,
         notices: [
           ...notices,
+          ...(standIns ? [standInNotice(standIns)] : []),
           ...(cache?.overflow
             ? [`${cache.overflow} frames did not fit the feature cache. Raise SURGKIT_CACHE_GB to keep them.`]
             : []),
@@ -111,6 +116,7 @@ export class SurgTemp implements Disposable {
     }
     const recording = video ?? { duration: 0, span: { from: 0, to: 0 } };
     const settings = resolveSettings(options, this.#trained);
+    if (video?.standIns) checkFastMemory(settings);
     const job = { frames: video?.frames.length ?? 1, recording, question, settings };
     return this.#inTurn(options.signal, () => {
       checkMemory(blueprint, engine, job, { loaded: true });
@@ -119,16 +125,18 @@ export class SurgTemp implements Disposable {
   }
 
   /** This model with fixed settings, as `predict` from `@surgkit/eval` takes it. */
-  answerer({ frames = this.frames, ...given }: AnswererOptions = {}): ModelAnswerer {
+  answerer({ frames = this.frames, fast, ...given }: AnswererOptions = {}): ModelAnswerer {
     checkFrameCount(frames);
-    const { name, preprocessing, tuning, weightFiles = [] } = this.#blueprint;
+    const { name, preprocessing, tuning, seenSources, weightFiles = [] } = this.#blueprint;
     const { name: engine, dtype } = this.engine;
     const settings = resolveSettings(given, this.#trained);
+    if (fast) checkFastMemory(settings);
     const recorded = {
       ...settings,
       imageSize: preprocessing.size,
       engine,
       dtype,
+      ...(fast && { fast }),
       ...(tuning?.drift && { merged: true }),
     };
     return {
@@ -137,7 +145,9 @@ export class SurgTemp implements Disposable {
       weightFiles,
       settings: recorded,
       trainedOn: tuning?.trainedOn,
-      answer: answerWith(this, settings),
+      validatedOn: tuning?.validatedOn,
+      recognise: seenSources && recogniser(seenSources),
+      answer: answerWith(this, settings, fast),
     };
   }
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSafetensors } from "@surgkit/core/weights";
-import { loadSurgTemp } from "@surgkit/surgtemp";
+import { forgetFeatures, loadSurgTemp } from "@surgkit/surgtemp";
 import { expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { FeatureCache } from "../src/feature-cache.js";
@@ -10,6 +10,7 @@ import { editedModel, readyEngine, tinyModel, writeFrames } from "./support.js";
 const engine = await readyEngine();
 const scratch = scratchFolders();
 const frames = writeFrames(scratch(), [0, 1, 2, 3]);
+const filesIn = (directory) => readdirSync(directory).filter((name) => name !== ".sources");
 
 async function encode(load, source = frames, options = {}) {
   using model = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), ...load });
@@ -58,19 +59,19 @@ test("the least recently used frames go at the limit, and other files stay", asy
   const use = async (numbers, maxBytes) =>
     (await encode({ cache: { directory, maxBytes } }, writeFrames(scratch(), numbers))).cachedFrames;
   await use([0]);
-  const limit = 3.5 * statSync(join(directory, readdirSync(directory)[0])).size;
+  const limit = 3.5 * statSync(join(directory, filesIn(directory)[0])).size;
   writeFileSync(join(directory, "notes.txt"), "x".repeat(limit));
   for (const number of [1, 2, 0, 3]) await use([number], limit);
-  expect(readdirSync(directory)).toHaveLength(3 + 1);
+  expect(filesIn(directory)).toHaveLength(3 + 1);
   expect([await use([0, 2, 3], limit), await use([1], limit)]).toEqual([3, 0]);
   await use([5], 10);
-  expect(readdirSync(directory)).toEqual(["notes.txt"]);
+  expect(filesIn(directory)).toEqual(["notes.txt"]);
 });
 
 test("a job that is larger than the cache keeps what fits, and says so", async () => {
   const directory = scratch();
   await encode({ cache: { directory } }, writeFrames(scratch(), [9]));
-  const cache = { directory, maxBytes: 3.5 * statSync(join(directory, readdirSync(directory)[0])).size };
+  const cache = { directory, maxBytes: 3.5 * statSync(join(directory, filesIn(directory)[0])).size };
   await encode({ cache });
   const { cachedFrames, notices } = await encode({ cache });
   expect([cachedFrames, notices.at(-1)]).toEqual([3, expect.stringContaining("1 frames did not fit")]);
@@ -82,7 +83,7 @@ test.each([
 ])("an entry that is %s is made again", async (_, damage) => {
   const cache = { directory: scratch() };
   const first = await encode({ cache });
-  damage(join(cache.directory, readdirSync(cache.directory)[0]));
+  damage(join(cache.directory, filesIn(cache.directory)[0]));
   expect(await encode({ cache })).toMatchObject({ cachedFrames: 3, tokens: first.tokens });
   expect((await encode({ cache })).cachedFrames).toBe(4);
 });
@@ -94,7 +95,7 @@ test("an abort keeps whole entries alone, and the next run goes on from them", a
   await expect(encode({ cache }, frames, { signal: controller.signal, onProgress })).rejects.toMatchObject({
     name: "AbortError",
   });
-  expect(readdirSync(cache.directory)).toHaveLength(2);
+  expect(filesIn(cache.directory)).toHaveLength(2);
   expect((await encode({ cache })).cachedFrames).toBe(2);
 });
 
@@ -104,4 +105,12 @@ test("a cache that cannot be written is one error, with the way round it", async
     /Cannot write .*0\.png.*--no-cache/,
   );
   expect(engine.memory().tensors).toBe(before);
+});
+
+test("forgetting a recording removes its features, even those first made from a copy, and no others", async () => {
+  const [cache, other] = [{ directory: scratch() }, writeFrames(scratch(), [7, 8])];
+  for (const source of [writeFrames(scratch(), [0, 1]), frames, other]) await encode({ cache }, source);
+  await forgetFeatures({ sources: [frames] }, cache);
+  expect(filesIn(cache.directory)).toHaveLength(2);
+  expect((await encode({ cache }, other)).cachedFrames).toBe(2);
 });

@@ -176,6 +176,22 @@ test("a report shows every frame and rank, loads nothing, and keeps a question a
   for (const { score } of answers[0].frames) expect(page).toContain(score.toFixed(4));
 });
 
+test("a report states the span asked about, counts frames that it withholds, and signs no zero", async () => {
+  const [path, answer] = [join(scratch(), "report.html"), await model.ask(video, "What?", { ...short, topK: 3 })];
+  const answers = [{ ...answer, frames: answer.frames.map((frame) => ({ ...frame, score: -1e-6 })) }];
+  const withheld = [answer.frames.find(({ rank }) => rank === 1).index];
+  await writeAnswerReport(path, {
+    recording: await openRecording(folder),
+    answers,
+    span: { from: 1, to: 5 },
+    withheld,
+  });
+  const page = readFileSync(path, "utf8");
+  expect(page).toMatch(/0:01\.0 to 0?0:05\.0 of[^]*saw 3 of 12 frames/);
+  expect(page.match(/src="data:image\/jpeg/g)).toHaveLength(11 + 2);
+  expect(page).not.toContain(">-0.0000<");
+});
+
 test("a report names no folder of a part or of the model, and refuses another recording", async () => {
   const manifest = join(scratch(), "operation.json");
   writeFileSync(manifest, JSON.stringify({ format: "surgkit-recording", version: 1, files: [folder] }));

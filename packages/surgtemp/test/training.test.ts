@@ -1,13 +1,14 @@
-import { cpSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EXPERIMENTS, loadSurgTemp, planTraining, trainingSettings, trainSurgTemp } from "@surgkit/surgtemp";
+import { openRecording } from "@surgkit/video";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { Embedding } from "../../core/src/layers.js";
 import * as memory from "../src/memory.js";
 import { planLessons } from "../src/training/curriculum.js";
-import { drawnExamples, fixture, readJson, readyEngine, TINY_TRAINING, tinyModel } from "./support.js";
+import { drawnExamples, fixture, readJson, readyEngine, TINY_TRAINING, tinyModel, writeFrames } from "./support.js";
 
 const engine = await readyEngine();
 const scratch = scratchFolders();
@@ -22,6 +23,8 @@ const optionsFor = (settings, more) => ({
   ...more,
 });
 const train = (settings, more) => trainSurgTemp({ folder: scratch(), ...optionsFor(settings, more) });
+const changed = (rows, change) => rows.map((row) => ({ ...row, ...change }));
+const noticesOf = async (settings, more) => (await planTraining(optionsFor(settings, more))).notices.join("\n");
 const weightsOf = ({ adapter }) =>
   ["adapter_model", "separators"].map((name) => readFileSync(join(adapter, `${name}.safetensors`)));
 
@@ -140,6 +143,56 @@ describe("a run", () => {
     },
   );
 
+  test("resumes after its recordings move, but not with another mask or other frames", async () => {
+    const [folder, video] = [scratch(), join(scratch(), "moved")];
+    await train({}, { folder });
+    cpSync(examples[0].video, video, { recursive: true });
+    const resume = () => train({}, { folder, examples: changed(examples, { video }) });
+    await resume();
+    const masks = [{ x: 0, y: 0, width: 4, height: 4 }];
+    writeFileSync(`${video}.surgkit.json`, JSON.stringify({ format: "surgkit-recording", version: 1, masks }));
+    await expect(resume()).rejects.toThrow("recordings was");
+    rmSync(`${video}.surgkit.json`);
+    writeFrames(video, [3], [51, 37]);
+    await expect(resume()).rejects.toThrow("recordings was");
+  });
+
+  test("resumes from a copy of its first adapter, but not from other weights or scales", async () => {
+    const [folder, copy, { adapter }] = [scratch(), join(scratch(), "adapter"), await train({})];
+    await train({ startFrom: adapter }, { folder });
+    cpSync(adapter, copy, { recursive: true });
+    await train({ startFrom: copy }, { folder });
+    const config = join(copy, "adapter_config.json");
+    writeFileSync(config, JSON.stringify({ ...readJson(config), lora_alpha: 5 }));
+    for (const startFrom of [copy, (await train({ seed: 1 })).adapter])
+      await expect(train({ startFrom }, { folder })).rejects.toThrow("startFrom was");
+  });
+
+  test("that diverges leaves an adapter to start from, unless only the weights at fault were saved", async () => {
+    // The first step's rate is 0, and the second's overflows the visual tokens, which TEMP's kernels refuse.
+    const [folder, unsound, settings] = [scratch(), scratch(), { learningRates: { projector: 1e30 } }];
+    await expect(train(settings, { folder, validationExamples: others })).rejects.toMatchObject({
+      code: "TRAINING_DIVERGED",
+      message: expect.stringMatching(/adapter has the weights of step 1: .*startFrom/),
+    });
+    expect((await train({ startFrom: join(folder, "adapter") })).adapterStep).toBe(3);
+    const longer = { examples: [examples[0], ...examples.slice(2, 4), ...examples.slice(2, 4)] };
+    await expect(train(settings, { folder: scratch(), ...longer })).rejects.toThrow("has the weights of step 1");
+    await expect(train(settings, { folder: unsound })).rejects.toThrow("its weights are those that gave this");
+    expect(existsSync(join(unsound, "adapter"))).toBe(false);
+  });
+
+  test("random selection differs between questions, and repeats for the same one", async () => {
+    using model = await loadSurgTemp({ engine, model: TINY_TRAINING.model, cache });
+    const video = await model.encode(examples[0].video);
+    const places = async (question) => {
+      const { frames } = await model.ask(video, question, { select: "random", topK: 3, maxTokens: 1 });
+      return frames.map(({ rank }) => rank);
+    };
+    expect(await places("Why?")).toEqual(await places("Why?"));
+    expect(await places("Why?")).not.toEqual(await places("When?"));
+  });
+
   test("cached features train to the same weights as computed ones", async () => {
     expect(weightsOf(await train({}))).toEqual(weightsOf(await train({}, { cache: false })));
   });
@@ -175,6 +228,59 @@ describe("before any step", () => {
     await expect(train(onward, { examples: others, validationExamples: examples })).rejects.toThrow("trained on A");
     const { adapter } = await train(onward, { examples: others });
     expect(readJson(join(adapter, "surgkit.json")).operations.trained).toEqual(["A", "B"]);
+  });
+
+  test("the same files are refused under another name, link or none, here and by the adapter", async () => {
+    const video = join(scratch(), "link");
+    symlinkSync(examples[0].video, video);
+    const { adapter } = await train({}, { validationExamples: others });
+    for (const side of ["validationExamples", "testExamples"]) {
+      for (const operation of ["hospital/A", undefined]) {
+        const more = { [side]: changed(examples, { video, operation }) };
+        await expect(noticesOf({}, more)).rejects.toThrow("under another name");
+        const onward = { ...more, examples: others };
+        await expect(noticesOf({ startFrom: adapter }, onward)).rejects.toThrow("under another name");
+      }
+    }
+    using model = await loadSurgTemp({ engine, adapter, cache });
+    const recognised = [video, others[0].video, writeFrames(scratch(), [0])].map(async (path) =>
+      model.answerer().recognise(await openRecording(path)),
+    );
+    expect(await Promise.all(recognised)).toEqual(["trained", "validated", undefined]);
+  });
+
+  test("test examples are checked, and refused where validation on them chooses the weights", async () => {
+    const more = { validationExamples: others, testExamples: others };
+    await expect(noticesOf({}, more)).rejects.toThrow("Validation on B chooses");
+    await noticesOf({ keep: "latest" }, more);
+    await noticesOf({}, { ...more, allowSeen: true });
+    await expect(noticesOf({}, { testExamples: changed(others, { video: "absent.mp4" }) })).rejects.toThrow(
+      "absent.mp4",
+    );
+  });
+
+  test.each(["selectionExamples", "validationExamples"])("%s with no operation get a notice", async (side) => {
+    expect(await noticesOf({}, { [side]: changed(others, { operation: undefined }) })).toContain("name no operation");
+  });
+
+  test("what balance leaves out is told, and not counted in the card", async () => {
+    const skewed = examples.map((one, i) => ({ ...one, label: { finding: "f", values: [`${i === 0}`] } }));
+    const settings = { balance: true, curriculum: false };
+    const { notices, adapter } = await train(settings, { examples: skewed });
+    expect(notices.join()).toContain("4 of the 6 answers, and on one of them 3 times");
+    expect(readFileSync(join(adapter, "README.md"), "utf8")).toContain("| drawn | CC0-1.0 | 4 | 0 |");
+    expect(await noticesOf(settings)).not.toContain("balance");
+  });
+
+  test("selection examples count as trained on only where they are used, and few frames get a notice", async () => {
+    const more = { selectionExamples: others };
+    const [off, on] = [
+      await planTraining(optionsFor({}, more)),
+      await planTraining(optionsFor({ grounding: {} }, more)),
+    ];
+    expect([off.operations.trained, on.operations.trained]).toEqual([["A"], ["A", "B"]]);
+    expect(off.notices.join()).toContain("The selection examples are not used");
+    expect(on.notices.join()).toMatch(/4 of the 6 selection examples are not used.*200 steps on only 16 frames/);
   });
 
   test("an example that is too long is named, and left out only on request", async () => {

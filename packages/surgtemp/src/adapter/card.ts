@@ -31,9 +31,9 @@ peft loads its LoRA updates and its projector. TEMP's memory and the separators 
 
 Operations trained on: ${operations.trained.length}. Validated on: ${operations.validated.length}. \`surgkit.json\` lists them.
 
-| Dataset | Licence | Questions |
-| --- | --- | --- |
-${data.map(({ dataset, licence, questions }) => `| ${plain(dataset)} | ${plain(licence)} | ${questions} |`).join("\n")}
+| Dataset | Licence | Questions whose answers it learnt from | Questions that trained its frame selection |
+| --- | --- | --- | --- |
+${data.map(({ dataset, licence, questions, selection }) => `| ${plain(dataset)} | ${plain(licence)} | ${questions} | ${selection} |`).join("\n")}
 
 These weights derive from the base model and from that data, so treat them as bound by the base's licence and by: ${licences}.
 

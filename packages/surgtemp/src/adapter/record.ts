@@ -15,6 +15,8 @@ export const PEFT_PREFIX = "base_model.model.";
 export const STAMP = { format: "surgkit-adapter", version: 1 } as const;
 
 const count = z.int().min(1);
+const tally = z.int().min(0);
+const sides = z.object({ trained: z.array(z.string()), validated: z.array(z.string()) });
 
 export const recordSchema = z.object({
   format: z.literal(STAMP.format),
@@ -35,9 +37,11 @@ export const recordSchema = z.object({
     select: z.enum(["top", "spread", "uniform", "random"]),
   }),
   /** Those of the adapter that it started from are included. */
-  operations: z.object({ trained: z.array(z.string()), validated: z.array(z.string()) }),
-  /** The sources of its questions. */
-  data: z.array(z.object({ dataset: z.string(), licence: z.string(), questions: count })),
+  operations: sides,
+  /** Keys of those operations' files, by which they are recognised under another name. */
+  sources: sides.default({ trained: [], validated: [] }),
+  /** By origin, how many distinct questions had their answers trained on, and how many their supporting frames. */
+  data: z.array(z.object({ dataset: z.string(), licence: z.string(), questions: tally, selection: tally.default(0) })),
   /** The training's settings, for people. */
   training: z.record(z.string(), z.unknown()),
 });

@@ -6,6 +6,8 @@ export interface Tuning {
   name: string;
   /** The operations that it was trained on. Absent where another program wrote it. */
   trainedOn?: readonly string[];
+  /** Those that it was validated on, which may have chosen its checkpoint. */
+  validatedOn?: readonly string[];
   /** Present if it was merged. */
   drift?: MergeDrift;
 }

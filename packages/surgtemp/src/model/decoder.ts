@@ -2,9 +2,8 @@
 // Axes: B sequences, T tokens, D width.
 import { attention, checkpoint, Embedding, linear, Linear, linearCrossEntropy, RmsNorm, rotary } from "@surgkit/core";
 import type { KvCache, Parameter, ParameterSet, Tensor } from "@surgkit/core";
-import { joinHeads, splitHeads } from "./heads.js";
+import { chain, decodeFused, joinHeads, splitHeads, type DecoderLayers, type Stage } from "@surgkit/core/internal";
 import { rotationAt, rotationFrequencies, type Rotation, type RotationConfig } from "./rotation.js";
-import { chain, type Stage } from "./stages.js";
 
 export interface DecoderConfig {
   width: number;
@@ -24,68 +23,46 @@ export interface DecoderConfig {
   epsilon: number;
 }
 
-class SelfAttention {
-  readonly #query: Linear;
-  readonly #key: Linear;
-  readonly #value: Linear;
-  readonly #output: Linear;
+class DecoderBlock {
+  readonly #layers: DecoderLayers;
 
   constructor(
     parameters: ParameterSet,
     private readonly config: DecoderConfig,
   ) {
-    const { width, heads, keyHeads, headWidth, bias } = config;
-    const projection = (name: string, count: number): Linear =>
-      new Linear(parameters.under(name), width, count * headWidth, { bias: bias.queryKeyValue });
-    this.#query = projection("q_proj", heads);
-    this.#key = projection("k_proj", keyHeads);
-    this.#value = projection("v_proj", keyHeads);
-    this.#output = new Linear(parameters.under("o_proj"), heads * headWidth, width, { bias: bias.output });
-  }
-
-  forward(x: Tensor, { cos, sin }: Rotation, cache?: KvCache): Tensor {
-    const { heads, keyHeads } = this.config;
-    const query = rotary(splitHeads(this.#query.forward(x), heads), cos, sin);
-    const key = rotary(splitHeads(this.#key.forward(x), keyHeads), cos, sin);
-    const value = splitHeads(this.#value.forward(x), keyHeads);
-    const { keys, values } = cache?.append(key, value) ?? { keys: key, values: value };
-    return this.#output.forward(joinHeads(attention(query, keys, values, { causal: true })));
-  }
-}
-
-class SwiGlu {
-  readonly #gate: Linear;
-  readonly #up: Linear;
-  readonly #down: Linear;
-
-  constructor(parameters: ParameterSet, { width, mlpWidth, bias }: DecoderConfig) {
-    this.#gate = new Linear(parameters.under("gate_proj"), width, mlpWidth, { bias: bias.mlp });
-    this.#up = new Linear(parameters.under("up_proj"), width, mlpWidth, { bias: bias.mlp });
-    this.#down = new Linear(parameters.under("down_proj"), mlpWidth, width, { bias: bias.mlp });
-  }
-
-  forward(x: Tensor): Tensor {
-    return this.#down.forward(this.#gate.forward(x, "silu").mul(this.#up.forward(x)));
-  }
-}
-
-class DecoderBlock {
-  readonly #attentionNorm: RmsNorm;
-  readonly #attention: SelfAttention;
-  readonly #mlpNorm: RmsNorm;
-  readonly #mlp: SwiGlu;
-
-  constructor(parameters: ParameterSet, config: DecoderConfig) {
-    this.#attentionNorm = new RmsNorm(parameters.under("input_layernorm"), config.width, config.epsilon);
-    this.#attention = new SelfAttention(parameters.under("self_attn"), config);
-    this.#mlpNorm = new RmsNorm(parameters.under("post_attention_layernorm"), config.width, config.epsilon);
-    this.#mlp = new SwiGlu(parameters.under("mlp"), config);
+    const { width, mlpWidth, heads, keyHeads, headWidth, bias, epsilon } = config;
+    const layer = (name: string, inputs: number, outputs: number, biased: boolean): Linear =>
+      new Linear(parameters.under(`${name}_proj`), inputs, outputs, { bias: biased });
+    this.#layers = {
+      attentionNorm: new RmsNorm(parameters.under("input_layernorm"), width, epsilon),
+      query: layer("self_attn.q", width, heads * headWidth, bias.queryKeyValue),
+      key: layer("self_attn.k", width, keyHeads * headWidth, bias.queryKeyValue),
+      value: layer("self_attn.v", width, keyHeads * headWidth, bias.queryKeyValue),
+      output: layer("self_attn.o", heads * headWidth, width, bias.output),
+      mlpNorm: new RmsNorm(parameters.under("post_attention_layernorm"), width, epsilon),
+      gate: layer("mlp.gate", width, mlpWidth, bias.mlp),
+      up: layer("mlp.up", width, mlpWidth, bias.mlp),
+      down: layer("mlp.down", mlpWidth, width, bias.mlp),
+    };
   }
 
   /** x: [B, T, D], returned in the same shape. */
   forward(x: Tensor, rotation: Rotation, cache?: KvCache): Tensor {
-    const attended = x.add(this.#attention.forward(this.#attentionNorm.forward(x), rotation, cache));
-    return attended.add(this.#mlp.forward(this.#mlpNorm.forward(attended)));
+    const fused = cache && decodeFused(x, this.#layers, rotation, cache);
+    if (fused) return fused;
+    const { attentionNorm, mlpNorm, gate, up, down } = this.#layers;
+    const attended = x.add(this.#attend(attentionNorm.forward(x), rotation, cache));
+    const normed = mlpNorm.forward(attended);
+    return attended.add(down.forward(gate.forward(normed, "silu").mul(up.forward(normed))));
+  }
+
+  #attend(x: Tensor, { cos, sin }: Rotation, cache?: KvCache): Tensor {
+    const [{ heads, keyHeads }, layers] = [this.config, this.#layers];
+    const query = rotary(splitHeads(layers.query.forward(x), heads), cos, sin);
+    const key = rotary(splitHeads(layers.key.forward(x), keyHeads), cos, sin);
+    const value = splitHeads(layers.value.forward(x), keyHeads);
+    const { keys, values } = cache?.append(key, value) ?? { keys: key, values: value };
+    return layers.output.forward(joinHeads(attention(query, keys, values, { causal: true })));
   }
 }
 

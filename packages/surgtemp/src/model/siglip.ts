@@ -1,9 +1,8 @@
 // The SigLIP vision tower (equations 1 and 2). Axes: B frames, G patches per side, P pixels per patch, D width.
 import { attention, Embedding, LayerNorm, linear, Linear } from "@surgkit/core";
 import type { Activation, Parameter, ParameterSet, Tensor } from "@surgkit/core";
-import { joinHeads, splitHeads } from "./heads.js";
+import { chain, joinHeads, splitHeads, type Stage } from "@surgkit/core/internal";
 import { resampleGrid } from "./resample.js";
-import { chain, type Stage } from "./stages.js";
 
 export interface TowerConfig {
   width: number;

@@ -95,3 +95,17 @@ export function planLessons<Example extends TrainingExample>(
     examples: examples.slice(0, 1 + Math.floor((examples.length - 1) * spare + 1e-9)),
   }));
 }
+
+/** What `balance` makes of `examples`, unless they are even already. `taken` is every stage's together. */
+export function balanceNotices<Example extends TrainingExample>(
+  examples: readonly Example[],
+  taken: readonly Example[],
+  settings: TrainingSettings,
+): string[] {
+  const once = planLessons(examples, { ...settings, replay: 0, epochs: 1, maxSamples: null });
+  if (new Set(once.flatMap((lesson) => lesson.examples)).size === examples.length) return [];
+  const draws = [...groupBy(taken, (example) => example).values()];
+  const most = draws.reduce((largest, { length }) => Math.max(largest, length), 0);
+  const problem = `With balance, the run trains on ${draws.length} of the ${examples.length} answers, ${most > 1 ? `and on one of them ${most} times` : "each once"}`;
+  return [`${problem}. To take each once in an epoch, set balance to false.`];
+}

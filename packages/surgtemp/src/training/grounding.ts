@@ -5,6 +5,10 @@ import type { FrameRef, Recording } from "@surgkit/video";
 import type { Blueprint } from "../blueprint.js";
 import { runTemp } from "../memory.js";
 import type { Sample } from "./examples.js";
+import type { TrainingSettings } from "./settings.js";
+
+/** Beyond this many looks at each frame, the user is told. It is a rule of thumb. */
+const MOST_PASSES = 20;
 
 interface Subject {
   /** Each way in which it is asked about. */
@@ -57,6 +61,44 @@ export function gatherEvidence(samples: readonly Sample[]): Evidence[] {
     );
   });
   return gathered.filter(({ subjects }) => subjects.length > 0);
+}
+
+/** Those of `samples` whose supporting frames `evidence` ranks. */
+export function witnesses(evidence: readonly Evidence[], samples: readonly Sample[]): Sample[] {
+  const asked = new Map(
+    evidence.map(({ recording, subjects }) => [recording, new Set(subjects.flatMap(({ questions }) => questions))]),
+  );
+  return samples.filter(({ support, recording, question }) => support && asked.get(recording)?.has(question));
+}
+
+export const isGrounded = ({ memory, grounding }: TrainingSettings): boolean =>
+  memory === "temp" && (grounding.weight > 0 || grounding.steps > 0);
+
+/** Where the settings and the data do not suit each other. `selection` are the samples that were given for it alone. */
+export function groundingNotices(
+  settings: TrainingSettings,
+  evidence: readonly Evidence[],
+  selection: readonly Sample[],
+): string[] {
+  if (!isGrounded(settings)) {
+    const cause =
+      settings.memory === "temp" ? "grounding.steps and grounding.weight are 0" : `memory is ${settings.memory}`;
+    return selection.length > 0 ? [`The selection examples are not used, since ${cause}.`] : [];
+  }
+  if (evidence.length === 0) {
+    return [
+      "No recording has both supporting and other frames for a question, so selection learns from the answers alone.",
+    ];
+  }
+  const { steps, frames: perStep } = settings.grounding;
+  const unused = selection.length - witnesses(evidence, selection).length;
+  const frames = evidence.reduce((sum, own) => sum + own.frames.length, 0);
+  return [
+    unused > 0 &&
+      `${unused} of the ${selection.length} selection examples are not used, for lack of supporting frames or of others.`,
+    steps * Math.min(1, perStep / frames) > MOST_PASSES &&
+      `The selection takes ${steps} steps on only ${frames} frames, and may learn them by heart. Lower grounding.steps, or add recordings.`,
+  ].filter((notice) => typeof notice === "string");
 }
 
 /** Up to `count` frames of one recording, from each subject's two sides in turn, and one question about each subject. */

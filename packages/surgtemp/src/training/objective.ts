@@ -4,7 +4,7 @@ import { scope, type Tensor } from "@surgkit/core";
 import type { BatchPosition } from "@surgkit/core/training";
 import type { Blueprint } from "../blueprint.js";
 import { embedPrompt } from "../generate.js";
-import { buildMemory } from "../memory.js";
+import { buildMemory, selectionSeed } from "../memory.js";
 import { buildPrompt } from "../prompt/prompt.js";
 import type { Sample } from "./examples.js";
 import { gatherEvidence, rankingAucs, rankingLoss, scoreEvidence, type Evidence } from "./grounding.js";
@@ -91,7 +91,9 @@ export class Objective {
     const { question, targets, frames, recording } = sample;
     const { selectionTemperature: temperature, batchSize } = settings;
     // A seed for each example of the run, which `random` selection follows even where there is no noise.
-    const seed = settings.seed * 2 ** 20 + (at ? at.step * batchSize + at.sample : 0);
+    const seed = at
+      ? settings.seed * 2 ** 20 + at.step * batchSize + at.sample
+      : selectionSeed(settings.seed, question, frames);
     const noise = at && temperature > 0 ? { temperature, seed } : undefined;
     return scope(() => {
       const video = input && { visual: this.sight.tokens(input), duration: recording.duration, frames };

@@ -1,17 +1,20 @@
 // Everything about a run that can be checked, and told to the user, before a weight is downloaded.
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { invalidArgument, shuffled } from "@surgkit/base/internal";
+import { invalidArgument, shuffled, some } from "@surgkit/base/internal";
 import type { Engine, LoraShape } from "@surgkit/core";
-import { checkUnseen, forecastTraining, type TrainingForecast, type TrainingStage } from "@surgkit/core/training";
+import { idleNotices } from "@surgkit/core/internal";
+import { forecastTraining, type TrainingForecast, type TrainingStage } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
 import { checkBaseName } from "../adapter/apply.js";
 import { readAdapter, type Adapter } from "../adapter/read.js";
+import type { AdapterRecord } from "../adapter/record.js";
 import type { ModelParts } from "../checkpoint/describe.js";
 import type { CacheOptions } from "../feature-cache.js";
 import { openModel, requireKernels, type OpenModel } from "../open.js";
-import { planLessons } from "./curriculum.js";
-import { listIds, operationsOf, prepareSamples, sortByLength, type Sample, type TrainingExample } from "./examples.js";
-import { gatherEvidence, type Evidence } from "./grounding.js";
+import { balanceNotices, planLessons } from "./curriculum.js";
+import { listIds, prepareSamples, sortByLength, type Sample, type TrainingExample } from "./examples.js";
+import { checkNotTrainedOn, exposureOf, overlap } from "./exposure.js";
+import { gatherEvidence, groundingNotices, isGrounded, witnesses, type Evidence } from "./grounding.js";
 import { trainingSettings, type TrainingOverrides, type TrainingSettings } from "./settings.js";
 import { readsFrozenTower, trainsTower } from "./sight.js";
 import { trainingSize } from "./size.js";
@@ -23,7 +26,9 @@ export interface PlanOptions extends TaskOptions {
   /** Further examples whose supporting frames train the selection. Their answers are not trained on. */
   selectionExamples?: readonly TrainingExample[];
   validationExamples?: readonly TrainingExample[];
-  /** Validates even on operations that are trained on. */
+  /** What the adapter will be tested on. They are only checked, so that a fault or a leak shows before the training. */
+  testExamples?: readonly TrainingExample[];
+  /** Validates and tests even on operations that are trained on, and tests on those that choose the checkpoint. */
   allowSeen?: boolean;
   /** Where a frozen tower's features are kept. With `false`, every step computes its own. */
   cache?: boolean | CacheOptions;
@@ -52,8 +57,9 @@ export interface Course {
   start: Adapter | undefined;
   /** The first has no examples if it trains the selection alone. */
   stages: (TrainingStage & { examples: Sample[] })[];
-  /** What is trained on, each once. */
+  /** What may be trained on, each once. */
   samples: Sample[];
+  sources: AdapterRecord["sources"];
   evidence: Evidence[];
   validation: Sample[];
 }
@@ -89,9 +95,24 @@ function planStages(settings: TrainingSettings, samples: readonly Sample[], grou
   return [selection, ...lessons.map((lesson, i) => ({ ...lesson, restart: i === 0 }))];
 }
 
+async function checkHeldOut(
+  { training, validation, test }: Record<"training" | "validation" | "test", readonly Sample[]>,
+  { keep }: TrainingSettings,
+  earlier: AdapterRecord | undefined,
+): Promise<void> {
+  const insist = "other operations, or insist with --allow-seen (allowSeen, in a program).";
+  const trained = await exposureOf(training, "trained", earlier);
+  await checkNotTrainedOn(trained, validation, `Validate on ${insist}`);
+  await checkNotTrainedOn(trained, test, `Test on ${insist}`);
+  const choosing = await overlap(await exposureOf(keep === "best" ? validation : [], "validated", earlier), test);
+  if (choosing.length === 0) return;
+  const problem = `Validation on ${some(choosing, 5)} chooses the weights that are kept, so test scores there would flatter them`;
+  throw new SurgkitError("DATA_LEAK", `${problem}. Test on ${insist}`);
+}
+
 export async function prepareCourse(options: PlanOptions): Promise<Course> {
-  const { engine, examples, selectionExamples = [], validationExamples = [], signal, onProgress } = options;
-  const task = { signal, onProgress };
+  const { engine, examples, selectionExamples = [], validationExamples = [], testExamples = [] } = options;
+  const task = { signal: options.signal, onProgress: options.onProgress };
   const given = trainingSettings(options.settings ?? {});
   if (examples.length === 0) throw invalidArgument("There are no examples to train on.");
   requireKernels(engine);
@@ -99,33 +120,31 @@ export async function prepareCourse(options: PlanOptions): Promise<Course> {
   const model = given.model ?? start?.base;
   if (model === undefined) throw invalidArgument("model: name the base, since no adapter to start from does.");
   const settings = { ...given, model };
-  const earlier = start?.record?.operations;
-  const operations = {
-    trained: [...new Set([...(earlier?.trained ?? []), ...operationsOf([...examples, ...selectionExamples])])].sort(),
-    validated: [...new Set([...(earlier?.validated ?? []), ...operationsOf(validationExamples)])].sort(),
-  };
-  if (!options.allowSeen) {
-    const remedy = "Validate on other operations, or insist with --allow-seen (allowSeen, in a program).";
-    checkUnseen(operations.trained, operationsOf(validationExamples), remedy);
-  }
 
   const opened = await openModel(settings.model, settings.imageSize ?? start?.record?.settings.imageSize, task);
   const { blueprint } = opened;
   if (start) checkBaseName(start, blueprint.name);
   if (start) checkStart(start);
   const context = { blueprint, settings, recordings: new Map<string, Recording>() };
-  const scored = shuffled(validationExamples, { seed: 0, purpose: "validation" }).slice(
-    0,
-    settings.validation.examples,
-  );
-  const training = sortByLength(blueprint, settings, await prepareSamples(context, examples, task));
-  const validation = sortByLength(blueprint, settings, await prepareSamples(context, scored, task));
-  const forSelection = { ...context, settings: { ...settings, frames: settings.grounding.exampleFrames } };
-  const samples = [...training.kept, ...(await prepareSamples(forSelection, selectionExamples, task))];
+  const prepare = (rows: readonly TrainingExample[], frames = settings.frames): Promise<Sample[]> =>
+    prepareSamples({ ...context, settings: { ...settings, frames } }, rows, task);
+  const answered = await prepare(examples);
+  const heldOut = await prepare(validationExamples);
+  const selection = await prepare(selectionExamples, settings.grounding.exampleFrames);
+  const test = await prepare(testExamples);
+  if (!options.allowSeen) {
+    // Unused selection examples count too, since another run of the same grid may use them.
+    await checkHeldOut({ training: [...answered, ...selection], validation: heldOut, test }, settings, start?.record);
+  }
+  const scored = shuffled(heldOut, { seed: 0, purpose: "validation" }).slice(0, settings.validation.examples);
+  const training = sortByLength(blueprint, settings, answered);
+  const validation = sortByLength(blueprint, settings, scored);
+  const samples = [...training.kept, ...selection];
 
-  const { weight, steps } = settings.grounding;
-  const wantsGrounding = settings.memory === "temp" && (weight > 0 || steps > 0);
-  const evidence = wantsGrounding ? gatherEvidence(samples) : [];
+  const { weight } = settings.grounding;
+  const evidence = isGrounded(settings) ? gatherEvidence(samples) : [];
+  const trained = await exposureOf([...answered, ...witnesses(evidence, selection)], "trained", start?.record);
+  const validated = await exposureOf(heldOut, "validated", start?.record);
   const stages = planStages(settings, training.kept, evidence.length > 0);
   const listed = stages.map(({ name, examples, batches, accumulation = 1 }) => ({
     name,
@@ -148,27 +167,28 @@ export async function prepareCourse(options: PlanOptions): Promise<Course> {
 
   const skipped = [...training.skipped, ...validation.skipped];
   const notices = [
+    ...idleNotices(engine, settings.batchSize, "Make batchSize a multiple of that."),
     ...new Set([...context.recordings.values()].flatMap((recording) => recording.notices)),
     skipped.length > 0 && `Left out for their length: ${listIds(skipped)}.`,
-    wantsGrounding &&
-      evidence.length === 0 &&
-      "No recording has both supporting and other frames for a question, so selection learns from the answers alone.",
-    examples.some(({ operation }) => operation === undefined) &&
-      "Some examples name no operation, so only the same video can be recognised as seen.",
+    ...balanceNotices(training.kept, taken, settings),
+    ...groundingNotices(settings, evidence, selection),
+    [...answered, ...selection, ...heldOut, ...test].some(({ operation }) => operation === undefined) &&
+      "Some examples name no operation, so only the same files can be recognised as seen.",
     start && !start.record && `${start.name} does not record its operations, so those cannot be recognised as seen.`,
   ].filter((notice) => typeof notice === "string");
   const plan: TrainingPlan = {
     model: blueprint.name,
     settings,
     stages: listed,
-    operations,
+    operations: { trained: trained.operations, validated: validated.operations },
     trainedWeights: size.trainedWeights,
     longestExample: taken.reduce((most, { length }) => Math.max(most, length), 0),
     skipped: skipped.map(({ id }) => id),
     forecast: { ...forecast, cacheSeconds },
     notices,
   };
-  return { plan, opened, start, stages, samples, evidence, validation: validation.kept };
+  const sources = { trained: trained.sources, validated: validated.sources };
+  return { plan, opened, start, stages, samples, sources, evidence, validation: validation.kept };
 }
 
 /** Checks the settings and every example, and forecasts memory and time. It fetches no weights and writes nothing. */

@@ -1,4 +1,4 @@
-import { invalidArgument } from "@surgkit/base/internal";
+import { overlay, parseSettings } from "@surgkit/core/internal";
 import { z } from "zod";
 import { MOST_FRAMES } from "../settings.js";
 import { PRESETS } from "./presets.js";
@@ -91,32 +91,11 @@ export type TrainingOverrides = Partial<Omit<TrainingSettings, Groups>> & {
   [Group in Groups]?: Partial<TrainingSettings[Group]>;
 };
 
-const isGroup = (value: unknown): value is object => typeof value === "object" && !!value && !Array.isArray(value);
-
-/** `changes` on top of `settings`, key by key within a group. */
-function overlay(settings: object, changes: object): object {
-  const merged = new Map<string, unknown>(Object.entries(settings));
-  for (const [key, value] of Object.entries(changes) as [string, unknown][]) {
-    const earlier = merged.get(key);
-    if (value !== undefined) merged.set(key, isGroup(earlier) && isGroup(value) ? overlay(earlier, value) : value);
-  }
-  return Object.fromEntries(merged);
-}
-
-function describeIssue(issue: z.core.$ZodIssue): string {
-  if (issue.code !== "unrecognized_keys") return `${issue.path.join(".")}: ${issue.message}`;
-  const group = issue.path[0] === undefined ? schema : schema.shape[issue.path[0] as keyof TrainingSettings];
-  const known = group instanceof z.ZodObject ? ` The settings there are ${Object.keys(group.shape).join(", ")}` : "";
-  return `${issue.keys.map((key) => [...issue.path, key].join(".")).join(", ")}: there is no such setting.${known}`;
-}
-
 /**
  * Checks `layers` of changes, of which a later one wins, and fills in the rest from their preset. An error names the key.
  */
 export function trainingSettings(...layers: readonly TrainingOverrides[]): TrainingSettings {
   const given: TrainingOverrides = layers.reduce(overlay, {});
   const preset = PRESETS[schema.shape.preset.catch("small").parse(given.preset)];
-  const parsed = schema.safeParse(overlay({ ...preset, ...(given.startFrom && { model: null }) }, given));
-  if (!parsed.success) throw invalidArgument(`${parsed.error.issues.map(describeIssue).join("; ")}.`);
-  return parsed.data;
+  return parseSettings(schema, overlay({ ...preset, ...(given.startFrom && { model: null }) }, given));
 }

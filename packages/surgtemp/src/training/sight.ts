@@ -40,6 +40,8 @@ export class Sight {
       const indices = new Set(windows.flatMap(({ frames }) => frames.map(({ index }) => index)));
       return { recording, frames: recording.at([...indices].sort((a, b) => a - b)) };
     });
+    // Each rank begins at another recording, and then finds the rest already cached.
+    wanted.push(...wanted.splice(0, Math.floor((wanted.length * this.engine.rank) / this.engine.ranks)));
     const total = wanted.reduce((sum, { frames }) => sum + frames.length, 0);
     let done = 0;
     for (const { recording, frames } of wanted) {
@@ -98,6 +100,6 @@ export class Sight {
     if (!cache) return compute();
     const key = cache.keyOf(frame);
     this.#keys.set(recording, (this.#keys.get(recording) ?? new Map<number, string>()).set(frame.index, key));
-    return cache.remember(key, compute);
+    return cache.remember(key, recording, compute);
   }
 }

@@ -1,18 +1,20 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { formatBytes, groupBy } from "@surgkit/base/internal";
+import { groupBy } from "@surgkit/base/internal";
 import { scope, type Engine } from "@surgkit/core";
+import { checkFits } from "@surgkit/core/internal";
 import { readRun, train, type ParameterGroup, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
 import { applyAdapter, signatureOf } from "../adapter/apply.js";
 import type { AdapterRecord } from "../adapter/record.js";
 import { writeAdapter } from "../adapter/write.js";
 import type { Blueprint } from "../blueprint.js";
 import { resolveCacheOptions } from "../feature-cache.js";
+import { shortDigest } from "../footage.js";
 import type { Network } from "../model/network.js";
 import { cacheOpener, loadWeights } from "../open.js";
 import { operationsOf } from "./examples.js";
-import { drawEvidence } from "./grounding.js";
+import { drawEvidence, witnesses } from "./grounding.js";
+import { digestsOf } from "./identity.js";
 import { Objective, type Batch } from "./objective.js";
 import { loraFor, prepareCourse, type Course, type PlanOptions, type TrainingPlan } from "./plan.js";
 import { writeTrainingReport } from "./report.js";
@@ -34,16 +36,6 @@ export interface TrainingResult extends TrainingPlan {
   curves: TrainingRun["curves"];
 }
 
-function checkFits({ model, forecast, settings }: TrainingPlan, { device, dtype }: Engine): void {
-  if (forecast.bytes <= forecast.availableBytes) return;
-  const problem = `Training ${model} in ${dtype} needs about ${formatBytes(forecast.bytes)}`;
-  const remedy = `${settings.checkpointing ? "Lower" : "Turn on checkpointing, lower"} frames, topK or lora.rank, or take a smaller model.`;
-  throw new SurgkitError(
-    "OUT_OF_MEMORY",
-    `${problem}, and the ${device} has ${formatBytes(forecast.availableBytes)} free. ${remedy}`,
-  );
-}
-
 /** Equation 20. Frozen groups are listed too, so that a checkpoint holds the whole adapter. */
 function parameterGroups(network: Network, settings: TrainingSettings): ParameterGroup[] {
   const { learningRates, weightDecay } = settings;
@@ -62,22 +54,22 @@ function parameterGroups(network: Network, settings: TrainingSettings): Paramete
   ];
 }
 
-/** Leaves paths out, so that a run still resumes after its data has moved. */
-function digestOf({ samples, validation }: Course): string {
-  const hash = createHash("sha256");
-  for (const { question, reference, level, label, support, frames } of [...samples, ...validation]) {
-    hash.update(JSON.stringify([question, reference, level, label, support, frames]));
-  }
-  return hash.digest("hex").slice(0, 16);
-}
-
-function sourcesOf({ samples, start }: Course): AdapterRecord["data"] {
-  const sources = samples.map(({ provenance: { dataset = "not stated", licence = "not stated" } = {} }) => ({
-    dataset,
-    licence,
+/** Counts what is really trained on, which `balance`, `maxSamples` and `grounding` decide. */
+function dataOf({ samples, stages, evidence, start }: Course): AdapterRecord["data"] {
+  const [answered, ranked] = [
+    new Set(stages.flatMap(({ examples }) => examples)),
+    new Set(witnesses(evidence, samples)),
+  ];
+  const used = [...new Set([...answered, ...ranked])].map((sample) => {
+    const { dataset = "not stated", licence = "not stated" } = sample.provenance ?? {};
+    return { origin: { dataset, licence }, sample };
+  });
+  const rows = [...groupBy(used, ({ origin }) => JSON.stringify(origin)).values()].map((group) => ({
+    ...group[0]!.origin,
+    questions: group.filter(({ sample }) => answered.has(sample)).length,
+    selection: group.filter(({ sample }) => ranked.has(sample)).length,
   }));
-  const groups = [...groupBy(sources, (source) => JSON.stringify(source)).values()];
-  return [...(start?.record?.data ?? []), ...groups.map((group) => ({ ...group[0]!, questions: group.length }))];
+  return [...(start?.record?.data ?? []), ...rows];
 }
 
 function batchLoader({ plan, stages, evidence }: Course, objective: Objective): TrainingJob<Batch>["batch"] {
@@ -111,10 +103,12 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
   const task = { signal, onProgress };
   const course = await prepareCourse(options);
   const { plan, stages, validation, start } = course;
-  const { model, startFrom, checkpointing, saveEverySeconds, keep, ...decisive } = plan.settings;
+  // The first adapter is known by its weights, since its path may change, and may name a person.
+  const { model, checkpointing, saveEverySeconds, keep, ...decisive } = { ...plan.settings, startFrom: undefined };
   const { settings } = plan;
   options.onPlan?.(plan);
-  checkFits(plan, engine);
+  const lower = checkpointing ? "Lower" : "Turn on checkpointing, lower";
+  checkFits(engine, plan.forecast, plan.model, `${lower} frames, topK or lora.rank, or take a smaller model.`);
 
   const loaded = await loadWeights(course.opened, engine, task);
   const { blueprint } = loaded;
@@ -133,15 +127,40 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
     report: join(folder, "report.html"),
   };
   const notices = [...plan.notices];
+  /** Writes the adapter, and returns the step whose weights it has. */
+  const publish = async (run: TrainingRun, which: TrainingSettings["keep"]): Promise<number> => {
+    const best = which === "best" ? run.best : undefined;
+    const step = best?.step ?? run.step;
+    if (engine.rank > 0) return step;
+    const { frames, answerFrames, memory, temporalBank, topK, select } = settings;
+    const imageSize = blueprint.preprocessing.size;
+    await writeAdapter(paths.adapter, engine, {
+      weights: best ? run.weights.best! : run.weights.latest,
+      layers: network.lora!.layers,
+      layout: course.opened.description.layout,
+      record: {
+        base: { model, signature },
+        settings: { frames: answerFrames ?? frames, imageSize, memory, temporalBank, topK, select },
+        operations: plan.operations,
+        sources: course.sources,
+        data: dataOf(course),
+        training: {
+          ...decisive,
+          checkpointing,
+          engine: engine.name,
+          dtype: engine.dtype,
+          step,
+          totalSteps: run.totalSteps,
+        },
+      },
+    });
+    return step;
+  };
+  let reached = 0;
   const run = await train<Batch>({
     engine,
     folder: paths.checkpoints,
-    settings: {
-      ...decisive,
-      model: createHash("sha256").update(JSON.stringify(signature)).digest("hex").slice(0, 16),
-      startFrom: startFrom !== null,
-      data: digestOf(course),
-    },
+    settings: { ...decisive, model: shortDigest(signature), ...(await digestsOf(course, signal)) },
     groups: parameterGroups(network, settings),
     stages: stages.map((stage) => ({ ...stage, examples: undefined })),
     optimizer: { warmUp: settings.warmUp, clipNorm: settings.clipNorm ?? undefined },
@@ -165,43 +184,24 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
         : undefined,
     saveEvery: { seconds: saveEverySeconds },
     tf32: settings.tf32,
+    onStep: ({ step }) => void (reached = step),
     ...task,
   }).catch(async (error: unknown) => {
+    const diverged = error instanceof SurgkitError && error.code === "TRAINING_DIVERGED";
+    const saved = (diverged || signal?.aborted) && engine.rank === 0 ? await readRun(paths.checkpoints) : undefined;
+    if (!saved) throw error;
+    // Resuming would diverge again, so the way on is an adapter, of weights that have given a finite loss.
+    const sound = diverged && (saved.best !== undefined || reached > saved.step);
+    const adapterStep = sound ? await publish(saved, "best") : undefined;
     // The curves are most wanted when a run has gone wrong.
-    const stopped = signal?.aborted || (error instanceof SurgkitError && error.code === "TRAINING_DIVERGED");
-    const saved = stopped ? await readRun(paths.checkpoints) : undefined;
-    if (saved) await writeTrainingReport(paths.report, { ...plan, notices }, saved);
-    throw error;
+    await writeTrainingReport(paths.report, { ...plan, notices, adapterStep }, saved);
+    if (!sound) throw error;
+    const remedy = `${paths.adapter} has the weights of step ${adapterStep}: to go on from them, set startFrom to it, and output to a new folder.`;
+    throw new SurgkitError(error.code, `${error.message} ${remedy}`, { cause: error });
   });
 
-  const best = keep === "best" ? run.best : undefined;
-  const { frames, answerFrames, memory, temporalBank, topK, select } = settings;
-  await writeAdapter(paths.adapter, engine, {
-    weights: best ? run.weights.best! : run.weights.latest,
-    layers: network.lora!.layers,
-    layout: course.opened.description.layout,
-    record: {
-      base: { model, signature },
-      settings: {
-        frames: answerFrames ?? frames,
-        imageSize: blueprint.preprocessing.size,
-        memory,
-        temporalBank,
-        topK,
-        select,
-      },
-      operations: plan.operations,
-      data: sourcesOf(course),
-      training: { ...decisive, checkpointing, engine: engine.name, dtype: engine.dtype, step: best?.step ?? run.step },
-    },
-  });
-  const result = {
-    ...plan,
-    notices,
-    adapter: paths.adapter,
-    adapterStep: best?.step ?? run.step,
-    report: paths.report,
-  };
-  await writeTrainingReport(paths.report, result, run);
-  return { ...result, curves: run.curves };
+  const adapterStep = await publish(run, keep);
+  const result = { ...plan, notices, adapter: paths.adapter, adapterStep, report: paths.report, curves: run.curves };
+  if (engine.rank === 0) await writeTrainingReport(paths.report, result, run);
+  return result;
 }

@@ -1,0 +1,74 @@
+// Fast encoding: neighbouring frames that look alike share one pass through the tower.
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import { resize, type FrameRef, type Recording } from "@surgkit/video";
+import type { AnswerSettings } from "./settings.js";
+
+const SHARE_ENCODED = 1 / 4;
+/** Enough for the default selection. */
+const LEAST_ENCODED = 10;
+const THUMBNAIL = { width: 16, height: 12, filter: "bilinear" } as const;
+
+/** Consecutive frames, and their mean thumbnail. */
+interface Run {
+  first: number;
+  length: number;
+  mean: Float32Array;
+}
+
+const distance = (a: Float32Array, b: Float32Array): number =>
+  a.reduce((sum, value, i) => sum + (value - b[i]!) ** 2, 0);
+
+/** Ward's: how much joining them adds to the squared distances from the mean. */
+const costOfJoining = (a: Run, b?: Run): number =>
+  b ? (distance(a.mean, b.mean) * a.length * b.length) / (a.length + b.length) : Infinity;
+
+/** Joins neighbours into `count` runs. Returns, for each frame, the place of the most typical one in its run. */
+export function groupLookAlikes(thumbnails: readonly Float32Array[], count: number): number[] {
+  const runs = thumbnails.map((mean, first): Run => ({ first, length: 1, mean }));
+  const costs = runs.map((run, i) => costOfJoining(run, runs[i + 1]));
+  while (runs.length > count) {
+    const at = costs.indexOf(Math.min(...costs));
+    const [a, b] = [runs[at]!, runs[at + 1]!];
+    const length = a.length + b.length;
+    runs.splice(at, 2, {
+      first: a.first,
+      length,
+      mean: a.mean.map((value, i) => (value * a.length + b.mean[i]! * b.length) / length),
+    });
+    costs.splice(at, 1);
+    for (let i = Math.max(at - 1, 0); i <= at; i++) costs[i] = costOfJoining(runs[i]!, runs[i + 1]);
+  }
+  return runs.flatMap(({ first, length, mean }) => {
+    const distances = thumbnails.slice(first, first + length).map((own) => distance(own, mean));
+    return Array<number>(length).fill(first + distances.indexOf(Math.min(...distances)));
+  });
+}
+
+/** For each of `frames`, the place of the one that is encoded in its stead. Undefined where they are too few to spare any. */
+export async function findStandIns(
+  recording: Recording,
+  frames: readonly FrameRef[],
+  { signal, onProgress }: TaskOptions,
+): Promise<number[] | undefined> {
+  const count = Math.max(Math.ceil(SHARE_ENCODED * frames.length), LEAST_ENCODED);
+  if (count >= frames.length) return undefined;
+  const thumbnails: Float32Array[] = [];
+  for await (const frame of recording.frames(frames, { signal, onProgress }))
+    thumbnails.push(Float32Array.from(resize(frame, THUMBNAIL).data));
+  return groupLookAlikes(thumbnails, count);
+}
+
+export function checkFastMemory({ memory }: AnswerSettings): void {
+  if (memory !== "full") return;
+  const problem = "The full memory shows every frame, and fast encoding would put copies in the place of most";
+  throw invalidArgument(`${problem}. Leave out --fast, and sample fewer frames to save time.`);
+}
+
+export function shortfallNotices(standIns: readonly number[], topK: number): string[] {
+  const encoded = new Set(standIns).size;
+  return topK > encoded ? [`Only the ${encoded} encoded frames could be selected, and not ${topK}.`] : [];
+}
+
+export const standInNotice = (standIns: readonly number[]): string =>
+  `This is a fast answer. ${new Set(standIns).size} of the ${standIns.length} sampled frames were encoded, and each of the others was taken to show what a similar neighbour does.`;
