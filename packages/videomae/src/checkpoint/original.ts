@@ -1,0 +1,84 @@
+// The .pth files of VideoMAE's own code, which SurgMAE's are too. They carry no config, so their shapes say what they are.
+import { basename } from "node:path";
+import { badCheckpoint } from "@surgkit/core/internal";
+import type { WeightEntry } from "@surgkit/core/weights";
+import { geometryOf, originalConfig, type Geometry, type Stack } from "../model/config.js";
+import { readPth } from "./pth.js";
+import { freshRecord } from "./record.js";
+import type { Source } from "./source.js";
+
+/** Applied in turn. */
+const RENAMES: [RegExp, string][] = [
+  [/^(module\.|_orig_mod\.)+/, ""],
+  [/^(encoder|backbone)\./, ""],
+  [/^patch_embed\.proj\./, "videomae.embeddings.patch_embeddings.projection."],
+  [/^blocks\./, "videomae.encoder.layer."],
+  [/^decoder\.blocks\./, "decoder.decoder_layers."],
+  [/^norm\./, "videomae.layernorm."],
+  [/^head\./, "classifier."],
+  [/\.attn\.proj\./, ".attention.output.dense."],
+  [/\.attn\./, ".attention.attention."],
+  [/\.norm1\./, ".layernorm_before."],
+  [/\.norm2\./, ".layernorm_after."],
+  [/\.mlp\.fc1\./, ".intermediate.dense."],
+  [/\.mlp\.fc2\./, ".output.dense."],
+];
+
+function renamed(original: string, entry: WeightEntry): [string, WeightEntry][] {
+  const name = RENAMES.reduce((text, [from, to]) => text.replace(from, to), original);
+  if (!name.endsWith(".qkv.weight") || entry.shape.length !== 2 || entry.shape[0]! % 3 !== 0) return [[name, entry]];
+  const [bytes, shape] = [entry.bytes / 3, entry.shape.with(0, entry.shape[0]! / 3)];
+  return ["query", "key", "value"].map((third, i) => [
+    name.replace("qkv", third),
+    { ...entry, offset: entry.offset + i * bytes, bytes, shape },
+  ]);
+}
+
+function stackUnder(prefix: string, entries: ReadonlyMap<string, WeightEntry>): Stack | undefined {
+  const shapeAt = (layer: number): readonly number[] | undefined =>
+    entries.get(`${prefix}.${layer}.intermediate.dense.weight`)?.shape;
+  const [mlpWidth, width] = shapeAt(0) ?? [];
+  if (!mlpWidth || !width) return undefined;
+  let layers = 1;
+  while (shapeAt(layers)) layers++;
+  // Every published size has heads of 64, but for Huge's of 80.
+  return { width, layers, heads: width / (width % 640 === 0 ? 80 : 64), mlpWidth };
+}
+
+function inferGeometry(path: string, entries: ReadonlyMap<string, WeightEntry>): Geometry {
+  const [, , tubelet, patchSize] = entries.get("videomae.embeddings.patch_embeddings.projection.weight")?.shape ?? [];
+  const [encoder, decoder] = ["videomae.encoder.layer", "decoder.decoder_layers"].map((at) => stackUnder(at, entries));
+  if (!encoder || !tubelet || !patchSize) {
+    throw badCheckpoint(
+      path,
+      "does not have VideoMAE's weights",
+      "For a model in transformers' layout, give its folder.",
+    );
+  }
+  if (![encoder, decoder ?? encoder].every(({ heads }) => Number.isInteger(heads))) {
+    throw badCheckpoint(
+      path,
+      "is of no published size, and does not say how many heads it has",
+      'Give its architecture: as that setting in a config, or by converting it with "surgkit mae export --architecture".',
+    );
+  }
+  return geometryOf({ encoder, decoder, tubelet, patchSize });
+}
+
+export async function openOriginal(path: string, geometry: Geometry | undefined): Promise<Source> {
+  const entries = new Map([...(await readPth(path))].flatMap(([name, entry]) => renamed(name, entry)));
+  const config = {
+    ...originalConfig(geometry ?? inferGeometry(path, entries)),
+    finalNorm: !entries.has("fc_norm.weight"),
+  };
+  const count = entries.get("classifier.weight")?.shape[0];
+  const classes = count ? { names: Array.from({ length: count }, (_, i) => String(i)), multiLabel: false } : undefined;
+  return {
+    name: path,
+    kind: "video",
+    config,
+    entries,
+    record: freshRecord(basename(path), config.headEpsilon),
+    classes,
+  };
+}

@@ -1,0 +1,85 @@
+import { join } from "node:path";
+import { writeAtomically } from "@surgkit/base/internal";
+import { scope, type Engine } from "@surgkit/core";
+import { loadTensor, readSafetensors, writeSafetensors, type WeightEntry } from "@surgkit/core/weights";
+import type { ModelConfig, Stack } from "../model/config.js";
+import { partOf, type Network } from "../model/network.js";
+import type { ModelRecord } from "./record.js";
+import type { Classes } from "./source.js";
+import { INFLATED_TYPE, MULTI_LABEL } from "./transformers.js";
+
+const stackJson = (prefix: string, { width, layers, heads, mlpWidth }: Stack): object => ({
+  [`${prefix}hidden_size`]: width,
+  [`${prefix}num_hidden_layers`]: layers,
+  [`${prefix}num_attention_heads`]: heads,
+  [`${prefix}intermediate_size`]: mlpWidth,
+});
+
+function configJson(config: ModelConfig, architecture: string, classes: Classes | undefined): object {
+  return {
+    ...(config.positions === "learned"
+      ? { model_type: INFLATED_TYPE }
+      : { model_type: "videomae", architectures: [architecture] }),
+    ...stackJson("", config.encoder),
+    ...stackJson("decoder_", config.decoder),
+    image_size: config.imageSize,
+    patch_size: config.patchSize,
+    num_frames: config.frames,
+    tubelet_size: config.tubelet,
+    hidden_act: "gelu",
+    layer_norm_eps: config.epsilon,
+    qkv_bias: config.biases,
+    norm_pix_loss: config.normalisedTargets,
+    // In transformers, this is what decides whether the encoder ends in a norm.
+    use_mean_pooling: classes !== undefined || !config.finalNorm,
+    ...(classes && {
+      id2label: Object.fromEntries(classes.names.entries()),
+      label2id: Object.fromEntries(classes.names.map((name, id) => [name, id])),
+      problem_type: classes.multiLabel ? MULTI_LABEL : "single_label_classification",
+    }),
+  };
+}
+
+function preprocessorJson({ imageSize, mean, std }: ModelConfig): object {
+  const sizes = { size: { shortest_edge: imageSize }, crop_size: { height: imageSize, width: imageSize } };
+  return { image_processor_type: "VideoMAEImageProcessor", ...sizes, resample: 2, image_mean: mean, image_std: std };
+}
+
+export interface ModelContents {
+  engine: Engine;
+  network: Network;
+  record: ModelRecord;
+  classes?: Classes;
+  /** A training checkpoint, whose float32 weights are written in place of the network's own. */
+  trained?: string;
+}
+
+/** Writes a model in transformers' layout. config.json comes last, so a folder that has one is whole. */
+export async function writeModel(
+  folder: string,
+  { engine, network, record, classes, trained }: ModelContents,
+): Promise<void> {
+  const masters = trained === undefined ? new Map<string, WeightEntry>() : await readSafetensors(trained);
+  const weights = network.parameters.entries();
+  const tensors = scope(() =>
+    weights.map(([name, { value }]) => {
+      const master = masters.get(name);
+      return [name, master ? loadTensor(engine, master, "float32") : value.alias()] as const;
+    }),
+  );
+  try {
+    await writeSafetensors(join(folder, "model.safetensors"), Object.fromEntries(tensors));
+  } finally {
+    for (const [, tensor] of tensors) tensor.dispose();
+  }
+  const bare = weights.some(([name]) => partOf(name) === "decoder") ? "VideoMAEForPreTraining" : "VideoMAEModel";
+  const config = {
+    ...configJson(network.config, classes ? "VideoMAEForVideoClassification" : bare, classes),
+    surgkit: record,
+  };
+  await writeAtomically(
+    join(folder, "preprocessor_config.json"),
+    JSON.stringify(preprocessorJson(network.config), null, 2),
+  );
+  await writeAtomically(join(folder, "config.json"), JSON.stringify(config, null, 2));
+}

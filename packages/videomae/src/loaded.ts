@@ -1,0 +1,43 @@
+// A model whose weights are in memory, and what it can say about itself.
+import { invalidArgument } from "@surgkit/base/internal";
+import { scope, type Engine } from "@surgkit/core";
+import type { Classes, Source } from "./checkpoint/source.js";
+import type { Look } from "./data/read-views.js";
+import type { Network } from "./model/network.js";
+
+export interface Loaded {
+  engine: Engine;
+  source: Source;
+  network: Network;
+}
+
+/** For a model that does not say: VideoMAE's every fourth frame, of video at 30 a second. */
+export const USUAL_SAMPLING = {
+  stride: 4,
+  frameSeconds: null,
+  framing: "crop",
+  realSeconds: { median: 0.133333 },
+} as const;
+
+export function lookOf({ source, network: { config } }: Loaded): Look {
+  const { stride, frameSeconds, framing } = source.record.sampling ?? USUAL_SAMPLING;
+  return { frames: config.frames, stride, frameSeconds, framing, side: config.imageSize };
+}
+
+export function classesOf({ source }: Loaded): Classes {
+  if (source.classes) return source.classes;
+  throw invalidArgument(`${source.name} has no classifier. Train one with "surgkit mae finetune".`);
+}
+
+/** From the embeddings of one clip's views to the probability of each class, or of those `among`, averaged over the views. */
+export function probabilitiesOf(model: Loaded, embeddings: Float32Array, among?: readonly number[]): number[] {
+  const [{ engine, network }, { width }] = [model, model.network.config.encoder];
+  return scope(() => {
+    const all = network.logits(engine.tensor(embeddings, [embeddings.length / width, width]));
+    const logits = among ? all.take(1, among) : all;
+    return (classesOf(model).multiLabel ? logits.sigmoid() : logits.softmax()).mean(0).toArray();
+  });
+}
+
+export const byName = (names: readonly string[], scores: readonly number[]): Record<string, number> =>
+  Object.fromEntries(names.map((name, i) => [name, Number(scores[i]!.toPrecision(6))]));

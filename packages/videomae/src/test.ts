@@ -1,0 +1,63 @@
+import type { TaskOptions } from "@surgkit/base";
+import { checkInteger } from "@surgkit/base/internal";
+import type { VideoClip } from "./data/clip.js";
+import { Loader } from "./data/loader.js";
+import { Unreadable, type SkippedClip } from "./data/unreadable.js";
+import { embedClips } from "./embed.js";
+import { byName, classesOf, lookOf, probabilitiesOf, type Loaded } from "./loaded.js";
+import { encoderFingerprint } from "./model/fingerprint.js";
+import { checkOperations } from "./seen.js";
+import { checkLabels } from "./training/labels.js";
+import { checkHasClips } from "./training/plan.js";
+
+export interface TestOptions extends TaskOptions {
+  /** The probabilities of this many windows of time, each in this many crops, are averaged. The defaults are 5 and 3. */
+  segments?: number;
+  crops?: number;
+  /** Tests even on operations that the model has seen. */
+  allowSeen?: boolean;
+  /** Leaves out and counts the clips that cannot be read, instead of stopping at the first. */
+  skipUnreadable?: boolean;
+  /** Where embeddings are kept, so that a test resumes: a folder, false for nowhere, or by default in Surgkit's cache. */
+  cache?: boolean | string;
+  /** How many processes decode. The default is half the cores, up to 16. */
+  workers?: number;
+}
+
+export interface TestResult {
+  /** As `evaluateClassifications` of `@surgkit/eval` takes them. */
+  rows: {
+    id: string;
+    operation: string;
+    task?: string;
+    subset?: string;
+    labels: string[];
+    scores: Record<string, number>;
+  }[];
+  skipped: SkippedClip[];
+  notices: string[];
+}
+
+export async function testClips(model: Loaded, clips: readonly VideoClip[], options: TestOptions): Promise<TestResult> {
+  const { segments = 5, crops = 3, skipUnreadable = false, cache: where = true, signal, onProgress } = options;
+  const [{ engine, network }, classes] = [model, classesOf(model)];
+  checkInteger("segments", segments, 1, 64);
+  checkInteger("crops", crops, 1, 5);
+  checkHasClips("The test set", clips);
+  checkLabels(clips, classes);
+  const notices = checkOperations(model.source.record, clips, options.allowSeen);
+  const unreadable = new Unreadable(skipUnreadable);
+  unreadable.checkPresent(clips);
+
+  await using loader = new Loader(options.workers);
+  const cache = where === false ? undefined : { where, fingerprint: encoderFingerprint(network) };
+  const how = { look: lookOf(model), views: { segments, crops }, cache, signal, onProgress };
+  const embeddings = await embedClips(clips, { engine, network, loader, unreadable, ...how });
+  const rows = clips.flatMap((clip) => {
+    const [{ id, operation, task, subset, labels }, views] = [clip, embeddings.get(clip)];
+    if (!views) return [];
+    const scores = byName(classes.names, probabilitiesOf(model, views));
+    return { id, operation, task, subset, labels: [...labels!], scores };
+  });
+  return { rows, skipped: unreadable.skipped, notices: [...notices, ...unreadable.notices] };
+}

@@ -1,0 +1,87 @@
+import { basename, parse, resolve } from "node:path";
+import { SurgkitError } from "@surgkit/base";
+import { invalidArgument, some } from "@surgkit/base/internal";
+import { distinct } from "../data/clip.js";
+import { byName, classesOf, probabilitiesOf, type Loaded } from "../loaded.js";
+import { checkOperations, stemOf } from "../seen.js";
+import { remedyForStranger } from "../training/labels.js";
+import { planScan, type ScanOptions } from "./scan.js";
+import { smooth } from "./smooth.js";
+import { predictedIn, segmentsOf, STAMP, type Timeline, type TrueSpan } from "./timeline.js";
+import { truthIn } from "./truth.js";
+
+export interface ClassifyOptions extends ScanOptions {
+  /** Seconds of a moving average. It is centred, and so looks ahead, unless `causal` is set. The default is none. */
+  smooth?: number;
+  causal?: boolean;
+  /** Keeps the classes whose names begin with this, such as `heichole/phase/` of SurgBench's 72, and drops it from them. */
+  among?: string;
+  /** The true classes, which `eval` needs, and the report draws beside the predicted ones. */
+  reference?: readonly TrueSpan[];
+  /** As the training clips would name it. The default is the recording's name, which is taken for that name in any dataset. */
+  operation?: string;
+  /** Takes a `reference` even for an operation that the model has seen. */
+  allowSeen?: boolean;
+  /** Given each step's embedding, in order. */
+  onEmbedding?: (embedding: Float32Array) => void;
+}
+
+/** A run's model is in a folder called `model`, so it goes by the run's name. */
+function nameOf({ source }: Loaded): string {
+  const { dir, base } = parse(resolve(source.name));
+  return base === "model" ? basename(dir) : base;
+}
+
+export async function classify(model: Loaded, video: string, options: ClassifyOptions): Promise<Timeline> {
+  const {
+    smooth: seconds = 0,
+    causal = false,
+    among = "",
+    reference,
+    operation = stemOf(basename(resolve(video))),
+  } = options;
+  if (!(seconds >= 0 && Number.isFinite(seconds)))
+    throw invalidArgument(`smooth must be 0 or more seconds, not ${seconds}.`);
+  const { names, multiLabel } = classesOf(model);
+  const kept = [...names.keys()].filter((i) => names[i]!.startsWith(among));
+  if (kept.length === 0) throw invalidArgument(`No class begins with ${among}. The model has ${some(names)}.`);
+  const classes = kept.map((i) => names[i]!.slice(among.length));
+  const stranger = distinct(reference?.flatMap(({ labels }) => labels) ?? []).find((label) => !classes.includes(label));
+  if (stranger !== undefined) {
+    throw new SurgkitError(
+      "BAD_DATA",
+      `The true labels include ${stranger}, which is not among the model's classes (${some(classes)}). ${remedyForStranger(classes)}`,
+    );
+  }
+  const seen = checkOperations(model.source.record, [{ operation }], options.allowSeen || !reference);
+
+  const { spans, pace, notices, run } = await planScan(model, video, options);
+  const truth = reference && truthIn(spans, reference, multiLabel);
+  if (truth && !truth.some(Boolean))
+    throw invalidArgument(`The true labels cover none of ${video}. Check that they are its own.`);
+  const raw: number[][] = [];
+  await run(({ views, mean }) => {
+    raw.push(probabilitiesOf(model, views, kept));
+    options.onEmbedding?.(mean());
+  });
+  const { scores, smoothing } = smooth(spans, raw, seconds, causal);
+  const steps = spans.map((span, i) => ({
+    span,
+    scores: byName(classes, scores[i]!),
+    ...truth?.[i],
+  }));
+  return {
+    ...STAMP,
+    model: nameOf(model),
+    recording: basename(video),
+    operation,
+    task: model.source.record.task ?? (among.split("/").at(-2) || "classes"),
+    classes,
+    multiLabel,
+    sampling: pace,
+    smoothing,
+    steps,
+    segments: segmentsOf(steps, (step) => predictedIn(step, { classes, multiLabel })),
+    notices: [...seen, ...notices],
+  };
+}

@@ -1,0 +1,55 @@
+import { extname } from "node:path";
+import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { stringify } from "csv-stringify/sync";
+import { timestamp } from "./clock.js";
+import { writeTimelineReport } from "./report.js";
+import { predictedIn, type Timeline } from "./timeline.js";
+
+function toCsv(timeline: Timeline): string {
+  const { steps, classes, operation, task, smoothing } = timeline;
+  const labelled = steps.some(({ labels }) => labels);
+  const truth = (labels: string[] | undefined): string[] => (labelled ? [labels ? labels.join("|") : ""] : []);
+  const header = [
+    "operation",
+    "task",
+    "from",
+    "to",
+    "predicted",
+    "confidence",
+    "lookedAhead",
+    ...(labelled ? ["truth"] : []),
+  ];
+  const rows = steps.map((step) => {
+    const { span, scores, labels } = step;
+    const predicted = predictedIn(step, timeline);
+    const confidence = predicted.length > 0 ? Math.min(...predicted.map((name) => scores[name]!)) : "";
+    const own = [span.from, span.to, predicted.join("|"), confidence, String(smoothing.lookedAhead), ...truth(labels)];
+    return [operation, task, ...own, ...classes.map((name) => scores[name])];
+  });
+  // Spreadsheets that trim a cell would find the formula behind a leading space.
+  const cast = { string: (cell: string) => cell.trim() };
+  const lines = [[...header, ...classes.map((name) => `score:${name}`)], ...rows];
+  return stringify(lines, { cast, escape_formulas: true, bom: true, quoted_match: /[;\t\r]/ });
+}
+
+function toVtt({ segments, smoothing }: Timeline): string {
+  const text = (label: string): string =>
+    label.replace(/\s+/g, " ").replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  const cues = segments.map(
+    ({ span, label, confidence }) =>
+      `${timestamp(span.from)} --> ${timestamp(span.to)}\n${text(label)} (${Math.round(100 * confidence)}%)`,
+  );
+  const ahead = smoothing.lookedAhead ? " Smoothing looked ahead." : "";
+  return `${["WEBVTT", `NOTE Predicted by research software, not a medical device.${ahead}`, ...cues].join("\n\n")}\n`;
+}
+
+/** Writes the format that the name ends in: `.json`, which `eval` reads, `.csv`, `.vtt`, or `.html` for a report. */
+export async function writeTimeline(path: string, timeline: Timeline): Promise<void> {
+  const extension = extname(path).toLowerCase();
+  if (extension === ".html") return writeTimelineReport(path, timeline);
+  const format = { ".json": (whole: Timeline) => `${JSON.stringify(whole)}\n`, ".csv": toCsv, ".vtt": toVtt }[
+    extension
+  ];
+  if (!format) throw invalidArgument(`A timeline's file must end in .json, .csv, .vtt or .html, not ${path}.`);
+  return writeAtomically(path, format(timeline));
+}

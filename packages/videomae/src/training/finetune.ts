@@ -1,0 +1,88 @@
+// Training a classifier, on a frozen backbone (SurgBench, section 5.1) or with it.
+import { basename } from "node:path";
+import { invalidArgument, some } from "@surgkit/base/internal";
+import { openSource, type Classes } from "../checkpoint/source.js";
+import { distinct, type VideoClip } from "../data/clip.js";
+import { Classification } from "./classification.js";
+import { writeFinetuningReport } from "./finetuning-report.js";
+import { checkFlippable, checkLabels, classesFor } from "./labels.js";
+import { checkHasClips, planCourse, type Course, type RunOptions, type RunPlan } from "./plan.js";
+import { Schedule } from "./schedule.js";
+import { Session, type FolderOptions, type Objective, type RunResult } from "./session.js";
+import { finetuningSettings, type FinetuningSettings, type Overrides } from "./settings.js";
+
+export interface FinetuningOptions extends RunOptions {
+  settings?: Overrides<FinetuningSettings>;
+  clips: readonly VideoClip[];
+  /** In the order that results list them. The default is those of `clips`, sorted. */
+  classes?: readonly string[];
+  /** Where a frozen backbone's embeddings are kept: a folder, false for nowhere, or by default in Surgkit's cache. */
+  cache?: boolean | string;
+}
+
+type Prepared = Course<FinetuningSettings> & { classes: Classes };
+
+/** Whether a clip's embeddings stay the same from one epoch to the next. */
+function embedsOnce({ backbone, dropPath, augmentation }: FinetuningSettings): boolean {
+  const { crop, operations, flip, erase, mixup, cutmix } = augmentation;
+  return backbone === "frozen" && crop === "none" && !flip && dropPath + operations + erase + mixup + cutmix === 0;
+}
+
+async function prepare(options: FinetuningOptions): Promise<Prepared> {
+  const { clips, validationClips = [], signal, onProgress } = options;
+  const settings = finetuningSettings(options.settings ?? {});
+  const { epochs, batchSize, views, augmentation, checkpointing } = settings;
+  checkHasClips("The training set", clips);
+  const classes = classesFor(clips, options.classes, settings.multiLabel);
+  checkLabels(validationClips, classes);
+  if (augmentation.flip) checkFlippable(classes);
+  const once = embedsOnce(settings);
+  const schedule = new Schedule([{ name: "classifier", clips, epochs }], {
+    ...settings,
+    ...(once && { clipsAtOnce: batchSize }),
+  });
+  if (augmentation.mixup + augmentation.cutmix > 0 && schedule.clipsAtOnce < 2) {
+    throw invalidArgument("clipsAtOnce: mixup and cutmix need two clips together. Raise it, or set both to 0.");
+  }
+
+  const source = await openSource({ ...settings, signal, onProgress });
+  const shown = new Set(clips.flatMap(({ labels }) => labels));
+  const absent = classes.names.filter((name) => !shown.has(name));
+  const notices =
+    absent.length > 0 ? [`No training clip shows ${some(absent)}, so the model will not learn that.`] : [];
+  const fixedViews =
+    distinct(clips.map(({ video }) => video)).length *
+    views.segments *
+    (settings.framing === "whole" ? 1 : views.crops);
+  const work = {
+    ...(once ? { views: fixedViews, atOnce: 1 } : { views: schedule.draws, atOnce: schedule.clipsAtOnce }),
+    frozen: settings.backbone === "frozen",
+    checkpointing,
+  };
+  const purpose = { classes: classes.names.length };
+  return { ...(await planCourse(options, { source, purpose, schedule, settings, work, notices })), classes };
+}
+
+/** Checks a run and forecasts its cost, without loading the weights. */
+export async function planFinetuning(options: FinetuningOptions): Promise<RunPlan<FinetuningSettings>> {
+  return (await prepare(options)).plan;
+}
+
+/** Trains a classifier of clips. A run that was stopped, or killed, goes on to the same weights as an unbroken one. */
+export async function finetuneVideoMae(
+  options: FinetuningOptions & FolderOptions<FinetuningSettings>,
+): Promise<RunResult<FinetuningSettings>> {
+  const { classes, ...course } = await prepare(options);
+  await using session = await Session.open(options, course);
+  const classification = new Classification(session, classes, options.cache ?? true);
+  const tasks = distinct(options.clips.flatMap(({ task }) => task ?? []));
+  const shared: Omit<Objective<unknown, FinetuningSettings>, "batch" | "loss"> = {
+    classes,
+    task: tasks.length === 1 ? tasks[0] : undefined,
+    validate: (task) => classification.validate(task),
+    report: (result) => writeFinetuningReport(result.report, [{ ...result, name: basename(options.folder) }]),
+  };
+  return await (embedsOnce(course.plan.settings)
+    ? session.run({ ...shared, ...classification.fromEmbeddings() })
+    : session.run({ ...shared, ...classification.fromPixels() }));
+}

@@ -1,0 +1,71 @@
+import { basename } from "node:path";
+import { html, notices, table, writePage, type Html } from "@surgkit/report";
+import { runDetails, titledChart, trainingSeries, validationSeries, warningsAbout } from "./report-parts.js";
+import type { RunResult } from "./session.js";
+import type { FinetuningSettings } from "./settings.js";
+
+const METRICS = {
+  top1: ["Top-1 accuracy (%)", "On the middle view of each validation clip."],
+  top3: ["Top-3 accuracy (%)", "How often the true class is among the three likeliest."],
+  balancedAccuracy: [
+    "Balanced accuracy (%)",
+    "The mean recall of the classes. With several labels, of each class's presence and absence.",
+  ],
+  loss: ["Validation loss", "Cross-entropy, without smoothing. Where it rises again, the model is overfitting."],
+} as const;
+
+type NamedRun = RunResult<FinetuningSettings> & { name: string };
+
+const inEpochs =
+  ({ settings, stages }: NamedRun) =>
+  (step: number): number =>
+    (step * settings.batchSize) / stages[0]!.clips;
+
+function summary(runs: readonly NamedRun[]): Html | string {
+  const scoresOf = ({ curves, step }: NamedRun): Record<string, number> =>
+    curves.validation.find((point) => point.step === step)?.metrics ?? {};
+  const shown = Object.entries(METRICS).filter(([metric]) => runs.some((run) => metric in scoresOf(run)));
+  if (shown.length === 0) return "";
+  const rows = runs.map((run) => [
+    run.name,
+    run.settings.model === null ? run.model : basename(run.model),
+    ...shown.map(([metric]) => ({ value: scoresOf(run)[metric] ?? null, digits: metric === "loss" ? 3 : 1 })),
+  ]);
+  const columns = [{ name: "Run" }, { name: "First weights", prose: true }, ...shown.map(([, [name]]) => ({ name }))];
+  return table({ title: "Validation, with the weights that were kept", columns, rows });
+}
+
+/** One page of the curves of one or more runs, such as those from random, general and surgical weights (SurgBench, figures 6 to 8). */
+export function writeFinetuningReport(
+  path: string,
+  runs: readonly (RunResult<FinetuningSettings> & { name: string })[],
+): Promise<void> {
+  const charts = Object.entries(METRICS).map(([metric, [title, note]]) =>
+    titledChart(note, {
+      title,
+      xLabel: "epoch",
+      series: runs.map((run) => validationSeries(run.name, run, metric, inEpochs(run))),
+    }),
+  );
+  const training = titledChart("With any smoothing, mixing and weighting of classes.", {
+    title: "Training loss",
+    xLabel: "epoch",
+    series: runs.map((run) => trainingSeries(run.name, run, inEpochs(run))),
+  });
+  const details = runs.map(
+    (run) =>
+      html`<section>
+        <h2>${run.name}</h2>
+        ${notices(warningsAbout(run))} ${runDetails(run)}
+      </section>`,
+  );
+  return writePage(path, {
+    title: "Fine-tuning VideoMAE",
+    subtitle: runs.map(({ name }) => name).join(", "),
+    body: html`<section>
+        <h2>Curves</h2>
+        ${summary(runs)} ${charts} ${training}
+      </section>
+      ${details}`,
+  });
+}

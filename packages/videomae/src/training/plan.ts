@@ -1,0 +1,133 @@
+// What pretraining and fine-tuning check and forecast before any weight is loaded.
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Engine } from "@surgkit/core";
+import { idleNotices } from "@surgkit/core/internal";
+import { forecastTraining, type TrainingForecast } from "@surgkit/core/training";
+import { openRecording } from "@surgkit/video";
+import { declareNetwork, type Purpose } from "../checkpoint/load.js";
+import type { ModelRecord } from "../checkpoint/record.js";
+import type { Source } from "../checkpoint/source.js";
+import { distinct, operationsOf, sourcesOf, type VideoClip } from "../data/clip.js";
+import type { Look } from "../data/read-views.js";
+import { evenly, intervalOf, median, strideFor } from "../data/sampling.js";
+import { Unreadable } from "../data/unreadable.js";
+import { checkOperations } from "../seen.js";
+import type { Schedule } from "./schedule.js";
+import type { Settings } from "./settings.js";
+import { trainingSize, type Work } from "./size.js";
+
+/** How many clips are opened for their frame rate, where none states it. */
+const MOST_PROBED = 8;
+
+export interface RunOptions extends TaskOptions {
+  engine: Engine;
+  validationClips?: readonly VideoClip[];
+  /** Validates even on operations that the weights have seen. */
+  allowSeen?: boolean;
+  /** Leaves out and counts the clips that cannot be read, instead of stopping at the first. */
+  skipUnreadable?: boolean;
+  /** How many processes decode and augment. The default is half the cores, up to 16. */
+  workers?: number;
+}
+
+/** What a run will do, and is expected to cost. */
+export interface RunPlan<Chosen> {
+  model: string;
+  settings: Chosen;
+  stages: { name: string; clips: number; steps: number }[];
+  /** With those that the first weights had seen. */
+  operations: { trained: string[]; validated: string[] };
+  /** The real time between the frames of a view, over the training clips. */
+  realSeconds: { median: number; least: number; most: number };
+  trainedWeights: number;
+  forecast: TrainingForecast;
+  notices: string[];
+}
+
+export interface Course<Chosen extends Settings> {
+  plan: RunPlan<Chosen>;
+  source: Source;
+  /** What the weights will have seen by the end. */
+  record: ModelRecord;
+  purpose: Purpose;
+  schedule: Schedule;
+  look: Look;
+  validation: VideoClip[];
+}
+
+async function realSecondsOf(
+  clips: readonly VideoClip[],
+  look: Look,
+  { signal }: TaskOptions,
+): Promise<RunPlan<unknown>["realSeconds"]> {
+  const intervals = clips.flatMap(({ frameSeconds }) => frameSeconds ?? []);
+  const unstated = clips.filter(({ frameSeconds }) => frameSeconds === undefined);
+  for (const place of unstated.length > 0 ? evenly(MOST_PROBED, unstated.length - 1) : []) {
+    // A clip that cannot be read is dealt with in its turn.
+    const recording = await openRecording(unstated[place]!.video, { signal }).catch(() => undefined);
+    if (recording) intervals.push(intervalOf(recording.sample(recording.frameCount)));
+  }
+  const seconds = (intervals.length > 0 ? intervals : [1]).map((interval) => interval * strideFor(look, interval));
+  const tidy = (value: number): number => Number(value.toPrecision(6));
+  const [least, most] = [seconds.reduce((a, b) => Math.min(a, b)), seconds.reduce((a, b) => Math.max(a, b))];
+  return { median: tidy(median(seconds)), least: tidy(least), most: tidy(most) };
+}
+
+export function checkHasClips(name: string, clips: readonly VideoClip[]): void {
+  if (clips.length === 0) throw invalidArgument(`${name} has no clips.`);
+}
+
+export async function planCourse<Chosen extends Settings>(
+  options: RunOptions,
+  parts: Pick<Course<Chosen>, "source" | "purpose" | "schedule"> & { settings: Chosen; work: Work; notices: string[] },
+): Promise<Course<Chosen>> {
+  const { engine, validationClips = [], allowSeen, skipUnreadable = false } = options;
+  const { source, purpose, schedule, settings, work } = parts;
+  const { stride, frameSeconds, framing } = settings;
+  const look = { frames: source.config.frames, stride, frameSeconds, framing, side: source.config.imageSize };
+  const places = validationClips.length > 0 ? evenly(settings.validation.clips, validationClips.length - 1) : [];
+  const [clips, validation] = [schedule.clips, places.map((place) => validationClips[place]!)];
+  const { operations: earlier, pseudonyms: earlierKeys, data } = source.record;
+  const trained = distinct([...earlier.trained, ...operationsOf(clips)]).sort();
+  const keys = clips.flatMap(({ operation, pseudonyms }) => (pseudonyms ? [[operation, pseudonyms] as const] : []));
+  const seen = {
+    ...source.record,
+    operations: { trained, validated: [] },
+    ...(keys.length > 0 && { pseudonyms: { ...earlierKeys, ...Object.fromEntries(keys) } }),
+    data: [...data, ...sourcesOf(clips)],
+  };
+  const caveats = checkOperations(seen, validationClips, allowSeen);
+  new Unreadable(skipUnreadable).checkPresent([...clips, ...validation]);
+
+  const size = trainingSize(declareNetwork(source, purpose), engine.dtype, work);
+  const realSeconds = await realSecondsOf(clips, look, options);
+  const notices = [
+    ...parts.notices,
+    ...caveats,
+    ...idleNotices(
+      engine,
+      settings.batchSize / schedule.clipsAtOnce,
+      "Make batchSize / clipsAtOnce a multiple of that.",
+    ),
+  ];
+  if (source.kind === "image")
+    notices.push(`${source.name} is an image model. It is inflated, and has yet to learn motion.`);
+  if (realSeconds.most > 1.5 * realSeconds.least) {
+    notices.push(
+      `The frames of a view are from ${realSeconds.least} to ${realSeconds.most} s apart, as the clips differ in rate. ` +
+        `classify will take ${realSeconds.median} s. Set frameSeconds to bring them closer.`,
+    );
+  }
+  const plan = {
+    model: source.name,
+    settings,
+    stages: schedule.stages.map(({ name, clips, steps }) => ({ name, clips, steps })),
+    operations: { trained, validated: distinct([...earlier.validated, ...operationsOf(validation)]).sort() },
+    realSeconds,
+    trainedWeights: size.trainedWeights,
+    forecast: forecastTraining(engine, size),
+    notices,
+  };
+  return { plan, source, record: { ...seen, operations: plan.operations }, purpose, schedule, look, validation };
+}

@@ -1,0 +1,211 @@
+// What pretraining and fine-tuning share once the weights are loaded.
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { Queue, writeAtomically } from "@surgkit/base/internal";
+import type { Engine } from "@surgkit/core";
+import { checkFits, gather, readJson } from "@surgkit/core/internal";
+import { readRun, train, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
+import { z } from "zod";
+import { loadNetwork } from "../checkpoint/load.js";
+import type { Classes } from "../checkpoint/source.js";
+import { writeModel } from "../checkpoint/write.js";
+import type { Augmentation } from "../data/augment.js";
+import { operationsOf } from "../data/clip.js";
+import { digestOf } from "../data/content.js";
+import { Loader } from "../data/loader.js";
+import { Unreadable, type SkippedClip } from "../data/unreadable.js";
+import { encoderFingerprint, wholeFingerprint } from "../model/fingerprint.js";
+import type { Network } from "../model/network.js";
+import { parameterGroups } from "./groups.js";
+import type { Course, RunOptions, RunPlan } from "./plan.js";
+import type { Draw } from "./schedule.js";
+import type { Settings } from "./settings.js";
+
+const SKIPPED = { format: "surgkit-skipped-clips", version: 1 } as const;
+const skippedSchema = z.object({
+  format: z.literal(SKIPPED.format),
+  version: z.literal(SKIPPED.version, "it is from a newer Surgkit, so upgrade to read it"),
+  clips: z.array(z.object({ id: z.string(), reason: z.string() })),
+});
+
+export interface FolderOptions<Chosen> extends RunOptions {
+  /** Gets `checkpoints`, `model` and `report.html`. A run that is already there is resumed. */
+  folder: string;
+  /** Called once everything is checked, before the weights are loaded. */
+  onPlan?: (plan: RunPlan<Chosen>) => void;
+}
+
+export interface RunResult<Chosen> extends RunPlan<Chosen> {
+  /** The trained model's folder, and the step whose weights it has. */
+  folder: string;
+  step: number;
+  report: string;
+  curves: TrainingRun["curves"];
+  skipped: SkippedClip[];
+}
+
+/** A draw, with its clip decoded and augmented. */
+export type Shown = Draw & { view: Uint8Array };
+
+/** What one kind of training adds to the loop. */
+export interface Objective<Batch, Chosen> extends Pick<TrainingJob<Batch>, "prepare" | "batch" | "loss"> {
+  /** Its scores include `loss`. */
+  validate: (task: TaskOptions) => Promise<Record<string, number>>;
+  classes?: Classes;
+  task?: string;
+  report: (result: RunResult<Chosen>, task: TaskOptions) => Promise<void>;
+}
+
+/** Kept in a file for each rank, so that a resumed run still counts them. */
+async function skippedIn(folder: string, skip: boolean, rank: number): Promise<Unreadable> {
+  const [file, writes] = [join(folder, rank === 0 ? "skipped.json" : `skipped-${rank}.json`), new Queue()];
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^skipped(-\d+)?\.json$/.test(name)) : [];
+  const earlier = await Promise.all(names.map((name) => readJson(join(folder, name), skippedSchema)));
+  return new Unreadable(
+    skip,
+    earlier.flatMap(({ clips }) => clips),
+    (clips) => writes.run(undefined, () => writeAtomically(file, JSON.stringify({ ...SKIPPED, clips }, null, 2))),
+  );
+}
+
+export class Session<Chosen extends Settings> implements AsyncDisposable {
+  readonly engine: Engine;
+  /** Of the encoder's first weights. */
+  readonly fingerprint: string;
+  readonly loader: Loader;
+
+  private constructor(
+    private readonly options: FolderOptions<Chosen>,
+    readonly course: Course<Chosen>,
+    readonly unreadable: Unreadable,
+    readonly network: Network,
+  ) {
+    this.engine = options.engine;
+    this.fingerprint = encoderFingerprint(network);
+    this.loader = new Loader(options.workers);
+  }
+
+  static async open<Chosen extends Settings>(
+    options: FolderOptions<Chosen>,
+    course: Course<Chosen>,
+  ): Promise<Session<Chosen>> {
+    const { engine, folder, skipUnreadable = false, signal, onProgress } = options;
+    const { plan, source, purpose } = course;
+    options.onPlan?.(plan);
+    checkFits(engine, plan.forecast, plan.model, "Lower clipsAtOnce, or turn on checkpointing.");
+    const unreadable = await skippedIn(folder, skipUnreadable, engine.rank);
+    const network = await loadNetwork(source, purpose, { engine, seed: plan.settings.seed, signal, onProgress });
+    return new Session(options, course, unreadable, network);
+  }
+
+  /** Leaves out the clips that are skipped. */
+  async show(draws: readonly Draw[], augmentation: Augmentation, signal?: AbortSignal): Promise<Shown[]> {
+    const { look, schedule } = this.course;
+    const shown = await Promise.all(
+      draws.map(async (draw) => {
+        const { video, frameSeconds, padding } = draw.clip;
+        const request = {
+          video,
+          clip: { frameSeconds, padding },
+          look,
+          augmentation,
+          key: draw.keyFor("augmentation"),
+        };
+        const views = await this.unreadable.guard(draw.clip, this.loader.read(request, signal));
+        return views ? { ...draw, view: views[0]![0]! } : [];
+      }),
+    );
+    if (shown.flat().length === 0) this.unreadable.checkSomeRead(schedule.clips);
+    return shown.flat();
+  }
+
+  /** Finds a clip of each stage that can be read. During the run a rank meets only its share, so it could not tell. */
+  async #checkReadable(signal?: AbortSignal): Promise<void> {
+    const { look, schedule } = this.course;
+    for (const clips of this.options.skipUnreadable ? schedule.clipsByStage : []) {
+      for (const clip of clips) {
+        const { video, frameSeconds, padding } = clip;
+        const request = { video, clip: { frameSeconds, padding }, look, views: { segments: 1, crops: 1 } };
+        if (await this.unreadable.guard(clip, this.loader.read(request, signal))) break;
+      }
+      this.unreadable.checkSomeRead(clips);
+    }
+  }
+
+  async run<Batch>(objective: Objective<Batch, Chosen>): Promise<RunResult<Chosen>> {
+    const { engine, network, course } = this;
+    const { plan, record, schedule, validation } = course;
+    const { folder, allowSeen, signal, onProgress } = this.options;
+    // The model is known by its weights, since its path may change, and may name a person.
+    const { checkpointing, saveEverySeconds, keep, ...decisive } = { ...plan.settings, model: undefined };
+    const { warmUp, floor, betas, clipNorm, batchSize, stride, frameSeconds, framing } = plan.settings;
+    const [checkpoints, task, clips] = [join(folder, "checkpoints"), { signal, onProgress }, schedule.clips];
+    const resultOf = ({ curves }: TrainingRun, step: number): RunResult<Chosen> => ({
+      ...plan,
+      notices: [...plan.notices, ...this.unreadable.notices],
+      folder: join(folder, "model"),
+      step,
+      report: join(folder, "report.html"),
+      curves,
+      skipped: this.unreadable.skipped,
+    });
+
+    const every = Math.ceil((plan.settings.validation.everyEpochs * clips.length) / schedule.stages.length / batchSize);
+    const run = await train<Batch>({
+      engine,
+      folder: checkpoints,
+      settings: {
+        ...decisive,
+        model: wholeFingerprint(network, this.fingerprint),
+        classes: objective.classes,
+        data: await digestOf([clips, validation], { engine, ...task }),
+      },
+      groups: parameterGroups(network, plan.settings),
+      stages: schedule.stages,
+      optimizer: { warmUp, floor, betas, clipNorm: clipNorm ?? undefined },
+      operations: plan.operations.trained,
+      prepare: objective.prepare ?? (({ signal }) => this.#checkReadable(signal)),
+      batch: objective.batch,
+      prefetch: 1 + Math.ceil(this.loader.workers / schedule.clipsAtOnce),
+      loss: objective.loss,
+      validation:
+        validation.length > 0
+          ? { run: objective.validate, every, metric: "loss", operations: operationsOf(validation), allowSeen }
+          : undefined,
+      saveEvery: { seconds: saveEverySeconds },
+      tf32: plan.settings.tf32,
+      ...task,
+    }).catch(async (error: unknown) => {
+      // The curves are most wanted when a run has gone wrong.
+      const stopped = signal?.aborted || (error instanceof SurgkitError && error.code === "TRAINING_DIVERGED");
+      const saved = stopped && engine.rank === 0 ? await readRun(checkpoints) : undefined;
+      if (saved) await objective.report(resultOf(saved, saved.step), task);
+      throw error;
+    });
+
+    const best = keep === "best" ? run.best : undefined;
+    this.unreadable.add(gather(engine, this.unreadable.skipped).flat());
+    const result = resultOf(run, best?.step ?? run.step);
+    if (engine.rank > 0) return result;
+    await writeModel(result.folder, {
+      engine,
+      network,
+      classes: objective.classes,
+      trained: best ? run.weights.best : run.weights.latest,
+      record: {
+        ...record,
+        sampling: { stride, frameSeconds, framing, realSeconds: plan.realSeconds },
+        task: objective.task,
+        training: { ...decisive, checkpointing, engine: engine.name, dtype: engine.dtype, step: result.step },
+      },
+    });
+    await objective.report(result, task);
+    return result;
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.network.dispose();
+    await this.loader[Symbol.asyncDispose]();
+  }
+}

@@ -1,0 +1,83 @@
+import type { TaskOptions } from "@surgkit/base";
+import { Queue } from "@surgkit/base/internal";
+import type { Engine } from "@surgkit/core";
+import type { Span } from "@surgkit/video";
+import { loadNetwork } from "./checkpoint/load.js";
+import { openSource } from "./checkpoint/source.js";
+import type { VideoClip } from "./data/clip.js";
+import type { Loaded } from "./loaded.js";
+import type { Architecture } from "./model/config.js";
+import { testClips, type TestOptions, type TestResult } from "./test.js";
+import { classify, type ClassifyOptions } from "./timeline/classify.js";
+import { planScan, type ScanOptions } from "./timeline/scan.js";
+import type { Timeline } from "./timeline/timeline.js";
+
+export interface LoadOptions extends TaskOptions {
+  engine: Engine;
+  /** A folder, a name on the Hub, or a `.pth` file. An image ViT is inflated. */
+  model: string;
+  /** For a `.pth` file of no published size. */
+  architecture?: Architecture;
+  /** The default is the model's own, or 16. */
+  frames?: number;
+}
+
+export interface RecordingEmbeddings {
+  spans: Span[];
+  /** One for each span: the mean of the encoder's tokens. */
+  embeddings: Float32Array[];
+  notices: string[];
+}
+
+/** A loaded VideoMAE. Calls on it queue. Get one from `loadVideoMae`. */
+export class VideoMae implements Disposable {
+  /** Empty for a model that is only pretrained. */
+  readonly classes: readonly string[];
+  readonly task: string | undefined;
+  /** Those that it was trained on, in pretraining too, and those that it was validated on, as far as it records them. */
+  readonly operations: { readonly trained: readonly string[]; readonly validated: readonly string[] };
+  readonly #loaded: Loaded;
+  readonly #queue = new Queue();
+
+  /** @internal */
+  constructor(loaded: Loaded) {
+    this.#loaded = loaded;
+    this.classes = loaded.source.classes?.names ?? [];
+    ({ task: this.task, operations: this.operations } = loaded.source.record);
+  }
+
+  /** Scores labelled clips from several views of each, as VideoMAE is tested. */
+  test(clips: readonly VideoClip[], options: TestOptions = {}): Promise<TestResult> {
+    return this.#queue.run(options.signal, () => testClips(this.#loaded, clips, options));
+  }
+
+  /** Turns a whole recording into a timeline. Memory grows with the result alone. */
+  classify(video: string, options: ClassifyOptions = {}): Promise<Timeline> {
+    return this.#queue.run(options.signal, () => classify(this.#loaded, video, options));
+  }
+
+  /** An embedding of each step of a recording. It needs no classifier. */
+  embed(video: string, options: ScanOptions = {}): Promise<RecordingEmbeddings> {
+    return this.#queue.run(options.signal, async () => {
+      const { spans, notices, run } = await planScan(this.#loaded, video, options);
+      const embeddings: Float32Array[] = [];
+      await run(({ mean }) => embeddings.push(mean()));
+      return { spans, embeddings, notices };
+    });
+  }
+
+  dispose(): void {
+    this.#loaded.network.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
+
+/** Loads a classifier, or a pretrained encoder to take embeddings from. */
+export async function loadVideoMae({ engine, ...options }: LoadOptions): Promise<VideoMae> {
+  const source = await openSource(options);
+  const network = await loadNetwork(source, {}, { engine, signal: options.signal, onProgress: options.onProgress });
+  return new VideoMae({ engine, source, network });
+}

@@ -1,0 +1,87 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { SurgkitError } from "@surgkit/base";
+import { exportVideoMae, loadVideoMae } from "@surgkit/videomae";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { Call, unpickle } from "../src/checkpoint/pickle.js";
+import { readPth } from "../src/checkpoint/pth.js";
+import { geometryOf } from "../src/model/config.js";
+import { readJson, readTensors, readyEngine, tinyModel, writeFrames } from "./support.js";
+
+const engine = await readyEngine();
+const scratch = scratchFolders();
+
+function edited(name, edit) {
+  const folder = scratch();
+  cpSync(tinyModel(name), folder, { recursive: true });
+  const config = readJson(join(folder, "config.json"));
+  edit(config);
+  writeFileSync(join(folder, "config.json"), JSON.stringify(config));
+  return folder;
+}
+
+test("Base and Large have the paper's decoders", () => {
+  expect(geometryOf("base").decoder).toEqual({ width: 384, layers: 4, heads: 6, mlpWidth: 1536 });
+  expect(geometryOf("large").decoder).toEqual({ width: 512, layers: 12, heads: 8, mlpWidth: 2048 });
+});
+
+test("a pickle's calls stay data", () => {
+  const call = unpickle(Buffer.from("\x80\x02cbuiltins\nprint\nX\x02\x00\x00\x00hi\x85R.", "latin1"));
+  expect(call).toBeInstanceOf(Call);
+  expect([call.callee.name, call.args]).toEqual(["builtins.print", ["hi"]]);
+});
+
+test("a damaged .pth is listed within its bytes, or refused by name", async () => {
+  const [whole, file] = [readFileSync(tinyModel("classifier.pth")), join(scratch(), "damaged.pth")];
+  const damage = fc.array(fc.tuple(fc.nat(3000), fc.nat(255)), { minLength: 1, maxLength: 4 });
+  await fc.assert(
+    fc.asyncProperty(damage, fc.option(fc.nat(whole.length)), async (changes, length) => {
+      const bytes = Buffer.from(whole).subarray(0, length ?? undefined);
+      for (const [at, value] of changes) bytes[at] = value;
+      writeFileSync(file, bytes);
+      const result = await readPth(file).catch((error) => error);
+      if (result instanceof Map)
+        expect([...result.values()].every((own) => own.offset + own.bytes <= bytes.length)).toBe(true);
+      else expect([result instanceof SurgkitError, result.message]).toEqual([true, expect.stringContaining(file)]);
+    }),
+  );
+});
+
+test.each([
+  ["a .pth of no published size", () => tinyModel("classifier.pth"), "mae export --architecture"],
+  [
+    "another kind of model",
+    () => edited("classifier", (config) => (config.model_type = "bert")),
+    "it must be a VideoMAE",
+  ],
+  ["a missing weight", () => edited("classifier", (config) => (config.num_hidden_layers = 3)), "layer.2"],
+  ["a weight with no place", () => edited("classifier", (config) => (config.qkv_bias = false)), "q_bias"],
+  ["a newer format", () => edited("classifier-v1", (config) => (config.surgkit.version = 2)), "upgrade"],
+])("%s is refused", async (_, model, message) => {
+  await expect(loadVideoMae({ engine, model: model() })).rejects.toThrow(message);
+});
+
+test("a model of version 1 opens with its classes and operations", async () => {
+  using model = await loadVideoMae({ engine, model: tinyModel("classifier-v1") });
+  expect(model).toMatchObject({ classes: ["blue", "green", "red"], task: "colour", operations: { trained: ["A"] } });
+});
+
+test("an export has transformers 4's names, and replaces no model", async () => {
+  const folder = scratch();
+  await exportVideoMae({ engine, model: tinyModel("renamed"), folder });
+  const weightsIn = (model) => readTensors(engine, join(model, "model.safetensors"));
+  expect(await weightsIn(folder)).toEqual(await weightsIn(tinyModel("pretrained")));
+  await expect(exportVideoMae({ engine, model: tinyModel("vit"), folder })).rejects.toThrow("already holds a model");
+});
+
+test("an inflated ViT embeds alike after an export, which transformers cannot take for a VideoMAE", async () => {
+  const [folder, video] = [scratch(), writeFrames(scratch(), ["red", "blue"])];
+  await exportVideoMae({ engine, model: tinyModel("vit"), frames: 2, folder });
+  expect(readJson(join(folder, "config.json")).model_type).not.toBe("videomae");
+  using before = await loadVideoMae({ engine, model: tinyModel("vit"), frames: 2 });
+  using after = await loadVideoMae({ engine, model: folder });
+  expect((await after.embed(video)).embeddings).toEqual((await before.embed(video)).embeddings);
+  await expect(loadVideoMae({ engine, model: folder, frames: 4 })).rejects.toThrow("learned positions for 2 frames");
+});
