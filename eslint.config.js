@@ -9,7 +9,7 @@ export default defineConfig(
   tseslint.configs.strict,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error" } },
   {
-    files: ["{packages,apps}/*/src/**/*.ts", "tools/**/*.ts"],
+    files: ["{packages,apps}/*/src/**/*.ts", "apps/*/page/**/*.{ts,tsx}", "tools/**/*.ts"],
     ignores: ["**/test/**"],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

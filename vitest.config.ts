@@ -13,10 +13,10 @@ export default defineConfig({
   test: {
     include: ["{packages,apps}/*/test/**/*.test.ts", "tools/**/test/**/*.test.ts"],
     setupFiles: ["tools/testing/seed.ts"],
-    // The engines and ffmpeg already use every core, and a process may hold only one native engine.
+    // A process may hold only one native engine. Each already uses every core, so a second file only fills the gaps.
     pool: "forks",
-    fileParallelism: false,
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
+    maxWorkers: 2,
+    testTimeout: 300_000,
+    hookTimeout: 600_000,
   },
 });

@@ -1,0 +1,124 @@
+// The frames that an answer rests on.
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { RecordingDetails, SavedAnswer } from "../../src/schemas.js";
+import { address } from "../api.js";
+import { fixed } from "../numbers.js";
+import { placed, type PlaybackRef } from "../player/player.js";
+import { clock, lengthText } from "../time.js";
+
+type Frame = SavedAnswer["frames"][number];
+
+/** Where the samples lie along the player's track. */
+export function SampleLane({ answer, duration }: { answer: SavedAnswer; duration: number }): VNode {
+  return (
+    <>
+      <span class="lane-name">Samples</span>
+      <div class="lane samples" aria-hidden="true">
+        {answer.frames.map(({ time, rank }) => (
+          <span
+            class={rank === null ? "" : "selected"}
+            style={{ left: placed({ from: time, to: time }, { from: 0, to: duration }).left }}
+          />
+        ))}
+      </div>
+    </>
+  );
+}
+
+function coverage({ frames }: SavedAnswer): string {
+  if (frames.length < 2) return `The model saw ${frames.length === 0 ? "no" : "one"} frame.`;
+  const gaps = frames
+    .slice(1)
+    .map(({ time }, i) => time - frames[i]!.time)
+    .sort((a, b) => a - b);
+  const [usual, widest] = [gaps[gaps.length >> 1]!, gaps.at(-1)!];
+  const selected = frames.filter(({ rank }) => rank !== null).length;
+  return (
+    `${frames.length} frames were sampled, ${lengthText(usual)} apart${widest > 1.5 * usual ? ` and at most ${lengthText(widest)}` : ""}. ` +
+    "The model saw nothing between them" +
+    (selected > 0 && selected < frames.length ? `, and only the ${selected} ranked ones in full.` : ".")
+  );
+}
+
+function Sample({
+  frame,
+  share,
+  details,
+  playback,
+}: {
+  frame: Frame;
+  share: number;
+  details: RecordingDetails;
+  playback: PlaybackRef;
+}): VNode {
+  const [{ index, time, score, rank }, [missing, setMissing]] = [frame, useState(false)];
+  const excluded = details.hidden.some(({ from, to }) => time >= from && time < to);
+  const source = address("api/frame", { recording: details.recording, index, version: details.version });
+  return (
+    <li class={rank === null ? "" : "selected"}>
+      <button
+        type="button"
+        title={`${clock(time, 2)}, score ${fixed(score, 4)}`}
+        onClick={() => playback.current!.seek(time)}
+      >
+        {excluded || missing ? (
+          <span class="absent">{excluded ? "Excluded" : "No picture"}</span>
+        ) : (
+          <img src={source} alt="" loading="lazy" onError={() => setMissing(true)} />
+        )}
+        {rank !== null && (
+          <span class="rank">
+            <span class="unseen">Rank </span>
+            {rank}
+          </span>
+        )}
+        <span class="score" style={{ "--share": share }} />
+        <span class="figures">
+          <span>{clock(time, 1)}</span>
+          <span class="muted">
+            <span class="unseen">score </span>
+            {fixed(score, 3)}
+          </span>
+        </span>
+      </button>
+    </li>
+  );
+}
+
+export function Evidence({
+  answer,
+  details,
+  playback,
+}: {
+  answer: SavedAnswer;
+  details: RecordingDetails;
+  playback: PlaybackRef;
+}): VNode {
+  const scores = answer.frames.map(({ score }) => score);
+  const [least, most] = [Math.min(...scores), Math.max(...scores)];
+  return (
+    <>
+      <p class="coverage">{coverage(answer)}</p>
+      <ol
+        class="strip"
+        aria-label="Sampled frames"
+        style={{ "--shape": details.visible.width / details.visible.height }}
+      >
+        {answer.frames.map((frame) => (
+          <Sample
+            key={frame.index}
+            frame={frame}
+            share={most > least ? (frame.score - least) / (most - least) : 0}
+            details={details}
+            playback={playback}
+          />
+        ))}
+      </ol>
+      <small class="muted">
+        A score is how well a frame matched the question, and not a probability. Bars run from the lowest here to the
+        highest.
+      </small>
+    </>
+  );
+}

@@ -1,0 +1,55 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { SavedAnswer } from "../../src/schemas.js";
+import { address, request, type Failure } from "../api.js";
+import { Notices, Problem } from "../parts.js";
+import { spanText } from "../time.js";
+
+interface Props {
+  recording: string;
+  answers: readonly SavedAnswer[];
+  shown: SavedAnswer | undefined;
+  onShow: (id: string) => void;
+  onDeleted: () => void;
+}
+
+const when = (asked: string): string =>
+  new Date(asked).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function History({ recording, answers, shown, onShow, onDeleted }: Props): VNode {
+  const [failure, setFailure] = useState<Failure>();
+  if (answers.length === 0)
+    return <p class="muted">Nothing has been asked about this recording yet. Its answers will be kept here.</p>;
+  const remove = (id: string): void => {
+    if (!confirm("Delete this answer from the history?")) return;
+    request(address(`api/answers/${id}`, { recording }), { method: "DELETE" }).then(onDeleted, setFailure);
+  };
+  return (
+    <section class="stack" aria-label="Answers">
+      <Problem failure={failure} />
+      {answers.map(({ id, question, answer, span, asked, notices }) => (
+        <article key={id} class={`card answer ${id === shown?.id ? "current" : ""}`}>
+          <h3>{question}</h3>
+          <p class="prose">{answer}</p>
+          {id === shown?.id && <Notices notices={notices} />}
+          <div class="row">
+            <small class="muted">
+              {spanText(span)} · {when(asked)}
+            </small>
+            {id !== shown?.id && (
+              <button type="button" class="quiet" onClick={() => onShow(id)}>
+                Show its frames
+              </button>
+            )}
+            <a class="button quiet" href={address(`api/answers/${id}/report`, { recording })} download>
+              Export report
+            </a>
+            <button type="button" class="quiet" onClick={() => remove(id)}>
+              Delete
+            </button>
+          </div>
+        </article>
+      ))}
+    </section>
+  );
+}

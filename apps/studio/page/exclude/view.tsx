@@ -1,0 +1,117 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Excluded, Exclusions, RecordingDetails } from "../../src/schemas.js";
+import { post, type Failure } from "../api.js";
+import { Notices, Problem, submitting } from "../parts.js";
+import { Player, usePlayback, WithRecording } from "../player/player.js";
+import { SpanFields } from "../player/span-fields.js";
+import { NO_ENDS, readEnds, spanText } from "../time.js";
+import { RegionFields, RegionLayer, type Region } from "./region.js";
+
+type Change = Partial<Record<"add" | "remove", Partial<Exclusions>>>;
+
+function Hidden({
+  items,
+  onRemove,
+}: {
+  items: [name: string, hidden: Partial<Exclusions>][];
+  onRemove: (hidden: Partial<Exclusions>) => void;
+}): VNode {
+  if (items.length === 0) return <p class="muted">None yet.</p>;
+  return (
+    <ul class="hidden">
+      {items.map(([name, hidden]) => (
+        <li class="row">
+          <span>{name}</span>
+          <button type="button" class="quiet" aria-label={`Restore ${name}`} onClick={() => onRemove(hidden)}>
+            Restore
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Excluding({ first }: { first: RecordingDetails }): VNode {
+  const [[details, setDetails], playback] = [useState(first), usePlayback()];
+  const [[ends, setEnds], [draft, setDraft]] = [useState(NO_ENDS), useState<Region>()];
+  const [outcome, setOutcome] = useState<{ saving?: boolean; uncovered?: string[]; failure?: Failure }>({});
+  const { span, problem } = readEnds(ends, details.duration);
+
+  async function save(change: Change, then?: () => void): Promise<void> {
+    setOutcome({ saving: true });
+    try {
+      const saved = await post<Excluded>("api/exclusions", { recording: details.recording, ...change });
+      setDetails(saved);
+      setOutcome({ uncovered: saved.uncovered });
+      then?.();
+    } catch (failure) {
+      setOutcome({ failure: failure as Failure });
+    }
+  }
+  const restore = (remove: Partial<Exclusions>): void => void save({ remove });
+
+  return (
+    <div class="columns">
+      <section class="card" aria-label="Recording">
+        <h2>{details.recording}</h2>
+        <Player
+          details={details}
+          playback={playback}
+          chosen={span}
+          overlay={<RegionLayer details={details} draft={draft} onDraft={setDraft} />}
+        />
+        <p class="muted">
+          What you mark is saved in the recording's manifest, and no command shows it to a model or puts it in a clip or
+          report. The recording itself is not changed, and nor are clips, reports and answers that were made earlier.
+        </p>
+        <Notices notices={details.notices} />
+      </section>
+      <div class="stack">
+        <form
+          class="card"
+          onSubmit={submitting(() => span && save({ add: { exclude: [span] } }, () => setEnds(NO_ENDS)))}
+        >
+          <h2>Spans</h2>
+          <p class="muted">Such as footage from outside the body.</p>
+          <div class="row">
+            <SpanFields ends={ends} onChange={setEnds} playback={playback} />
+          </div>
+          <Problem failure={problem ? { message: problem } : undefined} />
+          <button class="primary" disabled={!span || outcome.saving}>
+            Exclude span
+          </button>
+          <Hidden items={details.exclude.map((own) => [spanText(own, 3), { exclude: [own] }])} onRemove={restore} />
+        </form>
+        <form
+          class="card"
+          onSubmit={submitting(() => draft && save({ add: { masks: [draft] } }, () => setDraft(undefined)))}
+        >
+          <h2>Regions</h2>
+          <p class="muted">Drag over the picture to cover a burned-in name in every frame.</p>
+          <RegionFields draft={draft} onDraft={setDraft} />
+          <button class="primary" disabled={!draft?.width || !draft.height || outcome.saving}>
+            Mask region
+          </button>
+          <Hidden
+            items={details.masks.map((own) => [`${own.width} × ${own.height} at ${own.x}, ${own.y}`, { masks: [own] }])}
+            onRemove={restore}
+          />
+        </form>
+        <Problem failure={outcome.failure} />
+        {outcome.uncovered?.map((message) => (
+          <Problem failure={{ message }} />
+        ))}
+        <p class="saved" role="status">
+          {outcome.saving
+            ? "Saving…"
+            : outcome.uncovered && "Saved. What was cached from this recording has been removed."}
+        </p>
+      </div>
+    </div>
+  );
+}
+
+export function ExcludeView({ path }: { path: string }): VNode {
+  return <WithRecording path={path}>{(details) => <Excluding first={details} />}</WithRecording>;
+}

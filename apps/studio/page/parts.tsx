@@ -1,0 +1,149 @@
+// Small pieces that every view uses.
+import type { Progress } from "@surgkit/base";
+import type { ComponentChildren, VNode } from "preact";
+import type { Loaded } from "./hooks.js";
+
+export function Problem({ failure, retry }: { failure?: { message: string }; retry?: () => void }): VNode | null {
+  if (!failure) return null;
+  return (
+    <div class="problem" role="alert">
+      <p>{failure.message}</p>
+      {retry && (
+        <button type="button" onClick={retry}>
+          Try again
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function Notices({ notices }: { notices: readonly string[] }): VNode | null {
+  return notices.length === 0 ? null : (
+    <ul class="notices">
+      {notices.map((notice) => (
+        <li>{notice}</li>
+      ))}
+    </ul>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children: ComponentChildren }): VNode {
+  return (
+    <div class="empty">
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
+}
+
+/** Shows what has loaded, or why it has not. */
+export function Await<T>({
+  loaded,
+  label,
+  children,
+}: {
+  loaded: Loaded<T>;
+  label: string;
+  children: (value: T) => ComponentChildren;
+}): VNode {
+  if (loaded.failure) return <Problem failure={loaded.failure} retry={loaded.reload} />;
+  return loaded.value === undefined ? (
+    <p class="muted" role="status">
+      {label}…
+    </p>
+  ) : (
+    <>{children(loaded.value)}</>
+  );
+}
+
+export function Working({
+  progress: { stage, done, total, unit },
+  cancel,
+}: {
+  progress: Progress;
+  cancel: () => void;
+}): VNode {
+  const amount =
+    total && (unit && unit !== "bytes" ? `${done} of ${total} ${unit}` : `${Math.floor((100 * done) / total)}%`);
+  return (
+    <div class="working">
+      <span role="status">{stage}</span>
+      <span class="muted">{amount}</span>
+      {total ? <progress aria-label={stage} max={total} value={done} /> : <progress aria-label={stage} />}
+      <button type="button" onClick={cancel}>
+        Cancel
+      </button>
+    </div>
+  );
+}
+
+interface ChoiceProps<Value> {
+  label: string;
+  value: Value;
+  options: readonly (readonly [Value, string])[];
+  onChange: (value: Value) => void;
+}
+
+export function Choice<Value extends string>({ label, value, options, onChange }: ChoiceProps<Value>): VNode {
+  return (
+    <label class="field">
+      <span>{label}</span>
+      <select aria-label={label} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value as Value)}>
+        {options.map(([own, name]) => (
+          <option value={own}>{name}</option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+export function Table({
+  caption,
+  columns,
+  rows,
+}: {
+  caption: string;
+  columns: string[];
+  rows: (string | number)[][];
+}): VNode | null {
+  if (rows.length === 0) return null;
+  return (
+    <table>
+      <caption>{caption}</caption>
+      <thead>
+        <tr>
+          {columns.map((name) => (
+            <th scope="col">{name}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map(([first, ...rest]) => (
+          <tr>
+            <th scope="row">{first}</th>
+            {rest.map((cell) => (
+              <td>{cell}</td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export const submitting =
+  (action: () => unknown) =>
+  (event: Event): void => {
+    event.preventDefault();
+    action();
+  };
+
+/** Enter sends a text area's form, and Shift with Enter breaks the line. */
+export function enterSubmits(event: KeyboardEvent): void {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  (event.target as HTMLTextAreaElement).form!.requestSubmit();
+}
+
+/** For a `ref`. */
+export const focus = (element: HTMLElement | null): void => element?.focus();

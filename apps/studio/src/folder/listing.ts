@@ -1,0 +1,72 @@
+// Finds recordings, question sets and runs by their names, and by a glance at small files. No video is opened.
+import type { Dirent } from "node:fs";
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import pLimit from "p-limit";
+import { LIMITS } from "../options.js";
+import type { Kind } from "../schemas.js";
+import { MANIFEST, type Folder } from "./folder.js";
+
+const VIDEO =
+  /\.(mp4|m4v|mov|mkv|webm|avi|m2ts|mts|ts|mpe?g|vob|wmv|asf|flv|mxf|ogv|dv|wtv|ivf|nut|y4m|h26[45]|hevc)$/i;
+const FRAME = /\d\D*\.(png|jpe?g|bmp|tiff?|webp)$/i;
+const SET_PART = /^(train|val|test)\.jsonl$/;
+
+export type Contents = Record<Kind, string[]> & { notices: string[] };
+
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+
+export async function listContents(folder: Folder): Promise<Contents> {
+  const found: Contents = { recordings: [], sets: [], runs: [], notices: [] };
+  const [limit, passedOver] = [pLimit(32), new Map<string, string[]>()];
+  const passOver = (why: string, name: string): void =>
+    void (passedOver.get(why) ?? passedOver.set(why, []).get(why)!).push(name);
+  const starts = async (name: string, pattern: RegExp): Promise<boolean> =>
+    pattern.test(await limit(() => text(createReadStream(join(folder.root, name), { end: 65_535 }))));
+  let seen = 0;
+
+  async function visitEntry(name: string, entry: Dirent, depth: number): Promise<void> {
+    if (entry.isSymbolicLink() && !(await folder.locate(name).catch(() => false))) {
+      passOver("links that lead outside the folder, or nowhere", name);
+      return;
+    }
+    const kind = entry.isSymbolicLink() ? await stat(join(folder.root, name)) : entry;
+    // What a link to a folder leads to is listed under its own name.
+    if (entry.isDirectory()) return visitFolder(name, depth + 1);
+    if (!kind.isFile()) return;
+    if (VIDEO.test(name) || (MANIFEST.test(name) && (await starts(name, /"files"\s*:/)))) found.recordings.push(name);
+    else if (/\.jsonl$/i.test(name) && (await starts(name, /"prediction"\s*:/))) found.runs.push(name);
+  }
+
+  async function visitFolder(name: string, depth: number): Promise<void> {
+    if (depth > LIMITS.depth || seen > LIMITS.entries) {
+      passOver(
+        `folders over ${LIMITS.depth} deep, or past the first ${LIMITS.entries.toLocaleString("en")} files`,
+        name,
+      );
+      return;
+    }
+    const all = await limit(() => readdir(join(folder.root, name), { withFileTypes: true }));
+    seen += all.length;
+    const entries = all.filter((entry) => !entry.name.startsWith("."));
+    const others = entries.filter((entry) => !FRAME.test(entry.name));
+    const has = (pattern: RegExp): boolean => others.some((entry) => pattern.test(entry.name));
+    // A build's thousands of clips would bury the recordings.
+    if (has(/^build\.json$/) && has(/^clips$/)) return;
+    if (has(SET_PART)) found.sets.push(name || ".");
+    if (name && entries.length > 2 * others.length) found.recordings.push(name);
+    const visits = others.map((entry) => {
+      const own = join(name, entry.name);
+      return visitEntry(own, entry, depth).catch(() => passOver("what cannot be read", own));
+    });
+    await Promise.all(visits);
+  }
+
+  await visitFolder("", 0);
+  for (const [why, names] of passedOver)
+    found.notices.push(`Not listed: ${why} (${names.length}, such as ${names.sort()[0]!}).`);
+  for (const names of Object.values(found)) names.sort(byName);
+  return found;
+}

@@ -1,0 +1,52 @@
+import { loadSurgTemp, type Answer, type EncodedVideo, type SurgTemp } from "@surgkit/surgtemp";
+import type { Config } from "../options.js";
+import type { JobTask } from "../processes/protocol.js";
+import type { Asked, Span } from "../schemas.js";
+import { startEngine } from "./engine.js";
+
+export type ModelJobs = {
+  ask: (input: Asked & { path: string; version: string }, task: JobTask) => Promise<Answer & { span: Span }>;
+  forget: () => Promise<void>;
+};
+
+async function load(config: Config, { signal, onProgress }: JobTask): Promise<SurgTemp> {
+  const { model, adapter, merge, imageSize, cache } = config;
+  return loadSurgTemp({
+    engine: await startEngine(config),
+    model,
+    adapter,
+    merge,
+    imageSize,
+    cache,
+    signal,
+    onProgress,
+  });
+}
+
+export function createJobs(config: Config): ModelJobs {
+  let model: SurgTemp | undefined;
+  /** A further question about the same span needs no encoding. */
+  let latest: { key: string; video: EncodedVideo } | undefined;
+  return {
+    async ask({ path, version, question, span, ...given }, task) {
+      const settings = { ...config.settings, ...given };
+      if (!model) task.onProgress({ stage: "Loading the model", done: 0 });
+      model ??= await load(config, task);
+      const key = JSON.stringify([path, version, span, settings.frames]);
+      if (latest?.key !== key) {
+        latest = undefined;
+        latest = {
+          key,
+          video: await model.encode(path, { ...span, frames: settings.frames, fast: settings.fast, ...task }),
+        };
+      }
+      const { video } = latest;
+      task.onProgress({ stage: "Answering", done: 0 });
+      return {
+        ...(await model.ask(video, question, { ...settings, ...task, onProgress: undefined })),
+        span: video.span,
+      };
+    },
+    forget: () => Promise.resolve((latest = undefined)),
+  };
+}

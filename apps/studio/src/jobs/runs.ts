@@ -1,0 +1,106 @@
+import { open } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { evaluateAnswers, type AnswerEvaluation } from "@surgkit/eval";
+import { LRUCache } from "lru-cache";
+import pLimit from "p-limit";
+import { z } from "zod";
+import { Folder, signatureOf } from "../folder/folder.js";
+import type { Config } from "../options.js";
+import type { JobTask } from "../processes/protocol.js";
+import { spanSchema, type Comparison, type ComparisonQuery, type Footage } from "../schemas.js";
+import { QuestionSets } from "./question-sets.js";
+
+export type RunJobs = {
+  /** Where a run does not name its videos, they are looked for in `sets`. */
+  compare: (input: ComparisonQuery & { sets: string[] }, task: JobTask) => Promise<Comparison>;
+};
+
+const footageSchema = z.object({ id: z.string(), video: z.string(), span: spanSchema.optional() });
+
+type Scored = AnswerEvaluation & { footage: Map<string, Footage> };
+
+/** By id. `predict` writes each question's video beside its answer, and other programs need not. */
+async function footageIn(folder: Folder, path: string): Promise<Map<string, Footage>> {
+  const footage = new Map<string, Footage>();
+  for await (const line of /\.jsonl$/i.test(path) ? (await open(path)).readLines() : []) {
+    const row = line.startsWith("{") ? footageSchema.safeParse(JSON.parse(line)).data : undefined;
+    if (row) footage.set(row.id, { recording: folder.nameOf(resolve(dirname(path), row.video)), span: row.span });
+  }
+  return footage;
+}
+
+export function createJobs(config: Config): RunJobs {
+  const folder = new Folder(config.folder);
+  const [questionSets, scored, inTurn] = [
+    new QuestionSets(folder),
+    new LRUCache<string, Scored>({ max: 6 }),
+    pLimit(1),
+  ];
+
+  async function score(name: string, signal: AbortSignal): Promise<Scored> {
+    const path = await folder.locate(name);
+    await folder.checkLinks(dirname(path), /\.run\.json$/);
+    const key = path + (await signatureOf([path]));
+    if (!scored.has(key))
+      await inTurn(
+        async () =>
+          scored.has(key) ||
+          scored.set(key, { ...(await evaluateAnswers(path, { signal })), footage: await footageIn(folder, path) }),
+      );
+    return scored.get(key)!;
+  }
+
+  return {
+    async compare(
+      { run, other, sets, task, metric, least = -Infinity, most = Infinity, order, offset, limit },
+      { signal },
+    ) {
+      const names = other === undefined ? [run] : [run, other];
+      const evaluations = await Promise.all(names.map((name) => score(name, signal)));
+      const [first, second] = evaluations.map(({ runs }) => runs[0]!.answers);
+      const kept = first!.filter(
+        (own) => (task === undefined || own.task === task) && own[metric] >= least && own[metric] <= most,
+      );
+      if (order !== "file") kept.sort((a, b) => (order === "worst" ? 1 : -1) * (a[metric] - b[metric]));
+
+      const beside = second && new Map(second.map((answer) => [answer.id, answer]));
+      // Two sets may both number their questions from 1.
+      const differing = first!.filter(({ id, question, references }) => {
+        const own = beside?.get(id);
+        return own && !(own.question === question && isDeepStrictEqual(own.references, references));
+      });
+      for (const { id } of differing) beside!.delete(id);
+      const warnings = evaluations.flatMap((evaluation) => evaluation.warnings);
+      if (differing.length > 0) {
+        warnings.push(
+          `${other!} has another question or reference under ${differing.length} of these ids, such as ${differing[0]!.id}. ` +
+            "Those answers are not shown, and the two runs' scores are not comparable.",
+        );
+      }
+      const rows = kept.slice(offset, offset + limit).map((answer): Comparison["rows"][number] => {
+        const answers = beside ? [answer, beside.get(answer.id)] : [answer];
+        const { id, task, question, references } = answer;
+        const shown = answers.map((own) => (own ? { prediction: own.prediction, score: own[metric] } : null));
+        return { id, task, question, references, answers: shown, recording: null, ...evaluations[0]!.footage.get(id) };
+      });
+      for (const name of sets) {
+        const unplaced = rows.filter(({ recording }) => recording === null);
+        const set = unplaced.length > 0 ? await questionSets.get(name).catch(() => undefined) : undefined;
+        for (const row of unplaced) {
+          const question = set?.byId.get(row.id);
+          if (question && question.question === row.question && row.references.includes(question.reference)) {
+            Object.assign(row, questionSets.footageOf(question));
+          }
+        }
+      }
+      return {
+        runs: evaluations.map(({ count, metrics }, i) => ({ run: names[i]!, count, metrics })),
+        warnings: [...new Set(warnings)].map((warning) => folder.shorten(warning)),
+        tasks: [...new Set(first!.flatMap((answer) => answer.task ?? []))].sort(),
+        total: kept.length,
+        rows,
+      };
+    },
+  };
+}

@@ -1,0 +1,114 @@
+import {
+  readReviews,
+  readSeen,
+  reviewProgress,
+  sampleQuestions,
+  saveReviews,
+  saveSeen,
+  type Question,
+  type Review,
+} from "@surgkit/datasets";
+import pLimit, { type LimitFunction } from "p-limit";
+import { Folder } from "../folder/folder.js";
+import type { Config } from "../options.js";
+import { invalid, Refusal } from "../refusal.js";
+import type { GivenReview, PairAt, PairQuery, ReviewProgress } from "../schemas.js";
+import { QuestionSets } from "./question-sets.js";
+
+export type SetJobs = {
+  pair: (input: PairQuery) => Promise<PairAt>;
+  save: (input: GivenReview) => Promise<void>;
+  progress: (input: { set: string }) => Promise<ReviewProgress>;
+};
+
+const byPair = (reviews: readonly Review[]): Map<string, Review> =>
+  new Map(reviews.map((review) => [review.pair.id, review]));
+
+/** A review still stands once it has been applied, and lapses when the pair is written anew. */
+function isAbout({ pair, edit }: Review, { question, reference }: Question): boolean {
+  return [pair, { ...pair, ...edit }].some((own) => own.question === question && own.reference === reference);
+}
+
+/** `seen` holds the pairs whose answers this reviewer was sent, or has rated by any means. */
+async function recordOf(
+  path: string,
+  reviewer: string,
+): Promise<Record<"rated" | "golden", Map<string, Review>> & { seen: Set<string> }> {
+  const mine = (await readReviews(path)).filter((review) => review.reviewer === reviewer.normalize());
+  const rated = byPair(mine.filter(({ golden }) => !golden));
+  const seen = new Set([...(await readSeen(path, reviewer)), ...rated.keys()]);
+  return { rated, golden: byPair(mine.filter(({ golden }) => golden)), seen };
+}
+
+export function createJobs(config: Config): SetJobs {
+  const sets = new QuestionSets(new Folder(config.folder));
+  const turns = new Map<string, LimitFunction>();
+
+  /** Waiting on a file's lock is slower than taking turns. Each file has its own, so a stale lock holds up nobody else. */
+  function inTurn(path: string, reviewer: string, write: () => Promise<void>): Promise<void> {
+    const key = JSON.stringify([path, reviewer.normalize()]);
+    if (!turns.has(key)) turns.set(key, pLimit(1));
+    return turns.get(key)!(write);
+  }
+
+  return {
+    async pair({ set, reviewer, mode, scope, position: wanted }) {
+      const { path, questions } = await sets.get(set);
+      const { rated, golden, seen } = await recordOf(path, reviewer);
+      const blind = mode === "golden";
+      const eligible = blind || scope === "test" ? questions.filter(({ part }) => part === "test") : questions;
+      const chosen = scope === "sample" && eligible.length > 0 ? sampleQuestions(eligible) : eligible;
+      const queue = blind ? chosen.filter(({ id }) => !seen.has(id)) : chosen;
+      const ownOf = (question: Question): Review | undefined => {
+        const review = (blind ? golden : rated).get(question.id);
+        return review && (blind || isAbout(review, question)) ? review : undefined;
+      };
+      const finished = queue.map((question) => Boolean(ownOf(question)?.[blind ? "golden" : "verdict"]));
+      const position = Math.min(
+        wanted ?? (finished.includes(false) ? finished.indexOf(false) : Infinity),
+        queue.length,
+      );
+      const [counts, question] = [
+        { position, total: queue.length, done: finished.filter(Boolean).length },
+        queue[position],
+      ];
+      if (!question) return { ...counts, pair: null };
+      const { ratings, verdict, edit, comment, golden: written } = ownOf(question) ?? {};
+      const { id, task, reference, label } = question;
+      if (!blind && question.part === "test" && !seen.has(id))
+        await inTurn(path, reviewer, () => saveSeen(path, reviewer, [id]));
+      const shown = blind
+        ? { own: { golden: written } }
+        : { reference, label, own: { ratings, verdict, edit, comment } };
+      return { ...counts, pair: { id, task, question: question.question, ...sets.footageOf(question), ...shown } };
+    },
+
+    async save({ set, reviewer, pair: shown, ...judgement }) {
+      const { path, byId } = await sets.get(set);
+      const pair = byId.get(shown.id);
+      if (pair?.question !== shown.question || (!judgement.golden && pair.reference !== shown.reference)) {
+        throw new Refusal(
+          409,
+          "CHANGED",
+          `The pair ${shown.id} is no longer in ${set} as it was shown. Reload the page.`,
+        );
+      }
+      if (judgement.golden && pair.part !== "test") throw invalid("A golden answer is for a pair of the test side.");
+      await inTurn(path, reviewer, async () => {
+        if (judgement.golden && (await recordOf(path, reviewer)).seen.has(pair.id)) {
+          throw new Refusal(
+            409,
+            "SEEN",
+            `${reviewer} has been shown the answer to ${pair.id}, so a golden answer would not be blind.`,
+          );
+        }
+        await saveReviews(path, reviewer, [{ pair, ...judgement }]);
+      });
+    },
+
+    async progress({ set }) {
+      const { path, questions } = await sets.get(set);
+      return reviewProgress(questions, await readReviews(path));
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import type { EngineOptions } from "@surgkit/core";
+import type { AnswererOptions, LoadOptions } from "@surgkit/surgtemp";
+
+export interface StudioOptions
+  extends EngineOptions, Pick<LoadOptions, "model" | "adapter" | "merge" | "imageSize" | "cache"> {
+  /** With recordings, question sets and predictions. Nothing outside it is served. */
+  folder: string;
+  /** The default, 0, takes any that is free. */
+  port?: number;
+  /** The default is 127.0.0.1. Any address but loopback needs a `token`. */
+  host?: string;
+  /** Of 16 characters or more. Programs send it as a bearer token, and the page asks for it. */
+  token?: string;
+  /** Further names that the studio is reached by, such as a proxy's. They need a `token`. */
+  allowHosts?: readonly string[];
+  /** Where history and previews are kept. The default is `.surgkit` in the folder. */
+  state?: string;
+  /** The default is torch. */
+  engine?: "torch" | "tfjs";
+  /** For questions that do not give their own. */
+  settings?: AnswererOptions;
+  /** A VideoMAE classifier, whose timeline is drawn under the player. */
+  classifier?: string;
+}
+
+/** What the child processes are told. Both paths are real ones. */
+export type Config = Omit<StudioOptions, "token"> & { state: string };
+
+export const LIMITS = {
+  bodyBytes: 256 * 1024,
+  /** Behind the question that is being answered. */
+  waitingQuestions: 8,
+  /** For each of the other processes. */
+  waitingJobs: 512,
+  /** Of the served folder. */
+  depth: 12,
+  entries: 2_000_000,
+};

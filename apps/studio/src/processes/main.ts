@@ -1,0 +1,49 @@
+// A child process.
+import { setPriority } from "node:os";
+import type { Config } from "../options.js";
+import { refusalOf } from "../refusal.js";
+import type { CreateJobs, Order, Reply, Role } from "./protocol.js";
+
+/** So that a model never keeps a page waiting. Threads take this from the one that starts them. */
+const NICENESS: Partial<Record<Role, number>> = { model: 5, classifier: 10 };
+const WIND_DOWN_MILLISECONDS = 3000;
+
+const [role, config] = [process.argv[2] as Role, JSON.parse(process.argv[3]!) as Config];
+try {
+  if (NICENESS[role]) setPriority(NICENESS[role]);
+} catch {
+  // It is already lower.
+}
+
+const loading = import(`../jobs/${role}.js`).then(({ createJobs }: { createJobs: CreateJobs }) => createJobs(config));
+const running = new Map<number, AbortController>();
+const send = (reply: Reply): void => void process.send!(reply, () => undefined);
+
+async function obey({ id, job }: Order): Promise<void> {
+  if (!job) return running.get(id)?.abort();
+  const stop = new AbortController();
+  running.set(id, stop);
+  try {
+    const result = await (
+      await loading
+    )[job.name]!(job.input as never, {
+      signal: stop.signal,
+      onProgress: (progress) => send({ id, progress }),
+      onText: (text) => send({ id, text }),
+    });
+    send({ id, result });
+  } catch (error) {
+    const { status, code, message } = refusalOf(error);
+    send({ id, refusal: [status, code, message] });
+  } finally {
+    running.delete(id);
+  }
+}
+
+process.on("message", (order: Order) => void obey(order));
+// Ctrl-C reaches the whole group. The server then disconnects, as it also does by dying.
+process.on("SIGINT", () => undefined);
+process.on("disconnect", () => {
+  for (const stop of running.values()) stop.abort();
+  setTimeout(() => process.exit(), WIND_DOWN_MILLISECONDS).unref();
+});

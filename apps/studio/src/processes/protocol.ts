@@ -1,0 +1,25 @@
+// What passes between the server and its child processes.
+import type { TaskOptions, Progress } from "@surgkit/base";
+import type { Config } from "../options.js";
+
+/** Each is a file in `jobs/`. They are apart so that none holds up another, or the server. */
+export type Role = "model" | "classifier" | "media" | "sets" | "runs";
+
+export type JobTask = Required<TaskOptions> & { onText: (text: string) => void };
+
+/** Inputs and results are JSON. */
+export type Jobs = Record<string, (input: never, task: JobTask) => Promise<unknown>>;
+export type CreateJobs = (config: Config) => Jobs;
+
+/** With no job, it cancels the earlier one. */
+export interface Order {
+  id: number;
+  job?: { name: string; input: unknown };
+}
+
+export type Reply = { id: number } & (
+  | { progress: Progress }
+  | { text: string }
+  | { refusal: [status: number, code: string, message: string] }
+  | { result: unknown }
+);

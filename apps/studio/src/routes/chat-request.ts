@@ -1,0 +1,85 @@
+// From a request in OpenAI's form to a question.
+import { parseTime } from "@surgkit/video";
+import { z } from "zod";
+import { invalid } from "../refusal.js";
+import { questionSchema, type Asked } from "../schemas.js";
+
+const url = z.string().describe("A path within the served folder, as it is, and then optionally #t=FROM,TO");
+const partSchema = z.discriminatedUnion(
+  "type",
+  [
+    z.object({ type: z.literal("text"), text: z.string() }),
+    z.object({ type: z.literal("video_url"), video_url: z.object({ url }) }),
+  ],
+  'a part must be of the type "text" or "video_url"',
+);
+const unsupported = z.null("it is not supported, so leave it out").optional();
+
+export const chatSchema = z.object({
+  model: z.string().optional().describe("Any name. A studio has one model"),
+  messages: z
+    .array(
+      z.object({
+        role: z.string(),
+        content: z
+          .union([z.string(), z.array(partSchema)], 'expected text, or parts of the types "text" and "video_url"')
+          .nullish(),
+      }),
+    )
+    .min(1),
+  stream: z.boolean().nullish(),
+  stream_options: z.object({ include_usage: z.boolean().optional() }).nullish(),
+  max_tokens: questionSchema.shape.maxTokens.nullish(),
+  max_completion_tokens: questionSchema.shape.maxTokens.nullish(),
+  temperature: questionSchema.shape.temperature.nullish(),
+  seed: questionSchema.shape.seed.nullish(),
+  n: z.literal(1).nullish(),
+  response_format: z.object({ type: z.literal("text") }).nullish(),
+  stop: unsupported,
+  tools: unsupported,
+  frames: questionSchema.shape.frames.describe("How many to sample"),
+});
+
+type Chat = z.infer<typeof chatSchema>;
+
+function videoIn(given: string): Pick<Asked, "recording" | "span"> {
+  if (/^([a-z][a-z\d+.-]*:\/\/|data:)/i.test(given)) {
+    throw invalid("The studio fetches no URL. Give the video's path within the served folder.");
+  }
+  const [, recording, from, to] = /^(.+?)(?:#t=([\d:.]*)(?:,([\d:.]+))?)?$/s.exec(given) ?? [];
+  const span =
+    from || to ? { from: from ? parseTime(from) : 0, to: to ? parseTime(to) : Number.MAX_SAFE_INTEGER } : undefined;
+  return { recording: recording ?? "", span };
+}
+
+/** The question is the last message's text, and the video the last that any message names. */
+export function questionIn({ messages, ...chat }: Chat): { asked: Asked; notices: string[] } {
+  const parts = messages.map(({ content }) =>
+    typeof content === "string" ? [{ type: "text" as const, text: content }] : (content ?? []),
+  );
+  const videos = parts
+    .map((own) => own.flatMap((part) => (part.type === "video_url" ? part.video_url.url : [])))
+    .findLast((own) => own.length > 0);
+  if (messages.at(-1)!.role !== "user") throw invalid("The last message must be the user's question.");
+  if (videos?.length !== 1)
+    throw invalid('Name one video, in a part such as {"type": "video_url", "video_url": {"url": "case.mp4"}}.');
+  const { data: asked, error } = questionSchema.safeParse({
+    ...videoIn(videos[0]!),
+    question: parts
+      .at(-1)!
+      .flatMap((part) => (part.type === "text" ? part.text : []))
+      .join("\n"),
+    frames: chat.frames,
+    maxTokens: chat.max_completion_tokens ?? chat.max_tokens ?? undefined,
+    temperature: chat.temperature ?? undefined,
+    seed: chat.seed ?? undefined,
+  });
+  if (!asked) throw invalid(`The ${String(error.issues[0]!.path[0])} is not usable. ${error.issues[0]!.message}.`);
+  return {
+    asked,
+    notices:
+      messages.length > 1
+        ? ["The model was given the last message's text alone. It has no memory of a conversation."]
+        : [],
+  };
+}

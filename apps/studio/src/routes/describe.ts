@@ -1,0 +1,27 @@
+// How replies appear in /openapi.json.
+import { z } from "zod";
+import { errorSchema } from "../schemas.js";
+
+export const gives = <Schema extends z.ZodType>(schema: Schema): { 200: Schema; default: typeof errorSchema } => ({
+  200: schema,
+  default: errorSchema,
+});
+
+/** For a reply that is not JSON, which no serializer sees. */
+export const givesBytes = (type: string, schema: z.ZodType = z.string()): Record<string, unknown> => ({
+  200: { description: type, content: { [type]: { schema } } },
+  default: errorSchema,
+});
+
+export function givesEvents(result: z.ZodType): Record<string, unknown> {
+  const progress = z.object({
+    stage: z.string(),
+    done: z.number(),
+    total: z.number().optional(),
+    unit: z.string().optional(),
+  });
+  const event = z.union([z.object({ progress }), z.object({ text: z.string() }), z.object({ result }), errorSchema]);
+  return givesBytes("text/event-stream", event.describe("Each event's data. The last is a result or an error"));
+}
+
+export const doneSchema = z.object({ done: z.literal(true) });

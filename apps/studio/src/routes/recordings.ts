@@ -1,0 +1,92 @@
+import { readFile } from "node:fs/promises";
+import { z } from "zod";
+import type { App, Context } from "../context.js";
+import { invalid, Refusal } from "../refusal.js";
+import { sendFile, sendJob, whileConnected } from "../replies.js";
+import { excludedSchema, exclusionsSchema, pathSchema, recordingSchema, timelineSchema } from "../schemas.js";
+import { gives, givesBytes, givesEvents } from "./describe.js";
+
+const named = z.object({ recording: pathSchema });
+const whole = z.coerce.number().int().min(0);
+const piece = named.extend({ version: z.string(), piece: whole });
+
+export function recordingRoutes(app: App, context: Context): void {
+  const { media } = context;
+
+  const details = { summary: "Open a recording", querystring: named, response: gives(recordingSchema) };
+  app.get("/api/recording", { schema: details }, ({ query }, reply) =>
+    media.call("locate", query, { signal: whileConnected(reply) }),
+  );
+
+  const file = {
+    summary: "A recording's own file, where nothing in it is hidden",
+    querystring: named,
+    response: givesBytes("video/*"),
+  };
+  app.get("/api/video", { schema: file }, async ({ query }, reply) => {
+    const { direct, sources } = await media.call("locate", query, { signal: whileConnected(reply) });
+    if (!direct) throw new Refusal(409, "NOT_DIRECT", `${query.recording} is served only as a preview.`);
+    return sendFile(reply, sources[0]!);
+  });
+
+  const preview = {
+    summary: "A piece of a recording as H.264, less what is hidden",
+    querystring: piece,
+    response: givesBytes("video/mp4"),
+  };
+  app.get("/api/preview", { schema: preview }, async ({ query }, reply) =>
+    sendFile(reply, await media.call("piece", query, { signal: whileConnected(reply) })),
+  );
+
+  const times = {
+    summary: "The recording's time at each frame of a piece",
+    querystring: piece,
+    response: gives(z.array(z.number())),
+  };
+  app.get("/api/preview/times", { schema: times }, ({ query }, reply) =>
+    media.call("times", query, { signal: whileConnected(reply) }),
+  );
+
+  const frame = {
+    summary: "A thumbnail of one frame",
+    querystring: named.extend({ index: whole }),
+    response: givesBytes("image/jpeg"),
+  };
+  app.get("/api/frame", { schema: frame }, async ({ query }, reply) =>
+    sendFile(reply, await media.call("frame", query, { signal: whileConnected(reply) })),
+  );
+
+  const exclusions = {
+    summary: "Add or remove excluded spans and masks, and remove what was cached from the recording",
+    body: z.strictObject({ ...named.shape, add: exclusionsSchema.optional(), remove: exclusionsSchema.optional() }),
+    response: gives(excludedSchema),
+  };
+  // It takes no signal: once the manifest has changed, the rest must happen whether or not the client stays.
+  app.post("/api/exclusions", { schema: exclusions }, async ({ body }) => {
+    const afresh = { recording: body.recording, fresh: true };
+    const { sources } = await media.call("locate", afresh);
+    const uncovered = await context.purges.after(sources, () => media.call("exclude", body));
+    const details = await media.call("locate", afresh, { owed: true });
+    return { ...details, uncovered: uncovered.map((notice) => context.folder.shorten(notice)) };
+  });
+
+  const timeline = {
+    summary: "The classifier's timeline, which is made once",
+    body: named,
+    response: givesEvents(timelineSchema),
+  };
+  app.post("/api/timeline", { schema: timeline }, async ({ body }, reply) => {
+    if (context.config.classifier === undefined)
+      throw invalid("This studio has no classifier. Start it with --classifier.");
+    context.timelines.checkRoom();
+    const { sources } = await media.call("locate", body, { signal: whileConnected(reply) });
+    return sendJob(context, reply, (outer) =>
+      context.timelines.run(sources, outer, async (task) => {
+        const { path, cache } = await media.call("locate", { ...body, fresh: true }, task);
+        const made = await context.classifier.call("timeline", { path, cache }, task);
+        const { notices, ...rest } = timelineSchema.parse(JSON.parse(await readFile(made, "utf8")));
+        return { ...rest, notices: notices.map((notice) => context.folder.shorten(notice)) };
+      }),
+    );
+  });
+}

@@ -1,0 +1,188 @@
+// What the API takes and gives. The page imports the types.
+import { z } from "zod";
+
+export const pathSchema = z.string().min(1).max(4096).describe("A path within the served folder");
+const seconds = z.number().min(0);
+const text = z.string().trim().min(1).max(10_000);
+const count = z.int().min(0);
+
+export const spanSchema = z
+  .object({ from: seconds, to: seconds })
+  .refine(({ from, to }) => from < to, "It must end after it starts");
+const rectangleSchema = z.object({ x: count, y: count, width: count.min(1), height: count.min(1) });
+export const exclusionsSchema = z.strictObject({
+  exclude: z.array(spanSchema).default([]),
+  masks: z.array(rectangleSchema).default([]).describe("In pixels of the whole frame, before any crop"),
+});
+
+export const errorSchema = z.object({ error: z.object({ message: z.string(), type: z.string(), code: z.string() }) });
+
+export const statusSchema = z.object({
+  folder: z.string(),
+  classifier: z.boolean(),
+  questions: count.describe("How many are being answered, or waiting"),
+});
+
+export const kindSchema = z.enum(["recordings", "sets", "runs"]);
+export const listingSchema = z.object({ total: count, paths: z.array(z.string()), notices: z.array(z.string()) });
+
+export const recordingSchema = z.object({
+  recording: pathSchema,
+  version: z.string().describe("Changes with its files, exclusions and masks"),
+  duration: seconds,
+  direct: z.boolean().describe("Whether its own file is served. It never is once anything is hidden"),
+  preview: z.object({ fps: z.number(), starts: z.array(seconds).describe("The time of each piece's first frame") }),
+  visible: rectangleSchema.describe("The part of the whole frame that is shown"),
+  ...exclusionsSchema.shape,
+  hidden: z.array(spanSchema).describe("Each run of frames that any manifest excludes, up to the next frame shown"),
+  notices: z.array(z.string()),
+});
+export const excludedSchema = recordingSchema.extend({
+  uncovered: z.array(z.string()).describe("A warning for each of an operation's files that the change did not reach"),
+});
+
+export const questionSchema = z.strictObject({
+  recording: pathSchema,
+  question: text,
+  span: spanSchema.optional(),
+  frames: count.min(1).max(512).optional(),
+  topK: count.min(1).optional(),
+  maxTokens: count.min(1).max(4096).optional(),
+  temperature: z.number().min(0).optional(),
+  seed: count.optional(),
+});
+
+/** Loose, so that a report has all that the model said of its answer. */
+export const answerSchema = z.looseObject({
+  id: z.uuid(),
+  asked: z.iso.datetime(),
+  span: spanSchema,
+  question: z.string(),
+  answer: z.string(),
+  model: z.string(),
+  stopReason: z.enum(["end", "maxTokens", "context"]),
+  frames: z.array(z.object({ index: count, time: seconds, score: z.number(), rank: count.nullable() })),
+  notices: z.array(z.string()),
+});
+
+export const timelineSchema = z.object({
+  task: z.string(),
+  classes: z.array(z.string()),
+  multiLabel: z.boolean(),
+  smoothing: z.object({ seconds, lookedAhead: z.boolean() }),
+  segments: z.array(z.object({ span: spanSchema, label: z.string(), confidence: z.number() })),
+  notices: z.array(z.string()),
+});
+
+const footageSchema = z.object({
+  recording: pathSchema.nullable().describe("Null where the video is not within the served folder"),
+  span: spanSchema.optional(),
+});
+
+const rating = z.int().min(1).max(5).optional();
+const judgementSchema = z.object({
+  ratings: z.strictObject({ accuracy: rating, clarity: rating, language: rating, consistency: rating }).optional(),
+  verdict: z.enum(["accept", "edit", "reject"]).optional(),
+  edit: z.object({ question: text.optional(), reference: text.optional() }).optional(),
+  comment: text.optional(),
+  golden: text.optional().describe("An answer written without seeing the set's own. It goes with nothing else"),
+});
+
+const reviewer = text.max(100);
+export const pairQuerySchema = z.object({
+  set: pathSchema,
+  reviewer,
+  mode: z
+    .enum(["rate", "golden"])
+    .describe("Whoever is sent a test pair to rate can no longer write its golden answer"),
+  scope: z.enum(["sample", "test", "all"]).default("all").describe("`sample` is 1% of each task in each subset"),
+  position: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .optional()
+    .describe("The default is the first that this reviewer has not finished"),
+});
+export const pairSchema = z.object({
+  position: count,
+  total: count,
+  done: count,
+  pair: footageSchema
+    .extend({
+      id: z.string(),
+      task: z.string().optional(),
+      question: z.string(),
+      reference: z.string().optional().describe("Never sent for a golden answer, and nor is the label"),
+      label: z.object({ finding: z.string(), values: z.array(z.string()) }).optional(),
+      own: judgementSchema,
+    })
+    .nullable(),
+});
+export const reviewSchema = z.strictObject({
+  set: pathSchema,
+  reviewer,
+  pair: z
+    .object({ id: z.string(), question: z.string(), reference: z.string().optional() })
+    .describe("As it was shown"),
+  ...judgementSchema.shape,
+});
+
+const mean = z.number().optional();
+export const progressSchema = z.object({
+  pairs: count,
+  reviewed: count,
+  reviewers: z.array(z.object({ name: z.string(), accepted: count, edited: count, rejected: count, golden: count })),
+  tasks: z.array(
+    z.object({ task: z.string(), reviews: count, accuracy: mean, clarity: mean, language: mean, consistency: mean }),
+  ),
+  agreement: z.array(z.object({ reviewers: z.array(z.string()), pairs: count, agreed: count, kappa: mean })),
+});
+
+const metricSchema = z.enum(["rougeL", "meteor", "cider", "answerBleu"]);
+export const pageSchema = z.object({
+  offset: z.coerce.number().int().min(0).default(0),
+  limit: z.coerce.number().int().min(1).max(10_000).default(100),
+});
+export const comparisonQuerySchema = pageSchema.extend({
+  run: pathSchema,
+  other: pathSchema.optional().describe("A run whose answers are set beside the first's"),
+  task: z.string().optional(),
+  metric: metricSchema.default("rougeL"),
+  least: z.coerce.number().optional(),
+  most: z.coerce.number().optional(),
+  order: z.enum(["worst", "best", "file"]).default("file"),
+});
+export const comparisonSchema = z.object({
+  runs: z.array(z.object({ run: pathSchema, count, metrics: z.record(z.string(), z.number().nullable()) })),
+  warnings: z.array(z.string()),
+  tasks: z.array(z.string()),
+  total: count,
+  rows: z.array(
+    footageSchema.extend({
+      id: z.string(),
+      task: z.string().optional(),
+      question: z.string().optional(),
+      references: z.array(z.string()),
+      answers: z.array(z.object({ prediction: z.string(), score: z.number() }).nullable()).describe("One for each run"),
+    }),
+  ),
+});
+
+export type Status = z.infer<typeof statusSchema>;
+export type Kind = z.infer<typeof kindSchema>;
+export type Listing = z.infer<typeof listingSchema>;
+export type Span = z.infer<typeof spanSchema>;
+export type Exclusions = z.infer<typeof exclusionsSchema>;
+export type RecordingDetails = z.infer<typeof recordingSchema>;
+export type Excluded = z.infer<typeof excludedSchema>;
+export type Asked = z.infer<typeof questionSchema>;
+export type SavedAnswer = z.infer<typeof answerSchema>;
+export type PhaseTimeline = z.infer<typeof timelineSchema>;
+export type Footage = z.infer<typeof footageSchema>;
+export type Judgement = z.infer<typeof judgementSchema>;
+export type PairQuery = z.infer<typeof pairQuerySchema>;
+export type PairAt = z.infer<typeof pairSchema>;
+export type GivenReview = z.infer<typeof reviewSchema>;
+export type ReviewProgress = z.infer<typeof progressSchema>;
+export type ComparisonQuery = z.infer<typeof comparisonQuerySchema>;
+export type Comparison = z.infer<typeof comparisonSchema>;

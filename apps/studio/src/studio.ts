@@ -1,0 +1,129 @@
+import { mkdir, realpath, stat } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { isIPv6, type AddressInfo } from "node:net";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import cookie from "@fastify/cookie";
+import helmet from "@fastify/helmet";
+import swagger from "@fastify/swagger";
+import { SurgkitError } from "@surgkit/base";
+import fastify from "fastify";
+import {
+  jsonSchemaTransform,
+  serializerCompiler,
+  validatorCompiler,
+  type ZodTypeProvider,
+} from "fastify-type-provider-zod";
+import { Context, type App } from "./context.js";
+import { Folder } from "./folder/folder.js";
+import { Guard } from "./guard.js";
+import { LIMITS, type Config, type StudioOptions } from "./options.js";
+import { Refusal } from "./refusal.js";
+import { answerRoutes } from "./routes/answers.js";
+import { chatRoutes } from "./routes/chat.js";
+import { pageRoutes } from "./routes/page.js";
+import { recordingRoutes } from "./routes/recordings.js";
+import { reviewRoutes } from "./routes/reviews.js";
+
+export interface Studio extends AsyncDisposable {
+  /** Of the page, with a slash at its end. */
+  readonly url: string;
+  /** Cancels all work, and ends the child processes. */
+  close(): Promise<void>;
+}
+
+const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
+
+async function configFor(options: StudioOptions): Promise<Config> {
+  if (!(await stat(options.folder).catch(() => undefined))?.isDirectory()) {
+    throw new SurgkitError(
+      "FILE_NOT_FOUND",
+      `${options.folder} is not a folder. Give the one that holds your recordings.`,
+    );
+  }
+  const folder = await realpath(options.folder);
+  const state = options.state ?? join(folder, ".surgkit");
+  try {
+    if (options.state === undefined) {
+      await new Folder(folder).checkLinks(folder, /^\.surgkit$/);
+      for (const own of [state, join(state, "purges")]) await new Folder(folder).checkLinks(own);
+    }
+    await mkdir(join(state, "history"), { recursive: true });
+  } catch (cause) {
+    const message = `Cannot keep history in ${state} (${(cause as Error).message}). Name another folder with --state.`;
+    throw new SurgkitError("WRITE_FAILED", message, { cause });
+  }
+  // Without the token, since any user of the machine can read a process's arguments.
+  return Object.assign({ ...options, folder, state: await realpath(state) }, { token: undefined });
+}
+
+async function createApp(context: Context, guard: Guard): Promise<App> {
+  const app = fastify({
+    bodyLimit: LIMITS.bodyBytes,
+    forceCloseConnections: true,
+    requestTimeout: 30_000,
+  }).withTypeProvider<ZodTypeProvider>();
+  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler((error, _, reply) => {
+    const tooLarge = new Refusal(
+      413,
+      "TOO_LARGE",
+      `A request may have ${LIMITS.bodyBytes / 1024} kB. Name a video by its path, instead of sending it.`,
+    );
+    const { status, body } = context.describe((error as { statusCode?: number }).statusCode === 413 ? tooLarge : error);
+    return reply
+      .code(status)
+      .type("application/json")
+      .headers(status === 429 ? { "retry-after": "5" } : {})
+      .send(body);
+  });
+  app.setNotFoundHandler(() => {
+    throw new Refusal(404, "NO_SUCH_ROUTE", "There is no such route. /openapi.json lists them.");
+  });
+  await app.register(cookie);
+  await app.register(helmet, {
+    contentSecurityPolicy: {
+      useDefaults: false,
+      directives: { defaultSrc: "'self'", imgSrc: ["'self'", "data:"], baseUri: "'none'", frameAncestors: "'none'" },
+    },
+    strictTransportSecurity: false,
+  });
+  app.addHook("onRequest", (request, reply, done) => {
+    // A browser's own cache would keep footage that is excluded later.
+    void reply.header("cache-control", "no-store");
+    guard.check(request);
+    done();
+  });
+  const info = { title: "Surgkit Studio", version, description: "Research software, not a medical device." };
+  const components = { securitySchemes: { token: { type: "http", scheme: "bearer" } } } as const;
+  await app.register(swagger, {
+    openapi: { openapi: "3.1.0", info, components, security: [{}, { token: [] }] },
+    transform: jsonSchemaTransform,
+  });
+  pageRoutes(app, context, guard);
+  for (const routes of [recordingRoutes, answerRoutes, reviewRoutes, chatRoutes]) routes(app, context);
+  return app;
+}
+
+/** Serves a folder to a browser and to programs. Models load in child processes, when they are first needed. */
+export async function startStudio(options: StudioOptions): Promise<Studio> {
+  const { host = "127.0.0.1", port = 0 } = options;
+  const guard = new Guard(options);
+  const context = new Context(await configFor(options));
+  const app = await createApp(context, guard);
+  await app.listen({ host, port }).catch((cause: unknown) => {
+    const problem =
+      (cause as NodeJS.ErrnoException).code === "EADDRINUSE" ? "another program has it" : (cause as Error).message;
+    throw new SurgkitError(
+      "INVALID_ARGUMENT",
+      `Cannot listen on port ${port} of ${host}: ${problem}. Choose another with --port or --host.`,
+      { cause },
+    );
+  });
+  await context.purges.resume();
+  const name = ["0.0.0.0", "::"].includes(host) ? hostname() : isIPv6(host) ? `[${host}]` : host;
+  const close = async (): Promise<void> => {
+    await Promise.all([app.close(), context.close()]);
+  };
+  return { url: `http://${name}:${(app.server.address() as AddressInfo).port}/`, close, [Symbol.asyncDispose]: close };
+}

@@ -1,0 +1,133 @@
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join, relative } from "node:path";
+import { afterAll, describe, expect, test, vi } from "vitest";
+import { writeManifest } from "../../../packages/video/test/numbered.js";
+import { drawnFolder, MARKUP, ok, scratch, send, start } from "./support.js";
+
+const TOKEN = "a token that is long enough";
+const [folder, outside] = await Promise.all([drawnFolder(), drawnFolder()]);
+const studio = await start(folder);
+afterAll(() => studio.close());
+const codeOf = async (...args) => (await send(...args)).body.error?.code;
+
+describe("who may ask", () => {
+  test("it listens on loopback, and will not start elsewhere without a token", async () => {
+    expect(new URL(studio.url).hostname).toBe("127.0.0.1");
+    await expect(start(folder, { host: "0.0.0.0" })).rejects.toThrow("needs a token");
+    await expect(start(folder, { allowHosts: ["proxy.invalid"] })).rejects.toThrow("needs a token");
+    await expect(start(folder, { token: "" })).rejects.toThrow("too short");
+    await expect(start(folder, { port: Number(new URL(studio.url).port) })).rejects.toThrow("another program has it");
+  });
+
+  test.each([
+    [{ host: "other.invalid" }, "FOREIGN_HOST"],
+    [{ host: "localhost.other.invalid" }, "FOREIGN_HOST"],
+    [{ origin: "http://other.invalid" }, "FOREIGN_ORIGIN"],
+    [{ origin: "http://127.0.0.1:1" }, "FOREIGN_ORIGIN"],
+    [{ origin: "null" }, "FOREIGN_ORIGIN"],
+    [{ "sec-fetch-site": "cross-site", "sec-fetch-dest": "video" }, "FOREIGN_ORIGIN"],
+    [{ host: "localhost:9", origin: "http://localhost:9" }, undefined],
+  ])("%j gives %s", async (headers, code) => {
+    expect([await codeOf(studio, "api/status", { headers }), await codeOf(studio, "", { headers })]).toEqual([
+      code,
+      code,
+    ]);
+  });
+
+  test("with a token, every route of the API needs it, as a header or as the cookie that it buys", async () => {
+    await using locked = await start(folder, { token: TOKEN, allowHosts: ["proxy.invalid"] });
+    const routes = Object.entries((await ok(locked, "openapi.json")).paths).flatMap(([path, own]) =>
+      Object.keys(own).map((method) => [path, method]),
+    );
+    expect(routes.length).toBeGreaterThan(15);
+    for (const [path, method] of routes.filter(([path]) => path !== "/api/session")) {
+      expect(
+        await codeOf(locked, path.slice(1).replace(/[{}]/g, ""), {
+          method,
+          headers: { authorization: "Bearer wrong" },
+        }),
+        path,
+      ).toBe("TOKEN_NEEDED");
+    }
+    expect(await codeOf(locked, "api/session", { body: { token: "wrong" } })).toBe("TOKEN_NEEDED");
+    const [cookie] = (await send(locked, "api/session", { body: { token: TOKEN } })).headers["set-cookie"][0].split(
+      ";",
+    );
+    for (const headers of [{ cookie }, { authorization: `Bearer ${TOKEN}`, host: "proxy.invalid" }])
+      await ok(locked, "api/status", { headers });
+  });
+
+  test("a large body is refused by its size", async () => {
+    expect(await codeOf(studio, "api/answers", { body: { question: "x".repeat(300_000) } })).toBe("TOO_LARGE");
+  });
+});
+
+describe("nothing outside the folder is served", async () => {
+  const video = join(outside, `${MARKUP}.mp4`);
+  symlinkSync(video, join(folder, "linked.mp4"));
+  symlinkSync(outside, join(folder, "linked"));
+  await writeManifest(join(folder, "listing.surgkit.json"), { files: [video] });
+  await writeManifest(join(folder, "through.surgkit.json"), { files: ["linked/old.avi"] });
+  for (const name of ["stills", "set", "reviewed"]) mkdirSync(join(folder, name));
+  symlinkSync(join(outside, "cases/frames/0.png"), join(folder, "stills/0.png"));
+  symlinkSync(join(outside, "qa/test.jsonl"), join(folder, "set/test.jsonl"));
+  writeFileSync(join(folder, "reviewed/test.jsonl"), JSON.stringify({ id: "a", video, question: "Q", reference: "A" }));
+
+  test.each([
+    video,
+    relative(folder, video),
+    "../absent.mp4",
+    "linked.mp4",
+    "linked/old.avi",
+    "listing.surgkit.json",
+    "through.surgkit.json",
+    "stills",
+  ])("as a recording (%#)", async (recording) => {
+    for (const path of ["api/recording", "api/video", "api/frame"])
+      expect(await codeOf(studio, path, { query: { recording, index: 0 } })).toBe("OUTSIDE_FOLDER");
+    expect(await codeOf(studio, "api/answers", { body: { recording, question: "What?" } })).toBe("OUTSIDE_FOLDER");
+    expect(await codeOf(studio, "api/exclusions", { body: { recording } })).toBe("OUTSIDE_FOLDER");
+  });
+
+  test("as a set, a run, a pair's video, or a place for reviews", async () => {
+    expect(await codeOf(studio, "api/reviews/progress", { query: { set: "set" } })).toBe("OUTSIDE_FOLDER");
+    expect(await codeOf(studio, "api/comparison", { query: { run: "linked/runs/red.jsonl" } })).toBe("OUTSIDE_FOLDER");
+    const { pair } = await ok(studio, "api/reviews/pair", {
+      query: { set: "reviewed", reviewer: "A", mode: "golden" },
+    });
+    expect(pair.recording).toBeNull();
+    const elsewhere = scratch();
+    symlinkSync(elsewhere, join(folder, "reviewed/reviews"));
+    expect(
+      await codeOf(studio, "api/reviews", { body: { set: "reviewed", reviewer: "A", pair, verdict: "accept" } }),
+    ).toBe("OUTSIDE_FOLDER");
+    expect(await codeOf(studio, "api/reviews/pair", { query: { set: "reviewed", reviewer: "A", mode: "rate" } })).toBe(
+      "OUTSIDE_FOLDER",
+    );
+    expect([readdirSync(elsewhere), existsSync(join(outside, "old.avi.surgkit.json"))]).toEqual([[], false]);
+  });
+
+  test("or listed", async () => {
+    const { paths, notices } = await ok(studio, "api/list/recordings");
+    expect([paths.filter((path) => path.includes("linked")), notices]).toEqual([
+      [],
+      [expect.stringContaining("links that lead outside")],
+    ]);
+  });
+
+  test("and no URL is fetched", async () => {
+    const heard = vi.fn((_, response) => response.end());
+    const server = createServer(heard);
+    await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+    const url = `http://127.0.0.1:${server.address().port}/case.mp4`;
+    const chat = async (part) =>
+      (await send(studio, "v1/chat/completions", { body: { messages: [{ role: "user", content: [part] }] } })).body
+        .error.message;
+    expect(await chat({ type: "video_url", video_url: { url } })).toContain("fetches no URL");
+    expect(await chat({ type: "image_url", image_url: { url } })).toContain("video_url");
+    expect(await codeOf(studio, "api/recording", { query: { recording: url } })).toBe("FILE_NOT_FOUND");
+    server.close();
+    expect(heard).not.toHaveBeenCalled();
+  });
+});
