@@ -1,6 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
+import { launchedAs } from "@surgkit/base/internal";
 import type { Engine, EngineOptions, FloatType } from "@surgkit/core";
-import { Option } from "commander";
+import { Option, type Command } from "commander";
+import { deviceOption } from "./options.js";
 import type { Terminal } from "./terminal.js";
 
 interface EnginePackage {
@@ -22,17 +24,30 @@ export const engineOption = (): Option =>
 export const dtypeOption = (): Option =>
   new Option("--dtype <type>", "default: the fastest on this device").choices(["float32", "bfloat16"]);
 
+export const addEngineOptions = (command: Command): Command =>
+  command.addOption(engineOption()).addOption(deviceOption()).addOption(dtypeOption());
+
 export interface EngineFlags {
   engine: EngineName;
   device: string;
   dtype?: FloatType;
 }
 
-export async function startEngine(terminal: Terminal, { engine: name, device, dtype }: EngineFlags): Promise<Engine> {
+export async function startEngine(
+  terminal: Terminal,
+  { engine: name, device, dtype }: EngineFlags,
+  distributed?: boolean,
+): Promise<Engine> {
   const { createEngine } = await ENGINES[name]();
-  const engine = await createEngine({ device, dtype });
+  const engine = await createEngine({ device, dtype, distributed });
   if (dtype === "bfloat16" && (await createEngine({ device })).dtype !== dtype) {
     terminal.note("Note: this processor has no bfloat16 instructions, so float32 would be many times faster.");
   }
   return engine;
+}
+
+/** Processes that mpirun or srun started train together, and the first speaks for them all. */
+export function startTraining(terminal: Terminal, flags: EngineFlags): Promise<Engine> {
+  terminal.quiet = Boolean(launchedAs()?.index);
+  return startEngine(terminal, flags, launchedAs() !== undefined);
 }

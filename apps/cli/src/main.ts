@@ -6,7 +6,9 @@ import { demoCommand } from "./commands/demo.js";
 import { doctorCommand } from "./commands/doctor.js";
 import { evalCommand } from "./commands/eval.js";
 import { framesCommand } from "./commands/frames.js";
+import { maeCommand } from "./commands/mae/index.js";
 import { predictCommand } from "./commands/predict.js";
+import { serveCommand } from "./commands/serve.js";
 import { setupCommand } from "./commands/setup.js";
 import { trainCommand } from "./commands/train.js";
 import { runInTerminal } from "./run.js";
@@ -26,6 +28,8 @@ await runInTerminal((terminal) => {
     predictCommand,
     evalCommand,
     trainCommand,
+    maeCommand,
+    serveCommand,
     setupCommand,
     doctorCommand,
   ]) {

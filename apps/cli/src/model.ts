@@ -13,6 +13,7 @@ export interface ModelFlags extends Partial<AnswerSettings>, EngineFlags {
   adapter?: string;
   merge?: boolean;
   frames?: number;
+  fast?: boolean;
   imageSize?: number;
   cache: boolean;
 }
@@ -31,6 +32,7 @@ export function addModelOptions(command: Command, defaults: { frames?: number } 
       wholeNumber(1),
       defaults.frames,
     )
+    .option("--fast", "approximate: encode a quarter of them, each standing in for its look-alikes")
     .option("--top-k <count>", "how many of them the model sees in full (default: 10)", wholeNumber(1))
     .addOption(
       choice("--select <rule>", "how those are chosen (default: spread)", ["top", "spread", "uniform", "random"]),
@@ -48,7 +50,7 @@ export function addModelOptions(command: Command, defaults: { frames?: number } 
     .option("--no-cache", "neither read nor write the tower's features");
 }
 
-function chosenModel({ model, tower, projector }: ModelFlags): string | ModelParts | undefined {
+export function chosenModel({ model, tower, projector }: ModelFlags): string | ModelParts | undefined {
   if (tower === undefined && projector === undefined) return model;
   if (model && tower && projector) return { tower, projector, languageModel: model };
   throw invalidArgument("A model in parts needs all of --tower, --projector and --model.");

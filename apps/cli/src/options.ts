@@ -1,4 +1,5 @@
-import { messageOf } from "@surgkit/base/internal";
+import type { Shard } from "@surgkit/base";
+import { launchedAs, messageOf } from "@surgkit/base/internal";
 import { parseTime, type OpenOptions, type Span } from "@surgkit/video";
 import { InvalidArgumentError, Option, type Command } from "commander";
 
@@ -45,6 +46,17 @@ export function addRecordingOptions(command: Command): Command {
     .option("--exclude <from-to>", "leave out a span; may be repeated", addSpan)
     .option("--fps <rate>", "frames a second of a folder's numbering (default: 1)", decimal);
 }
+
+function shard(text: string): Shard {
+  const [place = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (place >= 1 && place <= count) return { index: place - 1, count };
+  throw new InvalidArgumentError("It must be a place from 1 and a count, as in 2/8.");
+}
+
+export const shardOption = (): Option =>
+  new Option("--shard <i/n>", "share the work among n processes that start together, of which this is the i-th")
+    .argParser(shard)
+    .default(launchedAs(), "from mpirun or srun");
 
 export const jsonOption = (): Option => new Option("--json", "print one JSON document on stdout");
 export const deviceOption = (): Option => new Option("--device <device>", "cpu, cuda or cuda:N").default("cpu");

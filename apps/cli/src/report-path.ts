@@ -7,6 +7,10 @@ export async function checkReportPath(path: string): Promise<void> {
   if (!/\.html?$/i.test(path) || (await stat(path).catch(() => undefined))?.isDirectory()) {
     throw invalidArgument(`--report needs the name of an .html file, not ${path}.`);
   }
+  await checkWritable(path);
+}
+
+export async function checkWritable(path: string): Promise<void> {
   try {
     await mkdir(dirname(path), { recursive: true });
     await access(dirname(path), constants.W_OK);

@@ -34,6 +34,7 @@ export async function runInTerminal(work: (terminal: Terminal) => Promise<unknow
     await nextTurn();
     if (controller.signal.aborted) return;
     process.exitCode = 1;
+    terminal.quiet = false;
     const hint = error instanceof SurgkitError ? "" : "\nThis is a fault in Surgkit. Set SURGKIT_DEBUG=1 to see where.";
     terminal.note(process.env.SURGKIT_DEBUG ? inspect(error) : `error: ${messageOf(error)}${hint}`);
   } finally {

@@ -21,6 +21,8 @@ export function printable(text: string): string {
 export class Terminal {
   /** What each long job is given. */
   readonly task: Required<TaskOptions>;
+  /** Says nothing, as another process says the same. */
+  quiet = false;
   #bar: SingleBar | undefined;
   #stage: string | undefined;
   #nextLog = 0;
@@ -31,17 +33,17 @@ export class Terminal {
 
   print(text: string): void {
     this.endProgress();
-    process.stdout.write(printable(text));
+    if (!this.quiet) process.stdout.write(printable(text));
   }
 
   printJson(value: unknown): void {
     this.endProgress();
-    process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+    if (!this.quiet) process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
   }
 
   note(text: string): void {
     this.endProgress();
-    process.stderr.write(`${printable(text)}\n`);
+    if (!this.quiet) process.stderr.write(`${printable(text)}\n`);
   }
 
   endProgress(): void {
@@ -50,6 +52,7 @@ export class Terminal {
   }
 
   #show(progress: Progress): void {
+    if (this.quiet) return;
     const { done, total, detail, secondsLeft } = progress;
     const amount = [describe(progress), detail && printable(detail)].filter(Boolean).join(", ");
     const payload = { stage: printable(progress.stage), amount };

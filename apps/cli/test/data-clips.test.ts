@@ -70,3 +70,13 @@ test("data build clips takes a file of folds, and prints what it built", async (
   expect(stdout).toMatch(/phase +preparation +2 +1\n/);
   expect(stdout).toMatch(/operation is not in the split +2 +clips\n/);
 });
+
+test("shards cut each clip once, into the build that one process would make", async () => {
+  const [source, shared, alone] = [await cholecT50(), join(scratch(), "out"), join(scratch(), "out")];
+  const build = (out, ...flags) =>
+    json(["data", "build", "clips", "cholect50", source, "--task", "phase", "--out", out, ...flags]);
+  const [first, second] = await Promise.all(["1/2", "2/2"].map((shard) => build(shared, "--shard", shard)));
+  expect(first.written + second.written).toBe((await build(alone)).written);
+  for (const name of ["train.jsonl", "build.json"])
+    expect(readFileSync(join(shared, name), "utf8")).toBe(readFileSync(join(alone, name), "utf8"));
+});

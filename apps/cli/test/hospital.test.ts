@@ -1,5 +1,5 @@
 // The commands of docs/tuning-guide.md, from recordings and a spreadsheet to a scored model.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeVideo } from "@surgkit/video";
 import { beforeAll, expect, test } from "vitest";
@@ -63,6 +63,17 @@ test("train writes an adapter and its scores, and predict refuses the operations
   expect([seen.code, seen.stderr]).toEqual([1, expect.stringContaining("--allow-seen")]);
 });
 
+test("a rerun answers again under other settings, and leaves no scores beside another adapter", async () => {
+  const train = (...changes) =>
+    json(["train", at("train.yaml"), "--set", "output=again", "grounding.steps=0", ...changes], env);
+  await train();
+  await train("predict.maxTokens=1");
+  expect(JSON.parse(readFileSync(at("again/predictions.run.json"), "utf8")).settings.maxTokens).toBe(1);
+  rmSync(at("again/checkpoints"), { recursive: true });
+  await train("seed=1", "data={ train: qa/train.jsonl }");
+  expect(["predictions.jsonl", "scores.html"].filter((name) => existsSync(at(`again/${name}`)))).toEqual([]);
+});
+
 test("a grid that is killed resumes to the weights of an unbroken one, and ends in one table", async () => {
   const grid = (name) => [
     ...["train", at("train.yaml"), "--set", `output=${name}`, "epochs=20", "saveEverySeconds=0"],
@@ -85,6 +96,7 @@ test.each([
   ["lora.rnak=2", /train\.yaml, lora\.rnak: there is no such setting/],
   ["data.tset=a", /train\.yaml, data: .*tset/],
   ["data.test=qa/train.jsonl", /would flatter it/],
+  ["data.test=qa/val.jsonl", /chooses the weights that are kept/],
 ])("the config with %s is refused", async (change, message) => {
   const { stderr, code } = await run(["train", at("train.yaml"), "--forecast", "--set", change], env);
   expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);

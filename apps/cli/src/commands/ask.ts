@@ -33,9 +33,9 @@ export async function ask(terminal: Terminal, path: string, questions: string[],
   const recording = await openRecording(path, { ...flags, ...task });
   if (report !== undefined) await checkReportPath(report);
 
-  const { frames } = flags;
+  const { frames, fast } = flags;
   using model = await loadModel({ frames, recording, questions });
-  const video = await model.encode(recording, { frames, ...task });
+  const video = await model.encode(recording, { frames, fast, ...task });
 
   const answers: Answer[] = [];
   for (const question of questions) {

@@ -6,7 +6,7 @@ import type { Answerer, AnswerFunction, Control, PredictResult } from "@surgkit/
 import { Command, Option } from "commander";
 import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
 import { addModelOptions, prepareModel, type ModelFlags } from "../model.js";
-import { jsonOption } from "../options.js";
+import { jsonOption, shardOption } from "../options.js";
 import type { Terminal } from "../terminal.js";
 
 const CONTROLS = { "no-video": "noVideo", "other-video": "otherVideo", shuffled: "shuffled" } satisfies Record<
@@ -71,6 +71,7 @@ export function predictCommand(terminal: Terminal): Command {
     .option("--codebook <file>", "what the labels mean (default: codebook.json beside the questions)")
     .option("--allow-seen", "test operations that the adapter was trained on")
     .option("--restart", "discard the answers at --out instead of resuming them")
+    .addOption(shardOption())
     .addOption(jsonOption());
   addModelOptions(command.optionsGroup("Our model:"));
   addEndpointOptions(command.optionsGroup("A vision endpoint (--frames is 16 and --image-size 512 by default):"));
@@ -78,7 +79,7 @@ export function predictCommand(terminal: Terminal): Command {
     .optionsGroup("Your own code:")
     .option("--module <file.js>", "its default export takes {question, video} and returns the answer");
 
-  const ours = ["model", "tower", "projector", "adapter", "merge", "topK", "select", "memory", "dtype"];
+  const ours = ["model", "tower", "projector", "adapter", "merge", "fast", "topK", "select", "memory", "dtype"];
   const option = (name: string): Option => command.options.find((one) => one.attributeName() === name)!;
   option("endpoint").conflicts(ours);
   option("module").conflicts([...ours, "endpoint", "endpointModel", "imageSize", "maxTokens", "temperature"]);

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { dtypeOption, engineOption, startEngine, type EngineFlags } from "../engines.js";
+import { dtypeOption, engineOption, startTraining, type EngineFlags } from "../engines.js";
 import { deviceOption, jsonOption } from "../options.js";
 import type { Terminal } from "../terminal.js";
 import type { RunFlags } from "../training/run-config.js";
@@ -24,7 +24,7 @@ export function trainCommand(terminal: Terminal): Command {
     .argument("<config>", "a YAML or JSON file")
     .option("--set <key=value...>", "change the config, as in lora.rank=8")
     .option("--forecast", "check the config and the data, say what the run would cost, and stop")
-    .option("--allow-seen", "validate and test even on operations that are trained on")
+    .option("--allow-seen", "validate and test even on operations that are trained on, and test on validation's")
     .addOption(engineOption())
     .addOption(deviceOption())
     .addOption(dtypeOption())
@@ -35,6 +35,6 @@ export function trainCommand(terminal: Terminal): Command {
       const { readConfig } = await import("../training/config.js");
       const config = await readConfig(file, flags.set ?? []);
       const { runConfig } = await import("../training/run-config.js");
-      await runConfig(terminal, await startEngine(terminal, flags), config, flags);
+      await runConfig(terminal, await startTraining(terminal, flags), config, flags);
     });
 }

@@ -1,11 +1,12 @@
-import { join } from "node:path";
+import { invalidArgument, launchedAs } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import { checkUnseen } from "@surgkit/core/training";
+import { gather } from "@surgkit/core/internal";
 import { readQuestions, type Question } from "@surgkit/datasets";
 import { loadSurgTemp, planTraining, trainSurgTemp, type TrainingPlan, type TrainingResult } from "@surgkit/surgtemp";
 import type { Terminal } from "../terminal.js";
 import type { TrainingConfig } from "./config.js";
 import { describePlan, describeResult, describeScores } from "./describe.js";
+import { answersFile, removeAnswers, scoreFiles, watchAdapter } from "./results.js";
 
 export interface RunFlags {
   cache: boolean;
@@ -16,21 +17,16 @@ export interface RunFlags {
 
 type Run = (TrainingPlan | TrainingResult) & { name: string };
 
-const PREDICTIONS = "predictions.jsonl";
-
 async function readAll(files: readonly string[]): Promise<Question[]> {
   return (await Promise.all(files.map((file) => readQuestions(file)))).flat();
 }
 
-const operationsOf = (questions: readonly Question[]): string[] =>
-  questions.map(({ operation, video }) => operation ?? video);
-
 /** Scores every run's answers in one table. */
 async function compare(terminal: Terminal, { output, runs }: TrainingConfig, json?: boolean): Promise<object> {
   const { evaluateAnswers, writeEvaluation } = await import("@surgkit/eval");
-  const named = runs.map(({ name, folder }) => ({ name, files: [join(folder, PREDICTIONS)] }));
+  const named = runs.map(({ name, folder }) => ({ name, files: [answersFile(folder)] }));
   const evaluation = await evaluateAnswers(named, terminal.task);
-  const files = ["html", "csv"].map((extension) => join(output, `scores.${extension}`));
+  const files = scoreFiles(output);
   for (const file of files) await writeEvaluation(file, evaluation);
   if (!json) terminal.print(`\n${describeScores(evaluation)}Scores      ${files.join(", ")}\n`);
   return { files, runs: evaluation.runs.map(({ name, metrics, intervals }) => ({ name, metrics, intervals })) };
@@ -45,15 +41,14 @@ export async function runConfig(
 ): Promise<void> {
   const { data, runs } = config;
   const { cache, allowSeen, forecast, json } = flags;
-  const [examples, selectionExamples, validationExamples, tested] = await Promise.all([
+  const [examples, selectionExamples, validationExamples, testExamples] = await Promise.all([
     readAll(data.train),
     readAll(data.selection),
     readAll(data.validation),
     readAll(data.test === undefined ? [] : [data.test]),
   ]);
-  if (!allowSeen) {
-    const remedy = "Put other operations in data.test, or insist with --allow-seen.";
-    checkUnseen(operationsOf([...examples, ...selectionExamples]), operationsOf(tested), remedy);
+  if (data.test !== undefined && testExamples.length === 0) {
+    throw invalidArgument(`${data.test} holds no questions. Name another file in data.test, or leave that out.`);
   }
 
   const done: Run[] = [];
@@ -66,6 +61,7 @@ export async function runConfig(
       examples,
       selectionExamples,
       validationExamples,
+      testExamples,
       allowSeen,
       cache,
       ...terminal.task,
@@ -81,22 +77,32 @@ export async function runConfig(
       told = plan.notices;
       tell(describePlan(plan, engine));
     };
-    const result = await trainSurgTemp({ ...options, folder, onPlan });
+    const removeStale = engine.rank === 0 ? await watchAdapter(folder, config.output) : undefined;
+    const result = await trainSurgTemp({ ...options, folder, onPlan }).finally(async () => {
+      if (await removeStale?.())
+        terminal.note("Note: The adapter has changed, so its old answers and scores are removed.");
+    });
     done.push({ name, ...result });
     for (const notice of result.notices.slice(told.length)) terminal.note(`Note: ${notice}`);
     if (!json) terminal.print(describeResult(result));
     if (data.test === undefined) continue;
+    // They are written again from the journal, which `predict` would refuse if the test or its settings have changed.
+    if (engine.rank === 0) await removeAnswers(folder);
+    // Waits for the first rank to have written the adapter.
+    gather(engine, null);
 
     const { predict } = await import("@surgkit/eval");
     const { maxTokens, controls } = config.predict;
     using model = await loadSurgTemp({ engine, adapter: result.adapter, cache, ...terminal.task });
     await predict(data.test, model.answerer({ maxTokens }), {
-      out: join(folder, PREDICTIONS),
+      out: answersFile(folder),
       controls,
       allowSeen,
+      shard: launchedAs(),
       ...terminal.task,
     });
   }
-  const scores = data.test === undefined || forecast ? undefined : await compare(terminal, config, json);
+  const scores =
+    data.test === undefined || forecast || engine.rank > 0 ? undefined : await compare(terminal, config, json);
   if (json) terminal.printJson({ runs: done, scores });
 }

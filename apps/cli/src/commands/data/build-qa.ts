@@ -1,7 +1,7 @@
 import type { QuestionSetSummary } from "@surgkit/datasets";
 import { Command } from "commander";
 import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../../endpoint.js";
-import { jsonOption, names, wholeNumber } from "../../options.js";
+import { jsonOption, names, shardOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
 
@@ -15,6 +15,7 @@ interface Flags extends SplitFlags, EndpointFlags {
   window?: number;
   stride?: number;
   seed?: number;
+  everyWording?: boolean;
   codebook?: string;
   loader?: string;
   sendKeyframes?: boolean;
@@ -76,11 +77,13 @@ export function buildQaCommand(terminal: Terminal): Command {
     .option("--stride <frames>", "from one window to the next (default: half a window)", wholeNumber(1))
     .option("--codebook <file>", "what each finding means, in place of the datasets' own definitions")
     .option("--seed <n>", "decides the split and the wording (default: 0)", wholeNumber(0))
+    .option("--every-wording", "on the training side, write each pair in all of its template's wordings")
     .option("--refine", "turn the set's reviews into guidance for this build and later ones")
     .option("--no-pixels", "audit the split by names alone")
     .addOption(loaderOption());
   return addEndpointOptions(command)
     .option("--send-keyframes", "send the endpoint keyframes with their boxes, as well as labels and captions")
+    .addOption(shardOption())
     .addHelpText("after", EXAMPLES)
     .addOption(jsonOption())
     .action(async (sources: string[], flags: Flags) => {

@@ -1,7 +1,8 @@
 // What "data build surgbench" and "data build clips" share.
 import type { ClipBuild, ClipBuildOptions, Dataset } from "@surgkit/datasets";
 import type { Command } from "commander";
-import { jsonOption, wholeNumber } from "../../options.js";
+import { columns } from "../../columns.js";
+import { jsonOption, shardOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
 
@@ -25,18 +26,9 @@ export function addBuildOptions(command: Command): Command {
     .option("--audit-pixels", "have the audit look for renamed copies too, which decodes the clips again")
     .option("--rebuild", "replace a build that the folder holds from other settings or inputs")
     .option("--jobs <n>", "ffmpeg processes at once (default: one a core, up to 16)", wholeNumber(1))
+    .addOption(shardOption())
     .addOption(loaderOption())
     .addOption(jsonOption());
-}
-
-/** Text goes to the left of its column, and numbers to the right. */
-function columns(header: readonly string[], rows: readonly (string | number)[][]): string {
-  if (rows.length === 0) return "";
-  const all = [header, ...rows].map((row) => row.map(String));
-  const widths = header.map((_, i) => all.reduce((most, row) => Math.max(most, row[i]!.length), 0));
-  const pad = (cell: string, i: number): string =>
-    typeof rows[0]![i] === "number" ? cell.padStart(widths[i]!) : cell.padEnd(widths[i]!);
-  return `${all.map((row) => row.map(pad).join("  ").trimEnd()).join("\n")}\n`;
 }
 
 function describe({ out, written, manifests, classes, dropped, audits }: ClipBuild): string {

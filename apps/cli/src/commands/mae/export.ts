@@ -1,0 +1,66 @@
+import { readFile } from "node:fs/promises";
+import { fileError, invalidArgument } from "@surgkit/base/internal";
+import type { Architecture } from "@surgkit/videomae";
+import { Command } from "commander";
+import { engineOption, startEngine, type EngineName } from "../../engines.js";
+import { jsonOption, wholeNumber } from "../../options.js";
+import type { Terminal } from "../../terminal.js";
+import { MODEL } from "./shared.js";
+
+interface ExportFlags {
+  engine: EngineName;
+  frames?: number;
+  classes?: string;
+  architecture?: string;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  surgkit mae export finetuned.pth model --classes classes.txt
+  surgkit mae export tiny.pth model --architecture "{ encoder: { width: 96, layers: 4, heads: 3 } }"`;
+
+async function readClasses(file: string): Promise<string[]> {
+  const bytes = await readFile(file).catch((error: unknown) => {
+    throw fileError(error, "read", file);
+  });
+  const text = new TextDecoder().decode(bytes);
+  if (/[\0\ufffd]/.test(text))
+    throw invalidArgument(`${file} is not text in UTF-8. Save it as that, with a name on each line.`);
+  return text.split(/[\r\n]/).flatMap((line) => line.trim() || []);
+}
+
+async function parseArchitecture(text: string): Promise<Architecture | undefined> {
+  const [{ parse }, { checkedIn }, { finetuningSettings }] = await Promise.all([
+    import("yaml"),
+    import("../../config-file.js"),
+    import("@surgkit/videomae"),
+  ]);
+  const asInAConfig = (): Architecture | null =>
+    finetuningSettings({ architecture: parse(text) as Architecture }).architecture;
+  return checkedIn("--architecture", asInAConfig) ?? undefined;
+}
+
+async function exportModel(terminal: Terminal, model: string, folder: string, flags: ExportFlags): Promise<void> {
+  const classes = flags.classes === undefined ? undefined : await readClasses(flags.classes);
+  const architecture = flags.architecture === undefined ? undefined : await parseArchitecture(flags.architecture);
+  const { exportVideoMae } = await import("@surgkit/videomae");
+  const engine = await startEngine(terminal, { ...flags, device: "cpu", dtype: "float32" });
+  await exportVideoMae({ engine, model, folder, frames: flags.frames, classes, architecture, ...terminal.task });
+  if (flags.json) terminal.printJson({ folder });
+  else terminal.print(`Wrote ${folder}\n`);
+}
+
+export function exportCommand(terminal: Terminal): Command {
+  return new Command("export")
+    .description("convert a .pth file to transformers' layout, or inflate an image ViT")
+    .argument("<model>", MODEL)
+    .argument("<folder>", "where to write it")
+    .option("--frames <n>", "in a clip (default: the model's own, or 16)", wholeNumber(1))
+    .option("--classes <file>", "names for a classifier's outputs: one on each line, in their order")
+    .option("--architecture <size>", "of a .pth file of no published size, as in a config")
+    .addOption(engineOption())
+    .addOption(jsonOption())
+    .addHelpText("after", EXAMPLES)
+    .action((model: string, folder: string, flags: ExportFlags) => exportModel(terminal, model, folder, flags));
+}

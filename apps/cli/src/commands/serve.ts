@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { Command, Option } from "commander";
+import { addModelOptions, chosenModel, type ModelFlags } from "../model.js";
+import { jsonOption, names, wholeNumber } from "../options.js";
+import type { Terminal } from "../terminal.js";
+
+interface ServeFlags extends ModelFlags {
+  port: number;
+  host: string;
+  token?: string;
+  allowHost?: string[];
+  classifier?: string;
+  state?: string;
+  json?: boolean;
+}
+
+async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Promise<void> {
+  const { startStudio } = await import("@surgkit/studio");
+  const { port, host, token, allowHost: allowHosts, classifier, state, engine, device, dtype } = flags;
+  const { adapter, merge, imageSize, cache, frames, fast, topK, select, memory, maxTokens, temperature, seed } = flags;
+  await using studio = await startStudio({
+    ...{ folder, port, host, token, allowHosts, state, classifier },
+    ...{ engine, device, dtype, model: chosenModel(flags), adapter, merge, imageSize, cache },
+    settings: { frames, fast, topK, select, memory, maxTokens, temperature, seed },
+  });
+  if (flags.json) terminal.printJson({ url: studio.url });
+  else
+    terminal.print(
+      `The studio is at ${studio.url}\nIts API is described at ${studio.url}openapi.json\nCtrl-C stops it.\n`,
+    );
+  const { signal } = terminal.task;
+  if (!signal.aborted) await once(signal, "abort");
+}
+
+export function serveCommand(terminal: Terminal): Command {
+  const command = new Command("serve")
+    .description("start the studio: a page to ask, exclude, review and compare, and an HTTP API")
+    .argument("<folder>", "with recordings, question sets and predictions; nothing outside it is served")
+    .option("--port <port>", "0 takes any that is free", wholeNumber(0), 4870)
+    .option("--host <address>", "to listen on; any but this machine's own needs a token", "127.0.0.1")
+    .addOption(
+      new Option("--token <secret>", "what clients must give, of 16 characters or more").env("SURGKIT_STUDIO_TOKEN"),
+    )
+    .option("--allow-host <a,b>", "further names that it is reached by, such as a proxy's", names)
+    .option("--classifier <model>", 'from "mae finetune": draws its timeline under the player')
+    .option("--state <folder>", "where history and previews are kept (default: .surgkit in the folder)");
+  return addModelOptions(command)
+    .addOption(jsonOption())
+    .action((folder: string, flags: ServeFlags) => serve(terminal, folder, flags));
+}
