@@ -27,7 +27,7 @@ fi
 stale() {
   [ -f "$built" ] || return 0
   for source in packages/*/src apps/*/src; do [ -d "${source%src}dist" ] || return 0; done
-  [ -n "$(find packages/*/src apps/*/src native tsconfig.base.json "$installed" -newer "$built" | head -n 1)" ]
+  [ -n "$(find packages/*/src apps/*/src apps/*/page native tsconfig.base.json "$installed" -newer "$built" | head -n 1)" ]
 }
 
 if stale; then

@@ -1,5 +1,5 @@
 #!/bin/sh
-# `npm test`: sets up what is missing, then runs the checks and the tests. With arguments, it runs only the tests that they name.
+# `npm test`: sets up what is missing, then runs the checks beside the tests. With arguments, it runs only the tests that they name.
 set -eu
 cd "$(dirname "$0")/.."
 export SURGKIT_WARNINGS_AS_ERRORS="${SURGKIT_WARNINGS_AS_ERRORS:-ON}"
@@ -7,6 +7,7 @@ export SURGKIT_WARNINGS_AS_ERRORS="${SURGKIT_WARNINGS_AS_ERRORS:-ON}"
 PATH="$PWD/node_modules/.bin:$PATH"
 
 status=0
-[ $# -gt 0 ] || tsx tools/checks/main.ts || status=1
+[ $# -gt 0 ] || tsx tools/checks/main.ts &
 vitest run "$@" || status=1
+wait $! || status=1
 exit $status

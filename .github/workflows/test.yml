@@ -36,5 +36,5 @@ jobs:
             ~/.cache/surgkit/libtorch
           key: downloads-${{ matrix.os }}-${{ hashFiles('packages/engine-torch/src/libtorch.ts') }}
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y g++-aarch64-linux-gnu qemu-user
+        run: sudo apt-get update && sudo apt-get install -y g++-aarch64-linux-gnu qemu-user openmpi-bin
       - run: bash .ci/run

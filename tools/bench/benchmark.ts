@@ -5,7 +5,7 @@ export interface BenchCase {
   /** The peer's figure, or an absolute limit. */
   peer: number;
   unit: string;
-  /** The least acceptable `peer / ours`. */
+  /** The least acceptable `peer / ours`, or 0 for a figure that is only reported. */
   target: number;
 }
 

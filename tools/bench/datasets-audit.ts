@@ -1,6 +1,5 @@
 // How the audit's time grows: by names from two lists, and by the looks of clips that have been decoded.
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { randomUniform } from "@surgkit/base/internal";
@@ -8,6 +7,7 @@ import { auditSplit } from "@surgkit/datasets";
 import { findNear, LOOK_WORDS } from "@surgkit/datasets/internal";
 import type { BenchCase, BenchResult } from "./benchmark.js";
 import { seconds } from "./measure.js";
+import { inScratchFolder } from "./process.js";
 import { showProgress } from "./progress.js";
 
 const CLIPS = 100_000;
@@ -42,16 +42,13 @@ function timeLooks(clips: number): Promise<number> {
 
 export async function benchAudit(): Promise<BenchResult> {
   showProgress({ stage: `Auditing ${CLIPS} clips` });
-  const folder = await mkdtemp(join(tmpdir(), "surgkit-bench-"));
   const growth = async (name: string, time: (clips: number) => Promise<number>): Promise<BenchCase> => {
     // Once for the compiler, whose work would make the small job look slow.
     await time(CLIPS / 10);
     return { name, peer: MOST_GROWTH * (await time(CLIPS / 10)), ours: await time(CLIPS), unit: "s", target: 1 };
   };
-  try {
+  return inScratchFolder(async (folder) => {
     const names = await growth("names time", (clips) => timeNames(folder, clips));
     return { cases: [names, await growth("looks time", timeLooks)], skipped: [] };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

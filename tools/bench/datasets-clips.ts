@@ -1,14 +1,14 @@
 // Building clips, beside the least work that gives the same files: one ffmpeg for each recording, which decodes it once
 // and starts a new file every 10 s. It reads no label, checks no frame and cannot resume.
 import { execFile } from "node:child_process";
-import { copyFile, mkdir, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { SurgkitError } from "@surgkit/base";
 import { buildClips, openDataset, readClips, type Loader } from "@surgkit/datasets";
 import type { BenchResult } from "./benchmark.js";
 import { median, seconds } from "./measure.js";
+import { inScratchFolder } from "./process.js";
 
 const [RECORDINGS, SECONDS, FPS, CLIP_SECONDS] = [2, 90, 25, 10];
 const RUNS = 3;
@@ -70,8 +70,7 @@ async function checkWhole(out: string): Promise<void> {
 }
 
 export async function benchClips(): Promise<BenchResult> {
-  const folder = await mkdtemp(join(tmpdir(), "surgkit-bench-"));
-  try {
+  return inScratchFolder(async (folder) => {
     const sources = join(folder, "sources");
     await mkdir(sources);
     const paths = await makeRecordings(sources);
@@ -84,7 +83,5 @@ export async function benchClips(): Promise<BenchResult> {
     }
     const figures = { ours: median(times.ours), peer: median(times.peer) };
     return { cases: [{ name: "time", ...figures, unit: "s", target: 1 / MOST_RATIO }], skipped: [] };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,11 +1,10 @@
 // A million label rows in Cholec80's layout, loaded, checked and counted by a whole `surgkit data inspect` process.
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { CLI } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
-import { compareProcesses, measureProcess } from "./process.js";
+import { inScratchFolder, compareProcesses, measureProcess } from "./process.js";
 import { showProgress } from "./progress.js";
 
 /** Each is 67 minutes at 25 frames a second. */
@@ -15,8 +14,7 @@ const LIMITS = { seconds: 10, peakBytes: 1e9, stdout: "" };
 
 export async function benchLabels(): Promise<BenchResult> {
   showProgress({ stage: "Loading a million label rows" });
-  const folder = await mkdtemp(join(tmpdir(), "surgkit-bench-"));
-  try {
+  return inScratchFolder(async (folder) => {
     const rows = Array.from(
       { length: FRAMES },
       (_, i) => `${i}\t${PHASES[Math.floor((i * PHASES.length) / FRAMES)]!}\n`,
@@ -28,7 +26,5 @@ export async function benchLabels(): Promise<BenchResult> {
     const { records } = JSON.parse(run.stdout) as { records: number };
     if (records !== OPERATIONS * FRAMES) throw new SurgkitError("BAD_DATA", `Only ${records} rows were loaded.`);
     return compareProcesses(run, LIMITS, { time: 1, memory: 1 });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

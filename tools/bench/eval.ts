@@ -1,6 +1,5 @@
 // All six overlap metrics from raw text, beside pycocoevalcap, NLTK and sacreBLEU. Each side is one whole process.
-import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { findProgram, randomUniform, runSetupStep } from "@surgkit/base/internal";
@@ -8,7 +7,7 @@ import type { AnswerPair } from "@surgkit/eval";
 import { ROOT } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
 import { cachedPython } from "./peer.js";
-import { measureProcess, type ProcessRun } from "./process.js";
+import { inScratchFolder, measureProcess, type ProcessRun } from "./process.js";
 import { showProgress } from "./progress.js";
 
 const FIXTURES = join(ROOT, "packages/eval/test/metrics/fixtures");
@@ -53,8 +52,7 @@ function checkAgreement(...runs: [ProcessRun, ProcessRun]): void {
   console.error(`Differences from the references, in points: ${report}`);
 }
 
-export async function benchEval(): Promise<BenchResult> {
-  const folder = await mkdtemp(join(tmpdir(), "surgkit-bench-"));
+async function compareIn(folder: string): Promise<BenchResult> {
   const fileOf = (count: number): string => join(folder, `${count}.json`);
   const runOurs = async (count: number): Promise<ProcessRun> => {
     showProgress({ stage: `Timing ${count} answers` });
@@ -66,25 +64,23 @@ export async function benchEval(): Promise<BenchResult> {
       fileOf(count),
     ]);
   };
-  try {
-    const ours = await runOurs(ANSWERS);
-    const tenfold = await runOurs(10 * ANSWERS);
-    const { cases, skipped }: BenchResult = { cases: [], skipped: [] };
-    if (findProgram("java")) {
-      const peer = await runPeer(fileOf(ANSWERS));
-      checkAgreement(ours, peer);
-      cases.push({ name: "time", ours: ours.seconds, peer: peer.seconds, unit: "s", target: 5 });
-    } else skipped.push({ name: "time", reason: "the COCO scorer's tokenizer needs Java" });
-    cases.push({ name: "tenfold time", ours: tenfold.seconds, peer: 10 * ours.seconds, unit: "s", target: 0.8 });
-    if (ours.peakBytes && tenfold.peakBytes) {
-      const megabytes = ours.peakBytes / 1e6;
-      cases.push(
-        { name: "memory", ours: megabytes, peer: 1000, unit: "MB", target: 1 },
-        { name: "tenfold memory", ours: tenfold.peakBytes / 1e6, peer: 10 * megabytes, unit: "MB", target: 0.8 },
-      );
-    } else skipped.push({ name: "memory", reason: "needs Linux" });
-    return { cases, skipped };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  const ours = await runOurs(ANSWERS);
+  const tenfold = await runOurs(10 * ANSWERS);
+  const { cases, skipped }: BenchResult = { cases: [], skipped: [] };
+  if (findProgram("java")) {
+    const peer = await runPeer(fileOf(ANSWERS));
+    checkAgreement(ours, peer);
+    cases.push({ name: "time", ours: ours.seconds, peer: peer.seconds, unit: "s", target: 5 });
+  } else skipped.push({ name: "time", reason: "the COCO scorer's tokenizer needs Java" });
+  cases.push({ name: "tenfold time", ours: tenfold.seconds, peer: 10 * ours.seconds, unit: "s", target: 0.8 });
+  if (ours.peakBytes && tenfold.peakBytes) {
+    const megabytes = ours.peakBytes / 1e6;
+    cases.push(
+      { name: "memory", ours: megabytes, peer: 1000, unit: "MB", target: 1 },
+      { name: "tenfold memory", ours: tenfold.peakBytes / 1e6, peer: 10 * megabytes, unit: "MB", target: 0.8 },
+    );
+  } else skipped.push({ name: "memory", reason: "needs Linux" });
+  return { cases, skipped };
 }
+
+export const benchEval = (): Promise<BenchResult> => inScratchFolder(compareIn);

@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { CLI, REAL_DATA, ROOT } from "../workspace.js";
+import { REAL_DATA, ROOT } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
-import { measureProcess, type ProcessRun } from "./process.js";
+import { measureProcess, measureSurgkit, type ProcessRun } from "./process.js";
 import { showProgress } from "./progress.js";
 
 export const JOB = {
@@ -32,15 +32,21 @@ export function checkLength(who: string, tokens: number): void {
     throw new SurgkitError("ENGINE_FAILED", `${who} wrote ${tokens} tokens, not ${JOB.tokens}.`);
 }
 
-/** Times `surgkit ask` with `flags`, after a short run that sets it up and fills the system's file cache. */
+const asking = (clip: string, flags: readonly string[], frames: number, tokens: number): string[] => [
+  ...["ask", clip, JOB.question, "--model", JOB.model, "--no-cache", ...flags],
+  ...["--frames", String(frames), "--max-tokens", String(tokens)],
+];
+
+/** A short run, which sets up whatever is missing and fills the system's file cache. */
+export async function warmUp(clip: string, flags: readonly string[]): Promise<void> {
+  await measureProcess([join(ROOT, "surgkit"), ...asking(clip, flags, 1, 1)]);
+}
+
+/** Times `surgkit ask` with `flags`. */
 export async function firstAnswer(clip: string, flags: readonly string[]): Promise<ProcessRun & { answer: string }> {
-  const ask = (frames: number, tokens: number): string[] => [
-    ...["ask", clip, JOB.question, "--model", JOB.model, "--no-cache", "--json", ...flags],
-    ...["--frames", String(frames), "--max-tokens", String(tokens)],
-  ];
   showProgress({ stage: `Timing surgkit ask ${flags.join(" ")}` });
-  await measureProcess([join(ROOT, "surgkit"), ...ask(1, 1)]);
-  const run = await measureProcess([process.execPath, CLI, ...ask(JOB.frames, JOB.tokens)]);
+  await warmUp(clip, flags);
+  const run = await measureSurgkit(...asking(clip, flags, JOB.frames, JOB.tokens));
   const { answer, tokens } = JSON.parse(run.stdout) as { answer: string; tokens: { answer: number } };
   checkLength("surgkit", tokens.answer);
   return { ...run, answer };

@@ -7,9 +7,21 @@ import { cachePath, runSetupStep, withLock, writeAtomically } from "@surgkit/bas
 import { showProgress } from "./progress.js";
 
 const TORCH = "torch==2.13.0";
+/** It has a wheel for no other platform that we run on. */
+export const HAS_DECORD = process.platform === "linux" && process.arch === "x64";
 const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
 // Later transformers misplace SmolVLM's patches. torchvision stays out: where it does not load, neither does transformers.
-const PACKAGES = ["transformers==4.54.1", "pillow", "numpy", "safetensors", "num2words", "av", "peft==0.17.1"];
+const PACKAGES = [
+  "transformers==4.54.1",
+  "pillow",
+  "numpy",
+  "safetensors",
+  "num2words",
+  "av",
+  "peft==0.17.1",
+  "gguf",
+  ...(HAS_DECORD ? ["decord"] : []),
+];
 
 async function install(python: string): Promise<void> {
   const pip = (...args: string[]): Promise<void> =>

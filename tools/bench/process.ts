@@ -1,9 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
+import { CLI } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
+import { median } from "./measure.js";
 
 export interface ProcessRun {
   seconds: number;
@@ -43,6 +48,25 @@ export async function measureProcess(command: readonly string[], env: NodeJS.Pro
     return { seconds: (performance.now() - started) / 1000, peakBytes: peak || undefined, stdout };
   } finally {
     clearInterval(watch);
+  }
+}
+
+/** A command of ours, whose output is JSON. */
+export const measureSurgkit = (...args: string[]): Promise<ProcessRun> =>
+  measureProcess([process.execPath, CLI, ...args, "--json"]);
+
+/** The first steps compile kernels and make the optimizer's state. */
+export const perStep = (run: ProcessRun, seconds: readonly number[]): ProcessRun => ({
+  ...run,
+  seconds: median(seconds.slice(2)),
+});
+
+export async function inScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "surgkit-bench-"));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
   }
 }
 

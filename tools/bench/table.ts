@@ -8,9 +8,7 @@ export function formatTable({ cases, skipped }: BenchResult): string {
     name,
     `${figure(ours)} ${unit}`,
     `${figure(peer)} ${unit}`,
-    figure(peer / ours),
-    figure(target),
-    peer / ours >= target ? "met" : "MISSED",
+    ...(target > 0 ? [figure(peer / ours), figure(target), peer / ours >= target ? "met" : "MISSED"] : ["", "", ""]),
   ]);
   const widths = header.map((_, column) => Math.max(...[header, ...rows].map((row) => row[column]!.length)));
   const align = (cell: string, column: number): string =>

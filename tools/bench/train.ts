@@ -1,18 +1,16 @@
 // A training step of SmolVLM2-256M, beside PyTorch with peft on the same tokens. Each side is one whole process.
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { createEngine, setup } from "@surgkit/engine-torch";
 import type { TrainingResult } from "@surgkit/surgtemp";
 import { setup as setupKernels } from "@surgkit/temp-kernels";
 import { encodeImage } from "@surgkit/video";
-import { CLI, ROOT } from "../workspace.js";
+import { ROOT } from "../workspace.js";
 import { joinResults, type BenchResult } from "./benchmark.js";
 import { JOB } from "./first-answer.js";
-import { median } from "./measure.js";
 import { peerPython } from "./peer.js";
-import { compareProcesses, measureProcess, type ProcessRun } from "./process.js";
+import { compareProcesses, inScratchFolder, measureProcess, measureSurgkit, perStep } from "./process.js";
 import { showProgress } from "./progress.js";
 
 const SHARED = {
@@ -27,12 +25,6 @@ const JOBS = {
   tower: { frames: 2, topK: 1, tower: true, steps: 5 },
 };
 type Job = (typeof JOBS)["tower"];
-
-/** The first steps compile kernels and make the optimizer's state. */
-const perStep = (run: ProcessRun, seconds: readonly number[]): ProcessRun => ({
-  ...run,
-  seconds: median(seconds.slice(2)),
-});
 
 /** Every frame is one picture, so that the tower runs once where it is frozen. */
 async function writeJob(
@@ -51,28 +43,23 @@ async function writeJob(
   return { config, image: join(folder, "frames/0.png") };
 }
 
-async function compare(job: Job, dtype: string, python: string): Promise<BenchResult> {
-  const folder = await mkdtemp(join(tmpdir(), "surgkit-bench-"));
-  try {
-    const { config, image } = await writeJob(folder, job);
-    showProgress({ stage: `Timing ${job.steps} steps on ${job.frames} frames in ${dtype}` });
-    const ours = await measureProcess([process.execPath, CLI, "train", config, "--dtype", dtype, "--json"]);
-    const [{ curves, longestExample }] = (JSON.parse(ours.stdout) as { runs: [TrainingResult] }).runs;
+async function compare(folder: string, job: Job, dtype: string, python: string): Promise<BenchResult> {
+  const { config, image } = await writeJob(folder, job);
+  showProgress({ stage: `Timing ${job.steps} steps on ${job.frames} frames in ${dtype}` });
+  const ours = await measureSurgkit("train", config, "--dtype", dtype);
+  const [{ curves, longestExample }] = (JSON.parse(ours.stdout) as { runs: [TrainingResult] }).runs;
 
-    showProgress({ stage: "Timing them in PyTorch with peft" });
-    const peer = await measureProcess(
-      [python, "-B", join(import.meta.dirname, "train.py"), JSON.stringify({ ...SHARED, ...job, image, dtype })],
-      { PYTHONPATH: join(ROOT, "packages/surgtemp/test/fixtures") },
-    );
-    const { tokens, seconds } = JSON.parse(peer.stdout) as { tokens: number; seconds: number[] };
-    if (tokens !== longestExample) {
-      throw new SurgkitError("ENGINE_FAILED", `Ours trained on ${longestExample} tokens, and the peer on ${tokens}.`);
-    }
-    const ourSeconds = curves.steps.map((step) => step.seconds);
-    return compareProcesses(perStep(ours, ourSeconds), perStep(peer, seconds), { time: 1, memory: 1 });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
+  showProgress({ stage: "Timing them in PyTorch with peft" });
+  const peer = await measureProcess(
+    [python, "-B", join(import.meta.dirname, "train.py"), JSON.stringify({ ...SHARED, ...job, image, dtype })],
+    { PYTHONPATH: join(ROOT, "packages/surgtemp/test/fixtures") },
+  );
+  const { tokens, seconds } = JSON.parse(peer.stdout) as { tokens: number; seconds: number[] };
+  if (tokens !== longestExample) {
+    throw new SurgkitError("ENGINE_FAILED", `Ours trained on ${longestExample} tokens, and the peer on ${tokens}.`);
   }
+  const ourSeconds = curves.steps.map((step) => step.seconds);
+  return compareProcesses(perStep(ours, ourSeconds), perStep(peer, seconds), { time: 1, memory: 1 });
 }
 
 export async function benchTrain(): Promise<BenchResult> {
@@ -80,6 +67,7 @@ export async function benchTrain(): Promise<BenchResult> {
   await setupKernels({ onProgress: showProgress });
   const [{ dtype }, python] = [await createEngine(), await peerPython()];
   const results: Record<string, BenchResult> = {};
-  for (const [name, job] of Object.entries(JOBS)) results[name] = await compare(job, dtype, python);
+  for (const [name, job] of Object.entries(JOBS))
+    results[name] = await inScratchFolder((folder) => compare(folder, job, dtype, python));
   return joinResults(results);
 }

@@ -18,6 +18,7 @@ const ARROWS: Record<string, string[]> = {
   datasets: ["video", "chat", "report"],
   eval: ["datasets", "video", "chat", "report"],
   surgtemp: ["core", "temp-kernels", "video", "report"],
+  videomae: ["core", "video", "report"],
 };
 
 function objection({ folder, path, manifest }: Workspace, file: string, specifier: string): string | undefined {
@@ -31,6 +32,7 @@ function objection({ folder, path, manifest }: Workspace, file: string, specifie
   if (isBuiltin(specifier)) return undefined;
   const name = /^(@[^/]+\/)?[^/]+/.exec(specifier)![0];
   if (!(name in { ...manifest.dependencies, ...manifest.peerDependencies })) return "which package.json does not list";
+  if (folder === "apps/studio" && /\/(internal|experimental)$/.test(specifier)) return "which is not public";
   const [group, own] = folder.split("/") as [string, string];
   if (group === "apps" || !/^(@surgkit\/|surgkit$)/.test(name)) return undefined;
   const allowed = ["base", ...(mustStandAlone ? [] : (ARROWS[own] ?? []))];

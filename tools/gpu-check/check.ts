@@ -1,23 +1,30 @@
 // What run.sh runs on the other machine. main.ts bundles it with the kernels' sources and their test cases.
+import { deepStrictEqual } from "node:assert";
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
-import { messageOf } from "@surgkit/base/internal";
+import { findProgram, messageOf } from "@surgkit/base/internal";
 import type { FloatType } from "@surgkit/core";
 import { conformanceCases } from "@surgkit/core/conformance";
+import { sumOverRanks } from "@surgkit/core/internal";
 import { createEngine, setup as setupEngine } from "@surgkit/engine-torch";
 import { Command } from "commander";
 import { setup as setupKernels } from "../../packages/temp-kernels/src/index.js";
 import { tensorCases } from "../../packages/temp-kernels/test/support/tensor-checks.js";
 import { showProgress } from "../bench/progress.js";
+import { runLargeJobs, type Measured } from "./large-jobs.js";
 import { timeAddons } from "./timings.js";
 
-const { device } = new Command("run.sh")
+/** What is left of ten minutes. */
+const SANITIZER_MILLISECONDS = 120_000;
+
+const { device, kernelsOnly } = new Command("run.sh")
   .description("Build, test and time both addons.")
   .option("--device <device>", "cuda, cuda:N, or cpu for a rehearsal", "cuda")
+  .option("--kernels-only", "run the kernels' cases alone, as is done under compute-sanitizer")
   .parse()
-  .opts<{ device: string }>();
+  .opts<{ device: string; kernelsOnly?: boolean }>();
 
 function describeMachine(): string {
   if (device === "cpu") return cpus()[0]?.model ?? process.arch;
@@ -34,6 +41,8 @@ const report = {
   passed: 0,
   failures: [] as { name: string; message: string }[],
   milliseconds: {} as Partial<Record<FloatType, Record<string, number>>>,
+  jobs: {} as Record<string, Measured>,
+  skipped: [] as string[],
 };
 
 /** Records a failure and goes on, since a turn on a GPU is too scarce to end at the first. */
@@ -52,22 +61,68 @@ async function attempt(name: string, work: () => unknown): Promise<boolean> {
 async function checkType(dtype: FloatType, hasKernels: boolean): Promise<void> {
   const engine = await createEngine({ device, dtype });
   report.libtorch = engine.version;
-  const suites = { conformance: conformanceCases, ...(hasKernels && { TEMP: tensorCases }) };
+  const suites = { ...(!kernelsOnly && { conformance: conformanceCases }), ...(hasKernels && { TEMP: tensorCases }) };
   for (const [suite, cases] of Object.entries(suites)) {
     showProgress({ stage: `${suite} in ${dtype}, ${cases.length} cases` });
     for (const { name, run } of cases) await attempt(`${suite}, ${dtype}, ${name}`, () => run(engine));
   }
-  if (!hasKernels) return;
+  if (!hasKernels || kernelsOnly) return;
   const timings = (report.milliseconds[dtype] = timeAddons(engine));
   for (const [job, time] of Object.entries(timings)) console.log(`  ${job}, ${dtype}: ${time.toPrecision(3)} ms`);
+}
+
+/** The kernels' cases again, with each access to the GPU's memory checked. The allocator's cache would hide overruns. */
+async function sanitize(): Promise<void> {
+  const sanitizer = device === "cpu" ? undefined : findProgram("compute-sanitizer");
+  if (!sanitizer) return void report.skipped.push("compute-sanitizer, which needs a GPU and a place on PATH");
+  await attempt("the kernels under compute-sanitizer", () => {
+    const args = [
+      "--error-exitcode",
+      "1",
+      process.execPath,
+      import.meta.filename,
+      "--device",
+      device,
+      "--kernels-only",
+    ];
+    const env = { ...process.env, OUT: "", PYTORCH_NO_CUDA_MEMORY_CACHING: "1" };
+    const { status, error } = spawnSync(sanitizer, args, { env, stdio: "inherit", timeout: SANITIZER_MILLISECONDS });
+    if (status !== 0) throw error ?? new Error("It found the faults that are printed above.");
+  });
+}
+
+/** One rank sums with itself, which on a GPU still makes each of the calls to NCCL. */
+async function sumAlone(): Promise<void> {
+  if (!findProgram("mpirun")) return void report.skipped.push("a sum over ranks, which needs Open MPI");
+  await attempt("a sum over one rank", async () => {
+    const engine = await createEngine({ device, dtype: "float32", distributed: true });
+    const tensors = [engine.full([3], 2)];
+    sumOverRanks(engine, tensors);
+    deepStrictEqual([...tensors[0]!.toFloat32Array()], [2, 2, 2]);
+  });
+}
+
+/** After each part, so that a run that is cut short still leaves what it found. */
+function save(): void {
+  if (process.env.OUT) writeFileSync(join(process.env.OUT, "gpu-check.json"), JSON.stringify(report, null, 2));
 }
 
 console.log(`Checking ${device} on ${report.machine}`);
 const hasKernels = await attempt("building the kernels", () => setupKernels({ device, onProgress: showProgress }));
 if (await attempt("building the engine", () => setupEngine({ device, onProgress: showProgress }))) {
+  // First, while this process holds none of the GPU's memory.
+  if (hasKernels && !kernelsOnly)
+    await attempt("the large jobs", async () => (report.jobs = await runLargeJobs(device, attempt)));
+  save();
   for (const dtype of ["float32", "bfloat16"] as const)
     await attempt(`the engine in ${dtype}`, () => checkType(dtype, hasKernels));
+  save();
+  if (hasKernels && !kernelsOnly) await sanitize();
+  save();
+  // Last, since Open MPI ends the process when it fails.
+  if (!kernelsOnly) await sumAlone();
 }
-if (process.env.OUT) writeFileSync(join(process.env.OUT, "gpu-check.json"), JSON.stringify(report, null, 2));
+save();
+for (const skipped of report.skipped) console.log(`Skipped ${skipped}.`);
 console.log(`${report.passed} passed, ${report.failures.length} failed.`);
 process.exitCode = report.failures.length > 0 ? 1 : 0;

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, cpSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { findProgram } from "@surgkit/base/internal";
 import { Command } from "commander";
 import { build } from "esbuild";
@@ -20,8 +20,8 @@ const run = (program: string, ...args: string[]): string =>
 /** Lays `folder` out like an installed package, so that the packages' own `setup` builds the addons from it. */
 async function stage(folder: string, make: string): Promise<void> {
   await build({
-    entryPoints: [join(import.meta.dirname, "check.ts")],
-    outfile: join(folder, "dist", "check.js"),
+    entryPoints: ["check.ts", "job.ts"].map((name) => join(import.meta.dirname, name)),
+    outdir: join(folder, "dist"),
     bundle: true,
     platform: "node",
     format: "esm",
@@ -31,6 +31,11 @@ async function stage(folder: string, make: string): Promise<void> {
   });
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
   cpSync(join(ROOT, "native"), join(folder, "native"), { recursive: true });
+  cpSync(join(ROOT, "packages/surgtemp/test/fixtures/models/llava-hf"), join(folder, "dist", "tiny"), {
+    recursive: true,
+  });
+  for (const script of ["gpu-check/job.py", "bench/temp.py"])
+    copyFileSync(join(ROOT, "tools", script), join(folder, "dist", basename(script)));
 
   const buildTools = run("npm", "query", "#cmake-js, #cmake-js *, #node-addon-api");
   for (const { location } of z.array(z.object({ location: z.string() })).parse(JSON.parse(buildTools))) {

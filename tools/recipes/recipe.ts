@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
+import { cachePath, invalidArgument } from "@surgkit/base/internal";
 import { ROOT } from "../workspace.js";
 
 export interface RecipeOptions {
@@ -20,6 +22,18 @@ export interface RecipeResult {
 }
 
 export type Recipe = (options: RecipeOptions) => Promise<RecipeResult>;
+
+/** The dataset, and the way to a file in the recipe's own folder. */
+export function placesFor(
+  name: string,
+  { data, test, out }: RecipeOptions,
+): { source: string; at: (...names: string[]) => string } {
+  const source = join(data, "cholect50-val");
+  if (!existsSync(source))
+    throw invalidArgument(`${source} does not exist. Name the folder that holds it with --data.`);
+  const folder = out ?? cachePath("recipes", `${name}-${test.replace(/\W+/g, "-")}`);
+  return { source, at: (...names) => join(folder, ...names) };
+}
 
 /** Shows a command, runs it with its progress on standard error, and returns its JSON. */
 export async function surgkit<Result>(...args: string[]): Promise<Result> {

@@ -1,9 +1,7 @@
 // Does SurgTEMP learn from real surgery? docs/recipe.md has the method.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { cachePath, invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { writeAtomically } from "@surgkit/base/internal";
 import type { AnswerEvaluation, Control, FindingScores } from "@surgkit/eval";
-import { surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";
+import { placesFor, surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";
 
 /** More than any operation here has, so that all its labelled frames are ranked. */
 const EVERY_FRAME = 512;
@@ -11,23 +9,18 @@ const EVERY_FRAME = 512;
 /** Chosen on the training operations alone. */
 const CONFIG = {
   preset: "small",
-  data: { train: "listing/train.jsonl", selection: "timing/train.jsonl" },
+  data: { train: "overlapping/train.jsonl", selection: "timing/train.jsonl" },
   output: "run",
   frames: 4,
   topK: 2,
-  epochs: 3,
   grounding: { steps: 200, frames: 24, exampleFrames: EVERY_FRAME },
 };
 
 const accuracyOf = ({ findings }: { findings: FindingScores[] }): number =>
   findings.find(({ name }) => name === "instrument")!.metrics.balancedAccuracy! / 100;
 
-export async function surgTempRecipe({ data, test, out }: RecipeOptions): Promise<RecipeResult> {
-  const source = join(data, "cholect50-val");
-  if (!existsSync(source))
-    throw invalidArgument(`${source} does not exist. Name the folder that holds it with --data.`);
-  const folder = out ?? cachePath("recipes", `surgtemp-${test.replace(/\W+/g, "-")}`);
-  const at = (...names: string[]): string => join(folder, ...names);
+export async function surgTempRecipe(options: RecipeOptions): Promise<RecipeResult> {
+  const [{ source, at }, { test }] = [placesFor("surgtemp", options), options];
   const build = (name: string, ...flags: string[]): Promise<unknown> =>
     surgkit("data", "build", "qa", "cholect50", source, "--test", test, "--out", at(name), ...flags);
   const score = async (name: string, ...flags: string[]): Promise<AnswerEvaluation> => {
@@ -36,8 +29,12 @@ export async function surgTempRecipe({ data, test, out }: RecipeOptions): Promis
     return surgkit("eval", answers, "--report", at(`${name}.html`));
   };
 
-  await build("listing", "--templates", "instruments", "--segments", "window", "--window", "4", "--stride", "1");
-  await build("timing", "--templates", "timing", "--window", "all");
+  // Training takes every window. In the test they do not overlap, so that each frame counts once.
+  const windows = ["--templates", "instruments", "--segments", "window", "--window", `${CONFIG.frames}`];
+  await build("overlapping", ...windows, "--stride", "1");
+  await build("listing", ...windows, "--stride", `${CONFIG.frames}`);
+  // An operation has one such question for each instrument, too few for one wording each to stand for the others.
+  await build("timing", "--templates", "timing", "--window", "all", "--every-wording");
   await writeAtomically(at("train.json"), JSON.stringify(CONFIG, null, 2));
   await surgkit("train", at("train.json"));
   const timing = await score("timing", "--frames", `${EVERY_FRAME}`, "--max-tokens", "1");
