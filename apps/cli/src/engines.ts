@@ -21,7 +21,7 @@ export type EngineName = keyof typeof ENGINES;
 export const engineOption = (): Option =>
   new Option("--engine <name>", "what computes").choices(Object.keys(ENGINES)).default("torch");
 
-export const dtypeOption = (): Option =>
+const dtypeOption = (): Option =>
   new Option("--dtype <type>", "default: the fastest on this device").choices(["float32", "bfloat16"]);
 
 export const addEngineOptions = (command: Command): Command =>

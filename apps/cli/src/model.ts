@@ -2,8 +2,8 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import type { AnswerSettings, ModelParts, SurgTemp, Workload } from "@surgkit/surgtemp";
 import { Option, type Command } from "commander";
-import { dtypeOption, engineOption, startEngine, type EngineFlags } from "./engines.js";
-import { decimal, deviceOption, wholeNumber } from "./options.js";
+import { addEngineOptions, startEngine, type EngineFlags } from "./engines.js";
+import { decimal, wholeNumber } from "./options.js";
 import type { Terminal } from "./terminal.js";
 
 export interface ModelFlags extends Partial<AnswerSettings>, EngineFlags {
@@ -20,7 +20,7 @@ export interface ModelFlags extends Partial<AnswerSettings>, EngineFlags {
 
 export function addModelOptions(command: Command, defaults: { frames?: number } = {}): Command {
   const choice = (flags: string, help: string, choices: string[]): Option => new Option(flags, help).choices(choices);
-  return command
+  command
     .option("--model <model>", "a folder or a Hub name (default: HuggingFaceTB/SmolVLM2-500M-Video-Instruct)")
     .option("--tower <model>", "a SigLIP model; with --projector, it makes --model the language model alone")
     .option("--projector <model>", "a LLaVA model or a .safetensors file to take the projector from")
@@ -43,11 +43,8 @@ export function addModelOptions(command: Command, defaults: { frames?: number } 
     .option("--image-size <pixels>", "the side that frames are resized to (default: the model's own)", wholeNumber(1))
     .option("--max-tokens <count>", "the longest answer (default: 256)", wholeNumber(1))
     .option("--temperature <value>", "above 0, sample the answer (default: 0)", decimal)
-    .option("--seed <number>", "for sampling and --select random (default: 0)", wholeNumber(0))
-    .addOption(engineOption())
-    .addOption(deviceOption())
-    .addOption(dtypeOption())
-    .option("--no-cache", "neither read nor write the tower's features");
+    .option("--seed <number>", "for sampling and --select random (default: 0)", wholeNumber(0));
+  return addEngineOptions(command).option("--no-cache", "neither read nor write the tower's features");
 }
 
 export function chosenModel({ model, tower, projector }: ModelFlags): string | ModelParts | undefined {

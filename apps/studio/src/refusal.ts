@@ -13,6 +13,8 @@ export class Refusal extends Error {
 
 export const busy = (what: string): Refusal => new Refusal(429, "BUSY", `${what} Try again in a moment.`);
 export const invalid = (message: string): Refusal => new Refusal(400, "INVALID_ARGUMENT", message);
+export const justChanged = (): Refusal =>
+  new Refusal(409, "CHANGED", "The recording has just changed. Reload the page.");
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
   INVALID_ARGUMENT: 400,

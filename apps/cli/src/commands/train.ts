@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { dtypeOption, engineOption, startTraining, type EngineFlags } from "../engines.js";
-import { deviceOption, jsonOption } from "../options.js";
+import { addEngineOptions, startTraining, type EngineFlags } from "../engines.js";
+import { jsonOption } from "../options.js";
 import type { Terminal } from "../terminal.js";
 import type { RunFlags } from "../training/run-config.js";
 
@@ -19,15 +19,13 @@ A config is YAML or JSON, and its paths are relative to it:
 Run the same command again to resume. --forecast --json lists every setting.`;
 
 export function trainCommand(terminal: Terminal): Command {
-  return new Command("train")
+  const command = new Command("train")
     .description("train a SurgTEMP adapter, or a grid of them")
     .argument("<config>", "a YAML or JSON file")
     .option("--set <key=value...>", "change the config, as in lora.rank=8")
     .option("--forecast", "check the config and the data, say what the run would cost, and stop")
-    .option("--allow-seen", "validate and test even on operations that are trained on, and test on validation's")
-    .addOption(engineOption())
-    .addOption(deviceOption())
-    .addOption(dtypeOption())
+    .option("--allow-seen", "validate and test even on operations that are trained on, and test on validation's");
+  return addEngineOptions(command)
     .option("--no-cache", "neither read nor write a frozen tower's features")
     .addOption(jsonOption())
     .addHelpText("after", EXAMPLE)

@@ -10,7 +10,7 @@ import writeFileAtomic from "write-file-atomic";
 import { Folder } from "../folder/folder.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import { invalid, Refusal } from "../refusal.js";
+import { invalid, justChanged, Refusal } from "../refusal.js";
 import type { Exclusions, SavedAnswer } from "../schemas.js";
 import { OpenedRecordings, type Located, type Opened } from "./opened.js";
 
@@ -72,7 +72,7 @@ export function createJobs({ folder, state, cache }: Config): MediaJobs {
     making.add(job);
     await limits[kind](() => {
       signal.throwIfAborted();
-      if (!existsSync(cache)) throw new Refusal(409, "CHANGED", "The recording has just changed. Reload the page.");
+      if (!existsSync(cache)) throw justChanged();
       return existsSync(file) || (job.ended = write(file, signal));
     }).finally(() => making.delete(job));
     return file;

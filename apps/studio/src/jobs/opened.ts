@@ -8,7 +8,7 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import writeFileAtomic from "write-file-atomic";
 import { signatureOf, type Folder } from "../folder/folder.js";
-import { Refusal } from "../refusal.js";
+import { justChanged } from "../refusal.js";
 import type { RecordingDetails } from "../schemas.js";
 import { SharedWork } from "./shared.js";
 
@@ -81,9 +81,7 @@ export class OpenedRecordings {
   purge(sources: readonly string[], writers: readonly Promise<unknown>[]): Promise<void> {
     this.#recent.clear();
     for (const source of sources) {
-      this.#retirements
-        .get(source)
-        ?.abort(new Refusal(409, "CHANGED", "The recording has just changed. Reload the page."));
+      this.#retirements.get(source)?.abort(justChanged());
       this.#retirements.delete(source);
     }
     return this.#inTurn(async () => {

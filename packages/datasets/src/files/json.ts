@@ -12,7 +12,7 @@ export function explainReading(error: unknown, file: string): unknown {
   return badData({ file }, "It is not UTF-8 text.", "Save it as UTF-8.", error);
 }
 
-function parse(text: string, origin: Origin): unknown {
+export function parseJson(text: string, origin: Origin): unknown {
   try {
     return JSON.parse(text);
   } catch (cause) {
@@ -32,7 +32,7 @@ export async function readJson(file: string): Promise<unknown> {
       const problem = `It is ${formatBytes(size)}, and a JSON document may be ${formatBytes(MAX_DOCUMENT_BYTES)}.`;
       throw badData({ file }, problem, "Divide it into several files.");
     }
-    return parse(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file)), { file });
+    return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file)), { file });
   } catch (error) {
     throw explainReading(error, file);
   }
@@ -73,7 +73,7 @@ export async function* readLines(file: string): AsyncGenerator<{ text: string; l
 export async function* readJsonLines(file: string): AsyncGenerator<{ value: unknown; origin: Origin }, void> {
   for await (const { text, line } of readLines(file)) {
     const origin = { file, line };
-    yield { value: parse(text, origin), origin };
+    yield { value: parseJson(text, origin), origin };
   }
 }
 

@@ -3,9 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Span } from "@surgkit/video";
 import { distinct } from "../data/clip.js";
 import type { TimelineStep, TrueSpan } from "./timeline.js";
-
-/** A step's times are rounded to microseconds, so the reference's are too, or they would leave slivers. */
-const tidy = (seconds: number): number => Number(seconds.toFixed(6));
+import { tidy } from "./windows.js";
 
 function piecesOf({ from, to }: Span, reference: readonly TrueSpan[]): TrueSpan[] {
   const bounds = reference.flatMap(({ span }) => [span.from, span.to]).filter((time) => time > from && time < to);

@@ -18,7 +18,8 @@ export interface Window {
 /** Times that were rounded must not put a frame into the step before its own. */
 const SLACK = 1e-6;
 
-const tidy = (seconds: number): number => Number(seconds.toFixed(6));
+/** Rounds to microseconds. The reference is rounded as the steps are, or it would leave slivers. */
+export const tidy = (seconds: number): number => Number(seconds.toFixed(6));
 
 /**
  * A step covers only footage that may be used: one that meets a gap ends there, and its window repeats a frame instead

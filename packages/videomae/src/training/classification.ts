@@ -6,7 +6,6 @@ import type { Classes } from "../checkpoint/source.js";
 import type { VideoClip } from "../data/clip.js";
 import type { ViewCounts } from "../data/read-views.js";
 import { embedClips } from "../embed.js";
-import { pixelsOf } from "../model/tubelets.js";
 import { below, randomStream } from "../random.js";
 import { LabelLoss } from "./labels.js";
 import { dropPaths, mixBatch } from "./regularise.js";
@@ -57,17 +56,13 @@ export class Classification {
 
   fromPixels(): Pick<Objective<Shown[], FinetuningSettings>, "batch" | "loss"> {
     const { session } = this;
-    const { engine, network, course } = session;
+    const { network, course } = session;
     const { augmentation, dropPath, checkpointing, seed } = this.#settings;
     return {
       batch: (at, { signal }) => session.show(course.schedule.drawsAt(at), augmentation, signal),
       loss: (shown, { step, sample }) =>
         this.#lossOn(shown, (own) => {
-          const plain = pixelsOf(
-            engine,
-            shown.map(({ view }) => view),
-            network.config,
-          );
+          const plain = session.pixelsIn(shown);
           const { pixels, targets } = mixBatch(plain, own, augmentation, { seed, purpose: "mixing", step, sample });
           const scalesAt = dropPaths(shown, network.config.encoder.layers, dropPath);
           const stages = network.embedding((layer) => ({ recompute: checkpointing, scales: scalesAt(layer) }));

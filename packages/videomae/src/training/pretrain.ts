@@ -1,7 +1,7 @@
 // Masked pretraining (SurgBench, section 4).
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
-import { scope, type Tensor } from "@surgkit/core";
+import { scope } from "@surgkit/core";
 import { prefetched } from "@surgkit/core/internal";
 import { hasDecoder, openSource } from "../checkpoint/source.js";
 import { NO_AUGMENTATION } from "../data/augment.js";
@@ -9,7 +9,6 @@ import type { VideoClip } from "../data/clip.js";
 import { checkMix } from "../data/order.js";
 import { evenly } from "../data/sampling.js";
 import { hiddenCells, tubeMask, type Mask } from "../model/mask.js";
-import { pixelsOf } from "../model/tubelets.js";
 import { checkHasClips, planCourse, type Course, type RunOptions, type RunPlan } from "./plan.js";
 import { writePretrainingReport } from "./pretraining-report.js";
 import { drawReconstruction, type Reconstruction } from "./reconstruction.js";
@@ -70,14 +69,6 @@ function masksOf({ network, course }: Pretraining, shown: readonly Shown[]): Mas
   return shown.map(({ keyFor }) => tubeMask(network.config, course.plan.settings.maskRatio, keyFor("mask")));
 }
 
-function pixelsIn({ engine, network }: Pretraining, shown: readonly Shown[]): Tensor {
-  return pixelsOf(
-    engine,
-    shown.map(({ view }) => view),
-    network.config,
-  );
-}
-
 /** The same window and mask of each clip, every time. */
 const fixedDraws = (clips: readonly VideoClip[]): Draw[] =>
   clips.map((clip, sample) => ({ clip, keyFor: (purpose) => ({ seed: 0, purpose: `held-out ${purpose}`, sample }) }));
@@ -101,7 +92,7 @@ async function heldOutLosses(
     onProgress?.({ stage: "Validating", done: sums.clips, total: draws.length, unit: "clips" });
     if (shown.length === 0) continue;
     scope(() => {
-      const { predicted, targets } = session.network.reconstruct(pixelsIn(session, shown), masksOf(session, shown));
+      const { predicted, targets } = session.network.reconstruct(session.pixelsIn(shown), masksOf(session, shown));
       sums.clips += shown.length;
       sums.loss += shown.length * predicted.sub(targets).square().mean().item();
       sums.lossOfZeros += shown.length * targets.square().mean().item();
@@ -117,7 +108,7 @@ async function reconstructions(session: Pretraining, signal?: AbortSignal): Prom
   const chosen = evenly(EXAMPLES_DRAWN, clips.length - 1).map((place) => clips[place]!);
   return (await session.show(fixedDraws(chosen), NO_AUGMENTATION, signal)).map((shown) => {
     const masks = masksOf(session, [shown]);
-    const predicted = scope(() => network.reconstruct(pixelsIn(session, [shown]), masks).predicted.toFloat32Array());
+    const predicted = scope(() => network.reconstruct(session.pixelsIn([shown]), masks).predicted.toFloat32Array());
     return drawReconstruction(shown.view, masks[0]!, predicted, network.config);
   });
 }
@@ -138,7 +129,7 @@ export async function pretrainVideoMae(
       if (shown.length === 0) return { loss: engine.zeros([]) };
       const { checkpointing } = course.plan.settings;
       const loss = scope(() =>
-        network.reconstructionLoss(pixelsIn(session, shown), masksOf(session, shown), checkpointing),
+        network.reconstructionLoss(session.pixelsIn(shown), masksOf(session, shown), checkpointing),
       );
       return { loss, metrics: { loss: loss.item() } };
     },

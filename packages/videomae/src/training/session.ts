@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { Queue, writeAtomically } from "@surgkit/base/internal";
-import type { Engine } from "@surgkit/core";
+import type { Engine, Tensor } from "@surgkit/core";
 import { checkFits, gather, readJson } from "@surgkit/core/internal";
 import { readRun, train, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
 import { z } from "zod";
@@ -17,6 +17,7 @@ import { Loader } from "../data/loader.js";
 import { Unreadable, type SkippedClip } from "../data/unreadable.js";
 import { encoderFingerprint, wholeFingerprint } from "../model/fingerprint.js";
 import type { Network } from "../model/network.js";
+import { pixelsOf } from "../model/tubelets.js";
 import { parameterGroups } from "./groups.js";
 import type { Course, RunOptions, RunPlan } from "./plan.js";
 import type { Draw } from "./schedule.js";
@@ -118,6 +119,11 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
     );
     if (shown.flat().length === 0) this.unreadable.checkSomeRead(schedule.clips);
     return shown.flat();
+  }
+
+  pixelsIn(shown: readonly Shown[]): Tensor {
+    const views = shown.map(({ view }) => view);
+    return pixelsOf(this.engine, views, this.network.config);
   }
 
   /** Finds a clip of each stage that can be read. During the run a rank meets only its share, so it could not tell. */

@@ -3,11 +3,11 @@ import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument, messageOf } from "@surgkit/base/internal";
+import { invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
-import { badData, checked, checkStamp, type Stamp } from "../../files/bad-data.js";
+import { checked, checkStamp, type Stamp } from "../../files/bad-data.js";
 import { withJournal } from "../../files/journal.js";
-import { explainReading } from "../../files/json.js";
+import { explainReading, parseJson } from "../../files/json.js";
 import { byCodeUnit } from "../../files/paths.js";
 import { questionSchema } from "../../question.js";
 
@@ -93,17 +93,7 @@ export async function readFinished<T>(
   return text.split("\n").flatMap((line, i) => {
     if (!line.trim()) return [];
     const origin = { file, line: i + 1 };
-    let value: unknown;
-    try {
-      value = JSON.parse(line);
-    } catch (cause) {
-      throw badData(
-        origin,
-        `This is not valid JSON (${messageOf(cause)}).`,
-        "Correct it, or copy the file again.",
-        cause,
-      );
-    }
+    const value = parseJson(line, origin);
     checkStamp(value, stamp, origin);
     return [checked(schema, value, origin)];
   });
