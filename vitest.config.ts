@@ -12,7 +12,7 @@ export default defineConfig({
   oxc: { target: "node20" },
   test: {
     include: ["{packages,apps}/*/test/**/*.test.ts", "tools/**/test/**/*.test.ts"],
-    setupFiles: ["tools/testing/seed.ts"],
+    setupFiles: ["tools/testing/seed.ts", "tools/testing/home.ts"],
     // A process may hold only one native engine. Each already uses every core, so a second file only fills the gaps.
     pool: "forks",
     maxWorkers: 2,

@@ -13,12 +13,13 @@ const ARROWS: Record<string, string[]> = {
   "engine-tfjs": ["core"],
   "temp-kernels": ["core"],
   video: [],
+  features: ["video"],
   report: [],
   chat: [],
   datasets: ["video", "chat", "report"],
-  eval: ["datasets", "video", "chat", "report"],
-  surgtemp: ["core", "temp-kernels", "video", "report"],
-  videomae: ["core", "video", "report"],
+  eval: ["datasets", "features", "video", "chat", "report"],
+  surgtemp: ["core", "temp-kernels", "features", "video", "report"],
+  videomae: ["core", "features", "video", "report"],
 };
 
 function objection({ folder, path, manifest }: Workspace, file: string, specifier: string): string | undefined {

@@ -10,6 +10,7 @@ export type ErrorCode =
   | "BAD_CHECKPOINT"
   | "BAD_DATA"
   | "DATA_LEAK"
+  | "EXCLUDED_FOOTAGE"
   | "ENDPOINT_FAILED"
   | "TRAINING_DIVERGED"
   | "DOWNLOAD_FAILED"

@@ -9,6 +9,12 @@ export function cachePath(...parts: string[]): string {
   return resolve(process.env.SURGKIT_CACHE || join(cacheHome(), "surgkit"), ...parts);
 }
 
+/** A path among what must outlast any cache: `SURGKIT_HOME`, or `surgkit` under `XDG_DATA_HOME` or `~/.local/share`. */
+export function homePath(...parts: string[]): string {
+  const dataHome = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share");
+  return resolve(process.env.SURGKIT_HOME || join(dataHome, "surgkit"), ...parts);
+}
+
 export function cacheHome(): string {
   return process.env.XDG_CACHE_HOME || join(homedir(), ".cache");
 }
@@ -29,4 +35,17 @@ export async function createAtomically(path: string, create: (temporary: string)
 
 export function writeAtomically(path: string, data: string | Uint8Array | Iterable<Uint8Array>): Promise<void> {
   return createAtomically(path, (temporary) => writeFile(temporary, data, { flush: true }));
+}
+
+/** Makes a folder, and any missing above it, that only its owner can enter. */
+export async function makePrivateFolder(path: string): Promise<void> {
+  await mkdir(path, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+    throw fileError(error, "write", path);
+  });
+}
+
+/** As `writeAtomically`, for its owner's eyes alone. */
+export async function writePrivately(path: string, data: string | Uint8Array): Promise<void> {
+  await makePrivateFolder(dirname(path));
+  await createAtomically(path, (temporary) => writeFile(temporary, data, { mode: 0o600, flush: true }));
 }

@@ -2,7 +2,15 @@
 export { addonPath, buildAddon, ensureAddon, findAddon, loadAddon, type AddonSpec } from "./addon.js";
 export { buildOnce } from "./build-once.js";
 export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, some, systemCode } from "./errors.js";
-export { cacheHome, cachePath, createAtomically, writeAtomically } from "./files.js";
+export {
+  cacheHome,
+  cachePath,
+  createAtomically,
+  homePath,
+  makePrivateFolder,
+  writeAtomically,
+  writePrivately,
+} from "./files.js";
 export { groupBy } from "./group.js";
 export { launchedAs, shareOf } from "./launcher.js";
 export { withLock } from "./lock.js";

@@ -1,0 +1,21 @@
+// Exclusions follow footage, and many tests draw the same footage. So each file has a home of its own, and each test
+// starts with only what the file's set-up made Surgkit remember.
+import { cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeEach } from "vitest";
+
+const root = mkdtempSync(join(tmpdir(), "surgkit-home-"));
+process.env.SURGKIT_HOME = join(root, "home");
+const [remembered, before] = [join(root, "home", "footage"), join(root, "before")];
+
+function replace(target: string, source: string): void {
+  rmSync(target, { recursive: true, force: true, maxRetries: 3 });
+  if (existsSync(source)) cpSync(source, target, { recursive: true });
+}
+
+beforeEach(() => {
+  replace(before, remembered);
+  return () => replace(remembered, before);
+});
+afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
