@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, utimesSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -47,8 +47,6 @@ test("a killed build of SurgBench resumes with nothing lost or repeated", async 
   await ended;
   const before = finished();
   expect(existsSync(join(out, "build.json"))).toBe(false);
-  // Spares the wait for the dead process's lock to expire.
-  utimesSync(`${journal}.lock`, 0, 0);
 
   const built = await json(args);
   expect(built).toMatchObject({ written: 8 - before, audits: { test: { passed: true, testRows: 4 } } });

@@ -1,5 +1,5 @@
 // The guide to timelines, from a hospital's folder to a scored operation, with a tiny model.
-import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSafetensors } from "@surgkit/core/weights";
 import { beforeAll, expect, test, vi } from "vitest";
@@ -59,8 +59,6 @@ test("pretraining that is killed resumes to an unbroken run's weights", async ()
   process.kill(-child.pid, "SIGKILL");
   await ended;
   expect(existsSync(at("killed/model"))).toBe(false);
-  // Spares the wait for the dead process's lock to expire.
-  utimesSync(at("killed/checkpoints/run.lock"), 0, 0);
   const weightsOf = async (name) => readFileSync(join((await json(args(name))).folder, "model.safetensors"));
   expect(await weightsOf("killed")).toEqual(await weightsOf("unbroken"));
 });

@@ -1,6 +1,6 @@
 // Real processes under mpirun.
 import { spawn } from "node:child_process";
-import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { findProgram } from "@surgkit/base/internal";
 import { writeQuestions } from "@surgkit/datasets";
@@ -178,9 +178,6 @@ if (engine.rank === 0) console.log(JSON.stringify({ sums, share }));`;
     expect(ranks).toHaveLength(2);
     process.kill(Number(ranks[1]), "SIGKILL");
     expect([(await ended).code === 0, readJson(record).step < 8]).toEqual([false, true]);
-    // Spares the wait for the dead process's lock to expire.
-    if (existsSync(join(folder, "killed/checkpoints/run.lock")))
-      utimesSync(join(folder, "killed/checkpoints/run.lock"), 0, 0);
     const results = await Promise.all(["killed", "unbroken"].map((output) => json(args(output))));
     await expectSameWeights(...results.map((result) => join(result.folder, "model.safetensors")));
   });

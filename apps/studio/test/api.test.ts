@@ -1,5 +1,6 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { withLock } from "@surgkit/base/internal";
 import { applyReviews, readQuestionSet, readReviews } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
 import OpenAI from "openai";
@@ -218,11 +219,12 @@ describe("reviews", () => {
       });
     await save("Held");
     const home = join(folder, "qa/reviews");
-    const lock = join(home, `${readdirSync(home).find((name) => /^held.*jsonl$/.test(name))}.lock`);
-    mkdirSync(lock);
-    const held = save("Held");
-    expect(await Promise.race([held.then(() => "held"), save("Free").then(() => "free")])).toBe("free");
-    rmdirSync(lock);
+    const name = readdirSync(home).find((each) => /^held.*jsonl$/.test(each));
+    let held;
+    await withLock(join(home, name), {}, async () => {
+      held = save("Held");
+      expect(await Promise.race([held.then(() => "held"), save("Free").then(() => "free")])).toBe("free");
+    });
     await held;
   });
 });

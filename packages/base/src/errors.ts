@@ -5,6 +5,7 @@ export type ErrorCode =
   | "READ_FAILED"
   | "WRITE_FAILED"
   | "DISK_FULL"
+  | "IN_USE"
   | "UNSUPPORTED_FORMAT"
   | "UNREADABLE_VIDEO"
   | "BAD_CHECKPOINT"

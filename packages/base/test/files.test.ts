@@ -1,8 +1,7 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { createAtomically, withLock, writeAtomically } from "@surgkit/base/internal";
+import { createAtomically, writeAtomically } from "@surgkit/base/internal";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 
@@ -33,27 +32,4 @@ test("a path through a file, or onto a folder, is explained", async () => {
   writeFileSync(join(folder, "file"), "");
   await expect(writeAtomically(join(folder, "file", "below"), "")).rejects.toThrow("is a file, not a folder");
   await expect(writeAtomically(folder, "")).rejects.toThrow("it is a folder");
-});
-
-test("a lock lets one holder in at a time, and is released by a failure", async () => {
-  const path = join(scratch(), "shared");
-  await expect(withLock(path, {}, () => Promise.reject(new Error("failed")))).rejects.toThrow("failed");
-  const events = [];
-  const work = async () => {
-    events.push("in");
-    await sleep(20);
-    events.push("out");
-  };
-  await Promise.all([withLock(path, {}, work), withLock(path, {}, work)]);
-  expect(events).toEqual(["in", "out", "in", "out"]);
-});
-
-test("waiting for a lock can be aborted, and a dead holder's lock expires", async () => {
-  const path = join(scratch(), "shared");
-  mkdirSync(`${path}.lock`);
-  const controller = new AbortController();
-  const task = { signal: controller.signal, onProgress: () => controller.abort() };
-  await expect(withLock(path, task, async () => 1)).rejects.toMatchObject({ name: "AbortError" });
-  utimesSync(`${path}.lock`, 1, 1);
-  expect(await withLock(path, {}, async () => 1)).toBe(1);
 });

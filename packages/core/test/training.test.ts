@@ -93,6 +93,18 @@ describe("the plan", () => {
 });
 
 describe("checkpoints", () => {
+  test("a second run into a folder that is in use is refused, and changes nothing", async () => {
+    const folder = scratch();
+    const prepare = async () => {
+      const refusal = {
+        code: "IN_USE",
+        message: expect.stringContaining(`${folder} is in use by process ${process.pid}`),
+      };
+      await expect(fit(folder, { settings: "other" })).rejects.toMatchObject(refusal);
+    };
+    expect((await fit(folder, { prepare })).weights).toEqual((await fit(scratch())).weights);
+  });
+
   test("a kill before any change on disk resumes to the same weights and curves", async () => {
     const [folder, snapshots] = [scratch(), []];
     disk.beforeChange = () => {

@@ -60,5 +60,8 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
     gather(engine, null);
     return describeRun(folder, record);
   };
-  return engine.rank === 0 ? withLock(join(folder, "run"), job, run) : run();
+  if (engine.rank !== 0) return run();
+  // A killed process takes a moment to give back its memory, and only then its lock.
+  const refuseAfter = { seconds: 5, what: folder, remedy: "Let it finish, end it, or train into another folder." };
+  return withLock(join(folder, "run"), { signal: job.signal, onProgress: job.onProgress, refuseAfter }, run);
 }
