@@ -5,6 +5,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { invalidArgument } from "@surgkit/base/internal";
 import { findSubject, parseManifest, readManifestText } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
+import { idKey } from "../ids.js";
 import type { Listed } from "./columns.js";
 import { sourceOfPath, type NamedSource } from "./names.js";
 import { readSide } from "./sides.js";
@@ -39,17 +40,8 @@ export interface Sample {
 /** What people write for "not known". Two such rows have nothing in common. */
 const UNKNOWN = /^(n\/?a|nan|null|none|unknown|[-–?]+|-1)$/i;
 
-/** `Case 07`, `case_7` and `CASE7` are one name, since spreadsheets drop zeros. `1-12` and `11-2` are not. */
-function namesOf(...names: (string | undefined)[]): Name[] {
-  return names.flatMap((name) => {
-    if (!name || UNKNOWN.test(name)) return [];
-    const words = name
-      .normalize("NFKC")
-      .toLowerCase()
-      .match(/[\p{L}\p{M}]+|\d+/gu);
-    return { name, key: words?.map((word) => word.replace(/^0+(?=\d)/, "")).join(" ") ?? name };
-  });
-}
+const namesOf = (...names: (string | undefined)[]): Name[] =>
+  names.flatMap((name) => (!name || UNKNOWN.test(name) ? [] : { name, key: idKey(name) }));
 
 const spelling = (path: string): string => posix.normalize(path).replace(/\/$/, "").normalize().toLowerCase();
 

@@ -21,8 +21,8 @@ function unitsOf({ dataset, operation, patient, files, runs }: Reel): SplitUnit[
     return { operation, counts: Object.fromEntries(names.map((name) => [name, piecesOf(run).length])) };
   });
   // A file that two operations claim ties them together, as a patient does.
-  const ties = [patient, ...files.map((file) => `\0${file}`)].map((tie) => ({ operation, patient: tie, counts: {} }));
-  return [...labelled, ...ties];
+  const ties = files.map((footage) => ({ operation, footage, counts: {} }));
+  return [...labelled, { operation, patient, counts: {} }, ...ties];
 }
 
 function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: Context): Map<string, Part> {

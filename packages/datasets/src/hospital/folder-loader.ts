@@ -20,7 +20,7 @@ import {
   withoutExtension,
 } from "./archive.js";
 import { People } from "./people.js";
-import { idKey, valueKey } from "./values.js";
+import { plainId, valueKey } from "./values.js";
 
 const TASK = "class";
 const TABLE = /^patients\.(csv|tsv|xlsx)$/i;
@@ -91,24 +91,24 @@ class Roster {
       this.people.note(operation, row);
       const name = row.optional("file");
       if (name === undefined) continue;
-      const earlier = this.#files.get(idKey(name));
+      const earlier = this.#files.get(plainId(name));
       if (earlier && this.spelling(earlier.text("operation")) !== operation) {
         throw row.error("file", `is in another operation on line ${earlier.origin.line}`, "Keep one.");
       }
-      this.#files.set(idKey(name), row);
+      this.#files.set(plainId(name), row);
     }
     return this;
   }
 
   spelling(operation: string): string {
-    if (!this.#operations.has(idKey(operation))) this.#operations.set(idKey(operation), operation);
-    return this.#operations.get(idKey(operation))!;
+    if (!this.#operations.has(plainId(operation))) this.#operations.set(plainId(operation), operation);
+    return this.#operations.get(plainId(operation))!;
   }
 
   operationOf(path: string): string | undefined {
     const names = [path, basename(path)].flatMap((name) => [name, withoutExtension(name)]);
     return names
-      .map((name) => this.#files.get(idKey(name)))
+      .map((name) => this.#files.get(plainId(name)))
       .find(Boolean)
       ?.text("operation");
   }

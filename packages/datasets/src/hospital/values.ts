@@ -31,7 +31,7 @@ export const spellingsOf = ({ scale, synonyms = {} }: Finding): [key: string, va
 ];
 
 /** What two spellings of a patient, surgeon or recording share. Spreadsheets group a number's digits and drop its leading zeros. */
-export const idKey = (text: string): string =>
+export const plainId = (text: string): string =>
   valueKey(text.normalize("NFKC").replaceAll("\\", "/"))
     .replace(/^\d{1,3}([ ,.'’]\d{3})+$/, (grouped) => grouped.replace(/\D/g, ""))
     .replace(/^0+(?=\d+$)/, "");
@@ -44,6 +44,6 @@ export const saysUnknown = (text: string): boolean =>
 export function personIn(row: Row, column: string | undefined): string | undefined {
   const text = column === undefined ? undefined : row.optional(column);
   if (text === undefined || saysUnknown(text) || /^[-–—]+$/.test(text)) return undefined;
-  if (!/^\d[.,]\d+E\+\d+$/i.test(text)) return idKey(text);
+  if (!/^\d[.,]\d+E\+\d+$/i.test(text)) return plainId(text);
   throw row.error(column!, "is an id that a spreadsheet has rounded", "Format the column as text, and enter it again.");
 }

@@ -34,7 +34,7 @@ function unitsOf(segments: readonly Segment[]): SplitUnit[] {
     // Footage that two operations claim ties them together, as a patient does.
     return [
       { operation, patient, counts },
-      { operation, patient: footageKey(footage), counts: {} },
+      { operation, footage: footageKey(footage), counts: {} },
     ];
   });
 }

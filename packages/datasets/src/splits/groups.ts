@@ -1,11 +1,14 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import { byCodeUnit } from "../files/paths.js";
+import { idKey } from "../ids.js";
 
 /** What is known of one operation. Several units may describe the same one. */
 export interface SplitUnit {
   operation: string;
   patient?: string;
   surgeon?: string;
+  /** Anything that identifies its footage. Operations that share it stay together. */
+  footage?: string;
   /** How much of each class it holds, in any unit. */
   counts: Readonly<Record<string, number>>;
 }
@@ -47,16 +50,18 @@ function merge(units: readonly SplitUnit[]): Group {
   return { operations: [...new Set(units.map(({ operation }) => operation))].sort(byCodeUnit), counts };
 }
 
-/** Joins operations through their patients, and surgeons too if asked. The result does not depend on the order. */
+/** Joins operations through their patients, and surgeons too if asked, however spelt. The result does not depend on the order. */
 export function groupUnits(units: readonly SplitUnit[], by: "patient" | "surgeon"): Group[] {
   const sets = new DisjointSets();
-  for (const { operation, patient, surgeon } of units) {
-    if (patient) sets.join(`operation ${operation}`, `patient ${patient}`);
-    if (surgeon && by === "surgeon") sets.join(`operation ${operation}`, `surgeon ${surgeon}`);
+  for (const { operation, patient, surgeon, footage } of units) {
+    const own = `operation ${idKey(operation)}`;
+    if (patient) sets.join(own, `patient ${idKey(patient)}`);
+    if (surgeon && by === "surgeon") sets.join(own, `surgeon ${idKey(surgeon)}`);
+    if (footage) sets.join(own, `footage ${footage}`);
   }
   const members = new Map<string, SplitUnit[]>();
   for (const unit of units) {
-    const root = sets.root(`operation ${unit.operation}`);
+    const root = sets.root(`operation ${idKey(unit.operation)}`);
     if (!members.get(root)?.push(unit)) members.set(root, [unit]);
   }
   return [...members.values()].map(merge).sort((a, b) => byCodeUnit(a.operations[0]!, b.operations[0]!));

@@ -5,7 +5,7 @@ import { checkChoice, invalidArgument, some } from "@surgkit/base/internal";
 import { badData } from "../../files/bad-data.js";
 import { isFolder } from "../../loaders/layout.js";
 import { exactDuration, glance, isVideo, listings, pathWithin, walk } from "../archive.js";
-import { idKey } from "../values.js";
+import { plainId } from "../values.js";
 import { checkZone } from "../wall-time.js";
 import { manifestPath, writeManifests } from "./manifests.js";
 import { extendPlan, operationsOf, pathIn, PLAN_NAME, readPlan, type Plan, type Planned } from "./plan.js";
@@ -56,7 +56,7 @@ async function unplanned(plan: Plan, { root, register, warnings, signal }: Job):
 
 async function addProposals(plan: Plan, paths: readonly string[], job: Job): Promise<void> {
   const { files, unreadable } = await scan(paths, job);
-  const taken = new Set(plan.rows.map((row) => idKey(row.optional("operation") ?? "")));
+  const taken = new Set(plan.rows.map((row) => plainId(row.optional("operation") ?? "")));
   await extendPlan(plan, propose(job.root, files, job.maxGap ?? 900, taken), unreadable, job.timezone);
   for (const { path, duration } of files) job.durations.set(path, duration);
   job.warnings.push(...unreadable.values());

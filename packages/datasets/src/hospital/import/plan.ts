@@ -7,7 +7,7 @@ import { append } from "../../loaders/group.js";
 import { nameKey } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { writeCsv } from "../../tables/write.js";
-import { idKey, personIn } from "../values.js";
+import { plainId, personIn } from "../values.js";
 import {
   daylightProblem,
   formatElapsed,
@@ -151,7 +151,7 @@ export function operationsOf(plan: Plan, options: ClockOptions): Planned[] {
     lines.set(path, row.origin.line);
     if (name === undefined) continue;
     if (!existsSync(path)) throw row.error("file", "is not there", "Put it back, correct its path, or delete the row.");
-    append(operations, idKey(name), row);
+    append(operations, plainId(name), row);
   }
   return [...operations.values()].map((rows) => plannedFrom(plan, rows, options));
 }

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { groupBy } from "@surgkit/base/internal";
 import { byCodeUnit } from "../../files/paths.js";
 import { withoutExtension } from "../archive.js";
-import { idKey } from "../values.js";
+import { plainId } from "../values.js";
 import { STAMP_SLACK, type Scanned } from "./scan.js";
 
 /** Seconds that a recorder may repeat when it starts a new file. More than this is another recording. */
@@ -66,8 +66,8 @@ export function propose(root: string, files: readonly Scanned[], maxGap: number,
       folder === root ? own : ownsFolder ? basename(folder) : isGeneric(run[0]!) ? `${basename(folder)}-${own}` : own;
     const safe = wanted.replace(new RegExp(UNSAFE, "gu"), "-").trim() || "operation";
     let name = safe;
-    for (let n = 2; taken.has(idKey(name)); n++) name = `${safe}-${n}`;
-    taken.add(idKey(name));
+    for (let n = 2; taken.has(plainId(name)); n++) name = `${safe}-${n}`;
+    taken.add(plainId(name));
     return { name, files: run };
   });
 }

@@ -6,7 +6,7 @@ import type { Footage } from "../../record.js";
 import type { Row } from "../../tables/row.js";
 import { isVideo, listings, pathWithin, walk, withoutExtension, type Listing } from "../archive.js";
 import { isRegister, readRegister, type Registered } from "../import/register.js";
-import { idKey } from "../values.js";
+import { plainId } from "../values.js";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 
 /** One video, frame folder or manifest that rows can name. */
@@ -66,7 +66,7 @@ export class Library {
 
   /** Which of a recording's files a cell names. */
   rankIn({ name, files }: Shelved, row: Row, column: string): number {
-    const key = idKey(row.text(column));
+    const key = plainId(row.text(column));
     const ranks = files.flatMap(({ path }, rank) => (this.#keysOf(path).includes(key) ? rank : []));
     if (ranks.length === 1) return ranks[0]!;
     const names = some(files.map(({ path }) => basename(path)));
@@ -78,9 +78,9 @@ export class Library {
   }
 
   #search(row: Row, column: string, text: string): Reference {
-    const key = idKey(text);
+    const key = plainId(text);
     // A table that was made on another machine may give whole paths.
-    const keys = /^(\/|[a-z]:\/)/i.test(text) ? endings(text).map(idKey) : [key];
+    const keys = /^(\/|[a-z]:\/)/i.test(text) ? endings(text).map(plainId) : [key];
     const [match, rival] = this.#operations.get(key) ?? keys.map((own) => this.#files.get(own)).find(Boolean) ?? [];
     if (match && !rival) return match;
     if (match && rival) {
@@ -97,14 +97,14 @@ export class Library {
     const absent = {
       recording: { name: withoutExtension(text), footage: { path, kind: "video" as const }, files: [{ path, gap: 0 }] },
     };
-    for (const own of new Set([key, idKey(withoutExtension(text))]))
+    for (const own of new Set([key, plainId(withoutExtension(text))]))
       if (!this.#files.has(own)) this.#files.set(own, [absent]);
     return absent;
   }
 
   #keysOf(path: string): string[] {
     const names = endings(join(basename(this.root), pathWithin(this.root, path)).replaceAll("\\", "/"));
-    return [...new Set(names.flatMap((name) => [name, withoutExtension(name)]).map(idKey))];
+    return [...new Set(names.flatMap((name) => [name, withoutExtension(name)]).map(plainId))];
   }
 
   #addManifest({ path, files }: Listing, registered: Registered | undefined): void {
@@ -146,7 +146,7 @@ export class Library {
   /** Recorders give the same name to a file in each case's folder. */
   #tellApart(): void {
     const namesakes = new Map<string, Shelved[]>();
-    for (const recording of this.#all) append(namesakes, idKey(recording.name), recording);
+    for (const recording of this.#all) append(namesakes, plainId(recording.name), recording);
     for (const recording of [...namesakes.values()].filter(({ length }) => length > 1).flat()) {
       recording.name = withoutExtension(pathWithin(this.root, recording.footage.path));
     }

@@ -9,7 +9,7 @@ import type { Row } from "../../tables/row.js";
 import { OWN_DATA } from "../archive.js";
 import { readCodebook } from "../codebook-file.js";
 import { People } from "../people.js";
-import { idKey, valueKey } from "../values.js";
+import { plainId, valueKey } from "../values.js";
 import { openMapped, type Columns } from "./columns.js";
 import { LabelReader } from "./labels.js";
 import { Library, type Shelved } from "./library.js";
@@ -45,8 +45,8 @@ async function gather(
     const stated =
       columns.operation === columns.recording ? undefined : columns.operation && row.optional(columns.operation);
     if (!stated || stated === own.stated) continue;
-    if (!spellings.has(idKey(stated))) spellings.set(idKey(stated), stated);
-    const operation = spellings.get(idKey(stated))!;
+    if (!spellings.has(plainId(stated))) spellings.set(plainId(stated), stated);
+    const operation = spellings.get(plainId(stated))!;
     if (own.stated && operation !== own.operation) {
       throw row.error(
         columns.operation!,
