@@ -12,6 +12,7 @@ export interface EndpointFlags {
   retries?: number;
   timeout?: number;
   replyCache?: string | false;
+  refreshReplies?: boolean;
 }
 
 export function addEndpointOptions(command: Command): Command {
@@ -23,7 +24,11 @@ export function addEndpointOptions(command: Command): Command {
     .option("--retries <count>", "further tries after a failed request (default: 5)", wholeNumber(0))
     .option("--timeout <seconds>", "for each request (default: 300)", decimal)
     .option("--reply-cache <folder>", "where replies are kept, so that none is paid for twice")
-    .option("--no-reply-cache", "keep no replies, and use none that were kept");
+    .option("--no-reply-cache", "keep no replies, and use none that were kept")
+    .option(
+      "--refresh-replies",
+      "ask again and replace the kept replies, as when the model has changed under its name",
+    );
 }
 
 function apiKeyFor(endpoint: string, variable: string | undefined): string | undefined {
@@ -38,12 +43,12 @@ function apiKeyFor(endpoint: string, variable: string | undefined): string | und
 
 /** `model` takes the place of `--endpoint-model`, for a command that uses several. */
 export async function chatFrom(flags: EndpointFlags, model = flags.endpointModel): Promise<Chat> {
-  const { endpoint, concurrency, retries, timeout, replyCache: cache } = flags;
+  const { endpoint, concurrency, retries, timeout, replyCache: cache, refreshReplies: refresh } = flags;
   if (!endpoint) throw invalidArgument("Name the API to use with --endpoint, such as http://127.0.0.1:8080/v1.");
   if (!model) throw invalidArgument("Name the model that the endpoint should run, with --endpoint-model.");
   const apiKey = apiKeyFor(endpoint, flags.apiKeyEnv);
   const { createChat } = await import("@surgkit/chat");
-  return createChat({ baseUrl: endpoint, model, apiKey, concurrency, retries, timeout, cache });
+  return createChat({ baseUrl: endpoint, model, apiKey, concurrency, retries, timeout, cache, refresh });
 }
 
 /** Call when a command has finished with `chat`, whether or not it succeeded. */

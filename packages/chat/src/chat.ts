@@ -1,15 +1,16 @@
-import type { TaskOptions } from "@surgkit/base";
-import { cachePath, checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { randomUUID } from "node:crypto";
+import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import pLimit from "p-limit";
 import { z, type ZodType } from "zod";
 import { parseAddress } from "./address.js";
-import { keyOf, throughCache } from "./cache.js";
+import { keyOf, ReplyCache } from "./cache.js";
 import { describeSchema } from "./dialect.js";
 import { InvalidReply } from "./errors.js";
-import { extractJson, withoutThoughts, type Verdict } from "./extract.js";
+import { extractJson, type Verdict } from "./extract.js";
 import { InFlight } from "./in-flight.js";
 import { Sender } from "./sender.js";
-import type { ChatRequest, Message, Reply, Turn, Usage } from "./types.js";
+import { splitThoughts } from "./thoughts.js";
+import type { ChatRequest, ChatTask, Message, Reply, Turn, Usage } from "./types.js";
 import { Wire } from "./wire.js";
 
 export interface ChatOptions {
@@ -26,6 +27,8 @@ export interface ChatOptions {
   timeout?: number;
   /** The folder that keeps every reply. The default is `chat` in Surgkit's cache. */
   cache?: string | false;
+  /** Asks again, and replaces the replies that were kept, as when another model is served under the same name. */
+  refresh?: boolean;
 }
 
 /** One model at one endpoint. Calls reject with `InvalidReply`, or with the code `ENDPOINT_FAILED` for the rest. */
@@ -36,9 +39,9 @@ export interface Chat {
   /** What the user should be told, such as a setting that the model did not take. */
   readonly notices: readonly string[];
   /** A reply that is neither empty, cut off nor a refusal. */
-  text(request: ChatRequest, task?: TaskOptions): Promise<string>;
+  text(request: ChatRequest, task?: ChatTask): Promise<string>;
   /** A reply that passes `schema`. The messages of failed refinements are shown to the model for its next try. */
-  json<T>(request: ChatRequest, schema: ZodType<T>, task?: TaskOptions): Promise<T>;
+  json<T>(request: ChatRequest, schema: ZodType<T>, task?: ChatTask): Promise<T>;
 }
 
 /** Each costs a whole reply, and a model that has been told twice seldom does better. */
@@ -71,7 +74,7 @@ function checkRequest({ messages, temperature = 0, maxTokens = 1, seed = 0 }: Ch
 
 /** Makes a client for an OpenAI-compatible endpoint. Nothing is contacted until the first request. */
 export function createChat(options: ChatOptions): Chat {
-  const { model, concurrency = 4, retries = 5, timeout = 300, cache = cachePath("chat") } = options;
+  const { model, concurrency = 4, retries = 5, timeout = 300 } = options;
   const address = parseAddress(options.baseUrl, options.apiKey);
   if (!model) throw invalidArgument("Name the model that the endpoint should run.");
   checkInteger("concurrency", concurrency, 1, 1000);
@@ -82,18 +85,23 @@ export function createChat(options: ChatOptions): Chat {
   const usage: Usage = { requests: 0, cached: 0, promptTokens: 0, completionTokens: 0 };
   const sender = new Sender(new Wire(address, timeout, usage), { origin: address.origin, model, retries });
   const [limit, inFlight] = [pLimit(concurrency), new InFlight<Reply>()];
+  const cache = options.cache === false ? undefined : new ReplyCache(options.cache);
+  const ownEpoch = options.refresh ? randomUUID() : undefined;
+  let thinksUnmarked = false;
 
-  async function replyTo(turn: Turn, round: number, task: TaskOptions): Promise<Reply> {
+  async function replyTo(turn: Turn, round: number, task: ChatTask): Promise<Reply> {
     const [key, since] = [keyOf(address.base, model, turn, round), performance.now()];
+    const epoch = ownEpoch ?? task.epoch;
     let reused = 1;
-    const reply = await inFlight.join(key, task.signal, (signal) =>
+    const reply = await inFlight.join(key + (epoch ?? ""), task.signal, (signal) =>
       limit(() => {
         signal.throwIfAborted();
         const ask = (): Promise<Reply> => {
           reused = 0;
+          task.onSend?.();
           return sender.send(turn, since, signal, task.onProgress);
         };
-        return cache === false ? ask() : throughCache(cache, key, ask);
+        return cache ? cache.through(key, { ...task, epoch }, ask) : ask();
       }),
     );
     usage.cached += reused;
@@ -101,14 +109,19 @@ export function createChat(options: ChatOptions): Chat {
   }
 
   /** Invalid replies are cached too, so a second run goes through the same rounds for nothing. */
-  async function converse<T>(turn: Turn, accept: (text: string) => Verdict<T>, task: TaskOptions = {}): Promise<T> {
+  async function converse<T>(turn: Turn, accept: (text: string) => Verdict<T>, task: ChatTask = {}): Promise<T> {
     checkRequest(turn);
     for (let round = 0, { messages } = turn; ; round++) {
       const { content, ending } = await replyTo({ ...turn, messages }, round, task);
-      const text = withoutThoughts(content);
+      const { answer: text, thought, openedByTemplate } = splitThoughts(content);
+      thinksUnmarked ||= openedByTemplate;
       const verdict = ending === "complete" ? accept(text) : { reason: ENDINGS[ending] };
       if ("value" in verdict) return verdict.value;
-      if (round === Math.min(retries, MAX_CORRECTIONS)) throw new InvalidReply(model, verdict.reason, text);
+      if (round === Math.min(retries, MAX_CORRECTIONS)) {
+        // Cut off before its thoughts ended, such a model has given no answer, and nothing in the text shows it.
+        const allThought = ending === "cut-off" && thinksUnmarked && !thought;
+        throw new InvalidReply(model, verdict.reason, allThought ? "" : text);
+      }
       messages = correction(turn, text, verdict.reason);
     }
   }

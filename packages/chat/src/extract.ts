@@ -15,11 +15,6 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Some servers leave a reasoning model's thoughts at the start of its reply. */
-export function withoutThoughts(content: string): string {
-  return content.replace(/^\s*<think>[^]*?(<\/think>|$)/, "").trim();
-}
-
 /** The end of the object or array that opens at `start`, if it closes. */
 function endOfValue(text: string, start: number): number | undefined {
   let [depth, inString] = [0, false];

@@ -1,4 +1,5 @@
 export { createChat, type Chat, type ChatOptions } from "./chat.js";
 export { InvalidReply } from "./errors.js";
 export { quote } from "./quote.js";
-export type { ChatRequest, ContentPart, Message, Usage } from "./types.js";
+export { withoutThoughts } from "./thoughts.js";
+export type { ChatRequest, ChatTask, ContentPart, Message, ReplySlot, Usage } from "./types.js";

@@ -1,3 +1,5 @@
+import type { TaskOptions } from "@surgkit/base";
+
 /** A piece of a message. */
 export type ContentPart = { type: "text"; text: string } | { type: "image"; jpeg: Uint8Array };
 
@@ -13,6 +15,25 @@ export interface ChatRequest {
   /** A reply that reaches this limit is cut off, and so invalid. */
   maxTokens?: number;
   seed?: number;
+}
+
+/** A place for one reply's bytes. */
+export interface ReplySlot {
+  read(): Promise<Uint8Array | undefined>;
+  write(bytes: Uint8Array): Promise<unknown>;
+}
+
+/** How one request meets the reply cache. */
+export interface ChatTask extends TaskOptions {
+  /** Only replies that were given under this name are reused. Any other is asked for again, and replaced. */
+  epoch?: string;
+  /**
+   * Keeps the reply somewhere else, as one about footage must be for an exclusion to purge it. `folder` is the client's
+   * `cache`, if it was given one. It is not called when the cache is off.
+   */
+  keep?: (key: string, folder: string | undefined) => Promise<ReplySlot>;
+  /** Called when the request is sent to the endpoint, and so not for a reply from the cache. */
+  onSend?: () => void;
 }
 
 /** What a client has used so far. Tokens are as the server counts them, and leave out cached replies. */

@@ -1,5 +1,5 @@
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { startMockChat } from "../../../tools/testing/mock-chat.js";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
@@ -94,4 +94,36 @@ test("a cache that cannot be written fails before anything is paid for", async (
   writeFileSync(cache, "");
   await expect(client(server, { cache }).text(ask("a"))).rejects.toThrow("is a file, not a folder");
   expect(server.requests).toEqual([]);
+});
+
+test("replies are their owner's alone, those of an earlier release too, whose thoughts are also left out", async () => {
+  await using server = await startMockChat(["fresh"]);
+  const cache = join(scratch(), "replies");
+  const read = () => client(server, { cache }).text(ask("a"));
+  await read();
+  const [file] = filesIn(cache);
+  const modes = () => [file, dirname(file), cache].map((path) => statSync(path).mode & 0o777);
+  expect(modes()).toEqual([0o600, 0o700, 0o700]);
+  writeFileSync(file, readFileSync(file, "utf8").replace("fresh", "Hm.</think>old"));
+  chmodSync(file, 0o644);
+  chmodSync(dirname(file), 0o755);
+  expect([await read(), modes()]).toEqual(["old", [0o600, 0o700, 0o700]]);
+});
+
+test("a new epoch, or a refresh, asks again once and replaces the reply", async () => {
+  await using server = await startMockChat(({ index }) => String(index));
+  const cache = scratch();
+  const read = (epoch, refresh) => client(server, { cache, refresh }).text(ask("a"), { epoch });
+  const replies = [await read(), await read("b"), await read("b"), await read(), await read("b", true), await read()];
+  expect(replies).toEqual(["0", "1", "1", "1", "2", "2"]);
+});
+
+test("a reply that was paid for moves to the slot that its caller keeps", async () => {
+  await using server = await startMockChat(({ index }) => String(index));
+  const [cache, slots] = [scratch(), new Map()];
+  const keep = async (key) => ({ read: async () => slots.get(key), write: async (bytes) => slots.set(key, bytes) });
+  const read = (task) => client(server, { cache }).text(ask("a"), task);
+  expect([await read(), await read({ keep }), await read({ keep }), filesIn(cache)]).toEqual(["0", "0", "0", []]);
+  slots.clear();
+  expect([await read({ keep }), filesIn(cache)]).toEqual(["1", []]);
 });

@@ -35,6 +35,9 @@ test.each([
   '```json\n{"score": 80}\n```',
   'Sure! Here it is:\n```\n{"score": 80}\n```\nAnything else?',
   '<think>Perhaps {"score": 10}.</think>{"score": 80}',
+  'Perhaps {"score": 10}.\n</think>\n\n{"score": 80}',
+  '{"score": 80, "why": "It says </think> and <think>."}',
+  '<think>Hm.</think>{"score": 80, "why": "It says </think>."}',
   'As in [1], {"score": 80}, that is {"score": 80}.',
 ])("finds the JSON in %j at the first try", async (reply) => {
   await using server = await startMockChat([reply]);
@@ -111,4 +114,41 @@ test("quoted text keeps its meaning, on one line and with no template's markers"
       expect(quoted).not.toMatch(/<\||\[INST|[\n\u2028]/);
     }),
   );
+});
+
+test.each([
+  "It may bleed.\n</think>\n\nNo.",
+  "\n<think>It may bleed.</think>Or not?</think>No.",
+  "<THINKING>It may bleed.</THINKING><reasoning>Or not?</reasoning>\n<answer>No.</answer>",
+  "No. <think>It may bleed.</think>",
+  "It may bleed.</seed:think>No.",
+  "[THINK]It may bleed.[/THINK]No.",
+  "◁think▷It may bleed.◁/think▷No.",
+  "<unused94>thought\nIt may bleed.<unused95>No.",
+  "<|channel>thought\nIt may bleed.<channel|>No.",
+  "<|begin_of_thought|>It may bleed.<|end_of_thought|><|begin_of_solution|>No.<|end_of_solution|>",
+  "It may bleed.<|END_THINKING|><|START_RESPONSE|>No.<|END_RESPONSE|>",
+  "<|channel|>analysis<|message|>It may bleed.<|end|><|start|>assistant<|channel|>final<|message|>No.<|return|>",
+  "analysisIt may bleed.assistantfinalNo.",
+  "Here is my thought process: It may bleed. Here is my response: No.",
+  "It may bleed.\n[BEGIN FINAL RESPONSE]\nNo.\n[END FINAL RESPONSE]",
+  "## Thinking\n\nIt may bleed.\n\n## Final Response\n\nNo.",
+])("only the answer is taken from %j", async (reply) => {
+  await using server = await startMockChat([reply]);
+  expect(await client(server).text(ask("Does it bleed?"))).toBe("No.");
+});
+
+test.each(["Analysis of the frames shows a hook.", "I think so. Here is my response: yes.", "<answer>No.</answer>"])(
+  "%j has no thoughts, and stays whole",
+  async (reply) => {
+    await using server = await startMockChat([reply]);
+    expect(await client(server).text(ask("What is there?"))).toBe(reply);
+  },
+);
+
+test("a model that thinks without an opening tag, and is cut off while it thinks, has given no answer", async () => {
+  await using server = await startMockChat(["Hm.</think>No.", { content: "It may bleed, so", finishReason: "length" }]);
+  const chat = client(server);
+  await chat.text(ask("First"));
+  await expect(chat.text(ask("Second"))).rejects.toMatchObject({ reply: "" });
 });

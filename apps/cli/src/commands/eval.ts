@@ -46,8 +46,16 @@ async function chatFor(text: string, flags: EndpointFlags): Promise<Chat> {
   const [model = "", endpoint, apiKeyEnv] = text.split(",");
   if (endpoint === undefined) return chatFrom(flags, model);
   if (apiKeyEnv !== undefined) return chatFrom({ ...flags, endpoint, apiKeyEnv }, model);
-  const { concurrency, retries, timeout, replyCache: cache } = flags;
-  return (await import("@surgkit/chat")).createChat({ baseUrl: endpoint, model, concurrency, retries, timeout, cache });
+  const { concurrency, retries, timeout, replyCache: cache, refreshReplies: refresh } = flags;
+  return (await import("@surgkit/chat")).createChat({
+    baseUrl: endpoint,
+    model,
+    concurrency,
+    retries,
+    timeout,
+    cache,
+    refresh,
+  });
 }
 
 function judgeNames({ judge, verbalizer, endpoint, endpointModel }: EvalFlags): string[] {

@@ -1,0 +1,61 @@
+// Some servers leave a reasoning model's thoughts in its reply, and each family of models marks them in its own way.
+import { parseJson } from "./extract.js";
+
+const TAG = String.raw`(?:\w+:)?(?:think|thinking|thought|thoughts|reasoning)`;
+
+/** What opens and what closes the thoughts. Where the chat template opens them, the reply only closes them. */
+const MARKS: readonly (readonly [opening: string, closing: string])[] = [
+  [`<${TAG}>`, `</${TAG}>`], // Qwen, DeepSeek, GLM and most others
+  [String.raw`\[THINK\]`, String.raw`\[/THINK\]`], // Magistral
+  ["◁think▷", "◁/think▷"], // Kimi-VL
+  ["<unused94>", "<unused95>"], // MedGemma
+  [String.raw`<\|channel>thought`, String.raw`<channel\|>`], // Gemma
+  [String.raw`<\|(?:begin_of_thought|START_THINKING)\|>`, String.raw`<\|(?:end_of_thought|END_THINKING)\|>`],
+  [
+    // gpt-oss, with its special tokens and without
+    String.raw`(?:<\|start\|>assistant)?<\|channel\|>analysis|^analysis(?=[^]*assistantfinal)`,
+    String.raw`<\|channel\|>final[^]{0,40}?<\|message\|>|assistantfinal`,
+  ],
+  ["^Here is my thought process:", "Here is my response:(?<=^Here is my thought process:[^]*)"], // Granite
+  ["^Here are my reasoning steps:", String.raw`\[BEGIN FINAL RESPONSE\]`], // Apriel
+  [String.raw`^## Thinking\n`, String.raw`\n## Final Response\b`], // HuatuoGPT-o1
+];
+const MARK = new RegExp(
+  `(${MARKS.map(([opening]) => opening).join("|")})|${MARKS.map(([, closing]) => closing).join("|")}`,
+  "gi",
+);
+
+/** What such models put around the answer itself. */
+const WRAPPING =
+  /<\/?(?:answer|response)>|<\|(?:(?:begin|end)_of_(?:solution|box)|(?:START|END)_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\]/gi;
+
+/** A mark within a JSON answer is only quoted. */
+function isJson(text: string): boolean {
+  const start = /^\s*(?:```\w*\s*)?(?=\{|\[\s*[[\]{"\d-])/.exec(text)?.[0].length;
+  const bare = text.slice(start).trimEnd();
+  return start !== undefined && parseJson(bare.endsWith("```") ? bare.slice(0, -3) : bare) !== undefined;
+}
+
+/** `openedByTemplate` says that the thoughts ended without having begun. */
+export function splitThoughts(content: string): { answer: string; thought: boolean; openedByTemplate: boolean } {
+  const text = content.trim();
+  let [answer, from, inside, thought, openedByTemplate] = ["", 0, false, false, false];
+  for (const { 0: mark, 1: opening, index } of text.matchAll(MARK)) {
+    if (!inside && !answer.trim() && isJson(text.slice(from))) break;
+    if (opening && !inside) answer += text.slice(from, index);
+    if (!opening && !inside) [answer, openedByTemplate] = ["", openedByTemplate || !thought];
+    [from, inside, thought] = [index + mark.length, !!opening, true];
+  }
+  if (!inside) answer += text.slice(from);
+  return {
+    answer: (thought && !isJson(answer) ? answer.replace(WRAPPING, "") : answer).trim(),
+    thought,
+    openedByTemplate,
+  };
+}
+
+/** A model's reply without its reasoning. One that has none is returned as it is. */
+export function withoutThoughts(content: string): string {
+  const { answer, thought } = splitThoughts(content);
+  return thought ? answer : content;
+}
