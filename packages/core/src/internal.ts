@@ -4,6 +4,8 @@ export { joinHeads, splitHeads } from "./heads.js";
 export { prefetched } from "./prefetch.js";
 export { chain, runStages, type Stage } from "./stages.js";
 export { checkFits } from "./training/forecast.js";
+export { stemOf } from "./training/operation.js";
+export { SEEN_FIELDS } from "./training/seen.js";
 export { gather, idleNotices, sumOverRanks } from "./training/ranks.js";
 export { overlay, parseSettings } from "./training/settings.js";
 export { badCheckpoint, readJson } from "./weights/json.js";

@@ -191,10 +191,26 @@ describe("checkpoints", () => {
     await expect(fit(folder, { optimizer: { warmUp: 0.1 } })).rejects.toThrow("optimizer.clipNorm was 1");
     const sample = join(import.meta.dirname, "fixtures/run-v1");
     expect(await readRun(sample)).toMatchObject({ step: 1, best: { step: 1 } });
-    const newer = { ...JSON.parse(readFileSync(join(sample, "run.json"), "utf8")), version: 2 };
+    const newer = { ...JSON.parse(readFileSync(join(sample, "run.json"), "utf8")), version: 3 };
     writeFileSync(join(folder, "run.json"), JSON.stringify(newer));
     await expect(readRun(folder)).rejects.toThrow("newer Surgkit");
   });
+});
+
+test("a run's folder names no operation, and one of version 1 loses its names when it is resumed", async () => {
+  const [folder, operations] = [scratch(), ["Jane Roe"]];
+  const { run } = await fit(folder, { operations });
+  const file = join(folder, "run.json");
+  const written = readFileSync(file, "utf8");
+  expect([written.includes("Roe"), (await readRun(folder)).operations.trained]).toEqual([false, operations]);
+  await expect(fit(folder, { operations: ["John Doe"] })).rejects.toThrow('was "Jane Roe"');
+
+  const old = { version: 1, pseudonyms: undefined, operations: run.operations, settings: { size: 1 } };
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(written), ...old }));
+  const resume = (size) => fit(folder, { operations, settingsInVersion1: async () => ({ size }) });
+  await expect(resume(2)).rejects.toThrow("size was 1, and is now 2");
+  await resume(1);
+  expect(JSON.parse(readFileSync(file, "utf8"))).toEqual(JSON.parse(written));
 });
 
 test("validating on an operation that is trained on is refused unless the caller insists", async () => {

@@ -98,6 +98,11 @@ export interface TrainingJob<Batch> extends TaskOptions {
   folder: string;
   /** Whatever else decides the result, as JSON: the model, the data's digest, the seed. Resuming refuses a change. */
   settings: unknown;
+  /**
+   * For a folder of version 1, where `settings` were then recorded otherwise: gives them in that form. If they match, the
+   * run goes on, and records `settings`.
+   */
+  settingsInVersion1?: (saved: TrainingRun) => Promise<unknown>;
   groups: readonly ParameterGroup[];
   stages: readonly TrainingStage[];
   optimizer?: OptimizerSettings;
@@ -127,6 +132,7 @@ export interface TrainingRun {
   /** The trained weights in float32, as safetensors files. `best` needs a validation. */
   weights: { latest: string; best?: string };
   best?: { step: number; metric: string; value: number };
+  /** The folder holds pseudonyms, which only the key of whoever trained turns back into names. */
   operations: { trained: string[]; validated: string[] };
   curves: Curves;
   settings: unknown;

@@ -1,5 +1,91 @@
+// What a model has seen, and the one refusal to score it on that.
+import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
+import { groupBy, PseudonymKey, some, userKeyFile } from "@surgkit/base/internal";
+import { z } from "zod";
+import { distinct, hashed, identityOf, merged, placeOf, revealed, wholeHash } from "./operation.js";
+import { storedOperationSchema, type Operation, type StoredOperation } from "./operation.js";
+
+export type Side = "trained" | "validated";
+const SIDES: readonly Side[] = ["trained", "validated"];
+
+const bySide = <T>(make: (side: Side) => T): Record<Side, T> => ({
+  trained: make("trained"),
+  validated: make("validated"),
+});
+
+/** Footage that a model is trained or scored on. */
+export interface Sighting {
+  operation: string;
+  /** Names the key that made `operation`, where that is a pseudonym. */
+  pseudonyms?: string;
+  /** The `sourceIds` of its recording. */
+  sourceIds?: readonly string[];
+  /** The real paths of its files, by which it is still known after they are encoded again. */
+  files?: readonly string[];
+  /** Its path as it was given, which stands in for the name of training examples that have none. */
+  video?: string;
+}
+
+export interface SeenOptions {
+  /** Scores even operations that the model has, or may have, been trained on. Notices then say so. */
+  allowSeen?: boolean;
+  /** A key file besides the user's own: that of whoever trained the model, or that of a set's pseudonyms. */
+  key?: string;
+}
+
+/** Its notices name nobody, since reports repeat them. */
+export interface SeenCheck {
+  /** For each sighting, how the model has met its operation. */
+  sides: (Side | undefined)[];
+  /** What could not be compared. */
+  doubts: string[];
+  /** The doubts, and how many operations the model has met. */
+  notices: string[];
+}
+
+/** What a model's files hold. None of it gives a name away without the key. */
+export interface SeenRecord {
+  /** Pseudonyms. */
+  operations: Record<Side, string[]>;
+  seen: Record<Side, StoredOperation[]>;
+}
+
+/** The fields of a `SeenRecord`, and those that version 1 had instead of `seen`: its names are the real ones. */
+export interface StoredSeen {
+  operations: Record<Side, string[]>;
+  seen?: SeenRecord["seen"];
+  /** For each name that is a pseudonym, the name of its key. */
+  pseudonyms?: Record<string, string>;
+  /** Digests of the files' paths. */
+  sources?: Record<Side, string[]>;
+}
+
+const sides = <T extends z.ZodType>(item: T): z.ZodObject<Record<Side, z.ZodArray<T>>> =>
+  z.object(bySide(() => z.array(item)));
+
+/** For the schema of a model's record. */
+export const SEEN_FIELDS = {
+  operations: sides(z.string()),
+  seen: sides(storedOperationSchema).optional(),
+  pseudonyms: z.record(z.string(), z.string()).optional(),
+  sources: sides(z.string()).optional(),
+};
+
+/** The user's own key, unless none has been needed yet. */
+export const ownKeys = async (): Promise<PseudonymKey[]> =>
+  existsSync(userKeyFile()) ? [await PseudonymKey.read(userKeyFile())] : [];
+
+async function keysAtHand({ key }: SeenOptions): Promise<[own: PseudonymKey, ...others: PseudonymKey[]]> {
+  return [await PseudonymKey.open(), ...(key === undefined ? [] : [await PseudonymKey.read(key)])];
+}
+
+function operationOf({ operation: name, pseudonyms, sourceIds = [], files = [] }: Sighting): Operation {
+  const opaque = pseudonyms !== undefined || undefined;
+  return { name, pseudonyms, opaque, keys: [], hashes: [], sourceIds: [...sourceIds], places: files.map(placeOf) };
+}
+
+const namesOf = (operations: readonly Operation[]): string[] => distinct(operations.map(({ name }) => name));
 
 /** Refuses to score on operations that the weights were trained on. `remedy` says how the user may insist. */
 export function checkUnseen(trained: Iterable<string>, scored: Iterable<string>, remedy: string): void {
@@ -8,4 +94,133 @@ export function checkUnseen(trained: Iterable<string>, scored: Iterable<string>,
   if (shared.length === 0) return;
   const problem = `The model is trained on ${some(shared, 5)}, so scores on ${shared.length > 1 ? "those operations" : "that operation"} would flatter it`;
   throw new SurgkitError("DATA_LEAK", `${problem}. ${remedy}`);
+}
+
+/**
+ * Those of `scored` whose names cannot be compared with all of `known`. Of them, `blind` are those for which ids cannot
+ * answer instead: there are none, or a set's pseudonyms hide what may well be the same operation, encoded again.
+ */
+function incomparable(known: readonly Operation[], scored: readonly Operation[]): Record<"all" | "blind", Operation[]> {
+  const isBlind = ({ opaque, sourceIds }: Operation): boolean => opaque === true || sourceIds.length === 0;
+  const kinds = [...groupBy(known, (one) => JSON.stringify([one.keys, isBlind(one)])).values()].map(([one]) => one!);
+  const strangersTo = ({ keys }: Operation): Operation[] =>
+    kinds.filter((kind) => !kind.keys.some((key) => keys.includes(key)));
+  const all = scored.filter((one) => strangersTo(one).length > 0);
+  return { all, blind: all.filter((one) => isBlind(one) || strangersTo(one).some(isBlind)) };
+}
+
+/** The operations behind a model's weights, and those that it was validated on. */
+export class Seen {
+  readonly #operations: Record<Side, Operation[]>;
+
+  private constructor(operations: Record<Side, Operation[]>) {
+    this.#operations = operations;
+  }
+
+  static nothing(): Seen {
+    return new Seen(bySide(() => []));
+  }
+
+  /** From a model's record, of any version. */
+  static async read({ operations, seen, pseudonyms = {}, sources }: StoredSeen): Promise<Seen> {
+    if (seen) {
+      const keys = await ownKeys();
+      return new Seen(bySide((side) => seen[side].map((stored) => revealed({ ...stored, places: [] }, keys))));
+    }
+    const keyOf = new Map(Object.entries(pseudonyms));
+    const migrated = (side: Side): Operation[] =>
+      operations[side].map((operation, i) => ({
+        ...operationOf({ operation, pseudonyms: keyOf.get(operation) }),
+        // Version 1 does not say whose each file is, and any operation of the side serves to find it.
+        places: (i === 0 && sources?.[side]) || [],
+      }));
+    return new Seen(bySide(migrated));
+  }
+
+  /** Real names where this user can know them, and otherwise pseudonyms. */
+  get operations(): Record<Side, string[]> {
+    return bySide((side) => namesOf(this.#operations[side]));
+  }
+
+  /** What the weights will have seen after these too. */
+  with(more: Partial<Record<Side, readonly Sighting[]>>): Seen {
+    return new Seen(bySide((side) => merged([...this.#operations[side], ...(more[side] ?? []).map(operationOf)])));
+  }
+
+  /** For a model's files. The user's key keeps the way back to the names. */
+  async toRecord(options: Pick<SeenOptions, "key"> = {}): Promise<SeenRecord> {
+    if (this.#isEmpty()) return { operations: bySide(() => []), seen: bySide(() => []) };
+    const keys = await keysAtHand(options);
+    const [own] = keys;
+    const hidden = (given: Operation): Operation => {
+      const operation = hashed(given, keys, "kept");
+      if (operation.pseudonyms !== undefined) return operation;
+      return { ...operation, name: own.hide("operation", operation.name), pseudonyms: own.name };
+    };
+    // Sorted anew, since the order of the real names would say something of them.
+    const seen = bySide((side) =>
+      merged(this.#operations[side].map(hidden))
+        .map((operation) => storedOperationSchema.parse(operation))
+        .sort((a, b) => (a.name < b.name ? -1 : 1)),
+    );
+    await own.save();
+    return { operations: bySide((side) => seen[side].map(({ name }) => name)), seen };
+  }
+
+  /**
+   * Finds how the model has met each of `sightings`. Unless `allowSeen`, it rejects with `DATA_LEAK` where the model was
+   * trained on one, or where that cannot be told. `use` begins the remedy, as in "Validate on".
+   */
+  async check(sightings: readonly Sighting[], options: SeenOptions = {}, use = "Score"): Promise<SeenCheck> {
+    if (this.#isEmpty() || sightings.length === 0) {
+      return { sides: sightings.map(() => undefined), doubts: [], notices: [] };
+    }
+    const keys = await keysAtHand(options);
+    const known = bySide((side) => this.#operations[side].map((operation) => hashed(operation, keys, "kept")));
+    const asked = sightings.map((sighting) => ({
+      ...operationOf(sighting),
+      hashes: keys.flatMap((key) => (sighting.video === undefined ? [] : wholeHash(key, sighting.video))),
+    }));
+    const scored = new Map(merged(asked).map((one) => [identityOf(one), hashed(one, keys, "sought")]));
+    const marksOf = ({ hashes, sourceIds }: Operation): string[] => [...hashes, ...sourceIds];
+    const marks = bySide((side) => new Set(known[side].flatMap(marksOf)));
+    const all = [...scored.values()];
+    const sideOf = new Map(
+      all.map((one) => [one, SIDES.find((side) => marksOf(one).some((mark) => marks[side].has(mark)))]),
+    );
+    const met = bySide((side) => all.filter((one) => sideOf.get(one) === side));
+    const unnamed = incomparable([...known.trained, ...known.validated], all).all;
+    const { blind } = incomparable(known.trained, all);
+
+    if (!options.allowSeen) {
+      const insist = "insist with --allow-seen (allowSeen, in a program).";
+      const [leaked, names] = [namesOf(met.trained), new Set(namesOf(known.trained))];
+      const renamed = leaked.some((name) => !names.has(name)) ? "It has seen the footage under another name. " : "";
+      checkUnseen(leaked, leaked, `${renamed}${use} other operations, or ${insist}`);
+      if (blind.length > 0) {
+        const problem = `Whether the model was trained on ${some(namesOf(blind), 5)} cannot be checked: the names are pseudonyms, and not all are from one key`;
+        const remedy = `Give the key of the model or of the set with --key FILE, or ${insist}`;
+        throw new SurgkitError("DATA_LEAK", `${problem}. ${remedy}`);
+      }
+    }
+    const these = ({ length }: readonly unknown[]): string =>
+      all.length === 1 ? "this operation" : `${length} of these ${all.length} operations`;
+    const doubts = [
+      blind.length > 0 &&
+        `Whether the model was trained on ${these(blind)} cannot be checked: the names are pseudonyms, and not all are from one key.`,
+      unnamed.length > blind.length &&
+        "The operations' names were not compared, since the model has them under another person's key. The footage was, but a copy that was encoded again would pass. Give that key with --key.",
+    ].filter((doubt) => doubt !== false);
+    const notices = [
+      met.trained.length > 0 &&
+        `The model was trained on ${these(met.trained)}, so it will do better here than on a new operation.`,
+      met.validated.length > 0 && `The model was validated on ${these(met.validated)}, which may flatter it.`,
+    ].filter((notice) => notice !== false);
+    const sides = asked.map((one) => sideOf.get(scored.get(identityOf(one))!));
+    return { sides, doubts, notices: [...notices, ...doubts] };
+  }
+
+  #isEmpty(): boolean {
+    return SIDES.every((side) => this.#operations[side].length === 0);
+  }
 }

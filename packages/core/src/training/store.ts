@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { invalidArgument, writeAtomically, type PseudonymKey } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Engine } from "../engine.js";
 import { scope } from "../scope.js";
@@ -14,8 +14,9 @@ import { badCheckpoint, readJson } from "../weights/json.js";
 import { loadTensor, readSafetensors, writeSafetensors } from "../weights/safetensors.js";
 import type { AdamW } from "./adamw.js";
 import type { TrainingRun } from "./job.js";
+import { ownKeys } from "./seen.js";
 
-export const STAMP = { format: "surgkit-training-run", version: 1 } as const;
+export const STAMP = { format: "surgkit-training-run", version: 2 } as const;
 const RECORD = "run.json";
 /** A checkpoint's file, or one that a killed process left half written. Nothing else is ever removed. */
 const OUR_FILE = /^\.?((weights|optimizer)-\d+\.safetensors|run\.json(?=\.))(\..*\.tmp)?$/;
@@ -26,11 +27,13 @@ const metrics = z.record(z.string(), z.number().or(z.null().transform(() => NaN)
 const point = { step: count, stage: count, loss: z.number(), metrics, gradientNorm: z.number(), rate: z.number() };
 const recordSchema = z.object({
   format: z.literal(STAMP.format),
-  version: z.literal(STAMP.version, "it is from a newer Surgkit, so upgrade to read it"),
+  version: z.literal([1, STAMP.version], "it is from a newer Surgkit, so upgrade to read it"),
   step: count,
   totalSteps: count,
   best: z.object({ step: count, metric: z.string(), value: z.number() }).optional(),
   operations: z.object({ trained: z.array(z.string()), validated: z.array(z.string()) }),
+  /** Names the key that made `operations` pseudonyms. Version 1 has their real names. */
+  pseudonyms: z.string().optional(),
   settings: z.unknown(),
   /** The loop's own settings. */
   plan: z.unknown(),
@@ -52,8 +55,18 @@ export async function readRecord(folder: string): Promise<RunRecord | undefined>
   return existsSync(path) ? readJson(path, recordSchema) : undefined;
 }
 
-export function describeRun(folder: string, record: RunRecord): TrainingRun {
-  const { step, totalSteps, best, operations, curves, settings } = record;
+export const writeRecord = (folder: string, record: RunRecord): Promise<void> =>
+  writeAtomically(join(folder, RECORD), JSON.stringify(record));
+
+function operationsIn({ operations, pseudonyms }: RunRecord, key: PseudonymKey | undefined): TrainingRun["operations"] {
+  const named = (names: readonly string[]): string[] =>
+    names.map((name) => (pseudonyms && key?.reveal(name)) ?? name).sort();
+  return { trained: named(operations.trained), validated: named(operations.validated) };
+}
+
+export function describeRun(folder: string, record: RunRecord, key: PseudonymKey | undefined): TrainingRun {
+  const { step, totalSteps, best, curves, settings } = record;
+  const operations = operationsIn(record, key);
   const weights = { latest: fileOf(folder, "weights", step), best: best && fileOf(folder, "weights", best.step) };
   return { step, totalSteps, weights, best, operations, curves, settings };
 }
@@ -61,7 +74,7 @@ export function describeRun(folder: string, record: RunRecord): TrainingRun {
 /** The run in `folder` as of its latest checkpoint, or undefined if none has been saved. */
 export async function readRun(folder: string): Promise<TrainingRun | undefined> {
   const record = await readRecord(folder);
-  return record && describeRun(folder, record);
+  return record && describeRun(folder, record, (await ownKeys())[0]);
 }
 
 function firstDifference(was: unknown, is: unknown, path: string): string | undefined {
@@ -76,11 +89,13 @@ function firstDifference(was: unknown, is: unknown, path: string): string | unde
     .find((difference) => difference !== undefined);
 }
 
-export function checkSameRun(folder: string, saved: RunRecord, fresh: RunRecord): void {
+export function checkSameRun(folder: string, saved: RunRecord, fresh: RunRecord, key: PseudonymKey): void {
+  // Someone else may resume it, and the settings cover the data.
+  const comparable = (saved.pseudonyms ?? key.name) === key.name;
   const difference =
     firstDifference(saved.settings, fresh.settings, "") ??
     firstDifference(saved.plan, fresh.plan, "") ??
-    firstDifference(saved.operations, fresh.operations, "operations");
+    (comparable ? firstDifference(operationsIn(saved, key), operationsIn(fresh, key), "operations") : undefined);
   if (difference === undefined) return;
   const remedy = "Restore that to resume it, or train into another folder.";
   throw invalidArgument(`${folder} holds a run with other settings: ${difference.trim()}. ${remedy}`);
@@ -96,7 +111,7 @@ export async function save(folder: string, record: RunRecord, { states }: AdamW)
     [`second.${name}`, second],
   ]);
   await writeSafetensors(optimizer, Object.fromEntries(named));
-  await writeAtomically(join(folder, RECORD), JSON.stringify(record));
+  await writeRecord(folder, record);
 
   const kept = [weights, optimizer, record.best && fileOf(folder, "weights", record.best.step)];
   for (const name of await readdir(folder)) {

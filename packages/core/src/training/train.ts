@@ -1,24 +1,27 @@
 import { join } from "node:path";
-import { invalidArgument, withLock } from "@surgkit/base/internal";
+import { invalidArgument, PseudonymKey, withLock } from "@surgkit/base/internal";
 import { AdamW } from "./adamw.js";
 import type { TrainingJob, TrainingRun } from "./job.js";
+import { distinct } from "./operation.js";
 import { checkPlan, stepsIn, totalSteps } from "./plan.js";
 import { gather } from "./ranks.js";
 import { checkUnseen } from "./seen.js";
-import { checkSameRun, describeRun, readRecord, restore, STAMP, type RunRecord } from "./store.js";
+import { checkSameRun, describeRun, readRecord, restore, STAMP, writeRecord, type RunRecord } from "./store.js";
 import { Trainer } from "./trainer.js";
 
 const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
-const distinct = (names: readonly string[] = []): string[] => [...new Set(names)].sort();
 
-function freshRecord<Batch>(job: TrainingJob<Batch>): RunRecord {
+function freshRecord<Batch>(job: TrainingJob<Batch>, key: PseudonymKey): RunRecord {
+  const hidden = (names: readonly string[] = []): string[] =>
+    distinct(names.map((name) => key.hide("operation", name)));
   const { engine, stages, optimizer, validation } = job;
   const groups = job.groups.map(({ parameters, ...group }) => ({ ...group, parameters: parameters.length }));
   return {
     ...STAMP,
     step: 0,
     totalSteps: totalSteps(stages),
-    operations: { trained: distinct(job.operations), validated: distinct(validation?.operations) },
+    operations: { trained: hidden(job.operations), validated: hidden(validation?.operations) },
+    pseudonyms: key.name,
     settings: asJson(job.settings),
     plan: asJson({ dtype: engine.dtype, groups, stages, optimizer, metric: validation?.metric }),
     updates: {},
@@ -39,8 +42,12 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
   const run = async (): Promise<TrainingRun> => {
     // The others read the folder once the first has its lock, and go on once it has saved.
     gather(engine, null);
-    const [saved, fresh] = [await readRecord(folder), freshRecord(job)];
-    if (saved) checkSameRun(folder, saved, fresh);
+    const key = await PseudonymKey.open();
+    const [saved, fresh] = [await readRecord(folder), freshRecord(job, key)];
+    if (saved) {
+      const earlier = saved.version === 1 && (await job.settingsInVersion1?.(describeRun(folder, saved, key)));
+      checkSameRun(folder, saved, earlier ? { ...fresh, settings: asJson(earlier) } : fresh, key);
+    }
     using optimizer = new AdamW(
       groups.flatMap(({ parameters }) => parameters),
       job.optimizer ?? {},
@@ -49,7 +56,10 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
     if (new Set(gather(engine, saved?.step)).size > 1) {
       throw invalidArgument(`The ranks find different runs in ${folder}. Put it on a file system that they share.`);
     }
-    const record = saved ?? fresh;
+    const { version, operations, pseudonyms, settings } = fresh;
+    const record = saved ? { ...saved, version, operations, pseudonyms, settings } : fresh;
+    if (engine.rank === 0) await key.save();
+    if (engine.rank === 0 && saved?.version === 1) await writeRecord(folder, record);
     if (record.step < record.totalSteps) await job.prepare?.({ signal: job.signal, onProgress: job.onProgress });
     if (job.tf32) engine.backend.allowTf32?.(true);
     try {
@@ -58,7 +68,7 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
       if (job.tf32) engine.backend.allowTf32?.(false);
     }
     gather(engine, null);
-    return describeRun(folder, record);
+    return describeRun(folder, record, key);
   };
   if (engine.rank !== 0) return run();
   // A killed process takes a moment to give back its memory, and only then its lock.

@@ -91,7 +91,11 @@ export function loadTensor(engine: Engine, entry: WeightEntry, type: FloatType =
 }
 
 /** Writes `tensors`, each in its own type. The file appears whole or not at all. */
-export function writeSafetensors(path: string, tensors: Record<string, Tensor>): Promise<void> {
+export function writeSafetensors(
+  path: string,
+  tensors: Record<string, Tensor>,
+  metadata: Record<string, string> = {},
+): Promise<void> {
   // The widest types go first, so that every tensor is aligned.
   const ordered = Object.entries(tensors).sort(
     ([, a], [, b]) => BYTES_PER_ELEMENT[b.dtype] - BYTES_PER_ELEMENT[a.dtype],
@@ -101,7 +105,7 @@ export function writeSafetensors(path: string, tensors: Record<string, Tensor>):
     const offsets = [end, (end += size * BYTES_PER_ELEMENT[dtype])];
     return [name, { dtype: TYPE_NAMES[dtype], shape, data_offsets: offsets }] as const;
   });
-  const json = JSON.stringify({ __metadata__: { format: "pt" }, ...Object.fromEntries(listed) });
+  const json = JSON.stringify({ __metadata__: { format: "pt", ...metadata }, ...Object.fromEntries(listed) });
   const header = Buffer.alloc(Math.ceil((8 + Buffer.byteLength(json)) / 64) * 64, " ");
   header.writeBigUInt64LE(BigInt(header.length - 8));
   header.write(json, 8);
