@@ -1,4 +1,5 @@
 import type { TaskOptions } from "@surgkit/base";
+import type { Question } from "@surgkit/datasets";
 import type { Frame, FrameRef, Recording } from "@surgkit/video";
 
 /** What a model is shown. The questions about one span come together, and share one `recording`. */
@@ -48,6 +49,14 @@ export interface Answerer {
   validatedOn?: readonly string[];
   /** Whether a recording's files are among either, under whatever name. */
   recognise?: (recording: Recording) => Promise<"trained" | "validated" | undefined>;
+  /**
+   * Replaces those three, for a model that checks for itself, as ours do. It rejects with `DATA_LEAK` unless `allowSeen`,
+   * and gives how it has met each question, and what it could not compare.
+   */
+  checkSeen?: (
+    questions: readonly Question[],
+    options: TaskOptions & { allowSeen?: boolean; key?: string },
+  ) => Promise<{ sides: ("trained" | "validated" | undefined)[]; doubts: string[] }>;
   /** How many questions it takes at once. The default is 1. */
   concurrency?: number;
 }

@@ -24,6 +24,8 @@ export interface PredictOptions extends TaskOptions {
   codebook?: Codebook | string;
   /** Tests operations that the model was trained on. Every report then says so. */
   allowSeen?: boolean;
+  /** A key file besides the user's own, for that check: that of whoever trained the model, or of the set's pseudonyms. */
+  key?: string;
   /** Discards whatever is at `out`, instead of resuming it. */
   restart?: boolean;
   /** For the controls. The default is 0. */
@@ -43,7 +45,8 @@ export interface PredictResult {
   record: RunRecord;
 }
 
-const UNCHECKED = "The question names no operation, so the model may have been trained on a copy of its video.";
+const UNCHECKED =
+  "The question names no operation, so the model may have been trained on a copy of its video that was encoded again.";
 const VALIDATED =
   "The model was validated on this operation, which may have chosen its weights, so the score may be too high.";
 const NO_OTHER_VIDEO = "The control with another operation's video was left out, since the set has one operation.";
@@ -71,7 +74,7 @@ async function surveyVideos(
     surveys.set(video, {
       fingerprint: await fingerprintOf(recording),
       duration,
-      recognised: await answerer.recognise?.(recording),
+      recognised: answerer.checkSeen ? undefined : await answerer.recognise?.(recording),
     });
   }
   return surveys;
@@ -117,7 +120,9 @@ export async function predict(
   const task = { signal, onProgress };
   const questions = await loadQuestions(source);
   const surveys = await surveyVideos(questions, answerer, task);
-  const exposure = exposures(answerer, surveys);
+  const checked = await answerer.checkSeen?.(questions, { ...task, allowSeen: options.allowSeen, key: options.key });
+  const sides = new Map(questions.map((question, i) => [question, checked?.sides[i]]));
+  const exposure = checked ? (question: Question) => sides.get(question) : exposures(answerer, surveys);
   const trained = questions.filter((question) => exposure(question) === "trained");
   const seen = seenOperations(trained, options.allowSeen);
   const file = typeof source === "string" ? storedPath(out, source) : undefined;
@@ -157,7 +162,7 @@ export async function predict(
       const own = byQuestion.get(question.id)!;
       const real = replies.get(own.find(({ control }) => !control)!.key)!;
       const others = own.flatMap(({ control, key }) => (control ? [[control, replies.get(key)!.answer] as const] : []));
-      notices.push(...(real.notices ?? []));
+      notices.push(...(real.notices ?? []), ...(checked?.doubts ?? []));
       if (trainedOn.length > 0 && question.operation === undefined) notices.push(UNCHECKED);
       if (exposure(question) === "validated") notices.push(VALIDATED);
       if (wanted.includes("otherVideo") && !controls.includes("otherVideo")) notices.push(NO_OTHER_VIDEO);
