@@ -4,6 +4,7 @@ export type { Codebook, Finding } from "./codebook.js";
 export * from "./hospital/index.js";
 export * from "./inspect/index.js";
 export * from "./loaders/index.js";
+export type { PseudonymOptions } from "./pseudonyms.js";
 export * from "./qa/index.js";
 export type { Question } from "./question.js";
 export type { DataRecord, Dataset, Footage, Licence, Part } from "./record.js";

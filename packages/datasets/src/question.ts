@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { markersSchema } from "./pseudonyms.js";
 import { partSchema, spanSchema } from "./record.js";
 
 export const LEVELS = ["perception", "assessment", "reasoning"] as const;
@@ -15,6 +16,7 @@ export const questionSchema = z.object({
   operation: z.string().optional(),
   patient: z.string().optional(),
   surgeon: z.string().optional(),
+  ...markersSchema.shape,
   /** One of the paper's abbreviations, such as `TP` or `CVSA`, or any other name. */
   task: z.string().optional(),
   level: z.enum(LEVELS).optional(),

@@ -78,7 +78,9 @@ export async function auditSplit(train: AuditSide, test: AuditSide, options: Aud
   const { failOn = "likely" } = options;
   checkChoice("failOn", failOn, Object.keys(FAILING));
   options.signal?.throwIfAborted();
-  const [known, tested] = [await readSamples(train, "train", options), await readSamples(test, "test", options)];
+  const notices: string[] = [];
+  const reading = { ...options, onNotice: (text: string) => void notices.push(text) };
+  const [known, tested] = [await readSamples(train, "train", reading), await readSamples(test, "test", reading)];
   const byPath = matcher("path", known, ({ place }) => place.keys.map((key) => ({ key, name: place.path })));
   const byOperation = matcher("operation", known, ({ operations }) => operations);
   const byPatient = matcher("patient", known, ({ patients }) => patients);
@@ -104,6 +106,6 @@ export async function auditSplit(train: AuditSide, test: AuditSide, options: Aud
     sharedOperations: [...shared.values()].sort(byCodeUnit),
     overlaps,
     looked: { trainRows: rowsSeen(sides[0]), testRows: rowsSeen(sides[1]) },
-    warnings: blindSpots(sides, options),
+    warnings: [...notices, ...blindSpots(sides, options)],
   };
 }

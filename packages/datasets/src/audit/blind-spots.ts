@@ -40,7 +40,16 @@ function aboutPixels({ name, all, samples, viewing }: SideView): string[] {
 /** What the audit could not check, so that a pass is not taken for more than it is. */
 export function blindSpots(sides: readonly SideView[], { pixels }: AuditOptions): string[] {
   const keys = new Set(sides.flatMap(({ all }) => all.map(({ pseudonyms }) => pseudonyms)));
+  const people = sides.flatMap(({ all }) =>
+    all.filter(({ patients, surgeons }) => patients.length + surgeons.length > 0),
+  );
+  const peopleKeys = new Set(people.map(({ peoplePseudonyms }) => peoplePseudonyms));
   return [
+    ...(keys.size === 1 && peopleKeys.size > 1
+      ? [
+          "The rows' patients and surgeons are not all pseudonyms from one key, so they could not be compared. Give the key.",
+        ]
+      : []),
     ...(keys.size > 1
       ? ["The rows' names are not all pseudonyms from one key, so equal operations may differ in name. Give the key."]
       : []),

@@ -6,10 +6,11 @@ import { invalidArgument } from "@surgkit/base/internal";
 import { findSubject, parseManifest, readManifestText } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
 import { idKey } from "../ids.js";
+import { keysAtHand, reveal } from "../pseudonyms.js";
 import type { Listed } from "./columns.js";
 import { sourceOfPath, type NamedSource } from "./names.js";
-import { readSide } from "./sides.js";
-import type { AuditOptions, AuditSide } from "./types.js";
+import { readSide, type SideOptions } from "./sides.js";
+import type { AuditSide } from "./types.js";
 
 /** What a path leads to. Rows with one path share one of these. */
 export interface Place {
@@ -34,7 +35,9 @@ export interface Sample {
   operations: Name[];
   patients: Name[];
   surgeons: Name[];
+  /** The keys of the pseudonyms that could not be turned back into names. */
   pseudonyms: string | undefined;
+  peoplePseudonyms: string | undefined;
 }
 
 /** What people write for "not known". Two such rows have nothing in common. */
@@ -85,14 +88,16 @@ function describe(row: Listed, video: string, place: Place, pattern: RegExp | un
     patients: namesOf(source?.patient, row.patient),
     surgeons: namesOf(source?.surgeon, row.surgeon),
     pseudonyms: row.pseudonyms,
+    peoplePseudonyms: row.peoplePseudonyms ?? row.pseudonyms,
   };
 }
 
-export async function readSamples(side: AuditSide, name: string, options: AuditOptions): Promise<Sample[]> {
+export async function readSamples(side: AuditSide, name: string, options: SideOptions): Promise<Sample[]> {
   const { operationPattern: given, signal, onProgress } = options;
   // A global pattern would go on from its last match.
   const pattern = given && new RegExp(given, given.flags.replace(/[gy]/g, ""));
   const rows: AsyncIterable<Listed> | readonly Listed[] = typeof side === "string" ? readSide(side, options) : side;
+  const keys = await keysAtHand(options.key);
   const places = new Map<string, Place>();
   const samples: Sample[] = [];
   for await (const row of rows) {
@@ -101,7 +106,7 @@ export async function readSamples(side: AuditSide, name: string, options: AuditO
     const video = row.video.replaceAll("\\", "/");
     const place = places.get(video) ?? (await locate(video, row.base));
     places.set(video, place);
-    if (samples.push(describe(row, video, place, pattern)) % 5000 > 0) continue;
+    if (samples.push(describe(reveal(row, keys), video, place, pattern)) % 5000 > 0) continue;
     onProgress?.({ stage: `Reading the ${name} side`, done: samples.length });
     await nextTurn();
     signal?.throwIfAborted();

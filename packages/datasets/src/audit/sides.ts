@@ -2,7 +2,7 @@ import { realpath, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
 import { fileError } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
-import { readClips } from "../clips/manifest.js";
+import { readClips } from "../clips/withdrawn.js";
 import { badData, type Origin } from "../files/bad-data.js";
 import { readJson, readJsonLines } from "../files/json.js";
 import { list, VIDEO_EXTENSION } from "../loaders/layout.js";
@@ -10,6 +10,9 @@ import { readQuestions } from "../qa/question-file.js";
 import { matchColumns, pickFields, type Columns, type Listed } from "./columns.js";
 import { readList } from "./lists.js";
 import type { AuditOptions } from "./types.js";
+
+/** `onNotice` is told what could not be checked. */
+export type SideOptions = AuditOptions & { onNotice: (text: string) => void };
 
 const isMedia = (path: string): boolean => VIDEO_EXTENSION.test(path) || IMAGE_EXTENSION.test(path);
 
@@ -32,11 +35,11 @@ async function* jsonValues(file: string): AsyncGenerator<{ value: unknown; origi
 }
 
 /** Surgkit's own files go through their own readers, which check their version. */
-async function* jsonRows(file: string, base: string, key: string | undefined): AsyncGenerator<Listed, void> {
+async function* jsonRows(file: string, base: string, options: SideOptions): AsyncGenerator<Listed, void> {
   let [shape, columns]: [string, Columns] = ["", {}];
   for await (const { value, origin } of jsonValues(file)) {
     const fields = (typeof value === "string" ? { video: value } : Object(value)) as Record<string, unknown>;
-    if (!shape && fields.format === "surgkit-clip") return yield* await readClips(file, { key });
+    if (!shape && fields.format === "surgkit-clip") return yield* await readClips(file, options);
     if (!shape && fields.format === "surgkit-question") {
       for (const row of await readQuestions(file)) yield { ...row, dataset: row.provenance?.dataset };
       return;
@@ -55,14 +58,14 @@ async function* jsonRows(file: string, base: string, key: string | undefined): A
 }
 
 /** The rows of whatever a user may name as one side of a split. */
-export async function* readSide(path: string, { root, key }: AuditOptions): AsyncGenerator<Listed, void> {
+export async function* readSide(path: string, options: SideOptions): AsyncGenerator<Listed, void> {
   const stats = await stat(path).catch((error: unknown) => {
     throw fileError(error, "read", path);
   });
-  const base = resolve(root ?? dirname(path));
+  const base = resolve(options.root ?? dirname(path));
   if (stats.isDirectory()) yield* folderRows(path);
   else if (!stats.isFile()) throw badData({ file: path }, "It is a pipe or a device.", "Save the list to a file.");
   else if (isMedia(path) || /\.surgkit\.json$/i.test(path)) yield { video: path };
-  else if (/\.(json|jsonl|ndjson)$/i.test(path)) yield* jsonRows(path, base, key);
+  else if (/\.(json|jsonl|ndjson)$/i.test(path)) yield* jsonRows(path, base, options);
   else for await (const row of readList(path)) yield { ...row, base };
 }

@@ -11,8 +11,10 @@ export interface AuditRow {
   surgeon?: string;
   /** What `bySource` counts the row under. */
   dataset?: string;
-  /** Names the key that made this row's names, if they are pseudonyms. */
+  /** Names the key that made `operation`, if that is a pseudonym. */
   pseudonyms?: string;
+  /** Names the key that made `patient` and `surgeon`, if those are pseudonyms. */
+  peoplePseudonyms?: string;
 }
 
 /** The path of a manifest, question set, list, table or folder, or else the rows themselves. */
@@ -25,7 +27,7 @@ export interface AuditOptions extends TaskOptions {
   root?: string;
   /** Finds the operation in a path that follows no public dataset's naming: its first group, or else its whole match. */
   operationPattern?: RegExp;
-  /** The file that a clip manifest's pseudonyms came from. */
+  /** The key file that the rows' pseudonyms came from, where that is not this user's own. */
   key?: string;
   /** What fails the audit: `certain` leaks alone, `likely` (the default) also a shared patient or look, `any` also a shared surgeon. */
   failOn?: "certain" | "likely" | "any";

@@ -1,11 +1,12 @@
 import { SurgkitError, type Shard } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { byCodeUnit } from "../files/paths.js";
+import { Namer } from "../pseudonyms.js";
 import type { Dataset } from "../record.js";
 import { auditManifests, shortcomings, type Audits } from "./checks.js";
 import { Cutter } from "./cutter.js";
 import { checkFolder, withFolder, type BuildFolder } from "./folder.js";
-import { digest, nameReels } from "./names.js";
+import { digest, namesOf } from "./names.js";
 import type { Context } from "./options.js";
 import { rowsOf, summarise, writeOutput } from "./output.js";
 import type { Recipe } from "./recipe.js";
@@ -68,10 +69,11 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
     context,
     all.map(({ path }) => path),
   );
+  const namer = await Namer.open(out, context);
   const datasets = allowed(all, context);
   const reels = withoutRepeats(await findReels(datasets, recipe, context), drops);
   const classes = recipe.classes(datasets);
-  const sides = chooseSides(reels, recipe.ratios, context);
+  const sides = chooseSides(reels, recipe.ratios, { ...context, split: namer.understand(context.split) });
   if (recipe.kind === "clips" && !context.split && reels.some(({ part }) => part)) {
     warnings.add(
       'The sources\' own split was not used. To keep it, give --split the file from "data split --official".',
@@ -82,8 +84,10 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
     pretraining: pretrainingSamples(reels, sides, context),
   };
   if (candidates.labelled.length + candidates.pretraining.length === 0) throw nothingBuilt(context);
-  const names = await nameReels(reels, context);
-  const { pseudonyms } = names.get(reels[0]!)!.row;
+  const names = new Map(reels.map((reel) => [reel, namesOf(reel, namer)]));
+  await namer.key.save(context);
+  for (const warning of namer.warnings(reels)) warnings.add(warning);
+  const pseudonyms = namer.marker;
   const settings = { ...recipe.settings, seed, shortSide, share, keepBlank, ...(pseudonyms && { pseudonyms }) };
   const { kind } = recipe;
 
@@ -101,7 +105,7 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
     await folder.removeManifests();
     await folder.sweep(new Set([...manifests.values()].flat().map(({ video }) => video)));
     if (manifests.size === 0) throw nothingBuilt(context);
-    const audits = await auditManifests(manifests, context);
+    const audits = await auditManifests(manifests, namer.key.file, context);
     const summary = summarise(manifests, { kind, settings, classes, datasets }, context);
     await writeOutput(manifests, summary, recipe, out);
     const notes = [...[...warnings].sort(byCodeUnit), ...shortcomings(summary)];

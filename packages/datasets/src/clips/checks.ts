@@ -7,7 +7,7 @@ import type { ClipBuildSummary } from "./summary.js";
 export type Audits = Partial<Record<"val" | "test", Audit>>;
 
 /** Throws on a leak. */
-export async function auditManifests(manifests: Manifests, context: Context): Promise<Audits> {
+export async function auditManifests(manifests: Manifests, key: string, context: Context): Promise<Audits> {
   const { auditPixels = false, signal, onProgress, warnings } = context;
   const audits: Audits = {};
   for (const part of ["val", "test"] as const) {
@@ -15,7 +15,7 @@ export async function auditManifests(manifests: Manifests, context: Context): Pr
     const seen = [...new Map(earlier.map((row) => [row.video, row])).values()];
     const held = manifests.get(part);
     if (!held || seen.length === 0) continue;
-    const audit = await auditSplit(seen, held, { pixels: auditPixels, signal, onProgress });
+    const audit = await auditSplit(seen, held, { pixels: auditPixels, key, signal, onProgress });
     if (!audit.passed) throw leakError(audit);
     for (const warning of audit.warnings) warnings.add(warning);
     audits[part] = audit;

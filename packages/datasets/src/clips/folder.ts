@@ -1,12 +1,13 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readdir, rm, rmdir, stat } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Shard } from "@surgkit/base";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Journal } from "../files/journal.js";
-import { withShardedJournal } from "../files/sharded-journal.js";
+import { isInside } from "../files/paths.js";
+import { peek, withShardedJournal } from "../files/sharded-journal.js";
 import { digest } from "./names.js";
 import type { Context } from "./options.js";
 
@@ -17,7 +18,7 @@ export const CLIPS = "clips";
 /** What a build writes at its top, and what an interrupted write leaves there. */
 const WRITTEN =
   /^\.?((train|val|test|pretrain(-\d)?)\.(jsonl|csv)|(build|split)\.json|LICENCES\.txt)(\.[-0-9a-f]{36}\.tmp)?$/;
-const CLIP_FILE = /^\.?\d+-[0-9a-f]{8}\.mp4(\.[-0-9a-f]{36}\.tmp)?$/;
+export const CLIP_FILE = /^\.?\d+-[0-9a-f]{8}\.mp4(\.[-0-9a-f]{36}\.tmp)?$/;
 
 const planSchema = z.object({ settings: z.record(z.string(), z.unknown()), inputs: z.string() });
 type Plan = z.infer<typeof planSchema>;
@@ -33,19 +34,11 @@ const madeSchema = z.object({
 });
 export type Made = z.infer<typeof madeSchema>;
 
-/** With links resolved, as far as the path exists. */
-function real(path: string): string {
-  return existsSync(path) || dirname(path) === path ? realpathSync(path) : join(real(dirname(path)), basename(path));
-}
+const entrySchema = z.union([planSchema, madeSchema]);
+const journalFile = (build: string): string => join(build, STATE, "journal.jsonl");
 
-const isInside = (path: string, folder: string): boolean =>
-  `${real(resolve(path))}${sep}`.startsWith(real(resolve(folder)) + sep);
-
-/** Refuses a folder that a build would harm, or that would give a secret away. `inputs` are the datasets' paths. */
-export async function checkFolder({ out, pseudonyms }: Context, inputs: readonly string[]): Promise<void> {
-  if (pseudonyms !== undefined && isInside(pseudonyms, out)) {
-    throw invalidArgument(`The key ${pseudonyms} would be shared along with ${out}. Keep it outside that folder.`);
-  }
+/** Refuses a folder that a build would harm. `inputs` are the datasets' paths. */
+export async function checkFolder({ out }: Context, inputs: readonly string[]): Promise<void> {
   const input = inputs.find((path) => isInside(out, path) || isInside(path, out));
   if (input !== undefined) {
     throw invalidArgument(
@@ -72,6 +65,15 @@ function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: Context): void {
   const what =
     changed.length > 0 ? `other settings (${changed.join(", ")})` : "other recordings, labels, masks or sides";
   throw invalidArgument(`${out} holds a build with ${what}. Choose another folder, or add --rebuild to replace it.`);
+}
+
+/** What a build's journal says that each clip was cut from, by the digest of its path. A copy may have no journal. */
+export async function readCuts(build: string): Promise<{ shortSide?: unknown; cuts: Map<string, string> }> {
+  const entries = await peek(journalFile(build), { stamp: STAMP, schema: entrySchema });
+  return {
+    shortSide: entries.findLast((entry) => "settings" in entry)?.settings.shortSide,
+    cuts: new Map(entries.flatMap((entry) => ("file" in entry ? [[entry.file, entry.from]] : []))),
+  };
 }
 
 /** The folder of a build that is under way. */
@@ -141,8 +143,8 @@ export function withFolder<T>(
     }
     return folder;
   };
-  const options = { stamp: STAMP, schema: z.union([planSchema, madeSchema]), shard, signal, onProgress };
-  return withShardedJournal(join(out, STATE, "journal.jsonl"), options, {
+  const options = { stamp: STAMP, schema: entrySchema, shard, signal, onProgress };
+  return withShardedJournal(journalFile(out), options, {
     share: async (journal, own) => work.share(await open(journal), own),
     whole: async (journal) => work.whole(await open(journal)),
   });

@@ -1,7 +1,14 @@
 export { buildClips, type ClipsOptions } from "./build-clips.js";
 export { buildSurgBench, type SurgBenchOptions } from "./build-surgbench.js";
 export type { ClipBuild } from "./build.js";
-export { readClips, type Clip } from "./manifest.js";
+export type { Clip } from "./manifest.js";
 export type { ClipBuildOptions } from "./options.js";
 export { readClipBuild, type ClipBuildSummary } from "./summary.js";
 export { SURGBENCH_TASKS, type SurgBenchTask } from "./taxonomy.js";
+export {
+  findWithdrawnClips,
+  readClips,
+  whyClipWithdrawn,
+  type ReadClipsOptions,
+  type WithdrawnClips,
+} from "./withdrawn.js";

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
+import { checked, checkStamp } from "../files/bad-data.js";
 import { readJsonLines, writeJsonLines } from "../files/json.js";
 import { resolveStored, storedPath } from "../files/paths.js";
+import { markersSchema } from "../pseudonyms.js";
 import { partSchema, spanSchema } from "../record.js";
-import { keyName, readKey } from "./names.js";
 
-const STAMP = { format: "surgkit-clip", version: 1 };
-const NAME_FIELDS = ["operation", "patient", "surgeon", "source"] as const;
+const STAMP = { format: "surgkit-clip", version: 2 };
 
 /** What cutting a clip finds out. */
 const footprintSchema = z.object({
@@ -53,39 +52,18 @@ const clipSchema = z.object({
   /** The recording that it was cut from, as named within its dataset. */
   source: z.string(),
   ...footprintSchema.shape,
-  /** Names the key that made its pseudonyms. Rows can be compared by name only if this is equal. */
-  pseudonyms: z.string().optional(),
+  ...markersSchema.shape,
 });
 /** One row of a clip manifest. */
 export type Clip = z.infer<typeof clipSchema>;
 
-/** Makes the function that gives a row its real names back. */
-async function revealer(keyFile: string): Promise<(clip: Clip, origin: Origin) => Clip> {
-  const key = await readKey(keyFile);
-  const [names, own] = [new Map(Object.entries(key.names)), keyName(key)];
-  return ({ pseudonyms, ...clip }, origin) => {
-    for (const field of pseudonyms === undefined ? [] : NAME_FIELDS) {
-      if (clip[field] === undefined) continue;
-      const name = pseudonyms === own ? names.get(clip[field]) : undefined;
-      if (name === undefined)
-        throw badData(origin, `${keyFile} does not know its ${field}.`, "Give the key that it was built with.");
-      clip[field] = name;
-    }
-    return clip;
-  };
-}
-
-/**
- * Reads a manifest that `buildSurgBench` or `buildClips` wrote, such as `train.jsonl`.
- * With `key`, the file that its pseudonyms came from, rows have their real names.
- */
-export async function readClips(file: string, { key }: { key?: string } = {}): Promise<Clip[]> {
-  const reveal = key === undefined ? undefined : await revealer(key);
+/** The rows as they are stored. Users get them through `readClips`, which checks them against exclusions. */
+export async function readManifest(file: string): Promise<Clip[]> {
   const clips: Clip[] = [];
   for await (const { value, origin } of readJsonLines(file)) {
     checkStamp(value, STAMP, origin);
     const clip = checked(clipSchema, value, origin);
-    clips.push({ ...(reveal?.(clip, origin) ?? clip), video: resolveStored(file, clip.video) });
+    clips.push({ ...clip, video: resolveStored(file, clip.video) });
   }
   return clips;
 }

@@ -2,11 +2,12 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import type { PseudonymOptions } from "../pseudonyms.js";
 import type { Split } from "../splits/split-file.js";
 import { Drops } from "./drops.js";
 
 /** What both clip builders accept. */
-export interface ClipBuildOptions extends TaskOptions {
+export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {
   /** A new or empty folder, or one that holds this same build, which then resumes. */
   out: string;
   /** In place of a split that the build makes from `seed`. */
@@ -17,8 +18,6 @@ export interface ClipBuildOptions extends TaskOptions {
   unlabelled?: readonly string[];
   /** Leaves out the sources whose licences do not let clips be passed on. */
   share?: boolean;
-  /** A key file outside `out`, which is made if it is absent. Pseudonyms from it replace every name. */
-  pseudonyms?: string;
   /** Keeps frames that are all black or all white. */
   keepBlank?: boolean;
   /** Counts what cannot be read and goes on, instead of stopping. */

@@ -15,7 +15,7 @@ const MOST_SHARDS = 512;
 type Options<T> = { stamp: Stamp; schema: ZodType<T>; shard?: Shard } & TaskOptions;
 
 /** Without its lock, so it may be gone, or a line half written. Whatever is wrong with it is reported when it is opened. */
-async function peek<T>(file: string, { stamp, schema }: Options<T>): Promise<T[]> {
+export async function peek<T>(file: string, { stamp, schema }: Options<T>): Promise<T[]> {
   const text = await readFile(file, "utf8").catch(() => "");
   return text.split("\n").flatMap((line) => {
     try {

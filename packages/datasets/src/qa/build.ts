@@ -1,8 +1,10 @@
+import { basename } from "node:path";
 import type { Shard } from "@surgkit/base";
 import { invalidArgument, shareOf } from "@surgkit/base/internal";
 import { auditSplit, leakError, type AuditRow } from "../audit/index.js";
 import { writeJson } from "../files/json.js";
 import { writeCodebook } from "../hospital/codebook-file.js";
+import { Namer } from "../pseudonyms.js";
 import type { Question } from "../question.js";
 import type { Dataset, Licence, Part } from "../record.js";
 import * as folder from "./folder.js";
@@ -108,17 +110,35 @@ async function draft(
   return { sheaves, sources, reviews };
 }
 
+/** What all of a source's rows share. */
+function aboutSource(
+  source: Source,
+  { sides }: Plan,
+  { out, namer }: Settings,
+): Pick<Question, "video"> & Partial<Question> {
+  return {
+    video: folder.recordingFile(out, source),
+    operation: namer.name("operation", source.operation),
+    ...namer.people(source),
+    pseudonyms: namer.marker,
+    part: sides.get(source.operation),
+  };
+}
+
 async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
-  const { findings, sides, warnings } = plan;
-  const { out, chat, seed, window, stride, tasks, templates } = settings;
+  const { findings, warnings } = plan;
+  const { out, chat, seed, window, stride, tasks, templates, namer } = settings;
   const { sheaves, sources, reviews } = await draft(plan, settings, replies);
+  const rows = new Map(sources.map((source) => [source, aboutSource(source, plan, settings)]));
   const questions = sheaves.flatMap(({ segment: { source }, pairs }) =>
     pairs.map((pair): Question => ({
       ...pair,
-      video: folder.recordingFile(out, source),
-      part: sides.get(source.operation),
+      ...rows.get(source)!,
+      id: source.alias + pair.id.slice(source.name.length),
     })),
   );
+  await namer.key.save(settings);
+  warnings.push(...namer.warnings(sources.map((source) => ({ ...source, name: basename(source.footage.path) }))));
   if (questions.length === 0)
     throw invalidArgument(
       "These labels support none of the tasks, templates and segments that were named. Name others.",
@@ -137,6 +157,7 @@ async function write(plan: Plan, settings: Settings, replies: Replies): Promise<
     segments: settings.segments,
     everyWording: settings.everyWording,
     model: chat?.model,
+    pseudonyms: namer.marker,
     licences,
   };
   await writeJson(folder.aboutFile(out), { ...STAMP, ...made });
@@ -155,8 +176,11 @@ export async function buildQuestionSet(
   datasets: readonly Dataset[],
   options: QuestionSetOptions,
 ): Promise<QuestionSetSummary> {
-  const settings = settingsOf(options);
-  await folder.checkFolder(settings.out);
+  const checked = settingsOf(options);
+  await folder.checkFolder(options.out);
+  const namer = await Namer.open(options.out, options);
+  await folder.checkPseudonyms(options.out, namer.marker);
+  const settings = { ...checked, namer, split: namer.understand(options.split) };
   const survey = await surveyDatasets(datasets, settings);
   if (survey.segments.length === 0) {
     const remedy =

@@ -4,6 +4,7 @@ import { readdir, rm } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
 import type { Finding } from "../codebook.js";
+import { readJson } from "../files/json.js";
 import { storedPath } from "../files/paths.js";
 import { writeFootageManifest } from "../footage.js";
 import { readCodebook } from "../hospital/codebook-file.js";
@@ -19,8 +20,8 @@ export const journalFile = (folder: string): string => join(folder, STATE, "repl
 export const codebookFile = (folder: string): string => join(folder, "codebook.json");
 export const aboutFile = (folder: string): string => join(folder, "questions.json");
 export const partFile = (folder: string, part: string): string => join(folder, `${part}.jsonl`);
-export const recordingFile = (folder: string, { name }: Source): string =>
-  resolve(folder, "recordings", `${name}.json`);
+export const recordingFile = (folder: string, { alias }: Source): string =>
+  resolve(folder, "recordings", `${alias}.json`);
 
 /** A set's pairs, once reviews have been applied. */
 export interface Settled {
@@ -39,6 +40,23 @@ export async function checkFolder(folder: string): Promise<void> {
   // A copy may have left the hidden folder behind.
   if (existsSync(aboutFile(folder)) && names.includes("recordings")) return;
   throw invalidArgument(`${folder} holds files that are not a built question set's. Choose a new or empty folder.`);
+}
+
+/** Refuses to put names back in a set, or to change the ids that its reviews go by. */
+export async function checkPseudonyms(folder: string, wanted: string | undefined): Promise<void> {
+  if (!existsSync(aboutFile(folder))) return;
+  const { pseudonyms } = Object(await readJson(aboutFile(folder))) as { pseudonyms?: unknown };
+  if (pseudonyms === wanted) return;
+  if (pseudonyms !== undefined) {
+    throw invalidArgument(
+      `${folder} holds a set with pseudonyms. Give --pseudonyms with the key that made them, or choose another folder.`,
+    );
+  }
+  if (!existsSync(join(folder, "reviews"))) return;
+  throw invalidArgument(
+    `The reviews in ${folder} go by ids that hold names. Build it without --pseudonyms, and pass it on with ` +
+      '"surgkit data qa export --pseudonyms"; or choose another folder.',
+  );
 }
 
 /** Footage in the folder that holds the set is likely to move with it. Any other is likely to stay where it is. */

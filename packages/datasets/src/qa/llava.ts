@@ -7,13 +7,15 @@ import { z } from "zod";
 import { badData, checked, type Origin } from "../files/bad-data.js";
 import { readJson, readJsonLines, writeJson } from "../files/json.js";
 import { storedPath } from "../files/paths.js";
+import { Namer, type PseudonymOptions } from "../pseudonyms.js";
 import type { Question } from "../question.js";
+import { hideNames } from "./hide.js";
 import { collectQuestions, type Fields } from "./question-file.js";
 import { cutSegments } from "./segment-clips.js";
 
 const PLACEHOLDER = /<(?:image|video)>/g;
 
-export interface LlavaExportOptions extends TaskOptions {
+export interface LlavaExportOptions extends TaskOptions, PseudonymOptions {
   /** False cuts nothing, and names each recording with `start` and `end`, which LLaVA's own loader cannot follow. */
   clips?: boolean;
   /** The most frames in a clip. The default is 64. */
@@ -32,10 +34,16 @@ export async function exportLlava(
   const clash = questions.find(({ question, reference }) => `${question} ${reference}`.match(PLACEHOLDER));
   if (clash)
     throw invalidArgument(`The text of "${clash.id}" has <image> or <video>, where LLaVA would put frames. Reword it.`);
+  if (options.pseudonyms && options.clips === false && questions.some(({ pseudonyms }) => pseudonyms === undefined)) {
+    throw invalidArgument(
+      "Without clips, the file would name each recording. Leave out --no-clips, or build the set with --pseudonyms.",
+    );
+  }
   const folder = join(dirname(file), `${basename(file, extname(file))}-clips`);
+  const namer = await Namer.open(folder, options);
   const clips = options.clips === false ? undefined : await cutSegments(folder, questions, options);
   const rows = questions.map((given) => {
-    const { id, video, span, question, reference, support, ...rest } = given;
+    const { id, video, span, question, reference, support, ...rest } = hideNames(given, namer);
     const times: Partial<Span> = clips ? {} : { ...span };
     return {
       id,
@@ -50,6 +58,7 @@ export async function exportLlava(
       surgkit: { ...rest, support: clips ? undefined : support },
     };
   });
+  await namer.key.save(options);
   await writeJson(file, rows);
 }
 
@@ -96,9 +105,12 @@ function exchangesIn(
 
 /**
  * Reads LLaVA's conversation JSON, or the same as JSON Lines. Each exchange becomes a pair of its own.
- * `videos` is the folder that its paths start from, by default the file's.
+ * `videos` is the folder that its paths start from, by default the file's. Patients and surgeons get pseudonyms.
  */
-export function importLlava(file: string, { videos = dirname(file) }: { videos?: string } = {}): Promise<Question[]> {
+export async function importLlava(
+  file: string,
+  { videos = dirname(file) }: { videos?: string } = {},
+): Promise<Question[]> {
   async function* fields(): AsyncGenerator<Fields, void> {
     // LLaVA's own sets give every row on one video the same id.
     const uses = new Map<string, number>();
@@ -123,5 +135,8 @@ export function importLlava(file: string, { videos = dirname(file) }: { videos?:
       }
     }
   }
-  return collectQuestions(file, fields());
+  const namer = await Namer.open(undefined, {});
+  const questions = (await collectQuestions(file, fields())).map((question) => hideNames(question, namer));
+  await namer.key.save();
+  return questions;
 }

@@ -2,11 +2,12 @@ import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Codebook } from "../codebook.js";
+import type { Namer, PseudonymOptions } from "../pseudonyms.js";
 import { SEGMENT_KINDS } from "./segment.js";
 import type { SideOptions } from "./sides.js";
 import { TASKS, TEMPLATES, type Task } from "./tasks.js";
 
-export interface QuestionSetOptions extends TaskOptions, SideOptions {
+export interface QuestionSetOptions extends TaskOptions, SideOptions, PseudonymOptions {
   /** A new or empty folder, or a set to build again. Its reviews and the replies that it has paid for are kept. */
   out: string;
   /** Decides the split, the balancing and the wording. The default is 0. */
@@ -37,9 +38,15 @@ export interface QuestionSetOptions extends TaskOptions, SideOptions {
   pixels?: boolean;
 }
 
-export type Settings = QuestionSetOptions & { seed: number; window: number; stride: number; tasks: Task[] };
+export type Settings = QuestionSetOptions & {
+  seed: number;
+  window: number;
+  stride: number;
+  tasks: Task[];
+  namer: Namer;
+};
 
-export function settingsOf(options: QuestionSetOptions): Settings {
+export function settingsOf(options: QuestionSetOptions): Omit<Settings, "namer"> {
   const { seed = 0, window = 32, stride = Math.max(1, window >> 1), templates = [], split, test, val } = options;
   const known = Object.keys(TASKS) as Task[];
   const spelt = options.tasks?.map((name) => known.find((task) => task.toLowerCase() === name.toLowerCase()) ?? name);

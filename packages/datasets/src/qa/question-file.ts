@@ -8,7 +8,7 @@ import { questionSchema, type Question } from "../question.js";
 import { openTable } from "../tables/table.js";
 import { matchFields, spellingsOf } from "./aliases.js";
 
-const STAMP = { format: "surgkit-question", version: 1 };
+const STAMP = { format: "surgkit-question", version: 2 };
 const REQUIRED = ["video", "question", "reference"];
 const TEXT = ["id", "reference", "operation", "patient", "surgeon", "task", "subset"];
 const FLAGS = new Map([

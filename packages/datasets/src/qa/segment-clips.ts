@@ -40,7 +40,7 @@ async function cutOne(
       throw invalidArgument(`${recording.path} has no frame in the span of "${id}". Remove that pair.`);
     const cut = thin(shown, most);
     const name = createHash("sha256")
-      .update(JSON.stringify([recording.path, fingerprint, cut]))
+      .update(JSON.stringify([fingerprint, cut]))
       .digest("hex");
     const path = join(folder, `${name.slice(0, 16)}.mp4`);
     if (!existsSync(path)) cuts.set(path, { ...cut, path });

@@ -12,6 +12,8 @@ export interface Source extends Pick<DataRecord, "operation" | "patient" | "surg
   dataset: Dataset;
   /** Unique in a set, and safe as a file's name. */
   name: string;
+  /** What ids and files call it: `name`, or a pseudonym. Seeds go by `name`, so pseudonyms change no pair. */
+  alias: string;
   /** Frames that the set's own manifest leaves out. */
   unlabelled: Span[];
 }

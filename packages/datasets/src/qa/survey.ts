@@ -1,6 +1,8 @@
+import { basename } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import type { Codebook, Finding } from "../codebook.js";
+import type { Namer } from "../pseudonyms.js";
 import type { DataRecord, Dataset } from "../record.js";
 import { assessedSegments } from "./assessed.js";
 import type { Segment } from "./segment.js";
@@ -17,7 +19,7 @@ export interface Survey {
   warnings: string[];
 }
 
-type Settings = WindowSettings & TaskOptions & { codebook?: Codebook };
+type Settings = WindowSettings & TaskOptions & { codebook?: Codebook; namer: Namer };
 
 /** The user's codebook overrides the dataset's own. */
 function findingsOf(dataset: Dataset, codebook?: Codebook): Finding[] {
@@ -54,7 +56,7 @@ function segmentsOf(evidence: Evidence, findings: readonly Finding[], settings: 
 }
 
 async function surveyOne(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Survey> {
-  const { signal, onProgress, codebook } = settings;
+  const { signal, onProgress, codebook, namer } = settings;
   const segments: Segment[][] = [];
   const unseen: string[] = [];
   let lost = 0;
@@ -64,7 +66,9 @@ async function surveyOne(dataset: Dataset, names: Map<string, number>, settings:
     if (!records.some(({ labels, caption }) => caption ?? tasks.some((task) => labels[task]))) continue;
     const { operation, patient, surgeon, part, footage } = records[0]!;
     const name = newName(records[0]!, names);
-    const source: Source = { dataset, name, operation, patient, surgeon, part, footage, unlabelled: [] };
+    const unique = JSON.stringify([operation, name]);
+    const alias = namer.hidesFiles ? namer.name("recording", basename(footage.path), unique) : name;
+    const source: Source = { dataset, name, alias, operation, patient, surgeon, part, footage, unlabelled: [] };
     const evidence = new Evidence(source, records, await framesOf(source, signal));
     lost += records.length - evidence.records.length;
     if (evidence.records.length < records.length) unseen.push(operation);

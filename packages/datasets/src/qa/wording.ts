@@ -5,7 +5,7 @@ import { givesAway, keyOf } from "./checks.js";
 import { spanKey, type Draft, type Segment } from "./segment.js";
 import { TASKS, type Task } from "./tasks.js";
 
-/** A pair before it has a side and a video. */
+/** A pair before it has a side, a video, and the names that the set gives its source. */
 export type Written = Omit<Question, "video"> & { task: Task; provenance: NonNullable<Question["provenance"]> };
 
 export interface WordingSettings {
@@ -21,12 +21,12 @@ export function frameOf(
   { template, about, task }: Pick<Draft, "template" | "about" | "task">,
 ): Omit<Written, "question" | "reference"> {
   const { source, kind, span } = segment;
-  const { dataset, operation, patient, surgeon } = source;
+  const { dataset, operation } = source;
   // These loaders are named after a layout, and their operations after the site.
   const subset = ["table", "folder"].includes(dataset.name) ? operation.split("/")[0] : dataset.name;
   return {
     id: [source.name, `${kind}-${spanKey(span)}`, template, ...(about ? [about] : [])].join("/"),
-    ...{ span, operation, patient, surgeon, task, level: TASKS[task].level, subset },
+    ...{ span, task, level: TASKS[task].level, subset },
     provenance: { writer: "template", dataset: dataset.name, licence: dataset.licence.name, segment: kind, template },
   };
 }

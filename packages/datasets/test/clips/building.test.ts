@@ -110,11 +110,12 @@ describe("a build of a user's own labels", () => {
     const journal = await readFile(join(out, ".build/journal.jsonl"), "utf8");
     const names = /Abel|Birch|Cole|Dunn|MRN |Dr Zed/;
     expect(JSON.stringify(expected)).toMatch(names);
+    expect(JSON.stringify(expected)).not.toMatch(/MRN |Dr Zed/);
     expect(JSON.stringify(await contentsOf(out)) + journal).not.toMatch(names);
     const people = (rows) =>
       rows.map(({ operation, patient, surgeon, source }) => [operation, patient, surgeon, source].join()).sort();
     expect(people(await readClips(join(out, "test.jsonl"), { key }))).toEqual(
-      people(await rowsIn(first.out, ["test"])),
+      people(await readClips(join(first.out, "test.jsonl"), { key: true })),
     );
     await expect(buildClips(datasets, { ...options, out, rebuild: true })).rejects.toThrow("other pseudonyms, or none");
     await expect(buildClips(datasets, { ...options, out, pseudonyms: join(out, "key.json") })).rejects.toThrow(
@@ -256,7 +257,7 @@ test("version 1 of a build still opens, and a newer one is refused", async () =>
   await expect(buildClips(datasets, { ...options, out })).rejects.toThrow("other pseudonyms");
   await writeFile(
     join(out, "train.jsonl"),
-    (await readFile(join(out, "train.jsonl"), "utf8")).replace('"version":1', '"version":2'),
+    (await readFile(join(out, "train.jsonl"), "utf8")).replace('"version":1', '"version":3'),
   );
-  await expect(readClips(join(out, "train.jsonl"))).rejects.toThrow(/version 2/);
+  await expect(readClips(join(out, "train.jsonl"))).rejects.toThrow(/version 3/);
 });

@@ -13,13 +13,13 @@ function saved(name, text) {
   return file;
 }
 
-test("opens the sample of version 1, and writes it back unchanged", async () => {
+test("opens the sample of version 1, and writes it back with the same fields", async () => {
   const sample = readFileSync(join(import.meta.dirname, "fixtures/questions-v1.jsonl"), "utf8");
   const file = saved("q.jsonl", sample);
   const questions = await readQuestions(file);
   expect(questions[0].video).toBe(join(file, "../recordings/case-1.surgkit.json"));
   await writeQuestions(file, questions);
-  expect(readFileSync(file, "utf8")).toBe(sample);
+  expect(readFileSync(file, "utf8")).toBe(sample.replace('"version":1', '"version":2'));
 });
 
 test.each([
@@ -67,7 +67,7 @@ test.each([
   ["q.csv", "id,video,question,answer\n1,a,Q,A\n,b,R,B", /line 3: Some rows have an id/],
   ["q.csv", "id,video,question,answer,start_frame,end_frame\n1,a,Q,A,1,2", /"start_frame" is not understood/],
   ["q.jsonl", row({ answer: undefined }), /line 1: This row has no reference/],
-  ["q.jsonl", row({ version: 2 }), /Upgrade Surgkit/],
+  ["q.jsonl", row({ version: 3 }), /Upgrade Surgkit/],
   ["q.jsonl", row({ start: 3 }), /a start and no end/],
   ["q.jsonl", row({ start: 3, end: 2 }), /must end after it starts/],
   ["q.jsonl", row({ Answer: "B" }), /both give the reference/],

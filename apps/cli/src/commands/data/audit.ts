@@ -33,7 +33,7 @@ export function auditCommand(terminal: Terminal): Command {
     .option("--no-pixels", "compare names alone, and decode nothing")
     .option("--root <folder>", "where the lists' relative paths start (default: each list's folder)")
     .option("--operation-pattern <regex>", 'finds the operation in a path, such as "case\\d+"', pattern)
-    .option("--key <file>", "the key that a clip manifest's pseudonyms came from")
+    .option("--key <file>", "the key that the rows' pseudonyms came from, where that is not your own")
     .addOption(
       new Option(
         "--fail-on <level>",

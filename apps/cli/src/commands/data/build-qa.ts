@@ -4,6 +4,7 @@ import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../
 import { jsonOption, names, shardOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
+import { pseudonymsOption } from "./pseudonyms.js";
 
 interface Flags extends SplitFlags, EndpointFlags {
   out: string;
@@ -20,6 +21,7 @@ interface Flags extends SplitFlags, EndpointFlags {
   loader?: string;
   sendKeyframes?: boolean;
   refine?: boolean;
+  pseudonyms?: boolean | string;
   pixels: boolean;
   json?: boolean;
 }
@@ -80,6 +82,7 @@ export function buildQaCommand(terminal: Terminal): Command {
     .option("--every-wording", "on the training side, write each pair in all of its template's wordings")
     .option("--refine", "turn the set's reviews into guidance for this build and later ones")
     .option("--no-pixels", "audit the split by names alone")
+    .addOption(pseudonymsOption())
     .addOption(loaderOption());
   return addEndpointOptions(command)
     .option("--send-keyframes", "send the endpoint keyframes with their boxes, as well as labels and captions")

@@ -5,6 +5,7 @@ import { columns } from "../../columns.js";
 import { jsonOption, shardOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
+import { pseudonymsOption } from "./pseudonyms.js";
 
 export interface BuildFlags extends SplitFlags, Omit<ClipBuildOptions, "split" | "signal" | "onProgress"> {
   loader?: string;
@@ -20,7 +21,7 @@ export function addBuildOptions(command: Command): Command {
     .option("--seed <n>", "decides the sides and which clips are taken (default: 0)", wholeNumber(0))
     .option("--unlabelled <path>", "a video or a folder of videos, for pretraining alone; may be repeated", addToList)
     .option("--share", "leave out sources whose terms do not let clips be passed on")
-    .option("--pseudonyms <key>", "replace names with pseudonyms from this key file, which is made if absent")
+    .addOption(pseudonymsOption())
     .option("--keep-blank", "keep frames that are all black or all white")
     .option("--skip-unreadable", "count footage that cannot be read and go on, instead of stopping")
     .option("--audit-pixels", "have the audit look for renamed copies too, which decodes the clips again")

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
-import type { AppliedReviews, Part, ReviewProgress } from "@surgkit/datasets";
+import type { AppliedReviews, LlavaExportOptions, Part, ReviewProgress } from "@surgkit/datasets";
 import { Command, Option } from "commander";
 import { decimal, jsonOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
+import { pseudonymsOption } from "./pseudonyms.js";
 
 const SET_ARGUMENT = ["<set>", "a question set's folder"] as const;
 
@@ -127,19 +128,15 @@ function exportCommand(terminal: Terminal): Command {
     .requiredOption("--out <file>", "the JSON file; clips go in a folder beside it")
     .option("--frames <count>", "the most frames in a clip (default: 64)", wholeNumber(1))
     .option("--no-clips", 'cut nothing, and give each recording with "start" and "end"')
+    .addOption(pseudonymsOption())
     .addOption(jsonOption())
-    .action(
-      async (
-        file: string,
-        { out, json, ...options }: { out: string; frames?: number; clips: boolean; json?: boolean },
-      ) => {
-        if (resolve(out) === resolve(file)) throw invalidArgument(`${out} is the file to export. Choose another name.`);
-        const { exportLlava, readQuestions } = await import("@surgkit/datasets");
-        const questions = await readQuestions(file);
-        await exportLlava(out, questions, { ...options, ...terminal.task });
-        report(terminal, json, { questions: questions.length }, `Wrote ${questions.length} conversations to ${out}.`);
-      },
-    );
+    .action(async (file: string, { out, json, ...options }: LlavaExportOptions & { out: string; json?: boolean }) => {
+      if (resolve(out) === resolve(file)) throw invalidArgument(`${out} is the file to export. Choose another name.`);
+      const { exportLlava, readQuestions } = await import("@surgkit/datasets");
+      const questions = await readQuestions(file);
+      await exportLlava(out, questions, { ...options, ...terminal.task });
+      report(terminal, json, { questions: questions.length }, `Wrote ${questions.length} conversations to ${out}.`);
+    });
 }
 
 function importCommand(terminal: Terminal): Command {

@@ -1,0 +1,106 @@
+// Which clips show footage that has been excluded or masked since they were cut.
+import { existsSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { groupBy, some } from "@surgkit/base/internal";
+import { revealAll } from "../pseudonyms.js";
+import { CLIP_FILE } from "./folder.js";
+import { readManifest, type Clip } from "./manifest.js";
+import { buildOf, checkUntraced } from "./untraced.js";
+
+export interface WithdrawnClips {
+  /** Those with a frame that is now `excluded`, or that show what is now `masked` or cropped away. */
+  withdrawn: { clip: Clip; reason: "excluded" | "masked" }[];
+  /** Rows of version 1 whose recording could not be found. */
+  unchecked: Clip[];
+}
+
+interface CheckOptions extends TaskOptions {
+  /** The key file that the rows' pseudonyms came from, or `true` for this user's own. */
+  key?: string | true;
+}
+
+/** Checks clips against today's exclusions, wherever their recordings are now. It goes by source, and opens no clip. */
+export async function findWithdrawnClips(clips: readonly Clip[], options: CheckOptions = {}): Promise<WithdrawnClips> {
+  const verdicts = await checkUntraced(clips, options);
+  const found: WithdrawnClips = { withdrawn: [], unchecked: [] };
+  for (const clip of clips) {
+    const reason = verdicts.get(clip);
+    if (reason === "unchecked") found.unchecked.push(clip);
+    else if (reason) found.withdrawn.push({ clip, reason });
+  }
+  return found;
+}
+
+export interface ReadClipsOptions extends CheckOptions {
+  /** False reads the list whatever it holds, as when it is to be passed to `findWithdrawnClips`. */
+  check?: boolean;
+  /** Told of clips that could not be checked. The default is a warning of the process. */
+  onNotice?: (text: string) => void;
+}
+
+const REBUILD = 'Run the "surgkit data build" command that made it again, with --rebuild';
+
+function refusal(file: string, withdrawn: WithdrawnClips["withdrawn"]): SurgkitError {
+  const lists = [...groupBy(withdrawn, ({ reason }) => reason)].map(([reason, own]) => {
+    const files = [...new Set(own.map(({ clip }) => relative(dirname(file), clip.video)))];
+    return `${files.length} with footage that has since been ${reason} (${some(files, 5)})`;
+  });
+  const message = `${file} lists clips that may no longer be used: ${lists.join(", and ")}. ${REBUILD}, which deletes them.`;
+  return new SurgkitError("EXCLUDED_FOOTAGE", message);
+}
+
+/**
+ * Reads a manifest that `buildSurgBench` or `buildClips` wrote, such as `train.jsonl`. It throws `EXCLUDED_FOOTAGE` if
+ * today's exclusions withdraw any of the clips. With `key`, rows have their real names.
+ */
+export async function readClips(file: string, options: ReadClipsOptions = {}): Promise<Clip[]> {
+  const { key, check = true, onNotice = (text) => process.emitWarning(text) } = options;
+  const stored = await readManifest(file);
+  const clips = key === undefined ? stored : await revealAll(file, stored, key);
+  if (!check) return clips;
+  const { withdrawn, unchecked } = await findWithdrawnClips(clips, options);
+  if (withdrawn.length > 0) throw refusal(file, withdrawn);
+  if (unchecked.length > 0) {
+    const sources = some([...new Set(unchecked.map(({ source }) => source))], 3);
+    onNotice(
+      `${unchecked.length} rows of ${file} could not be checked against exclusions, since they record no id and ` +
+        `their recordings were not found (${sources}). ${REBUILD}.`,
+    );
+  }
+  return clips;
+}
+
+async function manifestsIn(build: string): Promise<string[]> {
+  const names = existsSync(build) ? await readdir(build) : [];
+  return names.filter((name) => /^(train|val|test|pretrain(-\d)?)\.jsonl$/.test(name)).map((name) => join(build, name));
+}
+
+/** The rows of all a build's manifests, unchecked. */
+export const clipsIn = async (build: string): Promise<Clip[]> =>
+  (await Promise.all((await manifestsIn(build)).map(readManifest))).flat();
+
+/** A player asks about one clip after another, so the last build's rows are kept. */
+let last: { signature: string; byFile: Map<string, Clip[]> } | undefined;
+
+/**
+ * Why a file in a build's folder may no longer be used, if it is one of the build's clips and today's exclusions
+ * withdraw it. Clips of version 1 need this, since nothing in the file says what it was cut from.
+ */
+export async function whyClipWithdrawn(
+  file: string,
+  options: CheckOptions = {},
+): Promise<"excluded" | "masked" | undefined> {
+  const path = resolve(file);
+  if (!CLIP_FILE.test(basename(path))) return undefined;
+  const manifests = await manifestsIn(buildOf(path));
+  const stats = await Promise.all(manifests.map((manifest) => stat(manifest)));
+  const signature = JSON.stringify([manifests, stats.map(({ ino, size, mtimeMs }) => [ino, size, mtimeMs])]);
+  const known =
+    last?.signature === signature
+      ? last
+      : { signature, byFile: groupBy(await clipsIn(buildOf(path)), ({ video }) => video) };
+  last = known;
+  return (await findWithdrawnClips(known.byFile.get(path)?.slice(0, 1) ?? [], options)).withdrawn[0]?.reason;
+}
