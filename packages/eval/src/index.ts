@@ -18,9 +18,10 @@ export {
   type Evaluation,
   type Runs,
 } from "./evaluate/evaluate.js";
-export type { IdReport, RunSource, RunSummary } from "./evaluate/runs.js";
+export type { IdReport, Name, RunSource, RunSummary } from "./evaluate/runs.js";
 export type { Differences, NamedScorecard, Scorecard } from "./evaluate/scorecard.js";
 export { judgeAnswers, type Verdict } from "./judge.js";
 export { verbalize, type Verbalized } from "./verbalizer/verbalize.js";
+export { withoutNames } from "./report/names.js";
 export { summarizeEvaluation } from "./report/summary.js";
 export { writeEvaluation } from "./report/write.js";

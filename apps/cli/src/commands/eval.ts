@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, userKeyFile } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
-import type { Evaluation, RunSource } from "@surgkit/eval";
+import type { RunSource } from "@surgkit/eval";
 import { Command } from "commander";
 import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
 import { decimal, jsonOption, wholeNumber } from "../options.js";
@@ -66,14 +66,8 @@ function judgeNames({ judge, verbalizer, endpoint, endpointModel }: EvalFlags): 
   return names;
 }
 
-/** Each answer's own scores would be most of the output. */
-const withoutAnswers = (evaluation: Evaluation): object => ({
-  ...evaluation,
-  runs: evaluation.runs.map((run) => ({ ...run, answers: undefined })),
-});
-
 async function run(terminal: Terminal, given: string[], flags: EvalFlags): Promise<void> {
-  const { evaluate, summarizeEvaluation, writeEvaluation } = await import("@surgkit/eval");
+  const { evaluate, summarizeEvaluation, withoutNames, writeEvaluation } = await import("@surgkit/eval");
   const { report: reports = [], questions, codebook, relax, resamples, seed } = flags;
   const named = given.map(parseRun);
   const files = named.flatMap((source) => source.files);
@@ -85,13 +79,14 @@ async function run(terminal: Terminal, given: string[], flags: EvalFlags): Promi
   const evaluation = await evaluate(flags.folds ? { name: "pooled folds", files } : named, options).finally(() => {
     for (const chat of [judges, verbalizer ?? []].flat()) noteUsage(terminal, chat);
   });
-  if (flags.json) terminal.printJson(withoutAnswers(evaluation));
+  if (flags.json) terminal.printJson(await withoutNames(evaluation));
   else terminal.print(summarizeEvaluation(evaluation));
   for (const warning of evaluation.warnings) terminal.note(`Warning: ${warning}`);
   for (const report of reports) {
     await writeEvaluation(report, evaluation);
     terminal.note(`Wrote ${report}`);
   }
+  if (reports.length > 0) terminal.note(`Reports name nobody. What each pseudonym stands for is in ${userKeyFile()}`);
 }
 
 export function evalCommand(terminal: Terminal): Command {

@@ -5,7 +5,7 @@ import { invalidArgument } from "@surgkit/base/internal";
 import { badData } from "@surgkit/datasets/internal";
 import { counted, listed } from "../listing.js";
 import { checkPredictions, readWithWarnings, type Predictions } from "../predictions/read.js";
-import type { PredictionRow } from "../predictions/row.js";
+import type { AnswerRow, PredictionRow } from "../predictions/row.js";
 import { readRunRecord, type RunRecord } from "../predictions/run-record.js";
 
 /** One model's predictions: a file, the files of its folds, which are pooled, or rows. */
@@ -29,6 +29,31 @@ export interface RunSummary {
   /** Those that `predict` left beside the files. */
   records: RunRecord[];
   ids: IdReport;
+}
+
+export interface Name {
+  /** `operation`, `patient`, `surgeon`, `recording` or `row`. */
+  kind: string;
+  name: string;
+}
+
+/** `rows` may also be a question set's. */
+export function namesIn(runs: readonly LoadedRun[], rows: Iterable<Omit<AnswerRow, "reference">> = []): Name[] {
+  const names = new Map<string, Name>();
+  const add = (kind: string, name: string | undefined): unknown => name && names.set(`${kind} ${name}`, { kind, name });
+  for (const { id, operation, patient, surgeon, video } of [
+    ...runs.flatMap((run) => [...run.rows.values()]),
+    ...rows,
+  ]) {
+    const [file, stem] = video === undefined ? [] : [basename(video), basename(video, extname(video))];
+    for (const [kind, name] of Object.entries({ row: id, operation, patient, surgeon })) add(kind, name);
+    for (const name of [video, file, stem]) add("recording", name);
+  }
+  for (const { records, ids } of runs) {
+    for (const id of ids.repeated) add("row", id);
+    for (const name of records.flatMap(({ seenOperations }) => seenOperations)) add("operation", name);
+  }
+  return [...names.values()];
 }
 
 export type Folded<Row> = Row & { fold?: string };

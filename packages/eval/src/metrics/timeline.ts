@@ -63,8 +63,8 @@ function cursor(spans: readonly PhaseSpan[], margin = 0): (time: number) => Phas
 
 /** Cuts an operation wherever anything changes, and adds each piece's seconds to its cell. */
 function confuse(timeline: Timeline, phases: readonly string[], relax: number): number[][] {
-  const reference = ordered(timeline.reference, `The reference of ${timeline.operation}`);
-  const prediction = ordered(timeline.prediction, `The prediction of ${timeline.operation}`);
+  const reference = ordered(timeline.reference, `The reference of ${JSON.stringify(timeline.operation)}`);
+  const prediction = ordered(timeline.prediction, `The prediction of ${JSON.stringify(timeline.operation)}`);
   if (reference.length === 0) throw invalidArgument(`The reference of ${timeline.operation} has no spans to score.`);
   const cuts = Float64Array.from([
     ...reference.flatMap(({ from, to }) => [from - relax, from, to, to + relax]),

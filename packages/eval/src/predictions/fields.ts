@@ -92,6 +92,7 @@ export function toRow(fields: Record<string, unknown>, origin: Origin): Predicti
 
   if (fields.lookedAhead !== undefined) row.lookedAhead = flag(fields.lookedAhead) === true;
   for (const field of ["id", "question", "operation", "task", "subset"]) row[field] = asText(row[field]);
+  for (const field of ["patient", "surgeon", "video"]) if (field in row) row[field] = asText(row[field]);
   for (const field of ["id", "operation", "task", "subset"]) {
     if (typeof row[field] === "string") row[field] = row[field].trim() || undefined;
   }

@@ -14,6 +14,10 @@ export const framesSchema = z.array(
 const shared = {
   id: z.string().min(1),
   operation: z.string().optional(),
+  // Read only so that a report can hide them. Other tools put other things under these names.
+  patient: z.string().optional().catch(undefined),
+  surgeon: z.string().optional().catch(undefined),
+  video: z.string().optional().catch(undefined),
   task: z.string().optional(),
   subset: z.string().optional(),
   span: spanSchema.optional(),

@@ -18,6 +18,7 @@ import {
   type Cell,
   type Section,
 } from "./cells.js";
+import type { Namer } from "./names.js";
 
 export const CONTROL_NAMES = {
   noVideo: "No video",
@@ -211,17 +212,17 @@ function shorten(text: string): string {
 const hasRightLabel = ({ label }: ScoredAnswer): boolean =>
   !!label?.prediction && label.prediction.toSorted().join("\0") === label.reference.toSorted().join("\0");
 
-function worstTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
+function worstTable(run: AnswerRun, runs: readonly AnswerRun[], namer: Namer): Block[] {
   const judged = leadingMetric(run) === "correctness";
   const scoreOf = ({ verdict, rougeL }: ScoredAnswer): number | undefined => (judged ? verdict?.correctness : rougeL);
   const rows = run.answers
-    .filter((answer) => scoreOf(answer) !== undefined && (judged || !hasRightLabel(answer)))
+    .filter((answer) => !answer.withdrawn && scoreOf(answer) !== undefined && (judged || !hasRightLabel(answer)))
     .sort((a, b) => scoreOf(a)! - scoreOf(b)! || a.rougeL - b.rougeL)
     .slice(0, WORST_ANSWERS)
-    .map((answer) => [
-      ...[answer.id, answer.question ?? "–", answer.references[0]!, answer.prediction].map(shorten),
-      whole(scoreOf(answer)!),
-    ]);
+    .map((answer) => {
+      const { id, question = "–", references, prediction } = namer.answer(answer);
+      return [...[id, question, references[0]!, prediction].map(shorten), whole(scoreOf(answer)!)];
+    });
   const columns = [
     ...["Id", "Question", "Reference", "Answer"].map((name) => ({ name, prose: true })),
     { name: "Score" },
@@ -232,7 +233,7 @@ function worstTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
   return rows.length > 0 ? [{ table: { title: titled(title, run, runs), columns, rows } }] : [];
 }
 
-export function answerSections(evaluation: AnswerEvaluation): Section[] {
+export function answerSections(evaluation: AnswerEvaluation, namer: Namer): Section[] {
   const { runs } = evaluation;
   return [
     scoresSection(evaluation),
@@ -242,7 +243,7 @@ export function answerSections(evaluation: AnswerEvaluation): Section[] {
     { title: "Answers as labels", blocks: runs.flatMap((run) => findingTables(run, runs)) },
     selectionSection(runs),
     judgeSection(evaluation),
-    { title: "The worst answers", blocks: runs.flatMap((run) => worstTable(run, runs)) },
+    { title: "The worst answers", blocks: runs.flatMap((run) => worstTable(run, runs, namer)) },
     {
       title: "Other kinds of BLEU",
       blocks: [scoreTable({ title: "Pooled over all questions" }, runs, ["bleu", "answerBleu", "sacreBleu"])],

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { groupBy } from "@surgkit/base/internal";
 import { writeDocument, type Block } from "@surgkit/report";
 import type { Evaluation } from "../evaluate/evaluate.js";
@@ -8,12 +7,12 @@ import { counted } from "../listing.js";
 import { answerSections } from "./answers.js";
 import type { Section } from "./cells.js";
 import { classificationSections } from "./classifications.js";
+import { hideNames, Namer } from "./names.js";
 
 const textTable = (title: string, headings: readonly [string, string], rows: string[][]): Block => ({
   table: { title, columns: headings.map((name) => ({ name, prose: true })), rows },
 });
 
-/** Folders are left out, since a report is passed on and their names may be a patient's. */
 function provenance({ name, files, records }: RunSummary): Block[] {
   const rows = records.flatMap(({ model, weights, settings, data }) => [
     ["Model", model],
@@ -24,19 +23,10 @@ function provenance({ name, files, records }: RunSummary): Block[] {
         .map(([key, value]) => `${key} ${typeof value === "string" ? value : JSON.stringify(value)}`)
         .join(", "),
     ],
-    [
-      "Questions",
-      `${data.count}${data.file === undefined ? "" : ` from ${basename(data.file)}`}, SHA-256 ${data.sha256}`,
-    ],
+    ["Questions", `${data.count}${data.file === undefined ? "" : ` from ${data.file}`}, SHA-256 ${data.sha256}`],
   ]);
   if (files.length === 0) return [];
-  return [
-    textTable(
-      `How ${name} was made`,
-      ["Item", "Value"],
-      [["Predictions", files.map((file) => basename(file)).join(", ")], ...rows],
-    ),
-  ];
+  return [textTable(`How ${name} was made`, ["Item", "Value"], [["Predictions", files.join(", ")], ...rows])];
 }
 
 function methodSection({ variants, method, runs }: Evaluation): Section {
@@ -63,16 +53,23 @@ export function describeScope(evaluation: Evaluation): string {
   return `${counted(evaluation.count, isAnswers ? "question" : "row")}${operations === null ? "" : ` from ${counted(operations, "operation")}`}`;
 }
 
-/** Writes a page, Markdown, CSV or LaTeX, as `path` ends in `.html`, `.md`, `.csv` or `.tex`. */
-export function writeEvaluation(path: string, evaluation: Evaluation): Promise<void> {
+function documentOf(evaluation: Evaluation, namer: Namer): Parameters<typeof writeDocument>[1] {
   const { runs, warnings, method } = evaluation;
   const [scores, ...details] =
-    evaluation.kind === "answers" ? answerSections(evaluation) : classificationSections(evaluation);
+    evaluation.kind === "answers" ? answerSections(evaluation, namer) : classificationSections(evaluation);
   const cautions = { title: "Warnings", blocks: warnings.map((notice) => ({ notice })) };
   const intervals = method === null ? "" : ` Ranges are ${method.split(" ")[0]!} intervals over operations.`;
-  return writeDocument(path, {
+  return {
     title: `Evaluation of ${runs.length > 3 ? counted(runs.length, "run") : runs.map(({ name }) => name).join(", ")}`,
     subtitle: `${describeScope(evaluation)}. Scores are times 100, and higher is better.${intervals}`,
     sections: [scores!, cautions, ...details, methodSection(evaluation)].filter(({ blocks }) => blocks.length > 0),
-  });
+  };
+}
+
+/**
+ * Writes a page, Markdown, CSV or LaTeX, as `path` ends in `.html`, `.md`, `.csv` or `.tex`. Operations, people, videos
+ * and rows go by pseudonyms, from the user's own key.
+ */
+export async function writeEvaluation(path: string, evaluation: Evaluation): Promise<void> {
+  await writeDocument(path, await Namer.over(evaluation, (namer) => documentOf(hideNames(evaluation, namer), namer)));
 }

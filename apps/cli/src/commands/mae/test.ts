@@ -68,12 +68,12 @@ async function test(terminal: Terminal, given: readonly string[], flags: TestFla
     runs.push({ name, files: [fileOf(name)], skipped, notices });
   }
 
-  const { evaluateClassifications, summarizeEvaluation, writeEvaluation } = await import("@surgkit/eval");
+  const { evaluateClassifications, summarizeEvaluation, withoutNames, writeEvaluation } = await import("@surgkit/eval");
   const evaluation = await evaluateClassifications(runs);
   const report = join(flags.out, "scores.html");
   await writeEvaluation(report, evaluation);
   if (flags.json) {
-    terminal.printJson({ ...evaluation, models: runs, report });
+    terminal.printJson({ ...(await withoutNames(evaluation)), models: runs, report });
     return;
   }
   const files = runs.flatMap(({ files }) => files).join(", ");

@@ -6,7 +6,7 @@ import { percent } from "../../metrics/classes.js";
 import { CONTROLS, type AnswerRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { AdditiveStatistic } from "../../statistics/statistic.js";
-import { summaryOf, type LoadedRun } from "../runs.js";
+import { namesIn, summaryOf, type LoadedRun } from "../runs.js";
 import { scoreOnce, scorerFor, type Scorer } from "../scorecard.js";
 import { judgesAgreement } from "./agreement.js";
 import { breakDown } from "./breakdowns.js";
@@ -171,5 +171,6 @@ export async function scoreAnswerRuns(
     runs: scored,
     agreement: judgesAgreement(markings, judges.length),
     warnings: [...warnings],
+    names: namesIn(runs, items),
   };
 }

@@ -4,7 +4,7 @@ import type { ClassScore } from "../../metrics/classification.js";
 import type { SelectionScores } from "../../metrics/selection.js";
 import type { Control } from "../../predictions/row.js";
 import type { Scores } from "../../statistics/statistic.js";
-import type { RunSummary } from "../runs.js";
+import type { Name, RunSummary } from "../runs.js";
 import type { Differences, NamedScorecard, Scorecard } from "../scorecard.js";
 
 /** `balancedAccuracy`, `f1`, `accuracy` and `answerRate` of the questions about one finding. */
@@ -58,6 +58,8 @@ export interface ScoredAnswer {
   label?: { finding: string; reference: string[]; prediction: string[] | null };
   /** The mean over the judges that scored it, or null if none did. */
   verdict?: Verdict | null;
+  /** It rests on footage that has been excluded or masked since, and so no report quotes it. */
+  withdrawn?: boolean;
 }
 
 export type Dimension = "subset" | "level" | "task" | "duration" | "fold";
@@ -108,4 +110,6 @@ export interface AnswerEvaluation {
   /** Empty with fewer than two judges. */
   agreement: Agreement[];
   warnings: string[];
+  /** Whatever the rows call an operation, a person, a video or themselves. A report hides these. */
+  names?: Name[];
 }

@@ -9,7 +9,7 @@ import type { ClassificationRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { Scores, Statistic } from "../../statistics/statistic.js";
 import { labelStatistic } from "../label-statistic.js";
-import { reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
+import { namesIn, reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
 import { Scorer, scorerFor } from "../scorecard.js";
 import { clipsOf, isSurgBench, surgBenchTask, tasksOf, type Clip, type Task } from "./tasks.js";
 import type { ClassificationEvaluation, TaskScores, TopKGroup } from "./types.js";
@@ -21,6 +21,9 @@ export interface ClassificationOptions extends ResampleOptions {
 
 /** Rankings are sorted afresh in each resample, so larger tasks get no interval for them. */
 const MOST_RESAMPLED_SCORES = 50_000;
+
+/** The operation of rows that name none. */
+export const UNNAMED = "the recording";
 
 const VARIANTS = {
   top1: "Share of rows whose class has the highest score",
@@ -87,7 +90,7 @@ function timelineOf(
   if (clips.flatMap(truthOf).some(({ labels }) => labels.length > 1))
     warnings.add(`The timeline of ${name} leaves out the time in which several classes are true at once.`);
   const timelines = [...groupBy(clips, ({ operation }) => operation)].map(([operation, own]) => ({
-    operation: operation || "the recording",
+    operation: operation || UNNAMED,
     reference: own
       .flatMap(truthOf)
       .flatMap(({ span, labels }) => (labels.length === 1 ? { ...span, phase: labels[0]! } : [])),
@@ -185,5 +188,6 @@ export function scoreClassificationRuns(
     method: scorer.method,
     runs: scored,
     warnings: [...warnings],
+    names: namesIn(runs),
   };
 }

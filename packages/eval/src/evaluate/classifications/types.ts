@@ -3,7 +3,7 @@ import type { TimelineScores } from "../../metrics/timeline.js";
 import type { TopKScore } from "../../metrics/top-k.js";
 import type { TripletComponent, TripletScores } from "../../metrics/triplets.js";
 import type { Scores } from "../../statistics/statistic.js";
-import type { RunSummary } from "../runs.js";
+import type { Name, RunSummary } from "../runs.js";
 import type { Differences, NamedScorecard } from "../scorecard.js";
 
 export interface TopKGroup {
@@ -55,4 +55,6 @@ export interface ClassificationEvaluation {
   method: string | null;
   runs: ClassificationRun[];
   warnings: string[];
+  /** Whatever the rows call an operation, a person, a video or themselves. A report hides these. */
+  names?: Name[];
 }
