@@ -1,1 +1,4 @@
-export {};
+export type { Encoder, Features } from "./encoder.js";
+export type { Entry, WriteOptions } from "./entry.js";
+export { Extraction, type Slot } from "./extraction.js";
+export { Store, type StoreOptions } from "./store.js";

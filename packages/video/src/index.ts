@@ -1,10 +1,15 @@
 export { cutClips, type Cut, type CutOptions, type CutResult } from "./cut/cut-clips.js";
-export { fingerprintOf } from "./cut/fingerprint.js";
+export type { Origin, Withdrawal } from "./derived/origin.js";
+export { isProvenance, provenanceOf, whyWithdrawn, type Provenance } from "./derived/provenance.js";
+export { digestFrames, fingerprintOf, type FrameDigest } from "./identity/fingerprint.js";
+export { identifyRecording } from "./identity/identify.js";
+export type { RecordingIds } from "./identity/ids.js";
 export { encodeImage } from "./image/encode.js";
 export type { Rectangle, RgbImage } from "./image/image.js";
 export { resize, type ResizeOptions } from "./image/resize.js";
 export { changeExclusions, readExclusions, type Exclusions, type OwnExclusions } from "./manifest/exclusions.js";
 export { listSources, openRecording, type OpenOptions } from "./open.js";
 export type { Frame, FrameRef, Recording } from "./recording.js";
+export { liftExclusions, listExclusions, type RememberedExclusion } from "./remembered/list.js";
 export { parseTime, type Span } from "./time.js";
 export { writeVideo, type WriteVideoOptions } from "./write-video.js";

@@ -1,10 +1,14 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
+import { checkClip } from "./derived/provenance.js";
 import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/catalogue.js";
-import { parseManifest, readManifestText, type Manifest } from "./manifest/manifest.js";
-import { Part } from "./part.js";
+import { readManifest, type Manifest } from "./manifest/manifest.js";
+import { Part, type Rules } from "./part.js";
 import { Timeline, type Recording } from "./recording.js";
+import { explainRemembered, recall, rememberedOf } from "./remembered/recall.js";
+import type { FootageRecord } from "./remembered/record.js";
+import { footageId } from "./source.js";
 import { isFolder, Sources } from "./sources.js";
 import { addSeconds, formatSeconds, type Span } from "./time.js";
 
@@ -49,12 +53,12 @@ function noticesAbout(path: string, parts: readonly Part[], duration: number, ex
   ];
 }
 
-async function filesOf(
+export async function filesOf(
   path: string,
   prefix?: string,
 ): Promise<{ manifest?: Manifest; files: NonNullable<Manifest["files"]> }> {
   const isManifest = /\.json$/i.test(path) && !(await isFolder(path));
-  const manifest = isManifest ? parseManifest(path, await readManifestText(path)) : undefined;
+  const manifest = isManifest ? await readManifest(path) : undefined;
   if (prefix !== undefined && manifest?.files) {
     throw invalidArgument(`${path} lists its own files, so a prefix cannot be given. Put it beside a file's "path".`);
   }
@@ -68,7 +72,8 @@ export async function listSources(path: string): Promise<string[]> {
 
 /**
  * Opens a video file, a folder of numbered frames, or a manifest that lists one operation's files.
- * Every `*.surgkit.json` beside those files that is named after one, or lists one, is applied.
+ * Every `*.surgkit.json` beside those files that is named after one, or lists one, is applied, and so is whatever a
+ * manifest has hidden of the same footage under any other name.
  */
 export async function openRecording(path: string, options: OpenOptions = {}): Promise<Recording> {
   checkOptions(path, options);
@@ -77,16 +82,29 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
   const { manifest, files } = await filesOf(path, prefix);
 
   const sources = new Sources(manifest, options);
-  const parts: Part[] = [];
+  const placed: (Pick<Part, "source" | "place"> & { rules: Rules[] })[] = [];
+  const [records, notices, changed] = [new Map<string, FootageRecord>(), new Set<string>(), new Set<string>()];
   let [duration, firstIndex] = [0, 0];
   for (const [rank, file] of files.entries()) {
     const { source, rules } = await sources.open(file, rank);
+    await checkClip(source, sources);
     const start = addSeconds(duration, file.gap);
-    const part = new Part(source, { start, firstIndex }, rules, { span: { from, to }, exclude });
-    parts.push(part);
+    const recalled = await recall(source, sources, manifest && { manifest, rank, start });
+    records.set(recalled.record.id, recalled.record);
+    for (const notice of recalled.notices) notices.add(notice);
+    for (const operation of recalled.operations) changed.add(operation);
+    placed.push({ source, rules, place: { start, firstIndex } });
     duration = addSeconds(start, source.duration);
-    firstIndex = part.indexAt(source.times.length - 1) + 1;
+    firstIndex += (source.indices?.at(-1) ?? source.times.length - 1) + 1;
   }
+  // What an operation hides of its other files has now been read too. One that cannot be opened says so when it is needed.
+  for (const operation of changed) await openRecording(operation, { signal }).catch(() => signal?.throwIfAborted());
+  // Made last, since two of the files may be copies of each other.
+  const parts = placed.map(({ source, place, rules }) => {
+    const remembered = rememberedOf(records.get(footageId(source))!, source);
+    return new Part(source, place, rules, remembered, { span: { from, to }, exclude });
+  });
+  for (const notice of parts.flatMap(explainRemembered)) notices.add(notice);
 
   const span = { from, to: Math.min(to, duration) };
   if (from >= duration) {
@@ -98,11 +116,12 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
     throw new NothingAllowed(
       "INVALID_ARGUMENT",
       `${path} has no frames from ${formatSeconds(from)} to ${formatSeconds(span.to)} that are not excluded. ` +
-        "Widen the span, or exclude less.",
+        ["Widen the span, or exclude less.", ...notices].join(" "),
     );
   }
   return new Timeline(path, parts, duration, span, [
     ...sources.notices,
+    ...notices,
     ...noticesAbout(path, parts, duration, exclude),
   ]);
 }

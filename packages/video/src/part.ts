@@ -1,8 +1,11 @@
+import type { Origin } from "./derived/origin.js";
+import { WithdrawalGuard } from "./derived/guard.js";
 import { crop, formatSize, paintBlack, sameSize, type Rectangle, type RgbImage, type Size } from "./image/image.js";
 import type { Manifest } from "./manifest/manifest.js";
-import { countBelow, subtract, type Range } from "./ranges.js";
+import { countBelow, rangesOf, subtract, type Range } from "./ranges.js";
+import { outside, regionOf } from "./remembered/regions.js";
 import { unsupported, type Source } from "./source.js";
-import type { Span } from "./time.js";
+import { positionsIn, type Span } from "./time.js";
 
 /** A manifest, and when a source starts on that manifest's clock. */
 export interface Rules {
@@ -10,8 +13,13 @@ export interface Rules {
   start: number;
 }
 
-/** A time that was written with six decimals still names its frame. */
-const TIME_TOLERANCE = 1e-6;
+/** What a manifest, wherever it is or was, hides of this source's footage. */
+export interface Remembered {
+  manifest: string;
+  positions: Range[];
+  masks: Rectangle[];
+  crops: Rectangle[];
+}
 
 function checkFits(source: Source, manifest: Manifest): void {
   const { width, height } = source.size;
@@ -31,7 +39,10 @@ function intersect(source: Source, crops: readonly Rectangle[]): Rectangle | und
   const width = Math.min(...crops.map((area) => area.x + area.width)) - x;
   const height = Math.min(...crops.map((area) => area.y + area.height)) - y;
   if (width > 0 && height > 0) return { x, y, width, height };
-  throw unsupported(source.path, "the crops in its manifests do not overlap. Keep one of them.");
+  throw unsupported(
+    source.path,
+    "the crops in its manifests do not overlap. Keep one of them: " + '"surgkit exclusions" lists them all.',
+  );
 }
 
 /** A source in its place in a recording, with all that must be hidden of it. */
@@ -46,27 +57,42 @@ export class Part {
     readonly source: Source,
     readonly place: { start: number; firstIndex: number },
     readonly rules: readonly Rules[],
+    readonly remembered: readonly Remembered[],
     private readonly request: { span: Span; exclude: readonly Span[] },
   ) {
     for (const { manifest } of rules) checkFits(source, manifest);
-    this.masks = rules.flatMap(({ manifest }) => manifest.masks);
-    const crops = rules.flatMap(({ manifest }) => manifest.crop ?? []);
+    const masks = [...rules.map(({ manifest }) => manifest), ...remembered].flatMap(({ masks }) => masks);
+    this.masks = [...new Map(masks.map((mask) => [`${formatSize(mask)} ${mask.x} ${mask.y}`, mask])).values()];
+    const crops = [
+      ...rules.flatMap(({ manifest }) => manifest.crop ?? []),
+      ...remembered.flatMap(({ crops }) => crops),
+    ];
     this.crop = intersect(source, crops);
     this.size = this.crop ?? source.size;
-    this.allowed = subtract(this.#positionsIn(request.span, place.start), [
-      ...request.exclude.map((span) => this.#positionsIn(span, place.start)),
-      ...rules.flatMap(({ manifest, start }) => manifest.exclude.map((span) => this.#positionsIn(span, start))),
+    const within = (span: Span, start: number): Range => positionsIn(source.times, span, start);
+    this.allowed = subtract(within(request.span, place.start), [
+      ...request.exclude.map((span) => within(span, place.start)),
+      ...rules.flatMap(({ manifest, start }) =>
+        [...manifest.exclude, ...manifest.skip].map((span) => within(span, start)),
+      ),
+      ...remembered.flatMap(({ positions }) => positions),
     ]);
   }
 
   /** The same part, with the same things hidden, for another span. */
   over(span: Span): Part {
-    return new Part(this.source, this.place, this.rules, { ...this.request, span });
+    return new Part(this.source, this.place, this.rules, this.remembered, { ...this.request, span });
   }
 
-  #positionsIn({ from, to }: Span, sourceStart: number): Range {
-    const firstAt = (time: number): number => countBelow(this.source.times, time - sourceStart - TIME_TOLERANCE);
-    return { start: firstAt(from), end: firstAt(to) };
+  /** Of whatever is made from the frames at these positions: this source first, and then what it was cut from. */
+  originsOf(positions: readonly number[]): Origin[] {
+    const { id, series, pictures, display, origins } = this.source;
+    const hidden = [
+      ...this.masks.map((mask) => regionOf(mask, display)),
+      ...(this.crop ? outside(regionOf(this.crop, display)) : []),
+    ];
+    const named = series && series.id !== id ? { id, series: series.id } : { id };
+    return [{ ...named, pictures: rangesOf(positions.map((position) => pictures[position]!)), hidden }, ...origins];
   }
 
   indexAt(position: number): number {
@@ -85,7 +111,10 @@ export class Part {
   }
 
   async *read(positions: readonly number[], signal: AbortSignal | undefined): AsyncGenerator<RgbImage, void> {
+    const guard = new WithdrawalGuard(this.source.path);
+    let taken = 0;
     for await (const image of this.source.read(positions, signal)) {
+      await guard.check(this.originsOf([positions[taken++]!]));
       if ((this.crop || this.masks.length > 0) && !sameSize(image, this.source.size)) {
         throw unsupported(
           this.source.path,

@@ -1,7 +1,32 @@
+import { z } from "zod";
+
 /** Whole numbers from `start` up to, but not including, `end`. */
 export interface Range {
   start: number;
   end: number;
+}
+
+export const rangeSchema = z.object({ start: z.int(), end: z.int() });
+
+/** The runs of consecutive numbers among these, in order. */
+export function rangesOf(numbers: Iterable<number>): Range[] {
+  const ranges: Range[] = [];
+  for (const number of Float64Array.from(numbers).sort()) {
+    const last = ranges.at(-1);
+    if (last && number <= last.end) last.end = number + 1;
+    else ranges.push({ start: number, end: number + 1 });
+  }
+  return ranges;
+}
+
+/** Whether they share a number. Each list is in order. */
+export function overlap(a: readonly Range[], b: readonly Range[]): boolean {
+  for (let [i, j] = [0, 0]; i < a.length && j < b.length;) {
+    if (a[i]!.end <= b[j]!.start) i++;
+    else if (b[j]!.end <= a[i]!.start) j++;
+    else return true;
+  }
+  return false;
 }
 
 /** How many of the ascending `values` are less than `limit`. */

@@ -1,5 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { idsOf } from "./identity/ids.js";
 import type { RgbImage } from "./image/image.js";
 import type { Part } from "./part.js";
 import { spread } from "./ranges.js";
@@ -18,6 +19,10 @@ export interface Frame extends FrameRef, RgbImage {}
 export interface Recording {
   /** As given to `openRecording`. */
   readonly path: string;
+  /** From its coded pictures, whatever the files' names, times or containers, and whatever the span and exclusions. */
+  readonly id: string;
+  /** The id of each of its files or folders, and of what a clip was cut from. Recordings that share one share footage. */
+  readonly sourceIds: readonly string[];
   /** The video files and frame folders that it reads, in order. */
   readonly sources: readonly string[];
   /** Of the whole source, whatever the span and exclusions. */
@@ -49,7 +54,7 @@ function refAt({ part, position }: Location): FrameRef {
 }
 
 /** Consecutive requests to one part are read together, and a frame that is repeated is decoded once. */
-function groupByPart(locations: readonly Location[]): { part: Part; positions: number[]; repeats: number[] }[] {
+export function groupByPart(locations: readonly Location[]): { part: Part; positions: number[]; repeats: number[] }[] {
   const groups: ReturnType<typeof groupByPart> = [];
   for (const { part, position } of locations) {
     if (groups.at(-1)?.part !== part) groups.push({ part, positions: [], repeats: [] });
@@ -65,6 +70,8 @@ function groupByPart(locations: readonly Location[]): { part: Part; positions: n
 
 /** Parts laid end to end. */
 export class Timeline implements Recording {
+  readonly id: string;
+  readonly sourceIds: readonly string[];
   readonly sources: readonly string[];
   readonly frameCount: number;
   readonly width: number;
@@ -77,6 +84,7 @@ export class Timeline implements Recording {
     readonly span: Span,
     readonly notices: readonly string[],
   ) {
+    ({ id: this.id, sourceIds: this.sourceIds } = idsOf(parts.map(({ source }) => source)));
     this.sources = parts.map((part) => part.source.path);
     this.frameCount = parts.reduce((sum, part) => sum + part.source.times.length, 0);
     ({ width: this.width, height: this.height } = parts[0]!.size);
@@ -118,7 +126,8 @@ export class Timeline implements Recording {
     }
   }
 
-  locate(index: number): Location {
+  /** Whether or not it is allowed. */
+  find(index: number): Location {
     checkInteger("A frame index", index, 0);
     const part = this.parts.findLast(({ place }) => place.firstIndex <= index)!;
     const position = part.positionOf(index);
@@ -128,6 +137,11 @@ export class Timeline implements Recording {
       const gaps = to - from + 1 > this.frameCount ? ", with gaps" : "";
       throw invalidArgument(`${this.path} has no frame ${index}. Its frames run from ${from} to ${to}${gaps}.`);
     }
+    return { part, position };
+  }
+
+  locate(index: number): Location {
+    const { part, position } = this.find(index);
     if (part.allows(position)) return { part, position };
     const { time } = refAt({ part, position });
     const { from, to } = this.span;

@@ -1,6 +1,8 @@
 import { SurgkitError } from "@surgkit/base";
+import type { Origin } from "./derived/origin.js";
 import type { IndexedFile } from "./file/read-frames.js";
 import type { RgbImage, Size } from "./image/image.js";
+import type { Display } from "./remembered/regions.js";
 
 /** Over 46 hours at 60 frames a second. */
 export const MAX_FRAMES = 10_000_000;
@@ -8,6 +10,13 @@ export const MAX_FRAMES = 10_000_000;
 /** One video file or frame folder, with no manifest applied. A frame's position is its rank in display order. */
 export interface Source {
   path: string;
+  id: string;
+  /** For a folder, the numbered series that its images belong to. A prefix may have picked only some. */
+  series?: { id: string; names: readonly string[]; numbers: readonly number[] };
+  /** By position: the picture's number in the footage, which is the same in every copy. */
+  pictures: ArrayLike<number>;
+  /** What a clip was cut from. */
+  origins: readonly Origin[];
   /** By position, ascending: seconds from the source's start. */
   times: Float64Array;
   /** By position, ascending: each frame's index, where that is not simply its position. */
@@ -15,14 +24,23 @@ export interface Source {
   duration: number;
   /** Of the first frame, as displayed. */
   size: Size;
+  /** What its masks and crops are measured against. */
+  display: Display;
+  /** Whatever decides a frame's pixels, besides its digest. */
+  decoding: unknown;
   notices: string[];
   /** A folder's file names, by position. */
   names?: readonly string[];
   /** What is known of a video file's frames. Throws if the file has changed since. */
   indexed?(): Promise<IndexedFile>;
+  /** For each position, a hash of the data that its frame is decoded from. */
+  digests(positions: readonly number[]): Promise<string[]>;
   /** Yields one new image for each position, in the order given. */
   read(positions: readonly number[], signal: AbortSignal | undefined): AsyncIterable<RgbImage>;
 }
+
+/** The id that its exclusions are filed under. */
+export const footageId = ({ id, series }: Source): string => series?.id ?? id;
 
 export function unreadable(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
   return new SurgkitError("UNREADABLE_VIDEO", `Cannot read ${path}: ${causeAndRemedy}`, options);

@@ -17,23 +17,36 @@ export async function isFolder(path: string): Promise<boolean> {
   }
 }
 
+const hasSpans = ({ exclude, skip }: Manifest): boolean => exclude.length + skip.length > 0;
+
 /** Opens the files of one recording, each once, together with every manifest that speaks for them. */
 export class Sources {
   readonly #notices = new Set<string>();
-  readonly #catalogue: Catalogue;
+  readonly catalogue: Catalogue;
   readonly #opened = new Map<string, Source>();
-  readonly #starts = new Map<Manifest, number[]>();
+  readonly #starts = new Map<object, number[]>();
 
   /** `given` is the manifest that the caller named, if any. */
   constructor(
     private readonly given: Manifest | undefined,
     private readonly options: TaskOptions & { fps?: number },
   ) {
-    this.#catalogue = new Catalogue(options.signal);
+    this.catalogue = new Catalogue(options.signal);
+  }
+
+  get signal(): AbortSignal | undefined {
+    return this.options.signal;
+  }
+
+  /** With no manifest read yet. The files stay open. */
+  afresh(): Sources {
+    const sources = new Sources(this.given, this.options);
+    for (const [key, source] of this.#opened) sources.#opened.set(key, source);
+    return sources;
   }
 
   get notices(): string[] {
-    return [...this.#catalogue.notices, ...this.#notices];
+    return [...this.catalogue.notices, ...this.#notices];
   }
 
   /** Opens the file at `rank` in the recording. */
@@ -46,9 +59,13 @@ export class Sources {
         `${place.path} has its own timing. The frame rate that was given applies only to folders of frames.`,
       );
     }
+    if (![undefined, source.id].includes(this.given?.files?.[rank]?.id)) {
+      this.#notices.add(`${place.path} is no longer the recording that ${this.given!.path} was written for.`);
+    }
     const rules: Rules[] = [];
     for (const claim of claims) {
-      const start = await this.#startOf(claim);
+      // Masks and crops hold at all times, so without spans the other files need not even exist.
+      const start = hasSpans(claim.manifest) ? await this.startOf(claim) : 0;
       rules.push({ manifest: claim.manifest, start });
       this.#explain(claim, source, start);
     }
@@ -56,10 +73,14 @@ export class Sources {
   }
 
   async #claimsOn(place: Place, known: Claim | undefined): Promise<Claim[]> {
-    const found = await this.#catalogue.claimsOn(place, await isFolder(place.path));
-    if (!known) return found;
-    const knownPath = await canonical(known.manifest.path);
-    return [known, ...found.filter(({ manifest, rank }) => manifest.path !== knownPath || rank !== known.rank)];
+    const folder = await isFolder(place.path);
+    const found = await this.catalogue.claimsOn(place, folder);
+    return this.catalogue.withSources([...(known ? [known] : []), ...found], place, folder);
+  }
+
+  /** Whatever is there now, with no manifest applied, and at no particular rate. */
+  async peek(place: Place): Promise<Source> {
+    return this.#once(place, (await isFolder(place.path)) ? 1 : undefined);
   }
 
   async #source(place: Place, claims: readonly Claim[], fps: number | undefined): Promise<Source> {
@@ -87,7 +108,7 @@ export class Sources {
     const manifests = claims.map(({ manifest }) => manifest);
     const rate = requested ?? manifests.find(({ fps }) => fps !== undefined)?.fps;
     const dissenter = manifests
-      .filter(({ fps, exclude }) => fps !== undefined || exclude.length > 0)
+      .filter((manifest) => manifest.fps !== undefined || hasSpans(manifest))
       .find(({ fps = 1 }) => fps !== (rate ?? 1));
     if (dissenter) {
       throw invalidArgument(
@@ -104,12 +125,11 @@ export class Sources {
   }
 
   /** When a file starts on a manifest's clock, which takes the lengths of the files before it. */
-  async #startOf({ manifest, rank }: Claim): Promise<number> {
-    // Masks and crops hold at all times, so without exclusions the other files need not even exist.
-    if (!manifest.files || manifest.exclude.length === 0) return 0;
+  async startOf({ manifest, rank }: Claim): Promise<number> {
+    if (!manifest.files) return 0;
     const { files } = manifest;
-    const starts = this.#starts.get(manifest) ?? [files[0]!.gap];
-    this.#starts.set(manifest, starts);
+    const starts = this.#starts.get(files) ?? [files[0]!.gap];
+    this.#starts.set(files, starts);
     for (let last = starts.length - 1; last < rank; last++) {
       const { duration } = await this.#source(files[last]!, [{ manifest, rank: last }], manifest.fps ?? 1);
       starts.push(addSeconds(addSeconds(starts[last]!, duration), files[last + 1]!.gap));

@@ -1,4 +1,5 @@
 import { invalidArgument } from "@surgkit/base/internal";
+import { countBelow, type Range } from "./ranges.js";
 
 /** Seconds from the recording's start. `from` is inside the span and `to` is not. */
 export interface Span {
@@ -33,4 +34,13 @@ export function addSeconds(a: number, b: number): number {
 
 export function formatSeconds(seconds: number): string {
   return `${Number(seconds.toFixed(3))} s`;
+}
+
+/** A time that was written with six decimals still names its frame. */
+const TIME_TOLERANCE = 1e-6;
+
+/** Which of the ascending `times` lie in a span, on a clock on which they begin at `start`. */
+export function positionsIn(times: ArrayLike<number>, { from, to }: Span, start: number): Range {
+  const firstAt = (time: number): number => countBelow(times, time - start - TIME_TOLERANCE);
+  return { start: firstAt(from), end: firstAt(to) };
 }

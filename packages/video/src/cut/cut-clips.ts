@@ -1,6 +1,9 @@
 import { resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { originsBox } from "../derived/clip-origins.js";
+import { WithdrawalGuard } from "../derived/guard.js";
+import { originsIn, rememberPlaces } from "../derived/provenance.js";
 import { keyframeOf } from "../file/frame-table.js";
 import { MAX_SIDE } from "../image/image.js";
 import { canonical } from "../manifest/catalogue.js";
@@ -59,7 +62,10 @@ async function jobsFor(timeline: Timeline, cuts: readonly Cut[]): Promise<Job[]>
     checkInteger("A clip's padding", padding, 0, 100_000);
     const parts = [...new Set(keys.map((index) => timeline.locate(index).part))];
     taken.add(resolve(path));
-    jobs.push({ path, keys, fps, padding, part: parts.length === 1 ? parts[0] : undefined });
+    const origins = originsIn(timeline, frames);
+    const trailer = (): Promise<Buffer> =>
+      new WithdrawalGuard(timeline.path).check(origins).then(() => originsBox(origins));
+    jobs.push({ path, keys, fps, padding, trailer, part: parts.length === 1 ? parts[0] : undefined });
   }
   return jobs;
 }
@@ -117,7 +123,7 @@ async function cutPass(timeline: Timeline, jobs: readonly Job[], settings: Setti
 
 /**
  * Writes H.264 clips of exactly the given frames, with the recording's rotation, pixel aspect, crop and masks applied,
- * and with no sound or metadata. Each file appears whole or not at all. An excluded frame is refused.
+ * and with no sound or metadata, but for a note of which pictures they came from, by id. Each file appears whole or not at all. An excluded frame is refused.
  * Clips that lie near each other share one decoding, so give them in one call.
  */
 export async function cutClips(
@@ -130,6 +136,7 @@ export async function cutClips(
   if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
   const timeline = timelineOf(recording);
   const jobs = await jobsFor(timeline, cuts);
+  await rememberPlaces(timeline);
   const results = new Map<Job, CutResult>();
   for (const pass of await groupIntoPasses(jobs)) {
     for (const [i, { blankKeys, ...size }] of (await cutPass(timeline, pass, { shortSide, signal })).entries()) {

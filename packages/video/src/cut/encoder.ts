@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { appendFile, writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
 import { createAtomically } from "@surgkit/base/internal";
@@ -15,6 +15,8 @@ export interface Output {
   keys: readonly number[];
   fps: number;
   padding: number;
+  /** Gives what to put at the end of the file, or throws if the file may no longer appear. */
+  trailer(): Promise<Buffer>;
 }
 
 /** How one ffmpeg process gets exactly the frames of some outputs, each once and in order. */
@@ -149,6 +151,7 @@ export async function encode(
     const probes = await run(feed, args, paths[0]!, signal);
     if (probes.length !== all.length * PROBE_BYTES || feed.witness?.sawAll() === false) throw new Unsuitable();
     for (const [rank, key] of all.entries()) if (isBlank(probes.subarray(rank * PROBE_BYTES))) blank.add(key);
+    for (const [i, output] of outputs.entries()) await appendFile(temporaries[i]!, await output.trailer());
   });
   return outputs.map(({ keys }) => ({ ...size, blankKeys: keys.filter((key) => blank.has(key)) }));
 }

@@ -18,6 +18,8 @@ export interface Header extends Stream {
   /** Whether frames may be stored in another order than they are shown. */
   reorders: boolean;
   pixelAspect: number;
+  /** What decides the colours that the same packets decode to. */
+  colour: string;
   orientation: Orientation;
   /** Only reported by ffmpeg 7.1 and later, which are also the only ones to apply it. */
   hasContainerCrop: boolean;
@@ -40,6 +42,9 @@ const streamSchema = z.object({
   avg_frame_rate: z.string(),
   r_frame_rate: z.string(),
   sample_aspect_ratio: z.string().optional(),
+  pix_fmt: z.string().optional(),
+  color_range: z.string().optional(),
+  color_space: z.string().optional(),
   start_time: numeric,
   disposition: z.object({ attached_pic: z.number() }),
   side_data_list: z
@@ -117,6 +122,7 @@ export async function readHeader(path: string, signal: AbortSignal | undefined):
     delay: video.start_time === undefined ? 0 : video.start_time - (format.start_time ?? video.start_time),
     reorders: Boolean(video.has_b_frames),
     pixelAspect: parseRatio(video.sample_aspect_ratio) ?? 1,
+    colour: [video.pix_fmt, video.color_range === "pc", video.color_space].join(),
     orientation: readOrientation(path, video.side_data_list.find((data) => data.displaymatrix)?.displaymatrix),
     hasContainerCrop: video.side_data_list.some((data) => data.side_data_type === "Frame Cropping"),
     videoStreams: videos.length,

@@ -8,6 +8,14 @@ import { isTruncated } from "./truncation.js";
 export interface Packets {
   /** In stored order: the timestamp of each packet that should give a frame, or NaN where it has none. */
   stamps: number[];
+  /** For each of `stamps`: where it lies in the file, how many packets are stored since the first keyframe, and since its own. */
+  offsets: number[];
+  ranks: number[];
+  depths: number[];
+  /** How many packets there are from the first keyframe on, shown or not. */
+  sinceFirstKey: number;
+  /** How many pictures an edit list hides before the first that is shown. */
+  trimmed: number;
   keyStamps: number[];
   /** The most by which a keyframe is decoded before it is shown, in timestamp units. */
   keyDelay: number;
@@ -33,6 +41,11 @@ const [durationOf, offsetOf] = [numberField("duration"), numberField("pos")];
 
 class PacketList implements Packets {
   stamps: number[] = [];
+  offsets: number[] = [];
+  ranks: number[] = [];
+  depths: number[] = [];
+  sinceFirstKey = 0;
+  trimmed = 0;
   keyStamps: number[] = [];
   keyDelay = 0;
   preamble = 0;
@@ -44,6 +57,8 @@ class PacketList implements Packets {
   count = 0;
   #latest = -Infinity;
   #firstKey: number | undefined;
+  /** The latest keyframe, and the one before it. */
+  #keys: { stamp: number; rank: number }[] = [];
 
   constructor(private readonly header: Header) {}
 
@@ -53,8 +68,13 @@ class PacketList implements Packets {
     const stamp = Number.isNaN(pts) && !this.header.reorders ? dtsOf(row) : pts;
     const isKey = row.includes("|flags=K");
     if (isKey) this.#firstKey ??= stamp;
+    const rank = this.#firstKey === undefined ? NaN : this.sinceFirstKey++;
+    if (isKey) this.#keys = [{ stamp, rank }, ...this.#keys.slice(0, 1)];
     // An edit list hides these: they are decoded, but never shown.
-    if (/\|flags=.D/.test(row)) return;
+    if (/\|flags=.D/.test(row)) {
+      if (stamp >= this.#firstKey! && stamp < this.earliest) this.trimmed++;
+      return;
+    }
     if (stamp < this.earliest) this.earliest = stamp;
     if (this.#firstKey === undefined || (stamp < this.#firstKey && this.keyStamps.length <= 1 && !isKey)) {
       this.orphans++;
@@ -62,6 +82,10 @@ class PacketList implements Packets {
     }
     if (this.stamps.length === 0) this.preamble = this.count - 1;
     this.stamps.push(stamp);
+    this.offsets.push(offsetOf(row));
+    this.ranks.push(rank);
+    // A picture that is shown before the keyframe that it follows also needs the group before.
+    this.depths.push(rank - this.#keys.at(stamp < this.#keys[0]!.stamp ? -1 : 0)!.rank);
     if (isKey) {
       this.keyStamps.push(stamp);
       this.keyDelay = Math.max(this.keyDelay, stamp - dtsOf(row) || 0);
@@ -74,7 +98,7 @@ class PacketList implements Packets {
 export async function scanPackets(header: Header, fileBytes: number, task: TaskOptions): Promise<Packets> {
   const { path, container } = header;
   const incomplete = (): Error => unreadable(path, `it is truncated or damaged, so some frames are missing. ${REPAIR}`);
-  if (await isTruncated(path, container, fileBytes)) throw incomplete();
+  if (await isTruncated(path, container)) throw incomplete();
   const packets = new PacketList(header);
   let complaint: string | undefined;
   await listStream(header, {

@@ -1,22 +1,10 @@
 // ffmpeg says nothing when many kinds of file stop early, but their outermost structure records how long they were.
-import { open } from "node:fs/promises";
-import { fileError } from "@surgkit/base/internal";
-
-interface Bytes {
-  size: number;
-  /** Padded with zeros past the end of the file. */
-  read(offset: number, length: number): Promise<Buffer>;
-}
+import { topBoxes } from "../identity/mp4.js";
+import { withBytes, type Bytes } from "./bytes.js";
 
 /** MP4 and QuickTime are a row of boxes. Some recorders append junk, so only the boxes that matter count. */
 async function boxesOverrun(file: Bytes): Promise<boolean> {
-  for (let offset = 0; offset + 8 <= file.size;) {
-    const box = await file.read(offset, 16);
-    const length = box.readUInt32BE(0) === 1 ? Number(box.readBigUInt64BE(8)) : box.readUInt32BE(0);
-    if (length < 8) return false;
-    offset += length;
-    if (offset > file.size) return ["mdat", "moof", "moov"].includes(box.toString("latin1", 4, 8));
-  }
+  for await (const { type, end } of topBoxes(file)) if (end > file.size) return ["mdat", "moof", "moov"].includes(type);
   return false;
 }
 
@@ -73,15 +61,7 @@ const CHECKS: Partial<Record<string, (file: Bytes) => Promise<boolean>>> = {
 };
 
 /** False also where the container gives no way to tell. */
-export async function isTruncated(path: string, container: string, size: number): Promise<boolean> {
+export async function isTruncated(path: string, container: string): Promise<boolean> {
   const check = CHECKS[container];
-  if (!check) return false;
-  try {
-    const handle = await open(path);
-    const read = async (offset: number, length: number): Promise<Buffer> =>
-      (await handle.read(Buffer.alloc(length), 0, length, offset)).buffer;
-    return await check({ size, read }).finally(() => handle.close());
-  } catch (error) {
-    throw fileError(error, "read", path);
-  }
+  return check !== undefined && withBytes(path, check);
 }

@@ -1,12 +1,13 @@
-import type { Stats } from "node:fs";
-import { access, constants, stat } from "node:fs/promises";
+import type { BigIntStats } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
-import { fileError } from "@surgkit/base/internal";
+import { readCodedPictures, type CodedPictures } from "../identity/coded-pictures.js";
+import { FrameDigests, mapPictures, type PictureMap } from "../identity/picture-map.js";
 import { orientedSize } from "../image/orientation.js";
-import { unreadable, unsupported, type Source } from "../source.js";
+import { unreadable, type Source } from "../source.js";
 import { addSeconds, formatSeconds } from "../time.js";
 import { buildFrameTable, type FrameTable } from "./frame-table.js";
 import { readHeader, toSeconds, type Header } from "./header.js";
+import { kept, signatureOf, statVideo } from "./kept.js";
 import { scanPackets, type Packets } from "./packets.js";
 import { squareSize } from "./pass.js";
 import { checkShape, readFrames, type IndexedFile } from "./read-frames.js";
@@ -17,23 +18,36 @@ const NEGLIGIBLE_LEAD = 0.1;
 /** A longer wait between frames may be a jump of the clock, which players hide. */
 const SUSPICIOUS_PAUSE = 10;
 
-async function statReadable(path: string): Promise<Stats> {
-  try {
-    await access(path, constants.R_OK);
-    return await stat(path);
-  } catch (error) {
-    throw fileError(error, "read", path);
-  }
+type Losses = Pick<Packets, "orphans" | "earliest" | "hasDropouts">;
+
+interface Index {
+  header: Omit<Header, "path">;
+  packets: Losses;
+  table: FrameTable;
+  coded: CodedPictures;
+  map: PictureMap;
+}
+
+async function readIndex(path: string, status: BigIntStats, task: TaskOptions): Promise<Index> {
+  const header = await readHeader(path, task.signal);
+  const packets = await scanPackets(header, Number(status.size), task);
+  const table = await buildFrameTable(header, packets, task);
+  checkShape(path, { ...table.size, pixelAspect: header.pixelAspect });
+  const coded = await readCodedPictures(path, status, task, header);
+  const { orphans, earliest, hasDropouts } = packets;
+  const map = await mapPictures(path, coded, packets, table);
+  const unnamed = { ...header, path: undefined, created: undefined };
+  return { header: unnamed, packets: { orphans, earliest, hasDropouts }, table, coded, map };
 }
 
 /** When a player would show the first frame. Users read the spans to exclude off a player's clock. */
-function firstFrameTime(header: Header, packets: Packets, table: FrameTable): number {
+function firstFrameTime(header: Header, packets: Losses, table: FrameTable): number {
   const lost = table.seekable && packets.orphans > 0 ? toSeconds(header, table.stamps[0]! - packets.earliest) : 0;
   const lead = addSeconds(header.delay, Math.max(0, lost));
   return lead > NEGLIGIBLE_LEAD ? lead : 0;
 }
 
-function noticesFor(header: Header, packets: Packets, table: FrameTable, times: Float64Array): string[] {
+function noticesFor(header: Header, packets: Losses, table: FrameTable, times: Float64Array): string[] {
   const pause = times.findIndex((time, i) => time - (times[i - 1] ?? time) > SUSPICIOUS_PAUSE);
   return [
     header.videoStreams > 1 && `has ${header.videoStreams} video streams. Only the first is read.`,
@@ -53,31 +67,47 @@ function noticesFor(header: Header, packets: Packets, table: FrameTable, times: 
 }
 
 export async function openVideoFile(path: string, task: TaskOptions): Promise<Source> {
-  const opened = await statReadable(path);
-  if (!opened.isFile()) throw unsupported(path, "it is a pipe or a device. Save the video to a file first.");
-  if (opened.size === 0) throw unreadable(path, "it is empty. Copy it again from the recorder.");
-  const header = await readHeader(path, task.signal);
-  const packets = await scanPackets(header, opened.size, task);
-  const table = await buildFrameTable(header, packets, task);
+  let opened = await statVideo(path);
+  const { packets, table, coded, map, ...index } = await kept("index", path, opened, () =>
+    readIndex(path, opened, task),
+  );
+  const header = { ...index.header, path };
   const shape = { ...table.size, pixelAspect: header.pixelAspect };
-  checkShape(path, shape);
 
   const lead = firstFrameTime(header, packets, table);
   const timeOf = (stamp: number): number => addSeconds(lead, toSeconds(header, stamp - table.stamps[0]!));
   const times = table.stamps.map(timeOf);
   const duration = timeOf(table.stamps.at(-1)! + table.lastTicks);
+  let digests = new FrameDigests(path, coded, map);
   const indexed = async (): Promise<IndexedFile> => {
-    const now = await statReadable(path);
-    if (now.size !== opened.size || now.mtimeMs !== opened.mtimeMs) {
-      throw unreadable(path, "it has changed since it was opened. Wait until it is complete, then open it again.");
+    const now = await statVideo(path);
+    if (signatureOf(now) !== signatureOf(opened)) {
+      // It may only have new permissions, or it may be another file of the same size and time.
+      const seemsSame = now.size === opened.size && now.mtimeNs === opened.mtimeNs;
+      const current = seemsSame ? await readCodedPictures(path, now, {}) : undefined;
+      if (current?.id !== coded.id)
+        throw unreadable(path, "it has changed since it was opened. Wait until it is complete, then open it again.");
+      [opened, digests] = [now, new FrameDigests(path, current, map)];
     }
     return { header, table, times, duration, shape };
   };
+  const size = orientedSize(squareSize(shape), header.orientation);
   return {
     path,
+    id: coded.id,
+    pictures: map.pictures,
+    origins: coded.origins,
     times,
     duration,
-    size: orientedSize(squareSize(shape), header.orientation),
+    size,
+    display: { size, orientation: header.orientation },
+    decoding: [header.libavformatMajor, header.colour, shape, header.orientation],
+    async digests(positions) {
+      await indexed();
+      const found: string[] = [];
+      for (const position of positions) found.push(await digests.at(position));
+      return found;
+    },
     notices: noticesFor(header, packets, table, times),
     indexed,
     async *read(positions, signal) {

@@ -1,6 +1,9 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
+import { MAX_SIDE } from "../image/image.js";
+import { exifOrientation } from "../image/orientation.js";
+import { digestImage, idOfImages } from "../identity/images.js";
 import { fold } from "../manifest/catalogue.js";
 import { MANIFEST_SUFFIX, type Place } from "../manifest/manifest.js";
 import { MAX_FRAMES, unreadable, unsupported, type Source } from "../source.js";
@@ -12,6 +15,9 @@ const CLUTTER = /^(\..*|thumbs\.db|desktop\.ini)$/i;
 /** The number is the last one in the name, as in `video01_000250.png`. */
 const NUMBERED = /^(|.*\D)(\d{1,15})(\D*)$/s;
 
+/** A folder's images may differ in size, and a mask covers the same pixels of each. */
+const DISPLAY = { size: { width: MAX_SIDE, height: MAX_SIDE }, orientation: exifOrientation() };
+
 interface FrameFile {
   name: string;
   number: number;
@@ -22,6 +28,18 @@ interface FrameFile {
 export function parseName(name: string): FrameFile | undefined {
   const match = IMAGE_EXTENSION.test(name) && NUMBERED.exec(name.replace(IMAGE_EXTENSION, ""));
   return match ? { name, number: Number(match[2]), series: `${match[1]!}/${match[3]!}`.toLowerCase() } : undefined;
+}
+
+/** What the names of all the images in this one's series start with. */
+export const headOf = (name: string): string => parseName(name)?.series.split("/")[0] ?? name;
+
+function seriesOf(first: FrameFile, names: readonly string[]): FrameFile[] {
+  if (!first.series) return [first];
+  const head = headOf(first.name);
+  const files = names.flatMap((name) => (name.toLowerCase().startsWith(head) && parseName(name)) || []);
+  return files
+    .filter(({ series }) => series === first.series)
+    .sort((a, b) => a.number - b.number || (a.name < b.name ? -1 : 1));
 }
 
 /** The frames among `names`, in order, and the names that are not frames. */
@@ -83,10 +101,29 @@ export async function openFrameFolder(place: Place, fps: number, signal: AbortSi
   const { width, height } = await readImage(join(path, files[0]!.name), signal);
   const indices = files.map(({ number }) => number);
   const ignored = `${path}: ignored what is not a numbered image (${others.length} in all), such as "${others[0] ?? ""}".`;
+  const series = place.prefix ? seriesOf(files[0]!, names) : files;
+  const [own, all] = [files.map(({ name }) => name), series.map(({ name }) => name)];
+  const id = await idOfImages(path, own);
+  const picked = new Set(own);
   return {
     path,
+    id,
+    series: {
+      id: all.length === own.length ? id : await idOfImages(path, all),
+      names: all,
+      numbers: series.map(({ number }) => number),
+    },
+    pictures: all.flatMap((name, picture) => (picked.has(name) ? picture : [])),
+    origins: [],
+    display: DISPLAY,
+    decoding: [],
+    async digests(positions) {
+      const found: string[] = [];
+      for (const position of positions) found.push((await digestImage(join(path, own[position]!))).toString("hex"));
+      return found;
+    },
     indices,
-    names: files.map(({ name }) => name),
+    names: own,
     times: Float64Array.from(indices, (index) => index / fps),
     duration: (indices.at(-1)! + 1) / fps,
     size: { width, height },

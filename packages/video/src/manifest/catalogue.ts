@@ -1,8 +1,9 @@
+import { existsSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { fileError, messageOf } from "@surgkit/base/internal";
 import { unsupported } from "../source.js";
-import { MANIFEST_SUFFIX, parseManifest, readManifestText, type Manifest, type Place } from "./manifest.js";
+import { less, MANIFEST_SUFFIX, readManifest, readManifestText, type Manifest, type Place } from "./manifest.js";
 
 /** A manifest that speaks for a file. */
 export interface Claim {
@@ -36,6 +37,11 @@ export function canonical(path: string): Promise<string> {
   return realpath(path).catch(() => resolve(path));
 }
 
+/** The same, except that a link at its end is kept, since manifests apply from beside a link too. */
+export async function inRealFolder(path: string): Promise<string> {
+  return join(await canonical(dirname(resolve(path))), basename(resolve(path)));
+}
+
 async function listFolder(folder: string): Promise<string[]> {
   try {
     // macOS writes a binary "._" twin for each file that it copies to a USB drive.
@@ -61,7 +67,7 @@ async function readNeighbour(path: string): Promise<Neighbour> {
   let text = "";
   try {
     text = await readManifestText(path);
-    const manifest = parseManifest(path, text);
+    const manifest = await readManifest(path, text);
     const listed = await Promise.all((manifest.files ?? []).map((file) => canonical(file.path).then(fold)));
     return { path, text, manifest, listed };
   } catch (error) {
@@ -72,38 +78,79 @@ async function readNeighbour(path: string): Promise<Neighbour> {
 /** Finds the manifests that apply to a file, however it was reached. It reads each folder once. */
 export class Catalogue {
   readonly notices = new Set<string>();
-  readonly #folders = new Map<string, Neighbour[]>();
+  readonly #folders = new Map<string, string[]>();
+  readonly #manifests = new Map<string, Neighbour>();
 
   constructor(private readonly signal: AbortSignal | undefined) {}
 
   /** Those beside `path`, or beside what it links to, that are named after it or that list it. */
-  async claimsOn({ path, prefix }: Place, isFolder: boolean): Promise<Claim[]> {
-    const target = await canonical(path);
-    const link = join(await canonical(dirname(resolve(path))), basename(resolve(path)));
+  async claimsOn(place: Place, isFolder: boolean): Promise<Claim[]> {
+    const names = await namesOf(place);
+    const paths: string[] = [];
+    for (const folder of new Set(names.map(dirname))) {
+      const known =
+        this.#folders.get(folder) ?? (await listFolder(folder)).filter((name) => MANIFEST_SUFFIX.test(name));
+      this.#folders.set(folder, known);
+      paths.push(...known.map((name) => join(folder, name)));
+    }
+    return this.claimsAmong(paths, place, isFolder);
+  }
+
+  /** Those of these manifests, wherever they lie, that are about `place`. */
+  async claimsAmong(manifests: Iterable<string>, place: Place, isFolder: boolean): Promise<Claim[]> {
+    const names = await namesOf(place);
     const claims: Claim[] = [];
-    for (const place of new Set([link, target])) {
-      for (const neighbour of await this.#neighbours(dirname(place))) {
-        const isOwn = isNamedAfter(neighbour.path, basename(place), isFolder);
-        if ("manifest" in neighbour) claims.push(...claimsOf(neighbour, { path: target, prefix }, isOwn));
-        else if (isOwn || fold(neighbour.text).includes(fold(basename(place)))) throw neighbour.error;
-        else this.notices.add(`A manifest nearby was not applied. ${messageOf(neighbour.error)}`);
-      }
+    for (const path of manifests) {
+      const neighbour = await this.#read(path);
+      const isOwn = names.some(
+        (name) => dirname(name) === dirname(path) && isNamedAfter(path, basename(name), isFolder),
+      );
+      if ("manifest" in neighbour) claims.push(...claimsOf(neighbour, { ...place, path: names.at(-1)! }, isOwn));
+      else if (isOwn || names.some((name) => fold(neighbour.text).includes(fold(basename(name)))))
+        throw neighbour.error;
+      else this.notices.add(`A manifest nearby was not applied. ${messageOf(neighbour.error)}`);
     }
     return claims;
   }
 
-  async #neighbours(folder: string): Promise<Neighbour[]> {
-    const known = this.#folders.get(folder);
-    if (known) return known;
-    const neighbours: Neighbour[] = [];
-    for (const name of (await listFolder(folder)).filter((name) => MANIFEST_SUFFIX.test(name))) {
-      this.signal?.throwIfAborted();
-      neighbours.push(await readNeighbour(join(folder, name)));
+  /** Puts each manifest that another has copied from in the place of those copies, where it can still be used. */
+  async withSources(claims: readonly Claim[], place: Place, isFolder: boolean): Promise<Claim[]> {
+    const [waiting, done] = [[...claims], new Map<string, Claim>()];
+    for (const { manifest, rank } of waiting) {
+      const key = `${rank} ${await canonical(manifest.path)}`;
+      if (done.has(key)) continue;
+      let own = manifest;
+      for (const { source, exclude, masks, crop } of manifest.copied) {
+        const found = existsSync(source) ? await this.claimsAmong([await inRealFolder(source)], place, isFolder) : [];
+        if (found.length === 0 || !found.every(canBePlaced)) continue;
+        waiting.push(...found);
+        const [kept] = less(own.crop ? [own.crop] : [], crop ? [crop] : []);
+        own = { ...own, exclude: less(own.exclude, exclude), masks: less(own.masks, masks), crop: kept };
+      }
+      done.set(key, { manifest: own, rank });
     }
-    this.#folders.set(folder, neighbours);
-    return neighbours;
+    return [...done.values()];
+  }
+
+  async countFiles(manifest: string): Promise<number> {
+    const neighbour = await this.#read(manifest);
+    return "listed" in neighbour ? neighbour.listed.length : 0;
+  }
+
+  async #read(path: string): Promise<Neighbour> {
+    this.signal?.throwIfAborted();
+    if (!this.#manifests.has(path)) this.#manifests.set(path, await readNeighbour(path));
+    return this.#manifests.get(path)!;
   }
 }
+
+/** The link, if it is one, and then its target. */
+const namesOf = async ({ path }: Place): Promise<string[]> => [
+  ...new Set([await inRealFolder(path), await canonical(path)]),
+];
+
+const canBePlaced = ({ manifest: { files = [], local }, rank }: Claim): boolean =>
+  !local && files.slice(0, rank).every(({ path }) => existsSync(path));
 
 /** Whether two prefixes can pick the same file. */
 function overlap(a = "", b = ""): boolean {

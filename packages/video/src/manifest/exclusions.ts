@@ -1,14 +1,25 @@
 // Reading and changing what a recording's own manifest hides.
 import { existsSync } from "node:fs";
-import { isDeepStrictEqual } from "node:util";
+import { dirname, relative } from "node:path";
 import { groupBy, invalidArgument, messageOf, withLock, writeAtomically } from "@surgkit/base/internal";
 import type { Rectangle } from "../image/image.js";
 import { Part } from "../part.js";
 import { timelineOf, type Recording, type Timeline } from "../recording.js";
-import { isFolder } from "../sources.js";
+import { listExclusions, type RememberedExclusion } from "../remembered/list.js";
+import { recall } from "../remembered/recall.js";
+import { isFolder, Sources } from "../sources.js";
 import { addSeconds, type Span } from "../time.js";
 import { canonical, Catalogue } from "./catalogue.js";
-import { FORMAT, parseManifest, readManifestText, VERSION, type Manifest } from "./manifest.js";
+import {
+  FORMAT,
+  less,
+  NEWEST_VERSION,
+  parseManifest,
+  readManifest,
+  readManifestText,
+  VERSION,
+  type Manifest,
+} from "./manifest.js";
 
 export interface Exclusions {
   exclude: Span[];
@@ -25,7 +36,11 @@ export interface OwnExclusions extends Exclusions {
   hidesAnything: boolean;
   /** Each run of frames that is left out, for whatever reason, up to the next frame that is not. */
   hidden: Span[];
+  /** What other manifests hide of the same footage, wherever they are or were. */
+  remembered: RememberedExclusion[];
 }
+
+type Copies = Manifest["copied"];
 
 /** One that lists files has another clock than a single file's, so it is changed only where it is the one opened. */
 async function ownManifest(path: string): Promise<string> {
@@ -59,11 +74,18 @@ function hiddenSpans({ parts, duration }: Timeline): Span[] {
 export async function readExclusions(recording: Recording): Promise<OwnExclusions> {
   const [timeline, manifest] = [timelineOf(recording), await ownManifest(recording.path)];
   const { exclude, masks } = parseManifest(manifest, await textOf(manifest));
-  const hidesAnything = timeline.parts.some(({ rules }) =>
-    rules.some(({ manifest: own }) => own.crop !== undefined || own.exclude.length + own.masks.length > 0),
+  const hidesAnything = timeline.parts.some(
+    ({ rules, remembered, masks, crop }) =>
+      crop !== undefined ||
+      masks.length > 0 ||
+      remembered.some(({ positions }) => positions.length > 0) ||
+      rules.some(({ manifest: own }) => own.exclude.length + own.skip.length > 0),
   );
   const visible = { x: 0, y: 0, ...timeline.parts[0]!.size };
-  return { manifest, exclude, masks, visible, hidesAnything, hidden: hiddenSpans(timeline) };
+  const remembered: RememberedExclusion[] = [];
+  for (const entry of await listExclusions({ recording }))
+    if (!entry.inManifest || (await canonical(entry.manifest)) !== manifest) remembered.push(entry);
+  return { manifest, exclude, masks, visible, hidesAnything, hidden: hiddenSpans(timeline), remembered };
 }
 
 /** The rate that a folder was opened at. A video has none. */
@@ -82,11 +104,23 @@ function rateToWrite(path: string, parts: readonly Part[]): { fps?: number } {
   throw invalidArgument(`The folders of ${path} differ in frame rate. Open each one to exclude its spans.`);
 }
 
+/** The keys that say which entries are copies. An entry that has been removed is no longer one. */
+function copiesToWrite(file: string, copied: Copies, { exclude, masks }: Exclusions): object {
+  const still = <T>(copies: readonly T[], all: readonly T[]): T[] => less(copies, less(copies, all));
+  const left = copied.map((copy) => ({
+    ...copy,
+    source: relative(dirname(file), copy.source),
+    exclude: still(copy.exclude, exclude),
+    masks: still(copy.masks, masks),
+  }));
+  return left.length > 0 ? { version: NEWEST_VERSION, copied: left } : { copied: undefined };
+}
+
 /** Rewrites `file`, the own manifest of `path`, if `check` accepts what it would say. The caller holds its lock. */
 async function rewrite(
   file: string,
   { path, parts }: Pick<Timeline, "path" | "parts">,
-  change: (current: Exclusions) => Exclusions,
+  change: (current: Manifest) => Exclusions & { copied?: Copies },
   check?: (manifest: Manifest) => Promise<void>,
 ): Promise<[before: Manifest, after: Manifest]> {
   const before = await textOf(file);
@@ -94,9 +128,9 @@ async function rewrite(
   if (!/\.json$/i.test(path) && current.files && (current.files.length > 1 || current.files[0]!.gap > 0)) {
     throw invalidArgument(`${path} is a part of ${file}. Open that to change what is excluded.`);
   }
-  const { exclude, masks } = change({ exclude: current.exclude, masks: current.masks });
+  const { exclude, masks, copied = current.copied } = change(current);
   const rate = exclude.length > 0 ? rateToWrite(path, parts) : {};
-  const text = `${JSON.stringify({ ...(JSON.parse(before) as object), ...rate, exclude, masks }, null, 2)}\n`;
+  const text = `${JSON.stringify({ ...(JSON.parse(before) as object), ...rate, exclude, masks, ...copiesToWrite(file, copied, { exclude, masks }) }, null, 2)}\n`;
   const manifest = parseManifest(file, text);
   await check?.(manifest);
   await writeAtomically(file, text);
@@ -111,10 +145,12 @@ async function rewrite(
 /** As opening would, so that no change leaves a recording that cannot be opened to undo it. */
 async function checkOpens({ path, parts }: Timeline, manifest: Manifest): Promise<void> {
   const changed = await Promise.all(
-    parts.map(async ({ source, place, rules }) => {
+    parts.map(async ({ source, place, rules, remembered }) => {
       const paths = await Promise.all(rules.map((rule) => canonical(rule.manifest.path)));
       const own = [...rules.filter((_, i) => paths[i] !== manifest.path), { manifest, start: place.start }];
-      return new Part(source, place, own, { span: { from: 0, to: Infinity }, exclude: [] });
+      const given = await Promise.all(remembered.map((other) => canonical(other.manifest)));
+      const others = remembered.filter((_, i) => given[i] !== manifest.path);
+      return new Part(source, place, own, others, { span: { from: 0, to: Infinity }, exclude: [] });
     }),
   );
   if (changed.every(({ allowed }) => allowed.length === 0)) {
@@ -133,8 +169,29 @@ function shareOf({ exclude, masks }: Exclusions, parts: readonly Part[]): Exclus
   return { exclude: spans.filter(({ from, to }) => from < to), masks };
 }
 
-function replaced<T>(own: readonly T[], before: readonly T[], after: readonly T[]): T[] {
-  return [...own.filter((one) => ![...before, ...after].some((other) => isDeepStrictEqual(one, other))), ...after];
+/** Replaces the copies of the operation at `source`, and leaves the file's own entries, even equal ones. */
+function withCopies(own: Manifest, source: string, was: Exclusions, is: Exclusions): Exclusions & { copied: Copies } {
+  // The operation's manifest may have moved since the copies were made.
+  const isOurs = ({ source: other, exclude, masks }: Copies[number]): boolean =>
+    other === source || (!existsSync(other) && less(exclude, was.exclude).length + less(masks, was.masks).length === 0);
+  const old = own.copied.filter(isOurs);
+  return {
+    exclude: [
+      ...less(
+        own.exclude,
+        old.flatMap(({ exclude }) => exclude),
+      ),
+      ...is.exclude,
+    ],
+    masks: [
+      ...less(
+        own.masks,
+        old.flatMap(({ masks }) => masks),
+      ),
+      ...is.masks,
+    ],
+    copied: [...less(own.copied, old), ...(is.exclude.length + is.masks.length > 0 ? [{ source, ...is }] : [])],
+  };
 }
 
 /** Repeats an operation's change for each file that would not find its manifest. Returns what could not be done. */
@@ -150,15 +207,13 @@ async function carryToFiles({ parts }: Timeline, before: Manifest, after: Manife
       if ((await Promise.all(claims.map(({ manifest }) => canonical(manifest.path)))).includes(after.path)) continue;
       if (prefix) throw invalidArgument("Its folder's manifest would also hide the frames of other operations.");
       const file = await ownManifest(await canonical(path));
+      if (!existsSync(file) && is.exclude.length + is.masks.length === 0) continue;
       await withLock(file, {}, () =>
-        rewrite(file, { path, parts: own }, ({ exclude, masks }) => ({
-          exclude: replaced(exclude, was.exclude, is.exclude),
-          masks: replaced(masks, was.masks, is.masks),
-        })),
+        rewrite(file, { path, parts: own }, (current) => withCopies(current, after.path, was, is)),
       );
     } catch (error) {
       notices.push(
-        `The change does not cover ${path} when it is read without ${after.path}, as it is alone or in a set that was built earlier. ` +
+        `The change does not cover ${path} where another user or machine reads it without ${after.path}. ` +
           messageOf(error),
       );
     }
@@ -166,10 +221,19 @@ async function carryToFiles({ parts }: Timeline, before: Manifest, after: Manife
   return notices;
 }
 
+/** Brings what is remembered of the footage up to date with `file`, which also purges what that withdraws. */
+async function remember({ parts }: Timeline, file: string): Promise<string[]> {
+  const [sources, notices] = [new Sources(undefined, {}), [] as string[]];
+  const manifest = existsSync(file) ? await readManifest(file) : undefined;
+  for (const [rank, { source, place }] of parts.entries())
+    notices.push(...(await recall(source, sources, manifest && { manifest, rank, start: place.start })).notices);
+  return notices;
+}
+
 /**
  * Saves what `change` returns in the recording's own manifest, which is made if there is none. Where an operation's
  * manifest is not beside its files, each file's own is changed too, and `notices` names any that could not be.
- * Changes that are made at the same time take turns. Open the recording again afterwards.
+ * Whatever is stored of footage that is now hidden is purged. Changes that are made at the same time take turns. Open the recording again afterwards.
  */
 export async function changeExclusions(
   recording: Recording,
@@ -177,7 +241,14 @@ export async function changeExclusions(
 ): Promise<{ notices: string[] }> {
   const [timeline, file] = [timelineOf(recording), await ownManifest(recording.path)];
   return withLock(file, {}, async () => {
-    const [before, after] = await rewrite(file, timeline, change, (manifest) => checkOpens(timeline, manifest));
-    return { notices: await carryToFiles(timeline, before, after) };
+    // If the manifest has been deleted, what it hid must not seem to be lifted by the one that is made in its place.
+    await remember(timeline, file);
+    const [before, after] = await rewrite(
+      file,
+      timeline,
+      ({ exclude, masks }) => ({ ...change({ exclude, masks }), copied: undefined }),
+      (manifest) => checkOpens(timeline, manifest),
+    );
+    return { notices: [...(await carryToFiles(timeline, before, after)), ...(await remember(timeline, file))] };
   });
 }

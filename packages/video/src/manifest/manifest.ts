@@ -1,5 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
-import { dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { fileError, messageOf } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Rectangle } from "../image/image.js";
@@ -9,7 +10,9 @@ import { TIME_SPELLINGS, tryParseTime, type Span } from "../time.js";
 export const MANIFEST_SUFFIX = /\.surgkit\.json$/i;
 
 export const FORMAT = "surgkit-recording";
+/** Version 2 adds the keys that only Surgkit writes. A manifest without them stays at 1. */
 export const VERSION = 1;
+export const NEWEST_VERSION = 2;
 const MAX_BYTES = 1e6;
 const MAX_FILES = 1000;
 
@@ -19,14 +22,23 @@ export interface Place {
   prefix?: string;
 }
 
-export interface Manifest {
-  path: string;
-  /** Absent when the manifest describes the recording that it is named after. `gap` is the pause before a file. */
-  files?: (Place & { gap: number })[];
-  fps?: number;
+export interface Hiding {
   exclude: Span[];
   crop?: Rectangle;
   masks: Rectangle[];
+}
+
+export interface Manifest extends Hiding {
+  path: string;
+  /** Absent when the manifest describes the recording that it is named after. `gap` is the pause before a file. */
+  files?: (Place & { gap: number; id?: string })[];
+  fps?: number;
+  /** Left out where this manifest is opened, and nowhere else. */
+  skip: Span[];
+  /** Which of the entries above repeat another manifest's. That one speaks in their place for as long as it can be read. */
+  copied: (Hiding & { source: string })[];
+  /** Nothing that it hides follows the footage. */
+  local?: boolean;
 }
 
 const time = z.unknown().transform((value, context) => {
@@ -40,14 +52,21 @@ const time = z.unknown().transform((value, context) => {
 const span = z.strictObject({ from: time, to: time }).refine(({ from, to }) => from < to, '"to" must be after "from"');
 
 const [offset, length] = [z.int().min(0), z.int().min(1)];
-const rectangle = z.strictObject({ x: offset, y: offset, width: length, height: length });
+export const rectangleSchema = z.strictObject({ x: offset, y: offset, width: length, height: length });
+const fileName = z.string().regex(/^[^\0]+$/, "A file name is needed");
+const hiding = {
+  exclude: z.array(span).default([]),
+  crop: rectangleSchema.optional(),
+  masks: z.array(rectangleSchema).default([]),
+};
 
 const file = z.preprocess(
   (value) => (typeof value === "string" ? { path: value } : value),
   z.strictObject({
-    path: z.string().regex(/^[^\0]+$/, "A file name is needed"),
+    path: fileName,
     prefix: z.string().optional(),
     gap: time.default(0),
+    id: z.string().optional(),
   }),
 );
 
@@ -58,9 +77,9 @@ const schema = z.strictObject({
   ...envelope.shape,
   files: z.array(file).min(1).max(MAX_FILES).optional(),
   fps: z.number().min(1e-6).max(1e6).optional(),
-  exclude: z.array(span).default([]),
-  crop: rectangle.optional(),
-  masks: z.array(rectangle).default([]),
+  ...hiding,
+  skip: z.array(span).default([]),
+  copied: z.array(z.strictObject({ source: fileName, ...hiding })).default([]),
 });
 
 function invalid(path: string, { issues }: z.ZodError): Error {
@@ -105,15 +124,27 @@ export function parseManifest(path: string, text: string): Manifest {
       `it is not a recording's manifest, which has "format": "${FORMAT}" and "version": ${VERSION}.`,
     );
   }
-  if (version > VERSION) {
-    throw unsupported(path, `it is a version ${version} manifest, and this release reads ${VERSION}. Update Surgkit.`);
+  if (version > NEWEST_VERSION) {
+    throw unsupported(
+      path,
+      `it is a version ${version} manifest, and this release reads ${NEWEST_VERSION}. Update Surgkit.`,
+    );
   }
   const result = schema.safeParse(json);
   if (!result.success) throw invalid(path, result.error);
-  const { files, fps, exclude, crop, masks } = result.data;
+  const { files, fps, exclude, crop, masks, skip, copied } = result.data;
   // Manifests are written on Windows too.
   const locate = (name: string): string => (isAbsolute(name) ? name : join(dirname(path), name.replaceAll("\\", "/")));
-  return { path, files: files?.map((file) => ({ ...file, path: locate(file.path) })), fps, exclude, crop, masks };
+  return {
+    path,
+    files: files?.map((file) => ({ ...file, path: locate(file.path) })),
+    fps,
+    exclude,
+    crop,
+    masks,
+    skip,
+    copied: copied.map((copy) => ({ ...copy, source: locate(copy.source) })),
+  };
 }
 
 export async function readManifestText(path: string): Promise<string> {
@@ -124,4 +155,26 @@ export async function readManifestText(path: string): Promise<string> {
   } catch (error) {
     throw fileError(error, "read", path);
   }
+}
+
+/** Question sets once wrote version 1 manifests, in which frames that merely lack a label look excluded. */
+async function isOfOldQuestionSet(path: string, text: string): Promise<boolean> {
+  if (basename(dirname(resolve(path))) !== "recordings" || MANIFEST_SUFFIX.test(path)) return false;
+  const about = await readFile(join(dirname(path), "..", "questions.json"), "utf8").catch(() => "");
+  return about.includes('"surgkit-question-set"') && envelope.parse(JSON.parse(text)).version === 1;
+}
+
+export async function readManifest(path: string, text?: string): Promise<Manifest> {
+  text ??= await readManifestText(path);
+  return { ...parseManifest(path, text), local: await isOfOldQuestionSet(path, text) };
+}
+
+/** `list` less one equal entry for each of `taken`. */
+export function less<T>(list: readonly T[], taken: readonly T[]): T[] {
+  const left = [...list];
+  for (const entry of taken) {
+    const at = left.findIndex((other) => isDeepStrictEqual(entry, other));
+    if (at >= 0) left.splice(at, 1);
+  }
+  return left;
 }

@@ -1,0 +1,114 @@
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { readFile, rename, rm, utimes, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { crc32 } from "node:zlib";
+import { fileError, makePrivateFolder, systemCode } from "@surgkit/base/internal";
+import type { Origin } from "@surgkit/video";
+import { storeIndex, withdrawnSinceOpening } from "@surgkit/video/internal";
+import type { Room } from "./room.js";
+
+const { incomingFolder, LASTING, notesFor, writeNotes } = storeIndex;
+
+export interface WriteOptions {
+  /** For what is small and costly to make again. It is evicted last. */
+  lasting?: boolean;
+  /** The keys of entries that must not be evicted to make room. */
+  spare?: ReadonlySet<string>;
+}
+
+const CHECKSUM_BYTES = 4;
+
+function checksumOf(bytes: Uint8Array): Buffer {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32BE(crc32(bytes));
+  return checksum;
+}
+
+/** A place in the store for one thing that is made from some frames. Once those are excluded or masked, every use is refused. */
+export class Entry {
+  readonly #paths: [ordinary: string, lasting: string];
+
+  /** @internal */
+  constructor(
+    readonly key: string,
+    private readonly from: { path: string; origins: readonly Origin[] },
+    private readonly store: { directory: string; room: Room },
+  ) {
+    this.#paths = [join(store.directory, key), join(store.directory, key + LASTING)];
+  }
+
+  exists(): boolean {
+    return this.#paths.some((path) => existsSync(path));
+  }
+
+  /** One that is damaged, or that another job has just removed, is absent. */
+  async read(): Promise<Uint8Array | undefined> {
+    const notes = await this.#notes();
+    for (const path of this.#paths) {
+      const stored = await readFile(path).catch(() => Buffer.alloc(0));
+      const bytes = stored.subarray(CHECKSUM_BYTES);
+      if (!checksumOf(bytes).equals(stored.subarray(0, CHECKSUM_BYTES))) continue;
+      this.store.room.touch(basename(path));
+      // It may have been made from the same pictures in another recording. A store that is read-only still serves.
+      await writeNotes(this.store.directory, notes)
+        .then(() => utimes(path, new Date(), new Date()))
+        .catch(() => undefined);
+      return bytes;
+    }
+    return undefined;
+  }
+
+  /** False if there was no room for it. */
+  async write(bytes: Uint8Array, { lasting = false, spare = new Set() }: WriteOptions = {}): Promise<boolean> {
+    const [path, { directory, room }] = [this.#paths[lasting ? 1 : 0], this.store];
+    const notes = await this.#notes();
+    try {
+      if (!(await room.take(basename(path), { size: CHECKSUM_BYTES + bytes.length, notes }, spare))) return false;
+      await this.#incoming(async (temporary) => {
+        await writeFile(temporary, [checksumOf(bytes), bytes], { mode: 0o600 });
+        await this.#notes();
+        await rename(temporary, path);
+      });
+      // A purge that ran meanwhile may have missed the entry, and removed its notes.
+      await writeNotes(directory, await this.#notes());
+      return true;
+    } catch (error) {
+      await rm(path, { force: true }).catch(() => undefined);
+      await this.#notes();
+      if (systemCode(error) === "ENOENT") return false;
+      throw fileError(error, "write", directory);
+    }
+  }
+
+  /** What is stored, or else what `create` writes to a private path with this ending, which is then stored. */
+  async make(create: (path: string) => Promise<unknown>, ending = "", options?: WriteOptions): Promise<Uint8Array> {
+    const stored = await this.read();
+    if (stored) return stored;
+    const bytes = await this.#incoming(async (folder) => {
+      await makePrivateFolder(folder);
+      await create(join(folder, `made${ending}`));
+      return readFile(join(folder, `made${ending}`));
+    }).catch(async (error: unknown) => {
+      await this.#notes();
+      throw fileError(error, "write", this.store.directory);
+    });
+    await this.write(bytes, options);
+    return bytes;
+  }
+
+  async #notes(): Promise<string[]> {
+    const notes = await notesFor(this.store.directory, this.key, this.from.origins);
+    if (typeof notes === "string") throw withdrawnSinceOpening(this.from.path, notes);
+    return notes;
+  }
+
+  /** The notes come first, so that a purge also finds what a killed job left half written. */
+  async #incoming<T>(work: (temporary: string) => Promise<T>): Promise<T> {
+    const { directory } = this.store;
+    const temporary = join(incomingFolder(directory), `${this.key}.${randomUUID()}`);
+    await writeNotes(directory, await this.#notes());
+    await makePrivateFolder(incomingFolder(directory));
+    return work(temporary).finally(() => rm(temporary, { recursive: true, force: true }));
+  }
+}

@@ -1,0 +1,129 @@
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Frame, FrameRef, Recording } from "@surgkit/video";
+import type { Encoder, Features } from "./encoder.js";
+import { pack, unpack } from "./packing.js";
+import type { Store } from "./store.js";
+
+type Window = readonly Pick<FrameRef, "index">[];
+
+/** Where one window's features are kept. Without a store, nothing is. */
+export interface Slot {
+  exists(): boolean;
+  read(): Promise<Features | undefined>;
+  write(features: Features): Promise<void>;
+}
+
+const NOWHERE: Slot = { exists: () => false, read: () => Promise.resolve(undefined), write: () => Promise.resolve() };
+
+/** Decodes windows in one pass. A frame that the window before also holds is decoded once. */
+async function* decode(
+  recording: Recording,
+  windows: readonly Window[],
+  signal?: AbortSignal,
+): AsyncGenerator<Frame[], void> {
+  const indices = windows.map((window) => new Set(window.map(({ index }) => index)));
+  const fresh = indices.map((own, i) => [...own].filter((index) => !indices[i - 1]?.has(index)));
+  const frames = recording
+    .frames(
+      fresh.flat().map((index) => ({ index })),
+      { signal },
+    )
+    [Symbol.asyncIterator]();
+  let held: Frame[] = [];
+  try {
+    for (const [i, window] of windows.entries()) {
+      const known = new Map(held.map((frame) => [frame.index, frame]));
+      for (const index of fresh[i]!) known.set(index, (await frames.next()).value as Frame);
+      yield (held = window.map(({ index }) => known.get(index)!));
+    }
+  } finally {
+    await frames.return?.();
+  }
+}
+
+/** One job's use of an encoder. It never evicts its own features, which would leave the same job with no hits the next time. */
+export class Extraction {
+  /** How many windows' features came from the store. */
+  hits = 0;
+  /** How many were not kept, because this job alone fills the store. */
+  overflow = 0;
+  readonly #inUse = new Set<string>();
+
+  constructor(
+    readonly encoder: Encoder,
+    readonly store?: Store,
+  ) {}
+
+  /** The features of each window of `encoder.frames` frames, in order. Only windows that are not in the store are decoded. */
+  async *of(
+    recording: Recording,
+    windows: readonly Window[],
+    { signal }: TaskOptions = {},
+  ): AsyncGenerator<Features, void> {
+    const slots: Slot[] = [];
+    for (const window of windows) {
+      signal?.throwIfAborted();
+      if (window.length !== this.encoder.frames)
+        throw invalidArgument(`This encoder takes ${this.encoder.frames} frames at once, not ${window.length}.`);
+      slots.push(await this.slot(recording, window));
+    }
+    const isMissing = slots.map((slot) => !slot.exists());
+    const missing = decode(
+      recording,
+      windows.filter((_, i) => isMissing[i]),
+      signal,
+    );
+    try {
+      for (const [i, slot] of slots.entries()) {
+        signal?.throwIfAborted();
+        const decoded = isMissing[i] ? ((await missing.next()).value as Frame[]) : undefined;
+        // Another job may have stored it since, or removed it.
+        yield (
+          (await slot.read()) ??
+          (await this.#encode(slot, decoded ? [decoded] : decode(recording, [windows[i]!], signal), signal))
+        );
+      }
+    } finally {
+      await missing.return();
+    }
+  }
+
+  /** For a caller that decodes elsewhere. `about` is any JSON that decides the features besides the encoder and the frames. */
+  async slot(recording: Recording, frames: Window, about?: unknown): Promise<Slot> {
+    const entry = await this.store?.entry(recording, frames, ["features", this.encoder.id, about]);
+    if (!entry) return NOWHERE;
+    this.#inUse.add(entry.key);
+    return {
+      exists: () => entry.exists(),
+      read: async () => {
+        const bytes = await entry.read();
+        if (bytes) this.hits++;
+        return bytes && unpack(bytes);
+      },
+      write: async (features) => {
+        const isKept = await entry.write(pack(checked(features)), { spare: this.#inUse }).catch((cause: unknown) => {
+          if (!(cause instanceof SurgkitError) || cause.code === "EXCLUDED_FOOTAGE") throw cause;
+          const lost = `The features of frame ${frames[0]!.index} of ${recording.path} were not saved, and those before it were.`;
+          const remedy = "To do without the feature cache, use --no-cache, or `cache: false`.";
+          throw new SurgkitError(cause.code, `${cause.message} ${lost} ${remedy}`, { cause });
+        });
+        if (!isKept) this.overflow++;
+      },
+    };
+  }
+
+  async #encode(slot: Slot, windows: Frame[][] | AsyncIterable<Frame[]>, signal?: AbortSignal): Promise<Features> {
+    let features: Features | undefined;
+    for await (const frames of windows) features = checked(await this.encoder.encode(frames, { signal }));
+    await slot.write(features!);
+    return features!;
+  }
+}
+
+function checked(features: Features): Features {
+  const { data, shape } = features;
+  if (data instanceof Float32Array && data.length === shape.reduce((product, side) => product * side, 1))
+    return features;
+  throw invalidArgument(`An encoder must give a Float32Array of the shape that it states, [${shape.join(", ")}].`);
+}

@@ -1,0 +1,34 @@
+import { SurgkitError } from "@surgkit/base";
+import { readRecord, type FootageRecord } from "../remembered/record.js";
+import { footageOf, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
+
+const RECHECK_MILLISECONDS = 250;
+
+export function withdrawnSinceOpening(path: string, withdrawal: Withdrawal): SurgkitError {
+  return new SurgkitError(
+    "EXCLUDED_FOOTAGE",
+    `Footage of ${path} has been ${withdrawal} since it was opened. Run this again.`,
+  );
+}
+
+/** Stops a job that opened its recording before an exclusion was saved, or was read by any other job. */
+export class WithdrawalGuard {
+  readonly #records = new Map<string, { record: FootageRecord; read: number }>();
+
+  constructor(private readonly path: string) {}
+
+  async check(origins: readonly Origin[]): Promise<void> {
+    for (const origin of origins) {
+      const withdrawal = withdrawalOf(origin, await this.#record(footageOf(origin)));
+      if (withdrawal) throw withdrawnSinceOpening(this.path, withdrawal);
+    }
+  }
+
+  async #record(id: string): Promise<FootageRecord> {
+    const known = this.#records.get(id);
+    if (known && performance.now() - known.read < RECHECK_MILLISECONDS) return known.record;
+    const record = await readRecord(id);
+    this.#records.set(id, { record, read: performance.now() });
+    return record;
+  }
+}

@@ -1,0 +1,86 @@
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { groupBy } from "@surgkit/base/internal";
+import { rangesOf, type Range } from "../ranges.js";
+import { timelineOf, type FrameRef, type Recording, type Timeline } from "../recording.js";
+import { refresh } from "../remembered/refresh.js";
+import { footageId, type Source } from "../source.js";
+import { Sources } from "../sources.js";
+import { positionsIn, type Span } from "../time.js";
+import { footageOf, originsSchema, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
+
+/** What something was made from. It is plain JSON, and holds no name. */
+export interface Provenance {
+  origins: Origin[];
+}
+
+export function isProvenance(value: unknown): value is Provenance {
+  return originsSchema.safeParse((value as Partial<Provenance> | null | undefined)?.origins).success;
+}
+
+/** Throws if a frame is not allowed. */
+export function originsIn(timeline: Timeline, frames: readonly Pick<FrameRef, "index">[]): Origin[] {
+  const locations = frames.map(({ index }) => timeline.locate(index));
+  return [...groupBy(locations, ({ part }) => part)].flatMap(([part, own]) =>
+    part.originsOf(own.map(({ position }) => position)),
+  );
+}
+
+/** Each part's footage, and its pictures in a span, excluded or not. With no span, a video's are left open, since a copy may show more. */
+export function picturesIn({ parts }: Timeline, span?: Span): { id: string; pictures?: Range[] }[] {
+  return parts.map(({ source, place }) => {
+    if (!span && !source.series) return { id: source.id };
+    const { start, end } = positionsIn(source.times, span ?? { from: 0, to: Infinity }, place.start);
+    return { id: footageId(source), pictures: rangesOf(Array.from(source.pictures).slice(start, end)) };
+  });
+}
+
+const placed = new WeakSet<Source>();
+
+/** So that a manifest which is later put beside the files is found from what was made of them. */
+export async function rememberPlaces({ parts }: Timeline): Promise<void> {
+  const sources = new Sources(undefined, {});
+  for (const { source } of parts.filter(({ source }) => !placed.has(source))) {
+    await refresh(footageId(source), sources, { source, isNeeded: true });
+    placed.add(source);
+  }
+}
+
+/** Of these frames, or of all that are allowed. Keep it with whatever you make from them, and check it with `whyWithdrawn`. */
+export async function provenanceOf(
+  recording: Recording,
+  frames: readonly Pick<FrameRef, "index">[] = recording.sample(recording.frameCount),
+): Promise<Provenance> {
+  const timeline = timelineOf(recording);
+  const origins = originsIn(timeline, frames);
+  await rememberPlaces(timeline);
+  return { origins };
+}
+
+/** Checks many with one reading of each footage's manifests. */
+export async function withdrawalsOf(
+  provenances: readonly { origins: readonly Origin[] }[],
+  sources = new Sources(undefined, {}),
+): Promise<(Withdrawal | undefined)[]> {
+  const found: (Withdrawal | undefined)[] = provenances.map(() => undefined);
+  const all = provenances.flatMap(({ origins }, place) => origins.map((origin) => ({ origin, place })));
+  for (const [id, own] of groupBy(all, ({ origin }) => footageOf(origin))) {
+    const { record } = await refresh(id, sources);
+    for (const { origin, place } of own)
+      if (found[place] !== "excluded") found[place] = withdrawalOf(origin, record) ?? found[place];
+  }
+  return found;
+}
+
+/** Why something that was made from footage may no longer be used, by today's exclusions. Undefined if it may. */
+export async function whyWithdrawn(provenance: Provenance, task: TaskOptions = {}): Promise<Withdrawal | undefined> {
+  return (await withdrawalsOf([provenance], new Sources(undefined, task)))[0];
+}
+
+export async function checkClip(clip: Pick<Source, "path" | "origins">, sources: Sources): Promise<void> {
+  const [withdrawal] = await withdrawalsOf([clip], sources);
+  if (!withdrawal) return;
+  throw new SurgkitError(
+    "EXCLUDED_FOOTAGE",
+    `${clip.path} was cut from footage that has since been ${withdrawal}. Build or cut it again from its recording.`,
+  );
+}

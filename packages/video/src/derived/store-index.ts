@@ -1,0 +1,135 @@
+// Which footage each entry of a store came from, so that it can be purged without the model or the recording.
+// An entry is the file KEY, or KEY.lasting. An empty file `.sources/ID/START-END-COVER-KEY` stands for each run of its pictures.
+import { existsSync } from "node:fs";
+import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { cachePath, fileError, homePath, makePrivateFolder, writePrivately } from "@surgkit/base/internal";
+import { digestOf, ID } from "../identity/picture-digest.js";
+import { overlap, type Range } from "../ranges.js";
+import { hiddenRegions, isAbsent, readRecord, rulesOn, type FootageRecord } from "../remembered/record.js";
+import { footageOf, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
+
+export const LASTING = ".lasting";
+export const defaultStore = (): string => cachePath("features");
+export const sourcesFolder = (store: string): string => join(store, ".sources");
+/** What is still being written, under names that start with its key. */
+export const incomingFolder = (store: string): string => join(store, ".incoming");
+
+export interface Note {
+  file: string;
+  key: string;
+  pictures: Range;
+  /** The masks and crops that were in force. */
+  cover: string;
+}
+
+export async function namesIn(folder: string): Promise<string[]> {
+  return readdir(folder).catch((error: unknown) => {
+    if (isAbsent(error)) return [];
+    throw fileError(error, "read", folder);
+  });
+}
+
+export const notedIds = async (store: string): Promise<string[]> =>
+  (await namesIn(sourcesFolder(store))).filter((name) => ID.test(name));
+
+export async function notesOn(store: string, id: string): Promise<Note[]> {
+  const folder = join(sourcesFolder(store), id);
+  return (await namesIn(folder)).flatMap((name) => {
+    const [, start, end, cover, key] = /^(-?\d+)-(-?\d+)-(\w+)-([0-9a-f]{64})$/.exec(name) ?? [];
+    return key
+      ? { file: join(folder, name), key, cover: cover!, pictures: { start: Number(start), end: Number(end) } }
+      : [];
+  });
+}
+
+const coverOf = (record: FootageRecord): string =>
+  digestOf(
+    [...new Set(hiddenRegions(rulesOn(record)).map((region) => region.map((edge) => edge.toFixed(8)).join()))].sort(),
+  ).slice(0, 8);
+
+const excludedBy = (record: FootageRecord): Range[][] =>
+  rulesOn(record).flatMap((rule) => ("span" in rule ? [rule.pictures] : []));
+
+/** Runs are joined unless something is excluded between them, so a window of every n-th frame takes one note. */
+function joined(pictures: readonly Range[], excluded: readonly Range[][]): Range[] {
+  const runs: Range[] = [];
+  for (const { start, end } of pictures) {
+    const last = runs.at(-1);
+    if (last && !excluded.some((ranges) => overlap(ranges, [{ start: last.end, end: start }]))) last.end = end;
+    else runs.push({ start, end });
+  }
+  return runs;
+}
+
+/** The notes that an entry needs, or why its footage has been withdrawn. */
+export async function notesFor(store: string, key: string, origins: readonly Origin[]): Promise<string[] | Withdrawal> {
+  const notes: string[] = [];
+  for (const origin of origins) {
+    const record = await readRecord(footageOf(origin));
+    const withdrawal = withdrawalOf(origin, record);
+    if (withdrawal) return withdrawal;
+    for (const { start, end } of joined(origin.pictures, excludedBy(record)))
+      notes.push(join(sourcesFolder(store), record.id, `${start}-${end}-${coverOf(record)}-${key}`));
+  }
+  return notes;
+}
+
+export async function writeNotes(store: string, notes: readonly string[]): Promise<void> {
+  const listing = homePath("stores", digestOf(store));
+  // Where the home cannot be written, nor can an exclusion be remembered, and that has its own notice.
+  if (store !== defaultStore() && !existsSync(listing)) await writePrivately(listing, store).catch(() => undefined);
+  for (const note of notes.filter((note) => !existsSync(note))) {
+    await makePrivateFolder(dirname(note));
+    await writeFile(note, "", { mode: 0o600 });
+  }
+}
+
+/** The default one, and every other that this user has written to. */
+export async function knownStores(): Promise<string[]> {
+  const stores = new Set([defaultStore()]);
+  for (const name of (await namesIn(homePath("stores"))).filter((name) => ID.test(name))) {
+    const listing = homePath("stores", name);
+    const store = await readFile(listing, "utf8").catch(() => "");
+    if (existsSync(store)) stores.add(store);
+    else await rm(listing, { force: true }).catch(() => undefined);
+  }
+  return [...stores];
+}
+
+/** Returns how many entries went. A note goes last, so a purge that is killed leaves nothing that the next cannot find. */
+export async function purgeNotes(store: string, notes: readonly Note[]): Promise<number> {
+  if (notes.length === 0) return 0;
+  const keys = new Set(notes.map(({ key }) => key));
+  const unfinished = (await namesIn(incomingFolder(store))).filter((name) => keys.has(name.slice(0, 64)));
+  const entries = [...keys]
+    .flatMap((key) => [join(store, key), join(store, key + LASTING)])
+    .filter((entry) => existsSync(entry));
+  for (const path of [
+    ...unfinished.map((name) => join(incomingFolder(store), name)),
+    ...entries,
+    ...notes.map(({ file }) => file),
+  ]) {
+    await rm(path, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) => {
+      throw fileError(error, "write", path);
+    });
+  }
+  return entries.length;
+}
+
+/** Removes, from every store, what shows pictures that are excluded, or was made under other masks or crops. */
+export async function purgeWithdrawn(record: FootageRecord): Promise<{ removed: number; failures: unknown[] }> {
+  const result = { removed: 0, failures: [] as unknown[] };
+  if (rulesOn(record).length === 0) return result;
+  const [cover, excluded] = [coverOf(record), excludedBy(record)];
+  const isStale = (note: Note): boolean =>
+    note.cover !== cover || excluded.some((ranges) => overlap(ranges, [note.pictures]));
+  for (const store of await knownStores()) {
+    try {
+      result.removed += await purgeNotes(store, (await notesOn(store, record.id)).filter(isStale));
+    } catch (error) {
+      result.failures.push(error);
+    }
+  }
+  return result;
+}

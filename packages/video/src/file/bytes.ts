@@ -1,0 +1,22 @@
+import { open } from "node:fs/promises";
+import { fileError } from "@surgkit/base/internal";
+
+export interface Bytes {
+  size: number;
+  /** Padded with zeros past the end of the file. */
+  read(offset: number, length: number): Promise<Buffer>;
+}
+
+export async function withBytes<T>(path: string, work: (file: Bytes) => Promise<T>): Promise<T> {
+  try {
+    const handle = await open(path);
+    const read = async (offset: number, length: number): Promise<Buffer> =>
+      (await handle.read(Buffer.alloc(length), 0, length, offset)).buffer;
+    return await handle
+      .stat()
+      .then(({ size }) => work({ size, read }))
+      .finally(() => handle.close());
+  } catch (error) {
+    throw fileError(error, "read", path);
+  }
+}

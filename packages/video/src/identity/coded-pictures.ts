@@ -1,0 +1,78 @@
+import type { BigIntStats } from "node:fs";
+import type { TaskOptions } from "@surgkit/base";
+import { readOrigins } from "../derived/clip-origins.js";
+import type { Origin } from "../derived/origin.js";
+import { withBytes, type Bytes } from "../file/bytes.js";
+import { readHeader, type Header } from "../file/header.js";
+import { kept } from "../file/kept.js";
+import { readSampleTable, type SampleTable } from "./mp4.js";
+import { DIGEST_BYTES, digestPicture, idOf } from "./picture-digest.js";
+import { scanPictures } from "./scan.js";
+
+/** A video file's pictures as they are stored, from its first keyframe on. */
+export interface CodedPictures {
+  id: string;
+  codec: string;
+  count: number;
+  /** Every picture's digest, where the file has no table to find them by. */
+  scanned?: Uint8Array;
+  /** What a clip was cut from. */
+  origins: Origin[];
+}
+
+/** One picture of a still scene says little, so the id takes a few at each place. */
+const RUN_LENGTH = 4;
+
+async function digestSamples(
+  file: Bytes,
+  table: SampleTable,
+  codec: string,
+  start: number,
+  end: number,
+): Promise<Buffer> {
+  const digests: Buffer[] = [];
+  for (let i = start; i < end; i++)
+    digests.push(digestPicture(codec, await file.read(table.offsets[i]!, table.sizes[i]!)));
+  return Buffer.concat(digests);
+}
+
+const cut = (digests: Uint8Array, start: number, end: number): Promise<Buffer> =>
+  Promise.resolve(Buffer.from(digests.subarray(start * DIGEST_BYTES, end * DIGEST_BYTES)));
+
+async function identify(header: Header, file: Bytes, task: TaskOptions): Promise<CodedPictures> {
+  const { codec, container } = header;
+  const table = container === "mov" ? await readSampleTable(file) : undefined;
+  if (table) {
+    const count = table.sizes.length;
+    const id = await idOf(count, RUN_LENGTH, (start, end) => digestSamples(file, table, codec, start, end));
+    return { id, codec, count, origins: await readOrigins(header.path, file) };
+  }
+  const scanned = await scanPictures(header, file.size, task);
+  const count = scanned.length / DIGEST_BYTES;
+  const id = await idOf(count, RUN_LENGTH, (start, end) => cut(scanned, start, end));
+  return { id, codec, count, scanned, origins: [] };
+}
+
+/** `header` spares reading it again. */
+export function readCodedPictures(
+  path: string,
+  status: BigIntStats,
+  task: TaskOptions,
+  header?: Header,
+): Promise<CodedPictures> {
+  return kept("pictures", path, status, async () => {
+    const known = header ?? (await readHeader(path, task.signal));
+    return withBytes(path, (file) => identify(known, file, task));
+  });
+}
+
+/** Makes the reader of the digests of the pictures from `start` up to `end`, in stored order. */
+export function digestReader(
+  path: string,
+  { codec, scanned }: CodedPictures,
+): (start: number, end: number) => Promise<Buffer> {
+  if (scanned) return (start, end) => cut(scanned, start, end);
+  let table: SampleTable | undefined;
+  return (start, end) =>
+    withBytes(path, async (file) => digestSamples(file, (table ??= (await readSampleTable(file))!), codec, start, end));
+}

@@ -1,0 +1,28 @@
+import type { TaskOptions } from "@surgkit/base";
+import { checkClip } from "../derived/provenance.js";
+import { statVideo } from "../file/kept.js";
+import { filesOf } from "../open.js";
+import type { Source } from "../source.js";
+import { isFolder, Sources } from "../sources.js";
+import { readCodedPictures } from "./coded-pictures.js";
+import { idsOf, type RecordingIds } from "./ids.js";
+
+/**
+ * The `id` and `sourceIds` that `openRecording` would give, without listing the frames. Of an MP4 or MOV file it reads
+ * only the index and a few pictures. Any other video is read through once. A clip of footage that has been hidden since is refused.
+ */
+export async function identifyRecording(
+  path: string,
+  options: TaskOptions & { prefix?: string } = {},
+): Promise<RecordingIds> {
+  const [sources, found] = [new Sources(undefined, options), [] as Pick<Source, "id" | "origins">[]];
+  for (const place of (await filesOf(path, options.prefix)).files) {
+    options.signal?.throwIfAborted();
+    const { id, origins } = (await isFolder(place.path))
+      ? await sources.peek(place)
+      : await readCodedPictures(place.path, await statVideo(place.path), options);
+    await checkClip({ path: place.path, origins }, sources);
+    found.push({ id, origins });
+  }
+  return idsOf(found);
+}

@@ -1,0 +1,110 @@
+// Just enough of ISO/IEC 14496-12 to find any picture of an MP4 or QuickTime file without reading the others.
+import type { Bytes } from "../file/bytes.js";
+import { MAX_FRAMES } from "../source.js";
+
+/** `start` and `end` bound its contents. */
+export interface Box {
+  type: string;
+  start: number;
+  end: number;
+}
+
+/** The video track's pictures in stored order, from its first keyframe on, whatever an edit list hides. */
+export interface SampleTable {
+  offsets: Float64Array;
+  sizes: Uint32Array;
+  /** When each is shown, on the track's own clock. */
+  shown: Float64Array;
+}
+
+const MAX_INDEX_BYTES = 1e9;
+
+/** Undefined for a box of no stated length, which runs to the end, and for junk. */
+function boxAt(head: Buffer, offset: number): Box | undefined {
+  const isLong = head.readUInt32BE(0) === 1;
+  const length = isLong ? Number(head.readBigUInt64BE(8)) : head.readUInt32BE(0);
+  if (length < 8) return undefined;
+  return { type: head.toString("latin1", 4, 8), start: offset + (isLong ? 16 : 8), end: offset + length };
+}
+
+export async function* topBoxes(file: Bytes): AsyncGenerator<Box, void> {
+  for (let offset = 0; offset + 8 <= file.size;) {
+    const box = boxAt(await file.read(offset, 16), offset);
+    if (!box) return;
+    yield box;
+    offset = box.end;
+  }
+}
+
+/** The contents of the boxes at this path. */
+function find(parent: Buffer, [type, ...rest]: readonly string[]): Buffer[] {
+  const found: Buffer[] = [];
+  for (let offset = 0; offset + 8 <= parent.length;) {
+    const box = boxAt(parent.subarray(offset), offset);
+    if (!box) break;
+    if (box.type === type) found.push(parent.subarray(box.start, box.end));
+    offset = box.end;
+  }
+  return rest.length > 0 ? found.flatMap((box) => find(box, rest)) : found;
+}
+
+/** A value for each sample, from a table of counts and values. */
+function expand(table: Buffer | undefined, count: number): Int32Array {
+  const values = new Int32Array(count);
+  for (let row = 0, sample = 0; table && row < table.readUInt32BE(4); row++) {
+    const end = sample + table.readUInt32BE(8 + 8 * row);
+    values.fill(table.readInt32BE(12 + 8 * row), sample, end);
+    sample = end;
+  }
+  return values;
+}
+
+function offsetsOf(sizes: Uint32Array, runs: Buffer, chunks: Buffer, isWide: boolean): Float64Array | undefined {
+  const offsets = new Float64Array(sizes.length);
+  let [sample, run] = [0, 0];
+  for (let chunk = 0; chunk < chunks.readUInt32BE(4); chunk++) {
+    while (run + 1 < runs.readUInt32BE(4) && runs.readUInt32BE(20 + 12 * run) <= chunk + 1) run++;
+    let offset = isWide ? Number(chunks.readBigUInt64BE(8 + 8 * chunk)) : chunks.readUInt32BE(8 + 4 * chunk);
+    for (let left = runs.readUInt32BE(12 + 12 * run); left > 0 && sample < sizes.length; left--) {
+      offsets[sample] = offset;
+      offset += sizes[sample++]!;
+    }
+  }
+  return sample === sizes.length ? offsets : undefined;
+}
+
+function parseMovie(movie: Buffer, fileBytes: number): SampleTable | undefined {
+  const media = find(movie, ["trak", "mdia"]).find(
+    (box) => find(box, ["hdlr"])[0]?.toString("latin1", 8, 12) === "vide",
+  );
+  // A fragmented file lists its pictures as it goes.
+  if (!media || find(movie, ["mvex"]).length > 0) return undefined;
+  const [stsz, stsc, stco, co64, stts, ctts, stss] = ["stsz", "stsc", "stco", "co64", "stts", "ctts", "stss"].map(
+    (type) => find(media, ["minf", "stbl", type])[0],
+  );
+  const [chunks, count] = [co64 ?? stco, stsz?.readUInt32BE(8) ?? 0];
+  if (!stsz || !stsc || !chunks || count === 0 || count > MAX_FRAMES) return undefined;
+  const fixedSize = stsz.readUInt32BE(4);
+  const sizes = new Uint32Array(count).map((_, i) => fixedSize || stsz.readUInt32BE(12 + 4 * i));
+  const offsets = offsetsOf(sizes, stsc, chunks, chunks === co64);
+  if (!offsets || sizes.some((size, i) => size === 0 || offsets[i]! + size > fileBytes)) return undefined;
+
+  const [steps, delays, shown] = [expand(stts, count), expand(ctts, count), new Float64Array(count)];
+  for (let i = 0, clock = 0; i < count; clock += steps[i++]!) shown[i] = clock + delays[i]!;
+  const first = stss && stss.readUInt32BE(4) > 0 ? stss.readUInt32BE(8) - 1 : 0;
+  if (first < 0 || first >= count) return undefined;
+  return { offsets: offsets.subarray(first), sizes: sizes.subarray(first), shown: shown.subarray(first) };
+}
+
+/** Undefined where the file has no plain, whole table. Its pictures must then be found by reading through it. */
+export async function readSampleTable(file: Bytes): Promise<SampleTable | undefined> {
+  for await (const { type, start, end } of topBoxes(file)) {
+    if (type !== "moov" || end > file.size || end - start > MAX_INDEX_BYTES) continue;
+    try {
+      return parseMovie(await file.read(start, end - start), file.size);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,91 @@
+// Files that share their coded pictures may show different ones of them, at different times. This ties a file's frames to those pictures.
+import { createHash } from "node:crypto";
+import { withBytes } from "../file/bytes.js";
+import type { FrameTable } from "../file/frame-table.js";
+import type { Packets } from "../file/packets.js";
+import { countBelow } from "../ranges.js";
+import { digestReader, type CodedPictures } from "./coded-pictures.js";
+import { readSampleTable } from "./mp4.js";
+import { DIGEST_BYTES } from "./picture-digest.js";
+
+/** Each is by position. */
+export interface PictureMap {
+  /** The picture's number: how many are shown before it when nothing is trimmed. */
+  pictures: Int32Array;
+  /** Its rank in stored order, and how far before it its keyframe is. Absent where packets and frames do not pair up. */
+  stored?: { ranks: Int32Array; depths: Int32Array };
+}
+
+/** For each position, which of `packets` gives its frame. */
+function pair({ stamps, seekable }: FrameTable, packets: Packets): Int32Array | undefined {
+  if (!seekable || packets.stamps.length !== stamps.length) return undefined;
+  const order = new Int32Array(stamps.length).fill(-1);
+  packets.stamps.forEach((stamp, packet) => {
+    const position = countBelow(stamps, stamp);
+    if (stamps[position] === stamp) order[position] = packet;
+  });
+  return order.includes(-1) ? undefined : order;
+}
+
+export async function mapPictures(
+  path: string,
+  coded: CodedPictures,
+  packets: Packets,
+  table: FrameTable,
+): Promise<PictureMap> {
+  const order = pair(table, packets);
+  const counted = Int32Array.from(table.stamps, (_, position) => packets.trimmed + position);
+  if (!order) return { pictures: counted };
+  const depths = order.map((packet) => packets.depths[packet]!);
+  if (coded.scanned) {
+    const ranks = order.map((packet) => packets.ranks[packet]!);
+    return { pictures: counted, stored: packets.sinceFirstKey === coded.count ? { ranks, depths } : undefined };
+  }
+  // An edit list makes ffprobe leave out or repeat samples, so each packet is found by where it lies.
+  const { offsets, shown } = (await withBytes(path, readSampleTable))!;
+  const samples = new Map(Array.from(offsets, (offset, sample) => [offset, sample]));
+  const ranks = order.map((packet) => samples.get(packets.offsets[packet]!) ?? -1);
+  if (ranks.includes(-1)) return { pictures: counted };
+  const inOrder = shown.toSorted();
+  const orphans = countBelow(inOrder, shown[0]!);
+  return { pictures: ranks.map((sample) => countBelow(inOrder, shown[sample]!) - orphans), stored: { ranks, depths } };
+}
+
+/** Hashes the packets that frames are decoded from: those from the keyframe to the frame's own, in stored order. */
+export class FrameDigests {
+  readonly #read: ReturnType<typeof digestReader>;
+  /** By a keyframe's stored rank: the hash so far, after each packet that has been read. */
+  readonly #chains = new Map<number, string[]>();
+
+  constructor(
+    path: string,
+    private readonly coded: CodedPictures,
+    private readonly map: PictureMap,
+  ) {
+    this.#read = digestReader(path, coded);
+  }
+
+  async at(position: number): Promise<string> {
+    const { stored, pictures } = this.map;
+    if (!stored) return `${await this.#through(0, this.coded.count - 1)} ${pictures[position]!}`;
+    const rank = stored.ranks[position]!;
+    return this.#through(Math.max(0, rank - stored.depths[position]!), rank);
+  }
+
+  async #through(first: number, last: number): Promise<string> {
+    const chain = this.#chains.get(first) ?? [];
+    this.#chains.set(first, chain);
+    const known = chain.length;
+    if (first + known <= last) {
+      const digests = await this.#read(first + known, last + 1);
+      for (let i = 0; i * DIGEST_BYTES < digests.length; i++) {
+        const own = digests.subarray(i * DIGEST_BYTES, (i + 1) * DIGEST_BYTES);
+        chain[known + i] = createHash("sha256")
+          .update(chain[known + i - 1] ?? "")
+          .update(own)
+          .digest("hex");
+      }
+    }
+    return chain[last - first]!;
+  }
+}

@@ -1,0 +1,45 @@
+import { dirname, relative, resolve } from "node:path";
+import { SurgkitError } from "@surgkit/base";
+import { writeAtomically } from "@surgkit/base/internal";
+import { rememberPlaces } from "../derived/provenance.js";
+import { filesOf, openRecording } from "../open.js";
+import { timelineOf } from "../recording.js";
+import type { Span } from "../time.js";
+import { FORMAT, NEWEST_VERSION, type Place } from "./manifest.js";
+
+/**
+ * Writes a manifest that opens a recording from another folder, with no options. One manifest cannot list another, so it
+ * copies the recording's, and names that as its source. `store` says how a path is written; by default, relative to `file`.
+ */
+export async function writeDerivedManifest(
+  file: string,
+  { path, prefix, fps }: Place & { fps?: number },
+  options: { skip?: readonly Span[]; store?: (path: string) => string } = {},
+): Promise<void> {
+  const { skip = [], store = (path: string) => relative(dirname(resolve(file)), resolve(path)) } = options;
+  const { manifest, files } = await filesOf(path, prefix);
+  // Labels may be described while their footage is absent.
+  const timeline = await openRecording(path, { prefix, fps }).then(timelineOf, (error: unknown) => {
+    if (error instanceof SurgkitError) return undefined;
+    throw error;
+  });
+  if (timeline) await rememberPlaces(timeline);
+  const { exclude = [], masks = [], crop } = manifest ?? {};
+  const hiding = { ...(exclude.length > 0 && { exclude }), crop, ...(masks.length > 0 && { masks }) };
+  const skipped = [...(manifest?.skip ?? []), ...skip].map(({ from, to }) => ({ from, to }));
+  const document = {
+    format: FORMAT,
+    version: NEWEST_VERSION,
+    files: files.map(({ path, prefix, gap }, rank) => ({
+      path: store(path),
+      prefix,
+      ...(gap > 0 && { gap }),
+      id: timeline?.parts[rank]!.source.id,
+    })),
+    fps: manifest?.fps ?? fps,
+    ...hiding,
+    ...(skipped.length > 0 && { skip: skipped }),
+    ...(manifest && { copied: [{ source: store(manifest.path), ...hiding }] }),
+  };
+  await writeAtomically(file, `${JSON.stringify(document, null, 2)}\n`);
+}

@@ -1,0 +1,137 @@
+// Showing and lifting what is remembered.
+import { existsSync } from "node:fs";
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
+import { digestOf } from "../identity/picture-digest.js";
+import type { Rectangle } from "../image/image.js";
+import type { Part } from "../part.js";
+import { timelineOf, type Recording } from "../recording.js";
+import { footageId } from "../source.js";
+import { Sources } from "../sources.js";
+import { addSeconds, type Span } from "../time.js";
+import { appliesTo, areaOn, positionsOf } from "./recall.js";
+import {
+  changeRecord,
+  effectOf,
+  readRecord,
+  recordedIds,
+  type FootageRecord,
+  type Reading,
+  type Rule,
+  type Sighting,
+} from "./record.js";
+import { refresh } from "./refresh.js";
+import { isStillThere } from "./reread.js";
+
+/** One span, mask or crop that follows its footage. It has exactly one of those three fields. */
+export interface RememberedExclusion {
+  /** Names it to `liftExclusions`. */
+  handle: string;
+  /** The id of the footage. */
+  footage: string;
+  /** Where the footage was, and the manifest that gave it. Either may have gone since. */
+  path: string;
+  manifest: string;
+  /** Whether that manifest still gives it for the file at `path`. If so, it is lifted by removing it there. */
+  inManifest: boolean;
+  /** As the manifest wrote them, or as they fall on the recording that was asked about. */
+  span?: Span;
+  mask?: Rectangle;
+  crop?: Rectangle;
+}
+
+interface Entry {
+  handle: string;
+  sighting: Sighting;
+  reading: Reading;
+  rule: Rule;
+}
+
+const handleOf = (id: string, { path }: Sighting, { manifest }: Reading, rule: Rule): string =>
+  digestOf([id, path, manifest, effectOf(rule)]).slice(0, 10);
+
+const entriesOf = ({ id, sightings }: FootageRecord): Entry[] =>
+  sightings.flatMap((sighting) =>
+    sighting.readings.flatMap((reading) =>
+      reading.rules.map((rule) => ({ handle: handleOf(id, sighting, reading, rule), sighting, reading, rule })),
+    ),
+  );
+
+type Shape = Pick<RememberedExclusion, "span" | "mask" | "crop">;
+
+const asWritten = (rule: Rule): Shape =>
+  "span" in rule ? { span: rule.span } : "mask" in rule ? { mask: rule.mask } : { crop: rule.crop };
+
+function shapeOn({ source, place }: Part, { reading, rule }: Entry): Shape | undefined {
+  if (!appliesTo(reading, source)) return undefined;
+  if ("mask" in rule) return { mask: areaOn(source, rule.region, "mask") };
+  if ("crop" in rule) return { crop: areaOn(source, rule.region, "crop") };
+  const positions = positionsOf(source, rule.pictures);
+  if (positions.length === 0) return undefined;
+  const timeAt = (position: number): number => addSeconds(place.start, source.times[position] ?? source.duration);
+  return { span: { from: timeAt(positions[0]!.start), to: timeAt(positions.at(-1)!.end) } };
+}
+
+const isInManifest = async (id: string, { sighting, reading }: Entry, sources: Sources): Promise<boolean> =>
+  !reading.detached && existsSync(reading.manifest) && isStillThere(sighting, id, sources);
+
+/** All that manifests have hidden for this user on this machine, or what they have of one recording's footage. */
+export async function listExclusions(
+  options: TaskOptions & { recording?: Recording } = {},
+): Promise<RememberedExclusion[]> {
+  const [sources, listed] = [new Sources(undefined, options), [] as RememberedExclusion[]];
+  const wanted: { id: string; part?: Part }[] = options.recording
+    ? timelineOf(options.recording).parts.map((part) => ({ id: footageId(part.source), part }))
+    : (await recordedIds()).map((id) => ({ id }));
+  for (const { id, part } of wanted) {
+    for (const entry of entriesOf((await refresh(id, sources)).record)) {
+      const { handle, sighting, reading, rule } = entry;
+      const shape = part ? shapeOn(part, entry) : asWritten(rule);
+      if (!shape) continue;
+      const inManifest = await isInManifest(id, entry, sources);
+      listed.push({ handle, footage: id, path: sighting.path, manifest: reading.manifest, inManifest, ...shape });
+    }
+  }
+  return listed;
+}
+
+function without(record: FootageRecord, handles: ReadonlySet<string>): FootageRecord {
+  const sightings = record.sightings.map((sighting) => ({
+    ...sighting,
+    readings: sighting.readings.map((reading) => {
+      const isLifted = (rule: Rule): boolean => handles.has(handleOf(record.id, sighting, reading, rule));
+      // A manifest that was left behind still says it, so the reading notes not to take it up again.
+      const lifted = [...(reading.lifted ?? []), ...reading.rules.filter(isLifted).map(effectOf)];
+      return {
+        ...reading,
+        rules: reading.rules.filter((rule) => !isLifted(rule)),
+        lifted: lifted.length > 0 ? lifted : undefined,
+      };
+    }),
+  }));
+  return { ...record, sightings };
+}
+
+/** Forgets these, so that the footage shows again. Nothing is lifted if a handle is unknown, or its manifest still gives it. */
+export async function liftExclusions(handles: readonly string[], task: TaskOptions = {}): Promise<void> {
+  const [wanted, sources] = [
+    new Set(handles.map((handle) => handle.trim().toLowerCase())),
+    new Sources(undefined, task),
+  ];
+  const [found, ids] = [new Set<string>(), new Set<string>()];
+  for (const id of await recordedIds()) {
+    if (!entriesOf(await readRecord(id)).some(({ handle }) => wanted.has(handle))) continue;
+    for (const entry of entriesOf((await refresh(id, sources)).record).filter(({ handle }) => wanted.has(handle))) {
+      if (await isInManifest(id, entry, sources))
+        throw invalidArgument(
+          `${entry.reading.manifest} still gives ${entry.handle}. Remove it there, and it is lifted everywhere.`,
+        );
+      found.add(entry.handle);
+      ids.add(id);
+    }
+  }
+  const unknown = [...wanted].find((handle) => !found.has(handle));
+  if (unknown !== undefined)
+    throw invalidArgument(`No exclusion has the handle ${JSON.stringify(unknown)}. "surgkit exclusions" lists them.`);
+  for (const id of ids) await changeRecord(id, (record) => Promise.resolve(without(record, wanted)), task.signal);
+}
