@@ -23,6 +23,8 @@ export class Terminal {
   readonly task: Required<TaskOptions>;
   /** Says nothing, as another process says the same. */
   quiet = false;
+  /** What a reader of the user's files is given. */
+  readonly warnings = { onWarning: (text: string): void => this.note(`Warning: ${text}`) };
   #bar: SingleBar | undefined;
   #stage: string | undefined;
   #nextLog = 0;

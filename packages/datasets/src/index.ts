@@ -9,3 +9,4 @@ export * from "./qa/index.js";
 export type { Question } from "./question.js";
 export type { DataRecord, Dataset, Footage, Licence, Part } from "./record.js";
 export * from "./splits/index.js";
+export type { WarningOptions } from "./tables/unread.js";

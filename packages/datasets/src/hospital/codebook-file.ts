@@ -5,6 +5,7 @@ import { findingSchema, type Codebook, type Finding } from "../codebook.js";
 import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
 import { readJson, writeJson } from "../files/json.js";
 import { quoted } from "../tables/cells.js";
+import type { WarningOptions } from "../tables/unread.js";
 import { writeCsv } from "../tables/write.js";
 import { readFindingRows, SHEET_HEADER, sheetRow } from "./codebook-sheet.js";
 import { spellingsOf, valueKey } from "./values.js";
@@ -49,10 +50,10 @@ function fromJson(json: unknown, file: string): Codebook {
 }
 
 /** Reads a codebook from JSON, or from a CSV, TSV or .xlsx table with a finding on each row. */
-export async function readCodebook(file: string, options: { sheet?: string } = {}): Promise<Codebook> {
+export async function readCodebook(file: string, options: { sheet?: string } & WarningOptions = {}): Promise<Codebook> {
   if (/\.json$/i.test(file)) return fromJson(await readJson(file), file);
   const names = new Set<string>();
-  const findings = (await readFindingRows(file, options.sheet)).map(({ value, line }) => {
+  const findings = (await readFindingRows(file, options)).map(({ value, line }) => {
     const finding = checked(writtenFinding, value, { file, line });
     checkFinding(finding, names, { file, line });
     return finding;

@@ -2,6 +2,7 @@
 import type { Finding } from "../codebook.js";
 import { nameKey } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
+import { describeUnread, unreadColumns, type WarningOptions } from "../tables/unread.js";
 import { readYesOrNo, splitList } from "./values.js";
 
 const REQUIRED = ["name", "definition", "scale", "blank means absent"];
@@ -58,9 +59,14 @@ function findingOf(row: Row): Record<string, unknown> {
 }
 
 /** Each row as a finding that is yet to be checked. */
-export async function readFindingRows(file: string, sheet?: string): Promise<{ value: unknown; line: number }[]> {
+export async function readFindingRows(
+  file: string,
+  { sheet, onWarning }: { sheet?: string } & WarningOptions,
+): Promise<{ value: unknown; line: number }[]> {
+  const table = await openTable(file, { columns: REQUIRED, sheet });
+  for (const text of describeUnread(file, unreadColumns(table.columns, SHEET_HEADER))) onWarning?.(text);
   const rows = [];
-  for await (const row of (await openTable(file, { columns: REQUIRED, sheet })).rows) {
+  for await (const row of table.rows) {
     rows.push({ value: findingOf(row), line: row.origin.line });
   }
   return rows;

@@ -1,14 +1,18 @@
 import { basename, dirname, parse } from "node:path";
-import { some } from "@surgkit/base/internal";
+import { groupBy, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
 import { byCodeUnit } from "../files/paths.js";
+import { idKey } from "../ids.js";
 import { append } from "../loaders/group.js";
 import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import type { Footage, Part } from "../record.js";
+import { nameKey, quoted } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
+import { describeUnread, unreadColumns } from "../tables/unread.js";
+import { PEOPLE_NAMES, withoutUnit } from "../tables/usual-names.js";
 import {
   DEFAULT_SITE,
   isManifest,
@@ -19,6 +23,7 @@ import {
   walk,
   withoutExtension,
 } from "./archive.js";
+import { operationNamed, rootOf } from "./clip-names.js";
 import { People } from "./people.js";
 import { plainId, valueKey } from "./values.js";
 
@@ -29,9 +34,6 @@ const PARTS: [RegExp, Part][] = [
   [/^val(id(ation)?)?$/i, "val"],
   [/^test(ing)?$/i, "test"],
 ];
-/** What follows an operation's name in a clip's: `_clip003`, `-frame12`, or a counter after a name that has a number. */
-const CLIP_SUFFIX =
-  /(?<=.)[ _-]+(?:clip|part|seg|segment|chunk|frame|img|start)[ _-]?\d.*$|(?<=\d[a-z]*)(?:[ _-]+\d+)$| ?\(\d+\)$/i;
 
 const partNamed = (name: string): Part | undefined => PARTS.find(([pattern]) => pattern.test(name))?.[1];
 
@@ -77,23 +79,33 @@ async function footageIn(folder: string, others: Tally, signal: AbortSignal | un
 
 /** The optional table of who is who. A row with a file says which operation that file is from. */
 class Roster {
-  readonly people = new People({ patient: "patient", surgeon: "surgeon" });
+  people = new People({});
+  /** The `idKey` of each operation that it lists. */
+  readonly listed = new Set<string>();
   readonly #files = new Map<string, Row>();
   /** By key, the first spelling. */
   readonly #operations = new Map<string, string>();
 
-  async read(root: string): Promise<this> {
+  async read(root: string, context: LoaderContext): Promise<this> {
     const [file, rival] = (await list(root)).filter(({ name }) => TABLE.test(name));
     if (rival) throw badData({ file: root }, `It holds both ${file!.name} and ${rival.name}.`, "Keep one.");
     if (!file) return this;
-    for await (const row of (await openTable(file.path, { columns: ["operation"] })).rows) {
+    const { columns, rows } = await openTable(file.path, { columns: ["operation"] });
+    const [patient, surgeon, fileColumn] = [PEOPLE_NAMES.patient, PEOPLE_NAMES.surgeon, ["file", "file name"]].map(
+      (usual) => usual.flatMap((name) => columns.filter((column) => withoutUnit(column) === nameKey(name)))[0],
+    );
+    const unread = unreadColumns(columns, ["operation", patient, surgeon, fileColumn]);
+    for (const text of describeUnread(file.path, unread)) context.warn(text);
+    this.people = new People({ patient, surgeon });
+    for await (const row of rows) {
       const operation = this.spelling(row.text("operation"));
+      this.listed.add(idKey(operation));
       this.people.note(operation, row);
-      const name = row.optional("file");
-      if (name === undefined) continue;
+      const name = fileColumn && row.optional(fileColumn);
+      if (!name) continue;
       const earlier = this.#files.get(plainId(name));
-      if (earlier && this.spelling(earlier.text("operation")) !== operation) {
-        throw row.error("file", `is in another operation on line ${earlier.origin.line}`, "Keep one.");
+      if (earlier && idKey(earlier.text("operation")) !== idKey(operation)) {
+        throw row.error(fileColumn, `is in another operation on line ${earlier.origin.line}`, "Keep one.");
       }
       this.#files.set(plainId(name), row);
     }
@@ -114,43 +126,69 @@ class Roster {
   }
 }
 
-/** From the subfolder that a clip is in, or else from its name. */
-function operationIn(within: string, { kind }: Footage): string {
-  const [first, ...rest] = within.split("/");
-  const stem = kind === "image" && rest.length === 0 ? parse(first!).name : withoutExtension(first!);
-  return rest.length > 0 ? stem : stem.replace(CLIP_SUFFIX, "");
+/** A clip, with the operation that the roster, its subfolder or its name gives. */
+interface Clip {
+  footage: Footage;
+  label: string;
+  part?: Part;
+  operation: string;
+  isFromName?: boolean;
+  /** Where nothing bears out its name: what it shares with the clips that may be of the same operation. */
+  root?: string;
 }
 
-async function* read(root: string, context: LoaderContext): AsyncGenerator<LoadedRecord, void> {
-  const folders = await classFolders(root);
-  const roster = await new Roster().read(root);
-  const [others, guessed] = [new Tally(), new Tally()];
+function placeOf(path: string, within: string, clip: Omit<Clip, "operation">, roster: Roster): Clip {
+  const stated = roster.operationOf(path);
+  const [first, ...rest] = within.split("/") as [string, ...string[]];
+  const isImage = clip.footage.kind === "image";
+  const stem = isImage && rest.length === 0 ? parse(first).name : withoutExtension(first);
+  if (stated ?? rest.length > 0) return { ...clip, operation: roster.spelling(stated ?? stem) };
+  const operation = roster.spelling(operationNamed(stem));
+  const root = roster.listed.has(idKey(operation)) ? undefined : rootOf(stem, clip.label, isImage);
+  return { ...clip, operation, isFromName: true, root };
+}
+
+/**
+ * A stand-in patient for each operation whose clips' names leave open whether it is another's, which keeps those on one
+ * side of a split. Clips that are only counted stay on the side where their folder puts them.
+ */
+function tiesAmong(clips: readonly Clip[], roster: Roster, context: LoaderContext): Map<Clip, string> {
+  const kinOf = ({ root, operation, part }: Clip): string =>
+    root === "" ? `unnamed ${part ?? "clips"}` : (root ?? idKey(operation));
+  const ties = new Map<Clip, string>();
+  const tied: string[] = [];
+  for (const [kin, own] of groupBy(clips, kinOf)) {
+    const operations = [...new Set(own.map(({ operation }) => operation))];
+    const { patient } = roster.people.of(DEFAULT_SITE, kin);
+    if (own.every(({ root }) => root === undefined) || (operations.length === 1 && !patient)) continue;
+    for (const clip of own) ties.set(clip, patient ?? `${DEFAULT_SITE}/patient of ${kin}`);
+    tied.push(`(${some(operations, 3)})`);
+  }
+  if (tied.length > 0) {
+    context.warn(
+      `The names of these clips do not show that they are of different operations, so a split keeps each group together: ${some(tied, 3)}. ` +
+        "To part them, list their operations in patients.csv.",
+    );
+  }
+  return ties;
+}
+
+async function findClips(root: string, roster: Roster, context: LoaderContext): Promise<Clip[]> {
+  const others = new Tally();
   const classes = new Map<string, string>();
-  const operations = new Set<string>();
+  const clips: Clip[] = [];
   const empty: string[] = [];
   for (const { name, path, isFolder } of await list(root)) if (!isFolder && !TABLE.test(name)) others.add(path);
-  for (const { name, path: folder, part } of folders) {
+  for (const { name, path: folder, part } of await classFolders(root)) {
     const label = classes.get(valueKey(name)) ?? name.normalize();
+    if (label !== name.normalize()) context.warn(`The folder ${quoted(name)} is read as the class ${quoted(label)}.`);
     classes.set(valueKey(name), label);
     context.declare(TASK, [label]);
     const footages = await footageIn(folder, others, context.signal);
     if (footages.length === 0) empty.push(pathWithin(root, folder));
     for (const footage of footages) {
       const [path, within] = [pathWithin(root, footage.path), pathWithin(folder, footage.path)];
-      const stated = roster.operationOf(path);
-      const operation = roster.spelling(stated ?? operationIn(within, footage));
-      if (!stated && !within.includes("/")) guessed.add(`${path} is from ${operation}`);
-      operations.add(operation);
-      const people = roster.people.of(DEFAULT_SITE, operation);
-      const origin = { file: footage.path };
-      yield {
-        operation: `${DEFAULT_SITE}/${operation}`,
-        ...people,
-        part,
-        footage,
-        labels: { [TASK]: [label] },
-        origin,
-      };
+      clips.push(placeOf(path, within, { footage, label, part }, roster));
     }
   }
   if (empty.length > 0) context.warn(`These folders hold no video or image: ${some(empty)}.`);
@@ -158,13 +196,27 @@ async function* read(root: string, context: LoaderContext): AsyncGenerator<Loade
     context,
     (count, first) => `${count} of the files are not a video or image in a class's folder, such as ${first}.`,
   );
+  return clips;
+}
+
+async function* read(root: string, context: LoaderContext): AsyncGenerator<LoadedRecord, void> {
+  const roster = await new Roster().read(root, context);
+  const clips = await findClips(root, roster, context);
+  const ties = tiesAmong(clips, roster, context);
+  const guessed = new Tally();
+  for (const clip of clips) {
+    const { footage, label, part, operation } = clip;
+    if (clip.isFromName) guessed.add(`${pathWithin(root, footage.path)} is from ${operation}`);
+    const { patient = ties.get(clip), surgeon } = roster.people.of(DEFAULT_SITE, operation);
+    const [labels, origin] = [{ [TASK]: [label] }, { file: footage.path }];
+    yield { operation: `${DEFAULT_SITE}/${operation}`, patient, surgeon, part, footage, labels, origin };
+  }
   guessed.report(
     context,
     (count, first) =>
-      `The operations of ${count} of the clips were read from their names: ${first}. ` +
-      "If that is wrong, a split will leak: list each file's operation in patients.csv.",
+      `The operations of ${count} of the clips were read from their names: ${first}. patients.csv can give others.`,
   );
-  roster.people.report(operations, (text) => context.warn(text));
+  roster.people.report(new Set(clips.map(({ operation }) => operation)), (text) => context.warn(text));
 }
 
 /** A folder for each class, which may lie under `train`, `val` and `test`. */

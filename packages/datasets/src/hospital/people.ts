@@ -1,8 +1,9 @@
 import { badData } from "../files/bad-data.js";
+import { idKey } from "../ids.js";
 import type { Row } from "../tables/row.js";
 import { personIn } from "./values.js";
 
-/** Who each operation's patient and surgeon are. People name them on one of its rows, or on all. */
+/** Who each operation's patient and surgeon are. People name them on one of its rows, or on all, in any spelling. */
 export class People {
   readonly #patients = new Map<string, { id: string; where: string }>();
   readonly #surgeons = new Map<string, string>();
@@ -14,18 +15,18 @@ export class People {
     this.#notePatient(operation, known.patient, row, "in operations.csv");
     this.#notePatient(operation, personIn(row, this.columns.patient), row);
     const surgeon = known.surgeon ?? personIn(row, this.columns.surgeon);
-    if (surgeon !== undefined && !this.#surgeons.has(operation)) this.#surgeons.set(operation, surgeon);
+    if (surgeon !== undefined && !this.#surgeons.has(idKey(operation))) this.#surgeons.set(idKey(operation), surgeon);
   }
 
   /** A row's own surgeon comes first, since two may share an operation. */
   of(site: string, operation: string, row?: Row): { patient?: string; surgeon?: string } {
-    const patient = this.#patients.get(operation)?.id;
-    const surgeon = (row && personIn(row, this.columns.surgeon)) ?? this.#surgeons.get(operation);
+    const patient = this.#patients.get(idKey(operation))?.id;
+    const surgeon = (row && personIn(row, this.columns.surgeon)) ?? this.#surgeons.get(idKey(operation));
     return { patient: patient && `${site}/${patient}`, surgeon: surgeon && `${site}/${surgeon}` };
   }
 
   report(operations: ReadonlySet<string>, warn: (text: string) => void): void {
-    const unknown = [...operations].filter((operation) => !this.#patients.has(operation));
+    const unknown = [...operations].filter((operation) => !this.#patients.has(idKey(operation)));
     if (unknown.length === 0) return;
     warn(
       `No patient is named for ${unknown.length} of ${operations.size} operations, such as ${unknown[0]!}. A split takes each for a different patient.`,
@@ -33,10 +34,10 @@ export class People {
   }
 
   #notePatient(operation: string, id: string | undefined, row: Row, source?: string): void {
-    const earlier = this.#patients.get(operation);
-    if (id === undefined || earlier?.id === id) return;
+    const earlier = this.#patients.get(idKey(operation));
+    if (id === undefined || (earlier && idKey(earlier.id) === idKey(id))) return;
     if (earlier)
       throw badData(row.origin, `The patient of ${operation} is not the one ${earlier.where}.`, "Correct one of them.");
-    this.#patients.set(operation, { id, where: source ?? `on line ${row.origin.line}` });
+    this.#patients.set(idKey(operation), { id, where: source ?? `on line ${row.origin.line}` });
   }
 }

@@ -2,14 +2,23 @@ import type { Finding } from "../codebook.js";
 import { tidy } from "../tables/cells.js";
 import type { Row } from "../tables/row.js";
 
-/** What two spellings of a value share. Punctuation counts, since 1.5 is not 15 and "+" is not "++". */
-export const valueKey = (text: string): string =>
+const plainText = (text: string): string =>
   tidy(text)
     .trim()
     .toLowerCase()
     .replace(/\s+|_|(?<=\p{L})-(?=\p{L})/gu, " ")
     .replace(/^(-?\d+)[.,]0{1,2}$/, "$1")
     .replace(/^(-?\d+),(\d{1,2})$/, "$1.$2");
+
+/**
+ * What two spellings of a value share: `Grade 1`, `grade1` and `grade 1.` do. Punctuation within it counts, and so does a
+ * sign, since 1.5 is not 15 and "C+" is not "C-".
+ */
+export const valueKey = (text: string): string =>
+  plainText(text.replace(/(?<=[^\s.,;:。])[\s.,;:。]+$/u, "").replace(/[\u2010\u2011]/g, "-")).replace(
+    /(?<=\p{L})(?=\d)|(?<=\d)(?=\p{L})| +/gu,
+    " ",
+  );
 
 /** The items of a cell. The first kind of separator that it holds is the only one, so items may hold a later kind. */
 export function splitList(text: string, separators: readonly string[] = ["\n", "|", ";", ","]): string[] {
@@ -30,9 +39,12 @@ export const spellingsOf = ({ scale, synonyms = {} }: Finding): [key: string, va
   ),
 ];
 
-/** What two spellings of a patient, surgeon or recording share. Spreadsheets group a number's digits and drop its leading zeros. */
+/**
+ * A name less what typing and spreadsheets change: its letter case, a number's leading zeros and grouped digits. It finds
+ * the file that a cell names. Whether two ids are one person's, or one operation's, is for `idKey` to say.
+ */
 export const plainId = (text: string): string =>
-  valueKey(text.normalize("NFKC").replaceAll("\\", "/"))
+  plainText(text.normalize("NFKC").replaceAll("\\", "/"))
     .replace(/^\d{1,3}([ ,.'’]\d{3})+$/, (grouped) => grouped.replace(/\D/g, ""))
     .replace(/^0+(?=\d+$)/, "");
 

@@ -2,10 +2,9 @@ import type { TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import { formatOrigin } from "../files/bad-data.js";
 import { isSameFootage } from "../footage.js";
-import { append } from "../loaders/group.js";
 import { Tally } from "../loaders/tally.js";
 import type { DataRecord, Dataset } from "../record.js";
-import { nameKey, quoted } from "../tables/cells.js";
+import { quoted } from "../tables/cells.js";
 import { Alignment } from "./alignment.js";
 import { Balance } from "./balance.js";
 import { Census } from "./census.js";
@@ -29,19 +28,6 @@ function absentClasses(labels: Inspection["labels"]): string[] {
     const absent = names.filter((name) => counts[name] === 0).map(quoted);
     return absent.length > 0
       ? `Classes of ${task} that never occur: ${absent.length} of ${names.length} (${some(absent, 3)}).`
-      : [];
-  });
-}
-
-function twinClasses(labels: Inspection["labels"]): string[] {
-  return Object.entries(labels).flatMap(([task, counts]) => {
-    const spellings = new Map<string, string[]>();
-    for (const name of Object.keys(counts)) append(spellings, nameKey(name), name);
-    const twins = [...spellings.values()]
-      .filter((names) => names.length > 1)
-      .map((names) => names.map(quoted).join(" and "));
-    return twins.length > 0
-      ? `Classes of ${task} that differ only in case or punctuation are counted apart: ${some(twins, 2)}.`
       : [];
   });
 }
@@ -84,7 +70,7 @@ export async function inspectDataset(dataset: Dataset, options: InspectOptions =
     listener,
     (count, first) => `Frames with a box that is empty or leaves the picture: ${count}, such as ${first}.`,
   );
-  warnings.push(...dataset.warnings, ...twinClasses(labels), ...absentClasses(labels));
+  warnings.push(...dataset.warnings, ...absentClasses(labels));
   const { name, path, licence } = dataset;
   return {
     dataset: name,

@@ -10,6 +10,7 @@ import { footageKey, isSameFootage } from "../footage.js";
 import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../record.js";
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
 import { checkLoader, findLoader } from "./registry.js";
+import { Spellings } from "./spellings.js";
 import { Tally } from "./tally.js";
 
 /** Compiled, because it is run on every one of millions of rows. */
@@ -80,12 +81,13 @@ class LoadedDataset implements Dataset {
       declare: (name, classes) => this.#declare(name, classes),
       useCodebook: (codebook) => (this.codebook = codebook),
     };
-    const sequence = new Sequence();
+    const [sequence, spellings] = [new Sequence(), new Spellings()];
     let done = 0;
     for await (const loaded of this.loader.read(this.path, context)) {
       signal?.throwIfAborted();
       const record = this.#complete(loaded);
       sequence.check(record);
+      spellings.unify(record);
       for (const name in record.labels) this.#declare(name, record.labels[name]!);
       if (++done % 2 ** 14 === 0) onProgress?.({ stage: `Reading ${this.name}`, done });
       yield record;
@@ -97,6 +99,7 @@ class LoadedDataset implements Dataset {
         "Check the path and the dataset's name.",
       );
     }
+    for (const text of spellings.warnings(this.classes)) context.warn(text);
     sequence.absent.report(
       context,
       (count, first) =>

@@ -4,6 +4,7 @@ import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
 import { badData, checked, checkStamp } from "../files/bad-data.js";
 import { readJson, writeJson } from "../files/json.js";
+import { idKey } from "../ids.js";
 import type { Part } from "../record.js";
 
 const STAMP = { format: "surgkit-split", version: 1 };
@@ -44,29 +45,33 @@ export function sidesOf({ train = [], val = [], test = [], folds = [] }: SplitPl
   return [...numbered, ...Object.entries({ train, val, test })].filter(([, listed]) => listed.length > 0);
 }
 
-/** Each operation's side. */
-function checkPlan(file: string, plan: SplitPlan): Map<string, string> {
+/** Gives each operation's side, however its name is spelt. */
+function checkPlan(file: string, plan: SplitPlan): (operation: string) => string | undefined {
   const leak = (problem: string): Error => new SurgkitError("DATA_LEAK", `${file}: ${problem}`);
   if (plan.folds && (plan.train?.length || plan.val?.length)) {
     throw badData({ file }, 'It has "folds" as well as "train" or "val".', "Keep one or the other.");
   }
-  const sides = new Map<string, string>();
+  const sides = new Map<string, { side: string; operation: string }>();
   for (const [side, listed] of sidesOf(plan)) {
     for (const operation of listed) {
-      const other = sides.get(operation) ?? side;
-      if (other !== side) throw leak(`${operation} is in both ${other} and ${side}. Keep it in one.`);
-      sides.set(operation, side);
+      const other = sides.get(idKey(operation)) ?? { side, operation };
+      if (other.side !== side) {
+        const alias = other.operation === operation ? "" : `, also spelt ${other.operation},`;
+        throw leak(`${operation}${alias} is in both ${other.side} and ${side}. Keep it in one.`);
+      }
+      sides.set(idKey(operation), other);
     }
   }
+  const sideOf = (operation: string): string | undefined => sides.get(idKey(operation))?.side;
   if (sides.size === 0) throw badData({ file }, "It lists no operations.", 'Make one with "surgkit data split".');
   for (const group of plan.together ?? []) {
-    const [first, ...rest] = group.filter((operation) => sides.has(operation));
-    const stray = rest.find((operation) => sides.get(operation) !== sides.get(first!));
+    const [first, ...rest] = group.filter((operation) => sideOf(operation));
+    const stray = rest.find((operation) => sideOf(operation) !== sideOf(first!));
     if (stray === undefined) continue;
-    const places = `${first!} is in ${sides.get(first!)!} and ${stray} is in ${sides.get(stray)!}`;
+    const places = `${first!} is in ${sideOf(first!)!} and ${stray} is in ${sideOf(stray)!}`;
     throw leak(`${places}, but they share a patient or surgeon. Move them together.`);
   }
-  return sides;
+  return sideOf;
 }
 
 /** Refuses a plan that `readSplit` would refuse and, without `replace`, to write over a different one. */
@@ -92,7 +97,7 @@ export async function readSplit(file: string, { fold }: { fold?: number } = {}):
   const json = await readJson(file);
   checkStamp(json, STAMP, { file });
   const plan = checked(schema, json, { file });
-  const sides = checkPlan(file, plan);
+  const sideOf = checkPlan(file, plan);
   const count = plan.folds?.length;
   if (fold === undefined) {
     if (count) throw invalidArgument(`${file} has ${count} folds. Choose one with --fold, from 1 to ${count}.`);
@@ -100,7 +105,7 @@ export async function readSplit(file: string, { fold }: { fold?: number } = {}):
   else throw invalidArgument(`${file} is one split, with no folds. Leave out --fold.`);
   return {
     partOf(operation) {
-      const side = sides.get(operation);
+      const side = sideOf(operation);
       if (!side?.startsWith("fold")) return side as Part | undefined;
       if (side !== `fold ${fold!}`) return "train";
       return plan.test?.length ? "val" : "test";

@@ -93,7 +93,7 @@ export function buildQaCommand(terminal: Terminal): Command {
       const { buildQuestionSet, readCodebook } = await import("@surgkit/datasets");
       const datasets = await openSources(sources, { loader: flags.loader });
       const split = await splitFrom(flags);
-      const codebook = flags.codebook === undefined ? undefined : await readCodebook(flags.codebook);
+      const codebook = flags.codebook === undefined ? undefined : await readCodebook(flags.codebook, terminal.warnings);
       const chat = (flags.endpoint ?? flags.endpointModel) === undefined ? undefined : await chatFrom(flags);
       const summary = await buildQuestionSet(datasets, { ...flags, split, codebook, chat, ...terminal.task }).finally(
         () => chat && noteUsage(terminal, chat),

@@ -3,12 +3,13 @@ import { join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { checkChoice, invalidArgument, some } from "@surgkit/base/internal";
 import { badData } from "../../files/bad-data.js";
+import { describeDoubts, listSpellings, twinIds } from "../../ids.js";
 import { isFolder } from "../../loaders/layout.js";
 import { exactDuration, glance, isVideo, listings, pathWithin, walk } from "../archive.js";
 import { plainId } from "../values.js";
 import { checkZone } from "../wall-time.js";
 import { manifestPath, writeManifests } from "./manifests.js";
-import { extendPlan, operationsOf, pathIn, PLAN_NAME, readPlan, type Plan, type Planned } from "./plan.js";
+import { extendPlan, operationsOf, pathIn, PLAN_NAME, readPlan, unreadIn, type Plan, type Planned } from "./plan.js";
 import { propose } from "./propose.js";
 import { readRegister, writeRegister, type Registered } from "./register.js";
 import { scan, type ClockOptions } from "./scan.js";
@@ -88,7 +89,20 @@ async function measure(operations: readonly Planned[], job: Job): Promise<Map<st
 function remarks(plan: Plan, planned: readonly Planned[], operations: readonly ImportedOperation[]): string[] {
   const left = plan.rows.filter((row) => !row.optional("operation")).map((row) => row.text("file"));
   const isLocal = planned.some(({ files }) => files.some(({ start }) => start?.absolute === false));
+  const twins = twinIds(planned.map(({ name }) => name));
   return [
+    ...unreadIn(plan),
+    ...(twins.length > 0
+      ? [
+          `These operations' names differ only in spelling: ${listSpellings(twins)}. To join their files, spell them alike.`,
+        ]
+      : []),
+    ...(["patient", "surgeon"] as const).flatMap((kind) =>
+      describeDoubts(
+        `${kind}s`,
+        planned.flatMap((operation) => operation[kind] ?? []),
+      ),
+    ),
     ...operations.flatMap(breaksIn),
     ...clashes(operations),
     ...(left.length > 0 ? [`These files have no operation, and are left out: ${some(left)}.`] : []),

@@ -3,9 +3,11 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { badData } from "../../files/bad-data.js";
 import { resolveStored, storedPath } from "../../files/paths.js";
+import { idKey } from "../../ids.js";
 import { append } from "../../loaders/group.js";
 import { nameKey } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
+import { describeUnread, unreadColumns } from "../../tables/unread.js";
 import { writeCsv } from "../../tables/write.js";
 import { plainId, personIn } from "../values.js";
 import {
@@ -52,6 +54,9 @@ export async function readPlan(file: string): Promise<Plan> {
   for await (const row of table.rows) rows.push(row);
   return { file, columns: table.columns, rows };
 }
+
+/** A column of the user's own is kept, but one that was meant for the patient would be missed. */
+export const unreadIn = ({ file, columns }: Plan): string[] => describeUnread(file, unreadColumns(columns, HEADER));
 
 export const pathIn = ({ file }: Plan, row: Row): string => resolveStored(file, row.text("file").replaceAll("\\", "/"));
 
@@ -108,9 +113,14 @@ function startIn(row: Row, zone: string | undefined, { dateOrder }: ClockOptions
 }
 
 /** The one value that an operation's rows give a column, on any of them. */
-function agreed(rows: readonly Row[], column: string, read: (row: Row) => string | undefined): string | undefined {
+function agreed(
+  rows: readonly Row[],
+  column: string,
+  read: (row: Row) => string | undefined,
+  key: (text: string) => string = String,
+): string | undefined {
   const [first, ...rest] = rows.filter((row) => read(row) !== undefined);
-  const stray = rest.find((row) => read(row) !== read(first!));
+  const stray = rest.find((row) => key(read(row)!) !== key(read(first!)!));
   if (stray) throw stray.error(column, `differs from line ${first!.origin.line}, of the same operation`, "Keep one.");
   return first && read(first);
 }
@@ -137,7 +147,7 @@ function plannedFrom(plan: Plan, rows: readonly Row[], options: ClockOptions): P
   }
   if (kinds.length === files.length) files.sort((a, b) => a.start!.seconds - b.start!.seconds);
   const [patient, surgeon] = ["patient", "surgeon"].map((column) =>
-    agreed(rows, column, (row) => personIn(row, column)),
+    agreed(rows, column, (row) => personIn(row, column), idKey),
   );
   return { name, patient, surgeon, timezone, files };
 }

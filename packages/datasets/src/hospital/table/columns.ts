@@ -1,8 +1,10 @@
 import { some } from "@surgkit/base/internal";
 import type { Codebook } from "../../codebook.js";
 import { badData } from "../../files/bad-data.js";
-import { isFilled, nameKey, quoted } from "../../tables/cells.js";
+import { nameKey, quoted } from "../../tables/cells.js";
 import { openTable, type Table } from "../../tables/table.js";
+import { unreadColumns } from "../../tables/unread.js";
+import { withoutUnit } from "../../tables/usual-names.js";
 import { ROLES, USUAL_NAMES, type Mapping, type Role } from "./mapping.js";
 
 /** Which column is which, as the header spells them. */
@@ -11,9 +13,6 @@ export interface Columns extends Partial<Record<Role, string>> {
   /** Task, then column. */
   tasks: Map<string, string>;
 }
-
-/** `Start (s)` is the column `start`. */
-const withoutUnit = (name: string): string => nameKey(name.replace(/\s*[([].*$|[ _](s|secs?|seconds)$/i, ""));
 
 function rolesOf({ file, columns: header }: Table, mapping: Mapping): Partial<Record<Role, string>> {
   const stated = [...Object.values(mapping.columns), ...Object.values(mapping.labels)].filter((name) => name !== null);
@@ -102,8 +101,7 @@ export async function openMapped(
   const columns = { ...roles, recording: named, tasks: tasksOf(table, roles, mapping, codebook) };
   checkColumns(table.file, columns, mapping);
 
-  const used = new Set([...Object.values(roles), ...columns.tasks.values()].filter(Boolean).map(nameKey));
-  const unused = table.columns.filter((name) => isFilled(name) && !used.has(nameKey(name)));
+  const unused = unreadColumns(table.columns, [...Object.values(roles), ...columns.tasks.values()]);
   if (unused.length > 0) warn(`These columns are not read, since nothing maps them: ${some(unused.map(quoted), 20)}.`);
   const absent = (codebook?.findings ?? []).map(({ name }) => name).filter((name) => !columns.tasks.has(name));
   if (absent.length > 0)

@@ -1,13 +1,16 @@
 import type { Row } from "../../tables/row.js";
 import type { Mapping } from "./mapping.js";
 
+export type TimeCells = Pick<Row, "text" | "number" | "error">;
+export type TimeUnit = Pick<Mapping, "times" | "fps">;
+
 const FIELDS = /^(\d{1,5}):([0-5]?\d)(?::([0-5]?\d))?([.,]\d+)?$/;
 const WITH_UNITS = /^(?:(\d+) ?h ?)?(?:(\d+) ?(?:m|min|') ?)?(?:(\d+(?:[.,]\d{1,2})?) ?(?:s|sec|"))?$/i;
-const OTHER_UNIT = /(?:^|[^a-z])(min|mins|minutes|ms|msec|milliseconds|frames?)(?:$|[^a-z])/i;
+export const OTHER_UNIT = /(?:^|[^a-z])(hours|min|mins|minutes|ms|msec|milliseconds|frames?)(?:$|[^a-z])/i;
 
 const decimal = (text = "0"): number => Number(text.replace(",", "."));
 
-function fromFields(row: Row, column: string, match: RegExpExecArray, times: Mapping["times"]): number {
+function fromFields(row: TimeCells, column: string, match: RegExpExecArray, times: TimeUnit["times"]): number {
   const [first, second, third, fraction] = [decimal(match[1]), decimal(match[2]), match[3], decimal(match[4])];
   if (third !== undefined) {
     // A spreadsheet takes a typed 12:30 for hours and minutes, and stores 12:30:00.
@@ -21,7 +24,7 @@ function fromFields(row: Row, column: string, match: RegExpExecArray, times: Map
   throw row.error(column, "could be minutes and seconds, hours and minutes, or a time of day", remedy);
 }
 
-function fromNumber(row: Row, column: string, { times, fps }: Mapping): number {
+function fromNumber(row: TimeCells, column: string, { times, fps }: TimeUnit): number {
   const value = row.number(column);
   if (value < 0) throw row.error(column, "is before the recording starts", "Correct it.");
   if (value === 0 || times === "seconds") return value;
@@ -38,11 +41,11 @@ function fromNumber(row: Row, column: string, { times, fps }: Mapping): number {
 }
 
 /** The seconds in a cell that counts from the start of a recording or file. */
-export function readElapsed(row: Row, column: string, mapping: Mapping): number {
+export function readElapsed(row: TimeCells, column: string, unit: TimeUnit): number {
   const text = row.text(column);
-  if (/^[+-]?[\d., ]+(e[+-]?\d+)?$/i.test(text)) return fromNumber(row, column, mapping);
+  if (/^[+-]?[\d., ]+(e[+-]?\d+)?$/i.test(text)) return fromNumber(row, column, unit);
   const fields = FIELDS.exec(text);
-  if (fields) return fromFields(row, column, fields, mapping.times);
+  if (fields) return fromFields(row, column, fields, unit.times);
   const [whole, hours, minutes, seconds] = WITH_UNITS.exec(text) ?? [];
   if (whole) return 3600 * decimal(hours) + 60 * decimal(minutes) + decimal(seconds);
   const remedy = 'Write seconds or H:MM:SS. For dates and times of day, set "times" to "clock" in a mapping.';

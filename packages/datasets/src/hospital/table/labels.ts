@@ -20,7 +20,7 @@ function remembering(column: string, read: (text: string, row: Row) => string[] 
   };
 }
 
-/** Any text is a class. Of spellings that differ only in case and spacing, the first stands for all. */
+/** Any text is a class. Of spellings that differ only in case, spacing and a closing stop, the first stands for all. */
 function freeReader(column: string, spellings: Map<string, string>, context: LoaderContext): CellReader {
   return remembering(column, (text) => {
     if (!text || saysUnknown(text)) return undefined;

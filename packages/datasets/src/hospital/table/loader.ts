@@ -2,6 +2,7 @@ import { some } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { badData } from "../../files/bad-data.js";
 import { byCodeUnit } from "../../files/paths.js";
+import { idKey } from "../../ids.js";
 import { append } from "../../loaders/group.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
@@ -47,7 +48,8 @@ async function gather(
     if (!stated || stated === own.stated) continue;
     if (!spellings.has(plainId(stated))) spellings.set(plainId(stated), stated);
     const operation = spellings.get(plainId(stated))!;
-    if (own.stated && operation !== own.operation) {
+    if (own.stated && idKey(operation) === idKey(own.operation)) continue;
+    if (own.stated) {
       throw row.error(
         columns.operation!,
         `is a second operation in ${recording.name}`,
@@ -90,7 +92,7 @@ async function* readMapped(
   const { site } = mapping;
   const warn = (text: string): void => context.warn(text);
   const codebook = mapping.codebook
-    ? await readCodebook(mapping.codebook, { sheet: mapping.codebookSheet })
+    ? await readCodebook(mapping.codebook, { sheet: mapping.codebookSheet, onWarning: warn })
     : undefined;
   if (codebook) context.useCodebook(codebook);
   const { table, columns } = await openMapped(mapping, codebook, warn);

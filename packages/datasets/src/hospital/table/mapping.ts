@@ -4,6 +4,7 @@ import { z } from "zod";
 import { badData, checked, checkStamp } from "../../files/bad-data.js";
 import { readJson } from "../../files/json.js";
 import { isFolder } from "../../loaders/layout.js";
+import { PEOPLE_NAMES, SPAN_NAMES } from "../../tables/usual-names.js";
 import { DEFAULT_SITE } from "../archive.js";
 import { isZone, ZONE_REMEDY } from "../wall-time.js";
 
@@ -26,10 +27,8 @@ export const USUAL_NAMES = {
   operation: ["operation", "operation id", "case", "case id"],
   file: ["file", "file name"],
   endFile: ["end file"],
-  from: ["from", "start", "start time", "begin"],
-  to: ["to", "end", "end time", "stop"],
-  patient: ["patient", "patient id"],
-  surgeon: ["surgeon", "surgeon id"],
+  ...SPAN_NAMES,
+  ...PEOPLE_NAMES,
   phase: ["phase"],
   label: ["label", "class"],
   caption: ["caption"],
