@@ -131,6 +131,7 @@ const mean = z.number().optional();
 export const progressSchema = z.object({
   pairs: count,
   reviewed: count,
+  disputed: z.array(z.string()),
   reviewers: z.array(z.object({ name: z.string(), accepted: count, edited: count, rejected: count, golden: count })),
   tasks: z.array(
     z.object({ task: z.string(), reviews: count, accuracy: mean, clarity: mean, language: mean, consistency: mean }),

@@ -41,6 +41,8 @@ async function importAnswerer(file: string, frames: number | undefined): Promise
 
 async function run(terminal: Terminal, questions: string, flags: PredictFlags): Promise<PredictResult> {
   const { endpointAnswerer, predict } = await import("@surgkit/eval");
+  // What is wrong with a question set is said before any weights are fetched.
+  await (await import("@surgkit/datasets")).readQuestions(questions, terminal.warnings);
   const controls = flags.controls ?? flags.control?.map((name) => CONTROLS[name]);
   const options = { ...flags, controls, ...terminal.task };
   if (flags.module !== undefined) return predict(questions, await importAnswerer(flags.module, flags.frames), options);
@@ -53,8 +55,6 @@ async function run(terminal: Terminal, questions: string, flags: PredictFlags): 
     }
   }
   const loadModel = await prepareModel(terminal, flags);
-  // A faulty question set should fail before the weights are fetched.
-  await (await import("@surgkit/datasets")).readQuestions(questions);
   using model = await loadModel({ frames: flags.frames });
   return await predict(questions, model.answerer(flags), options);
 }

@@ -17,8 +17,8 @@ export interface RunFlags {
 
 type Run = (TrainingPlan | TrainingResult) & { name: string };
 
-async function readAll(files: readonly string[]): Promise<Question[]> {
-  return (await Promise.all(files.map((file) => readQuestions(file)))).flat();
+async function readAll(terminal: Terminal, files: readonly string[]): Promise<Question[]> {
+  return (await Promise.all(files.map((file) => readQuestions(file, terminal.warnings)))).flat();
 }
 
 /** Scores every run's answers in one table. */
@@ -42,10 +42,10 @@ export async function runConfig(
   const { data, runs } = config;
   const { cache, allowSeen, forecast, json } = flags;
   const [examples, selectionExamples, validationExamples, testExamples] = await Promise.all([
-    readAll(data.train),
-    readAll(data.selection),
-    readAll(data.validation),
-    readAll(data.test === undefined ? [] : [data.test]),
+    readAll(terminal, data.train),
+    readAll(terminal, data.selection),
+    readAll(terminal, data.validation),
+    readAll(terminal, data.test === undefined ? [] : [data.test]),
   ]);
   if (data.test !== undefined && testExamples.length === 0) {
     throw invalidArgument(`${data.test} holds no questions. Name another file in data.test, or leave that out.`);

@@ -10,10 +10,10 @@ import { DIMENSIONS } from "./rating-form.js";
 export function Progress({ set, after }: { set: string; after: string }): VNode {
   return (
     <Await loaded={useLoad<ReviewProgress>(address("api/reviews/progress", { set, after }))} label="Counting reviews">
-      {({ pairs, reviewed, reviewers, agreement, tasks }) => (
+      {({ pairs, reviewed, disputed, reviewers, agreement, tasks }) => (
         <section class="card" aria-label="Progress">
           <h2>
-            All reviewers: {reviewed} of {pairs} pairs reviewed
+            All reviewers: {reviewed} of {pairs} pairs reviewed{disputed.length > 0 && `, ${disputed.length} disputed`}
           </h2>
           <div class="tables">
             <Table

@@ -34,7 +34,7 @@ async function recordOf(
   path: string,
   reviewer: string,
 ): Promise<Record<"rated" | "golden", Map<string, Review>> & { seen: Set<string> }> {
-  const mine = (await readReviews(path)).filter((review) => review.reviewer === reviewer.normalize());
+  const mine = await readReviews(path, { reviewer });
   const rated = byPair(mine.filter(({ golden }) => !golden));
   const seen = new Set([...(await readSeen(path, reviewer)), ...rated.keys()]);
   return { rated, golden: byPair(mine.filter(({ golden }) => golden)), seen };

@@ -1,34 +1,45 @@
 import { badData, type Origin } from "../files/bad-data.js";
 import { questionSchema } from "../question.js";
 import { nameKey } from "../tables/cells.js";
+import { PEOPLE_NAMES, SPAN_NAMES, withoutUnit } from "../tables/usual-names.js";
 
 /** What other tools and people call a question's fields, in order of preference. */
-const ALIASES: Record<string, string[]> = {
+const ALIASES: Record<string, readonly string[]> = {
   id: ["question_id", "qid", "qa_id"],
   video: ["video_path", "video_file", "recording", "clip", "path", "file"],
   reference: ["answer", "reference_answer", "ground_truth", "gt_answer", "gt", "expected_answer"],
   operation: ["operation_id", "case", "case_id"],
-  patient: ["patient_id"],
-  surgeon: ["surgeon_id"],
   task: ["question_type"],
   part: ["split"],
-  from: ["start", "start_time", "span_from"],
-  to: ["end", "end_time", "span_to"],
+  ...PEOPLE_NAMES,
+  ...SPAN_NAMES,
 };
-
-const plain = (name: string): string => nameKey(name.replace(/[\s_]*[\s_([](s|secs?|seconds)[)\]]?$/i, ""));
 
 const FIELDS = new Map(
   [...Object.keys(questionSchema.shape), "from", "to", "format", "version"].flatMap((field) =>
-    [field, ...(ALIASES[field] ?? [])].map((name, rank) => [plain(name), { field, rank }] as const),
+    [field, ...(ALIASES[field] ?? [])].map((name, rank) => [nameKey(name), { field, rank }] as const),
   ),
 );
 
-/** Which of `names` holds each field. Letter case, spaces and punctuation do not count, and other names are ignored. */
+/** Names that look like one end of a span, such as `start_frame` and `stopMs`. */
+const STRAYS = {
+  from: /^(?:start|begin)(?![a-z])|^(?:start|begin|from)[\s_-]*(?:frame|time|ms|sec|min)/i,
+  to: /^(?:end|stop)(?![a-z])|^(?:end|stop|to)[\s_-]*(?:frame|time|ms|sec|min)/i,
+};
+
+function fieldNamed(name: string): { field: string; rank: number } | undefined {
+  const plain = FIELDS.get(nameKey(name.replace(/[\s_]*[\s_([](s|secs?|seconds)[)\]]?$/i, "")));
+  const remarked = plain ? undefined : FIELDS.get(withoutUnit(name));
+  // "Start (ms)" is the start, and "Answer (model)" is not the answer.
+  if (!remarked || !(remarked.field in SPAN_NAMES || remarked.field in PEOPLE_NAMES)) return plain;
+  return { ...remarked, rank: remarked.rank + FIELDS.size };
+}
+
+/** Which of `names` holds each field. Letter case, spaces and punctuation do not count. */
 export function matchFields(names: readonly string[], origin: Origin): Map<string, string> {
   const best = new Map<string, { name: string; rank: number }>();
   for (const name of names) {
-    const match = FIELDS.get(plain(name));
+    const match = fieldNamed(name);
     if (!match) continue;
     const rival = best.get(match.field);
     if (rival?.rank === match.rank) {
@@ -37,11 +48,10 @@ export function matchFields(names: readonly string[], origin: Origin): Map<strin
     if (!rival || match.rank < rival.rank) best.set(match.field, { name, rank: match.rank });
   }
   // To pass over "start_frame" would turn a question on a few seconds into one on the whole video.
-  const stray =
-    best.has("span") || best.has("from") || best.has("to")
-      ? undefined
-      : names.find((name) => /^(start|end)(?![a-z])/i.test(name));
-  if (stray) throw badData(origin, `"${stray}" is not understood.`, 'Give a span in seconds, as "start" and "end".');
+  for (const [field, pattern] of Object.entries(STRAYS)) {
+    const stray = best.has("span") || best.has(field) ? undefined : names.find((name) => pattern.test(name));
+    if (stray) throw badData(origin, `"${stray}" is not understood.`, 'Give a span in seconds, as "start" and "end".');
+  }
   return new Map([...best].map(([field, { name }]) => [field, name]));
 }
 

@@ -11,6 +11,7 @@ import * as folder from "./folder.js";
 import { generate, type Sheaf } from "./generator/generate.js";
 import { withReplies, type Replies } from "./generator/replies.js";
 import { settingsOf, type QuestionSetOptions, type Settings } from "./options.js";
+import { saveAsBuilt } from "./review/as-built.js";
 import { readGuidance, refineGuidance, type Guidance } from "./review/guidance.js";
 import { readReviews, type Review } from "./review/review-file.js";
 import { settle } from "./review/settle.js";
@@ -145,6 +146,7 @@ async function write(plan: Plan, settings: Settings, replies: Replies): Promise<
     );
   const settled = settle(questions, reviews, findings);
   await writeCodebook(folder.codebookFile(out), { findings });
+  await saveAsBuilt(out, questions, reviews);
   await folder.writeSet(out, settled);
   await folder.sweepRecordings(out, sources);
 

@@ -10,6 +10,7 @@ import { writeFootageManifest } from "../footage.js";
 import { readCodebook } from "../hospital/codebook-file.js";
 import type { Question } from "../question.js";
 import { partSchema, type Part } from "../record.js";
+import type { WarningOptions } from "../tables/unread.js";
 import { readQuestions, writeQuestions } from "./question-file.js";
 import type { Source } from "./source.js";
 
@@ -17,6 +18,7 @@ export const PARTS = partSchema.options;
 const STATE = ".questions";
 
 export const journalFile = (folder: string): string => join(folder, STATE, "replies.jsonl");
+export const asBuiltFile = (folder: string): string => join(folder, STATE, "as-built.jsonl");
 export const codebookFile = (folder: string): string => join(folder, "codebook.json");
 export const aboutFile = (folder: string): string => join(folder, "questions.json");
 export const partFile = (folder: string, part: string): string => join(folder, `${part}.jsonl`);
@@ -27,6 +29,7 @@ export const recordingFile = (folder: string, { alias }: Source): string =>
 export interface Settled {
   kept: Question[];
   rejected: Question[];
+  disputed: Question[];
   golden: Question[];
 }
 
@@ -80,18 +83,25 @@ export async function sweepRecordings(folder: string, sources: readonly Source[]
   }
 }
 
-export async function writeSet(folder: string, { kept, rejected, golden }: Settled): Promise<void> {
-  // First, so that a pair is in some file at every moment.
-  if (rejected.length > 0) await writeQuestions(partFile(folder, "rejected"), rejected);
+/** `leftOut` are the pairs that were rejected or disputed until now. */
+export async function writeSet(
+  folder: string,
+  { kept, rejected, disputed, golden }: Settled,
+  leftOut: readonly Question[] = [],
+): Promise<void> {
+  // All that leave a side or return to one go here first, so that a pair is in some file at every moment.
+  const moving = new Map([...leftOut, ...rejected, ...disputed].map((question) => [question.id, question]));
+  if (moving.size > 0) await writeQuestions(partFile(folder, "rejected"), moving.values());
   for (const part of PARTS) {
     await writeQuestions(
       partFile(folder, part),
       kept.filter((question) => question.part === part),
     );
   }
-  if (golden.length > 0) await writeQuestions(partFile(folder, "golden"), golden);
-  for (const [name, { length }] of Object.entries({ rejected, golden })) {
-    if (length === 0) await rm(partFile(folder, name), { force: true });
+  for (const [name, questions] of Object.entries({ golden, disputed, rejected })) {
+    const bySide = questions.toSorted((a, b) => PARTS.indexOf(a.part!) - PARTS.indexOf(b.part!));
+    if (bySide.length > 0) await writeQuestions(partFile(folder, name), bySide);
+    else await rm(partFile(folder, name), { force: true });
   }
 }
 
@@ -104,18 +114,26 @@ export function partsIn(folder: string): Part[] {
   return parts;
 }
 
-/** The pairs of a set's train, val and test files, each with its `part`. `rejected` adds those that reviews took out. */
-export async function readQuestionSet(folder: string, options: { rejected?: boolean } = {}): Promise<Question[]> {
+/** The pairs that reviews have taken out of a set. */
+export async function readLeftOut(folder: string, options: WarningOptions = {}): Promise<Question[]> {
+  const files = ["rejected", "disputed"].map((name) => partFile(folder, name)).filter((file) => existsSync(file));
+  return (await Promise.all(files.map((file) => readQuestions(file, options)))).flat();
+}
+
+/** The pairs of a set's train, val and test files, each with its `part`. `rejected` adds the rejected and the disputed. */
+export async function readQuestionSet(
+  folder: string,
+  options: { rejected?: boolean } & WarningOptions = {},
+): Promise<Question[]> {
   const questions = new Map<string, Question>();
   for (const part of partsIn(folder)) {
-    for (const question of await readQuestions(partFile(folder, part))) {
+    for (const question of await readQuestions(partFile(folder, part), options)) {
       const other = questions.get(question.id)?.part;
       if (other) throw invalidArgument(`${folder} has the id "${question.id}" in ${other} and in ${part}. Change one.`);
       questions.set(question.id, { ...question, part });
     }
   }
-  const rejected = partFile(folder, "rejected");
-  for (const question of options.rejected && existsSync(rejected) ? await readQuestions(rejected) : []) {
+  for (const question of options.rejected ? await readLeftOut(folder, options) : []) {
     if (!questions.has(question.id)) questions.set(question.id, question);
   }
   return [...questions.values()];

@@ -9,8 +9,10 @@ import { readJson, readJsonLines, writeJson } from "../files/json.js";
 import { storedPath } from "../files/paths.js";
 import { Namer, type PseudonymOptions } from "../pseudonyms.js";
 import type { Question } from "../question.js";
+import { describeUnread, type WarningOptions } from "../tables/unread.js";
+import { matchFields } from "./aliases.js";
 import { hideNames } from "./hide.js";
-import { collectQuestions, type Fields } from "./question-file.js";
+import { collectQuestions, fromObject, type Fields } from "./question-file.js";
 import { cutSegments } from "./segment-clips.js";
 
 const PLACEHOLDER = /<(?:image|video)>/g;
@@ -64,12 +66,10 @@ export async function exportLlava(
 
 const name = z.union([z.string(), z.number()]);
 
-const rowSchema = z.object({
+const rowSchema = z.looseObject({
   id: name.nullish(),
   video: z.string().nullish(),
   image: z.string().nullish(),
-  start: name.nullish(),
-  end: name.nullish(),
   data_source: z.string().nullish(),
   conversations: z.array(z.object({ from: z.string().trim().toLowerCase(), value: name })),
   surgkit: z.record(z.string(), z.unknown()).nullish(),
@@ -103,29 +103,44 @@ function exchangesIn(
   }));
 }
 
+/** What a row may say beside LLaVA's own fields. The rest could be another tool's, with another meaning. */
+const OWN_FIELDS = ["from", "to", "span", "operation", "patient", "surgeon"];
+
+function ownFields(row: object, origin: Origin, unread: Set<string>): Record<string, unknown> {
+  const others = Object.entries(row).filter(([key, value]) => !Object.hasOwn(rowSchema.shape, key) && value !== null);
+  const matched = matchFields(
+    others.map(([key]) => key),
+    origin,
+  );
+  const read = OWN_FIELDS.map((field) => matched.get(field));
+  for (const [key] of others) if (!read.includes(key)) unread.add(key);
+  return fromObject(Object.fromEntries(others.filter(([key]) => read.includes(key))), origin, unread);
+}
+
 /**
  * Reads LLaVA's conversation JSON, or the same as JSON Lines. Each exchange becomes a pair of its own.
  * `videos` is the folder that its paths start from, by default the file's. Patients and surgeons get pseudonyms.
  */
 export async function importLlava(
   file: string,
-  { videos = dirname(file) }: { videos?: string } = {},
+  options: { videos?: string } & WarningOptions = {},
 ): Promise<Question[]> {
+  const { videos = dirname(file), onWarning } = options;
   async function* fields(): AsyncGenerator<Fields, void> {
     // LLaVA's own sets give every row on one video the same id.
     const uses = new Map<string, number>();
+    const unread = new Set<string>();
     let item = 0;
     for await (const { value, origin } of rowsOf(file)) {
       const row = checked(rowSchema, value, origin);
       const [path, stem] = [row.video ?? row.image, String(row.id ?? item + 1)];
       if (!path) throw badData(origin, "This row has no video.", 'Give it one, under "video".');
       const shared = {
+        ...ownFields(row, origin, unread),
         subset: row.data_source ?? undefined,
         provenance: { writer: "imported", dataset: basename(file) },
         ...row.surgkit,
         video: resolve(videos, path.replaceAll("\\", "/")),
-        from: row.start ?? undefined,
-        to: row.end ?? undefined,
       };
       item++;
       for (const exchange of exchangesIn(row, origin)) {
@@ -134,6 +149,7 @@ export async function importLlava(
         yield { fields: { ...shared, ...exchange, id: use === 1 ? stem : `${stem}#${use}` }, origin, item };
       }
     }
+    for (const text of describeUnread(file, [...unread], "fields")) onWarning?.(text);
   }
   const namer = await Namer.open(undefined, {});
   const questions = (await collectQuestions(file, fields())).map((question) => hideNames(question, namer));

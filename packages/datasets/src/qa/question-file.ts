@@ -1,12 +1,13 @@
 import { extname } from "node:path";
-import { messageOf } from "@surgkit/base/internal";
-import { parseTime } from "@surgkit/video";
+import { isDeepStrictEqual } from "node:util";
 import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
 import { readJson, readJsonLines, writeJsonLines } from "../files/json.js";
 import { resolveStored, storedPath } from "../files/paths.js";
 import { questionSchema, type Question } from "../question.js";
 import { openTable } from "../tables/table.js";
+import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields, spellingsOf } from "./aliases.js";
+import { readSpanTime } from "./span-times.js";
 
 const STAMP = { format: "surgkit-question", version: 2 };
 const REQUIRED = ["video", "question", "reference"];
@@ -23,54 +24,68 @@ export interface Fields {
   item?: number;
 }
 
-function fromObject(value: unknown, origin: Origin): Record<string, unknown> {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+/** A cell cannot hold what these hold, and "label" is a common name for a column of something else. */
+const STRUCTURED = ["label", "support", "provenance"];
+
+const isEnd = (field: string): field is "from" | "to" => field === "from" || field === "to";
+
+const isObject = (value: unknown): value is object =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+/** An object's fields under our names, with times in seconds. Adds the names that mean nothing to `unread`. */
+export function fromObject(value: unknown, origin: Origin, unread: Set<string>): Record<string, unknown> {
+  if (!isObject(value)) {
     throw badData(origin, "This row is not an object.", 'Write each as {"id", "video", "question", "answer"}.');
   }
-  const given = new Map(Object.entries(value).filter(([, content]) => content !== null));
-  const names = matchFields([...given.keys()], origin);
-  return Object.fromEntries([...names].map(([field, name]) => [field, given.get(name)]));
+  const given = new Map<string, unknown>(Object.entries(value).filter(([, content]) => content !== null));
+  const fields: Record<string, unknown> = {};
+  for (const [field, name] of matchFields([...given.keys()], origin)) {
+    fields[field] = isEnd(field) ? readSpanTime(field, name, given.get(name), origin) : given.get(name);
+    given.delete(name);
+  }
+  for (const name of given.keys()) unread.add(name);
+  const { span } = fields;
+  const ends = Array.isArray(span) && span.length === 2 ? { from: span[0] as unknown, to: span[1] as unknown } : span;
+  if (isObject(ends)) fields.span = fromObject(ends, origin, unread);
+  return fields;
 }
 
-async function* tableRows(file: string): AsyncGenerator<Fields, void> {
+async function* tableRows(file: string, unread: Set<string>): AsyncGenerator<Fields, void> {
   const table = await openTable(file, { columns: ["question"] });
-  const columns = [...matchFields(table.columns, { file })].map(([field, name]) => ({
-    field,
-    column: table.columns.indexOf(name),
-  }));
+  const columns = [...matchFields(table.columns, { file })]
+    .filter(([field]) => !STRUCTURED.includes(field))
+    .map(([field, name]) => ({ field, name, column: table.columns.indexOf(name) }));
+  const read = new Set(columns.map(({ column }) => column));
   for await (const row of table.rows) {
     const fields: Record<string, unknown> = {};
-    for (const { field, column } of columns) {
+    for (const { field, name, column } of columns) {
       const text = row.optional(column);
-      // A cell cannot hold what these hold, and "label" is a common name for a column of something else.
-      if (text === undefined || ["label", "support", "provenance"].includes(field)) continue;
-      fields[field] = (field === "from" || field === "to") && !text.includes(":") ? row.number(column) : text;
+      if (text !== undefined) fields[field] = isEnd(field) ? readSpanTime(field, name, text, row.origin, row) : text;
+    }
+    for (const [i, cell] of row.cells.entries()) {
+      if (!read.has(i) && (table.columns[i] || cell)) unread.add(table.columns[i] || `column ${i + 1}`);
     }
     yield { fields, origin: row.origin };
   }
 }
 
-async function* rowsOf(file: string): AsyncGenerator<Fields, void> {
+async function* rowsOf(file: string, { onWarning }: WarningOptions): AsyncGenerator<Fields, void> {
   const extension = extname(file).toLowerCase();
+  const unread = new Set<string>();
   if (extension === ".jsonl" || extension === ".ndjson") {
-    for await (const { value, origin } of readJsonLines(file)) yield { fields: fromObject(value, origin), origin };
+    for await (const { value, origin } of readJsonLines(file))
+      yield { fields: fromObject(value, origin, unread), origin };
   } else if (extension === ".json") {
     const document = await readJson(file);
     const rows = Array.isArray(document) ? document : (document as { questions?: unknown } | null)?.questions;
     if (!Array.isArray(rows)) throw badData({ file }, "It is not a list of questions.", "Write an array of rows.");
     for (const [index, value] of rows.entries()) {
       const origin = { file: `${file}, item ${index + 1}` };
-      yield { fields: fromObject(value, origin), origin, item: index + 1 };
+      yield { fields: fromObject(value, origin, unread), origin, item: index + 1 };
     }
-  } else yield* tableRows(file);
-}
-
-function seconds(value: unknown, origin: Origin): unknown {
-  try {
-    return typeof value === "string" ? parseTime(value) : value;
-  } catch (cause) {
-    throw badData(origin, messageOf(cause), "Correct that and try again.", cause);
-  }
+  } else yield* tableRows(file, unread);
+  for (const text of describeUnread(file, [...unread], extension.includes("json") ? "fields" : "columns"))
+    onWarning?.(text);
 }
 
 function toQuestion({ fields, origin }: Fields, file: string): Question {
@@ -84,10 +99,13 @@ function toQuestion({ fields, origin }: Fields, file: string): Question {
     const word = row[field].trim().toLowerCase();
     row[field] = word === "validation" ? "val" : (FLAGS.get(word) ?? word);
   }
-  if (Array.isArray(row.span) && row.span.length === 2) [row.from, row.to] = row.span as unknown[];
   if (row.from !== undefined || row.to !== undefined) {
     if (row.to === undefined) throw badData(origin, "This row has a start and no end.", "Give both, or neither.");
-    row.span = { from: seconds(row.from ?? 0, origin), to: seconds(row.to, origin) };
+    const span = { from: row.from ?? 0, to: row.to };
+    if (row.span !== undefined && !isDeepStrictEqual(row.span, span)) {
+      throw badData(origin, "This row has a span, and also another start or end.", "Keep one of them.");
+    }
+    row.span = span;
   }
   const question = checked(questionSchema, row, origin);
   return { ...question, video: resolveStored(file, question.video.replaceAll("\\", "/")) };
@@ -117,9 +135,10 @@ export async function collectQuestions(file: string, rows: AsyncIterable<Fields>
 /**
  * Reads a question set from JSON Lines (`.jsonl`), a JSON array (`.json`), or a CSV, TSV or Excel table.
  * Common names for its fields are understood, such as `answer` for `reference`, and `start` and `end` for `span`.
- * Each `video` comes back as an absolute path.
+ * Each `video` comes back as an absolute path. `onWarning` is told of the columns or fields that are not read.
  */
-export const readQuestions = (file: string): Promise<Question[]> => collectQuestions(file, rowsOf(file));
+export const readQuestions = (file: string, options: WarningOptions = {}): Promise<Question[]> =>
+  collectQuestions(file, rowsOf(file, options));
 
 /** Writes JSON Lines, atomically, with each `video` relative to `file`. */
 export function writeQuestions(file: string, questions: Iterable<Question>): Promise<void> {

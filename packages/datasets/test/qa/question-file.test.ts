@@ -1,9 +1,12 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { writeXlsx } from "hucre/xlsx";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
+import { importLlava } from "../../src/qa/llava.js";
 import { readQuestions, writeQuestions } from "../../src/qa/question-file.js";
+import { SPAN_NAMES } from "../../src/tables/usual-names.js";
 
 const scratch = scratchFolders();
 
@@ -53,6 +56,59 @@ test.each([
   ]);
 });
 
+/** One row, in each kind of file. */
+async function inEveryFormat(fields) {
+  const row = { video: "v", question: "Q?", answer: "A", ...fields };
+  const rows = [Object.keys(row), Object.values(row)];
+  return [
+    saved("q.csv", rows.map((cells) => cells.join(";")).join("\n")),
+    saved("q.xlsx", await writeXlsx({ sheets: [{ name: "Questions", rows }] })),
+    saved("q.json", JSON.stringify([row])),
+    saved("q.jsonl", JSON.stringify(row)),
+  ];
+}
+
+test.each([
+  ...SPAN_NAMES.from.map((name, i) => ({ [name]: 30, [SPAN_NAMES.to[i]]: 90 })),
+  { "Begin [hh:mm:ss]": "0:00:30", "Stop [hh:mm:ss]": "0:01:30" },
+  { begin_sec: "30 s", stop_sec: "1 min 30 s" },
+  { "Start (ms)": 30000, "End (ms)": 90000 },
+  { "Start (min)": 0.5, "End (min)": 1.5 },
+])("%j is the span from 30 to 90 s in every kind of file", async (fields) => {
+  for (const file of await inEveryFormat(fields)) {
+    const warnings = [];
+    const [{ span }] = await readQuestions(file, { onWarning: (text) => warnings.push(text) });
+    expect([span, warnings], file).toEqual([{ from: 30, to: 90 }, []]);
+  }
+});
+
+test("columns and fields that nothing reads are listed once", async () => {
+  const files = await inEveryFormat({ MRN: 7, gt: "B" });
+  const table = saved("q.csv", "video,question,answer,label,\na,Q,A,x,y\nb,Q,A,x,");
+  const warnings = [];
+  for (const file of [...files, table]) await readQuestions(file, { onWarning: (text) => warnings.push(text) });
+  expect(warnings).toEqual([
+    ...files.map((file, i) => `These ${i < 2 ? "columns" : "fields"} of ${file} are not read: "MRN", "gt".`),
+    `These columns of ${table} are not read: "label", "column 5".`,
+  ]);
+});
+
+test("LLaVA's rows take the same spans, keep their patient, and have their other fields listed", async () => {
+  const conversations = [
+    { from: "human", value: "Q?" },
+    { from: "gpt", value: "A" },
+  ];
+  const file = saved(
+    "l.json",
+    JSON.stringify([{ video: "v", conversations, begin: 1, stop: 2, patient_id: 7, fps: 1 }]),
+  );
+  const warnings = [];
+  expect(await importLlava(file, { onWarning: (text) => warnings.push(text) })).toMatchObject([
+    { span: { from: 1, to: 2 }, patient: expect.stringMatching(/^patient-/) },
+  ]);
+  expect(warnings).toEqual([`These fields of ${file} are not read: "fps".`]);
+});
+
 test("numbers rows that have no ids", async () => {
   const questions = await readQuestions(saved("q.csv", "video,question,answer\na,Q?,A\nb,R?,B\n"));
   expect(questions.map(({ id }) => id)).toEqual(["1", "2"]);
@@ -71,6 +127,10 @@ test.each([
   ["q.jsonl", row({ start: 3 }), /a start and no end/],
   ["q.jsonl", row({ start: 3, end: 2 }), /must end after it starts/],
   ["q.jsonl", row({ Answer: "B" }), /both give the reference/],
+  ["q.jsonl", row({ beginFrame: 3, stop: 9 }), /"beginFrame" is not understood/],
+  ["q.jsonl", row({ "start (frames)": 3, "end (frames)": 9 }), /may not be in seconds/],
+  ["q.jsonl", row({ span: [1, 2], begin: 3, stop: 9 }), /a span, and also another start or end/],
+  ["q.csv", "video,question,answer,begin,stop\na,Q,A,0,0.00104167", /line 2.*fraction of a day/],
   ["q.jsonl", "[1]", /not an object/],
 ])("refuses a bad %s: %s", async (name, text, message) => {
   await expect(readQuestions(saved(name, text))).rejects.toThrow(message);

@@ -4,21 +4,9 @@ import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import * as qa from "../../src/qa/index.js";
 import { openTable, writeCsv } from "../../src/tables/index.js";
-import { build, datasetOf, footageIn, from, operationOf, range } from "./support.js";
+import { build, cvsSet, datasetOf, from, operationOf, range } from "./support.js";
 
 const scratch = scratchFolders();
-
-/** Six pairs in test, three on each of two keyframes. */
-async function cvsSet() {
-  const folder = scratch();
-  const footage = footageIn(folder, "a", [0, 10]);
-  const dataset = await datasetOf(
-    folder,
-    [0, 10].map((frame) => ({ operation: "own/a", part: "test", footage, frame, labels: { cvs: [] } })),
-  );
-  const out = join(folder, "set");
-  return { dataset, out, questions: (await build(dataset, out)).questions };
-}
 
 /** Writes a sheet, and saves it again as CSV with `entries` typed into its first rows. */
 async function filled(questions, entries, { extension = "csv", golden = false } = {}) {
@@ -42,7 +30,7 @@ test("the sample has 1% of each task, and at least one", () => {
 test.each(["csv", "xlsx"])(
   "a %s sheet verifies, corrects and rejects, and that outlasts a new build",
   async (extension) => {
-    const { dataset, out, questions } = await cvsSet();
+    const { dataset, out, questions } = await cvsSet(scratch());
     const entries = [
       { Verdict: "Accepted", "Clinical accuracy (1-5)": "5" },
       { "Corrected answer": "Yes, it is clear." },
@@ -51,7 +39,7 @@ test.each(["csv", "xlsx"])(
     const sheet = await filled(questions, entries, { extension });
     for (let time = 0; time < 2; time++) {
       expect(await qa.importReviewSheet(out, sheet, { reviewer: "Dr A" })).toEqual({ saved: 3, blank: 3 });
-      expect(await qa.applyReviews(out)).toEqual({ verified: 2, rejected: 1, golden: 0, warnings: [] });
+      expect(await qa.applyReviews(out)).toEqual({ verified: 2, rejected: 1, disputed: 0, golden: 0, warnings: [] });
     }
     const applied = await qa.readQuestionSet(out);
     expect(applied[0]).toMatchObject({
@@ -79,14 +67,14 @@ test.each([
   [{ Verdict: "accept", Answer: "Typed over." }, /Put changes under/],
   [{ Verdict: "accept", ID: "nobody" }, /is not in this set/],
 ])("a sheet with %j is refused whole", async (entry, message) => {
-  const { out, questions } = await cvsSet();
+  const { out, questions } = await cvsSet(scratch());
   const sheet = await filled(questions, [entry, { Verdict: "accept" }]);
   await expect(qa.importReviewSheet(out, sheet, { reviewer: "A" })).rejects.toThrow(message);
   expect(await qa.readReviews(out)).toEqual([]);
 });
 
 test("experts answer without seeing ours, and the test file stays as it was", async () => {
-  const { out, questions } = await cvsSet();
+  const { out, questions } = await cvsSet(scratch());
   const sheet = await filled(questions, [{ "Your answer": "No, fat still hides the duct." }], { golden: true });
   expect(readFileSync(sheet, "utf8")).not.toContain("not achieved");
   await qa.importReviewSheet(out, sheet, { reviewer: "A" });
@@ -103,7 +91,7 @@ test("experts answer without seeing ours, and the test file stays as it was", as
 });
 
 test("reviewers keep their own files; a rejection wins until it is withdrawn; rival edits verify nothing", async () => {
-  const { out, questions } = await cvsSet();
+  const { out, questions } = await cvsSet(scratch());
   const says = (reviewer, verdicts) =>
     qa.saveReviews(
       out,
@@ -126,8 +114,8 @@ test("reviewers keep their own files; a rejection wins until it is withdrawn; ri
     await qa.saveReviews(out, name, [{ pair: questions[0], verdict: "edit", edit: { reference: `No. ${name}` } }]);
   }
   const { warnings, ...counts } = await qa.applyReviews(out);
-  expect(counts).toMatchObject({ verified: 3, rejected: 0 });
-  expect(warnings.join()).toMatch(/different versions/);
+  expect(counts).toMatchObject({ verified: 3, rejected: 0, disputed: 1 });
+  expect(warnings.join()).toContain(`agree: ${questions[0].id}.`);
   expect(existsSync(join(out, "rejected.jsonl"))).toBe(false);
 });
 
@@ -137,7 +125,7 @@ test.each([
   [{ verdict: "edit", edit: { reference: "No. Second" } }, "No. Second"],
   [{ verdict: "reject" }, undefined],
 ])("a correction that was applied outlasts its reviewer's next word on the pair (%#)", async (next, reference) => {
-  const { out, questions } = await cvsSet();
+  const { out, questions } = await cvsSet(scratch());
   const [pair, edit] = [questions[0], { reference: "No. First" }];
   const applied = async () => {
     expect((await qa.applyReviews(out)).warnings).toEqual([]);
@@ -160,7 +148,7 @@ test("opens version 1 of what a reviewer has seen, which is no review", async ()
 });
 
 test("with templates, refinement retires a wording that was found unclear", async () => {
-  const { dataset, out, questions } = await cvsSet();
+  const { dataset, out, questions } = await cvsSet(scratch());
   await qa.saveReviews(out, "A", [{ pair: questions[0], ratings: { clarity: 1 } }]);
   const refined = (await build(dataset, out, { refine: true })).questions;
   expect(refined.map(({ provenance }) => provenance.wording)).not.toContain(questions[0].provenance.wording);

@@ -71,3 +71,14 @@ export const finding = (name, kind, scale, rest = {}) => ({
   blankMeansAbsent: true,
   ...rest,
 });
+
+/** Six pairs in test, three on each of two keyframes. */
+export async function cvsSet(folder) {
+  const footage = footageIn(folder, "a", [0, 10]);
+  const dataset = await datasetOf(
+    folder,
+    [0, 10].map((frame) => ({ operation: "own/a", part: "test", footage, frame, labels: { cvs: [] } })),
+  );
+  const out = join(folder, "set");
+  return { dataset, out, questions: (await build(dataset, out)).questions };
+}

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, some } from "@surgkit/base/internal";
 import type { AppliedReviews, LlavaExportOptions, Part, ReviewProgress } from "@surgkit/datasets";
 import { Command, Option } from "commander";
 import { decimal, jsonOption, wholeNumber } from "../../options.js";
@@ -19,8 +19,20 @@ interface SampleFlags {
   share?: number;
   part?: Part;
   golden?: boolean;
+  disputed?: boolean;
   seed?: number;
   json?: boolean;
+}
+
+async function drawDisputed(terminal: Terminal, set: string, { out, part, json }: SampleFlags): Promise<void> {
+  const { readQuestionSet, readReviews, reviewProgress, writeReviewSheet } = await import("@surgkit/datasets");
+  const questions = await readQuestionSet(set, { rejected: true, ...terminal.warnings });
+  const reviews = await readReviews(set, terminal.task);
+  const disputed = new Set(reviewProgress(questions, reviews).disputed);
+  const rows = questions.filter((question) => disputed.has(question.id) && (!part || question.part === part));
+  if (rows.length === 0) throw invalidArgument(`${set} has no disputed pairs${part ? ` in ${part}` : ""} to draw.`);
+  await writeReviewSheet(out, rows, { reviews });
+  report(terminal, json, { rows: rows.length, of: rows.length }, `Wrote ${rows.length} disputed pairs to ${out}.`);
 }
 
 function sampleCommand(terminal: Terminal): Command {
@@ -33,11 +45,20 @@ function sampleCommand(terminal: Terminal): Command {
     .addOption(
       new Option("--golden", "ask for answers to the test side's assessment questions, hiding ours").conflicts("part"),
     )
+    .addOption(
+      new Option("--disputed", "draw every disputed pair, with what each reviewer said").conflicts([
+        "golden",
+        "share",
+        "seed",
+      ]),
+    )
     .option("--seed <n>", "another seed draws another sample (default: 0)", wholeNumber(0))
     .addOption(jsonOption())
-    .action(async (set: string, { out, golden, part = golden ? "test" : undefined, json, ...options }: SampleFlags) => {
+    .action(async (set: string, flags: SampleFlags) => {
+      if (flags.disputed) return drawDisputed(terminal, set, flags);
+      const { out, golden, part = golden ? "test" : undefined, json, ...options } = flags;
       const { readQuestionSet, sampleQuestions, writeReviewSheet } = await import("@surgkit/datasets");
-      const pool = (await readQuestionSet(set)).filter(
+      const pool = (await readQuestionSet(set, terminal.warnings)).filter(
         (question) => (!part || question.part === part) && (!golden || question.level === "assessment"),
       );
       if (pool.length === 0)
@@ -55,9 +76,12 @@ function sampleCommand(terminal: Terminal): Command {
     });
 }
 
-function describeApplied(terminal: Terminal, { verified, rejected, golden, warnings }: AppliedReviews): string {
+function describeApplied(
+  terminal: Terminal,
+  { verified, rejected, disputed, golden, warnings }: AppliedReviews,
+): string {
   for (const warning of warnings) terminal.note(`Warning: ${warning}`);
-  return `The set has ${verified} verified, ${rejected} rejected and ${golden} golden pairs.`;
+  return `The set has ${verified} verified, ${rejected} rejected, ${disputed} disputed and ${golden} golden pairs.`;
 }
 
 function reviewCommand(terminal: Terminal): Command {
@@ -69,7 +93,7 @@ function reviewCommand(terminal: Terminal): Command {
     .addOption(jsonOption())
     .action(async (set: string, sheet: string, { reviewer, json }: { reviewer: string; json?: boolean }) => {
       const { applyReviews, importReviewSheet } = await import("@surgkit/datasets");
-      const counts = await importReviewSheet(set, sheet, { reviewer, ...terminal.task });
+      const counts = await importReviewSheet(set, sheet, { reviewer, ...terminal.task, ...terminal.warnings });
       const applied = await applyReviews(set, terminal.task);
       const text = `Saved ${counts.saved} reviews; ${counts.blank} rows were blank. ${describeApplied(terminal, applied)}`;
       report(terminal, json, { ...counts, ...applied }, text);
@@ -87,12 +111,15 @@ function applyCommand(terminal: Terminal): Command {
     });
 }
 
-function describeProgress({ pairs, reviewed, test, reviewers, tasks, agreement }: ReviewProgress): string {
+function describeProgress({ pairs, reviewed, disputed, test, reviewers, tasks, agreement }: ReviewProgress): string {
   const dimensions = ["accuracy", "clarity", "language", "consistency"] as const;
   const row = (name: string, cells: readonly (string | number)[]): string =>
     name.padEnd(12) + cells.map((cell) => String(cell).padStart(13)).join("");
   return [
     `${reviewed} of ${pairs} pairs are reviewed, and ${test.verified} of ${test.pairs} test pairs are verified.`,
+    ...(disputed.length > 0
+      ? [`${disputed.length} disputed: ${some(disputed, 20)}. Draw them with "data qa sample --disputed".`]
+      : []),
     ...reviewers.map(
       ({ name, accepted, edited, rejected, golden }) =>
         `${name}: ${accepted} accepted, ${edited} edited, ${rejected} rejected, ${golden} golden.`,
@@ -114,7 +141,7 @@ function statusCommand(terminal: Terminal): Command {
     .action(async (set: string, { json }: { json?: boolean }) => {
       const { readQuestionSet, readReviews, reviewProgress } = await import("@surgkit/datasets");
       const progress = reviewProgress(
-        await readQuestionSet(set, { rejected: true }),
+        await readQuestionSet(set, { rejected: true, ...terminal.warnings }),
         await readReviews(set, terminal.task),
       );
       report(terminal, json, progress, describeProgress(progress));
@@ -133,7 +160,7 @@ function exportCommand(terminal: Terminal): Command {
     .action(async (file: string, { out, json, ...options }: LlavaExportOptions & { out: string; json?: boolean }) => {
       if (resolve(out) === resolve(file)) throw invalidArgument(`${out} is the file to export. Choose another name.`);
       const { exportLlava, readQuestions } = await import("@surgkit/datasets");
-      const questions = await readQuestions(file);
+      const questions = await readQuestions(file, terminal.warnings);
       await exportLlava(out, questions, { ...options, ...terminal.task });
       report(terminal, json, { questions: questions.length }, `Wrote ${questions.length} conversations to ${out}.`);
     });
@@ -150,7 +177,7 @@ function importCommand(terminal: Terminal): Command {
       if (existsSync(out) || !out.endsWith(".jsonl"))
         throw invalidArgument(`${out} must be a new file that ends in .jsonl. Choose another name.`);
       const { importLlava, writeQuestions } = await import("@surgkit/datasets");
-      const questions = await importLlava(file, { videos });
+      const questions = await importLlava(file, { videos, ...terminal.warnings });
       await writeQuestions(out, questions);
       const absent = [...new Set(questions.map(({ video }) => video))].filter((video) => !existsSync(video));
       if (absent.length > 0)

@@ -1,12 +1,14 @@
 import { groupBy } from "@surgkit/base/internal";
 import type { Question } from "../../question.js";
+import { disputedAmong, textOf } from "./outcome.js";
 import { DIMENSIONS, type Dimension, type Review } from "./review-file.js";
-import { textOf } from "./settle.js";
 
 export interface ReviewProgress {
   pairs: number;
   /** Pairs that somebody has rated or given a verdict. */
   reviewed: number;
+  /** The ids of the pairs that stay out of the set until their reviewers agree. */
+  disputed: string[];
   test: { pairs: number; verified: number };
   reviewers: { name: string; accepted: number; edited: number; rejected: number; golden: number }[];
   /** Mean ratings, from 1 to 5. */
@@ -48,6 +50,7 @@ export function reviewProgress(questions: readonly Question[], reviews: readonly
   return {
     pairs: questions.length,
     reviewed: new Set(judged.map(({ pair }) => pair.id)).size,
+    disputed: disputedAmong(questions, current).map(({ id }) => id),
     test: { pairs: test.length, verified: test.filter(({ verified }) => verified).length },
     reviewers: [...groupBy(current, ({ reviewer }) => reviewer)].map(([name, own]) => {
       const count = (verdict: string): number => own.filter((review) => review.verdict === verdict).length;

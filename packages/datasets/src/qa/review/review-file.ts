@@ -3,12 +3,13 @@ import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
 import { checked, checkStamp, type Stamp } from "../../files/bad-data.js";
 import { withJournal } from "../../files/journal.js";
 import { explainReading, parseJson } from "../../files/json.js";
 import { byCodeUnit } from "../../files/paths.js";
+import { idKey } from "../../ids.js";
 import { questionSchema } from "../../question.js";
 
 const STAMP = { format: "surgkit-review", version: 1 };
@@ -56,7 +57,7 @@ const reviewSchema = z
 /** One reviewer's word on one pair. */
 export type Review = z.infer<typeof reviewSchema>;
 
-const reviewsFolder = (folder: string): string => join(folder, "reviews");
+export const reviewsFolder = (folder: string): string => join(folder, "reviews");
 
 function nameOf(reviewer: string): string {
   const name = reviewer.normalize().trim();
@@ -99,9 +100,26 @@ export async function readFinished<T>(
   });
 }
 
+/** Every row of every reviewer's file, those that a later one replaced included. */
+export async function readRows(folder: string, task: TaskOptions): Promise<Review[]> {
+  const home = reviewsFolder(folder);
+  const names = existsSync(home) ? (await readdir(home)).filter((name) => /^[^.].*\.jsonl$/.test(name)) : [];
+  const files: Review[][] = [];
+  for (const name of names.sort(byCodeUnit))
+    files.push(await readFinished(join(home, name), STAMP, reviewSchema, task));
+  return files.flat();
+}
+
+/** The spellings under which a reviewer has reviews in a set. Only an older set, or one that was merged, has several. */
+export async function knownSpellings(folder: string, reviewer: string, task: TaskOptions): Promise<string[]> {
+  const names = new Set((await readRows(folder, task)).map((review) => review.reviewer));
+  return [...names].filter((name) => idKey(name) === idKey(reviewer));
+}
+
 /**
  * Adds reviews to the reviewer's own file in a set's folder. They are on disk when this resolves.
  * A later review of a pair takes the place of that reviewer's earlier one, unless it is of their own correction.
+ * Names that differ only in letter case, spacing or punctuation are one reviewer's.
  */
 export async function saveReviews(
   folder: string,
@@ -109,12 +127,16 @@ export async function saveReviews(
   reviews: readonly Omit<Review, "reviewer">[],
   task: TaskOptions = {},
 ): Promise<void> {
-  const file = fileOf(folder, reviewer, "jsonl");
-  const valid = reviews.map((review) => checked(reviewSchema, { ...review, reviewer: nameOf(reviewer) }, { file }));
-  await withJournal(file, { stamp: STAMP, schema: reviewSchema, signal: task.signal }, (journal) => {
-    journal.appendAll(valid);
-    return Promise.resolve();
-  });
+  const known = await knownSpellings(folder, nameOf(reviewer), task);
+  // Rows have no time, so only a row under each spelling can take the place of all the earlier ones.
+  for (const name of known.length > 0 ? known : [nameOf(reviewer)]) {
+    const file = fileOf(folder, name, "jsonl");
+    const valid = reviews.map((review) => checked(reviewSchema, { ...review, reviewer: name }, { file }));
+    await withJournal(file, { stamp: STAMP, schema: reviewSchema, signal: task.signal }, (journal) => {
+      journal.appendAll(valid);
+      return Promise.resolve();
+    });
+  }
 }
 
 const wordsOf = (pair: Review["pair"], edit?: Review["edit"]): string =>
@@ -136,16 +158,22 @@ function followedBy(earlier: readonly Review[], review: Review): Review[] {
 /**
  * Each reviewer's latest review of each pair, and latest golden answer to it, in the order of their names.
  * Where they have since rejected or corrected their own correction, that correction comes first.
+ * A reviewer's name comes back in one spelling. `reviewer` keeps that person's reviews alone.
  */
-export async function readReviews(folder: string, task: TaskOptions = {}): Promise<Review[]> {
-  const home = reviewsFolder(folder);
-  const names = existsSync(home) ? (await readdir(home)).filter((name) => /^[^.].*\.jsonl$/.test(name)) : [];
+export async function readReviews(
+  folder: string,
+  options: TaskOptions & { reviewer?: string } = {},
+): Promise<Review[]> {
   const standing = new Map<string, Review[]>();
-  for (const name of names.sort(byCodeUnit)) {
-    for (const review of await readFinished(join(home, name), STAMP, reviewSchema, task)) {
-      const key = JSON.stringify([review.reviewer, review.pair.id, review.golden !== undefined]);
-      standing.set(key, followedBy(standing.get(key) ?? [], review));
-    }
+  for (const review of await readRows(folder, options)) {
+    const key = JSON.stringify([review.reviewer, review.pair.id, review.golden !== undefined]);
+    standing.set(key, followedBy(standing.get(key) ?? [], review));
   }
-  return [...standing].sort(([a], [b]) => byCodeUnit(a, b)).flatMap(([, reviews]) => reviews);
+  const sorted = [...standing].sort(([a], [b]) => byCodeUnit(a, b)).flatMap(([, reviews]) => reviews);
+  return [...groupBy(sorted, ({ reviewer }) => idKey(reviewer))]
+    .filter(([key]) => options.reviewer === undefined || key === idKey(options.reviewer))
+    .flatMap(([, own]) => {
+      const renamed = own.map((review) => ({ ...review, reviewer: own[0]!.reviewer }));
+      return [...new Map(renamed.map((review) => [JSON.stringify(review), review])).values()];
+    });
 }

@@ -1,9 +1,12 @@
 // Which pairs' answers a reviewer has been shown, since their golden answer to those would not be blind.
 import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { z } from "zod";
 import { withJournal } from "../../files/journal.js";
-import { fileOf, readFinished } from "./review-file.js";
+import { idKey } from "../../ids.js";
+import { fileOf, knownSpellings, readFinished, reviewsFolder } from "./review-file.js";
 
 const STAMP = { format: "surgkit-seen", version: 1 };
 const schema = z.object({ id: z.string() });
@@ -15,14 +18,30 @@ export function saveSeen(
   ids: readonly string[],
   task: TaskOptions = {},
 ): Promise<void> {
-  return withJournal(fileOf(folder, reviewer, "seen"), { stamp: STAMP, schema, signal: task.signal }, (journal) => {
-    journal.appendAll(ids.map((id) => ({ id })));
-    return Promise.resolve();
-  });
+  return withJournal(
+    fileOf(folder, idKey(reviewer), "seen"),
+    { stamp: STAMP, schema, signal: task.signal },
+    (journal) => {
+      journal.appendAll(ids.map((id) => ({ id })));
+      return Promise.resolve();
+    },
+  );
 }
 
-/** The ids that `saveSeen` has noted for this reviewer. */
+/** An older set has a file for each spelling, which only the file's name and the reviews record. */
+async function filesOf(folder: string, reviewer: string, task: TaskOptions): Promise<string[]> {
+  const home = reviewsFolder(folder);
+  const spellings = [idKey(reviewer), reviewer, ...(await knownSpellings(folder, reviewer, task))];
+  const named = new Set(spellings.map((name) => fileOf(folder, name, "seen")));
+  return (existsSync(home) ? await readdir(home) : [])
+    .filter((name) => name.endsWith(".seen"))
+    .filter((name) => named.has(join(home, name)) || idKey(name.split(".")[0]!) === idKey(reviewer))
+    .map((name) => join(home, name));
+}
+
+/** The ids that `saveSeen` has noted for this reviewer, however their name was spelt. */
 export async function readSeen(folder: string, reviewer: string, task: TaskOptions = {}): Promise<Set<string>> {
-  const file = fileOf(folder, reviewer, "seen");
-  return new Set(existsSync(file) ? (await readFinished(file, STAMP, schema, task)).map(({ id }) => id) : []);
+  const files = await filesOf(folder, reviewer, task);
+  const rows = await Promise.all(files.map((file) => readFinished(file, STAMP, schema, task)));
+  return new Set(rows.flat().map(({ id }) => id));
 }

@@ -1,18 +1,13 @@
-import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy, some, withLock } from "@surgkit/base/internal";
 import type { Finding } from "../../codebook.js";
+import { describeDoubts } from "../../ids.js";
 import type { Question } from "../../question.js";
-import { givesAway, keyOf, statesLabel, type Pair } from "../checks.js";
-import { journalFile, partsIn, readFindings, readQuestionSet, writeSet, type Settled } from "../folder.js";
+import { givesAway, keyOf, statesLabel } from "../checks.js";
+import { journalFile, partsIn, readFindings, readLeftOut, readQuestionSet, writeSet, type Settled } from "../folder.js";
+import { restoreAsBuilt, saveAsBuilt } from "./as-built.js";
+import { currentReviews, endorsed, isEdited, outcomeOf, textOf } from "./outcome.js";
 import { readReviews, type Review } from "./review-file.js";
-
-export const textOf = ({ question, reference }: Pair): string => JSON.stringify([question, reference]);
-
-const endorsed = ({ pair, edit }: Review): Pair => ({
-  question: edit?.question ?? pair.question,
-  reference: edit?.reference ?? pair.reference,
-});
 
 /** A person's answer outranks the dataset's label, which is dropped unless the answer plainly states it. */
 function withAnswer(question: Question, reference: string, findings: readonly Finding[]): Question {
@@ -21,98 +16,101 @@ function withAnswer(question: Question, reference: string, findings: readonly Fi
   return { ...question, reference, ...(key && !holds && { label: undefined, support: undefined }) };
 }
 
-function verified(question: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
-  const review = reviews.find(({ edit }) => edit) ?? reviews[0]!;
-  const { provenance = { writer: "imported" } } = review.pair;
-  const { dataset, licence, segment, template } = question.provenance ?? { writer: "imported" };
-  const source = { writer: provenance.writer, dataset, licence, segment, template };
+/** The pair with the text that `review` leaves it with. */
+function reworded(built: Question, review: Review, findings: readonly Finding[]): Question {
   const text = endorsed(review);
-  const isEdited = review.edit !== undefined || provenance.edited === true;
+  const edited = review.edit !== undefined || isEdited(review.pair);
+  if (edited && textOf(text) === textOf(built)) return built;
+  const { dataset, licence, segment, template } = built.provenance ?? { writer: "imported" };
+  const seen = review.pair.provenance ?? { writer: "imported" };
+  const provenance = { ...{ writer: seen.writer, dataset, licence, segment, template }, ...seen };
+  delete (provenance as Record<string, unknown>).reviewers;
   return {
-    ...(isEdited ? withAnswer(question, text.reference, findings) : question),
+    ...(edited ? withAnswer(built, text.reference, findings) : built),
     ...text,
-    verified: true,
-    provenance: {
-      ...source,
-      ...provenance,
-      ...(isEdited && { edited: true }),
-      reviewers: reviews.map(({ reviewer }) => reviewer),
-    },
+    provenance: { ...provenance, ...(edited && { edited }) },
   };
 }
 
-function goldenPair(question: Question, { reviewer, pair, golden }: Review, findings: readonly Finding[]): Question {
-  const { dataset, licence } = question.provenance ?? {};
-  return {
-    ...withAnswer(question, golden!, findings),
-    id: `${question.id}/golden/${reviewer}`,
-    question: pair.question,
-    verified: true,
-    golden: true,
-    provenance: { writer: "expert", dataset, licence, reviewers: [reviewer] },
-  };
+function verified(built: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
+  const pair = reworded(built, reviews.find(({ edit }) => edit) ?? reviews[0]!, findings);
+  const reviewers = [...new Set(reviews.map(({ reviewer }) => reviewer))];
+  return { ...pair, verified: true, provenance: { writer: "imported", ...pair.provenance, reviewers } };
 }
 
-/** The versions of a pair that somebody stands by, and that nobody has corrected or rejected. */
-function standing(reviews: readonly Review[]): Review[][] {
-  const faulted = reviews.filter(
-    (review) => review.verdict === "reject" || textOf(endorsed(review)) !== textOf(review.pair),
-  );
-  const versions = groupBy(
-    reviews.filter(({ verdict }) => verdict !== "reject"),
-    (review) => textOf(endorsed(review)),
-  );
-  for (const { pair } of faulted) versions.delete(textOf(pair));
-  return [...versions.values()];
+/** Where a correction was rejected, that is the text to look at again. */
+function rejected(built: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
+  const ofCorrection = reviews.find(({ pair }) => isEdited(pair));
+  return { ...(ofCorrection ? reworded(built, ofCorrection, findings) : built), verified: undefined };
 }
 
-/** A review is of no use once the dataset's label has changed. */
-const isCurrent = ({ pair }: Review, { label }: Question): boolean =>
-  !pair.label || !label || isDeepStrictEqual(pair.label, label);
+/** It keeps the words that the dispute is about, so that a sheet shows those whatever a later build wrote. */
+function inDispute(built: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
+  const first = reviews.find(({ edit, pair }) => edit && !isEdited(pair));
+  return { ...(first ? reworded(built, { ...first, edit: undefined }, findings) : built), verified: undefined };
+}
 
-/** Only an LLM's new try escapes a rejection. Another wording of a template would say the same again. */
-const rejects = ({ verdict, pair }: Review, question: Question): boolean =>
-  verdict === "reject" && (question.provenance?.writer !== "llm" || textOf(pair) === textOf(question));
+function goldenPairs(built: Question, answers: readonly Review[], findings: readonly Finding[]): Question[] {
+  const { dataset, licence } = built.provenance ?? {};
+  // One reviewer has two answers where they once went by two spellings.
+  return [...groupBy(answers, ({ reviewer }) => reviewer)].flatMap(([reviewer, own]) =>
+    own.map(({ pair, golden }, i): Question => ({
+      ...withAnswer(built, golden!, findings),
+      id: `${built.id}/golden/${reviewer}${i > 0 ? `/${i + 1}` : ""}`,
+      question: pair.question,
+      verified: true,
+      golden: true,
+      provenance: { writer: "expert", dataset, licence, reviewers: [reviewer] },
+    })),
+  );
+}
 
-const unverified = (question: Question): Question => ({
-  ...question,
-  verified: undefined,
-  provenance: question.provenance && { ...question.provenance, reviewers: undefined },
-});
+/** The pair that is kept may be an LLM's new try, and the answer one to the question that was rejected. */
+const answersRejected = ({ pair }: Review, kept: Question, reviews: readonly Review[]): boolean =>
+  pair.question !== kept.question &&
+  reviews.some((review) => review.verdict === "reject" && review.pair.question === pair.question);
 
-/** Applies reviews. A version that was accepted or corrected is kept, however the pair has been worded since. */
+/**
+ * Applies reviews to pairs as they were built. A version that was accepted or corrected is kept, however the pair has
+ * been worded since.
+ */
 export function settle(
   questions: readonly Question[],
   reviews: readonly Review[],
   findings: readonly Finding[],
 ): Settled & { warnings: string[] } {
   const byId = groupBy(reviews, ({ pair }) => pair.id);
-  const settled: Settled = { kept: [], rejected: [], golden: [] };
-  const [disputed, revealing]: [string[], string[]] = [[], []];
+  const settled: Settled = { kept: [], rejected: [], disputed: [], golden: [] };
+  const [revealing, unanswered]: [string[], string[]] = [[], []];
   let used = 0;
-  for (const question of questions) {
-    const own = (byId.get(question.id) ?? []).filter((review) => isCurrent(review, question));
+  for (const built of questions) {
+    const own = currentReviews(built, byId.get(built.id) ?? []);
     used += own.length;
-    const answers = question.part === "test" ? own.filter(({ golden }) => golden) : [];
-    settled.golden.push(...answers.map((review) => goldenPair(question, review, findings)));
-    const judged = own.filter(({ verdict }) => verdict);
-    const versions = standing(judged);
-    if (versions.length === 1) {
-      const pair = verified(question, versions[0]!, findings);
-      if (givesAway(pair, keyOf(pair.label, findings))) revealing.push(pair.id);
-      settled.kept.push(pair);
-    } else if (versions.length > 1) {
-      disputed.push(question.id);
-      settled.kept.push(unverified(question));
-    } else if (judged.some((review) => rejects(review, question))) settled.rejected.push(unverified(question));
-    else settled.kept.push(judged.length > 0 || question.provenance?.reviewers ? unverified(question) : question);
+    const outcome = outcomeOf(built, own);
+    let kept: Question | undefined;
+    if (outcome.state === "rejected") settled.rejected.push(rejected(built, outcome.reviews, findings));
+    else if (outcome.state === "disputed") settled.disputed.push(inDispute(built, own, findings));
+    else settled.kept.push((kept = outcome.state === "verified" ? verified(built, outcome.reviews, findings) : built));
+    if (outcome.state === "verified" && givesAway(kept!, keyOf(kept!.label, findings))) revealing.push(built.id);
+
+    const given = built.part === "test" ? own.filter(({ golden }) => golden) : [];
+    const answers = given.filter((answer) => kept && !answersRejected(answer, kept, own));
+    if (answers.length < given.length) unanswered.push(built.id);
+    settled.golden.push(...goldenPairs(built, answers, findings));
   }
+  const disputed = settled.disputed.map(({ id }) => id);
   const warnings = [
     used < reviews.length &&
       `${reviews.length - used} reviews are of pairs that have left the set or changed their labels, and were not applied.`,
     disputed.length > 0 &&
-      `Reviewers stand by different versions of ${some(disputed, 3)}. Each stays unverified until they agree.`,
+      `These pairs are disputed, and stay out of the set until their reviewers agree: ${some(disputed)}. ` +
+        'Draw them with "surgkit data qa sample --disputed".',
+    unanswered.length > 0 && `Golden answers to rejected or disputed pairs are left out: ${some(unanswered, 3)}.`,
     revealing.length > 0 && `As reviewed, these questions may give their answers away: ${some(revealing, 3)}.`,
+    ...describeDoubts(
+      "reviewers",
+      reviews.map(({ reviewer }) => reviewer),
+    ),
   ].filter((text) => text !== false);
   return { ...settled, warnings };
 }
@@ -120,27 +118,33 @@ export function settle(
 export interface AppliedReviews {
   verified: number;
   rejected: number;
+  disputed: number;
   golden: number;
   warnings: string[];
 }
 
-/** Rewrites a set's files by its saved reviews. Rejected pairs go to `rejected.jsonl`, and golden ones to `golden.jsonl`. */
+/**
+ * Rewrites a set's files by its saved reviews. Rejected pairs go to `rejected.jsonl`, disputed ones to `disputed.jsonl`,
+ * and golden ones to `golden.jsonl`. The result is the same however often reviews were applied before.
+ */
 export async function applyReviews(folder: string, task: TaskOptions = {}): Promise<AppliedReviews> {
   partsIn(folder);
   const findings = await readFindings(folder);
   return withLock(journalFile(folder), task, async () => {
-    const settled = settle(
-      await readQuestionSet(folder, { rejected: true }),
-      await readReviews(folder, task),
-      findings,
-    );
-    await writeSet(folder, settled);
-    const { kept, rejected, golden, warnings } = settled;
+    const warnings: string[] = [];
+    const onWarning = (text: string): number => warnings.push(`${text} They are not kept.`);
+    const reviews = await readReviews(folder, task);
+    const [kept, leftOut] = [await readQuestionSet(folder, { onWarning }), await readLeftOut(folder, { onWarning })];
+    const { built, restored } = await restoreAsBuilt(folder, { kept, leftOut }, task);
+    const settled = settle(built, reviews, findings);
+    await saveAsBuilt(folder, built, reviews, restored);
+    await writeSet(folder, settled, leftOut);
     return {
-      verified: kept.filter((pair) => pair.verified).length,
-      rejected: rejected.length,
-      golden: golden.length,
-      warnings,
+      verified: settled.kept.filter((pair) => pair.verified).length,
+      rejected: settled.rejected.length,
+      disputed: settled.disputed.length,
+      golden: settled.golden.length,
+      warnings: [...warnings, ...settled.warnings],
     };
   });
 }

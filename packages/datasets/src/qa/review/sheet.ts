@@ -8,6 +8,7 @@ import { storedPath } from "../../files/paths.js";
 import type { Question } from "../../question.js";
 import { nameKey, tidy } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
+import { describeUnread, unreadColumns, type WarningOptions } from "../../tables/unread.js";
 import { writeCsv } from "../../tables/write.js";
 import { readQuestionSet } from "../folder.js";
 import { DIMENSIONS, readReviews, saveReviews, type Dimension, type Review } from "./review-file.js";
@@ -27,6 +28,7 @@ const [VERDICT, NEW_QUESTION, NEW_ANSWER, COMMENT, GOLDEN] = [
   "Comment",
   "Your answer",
 ];
+const EARLIER = "Reviews so far";
 const SHOWN = ["ID", "Task", "Video", "From (s)", "To (s)", "Question"];
 const HEADER = [...SHOWN, "Answer", "Label", ...Object.values(RATINGS), VERDICT, NEW_QUESTION, NEW_ANSWER, COMMENT];
 const VERDICTS = ["accept", "edit", "reject"] as const;
@@ -34,7 +36,7 @@ const VERDICTS = ["accept", "edit", "reject"] as const;
 async function writeWorkbook(file: string, header: readonly string[], rows: (string | number)[][]): Promise<void> {
   const { writeXlsx } = await import("hucre/xlsx");
   const style = { alignment: { wrapText: true, vertical: "top" } } as const;
-  const columns = header.map((name) => ({ width: /question$|answer$|comment/i.test(name) ? 48 : 14, style }));
+  const columns = header.map((name) => ({ width: /question$|answer$|comment|so far$/i.test(name) ? 48 : 14, style }));
   const choices = (name: string): string[] => (name === VERDICT ? [...VERDICTS] : ["1", "2", "3", "4", "5"]);
   const dataValidations = [...Object.values(RATINGS), VERDICT]
     .filter((name) => header.includes(name))
@@ -51,20 +53,30 @@ async function writeWorkbook(file: string, header: readonly string[], rows: (str
   await writeAtomically(file, await writeXlsx({ sheets: [sheet] }));
 }
 
-/** Writes a `.csv` or `.xlsx` sheet to fill in. A `golden` one asks for answers, and shows neither ours nor the labels. */
+function describeReview({ reviewer, verdict, edit, comment }: Review): string {
+  const correction = [edit?.question, edit?.reference].filter(Boolean).join(" / ");
+  return `${reviewer}: ${verdict!}${correction && ` to "${correction}"`}${comment ? ` (${comment})` : ""}`;
+}
+
+/**
+ * Writes a `.csv` or `.xlsx` sheet to fill in. A `golden` one asks for answers, and shows neither ours nor the labels.
+ * Any other shows the verdicts among `reviews`, for settling disputes.
+ */
 export async function writeReviewSheet(
   file: string,
   questions: readonly Question[],
-  { golden }: { golden?: boolean } = {},
+  { golden, reviews }: { golden?: boolean; reviews?: readonly Review[] } = {},
 ): Promise<void> {
   const extension = extname(file).toLowerCase();
   if (![".csv", ".xlsx"].includes(extension)) throw invalidArgument(`${file} must end in .csv or .xlsx.`);
   if (existsSync(file)) throw invalidArgument(`${file} exists, and may hold somebody's work. Choose another name.`);
-  const header = golden ? [...SHOWN, GOLDEN] : HEADER;
+  const header = golden ? [...SHOWN, GOLDEN] : [...HEADER, ...(reviews ? [EARLIER] : [])];
+  const verdicts = groupBy(reviews?.filter(({ verdict }) => verdict) ?? [], ({ pair }) => pair.id);
   const rows = questions.map(({ id, task = "", video, span, question, reference, label }) => {
     const shown = [id, task, storedPath(file, video), span?.from ?? "", span?.to ?? "", question];
     const cells = golden ? shown : [...shown, reference, label ? `${label.finding}: ${label.values.join(", ")}` : ""];
-    return header.map((_, i) => cells[i] ?? "");
+    const earlier = (verdicts.get(id) ?? []).map(describeReview).join("\n");
+    return header.map((name, i) => (name === EARLIER ? earlier : (cells[i] ?? "")));
   });
   await (extension === ".csv" ? writeCsv(file, header, rows) : writeWorkbook(file, header, rows));
 }
@@ -109,7 +121,7 @@ function pairIn(row: Row, versions: readonly Review["pair"][], isGolden: boolean
 export async function importReviewSheet(
   folder: string,
   file: string,
-  { reviewer, ...task }: { reviewer: string } & TaskOptions,
+  { reviewer, onWarning, ...task }: { reviewer: string } & TaskOptions & WarningOptions,
 ): Promise<{ saved: number; blank: number }> {
   const earlier = (await readReviews(folder, task)).map(({ pair }) => pair);
   const versions = groupBy([...(await readQuestionSet(folder, { rejected: true })), ...earlier], ({ id }) => id);
@@ -125,6 +137,8 @@ export async function importReviewSheet(
       "Golden answers are written without seeing the set's own.",
     );
   }
+  const unread = unreadColumns(table.columns, isGolden ? [...SHOWN, GOLDEN] : [...HEADER, EARLIER]);
+  for (const text of describeUnread(file, unread)) onWarning?.(text);
   const reviews = new Map<string, Given>();
   let blank = 0;
   for await (const row of table.rows) {
