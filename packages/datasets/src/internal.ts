@@ -14,3 +14,4 @@ export * from "./tables/index.js";
 export { formatInspection } from "./inspect/summary.js";
 export { formatElapsed } from "./hospital/wall-time.js";
 export { journalFiles, withShardedJournal } from "./files/sharded-journal.js";
+export { Namer } from "./pseudonyms.js";

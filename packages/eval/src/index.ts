@@ -4,7 +4,7 @@ export type { Answerer, AnswerFunction, AnswerReply, AnswerRequest, ShownVideo }
 export { endpointAnswerer, type EndpointAnswererOptions } from "./predict/endpoint.js";
 export { predict, type PredictOptions, type PredictResult } from "./predict/predict.js";
 export { readPredictions, type Predictions } from "./predictions/read.js";
-export type { AnswerRow, ClassificationRow, Control } from "./predictions/row.js";
+export type { AnswerRow, ClassificationRow, Control, Footage } from "./predictions/row.js";
 export type { RunRecord } from "./predictions/run-record.js";
 export type { AnswerOptions } from "./evaluate/answers/score-answers.js";
 export type * from "./evaluate/answers/types.js";
@@ -19,6 +19,7 @@ export {
   type Runs,
 } from "./evaluate/evaluate.js";
 export type { IdReport, Name, RunSource, RunSummary } from "./evaluate/runs.js";
+export type { WithdrawalOptions } from "./evaluate/withdrawn.js";
 export type { Differences, NamedScorecard, Scorecard } from "./evaluate/scorecard.js";
 export { judgeAnswers, type Verdict } from "./judge.js";
 export { verbalize, type Verbalized } from "./verbalizer/verbalize.js";

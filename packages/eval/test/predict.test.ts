@@ -35,6 +35,13 @@ test("each control changes what is shown, and each span is opened once", async (
   }
 });
 
+test("code that reads the recording in its own order gets no shuffled control, which would shuffle nothing", async () => {
+  const out = newOut();
+  const { record } = await predict(questions, ({ video }) => `${video?.recording.frameCount}`, { out, controls: true });
+  expect(Object.keys((await readPredictions(out)).rows[0].controls)).toEqual(["noVideo", "otherVideo"]);
+  expect(record.notices).toEqual([{ text: expect.stringContaining("shuffled control was left out"), count: 6 }]);
+});
+
 test("a run that fails resumes to the same file, asking nothing twice", async () => {
   const [out, unbroken] = [newOut(), newOut()];
   const { asked } = await predict(questions, witness, { out: unbroken, controls: true });
@@ -212,8 +219,14 @@ test("version 1 of a run still opens and resumes, and a later one is refused", a
     metrics: { assessmentAnswerRate: 0 },
     records: [{ model: "witness" }],
   });
-  // Its videos were other files, so only the replies without one are still good.
-  expect(await predict(questionSet(folder, 2), witness, { out, controls: true })).toMatchObject({ resumed: 3 });
+  // It does not say which frames it saw, so only the replies without one are still good.
+  const [before, scores] = [readFileSync(out, "utf8"), (await evaluateAnswers(out)).metrics];
+  const kept = join(folder, "answers.earlier.jsonl");
+  expect(await predict(questionSet(folder, 2), witness, { out, controls: true })).toMatchObject({
+    resumed: 3,
+    notices: [expect.stringContaining(`kept in ${kept}`)],
+  });
+  expect([readFileSync(kept, "utf8"), (await evaluateAnswers(kept)).metrics]).toEqual([before, scores]);
   const record = join(folder, "answers.run.json");
   writeFileSync(record, readFileSync(record, "utf8").replace('"version": 1', '"version": 2'));
   await expect(evaluateAnswers(out)).rejects.toThrow("Upgrade Surgkit");

@@ -70,7 +70,7 @@ export function predictCommand(terminal: Terminal): Command {
     )
     .option("--codebook <file>", "what the labels mean (default: codebook.json beside the questions)")
     .option("--allow-seen", "test operations that the adapter was trained on")
-    .option("--restart", "discard the answers at --out instead of resuming them")
+    .option("--restart", "discard the answers at --out and ask again, using no cached reply")
     .addOption(shardOption())
     .addOption(jsonOption());
   addModelOptions(command.optionsGroup("Our model:"));
@@ -93,6 +93,7 @@ export function predictCommand(terminal: Terminal): Command {
     const { out, count, asked, resumed, record } = result;
     for (const { text, count: times } of record.notices)
       terminal.note(`Note${times < count ? ` (${times} of ${count})` : ""}: ${text}`);
+    for (const notice of result.notices) terminal.note(`Note: ${notice}`);
     terminal.print(`Wrote ${count} answers to ${out}: ${asked} new replies, and ${resumed} from before.\n`);
     terminal.note(`Score them with: surgkit eval ${out} --report report.html`);
   });

@@ -46,7 +46,10 @@ export function createJobs(config: Config): RunJobs {
       await inTurn(
         async () =>
           scored.has(key) ||
-          scored.set(key, { ...(await evaluateAnswers(path, { signal })), footage: await footageIn(folder, path) }),
+          scored.set(key, {
+            ...(await evaluateAnswers(path, { signal, openVideos: false })),
+            footage: await footageIn(folder, path),
+          }),
       );
     return scored.get(key)!;
   }

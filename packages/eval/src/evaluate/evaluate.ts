@@ -21,7 +21,7 @@ async function evaluateAs(
   // Checked now, and not after the judges have been paid.
   withDefaults(options);
   const warnings = new Set<string>();
-  const runs = await loadRuns(sources, warnings);
+  const runs = await loadRuns(sources, options, warnings);
   const { kind, name } = runs[0]!;
   if (kind !== (wanted ?? kind)) throw invalidArgument(`${name} holds ${kind}, not ${wanted!}. Check the file.`);
   const { questions, codebook, verbalizer, judges, relax } = options;

@@ -2,11 +2,14 @@
 import { basename, extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { invalidArgument } from "@surgkit/base/internal";
+import { withoutThoughts } from "@surgkit/chat";
 import { badData } from "@surgkit/datasets/internal";
 import { counted, listed } from "../listing.js";
 import { checkPredictions, readWithWarnings, type Predictions } from "../predictions/read.js";
 import type { AnswerRow, PredictionRow } from "../predictions/row.js";
 import { readRunRecord, type RunRecord } from "../predictions/run-record.js";
+import { mapValues } from "../statistics/summary.js";
+import { findWithdrawn, type WithdrawalOptions } from "./withdrawn.js";
 
 /** One model's predictions: a file, the files of its folds, which are pooled, or rows. */
 export type RunSource =
@@ -56,7 +59,7 @@ export function namesIn(runs: readonly LoadedRun[], rows: Iterable<Omit<AnswerRo
   return [...names.values()];
 }
 
-export type Folded<Row> = Row & { fold?: string };
+export type Folded<Row> = Row & { fold?: string; withdrawn?: boolean };
 
 export interface LoadedRun<Row = PredictionRow> extends RunSummary {
   kind: Predictions["kind"];
@@ -110,15 +113,35 @@ function pool(folds: { name: string; file: string; rows: PredictionRow[] }[]): L
   return new Map(rows.map((row) => ({ ...row, id: `${row.operation!}/${row.id}` })).map((row) => [keyOf(row), row]));
 }
 
-async function loadRun(source: Exclude<RunSource, string>, name: string, warnings: Set<string>): Promise<LoadedRun> {
+/** Earlier releases, and other programs, may have saved a model's reasoning along with its answer. */
+function dropThoughts(name: string, rows: Iterable<PredictionRow>, warnings: Set<string>): void {
+  let count = 0;
+  for (const row of rows) {
+    if ("scores" in row) continue;
+    const { prediction, controls } = row;
+    row.prediction &&= withoutThoughts(row.prediction);
+    row.controls &&= mapValues(controls as Record<string, string>, withoutThoughts);
+    if (row.prediction !== prediction) count++;
+  }
+  if (count > 0)
+    warnings.add(`${name} has the model's reasoning in ${counted(count, "row")}. Only the answer is scored.`);
+}
+
+async function loadRun(
+  source: Exclude<RunSource, string>,
+  name: string,
+  options: WithdrawalOptions,
+  warnings: Set<string>,
+): Promise<LoadedRun> {
   const files = "files" in source ? [...source.files] : [];
-  const records: RunRecord[] = [];
+  const [records, predicted] = [[] as RunRecord[], new Set<string>()];
   const parts = "rows" in source ? [{ file: name, ...(await checkPredictions(name, source.rows)) }] : [];
   for (const file of files) {
     const [part, record] = [await readWithWarnings(file, warnings), await readRunRecord(file)];
     parts.push({ file, ...part });
     if (!record) continue;
     records.push(record);
+    predicted.add(file);
     if (part.rows.length === record.data.count) continue;
     warnings.add(
       `${file} has ${counted(part.rows.length, "row")}, but its run answered ${counted(record.data.count, "question")}. ` +
@@ -128,9 +151,17 @@ async function loadRun(source: Exclude<RunSource, string>, name: string, warning
   if (!parts[0]) throw invalidArgument(`The run ${name} has no files.`);
   checkOneKind(parts.map(({ file, kind }) => ({ name: file, kind })));
   const [names, repeated] = [shortNames(parts.map(({ file }) => file)), new Set<string>()];
-  const rows = pool(
-    parts.map(({ file, rows }, i) => ({ name: names[i]!, file, rows: withoutRepeats(file, rows, repeated) })),
-  );
+  const folds = parts.map(({ file, rows }, i) => ({
+    name: names[i]!,
+    file,
+    rows: withoutRepeats(file, rows, repeated),
+  }));
+  for (const { file, rows } of folds) {
+    const fold = { name, rows, predicted: predicted.has(file) ? file : undefined };
+    for (const row of await findWithdrawn(fold, options, warnings)) Object.assign(row, { withdrawn: true });
+  }
+  const rows = pool(folds);
+  dropThoughts(name, rows.values(), warnings);
   return { name, files, records, kind: parts[0].kind, rows, ids: { missing: [], extra: [], repeated: [...repeated] } };
 }
 
@@ -140,7 +171,11 @@ function checkOneKind(parts: readonly { name: string; kind: string }[]): void {
   throw invalidArgument(`${parts[0]!.name} holds ${parts[0]!.kind}, and ${odd.name} ${odd.kind}. Score them apart.`);
 }
 
-export async function loadRuns(given: RunSource | readonly RunSource[], warnings: Set<string>): Promise<LoadedRun[]> {
+export async function loadRuns(
+  given: RunSource | readonly RunSource[],
+  options: WithdrawalOptions,
+  warnings: Set<string>,
+): Promise<LoadedRun[]> {
   const sources = [given]
     .flat()
     .map((source) => (typeof source === "string" ? { name: undefined, files: [source] } : source));
@@ -151,7 +186,7 @@ export async function loadRuns(given: RunSource | readonly RunSource[], warnings
   if (twice.length > 0)
     throw invalidArgument(`Two runs are called ${listed(twice)}. Give each once, under its own name.`);
   const runs: LoadedRun[] = [];
-  for (const [i, source] of sources.entries()) runs.push(await loadRun(source, names[i]!, warnings));
+  for (const [i, source] of sources.entries()) runs.push(await loadRun(source, names[i]!, options, warnings));
   checkOneKind(runs);
   return runs;
 }

@@ -3,9 +3,9 @@ import { groupBy, messageOf } from "@surgkit/base/internal";
 import { inParallel, type Journal } from "@surgkit/datasets/internal";
 import { z } from "zod";
 import { framesSchema } from "../predictions/row.js";
-import type { Answerer, AnswerRequest } from "./answerer.js";
+import type { Answerer, AnswerReply, AnswerRequest, ShownVideo } from "./answerer.js";
 import type { Job } from "./plan.js";
-import { createStage } from "./stage.js";
+import { createStage, type StageSettings } from "./stage.js";
 
 export const JOURNAL_STAMP = { format: "surgkit-prediction-journal", version: 1 };
 const replySchema = z.object({
@@ -13,14 +13,23 @@ const replySchema = z.object({
   frames: framesSchema.optional(),
   notices: z.array(z.string()).optional(),
 });
-export const entrySchema = replySchema.extend({ key: z.string() });
+export const entrySchema = replySchema.extend({
+  key: z.string(),
+  /** Under the `shuffled` control, the model read the recording itself, and so saw the true order. */
+  unshuffled: z.boolean().optional(),
+});
 export type Entry = z.infer<typeof entrySchema>;
-/** Jobs with equal keys show the model the same thing, and so share one reply. */
+/** Jobs with equal keys show the model the same thing, and so share one reply. A video's is `WHAT-WHERE`. */
 export type KeyedJob = Job & { key: string };
 /** Only a real answer's frames are scored, and they are most of the journal. */
 type Asking = KeyedJob & { needsFrames: boolean };
 
-async function ask(answerer: Answerer, job: Asking, request: AnswerRequest, task: TaskOptions): Promise<Entry> {
+async function ask(
+  answerer: Answerer,
+  job: Asking,
+  request: AnswerRequest,
+  task: TaskOptions,
+): Promise<{ entry: Entry; cached: boolean }> {
   const failure = (problem: string, cause: unknown): SurgkitError =>
     new SurgkitError(
       cause instanceof SurgkitError ? cause.code : "INVALID_ARGUMENT",
@@ -36,35 +45,61 @@ async function ask(answerer: Answerer, job: Asking, request: AnswerRequest, task
   }
   const { data, error } = replySchema.safeParse(typeof given === "string" ? { answer: given } : given);
   if (error) throw failure("It must return text, or {answer, frames, notices}.", error);
-  return job.needsFrames ? { key: job.key, ...data } : { key: job.key, answer: data.answer, notices: data.notices };
+  const entry = { key: job.key, ...data, frames: job.needsFrames ? data.frames : undefined };
+  return { entry, cached: (given as AnswerReply).cached === true };
 }
 
-/** Asks whatever the journal lacks, and returns every reply by its key. */
+/**
+ * A video that was renamed or moved keeps its replies. Two copies that are both in the set do not share theirs, since
+ * a user's own code may go by the path.
+ */
+function savedReplies(entries: readonly Entry[], jobs: readonly KeyedJob[]): Map<string, Entry> {
+  const replies = new Map(entries.map((entry) => [entry.key, entry]));
+  const wanted = new Set(jobs.map(({ key }) => key));
+  const whatOf = (key: string): string => key.split("-")[0]!;
+  const unclaimed = groupBy(
+    [...replies.values()].filter(({ key }) => !wanted.has(key)),
+    ({ key }) => whatOf(key),
+  );
+  for (const key of wanted) {
+    const moved = replies.has(key) ? undefined : unclaimed.get(whatOf(key))?.shift();
+    if (moved) replies.set(key, moved);
+  }
+  return replies;
+}
+
+/** Asks whatever the journal lacks of `jobs`, which may be a share of `all`, and returns every reply by its key. */
 export async function answerAll(
   answerer: Answerer,
   jobs: readonly KeyedJob[],
   journal: Journal<Entry>,
-  settings: { frames: number; seed: number },
+  settings: StageSettings & { epoch: string | undefined; all: readonly KeyedJob[] },
   { signal, onProgress }: TaskOptions,
 ): Promise<{ replies: Map<string, Entry>; asked: number; resumed: number }> {
-  const replies = new Map(journal.entries.map((entry) => [entry.key, entry]));
+  const replies = savedReplies(journal.entries, settings.all);
   const distinct = [...groupBy(jobs, ({ key }) => key).values()].map((same): Asking => ({
     ...same[0]!,
     needsFrames: same.some(({ control }) => !control),
   }));
   const waiting = distinct.filter(({ key }) => !replies.has(key));
   const show = createStage(settings, { signal });
-  let done = 0;
+  let [done, asked] = [0, 0];
   const report = (detail?: string): void =>
     onProgress?.({ stage: "Answering", done, total: waiting.length, unit: "questions", detail });
   const task: TaskOptions = { signal, onProgress: ({ stage }) => report(stage.toLowerCase()) };
   // A failure lets the requests under way finish, since they are paid for.
   await inParallel(waiting.values(), { jobs: answerer.concurrency ?? 1, signal }, async (job) => {
-    const entry = await ask(answerer, job, { question: job.question.question, video: await show(job) }, task);
+    const [video, used] = [await show(job), new Set<string | symbol>()];
+    const get = (shown: ShownVideo, field: keyof ShownVideo): unknown => (used.add(field), Reflect.get(shown, field));
+    const watched = video && job.control === "shuffled" ? new Proxy(video, { get }) : video;
+    const request = { question: job.question.question, video: watched, epoch: settings.epoch };
+    const { entry, cached } = await ask(answerer, job, request, task);
+    if (used.has("recording") && !used.has("order") && !used.has("images")) entry.unshuffled = true;
     journal.append(entry);
     replies.set(job.key, entry);
     done++;
+    if (!cached) asked++;
     report();
   });
-  return { replies, asked: done, resumed: distinct.length - done };
+  return { replies, asked, resumed: distinct.length - asked };
 }

@@ -18,6 +18,8 @@ export interface AnswerRequest {
   question: string;
   /** Null in the `noVideo` control. */
   video: ShownVideo | null;
+  /** Set once the run has been restarted. A model that keeps its replies must reuse only those given under this name. */
+  epoch?: string;
 }
 
 export interface AnswerReply {
@@ -26,6 +28,8 @@ export interface AnswerReply {
   frames?: readonly { index: number; time: number; score: number; rank: number | null }[];
   /** What a reader of the scores should be told. */
   notices?: readonly string[];
+  /** The model was not asked, since it had kept this reply. It is not counted as new. */
+  cached?: boolean;
 }
 
 export type AnswerFunction = (

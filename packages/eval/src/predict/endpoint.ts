@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { checkInteger } from "@surgkit/base/internal";
-import { InvalidReply, type Chat, type ContentPart } from "@surgkit/chat";
+import { InvalidReply, type Chat, type ChatTask, type ContentPart } from "@surgkit/chat";
+import { Store } from "@surgkit/features";
 import { encodeImage, resize, type Recording, type RgbImage } from "@surgkit/video";
 import type { Answerer, ShownVideo } from "./answerer.js";
 
@@ -21,11 +23,23 @@ function shrink(image: RgbImage, size: number): RgbImage {
   return scale < 1 ? resize(image, { width: side(image.width), height: side(image.height), filter: "bicubic" }) : image;
 }
 
+/** Returns a function that keeps the reply about a video in the store, so that an exclusion purges it. */
+function replyKeeper(): (video: ShownVideo) => ChatTask["keep"] {
+  const stores = new Map<string | undefined, Store>();
+  return ({ recording, frames }) =>
+    async (key, folder) => {
+      if (!stores.has(folder)) stores.set(folder, new Store({ directory: folder && join(folder, "footage") }));
+      const entry = await stores.get(folder)!.entry(recording, frames, { reply: key });
+      return { read: () => entry.read(), write: (bytes) => entry.write(bytes, { lasting: true }) };
+    };
+}
+
 /** A vision model behind an OpenAI-compatible API. It is sent each span's frames as JPEG, with their times. */
 export function endpointAnswerer(chat: Chat, options: EndpointAnswererOptions = {}): Answerer {
   const { frames = 16, imageSize = 512, maxTokens, temperature = 0, seed } = options;
   checkInteger("imageSize", imageSize, 1);
   const encoded = new WeakMap<Recording, Promise<Uint8Array[]>>();
+  const keeperOf = replyKeeper();
 
   async function encode({ recording, frames }: ShownVideo, signal?: AbortSignal): Promise<Uint8Array[]> {
     const pictures: Uint8Array[] = [];
@@ -49,13 +63,16 @@ export function endpointAnswerer(chat: Chat, options: EndpointAnswererOptions = 
     frames,
     concurrency: chat.concurrency,
     settings: { imageSize, maxTokens, temperature, seed },
-    async answer({ question, video }, { signal }) {
+    async answer({ question, video, epoch }, { signal }) {
       const content: ContentPart[] = [...(video ? await show(video, signal) : []), { type: "text", text: question }];
+      let cached = true;
+      const task = { signal, epoch, keep: video ? keeperOf(video) : undefined, onSend: () => (cached = false) };
       try {
-        return await chat.text({ messages: [{ role: "user", content }], maxTokens, temperature, seed }, { signal });
+        const answer = await chat.text({ messages: [{ role: "user", content }], maxTokens, temperature, seed }, task);
+        return { answer, cached };
       } catch (error) {
         if (!(error instanceof InvalidReply)) throw error;
-        return { answer: error.reply, notices: [`${error.reason} It is scored as it came.`] };
+        return { answer: error.reply, notices: [`${error.reason} It is scored as it came.`], cached };
       }
     },
   };

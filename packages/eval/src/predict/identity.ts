@@ -49,15 +49,20 @@ function differences(before: Identity, now: Identity): string[] {
   ];
 }
 
-/** Refuses to write over anything but this model's own answers to the same questions' file. */
-export async function checkResumable(out: string, identity: Identity, questionFile: string | undefined): Promise<void> {
+/** Refuses to write over anything but this model's own answers to the same questions' file. Returns their record. */
+export async function checkResumable(
+  out: string,
+  identity: Identity,
+  questionFile: string | undefined,
+): Promise<RunRecord | undefined> {
   const remedy = "Write to another file, or replace this one with --restart.";
   const record = await readRunRecord(out);
   if (!record) {
     if (existsSync(out)) throw invalidArgument(`${out} exists, and is not a run that can be resumed. ${remedy}`);
-    return;
+    return undefined;
   }
   const changes = differences(record, identity);
   if (record.data.file !== questionFile) changes.push(`the questions came from ${record.data.file ?? "a program"}`);
   if (changes.length > 0) throw invalidArgument(`${out} belongs to another run: ${changes.join("; ")}. ${remedy}`);
+  return record;
 }

@@ -1,19 +1,22 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import type { Shard, TaskOptions } from "@surgkit/base";
-import { checkChoice, checkInteger, groupBy, invalidArgument, shareOf } from "@surgkit/base/internal";
+import { SurgkitError, type Shard, type TaskOptions } from "@surgkit/base";
+import { checkChoice, checkInteger, groupBy, invalidArgument, shareOf, withLock } from "@surgkit/base/internal";
 import type { Codebook, Question } from "@surgkit/datasets";
 import { journalFiles, storedPath, withShardedJournal, writeJsonLines, type Journal } from "@surgkit/datasets/internal";
 import { openRecording } from "@surgkit/video";
-import { fingerprintOf } from "@surgkit/video/internal";
 import { findCodebook } from "../predictions/codebook.js";
-import { CONTROLS, ROW_STAMP, type Control } from "../predictions/row.js";
+import { CONTROLS, ROW_STAMP, type Control, type Footage } from "../predictions/row.js";
 import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
 import { answerAll, entrySchema, JOURNAL_STAMP, type Entry, type KeyedJob } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
 import { checkOutput, exposures, loadQuestions, seenOperations, type Exposure } from "./checks.js";
-import { checkResumable, digestOf, identify, type Identity } from "./identity.js";
-import { hasSeveralOperations, planJobs, type Job } from "./plan.js";
+import { retireEarlier, UNVERIFIED } from "./earlier.js";
+import { surveyScenes } from "./footage.js";
+import { checkResumable, digestOf, identify } from "./identity.js";
+import { hidePeople } from "./people.js";
+import { hasSeveralOperations, planJobs, type Job, type Scene } from "./plan.js";
 
 export interface PredictOptions extends TaskOptions {
   /** A `.jsonl` file. Beside it go `NAME.run.json`, the run's record, and `NAME.journal`, from which it resumes. */
@@ -26,7 +29,7 @@ export interface PredictOptions extends TaskOptions {
   allowSeen?: boolean;
   /** A key file besides the user's own, for that check: that of whoever trained the model, or of the set's pseudonyms. */
   key?: string;
-  /** Discards whatever is at `out`, instead of resuming it. */
+  /** Discards whatever is at `out`, instead of resuming it, and uses no reply that an endpoint gave before. */
   restart?: boolean;
   /** For the controls. The default is 0. */
   seed?: number;
@@ -40,8 +43,10 @@ export interface PredictResult {
   count: number;
   /** Replies, the controls' included, that the model gave now. */
   asked: number;
-  /** Replies that an earlier run had saved. */
+  /** Replies that an earlier run, or the reply cache, had saved. */
   resumed: number;
+  /** Which earlier answers were replaced, and why. */
+  notices: string[];
   record: RunRecord;
 }
 
@@ -49,15 +54,16 @@ const UNCHECKED =
   "The question names no operation, so the model may have been trained on a copy of its video that was encoded again.";
 const VALIDATED =
   "The model was validated on this operation, which may have chosen its weights, so the score may be too high.";
+const UNSHUFFLED =
+  "The shuffled control was left out, since the model read the recording without following video.order or images().";
 const NO_OTHER_VIDEO = "The control with another operation's video was left out, since the set has one operation.";
 
 interface Survey {
-  fingerprint: string;
   duration: number;
   recognised: Exposure;
 }
 
-/** Opens every video first, so that a missing one is found now and a changed one is asked about again. */
+/** Opens every video first, so that a missing one is found now. */
 async function surveyVideos(
   questions: readonly Question[],
   answerer: Answerer,
@@ -72,7 +78,6 @@ async function surveyVideos(
     const late = own.find(({ span }) => span && span.from >= duration);
     if (late) throw invalidArgument(`Question "${late.id}" starts after the end of ${video}. Correct its span.`);
     surveys.set(video, {
-      fingerprint: await fingerprintOf(recording),
       duration,
       recognised: answerer.checkSeen ? undefined : await answerer.recognise?.(recording),
     });
@@ -82,16 +87,15 @@ async function surveyVideos(
 
 function keyed(
   jobs: readonly Job[],
-  { identity, surveys, out, seed }: { identity: Identity; surveys: Map<string, Survey>; out: string; seed: number },
+  { model: name, weights, settings, seed, epoch }: RunRecord,
+  { footage, out }: { footage: ReadonlyMap<Scene, Footage>; out: string },
 ): KeyedJob[] {
-  const model = digestOf([identity.model, identity.weights, Object.entries(identity.settings).sort()]);
+  const model = digestOf([name, weights, Object.entries(settings).sort(), ...(epoch === undefined ? [] : [epoch])]);
   return jobs.map((job) => {
-    const [shown] = job.scene ?? [];
-    const { fingerprint, duration } = (shown && surveys.get(shown.video)) ?? {};
-    const video = shown && [storedPath(out, shown.video), { fingerprint, duration }, shown.span?.from, shown.span?.to];
-    const order = job.control === "shuffled" ? seed : null;
-    const key = digestOf([model, job.question.question, video ?? null, order]).slice(0, 32);
-    return { ...job, key };
+    const { question, control, scene } = job;
+    const order = control === "shuffled" ? seed : null;
+    const what = digestOf([model, question.question, scene && footage.get(scene)!.digest, order]).slice(0, 32);
+    return { ...job, key: scene ? `${what}-${digestOf([storedPath(out, scene[0].video)]).slice(0, 12)}` : what };
   });
 }
 
@@ -127,11 +131,12 @@ export async function predict(
   const seen = seenOperations(trained, options.allowSeen);
   const file = typeof source === "string" ? storedPath(out, source) : undefined;
   const identity = await identify(answerer, frames, task);
-  if (!options.restart) await checkResumable(out, identity, file);
+  const epoch = options.restart ? randomUUID() : (await checkResumable(out, identity, file))?.epoch;
   const controls = CONTROLS.filter(
     (name) => wanted.includes(name) && (name !== "otherVideo" || hasSeveralOperations(questions)),
   );
-  const jobs = keyed(planJobs(questions, controls, seed), { identity, surveys, out, seed });
+  const planned = planJobs(questions, controls, seed);
+  const footage = await surveyScenes(new Set(planned.flatMap(({ scene }) => (scene ? [scene] : []))), frames, task);
 
   const sha256 = digestOf(questions.map(({ id, question, span, reference }) => [id, question, span, reference]));
   const record: RunRecord = {
@@ -139,29 +144,48 @@ export async function predict(
     data: { file, count: questions.length, sha256 },
     controls,
     seed,
+    epoch,
     seenOperations: seen,
     notices: [],
     codebook: await findCodebook(options.codebook, source),
   };
+  const jobs = keyed(planned, record, { footage, out });
+  const settings = { frames, seed, footage, epoch, all: jobs };
+  const people = await hidePeople(questions, task);
   const journalFile = `${out.slice(0, -".jsonl".length)}.journal`;
   const journalOptions = { stamp: JOURNAL_STAMP, schema: entrySchema, shard, ...task };
-  if (options.restart) for (const path of [out, ...(await journalFiles(journalFile))]) await rm(path, { force: true });
+  if (options.restart) {
+    await withLock(journalFile, task, async () => {
+      await rm(out, { force: true });
+      // From here on, a run that is killed resumes as the restarted one.
+      await writeRunRecord(out, record);
+      for (const path of await journalFiles(journalFile)) await rm(path, { force: true });
+    });
+  }
 
   let shared = 0;
   const share = async (journal: Journal<Entry>, own: Shard): Promise<void> => {
     const mine = shareOf([...groupBy(jobs, ({ key }) => key).values()], own).flat();
-    shared = (await answerAll(answerer, mine, journal, { frames, seed }, task)).asked;
+    shared = (await answerAll(answerer, mine, journal, settings, task)).asked;
   };
   const whole = async (journal: Journal<Entry>): Promise<PredictResult> => {
+    // Another process may have written here while this one waited.
+    if ((await checkResumable(out, identity, file))?.epoch !== epoch)
+      throw new SurgkitError("IN_USE", `Another process has restarted ${out}. Run this again to resume that run.`);
     // Answers from before keep the record that describes them until these replace them.
     if (!existsSync(out)) await writeRunRecord(out, record);
-    const { replies, asked, resumed } = await answerAll(answerer, jobs, journal, { frames, seed }, task);
+    const { replies, asked, resumed } = await answerAll(answerer, jobs, journal, settings, task);
     const byQuestion = groupBy(jobs, ({ question }) => question.id);
     const notices: string[] = [];
     const rows = questions.map((question) => {
       const own = byQuestion.get(question.id)!;
-      const real = replies.get(own.find(({ control }) => !control)!.key)!;
-      const others = own.flatMap(({ control, key }) => (control ? [[control, replies.get(key)!.answer] as const] : []));
+      const { key, scene } = own.find(({ control }) => !control)!;
+      const real = replies.get(key)!;
+      const valid = own.filter(({ key }) => !replies.get(key)!.unshuffled);
+      const others = valid.flatMap(({ control, key }) =>
+        control ? [[control, replies.get(key)!.answer] as const] : [],
+      );
+      if (valid.length < own.length) notices.push(UNSHUFFLED);
       notices.push(...(real.notices ?? []), ...(checked?.doubts ?? []));
       if (trainedOn.length > 0 && question.operation === undefined) notices.push(UNCHECKED);
       if (exposure(question) === "validated") notices.push(VALIDATED);
@@ -169,17 +193,25 @@ export async function predict(
       return {
         ...ROW_STAMP,
         ...question,
+        ...people.get(question),
         video: storedPath(out, question.video),
         duration: question.span ? undefined : surveys.get(question.video)!.duration,
+        footage: footage.get(scene!),
         prediction: real.answer,
         controls: others.length > 0 ? Object.fromEntries(others.sort()) : undefined,
         frames: real.frames,
       };
     });
     record.notices = [...groupBy(notices, String)].map(([text, { length }]) => ({ text, count: length }));
+    const replaced = await retireEarlier(out, rows);
+    // An earlier release's run that never finished has only its journal.
+    const keys = new Set(jobs.map(({ key }) => key));
+    const unused =
+      journal.entries.every(({ key }) => !key.includes("-")) && journal.entries.some(({ key }) => !keys.has(key));
+    if (unused && replaced.length === 0) replaced.push(UNVERIFIED);
     await writeJsonLines(out, rows);
     await writeRunRecord(out, record);
-    return { out, count: rows.length, asked: asked + shared, resumed: resumed - shared, record };
+    return { out, count: rows.length, asked: asked + shared, resumed: resumed - shared, notices: replaced, record };
   };
   return withShardedJournal(journalFile, journalOptions, { share, whole });
 }

@@ -1,20 +1,32 @@
-import type { TaskOptions } from "@surgkit/base";
-import { openRecording, type Frame } from "@surgkit/video";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { Frame } from "@surgkit/video";
+import type { Footage } from "../predictions/row.js";
 import type { ShownVideo } from "./answerer.js";
+import { openScene } from "./footage.js";
 import { shuffledOrder, type Job, type Scene } from "./plan.js";
+
+export interface StageSettings {
+  frames: number;
+  seed: number;
+  /** As each scene was when the run began. */
+  footage: ReadonlyMap<Scene, Footage>;
+}
 
 type Opened = Pick<ShownVideo, "recording" | "frames"> & { decode(): Promise<Frame[]> };
 
 /** Returns a function that gives each job its video. Jobs come scene by scene, so only the latest is kept. */
 export function createStage(
-  { frames: count, seed }: { frames: number; seed: number },
+  { frames: count, seed, footage }: StageSettings,
   { signal }: TaskOptions,
 ): (job: Job) => Promise<ShownVideo | null> {
   let latest: { scene: Scene; opened: Promise<Opened> } | undefined;
 
-  async function open([{ video, span }]: Scene): Promise<Opened> {
-    const recording = await openRecording(video, { ...span, signal });
-    const frames = recording.sample(count);
+  async function open(scene: Scene): Promise<Opened> {
+    const { recording, frames, digest } = await openScene(scene, count, { signal });
+    if (digest !== footage.get(scene)!.digest) {
+      const problem = `${scene[0].video}, or what is excluded from it, has changed since this run began.`;
+      throw new SurgkitError("BAD_DATA", `${problem} The answers so far are saved. Run this again to go on.`);
+    }
     let decoded: Promise<Frame[]> | undefined;
     const decodeAll = async (): Promise<Frame[]> => {
       const images: Frame[] = [];

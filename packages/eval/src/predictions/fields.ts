@@ -90,6 +90,8 @@ export function toRow(fields: Record<string, unknown>, origin: Origin): Predicti
   checkStamp(fields, ROW_STAMP, origin);
   const row: Record<string, unknown> = { ...fields, span: spanOf(fields, origin) };
 
+  // Other tools may use this name for other things.
+  if (typeof fields.footage !== "object" || !("origins" in fields.footage!)) delete row.footage;
   if (fields.lookedAhead !== undefined) row.lookedAhead = flag(fields.lookedAhead) === true;
   for (const field of ["id", "question", "operation", "task", "subset"]) row[field] = asText(row[field]);
   for (const field of ["patient", "surgeon", "video"]) if (field in row) row[field] = asText(row[field]);

@@ -1,4 +1,5 @@
 import { questionSchema, spanSchema } from "@surgkit/datasets/internal";
+import { isProvenance, type Provenance } from "@surgkit/video";
 import { z } from "zod";
 
 export const ROW_STAMP = { format: "surgkit-prediction", version: 1 };
@@ -11,6 +12,9 @@ export const framesSchema = z.array(
   z.object({ index: z.number().optional(), time: z.number(), score: z.number(), rank: z.number().nullable() }),
 );
 
+/** The ids and pictures that a row was made from. `digest` stands for the very frames that the model was shown. */
+export type Footage = Provenance & { digest?: string };
+
 const shared = {
   id: z.string().min(1),
   operation: z.string().optional(),
@@ -21,6 +25,7 @@ const shared = {
   task: z.string().optional(),
   subset: z.string().optional(),
   span: spanSchema.optional(),
+  footage: z.custom<Footage>(isProvenance).optional(),
 };
 
 export const answerRowSchema = z.object({

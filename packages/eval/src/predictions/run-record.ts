@@ -14,6 +14,8 @@ const runRecordSchema = z.object({
   controls: z.array(z.enum(CONTROLS)),
   /** Of the controls. */
   seed: z.int(),
+  /** Drawn at each restart. Replies from before it are not reused, wherever they were kept. */
+  epoch: z.string().optional(),
   /** Operations that the model was trained on, and tested on all the same. */
   seenOperations: z.array(z.string()),
   /** Each with the number of real answers that it concerns. */

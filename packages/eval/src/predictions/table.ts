@@ -4,7 +4,7 @@ import { matchFields, spellingsOf } from "./fields.js";
 
 /** `score:hook` or `scores.hook` */
 const SCORE_COLUMN = /^scores?\s*[:._]\s*(.+)$/i;
-const STRUCTURED = ["span", "scores", "classes", "label", "support", "frames", "controls"];
+const STRUCTURED = ["span", "scores", "classes", "label", "support", "frames", "controls", "footage"];
 
 /** One of these columns shows which row is the header. */
 async function open(file: string): Promise<Table> {

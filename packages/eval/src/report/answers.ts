@@ -18,7 +18,7 @@ import {
   type Cell,
   type Section,
 } from "./cells.js";
-import type { Namer } from "./names.js";
+import type { Redactor } from "./names.js";
 
 export const CONTROL_NAMES = {
   noVideo: "No video",
@@ -212,7 +212,7 @@ function shorten(text: string): string {
 const hasRightLabel = ({ label }: ScoredAnswer): boolean =>
   !!label?.prediction && label.prediction.toSorted().join("\0") === label.reference.toSorted().join("\0");
 
-function worstTable(run: AnswerRun, runs: readonly AnswerRun[], namer: Namer): Block[] {
+function worstTable(run: AnswerRun, runs: readonly AnswerRun[], redactor: Redactor): Block[] {
   const judged = leadingMetric(run) === "correctness";
   const scoreOf = ({ verdict, rougeL }: ScoredAnswer): number | undefined => (judged ? verdict?.correctness : rougeL);
   const rows = run.answers
@@ -220,7 +220,7 @@ function worstTable(run: AnswerRun, runs: readonly AnswerRun[], namer: Namer): B
     .sort((a, b) => scoreOf(a)! - scoreOf(b)! || a.rougeL - b.rougeL)
     .slice(0, WORST_ANSWERS)
     .map((answer) => {
-      const { id, question = "–", references, prediction } = namer.answer(answer);
+      const { id, question = "–", references, prediction } = redactor.answer(answer);
       return [...[id, question, references[0]!, prediction].map(shorten), whole(scoreOf(answer)!)];
     });
   const columns = [
@@ -233,7 +233,7 @@ function worstTable(run: AnswerRun, runs: readonly AnswerRun[], namer: Namer): B
   return rows.length > 0 ? [{ table: { title: titled(title, run, runs), columns, rows } }] : [];
 }
 
-export function answerSections(evaluation: AnswerEvaluation, namer: Namer): Section[] {
+export function answerSections(evaluation: AnswerEvaluation, redactor: Redactor): Section[] {
   const { runs } = evaluation;
   return [
     scoresSection(evaluation),
@@ -243,7 +243,7 @@ export function answerSections(evaluation: AnswerEvaluation, namer: Namer): Sect
     { title: "Answers as labels", blocks: runs.flatMap((run) => findingTables(run, runs)) },
     selectionSection(runs),
     judgeSection(evaluation),
-    { title: "The worst answers", blocks: runs.flatMap((run) => worstTable(run, runs, namer)) },
+    { title: "The worst answers", blocks: runs.flatMap((run) => worstTable(run, runs, redactor)) },
     {
       title: "Other kinds of BLEU",
       blocks: [scoreTable({ title: "Pooled over all questions" }, runs, ["bleu", "answerBleu", "sacreBleu"])],

@@ -23,7 +23,7 @@ const QUOTED_OR_PATH =
 /** The same for every way of writing a name: `Jane_Doe`, `jane doe` and `JaneDoe`. */
 const spelling = (words: readonly string[]): string => words.join("").normalize("NFKC").toLowerCase();
 
-export class Namer {
+export class Redactor {
   /** As `listed` quotes them. */
   readonly #quoted = new Map<string, Name>();
   readonly #spelled = new Map<string, Name>();
@@ -45,9 +45,9 @@ export class Namer {
   }
 
   /** What `work` returns may be written: the way back from its pseudonyms has been saved. */
-  static async over<T>({ names = [] }: Evaluation, work: (namer: Namer) => T): Promise<T> {
+  static async over<T>({ names = [] }: Evaluation, work: (redactor: Redactor) => T): Promise<T> {
     const key = await PseudonymKey.open();
-    const result = work(new Namer(key, names));
+    const result = work(new Redactor(key, names));
     await key.save();
     return result;
   }
@@ -112,84 +112,87 @@ export class Namer {
   }
 }
 
-function inSettings(value: unknown, namer: Namer): unknown {
-  if (typeof value === "string") return namer.label(value);
-  if (Array.isArray(value)) return value.map((item) => inSettings(item, namer));
+function inSettings(value: unknown, redactor: Redactor): unknown {
+  if (typeof value === "string") return redactor.label(value);
+  if (Array.isArray(value)) return value.map((item) => inSettings(item, redactor));
   if (typeof value !== "object" || value === null) return value;
-  return mapValues(value as Record<string, unknown>, (item) => inSettings(item, namer));
+  return mapValues(value as Record<string, unknown>, (item) => inSettings(item, redactor));
 }
 
-const inRecord = (record: RunRecord, namer: Namer): RunRecord => ({
+const inRecord = (record: RunRecord, redactor: Redactor): RunRecord => ({
   ...record,
-  model: namer.label(record.model),
-  weights: record.weights.map((one) => ({ ...one, file: namer.text(one.file) })),
-  settings: inSettings(record.settings, namer) as RunRecord["settings"],
-  data: { ...record.data, file: record.data.file && namer.text(basename(record.data.file)) },
-  seenOperations: record.seenOperations.map((name) => namer.hide({ kind: "operation", name })),
-  notices: record.notices.map((notice) => ({ ...notice, text: namer.warning(notice.text, new Map()) })),
+  model: redactor.label(record.model),
+  weights: record.weights.map((one) => ({ ...one, file: redactor.text(one.file) })),
+  settings: inSettings(record.settings, redactor) as RunRecord["settings"],
+  data: { ...record.data, file: record.data.file && redactor.text(basename(record.data.file)) },
+  seenOperations: record.seenOperations.map((name) => redactor.hide({ kind: "operation", name })),
+  notices: record.notices.map((notice) => ({ ...notice, text: redactor.warning(notice.text, new Map()) })),
 });
 
-function inSummary({ name, files, records }: RunSummary, namer: Namer): Omit<RunSummary, "ids"> {
+function inSummary({ name, files, records }: RunSummary, redactor: Redactor): Omit<RunSummary, "ids"> {
   return {
     // Runs that only their whole paths tell apart go by those.
-    name: files.includes(name) ? namer.hide({ kind: "run", name }) : namer.label(name),
-    files: files.map((file) => namer.text(basename(file))),
-    records: records.map((record) => inRecord(record, namer)),
+    name: files.includes(name) ? redactor.hide({ kind: "run", name }) : redactor.label(name),
+    files: files.map((file) => redactor.text(basename(file))),
+    records: records.map((record) => inRecord(record, redactor)),
   };
 }
 
 function inGroups<Groups extends Record<string, { name: string }[]>>(
   run: RunSummary,
   all: Groups,
-  namer: Namer,
+  redactor: Redactor,
 ): Groups {
   const rename = (name: string): string =>
-    run.files.includes(name) ? namer.hide({ kind: "fold", name }) : namer.label(name);
+    run.files.includes(name) ? redactor.hide({ kind: "fold", name }) : redactor.label(name);
   return mapValues(all, (groups, dimension) =>
     dimension === "subset" || dimension === "fold" ? groups.map((one) => ({ ...one, name: rename(one.name) })) : groups,
   ) as Groups;
 }
 
-const inAnswerRun = (run: AnswerRun, namer: Namer): AnswerRun => ({
+const inAnswerRun = (run: AnswerRun, redactor: Redactor): AnswerRun => ({
   ...run,
-  ...inSummary(run, namer),
-  breakdowns: inGroups(run, run.breakdowns, namer),
-  judges: run.judges.map((judge) => ({ ...judge, name: namer.label(judge.name) })),
+  ...inSummary(run, redactor),
+  breakdowns: inGroups(run, run.breakdowns, redactor),
+  judges: run.judges.map((judge) => ({ ...judge, name: redactor.label(judge.name) })),
 });
 
-const inClassificationRun = (run: ClassificationRun, namer: Namer): ClassificationRun => ({
+const inClassificationRun = (run: ClassificationRun, redactor: Redactor): ClassificationRun => ({
   ...run,
-  ...inSummary(run, namer),
+  ...inSummary(run, redactor),
   tasks: run.tasks.map(({ timeline, ...task }) => ({
     ...task,
-    breakdowns: inGroups(run, task.breakdowns, namer),
+    breakdowns: inGroups(run, task.breakdowns, redactor),
     timeline: timeline && {
       ...timeline,
       operations: timeline.operations.map((own) => ({
         ...own,
-        operation: own.operation === UNNAMED ? UNNAMED : namer.hide({ kind: "operation", name: own.operation }),
+        operation: own.operation === UNNAMED ? UNNAMED : redactor.hide({ kind: "operation", name: own.operation }),
       })),
     },
   })),
 });
 
 /** All but each run's `answers` and `ids`. A report shows only a few of those, and the key need not remember the rest. */
-export function hideNames(evaluation: Evaluation, namer: Namer): Evaluation {
+export function hideNames(evaluation: Evaluation, redactor: Redactor): Evaluation {
   const files = evaluation.runs.flatMap((run) =>
-    run.files.map((file) => [file, file === run.name ? inSummary(run, namer).name : basename(file)] as const),
+    run.files.map((file) => [file, file === run.name ? inSummary(run, redactor).name : basename(file)] as const),
   );
   const longestFirst = new Map(files.sort(([a], [b]) => b.length - a.length));
-  const shared = { names: undefined, warnings: evaluation.warnings.map((text) => namer.warning(text, longestFirst)) };
+  const shared = {
+    names: undefined,
+    warnings: evaluation.warnings.map((text) => redactor.warning(text, longestFirst)),
+  };
   return evaluation.kind === "answers"
-    ? { ...evaluation, ...shared, runs: evaluation.runs.map((run) => inAnswerRun(run, namer)) }
-    : { ...evaluation, ...shared, runs: evaluation.runs.map((run) => inClassificationRun(run, namer)) };
+    ? { ...evaluation, ...shared, runs: evaluation.runs.map((run) => inAnswerRun(run, redactor)) }
+    : { ...evaluation, ...shared, runs: evaluation.runs.map((run) => inClassificationRun(run, redactor)) };
 }
 
 /** An evaluation as it may be passed on: with the pseudonyms of its report, and with each run's `answers` left out. */
 export function withoutNames(evaluation: Evaluation): Promise<object> {
-  return Namer.over(evaluation, (namer) => {
-    const { runs, ...rest } = hideNames(evaluation, namer);
-    const hide = (ids: readonly string[]): string[] => ids.map((id) => namer.id(id));
+  return Redactor.over(evaluation, (redactor) => {
+    const { runs, ...rest } = hideNames(evaluation, redactor);
+    const hide = (ids: readonly string[]): string[] => ids.map((id) => redactor.id(id));
     return { ...rest, runs: runs.map((run) => ({ ...run, ids: mapValues({ ...run.ids }, hide), answers: undefined })) };
   });
 }

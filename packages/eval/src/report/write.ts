@@ -7,7 +7,7 @@ import { counted } from "../listing.js";
 import { answerSections } from "./answers.js";
 import type { Section } from "./cells.js";
 import { classificationSections } from "./classifications.js";
-import { hideNames, Namer } from "./names.js";
+import { hideNames, Redactor } from "./names.js";
 
 const textTable = (title: string, headings: readonly [string, string], rows: string[][]): Block => ({
   table: { title, columns: headings.map((name) => ({ name, prose: true })), rows },
@@ -53,10 +53,10 @@ export function describeScope(evaluation: Evaluation): string {
   return `${counted(evaluation.count, isAnswers ? "question" : "row")}${operations === null ? "" : ` from ${counted(operations, "operation")}`}`;
 }
 
-function documentOf(evaluation: Evaluation, namer: Namer): Parameters<typeof writeDocument>[1] {
+function documentOf(evaluation: Evaluation, redactor: Redactor): Parameters<typeof writeDocument>[1] {
   const { runs, warnings, method } = evaluation;
   const [scores, ...details] =
-    evaluation.kind === "answers" ? answerSections(evaluation, namer) : classificationSections(evaluation);
+    evaluation.kind === "answers" ? answerSections(evaluation, redactor) : classificationSections(evaluation);
   const cautions = { title: "Warnings", blocks: warnings.map((notice) => ({ notice })) };
   const intervals = method === null ? "" : ` Ranges are ${method.split(" ")[0]!} intervals over operations.`;
   return {
@@ -71,5 +71,8 @@ function documentOf(evaluation: Evaluation, namer: Namer): Parameters<typeof wri
  * and rows go by pseudonyms, from the user's own key.
  */
 export async function writeEvaluation(path: string, evaluation: Evaluation): Promise<void> {
-  await writeDocument(path, await Namer.over(evaluation, (namer) => documentOf(hideNames(evaluation, namer), namer)));
+  await writeDocument(
+    path,
+    await Redactor.over(evaluation, (redactor) => documentOf(hideNames(evaluation, redactor), redactor)),
+  );
 }

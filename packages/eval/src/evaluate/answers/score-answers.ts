@@ -8,6 +8,7 @@ import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { AdditiveStatistic } from "../../statistics/statistic.js";
 import { namesIn, summaryOf, type LoadedRun } from "../runs.js";
 import { scoreOnce, scorerFor, type Scorer } from "../scorecard.js";
+import type { WithdrawalOptions } from "../withdrawn.js";
 import { judgesAgreement } from "./agreement.js";
 import { breakDown } from "./breakdowns.js";
 import { majorityOf, videoEffect } from "./controls.js";
@@ -18,7 +19,7 @@ import { answerStatistic, describeVariants, verdictStatistic } from "./statistic
 import { buildTestSet, type TestSet, type TestSetOptions } from "./test-set.js";
 import type { AnswerEvaluation, AnswerRun, ControlScores } from "./types.js";
 
-export interface AnswerOptions extends TestSetOptions, ResampleOptions {
+export interface AnswerOptions extends TestSetOptions, ResampleOptions, WithdrawalOptions {
   /** Each marks every answer, the controls' too. */
   judges?: readonly Chat[];
 }
@@ -124,7 +125,7 @@ async function scoreRun(
       };
     }),
     differences: marked === first ? null : scorer.compare(marked, first, statistic),
-    answers: marked.map(toScoredAnswer),
+    answers: marked.map((one) => ({ ...toScoredAnswer(one), withdrawn: run.rows.get(one.item.id)?.withdrawn })),
   };
 }
 

@@ -1,0 +1,64 @@
+// Which rows rest on footage that has been excluded or masked since they were made.
+import { existsSync } from "node:fs";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { groupBy } from "@surgkit/base/internal";
+import { resolveStored } from "@surgkit/datasets/internal";
+import { openRecording, readExclusions, type Span } from "@surgkit/video";
+import { NothingAllowed, withdrawalsOf } from "@surgkit/video/internal";
+import { counted, listed } from "../listing.js";
+import type { PredictionRow } from "../predictions/row.js";
+
+export interface WithdrawalOptions extends TaskOptions {
+  /** Whether to open the videos of an earlier release's answers, which do not record their footage. The default is true. */
+  openVideos?: boolean;
+}
+
+const EVERYTHING = { from: 0, to: Infinity };
+
+/** Scoring needs no video, so one that is gone or unreadable hides nothing. */
+async function hiddenIn(video: string, { signal }: TaskOptions): Promise<Span[]> {
+  try {
+    return existsSync(video) ? (await readExclusions(await openRecording(video, { signal }))).hidden : [];
+  } catch (error) {
+    if (!(error instanceof SurgkitError)) throw error;
+    return error instanceof NothingAllowed || error.code === "EXCLUDED_FOOTAGE" ? [EVERYTHING] : [];
+  }
+}
+
+/** Through what such rows do record: the video's path, the span, and for our own model the frames' times. */
+async function suspectsIn(file: string, rows: readonly PredictionRow[], task: TaskOptions): Promise<PredictionRow[]> {
+  const suspects: PredictionRow[] = [];
+  const videos = groupBy(rows, ({ video }) => resolveStored(file, video!));
+  for (const [done, [video, own]] of [...videos].entries()) {
+    task.onProgress?.({ stage: "Checking the videos", done, total: videos.size, unit: "files" });
+    const hidden = await hiddenIn(video, task);
+    for (const row of own) {
+      const [{ from, to }, frames] = [row.span ?? EVERYTHING, "frames" in row ? row.frames : undefined];
+      const meets = (span: Span): boolean =>
+        frames ? frames.some(({ time }) => time >= span.from && time < span.to) : span.from < to && from < span.to;
+      if (hidden.some(meets)) suspects.push(row);
+    }
+  }
+  return suspects;
+}
+
+/** Warns of such rows, and returns them. `predicted` is the file that holds them, if `predict` wrote it. */
+export async function findWithdrawn(
+  { name, rows, predicted }: { name: string; rows: readonly PredictionRow[]; predicted: string | undefined },
+  options: WithdrawalOptions,
+  warnings: Set<string>,
+): Promise<PredictionRow[]> {
+  const recorded = rows.filter(({ footage }) => footage);
+  const withdrawals = await withdrawalsOf(recorded.map(({ footage }) => footage!));
+  const certain = recorded.filter((_, i) => withdrawals[i]);
+  const unrecorded = rows.filter(({ footage, video }) => !footage && video !== undefined);
+  const suspects = predicted && options.openVideos !== false ? await suspectsIn(predicted, unrecorded, options) : [];
+  const warn = (some: readonly PredictionRow[], what: string): void => {
+    if (some.length === 0) return;
+    const ids = listed(some.map(({ id }) => id));
+    warnings.add(`${name} has ${counted(some.length, "row")} ${what}: ${ids}. They still count. Predict them again.`);
+  };
+  warn(certain, "made from footage that has been excluded or masked since");
+  warn(suspects, "that may have been made from footage that is now excluded");
+  return [...certain, ...suspects];
+}
