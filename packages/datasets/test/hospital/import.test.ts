@@ -75,6 +75,9 @@ test("a date or an hour that could be either of two is never guessed", async () 
 
 test("confirming again keeps what a manifest hides, and refuses a plan that would show it", async () => {
   const folder = archive(...NIGHT);
+  // Copies of one file would share its exclusions.
+  await addVideo(folder, "other.mp4", 120, 2);
+  renameSync(join(folder, "other.mp4"), join(folder, NIGHT[1]));
   const [{ manifest }] = (await importRecordings(folder, { confirm: true })).operations;
   edit(manifest, "{", '{ "exclude": [{ "from": 60, "to": 120 }],');
   await importRecordings(folder, { confirm: true });
@@ -89,6 +92,29 @@ test("--out leaves the recordings' folder as it was", async () => {
   expect(
     ["operations.csv", "a.surgkit.json"].flatMap((name) => [folder, out].map((at) => existsSync(join(at, name)))),
   ).toEqual([false, true, false, true]);
+});
+
+test("a manifest that --out wrote applies to its file, and confirming again keeps one of version 2", async () => {
+  const [folder, out] = [archive("a.mp4"), layout({})];
+  const [{ manifest }] = (await importRecordings(folder, { confirm: true, out })).operations;
+  edit(
+    manifest,
+    '"version": 1',
+    '"version": 2, "exclude": [{ "from": 0, "to": 10 }], "skip": [{ "from": 50, "to": 60 }]',
+  );
+  const shown = async (path) => (await openRecording(path)).sample(1000).length;
+  expect(await shown(join(folder, "a.mp4"))).toBe(50);
+  expect((await importRecordings(folder, { confirm: true, out })).warnings).toEqual([]);
+  expect([await shown(join(folder, "a.mp4")), await shown(manifest)]).toEqual([50, 40]);
+});
+
+test("an import takes one patient in any spelling, and lists a column that it does not read", async () => {
+  const folder = archive("a.mp4", "b.mp4");
+  writeFileSync(
+    join(folder, "operations.csv"),
+    lines("operation,file,patient,MRN", "x,a.mp4,AB-1043,7", "x,b.mp4,ab1043,7"),
+  );
+  expect((await importRecordings(folder)).warnings).toEqual([expect.stringContaining('are not read: "MRN"')]);
 });
 
 test("version 1 of an import still places times of day", async () => {

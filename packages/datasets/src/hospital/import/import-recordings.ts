@@ -8,7 +8,7 @@ import { isFolder } from "../../loaders/layout.js";
 import { exactDuration, glance, isVideo, listings, pathWithin, walk } from "../archive.js";
 import { plainId } from "../values.js";
 import { checkZone } from "../wall-time.js";
-import { manifestPath, writeManifests } from "./manifests.js";
+import { manifestPath, rememberManifests, writeManifests } from "./manifests.js";
 import { extendPlan, operationsOf, pathIn, PLAN_NAME, readPlan, unreadIn, type Plan, type Planned } from "./plan.js";
 import { propose } from "./propose.js";
 import { readRegister, writeRegister, type Registered } from "./register.js";
@@ -152,10 +152,10 @@ export async function importRecordings(folder: string, options: ImportOptions = 
   if (operations.length === 0)
     throw badData({ file: plan.file }, "No file is left to import.", "Give a file an operation.");
   const placed = operations.map((operation) => ({ ...operation, manifest: manifestPath(operation, out) }));
-  const removed = await writeManifests(
-    placed,
-    job.register.map(({ manifest }) => manifest),
-  );
+  const earlier = job.register.map(({ manifest }) => manifest);
+  // What they hide then holds even if the user has to move one aside.
+  await rememberManifests(earlier, options);
+  const removed = await writeManifests(placed, earlier);
   if (removed.length > 0) {
     warnings.push(
       `These manifests are no longer in the plan, and were removed: ${some(removed.map((path) => pathWithin(home, path)))}.`,
@@ -167,5 +167,11 @@ export async function importRecordings(folder: string, options: ImportOptions = 
     return { manifest, patient, surgeon, timezone, files: measured };
   });
   await writeRegister(home, entries);
+  warnings.push(
+    ...(await rememberManifests(
+      placed.map(({ manifest }) => manifest),
+      options,
+    )),
+  );
   return { plan: plan.file, confirmed: true, operations: placed, warnings };
 }

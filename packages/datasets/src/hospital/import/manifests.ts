@@ -2,7 +2,9 @@
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { FORMAT, VERSION, type Manifest } from "@surgkit/video/internal";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { openRecording } from "@surgkit/video";
+import { FORMAT, NothingAllowed, VERSION, type Manifest } from "@surgkit/video/internal";
 import { badData } from "../../files/bad-data.js";
 import { readJson, writeJson } from "../../files/json.js";
 import { storedPath } from "../../files/paths.js";
@@ -12,7 +14,9 @@ import type { ImportedOperation } from "./timeline.js";
 
 type Placed = ImportedOperation & { manifest: string };
 
-const hides = ({ exclude, masks, crop }: Manifest): boolean => exclude.length + masks.length > 0 || crop !== undefined;
+const hidesSpans = ({ exclude, skip }: Manifest): boolean => exclude.length + skip.length > 0;
+const hides = (manifest: Manifest): boolean =>
+  hidesSpans(manifest) || manifest.masks.length > 0 || manifest.crop !== undefined;
 
 /** Beside its first file, where it applies to that file however it is opened. */
 export const manifestPath = ({ name, files }: ImportedOperation, out: string | undefined): string =>
@@ -46,7 +50,7 @@ async function contentOf({ name, manifest, files }: Placed): Promise<object> {
         (own) => own.toLowerCase() === name.toLowerCase(),
       );
   const keepsAll = earlier.files?.every(({ path }) => files.some((file) => file.path === path)) ?? true;
-  if ((earlier.exclude.length > 0 && !stays) || (hides(earlier) && !keepsAll)) {
+  if ((hidesSpans(earlier) && !stays) || (hides(earlier) && !keepsAll)) {
     const problem =
       "It hides footage, and the plan changes its files or gaps, which would bring that footage into view.";
     throw badData(
@@ -73,4 +77,24 @@ export async function writeManifests(operations: readonly Placed[], earlier: rea
   for (const file of stale) await rm(file);
   for (const [i, { manifest }] of operations.entries()) await writeJson(manifest, contents[i]);
   return stale;
+}
+
+/**
+ * Opens each manifest, after which what it hides, now or later, applies to its files wherever it lies. Returns a warning
+ * for each that does not open.
+ */
+export async function rememberManifests(
+  manifests: readonly string[],
+  { signal, onProgress }: TaskOptions,
+): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const [done, manifest] of manifests.entries()) {
+    onProgress?.({ stage: "Checking", done, total: manifests.length, unit: "operations" });
+    await openRecording(manifest, { signal }).catch((error: unknown) => {
+      signal?.throwIfAborted();
+      if (!(error instanceof SurgkitError)) throw error;
+      if (!(error instanceof NothingAllowed)) warnings.push(`${manifest} does not open. ${error.message}`);
+    });
+  }
+  return warnings;
 }
