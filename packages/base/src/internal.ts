@@ -12,6 +12,7 @@ export {
   writePrivately,
 } from "./files.js";
 export { groupBy } from "./group.js";
+export { idKey, idParts } from "./ids.js";
 export { launchedAs, shareOf } from "./launcher.js";
 export { withLock } from "./lock.js";
 export {

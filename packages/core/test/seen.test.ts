@@ -45,6 +45,8 @@ test.each([
   ["hospital/A", "unlabelled/videos/A.mp4", "trained"],
   ["unlabelled/videos/A.mp4", "hospital/A", "trained"],
   ["unlabelled/videos/A.mp4", "A", "trained"],
+  ["OP-07", "op7", "trained"],
+  ["1-23", "12-3", undefined],
   ["hospital/A", "clinic/A", undefined],
   ["unlabelled/monday/A.mp4", "unlabelled/tuesday/A.mp4", undefined],
 ])("after %s, %s is %s", async (trained, operation, side) => {

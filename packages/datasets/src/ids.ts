@@ -1,25 +1,8 @@
-// The one rule for when two spellings name one patient, surgeon, reviewer or operation.
-import { groupBy, some } from "@surgkit/base/internal";
-import { quoted, tidy } from "./tables/cells.js";
+// Ids that are spelt in several ways, or may be.
+import { groupBy, idKey, idParts, some } from "@surgkit/base/internal";
+import { quoted } from "./tables/cells.js";
 
-/** Spreadsheets group a number's digits, and give it decimals. A site may come before it. */
-const restoreNumber = (text: string): string =>
-  text
-    .replace(/(?<=^|\/)(\d+)[.,]0{1,2}$/, "$1")
-    .replace(/(?<=^|\/)\d{1,3}([ ,.'’]\d{3})+$/, (grouped) => grouped.replace(/\D/g, ""));
-
-function partsOf(id: string): string[] {
-  const text = restoreNumber(tidy(id).normalize("NFKC").trim().toLowerCase());
-  return text.match(/[\p{L}\p{M}]+|\p{N}+|\p{S}/gu) ?? [text];
-}
-
-const withoutZeros = (part: string): string => part.replace(/^0+(?=\d)/, "");
-
-/**
- * Equal for two spellings of one id, such as `AB-1043`, `ab 01043` and `AB1043`: the same words and numbers, in the same
- * order. Where a word or a number ends counts, so `1-23` is not `12-3`. Compare ids by this, and hash this for a pseudonym.
- */
-export const idKey = (id: string): string => partsOf(id).map(withoutZeros).join("-");
+export { idKey };
 
 /** Whether `whole` is `divided` with some of its words or numbers run together. */
 function runsTogether(whole: readonly string[], divided: readonly string[]): boolean {
@@ -33,7 +16,7 @@ function runsTogether(whole: readonly string[], divided: readonly string[]): boo
 
 /** Pairs that `idKey` keeps apart, although one may be the other with a separator left out: `943 476 5919` and `9434765919`. */
 export function doubtfulIds(ids: Iterable<string>): [string, string][] {
-  const parsed = [...new Set(ids)].map((id) => ({ id, parts: partsOf(id) }));
+  const parsed = [...new Set(ids)].map((id) => ({ id, parts: idParts(id) }));
   return [...groupBy(parsed, ({ parts }) => parts.join("")).values()].flatMap((alike) =>
     alike.flatMap((a) =>
       alike

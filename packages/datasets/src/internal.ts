@@ -7,7 +7,7 @@ export * from "./files/bad-data.js";
 export * from "./files/journal.js";
 export * from "./files/json.js";
 export * from "./files/paths.js";
-export { idKey } from "./ids.js";
+export { SPAN_NAMES } from "./tables/usual-names.js";
 export { LEVELS, questionSchema } from "./question.js";
 export { spanSchema } from "./record.js";
 export * from "./tables/index.js";

@@ -1,6 +1,6 @@
 // How one operation is recognised without its name: by its footage's ids, and by keyed hashes.
 import { createHash } from "node:crypto";
-import { groupBy, type PseudonymKey } from "@surgkit/base/internal";
+import { groupBy, idKey, type PseudonymKey } from "@surgkit/base/internal";
 import { z } from "zod";
 
 const strings = z.array(z.string());
@@ -71,6 +71,7 @@ export function hashed(given: Operation, keys: readonly PseudonymKey[], use: "ke
   const forms = use === "kept" ? [formOf(name)] : RIVALS[formOf(name)];
   const ofName = (key: PseudonymKey): string[] => [
     wholeHash(key, name),
+    key.sign("any spelling", idKey(name)),
     ...forms.map((form) => shortHash(key, name, form)),
   ];
   return {

@@ -3,19 +3,26 @@ import { describeDoubts, idKey, listSpellings, twinIds } from "../ids.js";
 import type { DataRecord, Dataset } from "../record.js";
 import { nameKey } from "../tables/cells.js";
 
-/** Gives each person one spelling, the first, whichever loader named them. */
-class Names {
+/** Gives each id one spelling, the first. */
+export class Names {
   /** From each spelling that was met to the one that stands for it. */
-  readonly met = new Map<string, string>();
+  readonly #met = new Map<string, string>();
   readonly #byKey = new Map<string, string>();
 
   spell(id: string): string {
-    let spelling = this.met.get(id);
+    let spelling = this.#met.get(id);
     if (spelling !== undefined) return spelling;
     spelling = this.#byKey.get(idKey(id)) ?? id;
     this.#byKey.set(idKey(id), spelling);
-    this.met.set(id, spelling);
+    this.#met.set(id, spelling);
     return spelling;
+  }
+
+  /** `kind` is what they name, such as `patient`. */
+  warnings(kind: string): string[] {
+    const twins = twinIds(this.#met.keys());
+    const merged = twins.length > 0 ? [`These spellings are read as one ${kind}: ${listSpellings(twins)}.`] : [];
+    return [...merged, ...describeDoubts(`${kind}s`, this.#met.values())];
   }
 }
 
@@ -41,11 +48,7 @@ export class Spellings {
   }
 
   warnings(classes: Dataset["classes"]): string[] {
-    const people = Object.entries(this.#people).flatMap(([kind, { met }]) => {
-      const twins = twinIds(met.keys());
-      const merged = twins.length > 0 ? [`These spellings are read as one ${kind}: ${listSpellings(twins)}.`] : [];
-      return [...merged, ...describeDoubts(`${kind}s`, met.values())];
-    });
+    const people = Object.entries(this.#people).flatMap(([kind, names]) => names.warnings(kind));
     const twins = twinIds(this.#operations);
     const tied = `These operations' names differ only in spelling, so a split takes them for one: ${listSpellings(twins)}.`;
     return [

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
 import { readJson, readJsonLines, writeJsonLines } from "../files/json.js";
 import { resolveStored, storedPath } from "../files/paths.js";
+import { Names } from "../loaders/spellings.js";
 import { questionSchema, type Question } from "../question.js";
 import { openTable } from "../tables/table.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
@@ -135,10 +136,18 @@ export async function collectQuestions(file: string, rows: AsyncIterable<Fields>
 /**
  * Reads a question set from JSON Lines (`.jsonl`), a JSON array (`.json`), or a CSV, TSV or Excel table.
  * Common names for its fields are understood, such as `answer` for `reference`, and `start` and `end` for `span`.
- * Each `video` comes back as an absolute path. `onWarning` is told of the columns or fields that are not read.
+ * Each `video` comes back as an absolute path, and each person and operation in one spelling. `onWarning` is told of those
+ * that had several, and of the columns or fields that are not read.
  */
-export const readQuestions = (file: string, options: WarningOptions = {}): Promise<Question[]> =>
-  collectQuestions(file, rowsOf(file, options));
+export async function readQuestions(file: string, options: WarningOptions = {}): Promise<Question[]> {
+  const questions = await collectQuestions(file, rowsOf(file, options));
+  for (const field of ["operation", "patient", "surgeon"] as const) {
+    const names = new Names();
+    for (const question of questions) if (question[field]) question[field] = names.spell(question[field]);
+    for (const text of names.warnings(field)) options.onWarning?.(`${file}: ${text}`);
+  }
+  return questions;
+}
 
 /** Writes JSON Lines, atomically, with each `video` relative to `file`. */
 export function writeQuestions(file: string, questions: Iterable<Question>): Promise<void> {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { idKey } from "@surgkit/base/internal";
 import { auditSplit, openDataset, readCodebook, readSplit, splitDatasets } from "@surgkit/datasets";
-import { idKey } from "@surgkit/datasets/internal";
 import { expect, test } from "vitest";
 import { layout, lines, load } from "../loaders/support.js";
 

@@ -109,6 +109,18 @@ test("LLaVA's rows take the same spans, keep their patient, and have their other
   expect(warnings).toEqual([`These fields of ${file} are not read: "fps".`]);
 });
 
+test("an operation or a patient that is spelt in two ways is one, and a doubt is named", async () => {
+  const rows = ["video,question,answer,case,patient", "a,Q,A,OP-1,AB 1043", "b,Q,A,op1,ab1043", "c,Q,A,OP2,AB10-43"];
+  const warnings = [];
+  const questions = await readQuestions(saved("q.csv", rows.join("\n")), { onWarning: (text) => warnings.push(text) });
+  expect(questions.map(({ operation, patient }) => `${operation} ${patient}`)).toEqual([
+    "OP-1 AB 1043",
+    "OP-1 AB 1043",
+    "OP2 AB10-43",
+  ]);
+  expect(warnings.join()).toMatch(/one operation: "OP-1" and "op1".*one patient.*may be one: "AB 1043" and "AB10-43"/);
+});
+
 test("numbers rows that have no ids", async () => {
   const questions = await readQuestions(saved("q.csv", "video,question,answer\na,Q?,A\nb,R?,B\n"));
   expect(questions.map(({ id }) => id)).toEqual(["1", "2"]);

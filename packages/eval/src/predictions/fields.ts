@@ -1,17 +1,16 @@
 // Turns a row, as any program or person wrote it, into one of our two kinds.
 import { messageOf } from "@surgkit/base/internal";
-import { badData, checked, checkStamp, nameKey, type Origin } from "@surgkit/datasets/internal";
+import { badData, checked, checkStamp, nameKey, SPAN_NAMES, type Origin } from "@surgkit/datasets/internal";
 import { parseTime } from "@surgkit/video";
 import { answerRowSchema, classificationRowSchema, framesSchema, ROW_STAMP, type PredictionRow } from "./row.js";
 
 /** In order of preference. A bare "answer" could be either side's, so `matchFields` places it last. */
-const ALIASES: Record<string, string[]> = {
+const ALIASES: Record<string, readonly string[]> = {
   id: ["question_id", "qid", "qa_id", "clip_id"],
   reference: ["references", "reference_answer", "ground_truth", "gt_answer", "gt", "expected_answer"],
   prediction: ["pred", "predicted_answer", "model_answer", "response", "output", "hypothesis"],
   operation: ["operation_id", "case", "case_id"],
-  from: ["start", "start_time", "span_from"],
-  to: ["end", "end_time", "span_to"],
+  ...SPAN_NAMES,
 };
 const OWN = Object.keys({ ...answerRowSchema.shape, ...classificationRowSchema.shape, ...ROW_STAMP });
 const FIELDS = new Map(

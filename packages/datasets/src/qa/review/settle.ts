@@ -132,7 +132,7 @@ export async function applyReviews(folder: string, task: TaskOptions = {}): Prom
   const findings = await readFindings(folder);
   return withLock(journalFile(folder), task, async () => {
     const warnings: string[] = [];
-    const onWarning = (text: string): number => warnings.push(`${text} They are not kept.`);
+    const onWarning = (text: string): number => warnings.push(`${text} The file is rewritten as it was read.`);
     const reviews = await readReviews(folder, task);
     const [kept, leftOut] = [await readQuestionSet(folder, { onWarning }), await readLeftOut(folder, { onWarning })];
     const { built, restored } = await restoreAsBuilt(folder, { kept, leftOut }, task);
