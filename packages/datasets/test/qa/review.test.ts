@@ -149,10 +149,11 @@ test("opens version 1 of what a reviewer has seen, which is no review", async ()
 
 test("with templates, refinement retires a wording that was found unclear", async () => {
   const { dataset, out, questions } = await cvsSet(scratch());
-  await qa.saveReviews(out, "A", [{ pair: questions[0], ratings: { clarity: 1 } }]);
+  await qa.saveReviews(out, "A", [{ pair: questions[0], ratings: { clarity: 1 }, comment: "A word on a test pair." }]);
   const refined = (await build(dataset, out, { refine: true })).questions;
   expect(refined.map(({ provenance }) => provenance.wording)).not.toContain(questions[0].provenance.wording);
   expect(refined).toHaveLength(6);
+  expect(readFileSync(join(out, "guidance.json"), "utf8")).not.toContain("a test pair");
 });
 
 test("opens version 1 of reviews, guidance and replies, passes over half a line, and refuses a newer version", async () => {

@@ -42,16 +42,14 @@ const faults = ({ ratings }: Review, dimension: Dimension): boolean => (ratings?
 const faultCount = (review: Review): number => DIMENSIONS.filter((dimension) => faults(review, dimension)).length;
 
 function adviceFrom(reviews: readonly Review[]): z.infer<typeof adviceSchema> {
-  const worstFirst = reviews.toSorted((a, b) => faultCount(b) - faultCount(a));
+  // A test pair's text must not be copied into a pair for training, and a comment may quote it.
+  const worstFirst = reviews.filter(({ pair }) => pair.part !== "test").sort((a, b) => faultCount(b) - faultCount(a));
   const critical = worstFirst.filter((review) => review.verdict !== "accept" || faultCount(review) > 0);
-  // A test pair's text must not be copied into a pair for training.
-  const corrections = worstFirst
-    .filter(({ pair }) => pair.part !== "test")
-    .flatMap(({ pair, edit }) =>
-      (["question", "reference"] as const).flatMap((field) =>
-        edit?.[field] ? { before: pair[field], after: edit[field] } : [],
-      ),
-    );
+  const corrections = worstFirst.flatMap(({ pair, edit }) =>
+    (["question", "reference"] as const).flatMap((field) =>
+      edit?.[field] ? { before: pair[field], after: edit[field] } : [],
+    ),
+  );
   return {
     rules: DIMENSIONS.filter((dimension) => reviews.some((review) => faults(review, dimension))).map(
       (name) => RULES[name],
