@@ -5,9 +5,11 @@ import { dataCommand } from "./commands/data/index.js";
 import { demoCommand } from "./commands/demo.js";
 import { doctorCommand } from "./commands/doctor.js";
 import { evalCommand } from "./commands/eval.js";
+import { exclusionsCommand } from "./commands/exclusions.js";
 import { framesCommand } from "./commands/frames.js";
 import { maeCommand } from "./commands/mae/index.js";
 import { predictCommand } from "./commands/predict.js";
+import { purgeCommand } from "./commands/purge.js";
 import { serveCommand } from "./commands/serve.js";
 import { setupCommand } from "./commands/setup.js";
 import { trainCommand } from "./commands/train.js";
@@ -24,6 +26,8 @@ await runInTerminal((terminal) => {
     demoCommand,
     askCommand,
     framesCommand,
+    exclusionsCommand,
+    purgeCommand,
     dataCommand,
     predictCommand,
     evalCommand,

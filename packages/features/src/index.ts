@@ -1,4 +1,5 @@
 export type { Encoder, Features } from "./encoder.js";
 export type { Entry, WriteOptions } from "./entry.js";
 export { Extraction, type Slot } from "./extraction.js";
+export { purge } from "./purge.js";
 export { Store, type StoreOptions } from "./store.js";

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { chmod } from "node:fs/promises";
 import { resolve } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
-import { digestFrames, type FrameRef, type Recording, type Span } from "@surgkit/video";
-import { ID, originsIn, overlap, picturesIn, storeIndex, timelineOf } from "@surgkit/video/internal";
+import { digestFrames, provenanceOf, type FrameRef, type Recording, type Span } from "@surgkit/video";
+import { ID, overlap, picturesIn, storeIndex, timelineOf } from "@surgkit/video/internal";
 import { Entry } from "./entry.js";
 import { removeOldCaches } from "./old-caches.js";
 import { Room } from "./room.js";
@@ -37,18 +37,13 @@ export class Store {
     this.#room = new Room(this.directory, this.maxBytes);
   }
 
-  /** The default store, and each other that this user has written to. */
-  static async all(): Promise<Store[]> {
-    return (await storeIndex.knownStores()).map((directory) => new Store({ directory }));
-  }
-
   /**
    * The place for what is made from these frames. `about` is any JSON that decides its bytes besides the frames' pixels.
    * Nothing is decoded, and any copy of the same pictures under the same masks has the same place.
    */
   async entry(recording: Recording, frames: readonly Pick<FrameRef, "index">[], about: unknown): Promise<Entry> {
     if (frames.length === 0) throw invalidArgument("An entry of the store needs at least one frame.");
-    const origins = originsIn(timelineOf(recording), frames);
+    const { origins } = await provenanceOf(recording, frames);
     await this.prepare();
     const pixels = (await digestFrames(recording, frames)).map(({ pixels }) => pixels);
     const key = createHash("sha256")
@@ -69,7 +64,8 @@ export class Store {
   /** The same for a recording, or for a span on its clock. */
   async forget(recording: Recording, span?: Span): Promise<number> {
     let removed = 0;
-    for (const { id, pictures } of picturesIn(timelineOf(recording), span)) removed += await this.purge(id, pictures);
+    for (const { id, pictures } of picturesIn(timelineOf(recording).parts, span))
+      removed += await this.purge(id, pictures);
     return removed;
   }
 

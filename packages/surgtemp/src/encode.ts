@@ -1,11 +1,8 @@
-import { existsSync, realpathSync } from "node:fs";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { scope, type Engine, type Tensor } from "@surgkit/core";
-import { runStages } from "@surgkit/core/internal";
-import type { Frame, FrameRef, Recording, Span } from "@surgkit/video";
+import { scope, type Engine } from "@surgkit/core";
+import type { Extraction } from "@surgkit/features";
+import type { FrameRef, Provenance, Recording, Span } from "@surgkit/video";
 import { tokensPerSide, type Blueprint } from "./blueprint.js";
-import type { FeatureCache } from "./feature-cache.js";
-import { preprocess } from "./preprocess.js";
 
 /** A video as a model sees it, whatever the question. It is plain data, with nothing to dispose. */
 export interface EncodedVideo {
@@ -17,8 +14,10 @@ export interface EncodedVideo {
   frames: FrameRef[];
   /** The visual tokens of equation 6: [frames, rows, columns, width]. */
   tokens: { data: Float32Array; shape: [number, number, number, number] };
-  /** Only the same model, at the same image size and in the same type, can answer from these tokens. */
+  /** A hash of the weights, image size and type that made the tokens. Only a model with the same can answer from them. */
   encodedBy: string;
+  /** Which footage the frames are. No question is answered once any of them is excluded or masked. */
+  provenance: Provenance;
   /** How many frames' features came from the cache. */
   cachedFrames: number;
   /** After a fast encoding: for each frame, the place in `frames` of the one whose tokens it was given. */
@@ -27,34 +26,12 @@ export interface EncodedVideo {
   notices: string[];
 }
 
-export function encoderName({ name, tuning, preprocessing }: Blueprint, engine: Engine): string {
-  const sources = [name, ...(tuning ? [tuning.name] : [])].map((each) =>
-    existsSync(each) ? realpathSync(each) : each,
-  );
-  return `${sources.join(" with ")} at ${preprocessing.size} px in ${engine.dtype}`;
-}
-
-export function pixelsOf({ preprocessing }: Blueprint, engine: Engine, frame: Frame): Tensor {
-  return engine.tensor(preprocess(frame, preprocessing), [1, preprocessing.size, preprocessing.size, 3]);
-}
-
-/** One frame's features: [1, patches, the tower's width]. */
-export async function runTower(
-  blueprint: Blueprint,
-  engine: Engine,
-  frame: Frame,
-  signal?: AbortSignal,
-): Promise<Tensor> {
-  using pixels = pixelsOf(blueprint, engine, frame);
-  return await runStages(pixels, blueprint.network.tower.stages, signal);
-}
-
 /**
  * Frames go through one at a time, so memory does not grow with their number, and features do not depend on it.
  * With `standIns`, only the frames that it names do.
  */
 export async function encodeFrames(
-  { blueprint, engine, cache }: { blueprint: Blueprint; engine: Engine; cache: FeatureCache | undefined },
+  { blueprint, engine, tower }: { blueprint: Blueprint; engine: Engine; tower: Extraction },
   recording: Recording,
   frames: readonly FrameRef[],
   { signal, onProgress }: TaskOptions,
@@ -69,15 +46,11 @@ export async function encodeFrames(
   let done = 0;
   const report = (): void => onProgress?.({ stage: "Encoding frames", done, total: places.length, unit: "frames" });
   report();
-  for await (const frame of recording.frames(
-    places.map((place) => frames[place]!),
-    { signal },
-  )) {
-    const compute = (): Promise<Tensor> => runTower(blueprint, engine, frame, signal);
-    using features = await (cache ? cache.remember(cache.keyOf(frame), recording, compute) : compute());
-    const tokens = scope(() => network.project(features).toFloat32Array());
+  const windows = places.map((place) => [frames[place]!]);
+  for await (const { data: features, shape } of tower.of(recording, windows, { signal })) {
+    const tokens = scope(() => network.project(engine.tensor(features, [1, ...shape])).toFloat32Array());
     if (!tokens.every(Number.isFinite)) {
-      const message = `${blueprint.name} turned frame ${frame.index} into values that are not finite.`;
+      const message = `${blueprint.name} turned frame ${windows[done]![0]!.index} into values that are not finite.`;
       throw new SurgkitError("BAD_CHECKPOINT", `${message} Its weights may be damaged: fetch them again.`);
     }
     data.set(tokens, places[done++]! * valuesPerFrame);

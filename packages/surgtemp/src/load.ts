@@ -7,12 +7,13 @@ import { mergeAdapter } from "./adapter/merge.js";
 import { readAdapter, type Adapter } from "./adapter/read.js";
 import type { Blueprint } from "./blueprint.js";
 import type { ModelParts } from "./checkpoint/describe.js";
-import { resolveCacheOptions, type CacheOptions } from "./feature-cache.js";
+import { storeFor, type CacheOptions } from "./feature-cache.js";
 import { checkContext, checkMemory } from "./forecast.js";
 import { checkFastMemory } from "./look-alikes.js";
-import { cacheOpener, DEFAULT_MODEL, loadWeights, openModel, requireKernels } from "./open.js";
+import { DEFAULT_MODEL, loadWeights, openModel, requireKernels } from "./open.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
 import { SurgTemp } from "./surgtemp.js";
+import { encodingIds } from "./tower.js";
 
 const OPTION_NAMES = ["engine", "model", "adapter", "merge", "imageSize", "cache", "workload", "signal", "onProgress"];
 
@@ -88,7 +89,7 @@ export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
   const task = { signal, onProgress };
   if (workload.frames !== undefined) checkFrameCount(workload.frames);
   workload.questions?.forEach(checkQuestion);
-  const cacheOptions = cache === false ? undefined : resolveCacheOptions(cache === true ? {} : cache);
+  const store = storeFor(cache);
   requireKernels(engine);
 
   const adapter = options.adapter === undefined ? undefined : await readAdapter(options.adapter, task);
@@ -104,8 +105,9 @@ export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
   const loaded = await loadWeights(opened, engine, task);
   try {
     const blueprint = adapter ? tune(loaded.blueprint, engine, adapter, merge) : loaded.blueprint;
-    const openCache = cacheOptions && cacheOpener(loaded, engine, cacheOptions, { adapter, merge });
-    return new SurgTemp(engine, blueprint, trained ?? {}, openCache);
+    // Hashed now, since the files may later be replaced by other weights.
+    const ids = await encodingIds(loaded, engine, { adapter, merge }, signal);
+    return new SurgTemp(engine, blueprint, trained ?? {}, ids, store);
   } catch (error) {
     loaded.blueprint.network.dispose();
     throw error;

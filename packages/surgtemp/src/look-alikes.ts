@@ -1,6 +1,7 @@
 // Fast encoding: neighbouring frames that look alike share one pass through the tower.
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
+import { Extraction, type Encoder, type Store } from "@surgkit/features";
 import { resize, type FrameRef, type Recording } from "@surgkit/video";
 import type { AnswerSettings } from "./settings.js";
 
@@ -8,6 +9,17 @@ const SHARE_ENCODED = 1 / 4;
 /** Enough for the default selection. */
 const LEAST_ENCODED = 10;
 const THUMBNAIL = { width: 16, height: 12, filter: "bilinear" } as const;
+
+/** Stored like any features, so that a second fast answer decodes nothing. */
+const THUMBNAILS: Encoder = {
+  id: JSON.stringify(THUMBNAIL),
+  frames: 1,
+  encode: ([frame]) =>
+    Promise.resolve({
+      data: Float32Array.from(resize(frame!, THUMBNAIL).data),
+      shape: [THUMBNAIL.height, THUMBNAIL.width, 3],
+    }),
+};
 
 /** Consecutive frames, and their mean thumbnail. */
 interface Run {
@@ -49,13 +61,15 @@ export function groupLookAlikes(thumbnails: readonly Float32Array[], count: numb
 export async function findStandIns(
   recording: Recording,
   frames: readonly FrameRef[],
+  store: Store | undefined,
   { signal, onProgress }: TaskOptions,
 ): Promise<number[] | undefined> {
   const count = Math.max(Math.ceil(SHARE_ENCODED * frames.length), LEAST_ENCODED);
   if (count >= frames.length) return undefined;
   const thumbnails: Float32Array[] = [];
-  for await (const frame of recording.frames(frames, { signal, onProgress }))
-    thumbnails.push(Float32Array.from(resize(frame, THUMBNAIL).data));
+  const windows = frames.map((frame) => [frame]);
+  for await (const { data } of new Extraction(THUMBNAILS, store).of(recording, windows, { signal }))
+    onProgress?.({ stage: "Reading frames", done: thumbnails.push(data), total: frames.length, unit: "frames" });
   return groupLookAlikes(thumbnails, count);
 }
 

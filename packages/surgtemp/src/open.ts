@@ -3,10 +3,8 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { scope, type Engine } from "@surgkit/core";
 import { loadParameters, type WeightEntry } from "@surgkit/core/weights";
 import { temp } from "@surgkit/temp-kernels/tensor";
-import type { Adapter } from "./adapter/read.js";
 import { withImageSize, type Blueprint } from "./blueprint.js";
 import { configForWeights, describeModel, type ModelDescription, type ModelParts } from "./checkpoint/describe.js";
-import { FeatureCache, towerFingerprint, type CacheOptions } from "./feature-cache.js";
 import { Network } from "./model/network.js";
 import { checkMarkers } from "./prompt/prompt.js";
 import { Tokenizer } from "./prompt/tokenizer.js";
@@ -73,28 +71,4 @@ export async function loadWeights(
   }
   const weightFiles = [...new Set([...weights.values()].map(({ path }) => path))];
   return { blueprint: { ...blueprint, network, weightFiles }, weights };
-}
-
-/** The weights are hashed once, when a video is first encoded. An adapter counts only where it changes the tower. */
-export function cacheOpener(
-  { blueprint: { network, preprocessing }, weights }: LoadedModel,
-  engine: Engine,
-  options: Required<CacheOptions>,
-  { adapter, merge = false }: { adapter?: Adapter; merge?: boolean },
-): (signal?: AbortSignal) => Promise<FeatureCache> {
-  const inTower = ([name]: [string, unknown]): boolean => name.startsWith("tower.");
-  const scales = [...(adapter?.layers ?? [])].filter(inTower);
-  const entries = [
-    ...network.parameters
-      .entries()
-      .filter(inTower)
-      .map(([name]) => weights.get(name)!),
-    ...[...(adapter?.tensors ?? [])].filter(inTower).map(([, entry]) => entry),
-  ];
-  const settings = [network.config.tower, preprocessing, ...(scales.length > 0 ? [scales, merge] : [])];
-  let fingerprint: string | undefined;
-  return async (signal) => {
-    fingerprint ??= await towerFingerprint(engine, entries, settings, signal);
-    return new FeatureCache(engine, fingerprint, options);
-  };
 }

@@ -1,16 +1,17 @@
 import { SurgkitError } from "@surgkit/base";
 import { invalidArgument, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
+import { Extraction, type Encoder, type Store } from "@surgkit/features";
+import { openRecording, provenanceOf, whyWithdrawn, type OpenOptions, type Recording } from "@surgkit/video";
 import type { Tuning } from "./adapter/tuning.js";
 import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
 import { answerWith, recogniser, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
 import type { Blueprint } from "./blueprint.js";
-import { encodeFrames, encoderName, type EncodedVideo } from "./encode.js";
-import type { FeatureCache } from "./feature-cache.js";
+import { encodeFrames, type EncodedVideo } from "./encode.js";
 import { checkContext, checkMemory } from "./forecast.js";
 import { checkFastMemory, findStandIns, standInNotice } from "./look-alikes.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
+import { towerEncoder, type EncodingIds } from "./tower.js";
 
 /** `fps`, `from`, `to` and `exclude` go with a path. A recording that is already open has its own. */
 export interface EncodeOptions extends OpenOptions {
@@ -24,7 +25,8 @@ export interface EncodeOptions extends OpenOptions {
 export class SurgTemp implements Disposable {
   readonly #queue = new Queue();
   readonly #blueprint: Blueprint;
-  readonly #openCache: ((signal?: AbortSignal) => Promise<FeatureCache>) | undefined;
+  readonly #ids: EncodingIds;
+  readonly #store: Store | undefined;
   #disposed = false;
   readonly #trained: Partial<AnswerSettings>;
   readonly engine: Engine;
@@ -36,11 +38,13 @@ export class SurgTemp implements Disposable {
     engine: Engine,
     blueprint: Blueprint,
     trained: Partial<AnswerSettings> & { frames?: number },
-    openCache?: (signal?: AbortSignal) => Promise<FeatureCache>,
+    ids: EncodingIds,
+    store: Store | undefined,
   ) {
     this.engine = engine;
     this.#blueprint = blueprint;
-    this.#openCache = openCache;
+    this.#ids = ids;
+    this.#store = store;
     this.#trained = trained;
     this.frames = trained.frames ?? DEFAULT_FRAMES;
   }
@@ -53,6 +57,12 @@ export class SurgTemp implements Disposable {
   /** The adapter that it was loaded with, if any. */
   get adapter(): Tuning | undefined {
     return this.#blueprint.tuning;
+  }
+
+  /** Its vision tower alone, whose features are [patches, width]. It shares what `encode` stores. */
+  encoder(): Encoder {
+    const tower = towerEncoder(this.#blueprint, this.engine, this.#ids.tower);
+    return { ...tower, encode: (frames, task) => this.#inTurn(task.signal, () => tower.encode(frames, task)) };
   }
 
   /** Samples a video file, a folder of numbered frames or a manifest, and turns its frames into visual tokens. */
@@ -79,24 +89,25 @@ export class SurgTemp implements Disposable {
       };
       checkContext(blueprint, job);
       checkMemory(blueprint, engine, job, { loaded: true });
-      const cache = await this.#openCache?.(signal);
-      const standIns = options.fast ? await findStandIns(recording, frames, options) : undefined;
-      const tokens = await encodeFrames({ blueprint, engine, cache }, recording, frames, options, standIns);
+      const tower = new Extraction(towerEncoder(blueprint, engine, this.#ids.tower), this.#store);
+      const standIns = options.fast ? await findStandIns(recording, frames, this.#store, options) : undefined;
+      const tokens = await encodeFrames({ blueprint, engine, tower }, recording, frames, options, standIns);
       return {
         path,
         duration,
         span: { ...span },
         frames,
         tokens,
-        encodedBy: encoderName(blueprint, engine),
-        cachedFrames: cache?.hits ?? 0,
+        encodedBy: this.#ids.tokens,
+        provenance: await provenanceOf(recording, frames),
+        cachedFrames: tower.hits,
         ...(standIns && { standIns }),
         seconds: (performance.now() - started) / 1000,
         notices: [
           ...notices,
           ...(standIns ? [standInNotice(standIns)] : []),
-          ...(cache?.overflow
-            ? [`${cache.overflow} frames did not fit the feature cache. Raise SURGKIT_CACHE_GB to keep them.`]
+          ...(tower.overflow > 0
+            ? [`${tower.overflow} frames did not fit the feature cache. Raise SURGKIT_CACHE_GB to keep them.`]
             : []),
         ],
       };
@@ -110,15 +121,20 @@ export class SurgTemp implements Disposable {
   async ask(video: EncodedVideo | null, question: string, options: AskOptions = {}): Promise<Answer> {
     const [blueprint, engine] = [this.#blueprint, this.engine];
     checkQuestion(question);
-    const ours = encoderName(blueprint, engine);
-    if (video !== null && (video as Partial<EncodedVideo> | undefined)?.encodedBy !== ours) {
+    if (video !== null && (video as Partial<EncodedVideo> | undefined)?.encodedBy !== this.#ids.tokens) {
+      const ours = `the weights of ${this.name} at ${blueprint.preprocessing.size} px in ${engine.dtype}`;
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
     }
     const recording = video ?? { duration: 0, span: { from: 0, to: 0 } };
     const settings = resolveSettings(options, this.#trained);
     if (video?.standIns) checkFastMemory(settings);
     const job = { frames: video?.frames.length ?? 1, recording, question, settings };
-    return this.#inTurn(options.signal, () => {
+    return this.#inTurn(options.signal, async () => {
+      const withdrawal = video && (await whyWithdrawn(video.provenance, options));
+      if (withdrawal) {
+        const message = `ask: footage of ${video.path} has been ${withdrawal} since it was encoded. Encode it again.`;
+        throw new SurgkitError("EXCLUDED_FOOTAGE", message);
+      }
       checkMemory(blueprint, engine, job, { loaded: true });
       return answerQuestion({ blueprint, engine }, settings.memory === "none" ? null : video, job, options);
     });

@@ -1,16 +1,17 @@
-import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSafetensors } from "@surgkit/core/weights";
+import { Extraction, Store } from "@surgkit/features";
 import { forgetFeatures, loadSurgTemp } from "@surgkit/surgtemp";
+import { changeExclusions, openRecording } from "@surgkit/video";
 import { expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
-import { FeatureCache } from "../src/feature-cache.js";
 import { editedModel, readyEngine, tinyModel, writeFrames } from "./support.js";
 
 const engine = await readyEngine();
 const scratch = scratchFolders();
 const frames = writeFrames(scratch(), [0, 1, 2, 3]);
-const filesIn = (directory) => readdirSync(directory).filter((name) => name !== ".sources");
+const filesIn = (directory) => readdirSync(directory).filter((name) => !name.startsWith("."));
 
 async function encode(load, source = frames, options = {}) {
   using model = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), ...load });
@@ -49,7 +50,7 @@ test("the key is the content, the tower's weights, the preprocessing and the typ
 });
 
 test("without the cache, nothing is read or written", async () => {
-  using reads = vi.spyOn(FeatureCache.prototype, "remember");
+  using reads = vi.spyOn(Store.prototype, "entry");
   expect((await encode({ cache: false })).cachedFrames).toBe(0);
   expect(reads).not.toHaveBeenCalled();
 });
@@ -113,4 +114,41 @@ test("forgetting a recording removes its features, even those first made from a 
   await forgetFeatures({ sources: [frames] }, cache);
   expect(filesIn(cache.directory)).toHaveLength(2);
   expect((await encode({ cache }, other)).cachedFrames).toBe(2);
+});
+
+test("a second encoding decodes nothing, fast or not, and the tower alone shares its features", async () => {
+  using model = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), cache: { directory: scratch() } });
+  const recording = await openRecording(writeFrames(scratch(), [...Array(12).keys()]));
+  for (const fast of [true, false]) {
+    const first = await model.encode(recording, { fast });
+    using decoding = vi.spyOn(recording, "frames");
+    expect([(await model.encode(recording, { fast })).tokens, decoding.mock.calls]).toEqual([first.tokens, []]);
+  }
+  const store = new Store({ directory: scratch() });
+  await encode({ cache: store });
+  const tower = new Extraction(model.encoder(), store);
+  for await (const { shape } of tower.of(await openRecording(frames), [[{ index: 1 }]])) expect(shape).toHaveLength(2);
+  expect(tower.hits).toBe(1);
+});
+
+test("tokens go by the weights' values, and not by where they were loaded from", async () => {
+  const folder = editedModel(scratch(), "smolvlm");
+  const video = await encode({ model: folder, cache: false });
+  using copy = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), cache: false });
+  expect((await copy.ask(video, "What?", { maxTokens: 1 })).frames).toHaveLength(4);
+  for (const weight of ["model.connector.modality_projection.proj.weight", "model.vision_model.post_layernorm.bias"]) {
+    cpSync(await withChangedWeight(weight), folder, { recursive: true });
+    using other = await loadSurgTemp({ engine, model: folder, cache: false });
+    await expect(other.ask(video, "What?")).rejects.toThrow("Encode it with this model");
+  }
+});
+
+test("an exclusion removes its features from a folder of the user's choice, and stops tokens that were made earlier", async () => {
+  const cache = { directory: scratch() };
+  using model = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), cache });
+  const recording = await openRecording(writeFrames(join(scratch(), "case"), [0, 1, 2]));
+  const video = await model.encode(recording);
+  await changeExclusions(recording, () => ({ exclude: [{ from: 1, to: 2 }], masks: [] }));
+  expect(filesIn(cache.directory)).toHaveLength(2);
+  await expect(model.ask(video, "What?")).rejects.toMatchObject({ code: "EXCLUDED_FOOTAGE" });
 });

@@ -1,6 +1,7 @@
 export { cutClips, type Cut, type CutOptions, type CutResult } from "./cut/cut-clips.js";
 export type { Origin, Withdrawal } from "./derived/origin.js";
 export { isProvenance, provenanceOf, whyWithdrawn, type Provenance } from "./derived/provenance.js";
+export { exportFrames } from "./folder/export-frames.js";
 export { digestFrames, fingerprintOf, type FrameDigest } from "./identity/fingerprint.js";
 export { identifyRecording } from "./identity/identify.js";
 export type { RecordingIds } from "./identity/ids.js";

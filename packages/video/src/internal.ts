@@ -8,13 +8,14 @@ export { FORMAT, parseManifest, readManifestText, VERSION, type Manifest } from 
 export { fingerprintOf } from "./identity/fingerprint.js";
 export { writeDerivedManifest } from "./manifest/derived.js";
 export { withdrawnSinceOpening } from "./derived/guard.js";
-export { originsIn, picturesIn, withdrawalsOf } from "./derived/provenance.js";
+export { picturesIn, withdrawalsOf } from "./derived/provenance.js";
 export * as storeIndex from "./derived/store-index.js";
 export { ID } from "./identity/picture-digest.js";
 export { openVideoFile } from "./file/video-file.js";
 export { readImage } from "./folder/read-image.js";
 export { crop, type Rectangle, type Size } from "./image/image.js";
 export { countBelow, overlap } from "./ranges.js";
-export { NothingAllowed } from "./open.js";
+export { locateParts, NothingAllowed } from "./open.js";
 export { timelineOf } from "./recording.js";
 export { overSpan } from "./recording.js";
+export { purgeAllWithdrawn } from "./remembered/list.js";

@@ -4,7 +4,7 @@ import { checkClip } from "./derived/provenance.js";
 import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/catalogue.js";
 import { readManifest, type Manifest } from "./manifest/manifest.js";
-import { Part, type Rules } from "./part.js";
+import { Part, type Placed, type Rules } from "./part.js";
 import { Timeline, type Recording } from "./recording.js";
 import { explainRemembered, recall, rememberedOf } from "./remembered/recall.js";
 import type { FootageRecord } from "./remembered/record.js";
@@ -70,6 +70,29 @@ export async function listSources(path: string): Promise<string[]> {
   return (await filesOf(path)).files.map((file) => file.path);
 }
 
+const endOf = (part?: Placed): number => (part ? addSeconds(part.place.start, part.source.duration) : 0);
+
+async function layOut(
+  files: NonNullable<Manifest["files"]>,
+  sources: Sources,
+): Promise<(Placed & { rules: Rules[] })[]> {
+  const placed: (Placed & { rules: Rules[] })[] = [];
+  let firstIndex = 0;
+  for (const [rank, file] of files.entries()) {
+    const { source, rules } = await sources.open(file, rank);
+    placed.push({ source, rules, place: { start: addSeconds(endOf(placed.at(-1)), file.gap), firstIndex } });
+    firstIndex += (source.indices?.at(-1) ?? source.times.length - 1) + 1;
+  }
+  return placed;
+}
+
+/** A recording's files on its clock, even where so much is hidden that it cannot be opened. */
+export async function locateParts(path: string, task: TaskOptions): Promise<Placed[]> {
+  checkOptions(path, {});
+  const { manifest, files } = await filesOf(path);
+  return layOut(files, new Sources(manifest, task));
+}
+
 /**
  * Opens a video file, a folder of numbered frames, or a manifest that lists one operation's files.
  * Every `*.surgkit.json` beside those files that is named after one, or lists one, is applied, and so is whatever a
@@ -82,20 +105,14 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
   const { manifest, files } = await filesOf(path, prefix);
 
   const sources = new Sources(manifest, options);
-  const placed: (Pick<Part, "source" | "place"> & { rules: Rules[] })[] = [];
+  const placed = await layOut(files, sources);
   const [records, notices, changed] = [new Map<string, FootageRecord>(), new Set<string>(), new Set<string>()];
-  let [duration, firstIndex] = [0, 0];
-  for (const [rank, file] of files.entries()) {
-    const { source, rules } = await sources.open(file, rank);
+  for (const [rank, { source, place }] of placed.entries()) {
+    const recalled = await recall(source, sources, manifest && { manifest, rank, start: place.start });
     await checkClip(source, sources);
-    const start = addSeconds(duration, file.gap);
-    const recalled = await recall(source, sources, manifest && { manifest, rank, start });
     records.set(recalled.record.id, recalled.record);
     for (const notice of recalled.notices) notices.add(notice);
     for (const operation of recalled.operations) changed.add(operation);
-    placed.push({ source, rules, place: { start, firstIndex } });
-    duration = addSeconds(start, source.duration);
-    firstIndex += (source.indices?.at(-1) ?? source.times.length - 1) + 1;
   }
   // What an operation hides of its other files has now been read too. One that cannot be opened says so when it is needed.
   for (const operation of changed) await openRecording(operation, { signal }).catch(() => signal?.throwIfAborted());
@@ -106,6 +123,7 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
   });
   for (const notice of parts.flatMap(explainRemembered)) notices.add(notice);
 
+  const duration = endOf(placed.at(-1));
   const span = { from, to: Math.min(to, duration) };
   if (from >= duration) {
     throw invalidArgument(

@@ -21,6 +21,8 @@ export interface Remembered {
   crops: Rectangle[];
 }
 
+export type Placed = Pick<Part, "source" | "place">;
+
 function checkFits(source: Source, manifest: Manifest): void {
   const { width, height } = source.size;
   const areas = [...manifest.masks, ...(manifest.crop ? [manifest.crop] : [])];

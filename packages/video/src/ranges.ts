@@ -19,6 +19,17 @@ export function rangesOf(numbers: Iterable<number>): Range[] {
   return ranges;
 }
 
+/** The same numbers, in order and with no overlap. */
+export function united(ranges: readonly Range[]): Range[] {
+  const runs: Range[] = [];
+  for (const { start, end } of ranges.toSorted((a, b) => a.start - b.start)) {
+    const last = runs.at(-1);
+    if (last && start <= last.end) last.end = Math.max(last.end, end);
+    else runs.push({ start, end });
+  }
+  return runs;
+}
+
 /** Whether they share a number. Each list is in order. */
 export function overlap(a: readonly Range[], b: readonly Range[]): boolean {
   for (let [i, j] = [0, 0]; i < a.length && j < b.length;) {

@@ -57,7 +57,7 @@ const changing = async (path, change) => changeExclusions(await openRecording(pa
 
 test("a change to an operation's manifest that lies elsewhere reaches each file on its own clock, and so does its undoing", async () => {
   await mkdir(at("raw"));
-  const files = [await makeFolder(at("raw/a"), count(4)), await makeFolder(at("raw/b"), count(4))];
+  const files = [await makeFolder(at("raw/a"), count(4)), await makeFolder(at("raw/b"), count(4), 10)];
   await writeManifest(at("raw/b.surgkit.json"), { fps: 2, exclude: [{ from: 1.5, to: 2 }] });
   const operation = { fps: 2, files: ["raw/a", { path: "raw/b", gap: 1 }] };
   const [manifest, copy] = await Promise.all(

@@ -35,7 +35,7 @@ async function operation(name: string): Promise<(file: string) => string> {
   return (file) => at(name, file);
 }
 
-describe.concurrent("a manifest", () => {
+describe("a manifest", () => {
   test("of version 1 joins files, with a gap, exclusions, a crop and a mask", async () => {
     const file = await operation("sample");
     await copyFile(SAMPLE, file("case.surgkit.json"));
@@ -128,7 +128,7 @@ test.each([
   [{ exclude: [{ from: 2, to: 2 }] }, '"to" must be after "from"'],
   [{ exclude: [{ from: "1,5", to: 2 }] }, 'at exclude[0].from: "1,5" is not a time'],
   [{ exclude: [{ from: 1 }] }, "at exclude[0].to: A time is needed"],
-  [{ version: 2, newer: true }, "version 2 manifest"],
+  [{ version: 3, newer: true }, "version 3 manifest"],
   [{ format: "other" }, "not a recording's manifest"],
   [{ masks: [{ x: 0.1, y: 0, width: 5, height: 5 }] }, "at masks[0].x"],
   [{ masks: [{ x: 190, y: 0, width: 3, height: 5 }] }, "mask of 3x5 at (190, 0) reaches outside the 192x64 frames"],

@@ -77,9 +77,11 @@ export async function makeVideo(path: string, args = H264, options: VideoOptions
   return path;
 }
 
-export async function makeFolder(path: string, numbers: number[]): Promise<string> {
+/** Folders that show the same numbers are the same footage. A `shift` is added to what each frame shows. */
+export async function makeFolder(path: string, numbers: number[], shift = 0): Promise<string> {
   await mkdir(path, { recursive: true });
-  for (const number of numbers) await writeFile(join(path, `${number}.png`), encodeImage(drawNumber(number), "png"));
+  for (const number of numbers)
+    await writeFile(join(path, `${number}.png`), encodeImage(drawNumber(number + shift), "png"));
   return path;
 }
 

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { Recording } from "@surgkit/video";
 import type { Adapter } from "../adapter/read.js";
-import { hashWeights } from "../feature-cache.js";
+import { hashWeights } from "../checkpoint/hash.js";
 import { contentDigest, shortDigest } from "../footage.js";
 import type { Course } from "./plan.js";
 

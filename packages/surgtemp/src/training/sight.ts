@@ -2,10 +2,10 @@
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import { checkpoint, concat, scope, type Engine, type Tensor } from "@surgkit/core";
-import type { Frame, FrameRef, Recording } from "@surgkit/video";
+import type { Extraction } from "@surgkit/features";
+import type { FrameRef, Recording } from "@surgkit/video";
 import type { Blueprint } from "../blueprint.js";
-import { pixelsOf, runTower } from "../encode.js";
-import type { FeatureCache } from "../feature-cache.js";
+import { pixelsOf } from "../tower.js";
 import type { Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
 
@@ -19,15 +19,12 @@ export const readsFrozenTower = (settings: TrainingSettings): boolean =>
   !trainsTower(settings) && settings.memory !== "none";
 
 export class Sight {
-  /** The cache's keys by frame index. With them, a frame is decoded once in a run. */
-  readonly #keys = new Map<Recording, Map<number, string>>();
-
   constructor(
     private readonly blueprint: Blueprint,
     private readonly engine: Engine,
     private readonly settings: TrainingSettings,
-    /** Only for a frozen tower. */
-    private readonly cache: FeatureCache | undefined,
+    /** It has a store only if the tower is frozen. */
+    private readonly tower: Extraction,
   ) {}
 
   /** Puts every sample's frames in the cache, so that an unreadable one shows early, and later steps keep one pace. */
@@ -35,7 +32,7 @@ export class Sight {
     samples: readonly Pick<Sample, "recording" | "frames">[],
     { signal, onProgress }: TaskOptions,
   ): Promise<void> {
-    if (!this.cache) return;
+    if (!this.tower.store) return;
     const wanted = [...groupBy(samples, ({ recording }) => recording)].map(([recording, windows]) => {
       const indices = new Set(windows.flatMap(({ frames }) => frames.map(({ index }) => index)));
       return { recording, frames: recording.at([...indices].sort((a, b) => a - b)) };
@@ -45,31 +42,35 @@ export class Sight {
     const total = wanted.reduce((sum, { frames }) => sum + frames.length, 0);
     let done = 0;
     for (const { recording, frames } of wanted) {
-      for await (const frame of recording.frames(frames, { signal })) {
-        onProgress?.({ stage: "Caching the tower's features", done: done++, total, unit: "frames" });
-        (await this.#inputOf(recording, frame, signal)).dispose();
-        // What is computed from here on could not be kept.
-        if (this.cache.overflow > 0) return;
-      }
+      const features = this.tower.of(
+        recording,
+        frames.map((frame) => [frame]),
+        { signal },
+      );
+      // After an overflow, what is computed could not be kept.
+      while (this.tower.overflow === 0 && !(await features.next()).done)
+        onProgress?.({ stage: "Caching the tower's features", done: ++done, total, unit: "frames" });
+      await features.return();
     }
   }
 
   /** The frames' pixels if the tower is trained, and otherwise its features, along the first axis. */
   async load(recording: Recording, frames: readonly FrameRef[], signal?: AbortSignal): Promise<Tensor> {
-    const inputs = new Map<number, Tensor>();
+    const [{ blueprint, engine }, inputs] = [this, [] as Tensor[]];
     try {
-      for (const { index } of frames) {
-        const key = this.#keys.get(recording)?.get(index);
-        const cached = key && (await this.cache?.recall(key));
-        if (cached) inputs.set(index, cached);
+      if (trainsTower(this.settings)) {
+        for await (const frame of recording.frames(frames, { signal })) inputs.push(pixelsOf(blueprint, engine, frame));
+      } else {
+        for await (const { data, shape } of this.tower.of(
+          recording,
+          frames.map((frame) => [frame]),
+          { signal },
+        ))
+          inputs.push(engine.tensor(data, [1, ...shape]));
       }
-      const missing = frames.filter(({ index }) => !inputs.has(index));
-      for await (const frame of recording.frames(missing, { signal })) {
-        inputs.set(frame.index, await this.#inputOf(recording, frame, signal));
-      }
-      return concat(frames.map(({ index }) => inputs.get(index)!));
+      return concat(inputs);
     } finally {
-      for (const input of inputs.values()) input.dispose();
+      for (const input of inputs) input.dispose();
     }
   }
 
@@ -91,15 +92,5 @@ export class Sight {
       });
       return concat(chunks);
     });
-  }
-
-  async #inputOf(recording: Recording, frame: Frame, signal?: AbortSignal): Promise<Tensor> {
-    const { blueprint, engine, cache } = this;
-    if (trainsTower(this.settings)) return pixelsOf(blueprint, engine, frame);
-    const compute = (): Promise<Tensor> => runTower(blueprint, engine, frame, signal);
-    if (!cache) return compute();
-    const key = cache.keyOf(frame);
-    this.#keys.set(recording, (this.#keys.get(recording) ?? new Map<number, string>()).set(frame.index, key));
-    return cache.remember(key, recording, compute);
   }
 }

@@ -4,14 +4,16 @@ import { groupBy } from "@surgkit/base/internal";
 import { scope, type Engine } from "@surgkit/core";
 import { checkFits } from "@surgkit/core/internal";
 import { readRun, train, type ParameterGroup, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
+import { Extraction } from "@surgkit/features";
 import { applyAdapter, signatureOf } from "../adapter/apply.js";
 import type { AdapterRecord } from "../adapter/record.js";
 import { writeAdapter } from "../adapter/write.js";
 import type { Blueprint } from "../blueprint.js";
-import { resolveCacheOptions } from "../feature-cache.js";
+import { storeFor } from "../feature-cache.js";
 import { shortDigest } from "../footage.js";
 import type { Network } from "../model/network.js";
-import { cacheOpener, loadWeights } from "../open.js";
+import { loadWeights } from "../open.js";
+import { towerEncoder, towerId } from "../tower.js";
 import { operationsOf } from "./examples.js";
 import { drawEvidence, witnesses } from "./grounding.js";
 import { digestsOf } from "./identity.js";
@@ -115,9 +117,9 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
   using network = blueprint.network;
   const signature = signatureOf(network);
   addTrainedParts(blueprint, engine, course);
-  const caches = cache !== false && readsFrozenTower(settings);
-  const cacheOptions = caches ? resolveCacheOptions(cache === true ? {} : cache) : undefined;
-  const features = cacheOptions && (await cacheOpener(loaded, engine, cacheOptions, { adapter: start })(signal));
+  const store = storeFor(readsFrozenTower(settings) && cache);
+  const id = store ? await towerId(loaded, engine, { adapter: start }, signal) : "";
+  const features = new Extraction(towerEncoder(blueprint, engine, id), store);
   const sight = new Sight(blueprint, engine, settings, features);
   const objective = new Objective(blueprint, settings, sight);
 
@@ -167,7 +169,7 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
     operations: plan.operations.trained,
     async prepare(task) {
       await sight.fillCache([...stages.flatMap(({ examples }) => examples), ...course.evidence, ...validation], task);
-      if (features?.overflow)
+      if (features.overflow > 0)
         notices.push("The features did not all fit the cache, which slowed the run. Raise SURGKIT_CACHE_GB.");
     },
     batch: batchLoader(course, objective),

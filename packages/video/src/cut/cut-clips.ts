@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
-import { originsBox } from "../derived/clip-origins.js";
+import { originsBox } from "../derived/embedded.js";
 import { WithdrawalGuard } from "../derived/guard.js";
 import { originsIn, rememberPlaces } from "../derived/provenance.js";
 import { keyframeOf } from "../file/frame-table.js";

@@ -1,5 +1,6 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
+import type { Placed } from "../part.js";
 import { rangesOf, type Range } from "../ranges.js";
 import { timelineOf, type FrameRef, type Recording, type Timeline } from "../recording.js";
 import { refresh } from "../remembered/refresh.js";
@@ -26,7 +27,7 @@ export function originsIn(timeline: Timeline, frames: readonly Pick<FrameRef, "i
 }
 
 /** Each part's footage, and its pictures in a span, excluded or not. With no span, a video's are left open, since a copy may show more. */
-export function picturesIn({ parts }: Timeline, span?: Span): { id: string; pictures?: Range[] }[] {
+export function picturesIn(parts: readonly Placed[], span?: Span): { id: string; pictures?: Range[] }[] {
   return parts.map(({ source, place }) => {
     if (!span && !source.series) return { id: source.id };
     const { start, end } = positionsIn(source.times, span ?? { from: 0, to: Infinity }, place.start);
@@ -81,6 +82,6 @@ export async function checkClip(clip: Pick<Source, "path" | "origins">, sources:
   if (!withdrawal) return;
   throw new SurgkitError(
     "EXCLUDED_FOOTAGE",
-    `${clip.path} was cut from footage that has since been ${withdrawal}. Build or cut it again from its recording.`,
+    `${clip.path} was made from footage that has since been ${withdrawal}. Build, cut or write it again from its recording.`,
   );
 }

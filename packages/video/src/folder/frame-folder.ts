@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
 import { MAX_SIDE } from "../image/image.js";
 import { exifOrientation } from "../image/orientation.js";
-import { digestImage, idOfImages } from "../identity/images.js";
+import { digestImage, idOfImages, originsOfImages } from "../identity/images.js";
 import { fold } from "../manifest/catalogue.js";
 import { MANIFEST_SUFFIX, type Place } from "../manifest/manifest.js";
 import { MAX_FRAMES, unreadable, unsupported, type Source } from "../source.js";
@@ -114,7 +114,7 @@ export async function openFrameFolder(place: Place, fps: number, signal: AbortSi
       numbers: series.map(({ number }) => number),
     },
     pictures: all.flatMap((name, picture) => (picked.has(name) ? picture : [])),
-    origins: [],
+    origins: await originsOfImages(path, own),
     display: DISPLAY,
     decoding: [],
     async digests(positions) {

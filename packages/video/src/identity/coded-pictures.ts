@@ -1,6 +1,6 @@
 import type { BigIntStats } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
-import { readOrigins } from "../derived/clip-origins.js";
+import { readClipOrigins } from "../derived/embedded.js";
 import type { Origin } from "../derived/origin.js";
 import { withBytes, type Bytes } from "../file/bytes.js";
 import { readHeader, type Header } from "../file/header.js";
@@ -45,7 +45,7 @@ async function identify(header: Header, file: Bytes, task: TaskOptions): Promise
   if (table) {
     const count = table.sizes.length;
     const id = await idOf(count, RUN_LENGTH, (start, end) => digestSamples(file, table, codec, start, end));
-    return { id, codec, count, origins: await readOrigins(header.path, file) };
+    return { id, codec, count, origins: await readClipOrigins(header.path, file) };
   }
   const scanned = await scanPictures(header, file.size, task);
   const count = scanned.length / DIGEST_BYTES;

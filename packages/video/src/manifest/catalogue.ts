@@ -132,11 +132,6 @@ export class Catalogue {
     return [...done.values()];
   }
 
-  async countFiles(manifest: string): Promise<number> {
-    const neighbour = await this.#read(manifest);
-    return "listed" in neighbour ? neighbour.listed.length : 0;
-  }
-
   async #read(path: string): Promise<Neighbour> {
     this.signal?.throwIfAborted();
     if (!this.#manifests.has(path)) this.#manifests.set(path, await readNeighbour(path));

@@ -1,10 +1,11 @@
 // Showing and lifting what is remembered.
 import { existsSync } from "node:fs";
-import type { TaskOptions } from "@surgkit/base";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { digestOf } from "../identity/picture-digest.js";
 import type { Rectangle } from "../image/image.js";
-import type { Part } from "../part.js";
+import { filesOf, locateParts } from "../open.js";
+import type { Placed } from "../part.js";
 import { timelineOf, type Recording } from "../recording.js";
 import { footageId } from "../source.js";
 import { Sources } from "../sources.js";
@@ -62,7 +63,7 @@ type Shape = Pick<RememberedExclusion, "span" | "mask" | "crop">;
 const asWritten = (rule: Rule): Shape =>
   "span" in rule ? { span: rule.span } : "mask" in rule ? { mask: rule.mask } : { crop: rule.crop };
 
-function shapeOn({ source, place }: Part, { reading, rule }: Entry): Shape | undefined {
+function shapeOn({ source, place }: Placed, { reading, rule }: Entry): Shape | undefined {
   if (!appliesTo(reading, source)) return undefined;
   if ("mask" in rule) return { mask: areaOn(source, rule.region, "mask") };
   if ("crop" in rule) return { crop: areaOn(source, rule.region, "crop") };
@@ -75,16 +76,23 @@ function shapeOn({ source, place }: Part, { reading, rule }: Entry): Shape | und
 const isInManifest = async (id: string, { sighting, reading }: Entry, sources: Sources): Promise<boolean> =>
   !reading.detached && existsSync(reading.manifest) && isStillThere(sighting, id, sources);
 
-/** All that manifests have hidden for this user on this machine, or what they have of one recording's footage. */
+/** All that manifests have hidden for this user on this machine, or what they have of one `recording`, or of the one at `path`. */
 export async function listExclusions(
-  options: TaskOptions & { recording?: Recording } = {},
+  options: TaskOptions & { recording?: Recording; path?: string } = {},
 ): Promise<RememberedExclusion[]> {
+  const { recording, path } = options;
   const [sources, listed] = [new Sources(undefined, options), [] as RememberedExclusion[]];
-  const wanted: { id: string; part?: Part }[] = options.recording
-    ? timelineOf(options.recording).parts.map((part) => ({ id: footageId(part.source), part }))
-    : (await recordedIds()).map((id) => ({ id }));
-  for (const { id, part } of wanted) {
-    for (const entry of entriesOf((await refresh(id, sources)).record)) {
+  const parts = path === undefined ? recording && timelineOf(recording).parts : await locateParts(path, options);
+  const manifest = path === undefined ? undefined : (await filesOf(path)).manifest;
+  const wanted: { id: string; part?: Placed }[] =
+    parts?.map((part) => ({ id: footageId(part.source), part })) ?? (await recordedIds()).map((id) => ({ id }));
+  for (const [rank, { id, part }] of wanted.entries()) {
+    // An open recording's files may have changed since, and its manifests have already been met.
+    const opening =
+      part && !recording
+        ? { source: part.source, given: manifest && { manifest, rank, start: part.place.start } }
+        : undefined;
+    for (const entry of entriesOf((await refresh(id, sources, opening)).record)) {
       const { handle, sighting, reading, rule } = entry;
       const shape = part ? shapeOn(part, entry) : asWritten(rule);
       if (!shape) continue;
@@ -93,6 +101,18 @@ export async function listExclusions(
     }
   }
   return listed;
+}
+
+/** Reads every known manifest again. Returns how many stored entries that withdrew. */
+export async function purgeAllWithdrawn(task: TaskOptions): Promise<number> {
+  const sources = new Sources(undefined, task);
+  let total = 0;
+  for (const id of await recordedIds()) {
+    const { removed, notices } = await refresh(id, sources);
+    if (notices.length > 0) throw new SurgkitError("WRITE_FAILED", notices.join(" "));
+    total += removed;
+  }
+  return total;
 }
 
 function without(record: FootageRecord, handles: ReadonlySet<string>): FootageRecord {

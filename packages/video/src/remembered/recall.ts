@@ -1,8 +1,6 @@
 // What is remembered of a footage, as it falls on one file that holds it.
-import { basename } from "node:path";
-import { some } from "@surgkit/base/internal";
 import type { Rectangle } from "../image/image.js";
-import { canonical } from "../manifest/catalogue.js";
+import { inRealFolder } from "../manifest/catalogue.js";
 import { Part, type Remembered } from "../part.js";
 import { overlap, rangesOf, type Range } from "../ranges.js";
 import { footageId, type Source } from "../source.js";
@@ -74,11 +72,8 @@ export async function recall(
   given: Opening["given"],
 ): Promise<{ record: FootageRecord; operations: string[]; notices: string[] }> {
   const { record, changed, notices } = await refresh(footageId(source), sources, { source, given });
-  const operations: string[] = [];
-  for (const manifest of changed) {
-    const isGiven = given !== undefined && (await canonical(given.manifest.path)) === (await canonical(manifest));
-    if (!isGiven && (await sources.catalogue.countFiles(manifest)) > 1) operations.push(manifest);
-  }
+  const own = given && (await inRealFolder(given.manifest.path));
+  const operations = changed.filter((manifest) => manifest !== own);
   return { record, operations, notices };
 }
 
@@ -91,13 +86,9 @@ export function explainRemembered({ source, place, rules, remembered }: Part): s
     });
     return [allowed, masks.length, crop];
   };
-  const atHand = remembered.length > 0 ? hiddenWith([]) : undefined;
-  const manifests = remembered
-    .filter((one) => !isSame(hiddenWith([one]), atHand))
-    .map(({ manifest }) => basename(manifest));
-  if (manifests.length === 0) return [];
+  if (remembered.length === 0 || isSame(hiddenWith(remembered), hiddenWith([]))) return [];
+  // It is not named, since a file is often renamed to be rid of a patient's name.
   return [
-    `What ${some([...new Set(manifests)], 3)} hid of this footage is hidden in ${source.path} too. ` +
-      '"surgkit exclusions" lists that, and can lift it.',
+    `What a manifest elsewhere hid of this footage is hidden in ${source.path} too. "surgkit exclusions" lists that, and can lift it.`,
   ];
 }

@@ -29,6 +29,8 @@ const readingSchema = z.object({
   detached: z.literal(true).optional(),
   /** Where the manifest picks only some of a folder's images. */
   only: z.array(rangeSchema).optional(),
+  /** A digest of all that the manifest hides, where it hides anything and lists other files too. */
+  operation: z.string().optional(),
   rules: z.array(ruleSchema),
   /** The effects of rules that a person has lifted, though the manifest, which the footage has left, still has them. */
   lifted: z.array(z.string()).optional(),

@@ -27,7 +27,7 @@ export interface Opening {
 
 export interface Refreshed {
   record: FootageRecord;
-  /** The manifests whose rules have changed, if the change was saved. */
+  /** The manifests of several files that have come to hide something else, if the change was saved. */
   changed: string[];
   removed: number;
   notices: string[];
@@ -76,13 +76,11 @@ async function updated({ id, sightings }: FootageRecord, sources: Sources, openi
   return { id, sightings: handOver(sightings, after) };
 }
 
-function changedManifests(before: FootageRecord, after: FootageRecord): string[] {
-  const texts = ({ sightings }: FootageRecord): [string, string][] =>
-    sightings
-      .flatMap(({ readings }) => readings.filter(({ rules }) => rules.length > 0))
-      .map(({ manifest, rules }) => [JSON.stringify([manifest, rules]), manifest]);
-  const old = new Map(texts(before));
-  return texts(after).flatMap(([text, manifest]) => (old.has(text) ? [] : manifest));
+function changedOperations(before: FootageRecord, after: FootageRecord): string[] {
+  const [old, now] = [before, after].map(({ sightings }) => sightings.flatMap(({ readings }) => readings));
+  const isNew = ({ manifest, operation }: Reading): boolean =>
+    operation !== undefined && !old!.some((other) => other.manifest === manifest && other.operation === operation);
+  return now!.filter(isNew).map(({ manifest }) => manifest);
 }
 
 /** Also purges from every store what the record withdraws. */
@@ -94,7 +92,7 @@ export async function refresh(id: string, sources: Sources, opening?: Opening): 
     if (!isSame(record, saved)) {
       // Everything is read again under the lock, so that a slow job cannot save what a manifest no longer says.
       record = await changeRecord(id, (now) => updated(now, sources.afresh(), opening), sources.signal);
-      changed.push(...changedManifests(saved, record));
+      changed.push(...changedOperations(saved, record));
     }
     const here = opening && record.sightings.length > 0 ? await sightingOf(opening.source) : undefined;
     if (here && record.sightings.some((sighting) => isAt(sighting, here))) await noteOccupant(here, id);

@@ -82,6 +82,11 @@ async function startOf(
   return manifest.exclude.length > 0 ? { layout, seconds: await sources.startOf(claim) } : undefined;
 }
 
+function operationOf({ manifest: { files = [], exclude, masks, crop } }: Claim): string | undefined {
+  const hidesAnything = exclude.length + masks.length > 0 || crop !== undefined;
+  return files.length > 1 && hidesAnything ? digestOf([files.length, exclude, masks, crop]) : undefined;
+}
+
 async function readingsOf(sighting: Sighting, id: string, sources: Sources, present?: Present): Promise<Reading[]> {
   const known = [...sighting.readings.map(({ manifest }) => manifest), ...(present?.manifests ?? [])];
   const readings: Reading[] = [];
@@ -107,6 +112,7 @@ async function readingsOf(sighting: Sighting, id: string, sources: Sources, pres
       inode: await inodeOf(manifest),
       start,
       only,
+      operation: operationOf(claim),
       rules,
       lifted: stillLifted.length > 0 ? stillLifted : undefined,
     });

@@ -1,0 +1,45 @@
+import { liftExclusions, listExclusions, type RememberedExclusion } from "@surgkit/video";
+import { Command } from "commander";
+import { columns } from "../columns.js";
+import { jsonOption } from "../options.js";
+import type { Terminal } from "../terminal.js";
+
+function describe({ span, mask, crop }: RememberedExclusion): string {
+  if (span) return `${Number(span.from.toFixed(3))} s to ${Number(span.to.toFixed(3))} s`;
+  const { x, y, width, height } = (mask ?? crop)!;
+  return `${mask ? "mask" : "crop"} of ${width}x${height} at (${x}, ${y})`;
+}
+
+async function list(terminal: Terminal, path: string | undefined, { json }: { json?: boolean }): Promise<void> {
+  const exclusions = await listExclusions({ path, ...terminal.task });
+  if (json) return terminal.printJson({ exclusions });
+  if (exclusions.length === 0) return terminal.print(`Nothing is hidden${path === undefined ? "" : ` of ${path}`}.\n`);
+  const rows = exclusions.map((one) => [
+    one.handle,
+    describe(one),
+    one.inManifest ? "editing" : "handle",
+    one.manifest,
+    one.path,
+  ]);
+  terminal.print(columns(["Handle", "Hides", "Lift by", "Given by", "Of the footage that was at"], rows));
+  terminal.note('To lift one, remove it from its manifest, or run "surgkit exclusions lift HANDLE".');
+}
+
+export function exclusionsCommand(terminal: Terminal): Command {
+  const listing = new Command("list")
+    .description("list them, for all footage or for one recording")
+    .argument("[video]", "a video file, a folder of numbered frames, or a manifest")
+    .addOption(jsonOption())
+    .action((path: string | undefined, flags: { json?: boolean }) => list(terminal, path, flags));
+  const lifting = new Command("lift")
+    .description("lift those whose manifest has gone, or has been left behind by its recording")
+    .argument("<handle...>", "as the list shows them")
+    .action(async (handles: string[]) => {
+      await liftExclusions(handles, terminal.task);
+      terminal.print(`Lifted ${handles.join(", ")}.\n`);
+    });
+  return new Command("exclusions")
+    .description("list or lift the spans, masks and crops that follow footage on this machine")
+    .addCommand(listing, { isDefault: true })
+    .addCommand(lifting);
+}

@@ -1,0 +1,58 @@
+// A clip or an exported frame carries what it was made from in a box or chunk that viewers pass over. So that holds wherever the file goes.
+import { crc32 } from "node:zlib";
+import type { Bytes } from "../file/bytes.js";
+import { topBoxes } from "../identity/mp4.js";
+import { unsupported } from "../source.js";
+import { originsSchema, type Origin } from "./origin.js";
+
+const STAMP = { format: "surgkit-origins", version: 1 };
+const MAX_BYTES = 100e6;
+const MP4_UUID = Buffer.from("7c1f5e0a9b3d4e62a8f4c2d16b90e537", "hex");
+/** The letters' cases make it optional, private and safe to copy. */
+const PNG_CHUNK = "suRg";
+/** A PNG's signature and header chunk, which ours follows. */
+const PNG_HEAD = 33;
+
+const textOf = (origins: readonly Origin[]): Buffer => Buffer.from(JSON.stringify({ ...STAMP, origins }));
+
+function uint32(value: number): Buffer {
+  const bytes = Buffer.alloc(4);
+  bytes.writeUInt32BE(value);
+  return bytes;
+}
+
+async function parse(path: string, file: Bytes, start: number, length: number): Promise<Origin[]> {
+  const text = (await file.read(start, Math.min(MAX_BYTES, length))).toString();
+  try {
+    const { version, origins } = JSON.parse(text) as { version: unknown; origins: unknown };
+    if (version !== STAMP.version) throw new Error(`Version ${String(version)}`);
+    return originsSchema.parse(origins);
+  } catch (cause) {
+    const problem = "its note of what it was made from is damaged, or is from a newer release";
+    throw unsupported(path, `${problem}. Make it again, or update Surgkit.`, { cause });
+  }
+}
+
+export function originsBox(origins: readonly Origin[]): Buffer {
+  const body = Buffer.concat([Buffer.from("uuid"), MP4_UUID, textOf(origins)]);
+  return Buffer.concat([uint32(4 + body.length), body]);
+}
+
+export async function readClipOrigins(path: string, file: Bytes): Promise<Origin[]> {
+  for await (const { type, start, end } of topBoxes(file)) {
+    if (type === "uuid" && MP4_UUID.equals(await file.read(start, MP4_UUID.length)))
+      return parse(path, file, start + MP4_UUID.length, end - start - MP4_UUID.length);
+  }
+  return [];
+}
+
+export function pngWithOrigins(png: Uint8Array, origins: readonly Origin[]): Buffer {
+  const body = Buffer.concat([Buffer.from(PNG_CHUNK), textOf(origins)]);
+  const chunk = [uint32(body.length - PNG_CHUNK.length), body, uint32(crc32(body))];
+  return Buffer.concat([png.subarray(0, PNG_HEAD), ...chunk, png.subarray(PNG_HEAD)]);
+}
+
+export async function readPngOrigins(path: string, file: Bytes): Promise<Origin[]> {
+  const head = await file.read(PNG_HEAD, 8);
+  return head.toString("latin1", 4) === PNG_CHUNK ? parse(path, file, PNG_HEAD + 8, head.readUInt32BE(0)) : [];
+}
