@@ -46,16 +46,29 @@ test("a trimmed copy in another folder, and one in another container, are served
   const [store, encoder] = [newStore(), numberEncoder()];
   await extract(encoder, store, await openRecording(plain), windowsAt([13, 14, 45]));
   const [trimmed, other] = [join(scratch(), "trimmed.mp4"), join(scratch(), "other.mkv")];
-  await Promise.all([ffmpeg(["-ss 0.52 -i", [plain], "-c copy", [trimmed]]), ffmpeg(["-i", [plain], "-c copy", [other]])]);
-  expect(await extract(encoder, store, await openRecording(trimmed), windowsAt([0, 13, 32]))).toMatchObject({ numbers: [13, 26, 45], hits: 2 });
-  expect(await extract(encoder, store, await openRecording(other), windowsAt([14, 26]))).toMatchObject({ numbers: [14, 26], hits: 2 });
+  await Promise.all([
+    ffmpeg(["-ss 0.52 -i", [plain], "-c copy", [trimmed]]),
+    ffmpeg(["-i", [plain], "-c copy", [other]]),
+  ]);
+  expect(await extract(encoder, store, await openRecording(trimmed), windowsAt([0, 13, 32]))).toMatchObject({
+    numbers: [13, 26, 45],
+    hits: 2,
+  });
+  expect(await extract(encoder, store, await openRecording(other), windowsAt([14, 26]))).toMatchObject({
+    numbers: [14, 26],
+    hits: 2,
+  });
   expect(encoder.shown).toEqual([13, 14, 45, 26]);
 });
 
 test("a second job about the same frames starts neither ffmpeg nor ffprobe", async () => {
   const [store, programs] = [newStore(), scratch()];
   for (const name of ["ffmpeg", "ffprobe"])
-    writeFileSync(join(programs, name), `#!/bin/sh\necho ${name} >>"${programs}/log"\nPATH="${process.env.PATH}" exec ${name} "$@"\n`, { mode: 0o755 });
+    writeFileSync(
+      join(programs, name),
+      `#!/bin/sh\necho ${name} >>"${programs}/log"\nPATH="${process.env.PATH}" exec ${name} "$@"\n`,
+      { mode: 0o755 },
+    );
   vi.stubEnv("PATH", `${programs}:${process.env.PATH}`);
   const run = async () => {
     writeFileSync(join(programs, "log"), "");
@@ -68,7 +81,11 @@ test("a second job about the same frames starts neither ffmpeg nor ffprobe", asy
 test("windows that overlap decode each frame once", async () => {
   const recording = await folderOf(count(5));
   using decoding = vi.spyOn(recording, "frames");
-  const windows = [[0, 1, 1], [1, 2, 3], [2, 3, 4]].map((indices) => recording.at(indices));
+  const windows = [
+    [0, 1, 1],
+    [1, 2, 3],
+    [2, 3, 4],
+  ].map((indices) => recording.at(indices));
   expect((await extract(numberEncoder(3), undefined, recording, windows)).numbers).toEqual([0, 1, 1, 1, 2, 3, 2, 3, 4]);
   expect(decoding.mock.calls.map(([refs]) => refs.map(({ index }) => index))).toEqual([count(5)]);
 });
@@ -78,7 +95,9 @@ test("after a move, one exclusion removes the features of its span, and those of
   await copyFile(plain, join(folder, "case.mp4"));
   const recording = await openRecording(join(folder, "case.mp4"));
   await extract(numberEncoder(), store, recording, windowsAt([24, 25, 50]));
-  await cutClips(recording, [{ path: join(folder, "clip.mp4"), frames: recording.at([48, 49]), fps: 25 }], { shortSide: 64 });
+  await cutClips(recording, [{ path: join(folder, "clip.mp4"), frames: recording.at([48, 49]), fps: 25 }], {
+    shortSide: 64,
+  });
   await extract(numberEncoder(), store, await openRecording(join(folder, "clip.mp4")));
   expect(numbersUnder(store.directory, count(70))).toEqual([24, 25, 48, 49, 50]);
   await rename(folder, `${folder}-moved`);
@@ -114,7 +133,9 @@ test("what is still being made when its footage is excluded is neither kept nor 
 test("every file is its owner's alone, and the caches of earlier releases go", async () => {
   vi.stubEnv("SURGKIT_CACHE", scratch());
   const [hex, at] = ["ab".repeat(32), (name) => join(process.env.SURGKIT_CACHE, name)];
-  const old = [`features/${hex}.safetensors`, `features/.sources/${hex.slice(32)}/${hex}`, `embeddings/ab/${hex}`].map(at);
+  const old = [`features/${hex}.safetensors`, `features/.sources/${hex.slice(32)}/${hex}`, `embeddings/ab/${hex}`].map(
+    at,
+  );
   for (const file of old) {
     mkdirSync(dirname(file), { recursive: true, mode: 0o755 });
     writeFileSync(file, "footage");
@@ -122,7 +143,9 @@ test("every file is its owner's alone, and the caches of earlier releases go", a
   const store = new Store();
   await extract(numberEncoder(), store, await folderOf([0]));
   expect([...old, at("embeddings")].filter(existsSync)).toEqual([]);
-  const modes = ["", ...readdirSync(store.directory, { recursive: true })].map((name) => statSync(join(store.directory, name)));
+  const modes = ["", ...readdirSync(store.directory, { recursive: true })].map((name) =>
+    statSync(join(store.directory, name)),
+  );
   expect(modes.filter((status) => status.mode & 0o077 && status.isFile())).toEqual([]);
   expect(modes[0].mode & 0o777).toBe(0o700);
 });

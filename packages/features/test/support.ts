@@ -15,9 +15,15 @@ export function numberEncoder(frames = 1, padding = 0) {
   return { id: `numbers ${frames} ${padding}`, frames, encode, shown };
 }
 
-export async function extract(encoder, store, recording, windows = recording.sample(recording.frameCount).map((frame) => [frame])) {
+export async function extract(
+  encoder,
+  store,
+  recording,
+  windows = recording.sample(recording.frameCount).map((frame) => [frame]),
+) {
   const [job, numbers] = [new Extraction(encoder, store), [] as number[]];
-  for await (const { data } of job.of(recording, windows)) numbers.push(...data.slice(0, encoder.frames).map(Math.floor));
+  for await (const { data } of job.of(recording, windows))
+    numbers.push(...data.slice(0, encoder.frames).map(Math.floor));
   return { numbers, hits: job.hits, overflow: job.overflow };
 }
 
@@ -29,5 +35,7 @@ export const filesUnder = (folder: string): string[] =>
 /** Which of these numbers any file under `folder` holds the features of, finished or not. */
 export function numbersUnder(folder: string, numbers: number[]): number[] {
   const contents = filesUnder(folder).map((file) => readFileSync(file));
-  return numbers.filter((number) => contents.some((bytes) => bytes.includes(Buffer.from(Float32Array.of(number + 0.1).buffer))));
+  return numbers.filter((number) =>
+    contents.some((bytes) => bytes.includes(Buffer.from(Float32Array.of(number + 0.1).buffer))),
+  );
 }

@@ -146,7 +146,7 @@ test("tokens go by the weights' values, and not by where they were loaded from",
 test("an exclusion removes its features from a folder of the user's choice, and stops tokens that were made earlier", async () => {
   const cache = { directory: scratch() };
   using model = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), cache });
-  const recording = await openRecording(writeFrames(join(scratch(), "case"), [0, 1, 2]));
+  const recording = await openRecording(writeFrames(scratch(), [0, 1, 2]));
   const video = await model.encode(recording);
   await changeExclusions(recording, () => ({ exclude: [{ from: 1, to: 2 }], masks: [] }));
   expect(filesIn(cache.directory)).toHaveLength(2);

@@ -45,7 +45,7 @@ test.each([
 });
 
 test("the rule for ids never changes, and a version 1 record still hides its span", async () => {
-  const [sample, id] = [`${import.meta.dirname}/fixtures/numbered.mp4`, "PINNED"];
+  const [sample, id] = [`${import.meta.dirname}/fixtures/numbered.mp4`, "fa997f43cd886de25e5fd0dd"];
   expect(await idOf(sample)).toBe(id);
   await cp(`${import.meta.dirname}/fixtures/footage-v1.json`, `${process.env.SURGKIT_HOME}/footage/${id}.json`);
   const recording = await openRecording(sample);

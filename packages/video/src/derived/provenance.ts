@@ -40,7 +40,8 @@ const placed = new WeakSet<Source>();
 /** So that a manifest which is later put beside the files is found from what was made of them. */
 export async function rememberPlaces({ parts }: Timeline): Promise<void> {
   const sources = new Sources(undefined, {});
-  for (const { source } of parts.filter(({ source }) => !placed.has(source))) {
+  // Clips come by the hundred thousand, and their own sources' places are known.
+  for (const { source } of parts.filter(({ source }) => !placed.has(source) && source.origins.length === 0)) {
     await refresh(footageId(source), sources, { source, isNeeded: true });
     placed.add(source);
   }
