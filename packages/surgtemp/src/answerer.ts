@@ -1,11 +1,11 @@
 // The shape that `predict` of @surgkit/eval takes. Neither package imports the other.
 import type { TaskOptions } from "@surgkit/base";
-import type { FrameRef, Recording } from "@surgkit/video";
-import type { AdapterRecord } from "./adapter/record.js";
+import type { Seen, SeenCheck, SeenOptions } from "@surgkit/core/training";
+import { openRecording, type FrameRef, type Recording } from "@surgkit/video";
 import type { Answer } from "./answer.js";
 import type { EncodedVideo } from "./encode.js";
-import { sourceKeys } from "./footage.js";
 import type { AnswerSettings } from "./settings.js";
+import { sightingsOf, type Asked } from "./sightings.js";
 import type { SurgTemp } from "./surgtemp.js";
 
 export interface AnswererOptions extends Partial<AnswerSettings> {
@@ -21,12 +21,14 @@ export interface ModelAnswerer {
   frames: number;
   weightFiles: readonly string[];
   settings: Record<string, unknown>;
-  /** The operations that it was trained on, which `predict` refuses to test. */
+  /** The operations that it was trained on, as pseudonyms unless this user trained it. */
   trainedOn?: readonly string[];
-  /** Those that it was validated on, which `predict` tests with a notice. */
+  /** Those that it was validated on. */
   validatedOn?: readonly string[];
-  /** Whether a recording's files are among either, under whatever name. */
+  /** Whether a recording's footage is among either, under whatever name. */
   recognise?: (recording: Recording) => Promise<"trained" | "validated" | undefined>;
+  /** Refuses questions about what it was trained on. `predict` calls this. */
+  checkSeen?: (questions: readonly Asked[], options: SeenOptions & TaskOptions) => Promise<SeenCheck>;
   answer(
     request: {
       question: string;
@@ -36,10 +38,20 @@ export interface ModelAnswerer {
   ): Promise<Answer>;
 }
 
-export function recogniser(seen: AdapterRecord["sources"]): ModelAnswerer["recognise"] {
-  return async (recording) => {
-    const keys = await sourceKeys(recording);
-    return (["trained", "validated"] as const).find((side) => keys.some((key) => seen[side].includes(key)));
+export function seenChecks(seen: Seen): Pick<ModelAnswerer, "recognise" | "checkSeen"> {
+  return {
+    async recognise(recording) {
+      const sightings = await sightingsOf([{ video: recording.path, recording }]);
+      return (await seen.check(sightings, { allowSeen: true })).sides[0];
+    },
+    async checkSeen(questions, options) {
+      const recordings = new Map<string, Recording>();
+      for (const video of new Set(questions.map(({ video }) => video))) {
+        recordings.set(video, await openRecording(video, { signal: options.signal }));
+      }
+      const opened = questions.map((question) => ({ ...question, recording: recordings.get(question.video)! }));
+      return seen.check(await sightingsOf(opened), options, "Test on");
+    },
   };
 }
 

@@ -8,6 +8,7 @@ export { forgetFeatures, type CacheOptions } from "./feature-cache.js";
 export { loadSurgTemp, type LoadOptions, type Workload } from "./load.js";
 export { writeAnswerReport } from "./report.js";
 export type { AnswerSettings } from "./settings.js";
+export type { Asked } from "./sightings.js";
 export type { EncodeOptions, SurgTemp } from "./surgtemp.js";
 export type { TrainingExample } from "./training/examples.js";
 export { planTraining, type PlanOptions, type TrainingPlan } from "./training/plan.js";

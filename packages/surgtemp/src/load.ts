@@ -73,11 +73,11 @@ function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload,
 function tune(blueprint: Blueprint, engine: Engine, adapter: Adapter, merge: boolean | undefined): Blueprint {
   applyAdapter(blueprint, engine, adapter);
   const drift = merge ? mergeAdapter(blueprint, engine) : undefined;
-  const { operations, sources } = adapter.record ?? {};
+  const { operations } = adapter.seen ?? {};
   return {
     ...blueprint,
     tuning: { name: adapter.name, trainedOn: operations?.trained, validatedOn: operations?.validated, drift },
-    seenSources: sources,
+    seen: adapter.seen,
     weightFiles: [...new Set([...blueprint.weightFiles!, ...[...adapter.tensors.values()].map(({ path }) => path)])],
   };
 }

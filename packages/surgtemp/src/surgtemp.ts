@@ -5,7 +5,7 @@ import { Extraction, type Encoder, type Store } from "@surgkit/features";
 import { openRecording, provenanceOf, whyWithdrawn, type OpenOptions, type Recording } from "@surgkit/video";
 import type { Tuning } from "./adapter/tuning.js";
 import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
-import { answerWith, recogniser, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
+import { answerWith, seenChecks, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
 import type { Blueprint } from "./blueprint.js";
 import { encodeFrames, type EncodedVideo } from "./encode.js";
 import { checkContext, checkMemory } from "./forecast.js";
@@ -143,7 +143,7 @@ export class SurgTemp implements Disposable {
   /** This model with fixed settings, as `predict` from `@surgkit/eval` takes it. */
   answerer({ frames = this.frames, fast, ...given }: AnswererOptions = {}): ModelAnswerer {
     checkFrameCount(frames);
-    const { name, preprocessing, tuning, seenSources, weightFiles = [] } = this.#blueprint;
+    const { name, preprocessing, tuning, seen, weightFiles = [] } = this.#blueprint;
     const { name: engine, dtype } = this.engine;
     const settings = resolveSettings(given, this.#trained);
     if (fast) checkFastMemory(settings);
@@ -162,7 +162,7 @@ export class SurgTemp implements Disposable {
       settings: recorded,
       trainedOn: tuning?.trainedOn,
       validatedOn: tuning?.validatedOn,
-      recognise: seenSources && recogniser(seenSources),
+      ...(seen && seenChecks(seen)),
       answer: answerWith(this, settings, fast),
     };
   }

@@ -49,9 +49,9 @@ export const TINY_TRAINING = {
   grounding: { weight: 0, steps: 0, frames: 4 },
 };
 
-/** Six questions, two at each level, about eight drawn frames in `folder`. */
+/** Six questions, two at each level, about eight drawn frames in `folder`. Each operation has its own footage. */
 export function drawnExamples(folder, operation) {
-  const video = writeFrames(folder, [0, 1, 2, 3, 4, 5, 6, 7]);
+  const video = writeFrames(folder, [0, 1, 2, 3, 4, 5, 6, 7], [operation.charCodeAt(0) - 15, 37]);
   return ["perception", "assessment", "reasoning"].flatMap((level, i) =>
     [0, 4].map((from) => ({
       id: `${operation}/${level}/${from}`,

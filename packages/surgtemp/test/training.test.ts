@@ -227,7 +227,8 @@ describe("before any step", () => {
     const onward = { startFrom: fixture("adapters/smolvlm-v1") };
     await expect(train(onward, { examples: others, validationExamples: examples })).rejects.toThrow("trained on A");
     const { adapter } = await train(onward, { examples: others });
-    expect(readJson(join(adapter, "surgkit.json")).operations.trained).toEqual(["A", "B"]);
+    using model = await loadSurgTemp({ engine, adapter, cache });
+    expect(model.adapter.trainedOn).toEqual(["A", "B"]);
   });
 
   test("the same files are refused under another name, link or none, here and by the adapter", async () => {
@@ -342,7 +343,7 @@ describe("adapters", () => {
   test.each([
     ["llava-hf-peft", "adapter_config.json", {}, "no place in"],
     ["smolvlm-peft", "adapter_config.json", { use_dora: true }, "not supported"],
-    ["smolvlm-v1", "surgkit.json", { version: 2 }, "newer Surgkit"],
+    ["smolvlm-v1", "surgkit.json", { version: 3 }, "newer Surgkit"],
     ["smolvlm-v1", "surgkit.json", undefined, "has lost its surgkit.json"],
   ])("%s with %s as %j is refused", async (name, file, change, message) => {
     await expect(loadSurgTemp({ engine, model, adapter: edited(name, file, change) })).rejects.toThrow(message);

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import type { AdapterRecord } from "./record.js";
+import type { WrittenRecord } from "./record.js";
 
 /** Users' text stays text, and within its cell. */
 const plain = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>|&#~!]/g, "\\$&");
 
 /** A card gets passed on, so it names neither folders nor operations. */
-export function modelCard({ base, settings, operations, data, training }: AdapterRecord): string {
+export function modelCard({ base, settings, operations, data, training }: WrittenRecord): string {
   const names = typeof base.model === "string" ? [base.model] : Object.values(base.model);
   const onHub = names.filter((name) => !name.startsWith(".")).map((name) => name.split("@")[0]);
   const shown = names.map((name) => plain(name.startsWith(".") ? basename(name) : name)).join(" + ");
@@ -29,7 +29,7 @@ peft loads its LoRA updates and its projector. TEMP's memory and the separators 
 
 ## Data and licence
 
-Operations trained on: ${operations.trained.length}. Validated on: ${operations.validated.length}. \`surgkit.json\` lists them.
+Operations trained on: ${operations.trained.length}. Validated on: ${operations.validated.length}. \`surgkit.json\` has their keyed hashes, and no names.
 
 | Dataset | Licence | Questions whose answers it learnt from | Questions that trained its frame selection |
 | --- | --- | --- | --- |

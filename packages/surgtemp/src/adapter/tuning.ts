@@ -4,7 +4,7 @@ import type { MergeDrift } from "./merge.js";
 export interface Tuning {
   /** The folder or Hub name that it was loaded from. */
   name: string;
-  /** The operations that it was trained on. Absent where another program wrote it. */
+  /** The operations that it was trained on, as pseudonyms unless this user trained it. Absent where another program wrote it. */
   trainedOn?: readonly string[];
   /** Those that it was validated on, which may have chosen its checkpoint. */
   validatedOn?: readonly string[];

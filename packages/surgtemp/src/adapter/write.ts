@@ -6,14 +6,14 @@ import { loadTensor, readSafetensors, writeSafetensors } from "@surgkit/core/wei
 import { mapModel } from "../checkpoint/describe.js";
 import { storedName, type Layout } from "../checkpoint/names.js";
 import { modelCard } from "./card.js";
-import { FILES, PEFT_PREFIX, STAMP, type AdapterRecord } from "./record.js";
+import { FILES, PEFT_PREFIX, STAMP, type AdapterRecord, type WrittenRecord } from "./record.js";
 
 export interface TrainedAdapter {
   /** A safetensors file of the trained weights, under our names. */
   weights: string;
   layers: ReadonlyMap<string, LoraShape>;
   layout: Layout;
-  record: Omit<AdapterRecord, "format" | "version">;
+  record: Omit<WrittenRecord, "format" | "version">;
 }
 
 const asJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;

@@ -1,23 +1,20 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import { openRecording, type FrameRef, type Recording, type Span } from "@surgkit/video";
-import { overSpan } from "@surgkit/video/internal";
+import { overSpan, timelineOf } from "@surgkit/video/internal";
 import { promptFor, type Blueprint } from "../blueprint.js";
 import { promptLength } from "../prompt/prompt.js";
 import { checkQuestion } from "../settings.js";
+import type { Asked } from "../sightings.js";
 import type { TrainingSettings } from "./settings.js";
 
 /** A question with its right answer. The rows that `readQuestions` of `@surgkit/datasets` gives fit as they are. */
-export interface TrainingExample {
+export interface TrainingExample extends Asked {
   id: string;
-  /** Whatever `openRecording` opens with no options. */
-  video: string;
   /** In seconds. The whole video if absent. */
   span?: Span;
   question: string;
   reference: string;
-  /** What must not be both trained and scored on. Without it, the video's path stands in. */
-  operation?: string;
   /** Its stage in the curriculum. */
   level?: "perception" | "assessment" | "reasoning";
   /** The answer as classes, which `balance` evens out. */
@@ -59,6 +56,13 @@ function targetsOf({ name, tokenizer, format }: Blueprint, reference: string): n
   return [...tokenizer.encode(space + reference.trim()), tokenizer.endOfTurn];
 }
 
+/** Excluded ones count. */
+function hasFramesIn(recording: Recording, { from, to }: Span): boolean {
+  return timelineOf(recording).parts.some(({ place, source }) =>
+    source.times.some((time) => place.start + time >= from && place.start + time < to),
+  );
+}
+
 function sampleOf(
   blueprint: Blueprint,
   settings: TrainingSettings,
@@ -69,8 +73,12 @@ function sampleOf(
   checkQuestion(question);
   const frames = (span ? overSpan(recording, span) : recording).sample(settings.frames);
   if (frames.length === 0) {
-    const problem = `${recording.path} has no frames from ${span?.from} to ${span?.to} s that are not excluded`;
-    throw new SurgkitError("BAD_DATA", `${problem}. Correct the span, or remove the row.`);
+    const problem = `${recording.path} has no frames from ${span?.from} to ${span?.to} s`;
+    if (!span || !hasFramesIn(recording, span)) {
+      throw new SurgkitError("BAD_DATA", `${problem}. Correct the span, or remove the row.`);
+    }
+    const remedy = 'Build the questions again with "surgkit data build qa", or remove the row.';
+    throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem} that may be used: that span is wholly excluded. ${remedy}`);
   }
   const sampledTimes = frames.map(({ time }) => time);
   // The latest times take the most tokens to write.
@@ -91,6 +99,7 @@ export async function prepareSamples(
   { signal, onProgress }: TaskOptions,
 ): Promise<Sample[]> {
   const samples: Sample[] = [];
+  const excluded = new Map<TrainingExample, SurgkitError>();
   for (const example of examples) {
     signal?.throwIfAborted();
     onProgress?.({ stage: "Checking examples", done: samples.length, total: examples.length, unit: "questions" });
@@ -99,10 +108,15 @@ export async function prepareSamples(
       samples.push(sampleOf(blueprint, settings, example, recordings.get(example.video)!));
     } catch (cause) {
       if (!(cause instanceof SurgkitError)) throw cause;
-      throw new SurgkitError(cause.code, `Example ${JSON.stringify(example.id)}: ${cause.message}`, { cause });
+      const error = new SurgkitError(cause.code, `Example ${JSON.stringify(example.id)}: ${cause.message}`, { cause });
+      if (cause.code !== "EXCLUDED_FOOTAGE") throw error;
+      excluded.set(example, error);
     }
   }
-  return samples;
+  const [first] = excluded.values();
+  if (!first) return samples;
+  const all = `Examples about excluded footage: ${excluded.size} of ${examples.length} (${listIds([...excluded.keys()])}).`;
+  throw new SurgkitError(first.code, `${all} ${first.message}`, { cause: first });
 }
 
 /** The samples that fit, and those that the settings allow to be left out. */

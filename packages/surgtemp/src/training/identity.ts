@@ -1,10 +1,13 @@
 // What a resumed run must share with the one in its folder. No path counts, so it still resumes after its files move.
 import { createHash } from "node:crypto";
-import type { Recording } from "@surgkit/video";
+import { groupBy } from "@surgkit/base/internal";
+import { digestFrames, fingerprintOf, type Recording } from "@surgkit/video";
 import type { Adapter } from "../adapter/read.js";
 import { hashWeights } from "../checkpoint/hash.js";
-import { contentDigest, shortDigest } from "../footage.js";
 import type { Course } from "./plan.js";
+
+export const shortDigest = (value: unknown): string =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 async function adapterDigest({ layers, tensors }: Adapter, signal?: AbortSignal): Promise<string> {
   const names = [...tensors.keys()].sort();
@@ -22,10 +25,16 @@ export async function digestsOf(
 ): Promise<{ startFrom: string | null; data: string; recordings: string }> {
   const all = [...samples, ...validation];
   const [data, contents] = [createHash("sha256"), new Map<Recording, string>()];
-  for (const { question, reference, level, label, support, frames, recording } of all) {
+  for (const { question, reference, level, label, support, frames } of all) {
     signal?.throwIfAborted();
     data.update(JSON.stringify([question, reference, level, label, support, frames]));
-    if (!contents.has(recording)) contents.set(recording, await contentDigest(recording));
+  }
+  for (const [recording, own] of groupBy(all, ({ recording }) => recording)) {
+    signal?.throwIfAborted();
+    // An id only samples the pictures, so the frames that are shown count too.
+    const shown = [...new Set(own.flatMap(({ frames }) => frames.map(({ index }) => index)))].sort((a, b) => a - b);
+    const frames = await digestFrames(recording, recording.at(shown));
+    contents.set(recording, shortDigest([await fingerprintOf(recording), frames.map(({ pixels }) => pixels)]));
   }
   return {
     startFrom: start ? await adapterDigest(start, signal) : null,

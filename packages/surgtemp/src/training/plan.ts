@@ -3,23 +3,23 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument, shuffled, some } from "@surgkit/base/internal";
 import type { Engine, LoraShape } from "@surgkit/core";
 import { idleNotices } from "@surgkit/core/internal";
-import { forecastTraining, type TrainingForecast, type TrainingStage } from "@surgkit/core/training";
+import { forecastTraining, Seen } from "@surgkit/core/training";
+import type { SeenOptions, TrainingForecast, TrainingStage } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
 import { checkBaseName } from "../adapter/apply.js";
 import { readAdapter, type Adapter } from "../adapter/read.js";
-import type { AdapterRecord } from "../adapter/record.js";
 import type { ModelParts } from "../checkpoint/describe.js";
 import type { CacheOptions } from "../feature-cache.js";
 import { openModel, requireKernels, type OpenModel } from "../open.js";
+import { sightingsOf } from "../sightings.js";
 import { balanceNotices, planLessons } from "./curriculum.js";
-import { listIds, prepareSamples, sortByLength, type Sample, type TrainingExample } from "./examples.js";
-import { checkNotTrainedOn, exposureOf, overlap } from "./exposure.js";
+import { listIds, operationsOf, prepareSamples, sortByLength, type Sample, type TrainingExample } from "./examples.js";
 import { gatherEvidence, groundingNotices, isGrounded, witnesses, type Evidence } from "./grounding.js";
 import { trainingSettings, type TrainingOverrides, type TrainingSettings } from "./settings.js";
 import { readsFrozenTower, trainsTower } from "./sight.js";
 import { trainingSize } from "./size.js";
 
-export interface PlanOptions extends TaskOptions {
+export interface PlanOptions extends TaskOptions, SeenOptions {
   engine: Engine;
   settings?: TrainingOverrides;
   examples: readonly TrainingExample[];
@@ -59,7 +59,8 @@ export interface Course {
   stages: (TrainingStage & { examples: Sample[] })[];
   /** What may be trained on, each once. */
   samples: Sample[];
-  sources: AdapterRecord["sources"];
+  /** What the weights will have seen by the end. */
+  seen: Seen;
   evidence: Evidence[];
   validation: Sample[];
 }
@@ -95,19 +96,22 @@ function planStages(settings: TrainingSettings, samples: readonly Sample[], grou
   return [selection, ...lessons.map((lesson, i) => ({ ...lesson, restart: i === 0 }))];
 }
 
+/** Returns what could not be compared. */
 async function checkHeldOut(
   { training, validation, test }: Record<"training" | "validation" | "test", readonly Sample[]>,
   { keep }: TrainingSettings,
-  earlier: AdapterRecord | undefined,
-): Promise<void> {
-  const insist = "other operations, or insist with --allow-seen (allowSeen, in a program).";
-  const trained = await exposureOf(training, "trained", earlier);
-  await checkNotTrainedOn(trained, validation, `Validate on ${insist}`);
-  await checkNotTrainedOn(trained, test, `Test on ${insist}`);
-  const choosing = await overlap(await exposureOf(keep === "best" ? validation : [], "validated", earlier), test);
-  if (choosing.length === 0) return;
+  earlier: Seen,
+  options: SeenOptions,
+): Promise<string[]> {
+  const heldOut = await sightingsOf(validation);
+  const seen = earlier.with({ trained: await sightingsOf(training), validated: keep === "best" ? heldOut : [] });
+  const validated = await seen.check(heldOut, options, "Validate on");
+  const tested = await seen.check(await sightingsOf(test), options, "Test on");
+  const choosing = operationsOf(test.filter((_, i) => tested.sides[i] === "validated"));
+  if (choosing.length === 0 || options.allowSeen) return [...new Set([...validated.doubts, ...tested.doubts])];
   const problem = `Validation on ${some(choosing, 5)} chooses the weights that are kept, so test scores there would flatter them`;
-  throw new SurgkitError("DATA_LEAK", `${problem}. Test on ${insist}`);
+  const remedy = "Test on other operations, or insist with --allow-seen (allowSeen, in a program).";
+  throw new SurgkitError("DATA_LEAK", `${problem}. ${remedy}`);
 }
 
 export async function prepareCourse(options: PlanOptions): Promise<Course> {
@@ -132,10 +136,10 @@ export async function prepareCourse(options: PlanOptions): Promise<Course> {
   const heldOut = await prepare(validationExamples);
   const selection = await prepare(selectionExamples, settings.grounding.exampleFrames);
   const test = await prepare(testExamples);
-  if (!options.allowSeen) {
-    // Unused selection examples count too, since another run of the same grid may use them.
-    await checkHeldOut({ training: [...answered, ...selection], validation: heldOut, test }, settings, start?.record);
-  }
+  const earlier = start?.seen ?? Seen.nothing();
+  // Unused selection examples count too, since another run of the same grid may use them.
+  const sides = { training: [...answered, ...selection], validation: heldOut, test };
+  const doubts = await checkHeldOut(sides, settings, earlier, options);
   const scored = shuffled(heldOut, { seed: 0, purpose: "validation" }).slice(0, settings.validation.examples);
   const training = sortByLength(blueprint, settings, answered);
   const validation = sortByLength(blueprint, settings, scored);
@@ -143,8 +147,10 @@ export async function prepareCourse(options: PlanOptions): Promise<Course> {
 
   const { weight } = settings.grounding;
   const evidence = isGrounded(settings) ? gatherEvidence(samples) : [];
-  const trained = await exposureOf([...answered, ...witnesses(evidence, selection)], "trained", start?.record);
-  const validated = await exposureOf(heldOut, "validated", start?.record);
+  const seen = earlier.with({
+    trained: await sightingsOf([...answered, ...witnesses(evidence, selection)]),
+    validated: await sightingsOf(heldOut),
+  });
   const stages = planStages(settings, training.kept, evidence.length > 0);
   const listed = stages.map(({ name, examples, batches, accumulation = 1 }) => ({
     name,
@@ -172,23 +178,23 @@ export async function prepareCourse(options: PlanOptions): Promise<Course> {
     skipped.length > 0 && `Left out for their length: ${listIds(skipped)}.`,
     ...balanceNotices(training.kept, taken, settings),
     ...groundingNotices(settings, evidence, selection),
+    ...doubts,
     [...answered, ...selection, ...heldOut, ...test].some(({ operation }) => operation === undefined) &&
-      "Some examples name no operation, so only the same files can be recognised as seen.",
+      "Some examples name no operation, so a copy of their footage that was encoded again is not recognised as seen.",
     start && !start.record && `${start.name} does not record its operations, so those cannot be recognised as seen.`,
   ].filter((notice) => typeof notice === "string");
   const plan: TrainingPlan = {
     model: blueprint.name,
     settings,
     stages: listed,
-    operations: { trained: trained.operations, validated: validated.operations },
+    operations: seen.operations,
     trainedWeights: size.trainedWeights,
     longestExample: taken.reduce((most, { length }) => Math.max(most, length), 0),
     skipped: skipped.map(({ id }) => id),
     forecast: { ...forecast, cacheSeconds },
     notices,
   };
-  const sources = { trained: trained.sources, validated: validated.sources };
-  return { plan, opened, start, stages, samples, sources, evidence, validation: validation.kept };
+  return { plan, opened, start, stages, samples, seen, evidence, validation: validation.kept };
 }
 
 /** Checks the settings and every example, and forecasts memory and time. It fetches no weights and writes nothing. */

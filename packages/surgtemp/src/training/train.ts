@@ -10,18 +10,19 @@ import type { AdapterRecord } from "../adapter/record.js";
 import { writeAdapter } from "../adapter/write.js";
 import type { Blueprint } from "../blueprint.js";
 import { storeFor } from "../feature-cache.js";
-import { shortDigest } from "../footage.js";
 import type { Network } from "../model/network.js";
 import { loadWeights } from "../open.js";
 import { towerEncoder, towerId } from "../tower.js";
 import { operationsOf } from "./examples.js";
 import { drawEvidence, witnesses } from "./grounding.js";
-import { digestsOf } from "./identity.js";
+import { digestsOf, shortDigest } from "./identity.js";
 import { Objective, type Batch } from "./objective.js";
 import { loraFor, prepareCourse, type Course, type PlanOptions, type TrainingPlan } from "./plan.js";
 import { writeTrainingReport } from "./report.js";
 import type { TrainingSettings } from "./settings.js";
 import { readsFrozenTower, Sight, trainsTower } from "./sight.js";
+import { recordingsInVersion1 } from "./version-1.js";
+import { Watch } from "./watch.js";
 
 export interface TrainOptions extends PlanOptions {
   /** Gets `checkpoints`, `adapter` and `report.html`. A run that is already there is resumed. */
@@ -74,14 +75,22 @@ function dataOf({ samples, stages, evidence, start }: Course): AdapterRecord["da
   return [...(start?.record?.data ?? []), ...rows];
 }
 
-function batchLoader({ plan, stages, evidence }: Course, objective: Objective): TrainingJob<Batch>["batch"] {
+function batchLoader(
+  { plan, stages, evidence }: Course,
+  objective: Objective,
+  watch: Watch,
+): TrainingJob<Batch>["batch"] {
   const { grounding, batchSize, seed } = plan.settings;
-  return ({ stage, batch, step, sample }, task) => {
+  return async ({ stage, batch, step, sample }, task) => {
     const { examples } = stages[stage]!;
     // A step ranks frames once, with its first example, and the loop averages over all of them.
     const weight = examples.length === 0 ? 1 : grounding.weight * Math.min(batchSize, examples.length - batch);
     const ranks = evidence.length > 0 && sample === 0 && weight > 0;
     const ranking = ranks ? { evidence: drawEvidence(evidence, grounding.frames, { seed, step }), weight } : undefined;
+    await watch.check(
+      [examples[batch], ranking?.evidence].filter((shown) => shown !== undefined),
+      task,
+    );
     return objective.load({ sample: examples[batch], ranking }, task);
   };
 }
@@ -122,6 +131,7 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
   const features = new Extraction(towerEncoder(blueprint, engine, id), store);
   const sight = new Sight(blueprint, engine, settings, features);
   const objective = new Objective(blueprint, settings, sight);
+  const watch = new Watch();
 
   const paths = {
     checkpoints: join(folder, "checkpoints"),
@@ -143,8 +153,7 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
       record: {
         base: { model, signature },
         settings: { frames: answerFrames ?? frames, imageSize, memory, temporalBank, topK, select },
-        operations: plan.operations,
-        sources: course.sources,
+        ...(await course.seen.toRecord(options)),
         data: dataOf(course),
         training: {
           ...decisive,
@@ -158,11 +167,13 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
     });
     return step;
   };
+  const recorded = { ...decisive, model: shortDigest(signature), ...(await digestsOf(course, signal)) };
   let reached = 0;
   const run = await train<Batch>({
     engine,
     folder: paths.checkpoints,
-    settings: { ...decisive, model: shortDigest(signature), ...(await digestsOf(course, signal)) },
+    settings: recorded,
+    settingsInVersion1: async (saved) => ({ ...recorded, recordings: await recordingsInVersion1(course, saved) }),
     groups: parameterGroups(network, settings),
     stages: stages.map((stage) => ({ ...stage, examples: undefined })),
     optimizer: { warmUp: settings.warmUp, clipNorm: settings.clipNorm ?? undefined },
@@ -172,12 +183,12 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
       if (features.overflow > 0)
         notices.push("The features did not all fit the cache, which slowed the run. Raise SURGKIT_CACHE_GB.");
     },
-    batch: batchLoader(course, objective),
+    batch: batchLoader(course, objective, watch),
     loss: (batch, at) => objective.loss(batch, at),
     validation:
       validation.length > 0
         ? {
-            run: (task) => objective.validate(validation, task),
+            run: (task) => watch.check(validation, task).then(() => objective.validate(validation, task)),
             every: settings.validation.everySteps ?? undefined,
             metric: "answerLoss",
             operations: operationsOf(validation),
