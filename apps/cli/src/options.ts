@@ -58,5 +58,8 @@ export const shardOption = (): Option =>
     .argParser(shard)
     .default(launchedAs(), "from mpirun or srun");
 
+export const keyOption = (): Option =>
+  new Option("--key <file>", "another person's or a set's pseudonym key, so that operations' names can be compared");
+
 export const jsonOption = (): Option => new Option("--json", "print one JSON document on stdout");
 export const deviceOption = (): Option => new Option("--device <device>", "cpu, cuda or cuda:N").default("cpu");

@@ -89,6 +89,8 @@ test("classifiers are compared, tested side by side, and give a timeline that ev
     ["general", 100],
     ["still", 100],
   ]);
+  const written = ["scores.html", "general.predictions.jsonl"].map((name) => readFileSync(at("scores", name), "utf8"));
+  expect(written.join()).not.toMatch(/(table|mapping|phases)[-/]B/);
   expect(seen).toMatchObject({ code: 1, stderr: expect.stringContaining("--allow-seen") });
 
   const outputs = ["--out", at("B.json"), "--embeddings", at("B.safetensors")];

@@ -1,41 +1,19 @@
 // From views of clips to their embeddings, without gradients.
 import type { TaskOptions } from "@surgkit/base";
-import { cachePath, groupBy } from "@surgkit/base/internal";
+import { groupBy } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import { gather, prefetched, runStages } from "@surgkit/core/internal";
+import { gather, prefetched } from "@surgkit/core/internal";
+import type { Slot } from "@surgkit/features";
+import { fingerprintOf, openRecording } from "@surgkit/video";
 import type { VideoClip } from "./data/clip.js";
 import type { Loader } from "./data/loader.js";
-import type { Look, ViewCounts, Views } from "./data/read-views.js";
+import { fixedWindows, type Look, type ViewCounts, type Views } from "./data/read-views.js";
 import type { Unreadable } from "./data/unreadable.js";
-import { EmbeddingCache } from "./embedding-cache.js";
-import { gridOf } from "./model/config.js";
+import { embedViews, extractionOf, overflowNotices, slotOf } from "./encoder.js";
 import type { Network } from "./model/network.js";
-import { pixelsOf } from "./model/tubelets.js";
 
-/** Enough to keep the device busy. On a CPU, more would only cost memory. */
-const TOKENS_AT_ONCE = { cpu: 1024, gpu: 32_768 };
 /** The ranks exchange this many files' embeddings in one message, which is a string. */
 const FILES_A_MESSAGE = 256;
-
-/** Returns [views, width]. */
-export async function embedViews(
-  engine: Engine,
-  network: Network,
-  views: readonly Uint8Array[],
-  signal?: AbortSignal,
-  onDone?: (views: number) => void,
-): Promise<Float32Array> {
-  const { config } = network;
-  const atOnce = Math.ceil(TOKENS_AT_ONCE[engine.device === "cpu" ? "cpu" : "gpu"] / gridOf(config).tokens);
-  const embeddings = new Float32Array(views.length * config.encoder.width);
-  for (let first = 0; first < views.length; first += atOnce) {
-    onDone?.(first);
-    using pixels = pixelsOf(engine, views.slice(first, first + atOnce), config);
-    using embedded = await runStages(pixels, network.embedding(), signal);
-    embeddings.set(embedded.toFloat32Array(), first * config.encoder.width);
-  }
-  return embeddings;
-}
 
 export interface EmbedClips extends TaskOptions {
   engine: Engine;
@@ -48,6 +26,8 @@ export interface EmbedClips extends TaskOptions {
   cache?: { where: boolean | string; fingerprint: string };
   /** Every rank makes this call, and embeds its share. */
   shared?: boolean;
+  /** Is told what could not be saved. */
+  notices: string[];
 }
 
 /** Gives every rank the results of the others. */
@@ -71,37 +51,48 @@ export async function embedClips(
   clips: readonly VideoClip[],
   { engine, network, loader, unreadable, look, views, signal, onProgress, ...options }: EmbedClips,
 ): Promise<Map<VideoClip, Float32Array>> {
-  const { where = false, fingerprint } = options.cache ?? {};
-  const folder = where === true ? cachePath("embeddings") : where;
-  const cache = folder === false ? undefined : new EmbeddingCache(folder, engine, [fingerprint, look, views]);
+  const { where = false, fingerprint = "" } = options.cache ?? {};
+  const { segments, crops } = views;
+  const extraction = where === false ? undefined : extractionOf({ engine, network, fingerprint, look, crops }, where);
   const files = [
     ...groupBy(clips, ({ video, frameSeconds, padding }) => JSON.stringify([video, frameSeconds, padding])).values(),
   ];
   const shared = options.shared === true && engine.ranks > 1;
   const own = shared ? files.filter((_, i) => i % engine.ranks === engine.rank) : files;
+  const read = async (
+    { video, frameSeconds, padding }: VideoClip,
+    signal: AbortSignal,
+  ): Promise<{ slot?: Slot; cached?: Float32Array; seen?: Views }> => {
+    const clip = { frameSeconds, padding };
+    if (!extraction) return { seen: await loader.read({ video, clip, look, views }, signal) };
+    const recording = await openRecording(video, { signal: AbortSignal.any([signal]) });
+    const windows = fixedWindows(recording, clip, look, segments);
+    const slot = await slotOf(extraction, recording, windows);
+    const cached = (await slot.read())?.data;
+    if (cached) return { cached };
+    const request = { video, open: {}, fingerprint: await fingerprintOf(recording), look, windows, crops };
+    return { slot, seen: await loader.read(request, signal) };
+  };
   const load = async (
     rows: VideoClip[],
     signal: AbortSignal,
-  ): Promise<{ rows: VideoClip[]; key?: string; cached?: Float32Array; seen?: Views }> => {
-    const { video, frameSeconds, padding } = rows[0]!;
-    const key = await cache?.keyOf(rows[0]!);
-    const cached = key === undefined ? undefined : await cache!.recall(key);
-    if (cached) return { rows, cached };
-    const reading = loader.read({ video, clip: { frameSeconds, padding }, look, views }, signal);
-    const [seen] = await Promise.all(rows.map((row) => unreadable.guard(row, reading)));
-    return { rows, key, seen };
+  ): Promise<Awaited<ReturnType<typeof read>> & { rows: VideoClip[] }> => {
+    const reading = read(rows[0]!, signal);
+    const [found] = await Promise.all(rows.map((row) => unreadable.guard(row, reading)));
+    return { rows, ...found };
   };
 
-  const results = new Map<VideoClip, Float32Array>();
+  const [results, { width }] = [new Map<VideoClip, Float32Array>(), network.config.encoder];
   let done = 0;
-  for await (const { rows, key, cached, seen } of prefetched(own, load, 2 * loader.workers, signal)) {
+  for await (const { rows, slot, cached, seen } of prefetched(own, load, 2 * loader.workers, signal)) {
     signal?.throwIfAborted();
     onProgress?.({ stage: "Embedding clips", done: done++, total: own.length, unit: "clips" });
     const embeddings = cached ?? (seen && (await embedViews(engine, network, seen.flat(), signal)));
     if (!embeddings) continue;
-    if (key !== undefined) await cache!.keep(key, embeddings);
+    await slot?.write({ data: embeddings, shape: [embeddings.length / width, width] });
     for (const row of rows) results.set(row, embeddings);
   }
+  options.notices.push(...overflowNotices(extraction));
   if (shared) {
     exchange(engine, files, results);
     unreadable.add(gather(engine, unreadable.skipped).flat());

@@ -9,6 +9,8 @@ export interface Loaded {
   engine: Engine;
   source: Source;
   network: Network;
+  /** Of the encoder's weights, which are hashed when it is first asked for. */
+  fingerprint: () => string;
 }
 
 /** For a model that does not say: VideoMAE's every fourth frame, of video at 30 a second. */

@@ -1,24 +1,23 @@
 import type { TaskOptions } from "@surgkit/base";
 import { checkInteger } from "@surgkit/base/internal";
+import type { SeenOptions } from "@surgkit/core/training";
+import { blindSpots } from "./checkpoint/record.js";
 import type { VideoClip } from "./data/clip.js";
 import { Loader } from "./data/loader.js";
+import { surveyClips } from "./data/survey.js";
 import { Unreadable, type SkippedClip } from "./data/unreadable.js";
 import { embedClips } from "./embed.js";
 import { byName, classesOf, lookOf, probabilitiesOf, type Loaded } from "./loaded.js";
-import { encoderFingerprint } from "./model/fingerprint.js";
-import { checkOperations } from "./seen.js";
 import { checkLabels } from "./training/labels.js";
 import { checkHasClips } from "./training/plan.js";
 
-export interface TestOptions extends TaskOptions {
+export interface TestOptions extends TaskOptions, SeenOptions {
   /** The probabilities of this many windows of time, each in this many crops, are averaged. The defaults are 5 and 3. */
   segments?: number;
   crops?: number;
-  /** Tests even on operations that the model has seen. */
-  allowSeen?: boolean;
   /** Leaves out and counts the clips that cannot be read, instead of stopping at the first. */
   skipUnreadable?: boolean;
-  /** Where embeddings are kept, so that a test resumes: a folder, false for nowhere, or by default in Surgkit's cache. */
+  /** Where embeddings are kept, so that a test resumes: a folder, false for nowhere, or by default in Surgkit's store. */
   cache?: boolean | string;
   /** How many processes decode. The default is half the cores, up to 16. */
   workers?: number;
@@ -29,6 +28,8 @@ export interface TestResult {
   rows: {
     id: string;
     operation: string;
+    /** Names the key that made `operation`, where that is a pseudonym. */
+    pseudonyms?: string;
     task?: string;
     subset?: string;
     labels: string[];
@@ -45,19 +46,21 @@ export async function testClips(model: Loaded, clips: readonly VideoClip[], opti
   checkInteger("crops", crops, 1, 5);
   checkHasClips("The test set", clips);
   checkLabels(clips, classes);
-  const notices = checkOperations(model.source.record, clips, options.allowSeen);
+  const [{ record }, sightingsOf] = [model.source, await surveyClips(clips, { signal, onProgress })];
+  const seen = await record.seen.check(sightingsOf(clips, "sought"), options);
+  const notices = [...seen.notices, ...blindSpots(record, clips)];
   const unreadable = new Unreadable(skipUnreadable);
   unreadable.checkPresent(clips);
 
   await using loader = new Loader(options.workers);
-  const cache = where === false ? undefined : { where, fingerprint: encoderFingerprint(network) };
-  const how = { look: lookOf(model), views: { segments, crops }, cache, signal, onProgress };
+  const cache = where === false ? undefined : { where, fingerprint: model.fingerprint() };
+  const how = { look: lookOf(model), views: { segments, crops }, cache, notices, signal, onProgress };
   const embeddings = await embedClips(clips, { engine, network, loader, unreadable, ...how });
   const rows = clips.flatMap((clip) => {
-    const [{ id, operation, task, subset, labels }, views] = [clip, embeddings.get(clip)];
+    const [{ id, operation, pseudonyms, task, subset, labels }, views] = [clip, embeddings.get(clip)];
     if (!views) return [];
     const scores = byName(classes.names, probabilitiesOf(model, views));
-    return { id, operation, task, subset, labels: [...labels!], scores };
+    return { id, operation, pseudonyms, task, subset, labels: [...labels!], scores };
   });
   return { rows, skipped: unreadable.skipped, notices: [...notices, ...unreadable.notices] };
 }

@@ -1,12 +1,15 @@
 import type { TaskOptions } from "@surgkit/base";
-import { Queue } from "@surgkit/base/internal";
+import { checkInteger, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import type { Span } from "@surgkit/video";
+import type { Encoder } from "@surgkit/features";
+import type { Provenance, Span } from "@surgkit/video";
 import { loadNetwork } from "./checkpoint/load.js";
 import { openSource } from "./checkpoint/source.js";
 import type { VideoClip } from "./data/clip.js";
-import type { Loaded } from "./loaded.js";
+import { encoderOf } from "./encoder.js";
+import { lookOf, USUAL_SAMPLING, type Loaded } from "./loaded.js";
 import type { Architecture } from "./model/config.js";
+import { encoderFingerprint } from "./model/fingerprint.js";
 import { testClips, type TestOptions, type TestResult } from "./test.js";
 import { classify, type ClassifyOptions } from "./timeline/classify.js";
 import { planScan, type ScanOptions } from "./timeline/scan.js";
@@ -26,6 +29,8 @@ export interface RecordingEmbeddings {
   spans: Span[];
   /** One for each span: the mean of the encoder's tokens. */
   embeddings: Float32Array[];
+  /** The footage that they were made from, for `whyWithdrawn` of `@surgkit/video`. */
+  footage: Provenance;
   notices: string[];
 }
 
@@ -34,7 +39,7 @@ export class VideoMae implements Disposable {
   /** Empty for a model that is only pretrained. */
   readonly classes: readonly string[];
   readonly task: string | undefined;
-  /** Those that it was trained on, in pretraining too, and those that it was validated on, as far as it records them. */
+  /** Those that it was trained on, in pretraining too, and those that it was validated on, as far as it records them. They are pseudonyms, unless this user trained it. */
   readonly operations: { readonly trained: readonly string[]; readonly validated: readonly string[] };
   readonly #loaded: Loaded;
   readonly #queue = new Queue();
@@ -43,7 +48,8 @@ export class VideoMae implements Disposable {
   constructor(loaded: Loaded) {
     this.#loaded = loaded;
     this.classes = loaded.source.classes?.names ?? [];
-    ({ task: this.task, operations: this.operations } = loaded.source.record);
+    this.task = loaded.source.record.task;
+    this.operations = loaded.source.record.seen.operations;
   }
 
   /** Scores labelled clips from several views of each, as VideoMAE is tested. */
@@ -59,11 +65,24 @@ export class VideoMae implements Disposable {
   /** An embedding of each step of a recording. It needs no classifier. */
   embed(video: string, options: ScanOptions = {}): Promise<RecordingEmbeddings> {
     return this.#queue.run(options.signal, async () => {
-      const { spans, notices, run } = await planScan(this.#loaded, video, options);
+      const { spans, footage, notices, run } = await planScan(this.#loaded, video, options);
       const embeddings: Float32Array[] = [];
       await run(({ mean }) => embeddings.push(mean()));
-      return { spans, embeddings, notices };
+      return { spans, embeddings, footage, notices };
     });
+  }
+
+  /** For an `Extraction` of `@surgkit/features`. A window's features are the mean of its tokens in each crop: [crops, width]. */
+  encoder({ crops = 1 }: { crops?: number } = {}): Encoder {
+    checkInteger("crops", crops, 1, 5);
+    const loaded = this.#loaded;
+    const encoder = encoderOf({ ...loaded, fingerprint: loaded.fingerprint(), look: lookOf(loaded), crops });
+    const frameSeconds = (loaded.source.record.sampling ?? USUAL_SAMPLING).realSeconds.median;
+    return {
+      ...encoder,
+      frameSeconds,
+      encode: (frames, task) => this.#queue.run(task.signal, () => encoder.encode(frames, task)),
+    };
   }
 
   dispose(): void {
@@ -79,5 +98,6 @@ export class VideoMae implements Disposable {
 export async function loadVideoMae({ engine, ...options }: LoadOptions): Promise<VideoMae> {
   const source = await openSource(options);
   const network = await loadNetwork(source, {}, { engine, signal: options.signal, onProgress: options.onProgress });
-  return new VideoMae({ engine, source, network });
+  let fingerprint: string | undefined;
+  return new VideoMae({ engine, source, network, fingerprint: () => (fingerprint ??= encoderFingerprint(network)) });
 }

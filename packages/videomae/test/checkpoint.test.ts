@@ -5,6 +5,7 @@ import { exportVideoMae, loadVideoMae } from "@surgkit/videomae";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { inferGeometry } from "../src/checkpoint/original.js";
 import { Call, unpickle } from "../src/checkpoint/pickle.js";
 import { readPth } from "../src/checkpoint/pth.js";
 import { geometryOf } from "../src/model/config.js";
@@ -25,6 +26,32 @@ function edited(name, edit) {
 test("Base and Large have the paper's decoders", () => {
   expect(geometryOf("base").decoder).toEqual({ width: 384, layers: 4, heads: 6, mlpWidth: 1536 });
   expect(geometryOf("large").decoder).toEqual({ width: 512, layers: 12, heads: 8, mlpWidth: 2048 });
+});
+
+function shapesOf([width, layers], decoderWidth) {
+  const stack = (prefix, own, length) =>
+    Array.from({ length }, (_, i) => [`${prefix}.${i}.intermediate.dense.weight`, { shape: [4 * own, own] }]);
+  return new Map([
+    ["videomae.embeddings.patch_embeddings.projection.weight", { shape: [width, 3, 2, 14, 14] }],
+    ...stack("videomae.encoder.layer", width, layers),
+    ...(decoderWidth ? stack("decoder.decoder_layers", decoderWidth, 4) : []),
+  ]);
+}
+
+test.each([
+  ["small", [384, 12], 192, [6, 3]],
+  ["base", [768, 12], 384, [12, 6]],
+  ["large", [1024, 24], 512, [16, 8]],
+  ["huge", [1280, 32], 640, [16, 8]],
+  ["V2's huge", [1280, 32], 512, [16, 8]],
+  ["V2's giant", [1408, 40], 512, [16, 8]],
+])("a .pth of the size %s has its published heads", (_, size, decoderWidth, heads) => {
+  const { encoder, decoder } = inferGeometry("a.pth", shapesOf(size, decoderWidth));
+  expect([encoder.heads, decoder.heads]).toEqual(heads);
+});
+
+test.each([[[512, 12]], [[768, 6]], [[1664, 48]], [[768, 12], 256]])("the heads of %j are not guessed", (...shapes) => {
+  expect(() => inferGeometry("a.pth", shapesOf(...shapes))).toThrow("no published size");
 });
 
 test("a pickle's calls stay data", () => {
@@ -58,7 +85,16 @@ test.each([
   ],
   ["a missing weight", () => edited("classifier", (config) => (config.num_hidden_layers = 3)), "layer.2"],
   ["a weight with no place", () => edited("classifier", (config) => (config.qkv_bias = false)), "q_bias"],
-  ["a newer format", () => edited("classifier-v1", (config) => (config.surgkit.version = 2)), "upgrade"],
+  ["a newer format", () => edited("classifier-v1", (config) => (config.surgkit.version = 3)), "upgrade"],
+  [
+    "a giant that version 1 exported",
+    () =>
+      edited("classifier-v1", (config) => {
+        Object.assign(config, { hidden_size: 1408, num_attention_heads: 22 });
+        config.surgkit.origin = "vit_g.pth";
+      }),
+    "22 heads where it has 16",
+  ],
 ])("%s is refused", async (_, model, message) => {
   await expect(loadVideoMae({ engine, model: model() })).rejects.toThrow(message);
 });

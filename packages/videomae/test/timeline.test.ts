@@ -140,7 +140,7 @@ describe("a timeline", () => {
   test("hands its caveats on to eval", async () => {
     const file = join(scratch(), "timeline.json");
     await writeTimeline(file, await model.classify(video, { reference, operation: "A", allowSeen: true }));
-    expect((await scored(file)).warnings.join()).toMatch(/trained on A.*have seen is not known/);
+    expect((await scored(file)).warnings.join()).toMatch(/trained on this operation.*have seen is not known/);
   });
 
   test("of version 1 is still scored", async () => {

@@ -102,16 +102,24 @@ describe("pretraining", () => {
     const striped = async (name) => {
       const video = join(scratch(), "stripes.mp4");
       const frame = { width: 32, height: 32, data: new Uint8Array(3072).map((_, i) => 8 * Math.floor(i / 96)) };
-      await writeVideo(video, [frame, frame], { fps: 1 });
+      await writeVideo(video, Array(name === "A" ? 2 : 3).fill(frame), { fps: 1 });
       return [{ id: name, operation: name, video }];
     };
+    const reconstructions = join(scratch(), "reconstructions.html");
     const { curves, report } = await pretrain(
       { ...settings, batchSize: 1 },
-      { stages: [{ name: "all", clips: await striped("A") }], validationClips: await striped("B") },
+      { stages: [{ name: "all", clips: await striped("A") }], validationClips: await striped("B"), reconstructions },
     );
     const { loss, lossOfZeros } = curves.validation.at(-1).metrics;
     expect(loss).toBeLessThan(0.5 * lossOfZeros);
-    expect(readFileSync(report, "utf8")).toContain("true mean and spread");
+    expect(readFileSync(reconstructions, "utf8")).toMatch(/true mean and spread[^]*<img/);
+    expect(readFileSync(report, "utf8")).not.toContain("<img");
+  });
+
+  test("draws no footage in the run's folder", async () => {
+    const folder = scratch();
+    const reconstructions = join(folder, "pictures.html");
+    await expect(pretrain({}, { folder, reconstructions })).rejects.toThrow("Put it outside that folder");
   });
 
   test("does not depend on how many clips run at once, and holds no more tensors at its end than at its start", async () => {
@@ -187,18 +195,19 @@ describe("an operation that the weights have seen", () => {
     using model = await loadVideoMae({ engine, model: (await finetune(settings, { clips: others })).folder });
     await expect(model.test(clips)).rejects.toMatchObject({ code: "DATA_LEAK" });
     expect((await model.test(clips, { allowSeen: true, cache: false })).notices).toEqual([
-      expect.stringContaining("trained on A"),
+      expect.stringContaining("trained on this operation"),
       expect.stringContaining("which operations they have seen is not known"),
     ]);
   });
 
-  const named = (operation, more) => clips.map((clip) => ({ ...clip, operation, ...more }));
+  const named = (operation, more, all = clips) => all.map((clip) => ({ ...clip, operation, ...more }));
+  const otherNamed = (operation, more) => named(operation, more, others);
 
   test("under pseudonyms is looked for only among those of the same key", async () => {
     const { folder } = await finetune({}, { clips: named("operation-1", { pseudonyms: "ours" }) });
     using model = await loadVideoMae({ engine, model: folder });
-    await model.test(named("operation-2", { pseudonyms: "ours" }), { cache: false });
-    for (const scored of [named("hospital/A"), named("operation-2", { pseudonyms: "theirs" })]) {
+    await model.test(otherNamed("operation-2", { pseudonyms: "ours" }), { cache: false });
+    for (const scored of [otherNamed("hospital/A"), otherNamed("operation-2", { pseudonyms: "theirs" })]) {
       await expect(model.test(scored)).rejects.toThrow("cannot be checked");
       const again = {
         engine,
@@ -213,7 +222,8 @@ describe("an operation that the weights have seen", () => {
 
   test("unlabelled is known by its file's name, and otherwise warned of", async () => {
     const unlabelled = named("unlabelled/study/videos/A.mp4", { dataset: "unlabelled" });
-    const plan = (name) => planFinetuning({ engine, clips: unlabelled, validationClips: named(name), settings: TINY });
+    const plan = (name) =>
+      planFinetuning({ engine, clips: unlabelled, validationClips: otherNamed(name), settings: TINY });
     await expect(plan("hospital/A")).rejects.toMatchObject({ code: "DATA_LEAK" });
     expect((await plan("hospital/B")).notices.join()).toContain("Unlabelled recordings");
   });
@@ -221,8 +231,8 @@ describe("an operation that the weights have seen", () => {
   test("is known by its recording's name in a timeline, and is not another dataset's of that name", async () => {
     using model = await loadVideoMae({ engine, model: (await finetune({}, { clips: named("hospital/A") })).folder });
     const { notices } = await model.classify(writeFrames(join(scratch(), "A"), ["red"]));
-    expect(notices.join()).toContain("trained on A");
-    await model.test(named("clinic/A"), { cache: false });
+    expect(notices.join()).toContain("trained on this operation");
+    await model.test(otherNamed("clinic/A"), { cache: false });
   });
 });
 

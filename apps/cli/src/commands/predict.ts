@@ -6,7 +6,7 @@ import type { Answerer, AnswerFunction, Control, PredictResult } from "@surgkit/
 import { Command, Option } from "commander";
 import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
 import { addModelOptions, prepareModel, type ModelFlags } from "../model.js";
-import { jsonOption, shardOption } from "../options.js";
+import { jsonOption, keyOption, shardOption } from "../options.js";
 import type { Terminal } from "../terminal.js";
 
 const CONTROLS = { "no-video": "noVideo", "other-video": "otherVideo", shuffled: "shuffled" } satisfies Record<
@@ -20,6 +20,7 @@ interface PredictFlags extends ModelFlags, EndpointFlags {
   control?: (keyof typeof CONTROLS)[];
   codebook?: string;
   allowSeen?: boolean;
+  key?: string;
   restart?: boolean;
   module?: string;
   json?: boolean;
@@ -69,8 +70,9 @@ export function predictCommand(terminal: Terminal): Command {
       new Option("--control <names...>", "only these controls").choices(Object.keys(CONTROLS)).conflicts("controls"),
     )
     .option("--codebook <file>", "what the labels mean (default: codebook.json beside the questions)")
-    .option("--allow-seen", "test operations that the adapter was trained on")
     .option("--restart", "discard the answers at --out and ask again, using no cached reply")
+    .option("--allow-seen", "test operations that the adapter was, or may have been, trained on")
+    .addOption(keyOption())
     .addOption(shardOption())
     .addOption(jsonOption());
   addModelOptions(command.optionsGroup("Our model:"));

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { addEngineOptions, startTraining, type EngineFlags } from "../engines.js";
-import { jsonOption } from "../options.js";
+import { jsonOption, keyOption } from "../options.js";
 import type { Terminal } from "../terminal.js";
 import type { RunFlags } from "../training/run-config.js";
 
@@ -24,7 +24,8 @@ export function trainCommand(terminal: Terminal): Command {
     .argument("<config>", "a YAML or JSON file")
     .option("--set <key=value...>", "change the config, as in lora.rank=8")
     .option("--forecast", "check the config and the data, say what the run would cost, and stop")
-    .option("--allow-seen", "validate and test even on operations that are trained on, and test on validation's");
+    .option("--allow-seen", "validate and test even on operations that are trained on, and test on validation's")
+    .addOption(keyOption());
   return addEngineOptions(command)
     .option("--no-cache", "neither read nor write a frozen tower's features")
     .addOption(jsonOption())

@@ -11,6 +11,7 @@ import { answersFile, removeAnswers, scoreFiles, watchAdapter } from "./results.
 export interface RunFlags {
   cache: boolean;
   allowSeen?: boolean;
+  key?: string;
   forecast?: boolean;
   json?: boolean;
 }
@@ -40,7 +41,7 @@ export async function runConfig(
   flags: RunFlags,
 ): Promise<void> {
   const { data, runs } = config;
-  const { cache, allowSeen, forecast, json } = flags;
+  const { cache, allowSeen, key, forecast, json } = flags;
   const [examples, selectionExamples, validationExamples, testExamples] = await Promise.all([
     readAll(terminal, data.train),
     readAll(terminal, data.selection),
@@ -63,6 +64,7 @@ export async function runConfig(
       validationExamples,
       testExamples,
       allowSeen,
+      key,
       cache,
       ...terminal.task,
     };
@@ -98,6 +100,7 @@ export async function runConfig(
       out: answersFile(folder),
       controls,
       allowSeen,
+      key,
       shard: launchedAs(),
       ...terminal.task,
     });

@@ -45,7 +45,7 @@ async function* rowsOf(file: string, warnings: Set<string>): AsyncGenerator<Foun
     for await (const { value, origin } of readJsonLines(file)) yield rename(value, origin);
   } else if (extension === ".json") {
     const document = await readJson(file);
-    const timeline = isTimeline(document) ? timelineRows(file, document) : undefined;
+    const timeline = isTimeline(document) ? await timelineRows(file, document) : undefined;
     for (const warning of timeline?.warnings ?? []) warnings.add(warning);
     for (const [i, value] of (timeline?.rows ?? listIn(document, file)).entries()) {
       yield rename(value, { file: `${file}, item ${i + 1}` });

@@ -1,5 +1,7 @@
 // The timelines that `mae classify` writes.
+import { SurgkitError } from "@surgkit/base";
 import { badData, checked, checkStamp, spanSchema } from "@surgkit/datasets/internal";
+import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
 import { z } from "zod";
 import { counted } from "../listing.js";
 import { classificationRowSchema, type ClassificationRow } from "./row.js";
@@ -8,6 +10,7 @@ const STAMP = { format: "surgkit-timeline", version: 1 };
 
 const timelineSchema = z.object({
   operation: z.string(),
+  footage: z.custom<Provenance>(isProvenance, "this is not what mae classify writes").optional(),
   task: z.string(),
   smoothing: z.object({ seconds: z.number(), lookedAhead: z.boolean() }),
   steps: z.array(
@@ -23,9 +26,17 @@ export const isTimeline = (document: unknown): boolean =>
   (document as { format?: unknown } | null)?.format === STAMP.format;
 
 /** A row for each step that has true labels. */
-export function timelineRows(file: string, document: unknown): { rows: ClassificationRow[]; warnings: string[] } {
+export async function timelineRows(
+  file: string,
+  document: unknown,
+): Promise<{ rows: ClassificationRow[]; warnings: string[] }> {
   checkStamp(document, STAMP, { file });
-  const { operation, task, smoothing, steps, notices: caveats } = checked(timelineSchema, document, { file });
+  const { operation, footage, task, smoothing, steps, notices: caveats } = checked(timelineSchema, document, { file });
+  const withdrawal = footage && (await whyWithdrawn(footage));
+  if (withdrawal) {
+    const problem = `${file} was made from footage that has since been ${withdrawal}`;
+    throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Run "surgkit mae classify" on its recording again.`);
+  }
   const { lookedAhead } = smoothing;
   const rows = steps.flatMap(({ labels, ...step }) =>
     labels ? { id: `${operation}@${step.span.from}`, operation, task, ...step, labels, lookedAhead, caveats } : [],

@@ -34,18 +34,26 @@ function renamed(original: string, entry: WeightEntry): [string, WeightEntry][] 
   ]);
 }
 
-function stackUnder(prefix: string, entries: ReadonlyMap<string, WeightEntry>): Stack | undefined {
+/** No shape says how many heads there are. These are VideoMAE's and V2's sizes, with their decoders' heads by width. */
+const PUBLISHED: { width: number; layers: number; heads: number; decoders: Partial<Record<number, number>> }[] = [
+  { width: 384, layers: 12, heads: 6, decoders: { 192: 3 } },
+  { width: 768, layers: 12, heads: 12, decoders: { 384: 6 } },
+  { width: 1024, layers: 24, heads: 16, decoders: { 512: 8 } },
+  { width: 1280, layers: 32, heads: 16, decoders: { 512: 8, 640: 8 } },
+  { width: 1408, layers: 40, heads: 16, decoders: { 512: 8 } },
+];
+
+function stackUnder(prefix: string, entries: ReadonlyMap<string, WeightEntry>): Omit<Stack, "heads"> | undefined {
   const shapeAt = (layer: number): readonly number[] | undefined =>
     entries.get(`${prefix}.${layer}.intermediate.dense.weight`)?.shape;
   const [mlpWidth, width] = shapeAt(0) ?? [];
   if (!mlpWidth || !width) return undefined;
   let layers = 1;
   while (shapeAt(layers)) layers++;
-  // Every published size has heads of 64, but for Huge's of 80.
-  return { width, layers, heads: width / (width % 640 === 0 ? 80 : 64), mlpWidth };
+  return { width, layers, mlpWidth };
 }
 
-function inferGeometry(path: string, entries: ReadonlyMap<string, WeightEntry>): Geometry {
+export function inferGeometry(path: string, entries: ReadonlyMap<string, WeightEntry>): Geometry {
   const [, , tubelet, patchSize] = entries.get("videomae.embeddings.patch_embeddings.projection.weight")?.shape ?? [];
   const [encoder, decoder] = ["videomae.encoder.layer", "decoder.decoder_layers"].map((at) => stackUnder(at, entries));
   if (!encoder || !tubelet || !patchSize) {
@@ -55,14 +63,21 @@ function inferGeometry(path: string, entries: ReadonlyMap<string, WeightEntry>):
       "For a model in transformers' layout, give its folder.",
     );
   }
-  if (![encoder, decoder ?? encoder].every(({ heads }) => Number.isInteger(heads))) {
+  const size = PUBLISHED.find(({ width, layers }) => width === encoder.width && layers === encoder.layers);
+  const decoderHeads = decoder && size?.decoders[decoder.width];
+  if (!size || (decoder && !decoderHeads)) {
     throw badCheckpoint(
       path,
       "is of no published size, and does not say how many heads it has",
       'Give its architecture: as that setting in a config, or by converting it with "surgkit mae export --architecture".',
     );
   }
-  return geometryOf({ encoder, decoder, tubelet, patchSize });
+  return geometryOf({
+    encoder: { ...encoder, heads: size.heads },
+    decoder: decoder && { ...decoder, heads: decoderHeads! },
+    tubelet,
+    patchSize,
+  });
 }
 
 export async function openOriginal(path: string, geometry: Geometry | undefined): Promise<Source> {

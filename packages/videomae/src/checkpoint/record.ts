@@ -1,45 +1,70 @@
 // What Surgkit adds to a model's config.json, under the key `surgkit`.
+import { SEEN_FIELDS } from "@surgkit/core/internal";
+import { Seen, type StoredSeen } from "@surgkit/core/training";
 import { z } from "zod";
+import { UNLABELLED, type VideoClip } from "../data/clip.js";
 
-export const STAMP = { format: "surgkit-videomae", version: 1 } as const;
+export const STAMP = { format: "surgkit-videomae", version: 2 } as const;
 
 /** The one `origin` that has seen nothing. */
 export const RANDOM_WEIGHTS = "random weights";
 
 const seconds = z.number().positive();
 
-export const recordSchema = z.object({
-  format: z.literal(STAMP.format),
-  version: z.literal(STAMP.version, "it is from a newer Surgkit, so upgrade to read it"),
-  /** What the first weights were, before any training here. */
-  origin: z.string(),
-  headEpsilon: z.number().positive(),
-  /** Every operation behind the weights, in pretraining too; and those that chose among checkpoints. */
-  operations: z.object({ trained: z.array(z.string()), validated: z.array(z.string()) }),
-  /** For each trained one whose name is a pseudonym, the name of the key that made it. */
-  pseudonyms: z.record(z.string(), z.string()).optional(),
-  data: z.array(z.object({ dataset: z.string(), licence: z.string(), clips: z.int() })),
-  /** How the last run took frames from its clips. */
-  sampling: z
-    .object({
-      stride: z.int().min(1),
-      frameSeconds: seconds.nullable(),
-      framing: z.enum(["crop", "whole"]),
-      /** The real time between the frames that it trained on. */
-      realSeconds: z.object({ median: seconds, least: seconds, most: seconds }),
-    })
-    .optional(),
-  task: z.string().optional(),
-  /** The last run's settings. */
-  training: z.unknown().optional(),
-});
+export const recordSchema = z
+  .object({
+    format: z.literal(STAMP.format),
+    version: z.literal([1, STAMP.version], "it is from a newer Surgkit, so upgrade to read it"),
+    /** What the first weights were, before any training here. */
+    origin: z.string(),
+    headEpsilon: z.number().positive(),
+    /** Every operation behind the weights, in pretraining too; and those that chose among checkpoints. */
+    ...SEEN_FIELDS,
+    data: z.array(z.object({ dataset: z.string(), licence: z.string(), clips: z.int() })),
+    /** How the last run took frames from its clips. */
+    sampling: z
+      .object({
+        stride: z.int().min(1),
+        frameSeconds: seconds.nullable(),
+        framing: z.enum(["crop", "whole"]),
+        /** The real time between the frames that it trained on. */
+        realSeconds: z.object({ median: seconds, least: seconds, most: seconds }),
+      })
+      .optional(),
+    task: z.string().optional(),
+    /** The last run's settings. */
+    training: z.unknown().optional(),
+  })
+  .refine(({ version, seen }) => version === 1 || seen, "it does not say what it has seen");
 
-export type ModelRecord = z.infer<typeof recordSchema>;
+type StoredRecord = z.infer<typeof recordSchema>;
+
+/** In memory. Only a `Seen` holds the operations, so that no name can be copied from an old record into a new one. */
+export type ModelRecord = Omit<StoredRecord, keyof StoredSeen | keyof typeof STAMP> & { seen: Seen };
 
 export const freshRecord = (origin: string, headEpsilon: number): ModelRecord => ({
-  ...STAMP,
   origin,
   headEpsilon,
-  operations: { trained: [], validated: [] },
+  seen: Seen.nothing(),
   data: [],
 });
+
+/** What no check of the operations can tell about scores on `scored`. */
+export function blindSpots({ origin, data }: ModelRecord, scored: readonly Pick<VideoClip, "dataset">[]): string[] {
+  if (scored.length === 0) return [];
+  return [
+    [...data, ...scored].some(({ dataset }) => dataset === UNLABELLED) &&
+      "Unlabelled recordings are known by their footage and their files' names, so a copy that was encoded again and renamed would pass as unseen.",
+    origin !== RANDOM_WEIGHTS &&
+      `The first weights, ${origin}, were not trained with Surgkit, so which operations they have seen is not known.`,
+  ].filter((notice) => notice !== false);
+}
+
+export async function readRecord(stored: StoredRecord): Promise<ModelRecord> {
+  const { origin, headEpsilon, data, sampling, task, training } = stored;
+  return { origin, headEpsilon, seen: await Seen.read(stored), data, sampling, task, training };
+}
+
+export async function storedRecord({ seen, ...rest }: ModelRecord, key: string | undefined): Promise<StoredRecord> {
+  return { ...STAMP, ...rest, ...(await seen.toRecord({ key })) };
+}

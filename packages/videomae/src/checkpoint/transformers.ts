@@ -7,7 +7,7 @@ import { ModelFiles, readCheckpoint, type WeightEntry } from "@surgkit/core/weig
 import { z } from "zod";
 import { geometryOf, IMAGENET, type ModelConfig } from "../model/config.js";
 import { readPth } from "./pth.js";
-import { freshRecord, recordSchema } from "./record.js";
+import { freshRecord, readRecord, recordSchema } from "./record.js";
 import type { Classes, Source } from "./source.js";
 
 /** transformers has no class for a VideoMAE with learned positions, and must not take it for its own. */
@@ -73,9 +73,18 @@ function classesOf({ id2label, problem_type }: Json, count: number | undefined, 
   throw badCheckpoint(model, "gives two classes the same name", "Correct id2label in its config.json.");
 }
 
+/** Version 1 took the giant's heads from its width, and wrote that guess into what it exported or trained. */
+function checkHeads({ surgkit, hidden_size, num_attention_heads }: Json, model: string): void {
+  if (surgkit?.version !== 1 || hidden_size !== 1408 || num_attention_heads !== 22) return;
+  if (!/\.(pth?|bin)$/i.test(surgkit.origin)) return;
+  const problem = "was made from VideoMAE V2's giant by an earlier Surgkit, which gave it 22 heads where it has 16";
+  throw badCheckpoint(model, problem, `Export or train it again from ${surgkit.origin}.`);
+}
+
 export async function openTransformers(model: string, task: TaskOptions): Promise<Source> {
   const files = await ModelFiles.open(model, task);
   const json = await files.readJson("config.json", configSchema);
+  checkHeads(json, model);
   const preprocessor = "preprocessor_config.json";
   const pixels = files.has(preprocessor) ? await files.readJson(preprocessor, preprocessorSchema) : {};
   const image = json.model_type === "vit";
@@ -88,7 +97,9 @@ export async function openTransformers(model: string, task: TaskOptions): Promis
   });
   const usual = image ? { mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5] } : IMAGENET;
   // transformers leaves its last norms at PyTorch's default.
-  const record = json.surgkit ?? freshRecord(existsSync(model) ? basename(resolve(model)) : model, 1e-5);
+  const record = json.surgkit
+    ? await readRecord(json.surgkit)
+    : freshRecord(existsSync(model) ? basename(resolve(model)) : model, 1e-5);
   const config: ModelConfig = {
     ...geometryOf({
       encoder: stack(""),

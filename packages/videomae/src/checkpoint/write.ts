@@ -4,7 +4,7 @@ import { scope, type Engine } from "@surgkit/core";
 import { loadTensor, readSafetensors, writeSafetensors, type WeightEntry } from "@surgkit/core/weights";
 import type { ModelConfig, Stack } from "../model/config.js";
 import { partOf, type Network } from "../model/network.js";
-import type { ModelRecord } from "./record.js";
+import { storedRecord, type ModelRecord } from "./record.js";
 import type { Classes } from "./source.js";
 import { INFLATED_TYPE, MULTI_LABEL } from "./transformers.js";
 
@@ -52,12 +52,14 @@ export interface ModelContents {
   classes?: Classes;
   /** A training checkpoint, whose float32 weights are written in place of the network's own. */
   trained?: string;
+  /** A key file under which the operations are hashed too. */
+  key?: string;
 }
 
 /** Writes a model in transformers' layout. config.json comes last, so a folder that has one is whole. */
 export async function writeModel(
   folder: string,
-  { engine, network, record, classes, trained }: ModelContents,
+  { engine, network, record, classes, trained, key }: ModelContents,
 ): Promise<void> {
   const masters = trained === undefined ? new Map<string, WeightEntry>() : await readSafetensors(trained);
   const weights = network.parameters.entries();
@@ -75,7 +77,7 @@ export async function writeModel(
   const bare = weights.some(([name]) => partOf(name) === "decoder") ? "VideoMAEForPreTraining" : "VideoMAEModel";
   const config = {
     ...configJson(network.config, classes ? "VideoMAEForVideoClassification" : bare, classes),
-    surgkit: record,
+    surgkit: await storedRecord(record, key),
   };
   await writeAtomically(
     join(folder, "preprocessor_config.json"),

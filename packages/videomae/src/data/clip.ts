@@ -10,6 +10,8 @@ export interface VideoClip {
   operation: string;
   /** Names the key that made `operation`, where that is a pseudonym. */
   pseudonyms?: string;
+  /** The ids of the footage that it was cut from, by which that is known under any name. */
+  sourceIds?: readonly string[];
   /** The classes that hold throughout. Pretraining needs none. */
   labels?: readonly string[];
   task?: string;
@@ -25,6 +27,9 @@ export interface VideoClip {
 }
 
 export const UNSTATED = "not stated";
+
+/** The clip builder's dataset for recordings that are in none. */
+export const UNLABELLED = "unlabelled";
 
 export const distinct = (names: Iterable<string>): string[] => [...new Set(names)];
 

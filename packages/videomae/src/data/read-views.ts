@@ -1,6 +1,7 @@
 // Decodes a recording into what a model takes. This runs in the loader's processes.
+import { SurgkitError } from "@surgkit/base";
 import type { RandomKey } from "@surgkit/base/internal";
-import { openRecording, type OpenOptions, type Recording, type RgbImage } from "@surgkit/video";
+import { fingerprintOf, openRecording, type OpenOptions, type Recording, type RgbImage } from "@surgkit/video";
 import { below, randomStream } from "../random.js";
 import { drawAugmentation, type Augmentation } from "./augment.js";
 import type { VideoClip } from "./clip.js";
@@ -21,25 +22,16 @@ export interface ViewCounts {
   crops: number;
 }
 
+type Timing = Pick<VideoClip, "frameSeconds" | "padding">;
+
 export type Request = { video: string; look: Look } & (
-  | { clip: Pick<VideoClip, "frameSeconds" | "padding">; views: ViewCounts }
-  | { clip: Pick<VideoClip, "frameSeconds" | "padding">; augmentation: Augmentation; key: RandomKey }
-  | { open: RecordingOptions; windows: number[][]; crops: number }
+  | { clip: Timing; views: ViewCounts }
+  | { clip: Timing; augmentation: Augmentation; key: RandomKey }
+  | { open: RecordingOptions; fingerprint: string; windows: number[][]; crops: number }
 );
 
 /** For each window, its crops. Each is the window's frames, packed. */
 export type Views = Uint8Array[][];
-
-/** Opening a file costs more than decoding a clip, and small sets come round again soon. */
-const MOST_KEPT_OPEN = 512;
-const opened = new Map<string, Recording>();
-
-async function open(video: string, options: RecordingOptions, signal: AbortSignal): Promise<Recording> {
-  const key = JSON.stringify([video, options]);
-  const recording = opened.get(key) ?? (await openRecording(video, { ...options, signal }));
-  if (opened.set(key, recording).size > MOST_KEPT_OPEN) opened.delete(opened.keys().next().value!);
-  return recording;
-}
 
 /** `windows` hold frames' indices. Each frame is decoded once, and framed once in each way. */
 async function assemble(
@@ -63,28 +55,45 @@ async function assemble(
   return views;
 }
 
+/** The last frame that a clip's windows can start at, and the frames' indices of the one that starts at a frame. */
+function windowsIn(
+  recording: Recording,
+  clip: Timing,
+  look: Look,
+): { last: number; from: (start: number) => number[] } {
+  const all = recording.sample(recording.frameCount);
+  const length = Math.max(1, all.length - (clip.padding ?? 0));
+  const stride = strideFor(look, clip.frameSeconds ?? intervalOf(all));
+  return {
+    last: lastStart(length, look.frames, stride),
+    from: (start) => windowFrom(start, length, look.frames, stride).map((place) => all[place]!.index),
+  };
+}
+
+export function fixedWindows(recording: Recording, clip: Timing, look: Look, segments: number): number[][] {
+  const { last, from } = windowsIn(recording, clip, look);
+  return evenly(segments, last).map(from);
+}
+
 export async function readViews(request: Request, signal: AbortSignal): Promise<Views> {
-  const { look } = request;
-  const { side, framing, frames } = look;
-  const recording = await open(request.video, "open" in request ? request.open : {}, signal);
+  const { video, look } = request;
+  const { side, framing } = look;
+  // Opened anew each time, since an exclusion holds from the moment that it is saved.
+  const recording = await openRecording(video, { ...("open" in request && request.open), signal });
   const fixed = (crops: number): ((frame: RgbImage) => Uint8Array)[] =>
     fixedAreas(recording, framing, crops).map((area) => (frame) => frameOf(frame, area, side).data);
-  if ("windows" in request) return assemble(recording, request.windows, fixed(request.crops), look, signal);
-
-  const all = recording.sample(recording.frameCount);
-  const length = Math.max(1, all.length - (request.clip.padding ?? 0));
-  const stride = strideFor(look, request.clip.frameSeconds ?? intervalOf(all));
-  const last = lastStart(length, frames, stride);
-  const from = (start: number): number[] => windowFrom(start, length, frames, stride).map((place) => all[place]!.index);
-  if ("views" in request) {
-    return assemble(
-      recording,
-      evenly(request.views.segments, last).map(from),
-      fixed(request.views.crops),
-      look,
-      signal,
-    );
+  if ("windows" in request) {
+    if ((await fingerprintOf(recording)) !== request.fingerprint) {
+      const problem = `The exclusions, masks or footage of ${video} changed while it was being read`;
+      throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Run this again.`);
+    }
+    return assemble(recording, request.windows, fixed(request.crops), look, signal);
   }
+  if ("views" in request) {
+    const { segments, crops } = request.views;
+    return assemble(recording, fixedWindows(recording, request.clip, look, segments), fixed(crops), look, signal);
+  }
+  const { last, from } = windowsIn(recording, request.clip, look);
   const random = randomStream(request.key);
   const augment = drawAugmentation(request.augmentation, { size: recording, framing, side }, random);
   return assemble(recording, [from(below(random, last + 1))], [augment], look, signal);

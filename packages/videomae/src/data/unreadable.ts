@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { SurgkitError, type ErrorCode } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import type { VideoClip } from "./clip.js";
+import { withdrawnClips } from "./survey.js";
 
 /** A clip that could not be read, and was left out. No other clip ever takes its place. */
 export interface SkippedClip {
@@ -39,9 +40,10 @@ export class Unreadable {
     return [...this.#reasons].map(([id, reason]) => ({ id, reason }));
   }
 
+  /** Reports repeat them, so they name no clip. */
   get notices(): string[] {
     const { size } = this.#reasons;
-    return size === 0 ? [] : [`Clips left out as unreadable: ${size} (${some([...this.#reasons.keys()], 3)}).`];
+    return size === 0 ? [] : [`Clips left out as unreadable: ${size}.`];
   }
 
   /** Absent files are found before any work is done. */
@@ -62,15 +64,17 @@ export class Unreadable {
   }
 
   /** Undefined for a clip that is skipped. */
-  async guard<T>({ id }: VideoClip, reading: Promise<T>): Promise<T | undefined> {
+  async guard<T>(clip: VideoClip, reading: Promise<T>): Promise<T | undefined> {
+    const { id } = clip;
     try {
       return await reading;
     } catch (cause) {
+      if (cause instanceof SurgkitError && cause.code === "EXCLUDED_FOOTAGE") throw withdrawnClips([clip], cause);
       if (!(cause instanceof SurgkitError && CLIP_FAULTS.includes(cause.code))) throw cause;
       if (!this.skip) throw new SurgkitError(cause.code, `Clip ${id}: ${cause.message} ${REMEDY}`, { cause });
-      if (this.#reasons.has(id)) return undefined;
+      const isNew = !this.#reasons.has(id);
       this.#reasons.set(id, cause.message);
-      await this.onSkip?.(this.skipped);
+      if (isNew) await this.onSkip?.(this.skipped);
       return undefined;
     }
   }

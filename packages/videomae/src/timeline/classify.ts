@@ -1,16 +1,18 @@
 import { basename, parse, resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { invalidArgument, some } from "@surgkit/base/internal";
+import { stemOf } from "@surgkit/core/internal";
+import type { SeenOptions } from "@surgkit/core/training";
+import { blindSpots } from "../checkpoint/record.js";
 import { distinct } from "../data/clip.js";
 import { byName, classesOf, probabilitiesOf, type Loaded } from "../loaded.js";
-import { checkOperations, stemOf } from "../seen.js";
 import { remedyForStranger } from "../training/labels.js";
 import { planScan, type ScanOptions } from "./scan.js";
 import { smooth } from "./smooth.js";
 import { predictedIn, segmentsOf, STAMP, type Timeline, type TrueSpan } from "./timeline.js";
 import { truthIn } from "./truth.js";
 
-export interface ClassifyOptions extends ScanOptions {
+export interface ClassifyOptions extends ScanOptions, SeenOptions {
   /** Seconds of a moving average. It is centred, and so looks ahead, unless `causal` is set. The default is none. */
   smooth?: number;
   causal?: boolean;
@@ -53,9 +55,11 @@ export async function classify(model: Loaded, video: string, options: ClassifyOp
       `The true labels include ${stranger}, which is not among the model's classes (${some(classes)}). ${remedyForStranger(classes)}`,
     );
   }
-  const seen = checkOperations(model.source.record, [{ operation }], options.allowSeen || !reference);
 
-  const { spans, pace, notices, run } = await planScan(model, video, options);
+  const { spans, pace, sourceIds, footage, notices, run } = await planScan(model, video, options);
+  const { record } = model.source;
+  const allowSeen = options.allowSeen || !reference;
+  const seen = await record.seen.check([{ operation, sourceIds }], { key: options.key, allowSeen });
   const truth = reference && truthIn(spans, reference, multiLabel);
   if (truth && !truth.some(Boolean))
     throw invalidArgument(`The true labels cover none of ${video}. Check that they are its own.`);
@@ -75,13 +79,14 @@ export async function classify(model: Loaded, video: string, options: ClassifyOp
     model: nameOf(model),
     recording: basename(video),
     operation,
-    task: model.source.record.task ?? (among.split("/").at(-2) || "classes"),
+    footage,
+    task: record.task ?? (among.split("/").at(-2) || "classes"),
     classes,
     multiLabel,
     sampling: pace,
     smoothing,
     steps,
     segments: segmentsOf(steps, (step) => predictedIn(step, { classes, multiLabel })),
-    notices: [...seen, ...notices],
+    notices: [...seen.notices, ...blindSpots(record, [{}]), ...notices],
   };
 }

@@ -1,10 +1,19 @@
 // Takes a model along a whole recording.
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import { prefetched } from "@surgkit/core/internal";
-import { openRecording, type OpenOptions, type Span } from "@surgkit/video";
+import type { Slot } from "@surgkit/features";
+import {
+  fingerprintOf,
+  openRecording,
+  provenanceOf,
+  type OpenOptions,
+  type Provenance,
+  type Span,
+} from "@surgkit/video";
 import { Loader } from "../data/loader.js";
+import type { Views } from "../data/read-views.js";
 import { intervalOf } from "../data/sampling.js";
-import { embedViews } from "../embed.js";
+import { embedViews, extractionOf, overflowNotices, slotOf } from "../encoder.js";
 import { lookOf, USUAL_SAMPLING, type Loaded } from "../loaded.js";
 import { planWindows, type Pace, type Window } from "./windows.js";
 
@@ -20,14 +29,25 @@ export interface ScanOptions extends OpenOptions {
   crops?: number;
   /** How many processes decode. The default is half the cores, up to 16. */
   workers?: number;
+  /** Where embeddings are kept, so that a scan resumes: a folder, false for nowhere, or by default in Surgkit's store. */
+  cache?: boolean | string;
 }
 
 export interface Scan {
   spans: Span[];
   pace: Pace;
+  sourceIds: readonly string[];
+  footage: Provenance;
+  /** `run` adds to them. */
   notices: string[];
   /** Gives each step's embeddings, as [crops, width] and as their mean, and keeps none. */
   run: (onStep: (step: { views: Float32Array; mean: () => Float32Array }) => void) => Promise<void>;
+}
+
+interface Step {
+  frames: number[];
+  slot: Slot | undefined;
+  cached: Float32Array | undefined;
 }
 
 function meanOf(views: Float32Array, width: number): Float32Array {
@@ -38,7 +58,7 @@ function meanOf(views: Float32Array, width: number): Float32Array {
 
 export async function planScan(model: Loaded, video: string, options: ScanOptions): Promise<Scan> {
   const [{ engine, network }, { sampling }, look] = [model, model.source.record, lookOf(model)];
-  const { from, to, exclude, fps, prefix, signal, onProgress } = options;
+  const { from, to, exclude, fps, prefix, cache = true, signal, onProgress } = options;
   const { frameSeconds = (sampling ?? USUAL_SAMPLING).realSeconds.median, crops = 1 } = options;
   checkInteger("crops", crops, 1, 5);
   const { every = Number(Math.max(1, look.frames * frameSeconds).toPrecision(6)) } = options;
@@ -57,25 +77,40 @@ export async function planScan(model: Loaded, video: string, options: ScanOption
     const chunks = Array.from({ length: Math.ceil(windows.length / size) }, (_, i) =>
       windows.slice(i * size, (i + 1) * size),
     );
-    const read = (chunk: Window[], stop: AbortSignal): ReturnType<Loader["read"]> =>
-      loader.read({ video, open, look, crops, windows: chunk.map(({ frames }) => frames) }, stop);
+    const extraction =
+      cache === false
+        ? undefined
+        : extractionOf({ engine, network, fingerprint: model.fingerprint(), look, crops }, cache);
+    const request = { video, open, fingerprint: await fingerprintOf(recording), look, crops };
+    const read = async (chunk: Window[], stop: AbortSignal): Promise<{ steps: Step[]; views: Views }> => {
+      const steps: Step[] = [];
+      for (const { frames } of chunk) {
+        const slot = extraction && (await slotOf(extraction, recording, [frames]));
+        steps.push({ frames, slot, cached: (await slot?.read())?.data });
+      }
+      const windows = steps.filter(({ cached }) => !cached).map(({ frames }) => frames);
+      return { steps, views: windows.length > 0 ? await loader.read({ ...request, windows }, stop) : [] };
+    };
+    const { width } = network.config.encoder;
     let done = 0;
-    for await (const views of prefetched(chunks, read, loader.workers, signal)) {
+    const tell = (more: number): void =>
+      onProgress?.({ stage: "Watching", done: done + more, total: windows.length, unit: "steps" });
+    for await (const { steps, views } of prefetched(chunks, read, loader.workers, signal)) {
+      signal?.throwIfAborted();
+      if (views.length === 0) tell(0);
       const embeddings = await embedViews(engine, network, views.flat(), signal, (count) =>
-        onProgress?.({
-          stage: "Watching",
-          done: done + Math.floor(count / views[0]!.length),
-          total: windows.length,
-          unit: "steps",
-        }),
+        tell(Math.floor(count / views[0]!.length)),
       );
       const each = embeddings.length / views.length;
-      for (let i = 0; i < views.length; i++) {
-        const own = embeddings.subarray(i * each, (i + 1) * each);
-        onStep({ views: own, mean: () => meanOf(own, network.config.encoder.width) });
+      let next = 0;
+      for (const { slot, cached } of steps) {
+        const own = cached ?? embeddings.slice(next, (next += each));
+        if (!cached) await slot?.write({ data: own, shape: [each / width, width] });
+        onStep({ views: own, mean: () => meanOf(own, width) });
       }
-      done += views.length;
+      done += steps.length;
     }
+    notices.push(...overflowNotices(extraction));
   };
   const notices = [...recording.notices];
   if (!sampling && options.frameSeconds === undefined) {
@@ -89,5 +124,6 @@ export async function planScan(model: Loaded, video: string, options: ScanOption
       `The model expects frames ${frameSeconds} s apart. This recording's are ${own} s apart, so some are repeated.`,
     );
   }
-  return { spans: windows.map(({ span }) => span), pace, notices, run };
+  const [{ sourceIds }, footage] = [recording, await provenanceOf(recording)];
+  return { spans: windows.map(({ span }) => span), pace, sourceIds, footage, notices, run };
 }

@@ -1,4 +1,4 @@
-import type { Span } from "@surgkit/video";
+import type { Provenance, Span } from "@surgkit/video";
 import type { Smoothing } from "./smooth.js";
 
 export const STAMP = { format: "surgkit-timeline", version: 1 } as const;
@@ -36,6 +36,8 @@ export interface Timeline {
   model: string;
   recording: string;
   operation: string;
+  /** The ids and spans of the footage that it was made from. The first releases did not record them. */
+  footage?: Provenance;
   task: string;
   classes: string[];
   multiLabel: boolean;

@@ -1,5 +1,7 @@
 import { extname } from "node:path";
+import { SurgkitError } from "@surgkit/base";
 import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { whyWithdrawn } from "@surgkit/video";
 import { stringify } from "csv-stringify/sync";
 import { timestamp } from "./clock.js";
 import { writeTimelineReport } from "./report.js";
@@ -45,6 +47,11 @@ function toVtt({ segments, smoothing }: Timeline): string {
 
 /** Writes the format that the name ends in: `.json`, which `eval` reads, `.csv`, `.vtt`, or `.html` for a report. */
 export async function writeTimeline(path: string, timeline: Timeline): Promise<void> {
+  const withdrawal = timeline.footage && (await whyWithdrawn(timeline.footage));
+  if (withdrawal) {
+    const problem = `Part of ${timeline.recording} has been ${withdrawal} since this timeline was made, so ${path} is not written`;
+    throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Classify the recording again.`);
+  }
   const extension = extname(path).toLowerCase();
   if (extension === ".html") return writeTimelineReport(path, timeline);
   const format = { ".json": (whole: Timeline) => `${JSON.stringify(whole)}\n`, ".csv": toCsv, ".vtt": toVtt }[

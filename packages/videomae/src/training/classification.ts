@@ -96,9 +96,19 @@ export class Classification {
     views: ViewCounts,
     task: TaskOptions & { shared?: boolean },
   ): Promise<Embeddings> {
-    const { engine, network, loader, unreadable, course, fingerprint } = this.session;
+    const { engine, network, loader, unreadable, course, fingerprint, notices } = this.session;
     const cache = this.#settings.backbone === "frozen" ? { where: this.cache, fingerprint } : undefined;
-    return embedClips(clips, { engine, network, loader, unreadable, look: course.look, views, cache, ...task });
+    return embedClips(clips, {
+      engine,
+      network,
+      loader,
+      unreadable,
+      look: course.look,
+      views,
+      cache,
+      notices,
+      ...task,
+    });
   }
 
   #lossOn(

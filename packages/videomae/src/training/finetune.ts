@@ -16,7 +16,7 @@ export interface FinetuningOptions extends RunOptions {
   clips: readonly VideoClip[];
   /** In the order that results list them. The default is those of `clips`, sorted. */
   classes?: readonly string[];
-  /** Where a frozen backbone's embeddings are kept: a folder, false for nowhere, or by default in Surgkit's cache. */
+  /** Where a frozen backbone's embeddings are kept: a folder, false for nowhere, or by default in Surgkit's store. */
   cache?: boolean | string;
 }
 

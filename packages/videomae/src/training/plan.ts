@@ -3,16 +3,16 @@ import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { idleNotices } from "@surgkit/core/internal";
-import { forecastTraining, type TrainingForecast } from "@surgkit/core/training";
+import { forecastTraining, type SeenOptions, type TrainingForecast } from "@surgkit/core/training";
 import { openRecording } from "@surgkit/video";
 import { declareNetwork, type Purpose } from "../checkpoint/load.js";
-import type { ModelRecord } from "../checkpoint/record.js";
+import { blindSpots, type ModelRecord } from "../checkpoint/record.js";
 import type { Source } from "../checkpoint/source.js";
-import { distinct, operationsOf, sourcesOf, type VideoClip } from "../data/clip.js";
+import { sourcesOf, type VideoClip } from "../data/clip.js";
 import type { Look } from "../data/read-views.js";
 import { evenly, intervalOf, median, strideFor } from "../data/sampling.js";
+import { surveyClips } from "../data/survey.js";
 import { Unreadable } from "../data/unreadable.js";
-import { checkOperations } from "../seen.js";
 import type { Schedule } from "./schedule.js";
 import type { Settings } from "./settings.js";
 import { trainingSize, type Work } from "./size.js";
@@ -20,11 +20,9 @@ import { trainingSize, type Work } from "./size.js";
 /** How many clips are opened for their frame rate, where none states it. */
 const MOST_PROBED = 8;
 
-export interface RunOptions extends TaskOptions {
+export interface RunOptions extends TaskOptions, SeenOptions {
   engine: Engine;
   validationClips?: readonly VideoClip[];
-  /** Validates even on operations that the weights have seen. */
-  allowSeen?: boolean;
   /** Leaves out and counts the clips that cannot be read, instead of stopping at the first. */
   skipUnreadable?: boolean;
   /** How many processes decode and augment. The default is half the cores, up to 16. */
@@ -82,22 +80,18 @@ export async function planCourse<Chosen extends Settings>(
   options: RunOptions,
   parts: Pick<Course<Chosen>, "source" | "purpose" | "schedule"> & { settings: Chosen; work: Work; notices: string[] },
 ): Promise<Course<Chosen>> {
-  const { engine, validationClips = [], allowSeen, skipUnreadable = false } = options;
+  const { engine, validationClips = [], skipUnreadable = false, signal, onProgress } = options;
   const { source, purpose, schedule, settings, work } = parts;
   const { stride, frameSeconds, framing } = settings;
   const look = { frames: source.config.frames, stride, frameSeconds, framing, side: source.config.imageSize };
   const places = validationClips.length > 0 ? evenly(settings.validation.clips, validationClips.length - 1) : [];
   const [clips, validation] = [schedule.clips, places.map((place) => validationClips[place]!)];
-  const { operations: earlier, pseudonyms: earlierKeys, data } = source.record;
-  const trained = distinct([...earlier.trained, ...operationsOf(clips)]).sort();
-  const keys = clips.flatMap(({ operation, pseudonyms }) => (pseudonyms ? [[operation, pseudonyms] as const] : []));
-  const seen = {
-    ...source.record,
-    operations: { trained, validated: [] },
-    ...(keys.length > 0 && { pseudonyms: { ...earlierKeys, ...Object.fromEntries(keys) } }),
-    data: [...data, ...sourcesOf(clips)],
-  };
-  const caveats = checkOperations(seen, validationClips, allowSeen);
+  const sightingsOf = await surveyClips([...clips, ...validationClips], { signal, onProgress });
+  const trained = source.record.seen.with({ trained: sightingsOf(clips, "kept") });
+  const seen = trained.with({ validated: sightingsOf(validation, "kept") });
+  const record = { ...source.record, seen, data: [...source.record.data, ...sourcesOf(clips)] };
+  const checked = await trained.check(sightingsOf(validationClips, "sought"), options, "Validate on");
+  const caveats = [...checked.notices, ...blindSpots(record, validationClips)];
   new Unreadable(skipUnreadable).checkPresent([...clips, ...validation]);
 
   const size = trainingSize(declareNetwork(source, purpose), engine.dtype, work);
@@ -123,11 +117,11 @@ export async function planCourse<Chosen extends Settings>(
     model: source.name,
     settings,
     stages: schedule.stages.map(({ name, clips, steps }) => ({ name, clips, steps })),
-    operations: { trained, validated: distinct([...earlier.validated, ...operationsOf(validation)]).sort() },
+    operations: seen.operations,
     realSeconds,
     trainedWeights: size.trainedWeights,
     forecast: forecastTraining(engine, size),
     notices,
   };
-  return { plan, source, record: { ...seen, operations: plan.operations }, purpose, schedule, look, validation };
+  return { plan, source, record, purpose, schedule, look, validation };
 }

@@ -1,4 +1,5 @@
 // Masked pretraining (SurgBench, section 4).
+import { isAbsolute, relative, resolve, sep } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { scope } from "@surgkit/core";
@@ -10,7 +11,7 @@ import { checkMix } from "../data/order.js";
 import { evenly } from "../data/sampling.js";
 import { hiddenCells, tubeMask, type Mask } from "../model/mask.js";
 import { checkHasClips, planCourse, type Course, type RunOptions, type RunPlan } from "./plan.js";
-import { writePretrainingReport } from "./pretraining-report.js";
+import { writePretrainingReport, writeReconstructions } from "./pretraining-report.js";
 import { drawReconstruction, type Reconstruction } from "./reconstruction.js";
 import { Schedule, type Draw, type Lesson } from "./schedule.js";
 import { Session, type FolderOptions, type RunResult, type Shown } from "./session.js";
@@ -22,6 +23,8 @@ export interface PretrainingOptions extends RunOptions {
   settings?: Overrides<PretrainingSettings>;
   /** The clips of each stage, in turn. They share one optimizer and one schedule of rates. */
   stages: readonly { name: string; clips: readonly VideoClip[] }[];
+  /** An `.html` file to draw what the trained model restores in. It shows footage, so it must lie outside the run's folder. */
+  reconstructions?: string;
 }
 
 type Pretraining = Session<PretrainingSettings>;
@@ -113,6 +116,13 @@ async function reconstructions(session: Pretraining, signal?: AbortSignal): Prom
   });
 }
 
+function checkPage(page: string, folder: string): void {
+  if (!/\.html$/i.test(page)) throw invalidArgument(`Reconstructions need the name of an .html file, not ${page}.`);
+  const within = relative(resolve(folder), resolve(page));
+  if (within.split(sep)[0] === ".." || isAbsolute(within)) return;
+  throw invalidArgument(`${page} would show footage to whoever is given ${folder}. Put it outside that folder.`);
+}
+
 /**
  * Trains a VideoMAE to restore the masked tubes of unlabelled clips. A run that was stopped, or killed, goes on to the
  * same weights as an unbroken one.
@@ -120,6 +130,8 @@ async function reconstructions(session: Pretraining, signal?: AbortSignal): Prom
 export async function pretrainVideoMae(
   options: PretrainingOptions & FolderOptions<PretrainingSettings>,
 ): Promise<RunResult<PretrainingSettings>> {
+  const { reconstructions: page, folder } = options;
+  if (page !== undefined) checkPage(page, folder);
   await using session = await Session.open(options, await prepare(options));
   const { engine, network, course } = session;
   return await session.run<Shown[]>({
@@ -137,9 +149,10 @@ export async function pretrainVideoMae(
     async report(result, { signal }) {
       const { steps, stages } = result.curves;
       const finished = steps.length === stages.reduce((sum, stage) => sum + stage.steps, 0);
-      const pictures = finished ? await reconstructions(session, signal) : [];
       const about = { heldOut: course.validation.length > 0, borrowed: network.config.normalisedTargets };
-      await writePretrainingReport(result, pictures, about);
+      await writePretrainingReport(result, about);
+      if (finished && page !== undefined)
+        await writeReconstructions(page, await reconstructions(session, signal), about);
     },
   });
 }

@@ -20,8 +20,11 @@ const BORROWED =
   "These pictures borrow each hidden patch's true mean and spread, since the model predicts only the normalised pattern " +
   "within it. The last column is what the borrowing gives with no model at all. Only what the third adds to it was learnt.";
 
-function picturesSection(pictures: readonly Reconstruction[], { heldOut, borrowed }: About): Html | string {
-  if (pictures.length === 0) return "";
+export function writeReconstructions(
+  path: string,
+  pictures: readonly Reconstruction[],
+  { heldOut, borrowed }: About,
+): Promise<void> {
   const states = (Object.keys(CAPTIONS) as (keyof Reconstruction)[]).filter((state) => borrowed || state !== "means");
   const row = (picture: Reconstruction, i: number): Html =>
     html`<div class="states">
@@ -33,11 +36,12 @@ function picturesSection(pictures: readonly Reconstruction[], { heldOut, borrowe
           </figure>`,
       )}
     </div>`;
-  return html`<section>
-    <h2>Reconstructions</h2>
-    <p class="muted">From the last step's weights, on clips that were ${heldOut ? "held out" : "trained on"}.</p>
-    ${notices(borrowed ? [BORROWED] : [])} ${pictures.map(row)}
-  </section>`;
+  return writePage(path, {
+    title: "Reconstructions",
+    subtitle: `From the last step's weights, on clips that were ${heldOut ? "held out" : "trained on"}. This page holds footage.`,
+    style: STYLE,
+    body: html`<section>${notices(borrowed ? [BORROWED] : [])} ${pictures.map(row)}</section>`,
+  });
 }
 
 interface About {
@@ -45,7 +49,8 @@ interface About {
   borrowed: boolean;
 }
 
-export function writePretrainingReport(run: Run, pictures: readonly Reconstruction[], about: About): Promise<void> {
+/** It goes wherever the model does, so it has no pictures. */
+export function writePretrainingReport(run: Run, { borrowed }: About): Promise<void> {
   let passed = 0;
   const marks = run.stages.map(({ name, steps }) => ({ x: (passed += steps) - steps, label: name }));
   const series = [
@@ -54,17 +59,16 @@ export function writePretrainingReport(run: Run, pictures: readonly Reconstructi
     validationSeries("Held out, predicting zeros", run, "lossOfZeros"),
   ];
   const note =
-    "Mean squared error on the hidden patches. It may jump where a stage changes the mix of clips. " +
+    `Mean squared error on the hidden patches${borrowed ? ", each less its true mean and spread" : ""}. ` +
+    "It may jump where a stage changes the mix of clips. " +
     "A model has learnt something that carries over only where its held-out loss is below that of predicting zeros.";
   return writePage(run.report, {
     title: `Pretraining ${basename(run.model)}`,
     subtitle: `${run.trainedWeights.toLocaleString("en")} weights`,
-    style: STYLE,
     body: html`<section>
-        <h2>Curves</h2>
-        ${notices(warningsAbout(run))} ${titledChart(note, { title: "Loss by stage", series, marks, xLabel: "step" })}
-        ${runDetails(run)}
-      </section>
-      ${picturesSection(pictures, about)}`,
+      <h2>Curves</h2>
+      ${notices(warningsAbout(run))} ${titledChart(note, { title: "Loss by stage", series, marks, xLabel: "step" })}
+      ${runDetails(run)}
+    </section>`,
   });
 }

@@ -37,7 +37,7 @@ export function warningsAbout({ curves, stages, skipped }: Run): string[] {
     curves.steps.length < total &&
       `The run stopped. This is its checkpoint of step ${curves.steps.length} of ${total}.`,
     curves.validation.length === 0 && "Nothing was validated, so these curves cannot show overfitting.",
-    skipped.length > 0 && `Clips left out as unreadable: ${skipped.length}. skipped.json names them.`,
+    skipped.length > 0 && `Clips left out as unreadable: ${skipped.length}.`,
   ].filter((warning) => warning !== false);
 }
 

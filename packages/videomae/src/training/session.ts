@@ -1,20 +1,17 @@
 // What pretraining and fine-tuning share once the weights are loaded.
-import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { Queue, writeAtomically } from "@surgkit/base/internal";
 import type { Engine, Tensor } from "@surgkit/core";
-import { checkFits, gather, readJson } from "@surgkit/core/internal";
+import { checkFits, gather } from "@surgkit/core/internal";
 import { readRun, train, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
-import { z } from "zod";
 import { loadNetwork } from "../checkpoint/load.js";
 import type { Classes } from "../checkpoint/source.js";
 import { writeModel } from "../checkpoint/write.js";
 import type { Augmentation } from "../data/augment.js";
 import { operationsOf } from "../data/clip.js";
-import { digestOf } from "../data/content.js";
 import { Loader } from "../data/loader.js";
-import { Unreadable, type SkippedClip } from "../data/unreadable.js";
+import { digestOf, surveyClips } from "../data/survey.js";
+import type { SkippedClip, Unreadable } from "../data/unreadable.js";
 import { encoderFingerprint, wholeFingerprint } from "../model/fingerprint.js";
 import type { Network } from "../model/network.js";
 import { pixelsOf } from "../model/tubelets.js";
@@ -22,13 +19,8 @@ import { parameterGroups } from "./groups.js";
 import type { Course, RunOptions, RunPlan } from "./plan.js";
 import type { Draw } from "./schedule.js";
 import type { Settings } from "./settings.js";
-
-const SKIPPED = { format: "surgkit-skipped-clips", version: 1 } as const;
-const skippedSchema = z.object({
-  format: z.literal(SKIPPED.format),
-  version: z.literal(SKIPPED.version, "it is from a newer Surgkit, so upgrade to read it"),
-  clips: z.array(z.object({ id: z.string(), reason: z.string() })),
-});
+import { skippedIn } from "./skipped.js";
+import { digestInVersion1 } from "./version-1.js";
 
 export interface FolderOptions<Chosen> extends RunOptions {
   /** Gets `checkpoints`, `model` and `report.html`. A run that is already there is resumed. */
@@ -58,23 +50,13 @@ export interface Objective<Batch, Chosen> extends Pick<TrainingJob<Batch>, "prep
   report: (result: RunResult<Chosen>, task: TaskOptions) => Promise<void>;
 }
 
-/** Kept in a file for each rank, so that a resumed run still counts them. */
-async function skippedIn(folder: string, skip: boolean, rank: number): Promise<Unreadable> {
-  const [file, writes] = [join(folder, rank === 0 ? "skipped.json" : `skipped-${rank}.json`), new Queue()];
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^skipped(-\d+)?\.json$/.test(name)) : [];
-  const earlier = await Promise.all(names.map((name) => readJson(join(folder, name), skippedSchema)));
-  return new Unreadable(
-    skip,
-    earlier.flatMap(({ clips }) => clips),
-    (clips) => writes.run(undefined, () => writeAtomically(file, JSON.stringify({ ...SKIPPED, clips }, null, 2))),
-  );
-}
-
 export class Session<Chosen extends Settings> implements AsyncDisposable {
   readonly engine: Engine;
   /** Of the encoder's first weights. */
   readonly fingerprint: string;
   readonly loader: Loader;
+  /** Those that arise during the run. */
+  readonly notices: string[] = [];
 
   private constructor(
     private readonly options: FolderOptions<Chosen>,
@@ -149,7 +131,7 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
     const [checkpoints, task, clips] = [join(folder, "checkpoints"), { signal, onProgress }, schedule.clips];
     const resultOf = ({ curves }: TrainingRun, step: number): RunResult<Chosen> => ({
       ...plan,
-      notices: [...plan.notices, ...this.unreadable.notices],
+      notices: [...plan.notices, ...this.notices, ...this.unreadable.notices],
       folder: join(folder, "model"),
       step,
       report: join(folder, "report.html"),
@@ -158,15 +140,20 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
     });
 
     const every = Math.ceil((plan.settings.validation.everyEpochs * clips.length) / schedule.stages.length / batchSize);
+    const settings = {
+      ...decisive,
+      model: wholeFingerprint(network, this.fingerprint),
+      classes: objective.classes,
+      data: await digestOf([clips, validation], { engine, ...task }),
+    };
     const run = await train<Batch>({
       engine,
       folder: checkpoints,
-      settings: {
-        ...decisive,
-        model: wholeFingerprint(network, this.fingerprint),
-        classes: objective.classes,
-        data: await digestOf([clips, validation], { engine, ...task }),
-      },
+      settings,
+      settingsInVersion1: async (saved) => ({
+        ...settings,
+        data: await digestInVersion1([clips, validation], saved, signal),
+      }),
       groups: parameterGroups(network, plan.settings),
       stages: schedule.stages,
       optimizer: { warmUp, floor, betas, clipNorm: clipNorm ?? undefined },
@@ -194,7 +181,10 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
     this.unreadable.add(gather(engine, this.unreadable.skipped).flat());
     const result = resultOf(run, best?.step ?? run.step);
     if (engine.rank > 0) return result;
+    // Embeddings are trained on long after their clips were read.
+    await surveyClips([...clips, ...validation], task);
     await writeModel(result.folder, {
+      key: this.options.key,
       engine,
       network,
       classes: objective.classes,

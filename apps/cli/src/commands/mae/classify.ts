@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import type { Span } from "@surgkit/video";
-import type { ClassifyOptions, Timeline, VideoMae } from "@surgkit/videomae";
+import type { ClassifyOptions, RecordingEmbeddings, Timeline, VideoMae } from "@surgkit/videomae";
 import { Command } from "commander";
 import { columns } from "../../columns.js";
 import { startEngine } from "../../engines.js";
@@ -11,7 +10,7 @@ import { checkWritable } from "../../report-path.js";
 import type { Terminal } from "../../terminal.js";
 import { addToList } from "../data/clip-building.js";
 import { loaderOption, openSources } from "../data/options.js";
-import { addMaeOptions, MODEL, type MaeFlags } from "./shared.js";
+import { addMaeOptions, cacheOption, MODEL, type MaeFlags } from "./shared.js";
 
 interface ClassifyFlags extends MaeFlags, Omit<ClassifyOptions, "signal" | "onProgress"> {
   model: string;
@@ -49,8 +48,7 @@ async function checkOutputs(video: string, { out = [], embeddings, causal, smoot
 async function writeEmbeddings(
   file: string,
   engine: Engine,
-  spans: readonly Span[],
-  rows: readonly Float32Array[],
+  { spans, embeddings: rows, footage }: Omit<RecordingEmbeddings, "notices">,
 ): Promise<void> {
   const { writeSafetensors } = await import("@surgkit/core/weights");
   const values = new Float32Array(rows.length * rows[0]!.length);
@@ -61,7 +59,7 @@ async function writeEmbeddings(
     [spans.length, 2],
     "float32",
   );
-  await writeSafetensors(file, { embeddings, spans: times });
+  await writeSafetensors(file, { embeddings, spans: times }, { footage: JSON.stringify(footage) });
 }
 
 async function truthFor(
@@ -115,9 +113,9 @@ async function classify(terminal: Terminal, video: string, flags: ClassifyFlags)
   };
 
   if (model.classes.length === 0 && file !== undefined && out.length === 0) {
-    const { spans, embeddings, notices } = await model.embed(video, { ...flags, ...terminal.task });
-    await writeEmbeddings(file, engine, spans, embeddings);
-    if (json) terminal.printJson({ spans, notices });
+    const { spans, embeddings, footage, notices } = await model.embed(video, { ...flags, ...terminal.task });
+    await writeEmbeddings(file, engine, { spans, embeddings, footage });
+    if (json) terminal.printJson({ spans, footage, notices });
     tell(notices, [file]);
     return;
   }
@@ -126,13 +124,8 @@ async function classify(terminal: Terminal, video: string, flags: ClassifyFlags)
   const { video: labelled, ...truth } = await truthFor(terminal, video, model, flags);
   const timeline = await model.classify(labelled, { ...flags, ...truth, onEmbedding, ...terminal.task });
   for (const path of out) await writeTimeline(path, timeline);
-  if (file !== undefined)
-    await writeEmbeddings(
-      file,
-      engine,
-      timeline.steps.map(({ span }) => span),
-      embeddings,
-    );
+  const spans = timeline.steps.map(({ span }) => span);
+  if (file !== undefined) await writeEmbeddings(file, engine, { spans, embeddings, footage: timeline.footage! });
   if (json) terminal.printJson(timeline);
   else terminal.print(await describe(timeline));
   tell(timeline.notices, file === undefined ? out : [...out, file]);
@@ -162,7 +155,8 @@ export function classifyCommand(terminal: Terminal): Command {
     .option("--labels <name=path>", "a dataset with the true classes, to draw them and for eval")
     .option("--operation <name>", "which of its operations this is (default: found by the recording's path)")
     .option("--task <name>", "which of its labels to take (default: the model's task)")
-    .addOption(loaderOption());
+    .addOption(loaderOption())
+    .addOption(cacheOption());
   return addMaeOptions(addRecordingOptions(command))
     .addHelpText("after", EXAMPLES)
     .action((video: string, flags: ClassifyFlags) => classify(terminal, video, flags));

@@ -3,8 +3,11 @@ import { join, parse } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
 import { Command } from "commander";
 import { startTraining } from "../../engines.js";
+import { checkWritable } from "../../report-path.js";
 import type { Terminal } from "../../terminal.js";
 import { addTrainingOptions, planOrTrain, type TrainingFlags } from "./shared.js";
+
+type PretrainFlags = TrainingFlags & { reconstructions?: string };
 
 const EXAMPLE = `
 A config is YAML or JSON, and its paths are relative to it:
@@ -28,7 +31,7 @@ async function stagesIn(path: string): Promise<string[]> {
   return stages?.map((name) => join(path, name)) ?? [path];
 }
 
-async function pretrain(terminal: Terminal, file: string, flags: TrainingFlags): Promise<void> {
+async function pretrain(terminal: Terminal, file: string, flags: PretrainFlags): Promise<void> {
   const [{ z }, { checkedIn, path, paths, readConfigFile }] = await Promise.all([
     import("zod"),
     import("../../config-file.js"),
@@ -42,6 +45,7 @@ async function pretrain(terminal: Terminal, file: string, flags: TrainingFlags):
   const { values, beside, folderOrHub, output } = await readConfigFile(file, flags.set ?? [], schema, "mae pretrain");
   const { data, ...changes } = values;
   const settings = checkedIn(file, () => pretrainingSettings(changes));
+  if (flags.reconstructions !== undefined) await checkWritable(flags.reconstructions);
   const manifests = (await Promise.all(data.train.map(beside).map(stagesIn))).flat();
 
   const options = {
@@ -58,11 +62,13 @@ async function pretrain(terminal: Terminal, file: string, flags: TrainingFlags):
     plan: () => planPretraining(options),
     train: (onPlan) => pretrainVideoMae({ ...options, folder: output, onPlan }),
   });
+  if (flags.reconstructions !== undefined && !flags.forecast) terminal.note(`Wrote ${flags.reconstructions}`);
   if (flags.json) terminal.printJson(result);
 }
 
 export function pretrainCommand(terminal: Terminal): Command {
   return addTrainingOptions(new Command("pretrain").description("continue masked pretraining on unlabelled clips"))
+    .option("--reconstructions <file.html>", "also draw what the model restores, in a page outside the run's folder")
     .addHelpText("after", EXAMPLE)
-    .action((file: string, flags: TrainingFlags) => pretrain(terminal, file, flags));
+    .action((file: string, flags: PretrainFlags) => pretrain(terminal, file, flags));
 }

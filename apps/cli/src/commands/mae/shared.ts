@@ -1,16 +1,17 @@
 // What the VideoMAE commands share.
 import { formatBytes, formatDuration } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import type { RunPlan, RunResult } from "@surgkit/videomae";
+import type { RunPlan, RunResult, SkippedClip } from "@surgkit/videomae";
 import { Option, type Command } from "commander";
 import { addEngineOptions, type EngineFlags } from "../../engines.js";
-import { jsonOption, wholeNumber } from "../../options.js";
+import { jsonOption, keyOption, wholeNumber } from "../../options.js";
 import type { Terminal } from "../../terminal.js";
 
 export const MODEL = "a folder, a name on the Hub, or a .pth file";
 
 export interface MaeFlags extends EngineFlags {
   allowSeen?: boolean;
+  key?: string;
   workers?: number;
   json?: boolean;
 }
@@ -24,6 +25,7 @@ export interface TrainingFlags extends MaeFlags {
 export function addMaeOptions(command: Command): Command {
   command
     .option("--allow-seen", "score even operations that the weights have, or may have, been trained on")
+    .addOption(keyOption())
     .option("--workers <n>", "processes that decode (default: half the cores, up to 16)", wholeNumber(1));
   return addEngineOptions(command).addOption(jsonOption());
 }
@@ -31,7 +33,12 @@ export function addMaeOptions(command: Command): Command {
 export const skipOption = (): Option =>
   new Option("--skip-unreadable", "leave out and count the clips that cannot be read, instead of stopping");
 
-export const cacheOption = (): Option => new Option("--no-cache", "neither read nor write clips' embeddings");
+export const cacheOption = (): Option => new Option("--no-cache", "neither read nor write embeddings");
+
+/** No file names them, so this does. */
+export function noteSkipped(terminal: Terminal, skipped: readonly SkippedClip[]): void {
+  for (const { id, reason } of skipped) terminal.note(`Left out ${id}: ${reason}`);
+}
 
 export function addTrainingOptions(command: Command): Command {
   command
@@ -80,6 +87,7 @@ export async function planOrTrain<Settings extends { preset: string }>(
   });
   const { folder, step, report, curves, notices } = result;
   for (const notice of notices.slice(told)) terminal.note(`Note: ${notice}`);
+  noteSkipped(terminal, result.skipped);
   const scores = Object.entries(curves.validation.find((point) => point.step === step)?.metrics ?? {});
   const validated = scores.map(([name, value]) => `${name} ${Number(value.toPrecision(4))}`).join(", ");
   const lines = [
