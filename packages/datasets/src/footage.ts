@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
+import { SurgkitError } from "@surgkit/base";
 import { openRecording, type OpenOptions, type Recording, type Span } from "@surgkit/video";
-import { writeDerivedManifest } from "@surgkit/video/internal";
+import { NothingAllowed, writeDerivedManifest } from "@surgkit/video/internal";
 import type { Footage } from "./record.js";
 
 /** Equal for two records exactly when they share their pixels. */
@@ -19,6 +20,16 @@ function placeOf(footage: Footage): { path: string; prefix?: string; fps?: numbe
 export function openFootage(footage: Footage, options: Omit<OpenOptions, "fps" | "prefix"> = {}): Promise<Recording> {
   const { path, prefix, fps } = placeOf(footage);
   return openRecording(path, { ...options, prefix, fps });
+}
+
+/** Whether opening failed because every frame is excluded, or because it is a clip that has been withdrawn. */
+export const isHidden = (error: unknown): boolean =>
+  error instanceof NothingAllowed || (error instanceof SurgkitError && error.code === "EXCLUDED_FOOTAGE");
+
+/** For a check that passes over what it cannot read. Any other failure is thrown. */
+export function unlessUnreadable(error: unknown): false {
+  if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return false;
+  throw error;
 }
 
 /**

@@ -10,6 +10,8 @@ export const questionSchema = z.object({
   video: z.string().min(1),
   /** Seconds. The whole video if absent. */
   span: spanSchema.optional(),
+  /** The `sourceIds` of the recording when the set was built. Rows that have one in common share footage. */
+  sourceIds: z.array(z.string()).optional(),
   question: z.string().trim().min(1),
   /** The right answer. */
   reference: z.string(),

@@ -2,13 +2,14 @@ import { checkChoice } from "@surgkit/base/internal";
 import { byCodeUnit } from "../files/paths.js";
 import { findCopies, view } from "./copies.js";
 import { blindSpots, type SideView } from "./blind-spots.js";
+import { identify } from "./footage.js";
 import { readSamples, type Name, type Place, type Sample } from "./samples.js";
 import type { Audit, AuditCounts, AuditOptions, AuditSide, Overlap, OverlapReason } from "./types.js";
 
 /** The surest first. */
-const REASONS: OverlapReason[] = ["path", "operation", "look", "patient", "surgeon"];
+const REASONS: OverlapReason[] = ["path", "operation", "footage", "look", "patient", "surgeon"];
 /** How many of those fail the audit. */
-const FAILING = { certain: 2, likely: 4, any: 5 };
+const FAILING = { certain: 3, likely: 5, any: 6 };
 
 interface Match {
   reason: OverlapReason;
@@ -79,13 +80,23 @@ export async function auditSplit(train: AuditSide, test: AuditSide, options: Aud
   checkChoice("failOn", failOn, Object.keys(FAILING));
   options.signal?.throwIfAborted();
   const notices: string[] = [];
-  const reading = { ...options, onNotice: (text: string) => void notices.push(text) };
+  const reading = { ...options, onWarning: (text: string) => void notices.push(text) };
   const [known, tested] = [await readSamples(train, "train", reading), await readSamples(test, "test", reading)];
   const byPath = matcher("path", known, ({ place }) => place.keys.map((key) => ({ key, name: place.path })));
   const byOperation = matcher("operation", known, ({ operations }) => operations);
   const byPatient = matcher("patient", known, ({ patients }) => patients);
   const bySurgeon = matcher("surgeon", known, ({ surgeons }) => surgeons);
-  const certain: Matcher = (sample) => byPath(sample) ?? byOperation(sample);
+  const byName: Matcher = (sample) => byPath(sample) ?? byOperation(sample);
+  const { idsOf, failures } = await identify(
+    known,
+    tested.filter((sample) => !byName(sample)),
+    options,
+  );
+  const byFootage = matcher("footage", known, (sample) => idsOf(sample).map((id) => ({ key: id, name: id })));
+  const certain: Matcher = (sample) => byName(sample) ?? byFootage(sample);
+  // Comparing pixels tells of each file that it cannot read.
+  if (options.pixels === false && failures.length > 0)
+    notices.push(`${failures.length} files were compared by name alone. ${failures[0]!}`);
 
   // A row that is already known to leak need not be decoded.
   const sides: [SideView, SideView] = [

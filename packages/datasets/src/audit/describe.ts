@@ -5,6 +5,7 @@ import type { Audit, Overlap, OverlapReason } from "./types.js";
 const HEADINGS: Record<OverlapReason, string> = {
   path: "Leaked: the same file",
   operation: "Leaked: the same source video",
+  footage: "Leaked: the same footage under another name",
   look: "Suspected: the same look",
   patient: "Suspected: the same patient or lesion",
   surgeon: "Suspected: the same surgeon",
@@ -58,7 +59,7 @@ export function describeAudit(audit: Audit): string {
     "",
     looked.trainRows > 0 && looked.testRows > 0
       ? `Pixels were compared for ${looked.trainRows} of ${trainRows} train rows and ${looked.testRows} of ${rows(testRows)}.`
-      : `Only names were compared, against ${trainRows} train rows.`,
+      : `Only names and ids were compared, against ${trainRows} train rows.`,
     `${passed ? "Passed" : "Failed"}. ${verdict(audit)}\n`,
   ].join("\n");
 }

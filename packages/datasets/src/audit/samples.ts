@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { isAbsolute, posix, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { invalidArgument } from "@surgkit/base/internal";
-import { findSubject, parseManifest, readManifestText } from "@surgkit/video/internal";
+import { findSubject, readManifest } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
 import { idKey } from "../ids.js";
 import { keysAtHand, reveal } from "../pseudonyms.js";
@@ -32,6 +32,7 @@ export interface Sample {
   label: string;
   place: Place;
   dataset: string;
+  sourceIds: readonly string[] | undefined;
   operations: Name[];
   patients: Name[];
   surgeons: Name[];
@@ -67,7 +68,7 @@ async function locate(video: string, base: string | undefined): Promise<Place> {
   // Two lists in two folders may well start from a third.
   if (kind === "absent" && base !== undefined && !isAbsolute(video)) place.keys.push(spelling(video));
   if (kind !== "file" || !/\.json$/i.test(path)) return place;
-  const { files = [{ path: await findSubject(path), prefix: "" }] } = parseManifest(path, await readManifestText(path));
+  const { files = [{ path: await findSubject(path), prefix: "" }] } = await readManifest(path);
   for (const file of files) {
     place.keys.push(identify(file.path).key + (file.prefix ? `/${file.prefix}` : ""));
     place.source ??= sourceOfPath(file.prefix ? `${file.path}/${file.prefix}` : file.path);
@@ -84,6 +85,7 @@ function describe(row: Listed, video: string, place: Place, pattern: RegExp | un
     label: row.line === undefined ? video : `${video} (line ${row.line})`,
     place,
     dataset: source?.dataset ?? (row.dataset || /^([^/]+)\//.exec(row.operation ?? "")?.[1] || "other"),
+    sourceIds: row.sourceIds,
     operations: namesOf(source?.operation, row.operation, match?.[1] ?? match?.[0]),
     patients: namesOf(source?.patient, row.patient),
     surgeons: namesOf(source?.surgeon, row.surgeon),

@@ -11,8 +11,8 @@ import { matchColumns, pickFields, type Columns, type Listed } from "./columns.j
 import { readList } from "./lists.js";
 import type { AuditOptions } from "./types.js";
 
-/** `onNotice` is told what could not be checked. */
-export type SideOptions = AuditOptions & { onNotice: (text: string) => void };
+/** `onWarning` is told what could not be checked. */
+export type SideOptions = AuditOptions & { onWarning: (text: string) => void };
 
 const isMedia = (path: string): boolean => VIDEO_EXTENSION.test(path) || IMAGE_EXTENSION.test(path);
 
@@ -41,7 +41,7 @@ async function* jsonRows(file: string, base: string, options: SideOptions): Asyn
     const fields = (typeof value === "string" ? { video: value } : Object(value)) as Record<string, unknown>;
     if (!shape && fields.format === "surgkit-clip") return yield* await readClips(file, options);
     if (!shape && fields.format === "surgkit-question") {
-      for (const row of await readQuestions(file)) yield { ...row, dataset: row.provenance?.dataset };
+      for (const row of await readQuestions(file, { check: false })) yield { ...row, dataset: row.provenance?.dataset };
       return;
     }
     const names = Object.keys(fields);

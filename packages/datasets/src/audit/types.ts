@@ -9,6 +9,8 @@ export interface AuditRow {
   /** A patient, a lesion or a student. */
   patient?: string;
   surgeon?: string;
+  /** The `sourceIds` of the recording that it shows, or was cut from. The default is to read them from `video`. */
+  sourceIds?: readonly string[];
   /** What `bySource` counts the row under. */
   dataset?: string;
   /** Names the key that made `operation`, if that is a pseudonym. */
@@ -21,7 +23,7 @@ export interface AuditRow {
 export type AuditSide = string | readonly AuditRow[];
 
 export interface AuditOptions extends TaskOptions {
-  /** False compares names alone and decodes nothing. By default, the pixels of whatever exists are compared too. */
+  /** False compares names and ids alone. By default, the pixels of whatever exists are compared too. */
   pixels?: boolean;
   /** The folder that a list's relative paths start from. The default is the list's own. */
   root?: string;
@@ -33,13 +35,13 @@ export interface AuditOptions extends TaskOptions {
   failOn?: "certain" | "likely" | "any";
 }
 
-/** `path` and `operation` are certain, and the rest are suspected. */
-export type OverlapReason = "path" | "operation" | "look" | "patient" | "surgeon";
+/** `path`, `operation` and `footage` are certain, and the rest are suspected. */
+export type OverlapReason = "path" | "operation" | "footage" | "look" | "patient" | "surgeon";
 
 /** Something that both sides hold. */
 export interface Overlap {
   reason: OverlapReason;
-  /** The path, operation, patient or surgeon. For `look`, which frames are alike. */
+  /** The path, operation, id, patient or surgeon. For `look`, which frames are alike. */
   shared: string;
   /** Each test row is counted once, under the first reason that applies to it. */
   testRows: number;

@@ -1,7 +1,7 @@
 // Decodes footage into looks.
 import { readdir, realpath } from "node:fs/promises";
 import { dirname } from "node:path";
-import { openRecording, type RgbImage } from "@surgkit/video";
+import { listExclusions, openRecording, type RgbImage } from "@surgkit/video";
 import { IMAGE_EXTENSION, openVideoFile, readImage } from "@surgkit/video/internal";
 import { distance, lookOf, WORDS } from "./look.js";
 import type { Place } from "./samples.js";
@@ -40,6 +40,8 @@ function positionsIn(times: ArrayLike<number>, side: "train" | "test"): number[]
 
 export class Watcher {
   readonly #hasManifests = new Map<string, Promise<boolean>>();
+  /** The ids of footage whose exclusions follow it. */
+  #hidden: Promise<Set<string>> | undefined;
 
   async looksOf(place: Place, side: "train" | "test", signal: AbortSignal): Promise<Looks> {
     if (place.kind === "file" && IMAGE_EXTENSION.test(place.path)) {
@@ -71,7 +73,11 @@ export class Watcher {
       !(await this.#besideManifests(await realpath(path)))
     ) {
       const source = await openVideoFile(path, { signal });
-      return { times: source.times, read: (positions) => source.read(positions, signal) };
+      const hidden = await (this.#hidden ??= listExclusions().then(
+        (all) => new Set(all.map(({ footage }) => footage)),
+      ));
+      if (![source, ...source.origins].some(({ id }) => hidden.has(id)))
+        return { times: source.times, read: (positions) => source.read(positions, signal) };
     }
     const recording = await openRecording(path, { signal });
     const refs = recording.sample(recording.frameCount);

@@ -16,6 +16,7 @@ import { chooseAndCut, piecesOfShard } from "./selection.js";
 import { chooseSides, type Sides } from "./sides.js";
 import type { ClipBuildSummary } from "./summary.js";
 import { openUnlabelled, withoutRepeats } from "./unlabelled.js";
+import { removeWithdrawn } from "./withdrawn.js";
 
 /** A finished build. */
 export interface ClipBuild extends ClipBuildSummary {
@@ -70,6 +71,8 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
     all.map(({ path }) => path),
   );
   const namer = await Namer.open(out, context);
+  // First, since a build that fails, or has nothing left to cut, never comes to its sweep.
+  if (context.rebuild) await removeWithdrawn(out, { key: namer.key.file, signal: context.signal });
   const datasets = allowed(all, context);
   const reels = withoutRepeats(await findReels(datasets, recipe, context), drops);
   const classes = recipe.classes(datasets);
@@ -113,7 +116,7 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
   };
   return withFolder(
     context,
-    { settings: { kind, ...settings }, inputs: digestOf(reels, sides) },
+    { settings: { kind, ...settings }, inputs: digestOf(reels, sides), byId: true },
     { share: cutShare, whole },
   );
 }

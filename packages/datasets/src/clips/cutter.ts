@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { groupBy } from "@surgkit/base/internal";
-import { cutClips, type CutResult, type FrameRef, type Recording } from "@surgkit/video";
-import { fingerprintOf } from "@surgkit/video/internal";
+import { cutClips, provenanceOf, type CutResult, type FrameRef, type Provenance, type Recording } from "@surgkit/video";
+import { countBelow, fingerprintOf } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
 import { openFootage } from "../footage.js";
 import { CLIPS, type BuildFolder } from "./folder.js";
@@ -34,6 +34,8 @@ interface Take {
 interface Batch {
   reel: Reel;
   recording: Recording;
+  /** The indices of the frames that are allowed. */
+  allowed: number[];
   takes: Take[];
 }
 
@@ -53,6 +55,15 @@ function footprintOf({ piece: { run }, frames }: Take, { width, height }: CutRes
     width,
     height,
   };
+}
+
+/** Takes in the frames that the clip's pace passes over, which keeps a row short. */
+function stretchOf({ frames }: Take, { recording, allowed }: Batch): Promise<Provenance> {
+  const stretch = allowed.slice(countBelow(allowed, frames[0]!.index), countBelow(allowed, frames.at(-1)!.index) + 1);
+  return provenanceOf(
+    recording,
+    stretch.map((index) => ({ index })),
+  );
 }
 
 /** Turns pieces into files, in parallel, and takes from the folder whatever an earlier run finished. */
@@ -112,6 +123,7 @@ export class Cutter {
     for (const [reel, own] of groupBy(pieces, ({ run }) => run.reel)) {
       const recording = await this.#open(reel);
       const all = recording.sample(recording.frameCount);
+      const allowed = all.map(({ index }) => index);
       const takesOf = ([run, shares]: [Run, Piece[]]): Take[] => {
         const frames = thin(all.slice(run.start, run.end), run.pace);
         return shares.map((piece) => this.#take(piece, frames.slice(piece.offset, piece.offset + piece.length)));
@@ -122,7 +134,8 @@ export class Cutter {
         .sort((a, b) => a.frames[0]!.index - b.frames[0]!.index);
       const files = [...groupBy(takes, ({ file }) => file).values()];
       const size = Math.ceil(files.length / Math.ceil(files.length / most));
-      for (let i = 0; i < files.length; i += size) yield { reel, recording, takes: files.slice(i, i + size).flat() };
+      for (let i = 0; i < files.length; i += size)
+        yield { reel, recording, allowed, takes: files.slice(i, i + size).flat() };
     }
   }
 
@@ -135,7 +148,8 @@ export class Cutter {
       const result = results.get(file);
       if (!result) this.outcomes.set(piece, "frames are damaged");
       else if (result.blankFrames.length === 0 || this.context.keepBlank) {
-        this.outcomes.set(piece, { file, footprint: footprintOf(take, result), trimmed: piece.length - frames.length });
+        const footprint = { ...footprintOf(take, result), ...(await stretchOf(take, batch)) };
+        this.outcomes.set(piece, { file, footprint, trimmed: piece.length - frames.length });
       } else {
         const clear = longestClear(frames, result.blankFrames);
         if (isWorthCutting(piece.run, clear.length)) again.push(this.#take(piece, clear));

@@ -11,7 +11,7 @@ import { peek, withShardedJournal } from "../files/sharded-journal.js";
 import { digest } from "./names.js";
 import type { Context } from "./options.js";
 
-const STAMP = { format: "surgkit-clip-journal", version: 1 };
+const STAMP = { format: "surgkit-clip-journal", version: 2 };
 const STATE = ".build";
 export const CLIPS = "clips";
 
@@ -20,7 +20,12 @@ const WRITTEN =
   /^\.?((train|val|test|pretrain(-\d)?)\.(jsonl|csv)|(build|split)\.json|LICENCES\.txt)(\.[-0-9a-f]{36}\.tmp)?$/;
 export const CLIP_FILE = /^\.?\d+-[0-9a-f]{8}\.mp4(\.[-0-9a-f]{36}\.tmp)?$/;
 
-const planSchema = z.object({ settings: z.record(z.string(), z.unknown()), inputs: z.string() });
+const planSchema = z.object({
+  settings: z.record(z.string(), z.unknown()),
+  inputs: z.string(),
+  /** Absent from version 1, which knew files by their size and time. */
+  byId: z.boolean().optional(),
+});
 type Plan = z.infer<typeof planSchema>;
 
 // The journal holds digests and no names, since it travels with the folder.
@@ -62,8 +67,15 @@ function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: Context): void {
     throw invalidArgument(`${out} holds a build with other pseudonyms, or none. Give the same key, or another folder.`);
   }
   if (rebuild) return;
+  if (!earlier.byId) {
+    throw invalidArgument(
+      `${out} holds a build of an earlier release, whose clips do not record their sources. Add --rebuild to cut them again.`,
+    );
+  }
   const what =
-    changed.length > 0 ? `other settings (${changed.join(", ")})` : "other recordings, labels, masks or sides";
+    changed.length > 0
+      ? `other settings (${changed.join(", ")})`
+      : "other recordings, labels, masks or sides";
   throw invalidArgument(`${out} holds a build with ${what}. Choose another folder, or add --rebuild to replace it.`);
 }
 

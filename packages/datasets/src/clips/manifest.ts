@@ -1,3 +1,4 @@
+import { isProvenance, type Origin } from "@surgkit/video";
 import { z } from "zod";
 import { checked, checkStamp } from "../files/bad-data.js";
 import { readJsonLines, writeJsonLines } from "../files/json.js";
@@ -13,6 +14,8 @@ const footprintSchema = z.object({
   sourceSpan: spanSchema,
   /** The `index` in the source of the clip's first and last frames. */
   sourceFrames: z.object({ first: z.int().min(0), last: z.int().min(0) }),
+  /** The same stretch by id and picture, with what was masked: what `whyWithdrawn` checks. Absent from version 1. */
+  origins: z.custom<Origin[]>((origins) => isProvenance({ origins }), "it is damaged").optional(),
   /** The real seconds from one frame to the next, whatever rate the file plays at. */
   frameSeconds: z.number().positive(),
   /** The rate that the file plays at. */
@@ -51,6 +54,8 @@ const clipSchema = z.object({
   repeat: z.int().min(1).optional(),
   /** The recording that it was cut from, as named within its dataset. */
   source: z.string(),
+  /** That recording's `sourceIds`. Rows that have one in common share footage. Absent from version 1. */
+  sourceIds: z.array(z.string()).optional(),
   ...footprintSchema.shape,
   ...markersSchema.shape,
 });

@@ -22,7 +22,7 @@ export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {
   keepBlank?: boolean;
   /** Counts what cannot be read and goes on, instead of stopping. */
   skipUnreadable?: boolean;
-  /** Has the audit compare the clips' pixels too, which finds renamed copies but decodes the clips again. */
+  /** Has the audit compare the clips' pixels too, which finds re-encoded copies but decodes the clips again. */
   auditPixels?: boolean;
   /** Replaces a build that `out` holds from other settings or inputs. Clips that are still right are kept. */
   rebuild?: boolean;

@@ -34,6 +34,7 @@ export function rowsOf(
       id: repeat ? `${id}#${repeat}` : id,
       video: join(out, file),
       ...names.get(reel)!.row,
+      sourceIds: reel.sourceIds,
       dataset: reel.dataset,
       licence: reel.licence,
       part,

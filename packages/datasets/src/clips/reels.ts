@@ -4,10 +4,11 @@ import { basename, dirname, relative, sep } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Recording } from "@surgkit/video";
-import { cadenceOf, fingerprintOf, NothingAllowed } from "@surgkit/video/internal";
+import { cadenceOf, fingerprintOf } from "@surgkit/video/internal";
 import { byCodeUnit } from "../files/paths.js";
-import { footageKey, openFootage } from "../footage.js";
+import { footageKey, isHidden, openFootage } from "../footage.js";
 import type { DataRecord, Dataset, Footage } from "../record.js";
+import { dropBlankIds } from "../same-footage.js";
 import type { Context } from "./options.js";
 import { inParallel } from "./parallel.js";
 import type { Recipe } from "./recipe.js";
@@ -22,8 +23,10 @@ export interface Reel extends Pick<
   name: string;
   /** Unique in a build, and the same wherever the dataset lies. */
   id: string;
-  /** Equal for two reels that read the same pixels. */
+  /** Equal for two reels that read the same files. */
   files: string[];
+  /** Equal for two reels that hold the same footage, whatever their files. */
+  sourceIds: string[];
   fingerprint: string;
   runs: Run[];
   /** Kept from planning, while memory allows. */
@@ -88,6 +91,7 @@ async function describe(dataset: Dataset, record: DataRecord, recording: Recordi
     name,
     id,
     files,
+    sourceIds: [...recording.sourceIds],
     fingerprint,
     runs: [],
   };
@@ -111,8 +115,8 @@ async function tryOpening(
     if (existsSync(footage.path)) return await openFootage(footage, { signal });
     context.drops.add(dataset, "footage is missing");
   } catch (error) {
-    if (!(error instanceof NothingAllowed)) skipOrThrow(error, context);
-    context.drops.add(dataset, error instanceof NothingAllowed ? "every frame is excluded" : "footage is unreadable");
+    if (!isHidden(error)) skipOrThrow(error, context);
+    context.drops.add(dataset, isHidden(error) ? "every frame is excluded" : "footage is unreadable");
   }
   return undefined;
 }
@@ -138,5 +142,7 @@ export async function findReels(datasets: readonly Dataset[], recipe: Recipe, co
     reels.set(reel.id, reel);
     onProgress?.({ stage: "Reading labels and recordings", done: reels.size, unit: "files" });
   });
-  return [...reels.values()].sort((a, b) => byCodeUnit(a.id, b.id));
+  const found = [...reels.values()].sort((a, b) => byCodeUnit(a.id, b.id));
+  for (const warning of await dropBlankIds(found, context.signal)) warnings.add(warning);
+  return found;
 }

@@ -13,15 +13,15 @@ export interface Sides {
   heldOut: Set<string>;
 }
 
-function unitsOf({ dataset, operation, patient, files, runs }: Reel): SplitUnit[] {
+function unitsOf({ dataset, operation, patient, files, sourceIds, runs }: Reel): SplitUnit[] {
   const labelled = runs.flatMap((run) => {
     if (!run.labelRule) return [];
     const { task } = run.labelRule;
     const names = (run.labels.length > 0 ? run.labels : [""]).map((label) => JSON.stringify([dataset, task, label]));
     return { operation, counts: Object.fromEntries(names.map((name) => [name, piecesOf(run).length])) };
   });
-  // A file that two operations claim ties them together, as a patient does.
-  const ties = files.map((footage) => ({ operation, footage, counts: {} }));
+  // Footage that two operations claim ties them together, as a patient does.
+  const ties = [...files, ...sourceIds].map((footage) => ({ operation, footage, counts: {} }));
   return [...labelled, { operation, patient, counts: {} }, ...ties];
 }
 
@@ -43,7 +43,7 @@ function checkTogether({ operations }: Group, parts: ReadonlyMap<string, Part>):
   throw new SurgkitError(
     "DATA_LEAK",
     `The split has ${first!} in ${parts.get(first!)!} and ${stray} in ${parts.get(stray)!}, but they share a patient ` +
-      "or a recording. Move them together.",
+      "or their footage. Move them together, or remove the copy.",
   );
 }
 

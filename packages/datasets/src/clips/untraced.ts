@@ -2,10 +2,11 @@
 import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
-import { openRecording, resize, type Recording, type RgbImage } from "@surgkit/video";
-import { IMAGE_EXTENSION, NothingAllowed, openVideoFile, timelineOf } from "@surgkit/video/internal";
+import { listExclusions, openRecording, resize, type Recording, type RgbImage } from "@surgkit/video";
+import { IMAGE_EXTENSION, openVideoFile, timelineOf } from "@surgkit/video/internal";
+import { isHidden, unlessUnreadable } from "../footage.js";
 import { foldersNear } from "../nearby.js";
 import { keysAtHand, reveal } from "../pseudonyms.js";
 import { readCuts } from "./folder.js";
@@ -48,8 +49,7 @@ async function candidateAt({ path, prefix }: Place, signal?: AbortSignal): Promi
     const recording = await openRecording(path, { prefix, signal });
     return { recording, marks: [true, false].map((whole) => markOf(recording, { whole })) };
   } catch (error) {
-    if (!(error instanceof SurgkitError) || error.code.startsWith("SETUP")) throw error;
-    return error instanceof NothingAllowed || error.code === "EXCLUDED_FOOTAGE" ? { marks: [] } : undefined;
+    return isHidden(error) ? { marks: [] } : unlessUnreadable(error) || undefined;
   }
 }
 
@@ -140,7 +140,7 @@ export async function checkUntraced(
   const verdicts = new Map<Clip, Verdict>();
   if (clips.length === 0) return verdicts;
   const keys = await keysAtHand(key);
-  const remembered = await rememberedPlaces();
+  const remembered = await rememberedPlaces(signal);
   const opened = new Map<string, Candidate | undefined>();
   const open = async (places: readonly Place[]): Promise<Candidate[]> => {
     const names = new Map(places.map((place) => [`${place.path}\0${place.prefix ?? ""}`, place]));
@@ -169,6 +169,7 @@ export async function checkUntraced(
 }
 
 /** The recordings that have exclusions, and the manifests that gave them, which may join several files. */
-async function rememberedPlaces(): Promise<Place[]> {
-  return Promise.resolve([]);
+async function rememberedPlaces(signal?: AbortSignal): Promise<Place[]> {
+  const paths = (await listExclusions({ signal })).flatMap(({ path, manifest }) => [path, manifest]);
+  return [...new Set(paths)].map((path) => ({ path }));
 }

@@ -1,9 +1,11 @@
 // Which clips show footage that has been excluded or masked since they were cut.
 import { existsSync } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { readdir, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy, some } from "@surgkit/base/internal";
+import type { Provenance } from "@surgkit/video";
+import { withdrawalsOf } from "@surgkit/video/internal";
 import { revealAll } from "../pseudonyms.js";
 import { CLIP_FILE } from "./folder.js";
 import { readManifest, type Clip } from "./manifest.js";
@@ -23,7 +25,12 @@ interface CheckOptions extends TaskOptions {
 
 /** Checks clips against today's exclusions, wherever their recordings are now. It goes by source, and opens no clip. */
 export async function findWithdrawnClips(clips: readonly Clip[], options: CheckOptions = {}): Promise<WithdrawnClips> {
-  const verdicts = await checkUntraced(clips, options);
+  const traced = clips.filter((clip): clip is Clip & Provenance => clip.origins !== undefined);
+  const verdicts = await checkUntraced(
+    clips.filter(({ origins }) => !origins),
+    options,
+  );
+  for (const [i, reason] of (await withdrawalsOf(traced)).entries()) verdicts.set(traced[i]!, reason);
   const found: WithdrawnClips = { withdrawn: [], unchecked: [] };
   for (const clip of clips) {
     const reason = verdicts.get(clip);
@@ -37,7 +44,7 @@ export interface ReadClipsOptions extends CheckOptions {
   /** False reads the list whatever it holds, as when it is to be passed to `findWithdrawnClips`. */
   check?: boolean;
   /** Told of clips that could not be checked. The default is a warning of the process. */
-  onNotice?: (text: string) => void;
+  onWarning?: (text: string) => void;
 }
 
 const REBUILD = 'Run the "surgkit data build" command that made it again, with --rebuild';
@@ -56,7 +63,7 @@ function refusal(file: string, withdrawn: WithdrawnClips["withdrawn"]): SurgkitE
  * today's exclusions withdraw any of the clips. With `key`, rows have their real names.
  */
 export async function readClips(file: string, options: ReadClipsOptions = {}): Promise<Clip[]> {
-  const { key, check = true, onNotice = (text) => process.emitWarning(text) } = options;
+  const { key, check = true, onWarning = (text) => process.emitWarning(text) } = options;
   const stored = await readManifest(file);
   const clips = key === undefined ? stored : await revealAll(file, stored, key);
   if (!check) return clips;
@@ -64,7 +71,7 @@ export async function readClips(file: string, options: ReadClipsOptions = {}): P
   if (withdrawn.length > 0) throw refusal(file, withdrawn);
   if (unchecked.length > 0) {
     const sources = some([...new Set(unchecked.map(({ source }) => source))], 3);
-    onNotice(
+    onWarning(
       `${unchecked.length} rows of ${file} could not be checked against exclusions, since they record no id and ` +
         `their recordings were not found (${sources}). ${REBUILD}.`,
     );
@@ -78,8 +85,18 @@ async function manifestsIn(build: string): Promise<string[]> {
 }
 
 /** The rows of all a build's manifests, unchecked. */
-export const clipsIn = async (build: string): Promise<Clip[]> =>
+const clipsIn = async (build: string): Promise<Clip[]> =>
   (await Promise.all((await manifestsIn(build)).map(readManifest))).flat();
+
+/** Deletes the files of a build's withdrawn clips. */
+export async function removeWithdrawn(build: string, options: CheckOptions): Promise<void> {
+  const { withdrawn } = await findWithdrawnClips(await clipsIn(build), options);
+  // A manifest may have been edited to list any file.
+  const own = withdrawn.map(({ clip }) => clip.video).filter((file) => isClipOf(build, file));
+  for (const file of new Set(own)) await rm(file, { force: true });
+}
+
+const isClipOf = (build: string, file: string): boolean => buildOf(file) === build && CLIP_FILE.test(basename(file));
 
 /** A player asks about one clip after another, so the last build's rows are kept. */
 let last: { signature: string; byFile: Map<string, Clip[]> } | undefined;

@@ -20,7 +20,7 @@ export async function peek<T>(file: string, { stamp, schema }: Options<T>): Prom
   return text.split("\n").flatMap((line) => {
     try {
       const value = JSON.parse(line) as Stamp;
-      return value.version === stamp.version ? [schema.parse(value)] : [];
+      return value.version <= stamp.version ? [schema.parse(value)] : [];
     } catch {
       return [];
     }

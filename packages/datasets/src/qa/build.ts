@@ -66,7 +66,7 @@ async function audit(
       .map((source) => ({ ...source, dataset: source.dataset.name, video: folder.recordingFile(out, source) }));
   const comparisons = [
     { seen: rowsOn("train"), unseen: rowsOn("val", "test"), pixels },
-    // By names alone, so that nothing is decoded twice.
+    // By names and ids, so that nothing is decoded twice.
     { seen: rowsOn("val"), unseen: rowsOn("test"), pixels: false },
   ];
   for (const { seen, unseen, ...options } of comparisons) {
@@ -98,7 +98,7 @@ async function draft(
   const guidance = await guidanceFor(reviews, settings);
   const sheaves = fromTemplates(plan, { ...settings, findings, retired: guidance.retired });
   const sources = [...new Set(segments.map(({ source }) => source))];
-  await folder.writeRecordings(out, sources);
+  await folder.writeRecordings(out, sources, settings.namer);
   await audit(sources, plan, settings);
   if (chat) {
     const extraTasks = templates ? [] : tasks;
@@ -119,6 +119,7 @@ function aboutSource(
 ): Pick<Question, "video"> & Partial<Question> {
   return {
     video: folder.recordingFile(out, source),
+    sourceIds: source.sourceIds,
     operation: namer.name("operation", source.operation),
     ...namer.people(source),
     pseudonyms: namer.marker,

@@ -3,15 +3,16 @@ import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
+import { writeManifestLink } from "@surgkit/video/internal";
 import type { Finding } from "../codebook.js";
 import { readJson } from "../files/json.js";
 import { storedPath } from "../files/paths.js";
 import { writeFootageManifest } from "../footage.js";
 import { readCodebook } from "../hospital/codebook-file.js";
+import type { Namer } from "../pseudonyms.js";
 import type { Question } from "../question.js";
 import { partSchema, type Part } from "../record.js";
-import type { WarningOptions } from "../tables/unread.js";
-import { readQuestions, writeQuestions } from "./question-file.js";
+import { readQuestions, writeQuestions, type ReadQuestionsOptions } from "./question-file.js";
 import type { Source } from "./source.js";
 
 export const PARTS = partSchema.options;
@@ -63,13 +64,17 @@ export async function checkPseudonyms(folder: string, wanted: string | undefined
 }
 
 /** Footage in the folder that holds the set is likely to move with it. Any other is likely to stay where it is. */
-export async function writeRecordings(folder: string, sources: readonly Source[]): Promise<void> {
+export async function writeRecordings(folder: string, sources: readonly Source[], namer: Namer): Promise<void> {
   const project = join(dirname(resolve(folder)), sep);
   for (const source of sources) {
     const file = recordingFile(folder, source);
     const store = (path: string): string =>
       resolve(path).startsWith(project) ? storedPath(file, path) : resolve(path);
-    await writeFootageManifest(file, source.footage, { exclude: source.unlabelled, store });
+    const { alias, sourceIds, footage, unlabelled: exclude } = source;
+    const name = namer.key.sign("manifest", JSON.stringify([alias, sourceIds, footage.fps, exclude]));
+    await (namer.hidesFiles
+      ? writeManifestLink(file, name, (target) => writeFootageManifest(target, footage, { exclude, store: resolve }))
+      : writeFootageManifest(file, footage, { exclude, store }));
   }
 }
 
@@ -115,19 +120,22 @@ export function partsIn(folder: string): Part[] {
 }
 
 /** The pairs that reviews have taken out of a set. */
-export async function readLeftOut(folder: string, options: WarningOptions = {}): Promise<Question[]> {
+export async function readLeftOut(folder: string, options: ReadQuestionsOptions = {}): Promise<Question[]> {
   const files = ["rejected", "disputed"].map((name) => partFile(folder, name)).filter((file) => existsSync(file));
-  return (await Promise.all(files.map((file) => readQuestions(file, options)))).flat();
+  return (await Promise.all(files.map((file) => readQuestions(file, { ...options, check: false })))).flat();
 }
 
-/** The pairs of a set's train, val and test files, each with its `part`. `rejected` adds the rejected and the disputed. */
+/**
+ * The pairs of a set's train, val and test files, each with its `part`. `rejected` adds all that is left out: the rejected,
+ * the disputed, and those whose footage has since been excluded.
+ */
 export async function readQuestionSet(
   folder: string,
-  options: { rejected?: boolean } & WarningOptions = {},
+  options: { rejected?: boolean } & ReadQuestionsOptions = {},
 ): Promise<Question[]> {
   const questions = new Map<string, Question>();
   for (const part of partsIn(folder)) {
-    for (const question of await readQuestions(partFile(folder, part), options)) {
+    for (const question of await readQuestions(partFile(folder, part), { check: !options.rejected, ...options })) {
       const other = questions.get(question.id)?.part;
       if (other) throw invalidArgument(`${folder} has the id "${question.id}" in ${other} and in ${part}. Change one.`);
       questions.set(question.id, { ...question, part });

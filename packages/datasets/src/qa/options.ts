@@ -34,7 +34,7 @@ export interface QuestionSetOptions extends TaskOptions, SideOptions, PseudonymO
   shard?: Shard;
   /** First turns the set's reviews into `guidance.json`, which this build and later ones follow. */
   refine?: boolean;
-  /** False has the audit compare names alone. */
+  /** False has the audit compare names and ids alone. */
   pixels?: boolean;
 }
 

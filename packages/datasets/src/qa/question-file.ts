@@ -1,13 +1,16 @@
 import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { TaskOptions } from "@surgkit/base";
 import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
 import { readJson, readJsonLines, writeJsonLines } from "../files/json.js";
 import { resolveStored, storedPath } from "../files/paths.js";
 import { Names } from "../loaders/spellings.js";
+import { revealAll } from "../pseudonyms.js";
 import { questionSchema, type Question } from "../question.js";
 import { openTable } from "../tables/table.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields, spellingsOf } from "./aliases.js";
+import { withoutWithdrawn } from "./withdrawn.js";
 import { readSpanTime } from "./span-times.js";
 
 const STAMP = { format: "surgkit-question", version: 2 };
@@ -133,20 +136,28 @@ export async function collectQuestions(file: string, rows: AsyncIterable<Fields>
   return questions;
 }
 
+export interface ReadQuestionsOptions extends TaskOptions, WarningOptions {
+  /** Gives operations and people their real names: the key file that their pseudonyms came from, or `true` for this user's own. */
+  key?: string | true;
+  /** False keeps a built set's pairs whose footage has since been excluded. By default they are left out, with a warning. */
+  check?: boolean;
+}
+
 /**
  * Reads a question set from JSON Lines (`.jsonl`), a JSON array (`.json`), or a CSV, TSV or Excel table.
  * Common names for its fields are understood, such as `answer` for `reference`, and `start` and `end` for `span`.
  * Each `video` comes back as an absolute path, and each person and operation in one spelling. `onWarning` is told of those
  * that had several, and of the columns or fields that are not read.
  */
-export async function readQuestions(file: string, options: WarningOptions = {}): Promise<Question[]> {
-  const questions = await collectQuestions(file, rowsOf(file, options));
+export async function readQuestions(file: string, options: ReadQuestionsOptions = {}): Promise<Question[]> {
+  const stored = await collectQuestions(file, rowsOf(file, options));
+  const questions = options.key === undefined ? stored : await revealAll(file, stored, options.key);
   for (const field of ["operation", "patient", "surgeon"] as const) {
     const names = new Names();
     for (const question of questions) if (question[field]) question[field] = names.spell(question[field]);
     for (const text of names.warnings(field)) options.onWarning?.(`${file}: ${text}`);
   }
-  return questions;
+  return options.check === false ? questions : withoutWithdrawn(file, questions, options);
 }
 
 /** Writes JSON Lines, atomically, with each `video` relative to `file`. */

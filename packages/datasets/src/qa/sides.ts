@@ -26,7 +26,7 @@ const BY_DISTANCE = ["test", "val", "train"] as const;
 
 function unitsOf(segments: readonly Segment[]): SplitUnit[] {
   return [...groupBy(segments, ({ source }) => source.name).values()].flatMap((own) => {
-    const { operation, patient, footage } = own[0]!.source;
+    const { operation, patient, footage, sourceIds } = own[0]!.source;
     const classes = own.flatMap(({ drafts }) =>
       drafts.flatMap(({ label }) => label?.values.map((value) => `${label.finding}: ${value}`) ?? []),
     );
@@ -34,7 +34,7 @@ function unitsOf(segments: readonly Segment[]): SplitUnit[] {
     // Footage that two operations claim ties them together, as a patient does.
     return [
       { operation, patient, counts },
-      { operation, footage: footageKey(footage), counts: {} },
+      ...[footageKey(footage), ...sourceIds].map((tie) => ({ operation, footage: tie, counts: {} })),
     ];
   });
 }
@@ -47,8 +47,8 @@ function sidesOf({ operations }: Group, partsOf: (operation: string) => (Part | 
 function checkOneSide(group: Group, partOf: (operation: string) => Part | undefined): Part | undefined {
   const sides = sidesOf(group, (operation) => [partOf(operation)]);
   if (sides.length < 2) return sides[0];
-  const problem = `${some(group.operations)} share a patient or a recording, but are in ${sides.join(" and ")}.`;
-  throw new SurgkitError("DATA_LEAK", `${problem} Put them on one side.`);
+  const problem = `${some(group.operations)} share a patient or their footage, but are in ${sides.join(" and ")}.`;
+  throw new SurgkitError("DATA_LEAK", `${problem} Put them on one side, or remove the copy.`);
 }
 
 function namedSides({ test = [], val = [] }: SideOptions, operations: readonly string[]): Map<string, Part> {

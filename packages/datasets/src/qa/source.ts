@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import type { FrameRef, Span } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
-import { footageKey, openFootage } from "../footage.js";
-import type { DataRecord, Dataset } from "../record.js";
+import { footageKey, isHidden, openFootage } from "../footage.js";
+import type { DataRecord, Dataset, Footage } from "../record.js";
 import { runsOf, spanOf } from "./segment.js";
 import { plainName } from "./words.js";
 
@@ -14,6 +14,8 @@ export interface Source extends Pick<DataRecord, "operation" | "patient" | "surg
   name: string;
   /** What ids and files call it: `name`, or a pseudonym. Seeds go by `name`, so pseudonyms change no pair. */
   alias: string;
+  /** Empty where the footage is absent. */
+  sourceIds: string[];
   /** Frames that the set's own manifest leaves out. */
   unlabelled: Span[];
 }
@@ -100,9 +102,18 @@ export async function* byFootage(dataset: Dataset, task: TaskOptions): AsyncGene
   if (records.length > 0) yield records;
 }
 
-/** The frames that a model could be shown. There are none where the footage is absent. */
-export async function framesOf({ footage }: Source, signal?: AbortSignal): Promise<FrameRef[]> {
-  if (!existsSync(footage.path)) return [];
-  const recording = await openFootage(footage, { signal });
-  return recording.sample(recording.frameCount);
+/** The footage's ids, and the frames that a model could be shown. There are none where it is absent or wholly excluded. */
+export async function framesOf(
+  footage: Footage,
+  signal?: AbortSignal,
+): Promise<{ frames: FrameRef[]; sourceIds: string[] }> {
+  try {
+    if (existsSync(footage.path)) {
+      const recording = await openFootage(footage, { signal });
+      return { frames: recording.sample(recording.frameCount), sourceIds: [...recording.sourceIds] };
+    }
+  } catch (error) {
+    if (!isHidden(error)) throw error;
+  }
+  return { frames: [], sourceIds: [] };
 }

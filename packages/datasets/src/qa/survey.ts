@@ -4,6 +4,7 @@ import { some } from "@surgkit/base/internal";
 import type { Codebook, Finding } from "../codebook.js";
 import type { Namer } from "../pseudonyms.js";
 import type { DataRecord, Dataset } from "../record.js";
+import { dropBlankIds } from "../same-footage.js";
 import { assessedSegments } from "./assessed.js";
 import type { Segment } from "./segment.js";
 import { CLASS_TASKS, findingsFor } from "./set-codebook.js";
@@ -68,8 +69,20 @@ async function surveyOne(dataset: Dataset, names: Map<string, number>, settings:
     const name = newName(records[0]!, names);
     const unique = JSON.stringify([operation, name]);
     const alias = namer.hidesFiles ? namer.name("recording", basename(footage.path), unique) : name;
-    const source: Source = { dataset, name, alias, operation, patient, surgeon, part, footage, unlabelled: [] };
-    const evidence = new Evidence(source, records, await framesOf(source, signal));
+    const { frames, sourceIds } = await framesOf(footage, signal);
+    const source: Source = {
+      dataset,
+      name,
+      alias,
+      operation,
+      patient,
+      surgeon,
+      part,
+      footage,
+      sourceIds,
+      unlabelled: [],
+    };
+    const evidence = new Evidence(source, records, frames);
     lost += records.length - evidence.records.length;
     if (evidence.records.length < records.length) unseen.push(operation);
     segments.push(segmentsOf(evidence, findings, settings));
@@ -91,9 +104,10 @@ export async function surveyDatasets(datasets: readonly Dataset[], settings: Set
   const segments = surveys.flatMap((survey) => survey.segments);
   const used = new Set(segments.flatMap(({ drafts }) => drafts.flatMap(({ label }) => label?.finding ?? [])));
   const given = surveys.flatMap(({ findings }) => findings);
+  const copies = await dropBlankIds([...new Set(segments.map(({ source }) => source))], settings.signal);
   return {
     segments,
     findings: findingsFor(used, datasets, given),
-    warnings: surveys.flatMap(({ warnings }) => warnings),
+    warnings: [...surveys.flatMap(({ warnings }) => warnings), ...copies],
   };
 }

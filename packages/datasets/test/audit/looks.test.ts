@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { randomUniform, shuffled } from "@surgkit/base/internal";
 import { encodeImage, resize, writeVideo } from "@surgkit/video";
@@ -70,6 +70,9 @@ test("finds a frame that was saved as an image, unless a manifest excludes it", 
   const manifest = { format: "surgkit-recording", version: 1, exclude: [{ from: 2, to: 3 }] };
   writeFileSync(join(train, "a.surgkit.json"), JSON.stringify(manifest));
   expect(await auditSplit(train, tested)).toMatchObject({ passed: true, looked: { trainRows: 1 } });
+  const [moved] = sides();
+  copyFileSync(join(train, "a.mp4"), join(moved, "b.mp4"));
+  expect(await auditSplit(moved, tested)).toMatchObject({ passed: true, looked: { trainRows: 1 } });
 }, 30_000);
 
 test("a shared field of view and lighting do not make frames alike", () => {

@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
-import { copyFile, cp, readFile, rename, rm, truncate, writeFile } from "node:fs/promises";
+import { cp, readFile, rename, rm, truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { buildClips, buildSurgBench, openDataset, readClipBuild, readClips, readSplit } from "@surgkit/datasets";
+import { encodeImage } from "@surgkit/video";
 import { beforeAll, describe, expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { count, makeFolder } from "../../../video/test/numbered.js";
+import { count, drawNumber, ffmpeg, makeFolder } from "../../../video/test/numbered.js";
 import { contentsOf, datasetOf, droppedIn, numbersIn, OPEN, rowsIn, sidesOf, SMALL, videoAt } from "./support.js";
 
 const scratch = scratchFolders();
@@ -31,7 +32,11 @@ const options = { ...SMALL, ratios: RATIOS, seconds: 1, imbalance: 1 };
 
 beforeAll(async () => {
   source = scratch();
-  for (const name of NAMES) await makeFolder(join(source, name), count(14));
+  for (const [i, name] of NAMES.entries()) {
+    await makeFolder(join(source, name), count(14));
+    // Equal footage would make one operation of them.
+    await writeFile(join(source, name, "13.png"), encodeImage(drawNumber(100 + i), "png"));
+  }
   datasets = [await hospital(source)];
   first = await buildClips(datasets, { ...options, out: scratch() });
   expected = await contentsOf(first.out);
@@ -157,9 +162,9 @@ test("unreadable footage stops a build, or is counted if the user says so", asyn
   expect((await rowsIn(built.out)).map(({ operation }) => operation)).toEqual(["good"]);
 });
 
-test("a copy planted across the split fails the audit, and no manifest is written", async () => {
+test("a re-encoded copy planted across the split fails the audit, and no manifest is written", async () => {
   const [folder, out] = [scratch(), scratch()];
-  await copyFile(await videoAt(folder, "a.mp4", { frames: 100 }), join(folder, "b.mp4"));
+  await ffmpeg([["-i", await videoAt(folder, "a.mp4", { frames: 100 })], "-preset ultrafast", [join(folder, "b.mp4")]]);
   const records = ["a", "b"].map((name) => ({
     path: join(folder, `${name}.mp4`),
     operation: name,

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { encodeImage, openRecording } from "@surgkit/video";
 import { expect, test } from "vitest";
@@ -71,7 +71,7 @@ test("leaves out what a split does not list, and says so", async () => {
   expect(readdirSync(join(folder, "set/recordings"))).toEqual(["own-op0.json", "own-op1.json"]);
 });
 
-test("the audit stops a build whose test side has a renamed copy", async () => {
+test("the audit stops a build whose test side has a re-encoded copy", async () => {
   const folder = scratch();
   const records = ["a", "b"].flatMap((name) => operationOf(folder, name, "g h g h g h g h"));
   for (const frame of range(8)) {
@@ -82,8 +82,11 @@ test("the audit stops a build whose test side has a renamed copy", async () => {
       );
     });
     writeFileSync(join(folder, `frames/a/${frame}.png`), encodeImage({ width: 96, height: 64, data }, "png"));
+    writeFileSync(
+      join(folder, `frames/b/${frame}.png`),
+      encodeImage({ width: 96, height: 64, data: data.map((value) => value + 1) }, "png"),
+    );
   }
-  cpSync(join(folder, "frames/a"), join(folder, "frames/b"), { recursive: true });
   const building = build(await datasetOf(folder, records), join(folder, "set"), { pixels: true });
   await expect(building).rejects.toMatchObject({ code: "DATA_LEAK" });
 });

@@ -2,12 +2,15 @@
 import { resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { groupBy, invalidArgument } from "@surgkit/base/internal";
-import { readQuestions, type Question } from "@surgkit/datasets";
+import { readQuestions, type Question, type ReadQuestionsOptions } from "@surgkit/datasets";
 import { counted, listed } from "../listing.js";
 import type { Answerer } from "./answerer.js";
 
-export async function loadQuestions(source: string | readonly Question[]): Promise<readonly Question[]> {
-  const questions = typeof source === "string" ? await readQuestions(source) : source;
+export async function loadQuestions(
+  source: string | readonly Question[],
+  options: ReadQuestionsOptions,
+): Promise<readonly Question[]> {
+  const questions = typeof source === "string" ? await readQuestions(source, options) : source;
   if (questions.length === 0) {
     throw invalidArgument(`${typeof source === "string" ? source : "The question set"} holds no questions.`);
   }

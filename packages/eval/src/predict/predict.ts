@@ -31,6 +31,8 @@ export interface PredictOptions extends TaskOptions {
   key?: string;
   /** Discards whatever is at `out`, instead of resuming it, and uses no reply that an endpoint gave before. */
   restart?: boolean;
+  /** Told what of the questions' file is left out, such as pairs whose footage has since been excluded. */
+  onWarning?: (text: string) => void;
   /** For the controls. The default is 0. */
   seed?: number;
   /** Shares the work with other processes that make the same call at about the same time. Each returns the whole result. */
@@ -122,7 +124,7 @@ export async function predict(
     throw invalidArgument("Shards cannot restart a run. Choose another file for the answers.");
 
   const task = { signal, onProgress };
-  const questions = await loadQuestions(source);
+  const questions = await loadQuestions(source, { signal, onWarning: options.onWarning });
   const surveys = await surveyVideos(questions, answerer, task);
   const checked = await answerer.checkSeen?.(questions, { ...task, allowSeen: options.allowSeen, key: options.key });
   const sides = new Map(questions.map((question, i) => [question, checked?.sides[i]]));

@@ -10,6 +10,7 @@ import { recall } from "../remembered/recall.js";
 import { isFolder, Sources } from "../sources.js";
 import { addSeconds, type Span } from "../time.js";
 import { canonical, Catalogue } from "./catalogue.js";
+import { linkTarget } from "./link.js";
 import {
   FORMAT,
   less,
@@ -45,7 +46,7 @@ type Copies = Manifest["copied"];
 /** One that lists files has another clock than a single file's, so it is changed only where it is the one opened. */
 async function ownManifest(path: string): Promise<string> {
   const folder = await isFolder(path);
-  if (!folder && /\.json$/i.test(path)) return canonical(path);
+  if (!folder && /\.json$/i.test(path)) return canonical(linkTarget(path, await textOf(path)) ?? path);
   const claims = await new Catalogue(undefined).claimsOn({ path }, folder);
   const own = claims.find(({ manifest }) => !manifest.files)?.manifest.path;
   return canonical(own ?? `${await canonical(path)}.surgkit.json`);

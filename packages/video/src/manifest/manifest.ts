@@ -6,6 +6,7 @@ import { z } from "zod";
 import type { Rectangle } from "../image/image.js";
 import { unsupported } from "../source.js";
 import { TIME_SPELLINGS, tryParseTime, type Span } from "../time.js";
+import { linkTarget } from "./link.js";
 
 export const MANIFEST_SUFFIX = /\.surgkit\.json$/i;
 
@@ -166,6 +167,8 @@ async function isOfOldQuestionSet(path: string, text: string): Promise<boolean> 
 
 export async function readManifest(path: string, text?: string): Promise<Manifest> {
   text ??= await readManifestText(path);
+  const target = linkTarget(path, text);
+  if (target !== undefined) return parseManifest(target, await readManifestText(target));
   return { ...parseManifest(path, text), local: await isOfOldQuestionSet(path, text) };
 }
 

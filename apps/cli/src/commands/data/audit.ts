@@ -30,14 +30,14 @@ export function auditCommand(terminal: Terminal): Command {
     .description("find what a test set shares with a training set, and exit with 1 on a leak")
     .argument("<train>", "a clip manifest, a question set, a list or table of paths, or a folder")
     .argument("<test>", "the other side, in any of those forms")
-    .option("--no-pixels", "compare names alone, and decode nothing")
+    .option("--no-pixels", "compare names and ids alone, which misses re-encoded copies")
     .option("--root <folder>", "where the lists' relative paths start (default: each list's folder)")
     .option("--operation-pattern <regex>", 'finds the operation in a path, such as "case\\d+"', pattern)
     .option("--key <file>", "the key that the rows' pseudonyms came from, where that is not your own")
     .addOption(
       new Option(
         "--fail-on <level>",
-        "certain: a shared file or source video; likely: also a look or patient; any: also a surgeon",
+        "certain: a shared file, source video or footage; likely: also a look or patient; any: also a surgeon",
       )
         .choices(["certain", "likely", "any"])
         .default("likely"),

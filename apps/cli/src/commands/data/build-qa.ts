@@ -81,7 +81,7 @@ export function buildQaCommand(terminal: Terminal): Command {
     .option("--seed <n>", "decides the split and the wording (default: 0)", wholeNumber(0))
     .option("--every-wording", "on the training side, write each pair in all of its template's wordings")
     .option("--refine", "turn the set's reviews into guidance for this build and later ones")
-    .option("--no-pixels", "audit the split by names alone")
+    .option("--no-pixels", "audit the split by names and ids alone")
     .addOption(pseudonymsOption())
     .addOption(loaderOption());
   return addEndpointOptions(command)

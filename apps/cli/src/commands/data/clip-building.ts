@@ -24,8 +24,8 @@ export function addBuildOptions(command: Command): Command {
     .addOption(pseudonymsOption())
     .option("--keep-blank", "keep frames that are all black or all white")
     .option("--skip-unreadable", "count footage that cannot be read and go on, instead of stopping")
-    .option("--audit-pixels", "have the audit look for renamed copies too, which decodes the clips again")
-    .option("--rebuild", "replace a build that the folder holds from other settings or inputs")
+    .option("--audit-pixels", "have the audit look for re-encoded copies too, which decodes the clips again")
+    .option("--rebuild", "replace a build that the folder holds from other settings or inputs, as after an exclusion")
     .option("--jobs <n>", "ffmpeg processes at once (default: one a core, up to 16)", wholeNumber(1))
     .addOption(shardOption())
     .addOption(loaderOption())
@@ -37,7 +37,7 @@ function describe({ out, written, manifests, classes, dropped, audits }: ClipBui
   const filled = classes.filter(({ rows }) => parts.some((part) => rows[part] > 0));
   const verdicts = Object.entries(audits).map(([part, { testRows, suspectedRows, looked }]) => {
     const suspects = suspectedRows > 0 ? `, though ${suspectedRows} share a surgeon` : "";
-    return `Audit of ${part}, by ${looked.testRows > 0 ? "names and pixels" : "names"}: none of ${testRows} rows leaks${suspects}.\n`;
+    return `Audit of ${part}, by ${looked.testRows > 0 ? "names, ids and pixels" : "names and ids"}: none of ${testRows} rows leaks${suspects}.\n`;
   });
   return [
     columns(

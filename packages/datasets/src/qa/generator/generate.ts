@@ -2,14 +2,11 @@
 import type { TaskOptions } from "@surgkit/base";
 import { randomUniform } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
-import type { Recording } from "@surgkit/video";
 import { inParallel } from "../../clips/parallel.js";
 import type { Finding } from "../../codebook.js";
-import { openFootage } from "../../footage.js";
 import { givesAway, keyOf, statesLabel, type Pair } from "../checks.js";
 import type { Guidance } from "../review/guidance.js";
 import { spanKey, type Segment } from "../segment.js";
-import type { Source } from "../source.js";
 import type { Task } from "../tasks.js";
 import { frameOf, type Written } from "../wording.js";
 import { drawKeyframe, type Keyframe } from "./keyframe.js";
@@ -56,14 +53,12 @@ function faultOf(pair: Pair, { key, plain }: Order): string | undefined {
 class Generator {
   /** Pairs that the model did not get right. */
   failed = 0;
-  #open: { source: Source; recording: Promise<Recording> } | undefined;
 
   constructor(private readonly settings: GeneratorSettings) {}
 
-  async #keyframe({ source, brief }: Segment, signal: AbortSignal): Promise<Keyframe | undefined> {
+  async #keyframe({ brief }: Segment, signal: AbortSignal): Promise<Keyframe | undefined> {
     if (!this.settings.sendKeyframes || !brief?.keyframe) return undefined;
-    if (this.#open?.source !== source) this.#open = { source, recording: openFootage(source.footage, { signal }) };
-    return drawKeyframe(await this.#open.recording, brief.keyframe, signal);
+    return drawKeyframe(brief.keyframe, signal);
   }
 
   /** The valid pairs, by their orders' names. */
@@ -81,7 +76,13 @@ class Generator {
     let orders = all;
     for (let round = 0; round < ROUNDS && orders.length > 0; round++) {
       const messages = messagesFor(segment.brief!.facts, orders, guidance, keyframe);
-      const reply = await replies.ask(chat, { messages, seed, temperature: TEMPERATURE }, orders, { signal });
+      const reply = await replies.ask(
+        chat,
+        { messages, seed, temperature: TEMPERATURE },
+        orders,
+        keyframe?.provenance,
+        { signal },
+      );
       if (!reply) break;
       orders = orders.flatMap((order) => {
         const written = reply[order.name];

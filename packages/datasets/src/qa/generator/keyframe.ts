@@ -1,4 +1,5 @@
-import { encodeImage, type Recording, type RgbImage } from "@surgkit/video";
+import { encodeImage, provenanceOf, type Provenance, type RgbImage } from "@surgkit/video";
+import { isHidden, openFootage } from "../../footage.js";
 import { boxesOn, type Picture } from "../../inspect/pictures.js";
 import type { DataRecord } from "../../record.js";
 import { plainName, term } from "../words.js";
@@ -18,6 +19,7 @@ export interface Keyframe {
   jpeg: Uint8Array;
   /** Such as `green: cystic duct`. */
   legend: string[];
+  provenance: Provenance;
 }
 
 function outline(image: RgbImage, box: Picture["boxes"][number], colour: readonly number[]): void {
@@ -32,12 +34,13 @@ function outline(image: RgbImage, box: Picture["boxes"][number], colour: readonl
   }
 }
 
-export async function drawKeyframe(
-  recording: Recording,
-  record: DataRecord,
-  signal?: AbortSignal,
-): Promise<Keyframe | undefined> {
-  const refs = recording.at([record.frame!]);
+/** A build may take hours, so the footage is opened for each keyframe. There is none if it has been excluded meanwhile. */
+export async function drawKeyframe(record: DataRecord, signal?: AbortSignal): Promise<Keyframe | undefined> {
+  const recording = await openFootage(record.footage, { signal }).catch((error: unknown) => {
+    if (!isHidden(error)) throw error;
+  });
+  const refs = recording?.sample(recording.frameCount).filter(({ index }) => index === record.frame) ?? [];
+  if (!recording || refs.length === 0) return undefined;
   for await (const frame of recording.frames(refs, { signal })) {
     const boxes = boxesOn(recording, frame.index, record);
     const labels = [...new Set(boxes.map(({ label }) => label))].slice(0, COLOURS.length);
@@ -46,7 +49,7 @@ export async function drawKeyframe(
       for (const box of boxes) if (box.label === label) outline(frame, box, colour);
       return `${name}: ${term(plainName(label))}`;
     });
-    return { jpeg: encodeImage(frame, "jpeg"), legend };
+    return { jpeg: encodeImage(frame, "jpeg"), legend, provenance: await provenanceOf(recording, refs) };
   }
   return undefined;
 }

@@ -2,8 +2,11 @@
 import { createHash } from "node:crypto";
 import type { Shard, TaskOptions } from "@surgkit/base";
 import { InvalidReply, type Chat, type ChatRequest } from "@surgkit/chat";
+import { isProvenance, type Provenance } from "@surgkit/video";
+import { withdrawalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
 import type { Journal } from "../../files/journal.js";
+import { readJsonLines, writeJsonLines } from "../../files/json.js";
 import { withShardedJournal } from "../../files/sharded-journal.js";
 import { journalFile } from "../folder.js";
 import type { Order } from "./prompt.js";
@@ -15,7 +18,12 @@ const pairSchema = z.object({
   question: z.string().trim().min(1).max(400),
   answer: z.string().trim().min(1).max(1500),
 });
-const entrySchema = z.object({ request: z.string(), pairs: z.record(z.string(), pairSchema.nullable()).nullable() });
+const entrySchema = z.object({
+  request: z.string(),
+  pairs: z.record(z.string(), pairSchema.nullable()).nullable(),
+  /** The keyframe that was sent. */
+  shown: z.custom<Provenance>(isProvenance).optional(),
+});
 type Entry = z.infer<typeof entrySchema>;
 
 const digestOf = (model: string, request: ChatRequest): string =>
@@ -35,7 +43,13 @@ export class Replies {
   }
 
   /** Null where the model gave nothing usable. */
-  async ask(chat: Chat, request: ChatRequest, orders: readonly Order[], task: TaskOptions): Promise<Entry["pairs"]> {
+  async ask(
+    chat: Chat,
+    request: ChatRequest,
+    orders: readonly Order[],
+    shown: Provenance | undefined,
+    task: TaskOptions,
+  ): Promise<Entry["pairs"]> {
     const key = digestOf(chat.model, request);
     const send = async (): Promise<Entry["pairs"]> => {
       const shape = Object.fromEntries(
@@ -45,12 +59,24 @@ export class Replies {
         if (error instanceof InvalidReply) return null;
         throw error;
       });
-      this.journal.append({ request: key, pairs });
+      this.journal.append({ request: key, pairs, shown });
       return pairs;
     };
     if (!this.#known.has(key)) this.#known.set(key, send());
     return this.#known.get(key) ?? null;
   }
+}
+
+/** Removes what was written about keyframes that are now excluded or masked. Nothing can be appended afterwards. */
+async function purge(file: string): Promise<void> {
+  const entries: Entry[] = [];
+  for await (const { value } of readJsonLines(file)) entries.push(value as Entry);
+  const reasons = await withdrawalsOf(entries.map(({ shown }) => shown ?? { origins: [] }));
+  if (reasons.some(Boolean))
+    await writeJsonLines(
+      file,
+      entries.filter((_, i) => !reasons[i]),
+    );
 }
 
 /** Runs `work` while no other process changes the set, and first a shard's `share`. */
@@ -65,6 +91,6 @@ export const withReplies = <T>(
     { stamp: STAMP, schema: entrySchema, shard, signal, onProgress },
     {
       share: async (journal, own) => share?.(new Replies(journal), own),
-      whole: (journal) => work(new Replies(journal)),
+      whole: (journal) => work(new Replies(journal)).finally(() => purge(journalFile(folder))),
     },
   );

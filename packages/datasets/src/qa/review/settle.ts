@@ -134,7 +134,10 @@ export async function applyReviews(folder: string, task: TaskOptions = {}): Prom
     const warnings: string[] = [];
     const onWarning = (text: string): number => warnings.push(`${text} The file is rewritten as it was read.`);
     const reviews = await readReviews(folder, task);
-    const [kept, leftOut] = [await readQuestionSet(folder, { onWarning }), await readLeftOut(folder, { onWarning })];
+    const [kept, leftOut] = [
+      await readQuestionSet(folder, { onWarning, check: false }),
+      await readLeftOut(folder, { onWarning }),
+    ];
     const { built, restored } = await restoreAsBuilt(folder, { kept, leftOut }, task);
     const settled = settle(built, reviews, findings);
     await saveAsBuilt(folder, built, reviews, restored);

@@ -2,7 +2,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
-import { CVS_FINDINGS, type Codebook, type Question } from "@surgkit/datasets";
+import { CVS_FINDINGS, findWithdrawnQuestions, type Codebook, type Question } from "@surgkit/datasets";
 import { badData } from "@surgkit/datasets/internal";
 import { counted, listed } from "../../listing.js";
 import { loadQuestions } from "../../predict/checks.js";
@@ -42,7 +42,12 @@ async function expectedRows(
   warnings: Set<string>,
 ): Promise<Map<string, Folded<AnswerRow>>> {
   if (source === undefined) return unionOf(runs, truthOf);
-  const questions = await loadQuestions(source);
+  const all = await loadQuestions(source, { check: false });
+  // Answers that were given before an exclusion keep their score, and a withdrawn pair with none is not missing.
+  const unanswered = all.filter(({ id }) => runs.every(({ rows }) => !rows.has(id)));
+  const withdrawn = new Set((await findWithdrawnQuestions(unanswered)).withdrawn);
+  if (withdrawn.size > 0) warnings.add(`Left out ${counted(withdrawn.size, "question")} whose footage is excluded.`);
+  const questions = all.filter((question) => !withdrawn.has(question));
   for (const { name, rows } of runs) {
     const changed = questions.filter((question) => {
       const own = truthOf(rows.get(question.id) ?? {});

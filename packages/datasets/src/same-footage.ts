@@ -1,0 +1,53 @@
+// Equal ids mean the same footage, except where there is nothing to see: any two black stills may have equal bytes.
+import { groupBy, some } from "@surgkit/base/internal";
+import { openRecording, type Recording, type RgbImage } from "@surgkit/video";
+import { timelineOf } from "@surgkit/video/internal";
+import { byCodeUnit } from "./files/paths.js";
+import { footageKey, openFootage, unlessUnreadable } from "./footage.js";
+import type { Footage } from "./record.js";
+
+const FRAMES_LOOKED_AT = 32;
+/** Of 255: what encoding adds to one colour. */
+const NOISE = 8;
+
+export const isOneColour = ({ data }: RgbImage, colour: Uint8Array = data): boolean =>
+  data.every((value, i) => Math.abs(value - colour[i % 3]!) <= NOISE);
+
+/** Whether it shows one colour throughout. Of real footage, this decodes one frame. */
+export async function isBlank(recording: Recording, signal?: AbortSignal): Promise<boolean> {
+  const refs = recording.sample(FRAMES_LOOKED_AT);
+  let colour: Uint8Array | undefined;
+  for await (const frame of recording.frames(refs, { signal }))
+    if (!isOneColour(frame, (colour ??= frame.data))) return false;
+  return true;
+}
+
+/** One footage of one operation. */
+interface Holder {
+  operation: string;
+  footage: Footage;
+  sourceIds: string[];
+}
+
+/** Of an operation in several files, only the file with that id counts. */
+async function isBlankIn({ footage }: Holder, id: string, signal?: AbortSignal): Promise<boolean> {
+  const recording = await openFootage(footage, { signal });
+  const { parts } = timelineOf(recording);
+  const file = parts.length > 1 ? parts.find(({ source }) => source.id === id)?.source : undefined;
+  return isBlank(file && !file.names ? await openRecording(file.path, { signal }) : recording, signal);
+}
+
+/** Takes from `holders` the ids that they share only by being blank. Returns a warning of what they share in earnest. */
+export async function dropBlankIds(holders: readonly Holder[], signal?: AbortSignal): Promise<string[]> {
+  const entries = holders.flatMap((holder) => holder.sourceIds.map((id) => ({ id, holder })));
+  const copies = new Set<string>();
+  for (const [id, own] of groupBy(entries, ({ id }) => id)) {
+    const operations = [...new Set(own.map(({ holder }) => holder.operation))].sort(byCodeUnit);
+    if (operations.length < 2) continue;
+    if (await isBlankIn(own[0]!.holder, id, signal).catch(unlessUnreadable)) {
+      for (const { holder } of own) holder.sourceIds = holder.sourceIds.filter((other) => other !== id);
+    } else if (new Set(own.map(({ holder }) => footageKey(holder.footage))).size > 1) copies.add(some(operations, 3));
+  }
+  if (copies.size === 0) return [];
+  return [`These operations hold the same footage, so they stay on one side: ${[...copies].slice(0, 5).join("; ")}.`];
+}
