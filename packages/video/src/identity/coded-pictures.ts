@@ -39,18 +39,18 @@ async function digestSamples(
 const cut = (digests: Uint8Array, start: number, end: number): Promise<Buffer> =>
   Promise.resolve(Buffer.from(digests.subarray(start * DIGEST_BYTES, end * DIGEST_BYTES)));
 
-async function identify(header: Header, file: Bytes, task: TaskOptions): Promise<CodedPictures> {
-  const { codec, container } = header;
-  const table = container === "mov" ? await readSampleTable(file) : undefined;
+async function identify(path: string, file: Bytes, task: TaskOptions, known?: Header): Promise<CodedPictures> {
+  const [table, origins] = [await readSampleTable(file), await readClipOrigins(path, file)];
   if (table) {
-    const count = table.sizes.length;
+    const [count, codec] = [table.sizes.length, table.codec ?? (known ?? (await readHeader(path, task.signal))).codec];
     const id = await idOf(count, RUN_LENGTH, (start, end) => digestSamples(file, table, codec, start, end));
-    return { id, codec, count, origins: await readClipOrigins(header.path, file) };
+    return { id, codec, count, origins };
   }
+  const header = known ?? (await readHeader(path, task.signal));
   const scanned = await scanPictures(header, file.size, task);
   const count = scanned.length / DIGEST_BYTES;
   const id = await idOf(count, RUN_LENGTH, (start, end) => cut(scanned, start, end));
-  return { id, codec, count, scanned, origins: [] };
+  return { id, codec: header.codec, count, scanned, origins };
 }
 
 /** `header` spares reading it again. */
@@ -60,10 +60,7 @@ export function readCodedPictures(
   task: TaskOptions,
   header?: Header,
 ): Promise<CodedPictures> {
-  return kept("pictures", path, status, async () => {
-    const known = header ?? (await readHeader(path, task.signal));
-    return withBytes(path, (file) => identify(known, file, task));
-  });
+  return kept("pictures", path, status, () => withBytes(path, (file) => identify(path, file, task, header)));
 }
 
 /** Makes the reader of the digests of the pictures from `start` up to `end`, in stored order. */

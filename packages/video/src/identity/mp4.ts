@@ -14,10 +14,13 @@ export interface SampleTable {
   offsets: Float64Array;
   sizes: Uint32Array;
   /** When each is shown, on the track's own clock. */
-  shown: Float64Array;
+  shown(): Float64Array;
+  /** As ffmpeg names it, where the track's type leaves no doubt. */
+  codec: string | undefined;
 }
 
 const MAX_INDEX_BYTES = 1e9;
+const CODECS: Partial<Record<string, string>> = { avc1: "h264", avc3: "h264", hvc1: "hevc", hev1: "hevc" };
 
 /** Undefined for a box of no stated length, which runs to the end, and for junk. */
 function boxAt(head: Buffer, offset: number): Box | undefined {
@@ -30,7 +33,8 @@ function boxAt(head: Buffer, offset: number): Box | undefined {
 export async function* topBoxes(file: Bytes): AsyncGenerator<Box, void> {
   for (let offset = 0; offset + 8 <= file.size;) {
     const box = boxAt(await file.read(offset, 16), offset);
-    if (!box) return;
+    // Another kind of file has no name where a box has one.
+    if (!box || !/^[ -~]{4}$/.test(box.type)) return;
     yield box;
     offset = box.end;
   }
@@ -51,7 +55,7 @@ function find(parent: Buffer, [type, ...rest]: readonly string[]): Buffer[] {
 /** A value for each sample, from a table of counts and values. */
 function expand(table: Buffer | undefined, count: number): Int32Array {
   const values = new Int32Array(count);
-  for (let row = 0, sample = 0; table && row < table.readUInt32BE(4); row++) {
+  for (let row = 0, sample = 0; table && 16 + 8 * row <= table.length; row++) {
     const end = sample + table.readUInt32BE(8 + 8 * row);
     values.fill(table.readInt32BE(12 + 8 * row), sample, end);
     sample = end;
@@ -79,21 +83,25 @@ function parseMovie(movie: Buffer, fileBytes: number): SampleTable | undefined {
   );
   // A fragmented file lists its pictures as it goes.
   if (!media || find(movie, ["mvex"]).length > 0) return undefined;
-  const [stsz, stsc, stco, co64, stts, ctts, stss] = ["stsz", "stsc", "stco", "co64", "stts", "ctts", "stss"].map(
-    (type) => find(media, ["minf", "stbl", type])[0],
-  );
-  const [chunks, count] = [co64 ?? stco, stsz?.readUInt32BE(8) ?? 0];
+  const box = (type: string): Buffer | undefined => find(media, ["minf", "stbl", type])[0];
+  const [stsz, stsc, co64, stss] = ["stsz", "stsc", "co64", "stss"].map(box);
+  const [chunks, count] = [co64 ?? box("stco"), stsz?.readUInt32BE(8) ?? 0];
   if (!stsz || !stsc || !chunks || count === 0 || count > MAX_FRAMES) return undefined;
-  const fixedSize = stsz.readUInt32BE(4);
-  const sizes = new Uint32Array(count).map((_, i) => fixedSize || stsz.readUInt32BE(12 + 4 * i));
+  const [fixedSize, sizes] = [stsz.readUInt32BE(4), new Uint32Array(count)];
+  for (let i = 0; i < count; i++) sizes[i] = fixedSize || stsz.readUInt32BE(12 + 4 * i);
   const offsets = offsetsOf(sizes, stsc, chunks, chunks === co64);
-  if (!offsets || sizes.some((size, i) => size === 0 || offsets[i]! + size > fileBytes)) return undefined;
-
-  const [steps, delays, shown] = [expand(stts, count), expand(ctts, count), new Float64Array(count)];
-  for (let i = 0, clock = 0; i < count; clock += steps[i++]!) shown[i] = clock + delays[i]!;
+  if (!offsets) return undefined;
+  for (let i = 0; i < count; i++) if (sizes[i] === 0 || offsets[i]! + sizes[i]! > fileBytes) return undefined;
   const first = stss && stss.readUInt32BE(4) > 0 ? stss.readUInt32BE(8) - 1 : 0;
   if (first < 0 || first >= count) return undefined;
-  return { offsets: offsets.subarray(first), sizes: sizes.subarray(first), shown: shown.subarray(first) };
+
+  const shown = (): Float64Array => {
+    const [steps, delays, times] = [expand(box("stts"), count), expand(box("ctts"), count), new Float64Array(count)];
+    for (let i = 0, clock = 0; i < count; clock += steps[i++]!) times[i] = clock + delays[i]!;
+    return times.subarray(first);
+  };
+  const codec = CODECS[box("stsd")?.toString("latin1", 12, 16) ?? ""];
+  return { offsets: offsets.subarray(first), sizes: sizes.subarray(first), shown, codec };
 }
 
 /** Undefined where the file has no plain, whole table. Its pictures must then be found by reading through it. */

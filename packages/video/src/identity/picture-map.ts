@@ -42,7 +42,8 @@ export async function mapPictures(
     return { pictures: counted, stored: packets.sinceFirstKey === coded.count ? { ranks, depths } : undefined };
   }
   // An edit list makes ffprobe leave out or repeat samples, so each packet is found by where it lies.
-  const { offsets, shown } = (await withBytes(path, readSampleTable))!;
+  const samplesTable = (await withBytes(path, readSampleTable))!;
+  const [offsets, shown] = [samplesTable.offsets, samplesTable.shown()];
   const samples = new Map(Array.from(offsets, (offset, sample) => [offset, sample]));
   const ranks = order.map((packet) => samples.get(packets.offsets[packet]!) ?? -1);
   if (ranks.includes(-1)) return { pictures: counted };
