@@ -9,7 +9,7 @@ function runsTogether(whole: readonly string[], divided: readonly string[]): boo
   let next = 0;
   return whole.every((part) => {
     let joined = "";
-    while (joined.length < part.length && next < divided.length) joined += divided[next++];
+    while (joined.length < part.length && next < divided.length) joined += divided[next++]!;
     return joined === part;
   });
 }
