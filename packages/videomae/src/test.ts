@@ -1,10 +1,11 @@
 import type { TaskOptions } from "@surgkit/base";
 import { checkInteger } from "@surgkit/base/internal";
 import type { SeenOptions } from "@surgkit/core/training";
+import type { Provenance } from "@surgkit/video";
 import { blindSpots } from "./checkpoint/record.js";
 import type { VideoClip } from "./data/clip.js";
 import { Loader } from "./data/loader.js";
-import { surveyClips } from "./data/survey.js";
+import { provenancesOf, surveyClips } from "./data/survey.js";
 import { Unreadable, type SkippedClip } from "./data/unreadable.js";
 import { embedClips } from "./embed.js";
 import { byName, classesOf, lookOf, probabilitiesOf, type Loaded } from "./loaded.js";
@@ -34,6 +35,8 @@ export interface TestResult {
     subset?: string;
     labels: string[];
     scores: Record<string, number>;
+    /** What the clip was made from, which `eval` checks against the exclusions of its day. */
+    footage?: Provenance;
   }[];
   skipped: SkippedClip[];
   notices: string[];
@@ -56,11 +59,21 @@ export async function testClips(model: Loaded, clips: readonly VideoClip[], opti
   const cache = where === false ? undefined : { where, fingerprint: model.fingerprint() };
   const how = { look: lookOf(model), views: { segments, crops }, cache, notices, signal, onProgress };
   const embeddings = await embedClips(clips, { engine, network, loader, unreadable, ...how });
+  const provenances = await provenancesOf(clips, { signal, onProgress });
   const rows = clips.flatMap((clip) => {
     const [{ id, operation, pseudonyms, task, subset, labels }, views] = [clip, embeddings.get(clip)];
     if (!views) return [];
     const scores = byName(classes.names, probabilitiesOf(model, views));
-    return { id, operation, pseudonyms, task, subset, labels: [...labels!], scores };
+    return {
+      id,
+      operation,
+      pseudonyms,
+      task,
+      subset,
+      labels: [...labels!],
+      scores,
+      footage: provenances.get(clip.video),
+    };
   });
   return { rows, skipped: unreadable.skipped, notices: [...notices, ...unreadable.notices] };
 }

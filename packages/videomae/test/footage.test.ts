@@ -146,6 +146,16 @@ test("the encoder gives a window the embedding that a scan does", async () => {
   expect(found).toEqual([{ data: embeddings[1], shape: [1, 16] }]);
 });
 
+test("a test's rows tell eval when their footage has been excluded since", async () => {
+  const video = recordingOf(170);
+  const { rows } = await model.test(await clipsOf(video), { cache: false });
+  const file = join(scratch(), "rows.json");
+  writeFileSync(file, JSON.stringify(rows));
+  await excludeGreen(video);
+  const { warnings } = await evaluateClassifications([{ name: "m", files: [file] }]);
+  expect(warnings.join()).toMatch(/1 row made from footage that has been excluded.*C\/green/);
+});
+
 test("a timeline is neither scored nor written again once its footage is excluded", async () => {
   const [video, file] = [recordingOf(160), join(scratch(), "timeline.json")];
   const timeline = await model.classify(video, {

@@ -5,7 +5,14 @@ import { some } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { gather, prefetched } from "@surgkit/core/internal";
 import type { Sighting } from "@surgkit/core/training";
-import { digestFrames, fingerprintOf, identifyRecording, openRecording } from "@surgkit/video";
+import {
+  digestFrames,
+  fingerprintOf,
+  identifyRecording,
+  openRecording,
+  provenanceOf,
+  type Provenance,
+} from "@surgkit/video";
 import { distinct, type VideoClip } from "./clip.js";
 
 const FILES_AT_ONCE = 16;
@@ -38,6 +45,14 @@ async function readEach<T>(
   return found;
 }
 
+function checkNotWithdrawn(clips: readonly VideoClip[], found: ReadonlyMap<string, unknown>): void {
+  const withdrawn = clips.filter(({ video }) => {
+    const result = found.get(video);
+    return result instanceof SurgkitError && result.code === "EXCLUDED_FOOTAGE";
+  });
+  if (withdrawn[0]) throw withdrawnClips(withdrawn, found.get(withdrawn[0].video) as SurgkitError);
+}
+
 /** Refuses the clips that today's exclusions withdraw. What it returns tells a `Seen` of any of the clips. */
 export async function surveyClips(
   clips: readonly VideoClip[],
@@ -45,10 +60,7 @@ export async function surveyClips(
 ): Promise<(some: readonly VideoClip[], use: "kept" | "sought") => Sighting[]> {
   const videos = distinct(clips.map(({ video }) => video));
   const found = await readEach(videos, (video, signal) => identifyRecording(video, { signal }), task);
-  const withdrawn = clips.filter(
-    ({ video }) => (found.get(video) as Partial<SurgkitError>).code === "EXCLUDED_FOOTAGE",
-  );
-  if (withdrawn[0]) throw withdrawnClips(withdrawn, found.get(withdrawn[0].video) as SurgkitError);
+  checkNotWithdrawn(clips, found);
   return (own, use) =>
     own.map(({ video, operation, pseudonyms, sourceIds = [] }) => {
       const identity = found.get(video)!;
@@ -58,6 +70,18 @@ export async function surveyClips(
       const ids = use === "kept" && cutFrom.length > 0 ? cutFrom : identity.sourceIds;
       return { operation, pseudonyms, sourceIds: [...sourceIds, ...ids] };
     });
+}
+
+/** By video, for those that can be read. */
+export async function provenancesOf(clips: readonly VideoClip[], task: TaskOptions): Promise<Map<string, Provenance>> {
+  const videos = distinct(clips.map(({ video }) => video));
+  const found = await readEach(
+    videos,
+    async (video, signal) => provenanceOf(await openRecording(video, { signal })),
+    task,
+  );
+  checkNotWithdrawn(clips, found);
+  return new Map([...found].filter((entry): entry is [string, Provenance] => !(entry[1] instanceof SurgkitError)));
 }
 
 async function contentOf(video: string, signal: AbortSignal): Promise<string> {
