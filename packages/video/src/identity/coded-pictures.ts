@@ -22,6 +22,8 @@ export interface CodedPictures {
 
 /** One picture of a still scene says little, so the id takes a few at each place. */
 const RUN_LENGTH = 4;
+/** Neighbouring pictures are read together, since a read costs more than hashing a small one. */
+const READ_BYTES = 2 ** 20;
 
 async function digestSamples(
   file: Bytes,
@@ -31,8 +33,15 @@ async function digestSamples(
   end: number,
 ): Promise<Buffer> {
   const digests: Buffer[] = [];
-  for (let i = start; i < end; i++)
-    digests.push(digestPicture(codec, await file.read(table.offsets[i]!, table.sizes[i]!)));
+  const { offsets, sizes } = table;
+  const endOf = (i: number): number => offsets[i]! + sizes[i]!;
+  for (let first = start, last = start; first < end; first = ++last) {
+    const from = offsets[first]!;
+    while (last + 1 < end && offsets[last + 1]! >= endOf(last) && endOf(last + 1) - from <= READ_BYTES) last++;
+    const bytes = await file.read(from, endOf(last) - from);
+    for (let i = first; i <= last; i++)
+      digests.push(digestPicture(codec, bytes.subarray(offsets[i]! - from, endOf(i) - from)));
+  }
   return Buffer.concat(digests);
 }
 
