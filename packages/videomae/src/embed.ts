@@ -4,7 +4,7 @@ import { groupBy } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { gather, prefetched } from "@surgkit/core/internal";
 import type { Slot } from "@surgkit/features";
-import { fingerprintOf, openRecording } from "@surgkit/video";
+import { fingerprintOf, openRecording, type Recording } from "@surgkit/video";
 import type { VideoClip } from "./data/clip.js";
 import type { Loader } from "./data/loader.js";
 import { fixedWindows, type Look, type ViewCounts, type Views } from "./data/read-views.js";
@@ -28,6 +28,7 @@ export interface EmbedClips extends TaskOptions {
   shared?: boolean;
   /** Is told what could not be saved. */
   notices: string[];
+  onOpened?: (recording: Recording) => Promise<void>;
 }
 
 /** Gives every rank the results of the others. */
@@ -64,11 +65,11 @@ export async function embedClips(
     signal: AbortSignal,
   ): Promise<{ slot?: Slot; cached?: Float32Array; seen?: Views }> => {
     const clip = { frameSeconds, padding };
-    if (!extraction) return { seen: await loader.read({ video, clip, look, views }, signal) };
     const recording = await openRecording(video, { signal: AbortSignal.any([signal]) });
+    await options.onOpened?.(recording);
     const windows = fixedWindows(recording, clip, look, segments);
-    const slot = await slotOf(extraction, recording, windows);
-    const cached = (await slot.read())?.data;
+    const slot = extraction && (await slotOf(extraction, recording, windows));
+    const cached = (await slot?.read())?.data;
     if (cached) return { cached };
     const request = { video, open: {}, fingerprint: await fingerprintOf(recording), look, windows, crops };
     return { slot, seen: await loader.read(request, signal) };

@@ -1,11 +1,11 @@
 import type { TaskOptions } from "@surgkit/base";
 import { checkInteger } from "@surgkit/base/internal";
 import type { SeenOptions } from "@surgkit/core/training";
-import type { Provenance } from "@surgkit/video";
+import { provenanceOf, type Provenance, type Recording } from "@surgkit/video";
 import { blindSpots } from "./checkpoint/record.js";
 import type { VideoClip } from "./data/clip.js";
 import { Loader } from "./data/loader.js";
-import { provenancesOf, surveyClips } from "./data/survey.js";
+import { surveyClips } from "./data/survey.js";
 import { Unreadable, type SkippedClip } from "./data/unreadable.js";
 import { embedClips } from "./embed.js";
 import { byName, classesOf, lookOf, probabilitiesOf, type Loaded } from "./loaded.js";
@@ -57,9 +57,12 @@ export async function testClips(model: Loaded, clips: readonly VideoClip[], opti
 
   await using loader = new Loader(options.workers);
   const cache = where === false ? undefined : { where, fingerprint: model.fingerprint() };
-  const how = { look: lookOf(model), views: { segments, crops }, cache, notices, signal, onProgress };
+  const provenances = new Map<string, Provenance>();
+  const onOpened = async (recording: Recording): Promise<void> => {
+    provenances.set(recording.path, await provenanceOf(recording));
+  };
+  const how = { look: lookOf(model), views: { segments, crops }, cache, notices, onOpened, signal, onProgress };
   const embeddings = await embedClips(clips, { engine, network, loader, unreadable, ...how });
-  const provenances = await provenancesOf(clips, { signal, onProgress });
   const rows = clips.flatMap((clip) => {
     const [{ id, operation, pseudonyms, task, subset, labels }, views] = [clip, embeddings.get(clip)];
     if (!views) return [];

@@ -5,14 +5,7 @@ import { some } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { gather, prefetched } from "@surgkit/core/internal";
 import type { Sighting } from "@surgkit/core/training";
-import {
-  digestFrames,
-  fingerprintOf,
-  identifyRecording,
-  openRecording,
-  provenanceOf,
-  type Provenance,
-} from "@surgkit/video";
+import { digestFrames, fingerprintOf, identifyRecording, openRecording } from "@surgkit/video";
 import { distinct, type VideoClip } from "./clip.js";
 
 const FILES_AT_ONCE = 16;
@@ -70,18 +63,6 @@ export async function surveyClips(
       const ids = use === "kept" && cutFrom.length > 0 ? cutFrom : identity.sourceIds;
       return { operation, pseudonyms, sourceIds: [...sourceIds, ...ids] };
     });
-}
-
-/** By video, for those that can be read. */
-export async function provenancesOf(clips: readonly VideoClip[], task: TaskOptions): Promise<Map<string, Provenance>> {
-  const videos = distinct(clips.map(({ video }) => video));
-  const found = await readEach(
-    videos,
-    async (video, signal) => provenanceOf(await openRecording(video, { signal })),
-    task,
-  );
-  checkNotWithdrawn(clips, found);
-  return new Map([...found].filter((entry): entry is [string, Provenance] => !(entry[1] instanceof SurgkitError)));
 }
 
 async function contentOf(video: string, signal: AbortSignal): Promise<string> {
