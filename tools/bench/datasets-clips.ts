@@ -1,7 +1,7 @@
 // Building clips, beside the least work that gives the same files: one ffmpeg for each recording, which decodes it once
 // and starts a new file every 10 s. It reads no label, checks no frame and cannot resume.
 import { execFile } from "node:child_process";
-import { copyFile, mkdir } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { SurgkitError } from "@surgkit/base";
@@ -19,12 +19,14 @@ const ffmpeg = (words: string, ...rest: string[]): Promise<unknown> =>
 
 /** Cholec80's size and rate, with noise so that it is no easier to encode than a camera's picture. */
 async function makeRecordings(folder: string): Promise<string[]> {
-  const picture = `testsrc2=size=854x480:rate=${FPS}:duration=${CLIP_SECONDS},noise=alls=8:allf=t`;
   const piece = join(folder, "piece.mp4");
-  await ffmpeg(`-f lavfi -i ${picture} -c:v libx264 -preset veryfast -b:v 2M -pix_fmt yuv420p`, piece);
   const paths = Array.from({ length: RECORDINGS }, (_, i) => join(folder, `case-${i}.mp4`));
-  await ffmpeg(`-stream_loop ${SECONDS / CLIP_SECONDS - 1} -i`, piece, "-c", "copy", paths[0]!);
-  for (const path of paths.slice(1)) await copyFile(paths[0]!, path);
+  // Each has noise of its own, since copies would be kept on one side.
+  for (const [i, path] of paths.entries()) {
+    const picture = `testsrc2=size=854x480:rate=${FPS}:duration=${CLIP_SECONDS},noise=alls=8:allf=t:all_seed=${i}`;
+    await ffmpeg(`-y -f lavfi -i ${picture} -c:v libx264 -preset veryfast -b:v 2M -pix_fmt yuv420p`, piece);
+    await ffmpeg(`-stream_loop ${SECONDS / CLIP_SECONDS - 1} -i`, piece, "-c", "copy", path);
+  }
   return paths;
 }
 

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { encodeImage } from "@surgkit/video";
 import { expect, test, vi } from "vitest";
-import { count, makeFolder } from "../../../packages/video/test/numbered.js";
+import { count, drawNumber, makeFolder } from "../../../packages/video/test/numbered.js";
 import { finish, json, run, scratch, start } from "./support.js";
 
 /** Four operations in CholecT50's layout, each with two phases of two frames. */
@@ -17,8 +18,10 @@ async function cholecT50() {
   };
   const annotations = Object.fromEntries(count(4).map((frame) => [frame, [[...Array(14).fill(-1), frame >> 1]]]));
   await mkdir(join(source, "labels"));
-  for (const video of ["VID01", "VID02", "VID03", "VID04"]) {
+  for (const [i, video] of ["VID01", "VID02", "VID03", "VID04"].entries()) {
     await makeFolder(join(source, "videos", video), count(4));
+    // Equal footage would make one operation of them.
+    await writeFile(join(source, "videos", video, "3.png"), encodeImage(drawNumber(100 + i), "png"));
     await writeFile(join(source, "labels", `${video}.json`), JSON.stringify({ categories, annotations }));
   }
   return source;

@@ -22,8 +22,8 @@ predict: { maxTokens: 2 }
 beforeAll(async () => {
   mkdirSync(at("recordings"));
   const frame = (level) => ({ width: 32, height: 32, data: new Uint8Array(32 * 32 * 3).fill(level) });
-  for (const name of CASES.flatMap((number) => [`case${number}_part1`, `case${number}_part2`])) {
-    await writeVideo(at(`recordings/${name}.mp4`), [40, 80, 120].map(frame), { fps: 1 });
+  for (const [i, name] of CASES.flatMap((number) => [`case${number}_part1`, `case${number}_part2`]).entries()) {
+    await writeVideo(at(`recordings/${name}.mp4`), [40, 80, 120 + 15 * i].map(frame), { fps: 1 });
   }
   const rows = CASES.flatMap((number) => [`case${number};P${number};0;3;yes`, `case${number};P${number};3;6;`]);
   writeFileSync(at("findings.csv"), ["Case;Patient;Start;End;Bleeding", ...rows].join("\r\n"));

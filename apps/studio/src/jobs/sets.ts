@@ -1,4 +1,5 @@
 import {
+  findWithdrawnQuestions,
   readReviews,
   readSeen,
   reviewProgress,
@@ -64,10 +65,9 @@ export function createJobs(config: Config): SetJobs {
         return review && (blind || isAbout(review, question)) ? review : undefined;
       };
       const finished = queue.map((question) => Boolean(ownOf(question)?.[blind ? "golden" : "verdict"]));
-      const position = Math.min(
-        wanted ?? (finished.includes(false) ? finished.indexOf(false) : Infinity),
-        queue.length,
-      );
+      let position = Math.min(wanted ?? (finished.includes(false) ? finished.indexOf(false) : Infinity), queue.length);
+      while (position < queue.length && (await findWithdrawnQuestions([queue[position]!])).withdrawn.length > 0)
+        position++;
       const [counts, question] = [
         { position, total: queue.length, done: finished.filter(Boolean).length },
         queue[position],

@@ -3,23 +3,25 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
 import { readClipBuild, readClips, SURGBENCH_TASKS, type Clip } from "@surgkit/datasets";
+import type { Terminal } from "../../terminal.js";
 
 /** SurgBench's 72 classes share one head, under names that `eval` knows. */
 const SURGBENCH_CLASSES = SURGBENCH_TASKS.map(({ source, task, label }) => `${source}/${task}/${label}`);
 
 const isSurgBench = ({ subset }: Clip): boolean => subset !== undefined;
 
-export async function readManifests(files: readonly string[]): Promise<Clip[]> {
-  return (await Promise.all(files.map((file) => readClips(file)))).flat();
+export async function readManifests(terminal: Terminal, files: readonly string[]): Promise<Clip[]> {
+  return (await Promise.all(files.map((file) => readClips(file, terminal.warnings)))).flat();
 }
 
 /** The clips of one task, which must be named if there are several. `remedy` says how. */
 export async function readLabelled(
+  terminal: Terminal,
   files: readonly string[],
   task: string | undefined,
   remedy: string,
 ): Promise<Clip[]> {
-  const clips = await readManifests(files);
+  const clips = await readManifests(terminal, files);
   if (clips.every(isSurgBench)) {
     if (task !== undefined && clips.length > 0)
       throw invalidArgument(

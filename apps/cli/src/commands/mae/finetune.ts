@@ -52,13 +52,13 @@ async function finetune(terminal: Terminal, file: string, flags: FinetuneFlags):
     : [{ name: basename(output), folder: output, settings: settingsOf(file, {}) }];
 
   const [train, remedy] = [data.train.map(beside), "Choose one with data.task."];
-  const clips = await readLabelled(train, data.task, remedy);
+  const clips = await readLabelled(terminal, train, data.task, remedy);
   const options = {
     ...flags,
     engine: await startTraining(terminal, flags),
     clips,
     classes: await classesOf(train, clips),
-    validationClips: await readLabelled(data.validation.map(beside), clips[0]?.task, remedy),
+    validationClips: await readLabelled(terminal, data.validation.map(beside), clips[0]?.task, remedy),
     ...terminal.task,
   };
   const done = [];

@@ -53,9 +53,9 @@ async function pretrain(terminal: Terminal, file: string, flags: PretrainFlags):
     engine: await startTraining(terminal, flags),
     settings: { ...settings, model: settings.model && folderOrHub(settings.model) },
     stages: await Promise.all(
-      manifests.map(async (own) => ({ name: parse(own).name, clips: await readManifests([own]) })),
+      manifests.map(async (own) => ({ name: parse(own).name, clips: await readManifests(terminal, [own]) })),
     ),
-    validationClips: await readManifests(data.validation.map(beside)),
+    validationClips: await readManifests(terminal, data.validation.map(beside)),
     ...terminal.task,
   };
   const result = await planOrTrain(terminal, options.engine, flags, {

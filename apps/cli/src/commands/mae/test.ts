@@ -75,7 +75,7 @@ async function test(terminal: Terminal, given: readonly string[], flags: TestFla
   const runs = [];
   for (const { name, model: source } of models) {
     using model = await loadVideoMae({ engine, model: source, ...terminal.task });
-    const clips = await readLabelled([flags.clips], flags.task ?? model.task, "Choose one with --task.");
+    const clips = await readLabelled(terminal, [flags.clips], flags.task ?? model.task, "Choose one with --task.");
     const result = await model.test(clips, { ...flags, ...terminal.task });
     const { rows, skipped, notices } = await nameless(result);
     await writeJsonLines(

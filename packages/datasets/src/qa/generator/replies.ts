@@ -1,7 +1,7 @@
 // The set's own record of what the endpoint wrote, so that a build resumes wherever the folder goes.
 import { createHash } from "node:crypto";
 import type { Shard, TaskOptions } from "@surgkit/base";
-import { InvalidReply, type Chat, type ChatRequest } from "@surgkit/chat";
+import { InvalidReply, type Chat, type ChatRequest, type ReplySlot } from "@surgkit/chat";
 import { isProvenance, type Provenance } from "@surgkit/video";
 import { withdrawalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
@@ -35,6 +35,10 @@ const digestOf = (model: string, request: ChatRequest): string =>
     )
     .digest("hex");
 
+/** A reply about a keyframe is in the set's journal alone, where an exclusion can find it. */
+const keepNowhere = (): Promise<ReplySlot> =>
+  Promise.resolve({ read: () => Promise.resolve(undefined), write: () => Promise.resolve() });
+
 export class Replies {
   readonly #known: Map<string, Entry["pairs"] | Promise<Entry["pairs"]>>;
 
@@ -55,10 +59,12 @@ export class Replies {
       const shape = Object.fromEntries(
         orders.map(({ name, plain }) => [name, plain ? pairSchema : pairSchema.nullable()]),
       );
-      const pairs = await chat.json(request, z.object(shape), task).catch((error: unknown) => {
-        if (error instanceof InvalidReply) return null;
-        throw error;
-      });
+      const pairs = await chat
+        .json(request, z.object(shape), { ...task, keep: shown && keepNowhere })
+        .catch((error: unknown) => {
+          if (error instanceof InvalidReply) return null;
+          throw error;
+        });
       this.journal.append({ request: key, pairs, shown });
       return pairs;
     };
