@@ -1,5 +1,6 @@
 import type { Progress } from "@surgkit/base";
 import { EventSourceParserStream } from "eventsource-parser/stream";
+import { endSession, session } from "./session.js";
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -26,14 +27,23 @@ export function address(path: string, query: Query = {}): string {
   return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
 }
 
-export async function request(url: string, init: RequestInit = {}): Promise<Response> {
-  const response = await fetch(url, init).catch(() => Promise.reject(unreachable()));
+/** For what the browser fetches by itself, with no header of ours. */
+export const footageAddress = (path: string, query: Query): string => address(path, { ...query, pass: session?.pass });
+
+export async function request(
+  url: string,
+  init: RequestInit & { headers?: Record<string, string> } = {},
+): Promise<Response> {
+  const used = session;
+  const headers = { ...init.headers, ...(used && { authorization: `Bearer ${used.key}` }) };
+  const response = await fetch(url, { ...init, headers }).catch(() => Promise.reject(unreachable()));
   if (response.ok) return response;
+  if (response.status === 401 && url !== "api/session") endSession(used);
   const body = (await response.json().catch(() => undefined)) as ErrorBody | undefined;
   throw body?.error ? new Failure(body.error.code, body.error.message) : unreachable();
 }
 
-const sending = (body: object, signal?: AbortSignal): RequestInit => ({
+const sending = (body: object, signal?: AbortSignal): Parameters<typeof request>[1] => ({
   method: "POST",
   headers: { "content-type": "application/json" },
   body: JSON.stringify(body),
@@ -44,6 +54,13 @@ export const get = async <T>(url: string, signal?: AbortSignal): Promise<T> =>
   (await request(url, { signal })).json() as Promise<T>;
 export const post = async <T>(url: string, body: object): Promise<T> =>
   (await request(url, sending(body))).json() as Promise<T>;
+
+/** Not by a link: a browser notes a download's address in the file's attributes, which go where the file goes. */
+export async function download(url: string, name: string): Promise<void> {
+  const href = URL.createObjectURL(await (await request(url)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
 
 export interface Listeners {
   signal: AbortSignal;

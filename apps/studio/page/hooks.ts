@@ -1,6 +1,14 @@
 import type { Progress } from "@surgkit/base";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { follow, get, type Failure } from "./api.js";
+import { onSession, session } from "./session.js";
+
+/** The session's key, which changes when the page signs in again. Undefined while it has yet to. */
+export function useSession(): string | undefined {
+  const [, redraw] = useState({});
+  useLayoutEffect(() => onSession(() => redraw({})), []);
+  return session?.key;
+}
 
 export interface Loaded<T> {
   /** While another address loads, this is still the last one's. */
@@ -10,11 +18,13 @@ export interface Loaded<T> {
   reload: () => void;
 }
 
-export function useLoad<T>(url: string): Loaded<T> {
-  const [round, setRound] = useState(0);
+/** It loads again when `version` changes. */
+export function useLoad<T>(url: string, version = ""): Loaded<T> {
+  const [[round, setRound], signedIn] = [useState(0), useSession()];
   const [state, setState] = useState<{ key?: string; value?: T; failure?: Failure }>({});
-  const key = `${round} ${url}`;
+  const key = [round, url, version, signedIn].join(" ");
   useEffect(() => {
+    if (!signedIn) return undefined;
     const stop = new AbortController();
     const settle = (outcome: typeof state): void => {
       if (!stop.signal.aborted) setState({ key, ...outcome });

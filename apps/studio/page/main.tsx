@@ -1,15 +1,15 @@
 import { render, type VNode } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Kind, Status } from "../src/schemas.js";
-import { address } from "./api.js";
+import { address, type Failure } from "./api.js";
 import { AskView } from "./ask/view.js";
 import { CompareView } from "./compare.js";
 import { ExcludeView } from "./exclude/view.js";
-import { useLoad, useRemembered } from "./hooks.js";
+import { useLoad, useRemembered, useSession } from "./hooks.js";
 import { Await, Empty } from "./parts.js";
 import { ReviewView } from "./review/view.js";
 import { Sidebar } from "./sidebar.js";
-import { SignIn } from "./sign-in.js";
+import { SignIn, signInByAddress } from "./sign-in.js";
 import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/player.css";
@@ -78,10 +78,10 @@ function ThemeSwitch(): VNode {
   );
 }
 
-function Studio(): VNode {
+function Studio({ refused }: { refused?: Failure }): VNode {
   const [{ name, chosen }, status] = [useRoute(), useLoad<Status>("api/status")];
   const { title, kind, View, purpose } = TABS[name]!;
-  const path = chosen[kind];
+  const [path, signedIn] = [chosen[kind], useSession()];
   useEffect(() => void (document.title = `${title} · Surgkit Studio`), [title]);
   return (
     <>
@@ -99,7 +99,7 @@ function Studio(): VNode {
         <p class="caution">Research software, not a medical device</p>
         <ThemeSwitch />
       </header>
-      {status.value && (
+      {signedIn && status.value && (
         <Sidebar
           key={kind}
           kind={kind}
@@ -109,9 +109,9 @@ function Studio(): VNode {
         />
       )}
       <main>
-        {status.failure?.code === "TOKEN_NEEDED" ? (
-          <SignIn onDone={status.reload} />
-        ) : (
+        {!signedIn && <SignIn refused={refused} />}
+        {/* It is only hidden, so that what was typed outlasts a restart. */}
+        <div class="view" hidden={!signedIn}>
           <Await loaded={status} label="Connecting">
             {(value) =>
               path ? (
@@ -121,10 +121,10 @@ function Studio(): VNode {
               )
             }
           </Await>
-        )}
+        </div>
       </main>
     </>
   );
 }
 
-render(<Studio />, document.body);
+render(<Studio refused={await signInByAddress()} />, document.body);

@@ -138,6 +138,12 @@ export const submitting =
     action();
   };
 
+/** The second click of a pair would land on whatever has taken the place of what the first was for. */
+export const once =
+  (action: () => unknown) =>
+  ({ detail: clicks }: MouseEvent): void =>
+    void (clicks < 2 && action());
+
 /** Enter sends a text area's form, and Shift with Enter breaks the line. */
 export function enterSubmits(event: KeyboardEvent): void {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;

@@ -1,16 +1,19 @@
 // Who may talk to the studio.
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import { hostname } from "node:os";
 import { SurgkitError } from "@surgkit/base";
 import type { FastifyRequest } from "fastify";
 import type { StudioOptions } from "./options.js";
 import { Refusal } from "./refusal.js";
+import type { Session } from "./schemas.js";
 
 declare module "fastify" {
   interface FastifyContextConfig {
     /** Needs no token, since it tells nothing of the folder. */
     open?: boolean;
+    /** A browser fetches it without our headers, so a session's `pass` in the query will do. */
+    footage?: boolean;
   }
 }
 
@@ -24,32 +27,39 @@ const isLoopback = (name: string): boolean =>
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-/** Browsers share cookies between ports, so two studios need two names. */
-export const cookieName = ({ socket }: FastifyRequest): string => `surgkit-${socket.localPort!}`;
+const makeSecret = (): string => randomBytes(24).toString("hex");
+
+const matches = (given: unknown, secret: string): boolean =>
+  typeof given === "string" && timingSafeEqual(digest(given), digest(secret));
+
+/** `/token/TOKEN/PATH` is `/PATH?token=TOKEN`, so that a program can add any route to one address. */
+export function moveTokenToQuery({ url = "/" }: { url?: string }): string {
+  const [, token, path, query] = /^\/token\/([\w-]+)(\/[^?]*)(?:\?(.*))?$/.exec(url) ?? [];
+  return token ? `${path!}?token=${token}${query ? `&${query}` : ""}` : url;
+}
 
 export class Guard {
-  readonly #token: string | undefined;
+  readonly token: string;
+  /** What a page keeps in place of the token, which may outlast this start. */
+  readonly #session: Session = { key: makeSecret(), pass: makeSecret() };
   /** Undefined for a studio that only this machine can reach. */
   readonly #names: Set<string> | undefined;
 
-  constructor({ host = "127.0.0.1", token, allowHosts = [] }: StudioOptions) {
-    const reachable = [host, ...allowHosts].find((name) => !isLoopback(name));
-    const remedy = `Set SURGKIT_STUDIO_TOKEN, or token, to a secret of ${LEAST_TOKEN_LENGTH} characters or more.`;
-    if (reachable !== undefined && token === undefined) {
+  constructor({ host = "127.0.0.1", token = makeSecret(), allowHosts = [] }: StudioOptions) {
+    if (token.length < LEAST_TOKEN_LENGTH) {
       throw new SurgkitError(
         "INVALID_ARGUMENT",
-        `Other machines could reach the studio at ${reachable}, so it needs a token. ${remedy}`,
+        `The token is too short. Give a secret of ${LEAST_TOKEN_LENGTH} characters or more, or none to have one made.`,
       );
     }
-    if (token !== undefined && token.length < LEAST_TOKEN_LENGTH)
-      throw new SurgkitError("INVALID_ARGUMENT", `The token is too short. ${remedy}`);
-    this.#token = token;
-    if (reachable !== undefined)
+    this.token = token;
+    if (![host, ...allowHosts].every(isLoopback))
       this.#names = new Set([host, hostname(), ...allowHosts].map((name) => name.toLowerCase()));
   }
 
-  accepts(given: string | undefined): boolean {
-    return this.#token === undefined || timingSafeEqual(digest(given ?? ""), digest(this.#token));
+  signIn(token: string): Session {
+    if (matches(token, this.token)) return this.#session;
+    throw new Refusal(401, "TOKEN_NEEDED", "That is not this studio's token. It may have been started again since.");
   }
 
   check(request: FastifyRequest): void {
@@ -60,13 +70,19 @@ export class Guard {
     if (!isLoopback(name) && !(this.#names && (this.#names.has(name) || name === ownAddress))) {
       throw new Refusal(403, "FOREIGN_HOST", "The studio does not answer to this name. Add it with --allow-host.");
     }
-    const { open } = request.routeOptions.config;
+    const { open, footage } = request.routeOptions.config;
     const foreignOrigin = origin !== undefined && URL.parse(origin)?.host !== host.toLowerCase();
     // A picture or a video on another site's page is fetched with no Origin. A link to our page may be followed.
     const foreignPage = site?.endsWith("-site") && !(open && destination === "document");
     if (foreignOrigin || foreignPage)
       throw new Refusal(403, "FOREIGN_ORIGIN", "The studio does not answer other sites' pages.");
-    if (open || this.accepts(authorization?.replace(/^Bearer /i, "") ?? request.cookies[cookieName(request)])) return;
-    throw new Refusal(401, "TOKEN_NEEDED", "This studio needs its token. Ask whoever started it.");
+    const [bearer, query] = [authorization?.replace(/^Bearer /i, ""), request.query as Record<string, unknown>];
+    if (open || matches(bearer, this.token) || matches(query.token, this.token)) return;
+    if (matches(bearer, this.#session.key) || (footage && matches(query.pass, this.#session.pass))) return;
+    throw new Refusal(
+      401,
+      "TOKEN_NEEDED",
+      "This studio needs its token, which is in the address that it printed unless it was given one. Send that as a bearer token.",
+    );
   }
 }

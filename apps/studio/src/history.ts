@@ -7,6 +7,7 @@ import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { Refusal } from "./refusal.js";
 import { answerSchema, type SavedAnswer } from "./schemas.js";
+import { PRIVATE } from "./state.js";
 
 const STAMP = { format: "surgkit-studio-answer", version: 1 } as const;
 const fileSchema = z.object({
@@ -20,8 +21,10 @@ export class History {
   constructor(private readonly home: string) {}
 
   async add(recording: string, answer: SavedAnswer): Promise<void> {
-    await mkdir(this.#folderOf(recording), { recursive: true });
-    await writeFileAtomic(this.#fileOf(recording, answer.id), JSON.stringify({ ...STAMP, recording, answer }));
+    await mkdir(this.#folderOf(recording), { recursive: true, mode: PRIVATE.folder });
+    await writeFileAtomic(this.#fileOf(recording, answer.id), JSON.stringify({ ...STAMP, recording, answer }), {
+      mode: PRIVATE.file,
+    });
   }
 
   async get(recording: string, id: string): Promise<SavedAnswer> {

@@ -7,11 +7,11 @@ export interface StudioOptions
   folder: string;
   /** The default, 0, takes any that is free. */
   port?: number;
-  /** The default is 127.0.0.1. Any address but loopback needs a `token`. */
+  /** The default is 127.0.0.1. */
   host?: string;
-  /** Of 16 characters or more. Programs send it as a bearer token, and the page asks for it. */
+  /** Of 16 characters or more. Programs send it as a bearer token, and the page asks for it. The default is a new one. */
   token?: string;
-  /** Further names that the studio is reached by, such as a proxy's. They need a `token`. */
+  /** Further names that the studio is reached by, such as a proxy's. */
   allowHosts?: readonly string[];
   /** Where history and previews are kept. The default is `.surgkit` in the folder. */
   state?: string;

@@ -17,6 +17,11 @@ export const exclusionsSchema = z.strictObject({
 
 export const errorSchema = z.object({ error: z.object({ message: z.string(), type: z.string(), code: z.string() }) });
 
+export const sessionSchema = z.object({
+  key: z.string().describe("A bearer token that lasts until the studio stops"),
+  pass: z.string().describe("As `pass` in a query, it opens the routes that give footage, and no other"),
+});
+
 export const statusSchema = z.object({
   folder: z.string(),
   classifier: z.boolean(),
@@ -30,7 +35,9 @@ export const recordingSchema = z.object({
   recording: pathSchema,
   version: z.string().describe("Changes with its files, exclusions and masks"),
   duration: seconds,
-  direct: z.boolean().describe("Whether its own file is served. It never is once anything is hidden"),
+  direct: z
+    .boolean()
+    .describe("Whether its own file is served. It never is where anything is hidden, or a player may keep other time"),
   preview: z.object({ fps: z.number(), starts: z.array(seconds).describe("The time of each piece's first frame") }),
   visible: rectangleSchema.describe("The part of the whole frame that is shown"),
   ...exclusionsSchema.shape,
@@ -169,12 +176,15 @@ export const comparisonSchema = z.object({
   ),
 });
 
+export type Session = z.infer<typeof sessionSchema>;
 export type Status = z.infer<typeof statusSchema>;
 export type Kind = z.infer<typeof kindSchema>;
 export type Listing = z.infer<typeof listingSchema>;
 export type Span = z.infer<typeof spanSchema>;
 export type Exclusions = z.infer<typeof exclusionsSchema>;
 export type RecordingDetails = z.infer<typeof recordingSchema>;
+/** A message of `/api/watch`. */
+export type Sighted = { result: RecordingDetails } | { error: { message: string } } | { doubt: true };
 export type Excluded = z.infer<typeof excludedSchema>;
 export type Asked = z.infer<typeof questionSchema>;
 export type SavedAnswer = z.infer<typeof answerSchema>;

@@ -1,11 +1,11 @@
-import { mkdir, realpath, stat } from "node:fs/promises";
+import { realpath, stat } from "node:fs/promises";
+import { IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
 import { isIPv6, type AddressInfo } from "node:net";
 import { hostname } from "node:os";
-import { join } from "node:path";
-import cookie from "@fastify/cookie";
 import helmet from "@fastify/helmet";
 import swagger from "@fastify/swagger";
+import websocket from "@fastify/websocket";
 import { SurgkitError } from "@surgkit/base";
 import fastify from "fastify";
 import {
@@ -15,8 +15,7 @@ import {
   type ZodTypeProvider,
 } from "fastify-type-provider-zod";
 import { Context, type App } from "./context.js";
-import { Folder } from "./folder/folder.js";
-import { Guard } from "./guard.js";
+import { Guard, moveTokenToQuery } from "./guard.js";
 import { LIMITS, type Config, type StudioOptions } from "./options.js";
 import { Refusal } from "./refusal.js";
 import { answerRoutes } from "./routes/answers.js";
@@ -24,10 +23,14 @@ import { chatRoutes } from "./routes/chat.js";
 import { pageRoutes } from "./routes/page.js";
 import { recordingRoutes } from "./routes/recordings.js";
 import { reviewRoutes } from "./routes/reviews.js";
+import { prepareState } from "./state.js";
 
 export interface Studio extends AsyncDisposable {
-  /** Of the page, with a slash at its end. */
+  /** For a program to add a route to. It ends in a slash, and holds the token unless that was given. */
   readonly url: string;
+  /** For a person to open. It holds the token unless that was given. */
+  readonly page: string;
+  readonly token: string;
   /** Cancels all work, and ends the child processes. */
   close(): Promise<void>;
 }
@@ -42,19 +45,22 @@ async function configFor(options: StudioOptions): Promise<Config> {
     );
   }
   const folder = await realpath(options.folder);
-  const state = options.state ?? join(folder, ".surgkit");
-  try {
-    if (options.state === undefined) {
-      await new Folder(folder).checkLinks(folder, /^\.surgkit$/);
-      for (const own of [state, join(state, "purges")]) await new Folder(folder).checkLinks(own);
-    }
-    await mkdir(join(state, "history"), { recursive: true });
-  } catch (cause) {
-    const message = `Cannot keep history in ${state} (${(cause as Error).message}). Name another folder with --state.`;
-    throw new SurgkitError("WRITE_FAILED", message, { cause });
-  }
+  const state = await prepareState(folder, options.state);
   // Without the token, since any user of the machine can read a process's arguments.
-  return Object.assign({ ...options, folder, state: await realpath(state) }, { token: undefined });
+  return Object.assign({ ...options, folder, state }, { token: undefined });
+}
+
+/** Some clients offer HTTP/2 with every request. Node would take that for a socket, and never read its body. */
+class Request extends IncomingMessage {
+  declare offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    return this.offersUpgrade && this.headers.upgrade?.toLowerCase() === "websocket";
+  }
+
+  set upgrade(offered: boolean) {
+    this.offersUpgrade = offered;
+  }
 }
 
 async function createApp(context: Context, guard: Guard): Promise<App> {
@@ -62,6 +68,8 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
     bodyLimit: LIMITS.bodyBytes,
     forceCloseConnections: true,
     requestTimeout: 30_000,
+    rewriteUrl: moveTokenToQuery,
+    http: { IncomingMessage: Request as typeof IncomingMessage },
   }).withTypeProvider<ZodTypeProvider>();
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   app.setErrorHandler((error, _, reply) => {
@@ -80,7 +88,14 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
   app.setNotFoundHandler(() => {
     throw new Refusal(404, "NO_SUCH_ROUTE", "There is no such route. /openapi.json lists them.");
   });
-  await app.register(cookie);
+  await app.register(websocket, {
+    options: { maxPayload: LIMITS.bodyBytes },
+    // A tab that is frozen would never agree to close.
+    preClose: (done) => {
+      for (const client of app.websocketServer.clients) client.terminate();
+      done();
+    },
+  });
   await app.register(helmet, {
     contentSecurityPolicy: {
       useDefaults: false,
@@ -97,7 +112,7 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
   const info = { title: "Surgkit Studio", version, description: "Research software, not a medical device." };
   const components = { securitySchemes: { token: { type: "http", scheme: "bearer" } } } as const;
   await app.register(swagger, {
-    openapi: { openapi: "3.1.0", info, components, security: [{}, { token: [] }] },
+    openapi: { openapi: "3.1.0", info, components, security: [{ token: [] }] },
     transform: jsonSchemaTransform,
   });
   pageRoutes(app, context, guard);
@@ -125,5 +140,8 @@ export async function startStudio(options: StudioOptions): Promise<Studio> {
   const close = async (): Promise<void> => {
     await Promise.all([app.close(), context.close()]);
   };
-  return { url: `http://${name}:${(app.server.address() as AddressInfo).port}/`, close, [Symbol.asyncDispose]: close };
+  const [root, { token }] = [`http://${name}:${(app.server.address() as AddressInfo).port}/`, guard];
+  // Addresses end up in logs, and a token that was given may be used again.
+  const [url, page] = options.token === undefined ? [`${root}token/${token}/`, `${root}?token=${token}`] : [root, root];
+  return { url, page, token, close, [Symbol.asyncDispose]: close };
 }

@@ -1,11 +1,12 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withLock } from "@surgkit/base/internal";
+import { get } from "node:http";
 import { applyReviews, readQuestionSet, readReviews } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
 import OpenAI from "openai";
 import { afterAll, describe, expect, test } from "vitest";
-import { framesAt, pixelAt } from "../../../packages/video/test/numbered.js";
+import { framesAt, makeVideo, pixelAt, writeManifest } from "../../../packages/video/test/numbered.js";
 import { finish, start as startCli } from "../../cli/test/support.js";
 import { ask, childIn, drawnFolder, MARKUP, MODEL, ok, scratch, send, start } from "./support.js";
 
@@ -166,6 +167,24 @@ test("what is excluded leaves every cache, and is served by no route", async () 
     direct: true,
     version,
   });
+});
+
+test("a file that is being sent is cut off by an exclusion", async () => {
+  const own = scratch();
+  const path = await makeVideo(join(own, "long.mp4"));
+  // More than the system will hold for a client that has stopped reading.
+  const padding = Buffer.alloc(64e6);
+  padding.write("....free");
+  padding.writeUInt32BE(padding.length);
+  appendFileSync(path, padding);
+  await using served = await start(own);
+  const response = await new Promise((resolve) => get(`${served.url}api/video?recording=long.mp4`, resolve));
+  expect([response.statusCode, response.headers["cache-control"]]).toEqual([200, "no-store"]);
+  await writeManifest(`${path}.surgkit.json`, { exclude: [{ from: 2, to: 3 }] });
+  const slowly = async () => {
+    for await (const _ of response) await sleep(50);
+  };
+  await expect(slowly()).rejects.toMatchObject({ code: "ECONNRESET" });
 });
 
 describe("reviews", () => {

@@ -1,21 +1,21 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, relative } from "node:path";
-import { afterAll, describe, expect, test, vi } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeManifest } from "../../../packages/video/test/numbered.js";
-import { drawnFolder, MARKUP, ok, scratch, send, start } from "./support.js";
+import { start as startCli } from "../../cli/test/support.js";
+import { childIn, drawnFolder, MARKUP, ok, scratch, send, start } from "./support.js";
 
 const TOKEN = "a token that is long enough";
 const [folder, outside] = await Promise.all([drawnFolder(), drawnFolder()]);
 const studio = await start(folder);
 afterAll(() => studio.close());
+const bare = { url: new URL("/", studio.url).href };
 const codeOf = async (...args) => (await send(...args)).body.error?.code;
 
 describe("who may ask", () => {
-  test("it listens on loopback, and will not start elsewhere without a token", async () => {
+  test("it listens on loopback, and refuses a short token", async () => {
     expect(new URL(studio.url).hostname).toBe("127.0.0.1");
-    await expect(start(folder, { host: "0.0.0.0" })).rejects.toThrow("needs a token");
-    await expect(start(folder, { allowHosts: ["proxy.invalid"] })).rejects.toThrow("needs a token");
     await expect(start(folder, { token: "" })).rejects.toThrow("too short");
     await expect(start(folder, { port: Number(new URL(studio.url).port) })).rejects.toThrow("another program has it");
   });
@@ -29,33 +29,55 @@ describe("who may ask", () => {
     [{ "sec-fetch-site": "cross-site", "sec-fetch-dest": "video" }, "FOREIGN_ORIGIN"],
     [{ host: "localhost:9", origin: "http://localhost:9" }, undefined],
   ])("%j gives %s", async (headers, code) => {
-    expect([await codeOf(studio, "api/status", { headers }), await codeOf(studio, "", { headers })]).toEqual([
+    expect([await codeOf(studio, "api/status", { headers }), await codeOf(bare, "", { headers })]).toEqual([
       code,
       code,
     ]);
   });
 
-  test("with a token, every route of the API needs it, as a header or as the cookie that it buys", async () => {
-    await using locked = await start(folder, { token: TOKEN, allowHosts: ["proxy.invalid"] });
-    const routes = Object.entries((await ok(locked, "openapi.json")).paths).flatMap(([path, own]) =>
+  test("every route of the API needs a token, which is new at each start and is in the address", async () => {
+    const routes = Object.entries((await ok(bare, "openapi.json")).paths).flatMap(([path, own]) =>
       Object.keys(own).map((method) => [path, method]),
     );
     expect(routes.length).toBeGreaterThan(15);
-    for (const [path, method] of routes.filter(([path]) => path !== "/api/session")) {
-      expect(
-        await codeOf(locked, path.slice(1).replace(/[{}]/g, ""), {
-          method,
-          headers: { authorization: "Bearer wrong" },
-        }),
-        path,
-      ).toBe("TOKEN_NEEDED");
+    for (const [path, method] of [...routes.filter(([path]) => path !== "/api/session"), ["/api/watch", "get"]]) {
+      for (const given of [{}, { headers: { authorization: "Bearer wrong" }, query: { token: "wrong", pass: "" } }])
+        expect(await codeOf(bare, path.slice(1).replace(/[{}]/g, ""), { method, ...given }), path).toBe("TOKEN_NEEDED");
     }
+    expect(studio.page).toBe(`${bare.url}?token=${studio.token}`);
+    await ok(bare, "api/status", { query: { token: studio.token } });
+    await ok(bare, "api/status", { headers: { authorization: `Bearer ${studio.token}` } });
+    await using again = await start(folder);
+    expect(again.token).not.toBe(studio.token);
+  });
+
+  test("a token that is given is in no address, and buys a session whose pass opens footage alone", async () => {
+    await using locked = await start(folder, { token: TOKEN, allowHosts: ["proxy.invalid"] });
+    expect([locked.url, locked.page]).toEqual(Array(2).fill(new URL("/", locked.url).href));
     expect(await codeOf(locked, "api/session", { body: { token: "wrong" } })).toBe("TOKEN_NEEDED");
-    const [cookie] = (await send(locked, "api/session", { body: { token: TOKEN } })).headers["set-cookie"][0].split(
-      ";",
-    );
-    for (const headers of [{ cookie }, { authorization: `Bearer ${TOKEN}`, host: "proxy.invalid" }])
-      await ok(locked, "api/status", { headers });
+    const { key, pass } = await ok(locked, "api/session", { body: { token: TOKEN } });
+    for (const given of [key, TOKEN])
+      await ok(locked, "api/status", { headers: { authorization: `Bearer ${given}`, host: "proxy.invalid" } });
+    const query = { recording: "old.avi", index: 0, pass };
+    await ok(locked, "api/frame", { query });
+    expect(await codeOf(locked, "api/exclusions", { query, body: { recording: "old.avi" } })).toBe("TOKEN_NEEDED");
+  });
+
+  test.runIf(process.platform === "linux")("a token on the command line is in no process's arguments", async () => {
+    const server = startCli(["serve", folder, "--port", "0", "--json", "--token", TOKEN]);
+    onTestFinished(() => void server.kill());
+    const served = JSON.parse(await new Promise((resolve) => server.stdout.once("data", resolve)));
+    await ok(served, "api/recording", {
+      query: { recording: "old.avi" },
+      headers: { authorization: `Bearer ${TOKEN}` },
+    });
+    for (const pid of [server.pid, childIn("media", server.pid)])
+      expect(readFileSync(`/proc/${pid}/cmdline`, "utf8")).not.toContain(TOKEN);
+  });
+
+  test("a client that offers HTTP/2 is answered", async () => {
+    const headers = { connection: "Upgrade", upgrade: "h2c" };
+    await ok(bare, "api/session", { headers, body: { token: studio.token } });
   });
 
   test("a large body is refused by its size", async () => {

@@ -1,15 +1,12 @@
 // Each flow in a real browser.
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { findProgram } from "@surgkit/base/internal";
 import { readReviews } from "@surgkit/datasets";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFailed, test } from "vitest";
+import { executablePath, launch, newProfile, soon } from "./browser.js";
 import { childIn, drawnFolder, MARKUP, ok, scratch, start } from "./support.js";
-
-const executablePath = ["chromium", "chromium-browser", "google-chrome"].map((name) => findProgram(name)).find(Boolean);
-const soon = (read) => expect.poll(read, { timeout: 120_000, interval: 20 });
 
 describe.skipIf(!executablePath)("the page", () => {
   let [folder, studio, browser, page] = [];
@@ -17,7 +14,7 @@ describe.skipIf(!executablePath)("the page", () => {
 
   beforeAll(async () => {
     folder = await drawnFolder();
-    [studio, browser] = await Promise.all([start(folder), chromium.launch({ executablePath })]);
+    [studio, browser] = await Promise.all([start(folder), launch()]);
   });
   afterEach(async () => {
     expect([await page.title(), faults.splice(0)]).toEqual([expect.stringContaining("Surgkit Studio"), []]);
@@ -25,15 +22,12 @@ describe.skipIf(!executablePath)("the page", () => {
   });
   afterAll(() => Promise.all([browser.close(), studio.close()]));
 
-  async function open(hash, { url } = studio) {
-    page = await (
-      await browser.newContext({ viewport: { width: 1366, height: 768 }, reducedMotion: "reduce" })
-    ).newPage();
-    page.setDefaultTimeout(120_000);
+  async function open(hash, { page: address } = studio) {
+    page = await (await newProfile(browser)).newPage();
     page.on("pageerror", (error) => faults.push(error.message));
-    page.on("request", (request) => request.url().startsWith(url) || faults.push(request.url()));
+    page.on("request", (request) => request.url().includes(new URL(address).origin) || faults.push(request.url()));
     page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
-    await page.goto(url + hash);
+    await page.goto(address + hash);
   }
 
   const button = (name) => page.getByRole("button", { name, exact: typeof name === "string" });
@@ -245,6 +239,53 @@ describe.skipIf(!executablePath)("the page", () => {
     await page.getByLabel("At least").fill("99");
     await soon(() => page.locator("dd").allTextContents()).toEqual(["It is blue.", "It is blue.", "It is red."]);
     await soon(colourShown).toBe("blue");
+  });
+
+  test("signs in by its address, keeps the token from the address bar and other ports, and signs in again", async () => {
+    const own = await drawnFolder();
+    const first = await start(own, { classifier: undefined });
+    await open("#ask?recordings=old.avi", { page: first.url });
+    await page.getByLabel("Question").fill("Kept?");
+    await soon(colourShown).toBe("red");
+    const { origin, port } = new URL(first.url);
+    expect(page.url()).toBe(`${origin}/#ask?recordings=old.avi`);
+    expect(JSON.stringify(await page.context().storageState())).not.toContain(first.token);
+
+    const [tab, neighbour] = [
+      await page.context().newPage(),
+      createServer((request, response) => response.end(request.headers.cookie ?? "No cookie")),
+    ];
+    await new Promise((resolve) => neighbour.listen(0, "127.0.0.1", resolve));
+    expect(await (await tab.goto(`http://127.0.0.1:${neighbour.address().port}/`)).text()).toBe("No cookie");
+    neighbour.close();
+    await tab.goto(studio.page);
+    await tab.getByRole("link", { name: "old.avi" }).waitFor();
+
+    await first.close();
+    await shows("The studio is not answering");
+    expect(await colourShown()).toBe(false);
+    await using second = await start(own, { classifier: undefined, port: Number(port) });
+    await page.getByLabel("Token").fill(second.page);
+    await page.getByLabel("Token").press("Enter");
+    await soon(colourShown).toBe("red");
+    expect(await page.getByLabel("Question").inputValue()).toBe("Kept?");
+    await tab.reload();
+    await tab.getByRole("link", { name: "old.avi" }).waitFor();
+  });
+
+  test("gives a double click's second verdict to no other pair", async () => {
+    const own = await drawnFolder();
+    await using served = await start(own);
+    await open("#review?sets=qa", served);
+    await page.getByLabel("Your name").fill("A");
+    await press("Enter");
+    await button("Rate the set's answers").click();
+    await button(/^Reject/).click();
+    await shows("Pair 2 of 4");
+    await button(/^Reject/).dispatchEvent("click", { detail: 2 });
+    await press("a");
+    await shows("Pair 3 of 4");
+    expect((await readReviews(join(own, "qa"))).map(({ verdict }) => verdict)).toEqual(["reject", "accept"]);
   });
 
   test("asks for its token, and says what an empty folder lacks", async () => {

@@ -62,7 +62,7 @@ export const start = (folder, more) =>
 export function send({ url }, path, { query, body, headers, method = body ? "POST" : "GET", signal } = {}) {
   return new Promise((resolve, reject) => {
     const options = {
-      path: `/${path}${query ? `?${new URLSearchParams(query)}` : ""}`,
+      path: `${new URL(url).pathname}${path}${query ? `?${new URLSearchParams(query)}` : ""}`,
       method,
       signal,
       headers: { ...(body && { "content-type": "application/json" }), ...headers },

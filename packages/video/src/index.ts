@@ -5,6 +5,7 @@ export { exportFrames } from "./folder/export-frames.js";
 export { digestFrames, fingerprintOf, type FrameDigest } from "./identity/fingerprint.js";
 export { identifyRecording } from "./identity/identify.js";
 export type { RecordingIds } from "./identity/ids.js";
+export { sharesPlayerClock } from "./file/player-clock.js";
 export { encodeImage } from "./image/encode.js";
 export type { Rectangle, RgbImage } from "./image/image.js";
 export { resize, type ResizeOptions } from "./image/resize.js";

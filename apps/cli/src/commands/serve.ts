@@ -14,6 +14,14 @@ interface ServeFlags extends ModelFlags {
   json?: boolean;
 }
 
+/** Any user of the machine can read a process's arguments. A title is written over them. */
+function hideToken(terminal: Terminal): void {
+  process.title = "surgkit serve";
+  terminal.note(
+    "Other users could read --token as this started, and can in any program that started it. Set SURGKIT_STUDIO_TOKEN instead.",
+  );
+}
+
 async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Promise<void> {
   const { startStudio } = await import("@surgkit/studio");
   const { port, host, token, allowHost: allowHosts, classifier, state, engine, device, dtype } = flags;
@@ -23,11 +31,16 @@ async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Pro
     ...{ engine, device, dtype, model: chosenModel(flags), adapter, merge, imageSize, cache },
     settings: { frames, fast, topK, select, memory, maxTokens, temperature, seed },
   });
-  if (flags.json) terminal.printJson({ url: studio.url });
-  else
-    terminal.print(
-      `The studio is at ${studio.url}\nIts API is described at ${studio.url}openapi.json\nCtrl-C stops it.\n`,
-    );
+  const { url, page } = studio;
+  if (flags.json) terminal.printJson({ url, page, ...(token === undefined && { token: studio.token }) });
+  else {
+    const advice =
+      token === undefined
+        ? "Whoever has that address can see the footage, until it stops."
+        : "It asks for the token that you gave.";
+    const api = new URL("openapi.json", page).href;
+    terminal.print(`The studio is at ${page}\n${advice}\nIts API is described at ${api}\nCtrl-C stops it.\n`);
+  }
   const { signal } = terminal.task;
   if (!signal.aborted) await once(signal, "abort");
 }
@@ -37,14 +50,19 @@ export function serveCommand(terminal: Terminal): Command {
     .description("start the studio: a page to ask, exclude, review and compare, and an HTTP API")
     .argument("<folder>", "with recordings, question sets and predictions; nothing outside it is served")
     .option("--port <port>", "0 takes any that is free", wholeNumber(0), 4870)
-    .option("--host <address>", "to listen on; any but this machine's own needs a token", "127.0.0.1")
+    .option("--host <address>", "to listen on", "127.0.0.1")
     .addOption(
-      new Option("--token <secret>", "what clients must give, of 16 characters or more").env("SURGKIT_STUDIO_TOKEN"),
+      new Option("--token <secret>", "what clients must give, of 16 characters or more (default: a new one)").env(
+        "SURGKIT_STUDIO_TOKEN",
+      ),
     )
     .option("--allow-host <a,b>", "further names that it is reached by, such as a proxy's", names)
     .option("--classifier <model>", 'from "mae finetune": draws its timeline under the player')
     .option("--state <folder>", "where history and previews are kept (default: .surgkit in the folder)");
   return addModelOptions(command)
     .addOption(jsonOption())
-    .action((folder: string, flags: ServeFlags) => serve(terminal, folder, flags));
+    .action((folder: string, flags: ServeFlags) => {
+      if (command.getOptionValueSource("token") === "cli") hideToken(terminal);
+      return serve(terminal, folder, flags);
+    });
 }

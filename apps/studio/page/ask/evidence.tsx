@@ -1,10 +1,11 @@
 // The frames that an answer rests on.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RecordingDetails, SavedAnswer } from "../../src/schemas.js";
-import { address } from "../api.js";
+import type { SavedAnswer } from "../../src/schemas.js";
+import { footageAddress } from "../api.js";
 import { fixed } from "../numbers.js";
 import { placed, type PlaybackRef } from "../player/player.js";
+import type { Watched } from "../player/watch.js";
 import { clock, lengthText } from "../time.js";
 
 type Frame = SavedAnswer["frames"][number];
@@ -49,12 +50,12 @@ function Sample({
 }: {
   frame: Frame;
   share: number;
-  details: RecordingDetails;
+  details: Watched;
   playback: PlaybackRef;
 }): VNode {
   const [{ index, time, score, rank }, [missing, setMissing]] = [frame, useState(false)];
   const excluded = details.hidden.some(({ from, to }) => time >= from && time < to);
-  const source = address("api/frame", { recording: details.recording, index, version: details.version });
+  const source = footageAddress("api/frame", { recording: details.recording, index, version: details.version });
   return (
     <li class={rank === null ? "" : "selected"}>
       <button
@@ -62,7 +63,7 @@ function Sample({
         title={`${clock(time, 2)}, score ${fixed(score, 4)}`}
         onClick={() => playback.current!.seek(time)}
       >
-        {excluded || missing ? (
+        {excluded || missing || details.stale ? (
           <span class="absent">{excluded ? "Excluded" : "No picture"}</span>
         ) : (
           <img src={source} alt="" loading="lazy" onError={() => setMissing(true)} />
@@ -92,7 +93,7 @@ export function Evidence({
   playback,
 }: {
   answer: SavedAnswer;
-  details: RecordingDetails;
+  details: Watched;
   playback: PlaybackRef;
 }): VNode {
   const scores = answer.frames.map(({ score }) => score);
@@ -107,7 +108,8 @@ export function Evidence({
       >
         {answer.frames.map((frame) => (
           <Sample
-            key={frame.index}
+            // A picture whose address changes stays on screen until the new one has loaded.
+            key={[frame.index, details.version, details.stale].join()}
             frame={frame}
             share={most > least ? (frame.score - least) / (most - least) : 0}
             details={details}

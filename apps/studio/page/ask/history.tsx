@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SavedAnswer } from "../../src/schemas.js";
-import { address, request, type Failure } from "../api.js";
-import { Notices, Problem } from "../parts.js";
+import { address, download, request, type Failure } from "../api.js";
+import { Notices, once, Problem, submitting } from "../parts.js";
 import { spanText } from "../time.js";
 
 interface Props {
@@ -20,6 +20,7 @@ export function History({ recording, answers, shown, onShow, onDeleted }: Props)
   const [failure, setFailure] = useState<Failure>();
   if (answers.length === 0)
     return <p class="muted">Nothing has been asked about this recording yet. Its answers will be kept here.</p>;
+  const reportOf = (id: string): string => address(`api/answers/${id}/report`, { recording });
   const remove = (id: string): void => {
     if (!confirm("Delete this answer from the history?")) return;
     request(address(`api/answers/${id}`, { recording }), { method: "DELETE" }).then(onDeleted, setFailure);
@@ -41,10 +42,14 @@ export function History({ recording, answers, shown, onShow, onDeleted }: Props)
                 Show its frames
               </button>
             )}
-            <a class="button quiet" href={address(`api/answers/${id}/report`, { recording })} download>
+            <a
+              class="button quiet"
+              href={reportOf(id)}
+              onClick={submitting(() => download(reportOf(id), `answer-${id.slice(0, 8)}.html`).catch(setFailure))}
+            >
               Export report
             </a>
-            <button type="button" class="quiet" onClick={() => remove(id)}>
+            <button type="button" class="quiet" onClick={once(() => remove(id))}>
               Delete
             </button>
           </div>

@@ -10,7 +10,7 @@ const COLOURS = 8;
 
 /** The classifier's timeline, as lanes of a player. */
 export function Phases({
-  details: { recording, duration, preview },
+  details: { recording, duration },
   onChoose,
 }: {
   details: RecordingDetails;
@@ -18,7 +18,7 @@ export function Phases({
 }): VNode {
   const [job, [timeline, setTimeline]] = [useJob<PhaseTimeline>("api/timeline"), useState<PhaseTimeline>()];
   const start = (): void => void job.start({ recording }).then(setTimeline);
-  useEffect(start, [recording, preview]);
+  useEffect(start, [recording]);
   if (!timeline) {
     return (
       <div class="across">

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RecordingDetails, SavedAnswer, Status } from "../../src/schemas.js";
+import type { SavedAnswer, Status } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useJob, useLoad } from "../hooks.js";
 import { Await, Choice, enterSubmits, Notices, Problem, submitting, Working } from "../parts.js";
 import { Player, usePlayback, WithRecording } from "../player/player.js";
 import { SpanFields } from "../player/span-fields.js";
+import type { Watched } from "../player/watch.js";
 import { endsOf, NO_ENDS, readEnds } from "../time.js";
 import { Evidence, SampleLane } from "./evidence.js";
 import { History } from "./history.js";
@@ -13,7 +14,7 @@ import { Phases } from "./phases.js";
 
 const FRAMES = [["", "Default"], ...["8", "16", "32", "64", "128"].map((count) => [count, count] as const)] as const;
 
-function Asking({ details, classifier }: { details: RecordingDetails; classifier: boolean }): VNode {
+function Asking({ details, classifier }: { details: Watched; classifier: boolean }): VNode {
   const { recording, duration } = details;
   const [playback, job] = [usePlayback(), useJob<SavedAnswer>("api/answers")];
   const history = useLoad<{ answers: SavedAnswer[]; notices: string[] }>(address("api/answers", { recording }));
@@ -44,6 +45,7 @@ function Asking({ details, classifier }: { details: RecordingDetails; classifier
         <Player details={details} playback={playback} chosen={span}>
           {classifier && (
             <Phases
+              key={details.version}
               details={details}
               onChoose={(phase) => {
                 setEnds(endsOf(phase));

@@ -1,39 +1,23 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Excluded, Exclusions, RecordingDetails } from "../../src/schemas.js";
+import type { Excluded, Exclusions } from "../../src/schemas.js";
 import { post, type Failure } from "../api.js";
 import { Notices, Problem, submitting } from "../parts.js";
 import { Player, usePlayback, WithRecording } from "../player/player.js";
 import { SpanFields } from "../player/span-fields.js";
+import type { Watched } from "../player/watch.js";
 import { NO_ENDS, readEnds, spanText } from "../time.js";
+import { HiddenList, type Item } from "./list.js";
 import { RegionFields, RegionLayer, type Region } from "./region.js";
 
 type Change = Partial<Record<"add" | "remove", Partial<Exclusions>>>;
 
-function Hidden({
-  items,
-  onRemove,
-}: {
-  items: [name: string, hidden: Partial<Exclusions>][];
-  onRemove: (hidden: Partial<Exclusions>) => void;
-}): VNode {
-  if (items.length === 0) return <p class="muted">None yet.</p>;
-  return (
-    <ul class="hidden">
-      {items.map(([name, hidden]) => (
-        <li class="row">
-          <span>{name}</span>
-          <button type="button" class="quiet" aria-label={`Restore ${name}`} onClick={() => onRemove(hidden)}>
-            Restore
-          </button>
-        </li>
-      ))}
-    </ul>
-  );
-}
+const RESTORE: [string, string] = ["Restore", "Restored"];
 
-function Excluding({ first }: { first: RecordingDetails }): VNode {
-  const [[details, setDetails], playback] = [useState(first), usePlayback()];
+const regionText = ({ x, y, width, height }: Region): string => `${width} × ${height} at ${x}, ${y}`;
+
+function Excluding({ details }: { details: Watched }): VNode {
+  const playback = usePlayback();
   const [[ends, setEnds], [draft, setDraft]] = [useState(NO_ENDS), useState<Region>()];
   const [outcome, setOutcome] = useState<{ saving?: boolean; uncovered?: string[]; failure?: Failure }>({});
   const { span, problem } = readEnds(ends, details.duration);
@@ -42,14 +26,19 @@ function Excluding({ first }: { first: RecordingDetails }): VNode {
     setOutcome({ saving: true });
     try {
       const saved = await post<Excluded>("api/exclusions", { recording: details.recording, ...change });
-      setDetails(saved);
       setOutcome({ uncovered: saved.uncovered });
       then?.();
     } catch (failure) {
       setOutcome({ failure: failure as Failure });
     }
   }
-  const restore = (remove: Partial<Exclusions>): void => void save({ remove });
+  const own = (name: string, hidden: Partial<Exclusions>): Item => ({
+    key: JSON.stringify(hidden),
+    name,
+    rank: hidden.exclude?.[0]!.from,
+    remove: () => void save({ remove: hidden }),
+    undo: () => void save({ add: hidden }),
+  });
 
   return (
     <div class="columns">
@@ -81,7 +70,7 @@ function Excluding({ first }: { first: RecordingDetails }): VNode {
           <button class="primary" disabled={!span || outcome.saving}>
             Exclude span
           </button>
-          <Hidden items={details.exclude.map((own) => [spanText(own, 3), { exclude: [own] }])} onRemove={restore} />
+          <HiddenList items={details.exclude.map((one) => own(spanText(one, 3), { exclude: [one] }))} words={RESTORE} />
         </form>
         <form
           class="card"
@@ -93,10 +82,7 @@ function Excluding({ first }: { first: RecordingDetails }): VNode {
           <button class="primary" disabled={!draft?.width || !draft.height || outcome.saving}>
             Mask region
           </button>
-          <Hidden
-            items={details.masks.map((own) => [`${own.width} × ${own.height} at ${own.x}, ${own.y}`, { masks: [own] }])}
-            onRemove={restore}
-          />
+          <HiddenList items={details.masks.map((one) => own(regionText(one), { masks: [one] }))} words={RESTORE} />
         </form>
         <Problem failure={outcome.failure} />
         {outcome.uncovered?.map((message) => (
@@ -113,5 +99,5 @@ function Excluding({ first }: { first: RecordingDetails }): VNode {
 }
 
 export function ExcludeView({ path }: { path: string }): VNode {
-  return <WithRecording path={path}>{(details) => <Excluding first={details} />}</WithRecording>;
+  return <WithRecording path={path}>{(details) => <Excluding details={details} />}</WithRecording>;
 }

@@ -1,7 +1,22 @@
 import type { RecordingDetails, Span } from "../../src/schemas.js";
-import { address, get, request, type Failure } from "../api.js";
+import { footageAddress, get, request, type Failure } from "../api.js";
 
+/** A time that was rounded down to the millisecond still names its frame. */
 export const SLACK = 1e-3;
+/** How far into a frame a seek lands. Browsers keep time to the microsecond, and frames may be a millisecond apart. */
+const NUDGE = 2e-4;
+
+/** Some seconds of the frames that are allowed, with the recording's time at each. */
+interface Piece {
+  number: number;
+  times: number[];
+}
+
+const lastUpTo = (times: readonly number[], time: number): number =>
+  Math.max(
+    0,
+    times.findLastIndex((own) => own <= time + NUDGE),
+  );
 
 /** Plays a recording's own file or, where that cannot be, its preview piece by piece. Times are the recording's. */
 export class Playback {
@@ -11,11 +26,13 @@ export class Playback {
   /** Playing stops at its end. */
   span: Span | undefined;
   #direct: boolean;
-  #piece: { number: number; times: number[] } | undefined;
-  /** Where the frame on screen starts in the element's file. The element's own clock can run a frame ahead. */
-  #presented = Infinity;
+  /** Of the latest seek. A preview plays within it. */
+  #piece: Piece | undefined;
+  /** Where the frame on screen starts in the element's file. The element's own clock can be a frame out. */
+  #presented: number | undefined;
   /** Only the latest seek may finish. */
   #seeks = { begun: 0, ended: 0 };
+  #onSettled: (() => void)[] = [];
   readonly #stop = new AbortController();
 
   constructor(
@@ -29,126 +46,152 @@ export class Playback {
         name,
         () => {
           listener();
-          onChange();
+          this.#changed();
         },
         this.#stop,
       );
-    on("timeupdate", () => this.#follow());
-    on("ended", () => this.#ended());
+    on("timeupdate", () => this.playing && this.#follow());
+    on("ended", () => this.playing && this.#ended());
     on("error", () => this.#failed());
     // A browser that knows only the sound's codec plays that, and reports no error.
     on("loadedmetadata", () => video.videoWidth === 0 && this.#failed());
-    for (const name of ["canplay", "waiting", "seeked"]) on(name, () => undefined);
+    for (const name of ["loadeddata", "canplay", "waiting", "seeked"]) on(name, () => undefined);
     const watch = (): void =>
       void video.requestVideoFrameCallback((_, { mediaTime }) => {
+        if (this.#stop.signal.aborted) return;
         this.#presented = mediaTime;
-        if (!this.#stop.signal.aborted) watch();
+        if (this.playing) this.#follow();
+        watch();
       });
     if ("requestVideoFrameCallback" in video) watch();
   }
 
   get waiting(): boolean {
+    const { readyState, seeking } = this.video;
     return (
       !this.failure &&
-      (this.video.readyState < HTMLMediaElement.HAVE_CURRENT_DATA || this.#seeks.ended < this.#seeks.begun)
+      (seeking || readyState < HTMLMediaElement.HAVE_CURRENT_DATA || this.#seeks.ended < this.#seeks.begun)
     );
   }
 
   seek(time: number): void {
+    if (this.#stop.signal.aborted) return;
     const turn = ++this.#seeks.begun;
     [this.time, this.failure] = [time, undefined];
-    this.onChange();
-    if (this.#direct) this.#show(address("api/video", { recording: this.details.recording }), time + SLACK);
-    else this.#seekInPreview(time, turn).catch((failure: unknown) => this.#giveUp(failure as Failure));
+    this.#changed();
+    this.#seek(time, turn).catch((failure: unknown) => this.#giveUp(failure as Failure));
   }
 
   toggle(): void {
+    if (this.#stop.signal.aborted) return;
     this.playing = !this.playing;
     if (this.playing) this.#play();
-    else this.video.pause();
-    this.onChange();
+    else {
+      this.video.pause();
+      this.#follow();
+    }
+    this.#changed();
   }
 
   /** The span that holds the frame on screen, and no other. Undefined after a failure, which the player shows. */
   async shownFrame(): Promise<Span | undefined> {
-    const time = this.waiting ? this.time : this.#timeAt(Math.min(this.video.currentTime, this.#presented + SLACK));
-    const [{ starts, fps }, number] = [this.details.preview, this.#pieceAt(time)];
-    const times = await this.#timesOf(number).catch((failure: unknown) => this.#giveUp(failure as Failure));
-    if (!times) return undefined;
-    const frame = Math.max(
-      0,
-      times.findLastIndex((own) => own <= time + SLACK),
-    );
-    const from = times[frame]!;
-    return { from, to: Math.min(from + 1 / fps, times[frame + 1] ?? starts[number + 1] ?? Infinity) };
+    if (this.waiting && !this.#stop.signal.aborted) await new Promise<void>((done) => this.#onSettled.push(done));
+    if (this.failure || this.#stop.signal.aborted) return undefined;
+    const time = this.#timeShown();
+    const piece = await this.#pieceAt(time).catch((failure: unknown) => this.#giveUp(failure as Failure));
+    if (!piece) return undefined;
+    const [{ preview, hidden }, frame] = [this.details, lastUpTo(piece.times, time)];
+    const from = piece.times[frame]!;
+    const next = [this.#timeAfter(piece, frame), hidden.find((span) => span.from > from)?.from];
+    return { from, to: Math.min(from + 1 / preview.fps, ...next.map((own) => own ?? Infinity)) };
   }
 
+  /** Empties the element, and drops all that it has fetched. */
   dispose(): void {
     this.#stop.abort();
+    this.playing = false;
     this.video.removeAttribute("src");
     this.video.load();
+    for (const done of this.#onSettled.splice(0)) done();
   }
 
-  #addressOf(path: string, piece: number): string {
+  #changed(): void {
+    if (!this.waiting) for (const done of this.#onSettled.splice(0)) done();
+    this.onChange();
+  }
+
+  /** With the version, so that a browser never reuses what it fetched for another. */
+  #addressOf(path: string, piece?: number): string {
     const { recording, version } = this.details;
-    return address(path, { recording, version, piece });
+    return footageAddress(path, { recording, version, piece });
   }
 
-  #pieceAt(time: number): number {
-    return Math.max(
-      0,
-      this.details.preview.starts.findLastIndex((start) => start <= time + SLACK),
-    );
+  async #pieceAt(time: number): Promise<Piece> {
+    const number = lastUpTo(this.details.preview.starts, time);
+    if (this.#piece?.number === number) return this.#piece;
+    return { number, times: await get<number[]>(this.#addressOf("api/preview/times", number), this.#stop.signal) };
   }
 
-  async #timesOf(piece: number): Promise<number[]> {
-    return this.#piece?.number === piece
-      ? this.#piece.times
-      : get<number[]>(this.#addressOf("api/preview/times", piece), this.#stop.signal);
+  #timeAfter({ number, times }: Piece, frame: number): number | undefined {
+    return times[frame + 1] ?? this.details.preview.starts[number + 1];
   }
 
-  /** From a time in the element's file. */
-  #timeAt(offset: number): number {
-    const times = this.#piece?.times;
-    return times ? (times[Math.floor(offset * this.details.preview.fps)] ?? times.at(-1)!) : offset - SLACK;
+  #timeShown(): number {
+    const offset = this.#presented ?? this.video.currentTime;
+    if (this.#direct) return offset;
+    const { times } = this.#piece!;
+    return times[Math.floor((offset + NUDGE) * this.details.preview.fps)] ?? times.at(-1)!;
   }
 
-  async #seekInPreview(time: number, turn: number): Promise<void> {
-    const [{ starts, fps }, number] = [this.details.preview, this.#pieceAt(time)];
-    const times = await this.#timesOf(number);
+  /** To the frame that lasts through `time` or, where that is hidden or before the span, to the next that is not. */
+  async #seek(time: number, turn: number): Promise<void> {
+    const piece = await this.#pieceAt(time);
     if (turn !== this.#seeks.begun || this.#stop.signal.aborted) return;
-    // In a gap, the frame after it.
-    const frame = times.findIndex((own) => own + 1 / fps > time + SLACK);
-    if (frame < 0 && number + 1 < starts.length) return this.#seekInPreview((this.time = starts[number + 1]!), turn);
-    this.#piece = { number, times };
-    this.#show(this.#addressOf("api/preview", number), (frame < 0 ? times.length - 1 : frame) / fps + SLACK);
-  }
+    const frame = lastUpTo(piece.times, time);
+    const [own, next] = [piece.times[frame]!, this.#timeAfter(piece, frame)];
+    const isOver = this.details.hidden.some(({ from }) => from > own && from <= time + NUDGE);
+    const isEarly = this.span && own < this.span.from - NUDGE && next !== undefined && next < this.span.to;
+    if (next !== undefined && (isOver || isEarly)) return this.#seek((this.time = next), turn);
 
-  #show(source: string, offset: number): void {
+    [this.#piece, this.#presented, this.time] = [piece, undefined, Math.max(time, own)];
+    const source = this.#direct ? this.#addressOf("api/video") : this.#addressOf("api/preview", piece.number);
     if (this.video.getAttribute("src") !== source || this.video.error) this.video.src = source;
-    this.video.currentTime = offset;
-    this.#presented = Infinity;
-    this.#seeks.ended = this.#seeks.begun;
+    this.video.currentTime = (this.#direct ? own : frame / this.details.preview.fps) + NUDGE;
+    this.#seeks.ended = turn;
     if (this.playing) this.#play();
+    this.#changed();
   }
 
   #play(): void {
     // It is rejected when a seek overtakes it, and a real fault is also an error event.
     this.video.play().catch(() => undefined);
     const next = (this.#piece?.number ?? Infinity) + 1;
-    if (next >= this.details.preview.starts.length) return;
+    if (this.#direct || next >= this.details.preview.starts.length) return;
     // So that it is made by the time that it is needed.
     request(this.#addressOf("api/preview", next), { method: "HEAD", signal: this.#stop.signal }).catch(() => undefined);
   }
 
   #follow(): void {
-    if (this.waiting) return;
-    this.time = this.#timeAt(this.video.currentTime);
-    if (this.playing && this.span && this.time >= this.span.to) this.#rewind();
+    if (this.waiting || this.failure) return;
+    this.time = this.#timeShown();
+    if (!this.#direct) this.#keepPace(this.#piece!.times);
+    if (this.playing && this.span && this.time >= this.span.to - NUDGE) this.#rewind();
+  }
+
+  /** A preview has one rate, and the recording may not. A single long step is a gap, which is passed over. */
+  #keepPace(times: readonly number[]): void {
+    const near = times.slice(lastUpTo(times, this.time)).slice(0, 6);
+    if (near.length < 4) return;
+    const steps = near
+      .slice(1)
+      .map((time, i) => time - near[i]!)
+      .sort((a, b) => a - b);
+    const rate = Math.min(Math.max(1 / this.details.preview.fps / steps[(steps.length - 1) >> 1]!, 1 / 16), 16);
+    if (Math.abs(rate / this.video.playbackRate - 1) > 0.2) this.video.playbackRate = rate;
   }
 
   #ended(): void {
-    const next = this.#piece && this.details.preview.starts[this.#piece.number + 1];
+    const next = this.#direct ? undefined : this.details.preview.starts[this.#piece!.number + 1];
     if (next !== undefined && next < (this.span?.to ?? Infinity)) this.seek(next);
     else this.#rewind();
   }
@@ -174,6 +217,6 @@ export class Playback {
 
   #giveUp(failure: { message: string }): void {
     [this.failure, this.playing] = [failure, false];
-    this.onChange();
+    this.#changed();
   }
 }

@@ -1,11 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Footage, RecordingDetails, Span } from "../../src/schemas.js";
-import { address } from "../api.js";
-import { useLoad } from "../hooks.js";
-import { Await, Notices, Problem } from "../parts.js";
+import type { Footage, Span } from "../../src/schemas.js";
+import { Notices, Problem } from "../parts.js";
 import { clock, spanText } from "../time.js";
 import { Playback, SLACK } from "./playback.js";
+import { useRecording, type Watched } from "./watch.js";
 
 export interface PlaybackRef {
   current: Playback | undefined;
@@ -20,7 +19,7 @@ export function placed({ from, to }: Span, range: Span): { left: string; width: 
 }
 
 interface Props {
-  details: RecordingDetails;
+  details: Watched;
   playback: PlaybackRef;
   /** All that is played, from the moment that it is shown. */
   clip?: Span;
@@ -36,13 +35,17 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
   const [video, [, redraw]] = [useRef<HTMLVideoElement>(null), useState({})];
   const range = { from: clip?.from ?? 0, to: Math.min(clip?.to ?? Infinity, details.duration) };
   useLayoutEffect(() => {
+    if (details.stale) return undefined;
     const start = clip ? range.from : (playback.current?.time ?? 0);
     const own = (playback.current = new Playback(video.current!, details, () => redraw({})));
     own.span = clip;
     own.playing = clip !== undefined && !matchMedia("(prefers-reduced-motion: reduce)").matches;
     own.seek(start);
-    return () => own.dispose();
-  }, [details.recording, details.version, clip?.from, clip?.to]);
+    return () => {
+      own.dispose();
+      redraw({});
+    };
+  }, [details.recording, details.version, details.direct, details.stale, clip?.from, clip?.to]);
 
   const { time = 0, playing, waiting, failure } = playback.current ?? {};
   const { width, height } = details.visible;
@@ -55,15 +58,15 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
             muted
             playsInline
             aria-label={details.recording}
-            onClick={() => playback.current!.toggle()}
+            onClick={() => playback.current?.toggle()}
           />
           {overlay}
         </div>
-        {waiting && <p class="badge">Loading…</p>}
+        {waiting && <p class="badge">{details.stale ? "Hidden until the recording has been checked" : "Loading…"}</p>}
       </div>
-      <Problem failure={failure} retry={() => playback.current!.seek(time)} />
+      <Problem failure={failure} retry={() => playback.current?.seek(time)} />
       <div class="lanes">
-        <button type="button" onClick={() => playback.current!.toggle()}>
+        <button type="button" onClick={() => playback.current?.toggle()}>
           {playing ? "Pause" : "Play"}
         </button>
         <div class="track">
@@ -81,7 +84,7 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
             max={range.to}
             step="any"
             value={time}
-            onInput={({ currentTarget }) => playback.current!.seek(currentTarget.valueAsNumber)}
+            onInput={({ currentTarget }) => playback.current?.seek(currentTarget.valueAsNumber)}
           />
         </div>
         <span class="time" role="timer">
@@ -93,18 +96,20 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
   );
 }
 
-export function WithRecording({
-  path,
-  children,
-}: {
-  path: string;
-  children: (details: RecordingDetails) => VNode;
-}): VNode {
-  const loaded = useLoad<RecordingDetails>(address("api/recording", { recording: path }));
+/** What it wraps stays through a failure, with no pictures, so that nothing that was typed is lost. */
+export function WithRecording({ path, children }: { path: string; children: (details: Watched) => VNode }): VNode {
+  const { details, failure } = useRecording(path);
   return (
-    <Await loaded={loaded} label="Opening the recording">
-      {children}
-    </Await>
+    <div class="stack">
+      <Problem failure={failure} />
+      {details
+        ? children(details)
+        : !failure && (
+            <p class="muted" role="status">
+              Opening the recording…
+            </p>
+          )}
+    </div>
   );
 }
 

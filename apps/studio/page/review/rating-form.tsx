@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { Judgement } from "../../src/schemas.js";
 import { useKeys } from "../hooks.js";
-import { enterSubmits, focus, submitting } from "../parts.js";
+import { enterSubmits, focus, once, submitting } from "../parts.js";
 import type { FormProps } from "./view.js";
 
 export const DIMENSIONS = [
@@ -140,13 +140,13 @@ export function RatingForm({ pair, save }: FormProps): VNode {
         />
       ) : (
         <div class="row verdicts">
-          <button type="button" aria-pressed={verdict === "accept"} onClick={accept}>
+          <button type="button" aria-pressed={verdict === "accept"} onClick={once(accept)}>
             Accept <kbd>A</kbd>
           </button>
-          <button type="button" aria-pressed={verdict === "edit"} onClick={edit}>
+          <button type="button" aria-pressed={verdict === "edit"} onClick={once(edit)}>
             Edit <kbd>E</kbd>
           </button>
-          <button type="button" aria-pressed={verdict === "reject"} onClick={reject}>
+          <button type="button" aria-pressed={verdict === "reject"} onClick={once(reject)}>
             Reject <kbd>R</kbd>
           </button>
         </div>

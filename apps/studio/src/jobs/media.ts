@@ -14,6 +14,8 @@ import { invalid, justChanged, Refusal } from "../refusal.js";
 import type { Exclusions, SavedAnswer } from "../schemas.js";
 import { OpenedRecordings, type Located, type Opened } from "./opened.js";
 
+export type { Located };
+
 const THUMBNAIL_WIDTH = 192;
 const PREVIEW_SIDE = 540;
 

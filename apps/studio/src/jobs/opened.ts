@@ -3,7 +3,14 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { fingerprintOf, openRecording, readExclusions, type FrameRef, type Recording } from "@surgkit/video";
+import {
+  fingerprintOf,
+  openRecording,
+  readExclusions,
+  sharesPlayerClock,
+  type FrameRef,
+  type Recording,
+} from "@surgkit/video";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import writeFileAtomic from "write-file-atomic";
@@ -15,7 +22,7 @@ import { SharedWork } from "./shared.js";
 /** A preview is made a piece at a time as it plays, so that it starts at once anywhere in a long recording. */
 const PIECE_SECONDS = 8;
 /** How long a manifest that is edited by hand may go unnoticed. */
-const RECHECK_MILLISECONDS = 1000;
+const RECHECK_MILLISECONDS = 100;
 /** Opening a video reads its whole index. */
 const OPENED_AT_ONCE = 4;
 const PLAYABLE = /\.(mp4|m4v|mov|webm)$/i;
@@ -129,7 +136,7 @@ export class OpenedRecordings {
     const located = {
       ...{ recording: name, path, sources, cache, version, exclude, masks, hidden, visible },
       duration: recording.duration,
-      direct: !hidesAnything && PLAYABLE.test(path),
+      direct: !hidesAnything && PLAYABLE.test(path) && (await sharesPlayerClock(recording)),
       preview: { fps, starts: pieces.map(([first]) => first!.time) },
       notices: recording.notices.map((notice) => this.folder.shorten(notice)),
     };

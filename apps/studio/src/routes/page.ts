@@ -3,11 +3,10 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { App, Context } from "../context.js";
-import { cookieName, type Guard } from "../guard.js";
-import { Refusal } from "../refusal.js";
+import type { Guard } from "../guard.js";
 import { sendFile } from "../replies.js";
-import { kindSchema, listingSchema, pageSchema, statusSchema } from "../schemas.js";
-import { doneSchema, gives } from "./describe.js";
+import { kindSchema, listingSchema, pageSchema, sessionSchema, statusSchema } from "../schemas.js";
+import { gives } from "./describe.js";
 
 const FILES = { "/": "index.html", "/main.js": "main.js", "/main.css": "main.css" };
 
@@ -15,22 +14,21 @@ export function pageRoutes(app: App, context: Context, guard: Guard): void {
   const config = { open: true };
   for (const [url, name] of Object.entries(FILES)) {
     const file = fileURLToPath(new URL(`../../dist/page/${name}`, import.meta.url));
-    app.get(url, { config, schema: { hide: true } }, (_, reply) => sendFile(reply, file));
+    app.get(url, { config, schema: { hide: true } }, (request, reply) =>
+      // Left under /token/TOKEN/, the page would keep the token in the address bar.
+      url === "/" && request.originalUrl !== request.url
+        ? reply.redirect(`../..${request.url}`)
+        : sendFile(reply, file),
+    );
   }
   app.get("/openapi.json", { config, schema: { hide: true } }, () => app.swagger());
 
   const signIn = {
-    summary: "Trade the token for a cookie",
+    summary: "Trade the token for what a page may keep",
     body: z.object({ token: z.string() }),
-    response: gives(doneSchema),
+    response: gives(sessionSchema),
   };
-  app.post("/api/session", { config, schema: signIn }, (request, reply) => {
-    const { token } = request.body;
-    if (!guard.accepts(token)) throw new Refusal(401, "TOKEN_NEEDED", "That is not this studio's token.");
-    const secure = request.headers.origin?.startsWith("https:");
-    void reply.setCookie(cookieName(request), token, { httpOnly: true, sameSite: "strict", path: "/", secure });
-    return { done: true as const };
-  });
+  app.post("/api/session", { config, schema: signIn }, ({ body }) => guard.signIn(body.token));
 
   app.get(
     "/api/status",

@@ -3,7 +3,15 @@ import { z } from "zod";
 import type { App, Context } from "../context.js";
 import { invalid, Refusal } from "../refusal.js";
 import { sendFile, sendJob, whileConnected } from "../replies.js";
-import { excludedSchema, exclusionsSchema, pathSchema, recordingSchema, timelineSchema } from "../schemas.js";
+import {
+  excludedSchema,
+  exclusionsSchema,
+  pathSchema,
+  recordingSchema,
+  timelineSchema,
+  type Sighted,
+} from "../schemas.js";
+import { watch } from "../watch.js";
 import { gives, givesBytes, givesEvents } from "./describe.js";
 
 const named = z.object({ recording: pathSchema });
@@ -11,21 +19,44 @@ const whole = z.coerce.number().int().min(0);
 const piece = named.extend({ version: z.string(), piece: whole });
 
 export function recordingRoutes(app: App, context: Context): void {
-  const { media } = context;
+  const [{ media }, config] = [context, { footage: true }];
 
   const details = { summary: "Open a recording", querystring: named, response: gives(recordingSchema) };
   app.get("/api/recording", { schema: details }, ({ query }, reply) =>
     media.call("locate", query, { signal: whileConnected(reply) }),
   );
 
+  // A socket, with a message whenever the recording stands otherwise than it did.
+  app.get("/api/watch", { config, websocket: true, schema: { querystring: named } }, (socket, { query }) => {
+    const stop = new AbortController();
+    socket.on("close", () => stop.abort());
+    let last: string | undefined;
+    return watch(media, query.recording, stop.signal, (sighting) => {
+      const sighted: Sighted =
+        "located" in sighting
+          ? { result: recordingSchema.parse(sighting.located) }
+          : "refusal" in sighting
+            ? context.describe(sighting.refusal).body
+            : sighting;
+      const text = JSON.stringify(sighted);
+      if (text !== last) socket.send((last = text));
+    });
+  });
+
   const file = {
     summary: "A recording's own file, where nothing in it is hidden",
     querystring: named,
     response: givesBytes("video/*"),
   };
-  app.get("/api/video", { schema: file }, async ({ query }, reply) => {
-    const { direct, sources } = await media.call("locate", query, { signal: whileConnected(reply) });
+  app.get("/api/video", { config, schema: file }, async ({ query, socket }, reply) => {
+    const signal = whileConnected(reply);
+    const { direct, sources, version } = await media.call("locate", query, { signal });
     if (!direct) throw new Refusal(409, "NOT_DIRECT", `${query.recording} is served only as a preview.`);
+    void watch(media, query.recording, signal, (sighting) => {
+      // A reset also drops what the system has yet to send.
+      if (!("located" in sighting && sighting.located.direct && sighting.located.version === version))
+        socket.resetAndDestroy();
+    });
     return sendFile(reply, sources[0]!);
   });
 
@@ -34,7 +65,7 @@ export function recordingRoutes(app: App, context: Context): void {
     querystring: piece,
     response: givesBytes("video/mp4"),
   };
-  app.get("/api/preview", { schema: preview }, async ({ query }, reply) =>
+  app.get("/api/preview", { config, schema: preview }, async ({ query }, reply) =>
     sendFile(reply, await media.call("piece", query, { signal: whileConnected(reply) })),
   );
 
@@ -52,7 +83,7 @@ export function recordingRoutes(app: App, context: Context): void {
     querystring: named.extend({ index: whole }),
     response: givesBytes("image/jpeg"),
   };
-  app.get("/api/frame", { schema: frame }, async ({ query }, reply) =>
+  app.get("/api/frame", { config, schema: frame }, async ({ query }, reply) =>
     sendFile(reply, await media.call("frame", query, { signal: whileConnected(reply) })),
   );
 

@@ -1,0 +1,17 @@
+import { findProgram } from "@surgkit/base/internal";
+import { chromium } from "playwright-core";
+import { expect } from "vitest";
+
+export const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+  .map((name) => findProgram(name))
+  .find(Boolean);
+
+export const launch = () => chromium.launch({ executablePath });
+export const soon = (read) => expect.poll(read, { timeout: 120_000, interval: 20 });
+
+/** Its tabs share storage and connections, as one person's do. */
+export async function newProfile(browser) {
+  const profile = await browser.newContext({ viewport: { width: 1366, height: 768 }, reducedMotion: "reduce" });
+  profile.setDefaultTimeout(120_000);
+  return profile;
+}
