@@ -13,7 +13,7 @@ export interface StudioOptions
   token?: string;
   /** Further names that the studio is reached by, such as a proxy's. */
   allowHosts?: readonly string[];
-  /** Where history and previews are kept. The default is `.surgkit` in the folder. */
+  /** Where history is kept. The default is `.surgkit` in the folder. */
   state?: string;
   /** The default is torch. */
   engine?: "torch" | "tfjs";

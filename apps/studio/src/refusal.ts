@@ -13,13 +13,14 @@ export class Refusal extends Error {
 
 export const busy = (what: string): Refusal => new Refusal(429, "BUSY", `${what} Try again in a moment.`);
 export const invalid = (message: string): Refusal => new Refusal(400, "INVALID_ARGUMENT", message);
-export const justChanged = (): Refusal =>
-  new Refusal(409, "CHANGED", "The recording has just changed. Reload the page.");
+export const justChanged = (recording: string): Refusal =>
+  new Refusal(409, "CHANGED", `${recording} has just changed. Try again.`);
 
 const STATUS: Partial<Record<ErrorCode, number>> = {
   INVALID_ARGUMENT: 400,
   CONTEXT_EXCEEDED: 400,
   FILE_NOT_FOUND: 404,
+  EXCLUDED_FOOTAGE: 410,
   UNSUPPORTED_FORMAT: 422,
   UNREADABLE_VIDEO: 422,
   BAD_DATA: 422,

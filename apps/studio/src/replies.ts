@@ -27,6 +27,18 @@ export async function sendFile(reply: FastifyReply, path: string): Promise<Fasti
   return reply.code(statusCode).headers(headers).send(stream);
 }
 
+/** The same for what is in memory. Anything but one plain range gets the whole, as HTTP allows. */
+export function sendBytes(reply: FastifyReply, type: string, bytes: Buffer): FastifyReply {
+  const [, first, last] = /^bytes=(\d+)-(\d*)$/.exec(reply.request.headers.range ?? "") ?? [];
+  const [start, end] = [Number(first), Math.min(last ? Number(last) : Infinity, bytes.length - 1)];
+  void reply.type(type).header("accept-ranges", "bytes");
+  if (!(start <= end)) return reply.send(bytes);
+  return reply
+    .code(206)
+    .header("content-range", `bytes ${start}-${end}/${bytes.length}`)
+    .send(bytes.subarray(start, end + 1));
+}
+
 export interface Events {
   signal: AbortSignal;
   send: (data: unknown) => void;

@@ -31,6 +31,16 @@ export const statusSchema = z.object({
 export const kindSchema = z.enum(["recordings", "sets", "runs"]);
 export const listingSchema = z.object({ total: count, paths: z.array(z.string()), notices: z.array(z.string()) });
 
+const elsewhereSchema = z.object({
+  handle: z.string(),
+  manifest: z.string().describe("Its path in the served folder, or else only its name"),
+  owner: pathSchema.nullable().describe("The recording whose manifest that is. Null outside the served folder"),
+  inManifest: z.boolean().describe("If so, it is lifted by removing it there, and otherwise by its handle"),
+  span: spanSchema.optional(),
+  mask: rectangleSchema.optional(),
+  crop: rectangleSchema.optional(),
+});
+
 export const recordingSchema = z.object({
   recording: pathSchema,
   version: z.string().describe("Changes with its files, exclusions and masks"),
@@ -42,10 +52,17 @@ export const recordingSchema = z.object({
   visible: rectangleSchema.describe("The part of the whole frame that is shown"),
   ...exclusionsSchema.shape,
   hidden: z.array(spanSchema).describe("Each run of frames that any manifest excludes, up to the next frame shown"),
+  elsewhere: z.array(elsewhereSchema).describe("What other manifests hide of the same footage, as it falls on this"),
   notices: z.array(z.string()),
 });
+export const changeSchema = z.strictObject({
+  recording: pathSchema,
+  add: exclusionsSchema.optional(),
+  remove: exclusionsSchema.optional(),
+  lift: z.array(z.string()).optional().describe("Handles from the recording's `elsewhere`"),
+});
 export const excludedSchema = recordingSchema.extend({
-  uncovered: z.array(z.string()).describe("A warning for each of an operation's files that the change did not reach"),
+  uncovered: z.array(z.string()).describe("A warning for each file or store that the change did not reach"),
 });
 
 export const questionSchema = z.strictObject({
@@ -69,6 +86,12 @@ export const answerSchema = z.looseObject({
   model: z.string(),
   stopReason: z.enum(["end", "maxTokens", "context"]),
   frames: z.array(z.object({ index: count, time: seconds, score: z.number(), rank: count.nullable() })),
+  notices: z.array(z.string()),
+  unvouched: z.string().optional().describe("Why the recording's frames must not be shown as those that the model saw"),
+});
+export const answersSchema = z.object({
+  version: z.string().nullable().describe("Of the recording that they were checked against"),
+  answers: z.array(answerSchema),
   notices: z.array(z.string()),
 });
 
@@ -185,6 +208,8 @@ export type Exclusions = z.infer<typeof exclusionsSchema>;
 export type RecordingDetails = z.infer<typeof recordingSchema>;
 /** A message of `/api/watch`. */
 export type Sighted = { result: RecordingDetails } | { error: { message: string } } | { doubt: true };
+export type Change = z.input<typeof changeSchema>;
+export type Answers = z.infer<typeof answersSchema>;
 export type Excluded = z.infer<typeof excludedSchema>;
 export type Asked = z.infer<typeof questionSchema>;
 export type SavedAnswer = z.infer<typeof answerSchema>;

@@ -1,5 +1,6 @@
 // The folder in which a studio keeps what is its own.
-import { chmod, mkdir, readdir, realpath } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { Folder } from "./folder/folder.js";
@@ -23,6 +24,38 @@ async function makePrivate(folder: string): Promise<void> {
   }
 }
 
+/** Removes the entries that `isOurs`, and then the folder if it is empty. */
+async function clear(folder: string, isOurs: (name: string) => boolean): Promise<void> {
+  for (const name of (existsSync(folder) ? await readdir(folder) : []).filter(isOurs))
+    await rm(join(folder, name), { recursive: true, force: true });
+  await rmdir(folder).catch(() => undefined);
+}
+
+/** Another studio may be serving the same folder. */
+function isAbandoned(name: string): boolean {
+  const pid = /^scratch-(\d+)-\w{6}$/.exec(name)?.[1];
+  try {
+    return pid !== undefined && !process.kill(Number(pid), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}
+
+/** The bytes of a file that `create` writes, and that is then removed. What a kill leaves goes at the next start. */
+export async function inScratch(
+  state: string,
+  ending: string,
+  create: (path: string) => Promise<unknown>,
+): Promise<Buffer> {
+  const folder = await mkdtemp(join(state, `scratch-${process.pid}-`));
+  try {
+    await create(join(folder, `made${ending}`));
+    return await readFile(join(folder, `made${ending}`));
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
 /** Returns its real path. A folder that the user names may hold other things, so only what is ours in it is changed. */
 export async function prepareState(folder: string, given: string | undefined): Promise<string> {
   const state = given ?? join(folder, ".surgkit");
@@ -34,6 +67,10 @@ export async function prepareState(folder: string, given: string | undefined): P
     await mkdir(join(state, "history"), { recursive: true, mode: PRIVATE.folder });
     if (given === undefined) await setMode(state, PRIVATE.folder);
     await makePrivate(join(state, "history"));
+    await clear(state, isAbandoned);
+    // Earlier releases kept previews here, where no exclusion but the studio's own could find them.
+    await clear(join(state, "cache"), (name) => /^[0-9a-f]{24}$/.test(name));
+    await clear(join(state, "purges"), (name) => /^[0-9a-f-]{36}(\.\d+)?$/.test(name));
     return await realpath(state);
   } catch (cause) {
     const message = `Cannot keep history in ${state} (${(cause as Error).message}). Name another folder with --state.`;

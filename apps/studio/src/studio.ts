@@ -135,7 +135,6 @@ export async function startStudio(options: StudioOptions): Promise<Studio> {
       { cause },
     );
   });
-  await context.purges.resume();
   const name = ["0.0.0.0", "::"].includes(host) ? hostname() : isIPv6(host) ? `[${host}]` : host;
   const close = async (): Promise<void> => {
     await Promise.all([app.close(), context.close()]);

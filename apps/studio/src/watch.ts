@@ -1,10 +1,11 @@
 // Anyone may change a manifest at any time, so whatever shows or reads a recording keeps looking at it.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Located, MediaJobs } from "./jobs/media.js";
+import type { MediaJobs } from "./jobs/media.js";
+import type { Located } from "./jobs/opened.js";
 import type { Child } from "./processes/child.js";
 import { refusalOf, type Refusal } from "./refusal.js";
 
-/** A look costs a few calls of `stat`. Events from the file system would miss what another machine writes to a share. */
+/** A look reads only manifests. Events from the file system would miss what another machine writes to a share. */
 const LOOK_MILLISECONDS = 200;
 /** A changed recording that takes longer than this to open is in doubt until it has. */
 const PATIENCE_MILLISECONDS = 300;

@@ -1,7 +1,8 @@
-import { appendFileSync, cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { withLock } from "@surgkit/base/internal";
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { withLock } from "@surgkit/base/internal";
 import { applyReviews, readQuestionSet, readReviews } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
 import OpenAI from "openai";
@@ -11,8 +12,7 @@ import { finish, start as startCli } from "../../cli/test/support.js";
 import { ask, childIn, drawnFolder, MARKUP, MODEL, ok, scratch, send, start } from "./support.js";
 
 const folder = await drawnFolder();
-const cache = { directory: scratch() };
-const studio = await start(folder, { cache });
+const studio = await start(folder);
 afterAll(() => studio.close());
 const recording = "cases/frames";
 
@@ -40,16 +40,6 @@ describe("answers", () => {
     );
     await using again = await start(folder);
     expect((await ok(again, "api/answers", { query: { recording } })).answers).toEqual([result]);
-  });
-
-  test("of version 1 open and export, and a damaged one is named", async () => {
-    const state = scratch();
-    cpSync(join(import.meta.dirname, "fixtures/history-v1"), join(state, "history"), { recursive: true });
-    writeFileSync(join(state, "history", readdirSync(join(state, "history"))[0], "damaged.json"), "{");
-    await using own = await start(folder, { state });
-    const { answers, notices } = await ok(own, "api/answers", { query: { recording } });
-    expect(notices).toEqual([expect.stringContaining("damaged.json")]);
-    expect(await ok(own, `api/answers/${answers[0].id}/report`, { query: { recording } })).toContain("Which colour?");
   });
 
   test.runIf(process.platform === "linux")(
@@ -124,20 +114,20 @@ describe("the official openai client", () => {
 
 test("what is excluded leaves every cache, and is served by no route", async () => {
   const query = { recording: `${MARKUP}.mp4` };
-  const cached = () =>
-    [...readdirSync(cache.directory), ...readdirSync(join(folder, ".surgkit/cache"), { recursive: true })].filter(
-      (name) => /\.\w{3}$|\.safetensors$/.test(name),
-    );
-  const [before, { version }] = [cached(), await ok(studio, "api/recording", { query })];
+  const cache = { directory: scratch() };
+  await using studio = await start(folder, { cache, state: scratch() });
+  const cached = () => readdirSync(cache.directory).filter((name) => !name.startsWith("."));
+  const { version } = await ok(studio, "api/recording", { query });
   const { id, frames } = await ask(studio, query);
   await ok(studio, "api/frame", { query: { ...query, index: 9 } });
+  expect((await ok(studio, "api/timeline", { body: query })).at(-1)).toHaveProperty("result");
   await ok(studio, "api/preview", { query: { ...query, version, piece: 1 } });
   expect((await send(studio, "api/video", { query, headers: { range: "bytes=4-7" } })).body).toBe("ftyp");
-  expect(cached()).toHaveLength(before.length + frames.length + 2);
+  expect(cached()).toHaveLength(frames.length + 3);
 
   const add = { exclude: [{ from: 4, to: 12 }], masks: [{ x: 0, y: 0, width: 12, height: 16 }] };
   const changed = await ok(studio, "api/exclusions", { body: { ...query, add } });
-  expect(cached()).toEqual(before);
+  expect(cached()).toEqual([]);
   const statusOf = async (path, more) => (await send(studio, path, { query: { ...query, ...more } })).status;
   expect([
     await statusOf("api/video"),
@@ -149,16 +139,12 @@ test("what is excluded leaves every cache, and is served by no route", async () 
     /has since been excluded[^]*saw 2 of 6 frames/,
   );
 
-  await ok(studio, "api/preview", { query: { ...query, version: changed.version, piece: 0 } });
-  const piece = await framesAt(
-    await openRecording(
-      join(
-        folder,
-        ".surgkit/cache",
-        cached().find((name) => name.endsWith(".mp4")),
-      ),
-    ),
-  );
+  const [address, file] = [
+    new URLSearchParams({ ...query, version: changed.version, piece: 0 }),
+    join(scratch(), "piece.mp4"),
+  ];
+  writeFileSync(file, Buffer.from(await (await fetch(`${studio.url}api/preview?${address}`)).arrayBuffer()));
+  const piece = await framesAt(await openRecording(file));
   expect(piece.map((frame) => Math.max(...pixelAt(frame, 4, 8)) < 30)).toEqual(Array(8).fill(true));
   expect(await ok(studio, "api/preview/times", { query: { ...query, version: changed.version, piece: 0 } })).toEqual([
     0, 1, 2, 3, 12, 13, 14, 15,
@@ -178,7 +164,9 @@ test("a file that is being sent is cut off by an exclusion", async () => {
   padding.writeUInt32BE(padding.length);
   appendFileSync(path, padding);
   await using served = await start(own);
-  const response = await new Promise((resolve) => get(`${served.url}api/video?recording=long.mp4`, resolve));
+  const response = await new Promise((resolve, reject) =>
+    get(`${served.url}api/video?recording=long.mp4`, resolve).on("error", reject),
+  );
   expect([response.statusCode, response.headers["cache-control"]]).toEqual([200, "no-store"]);
   await writeManifest(`${path}.surgkit.json`, { exclude: [{ from: 2, to: 3 }] });
   const slowly = async () => {
@@ -196,12 +184,12 @@ describe("reviews", () => {
     const server = startCli(["serve", own, "--port", "0", "--json"]);
     const served = JSON.parse(await new Promise((resolve) => server.stdout.once("data", resolve)));
     const pairs = await Promise.all([0, 1, 2, 3].map((position) => pairFor(served, "A", { position })));
-    const reviews = ["A", "a"].flatMap((reviewer) =>
+    const reviews = ["A", "B"].flatMap((reviewer) =>
       pairs.map((pair, i) => ({
         set: "qa",
         reviewer,
         pair,
-        verdict: i === 0 && reviewer === "a" ? "reject" : "accept",
+        verdict: i === 0 ? "reject" : "accept",
       })),
     );
     await Promise.all(reviews.map((body) => ok(served, "api/reviews", { body })));

@@ -1,5 +1,5 @@
 // What is on screen, with footage whose frames show their own number.
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { openRecording } from "@surgkit/video";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
@@ -132,6 +132,41 @@ describe.skipIf(!executablePath)("the player", () => {
     await soon(saved).toMatchObject({ exclude: exclude.slice(0, 2), masks: [...masks.slice(1), masks[0]] });
   });
 
+  test("says what else hides the footage, and lifts what no manifest gives any longer", async () => {
+    const [first, exclude] = [made, [{ from: 0, to: 1 }]];
+    copyFileSync(await video("original.mp4"), at("copy.mp4"));
+    for (const name of ["original", "copy"]) await writeManifest(at(`${name}.mp4.surgkit.json`), { exclude });
+    await openRecording(at("original.mp4"));
+    const page = await open("exclude", "copy.mp4");
+    await click(page, "Restore 0:00 to 0:01");
+    await page.getByText("0:00 to 0:01 is still hidden, by original.mp4.surgkit.json.").waitFor();
+    expect(await page.getByRole("link", { name: "Restore it there" }).getAttribute("href")).toBe(
+      "#exclude?recordings=original.mp4",
+    );
+
+    rmSync(at("original.mp4.surgkit.json"));
+    await soon(() => numberOn(page)).toBe(first + 25);
+    await click(page, "Lift 0:00 to 0:01");
+    await page.getByTitle("Excluded").waitFor({ state: "detached" });
+    await seek(page, 0);
+    await soon(() => numberOn(page)).toBe(first);
+    await page
+      .getByRole("region", { name: "Hidden by other manifests" })
+      .getByRole("button", { name: /^Undo/ })
+      .click();
+    await soon(() => numberOn(page)).toBe(first + 25);
+  });
+
+  test("shows no pictures for an answer whose recording has been replaced", async () => {
+    await video("replaced.mp4");
+    await ask(studio, { recording: "replaced.mp4" });
+    const page = await open("ask", "replaced.mp4");
+    await page.locator(".strip img").first().waitFor();
+    renameSync(await video("other.mp4"), at("replaced.mp4"));
+    await page.getByText("The recording has changed since this was asked").first().waitFor();
+    expect(await page.locator("img").count()).toBe(0);
+  });
+
   test("drops what is excluded by hand from every tab, even while the browser has no connection to spare", async () => {
     const [recording, first] = ["watched.mp4", made];
     await video(recording);
@@ -147,7 +182,7 @@ describe.skipIf(!executablePath)("the player", () => {
 
     await writeManifest(at(`${recording}.surgkit.json`), { exclude: [{ from: 0, to: 1 }] });
     for (const tab of tabs) await soon(() => numberOn(tab)).toBeNull();
-    await soon(() => tabs[0].locator(".strip .absent").allTextContents()).toEqual(Array(3).fill("Excluded"));
+    await soon(() => tabs[0].locator(".strip").getByText("Excluded").count()).toBe(3);
     expect(await pictures()).toBe(0);
   });
 

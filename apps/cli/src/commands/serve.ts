@@ -58,7 +58,7 @@ export function serveCommand(terminal: Terminal): Command {
     )
     .option("--allow-host <a,b>", "further names that it is reached by, such as a proxy's", names)
     .option("--classifier <model>", 'from "mae finetune": draws its timeline under the player')
-    .option("--state <folder>", "where history and previews are kept (default: .surgkit in the folder)");
+    .option("--state <folder>", "where history is kept (default: .surgkit in the folder)");
   return addModelOptions(command)
     .addOption(jsonOption())
     .action((folder: string, flags: ServeFlags) => {

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import type { SavedAnswer } from "../../src/schemas.js";
 import { footageAddress } from "../api.js";
 import { fixed } from "../numbers.js";
+import { Notices } from "../parts.js";
 import { placed, type PlaybackRef } from "../player/player.js";
 import type { Watched } from "../player/watch.js";
 import { clock, lengthText } from "../time.js";
@@ -96,6 +97,7 @@ export function Evidence({
   details: Watched;
   playback: PlaybackRef;
 }): VNode {
+  if (answer.unvouched) return <Notices notices={[answer.unvouched]} />;
   const scores = answer.frames.map(({ score }) => score);
   const [least, most] = [Math.min(...scores), Math.max(...scores)];
   return (

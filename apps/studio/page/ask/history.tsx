@@ -28,16 +28,16 @@ export function History({ recording, answers, shown, onShow, onDeleted }: Props)
   return (
     <section class="stack" aria-label="Answers">
       <Problem failure={failure} />
-      {answers.map(({ id, question, answer, span, asked, notices }) => (
+      {answers.map(({ id, question, answer, span, asked, notices, unvouched }) => (
         <article key={id} class={`card answer ${id === shown?.id ? "current" : ""}`}>
           <h3>{question}</h3>
           <p class="prose">{answer}</p>
-          {id === shown?.id && <Notices notices={notices} />}
+          <Notices notices={id === shown?.id ? notices : unvouched ? [unvouched] : []} />
           <div class="row">
             <small class="muted">
               {spanText(span)} · {when(asked)}
             </small>
-            {id !== shown?.id && (
+            {id !== shown?.id && !unvouched && (
               <button type="button" class="quiet" onClick={() => onShow(id)}>
                 Show its frames
               </button>

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { SavedAnswer, Status } from "../../src/schemas.js";
+import type { Answers, SavedAnswer, Status } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useJob, useLoad } from "../hooks.js";
 import { Await, Choice, enterSubmits, Notices, Problem, submitting, Working } from "../parts.js";
@@ -17,7 +17,7 @@ const FRAMES = [["", "Default"], ...["8", "16", "32", "64", "128"].map((count) =
 function Asking({ details, classifier }: { details: Watched; classifier: boolean }): VNode {
   const { recording, duration } = details;
   const [playback, job] = [usePlayback(), useJob<SavedAnswer>("api/answers")];
-  const history = useLoad<{ answers: SavedAnswer[]; notices: string[] }>(address("api/answers", { recording }));
+  const history = useLoad<Answers>(address("api/answers", { recording }), `${details.version} ${details.stale}`);
   const [[question, setQuestion], [ends, setEnds], [frames, setFrames]] = [
     useState(""),
     useState(NO_ENDS),
@@ -53,10 +53,14 @@ function Asking({ details, classifier }: { details: Watched; classifier: boolean
               }}
             />
           )}
-          {shown && <SampleLane answer={shown} duration={duration} />}
+          {shown && !shown.unvouched && <SampleLane answer={shown} duration={duration} />}
         </Player>
         {shown ? (
-          <Evidence answer={shown} details={details} playback={playback} />
+          <Evidence
+            answer={shown}
+            details={{ ...details, stale: details.stale || history.value?.version !== details.version }}
+            playback={playback}
+          />
         ) : (
           <Notices notices={details.notices} />
         )}

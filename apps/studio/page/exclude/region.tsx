@@ -4,6 +4,8 @@ import type { RecordingDetails } from "../../src/schemas.js";
 
 export type Region = RecordingDetails["visible"];
 
+export const regionText = ({ x, y, width, height }: Region): string => `${width} × ${height} at ${x}, ${y}`;
+
 /** Over the picture: shows the masks, and takes a drag as a new one. Regions are in pixels of the whole frame. */
 export function RegionLayer({
   details: { visible, masks },

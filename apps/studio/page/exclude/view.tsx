@@ -1,32 +1,29 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Excluded, Exclusions } from "../../src/schemas.js";
+import type { Change, Excluded, Exclusions } from "../../src/schemas.js";
 import { post, type Failure } from "../api.js";
 import { Notices, Problem, submitting } from "../parts.js";
 import { Player, usePlayback, WithRecording } from "../player/player.js";
 import { SpanFields } from "../player/span-fields.js";
 import type { Watched } from "../player/watch.js";
 import { NO_ENDS, readEnds, spanText } from "../time.js";
+import { Elsewhere, stillHidden } from "./elsewhere.js";
 import { HiddenList, type Item } from "./list.js";
-import { RegionFields, RegionLayer, type Region } from "./region.js";
-
-type Change = Partial<Record<"add" | "remove", Partial<Exclusions>>>;
+import { RegionFields, RegionLayer, regionText, type Region } from "./region.js";
 
 const RESTORE: [string, string] = ["Restore", "Restored"];
-
-const regionText = ({ x, y, width, height }: Region): string => `${width} × ${height} at ${x}, ${y}`;
 
 function Excluding({ details }: { details: Watched }): VNode {
   const playback = usePlayback();
   const [[ends, setEnds], [draft, setDraft]] = [useState(NO_ENDS), useState<Region>()];
-  const [outcome, setOutcome] = useState<{ saving?: boolean; uncovered?: string[]; failure?: Failure }>({});
+  const [outcome, setOutcome] = useState<{ saving?: boolean; warnings?: string[]; failure?: Failure }>({});
   const { span, problem } = readEnds(ends, details.duration);
 
-  async function save(change: Change, then?: () => void): Promise<void> {
+  async function save(change: Omit<Change, "recording">, then?: () => void): Promise<void> {
     setOutcome({ saving: true });
     try {
       const saved = await post<Excluded>("api/exclusions", { recording: details.recording, ...change });
-      setOutcome({ uncovered: saved.uncovered });
+      setOutcome({ warnings: [...stillHidden(change.remove, saved.elsewhere), ...saved.uncovered] });
       then?.();
     } catch (failure) {
       setOutcome({ failure: failure as Failure });
@@ -51,8 +48,9 @@ function Excluding({ details }: { details: Watched }): VNode {
           overlay={<RegionLayer details={details} draft={draft} onDraft={setDraft} />}
         />
         <p class="muted">
-          What you mark is saved in the recording's manifest, and no command shows it to a model or puts it in a clip or
-          report. The recording itself is not changed, and nor are clips, reports and answers that were made earlier.
+          What you mark is saved in the recording's manifest, and holds for every copy on this machine. No command shows
+          it to a model or puts it in a clip or report, and earlier clips of it are refused. The recording itself is not
+          changed, and nor are reports that were exported.
         </p>
         <Notices notices={details.notices} />
       </section>
@@ -84,14 +82,13 @@ function Excluding({ details }: { details: Watched }): VNode {
           </button>
           <HiddenList items={details.masks.map((one) => own(regionText(one), { masks: [one] }))} words={RESTORE} />
         </form>
+        <Elsewhere entries={details.elsewhere} save={(change) => void save(change)} />
         <Problem failure={outcome.failure} />
-        {outcome.uncovered?.map((message) => (
+        {outcome.warnings?.map((message) => (
           <Problem failure={{ message }} />
         ))}
         <p class="saved" role="status">
-          {outcome.saving
-            ? "Saving…"
-            : outcome.uncovered && "Saved. What was cached from this recording has been removed."}
+          {outcome.saving ? "Saving…" : outcome.warnings && "Saved."}
         </p>
       </div>
     </div>

@@ -6,6 +6,8 @@ import { listSources } from "@surgkit/video";
 import { Refusal } from "../refusal.js";
 
 export const MANIFEST = /\.surgkit\.json$/i;
+/** Some file systems keep times to 2 s, so a change that soon after another would not show. */
+const COARSE_TICK_MILLISECONDS = 3000;
 
 const outside = (what: string): Refusal =>
   new Refusal(
@@ -15,6 +17,9 @@ const outside = (what: string): Refusal =>
   );
 
 export class Folder {
+  /** By path, the signature of each folder of frames that had no stray link. */
+  readonly #sound = new Map<string, string>();
+
   /** `root` is a real path. */
   constructor(readonly root: string) {}
 
@@ -63,7 +68,7 @@ export class Folder {
       if (own === null) throw outside(`The footage of ${name} is`);
       const real = await realpath(await this.locate(own));
       if (real === this.root) throw outside(`The manifest of ${name} would be`);
-      if ((await stat(real)).isDirectory()) await this.checkLinks(real);
+      if ((await stat(real)).isDirectory()) await this.#checkFrames(real);
       sources.push(real);
     }
     for (const folder of new Set([...listed, ...sources].map((source) => dirname(source)))) {
@@ -71,10 +76,21 @@ export class Folder {
     }
     return { path, sources, manifests };
   }
+
+  /** One that is watched is looked at several times a second, and may hold a million files. */
+  async #checkFrames(folder: string): Promise<void> {
+    const signature = await signatureOf([folder]);
+    if (this.#sound.get(folder) === signature) return;
+    const isSettled = Date.now() - (await stat(folder)).ctimeMs > COARSE_TICK_MILLISECONDS;
+    const entries = await readdir(folder, { withFileTypes: true });
+    // What a link leads to can change while the folder does not.
+    if (entries.some((entry) => entry.isSymbolicLink())) await this.checkLinks(folder);
+    else if (isSettled) this.#sound.set(folder, signature);
+  }
 }
 
-/** Changes when any of these is saved, made or removed. */
+/** Changes when any of these is saved, made or removed, even by a program that puts its time back. */
 export async function signatureOf(paths: readonly string[]): Promise<string> {
   const all = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
-  return all.map((own) => own && `${own.ino} ${own.size} ${own.mtimeMs}`).join();
+  return all.map((own) => own && `${own.ino} ${own.size} ${own.mtimeMs} ${own.ctimeMs}`).join();
 }

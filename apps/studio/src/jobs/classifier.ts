@@ -1,37 +1,46 @@
-import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { openRecording, type FrameRef, type Recording } from "@surgkit/video";
 import { loadVideoMae, writeTimeline, type VideoMae } from "@surgkit/videomae";
 import { signatureOf } from "../folder/folder.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
+import { Derived } from "./derived.js";
 import { startEngine } from "./engine.js";
 
 /** Unsmoothed, a phase flickers into segments too short to click. */
 const SMOOTHING_SECONDS = 15;
+const SAMPLES = 64;
 
 export type ClassifierJobs = {
-  /** Returns the file in `cache` that holds it. */
-  timeline: (input: { path: string; cache: string }, task: JobTask) => Promise<string>;
+  /** Returns its JSON. */
+  timeline: (input: { path: string; version: string }, task: JobTask) => Promise<string>;
 };
 
+/** The two ends of each run that is allowed, so that any exclusion purges the timeline. To name every frame would read the whole file. */
+function landmarksOf(recording: Recording): FrameRef[] {
+  const all = recording.sample(recording.frameCount);
+  const step = Math.ceil(all.length / SAMPLES);
+  return all.filter(
+    ({ index }, i) => i % step === 0 || all[i - 1]?.index !== index - 1 || all[i + 1]?.index !== index + 1,
+  );
+}
+
 export function createJobs(config: Config): ClassifierJobs {
-  const name = config.classifier!;
+  const [name, derived] = [config.classifier!, new Derived(config)];
   let model: VideoMae | undefined;
   const signature = signatureOf([name, join(name, "model.safetensors")]);
   return {
-    async timeline({ path, cache }, task) {
-      const file = join(
-        cache,
-        `${createHash("sha256")
-          .update(name + (await signature))
-          .digest("hex")
-          .slice(0, 16)}.json`,
-      );
-      if (existsSync(file)) return file;
-      model ??= await loadVideoMae({ engine: await startEngine(config), model: name, ...task });
-      await writeTimeline(file, await model.classify(path, { smooth: SMOOTHING_SECONDS, ...task }));
-      return file;
+    async timeline({ path, version }, task) {
+      const about = ["timeline", name, await signature, SMOOTHING_SECONDS, path, version];
+      const bytes = await derived.hold(JSON.stringify(about), async () => {
+        const recording = await openRecording(path, task);
+        const wanted = { recording, frames: landmarksOf(recording), about, ending: ".json", lasting: true };
+        return derived.make(wanted, async (file) => {
+          model ??= await loadVideoMae({ engine: await startEngine(config), model: name, ...task });
+          await writeTimeline(file, await model.classify(path, { smooth: SMOOTHING_SECONDS, ...task }));
+        });
+      });
+      return new TextDecoder().decode(bytes);
     },
   };
 }

@@ -1,138 +1,146 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readFile, rm } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { forgetFeatures, writeAnswerReport, type Answer } from "@surgkit/surgtemp";
-import { changeExclusions, cutClips, encodeImage, resize, type FrameRef } from "@surgkit/video";
+import { writeAnswerReport, type Answer } from "@surgkit/surgtemp";
+import { changeExclusions, cutClips, encodeImage, liftExclusions, resize, type FrameRef } from "@surgkit/video";
 import pLimit from "p-limit";
-import writeFileAtomic from "write-file-atomic";
 import { Folder } from "../folder/folder.js";
+import { History } from "../history/files.js";
+import { Recall } from "../history/recall.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import { invalid, justChanged, Refusal } from "../refusal.js";
-import type { Exclusions, SavedAnswer } from "../schemas.js";
+import type { Answers, Change } from "../schemas.js";
+import { inScratch } from "../state.js";
+import { Derived } from "./derived.js";
 import { OpenedRecordings, type Located, type Opened } from "./opened.js";
-
-export type { Located };
+import { SharedWork } from "./shared.js";
 
 const THUMBNAIL_WIDTH = 192;
 const PREVIEW_SIDE = 540;
 
-interface Piece {
+interface Named {
   recording: string;
-  version: string;
-  piece: number;
+  /** The job is refused unless the recording still has it. */
+  version?: string;
 }
+type Piece = Named & { piece: number };
 
-/** `frame` and `piece` return a file's path, and `exclude` its notices. */
+/** `frame` and `piece` return a file's bytes in base64, and `exclude` its notices. */
 export type MediaJobs = {
-  locate: (input: { recording: string; fresh?: boolean }, task: JobTask) => Promise<Located>;
-  frame: (input: { recording: string; index: number }, task: JobTask) => Promise<string>;
+  locate: (input: Named, task: JobTask) => Promise<Located>;
+  frame: (input: Named & { index: number }, task: JobTask) => Promise<string>;
   piece: (input: Piece, task: JobTask) => Promise<string>;
   times: (input: Piece, task: JobTask) => Promise<number[]>;
-  report: (input: { recording: string; answer: SavedAnswer }, task: JobTask) => Promise<string>;
-  exclude: (input: { recording: string; add?: Exclusions; remove?: Exclusions }, task: JobTask) => Promise<string[]>;
-  purge: (input: { sources: string[] }) => Promise<void>;
+  answers: (input: Named, task: JobTask) => Promise<Answers>;
+  removeAnswer: (input: Named & { id: string }) => Promise<void>;
+  report: (input: Named & { id: string }, task: JobTask) => Promise<string>;
+  exclude: (input: Change, task: JobTask) => Promise<string[]>;
 };
 
 function changed<T>(current: readonly T[], added: readonly T[] = [], removed: readonly T[] = []): T[] {
   return [...current.filter((own) => ![...added, ...removed].some((other) => isDeepStrictEqual(own, other))), ...added];
 }
 
-function framesOf({ located, pieces }: Opened, { version, piece }: Piece): FrameRef[] {
-  if (version !== located.version)
-    throw new Refusal(409, "CHANGED", `${located.recording} has changed. Reload the page.`);
+function framesOf({ located, pieces }: Opened, piece: number): FrameRef[] {
   if (!pieces[piece]) throw invalid(`${located.recording} has pieces 0 to ${pieces.length - 1}, and not ${piece}.`);
   return pieces[piece];
 }
 
-/** The model saw the frames that have been excluded since, so a report counts them, without their pictures. */
-function withholding({ pieces }: Opened, answer: Answer): { answers: Answer[]; withheld: number[] } {
-  const allowed = new Set(pieces.flat().map(({ index }) => index));
-  const withheld = answer.frames.map(({ index }) => index).filter((index) => !allowed.has(index));
-  const notice = `The model also saw footage that has since been excluded, so ${withheld.length} of its frames are not shown.`;
-  return { answers: [withheld.length > 0 ? { ...answer, notices: [...answer.notices, notice] } : answer], withheld };
-}
+export function createJobs(config: Config): MediaJobs {
+  const folder = new Folder(config.folder);
+  const [recordings, derived] = [new OpenedRecordings(folder), new Derived(config)];
+  const recall = new Recall(new History(join(config.state, "history")), folder);
+  const [limits, cutting] = [{ frame: pLimit(2), piece: pLimit(1), report: pLimit(1) }, new SharedWork<Uint8Array>()];
 
-export function createJobs({ folder, state, cache }: Config): MediaJobs {
-  const recordings = new OpenedRecordings(new Folder(folder), join(state, "cache"));
-  const limits = { frame: pLimit(2), piece: pLimit(1), report: pLimit(1) };
-  const making = new Set<{ sources: string[]; ended: Promise<unknown> }>();
+  async function open({ recording, version }: Named, task: JobTask): Promise<Opened> {
+    const opened = await recordings.get(recording, task);
+    if (version !== undefined && version !== opened.located.version) throw justChanged(recording);
+    return opened;
+  }
 
-  /** Makes a file in a recording's cache, unless it is there. A purge stops this, and waits for it. */
-  async function make(
-    { located: { cache, sources }, retired }: Opened,
-    [kind, name]: [keyof typeof limits, string],
-    task: JobTask,
-    write: (file: string, signal: AbortSignal) => Promise<unknown>,
-  ): Promise<string> {
-    const [file, signal] = [join(cache, `${kind}-${name}`), AbortSignal.any([task.signal, retired])];
-    signal.throwIfAborted();
-    if (existsSync(file)) return file;
-    const job = { sources, ended: Promise.resolve() as Promise<unknown> };
-    making.add(job);
-    await limits[kind](() => {
-      signal.throwIfAborted();
-      if (!existsSync(cache)) throw justChanged();
-      return existsSync(file) || (job.ended = write(file, signal));
-    }).finally(() => making.delete(job));
-    return file;
+  /** Pictures take a while to make, and are not handed over if something has been excluded meanwhile. */
+  async function picture(input: Named, task: JobTask, make: (opened: Opened) => Promise<Uint8Array>): Promise<Buffer> {
+    const opened = await open(input, task);
+    const bytes = await make(opened).finally(() => open({ ...input, version: opened.located.version }, task));
+    return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  function thumbnail({ recording }: Opened, index: number, signal: AbortSignal): Promise<Uint8Array> {
+    const wanted = { recording, frames: recording.at([index]), about: ["thumbnail", THUMBNAIL_WIDTH], ending: ".jpg" };
+    return derived.make(wanted, (path) =>
+      limits.frame(async () => {
+        for await (const frame of recording.frames(wanted.frames, { signal })) {
+          const height = Math.ceil((THUMBNAIL_WIDTH * frame.height) / frame.width);
+          await writeFile(
+            path,
+            encodeImage(resize(frame, { width: THUMBNAIL_WIDTH, height, filter: "bilinear" }), "jpeg"),
+          );
+        }
+      }),
+    );
+  }
+
+  function preview(opened: Opened, piece: number, left: AbortSignal): Promise<Uint8Array> {
+    const [{ recording, located }, frames] = [opened, framesOf(opened, piece)];
+    const [{ fps }, key] = [located.preview, `${located.version} ${piece}`];
+    const shortSide = 2 * Math.max(8, Math.min(PREVIEW_SIDE, recording.width, recording.height) >> 1);
+    const cut = (signal: AbortSignal): Promise<Uint8Array> =>
+      derived.make({ recording, frames, about: ["preview", shortSide, fps], ending: ".mp4" }, (path) =>
+        limits.piece(() => cutClips(recording, [{ path, frames, fps }], { shortSide, signal })),
+      );
+    return derived.hold(key, () => cutting.join(key, left, cut));
   }
 
   return {
-    locate: async ({ recording, fresh }, { signal }) => (await recordings.get(recording, signal, { fresh })).located,
+    locate: async (input, task) => (await open(input, task)).located,
 
-    async frame({ recording, index }, task) {
-      const opened = await recordings.get(recording, task.signal);
-      const wanted = opened.recording.at([index]);
-      return make(opened, ["frame", `${index}.jpg`], task, async (file, signal) => {
-        for await (const frame of opened.recording.frames(wanted, { signal })) {
-          const height = Math.ceil((THUMBNAIL_WIDTH * frame.height) / frame.width);
-          const small = resize(frame, { width: THUMBNAIL_WIDTH, height, filter: "bilinear" });
-          await writeFileAtomic(file, Buffer.from(encodeImage(small, "jpeg")), { fsync: false });
-        }
+    frame: async (input, task) =>
+      (await picture(input, task, (opened) => thumbnail(opened, input.index, task.signal))).toString("base64"),
+
+    piece: async (input, task) =>
+      (await picture(input, task, (opened) => preview(opened, input.piece, task.signal))).toString("base64"),
+
+    times: async (input, task) => framesOf(await open(input, task), input.piece).map(({ time }) => time),
+
+    async answers(input, task) {
+      // What was asked can still be read when the recording is gone, or refused.
+      const opened = await open(input, task).catch(() => undefined);
+      const { recalled, notices } = await recall.list(input.recording, opened);
+      return { version: opened?.located.version ?? null, answers: recalled.map(({ answer }) => answer), notices };
+    },
+
+    removeAnswer: ({ recording, id }) => recall.remove(recording, id),
+
+    async report(input, task) {
+      const page = await picture(input, task, async (opened) => {
+        const { answer, withheld } = await recall.get(input.recording, input.id, opened);
+        const contents = { answers: [answer as unknown as Answer], span: answer.span, withheld, signal: task.signal };
+        return limits.report(() =>
+          inScratch(config.state, ".html", (path) =>
+            writeAnswerReport(path, { recording: opened.recording, ...contents }),
+          ),
+        );
       });
+      return page.toString();
     },
 
-    async piece(input, task) {
-      const opened = await recordings.get(input.recording, task.signal);
-      const [{ recording, located }, frames] = [opened, framesOf(opened, input)];
-      const shortSide = 2 * Math.max(8, Math.min(PREVIEW_SIDE, recording.width, recording.height) >> 1);
-      return make(opened, ["piece", `${input.piece}.mp4`], task, (path, signal) =>
-        cutClips(recording, [{ path, frames, fps: located.preview.fps }], { shortSide, signal }),
-      );
-    },
-
-    times: async (input, { signal }) =>
-      framesOf(await recordings.get(input.recording, signal), input).map(({ time }) => time),
-
-    async report({ recording, answer }, task) {
-      const opened = await recordings.get(recording, task.signal, { fresh: true });
-      const shown = withholding(opened, answer as unknown as Answer);
-      const file = await make(opened, ["report", `${randomUUID()}.html`], task, (path, signal) =>
-        writeAnswerReport(path, { recording: opened.recording, span: answer.span, ...shown, signal }),
-      );
-      return readFile(file, "utf8").finally(() => rm(file, { force: true }));
-    },
-
-    async exclude({ recording, add, remove }, task) {
-      const opened = await recordings.get(recording, task.signal, { fresh: true });
-      const { notices } = await changeExclusions(opened.recording, ({ exclude, masks }) => ({
-        exclude: changed(exclude, add?.exclude, remove?.exclude).sort((a, b) => a.from - b.from),
-        masks: changed(masks, add?.masks, remove?.masks),
-      }));
-      return notices;
-    },
-
-    async purge({ sources }) {
-      const affected = [...making].filter((job) => job.sources.some((source) => sources.includes(source)));
-      await recordings.purge(
-        sources,
-        affected.map(({ ended }) => ended),
-      );
-      // With the cache turned off here, another command may still have filled it.
-      await forgetFeatures({ sources }, typeof cache === "object" ? cache : {});
+    async exclude({ add, remove, lift = [], ...input }, task) {
+      const { recording, located } = await open(input, task);
+      const stray = lift.find((handle) => !located.elsewhere.some((entry) => entry.handle === handle));
+      if (stray !== undefined)
+        throw new Refusal(409, "CHANGED", `Nothing with the handle ${stray} hides footage of ${input.recording} now.`);
+      try {
+        if (lift.length > 0) await liftExclusions(lift);
+        if (!add && !remove) return [];
+        const { notices } = await changeExclusions(recording, ({ exclude, masks }) => ({
+          exclude: changed(exclude, add?.exclude, remove?.exclude).sort((a, b) => a.from - b.from),
+          masks: changed(masks, add?.masks, remove?.masks),
+        }));
+        return notices;
+      } finally {
+        recordings.forget();
+      }
     },
   };
 }

@@ -1,11 +1,18 @@
 import { loadSurgTemp, type Answer, type EncodedVideo, type SurgTemp } from "@surgkit/surgtemp";
+import { digestFrames, fingerprintOf, openRecording } from "@surgkit/video";
+import type { Source } from "../history/files.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import type { Asked, Span } from "../schemas.js";
 import { startEngine } from "./engine.js";
 
+export interface Answered {
+  answer: Answer & { span: Span };
+  source: Source;
+}
+
 export type ModelJobs = {
-  ask: (input: Asked & { path: string; version: string }, task: JobTask) => Promise<Answer & { span: Span }>;
+  ask: (input: Asked & { path: string; version: string }, task: JobTask) => Promise<Answered>;
   forget: () => Promise<void>;
 };
 
@@ -32,19 +39,24 @@ export function createJobs(config: Config): ModelJobs {
       const settings = { ...config.settings, ...given };
       if (!model) task.onProgress({ stage: "Loading the model", done: 0 });
       model ??= await load(config, task);
-      const key = JSON.stringify([path, version, span, settings.frames]);
+      const recording = await openRecording(path, { ...span, ...task });
+      const sampled = recording.sample(settings.frames ?? model.frames);
+      const digests = await digestFrames(recording, sampled);
+      const key = JSON.stringify([path, version, await fingerprintOf(recording), span, digests]);
       if (latest?.key !== key) {
         latest = undefined;
         latest = {
           key,
-          video: await model.encode(path, { ...span, frames: settings.frames, fast: settings.fast, ...task }),
+          video: await model.encode(recording, { frames: settings.frames, fast: settings.fast, ...task }),
         };
       }
       const { video } = latest;
       task.onProgress({ stage: "Answering", done: 0 });
+      const answer = await model.ask(video, question, { ...settings, ...task, onProgress: undefined });
+      const seen = answer.frames.map(({ index }) => digests[sampled.findIndex((frame) => frame.index === index)]!);
       return {
-        ...(await model.ask(video, question, { ...settings, ...task, onProgress: undefined })),
-        span: video.span,
+        answer: { ...answer, span: video.span },
+        source: { id: recording.id, frameCount: recording.frameCount, digests: seen },
       };
     },
     forget: () => Promise.resolve((latest = undefined)),

@@ -47,7 +47,7 @@ export function createJobs(config: Config): SetJobs {
 
   /** Waiting on a file's lock is slower than taking turns. Each file has its own, so a stale lock holds up nobody else. */
   function inTurn(path: string, reviewer: string, write: () => Promise<void>): Promise<void> {
-    const key = JSON.stringify([path, reviewer.normalize()]);
+    const key = JSON.stringify([path, reviewer.normalize().toLowerCase()]);
     if (!turns.has(key)) turns.set(key, pLimit(1));
     return turns.get(key)!(write);
   }

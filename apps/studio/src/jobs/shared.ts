@@ -27,3 +27,22 @@ export class SharedWork<T> {
     }
   }
 }
+
+/** Work that must begin after it was asked for. All who ask while one round runs share the next. */
+export class Rounds<T> {
+  readonly #latest = new Map<string, { result: Promise<T>; begun: boolean }>();
+
+  next(key: string, run: () => Promise<T>): Promise<T> {
+    const last = this.#latest.get(key);
+    if (last && !last.begun) return last.result;
+    const result = Promise.allSettled([last?.result])
+      .then(() => {
+        own.begun = true;
+        return run();
+      })
+      .finally(() => this.#latest.get(key) === own && this.#latest.delete(key));
+    const own: { result: Promise<T>; begun: boolean } = { result, begun: false };
+    this.#latest.set(key, own);
+    return result;
+  }
+}

@@ -2,14 +2,14 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import type { App, Context } from "../context.js";
 import { sendJob, whileConnected } from "../replies.js";
-import { answerSchema, pathSchema, questionSchema } from "../schemas.js";
+import { answerSchema, answersSchema, pathSchema, questionSchema } from "../schemas.js";
 import { doneSchema, gives, givesBytes, givesEvents } from "./describe.js";
 
 const querystring = z.object({ recording: pathSchema });
 const params = z.object({ id: z.uuid() });
 
 export function answerRoutes(app: App, context: Context): void {
-  const { history } = context;
+  const { history, media } = context;
 
   const ask = {
     summary: "Ask about a recording, and add the answer to its history",
@@ -17,24 +17,24 @@ export function answerRoutes(app: App, context: Context): void {
     response: givesEvents(answerSchema),
   };
   app.post("/api/answers", { schema: ask }, async ({ body }, reply) => {
-    const answer = await context.prepareAnswer(body, whileConnected(reply));
+    const run = await context.prepareAnswer(body, whileConnected(reply));
     return sendJob(context, reply, async (task) => {
-      const saved = { id: randomUUID(), asked: new Date().toISOString(), ...(await answer(task)) };
-      await history.add(body.recording, saved);
-      return saved;
+      const asked = new Date().toISOString();
+      const { answer: given, source } = await run(task);
+      const answer = { id: randomUUID(), asked, ...given };
+      await history.save({ recording: body.recording, answer, source });
+      return answer;
     });
   });
 
-  const response = gives(z.object({ answers: z.array(answerSchema), notices: z.array(z.string()) }));
-  app.get(
-    "/api/answers",
-    { schema: { summary: "A recording's history, the latest first", querystring, response } },
-    ({ query }) => history.list(query.recording),
+  const list = { summary: "A recording's history, the latest first", querystring, response: gives(answersSchema) };
+  app.get("/api/answers", { schema: list }, ({ query }, reply) =>
+    media.call("answers", query, { signal: whileConnected(reply) }),
   );
 
   const remove = { summary: "Delete an answer from the history", params, querystring, response: gives(doneSchema) };
   app.delete("/api/answers/:id", { schema: remove }, async ({ params, query }) => {
-    await history.remove(query.recording, params.id);
+    await media.call("removeAnswer", { ...query, ...params });
     return { done: true as const };
   });
 
@@ -45,11 +45,7 @@ export function answerRoutes(app: App, context: Context): void {
     response: givesBytes("text/html"),
   };
   app.get("/api/answers/:id/report", { schema: report }, async ({ params: { id }, query: { recording } }, reply) => {
-    const page = await context.media.call(
-      "report",
-      { recording, answer: await history.get(recording, id) },
-      { signal: whileConnected(reply) },
-    );
+    const page = await media.call("report", { recording, id }, { signal: whileConnected(reply) });
     return reply
       .type("text/html; charset=utf-8")
       .header("content-disposition", `attachment; filename="answer-${id.slice(0, 8)}.html"`)

@@ -59,7 +59,11 @@ export function chatRoutes(app: App, context: Context): void {
       notices: [...answer.notices, ...notices],
     });
     if (!body.stream) {
-      const answer = await run({ signal: whileConnected(reply), onProgress: () => undefined, onText: () => undefined });
+      const { answer } = await run({
+        signal: whileConnected(reply),
+        onProgress: () => undefined,
+        onText: () => undefined,
+      });
       const choices = [
         { index: 0, message: { role: "assistant", content: answer.answer }, finish_reason: finishOf(answer) },
       ];
@@ -73,7 +77,7 @@ export function chatRoutes(app: App, context: Context): void {
         choices: [{ index: 0, delta: own, finish_reason: reason }],
       });
       chunk(delta({ role: "assistant", content: "" }));
-      const answer = await run({ signal, onProgress: comment, onText: (text) => chunk(delta({ content: text })) });
+      const { answer } = await run({ signal, onProgress: comment, onText: (text) => chunk(delta({ content: text })) });
       chunk({ ...delta({}, finishOf(answer)), surgkit: evidenceOf(answer) });
       if (body.stream_options?.include_usage) chunk({ choices: [], usage: usageOf(answer) });
       send("[DONE]");

@@ -1,20 +1,15 @@
-import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import type { App, Context } from "../context.js";
 import { invalid, Refusal } from "../refusal.js";
-import { sendFile, sendJob, whileConnected } from "../replies.js";
-import {
-  excludedSchema,
-  exclusionsSchema,
-  pathSchema,
-  recordingSchema,
-  timelineSchema,
-  type Sighted,
-} from "../schemas.js";
+import { sendBytes, sendFile, sendJob, whileConnected } from "../replies.js";
+import { changeSchema, excludedSchema, pathSchema, recordingSchema, timelineSchema, type Sighted } from "../schemas.js";
 import { watch } from "../watch.js";
 import { gives, givesBytes, givesEvents } from "./describe.js";
 
 const named = z.object({ recording: pathSchema });
+const versioned = named.extend({
+  version: z.string().optional().describe("Refused unless the recording still has it"),
+});
 const whole = z.coerce.number().int().min(0);
 const piece = named.extend({ version: z.string(), piece: whole });
 
@@ -45,7 +40,7 @@ export function recordingRoutes(app: App, context: Context): void {
 
   const file = {
     summary: "A recording's own file, where nothing in it is hidden",
-    querystring: named,
+    querystring: versioned,
     response: givesBytes("video/*"),
   };
   app.get("/api/video", { config, schema: file }, async ({ query, socket }, reply) => {
@@ -66,7 +61,11 @@ export function recordingRoutes(app: App, context: Context): void {
     response: givesBytes("video/mp4"),
   };
   app.get("/api/preview", { config, schema: preview }, async ({ query }, reply) =>
-    sendFile(reply, await media.call("piece", query, { signal: whileConnected(reply) })),
+    sendBytes(
+      reply,
+      "video/mp4",
+      Buffer.from(await media.call("piece", query, { signal: whileConnected(reply) }), "base64"),
+    ),
   );
 
   const times = {
@@ -80,24 +79,27 @@ export function recordingRoutes(app: App, context: Context): void {
 
   const frame = {
     summary: "A thumbnail of one frame",
-    querystring: named.extend({ index: whole }),
+    querystring: versioned.extend({ index: whole }),
     response: givesBytes("image/jpeg"),
   };
   app.get("/api/frame", { config, schema: frame }, async ({ query }, reply) =>
-    sendFile(reply, await media.call("frame", query, { signal: whileConnected(reply) })),
+    sendBytes(
+      reply,
+      "image/jpeg",
+      Buffer.from(await media.call("frame", query, { signal: whileConnected(reply) }), "base64"),
+    ),
   );
 
   const exclusions = {
-    summary: "Add or remove excluded spans and masks, and remove what was cached from the recording",
-    body: z.strictObject({ ...named.shape, add: exclusionsSchema.optional(), remove: exclusionsSchema.optional() }),
+    summary: "Add, remove or lift excluded spans and masks, and purge what was stored of them",
+    body: changeSchema,
     response: gives(excludedSchema),
   };
   // It takes no signal: once the manifest has changed, the rest must happen whether or not the client stays.
   app.post("/api/exclusions", { schema: exclusions }, async ({ body }) => {
-    const afresh = { recording: body.recording, fresh: true };
-    const { sources } = await media.call("locate", afresh);
-    const uncovered = await context.purges.after(sources, () => media.call("exclude", body));
-    const details = await media.call("locate", afresh, { owed: true });
+    const uncovered = await media.call("exclude", body);
+    if (context.model.running) void context.model.call("forget", undefined).catch(() => undefined);
+    const details = await media.call("locate", { recording: body.recording }, { owed: true });
     return { ...details, uncovered: uncovered.map((notice) => context.folder.shorten(notice)) };
   });
 
@@ -109,15 +111,17 @@ export function recordingRoutes(app: App, context: Context): void {
   app.post("/api/timeline", { schema: timeline }, async ({ body }, reply) => {
     if (context.config.classifier === undefined)
       throw invalid("This studio has no classifier. Start it with --classifier.");
-    context.timelines.checkRoom();
-    const { sources } = await media.call("locate", body, { signal: whileConnected(reply) });
-    return sendJob(context, reply, (outer) =>
-      context.timelines.run(sources, outer, async (task) => {
-        const { path, cache } = await media.call("locate", { ...body, fresh: true }, task);
-        const made = await context.classifier.call("timeline", { path, cache }, task);
-        const { notices, ...rest } = timelineSchema.parse(JSON.parse(await readFile(made, "utf8")));
+    const run = await context.prepare(
+      context.timelines,
+      body.recording,
+      whileConnected(reply),
+      async ({ path, version }, task) => {
+        const { notices, ...rest } = timelineSchema.parse(
+          JSON.parse(await context.classifier.call("timeline", { path, version }, task)),
+        );
         return { ...rest, notices: notices.map((notice) => context.folder.shorten(notice)) };
-      }),
+      },
     );
+    return sendJob(context, reply, run);
   });
 }

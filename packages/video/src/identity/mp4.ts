@@ -17,6 +17,8 @@ export interface SampleTable {
   shown(): Float64Array;
   /** As ffmpeg names it, where the track's type leaves no doubt. */
   codec: string | undefined;
+  /** Whether any track's edit list has more than one entry. */
+  isSpliced: boolean;
 }
 
 const MAX_INDEX_BYTES = 1e9;
@@ -101,7 +103,8 @@ function parseMovie(movie: Buffer, fileBytes: number): SampleTable | undefined {
     return times.subarray(first);
   };
   const codec = CODECS[box("stsd")?.toString("latin1", 12, 16) ?? ""];
-  return { offsets: offsets.subarray(first), sizes: sizes.subarray(first), shown, codec };
+  const isSpliced = find(movie, ["trak", "edts", "elst"]).some((list) => list.length >= 8 && list.readUInt32BE(4) > 1);
+  return { offsets: offsets.subarray(first), sizes: sizes.subarray(first), shown, codec, isSpliced };
 }
 
 /** Undefined where the file has no plain, whole table. Its pictures must then be found by reading through it. */
