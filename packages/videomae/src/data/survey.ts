@@ -13,7 +13,8 @@ const FILES_AT_ONCE = 16;
 export function withdrawnClips(clips: readonly VideoClip[], cause: SurgkitError): SurgkitError {
   const ids = distinct(clips.map(({ id }) => id));
   const problem = `Clips whose footage has been excluded or masked since they were cut: ${ids.length} (${some(ids, 5)})`;
-  const remedy = 'Run the "surgkit data build" that made them again. --skip-unreadable does not pass over such clips.';
+  const remedy =
+    'Run the "surgkit data build" that made them again, with --rebuild. --skip-unreadable does not pass over such clips.';
   return new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. ${remedy}`, { cause });
 }
 
