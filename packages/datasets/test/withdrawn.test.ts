@@ -86,6 +86,17 @@ describe.each([
   });
 });
 
+test("clips that record no id stay in use with the mask and crop that they were cut with", async () => {
+  const { at, clips, hide } = await projectIn(scratch());
+  const crop = { x: 0, y: 0, width: 80, height: 32 };
+  await hide({ ...MASK, crop });
+  await clips("new", { shortSide: 128 });
+  const rows = (await readClips(at("new/train.jsonl"))).map((row) => ({ ...row, origins: undefined }));
+  expect(await findWithdrawnClips(rows)).toEqual({ withdrawn: [], unchecked: [] });
+  await hide({ ...MASK, crop: { ...crop, width: 64 } });
+  expect((await findWithdrawnClips(rows)).withdrawn).toHaveLength(2);
+});
+
 test("clips of version 1 are checked through their key, and the user is told where they cannot be", async () => {
   const { at, hide } = await projectIn(scratch());
   const list = at("hidden/train.jsonl");

@@ -100,13 +100,15 @@ async function lacksMasks(recording: Recording, clip: Clip, signal?: AbortSignal
   const now = await firstOf(recording.frames([{ index: clip.sourceFrames.first }], { signal }));
   if (!shown || !now) return false;
   const { width, height, data } = shown;
+  // Each side of a clip is rounded to an even number.
+  if (Math.abs(width * size.height - height * size.width) > 2 * Math.max(size.width, size.height)) return true;
   const wanted = resize(now, { width, height, filter: "bicubic" }).data;
   if (data.reduce((sum, value, i) => sum + Math.abs(value - wanted[i]!), 0) > ALIKE * data.length) return true;
   return masks.some((mask) => {
-    // Scaling blurs the two pixels at a mask's edge.
+    // Scaling blurs a mask's edge by two pixels, of the source or of the clip.
     const inside = (from: number, length: number, scale: number, side: number): [number, number] => [
-      Math.max(0, Math.ceil(from * scale) + 2),
-      Math.min(side, Math.floor((from + length) * scale) - 2),
+      Math.max(0, Math.ceil(from * scale + 2 * Math.max(1, scale))),
+      Math.min(side, Math.floor((from + length) * scale - 2 * Math.max(1, scale))),
     ];
     const [left, right] = inside(mask.x - (crop?.x ?? 0), mask.width, width / size.width, width);
     const [top, bottom] = inside(mask.y - (crop?.y ?? 0), mask.height, height / size.height, height);
