@@ -27,8 +27,8 @@ export const isHidden = (error: unknown): boolean =>
   error instanceof NothingAllowed || (error instanceof SurgkitError && error.code === "EXCLUDED_FOOTAGE");
 
 /** For a check that passes over what it cannot read. Any other failure is thrown. */
-export function unlessUnreadable(error: unknown): false {
-  if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return false;
+export function unlessUnreadable(error: unknown): undefined {
+  if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return undefined;
   throw error;
 }
 

@@ -108,7 +108,7 @@ export function reveal<Row extends Named>(row: Row, keys: readonly PseudonymKey[
       .map((field) => [field, own.map((key) => key.reveal(row[field]!)).find(Boolean)] as const);
     if (own.length === 0 || names.some(([, name]) => name === undefined)) continue;
     Object.assign(revealed, Object.fromEntries(names));
-    delete revealed[marker];
+    Reflect.deleteProperty(revealed, marker);
   }
   return revealed;
 }

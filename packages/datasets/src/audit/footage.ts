@@ -57,7 +57,11 @@ export async function identify(
     const reading = isImage(place)
       ? idOfImages(dirname(path), [basename(path)]).then((id) => [id])
       : identifyRecording(path, { signal }).then(({ sourceIds }) => sourceIds);
-    results.set(place, await reading.catch((error: unknown) => unlessUnreadable(error) || (error as SurgkitError)));
+    const result = await reading.catch((error: unknown) => {
+      if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return error;
+      throw error;
+    });
+    results.set(place, result);
     onProgress?.({ stage: "Identifying recordings", done: results.size, total: unread.length, unit: "files" });
   });
   const idsOf = ({ place, sourceIds = [] }: Sample): string[] => {
@@ -71,7 +75,7 @@ export async function identify(
   for (const [id, own] of groupBy(shared, ({ id }) => id)) {
     const places = placesOf(own.map(({ sample }) => sample)).slice(0, MOST_LOOKED_AT);
     let blank = places.length > 0;
-    for (const place of places) blank &&= await showsNothing(place, signal).catch(unlessUnreadable);
+    for (const place of places) blank &&= (await showsNothing(place, signal).catch(unlessUnreadable)) ?? false;
     if (!blank) telling.add(id);
   }
   return {

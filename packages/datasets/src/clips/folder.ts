@@ -73,9 +73,7 @@ function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: Context): void {
     );
   }
   const what =
-    changed.length > 0
-      ? `other settings (${changed.join(", ")})`
-      : "other recordings, labels, masks or sides";
+    changed.length > 0 ? `other settings (${changed.join(", ")})` : "other recordings, labels, masks or sides";
   throw invalidArgument(`${out} holds a build with ${what}. Choose another folder, or add --rebuild to replace it.`);
 }
 

@@ -49,7 +49,9 @@ async function candidateAt({ path, prefix }: Place, signal?: AbortSignal): Promi
     const recording = await openRecording(path, { prefix, signal });
     return { recording, marks: [true, false].map((whole) => markOf(recording, { whole })) };
   } catch (error) {
-    return isHidden(error) ? { marks: [] } : unlessUnreadable(error) || undefined;
+    if (isHidden(error)) return { marks: [] };
+    unlessUnreadable(error);
+    return undefined;
   }
 }
 

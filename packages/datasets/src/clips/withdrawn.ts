@@ -63,7 +63,7 @@ function refusal(file: string, withdrawn: WithdrawnClips["withdrawn"]): SurgkitE
  * today's exclusions withdraw any of the clips. With `key`, rows have their real names.
  */
 export async function readClips(file: string, options: ReadClipsOptions = {}): Promise<Clip[]> {
-  const { key, check = true, onWarning = (text) => process.emitWarning(text) } = options;
+  const { key, check = true, onWarning = (text: string) => process.emitWarning(text) } = options;
   const stored = await readManifest(file);
   const clips = key === undefined ? stored : await revealAll(file, stored, key);
   if (!check) return clips;

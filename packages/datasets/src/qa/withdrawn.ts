@@ -19,7 +19,7 @@ export interface WithdrawnQuestions {
 }
 
 async function filesOf(manifest: string): Promise<string[]> {
-  const files = (await listSources(manifest).catch(unlessUnreadable)) || [];
+  const files = (await listSources(manifest).catch(unlessUnreadable)) ?? [];
   return Promise.all(files.map((file) => realpath(file).catch(() => file)));
 }
 
@@ -59,7 +59,9 @@ async function allowedFrames(video: string, signal?: AbortSignal): Promise<Frame
     const recording = await openRecording(video, { signal });
     return recording.sample(recording.frameCount);
   } catch (error) {
-    return isHidden(error) ? [] : unlessUnreadable(error) || undefined;
+    if (isHidden(error)) return [];
+    unlessUnreadable(error);
+    return undefined;
   }
 }
 
@@ -103,7 +105,7 @@ export async function withoutWithdrawn(
   questions: Question[],
   options: TaskOptions & WarningOptions,
 ): Promise<Question[]> {
-  const { onWarning = (text) => process.emitWarning(text) } = options;
+  const { onWarning = (text: string) => process.emitWarning(text) } = options;
   const { withdrawn, unchecked } = await findWithdrawnQuestions(questions, options);
   const remedy = 'Run the "surgkit data build qa" command that made the set again. Its reviews are kept.';
   if (unchecked.length > 0) {
