@@ -32,7 +32,7 @@ export const footageAddress = (path: string, query: Query): string => address(pa
 
 export async function request(
   url: string,
-  init: RequestInit & { headers?: Record<string, string> } = {},
+  init: Omit<RequestInit, "headers"> & { headers?: Record<string, string> } = {},
 ): Promise<Response> {
   const used = session;
   const headers = { ...init.headers, ...(used && { authorization: `Bearer ${used.key}` }) };

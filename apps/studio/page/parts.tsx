@@ -141,8 +141,9 @@ export const submitting =
 /** The second click of a pair would land on whatever has taken the place of what the first was for. */
 export const once =
   (action: () => unknown) =>
-  ({ detail: clicks }: MouseEvent): void =>
-    void (clicks < 2 && action());
+  ({ detail: clicks }: MouseEvent): void => {
+    if (clicks < 2) action();
+  };
 
 /** Enter sends a text area's form, and Shift with Enter breaks the line. */
 export function enterSubmits(event: KeyboardEvent): void {

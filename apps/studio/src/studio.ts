@@ -69,7 +69,7 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
     forceCloseConnections: true,
     requestTimeout: 30_000,
     rewriteUrl: moveTokenToQuery,
-    http: { IncomingMessage: Request as typeof IncomingMessage },
+    http: { IncomingMessage: Request },
   }).withTypeProvider<ZodTypeProvider>();
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   app.setErrorHandler((error, _, reply) => {

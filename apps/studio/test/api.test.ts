@@ -170,7 +170,8 @@ test("a file that is being sent is cut off by an exclusion", async () => {
   expect([response.statusCode, response.headers["cache-control"]]).toEqual([200, "no-store"]);
   await writeManifest(`${path}.surgkit.json`, { exclude: [{ from: 2, to: 3 }] });
   const slowly = async () => {
-    for await (const _ of response) await sleep(50);
+    const chunks = response[Symbol.asyncIterator]();
+    while (!(await chunks.next()).done) await sleep(50);
   };
   await expect(slowly()).rejects.toMatchObject({ code: "ECONNRESET" });
 });

@@ -19,11 +19,11 @@ const meet = (a: Region, b: Region): boolean =>
   a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
 /** Says by what, for whatever was restored and does not show. */
-export function stillHidden(restored: Partial<Exclusions> | undefined, entries: readonly Entry[]): string[] {
+export function stillHidden(restored: Partial<Exclusions>, entries: readonly Entry[]): string[] {
   const overlaps = ({ span, mask }: Entry): boolean | undefined =>
     span
-      ? restored?.exclude?.some(({ from, to }) => from < span.to && span.from < to)
-      : mask && restored?.masks?.some((own) => meet(own, mask));
+      ? restored.exclude?.some(({ from, to }) => from < span.to && span.from < to)
+      : mask && restored.masks?.some((own) => meet(own, mask));
   return entries.filter(overlaps).map((entry) => `${nameOf(entry)} is still hidden, by ${placeOf(entry)}.`);
 }
 

@@ -16,14 +16,19 @@ const RESTORE: [string, string] = ["Restore", "Restored"];
 function Excluding({ details }: { details: Watched }): VNode {
   const playback = usePlayback();
   const [[ends, setEnds], [draft, setDraft]] = [useState(NO_ENDS), useState<Region>()];
-  const [outcome, setOutcome] = useState<{ saving?: boolean; warnings?: string[]; failure?: Failure }>({});
+  const [outcome, setOutcome] = useState<{
+    saving?: boolean;
+    uncovered?: string[];
+    restored?: Change["remove"];
+    failure?: Failure;
+  }>({});
   const { span, problem } = readEnds(ends, details.duration);
 
   async function save(change: Omit<Change, "recording">, then?: () => void): Promise<void> {
     setOutcome({ saving: true });
     try {
       const saved = await post<Excluded>("api/exclusions", { recording: details.recording, ...change });
-      setOutcome({ warnings: [...stillHidden(change.remove, saved.elsewhere), ...saved.uncovered] });
+      setOutcome({ uncovered: saved.uncovered, restored: change.remove });
       then?.();
     } catch (failure) {
       setOutcome({ failure: failure as Failure });
@@ -48,9 +53,9 @@ function Excluding({ details }: { details: Watched }): VNode {
           overlay={<RegionLayer details={details} draft={draft} onDraft={setDraft} />}
         />
         <p class="muted">
-          What you mark is saved in the recording's manifest, and holds for every copy on this machine. No command shows
-          it to a model or puts it in a clip or report, and earlier clips of it are refused. The recording itself is not
-          changed, and nor are reports that were exported.
+          What you mark is saved in the recording's manifest, and holds for every copy that you open on this machine. No
+          command shows it to a model or puts it in a clip or report, and earlier clips of it are refused. The recording
+          itself is not changed, and nor are reports that were exported.
         </p>
         <Notices notices={details.notices} />
       </section>
@@ -69,6 +74,7 @@ function Excluding({ details }: { details: Watched }): VNode {
             Exclude span
           </button>
           <HiddenList items={details.exclude.map((one) => own(spanText(one, 3), { exclude: [one] }))} words={RESTORE} />
+          <Notices notices={stillHidden({ exclude: outcome.restored?.exclude }, details.elsewhere)} />
         </form>
         <form
           class="card"
@@ -81,14 +87,15 @@ function Excluding({ details }: { details: Watched }): VNode {
             Mask region
           </button>
           <HiddenList items={details.masks.map((one) => own(regionText(one), { masks: [one] }))} words={RESTORE} />
+          <Notices notices={stillHidden({ masks: outcome.restored?.masks }, details.elsewhere)} />
         </form>
         <Elsewhere entries={details.elsewhere} save={(change) => void save(change)} />
         <Problem failure={outcome.failure} />
-        {outcome.warnings?.map((message) => (
+        {outcome.uncovered?.map((message) => (
           <Problem failure={{ message }} />
         ))}
         <p class="saved" role="status">
-          {outcome.saving ? "Saving…" : outcome.warnings && "Saved."}
+          {outcome.saving ? "Saving…" : outcome.uncovered && "Saved."}
         </p>
       </div>
     </div>
