@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
-import { ID, locateParts, picturesIn, purgeAllWithdrawn, storeIndex } from "@surgkit/video/internal";
+import { footageAt, ID, purgeAllWithdrawn, storeIndex } from "@surgkit/video/internal";
 import { Store } from "./store.js";
 
 /**
@@ -17,9 +17,9 @@ export async function purge(
   const { span } = options;
   if (span && !(span.from < span.to))
     throw invalidArgument(`The span must end after it starts, not ${span.from} to ${span.to}.`);
-  const wanted: ReturnType<typeof picturesIn> = [];
+  const wanted: Awaited<ReturnType<typeof footageAt>> = [];
   for (const name of footage) {
-    if (!ID.test(name) || existsSync(name)) wanted.push(...picturesIn(await locateParts(name, options), span));
+    if (!ID.test(name) || existsSync(name)) wanted.push(...(await footageAt(name, span, options)));
     else if (span)
       throw invalidArgument(`${name} is an id, which has no clock. Name the recording to purge a span of it.`);
     else wanted.push({ id: name });

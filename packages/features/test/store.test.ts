@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
-import { copyFile, rename, writeFile } from "node:fs/promises";
+import { copyFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Extraction, purge, Store } from "@surgkit/features";
 import { changeExclusions, cutClips, openRecording } from "@surgkit/video";
@@ -180,4 +180,16 @@ test("an encoder that breaks its word is refused", async () => {
   const wrong = { id: "wrong", frames: 1, encode: async () => ({ data: new Float32Array(3), shape: [2] }) };
   await expectRefusal(extract(wrong, newStore(), recording), "INVALID_ARGUMENT", "shape");
   await expectRefusal(extract(numberEncoder(2), newStore(), recording), "INVALID_ARGUMENT", "2 frames at once");
+});
+
+test("a purge reaches a cache that is no longer the default, images that were deleted, and past a broken manifest", async () => {
+  vi.stubEnv("SURGKIT_CACHE", scratch());
+  const [store, recordings] = [new Store(), await Promise.all([0, 10, 20].map((first) => folderOf(count(3, first))))];
+  for (const recording of recordings) await extract(numberEncoder(), store, recording);
+  vi.stubEnv("SURGKIT_CACHE", scratch());
+  await rm(join(recordings[0].path, "1.png"));
+  await writeFile(`${recordings[1].path}.surgkit.json`, "{");
+  await writeManifest(`${recordings[2].path}.surgkit.json`, { exclude: [{ from: 20, to: 21 }] });
+  await expectRefusal(purge([recordings[0].path]), "UNSUPPORTED_FORMAT", "not valid JSON", "All other");
+  expect(numbersUnder(store.directory, count(30))).toEqual([10, 11, 12, 21, 22]);
 });

@@ -1,6 +1,6 @@
 import { Store, type StoreOptions } from "@surgkit/features";
 import type { Recording } from "@surgkit/video";
-import { locateParts, picturesIn } from "@surgkit/video/internal";
+import { footageAt } from "@surgkit/video/internal";
 
 export type CacheOptions = StoreOptions;
 
@@ -13,6 +13,6 @@ export async function forgetFeatures(recording: Pick<Recording, "sources">, opti
   if ("id" in recording) await store.forget(recording as Recording);
   else {
     for (const source of recording.sources)
-      for (const { id, pictures } of picturesIn(await locateParts(source, {}))) await store.purge(id, pictures);
+      for (const { id, pictures } of await footageAt(source, undefined, {})) await store.purge(id, pictures);
   }
 }

@@ -8,7 +8,7 @@ export { FORMAT, parseManifest, readManifest, readManifestText, VERSION, type Ma
 export { fingerprintOf } from "./identity/fingerprint.js";
 export { writeDerivedManifest } from "./manifest/derived.js";
 export { writeManifestLink } from "./manifest/link.js";
-export { idOfImages } from "./identity/images.js";
+export { identifyImages } from "./identity/images.js";
 export { withdrawnSinceOpening } from "./derived/guard.js";
 export { picturesIn, withdrawalsOf } from "./derived/provenance.js";
 export * as storeIndex from "./derived/store-index.js";
@@ -17,7 +17,7 @@ export { openVideoFile } from "./file/video-file.js";
 export { readImage } from "./folder/read-image.js";
 export { crop, type Rectangle, type Size } from "./image/image.js";
 export { countBelow, overlap } from "./ranges.js";
-export { locateParts, NothingAllowed } from "./open.js";
+export { NothingAllowed } from "./open.js";
 export { timelineOf } from "./recording.js";
 export { overSpan } from "./recording.js";
-export { purgeAllWithdrawn } from "./remembered/list.js";
+export { footageAt, purgeAllWithdrawn } from "./remembered/purge.js";

@@ -6,8 +6,9 @@ import { findSubject } from "./manifest/catalogue.js";
 import { readManifest, type Manifest } from "./manifest/manifest.js";
 import { Part, type Placed, type Rules } from "./part.js";
 import { Timeline, type Recording } from "./recording.js";
-import { explainRemembered, recall, rememberedOf } from "./remembered/recall.js";
+import { explainRemembered, rememberedOf } from "./remembered/recall.js";
 import type { FootageRecord } from "./remembered/record.js";
+import { refresh } from "./remembered/refresh.js";
 import { footageId } from "./source.js";
 import { isFolder, Sources } from "./sources.js";
 import { addSeconds, formatSeconds, type Span } from "./time.js";
@@ -106,16 +107,14 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
 
   const sources = new Sources(manifest, options);
   const placed = await layOut(files, sources);
-  const [records, notices, changed] = [new Map<string, FootageRecord>(), new Set<string>(), new Set<string>()];
+  const [records, notices] = [new Map<string, FootageRecord>(), new Set<string>()];
   for (const [rank, { source, place }] of placed.entries()) {
-    const recalled = await recall(source, sources, manifest && { manifest, rank, start: place.start });
+    const given = manifest && { path: manifest.path, rank, start: place.start };
+    const refreshed = await refresh(footageId(source), sources, { source, given });
     await checkClip(source, sources);
-    records.set(recalled.record.id, recalled.record);
-    for (const notice of recalled.notices) notices.add(notice);
-    for (const operation of recalled.operations) changed.add(operation);
+    records.set(refreshed.record.id, refreshed.record);
+    for (const notice of refreshed.notices) notices.add(notice);
   }
-  // What an operation hides of its other files has now been read too. One that cannot be opened says so when it is needed.
-  for (const operation of changed) await openRecording(operation, { signal }).catch(() => signal?.throwIfAborted());
   // Made last, since two of the files may be copies of each other.
   const parts = placed.map(({ source, place, rules }) => {
     const remembered = rememberedOf(records.get(footageId(source))!, source);

@@ -24,6 +24,7 @@ export class Sources {
   readonly #notices = new Set<string>();
   readonly catalogue: Catalogue;
   readonly #opened = new Map<string, Source>();
+  readonly #spread = new Set<string>();
   readonly #starts = new Map<object, number[]>();
 
   /** `given` is the manifest that the caller named, if any. */
@@ -38,9 +39,15 @@ export class Sources {
     return this.options.signal;
   }
 
-  /** With no manifest read yet. The files stay open. */
+  /** True once for each manifest, so that two which list each other's files do not go round. */
+  isFirstToSpread(manifest: string): boolean {
+    return this.#spread.size < this.#spread.add(manifest).size;
+  }
+
+  /** Reads again the manifests that mattered. The files stay open. */
   afresh(): Sources {
     const sources = new Sources(this.given, this.options);
+    sources.catalogue.passOverAs(this.catalogue);
     for (const [key, source] of this.#opened) sources.#opened.set(key, source);
     return sources;
   }

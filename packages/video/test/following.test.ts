@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { copyFile, cp, mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import { copyFile, cp, mkdir, readdir, readFile, rename, rm, stat, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import {
   changeExclusions,
@@ -286,4 +286,72 @@ test("the record is its owner's alone, a damaged one stops its footage, and a ho
     LESS_SECOND,
     [expect.stringContaining("was not remembered")],
   ]);
+});
+
+test("a span keeps its pictures when an earlier file of its operation is trimmed, and gains those that it now falls on", async () => {
+  await mkdir(at("ops"));
+  const files = ["../raw/a.mp4", "../raw/b.mp4"];
+  const manifest = await writeManifest(at("ops/case.surgkit.json"), { files, exclude: [{ from: 3.8, to: 4 }] });
+  await openRecording(manifest);
+  await rename(await remux(at("raw/a.mp4"), at("trimmed.mp4"), "-ss 0.52"), at("raw/a.mp4"));
+  expect(await indicesOf(at("raw/b.mp4"))).toEqual([...count(25), ...count(8, 30), ...count(27, 43)]);
+  await writeManifest(manifest, { files });
+  expect(await indicesOf(at("raw/b.mp4"))).toEqual(count(70));
+});
+
+test("a gap that is corrected moves its spans", async () => {
+  for (const [gap, first] of [
+    [0, 25],
+    [1, 0],
+  ]) {
+    await writeManifest(at("raw/case.surgkit.json"), { files: [{ path: "a.mp4", gap }], ...SECOND });
+    expect(await indicesOf(at("raw/a.mp4"))).toEqual([...count(first), ...count(45 - first, first + 25)]);
+  }
+});
+
+test("after a trim in place, old spans stay on their pictures, and new ones reach a copy", async () => {
+  await exclude({ exclude: [{ from: 0.6, to: 0.8 }] });
+  await rename(at("raw/a.mp4"), at("copy.mp4"));
+  await remux(at("copy.mp4"), at("raw/a.mp4"), "-ss 0.52");
+  await writeManifest(at("raw/a.surgkit.json"), {
+    exclude: [
+      { from: 0.6, to: 0.8 },
+      { from: 2, to: 9 },
+    ],
+  });
+  expect(await indicesOf(at("copy.mp4"))).toEqual([...count(15), ...count(8, 20), ...count(30, 33)]);
+  await writeManifest(at("raw/a.surgkit.json"), {});
+  expect(await indicesOf(at("copy.mp4"))).toEqual(count(70));
+});
+
+test("a link that has gone leaves nothing that the manifest cannot lift", async () => {
+  await exclude();
+  await symlink(at("raw/a.mp4"), at("link.mp4"));
+  expect(await listExclusions({ path: at("link.mp4") })).toHaveLength(1);
+  await rm(at("link.mp4"));
+  await openRecording(at("raw/a.mp4"));
+  expect(allIndices(await exclude({}))).toEqual(count(70));
+});
+
+test("listing one file's exclusions also remembers those of its operation's others, though one is absent", async () => {
+  await writeManifest(at("raw/case.surgkit.json"), {
+    files: ["a.mp4", "b.mp4", "absent.mp4"],
+    exclude: [{ from: 3.8, to: 4.8 }],
+  });
+  await listExclusions({ path: at("raw/a.mp4") });
+  await rename(at("raw/b.mp4"), at("renamed.mp4"));
+  expect(await indicesOf(at("renamed.mp4"))).toEqual(LESS_SECOND);
+});
+
+test("what was made from footage answers to a new manifest where that has since been opened, or has lost an image", async () => {
+  const [video, folder] = [
+    await openRecording(at("raw/a.mp4")),
+    await openRecording(await makeFolder(at("frames"), count(5))),
+  ];
+  const made = [await provenanceOf(video, [{ index: 30 }]), await provenanceOf(folder, [{ index: 1 }])];
+  await rename(at("raw/a.mp4"), at("renamed.mp4"));
+  await openRecording(at("renamed.mp4"));
+  await rm(at("frames/0.png"));
+  for (const name of ["renamed", "frames"]) await writeManifest(at(`${name}.surgkit.json`), SECOND);
+  expect(await Promise.all(made.map((provenance) => whyWithdrawn(provenance)))).toEqual(["excluded", "excluded"]);
 });

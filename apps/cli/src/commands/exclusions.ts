@@ -11,7 +11,7 @@ function describe({ span, mask, crop }: RememberedExclusion): string {
 }
 
 async function list(terminal: Terminal, path: string | undefined, { json }: { json?: boolean }): Promise<void> {
-  const exclusions = await listExclusions({ path, ...terminal.task });
+  const exclusions = await listExclusions({ path, ...terminal.task, ...terminal.warnings });
   if (json) return terminal.printJson({ exclusions });
   if (exclusions.length === 0) return terminal.print(`Nothing is hidden${path === undefined ? "" : ` of ${path}`}.\n`);
   const rows = exclusions.map((one) => [

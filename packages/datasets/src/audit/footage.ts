@@ -5,7 +5,7 @@ import { basename, dirname } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import { identifyRecording, openRecording } from "@surgkit/video";
-import { idOfImages, IMAGE_EXTENSION, readImage } from "@surgkit/video/internal";
+import { identifyImages, IMAGE_EXTENSION, readImage } from "@surgkit/video/internal";
 import { inParallel } from "../clips/parallel.js";
 import { unlessUnreadable } from "../footage.js";
 import { isBlank, isOneColour } from "../same-footage.js";
@@ -55,7 +55,7 @@ export async function identify(
   await inParallel(unread.values(), { jobs: availableParallelism(), signal }, async (place, signal) => {
     const { path } = place;
     const reading = isImage(place)
-      ? idOfImages(dirname(path), [basename(path)]).then((id) => [id])
+      ? identifyImages(dirname(path), [basename(path)]).then(({ id }) => [id])
       : identifyRecording(path, { signal }).then(({ sourceIds }) => sourceIds);
     const result = await reading.catch((error: unknown) => {
       if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return error;

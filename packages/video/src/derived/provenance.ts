@@ -38,10 +38,9 @@ export function picturesIn(parts: readonly Placed[], span?: Span): { id: string;
 const placed = new WeakSet<Source>();
 
 /** So that a manifest which is later put beside the files is found from what was made of them. */
-export async function rememberPlaces({ parts }: Timeline): Promise<void> {
+export async function rememberPlaces({ parts }: Pick<Timeline, "parts">): Promise<void> {
   const sources = new Sources(undefined, {});
-  // Clips come by the hundred thousand, and their own sources' places are known.
-  for (const { source } of parts.filter(({ source }) => !placed.has(source) && source.origins.length === 0)) {
+  for (const { source } of parts.filter(({ source }) => !placed.has(source))) {
     await refresh(footageId(source), sources, { source, isNeeded: true });
     placed.add(source);
   }
@@ -54,7 +53,8 @@ export async function provenanceOf(
 ): Promise<Provenance> {
   const timeline = timelineOf(recording);
   const origins = originsIn(timeline, frames);
-  await rememberPlaces(timeline);
+  // Clips come by the hundred thousand, and the places of what they were cut from are known.
+  await rememberPlaces({ parts: timeline.parts.filter(({ source }) => source.series ?? source.origins.length === 0) });
   return { origins };
 }
 

@@ -2,7 +2,8 @@
 // An entry is the file KEY, or KEY.lasting. An empty file `.sources/ID/START-END-COVER-KEY` stands for each run of its pictures.
 import { existsSync } from "node:fs";
 import { readdir, readFile, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { tmpdir } from "node:os";
+import { dirname, join, sep } from "node:path";
 import { cachePath, fileError, homePath, makePrivateFolder, writePrivately } from "@surgkit/base/internal";
 import { digestOf, ID } from "../identity/picture-digest.js";
 import { overlap, type Range } from "../ranges.js";
@@ -78,7 +79,7 @@ export async function notesFor(store: string, key: string, origins: readonly Ori
 export async function writeNotes(store: string, notes: readonly string[]): Promise<void> {
   const listing = homePath("stores", digestOf(store));
   // Where the home cannot be written, nor can an exclusion be remembered, and that has its own notice.
-  if (store !== defaultStore() && !existsSync(listing)) await writePrivately(listing, store).catch(() => undefined);
+  if (!existsSync(listing)) await writePrivately(listing, store).catch(() => undefined);
   for (const note of notes.filter((note) => !existsSync(note))) {
     await makePrivateFolder(dirname(note));
     await writeFile(note, "", { mode: 0o600 });
@@ -92,7 +93,8 @@ export async function knownStores(): Promise<string[]> {
     const listing = homePath("stores", name);
     const store = await readFile(listing, "utf8").catch(() => "");
     if (existsSync(store)) stores.add(store);
-    else await rm(listing, { force: true }).catch(() => undefined);
+    // Any other may be on a disk that is not mounted just now.
+    else if (store.startsWith(join(tmpdir(), sep))) await rm(listing, { force: true }).catch(() => undefined);
   }
   return [...stores];
 }
@@ -117,11 +119,18 @@ export async function purgeNotes(store: string, notes: readonly Note[]): Promise
   return entries.length;
 }
 
+/** By id, the rules that this process has purged for. Nothing that they withdraw is written afterwards. */
+const purgedFor = new Map<string, string>();
+
 /** Removes, from every store, what shows pictures that are excluded, or was made under other masks or crops. */
-export async function purgeWithdrawn(record: FootageRecord): Promise<{ removed: number; failures: unknown[] }> {
+export async function purgeWithdrawn(
+  record: FootageRecord,
+  mayBeDone = false,
+): Promise<{ removed: number; failures: unknown[] }> {
   const result = { removed: 0, failures: [] as unknown[] };
-  if (rulesOn(record).length === 0) return result;
   const [cover, excluded] = [coverOf(record), excludedBy(record)];
+  const rules = digestOf([cover, excluded]);
+  if (rulesOn(record).length === 0 || (mayBeDone && purgedFor.get(record.id) === rules)) return result;
   const isStale = (note: Note): boolean =>
     note.cover !== cover || excluded.some((ranges) => overlap(ranges, [note.pictures]));
   for (const store of await knownStores()) {
@@ -131,5 +140,6 @@ export async function purgeWithdrawn(record: FootageRecord): Promise<{ removed: 
       result.failures.push(error);
     }
   }
+  if (result.failures.length === 0) purgedFor.set(record.id, rules);
   return result;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
 import { MAX_SIDE } from "../image/image.js";
 import { exifOrientation } from "../image/orientation.js";
-import { digestImage, idOfImages, originsOfImages } from "../identity/images.js";
+import { digestImage, identifyImages, originsOfImages } from "../identity/images.js";
 import { fold } from "../manifest/catalogue.js";
 import { MANIFEST_SUFFIX, type Place } from "../manifest/manifest.js";
 import { MAX_FRAMES, unreadable, unsupported, type Source } from "../source.js";
@@ -103,18 +103,18 @@ export async function openFrameFolder(place: Place, fps: number, signal: AbortSi
   const ignored = `${path}: ignored what is not a numbered image (${others.length} in all), such as "${others[0] ?? ""}".`;
   const series = place.prefix ? seriesOf(files[0]!, names) : files;
   const [own, all] = [files.map(({ name }) => name), series.map(({ name }) => name)];
-  const id = await idOfImages(path, own);
+  const { id, samples } = await identifyImages(path, own);
   const picked = new Set(own);
   return {
     path,
     id,
     series: {
-      id: all.length === own.length ? id : await idOfImages(path, all),
+      ...(all.length === own.length ? { id, samples } : await identifyImages(path, all)),
       names: all,
       numbers: series.map(({ number }) => number),
     },
     pictures: all.flatMap((name, picture) => (picked.has(name) ? picture : [])),
-    origins: await originsOfImages(path, own),
+    origins: await originsOfImages(path, own, samples),
     display: DISPLAY,
     decoding: [],
     async digests(positions) {

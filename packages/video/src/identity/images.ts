@@ -9,32 +9,63 @@ import { readBytes } from "../folder/read-image.js";
 import { united } from "../ranges.js";
 import { idOf } from "./picture-digest.js";
 
+/** An image's name, and the start of its digest. */
+export type Sample = [name: string, digest: string];
+
 export async function digestImage(path: string): Promise<Buffer> {
   const bytes = await readBytes(path);
   return createHash("sha256").update(bytes).digest();
 }
 
-/** Of the images in this order, whatever their names. One that is no image, such as a broken link, is refused only when it is read. */
-export function idOfImages(folder: string, names: readonly string[]): Promise<string> {
-  return idOf(names.length, 1, (start) =>
-    digestImage(join(folder, names[start]!)).catch((error: unknown) => {
-      if (error instanceof SurgkitError && error.code !== "READ_FAILED") return Buffer.alloc(0);
-      throw error;
-    }),
-  );
+/** A file that is no image, such as a broken link, is refused only when its frame is read. */
+const unlessNoImage = <T>(reading: Promise<T>, nothing: T): Promise<T> =>
+  reading.catch((error: unknown) => {
+    if (error instanceof SurgkitError && error.code !== "READ_FAILED") return nothing;
+    throw error;
+  });
+
+const sampleAt = (path: string): Promise<Buffer> => unlessNoImage(digestImage(path), Buffer.alloc(0));
+
+/** The id of the images in this order, whatever their names, and those that it was taken from. */
+export async function identifyImages(
+  folder: string,
+  names: readonly string[],
+): Promise<{ id: string; samples: Sample[] }> {
+  const samples: Sample[] = [];
+  const id = await idOf(names.length, 1, async (start) => {
+    const digest = await sampleAt(join(folder, names[start]!));
+    samples.push([names[start]!, digest.toString("hex", 0, 8)]);
+    return digest;
+  });
+  return { id, samples };
 }
 
-/** What exported frames were made from. Any other folder costs a look at its first image alone. */
-export async function originsOfImages(folder: string, names: readonly string[]): Promise<Origin[]> {
-  const origins: Origin[] = [];
-  for (const path of names.map((name) => join(folder, name))) {
-    origins.push(...(await withBytes(path, (file) => readPngOrigins(path, file))));
-    if (origins.length === 0) break;
+/** Of those that are still there. Blank frames are alike in any folder, so one is not enough. */
+export async function holdsMostOf(folder: string, samples: readonly Sample[]): Promise<boolean> {
+  let lead = 0;
+  for (const [name, digest] of samples) {
+    const now = (await sampleAt(join(folder, name)).catch(() => undefined))?.toString("hex", 0, 8);
+    if (now) lead += now === digest ? 1 : -1;
   }
-  return [...groupBy(origins, ({ id, series, hidden }) => JSON.stringify([id, series, hidden])).values()].map(
-    (same) => ({
-      ...same[0]!,
-      pictures: united(same.flatMap(({ pictures }) => pictures)),
-    }),
-  );
+  return lead > 0;
+}
+
+/** What exported frames were made from. Any other folder costs a look at its samples alone. */
+export async function originsOfImages(
+  folder: string,
+  names: readonly string[],
+  samples: readonly Sample[],
+): Promise<Origin[]> {
+  async function originsOf(some: readonly string[]): Promise<Origin[]> {
+    const origins: Origin[] = [];
+    for (const path of some.filter((name) => /\.png$/i.test(name)).map((name) => join(folder, name)))
+      origins.push(...(await withBytes(path, (file) => readPngOrigins(path, file))));
+    return origins;
+  }
+  if ((await originsOf(samples.flatMap(([name, digest]) => (digest ? name : [])))).length === 0) return [];
+  const groups = groupBy(await originsOf(names), ({ id, series, hidden }) => JSON.stringify([id, series, hidden]));
+  return [...groups.values()].map((same) => ({
+    ...same[0]!,
+    pictures: united(same.flatMap(({ pictures }) => pictures)),
+  }));
 }

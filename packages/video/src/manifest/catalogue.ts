@@ -80,6 +80,7 @@ export class Catalogue {
   readonly notices = new Set<string>();
   readonly #folders = new Map<string, string[]>();
   readonly #manifests = new Map<string, Neighbour>();
+  readonly #claiming = new Set<string>();
 
   constructor(private readonly signal: AbortSignal | undefined) {}
 
@@ -110,7 +111,15 @@ export class Catalogue {
         throw neighbour.error;
       else this.notices.add(`A manifest nearby was not applied. ${messageOf(neighbour.error)}`);
     }
+    for (const { manifest } of claims) this.#claiming.add(manifest.path);
     return claims;
+  }
+
+  /** Takes over what `other` has read of manifests that spoke for nothing. A folder may hold thousands. */
+  passOverAs(other: Catalogue): void {
+    for (const [path, neighbour] of other.#manifests)
+      if ("manifest" in neighbour && !other.#claiming.has(neighbour.manifest.path))
+        this.#manifests.set(path, neighbour);
   }
 
   /** Puts each manifest that another has copied from in the place of those copies, where it can still be used. */

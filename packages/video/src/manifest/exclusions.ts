@@ -6,21 +6,13 @@ import type { Rectangle } from "../image/image.js";
 import { Part } from "../part.js";
 import { timelineOf, type Recording, type Timeline } from "../recording.js";
 import { listExclusions, type RememberedExclusion } from "../remembered/list.js";
-import { recall } from "../remembered/recall.js";
+import { refresh } from "../remembered/refresh.js";
+import { footageId } from "../source.js";
 import { isFolder, Sources } from "../sources.js";
 import { addSeconds, type Span } from "../time.js";
 import { canonical, Catalogue } from "./catalogue.js";
 import { linkTarget } from "./link.js";
-import {
-  FORMAT,
-  less,
-  NEWEST_VERSION,
-  parseManifest,
-  readManifest,
-  readManifestText,
-  VERSION,
-  type Manifest,
-} from "./manifest.js";
+import { FORMAT, less, NEWEST_VERSION, parseManifest, readManifestText, VERSION, type Manifest } from "./manifest.js";
 
 export interface Exclusions {
   exclude: Span[];
@@ -225,9 +217,10 @@ async function carryToFiles({ parts }: Timeline, before: Manifest, after: Manife
 /** Brings what is remembered of the footage up to date with `file`, which also purges what that withdraws. */
 async function remember({ parts }: Timeline, file: string): Promise<string[]> {
   const [sources, notices] = [new Sources(undefined, {}), [] as string[]];
-  const manifest = existsSync(file) ? await readManifest(file) : undefined;
-  for (const [rank, { source, place }] of parts.entries())
-    notices.push(...(await recall(source, sources, manifest && { manifest, rank, start: place.start })).notices);
+  for (const [rank, { source, place }] of parts.entries()) {
+    const given = { path: file, rank, start: place.start };
+    notices.push(...(await refresh(footageId(source), sources, { source, given })).notices);
+  }
   return notices;
 }
 

@@ -1,7 +1,7 @@
 // Showing and lifting what is remembered.
 import { existsSync } from "node:fs";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { digestOf } from "../identity/picture-digest.js";
 import type { Rectangle } from "../image/image.js";
 import { filesOf, locateParts } from "../open.js";
@@ -22,7 +22,7 @@ import {
   type Sighting,
 } from "./record.js";
 import { refresh } from "./refresh.js";
-import { isStillThere } from "./reread.js";
+import { isStillThere } from "./occupant.js";
 
 /** One span, mask or crop that follows its footage. It has exactly one of those three fields. */
 export interface RememberedExclusion {
@@ -48,13 +48,13 @@ interface Entry {
   rule: Rule;
 }
 
-const handleOf = (id: string, { path }: Sighting, { manifest }: Reading, rule: Rule): string =>
-  digestOf([id, path, manifest, effectOf(rule)]).slice(0, 10);
+const handleOf = (id: string, { manifest }: Reading, rule: Rule): string =>
+  digestOf([id, manifest, effectOf(rule)]).slice(0, 10);
 
 const entriesOf = ({ id, sightings }: FootageRecord): Entry[] =>
   sightings.flatMap((sighting) =>
     sighting.readings.flatMap((reading) =>
-      reading.rules.map((rule) => ({ handle: handleOf(id, sighting, reading, rule), sighting, reading, rule })),
+      reading.rules.map((rule) => ({ handle: handleOf(id, reading, rule), sighting, reading, rule })),
     ),
   );
 
@@ -73,12 +73,18 @@ function shapeOn({ source, place }: Placed, { reading, rule }: Entry): Shape | u
   return { span: { from: timeAt(positions[0]!.start), to: timeAt(positions.at(-1)!.end) } };
 }
 
-const isInManifest = async (id: string, { sighting, reading }: Entry, sources: Sources): Promise<boolean> =>
-  !reading.detached && existsSync(reading.manifest) && isStillThere(sighting, id, sources);
+/** The first whose manifest is still its recording's, and still puts it on those pictures. */
+async function stillGiving(id: string, entries: readonly Entry[], sources: Sources): Promise<Entry | undefined> {
+  for (const entry of entries) {
+    const { sighting, reading } = entry;
+    if (!reading.detached && existsSync(reading.manifest) && (await isStillThere(sighting, id, sources))) return entry;
+  }
+  return undefined;
+}
 
 /** All that manifests have hidden for this user on this machine, or what they have of one `recording`, or of the one at `path`. */
 export async function listExclusions(
-  options: TaskOptions & { recording?: Recording; path?: string } = {},
+  options: TaskOptions & { recording?: Recording; path?: string; onWarning?: (warning: string) => void } = {},
 ): Promise<RememberedExclusion[]> {
   const { recording, path } = options;
   const [sources, listed] = [new Sources(undefined, options), [] as RememberedExclusion[]];
@@ -90,36 +96,39 @@ export async function listExclusions(
     // An open recording's files may have changed since, and its manifests have already been met.
     const opening =
       part && !recording
-        ? { source: part.source, given: manifest && { manifest, rank, start: part.place.start } }
+        ? { source: part.source, given: manifest && { path: manifest.path, rank, start: part.place.start } }
         : undefined;
-    for (const entry of entriesOf((await refresh(id, sources, opening)).record)) {
-      const { handle, sighting, reading, rule } = entry;
-      const shape = part ? shapeOn(part, entry) : asWritten(rule);
-      if (!shape) continue;
-      const inManifest = await isInManifest(id, entry, sources);
-      listed.push({ handle, footage: id, path: sighting.path, manifest: reading.manifest, inManifest, ...shape });
+    const { record } = await refresh(id, sources, opening).catch(async (error: unknown) => {
+      // One manifest that cannot be read does not keep all other footage from being listed.
+      if (parts || !(error instanceof SurgkitError)) throw error;
+      options.onWarning?.(`${error.message} What it said when it was last read is listed.`);
+      return { record: await readRecord(id) };
+    });
+    // One manifest may speak for several copies.
+    for (const [handle, same] of groupBy(entriesOf(record), ({ handle }) => handle)) {
+      const giving = await stillGiving(id, same, sources);
+      const entry = giving ?? same[0]!;
+      const shape = part ? shapeOn(part, entry) : asWritten(entry.rule);
+      const { sighting, reading } = entry;
+      if (shape)
+        listed.push({
+          handle,
+          footage: id,
+          path: sighting.path,
+          manifest: reading.manifest,
+          inManifest: giving !== undefined,
+          ...shape,
+        });
     }
   }
   return listed;
-}
-
-/** Reads every known manifest again. Returns how many stored entries that withdrew. */
-export async function purgeAllWithdrawn(task: TaskOptions): Promise<number> {
-  const sources = new Sources(undefined, task);
-  let total = 0;
-  for (const id of await recordedIds()) {
-    const { removed, notices } = await refresh(id, sources);
-    if (notices.length > 0) throw new SurgkitError("WRITE_FAILED", notices.join(" "));
-    total += removed;
-  }
-  return total;
 }
 
 function without(record: FootageRecord, handles: ReadonlySet<string>): FootageRecord {
   const sightings = record.sightings.map((sighting) => ({
     ...sighting,
     readings: sighting.readings.map((reading) => {
-      const isLifted = (rule: Rule): boolean => handles.has(handleOf(record.id, sighting, reading, rule));
+      const isLifted = (rule: Rule): boolean => handles.has(handleOf(record.id, reading, rule));
       // A manifest that was left behind still says it, so the reading notes not to take it up again.
       const lifted = [...(reading.lifted ?? []), ...reading.rules.filter(isLifted).map(effectOf)];
       return {
@@ -142,7 +151,7 @@ export async function liftExclusions(handles: readonly string[], task: TaskOptio
   for (const id of await recordedIds()) {
     if (!entriesOf(await readRecord(id)).some(({ handle }) => wanted.has(handle))) continue;
     for (const entry of entriesOf((await refresh(id, sources)).record).filter(({ handle }) => wanted.has(handle))) {
-      if (await isInManifest(id, entry, sources))
+      if (await stillGiving(id, [entry], sources))
         throw invalidArgument(
           `${entry.reading.manifest} still gives ${entry.handle}. Remove it there, and it is lifted everywhere.`,
         );

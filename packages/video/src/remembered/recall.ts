@@ -1,14 +1,10 @@
 // What is remembered of a footage, as it falls on one file that holds it.
 import type { Rectangle } from "../image/image.js";
-import { inRealFolder } from "../manifest/catalogue.js";
 import { Part, type Remembered } from "../part.js";
 import { overlap, rangesOf, type Range } from "../ranges.js";
-import { footageId, type Source } from "../source.js";
-import type { Sources } from "../sources.js";
-import { concerns, type FootageRecord, type Reading } from "./record.js";
-import { refresh, type Opening } from "./refresh.js";
+import type { Source } from "../source.js";
+import { concerns, isSame, type FootageRecord, type Reading } from "./record.js";
 import { rectangleOf, type Region } from "./regions.js";
-import { isSame } from "./reread.js";
 
 /** For each source, its positions' pictures as runs that count up by one. Nearly every file is a single run. */
 const runsBySource = new WeakMap<Source, (Range & { position: number })[]>();
@@ -63,18 +59,6 @@ export function rememberedOf({ sightings }: FootageRecord, source: Source): Reme
   return readings
     .filter((reading) => reading.rules.length > 0 && appliesTo(reading, source))
     .map((reading) => placeOn(source, reading));
-}
-
-/** `operations` are manifests, other than the one given, that have come to hide something else, perhaps of other files too. */
-export async function recall(
-  source: Source,
-  sources: Sources,
-  given: Opening["given"],
-): Promise<{ record: FootageRecord; operations: string[]; notices: string[] }> {
-  const { record, changed, notices } = await refresh(footageId(source), sources, { source, given });
-  const own = given && (await inRealFolder(given.manifest.path));
-  const operations = changed.filter((manifest) => manifest !== own);
-  return { record, operations, notices };
 }
 
 /** Says why more is hidden than the manifests at hand account for. */

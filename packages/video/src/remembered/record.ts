@@ -1,5 +1,6 @@
 // What this user's Surgkit knows of one footage: where it has been, and what manifests have hidden of it.
 import { readdir, readFile } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import { SurgkitError } from "@surgkit/base";
 import { fileError, homePath, makePrivateFolder, systemCode, withLock, writePrivately } from "@surgkit/base/internal";
 import { z } from "zod";
@@ -23,10 +24,12 @@ const readingSchema = z.object({
   rank: z.int(),
   /** Tells a manifest that has moved from a new one. */
   inode: z.string().optional(),
-  /** When the footage starts on the manifest's clock, for as long as the files before it are `layout`. */
-  start: z.object({ layout: z.string(), seconds: z.number() }).optional(),
-  /** The manifest was found gone, or about other files. One that appears in its place cannot lift these rules. */
+  /** Digests of the files before this one, and of the rate and the gaps; and when the footage starts on the manifest's clock. */
+  placing: z.object({ files: z.string(), timing: z.string(), start: z.number().optional() }),
+  /** The manifest no longer puts these rules on these pictures. One that appears in its place cannot lift them. */
   detached: z.literal(true).optional(),
+  /** It still speaks for the footage, though, so removing a rule from it lifts that. */
+  tied: z.literal(true).optional(),
   /** Where the manifest picks only some of a folder's images. */
   only: z.array(rangeSchema).optional(),
   /** A digest of all that the manifest hides, where it hides anything and lists other files too. */
@@ -42,6 +45,7 @@ const sightingSchema = z.object({
   path: z.string(),
   /** In a folder, the first image of the series. */
   image: z.string().optional(),
+  samples: z.array(z.tuple([z.string(), z.string()])).optional(),
   size: z.object({ width: z.int(), height: z.int() }),
   orientation: z.object({ transpose: z.boolean(), flipX: z.boolean(), flipY: z.boolean() }),
   /** Packed, so that a span can still be placed once the file has gone. */
@@ -121,3 +125,7 @@ export const hiddenRegions = (rules: readonly Rule[]): Region[] =>
 /** Equal for rules that hide the same, however they were written. */
 export const effectOf = (rule: Rule): string =>
   JSON.stringify("span" in rule ? rule.pictures : ["mask" in rule, rule.region.map((edge) => edge.toFixed(8))]);
+
+/** As they would be saved: a key that is undefined is absent. */
+export const isSame = (a: unknown, b: unknown): boolean =>
+  isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));

@@ -40,6 +40,7 @@ export async function sightingOf(source: Source): Promise<Sighting> {
   return {
     path: await inRealFolder(source.path),
     image: series?.names[0],
+    samples: series?.samples,
     ...display,
     clock: clockOf(source),
     readings: [],
