@@ -89,8 +89,16 @@ test("classifiers are compared, tested side by side, and give a timeline that ev
     ["general", 100],
     ["still", 100],
   ]);
-  const written = ["scores.html", "general.predictions.jsonl"].map((name) => readFileSync(at("scores", name), "utf8"));
-  expect(written.join()).not.toMatch(/(table|mapping|phases)[-/]B/);
+  const [page, predictions] = ["scores.html", "general.predictions.jsonl"].map((name) =>
+    readFileSync(at("scores", name), "utf8"),
+  );
+  const idsIn = (text) =>
+    text
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).id);
+  expect(idsIn(predictions)).toEqual(idsIn(readFileSync(at("clips/test.jsonl"), "utf8")));
+  for (const id of idsIn(predictions)) expect(page).not.toContain(id.split("/")[0]);
   expect(seen).toMatchObject({ code: 1, stderr: expect.stringContaining("--allow-seen") });
 
   const outputs = ["--out", at("B.json"), "--embeddings", at("B.safetensors")];

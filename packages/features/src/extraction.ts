@@ -24,12 +24,8 @@ async function* decode(
 ): AsyncGenerator<Frame[], void> {
   const indices = windows.map((window) => new Set(window.map(({ index }) => index)));
   const fresh = indices.map((own, i) => [...own].filter((index) => !indices[i - 1]?.has(index)));
-  const frames = recording
-    .frames(
-      fresh.flat().map((index) => ({ index })),
-      { signal },
-    )
-    [Symbol.asyncIterator]();
+  const refs = fresh.flat().map((index) => ({ index }));
+  const frames = recording.frames(refs, { signal })[Symbol.asyncIterator]();
   let held: Frame[] = [];
   try {
     for (const [i, window] of windows.entries()) {

@@ -81,7 +81,8 @@ export class Room {
       names.map(async (name) => {
         const [path, own] = [join(this.directory, name), notes.get(name.slice(0, 64))];
         // No purge could find an entry without notes.
-        const status = own ? await statOf(path) : await remove(path);
+        if (!own) await remove(path);
+        const status = await statOf(path);
         return own && status ? [{ name, notes: own, size: status.size, used: status.mtimeMs }] : [];
       }),
     );

@@ -12,8 +12,12 @@ function describe({ span, mask, crop }: RememberedExclusion): string {
 
 async function list(terminal: Terminal, path: string | undefined, { json }: { json?: boolean }): Promise<void> {
   const exclusions = await listExclusions({ path, ...terminal.task, ...terminal.warnings });
-  if (json) return terminal.printJson({ exclusions });
-  if (exclusions.length === 0) return terminal.print(`Nothing is hidden${path === undefined ? "" : ` of ${path}`}.\n`);
+  if (json) terminal.printJson({ exclusions });
+  else if (exclusions.length === 0) terminal.print(`Nothing is hidden${path === undefined ? "" : ` of ${path}`}.\n`);
+  else printTable(terminal, exclusions);
+}
+
+function printTable(terminal: Terminal, exclusions: readonly RememberedExclusion[]): void {
   const rows = exclusions.map((one) => [
     one.handle,
     describe(one),

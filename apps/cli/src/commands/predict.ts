@@ -45,7 +45,9 @@ async function run(terminal: Terminal, questions: string, flags: PredictFlags): 
   // What is wrong with a question set is said before any weights are fetched.
   await (await import("@surgkit/datasets")).readQuestions(questions, terminal.warnings);
   const controls = flags.controls ?? flags.control?.map((name) => CONTROLS[name]);
-  const options = { ...flags, controls, ...terminal.task, onWarning: (): void => undefined };
+  // The answers at --out are replies too.
+  const restart = flags.restart ?? flags.refreshReplies;
+  const options = { ...flags, restart, controls, ...terminal.task, onWarning: (): void => undefined };
   if (flags.module !== undefined) return predict(questions, await importAnswerer(flags.module, flags.frames), options);
   if ((flags.endpoint ?? flags.endpointModel) !== undefined) {
     const chat = await chatFrom(flags);

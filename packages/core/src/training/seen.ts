@@ -87,13 +87,16 @@ function operationOf({ operation: name, pseudonyms, sourceIds = [], files = [] }
 
 const namesOf = (operations: readonly Operation[]): string[] => distinct(operations.map(({ name }) => name));
 
+function leakOf(shared: readonly string[], remedy: string): SurgkitError {
+  const problem = `The model is trained on ${some(shared, 5)}, so scores on ${shared.length > 1 ? "those operations" : "that operation"} would flatter it`;
+  return new SurgkitError("DATA_LEAK", `${problem}. ${remedy}`);
+}
+
 /** Refuses to score on operations that the weights were trained on. `remedy` says how the user may insist. */
 export function checkUnseen(trained: Iterable<string>, scored: Iterable<string>, remedy: string): void {
   const seen = new Set(trained);
   const shared = [...new Set(scored)].filter((operation) => seen.has(operation));
-  if (shared.length === 0) return;
-  const problem = `The model is trained on ${some(shared, 5)}, so scores on ${shared.length > 1 ? "those operations" : "that operation"} would flatter it`;
-  throw new SurgkitError("DATA_LEAK", `${problem}. ${remedy}`);
+  if (shared.length > 0) throw leakOf(shared, remedy);
 }
 
 /**
@@ -196,7 +199,7 @@ export class Seen {
       const insist = "insist with --allow-seen (allowSeen, in a program).";
       const [leaked, names] = [namesOf(met.trained), new Set(namesOf(known.trained))];
       const renamed = leaked.some((name) => !names.has(name)) ? "It has seen the footage under another name. " : "";
-      checkUnseen(leaked, leaked, `${renamed}${use} other operations, or ${insist}`);
+      if (leaked.length > 0) throw leakOf(leaked, `${renamed}${use} other operations, or ${insist}`);
       if (blind.length > 0) {
         const problem = `Whether the model was trained on ${some(namesOf(blind), 5)} cannot be checked: the names are pseudonyms, and not all are from one key`;
         const remedy = `Give the key of the model or of the set with --key FILE, or ${insist}`;
@@ -210,6 +213,9 @@ export class Seen {
         `Whether the model was trained on ${these(blind)} cannot be checked: the names are pseudonyms, and not all are from one key.`,
       unnamed.length > blind.length &&
         "The operations' names were not compared, since the model has them under another person's key. The footage was, but a copy that was encoded again would pass. Give that key with --key.",
+      known.trained.some(({ sourceIds }) => sourceIds.length === 0) &&
+        all.some(({ sourceIds }) => sourceIds.length > 0) &&
+        "The model records no footage for some of its operations, as those of earlier releases do not, so a copy of one under another name would pass.",
     ].filter((doubt) => doubt !== false);
     const notices = [
       met.trained.length > 0 &&

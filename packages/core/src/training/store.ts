@@ -97,7 +97,10 @@ export function checkSameRun(folder: string, saved: RunRecord, fresh: RunRecord,
     firstDifference(saved.plan, fresh.plan, "") ??
     (comparable ? firstDifference(operationsIn(saved, key), operationsIn(fresh, key), "operations") : undefined);
   if (difference === undefined) return;
-  const remedy = "Restore that to resume it, or train into another folder.";
+  // An exclusion changes these, and is not something to undo.
+  const remedy = /^(data|recordings) was/.test(difference)
+    ? "Its examples, their footage or what is excluded of it have changed, so train into another folder."
+    : "Restore that to resume it, or train into another folder.";
   throw invalidArgument(`${folder} holds a run with other settings: ${difference.trim()}. ${remedy}`);
 }
 

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join, parse, resolve } from "node:path";
-import { invalidArgument, PseudonymKey } from "@surgkit/base/internal";
+import { invalidArgument } from "@surgkit/base/internal";
 import type { ClassificationEvaluation } from "@surgkit/eval";
-import type { TestResult } from "@surgkit/videomae";
 import { Command } from "commander";
 import { columns } from "../../columns.js";
 import { startEngine } from "../../engines.js";
@@ -29,22 +28,6 @@ function named(given: string): { name: string; model: string } {
   const [, name, model] = (existsSync(given) ? null : /^([\w.-]+)=(.+)$/s.exec(given)) ?? [];
   const { dir, base } = parse(resolve(given));
   return name && model ? { name, model } : { name: base === "model" ? basename(dir) : base, model: given };
-}
-
-/** Scores get passed on, so clips and operations go by pseudonyms, unless they do already. */
-async function nameless({ rows, skipped, notices }: TestResult): Promise<TestResult> {
-  const key = await PseudonymKey.open();
-  const hide = (row: TestResult["rows"][number]): TestResult["rows"][number] =>
-    row.pseudonyms === undefined
-      ? { ...row, id: key.hide("row", row.id), operation: key.hide("operation", row.operation), pseudonyms: key.name }
-      : row;
-  const result = {
-    rows: rows.map(hide),
-    skipped: skipped.map(({ id }) => ({ id: key.hide("row", id), reason: "It could not be read." })),
-    notices,
-  };
-  await key.save();
-  return result;
 }
 
 /** SurgBench's table 4. */
@@ -76,14 +59,13 @@ async function test(terminal: Terminal, given: readonly string[], flags: TestFla
   for (const { name, model: source } of models) {
     using model = await loadVideoMae({ engine, model: source, ...terminal.task });
     const clips = await readLabelled(terminal, [flags.clips], flags.task ?? model.task, "Choose one with --task.");
-    const result = await model.test(clips, { ...flags, ...terminal.task });
-    const { rows, skipped, notices } = await nameless(result);
+    const { rows, skipped, notices } = await model.test(clips, { ...flags, ...terminal.task });
     await writeJsonLines(
       fileOf(name),
       rows.map((row) => ({ format: "surgkit-prediction", version: 1, ...row, caveats: notices })),
     );
     for (const notice of notices) terminal.note(`Note: ${models.length > 1 ? `${name}: ` : ""}${notice}`);
-    noteSkipped(terminal, result.skipped);
+    noteSkipped(terminal, skipped);
     runs.push({ name, files: [fileOf(name)], skipped, notices });
   }
 
