@@ -23,7 +23,7 @@ export {
   runSetupStep,
   type Program,
 } from "./programs.js";
-export { PseudonymKey, userKeyFile } from "./pseudonyms.js";
+export { keysAtHand, PseudonymKey, revealName, userKeyFile } from "./pseudonyms.js";
 export { Queue } from "./queue.js";
 export { randomNormal, randomUniform, shuffled, type RandomKey } from "./random.js";
 export { formatBytes, formatDuration } from "./task.js";

@@ -113,3 +113,16 @@ export class PseudonymKey {
     });
   }
 }
+
+/** The user's own key, and then the one in `file`. Unless `make`, the user's is left out if none has been needed yet. */
+export async function keysAtHand(file?: string | true, { make = false } = {}): Promise<PseudonymKey[]> {
+  const own = make || existsSync(userKeyFile()) ? [await PseudonymKey.open()] : [];
+  return typeof file === "string" ? [...own, await PseudonymKey.read(file)] : own;
+}
+
+/** The name behind a pseudonym, if the key called `keyName` is among `keys` and knows it. */
+export const revealName = (
+  keys: readonly PseudonymKey[],
+  keyName: string | undefined,
+  pseudonym: string,
+): string | undefined => keys.flatMap((key) => (key.name === keyName ? (key.reveal(pseudonym) ?? []) : []))[0];

@@ -1,7 +1,6 @@
 // What the rows of clip lists and question sets call people, operations and recordings.
-import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument, PseudonymKey, some, userKeyFile } from "@surgkit/base/internal";
+import { invalidArgument, keysAtHand, PseudonymKey, revealName, some, userKeyFile } from "@surgkit/base/internal";
 import { z } from "zod";
 import { badData } from "./files/bad-data.js";
 import { isInside } from "./files/paths.js";
@@ -87,12 +86,6 @@ export class Namer {
   }
 }
 
-/** The key that was given, and this user's own, as far as they exist. */
-export async function keysAtHand(given?: string | boolean): Promise<PseudonymKey[]> {
-  const files = [...(typeof given === "string" ? [given] : []), ...(existsSync(userKeyFile()) ? [userKeyFile()] : [])];
-  return Promise.all(files.map((file) => PseudonymKey.read(file)));
-}
-
 /** The row with the real names that `keys` know, and without the markers that then no longer apply. */
 export function reveal<Row extends Named>(row: Row, keys: readonly PseudonymKey[]): Row {
   const revealed = { ...row };
@@ -102,11 +95,11 @@ export function reveal<Row extends Named>(row: Row, keys: readonly PseudonymKey[
     ["pseudonyms", row.pseudonyms, ["operation", "source"]],
   ] as const;
   for (const [marker, keyName, fields] of groups) {
-    const own = keyName === undefined ? [] : keys.filter(({ name }) => name === keyName);
+    if (!keys.some(({ name }) => name === keyName)) continue;
     const names = fields
       .filter((field) => row[field] !== undefined)
-      .map((field) => [field, own.map((key) => key.reveal(row[field]!)).find(Boolean)] as const);
-    if (own.length === 0 || names.some(([, name]) => name === undefined)) continue;
+      .map((field) => [field, revealName(keys, keyName, row[field]!)] as const);
+    if (names.some(([, name]) => name === undefined)) continue;
     Object.assign(revealed, Object.fromEntries(names));
     Reflect.deleteProperty(revealed, marker);
   }

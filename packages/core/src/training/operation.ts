@@ -1,6 +1,6 @@
 // How one operation is recognised without its name: by its footage's ids, and by keyed hashes.
 import { createHash } from "node:crypto";
-import { groupBy, idKey, type PseudonymKey } from "@surgkit/base/internal";
+import { groupBy, idKey, revealName, type PseudonymKey } from "@surgkit/base/internal";
 import { z } from "zod";
 
 const strings = z.array(z.string());
@@ -59,8 +59,7 @@ export const wholeHash = (key: PseudonymKey, name: string): string => `operation
 
 /** With its real name, if one of `keys` knows it. */
 export function revealed(operation: Operation, keys: readonly PseudonymKey[]): Operation {
-  const own = keys.filter((key) => key.name === operation.pseudonyms);
-  const name = own.map((key) => key.reveal(operation.name)).find((found) => found !== undefined);
+  const name = revealName(keys, operation.pseudonyms, operation.name);
   return name === undefined ? operation : { ...operation, name, pseudonyms: undefined, opaque: undefined };
 }
 

@@ -1,7 +1,6 @@
 // What a model has seen, and the one refusal to score it on that.
-import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
-import { groupBy, PseudonymKey, some, userKeyFile } from "@surgkit/base/internal";
+import { groupBy, keysAtHand, some } from "@surgkit/base/internal";
 import { z } from "zod";
 import { distinct, hashed, identityOf, merged, placeOf, revealed, wholeHash } from "./operation.js";
 import { storedOperationSchema, type Operation, type StoredOperation } from "./operation.js";
@@ -72,14 +71,6 @@ export const SEEN_FIELDS = {
   sources: sides(z.string()).optional(),
 };
 
-/** The user's own key, unless none has been needed yet. */
-export const ownKeys = async (): Promise<PseudonymKey[]> =>
-  existsSync(userKeyFile()) ? [await PseudonymKey.read(userKeyFile())] : [];
-
-async function keysAtHand({ key }: SeenOptions): Promise<[own: PseudonymKey, ...others: PseudonymKey[]]> {
-  return [await PseudonymKey.open(), ...(key === undefined ? [] : [await PseudonymKey.read(key)])];
-}
-
 function operationOf({ operation: name, pseudonyms, sourceIds = [], files = [] }: Sighting): Operation {
   const opaque = pseudonyms !== undefined || undefined;
   return { name, pseudonyms, opaque, keys: [], hashes: [], sourceIds: [...sourceIds], places: files.map(placeOf) };
@@ -127,7 +118,7 @@ export class Seen {
   /** From a model's record, of any version. */
   static async read({ operations, seen, pseudonyms = {}, sources }: StoredSeen): Promise<Seen> {
     if (seen) {
-      const keys = await ownKeys();
+      const keys = await keysAtHand();
       return new Seen(bySide((side) => seen[side].map((stored) => revealed({ ...stored, places: [] }, keys))));
     }
     const keyOf = new Map(Object.entries(pseudonyms));
@@ -153,8 +144,8 @@ export class Seen {
   /** For a model's files. The user's key keeps the way back to the names. */
   async toRecord(options: Pick<SeenOptions, "key"> = {}): Promise<SeenRecord> {
     if (this.#isEmpty()) return { operations: bySide(() => []), seen: bySide(() => []) };
-    const keys = await keysAtHand(options);
-    const [own] = keys;
+    const keys = await keysAtHand(options.key, { make: true });
+    const own = keys[0]!;
     const hidden = (given: Operation): Operation => {
       const operation = hashed(given, keys, "kept");
       if (operation.pseudonyms !== undefined) return operation;
@@ -178,7 +169,7 @@ export class Seen {
     if (this.#isEmpty() || sightings.length === 0) {
       return { sides: sightings.map(() => undefined), doubts: [], notices: [] };
     }
-    const keys = await keysAtHand(options);
+    const keys = await keysAtHand(options.key, { make: true });
     const known = bySide((side) => this.#operations[side].map((operation) => hashed(operation, keys, "kept")));
     const asked = sightings.map((sighting) => ({
       ...operationOf(sighting),

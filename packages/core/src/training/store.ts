@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { invalidArgument, writeAtomically, type PseudonymKey } from "@surgkit/base/internal";
+import { invalidArgument, keysAtHand, type PseudonymKey, writeAtomically } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Engine } from "../engine.js";
 import { scope } from "../scope.js";
@@ -14,7 +14,6 @@ import { badCheckpoint, readJson } from "../weights/json.js";
 import { loadTensor, readSafetensors, writeSafetensors } from "../weights/safetensors.js";
 import type { AdamW } from "./adamw.js";
 import type { TrainingRun } from "./job.js";
-import { ownKeys } from "./seen.js";
 
 export const STAMP = { format: "surgkit-training-run", version: 2 } as const;
 const RECORD = "run.json";
@@ -74,7 +73,7 @@ export function describeRun(folder: string, record: RunRecord, key: PseudonymKey
 /** The run in `folder` as of its latest checkpoint, or undefined if none has been saved. */
 export async function readRun(folder: string): Promise<TrainingRun | undefined> {
   const record = await readRecord(folder);
-  return record && describeRun(folder, record, (await ownKeys())[0]);
+  return record && describeRun(folder, record, (await keysAtHand())[0]);
 }
 
 function firstDifference(was: unknown, is: unknown, path: string): string | undefined {

@@ -2,11 +2,11 @@
 import { statSync } from "node:fs";
 import { isAbsolute, posix, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, keysAtHand } from "@surgkit/base/internal";
 import { findSubject, readManifest } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
 import { idKey } from "../ids.js";
-import { keysAtHand, reveal } from "../pseudonyms.js";
+import { reveal } from "../pseudonyms.js";
 import type { Listed } from "./columns.js";
 import { sourceOfPath, type NamedSource } from "./names.js";
 import { readSide, type SideOptions } from "./sides.js";
