@@ -14,16 +14,36 @@ function runsTogether(whole: readonly string[], divided: readonly string[]): boo
   });
 }
 
-/** Pairs that `idKey` keeps apart, although one may be the other with a separator left out: `943 476 5919` and `9434765919`. */
+const PLAIN: Record<string, string> = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i" };
+const SPELT_OUT: Record<string, string> = { ...PLAIN, ä: "ae", ö: "oe", ü: "ue", ø: "oe", å: "aa" };
+
+/** A word as it is typed where there are no accents. */
+const unaccented = (word: string, letters: Record<string, string>): string =>
+  word
+    .replace(/\P{ASCII}/gu, (letter) => letters[letter] ?? letter)
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "");
+
+/**
+ * Pairs that `idKey` keeps apart, although one may be the other with a separator or an accent left out: `943 476 5919`
+ * and `9434765919`, or `Müller`, `Muller` and `Mueller`.
+ */
 export function doubtfulIds(ids: Iterable<string>): [string, string][] {
-  const parsed = [...new Set(ids)].map((id) => ({ id, parts: idParts(id) }));
-  return [...groupBy(parsed, ({ parts }) => parts.join("")).values()].flatMap((alike) =>
-    alike.flatMap((a) =>
+  const distinct = [...new Set(ids)];
+  const pairs = [PLAIN, SPELT_OUT].flatMap((letters) => {
+    const parsed = distinct.map((id) => ({ id, parts: idParts(id).map((part) => unaccented(part, letters)) }));
+    return [...groupBy(parsed, ({ parts }) => parts.join("")).values()].flatMap((alike) =>
       alike
-        .filter((b) => a.parts.length < b.parts.length && runsTogether(a.parts, b.parts))
-        .map((b): [string, string] => [a.id, b.id]),
-    ),
-  );
+        .sort((a, b) => a.parts.length - b.parts.length)
+        .flatMap((a, i) =>
+          alike
+            .slice(i + 1)
+            .filter((b) => idKey(a.id) !== idKey(b.id) && runsTogether(a.parts, b.parts))
+            .map((b): [string, string] => [a.id, b.id]),
+        ),
+    );
+  });
+  return [...new Map(pairs.map((pair) => [pair.join("\0"), pair])).values()];
 }
 
 /** Each list of spellings, as a message gives them. */

@@ -29,6 +29,8 @@ export const recordSchema = z.object({
   operation: z.string().min(1),
   /** Joins operations that a split must keep together: a patient, a lesion or a student. Unique across datasets. */
   patient: z.string().optional(),
+  /** Stands in for `patient` where only names suggest one. A new split heeds it, and a given split overrules it. */
+  presumedPatient: z.string().optional(),
   /** Unique across datasets. */
   surgeon: z.string().optional(),
   /** A short name, such as `CC-BY-NC-SA-4.0`. */

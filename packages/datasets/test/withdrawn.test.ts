@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile, rename, utimes } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename, symlink, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import {
   applyReviews,
@@ -9,6 +9,7 @@ import {
   readClips,
   readQuestions,
   readQuestionSet,
+  refuseWithdrawnClips,
   whyClipWithdrawn,
 } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
@@ -47,6 +48,10 @@ describe.each([
     await expectRefusal(readClips(list), "EXCLUDED_FOOTAGE", "000020-abbb7aa8.mp4", "1 with", "--rebuild");
     await expectRefusal(auditSplit(list, at(out, "test.jsonl")), "EXCLUDED_FOOTAGE");
     expect([await whyClipWithdrawn(early.video), await whyClipWithdrawn(late.video)]).toEqual([undefined, "excluded"]);
+    await symlink(late.video, at("link.mp4"));
+    await refuseWithdrawnClips([early.video, at("raw/rec_a.mp4"), at("absent.json")]);
+    await expectRefusal(refuseWithdrawnClips([early.video, at("link.mp4")]), "EXCLUDED_FOOTAGE", "000020", "--rebuild");
+    await expectRefusal(exportLlava(at("x.json"), [{ id: "a", video: late.video }]), "EXCLUDED_FOOTAGE");
     expect(await readClips(at(out, "test.jsonl"))).toHaveLength(2);
 
     await expectRefusal(clips(out), "INVALID_ARGUMENT", "--rebuild");
@@ -86,15 +91,28 @@ describe.each([
   });
 });
 
-test("clips that record no id stay in use with the mask and crop that they were cut with", async () => {
-  const { at, clips, hide } = await projectIn(scratch());
-  const crop = { x: 0, y: 0, width: 80, height: 32 };
-  await hide({ ...MASK, crop });
-  await clips("new", { shortSide: 128 });
-  const rows = (await readClips(at("new/train.jsonl"))).map((row) => ({ ...row, origins: undefined }));
-  expect(await findWithdrawnClips(rows)).toEqual({ withdrawn: [], unchecked: [] });
-  await hide({ ...MASK, crop: { ...crop, width: 64 } });
-  expect((await findWithdrawnClips(rows)).withdrawn).toHaveLength(2);
+test("clips of version 1 stay in use only where their build shows that they had today's masks and crop", async () => {
+  const { at, hide } = await projectIn(scratch());
+  const list = at("masked/train.jsonl");
+  const then = { ...MASK, crop: { x: 0, y: 0, width: 80, height: 32 }, exclude: [{ from: 0, to: 0.5 }] };
+  await hide(then);
+  expect(await verdicts(list)).toEqual([]);
+  await hide({ ...then, exclude: [...then.exclude, ...LATE.exclude] });
+  expect(await verdicts(list)).toEqual(["20 excluded"]);
+  await hide({ ...then, masks: [...then.masks, { x: 40, y: 30, width: 20, height: 1 }] });
+  expect(await verdicts(list)).toEqual(["5 masked", "20 masked"]);
+  await hide(then);
+  await utimes(at("raw/rec_a.mp4"), 1, 1);
+  await expectRefusal(readClips(list), "EXCLUDED_FOOTAGE", "unless their build shows", "--rebuild");
+});
+
+test("clips of version 1 get their recording's ids, while it is surely the file that they were cut from", async () => {
+  const { at } = await projectIn(scratch());
+  const ids = async () => (await readClips(at("clips/train.jsonl"))).map(({ sourceIds }) => sourceIds);
+  const { sourceIds } = await openRecording(at("raw/rec_a.mp4"));
+  expect(await ids()).toEqual([sourceIds, sourceIds]);
+  await writeFile(at("raw/rec_a.mp4"), await readFile(at("raw/rec_b.mp4")));
+  expect(await ids()).toEqual([undefined, undefined]);
 });
 
 test("clips of version 1 are checked through their key, and the user is told where they cannot be", async () => {
@@ -150,3 +168,34 @@ test("a question set of version 1 says which operations it cannot check, and kee
   expect(await verified()).toEqual(["table-hospital-case1/phase-0-2/phase"]);
   expect(await readFile(at("qa/train.jsonl"), "utf8")).not.toMatch(/1043|zed/i);
 });
+
+test("a question set of version 1 finds manifests around its footage, and warns of a file named as its operation", async () => {
+  const { at, hide } = await projectIn(scratch());
+  await hide({ exclude: [{ from: 2, to: 4 }] });
+  const set = join(scratch(), "home/user/study/qa");
+  await mkdir(join(set, "recordings"), { recursive: true });
+  await writeManifest(join(set, "recordings/table-hospital-case1.json"), { files: [at("raw/rec_a.mp4")] });
+  await rename(at("qa/train.jsonl"), join(set, "train.jsonl"));
+  const warnings = [];
+  const read = () => readQuestions(join(set, "train.jsonl"), { onWarning: (text) => warnings.push(text) });
+  expect([await read(), warnings.splice(0)]).toMatchObject([{ length: 1 }, [expect.stringMatching(/^Left out 1/)]]);
+
+  await rename(at("raw/rec_b.mp4"), at("raw/case1.mp4"));
+  await writeManifest(at("raw/case1.mp4.surgkit.json"), {});
+  await writeManifest(join(set, "recordings/table-hospital-case1.json"), { files: [at("raw/case1.mp4")] });
+  expect([await read(), warnings]).toMatchObject([{ length: 2 }, [expect.stringMatching(/not be checked.*build qa/)]]);
+});
+
+test.each(["new", "order"])(
+  "an order in the set %s is withdrawn when part of its span is newly hidden",
+  async (out) => {
+    const { at, hide, questions } = await projectIn(scratch());
+    const then = { from: 0.5, to: 1 };
+    await hide({ exclude: [then] });
+    if (out === "new") await questions(out, { templates: ["phase-order"] });
+    const read = () => readQuestions(at(out, "train.jsonl"), { onWarning() {} });
+    expect(await read()).toMatchObject([{ reference: "Access, then closure." }]);
+    await hide({ exclude: [{ from: 0, to: 2 }] });
+    expect(await read()).toEqual([]);
+  },
+);

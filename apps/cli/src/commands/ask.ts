@@ -5,6 +5,7 @@ import { addModelOptions, prepareModel, type ModelFlags } from "../model.js";
 import { addRecordingOptions, jsonOption, VIDEO_ARGUMENT, type RecordingFlags } from "../options.js";
 import { checkReportPath } from "../report-path.js";
 import type { Terminal } from "../terminal.js";
+import { refuseWithdrawn } from "../withdrawn.js";
 
 export interface AskFlags extends ModelFlags, RecordingFlags {
   report?: string;
@@ -29,6 +30,7 @@ function describeAnswer({ frames, stopReason }: Answer): string {
 export async function ask(terminal: Terminal, path: string, questions: string[], flags: AskFlags): Promise<void> {
   const { task } = terminal;
   const { report, json } = flags;
+  await refuseWithdrawn(path, task);
   const loadModel = await prepareModel(terminal, flags);
   const recording = await openRecording(path, { ...flags, ...task });
   if (report !== undefined) await checkReportPath(report);

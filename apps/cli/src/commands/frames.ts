@@ -3,6 +3,7 @@ import { exportFrames, openRecording } from "@surgkit/video";
 import { Command, Option } from "commander";
 import { addRecordingOptions, jsonOption, VIDEO_ARGUMENT, wholeNumber, type RecordingFlags } from "../options.js";
 import type { Terminal } from "../terminal.js";
+import { refuseWithdrawn } from "../withdrawn.js";
 
 interface FramesFlags extends RecordingFlags {
   count?: number;
@@ -16,6 +17,7 @@ const indexList = (text: string): number[] => text.split(",").map((index) => who
 async function writeFrames(terminal: Terminal, source: string, flags: FramesFlags): Promise<void> {
   const { count, indices, out } = flags;
   if (count === undefined && !indices) throw invalidArgument("Say which frames to write, with --count or --indices.");
+  await refuseWithdrawn(source, terminal.task);
   const recording = await openRecording(source, { ...flags, ...terminal.task });
   const wanted = indices ? recording.at(indices) : recording.sample(count!);
   const { frames, ...exported } = await exportFrames(recording, wanted, out, terminal.task);

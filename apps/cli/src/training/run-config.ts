@@ -1,7 +1,7 @@
 import { invalidArgument, launchedAs } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { gather } from "@surgkit/core/internal";
-import { readQuestions, type Question } from "@surgkit/datasets";
+import { readQuestions, refuseWithdrawnClips, type Question } from "@surgkit/datasets";
 import { loadSurgTemp, planTraining, trainSurgTemp, type TrainingPlan, type TrainingResult } from "@surgkit/surgtemp";
 import type { Terminal } from "../terminal.js";
 import type { TrainingConfig } from "./config.js";
@@ -19,7 +19,12 @@ export interface RunFlags {
 type Run = (TrainingPlan | TrainingResult) & { name: string };
 
 async function readAll(terminal: Terminal, files: readonly string[]): Promise<Question[]> {
-  return (await Promise.all(files.map((file) => readQuestions(file, terminal.warnings)))).flat();
+  const questions = (await Promise.all(files.map((file) => readQuestions(file, terminal.warnings)))).flat();
+  await refuseWithdrawnClips(
+    questions.map(({ video }) => video),
+    terminal.task,
+  );
+  return questions;
 }
 
 /** Scores every run's answers in one table. */

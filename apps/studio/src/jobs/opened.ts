@@ -1,8 +1,7 @@
 // Recordings that are open. Each use first checks that nothing has changed what they may show.
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { SurgkitError } from "@surgkit/base";
-import { whyClipWithdrawn } from "@surgkit/datasets";
+import { refuseWithdrawnClips } from "@surgkit/datasets";
 import {
   fingerprintOf,
   listExclusions,
@@ -63,19 +62,6 @@ function planPreview(frames: readonly FrameRef[]): { fps: number; pieces: FrameR
   };
 }
 
-/** A clip of an earlier release does not say what it was cut from, so opening it would not refuse it. */
-async function refuseWithdrawn(sources: readonly string[]): Promise<void> {
-  for (const source of sources) {
-    const withdrawal = await whyClipWithdrawn(source);
-    if (!withdrawal) continue;
-    const remedy = 'Run the "surgkit data build" command that made it again, with --rebuild.';
-    throw new SurgkitError(
-      "EXCLUDED_FOOTAGE",
-      `${source} was cut from footage that has since been ${withdrawal}. ${remedy}`,
-    );
-  }
-}
-
 /** Whether the manifests of other copies, wherever they are, still hide what they did. */
 async function isCurrent({ recording, provenance, listed }: Kept): Promise<boolean> {
   if (await whyWithdrawn(provenance)) return false;
@@ -112,7 +98,7 @@ export class OpenedRecordings {
 
   async #check(name: string): Promise<{ found: Found; kept?: Kept }> {
     const { path, sources, manifests } = await this.folder.locateRecording(name);
-    await refuseWithdrawn(sources);
+    await refuseWithdrawnClips(sources);
     const found = { path, sources, key: digest(name + (await signatureOf([...sources, ...manifests]))) };
     const kept = this.#kept.get(name);
     if (kept?.key === found.key && (await isCurrent(kept))) return { found, kept };

@@ -8,6 +8,7 @@ export { SURGBENCH_TASKS, type SurgBenchTask } from "./taxonomy.js";
 export {
   findWithdrawnClips,
   readClips,
+  refuseWithdrawnClips,
   whyClipWithdrawn,
   type ReadClipsOptions,
   type WithdrawnClips,

@@ -17,7 +17,7 @@ import { labelledTasks, RunFinder, type Run } from "./runs.js";
 /** One recording of one operation, and what can be cut from it. */
 export interface Reel extends Pick<
   DataRecord,
-  "dataset" | "operation" | "patient" | "surgeon" | "licence" | "footage" | "part"
+  "dataset" | "operation" | "patient" | "presumedPatient" | "surgeon" | "licence" | "footage" | "part"
 > {
   /** Its path within its dataset. */
   name: string;
@@ -74,7 +74,7 @@ function nameWithin(dataset: Dataset, { path, prefix }: Footage): string {
 }
 
 async function describe(dataset: Dataset, record: DataRecord, recording: Recording): Promise<Reel> {
-  const { operation, patient, surgeon, licence, footage, part } = record;
+  const { operation, patient, presumedPatient, surgeon, licence, footage, part } = record;
   const name = nameWithin(dataset, footage);
   const prefix = footage.kind === "image" ? basename(footage.path) : (footage.prefix ?? "");
   const files = await Promise.all(recording.sources.map(async (path) => `${await realpath(path)}\0${prefix}`));
@@ -84,6 +84,7 @@ async function describe(dataset: Dataset, record: DataRecord, recording: Recordi
     dataset: dataset.name,
     operation,
     patient,
+    presumedPatient,
     surgeon,
     licence,
     footage,

@@ -1,6 +1,6 @@
 import { SurgkitError } from "@surgkit/base";
 import type { Part } from "../record.js";
-import { groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
+import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
 import { dealParts, type Ratios } from "../splits/split-groups.js";
 import type { Context } from "./options.js";
 import { piecesOf } from "./pieces.js";
@@ -13,7 +13,7 @@ export interface Sides {
   heldOut: Set<string>;
 }
 
-function unitsOf({ dataset, operation, patient, files, sourceIds, runs }: Reel): SplitUnit[] {
+function unitsOf({ dataset, operation, patient, presumedPatient, files, sourceIds, runs }: Reel): SplitUnit[] {
   const labelled = runs.flatMap((run) => {
     if (!run.labelRule) return [];
     const { task } = run.labelRule;
@@ -22,7 +22,7 @@ function unitsOf({ dataset, operation, patient, files, sourceIds, runs }: Reel):
   });
   // Footage that two operations claim ties them together, as a patient does.
   const ties = [...files, ...sourceIds].map((footage) => ({ operation, footage, counts: {} }));
-  return [...labelled, { operation, patient, counts: {} }, ...ties];
+  return [...labelled, { operation, patient, presumedPatient, counts: {} }, ...ties];
 }
 
 function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: Context): Map<string, Part> {
@@ -49,14 +49,19 @@ function checkTogether({ operations }: Group, parts: ReadonlyMap<string, Part>):
 
 /** Follows the given split, or makes one by operation that shares out each class as evenly as it can. */
 export function chooseSides(reels: readonly Reel[], ratios: Ratios, context: Context): Sides {
-  const groups = groupUnits(reels.flatMap(unitsOf), "patient");
+  const units = reels.flatMap(unitsOf);
+  const [groups, certain] = [groupUnits(units, "patient"), certainGroups(units, "patient")];
   const { split } = context;
   const parts = split ? new Map<string, Part>() : makeSplit(groups, ratios, context);
   for (const { operation } of reels) {
     const part = split?.partOf(operation);
     if (part) parts.set(operation, part);
   }
-  for (const group of groups) checkTogether(group, parts);
-  const held = groups.filter(({ operations }) => operations.some((name) => (parts.get(name) ?? "train") !== "train"));
-  return { parts, heldOut: new Set(held.flatMap(({ operations }) => operations)) };
+  for (const group of certain) checkTogether(group, parts);
+  for (const text of describeParted(groups, (operation) => parts.get(operation))) context.warnings.add(text);
+  const heldIn = (all: readonly Group[]): string[] =>
+    all.flatMap(({ operations }) =>
+      operations.some((name) => (parts.get(name) ?? "train") !== "train") ? operations : [],
+    );
+  return { parts, heldOut: new Set([...heldIn(certain), ...heldIn(groups).filter((name) => !parts.has(name))]) };
 }

@@ -2,10 +2,11 @@
 import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy, keysAtHand } from "@surgkit/base/internal";
-import { listExclusions, openRecording, resize, type Recording, type RgbImage } from "@surgkit/video";
-import { IMAGE_EXTENSION, openVideoFile, timelineOf } from "@surgkit/video/internal";
+import { listExclusions, openRecording, type Recording } from "@surgkit/video";
+import { IMAGE_EXTENSION, subtract, timelineOf } from "@surgkit/video/internal";
 import { isHidden, unlessUnreadable } from "../footage.js";
 import { foldersNear } from "../nearby.js";
 import { reveal } from "../pseudonyms.js";
@@ -13,7 +14,16 @@ import { readCuts } from "./folder.js";
 import type { Clip } from "./manifest.js";
 import { digest } from "./names.js";
 
-export type Verdict = "excluded" | "masked" | "unchecked" | undefined;
+type Verdict = "excluded" | "masked" | "unchecked" | undefined;
+
+export interface Traced {
+  verdict: Verdict;
+  /** Only where the journal shows that the recording is still the one that the clip was cut from. */
+  sourceIds?: string[];
+}
+
+type Part = ReturnType<typeof timelineOf>["parts"][number];
+type Range = Part["allowed"][number];
 
 interface Place {
   path: string;
@@ -23,33 +33,72 @@ interface Place {
 /** A recording that a clip may be from. It has no `recording` where every frame is excluded. */
 interface Candidate {
   recording?: Recording;
-  /** Its marks with nothing hidden, and as it is now. */
-  marks: string[];
+  /** What the journal may say of it, and for each whether today's masks and crop were applied. */
+  marks: Map<string, boolean>;
 }
 
 /** The build's folder. */
 export const buildOf = (clipFile: string): string => dirname(dirname(dirname(clipFile)));
 
-/** What a journal of version 1 hashed of a recording. Sizes and times outlast a rename or a move. */
-function markOf(recording: Recording, { whole }: { whole: boolean }): string {
-  const hash = createHash("sha256");
-  for (const { source, place, allowed, masks, crop } of timelineOf(recording).parts) {
-    const rules = whole ? [[{ start: 0, end: source.times.length }], [], undefined] : [allowed, masks, crop];
-    hash.update(JSON.stringify([{ start: place.start, firstIndex: place.firstIndex }, source.duration, ...rules]));
-    for (const path of source.names?.map((name) => join(source.path, name)) ?? [source.path]) {
-      const { size, mtimeMs } = statSync(path);
-      hash.update(`${size} ${Math.floor(mtimeMs / 1000)},`);
-    }
+const wholeOf = ({ source }: Part): Range => ({ start: 0, end: source.times.length });
+const gapsOf = (part: Part): Range[] => subtract(wholeOf(part), part.allowed);
+
+const MOST_GUESSES = 256;
+
+/** The gaps that a recording may have had before some of today's were added. */
+function earlierGaps(gaps: readonly Range[]): (readonly Range[])[] {
+  const guesses = [gaps];
+  for (const gap of gaps) {
+    const bases = guesses.length < MOST_GUESSES ? guesses : [gaps];
+    guesses.push(...bases.map((guess) => guess.filter((other) => other !== gap)));
   }
-  return hash.digest("hex");
+  return [...guesses, []];
 }
 
-async function candidateAt({ path, prefix }: Place, signal?: AbortSignal): Promise<Candidate | undefined> {
+/** Version 1 listed a mask as often as manifests gave it. */
+function listedMasks({ rules, masks }: Part): Part["masks"] {
+  const listed = rules.flatMap(({ manifest }) => manifest.masks);
+  return [...listed, ...masks.filter((mask) => !listed.some((other) => isDeepStrictEqual(mask, other)))];
+}
+
+/** What a journal of version 1 would have hashed of a recording. Sizes and times outlast a rename or a move. */
+function marksOf(recording: Recording, shortSide: unknown): Candidate["marks"] {
+  const parts = timelineOf(recording).parts.map((part) => {
+    const { path, names } = part.source;
+    const stats = (names?.map((name) => join(path, name)) ?? [path]).map((file) => statSync(file));
+    const files = stats.map(({ size, mtimeMs }) => `${size} ${Math.floor(mtimeMs / 1000)},`).join("");
+    return { part, files, gaps: gapsOf(part) };
+  });
+  const marks = new Map<string, boolean>();
+  for (const guess of earlierGaps(parts.flatMap(({ gaps }) => gaps))) {
+    // With no masks or crop the two are one mark, and the later stands.
+    for (const isMasked of [false, true]) {
+      const hash = createHash("sha256");
+      for (const { part, files, gaps } of parts) {
+        const { start, firstIndex } = part.place;
+        const allowed = subtract(
+          wholeOf(part),
+          gaps.filter((gap) => guess.includes(gap)),
+        );
+        const hiding = isMasked ? [listedMasks(part), part.crop] : [[], undefined];
+        hash.update(JSON.stringify([{ start, firstIndex }, part.source.duration, allowed, ...hiding])).update(files);
+      }
+      marks.set(digest([hash.digest("hex"), shortSide]), isMasked);
+    }
+  }
+  return marks;
+}
+
+async function candidateAt(
+  { path, prefix }: Place,
+  shortSide: unknown,
+  signal?: AbortSignal,
+): Promise<Candidate | undefined> {
   try {
     const recording = await openRecording(path, { prefix, signal });
-    return { recording, marks: [true, false].map((whole) => markOf(recording, { whole })) };
+    return { recording, marks: marksOf(recording, shortSide) };
   } catch (error) {
-    if (isHidden(error)) return { marks: [] };
+    if (isHidden(error)) return { marks: new Map() };
     unlessUnreadable(error);
     return undefined;
   }
@@ -69,7 +118,7 @@ function placesOf(source: string, folders: ReadonlyMap<string, readonly string[]
 
 /** Another recording of the same name is unlikely to have the clip's frames at the clip's times. */
 function fits(recording: Recording, { sourceFrames, sourceSpan }: Clip): boolean {
-  const partOf = (index: number): ReturnType<typeof timelineOf>["parts"][number] | undefined =>
+  const partOf = (index: number): Part | undefined =>
     timelineOf(recording).parts.find((part) => part.positionOf(index) !== undefined);
   const part = partOf(sourceFrames.first);
   if (!part || !partOf(sourceFrames.last)) return false;
@@ -78,98 +127,55 @@ function fits(recording: Recording, { sourceFrames, sourceSpan }: Clip): boolean
   return Math.abs(part.place.start + part.source.times[part.positionOf(sourceFrames.first)!]! - sourceSpan.from) < 1e-3;
 }
 
-function isExcluded(recording: Recording, { sourceFrames: { first, last } }: Clip): boolean {
-  return timelineOf(recording).parts.some((part) => {
-    const edges = [0, ...part.allowed.flatMap(({ start, end }) => [start, end]), part.source.times.length];
-    const gaps = edges.flatMap((start, i) => (i % 2 === 0 && start < edges[i + 1]! ? [[start, edges[i + 1]!]] : []));
-    return gaps.some(([start, end]) => part.indexAt(start!) <= last && part.indexAt(end! - 1) >= first);
-  });
-}
-
-/** Of 255. Encoding leaves black darker than this, and a picture nearer than this to its original. */
-const [BLACK, ALIKE] = [48, 12];
-
-async function firstOf(images: AsyncIterable<RgbImage>): Promise<RgbImage | undefined> {
-  for await (const image of images) return image;
-  return undefined;
-}
-
-/** Whether the clip's first frame shows what a mask or crop now hides. */
-async function lacksMasks(recording: Recording, clip: Clip, signal?: AbortSignal): Promise<boolean> {
-  const { masks, crop, size } = timelineOf(recording).locate(clip.sourceFrames.first).part;
-  if ((masks.length === 0 && !crop) || !existsSync(clip.video)) return false;
-  const shown = await firstOf((await openVideoFile(clip.video, { signal })).read([0], signal));
-  const now = await firstOf(recording.frames([{ index: clip.sourceFrames.first }], { signal }));
-  if (!shown || !now) return false;
-  const { width, height, data } = shown;
-  // Each side of a clip is rounded to an even number.
-  if (Math.abs(width * size.height - height * size.width) > 2 * Math.max(size.width, size.height)) return true;
-  const wanted = resize(now, { width, height, filter: "bicubic" }).data;
-  if (data.reduce((sum, value, i) => sum + Math.abs(value - wanted[i]!), 0) > ALIKE * data.length) return true;
-  return masks.some((mask) => {
-    // Scaling blurs a mask's edge by two pixels, of the source or of the clip.
-    const inside = (from: number, length: number, scale: number, side: number): [number, number] => [
-      Math.max(0, Math.ceil(from * scale + 2 * Math.max(1, scale))),
-      Math.min(side, Math.floor((from + length) * scale - 2 * Math.max(1, scale))),
-    ];
-    const [left, right] = inside(mask.x - (crop?.x ?? 0), mask.width, width / size.width, width);
-    const [top, bottom] = inside(mask.y - (crop?.y ?? 0), mask.height, height / size.height, height);
-    for (let y = top; y < bottom; y++)
-      for (let x = left; x < right; x++) if (data[(y * width + x) * 3 + 1]! > BLACK) return true;
-    return false;
-  });
-}
-
-/** `mark` is the one that the journal has for these clips, where the candidate has it too. */
-async function judge(
-  clips: readonly Clip[],
-  { recording, marks }: Candidate,
-  mark: string | undefined,
-  signal?: AbortSignal,
-): Promise<Verdict[]> {
-  if (!recording) return clips.map(() => "excluded");
-  if (mark !== undefined && mark === marks[1]) return clips.map(() => undefined);
-  const excluded = clips.map((clip) => isExcluded(recording, clip));
-  const sample = clips.find((clip, i) => !excluded[i] && existsSync(clip.video));
-  const hides = timelineOf(recording).parts.some(({ masks, crop }) => masks.length > 0 || crop);
-  const isMasked = hides && (mark !== undefined || (sample && (await lacksMasks(recording, sample, signal))));
-  return excluded.map((is) => (is ? "excluded" : isMasked ? "masked" : undefined));
+/** Pixels cannot show that a mask was applied, since what it hides may be dark or brief. Only the journal can. */
+function judge({ sourceFrames: { first, last } }: Clip, { recording, marks }: Candidate, cutFrom: string): Verdict {
+  if (!recording) return "excluded";
+  const { parts } = timelineOf(recording);
+  const meetsGap = (part: Part): boolean =>
+    gapsOf(part).some(({ start, end }) => part.indexAt(start) <= last && part.indexAt(end - 1) >= first);
+  if (parts.some(meetsGap)) return "excluded";
+  const hides = parts.some(({ masks, crop }) => masks.length > 0 || crop);
+  return hides && !marks.get(cutFrom) ? "masked" : undefined;
 }
 
 /** What today's exclusions say of each clip. One whose recording cannot be found is `unchecked`. */
 export async function checkUntraced(
   clips: readonly Clip[],
   { key, signal }: { key?: string | true } & TaskOptions,
-): Promise<Map<Clip, Verdict>> {
-  const verdicts = new Map<Clip, Verdict>();
-  if (clips.length === 0) return verdicts;
+): Promise<Map<Clip, Traced>> {
+  const traced = new Map<Clip, Traced>();
+  if (clips.length === 0) return traced;
   const keys = await keysAtHand(key);
   const remembered = await rememberedPlaces(signal);
-  const opened = new Map<string, Candidate | undefined>();
-  const open = async (places: readonly Place[]): Promise<Candidate[]> => {
-    const names = new Map(places.map((place) => [`${place.path}\0${place.prefix ?? ""}`, place]));
-    for (const [name, place] of names) if (!opened.has(name)) opened.set(name, await candidateAt(place, signal));
-    return [...names.keys()].flatMap((name) => opened.get(name) ?? []);
-  };
   for (const [build, built] of groupBy(clips, ({ video }) => buildOf(video))) {
     const [folders, { shortSide, cuts }] = [await foldersNear(build), await readCuts(build)];
-    for (const own of groupBy(built, ({ video, source }) => `${dirname(video)}\0${source}`).values()) {
-      const { source, video } = reveal(own[0]!, keys);
-      const cutFrom = cuts.get(digest(relative(build, video)));
-      const markIn = ({ marks }: Candidate): string | undefined =>
-        marks.find((mark) => digest([mark, shortSide]) === cutFrom);
+    const opened = new Map<string, Candidate | undefined>();
+    const open = async (places: readonly Place[]): Promise<Candidate[]> => {
+      const names = new Map(places.map((place) => [`${place.path}\0${place.prefix ?? ""}`, place]));
+      for (const [name, place] of names)
+        if (!opened.has(name)) opened.set(name, await candidateAt(place, shortSide, signal));
+      return [...names.keys()].flatMap((name) => opened.get(name) ?? []);
+    };
+    const cutFromOf = ({ video }: Clip): string => cuts.get(digest(relative(build, video))) ?? "";
+    for (const own of groupBy(built, (clip) =>
+      [dirname(clip.video), clip.source, cutFromOf(clip)].join("\0"),
+    ).values()) {
+      const [{ source }, cutFrom] = [reveal(own[0]!, keys), cutFromOf(own[0]!)];
+      const isSource = ({ marks }: Candidate): boolean => marks.has(cutFrom);
       const namesakes = remembered.filter(({ path }) => path.endsWith(`/${source.replace(/^(\.\.\/)+/, "")}`));
       const named = await open([...placesOf(source, folders), ...namesakes]);
-      const certain = named.find(markIn) ?? (cutFrom && (await open(remembered)).find(markIn));
-      const likely = named.filter(({ recording }) => !recording || own.every((clip) => fits(recording, clip)));
-      const found: Verdict[][] = [];
-      for (const candidate of certain ? [certain] : likely)
-        found.push(await judge(own, candidate, markIn(candidate), signal));
-      for (const [i, clip] of own.entries())
-        verdicts.set(clip, found.length === 0 ? "unchecked" : found.map((each) => each[i]).find(Boolean));
+      const certain = named.find(isSource) ?? (cutFrom ? (await open(remembered)).find(isSource) : undefined);
+      const found = certain
+        ? [certain]
+        : named.filter(({ recording }) => !recording || own.every((clip) => fits(recording, clip)));
+      const sourceIds = certain && [...certain.recording!.sourceIds];
+      for (const clip of own) {
+        const verdicts = found.map((candidate) => judge(clip, candidate, cutFrom));
+        traced.set(clip, { verdict: found.length === 0 ? "unchecked" : verdicts.find(Boolean), sourceIds });
+      }
     }
   }
-  return verdicts;
+  return traced;
 }
 
 /** The recordings that have exclusions, and the manifests that gave them, which may join several files. */

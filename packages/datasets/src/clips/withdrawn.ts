@@ -1,11 +1,12 @@
 // Which clips show footage that has been excluded or masked since they were cut.
 import { existsSync } from "node:fs";
-import { readdir, rm, stat } from "node:fs/promises";
+import { readdir, realpath, rm, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy, some } from "@surgkit/base/internal";
-import type { Provenance } from "@surgkit/video";
+import { listSources, type Provenance } from "@surgkit/video";
 import { withdrawalsOf } from "@surgkit/video/internal";
+import { unlessUnreadable } from "../footage.js";
 import { revealAll } from "../pseudonyms.js";
 import { CLIP_FILE } from "./folder.js";
 import { readManifest, type Clip } from "./manifest.js";
@@ -23,21 +24,28 @@ interface CheckOptions extends TaskOptions {
   key?: string | true;
 }
 
-/** Checks clips against today's exclusions, wherever their recordings are now. It goes by source, and opens no clip. */
-export async function findWithdrawnClips(clips: readonly Clip[], options: CheckOptions = {}): Promise<WithdrawnClips> {
-  const traced = clips.filter((clip): clip is Clip & Provenance => clip.origins !== undefined);
-  const verdicts = await checkUntraced(
+/** Also gives the rows with the ids that were found for those of version 1. */
+async function trace(clips: readonly Clip[], options: CheckOptions): Promise<WithdrawnClips & { rows: Clip[] }> {
+  const recorded = clips.filter((clip): clip is Clip & Provenance => clip.origins !== undefined);
+  const traced = await checkUntraced(
     clips.filter(({ origins }) => !origins),
     options,
   );
-  for (const [i, reason] of (await withdrawalsOf(traced)).entries()) verdicts.set(traced[i]!, reason);
+  for (const [i, verdict] of (await withdrawalsOf(recorded)).entries()) traced.set(recorded[i]!, { verdict });
   const found: WithdrawnClips = { withdrawn: [], unchecked: [] };
-  for (const clip of clips) {
-    const reason = verdicts.get(clip);
-    if (reason === "unchecked") found.unchecked.push(clip);
-    else if (reason) found.withdrawn.push({ clip, reason });
-  }
-  return found;
+  const rows = clips.map((clip) => {
+    const { verdict, sourceIds } = traced.get(clip)!;
+    if (verdict === "unchecked") found.unchecked.push(clip);
+    else if (verdict) found.withdrawn.push({ clip, reason: verdict });
+    return sourceIds ? { ...clip, sourceIds } : clip;
+  });
+  return { ...found, rows };
+}
+
+/** Checks clips against today's exclusions, wherever their recordings are now. It goes by source, and opens no clip. */
+export async function findWithdrawnClips(clips: readonly Clip[], options: CheckOptions = {}): Promise<WithdrawnClips> {
+  const { withdrawn, unchecked } = await trace(clips, options);
+  return { withdrawn, unchecked };
 }
 
 export interface ReadClipsOptions extends CheckOptions {
@@ -49,12 +57,17 @@ export interface ReadClipsOptions extends CheckOptions {
 
 const REBUILD = 'Run the "surgkit data build" command that made it again, with --rebuild';
 
+const unproven = (withdrawn: WithdrawnClips["withdrawn"]): string =>
+  withdrawn.some(({ clip, reason }) => reason === "masked" && !clip.origins)
+    ? " Clips of an earlier release count as masked unless their build shows that they had today's masks and crop."
+    : "";
+
 function refusal(file: string, withdrawn: WithdrawnClips["withdrawn"]): SurgkitError {
   const lists = [...groupBy(withdrawn, ({ reason }) => reason)].map(([reason, own]) => {
     const files = [...new Set(own.map(({ clip }) => relative(dirname(file), clip.video)))];
     return `${files.length} with footage that has since been ${reason} (${some(files, 5)})`;
   });
-  const message = `${file} lists clips that may no longer be used: ${lists.join(", and ")}. ${REBUILD}, which deletes them.`;
+  const message = `${file} lists clips that may no longer be used: ${lists.join(", and ")}.${unproven(withdrawn)} ${REBUILD}, which deletes them.`;
   return new SurgkitError("EXCLUDED_FOOTAGE", message);
 }
 
@@ -67,7 +80,7 @@ export async function readClips(file: string, options: ReadClipsOptions = {}): P
   const stored = await readManifest(file);
   const clips = key === undefined ? stored : await revealAll(file, stored, key);
   if (!check) return clips;
-  const { withdrawn, unchecked } = await findWithdrawnClips(clips, options);
+  const { withdrawn, unchecked, rows } = await trace(clips, options);
   if (withdrawn.length > 0) throw refusal(file, withdrawn);
   if (unchecked.length > 0) {
     const sources = some([...new Set(unchecked.map(({ source }) => source))], 3);
@@ -76,7 +89,7 @@ export async function readClips(file: string, options: ReadClipsOptions = {}): P
         `their recordings were not found (${sources}). ${REBUILD}.`,
     );
   }
-  return clips;
+  return rows;
 }
 
 async function manifestsIn(build: string): Promise<string[]> {
@@ -101,16 +114,10 @@ const isClipOf = (build: string, file: string): boolean => buildOf(file) === bui
 /** A player asks about one clip after another, so the last build's rows are kept. */
 let last: { signature: string; byFile: Map<string, Clip[]> } | undefined;
 
-/**
- * Why a file in a build's folder may no longer be used, if it is one of the build's clips and today's exclusions
- * withdraw it. Clips of version 1 need this, since nothing in the file says what it was cut from.
- */
-export async function whyClipWithdrawn(
-  file: string,
-  options: CheckOptions = {},
-): Promise<"excluded" | "masked" | undefined> {
+/** The row of a file that is one of a build's clips. Any other file is told by its name alone. */
+async function rowsOf(file: string): Promise<Clip[]> {
   const path = resolve(file);
-  if (!CLIP_FILE.test(basename(path))) return undefined;
+  if (!CLIP_FILE.test(basename(path))) return [];
   const manifests = await manifestsIn(buildOf(path));
   const stats = await Promise.all(manifests.map((manifest) => stat(manifest)));
   const signature = JSON.stringify([manifests, stats.map(({ ino, size, mtimeMs }) => [ino, size, mtimeMs])]);
@@ -119,5 +126,29 @@ export async function whyClipWithdrawn(
       ? last
       : { signature, byFile: groupBy(await clipsIn(buildOf(path)), ({ video }) => video) };
   last = known;
-  return (await findWithdrawnClips(known.byFile.get(path)?.slice(0, 1) ?? [], options)).withdrawn[0]?.reason;
+  return known.byFile.get(path)?.slice(0, 1) ?? [];
+}
+
+/**
+ * Why a file in a build's folder may no longer be used, if it is one of the build's clips and today's exclusions
+ * withdraw it. Clips of version 1 need this, since nothing in the file says what it was cut from.
+ */
+export async function whyClipWithdrawn(
+  file: string,
+  options: CheckOptions = {},
+): Promise<"excluded" | "masked" | undefined> {
+  return (await findWithdrawnClips(await rowsOf(file), options)).withdrawn[0]?.reason;
+}
+
+/** Throws `EXCLUDED_FOOTAGE` if one of the recordings is, links to or lists a clip that `whyClipWithdrawn` refuses. */
+export async function refuseWithdrawnClips(recordings: Iterable<string>, options: CheckOptions = {}): Promise<void> {
+  const clips: Clip[] = [];
+  for (const recording of [...new Set(recordings)].sort())
+    for (const file of (await listSources(recording).catch(unlessUnreadable)) ?? [])
+      clips.push(...(await rowsOf(await realpath(file).catch(() => file))));
+  const { withdrawn } = await findWithdrawnClips(clips, options);
+  if (withdrawn.length === 0) return;
+  const { clip, reason } = withdrawn[0]!;
+  const problem = `${clip.video} was cut from footage that has since been ${reason}.${unproven(withdrawn.slice(0, 1))}`;
+  throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem} ${REBUILD}.`);
 }

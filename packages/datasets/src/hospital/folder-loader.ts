@@ -149,8 +149,8 @@ function placeOf(path: string, within: string, clip: Omit<Clip, "operation">, ro
 }
 
 /**
- * A stand-in patient for each operation whose clips' names leave open whether it is another's, which keeps those on one
- * side of a split. Clips that are only counted stay on the side where their folder puts them.
+ * A presumed patient for each operation whose clips' names leave open whether it is another's, which keeps those on one
+ * side of a new split. Clips that are only counted stay on the side where their folder puts them.
  */
 function tiesAmong(clips: readonly Clip[], roster: Roster, context: LoaderContext): Map<Clip, string> {
   const kinOf = ({ root, operation, part }: Clip): string =>
@@ -166,7 +166,7 @@ function tiesAmong(clips: readonly Clip[], roster: Roster, context: LoaderContex
   }
   if (tied.length > 0) {
     context.warn(
-      `The names of these clips do not show that they are of different operations, so a split keeps each group together: ${some(tied, 3)}. ` +
+      `The names of these clips do not show that they are of different operations, so a new split keeps each group together: ${some(tied, 3)}. ` +
         "To part them, list their operations in patients.csv.",
     );
   }
@@ -207,9 +207,10 @@ async function* read(root: string, context: LoaderContext): AsyncGenerator<Loade
   for (const clip of clips) {
     const { footage, label, part, operation } = clip;
     if (clip.isFromName) guessed.add(`${pathWithin(root, footage.path)} is from ${operation}`);
-    const { patient = ties.get(clip), surgeon } = roster.people.of(DEFAULT_SITE, operation);
+    const { patient, surgeon } = roster.people.of(DEFAULT_SITE, operation);
+    const people = { patient, surgeon, ...(!patient && ties.has(clip) && { presumedPatient: ties.get(clip) }) };
     const [labels, origin] = [{ [TASK]: [label] }, { file: footage.path }];
-    yield { operation: `${DEFAULT_SITE}/${operation}`, patient, surgeon, part, footage, labels, origin };
+    yield { operation: `${DEFAULT_SITE}/${operation}`, ...people, part, footage, labels, origin };
   }
   guessed.report(
     context,

@@ -4,6 +4,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { z } from "zod";
+import { refuseWithdrawnClips } from "../clips/withdrawn.js";
 import { badData, checked, type Origin } from "../files/bad-data.js";
 import { readJson, readJsonLines, writeJson } from "../files/json.js";
 import { storedPath } from "../files/paths.js";
@@ -41,6 +42,10 @@ export async function exportLlava(
       "Without clips, the file would name each recording. Leave out --no-clips, or build the set with --pseudonyms.",
     );
   }
+  await refuseWithdrawnClips(
+    questions.map(({ video }) => video),
+    { signal: options.signal },
+  );
   const folder = join(dirname(file), `${basename(file, extname(file))}-clips`);
   const namer = await Namer.open(folder, options);
   const clips = options.clips === false ? undefined : await cutSegments(folder, questions, options);

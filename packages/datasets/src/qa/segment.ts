@@ -34,6 +34,8 @@ export interface Segment {
   kind: (typeof SEGMENT_KINDS)[number];
   /** The whole footage, if absent. */
   span?: Span;
+  /** How many frames it shows. */
+  frames?: number;
   drafts: Draft[];
   /** Absent where only templates write, since a paraphrase could upset the balance of answers. */
   brief?: Brief;

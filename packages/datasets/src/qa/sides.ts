@@ -3,7 +3,7 @@ import { groupBy, invalidArgument, some } from "@surgkit/base/internal";
 import { footageKey } from "../footage.js";
 import { findOperation } from "../loaders/operations.js";
 import type { Part } from "../record.js";
-import { groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
+import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
 import type { Split } from "../splits/split-file.js";
 import { dealParts } from "../splits/split-groups.js";
 import { type Segment } from "./segment.js";
@@ -26,14 +26,14 @@ const BY_DISTANCE = ["test", "val", "train"] as const;
 
 function unitsOf(segments: readonly Segment[]): SplitUnit[] {
   return [...groupBy(segments, ({ source }) => source.name).values()].flatMap((own) => {
-    const { operation, patient, footage, sourceIds } = own[0]!.source;
+    const { operation, patient, presumedPatient, footage, sourceIds } = own[0]!.source;
     const classes = own.flatMap(({ drafts }) =>
       drafts.flatMap(({ label }) => label?.values.map((value) => `${label.finding}: ${value}`) ?? []),
     );
     const counts = Object.fromEntries([...groupBy(classes, String)].map(([name, { length }]) => [name, length]));
     // Footage that two operations claim ties them together, as a patient does.
     return [
-      { operation, patient, counts },
+      { operation, patient, presumedPatient, counts },
       ...[footageKey(footage), ...sourceIds].map((tie) => ({ operation, footage: tie, counts: {} })),
     ];
   });
@@ -98,12 +98,14 @@ export function chooseSides(
   warnings: string[],
 ): Map<string, Part> {
   const { split } = options;
-  const groups = groupUnits(unitsOf(segments), "patient");
+  const units = unitsOf(segments);
+  const groups = groupUnits(units, "patient");
   if (!split) {
     const parts = planSides(groups, [...new Set(segments.map(({ source }) => source))], options, warnings);
     return new Map(groups.flatMap((group) => group.operations.map((name) => [name, parts.get(group)!] as const)));
   }
-  for (const group of groups) checkOneSide(group, (operation) => split.partOf(operation));
+  for (const group of certainGroups(units, "patient")) checkOneSide(group, (operation) => split.partOf(operation));
+  warnings.push(...describeParted(groups, (operation) => split.partOf(operation)));
   const operations = groups.flatMap((group) => group.operations);
   const unlisted = operations.filter((operation) => !split.partOf(operation));
   if (unlisted.length === operations.length) {

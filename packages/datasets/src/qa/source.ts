@@ -8,7 +8,10 @@ import { runsOf, spanOf } from "./segment.js";
 import { plainName } from "./words.js";
 
 /** One footage of one dataset. */
-export interface Source extends Pick<DataRecord, "operation" | "patient" | "surgeon" | "part" | "footage"> {
+export interface Source extends Pick<
+  DataRecord,
+  "operation" | "patient" | "presumedPatient" | "surgeon" | "part" | "footage"
+> {
   dataset: Dataset;
   /** Unique in a set, and safe as a file's name. */
   name: string;
@@ -65,8 +68,12 @@ export class Evidence {
     return this.#timeOf.get(frame)!;
   }
 
-  shows({ from, to }: Span): boolean {
-    return countBelow(this.#times, to) > countBelow(this.#times, from);
+  count({ from, to }: Span = { from: 0, to: Infinity }): number {
+    return countBelow(this.#times, to) - countBelow(this.#times, from);
+  }
+
+  shows(span: Span): boolean {
+    return this.count(span) > 0;
   }
 
   /** Whether no frame at all would be shown between the two. */

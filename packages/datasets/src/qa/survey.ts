@@ -53,7 +53,9 @@ function segmentsOf(evidence: Evidence, findings: readonly Finding[], settings: 
     ...windowSegments(evidence, settings),
     ...phaseSegments(evidence, phases),
     ...assessedSegments(evidence, findings, phases),
-  ].filter(({ span }) => !span || evidence.shows(span));
+  ]
+    .filter(({ span }) => !span || evidence.shows(span))
+    .map((segment) => ({ ...segment, frames: evidence.count(segment.span) }));
 }
 
 async function surveyOne(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Survey> {
@@ -65,7 +67,7 @@ async function surveyOne(dataset: Dataset, names: Map<string, number>, settings:
     const findings = findingsOf(dataset, codebook);
     const tasks = usableTasks(findings);
     if (!records.some(({ labels, caption }) => caption ?? tasks.some((task) => labels[task]))) continue;
-    const { operation, patient, surgeon, part, footage } = records[0]!;
+    const { operation, patient, presumedPatient, surgeon, part, footage } = records[0]!;
     const name = newName(records[0]!, names);
     const unique = JSON.stringify([operation, name]);
     const alias = namer.hidesFiles ? namer.name("recording", basename(footage.path), unique) : name;
@@ -76,6 +78,7 @@ async function surveyOne(dataset: Dataset, names: Map<string, number>, settings:
       alias,
       operation,
       patient,
+      presumedPatient,
       surgeon,
       part,
       footage,

@@ -37,3 +37,8 @@ export const TEMPLATES = [
   ...["presence", "timing", "time-in-view", "first", "longer", "phase", "phase-order", "phase-length"],
   ...["cvs", "difficulty", "adverse-event", "skill", "other", "overall", "planning"],
 ];
+
+/** Whether an answer may be false of any less than its whole span, as an order or a list of what comes and goes is. */
+export const restsOnWholeSpan = ({ task = "", provenance }: Pick<Question, "task" | "provenance">): boolean =>
+  ["order", "duration", "timing"].includes(task) ||
+  (provenance?.segment === "window" && provenance.template === "instruments");

@@ -1,18 +1,20 @@
 // Which pairs ask about footage that has been excluded since their set was built.
+import { statSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { basename, dirname, join, parse } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy, some } from "@surgkit/base/internal";
-import { listSources, openRecording, type FrameRef, type Span } from "@surgkit/video";
-import { countBelow } from "@surgkit/video/internal";
+import { listSources, openRecording, type Recording, type Span } from "@surgkit/video";
+import { countBelow, positionsIn, readManifest, subtract, timelineOf } from "@surgkit/video/internal";
 import { isHidden, unlessUnreadable } from "../footage.js";
-import { idKey } from "../ids.js";
+import { append } from "../loaders/group.js";
 import { foldersNear } from "../nearby.js";
 import type { Question } from "../question.js";
 import type { WarningOptions } from "../tables/unread.js";
+import { restsOnWholeSpan } from "./tasks.js";
 
 export interface WithdrawnQuestions {
-  /** No frame is left of their span, of their `support`, or of the keyframe that their writer saw. */
+  /** No frame is left of their span, `support` or keyframe, or their answer rests on all of a span that has lost some. */
   withdrawn: Question[];
   /** Rows of version 1 whose operation's manifest could not be found. */
   unchecked: Question[];
@@ -23,46 +25,94 @@ async function filesOf(manifest: string): Promise<string[]> {
   return Promise.all(files.map((file) => realpath(file).catch(() => file)));
 }
 
-/** The manifests around a set, by each file that they list. */
-async function manifestsNear(set: string): Promise<Map<string, { manifest: string }[]>> {
-  const listed: { file: string; manifest: string }[] = [];
-  for (const [folder, names] of await foldersNear(set)) {
-    for (const name of names.filter((name) => /\.surgkit\.json$/i.test(name))) {
-      const manifest = join(folder, name);
-      for (const file of await filesOf(manifest)) listed.push({ file, manifest });
+/** Finds the manifests that list a file, and reads each manifest and each neighbourhood once. */
+class ManifestFinder {
+  readonly #searched = new Set<string>();
+  readonly #read = new Set<string>();
+  readonly #byFile = new Map<string, string[]>();
+
+  async find(files: readonly string[], around: readonly string[]): Promise<Set<string>> {
+    for (const place of around) await this.#search(place);
+    return new Set(files.flatMap((file) => this.#byFile.get(file) ?? []));
+  }
+
+  async #search(place: string): Promise<void> {
+    if (this.#searched.has(dirname(place))) return;
+    this.#searched.add(dirname(place));
+    for (const [folder, names] of await foldersNear(place)) {
+      const manifests = names.filter((name) => /\.surgkit\.json$/i.test(name)).map((name) => join(folder, name));
+      for (const manifest of manifests.filter((path) => !this.#read.has(path))) {
+        this.#read.add(manifest);
+        // One that lists no files is a file's own, which applies already, and says nothing of an operation's.
+        const { files = [] } = (await readManifest(manifest).catch(unlessUnreadable)) ?? {};
+        for (const { path } of files) append(this.#byFile, await realpath(path).catch(() => path), manifest);
+      }
     }
   }
-  return groupBy(listed, ({ file }) => file);
 }
 
+/** The loaders whose recordings may be manifests. */
+const OWN_DATA = ["table", "folder"];
+
 /**
- * A set of version 1 copied its operation's manifest, and does not say from where. Opening the original has it
- * remembered, and so applied from now on. False if there must have been one, and none is found.
+ * A set of version 1 copied its operation's manifest, and does not say from where, or whether there was one. Opening
+ * the original has it remembered, and so applied from now on. False if there may have been one, and none is found.
  */
 async function recallManifests(
-  { video, operation = "", provenance }: Question,
-  near: ReadonlyMap<string, { manifest: string }[]>,
+  { video, provenance }: Question,
+  finder: ManifestFinder,
   signal?: AbortSignal,
 ): Promise<boolean> {
   const files = await filesOf(video);
-  const manifests = new Set(files.flatMap((file) => near.get(file) ?? []).map(({ manifest }) => manifest));
+  const isOwn = OWN_DATA.includes(provenance?.dataset ?? "");
+  const manifests = await finder.find(files, [
+    dirname(dirname(video)),
+    ...(isOwn ? files.map((file) => dirname(file)) : []),
+  ]);
   for (const manifest of manifests) await openRecording(manifest, { signal }).catch(unlessUnreadable);
-  if (manifests.size > 0 || files.length === 0) return true;
-  // A table names either a manifest, or the file itself.
-  const isFile = files.length === 1 && idKey(basename(operation)).startsWith(idKey(parse(files[0]!).name));
-  return provenance?.dataset !== "table" || isFile;
+  return manifests.size > 0 || files.length === 0 || !isOwn;
 }
 
-/** Undefined where the recording cannot be read, which whoever uses it will report. */
-async function allowedFrames(video: string, signal?: AbortSignal): Promise<FrameRef[] | undefined> {
+/**
+ * Whether a span has lost frames since a set of version 1 was built. What was hidden then is in the set's own manifest,
+ * or in one that is older than that.
+ */
+function lossesOf(recording: Recording, video: string): (span: Span) => boolean {
+  const changed = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
+  const parts = timelineOf(recording).parts.map(({ source: { times }, place, rules, allowed }) => {
+    const known = rules
+      .filter(({ manifest }) => changed(manifest.path) <= changed(video))
+      .flatMap(({ manifest, start }) =>
+        [...manifest.exclude, ...manifest.skip].map((span) => positionsIn(times, span, start)),
+      );
+    return { times, place, kept: [...allowed, ...known] };
+  });
+  return (span) =>
+    parts.some(({ times, place, kept }) => subtract(positionsIn(times, span, place.start), kept).length > 0);
+}
+
+/** Those of one recording's pairs. None where it cannot be read, which whoever uses it will report. */
+async function withdrawnFrom(video: string, questions: Question[], signal?: AbortSignal): Promise<Question[]> {
+  let recording: Recording;
   try {
-    const recording = await openRecording(video, { signal });
-    return recording.sample(recording.frameCount);
+    recording = await openRecording(video, { signal });
   } catch (error) {
-    if (isHidden(error)) return [];
+    if (isHidden(error)) return questions;
     unlessUnreadable(error);
-    return undefined;
+    return [];
   }
+  const frames = recording.sample(recording.frameCount);
+  const [times, indices] = [frames.map(({ time }) => time), frames.map(({ index }) => index)];
+  const count = ({ from, to }: Span): number => countBelow(times, to) - countBelow(times, from);
+  const hasLost = lossesOf(recording, video);
+  return questions.filter((question) => {
+    const { span = { from: 0, to: Infinity }, support, provenance } = question;
+    const [keyframe, built] = [provenance?.keyframe, provenance?.frames];
+    const lacksSupport = support !== undefined && support.spans.length > 0 && !support.spans.some(count);
+    const lacksKeyframe = typeof keyframe === "number" && indices[countBelow(indices, keyframe)] !== keyframe;
+    const lacksPart = restsOnWholeSpan(question) && (typeof built === "number" ? count(span) < built : hasLost(span));
+    return count(span) === 0 || lacksSupport || lacksKeyframe || lacksPart;
+  });
 }
 
 /** Checks the pairs of built sets against today's exclusions. It opens each recording once, and decodes nothing. */
@@ -73,30 +123,13 @@ export async function findWithdrawnQuestions(
   const built = questions.filter(
     ({ video }) => basename(dirname(video)) === "recordings" && /(?<!\.surgkit)\.json$/i.test(video),
   );
-  const [withdrawn, unchecked] = [new Set<Question>(), new Set<Question>()];
-  const near = new Map<string, Awaited<ReturnType<typeof manifestsNear>>>();
+  const [withdrawn, unchecked]: [Question[][], Question[][]] = [[], []];
+  const finder = new ManifestFinder();
   for (const [video, own] of groupBy(built, ({ video }) => video)) {
-    if (!own[0]!.sourceIds) {
-      const set = dirname(dirname(video));
-      if (!near.has(set)) near.set(set, await manifestsNear(set));
-      if (!(await recallManifests(own[0]!, near.get(set)!, signal))) for (const each of own) unchecked.add(each);
-    }
-    const frames = await allowedFrames(video, signal);
-    if (!frames) continue;
-    const [times, indices] = [frames.map(({ time }) => time), frames.map(({ index }) => index)];
-    const shows = ({ from, to }: Span): boolean => countBelow(times, to) > countBelow(times, from);
-    for (const question of own) {
-      const {
-        span = { from: 0, to: Infinity },
-        support,
-        provenance: { keyframe } = { keyframe: undefined },
-      } = question;
-      const lacksSupport = support !== undefined && support.spans.length > 0 && !support.spans.some(shows);
-      const lacksKeyframe = typeof keyframe === "number" && indices[countBelow(indices, keyframe)] !== keyframe;
-      if (!shows(span) || lacksSupport || lacksKeyframe) withdrawn.add(question);
-    }
+    if (!own[0]!.sourceIds && !(await recallManifests(own[0]!, finder, signal))) unchecked.push(own);
+    withdrawn.push(await withdrawnFrom(video, own, signal));
   }
-  return { withdrawn: [...withdrawn], unchecked: [...unchecked] };
+  return { withdrawn: withdrawn.flat(), unchecked: unchecked.flat() };
 }
 
 /** `name` is the file or folder that they came from. */
@@ -111,8 +144,8 @@ export async function withoutWithdrawn(
   if (unchecked.length > 0) {
     const operations = some([...new Set(unchecked.map(({ operation, video }) => operation ?? video))], 3);
     onWarning(
-      `${unchecked.length} pairs of ${name} could not be checked against their operations' manifests, which were ` +
-        `not found (${operations}). ${remedy}`,
+      `${unchecked.length} pairs of ${name} could not be checked against their operations' manifests, since none ` +
+        `was found (${operations}). If there are any, what they have excluded since may be shown. ${remedy}`,
     );
   }
   if (withdrawn.length === 0) return questions;

@@ -3,7 +3,7 @@ import type { Finding } from "../codebook.js";
 import type { Question } from "../question.js";
 import { givesAway, keyOf } from "./checks.js";
 import { spanKey, type Draft, type Segment } from "./segment.js";
-import { TASKS, type Task } from "./tasks.js";
+import { restsOnWholeSpan, TASKS, type Task } from "./tasks.js";
 
 /** A pair before it has a side, a video, and the names that the set gives its source. */
 export type Written = Omit<Question, "video"> & { task: Task; provenance: NonNullable<Question["provenance"]> };
@@ -20,14 +20,21 @@ export function frameOf(
   segment: Segment,
   { template, about, task }: Pick<Draft, "template" | "about" | "task">,
 ): Omit<Written, "question" | "reference"> {
-  const { source, kind, span } = segment;
+  const { source, kind, span, frames } = segment;
   const { dataset, operation } = source;
   // These loaders are named after a layout, and their operations after the site.
   const subset = ["table", "folder"].includes(dataset.name) ? operation.split("/")[0] : dataset.name;
+  const provenance = {
+    writer: "template" as const,
+    dataset: dataset.name,
+    licence: dataset.licence.name,
+    segment: kind,
+    template,
+  };
   return {
     id: [source.name, `${kind}-${spanKey(span)}`, template, ...(about ? [about] : [])].join("/"),
     ...{ span, task, level: TASKS[task].level, subset },
-    provenance: { writer: "template", dataset: dataset.name, licence: dataset.licence.name, segment: kind, template },
+    provenance: restsOnWholeSpan({ task, provenance }) ? { ...provenance, frames } : provenance,
   };
 }
 

@@ -1,11 +1,14 @@
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, some } from "@surgkit/base/internal";
 import { byCodeUnit } from "../files/paths.js";
 import { idKey } from "../ids.js";
+import type { Part } from "../record.js";
 
 /** What is known of one operation. Several units may describe the same one. */
 export interface SplitUnit {
   operation: string;
   patient?: string;
+  /** As a record's. */
+  presumedPatient?: string;
   surgeon?: string;
   /** Anything that identifies its footage. Operations that share it stay together. */
   footage?: string;
@@ -17,6 +20,8 @@ export interface SplitUnit {
 export interface Group {
   operations: string[];
   counts: Map<string, number>;
+  /** Some are in it only for their names. */
+  isPresumed?: boolean;
 }
 
 class DisjointSets {
@@ -47,13 +52,18 @@ function merge(units: readonly SplitUnit[]): Group {
     if (!(count >= 0 && Number.isFinite(count))) throw invalidArgument(`The count of ${name} cannot be ${count}.`);
     if (count > 0) counts.set(name, (counts.get(name) ?? 0) + count);
   }
-  return { operations: [...new Set(units.map(({ operation }) => operation))].sort(byCodeUnit), counts };
+  const operations = [...new Set(units.map(({ operation }) => operation))].sort(byCodeUnit);
+  return {
+    operations,
+    counts,
+    isPresumed: operations.length > 1 && units.some(({ presumedPatient }) => presumedPatient),
+  };
 }
 
 /** Joins operations through their patients, and surgeons too if asked, however spelt. The result does not depend on the order. */
 export function groupUnits(units: readonly SplitUnit[], by: "patient" | "surgeon"): Group[] {
   const sets = new DisjointSets();
-  for (const { operation, patient, surgeon, footage } of units) {
+  for (const { operation, presumedPatient, patient = presumedPatient, surgeon, footage } of units) {
     const own = `operation ${idKey(operation)}`;
     if (patient) sets.join(own, `patient ${idKey(patient)}`);
     if (surgeon && by === "surgeon") sets.join(own, `surgeon ${idKey(surgeon)}`);
@@ -65,4 +75,25 @@ export function groupUnits(units: readonly SplitUnit[], by: "patient" | "surgeon
     if (!members.get(root)?.push(unit)) members.set(root, [unit]);
   }
   return [...members.values()].map(merge).sort((a, b) => byCodeUnit(a.operations[0]!, b.operations[0]!));
+}
+
+/** The groups that no split may part, which leaves out what is only presumed from names. */
+export const certainGroups = (units: readonly SplitUnit[], by: "patient" | "surgeon"): Group[] =>
+  groupUnits(
+    units.map((unit) => ({ ...unit, presumedPatient: undefined })),
+    by,
+  );
+
+/** The warning about presumed groups that a given split parts, if it parts any. */
+export function describeParted(groups: readonly Group[], partOf: (operation: string) => Part | undefined): string[] {
+  const parted = groups
+    .filter(
+      ({ operations, isPresumed }) => isPresumed && new Set(operations.flatMap((name) => partOf(name) ?? [])).size > 1,
+    )
+    .map(({ operations }) => `(${some(operations, 3)})`);
+  if (parted.length === 0) return [];
+  return [
+    `The given split is followed, but it parts clips whose names do not show that they are of different operations: ${some(parted, 3)}. ` +
+      "If some are of one, say so in patients.csv, and split again.",
+  ];
 }

@@ -3,7 +3,7 @@ import { checkChoice, checkInteger, invalidArgument, some } from "@surgkit/base/
 import { byCodeUnit } from "../files/paths.js";
 import { findOperation } from "../loaders/operations.js";
 import type { Dataset, Part } from "../record.js";
-import { groupUnits, type Group } from "./groups.js";
+import { certainGroups, groupUnits, type Group } from "./groups.js";
 import type { SplitPlan } from "./split-file.js";
 import { deal, dealParts, type Ratios } from "./split-groups.js";
 import { absences, balanceOf, survey, unitsOf, type SideBalance, type Surveyed } from "./survey.js";
@@ -81,15 +81,14 @@ function officialParts(groups: readonly Group[], operations: Operations, warning
 function planFor(groups: readonly Group[], fixed: ReadonlyMap<Group, Part>, options: SplitOptions): SplitPlan {
   const { folds, test, official, seed = 0, ratios = test ? { train: 1 } : { train: 70, val: 10, test: 20 } } = options;
   const free = groups.filter((group) => !fixed.has(group));
-  const together = groups.map(({ operations }) => operations).filter(({ length }) => length > 1);
   if (free.length === 0 && !official) throw invalidArgument("No operation is left to train on. Name fewer for test.");
   if (folds) {
     const dealt = deal(free, Array<number>(folds).fill(1), seed);
-    return { seed, folds: dealt.map(listed), test: listed([...fixed.keys()]), together };
+    return { seed, folds: dealt.map(listed), test: listed([...fixed.keys()]) };
   }
   const parts = new Map([...fixed, ...(free.length > 0 ? dealParts(free, ratios, seed) : [])]);
   const side = (part: Part): string[] => listed(groups.filter((group) => parts.get(group) === part));
-  return { seed, train: side("train"), val: side("val"), test: side("test"), together };
+  return { seed, train: side("train"), val: side("val"), test: side("test") };
 }
 
 function checkSurgeons(operations: Operations, warnings: string[]): void {
@@ -109,9 +108,13 @@ export async function splitDatasets(datasets: readonly Dataset[], options: Split
   const operations = await survey(datasets, { signal, onProgress });
   const warnings = datasets.flatMap((dataset) => dataset.warnings);
   if (by === "surgeon") checkSurgeons(operations, warnings);
-  const groups = groupUnits(unitsOf(operations), by);
+  const units = unitsOf(operations);
+  const groups = groupUnits(units, by);
   const fixed = official ? officialParts(groups, operations, warnings) : namedTest(groups, operations, test, warnings);
-  const plan = planFor(groups, fixed, options);
+  const together = certainGroups(units, by)
+    .map(({ operations }) => operations)
+    .filter(({ length }) => length > 1);
+  const plan = { ...planFor(groups, fixed, options), together };
   const sides = balanceOf(plan, operations);
   return { plan, sides, warnings: [...warnings, ...absences(sides)] };
 }

@@ -1,4 +1,4 @@
-import { invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument, some } from "@surgkit/base/internal";
 import type { Part } from "../record.js";
 import { groupUnits, type Group, type SplitUnit } from "./groups.js";
 import { stratify } from "./stratify.js";
@@ -12,10 +12,15 @@ export interface Ratios {
 
 export function deal(groups: readonly Group[], weights: readonly number[], seed: number): Group[][] {
   if (groups.length >= weights.length) return stratify(groups, weights, seed);
+  const presumed = groups.filter(({ isPresumed }) => isPresumed).flatMap(({ operations }) => operations);
+  const remedy =
+    presumed.length > 0
+      ? `The names of ${some(presumed, 3)} do not show that they are of different operations. If they are, list each ` +
+        'in patients.csv beside the class folders, under the columns "file" and "operation".'
+      : "A patient's operations count as one. Ask for fewer parts, or add operations.";
   throw invalidArgument(
     `A split into ${weights.length} parts needs as many operations that can be parted, and there ` +
-      `${groups.length === 1 ? "is 1" : `are ${groups.length}`}. A patient's operations count as one. ` +
-      "Ask for fewer parts, or add operations.",
+      `${groups.length === 1 ? "is 1" : `are ${groups.length}`}. ${remedy}`,
   );
 }
 

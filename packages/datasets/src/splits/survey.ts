@@ -10,6 +10,7 @@ type Counts = Map<string, Map<string, number>>;
 /** What the datasets say of one operation. */
 export interface Surveyed {
   patients: Set<string>;
+  presumed: Set<string>;
   surgeons: Set<string>;
   parts: Set<Part>;
   records: number;
@@ -40,13 +41,21 @@ const entriesOf = (counts: Counts): [task: string, name: string, count: number][
 export async function survey(datasets: readonly Dataset[], options: TaskOptions): Promise<Map<string, Surveyed>> {
   const operations = new Map<string, Surveyed>();
   for (const dataset of datasets) {
-    for await (const { operation, patient, surgeon, part, labels } of dataset.records(options)) {
+    for await (const { operation, patient, presumedPatient, surgeon, part, labels } of dataset.records(options)) {
       let known = operations.get(operation);
       if (!known) {
-        known = { patients: new Set(), surgeons: new Set(), parts: new Set(), records: 0, counts: new Map() };
+        known = {
+          patients: new Set(),
+          presumed: new Set(),
+          surgeons: new Set(),
+          parts: new Set(),
+          records: 0,
+          counts: new Map(),
+        };
         operations.set(operation, known);
       }
       if (patient) known.patients.add(patient);
+      if (presumedPatient) known.presumed.add(presumedPatient);
       if (surgeon) known.surgeons.add(surgeon);
       if (part) known.parts.add(part);
       known.records++;
@@ -57,9 +66,10 @@ export async function survey(datasets: readonly Dataset[], options: TaskOptions)
 }
 
 export function unitsOf(operations: ReadonlyMap<string, Surveyed>): SplitUnit[] {
-  return [...operations].flatMap(([operation, { patients, surgeons, counts }]): SplitUnit[] => [
+  return [...operations].flatMap(([operation, { patients, presumed, surgeons, counts }]): SplitUnit[] => [
     { operation, counts: Object.fromEntries(entriesOf(counts).map(([task, name, n]) => [`${task}\0${name}`, n])) },
     ...[...patients].map((patient) => ({ operation, patient, counts: {} })),
+    ...[...presumed].map((presumedPatient) => ({ operation, presumedPatient, counts: {} })),
     ...[...surgeons].map((surgeon) => ({ operation, surgeon, counts: {} })),
   ]);
 }

@@ -2,15 +2,19 @@ import { join } from "node:path";
 import { idKey } from "@surgkit/base/internal";
 import { auditSplit, openDataset, readCodebook, readSplit, splitDatasets } from "@surgkit/datasets";
 import { expect, test } from "vitest";
+import { groupUnits } from "../../src/splits/groups.js";
+import { survey, unitsOf } from "../../src/splits/survey.js";
 import { layout, lines, load } from "../loaders/support.js";
 
 const table = (...rows) => join(layout({ "t.csv": lines(...rows) }), "t.csv");
 const clips = (names, more = {}) => layout({ ...Object.fromEntries(names.map((name) => [name, ""])), ...more });
 
+const short = (group) => group.map((operation) => operation.replace("hospital/", ""));
+
 /** The operations that a split keeps together. */
 async function together(name, path, options = {}) {
   const { plan } = await splitDatasets([await openDataset(name, path)], { ratios: { train: 1 }, ...options });
-  return plan.together.map((group) => group.map((operation) => operation.replace("hospital/", "")));
+  return plan.together.map(short);
 }
 
 test("ids are one where only separators, case and zeros differ, and two where a number ends elsewhere", () => {
@@ -40,6 +44,13 @@ test("a table's spellings of one patient or surgeon are one person, whom a split
 test("an id that may be another with its separators left out is named", async () => {
   const { warnings } = await load("table", table("video,label,patient", "a,x,943 476 5919", "b,x,9434765919"));
   expect(warnings).toContain('may be one: "hospital/9434765919" and "hospital/943 476 5919"');
+});
+
+test("an id that may be another without its accents is named", async () => {
+  const { warnings } = await load("table", table("video,label,patient", "a,x,Müller", "b,x,Muller", "c,x,Mueller"));
+  expect(warnings).toContain('may be one: "hospital/müller" and "hospital/muller"');
+  expect(warnings).toContain('"hospital/müller" and "hospital/mueller"');
+  expect(warnings).not.toContain('"hospital/muller" and "hospital/mueller"');
 });
 
 test("two spellings of an operation keep their names and one side, and a split file that parts them is refused", async () => {
@@ -88,7 +99,9 @@ test.each([
   ],
   [["site1_case1", "site1_case2", "1-23_clip1", "1-24_clip1", "1043", "1044", "video1", "video2"], []],
 ])("of the clips %j, a split keeps together %j", async (names, groups) => {
-  expect(await together("folder", clips(names.map((name) => `access/${name}.mp4`)))).toEqual(groups);
+  const dataset = await openDataset("folder", clips(names.map((name) => `access/${name}.mp4`)));
+  const found = groupUnits(unitsOf(await survey([dataset], {})), "patient").map(({ operations }) => short(operations));
+  expect(found.filter(({ length }) => length > 1)).toEqual(groups);
 });
 
 test("clips that are only counted keep their folder's side, and patients.csv parts them", async () => {
@@ -97,5 +110,10 @@ test("clips that are only counted keep their folder's side, and patients.csv par
   const listed = clips(["x/clip1.mp4", "x/clip2.mp4"], {
     "patients.csv": lines("operation,file", "a,clip1", "b,clip2"),
   });
-  expect(await together("folder", listed)).toEqual([]);
+  const split = async (path) => splitDatasets([await openDataset("folder", path)], { folds: 2 });
+  expect((await split(listed)).plan.folds.flat()).toHaveLength(2);
+  const unlisted = clips(["x/clip1.mp4", "x/clip2.mp4"]);
+  await expect(split(unlisted)).rejects.toThrow(/names of hospital\/clip1.* patients\.csv/);
+  // So that the file may be edited.
+  expect(await together("folder", unlisted)).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { SurgkitError, type Shard, type TaskOptions } from "@surgkit/base";
 import { checkChoice, checkInteger, groupBy, invalidArgument, shareOf, withLock } from "@surgkit/base/internal";
-import type { Codebook, Question } from "@surgkit/datasets";
+import { refuseWithdrawnClips, type Codebook, type Question } from "@surgkit/datasets";
 import { journalFiles, storedPath, withShardedJournal, writeJsonLines, type Journal } from "@surgkit/datasets/internal";
 import { openRecording } from "@surgkit/video";
 import { findCodebook } from "../predictions/codebook.js";
@@ -72,6 +72,7 @@ async function surveyVideos(
   task: TaskOptions,
 ): Promise<Map<string, Survey>> {
   const videos = groupBy(questions, ({ video }) => video);
+  await refuseWithdrawnClips(videos.keys(), task);
   const surveys = new Map<string, Survey>();
   for (const [video, own] of videos) {
     task.onProgress?.({ stage: "Checking the videos", done: surveys.size, total: videos.size, unit: "files" });

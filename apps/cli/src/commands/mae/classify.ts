@@ -8,6 +8,7 @@ import { startEngine } from "../../engines.js";
 import { addRecordingOptions, decimal, time, VIDEO_ARGUMENT, wholeNumber } from "../../options.js";
 import { checkWritable } from "../../report-path.js";
 import type { Terminal } from "../../terminal.js";
+import { refuseWithdrawn } from "../../withdrawn.js";
 import { addToList } from "../data/clip-building.js";
 import { loaderOption, openSources } from "../data/options.js";
 import { addMaeOptions, cacheOption, MODEL, type MaeFlags } from "./shared.js";
@@ -102,6 +103,7 @@ async function describe({ segments, smoothing }: Timeline): Promise<string> {
 async function classify(terminal: Terminal, video: string, flags: ClassifyFlags): Promise<void> {
   const { out = [], embeddings: file, json } = flags;
   await checkOutputs(video, flags);
+  await refuseWithdrawn(video, terminal.task);
   const [{ loadVideoMae, writeTimeline }, engine] = await Promise.all([
     import("@surgkit/videomae"),
     startEngine(terminal, flags),
