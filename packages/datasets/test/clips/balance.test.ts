@@ -142,6 +142,7 @@ test("no operation, patient or file is on two sides, or in pretraining while hel
       const reels = given.map(({ operation, patient, file, labelled }) => ({
         operation: `o${operation}`,
         patient: patient === null ? undefined : `p${patient}`,
+        sourceIds: [],
         files: [`f${file}`],
         runs: labelled ? [runOf(500, { labels: [String(file % 3)] })] : [],
       }));
