@@ -132,11 +132,16 @@ export const pairQuerySchema = z.object({
     .min(0)
     .optional()
     .describe("The default is the first that this reviewer has not finished"),
+  towards: z
+    .enum(["start", "end"])
+    .default("end")
+    .describe("Which way to pass over a pair that is withdrawn, because its footage has been excluded"),
 });
 export const pairSchema = z.object({
   position: count,
   total: count,
   done: count,
+  withdrawn: count.optional().describe("After the last pair, how many of those that are not done were passed over"),
   pair: footageSchema
     .extend({
       id: z.string(),

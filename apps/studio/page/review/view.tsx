@@ -26,20 +26,20 @@ const SCOPES = [
 ] as const;
 
 function Stepping({ query }: { query: PairQuery }): VNode {
-  const [[position, setPosition], playback] = [useState<number>(), usePlayback()];
+  const [[place, setPlace], playback] = [useState<Partial<Pick<PairQuery, "position" | "towards">>>(), usePlayback()];
   const [outcome, setOutcome] = useState<{ text?: string; failure?: { message: string }; retry?: () => void }>({});
   const [[leaving, setLeaving], saves] = [useState(false), useRef(Promise.resolve())];
-  const loaded = useLoad<PairAt>(address("api/reviews/pair", { ...query, position }));
+  const loaded = useLoad<PairAt>(address("api/reviews/pair", { ...query, ...place }));
   const at = loaded.value;
   // Keys that are pressed between two pairs must not land on the one that was left.
   const settled = !loaded.loading && !leaving;
-  const go = (to: number | undefined): void => {
-    setPosition(to);
+  const go = (position: number | undefined, towards?: "start"): void => {
+    setPlace({ position, towards });
     loaded.reload();
   };
   const step = (by: number): void => {
     if (at && settled && at.position + by >= 0 && at.position + by <= at.total)
-      void saves.current.then(() => go(at.position + by));
+      void saves.current.then(() => go(at.position + by, by < 0 ? "start" : undefined));
   };
   useKeys({ j: () => step(1), k: () => step(-1), p: () => playback.current?.toggle() });
 
@@ -73,7 +73,7 @@ function Stepping({ query }: { query: PairQuery }): VNode {
   const Form = query.mode === "golden" ? GoldenForm : RatingForm;
   return (
     <Await loaded={loaded} label="Reading the set">
-      {({ pair, position, done, total }) => (
+      {({ pair, position, done, total, withdrawn = 0 }) => (
         <>
           <div class="row steps">
             <button type="button" disabled={position === 0} onClick={() => step(-1)}>
@@ -104,15 +104,17 @@ function Stepping({ query }: { query: PairQuery }): VNode {
               title={
                 total === 0
                   ? "There is nothing to review here"
-                  : done === total
+                  : done + withdrawn === total
                     ? "You have finished these pairs"
                     : "That was the last pair"
               }
             >
               {total === 0 && "Golden answers are for pairs of the test side whose answers you have not been shown. "}
-              {done < total ? (
+              {withdrawn > 0 &&
+                `${withdrawn} of the ${total} were passed over, since their footage has been excluded. `}
+              {done + withdrawn < total ? (
                 <button type="button" onClick={() => go(undefined)}>
-                  Go to the first of the {total - done} that are left
+                  Go to the first of the {total - done - withdrawn} that are left
                 </button>
               ) : (
                 'Reviews take effect with "surgkit data qa apply", or the next build.'

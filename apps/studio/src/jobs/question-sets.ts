@@ -6,8 +6,11 @@ import type { Footage } from "../schemas.js";
 
 export interface QuestionSet {
   path: string;
+  /** With those that are rejected, disputed or withdrawn. */
   questions: Question[];
   byId: Map<string, Question>;
+  /** The ids of those that are neither rejected nor disputed. */
+  kept: () => Promise<Set<string>>;
 }
 
 /** Each is read again once its files change. */
@@ -24,7 +27,13 @@ export class QuestionSets {
     const known = this.#read.get(key);
     if (known) return known;
     const questions = await readQuestionSet(path, { rejected: true });
-    const set = { path, questions, byId: new Map(questions.map((question) => [question.id, question])) };
+    let kept: Set<string> | undefined;
+    const set: QuestionSet = {
+      path,
+      questions,
+      byId: new Map(questions.map((question) => [question.id, question])),
+      kept: async () => (kept ??= new Set((await readQuestionSet(path, { check: false })).map(({ id }) => id))),
+    };
     this.#read.set(key, set);
     return set;
   }

@@ -2,6 +2,7 @@ import { open } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { evaluateAnswers, type AnswerEvaluation } from "@surgkit/eval";
+import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { z } from "zod";
@@ -16,18 +17,32 @@ export type RunJobs = {
   compare: (input: ComparisonQuery & { sets: string[] }, task: JobTask) => Promise<Comparison>;
 };
 
-const footageSchema = z.object({ id: z.string(), video: z.string(), span: spanSchema.optional() });
+const placeSchema = z.object({ id: z.string(), video: z.string(), span: spanSchema.optional() });
+const provenanceSchema = z.object({ id: z.string(), footage: z.custom<Provenance>(isProvenance) });
 
-type Scored = AnswerEvaluation & { footage: Map<string, Footage> };
+type Scored = AnswerEvaluation & { footage: Map<string, Footage>; provenances: Map<string, Provenance> };
 
 /** By id. `predict` writes each question's video beside its answer, and other programs need not. */
-async function footageIn(folder: Folder, path: string): Promise<Map<string, Footage>> {
-  const footage = new Map<string, Footage>();
+async function footageIn(folder: Folder, path: string): Promise<Pick<Scored, "footage" | "provenances">> {
+  const [footage, provenances] = [new Map<string, Footage>(), new Map<string, Provenance>()];
   for await (const line of /\.jsonl$/i.test(path) ? (await open(path)).readLines() : []) {
-    const row = line.startsWith("{") ? footageSchema.safeParse(JSON.parse(line)).data : undefined;
+    const fields: unknown = line.startsWith("{") ? JSON.parse(line) : undefined;
+    const [row, recorded] = [placeSchema.safeParse(fields).data, provenanceSchema.safeParse(fields).data];
+    if (recorded) provenances.set(recorded.id, recorded.footage);
     if (row) footage.set(row.id, { recording: folder.nameOf(resolve(dirname(path), row.video)), span: row.span });
   }
-  return footage;
+  return { footage, provenances };
+}
+
+/** Whether today's exclusions withdraw the same answers as when the run was scored. */
+async function isCurrent({ runs, provenances }: Scored, signal: AbortSignal): Promise<boolean> {
+  const standing: Provenance[] = [];
+  for (const { id, withdrawn } of runs[0]!.answers) {
+    const own = provenances.get(id);
+    if (own && !withdrawn) standing.push(own);
+    else if (own && !(await whyWithdrawn(own, { signal }))) return false;
+  }
+  return !(await whyWithdrawn({ origins: standing.flatMap(({ origins }) => origins) }, { signal }));
 }
 
 export function createJobs(config: Config): RunJobs {
@@ -42,16 +57,15 @@ export function createJobs(config: Config): RunJobs {
     const path = await folder.locate(name);
     await folder.checkLinks(dirname(path), /\.run\.json$/);
     const key = path + (await signatureOf([path]));
-    if (!scored.has(key))
-      await inTurn(
-        async () =>
-          scored.has(key) ||
-          scored.set(key, {
-            ...(await evaluateAnswers(path, { signal, openVideos: false })),
-            footage: await footageIn(folder, path),
-          }),
-      );
-    return scored.get(key)!;
+    const known = scored.get(key);
+    if (known && (await isCurrent(known, signal))) return known;
+    return inTurn(async () => {
+      if (!scored.has(key) || scored.get(key) === known) {
+        const evaluation = await evaluateAnswers(path, { signal, openVideos: false });
+        scored.set(key, { ...evaluation, ...(await footageIn(folder, path)) });
+      }
+      return scored.get(key)!;
+    });
   }
 
   return {
@@ -62,11 +76,6 @@ export function createJobs(config: Config): RunJobs {
       const names = other === undefined ? [run] : [run, other];
       const evaluations = await Promise.all(names.map((name) => score(name, signal)));
       const [first, second] = evaluations.map(({ runs }) => runs[0]!.answers);
-      const kept = first!.filter(
-        (own) => (task === undefined || own.task === task) && own[metric] >= least && own[metric] <= most,
-      );
-      if (order !== "file") kept.sort((a, b) => (order === "worst" ? 1 : -1) * (a[metric] - b[metric]));
-
       const beside = second && new Map(second.map((answer) => [answer.id, answer]));
       // Two sets may both number their questions from 1.
       const differing = first!.filter(({ id, question, references }) => {
@@ -81,6 +90,13 @@ export function createJobs(config: Config): RunJobs {
             "Those answers are not shown, and the two runs' scores are not comparable.",
         );
       }
+      const quotable = first!.filter(({ id, withdrawn }) => !withdrawn && !beside?.get(id)?.withdrawn);
+      if (quotable.length < first!.length)
+        warnings.push("Answers that rest on footage which has since been excluded or masked are not listed.");
+      const kept = quotable.filter(
+        (own) => (task === undefined || own.task === task) && own[metric] >= least && own[metric] <= most,
+      );
+      if (order !== "file") kept.sort((a, b) => (order === "worst" ? 1 : -1) * (a[metric] - b[metric]));
       const rows = kept.slice(offset, offset + limit).map((answer): Comparison["rows"][number] => {
         const answers = beside ? [answer, beside.get(answer.id)] : [answer];
         const { id, task, question, references } = answer;

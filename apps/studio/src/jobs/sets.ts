@@ -41,6 +41,19 @@ async function recordOf(
   return { rated, golden: byPair(mine.filter(({ golden }) => golden)), seen };
 }
 
+/** Tests a place in `queue`. Only the recordings that are asked about are opened, and each of them once. */
+function withdrawalsIn(queue: readonly Question[]): (position: number) => Promise<boolean> {
+  const byVideo = new Map<string, Set<Question>>();
+  return async (position) => {
+    const { video } = queue[position]!;
+    if (!byVideo.has(video)) {
+      const { withdrawn } = await findWithdrawnQuestions(queue.filter((question) => question.video === video));
+      byVideo.set(video, new Set(withdrawn));
+    }
+    return byVideo.get(video)!.has(queue[position]!);
+  };
+}
+
 export function createJobs(config: Config): SetJobs {
   const sets = new QuestionSets(new Folder(config.folder));
   const turns = new Map<string, LimitFunction>();
@@ -53,26 +66,38 @@ export function createJobs(config: Config): SetJobs {
   }
 
   return {
-    async pair({ set, reviewer, mode, scope, position: wanted }) {
-      const { path, questions } = await sets.get(set);
+    async pair({ set, reviewer, mode, scope, position: wanted, towards }) {
+      const { path, questions, kept } = await sets.get(set);
       const { rated, golden, seen } = await recordOf(path, reviewer);
       const blind = mode === "golden";
       const eligible = blind || scope === "test" ? questions.filter(({ part }) => part === "test") : questions;
       const chosen = scope === "sample" && eligible.length > 0 ? sampleQuestions(eligible) : eligible;
-      const queue = blind ? chosen.filter(({ id }) => !seen.has(id)) : chosen;
+      // A golden answer to a pair that is rejected or disputed would be left out.
+      const answerable = blind && (await kept());
+      const queue = answerable ? chosen.filter(({ id }) => answerable.has(id) && !seen.has(id)) : chosen;
       const ownOf = (question: Question): Review | undefined => {
         const review = (blind ? golden : rated).get(question.id);
         return review && (blind || isAbout(review, question)) ? review : undefined;
       };
       const finished = queue.map((question) => Boolean(ownOf(question)?.[blind ? "golden" : "verdict"]));
-      let position = Math.min(wanted ?? (finished.includes(false) ? finished.indexOf(false) : Infinity), queue.length);
-      while (position < queue.length && (await findWithdrawnQuestions([queue[position]!])).withdrawn.length > 0)
-        position++;
+      const [places, isWithdrawn] = [[...queue.keys()], withdrawalsIn(queue)];
+      const unfinished = places.filter((place) => !finished[place]);
+      const earlier = towards === "start" ? places.slice(0, (wanted ?? 0) + 1).reverse() : [];
+      let position = queue.length;
+      for (const place of wanted === undefined ? unfinished : [...earlier, ...places.slice(wanted)]) {
+        if (await isWithdrawn(place)) continue;
+        position = place;
+        break;
+      }
       const [counts, question] = [
         { position, total: queue.length, done: finished.filter(Boolean).length },
         queue[position],
       ];
-      if (!question) return { ...counts, pair: null };
+      if (!question) {
+        let withdrawn = 0;
+        for (const place of unfinished) if (await isWithdrawn(place)) withdrawn++;
+        return { ...counts, withdrawn, pair: null };
+      }
       const { ratings, verdict, edit, comment, golden: written } = ownOf(question) ?? {};
       const { id, task, reference, label } = question;
       if (!blind && question.part === "test" && !seen.has(id))
