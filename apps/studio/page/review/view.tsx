@@ -110,8 +110,7 @@ function Stepping({ query }: { query: PairQuery }): VNode {
               }
             >
               {total === 0 && "Golden answers are for pairs of the test side whose answers you have not been shown. "}
-              {withdrawn > 0 &&
-                `${withdrawn} of the ${total} were passed over, since their footage has been excluded. `}
+              {withdrawn > 0 && `Pairs whose footage has been excluded were passed over: ${withdrawn}. `}
               {done + withdrawn < total ? (
                 <button type="button" onClick={() => go(undefined)}>
                   Go to the first of the {total - done - withdrawn} that are left

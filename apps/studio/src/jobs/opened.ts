@@ -28,6 +28,8 @@ import { Rounds, SharedWork } from "./shared.js";
 const PIECE_SECONDS = 8;
 /** How long it may go unnoticed that another manifest hides less. That it hides more is noticed at once. */
 const RELIST_MILLISECONDS = 1000;
+/** Listing takes longer the longer the recording, and is put off so that it takes no more than this share of a core. */
+const RELIST_SHARE = 0.03;
 /** Opening a video for the first time reads all of it. */
 const OPENED_AT_ONCE = 4;
 /** For one request, while the recording keeps changing. */
@@ -47,7 +49,7 @@ export interface Opened {
 
 /** `key` changes with any of the recording's files, and any manifest beside them. */
 type Found = Pick<Located, "path" | "sources"> & { key: string };
-type Kept = Opened & { key: string; provenance: Provenance; listed: { all: RememberedExclusion[]; at: number } };
+type Kept = Opened & { key: string; provenance: Provenance; listed: { all: RememberedExclusion[]; due: number } };
 
 const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
 
@@ -65,9 +67,10 @@ function planPreview(frames: readonly FrameRef[]): { fps: number; pieces: FrameR
 /** Whether the manifests of other copies, wherever they are, still hide what they did. */
 async function isCurrent({ recording, provenance, listed }: Kept): Promise<boolean> {
   if (await whyWithdrawn(provenance)) return false;
-  if (performance.now() - listed.at < RELIST_MILLISECONDS) return true;
+  const begun = performance.now();
+  if (begun < listed.due) return true;
   if (!isDeepStrictEqual(await listExclusions({ recording }), listed.all)) return false;
-  listed.at = performance.now();
+  listed.due = begun + Math.max(RELIST_MILLISECONDS, (performance.now() - begun) / RELIST_SHARE);
   return true;
 }
 
@@ -93,7 +96,7 @@ export class OpenedRecordings {
 
   /** After a change of ours, which must show at once even where it hides less. */
   forget(): void {
-    for (const { listed } of this.#kept.values()) listed.at = -Infinity;
+    for (const { listed } of this.#kept.values()) listed.due = 0;
   }
 
   async #check(name: string): Promise<{ found: Found; kept?: Kept }> {
@@ -109,7 +112,7 @@ export class OpenedRecordings {
     // An id only samples the pictures, so a file that is written to also gets a new version.
     const files = await signatureOf(sources);
     const recording = await openRecording(path, { signal });
-    const listed = { at: performance.now(), all: await listExclusions({ recording, signal }) };
+    const listed = { due: performance.now() + RELIST_MILLISECONDS, all: await listExclusions({ recording, signal }) };
     const own = await readExclusions(recording);
     const { exclude, masks, hidden, visible, hidesAnything, manifest } = own;
     const frames = recording.sample(recording.frameCount);
