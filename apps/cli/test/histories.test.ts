@@ -46,8 +46,16 @@ afterAll(() => void vi.unstubAllEnvs());
 
 const numberIn = (bytes) => readNumber(jpeg.decode(bytes, { useTArray: true, formatAsRGBA: false }));
 
+const decoded = new Map();
+
+function numbersInVideo(bytes) {
+  const key = bytes.toString("base64");
+  if (!decoded.has(key)) decoded.set(key, decode(bytes));
+  return decoded.get(key);
+}
+
 /** By ffmpeg alone, which knows nothing of exclusions. */
-async function numbersInVideo(bytes) {
+async function decode(bytes) {
   const file = join(scratch(), "video.mp4");
   writeFileSync(file, bytes);
   const [pixels, size] = [
@@ -224,7 +232,12 @@ class Archive {
         if (existsSync(video)) shown.push(...(await numbersInVideo(readFileSync(video))));
     }
     for (const clip of filesUnder(this.at("clips")).filter((file) => file.endsWith(".mp4")))
-      shown.push(...(await unlessRefused(openRecording(clip).then(numbersAt), "EXCLUDED_FOOTAGE")));
+      shown.push(
+        ...(await unlessRefused(
+          openRecording(clip).then(() => numbersInVideo(readFileSync(clip))),
+          "EXCLUDED_FOOTAGE",
+        )),
+      );
     const look = async ({ video }) => String(shown.push(...(await video.images()).map(readNumber)));
     for (const side of ["train", "test"]) {
       const questions = await readQuestions(this.at("qa", `${side}.jsonl`));
@@ -243,8 +256,8 @@ class Archive {
     for (const { path } of this.places) {
       const recording = relative(this.root, path);
       const { version } = JSON.parse(await this.get("recording", { recording }));
-      for (const index of count(FRAMES))
-        shown.push(...[await this.get("frame", { recording, index })].filter(Boolean).map(numberIn));
+      const thumbnails = await Promise.all(count(FRAMES).map((index) => this.get("frame", { recording, index })));
+      shown.push(...thumbnails.filter(Boolean).map(numberIn));
       for (const video of [
         await this.get("video", { recording }),
         await this.get("preview", { recording, version, piece: 0 }),

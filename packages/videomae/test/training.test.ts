@@ -196,6 +196,7 @@ describe("an operation that the weights have seen", () => {
     await expect(model.test(clips)).rejects.toMatchObject({ code: "DATA_LEAK" });
     expect((await model.test(clips, { allowSeen: true, cache: false })).notices).toEqual([
       expect.stringContaining("trained on this operation"),
+      expect.stringContaining("records no footage for some of its operations"),
       expect.stringContaining("which operations they have seen is not known"),
     ]);
   });

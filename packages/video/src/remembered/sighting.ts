@@ -1,5 +1,8 @@
 // How one file shows its footage, and so where a manifest's spans and rectangles fall on the pictures.
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { deflateSync, inflateSync } from "node:zlib";
+import { LRUCache } from "lru-cache";
 import { fold, inRealFolder } from "../manifest/catalogue.js";
 import type { Manifest, Place } from "../manifest/manifest.js";
 import { rangesOf, type Range } from "../ranges.js";
@@ -10,29 +13,37 @@ import { regionOf } from "./regions.js";
 
 const NANOSECONDS = 1e9;
 
+/** The studio asks about the same long recording several times a second. */
+const packed = new LRUCache<string, string>({ max: 256 });
+const unpacked = new LRUCache<string, Float64Array[]>({ max: 8 });
+
 /** Steps between neighbours repeat, so two hours pack into a few hundred bytes. */
-function pack(columns: readonly ArrayLike<number>[]): string {
-  const steps = columns.map((column) => Array.from(column, (value, i) => value - (column[i - 1] ?? 0)));
-  return deflateSync(JSON.stringify(steps)).toString("base64");
+function pack(columns: readonly Float64Array[]): string {
+  const key = columns.reduce((hash, column) => hash.update(column), createHash("sha256")).digest("hex");
+  if (!packed.has(key)) {
+    const steps = columns.map((column) => Array.from(column, (value, i) => value - (column[i - 1] ?? 0)));
+    packed.set(key, deflateSync(JSON.stringify(steps)).toString("base64"));
+  }
+  return packed.get(key)!;
 }
 
-function unpack(packed: string): number[][] {
-  const columns = JSON.parse(inflateSync(Buffer.from(packed, "base64")).toString()) as number[][];
-  for (const column of columns) for (let i = 1; i < column.length; i++) column[i]! += column[i - 1]!;
-  return columns;
+function unpack(clock: string): Float64Array[] {
+  if (!unpacked.has(clock)) {
+    const columns = JSON.parse(inflateSync(Buffer.from(clock, "base64")).toString()) as number[][];
+    for (const column of columns) for (let i = 1; i < column.length; i++) column[i]! += column[i - 1]!;
+    unpacked.set(
+      clock,
+      columns.map((column) => Float64Array.from(column)),
+    );
+  }
+  return unpacked.get(clock)!;
 }
-
-const clocks = new WeakMap<Source, string>();
 
 /** A folder's clock is its whole series' numbers, since only a manifest's rate makes those times. */
-function clockOf(source: Source): string {
-  const { series, times, pictures } = source;
-  const columns = (): ArrayLike<number>[] =>
-    series
-      ? [series.numbers, series.numbers.map((_, i) => i)]
-      : [times.map((time) => Math.round(time * NANOSECONDS)), pictures];
-  if (!clocks.has(source)) clocks.set(source, pack(columns()));
-  return clocks.get(source)!;
+function clockOf({ series, times, pictures }: Source): string {
+  if (!series) return pack([times.map((time) => Math.round(time * NANOSECONDS)), Float64Array.from(pictures)]);
+  const numbers = Float64Array.from(series.numbers);
+  return pack([numbers, numbers.map((_, picture) => picture)]);
 }
 
 export async function sightingOf(source: Source): Promise<Sighting> {
@@ -49,7 +60,7 @@ export async function sightingOf(source: Source): Promise<Sighting> {
 
 function isSameClock(a: Sighting, b: Sighting): boolean {
   // Two releases of zlib may pack the same numbers differently.
-  return a.clock === b.clock || JSON.stringify(unpack(a.clock)) === JSON.stringify(unpack(b.clock));
+  return a.clock === b.clock || isDeepStrictEqual(unpack(a.clock), unpack(b.clock));
 }
 
 const displayOf = ({ size, orientation }: Sighting): string =>
@@ -67,7 +78,7 @@ export function pickedBy({ prefix }: Place, source: Source): Range[] | undefined
 /** `start` is when the footage starts on the manifest's clock. */
 export function rulesOf(manifest: Manifest, start: number, sighting: Sighting, only?: readonly Range[]): Rule[] {
   const { exclude, masks, crop, fps = 1 } = manifest;
-  const [ticks = [], numbers = []] = exclude.length > 0 ? unpack(sighting.clock) : [];
+  const [ticks = new Float64Array(), numbers = new Float64Array()] = exclude.length > 0 ? unpack(sighting.clock) : [];
   const times = ticks.map((tick) => tick / (sighting.image ? fps : NANOSECONDS));
   const isPicked = (picture: number): boolean =>
     only?.some(({ start, end }) => picture >= start && picture < end) ?? true;
