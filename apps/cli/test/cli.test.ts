@@ -63,7 +63,7 @@ describe("ask", () => {
     await json([...args, "--no-cache"], env);
     expect(existsSync(join(env.SURGKIT_CACHE, "features"))).toBe(false);
     await json(args, env);
-    expect(readdirSync(join(env.SURGKIT_CACHE, "features")).filter((name) => name !== ".sources")).toHaveLength(3);
+    expect(readdirSync(join(env.SURGKIT_CACHE, "features")).filter((name) => !name.startsWith("."))).toHaveLength(3);
   });
 
   test("the answer survives a reader of progress that goes away", async () => {
@@ -107,7 +107,8 @@ describe("ask", () => {
       process.kill(target === "the process" ? child.pid : -child.pid, "SIGINT");
       expect(await result).toMatchObject({ code: 130, stdout: "", stderr: expect.not.stringContaining("error") });
       expect(() => process.kill(-child.pid, 0)).toThrow("ESRCH");
-      expect(readdirSync(features).filter((name) => !/\.(safetensors|sources)$/.test(name))).toEqual([]);
+      const left = readdirSync(features, { recursive: true });
+      expect(left.filter((name) => !/^([0-9a-f]{64}|\.incoming|\.sources.*)$/.test(name))).toEqual([]);
     },
   );
 });

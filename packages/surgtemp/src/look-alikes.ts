@@ -68,8 +68,10 @@ export async function findStandIns(
   if (count >= frames.length) return undefined;
   const thumbnails: Float32Array[] = [];
   const windows = frames.map((frame) => [frame]);
-  for await (const { data } of new Extraction(THUMBNAILS, store).of(recording, windows, { signal }))
-    onProgress?.({ stage: "Reading frames", done: thumbnails.push(data), total: frames.length, unit: "frames" });
+  for await (const { data } of new Extraction(THUMBNAILS, store).of(recording, windows, { signal })) {
+    thumbnails.push(data);
+    onProgress?.({ stage: "Reading frames", done: thumbnails.length, total: frames.length, unit: "frames" });
+  }
   return groupLookAlikes(thumbnails, count);
 }
 

@@ -2,7 +2,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import { checkpoint, concat, scope, type Engine, type Tensor } from "@surgkit/core";
-import type { Extraction } from "@surgkit/features";
+import type { Extraction, Features } from "@surgkit/features";
 import type { FrameRef, Recording } from "@surgkit/video";
 import type { Blueprint } from "../blueprint.js";
 import { pixelsOf } from "../tower.js";
@@ -56,18 +56,15 @@ export class Sight {
 
   /** The frames' pixels if the tower is trained, and otherwise its features, along the first axis. */
   async load(recording: Recording, frames: readonly FrameRef[], signal?: AbortSignal): Promise<Tensor> {
-    const [{ blueprint, engine }, inputs] = [this, [] as Tensor[]];
+    const { blueprint, engine } = this;
+    if (!trainsTower(this.settings)) {
+      const [windows, all] = [frames.map((frame) => [frame]), [] as Features[]];
+      for await (const features of this.tower.of(recording, windows, { signal })) all.push(features);
+      return scope(() => concat(all.map(({ data, shape }) => engine.tensor(data, [1, ...shape]))));
+    }
+    const inputs: Tensor[] = [];
     try {
-      if (trainsTower(this.settings)) {
-        for await (const frame of recording.frames(frames, { signal })) inputs.push(pixelsOf(blueprint, engine, frame));
-      } else {
-        for await (const { data, shape } of this.tower.of(
-          recording,
-          frames.map((frame) => [frame]),
-          { signal },
-        ))
-          inputs.push(engine.tensor(data, [1, ...shape]));
-      }
+      for await (const frame of recording.frames(frames, { signal })) inputs.push(pixelsOf(blueprint, engine, frame));
       return concat(inputs);
     } finally {
       for (const input of inputs) input.dispose();
