@@ -133,6 +133,22 @@ test("with the cache turned off nothing is left, and an earlier release's previe
   expect(readdirSync(state, { recursive: true })).toEqual(["history"]);
 });
 
+test("with the cache turned off a thumbnail is still drawn only once, until something is hidden", async () => {
+  const state = scratch();
+  await makeVideo(at("held.mp4"), undefined, { first: 700 });
+  await using own = await start(folder, { state, cache: false });
+  const draws = async () => {
+    utimesSync(state, 0, 0);
+    await ok(own, "api/frame", { query: { recording: "held.mp4", index: 0 } });
+    return statSync(state).mtimeMs > 0;
+  };
+  expect([await draws(), await draws()]).toEqual([true, false]);
+  await writeManifest(at("held.mp4.surgkit.json"), { exclude: [{ from: 0, to: 1 }] });
+  expect((await send(own, "api/frame", { query: { recording: "held.mp4", index: 0 } })).body.error.message).toContain(
+    "excluded",
+  );
+});
+
 test("history of version 2 opens, under any name that its recording now has", async () => {
   const state = scratch();
   cpSync(join(import.meta.dirname, "fixtures/history-v2"), join(state, "history"), { recursive: true });

@@ -51,7 +51,16 @@ export function createJobs(config: Config): MediaJobs {
   const folder = new Folder(config.folder);
   const [recordings, derived] = [new OpenedRecordings(folder), new Derived(config)];
   const recall = new Recall(new History(join(config.state, "history")), folder);
-  const [limits, cutting] = [{ frame: pLimit(2), piece: pLimit(1), report: pLimit(1) }, new SharedWork<Uint8Array>()];
+  const limits = { frame: pLimit(2), piece: pLimit(1), report: pLimit(1) };
+  const making = new SharedWork<Uint8Array>();
+
+  function once(
+    key: string,
+    left: AbortSignal,
+    make: (signal: AbortSignal) => Promise<Uint8Array>,
+  ): Promise<Uint8Array> {
+    return derived.hold(key, () => making.join(key, left, make));
+  }
 
   async function open({ recording, version }: Named, task: JobTask): Promise<Opened> {
     const opened = await recordings.get(recording, task);
@@ -66,30 +75,32 @@ export function createJobs(config: Config): MediaJobs {
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  function thumbnail({ recording }: Opened, index: number, signal: AbortSignal): Promise<Uint8Array> {
+  function thumbnail({ recording, located }: Opened, index: number, left: AbortSignal): Promise<Uint8Array> {
     const wanted = { recording, frames: recording.at([index]), about: ["thumbnail", THUMBNAIL_WIDTH], ending: ".jpg" };
-    return derived.make(wanted, (path) =>
-      limits.frame(async () => {
-        for await (const frame of recording.frames(wanted.frames, { signal })) {
-          const height = Math.ceil((THUMBNAIL_WIDTH * frame.height) / frame.width);
-          await writeFile(
-            path,
-            encodeImage(resize(frame, { width: THUMBNAIL_WIDTH, height, filter: "bilinear" }), "jpeg"),
-          );
-        }
-      }),
-    );
+    const draw = (signal: AbortSignal): Promise<Uint8Array> =>
+      derived.make(wanted, (path) =>
+        limits.frame(async () => {
+          for await (const frame of recording.frames(wanted.frames, { signal })) {
+            const height = Math.ceil((THUMBNAIL_WIDTH * frame.height) / frame.width);
+            await writeFile(
+              path,
+              encodeImage(resize(frame, { width: THUMBNAIL_WIDTH, height, filter: "bilinear" }), "jpeg"),
+            );
+          }
+        }),
+      );
+    return once(`${located.version} frame ${index}`, left, draw);
   }
 
   function preview(opened: Opened, piece: number, left: AbortSignal): Promise<Uint8Array> {
     const [{ recording, located }, frames] = [opened, framesOf(opened, piece)];
-    const [{ fps }, key] = [located.preview, `${located.version} ${piece}`];
+    const { fps } = located.preview;
     const shortSide = 2 * Math.max(8, Math.min(PREVIEW_SIDE, recording.width, recording.height) >> 1);
     const cut = (signal: AbortSignal): Promise<Uint8Array> =>
       derived.make({ recording, frames, about: ["preview", shortSide, fps], ending: ".mp4" }, (path) =>
         limits.piece(() => cutClips(recording, [{ path, frames, fps }], { shortSide, signal })),
       );
-    return derived.hold(key, () => cutting.join(key, left, cut));
+    return once(`${located.version} piece ${piece}`, left, cut);
   }
 
   return {
