@@ -1,5 +1,5 @@
 import { invalidArgument } from "@surgkit/base/internal";
-import type { Chat } from "@surgkit/chat";
+import type { Chat, ChatOptions } from "@surgkit/chat";
 import type { Command } from "commander";
 import { decimal, wholeNumber } from "./options.js";
 import type { Terminal } from "./terminal.js";
@@ -43,12 +43,20 @@ function apiKeyFor(endpoint: string, variable: string | undefined): string | und
 
 /** `model` takes the place of `--endpoint-model`, for a command that uses several. */
 export async function chatFrom(flags: EndpointFlags, model = flags.endpointModel): Promise<Chat> {
-  const { endpoint, concurrency, retries, timeout, replyCache: cache, refreshReplies: refresh } = flags;
+  const { endpoint } = flags;
   if (!endpoint) throw invalidArgument("Name the API to use with --endpoint, such as http://127.0.0.1:8080/v1.");
   if (!model) throw invalidArgument("Name the model that the endpoint should run, with --endpoint-model.");
-  const apiKey = apiKeyFor(endpoint, flags.apiKeyEnv);
+  return chatAt({ baseUrl: endpoint, model, apiKey: apiKeyFor(endpoint, flags.apiKeyEnv) }, flags);
+}
+
+/** It sends only the key that it is given. */
+export async function chatAt(
+  address: Pick<ChatOptions, "baseUrl" | "model" | "apiKey">,
+  flags: EndpointFlags,
+): Promise<Chat> {
+  const { concurrency, retries, timeout, replyCache: cache, refreshReplies: refresh } = flags;
   const { createChat } = await import("@surgkit/chat");
-  return createChat({ baseUrl: endpoint, model, apiKey, concurrency, retries, timeout, cache, refresh });
+  return createChat({ ...address, concurrency, retries, timeout, cache, refresh });
 }
 
 /** Call when a command has finished with `chat`, whether or not it succeeded. */

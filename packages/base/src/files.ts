@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, rename, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { fileError } from "./errors.js";
+import { fileError, systemCode } from "./errors.js";
 
 /** A path in the user's cache: `SURGKIT_CACHE`, or `surgkit` under `XDG_CACHE_HOME` or `~/.cache`. */
 export function cachePath(...parts: string[]): string {
@@ -48,4 +48,14 @@ export async function makePrivateFolder(path: string): Promise<void> {
 export async function writePrivately(path: string, data: string | Uint8Array): Promise<void> {
   await makePrivateFolder(dirname(path));
   await createAtomically(path, (temporary) => writeFile(temporary, data, { mode: 0o600, flush: true }));
+}
+
+export const isAbsent = (error: unknown): boolean => ["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "");
+
+/** None, if the folder is absent. */
+export async function namesIn(folder: string): Promise<string[]> {
+  return readdir(folder).catch((error: unknown) => {
+    if (isAbsent(error)) return [];
+    throw fileError(error, "read", folder);
+  });
 }

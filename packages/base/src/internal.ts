@@ -1,13 +1,16 @@
 // Shared between Surgkit's own packages, which version together. Nothing here is promised to other programs.
 export { addonPath, buildAddon, ensureAddon, findAddon, loadAddon, type AddonSpec } from "./addon.js";
 export { buildOnce } from "./build-once.js";
+export { digestJson } from "./digest.js";
 export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, some, systemCode } from "./errors.js";
 export {
   cacheHome,
   cachePath,
   createAtomically,
   homePath,
+  isAbsent,
   makePrivateFolder,
+  namesIn,
   writeAtomically,
   writePrivately,
 } from "./files.js";

@@ -86,9 +86,14 @@ export class PseudonymKey {
     return createHmac("sha256", this.#secret).update(`${kind}\0${name}`).digest("hex").slice(0, 16);
   }
 
-  /** The pseudonym `KIND-HASH` for a name. `unique` is what is hashed, where the name alone does not identify it. */
+  /** `KIND-HASH`. Nothing is remembered. */
+  pseudonymOf(kind: string, name: string): string {
+    return `${kind}-${this.sign(kind, name)}`;
+  }
+
+  /** The pseudonym for a name, with its way back. `unique` is what is hashed, where the name alone does not identify it. */
   hide(kind: string, name: string, unique = name): string {
-    const pseudonym = `${kind}-${this.sign(kind, unique)}`;
+    const pseudonym = this.pseudonymOf(kind, unique);
     if (this.#names.get(pseudonym) !== name) this.#unsaved.set(pseudonym, name);
     this.#names.set(pseudonym, name);
     return pseudonym;

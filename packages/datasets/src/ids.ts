@@ -28,7 +28,7 @@ const unaccented = (word: string, letters: Record<string, string>): string =>
  * Pairs that `idKey` keeps apart, although one may be the other with a separator or an accent left out: `943 476 5919`
  * and `9434765919`, or `Müller`, `Muller` and `Mueller`.
  */
-export function doubtfulIds(ids: Iterable<string>): [string, string][] {
+function doubtfulIds(ids: Iterable<string>): [string, string][] {
   const distinct = [...new Set(ids)];
   const pairs = [PLAIN, SPELT_OUT].flatMap((letters) => {
     const parsed = distinct.map((id) => ({ id, parts: idParts(id).map((part) => unaccented(part, letters)) }));

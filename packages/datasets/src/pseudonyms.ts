@@ -56,7 +56,7 @@ export class Namer {
   people({ patient, surgeon }: People): People & Pick<Named, "peoplePseudonyms"> {
     const hide = (kind: string, name: string): string => {
       // Lists of version 1 hashed the very spelling, and a person in one of those keeps that pseudonym.
-      const isKnown = this.key.reveal(`${kind}-${this.key.sign(kind, name)}`) !== undefined;
+      const isKnown = this.key.reveal(this.key.pseudonymOf(kind, name)) !== undefined;
       return this.key.hide(kind, name, isKnown ? name : idKey(name));
     };
     return {
@@ -68,7 +68,7 @@ export class Namer {
 
   /** Also finds an operation under its pseudonym, which is how a build's own `split.json` lists it. */
   understand(split: Split | undefined): Split | undefined {
-    const pseudonymOf = (operation: string): string => `operation-${this.key.sign("operation", operation)}`;
+    const pseudonymOf = (operation: string): string => this.key.pseudonymOf("operation", operation);
     return split && { partOf: (operation) => split.partOf(operation) ?? split.partOf(pseudonymOf(operation)) };
   }
 

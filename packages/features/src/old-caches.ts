@@ -1,10 +1,10 @@
 // Earlier releases kept features where no exclusion could find them, and where every user could read them.
 import { rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
-import { cachePath } from "@surgkit/base/internal";
+import { cachePath, namesIn } from "@surgkit/base/internal";
 import { storeIndex } from "@surgkit/video/internal";
 
-const { defaultStore, namesIn, sourcesFolder } = storeIndex;
+const { defaultStore, sourcesFolder } = storeIndex;
 
 const FEATURES = /^[0-9a-f]{64}\.safetensors$|^\.[0-9a-f]{64}\..*\.tmp$/;
 const EMBEDDINGS = /^[0-9a-f]{64}$|^\.[0-9a-f]{64}\..*\.tmp$/;

@@ -1,10 +1,10 @@
 // Keeps a store within its limit. Jobs share it without a lock, so that one which is suspended holds up no other.
 import { rm, rmdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { Queue } from "@surgkit/base/internal";
+import { namesIn, Queue } from "@surgkit/base/internal";
 import { storeIndex } from "@surgkit/video/internal";
 
-const { incomingFolder, LASTING, namesIn, notedIds, notesOn, sourcesFolder } = storeIndex;
+const { incomingFolder, LASTING, notedIds, notesOn, sourcesFolder } = storeIndex;
 
 /** Nothing else in the folder is ever removed. */
 const ENTRY = /^[0-9a-f]{64}(\.lasting)?$/;

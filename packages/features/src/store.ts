@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
 import { chmod } from "node:fs/promises";
 import { resolve } from "node:path";
-import { invalidArgument } from "@surgkit/base/internal";
+import { digestJson, invalidArgument } from "@surgkit/base/internal";
 import { digestFrames, provenanceOf, type FrameRef, type Recording, type Span } from "@surgkit/video";
 import { ID, overlap, picturesIn, storeIndex, timelineOf } from "@surgkit/video/internal";
 import { Entry } from "./entry.js";
@@ -46,9 +45,7 @@ export class Store {
     const { origins } = await provenanceOf(recording, frames);
     await this.prepare();
     const pixels = (await digestFrames(recording, frames)).map(({ pixels }) => pixels);
-    const key = createHash("sha256")
-      .update(JSON.stringify([VERSION, about, pixels]))
-      .digest("hex");
+    const key = digestJson([VERSION, about, pixels]);
     return new Entry(key, { path: recording.path, origins }, { directory: this.directory, room: this.#room });
   }
 

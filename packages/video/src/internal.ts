@@ -4,8 +4,15 @@ export { readHeader } from "./file/header.js";
 export { parseName as parseFrameName } from "./folder/frame-folder.js";
 export { IMAGE_EXTENSION } from "./folder/read-image.js";
 export { findSubject } from "./manifest/catalogue.js";
-export { FORMAT, parseManifest, readManifest, readManifestText, VERSION, type Manifest } from "./manifest/manifest.js";
-export { fingerprintOf } from "./identity/fingerprint.js";
+export {
+  FORMAT,
+  hasSpans,
+  parseManifest,
+  readManifest,
+  readManifestText,
+  VERSION,
+  type Manifest,
+} from "./manifest/manifest.js";
 export { writeDerivedManifest } from "./manifest/derived.js";
 export { writeManifestLink } from "./manifest/link.js";
 export { identifyImages } from "./identity/images.js";

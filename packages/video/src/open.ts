@@ -88,10 +88,10 @@ async function layOut(
 }
 
 /** A recording's files on its clock, even where so much is hidden that it cannot be opened. */
-export async function locateParts(path: string, task: TaskOptions): Promise<Placed[]> {
+export async function locateParts(path: string, task: TaskOptions): Promise<{ parts: Placed[]; manifest?: Manifest }> {
   checkOptions(path, {});
   const { manifest, files } = await filesOf(path);
-  return layOut(files, new Sources(manifest, task));
+  return { parts: await layOut(files, new Sources(manifest, task)), manifest };
 }
 
 /**

@@ -4,7 +4,7 @@ import { fileError, invalidArgument } from "@surgkit/base/internal";
 import { openVideoFile } from "./file/video-file.js";
 import { openFrameFolder } from "./folder/frame-folder.js";
 import { canonical, Catalogue, type Claim } from "./manifest/catalogue.js";
-import type { Manifest, Place } from "./manifest/manifest.js";
+import { hasSpans, type Manifest, type Place } from "./manifest/manifest.js";
 import type { Rules } from "./part.js";
 import { unsupported, type Source } from "./source.js";
 import { addSeconds, formatSeconds } from "./time.js";
@@ -16,8 +16,6 @@ export async function isFolder(path: string): Promise<boolean> {
     throw fileError(error, "read", path);
   }
 }
-
-const hasSpans = ({ exclude, skip }: Manifest): boolean => exclude.length + skip.length > 0;
 
 /** Opens the files of one recording, each once, together with every manifest that speaks for them. */
 export class Sources {

@@ -1,8 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { readdir, readFile, writeFile } from "node:fs/promises";
-import { cutClips, encodeImage, openRecording, writeVideo } from "@surgkit/video";
-import { fingerprintOf } from "@surgkit/video/internal";
+import { cutClips, encodeImage, fingerprintOf, openRecording, writeVideo } from "@surgkit/video";
 import { describe, expect, test, vi } from "vitest";
 import {
   count,

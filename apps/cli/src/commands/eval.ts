@@ -4,7 +4,7 @@ import { invalidArgument, userKeyFile } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { RunSource } from "@surgkit/eval";
 import { Command } from "commander";
-import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
+import { addEndpointOptions, chatAt, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
 import { decimal, jsonOption, wholeNumber } from "../options.js";
 import type { Terminal } from "../terminal.js";
 
@@ -46,16 +46,7 @@ async function chatFor(text: string, flags: EndpointFlags): Promise<Chat> {
   const [model = "", endpoint, apiKeyEnv] = text.split(",");
   if (endpoint === undefined) return chatFrom(flags, model);
   if (apiKeyEnv !== undefined) return chatFrom({ ...flags, endpoint, apiKeyEnv }, model);
-  const { concurrency, retries, timeout, replyCache: cache, refreshReplies: refresh } = flags;
-  return (await import("@surgkit/chat")).createChat({
-    baseUrl: endpoint,
-    model,
-    concurrency,
-    retries,
-    timeout,
-    cache,
-    refresh,
-  });
+  return chatAt({ baseUrl: endpoint, model }, flags);
 }
 
 function judgeNames({ judge, verbalizer, endpoint, endpointModel }: EvalFlags): string[] {

@@ -1,10 +1,10 @@
 // The answers that have been given, a file each, so that no two writers meet.
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rm, rmdir } from "node:fs/promises";
 import { basename, join, normalize } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
+import { digest } from "../digest.js";
 import { answerSchema } from "../schemas.js";
 import { PRIVATE } from "../state.js";
 
@@ -32,7 +32,6 @@ export type Source = z.infer<typeof sourceSchema>;
 export type Saved = Pick<z.infer<typeof fileSchema>, "recording" | "answer" | "source"> & { file: string };
 type Footage = Pick<Source, "id" | "frameCount">;
 
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
 const keyOfName = (recording: string): string => digest(normalize(recording));
 const keyOfFootage = ({ id, frameCount }: Footage): string => digest(`${id} ${frameCount}`);
 const namesIn = async (folder: string): Promise<string[]> =>

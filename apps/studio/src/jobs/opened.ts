@@ -1,5 +1,4 @@
 // Recordings that are open. Each use first checks that nothing has changed what they may show.
-import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { refuseWithdrawnClips } from "@surgkit/datasets";
 import {
@@ -17,6 +16,7 @@ import {
 } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import { digest } from "../digest.js";
 import { signatureOf, type Folder } from "../folder/folder.js";
 import type { JobTask } from "../processes/protocol.js";
 import { justChanged } from "../refusal.js";
@@ -50,8 +50,6 @@ export interface Opened {
 /** `key` changes with any of the recording's files, and any manifest beside them. */
 type Found = Pick<Located, "path" | "sources"> & { key: string };
 type Kept = Opened & { key: string; provenance: Provenance; listed: { all: RememberedExclusion[]; due: number } };
-
-const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 24);
 
 /** Pieces hold the allowed frames one after another, so gaps and excluded spans are passed over. */
 function planPreview(frames: readonly FrameRef[]): { fps: number; pieces: FrameRef[][] } {

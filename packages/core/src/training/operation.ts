@@ -1,6 +1,5 @@
 // How one operation is recognised without its name: by its footage's ids, and by keyed hashes.
-import { createHash } from "node:crypto";
-import { groupBy, idKey, revealName, type PseudonymKey } from "@surgkit/base/internal";
+import { digestJson, groupBy, idKey, revealName, type PseudonymKey } from "@surgkit/base/internal";
 import { z } from "zod";
 
 const strings = z.array(z.string());
@@ -43,8 +42,7 @@ export const distinct = (values: Iterable<string>): string[] => [...new Set(valu
 export const stemOf = (name: string): string => name.replace(/(\.surgkit)?\.[a-z][a-z\d]{1,3}$/i, "");
 
 /** As adapters of version 1 hold it. A path can be guessed from this, so it is only ever written under a key. */
-export const placeOf = (path: string): string =>
-  createHash("sha256").update(JSON.stringify(path)).digest("hex").slice(0, 16);
+export const placeOf = (path: string): string => digestJson(path).slice(0, 16);
 
 const formOf = (name: string): Form =>
   name.startsWith(UNLABELLED) ? "unlabelled" : name.includes("/") ? "inDataset" : "bare";
@@ -55,7 +53,7 @@ function shortHash(key: PseudonymKey, name: string, form: Form): string {
 }
 
 /** The pseudonym that a builder gives the name, so that its sets compare with plain names. */
-export const wholeHash = (key: PseudonymKey, name: string): string => `operation-${key.sign("operation", name)}`;
+export const wholeHash = (key: PseudonymKey, name: string): string => key.pseudonymOf("operation", name);
 
 /** With its real name, if one of `keys` knows it. */
 export function revealed(operation: Operation, keys: readonly PseudonymKey[]): Operation {

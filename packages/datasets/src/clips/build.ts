@@ -1,12 +1,12 @@
 import { SurgkitError, type Shard } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { digestJson, invalidArgument } from "@surgkit/base/internal";
 import { byCodeUnit } from "../files/paths.js";
 import { Namer } from "../pseudonyms.js";
 import type { Dataset } from "../record.js";
 import { auditManifests, shortcomings, type Audits } from "./checks.js";
 import { Cutter } from "./cutter.js";
 import { checkFolder, withFolder, type BuildFolder } from "./folder.js";
-import { digest, namesOf } from "./names.js";
+import { namesOf } from "./names.js";
 import type { Context } from "./options.js";
 import { rowsOf, summarise, writeOutput } from "./output.js";
 import type { Recipe } from "./recipe.js";
@@ -41,10 +41,10 @@ function allowed(datasets: readonly Dataset[], { share, drops, warnings }: Conte
 
 /** Changes with anything that would change a clip or its row. */
 function digestOf(reels: readonly Reel[], { parts, heldOut }: Sides): string {
-  return digest(
+  return digestJson(
     reels.map(({ id, fingerprint, operation, patient, surgeon, runs }) => {
       const labels = runs.map(({ start, end, labels, labelRule }) => [start, end, labels, labelRule?.task]);
-      return digest([id, fingerprint, patient, surgeon, parts.get(operation), heldOut.has(operation), labels]);
+      return digestJson([id, fingerprint, patient, surgeon, parts.get(operation), heldOut.has(operation), labels]);
     }),
   );
 }

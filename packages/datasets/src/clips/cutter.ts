@@ -1,12 +1,20 @@
 import { join } from "node:path";
-import { groupBy } from "@surgkit/base/internal";
-import { cutClips, provenanceOf, type CutResult, type FrameRef, type Provenance, type Recording } from "@surgkit/video";
-import { countBelow, fingerprintOf } from "@surgkit/video/internal";
+import { digestJson, groupBy } from "@surgkit/base/internal";
+import {
+  cutClips,
+  fingerprintOf,
+  provenanceOf,
+  type CutResult,
+  type FrameRef,
+  type Provenance,
+  type Recording,
+} from "@surgkit/video";
+import { countBelow } from "@surgkit/video/internal";
 import { badData } from "../files/bad-data.js";
 import { openFootage } from "../footage.js";
 import { CLIPS, type BuildFolder } from "./folder.js";
 import type { Footprint } from "./manifest.js";
-import { digest, type Names } from "./names.js";
+import type { Names } from "./names.js";
 import type { Context } from "./options.js";
 import { rounded, thin } from "./pace.js";
 import { inParallel } from "./parallel.js";
@@ -107,7 +115,7 @@ export class Cutter {
   /** Pieces with the same frames get the same file. */
   #take(piece: Piece, frames: FrameRef[]): Take {
     const indices = frames.map(({ index }) => index);
-    const name = `${String(indices[0]).padStart(6, "0")}-${digest([piece.run.pace.fps, indices]).slice(0, 8)}.mp4`;
+    const name = `${String(indices[0]).padStart(6, "0")}-${digestJson([piece.run.pace.fps, indices]).slice(0, 8)}.mp4`;
     return { piece, frames, file: `${CLIPS}/${this.names.get(piece.run.reel)!.folder}/${name}` };
   }
 
@@ -162,7 +170,7 @@ export class Cutter {
   /** By file. One that is damaged, where the user asked to go on, is left out. */
   async #write({ reel, recording, takes }: Batch, signal: AbortSignal): Promise<Map<string, CutResult>> {
     const { shortSide, skipUnreadable } = this.context;
-    const from = digest([reel.fingerprint, shortSide]);
+    const from = digestJson([reel.fingerprint, shortSide]);
     const results = new Map<string, CutResult>();
     const pending: Take[] = [];
     for (const [file, take] of new Map(takes.map((one) => [one.file, one]))) {

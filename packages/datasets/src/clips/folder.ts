@@ -3,12 +3,11 @@ import { readdir, rm, rmdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Shard } from "@surgkit/base";
-import { fileError, invalidArgument } from "@surgkit/base/internal";
+import { digestJson, fileError, invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Journal } from "../files/journal.js";
 import { isInside } from "../files/paths.js";
 import { peek, withShardedJournal } from "../files/sharded-journal.js";
-import { digest } from "./names.js";
 import type { Context } from "./options.js";
 
 const STAMP = { format: "surgkit-clip-journal", version: 2 };
@@ -99,21 +98,21 @@ export class BuildFolder {
 
   /** What an earlier cut of this clip found, if it was cut `from` the same pixels. `isThere` says if the file is whole. */
   async find(clip: string, from: string): Promise<(Made & { isThere: boolean }) | undefined> {
-    const made = this.#made.get(digest(clip));
+    const made = this.#made.get(digestJson(clip));
     if (made?.from !== from) return undefined;
     const stats = await stat(join(this.path, clip)).catch(() => undefined);
     return { ...made, isThere: stats?.size === made.bytes };
   }
 
   async record(clip: string, found: Omit<Made, "file" | "bytes">): Promise<void> {
-    const made = { file: digest(clip), bytes: (await stat(join(this.path, clip))).size, ...found };
+    const made = { file: digestJson(clip), bytes: (await stat(join(this.path, clip))).size, ...found };
     this.journal.append(made);
     this.#made.set(made.file, made);
   }
 
   /** Has the clip cut again. */
   forget(clip: string): void {
-    this.#made.delete(digest(clip));
+    this.#made.delete(digestJson(clip));
   }
 
   async removeManifests(): Promise<void> {

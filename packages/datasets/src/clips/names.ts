@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestJson } from "@surgkit/base/internal";
 import type { Namer } from "../pseudonyms.js";
 import type { Clip } from "./manifest.js";
 import type { Reel } from "./reels.js";
@@ -8,8 +8,6 @@ export interface Names {
   folder: string;
   row: Pick<Clip, "operation" | "patient" | "surgeon" | "source" | "pseudonyms" | "peoplePseudonyms">;
 }
-
-export const digest = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex");
 
 export function namesOf(reel: Reel, namer: Namer): Names {
   const { operation, name, id } = reel;
@@ -23,5 +21,5 @@ export function namesOf(reel: Reel, namer: Namer): Names {
     .replace(/[^a-z0-9]+/gi, "-")
     .slice(0, 60)
     .replace(/^-|-$/g, "");
-  return { folder: namer.hidesFiles ? row.source : `${readable || "clips"}-${digest(id).slice(0, 10)}`, row };
+  return { folder: namer.hidesFiles ? row.source : `${readable || "clips"}-${digestJson(id).slice(0, 10)}`, row };
 }

@@ -4,7 +4,7 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy, keysAtHand } from "@surgkit/base/internal";
+import { digestJson, groupBy, keysAtHand } from "@surgkit/base/internal";
 import { listExclusions, openRecording, type Recording } from "@surgkit/video";
 import { IMAGE_EXTENSION, subtract, timelineOf } from "@surgkit/video/internal";
 import { isHidden, unlessUnreadable } from "../footage.js";
@@ -12,7 +12,6 @@ import { foldersNear } from "../nearby.js";
 import { reveal } from "../pseudonyms.js";
 import { readCuts } from "./folder.js";
 import type { Clip } from "./manifest.js";
-import { digest } from "./names.js";
 
 type Verdict = "excluded" | "masked" | "unchecked" | undefined;
 
@@ -83,7 +82,7 @@ function marksOf(recording: Recording, shortSide: unknown): Candidate["marks"] {
         const hiding = isMasked ? [listedMasks(part), part.crop] : [[], undefined];
         hash.update(JSON.stringify([{ start, firstIndex }, part.source.duration, allowed, ...hiding])).update(files);
       }
-      marks.set(digest([hash.digest("hex"), shortSide]), isMasked);
+      marks.set(digestJson([hash.digest("hex"), shortSide]), isMasked);
     }
   }
   return marks;
@@ -156,7 +155,7 @@ export async function checkUntraced(
         if (!opened.has(name)) opened.set(name, await candidateAt(place, shortSide, signal));
       return [...names.keys()].flatMap((name) => opened.get(name) ?? []);
     };
-    const cutFromOf = ({ video }: Clip): string => cuts.get(digest(relative(build, video))) ?? "";
+    const cutFromOf = ({ video }: Clip): string => cuts.get(digestJson(relative(build, video))) ?? "";
     for (const own of groupBy(built, (clip) =>
       [dirname(clip.video), clip.source, cutFromOf(clip)].join("\0"),
     ).values()) {

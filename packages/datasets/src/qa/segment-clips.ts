@@ -1,11 +1,10 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { checkInteger, groupBy, invalidArgument } from "@surgkit/base/internal";
-import { cutClips, openRecording, type Cut, type FrameRef } from "@surgkit/video";
-import { countBelow, fingerprintOf } from "@surgkit/video/internal";
+import { checkInteger, digestJson, groupBy, invalidArgument } from "@surgkit/base/internal";
+import { cutClips, fingerprintOf, openRecording, type Cut, type FrameRef } from "@surgkit/video";
+import { countBelow } from "@surgkit/video/internal";
 import type { Question } from "../question.js";
 
 /** That of LLaVA-Video's tower. */
@@ -39,9 +38,7 @@ async function cutOne(
     if (shown.length === 0)
       throw invalidArgument(`${recording.path} has no frame in the span of "${id}". Remove that pair.`);
     const cut = thin(shown, most);
-    const name = createHash("sha256")
-      .update(JSON.stringify([fingerprint, cut]))
-      .digest("hex");
+    const name = digestJson([fingerprint, cut]);
     const path = join(folder, `${name.slice(0, 16)}.mp4`);
     if (!existsSync(path)) cuts.set(path, { ...cut, path });
     return [question, path];

@@ -1,13 +1,12 @@
 // What a resumed run must share with the one in its folder. No path counts, so it still resumes after its files move.
 import { createHash } from "node:crypto";
-import { groupBy } from "@surgkit/base/internal";
+import { digestJson, groupBy } from "@surgkit/base/internal";
 import { digestFrames, fingerprintOf, type Recording } from "@surgkit/video";
 import type { Adapter } from "../adapter/read.js";
 import { hashWeights } from "../checkpoint/hash.js";
 import type { Course } from "./plan.js";
 
-export const shortDigest = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+export const shortDigest = (value: unknown): string => digestJson(value).slice(0, 16);
 
 async function adapterDigest({ layers, tensors }: Adapter, signal?: AbortSignal): Promise<string> {
   const names = [...tensors.keys()].sort();

@@ -1,13 +1,13 @@
 // Which footage each entry of a store came from, so that it can be purged without the model or the recording.
 // An entry is the file KEY, or KEY.lasting. An empty file `.sources/ID/START-END-COVER-KEY` stands for each run of its pictures.
 import { existsSync } from "node:fs";
-import { readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, sep } from "node:path";
-import { cachePath, fileError, homePath, makePrivateFolder, writePrivately } from "@surgkit/base/internal";
+import { cachePath, fileError, homePath, makePrivateFolder, namesIn, writePrivately } from "@surgkit/base/internal";
 import { digestOf, ID } from "../identity/picture-digest.js";
 import { overlap, type Range } from "../ranges.js";
-import { hiddenRegions, isAbsent, readRecord, rulesOn, type FootageRecord } from "../remembered/record.js";
+import { hiddenRegions, readRecord, rulesOn, type FootageRecord } from "../remembered/record.js";
 import { footageOf, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
 
 export const LASTING = ".lasting";
@@ -22,13 +22,6 @@ export interface Note {
   pictures: Range;
   /** The masks and crops that were in force. */
   cover: string;
-}
-
-export async function namesIn(folder: string): Promise<string[]> {
-  return readdir(folder).catch((error: unknown) => {
-    if (isAbsent(error)) return [];
-    throw fileError(error, "read", folder);
-  });
 }
 
 export const notedIds = async (store: string): Promise<string[]> =>

@@ -1,5 +1,6 @@
 // Containers frame a picture differently, and add or drop headers around it. Only the picture itself is hashed.
 import { createHash } from "node:crypto";
+import { digestJson } from "@surgkit/base/internal";
 import { spread } from "../ranges.js";
 
 export const DIGEST_BYTES = 8;
@@ -59,8 +60,7 @@ export function digestPicture(codec: string, packet: Buffer): Buffer {
 
 export const ID = /^[0-9a-f]{24}$/;
 
-export const digestOf = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+export const digestOf = (value: unknown): string => digestJson(value).slice(0, 24);
 
 /** Users' exclusions and models are filed under ids, so this rule can never change. */
 export async function idOf(

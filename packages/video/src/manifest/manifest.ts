@@ -42,6 +42,8 @@ export interface Manifest extends Hiding {
   local?: boolean;
 }
 
+export const hasSpans = ({ exclude, skip }: Manifest): boolean => exclude.length + skip.length > 0;
+
 const time = z.unknown().transform((value, context) => {
   const seconds = typeof value === "string" ? tryParseTime(value) : value;
   if (typeof seconds === "number" && seconds >= 0 && Number.isFinite(seconds)) return seconds;

@@ -4,7 +4,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { digestOf } from "../identity/picture-digest.js";
 import type { Rectangle } from "../image/image.js";
-import { filesOf, locateParts } from "../open.js";
+import { locateParts } from "../open.js";
 import type { Placed } from "../part.js";
 import { timelineOf, type Recording } from "../recording.js";
 import { footageId } from "../source.js";
@@ -88,8 +88,8 @@ export async function listExclusions(
 ): Promise<RememberedExclusion[]> {
   const { recording, path } = options;
   const [sources, listed] = [new Sources(undefined, options), [] as RememberedExclusion[]];
-  const parts = path === undefined ? recording && timelineOf(recording).parts : await locateParts(path, options);
-  const manifest = path === undefined ? undefined : (await filesOf(path)).manifest;
+  const { parts, manifest } =
+    path === undefined ? { parts: recording && timelineOf(recording).parts } : await locateParts(path, options);
   const wanted: { id: string; part?: Placed }[] =
     parts?.map((part) => ({ id: footageId(part.source), part })) ?? (await recordedIds()).map((id) => ({ id }));
   for (const [rank, { id, part }] of wanted.entries()) {

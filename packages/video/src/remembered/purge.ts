@@ -4,7 +4,7 @@ import { some } from "@surgkit/base/internal";
 import { picturesIn } from "../derived/provenance.js";
 import { purgeWithdrawn } from "../derived/store-index.js";
 import { inRealFolder } from "../manifest/catalogue.js";
-import { filesOf, locateParts } from "../open.js";
+import { locateParts } from "../open.js";
 import type { Range } from "../ranges.js";
 import { footageId } from "../source.js";
 import { Sources } from "../sources.js";
@@ -18,11 +18,7 @@ export async function footageAt(
   span: Span | undefined,
   task: TaskOptions,
 ): Promise<{ id: string; pictures?: Range[] }[]> {
-  const [parts, { manifest }, sources] = [
-    await locateParts(path, task),
-    await filesOf(path),
-    new Sources(undefined, task),
-  ];
+  const [{ parts, manifest }, sources] = [await locateParts(path, task), new Sources(undefined, task)];
   const [found, folders] = [picturesIn(parts, span), new Set<string>()];
   for (const [rank, { source }] of parts.entries()) {
     await refresh(footageId(source), sources, { source, given: manifest && { path, rank } });

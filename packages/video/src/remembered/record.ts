@@ -1,8 +1,17 @@
 // What this user's Surgkit knows of one footage: where it has been, and what manifests have hidden of it.
-import { readdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { SurgkitError } from "@surgkit/base";
-import { fileError, homePath, makePrivateFolder, systemCode, withLock, writePrivately } from "@surgkit/base/internal";
+import {
+  fileError,
+  homePath,
+  isAbsent,
+  makePrivateFolder,
+  namesIn,
+  systemCode,
+  withLock,
+  writePrivately,
+} from "@surgkit/base/internal";
 import { z } from "zod";
 import { ID } from "../identity/picture-digest.js";
 import { rectangleSchema } from "../manifest/manifest.js";
@@ -68,13 +77,11 @@ export interface FootageRecord {
 
 const fileOf = (id: string): string => homePath("footage", `${id}.json`);
 
-/** A home that cannot exist holds nothing. Any other failure might hide an exclusion. */
-export const isAbsent = (error: unknown): boolean => ["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "");
-
 export async function readRecord(id: string): Promise<FootageRecord> {
   try {
     return { id, sightings: recordSchema.parse(JSON.parse(await readFile(fileOf(id), "utf8"))).sightings };
   } catch (cause) {
+    // A home that cannot exist holds nothing. Any other failure might hide an exclusion.
     if (isAbsent(cause)) return { id, sightings: [] };
     if (systemCode(cause)) throw fileError(cause, "read", fileOf(id));
     throw new SurgkitError(
@@ -101,10 +108,7 @@ export async function changeRecord(
 }
 
 export async function recordedIds(): Promise<string[]> {
-  const names = await readdir(homePath("footage")).catch((error: unknown) => {
-    if (isAbsent(error)) return [];
-    throw fileError(error, "read", homePath("footage"));
-  });
+  const names = await namesIn(homePath("footage"));
   return names
     .flatMap((name) => (name.endsWith(".json") && ID.test(name.slice(0, -5)) ? name.slice(0, -5) : []))
     .sort();

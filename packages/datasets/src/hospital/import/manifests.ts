@@ -4,7 +4,7 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { openRecording } from "@surgkit/video";
-import { FORMAT, NothingAllowed, VERSION, type Manifest } from "@surgkit/video/internal";
+import { FORMAT, hasSpans, NothingAllowed, VERSION, type Manifest } from "@surgkit/video/internal";
 import { badData } from "../../files/bad-data.js";
 import { readJson, writeJson } from "../../files/json.js";
 import { storedPath } from "../../files/paths.js";
@@ -14,9 +14,8 @@ import type { ImportedOperation } from "./timeline.js";
 
 type Placed = ImportedOperation & { manifest: string };
 
-const hidesSpans = ({ exclude, skip }: Manifest): boolean => exclude.length + skip.length > 0;
 const hides = (manifest: Manifest): boolean =>
-  hidesSpans(manifest) || manifest.masks.length > 0 || manifest.crop !== undefined;
+  hasSpans(manifest) || manifest.masks.length > 0 || manifest.crop !== undefined;
 
 /** Beside its first file, where it applies to that file however it is opened. */
 export const manifestPath = ({ name, files }: ImportedOperation, out: string | undefined): string =>
@@ -50,7 +49,7 @@ async function contentOf({ name, manifest, files }: Placed): Promise<object> {
         (own) => own.toLowerCase() === name.toLowerCase(),
       );
   const keepsAll = earlier.files?.every(({ path }) => files.some((file) => file.path === path)) ?? true;
-  if ((hidesSpans(earlier) && !stays) || (hides(earlier) && !keepsAll)) {
+  if ((hasSpans(earlier) && !stays) || (hides(earlier) && !keepsAll)) {
     const problem =
       "It hides footage, and the plan changes its files or gaps, which would bring that footage into view.";
     throw badData(
