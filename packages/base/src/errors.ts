@@ -36,6 +36,15 @@ export class SurgkitError extends Error {
   }
 }
 
+export const hasCode = (error: unknown, ...codes: ErrorCode[]): error is SurgkitError =>
+  error instanceof SurgkitError && codes.includes(error.code);
+
+/** For a job that reports a bad input and goes on. A bug or an unfinished set-up would spoil every input, so it is thrown. */
+export function inputFault(error: unknown): SurgkitError {
+  if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return error;
+  throw error;
+}
+
 export function invalidArgument(message: string): SurgkitError {
   return new SurgkitError("INVALID_ARGUMENT", message);
 }

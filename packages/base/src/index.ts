@@ -1,3 +1,4 @@
 export { SurgkitError, type ErrorCode } from "./errors.js";
 export type { Shard } from "./launcher.js";
 export type { Progress, TaskOptions } from "./task.js";
+export { formatClock } from "./text.js";

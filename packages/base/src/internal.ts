@@ -2,7 +2,17 @@
 export { addonPath, buildAddon, ensureAddon, findAddon, loadAddon, type AddonSpec } from "./addon.js";
 export { buildOnce } from "./build-once.js";
 export { digestJson } from "./digest.js";
-export { checkChoice, checkInteger, fileError, invalidArgument, messageOf, some, systemCode } from "./errors.js";
+export {
+  checkChoice,
+  checkInteger,
+  fileError,
+  hasCode,
+  inputFault,
+  invalidArgument,
+  messageOf,
+  some,
+  systemCode,
+} from "./errors.js";
 export {
   cacheHome,
   cachePath,
@@ -14,7 +24,6 @@ export {
   writeAtomically,
   writePrivately,
 } from "./files.js";
-export { groupBy } from "./group.js";
 export { idKey, idParts } from "./ids.js";
 export { launchedAs, shareOf } from "./launcher.js";
 export { withLock } from "./lock.js";
@@ -27,6 +36,13 @@ export {
   type Program,
 } from "./programs.js";
 export { keysAtHand, PseudonymKey, revealName, userKeyFile } from "./pseudonyms.js";
-export { Queue } from "./queue.js";
 export { randomNormal, randomUniform, shuffled, type RandomKey } from "./random.js";
-export { formatBytes, formatDuration } from "./task.js";
+export * from "./bad-data.js";
+export * from "./collections.js";
+export * from "./file-format.js";
+export * from "./journal.js";
+export * from "./json.js";
+export * from "./parallel.js";
+export * from "./paths.js";
+export * from "./sharded-journal.js";
+export * from "./text.js";

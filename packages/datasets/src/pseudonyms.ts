@@ -1,9 +1,16 @@
 // What the rows of clip lists and question sets call people, operations and recordings.
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument, keysAtHand, PseudonymKey, revealName, some, userKeyFile } from "@surgkit/base/internal";
+import {
+  badData,
+  invalidArgument,
+  isInside,
+  keysAtHand,
+  PseudonymKey,
+  revealName,
+  some,
+  userKeyFile,
+} from "@surgkit/base/internal";
 import { z } from "zod";
-import { badData } from "./files/bad-data.js";
-import { isInside } from "./files/paths.js";
 import { idKey } from "./ids.js";
 import type { DataRecord } from "./record.js";
 import type { Split } from "./splits/split-file.js";

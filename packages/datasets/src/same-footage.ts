@@ -1,8 +1,7 @@
 // Equal ids mean the same footage, except where there is nothing to see: any two black stills may have equal bytes.
-import { groupBy, some } from "@surgkit/base/internal";
+import { byCodeUnit, groupBy, some } from "@surgkit/base/internal";
 import { openRecording, type Recording, type RgbImage } from "@surgkit/video";
 import { timelineOf } from "@surgkit/video/internal";
-import { byCodeUnit } from "./files/paths.js";
 import { footageKey, openFootage, unlessUnreadable } from "./footage.js";
 import type { Footage } from "./record.js";
 

@@ -1,7 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy } from "@surgkit/base/internal";
+import { groupBy, inParallel } from "@surgkit/base/internal";
 import { InvalidReply, type Chat } from "@surgkit/chat";
-import { inParallel } from "@surgkit/datasets/internal";
 
 /**
  * Asks once about each distinct item. An item whose reply stayed unusable gives undefined. Any other failure ends the

@@ -1,5 +1,5 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { formatSeconds, invalidArgument } from "@surgkit/base/internal";
 import { checkClip } from "./derived/provenance.js";
 import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/catalogue.js";
@@ -11,7 +11,7 @@ import type { FootageRecord } from "./remembered/record.js";
 import { refresh } from "./remembered/refresh.js";
 import { footageId } from "./source.js";
 import { isFolder, Sources } from "./sources.js";
-import { addSeconds, formatSeconds, type Span } from "./time.js";
+import { addSeconds, type Span } from "./time.js";
 
 export interface OpenOptions extends TaskOptions {
   /** Frames a second of a folder's numbering. The default is its manifest's, or 1. */

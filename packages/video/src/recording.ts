@@ -1,10 +1,10 @@
 import type { TaskOptions } from "@surgkit/base";
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkInteger, formatSeconds, invalidArgument } from "@surgkit/base/internal";
 import { idsOf } from "./identity/ids.js";
 import type { RgbImage } from "./image/image.js";
 import type { Part } from "./part.js";
 import { spread } from "./ranges.js";
-import { addSeconds, formatSeconds, type Span } from "./time.js";
+import { addSeconds, type Span } from "./time.js";
 
 export interface FrameRef {
   /** The frame's number in the source: from zero in a video, and the file's own number in a folder. */

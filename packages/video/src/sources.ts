@@ -1,13 +1,13 @@
 import { stat } from "node:fs/promises";
 import type { TaskOptions } from "@surgkit/base";
-import { fileError, invalidArgument } from "@surgkit/base/internal";
+import { fileError, formatSeconds, invalidArgument } from "@surgkit/base/internal";
 import { openVideoFile } from "./file/video-file.js";
 import { openFrameFolder } from "./folder/frame-folder.js";
 import { canonical, Catalogue, type Claim } from "./manifest/catalogue.js";
 import { hasSpans, type Manifest, type Place } from "./manifest/manifest.js";
 import type { Rules } from "./part.js";
 import { unsupported, type Source } from "./source.js";
-import { addSeconds, formatSeconds } from "./time.js";
+import { addSeconds } from "./time.js";
 
 export async function isFolder(path: string): Promise<boolean> {
   try {

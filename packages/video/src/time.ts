@@ -32,10 +32,6 @@ export function addSeconds(a: number, b: number): number {
   return a === 0 ? b : Math.round((a + b) * 1e9) / 1e9;
 }
 
-export function formatSeconds(seconds: number): string {
-  return `${Number(seconds.toFixed(3))} s`;
-}
-
 /** A time that was written with six decimals still names its frame. */
 const TIME_TOLERANCE = 1e-6;
 

@@ -1,5 +1,4 @@
-import { checkChoice } from "@surgkit/base/internal";
-import { byCodeUnit } from "../files/paths.js";
+import { byCodeUnit, checkChoice } from "@surgkit/base/internal";
 import { findCopies, view } from "./copies.js";
 import { blindSpots, type SideView } from "./blind-spots.js";
 import { identify } from "./footage.js";

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { inParallel } from "../clips/parallel.js";
+import { inParallel } from "@surgkit/base/internal";
 import { distance, WORDS } from "./look.js";
 import { findNear } from "./near-looks.js";
 import type { Place } from "./samples.js";

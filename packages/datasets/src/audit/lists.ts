@@ -1,6 +1,5 @@
 // Tables and plain lists of paths.
-import { badData } from "../files/bad-data.js";
-import { readLines } from "../files/json.js";
+import { badData, readLines } from "@surgkit/base/internal";
 import { HEAD_ROWS, isFilled, quoted } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
 import { matchColumns, pickFields, type Listed } from "./columns.js";

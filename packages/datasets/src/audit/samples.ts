@@ -2,9 +2,8 @@
 import { statSync } from "node:fs";
 import { isAbsolute, posix, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { invalidArgument, keysAtHand } from "@surgkit/base/internal";
+import { badData, invalidArgument, keysAtHand } from "@surgkit/base/internal";
 import { findSubject, readManifest } from "@surgkit/video/internal";
-import { badData } from "../files/bad-data.js";
 import { idKey } from "../ids.js";
 import { reveal } from "../pseudonyms.js";
 import type { Listed } from "./columns.js";

@@ -1,10 +1,8 @@
 import { realpath, stat } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
-import { fileError } from "@surgkit/base/internal";
+import { badData, fileError, readJson, readJsonLines, type Origin } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { readClips } from "../clips/withdrawn.js";
-import { badData, type Origin } from "../files/bad-data.js";
-import { readJson, readJsonLines } from "../files/json.js";
 import { list, VIDEO_EXTENSION } from "../loaders/layout.js";
 import { readQuestions } from "../qa/question-file.js";
 import { matchColumns, pickFields, type Columns, type Listed } from "./columns.js";

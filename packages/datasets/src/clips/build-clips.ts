@@ -1,5 +1,4 @@
-import { invalidArgument } from "@surgkit/base/internal";
-import { byCodeUnit } from "../files/paths.js";
+import { byCodeUnit, invalidArgument } from "@surgkit/base/internal";
 import type { Dataset } from "../record.js";
 import type { Ratios } from "../splits/split-groups.js";
 import { IMBALANCE, repeatRare } from "./balance.js";

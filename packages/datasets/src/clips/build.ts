@@ -1,6 +1,5 @@
 import { SurgkitError, type Shard } from "@surgkit/base";
-import { digestJson, invalidArgument } from "@surgkit/base/internal";
-import { byCodeUnit } from "../files/paths.js";
+import { byCodeUnit, digestJson, invalidArgument } from "@surgkit/base/internal";
 import { Namer } from "../pseudonyms.js";
 import type { Dataset } from "../record.js";
 import { auditManifests, shortcomings, type Audits } from "./checks.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { digestJson, groupBy } from "@surgkit/base/internal";
+import { badData, digestJson, groupBy, inParallel } from "@surgkit/base/internal";
 import {
   cutClips,
   fingerprintOf,
@@ -10,14 +10,12 @@ import {
   type Recording,
 } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
-import { badData } from "../files/bad-data.js";
 import { openFootage } from "../footage.js";
 import { CLIPS, type BuildFolder } from "./folder.js";
 import type { Footprint } from "./manifest.js";
 import type { Names } from "./names.js";
 import type { Context } from "./options.js";
 import { rounded, thin } from "./pace.js";
-import { inParallel } from "./parallel.js";
 import { isWorthCutting, longestClear, paddingOf, type Piece } from "./pieces.js";
 import { isUnreadable, skipOrThrow, type Reel } from "./reels.js";
 import type { Run } from "./runs.js";

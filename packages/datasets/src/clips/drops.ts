@@ -1,4 +1,4 @@
-import { byCodeUnit } from "../files/paths.js";
+import { byCodeUnit } from "@surgkit/base/internal";
 import type { Dropped } from "./summary.js";
 
 /** Each reason, and what it counts. */

@@ -3,11 +3,17 @@ import { readdir, rm, rmdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Shard } from "@surgkit/base";
-import { digestJson, fileError, invalidArgument } from "@surgkit/base/internal";
+import {
+  FileFormat,
+  digestJson,
+  fileError,
+  invalidArgument,
+  isInside,
+  peekJournal,
+  withShardedJournal,
+  type Journal,
+} from "@surgkit/base/internal";
 import { z } from "zod";
-import type { Journal } from "../files/journal.js";
-import { isInside } from "../files/paths.js";
-import { peek, withShardedJournal } from "../files/sharded-journal.js";
 import type { Context } from "./options.js";
 
 const STAMP = { format: "surgkit-clip-journal", version: 2 };
@@ -78,7 +84,10 @@ function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: Context): void {
 
 /** What a build's journal says that each clip was cut from, by the digest of its path. A copy may have no journal. */
 export async function readCuts(build: string): Promise<{ shortSide?: unknown; cuts: Map<string, string> }> {
-  const entries = await peek(journalFile(build), { stamp: STAMP, schema: entrySchema });
+  const entries = await peekJournal(
+    journalFile(build),
+    new FileFormat({ name: STAMP.format, version: STAMP.version, schema: entrySchema, handWritten: true }),
+  );
   return {
     shortSide: entries.findLast((entry) => "settings" in entry)?.settings.shortSide,
     cuts: new Map(entries.flatMap((entry) => ("file" in entry ? [[entry.file, entry.from]] : []))),
@@ -152,7 +161,12 @@ export function withFolder<T>(
     }
     return folder;
   };
-  const options = { stamp: STAMP, schema: entrySchema, shard, signal, onProgress };
+  const options = {
+    format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: entrySchema, handWritten: true }),
+    shard,
+    signal,
+    onProgress,
+  };
   return withShardedJournal(journalFile(out), options, {
     share: async (journal, own) => work.share(await open(journal), own),
     whole: async (journal) => work.whole(await open(journal)),

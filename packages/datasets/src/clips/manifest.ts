@@ -1,8 +1,6 @@
+import { checked, checkStamp, readJsonLines, resolveStored, storedPath, writeJsonLines } from "@surgkit/base/internal";
 import { isProvenance, type Origin } from "@surgkit/video";
 import { z } from "zod";
-import { checked, checkStamp } from "../files/bad-data.js";
-import { readJsonLines, writeJsonLines } from "../files/json.js";
-import { resolveStored, storedPath } from "../files/paths.js";
 import { markersSchema } from "../pseudonyms.js";
 import { partSchema, spanSchema } from "../record.js";
 

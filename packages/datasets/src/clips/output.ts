@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { groupBy, writeAtomically } from "@surgkit/base/internal";
-import { byCodeUnit, storedPath } from "../files/paths.js";
+import { byCodeUnit, groupBy, storedPath, writeAtomically } from "@surgkit/base/internal";
 import { partSchema, type Dataset, type Part } from "../record.js";
 import { writeSplit } from "../splits/split-file.js";
 import type { Cutter } from "./cutter.js";

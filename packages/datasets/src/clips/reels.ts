@@ -2,15 +2,13 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { basename, dirname, relative, sep } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { byCodeUnit, inParallel, invalidArgument } from "@surgkit/base/internal";
 import { fingerprintOf, type Recording } from "@surgkit/video";
 import { cadenceOf } from "@surgkit/video/internal";
-import { byCodeUnit } from "../files/paths.js";
 import { footageKey, isHidden, openFootage } from "../footage.js";
 import type { DataRecord, Dataset, Footage } from "../record.js";
 import { dropBlankIds } from "../same-footage.js";
 import type { Context } from "./options.js";
-import { inParallel } from "./parallel.js";
 import type { Recipe } from "./recipe.js";
 import { labelledTasks, RunFinder, type Run } from "./runs.js";
 

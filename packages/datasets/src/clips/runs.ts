@@ -1,6 +1,6 @@
+import { byCodeUnit } from "@surgkit/base/internal";
 import type { FrameRef } from "@surgkit/video";
 import { countBelow, follows, type Cadence } from "@surgkit/video/internal";
-import { byCodeUnit } from "../files/paths.js";
 import type { DataRecord } from "../record.js";
 import type { Drops } from "./drops.js";
 import { paceFor, thin, type Pace } from "./pace.js";

@@ -1,7 +1,6 @@
 import { join } from "node:path";
+import { checked, checkStamp, readJson, writeJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import { checked, checkStamp } from "../files/bad-data.js";
-import { readJson, writeJson } from "../files/json.js";
 
 const STAMP = { format: "surgkit-clip-build", version: 1 };
 const FILE = "build.json";

@@ -1,8 +1,8 @@
 // What a folder of a hospital's recordings holds.
 import { realpath } from "node:fs/promises";
 import { relative, sep } from "node:path";
+import { badData } from "@surgkit/base/internal";
 import { openVideoFile, parseManifest, readHeader, readManifestText, type Manifest } from "@surgkit/video/internal";
-import { badData } from "../files/bad-data.js";
 import { list, VIDEO_EXTENSION, type Entry } from "../loaders/layout.js";
 import { restricted } from "../loaders/licences.js";
 

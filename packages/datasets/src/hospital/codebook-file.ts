@@ -1,9 +1,16 @@
 import { extname } from "node:path";
-import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import {
+  badData,
+  checked,
+  checkStamp,
+  invalidArgument,
+  readJson,
+  writeAtomically,
+  writeJson,
+  type Origin,
+} from "@surgkit/base/internal";
 import { z } from "zod";
 import { findingSchema, type Codebook, type Finding } from "../codebook.js";
-import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
-import { readJson, writeJson } from "../files/json.js";
 import { quoted } from "../tables/cells.js";
 import type { WarningOptions } from "../tables/unread.js";
 import { writeCsv } from "../tables/write.js";

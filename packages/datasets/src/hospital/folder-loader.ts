@@ -1,10 +1,7 @@
 import { basename, dirname, parse } from "node:path";
-import { groupBy, some } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, groupBy, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
-import { badData } from "../files/bad-data.js";
-import { byCodeUnit } from "../files/paths.js";
 import { idKey } from "../ids.js";
-import { append } from "../loaders/group.js";
 import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";

@@ -1,4 +1,4 @@
-import { badData } from "../files/bad-data.js";
+import { badData } from "@surgkit/base/internal";
 import { idKey } from "../ids.js";
 import type { Row } from "../tables/row.js";
 import { personIn } from "./values.js";

@@ -120,10 +120,3 @@ export function daylightProblem(instants: readonly DateTime[], zone: string): [p
     `Add ${first!} to it for the first time, or ${second!} for the second.`,
   ];
 }
-
-/** Such as `1:02:03`, or `0:00:01.5`. */
-export function formatElapsed(seconds: number): string {
-  const tenths = Math.round(10 * Math.abs(seconds));
-  const pad = (value: number): string => `${value < 10 ? "0" : ""}${value}`;
-  return `${Math.floor(tenths / 36000)}:${pad(Math.floor(tenths / 600) % 60)}:${pad((tenths % 600) / 10)}`;
-}

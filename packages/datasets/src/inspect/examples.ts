@@ -1,4 +1,4 @@
-import { append } from "../loaders/group.js";
+import { append } from "@surgkit/base/internal";
 import { haveSame } from "../loaders/names.js";
 import type { DataRecord } from "../record.js";
 import type { Example, Inspection, TaskExamples } from "./inspection.js";

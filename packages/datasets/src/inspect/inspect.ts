@@ -1,6 +1,5 @@
 import type { TaskOptions } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
-import { formatOrigin } from "../files/bad-data.js";
+import { formatOrigin, some } from "@surgkit/base/internal";
 import { isSameFootage } from "../footage.js";
 import { Tally } from "../loaders/tally.js";
 import type { DataRecord, Dataset } from "../record.js";

@@ -1,8 +1,8 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { append } from "@surgkit/base/internal";
 import { encodeImage, resize, type Frame, type Recording } from "@surgkit/video";
 import { timelineOf } from "@surgkit/video/internal";
 import { footageKey, openFootage } from "../footage.js";
-import { append } from "../loaders/group.js";
 import type { DataRecord } from "../record.js";
 import type { Example } from "./inspection.js";
 

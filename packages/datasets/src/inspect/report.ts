@@ -1,9 +1,10 @@
 import type { TaskOptions } from "@surgkit/base";
+import { formatCount } from "@surgkit/base/internal";
 import { facts, html, notices, table, writePage, type Figure, type Html } from "@surgkit/report";
 import { ContactSheet, SHEET_STYLE } from "./contact-sheet.js";
 import type { Inspection } from "./inspection.js";
 import { takePictures } from "./pictures.js";
-import { classRows, describeTask, formatCount, overview } from "./summary.js";
+import { classRows, describeTask, overview } from "./summary.js";
 
 const MOST = { classes: 24, operations: 250 };
 

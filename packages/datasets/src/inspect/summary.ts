@@ -1,7 +1,6 @@
+import { formatCount } from "@surgkit/base/internal";
 // The sentences that the terminal and the page share.
 import type { Inspection, TaskSummary } from "./inspection.js";
-
-export const formatCount = (count: number): string => count.toLocaleString("en");
 
 const counted = (count: number, plural: string): string =>
   `${formatCount(count)} ${count === 1 ? plural.slice(0, -1) : plural}`;

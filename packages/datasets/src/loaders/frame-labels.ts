@@ -1,4 +1,4 @@
-import { badData, type Origin } from "../files/bad-data.js";
+import { badData, type Origin } from "@surgkit/base/internal";
 import type { LoadedRecord } from "./loader.js";
 import { haveSame } from "./names.js";
 

@@ -1,8 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { fileError } from "@surgkit/base/internal";
-import { badData } from "../files/bad-data.js";
-import { byCodeUnit } from "../files/paths.js";
+import { badData, byCodeUnit, fileError } from "@surgkit/base/internal";
 
 /** Archives often unpack into a folder of their own name, and sometimes twice. */
 const MAX_DEPTH = 5;

@@ -1,8 +1,7 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { invalidArgument, messageOf } from "@surgkit/base/internal";
+import { badData, checked, invalidArgument, messageOf } from "@surgkit/base/internal";
 import { z } from "zod";
-import { badData, checked } from "../files/bad-data.js";
 import { BUILT_IN } from "./built-in.js";
 import type { Loader } from "./loader.js";
 import { simplify } from "./names.js";

@@ -1,6 +1,5 @@
 // Reading the cells that public label files are made of.
-import { badData } from "../files/bad-data.js";
-import { readLines } from "../files/json.js";
+import { badData, readLines } from "@surgkit/base/internal";
 import { Layout, Row } from "../tables/row.js";
 import { openTable } from "../tables/table.js";
 import { simplify } from "./names.js";

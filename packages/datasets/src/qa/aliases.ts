@@ -1,4 +1,4 @@
-import { badData, type Origin } from "../files/bad-data.js";
+import { badData, type Origin } from "@surgkit/base/internal";
 import { questionSchema } from "../question.js";
 import { nameKey } from "../tables/cells.js";
 import { PEOPLE_NAMES, SPAN_NAMES, withoutUnit } from "../tables/usual-names.js";

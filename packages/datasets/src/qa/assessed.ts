@@ -1,8 +1,7 @@
 // Segments that carry findings or captions: a keyframe's surroundings, a phase, a listed span or a whole recording.
-import { groupBy } from "@surgkit/base/internal";
+import { badData, groupBy } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import type { Finding } from "../codebook.js";
-import { badData } from "../files/bad-data.js";
 import { CVS_FINDINGS } from "../hospital/cvs.js";
 import { spellingsOf, valueKey } from "../hospital/values.js";
 import type { DataRecord } from "../record.js";

@@ -1,8 +1,7 @@
 import { basename } from "node:path";
 import type { Shard } from "@surgkit/base";
-import { invalidArgument, shareOf } from "@surgkit/base/internal";
+import { invalidArgument, shareOf, writeJson } from "@surgkit/base/internal";
 import { auditSplit, leakError, type AuditRow } from "../audit/index.js";
-import { writeJson } from "../files/json.js";
 import { writeCodebook } from "../hospital/codebook-file.js";
 import { Namer } from "../pseudonyms.js";
 import type { Question } from "../question.js";

@@ -2,11 +2,9 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
-import { fileError, invalidArgument } from "@surgkit/base/internal";
+import { fileError, invalidArgument, readJson, storedPath } from "@surgkit/base/internal";
 import { writeManifestLink } from "@surgkit/video/internal";
 import type { Finding } from "../codebook.js";
-import { readJson } from "../files/json.js";
-import { storedPath } from "../files/paths.js";
 import { writeFootageManifest } from "../footage.js";
 import { readCodebook } from "../hospital/codebook-file.js";
 import type { Namer } from "../pseudonyms.js";

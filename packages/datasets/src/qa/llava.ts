@@ -1,13 +1,19 @@
 // LLaVA's conversation JSON: [{id, video, conversations: [{from: "human", value}, {from: "gpt", value}]}].
 import { basename, dirname, extname, join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import {
+  badData,
+  checked,
+  invalidArgument,
+  readJson,
+  readJsonLines,
+  storedPath,
+  writeJson,
+  type Origin,
+} from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { z } from "zod";
 import { refuseWithdrawnClips } from "../clips/withdrawn.js";
-import { badData, checked, type Origin } from "../files/bad-data.js";
-import { readJson, readJsonLines, writeJson } from "../files/json.js";
-import { storedPath } from "../files/paths.js";
 import { Namer, type PseudonymOptions } from "../pseudonyms.js";
 import type { Question } from "../question.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";

@@ -1,9 +1,17 @@
 import { extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, checked, checkStamp, type Origin } from "../files/bad-data.js";
-import { readJson, readJsonLines, writeJsonLines } from "../files/json.js";
-import { resolveStored, storedPath } from "../files/paths.js";
+import {
+  badData,
+  checked,
+  checkStamp,
+  readJson,
+  readJsonLines,
+  resolveStored,
+  storedPath,
+  writeJsonLines,
+  type Origin,
+} from "@surgkit/base/internal";
 import { Names } from "../loaders/spellings.js";
 import { revealAll } from "../pseudonyms.js";
 import { questionSchema, type Question } from "../question.js";

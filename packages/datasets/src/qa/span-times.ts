@@ -1,5 +1,5 @@
 // The times of a question's span, which are read as a table of findings reads them.
-import { badData, type Origin } from "../files/bad-data.js";
+import { badData, type Origin } from "@surgkit/base/internal";
 import { OTHER_UNIT, readElapsed, type TimeCells, type TimeUnit } from "../hospital/table/elapsed.js";
 import { quoted } from "../tables/cells.js";
 import type { Row } from "../tables/table.js";

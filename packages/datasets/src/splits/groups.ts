@@ -1,5 +1,4 @@
-import { invalidArgument, some } from "@surgkit/base/internal";
-import { byCodeUnit } from "../files/paths.js";
+import { byCodeUnit, invalidArgument, some } from "@surgkit/base/internal";
 import { idKey } from "../ids.js";
 import type { Part } from "../record.js";
 

@@ -1,6 +1,5 @@
 import type { TaskOptions } from "@surgkit/base";
-import { checkChoice, checkInteger, invalidArgument, some } from "@surgkit/base/internal";
-import { byCodeUnit } from "../files/paths.js";
+import { byCodeUnit, checkChoice, checkInteger, invalidArgument, some } from "@surgkit/base/internal";
 import { findOperation } from "../loaders/operations.js";
 import type { Dataset, Part } from "../record.js";
 import { certainGroups, groupUnits, type Group } from "./groups.js";

@@ -1,9 +1,15 @@
 import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import {
+  badData,
+  checked,
+  checkInteger,
+  checkStamp,
+  invalidArgument,
+  readJson,
+  writeJson,
+} from "@surgkit/base/internal";
 import { z } from "zod";
-import { badData, checked, checkStamp } from "../files/bad-data.js";
-import { readJson, writeJson } from "../files/json.js";
 import { idKey } from "../ids.js";
 import type { Part } from "../record.js";
 

@@ -1,4 +1,4 @@
-import { badData } from "../files/bad-data.js";
+import { badData } from "@surgkit/base/internal";
 import { commonest, isFilled, quoted, type Grid, type RawRow } from "./cells.js";
 import { marksOf } from "./numbers.js";
 

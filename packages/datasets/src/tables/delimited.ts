@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
 import Papa from "papaparse";
-import { badData } from "../files/bad-data.js";
-import { explainReading } from "../files/json.js";
+import { badData, explainReading } from "@surgkit/base/internal";
 import { commonest, HEAD_ROWS, isFilled, tidy, type Grid, type RawRow } from "./cells.js";
 import { restoreText } from "./write.js";
 

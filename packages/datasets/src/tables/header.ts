@@ -1,5 +1,4 @@
-import { some } from "@surgkit/base/internal";
-import { badData } from "../files/bad-data.js";
+import { badData, some } from "@surgkit/base/internal";
 import { commonest, isFilled, nameKey, quoted, type Grid, type RawRow } from "./cells.js";
 
 const extent = ({ cells }: RawRow): number => cells.findLastIndex(isFilled) + 1;

@@ -1,5 +1,4 @@
-import { some } from "@surgkit/base/internal";
-import { badData, type Origin } from "../files/bad-data.js";
+import { badData, some, type Origin } from "@surgkit/base/internal";
 import { isFilled, nameKey, quoted } from "./cells.js";
 import { marksOf, readNumber, type DecimalMark } from "./numbers.js";
 
@@ -39,7 +38,7 @@ export class Layout {
 
 /** One row of a table. A cell that is not what was asked for throws, with its file and line. */
 export class Row {
-  readonly origin: Required<Origin>;
+  readonly origin: Origin & { line: number };
   readonly #layout: Layout;
 
   constructor(

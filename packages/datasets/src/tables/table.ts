@@ -1,7 +1,6 @@
 import { extname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
-import { badData } from "../files/bad-data.js";
+import { badData, some } from "@surgkit/base/internal";
 import { bodyFilter } from "./body.js";
 import { nameKey, quoted, type Grid } from "./cells.js";
 import { delimitedGrids } from "./delimited.js";

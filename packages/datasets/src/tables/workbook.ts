@@ -1,11 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { text as readAll } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
-import { fileError, messageOf, systemCode } from "@surgkit/base/internal";
+import { badData, fileError, messageOf, systemCode } from "@surgkit/base/internal";
 import type { CellValue, Sheet } from "hucre";
 import { parseCellRef, readXlsx } from "hucre/xlsx";
 import yauzl from "yauzl";
-import { badData } from "../files/bad-data.js";
 import { HEAD_ROWS, isFilled, tidy, type Grid, type RawRow } from "./cells.js";
 import type { DecimalMark } from "./numbers.js";
 

@@ -1,9 +1,8 @@
 // Loads runs, and lines them up on the same ids, so that no row comes or goes unreported.
 import { basename, extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { invalidArgument } from "@surgkit/base/internal";
+import { badData, invalidArgument } from "@surgkit/base/internal";
 import { withoutThoughts } from "@surgkit/chat";
-import { badData } from "@surgkit/datasets/internal";
 import { counted, listed } from "../listing.js";
 import { checkPredictions, readWithWarnings, type Predictions } from "../predictions/read.js";
 import type { AnswerRow, PredictionRow } from "../predictions/row.js";

@@ -1,8 +1,7 @@
 // Which rows rest on footage that has been excluded or masked since they were made.
 import { existsSync } from "node:fs";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { groupBy } from "@surgkit/base/internal";
-import { resolveStored } from "@surgkit/datasets/internal";
+import { groupBy, resolveStored } from "@surgkit/base/internal";
 import { openRecording, readExclusions, type Span } from "@surgkit/video";
 import { NothingAllowed, withdrawalsOf } from "@surgkit/video/internal";
 import { counted, listed } from "../listing.js";

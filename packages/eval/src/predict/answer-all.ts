@@ -1,6 +1,5 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { groupBy, messageOf } from "@surgkit/base/internal";
-import { inParallel, type Journal } from "@surgkit/datasets/internal";
+import { groupBy, inParallel, messageOf, type Journal } from "@surgkit/base/internal";
 import { z } from "zod";
 import { framesSchema } from "../predictions/row.js";
 import type { Answerer, AnswerReply, AnswerRequest, ShownVideo } from "./answerer.js";

@@ -2,9 +2,21 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { SurgkitError, type Shard, type TaskOptions } from "@surgkit/base";
-import { checkChoice, checkInteger, groupBy, invalidArgument, shareOf, withLock } from "@surgkit/base/internal";
+import {
+  FileFormat,
+  checkChoice,
+  checkInteger,
+  groupBy,
+  invalidArgument,
+  journalFiles,
+  shareOf,
+  storedPath,
+  withLock,
+  withShardedJournal,
+  writeJsonLines,
+  type Journal,
+} from "@surgkit/base/internal";
 import { refuseWithdrawnClips, type Codebook, type Question } from "@surgkit/datasets";
-import { journalFiles, storedPath, withShardedJournal, writeJsonLines, type Journal } from "@surgkit/datasets/internal";
 import { openRecording } from "@surgkit/video";
 import { findCodebook } from "../predictions/codebook.js";
 import { CONTROLS, ROW_STAMP, type Control, type Footage } from "../predictions/row.js";
@@ -156,7 +168,16 @@ export async function predict(
   const settings = { frames, seed, footage, epoch, all: jobs };
   const people = await hidePeople(questions, task);
   const journalFile = `${out.slice(0, -".jsonl".length)}.journal`;
-  const journalOptions = { stamp: JOURNAL_STAMP, schema: entrySchema, shard, ...task };
+  const journalOptions = {
+    format: new FileFormat({
+      name: JOURNAL_STAMP.format,
+      version: JOURNAL_STAMP.version,
+      schema: entrySchema,
+      handWritten: true,
+    }),
+    shard,
+    ...task,
+  };
   if (options.restart) {
     await withLock(journalFile, task, async () => {
       await rm(out, { force: true });

@@ -1,6 +1,6 @@
 // Turns a row, as any program or person wrote it, into one of our two kinds.
-import { messageOf } from "@surgkit/base/internal";
-import { badData, checked, checkStamp, nameKey, SPAN_NAMES, type Origin } from "@surgkit/datasets/internal";
+import { badData, checked, checkStamp, messageOf, type Origin } from "@surgkit/base/internal";
+import { nameKey, SPAN_NAMES } from "@surgkit/datasets/internal";
 import { parseTime } from "@surgkit/video";
 import { answerRowSchema, classificationRowSchema, framesSchema, ROW_STAMP, type PredictionRow } from "./row.js";
 

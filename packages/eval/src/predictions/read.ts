@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { badData, formatOrigin, readJson, readJsonLines, type Origin } from "@surgkit/datasets/internal";
+import { badData, formatOrigin, readJson, readJsonLines, type Origin } from "@surgkit/base/internal";
 import { matchFields, toRow } from "./fields.js";
 import type { AnswerRow, ClassificationRow, PredictionRow } from "./row.js";
 import { tableRows } from "./table.js";

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { checked, checkStamp, findingSchema, readJson, writeJson } from "@surgkit/datasets/internal";
+import { checked, checkStamp, readJson, writeJson } from "@surgkit/base/internal";
+import { findingSchema } from "@surgkit/datasets/internal";
 import { z } from "zod";
 import { CONTROLS } from "./row.js";
 

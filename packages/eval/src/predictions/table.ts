@@ -1,5 +1,6 @@
 import { SurgkitError } from "@surgkit/base";
-import { openTable, type Origin, type Row, type Table } from "@surgkit/datasets/internal";
+import type { Origin } from "@surgkit/base/internal";
+import { openTable, type Row, type Table } from "@surgkit/datasets/internal";
 import { matchFields, spellingsOf } from "./fields.js";
 
 /** `score:hook` or `scores.hook` */

@@ -1,6 +1,7 @@
 // The timelines that `mae classify` writes.
 import { SurgkitError } from "@surgkit/base";
-import { badData, checked, checkStamp, spanSchema } from "@surgkit/datasets/internal";
+import { badData, checked, checkStamp } from "@surgkit/base/internal";
+import { spanSchema } from "@surgkit/datasets/internal";
 import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
 import { z } from "zod";
 import { counted } from "../listing.js";

@@ -1,8 +1,8 @@
 import { SurgkitError } from "@surgkit/base";
+import { formatSeconds } from "@surgkit/base/internal";
 import { formatSize, sameSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
 import { orient } from "../image/orientation.js";
 import { unreadable, unsupported } from "../source.js";
-import { formatSeconds } from "../time.js";
 import { LOOKAHEAD, type StoredShape, type Verdict } from "./decoder-log.js";
 import { keyframeOf, type FrameTable } from "./frame-table.js";
 import type { Header } from "./header.js";

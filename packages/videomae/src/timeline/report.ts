@@ -1,6 +1,6 @@
+import { formatClock } from "@surgkit/base/internal";
 import { facts, html, notices, table, writePage, type Html } from "@surgkit/report";
 import { countBelow } from "@surgkit/video/internal";
-import { clock } from "./clock.js";
 import { predictedIn, segmentsOf, type Segment, type Timeline } from "./timeline.js";
 import { cutByTruth } from "./truth.js";
 
@@ -71,7 +71,7 @@ function draw(title: string, lanes: readonly Lane[], { placeOf, ticks }: Axis, c
       const height = graded ? tall * confidence : tall;
       const box = [x(span.from), bottom - height, x(span.to) - x(span.from), height].map((value) => value.toFixed(2));
       return html`<rect x="${box[0]!}" y="${box[1]!}" width="${box[2]!}" height="${box[3]!}" fill="${colourOf(label)}">
-        <title>${label}, ${clock(span.from)} to ${clock(span.to)}: ${Math.round(100 * confidence)}%</title>
+        <title>${label}, ${formatClock(span.from)} to ${formatClock(span.to)}: ${Math.round(100 * confidence)}%</title>
       </rect>`;
     });
     return html`<rect class="lane" x="${left}" y="${bottom - tall}" width="${width - left - right}" height="${tall}" />
@@ -81,7 +81,8 @@ function draw(title: string, lanes: readonly Lane[], { placeOf, ticks }: Axis, c
       ${bars}`;
   });
   const labels = ticks.map(
-    (time) => html`<text x="${x(time).toFixed(1)}" y="${bottom + axis - 6}" text-anchor="middle">${clock(time)}</text>`,
+    (time) =>
+      html`<text x="${x(time).toFixed(1)}" y="${bottom + axis - 6}" text-anchor="middle">${formatClock(time)}</text>`,
   );
   return html`<div class="chart timeline">
     <svg viewBox="0 0 ${width} ${bottom + axis}" role="img" aria-label="${title}" shape-rendering="crispEdges">
@@ -151,8 +152,8 @@ export function writeTimelineReport(path: string, timeline: Timeline): Promise<v
     columns: [{ name: "Class" }, { name: "From" }, { name: "To" }, { name: "Confidence (%)" }],
     rows: listed.map(({ label, span, confidence }) => [
       label,
-      clock(span.from),
-      clock(span.to),
+      formatClock(span.from),
+      formatClock(span.to),
       { value: 100 * confidence, digits: 0 },
     ]),
   });

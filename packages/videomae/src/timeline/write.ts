@@ -1,9 +1,8 @@
 import { extname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { formatTimestamp, invalidArgument, writeAtomically } from "@surgkit/base/internal";
 import { whyWithdrawn } from "@surgkit/video";
 import { stringify } from "csv-stringify/sync";
-import { timestamp } from "./clock.js";
 import { writeTimelineReport } from "./report.js";
 import { predictedIn, type Timeline } from "./timeline.js";
 
@@ -39,7 +38,7 @@ function toVtt({ segments, smoothing }: Timeline): string {
     label.replace(/\s+/g, " ").replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
   const cues = segments.map(
     ({ span, label, confidence }) =>
-      `${timestamp(span.from)} --> ${timestamp(span.to)}\n${text(label)} (${Math.round(100 * confidence)}%)`,
+      `${formatTimestamp(span.from)} --> ${formatTimestamp(span.to)}\n${text(label)} (${Math.round(100 * confidence)}%)`,
   );
   const ahead = smoothing.lookedAhead ? " Smoothing looked ahead." : "";
   return `${["WEBVTT", `NOTE Predicted by research software, not a medical device.${ahead}`, ...cues].join("\n\n")}\n`;

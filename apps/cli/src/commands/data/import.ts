@@ -1,4 +1,5 @@
 import { dirname, relative } from "node:path";
+import { formatElapsed } from "@surgkit/base/internal";
 import type { ImportOptions, ImportResult } from "@surgkit/datasets";
 import { Command, Option } from "commander";
 import { jsonOption, time } from "../../options.js";
@@ -13,7 +14,6 @@ Example:
   surgkit data import recordings --confirm`;
 
 async function describe({ plan, operations, confirmed }: ImportResult): Promise<string> {
-  const { formatElapsed } = await import("@surgkit/datasets/internal");
   const clock = (seconds: number): string => formatElapsed(Math.round(seconds));
   const lines = operations.flatMap(({ name, duration, files }) => [
     [name, clock(duration), files[0]!.start?.replace("T", " ")].filter(Boolean).join("  "),

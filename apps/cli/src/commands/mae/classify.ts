@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { formatElapsed } from "@surgkit/base/internal";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { ClassifyOptions, RecordingEmbeddings, Timeline, VideoMae } from "@surgkit/videomae";
@@ -79,7 +80,6 @@ async function truthFor(
 }
 
 async function describe({ segments, smoothing }: Timeline): Promise<string> {
-  const { formatElapsed } = await import("@surgkit/datasets/internal");
   const rows = segments
     .slice(0, MOST_SEGMENTS_PRINTED)
     .map(({ span, label, confidence }) => [

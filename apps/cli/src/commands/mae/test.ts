@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join, parse, resolve } from "node:path";
+import { writeJsonLines } from "@surgkit/base/internal";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { ClassificationEvaluation } from "@surgkit/eval";
 import { Command } from "commander";
@@ -52,7 +53,6 @@ async function test(terminal: Terminal, given: readonly string[], flags: TestFla
   if (twice) throw invalidArgument(`Two models are called ${twice.name}. Name them as NAME=MODEL.`);
   const fileOf = (name: string): string => join(flags.out, `${name}.predictions.jsonl`);
   const [{ loadVideoMae }, { readLabelled }] = await Promise.all([import("@surgkit/videomae"), import("./clips.js")]);
-  const { writeJsonLines } = await import("@surgkit/datasets/internal");
   const engine = await startEngine(terminal, flags);
 
   const runs = [];

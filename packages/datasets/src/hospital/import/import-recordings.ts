@@ -1,8 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { checkChoice, invalidArgument, some } from "@surgkit/base/internal";
-import { badData } from "../../files/bad-data.js";
+import { badData, checkChoice, invalidArgument, some } from "@surgkit/base/internal";
 import { describeDoubts, listSpellings, twinIds } from "../../ids.js";
 import { isFolder } from "../../loaders/layout.js";
 import { exactDuration, glance, isVideo, listings, pathWithin, walk } from "../archive.js";

@@ -1,10 +1,8 @@
 // The table in which the user confirms or corrects which files make which operation.
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { badData } from "../../files/bad-data.js";
-import { resolveStored, storedPath } from "../../files/paths.js";
+import { append, badData, formatElapsed, resolveStored, storedPath } from "@surgkit/base/internal";
 import { idKey } from "../../ids.js";
-import { append } from "../../loaders/group.js";
 import { nameKey } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { describeUnread, unreadColumns } from "../../tables/unread.js";
@@ -12,7 +10,6 @@ import { writeCsv } from "../../tables/write.js";
 import { plainId, personIn } from "../values.js";
 import {
   daylightProblem,
-  formatElapsed,
   formatMoment,
   instantsOn,
   isZone,

@@ -1,6 +1,5 @@
 import { basename, dirname } from "node:path";
-import { groupBy } from "@surgkit/base/internal";
-import { byCodeUnit } from "../../files/paths.js";
+import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { withoutExtension } from "../archive.js";
 import { plainId } from "../values.js";
 import { STAMP_SLACK, type Scanned } from "./scan.js";

@@ -1,10 +1,8 @@
 // What an import learnt that a recording's manifest has no place for: people, and the time of day of each file.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { checked, checkStamp, readJson, resolveStored, storedPath, writeJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import { checked, checkStamp } from "../../files/bad-data.js";
-import { readJson, writeJson } from "../../files/json.js";
-import { resolveStored, storedPath } from "../../files/paths.js";
 import { isZone } from "../wall-time.js";
 
 const STAMP = { format: "surgkit-import", version: 1 };

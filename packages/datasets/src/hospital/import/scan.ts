@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { badData } from "../../files/bad-data.js";
+import { badData } from "@surgkit/base/internal";
 import { glance, withoutExtension } from "../archive.js";
 import { daylightProblem, formatMoment, instantsOn, type DateOrder, type Moment } from "../wall-time.js";
 import { parseFileName, type FileName } from "./file-name.js";

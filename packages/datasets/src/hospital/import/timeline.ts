@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
+import { formatElapsed } from "@surgkit/base/internal";
 import { withoutExtension } from "../archive.js";
-import { formatElapsed, formatMoment, parseMoment } from "../wall-time.js";
+import { formatMoment, parseMoment } from "../wall-time.js";
 import { parseFileName } from "./file-name.js";
 import type { Planned } from "./plan.js";
 import { STAMP_SLACK } from "./scan.js";

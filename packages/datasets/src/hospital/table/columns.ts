@@ -1,6 +1,5 @@
-import { some } from "@surgkit/base/internal";
+import { badData, some } from "@surgkit/base/internal";
 import type { Codebook } from "../../codebook.js";
-import { badData } from "../../files/bad-data.js";
 import { nameKey, quoted } from "../../tables/cells.js";
 import { openTable, type Table } from "../../tables/table.js";
 import { unreadColumns } from "../../tables/unread.js";

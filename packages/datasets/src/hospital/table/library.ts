@@ -1,6 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { some } from "@surgkit/base/internal";
-import { append } from "../../loaders/group.js";
+import { append, some } from "@surgkit/base/internal";
 import type { Entry } from "../../loaders/layout.js";
 import type { Footage } from "../../record.js";
 import type { Row } from "../../tables/row.js";

@@ -1,9 +1,6 @@
-import { some } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, some } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
-import { badData } from "../../files/bad-data.js";
-import { byCodeUnit } from "../../files/paths.js";
 import { idKey } from "../../ids.js";
-import { append } from "../../loaders/group.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Row } from "../../tables/row.js";

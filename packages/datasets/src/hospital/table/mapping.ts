@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { badData, checked, checkStamp, readJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import { badData, checked, checkStamp } from "../../files/bad-data.js";
-import { readJson } from "../../files/json.js";
 import { isFolder } from "../../loaders/layout.js";
 import { PEOPLE_NAMES, SPAN_NAMES } from "../../tables/usual-names.js";
 import { DEFAULT_SITE } from "../archive.js";

@@ -1,5 +1,5 @@
+import { badData } from "@surgkit/base/internal";
 import type { Codebook } from "../../codebook.js";
-import { badData } from "../../files/bad-data.js";
 import type { LoadedRecord, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import { quoted } from "../../tables/cells.js";

@@ -1,10 +1,9 @@
 import { basename } from "node:path";
+import { badData, formatElapsed } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
-import { badData } from "../../files/bad-data.js";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Row } from "../../tables/row.js";
-import { formatElapsed } from "../wall-time.js";
 import type { Columns } from "./columns.js";
 import { readElapsed } from "./elapsed.js";
 import type { Library, Shelved } from "./library.js";

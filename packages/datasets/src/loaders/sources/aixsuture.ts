@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
+import { append } from "@surgkit/base/internal";
 import { openTable, type Row } from "../../tables/table.js";
-import { append } from "../group.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { Loader } from "../loader.js";

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
+import { append } from "@surgkit/base/internal";
 import type { Part } from "../../record.js";
 import { openTable, type Row } from "../../tables/table.js";
-import { append } from "../group.js";
 import { Layout } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { Loader } from "../loader.js";

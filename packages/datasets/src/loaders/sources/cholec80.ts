@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { badData } from "@surgkit/base/internal";
 import { parseFrameName } from "@surgkit/video/internal";
-import { badData } from "../../files/bad-data.js";
 import type { Footage } from "../../record.js";
 import { openTable } from "../../tables/table.js";
 import { FrameLabels } from "../frame-labels.js";

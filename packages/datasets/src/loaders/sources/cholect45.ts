@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { badData } from "../../files/bad-data.js";
-import { readLines } from "../../files/json.js";
+import { badData, readLines } from "@surgkit/base/internal";
 import type { Footage } from "../../record.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";

@@ -1,7 +1,6 @@
 import { basename, dirname, join } from "node:path";
+import { badData, checked, readJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import { badData, checked } from "../../files/bad-data.js";
-import { readJson } from "../../files/json.js";
 import type { Footage } from "../../record.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";

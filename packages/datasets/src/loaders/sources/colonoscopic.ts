@@ -1,5 +1,5 @@
 import { basename, dirname, relative, sep } from "node:path";
-import { badData } from "../../files/bad-data.js";
+import { badData } from "@surgkit/base/internal";
 import { Layout } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { Loader } from "../loader.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import { append } from "@surgkit/base/internal";
 import { openTable } from "../../tables/table.js";
-import { append } from "../group.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { LoadedRecord, Loader } from "../loader.js";

@@ -1,7 +1,6 @@
 import { basename, dirname, join } from "node:path";
+import { badData, checked, readJson, type Origin } from "@surgkit/base/internal";
 import { z } from "zod";
-import { badData, checked, type Origin } from "../../files/bad-data.js";
-import { readJson } from "../../files/json.js";
 import { partSchema, type Footage, type Part } from "../../record.js";
 import { openTable } from "../../tables/table.js";
 import { Layout } from "../layout.js";

@@ -1,6 +1,5 @@
 import { basename, join } from "node:path";
-import { badData } from "../../files/bad-data.js";
-import { byCodeUnit } from "../../files/paths.js";
+import { badData, byCodeUnit } from "@surgkit/base/internal";
 import type { Footage } from "../../record.js";
 import type { Row } from "../../tables/table.js";
 import { Layout, list } from "../layout.js";

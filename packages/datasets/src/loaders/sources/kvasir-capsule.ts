@@ -1,10 +1,8 @@
 import { basename, join } from "node:path";
-import type { Origin } from "../../files/bad-data.js";
-import { byCodeUnit } from "../../files/paths.js";
+import { append, byCodeUnit, type Origin } from "@surgkit/base/internal";
 import { footageKey } from "../../footage.js";
 import type { Footage } from "../../record.js";
 import { openTable, type Row } from "../../tables/table.js";
-import { append } from "../group.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";

@@ -1,9 +1,7 @@
 import { basename, dirname, join, parse } from "node:path";
+import { append, checked, readJson } from "@surgkit/base/internal";
 import { openVideoFile } from "@surgkit/video/internal";
 import { z } from "zod";
-import { checked } from "../../files/bad-data.js";
-import { readJson } from "../../files/json.js";
-import { append } from "../group.js";
 import { Layout, list } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { Loader } from "../loader.js";

@@ -1,11 +1,9 @@
 // SurgBench-E's `path label` lists. The paper and the released lists number the classes differently from 28 on.
 import { basename, dirname, resolve } from "node:path";
+import { append, badData, formatOrigin, readLines, type Origin } from "@surgkit/base/internal";
 import { sourceOfPath, stemOf, type NamedSource } from "../../audit/names.js";
 import { SURGBENCH_TASKS, type SurgBenchTask } from "../../clips/taxonomy.js";
-import { badData, formatOrigin, type Origin } from "../../files/bad-data.js";
-import { readLines } from "../../files/json.js";
 import { partSchema, type Part } from "../../record.js";
-import { append } from "../group.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";

@@ -1,8 +1,7 @@
 // An LLM words the pairs. Their labels, spans and supporting frames stay those of the dataset.
 import type { TaskOptions } from "@surgkit/base";
-import { randomUniform } from "@surgkit/base/internal";
+import { inParallel, randomUniform } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
-import { inParallel } from "../../clips/parallel.js";
 import type { Finding } from "../../codebook.js";
 import { givesAway, keyOf, statesLabel, type Pair } from "../checks.js";
 import type { Guidance } from "../review/guidance.js";

@@ -1,13 +1,11 @@
 // The set's own record of what the endpoint wrote, so that a build resumes wherever the folder goes.
 import { createHash } from "node:crypto";
 import type { Shard, TaskOptions } from "@surgkit/base";
+import { FileFormat, readJsonLines, withShardedJournal, writeJsonLines, type Journal } from "@surgkit/base/internal";
 import { InvalidReply, type Chat, type ChatRequest, type ReplySlot } from "@surgkit/chat";
 import { isProvenance, type Provenance } from "@surgkit/video";
 import { withdrawalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
-import type { Journal } from "../../files/journal.js";
-import { readJsonLines, writeJsonLines } from "../../files/json.js";
-import { withShardedJournal } from "../../files/sharded-journal.js";
 import { journalFile } from "../folder.js";
 import type { Order } from "./prompt.js";
 
@@ -94,7 +92,12 @@ export const withReplies = <T>(
 ): Promise<T> =>
   withShardedJournal(
     journalFile(folder),
-    { stamp: STAMP, schema: entrySchema, shard, signal, onProgress },
+    {
+      format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: entrySchema, handWritten: true }),
+      shard,
+      signal,
+      onProgress,
+    },
     {
       share: async (journal, own) => share?.(new Replies(journal), own),
       whole: (journal) => work(new Replies(journal)).finally(() => purge(journalFile(folder))),

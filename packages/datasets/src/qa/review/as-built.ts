@@ -1,10 +1,8 @@
 // What reviewed pairs were before any review was applied, so that applying never builds on its own result.
 import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy } from "@surgkit/base/internal";
+import { checked, checkStamp, groupBy, readJsonLines, writeJsonLines } from "@surgkit/base/internal";
 import { z } from "zod";
-import { checked, checkStamp } from "../../files/bad-data.js";
-import { readJsonLines, writeJsonLines } from "../../files/json.js";
 import { questionSchema, type Question } from "../../question.js";
 import { asBuiltFile } from "../folder.js";
 import { isEdited } from "./outcome.js";

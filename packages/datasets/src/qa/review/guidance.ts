@@ -1,10 +1,8 @@
 // Reviewers' feedback, turned into what the next build does differently (SurgTEMP 3.2.1).
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { groupBy } from "@surgkit/base/internal";
+import { checked, checkStamp, groupBy, readJson, writeJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import { checked, checkStamp } from "../../files/bad-data.js";
-import { readJson, writeJson } from "../../files/json.js";
 import { DIMENSIONS, type Dimension, type Review } from "./review-file.js";
 
 const STAMP = { format: "surgkit-guidance", version: 1 };

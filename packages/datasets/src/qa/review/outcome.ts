@@ -1,6 +1,5 @@
 // What the reviews of one pair come to. It depends on nothing but them and the pair as built.
-import { groupBy } from "@surgkit/base/internal";
-import { byCodeUnit } from "../../files/paths.js";
+import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { valueKey } from "../../hospital/values.js";
 import type { Question } from "../../question.js";
 import type { Pair } from "../checks.js";

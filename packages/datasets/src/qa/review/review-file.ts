@@ -3,12 +3,19 @@ import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy, invalidArgument } from "@surgkit/base/internal";
+import {
+  FileFormat,
+  byCodeUnit,
+  checked,
+  checkStamp,
+  explainReading,
+  groupBy,
+  invalidArgument,
+  parseJson,
+  withJournal,
+  type Stamp,
+} from "@surgkit/base/internal";
 import { z } from "zod";
-import { checked, checkStamp, type Stamp } from "../../files/bad-data.js";
-import { withJournal } from "../../files/journal.js";
-import { explainReading, parseJson } from "../../files/json.js";
-import { byCodeUnit } from "../../files/paths.js";
 import { idKey } from "../../ids.js";
 import { questionSchema } from "../../question.js";
 
@@ -132,10 +139,17 @@ export async function saveReviews(
   for (const name of known.length > 0 ? known : [nameOf(reviewer)]) {
     const file = fileOf(folder, name, "jsonl");
     const valid = reviews.map((review) => checked(reviewSchema, { ...review, reviewer: name }, { file }));
-    await withJournal(file, { stamp: STAMP, schema: reviewSchema, signal: task.signal }, (journal) => {
-      journal.appendAll(valid);
-      return Promise.resolve();
-    });
+    await withJournal(
+      file,
+      {
+        format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: reviewSchema, handWritten: true }),
+        signal: task.signal,
+      },
+      (journal) => {
+        journal.appendAll(valid);
+        return Promise.resolve();
+      },
+    );
   }
 }
 

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
+import { FileFormat, withJournal } from "@surgkit/base/internal";
 import { z } from "zod";
-import { withJournal } from "../../files/journal.js";
 import { idKey } from "../../ids.js";
 import { fileOf, knownSpellings, readFinished, reviewsFolder } from "./review-file.js";
 
@@ -20,7 +20,10 @@ export function saveSeen(
 ): Promise<void> {
   return withJournal(
     fileOf(folder, idKey(reviewer), "seen"),
-    { stamp: STAMP, schema, signal: task.signal },
+    {
+      format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: schema, handWritten: true }),
+      signal: task.signal,
+    },
     (journal) => {
       journal.appendAll(ids.map((id) => ({ id })));
       return Promise.resolve();

@@ -2,9 +2,7 @@
 import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy, invalidArgument, writeAtomically } from "@surgkit/base/internal";
-import { badData } from "../../files/bad-data.js";
-import { storedPath } from "../../files/paths.js";
+import { badData, groupBy, invalidArgument, storedPath, writeAtomically } from "@surgkit/base/internal";
 import type { Question } from "../../question.js";
 import { nameKey, tidy } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";

@@ -1,6 +1,5 @@
 // Segments in which the triplets stay the same (SurgTEMP 3.2.2, CholecT50).
-import { groupBy } from "@surgkit/base/internal";
-import { byCodeUnit } from "../../files/paths.js";
+import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { runsOf, spanOf, type Draft, type Segment } from "../segment.js";
 import type { Evidence, Moment } from "../source.js";
 import { agree, capital, is, list, plainName, term, the } from "../words.js";

@@ -1,4 +1,4 @@
-import { byCodeUnit } from "../../files/paths.js";
+import { byCodeUnit } from "@surgkit/base/internal";
 import type { Draft } from "../segment.js";
 import { capital, is, list, the } from "../words.js";
 

@@ -1,6 +1,5 @@
 // Windows of labelled frames in which instruments come and go, so that it matters which frames a model selects.
-import { groupBy, shuffled } from "@surgkit/base/internal";
-import { byCodeUnit } from "../../files/paths.js";
+import { byCodeUnit, groupBy, shuffled } from "@surgkit/base/internal";
 import { runsOf, spanOf, touches, type Draft, type Segment } from "../segment.js";
 import type { Evidence, Moment } from "../source.js";
 import { agree, capital, is, list, spokenTime, the } from "../words.js";

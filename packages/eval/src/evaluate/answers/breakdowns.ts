@@ -1,5 +1,4 @@
-import { groupBy } from "@surgkit/base/internal";
-import { byCodeUnit } from "@surgkit/datasets/internal";
+import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import type { Scores } from "../../statistics/statistic.js";
 import { mapValues, mean } from "../../statistics/summary.js";
 import type { NamedScorecard, Scorecard } from "../scorecard.js";

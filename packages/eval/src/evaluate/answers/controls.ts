@@ -1,5 +1,4 @@
-import { groupBy } from "@surgkit/base/internal";
-import { byCodeUnit } from "@surgkit/datasets/internal";
+import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { counted } from "../../listing.js";
 import { nameOf } from "../metric-names.js";
 import type { Scorecard } from "../scorecard.js";

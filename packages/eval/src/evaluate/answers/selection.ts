@@ -1,5 +1,4 @@
-import { groupBy } from "@surgkit/base/internal";
-import { byCodeUnit } from "@surgkit/datasets/internal";
+import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { scoreSelection, type FrameSelection } from "../../metrics/selection.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { AnswerRow } from "../../predictions/row.js";

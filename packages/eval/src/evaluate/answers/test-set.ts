@@ -1,9 +1,8 @@
 // What every run is scored against: the questions, their right answers and their labels.
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { badData, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import { CVS_FINDINGS, findWithdrawnQuestions, type Codebook, type Question } from "@surgkit/datasets";
-import { badData } from "@surgkit/datasets/internal";
 import { counted, listed } from "../../listing.js";
 import { loadQuestions } from "../../predict/checks.js";
 import { findCodebook } from "../../predictions/codebook.js";

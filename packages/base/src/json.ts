@@ -1,15 +1,17 @@
 import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
-import { fileError, formatBytes, messageOf, writeAtomically } from "@surgkit/base/internal";
 import { badData, type Origin } from "./bad-data.js";
+import { fileError, messageOf, type ErrorCode } from "./errors.js";
+import { writeAtomically } from "./files.js";
+import { formatBytes } from "./text.js";
 
 const MAX_DOCUMENT_BYTES = 500e6;
 const MAX_LINE_LENGTH = 16e6;
 
-export function explainReading(error: unknown, file: string): unknown {
+export function explainReading(error: unknown, file: string, code?: ErrorCode): unknown {
   if ((error as NodeJS.ErrnoException).code !== "ERR_ENCODING_INVALID_ENCODED_DATA")
     return fileError(error, "read", file);
-  return badData({ file }, "It is not UTF-8 text.", "Save it as UTF-8.", error);
+  return badData({ file, code }, "It is not UTF-8 text.", "Save it as UTF-8.", error);
 }
 
 export function parseJson(text: string, origin: Origin): unknown {
@@ -25,16 +27,16 @@ export function parseJson(text: string, origin: Origin): unknown {
   }
 }
 
-export async function readJson(file: string): Promise<unknown> {
+export async function readJson(file: string, code?: ErrorCode): Promise<unknown> {
   try {
     const { size } = await stat(file);
     if (size > MAX_DOCUMENT_BYTES) {
       const problem = `It is ${formatBytes(size)}, and a JSON document may be ${formatBytes(MAX_DOCUMENT_BYTES)}.`;
-      throw badData({ file }, problem, "Divide it into several files.");
+      throw badData({ file, code }, problem, "Divide it into several files.");
     }
-    return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file)), { file });
+    return parseJson(new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file)), { file, code });
   } catch (error) {
-    throw explainReading(error, file);
+    throw explainReading(error, file, code);
   }
 }
 

@@ -9,11 +9,10 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import type { TaskOptions } from "@surgkit/base";
-import { fileError, withLock } from "@surgkit/base/internal";
-import type { ZodType } from "zod";
-import { checked, checkStamp, type Stamp } from "./bad-data.js";
-import { readJsonLines } from "./json.js";
+import { fileError } from "./errors.js";
+import type { FileFormat } from "./file-format.js";
+import { withLock } from "./lock.js";
+import type { TaskOptions } from "./task.js";
 
 /** The finished pieces of a long job, a line each, so that it can resume. */
 export interface Journal<T> {
@@ -39,7 +38,7 @@ function dropUnfinishedLine(descriptor: number): void {
 /** Runs `work` with the journal in `file`, while no other process has it. */
 export function withJournal<T extends object, R>(
   file: string,
-  { stamp, schema, ...task }: { stamp: Stamp; schema: ZodType<T> } & TaskOptions,
+  { format, ...task }: { format: FileFormat<T> } & TaskOptions,
   work: (journal: Journal<T>) => Promise<R>,
 ): Promise<R> {
   const writing = <V>(action: () => V): V => {
@@ -55,14 +54,11 @@ export function withJournal<T extends object, R>(
     try {
       writing(() => dropUnfinishedLine(descriptor));
       const entries: T[] = [];
-      for await (const { value, origin } of readJsonLines(file)) {
-        checkStamp(value, stamp, origin);
-        entries.push(checked(schema, value, origin));
-      }
+      for await (const { value } of format.readLines(file)) entries.push(value);
       const appendAll = (added: readonly T[]): void =>
         writing(() => {
           dropUnfinishedLine(descriptor);
-          for (const entry of added) writeFileSync(descriptor, `${JSON.stringify({ ...stamp, ...entry })}\n`);
+          for (const entry of added) writeFileSync(descriptor, `${JSON.stringify(format.stamp(entry))}\n`);
           fdatasyncSync(descriptor);
         });
       return await work({ entries, appendAll, append: (entry) => appendAll([entry]) });

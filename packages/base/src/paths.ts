@@ -15,6 +15,3 @@ function real(path: string): string {
 
 export const isInside = (path: string, folder: string): boolean =>
   `${real(resolve(path))}${sep}`.startsWith(real(resolve(folder)) + sep);
-
-/** An order that no locale changes, for output that must have the same bytes everywhere. */
-export const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);

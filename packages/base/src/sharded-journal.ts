@@ -3,24 +3,23 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { basename, dirname } from "node:path";
-import type { Shard, TaskOptions } from "@surgkit/base";
-import { checkInteger } from "@surgkit/base/internal";
-import type { ZodType } from "zod";
-import type { Stamp } from "./bad-data.js";
+import { checkInteger } from "./errors.js";
+import type { FileFormat } from "./file-format.js";
 import { withJournal, type Journal } from "./journal.js";
+import type { Shard } from "./launcher.js";
+import type { TaskOptions } from "./task.js";
 
 /** Each shard's journal is held open at the end. */
 const MOST_SHARDS = 512;
 
-type Options<T> = { stamp: Stamp; schema: ZodType<T>; shard?: Shard } & TaskOptions;
+type Options<T> = { format: FileFormat<T>; shard?: Shard } & TaskOptions;
 
 /** Without its lock, so it may be gone, or a line half written. Whatever is wrong with it is reported when it is opened. */
-export async function peek<T>(file: string, { stamp, schema }: Options<T>): Promise<T[]> {
+export async function peekJournal<T>(file: string, format: FileFormat<T>): Promise<T[]> {
   const text = await readFile(file, "utf8").catch(() => "");
   return text.split("\n").flatMap((line) => {
     try {
-      const value = JSON.parse(line) as Stamp;
-      return value.version <= stamp.version ? [schema.parse(value)] : [];
+      return [format.parse(JSON.parse(line), { file })];
     } catch {
       return [];
     }
@@ -48,7 +47,7 @@ export async function withShardedJournal<T extends object, R>(
       // An earlier run with another number of shards left this share's work in other journals.
       const others = (await journalFiles(file)).filter((other) => other !== fileOf(shard.index));
       const entries: T[][] = [];
-      for (const other of others) entries.push(await peek(other, options));
+      for (const other of others) entries.push(await peekJournal(other, options.format));
       return work.share({ ...own, entries: [...entries.flat(), ...own.entries] }, shard);
     });
   }
