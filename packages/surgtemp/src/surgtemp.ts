@@ -1,5 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument, Queue } from "@surgkit/base/internal";
+import { checkChoice, invalidArgument, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { Extraction, type Encoder, type Store } from "@surgkit/features";
 import { openRecording, provenanceOf, whyWithdrawn, type OpenOptions, type Recording } from "@surgkit/video";
@@ -11,7 +11,7 @@ import { encodeFrames, type EncodedVideo } from "./encode.js";
 import { checkContext, checkMemory } from "./forecast.js";
 import { checkFastMemory, findStandIns, standInNotice } from "./look-alikes.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
-import { towerEncoder, type EncodingIds } from "./tower.js";
+import { meanPooled, towerEncoder, type EncodingIds } from "./tower.js";
 
 /** `fps`, `from`, `to` and `exclude` go with a path. A recording that is already open has its own. */
 export interface EncodeOptions extends OpenOptions {
@@ -59,10 +59,15 @@ export class SurgTemp implements Disposable {
     return this.#blueprint.tuning;
   }
 
-  /** Its vision tower alone, whose features are [patches, width]. It shares what `encode` stores. */
-  encoder(): Encoder {
+  /**
+   * Its vision tower alone, which gives one embedding for a frame: the mean of its patch tokens. With `pooling: "none"`
+   * it gives every token, as [patches, width], and shares what `encode` stores.
+   */
+  encoder({ pooling = "mean" }: { pooling?: "mean" | "none" } = {}): Encoder {
+    checkChoice("pooling", pooling, ["mean", "none"]);
     const tower = towerEncoder(this.#blueprint, this.engine, this.#ids.tower);
-    return { ...tower, encode: (frames, task) => this.#inTurn(task.signal, () => tower.encode(frames, task)) };
+    const encoder = pooling === "mean" ? meanPooled(tower) : tower;
+    return { ...encoder, encode: (frames, task) => this.#inTurn(task.signal, () => encoder.encode(frames, task)) };
   }
 
   /** Samples a video file, a folder of numbered frames or a manifest, and turns its frames into visual tokens. */

@@ -72,3 +72,18 @@ export function towerEncoder(blueprint: Blueprint, engine: Engine, id: string): 
     },
   };
 }
+
+/** Averages an encoder's [tokens, width] into one vector. */
+export function meanPooled(encoder: Encoder): Encoder {
+  return {
+    ...encoder,
+    id: `${encoder.id} mean`,
+    async encode(frames, task) {
+      const { data, shape } = await encoder.encode(frames, task);
+      const [tokens, width] = shape as [number, number];
+      const sums = new Float64Array(width);
+      for (let i = 0; i < data.length; i++) sums[i % width]! += data[i]!;
+      return { data: Float32Array.from(sums, (sum) => sum / tokens), shape: [width] };
+    },
+  };
+}

@@ -126,9 +126,34 @@ test("a second encoding decodes nothing, fast or not, and the tower alone shares
   }
   const store = new Store({ directory: scratch() });
   await encode({ cache: store });
-  const tower = new Extraction(model.encoder(), store);
+  const tower = new Extraction(model.encoder({ pooling: "none" }), store);
   for await (const { shape } of tower.of(await openRecording(frames), [[{ index: 1 }]])) expect(shape).toHaveLength(2);
   expect(tower.hits).toBe(1);
+});
+
+test("the encoder gives the mean of the tower's tokens, under an id of its own, until the model is disposed", async () => {
+  using model = await loadSurgTemp({ engine, model: tinyModel("smolvlm"), cache: false });
+  const [encoder, tower] = [model.encoder(), model.encoder({ pooling: "none" })];
+  expect(encoder.id).not.toBe(tower.id);
+  const recording = await openRecording(frames);
+  const window = [];
+  for await (const frame of recording.frames(recording.at([1]))) window.push(frame);
+
+  const finished = [];
+  const [, embedding, tokens] = await Promise.all([
+    model.encode(recording).then(() => finished.push("video")),
+    encoder.encode(window, {}).finally(() => finished.push("embedding")),
+    tower.encode(window, {}),
+  ]);
+  expect(finished).toEqual(["video", "embedding"]);
+  using patches = engine.tensor(tokens.data, tokens.shape);
+  using mean = patches.mean(0);
+  expect(embedding.shape).toEqual(mean.shape);
+  mean.toArray().forEach((value, i) => expect(embedding.data[i]).toBeCloseTo(value, 5));
+
+  expect(() => model.encoder({ pooling: "max" })).toThrow("pooling");
+  model.dispose();
+  await expect(encoder.encode(window, {})).rejects.toMatchObject({ code: "DISPOSED" });
 });
 
 test("tokens go by the weights' values, and not by where they were loaded from", async () => {
