@@ -3,7 +3,6 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { findProgram } from "@surgkit/base/internal";
 import { ROOT } from "../workspace.js";
-import { brokenArrows } from "./arrows.js";
 import { formatters } from "./formatters.js";
 
 process.chdir(ROOT);
@@ -30,9 +29,7 @@ if (process.argv.includes("--fix")) {
   run("clang-format", clangFormat, "-i", ...nativeSources);
   run("ruff", ruff, "format", "--quiet");
 } else {
-  const broken = brokenArrows();
-  for (const line of broken) console.error(line);
-  report("import arrows", broken.length === 0);
+  run("imports", "tsx", "tools/checks/imports.ts");
   run("lint", "eslint", "--max-warnings=0", ".");
   run("types of the tools", "tsc", "--project", "tools");
   run("format", "prettier", "--check", "--log-level=warn", ".");

@@ -30,6 +30,7 @@ export { withLock } from "./lock.js";
 export {
   findProgram,
   installCommands,
+  loadExeca,
   MissingPrograms,
   requirePrograms,
   runSetupStep,

@@ -1,8 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
-import { createInterface } from "node:readline";
+import type { execa } from "execa";
 import { onExit } from "signal-exit";
 import { SurgkitError } from "./errors.js";
 
@@ -63,6 +61,9 @@ export function requirePrograms(programs: readonly Program[]): void {
   if (missing.length > 0) throw new MissingPrograms(missing);
 }
 
+/** execa takes a tenth of a second to load, which a command that runs no program should not pay. */
+export const loadExeca = async (): Promise<typeof execa> => (await import("execa")).execa;
+
 interface StepOptions {
   signal?: AbortSignal;
   env?: NodeJS.ProcessEnv;
@@ -72,10 +73,15 @@ interface StepOptions {
 /** Runs one step of set-up. Stopping it stops its children too; a failure quotes the end of its output. */
 export async function runSetupStep(purpose: string, command: readonly string[], options: StepOptions): Promise<void> {
   const { signal, env, onLine } = options;
+  const execa = await loadExeca();
   signal?.throwIfAborted();
-  const child = spawn(command[0]!, command.slice(1), {
-    env: { ...process.env, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
+  // In a process group of its own, which is how its children are found.
+  const child = execa(command[0]!, command.slice(1), {
+    env,
+    stdin: "ignore",
+    all: true,
+    buffer: false,
+    reject: false,
     detached: true,
   });
   const stopGroup = (): void => {
@@ -84,22 +90,19 @@ export async function runSetupStep(purpose: string, command: readonly string[], 
   const forgetExit = onExit(stopGroup);
   signal?.addEventListener("abort", stopGroup);
   const output: string[] = [];
-  for (const input of [child.stdout, child.stderr]) {
-    createInterface({ input }).on("line", (line) => {
+  try {
+    for await (const line of child.iterable({ from: "all" })) {
       if (output.push(line) > 30) output.shift();
       onLine?.(line);
-    });
-  }
-  try {
-    await once(child, "close");
-  } catch (cause) {
-    throw new SurgkitError("SETUP_FAILED", `Could not ${purpose}: ${command[0]!} did not start.`, { cause });
+    }
   } finally {
     forgetExit();
     signal?.removeEventListener("abort", stopGroup);
   }
+  const { failed, cause } = await child;
   signal?.throwIfAborted();
-  if (child.exitCode !== 0) {
+  if (child.pid === undefined)
+    throw new SurgkitError("SETUP_FAILED", `Could not ${purpose}: ${command[0]!} did not start.`, { cause });
+  if (failed)
     throw new SurgkitError("SETUP_FAILED", `Could not ${purpose}. The last output was:\n${output.join("\n")}`);
-  }
 }
