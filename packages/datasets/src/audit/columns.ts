@@ -1,13 +1,5 @@
+import type { AuditRow } from "../leaks/types.js";
 import { nameKey } from "../tables/cells.js";
-import type { AuditRow } from "./types.js";
-
-/** A row as a file gives it. */
-export interface Listed extends AuditRow {
-  /** Counted from 1. */
-  line?: number;
-  /** The folder that `video` is relative to, where no format says so and it is only a guess. */
-  base?: string;
-}
 
 const PATHS = "video_path video_file clip_path image_path frame_path file_path relative_path path file_name file";
 

@@ -1,8 +1,9 @@
 // Tables and plain lists of paths.
 import { badData, readLines } from "@surgkit/base/internal";
+import type { ListedRow } from "../leaks/types.js";
 import { HEAD_ROWS, isFilled, quoted } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
-import { matchColumns, pickFields, type Listed } from "./columns.js";
+import { matchColumns, pickFields } from "./columns.js";
 
 /** A path, and then perhaps a label. Paths may hold spaces, so it is the extension that ends one. */
 const PATH = /^"?(.*\.(?:mp4|m4v|avi|mov|mkv|webm|mpe?g|wmv|m?ts|png|jpe?g|bmp|tiff?|webp|json|txt))(?:["\s,;]|$)/is;
@@ -32,7 +33,7 @@ function keyColumn(head: readonly string[][]): string | undefined {
   return undefined;
 }
 
-async function* tableRows(file: string, key: string): AsyncGenerator<Listed, void> {
+async function* tableRows(file: string, key: string): AsyncGenerator<ListedRow, void> {
   const table = await openTable(file, { columns: [key] });
   const columns = matchColumns(table.columns);
   for await (const row of table.rows) {
@@ -54,7 +55,7 @@ async function* cutLines(rows: AsyncIterable<Row>): Lines {
 }
 
 /** What stands above the first path is a title or a header. */
-async function* pathRows(file: string, lines: Lines): AsyncGenerator<Listed, void> {
+async function* pathRows(file: string, lines: Lines): AsyncGenerator<ListedRow, void> {
   let started = false;
   for await (const { cells, line } of lines) {
     if (isComment(cells[0]!)) continue;
@@ -74,7 +75,7 @@ async function* pathRows(file: string, lines: Lines): AsyncGenerator<Listed, voi
 }
 
 /** Folders of frames or operations' names, each perhaps with numbers after it, as in `case7_1 0 150 -1`. */
-async function* nameRows(file: string, lines: Lines): AsyncGenerator<Listed, void> {
+async function* nameRows(file: string, lines: Lines): AsyncGenerator<ListedRow, void> {
   for await (const { cells, line } of lines) {
     if (isComment(cells[0]!)) continue;
     const [name, ...rest] = cells.filter(isFilled) as [string, ...string[]];
@@ -89,7 +90,7 @@ async function* nameRows(file: string, lines: Lines): AsyncGenerator<Listed, voi
 }
 
 /** Reads a CSV, TSV or Excel table with or without a header, or a list with a path at the start of each line. */
-export async function* readList(file: string): AsyncGenerator<Listed, void> {
+export async function* readList(file: string): AsyncGenerator<ListedRow, void> {
   const { rows } = await openTable(file, { header: false });
   const head = await headOf(rows);
   const key = keyColumn(head);

@@ -3,18 +3,18 @@ import { dirname, extname, resolve } from "node:path";
 import { badData, fileError, readJson, readJsonLines, type Origin } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { readClips } from "../clips/withdrawn.js";
+import type { AuditOptions, ListedRow } from "../leaks/types.js";
 import { list, VIDEO_EXTENSION } from "../loaders/layout.js";
 import { readQuestions } from "../qa/question-file.js";
-import { matchColumns, pickFields, type Columns, type Listed } from "./columns.js";
+import { matchColumns, pickFields, type Columns } from "./columns.js";
 import { readList } from "./lists.js";
-import type { AuditOptions } from "./types.js";
 
 /** `onWarning` is told what could not be checked. */
 export type SideOptions = AuditOptions & { onWarning: (text: string) => void };
 
 const isMedia = (path: string): boolean => VIDEO_EXTENSION.test(path) || IMAGE_EXTENSION.test(path);
 
-async function* folderRows(folder: string, seen = new Set<string>()): AsyncGenerator<Listed, void> {
+async function* folderRows(folder: string, seen = new Set<string>()): AsyncGenerator<ListedRow, void> {
   const real = await realpath(folder);
   if (seen.has(real)) return;
   seen.add(real);
@@ -33,7 +33,7 @@ async function* jsonValues(file: string): AsyncGenerator<{ value: unknown; origi
 }
 
 /** Surgkit's own files go through their own readers, which check their version. */
-async function* jsonRows(file: string, base: string, options: SideOptions): AsyncGenerator<Listed, void> {
+async function* jsonRows(file: string, base: string, options: SideOptions): AsyncGenerator<ListedRow, void> {
   let [shape, columns]: [string, Columns] = ["", {}];
   for await (const { value, origin } of jsonValues(file)) {
     const fields = (typeof value === "string" ? { video: value } : Object(value)) as Record<string, unknown>;
@@ -55,8 +55,7 @@ async function* jsonRows(file: string, base: string, options: SideOptions): Asyn
   }
 }
 
-/** The rows of whatever a user may name as one side of a split. */
-export async function* readSide(path: string, options: SideOptions): AsyncGenerator<Listed, void> {
+async function* rowsAt(path: string, options: SideOptions): AsyncGenerator<ListedRow, void> {
   const stats = await stat(path).catch((error: unknown) => {
     throw fileError(error, "read", path);
   });
@@ -66,4 +65,14 @@ export async function* readSide(path: string, options: SideOptions): AsyncGenera
   else if (isMedia(path) || /\.surgkit\.json$/i.test(path)) yield { video: path };
   else if (/\.(json|jsonl|ndjson)$/i.test(path)) yield* jsonRows(path, base, options);
   else for await (const row of readList(path)) yield { ...row, base };
+}
+
+/** The rows of whatever a user may name as one side of a split. */
+export async function* readSide(path: string, options: SideOptions): AsyncGenerator<ListedRow, void> {
+  let isEmpty = true;
+  for await (const row of rowsAt(path, options)) {
+    isEmpty = false;
+    yield row;
+  }
+  if (isEmpty) throw badData({ file: path }, "It holds no samples, so there is nothing to audit.", "Check the path.");
 }

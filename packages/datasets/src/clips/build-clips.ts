@@ -1,5 +1,5 @@
 import { byCodeUnit, invalidArgument } from "@surgkit/base/internal";
-import type { Dataset } from "../record.js";
+import type { Dataset } from "../records/record.js";
 import type { Ratios } from "../splits/split-groups.js";
 import { IMBALANCE, repeatRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";

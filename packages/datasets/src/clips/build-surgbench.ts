@@ -1,11 +1,11 @@
-import type { Dataset } from "../record.js";
+import { SURGBENCH_TASKS } from "../loaders/sources/surgbench-taxonomy.js";
+import type { Dataset } from "../records/record.js";
 import { dropScarceAndCap, shortenRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";
 import { contextFor, type ClipBuildOptions } from "./options.js";
 import { ASSUMED_FPS, presetFor, PRETRAINING } from "./presets.js";
 import type { Recipe } from "./recipe.js";
 import { fourStages } from "./stages.js";
-import { SURGBENCH_TASKS } from "./taxonomy.js";
 
 export interface SurgBenchOptions extends ClipBuildOptions {
   /** False builds the labelled clips alone. */

@@ -1,7 +1,7 @@
 import { SurgkitError, type Shard } from "@surgkit/base";
 import { byCodeUnit, digestJson, invalidArgument } from "@surgkit/base/internal";
-import { Namer } from "../pseudonyms.js";
-import type { Dataset } from "../record.js";
+import { Namer } from "../records/pseudonyms.js";
+import type { Dataset } from "../records/record.js";
 import { auditManifests, shortcomings, type Audits } from "./checks.js";
 import { Cutter } from "./cutter.js";
 import { checkFolder, withFolder, type BuildFolder } from "./folder.js";

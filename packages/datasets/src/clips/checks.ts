@@ -1,4 +1,5 @@
-import { auditSplit, leakError, type Audit } from "../audit/index.js";
+import { findLeaks } from "../leaks/find-leaks.js";
+import { leakError, type Audit } from "../leaks/index.js";
 import type { Context } from "./options.js";
 import type { Manifests } from "./output.js";
 import type { ClipBuildSummary } from "./summary.js";
@@ -15,7 +16,7 @@ export async function auditManifests(manifests: Manifests, key: string, context:
     const seen = [...new Map(earlier.map((row) => [row.video, row])).values()];
     const held = manifests.get(part);
     if (!held || seen.length === 0) continue;
-    const audit = await auditSplit(seen, held, { pixels: auditPixels, key, signal, onProgress });
+    const audit = await findLeaks(seen, held, { pixels: auditPixels, key, signal, onProgress });
     if (!audit.passed) throw leakError(audit);
     for (const warning of audit.warnings) warnings.add(warning);
     audits[part] = audit;

@@ -10,7 +10,7 @@ import {
   type Recording,
 } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
-import { openFootage } from "../footage.js";
+import { openFootage } from "../records/footage.js";
 import { CLIPS, type BuildFolder } from "./folder.js";
 import type { Footprint } from "./manifest.js";
 import type { Names } from "./names.js";

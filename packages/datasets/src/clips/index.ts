@@ -4,7 +4,6 @@ export type { ClipBuild } from "./build.js";
 export type { Clip } from "./manifest.js";
 export type { ClipBuildOptions } from "./options.js";
 export { readClipBuild, type ClipBuildSummary } from "./summary.js";
-export { SURGBENCH_TASKS, type SurgBenchTask } from "./taxonomy.js";
 export {
   findWithdrawnClips,
   readClips,

@@ -1,8 +1,8 @@
 import { checked, checkStamp, readJsonLines, resolveStored, storedPath, writeJsonLines } from "@surgkit/base/internal";
 import { isProvenance, type Origin } from "@surgkit/video";
 import { z } from "zod";
-import { markersSchema } from "../pseudonyms.js";
-import { partSchema, spanSchema } from "../record.js";
+import { markersSchema } from "../records/pseudonyms.js";
+import { partSchema, spanSchema } from "../records/record.js";
 
 const STAMP = { format: "surgkit-clip", version: 2 };
 

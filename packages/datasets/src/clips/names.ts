@@ -1,5 +1,5 @@
 import { digestJson } from "@surgkit/base/internal";
-import type { Namer } from "../pseudonyms.js";
+import type { Namer } from "../records/pseudonyms.js";
 import type { Clip } from "./manifest.js";
 import type { Reel } from "./reels.js";
 

@@ -2,8 +2,8 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
-import type { PseudonymOptions } from "../pseudonyms.js";
-import type { Split } from "../splits/split-file.js";
+import type { PseudonymOptions } from "../records/pseudonyms.js";
+import type { Split } from "../records/record.js";
 import { Drops } from "./drops.js";
 
 /** What both clip builders accept. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { byCodeUnit, groupBy, storedPath, writeAtomically } from "@surgkit/base/internal";
-import { partSchema, type Dataset, type Part } from "../record.js";
+import { partSchema, type Dataset, type Part } from "../records/record.js";
 import { writeSplit } from "../splits/split-file.js";
 import type { Cutter } from "./cutter.js";
 import { CLIPS } from "./folder.js";

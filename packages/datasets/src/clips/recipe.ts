@@ -1,4 +1,4 @@
-import type { Dataset, Part } from "../record.js";
+import type { Dataset, Part } from "../records/record.js";
 import type { Ratios } from "../splits/split-groups.js";
 import type { Reason } from "./drops.js";
 import type { Piece } from "./pieces.js";

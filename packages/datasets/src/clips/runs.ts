@@ -1,7 +1,7 @@
 import { byCodeUnit } from "@surgkit/base/internal";
 import type { FrameRef } from "@surgkit/video";
 import { countBelow, follows, type Cadence } from "@surgkit/video/internal";
-import type { DataRecord } from "../record.js";
+import type { DataRecord } from "../records/record.js";
 import type { Drops } from "./drops.js";
 import { paceFor, thin, type Pace } from "./pace.js";
 import type { LabelRule, Recipe, Rule } from "./recipe.js";

@@ -1,5 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
-import type { Part } from "../record.js";
+import type { Part } from "../records/record.js";
 import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
 import { dealParts, type Ratios } from "../splits/split-groups.js";
 import type { Context } from "./options.js";

@@ -1,11 +1,11 @@
 import { basename, dirname, relative, sep } from "node:path";
 import { groupBy } from "@surgkit/base/internal";
-import { sourceOfPath } from "../audit/names.js";
-import { openDataset } from "../loaders/dataset.js";
 import { isFolder, Layout, VIDEO_EXTENSION } from "../loaders/layout.js";
 import { restricted } from "../loaders/licences.js";
 import type { Loader } from "../loaders/loader.js";
-import type { Dataset } from "../record.js";
+import { sourceOfPath } from "../loaders/source-of-path.js";
+import type { Dataset } from "../records/record.js";
+import { openDataset } from "../registry/registry.js";
 import type { Drops } from "./drops.js";
 import type { Reel } from "./reels.js";
 

@@ -7,9 +7,9 @@ import type { TaskOptions } from "@surgkit/base";
 import { digestJson, groupBy, keysAtHand } from "@surgkit/base/internal";
 import { listExclusions, openRecording, type Recording } from "@surgkit/video";
 import { IMAGE_EXTENSION, subtract, timelineOf } from "@surgkit/video/internal";
-import { isHidden, unlessUnreadable } from "../footage.js";
-import { foldersNear } from "../nearby.js";
-import { reveal } from "../pseudonyms.js";
+import { foldersNear } from "../building/nearby.js";
+import { isHidden, unlessUnreadable } from "../records/footage.js";
+import { reveal } from "../records/pseudonyms.js";
 import { readCuts } from "./folder.js";
 import type { Clip } from "./manifest.js";
 

@@ -10,7 +10,7 @@ import {
   type Origin,
 } from "@surgkit/base/internal";
 import { z } from "zod";
-import { findingSchema, type Codebook, type Finding } from "../codebook.js";
+import { findingSchema, type Codebook, type Finding } from "../records/codebook.js";
 import { quoted } from "../tables/cells.js";
 import type { WarningOptions } from "../tables/unread.js";
 import { writeCsv } from "../tables/write.js";

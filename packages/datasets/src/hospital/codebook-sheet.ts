@@ -1,5 +1,5 @@
 // A codebook as a spreadsheet, with a finding on each row.
-import type { Finding } from "../codebook.js";
+import type { Finding } from "../records/codebook.js";
 import { nameKey } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
 import { describeUnread, unreadColumns, type WarningOptions } from "../tables/unread.js";

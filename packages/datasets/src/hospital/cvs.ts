@@ -1,4 +1,4 @@
-import type { Finding } from "../codebook.js";
+import type { Finding } from "../records/codebook.js";
 
 const criterion = (name: string, title: string, definition: string): Finding => ({
   name,

@@ -1,11 +1,11 @@
 import { basename, dirname, parse } from "node:path";
 import { append, badData, byCodeUnit, groupBy, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
-import { idKey } from "../ids.js";
 import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
-import type { Footage, Part } from "../record.js";
+import { idKey } from "../records/ids.js";
+import type { Footage, Part } from "../records/record.js";
 import { nameKey, quoted } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
 import { describeUnread, unreadColumns } from "../tables/unread.js";

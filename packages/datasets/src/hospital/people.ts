@@ -1,5 +1,5 @@
 import { badData } from "@surgkit/base/internal";
-import { idKey } from "../ids.js";
+import { idKey } from "../records/ids.js";
 import type { Row } from "../tables/row.js";
 import { personIn } from "./values.js";
 

@@ -1,4 +1,4 @@
-import type { Finding } from "../codebook.js";
+import type { Finding } from "../records/codebook.js";
 import { tidy } from "../tables/cells.js";
 import type { Row } from "../tables/row.js";
 

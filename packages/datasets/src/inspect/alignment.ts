@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import type { Recording } from "@surgkit/video";
 import { countBelow, timelineOf } from "@surgkit/video/internal";
-import { openFootage } from "../footage.js";
 import type { LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import { tryPixels } from "../loaders/videos.js";
-import type { DataRecord, Footage } from "../record.js";
+import { openFootage } from "../records/footage.js";
+import type { DataRecord, Footage } from "../records/record.js";
 import { commonest } from "../tables/cells.js";
 import type { Coverage, Example } from "./inspection.js";
 

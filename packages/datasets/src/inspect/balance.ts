@@ -1,4 +1,4 @@
-import type { DataRecord, Dataset } from "../record.js";
+import type { DataRecord, Dataset } from "../records/record.js";
 import type { Inspection, TaskSummary } from "./inspection.js";
 
 interface ClassCount {

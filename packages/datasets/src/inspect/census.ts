@@ -1,4 +1,4 @@
-import type { DataRecord } from "../record.js";
+import type { DataRecord } from "../records/record.js";
 import { unitOf } from "./balance.js";
 import type { Coverage, Inspection } from "./inspection.js";
 

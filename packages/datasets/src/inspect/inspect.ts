@@ -1,8 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
 import { formatOrigin, some } from "@surgkit/base/internal";
-import { isSameFootage } from "../footage.js";
 import { Tally } from "../loaders/tally.js";
-import type { DataRecord, Dataset } from "../record.js";
+import { isSameFootage } from "../records/footage.js";
+import type { DataRecord, Dataset } from "../records/record.js";
 import { quoted } from "../tables/cells.js";
 import { Alignment } from "./alignment.js";
 import { Balance } from "./balance.js";

@@ -1,4 +1,4 @@
-import type { DataRecord, Licence } from "../record.js";
+import type { DataRecord, Licence } from "../records/record.js";
 
 /** How one task's classes are spread. */
 export interface TaskSummary {

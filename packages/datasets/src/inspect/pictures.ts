@@ -1,9 +1,8 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { append } from "@surgkit/base/internal";
-import { encodeImage, resize, type Frame, type Recording } from "@surgkit/video";
-import { timelineOf } from "@surgkit/video/internal";
-import { footageKey, openFootage } from "../footage.js";
-import type { DataRecord } from "../record.js";
+import { encodeImage, resize, type Frame } from "@surgkit/video";
+import { boxesOn, footageKey, openFootage } from "../records/footage.js";
+import type { Box } from "../records/record.js";
 import type { Example } from "./inspection.js";
 
 const LONG_SIDE = 448;
@@ -11,26 +10,13 @@ const LONG_SIDE = 448;
 export interface Picture {
   jpeg: Uint8Array;
   /** As fractions of this picture, which a manifest may have cropped. */
-  boxes: NonNullable<DataRecord["boxes"]>;
+  boxes: Box[];
 }
 
 function thumbnail(frame: Frame): Uint8Array {
   const scale = Math.min(1, LONG_SIDE / Math.max(frame.width, frame.height));
   const [width, height] = [Math.ceil(frame.width * scale), Math.ceil(frame.height * scale)];
   return encodeImage(scale < 1 ? resize(frame, { width, height, filter: "bilinear" }) : frame, "jpeg");
-}
-
-export function boxesOn(recording: Recording, index: number, { boxes = [] }: DataRecord): Picture["boxes"] {
-  const { crop, source } = timelineOf(recording).locate(index).part;
-  if (!crop) return boxes;
-  const { width: across, height: down } = source.size;
-  return boxes.map(({ label, x, y, width, height }) => ({
-    label,
-    x: (x * across - crop.x) / crop.width,
-    y: (y * down - crop.y) / crop.height,
-    width: (width * across) / crop.width,
-    height: (height * down) / crop.height,
-  }));
 }
 
 /** Decodes each frame once, less what manifests hide. An example that cannot be shown gets the reason instead. */

@@ -1,14 +1,12 @@
 import { existsSync } from "node:fs";
-import { access } from "node:fs/promises";
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, checked, fileError } from "@surgkit/base/internal";
+import { badData, checked } from "@surgkit/base/internal";
 import { z } from "zod";
-import type { Codebook } from "../codebook.js";
-import { footageKey, isSameFootage } from "../footage.js";
-import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../record.js";
+import type { Codebook } from "../records/codebook.js";
+import { footageKey, isSameFootage } from "../records/footage.js";
+import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../records/record.js";
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
-import { checkLoader, findLoader } from "./registry.js";
 import { Spellings } from "./spellings.js";
 import { Tally } from "./tally.js";
 
@@ -48,7 +46,8 @@ class Sequence {
   }
 }
 
-class LoadedDataset implements Dataset {
+/** Runs a loader, and checks each record that it gives. */
+export class LoadedDataset implements Dataset {
   readonly name: string;
   readonly licence: Licence;
   codebook?: Codebook;
@@ -121,16 +120,4 @@ class LoadedDataset implements Dataset {
     if (!classes) this.#classes.set(task, (classes = new Set()));
     for (const name of names) classes.add(name);
   }
-}
-
-/**
- * Opens the dataset at `path` with a loader, or the name of one, such as `cholect50`. Nothing is read until its records
- * are taken. `options` apply to each reading that has none of its own.
- */
-export async function openDataset(name: string | Loader, path: string, options: TaskOptions = {}): Promise<Dataset> {
-  const loader = typeof name === "string" ? findLoader(name) : checkLoader(name);
-  await access(path).catch((error: unknown) => {
-    throw fileError(error, "read", path);
-  });
-  return new LoadedDataset(loader, resolve(path), options);
 }

@@ -1,4 +1,4 @@
-import type { Licence } from "../record.js";
+import type { Licence } from "../records/record.js";
 
 const CREATIVE_COMMONS = {
   "CC-BY-4.0": "Any use, with credit.",

@@ -1,5 +1,5 @@
-import type { Codebook } from "../codebook.js";
-import type { DataRecord, Licence } from "../record.js";
+import type { Codebook } from "../records/codebook.js";
+import type { DataRecord, Licence } from "../records/record.js";
 
 /** A record as a loader gives it. `time` may be left out where it is `frame / footage.fps`. */
 export type LoadedRecord = Omit<DataRecord, "dataset" | "licence">;

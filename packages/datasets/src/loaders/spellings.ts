@@ -1,6 +1,6 @@
 import { groupBy } from "@surgkit/base/internal";
-import { describeDoubts, idKey, listSpellings, twinIds } from "../ids.js";
-import type { DataRecord, Dataset } from "../record.js";
+import { describeDoubts, idKey, listSpellings, twinIds } from "../records/ids.js";
+import type { DataRecord, Dataset } from "../records/record.js";
 import { nameKey } from "../tables/cells.js";
 
 /** Gives each id one spelling, the first. */

@@ -1,5 +1,5 @@
 import { badData, type Origin } from "@surgkit/base/internal";
-import { questionSchema } from "../question.js";
+import { questionSchema } from "../records/question.js";
 import { nameKey } from "../tables/cells.js";
 import { PEOPLE_NAMES, SPAN_NAMES, withoutUnit } from "../tables/usual-names.js";
 

@@ -1,10 +1,10 @@
 // Segments that carry findings or captions: a keyframe's surroundings, a phase, a listed span or a whole recording.
 import { badData, groupBy } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
-import type { Finding } from "../codebook.js";
 import { CVS_FINDINGS } from "../hospital/cvs.js";
 import { spellingsOf, valueKey } from "../hospital/values.js";
-import type { DataRecord } from "../record.js";
+import type { Finding } from "../records/codebook.js";
+import type { DataRecord } from "../records/record.js";
 import { quoted } from "../tables/cells.js";
 import { meansAbsent } from "./checks.js";
 import { spanKey, type Segment } from "./segment.js";

@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import type { Shard } from "@surgkit/base";
 import { invalidArgument, shareOf, writeJson } from "@surgkit/base/internal";
-import { auditSplit, leakError, type AuditRow } from "../audit/index.js";
+import { findLeaks } from "../leaks/find-leaks.js";
+import { leakError, type AuditRow } from "../leaks/index.js";
 import { writeCodebook } from "../hospital/codebook-file.js";
-import { Namer } from "../pseudonyms.js";
-import type { Question } from "../question.js";
-import type { Dataset, Licence, Part } from "../record.js";
+import { Namer } from "../records/pseudonyms.js";
+import type { Question } from "../records/question.js";
+import type { Dataset, Licence, Part } from "../records/record.js";
 import * as folder from "./folder.js";
 import { generate, type Sheaf } from "./generator/generate.js";
 import { withReplies, type Replies } from "./generator/replies.js";
@@ -70,7 +71,7 @@ async function audit(
   ];
   for (const { seen, unseen, ...options } of comparisons) {
     if (seen.length === 0 || unseen.length === 0) continue;
-    const result = await auditSplit(seen, unseen, { ...options, signal, onProgress });
+    const result = await findLeaks(seen, unseen, { ...options, signal, onProgress });
     if (!result.passed) throw leakError(result);
     warnings.push(...result.warnings.map((text) => `Audit: ${text}`));
   }

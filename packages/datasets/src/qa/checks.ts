@@ -1,6 +1,6 @@
 // What any pair must pass, whoever worded it.
-import type { Finding } from "../codebook.js";
-import type { Question } from "../question.js";
+import type { Finding } from "../records/codebook.js";
+import type { Question } from "../records/question.js";
 
 export type Pair = Pick<Question, "question" | "reference">;
 

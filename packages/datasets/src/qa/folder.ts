@@ -4,12 +4,12 @@ import { readdir, rm } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
 import { fileError, invalidArgument, readJson, storedPath } from "@surgkit/base/internal";
 import { writeManifestLink } from "@surgkit/video/internal";
-import type { Finding } from "../codebook.js";
-import { writeFootageManifest } from "../footage.js";
 import { readCodebook } from "../hospital/codebook-file.js";
-import type { Namer } from "../pseudonyms.js";
-import type { Question } from "../question.js";
-import { partSchema, type Part } from "../record.js";
+import type { Finding } from "../records/codebook.js";
+import { writeFootageManifest } from "../records/footage.js";
+import type { Namer } from "../records/pseudonyms.js";
+import type { Question } from "../records/question.js";
+import { partSchema, type Part } from "../records/record.js";
 import { readQuestions, writeQuestions, type ReadQuestionsOptions } from "./question-file.js";
 import type { Source } from "./source.js";
 

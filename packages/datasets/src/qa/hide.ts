@@ -1,5 +1,5 @@
-import type { Namer } from "../pseudonyms.js";
-import type { Question } from "../question.js";
+import type { Namer } from "../records/pseudonyms.js";
+import type { Question } from "../records/question.js";
 
 /** Gives pseudonyms to whatever a pair from elsewhere, or from an earlier release, still calls by its name. */
 export function hideNames(question: Question, namer: Namer): Question {

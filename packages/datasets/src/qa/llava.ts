@@ -14,8 +14,8 @@ import {
 import type { Span } from "@surgkit/video";
 import { z } from "zod";
 import { refuseWithdrawnClips } from "../clips/withdrawn.js";
-import { Namer, type PseudonymOptions } from "../pseudonyms.js";
-import type { Question } from "../question.js";
+import { Namer, type PseudonymOptions } from "../records/pseudonyms.js";
+import type { Question } from "../records/question.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields } from "./aliases.js";
 import { hideNames } from "./hide.js";

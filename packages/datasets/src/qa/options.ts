@@ -1,8 +1,8 @@
 import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
-import type { Codebook } from "../codebook.js";
-import type { Namer, PseudonymOptions } from "../pseudonyms.js";
+import type { Codebook } from "../records/codebook.js";
+import type { Namer, PseudonymOptions } from "../records/pseudonyms.js";
 import { SEGMENT_KINDS } from "./segment.js";
 import type { SideOptions } from "./sides.js";
 import { TASKS, TEMPLATES, type Task } from "./tasks.js";

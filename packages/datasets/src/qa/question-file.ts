@@ -13,13 +13,13 @@ import {
   type Origin,
 } from "@surgkit/base/internal";
 import { Names } from "../loaders/spellings.js";
-import { revealAll } from "../pseudonyms.js";
-import { questionSchema, type Question } from "../question.js";
+import { revealAll } from "../records/pseudonyms.js";
+import { questionSchema, type Question } from "../records/question.js";
 import { openTable } from "../tables/table.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields, spellingsOf } from "./aliases.js";
-import { withoutWithdrawn } from "./withdrawn.js";
 import { readSpanTime } from "./span-times.js";
+import { withoutWithdrawn } from "./withdrawn.js";
 
 const STAMP = { format: "surgkit-question", version: 2 };
 const REQUIRED = ["video", "question", "reference"];

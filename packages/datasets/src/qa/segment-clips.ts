@@ -5,7 +5,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { checkInteger, digestJson, groupBy, invalidArgument } from "@surgkit/base/internal";
 import { cutClips, fingerprintOf, openRecording, type Cut, type FrameRef } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
-import type { Question } from "../question.js";
+import type { Question } from "../records/question.js";
 
 /** That of LLaVA-Video's tower. */
 const SHORT_SIDE = 384;

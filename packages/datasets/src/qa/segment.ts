@@ -1,6 +1,6 @@
 import type { Span } from "@surgkit/video";
-import type { Question } from "../question.js";
-import type { DataRecord } from "../record.js";
+import type { Question } from "../records/question.js";
+import type { DataRecord } from "../records/record.js";
 import type { Source } from "./source.js";
 import type { Task } from "./tasks.js";
 

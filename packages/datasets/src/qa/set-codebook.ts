@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { invalidArgument } from "@surgkit/base/internal";
-import type { Finding } from "../codebook.js";
 import { CVS_FINDINGS } from "../hospital/cvs.js";
-import type { Dataset } from "../record.js";
+import type { Finding } from "../records/codebook.js";
+import type { Dataset } from "../records/record.js";
 import { plainName, synonymsOf, term } from "./words.js";
 
 /** The tasks that have templates of their own, and need no codebook. */

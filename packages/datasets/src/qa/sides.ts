@@ -1,10 +1,9 @@
 import { SurgkitError } from "@surgkit/base";
 import { groupBy, invalidArgument, some } from "@surgkit/base/internal";
-import { footageKey } from "../footage.js";
 import { findOperation } from "../loaders/operations.js";
-import type { Part } from "../record.js";
+import { footageKey } from "../records/footage.js";
+import type { Part, Split } from "../records/record.js";
 import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
-import type { Split } from "../splits/split-file.js";
 import { dealParts } from "../splits/split-groups.js";
 import { type Segment } from "./segment.js";
 import type { Source } from "./source.js";

@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import type { FrameRef, Span } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
-import { footageKey, isHidden, openFootage } from "../footage.js";
-import type { DataRecord, Dataset, Footage } from "../record.js";
+import { footageKey, isHidden, openFootage } from "../records/footage.js";
+import type { DataRecord, Dataset, Footage } from "../records/record.js";
 import { runsOf, spanOf } from "./segment.js";
 import { plainName } from "./words.js";
 

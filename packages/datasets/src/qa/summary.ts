@@ -1,6 +1,6 @@
 import { groupBy } from "@surgkit/base/internal";
-import type { Question } from "../question.js";
-import type { Part } from "../record.js";
+import type { Question } from "../records/question.js";
+import type { Part } from "../records/record.js";
 import { TASKS, type Task } from "./tasks.js";
 
 export interface TaskCount extends Record<Part, number> {

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
-import type { Codebook, Finding } from "../codebook.js";
-import type { Namer } from "../pseudonyms.js";
-import type { DataRecord, Dataset } from "../record.js";
-import { dropBlankIds } from "../same-footage.js";
+import type { Codebook, Finding } from "../records/codebook.js";
+import type { Namer } from "../records/pseudonyms.js";
+import type { DataRecord, Dataset } from "../records/record.js";
+import { dropBlankIds } from "../records/same-footage.js";
 import { assessedSegments } from "./assessed.js";
 import type { Segment } from "./segment.js";
 import { CLASS_TASKS, findingsFor } from "./set-codebook.js";

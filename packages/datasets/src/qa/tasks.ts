@@ -1,4 +1,4 @@
-import type { Question } from "../question.js";
+import type { Question } from "../records/question.js";
 
 interface TaskInfo {
   title: string;

@@ -6,9 +6,9 @@ import type { TaskOptions } from "@surgkit/base";
 import { append, groupBy, some } from "@surgkit/base/internal";
 import { listSources, openRecording, type Recording, type Span } from "@surgkit/video";
 import { countBelow, positionsIn, readManifest, subtract, timelineOf } from "@surgkit/video/internal";
-import { isHidden, unlessUnreadable } from "../footage.js";
-import { foldersNear } from "../nearby.js";
-import type { Question } from "../question.js";
+import { foldersNear } from "../building/nearby.js";
+import { isHidden, unlessUnreadable } from "../records/footage.js";
+import type { Question } from "../records/question.js";
 import type { WarningOptions } from "../tables/unread.js";
 import { restsOnWholeSpan } from "./tasks.js";
 

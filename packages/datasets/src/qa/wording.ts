@@ -1,6 +1,6 @@
 import { randomUniform } from "@surgkit/base/internal";
-import type { Finding } from "../codebook.js";
-import type { Question } from "../question.js";
+import type { Finding } from "../records/codebook.js";
+import type { Question } from "../records/question.js";
 import { givesAway, keyOf } from "./checks.js";
 import { spanKey, type Draft, type Segment } from "./segment.js";
 import { restsOnWholeSpan, TASKS, type Task } from "./tasks.js";

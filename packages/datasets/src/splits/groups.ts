@@ -1,6 +1,6 @@
 import { byCodeUnit, invalidArgument, some } from "@surgkit/base/internal";
-import { idKey } from "../ids.js";
-import type { Part } from "../record.js";
+import { idKey } from "../records/ids.js";
+import type { Part } from "../records/record.js";
 
 /** What is known of one operation. Several units may describe the same one. */
 export interface SplitUnit {

@@ -1,5 +1,5 @@
 export type { SplitUnit } from "./groups.js";
 export { splitDatasets, type SplitOptions, type SplitResult } from "./split-datasets.js";
-export { readSplit, writeSplit, type Split, type SplitPlan } from "./split-file.js";
+export { readSplit, writeSplit, type SplitPlan } from "./split-file.js";
 export { splitGroups, type Ratios } from "./split-groups.js";
 export type { SideBalance } from "./survey.js";

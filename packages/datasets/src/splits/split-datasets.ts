@@ -1,7 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { byCodeUnit, checkChoice, checkInteger, invalidArgument, some } from "@surgkit/base/internal";
 import { findOperation } from "../loaders/operations.js";
-import type { Dataset, Part } from "../record.js";
+import type { Dataset, Part } from "../records/record.js";
 import { certainGroups, groupUnits, type Group } from "./groups.js";
 import type { SplitPlan } from "./split-file.js";
 import { deal, dealParts, type Ratios } from "./split-groups.js";

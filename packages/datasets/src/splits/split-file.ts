@@ -10,8 +10,8 @@ import {
   writeJson,
 } from "@surgkit/base/internal";
 import { z } from "zod";
-import { idKey } from "../ids.js";
-import type { Part } from "../record.js";
+import { idKey } from "../records/ids.js";
+import type { Part, Split } from "../records/record.js";
 
 const STAMP = { format: "surgkit-split", version: 1 };
 
@@ -24,12 +24,6 @@ export interface SplitPlan {
   folds?: string[][];
   /** Operations that share a patient or surgeon, so that an edit that parts them is refused. */
   together?: string[][];
-}
-
-/** One split, or one fold of several. */
-export interface Split {
-  /** Undefined for an operation that it does not list. */
-  partOf(operation: string): Part | undefined;
 }
 
 const operations = z.array(z.string().trim().min(1));

@@ -1,5 +1,5 @@
 import { invalidArgument, some } from "@surgkit/base/internal";
-import type { Part } from "../record.js";
+import type { Part } from "../records/record.js";
 import { groupUnits, type Group, type SplitUnit } from "./groups.js";
 import { stratify } from "./stratify.js";
 

@@ -1,6 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
-import type { Dataset, Part } from "../record.js";
+import type { Dataset, Part } from "../records/record.js";
 import type { SplitUnit } from "./groups.js";
 import { sidesOf, type SplitPlan } from "./split-file.js";
 

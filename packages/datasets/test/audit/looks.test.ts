@@ -5,9 +5,9 @@ import { randomUniform, shuffled } from "@surgkit/base/internal";
 import { encodeImage, resize, writeVideo } from "@surgkit/video";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { auditSplit } from "../../src/audit/index.js";
-import { distance, lookOf, WORDS } from "../../src/audit/look.js";
-import { findNear, MAX_DISTANCE } from "../../src/audit/near-looks.js";
+import { auditSplit } from "../../src/index.js";
+import { findNear, MAX_DISTANCE } from "../../src/leaks/near-hashes.js";
+import { distance, lookOf, WORDS } from "../../src/leaks/perceptual-hash.js";
 
 const scratch = scratchFolders();
 const data = process.env.SURGKIT_TEST_DATA;

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { auditSplit, describeAudit, leakError } from "../../src/audit/index.js";
+import { auditSplit, describeAudit, leakError } from "../../src/index.js";
 import { writeQuestions } from "../../src/qa/question-file.js";
 
 const scratch = scratchFolders();

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { encodeImage, openRecording } from "@surgkit/video";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { openDataset } from "../../src/loaders/dataset.js";
 import { readQuestionSet } from "../../src/qa/index.js";
+import { openDataset } from "../../src/registry/registry.js";
 import { build, datasetOf, from, operationOf, range } from "./support.js";
 
 const scratch = scratchFolders();

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { append, badData, formatElapsed, resolveStored, storedPath } from "@surgkit/base/internal";
-import { idKey } from "../../ids.js";
+import { idKey } from "../../records/ids.js";
 import { nameKey } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { describeUnread, unreadColumns } from "../../tables/unread.js";

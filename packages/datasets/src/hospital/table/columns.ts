@@ -1,5 +1,5 @@
 import { badData, some } from "@surgkit/base/internal";
-import type { Codebook } from "../../codebook.js";
+import type { Codebook } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
 import { openTable, type Table } from "../../tables/table.js";
 import { unreadColumns } from "../../tables/unread.js";

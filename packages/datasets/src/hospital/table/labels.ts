@@ -1,7 +1,7 @@
 import { some } from "@surgkit/base/internal";
-import type { Codebook, Finding } from "../../codebook.js";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
+import type { Codebook, Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
 import type { Row } from "../../tables/row.js";
 import { readYesOrNo, saysUnknown, spellingsOf, splitList, valueKey } from "../values.js";

@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { append, some } from "@surgkit/base/internal";
 import type { Entry } from "../../loaders/layout.js";
-import type { Footage } from "../../record.js";
+import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/row.js";
 import { isVideo, listings, pathWithin, walk, withoutExtension, type Listing } from "../archive.js";
 import { isRegister, readRegister, type Registered } from "../import/register.js";

@@ -1,8 +1,8 @@
 import { append, badData, byCodeUnit, some } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
-import { idKey } from "../../ids.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
+import { idKey } from "../../records/ids.js";
 import type { Row } from "../../tables/row.js";
 import { OWN_DATA } from "../archive.js";
 import { readCodebook } from "../codebook-file.js";

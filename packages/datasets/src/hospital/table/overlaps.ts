@@ -1,7 +1,7 @@
 import { badData } from "@surgkit/base/internal";
-import type { Codebook } from "../../codebook.js";
 import type { LoadedRecord, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
+import type { Codebook } from "../../records/codebook.js";
 import { quoted } from "../../tables/cells.js";
 
 const startOf = ({ span }: LoadedRecord): number => span?.from ?? 0;

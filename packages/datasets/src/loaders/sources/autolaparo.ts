@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path";
-import type { Footage, Part } from "../../record.js";
+import type { Footage, Part } from "../../records/record.js";
+import type { Row } from "../../tables/table.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
 import { simplify } from "../names.js";
 import { classAt, countAt, eachNumberRow } from "../rows.js";
-import type { Row } from "../../tables/table.js";
 import { frameRate, videoNamed } from "../videos.js";
 
 const PHASES = [

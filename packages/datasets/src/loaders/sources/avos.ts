@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import { append } from "@surgkit/base/internal";
-import type { Part } from "../../record.js";
+import type { Part } from "../../records/record.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { Layout } from "../layout.js";
 import { restricted } from "../licences.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { badData } from "@surgkit/base/internal";
 import { parseFrameName } from "@surgkit/video/internal";
-import type { Footage } from "../../record.js";
+import type { Footage } from "../../records/record.js";
 import { openTable } from "../../tables/table.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout, list } from "../layout.js";

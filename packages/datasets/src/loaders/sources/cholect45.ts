@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { badData, readLines } from "@surgkit/base/internal";
-import type { Footage } from "../../record.js";
+import type { Footage } from "../../records/record.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import type { Loader } from "../loader.js";

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { badData, checked, readJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import type { Footage } from "../../record.js";
+import type { Footage } from "../../records/record.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader } from "../loader.js";

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import { badData, checked, readJson, type Origin } from "@surgkit/base/internal";
 import { z } from "zod";
-import { partSchema, type Footage, type Part } from "../../record.js";
+import { partSchema, type Footage, type Part } from "../../records/record.js";
 import { openTable } from "../../tables/table.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";

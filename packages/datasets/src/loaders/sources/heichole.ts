@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import type { Footage } from "../../record.js";
+import type { Footage } from "../../records/record.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import { restricted } from "../licences.js";

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { badData, byCodeUnit } from "@surgkit/base/internal";
-import type { Footage } from "../../record.js";
+import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
 import { Layout, list } from "../layout.js";
 import { restricted } from "../licences.js";

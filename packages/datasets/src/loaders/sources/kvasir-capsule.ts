@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { append, byCodeUnit, type Origin } from "@surgkit/base/internal";
-import { footageKey } from "../../footage.js";
-import type { Footage } from "../../record.js";
+import { footageKey } from "../../records/footage.js";
+import type { Footage } from "../../records/record.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";

@@ -1,7 +1,7 @@
 import { basename, dirname, join, parse } from "node:path";
 import { badData } from "@surgkit/base/internal";
 import { parseFrameName, readImage } from "@surgkit/video/internal";
-import type { Footage } from "../../record.js";
+import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
 import { Layout, list, VIDEO_EXTENSION, type Entry } from "../layout.js";
 import { restricted } from "../licences.js";

@@ -1,13 +1,13 @@
 // SurgBench-E's `path label` lists. The paper and the released lists number the classes differently from 28 on.
 import { basename, dirname, resolve } from "node:path";
 import { append, badData, formatOrigin, readLines, type Origin } from "@surgkit/base/internal";
-import { sourceOfPath, stemOf, type NamedSource } from "../../audit/names.js";
-import { SURGBENCH_TASKS, type SurgBenchTask } from "../../clips/taxonomy.js";
-import { partSchema, type Part } from "../../record.js";
+import { partSchema, type Part } from "../../records/record.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { sourceOfPath, stemOf, type NamedSource } from "../source-of-path.js";
 import { Tally } from "../tally.js";
+import { SURGBENCH_TASKS, type SurgBenchTask } from "./surgbench-taxonomy.js";
 
 const PAPER = SURGBENCH_TASKS;
 const RELEASED = SURGBENCH_TASKS.toSorted((a, b) => a.listId - b.listId);

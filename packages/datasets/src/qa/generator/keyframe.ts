@@ -1,7 +1,6 @@
 import { encodeImage, provenanceOf, type Provenance, type RgbImage } from "@surgkit/video";
-import { isHidden, openFootage } from "../../footage.js";
-import { boxesOn, type Picture } from "../../inspect/pictures.js";
-import type { DataRecord } from "../../record.js";
+import { boxesOn, isHidden, openFootage } from "../../records/footage.js";
+import type { Box, DataRecord } from "../../records/record.js";
 import { plainName, term } from "../words.js";
 
 /** Named, for the legend. Red, pink and brown are left out, since tissue has them. */
@@ -22,7 +21,7 @@ export interface Keyframe {
   provenance: Provenance;
 }
 
-function outline(image: RgbImage, box: Picture["boxes"][number], colour: readonly number[]): void {
+function outline(image: RgbImage, box: Box, colour: readonly number[]): void {
   const { width, height, data } = image;
   const [left, right] = [Math.round(box.x * width), Math.round((box.x + box.width) * width)];
   const [top, bottom] = [Math.round(box.y * height), Math.round((box.y + box.height) * height)];

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { checked, checkStamp, groupBy, readJsonLines, writeJsonLines } from "@surgkit/base/internal";
 import { z } from "zod";
-import { questionSchema, type Question } from "../../question.js";
+import { questionSchema, type Question } from "../../records/question.js";
 import { asBuiltFile } from "../folder.js";
 import { isEdited } from "./outcome.js";
 import { readRows, type Review } from "./review-file.js";

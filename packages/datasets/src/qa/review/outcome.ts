@@ -1,7 +1,7 @@
 // What the reviews of one pair come to. It depends on nothing but them and the pair as built.
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { valueKey } from "../../hospital/values.js";
-import type { Question } from "../../question.js";
+import type { Question } from "../../records/question.js";
 import type { Pair } from "../checks.js";
 import type { Review } from "./review-file.js";
 

@@ -1,5 +1,5 @@
 import { groupBy } from "@surgkit/base/internal";
-import type { Question } from "../../question.js";
+import type { Question } from "../../records/question.js";
 import { disputedAmong, textOf } from "./outcome.js";
 import { DIMENSIONS, type Dimension, type Review } from "./review-file.js";
 

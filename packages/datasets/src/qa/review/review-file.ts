@@ -16,8 +16,8 @@ import {
   type Stamp,
 } from "@surgkit/base/internal";
 import { z } from "zod";
-import { idKey } from "../../ids.js";
-import { questionSchema } from "../../question.js";
+import { idKey } from "../../records/ids.js";
+import { questionSchema } from "../../records/question.js";
 
 const STAMP = { format: "surgkit-review", version: 1 };
 

@@ -1,5 +1,5 @@
 import { groupBy, invalidArgument, randomUniform } from "@surgkit/base/internal";
-import type { Question } from "../../question.js";
+import type { Question } from "../../records/question.js";
 
 export interface SampleOptions {
   /** From 0 to 1. The default is the paper's 0.01. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { FileFormat, withJournal } from "@surgkit/base/internal";
 import { z } from "zod";
-import { idKey } from "../../ids.js";
+import { idKey } from "../../records/ids.js";
 import { fileOf, knownSpellings, readFinished, reviewsFolder } from "./review-file.js";
 
 const STAMP = { format: "surgkit-seen", version: 1 };

@@ -1,8 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy, some, withLock } from "@surgkit/base/internal";
-import type { Finding } from "../../codebook.js";
-import { describeDoubts } from "../../ids.js";
-import type { Question } from "../../question.js";
+import type { Finding } from "../../records/codebook.js";
+import { describeDoubts } from "../../records/ids.js";
+import type { Question } from "../../records/question.js";
 import { givesAway, keyOf, statesLabel } from "../checks.js";
 import { journalFile, partsIn, readFindings, readLeftOut, readQuestionSet, writeSet, type Settled } from "../folder.js";
 import { restoreAsBuilt, saveAsBuilt } from "./as-built.js";

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { badData, groupBy, invalidArgument, storedPath, writeAtomically } from "@surgkit/base/internal";
-import type { Question } from "../../question.js";
+import type { Question } from "../../records/question.js";
 import { nameKey, tidy } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { describeUnread, unreadColumns, type WarningOptions } from "../../tables/unread.js";

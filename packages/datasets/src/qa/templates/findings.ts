@@ -1,5 +1,5 @@
 import type { Span } from "@surgkit/video";
-import type { Finding } from "../../codebook.js";
+import type { Finding } from "../../records/codebook.js";
 import { isYesOrNo, meansAbsent } from "../checks.js";
 import type { Draft } from "../segment.js";
 import type { Task } from "../tasks.js";

@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { openRecording, type OpenOptions, type Recording, type Span } from "@surgkit/video";
-import { NothingAllowed, writeDerivedManifest } from "@surgkit/video/internal";
-import type { Footage } from "./record.js";
+import { NothingAllowed, timelineOf, writeDerivedManifest } from "@surgkit/video/internal";
+import type { Box, DataRecord, Footage } from "./record.js";
 
 /** Equal for two records exactly when they share their pixels. */
 export const footageKey = ({ path, prefix = "" }: Footage): string => `${path}\0${prefix}`;
@@ -42,4 +42,18 @@ export function writeFootageManifest(
   { exclude, store }: { exclude?: readonly Span[]; store?: (path: string) => string } = {},
 ): Promise<void> {
   return writeDerivedManifest(file, placeOf(footage), { skip: exclude, store });
+}
+
+/** A record's boxes as fractions of the frame at `index`, which a manifest may have cropped. */
+export function boxesOn(recording: Recording, index: number, { boxes = [] }: DataRecord): Box[] {
+  const { crop, source } = timelineOf(recording).locate(index).part;
+  if (!crop) return boxes;
+  const { width: across, height: down } = source.size;
+  return boxes.map(({ label, x, y, width, height }) => ({
+    label,
+    x: (x * across - crop.x) / crop.width,
+    y: (y * down - crop.y) / crop.height,
+    width: (width * across) / crop.width,
+    height: (height * down) / crop.height,
+  }));
 }

@@ -1,6 +1,6 @@
 // Ids that are spelt in several ways, or may be.
 import { groupBy, idKey, idParts, some } from "@surgkit/base/internal";
-import { quoted } from "./tables/cells.js";
+import { quoted } from "../tables/cells.js";
 
 export { idKey };
 

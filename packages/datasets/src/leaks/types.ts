@@ -19,8 +19,15 @@ export interface AuditRow {
   peoplePseudonyms?: string;
 }
 
-/** The path of a manifest, question set, list, table or folder, or else the rows themselves. */
-export type AuditSide = string | readonly AuditRow[];
+/** A row as a file gives it. */
+export interface ListedRow extends AuditRow {
+  /** Counted from 1. */
+  line?: number;
+  /** The folder that `video` is relative to, where no format says so and it is only a guess. */
+  base?: string;
+}
+
+export type SideRows = AsyncIterable<ListedRow> | readonly ListedRow[];
 
 export interface AuditOptions extends TaskOptions {
   /** False compares names and ids alone. By default, the pixels of whatever exists are compared too. */

@@ -6,8 +6,8 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy, inParallel } from "@surgkit/base/internal";
 import { identifyRecording, openRecording } from "@surgkit/video";
 import { identifyImages, IMAGE_EXTENSION, readImage } from "@surgkit/video/internal";
-import { unlessUnreadable } from "../footage.js";
-import { isBlank, isOneColour } from "../same-footage.js";
+import { unlessUnreadable } from "../records/footage.js";
+import { isBlank, isOneColour } from "../records/same-footage.js";
 import type { Place, Sample } from "./samples.js";
 
 /** A few blank clips may be from footage that is not. */

@@ -12,8 +12,7 @@ import {
 } from "@surgkit/base/internal";
 import { z } from "zod";
 import { idKey } from "./ids.js";
-import type { DataRecord } from "./record.js";
-import type { Split } from "./splits/split-file.js";
+import type { DataRecord, Split } from "./record.js";
 
 export const markersSchema = z.object({
   /** Names the key that made `operation` and the names of files, where those are pseudonyms. */

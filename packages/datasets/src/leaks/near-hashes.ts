@@ -2,7 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { TaskOptions } from "@surgkit/base";
 import { shuffled } from "@surgkit/base/internal";
-import { distance, WORDS } from "./look.js";
+import { distance, WORDS } from "./perceptual-hash.js";
 
 /** Of 256 bits. Unrelated frames differ in about 128, and a re-encoded one in about 10. */
 export const MAX_DISTANCE = 48;

@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { inParallel } from "@surgkit/base/internal";
-import { distance, WORDS } from "./look.js";
-import { findNear } from "./near-looks.js";
+import { Watcher, type Looks } from "./hash-footage.js";
+import { findNear } from "./near-hashes.js";
+import { distance, WORDS } from "./perceptual-hash.js";
 import type { Place } from "./samples.js";
-import { Watcher, type Looks } from "./watch.js";
 
 export interface Copy {
   /** On the training side. */

@@ -2,14 +2,12 @@
 import { statSync } from "node:fs";
 import { isAbsolute, posix, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { badData, invalidArgument, keysAtHand } from "@surgkit/base/internal";
+import { invalidArgument, keysAtHand } from "@surgkit/base/internal";
 import { findSubject, readManifest } from "@surgkit/video/internal";
-import { idKey } from "../ids.js";
-import { reveal } from "../pseudonyms.js";
-import type { Listed } from "./columns.js";
-import { sourceOfPath, type NamedSource } from "./names.js";
-import { readSide, type SideOptions } from "./sides.js";
-import type { AuditSide } from "./types.js";
+import { sourceOfPath, type NamedSource } from "../loaders/source-of-path.js";
+import { idKey } from "../records/ids.js";
+import { reveal } from "../records/pseudonyms.js";
+import type { AuditOptions, ListedRow, SideRows } from "./types.js";
 
 /** What a path leads to. Rows with one path share one of these. */
 export interface Place {
@@ -75,7 +73,7 @@ async function locate(video: string, base: string | undefined): Promise<Place> {
   return place;
 }
 
-function describe(row: Listed, video: string, place: Place, pattern: RegExp | undefined): Sample {
+function describe(row: ListedRow, video: string, place: Place, pattern: RegExp | undefined): Sample {
   // Surgkit's own ids say all there is to know, and the names of its clips are not a source's.
   const isOurs = row.pseudonyms !== undefined || row.operation?.includes("/");
   const source = isOurs ? undefined : (place.source ?? (row.dataset ? sourceOfPath(video, row.dataset) : undefined));
@@ -93,11 +91,10 @@ function describe(row: Listed, video: string, place: Place, pattern: RegExp | un
   };
 }
 
-export async function readSamples(side: AuditSide, name: string, options: SideOptions): Promise<Sample[]> {
+export async function readSamples(rows: SideRows, name: string, options: AuditOptions): Promise<Sample[]> {
   const { operationPattern: given, signal, onProgress } = options;
   // A global pattern would go on from its last match.
   const pattern = given && new RegExp(given, given.flags.replace(/[gy]/g, ""));
-  const rows: AsyncIterable<Listed> | readonly Listed[] = typeof side === "string" ? readSide(side, options) : side;
   const keys = await keysAtHand(options.key);
   const places = new Map<string, Place>();
   const samples: Sample[] = [];
@@ -113,6 +110,5 @@ export async function readSamples(side: AuditSide, name: string, options: SideOp
     signal?.throwIfAborted();
   }
   if (samples.length > 0) return samples;
-  if (typeof side !== "string") throw invalidArgument(`The ${name} side has no rows, so there is nothing to audit.`);
-  throw badData({ file: side }, "It holds no samples, so there is nothing to audit.", "Check the path.");
+  throw invalidArgument(`The ${name} side has no rows, so there is nothing to audit.`);
 }

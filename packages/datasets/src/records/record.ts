@@ -10,6 +10,12 @@ export const partSchema = z.enum(["train", "val", "test"]);
 /** One side of a split. */
 export type Part = z.infer<typeof partSchema>;
 
+/** One split, or one fold of several. */
+export interface Split {
+  /** Undefined for an operation that it does not list. */
+  partOf(operation: string): Part | undefined;
+}
+
 const footageSchema = z.object({
   /** Absolute: a video file, a folder of numbered frames, a recording's manifest, or a still image. It may be absent. */
   path: z.string(),
@@ -63,6 +69,7 @@ export const recordSchema = z.object({
 });
 /** One labelled frame, span or recording, from any source. */
 export type DataRecord = z.infer<typeof recordSchema>;
+export type Box = NonNullable<DataRecord["boxes"]>[number];
 
 /** A source's terms, as its owners state them. */
 export interface Licence {

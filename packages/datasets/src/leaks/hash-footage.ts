@@ -3,7 +3,7 @@ import { readdir, realpath } from "node:fs/promises";
 import { dirname } from "node:path";
 import { listExclusions, openRecording, type RgbImage } from "@surgkit/video";
 import { IMAGE_EXTENSION, openVideoFile, readImage } from "@surgkit/video/internal";
-import { distance, lookOf, WORDS } from "./look.js";
+import { distance, lookOf, WORDS } from "./perceptual-hash.js";
 import type { Place } from "./samples.js";
 
 /** What one place shows. */

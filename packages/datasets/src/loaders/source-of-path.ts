@@ -1,5 +1,5 @@
 // What a clip's or frame's path says about where it came from. The audit and SurgBench's loader share these rules.
-import { cholecOperation, endoscapesOperation } from "../loaders/operations.js";
+import { cholecOperation, endoscapesOperation } from "./operations.js";
 
 /** Ids are as the dataset's own loader gives them. */
 export interface NamedSource {

@@ -1,10 +1,14 @@
+import { access } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { badData, checked, invalidArgument, messageOf } from "@surgkit/base/internal";
+import type { TaskOptions } from "@surgkit/base";
+import { badData, checked, fileError, invalidArgument, messageOf } from "@surgkit/base/internal";
 import { z } from "zod";
+import { LoadedDataset } from "../loaders/dataset.js";
+import type { Loader } from "../loaders/loader.js";
+import { simplify } from "../loaders/names.js";
+import type { Dataset } from "../records/record.js";
 import { BUILT_IN } from "./built-in.js";
-import type { Loader } from "./loader.js";
-import { simplify } from "./names.js";
 
 const loaderSchema = z.object({
   name: z.string().regex(/^[a-z\d][\w.-]*$/i, "use letters, digits and hyphens"),
@@ -30,7 +34,7 @@ const registered: Loader[] = [];
 const withName = (name: string): Loader | undefined =>
   [...BUILT_IN, ...registered].find((loader) => simplify(loader.name) === simplify(name));
 
-export function checkLoader(loader: Loader, file = "The loader"): Loader {
+function checkLoader(loader: Loader, file = "The loader"): Loader {
   checked(loaderSchema, loader, { file });
   return loader;
 }
@@ -55,8 +59,20 @@ export async function registerLoaderModule(file: string): Promise<void> {
 /** The names that `openDataset` takes. */
 export const loaderNames = (): string[] => [...BUILT_IN, ...registered].map(({ name }) => name);
 
-export function findLoader(name: string): Loader {
+function findLoader(name: string): Loader {
   const loader = withName(name) ?? withName(ALIASES.get(simplify(name)) ?? "");
   if (loader) return loader;
   throw invalidArgument(`No dataset is named ${JSON.stringify(name)}. The names are ${loaderNames().join(", ")}.`);
+}
+
+/**
+ * Opens the dataset at `path` with a loader, or the name of one, such as `cholect50`. Nothing is read until its records
+ * are taken. `options` apply to each reading that has none of its own.
+ */
+export async function openDataset(name: string | Loader, path: string, options: TaskOptions = {}): Promise<Dataset> {
+  const loader = typeof name === "string" ? findLoader(name) : checkLoader(name);
+  await access(path).catch((error: unknown) => {
+    throw fileError(error, "read", path);
+  });
+  return new LoadedDataset(loader, resolve(path), options);
 }

@@ -1,0 +1,43 @@
+import { folderLoader } from "../hospital/folder-loader.js";
+import { tableLoader } from "../hospital/table/loader.js";
+import type { Loader } from "../loaders/loader.js";
+import { aixSuture } from "../loaders/sources/aixsuture.js";
+import { autoLaparo } from "../loaders/sources/autolaparo.js";
+import { avos } from "../loaders/sources/avos.js";
+import { cholec80 } from "../loaders/sources/cholec80.js";
+import { cholecT45 } from "../loaders/sources/cholect45.js";
+import { cholecT50 } from "../loaders/sources/cholect50.js";
+import { colonoscopic } from "../loaders/sources/colonoscopic.js";
+import { endoFm } from "../loaders/sources/endo-fm.js";
+import { endoscapes } from "../loaders/sources/endoscapes.js";
+import { heiChole } from "../loaders/sources/heichole.js";
+import { hyperKvasir } from "../loaders/sources/hyper-kvasir.js";
+import { jigsaws } from "../loaders/sources/jigsaws.js";
+import { kvasirCapsule } from "../loaders/sources/kvasir-capsule.js";
+import { lapGyn4 } from "../loaders/sources/lapgyn4.js";
+import { ldPolypVideo } from "../loaders/sources/ldpolypvideo.js";
+import { simSurgSkill } from "../loaders/sources/simsurgskill.js";
+import { surgBench, surgBenchPaper } from "../loaders/sources/surgbench.js";
+
+export const BUILT_IN: readonly Loader[] = [
+  aixSuture,
+  autoLaparo,
+  avos,
+  cholec80,
+  cholecT45,
+  cholecT50,
+  colonoscopic,
+  endoFm,
+  endoscapes,
+  heiChole,
+  hyperKvasir,
+  jigsaws,
+  kvasirCapsule,
+  lapGyn4,
+  ldPolypVideo,
+  simSurgSkill,
+  surgBench,
+  surgBenchPaper,
+  folderLoader,
+  tableLoader,
+];

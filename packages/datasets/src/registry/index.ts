@@ -1,0 +1,1 @@
+export { loaderNames, openDataset, registerLoader, registerLoaderModule } from "./registry.js";
