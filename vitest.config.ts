@@ -1,4 +1,4 @@
-import { defineConfig } from "vitest/config";
+import { configDefaults, defineConfig } from "vitest/config";
 import { entryPoints, workspaces } from "./tools/workspace.js";
 
 // Tests import packages by their public names and get the sources.
@@ -6,12 +6,19 @@ const alias = workspaces()
   .flatMap(entryPoints)
   .map(({ specifier, source }) => ({ find: new RegExp(`^${specifier}$`), replacement: source }));
 
+const TESTS = ["{packages,apps}/*/test/**/*.test.ts", "tools/**/test/**/*.test.ts"];
+// What packs, installs or cross-compiles lies in a folder named release.
+const RELEASE = ["{packages,apps}/*/test/release/*.test.ts", "tools/release/test/*.test.ts"];
+
 export default defineConfig({
   resolve: { alias },
   // Node 20 has no `using`, so it is compiled down.
   oxc: { target: "node20" },
   test: {
-    include: ["{packages,apps}/*/test/**/*.test.ts", "tools/**/test/**/*.test.ts"],
+    projects: [
+      { extends: true, test: { name: "main", include: TESTS, exclude: [...configDefaults.exclude, ...RELEASE] } },
+      { extends: true, test: { name: "release", include: RELEASE } },
+    ],
     setupFiles: ["tools/testing/seed.ts", "tools/testing/home.ts"],
     // A process may hold only one native engine. Each already uses every core, so a second file only fills the gaps.
     pool: "forks",

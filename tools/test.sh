@@ -1,13 +1,16 @@
 #!/bin/sh
-# `npm test`: sets up what is missing, then runs the checks beside the tests. With arguments, it runs only the tests that they name.
+# `npm test` and `npm run test:release`: sets up what is missing, then runs one project of vitest.config.ts.
+# The checks run beside the main project. With more arguments, it runs only the tests that they name.
 set -eu
 cd "$(dirname "$0")/.."
+project=$1
+shift
 export SURGKIT_WARNINGS_AS_ERRORS="${SURGKIT_WARNINGS_AS_ERRORS:-ON}"
 ./surgkit setup >&2
 PATH="$PWD/node_modules/.bin:$PATH"
 
 status=0
-[ $# -gt 0 ] || tsx tools/checks/main.ts &
-vitest run "$@" || status=1
+[ "$project" != main ] || [ $# -gt 0 ] || tsx tools/checks/main.ts &
+vitest run --project "$project" "$@" || status=1
 wait $! || status=1
 exit $status

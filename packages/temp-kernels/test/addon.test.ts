@@ -1,30 +1,18 @@
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
-import { addonPath, findProgram } from "@surgkit/base/internal";
+import { addonPath } from "@surgkit/base/internal";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { addon, addonSpec, callAddon } from "../src/addon.js";
-import { hostTensor } from "../src/host.js";
+import { addon, addonSpec } from "../src/addon.js";
 import { cosineSimilarity, kernelStatus, setup, temp, tempBackward } from "../src/index.js";
 import { DEFAULT_SETTINGS } from "../src/options.js";
+import { SHAPE, similarityTensors } from "./support/similarity.js";
 import { FLOAT_TYPES, randomArray, randomInputs } from "./support/values.js";
 
 await setup();
 afterEach(() => vi.unstubAllEnvs());
-
-/** Large enough that every pass is split between threads. */
-const SHAPE = [13, 5, 5, 1500];
-
-function similarityTensors(): Record<"inputs" | "outputs", Record<string, ReturnType<typeof hostTensor>>> {
-  const { visual, text } = randomInputs(SHAPE);
-  const output = (shape: number[]): ReturnType<typeof hostTensor> => hostTensor("output", randomArray(shape, 0));
-  return {
-    inputs: { visual: hostTensor("visual", visual), text: hostTensor("text", text) },
-    outputs: { patchScores: output(SHAPE.slice(0, 3)), frameScores: output(SHAPE.slice(0, 1)) },
-  };
-}
 
 test.each(FLOAT_TYPES)("the number of threads changes no bit, in %s", (dtype) => {
   const [inputs, memory] = [randomInputs(SHAPE, dtype), randomArray([145, 1500], 9, dtype)];
@@ -80,18 +68,3 @@ test("before set-up, the status and the errors say what is missing", async () =>
   await expect(fresh.setup({ device: "cuda" })).rejects.toThrow(/without nvcc/);
   await expect(fresh.setup({ device: "tpu" })).rejects.toThrow(/device must be cpu, cuda or cuda:N/);
 });
-
-test.skipIf(!findProgram("nvcc") || !!process.env.CUDAARCHS)(
-  "nvcc compiles the kernels for sm_80 and sm_90, into an addon that loads without a driver",
-  { timeout: 300_000 },
-  async () => {
-    await setup({ device: "cuda" });
-    expect(kernelStatus().cuda).toBe(true);
-    // Each embedded image records the options that assembled it.
-    const binary = readFileSync(addonPath(addonSpec("cuda")), "latin1");
-    expect(new Set(binary.match(/(?<=-arch )sm_\d+/g))).toEqual(new Set(["sm_80", "sm_90"]));
-    const tensors = similarityTensors();
-    callAddon({ kernel: "cosineSimilarity", ...tensors, settings: DEFAULT_SETTINGS }, "cuda");
-    expect(tensors.outputs.frameScores!.data).toEqual(cosineSimilarity(randomInputs(SHAPE)).frameScores);
-  },
-);
