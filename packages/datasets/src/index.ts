@@ -7,7 +7,7 @@ export * from "./leaks/index.js";
 export * from "./loaders/index.js";
 export { openFootage, writeFootageManifest } from "./records/footage.js";
 export type { PseudonymOptions } from "./records/pseudonyms.js";
-export * from "./qa/index.js";
+export * from "./questions/index.js";
 export type { Question } from "./records/question.js";
 export type { DataRecord, Dataset, Footage, Licence, Part, Split } from "./records/record.js";
 export * from "./registry/index.js";

@@ -5,7 +5,7 @@ import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { readClips } from "../clips/withdrawn.js";
 import type { AuditOptions, ListedRow } from "../leaks/types.js";
 import { list, VIDEO_EXTENSION } from "../loaders/layout.js";
-import { readQuestions } from "../qa/question-file.js";
+import { readQuestions } from "../questions/question-file.js";
 import { matchColumns, pickFields, type Columns } from "./columns.js";
 import { readList } from "./lists.js";
 

@@ -1,8 +1,8 @@
 import { groupBy } from "@surgkit/base/internal";
-import { median } from "./pace.js";
-import { piecesOf } from "./pieces.js";
-import type { Choice, ClipClass, Sample } from "./recipe.js";
-import type { Run } from "./runs.js";
+import { median } from "./sampling.js";
+import { piecesOf } from "./plan.js";
+import type { Choice, ClipClass, Sample } from "./strategy.js";
+import type { Run } from "./segmenter.js";
 
 /** The most that the largest class may be, as a multiple of the smallest (SurgBench, section 3.3). */
 export const IMBALANCE = 10;

@@ -4,7 +4,7 @@ import type { Ratios } from "../splits/split-groups.js";
 import { IMBALANCE, repeatRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";
 import { contextFor, type ClipBuildOptions } from "./options.js";
-import type { ClipClass, Recipe } from "./recipe.js";
+import type { ClipClass, Recipe } from "./strategy.js";
 
 export interface ClipsOptions extends ClipBuildOptions {
   /** The default is every task that has classes. */

@@ -4,7 +4,7 @@ import { dropScarceAndCap, shortenRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";
 import { contextFor, type ClipBuildOptions } from "./options.js";
 import { ASSUMED_FPS, presetFor, PRETRAINING } from "./presets.js";
-import type { Recipe } from "./recipe.js";
+import type { Recipe } from "./strategy.js";
 import { fourStages } from "./stages.js";
 
 export interface SurgBenchOptions extends ClipBuildOptions {

@@ -15,10 +15,10 @@ import { CLIPS, type BuildFolder } from "./folder.js";
 import type { Footprint } from "./manifest.js";
 import type { Names } from "./names.js";
 import type { Context } from "./options.js";
-import { rounded, thin } from "./pace.js";
-import { isWorthCutting, longestClear, paddingOf, type Piece } from "./pieces.js";
-import { isUnreadable, skipOrThrow, type Reel } from "./reels.js";
-import type { Run } from "./runs.js";
+import { rounded, thin } from "./sampling.js";
+import { isWorthCutting, longestClear, paddingOf, type Piece } from "./plan.js";
+import { isUnreadable, skipOrThrow, type Reel } from "./sources.js";
+import type { Run } from "./segmenter.js";
 
 /** A piece's clip: its path within the build, and how many frames it lost for being blank or beyond a blank one. */
 interface Cut {

@@ -1,7 +1,7 @@
 import { digestJson } from "@surgkit/base/internal";
 import type { Namer } from "../records/pseudonyms.js";
 import type { Clip } from "./manifest.js";
-import type { Reel } from "./reels.js";
+import type { Reel } from "./sources.js";
 
 /** What a build's files call one recording. `folder` holds its clips. */
 export interface Names {

@@ -4,7 +4,7 @@ import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { PseudonymOptions } from "../records/pseudonyms.js";
 import type { Split } from "../records/record.js";
-import { Drops } from "./drops.js";
+import { Drops } from "./drop-counter.js";
 
 /** What both clip builders accept. */
 export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {

@@ -7,8 +7,8 @@ import { CLIPS } from "./folder.js";
 import { writeManifest, type Clip } from "./manifest.js";
 import type { Names } from "./names.js";
 import type { Context } from "./options.js";
-import type { ClipClass, Recipe, Sample } from "./recipe.js";
-import type { Reel } from "./reels.js";
+import type { ClipClass, Recipe, Sample } from "./strategy.js";
+import type { Reel } from "./sources.js";
 import { writeSummary, type ClipBuildSummary } from "./summary.js";
 
 /** The rows of each manifest that has any, by its name. */

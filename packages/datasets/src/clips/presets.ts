@@ -1,7 +1,7 @@
 // How SurgBench cuts each source (appendix E).
 import { simplify } from "../loaders/names.js";
 import { SURGBENCH_TASKS } from "../loaders/sources/surgbench-taxonomy.js";
-import type { LabelRule, Rule } from "./recipe.js";
+import type { LabelRule, Rule } from "./strategy.js";
 
 /** Unlabelled clips are this long, whatever their source (section 3.3). */
 export const PRETRAINING: Rule = { seconds: 10 };

@@ -1,9 +1,9 @@
 import { groupBy, shuffled } from "@surgkit/base/internal";
 import type { Context } from "./options.js";
-import { piecesOf, type Piece } from "./pieces.js";
-import type { ClipClass, Recipe, Sample } from "./recipe.js";
-import type { Reel } from "./reels.js";
-import type { Run } from "./runs.js";
+import { piecesOf, type Piece } from "./plan.js";
+import type { ClipClass, Recipe, Sample } from "./strategy.js";
+import type { Reel } from "./sources.js";
+import type { Run } from "./segmenter.js";
 import type { Sides } from "./sides.js";
 
 export const reelOf = ({ piece }: Sample): Reel => piece.run.reel;

@@ -1,10 +1,10 @@
 import type { Shard } from "@surgkit/base";
 import { groupBy, shareOf } from "@surgkit/base/internal";
 import type { Cutter } from "./cutter.js";
-import type { Drops } from "./drops.js";
+import type { Drops } from "./drop-counter.js";
 import { PARTS } from "./output.js";
-import type { Piece } from "./pieces.js";
-import type { Choice, Recipe, Sample } from "./recipe.js";
+import type { Piece } from "./plan.js";
+import type { Choice, Recipe, Sample } from "./strategy.js";
 import { reelOf } from "./samples.js";
 
 /** Every clip that could be cut, in the order in which they should be taken. */

@@ -3,8 +3,8 @@ import type { Part } from "../records/record.js";
 import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
 import { dealParts, type Ratios } from "../splits/split-groups.js";
 import type { Context } from "./options.js";
-import { piecesOf } from "./pieces.js";
-import type { Reel } from "./reels.js";
+import { piecesOf } from "./plan.js";
+import type { Reel } from "./sources.js";
 
 export interface Sides {
   /** Lacks the operations that have no labels, or that a given split does not list. */

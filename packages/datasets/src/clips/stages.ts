@@ -1,8 +1,8 @@
 import { groupBy } from "@surgkit/base/internal";
 import { resample } from "./balance.js";
-import { median } from "./pace.js";
+import { median } from "./sampling.js";
 import { LESS_RELEVANT } from "./presets.js";
-import type { Sample } from "./recipe.js";
+import type { Sample } from "./strategy.js";
 import { reelOf } from "./samples.js";
 
 // The paper names the four stages (section 4), but gives no figure for them except the first and last sizes.

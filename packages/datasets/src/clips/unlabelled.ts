@@ -6,8 +6,8 @@ import type { Loader } from "../loaders/loader.js";
 import { sourceOfPath } from "../loaders/source-of-path.js";
 import type { Dataset } from "../records/record.js";
 import { openDataset } from "../registry/registry.js";
-import type { Drops } from "./drops.js";
-import type { Reel } from "./reels.js";
+import type { Drops } from "./drop-counter.js";
+import type { Reel } from "./sources.js";
 
 const loader: Loader = {
   name: "unlabelled",

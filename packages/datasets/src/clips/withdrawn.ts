@@ -10,7 +10,7 @@ import { unlessUnreadable } from "../records/footage.js";
 import { revealAll } from "../records/pseudonyms.js";
 import { CLIP_FILE } from "./folder.js";
 import { readManifest, type Clip } from "./manifest.js";
-import { buildOf, checkUntraced } from "./untraced.js";
+import { buildOf, checkUntraced } from "./legacy-clips.js";
 
 export interface WithdrawnClips {
   /** Those with a frame that is now `excluded`, or that show what is now `masked` or cropped away. */

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import { auditSplit, describeAudit, leakError } from "../../src/index.js";
-import { writeQuestions } from "../../src/qa/question-file.js";
+import { writeQuestions } from "../../src/questions/question-file.js";
 
 const scratch = scratchFolders();
 const data = process.env.SURGKIT_TEST_DATA;

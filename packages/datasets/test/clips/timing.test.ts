@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import { count, makeFolder, pixelAt, writeManifest } from "../../../video/test/numbered.js";
-import { paceFor, thin } from "../../src/clips/pace.js";
+import { paceFor, thin } from "../../src/clips/sampling.js";
 import { datasetOf, droppedIn, numbersIn, play, rowsIn, sidesOf, SMALL, videoAt } from "./support.js";
 
 const scratch = scratchFolders();

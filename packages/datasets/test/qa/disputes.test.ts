@@ -3,8 +3,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import * as qa from "../../src/qa/index.js";
-import { settle } from "../../src/qa/review/settle.js";
+import * as qa from "../../src/questions/index.js";
+import { settle } from "../../src/questions/review/apply.js";
 import { build, cvsSet, datasetOf, from, operationOf } from "./support.js";
 
 const scratch = scratchFolders();

@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { writeXlsx } from "hucre/xlsx";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { importLlava } from "../../src/qa/llava.js";
-import { readQuestions, writeQuestions } from "../../src/qa/question-file.js";
+import { importLlava } from "../../src/questions/llava.js";
+import { readQuestions, writeQuestions } from "../../src/questions/question-file.js";
 import { SPAN_NAMES } from "../../src/tables/usual-names.js";
 
 const scratch = scratchFolders();

@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, writeFil
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import * as qa from "../../src/qa/index.js";
+import * as qa from "../../src/questions/index.js";
 import { openTable, writeCsv } from "../../src/tables/index.js";
 import { build, cvsSet, datasetOf, from, operationOf, range } from "./support.js";
 

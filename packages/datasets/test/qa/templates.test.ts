@@ -5,8 +5,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import { readCodebook } from "../../src/hospital/index.js";
-import { givesAway } from "../../src/qa/checks.js";
-import { TEMPLATES } from "../../src/qa/tasks.js";
+import { givesAway } from "../../src/questions/pair-checks.js";
+import { TEMPLATES } from "../../src/questions/tasks.js";
 import { build, datasetOf, finding, footageIn, from, operationOf, range } from "./support.js";
 
 const scratch = scratchFolders();

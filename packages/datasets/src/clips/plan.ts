@@ -1,6 +1,6 @@
 import type { FrameRef } from "@surgkit/video";
-import { isStills } from "./pace.js";
-import type { Run } from "./runs.js";
+import { isStills } from "./sampling.js";
+import type { Run } from "./segmenter.js";
 
 /** One clip's share of a run, counted in the frames that the run's pace takes. */
 export interface Piece {

@@ -1,6 +1,6 @@
 import { byCodeUnit } from "@surgkit/base/internal";
 import type { Draft } from "../segment.js";
-import { capital, is, list, the } from "../words.js";
+import { capital, is, list, the } from "../phrases.js";
 
 /** Lists the instruments in one order, so that a set of them has one answer. */
 export function instrumentList(present: Iterable<string>): Draft {

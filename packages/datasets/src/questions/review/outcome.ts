@@ -2,7 +2,7 @@
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { valueKey } from "../../hospital/values.js";
 import type { Question } from "../../records/question.js";
-import type { Pair } from "../checks.js";
+import type { Pair } from "../pair-checks.js";
 import type { Review } from "./review-file.js";
 
 export type Outcome =

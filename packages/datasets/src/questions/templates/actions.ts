@@ -2,7 +2,7 @@
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { runsOf, spanOf, type Draft, type Segment } from "../segment.js";
 import type { Evidence, Moment } from "../source.js";
-import { agree, capital, is, list, plainName, term, the } from "../words.js";
+import { agree, capital, is, list, plainName, term, the } from "../phrases.js";
 import { instrumentList } from "./instruments.js";
 
 /** Seconds with no frame, after which the same triplets count as a new action. */

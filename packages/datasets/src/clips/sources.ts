@@ -9,8 +9,8 @@ import { footageKey, isHidden, openFootage } from "../records/footage.js";
 import type { DataRecord, Dataset, Footage } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
 import type { Context } from "./options.js";
-import type { Recipe } from "./recipe.js";
-import { labelledTasks, RunFinder, type Run } from "./runs.js";
+import type { Recipe } from "./strategy.js";
+import { labelledTasks, RunFinder, type Run } from "./segmenter.js";
 
 /** One recording of one operation, and what can be cut from it. */
 export interface Reel extends Pick<

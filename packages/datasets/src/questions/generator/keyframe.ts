@@ -1,7 +1,7 @@
 import { encodeImage, provenanceOf, type Provenance, type RgbImage } from "@surgkit/video";
 import { boxesOn, isHidden, openFootage } from "../../records/footage.js";
 import type { Box, DataRecord } from "../../records/record.js";
-import { plainName, term } from "../words.js";
+import { plainName, term } from "../phrases.js";
 
 /** Named, for the legend. Red, pink and brown are left out, since tissue has them. */
 const COLOURS = Object.entries({

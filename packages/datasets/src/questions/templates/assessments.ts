@@ -1,18 +1,18 @@
 // Segments that carry findings or captions: a keyframe's surroundings, a phase, a listed span or a whole recording.
 import { badData, groupBy } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
-import { CVS_FINDINGS } from "../hospital/cvs.js";
-import { spellingsOf, valueKey } from "../hospital/values.js";
-import type { Finding } from "../records/codebook.js";
-import type { DataRecord } from "../records/record.js";
-import { quoted } from "../tables/cells.js";
-import { meansAbsent } from "./checks.js";
-import { spanKey, type Segment } from "./segment.js";
-import type { Evidence } from "./source.js";
-import { captionDrafts } from "./templates/captions.js";
-import { anatomyDrafts, findingDrafts, ratingFact, type Rating } from "./templates/findings.js";
-import type { Phase } from "./templates/phases.js";
-import { plainName, the } from "./words.js";
+import { CVS_FINDINGS } from "../../hospital/cvs.js";
+import { spellingsOf, valueKey } from "../../hospital/values.js";
+import type { Finding } from "../../records/codebook.js";
+import type { DataRecord } from "../../records/record.js";
+import { quoted } from "../../tables/cells.js";
+import { meansAbsent } from "../pair-checks.js";
+import { spanKey, type Segment } from "../segment.js";
+import type { Evidence } from "../source.js";
+import { captionDrafts } from "./captions.js";
+import { anatomyDrafts, findingDrafts, ratingFact, type Rating } from "./findings.js";
+import type { Phase } from "./phases.js";
+import { plainName, the } from "../phrases.js";
 
 /** Seconds around a keyframe (SurgTEMP 3.2.2, Endoscapes). */
 const KEYFRAME_LENGTH = 5;

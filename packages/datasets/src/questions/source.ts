@@ -5,7 +5,7 @@ import { countBelow } from "@surgkit/video/internal";
 import { footageKey, isHidden, openFootage } from "../records/footage.js";
 import type { DataRecord, Dataset, Footage } from "../records/record.js";
 import { runsOf, spanOf } from "./segment.js";
-import { plainName } from "./words.js";
+import { plainName } from "./phrases.js";
 
 /** One footage of one dataset. */
 export interface Source extends Pick<

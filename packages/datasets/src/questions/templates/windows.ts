@@ -2,7 +2,7 @@
 import { byCodeUnit, groupBy, shuffled } from "@surgkit/base/internal";
 import { runsOf, spanOf, touches, type Draft, type Segment } from "../segment.js";
 import type { Evidence, Moment } from "../source.js";
-import { agree, capital, is, list, spokenTime, the } from "../words.js";
+import { agree, capital, is, list, spokenTime, the } from "../phrases.js";
 import { instrumentList } from "./instruments.js";
 
 export interface WindowSettings {

@@ -1,8 +1,8 @@
 import type { Dataset, Part } from "../records/record.js";
 import type { Ratios } from "../splits/split-groups.js";
-import type { Reason } from "./drops.js";
-import type { Piece } from "./pieces.js";
-import type { Run } from "./runs.js";
+import type { Reason } from "./drop-counter.js";
+import type { Piece } from "./plan.js";
+import type { Run } from "./segmenter.js";
 import type { ClipBuildSummary } from "./summary.js";
 
 /** How one task of one source is cut. */

@@ -2,10 +2,10 @@ import { byCodeUnit } from "@surgkit/base/internal";
 import type { FrameRef } from "@surgkit/video";
 import { countBelow, follows, type Cadence } from "@surgkit/video/internal";
 import type { DataRecord } from "../records/record.js";
-import type { Drops } from "./drops.js";
-import { paceFor, thin, type Pace } from "./pace.js";
-import type { LabelRule, Recipe, Rule } from "./recipe.js";
-import type { Reel } from "./reels.js";
+import type { Drops } from "./drop-counter.js";
+import { paceFor, thin, type Pace } from "./sampling.js";
+import type { LabelRule, Recipe, Rule } from "./strategy.js";
+import type { Reel } from "./sources.js";
 
 /** Frames with no gap between them and the same classes throughout. `start` and `end` count a reel's usable frames. */
 interface Stretch {

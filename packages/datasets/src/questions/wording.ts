@@ -1,7 +1,7 @@
 import { randomUniform } from "@surgkit/base/internal";
 import type { Finding } from "../records/codebook.js";
 import type { Question } from "../records/question.js";
-import { givesAway, keyOf } from "./checks.js";
+import { givesAway, keyOf } from "./pair-checks.js";
 import { spanKey, type Draft, type Segment } from "./segment.js";
 import { restsOnWholeSpan, TASKS, type Task } from "./tasks.js";
 

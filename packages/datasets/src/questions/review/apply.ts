@@ -3,7 +3,7 @@ import { groupBy, some, withLock } from "@surgkit/base/internal";
 import type { Finding } from "../../records/codebook.js";
 import { describeDoubts } from "../../records/ids.js";
 import type { Question } from "../../records/question.js";
-import { givesAway, keyOf, statesLabel } from "../checks.js";
+import { givesAway, keyOf, statesLabel } from "../pair-checks.js";
 import { journalFile, partsIn, readFindings, readLeftOut, readQuestionSet, writeSet, type Settled } from "../folder.js";
 import { restoreAsBuilt, saveAsBuilt } from "./as-built.js";
 import { currentReviews, endorsed, isEdited, outcomeOf, textOf } from "./outcome.js";

@@ -1,5 +1,5 @@
 import { quote, type ContentPart, type Message } from "@surgkit/chat";
-import { isYesOrNo, type Key, type Pair } from "../checks.js";
+import { isYesOrNo, type Key, type Pair } from "../pair-checks.js";
 import type { Guidance } from "../review/guidance.js";
 import type { Task } from "../tasks.js";
 import type { Keyframe } from "./keyframe.js";

@@ -5,7 +5,7 @@ import type { Codebook, Finding } from "../records/codebook.js";
 import type { Namer } from "../records/pseudonyms.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
-import { assessedSegments } from "./assessed.js";
+import { assessedSegments } from "./templates/assessments.js";
 import type { Segment } from "./segment.js";
 import { CLASS_TASKS, findingsFor } from "./set-codebook.js";
 import { byFootage, Evidence, framesOf, type Source } from "./source.js";

@@ -17,8 +17,8 @@ import { refuseWithdrawnClips } from "../clips/withdrawn.js";
 import { Namer, type PseudonymOptions } from "../records/pseudonyms.js";
 import type { Question } from "../records/question.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
-import { matchFields } from "./aliases.js";
-import { hideNames } from "./hide.js";
+import { matchFields } from "./field-names.js";
+import { hideNames } from "./hide-names.js";
 import { collectQuestions, fromObject, type Fields } from "./question-file.js";
 import { cutSegments } from "./segment-clips.js";
 

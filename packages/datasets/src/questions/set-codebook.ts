@@ -3,7 +3,7 @@ import { invalidArgument } from "@surgkit/base/internal";
 import { CVS_FINDINGS } from "../hospital/cvs.js";
 import type { Finding } from "../records/codebook.js";
 import type { Dataset } from "../records/record.js";
-import { plainName, synonymsOf, term } from "./words.js";
+import { plainName, synonymsOf, term } from "./phrases.js";
 
 /** The tasks that have templates of their own, and need no codebook. */
 export const CLASS_TASKS = new Map([

@@ -14,11 +14,11 @@ import { settingsOf, type QuestionSetOptions, type Settings } from "./options.js
 import { saveAsBuilt } from "./review/as-built.js";
 import { readGuidance, refineGuidance, type Guidance } from "./review/guidance.js";
 import { readReviews, type Review } from "./review/review-file.js";
-import { settle } from "./review/settle.js";
+import { settle } from "./review/apply.js";
 import { chooseSides } from "./sides.js";
 import type { Source } from "./source.js";
 import { countSides, countTasks, type SideCount, type TaskCount } from "./summary.js";
-import { surveyDatasets, type Survey } from "./survey.js";
+import { surveyDatasets, type Survey } from "./segment-datasets.js";
 import { word, type WordingSettings } from "./wording.js";
 
 const STAMP = { format: "surgkit-question-set", version: 1 };

@@ -3,7 +3,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { inParallel, randomUniform } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Finding } from "../../records/codebook.js";
-import { givesAway, keyOf, statesLabel, type Pair } from "../checks.js";
+import { givesAway, keyOf, statesLabel, type Pair } from "../pair-checks.js";
 import type { Guidance } from "../review/guidance.js";
 import { spanKey, type Segment } from "../segment.js";
 import type { Task } from "../tasks.js";

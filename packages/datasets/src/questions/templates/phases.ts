@@ -1,7 +1,7 @@
 import type { Span } from "@surgkit/video";
 import { runsOf, spanOf, touches, type Draft, type Segment } from "../segment.js";
 import type { Evidence } from "../source.js";
-import { capital, plainName, spokenTime, term, the } from "../words.js";
+import { capital, plainName, spokenTime, term, the } from "../phrases.js";
 
 export interface Phase extends Span {
   name: string;

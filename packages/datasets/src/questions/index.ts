@@ -7,7 +7,7 @@ export { reviewProgress, type ReviewProgress } from "./review/progress.js";
 export { readReviews, saveReviews, type Review } from "./review/review-file.js";
 export { sampleQuestions, type SampleOptions } from "./review/sample.js";
 export { readSeen, saveSeen } from "./review/seen-file.js";
-export { applyReviews, type AppliedReviews } from "./review/settle.js";
+export { applyReviews, type AppliedReviews } from "./review/apply.js";
 export { importReviewSheet, writeReviewSheet } from "./review/sheet.js";
 export { findWithdrawnQuestions, type WithdrawnQuestions } from "./withdrawn.js";
 export type { SideCount, TaskCount } from "./summary.js";
