@@ -2,31 +2,24 @@ import { extname } from "node:path";
 import {
   badData,
   checked,
-  checkStamp,
+  FileFormat,
   invalidArgument,
   readJson,
   writeAtomically,
-  writeJson,
   type Origin,
 } from "@surgkit/base/internal";
+import { writeEditableCsv } from "@surgkit/report/internal";
 import { z } from "zod";
 import { findingSchema, type Codebook, type Finding } from "../records/codebook.js";
 import { quoted } from "../tables/cells.js";
 import type { WarningOptions } from "../tables/unread.js";
-import { writeCsv } from "../tables/write.js";
 import { readFindingRows, SHEET_HEADER, sheetRow } from "./codebook-sheet.js";
 import { spellingsOf, valueKey } from "./values.js";
 
-const STAMP = { format: "surgkit-codebook", version: 1 };
-
 // Strict, since a misspelt "phases" would have the finding assessed everywhere.
 const writtenFinding = z.strictObject({ ...findingSchema.shape, kind: findingSchema.shape.kind.default("other") });
-
-const schema = z.strictObject({
-  format: z.string().optional(),
-  version: z.number().optional(),
-  findings: z.array(writtenFinding),
-});
+const schema = z.strictObject({ findings: z.array(writtenFinding) });
+const FORMAT = new FileFormat({ name: "surgkit-codebook", version: 1, schema, handWritten: true });
 
 function checkFinding(finding: Finding, names: Set<string>, origin: Origin): void {
   const { name, scale, synonyms = {} } = finding;
@@ -49,8 +42,7 @@ function checkFinding(finding: Finding, names: Set<string>, origin: Origin): voi
 }
 
 function fromJson(json: unknown, file: string): Codebook {
-  checkStamp(json, STAMP, { file });
-  const { findings } = checked(schema, json, { file });
+  const { findings } = FORMAT.parse(json, { file });
   const names = new Set<string>();
   for (const finding of findings) checkFinding(finding, names, { file });
   return { findings };
@@ -79,12 +71,12 @@ function hasSeparator({ scale, phases = [], synonyms = {} }: Finding): boolean {
 export async function writeCodebook(file: string, codebook: { findings: readonly Finding[] }): Promise<void> {
   const { findings } = fromJson({ findings: codebook.findings }, file);
   const extension = extname(file).toLowerCase();
-  if (extension === ".json") return writeJson(file, { ...STAMP, findings });
+  if (extension === ".json") return FORMAT.write(file, { findings });
   if (![".csv", ".xlsx"].includes(extension)) throw invalidArgument(`${file} must end in .json, .csv or .xlsx.`);
   const awkward = findings.find(hasSeparator);
   if (awkward)
     throw invalidArgument(`A word of ${awkward.name} holds a separator, which ${file} would cut it at. Write JSON.`);
-  if (extension === ".csv") return writeCsv(file, SHEET_HEADER, findings.map(sheetRow));
+  if (extension === ".csv") return writeEditableCsv(file, SHEET_HEADER, findings.map(sheetRow));
   const { writeXlsx } = await import("hucre/xlsx");
   const rows = [SHEET_HEADER, ...findings.map(sheetRow)];
   return writeAtomically(file, await writeXlsx({ sheets: [{ name: "Codebook", rows }] }));

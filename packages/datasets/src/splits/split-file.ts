@@ -1,19 +1,9 @@
 import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
-import {
-  badData,
-  checked,
-  checkInteger,
-  checkStamp,
-  invalidArgument,
-  readJson,
-  writeJson,
-} from "@surgkit/base/internal";
+import { badData, checkInteger, FileFormat, invalidArgument, readJson } from "@surgkit/base/internal";
 import { z } from "zod";
 import { idKey } from "../records/ids.js";
 import type { Part, Split } from "../records/record.js";
-
-const STAMP = { format: "surgkit-split", version: 1 };
 
 /** The operations on each side. With `folds`, only `test` may also be given. */
 export interface SplitPlan {
@@ -29,8 +19,6 @@ export interface SplitPlan {
 const operations = z.array(z.string().trim().min(1));
 
 const schema = z.strictObject({
-  format: z.string().optional(),
-  version: z.number().optional(),
   seed: z.int().min(0).optional(),
   train: operations.optional(),
   val: operations.optional(),
@@ -38,6 +26,7 @@ const schema = z.strictObject({
   folds: z.array(operations.min(1)).min(2).optional(),
   together: z.array(operations).optional(),
 });
+const FORMAT = new FileFormat({ name: "surgkit-split", version: 1, schema, handWritten: true });
 
 /** The lists of a plan that are not empty, by names such as `train` and `fold 2`. */
 export function sidesOf({ train = [], val = [], test = [], folds = [] }: SplitPlan): [string, string[]][] {
@@ -80,13 +69,12 @@ export async function writeSplit(
   plan: SplitPlan,
   { replace }: { replace?: boolean } = {},
 ): Promise<void> {
-  checkPlan(file, checked(schema, plan, { file }));
-  const json = { ...STAMP, ...plan };
+  checkPlan(file, FORMAT.parse(plan, { file }));
   // A model that was trained on the old split has seen some of the new test set.
-  if (!replace && existsSync(file) && JSON.stringify(await readJson(file)) !== JSON.stringify(json)) {
+  if (!replace && existsSync(file) && JSON.stringify(await readJson(file)) !== JSON.stringify(FORMAT.stamp(plan))) {
     throw invalidArgument(`${file} exists, and is not this split. Choose another file, or add --replace.`);
   }
-  await writeJson(file, json);
+  await FORMAT.write(file, plan);
 }
 
 /**
@@ -94,9 +82,7 @@ export async function writeSplit(
  * `test` and the others are `train`, unless the file holds out a test set, which makes the fold `val`.
  */
 export async function readSplit(file: string, { fold }: { fold?: number } = {}): Promise<Split> {
-  const json = await readJson(file);
-  checkStamp(json, STAMP, { file });
-  const plan = checked(schema, json, { file });
+  const plan = await FORMAT.read(file);
   const sideOf = checkPlan(file, plan);
   const count = plan.folds?.length;
   if (fold === undefined) {

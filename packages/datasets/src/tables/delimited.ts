@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
-import Papa from "papaparse";
 import { badData, explainReading } from "@surgkit/base/internal";
+import { unescapeFormula } from "@surgkit/report/internal";
+import Papa from "papaparse";
 import { commonest, HEAD_ROWS, isFilled, tidy, type Grid, type RawRow } from "./cells.js";
-import { restoreText } from "./write.js";
 
 /** The comma is last, since it also occurs inside the cells of tables that use another. */
 const SEPARATORS = ["\t", ";", "|", ","];
@@ -50,13 +50,14 @@ function parseRows(
     for (let i = 0; i < cells.length; i++) {
       const cell = cells[i]!;
       if (!plain) line += countLines(cell);
-      cells[i] = plain ? cell.trim() : restoreText(tidy(unquote(cell)).trim()).trim();
+      cells[i] = plain ? cell.trim() : unescapeFormula(tidy(unquote(cell)).trim()).trim();
     }
     if (cells.some(isFilled)) rows.push({ cells, line: first });
   }
   return { rows, rest: text.slice(meta.cursor), line, broken: whole < data.length };
 }
 
+/** Papa's own Node stream drops quoting errors, and is far slower than its parser when the reader lags. */
 async function* readPages(file: string, separator: string): AsyncGenerator<RawRow[], void> {
   let [rest, line] = ["", 1];
   for await (const piece of readText(file)) {

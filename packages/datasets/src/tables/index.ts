@@ -1,3 +1,2 @@
 export { nameKey } from "./cells.js";
 export { openTable, type Row, type Table, type TableOptions } from "./table.js";
-export { formatCsv, writeCsv, type CsvCell } from "./write.js";

@@ -1,9 +1,10 @@
 import { appendFileSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { writeEditableCsv } from "@surgkit/report/internal";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import * as qa from "../../src/questions/index.js";
-import { openTable, writeCsv } from "../../src/tables/index.js";
+import { openTable } from "../../src/tables/index.js";
 import { build, cvsSet, datasetOf, from, operationOf, range } from "./support.js";
 
 const scratch = scratchFolders();
@@ -15,7 +16,7 @@ async function filled(questions, entries, { extension = "csv", golden = false } 
   const { columns, rows } = await openTable(join(folder, `sheet.${extension}`));
   const cells = [];
   for await (const row of rows) cells.push(columns.map((name, i) => entries[cells.length]?.[name] ?? row.cells[i]));
-  await writeCsv(join(folder, "filled.csv"), columns, cells);
+  await writeEditableCsv(join(folder, "filled.csv"), columns, cells);
   return join(folder, "filled.csv");
 }
 

@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { writeEditableCsv } from "@surgkit/report/internal";
 import { writeXlsx } from "hucre/xlsx";
 import { describe, expect, test } from "vitest";
-import { openTable, writeCsv } from "../../src/tables/index.js";
+import { openTable } from "../../src/tables/index.js";
 import { layout } from "../loaders/support.js";
 
 const fileWith = (content, name = "t.csv") => join(layout({ [name]: content }), name);
@@ -80,7 +81,7 @@ test("any text that we write is read back, and no cell starts a formula", async 
   const file = fileWith("");
   await fc.assert(
     fc.asyncProperty(fc.array(cell, { minLength: 1, maxLength: 4 }), async (cells) => {
-      await writeCsv(file, ["case", "text"], [...cells.entries()]);
+      await writeEditableCsv(file, ["case", "text"], [...cells.entries()]);
       expect(readFileSync(file, "utf8")).not.toMatch(/^\d,"?[=+\-@]/m);
       expect(await read(file, (row) => row.optional("text") ?? "")).toEqual(cells);
     }),

@@ -1,4 +1,4 @@
-import { stringify } from "csv-stringify/sync";
+import { formatCsv } from "../csv.js";
 import type { Block, ReportDocument } from "./model.js";
 
 const HEADER = ["section", "table", "row", "group", "column", "value", "low", "high"];
@@ -22,8 +22,5 @@ function records(block: Block): unknown[][] {
 /** One line for each cell, unrounded, so that tables of different shapes share one header. */
 export function toCsv({ sections }: ReportDocument): string {
   const lines = sections.flatMap(({ title, blocks }) => blocks.flatMap(records).map((record) => [title, ...record]));
-  // Spreadsheets that trim a cell would find the formula behind a leading space.
-  const tidy = (cell: unknown): unknown => (typeof cell === "string" ? cell.trim() : cell);
-  const padded = lines.map((line) => HEADER.map((_, i) => tidy(line[i])));
-  return stringify([HEADER, ...padded], { escape_formulas: true, bom: true, quoted_match: /[;\t\r]/ });
+  return formatCsv([HEADER, ...lines.map((line) => HEADER.map((_, i) => line[i]))]);
 }

@@ -1,8 +1,8 @@
 import { extname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { formatTimestamp, invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { formatCsv } from "@surgkit/report/internal";
 import { whyWithdrawn } from "@surgkit/video";
-import { stringify } from "csv-stringify/sync";
 import { writeTimelineReport } from "./report.js";
 import { predictedIn, type Timeline } from "./timeline.js";
 
@@ -27,10 +27,7 @@ function toCsv(timeline: Timeline): string {
     const own = [span.from, span.to, predicted.join("|"), confidence, String(smoothing.lookedAhead), ...truth(labels)];
     return [operation, task, ...own, ...classes.map((name) => scores[name])];
   });
-  // Spreadsheets that trim a cell would find the formula behind a leading space.
-  const cast = { string: (cell: string) => cell.trim() };
-  const lines = [[...header, ...classes.map((name) => `score:${name}`)], ...rows];
-  return stringify(lines, { cast, escape_formulas: true, bom: true, quoted_match: /[;\t\r]/ });
+  return formatCsv([[...header, ...classes.map((name) => `score:${name}`)], ...rows]);
 }
 
 function toVtt({ segments, smoothing }: Timeline): string {

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { append, badData, formatElapsed, resolveStored, storedPath } from "@surgkit/base/internal";
+import { writeEditableCsv } from "@surgkit/report/internal";
 import { idKey } from "../../records/ids.js";
 import { nameKey } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { describeUnread, unreadColumns } from "../../tables/unread.js";
-import { writeCsv } from "../../tables/write.js";
 import { plainId, personIn } from "../values.js";
 import {
   daylightProblem,
@@ -88,7 +88,7 @@ export function extendPlan(
       header.map((name) => (HEADER.map(nameKey).includes(nameKey(name)) ? row[nameKey(name)] : undefined)),
     ),
   ];
-  return writeCsv(file, header, cells);
+  return writeEditableCsv(file, header, cells);
 }
 
 function startIn(row: Row, zone: string | undefined, { dateOrder }: ClockOptions): Moment | undefined {

@@ -1,11 +1,10 @@
 // What an import learnt that a recording's manifest has no place for: people, and the time of day of each file.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { checked, checkStamp, readJson, resolveStored, storedPath, writeJson } from "@surgkit/base/internal";
+import { FileFormat, resolveStored, storedPath } from "@surgkit/base/internal";
 import { z } from "zod";
 import { isZone } from "../wall-time.js";
 
-const STAMP = { format: "surgkit-import", version: 1 };
 const REGISTER_NAME = "surgkit-import.json";
 
 const entrySchema = z.object({
@@ -23,6 +22,8 @@ const entrySchema = z.object({
     }),
   ),
 });
+const schema = z.object({ operations: z.array(entrySchema) });
+const FORMAT = new FileFormat({ name: "surgkit-import", version: 1, schema, handWritten: true });
 
 /** One confirmed operation. Its paths are absolute in memory, and relative on disk. */
 export type Registered = z.infer<typeof entrySchema>;
@@ -39,14 +40,12 @@ export const isRegister = (name: string): boolean => name === REGISTER_NAME;
 export async function readRegister(folder: string): Promise<Registered[]> {
   const file = join(folder, REGISTER_NAME);
   if (!existsSync(file)) return [];
-  const json = await readJson(file);
-  checkStamp(json, STAMP, { file });
-  const { operations } = checked(z.object({ operations: z.array(entrySchema) }), json, { file });
+  const { operations } = await FORMAT.read(file);
   return operations.map((entry) => relocate(entry, (path) => resolveStored(file, path)));
 }
 
 export function writeRegister(folder: string, entries: readonly Registered[]): Promise<void> {
   const file = join(folder, REGISTER_NAME);
   const operations = entries.map((entry) => relocate(entry, (path) => storedPath(file, path)));
-  return writeJson(file, { ...STAMP, operations });
+  return FORMAT.write(file, { operations });
 }

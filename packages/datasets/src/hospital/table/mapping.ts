@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { badData, checked, checkStamp, readJson } from "@surgkit/base/internal";
+import { badData, FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
 import { isFolder } from "../../loaders/layout.js";
 import { PEOPLE_NAMES, SPAN_NAMES } from "../../tables/usual-names.js";
 import { DEFAULT_SITE } from "../archive.js";
 import { isZone, ZONE_REMEDY } from "../wall-time.js";
-
-const STAMP = { format: "surgkit-mapping", version: 1 };
 
 /** What a column can be for, and the names under which it is found with no mapping. */
 export const USUAL_NAMES = {
@@ -39,8 +37,6 @@ const text = z.string().trim().min(1);
 
 // Strict, since a misspelt "patient" would let one patient onto both sides of a split.
 const schema = z.strictObject({
-  format: z.string().optional(),
-  version: z.number().optional(),
   table: text,
   sheet: text.optional(),
   recordings: text.default("."),
@@ -61,14 +57,13 @@ const schema = z.strictObject({
   decimal: z.enum([".", ","]).optional(),
   fps: z.number().positive().optional(),
 });
+const FORMAT = new FileFormat({ name: "surgkit-mapping", version: 1, schema, handWritten: true });
 
 /** Its paths are absolute. */
 export type Mapping = z.infer<typeof schema>;
 
 async function readMappingFile(file: string): Promise<Mapping> {
-  const json = await readJson(file);
-  checkStamp(json, STAMP, { file });
-  const mapping = checked(schema, json, { file });
+  const mapping = await FORMAT.read(file);
   if (mapping.times === "frames" && !mapping.fps) {
     throw badData({ file }, "Its times are frames, at no stated rate.", 'Add "fps".');
   }

@@ -3,11 +3,11 @@ import { existsSync } from "node:fs";
 import { extname } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { badData, groupBy, invalidArgument, storedPath, writeAtomically } from "@surgkit/base/internal";
+import { writeEditableCsv } from "@surgkit/report/internal";
 import type { Question } from "../../records/question.js";
 import { nameKey, tidy } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { describeUnread, unreadColumns, type WarningOptions } from "../../tables/unread.js";
-import { writeCsv } from "../../tables/write.js";
 import { readQuestionSet } from "../folder.js";
 import { DIMENSIONS, readReviews, saveReviews, type Dimension, type Review } from "./review-file.js";
 
@@ -76,7 +76,7 @@ export async function writeReviewSheet(
     const earlier = (verdicts.get(id) ?? []).map(describeReview).join("\n");
     return header.map((name, i) => (name === EARLIER ? earlier : (cells[i] ?? "")));
   });
-  await (extension === ".csv" ? writeCsv(file, header, rows) : writeWorkbook(file, header, rows));
+  await (extension === ".csv" ? writeEditableCsv(file, header, rows) : writeWorkbook(file, header, rows));
 }
 
 /** Spreadsheets change spaces and quotation marks. */
