@@ -20,7 +20,7 @@ export function parseJson(text: string, origin: Origin): unknown {
   } catch (cause) {
     throw badData(
       origin,
-      `This is not valid JSON (${messageOf(cause).replace(/\s+/g, " ")}).`,
+      `This is not valid JSON (${messageOf(cause).replace(/[\s\p{Cc}]+/gu, " ")}).`,
       "Correct it, or copy the file again.",
       cause,
     );

@@ -25,11 +25,15 @@ export interface HostTensor extends TensorSpec {
   data: Float32Array | Uint16Array | Int32Array;
 }
 
-/** An opaque pointer that native code reads through `surgkit/kernel.h`. It is valid for the call it is lent to. */
-export type Loan = { readonly __loan: unique symbol };
+/** An opaque pointer that native code reads through `surgkit/kernel.h`. It is valid during one call. */
+export type NativePointer = { readonly __pointer: unique symbol };
 
 /** Without a context, a kernel uses its own threads and allocator. It must write every element of `outputs`. */
-export type Kernel = (context: Loan | undefined, inputs: (Loan | HostTensor)[], outputs: (Loan | HostTensor)[]) => void;
+export type Kernel = (
+  context: NativePointer | undefined,
+  inputs: (NativePointer | HostTensor)[],
+  outputs: (NativePointer | HostTensor)[],
+) => void;
 
 /** Differentiable operations. `core` has checked every argument, and has made every axis non-negative. */
 export interface Operations<H> {

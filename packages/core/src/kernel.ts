@@ -4,7 +4,7 @@ import { checkShape } from "./shape.js";
 import type { Tensor } from "./tensor.js";
 
 /**
- * Lends `inputs` and new, uninitialised outputs to a native kernel, and returns the outputs. The kernel must not
+ * Passes `inputs` and new, uninitialised outputs to a native kernel, and returns the outputs. The kernel must not
  * change its inputs. No gradient flows through it: give it one with `customGrad`.
  */
 export function runKernel(
@@ -19,7 +19,7 @@ export function runKernel(
     checkShape("runKernel", shape);
     first.engine.checkType(dtype);
   }
-  const lent = inputs.map((input) => input.handle);
-  const handles = first.engine.backend.runKernel(lent, outputs, kernel);
+  const inputHandles = inputs.map((input) => input.handle);
+  const handles = first.engine.backend.runKernel(inputHandles, outputs, kernel);
   return outputs.map(({ shape, dtype }, i) => first.derive(handles[i], [...shape], dtype));
 }

@@ -1,7 +1,7 @@
 import { SurgkitError } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { unscoped } from "./scope.js";
-import { expectShape, formatShape, type Shape } from "./shape.js";
+import { elementCount, expectShape, formatShape, type Shape } from "./shape.js";
 import { Tensor } from "./tensor.js";
 
 /** A weight: a tensor that outlives every scope and can be replaced. */
@@ -77,4 +77,9 @@ export class ParameterSet implements Disposable {
   [Symbol.dispose](): void {
     this.dispose();
   }
+}
+
+/** How many numbers these parameters hold, whether or not they are loaded. */
+export function parameterCount(entries: readonly (readonly [string, Parameter])[]): number {
+  return entries.reduce((count, [, { shape }]) => count + elementCount(shape), 0);
 }

@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { PseudonymKey } from "@surgkit/base/internal";
-import { Seen } from "@surgkit/core/training";
+import { SeenOperations } from "@surgkit/core/training";
 import { afterEach, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
-import { placeOf } from "../src/training/operation.js";
+import { digestPath } from "../src/training/operation.js";
 
 const scratch = scratchFolders();
 afterEach(() => vi.unstubAllEnvs());
 
 const LEAK = { code: "DATA_LEAK", message: expect.stringContaining("--allow-seen") };
-const stored = async (seen, options) => Seen.read(JSON.parse(JSON.stringify(await seen.toRecord(options))));
-const trainedOn = (...trained) => stored(Seen.nothing().with({ trained }));
-const sideOf = async (seen, sighting, key) => (await seen.check([sighting], { allowSeen: true, key })).sides[0];
+const stored = async (seen, options) => SeenOperations.read(JSON.parse(JSON.stringify(await seen.toRecord(options))));
+const trainedOn = (...trained) => stored(SeenOperations.nothing().with({ trained }));
+const sideOf = async (seen, item, key) => (await seen.check([item], { allowSeen: true, key })).sides[0];
 
 /** Returns the key's file of the user that it replaces. */
 async function becomeAnotherUser() {
@@ -28,13 +28,13 @@ async function hiddenBy(key, name) {
 
 test("footage is refused under any name, and a name with any footage", async () => {
   const seen = await trainedOn({ operation: "hospital/Roe", sourceIds: ["f1"], files: ["/videos/roe.mp4"] });
-  for (const sighting of [
+  for (const item of [
     { operation: "hospital/Doe", sourceIds: ["clip", "f1"] },
     { operation: "hospital/Doe", sourceIds: ["f2"], files: ["/videos/roe.mp4"] },
     { operation: "hospital/Roe", sourceIds: ["f2"] },
     { operation: "other", video: "hospital/Roe" },
   ])
-    await expect(seen.check([sighting])).rejects.toMatchObject(LEAK);
+    await expect(seen.check([item])).rejects.toMatchObject(LEAK);
   const unseen = await seen.check([{ operation: "hospital/Doe", sourceIds: ["f2"] }]);
   expect(unseen).toEqual({ sides: [undefined], doubts: [], notices: [] });
 });
@@ -54,17 +54,17 @@ test.each([
 });
 
 test("records and notices name nobody, also after a record of version 1", async () => {
-  const old = await Seen.read({
+  const old = await SeenOperations.read({
     operations: { trained: ["hospital/Roe"], validated: ["hospital/Poe"] },
-    sources: { trained: [placeOf("/videos/roe.mp4")], validated: [] },
+    sources: { trained: [digestPath("/videos/roe.mp4")], validated: [] },
   });
   const onward = old.with({ trained: [{ operation: "hospital/Doe" }, { operation: "hospital/Roe" }] });
-  const sightings = [{ operation: "Roe" }, { operation: "x", files: ["/videos/roe.mp4"] }, { operation: "Poe" }];
-  const { sides, notices } = await (await stored(onward)).check(sightings, { allowSeen: true });
+  const footage = [{ operation: "Roe" }, { operation: "x", files: ["/videos/roe.mp4"] }, { operation: "Poe" }];
+  const { sides, notices } = await (await stored(onward)).check(footage, { allowSeen: true });
   expect(sides).toEqual(["trained", "trained", "validated"]);
   expect(notices).toEqual([expect.stringContaining("2 of these 3"), expect.stringContaining("1 of these 3")]);
   const written = JSON.stringify([await onward.toRecord(), onward, notices]);
-  expect(written).not.toMatch(new RegExp(`[RDP]oe|hospital|${placeOf("/videos/roe.mp4")}`));
+  expect(written).not.toMatch(new RegExp(`[RDP]oe|hospital|${digestPath("/videos/roe.mp4")}`));
   expect((await stored(onward)).operations.trained).toEqual(["hospital/Doe", "hospital/Roe"]);
 });
 
@@ -79,14 +79,14 @@ test("a set's pseudonyms of another key are refused until that key is given", as
   const key = await PseudonymKey.open(join(scratch(), "key.json"));
   const hidden = { ...(await hiddenBy(key, "hospital/A")), sourceIds: ["f1"] };
   const plain = (operation) => ({ operation, sourceIds: ["f2"] });
-  for (const [seen, sighting, side] of [
+  for (const [seen, item, side] of [
     [await trainedOn(hidden), plain("A"), "trained"],
     [await trainedOn(hidden), plain("hospital/B"), undefined],
     [await trainedOn(plain("hospital/A")), hidden, "trained"],
     [await trainedOn(plain("hospital/B")), hidden, undefined],
   ]) {
-    await expect(seen.check([sighting])).rejects.toThrow(/cannot be checked.*--key.*--allow-seen/);
-    expect(await seen.check([sighting], { key: key.file, allowSeen: true })).toMatchObject({
+    await expect(seen.check([item])).rejects.toThrow(/cannot be checked.*--key.*--allow-seen/);
+    expect(await seen.check([item], { key: key.file, allowSeen: true })).toMatchObject({
       sides: [side],
       doubts: [],
     });
@@ -94,16 +94,18 @@ test("a set's pseudonyms of another key are refused until that key is given", as
 });
 
 test("another person's model is checked by ids, says that names were not compared, and takes their key", async () => {
-  const record = await Seen.nothing()
+  const record = await SeenOperations.nothing()
     .with({ trained: [{ operation: "hospital/A", sourceIds: ["f1"] }] })
     .toRecord();
-  const withoutIds = await (await Seen.read({ operations: { trained: ["hospital/A"], validated: [] } })).toRecord();
+  const withoutIds = await (
+    await SeenOperations.read({ operations: { trained: ["hospital/A"], validated: [] } })
+  ).toRecord();
   const key = await becomeAnotherUser();
-  const seen = await Seen.read(record);
+  const seen = await SeenOperations.read(record);
   const encodedAgain = [{ operation: "hospital/A", sourceIds: ["f2"] }];
   expect(seen.operations).toEqual(record.operations);
   await expect(seen.check([{ operation: "B", sourceIds: ["f1"] }])).rejects.toMatchObject(LEAK);
   expect((await seen.check(encodedAgain)).notices).toEqual([expect.stringContaining("names were not compared")]);
   await expect(seen.check(encodedAgain, { key })).rejects.toThrow("is trained on hospital/A");
-  await expect((await Seen.read(withoutIds)).check(encodedAgain)).rejects.toThrow("cannot be checked");
+  await expect((await SeenOperations.read(withoutIds)).check(encodedAgain)).rejects.toThrow("cannot be checked");
 });

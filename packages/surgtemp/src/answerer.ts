@@ -1,6 +1,6 @@
 // The shape that `predict` of @surgkit/eval takes. Neither package imports the other.
 import type { TaskOptions } from "@surgkit/base";
-import type { Seen, SeenCheck, SeenOptions } from "@surgkit/core/training";
+import type { SeenOperations, SeenCheck, SeenOptions } from "@surgkit/core/training";
 import { openRecording, type FrameRef, type Recording } from "@surgkit/video";
 import type { Answer } from "./answer.js";
 import type { EncodedVideo } from "./encode.js";
@@ -38,7 +38,7 @@ export interface ModelAnswerer {
   ): Promise<Answer>;
 }
 
-export function seenChecks(seen: Seen): Pick<ModelAnswerer, "recognise" | "checkSeen"> {
+export function seenChecks(seen: SeenOperations): Pick<ModelAnswerer, "recognise" | "checkSeen"> {
   return {
     async recognise(recording) {
       const sightings = await sightingsOf([{ video: recording.path, recording }]);

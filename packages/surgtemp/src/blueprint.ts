@@ -1,6 +1,6 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import { memoryTokenCount } from "@surgkit/temp-kernels";
-import type { Seen } from "@surgkit/core/training";
+import type { SeenOperations } from "@surgkit/core/training";
 import type { Tuning } from "./adapter/tuning.js";
 import type { ModelDescription } from "./checkpoint/describe.js";
 import type { Network } from "./model/network.js";
@@ -22,7 +22,7 @@ export interface Blueprint {
   weightFiles?: readonly string[];
   tuning?: Tuning;
   /** The keys of the files that its adapter has seen. */
-  seen?: Seen;
+  seen?: SeenOperations;
 }
 
 export function withImageSize({ network, preprocessing }: ModelDescription, size: number): Preprocessing {

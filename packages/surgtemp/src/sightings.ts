@@ -2,7 +2,7 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
-import type { Sighting } from "@surgkit/core/training";
+import type { OperationFootage } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
 import { timelineOf } from "@surgkit/video/internal";
 
@@ -28,7 +28,9 @@ function filesOf(recording: Recording): Promise<string[]> {
   return Promise.all(files.map(real));
 }
 
-export async function sightingsOf(questions: readonly (Asked & { recording: Recording })[]): Promise<Sighting[]> {
+export async function sightingsOf(
+  questions: readonly (Asked & { recording: Recording })[],
+): Promise<OperationFootage[]> {
   const files = new Map<Recording, string[]>();
   for (const { recording } of questions) if (!files.has(recording)) files.set(recording, await filesOf(recording));
   return questions.map(({ video, operation, pseudonyms, sourceIds = [], recording }) => ({

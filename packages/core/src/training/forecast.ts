@@ -25,7 +25,7 @@ export interface TrainingSize {
   flops: number;
 }
 
-/** Estimates, not measurements. Once steps have run, progress gives the time left from their own pace. */
+/** Estimates, not measurements. Once steps have run, progress gives the time left from their measured speed. */
 export interface TrainingForecast {
   /** For each rank, as is `availableBytes`. */
   bytes: number;

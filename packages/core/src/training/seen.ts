@@ -1,8 +1,9 @@
 // What a model has seen, and the one refusal to score it on that.
 import { SurgkitError } from "@surgkit/base";
-import { groupBy, keysAtHand, some } from "@surgkit/base/internal";
+import { badData, distinct, groupBy, keysAtHand, some, type FileFormat, type Origin } from "@surgkit/base/internal";
 import { z } from "zod";
-import { distinct, hashed, identityOf, merged, placeOf, revealed, wholeHash } from "./operation.js";
+import { FETCH_AGAIN } from "../weights/json.js";
+import { digestPath, fullNameHash, identityOf, mergeByName, sortedSet, withHashes, withRealName } from "./operation.js";
 import { storedOperationSchema, type Operation, type StoredOperation } from "./operation.js";
 
 export type Side = "trained" | "validated";
@@ -14,7 +15,7 @@ const bySide = <T>(make: (side: Side) => T): Record<Side, T> => ({
 });
 
 /** Footage that a model is trained or scored on. */
-export interface Sighting {
+export interface OperationFootage {
   operation: string;
   /** Names the key that made `operation`, where that is a pseudonym. */
   pseudonyms?: string;
@@ -35,11 +36,11 @@ export interface SeenOptions {
 
 /** Its notices name nobody, since reports repeat them. */
 export interface SeenCheck {
-  /** For each sighting, how the model has met its operation. */
+  /** For each item of footage, whether the model was trained or validated on its operation. */
   sides: (Side | undefined)[];
   /** What could not be compared. */
   doubts: string[];
-  /** The doubts, and how many operations the model has met. */
+  /** The doubts, and how many of the operations the model has seen. */
   notices: string[];
 }
 
@@ -71,14 +72,29 @@ export const SEEN_FIELDS = {
   sources: sides(z.string()).optional(),
 };
 
-function operationOf({ operation: name, pseudonyms, sourceIds = [], files = [] }: Sighting): Operation {
-  const opaque = pseudonyms !== undefined || undefined;
-  return { name, pseudonyms, opaque, keys: [], hashes: [], sourceIds: [...sourceIds], places: files.map(placeOf) };
+/** Parses a model's record, whose schema has `SEEN_FIELDS`. Only version 1 may lack `seen`. */
+export function parseModelRecord<T extends StoredSeen>(format: FileFormat<T>, value: unknown, origin: Origin): T {
+  const record = format.parse(value, origin);
+  if (record.seen || format.versionOf(value, origin) === 1) return record;
+  throw badData({ ...origin, code: "BAD_CHECKPOINT" }, "It does not say what the model has seen.", FETCH_AGAIN);
 }
 
-const namesOf = (operations: readonly Operation[]): string[] => distinct(operations.map(({ name }) => name));
+function operationOf({ operation: name, pseudonyms, sourceIds = [], files = [] }: OperationFootage): Operation {
+  const opaque = pseudonyms !== undefined || undefined;
+  return {
+    name,
+    pseudonyms,
+    opaque,
+    keys: [],
+    hashes: [],
+    sourceIds: [...sourceIds],
+    pathDigests: files.map(digestPath),
+  };
+}
 
-function leakOf(shared: readonly string[], remedy: string): SurgkitError {
+const namesOf = (operations: readonly Operation[]): string[] => sortedSet(operations.map(({ name }) => name));
+
+function leakError(shared: readonly string[], remedy: string): SurgkitError {
   const problem = `The model is trained on ${some(shared, 5)}, so scores on ${shared.length > 1 ? "those operations" : "that operation"} would flatter it`;
   return new SurgkitError("DATA_LEAK", `${problem}. ${remedy}`);
 }
@@ -86,49 +102,56 @@ function leakOf(shared: readonly string[], remedy: string): SurgkitError {
 /** Refuses to score on operations that the weights were trained on. `remedy` says how the user may insist. */
 export function checkUnseen(trained: Iterable<string>, scored: Iterable<string>, remedy: string): void {
   const seen = new Set(trained);
-  const shared = [...new Set(scored)].filter((operation) => seen.has(operation));
-  if (shared.length > 0) throw leakOf(shared, remedy);
+  const shared = distinct(scored).filter((operation) => seen.has(operation));
+  if (shared.length > 0) throw leakError(shared, remedy);
 }
 
 /**
- * Those of `scored` whose names cannot be compared with all of `known`. Of them, `blind` are those for which ids cannot
- * answer instead: there are none, or a set's pseudonyms hide what may well be the same operation, encoded again.
+ * Those of `scored` whose names cannot be compared with all of `known`. For `unchecked` ones, ids cannot settle it
+ * either: there are none, or a set's pseudonyms hide what may well be the same operation, encoded again.
  */
-function incomparable(known: readonly Operation[], scored: readonly Operation[]): Record<"all" | "blind", Operation[]> {
-  const isBlind = ({ opaque, sourceIds }: Operation): boolean => opaque === true || sourceIds.length === 0;
-  const kinds = [...groupBy(known, (one) => JSON.stringify([one.keys, isBlind(one)])).values()].map(([one]) => one!);
-  const strangersTo = ({ keys }: Operation): Operation[] =>
+function incomparable(
+  known: readonly Operation[],
+  scored: readonly Operation[],
+): Record<"all" | "unchecked", Operation[]> {
+  const lacksUsableIds = ({ opaque, sourceIds }: Operation): boolean => opaque === true || sourceIds.length === 0;
+  const kinds = [...groupBy(known, (one) => JSON.stringify([one.keys, lacksUsableIds(one)])).values()].map(
+    ([one]) => one!,
+  );
+  const withoutSharedKey = ({ keys }: Operation): Operation[] =>
     kinds.filter((kind) => !kind.keys.some((key) => keys.includes(key)));
-  const all = scored.filter((one) => strangersTo(one).length > 0);
-  return { all, blind: all.filter((one) => isBlind(one) || strangersTo(one).some(isBlind)) };
+  const all = scored.filter((one) => withoutSharedKey(one).length > 0);
+  return { all, unchecked: all.filter((one) => lacksUsableIds(one) || withoutSharedKey(one).some(lacksUsableIds)) };
 }
 
 /** The operations behind a model's weights, and those that it was validated on. */
-export class Seen {
+export class SeenOperations {
   readonly #operations: Record<Side, Operation[]>;
 
   private constructor(operations: Record<Side, Operation[]>) {
     this.#operations = operations;
   }
 
-  static nothing(): Seen {
-    return new Seen(bySide(() => []));
+  static nothing(): SeenOperations {
+    return new SeenOperations(bySide(() => []));
   }
 
   /** From a model's record, of any version. */
-  static async read({ operations, seen, pseudonyms = {}, sources }: StoredSeen): Promise<Seen> {
+  static async read({ operations, seen, pseudonyms = {}, sources }: StoredSeen): Promise<SeenOperations> {
     if (seen) {
       const keys = await keysAtHand();
-      return new Seen(bySide((side) => seen[side].map((stored) => revealed({ ...stored, places: [] }, keys))));
+      return new SeenOperations(
+        bySide((side) => seen[side].map((stored) => withRealName({ ...stored, pathDigests: [] }, keys))),
+      );
     }
     const keyOf = new Map(Object.entries(pseudonyms));
     const migrated = (side: Side): Operation[] =>
       operations[side].map((operation, i) => ({
         ...operationOf({ operation, pseudonyms: keyOf.get(operation) }),
         // Version 1 does not say whose each file is, and any operation of the side serves to find it.
-        places: (i === 0 && sources?.[side]) || [],
+        pathDigests: (i === 0 && sources?.[side]) || [],
       }));
-    return new Seen(bySide(migrated));
+    return new SeenOperations(bySide(migrated));
   }
 
   /** Real names where this user can know them, and otherwise pseudonyms. */
@@ -137,8 +160,10 @@ export class Seen {
   }
 
   /** What the weights will have seen after these too. */
-  with(more: Partial<Record<Side, readonly Sighting[]>>): Seen {
-    return new Seen(bySide((side) => merged([...this.#operations[side], ...(more[side] ?? []).map(operationOf)])));
+  with(more: Partial<Record<Side, readonly OperationFootage[]>>): SeenOperations {
+    return new SeenOperations(
+      bySide((side) => mergeByName([...this.#operations[side], ...(more[side] ?? []).map(operationOf)])),
+    );
   }
 
   /** For a model's files. The user's key keeps the way back to the names. */
@@ -146,14 +171,14 @@ export class Seen {
     if (this.#isEmpty()) return { operations: bySide(() => []), seen: bySide(() => []) };
     const keys = await keysAtHand(options.key, { make: true });
     const own = keys[0]!;
-    const hidden = (given: Operation): Operation => {
-      const operation = hashed(given, keys, "kept");
+    const pseudonymised = (given: Operation): Operation => {
+      const operation = withHashes(given, keys, "stored");
       if (operation.pseudonyms !== undefined) return operation;
       return { ...operation, name: own.hide("operation", operation.name), pseudonyms: own.name };
     };
     // Sorted anew, since the order of the real names would say something of them.
     const seen = bySide((side) =>
-      merged(this.#operations[side].map(hidden))
+      mergeByName(this.#operations[side].map(pseudonymised))
         .map((operation) => storedOperationSchema.parse(operation))
         .sort((a, b) => (a.name < b.name ? -1 : 1)),
     );
@@ -162,37 +187,37 @@ export class Seen {
   }
 
   /**
-   * Finds how the model has met each of `sightings`. Unless `allowSeen`, it rejects with `DATA_LEAK` where the model was
-   * trained on one, or where that cannot be told. `use` begins the remedy, as in "Validate on".
+   * Finds whether the model has seen each item of `footage`. Unless `allowSeen`, it rejects with `DATA_LEAK` where the
+   * model was trained on one, or where that cannot be told. `use` begins the remedy, as in "Validate on".
    */
-  async check(sightings: readonly Sighting[], options: SeenOptions = {}, use = "Score"): Promise<SeenCheck> {
-    if (this.#isEmpty() || sightings.length === 0) {
-      return { sides: sightings.map(() => undefined), doubts: [], notices: [] };
+  async check(footage: readonly OperationFootage[], options: SeenOptions = {}, use = "Score"): Promise<SeenCheck> {
+    if (this.#isEmpty() || footage.length === 0) {
+      return { sides: footage.map(() => undefined), doubts: [], notices: [] };
     }
     const keys = await keysAtHand(options.key, { make: true });
-    const known = bySide((side) => this.#operations[side].map((operation) => hashed(operation, keys, "kept")));
-    const asked = sightings.map((sighting) => ({
-      ...operationOf(sighting),
-      hashes: keys.flatMap((key) => (sighting.video === undefined ? [] : wholeHash(key, sighting.video))),
+    const known = bySide((side) => this.#operations[side].map((operation) => withHashes(operation, keys, "stored")));
+    const queries = footage.map((item) => ({
+      ...operationOf(item),
+      hashes: keys.flatMap((key) => (item.video === undefined ? [] : fullNameHash(key, item.video))),
     }));
-    const scored = new Map(merged(asked).map((one) => [identityOf(one), hashed(one, keys, "sought")]));
-    const marksOf = ({ hashes, sourceIds }: Operation): string[] => [...hashes, ...sourceIds];
-    const marks = bySide((side) => new Set(known[side].flatMap(marksOf)));
+    const scored = new Map(mergeByName(queries).map((one) => [identityOf(one), withHashes(one, keys, "query")]));
+    const identifiersOf = ({ hashes, sourceIds }: Operation): string[] => [...hashes, ...sourceIds];
+    const identifiers = bySide((side) => new Set(known[side].flatMap(identifiersOf)));
     const all = [...scored.values()];
     const sideOf = new Map(
-      all.map((one) => [one, SIDES.find((side) => marksOf(one).some((mark) => marks[side].has(mark)))]),
+      all.map((one) => [one, SIDES.find((side) => identifiersOf(one).some((id) => identifiers[side].has(id)))]),
     );
-    const met = bySide((side) => all.filter((one) => sideOf.get(one) === side));
-    const unnamed = incomparable([...known.trained, ...known.validated], all).all;
-    const { blind } = incomparable(known.trained, all);
+    const matches = bySide((side) => all.filter((one) => sideOf.get(one) === side));
+    const namesNotCompared = incomparable([...known.trained, ...known.validated], all).all;
+    const { unchecked } = incomparable(known.trained, all);
 
     if (!options.allowSeen) {
       const insist = "insist with --allow-seen (allowSeen, in a program).";
-      const [leaked, names] = [namesOf(met.trained), new Set(namesOf(known.trained))];
+      const [leaked, names] = [namesOf(matches.trained), new Set(namesOf(known.trained))];
       const renamed = leaked.some((name) => !names.has(name)) ? "It has seen the footage under another name. " : "";
-      if (leaked.length > 0) throw leakOf(leaked, `${renamed}${use} other operations, or ${insist}`);
-      if (blind.length > 0) {
-        const problem = `Whether the model was trained on ${some(namesOf(blind), 5)} cannot be checked: the names are pseudonyms, and not all are from one key`;
+      if (leaked.length > 0) throw leakError(leaked, `${renamed}${use} other operations, or ${insist}`);
+      if (unchecked.length > 0) {
+        const problem = `Whether the model was trained on ${some(namesOf(unchecked), 5)} cannot be checked: the names are pseudonyms, and not all are from one key`;
         const remedy = `Give the key of the model or of the set with --key FILE, or ${insist}`;
         throw new SurgkitError("DATA_LEAK", `${problem}. ${remedy}`);
       }
@@ -200,20 +225,20 @@ export class Seen {
     const these = ({ length }: readonly unknown[]): string =>
       all.length === 1 ? "this operation" : `${length} of these ${all.length} operations`;
     const doubts = [
-      blind.length > 0 &&
-        `Whether the model was trained on ${these(blind)} cannot be checked: the names are pseudonyms, and not all are from one key.`,
-      unnamed.length > blind.length &&
+      unchecked.length > 0 &&
+        `Whether the model was trained on ${these(unchecked)} cannot be checked: the names are pseudonyms, and not all are from one key.`,
+      namesNotCompared.length > unchecked.length &&
         "The operations' names were not compared, since the model has them under another person's key. The footage was, but a copy that was encoded again would pass. Give that key with --key.",
       known.trained.some(({ sourceIds }) => sourceIds.length === 0) &&
         all.some(({ sourceIds }) => sourceIds.length > 0) &&
         "The model records no footage for some of its operations, as those of earlier releases do not, so a copy of one under another name would pass.",
     ].filter((doubt) => doubt !== false);
     const notices = [
-      met.trained.length > 0 &&
-        `The model was trained on ${these(met.trained)}, so it will do better here than on a new operation.`,
-      met.validated.length > 0 && `The model was validated on ${these(met.validated)}, which may flatter it.`,
+      matches.trained.length > 0 &&
+        `The model was trained on ${these(matches.trained)}, so it will do better here than on a new operation.`,
+      matches.validated.length > 0 && `The model was validated on ${these(matches.validated)}, which may flatter it.`,
     ].filter((notice) => notice !== false);
-    const sides = asked.map((one) => sideOf.get(scored.get(identityOf(one))!));
+    const sides = queries.map((one) => sideOf.get(scored.get(identityOf(one))!));
     return { sides, doubts, notices: [...notices, ...doubts] };
   }
 

@@ -1,26 +1,25 @@
 import { join } from "node:path";
-import { invalidArgument, PseudonymKey, withLock } from "@surgkit/base/internal";
+import { hasCode, invalidArgument, PseudonymKey, withLock } from "@surgkit/base/internal";
 import { AdamW } from "./adamw.js";
 import type { TrainingJob, TrainingRun } from "./job.js";
-import { distinct } from "./operation.js";
-import { checkPlan, stepsIn, totalSteps } from "./plan.js";
+import { sortedSet } from "./operation.js";
+import { checkPlan, stepsIn, totalSteps } from "./schedule.js";
 import { gather } from "./ranks.js";
 import { checkUnseen } from "./seen.js";
-import { checkSameRun, describeRun, readRecord, restore, STAMP, writeRecord, type RunRecord } from "./store.js";
+import { checkSameRun, describeRun, readRecord, readRun, restore, writeRecord, type RunRecord } from "./run-folder.js";
 import { Trainer } from "./trainer.js";
 
 const asJson = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
 
 function freshRecord<Batch>(job: TrainingJob<Batch>, key: PseudonymKey): RunRecord {
-  const hidden = (names: readonly string[] = []): string[] =>
-    distinct(names.map((name) => key.hide("operation", name)));
+  const pseudonymsOf = (names: readonly string[] = []): string[] =>
+    sortedSet(names.map((name) => key.hide("operation", name)));
   const { engine, stages, optimizer, validation } = job;
   const groups = job.groups.map(({ parameters, ...group }) => ({ ...group, parameters: parameters.length }));
   return {
-    ...STAMP,
     step: 0,
     totalSteps: totalSteps(stages),
-    operations: { trained: hidden(job.operations), validated: hidden(validation?.operations) },
+    operations: { trained: pseudonymsOf(job.operations), validated: pseudonymsOf(validation?.operations) },
     pseudonyms: key.name,
     settings: asJson(job.settings),
     plan: asJson({ dtype: engine.dtype, groups, stages, optimizer, metric: validation?.metric }),
@@ -43,9 +42,10 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
     // The others read the folder once the first has its lock, and go on once it has saved.
     gather(engine, null);
     const key = await PseudonymKey.open();
-    const [saved, fresh] = [await readRecord(folder), freshRecord(job, key)];
+    const { record: saved, version } = (await readRecord(folder)) ?? {};
+    const fresh = freshRecord(job, key);
     if (saved) {
-      const earlier = saved.version === 1 && (await job.settingsInVersion1?.(describeRun(folder, saved, key)));
+      const earlier = version === 1 && (await job.settingsInVersion1?.(describeRun(folder, saved, key)));
       checkSameRun(folder, saved, earlier ? { ...fresh, settings: asJson(earlier) } : fresh, key);
     }
     using optimizer = new AdamW(
@@ -56,10 +56,10 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
     if (new Set(gather(engine, saved?.step)).size > 1) {
       throw invalidArgument(`The ranks find different runs in ${folder}. Put it on a file system that they share.`);
     }
-    const { version, operations, pseudonyms, settings } = fresh;
-    const record = saved ? { ...saved, version, operations, pseudonyms, settings } : fresh;
+    const { operations, pseudonyms, settings } = fresh;
+    const record = saved ? { ...saved, operations, pseudonyms, settings } : fresh;
     if (engine.rank === 0) await key.save();
-    if (engine.rank === 0 && saved?.version === 1) await writeRecord(folder, record);
+    if (engine.rank === 0 && version === 1) await writeRecord(folder, record);
     if (record.step < record.totalSteps) await job.prepare?.({ signal: job.signal, onProgress: job.onProgress });
     if (job.tf32) engine.backend.allowTf32?.(true);
     try {
@@ -74,4 +74,16 @@ export async function train<Batch>(job: TrainingJob<Batch>): Promise<TrainingRun
   // A killed process takes a moment to give back its memory, and only then its lock.
   const refuseAfter = { seconds: 5, what: folder, remedy: "Let it finish, end it, or train into another folder." };
   return withLock(join(folder, "run"), { signal: job.signal, onProgress: job.onProgress, refuseAfter }, run);
+}
+
+/**
+ * The last checkpoint of a run that `train` rejected with `error`, if it was aborted or diverged, and on the first rank
+ * only. A report of its curves is most useful then.
+ */
+export async function readStoppedRun(
+  error: unknown,
+  { engine, folder, signal }: Pick<TrainingJob<unknown>, "engine" | "folder" | "signal">,
+): Promise<TrainingRun | undefined> {
+  const stopped = signal?.aborted || hasCode(error, "TRAINING_DIVERGED");
+  return stopped && engine.rank === 0 ? readRun(folder) : undefined;
 }

@@ -1,15 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { hasCode, invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "../engine.js";
 import { disposeBatch, prefetched } from "../prefetch.js";
 import { scope } from "../scope.js";
 import { Accumulator } from "./accumulator.js";
 import type { AdamW } from "./adamw.js";
 import type { BatchPosition, StepPoint, TrainingJob, Validation } from "./job.js";
-import { peakRate, planSteps, type PlannedStep } from "./plan.js";
+import { peakRate, planSteps, type PlannedStep } from "./schedule.js";
 import { gather } from "./ranks.js";
-import { save, type RunRecord } from "./store.js";
+import { save, type RunRecord } from "./run-folder.js";
 
 const SAVE_EVERY_SECONDS = 300;
 /** The time left and the loss that progress shows are means over this many steps. */
@@ -19,8 +19,7 @@ const secondsSince = (start: number): number => (performance.now() - start) / 10
 
 /** A kernel that checks its inputs, as TEMP's do, refuses a NaN before it can reach the loss. It means the same. */
 function nanIfRefused(error: unknown): number {
-  if (error instanceof SurgkitError && error.code === "INVALID_ARGUMENT" && /holds? NaN/.test(error.message))
-    return NaN;
+  if (hasCode(error, "INVALID_ARGUMENT") && /holds? NaN/.test(error.message)) return NaN;
   throw error;
 }
 
@@ -74,7 +73,7 @@ export class Trainer<Batch> {
     return !!validation && (endsStage || (step + 1) % (validation.every ?? Infinity) === 0);
   }
 
-  /** A run that was stopped in a validation owes it, or it might keep another best than an unbroken one. */
+  /** Repeats a validation that was interrupted. Without it, the run might keep a different best checkpoint. */
   async #finishSavedStep(): Promise<void> {
     const { job, record } = this;
     if (record.step === 0 || record.curves.validation.at(-1)?.step === record.step) return;
@@ -105,9 +104,9 @@ export class Trainer<Batch> {
     let waited = 0;
     for (const at of ownBatches(planned, job.engine)) {
       job.signal?.throwIfAborted();
-      const asked = performance.now();
+      const requested = performance.now();
       const batch = (await batches.next()).value as Batch;
-      waited += secondsSince(asked);
+      waited += secondsSince(requested);
       try {
         // Lets the next batch start loading, and a signal arrive.
         await nextTurn();
@@ -177,7 +176,7 @@ export class Trainer<Batch> {
     this.#saved = { step: this.record.step, at: performance.now() };
   }
 
-  /** Counts up to the next restart, since the steps after one may have quite another pace. */
+  /** Counts up to the next restart, since the steps after one may take a very different time. */
   #showProgress({ stage, schedule }: PlannedStep): void {
     const { curves } = this.record;
     const recent = curves.steps.slice(-RECENT_STEPS).filter((point) => point.stage === stage);

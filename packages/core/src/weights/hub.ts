@@ -5,13 +5,11 @@ import { readFile, rm, symlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { cacheHome, createAtomically, writeAtomically } from "@surgkit/base/internal";
+import { cacheHome, createAtomically, FileFormat, writeAtomically } from "@surgkit/base/internal";
 import { z } from "zod";
 import { download, networkReason, sizeOf, StaleListing } from "./download.js";
 
 const listingSchema = z.object({
-  format: z.literal("surgkit-hub-listing"),
-  version: z.literal(1),
   commit: z.string().regex(/^[0-9a-f]{40}$/),
   files: z.array(
     z.object({
@@ -22,6 +20,7 @@ const listingSchema = z.object({
   ),
 });
 type Listing = z.infer<typeof listingSchema>;
+const LISTING_FORMAT = new FileFormat({ name: "surgkit-hub-listing", version: 1, schema: listingSchema });
 
 /** Python expands a leading `~`, so settings that were written for it may have one. */
 const folderSetting = (name: string): string | undefined => process.env[name]?.replace(/^~(?=\/|$)/, homedir);
@@ -64,9 +63,7 @@ export class HubModel {
 
   async list(signal?: AbortSignal): Promise<Listing> {
     // A listing is only a cache, so one that cannot be read is fetched again.
-    const cached = await readFile(this.#listingPath, "utf8")
-      .then((text) => listingSchema.parse(JSON.parse(text)))
-      .catch(() => undefined);
+    const cached = await LISTING_FORMAT.read(this.#listingPath).catch(() => undefined);
     if (cached) return cached;
     if (isOffline()) throw this.#offlineError("it");
     const listing = await this.#fetchListing(signal).catch((cause: unknown) => {
@@ -75,7 +72,7 @@ export class HubModel {
     });
     // A cache that is shared read-only still serves what it holds.
     await Promise.allSettled([
-      writeAtomically(this.#listingPath, JSON.stringify(listing)),
+      writeAtomically(this.#listingPath, JSON.stringify(LISTING_FORMAT.stamp(listing))),
       ...(existsSync(this.#refPath) ? [] : [writeAtomically(this.#refPath, listing.commit)]),
     ]);
     return listing;
@@ -124,7 +121,7 @@ export class HubModel {
     const head = await fetch(this.#url(files[0]?.name ?? ""), { method: "HEAD", redirect: "manual", headers, signal });
     // A mirror may not name the commit. The files' hashes identify the snapshot just as well.
     const commit = head.headers.get("x-repo-commit") ?? createHash("sha1").update(JSON.stringify(files)).digest("hex");
-    return listingSchema.parse({ format: "surgkit-hub-listing", version: 1, commit, files });
+    return listingSchema.parse({ commit, files });
   }
 
   #listingError(cause: unknown): SurgkitError {

@@ -1,6 +1,7 @@
+// What is particular to a checkpoint's JSON: its size limit, and the wording and code of its errors.
 import { readFile, stat } from "node:fs/promises";
 import { SurgkitError } from "@surgkit/base";
-import { fileError, formatBytes, messageOf } from "@surgkit/base/internal";
+import { fileError, formatBytes, parseJson } from "@surgkit/base/internal";
 import type { ZodType } from "zod";
 
 /** The safetensors limit on a header. The largest tokenizers are a third of it. */
@@ -12,15 +13,8 @@ export function badCheckpoint(path: string, problem: string, remedy: string, cau
 
 export const FETCH_AGAIN = "Download or copy it again.";
 
-export function parseJson<T>(bytes: Uint8Array, schema: ZodType<T>, path: string): T {
-  let value: unknown;
-  try {
-    value = JSON.parse(new TextDecoder().decode(bytes));
-  } catch (cause) {
-    const detail = JSON.stringify(messageOf(cause)).slice(1, -1);
-    throw badCheckpoint(path, `does not hold valid JSON in UTF-8 (${detail})`, FETCH_AGAIN, cause);
-  }
-  const parsed = schema.safeParse(value);
+export function decodeJson<T>(bytes: Uint8Array, schema: ZodType<T>, path: string): T {
+  const parsed = schema.safeParse(parseJson(new TextDecoder().decode(bytes), { file: path, code: "BAD_CHECKPOINT" }));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues
     .slice(0, 5)
@@ -39,5 +33,5 @@ export async function readLimited(path: string): Promise<Buffer> {
 }
 
 export async function readJson<T>(path: string, schema: ZodType<T>): Promise<T> {
-  return parseJson(await readLimited(path), schema, path);
+  return decodeJson(await readLimited(path), schema, path);
 }

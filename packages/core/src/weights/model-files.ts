@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { fileError } from "@surgkit/base/internal";
+import { fileError, hasCode } from "@surgkit/base/internal";
 import type { ZodType } from "zod";
 import { HubModel } from "./hub.js";
 import { badCheckpoint, readJson, readLimited } from "./json.js";
@@ -32,7 +32,7 @@ export class ModelFiles {
         new Map(listing.files.map((file) => [file.name, () => hub.fetch(listing, file, task)])),
       );
     } catch (error) {
-      if (!(error instanceof SurgkitError && error.code === "DOWNLOAD_FAILED")) throw error;
+      if (!hasCode(error, "DOWNLOAD_FAILED")) throw error;
       const snapshot = await hub.cachedSnapshot();
       if (snapshot === undefined) throw error;
       return ModelFiles.#inFolder(source, snapshot, error);

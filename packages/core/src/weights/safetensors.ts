@@ -7,7 +7,7 @@ import { BYTES_PER_ELEMENT, type DType, type FloatType, type StoredType } from "
 import type { Engine } from "../engine.js";
 import { elementCount, type Shape } from "../shape.js";
 import { Tensor } from "../tensor.js";
-import { badCheckpoint, FETCH_AGAIN, MAX_JSON_BYTES, parseJson } from "./json.js";
+import { badCheckpoint, FETCH_AGAIN, MAX_JSON_BYTES, decodeJson } from "./json.js";
 
 const TYPE_NAMES: Record<DType | StoredType, string> = {
   float32: "F32",
@@ -53,7 +53,7 @@ export async function readSafetensors(path: string): Promise<Map<string, WeightE
   const { header, fileSize } = await readHeaderBytes(path).catch((error: unknown) => {
     throw fileError(error, "read", path);
   });
-  const tensors = parseJson(header, headerSchema, path);
+  const tensors = decodeJson(header, headerSchema, path);
   delete tensors.__metadata__;
   const dataStart = 8 + header.length;
   const entries = new Map<string, WeightEntry>();

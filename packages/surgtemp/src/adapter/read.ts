@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import type { LoraShape } from "@surgkit/core";
-import { Seen } from "@surgkit/core/training";
+import { SeenOperations } from "@surgkit/core/training";
 import { ModelFiles, readSafetensors, type WeightEntry } from "@surgkit/core/weights";
 import { z } from "zod";
 import { mapModel, type ModelParts } from "../checkpoint/describe.js";
@@ -15,7 +15,7 @@ export interface Adapter {
   base: string | ModelParts | undefined;
   /** Absent where another program wrote it. */
   record: AdapterRecord | undefined;
-  seen: Seen | undefined;
+  seen: SeenOperations | undefined;
   /** By our names for the layers. */
   layers: Map<string, LoraShape>;
   /** LoRA's matrices, weights that replace the base's, and the separators, by our names. */
@@ -85,5 +85,5 @@ export async function readAdapter(source: string, task: TaskOptions): Promise<Ad
   }
   const locate = (name: string): string => (name.startsWith(".") ? resolve(source, name) : name);
   const base = record ? mapModel(record.base.model, locate) : config.base_model_name_or_path || undefined;
-  return { name: source, base, record, seen: record && (await Seen.read(record)), layers, tensors };
+  return { name: source, base, record, seen: record && (await SeenOperations.read(record)), layers, tensors };
 }

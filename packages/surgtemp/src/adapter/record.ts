@@ -48,7 +48,7 @@ export const recordSchema = z
   })
   .refine(({ version, seen }) => version === 1 || seen, "it does not say what it has seen");
 
-/** Less what it has seen, which a `Seen` holds, so that no name can be copied from an old record into a new one. */
+/** Less what it has seen, which a `SeenOperations` holds, so that no name can be copied from an old record into a new one. */
 export type AdapterRecord = Omit<z.infer<typeof recordSchema>, keyof StoredSeen>;
 
 /** With the operations of the adapter that it started from. */

@@ -3,7 +3,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument, shuffled, some } from "@surgkit/base/internal";
 import type { Engine, LoraShape } from "@surgkit/core";
 import { idleNotices } from "@surgkit/core/internal";
-import { forecastTraining, Seen } from "@surgkit/core/training";
+import { forecastTraining, SeenOperations } from "@surgkit/core/training";
 import type { SeenOptions, TrainingForecast, TrainingStage } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
 import { checkBaseName } from "../adapter/apply.js";
@@ -60,7 +60,7 @@ export interface Course {
   /** What may be trained on, each once. */
   samples: Sample[];
   /** What the weights will have seen by the end. */
-  seen: Seen;
+  seen: SeenOperations;
   evidence: Evidence[];
   validation: Sample[];
 }
@@ -100,7 +100,7 @@ function planStages(settings: TrainingSettings, samples: readonly Sample[], grou
 async function checkHeldOut(
   { training, validation, test }: Record<"training" | "validation" | "test", readonly Sample[]>,
   { keep }: TrainingSettings,
-  earlier: Seen,
+  earlier: SeenOperations,
   options: SeenOptions,
 ): Promise<string[]> {
   const heldOut = await sightingsOf(validation);
@@ -136,7 +136,7 @@ export async function prepareCourse(options: PlanOptions): Promise<Course> {
   const heldOut = await prepare(validationExamples);
   const selection = await prepare(selectionExamples, settings.grounding.exampleFrames);
   const test = await prepare(testExamples);
-  const earlier = start?.seen ?? Seen.nothing();
+  const earlier = start?.seen ?? SeenOperations.nothing();
   // Unused selection examples count too, since another run of the same grid may use them.
   const sides = { training: [...answered, ...selection], validation: heldOut, test };
   const doubts = await checkHeldOut(sides, settings, earlier, options);

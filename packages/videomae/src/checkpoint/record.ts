@@ -1,6 +1,6 @@
 // What Surgkit adds to a model's config.json, under the key `surgkit`.
 import { SEEN_FIELDS } from "@surgkit/core/internal";
-import { Seen, type StoredSeen } from "@surgkit/core/training";
+import { SeenOperations, type StoredSeen } from "@surgkit/core/training";
 import { z } from "zod";
 import { UNLABELLED, type VideoClip } from "../data/clip.js";
 
@@ -39,13 +39,13 @@ export const recordSchema = z
 
 type StoredRecord = z.infer<typeof recordSchema>;
 
-/** In memory. Only a `Seen` holds the operations, so that no name can be copied from an old record into a new one. */
-export type ModelRecord = Omit<StoredRecord, keyof StoredSeen | keyof typeof STAMP> & { seen: Seen };
+/** In memory. Only a `SeenOperations` holds the operations, so that no name can be copied from an old record into a new one. */
+export type ModelRecord = Omit<StoredRecord, keyof StoredSeen | keyof typeof STAMP> & { seen: SeenOperations };
 
 export const freshRecord = (origin: string, headEpsilon: number): ModelRecord => ({
   origin,
   headEpsilon,
-  seen: Seen.nothing(),
+  seen: SeenOperations.nothing(),
   data: [],
 });
 
@@ -62,7 +62,7 @@ export function blindSpots({ origin, data }: ModelRecord, scored: readonly Pick<
 
 export async function readRecord(stored: StoredRecord): Promise<ModelRecord> {
   const { origin, headEpsilon, data, sampling, task, training } = stored;
-  return { origin, headEpsilon, seen: await Seen.read(stored), data, sampling, task, training };
+  return { origin, headEpsilon, seen: await SeenOperations.read(stored), data, sampling, task, training };
 }
 
 export async function storedRecord({ seen, ...rest }: ModelRecord, key: string | undefined): Promise<StoredRecord> {

@@ -4,7 +4,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { gather, prefetched } from "@surgkit/core/internal";
-import type { Sighting } from "@surgkit/core/training";
+import type { OperationFootage } from "@surgkit/core/training";
 import { digestFrames, fingerprintOf, identifyRecording, openRecording } from "@surgkit/video";
 import { distinct, type VideoClip } from "./clip.js";
 
@@ -47,11 +47,11 @@ function checkNotWithdrawn(clips: readonly VideoClip[], found: ReadonlyMap<strin
   if (withdrawn[0]) throw withdrawnClips(withdrawn, found.get(withdrawn[0].video) as SurgkitError);
 }
 
-/** Refuses the clips that today's exclusions withdraw. What it returns tells a `Seen` of any of the clips. */
+/** Refuses the clips that today's exclusions withdraw. What it returns tells a `SeenOperations` of any of the clips. */
 export async function surveyClips(
   clips: readonly VideoClip[],
   task: TaskOptions,
-): Promise<(some: readonly VideoClip[], use: "kept" | "sought") => Sighting[]> {
+): Promise<(some: readonly VideoClip[], use: "kept" | "sought") => OperationFootage[]> {
   const videos = distinct(clips.map(({ video }) => video));
   const found = await readEach(videos, (video, signal) => identifyRecording(video, { signal }), task);
   checkNotWithdrawn(clips, found);

@@ -23,7 +23,7 @@ export const peakRate = (group: ParameterGroup, { learningRates = {} }: Training
   Object.hasOwn(learningRates, group.name) ? learningRates[group.name]! : group.learningRate;
 
 /** As transformers' cosine schedule with warm-up, whose first step has a rate of 0. */
-function scheduled(step: number, steps: number, { warmUp = 0, floor = 0 }: OptimizerSettings): number {
+function cosineRate(step: number, steps: number, { warmUp = 0, floor = 0 }: OptimizerSettings): number {
   // A run of one step would otherwise learn nothing.
   const rising = Math.min(Math.ceil(warmUp * steps), steps - 1);
   if (step < rising) return step / rising;
@@ -53,7 +53,7 @@ export function* planSteps(
         sample,
       }));
       const schedule = { done: step - scheduleStart, total: scheduleSteps };
-      const rate = scheduled(schedule.done, schedule.total, settings);
+      const rate = cosineRate(schedule.done, schedule.total, settings);
       yield { step, stage, batches, rate, schedule, endsStage: step === end - 1 };
     }
     first = end;
@@ -68,10 +68,8 @@ export function checkPlan(groups: readonly ParameterGroup[], stages: readonly Tr
     const where = `train: in stage ${JSON.stringify(stage.name)},`;
     checkInteger(`${where} batches`, stage.batches, 1);
     checkInteger(`${where} accumulation`, stage.accumulation ?? 1, 1);
-    const stranger = Object.keys(stage.learningRates ?? {}).find(
-      (name) => !groups.some((group) => group.name === name),
-    );
-    if (stranger !== undefined) throw invalidArgument(`${where} learningRates names ${stranger}, which is no group.`);
+    const unknown = Object.keys(stage.learningRates ?? {}).find((name) => !groups.some((group) => group.name === name));
+    if (unknown !== undefined) throw invalidArgument(`${where} learningRates names ${unknown}, which is no group.`);
     if (!groups.every((group) => peakRate(group, stage) >= 0)) throw invalidArgument(`${where} a rate is negative.`);
     if (!groups.some((group) => group.parameters.length > 0 && peakRate(group, stage) > 0)) {
       throw invalidArgument(`${where} no parameter has a learning rate above 0.`);

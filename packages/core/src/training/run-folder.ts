@@ -4,7 +4,14 @@ import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { invalidArgument, keysAtHand, type PseudonymKey, writeAtomically } from "@surgkit/base/internal";
+import {
+  distinct,
+  FileFormat,
+  invalidArgument,
+  keysAtHand,
+  type PseudonymKey,
+  writeAtomically,
+} from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Engine } from "../engine.js";
 import { scope } from "../scope.js";
@@ -15,7 +22,6 @@ import { loadTensor, readSafetensors, writeSafetensors } from "../weights/safete
 import type { AdamW } from "./adamw.js";
 import type { TrainingRun } from "./job.js";
 
-export const STAMP = { format: "surgkit-training-run", version: 2 } as const;
 const RECORD = "run.json";
 /** A checkpoint's file, or one that a killed process left half written. Nothing else is ever removed. */
 const OUR_FILE = /^\.?((weights|optimizer)-\d+\.safetensors|run\.json(?=\.))(\..*\.tmp)?$/;
@@ -25,8 +31,6 @@ const count = z.int().nonnegative();
 const metrics = z.record(z.string(), z.number().or(z.null().transform(() => NaN)));
 const point = { step: count, stage: count, loss: z.number(), metrics, gradientNorm: z.number(), rate: z.number() };
 const recordSchema = z.object({
-  format: z.literal(STAMP.format),
-  version: z.literal([1, STAMP.version], "it is from a newer Surgkit, so upgrade to read it"),
   step: count,
   totalSteps: count,
   best: z.object({ step: count, metric: z.string(), value: z.number() }).optional(),
@@ -46,16 +50,26 @@ const recordSchema = z.object({
 });
 export type RunRecord = z.infer<typeof recordSchema>;
 
+const RUN_FORMAT = new FileFormat({
+  name: "surgkit-training-run",
+  version: 2,
+  schema: recordSchema,
+  code: "BAD_CHECKPOINT",
+  remedy: "Train into another folder.",
+});
+
 const fileOf = (folder: string, kind: "weights" | "optimizer", step: number): string =>
   join(folder, `${kind}-${step}.safetensors`);
 
-export async function readRecord(folder: string): Promise<RunRecord | undefined> {
-  const path = join(folder, RECORD);
-  return existsSync(path) ? readJson(path, recordSchema) : undefined;
+export async function readRecord(folder: string): Promise<{ record: RunRecord; version: number } | undefined> {
+  const file = join(folder, RECORD);
+  if (!existsSync(file)) return undefined;
+  const stored = await readJson(file, z.unknown());
+  return { record: RUN_FORMAT.parse(stored, { file }), version: RUN_FORMAT.versionOf(stored, { file }) };
 }
 
 export const writeRecord = (folder: string, record: RunRecord): Promise<void> =>
-  writeAtomically(join(folder, RECORD), JSON.stringify(record));
+  writeAtomically(join(folder, RECORD), JSON.stringify(RUN_FORMAT.stamp(record)));
 
 function operationsIn({ operations, pseudonyms }: RunRecord, key: PseudonymKey | undefined): TrainingRun["operations"] {
   const named = (names: readonly string[]): string[] =>
@@ -72,8 +86,8 @@ export function describeRun(folder: string, record: RunRecord, key: PseudonymKey
 
 /** The run in `folder` as of its latest checkpoint, or undefined if none has been saved. */
 export async function readRun(folder: string): Promise<TrainingRun | undefined> {
-  const record = await readRecord(folder);
-  return record && describeRun(folder, record, (await keysAtHand())[0]);
+  const saved = await readRecord(folder);
+  return saved && describeRun(folder, saved.record, (await keysAtHand())[0]);
 }
 
 function firstDifference(was: unknown, is: unknown, path: string): string | undefined {
@@ -83,7 +97,7 @@ function firstDifference(was: unknown, is: unknown, path: string): string | unde
     return `${path} was ${show(was)}, and is now ${show(is)}`;
   }
   const [before, after] = [new Map(Object.entries(was)), new Map(Object.entries(is))];
-  return [...new Set([...before.keys(), ...after.keys()])]
+  return distinct([...before.keys(), ...after.keys()])
     .map((key) => firstDifference(before.get(key), after.get(key), path ? `${path}.${key}` : key))
     .find((difference) => difference !== undefined);
 }
