@@ -1,4 +1,5 @@
 import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
 import type { Frame } from "@surgkit/video";
 
 /** Row-major. One vector has the shape `[width]`. */
@@ -17,4 +18,14 @@ export interface Encoder {
   readonly frameSeconds?: number;
   /** The frames come in order, masked and cropped. It must not change them. */
   encode(frames: readonly Frame[], task: TaskOptions): Promise<Features>;
+}
+
+/** An encoder may be plain JavaScript, so what it returns is not trusted. */
+export function checkFeatures(features: Features): Features {
+  if (!Array.isArray(features?.shape))
+    throw invalidArgument("An encoder must return { data, shape }: a Float32Array, and its shape, such as [512].");
+  const { data, shape } = features;
+  if (data instanceof Float32Array && data.length === shape.reduce((product, side) => product * side, 1))
+    return features;
+  throw invalidArgument(`An encoder must give a Float32Array of the shape that it states, [${shape.join(", ")}].`);
 }

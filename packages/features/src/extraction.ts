@@ -1,7 +1,7 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Frame, FrameRef, Recording } from "@surgkit/video";
-import type { Encoder, Features } from "./encoder.js";
+import { checkFeatures, type Encoder, type Features } from "./encoder.js";
 import { pack, unpack } from "./packing.js";
 import type { Store } from "./store.js";
 
@@ -51,6 +51,14 @@ export class Extraction {
     readonly store?: Store,
   ) {}
 
+  /** What the user should be told about the job so far. */
+  get notices(): string[] {
+    if (this.overflow === 0) return [];
+    return [
+      `Embeddings that did not fit the store, and are not saved: ${this.overflow}. Raise SURGKIT_CACHE_GB to keep them.`,
+    ];
+  }
+
   /** The features of each window of `encoder.frames` frames, in order. Only windows that are not in the store are decoded. */
   async *of(
     recording: Recording,
@@ -98,12 +106,14 @@ export class Extraction {
         return bytes && unpack(bytes);
       },
       write: async (features) => {
-        const isKept = await entry.write(pack(checked(features)), { spare: this.#inUse }).catch((cause: unknown) => {
-          if (!(cause instanceof SurgkitError) || cause.code === "EXCLUDED_FOOTAGE") throw cause;
-          const lost = `The features of frame ${frames[0]!.index} of ${recording.path} were not saved, and those before it were.`;
-          const remedy = "To do without the feature cache, use --no-cache, or `cache: false`.";
-          throw new SurgkitError(cause.code, `${cause.message} ${lost} ${remedy}`, { cause });
-        });
+        const isKept = await entry
+          .write(pack(checkFeatures(features)), { spare: this.#inUse })
+          .catch((cause: unknown) => {
+            if (!(cause instanceof SurgkitError) || cause.code === "EXCLUDED_FOOTAGE") throw cause;
+            const lost = `The features of frame ${frames[0]!.index} of ${recording.path} were not saved, and those before it were.`;
+            const remedy = "To do without the feature cache, use --no-cache, or `cache: false`.";
+            throw new SurgkitError(cause.code, `${cause.message} ${lost} ${remedy}`, { cause });
+          });
         if (!isKept) this.overflow++;
       },
     };
@@ -111,15 +121,8 @@ export class Extraction {
 
   async #encode(slot: Slot, windows: Frame[][] | AsyncIterable<Frame[]>, signal?: AbortSignal): Promise<Features> {
     let features: Features | undefined;
-    for await (const frames of windows) features = checked(await this.encoder.encode(frames, { signal }));
+    for await (const frames of windows) features = checkFeatures(await this.encoder.encode(frames, { signal }));
     await slot.write(features!);
     return features!;
   }
-}
-
-function checked(features: Features): Features {
-  const { data, shape } = features;
-  if (data instanceof Float32Array && data.length === shape.reduce((product, side) => product * side, 1))
-    return features;
-  throw invalidArgument(`An encoder must give a Float32Array of the shape that it states, [${shape.join(", ")}].`);
 }

@@ -1,3 +1,4 @@
+export { embed, type Embeddings, type EmbedOptions } from "./embed.js";
 export type { Encoder, Features } from "./encoder.js";
 export type { Entry, WriteOptions } from "./entry.js";
 export { Extraction, type Slot } from "./extraction.js";

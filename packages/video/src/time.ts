@@ -27,6 +27,11 @@ export function parseTime(text: string): number {
   return seconds;
 }
 
+export function checkSeconds(name: string, seconds: number): void {
+  if (seconds > 0 && Number.isFinite(seconds)) return;
+  throw invalidArgument(`${name} must be a number of seconds above 0, not ${seconds}.`);
+}
+
 /** Adds to the nanosecond, so that 0.1 + 0.2 is reported as 0.3. */
 export function addSeconds(a: number, b: number): number {
   return a === 0 ? b : Math.round((a + b) * 1e9) / 1e9;

@@ -9,7 +9,7 @@ import type { VideoClip } from "./data/clip.js";
 import type { Loader } from "./data/loader.js";
 import { fixedWindows, type Look, type ViewCounts, type Views } from "./data/read-views.js";
 import type { Unreadable } from "./data/unreadable.js";
-import { embedViews, extractionOf, overflowNotices, slotOf } from "./encoder.js";
+import { embedViews, extractionOf, slotOf } from "./encoder.js";
 import type { Network } from "./model/network.js";
 
 /** The ranks exchange this many files' embeddings in one message, which is a string. */
@@ -93,7 +93,7 @@ export async function embedClips(
     await slot?.write({ data: embeddings, shape: [embeddings.length / width, width] });
     for (const row of rows) results.set(row, embeddings);
   }
-  options.notices.push(...overflowNotices(extraction));
+  options.notices.push(...(extraction?.notices ?? []));
   if (shared) {
     exchange(engine, files, results);
     unreadable.add(gather(engine, unreadable.skipped).flat());

@@ -71,10 +71,3 @@ export function extractionOf(parts: EncoderParts, cache: true | string): Extract
 export function slotOf(extraction: Extraction, recording: Recording, windows: readonly number[][]): Promise<Slot> {
   return extraction.slot(recording, recording.at(windows.flat()), [recording.width, recording.height]);
 }
-
-export function overflowNotices(extraction: Extraction | undefined): string[] {
-  if (!extraction?.overflow) return [];
-  return [
-    `Embeddings that did not fit the store, and are not saved: ${extraction.overflow}. Raise SURGKIT_CACHE_GB to keep them.`,
-  ];
-}

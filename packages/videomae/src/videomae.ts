@@ -72,7 +72,7 @@ export class VideoMae implements Disposable {
     });
   }
 
-  /** For an `Extraction` of `@surgkit/features`. A window's features are the mean of its tokens in each crop: [crops, width]. */
+  /** For `embed` or an `Extraction` of `@surgkit/features`. A window's features are the mean of its tokens in each crop: [crops, width]. */
   encoder({ crops = 1 }: { crops?: number } = {}): Encoder {
     checkInteger("crops", crops, 1, 5);
     const loaded = this.#loaded;

@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { smooth } from "../src/timeline/smooth.js";
-import { planWindows } from "../src/timeline/windows.js";
+import { planWindows } from "../../video/src/windows.js";
 import { fixture, readyEngine, tinyModel, writeFrames } from "./support.js";
 
 const engine = await readyEngine();

@@ -1,5 +1,5 @@
 // Takes a model along a whole recording.
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkInteger } from "@surgkit/base/internal";
 import { prefetched } from "@surgkit/core/internal";
 import type { Slot } from "@surgkit/features";
 import {
@@ -10,12 +10,12 @@ import {
   type Provenance,
   type Span,
 } from "@surgkit/video";
+import { checkSeconds, planWindows, type StepSampling, type Window } from "@surgkit/video/internal";
 import { Loader } from "../data/loader.js";
 import type { Views } from "../data/read-views.js";
 import { intervalOf } from "../data/sampling.js";
-import { embedViews, extractionOf, overflowNotices, slotOf } from "../encoder.js";
+import { embedViews, extractionOf, slotOf } from "../encoder.js";
 import { lookOf, USUAL_SAMPLING, type Loaded } from "../loaded.js";
-import { planWindows, type Pace, type Window } from "./windows.js";
 
 /** Each request starts ffmpeg once, and its frames are held until they are used. */
 const FRAMES_A_REQUEST = 64;
@@ -35,7 +35,7 @@ export interface ScanOptions extends OpenOptions {
 
 export interface Scan {
   spans: Span[];
-  pace: Pace;
+  pace: StepSampling;
   sourceIds: readonly string[];
   footage: Provenance;
   /** `run` adds to them. */
@@ -62,10 +62,8 @@ export async function planScan(model: Loaded, video: string, options: ScanOption
   const { frameSeconds = (sampling ?? USUAL_SAMPLING).realSeconds.median, crops = 1 } = options;
   checkInteger("crops", crops, 1, 5);
   const { every = Number(Math.max(1, look.frames * frameSeconds).toPrecision(6)) } = options;
-  for (const [name, seconds] of Object.entries({ every, frameSeconds })) {
-    if (!(seconds > 0 && Number.isFinite(seconds)))
-      throw invalidArgument(`${name} must be a number of seconds above 0, not ${seconds}.`);
-  }
+  checkSeconds("every", every);
+  checkSeconds("frameSeconds", frameSeconds);
   const open = { from, to, exclude, fps, prefix };
   const recording = await openRecording(video, { ...open, signal, onProgress });
   const [refs, pace] = [recording.sample(recording.frameCount), { frames: look.frames, frameSeconds, every }];
@@ -110,7 +108,7 @@ export async function planScan(model: Loaded, video: string, options: ScanOption
       }
       done += steps.length;
     }
-    notices.push(...overflowNotices(extraction));
+    notices.push(...(extraction?.notices ?? []));
   };
   const notices = [...recording.notices];
   if (!sampling && options.frameSeconds === undefined) {

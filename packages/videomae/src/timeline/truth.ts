@@ -1,9 +1,9 @@
 // Sets the true classes beside a timeline's steps.
 import { isDeepStrictEqual } from "node:util";
 import type { Span } from "@surgkit/video";
+import { roundToMicroseconds } from "@surgkit/video/internal";
 import { distinct } from "../data/clip.js";
 import type { TimelineStep, TrueSpan } from "./timeline.js";
-import { tidy } from "./windows.js";
 
 function piecesOf({ from, to }: Span, reference: readonly TrueSpan[]): TrueSpan[] {
   const bounds = reference.flatMap(({ span }) => [span.from, span.to]).filter((time) => time > from && time < to);
@@ -39,7 +39,10 @@ export function truthIn(
   multiLabel: boolean,
 ): (Required<Pick<TimelineStep, "labels" | "trueSpans">> | undefined)[] {
   const waiting = reference
-    .map(({ span, labels }) => ({ span: { from: tidy(span.from), to: tidy(span.to) }, labels }))
+    .map(({ span, labels }) => ({
+      span: { from: roundToMicroseconds(span.from), to: roundToMicroseconds(span.to) },
+      labels,
+    }))
     .sort((a, b) => b.span.from - a.span.from);
   let current: TrueSpan[] = [];
   return spans.map((step) => {
