@@ -2,7 +2,7 @@ import { chmod } from "node:fs/promises";
 import { resolve } from "node:path";
 import { digestJson, invalidArgument } from "@surgkit/base/internal";
 import { digestFrames, provenanceOf, type FrameRef, type Recording, type Span } from "@surgkit/video";
-import { ID, overlap, picturesIn, storeIndex, timelineOf } from "@surgkit/video/internal";
+import { ID, overlap, picturesIn, storeIndex, internalsOf } from "@surgkit/video/internal";
 import { Entry } from "./entry.js";
 import { removeOldCaches } from "./old-caches.js";
 import { Room } from "./room.js";
@@ -61,7 +61,7 @@ export class Store {
   /** The same for a recording, or for a span on its clock. */
   async forget(recording: Recording, span?: Span): Promise<number> {
     let removed = 0;
-    for (const { id, pictures } of picturesIn(timelineOf(recording).parts, span))
+    for (const { id, pictures } of picturesIn(internalsOf(recording).parts, span))
       removed += await this.purge(id, pictures);
     return removed;
   }

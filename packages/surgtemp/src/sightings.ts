@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
 import type { OperationFootage } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
-import { timelineOf } from "@surgkit/video/internal";
+import { internalsOf } from "@surgkit/video/internal";
 
 /** What a question says of its footage. */
 export interface Asked {
@@ -20,7 +20,7 @@ export interface Asked {
 
 function filesOf(recording: Recording): Promise<string[]> {
   // A folder's first frame stands for it, since one folder may hold many operations' frames.
-  const files = timelineOf(recording).parts.map(({ source }) => join(source.path, source.names?.[0] ?? ""));
+  const files = internalsOf(recording).parts.map(({ source }) => join(source.path, source.names?.[0] ?? ""));
   const real = (file: string): Promise<string> =>
     realpath(file).catch((error: unknown) => {
       throw fileError(error, "read", file);

@@ -26,7 +26,7 @@ export { crop, type Rectangle, type Size } from "./image/image.js";
 export { countBelow, overlap, subtract } from "./ranges.js";
 export { checkSeconds, positionsIn } from "./time.js";
 export { NothingAllowed } from "./open.js";
-export { timelineOf } from "./recording.js";
+export { internalsOf } from "./recording.js";
 export { overSpan } from "./recording.js";
 export { footageAt, purgeAllWithdrawn } from "./remembered/purge.js";
 export * from "./windows.js";

@@ -5,7 +5,7 @@ import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/catalogue.js";
 import { readManifest, type Manifest } from "./manifest/manifest.js";
 import { Part, type Placed, type Rules } from "./part.js";
-import { Timeline, type Recording } from "./recording.js";
+import { OpenedRecording, type Recording } from "./recording.js";
 import { explainRemembered, rememberedOf } from "./remembered/recall.js";
 import type { FootageRecord } from "./remembered/record.js";
 import { refresh } from "./remembered/refresh.js";
@@ -136,7 +136,7 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
         ["Widen the span, or exclude less.", ...notices].join(" "),
     );
   }
-  return new Timeline(path, parts, duration, span, [
+  return new OpenedRecording(path, parts, duration, span, [
     ...sources.notices,
     ...notices,
     ...noticesAbout(path, parts, duration, exclude),

@@ -68,8 +68,8 @@ export function groupByPart(locations: readonly Location[]): { part: Part; posit
   return groups;
 }
 
-/** Parts laid end to end. */
-export class Timeline implements Recording {
+/** What `openRecording` returns: its files laid end to end, as parts. */
+export class OpenedRecording implements Recording {
   readonly id: string;
   readonly sourceIds: readonly string[];
   readonly sources: readonly string[];
@@ -153,14 +153,14 @@ export class Timeline implements Recording {
   }
 }
 
-export function timelineOf(recording: Recording): Timeline {
-  if (recording instanceof Timeline) return recording;
+export function internalsOf(recording: Recording): OpenedRecording {
+  if (recording instanceof OpenedRecording) return recording;
   throw invalidArgument("The recording must be one that openRecording returned, not a copy of one.");
 }
 
 /** Another span of a recording, which is not probed again. Where that holds no frame, it samples none. */
 export function overSpan(recording: Recording, span: Span): Recording {
-  const { path, parts, duration, notices } = timelineOf(recording);
+  const { path, parts, duration, notices } = internalsOf(recording);
   const spanned = parts.map((part) => part.over(span));
-  return new Timeline(path, spanned, duration, { from: span.from, to: Math.min(span.to, duration) }, notices);
+  return new OpenedRecording(path, spanned, duration, { from: span.from, to: Math.min(span.to, duration) }, notices);
 }

@@ -6,7 +6,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
 import { digestJson, groupBy, keysAtHand } from "@surgkit/base/internal";
 import { listExclusions, openRecording, type Recording } from "@surgkit/video";
-import { IMAGE_EXTENSION, subtract, timelineOf } from "@surgkit/video/internal";
+import { IMAGE_EXTENSION, subtract, internalsOf } from "@surgkit/video/internal";
 import { foldersNear } from "../building/nearby.js";
 import { isHidden, unlessUnreadable } from "../records/footage.js";
 import { reveal } from "../records/pseudonyms.js";
@@ -21,7 +21,7 @@ export interface Traced {
   sourceIds?: string[];
 }
 
-type Part = ReturnType<typeof timelineOf>["parts"][number];
+type Part = ReturnType<typeof internalsOf>["parts"][number];
 type Range = Part["allowed"][number];
 
 interface Place {
@@ -62,7 +62,7 @@ function listedMasks({ rules, masks }: Part): Part["masks"] {
 
 /** What a journal of version 1 would have hashed of a recording. Sizes and times outlast a rename or a move. */
 function marksOf(recording: Recording, shortSide: unknown): Candidate["marks"] {
-  const parts = timelineOf(recording).parts.map((part) => {
+  const parts = internalsOf(recording).parts.map((part) => {
     const { path, names } = part.source;
     const stats = (names?.map((name) => join(path, name)) ?? [path]).map((file) => statSync(file));
     const files = stats.map(({ size, mtimeMs }) => `${size} ${Math.floor(mtimeMs / 1000)},`).join("");
@@ -118,7 +118,7 @@ function placesOf(source: string, folders: ReadonlyMap<string, readonly string[]
 /** Another recording of the same name is unlikely to have the clip's frames at the clip's times. */
 function fits(recording: Recording, { sourceFrames, sourceSpan }: Clip): boolean {
   const partOf = (index: number): Part | undefined =>
-    timelineOf(recording).parts.find((part) => part.positionOf(index) !== undefined);
+    internalsOf(recording).parts.find((part) => part.positionOf(index) !== undefined);
   const part = partOf(sourceFrames.first);
   if (!part || !partOf(sourceFrames.last)) return false;
   // A folder's rate may have come from its dataset.
@@ -129,7 +129,7 @@ function fits(recording: Recording, { sourceFrames, sourceSpan }: Clip): boolean
 /** Pixels cannot show that a mask was applied, since what it hides may be dark or brief. Only the journal can. */
 function judge({ sourceFrames: { first, last } }: Clip, { recording, marks }: Candidate, cutFrom: string): Verdict {
   if (!recording) return "excluded";
-  const { parts } = timelineOf(recording);
+  const { parts } = internalsOf(recording);
   const meetsGap = (part: Part): boolean =>
     gapsOf(part).some(({ start, end }) => part.indexAt(start) <= last && part.indexAt(end - 1) >= first);
   if (parts.some(meetsGap)) return "excluded";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Recording } from "@surgkit/video";
-import { countBelow, timelineOf } from "@surgkit/video/internal";
+import { countBelow, internalsOf } from "@surgkit/video/internal";
 import type { LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import { tryPixels } from "../loaders/videos.js";
@@ -62,7 +62,7 @@ export class Alignment {
       Float64Array.from(shown, ({ index }) => index),
       Float64Array.from(shown, ({ time }) => time),
     ];
-    const { parts } = timelineOf(recording);
+    const { parts } = internalsOf(recording);
     const step = labelStep(records, footage);
     // A rating of the whole recording does not make up for the labels that its frames lack.
     const isWhole = records.every(({ frame, span }) => frame === undefined && !span);

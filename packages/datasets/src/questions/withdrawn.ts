@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { append, groupBy, some } from "@surgkit/base/internal";
 import { listSources, openRecording, type Recording, type Span } from "@surgkit/video";
-import { countBelow, positionsIn, readManifest, subtract, timelineOf } from "@surgkit/video/internal";
+import { countBelow, positionsIn, readManifest, subtract, internalsOf } from "@surgkit/video/internal";
 import { foldersNear } from "../building/nearby.js";
 import { isHidden, unlessUnreadable } from "../records/footage.js";
 import type { Question } from "../records/question.js";
@@ -78,7 +78,7 @@ async function recallManifests(
  */
 function lossesOf(recording: Recording, video: string): (span: Span) => boolean {
   const changed = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-  const parts = timelineOf(recording).parts.map(({ source: { times }, place, rules, allowed }) => {
+  const parts = internalsOf(recording).parts.map(({ source: { times }, place, rules, allowed }) => {
     const known = rules
       .filter(({ manifest }) => changed(manifest.path) <= changed(video))
       .flatMap(({ manifest, start }) =>

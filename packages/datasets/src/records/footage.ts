@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { openRecording, type OpenOptions, type Recording, type Span } from "@surgkit/video";
-import { NothingAllowed, timelineOf, writeDerivedManifest } from "@surgkit/video/internal";
+import { NothingAllowed, internalsOf, writeDerivedManifest } from "@surgkit/video/internal";
 import type { Box, DataRecord, Footage } from "./record.js";
 
 /** Equal for two records exactly when they share their pixels. */
@@ -46,7 +46,7 @@ export function writeFootageManifest(
 
 /** A record's boxes as fractions of the frame at `index`, which a manifest may have cropped. */
 export function boxesOn(recording: Recording, index: number, { boxes = [] }: DataRecord): Box[] {
-  const { crop, source } = timelineOf(recording).locate(index).part;
+  const { crop, source } = internalsOf(recording).locate(index).part;
   if (!crop) return boxes;
   const { width: across, height: down } = source.size;
   return boxes.map(({ label, x, y, width, height }) => ({

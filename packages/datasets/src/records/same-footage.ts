@@ -1,7 +1,7 @@
 // Equal ids mean the same footage, except where there is nothing to see: any two black stills may have equal bytes.
 import { byCodeUnit, groupBy, some } from "@surgkit/base/internal";
 import { openRecording, type Recording, type RgbImage } from "@surgkit/video";
-import { timelineOf } from "@surgkit/video/internal";
+import { internalsOf } from "@surgkit/video/internal";
 import { footageKey, openFootage, unlessUnreadable } from "./footage.js";
 import type { Footage } from "./record.js";
 
@@ -31,7 +31,7 @@ interface Holder {
 /** Of an operation in several files, only the file with that id counts. */
 async function isBlankIn({ footage }: Holder, id: string, signal?: AbortSignal): Promise<boolean> {
   const recording = await openFootage(footage, { signal });
-  const { parts } = timelineOf(recording);
+  const { parts } = internalsOf(recording);
   const file = parts.length > 1 ? parts.find(({ source }) => source.id === id)?.source : undefined;
   return isBlank(file && !file.names ? await openRecording(file.path, { signal }) : recording, signal);
 }

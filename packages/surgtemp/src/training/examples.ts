@@ -1,7 +1,7 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import { openRecording, type FrameRef, type Recording, type Span } from "@surgkit/video";
-import { overSpan, timelineOf } from "@surgkit/video/internal";
+import { overSpan, internalsOf } from "@surgkit/video/internal";
 import { promptFor, type Blueprint } from "../blueprint.js";
 import { promptLength } from "../prompt/prompt.js";
 import { checkQuestion } from "../settings.js";
@@ -58,7 +58,7 @@ function targetsOf({ name, tokenizer, format }: Blueprint, reference: string): n
 
 /** Excluded ones count. */
 function hasFramesIn(recording: Recording, { from, to }: Span): boolean {
-  return timelineOf(recording).parts.some(({ place, source }) =>
+  return internalsOf(recording).parts.some(({ place, source }) =>
     source.times.some((time) => place.start + time >= from && place.start + time < to),
   );
 }

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { TrainingRun } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
-import { timelineOf } from "@surgkit/video/internal";
+import { internalsOf } from "@surgkit/video/internal";
 import { shortDigest } from "./identity.js";
 import type { Course } from "./plan.js";
 
@@ -15,7 +15,7 @@ export async function recordingsInVersion1({ samples, validation }: Course, save
   const digests = new Map<Recording, string>();
   for (const recording of new Set(all)) {
     const parts: unknown[] = [];
-    for (const { source, place, allowed, masks, crop } of timelineOf(recording).parts) {
+    for (const { source, place, allowed, masks, crop } of internalsOf(recording).parts) {
       const files = source.names?.map((name) => join(source.path, name)) ?? [source.path];
       const found = await Promise.all(files.map((file) => stat(file)));
       // Unlike the time of modification, this one cannot be copied along with a file.

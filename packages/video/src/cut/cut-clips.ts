@@ -8,7 +8,7 @@ import { keyframeOf } from "../file/frame-table.js";
 import { MAX_SIDE } from "../image/image.js";
 import { canonical } from "../manifest/catalogue.js";
 import type { Part } from "../part.js";
-import { timelineOf, type Frame, type FrameRef, type Recording, type Timeline } from "../recording.js";
+import { internalsOf, type Frame, type FrameRef, type Recording, type OpenedRecording } from "../recording.js";
 import { encode, keysOf, Unsuitable, type Encoded, type Output } from "./encoder.js";
 import { decodedFeed, directFeed } from "./feeds.js";
 
@@ -47,8 +47,8 @@ const MAX_CLIPS_A_PASS = 12;
 /** Decoding this many unwanted frames costs about as much as starting ffmpeg again. */
 const MAX_FRAMES_PASSED_OVER = 100;
 
-async function jobsFor(timeline: Timeline, cuts: readonly Cut[]): Promise<Job[]> {
-  const taken = new Set(await Promise.all(timeline.sources.map(canonical)));
+async function jobsFor(opened: OpenedRecording, cuts: readonly Cut[]): Promise<Job[]> {
+  const taken = new Set(await Promise.all(opened.sources.map(canonical)));
   const jobs: Job[] = [];
   for (const { path, frames, fps, padding = 0 } of cuts) {
     const keys = frames.map(({ index }) => index);
@@ -60,11 +60,11 @@ async function jobsFor(timeline: Timeline, cuts: readonly Cut[]): Promise<Job[]>
       throw refuse("give at least one frame, in ascending order and each once.");
     }
     checkInteger("A clip's padding", padding, 0, 100_000);
-    const parts = [...new Set(keys.map((index) => timeline.locate(index).part))];
+    const parts = [...new Set(keys.map((index) => opened.locate(index).part))];
     taken.add(resolve(path));
-    const origins = originsIn(timeline, frames);
+    const origins = originsIn(opened, frames);
     const trailer = (): Promise<Buffer> =>
-      new WithdrawalGuard(timeline.path).check(origins).then(() => originsBox(origins));
+      new WithdrawalGuard(opened.path).check(origins).then(() => originsBox(origins));
     jobs.push({ path, keys, fps, padding, trailer, part: parts.length === 1 ? parts[0] : undefined });
   }
   return jobs;
@@ -91,11 +91,11 @@ async function groupIntoPasses(jobs: readonly Job[]): Promise<Job[][]> {
 
 type Settings = Parameters<typeof encode>[2];
 
-async function cutDecoded(timeline: Timeline, job: Job, settings: Settings): Promise<Encoded[]> {
-  const frames = timeline.frames(timeline.at(job.keys), { signal: settings.signal });
+async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings): Promise<Encoded[]> {
+  const frames = opened.frames(opened.at(job.keys), { signal: settings.signal });
   try {
     const first = (await frames.next()).value as Frame;
-    return await encode(decodedFeed(timeline.locate(first.index).part, first, frames), [job], settings);
+    return await encode(decodedFeed(opened.locate(first.index).part, first, frames), [job], settings);
   } catch (error) {
     if (!(error instanceof Unsuitable)) throw error;
     throw new SurgkitError("WRITE_FAILED", `Cannot write ${job.path}: ffmpeg lost frames. Try another release of it.`);
@@ -105,7 +105,7 @@ async function cutDecoded(timeline: Timeline, job: Job, settings: Settings): Pro
 }
 
 /** Whatever goes wrong on the fast way is narrowed to one clip, and then mended or explained by the ordinary reader. */
-async function cutPass(timeline: Timeline, jobs: readonly Job[], settings: Settings): Promise<Encoded[]> {
+async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: Settings): Promise<Encoded[]> {
   const { part } = jobs[0]!;
   if (part) {
     try {
@@ -116,9 +116,9 @@ async function cutPass(timeline: Timeline, jobs: readonly Job[], settings: Setti
         throw error;
     }
   }
-  if (jobs.length === 1) return cutDecoded(timeline, jobs[0]!, settings);
-  const early = await cutPass(timeline, jobs.slice(0, jobs.length >> 1), settings);
-  return [...early, ...(await cutPass(timeline, jobs.slice(jobs.length >> 1), settings))];
+  if (jobs.length === 1) return cutDecoded(opened, jobs[0]!, settings);
+  const early = await cutPass(opened, jobs.slice(0, jobs.length >> 1), settings);
+  return [...early, ...(await cutPass(opened, jobs.slice(jobs.length >> 1), settings))];
 }
 
 /**
@@ -134,12 +134,12 @@ export async function cutClips(
   const { shortSide = 320, signal, onProgress } = options;
   checkInteger("The short side", shortSide, 16, MAX_SIDE);
   if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
-  const timeline = timelineOf(recording);
-  const jobs = await jobsFor(timeline, cuts);
-  await rememberPlaces(timeline);
+  const opened = internalsOf(recording);
+  const jobs = await jobsFor(opened, cuts);
+  await rememberPlaces(opened);
   const results = new Map<Job, CutResult>();
   for (const pass of await groupIntoPasses(jobs)) {
-    for (const [i, { blankKeys, ...size }] of (await cutPass(timeline, pass, { shortSide, signal })).entries()) {
+    for (const [i, { blankKeys, ...size }] of (await cutPass(opened, pass, { shortSide, signal })).entries()) {
       results.set(pass[i]!, { ...size, blankFrames: blankKeys });
     }
     onProgress?.({ stage: "Cutting clips", done: results.size, total: jobs.length, unit: "clips" });

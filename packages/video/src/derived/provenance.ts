@@ -2,7 +2,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import type { Placed } from "../part.js";
 import { rangesOf, type Range } from "../ranges.js";
-import { timelineOf, type FrameRef, type Recording, type Timeline } from "../recording.js";
+import { internalsOf, type FrameRef, type Recording, type OpenedRecording } from "../recording.js";
 import { refresh } from "../remembered/refresh.js";
 import { footageId, type Source } from "../source.js";
 import { Sources } from "../sources.js";
@@ -19,8 +19,8 @@ export function isProvenance(value: unknown): value is Provenance {
 }
 
 /** Throws if a frame is not allowed. */
-export function originsIn(timeline: Timeline, frames: readonly Pick<FrameRef, "index">[]): Origin[] {
-  const locations = frames.map(({ index }) => timeline.locate(index));
+export function originsIn(opened: OpenedRecording, frames: readonly Pick<FrameRef, "index">[]): Origin[] {
+  const locations = frames.map(({ index }) => opened.locate(index));
   return [...groupBy(locations, ({ part }) => part)].flatMap(([part, own]) =>
     part.originsOf(own.map(({ position }) => position)),
   );
@@ -38,7 +38,7 @@ export function picturesIn(parts: readonly Placed[], span?: Span): { id: string;
 const placed = new WeakSet<Source>();
 
 /** So that a manifest which is later put beside the files is found from what was made of them. */
-export async function rememberPlaces({ parts }: Pick<Timeline, "parts">): Promise<void> {
+export async function rememberPlaces({ parts }: Pick<OpenedRecording, "parts">): Promise<void> {
   const sources = new Sources(undefined, {});
   for (const { source } of parts.filter(({ source }) => !placed.has(source))) {
     await refresh(footageId(source), sources, { source, isNeeded: true });
@@ -51,10 +51,10 @@ export async function provenanceOf(
   recording: Recording,
   frames: readonly Pick<FrameRef, "index">[] = recording.sample(recording.frameCount),
 ): Promise<Provenance> {
-  const timeline = timelineOf(recording);
-  const origins = originsIn(timeline, frames);
+  const opened = internalsOf(recording);
+  const origins = originsIn(opened, frames);
   // Clips come by the hundred thousand, and the places of what they were cut from are known.
-  await rememberPlaces({ parts: timeline.parts.filter(({ source }) => source.series ?? source.origins.length === 0) });
+  await rememberPlaces({ parts: opened.parts.filter(({ source }) => source.series ?? source.origins.length === 0) });
   return { origins };
 }
 

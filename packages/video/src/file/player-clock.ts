@@ -1,6 +1,6 @@
 // Players disagree with each other, and with us, about a late start and about edit lists.
 import { readSampleTable } from "../identity/mp4.js";
-import { timelineOf, type Recording } from "../recording.js";
+import { internalsOf, type Recording } from "../recording.js";
 import { withBytes } from "./bytes.js";
 
 function isEven(times: Float64Array): boolean {
@@ -17,7 +17,7 @@ function isEven(times: Float64Array): boolean {
  * At a variable rate, they must also be stored in the order shown. It takes no account of exclusions, masks or a crop.
  */
 export async function sharesPlayerClock(recording: Recording): Promise<boolean> {
-  const [part, other] = timelineOf(recording).parts;
+  const [part, other] = internalsOf(recording).parts;
   const indexed = other || part!.place.start > 0 ? undefined : await part!.source.indexed?.();
   if (!indexed) return false;
   const { header, table, times } = indexed;

@@ -7,7 +7,7 @@ import { originsIn, rememberPlaces, withdrawalsOf } from "../derived/provenance.
 import { withBytes } from "../file/bytes.js";
 import { encodeImage } from "../image/encode.js";
 import { canonical } from "../manifest/catalogue.js";
-import { timelineOf, type FrameRef, type Recording } from "../recording.js";
+import { internalsOf, type FrameRef, type Recording } from "../recording.js";
 
 /** Earlier exports go if their footage has been hidden since. Returns what the user should be told. */
 async function sweep(folder: string, written: ReadonlySet<string>): Promise<string[]> {
@@ -36,14 +36,14 @@ export async function exportFrames(
   folder: string,
   task: TaskOptions = {},
 ): Promise<{ frames: (FrameRef & { path: string })[]; notices: string[] }> {
-  const timeline = timelineOf(recording);
-  if ((await Promise.all(timeline.sources.map(canonical))).includes(await canonical(folder)))
+  const opened = internalsOf(recording);
+  if ((await Promise.all(opened.sources.map(canonical))).includes(await canonical(folder)))
     throw invalidArgument(`${folder} is also the recording. Choose another folder.`);
-  await rememberPlaces(timeline);
+  await rememberPlaces(opened);
   const frames = [];
-  for await (const frame of timeline.frames(refs, task)) {
+  for await (const frame of opened.frames(refs, task)) {
     const path = join(folder, `${String(frame.index).padStart(6, "0")}.png`);
-    await writeAtomically(path, pngWithOrigins(encodeImage(frame, "png"), originsIn(timeline, [frame])));
+    await writeAtomically(path, pngWithOrigins(encodeImage(frame, "png"), originsIn(opened, [frame])));
     frames.push({ index: frame.index, time: frame.time, path });
   }
   const notices = await sweep(folder, new Set(frames.map(({ path }) => path))).catch((error: unknown) => {

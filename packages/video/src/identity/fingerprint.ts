@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Part } from "../part.js";
-import { groupByPart, timelineOf, type FrameRef, type Recording } from "../recording.js";
+import { groupByPart, internalsOf, type FrameRef, type Recording } from "../recording.js";
 import { digestOf } from "./picture-digest.js";
 
 /** Part of every frame's digest. Raise it when the same packets would give other pixels. */
@@ -19,7 +19,7 @@ function coveringOf({ masks, crop }: Part): unknown {
 export function fingerprintOf(recording: Recording): Promise<string> {
   return Promise.resolve().then(() => {
     const hash = createHash("sha256");
-    for (const part of timelineOf(recording).parts) {
+    for (const part of internalsOf(recording).parts) {
       const { id, duration, size, display, pictures, indices, times } = part.source;
       hash.update(JSON.stringify([id, part.place, duration, size, display, part.allowed, coveringOf(part)]));
       hash
@@ -43,8 +43,8 @@ export async function digestFrames(
   recording: Recording,
   frames: readonly Pick<FrameRef, "index">[],
 ): Promise<FrameDigest[]> {
-  const [timeline, digests] = [timelineOf(recording), [] as FrameDigest[]];
-  for (const { part, positions, repeats } of groupByPart(frames.map(({ index }) => timeline.find(index)))) {
+  const [opened, digests] = [internalsOf(recording), [] as FrameDigest[]];
+  for (const { part, positions, repeats } of groupByPart(frames.map(({ index }) => opened.find(index)))) {
     const look = [DECODING, part.source.decoding, coveringOf(part)];
     for (const [i, data] of (await part.source.digests(positions)).entries()) {
       for (let copy = 0; copy <= repeats[i]!; copy++)

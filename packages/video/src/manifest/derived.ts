@@ -3,7 +3,7 @@ import { SurgkitError } from "@surgkit/base";
 import { writeAtomically } from "@surgkit/base/internal";
 import { rememberPlaces } from "../derived/provenance.js";
 import { filesOf, openRecording } from "../open.js";
-import { timelineOf } from "../recording.js";
+import { internalsOf } from "../recording.js";
 import type { Span } from "../time.js";
 import { FORMAT, NEWEST_VERSION, type Place } from "./manifest.js";
 
@@ -19,11 +19,11 @@ export async function writeDerivedManifest(
   const { skip = [], store = (path: string) => relative(dirname(resolve(file)), resolve(path)) } = options;
   const { manifest, files } = await filesOf(path, prefix);
   // Labels may be described while their footage is absent.
-  const timeline = await openRecording(path, { prefix, fps }).then(timelineOf, (error: unknown) => {
+  const opened = await openRecording(path, { prefix, fps }).then(internalsOf, (error: unknown) => {
     if (error instanceof SurgkitError) return undefined;
     throw error;
   });
-  if (timeline) await rememberPlaces(timeline);
+  if (opened) await rememberPlaces(opened);
   const { exclude = [], masks = [], crop } = manifest ?? {};
   const hiding = { ...(exclude.length > 0 && { exclude }), crop, ...(masks.length > 0 && { masks }) };
   const skipped = [...(manifest?.skip ?? []), ...skip].map(({ from, to }) => ({ from, to }));
@@ -34,7 +34,7 @@ export async function writeDerivedManifest(
       path: store(path),
       prefix,
       ...(gap > 0 && { gap }),
-      id: timeline?.parts[rank]!.source.id,
+      id: opened?.parts[rank]!.source.id,
     })),
     fps: manifest?.fps ?? fps,
     ...hiding,

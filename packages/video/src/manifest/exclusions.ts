@@ -4,7 +4,7 @@ import { dirname, relative } from "node:path";
 import { groupBy, invalidArgument, messageOf, withLock, writeAtomically } from "@surgkit/base/internal";
 import type { Rectangle } from "../image/image.js";
 import { Part } from "../part.js";
-import { timelineOf, type Recording, type Timeline } from "../recording.js";
+import { internalsOf, type Recording, type OpenedRecording } from "../recording.js";
 import { listExclusions, type RememberedExclusion } from "../remembered/list.js";
 import { refresh } from "../remembered/refresh.js";
 import { footageId } from "../source.js";
@@ -47,7 +47,7 @@ async function ownManifest(path: string): Promise<string> {
 const textOf = async (manifest: string): Promise<string> =>
   existsSync(manifest) ? readManifestText(manifest) : JSON.stringify({ format: FORMAT, version: VERSION });
 
-function hiddenSpans({ parts, duration }: Timeline): Span[] {
+function hiddenSpans({ parts, duration }: OpenedRecording): Span[] {
   const spans: Span[] = [];
   let from: number | undefined;
   for (const { source, place, allowed } of parts) {
@@ -65,20 +65,20 @@ function hiddenSpans({ parts, duration }: Timeline): Span[] {
 
 /** What the recording's own manifest excludes and masks. */
 export async function readExclusions(recording: Recording): Promise<OwnExclusions> {
-  const [timeline, manifest] = [timelineOf(recording), await ownManifest(recording.path)];
+  const [opened, manifest] = [internalsOf(recording), await ownManifest(recording.path)];
   const { exclude, masks } = parseManifest(manifest, await textOf(manifest));
-  const hidesAnything = timeline.parts.some(
+  const hidesAnything = opened.parts.some(
     ({ rules, remembered, masks, crop }) =>
       crop !== undefined ||
       masks.length > 0 ||
       remembered.some(({ positions }) => positions.length > 0) ||
       rules.some(({ manifest: own }) => own.exclude.length + own.skip.length > 0),
   );
-  const visible = { x: 0, y: 0, ...timeline.parts[0]!.size };
+  const visible = { x: 0, y: 0, ...opened.parts[0]!.size };
   const remembered: RememberedExclusion[] = [];
   for (const entry of await listExclusions({ recording }))
     if (!entry.inManifest || (await canonical(entry.manifest)) !== manifest) remembered.push(entry);
-  return { manifest, exclude, masks, visible, hidesAnything, hidden: hiddenSpans(timeline), remembered };
+  return { manifest, exclude, masks, visible, hidesAnything, hidden: hiddenSpans(opened), remembered };
 }
 
 /** The rate that a folder was opened at. A video has none. */
@@ -112,7 +112,7 @@ function copiesToWrite(file: string, copied: Copies, { exclude, masks }: Exclusi
 /** Rewrites `file`, the own manifest of `path`, if `check` accepts what it would say. The caller holds its lock. */
 async function rewrite(
   file: string,
-  { path, parts }: Pick<Timeline, "path" | "parts">,
+  { path, parts }: Pick<OpenedRecording, "path" | "parts">,
   change: (current: Manifest) => Exclusions & { copied?: Copies },
   check?: (manifest: Manifest) => Promise<void>,
 ): Promise<[before: Manifest, after: Manifest]> {
@@ -136,7 +136,7 @@ async function rewrite(
 }
 
 /** As opening would, so that no change leaves a recording that cannot be opened to undo it. */
-async function checkOpens({ path, parts }: Timeline, manifest: Manifest): Promise<void> {
+async function checkOpens({ path, parts }: OpenedRecording, manifest: Manifest): Promise<void> {
   const changed = await Promise.all(
     parts.map(async ({ source, place, rules, remembered }) => {
       const paths = await Promise.all(rules.map((rule) => canonical(rule.manifest.path)));
@@ -188,7 +188,7 @@ function withCopies(own: Manifest, source: string, was: Exclusions, is: Exclusio
 }
 
 /** Repeats an operation's change for each file that would not find its manifest. Returns what could not be done. */
-async function carryToFiles({ parts }: Timeline, before: Manifest, after: Manifest): Promise<string[]> {
+async function carryToFiles({ parts }: OpenedRecording, before: Manifest, after: Manifest): Promise<string[]> {
   const [catalogue, notices] = [new Catalogue(undefined), [] as string[]];
   const listed = (after.files ?? []).map((place, rank) => ({ place, part: parts[rank]! }));
   for (const group of groupBy(listed, ({ place }) => JSON.stringify([place.path, place.prefix])).values()) {
@@ -215,7 +215,7 @@ async function carryToFiles({ parts }: Timeline, before: Manifest, after: Manife
 }
 
 /** Brings what is remembered of the footage up to date with `file`, which also purges what that withdraws. */
-async function remember({ parts }: Timeline, file: string): Promise<string[]> {
+async function remember({ parts }: OpenedRecording, file: string): Promise<string[]> {
   const [sources, notices] = [new Sources(undefined, {}), [] as string[]];
   for (const [rank, { source, place }] of parts.entries()) {
     const given = { path: file, rank, start: place.start };
@@ -233,16 +233,16 @@ export async function changeExclusions(
   recording: Recording,
   change: (current: Exclusions) => Exclusions,
 ): Promise<{ notices: string[] }> {
-  const [timeline, file] = [timelineOf(recording), await ownManifest(recording.path)];
+  const [opened, file] = [internalsOf(recording), await ownManifest(recording.path)];
   return withLock(file, {}, async () => {
     // If the manifest has been deleted, what it hid must not seem to be lifted by the one that is made in its place.
-    await remember(timeline, file);
+    await remember(opened, file);
     const [before, after] = await rewrite(
       file,
-      timeline,
+      opened,
       ({ exclude, masks }) => ({ ...change({ exclude, masks }), copied: undefined }),
-      (manifest) => checkOpens(timeline, manifest),
+      (manifest) => checkOpens(opened, manifest),
     );
-    return { notices: [...(await carryToFiles(timeline, before, after)), ...(await remember(timeline, file))] };
+    return { notices: [...(await carryToFiles(opened, before, after)), ...(await remember(opened, file))] };
   });
 }

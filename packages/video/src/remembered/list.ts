@@ -6,7 +6,7 @@ import { digestOf } from "../identity/picture-digest.js";
 import type { Rectangle } from "../image/image.js";
 import { locateParts } from "../open.js";
 import type { Placed } from "../part.js";
-import { timelineOf, type Recording } from "../recording.js";
+import { internalsOf, type Recording } from "../recording.js";
 import { footageId } from "../source.js";
 import { Sources } from "../sources.js";
 import { addSeconds, type Span } from "../time.js";
@@ -89,7 +89,7 @@ export async function listExclusions(
   const { recording, path } = options;
   const [sources, listed] = [new Sources(undefined, options), [] as RememberedExclusion[]];
   const { parts, manifest } =
-    path === undefined ? { parts: recording && timelineOf(recording).parts } : await locateParts(path, options);
+    path === undefined ? { parts: recording && internalsOf(recording).parts } : await locateParts(path, options);
   const wanted: { id: string; part?: Placed }[] =
     parts?.map((part) => ({ id: footageId(part.source), part })) ?? (await recordedIds()).map((id) => ({ id }));
   for (const [rank, { id, part }] of wanted.entries()) {
