@@ -78,7 +78,7 @@ function topKGroups(clips: readonly Clip[], task: Task): TaskScores["breakdowns"
   );
 }
 
-function internalsOf(
+function timelineOf(
   clips: readonly Clip[],
   { name, classes }: Task,
   relax: number | undefined,
@@ -141,7 +141,7 @@ function scoreTask(
     confusion: choices?.confusion ?? null,
     breakdowns: single ? topKGroups(clips, task) : {},
     triplets: classes.every((label) => label.split(",").length === 3) ? scoreTriplets(clips, classes) : null,
-    timeline: single && !isSurgBench(task) ? internalsOf(clips, task, relax, scorer.warnings) : null,
+    timeline: single && !isSurgBench(task) ? timelineOf(clips, task, relax, scorer.warnings) : null,
     ...(clips.some(({ lookedAhead }) => lookedAhead !== undefined) && {
       lookedAhead: clips.some(({ lookedAhead }) => lookedAhead),
     }),
