@@ -1,14 +1,15 @@
 import type { TaskOptions } from "@surgkit/base";
+import { distinct } from "@surgkit/base/internal";
 import { scope, type Engine, type Tensor } from "@surgkit/core";
-import type { Scorer, Selector } from "@surgkit/temp-kernels/tensor";
+import type { Scorer, Selector, TempOptions } from "@surgkit/temp-kernels/tensor";
 import type { FrameRef } from "@surgkit/video";
-import { tuningNotices } from "./adapter/tuning.js";
-import type { Blueprint } from "./blueprint.js";
+import { tuningNotices, type Tuning } from "./adapter/tuning.js";
 import type { EncodedVideo } from "./encode.js";
-import { contextError, type Job } from "./forecast.js";
+import { shortfallNotices } from "./fast-encoding.js";
+import { checkContext, type Job } from "./forecast.js";
 import { embedPrompt, generate } from "./generate.js";
-import { shortfallNotices } from "./look-alikes.js";
-import { buildMemory, runTemp, selectionSeed } from "./memory.js";
+import { buildMemory, selectionSeed } from "./memory.js";
+import type { Network } from "./model/network.js";
 import { buildPrompt, promptLength } from "./prompt/prompt.js";
 import { TextStream } from "./prompt/text-stream.js";
 import type { AnswerSettings } from "./settings.js";
@@ -47,64 +48,58 @@ export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
   selector?: Selector;
 }
 
-interface Prepared {
+/** What the decoder reads, and the scored frames that it was made from. */
+interface DecoderInput {
   embeddings: Tensor;
   frames: ScoredFrame[];
   memoryTokens: number;
 }
 
-function prepareWithoutVideo(blueprint: Blueprint, job: Job): Prepared {
-  const { network, format, tokenizer } = blueprint;
-  const prompt = buildPrompt(format, tokenizer, undefined, job.question);
-  if (promptLength(prompt) >= network.config.decoder.context) throw contextError(blueprint, job, promptLength(prompt));
+function textOnlyInput(network: Network, job: Job): DecoderInput {
+  const prompt = buildPrompt(network.config.format, network.config.tokenizer, undefined, job.question);
+  checkContext(network, job, promptLength(prompt));
   return { embeddings: embedPrompt(network.decoder, prompt), frames: [], memoryTokens: 0 };
 }
 
-/** Selects among the frames that were really encoded, so that each one that is shown in full is the frame that it is said to be. */
-function selectAmong(
-  places: readonly number[],
-  blueprint: Blueprint,
+/**
+ * After a fast encoding, selects only among the frames that were really encoded, best first. Otherwise a frame that is
+ * shown in full could be a copy of its neighbour.
+ */
+function selectEncoded(
+  network: Network,
   visual: Tensor,
-  job: Job,
-  { scorer, selector }: AskOptions,
+  standIns: readonly number[],
+  question: string,
+  options: TempOptions,
 ): number[] {
-  const { topK, select, seed } = job.settings;
-  const { selected, ranks } = runTemp(blueprint, visual.take(0, places), job.question, {
-    topK,
-    select,
-    seed,
-    scorer,
-    selector,
-  });
-  return selected.map((_, rank) => places[selected[ranks.indexOf(rank + 1)]!]!);
+  const encoded = distinct(standIns).sort((a, b) => a - b);
+  const { selected, ranks } = network.runTemp(visual.take(0, encoded), question, options);
+  return selected.map((_, rank) => encoded[selected[ranks.indexOf(rank + 1)]!]!);
 }
 
 /** Builds the memory for one question, and from it the embeddings of the whole prompt. */
-function prepare(blueprint: Blueprint, engine: Engine, video: EncodedVideo, job: Job, options: AskOptions): Prepared {
-  const { network } = blueprint;
-  const { question } = job;
-  const settings = { ...job.settings, seed: selectionSeed(job.settings.seed, question, video.frames) };
+function videoInput(
+  network: Network,
+  engine: Engine,
+  video: EncodedVideo,
+  job: Job,
+  { scorer, selector }: AskOptions,
+): DecoderInput {
+  const { question, settings } = job;
+  const { topK, select } = settings;
+  const seed = selectionSeed(settings.seed, question, video.frames);
   const visual = engine.tensor(video.tokens.data, video.tokens.shape);
   const chosen =
     video.standIns &&
-    selectAmong(
-      [...new Set(video.standIns)].sort((a, b) => a - b),
-      blueprint,
-      visual,
-      { ...job, settings },
-      options,
-    );
+    selectEncoded(network, visual, video.standIns, question, { topK, select, seed, scorer, selector });
   const { prompt, memory, pyramid } = buildMemory(
-    blueprint,
+    network,
     { ...video, visual },
     question,
-    { ...settings, topK: chosen?.length ?? settings.topK },
-    {
-      scorer: options.scorer,
-      selector: chosen ? () => chosen : options.selector,
-    },
+    { ...settings, seed, topK: chosen?.length ?? topK },
+    { scorer, selector: chosen ? () => chosen : selector },
   );
-  if (promptLength(prompt) >= network.config.decoder.context) throw contextError(blueprint, job, promptLength(prompt));
+  checkContext(network, job, promptLength(prompt));
 
   const scores = pyramid.frameScores.toFloat32Array();
   const ranks = new Map(
@@ -120,19 +115,19 @@ function prepare(blueprint: Blueprint, engine: Engine, video: EncodedVideo, job:
 }
 
 export async function answerQuestion(
-  { blueprint, engine }: { blueprint: Blueprint; engine: Engine },
+  { network, engine, tuning }: { network: Network; engine: Engine; tuning: Tuning | undefined },
   video: EncodedVideo | null,
   job: Job,
   options: AskOptions,
 ): Promise<Answer> {
   const { onText, scorer, selector, signal, onProgress } = options;
-  const { network, tokenizer } = blueprint;
+  const { tokenizer } = network.config;
   const { question, settings } = job;
   const started = performance.now();
-  const { frames, memoryTokens, ...prepared } = scope(() =>
-    video ? prepare(blueprint, engine, video, job, options) : prepareWithoutVideo(blueprint, job),
+  const { frames, memoryTokens, ...input } = scope(() =>
+    video ? videoInput(network, engine, video, job, options) : textOnlyInput(network, job),
   );
-  using embeddings = prepared.embeddings;
+  using embeddings = input.embeddings;
   const promptTokens = embeddings.shape[1]!;
   const maxTokens = Math.min(settings.maxTokens, network.config.decoder.context - promptTokens);
 
@@ -164,14 +159,14 @@ export async function answerQuestion(
     answer: stream.text,
     frames,
     notices: [
-      ...tuningNotices(blueprint.tuning),
+      ...tuningNotices(tuning),
       ...(video?.notices ?? ["The model was shown no video."]),
       ...(video?.standIns ? shortfallNotices(video.standIns, settings.topK) : []),
       ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`]),
     ],
     stopReason,
-    model: blueprint.name,
-    ...(blueprint.tuning && { adapter: blueprint.tuning.name }),
+    model: network.config.name,
+    ...(tuning && { adapter: tuning.name }),
     settings: { ...settings, customScorer: !!scorer, customSelector: !!selector },
     tokens: { memory: memoryTokens, prompt: promptTokens, answer: answerTokens },
     timings: {

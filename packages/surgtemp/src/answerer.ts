@@ -2,11 +2,10 @@
 import type { TaskOptions } from "@surgkit/base";
 import type { SeenOperations, SeenCheck, SeenOptions } from "@surgkit/core/training";
 import { openRecording, type FrameRef, type Recording } from "@surgkit/video";
-import type { Answer } from "./answer.js";
-import type { EncodedVideo } from "./encode.js";
+import type { Answer, AskOptions } from "./answer.js";
+import type { EncodedVideo, EncodeOptions } from "./encode.js";
+import { footageOf, type QuestionSource } from "./footage.js";
 import type { AnswerSettings } from "./settings.js";
-import { sightingsOf, type Asked } from "./sightings.js";
-import type { SurgTemp } from "./surgtemp.js";
 
 export interface AnswererOptions extends Partial<AnswerSettings> {
   /** How many frames to sample from each span. The default is the adapter's, or 64. */
@@ -28,7 +27,7 @@ export interface ModelAnswerer {
   /** Whether a recording's footage is among either, under whatever name. */
   recognise?: (recording: Recording) => Promise<"trained" | "validated" | undefined>;
   /** Refuses questions about what it was trained on. `predict` calls this. */
-  checkSeen?: (questions: readonly Asked[], options: SeenOptions & TaskOptions) => Promise<SeenCheck>;
+  checkSeen?: (questions: readonly QuestionSource[], options: SeenOptions & TaskOptions) => Promise<SeenCheck>;
   answer(
     request: {
       question: string;
@@ -41,8 +40,8 @@ export interface ModelAnswerer {
 export function seenChecks(seen: SeenOperations): Pick<ModelAnswerer, "recognise" | "checkSeen"> {
   return {
     async recognise(recording) {
-      const sightings = await sightingsOf([{ video: recording.path, recording }]);
-      return (await seen.check(sightings, { allowSeen: true })).sides[0];
+      const footage = await footageOf([{ video: recording.path, recording }]);
+      return (await seen.check(footage, { allowSeen: true })).sides[0];
     },
     async checkSeen(questions, options) {
       const recordings = new Map<string, Recording>();
@@ -50,26 +49,32 @@ export function seenChecks(seen: SeenOperations): Pick<ModelAnswerer, "recognise
         recordings.set(video, await openRecording(video, { signal: options.signal }));
       }
       const opened = questions.map((question) => ({ ...question, recording: recordings.get(question.video)! }));
-      return seen.check(await sightingsOf(opened), options, "Test on");
+      return seen.check(await footageOf(opened), options, "Test on");
     },
   };
 }
 
-/** The times stay in order, and the picture at place `i` becomes that of frame `order[i]`. */
+/** The times stay in order, and the picture at position `i` becomes that of frame `order[i]`. */
 function reordered(video: EncodedVideo, order: readonly number[]): EncodedVideo {
-  if (order.every((frame, place) => frame === place)) return video;
+  if (order.every((frame, position) => frame === position)) return video;
   const { data, shape } = video.tokens;
   const [moved, size] = [new Float32Array(data.length), data.length / shape[0]];
-  order.forEach((frame, place) => moved.set(data.subarray(frame * size, (frame + 1) * size), place * size));
+  order.forEach((frame, position) => moved.set(data.subarray(frame * size, (frame + 1) * size), position * size));
   return {
     ...video,
     tokens: { data: moved, shape },
-    standIns: video.standIns?.map((_, place) => order.indexOf(video.standIns![order[place]!]!)),
+    standIns: video.standIns?.map((_, position) => order.indexOf(video.standIns![order[position]!]!)),
   };
 }
 
+/** The two calls of `SurgTemp` that answering needs. */
+interface Model {
+  encode(recording: Recording, options: EncodeOptions): Promise<EncodedVideo>;
+  ask(video: EncodedVideo | null, question: string, options: AskOptions): Promise<Answer>;
+}
+
 /** The questions about one span come together, so only the latest span's tokens are kept. */
-export function answerWith(model: SurgTemp, settings: AnswerSettings, fast?: boolean): ModelAnswerer["answer"] {
+export function answerWith(model: Model, settings: AnswerSettings, fast?: boolean): ModelAnswerer["answer"] {
   let latest: { recording: Recording; encoded: EncodedVideo } | undefined;
   return async ({ question, video }, task) => {
     if (!video || settings.memory === "none") return model.ask(null, question, { ...settings, ...task });

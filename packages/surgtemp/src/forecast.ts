@@ -2,16 +2,19 @@
 import { SurgkitError } from "@surgkit/base";
 import { formatBytes } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import { BYTES_PER_ELEMENT, elementCount } from "@surgkit/core/experimental";
+import { BYTES_PER_ELEMENT } from "@surgkit/core/experimental";
+import { parameterCount } from "@surgkit/core/internal";
 import type { Recording } from "@surgkit/video";
-import { promptFor, tokensPerSide, type Blueprint } from "./blueprint.js";
 import { PREFILL_TOKENS } from "./generate.js";
+import { promptFor } from "./memory.js";
+import type { Network } from "./model/network.js";
 import { promptLength } from "./prompt/prompt.js";
 import type { AnswerSettings } from "./settings.js";
 
 /** ffmpeg, the engine's scratch space, and what allocators hold back. */
 const OVERHEAD_BYTES = 200e6;
 
+/** One question, as far as its size goes. */
 export interface Job {
   frames: number;
   /** Later times take more tokens to write. */
@@ -20,25 +23,24 @@ export interface Job {
   settings: AnswerSettings;
 }
 
-function promptTokens(blueprint: Blueprint, { frames, recording, question, settings }: Job): number {
+/** For a job without a video, or one whose video is not known yet. */
+export const NO_RECORDING: Job["recording"] = { duration: 0, span: { from: 0, to: 0 } };
+
+function promptTokens(network: Network, { frames, recording, question, settings }: Job): number {
   const { duration, span } = recording;
   const times = (count: number): number[] =>
     Array.from({ length: count }, (_, i) => span.from + (i * (span.to - span.from)) / count);
   const shownTimes = times(settings.memory === "full" ? frames : Math.min(settings.topK, frames));
-  return promptLength(promptFor(blueprint, { duration, sampledTimes: times(frames), shownTimes }, settings, question));
-}
-
-export function parameterCount(entries: readonly (readonly [string, { shape: readonly number[] }])[]): number {
-  return entries.reduce((count, [, { shape }]) => count + elementCount(shape), 0);
+  return promptLength(promptFor(network, { duration, sampledTimes: times(frames), shownTimes }, settings, question));
 }
 
 /** The most that a job holds at once, besides the weights. */
-function workingBytes(blueprint: Blueprint, engine: Engine, job: Job): number {
-  const { tower, decoder } = blueprint.network.config;
+function workingBytes(network: Network, engine: Engine, job: Job): number {
+  const { tower, decoder } = network.config;
   const bytes = BYTES_PER_ELEMENT[engine.dtype];
-  const tokens = promptTokens(blueprint, job);
-  const visual = job.frames * tokensPerSide(blueprint) ** 2 * decoder.width * (2 * 4 + bytes);
-  const patches = blueprint.network.tower.patchesPerSide(blueprint.preprocessing.size) ** 2;
+  const tokens = promptTokens(network, job);
+  const visual = job.frames * network.tokensPerSide ** 2 * decoder.width * (2 * 4 + bytes);
+  const patches = network.patchesPerSide ** 2;
   const towerBlock = patches * (10 * tower.width + tower.mlpWidth + 2 * decoder.width) * bytes;
   const cachedTokens = Math.min(tokens + job.settings.maxTokens, decoder.context);
   const caches = 2 * decoder.layers * decoder.keyHeads * decoder.headWidth * cachedTokens * bytes;
@@ -73,35 +75,29 @@ function suggest(job: Job, fits: (job: Job) => boolean): string | undefined {
   return `At most ${frames} frames would fit${topK > 0 ? `, or all ${job.frames} under ${withAll}` : ""}.`;
 }
 
-export function contextError(blueprint: Blueprint, job: Job, tokens: number): SurgkitError {
-  const { context } = blueprint.network.config.decoder;
-  const remedy = suggest(job, (smaller) => promptTokens(blueprint, smaller) < context) ?? "Shorten the question.";
+/** `tokens` is the prompt's length, which is estimated unless the prompt has been built. */
+export function checkContext(network: Network, job: Job, tokens = promptTokens(network, job)): void {
+  const { name, decoder } = network.config;
+  if (tokens < decoder.context) return;
+  const remedy = suggest(job, (smaller) => promptTokens(network, smaller) < decoder.context) ?? "Shorten the question.";
   const problem = `The question and ${job.frames} frames make a prompt of ${tokens} tokens`;
-  return new SurgkitError(
-    "CONTEXT_EXCEEDED",
-    `${problem}, and ${blueprint.name} reads fewer than ${context}. ${remedy}`,
-  );
-}
-
-export function checkContext(blueprint: Blueprint, job: Job): void {
-  const tokens = promptTokens(blueprint, job);
-  if (tokens >= blueprint.network.config.decoder.context) throw contextError(blueprint, job, tokens);
+  throw new SurgkitError("CONTEXT_EXCEEDED", `${problem}, and ${name} reads fewer than ${decoder.context}. ${remedy}`);
 }
 
 /** Weights that are `loaded` are already missing from what the device has free. */
-export function checkMemory(blueprint: Blueprint, engine: Engine, job: Job, { loaded }: { loaded: boolean }): void {
+export function checkMemory(network: Network, engine: Engine, job: Job, { loaded }: { loaded: boolean }): void {
   const { availableBytes } = engine.memory();
-  const [parameters, bytes] = [parameterCount(blueprint.network.parameters.entries()), BYTES_PER_ELEMENT[engine.dtype]];
-  const needed = (job: Job): number => (loaded ? 0 : parameters * bytes) + workingBytes(blueprint, engine, job);
+  const [parameters, bytes] = [parameterCount(network.parameters.entries()), BYTES_PER_ELEMENT[engine.dtype]];
+  const needed = (job: Job): number => (loaded ? 0 : parameters * bytes) + workingBytes(network, engine, job);
   if (needed(job) <= availableBytes) return;
 
-  const room = Math.max(0, availableBytes - workingBytes(blueprint, engine, job));
+  const room = Math.max(0, availableBytes - workingBytes(network, engine, job));
   const halved =
     bytes === 4 && parameters * 2 <= room ? "It would fit in bfloat16, which is very slow on most CPUs. " : "";
   const smallerModel = `${halved}In ${engine.dtype}, a model of up to ${Math.floor(room / bytes / 1e6)} million parameters would fit.`;
   const remedy =
     suggest(job, (smaller) => needed(smaller) <= availableBytes) ?? (loaded ? "Free some memory." : smallerModel);
-  const problem = `${blueprint.name} needs ${formatBytes(needed(job))} for ${job.frames} frames in ${engine.dtype}`;
+  const problem = `${network.config.name} needs ${formatBytes(needed(job))} for ${job.frames} frames in ${engine.dtype}`;
   throw new SurgkitError(
     "OUT_OF_MEMORY",
     `${problem}, and the ${engine.device} has ${formatBytes(availableBytes)} free. ${remedy}`,

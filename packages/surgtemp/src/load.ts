@@ -1,20 +1,23 @@
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { distinct, invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { Recording } from "@surgkit/video";
 import { applyAdapter, checkBaseName } from "./adapter/apply.js";
 import { mergeAdapter } from "./adapter/merge.js";
 import { readAdapter, type Adapter } from "./adapter/read.js";
-import type { Blueprint } from "./blueprint.js";
-import type { ModelParts } from "./checkpoint/describe.js";
+import { loadNetwork } from "./checkpoint/load-network.js";
+import { readConfig } from "./checkpoint/read-config.js";
+import type { ModelParts } from "./config.js";
+import { checkFastMemory } from "./fast-encoding.js";
 import { storeFor, type CacheOptions } from "./feature-cache.js";
-import { checkContext, checkMemory } from "./forecast.js";
-import { checkFastMemory } from "./look-alikes.js";
-import { DEFAULT_MODEL, loadWeights, openModel, requireKernels } from "./open.js";
+import { checkContext, checkMemory, NO_RECORDING } from "./forecast.js";
+import { encodingIds } from "./frame-encoder.js";
+import { buildNetwork, type Network } from "./model/network.js";
+import { requireKernels } from "./model/temp.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
 import { SurgTemp } from "./surgtemp.js";
-import { encodingIds } from "./tower.js";
 
+const DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct";
 const OPTION_NAMES = ["engine", "model", "adapter", "merge", "imageSize", "cache", "workload", "signal", "onProgress"];
 
 /** Work that a model will be given. */
@@ -56,30 +59,18 @@ function checkOptions(options: Partial<LoadOptions> = {}): void {
   }
 }
 
-function checkWorkload(blueprint: Blueprint, engine: Engine, workload: Workload, adapter: Adapter | undefined): void {
+function checkWorkload(network: Network, engine: Engine, workload: Workload, adapter: Adapter | undefined): void {
   const trained = adapter?.record?.settings;
-  const { recording = { duration: 0, span: { from: 0, to: 0 } }, questions = [] } = workload;
+  const { recording = NO_RECORDING, questions = [] } = workload;
   const wanted = workload.frames ?? trained?.frames ?? DEFAULT_FRAMES;
   const frames = workload.recording?.sample?.(wanted).length ?? wanted;
   const settings = resolveSettings(workload, trained);
   if (workload.fast) checkFastMemory(settings);
   for (const question of questions.length > 0 ? questions : [""]) {
     const job = { frames, recording, question, settings };
-    checkContext(blueprint, job);
-    checkMemory(blueprint, engine, job, { loaded: false });
+    checkContext(network, job);
+    checkMemory(network, engine, job, { loaded: false });
   }
-}
-
-function tune(blueprint: Blueprint, engine: Engine, adapter: Adapter, merge: boolean | undefined): Blueprint {
-  applyAdapter(blueprint, engine, adapter);
-  const drift = merge ? mergeAdapter(blueprint, engine) : undefined;
-  const { operations } = adapter.seen ?? {};
-  return {
-    ...blueprint,
-    tuning: { name: adapter.name, trainedOn: operations?.trained, validatedOn: operations?.validated, drift },
-    seen: adapter.seen,
-    weightFiles: [...new Set([...blueprint.weightFiles!, ...[...adapter.tensors.values()].map(({ path }) => path)])],
-  };
 }
 
 /** Loads SmolVLM2, LLaVA-Video or LLaVA-OneVision, or a model in three parts, with TEMP before its language model. */
@@ -93,23 +84,24 @@ export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
   requireKernels(engine);
 
   const adapter = options.adapter === undefined ? undefined : await readAdapter(options.adapter, task);
-  const trained = adapter?.record?.settings;
-  const opened = await openModel(
-    options.model ?? adapter?.base ?? DEFAULT_MODEL,
-    imageSize ?? trained?.imageSize,
-    task,
-  );
-  if (adapter) checkBaseName(adapter, opened.blueprint.name);
-  checkWorkload(opened.blueprint, engine, workload, adapter);
+  const config = await readConfig(options.model ?? adapter?.base ?? DEFAULT_MODEL, {
+    imageSize: imageSize ?? adapter?.record?.settings.imageSize,
+    ...task,
+  });
+  if (adapter) checkBaseName(adapter, config.name);
+  checkWorkload(buildNetwork(config), engine, workload, adapter);
 
-  const loaded = await loadWeights(opened, engine, task);
+  const weights = await config.listWeights();
+  const network = await loadNetwork(config, weights, engine, task);
   try {
-    const blueprint = adapter ? tune(loaded.blueprint, engine, adapter, merge) : loaded.blueprint;
+    if (adapter) applyAdapter(network, engine, adapter);
+    const drift = merge ? mergeAdapter(network, engine) : undefined;
     // Hashed now, since the files may later be replaced by other weights.
-    const ids = await encodingIds(loaded, engine, { adapter, merge }, signal);
-    return new SurgTemp(engine, blueprint, trained ?? {}, ids, store);
+    const ids = await encodingIds(network, { engine, weights, adapter, merge, signal });
+    const weightFiles = distinct([...weights.values(), ...(adapter?.tensors.values() ?? [])].map(({ path }) => path));
+    return new SurgTemp(engine, network, { adapter, drift, ids, store, weightFiles });
   } catch (error) {
-    loaded.blueprint.network.dispose();
+    network.dispose();
     throw error;
   }
 }

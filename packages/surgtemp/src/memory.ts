@@ -1,9 +1,11 @@
+// The memory: the rows of visual tokens that the language model reads in place of a video.
 import { randomUniform } from "@surgkit/base/internal";
 import type { Tensor } from "@surgkit/core";
-import { temp, type TempOptions, type TempResult } from "@surgkit/temp-kernels/tensor";
+import { memoryTokenCount } from "@surgkit/temp-kernels";
+import type { TempOptions, TempResult } from "@surgkit/temp-kernels/tensor";
 import type { FrameRef } from "@surgkit/video";
-import { promptFor, type Blueprint } from "./blueprint.js";
-import type { Prompt } from "./prompt/prompt.js";
+import type { Network } from "./model/network.js";
+import { buildPrompt, type MemoryLayout, type Prompt } from "./prompt/prompt.js";
 import type { AnswerSettings } from "./settings.js";
 
 /** For `random` selection, which under one seed would take the same places for every question and span. */
@@ -12,29 +14,42 @@ export function selectionSeed(seed: number, question: string, frames: readonly F
   return Math.floor(randomUniform({ seed, purpose }, 1)[0]! * 2 ** 32);
 }
 
-/** TEMP on visual: [T, H, H, D]. The question alone guides it: a template's words would swamp it. */
-export function runTemp(blueprint: Blueprint, visual: Tensor, question: string, options: TempOptions): TempResult {
-  const { network, tokenizer } = blueprint;
-  const text = network.decoder.embedding.forward(tokenizer.encode(question));
-  const separators = { grid: network.separators.grid.value, frame: network.separators.frame.value };
-  return temp({ visual, text, separators }, options);
+/** The prompt around a memory of this video, which depends on its frames' times and not on their tokens. */
+export function promptFor(
+  network: Network,
+  timing: Pick<MemoryLayout, "duration" | "sampledTimes" | "shownTimes">,
+  { memory, temporalBank }: Pick<AnswerSettings, "memory" | "temporalBank">,
+  question: string,
+): Prompt {
+  const { format, tokenizer } = network.config;
+  if (memory === "none") return buildPrompt(format, tokenizer, undefined, question);
+  const topK = timing.shownTimes.length;
+  const [side, frames] = [network.tokensPerSide, timing.sampledTimes.length];
+  const sizes =
+    memory === "full"
+      ? { rowsPerFrame: side * side, rows: network.plainMemoryLength(frames) }
+      : {
+          rowsPerFrame: side * (side + 1),
+          rows: temporalBank ? memoryTokenCount({ frames, rows: side, columns: side, topK }) : topK * side * (side + 1),
+        };
+  return buildPrompt(format, tokenizer, { ...timing, ...sizes }, question);
 }
 
 /** What the language model reads for one question. Answering and training share it, and it is given no answer. */
 export function buildMemory(
-  blueprint: Blueprint,
+  network: Network,
   { visual, duration, frames }: { visual: Tensor; duration: number; frames: readonly FrameRef[] },
   question: string,
   settings: Pick<AnswerSettings, "memory" | "temporalBank" | "topK" | "select" | "seed">,
   options: Pick<TempOptions, "scorer" | "selector" | "noise">,
 ): { prompt: Prompt; memory: Tensor; pyramid: TempResult } {
   const { topK, select, seed } = settings;
-  const pyramid = runTemp(blueprint, visual, question, { topK, select, seed, ...options });
+  const pyramid = network.runTemp(visual, question, { topK, select, seed, ...options });
   const full = settings.memory === "full";
   const sampledTimes = frames.map(({ time }) => time);
   const shownTimes = full ? sampledTimes : pyramid.selected.map((frame) => sampledTimes[frame]!);
-  const prompt = promptFor(blueprint, { duration, sampledTimes, shownTimes }, settings, question);
-  if (full) return { prompt, memory: blueprint.network.plainMemory(visual), pyramid };
+  const prompt = promptFor(network, { duration, sampledTimes, shownTimes }, settings, question);
+  if (full) return { prompt, memory: network.plainMemory(visual), pyramid };
   const spatialRows = shownTimes.length * visual.shape[1]! * (visual.shape[2]! + 1);
   return { prompt, memory: settings.temporalBank ? pyramid.memory : pyramid.memory.slice(0, 0, spatialRows), pyramid };
 }

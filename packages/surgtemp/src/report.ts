@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { distinct, formatTimestamp, invalidArgument } from "@surgkit/base/internal";
 import { barChart, facts, html, image, notices, writePage, type Html } from "@surgkit/report";
 import { encodeImage, resize, type Frame, type Recording, type Span } from "@surgkit/video";
 import type { Answer, ScoredFrame } from "./answer.js";
-import { hoursMinutesAndSeconds, minutesAndSeconds } from "./prompt/spelling.js";
 
 const WIDTHS = { small: 192, large: 448 };
 
@@ -25,10 +24,8 @@ figcaption time { color: var(--text) }
 .rank { position: absolute; top: 0; left: 0; padding: 0 8px 1px 6px; border-radius: 0 0 6px; font-weight: 700;
   background: var(--accent); color: var(--page) }`;
 
-function clock(seconds: number): string {
-  const tenths = Math.round(seconds * 10);
-  return `${(tenths < 36_000 ? minutesAndSeconds : hoursMinutesAndSeconds)(tenths / 10)}.${tenths % 10}`;
-}
+/** `MM:SS.t`, with hours where there are any. */
+const clock = (seconds: number): string => formatTimestamp(Math.round(seconds * 10) / 10).replace(/^(00:|0)|00$/g, "");
 
 function thumbnail(frame: Frame, edge: number): Uint8Array {
   const scale = Math.min(1, edge / Math.max(frame.width, frame.height));
@@ -42,7 +39,7 @@ async function readPictures(
   task: TaskOptions,
 ): Promise<Pictures> {
   const selected = new Set(frames.filter(({ rank }) => rank !== null).map(({ index }) => index));
-  const indices = [...new Set(frames.map(({ index }) => index))].sort((a, b) => a - b);
+  const indices = distinct(frames.map(({ index }) => index)).sort((a, b) => a - b);
   const pictures: Pictures = new Map();
   for await (const frame of recording.frames(recording.at(indices), task)) {
     const large = selected.has(frame.index) ? thumbnail(frame, WIDTHS.large) : undefined;

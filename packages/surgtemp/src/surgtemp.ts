@@ -1,62 +1,63 @@
 import { SurgkitError } from "@surgkit/base";
 import { checkChoice, invalidArgument, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import { Extraction, type Encoder, type Store } from "@surgkit/features";
-import { openRecording, provenanceOf, whyWithdrawn, type OpenOptions, type Recording } from "@surgkit/video";
-import type { Tuning } from "./adapter/tuning.js";
+import type { SeenOperations } from "@surgkit/core/training";
+import type { Encoder, Store } from "@surgkit/features";
+import { whyWithdrawn, type Recording } from "@surgkit/video";
+import type { MergeDrift } from "./adapter/merge.js";
+import type { Adapter } from "./adapter/read.js";
+import { tuningOf, type Tuning } from "./adapter/tuning.js";
 import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
 import { answerWith, seenChecks, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
-import type { Blueprint } from "./blueprint.js";
-import { encodeFrames, type EncodedVideo } from "./encode.js";
-import { checkContext, checkMemory } from "./forecast.js";
-import { checkFastMemory, findStandIns, standInNotice } from "./look-alikes.js";
+import { encodeVideo, type EncodedVideo, type EncodeOptions } from "./encode.js";
+import { checkFastMemory } from "./fast-encoding.js";
+import { checkMemory, NO_RECORDING } from "./forecast.js";
+import { meanPooled, towerEncoder, type EncodingIds } from "./frame-encoder.js";
+import type { Network } from "./model/network.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
-import { meanPooled, towerEncoder, type EncodingIds } from "./tower.js";
-
-/** `fps`, `from`, `to` and `exclude` go with a path. A recording that is already open has its own. */
-export interface EncodeOptions extends OpenOptions {
-  /** How many frames to sample evenly. The default is the adapter's, or 64; a shorter video gives each of its frames once. */
-  frames?: number;
-  /** Approximates: encodes a quarter of the frames, each standing in for the neighbours that look like it. */
-  fast?: boolean;
-}
 
 /** A loaded model, from `loadSurgTemp`. Calls made at the same time run one after the other. */
 export class SurgTemp implements Disposable {
-  readonly #queue = new Queue();
-  readonly #blueprint: Blueprint;
-  readonly #ids: EncodingIds;
-  readonly #store: Store | undefined;
-  #disposed = false;
-  readonly #trained: Partial<AnswerSettings>;
   readonly engine: Engine;
   /** How many frames it samples by default. */
   readonly frames: number;
+  readonly #network: Network;
+  readonly #ids: EncodingIds;
+  readonly #store: Store | undefined;
+  readonly #weightFiles: readonly string[];
+  readonly #tuning: Tuning | undefined;
+  readonly #seen: SeenOperations | undefined;
+  /** The settings that its adapter was trained with. */
+  readonly #defaults: Partial<AnswerSettings> | undefined;
+  readonly #queue = new Queue();
+  #disposed = false;
 
   /** @internal */
   constructor(
     engine: Engine,
-    blueprint: Blueprint,
-    trained: Partial<AnswerSettings> & { frames?: number },
-    ids: EncodingIds,
-    store: Store | undefined,
+    network: Network,
+    options: { ids: EncodingIds; store?: Store; weightFiles: readonly string[]; adapter?: Adapter; drift?: MergeDrift },
   ) {
+    const { adapter, drift } = options;
     this.engine = engine;
-    this.#blueprint = blueprint;
-    this.#ids = ids;
-    this.#store = store;
-    this.#trained = trained;
-    this.frames = trained.frames ?? DEFAULT_FRAMES;
+    this.frames = adapter?.record?.settings.frames ?? DEFAULT_FRAMES;
+    this.#network = network;
+    this.#ids = options.ids;
+    this.#store = options.store;
+    this.#weightFiles = options.weightFiles;
+    this.#tuning = adapter && tuningOf(adapter, drift);
+    this.#seen = adapter?.seen;
+    this.#defaults = adapter?.record?.settings;
   }
 
   /** The folder or Hub name that it was loaded from. */
   get name(): string {
-    return this.#blueprint.name;
+    return this.#network.config.name;
   }
 
   /** The adapter that it was loaded with, if any. */
   get adapter(): Tuning | undefined {
-    return this.#blueprint.tuning;
+    return this.#tuning;
   }
 
   /**
@@ -65,7 +66,7 @@ export class SurgTemp implements Disposable {
    */
   encoder({ pooling = "mean" }: { pooling?: "mean" | "none" } = {}): Encoder {
     checkChoice("pooling", pooling, ["mean", "none"]);
-    const tower = towerEncoder(this.#blueprint, this.engine, this.#ids.tower);
+    const tower = towerEncoder(this.#network, this.engine, this.#ids.tower);
     const encoder = pooling === "mean" ? meanPooled(tower) : tower;
     return { ...encoder, encode: (frames, task) => this.#inTurn(task.signal, () => encoder.encode(frames, task)) };
   }
@@ -80,43 +81,8 @@ export class SurgTemp implements Disposable {
     if (typeof source !== "string" && [fps, from, to, exclude].some((option) => option !== undefined)) {
       throw invalidArgument("encode: for an open recording, give fps, from, to and exclude to openRecording instead.");
     }
-    return this.#inTurn(signal, async () => {
-      const [blueprint, engine, started] = [this.#blueprint, this.engine, performance.now()];
-      const recording = typeof source === "string" ? await openRecording(source, options) : source;
-      const { path, duration, span, notices } = recording;
-      const frames = recording.sample(count);
-      // The least that any question will need.
-      const job = {
-        frames: frames.length,
-        recording,
-        question: "",
-        settings: resolveSettings({ topK: 1, maxTokens: 1 }),
-      };
-      checkContext(blueprint, job);
-      checkMemory(blueprint, engine, job, { loaded: true });
-      const tower = new Extraction(towerEncoder(blueprint, engine, this.#ids.tower), this.#store);
-      const standIns = options.fast ? await findStandIns(recording, frames, this.#store, options) : undefined;
-      const tokens = await encodeFrames({ blueprint, engine, tower }, recording, frames, options, standIns);
-      return {
-        path,
-        duration,
-        span: { ...span },
-        frames,
-        tokens,
-        encodedBy: this.#ids.tokens,
-        provenance: await provenanceOf(recording, frames),
-        cachedFrames: tower.hits,
-        ...(standIns && { standIns }),
-        seconds: (performance.now() - started) / 1000,
-        notices: [
-          ...notices,
-          ...(standIns ? [standInNotice(standIns)] : []),
-          ...(tower.overflow > 0
-            ? [`${tower.overflow} frames did not fit the feature cache. Raise SURGKIT_CACHE_GB to keep them.`]
-            : []),
-        ],
-      };
-    });
+    const model = { network: this.#network, engine: this.engine, ids: this.#ids, store: this.#store };
+    return this.#inTurn(signal, () => encodeVideo(model, source, count, options));
   }
 
   /**
@@ -124,14 +90,14 @@ export class SurgTemp implements Disposable {
    * With `null` for the video, the model answers from the question alone, which shows what it can guess.
    */
   async ask(video: EncodedVideo | null, question: string, options: AskOptions = {}): Promise<Answer> {
-    const [blueprint, engine] = [this.#blueprint, this.engine];
+    const [network, engine, tuning] = [this.#network, this.engine, this.#tuning];
     checkQuestion(question);
     if (video !== null && (video as Partial<EncodedVideo> | undefined)?.encodedBy !== this.#ids.tokens) {
-      const ours = `the weights of ${this.name} at ${blueprint.preprocessing.size} px in ${engine.dtype}`;
+      const ours = `the weights of ${this.name} at ${network.config.preprocessing.size} px in ${engine.dtype}`;
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
     }
-    const recording = video ?? { duration: 0, span: { from: 0, to: 0 } };
-    const settings = resolveSettings(options, this.#trained);
+    const recording = video ?? NO_RECORDING;
+    const settings = resolveSettings(options, this.#defaults);
     if (video?.standIns) checkFastMemory(settings);
     const job = { frames: video?.frames.length ?? 1, recording, question, settings };
     return this.#inTurn(options.signal, async () => {
@@ -140,17 +106,17 @@ export class SurgTemp implements Disposable {
         const message = `ask: footage of ${video.path} has been ${withdrawal} since it was encoded. Encode it again.`;
         throw new SurgkitError("EXCLUDED_FOOTAGE", message);
       }
-      checkMemory(blueprint, engine, job, { loaded: true });
-      return answerQuestion({ blueprint, engine }, settings.memory === "none" ? null : video, job, options);
+      checkMemory(network, engine, job, { loaded: true });
+      return answerQuestion({ network, engine, tuning }, settings.memory === "none" ? null : video, job, options);
     });
   }
 
   /** This model with fixed settings, as `predict` from `@surgkit/eval` takes it. */
   answerer({ frames = this.frames, fast, ...given }: AnswererOptions = {}): ModelAnswerer {
     checkFrameCount(frames);
-    const { name, preprocessing, tuning, seen, weightFiles = [] } = this.#blueprint;
+    const [tuning, { name, preprocessing }] = [this.#tuning, this.#network.config];
     const { name: engine, dtype } = this.engine;
-    const settings = resolveSettings(given, this.#trained);
+    const settings = resolveSettings(given, this.#defaults);
     if (fast) checkFastMemory(settings);
     const recorded = {
       ...settings,
@@ -163,11 +129,11 @@ export class SurgTemp implements Disposable {
     return {
       name: tuning ? `${name} with ${tuning.name}` : name,
       frames,
-      weightFiles,
+      weightFiles: this.#weightFiles,
       settings: recorded,
       trainedOn: tuning?.trainedOn,
       validatedOn: tuning?.validatedOn,
-      ...(seen && seenChecks(seen)),
+      ...(this.#seen && seenChecks(this.#seen)),
       answer: answerWith(this, settings, fast),
     };
   }
@@ -175,7 +141,7 @@ export class SurgTemp implements Disposable {
   /** Frees the weights. Calls that have not finished are rejected. */
   dispose(): void {
     this.#disposed = true;
-    this.#blueprint.network.dispose();
+    this.#network.dispose();
   }
 
   [Symbol.dispose](): void {

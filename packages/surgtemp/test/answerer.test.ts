@@ -3,9 +3,8 @@ import { loadSurgTemp } from "@surgkit/surgtemp";
 import { openRecording } from "@surgkit/video";
 import { expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
-import { describeModel } from "../src/checkpoint/describe.js";
+import { readConfig } from "../src/checkpoint/read-config.js";
 import { buildPrompt } from "../src/prompt/prompt.js";
-import { Tokenizer } from "../src/prompt/tokenizer.js";
 import { readyEngine, tinyModel, writeFrames } from "./support.js";
 
 const engine = await readyEngine();
@@ -16,8 +15,7 @@ test.each([
   ["smolvlm", /User: Why\?<end_of_utterance>\nAssistant:$/],
   ["llava-original", /user\nWhy\?<\|im_end\|>\n<\|im_start\|>assistant\n$/],
 ])("with no video, the prompt of %s is its plain chat turn", async (name, turn) => {
-  const { format, tokenizerFiles } = await describeModel(tinyModel(name), {});
-  const tokenizer = await Tokenizer.load(tokenizerFiles, format.conversation.afterQuestion);
+  const { format, tokenizer } = await readConfig(tinyModel(name), {});
   const { beforeVideo, afterQuestion } = format.conversation;
   const text = `${beforeVideo}Why?${afterQuestion}`;
   expect(text).toMatch(turn);

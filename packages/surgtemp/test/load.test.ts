@@ -5,10 +5,10 @@ import { trainingBytes } from "@surgkit/core/training";
 import { loadSurgTemp, trainingSettings } from "@surgkit/surgtemp";
 import { expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
-import { promptFor } from "../src/blueprint.js";
-import { describeModel } from "../src/checkpoint/describe.js";
 import { ourName } from "../src/checkpoint/names.js";
-import { Network } from "../src/model/network.js";
+import { readConfig } from "../src/checkpoint/read-config.js";
+import { promptFor } from "../src/memory.js";
+import { buildNetwork } from "../src/model/network.js";
 import { resampleGrid } from "../src/model/resample.js";
 import { loraFor } from "../src/training/plan.js";
 import { trainingSize } from "../src/training/size.js";
@@ -41,28 +41,24 @@ function withFreeMemory(availableBytes) {
 }
 
 test("by the forecast, the paper's base trains on a 24 GB card with that preset, and not with the paper's", async () => {
-  const description = await describeModel(sevenBillion(), {});
+  const config = await readConfig(sevenBillion(), {});
   const bytesWith = (preset) => {
-    const [settings, network] = [trainingSettings({ preset }), new Network(description.network)];
-    network.adapt(loraFor(settings));
+    const [settings, network] = [trainingSettings({ preset }), buildNetwork(config)];
+    network.addLora(loraFor(settings));
     const work = { samples: [{ length: 3200, frames: Array(64), targets: Array(200) }], rankings: 0 };
     const card = { device: "cuda:0", dtype: "bfloat16" };
-    return trainingBytes(trainingSize({ ...description, network }, card, settings, work), card.dtype);
+    return trainingBytes(trainingSize(network, card, settings, work), card.dtype);
   };
   expect(bytesWith("24gb")).toBeLessThan(24e9);
   expect(bytesWith("paper")).toBeGreaterThan(24e9);
 });
 
 test("at the paper's size, the memory is 2,227 tokens", async () => {
-  const description = await describeModel(sevenBillion(), {});
-  expect(description.network.tower).toMatchObject({ layers: 26, finalNorm: false });
-  const blueprint = {
-    ...description,
-    network: new Network(description.network),
-    tokenizer: { splitSpecial: () => [], encode: () => [] },
-  };
+  const config = await readConfig(sevenBillion(), {});
+  expect(config.tower).toMatchObject({ layers: 26, finalNorm: false });
+  const network = buildNetwork({ ...config, tokenizer: { splitSpecial: () => [], encode: () => [] } });
   const timing = { duration: 64, sampledTimes: [...Array(64).keys()], shownTimes: [...Array(10).keys()] };
-  const slots = (memory) => promptFor(blueprint, timing, { memory, temporalBank: true }, "").flat();
+  const slots = (memory) => promptFor(network, timing, { memory, temporalBank: true }, "").flat();
   expect([slots("temp"), slots("full")]).toEqual([[{ rows: 2227 }], [{ rows: 64 * 210 }]]);
 });
 
@@ -174,11 +170,8 @@ test.each([
 
 test("a projector brings its own pooling and layout", async () => {
   const projector = edited("llava-original", (config) => (config.mm_spatial_pool_mode = "average"));
-  const { network } = await describeModel(
-    { tower: tinyModel("siglip"), projector, languageModel: tinyModel("llama") },
-    {},
-  );
-  expect(network).toMatchObject({ projector: { pooling: "average" }, newline: "grid" });
+  const config = await readConfig({ tower: tinyModel("siglip"), projector, languageModel: tinyModel("llama") }, {});
+  expect(config).toMatchObject({ projector: { pooling: "average" }, newline: "grid" });
 });
 
 test("an image size that the model cannot take is refused", async () => {
@@ -205,7 +198,7 @@ test("a projector may be one file, without a newline vector", async () => {
 
 test("a chat template is found in its older place too", async () => {
   const folder = edited("llava-hf");
-  const expected = (await describeModel(folder, {})).format;
+  const expected = (await readConfig(folder, {})).format;
   const jinja = join(folder, "chat_template.jinja");
   const template = readFileSync(jinja, "utf8");
   rmSync(jinja);
@@ -214,7 +207,7 @@ test("a chat template is found in its older place too", async () => {
     join(folder, "chat_template.json"),
     JSON.stringify({ chat_template: template.replaceAll("\n", "\r\n") }),
   );
-  expect((await describeModel(folder, {})).format).toEqual(expected);
+  expect((await readConfig(folder, {})).format).toEqual(expected);
   writeFileSync(jinja, "{{ messages[0].content[1].text }}");
   await expect(load(folder)).rejects.toThrow("no place for a video");
 });

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { LLAVA_CONVERSATION } from "../src/prompt/conversation.js";
 import { buildPrompt } from "../src/prompt/prompt.js";
-import { hoursMinutesAndSeconds, inWords, minutesAndSeconds, twoDecimals } from "../src/prompt/spelling.js";
+import { hoursMinutesAndSeconds, inWords, minutesAndSeconds, twoDecimals } from "../src/prompt/python-format.js";
 import { TextStream } from "../src/prompt/text-stream.js";
 import { Tokenizer } from "../src/prompt/tokenizer.js";
 import { fixture, readJson, tinyModel } from "./support.js";

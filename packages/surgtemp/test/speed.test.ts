@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { furthest, writeFrames as writeColours } from "../../videomae/test/support.js";
-import { groupLookAlikes } from "../src/look-alikes.js";
+import { clusterFrames } from "../src/fast-encoding.js";
 import { Decoder } from "../src/model/decoder.js";
 import { readyEngine, tinyModel } from "./support.js";
 
@@ -75,7 +75,7 @@ describe("fast encoding", () => {
         (lengths, extra) => {
           const scenes = lengths.flatMap((length, scene) => Array(length).fill(scene));
           const count = lengths.length + (extra % (scenes.length - lengths.length + 1));
-          const standIns = groupLookAlikes(
+          const standIns = clusterFrames(
             scenes.map((scene, i) => Float32Array.of(100 * scene, i % 3)),
             count,
           );

@@ -7,7 +7,7 @@ import { describe, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { Embedding } from "../../core/src/layers.js";
 import * as memory from "../src/memory.js";
-import { planLessons } from "../src/training/curriculum.js";
+import { planCurriculum } from "../src/training/curriculum.js";
 import { drawnExamples, fixture, readJson, readyEngine, TINY_TRAINING, tinyModel, writeFrames } from "./support.js";
 
 const engine = await readyEngine();
@@ -53,15 +53,15 @@ describe("the curriculum", () => {
   const LEVELS = ["perception", "assessment", "reasoning"];
   const defaults = { curriculum: true, replay: 0.2, balance: false, epochs: 1, maxSamples: null, seed: 0 };
   const made = (sizes) => LEVELS.flatMap((level, i) => Array.from({ length: sizes[i] }, (_, id) => ({ id, level })));
-  const count = (lesson, level) => new Set(lesson.examples.filter((example) => example.level === level)).size;
+  const count = (stage, level) => new Set(stage.examples.filter((example) => example.level === level)).size;
   const sizes = fc.tuple(...LEVELS.map(() => fc.integer({ min: 1, max: 60 })));
 
   test("a stage has all of its own level, a share of each earlier one, and nothing of a later one", () => {
     const share = fc.constantFrom(0, 0.1, 0.5, 1);
     fc.assert(
       fc.property(sizes, fc.tuple(share, share), fc.nat(), (sizes, replay, seed) => {
-        const lessons = planLessons(made(sizes), { ...defaults, replay, seed });
-        expect(lessons.map((lesson) => LEVELS.map((level) => count(lesson, level)))).toEqual([
+        const stages = planCurriculum(made(sizes), { ...defaults, replay, seed });
+        expect(stages.map((stage) => LEVELS.map((level) => count(stage, level)))).toEqual([
           [sizes[0], 0, 0],
           [Math.round(replay[0] * sizes[0]), sizes[1], 0],
           [Math.round(replay[1] * sizes[0]), Math.round(replay[0] * sizes[1]), sizes[2]],
@@ -73,7 +73,7 @@ describe("the curriculum", () => {
   test("a cap thins every stage, and empties none", () => {
     fc.assert(
       fc.property(sizes, fc.integer({ min: 3, max: 100 }), (sizes, maxSamples) => {
-        const lengths = planLessons(made(sizes), { ...defaults, maxSamples }).map(({ examples }) => examples.length);
+        const lengths = planCurriculum(made(sizes), { ...defaults, maxSamples }).map(({ examples }) => examples.length);
         expect(lengths.reduce((a, b) => a + b)).toBeLessThanOrEqual(maxSamples);
         expect(lengths.filter((length) => length > 0)).toHaveLength(3);
       }),
@@ -82,7 +82,7 @@ describe("the curriculum", () => {
 
   test("balance draws a rare value as often as a common one", () => {
     const skewed = made([100, 0, 0]).map((one) => ({ ...one, label: { finding: "f", values: [`${one.id < 10}`] } }));
-    const [{ examples }] = planLessons(skewed, { ...defaults, balance: true });
+    const [{ examples }] = planCurriculum(skewed, { ...defaults, balance: true });
     expect([examples.length, examples.filter(({ id }) => id < 10).length]).toEqual([100, 50]);
   });
 });

@@ -3,8 +3,7 @@ import { SurgkitError } from "@surgkit/base";
 import { scope, type Engine, type LoraShape } from "@surgkit/core";
 import { formatShape } from "@surgkit/core/experimental";
 import { loadTensor } from "@surgkit/core/weights";
-import type { Blueprint } from "../blueprint.js";
-import { isSpare } from "../checkpoint/names.js";
+import { isUnused } from "../checkpoint/names.js";
 import type { Network } from "../model/network.js";
 import type { Adapter } from "./read.js";
 
@@ -42,27 +41,26 @@ export function checkBaseName(adapter: Adapter, model: string): void {
   throw wrongBase(adapter, model, "the names differ", remedy);
 }
 
-function checkSignature(adapter: Adapter, { name: model, network }: Blueprint): void {
+function checkSignature(adapter: Adapter, network: Network): void {
   const found = new Map(Object.entries(signatureOf(network)));
   for (const [name, values] of Object.entries(adapter.record?.base.signature ?? {})) {
     const same = (value: number, i: number): boolean =>
       Math.abs(value - (found.get(name)?.[i] ?? NaN)) <= ROUNDING.relative * Math.abs(value) + ROUNDING.absolute;
-    if (!values.every(same)) throw wrongBase(adapter, model, `${name} differs`);
+    if (!values.every(same)) throw wrongBase(adapter, network.config.name, `${name} differs`);
   }
 }
 
 /** Changes a loaded base. `more` gives the layers that the adapter leaves alone an update too, which starts at zero. */
 export function applyAdapter(
-  blueprint: Blueprint,
+  network: Network,
   engine: Engine,
   adapter: Adapter,
   more?: { shapeOf: (layer: string) => LoraShape | undefined; seed: number },
 ): void {
-  const { network } = blueprint;
-  checkSignature(adapter, blueprint);
-  const lora = network.adapt((layer) => adapter.layers.get(layer) ?? more?.shapeOf(layer));
+  checkSignature(adapter, network);
+  const lora = network.addLora((layer) => adapter.layers.get(layer) ?? more?.shapeOf(layer));
   if (more) lora.initialise(more.seed);
-  const parameters = new Map([...network.parameters.entries(), ...network.added]);
+  const parameters = new Map([...network.parameters.entries(), ...network.addedParameters]);
   for (const layer of lora.layers.keys()) {
     if (!adapter.layers.has(layer) || adapter.tensors.has(`${layer}.lora_B.weight`)) continue;
     throw new SurgkitError("BAD_CHECKPOINT", `${adapter.name} has no lora_B for ${layer}. Save or copy it again.`);
@@ -70,14 +68,15 @@ export function applyAdapter(
   for (const [name, entry] of adapter.tensors) {
     const parameter = parameters.get(name);
     // peft's patterns also catch the tower's last block, which LLaVA never runs.
-    if (!parameter && isSpare(name, network.config.tower, network.config.tower.layers + 1)) continue;
+    if (!parameter && isUnused(name, network.config.tower, network.config.tower.layers + 1)) continue;
     if (!parameter) {
-      const problem = `${adapter.name} holds ${name}, which has no place in ${blueprint.name}`;
+      const problem = `${adapter.name} holds ${name}, which has no place in ${network.config.name}`;
       const remedy = "Check the base. LoRA is supported on the blocks' and the projector's linear layers alone.";
       throw new SurgkitError("BAD_CHECKPOINT", `${problem}. ${remedy}`);
     }
     const [stored, wanted] = [formatShape(entry.shape), formatShape(parameter.shape)];
-    if (stored !== wanted) throw wrongBase(adapter, blueprint.name, `${name} is ${stored}, and would be ${wanted}`);
+    if (stored !== wanted)
+      throw wrongBase(adapter, network.config.name, `${name} is ${stored}, and would be ${wanted}`);
     using tensor = loadTensor(engine, entry);
     parameter.assign(tensor);
   }

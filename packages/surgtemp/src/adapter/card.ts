@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { distinct } from "@surgkit/base/internal";
 import type { WrittenRecord } from "./record.js";
 
 /** Users' text stays text, and within its cell. */
@@ -9,7 +10,7 @@ export function modelCard({ base, settings, operations, data, training }: Writte
   const names = typeof base.model === "string" ? [base.model] : Object.values(base.model);
   const onHub = names.filter((name) => !name.startsWith(".")).map((name) => name.split("@")[0]);
   const shown = names.map((name) => plain(name.startsWith(".") ? basename(name) : name)).join(" + ");
-  const licences = [...new Set(data.map(({ licence }) => plain(licence)))].join("; ");
+  const licences = distinct(data.map(({ licence }) => plain(licence))).join("; ");
   const block = (value: unknown): string => JSON.stringify(value, undefined, 2).replace(/^/gm, "    ");
   return `---
 library_name: peft

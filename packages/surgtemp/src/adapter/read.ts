@@ -1,12 +1,13 @@
 import { resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import type { LoraShape } from "@surgkit/core";
+import { parseModelRecord } from "@surgkit/core/internal";
 import { SeenOperations } from "@surgkit/core/training";
 import { ModelFiles, readSafetensors, type WeightEntry } from "@surgkit/core/weights";
 import { z } from "zod";
-import { mapModel, type ModelParts } from "../checkpoint/describe.js";
 import { ourName } from "../checkpoint/names.js";
-import { FILES, PEFT_PREFIX, recordSchema, type AdapterRecord } from "./record.js";
+import { mapModel, type ModelParts } from "../config.js";
+import { ADAPTER_FORMAT, FILES, PEFT_PREFIX, type AdapterRecord } from "./record.js";
 
 /** An adapter in peft's format, before any tensor is loaded. */
 export interface Adapter {
@@ -70,7 +71,11 @@ export async function readAdapter(source: string, task: TaskOptions): Promise<Ad
     throw refuse(`keeps weights in ${PICKLED_WEIGHTS}`, "Save it again in peft, with those in modules_to_save.");
   }
   const config = await files.readJson(FILES.config, configSchema);
-  const record = files.has(FILES.record) ? await files.readJson(FILES.record, recordSchema) : undefined;
+  const record = files.has(FILES.record)
+    ? parseModelRecord(ADAPTER_FORMAT, await files.readJson(FILES.record, z.unknown()), {
+        file: await files.path(FILES.record),
+      })
+    : undefined;
   if (!record && files.has(FILES.separators)) throw refuse(`has lost its ${FILES.record}`, "Copy the whole folder.");
 
   const tensors = new Map(record ? await readSafetensors(await files.path(FILES.separators)) : []);

@@ -1,4 +1,5 @@
 import type { MergeDrift } from "./merge.js";
+import type { Adapter } from "./read.js";
 
 /** What a loaded model knows of its adapter. */
 export interface Tuning {
@@ -10,6 +11,11 @@ export interface Tuning {
   validatedOn?: readonly string[];
   /** Present if it was merged. */
   drift?: MergeDrift;
+}
+
+export function tuningOf({ name, seen }: Adapter, drift: MergeDrift | undefined): Tuning {
+  const operations = seen?.operations;
+  return { name, trainedOn: operations?.trained, validatedOn: operations?.validated, drift };
 }
 
 const UNTUNED =

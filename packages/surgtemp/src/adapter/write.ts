@@ -1,26 +1,24 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { writeAtomically } from "@surgkit/base/internal";
+import { writeAtomically, writeJson } from "@surgkit/base/internal";
 import { scope, type Engine, type LoraShape, type Tensor } from "@surgkit/core";
 import { loadTensor, readSafetensors, writeSafetensors } from "@surgkit/core/weights";
-import { mapModel } from "../checkpoint/describe.js";
-import { storedName, type Layout } from "../checkpoint/names.js";
+import { storedName, type ModuleNames } from "../checkpoint/names.js";
+import { mapModel } from "../config.js";
 import { modelCard } from "./card.js";
-import { FILES, PEFT_PREFIX, STAMP, type AdapterRecord, type WrittenRecord } from "./record.js";
+import { ADAPTER_FORMAT, FILES, PEFT_PREFIX, type AdapterRecord, type WrittenRecord } from "./record.js";
 
 export interface TrainedAdapter {
   /** A safetensors file of the trained weights, under our names. */
   weights: string;
   layers: ReadonlyMap<string, LoraShape>;
-  layout: Layout;
-  record: Omit<WrittenRecord, "format" | "version">;
+  moduleNames: ModuleNames;
+  record: WrittenRecord;
 }
 
-const asJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;
-
-function peftConfig({ layers, layout }: TrainedAdapter, base: AdapterRecord["base"]["model"]): object {
+function peftConfig({ layers, moduleNames }: TrainedAdapter, base: AdapterRecord["base"]["model"]): object {
   const modules = [...layers].map(([layer, { rank, scale }]) => ({
-    name: storedName(`${layer}.`, layout).slice(0, -1),
+    name: storedName(`${layer}.`, moduleNames).slice(0, -1),
     rank,
     // Undoes the rounding of alpha / rank.
     alpha: Number((scale * rank).toPrecision(12)),
@@ -40,7 +38,7 @@ function peftConfig({ layers, layout }: TrainedAdapter, base: AdapterRecord["bas
     bias: "none",
     rank_pattern: exceptions("rank"),
     alpha_pattern: exceptions("alpha"),
-    modules_to_save: [layout.projector.split(".").at(-1)],
+    modules_to_save: [moduleNames.projector.split(".").at(-1)],
     target_modules: modules.map(({ name }) => name),
   };
 }
@@ -50,7 +48,7 @@ export async function writeAdapter(folder: string, engine: Engine, adapter: Trai
   const fromFolder = (name: string): string =>
     existsSync(name) ? relative(folder, resolve(name)).replace(/^(?!\.\.)/, "./") : name;
   const model = mapModel(adapter.record.base.model, fromFolder);
-  const record = { ...STAMP, ...adapter.record, base: { ...adapter.record.base, model } };
+  const record = { ...adapter.record, base: { ...adapter.record.base, model } };
 
   const entries = [...(await readSafetensors(adapter.weights))];
   const tensors = scope(() => entries.map(([name, entry]) => [name, loadTensor(engine, entry, "float32")] as const));
@@ -58,15 +56,15 @@ export async function writeAdapter(folder: string, engine: Engine, adapter: Trai
     const [separators, peft]: [Record<string, Tensor>, Record<string, Tensor>] = [{}, {}];
     for (const [name, tensor] of tensors) {
       if (name.startsWith("separators.")) separators[name] = tensor;
-      else peft[PEFT_PREFIX + storedName(name, adapter.layout)] = tensor;
+      else peft[PEFT_PREFIX + storedName(name, adapter.moduleNames)] = tensor;
     }
     await writeSafetensors(join(folder, FILES.weights), peft);
     await writeSafetensors(join(folder, FILES.separators), separators);
   } finally {
     for (const [, tensor] of tensors) tensor.dispose();
   }
-  await writeAtomically(join(folder, FILES.record), asJson(record));
+  await ADAPTER_FORMAT.write(join(folder, FILES.record), record);
   await writeAtomically(join(folder, FILES.card), modelCard(record));
   // Last, because no reader takes a folder without it for an adapter.
-  await writeAtomically(join(folder, FILES.config), asJson(peftConfig(adapter, model)));
+  await writeJson(join(folder, FILES.config), peftConfig(adapter, model));
 }

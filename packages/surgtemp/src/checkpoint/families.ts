@@ -1,19 +1,18 @@
-// How each family of whole checkpoints states its model.
+// How each family of checkpoints states its model.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { ModelFiles } from "@surgkit/core/weights";
 import { z } from "zod";
-import type { NetworkConfig } from "../model/network.js";
+import type { ModelConfig } from "../config.js";
 import type { TowerConfig } from "../model/siglip.js";
 import type { Preprocessing } from "../preprocess.js";
 import { LLAVA_CONVERSATION, renderConversation } from "../prompt/conversation.js";
-import type { PromptFormat } from "../prompt/prompt.js";
-import { decoderSchema, qwen2Schema, siglipSchema, smolVlmTowerSchema, type StoredTower } from "./configs.js";
-import { LAYOUTS, type Layout } from "./names.js";
+import { MODULE_NAMES } from "./names.js";
+import { decoderSchema, qwen2Schema, siglipSchema, smolVlmTowerSchema, type StoredTower } from "./schemas.js";
 
 /** The defaults are also what transformers' LLaVA-OneVision does. */
-export const llavaLayoutSchema = z.object({
+const llavaLayoutSchema = z.object({
   mm_projector_type: z.literal("mlp2x_gelu").optional(),
   mm_spatial_pool_mode: z.enum(["bilinear", "average"]).default("bilinear"),
   mm_newline_position: z.enum(["grid", "one_token"]).default("one_token"),
@@ -41,18 +40,18 @@ async function readProcessor(files: ModelFiles): Promise<z.infer<typeof processo
   return name ? files.readJson(name, processorSchema) : processorSchema.parse({});
 }
 
-export async function stretchedBicubic(files: ModelFiles, size: number): Promise<Preprocessing> {
+async function stretchedBicubic(files: ModelFiles, size: number): Promise<Preprocessing> {
   const { image_mean: mean, image_std: deviation } = await readProcessor(files);
   return { size, filter: "bicubic", mean, deviation };
 }
 
 /** LLaVA takes the output of a block, before the final norm. */
-export function llavaTower(stored: StoredTower, layers: number): TowerConfig {
+function llavaTower(stored: StoredTower, layers: number): TowerConfig {
   return { ...stored, layers, finalNorm: false, positions: "bicubic" };
 }
 
 /** A whole SigLIP model nests the tower's configuration. */
-export async function readSiglip(files: ModelFiles): Promise<StoredTower> {
+async function readSiglip(files: ModelFiles): Promise<StoredTower> {
   const { model_type } = await files.readJson(
     "config.json",
     z.object({ model_type: z.enum(["siglip", "siglip_vision_model"]) }),
@@ -61,16 +60,10 @@ export async function readSiglip(files: ModelFiles): Promise<StoredTower> {
   return (await files.readJson("config.json", z.object({ vision_config: siglipSchema }))).vision_config;
 }
 
-/** What a checkpoint's small files say about it. */
-export interface Design {
-  network: NetworkConfig;
-  preprocessing: Preprocessing;
-  format: PromptFormat;
-  layout: Layout;
-}
+/** The part of a config that each family states in its own way. `storedLayers` is the tower's depth before any block is dropped. */
+type FamilyConfig = Omit<ModelConfig, "name" | "tokenizer" | "listWeights"> & { storedLayers: number };
 
-/** `storedLayers` is the tower's depth before any block is dropped. */
-type Family = (files: ModelFiles, task: TaskOptions) => Promise<Design & { storedLayers: number }>;
+type Family = (files: ModelFiles, task: TaskOptions) => Promise<FamilyConfig>;
 
 const smolVlm: Family = async (files) => {
   const schema = z.object({
@@ -84,15 +77,13 @@ const smolVlm: Family = async (files) => {
   const longestEdge = video_sampling?.video_size?.longest_edge ?? tower.imageSize;
   return {
     storedLayers: tower.layers,
-    network: {
-      tower: { ...tower, finalNorm: true, positions: "bucket" },
-      projector: { kind: "pixel-shuffle", factor: config.scale_factor },
-      decoder: { ...decoder, tiedHead: decoder.tiedHead || config.tie_word_embeddings },
-      newline: "none",
-    },
+    tower: { ...tower, finalNorm: true, positions: "bucket" },
+    projector: { kind: "pixel-shuffle", factor: config.scale_factor },
+    decoder: { ...decoder, tiedHead: decoder.tiedHead || config.tie_word_embeddings },
+    newline: "none",
     preprocessing: { size: tower.imageSize, longestEdge, filter: "lanczos", mean, deviation },
     format: { media: "smolvlm", conversation: await renderConversation(files, "text item") },
-    layout: LAYOUTS.smolVlm,
+    moduleNames: MODULE_NAMES.smolVlm,
   };
 };
 
@@ -115,15 +106,13 @@ const llavaOneVision: Family = async (files) => {
   const layer = config.vision_feature_layer;
   return {
     storedLayers: tower.layers,
-    network: {
-      tower: llavaTower(tower, layer < 0 ? tower.layers + 1 + layer : layer),
-      projector: { kind: "mlp", pooling: "bilinear", bias: config.multimodal_projector_bias },
-      decoder: { ...decoder, tiedHead: decoder.tiedHead || config.tie_word_embeddings },
-      newline: "one_token",
-    },
+    tower: llavaTower(tower, layer < 0 ? tower.layers + 1 + layer : layer),
+    projector: { kind: "mlp", pooling: "bilinear", bias: config.multimodal_projector_bias },
+    decoder: { ...decoder, tiedHead: decoder.tiedHead || config.tie_word_embeddings },
+    newline: "one_token",
     preprocessing: await stretchedBicubic(files, tower.imageSize),
     format: { media: "llava", conversation: await renderConversation(files, "video and text items") },
-    layout: LAYOUTS.llavaOneVision,
+    moduleNames: MODULE_NAMES.llavaOneVision,
   };
 };
 
@@ -149,17 +138,15 @@ const originalLlava: Family = async (files, task) => {
   const tower = await readNamedTower(files, config.mm_vision_tower, task);
   return {
     storedLayers: tower.layers,
-    network: {
-      // The reference code deletes the last block, whatever mm_vision_select_layer says.
-      tower: llavaTower(tower, tower.layers - 1),
-      projector: { kind: "mlp", pooling: config.mm_spatial_pool_mode, bias: true },
-      decoder: await files.readJson("config.json", qwen2Schema),
-      newline: config.mm_newline_position,
-    },
+    // The reference code deletes the last block, whatever mm_vision_select_layer says.
+    tower: llavaTower(tower, tower.layers - 1),
+    projector: { kind: "mlp", pooling: config.mm_spatial_pool_mode, bias: true },
+    decoder: await files.readJson("config.json", qwen2Schema),
+    newline: config.mm_newline_position,
     // It also fixes the normalisation and the conversation in its code, and reads neither from the checkpoint.
     preprocessing: { size: tower.imageSize, filter: "bicubic", mean: [0.5, 0.5, 0.5], deviation: [0.5, 0.5, 0.5] },
     format: { media: "llava", conversation: LLAVA_CONVERSATION },
-    layout: LAYOUTS.originalLlava,
+    moduleNames: MODULE_NAMES.originalLlava,
   };
 };
 
@@ -169,7 +156,8 @@ const FAMILIES = new Map<unknown, Family>([
   ["llava_onevision", llavaOneVision],
 ]);
 
-export const readDesign: Family = async (files, task) => {
+/** Reads a checkpoint that holds a whole model. */
+export const readWholeModel: Family = async (files, task) => {
   const kind = await files.readJson("config.json", z.looseObject({ model_type: z.string().optional() }));
   const family = "mm_vision_tower" in kind ? originalLlava : FAMILIES.get(kind.model_type);
   if (!family) {
@@ -179,3 +167,27 @@ export const readDesign: Family = async (files, task) => {
   }
   return family(files, task);
 };
+
+/** Joins separate checkpoints as LLaVA does. The projector may be the path of a bare file, which gets the paper's settings. */
+export async function readSeparateParts(
+  towerFiles: ModelFiles,
+  projector: ModelFiles | string,
+  languageFiles: ModelFiles,
+): Promise<FamilyConfig> {
+  const layout =
+    typeof projector !== "string" && projector.has("config.json")
+      ? await projector.readJson("config.json", llavaLayoutSchema)
+      : llavaLayoutSchema.parse({ mm_newline_position: "grid" });
+  const tower = await readSiglip(towerFiles);
+  return {
+    storedLayers: tower.layers,
+    tower: llavaTower(tower, tower.layers - 1),
+    projector: { kind: "mlp", pooling: layout.mm_spatial_pool_mode, bias: true },
+    decoder: await languageFiles.readJson("config.json", decoderSchema),
+    newline: layout.mm_newline_position,
+    newlineIsOptional: true,
+    preprocessing: await stretchedBicubic(towerFiles, tower.imageSize),
+    format: { media: "llava", conversation: await renderConversation(languageFiles, "string") },
+    moduleNames: MODULE_NAMES.llavaOneVision,
+  };
+}

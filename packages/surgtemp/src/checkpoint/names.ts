@@ -23,9 +23,9 @@ export function ourName(stored: string): string {
 }
 
 /** What a family's modules are called in PyTorch's memory, and so in peft's files. */
-export type Layout = Record<Part, string>;
+export type ModuleNames = Record<Part, string>;
 
-export const LAYOUTS = {
+export const MODULE_NAMES = {
   smolVlm: {
     tower: "model.vision_model",
     projector: "model.connector.modality_projection",
@@ -41,12 +41,12 @@ export const LAYOUTS = {
     projector: "model.mm_projector",
     decoder: "model",
   },
-} satisfies Record<string, Layout>;
+} satisfies Record<string, ModuleNames>;
 
 /** Undoes `ourName`, for the weights of the blocks and the projector. */
-export function storedName(name: string, layout: Layout): string {
+export function storedName(name: string, moduleNames: ModuleNames): string {
   const part = partOf(name)!;
-  const stored = layout[part] + name.slice(part.length);
+  const stored = moduleNames[part] + name.slice(part.length);
   return stored
     .replace("mm_projector.linear_1.", "mm_projector.0.")
     .replace("mm_projector.linear_2.", "mm_projector.2.");
@@ -59,8 +59,8 @@ export function partOf(name: string): Part | undefined {
     : (["tower", "projector", "decoder"] as const).find((part) => name.startsWith(`${part}.`));
 }
 
-/** Weights that checkpoints hold and this model has no use for. Any other stranger is an error. */
-export function isSpare(name: string, tower: TowerConfig, storedLayers: number): boolean {
+/** Weights that checkpoints hold and this model has no use for. Any other unexpected weight is an error. */
+export function isUnused(name: string, tower: TowerConfig, storedLayers: number): boolean {
   const layer = Number(/^tower\.encoder\.layers\.(\d+)\./.exec(name)?.[1] ?? -1);
   if (layer >= tower.layers && layer < storedLayers) return true;
   if (name.startsWith("tower.post_layernorm.")) return !tower.finalNorm;
@@ -74,5 +74,5 @@ export function renameWeights(
   storedLayers: number,
 ): Map<string, WeightEntry> {
   const renamed = [...entries].map(([name, entry]) => [ourName(name), entry] as const);
-  return new Map(renamed.filter(([name]) => !isSpare(name, tower, storedLayers)));
+  return new Map(renamed.filter(([name]) => !isUnused(name, tower, storedLayers)));
 }

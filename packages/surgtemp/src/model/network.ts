@@ -1,37 +1,47 @@
-// SurgTEMP's parts, joined. Axes: T frames, H tokens per side, D the language model's width.
+// SurgTEMP's network: pixels → encoder → projector → TEMP → decoder.
+// Axes: T frames, H tokens per side, D the language model's width.
 import { concat, Lora, ParameterSet, scope, type LoraShape, type Parameter, type Tensor } from "@surgkit/core";
-import { Decoder, type DecoderConfig } from "./decoder.js";
-import { createProjector, type Projector, type ProjectorConfig } from "./projector.js";
-import { Siglip, type TowerConfig } from "./siglip.js";
+import type { TempOptions, TempResult } from "@surgkit/temp-kernels/tensor";
+import type { ModelConfig } from "../config.js";
+import { Decoder } from "./decoder.js";
+import { createProjector, type Projector } from "./projector.js";
+import { Siglip } from "./siglip.js";
+import { Temp } from "./temp.js";
 
-export interface NetworkConfig {
-  tower: TowerConfig;
-  projector: ProjectorConfig;
-  decoder: DecoderConfig;
-  /** Where the plain model puts its learnt newline vector: after each row, after the video, or nowhere. */
-  newline: "grid" | "one_token" | "none";
+/** A network whose parameters are declared but not loaded, so that it can be sized first. */
+export function buildNetwork(config: ModelConfig): Network {
+  const [parameters, { width }] = [new ParameterSet(), config.decoder];
+  const encoder = new Siglip(parameters.under("tower"), config.tower);
+  const projector = createProjector(parameters.under("projector"), config.projector, config.tower.width, width);
+  const temp = new Temp(width);
+  const decoder = new Decoder(parameters.under("decoder"), config.decoder);
+  return new Network(config, parameters, encoder, projector, temp, decoder);
 }
 
 export class Network implements Disposable {
-  /** What a base checkpoint holds. */
-  readonly parameters = new ParameterSet();
-  readonly tower: Siglip;
-  readonly projector: Projector;
-  readonly decoder: Decoder;
-  /** TEMP's only parameters (equations 14 and 18). */
-  readonly separators: { grid: Parameter; frame: Parameter };
-  readonly #separators = new ParameterSet();
-  #lora: Lora | undefined;
   readonly #newline: Parameter | undefined;
+  #lora: Lora | undefined;
 
-  constructor(readonly config: NetworkConfig) {
-    const { width } = config.decoder;
-    this.tower = new Siglip(this.parameters.under("tower"), config.tower);
-    this.projector = createProjector(this.parameters.under("projector"), config.projector, config.tower.width, width);
-    this.decoder = new Decoder(this.parameters.under("decoder"), config.decoder);
-    this.#newline = config.newline === "none" ? undefined : this.parameters.declare("newline", [width]);
-    const separator = (name: string): Parameter => this.#separators.declare(`separators.${name}`, [width]);
-    this.separators = { grid: separator("grid"), frame: separator("frame") };
+  constructor(
+    readonly config: ModelConfig,
+    /** What a base checkpoint holds. */
+    readonly parameters: ParameterSet,
+    readonly encoder: Siglip,
+    readonly projector: Projector,
+    readonly temp: Temp,
+    readonly decoder: Decoder,
+  ) {
+    this.#newline = config.newline === "none" ? undefined : parameters.declare("newline", [config.decoder.width]);
+  }
+
+  /** The side of a frame's grid of patches, at the configured image size. */
+  get patchesPerSide(): number {
+    return this.encoder.patchesPerSide(this.config.preprocessing.size);
+  }
+
+  /** The side of a frame's grid of visual tokens: H. */
+  get tokensPerSide(): number {
+    return this.projector.tokensPerSide(this.patchesPerSide);
   }
 
   get lora(): Lora | undefined {
@@ -39,31 +49,47 @@ export class Network implements Disposable {
   }
 
   /** What the base checkpoint lacks: the separators, and LoRA's matrices. */
-  get added(): [string, Parameter][] {
-    return [...this.#separators.entries(), ...(this.#lora?.parameters.entries() ?? [])];
+  get addedParameters(): [string, Parameter][] {
+    return [...this.temp.parameters.entries(), ...(this.#lora?.parameters.entries() ?? [])];
   }
 
   /** Puts LoRA on the linear layers that `choose` gives a shape. */
-  adapt(choose: (layer: string) => LoraShape | undefined): Lora {
+  addLora(choose: (layer: string) => LoraShape | undefined): Lora {
     return (this.#lora = new Lora(this.parameters, choose));
   }
 
-  /** From the tower's features, [T, patches, its width], to visual tokens: [T, H, H, D]. */
+  /** From the encoder's features, [T, patches, its width], to visual tokens: [T, H, H, D]. */
   project(features: Tensor): Tensor {
     const side = Math.sqrt(features.shape[1]!);
     return this.projector.forward(features.reshape([features.shape[0]!, side, side, -1]));
   }
 
+  /** From pixels, [T, height, width, 3], to visual tokens, without yielding to the event loop. */
+  visualTokens(pixels: Tensor): Tensor {
+    return scope(() => this.project(this.encoder.forward(pixels)));
+  }
+
+  /** The decoder's embeddings of plain text: [tokens, D]. */
+  embedText(text: string): Tensor {
+    return this.decoder.embedding.forward(this.config.tokenizer.encode(text));
+  }
+
+  /** TEMP on visual: [T, H, H, D]. The question alone guides it: a template's words would swamp it. */
+  runTemp(visual: Tensor, question: string, options: TempOptions): TempResult {
+    return this.temp.forward(visual, this.embedText(question), options);
+  }
+
   /** Random separators confuse an untuned model, so both start as the line break that it already knows. */
-  initialiseSeparators(lineBreakId: number): void {
+  initialiseSeparators(): void {
     scope(() => {
-      const lineBreak = this.#newline?.value ?? this.decoder.embedding.forward([lineBreakId]).reshape([-1]);
-      for (const separator of Object.values(this.separators)) separator.assign(lineBreak);
+      const lineBreak = this.config.tokenizer.encode("\n").slice(-1);
+      this.temp.setSeparators(this.#newline?.value ?? this.decoder.embedding.forward(lineBreak).reshape([-1]));
     });
   }
 
   /** How many rows `plainMemory` has. */
-  plainMemoryLength(frames: number, side: number): number {
+  plainMemoryLength(frames: number): number {
+    const side = this.tokensPerSide;
     return frames * side * side + { grid: frames * side, one_token: 1, none: 0 }[this.config.newline];
   }
 
@@ -77,7 +103,7 @@ export class Network implements Disposable {
 
   dispose(): void {
     this.parameters.dispose();
-    this.#separators.dispose();
+    this.temp.parameters.dispose();
     this.#lora?.dispose();
   }
 

@@ -1,7 +1,7 @@
 // Lays out a prompt: the model's own wording, which says when each frame occurred, around the rows of a memory.
 import { SurgkitError } from "@surgkit/base";
 import type { Conversation } from "./conversation.js";
-import { hoursMinutesAndSeconds, inWords, minutesAndSeconds, twoDecimals } from "./spelling.js";
+import { hoursMinutesAndSeconds, inWords, minutesAndSeconds, twoDecimals } from "./python-format.js";
 import type { Tokenizer } from "./tokenizer.js";
 
 export interface PromptFormat {

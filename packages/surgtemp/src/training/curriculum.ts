@@ -6,7 +6,7 @@ import type { TrainingSettings } from "./settings.js";
 
 const LEVELS = ["perception", "assessment", "reasoning"] as const;
 
-export interface Lesson<Example> {
+export interface CurriculumStage<Example> {
   name: string;
   /** In the order in which they are trained on, over all epochs. */
   examples: Example[];
@@ -16,11 +16,11 @@ const within = (key: RandomKey, part: string | number): RandomKey => ({ ...key, 
 
 /** Merges lists so that each is spread over the whole, and keeps its order. */
 function interleave<Item>(lists: readonly (readonly Item[])[], key: RandomKey): Item[] {
-  const placed = lists.flatMap((list, i) => {
+  const positioned = lists.flatMap((list, i) => {
     const jitter = randomUniform(within(key, i), list.length);
-    return list.map((item, place) => ({ item, at: (place + jitter[place]!) / list.length }));
+    return list.map((item, position) => ({ item, at: (position + jitter[position]!) / list.length }));
   });
-  return placed.sort((a, b) => a.at - b.at).map(({ item }) => item);
+  return positioned.sort((a, b) => a.at - b.at).map(({ item }) => item);
 }
 
 /** As many examples as there are, in which each value of their finding is equally frequent. Rare ones repeat. */
@@ -34,7 +34,7 @@ function balanced<Example extends TrainingExample>(examples: readonly Example[],
   const each = Math.ceil(examples.length / classes.length);
   const lists = classes.map((members, i) => {
     const order = shuffled(members, within(key, `class ${i}`));
-    return Array.from({ length: each }, (_, place) => order[place % order.length]!);
+    return Array.from({ length: each }, (_, position) => order[position % order.length]!);
   });
   return interleave(lists, key).slice(0, examples.length);
 }
@@ -55,12 +55,12 @@ function onePass<Example extends TrainingExample>(
 function levelsOf<Example extends TrainingExample>(
   examples: readonly Example[],
   curriculum: boolean,
-): Lesson<Example>[] {
-  const unplaced = examples.filter(({ level }) => !LEVELS.includes(level!));
-  if (!curriculum || unplaced.length === examples.length) return [{ name: "answers", examples: [...examples] }];
-  if (unplaced.length > 0) {
+): CurriculumStage<Example>[] {
+  const withoutLevel = examples.filter(({ level }) => !LEVELS.includes(level!));
+  if (!curriculum || withoutLevel.length === examples.length) return [{ name: "answers", examples: [...examples] }];
+  if (withoutLevel.length > 0) {
     const remedy = `Give each one of ${LEVELS.join(", ")}, or set curriculum to false.`;
-    throw new SurgkitError("BAD_DATA", `Some examples have a level, but not ${listIds(unplaced)}. ${remedy}`);
+    throw new SurgkitError("BAD_DATA", `Some examples have a level, but not ${listIds(withoutLevel)}. ${remedy}`);
   }
   return LEVELS.map((name) => ({ name, examples: examples.filter(({ level }) => level === name) })).filter(
     (level) => level.examples.length > 0,
@@ -68,14 +68,14 @@ function levelsOf<Example extends TrainingExample>(
 }
 
 /** A stage for each level that has examples: all of its own, and a share of each earlier one's. */
-export function planLessons<Example extends TrainingExample>(
+export function planCurriculum<Example extends TrainingExample>(
   examples: readonly Example[],
   settings: Pick<TrainingSettings, "curriculum" | "replay" | "balance" | "epochs" | "maxSamples" | "seed">,
-): Lesson<Example>[] {
+): CurriculumStage<Example>[] {
   const { curriculum, replay, balance, epochs, maxSamples, seed } = settings;
   const levels = levelsOf(examples, curriculum);
   const shares = typeof replay === "number" ? [1, replay, replay] : [1, ...replay];
-  const lessons = levels.map(({ name }, stage) => {
+  const stages = levels.map(({ name }, stage) => {
     const passes = Array.from({ length: epochs }, (_, epoch) => {
       const key = { seed, purpose: `examples of ${name}`, step: epoch };
       const lists = levels.slice(0, stage + 1).map((level, earlier) => {
@@ -86,25 +86,25 @@ export function planLessons<Example extends TrainingExample>(
     });
     return { name, examples: passes.flat() };
   });
-  const total = lessons.reduce((sum, lesson) => sum + lesson.examples.length, 0);
-  if (maxSamples === null || total <= maxSamples) return lessons;
+  const total = stages.reduce((sum, stage) => sum + stage.examples.length, 0);
+  if (maxSamples === null || total <= maxSamples) return stages;
   // Each stage keeps one example, and the rest of the budget is shared in proportion.
-  const spare = Math.max(0, maxSamples - lessons.length) / Math.max(1, total - lessons.length);
-  return lessons.map(({ name, examples }) => ({
+  const spare = Math.max(0, maxSamples - stages.length) / Math.max(1, total - stages.length);
+  return stages.map(({ name, examples }) => ({
     name,
     examples: examples.slice(0, 1 + Math.floor((examples.length - 1) * spare + 1e-9)),
   }));
 }
 
-/** What `balance` makes of `examples`, unless they are even already. `taken` is every stage's together. */
+/** What `balance` makes of `examples`, unless they are even already. `scheduled` is every stage's together. */
 export function balanceNotices<Example extends TrainingExample>(
   examples: readonly Example[],
-  taken: readonly Example[],
+  scheduled: readonly Example[],
   settings: TrainingSettings,
 ): string[] {
-  const once = planLessons(examples, { ...settings, replay: 0, epochs: 1, maxSamples: null });
-  if (new Set(once.flatMap((lesson) => lesson.examples)).size === examples.length) return [];
-  const draws = [...groupBy(taken, (example) => example).values()];
+  const once = planCurriculum(examples, { ...settings, replay: 0, epochs: 1, maxSamples: null });
+  if (new Set(once.flatMap((stage) => stage.examples)).size === examples.length) return [];
+  const draws = [...groupBy(scheduled, (example) => example).values()];
   const most = draws.reduce((largest, { length }) => Math.max(largest, length), 0);
   const problem = `With balance, the run trains on ${draws.length} of the ${examples.length} answers, ${most > 1 ? `and on one of them ${most} times` : "each once"}`;
   return [`${problem}. To take each once in an epoch, set balance to false.`];

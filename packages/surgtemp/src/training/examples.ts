@@ -1,15 +1,17 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
+import { distinct, some } from "@surgkit/base/internal";
 import { openRecording, type FrameRef, type Recording, type Span } from "@surgkit/video";
-import { overSpan, internalsOf } from "@surgkit/video/internal";
-import { promptFor, type Blueprint } from "../blueprint.js";
+import { internalsOf, overSpan } from "@surgkit/video/internal";
+import type { ModelConfig } from "../config.js";
+import type { QuestionSource } from "../footage.js";
+import { promptFor } from "../memory.js";
+import type { Network } from "../model/network.js";
 import { promptLength } from "../prompt/prompt.js";
 import { checkQuestion } from "../settings.js";
-import type { Asked } from "../sightings.js";
 import type { TrainingSettings } from "./settings.js";
 
 /** A question with its right answer. The rows that `readQuestions` of `@surgkit/datasets` gives fit as they are. */
-export interface TrainingExample extends Asked {
+export interface TrainingExample extends QuestionSource {
   id: string;
   /** In seconds. The whole video if absent. */
   span?: Span;
@@ -36,9 +38,14 @@ export interface Sample extends TrainingExample {
   length: number;
 }
 
-export const operationsOf = (examples: readonly TrainingExample[]): string[] => [
-  ...new Set(examples.map(({ operation, video }) => operation ?? video)),
-];
+export const operationsOf = (examples: readonly TrainingExample[]): string[] =>
+  distinct(examples.map(({ operation, video }) => operation ?? video));
+
+/** The frames that any of a recording's samples uses, each once and in order. */
+export function framesUsed(recording: Recording, samples: readonly Pick<Sample, "frames">[]): FrameRef[] {
+  const indices = distinct(samples.flatMap(({ frames }) => frames.map(({ index }) => index)));
+  return recording.at(indices.sort((a, b) => a - b));
+}
 
 /** The first few of `examples`, for a message. */
 export function listIds(examples: readonly TrainingExample[]): string {
@@ -46,7 +53,7 @@ export function listIds(examples: readonly TrainingExample[]): string {
   return some(ids, 5);
 }
 
-function targetsOf({ name, tokenizer, format }: Blueprint, reference: string): number[] {
+function targetsOf({ name, tokenizer, format }: ModelConfig, reference: string): number[] {
   if (tokenizer.endOfTurn === undefined) {
     throw new SurgkitError("BAD_CHECKPOINT", `${name} has no token that ends an answer. Use a chat model.`);
   }
@@ -56,7 +63,7 @@ function targetsOf({ name, tokenizer, format }: Blueprint, reference: string): n
   return [...tokenizer.encode(space + reference.trim()), tokenizer.endOfTurn];
 }
 
-/** Excluded ones count. */
+/** Excluded frames count too. */
 function hasFramesIn(recording: Recording, { from, to }: Span): boolean {
   return internalsOf(recording).parts.some(({ place, source }) =>
     source.times.some((time) => place.start + time >= from && place.start + time < to),
@@ -64,7 +71,7 @@ function hasFramesIn(recording: Recording, { from, to }: Span): boolean {
 }
 
 function sampleOf(
-  blueprint: Blueprint,
+  network: Network,
   settings: TrainingSettings,
   example: TrainingExample,
   recording: Recording,
@@ -83,18 +90,18 @@ function sampleOf(
   const sampledTimes = frames.map(({ time }) => time);
   // The latest times take the most tokens to write.
   const shownTimes = settings.memory === "full" ? sampledTimes : sampledTimes.slice(-settings.topK);
-  const prompt = promptFor(blueprint, { duration: recording.duration, sampledTimes, shownTimes }, settings, question);
-  const targets = targetsOf(blueprint, reference);
+  const prompt = promptFor(network, { duration: recording.duration, sampledTimes, shownTimes }, settings, question);
+  const targets = targetsOf(network.config, reference);
   return { ...example, recording, frames, targets, length: promptLength(prompt) + targets.length };
 }
 
 /** Opens each recording once, into `recordings`, so that a bad row shows before any training. */
 export async function prepareSamples(
   {
-    blueprint,
+    network,
     settings,
     recordings,
-  }: { blueprint: Blueprint; settings: TrainingSettings; recordings: Map<string, Recording> },
+  }: { network: Network; settings: TrainingSettings; recordings: Map<string, Recording> },
   examples: readonly TrainingExample[],
   { signal, onProgress }: TaskOptions,
 ): Promise<Sample[]> {
@@ -105,7 +112,7 @@ export async function prepareSamples(
     onProgress?.({ stage: "Checking examples", done: samples.length, total: examples.length, unit: "questions" });
     try {
       if (!recordings.has(example.video)) recordings.set(example.video, await openRecording(example.video, { signal }));
-      samples.push(sampleOf(blueprint, settings, example, recordings.get(example.video)!));
+      samples.push(sampleOf(network, settings, example, recordings.get(example.video)!));
     } catch (cause) {
       if (!(cause instanceof SurgkitError)) throw cause;
       const error = new SurgkitError(cause.code, `Example ${JSON.stringify(example.id)}: ${cause.message}`, { cause });
@@ -120,8 +127,8 @@ export async function prepareSamples(
 }
 
 /** The samples that fit, and those that the settings allow to be left out. */
-export function sortByLength(
-  { network }: Blueprint,
+export function splitByLength(
+  network: Network,
   { maxExampleTokens, tooLong }: TrainingSettings,
   samples: readonly Sample[],
 ): { kept: Sample[]; skipped: Sample[] } {

@@ -2,38 +2,39 @@
 import type { TaskOptions } from "@surgkit/base";
 import { scope, type Tensor } from "@surgkit/core";
 import type { BatchPosition } from "@surgkit/core/training";
-import type { Blueprint } from "../blueprint.js";
 import { embedPrompt } from "../generate.js";
 import { buildMemory, selectionSeed } from "../memory.js";
+import type { Network } from "../model/network.js";
 import { buildPrompt } from "../prompt/prompt.js";
 import type { Sample } from "./examples.js";
-import { gatherEvidence, rankingAucs, rankingLoss, scoreEvidence, type Evidence } from "./grounding.js";
+import { collectRankingExamples, rankingAucs, rankingLoss, scoreFrames, type RankingExample } from "./ranking.js";
 import type { TrainingSettings } from "./settings.js";
-import type { Sight } from "./sight.js";
+import type { VisualInputs } from "./visual-inputs.js";
 
 export interface Batch extends Disposable {
   /** Without a video, there is no `input`. */
   answer?: { sample: Sample; input: Tensor | undefined };
-  ranking?: { evidence: Evidence; input: Tensor; weight: number };
+  ranking?: { example: RankingExample; input: Tensor; weight: number };
 }
 
 const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 export class Objective {
   constructor(
-    private readonly blueprint: Blueprint,
+    private readonly network: Network,
     private readonly settings: TrainingSettings,
-    private readonly sight: Sight,
+    private readonly visualInputs: VisualInputs,
   ) {}
 
   async load(
-    { sample, ranking }: { sample?: Sample; ranking?: { evidence: Evidence; weight: number } },
+    { sample, ranking }: { sample?: Sample; ranking?: { example: RankingExample; weight: number } },
     { signal }: TaskOptions,
   ): Promise<Batch> {
-    const { sight, settings } = this;
-    const seen = settings.memory === "none" ? undefined : sample;
-    using answerInput = seen && (await sight.load(seen.recording, seen.frames, signal));
-    using rankingInput = ranking && (await sight.load(ranking.evidence.recording, ranking.evidence.frames, signal));
+    const { visualInputs, settings } = this;
+    const withVideo = settings.memory === "none" ? undefined : sample;
+    using answerInput = withVideo && (await visualInputs.load(withVideo.recording, withVideo.frames, signal));
+    using rankingInput =
+      ranking && (await visualInputs.load(ranking.example.recording, ranking.example.frames, signal));
     const batch: Batch = {
       answer: sample && { sample, input: answerInput?.alias() },
       ranking: ranking && { ...ranking, input: rankingInput!.alias() },
@@ -49,9 +50,9 @@ export class Objective {
     const terms: { name: string; value: Tensor; weight: number }[] = [];
     if (answer) terms.push({ name: "answerLoss", value: this.#answerLoss(answer, at), weight: 1 });
     if (ranking) {
-      const { evidence, input, weight } = ranking;
-      const scores = scoreEvidence(this.blueprint, this.sight.tokens(input), evidence);
-      terms.push({ name: "selectionLoss", value: rankingLoss(scores, evidence), weight });
+      const { example, input, weight } = ranking;
+      const scores = scoreFrames(this.network, this.visualInputs.tokens(input), example);
+      terms.push({ name: "selectionLoss", value: rankingLoss(scores, example), weight });
     }
     return {
       loss: terms.map(({ value, weight }) => value.mul(weight)).reduce((sum, term) => sum.add(term)),
@@ -69,25 +70,26 @@ export class Objective {
       losses.push(scope(() => this.#answerLoss(batch.answer!).item()));
     }
     const aucs: number[] = [];
-    for (const evidence of this.settings.memory === "temp" ? gatherEvidence(samples) : []) {
-      const rows = evidence.subjects.map((): number[] => []);
+    for (const example of this.settings.memory === "temp" ? collectRankingExamples(samples) : []) {
+      const rows = example.queries.map((): number[] => []);
       const size = this.settings.grounding.frames;
-      for (let start = 0; start < evidence.frames.length; start += size) {
-        using input = await this.sight.load(evidence.recording, evidence.frames.slice(start, start + size), signal);
+      for (let start = 0; start < example.frames.length; start += size) {
+        const frames = example.frames.slice(start, start + size);
+        using input = await this.visualInputs.load(example.recording, frames, signal);
         scope(() => {
-          const scores = scoreEvidence(this.blueprint, this.sight.tokens(input), evidence);
+          const scores = scoreFrames(this.network, this.visualInputs.tokens(input), example);
           rows.forEach((row, i) => row.push(...scores.slice(0, i, i + 1).toArray()));
         });
       }
-      aucs.push(...rankingAucs(rows, evidence));
+      aucs.push(...rankingAucs(rows, example));
     }
     return { answerLoss: mean(losses), ...(aucs.length > 0 && { selectionAuc: mean(aucs) }) };
   }
 
   /** The mean over the answer's tokens. Only a training step has a position, and with it noise. */
   #answerLoss({ sample, input }: NonNullable<Batch["answer"]>, at?: BatchPosition): Tensor {
-    const { blueprint, settings } = this;
-    const { network, format, tokenizer } = blueprint;
+    const { network, settings } = this;
+    const { format, tokenizer } = network.config;
     const { question, targets, frames, recording } = sample;
     const { selectionTemperature: temperature, batchSize } = settings;
     // A seed for each example of the run, which `random` selection follows even where there is no noise.
@@ -96,8 +98,8 @@ export class Objective {
       : selectionSeed(settings.seed, question, frames);
     const noise = at && temperature > 0 ? { temperature, seed } : undefined;
     return scope(() => {
-      const video = input && { visual: this.sight.tokens(input), duration: recording.duration, frames };
-      const built = video && buildMemory(blueprint, video, question, { ...settings, seed }, { noise });
+      const video = input && { visual: this.visualInputs.tokens(input), duration: recording.duration, frames };
+      const built = video && buildMemory(network, video, question, { ...settings, seed }, { noise });
       const prompt = built?.prompt ?? buildPrompt(format, tokenizer, undefined, question);
       const embeddings = embedPrompt(network.decoder, [...prompt, targets.slice(0, -1)], built?.memory);
       const checkpointed = settings.checkpointing ? network.lora!.parameters.under("decoder") : undefined;

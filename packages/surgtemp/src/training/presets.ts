@@ -1,4 +1,5 @@
-import type { TrainingOverrides, TrainingSettings } from "./settings.js";
+import { overlay, parseSettings } from "@surgkit/core/internal";
+import { settingsSchema, type TrainingOverrides, type TrainingSettings } from "./settings.js";
 
 /** Section 4.4. The paper gives no replay rates and no clipping: these are our guess, and transformers' default. */
 const PAPER: TrainingSettings = {
@@ -36,7 +37,7 @@ const PAPER: TrainingSettings = {
   seed: 0,
 };
 
-export const PRESETS: Record<TrainingSettings["preset"], TrainingSettings> = {
+const PRESETS: Record<TrainingSettings["preset"], TrainingSettings> = {
   paper: PAPER,
   // The paper's base is the largest that the forecast fits on such a card, once its optimizer has less to hold.
   "24gb": { ...PAPER, preset: "24gb", lora: { rank: 16, alpha: 4 } },
@@ -87,3 +88,12 @@ export const EXPERIMENTS: Readonly<
     selectionTemperature,
   })),
 };
+
+/**
+ * Checks `layers` of changes, of which a later one wins, and fills in the rest from their preset. An error names the key.
+ */
+export function trainingSettings(...layers: readonly TrainingOverrides[]): TrainingSettings {
+  const given: TrainingOverrides = layers.reduce(overlay, {});
+  const preset = PRESETS[settingsSchema.shape.preset.catch("small").parse(given.preset)];
+  return parseSettings(settingsSchema, overlay({ ...preset, ...(given.startFrom && { model: null }) }, given));
+}

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
-import { formatDuration } from "@surgkit/base/internal";
-import type { StepPoint, TrainingRun } from "@surgkit/core/training";
+import { formatCount, formatDuration } from "@surgkit/base/internal";
+import { stageTotals, stepPoints, stoppedNotices, validationPoints } from "@surgkit/core/internal";
+import type { Curves, StepPoint } from "@surgkit/core/training";
 import { facts, html, lineChart, notices, table, writePage, type Html, type LineChart } from "@surgkit/report";
 import type { TrainingPlan } from "./plan.js";
 
@@ -14,12 +15,10 @@ function flatten(settings: object, prefix = ""): [string, string][] {
   );
 }
 
-function stageTable({ stages }: TrainingPlan, { curves }: TrainingRun): Html {
+function stageTable({ stages }: TrainingPlan, curves: Curves): Html {
   const whole = (value: number): { value: number; digits: number } => ({ value, digits: 0 });
   const rows = stages.map(({ name, examples, steps }, stage) => {
-    const done = curves.steps.filter((point) => point.stage === stage);
-    const seconds = done.reduce((sum, point) => sum + point.seconds, 0);
-    const waited = done.reduce((sum, point) => sum + point.waited, 0);
+    const { done, seconds, percentWaiting } = stageTotals(curves, stage);
     const perStep = { value: done.length > 0 ? seconds / done.length : null, digits: 2 };
     return [
       name,
@@ -27,7 +26,7 @@ function stageTable({ stages }: TrainingPlan, { curves }: TrainingRun): Html {
       `${done.length} of ${steps}`,
       formatDuration(seconds),
       perStep,
-      { value: seconds > 0 ? (100 * waited) / seconds : null },
+      { value: percentWaiting },
     ];
   });
   const columns = ["Stage", "Examples", "Steps", "Time", "Seconds a step", "Waiting for data (%)"];
@@ -38,21 +37,17 @@ function stageTable({ stages }: TrainingPlan, { curves }: TrainingRun): Html {
 export function writeTrainingReport(
   path: string,
   plan: TrainingPlan & { adapterStep?: number },
-  run: TrainingRun,
+  curves: Curves,
 ): Promise<void> {
-  const { curves } = run;
   const marks = plan.stages.map(({ name }, i) => ({
     x: plan.stages.slice(0, i).reduce((sum, { steps }) => sum + steps, 0),
     label: name,
   }));
   const trained = (name: string, valueOf: (point: StepPoint) => number | undefined): Series => ({
     name,
-    points: curves.steps.map((point) => ({ x: point.step, y: valueOf(point) ?? NaN })),
+    points: stepPoints(curves, valueOf),
   });
-  const validated = (metric: string): Series => ({
-    name: "Validation",
-    points: curves.validation.map(({ step, metrics }) => ({ x: step, y: metrics[metric] ?? NaN })),
-  });
+  const validated = (metric: string): Series => ({ name: "Validation", points: validationPoints(curves, metric) });
   const chart = (title: string, note: string, ...series: Series[]): Html | string =>
     series.some(({ points }) => points.some(({ y }) => Number.isFinite(y)))
       ? html`<h3>${title}</h3>
@@ -61,9 +56,7 @@ export function writeTrainingReport(
       : "";
   const { trained: seen, validated: held } = plan.operations;
   const warnings = [
-    ...(run.step < run.totalSteps
-      ? [`The run stopped. This is its checkpoint of step ${run.step} of ${run.totalSteps}.`]
-      : []),
+    ...stoppedNotices(curves),
     ...(held.length === 0 ? ["There were no validation examples, so these curves cannot show overfitting."] : []),
     ...(plan.skipped.length > 0 ? [`Examples left out for their length: ${plan.skipped.length}.`] : []),
   ];
@@ -73,7 +66,7 @@ export function writeTrainingReport(
       .split(" + ")
       .map((name) => basename(name))
       .join(" + ")}`,
-    subtitle: `Operations trained on: ${seen.length}. Validated on: ${held.length}. Weights trained: ${plan.trainedWeights.toLocaleString("en")}.${kept}`,
+    subtitle: `Operations trained on: ${seen.length}. Validated on: ${held.length}. Weights trained: ${formatCount(plan.trainedWeights)}.${kept}`,
     body: html`<section>
         <h2>Curves</h2>
         ${notices(warnings)}
@@ -102,7 +95,7 @@ export function writeTrainingReport(
       </section>
       <section>
         <h2>The run</h2>
-        ${stageTable(plan, run)} ${facts(Object.fromEntries(flatten(plan.settings)))}
+        ${stageTable(plan, curves)} ${facts(Object.fromEntries(flatten(plan.settings)))}
       </section>`,
   });
 }

@@ -1,7 +1,5 @@
-import { overlay, parseSettings } from "@surgkit/core/internal";
 import { z } from "zod";
 import { MOST_FRAMES } from "../settings.js";
-import { PRESETS } from "./presets.js";
 
 const count = z.int().min(1);
 const frames = count.max(MOST_FRAMES);
@@ -9,7 +7,7 @@ const amount = z.number().min(0);
 const share = amount.max(1);
 const name = z.string().min(1);
 
-const schema = z.strictObject({
+export const settingsSchema = z.strictObject({
   /** What the settings that are not given come from. The default is `small`. */
   preset: z.enum(["small", "paper", "24gb"]),
   /** The base: a folder, a name on the Hub, or three of them. With `startFrom`, the default is null: that adapter's. */
@@ -83,19 +81,10 @@ const schema = z.strictObject({
     .max(2 ** 32),
 });
 
-export type TrainingSettings = z.infer<typeof schema>;
+export type TrainingSettings = z.infer<typeof settingsSchema>;
 
 type Groups = "lora" | "learningRates" | "grounding" | "validation";
 /** Changes to a preset. A group, such as `lora`, may be given in part. */
 export type TrainingOverrides = Partial<Omit<TrainingSettings, Groups>> & {
   [Group in Groups]?: Partial<TrainingSettings[Group]>;
 };
-
-/**
- * Checks `layers` of changes, of which a later one wins, and fills in the rest from their preset. An error names the key.
- */
-export function trainingSettings(...layers: readonly TrainingOverrides[]): TrainingSettings {
-  const given: TrainingOverrides = layers.reduce(overlay, {});
-  const preset = PRESETS[schema.shape.preset.catch("small").parse(given.preset)];
-  return parseSettings(schema, overlay({ ...preset, ...(given.startFrom && { model: null }) }, given));
-}

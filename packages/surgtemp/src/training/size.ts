@@ -1,36 +1,33 @@
 // How much memory and arithmetic a run takes, from the model's shapes alone.
 import type { Engine } from "@surgkit/core";
 import { BYTES_PER_ELEMENT } from "@surgkit/core/experimental";
+import { parameterCount } from "@surgkit/core/internal";
 import type { TrainingSize } from "@surgkit/core/training";
-import { tokensPerSide, type Blueprint } from "../blueprint.js";
-import { parameterCount } from "../forecast.js";
+import type { Network } from "../model/network.js";
 import type { Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
-import { framesAtOnce, trainsTower } from "./sight.js";
+import { framesAtOnce, trainsTower } from "./visual-inputs.js";
 
 /** A chunk of logits, with its softmax and its gradient. */
 const LOGIT_BYTES = 200e6;
 
-export interface Work {
-  /** Every example that a step will take, repeats included. */
-  samples: readonly Pick<Sample, "length" | "frames" | "targets">[];
-  /** How many steps also rank frames. */
-  rankings: number;
-}
+type SampleSize = Pick<Sample, "length" | "frames" | "targets">;
 
-/** `blueprint` has its LoRA declared. `encodeFlops` is one frame's pass through the tower. */
+/**
+ * `network` has its LoRA declared. `samples` are all that the steps will take, repeats included, and `rankings` is how
+ * many steps also rank frames. `encodeFlops` is one frame's pass through the tower.
+ */
 export function trainingSize(
-  blueprint: Blueprint,
+  network: Network,
   engine: Engine,
   settings: TrainingSettings,
-  { samples, rankings }: Work,
+  { samples, rankings }: { samples: readonly SampleSize[]; rankings: number },
 ): TrainingSize & { encodeFlops: number } {
-  const { network, preprocessing } = blueprint;
-  const { tower, decoder } = network.config;
+  const { tower, decoder, preprocessing } = network.config;
   const [bytes, tuned, { checkpointing }] = [BYTES_PER_ELEMENT[engine.dtype], trainsTower(settings), settings];
   const weightsIn = (part: string): number => parameterCount(network.parameters.under(part).entries());
-  const [patches, side] = [network.tower.patchesPerSide(preprocessing.size) ** 2, tokensPerSide(blueprint)];
-  const framesOf = ({ frames }: Work["samples"][number]): number => (settings.memory === "none" ? 0 : frames.length);
+  const [patches, side] = [network.patchesPerSide ** 2, network.tokensPerSide];
+  const framesOf = ({ frames }: SampleSize): number => (settings.memory === "none" ? 0 : frames.length);
   const ranked = rankings > 0 ? settings.grounding.frames : 0;
 
   // What a block saves for the backward pass, for each token. Its norms save theirs in float32.
@@ -65,7 +62,7 @@ export function trainingSize(
   );
   return {
     frozenWeights: parameterCount(network.parameters.entries()) - weightsIn("projector"),
-    trainedWeights: parameterCount(network.added) + weightsIn("projector"),
+    trainedWeights: parameterCount(network.addedParameters) + weightsIn("projector"),
     activationBytes: decoderBytes + encoderBytes + frameBytes + LOGIT_BYTES,
     flops,
     encodeFlops,

@@ -1,28 +1,27 @@
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { groupBy } from "@surgkit/base/internal";
+import { distinct, groupBy, hasCode } from "@surgkit/base/internal";
 import { scope, type Engine } from "@surgkit/core";
-import { checkFits } from "@surgkit/core/internal";
-import { readRun, train, type ParameterGroup, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
+import { checkFits, readStoppedRun } from "@surgkit/core/internal";
+import { train, type ParameterGroup, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
 import { Extraction } from "@surgkit/features";
 import { applyAdapter, signatureOf } from "../adapter/apply.js";
 import type { AdapterRecord } from "../adapter/record.js";
 import { writeAdapter } from "../adapter/write.js";
-import type { Blueprint } from "../blueprint.js";
+import { loadNetwork } from "../checkpoint/load-network.js";
 import { storeFor } from "../feature-cache.js";
+import { towerEncoder, towerId } from "../frame-encoder.js";
 import type { Network } from "../model/network.js";
-import { loadWeights } from "../open.js";
-import { towerEncoder, towerId } from "../tower.js";
+import { digestsOf, shortDigest } from "./digests.js";
 import { operationsOf } from "./examples.js";
-import { drawEvidence, witnesses } from "./grounding.js";
-import { digestsOf, shortDigest } from "./identity.js";
+import { ExclusionMonitor } from "./exclusion-monitor.js";
 import { Objective, type Batch } from "./objective.js";
-import { loraFor, prepareCourse, type Course, type PlanOptions, type TrainingPlan } from "./plan.js";
+import { loraFor, prepareRun, type PlanOptions, type PreparedRun, type TrainingPlan } from "./plan.js";
+import { drawRankingExample, rankedSamples } from "./ranking.js";
 import { writeTrainingReport } from "./report.js";
 import type { TrainingSettings } from "./settings.js";
-import { readsFrozenTower, Sight, trainsTower } from "./sight.js";
 import { recordingsInVersion1 } from "./version-1.js";
-import { Watch } from "./watch.js";
+import { readsFrozenTower, trainsTower, VisualInputs } from "./visual-inputs.js";
 
 export interface TrainOptions extends PlanOptions {
   /** Gets `checkpoints`, `adapter` and `report.html`. A run that is already there is resumed. */
@@ -42,7 +41,9 @@ export interface TrainingResult extends TrainingPlan {
 /** Equation 20. Frozen groups are listed too, so that a checkpoint holds the whole adapter. */
 function parameterGroups(network: Network, settings: TrainingSettings): ParameterGroup[] {
   const { learningRates, weightDecay } = settings;
-  const all = [...network.added, ...network.parameters.entries().filter(([name]) => name.startsWith("projector."))];
+  // Of the base's own weights, only the projector's are trained.
+  const projector = network.parameters.entries().filter(([name]) => name.startsWith("projector."));
+  const all = [...network.addedParameters, ...projector];
   const group = (name: string, prefix: string, learningRate: number): ParameterGroup => ({
     name,
     parameters: all.filter(([parameter]) => parameter.startsWith(prefix)),
@@ -58,12 +59,10 @@ function parameterGroups(network: Network, settings: TrainingSettings): Paramete
 }
 
 /** Counts what is really trained on, which `balance`, `maxSamples` and `grounding` decide. */
-function dataOf({ samples, stages, evidence, start }: Course): AdapterRecord["data"] {
-  const [answered, ranked] = [
-    new Set(stages.flatMap(({ examples }) => examples)),
-    new Set(witnesses(evidence, samples)),
-  ];
-  const used = [...new Set([...answered, ...ranked])].map((sample) => {
+function dataOf({ samples, stages, rankingExamples, initialAdapter }: PreparedRun): AdapterRecord["data"] {
+  const answered = new Set(stages.flatMap(({ examples }) => examples));
+  const ranked = new Set(rankedSamples(rankingExamples, samples));
+  const used = distinct([...answered, ...ranked]).map((sample) => {
     const { dataset = "not stated", licence = "not stated" } = sample.provenance ?? {};
     return { origin: { dataset, licence }, sample };
   });
@@ -72,37 +71,35 @@ function dataOf({ samples, stages, evidence, start }: Course): AdapterRecord["da
     questions: group.filter(({ sample }) => answered.has(sample)).length,
     selection: group.filter(({ sample }) => ranked.has(sample)).length,
   }));
-  return [...(start?.record?.data ?? []), ...rows];
+  return [...(initialAdapter?.record?.data ?? []), ...rows];
 }
 
 function batchLoader(
-  { plan, stages, evidence }: Course,
+  { plan, stages, rankingExamples }: PreparedRun,
   objective: Objective,
-  watch: Watch,
+  monitor: ExclusionMonitor,
 ): TrainingJob<Batch>["batch"] {
   const { grounding, batchSize, seed } = plan.settings;
   return async ({ stage, batch, step, sample }, task) => {
     const { examples } = stages[stage]!;
     // A step ranks frames once, with its first example, and the loop averages over all of them.
     const weight = examples.length === 0 ? 1 : grounding.weight * Math.min(batchSize, examples.length - batch);
-    const ranks = evidence.length > 0 && sample === 0 && weight > 0;
-    const ranking = ranks ? { evidence: drawEvidence(evidence, grounding.frames, { seed, step }), weight } : undefined;
-    await watch.check(
-      [examples[batch], ranking?.evidence].filter((shown) => shown !== undefined),
-      task,
-    );
+    const ranks = rankingExamples.length > 0 && sample === 0 && weight > 0;
+    const ranking = ranks
+      ? { example: drawRankingExample(rankingExamples, grounding.frames, { seed, step }), weight }
+      : undefined;
+    const shown = [examples[batch], ranking?.example].filter((example) => example !== undefined);
+    await monitor.check(shown, task);
     return objective.load({ sample: examples[batch], ranking }, task);
   };
 }
 
-function addTrainedParts(blueprint: Blueprint, engine: Engine, { start, plan: { settings } }: Course): void {
-  const { network } = blueprint;
+function addTrainedParts(network: Network, engine: Engine, { initialAdapter, plan: { settings } }: PreparedRun): void {
   const [shapeOf, { seed }] = [loraFor(settings), settings];
-  if (start) applyAdapter(blueprint, engine, start, { shapeOf, seed });
-  else network.adapt(shapeOf).initialise(seed);
-  if (settings.separators !== "zero") return;
-  for (const separator of Object.values(network.separators))
-    scope(() => separator.assign(engine.zeros(separator.shape)));
+  if (initialAdapter) applyAdapter(network, engine, initialAdapter, { shapeOf, seed });
+  else network.addLora(shapeOf).initialise(seed);
+  if (settings.separators === "zero")
+    scope(() => network.temp.setSeparators(engine.zeros([network.config.decoder.width])));
 }
 
 /**
@@ -112,26 +109,25 @@ function addTrainedParts(blueprint: Blueprint, engine: Engine, { start, plan: { 
 export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResult> {
   const { engine, folder, cache = true, signal, onProgress } = options;
   const task = { signal, onProgress };
-  const course = await prepareCourse(options);
-  const { plan, stages, validation, start } = course;
-  // The first adapter is known by its weights, since its path may change, and may name a person.
-  const { model, checkpointing, saveEverySeconds, keep, ...decisive } = { ...plan.settings, startFrom: undefined };
+  const prepared = await prepareRun(options);
+  const { plan, config, stages, validation, initialAdapter } = prepared;
   const { settings } = plan;
+  // The rest decide the result. The initial adapter counts by its weights, since its path may change or name a person.
+  const { model, checkpointing, saveEverySeconds, keep, ...resultSettings } = { ...settings, startFrom: undefined };
   options.onPlan?.(plan);
   const lower = checkpointing ? "Lower" : "Turn on checkpointing, lower";
   checkFits(engine, plan.forecast, plan.model, `${lower} frames, topK or lora.rank, or take a smaller model.`);
 
-  const loaded = await loadWeights(course.opened, engine, task);
-  const { blueprint } = loaded;
-  using network = blueprint.network;
+  const weights = await config.listWeights();
+  using network = await loadNetwork(config, weights, engine, task);
   const signature = signatureOf(network);
-  addTrainedParts(blueprint, engine, course);
+  addTrainedParts(network, engine, prepared);
   const store = storeFor(readsFrozenTower(settings) && cache);
-  const id = store ? await towerId(loaded, engine, { adapter: start }, signal) : "";
-  const features = new Extraction(towerEncoder(blueprint, engine, id), store);
-  const sight = new Sight(blueprint, engine, settings, features);
-  const objective = new Objective(blueprint, settings, sight);
-  const watch = new Watch();
+  const id = store ? await towerId(network, { engine, weights, adapter: initialAdapter, signal }) : "";
+  const features = new Extraction(towerEncoder(network, engine, id), store);
+  const visualInputs = new VisualInputs(network, engine, settings, features);
+  const objective = new Objective(network, settings, visualInputs);
+  const monitor = new ExclusionMonitor();
 
   const paths = {
     checkpoints: join(folder, "checkpoints"),
@@ -140,23 +136,23 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
   };
   const notices = [...plan.notices];
   /** Writes the adapter, and returns the step whose weights it has. */
-  const publish = async (run: TrainingRun, which: TrainingSettings["keep"]): Promise<number> => {
+  const saveAdapter = async (run: TrainingRun, which: TrainingSettings["keep"]): Promise<number> => {
     const best = which === "best" ? run.best : undefined;
     const step = best?.step ?? run.step;
     if (engine.rank > 0) return step;
     const { frames, answerFrames, memory, temporalBank, topK, select } = settings;
-    const imageSize = blueprint.preprocessing.size;
+    const imageSize = config.preprocessing.size;
     await writeAdapter(paths.adapter, engine, {
       weights: best ? run.weights.best! : run.weights.latest,
       layers: network.lora!.layers,
-      layout: course.opened.description.layout,
+      moduleNames: config.moduleNames,
       record: {
         base: { model, signature },
         settings: { frames: answerFrames ?? frames, imageSize, memory, temporalBank, topK, select },
-        ...(await course.seen.toRecord(options)),
-        data: dataOf(course),
+        ...(await prepared.seen.toRecord(options)),
+        data: dataOf(prepared),
         training: {
-          ...decisive,
+          ...resultSettings,
           checkpointing,
           engine: engine.name,
           dtype: engine.dtype,
@@ -167,28 +163,29 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
     });
     return step;
   };
-  const recorded = { ...decisive, model: shortDigest(signature), ...(await digestsOf(course, signal)) };
-  let reached = 0;
+  const recorded = { ...resultSettings, model: shortDigest(signature), ...(await digestsOf(prepared, signal)) };
+  let lastStep = 0;
   const run = await train<Batch>({
     engine,
     folder: paths.checkpoints,
     settings: recorded,
-    settingsInVersion1: async (saved) => ({ ...recorded, recordings: await recordingsInVersion1(course, saved) }),
+    settingsInVersion1: async (saved) => ({ ...recorded, recordings: await recordingsInVersion1(prepared, saved) }),
     groups: parameterGroups(network, settings),
     stages: stages.map((stage) => ({ ...stage, examples: undefined })),
     optimizer: { warmUp: settings.warmUp, clipNorm: settings.clipNorm ?? undefined },
     operations: plan.operations.trained,
     async prepare(task) {
-      await sight.fillCache([...stages.flatMap(({ examples }) => examples), ...course.evidence, ...validation], task);
+      const trained = stages.flatMap(({ examples }) => examples);
+      await visualInputs.fillCache([...trained, ...prepared.rankingExamples, ...validation], task);
       if (features.overflow > 0)
         notices.push("The features did not all fit the cache, which slowed the run. Raise SURGKIT_CACHE_GB.");
     },
-    batch: batchLoader(course, objective, watch),
+    batch: batchLoader(prepared, objective, monitor),
     loss: (batch, at) => objective.loss(batch, at),
     validation:
       validation.length > 0
         ? {
-            run: (task) => watch.check(validation, task).then(() => objective.validate(validation, task)),
+            run: (task) => monitor.check(validation, task).then(() => objective.validate(validation, task)),
             every: settings.validation.everySteps ?? undefined,
             metric: "answerLoss",
             operations: operationsOf(validation),
@@ -197,24 +194,22 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
         : undefined,
     saveEvery: { seconds: saveEverySeconds },
     tf32: settings.tf32,
-    onStep: ({ step }) => void (reached = step),
+    onStep: ({ step }) => void (lastStep = step),
     ...task,
   }).catch(async (error: unknown) => {
-    const diverged = error instanceof SurgkitError && error.code === "TRAINING_DIVERGED";
-    const saved = (diverged || signal?.aborted) && engine.rank === 0 ? await readRun(paths.checkpoints) : undefined;
+    const saved = await readStoppedRun(error, { engine, folder: paths.checkpoints, signal });
     if (!saved) throw error;
-    // Resuming would diverge again, so the way on is an adapter, of weights that have given a finite loss.
-    const sound = diverged && (saved.best !== undefined || reached > saved.step);
-    const adapterStep = sound ? await publish(saved, "best") : undefined;
-    // The curves are most wanted when a run has gone wrong.
-    await writeTrainingReport(paths.report, { ...plan, notices, adapterStep }, saved);
-    if (!sound) throw error;
+    // Resuming would diverge again, so write an adapter to start again from, of weights that gave a finite loss.
+    const isUsable = hasCode(error, "TRAINING_DIVERGED") && (saved.best !== undefined || lastStep > saved.step);
+    const adapterStep = isUsable ? await saveAdapter(saved, "best") : undefined;
+    await writeTrainingReport(paths.report, { ...plan, notices, adapterStep }, saved.curves);
+    if (!isUsable) throw error;
     const remedy = `${paths.adapter} has the weights of step ${adapterStep}: to go on from them, set startFrom to it, and output to a new folder.`;
     throw new SurgkitError(error.code, `${error.message} ${remedy}`, { cause: error });
   });
 
-  const adapterStep = await publish(run, keep);
+  const adapterStep = await saveAdapter(run, keep);
   const result = { ...plan, notices, adapter: paths.adapter, adapterStep, report: paths.report, curves: run.curves };
-  if (engine.rank === 0) await writeTrainingReport(paths.report, result, run);
+  if (engine.rank === 0) await writeTrainingReport(paths.report, result, run.curves);
   return result;
 }

@@ -5,11 +5,11 @@ import { invalidArgument } from "@surgkit/base/internal";
 import type { TrainingRun } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
 import { internalsOf } from "@surgkit/video/internal";
-import { shortDigest } from "./identity.js";
-import type { Course } from "./plan.js";
+import { shortDigest } from "./digests.js";
+import type { PreparedRun } from "./plan.js";
 
 /** What such a run recorded. One that has steps left is refused unless its files are untouched since its checkpoint. */
-export async function recordingsInVersion1({ samples, validation }: Course, saved: TrainingRun): Promise<string> {
+export async function recordingsInVersion1({ samples, validation }: PreparedRun, saved: TrainingRun): Promise<string> {
   const checkpoint = saved.step < saved.totalSteps ? (await stat(saved.weights.latest)).mtimeMs : Infinity;
   const all = [...samples, ...validation].map(({ recording }) => recording);
   const digests = new Map<Recording, string>();

@@ -4,9 +4,9 @@ import { groupBy } from "@surgkit/base/internal";
 import { checkpoint, concat, scope, type Engine, type Tensor } from "@surgkit/core";
 import type { Extraction, Features } from "@surgkit/features";
 import type { FrameRef, Recording } from "@surgkit/video";
-import type { Blueprint } from "../blueprint.js";
-import { pixelsOf } from "../tower.js";
-import type { Sample } from "./examples.js";
+import { pixelsOf } from "../frame-encoder.js";
+import type { Network } from "../model/network.js";
+import { framesUsed, type Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
 
 /** How many frames pass through a tower that is being trained at once. By the forecast, four would overfill the `24gb` preset. */
@@ -18,35 +18,33 @@ export const trainsTower = ({ learningRates, memory }: TrainingSettings): boolea
 export const readsFrozenTower = (settings: TrainingSettings): boolean =>
   !trainsTower(settings) && settings.memory !== "none";
 
-export class Sight {
+/** `load` reads frames, or their cached features, and `tokens` runs the differentiable rest. */
+export class VisualInputs {
   constructor(
-    private readonly blueprint: Blueprint,
+    private readonly network: Network,
     private readonly engine: Engine,
     private readonly settings: TrainingSettings,
     /** It has a store only if the tower is frozen. */
     private readonly tower: Extraction,
   ) {}
 
-  /** Puts every sample's frames in the cache, so that an unreadable one shows early, and later steps keep one pace. */
+  /** Puts every sample's frames in the cache, so that an unreadable one shows early, and all steps take about as long. */
   async fillCache(
     samples: readonly Pick<Sample, "recording" | "frames">[],
     { signal, onProgress }: TaskOptions,
   ): Promise<void> {
     if (!this.tower.store) return;
-    const wanted = [...groupBy(samples, ({ recording }) => recording)].map(([recording, windows]) => {
-      const indices = new Set(windows.flatMap(({ frames }) => frames.map(({ index }) => index)));
-      return { recording, frames: recording.at([...indices].sort((a, b) => a - b)) };
-    });
+    const wanted = [...groupBy(samples, ({ recording }) => recording)].map(([recording, own]) => ({
+      recording,
+      frames: framesUsed(recording, own),
+    }));
     // Each rank begins at another recording, and then finds the rest already cached.
     wanted.push(...wanted.splice(0, Math.floor((wanted.length * this.engine.rank) / this.engine.ranks)));
     const total = wanted.reduce((sum, { frames }) => sum + frames.length, 0);
     let done = 0;
     for (const { recording, frames } of wanted) {
-      const features = this.tower.of(
-        recording,
-        frames.map((frame) => [frame]),
-        { signal },
-      );
+      const windows = frames.map((frame) => [frame]);
+      const features = this.tower.of(recording, windows, { signal });
       // After an overflow, what is computed could not be kept.
       while (this.tower.overflow === 0 && !(await features.next()).done)
         onProgress?.({ stage: "Caching the tower's features", done: ++done, total, unit: "frames" });
@@ -56,7 +54,7 @@ export class Sight {
 
   /** The frames' pixels if the tower is trained, and otherwise its features, along the first axis. */
   async load(recording: Recording, frames: readonly FrameRef[], signal?: AbortSignal): Promise<Tensor> {
-    const { blueprint, engine } = this;
+    const { network, engine } = this;
     if (!trainsTower(this.settings)) {
       const [windows, all] = [frames.map((frame) => [frame]), [] as Features[]];
       for await (const features of this.tower.of(recording, windows, { signal })) all.push(features);
@@ -64,7 +62,7 @@ export class Sight {
     }
     const inputs: Tensor[] = [];
     try {
-      for await (const frame of recording.frames(frames, { signal })) inputs.push(pixelsOf(blueprint, engine, frame));
+      for await (const frame of recording.frames(frames, { signal })) inputs.push(pixelsOf(network, engine, frame));
       return concat(inputs);
     } finally {
       for (const input of inputs) input.dispose();
@@ -73,9 +71,9 @@ export class Sight {
 
   /** What `load` gave, as visual tokens: [T, H, H, D]. */
   tokens(input: Tensor): Tensor {
-    const { network } = this.blueprint;
+    const { network } = this;
     if (!trainsTower(this.settings)) return scope(() => network.project(input));
-    const encode = ([pixels]: Tensor[]): Tensor => scope(() => network.project(network.tower.forward(pixels!)));
+    const encode = ([pixels]: Tensor[]): Tensor => network.visualTokens(pixels!);
     // One checkpoint around the whole tower keeps nothing of a frame but its pixels.
     const parameters = [
       ...network.lora!.parameters.under("tower").entries(),

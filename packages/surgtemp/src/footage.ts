@@ -1,4 +1,4 @@
-// What the check of seen operations is told of questions.
+// Identifies the footage that questions are about, for the check of which operations a model has seen.
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
@@ -6,8 +6,8 @@ import type { OperationFootage } from "@surgkit/core/training";
 import type { Recording } from "@surgkit/video";
 import { internalsOf } from "@surgkit/video/internal";
 
-/** What a question says of its footage. */
-export interface Asked {
+/** The video and operation that a question is about. */
+export interface QuestionSource {
   /** Whatever `openRecording` opens with no options. */
   video: string;
   /** What must not be both trained and scored on. Without it, the video's path stands in. */
@@ -28,8 +28,8 @@ function filesOf(recording: Recording): Promise<string[]> {
   return Promise.all(files.map(real));
 }
 
-export async function sightingsOf(
-  questions: readonly (Asked & { recording: Recording })[],
+export async function footageOf(
+  questions: readonly (QuestionSource & { recording: Recording })[],
 ): Promise<OperationFootage[]> {
   const files = new Map<Recording, string[]>();
   for (const { recording } of questions) if (!files.has(recording)) files.set(recording, await filesOf(recording));

@@ -1,4 +1,4 @@
-// Numbers and times, spelt as Python spelt them in the models' training prompts.
+// Numbers and times, formatted as Python formatted them in the models' training prompts.
 const SMALL = `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
   seventeen eighteen nineteen`.split(/\s+/);
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");

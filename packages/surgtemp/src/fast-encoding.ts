@@ -22,7 +22,7 @@ const THUMBNAILS: Encoder = {
 };
 
 /** Consecutive frames, and their mean thumbnail. */
-interface Run {
+interface Cluster {
   first: number;
   length: number;
   mean: Float32Array;
@@ -31,33 +31,33 @@ interface Run {
 const distance = (a: Float32Array, b: Float32Array): number =>
   a.reduce((sum, value, i) => sum + (value - b[i]!) ** 2, 0);
 
-/** Ward's: how much joining them adds to the squared distances from the mean. */
-const costOfJoining = (a: Run, b?: Run): number =>
+/** Ward's criterion: how much joining them adds to the squared distances from the mean. */
+const mergeCost = (a: Cluster, b?: Cluster): number =>
   b ? (distance(a.mean, b.mean) * a.length * b.length) / (a.length + b.length) : Infinity;
 
-/** Joins neighbours into `count` runs. Returns, for each frame, the place of the most typical one in its run. */
-export function groupLookAlikes(thumbnails: readonly Float32Array[], count: number): number[] {
-  const runs = thumbnails.map((mean, first): Run => ({ first, length: 1, mean }));
-  const costs = runs.map((run, i) => costOfJoining(run, runs[i + 1]));
-  while (runs.length > count) {
+/** Joins neighbours into `count` clusters. Returns, for each frame, the position of the most typical one in its cluster. */
+export function clusterFrames(thumbnails: readonly Float32Array[], count: number): number[] {
+  const clusters = thumbnails.map((mean, first): Cluster => ({ first, length: 1, mean }));
+  const costs = clusters.map((cluster, i) => mergeCost(cluster, clusters[i + 1]));
+  while (clusters.length > count) {
     const at = costs.indexOf(Math.min(...costs));
-    const [a, b] = [runs[at]!, runs[at + 1]!];
+    const [a, b] = [clusters[at]!, clusters[at + 1]!];
     const length = a.length + b.length;
-    runs.splice(at, 2, {
+    clusters.splice(at, 2, {
       first: a.first,
       length,
       mean: a.mean.map((value, i) => (value * a.length + b.mean[i]! * b.length) / length),
     });
     costs.splice(at, 1);
-    for (let i = Math.max(at - 1, 0); i <= at; i++) costs[i] = costOfJoining(runs[i]!, runs[i + 1]);
+    for (let i = Math.max(at - 1, 0); i <= at; i++) costs[i] = mergeCost(clusters[i]!, clusters[i + 1]);
   }
-  return runs.flatMap(({ first, length, mean }) => {
+  return clusters.flatMap(({ first, length, mean }) => {
     const distances = thumbnails.slice(first, first + length).map((own) => distance(own, mean));
     return Array<number>(length).fill(first + distances.indexOf(Math.min(...distances)));
   });
 }
 
-/** For each of `frames`, the place of the one that is encoded in its stead. Undefined where they are too few to spare any. */
+/** For each of `frames`, the position of the one that is encoded instead. Undefined if there are too few to skip any. */
 export async function findStandIns(
   recording: Recording,
   frames: readonly FrameRef[],
@@ -72,7 +72,7 @@ export async function findStandIns(
     thumbnails.push(data);
     onProgress?.({ stage: "Reading frames", done: thumbnails.length, total: frames.length, unit: "frames" });
   }
-  return groupLookAlikes(thumbnails, count);
+  return clusterFrames(thumbnails, count);
 }
 
 export function checkFastMemory({ memory }: AnswerSettings): void {

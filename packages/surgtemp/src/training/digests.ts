@@ -3,23 +3,22 @@ import { createHash } from "node:crypto";
 import { digestJson, groupBy } from "@surgkit/base/internal";
 import { digestFrames, fingerprintOf, type Recording } from "@surgkit/video";
 import type { Adapter } from "../adapter/read.js";
-import { hashWeights } from "../checkpoint/hash.js";
-import type { Course } from "./plan.js";
+import { digestWeights } from "../checkpoint/hash.js";
+import { framesUsed } from "./examples.js";
+import type { PreparedRun } from "./plan.js";
 
 export const shortDigest = (value: unknown): string => digestJson(value).slice(0, 16);
 
 async function adapterDigest({ layers, tensors }: Adapter, signal?: AbortSignal): Promise<string> {
   const names = [...tensors.keys()].sort();
   const scales = [...layers.keys()].sort().map((layer) => [layer, layers.get(layer)]);
-  const hash = createHash("sha256").update(JSON.stringify([names, scales]));
   const entries = names.map((name) => tensors.get(name)!);
-  await hashWeights(hash, entries, signal);
-  return hash.digest("hex").slice(0, 16);
+  return (await digestWeights([names, scales], entries, signal)).slice(0, 16);
 }
 
 /** Each under the name that a refusal gives. */
 export async function digestsOf(
-  { samples, validation, start }: Course,
+  { samples, validation, initialAdapter }: PreparedRun,
   signal?: AbortSignal,
 ): Promise<{ startFrom: string | null; data: string; recordings: string }> {
   const all = [...samples, ...validation];
@@ -31,12 +30,11 @@ export async function digestsOf(
   for (const [recording, own] of groupBy(all, ({ recording }) => recording)) {
     signal?.throwIfAborted();
     // An id only samples the pictures, so the frames that are shown count too.
-    const shown = [...new Set(own.flatMap(({ frames }) => frames.map(({ index }) => index)))].sort((a, b) => a - b);
-    const frames = await digestFrames(recording, recording.at(shown));
+    const frames = await digestFrames(recording, framesUsed(recording, own));
     contents.set(recording, shortDigest([await fingerprintOf(recording), frames.map(({ pixels }) => pixels)]));
   }
   return {
-    startFrom: start ? await adapterDigest(start, signal) : null,
+    startFrom: initialAdapter ? await adapterDigest(initialAdapter, signal) : null,
     data: data.digest("hex").slice(0, 16),
     recordings: shortDigest(all.map(({ recording }) => contents.get(recording))),
   };

@@ -5,7 +5,7 @@ import { fingerprintOf, openRecording, type Recording } from "@surgkit/video";
 const TRUSTED_MILLISECONDS = 1000;
 
 /** A run keeps its recordings open for hours, and an exclusion holds from the moment that it is saved. */
-export class Watch {
+export class ExclusionMonitor {
   readonly #checked = new Map<Recording, number>();
 
   /** Stops the run if a recording is no longer as it was opened. */
