@@ -1,12 +1,11 @@
 // Building clips, beside the least work that gives the same files: one ffmpeg for each recording, which decodes it once
 // and starts a new file every 10 s. It reads no label, checks no frame and cannot resume.
-import { execFile } from "node:child_process";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { SurgkitError } from "@surgkit/base";
 import { buildClips, openDataset, readClips, type Loader } from "@surgkit/datasets";
 import type { BenchResult } from "./benchmark.js";
+import { execa } from "execa";
 import { median, seconds } from "./measure.js";
 import { inScratchFolder } from "./process.js";
 
@@ -15,7 +14,7 @@ const RUNS = 3;
 const MOST_RATIO = 1.2;
 
 const ffmpeg = (words: string, ...rest: string[]): Promise<unknown> =>
-  promisify(execFile)("ffmpeg", ["-v", "error", "-nostdin", ...words.split(" "), ...rest]);
+  execa("ffmpeg", ["-v", "error", "-nostdin", ...words.split(" "), ...rest]);
 
 /** Cholec80's size and rate, with noise so that it is no easier to encode than a camera's picture. */
 async function makeRecordings(folder: string): Promise<string[]> {

@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
+import { execa } from "execa";
 import { CLI } from "../workspace.js";
 import type { BenchResult } from "./benchmark.js";
 import { median } from "./measure.js";
@@ -36,19 +34,13 @@ function treePeak(pid: number | string): number {
 /** Times a whole process, from its start to its exit. */
 export async function measureProcess(command: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<ProcessRun> {
   const started = performance.now();
-  const child = spawn(command[0]!, command.slice(1), {
-    env: { ...process.env, ...env },
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+  const child = execa(command[0]!, command.slice(1), { env, stdin: "ignore", reject: false });
   let peak = 0;
-  const watch = setInterval(() => (peak = Math.max(peak, treePeak(child.pid!))), 50);
-  try {
-    const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-    if (child.exitCode !== 0) throw new SurgkitError("ENGINE_FAILED", `${command.join(" ")} failed:\n${stderr}`);
-    return { seconds: (performance.now() - started) / 1000, peakBytes: peak || undefined, stdout };
-  } finally {
-    clearInterval(watch);
-  }
+  const sampling = setInterval(() => (peak = Math.max(peak, treePeak(child.pid!))), 50);
+  const { failed, stdout, stderr } = await child;
+  clearInterval(sampling);
+  if (failed) throw new SurgkitError("ENGINE_FAILED", `${command.join(" ")} failed:\n${stderr}`);
+  return { seconds: (performance.now() - started) / 1000, peakBytes: peak || undefined, stdout };
 }
 
 /** A command of ours, whose output is JSON. */

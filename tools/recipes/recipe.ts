@@ -1,10 +1,8 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
 import { cachePath, invalidArgument } from "@surgkit/base/internal";
+import { execa } from "execa";
 import { ROOT } from "../workspace.js";
 
 export interface RecipeOptions {
@@ -38,8 +36,8 @@ export function placesFor(
 /** Shows a command, runs it with its progress on standard error, and returns its JSON. */
 export async function surgkit<Result>(...args: string[]): Promise<Result> {
   console.error(`\n$ surgkit ${args.join(" ")}`);
-  const child = spawn(join(ROOT, "surgkit"), [...args, "--json"], { stdio: ["ignore", "pipe", "inherit"] });
-  const [stdout] = await Promise.all([text(child.stdout), once(child, "close")]);
-  if (child.exitCode === 0) return JSON.parse(stdout) as Result;
+  const options = { stdin: "ignore", stderr: "inherit", reject: false } as const;
+  const { failed, stdout } = await execa(join(ROOT, "surgkit"), [...args, "--json"], options);
+  if (!failed) return JSON.parse(stdout) as Result;
   throw new SurgkitError("ENGINE_FAILED", "The recipe stopped at that command. Run it again to resume.");
 }

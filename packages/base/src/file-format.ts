@@ -9,8 +9,8 @@ export interface FileFormatOptions<T> {
   name: string;
   /** The version that is written, and the newest that is read. */
   version: number;
-  /** Of the contents. It never sees the keys `format` and `version`. */
-  schema: Schema<T>;
+  /** Of the contents. It never sees the keys `format` and `version`. Without one, the reader checks them itself. */
+  schema?: Schema<T>;
   /** `migrations[n]` turns the contents of version n into those of the next. None is needed where the schema reads both. */
   migrations?: Record<number, (contents: Fields, origin: Origin) => Fields>;
   /** Lets `format` and `version` be left out, since people write such files by hand. They are then taken as the newest. */
@@ -24,7 +24,7 @@ export interface FileFormatOptions<T> {
 }
 
 /** One of Surgkit's versioned formats: a JSON document, or each row of a JSON Lines file. */
-export class FileFormat<T> {
+export class FileFormat<T = Fields> {
   constructor(private readonly options: FileFormatOptions<T>) {}
 
   /** `contents` as it is stored, with `format` and `version` first. */
@@ -49,7 +49,7 @@ export class FileFormat<T> {
       throw badData(origin, problem, "Upgrade Surgkit to read it. Older files still open after an upgrade.");
     }
     if (Number.isInteger(number) && number >= 1) return number;
-    const problem = `Its version is ${JSON.stringify(version) ?? "missing"}, and should be a whole number up to ${newest}.`;
+    const problem = `Its version is ${version === undefined ? "missing" : JSON.stringify(version)}, and should be a whole number up to ${newest}.`;
     throw badData(origin, problem, "Correct that and try again.");
   }
 
@@ -58,13 +58,10 @@ export class FileFormat<T> {
     const { schema, migrations, code, remedy } = this.options;
     const origin = code ? { ...at, code } : at;
     const stored = this.versionOf(value, origin);
-    if (!isFields(value)) return checked(schema, value, origin, remedy);
-    // eslint-disable-next-line @typescript-eslint/no-unused-vars -- named only to be left out
-    const { format, version, ...rest } = value;
-    let contents = rest;
+    let contents = isFields(value) ? withoutStamp(value) : value;
     for (let from = stored; from < this.options.version; from++)
-      contents = migrations?.[from]?.(contents, origin) ?? contents;
-    return checked(schema, contents, origin, remedy);
+      contents = migrations?.[from]?.(contents as Fields, origin) ?? contents;
+    return schema ? checked(schema, contents, origin, remedy) : (contents as T);
   }
 
   async read(file: string): Promise<T> {
@@ -87,6 +84,9 @@ export class FileFormat<T> {
   }
 }
 
+// eslint-disable-next-line @typescript-eslint/no-unused-vars -- they are named only to be left out
+const withoutStamp = ({ format, version, ...contents }: Fields): Fields => contents;
+
 const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
@@ -96,5 +96,5 @@ export interface Stamp {
 }
 
 export function checkStamp(value: unknown, { format: name, version }: Stamp, origin: Origin): void {
-  new FileFormat({ name, version, schema: undefined as never, handWritten: true }).versionOf(value, origin);
+  new FileFormat({ name, version, handWritten: true }).versionOf(value, origin);
 }

@@ -13,6 +13,7 @@ export async function inParallel<T>(
 ): Promise<void> {
   const failure = new AbortController();
   const signal = outer ? AbortSignal.any([outer, failure.signal]) : failure.signal;
+  const fail = (error: unknown): void => failure.abort(error);
   setMaxListeners(0, signal);
   // p-map would reject at once, while other work still writes. So it is never shown an error.
   async function* untilAborted(): AsyncGenerator<T> {
@@ -22,11 +23,11 @@ export async function inParallel<T>(
         yield item;
       }
     } catch (error) {
-      failure.abort(error);
+      fail(error);
     }
   }
-  const attempt = (item: T): Promise<void> => work(item, signal).catch((error: unknown) => failure.abort(error));
-  await pMap(untilAborted(), attempt, { concurrency: jobs });
+  const attempt = async (item: T): Promise<void> => work(item, signal);
+  await pMap(untilAborted(), (item) => attempt(item).catch(fail), { concurrency: jobs });
   signal.throwIfAborted();
 }
 

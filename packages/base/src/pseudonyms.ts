@@ -3,11 +3,12 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { fileError, SurgkitError } from "./errors.js";
+import { FileFormat } from "./file-format.js";
 import { homePath, makePrivateFolder, writePrivately } from "./files.js";
 import { withLock } from "./lock.js";
 import type { TaskOptions } from "./task.js";
 
-const STAMP = { format: "surgkit-pseudonyms", version: 1 };
+const KEY_FORMAT = new FileFormat({ name: "surgkit-pseudonyms", version: 1, handWritten: true });
 
 interface KeyFile {
   secret: string;
@@ -31,11 +32,7 @@ async function readKeyFile(file: string): Promise<KeyFile> {
     // The parser's own message quotes the text, which is secret.
     throw refuse(`This is not valid JSON. ${remedy}`);
   }
-  const { format = STAMP.format, version = STAMP.version, secret, names } = json;
-  if (format !== STAMP.format)
-    throw refuse(`Its format is ${JSON.stringify(format)}, not "${STAMP.format}". ${remedy}`);
-  if (version !== STAMP.version)
-    throw refuse(`It has version ${JSON.stringify(version)} of ${STAMP.format}. Upgrade Surgkit to read it.`);
+  const { secret, names } = KEY_FORMAT.parse(json, { file });
   if (typeof secret !== "string" || !/^[0-9a-f]{64}$/.test(secret))
     throw refuse(`Its "secret" is not 64 hexadecimal digits. ${remedy}`);
   if (typeof names !== "object" || !names || Object.values(names).some((name) => typeof name !== "string"))
@@ -44,7 +41,7 @@ async function readKeyFile(file: string): Promise<KeyFile> {
 }
 
 const writeKeyFile = (file: string, key: KeyFile): Promise<void> =>
-  writePrivately(file, `${JSON.stringify({ ...STAMP, ...key }, undefined, 2)}\n`);
+  writePrivately(file, `${JSON.stringify(KEY_FORMAT.stamp(key), undefined, 2)}\n`);
 
 /** A secret that turns names into pseudonyms, with the way back. */
 export class PseudonymKey {

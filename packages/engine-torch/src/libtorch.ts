@@ -1,9 +1,7 @@
-import { execFile } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { buildOnce, cachePath, requirePrograms, runSetupStep } from "@surgkit/base/internal";
+import { buildOnce, cachePath, loadExeca, requirePrograms, runSetupStep } from "@surgkit/base/internal";
 
 const PINNED_VERSION = "2.13.0";
 const OLDEST = { major: 2, minor: 11 };
@@ -47,9 +45,10 @@ export function libtorchAt(path: string | undefined): Libtorch | undefined {
 /** The PyTorch that `python3` would import. It is located, not imported. */
 export async function installedPyTorch(): Promise<Libtorch | undefined> {
   const locate = "import importlib.util as u; print(u.find_spec('torch').submodule_search_locations[0])";
+  const execa = await loadExeca();
   // Run from the root, because Python imports from the working folder first.
-  const result = await promisify(execFile)("python3", ["-c", locate], { cwd: "/" }).catch(() => undefined);
-  return libtorchAt(result?.stdout.trim());
+  const { failed, stdout } = await execa("python3", ["-c", locate], { cwd: "/", reject: false });
+  return failed ? undefined : libtorchAt(stdout.trim());
 }
 
 /** Has pip put the pinned PyTorch wheel into the cache, for its headers and libraries. Python never runs it. */

@@ -17,7 +17,10 @@ interface ProgramOptions {
   onLog?: (line: string) => void;
 }
 
-/** A running ffmpeg or ffprobe. It is killed on abort, on disposal, and when this process ends. */
+/**
+ * A running ffmpeg or ffprobe. It is killed on abort, on disposal, and when this process ends.
+ * It does without execa, whose loading would add a tenth of a second to every process that reads video.
+ */
 export class Program implements AsyncDisposable {
   /** The last error that it logged, for quoting to the user. */
   complaint = "no reason given";
