@@ -19,8 +19,8 @@ export default defineConfig({
       { extends: true, test: { name: "main", include: TESTS, exclude: [...configDefaults.exclude, ...RELEASE] } },
       { extends: true, test: { name: "release", include: RELEASE } },
     ],
-    setupFiles: ["tools/testing/seed.ts", "tools/testing/home.ts"],
-    // A process may hold only one native engine. Each already uses every core, so a second file only fills the gaps.
+    setupFiles: ["tools/testing/seed.ts", "tools/testing/home.ts", "tools/testing/threads.ts"],
+    // A process may hold only one native engine.
     pool: "forks",
     maxWorkers: 2,
     testTimeout: 300_000,
