@@ -5,7 +5,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeEach } from "vitest";
 
-const root = mkdtempSync(join(tmpdir(), "surgkit-home-"));
+const systemTemporary = tmpdir();
+const root = mkdtempSync(join(systemTemporary, "surgkit-"));
+// Whatever the file leaves in the temporary folder goes with its home.
+process.env.TMPDIR = root;
 process.env.SURGKIT_HOME = join(root, "home");
 const [remembered, before] = [join(root, "home", "footage"), join(root, "before")];
 
@@ -19,4 +22,7 @@ beforeEach(() => {
   replace(before, remembered);
   return () => replace(remembered, before);
 });
-afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
+afterAll(() => {
+  process.env.TMPDIR = systemTemporary;
+  rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+});

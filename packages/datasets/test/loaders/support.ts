@@ -1,10 +1,8 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { encodeImage, writeVideo } from "@surgkit/video";
-import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import { openDataset } from "../../src/index.js";
-
-const scratch = scratchFolders();
 
 export const grey = (level, width = 32, height = 16) => ({
   width,
@@ -16,7 +14,7 @@ export const lines = (...rows) => `${rows.join("\n")}\n`;
 
 /** Writes files by their relative paths into a new folder. An object is written as JSON. */
 export function layout(files) {
-  const root = scratch();
+  const root = mkdtempSync(join(tmpdir(), "case-"));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(
