@@ -10,7 +10,6 @@ import {
   readQuestions,
   readQuestionSet,
   refuseWithdrawnClips,
-  whyClipWithdrawn,
 } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
 import { describe, expect, test } from "vitest";
@@ -47,7 +46,8 @@ describe.each([
     await hide(LATE);
     await expectRefusal(readClips(list), "EXCLUDED_FOOTAGE", "000020-abbb7aa8.mp4", "1 with", "--rebuild");
     await expectRefusal(auditSplit(list, at(out, "test.jsonl")), "EXCLUDED_FOOTAGE");
-    expect([await whyClipWithdrawn(early.video), await whyClipWithdrawn(late.video)]).toEqual([undefined, "excluded"]);
+    await refuseWithdrawnClips([early.video]);
+    await expectRefusal(refuseWithdrawnClips([late.video]), "EXCLUDED_FOOTAGE", "has since been excluded");
     await symlink(late.video, at("link.mp4"));
     await refuseWithdrawnClips([early.video, at("raw/rec_a.mp4"), at("absent.json")]);
     await expectRefusal(refuseWithdrawnClips([early.video, at("link.mp4")]), "EXCLUDED_FOOTAGE", "000020", "--rebuild");

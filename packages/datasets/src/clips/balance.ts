@@ -1,8 +1,7 @@
 import { groupBy } from "@surgkit/base/internal";
+import { planClips, type ClipClass, type Sample, type Segment } from "./plan.js";
 import { median } from "./sampling.js";
-import { piecesOf } from "./plan.js";
-import type { Choice, ClipClass, Sample } from "./strategy.js";
-import type { Run } from "./segmenter.js";
+import type { Selection } from "./strategy.js";
 
 /** The most that the largest class may be, as a multiple of the smallest (SurgBench, section 3.3). */
 export const IMBALANCE = 10;
@@ -18,47 +17,58 @@ export function resample(samples: readonly Sample[], count: number): Sample[] {
 }
 
 /** The paper's first means: a rare class gets more clips, by halving their length, though not below a second. */
-export function shortenRare(runsByClass: ReadonlyMap<ClipClass, Run[]>): (run: Run, of: ClipClass) => number {
-  const secondsAt = (run: Run, halvings: number): number =>
-    Math.max(1, run.seconds / 2 ** (run.indivisible ? 0 : halvings));
-  const countsOf = (runs: readonly Run[]): number[] =>
+export function shortenRare(
+  segmentsByClass: ReadonlyMap<ClipClass, Segment[]>,
+): (segment: Segment, clipClass: ClipClass) => number {
+  const secondsAt = (segment: Segment, halvings: number): number =>
+    Math.max(1, segment.seconds / 2 ** (segment.indivisible ? 0 : halvings));
+  const countsOf = (segments: readonly Segment[]): number[] =>
     [0, 1, 2, 3, 4].map((halvings) =>
-      runs.reduce((sum, run) => sum + piecesOf(run, secondsAt(run, halvings)).length, 0),
+      segments.reduce((sum, segment) => sum + planClips(segment, secondsAt(segment, halvings)).length, 0),
     );
-  const counts = [...runsByClass].map(([of, runs]) => [of, countsOf(runs)] as const);
+  const counts = [...segmentsByClass].map(([clipClass, segments]) => [clipClass, countsOf(segments)] as const);
   const enough = Math.max(...counts.map(([, [whole]]) => whole!)) / IMBALANCE;
   const halvings = new Map(
-    counts.map(([of, own]) => [of, own.findIndex((count) => count >= Math.min(enough, Math.max(...own)))]),
+    counts.map(([clipClass, own]) => [
+      clipClass,
+      own.findIndex((count) => count >= Math.min(enough, Math.max(...own))),
+    ]),
   );
-  return (run, of) => secondsAt(run, halvings.get(of)!);
+  return (segment, clipClass) => secondsAt(segment, halvings.get(clipClass)!);
 }
 
 /**
  * The paper's other two means. A class is scarce if training or testing lacks it, or has under a tenth of the median
  * class, so that at least half of the classes keep all their clips. Each side then caps the rest.
  */
-export function dropScarceAndCap(samples: readonly Sample[]): Choice {
+export function dropScarceAndCap(samples: readonly Sample[]): Selection {
   const sides = [...groupBy(samples, ({ part }) => part)].map(([part, own]) => ({ part, classes: byClass(own) }));
-  const judges = sides.filter(({ part }) => part !== "val").map(({ classes }) => classes);
-  const common = [...byClass(samples).keys()].filter((of) => judges.every((classes) => classes.has(of)));
-  const floors = judges.map((classes) => median(common.map((of) => classes.get(of)!.length)) / IMBALANCE);
-  const kept = new Set(common.filter((of) => judges.every((classes, i) => classes.get(of)!.length >= floors[i]!)));
+  const deciding = sides.filter(({ part }) => part !== "val").map(({ classes }) => classes);
+  const common = [...byClass(samples).keys()].filter((clipClass) =>
+    deciding.every((classes) => classes.has(clipClass)),
+  );
+  const floors = deciding.map(
+    (classes) => median(common.map((clipClass) => classes.get(clipClass)!.length)) / IMBALANCE,
+  );
+  const kept = new Set(
+    common.filter((clipClass) => deciding.every((classes, i) => classes.get(clipClass)!.length >= floors[i]!)),
+  );
 
-  const choice: Choice = { chosen: [], rejected: [] };
+  const selection: Selection = { chosen: [], rejected: [] };
   for (const { classes } of sides) {
-    const cap = IMBALANCE * Math.min(...[...kept].map((of) => classes.get(of)?.length ?? Infinity));
-    for (const [of, own] of classes) {
+    const cap = IMBALANCE * Math.min(...[...kept].map((clipClass) => classes.get(clipClass)?.length ?? Infinity));
+    for (const [clipClass, own] of classes) {
       for (const [rank, sample] of own.entries()) {
-        if (kept.has(of) && rank < cap) choice.chosen.push(sample);
-        else choice.rejected.push({ sample, reason: kept.has(of) ? "class is dominant" : "class is scarce" });
+        if (kept.has(clipClass) && rank < cap) selection.chosen.push(sample);
+        else selection.rejected.push({ sample, reason: kept.has(clipClass) ? "class is dominant" : "class is scarce" });
       }
     }
   }
-  return choice;
+  return selection;
 }
 
 /** Drops nothing. In training, each task's rare classes are repeated until they are within `imbalance` of its largest. */
-export function repeatRare(samples: readonly Sample[], imbalance: number): Choice {
+export function repeatRare(samples: readonly Sample[], imbalance: number): Selection {
   const training = samples.filter(({ part }) => part === "train");
   const evened = [...groupBy(training, ({ classes }) => classes[0]!.task).values()].flatMap((task) => {
     const classes = [...byClass(task).values()];

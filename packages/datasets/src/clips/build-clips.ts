@@ -1,10 +1,11 @@
-import { byCodeUnit, invalidArgument } from "@surgkit/base/internal";
+import { byCodeUnit, distinct, invalidArgument } from "@surgkit/base/internal";
 import type { Dataset } from "../records/record.js";
 import type { Ratios } from "../splits/split-groups.js";
 import { IMBALANCE, repeatRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";
 import { contextFor, type ClipBuildOptions } from "./options.js";
-import type { ClipClass, Recipe } from "./strategy.js";
+import type { ClipClass } from "./plan.js";
+import type { ClipStrategy } from "./strategy.js";
 
 export interface ClipsOptions extends ClipBuildOptions {
   /** The default is every task that has classes. */
@@ -31,16 +32,16 @@ function checkRange(name: string, value: number, least: number, most: number): v
 }
 
 /** Tasks are in order of name, and classes in their source's order. Datasets share a class that they name alike. */
-function classesOf(datasets: readonly Dataset[], wanted: readonly string[] | undefined): ClipClass[] {
+function classesOf(datasets: readonly Dataset[], chosen: readonly string[] | undefined): ClipClass[] {
   const declared = datasets.flatMap(({ classes }) => Object.entries(classes));
-  const tasks = [...new Set(declared.map(([task]) => task))].sort(byCodeUnit);
-  const unknown = wanted?.find((task) => !tasks.includes(task));
+  const tasks = distinct(declared.map(([task]) => task)).sort(byCodeUnit);
+  const unknown = chosen?.find((task) => !tasks.includes(task));
   if (unknown !== undefined && datasets.length > 0) {
     throw invalidArgument(
       `No dataset has the task ${JSON.stringify(unknown)}. They have ${tasks.join(", ") || "none"}.`,
     );
   }
-  return (wanted ?? tasks)
+  return (chosen ?? tasks)
     .flatMap((task) => {
       const labels = new Set(declared.flatMap(([name, own]) => (name === task ? own : [])));
       return [...labels].map((label) => ({ task, label }));
@@ -62,9 +63,9 @@ export async function buildClips(datasets: readonly Dataset[], options: ClipsOpt
     throw invalidArgument("A row with several classes cannot be repeated for one of them. Leave out the imbalance.");
   }
   if (options.split && options.ratios) throw invalidArgument("A split fixes the sides. Give it or ratios, not both.");
-  const tasks = options.tasks && [...new Set(options.tasks)].sort(byCodeUnit);
+  const tasks = options.tasks && distinct(options.tasks).sort(byCodeUnit);
   const rule = { seconds, speed };
-  const recipe: Recipe = {
+  const strategy: ClipStrategy = {
     kind: "clips",
     settings: {
       ...(tasks && { tasks }),
@@ -83,5 +84,5 @@ export async function buildClips(datasets: readonly Dataset[], options: ClipsOpt
       imbalance === false ? { chosen: [...samples], rejected: [] } : repeatRare(samples, imbalance),
     stages: (samples) => new Map([["pretrain", samples]]),
   };
-  return build(datasets, recipe, contextFor(options, options.shortSide));
+  return build(datasets, strategy, contextFor(options, options.shortSide));
 }

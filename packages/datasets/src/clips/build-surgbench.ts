@@ -4,8 +4,8 @@ import { dropScarceAndCap, shortenRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";
 import { contextFor, type ClipBuildOptions } from "./options.js";
 import { ASSUMED_FPS, presetFor, PRETRAINING } from "./presets.js";
-import type { Recipe } from "./strategy.js";
 import { fourStages } from "./stages.js";
+import type { ClipStrategy } from "./strategy.js";
 
 export interface SurgBenchOptions extends ClipBuildOptions {
   /** False builds the labelled clips alone. */
@@ -18,7 +18,7 @@ export interface SurgBenchOptions extends ClipBuildOptions {
  */
 export async function buildSurgBench(datasets: readonly Dataset[], options: SurgBenchOptions): Promise<ClipBuild> {
   const { pretraining = true } = options;
-  const recipe: Recipe = {
+  const strategy: ClipStrategy = {
     kind: "surgbench",
     settings: { pretraining },
     ratios: { train: 5, test: 5 },
@@ -32,5 +32,5 @@ export async function buildSurgBench(datasets: readonly Dataset[], options: Surg
     balance: dropScarceAndCap,
     stages: fourStages,
   };
-  return build(datasets, recipe, contextFor(options));
+  return build(datasets, strategy, contextFor(options));
 }

@@ -2,17 +2,18 @@ import { SurgkitError, type Shard } from "@surgkit/base";
 import { byCodeUnit, digestJson, invalidArgument } from "@surgkit/base/internal";
 import { Namer } from "../records/pseudonyms.js";
 import type { Dataset } from "../records/record.js";
-import { auditManifests, shortcomings, type Audits } from "./checks.js";
+import { auditManifests, summaryWarnings, type Audits } from "./checks.js";
 import { Cutter } from "./cutter.js";
 import { checkFolder, withFolder, type BuildFolder } from "./folder.js";
 import { namesOf } from "./names.js";
-import type { Context } from "./options.js";
+import type { BuildContext } from "./options.js";
 import { rowsOf, summarise, writeOutput } from "./output.js";
-import type { Recipe } from "./strategy.js";
-import { findReels, type Reel } from "./sources.js";
+import type { ClipSource } from "./plan.js";
 import { labelledSamples, pretrainingSamples } from "./samples.js";
-import { chooseAndCut, piecesOfShard } from "./selection.js";
+import { chooseAndCut, clipsOfShard } from "./selection.js";
 import { chooseSides, type Sides } from "./sides.js";
+import { findSources } from "./sources.js";
+import type { ClipStrategy } from "./strategy.js";
 import type { ClipBuildSummary } from "./summary.js";
 import { openUnlabelled, withoutRepeats } from "./unlabelled.js";
 import { removeWithdrawn } from "./withdrawn.js";
@@ -29,7 +30,7 @@ export interface ClipBuild extends ClipBuildSummary {
   warnings: string[];
 }
 
-function allowed(datasets: readonly Dataset[], { share, drops, warnings }: Context): Dataset[] {
+function shareable(datasets: readonly Dataset[], { share, drops, warnings }: BuildContext): Dataset[] {
   return datasets.filter(({ name, licence }) => {
     if (!share || licence.redistributable) return true;
     drops.add(name, "licence forbids sharing");
@@ -39,16 +40,16 @@ function allowed(datasets: readonly Dataset[], { share, drops, warnings }: Conte
 }
 
 /** Changes with anything that would change a clip or its row. */
-function digestOf(reels: readonly Reel[], { parts, heldOut }: Sides): string {
+function digestOf(sources: readonly ClipSource[], { parts, heldOut }: Sides): string {
   return digestJson(
-    reels.map(({ id, fingerprint, operation, patient, surgeon, runs }) => {
-      const labels = runs.map(({ start, end, labels, labelRule }) => [start, end, labels, labelRule?.task]);
+    sources.map(({ id, fingerprint, operation, patient, surgeon, segments }) => {
+      const labels = segments.map(({ start, end, labels, labelRule }) => [start, end, labels, labelRule?.task]);
       return digestJson([id, fingerprint, patient, surgeon, parts.get(operation), heldOut.has(operation), labels]);
     }),
   );
 }
 
-function nothingBuilt({ drops }: Context): SurgkitError {
+function nothingBuilt({ drops }: BuildContext): SurgkitError {
   const causes = drops
     .list()
     .map(({ dataset, reason, count, unit }) => `\n  ${dataset}: ${reason} (${unit}: ${count})`);
@@ -56,15 +57,19 @@ function nothingBuilt({ drops }: Context): SurgkitError {
   return new SurgkitError("BAD_DATA", `No clip could be cut. ${remedy}${causes.join("")}`);
 }
 
-export async function build(given: readonly Dataset[], recipe: Recipe, context: Context): Promise<ClipBuild> {
+export async function build(
+  labelled: readonly Dataset[],
+  strategy: ClipStrategy,
+  context: BuildContext,
+): Promise<ClipBuild> {
   const { out, seed, shortSide, share = false, keepBlank = false, unlabelled = [], drops, warnings } = context;
-  if (given.length + unlabelled.length === 0) throw invalidArgument("Give at least one dataset to build from.");
-  if (unlabelled.length > 0 && !recipe.pretraining) {
+  if (labelled.length + unlabelled.length === 0) throw invalidArgument("Give at least one dataset to build from.");
+  if (unlabelled.length > 0 && !strategy.pretraining) {
     throw invalidArgument(
       "Unlabelled recordings are for pretraining, which is turned off. Leave out one or the other.",
     );
   }
-  const all = [...given, ...(await openUnlabelled(unlabelled))];
+  const all = [...labelled, ...(await openUnlabelled(unlabelled))];
   await checkFolder(
     context,
     all.map(({ path }) => path),
@@ -72,36 +77,36 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
   const namer = await Namer.open(out, context);
   // First, since a build that fails, or has nothing left to cut, never comes to its sweep.
   if (context.rebuild) await removeWithdrawn(out, { key: namer.key.file, signal: context.signal });
-  const datasets = allowed(all, context);
-  const reels = withoutRepeats(await findReels(datasets, recipe, context), drops);
-  const classes = recipe.classes(datasets);
-  const sides = chooseSides(reels, recipe.ratios, { ...context, split: namer.understand(context.split) });
-  if (recipe.kind === "clips" && !context.split && reels.some(({ part }) => part)) {
+  const datasets = shareable(all, context);
+  const sources = withoutRepeats(await findSources(datasets, strategy, context), drops);
+  const classes = strategy.classes(datasets);
+  const sides = chooseSides(sources, strategy.ratios, { ...context, split: namer.understand(context.split) });
+  if (strategy.kind === "clips" && !context.split && sources.some(({ part }) => part)) {
     warnings.add(
       'The sources\' own split was not used. To keep it, give --split the file from "data split --official".',
     );
   }
   const candidates = {
-    labelled: labelledSamples(reels, classes, recipe, sides, context),
-    pretraining: pretrainingSamples(reels, sides, context),
+    labelled: labelledSamples(sources, classes, strategy, sides, context),
+    pretraining: pretrainingSamples(sources, sides, context),
   };
   if (candidates.labelled.length + candidates.pretraining.length === 0) throw nothingBuilt(context);
-  const names = new Map(reels.map((reel) => [reel, namesOf(reel, namer)]));
+  const names = new Map(sources.map((source) => [source, namesOf(source, namer)]));
   await namer.key.save(context);
-  for (const warning of namer.warnings(reels)) warnings.add(warning);
+  for (const warning of namer.warnings(sources)) warnings.add(warning);
   const pseudonyms = namer.marker;
-  const settings = { ...recipe.settings, seed, shortSide, share, keepBlank, ...(pseudonyms && { pseudonyms }) };
-  const { kind } = recipe;
+  const settings = { ...strategy.settings, seed, shortSide, share, keepBlank, ...(pseudonyms && { pseudonyms }) };
+  const { kind } = strategy;
 
-  let shared = 0;
+  let writtenAsShard = 0;
   const cutShare = async (folder: BuildFolder, shard: Shard): Promise<void> => {
     const cutter = new Cutter(folder, names, context);
-    await cutter.cut(piecesOfShard(candidates, recipe, shard));
-    shared = cutter.written;
+    await cutter.cut(clipsOfShard(candidates, strategy, shard));
+    writtenAsShard = cutter.written;
   };
   const whole = async (folder: BuildFolder): Promise<ClipBuild> => {
     const cutter = new Cutter(folder, names, context);
-    const chosen = await chooseAndCut(candidates, recipe, cutter, drops);
+    const chosen = await chooseAndCut(candidates, strategy, cutter, drops);
     const manifests = new Map([...chosen].map(([name, samples]) => [name, rowsOf(samples, cutter, names, out)]));
     // Nothing may be left that lists a clip which is about to go, or a split that the audit is about to fail.
     await folder.removeManifests();
@@ -109,13 +114,13 @@ export async function build(given: readonly Dataset[], recipe: Recipe, context: 
     if (manifests.size === 0) throw nothingBuilt(context);
     const audits = await auditManifests(manifests, namer.key.file, context);
     const summary = summarise(manifests, { kind, settings, classes, datasets }, context);
-    await writeOutput(manifests, summary, recipe, out);
-    const notes = [...[...warnings].sort(byCodeUnit), ...shortcomings(summary)];
-    return { out, written: shared + cutter.written, ...summary, audits, warnings: notes };
+    await writeOutput(manifests, summary, strategy, out);
+    const notes = [...[...warnings].sort(byCodeUnit), ...summaryWarnings(summary)];
+    return { out, written: writtenAsShard + cutter.written, ...summary, audits, warnings: notes };
   };
   return withFolder(
     context,
-    { settings: { kind, ...settings }, inputs: digestOf(reels, sides), byId: true },
+    { settings: { kind, ...settings }, inputs: digestOf(sources, sides), byId: true },
     { share: cutShare, whole },
   );
 }

@@ -1,6 +1,6 @@
-import { findLeaks } from "../leaks/find-leaks.js";
-import { leakError, type Audit } from "../leaks/index.js";
-import type { Context } from "./options.js";
+import { refuseLeaks } from "../building/refuse-leaks.js";
+import type { Audit } from "../leaks/index.js";
+import type { BuildContext } from "./options.js";
 import type { Manifests } from "./output.js";
 import type { ClipBuildSummary } from "./summary.js";
 
@@ -8,16 +8,14 @@ import type { ClipBuildSummary } from "./summary.js";
 export type Audits = Partial<Record<"val" | "test", Audit>>;
 
 /** Throws on a leak. */
-export async function auditManifests(manifests: Manifests, key: string, context: Context): Promise<Audits> {
+export async function auditManifests(manifests: Manifests, key: string, context: BuildContext): Promise<Audits> {
   const { auditPixels = false, signal, onProgress, warnings } = context;
   const audits: Audits = {};
   for (const part of ["val", "test"] as const) {
     const earlier = [...manifests].flatMap(([name, rows]) => (name === part || name === "test" ? [] : rows));
     const seen = [...new Map(earlier.map((row) => [row.video, row])).values()];
-    const held = manifests.get(part);
-    if (!held || seen.length === 0) continue;
-    const audit = await findLeaks(seen, held, { pixels: auditPixels, key, signal, onProgress });
-    if (!audit.passed) throw leakError(audit);
+    const audit = await refuseLeaks(seen, manifests.get(part) ?? [], { pixels: auditPixels, key, signal, onProgress });
+    if (!audit) continue;
     for (const warning of audit.warnings) warnings.add(warning);
     audits[part] = audit;
   }
@@ -27,7 +25,7 @@ export async function auditManifests(manifests: Manifests, key: string, context:
 const MOST_NAMED = 8;
 
 /** What is wrong with a build that is nonetheless usable. */
-export function shortcomings({ classes, manifests, sources }: ClipBuildSummary): string[] {
+export function summaryWarnings({ classes, manifests, sources }: ClipBuildSummary): string[] {
   const present = classes.filter(({ rows }) => rows.train + rows.val + rows.test > 0);
   const gaps = (["train", "test"] as const).flatMap((part) => {
     const absent = present.filter(({ rows }) => rows[part] === 0).map(({ task, label }) => `${task} ${label}`);

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { badData, digestJson, groupBy, inParallel } from "@surgkit/base/internal";
+import { badData, digestJson, distinct, groupBy, inParallel } from "@surgkit/base/internal";
 import {
   cutClips,
   fingerprintOf,
@@ -12,50 +12,49 @@ import {
 import { countBelow } from "@surgkit/video/internal";
 import { openFootage } from "../records/footage.js";
 import { CLIPS, type BuildFolder } from "./folder.js";
-import type { Footprint } from "./manifest.js";
-import type { Names } from "./names.js";
-import type { Context } from "./options.js";
-import { rounded, thin } from "./sampling.js";
-import { isWorthCutting, longestClear, paddingOf, type Piece } from "./plan.js";
-import { isUnreadable, skipOrThrow, type Reel } from "./sources.js";
-import type { Run } from "./segmenter.js";
+import type { ClipMetadata } from "./manifest.js";
+import type { OutputNames } from "./names.js";
+import type { BuildContext } from "./options.js";
+import { isWorthCutting, paddingOf, type ClipSource, type PlannedClip, type Segment } from "./plan.js";
+import { rounded, subsample } from "./sampling.js";
+import { isUnreadable, skipOrThrow } from "./sources.js";
 
-/** A piece's clip: its path within the build, and how many frames it lost for being blank or beyond a blank one. */
-interface Cut {
+/** A clip's file: its path within the build, and how many frames it lost for being blank or beyond a blank one. */
+interface ClipFile {
   file: string;
-  footprint: Footprint;
+  metadata: ClipMetadata;
   trimmed: number;
 }
 
 /** A clip, or why there is none. */
-type Outcome = Cut | "black or white" | "frames are damaged";
+type Outcome = ClipFile | "black or white" | "frames are damaged";
 
-/** A piece, with its frames. */
-interface Take {
-  piece: Piece;
+/** A planned clip, with its frames. */
+interface CutJob {
+  clip: PlannedClip;
   frames: FrameRef[];
   file: string;
 }
 
 interface Batch {
-  reel: Reel;
+  source: ClipSource;
   recording: Recording;
   /** The indices of the frames that are allowed. */
   allowed: number[];
-  takes: Take[];
+  jobs: CutJob[];
 }
 
-/** As many as one ffmpeg process takes. A killed build loses at most this many for each job. */
+/** As many as one ffmpeg process takes. A killed build loses at most this many for each process. */
 const BATCH_SIZE = 12;
 
-function footprintOf({ piece: { run }, frames }: Take, { width, height }: CutResult): Footprint {
+function metadataOf({ clip: { segment }, frames }: CutJob, { width, height }: CutResult): ClipMetadata {
   const [first, last] = [frames[0]!, frames.at(-1)!];
-  const padding = paddingOf(run, frames.length);
+  const padding = paddingOf(segment, frames.length);
   return {
-    sourceSpan: { from: rounded(first.time), to: rounded(last.time + run.pace.interval) },
+    sourceSpan: { from: rounded(first.time), to: rounded(last.time + segment.sampling.interval) },
     sourceFrames: { first: first.index, last: last.index },
-    frameSeconds: rounded(frames.length > 1 ? (last.time - first.time) / (frames.length - 1) : run.pace.step),
-    fps: run.pace.fps,
+    frameSeconds: rounded(frames.length > 1 ? (last.time - first.time) / (frames.length - 1) : segment.sampling.step),
+    fps: segment.sampling.fps,
     frames: frames.length + padding,
     padding,
     width,
@@ -63,18 +62,29 @@ function footprintOf({ piece: { run }, frames }: Take, { width, height }: CutRes
   };
 }
 
-/** Takes in the frames that the clip's pace passes over, which keeps a row short. */
-function stretchOf({ frames }: Take, { recording, allowed }: Batch): Promise<Provenance> {
-  const stretch = allowed.slice(countBelow(allowed, frames[0]!.index), countBelow(allowed, frames.at(-1)!.index) + 1);
+/** Takes in the frames that sampling passes over, which keeps a row short. */
+function provenanceOfRange({ frames }: CutJob, { recording, allowed }: Batch): Promise<Provenance> {
+  const range = allowed.slice(countBelow(allowed, frames[0]!.index), countBelow(allowed, frames.at(-1)!.index) + 1);
   return provenanceOf(
     recording,
-    stretch.map((index) => ({ index })),
+    range.map((index) => ({ index })),
   );
 }
 
-/** Turns pieces into files, in parallel, and takes from the folder whatever an earlier run finished. */
+/** The longest stretch of `frames` that has none of `blank`, the earliest winning a tie. */
+function longestUnblank(frames: readonly FrameRef[], blank: readonly number[]): FrameRef[] {
+  const indices = new Set(blank);
+  let [best, start] = [{ start: 0, end: 0 }, 0];
+  for (const [i, { index }] of frames.entries()) {
+    if (indices.has(index)) start = i + 1;
+    else if (i + 1 - start > best.end - best.start) best = { start, end: i + 1 };
+  }
+  return frames.slice(best.start, best.end);
+}
+
+/** Turns planned clips into files, in parallel, and takes from the folder whatever an earlier run finished. */
 export class Cutter {
-  readonly outcomes = new Map<Piece, Outcome>();
+  readonly outcomes = new Map<PlannedClip, Outcome>();
   /** How many files this run wrote. */
   written = 0;
   /** Files that an earlier run cut, and that are gone or spoilt. */
@@ -82,109 +92,113 @@ export class Cutter {
 
   constructor(
     private readonly folder: BuildFolder,
-    private readonly names: ReadonlyMap<Reel, Names>,
-    private readonly context: Context,
+    private readonly names: ReadonlyMap<ClipSource, OutputNames>,
+    private readonly context: BuildContext,
   ) {}
 
   /** False if there was nothing new to cut. */
-  async cut(pieces: readonly Piece[]): Promise<boolean> {
-    const fresh = [...new Set(pieces)].filter((piece) => !this.outcomes.has(piece));
+  async cut(clips: readonly PlannedClip[]): Promise<boolean> {
+    const fresh = distinct(clips).filter((clip) => !this.outcomes.has(clip));
     const total = this.outcomes.size + fresh.length;
     await inParallel(this.#batches(fresh), this.context, async (batch, signal) => {
-      await this.#settle(batch, signal);
+      await this.#cutBatch(batch, signal);
       this.context.onProgress?.({ stage: "Cutting clips", done: this.outcomes.size, total, unit: "clips" });
     });
     return fresh.length > 0;
   }
 
-  /** Cuts again those of `pieces` whose files are gone. This is left until last, as balancing may not want them. */
-  async restore(pieces: readonly Piece[]): Promise<boolean> {
-    const lost = pieces.filter((piece) => this.#lost.has(this.clipOf(piece).file));
-    for (const piece of lost) this.folder.forget(this.clipOf(piece).file);
-    for (const piece of lost) this.outcomes.delete(piece);
+  /** Cuts again those of `clips` whose files are gone. This is left until last, as balancing may not want them. */
+  async restore(clips: readonly PlannedClip[]): Promise<boolean> {
+    const lost = clips.filter((clip) => this.#lost.has(this.fileOf(clip).file));
+    for (const clip of lost) this.folder.forget(this.fileOf(clip).file);
+    for (const clip of lost) this.outcomes.delete(clip);
     return this.cut(lost);
   }
 
-  /** Of a piece that was cut, and gave a clip. */
-  clipOf(piece: Piece): Cut {
-    return this.outcomes.get(piece) as Cut;
+  /** Of a clip that was cut, and gave a file. */
+  fileOf(clip: PlannedClip): ClipFile {
+    return this.outcomes.get(clip) as ClipFile;
   }
 
-  /** Pieces with the same frames get the same file. */
-  #take(piece: Piece, frames: FrameRef[]): Take {
+  /** Clips with the same frames get the same file. */
+  #jobFor(clip: PlannedClip, frames: FrameRef[]): CutJob {
     const indices = frames.map(({ index }) => index);
-    const name = `${String(indices[0]).padStart(6, "0")}-${digestJson([piece.run.pace.fps, indices]).slice(0, 8)}.mp4`;
-    return { piece, frames, file: `${CLIPS}/${this.names.get(piece.run.reel)!.folder}/${name}` };
+    const name = `${String(indices[0]).padStart(6, "0")}-${digestJson([clip.segment.sampling.fps, indices]).slice(0, 8)}.mp4`;
+    return { clip, frames, file: `${CLIPS}/${this.names.get(clip.segment.source)!.folder}/${name}` };
   }
 
-  async #open(reel: Reel): Promise<Recording> {
-    if (reel.recording) return reel.recording;
-    const recording = await openFootage(reel.footage, { signal: this.context.signal });
-    if ((await fingerprintOf(recording)) === reel.fingerprint) return recording;
-    throw badData({ file: reel.footage.path }, "It changed during the build.", "Run the build again, with --rebuild.");
+  async #open(source: ClipSource): Promise<Recording> {
+    if (source.recording) return source.recording;
+    const recording = await openFootage(source.footage, { signal: this.context.signal });
+    if ((await fingerprintOf(recording)) === source.fingerprint) return recording;
+    throw badData(
+      { file: source.footage.path },
+      "It changed during the build.",
+      "Run the build again, with --rebuild.",
+    );
   }
 
-  async *#batches(pieces: readonly Piece[]): AsyncGenerator<Batch, void> {
-    const most = Math.min(BATCH_SIZE, Math.ceil(pieces.length / this.context.jobs));
-    for (const [reel, own] of groupBy(pieces, ({ run }) => run.reel)) {
-      const recording = await this.#open(reel);
+  async *#batches(clips: readonly PlannedClip[]): AsyncGenerator<Batch, void> {
+    const most = Math.min(BATCH_SIZE, Math.ceil(clips.length / this.context.jobs));
+    for (const [source, own] of groupBy(clips, ({ segment }) => segment.source)) {
+      const recording = await this.#open(source);
       const all = recording.sample(recording.frameCount);
       const allowed = all.map(({ index }) => index);
-      const takesOf = ([run, shares]: [Run, Piece[]]): Take[] => {
-        const frames = thin(all.slice(run.start, run.end), run.pace);
-        return shares.map((piece) => this.#take(piece, frames.slice(piece.offset, piece.offset + piece.length)));
+      const jobsOf = ([segment, planned]: [Segment, PlannedClip[]]): CutJob[] => {
+        const frames = subsample(all.slice(segment.start, segment.end), segment.sampling);
+        return planned.map((clip) => this.#jobFor(clip, frames.slice(clip.offset, clip.offset + clip.length)));
       };
       // Neighbours go together, since they share their decoding.
-      const takes = [...groupBy(own, ({ run }) => run)]
-        .flatMap(takesOf)
+      const jobs = [...groupBy(own, ({ segment }) => segment)]
+        .flatMap(jobsOf)
         .sort((a, b) => a.frames[0]!.index - b.frames[0]!.index);
-      const files = [...groupBy(takes, ({ file }) => file).values()];
+      const files = [...groupBy(jobs, ({ file }) => file).values()];
       const size = Math.ceil(files.length / Math.ceil(files.length / most));
       for (let i = 0; i < files.length; i += size)
-        yield { reel, recording, allowed, takes: files.slice(i, i + size).flat() };
+        yield { source, recording, allowed, jobs: files.slice(i, i + size).flat() };
     }
   }
 
   /** Blank frames show only in cutting. A clip that has some is cut again, as its longest stretch without any. */
-  async #settle(batch: Batch, signal: AbortSignal): Promise<void> {
+  async #cutBatch(batch: Batch, signal: AbortSignal): Promise<void> {
     const results = await this.#write(batch, signal);
-    const again: Take[] = [];
-    for (const take of batch.takes) {
-      const { piece, frames, file } = take;
+    const again: CutJob[] = [];
+    for (const job of batch.jobs) {
+      const { clip, frames, file } = job;
       const result = results.get(file);
-      if (!result) this.outcomes.set(piece, "frames are damaged");
+      if (!result) this.outcomes.set(clip, "frames are damaged");
       else if (result.blankFrames.length === 0 || this.context.keepBlank) {
-        const footprint = { ...footprintOf(take, result), ...(await stretchOf(take, batch)) };
-        this.outcomes.set(piece, { file, footprint, trimmed: piece.length - frames.length });
+        const metadata = { ...metadataOf(job, result), ...(await provenanceOfRange(job, batch)) };
+        this.outcomes.set(clip, { file, metadata, trimmed: clip.length - frames.length });
       } else {
-        const clear = longestClear(frames, result.blankFrames);
-        if (isWorthCutting(piece.run, clear.length)) again.push(this.#take(piece, clear));
-        else this.outcomes.set(piece, "black or white");
+        const clear = longestUnblank(frames, result.blankFrames);
+        if (isWorthCutting(clip.segment, clear.length)) again.push(this.#jobFor(clip, clear));
+        else this.outcomes.set(clip, "black or white");
       }
     }
-    if (again.length > 0) await this.#settle({ ...batch, takes: again }, signal);
+    if (again.length > 0) await this.#cutBatch({ ...batch, jobs: again }, signal);
   }
 
   /** By file. One that is damaged, where the user asked to go on, is left out. */
-  async #write({ reel, recording, takes }: Batch, signal: AbortSignal): Promise<Map<string, CutResult>> {
+  async #write({ source, recording, jobs }: Batch, signal: AbortSignal): Promise<Map<string, CutResult>> {
     const { shortSide, skipUnreadable } = this.context;
-    const from = digestJson([reel.fingerprint, shortSide]);
+    const from = digestJson([source.fingerprint, shortSide]);
     const results = new Map<string, CutResult>();
-    const pending: Take[] = [];
-    for (const [file, take] of new Map(takes.map((one) => [one.file, one]))) {
-      const made = await this.folder.find(file, from);
-      if (made) results.set(file, made);
-      else pending.push(take);
-      if (made?.isThere === false) this.#lost.add(file);
+    const pending: CutJob[] = [];
+    for (const [file, job] of new Map(jobs.map((one) => [one.file, one]))) {
+      const earlier = await this.folder.find(file, from);
+      if (earlier) results.set(file, earlier);
+      else pending.push(job);
+      if (earlier?.isThere === false) this.#lost.add(file);
       else this.#lost.delete(file);
     }
-    const attempt = async (group: readonly Take[]): Promise<void> => {
-      const cuts = group.map(({ file, frames, piece: { run } }) => {
+    const attempt = async (group: readonly CutJob[]): Promise<void> => {
+      const cuts = group.map(({ file, frames, clip: { segment } }) => {
         return {
           path: join(this.folder.path, file),
           frames,
-          fps: run.pace.fps,
-          padding: paddingOf(run, frames.length),
+          fps: segment.sampling.fps,
+          padding: paddingOf(segment, frames.length),
         };
       });
       try {
@@ -195,7 +209,7 @@ export class Cutter {
         }
       } catch (error) {
         if (group.length === 1 || !skipUnreadable || !isUnreadable(error)) skipOrThrow(error, this.context);
-        else for (const take of group) await attempt([take]);
+        else for (const job of group) await attempt([job]);
       }
     };
     await attempt(pending);

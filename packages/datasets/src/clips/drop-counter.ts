@@ -1,5 +1,5 @@
 import { byCodeUnit } from "@surgkit/base/internal";
-import type { Dropped } from "./summary.js";
+import type { DropCount } from "./summary.js";
 
 /** Each reason, and what it counts. */
 const UNITS = {
@@ -22,18 +22,18 @@ const UNITS = {
   "class is dominant": "clips",
 } as const;
 
-export type Reason = keyof typeof UNITS;
+export type DropReason = keyof typeof UNITS;
 
-export class Drops {
-  readonly #counts = new Map<string, Dropped>();
+export class DropCounter {
+  readonly #counts = new Map<string, DropCount>();
 
-  add(dataset: string, reason: Reason, count = 1): void {
+  add(dataset: string, reason: DropReason, count = 1): void {
     if (count === 0) return;
     const key = `${dataset}\0${reason}`;
     this.#counts.set(key, { dataset, reason, count: (this.#counts.get(key)?.count ?? 0) + count, unit: UNITS[reason] });
   }
 
-  list(): Dropped[] {
+  list(): DropCount[] {
     return [...this.#counts].sort(([a], [b]) => byCodeUnit(a, b)).map(([, dropped]) => dropped);
   }
 }

@@ -4,9 +4,8 @@ import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Shard } from "@surgkit/base";
 import {
-  FileFormat,
   digestJson,
-  fileError,
+  FileFormat,
   invalidArgument,
   isInside,
   peekJournal,
@@ -14,14 +13,14 @@ import {
   type Journal,
 } from "@surgkit/base/internal";
 import { z } from "zod";
-import type { Context } from "./options.js";
+import { checkOutputFolder, removeFiles } from "../building/output-folder.js";
+import type { BuildContext } from "./options.js";
 
-const STAMP = { format: "surgkit-clip-journal", version: 2 };
 const STATE = ".build";
 export const CLIPS = "clips";
 
 /** What a build writes at its top, and what an interrupted write leaves there. */
-const WRITTEN =
+const OUTPUT_FILE =
   /^\.?((train|val|test|pretrain(-\d)?)\.(jsonl|csv)|(build|split)\.json|LICENCES\.txt)(\.[-0-9a-f]{36}\.tmp)?$/;
 export const CLIP_FILE = /^\.?\d+-[0-9a-f]{8}\.mp4(\.[-0-9a-f]{36}\.tmp)?$/;
 
@@ -34,7 +33,7 @@ const planSchema = z.object({
 type Plan = z.infer<typeof planSchema>;
 
 // The journal holds digests and no names, since it travels with the folder.
-const madeSchema = z.object({
+const cutSchema = z.object({
   file: z.string(),
   from: z.string(),
   bytes: z.int(),
@@ -42,30 +41,29 @@ const madeSchema = z.object({
   height: z.int(),
   blankFrames: z.array(z.int()),
 });
-export type Made = z.infer<typeof madeSchema>;
+type CutEntry = z.infer<typeof cutSchema>;
 
-const entrySchema = z.union([planSchema, madeSchema]);
+const journalFormat = new FileFormat({
+  name: "surgkit-clip-journal",
+  version: 2,
+  schema: z.union([planSchema, cutSchema]),
+  handWritten: true,
+});
 const journalFile = (build: string): string => join(build, STATE, "journal.jsonl");
 
 /** Refuses a folder that a build would harm. `inputs` are the datasets' paths. */
-export async function checkFolder({ out }: Context, inputs: readonly string[]): Promise<void> {
+export async function checkFolder({ out }: BuildContext, inputs: readonly string[]): Promise<void> {
   const input = inputs.find((path) => isInside(out, path) || isInside(path, out));
   if (input !== undefined) {
     throw invalidArgument(
       `${out} overlaps the source ${input}, so clips could be taken for recordings. Build elsewhere.`,
     );
   }
-  if (!existsSync(out)) return;
-  const names = await readdir(out).catch((error: unknown) => {
-    throw fileError(error, "write", out);
-  });
-  if (!names.includes(STATE) && names.some((name) => !name.startsWith("."))) {
-    throw invalidArgument(`${out} holds files that are not a build's. Choose a new or empty folder.`);
-  }
+  await checkOutputFolder(out, "build", (names) => names.includes(STATE));
 }
 
-function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: Context): void {
-  const keys = [...new Set([...Object.keys(earlier.settings), ...Object.keys(plan.settings)])];
+function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: BuildContext): void {
+  const keys = Object.keys({ ...earlier.settings, ...plan.settings });
   const changed = keys.filter((key) => !isDeepStrictEqual(earlier.settings[key], plan.settings[key]));
   // The digests of earlier names would stay in the journal.
   if (changed.includes("pseudonyms")) {
@@ -84,10 +82,7 @@ function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: Context): void {
 
 /** What a build's journal says that each clip was cut from, by the digest of its path. A copy may have no journal. */
 export async function readCuts(build: string): Promise<{ shortSide?: unknown; cuts: Map<string, string> }> {
-  const entries = await peekJournal(
-    journalFile(build),
-    new FileFormat({ name: STAMP.format, version: STAMP.version, schema: entrySchema, handWritten: true }),
-  );
+  const entries = await peekJournal(journalFile(build), journalFormat);
   return {
     shortSide: entries.findLast((entry) => "settings" in entry)?.settings.shortSide,
     cuts: new Map(entries.flatMap((entry) => ("file" in entry ? [[entry.file, entry.from]] : []))),
@@ -96,37 +91,36 @@ export async function readCuts(build: string): Promise<{ shortSide?: unknown; cu
 
 /** The folder of a build that is under way. */
 export class BuildFolder {
-  readonly #made = new Map<string, Made>();
+  readonly #cuts = new Map<string, CutEntry>();
 
   constructor(
     readonly path: string,
-    private readonly journal: Journal<Plan | Made>,
+    private readonly journal: Journal<Plan | CutEntry>,
   ) {
-    for (const entry of journal.entries) if ("file" in entry) this.#made.set(entry.file, entry);
+    for (const entry of journal.entries) if ("file" in entry) this.#cuts.set(entry.file, entry);
   }
 
   /** What an earlier cut of this clip found, if it was cut `from` the same pixels. `isThere` says if the file is whole. */
-  async find(clip: string, from: string): Promise<(Made & { isThere: boolean }) | undefined> {
-    const made = this.#made.get(digestJson(clip));
-    if (made?.from !== from) return undefined;
+  async find(clip: string, from: string): Promise<(CutEntry & { isThere: boolean }) | undefined> {
+    const cut = this.#cuts.get(digestJson(clip));
+    if (cut?.from !== from) return undefined;
     const stats = await stat(join(this.path, clip)).catch(() => undefined);
-    return { ...made, isThere: stats?.size === made.bytes };
+    return { ...cut, isThere: stats?.size === cut.bytes };
   }
 
-  async record(clip: string, found: Omit<Made, "file" | "bytes">): Promise<void> {
-    const made = { file: digestJson(clip), bytes: (await stat(join(this.path, clip))).size, ...found };
-    this.journal.append(made);
-    this.#made.set(made.file, made);
+  async record(clip: string, found: Omit<CutEntry, "file" | "bytes">): Promise<void> {
+    const cut = { file: digestJson(clip), bytes: (await stat(join(this.path, clip))).size, ...found };
+    this.journal.append(cut);
+    this.#cuts.set(cut.file, cut);
   }
 
-  /** Has the clip cut again. */
+  /** So that the clip is cut again. */
   forget(clip: string): void {
-    this.#made.delete(digestJson(clip));
+    this.#cuts.delete(digestJson(clip));
   }
 
-  async removeManifests(): Promise<void> {
-    for (const name of await readdir(this.path))
-      if (WRITTEN.test(name)) await rm(join(this.path, name), { force: true });
+  removeManifests(): Promise<void> {
+    return removeFiles(this.path, OUTPUT_FILE);
   }
 
   /** Removes the clips that no manifest lists, and what a killed build left half written. */
@@ -144,14 +138,14 @@ export class BuildFolder {
 
 /** Runs `whole` while no other process builds there, and first a shard's `share`. A folder that holds another build is refused. */
 export function withFolder<T>(
-  context: Context,
-  wanted: Plan,
+  context: BuildContext,
+  current: Plan,
   work: { share: (folder: BuildFolder, shard: Shard) => Promise<unknown>; whole: (folder: BuildFolder) => Promise<T> },
 ): Promise<T> {
   const { out, shard, signal, onProgress } = context;
   // As the journal will give it back.
-  const plan = JSON.parse(JSON.stringify(wanted)) as Plan;
-  const open = async (journal: Journal<Plan | Made>): Promise<BuildFolder> => {
+  const plan = JSON.parse(JSON.stringify(current)) as Plan;
+  const open = async (journal: Journal<Plan | CutEntry>): Promise<BuildFolder> => {
     const folder = new BuildFolder(out, journal);
     const earlier = journal.entries.findLast((entry) => "settings" in entry);
     if (!isDeepStrictEqual(earlier, plan)) {
@@ -161,14 +155,12 @@ export function withFolder<T>(
     }
     return folder;
   };
-  const options = {
-    format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: entrySchema, handWritten: true }),
-    shard,
-    signal,
-    onProgress,
-  };
-  return withShardedJournal(journalFile(out), options, {
-    share: async (journal, own) => work.share(await open(journal), own),
-    whole: async (journal) => work.whole(await open(journal)),
-  });
+  return withShardedJournal(
+    journalFile(out),
+    { format: journalFormat, shard, signal, onProgress },
+    {
+      share: async (journal, own) => work.share(await open(journal), own),
+      whole: async (journal) => work.whole(await open(journal)),
+    },
+  );
 }

@@ -8,7 +8,6 @@ export {
   findWithdrawnClips,
   readClips,
   refuseWithdrawnClips,
-  whyClipWithdrawn,
   type ReadClipsOptions,
   type WithdrawnClips,
 } from "./withdrawn.js";

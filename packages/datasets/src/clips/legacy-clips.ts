@@ -4,18 +4,18 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
-import { digestJson, groupBy, keysAtHand } from "@surgkit/base/internal";
-import { listExclusions, openRecording, type Recording } from "@surgkit/video";
-import { IMAGE_EXTENSION, subtract, internalsOf } from "@surgkit/video/internal";
+import { digestJson, distinct, groupBy, keysAtHand } from "@surgkit/base/internal";
+import { listExclusions, type Recording } from "@surgkit/video";
+import { IMAGE_EXTENSION, internalsOf, subtract } from "@surgkit/video/internal";
 import { foldersNear } from "../building/nearby.js";
-import { isHidden, unlessUnreadable } from "../records/footage.js";
+import { reopenRecording } from "../building/withdrawal.js";
 import { reveal } from "../records/pseudonyms.js";
 import { readCuts } from "./folder.js";
 import type { Clip } from "./manifest.js";
 
 type Verdict = "excluded" | "masked" | "unchecked" | undefined;
 
-export interface Traced {
+export interface ClipStatus {
   verdict: Verdict;
   /** Only where the journal shows that the recording is still the one that the clip was cut from. */
   sourceIds?: string[];
@@ -32,8 +32,8 @@ interface Place {
 /** A recording that a clip may be from. It has no `recording` where every frame is excluded. */
 interface Candidate {
   recording?: Recording;
-  /** What the journal may say of it, and for each whether today's masks and crop were applied. */
-  marks: Map<string, boolean>;
+  /** The digests that the journal may hold for it, and for each whether today's masks and crop were applied. */
+  digests: Map<string, boolean>;
 }
 
 /** The build's folder. */
@@ -61,16 +61,16 @@ function listedMasks({ rules, masks }: Part): Part["masks"] {
 }
 
 /** What a journal of version 1 would have hashed of a recording. Sizes and times outlast a rename or a move. */
-function marksOf(recording: Recording, shortSide: unknown): Candidate["marks"] {
+function digestsOf(recording: Recording, shortSide: unknown): Candidate["digests"] {
   const parts = internalsOf(recording).parts.map((part) => {
     const { path, names } = part.source;
     const stats = (names?.map((name) => join(path, name)) ?? [path]).map((file) => statSync(file));
     const files = stats.map(({ size, mtimeMs }) => `${size} ${Math.floor(mtimeMs / 1000)},`).join("");
     return { part, files, gaps: gapsOf(part) };
   });
-  const marks = new Map<string, boolean>();
+  const digests = new Map<string, boolean>();
   for (const guess of earlierGaps(parts.flatMap(({ gaps }) => gaps))) {
-    // With no masks or crop the two are one mark, and the later stands.
+    // With no masks or crop the two digests are equal, and the later entry stands.
     for (const isMasked of [false, true]) {
       const hash = createHash("sha256");
       for (const { part, files, gaps } of parts) {
@@ -82,10 +82,10 @@ function marksOf(recording: Recording, shortSide: unknown): Candidate["marks"] {
         const hiding = isMasked ? [listedMasks(part), part.crop] : [[], undefined];
         hash.update(JSON.stringify([{ start, firstIndex }, part.source.duration, allowed, ...hiding])).update(files);
       }
-      marks.set(digestJson([hash.digest("hex"), shortSide]), isMasked);
+      digests.set(digestJson([hash.digest("hex"), shortSide]), isMasked);
     }
   }
-  return marks;
+  return digests;
 }
 
 async function candidateAt(
@@ -93,14 +93,9 @@ async function candidateAt(
   shortSide: unknown,
   signal?: AbortSignal,
 ): Promise<Candidate | undefined> {
-  try {
-    const recording = await openRecording(path, { prefix, signal });
-    return { recording, marks: marksOf(recording, shortSide) };
-  } catch (error) {
-    if (isHidden(error)) return { marks: new Map() };
-    unlessUnreadable(error);
-    return undefined;
-  }
+  const recording = await reopenRecording(path, { prefix, signal });
+  if (recording === "excluded") return { digests: new Map() };
+  return recording && { recording, digests: digestsOf(recording, shortSide) };
 }
 
 /** Where `source` would be, in each of the folders. Its last part may be a still, or a prefix in a folder of frames. */
@@ -127,23 +122,23 @@ function fits(recording: Recording, { sourceFrames, sourceSpan }: Clip): boolean
 }
 
 /** Pixels cannot show that a mask was applied, since what it hides may be dark or brief. Only the journal can. */
-function judge({ sourceFrames: { first, last } }: Clip, { recording, marks }: Candidate, cutFrom: string): Verdict {
+function judge({ sourceFrames: { first, last } }: Clip, { recording, digests }: Candidate, cutFrom: string): Verdict {
   if (!recording) return "excluded";
   const { parts } = internalsOf(recording);
   const meetsGap = (part: Part): boolean =>
     gapsOf(part).some(({ start, end }) => part.indexAt(start) <= last && part.indexAt(end - 1) >= first);
   if (parts.some(meetsGap)) return "excluded";
   const hides = parts.some(({ masks, crop }) => masks.length > 0 || crop);
-  return hides && !marks.get(cutFrom) ? "masked" : undefined;
+  return hides && !digests.get(cutFrom) ? "masked" : undefined;
 }
 
 /** What today's exclusions say of each clip. One whose recording cannot be found is `unchecked`. */
-export async function checkUntraced(
+export async function checkLegacyClips(
   clips: readonly Clip[],
   { key, signal }: { key?: string | true } & TaskOptions,
-): Promise<Map<Clip, Traced>> {
-  const traced = new Map<Clip, Traced>();
-  if (clips.length === 0) return traced;
+): Promise<Map<Clip, ClipStatus>> {
+  const statuses = new Map<Clip, ClipStatus>();
+  if (clips.length === 0) return statuses;
   const keys = await keysAtHand(key);
   const remembered = await rememberedPlaces(signal);
   for (const [build, built] of groupBy(clips, ({ video }) => buildOf(video))) {
@@ -160,7 +155,7 @@ export async function checkUntraced(
       [dirname(clip.video), clip.source, cutFromOf(clip)].join("\0"),
     ).values()) {
       const [{ source }, cutFrom] = [reveal(own[0]!, keys), cutFromOf(own[0]!)];
-      const isSource = ({ marks }: Candidate): boolean => marks.has(cutFrom);
+      const isSource = ({ digests }: Candidate): boolean => digests.has(cutFrom);
       const namesakes = remembered.filter(({ path }) => path.endsWith(`/${source.replace(/^(\.\.\/)+/, "")}`));
       const named = await open([...placesOf(source, folders), ...namesakes]);
       const certain = named.find(isSource) ?? (cutFrom ? (await open(remembered)).find(isSource) : undefined);
@@ -170,15 +165,15 @@ export async function checkUntraced(
       const sourceIds = certain && [...certain.recording!.sourceIds];
       for (const clip of own) {
         const verdicts = found.map((candidate) => judge(clip, candidate, cutFrom));
-        traced.set(clip, { verdict: found.length === 0 ? "unchecked" : verdicts.find(Boolean), sourceIds });
+        statuses.set(clip, { verdict: found.length === 0 ? "unchecked" : verdicts.find(Boolean), sourceIds });
       }
     }
   }
-  return traced;
+  return statuses;
 }
 
 /** The recordings that have exclusions, and the manifests that gave them, which may join several files. */
 async function rememberedPlaces(signal?: AbortSignal): Promise<Place[]> {
   const paths = (await listExclusions({ signal })).flatMap(({ path, manifest }) => [path, manifest]);
-  return [...new Set(paths)].map((path) => ({ path }));
+  return distinct(paths).map((path) => ({ path }));
 }

@@ -1,13 +1,11 @@
-import { checked, checkStamp, readJsonLines, resolveStored, storedPath, writeJsonLines } from "@surgkit/base/internal";
+import { FileFormat, resolveStored, storedPath } from "@surgkit/base/internal";
 import { isProvenance, type Origin } from "@surgkit/video";
 import { z } from "zod";
 import { markersSchema } from "../records/pseudonyms.js";
 import { partSchema, spanSchema } from "../records/record.js";
 
-const STAMP = { format: "surgkit-clip", version: 2 };
-
 /** What cutting a clip finds out. */
-const footprintSchema = z.object({
+const metadataSchema = z.object({
   /** Seconds of the source recording, from the clip's first frame to the end of its last. */
   sourceSpan: spanSchema,
   /** The `index` in the source of the clip's first and last frames. */
@@ -25,7 +23,7 @@ const footprintSchema = z.object({
   width: z.int().min(1),
   height: z.int().min(1),
 });
-export type Footprint = z.infer<typeof footprintSchema>;
+export type ClipMetadata = z.infer<typeof metadataSchema>;
 
 const clipSchema = z.object({
   /** Unique in its manifest. */
@@ -54,25 +52,24 @@ const clipSchema = z.object({
   source: z.string(),
   /** That recording's `sourceIds`. Rows that have one in common share footage. Absent from version 1. */
   sourceIds: z.array(z.string()).optional(),
-  ...footprintSchema.shape,
+  ...metadataSchema.shape,
   ...markersSchema.shape,
 });
 /** One row of a clip manifest. */
 export type Clip = z.infer<typeof clipSchema>;
 
+const format = new FileFormat({ name: "surgkit-clip", version: 2, schema: clipSchema, handWritten: true });
+
 /** The rows as they are stored. Users get them through `readClips`, which checks them against exclusions. */
 export async function readManifest(file: string): Promise<Clip[]> {
   const clips: Clip[] = [];
-  for await (const { value, origin } of readJsonLines(file)) {
-    checkStamp(value, STAMP, origin);
-    const clip = checked(clipSchema, value, origin);
-    clips.push({ ...clip, video: resolveStored(file, clip.video) });
-  }
+  for await (const { value } of format.readLines(file))
+    clips.push({ ...value, video: resolveStored(file, value.video) });
   return clips;
 }
 
 export function writeManifest(file: string, clips: readonly Clip[]): Promise<void> {
   // Parsing puts the keys in the schema's order.
-  const stored = (clip: Clip): object => ({ ...STAMP, ...clipSchema.parse(clip), video: storedPath(file, clip.video) });
-  return writeJsonLines(file, clips.map(stored));
+  const stored = (clip: Clip): Clip => ({ ...clipSchema.parse(clip), video: storedPath(file, clip.video) });
+  return format.writeLines(file, clips.map(stored));
 }

@@ -1,19 +1,19 @@
 import { digestJson } from "@surgkit/base/internal";
 import type { Namer } from "../records/pseudonyms.js";
 import type { Clip } from "./manifest.js";
-import type { Reel } from "./sources.js";
+import type { ClipSource } from "./plan.js";
 
 /** What a build's files call one recording. `folder` holds its clips. */
-export interface Names {
+export interface OutputNames {
   folder: string;
   row: Pick<Clip, "operation" | "patient" | "surgeon" | "source" | "pseudonyms" | "peoplePseudonyms">;
 }
 
-export function namesOf(reel: Reel, namer: Namer): Names {
-  const { operation, name, id } = reel;
+export function namesOf(source: ClipSource, namer: Namer): OutputNames {
+  const { operation, name, id } = source;
   const row = {
     operation: namer.name("operation", operation),
-    ...namer.people(reel),
+    ...namer.people(source),
     source: namer.name("recording", name, id),
     pseudonyms: namer.marker,
   };

@@ -4,7 +4,7 @@ import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { PseudonymOptions } from "../records/pseudonyms.js";
 import type { Split } from "../records/record.js";
-import { Drops } from "./drop-counter.js";
+import { DropCounter } from "./drop-counter.js";
 
 /** What both clip builders accept. */
 export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {
@@ -33,20 +33,20 @@ export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {
 }
 
 /** The options with their defaults, and what a build gathers as it goes. */
-export interface Context extends ClipBuildOptions {
+export interface BuildContext extends ClipBuildOptions {
   seed: number;
   jobs: number;
   shortSide: number;
-  drops: Drops;
+  drops: DropCounter;
   warnings: Set<string>;
 }
 
-export function contextFor(options: ClipBuildOptions, shortSide = 320): Context {
+export function contextFor(options: ClipBuildOptions, shortSide = 320): BuildContext {
   const { out, seed = 0, jobs = Math.min(availableParallelism(), 16) } = options;
   if (!out) throw invalidArgument("Name a folder to build in.");
   checkInteger("The seed", seed, 0);
   checkInteger("The number of jobs", jobs, 1, 256);
   checkInteger("The short side", shortSide, 16, 4320);
   if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
-  return { ...options, out: resolve(out), seed, jobs, shortSide, drops: new Drops(), warnings: new Set() };
+  return { ...options, out: resolve(out), seed, jobs, shortSide, drops: new DropCounter(), warnings: new Set() };
 }

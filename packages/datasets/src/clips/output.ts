@@ -1,30 +1,28 @@
 import { join } from "node:path";
 import { byCodeUnit, groupBy, storedPath, writeAtomically } from "@surgkit/base/internal";
-import { partSchema, type Dataset, type Part } from "../records/record.js";
+import { PARTS, type Dataset, type Part } from "../records/record.js";
 import { writeSplit } from "../splits/split-file.js";
 import type { Cutter } from "./cutter.js";
 import { CLIPS } from "./folder.js";
 import { writeManifest, type Clip } from "./manifest.js";
-import type { Names } from "./names.js";
-import type { Context } from "./options.js";
-import type { ClipClass, Recipe, Sample } from "./strategy.js";
-import type { Reel } from "./sources.js";
+import type { OutputNames } from "./names.js";
+import type { BuildContext } from "./options.js";
+import type { ClipClass, ClipSource, Sample } from "./plan.js";
+import type { ClipStrategy } from "./strategy.js";
 import { writeSummary, type ClipBuildSummary } from "./summary.js";
 
 /** The rows of each manifest that has any, by its name. */
 export type Manifests = ReadonlyMap<string, readonly Clip[]>;
 
-export const PARTS = partSchema.options;
-
 export function rowsOf(
   samples: readonly Sample[],
   cutter: Cutter,
-  names: ReadonlyMap<Reel, Names>,
+  names: ReadonlyMap<ClipSource, OutputNames>,
   out: string,
 ): Clip[] {
-  const rows = samples.map(({ piece, part, classes, repeat }): Clip => {
-    const { reel, labelRule } = piece.run;
-    const { file, footprint } = cutter.clipOf(piece);
+  const rows = samples.map(({ clip, part, classes, repeat }): Clip => {
+    const { source, labelRule } = clip.segment;
+    const { file, metadata } = cutter.fileOf(clip);
     const [task, classIds] = [labelRule?.task, classes.map(({ id }) => id)];
     const id = [file.slice(CLIPS.length + 1, -".mp4".length), ...(task === undefined ? [] : [task]), ...classIds].join(
       ":",
@@ -32,39 +30,39 @@ export function rowsOf(
     return {
       id: repeat ? `${id}#${repeat}` : id,
       video: join(out, file),
-      ...names.get(reel)!.row,
-      sourceIds: reel.sourceIds,
-      dataset: reel.dataset,
-      licence: reel.licence,
+      ...names.get(source)!.row,
+      sourceIds: source.sourceIds,
+      dataset: source.dataset,
+      licence: source.licence,
       part,
       task,
       labels: classes.map(({ label }) => label),
       classIds,
       subset: classes[0]?.code,
       repeat,
-      ...footprint,
+      ...metadata,
     };
   });
   return rows.sort((a, b) => byCodeUnit(a.id, b.id));
 }
 
-const distinct = (rows: readonly Clip[], key: "video" | "operation" | "dataset"): Set<string> =>
+const valuesOf = (rows: readonly Clip[], key: "video" | "operation" | "dataset"): Set<string> =>
   new Set(rows.map((row) => row[key]));
 
 export function summarise(
   manifests: Manifests,
   about: Pick<ClipBuildSummary, "kind" | "settings"> & { classes: readonly ClipClass[]; datasets: readonly Dataset[] },
-  { drops }: Context,
+  { drops }: BuildContext,
 ): ClipBuildSummary {
-  const tally = (part: Part): Map<number, number[]> =>
+  const countClasses = (part: Part): Map<number, number[]> =>
     groupBy(manifests.get(part)?.flatMap(({ classIds }) => classIds) ?? [], (id) => id);
-  const [train, val, test] = [tally("train"), tally("val"), tally("test")];
+  const [train, val, test] = [countClasses("train"), countClasses("val"), countClasses("test")];
   const rowsFor = (id: number): Record<Part, number> => ({
     train: train.get(id)?.length ?? 0,
     val: val.get(id)?.length ?? 0,
     test: test.get(id)?.length ?? 0,
   });
-  const used = distinct([...manifests.values()].flat(), "dataset");
+  const used = valuesOf([...manifests.values()].flat(), "dataset");
   const sources = about.datasets.flatMap(({ name, licence }) => (used.has(name) ? { dataset: name, licence } : []));
   return {
     kind: about.kind,
@@ -72,7 +70,7 @@ export function summarise(
     manifests: Object.fromEntries(
       [...manifests].map(([name, rows]) => [
         name,
-        { rows: rows.length, clips: distinct(rows, "video").size, operations: distinct(rows, "operation").size },
+        { rows: rows.length, clips: valuesOf(rows, "video").size, operations: valuesOf(rows, "operation").size },
       ]),
     ),
     classes: about.classes.map((entry) => ({ ...entry, rows: rowsFor(entry.id) })),
@@ -96,20 +94,20 @@ function licencesText({ sources }: ClipBuildSummary): string {
 export async function writeOutput(
   manifests: Manifests,
   summary: ClipBuildSummary,
-  recipe: Recipe,
+  strategy: ClipStrategy,
   out: string,
 ): Promise<void> {
   for (const [name, rows] of manifests) await writeManifest(join(out, `${name}.jsonl`), rows);
   const sides = PARTS.flatMap((part) => (manifests.has(part) ? [[part, manifests.get(part)!] as const] : []));
   // VideoMAE's and SurgBench's own scripts read these: a path, a space and one number.
-  for (const [part, rows] of recipe.multiLabel ? [] : sides) {
+  for (const [part, rows] of strategy.multiLabel ? [] : sides) {
     const file = join(out, `${part}.csv`);
     const lines = rows.map(
       ({ video, classIds }) => `${storedPath(file, video)} ${summary.classes[classIds[0]!]!.listId}\n`,
     );
     await writeAtomically(file, lines.join(""));
   }
-  const operations = sides.map(([part, rows]) => [part, [...distinct(rows, "operation")].sort(byCodeUnit)] as const);
+  const operations = sides.map(([part, rows]) => [part, [...valuesOf(rows, "operation")].sort(byCodeUnit)] as const);
   if (sides.length > 0) await writeSplit(join(out, "split.json"), Object.fromEntries(operations));
   await writeAtomically(join(out, "LICENCES.txt"), licencesText(summary));
   await writeSummary(out, summary);

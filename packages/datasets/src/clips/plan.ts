@@ -1,45 +1,103 @@
-import type { FrameRef } from "@surgkit/video";
-import { isStills } from "./sampling.js";
-import type { Run } from "./segmenter.js";
+// What a build plans before it cuts. A source has segments, each is divided into clips, and a clip gives samples.
+import type { Recording } from "@surgkit/video";
+import type { Source } from "../building/source.js";
+import type { DataRecord, Part } from "../records/record.js";
+import { isStills, type Sampling } from "./sampling.js";
+import type { ClipBuildSummary } from "./summary.js";
 
-/** One clip's share of a run, counted in the frames that the run's pace takes. */
-export interface Piece {
-  run: Run;
+/** How one task of one source is cut. */
+export interface CutRule {
+  /** The most that a clip plays for. */
+  seconds: number;
+  /** The real seconds in one second of a clip. The default is 1. */
+  speed?: number;
+  /** The label is about the clip as a whole, and may not hold for a part of it. */
+  indivisible?: boolean;
+  /** A class that a video only has somewhere. Such a video is cut into 2 to 4 parts, each sped up to fit a clip. */
+  weakLabel?: string;
+}
+
+export interface LabelRule extends CutRule {
+  /** With a label, these name a `ClipClass`. */
+  source?: string;
+  task: string;
+  /** The class that the source's label stands for, if any. */
+  classOf(label: string): string | undefined;
+}
+
+/** A recording, and what can be cut from it. */
+export interface ClipSource extends Source, Pick<DataRecord, "dataset" | "licence"> {
+  /** Its path within its dataset. */
+  name: string;
+  /** Unique in a build, and the same wherever the dataset lies. */
+  id: string;
+  /** Equal for two sources that read the same files. */
+  files: string[];
+  fingerprint: string;
+  segments: Segment[];
+  /** Kept from planning, while memory allows. */
+  recording?: Recording;
+}
+
+/** Frames with no gap between them and the same classes throughout. `start` and `end` count a source's usable frames. */
+export interface LabelledRange {
+  start: number;
+  end: number;
+  labels: string[];
+}
+
+/** A range, and how to cut it. */
+export interface Segment extends LabelledRange {
+  source: ClipSource;
+  /** Absent from a segment for pretraining. */
+  labelRule?: LabelRule;
+  seconds: number;
+  indivisible: boolean;
+  sampling: Sampling;
+  /** How many frames are sampled. */
+  length: number;
+}
+
+/** One clip's share of a segment, counted in sampled frames. */
+export interface PlannedClip {
+  segment: Segment;
   offset: number;
   length: number;
 }
 
-/** The frames in one second, which is the shortest clip. */
-const shortest = ({ pace }: Run): number => Math.ceil(pace.fps);
+/** One class of a build. */
+export type ClipClass = Omit<ClipBuildSummary["classes"][number], "rows">;
 
-export const paddingOf = (run: Run, length: number): number => Math.max(0, shortest(run) - length);
+/** A row of a manifest, before its clip is cut. */
+export interface Sample {
+  clip: PlannedClip;
+  part: Part;
+  classes: ClipClass[];
+  repeat?: number;
+}
+
+export const sourceOf = ({ clip }: Sample): ClipSource => clip.segment.source;
+
+/** The frames in one second, which is the shortest clip. */
+const shortest = ({ sampling }: Segment): number => Math.ceil(sampling.fps);
+
+export const paddingOf = (segment: Segment, length: number): number => Math.max(0, shortest(segment) - length);
 
 /**
  * Whether this many frames are worth a clip. A labelled event is kept however brief it is, and so are stills, of which
  * a few cover many seconds. What is left over from longer video is not, and pretraining needs two frames to see motion.
  */
-export function isWorthCutting(run: Run, length: number): boolean {
-  if (!run.labelRule) return length >= (isStills(run.pace) ? 2 : shortest(run));
-  return length >= (isStills(run.pace) || length === run.length ? 1 : shortest(run));
+export function isWorthCutting(segment: Segment, length: number): boolean {
+  if (!segment.labelRule) return length >= (isStills(segment.sampling) ? 2 : shortest(segment));
+  return length >= (isStills(segment.sampling) || length === segment.length ? 1 : shortest(segment));
 }
 
-/** Cuts a run into clips of at most `seconds`, from its start. */
-export function piecesOf(run: Run, seconds = run.seconds): Piece[] {
-  const most = Math.max(shortest(run), Math.floor(seconds * run.pace.fps + 1e-6));
-  return Array.from({ length: Math.ceil(run.length / most) }, (_, i) => ({
-    run,
+/** Divides a segment into clips of at most `seconds`, from its start. */
+export function planClips(segment: Segment, seconds = segment.seconds): PlannedClip[] {
+  const most = Math.max(shortest(segment), Math.floor(seconds * segment.sampling.fps + 1e-6));
+  return Array.from({ length: Math.ceil(segment.length / most) }, (_, i) => ({
+    segment,
     offset: i * most,
-    length: Math.min(most, run.length - i * most),
-  })).filter(({ length }) => isWorthCutting(run, length));
-}
-
-/** The longest stretch of `frames` that has none of `blank`, the earliest winning a tie. */
-export function longestClear(frames: readonly FrameRef[], blank: readonly number[]): FrameRef[] {
-  const indices = new Set(blank);
-  let [best, start] = [{ start: 0, end: 0 }, 0];
-  for (const [i, { index }] of frames.entries()) {
-    if (indices.has(index)) start = i + 1;
-    else if (i + 1 - start > best.end - best.start) best = { start, end: i + 1 };
-  }
-  return frames.slice(best.start, best.end);
+    length: Math.min(most, segment.length - i * most),
+  })).filter(({ length }) => isWorthCutting(segment, length));
 }

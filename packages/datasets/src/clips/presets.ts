@@ -1,10 +1,10 @@
 // How SurgBench cuts each source (appendix E).
 import { simplify } from "../loaders/names.js";
 import { SURGBENCH_TASKS } from "../loaders/sources/surgbench-taxonomy.js";
-import type { LabelRule, Rule } from "./strategy.js";
+import type { CutRule, LabelRule } from "./plan.js";
 
 /** Unlabelled clips are this long, whatever their source (section 3.3). */
-export const PRETRAINING: Rule = { seconds: 10 };
+export const PRETRAINING: CutRule = { seconds: 10 };
 
 /** Open surgery, bench models and simulation, which look least like the endoscopic video that is tested. */
 export const LESS_RELEVANT = ["avos", "aixsuture", "simsurgskill"];
@@ -13,10 +13,10 @@ export const LESS_RELEVANT = ["avos", "aixsuture", "simsurgskill"];
 export const ASSUMED_FPS: ReadonlyMap<string, number> = new Map([["ldpolypvideo", 25]]);
 
 /** By dataset, or by dataset and task. */
-const PRESETS = new Map<string, Rule>([
+const PRESETS = new Map<string, CutRule>([
   // 100 frames at 25 a second. The loader puts each row at its second, which the released script does not.
   ["autolaparo/phase", { seconds: 4 }],
-  // The motion comes at second 5, so most pieces of a clip would not show it.
+  // The motion comes at second 5, so most parts of a clip would not show it.
   ["autolaparo/motion", { seconds: 10, indivisible: true }],
   ["cholect50", { seconds: 5 }],
   // The paper says 2 minutes, against its own limit of 10 s. Its counts of frames and clips give 2 seconds.
@@ -25,7 +25,7 @@ const PRESETS = new Map<string, Rule>([
   ["hyper-kvasir", { seconds: 5 }],
   ["jigsaws", { seconds: 10 }],
   ["kvasir-capsule", { seconds: 5 }],
-  ["ldpolypvideo", { seconds: 10, squeeze: "polyp" }],
+  ["ldpolypvideo", { seconds: 10, weakLabel: "polyp" }],
 ]);
 
 /** The paper's hemicolectomies are private, so a hospital's own recordings take their place. */

@@ -10,7 +10,8 @@ const STILLS_INTERVAL = 0.5;
 export const rounded = (value: number, digits = 6): number => Number(value.toFixed(digits));
 
 /** How frames are taken from a recording and played. */
-export interface Pace {
+export interface Sampling {
+  /** The usual seconds between the recording's frames. */
   interval: number;
   /** The real seconds between the frames that are taken. */
   step: number;
@@ -22,10 +23,10 @@ export function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
-export const isStills = ({ interval }: Pick<Pace, "interval">): boolean => interval >= STILLS_INTERVAL;
+export const isStills = ({ interval }: Pick<Sampling, "interval">): boolean => interval >= STILLS_INTERVAL;
 
 /** `speed` is the real seconds in one second of a clip. No frame is repeated, so a slow source plays faster than that. */
-export function paceFor(interval: number, speed: number): Pace {
+export function samplingFor(interval: number, speed: number): Sampling {
   const rate = speed / interval;
   const least = isStills({ interval }) ? FPS.stills : FPS.least;
   const every = Math.ceil(rate / (FPS.most * SLACK));
@@ -34,8 +35,8 @@ export function paceFor(interval: number, speed: number): Pace {
   return { interval, step: every * interval, fps: rounded(Math.min(Math.max(rate / every, least), FPS.most), 3) };
 }
 
-/** The frame nearest to each step of the pace, from the first frame on. */
-export function thin(frames: readonly FrameRef[], { interval, step }: Pace): FrameRef[] {
+/** The frame nearest to each step, from the first frame on. */
+export function subsample(frames: readonly FrameRef[], { interval, step }: Sampling): FrameRef[] {
   let taken = -1;
   return frames.filter(({ time }) => {
     // Just under a half, so that where frames come twice as fast as usual, those on the step are the ones taken.

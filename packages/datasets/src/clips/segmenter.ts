@@ -1,38 +1,20 @@
-import { byCodeUnit } from "@surgkit/base/internal";
+import { byCodeUnit, distinct } from "@surgkit/base/internal";
 import type { FrameRef } from "@surgkit/video";
 import { countBelow, follows, type Cadence } from "@surgkit/video/internal";
 import type { DataRecord } from "../records/record.js";
-import type { Drops } from "./drop-counter.js";
-import { paceFor, thin, type Pace } from "./sampling.js";
-import type { LabelRule, Recipe, Rule } from "./strategy.js";
-import type { Reel } from "./sources.js";
-
-/** Frames with no gap between them and the same classes throughout. `start` and `end` count a reel's usable frames. */
-interface Stretch {
-  start: number;
-  end: number;
-  labels: string[];
-}
-
-export interface Run extends Stretch {
-  reel: Reel;
-  /** Absent from a run for pretraining. */
-  labelRule?: LabelRule;
-  seconds: number;
-  indivisible: boolean;
-  pace: Pace;
-  /** How many frames the pace takes. */
-  length: number;
-}
+import type { DropCounter } from "./drop-counter.js";
+import type { ClipSource, CutRule, LabelledRange, LabelRule, Segment } from "./plan.js";
+import { samplingFor, subsample } from "./sampling.js";
+import type { ClipStrategy } from "./strategy.js";
 
 const UNLABELLED = -1;
 /** A time that was written with six decimals still names its frame. */
 const TOLERANCE = 1e-6;
-/** A squeezed video has a part for each of these seconds, within the paper's 2 to 4. */
-const SQUEEZED_SECONDS = 30;
+/** A weakly labelled video has a part for each of these seconds, within the paper's 2 to 4. */
+const WEAK_PART_SECONDS = 30;
 
 /** One task's classes at each frame. */
-class Track {
+class FrameLabels {
   readonly sets: string[][] = [];
   readonly ids: Int32Array;
   readonly #known = new Map<string, number>();
@@ -42,7 +24,7 @@ class Track {
   }
 
   idOf(labels: readonly string[]): number {
-    const set = [...new Set(labels)].sort(byCodeUnit);
+    const set = distinct(labels).sort(byCodeUnit);
     const key = JSON.stringify(set);
     if (!this.#known.has(key)) this.#known.set(key, this.sets.push(set) - 1);
     return this.#known.get(key)!;
@@ -66,44 +48,47 @@ interface LabelledTask {
   records: DataRecord[];
 }
 
-export function labelledTasks(all: readonly DataRecord[], recipe: Recipe, drops: Drops): LabelledTask[] {
+export function labelledTasks(all: readonly DataRecord[], strategy: ClipStrategy, drops: DropCounter): LabelledTask[] {
   const { dataset } = all[0]!;
-  return [...new Set(all.flatMap(({ labels }) => Object.keys(labels)))].sort(byCodeUnit).flatMap((task) => {
-    const records = all.filter(({ labels }) => Object.hasOwn(labels, task));
-    const rule = recipe.ruleFor(dataset, task);
-    if (!rule) drops.add(dataset, "task is not built", records.length);
-    return rule ? [{ task, rule, records }] : [];
-  });
+  return distinct(all.flatMap(({ labels }) => Object.keys(labels)))
+    .sort(byCodeUnit)
+    .flatMap((task) => {
+      const records = all.filter(({ labels }) => Object.hasOwn(labels, task));
+      const rule = strategy.ruleFor(dataset, task);
+      if (!rule) drops.add(dataset, "task is not built", records.length);
+      return rule ? [{ task, rule, records }] : [];
+    });
 }
 
-/** Finds the runs of one recording. */
-export class RunFinder {
+/** Finds the segments of one recording. */
+export class Segmenter {
   readonly #indices: number[];
   readonly #times: number[];
 
   constructor(
-    private readonly reel: Reel,
+    private readonly source: ClipSource,
     private readonly frames: readonly FrameRef[],
     private readonly cadence: Cadence,
-    private readonly drops: Drops,
+    private readonly drops: DropCounter,
   ) {
     this.#indices = frames.map(({ index }) => index);
     this.#times = frames.map(({ time }) => time);
   }
 
-  find(tasks: readonly LabelledTask[], recipe: Recipe): Run[] {
-    const runs: Run[] = [];
+  find(tasks: readonly LabelledTask[], strategy: ClipStrategy): Segment[] {
+    const segments: Segment[] = [];
     for (const { task, rule, records } of tasks) {
-      for (const stretch of this.#stretches(this.#track(records, task, rule))) {
-        if (stretch.labels.length > 0 || recipe.multiLabel) runs.push({ ...this.#run(stretch, rule), labelRule: rule });
-        else this.drops.add(this.reel.dataset, "no class to learn", stretch.end - stretch.start);
+      for (const range of this.#ranges(this.#labelFrames(records, task, rule))) {
+        if (range.labels.length > 0 || strategy.multiLabel)
+          segments.push({ ...this.#segment(range, rule), labelRule: rule });
+        else this.drops.add(this.source.dataset, "no class to learn", range.end - range.start);
       }
     }
-    const { pretraining } = recipe;
-    if (!pretraining) return runs;
-    const whole = new Track(this.frames.length);
+    const { pretraining } = strategy;
+    if (!pretraining) return segments;
+    const whole = new FrameLabels(this.frames.length);
     whole.add(0, this.frames.length, whole.idOf([]));
-    return [...runs, ...this.#stretches(whole).map((stretch) => this.#run(stretch, pretraining))];
+    return [...segments, ...this.#ranges(whole).map((range) => this.#segment(range, pretraining))];
   }
 
   #positionsOf({ span, frame }: DataRecord): [start: number, end: number] {
@@ -112,26 +97,26 @@ export class RunFinder {
     return [0, this.frames.length];
   }
 
-  #track(records: readonly DataRecord[], task: string, rule: LabelRule): Track {
-    const track = new Track(this.frames.length);
+  #labelFrames(records: readonly DataRecord[], task: string, rule: LabelRule): FrameLabels {
+    const frameLabels = new FrameLabels(this.frames.length);
     const stride = this.#labelStride(records);
     let previous: { frame?: number; start: number; id: number } | undefined;
     for (const record of records) {
       const classes = record.labels[task]!.map((label) => rule.classOf(label));
-      const id = track.idOf(classes.filter((name) => name !== undefined));
+      const id = frameLabels.idOf(classes.filter((name) => name !== undefined));
       const [start, end] = this.#positionsOf(record);
       this.drops.add(
-        this.reel.dataset,
+        this.source.dataset,
         "class is not in the taxonomy",
         classes.filter((name) => name === undefined).length,
       );
-      if (end === start) this.drops.add(this.reel.dataset, "frames are absent or excluded");
+      if (end === start) this.drops.add(this.source.dataset, "frames are absent or excluded");
       // Between two samples that differ, nobody knows where the change came, so those frames stay unlabelled.
       const continues = previous?.id === id && !record.span && record.frame === (previous.frame ?? NaN) + stride;
-      track.add(continues ? previous!.start : start, end, id);
+      frameLabels.add(continues ? previous!.start : start, end, id);
       previous = { frame: record.frame, start, id };
     }
-    return track;
+    return frameLabels;
   }
 
   /** How many frames apart the labels are, in a source that labels a regular sample, such as one frame a second. */
@@ -143,25 +128,32 @@ export class RunFinder {
     return isRegular && (least / this.cadence.stride) * this.cadence.interval < 1.05 ? least : 1;
   }
 
-  #stretches({ ids, sets }: Track): Stretch[] {
-    const stretches: Stretch[] = [];
+  #ranges({ ids, sets }: FrameLabels): LabelledRange[] {
+    const ranges: LabelledRange[] = [];
     for (const [i, id] of ids.entries()) {
       if (id === UNLABELLED) continue;
-      if (id === ids[i - 1] && follows(this.frames[i - 1]!, this.frames[i]!, this.cadence)) stretches.at(-1)!.end++;
-      else stretches.push({ start: i, end: i + 1, labels: sets[id]! });
+      if (id === ids[i - 1] && follows(this.frames[i - 1]!, this.frames[i]!, this.cadence)) ranges.at(-1)!.end++;
+      else ranges.push({ start: i, end: i + 1, labels: sets[id]! });
     }
-    return stretches;
+    return ranges;
   }
 
-  #run(stretch: Stretch, rule: Rule): Run {
+  #segment(range: LabelledRange, rule: CutRule): Segment {
     const { interval } = this.cadence;
-    const frames = this.frames.slice(stretch.start, stretch.end);
-    const isSqueezed = this.reel.footage.kind === "video" && stretch.labels.some((label) => label === rule.squeeze);
+    const frames = this.frames.slice(range.start, range.end);
+    const isWeak = this.source.footage.kind === "video" && range.labels.some((label) => label === rule.weakLabel);
     const duration = frames.length * interval;
-    const parts = Math.min(4, Math.max(2, Math.ceil(duration / SQUEEZED_SECONDS)));
-    const pace = paceFor(interval, isSqueezed ? Math.max(1, duration / parts / rule.seconds) : (rule.speed ?? 1));
-    const { length } = thin(frames, pace);
-    const seconds = isSqueezed ? Math.min(rule.seconds, Math.ceil(length / parts) / pace.fps) : rule.seconds;
-    return { ...stretch, reel: this.reel, seconds, indivisible: isSqueezed || Boolean(rule.indivisible), pace, length };
+    const parts = Math.min(4, Math.max(2, Math.ceil(duration / WEAK_PART_SECONDS)));
+    const sampling = samplingFor(interval, isWeak ? Math.max(1, duration / parts / rule.seconds) : (rule.speed ?? 1));
+    const { length } = subsample(frames, sampling);
+    const seconds = isWeak ? Math.min(rule.seconds, Math.ceil(length / parts) / sampling.fps) : rule.seconds;
+    return {
+      ...range,
+      source: this.source,
+      seconds,
+      indivisible: isWeak || Boolean(rule.indivisible),
+      sampling,
+      length,
+    };
   }
 }

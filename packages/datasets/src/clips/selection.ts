@@ -1,11 +1,10 @@
 import type { Shard } from "@surgkit/base";
-import { groupBy, shareOf } from "@surgkit/base/internal";
+import { distinct, groupBy, shareOf } from "@surgkit/base/internal";
+import { PARTS } from "../records/record.js";
 import type { Cutter } from "./cutter.js";
-import type { Drops } from "./drop-counter.js";
-import { PARTS } from "./output.js";
-import type { Piece } from "./plan.js";
-import type { Choice, Recipe, Sample } from "./strategy.js";
-import { reelOf } from "./samples.js";
+import type { DropCounter } from "./drop-counter.js";
+import { sourceOf, type PlannedClip, type Sample } from "./plan.js";
+import type { ClipStrategy, Selection } from "./strategy.js";
 
 /** Every clip that could be cut, in the order in which they should be taken. */
 export interface Candidates {
@@ -13,33 +12,38 @@ export interface Candidates {
   pretraining: Sample[];
 }
 
-function countLosses(all: Candidates, choice: Choice, kept: readonly Sample[], cutter: Cutter, drops: Drops): void {
-  for (const { sample, reason } of choice.rejected) drops.add(reelOf(sample).dataset, reason);
+function countLosses(
+  all: Candidates,
+  selection: Selection,
+  kept: readonly Sample[],
+  cutter: Cutter,
+  drops: DropCounter,
+): void {
+  for (const { sample, reason } of selection.rejected) drops.add(sourceOf(sample).dataset, reason);
   for (const sample of [...all.labelled, ...all.pretraining]) {
-    const outcome = cutter.outcomes.get(sample.piece);
-    if (typeof outcome === "string") drops.add(reelOf(sample).dataset, outcome);
+    const outcome = cutter.outcomes.get(sample.clip);
+    if (typeof outcome === "string") drops.add(sourceOf(sample).dataset, outcome);
   }
-  for (const piece of new Set(kept.map((sample) => sample.piece))) {
-    drops.add(piece.run.reel.dataset, "black or white, trimmed off", cutter.clipOf(piece).trimmed);
+  for (const clip of new Set(kept.map((sample) => sample.clip))) {
+    drops.add(clip.segment.source.dataset, "black or white, trimmed off", cutter.fileOf(clip).trimmed);
   }
 }
 
 function choose(
   all: Candidates,
-  recipe: Recipe,
+  strategy: ClipStrategy,
   isUsable: (sample: Sample) => boolean,
-): { choice: Choice; manifests: (readonly [string, Sample[]])[] } {
-  const choice = recipe.balance(all.labelled.filter(isUsable));
-  const sides = PARTS.map((name) => [name, choice.chosen.filter(({ part }) => part === name)] as const);
-  return { choice, manifests: [...sides, ...recipe.stages(all.pretraining.filter(isUsable), choice.chosen)] };
+): { selection: Selection; manifests: (readonly [string, Sample[]])[] } {
+  const selection = strategy.balance(all.labelled.filter(isUsable));
+  const sides = PARTS.map((name) => [name, selection.chosen.filter(({ part }) => part === name)] as const);
+  return { selection, manifests: [...sides, ...strategy.stages(all.pretraining.filter(isUsable), selection.chosen)] };
 }
 
 /** A shard's part of what would be chosen if no clip were blank or damaged. */
-export function piecesOfShard(all: Candidates, recipe: Recipe, shard: Shard): Piece[] {
-  const pieces = new Set(
-    choose(all, recipe, () => true).manifests.flatMap(([, samples]) => samples.map(({ piece }) => piece)),
-  );
-  return shareOf([...groupBy([...pieces], ({ run }) => run.reel).values()].flat(), shard);
+export function clipsOfShard(all: Candidates, strategy: ClipStrategy, shard: Shard): PlannedClip[] {
+  const { manifests } = choose(all, strategy, () => true);
+  const clips = distinct(manifests.flatMap(([, samples]) => samples.map(({ clip }) => clip)));
+  return shareOf([...groupBy(clips, ({ segment }) => segment.source).values()].flat(), shard);
 }
 
 /**
@@ -48,17 +52,17 @@ export function piecesOfShard(all: Candidates, recipe: Recipe, shard: Shard): Pi
  */
 export async function chooseAndCut(
   all: Candidates,
-  recipe: Recipe,
+  strategy: ClipStrategy,
   cutter: Cutter,
-  drops: Drops,
+  drops: DropCounter,
 ): Promise<Map<string, Sample[]>> {
-  const isUsable = ({ piece }: Sample): boolean => typeof cutter.outcomes.get(piece) !== "string";
+  const isUsable = ({ clip }: Sample): boolean => typeof cutter.outcomes.get(clip) !== "string";
   for (;;) {
-    const { choice, manifests } = choose(all, recipe, isUsable);
+    const { selection, manifests } = choose(all, strategy, isUsable);
     const kept = manifests.flatMap(([, samples]) => samples);
-    const pieces = kept.map(({ piece }) => piece);
-    if ((await cutter.cut(pieces)) || (await cutter.restore(pieces))) continue;
-    countLosses(all, choice, kept, cutter, drops);
+    const clips = kept.map(({ clip }) => clip);
+    if ((await cutter.cut(clips)) || (await cutter.restore(clips))) continue;
+    countLosses(all, selection, kept, cutter, drops);
     return new Map(manifests.filter(([, samples]) => samples.length > 0));
   }
 }

@@ -1,10 +1,10 @@
 import { SurgkitError } from "@surgkit/base";
+import { splitUnitsOf } from "../building/source.js";
 import type { Part } from "../records/record.js";
 import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
 import { dealParts, type Ratios } from "../splits/split-groups.js";
-import type { Context } from "./options.js";
-import { piecesOf } from "./plan.js";
-import type { Reel } from "./sources.js";
+import type { BuildContext } from "./options.js";
+import { planClips, type ClipSource } from "./plan.js";
 
 export interface Sides {
   /** Lacks the operations that have no labels, or that a given split does not list. */
@@ -13,19 +13,20 @@ export interface Sides {
   heldOut: Set<string>;
 }
 
-function unitsOf({ dataset, operation, patient, presumedPatient, files, sourceIds, runs }: Reel): SplitUnit[] {
-  const labelled = runs.flatMap((run) => {
-    if (!run.labelRule) return [];
-    const { task } = run.labelRule;
-    const names = (run.labels.length > 0 ? run.labels : [""]).map((label) => JSON.stringify([dataset, task, label]));
-    return { operation, counts: Object.fromEntries(names.map((name) => [name, piecesOf(run).length])) };
+function unitsOf(source: ClipSource): SplitUnit[] {
+  const { dataset, operation, files, segments } = source;
+  const labelled = segments.flatMap((segment) => {
+    if (!segment.labelRule) return [];
+    const { task } = segment.labelRule;
+    const names = (segment.labels.length > 0 ? segment.labels : [""]).map((label) =>
+      JSON.stringify([dataset, task, label]),
+    );
+    return { operation, counts: Object.fromEntries(names.map((name) => [name, planClips(segment).length])) };
   });
-  // Footage that two operations claim ties them together, as a patient does.
-  const ties = [...files, ...sourceIds].map((footage) => ({ operation, footage, counts: {} }));
-  return [...labelled, { operation, patient, presumedPatient, counts: {} }, ...ties];
+  return [...labelled, ...splitUnitsOf(source, files)];
 }
 
-function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: Context): Map<string, Part> {
+function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: BuildContext): Map<string, Part> {
   const labelled = groups.filter(({ counts }) => counts.size > 0);
   if (labelled.length === 0) return new Map();
   const wanted = (["train", "test", "val"] as const).filter((part) => part === "train" || ratios[part]);
@@ -48,12 +49,12 @@ function checkTogether({ operations }: Group, parts: ReadonlyMap<string, Part>):
 }
 
 /** Follows the given split, or makes one by operation that shares out each class as evenly as it can. */
-export function chooseSides(reels: readonly Reel[], ratios: Ratios, context: Context): Sides {
-  const units = reels.flatMap(unitsOf);
+export function chooseSides(sources: readonly ClipSource[], ratios: Ratios, context: BuildContext): Sides {
+  const units = sources.flatMap(unitsOf);
   const [groups, certain] = [groupUnits(units, "patient"), certainGroups(units, "patient")];
   const { split } = context;
   const parts = split ? new Map<string, Part>() : makeSplit(groups, ratios, context);
-  for (const { operation } of reels) {
+  for (const { operation } of sources) {
     const part = split?.partOf(operation);
     if (part) parts.set(operation, part);
   }

@@ -1,49 +1,17 @@
-import type { Dataset, Part } from "../records/record.js";
+import type { Dataset } from "../records/record.js";
 import type { Ratios } from "../splits/split-groups.js";
-import type { Reason } from "./drop-counter.js";
-import type { Piece } from "./plan.js";
-import type { Run } from "./segmenter.js";
+import type { DropReason } from "./drop-counter.js";
+import type { ClipClass, CutRule, LabelRule, Sample, Segment } from "./plan.js";
 import type { ClipBuildSummary } from "./summary.js";
 
-/** How one task of one source is cut. */
-export interface Rule {
-  /** The most that a clip plays for. */
-  seconds: number;
-  /** The real seconds in one second of a clip. The default is 1. */
-  speed?: number;
-  /** The label is about the clip as a whole, and may not hold for a piece of it. */
-  indivisible?: boolean;
-  /** A class that a video only has somewhere. Such a video is cut into 2 to 4 parts, each sped up to fit a clip. */
-  squeeze?: string;
-}
-
-export interface LabelRule extends Rule {
-  /** With a label, these name a `ClipClass`. */
-  source?: string;
-  task: string;
-  /** The class that the source's label stands for, if any. */
-  classOf(label: string): string | undefined;
-}
-
-/** One class of a build. */
-export type ClipClass = Omit<ClipBuildSummary["classes"][number], "rows">;
-
-/** A row of a manifest, before its clip is cut. */
-export interface Sample {
-  piece: Piece;
-  part: Part;
-  classes: ClipClass[];
-  repeat?: number;
-}
-
 /** The samples to use, and those to leave out. */
-export interface Choice {
+export interface Selection {
   chosen: Sample[];
-  rejected: { sample: Sample; reason: Reason }[];
+  rejected: { sample: Sample; reason: DropReason }[];
 }
 
 /** All that differs between building SurgBench and building a user's own clips. */
-export interface Recipe {
+export interface ClipStrategy {
   kind: ClipBuildSummary["kind"];
   /** Its options. A build resumes only with the same ones. */
   settings: Record<string, unknown>;
@@ -53,15 +21,15 @@ export interface Recipe {
   /** By dataset, the rate of folders whose loader gives none. */
   assumedFps?: ReadonlyMap<string, number>;
   /** Absent if no pretraining clips are wanted. */
-  pretraining?: Rule;
+  pretraining?: CutRule;
   /** Whether a clip's classes stay in one row, and a clip of no class is kept. */
   multiLabel: boolean;
   /** Called once the datasets have been read. */
   classes(datasets: readonly Dataset[]): ClipClass[];
   /** The length in seconds of one class's clips, where it is not the rule's. */
-  lengths?(runsByClass: ReadonlyMap<ClipClass, Run[]>): (run: Run, of: ClipClass) => number;
+  lengths?(segmentsByClass: ReadonlyMap<ClipClass, Segment[]>): (segment: Segment, clipClass: ClipClass) => number;
   /** `samples` come in the order in which they should be taken. */
-  balance(samples: readonly Sample[]): Choice;
+  balance(samples: readonly Sample[]): Selection;
   /** The pretraining manifests by name, given all such samples, in the same kind of order, and the labelled ones. */
   stages(samples: Sample[], labelled: readonly Sample[]): Map<string, Sample[]>;
 }

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { checked, checkStamp, readJson, writeJson } from "@surgkit/base/internal";
+import { FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
 
-const STAMP = { format: "surgkit-clip-build", version: 1 };
 const FILE = "build.json";
 
 const count = z.int().min(0);
@@ -14,7 +13,7 @@ const droppedSchema = z.object({
   /** Frames are counted once for each task. */
   unit: z.enum(["datasets", "recordings", "labels", "frames", "clips"]),
 });
-export type Dropped = z.infer<typeof droppedSchema>;
+export type DropCount = z.infer<typeof droppedSchema>;
 
 const summarySchema = z.object({
   kind: z.enum(["surgbench", "clips"]),
@@ -48,13 +47,12 @@ const summarySchema = z.object({
 /** What a build's `build.json` holds. It names no file, patient or operation. */
 export type ClipBuildSummary = z.infer<typeof summarySchema>;
 
+const format = new FileFormat({ name: "surgkit-clip-build", version: 1, schema: summarySchema, handWritten: true });
+
 /** Reads the classes, counts and licences of the finished build in `folder`. */
 export async function readClipBuild(folder: string): Promise<ClipBuildSummary> {
-  const file = join(folder, FILE);
-  const json = await readJson(file);
-  checkStamp(json, STAMP, { file });
-  return checked(summarySchema, json, { file });
+  return format.read(join(folder, FILE));
 }
 
 export const writeSummary = (folder: string, summary: ClipBuildSummary): Promise<void> =>
-  writeJson(join(folder, FILE), { ...STAMP, ...summarySchema.parse(summary) });
+  format.write(join(folder, FILE), summarySchema.parse(summary));

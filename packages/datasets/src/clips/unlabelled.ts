@@ -6,8 +6,8 @@ import type { Loader } from "../loaders/loader.js";
 import { sourceOfPath } from "../loaders/source-of-path.js";
 import type { Dataset } from "../records/record.js";
 import { openDataset } from "../registry/registry.js";
-import type { Drops } from "./drop-counter.js";
-import type { Reel } from "./sources.js";
+import type { DropCounter } from "./drop-counter.js";
+import type { ClipSource } from "./plan.js";
 
 const loader: Loader = {
   name: "unlabelled",
@@ -30,14 +30,14 @@ export const openUnlabelled = (paths: readonly string[]): Promise<Dataset[]> =>
   Promise.all(paths.map((path) => openDataset(loader, path)));
 
 /** Leaves out unlabelled recordings that would be cut twice, as when their folder also holds the labelled ones. */
-export function withoutRepeats(reels: readonly Reel[], drops: Drops): Reel[] {
-  const kinds = groupBy(reels, ({ dataset }) => dataset === loader.name);
+export function withoutRepeats(sources: readonly ClipSource[], drops: DropCounter): ClipSource[] {
+  const kinds = groupBy(sources, ({ dataset }) => dataset === loader.name);
   const taken = new Set(kinds.get(false)?.flatMap(({ files }) => files));
-  const repeats = new Set<Reel>();
-  for (const reel of kinds.get(true) ?? []) {
-    if (reel.files.every((file) => taken.has(file))) repeats.add(reel);
-    for (const file of reel.files) taken.add(file);
+  const repeats = new Set<ClipSource>();
+  for (const source of kinds.get(true) ?? []) {
+    if (source.files.every((file) => taken.has(file))) repeats.add(source);
+    for (const file of source.files) taken.add(file);
   }
   drops.add(loader.name, "already in a dataset", repeats.size);
-  return reels.filter((reel) => !repeats.has(reel));
+  return sources.filter((source) => !repeats.has(source));
 }

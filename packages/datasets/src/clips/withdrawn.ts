@@ -1,16 +1,15 @@
 // Which clips show footage that has been excluded or masked since they were cut.
-import { existsSync } from "node:fs";
-import { readdir, realpath, rm, stat } from "node:fs/promises";
+import { rm, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { groupBy, some } from "@surgkit/base/internal";
-import { listSources, type Provenance } from "@surgkit/video";
+import { distinct, groupBy, namesIn, some } from "@surgkit/base/internal";
+import type { Provenance } from "@surgkit/video";
 import { withdrawalsOf } from "@surgkit/video/internal";
-import { unlessUnreadable } from "../records/footage.js";
+import { realFilesOf } from "../building/withdrawal.js";
 import { revealAll } from "../records/pseudonyms.js";
 import { CLIP_FILE } from "./folder.js";
+import { buildOf, checkLegacyClips } from "./legacy-clips.js";
 import { readManifest, type Clip } from "./manifest.js";
-import { buildOf, checkUntraced } from "./legacy-clips.js";
 
 export interface WithdrawnClips {
   /** Those with a frame that is now `excluded`, or that show what is now `masked` or cropped away. */
@@ -25,16 +24,16 @@ interface CheckOptions extends TaskOptions {
 }
 
 /** Also gives the rows with the ids that were found for those of version 1. */
-async function trace(clips: readonly Clip[], options: CheckOptions): Promise<WithdrawnClips & { rows: Clip[] }> {
+async function checkClips(clips: readonly Clip[], options: CheckOptions): Promise<WithdrawnClips & { rows: Clip[] }> {
   const recorded = clips.filter((clip): clip is Clip & Provenance => clip.origins !== undefined);
-  const traced = await checkUntraced(
+  const statuses = await checkLegacyClips(
     clips.filter(({ origins }) => !origins),
     options,
   );
-  for (const [i, verdict] of (await withdrawalsOf(recorded)).entries()) traced.set(recorded[i]!, { verdict });
+  for (const [i, verdict] of (await withdrawalsOf(recorded)).entries()) statuses.set(recorded[i]!, { verdict });
   const found: WithdrawnClips = { withdrawn: [], unchecked: [] };
   const rows = clips.map((clip) => {
-    const { verdict, sourceIds } = traced.get(clip)!;
+    const { verdict, sourceIds } = statuses.get(clip)!;
     if (verdict === "unchecked") found.unchecked.push(clip);
     else if (verdict) found.withdrawn.push({ clip, reason: verdict });
     return sourceIds ? { ...clip, sourceIds } : clip;
@@ -44,7 +43,7 @@ async function trace(clips: readonly Clip[], options: CheckOptions): Promise<Wit
 
 /** Checks clips against today's exclusions, wherever their recordings are now. It goes by source, and opens no clip. */
 export async function findWithdrawnClips(clips: readonly Clip[], options: CheckOptions = {}): Promise<WithdrawnClips> {
-  const { withdrawn, unchecked } = await trace(clips, options);
+  const { withdrawn, unchecked } = await checkClips(clips, options);
   return { withdrawn, unchecked };
 }
 
@@ -57,17 +56,17 @@ export interface ReadClipsOptions extends CheckOptions {
 
 const REBUILD = 'Run the "surgkit data build" command that made it again, with --rebuild';
 
-const unproven = (withdrawn: WithdrawnClips["withdrawn"]): string =>
+const legacyMaskNote = (withdrawn: WithdrawnClips["withdrawn"]): string =>
   withdrawn.some(({ clip, reason }) => reason === "masked" && !clip.origins)
     ? " Clips of an earlier release count as masked unless their build shows that they had today's masks and crop."
     : "";
 
 function refusal(file: string, withdrawn: WithdrawnClips["withdrawn"]): SurgkitError {
   const lists = [...groupBy(withdrawn, ({ reason }) => reason)].map(([reason, own]) => {
-    const files = [...new Set(own.map(({ clip }) => relative(dirname(file), clip.video)))];
+    const files = distinct(own.map(({ clip }) => relative(dirname(file), clip.video)));
     return `${files.length} with footage that has since been ${reason} (${some(files, 5)})`;
   });
-  const message = `${file} lists clips that may no longer be used: ${lists.join(", and ")}.${unproven(withdrawn)} ${REBUILD}, which deletes them.`;
+  const message = `${file} lists clips that may no longer be used: ${lists.join(", and ")}.${legacyMaskNote(withdrawn)} ${REBUILD}, which deletes them.`;
   return new SurgkitError("EXCLUDED_FOOTAGE", message);
 }
 
@@ -80,10 +79,10 @@ export async function readClips(file: string, options: ReadClipsOptions = {}): P
   const stored = await readManifest(file);
   const clips = key === undefined ? stored : await revealAll(file, stored, key);
   if (!check) return clips;
-  const { withdrawn, unchecked, rows } = await trace(clips, options);
+  const { withdrawn, unchecked, rows } = await checkClips(clips, options);
   if (withdrawn.length > 0) throw refusal(file, withdrawn);
   if (unchecked.length > 0) {
-    const sources = some([...new Set(unchecked.map(({ source }) => source))], 3);
+    const sources = some(distinct(unchecked.map(({ source }) => source)), 3);
     onWarning(
       `${unchecked.length} rows of ${file} could not be checked against exclusions, since they record no id and ` +
         `their recordings were not found (${sources}). ${REBUILD}.`,
@@ -93,7 +92,7 @@ export async function readClips(file: string, options: ReadClipsOptions = {}): P
 }
 
 async function manifestsIn(build: string): Promise<string[]> {
-  const names = existsSync(build) ? await readdir(build) : [];
+  const names = await namesIn(build);
   return names.filter((name) => /^(train|val|test|pretrain(-\d)?)\.jsonl$/.test(name)).map((name) => join(build, name));
 }
 
@@ -130,25 +129,16 @@ async function rowsOf(file: string): Promise<Clip[]> {
 }
 
 /**
- * Why a file in a build's folder may no longer be used, if it is one of the build's clips and today's exclusions
- * withdraw it. Clips of version 1 need this, since nothing in the file says what it was cut from.
+ * Throws `EXCLUDED_FOOTAGE` if one of the recordings is, links to or lists a built clip that today's exclusions withdraw.
+ * Clips of version 1 need this, since nothing in the file says what it was cut from.
  */
-export async function whyClipWithdrawn(
-  file: string,
-  options: CheckOptions = {},
-): Promise<"excluded" | "masked" | undefined> {
-  return (await findWithdrawnClips(await rowsOf(file), options)).withdrawn[0]?.reason;
-}
-
-/** Throws `EXCLUDED_FOOTAGE` if one of the recordings is, links to or lists a clip that `whyClipWithdrawn` refuses. */
 export async function refuseWithdrawnClips(recordings: Iterable<string>, options: CheckOptions = {}): Promise<void> {
   const clips: Clip[] = [];
-  for (const recording of [...new Set(recordings)].sort())
-    for (const file of (await listSources(recording).catch(unlessUnreadable)) ?? [])
-      clips.push(...(await rowsOf(await realpath(file).catch(() => file))));
+  for (const recording of distinct(recordings).sort())
+    for (const file of await realFilesOf(recording)) clips.push(...(await rowsOf(file)));
   const { withdrawn } = await findWithdrawnClips(clips, options);
   if (withdrawn.length === 0) return;
   const { clip, reason } = withdrawn[0]!;
-  const problem = `${clip.video} was cut from footage that has since been ${reason}.${unproven(withdrawn.slice(0, 1))}`;
+  const problem = `${clip.video} was cut from footage that has since been ${reason}.${legacyMaskNote(withdrawn.slice(0, 1))}`;
   throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem} ${REBUILD}.`);
 }

@@ -22,7 +22,7 @@ const FIELDS = new Map(
 );
 
 /** Names that look like one end of a span, such as `start_frame` and `stopMs`. */
-const STRAYS = {
+const SPAN_LOOKALIKES = {
   from: /^(?:start|begin)(?![a-z])|^(?:start|begin|from)[\s_-]*(?:frame|time|ms|sec|min)/i,
   to: /^(?:end|stop)(?![a-z])|^(?:end|stop|to)[\s_-]*(?:frame|time|ms|sec|min)/i,
 };
@@ -48,9 +48,10 @@ export function matchFields(names: readonly string[], origin: Origin): Map<strin
     if (!rival || match.rank < rival.rank) best.set(match.field, { name, rank: match.rank });
   }
   // To pass over "start_frame" would turn a question on a few seconds into one on the whole video.
-  for (const [field, pattern] of Object.entries(STRAYS)) {
-    const stray = best.has("span") || best.has(field) ? undefined : names.find((name) => pattern.test(name));
-    if (stray) throw badData(origin, `"${stray}" is not understood.`, 'Give a span in seconds, as "start" and "end".');
+  for (const [field, pattern] of Object.entries(SPAN_LOOKALIKES)) {
+    const lookalike = best.has("span") || best.has(field) ? undefined : names.find((name) => pattern.test(name));
+    if (lookalike)
+      throw badData(origin, `"${lookalike}" is not understood.`, 'Give a span in seconds, as "start" and "end".');
   }
   return new Map([...best].map(([field, { name }]) => [field, name]));
 }

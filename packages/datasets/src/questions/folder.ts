@@ -1,31 +1,33 @@
 // The layout of a question set's folder.
 import { existsSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
-import { fileError, invalidArgument, readJson, storedPath } from "@surgkit/base/internal";
+import { FileFormat, invalidArgument, readJson, storedPath } from "@surgkit/base/internal";
 import { writeManifestLink } from "@surgkit/video/internal";
+import { z } from "zod";
+import { checkOutputFolder, removeFiles } from "../building/output-folder.js";
 import { readCodebook } from "../hospital/codebook-file.js";
 import type { Finding } from "../records/codebook.js";
 import { writeFootageManifest } from "../records/footage.js";
 import type { Namer } from "../records/pseudonyms.js";
 import type { Question } from "../records/question.js";
-import { partSchema, type Part } from "../records/record.js";
+import { PARTS, type Part } from "../records/record.js";
 import { readQuestions, writeQuestions, type ReadQuestionsOptions } from "./question-file.js";
-import type { Source } from "./source.js";
+import { reviewsFolder } from "./review/reviewer-journal.js";
+import type { QuestionSource } from "./source.js";
 
-export const PARTS = partSchema.options;
 const STATE = ".questions";
 
 export const journalFile = (folder: string): string => join(folder, STATE, "replies.jsonl");
 export const asBuiltFile = (folder: string): string => join(folder, STATE, "as-built.jsonl");
 export const codebookFile = (folder: string): string => join(folder, "codebook.json");
-export const aboutFile = (folder: string): string => join(folder, "questions.json");
-export const partFile = (folder: string, part: string): string => join(folder, `${part}.jsonl`);
-export const recordingFile = (folder: string, { alias }: Source): string =>
+const aboutFile = (folder: string): string => join(folder, "questions.json");
+const partFile = (folder: string, part: string): string => join(folder, `${part}.jsonl`);
+export const recordingFile = (folder: string, { alias }: QuestionSource): string =>
   resolve(folder, "recordings", `${alias}.json`);
 
 /** A set's pairs, once reviews have been applied. */
-export interface Settled {
+export interface ReviewedPairs {
   kept: Question[];
   rejected: Question[];
   disputed: Question[];
@@ -33,28 +35,30 @@ export interface Settled {
 }
 
 /** Refuses a folder whose files a build would replace, unless a build made them. */
-export async function checkFolder(folder: string): Promise<void> {
-  if (!existsSync(folder)) return;
-  const names = await readdir(folder).catch((error: unknown) => {
-    throw fileError(error, "write", folder);
-  });
-  if (names.every((name) => name.startsWith(".")) || names.includes(STATE)) return;
+export function checkFolder(folder: string): Promise<void> {
   // A copy may have left the hidden folder behind.
-  if (existsSync(aboutFile(folder)) && names.includes("recordings")) return;
-  throw invalidArgument(`${folder} holds files that are not a built question set's. Choose a new or empty folder.`);
+  const isSet = (names: string[]): boolean =>
+    names.includes(STATE) || (existsSync(aboutFile(folder)) && names.includes("recordings"));
+  return checkOutputFolder(folder, "built question set", isSet);
 }
 
+const aboutFormat = new FileFormat({ name: "surgkit-question-set", version: 1, schema: z.looseObject({}) });
+
+/** Records how the set was built. */
+export const writeAbout = (folder: string, about: Record<string, unknown>): Promise<void> =>
+  aboutFormat.write(aboutFile(folder), about);
+
 /** Refuses to put names back in a set, or to change the ids that its reviews go by. */
-export async function checkPseudonyms(folder: string, wanted: string | undefined): Promise<void> {
+export async function checkPseudonyms(folder: string, marker: string | undefined): Promise<void> {
   if (!existsSync(aboutFile(folder))) return;
   const { pseudonyms } = Object(await readJson(aboutFile(folder))) as { pseudonyms?: unknown };
-  if (pseudonyms === wanted) return;
+  if (pseudonyms === marker) return;
   if (pseudonyms !== undefined) {
     throw invalidArgument(
       `${folder} holds a set with pseudonyms. Give --pseudonyms with the key that made them, or choose another folder.`,
     );
   }
-  if (!existsSync(join(folder, "reviews"))) return;
+  if (!existsSync(reviewsFolder(folder))) return;
   throw invalidArgument(
     `The reviews in ${folder} go by ids that hold names. Build it without --pseudonyms, and pass it on with ` +
       '"surgkit data qa export --pseudonyms"; or choose another folder.',
@@ -62,7 +66,7 @@ export async function checkPseudonyms(folder: string, wanted: string | undefined
 }
 
 /** Footage in the folder that holds the set is likely to move with it. Any other is likely to stay where it is. */
-export async function writeRecordings(folder: string, sources: readonly Source[], namer: Namer): Promise<void> {
+export async function writeRecordings(folder: string, sources: readonly QuestionSource[], namer: Namer): Promise<void> {
   const project = join(dirname(resolve(folder)), sep);
   for (const source of sources) {
     const file = recordingFile(folder, source);
@@ -77,19 +81,15 @@ export async function writeRecordings(folder: string, sources: readonly Source[]
 }
 
 /** Removes the manifests that an earlier build wrote for other sources. */
-export async function sweepRecordings(folder: string, sources: readonly Source[]): Promise<void> {
-  const written = new Set(sources.map((source) => recordingFile(folder, source)));
-  const recordings = resolve(folder, "recordings");
-  for (const name of await readdir(recordings)) {
-    const file = join(recordings, name);
-    if (/^[\w-]+\.json$/.test(name) && !written.has(file)) await rm(file);
-  }
+export function sweepRecordings(folder: string, sources: readonly QuestionSource[]): Promise<void> {
+  const written = sources.map((source) => recordingFile(folder, source));
+  return removeFiles(resolve(folder, "recordings"), /^[\w-]+\.json$/, written);
 }
 
 /** `leftOut` are the pairs that were rejected or disputed until now. */
 export async function writeSet(
   folder: string,
-  { kept, rejected, disputed, golden }: Settled,
+  { kept, rejected, disputed, golden }: ReviewedPairs,
   leftOut: readonly Question[] = [],
 ): Promise<void> {
   // All that leave a side or return to one go here first, so that a pair is in some file at every moment.

@@ -19,7 +19,7 @@ import type { Question } from "../records/question.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields } from "./field-names.js";
 import { hideNames } from "./hide-names.js";
-import { collectQuestions, fromObject, type Fields } from "./question-file.js";
+import { collectQuestions, fromObject, type RawRow } from "./question-file.js";
 import { cutSegments } from "./segment-clips.js";
 
 const PLACEHOLDER = /<(?:image|video)>/g;
@@ -137,7 +137,7 @@ export async function importLlava(
   options: { videos?: string } & WarningOptions = {},
 ): Promise<Question[]> {
   const { videos = dirname(file), onWarning } = options;
-  async function* fields(): AsyncGenerator<Fields, void> {
+  async function* fields(): AsyncGenerator<RawRow, void> {
     // LLaVA's own sets give every row on one video the same id.
     const uses = new Map<string, number>();
     const unread = new Set<string>();

@@ -4,13 +4,13 @@ import type { Question } from "../records/question.js";
 
 export type Pair = Pick<Question, "question" | "reference">;
 
-/** A label with the finding that it names. */
-export interface Key {
+/** A label, with the finding that it names. */
+export interface ResolvedLabel {
   finding: Finding;
   values: readonly string[];
 }
 
-export function keyOf(label: Question["label"], findings: readonly Finding[]): Key | undefined {
+export function resolveLabel(label: Question["label"], findings: readonly Finding[]): ResolvedLabel | undefined {
   const finding = label && findings.find(({ name }) => name === label.finding);
   return finding && { finding, values: label.values };
 }
@@ -37,16 +37,16 @@ function valuesIn(text: string, { scale, synonyms = {} }: Finding): string[] {
 const PRESUMES = /^ (why|how come|given|since|now that) | (explain|say|describe) why (?!or why not)/;
 
 /** Whether the question holds its answer, names the right class and no wrong one, or takes a yes or no for granted. */
-export function givesAway({ question, reference }: Pair, key?: Key): boolean {
+export function givesAway({ question, reference }: Pair, resolved?: ResolvedLabel): boolean {
   const [asked, answer] = [wordsOf(question), wordsOf(reference)];
-  if (key && isYesOrNo(key.finding)) return PRESUMES.test(asked);
-  const named = key ? valuesIn(question, key.finding) : [];
-  if (key && named.length > 0) return named.every((value) => key.values.includes(value));
+  if (resolved && isYesOrNo(resolved.finding)) return PRESUMES.test(asked);
+  const named = resolved ? valuesIn(question, resolved.finding) : [];
+  if (resolved && named.length > 0) return named.every((value) => resolved.values.includes(value));
   return answer.trim() !== "" && asked.includes(answer) && !asked.includes(" or ");
 }
 
 /** Whether an answer plainly states its label: a leading yes or no, or else every class by name. */
-export function statesLabel(reference: string, { finding, values }: Key): boolean {
+export function statesLabel(reference: string, { finding, values }: ResolvedLabel): boolean {
   if (isYesOrNo(finding)) return wordsOf(reference).startsWith(values[0] === finding.scale[0] ? " no " : " yes ");
   const named = valuesIn(reference, finding);
   if (!values.every((value) => named.includes(value))) return false;

@@ -4,12 +4,11 @@ import type { TaskOptions } from "@surgkit/base";
 import {
   badData,
   checked,
-  checkStamp,
+  FileFormat,
   readJson,
   readJsonLines,
   resolveStored,
   storedPath,
-  writeJsonLines,
   type Origin,
 } from "@surgkit/base/internal";
 import { Names } from "../loaders/spellings.js";
@@ -21,7 +20,7 @@ import { matchFields, spellingsOf } from "./field-names.js";
 import { readSpanTime } from "./span-times.js";
 import { withoutWithdrawn } from "./withdrawn.js";
 
-const STAMP = { format: "surgkit-question", version: 2 };
+const format = new FileFormat({ name: "surgkit-question", version: 2, schema: questionSchema, handWritten: true });
 const REQUIRED = ["video", "question", "reference"];
 const TEXT = ["id", "reference", "operation", "patient", "surgeon", "task", "subset"];
 const FLAGS = new Map([
@@ -30,7 +29,7 @@ const FLAGS = new Map([
 ]);
 
 /** A row of any kind of file, under our names for its fields. `item` counts a JSON array's rows, which have no line. */
-export interface Fields {
+export interface RawRow {
   fields: Record<string, unknown>;
   origin: Origin;
   item?: number;
@@ -62,7 +61,7 @@ export function fromObject(value: unknown, origin: Origin, unread: Set<string>):
   return fields;
 }
 
-async function* tableRows(file: string, unread: Set<string>): AsyncGenerator<Fields, void> {
+async function* tableRows(file: string, unread: Set<string>): AsyncGenerator<RawRow, void> {
   const table = await openTable(file, { columns: ["question"] });
   const columns = [...matchFields(table.columns, { file })]
     .filter(([field]) => !STRUCTURED.includes(field))
@@ -81,7 +80,7 @@ async function* tableRows(file: string, unread: Set<string>): AsyncGenerator<Fie
   }
 }
 
-async function* rowsOf(file: string, { onWarning }: WarningOptions): AsyncGenerator<Fields, void> {
+async function* rowsOf(file: string, { onWarning }: WarningOptions): AsyncGenerator<RawRow, void> {
   const extension = extname(file).toLowerCase();
   const unread = new Set<string>();
   if (extension === ".jsonl" || extension === ".ndjson") {
@@ -100,8 +99,9 @@ async function* rowsOf(file: string, { onWarning }: WarningOptions): AsyncGenera
     onWarning?.(text);
 }
 
-function toQuestion({ fields, origin }: Fields, file: string): Question {
-  checkStamp(fields, STAMP, origin);
+function toQuestion({ fields, origin }: RawRow, file: string): Question {
+  // Another kind of file is refused as that, and not for the fields that it lacks.
+  format.versionOf(fields, origin);
   const missing = REQUIRED.find((field) => fields[field] === undefined);
   if (missing) throw badData(origin, `This row has no ${missing}.`, `Give it one, under ${spellingsOf(missing)}.`);
   const row = { ...fields };
@@ -119,12 +119,12 @@ function toQuestion({ fields, origin }: Fields, file: string): Question {
     }
     row.span = span;
   }
-  const question = checked(questionSchema, row, origin);
+  const question = format.parse(row, origin);
   return { ...question, video: resolveStored(file, question.video.replaceAll("\\", "/")) };
 }
 
 /** Checks the rows of `file`. If none has an id, they are numbered from 1. */
-export async function collectQuestions(file: string, rows: AsyncIterable<Fields> | Fields[]): Promise<Question[]> {
+export async function collectQuestions(file: string, rows: AsyncIterable<RawRow> | RawRow[]): Promise<Question[]> {
   const questions: Question[] = [];
   const places = new Map<string, string>();
   let numbered: boolean | undefined;
@@ -170,7 +170,7 @@ export async function readQuestions(file: string, options: ReadQuestionsOptions 
 
 /** Writes JSON Lines, atomically, with each `video` relative to `file`. */
 export function writeQuestions(file: string, questions: Iterable<Question>): Promise<void> {
-  function* rows(): Generator<object> {
+  function* rows(): Generator<Question> {
     const ids = new Set<string>();
     for (const given of questions) {
       const origin = { file, line: ids.size + 1 };
@@ -179,8 +179,8 @@ export function writeQuestions(file: string, questions: Iterable<Question>): Pro
         throw badData(origin, `The id "${question.id}" would appear twice.`, "Give each question its own.");
       }
       ids.add(question.id);
-      yield { ...STAMP, ...question, video: storedPath(file, question.video) };
+      yield { ...question, video: storedPath(file, question.video) };
     }
   }
-  return writeJsonLines(file, rows());
+  return format.writeLines(file, rows());
 }

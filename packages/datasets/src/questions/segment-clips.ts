@@ -1,25 +1,25 @@
 import { existsSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { checkInteger, digestJson, groupBy, invalidArgument } from "@surgkit/base/internal";
 import { cutClips, fingerprintOf, openRecording, type Cut, type FrameRef } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
+import { removeFiles } from "../building/output-folder.js";
 import type { Question } from "../records/question.js";
 
 /** That of LLaVA-Video's tower. */
 const SHORT_SIDE = 384;
 const CLIP_NAME = /^[0-9a-f]{16}\.mp4$/;
 
-/** Frames spread over `shown`, at the pace at which they were filmed where that is a frame a second or more. */
-function thin(shown: readonly FrameRef[], most: number): Pick<Cut, "frames" | "fps"> {
+/** Frames spread over `shown`, at the rate at which they were filmed where that is a frame a second or more. */
+function spreadFrames(shown: readonly FrameRef[], most: number): Pick<Cut, "frames" | "fps"> {
   const count = Math.min(most, shown.length);
   const frames = Array.from(
     { length: count },
     (_, i) => shown[Math.floor((i * (shown.length - 1)) / (count - 1 || 1))]!,
   );
-  const pace = (count - 1) / (frames.at(-1)!.time - frames[0]!.time);
-  return { frames, fps: Math.min(240, Math.max(1, pace || 1)) };
+  const rate = (count - 1) / (frames.at(-1)!.time - frames[0]!.time);
+  return { frames, fps: Math.min(240, Math.max(1, rate || 1)) };
 }
 
 async function cutOne(
@@ -37,7 +37,7 @@ async function cutOne(
     const shown = all.slice(countBelow(times, span.from), countBelow(times, span.to));
     if (shown.length === 0)
       throw invalidArgument(`${recording.path} has no frame in the span of "${id}". Remove that pair.`);
-    const cut = thin(shown, most);
+    const cut = spreadFrames(shown, most);
     const name = digestJson([fingerprint, cut]);
     const path = join(folder, `${name.slice(0, 16)}.mp4`);
     if (!existsSync(path)) cuts.set(path, { ...cut, path });
@@ -60,9 +60,6 @@ export async function cutSegments(
     for (const [question, path] of await cutOne(folder, own, frames, signal)) clips.set(question, path);
     onProgress?.({ stage: "Cutting clips", done: clips.size, total: questions.length, unit: "questions" });
   }
-  const used = new Set(clips.values());
-  for (const name of existsSync(folder) ? await readdir(folder) : []) {
-    if (CLIP_NAME.test(name) && !used.has(join(folder, name))) await rm(join(folder, name));
-  }
+  await removeFiles(folder, CLIP_NAME, clips.values());
   return clips;
 }

@@ -1,19 +1,20 @@
 import { basename } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
+import { describeSource, openSource, recordsBySource } from "../building/source.js";
 import type { Codebook, Finding } from "../records/codebook.js";
 import type { Namer } from "../records/pseudonyms.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
-import { assessedSegments } from "./templates/assessments.js";
-import type { Segment } from "./segment.js";
+import { sourcesOf, type Segment } from "./segment.js";
 import { CLASS_TASKS, findingsFor } from "./set-codebook.js";
-import { byFootage, Evidence, framesOf, type Source } from "./source.js";
+import { SourceLabels } from "./source.js";
 import { actionSegments } from "./templates/actions.js";
+import { assessmentSegments } from "./templates/assessments.js";
 import { phaseSegments, phasesOf } from "./templates/phases.js";
 import { windowSegments, type WindowSettings } from "./templates/windows.js";
 
-export interface Survey {
+export interface Segmentation {
   segments: Segment[];
   /** Those that the segments' labels name. */
   findings: Finding[];
@@ -46,71 +47,60 @@ function newName({ dataset, operation }: DataRecord, taken: Map<string, number>)
   return count === 1 ? name : `${name}_${count}`;
 }
 
-function segmentsOf(evidence: Evidence, findings: readonly Finding[], settings: WindowSettings): Segment[] {
-  const phases = phasesOf(evidence);
+function segmentsOf(sourceLabels: SourceLabels, findings: readonly Finding[], settings: WindowSettings): Segment[] {
+  const phases = phasesOf(sourceLabels);
   return [
-    ...actionSegments(evidence),
-    ...windowSegments(evidence, settings),
-    ...phaseSegments(evidence, phases),
-    ...assessedSegments(evidence, findings, phases),
+    ...actionSegments(sourceLabels),
+    ...windowSegments(sourceLabels, settings),
+    ...phaseSegments(sourceLabels, phases),
+    ...assessmentSegments(sourceLabels, findings, phases),
   ]
-    .filter(({ span }) => !span || evidence.shows(span))
-    .map((segment) => ({ ...segment, frames: evidence.count(segment.span) }));
+    .filter(({ span }) => !span || sourceLabels.shows(span))
+    .map((segment) => ({ ...segment, frames: sourceLabels.count(segment.span) }));
 }
 
-async function surveyOne(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Survey> {
+async function segmentDataset(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Segmentation> {
   const { signal, onProgress, codebook, namer } = settings;
   const segments: Segment[][] = [];
-  const unseen: string[] = [];
+  const affected: string[] = [];
   let lost = 0;
-  for await (const records of byFootage(dataset, { signal })) {
+  for await (const records of recordsBySource(dataset, { signal })) {
     const findings = findingsOf(dataset, codebook);
     const tasks = usableTasks(findings);
     if (!records.some(({ labels, caption }) => caption ?? tasks.some((task) => labels[task]))) continue;
-    const { operation, patient, presumedPatient, surgeon, part, footage } = records[0]!;
+    const { operation, footage } = records[0]!;
     const name = newName(records[0]!, names);
     const unique = JSON.stringify([operation, name]);
     const alias = namer.hidesFiles ? namer.name("recording", basename(footage.path), unique) : name;
-    const { frames, sourceIds } = await framesOf(footage, signal);
-    const source: Source = {
-      dataset,
-      name,
-      alias,
-      operation,
-      patient,
-      presumedPatient,
-      surgeon,
-      part,
-      footage,
-      sourceIds,
-      unlabelled: [],
-    };
-    const evidence = new Evidence(source, records, frames);
-    lost += records.length - evidence.records.length;
-    if (evidence.records.length < records.length) unseen.push(operation);
-    segments.push(segmentsOf(evidence, findings, settings));
+    const opened = await openSource(footage, signal);
+    const recording = typeof opened === "string" ? undefined : opened;
+    const source = { ...describeSource(records[0]!, recording?.sourceIds ?? []), dataset, name, alias, unlabelled: [] };
+    const sourceLabels = new SourceLabels(source, records, recording?.sample(recording.frameCount) ?? []);
+    lost += records.length - sourceLabels.records.length;
+    if (sourceLabels.records.length < records.length) affected.push(operation);
+    segments.push(segmentsOf(sourceLabels, findings, settings));
     onProgress?.({ stage: `Reading ${dataset.name}`, done: segments.length });
   }
   const findings = findingsOf(dataset, codebook);
   const unused = Object.keys(dataset.classes).filter((task) => !usableTasks(findings).includes(task));
   const warnings = [...dataset.warnings];
-  if (lost > 0) warnings.push(`Left out ${lost} labels whose frames are missing or excluded, in ${some(unseen)}.`);
+  if (lost > 0) warnings.push(`Left out ${lost} labels whose frames are missing or excluded, in ${some(affected)}.`);
   if (unused.length > 0) warnings.push(`Nothing is asked about ${some(unused)}. Define each in a codebook to use it.`);
   return { segments: segments.flat(), findings, warnings: warnings.map((text) => `${dataset.name}: ${text}`) };
 }
 
 /** Cuts the datasets into segments, each with the drafts that its labels support. */
-export async function surveyDatasets(datasets: readonly Dataset[], settings: Settings): Promise<Survey> {
+export async function segmentDatasets(datasets: readonly Dataset[], settings: Settings): Promise<Segmentation> {
   const names = new Map<string, number>();
-  const surveys: Survey[] = [];
-  for (const dataset of datasets) surveys.push(await surveyOne(dataset, names, settings));
-  const segments = surveys.flatMap((survey) => survey.segments);
+  const segmentations: Segmentation[] = [];
+  for (const dataset of datasets) segmentations.push(await segmentDataset(dataset, names, settings));
+  const segments = segmentations.flatMap((segmentation) => segmentation.segments);
   const used = new Set(segments.flatMap(({ drafts }) => drafts.flatMap(({ label }) => label?.finding ?? [])));
-  const given = surveys.flatMap(({ findings }) => findings);
-  const copies = await dropBlankIds([...new Set(segments.map(({ source }) => source))], settings.signal);
+  const given = segmentations.flatMap(({ findings }) => findings);
+  const copies = await dropBlankIds(sourcesOf(segments), settings.signal);
   return {
     segments,
     findings: findingsFor(used, datasets, given),
-    warnings: [...surveys.flatMap(({ warnings }) => warnings), ...copies],
+    warnings: [...segmentations.flatMap(({ warnings }) => warnings), ...copies],
   };
 }

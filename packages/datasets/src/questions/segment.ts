@@ -1,7 +1,8 @@
+import { distinct } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import type { Question } from "../records/question.js";
 import type { DataRecord } from "../records/record.js";
-import type { Source } from "./source.js";
+import type { QuestionSource } from "./source.js";
 import type { Task } from "./tasks.js";
 
 /** A pair whose facts are fixed and whose wording is still open. */
@@ -18,7 +19,7 @@ export interface Draft extends Pick<Question, "label" | "support"> {
 }
 
 /** What the generator is told of a segment. */
-export interface Brief {
+export interface PromptContext {
   facts: string[];
   /** Tasks that it may write although no template can. */
   extra?: Task[];
@@ -28,9 +29,9 @@ export interface Brief {
 
 export const SEGMENT_KINDS = ["action", "window", "phase", "keyframe", "assessment", "caption"] as const;
 
-/** A stretch of footage and what is asked about it. */
+/** A span of footage and what is asked about it. */
 export interface Segment {
-  source: Source;
+  source: QuestionSource;
   kind: (typeof SEGMENT_KINDS)[number];
   /** The whole footage, if absent. */
   span?: Span;
@@ -38,24 +39,8 @@ export interface Segment {
   frames?: number;
   drafts: Draft[];
   /** Absent where only templates write, since a paraphrase could upset the balance of answers. */
-  brief?: Brief;
+  promptContext?: PromptContext;
 }
 
-export const spanOf = (parts: readonly Span[]): Span => ({ from: parts[0]!.from, to: parts.at(-1)!.to });
-
-export const spanKey = (span?: Span): string => (span ? `${span.from}-${span.to}` : "whole");
-
-/** Labels are timed to the millisecond, so two that touch may be this far apart. */
-const SLACK = 0.01;
-
-export const touches = (before: Span, after: Span): boolean => after.from - before.to < SLACK;
-
-/** Cuts `items` wherever two neighbours do not belong together. */
-export function runsOf<T>(items: readonly T[], together: (before: T, after: T) => boolean): T[][] {
-  const runs: T[][] = [];
-  for (const [i, item] of items.entries()) {
-    if (i > 0 && together(items[i - 1]!, item)) runs.at(-1)!.push(item);
-    else runs.push([item]);
-  }
-  return runs;
-}
+export const sourcesOf = (segments: readonly Segment[]): QuestionSource[] =>
+  distinct(segments.map(({ source }) => source));

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { invalidArgument } from "@surgkit/base/internal";
+import { distinct, invalidArgument } from "@surgkit/base/internal";
 import { CVS_FINDINGS } from "../hospital/cvs.js";
 import type { Finding } from "../records/codebook.js";
 import type { Dataset } from "../records/record.js";
@@ -19,7 +19,7 @@ const OTHER = "other";
 
 function classFinding(name: string, datasets: readonly Dataset[]): Finding {
   const classes = datasets.flatMap((dataset) => dataset.classes[name] ?? []).map(plainName);
-  const scale = [...new Set(classes)].filter((value) => !value.startsWith("null "));
+  const scale = distinct(classes).filter((value) => !value.startsWith("null "));
   if (scale.length < 2) scale.push(OTHER);
   const synonyms = scale.map((value) => [value, synonymsOf(value).filter((word) => !scale.includes(word))] as const);
   return {

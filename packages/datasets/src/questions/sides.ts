@@ -1,12 +1,13 @@
 import { SurgkitError } from "@surgkit/base";
 import { groupBy, invalidArgument, some } from "@surgkit/base/internal";
+import { splitUnitsOf } from "../building/source.js";
 import { findOperation } from "../loaders/operations.js";
 import { footageKey } from "../records/footage.js";
 import type { Part, Split } from "../records/record.js";
 import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
 import { dealParts } from "../splits/split-groups.js";
-import { type Segment } from "./segment.js";
-import type { Source } from "./source.js";
+import { sourcesOf, type Segment } from "./segment.js";
+import type { QuestionSource } from "./source.js";
 
 export interface SideOptions {
   /** From `readSplit`. Operations that it does not list are left out. The default is the paper's split. */
@@ -25,16 +26,12 @@ const BY_DISTANCE = ["test", "val", "train"] as const;
 
 function unitsOf(segments: readonly Segment[]): SplitUnit[] {
   return [...groupBy(segments, ({ source }) => source.name).values()].flatMap((own) => {
-    const { operation, patient, presumedPatient, footage, sourceIds } = own[0]!.source;
+    const { source } = own[0]!;
     const classes = own.flatMap(({ drafts }) =>
       drafts.flatMap(({ label }) => label?.values.map((value) => `${label.finding}: ${value}`) ?? []),
     );
     const counts = Object.fromEntries([...groupBy(classes, String)].map(([name, { length }]) => [name, length]));
-    // Footage that two operations claim ties them together, as a patient does.
-    return [
-      { operation, patient, presumedPatient, counts },
-      ...[footageKey(footage), ...sourceIds].map((tie) => ({ operation, footage: tie, counts: {} })),
-    ];
+    return [{ operation: source.operation, counts }, ...splitUnitsOf(source, [footageKey(source.footage)])];
   });
 }
 
@@ -68,7 +65,7 @@ function dealPaper(groups: readonly Group[], seed: number): Map<Group, Part> {
 
 function planSides(
   groups: readonly Group[],
-  sources: readonly Source[],
+  sources: readonly QuestionSource[],
   options: SideOptions & { seed: number },
   warnings: string[],
 ): Map<Group, Part> {
@@ -100,7 +97,7 @@ export function chooseSides(
   const units = unitsOf(segments);
   const groups = groupUnits(units, "patient");
   if (!split) {
-    const parts = planSides(groups, [...new Set(segments.map(({ source }) => source))], options, warnings);
+    const parts = planSides(groups, sourcesOf(segments), options, warnings);
     return new Map(groups.flatMap((group) => group.operations.map((name) => [name, parts.get(group)!] as const)));
   }
   for (const group of certainGroups(units, "patient")) checkOneSide(group, (operation) => split.partOf(operation));

@@ -1,30 +1,23 @@
-import { existsSync } from "node:fs";
-import type { TaskOptions } from "@surgkit/base";
 import type { FrameRef, Span } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
-import { footageKey, isHidden, openFootage } from "../records/footage.js";
-import type { DataRecord, Dataset, Footage } from "../records/record.js";
-import { runsOf, spanOf } from "./segment.js";
+import type { Source } from "../building/source.js";
+import type { DataRecord, Dataset } from "../records/record.js";
 import { plainName } from "./phrases.js";
+import { runsOf, spanOf } from "./spans.js";
 
 /** One footage of one dataset. */
-export interface Source extends Pick<
-  DataRecord,
-  "operation" | "patient" | "presumedPatient" | "surgeon" | "part" | "footage"
-> {
+export interface QuestionSource extends Source {
   dataset: Dataset;
   /** Unique in a set, and safe as a file's name. */
   name: string;
   /** What ids and files call it: `name`, or a pseudonym. Seeds go by `name`, so pseudonyms change no pair. */
   alias: string;
-  /** Empty where the footage is absent. */
-  sourceIds: string[];
   /** Frames that the set's own manifest leaves out. */
   unlabelled: Span[];
 }
 
-/** The time for which one label holds. */
-export interface Moment extends Span {
+/** One frame's label, and the time for which it holds. */
+export interface FrameLabel extends Span {
   values: string[];
   record: DataRecord;
 }
@@ -36,13 +29,13 @@ const LONGEST_HOLD = 1;
 const floorTime = (seconds: number): number => Math.floor(seconds * 1e3 + 1e-6) / 1e3;
 
 /** A source's labels, less those of frames that are missing or excluded. */
-export class Evidence {
+export class SourceLabels {
   readonly records: DataRecord[];
   readonly #timeOf: Map<number, number>;
   #times: Float64Array;
 
   constructor(
-    readonly source: Source,
+    readonly source: QuestionSource,
     records: readonly DataRecord[],
     frames: readonly FrameRef[],
   ) {
@@ -82,7 +75,7 @@ export class Evidence {
   }
 
   /** The frames that are labelled for `task`, in order. */
-  frames(task: string): Moment[] {
+  frames(task: string): FrameLabel[] {
     const records = this.records.filter(({ frame, labels }) => frame !== undefined && labels[task]);
     const times = records.map(({ frame }) => this.timeOf(frame!));
     const hold = times.reduce((least, time, i) => Math.min(least, time - (times[i - 1] ?? -Infinity)), LONGEST_HOLD);
@@ -93,34 +86,4 @@ export class Evidence {
       record,
     }));
   }
-}
-
-/** A dataset's records, one footage at a time. */
-export async function* byFootage(dataset: Dataset, task: TaskOptions): AsyncGenerator<DataRecord[], void> {
-  let records: DataRecord[] = [];
-  for await (const record of dataset.records(task)) {
-    const first = records[0];
-    if (first && (footageKey(first.footage) !== footageKey(record.footage) || first.operation !== record.operation)) {
-      yield records;
-      records = [];
-    }
-    records.push(record);
-  }
-  if (records.length > 0) yield records;
-}
-
-/** The footage's ids, and the frames that a model could be shown. There are none where it is absent or wholly excluded. */
-export async function framesOf(
-  footage: Footage,
-  signal?: AbortSignal,
-): Promise<{ frames: FrameRef[]; sourceIds: string[] }> {
-  try {
-    if (existsSync(footage.path)) {
-      const recording = await openFootage(footage, { signal });
-      return { frames: recording.sample(recording.frameCount), sourceIds: [...recording.sourceIds] };
-    }
-  } catch (error) {
-    if (!isHidden(error)) throw error;
-  }
-  return { frames: [], sourceIds: [] };
 }

@@ -1,4 +1,4 @@
-import { groupBy } from "@surgkit/base/internal";
+import { distinct, groupBy } from "@surgkit/base/internal";
 import type { Question } from "../records/question.js";
 import type { Part } from "../records/record.js";
 import { TASKS, type Task } from "./tasks.js";
@@ -30,7 +30,7 @@ export function countTasks(questions: readonly Question[], tasks: readonly Task[
 export function countSides(questions: readonly Question[]): Record<Part, SideCount> {
   const count = (part: Part): SideCount => {
     const own = questions.filter((question) => question.part === part);
-    const operations = [...new Set(own.flatMap(({ operation }) => operation ?? []))];
+    const operations = distinct(own.flatMap(({ operation }) => operation ?? []));
     return { questions: own.length, verified: own.filter(({ verified }) => verified).length, operations };
   };
   return { train: count("train"), val: count("val"), test: count("test") };

@@ -3,11 +3,12 @@ import { statSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { append, groupBy, some } from "@surgkit/base/internal";
-import { listSources, openRecording, type Recording, type Span } from "@surgkit/video";
-import { countBelow, positionsIn, readManifest, subtract, internalsOf } from "@surgkit/video/internal";
+import { append, distinct, groupBy, some } from "@surgkit/base/internal";
+import { openRecording, type Recording, type Span } from "@surgkit/video";
+import { countBelow, internalsOf, positionsIn, readManifest, subtract } from "@surgkit/video/internal";
 import { foldersNear } from "../building/nearby.js";
-import { isHidden, unlessUnreadable } from "../records/footage.js";
+import { realFilesOf, reopenRecording } from "../building/withdrawal.js";
+import { unlessUnreadable } from "../records/footage.js";
 import type { Question } from "../records/question.js";
 import type { WarningOptions } from "../tables/unread.js";
 import { restsOnWholeSpan } from "./tasks.js";
@@ -17,11 +18,6 @@ export interface WithdrawnQuestions {
   withdrawn: Question[];
   /** Rows of version 1 whose operation's manifest could not be found. */
   unchecked: Question[];
-}
-
-async function filesOf(manifest: string): Promise<string[]> {
-  const files = (await listSources(manifest).catch(unlessUnreadable)) ?? [];
-  return Promise.all(files.map((file) => realpath(file).catch(() => file)));
 }
 
 /** Finds the manifests that list a file, and reads each manifest and each neighbourhood once. */
@@ -57,12 +53,12 @@ const OWN_DATA = ["table", "folder"];
  * A set of version 1 copied its operation's manifest, and does not say from where, or whether there was one. Opening
  * the original has it remembered, and so applied from now on. False if there may have been one, and none is found.
  */
-async function recallManifests(
+async function openLegacyManifests(
   { video, provenance }: Question,
   finder: ManifestFinder,
   signal?: AbortSignal,
 ): Promise<boolean> {
-  const files = await filesOf(video);
+  const files = await realFilesOf(video);
   const isOwn = OWN_DATA.includes(provenance?.dataset ?? "");
   const manifests = await finder.find(files, [
     dirname(dirname(video)),
@@ -92,14 +88,9 @@ function lossesOf(recording: Recording, video: string): (span: Span) => boolean 
 
 /** Those of one recording's pairs. None where it cannot be read, which whoever uses it will report. */
 async function withdrawnFrom(video: string, questions: Question[], signal?: AbortSignal): Promise<Question[]> {
-  let recording: Recording;
-  try {
-    recording = await openRecording(video, { signal });
-  } catch (error) {
-    if (isHidden(error)) return questions;
-    unlessUnreadable(error);
-    return [];
-  }
+  const recording = await reopenRecording(video, { signal });
+  if (!recording) return [];
+  if (recording === "excluded") return questions;
   const frames = recording.sample(recording.frameCount);
   const [times, indices] = [frames.map(({ time }) => time), frames.map(({ index }) => index)];
   const count = ({ from, to }: Span): number => countBelow(times, to) - countBelow(times, from);
@@ -125,7 +116,7 @@ export async function findWithdrawnQuestions(
   const [withdrawn, unchecked]: [Question[][], Question[][]] = [[], []];
   const finder = new ManifestFinder();
   for (const [video, own] of groupBy(built, ({ video }) => video)) {
-    if (!own[0]!.sourceIds && !(await recallManifests(own[0]!, finder, signal))) unchecked.push(own);
+    if (!own[0]!.sourceIds && !(await openLegacyManifests(own[0]!, finder, signal))) unchecked.push(own);
     withdrawn.push(await withdrawnFrom(video, own, signal));
   }
   return { withdrawn: withdrawn.flat(), unchecked: unchecked.flat() };
@@ -141,7 +132,7 @@ export async function withoutWithdrawn(
   const { withdrawn, unchecked } = await findWithdrawnQuestions(questions, options);
   const remedy = 'Run the "surgkit data build qa" command that made the set again. Its reviews are kept.';
   if (unchecked.length > 0) {
-    const operations = some([...new Set(unchecked.map(({ operation, video }) => operation ?? video))], 3);
+    const operations = some(distinct(unchecked.map(({ operation, video }) => operation ?? video)), 3);
     onWarning(
       `${unchecked.length} pairs of ${name} could not be checked against their operations' manifests, since none ` +
         `was found (${operations}). If there are any, what they have excluded since may be shown. ${remedy}`,

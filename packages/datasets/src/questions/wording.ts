@@ -1,12 +1,13 @@
 import { randomUniform } from "@surgkit/base/internal";
 import type { Finding } from "../records/codebook.js";
 import type { Question } from "../records/question.js";
-import { givesAway, keyOf } from "./pair-checks.js";
-import { spanKey, type Draft, type Segment } from "./segment.js";
+import { givesAway, resolveLabel } from "./pair-checks.js";
+import type { Draft, Segment } from "./segment.js";
+import { spanKey } from "./spans.js";
 import { restsOnWholeSpan, TASKS, type Task } from "./tasks.js";
 
 /** A pair before it has a side, a video, and the names that the set gives its source. */
-export type Written = Omit<Question, "video"> & { task: Task; provenance: NonNullable<Question["provenance"]> };
+export type WordedPair = Omit<Question, "video"> & { task: Task; provenance: NonNullable<Question["provenance"]> };
 
 export interface WordingSettings {
   seed: number;
@@ -16,10 +17,10 @@ export interface WordingSettings {
 }
 
 /** What every pair on a segment records. The id stays the same from build to build, so that reviews still apply. */
-export function frameOf(
+export function pairMetadata(
   segment: Segment,
   { template, about, task }: Pick<Draft, "template" | "about" | "task">,
-): Omit<Written, "question" | "reference"> {
+): Omit<WordedPair, "question" | "reference"> {
   const { source, kind, span, frames } = segment;
   const { dataset, operation } = source;
   // These loaders are named after a layout, and their operations after the site.
@@ -39,26 +40,26 @@ export function frameOf(
 }
 
 /** One pair, or with `every` one for each wording. None where every wording would give the answer away. */
-export function word(
+export function wordDraft(
   segment: Segment,
   draft: Draft,
   { seed, findings, retired }: WordingSettings,
   every: boolean,
-): Written[] {
+): WordedPair[] {
   const { template, questions, answers, label, support } = draft;
-  const frame = frameOf(segment, draft);
-  const draws = randomUniform({ seed, purpose: draft.match ?? frame.id }, 2);
+  const metadata = pairMetadata(segment, draft);
+  const draws = randomUniform({ seed, purpose: draft.match ?? metadata.id }, 2);
   const reference = answers[Math.floor(draws[0]! * answers.length)]!;
-  const key = keyOf(label, findings);
+  const resolved = resolveLabel(label, findings);
   const fair = questions
     .map((question, i) => ({ question, wording: `${template}/${i + 1}`, number: i + 1 }))
-    .filter(({ question }) => !givesAway({ question, reference }, key));
-  const liked = fair.filter(({ wording }) => !retired.includes(wording));
-  const choices = liked.length > 0 ? liked : fair;
+    .filter(({ question }) => !givesAway({ question, reference }, resolved));
+  const current = fair.filter(({ wording }) => !retired.includes(wording));
+  const choices = current.length > 0 ? current : fair;
   const chosen = choices[Math.floor(draws[1]! * choices.length)];
   if (!chosen) return [];
   return (every ? choices : [chosen]).map(({ question, wording, number }) => {
-    const id = wording === chosen.wording ? frame.id : `${frame.id}/wording-${number}`;
-    return { ...frame, id, question, reference, label, support, provenance: { ...frame.provenance, wording } };
+    const id = wording === chosen.wording ? metadata.id : `${metadata.id}/wording-${number}`;
+    return { ...metadata, id, question, reference, label, support, provenance: { ...metadata.provenance, wording } };
   });
 }

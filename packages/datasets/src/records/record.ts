@@ -9,6 +9,7 @@ export const spanSchema = z
 export const partSchema = z.enum(["train", "val", "test"]);
 /** One side of a split. */
 export type Part = z.infer<typeof partSchema>;
+export const PARTS = partSchema.options;
 
 /** One split, or one fold of several. */
 export interface Split {

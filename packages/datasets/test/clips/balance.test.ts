@@ -11,16 +11,14 @@ const CLASSES = Array.from({ length: 8 }, (_, id) => ({ id, task: "phase", label
 const times = (length, make) => Array.from({ length }, make);
 const samplesOf = (sizes) =>
   sizes.flatMap((size, id) =>
-    ["train", "test"].flatMap((part, side) =>
-      times(size[side], (_, piece) => ({ piece, part, classes: [CLASSES[id]] })),
-    ),
+    ["train", "test"].flatMap((part, side) => times(size[side], (_, clip) => ({ clip, part, classes: [CLASSES[id]] }))),
   );
 const sizesIn = (samples, side) =>
   CLASSES.map((of) => samples.filter(({ part, classes }) => part === side && classes[0] === of).length);
-const runOf = (length, rest) => ({
+const segmentOf = (length, rest) => ({
   length,
   seconds: 10,
-  pace: { fps: 25, interval: 0.04 },
+  sampling: { fps: 25, interval: 0.04 },
   labelRule: { task: "phase" },
   ...rest,
 });
@@ -83,7 +81,7 @@ describe("SurgBench's balancing", () => {
   });
 
   test("shortens the clips of a rare class, unless its label needs the whole clip", () => {
-    const [common, rare, whole] = [runOf(250 * 100), runOf(250 * 3), runOf(250, { indivisible: true })];
+    const [common, rare, whole] = [segmentOf(250 * 100), segmentOf(250 * 3), segmentOf(250, { indivisible: true })];
     const secondsOf = shortenRare(
       new Map([
         ["common", [common]],
@@ -116,12 +114,12 @@ test("a user's own clips all stay, and training alone is evened out", () => {
 test("the four stages take all, filter, raise, and end at the labelled clips' mixture", () => {
   const from = (counts) =>
     Object.entries(counts).flatMap(([dataset, length]) =>
-      times(length, () => ({ part: "train", piece: { run: { reel: { dataset } } } })),
+      times(length, () => ({ part: "train", clip: { segment: { source: { dataset } } } })),
     );
   const all = { avos: 5000, cholec80: 3000, heichole: 400, jigsaws: 300, cholect50: 20 };
   const stages = fourStages(from(all), from({ heichole: 30, jigsaws: 10 }));
   const mixOf = (samples) =>
-    Object.keys(all).map((name) => samples.filter(({ piece }) => piece.run.reel.dataset === name).length);
+    Object.keys(all).map((name) => samples.filter(({ clip }) => clip.segment.source.dataset === name).length);
   expect([...stages.values()].map(mixOf)).toEqual([
     [5000, 3000, 400, 300, 20],
     [400, 1600, 400, 300, 20],
@@ -131,25 +129,25 @@ test("the four stages take all, filter, raise, and end at the labelled clips' mi
 });
 
 test("no operation, patient or file is on two sides, or in pretraining while held out", () => {
-  const reel = fc.record({
+  const source = fc.record({
     operation: fc.nat(11),
     patient: fc.option(fc.nat(5)),
     file: fc.nat(30),
     labelled: fc.boolean(),
   });
   fc.assert(
-    fc.property(fc.array(reel, { minLength: 1, maxLength: 14 }), fc.nat(), (given, seed) => {
-      const reels = given.map(({ operation, patient, file, labelled }) => ({
+    fc.property(fc.array(source, { minLength: 1, maxLength: 14 }), fc.nat(), (given, seed) => {
+      const sources = given.map(({ operation, patient, file, labelled }) => ({
         operation: `o${operation}`,
         patient: patient === null ? undefined : `p${patient}`,
         sourceIds: [],
         files: [`f${file}`],
-        runs: labelled ? [runOf(500, { labels: [String(file % 3)] })] : [],
+        segments: labelled ? [segmentOf(500, { labels: [String(file % 3)] })] : [],
       }));
-      const { parts, heldOut } = chooseSides(reels, { train: 5, test: 5 }, contextFor({ out: "unused", seed }));
-      for (const a of reels) {
-        if (a.runs.length > 0) expect(heldOut.has(a.operation)).toBe(parts.get(a.operation) === "test");
-        const tied = reels.filter((b) => (a.patient && a.patient === b.patient) || a.files[0] === b.files[0]);
+      const { parts, heldOut } = chooseSides(sources, { train: 5, test: 5 }, contextFor({ out: "unused", seed }));
+      for (const a of sources) {
+        if (a.segments.length > 0) expect(heldOut.has(a.operation)).toBe(parts.get(a.operation) === "test");
+        const tied = sources.filter((b) => (a.patient && a.patient === b.patient) || a.files[0] === b.files[0]);
         expect(new Set(tied.map(({ operation }) => `${parts.get(operation)} ${heldOut.has(operation)}`)).size).toBe(1);
       }
     }),

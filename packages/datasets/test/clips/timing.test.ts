@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import { count, makeFolder, pixelAt, writeManifest } from "../../../video/test/numbered.js";
-import { paceFor, thin } from "../../src/clips/sampling.js";
+import { samplingFor, subsample } from "../../src/clips/sampling.js";
 import { datasetOf, droppedIn, numbersIn, play, rowsIn, sidesOf, SMALL, videoAt } from "./support.js";
 
 const scratch = scratchFolders();
@@ -58,16 +58,16 @@ test.each([
 test("any rate plays at 20 to 30 fps, with steps that differ by a frame at most", () => {
   fc.assert(
     fc.property(fc.double({ min: 2.1, max: 240, noNaN: true }), fc.constantFrom(1, 3), (rate, speed) => {
-      const pace = paceFor(1 / rate, speed);
-      const taken = thin(
+      const sampling = samplingFor(1 / rate, speed);
+      const taken = subsample(
         count(600).map((index) => ({ index, time: index / rate })),
-        pace,
+        sampling,
       );
       const steps = taken.slice(1).map(({ index }, i) => index - taken[i].index);
       const isBetween = rate * speed > 30 && rate * speed < 40;
-      expect(pace.fps >= 20 && pace.fps <= 30).toBe(true);
+      expect(sampling.fps >= 20 && sampling.fps <= 30).toBe(true);
       expect(Math.max(...steps) - Math.min(...steps)).toBeLessThanOrEqual(isBetween ? 1 : 0);
-      expect(Math.abs(taken.length - 600 / rate / pace.step)).toBeLessThanOrEqual(2);
+      expect(Math.abs(taken.length - 600 / rate / sampling.step)).toBeLessThanOrEqual(2);
     }),
   );
 });

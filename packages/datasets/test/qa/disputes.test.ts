@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import * as qa from "../../src/questions/index.js";
-import { settle } from "../../src/questions/review/apply.js";
+import { resolveReviews } from "../../src/questions/review/apply.js";
 import { build, cvsSet, datasetOf, from, operationOf } from "./support.js";
 
 const scratch = scratchFolders();
@@ -97,9 +97,11 @@ test("an LLM's new try escapes a rejection, but not a dispute, and gets no answe
     { reviewer: "B", pair: before, ...REJECT },
     { reviewer: "C", pair: before, golden: "Mine." },
   ];
-  expect(settle([now], reviews, [])).toMatchObject({ kept: [now], golden: [] });
-  expect(settle([now], [...reviews, { reviewer: "A", pair: now, ...ACCEPT }], []).kept[0].verified).toBe(true);
-  expect(settle([now], [...reviews, { reviewer: "A", pair: before, ...edit("B") }], []).disputed).toHaveLength(1);
+  expect(resolveReviews([now], reviews, [])).toMatchObject({ kept: [now], golden: [] });
+  expect(resolveReviews([now], [...reviews, { reviewer: "A", pair: now, ...ACCEPT }], []).kept[0].verified).toBe(true);
+  expect(resolveReviews([now], [...reviews, { reviewer: "A", pair: before, ...edit("B") }], []).disputed).toHaveLength(
+    1,
+  );
 });
 
 test("a set depends on its reviews alone, and not on when it was built or they were applied", async () => {

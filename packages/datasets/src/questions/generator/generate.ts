@@ -3,13 +3,14 @@ import type { TaskOptions } from "@surgkit/base";
 import { inParallel, randomUniform } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Finding } from "../../records/codebook.js";
-import { givesAway, keyOf, statesLabel, type Pair } from "../pair-checks.js";
+import { givesAway, resolveLabel, statesLabel, type Pair } from "../pair-checks.js";
 import type { Guidance } from "../review/guidance.js";
-import { spanKey, type Segment } from "../segment.js";
+import type { Segment } from "../segment.js";
+import { spanKey } from "../spans.js";
 import type { Task } from "../tasks.js";
-import { frameOf, type Written } from "../wording.js";
+import { pairMetadata, type WordedPair } from "../wording.js";
 import { drawKeyframe, type Keyframe } from "./keyframe.js";
-import { messagesFor, type Order } from "./prompt.js";
+import { messagesFor, type PairRequest } from "./prompt.js";
 import type { Replies } from "./replies.js";
 
 export interface GeneratorSettings extends TaskOptions {
@@ -24,28 +25,29 @@ export interface GeneratorSettings extends TaskOptions {
 }
 
 /** A segment and its pairs. */
-export interface Sheaf {
+export interface SegmentPairs {
   segment: Segment;
-  pairs: Written[];
+  pairs: WordedPair[];
 }
 
 /** The second round is for the pairs that the first got wrong. */
 const ROUNDS = 2;
 const TEMPERATURE = 0.7;
 
-const SEES_OUR_NOTES =
+const MENTIONS_ANNOTATIONS =
   /\b(bounding box|(green|blue|yellow|cyan|purple|white|colou?red) (box|outline|rectangle)|annotat|ground truth|plain version|the (record|labels?)\b)/i;
 
 const ASKS =
   /\?|(^|[.,:] )(please )?(describe|list|name|assess|summari[sz]e|give|explain|identify|rate|grade|state|evaluate|provide|outline|tell)\b/i;
 
-function faultOf(pair: Pair, { key, plain }: Order): string | undefined {
+function faultOf(pair: Pair, { resolved, plain }: PairRequest): string | undefined {
   const text = `${pair.question} ${pair.reference}`;
-  const mention = SEES_OUR_NOTES.exec(text)?.[0];
+  const mention = MENTIONS_ANNOTATIONS.exec(text)?.[0];
   if (mention && !plain?.reference.includes(mention)) return "It mentions what the model in training cannot see.";
   if (!ASKS.test(pair.question)) return "The question asks nothing.";
-  if (givesAway(pair, key)) return "The question gives its answer away.";
-  if (key && !statesLabel(pair.reference, key)) return "The answer does not state what the plain version does.";
+  if (givesAway(pair, resolved)) return "The question gives its answer away.";
+  if (resolved && !statesLabel(pair.reference, resolved))
+    return "The answer does not state what the plain version does.";
   return undefined;
 }
 
@@ -55,15 +57,15 @@ class Generator {
 
   constructor(private readonly settings: GeneratorSettings) {}
 
-  async #keyframe({ brief }: Segment, signal: AbortSignal): Promise<Keyframe | undefined> {
-    if (!this.settings.sendKeyframes || !brief?.keyframe) return undefined;
-    return drawKeyframe(brief.keyframe, signal);
+  async #keyframe({ promptContext }: Segment, signal: AbortSignal): Promise<Keyframe | undefined> {
+    if (!this.settings.sendKeyframes || !promptContext?.keyframe) return undefined;
+    return drawKeyframe(promptContext.keyframe, signal);
   }
 
-  /** The valid pairs, by their orders' names. */
+  /** The valid pairs, by the names under which they were asked for. */
   async #request(
     segment: Segment,
-    all: readonly Order[],
+    all: readonly PairRequest[],
     keyframe: Keyframe | undefined,
     signal: AbortSignal,
   ): Promise<Map<string, Pair>> {
@@ -71,73 +73,77 @@ class Generator {
     // Many segments have the same facts, and would otherwise share one reply.
     const purpose = `${segment.source.name}/${spanKey(segment.span)}`;
     const seed = Math.floor(randomUniform({ seed: this.settings.seed, purpose }, 1)[0]! * 2 ** 31);
-    const taken = new Map<string, Pair>();
-    let orders = all;
-    for (let round = 0; round < ROUNDS && orders.length > 0; round++) {
-      const messages = messagesFor(segment.brief!.facts, orders, guidance, keyframe);
+    const accepted = new Map<string, Pair>();
+    let pairRequests = all;
+    for (let round = 0; round < ROUNDS && pairRequests.length > 0; round++) {
+      const messages = messagesFor(segment.promptContext!.facts, pairRequests, guidance, keyframe);
       const reply = await replies.ask(
         chat,
         { messages, seed, temperature: TEMPERATURE },
-        orders,
+        pairRequests,
         keyframe?.provenance,
         { signal },
       );
       if (!reply) break;
-      orders = orders.flatMap((order) => {
-        const written = reply[order.name];
+      pairRequests = pairRequests.flatMap((pairRequest) => {
+        const written = reply[pairRequest.name];
         if (!written) return [];
         const pair = { question: written.question, reference: written.answer };
-        const reason = faultOf(pair, order);
-        if (!reason) taken.set(order.name, pair);
-        return reason ? { ...order, fault: { pair, reason } } : [];
+        const reason = faultOf(pair, pairRequest);
+        if (!reason) accepted.set(pairRequest.name, pair);
+        return reason ? { ...pairRequest, fault: { pair, reason } } : [];
       });
     }
-    this.failed += orders.length;
-    return taken;
+    this.failed += pairRequests.length;
+    return accepted;
   }
 
-  async write({ segment, pairs }: Sheaf, signal: AbortSignal): Promise<Written[]> {
+  async write({ segment, pairs }: SegmentPairs, signal: AbortSignal): Promise<WordedPair[]> {
     const { chat, extraTasks, findings } = this.settings;
-    const extra = (segment.brief!.extra ?? []).filter(
+    const extra = (segment.promptContext!.extra ?? []).filter(
       (task) => extraTasks.includes(task) && !pairs.some((pair) => pair.task === task),
     );
     const slots = [
-      ...pairs.map((plain) => ({ frame: plain, plain, key: keyOf(plain.label, findings) })),
-      ...extra.map((task) => ({ frame: frameOf(segment, { template: task, task }), plain: undefined, key: undefined })),
-    ].map((slot, i) => ({ ...slot, name: `pair${i + 1}`, task: slot.frame.task }));
+      ...pairs.map((plain) => ({ metadata: plain, plain, resolved: resolveLabel(plain.label, findings) })),
+      ...extra.map((task) => ({
+        metadata: pairMetadata(segment, { template: task, task }),
+        plain: undefined,
+        resolved: undefined,
+      })),
+    ].map((slot, i) => ({ ...slot, name: `pair${i + 1}`, task: slot.metadata.task }));
     if (slots.length === 0) return [];
     const keyframe = await this.#keyframe(segment, signal);
-    const taken = await this.#request(segment, slots, keyframe, signal);
-    return slots.flatMap(({ name, frame, plain, task }) => {
-      const pair = taken.get(name);
+    const accepted = await this.#request(segment, slots, keyframe, signal);
+    return slots.flatMap(({ name, metadata, plain, task }) => {
+      const pair = accepted.get(name);
       if (!pair) return plain ?? [];
       const provenance = {
-        ...frame.provenance,
+        ...metadata.provenance,
         ...{
           writer: "llm" as const,
           model: chat.model,
           wording: undefined,
-          keyframe: keyframe && segment.brief!.keyframe!.frame,
+          keyframe: keyframe && segment.promptContext!.keyframe!.frame,
         },
         // No label says why a surgeon acted.
         ...(task === "ARR" && !plain && { grounds: "general knowledge" }),
       };
-      return { ...frame, ...pair, provenance };
+      return { ...metadata, ...pair, provenance };
     });
   }
 }
 
-/** Replaces the pairs of each sheaf, whose segment must have a brief, and returns warnings. */
-export async function generate(briefed: readonly Sheaf[], settings: GeneratorSettings): Promise<string[]> {
+/** Replaces the pairs of each segment, which must have a `promptContext`, and returns warnings. */
+export async function generate(items: readonly SegmentPairs[], settings: GeneratorSettings): Promise<string[]> {
   const { chat, signal, onProgress } = settings;
   const generator = new Generator(settings);
 
   let done = 0;
-  await inParallel(briefed.values(), { jobs: chat.concurrency, signal }, async (sheaf, stop) => {
-    sheaf.pairs = await generator.write(sheaf, stop);
-    onProgress?.({ stage: `Writing with ${chat.model}`, done: ++done, total: briefed.length, unit: "clips" });
+  await inParallel(items, { jobs: chat.concurrency, signal }, async (item, stop) => {
+    item.pairs = await generator.write(item, stop);
+    onProgress?.({ stage: `Writing with ${chat.model}`, done: ++done, total: items.length, unit: "clips" });
   });
-  const ungrounded = briefed.flatMap(({ pairs }) => pairs).filter(({ provenance }) => provenance.grounds).length;
+  const ungrounded = items.flatMap(({ pairs }) => pairs).filter(({ provenance }) => provenance.grounds).length;
   return [
     generator.failed > 0 &&
       `${chat.model} wrote no valid version of ${generator.failed} pairs. Those that have a template keep its wording, and the rest are left out.`,

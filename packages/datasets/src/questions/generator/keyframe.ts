@@ -1,3 +1,4 @@
+import { distinct } from "@surgkit/base/internal";
 import { encodeImage, provenanceOf, type Provenance, type RgbImage } from "@surgkit/video";
 import { boxesOn, isHidden, openFootage } from "../../records/footage.js";
 import type { Box, DataRecord } from "../../records/record.js";
@@ -42,7 +43,7 @@ export async function drawKeyframe(record: DataRecord, signal?: AbortSignal): Pr
   if (!recording || refs.length === 0) return undefined;
   for await (const frame of recording.frames(refs, { signal })) {
     const boxes = boxesOn(recording, frame.index, record);
-    const labels = [...new Set(boxes.map(({ label }) => label))].slice(0, COLOURS.length);
+    const labels = distinct(boxes.map(({ label }) => label)).slice(0, COLOURS.length);
     const legend = labels.map((label, i) => {
       const [name, colour] = COLOURS[i]!;
       for (const box of boxes) if (box.label === label) outline(frame, box, colour);

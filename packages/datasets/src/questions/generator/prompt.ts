@@ -1,17 +1,18 @@
+import { distinct } from "@surgkit/base/internal";
 import { quote, type ContentPart, type Message } from "@surgkit/chat";
-import { isYesOrNo, type Key, type Pair } from "../pair-checks.js";
+import { isYesOrNo, type Pair, type ResolvedLabel } from "../pair-checks.js";
 import type { Guidance } from "../review/guidance.js";
 import type { Task } from "../tasks.js";
 import type { Keyframe } from "./keyframe.js";
 
 /** One pair to write. */
-export interface Order {
+export interface PairRequest {
   /** Its key in the reply. */
   name: string;
   task: Task;
   /** What a template wrote. Where there is none, the model may decline. */
   plain?: Pair;
-  key?: Key;
+  resolved?: ResolvedLabel;
   /** Why an earlier try was not taken. */
   fault?: { pair: Pair; reason: string };
 }
@@ -43,22 +44,24 @@ const AIMS: Partial<Record<Task, string>> = {
   IP: `Ask what should be done if this finding were present, and advise only what the plain version does. ${REASONING}`,
 };
 
-function describe({ name, task, plain, key, fault }: Order): string {
+function describe({ name, task, plain, resolved, fault }: PairRequest): string {
   return [
     `${name} (${task}): ${AIMS[task] ?? `Ask for this finding, and explain it by its definition. ${CONVERSATIONAL}`}`,
     plain
       ? `Plain version, to put in your own words: ${quote(plain.question)} ${quote(plain.reference)}`
       : "Give null if the record says too little for it.",
-    key &&
-      (isYesOrNo(key.finding) ? "Begin the answer with Yes or No." : "Name in the answer what the plain one names."),
+    resolved &&
+      (isYesOrNo(resolved.finding)
+        ? "Begin the answer with Yes or No."
+        : "Name in the answer what the plain one names."),
     fault && `Not taken: ${quote(fault.pair.question)} ${quote(fault.pair.reference)} ${fault.reason}`,
   ]
     .filter(Boolean)
     .join("\n  ");
 }
 
-function advice(orders: readonly Order[], { tasks }: Guidance): string[] {
-  return [...new Set(orders.map(({ task }) => task))].flatMap((task) => {
+function advice(pairRequests: readonly PairRequest[], { tasks }: Guidance): string[] {
+  return distinct(pairRequests.map(({ task }) => task)).flatMap((task) => {
     const { rules = [], comments = [], corrections = [] } = tasks[task] ?? {};
     const lines = [
       ...rules,
@@ -71,7 +74,7 @@ function advice(orders: readonly Order[], { tasks }: Guidance): string[] {
 
 export function messagesFor(
   facts: readonly string[],
-  orders: readonly Order[],
+  pairRequests: readonly PairRequest[],
   guidance: Guidance,
   keyframe?: Keyframe,
 ): Message[] {
@@ -81,8 +84,8 @@ export function messagesFor(
     ...(keyframe
       ? [`The picture is a frame from the middle of the video. You may cite what it clearly shows.${legend}`]
       : []),
-    ...advice(orders, guidance),
-    `Write these pairs:\n${orders.map(describe).join("\n")}`,
+    ...advice(pairRequests, guidance),
+    `Write these pairs:\n${pairRequests.map(describe).join("\n")}`,
   ].join("\n\n");
   const parts: ContentPart[] | undefined = keyframe && [
     { type: "image", jpeg: keyframe.jpeg },

@@ -1,15 +1,13 @@
 // The set's own record of what the endpoint wrote, so that a build resumes wherever the folder goes.
 import { createHash } from "node:crypto";
 import type { Shard, TaskOptions } from "@surgkit/base";
-import { FileFormat, readJsonLines, withShardedJournal, writeJsonLines, type Journal } from "@surgkit/base/internal";
+import { FileFormat, withShardedJournal, type Journal } from "@surgkit/base/internal";
 import { InvalidReply, type Chat, type ChatRequest, type ReplySlot } from "@surgkit/chat";
 import { isProvenance, type Provenance } from "@surgkit/video";
 import { withdrawalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
 import { journalFile } from "../folder.js";
-import type { Order } from "./prompt.js";
-
-const STAMP = { format: "surgkit-question-reply", version: 1 };
+import type { PairRequest } from "./prompt.js";
 
 // The limits stop a small model that would ramble until its context is full.
 const pairSchema = z.object({
@@ -23,6 +21,8 @@ const entrySchema = z.object({
   shown: z.custom<Provenance>(isProvenance).optional(),
 });
 type Entry = z.infer<typeof entrySchema>;
+
+const format = new FileFormat({ name: "surgkit-question-reply", version: 1, schema: entrySchema, handWritten: true });
 
 const digestOf = (model: string, request: ChatRequest): string =>
   createHash("sha256")
@@ -48,14 +48,14 @@ export class Replies {
   async ask(
     chat: Chat,
     request: ChatRequest,
-    orders: readonly Order[],
+    pairRequests: readonly PairRequest[],
     shown: Provenance | undefined,
     task: TaskOptions,
   ): Promise<Entry["pairs"]> {
     const key = digestOf(chat.model, request);
     const send = async (): Promise<Entry["pairs"]> => {
       const shape = Object.fromEntries(
-        orders.map(({ name, plain }) => [name, plain ? pairSchema : pairSchema.nullable()]),
+        pairRequests.map(({ name, plain }) => [name, plain ? pairSchema : pairSchema.nullable()]),
       );
       const pairs = await chat
         .json(request, z.object(shape), { ...task, keep: shown && keepNowhere })
@@ -74,13 +74,10 @@ export class Replies {
 /** Removes what was written about keyframes that are now excluded or masked. Nothing can be appended afterwards. */
 async function purge(file: string): Promise<void> {
   const entries: Entry[] = [];
-  for await (const { value } of readJsonLines(file)) entries.push(value as Entry);
+  for await (const { value } of format.readLines(file)) entries.push(value);
   const reasons = await withdrawalsOf(entries.map(({ shown }) => shown ?? { origins: [] }));
-  if (reasons.some(Boolean))
-    await writeJsonLines(
-      file,
-      entries.filter((_, i) => !reasons[i]),
-    );
+  const kept = entries.filter((_, i) => !reasons[i]);
+  if (kept.length < entries.length) await format.writeLines(file, kept);
 }
 
 /** Runs `work` while no other process changes the set, and first a shard's `share`. */
@@ -92,12 +89,7 @@ export const withReplies = <T>(
 ): Promise<T> =>
   withShardedJournal(
     journalFile(folder),
-    {
-      format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: entrySchema, handWritten: true }),
-      shard,
-      signal,
-      onProgress,
-    },
+    { format, shard, signal, onProgress },
     {
       share: async (journal, own) => share?.(new Replies(journal), own),
       whole: (journal) => work(new Replies(journal)).finally(() => purge(journalFile(folder))),

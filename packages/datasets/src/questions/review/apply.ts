@@ -1,24 +1,32 @@
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy, some, withLock } from "@surgkit/base/internal";
+import { distinct, groupBy, some, withLock } from "@surgkit/base/internal";
 import type { Finding } from "../../records/codebook.js";
 import { describeDoubts } from "../../records/ids.js";
 import type { Question } from "../../records/question.js";
-import { givesAway, keyOf, statesLabel } from "../pair-checks.js";
-import { journalFile, partsIn, readFindings, readLeftOut, readQuestionSet, writeSet, type Settled } from "../folder.js";
+import {
+  journalFile,
+  partsIn,
+  readFindings,
+  readLeftOut,
+  readQuestionSet,
+  writeSet,
+  type ReviewedPairs,
+} from "../folder.js";
+import { givesAway, resolveLabel, statesLabel } from "../pair-checks.js";
 import { restoreAsBuilt, saveAsBuilt } from "./as-built.js";
-import { currentReviews, endorsed, isEdited, outcomeOf, textOf } from "./outcome.js";
-import { readReviews, type Review } from "./review-file.js";
+import { currentReviews, isEdited, outcomeOf } from "./outcome.js";
+import { endorsedText, readReviews, textOf, type Review } from "./review-file.js";
 
 /** A person's answer outranks the dataset's label, which is dropped unless the answer plainly states it. */
 function withAnswer(question: Question, reference: string, findings: readonly Finding[]): Question {
-  const key = keyOf(question.label, findings);
-  const holds = key && statesLabel(reference, key);
-  return { ...question, reference, ...(key && !holds && { label: undefined, support: undefined }) };
+  const resolved = resolveLabel(question.label, findings);
+  const holds = resolved && statesLabel(reference, resolved);
+  return { ...question, reference, ...(resolved && !holds && { label: undefined, support: undefined }) };
 }
 
 /** The pair with the text that `review` leaves it with. */
 function reworded(built: Question, review: Review, findings: readonly Finding[]): Question {
-  const text = endorsed(review);
+  const text = endorsedText(review);
   const edited = review.edit !== undefined || isEdited(review.pair);
   if (edited && textOf(text) === textOf(built)) return built;
   const { dataset, licence, segment, template } = built.provenance ?? { writer: "imported" };
@@ -34,7 +42,7 @@ function reworded(built: Question, review: Review, findings: readonly Finding[])
 
 function verified(built: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
   const pair = reworded(built, reviews.find(({ edit }) => edit) ?? reviews[0]!, findings);
-  const reviewers = [...new Set(reviews.map(({ reviewer }) => reviewer))];
+  const reviewers = distinct(reviews.map(({ reviewer }) => reviewer));
   return { ...pair, verified: true, provenance: { writer: "imported", ...pair.provenance, reviewers } };
 }
 
@@ -74,13 +82,13 @@ const answersRejected = ({ pair }: Review, kept: Question, reviews: readonly Rev
  * Applies reviews to pairs as they were built. A version that was accepted or corrected is kept, however the pair has
  * been worded since.
  */
-export function settle(
+export function resolveReviews(
   questions: readonly Question[],
   reviews: readonly Review[],
   findings: readonly Finding[],
-): Settled & { warnings: string[] } {
+): ReviewedPairs & { warnings: string[] } {
   const byId = groupBy(reviews, ({ pair }) => pair.id);
-  const settled: Settled = { kept: [], rejected: [], disputed: [], golden: [] };
+  const reviewed: ReviewedPairs = { kept: [], rejected: [], disputed: [], golden: [] };
   const [revealing, unanswered]: [string[], string[]] = [[], []];
   let used = 0;
   for (const built of questions) {
@@ -88,17 +96,17 @@ export function settle(
     used += own.length;
     const outcome = outcomeOf(built, own);
     let kept: Question | undefined;
-    if (outcome.state === "rejected") settled.rejected.push(rejected(built, outcome.reviews, findings));
-    else if (outcome.state === "disputed") settled.disputed.push(inDispute(built, own, findings));
-    else settled.kept.push((kept = outcome.state === "verified" ? verified(built, outcome.reviews, findings) : built));
-    if (outcome.state === "verified" && givesAway(kept!, keyOf(kept!.label, findings))) revealing.push(built.id);
+    if (outcome.state === "rejected") reviewed.rejected.push(rejected(built, outcome.reviews, findings));
+    else if (outcome.state === "disputed") reviewed.disputed.push(inDispute(built, own, findings));
+    else reviewed.kept.push((kept = outcome.state === "verified" ? verified(built, outcome.reviews, findings) : built));
+    if (outcome.state === "verified" && givesAway(kept!, resolveLabel(kept!.label, findings))) revealing.push(built.id);
 
     const given = built.part === "test" ? own.filter(({ golden }) => golden) : [];
     const answers = given.filter((answer) => kept && !answersRejected(answer, kept, own));
     if (answers.length < given.length) unanswered.push(built.id);
-    settled.golden.push(...goldenPairs(built, answers, findings));
+    reviewed.golden.push(...goldenPairs(built, answers, findings));
   }
-  const disputed = settled.disputed.map(({ id }) => id);
+  const disputed = reviewed.disputed.map(({ id }) => id);
   const warnings = [
     used < reviews.length &&
       `${reviews.length - used} reviews are of pairs that have left the set or changed their labels, and were not applied.`,
@@ -112,7 +120,7 @@ export function settle(
       reviews.map(({ reviewer }) => reviewer),
     ),
   ].filter((text) => text !== false);
-  return { ...settled, warnings };
+  return { ...reviewed, warnings };
 }
 
 export interface AppliedReviews {
@@ -139,15 +147,15 @@ export async function applyReviews(folder: string, task: TaskOptions = {}): Prom
       await readLeftOut(folder, { onWarning }),
     ];
     const { built, restored } = await restoreAsBuilt(folder, { kept, leftOut }, task);
-    const settled = settle(built, reviews, findings);
+    const reviewed = resolveReviews(built, reviews, findings);
     await saveAsBuilt(folder, built, reviews, restored);
-    await writeSet(folder, settled, leftOut);
+    await writeSet(folder, reviewed, leftOut);
     return {
-      verified: settled.kept.filter((pair) => pair.verified).length,
-      rejected: settled.rejected.length,
-      disputed: settled.disputed.length,
-      golden: settled.golden.length,
-      warnings: [...warnings, ...settled.warnings],
+      verified: reviewed.kept.filter((pair) => pair.verified).length,
+      rejected: reviewed.rejected.length,
+      disputed: reviewed.disputed.length,
+      golden: reviewed.golden.length,
+      warnings: [...warnings, ...reviewed.warnings],
     };
   });
 }

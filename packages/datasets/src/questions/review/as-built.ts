@@ -1,14 +1,12 @@
 // What reviewed pairs were before any review was applied, so that applying never builds on its own result.
 import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
-import { checked, checkStamp, groupBy, readJsonLines, writeJsonLines } from "@surgkit/base/internal";
+import { FileFormat, groupBy } from "@surgkit/base/internal";
 import { z } from "zod";
 import { questionSchema, type Question } from "../../records/question.js";
 import { asBuiltFile } from "../folder.js";
 import { isEdited } from "./outcome.js";
 import { readRows, type Review } from "./review-file.js";
-
-const STAMP = { format: "surgkit-pair-as-built", version: 1 };
 
 /** All that a review can change. `place` counts from 0 on the pair's side, so that one which returns goes where it was. */
 const schema = questionSchema
@@ -16,7 +14,9 @@ const schema = questionSchema
   .extend({ place: z.int().min(0).optional() });
 type Original = z.infer<typeof schema>;
 
-const bearsReview = (question: Question): boolean => question.provenance?.reviewers !== undefined || isEdited(question);
+const format = new FileFormat({ name: "surgkit-pair-as-built", version: 1, schema, handWritten: true });
+
+const isReviewed = (question: Question): boolean => question.provenance?.reviewers !== undefined || isEdited(question);
 
 /** Keeps those of `built` that somebody has reviewed, and those with the ids in `also`. */
 export async function saveAsBuilt(
@@ -27,25 +27,19 @@ export async function saveAsBuilt(
 ): Promise<void> {
   const ids = new Set([...reviews.map(({ pair }) => pair.id), ...also]);
   const rows = [...groupBy(built, ({ part }) => part).values()].flatMap((side) =>
-    side.flatMap((question, place) =>
-      ids.has(question.id) ? { ...STAMP, ...schema.parse({ ...question, place }) } : [],
-    ),
+    side.flatMap((question, place) => (ids.has(question.id) ? schema.parse({ ...question, place }) : [])),
   );
-  if (rows.length > 0 || existsSync(asBuiltFile(folder))) await writeJsonLines(asBuiltFile(folder), rows);
+  if (rows.length > 0 || existsSync(asBuiltFile(folder))) await format.writeLines(asBuiltFile(folder), rows);
 }
 
 async function readOriginals(file: string): Promise<Map<string, Original>> {
   const originals = new Map<string, Original>();
-  for await (const { value, origin } of existsSync(file) ? readJsonLines(file) : []) {
-    checkStamp(value, STAMP, origin);
-    const original = checked(schema, value, origin);
-    originals.set(original.id, original);
-  }
+  for await (const { value } of existsSync(file) ? format.readLines(file) : []) originals.set(value.id, value);
   return originals;
 }
 
 /** An older set kept no originals, but each review has the pair as its reviewer saw it, less `support`. */
-function recall(question: Question, reviews: readonly Review[]): Original {
+function originalFromReviews(question: Question, reviews: readonly Review[]): Original {
   if (!isEdited(question)) return question;
   const seen = reviews.map(({ pair }) => pair);
   const original = seen.findLast((pair) => !isEdited(pair)) ?? question;
@@ -75,11 +69,11 @@ export async function restoreAsBuilt(
   const originals = await readOriginals(asBuiltFile(folder));
   const byId = groupBy(await readRows(folder, task), ({ pair }) => pair.id);
   const asBuilt = (row: Question): Question =>
-    restore(row, originals.get(row.id) ?? recall(row, byId.get(row.id) ?? []));
+    restore(row, originals.get(row.id) ?? originalFromReviews(row, byId.get(row.id) ?? []));
   const placeOf = ({ id }: Question): number => originals.get(id)?.place ?? Number.MAX_SAFE_INTEGER;
 
   const sides = groupBy(
-    kept.map((row) => (bearsReview(row) ? asBuilt(row) : row)),
+    kept.map((row) => (isReviewed(row) ? asBuilt(row) : row)),
     ({ part }) => part,
   );
   const present = new Set(kept.map(({ id }) => id));
@@ -90,5 +84,5 @@ export async function restoreAsBuilt(
     if (!sides.has(row.part)) sides.set(row.part, []);
     sides.get(row.part)!.splice(placeOf(row), 0, asBuilt(row));
   }
-  return { built: [...sides.values()].flat(), restored: [...kept.filter(bearsReview), ...leftOut].map(({ id }) => id) };
+  return { built: [...sides.values()].flat(), restored: [...kept.filter(isReviewed), ...leftOut].map(({ id }) => id) };
 }

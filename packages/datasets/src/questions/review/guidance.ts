@@ -1,11 +1,9 @@
 // Reviewers' feedback, turned into what the next build does differently (SurgTEMP 3.2.1).
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { checked, checkStamp, groupBy, readJson, writeJson } from "@surgkit/base/internal";
+import { distinct, FileFormat, groupBy } from "@surgkit/base/internal";
 import { z } from "zod";
 import { DIMENSIONS, type Dimension, type Review } from "./review-file.js";
-
-const STAMP = { format: "surgkit-guidance", version: 1 };
 
 const texts = z.array(z.string()).optional();
 
@@ -22,6 +20,8 @@ const schema = z.object({
   retired: z.array(z.string()).default([]),
 });
 export type Guidance = z.infer<typeof schema>;
+
+const format = new FileFormat({ name: "surgkit-guidance", version: 1, schema, handWritten: true });
 
 const RULES: Record<Dimension, string> = {
   accuracy: "Earlier answers had clinical errors. Claim only what the record states, in standard surgical terms.",
@@ -52,7 +52,7 @@ function adviceFrom(reviews: readonly Review[]): z.infer<typeof adviceSchema> {
     rules: DIMENSIONS.filter((dimension) => reviews.some((review) => faults(review, dimension))).map(
       (name) => RULES[name],
     ),
-    comments: [...new Set(critical.flatMap(({ comment }) => comment ?? []))].slice(0, MOST_EXAMPLES),
+    comments: distinct(critical.flatMap(({ comment }) => comment ?? [])).slice(0, MOST_EXAMPLES),
     corrections: corrections.slice(0, MOST_EXAMPLES),
   };
 }
@@ -61,9 +61,7 @@ const fileIn = (folder: string): string => join(folder, "guidance.json");
 
 export async function readGuidance(folder: string): Promise<Guidance> {
   const file = fileIn(folder);
-  const json = existsSync(file) ? await readJson(file) : {};
-  checkStamp(json, STAMP, { file });
-  return checked(schema, json, { file });
+  return existsSync(file) ? format.read(file) : schema.parse({});
 }
 
 /** Rewrites a set's guidance from `reviews`. Rules that the user added to it stay. */
@@ -73,11 +71,11 @@ export async function refineGuidance(folder: string, reviews: readonly Review[])
     const advice = adviceFrom(own);
     guidance.tasks[task] = {
       ...advice,
-      rules: [...new Set([...(guidance.tasks[task]?.rules ?? []), ...advice.rules!])],
+      rules: distinct([...(guidance.tasks[task]?.rules ?? []), ...advice.rules!]),
     };
   }
   const unclear = reviews.filter((review) => faults(review, "clarity")).map(({ pair }) => pair.provenance?.wording);
-  guidance.retired = [...new Set([...guidance.retired, ...unclear.filter((wording) => typeof wording === "string")])];
-  await writeJson(fileIn(folder), { ...STAMP, ...guidance });
+  guidance.retired = distinct([...guidance.retired, ...unclear.filter((wording) => typeof wording === "string")]);
+  await format.write(fileIn(folder), guidance);
   return guidance;
 }

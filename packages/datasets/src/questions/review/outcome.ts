@@ -1,50 +1,43 @@
 // What the reviews of one pair come to. It depends on nothing but them and the pair as built.
-import { byCodeUnit, groupBy } from "@surgkit/base/internal";
+import { byCodeUnit, distinct, groupBy } from "@surgkit/base/internal";
 import { valueKey } from "../../hospital/values.js";
 import type { Question } from "../../records/question.js";
 import type { Pair } from "../pair-checks.js";
-import type { Review } from "./review-file.js";
+import { endorsedText, textOf, type Review } from "./review-file.js";
 
 export type Outcome =
   | { state: "open" | "disputed" }
   /** `reviews` all stand by one text, or all reject the pair. */
   | { state: "verified" | "rejected"; reviews: Review[] };
 
-export const textOf = ({ question, reference }: Pair): string => JSON.stringify([question, reference]);
-
-/** The text that a review leaves the pair with. */
-export const endorsed = ({ pair, edit }: Review): Pair => ({
-  question: edit?.question ?? pair.question,
-  reference: edit?.reference ?? pair.reference,
-});
-
 export const isEdited = ({ provenance }: Review["pair"]): boolean => provenance?.edited === true;
 
-const changes = (review: Review): boolean => textOf(endorsed(review)) !== textOf(review.pair);
+const changes = (review: Review): boolean => textOf(endorsedText(review)) !== textOf(review.pair);
 
 /** `text`, and every text that a chain of corrections joins to it. */
-function kinOf(text: string, reviews: readonly Review[]): Set<string> {
-  const links = reviews.filter(changes).map((review) => [textOf(review.pair), textOf(endorsed(review))]);
-  const kin = new Set([text]);
-  for (const known of kin) for (const other of links.filter((link) => link.includes(known)).flat()) kin.add(other);
-  return kin;
+function linkedTexts(text: string, reviews: readonly Review[]): Set<string> {
+  const links = reviews.filter(changes).map((review) => [textOf(review.pair), textOf(endorsedText(review))]);
+  const linked = new Set([text]);
+  for (const known of linked)
+    for (const other of links.filter((link) => link.includes(known)).flat()) linked.add(other);
+  return linked;
 }
 
 const labelKey = ({ finding, values }: NonNullable<Question["label"]>): string =>
-  JSON.stringify([finding, [...new Set(values.map(valueKey))]]);
+  JSON.stringify([finding, distinct(values.map(valueKey))]);
 
 /** A review lapses once the dataset's label has changed, and so does one of a correction that had lost that label. */
 export function currentReviews({ label }: Question, reviews: readonly Review[]): Review[] {
   const lapsed = reviews.filter(({ pair }) => label && pair.label && labelKey(pair.label) !== labelKey(label));
-  const stale = new Set(lapsed.flatMap(({ pair }) => [...kinOf(textOf(pair), reviews)]));
+  const stale = new Set(lapsed.flatMap(({ pair }) => [...linkedTexts(textOf(pair), reviews)]));
   return reviews.filter((review) => (review.pair.label ? !lapsed.includes(review) : !stale.has(textOf(review.pair))));
 }
 
 /** The reviews that stand by each text which nobody has corrected or rejected. */
-function standing(judged: readonly Review[]): Review[][] {
+function standingVersions(judged: readonly Review[]): Review[][] {
   const versions = groupBy(
     judged.filter(({ verdict }) => verdict !== "reject"),
-    (review) => textOf(endorsed(review)),
+    (review) => textOf(endorsedText(review)),
   );
   for (const review of judged) if (review.verdict === "reject" || changes(review)) versions.delete(textOf(review.pair));
   return [...versions].sort(([a], [b]) => byCodeUnit(a, b)).map(([, reviews]) => reviews);
@@ -58,15 +51,15 @@ export function outcomeOf(built: Question, reviews: readonly Review[]): Outcome 
 
   /** Only an LLM's new try escapes a rejection. Another wording of a template would say the same again. */
   const against = (text: Pair): Review[] => {
-    const kin = kinOf(textOf(text), judged);
-    const isOwnTry = written.some((pair) => pair.provenance?.writer === "llm" && kin.has(textOf(pair)));
-    return rejections.filter(({ pair }) => !isOwnTry || kin.has(textOf(pair)));
+    const linked = linkedTexts(textOf(text), judged);
+    const isOwnTry = written.some((pair) => pair.provenance?.writer === "llm" && linked.has(textOf(pair)));
+    return rejections.filter(({ pair }) => !isOwnTry || linked.has(textOf(pair)));
   };
 
-  const versions = standing(judged);
+  const versions = standingVersions(judged);
   const [corrected, rival] = versions.filter((own) => own.some(({ edit, pair }) => edit ?? isEdited(pair)));
   if (corrected) {
-    const isContested = rival ?? against(endorsed(corrected[0]!)).length > 0;
+    const isContested = rival ?? against(endorsedText(corrected[0]!)).length > 0;
     return isContested ? { state: "disputed" } : { state: "verified", reviews: corrected };
   }
   // No correction stands. Unless it was rejected, the reviewers have each undone the other's.

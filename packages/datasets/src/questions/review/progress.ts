@@ -1,7 +1,7 @@
 import { groupBy } from "@surgkit/base/internal";
 import type { Question } from "../../records/question.js";
-import { disputedAmong, textOf } from "./outcome.js";
-import { DIMENSIONS, type Dimension, type Review } from "./review-file.js";
+import { disputedAmong } from "./outcome.js";
+import { DIMENSIONS, textOf, type Dimension, type Review } from "./review-file.js";
 
 export interface ReviewProgress {
   pairs: number;

@@ -1,25 +1,11 @@
-import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import {
-  FileFormat,
-  byCodeUnit,
-  checked,
-  checkStamp,
-  explainReading,
-  groupBy,
-  invalidArgument,
-  parseJson,
-  withJournal,
-  type Stamp,
-} from "@surgkit/base/internal";
+import { byCodeUnit, checked, distinct, FileFormat, groupBy, namesIn } from "@surgkit/base/internal";
 import { z } from "zod";
 import { idKey } from "../../records/ids.js";
 import { questionSchema } from "../../records/question.js";
-
-const STAMP = { format: "surgkit-review", version: 1 };
+import type { Pair } from "../pair-checks.js";
+import { appendEntries, readFinished, reviewerFile, reviewerName, reviewsFolder } from "./reviewer-journal.js";
 
 const rating = z.int().min(1).max(5).optional();
 const text = z.string().trim().min(1);
@@ -29,7 +15,7 @@ const ratingsSchema = z.strictObject({ accuracy: rating, clarity: rating, langua
 export const DIMENSIONS = ratingsSchema.keyof().options;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-const givenSchema = z.object({
+const newReviewSchema = z.object({
   /** The pair as the reviewer had it. A `Question` fits. */
   pair: questionSchema.pick({
     id: true,
@@ -51,7 +37,7 @@ const givenSchema = z.object({
 });
 
 const reviewSchema = z
-  .object({ reviewer: text, ...givenSchema.shape })
+  .object({ reviewer: text, ...newReviewSchema.shape })
   .refine(
     ({ verdict, edit }) => (verdict === "edit") === Boolean(edit?.question ?? edit?.reference),
     'a correction goes with the verdict "edit", and with no other',
@@ -64,63 +50,21 @@ const reviewSchema = z
 /** One reviewer's word on one pair. */
 export type Review = z.infer<typeof reviewSchema>;
 
-export const reviewsFolder = (folder: string): string => join(folder, "reviews");
-
-function nameOf(reviewer: string): string {
-  const name = reviewer.normalize().trim();
-  if (!name) throw invalidArgument("Give the reviewer's name.");
-  return name;
-}
-
-/** The digest keeps apart names that a file system would not. */
-export function fileOf(folder: string, reviewer: string, extension: string): string {
-  const name = nameOf(reviewer);
-  const slug = name
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, "-")
-    .slice(0, 40);
-  return join(
-    reviewsFolder(folder),
-    `${slug}.${createHash("sha256").update(name).digest("hex").slice(0, 8)}.${extension}`,
-  );
-}
-
-/** A journal's finished lines. It takes no lock, so one that a killed process left holds up no reader. */
-export async function readFinished<T>(
-  file: string,
-  stamp: Stamp,
-  schema: z.ZodType<T>,
-  { signal }: TaskOptions,
-): Promise<T[]> {
-  signal?.throwIfAborted();
-  const text = await readFile(file)
-    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes.subarray(0, bytes.lastIndexOf("\n") + 1)))
-    .catch((error: unknown) => {
-      throw explainReading(error, file);
-    });
-  return text.split("\n").flatMap((line, i) => {
-    if (!line.trim()) return [];
-    const origin = { file, line: i + 1 };
-    const value = parseJson(line, origin);
-    checkStamp(value, stamp, origin);
-    return [checked(schema, value, origin)];
-  });
-}
+const format = new FileFormat({ name: "surgkit-review", version: 1, schema: reviewSchema, handWritten: true });
 
 /** Every row of every reviewer's file, those that a later one replaced included. */
 export async function readRows(folder: string, task: TaskOptions): Promise<Review[]> {
   const home = reviewsFolder(folder);
-  const names = existsSync(home) ? (await readdir(home)).filter((name) => /^[^.].*\.jsonl$/.test(name)) : [];
+  const names = (await namesIn(home)).filter((name) => /^[^.].*\.jsonl$/.test(name));
   const files: Review[][] = [];
-  for (const name of names.sort(byCodeUnit))
-    files.push(await readFinished(join(home, name), STAMP, reviewSchema, task));
+  for (const name of names.sort(byCodeUnit)) files.push(await readFinished(join(home, name), format, task));
   return files.flat();
 }
 
 /** The spellings under which a reviewer has reviews in a set. Only an older set, or one that was merged, has several. */
 export async function knownSpellings(folder: string, reviewer: string, task: TaskOptions): Promise<string[]> {
-  const names = new Set((await readRows(folder, task)).map((review) => review.reviewer));
-  return [...names].filter((name) => idKey(name) === idKey(reviewer));
+  const names = distinct((await readRows(folder, task)).map((review) => review.reviewer));
+  return names.filter((name) => idKey(name) === idKey(reviewer));
 }
 
 /**
@@ -134,38 +78,33 @@ export async function saveReviews(
   reviews: readonly Omit<Review, "reviewer">[],
   task: TaskOptions = {},
 ): Promise<void> {
-  const known = await knownSpellings(folder, nameOf(reviewer), task);
+  const known = await knownSpellings(folder, reviewerName(reviewer), task);
   // Rows have no time, so only a row under each spelling can take the place of all the earlier ones.
-  for (const name of known.length > 0 ? known : [nameOf(reviewer)]) {
-    const file = fileOf(folder, name, "jsonl");
+  for (const name of known.length > 0 ? known : [reviewerName(reviewer)]) {
+    const file = reviewerFile(folder, name, "jsonl");
     const valid = reviews.map((review) => checked(reviewSchema, { ...review, reviewer: name }, { file }));
-    await withJournal(
-      file,
-      {
-        format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: reviewSchema, handWritten: true }),
-        signal: task.signal,
-      },
-      (journal) => {
-        journal.appendAll(valid);
-        return Promise.resolve();
-      },
-    );
+    await appendEntries(file, format, valid, task);
   }
 }
 
-const wordsOf = (pair: Review["pair"], edit?: Review["edit"]): string =>
-  JSON.stringify([edit?.question ?? pair.question, edit?.reference ?? pair.reference]);
+export const textOf = ({ question, reference }: Pair): string => JSON.stringify([question, reference]);
+
+/** The text that a review leaves the pair with. */
+export const endorsedText = ({ pair, edit }: Review): Pair => ({
+  question: edit?.question ?? pair.question,
+  reference: edit?.reference ?? pair.reference,
+});
 
 /** What stands of one reviewer's word on a pair after `review`. A correction that was applied still faults the old text. */
 function followedBy(earlier: readonly Review[], review: Review): Review[] {
-  const [shown, wanted] = [wordsOf(review.pair), wordsOf(review.pair, review.edit)];
-  const at = earlier.findLastIndex(({ pair, edit }) => wordsOf(pair) !== shown && wordsOf(pair, edit) === shown);
+  const [shown, endorsed] = [textOf(review.pair), textOf(endorsedText(review))];
+  const at = earlier.findLastIndex((old) => textOf(old.pair) !== shown && textOf(endorsedText(old)) === shown);
   const applied = earlier.slice(0, at + 1);
-  if (at >= 0 && wanted === shown && review.verdict !== "reject") {
+  if (at >= 0 && endorsed === shown && review.verdict !== "reject") {
     return applied.with(at, { ...applied[at]!, ratings: review.ratings, comment: review.comment });
   }
   // Going back to an old text withdraws its correction, and those after it.
-  const undone = applied.findIndex(({ pair }) => wordsOf(pair) === wanted);
+  const undone = applied.findIndex(({ pair }) => textOf(pair) === endorsed);
   return [...(undone < 0 ? applied : applied.slice(0, undone)), review];
 }
 

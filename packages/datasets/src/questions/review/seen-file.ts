@@ -1,15 +1,14 @@
 // Which pairs' answers a reviewer has been shown, since their golden answer to those would not be blind.
-import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { FileFormat, withJournal } from "@surgkit/base/internal";
+import { FileFormat, namesIn } from "@surgkit/base/internal";
 import { z } from "zod";
 import { idKey } from "../../records/ids.js";
-import { fileOf, knownSpellings, readFinished, reviewsFolder } from "./review-file.js";
+import { knownSpellings } from "./review-file.js";
+import { appendEntries, readFinished, reviewerFile, reviewsFolder } from "./reviewer-journal.js";
 
-const STAMP = { format: "surgkit-seen", version: 1 };
 const schema = z.object({ id: z.string() });
+const format = new FileFormat({ name: "surgkit-seen", version: 1, schema, handWritten: true });
 
 /** Notes that the reviewer is shown the answers of the pairs with these ids. It is on disk when this resolves. */
 export function saveSeen(
@@ -18,25 +17,16 @@ export function saveSeen(
   ids: readonly string[],
   task: TaskOptions = {},
 ): Promise<void> {
-  return withJournal(
-    fileOf(folder, idKey(reviewer), "seen"),
-    {
-      format: new FileFormat({ name: STAMP.format, version: STAMP.version, schema: schema, handWritten: true }),
-      signal: task.signal,
-    },
-    (journal) => {
-      journal.appendAll(ids.map((id) => ({ id })));
-      return Promise.resolve();
-    },
-  );
+  const entries = ids.map((id) => ({ id }));
+  return appendEntries(reviewerFile(folder, idKey(reviewer), "seen"), format, entries, task);
 }
 
 /** An older set has a file for each spelling, which only the file's name and the reviews record. */
 async function filesOf(folder: string, reviewer: string, task: TaskOptions): Promise<string[]> {
   const home = reviewsFolder(folder);
   const spellings = [idKey(reviewer), reviewer, ...(await knownSpellings(folder, reviewer, task))];
-  const named = new Set(spellings.map((name) => fileOf(folder, name, "seen")));
-  return (existsSync(home) ? await readdir(home) : [])
+  const named = new Set(spellings.map((name) => reviewerFile(folder, name, "seen")));
+  return (await namesIn(home))
     .filter((name) => name.endsWith(".seen"))
     .filter((name) => named.has(join(home, name)) || idKey(name.split(".")[0]!) === idKey(reviewer))
     .map((name) => join(home, name));
@@ -45,6 +35,6 @@ async function filesOf(folder: string, reviewer: string, task: TaskOptions): Pro
 /** The ids that `saveSeen` has noted for this reviewer, however their name was spelt. */
 export async function readSeen(folder: string, reviewer: string, task: TaskOptions = {}): Promise<Set<string>> {
   const files = await filesOf(folder, reviewer, task);
-  const rows = await Promise.all(files.map((file) => readFinished(file, STAMP, schema, task)));
+  const rows = await Promise.all(files.map((file) => readFinished(file, format, task)));
   return new Set(rows.flat().map(({ id }) => id));
 }

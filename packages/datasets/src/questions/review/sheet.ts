@@ -11,7 +11,7 @@ import { describeUnread, unreadColumns, type WarningOptions } from "../../tables
 import { readQuestionSet } from "../folder.js";
 import { DIMENSIONS, readReviews, saveReviews, type Dimension, type Review } from "./review-file.js";
 
-type Given = Omit<Review, "reviewer">;
+type NewReview = Omit<Review, "reviewer">;
 
 const RATINGS: Record<Dimension, string> = {
   accuracy: "Clinical accuracy (1-5)",
@@ -91,7 +91,7 @@ function ratingsIn(row: Row): Review["ratings"] {
   return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
-function judgementIn(row: Row): Omit<Given, "pair"> {
+function judgementIn(row: Row): Omit<NewReview, "pair"> {
   const [question, reference, word] = [row.optional(NEW_QUESTION), row.optional(NEW_ANSWER), row.optional(VERDICT)];
   const edit = (question ?? reference) ? { question, reference } : undefined;
   const stated = VERDICTS.find((verdict) => [verdict, `${verdict}ed`].includes(nameKey(word ?? "")));
@@ -137,7 +137,7 @@ export async function importReviewSheet(
   }
   const unread = unreadColumns(table.columns, isGolden ? [...SHOWN, GOLDEN] : [...HEADER, EARLIER]);
   for (const text of describeUnread(file, unread)) onWarning?.(text);
-  const reviews = new Map<string, Given>();
+  const reviews = new Map<string, NewReview>();
   let blank = 0;
   for await (const row of table.rows) {
     const given = isGolden ? { golden: row.optional(GOLDEN) } : judgementIn(row);

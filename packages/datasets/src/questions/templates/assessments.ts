@@ -1,5 +1,5 @@
 // Segments that carry findings or captions: a keyframe's surroundings, a phase, a listed span or a whole recording.
-import { badData, groupBy } from "@surgkit/base/internal";
+import { badData, distinct, groupBy } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { CVS_FINDINGS } from "../../hospital/cvs.js";
 import { spellingsOf, valueKey } from "../../hospital/values.js";
@@ -7,12 +7,13 @@ import type { Finding } from "../../records/codebook.js";
 import type { DataRecord } from "../../records/record.js";
 import { quoted } from "../../tables/cells.js";
 import { meansAbsent } from "../pair-checks.js";
-import { spanKey, type Segment } from "../segment.js";
-import type { Evidence } from "../source.js";
+import { plainName, the } from "../phrases.js";
+import type { Segment } from "../segment.js";
+import type { SourceLabels } from "../source.js";
+import { spanKey } from "../spans.js";
 import { captionDrafts } from "./captions.js";
 import { anatomyDrafts, findingDrafts, ratingFact, type Rating } from "./findings.js";
 import type { Phase } from "./phases.js";
-import { plainName, the } from "../phrases.js";
 
 /** Seconds around a keyframe (SurgTEMP 3.2.2, Endoscapes). */
 const KEYFRAME_LENGTH = 5;
@@ -45,9 +46,9 @@ function ratingsOf(record: DataRecord, findings: readonly Finding[]): Rating[] {
   ];
 }
 
-function ownSpan({ frame, span, footage }: DataRecord, evidence: Evidence): Span | undefined {
+function ownSpan({ frame, span, footage }: DataRecord, sourceLabels: SourceLabels): Span | undefined {
   if (frame === undefined || footage.kind === "image") return span;
-  const around = (offset: number): number => Math.max(0, Math.round((evidence.timeOf(frame) + offset) * 1e3) / 1e3);
+  const around = (offset: number): number => Math.max(0, Math.round((sourceLabels.timeOf(frame) + offset) * 1e3) / 1e3);
   return { from: around(-KEYFRAME_LENGTH / 2), to: around(KEYFRAME_LENGTH / 2) };
 }
 
@@ -58,9 +59,14 @@ function phaseNamed(names: readonly string[] = [], phases: readonly Phase[]): Sp
 }
 
 /** An event is asked about on its whole phase, since a video cut to the event would always be answered "yes". */
-function place(record: DataRecord, rating: Rating, evidence: Evidence, phases: readonly Phase[]): Observation {
+function observationOf(
+  record: DataRecord,
+  rating: Rating,
+  sourceLabels: SourceLabels,
+  phases: readonly Phase[],
+): Observation {
   const { finding, values } = rating;
-  const span = ownSpan(record, evidence);
+  const span = ownSpan(record, sourceLabels);
   if (!span) return { record, rating, span: phaseNamed(record.labels.phase ?? finding.phases, phases) };
   const isEvent = record.span && ["adverse-event", "difficulty"].includes(finding.kind);
   const phase = phases.find(({ from, to }) => from <= span.from && span.to <= to && to - from > span.to - span.from);
@@ -79,22 +85,26 @@ function merge(ratings: readonly Rating[]): Rating {
   return { finding, values: finding.multiple ? given : given.slice(-1), events };
 }
 
-function segmentOf(observations: readonly Observation[], evidence: Evidence, phases: readonly Phase[]): Segment {
+function segmentOf(
+  observations: readonly Observation[],
+  sourceLabels: SourceLabels,
+  phases: readonly Phase[],
+): Segment {
   const { span, record } = observations[0]!;
-  const records = [...new Set(observations.map((each) => each.record))];
+  const records = distinct(observations.map((each) => each.record));
   const rated = observations.flatMap(({ rating }) => rating ?? []);
   const ratings = [...groupBy(rated, ({ finding }) => finding.name).values()].map(merge);
   const own = observations.filter(({ rating }) => !rating).map((each) => each.record);
-  const caption = [...new Set(own.flatMap((each) => each.caption?.trim() || []))].join(" ");
-  const anatomy = anatomyDrafts([...new Set(own.flatMap(({ labels }) => labels.object ?? []))]);
+  const caption = distinct(own.flatMap((each) => each.caption?.trim() || [])).join(" ");
+  const anatomy = anatomyDrafts(distinct(own.flatMap(({ labels }) => labels.object ?? [])));
   const phase = span && phases.find(({ from, to }) => from <= span.from && span.to <= to);
   const boxes = records.flatMap((each) => each.boxes ?? []);
   return {
-    source: evidence.source,
+    source: sourceLabels.source,
     kind: record.frame !== undefined ? "keyframe" : ratings.length > 0 ? "assessment" : "caption",
     span,
     drafts: [...findingDrafts(ratings), ...anatomy, ...(caption ? captionDrafts(caption) : [])],
-    brief: {
+    promptContext: {
       facts: [
         ...(phase ? [`This is ${the(phase.name)} phase.`] : []),
         ...ratings.map(ratingFact),
@@ -107,18 +117,18 @@ function segmentOf(observations: readonly Observation[], evidence: Evidence, pha
   };
 }
 
-export function assessedSegments(
-  evidence: Evidence,
+export function assessmentSegments(
+  sourceLabels: SourceLabels,
   findings: readonly Finding[],
   phases: readonly Phase[],
 ): Segment[] {
-  const observations = evidence.records.flatMap((record): Observation[] => [
-    ...ratingsOf(record, findings).map((rating) => place(record, rating, evidence, phases)),
-    ...(record.caption || record.labels.object ? [{ record, span: ownSpan(record, evidence) }] : []),
+  const observations = sourceLabels.records.flatMap((record): Observation[] => [
+    ...ratingsOf(record, findings).map((rating) => observationOf(record, rating, sourceLabels, phases)),
+    ...(record.caption || record.labels.object ? [{ record, span: ownSpan(record, sourceLabels) }] : []),
   ]);
   // A row on one event leaves the other findings blank, which must not contradict the row on its phase.
   const keyOf = (span?: Span, rating?: Rating): string => `${spanKey(span)} ${rating?.finding.name ?? ""}`;
   const rated = new Set(observations.map(({ span, rating }) => keyOf(span, rating)));
   const kept = observations.filter(({ within, rating }) => !within || !rated.has(keyOf(within, rating)));
-  return [...groupBy(kept, ({ span }) => spanKey(span)).values()].map((same) => segmentOf(same, evidence, phases));
+  return [...groupBy(kept, ({ span }) => spanKey(span)).values()].map((same) => segmentOf(same, sourceLabels, phases));
 }

@@ -1,5 +1,5 @@
-import type { Draft } from "../segment.js";
 import { sentence } from "../phrases.js";
+import type { Draft } from "../segment.js";
 import { SCENE_QUESTIONS } from "./actions.js";
 
 const GIVES_REASON = /\b(because|in order to|so that|so as to|to (avoid|prevent|expose|protect))\b/i;

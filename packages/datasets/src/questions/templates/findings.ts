@@ -1,9 +1,9 @@
 import type { Span } from "@surgkit/video";
 import type { Finding } from "../../records/codebook.js";
 import { isYesOrNo, meansAbsent } from "../pair-checks.js";
+import { capital, list, plainName, sentence, the } from "../phrases.js";
 import type { Draft } from "../segment.js";
 import type { Task } from "../tasks.js";
-import { capital, list, plainName, sentence, the } from "../phrases.js";
 
 /** A finding's value on one segment. */
 export interface Rating {

@@ -1,10 +1,10 @@
-import { byCodeUnit } from "@surgkit/base/internal";
-import type { Draft } from "../segment.js";
+import { byCodeUnit, distinct } from "@surgkit/base/internal";
 import { capital, is, list, the } from "../phrases.js";
+import type { Draft } from "../segment.js";
 
 /** Lists the instruments in one order, so that a set of them has one answer. */
 export function instrumentList(present: Iterable<string>): Draft {
-  const values = [...new Set(present)].sort(byCodeUnit);
+  const values = distinct(present).sort(byCodeUnit);
   const named = list(values.map(the));
   const verb = values.length > 1 ? "are" : is(values[0] ?? "");
   return {

@@ -1,7 +1,8 @@
 import type { Span } from "@surgkit/video";
-import { runsOf, spanOf, touches, type Draft, type Segment } from "../segment.js";
-import type { Evidence } from "../source.js";
 import { capital, plainName, spokenTime, term, the } from "../phrases.js";
+import type { Draft, Segment } from "../segment.js";
+import type { SourceLabels } from "../source.js";
+import { runsOf, spanOf, touches } from "../spans.js";
 
 export interface Phase extends Span {
   name: string;
@@ -10,17 +11,17 @@ export interface Phase extends Span {
 }
 
 /** From labelled frames or from spans. */
-export function phasesOf(evidence: Evidence): Phase[] {
-  const listed = evidence.records.flatMap(({ span, labels }) =>
+export function phasesOf(sourceLabels: SourceLabels): Phase[] {
+  const listed = sourceLabels.records.flatMap(({ span, labels }) =>
     span && labels.phase ? { ...span, values: labels.phase.map(plainName) } : [],
   );
-  const pieces = [...evidence.frames("phase"), ...listed]
+  const spans = [...sourceLabels.frames("phase"), ...listed]
     .filter(({ values }) => values.length === 1)
     .sort((a, b) => a.from - b.from || b.to - a.to);
   // A row on an event may name the phase that it lies in.
   let end = 0;
-  const outer = pieces.filter(({ to }) => to > end && (end = to));
-  return runsOf(outer, (a, b) => a.values[0] === b.values[0] && evidence.adjoins(a, b)).map((run) => ({
+  const outer = spans.filter(({ to }) => to > end && (end = to));
+  return runsOf(outer, (a, b) => a.values[0] === b.values[0] && sourceLabels.adjoins(a, b)).map((run) => ({
     ...spanOf(run),
     name: run[0]!.values[0]!,
     isWhole: runsOf(run, touches).length === 1,
@@ -62,14 +63,14 @@ function phaseLength({ name, from, to }: Phase): Draft {
 }
 
 /** Each phase alone, and with its neighbours, since a video of one phase would give away that phase's length. */
-export function phaseSegments(evidence: Evidence, phases: readonly Phase[]): Segment[] {
+export function phaseSegments(sourceLabels: SourceLabels, phases: readonly Phase[]): Segment[] {
   const segment = (shown: readonly Phase[], drafts: Draft[]): Segment => ({
-    source: evidence.source,
+    source: sourceLabels.source,
     kind: "phase",
     span: spanOf(shown),
     drafts,
   });
-  const sequences = runsOf(phases, (a, b) => evidence.adjoins(a, b)).flatMap((run) =>
+  const sequences = runsOf(phases, (a, b) => sourceLabels.adjoins(a, b)).flatMap((run) =>
     run.length === 2 ? [run] : run.slice(2).map((_, i) => run.slice(i, i + 3)),
   );
   return [

@@ -1,8 +1,9 @@
 // Windows of labelled frames in which instruments come and go, so that it matters which frames a model selects.
-import { byCodeUnit, groupBy, shuffled } from "@surgkit/base/internal";
-import { runsOf, spanOf, touches, type Draft, type Segment } from "../segment.js";
-import type { Evidence, Moment } from "../source.js";
+import { byCodeUnit, distinct, groupBy, shuffled } from "@surgkit/base/internal";
 import { agree, capital, is, list, spokenTime, the } from "../phrases.js";
+import type { Draft, Segment } from "../segment.js";
+import type { FrameLabel, SourceLabels } from "../source.js";
+import { runsOf, spanOf, touches } from "../spans.js";
 import { instrumentList } from "./instruments.js";
 
 export interface WindowSettings {
@@ -11,19 +12,19 @@ export interface WindowSettings {
   seed: number;
 }
 
-/** A draft whose question has two possible answers. `side` is the one that holds. */
-interface Choice {
+/** A draft whose question has two possible answers. `answer` says which holds. */
+interface BinaryDraft {
   draft: Draft;
-  side: boolean;
+  answer: boolean;
 }
 
 /** Where in a window an instrument is seen. */
-class Sighting {
+class Visibility {
   readonly positions: number[];
 
   constructor(
     readonly name: string,
-    readonly frames: readonly Moment[],
+    readonly frames: readonly FrameLabel[],
   ) {
     this.positions = frames.flatMap(({ values }, i) => (values.includes(name) ? i : []));
   }
@@ -38,21 +39,21 @@ class Sighting {
   }
 }
 
-function presence({ name, positions, support }: Sighting): Choice {
-  const side = positions.length > 0;
+function presence({ name, positions, support }: Visibility): BinaryDraft {
+  const answer = positions.length > 0;
   const questions = [
     `${capital(is(name))} ${the(name)} visible at any point in this video?`,
     `${agree(name, "Does", "Do")} ${the(name)} appear in this video?`,
     `Can you see ${the(name)} at any time here?`,
     `${agree(name, "Does", "Do")} ${the(name)} come into view?`,
   ];
-  const answers = [side ? `Yes, ${the(name)} ${is(name)} visible.` : `No, ${the(name)} ${is(name)} not visible.`];
-  const label = { finding: name, values: [side ? "present" : "absent"] };
-  return { side, draft: { template: "presence", about: name, task: "TP", questions, answers, label, support } };
+  const answers = [answer ? `Yes, ${the(name)} ${is(name)} visible.` : `No, ${the(name)} ${is(name)} not visible.`];
+  const label = { finding: name, values: [answer ? "present" : "absent"] };
+  return { answer, draft: { template: "presence", about: name, task: "TP", questions, answers, label, support } };
 }
 
-function timing({ name, positions, frames, support }: Sighting): Draft {
-  const thirds = [...new Set(positions.map((i) => Math.floor((3 * i) / frames.length)))];
+function timing({ name, positions, frames, support }: Visibility): Draft {
+  const thirds = distinct(positions.map((i) => Math.floor((3 * i) / frames.length)));
   const where = `${list(thirds.map((third) => ["first", "middle", "last"][third]!))} third${thirds.length > 1 ? "s" : ""}`;
   return {
     template: "timing",
@@ -72,7 +73,7 @@ function timing({ name, positions, frames, support }: Sighting): Draft {
   };
 }
 
-function timeInView({ name, positions, frames, support }: Sighting): Draft {
+function timeInView({ name, positions, frames, support }: Visibility): Draft {
   const time = spokenTime(positions.reduce((sum, i) => sum + frames[i]!.to - frames[i]!.from, 0));
   return {
     template: "time-in-view",
@@ -88,17 +89,23 @@ function timeInView({ name, positions, frames, support }: Sighting): Draft {
 }
 
 /** Frames by which one instrument must lead, so that the answer survives a model's sampling. */
-const clearLead = ({ frames }: Sighting): number => Math.max(3, Math.floor(frames.length / 10));
+const clearLead = ({ frames }: Visibility): number => Math.max(3, Math.floor(frames.length / 10));
 
-function comparisons(a: Sighting, b: Sighting): Choice[] {
+function comparisons(a: Visibility, b: Visibility): BinaryDraft[] {
   const [either, reversed] = [`${the(a.name)} or ${the(b.name)}`, `${the(b.name)} or ${the(a.name)}`];
-  const choice = (template: string, task: Draft["task"], side: boolean, stems: string[], claim: typeof is): Choice => {
-    const [winner, loser] = side ? [a.name, b.name] : [b.name, a.name];
+  const choice = (
+    template: string,
+    task: Draft["task"],
+    answer: boolean,
+    stems: string[],
+    claim: typeof is,
+  ): BinaryDraft => {
+    const [winner, loser] = answer ? [a.name, b.name] : [b.name, a.name];
     const questions = stems.flatMap((stem) => [`${stem}, ${either}?`, `${stem}, ${reversed}?`]);
     const answers = [`${capital(the(winner))} ${claim(winner)} ${the(loser)}.`];
-    return { side, draft: { template, about: `${a.name}+${b.name}`, task, questions, answers } };
+    return { answer, draft: { template, about: `${a.name}+${b.name}`, task, questions, answers } };
   };
-  const choices: Choice[] = [];
+  const choices: BinaryDraft[] = [];
   const lead = b.positions[0]! - a.positions[0]!;
   if (Math.abs(lead) >= clearLead(a)) {
     const stems = ["Which instrument is seen first", "Which appears earlier in this video"];
@@ -115,11 +122,11 @@ function comparisons(a: Sighting, b: Sighting): Choice[] {
 }
 
 /** Keeps as many of one answer as of the other for each question, and words them alike, pair by pair. */
-function balance(choices: readonly Choice[], seed: number, source: string): Set<Draft> {
+function balance(choices: readonly BinaryDraft[], seed: number, source: string): Set<Draft> {
   const kept = new Set<Draft>();
   for (const [question, group] of groupBy(choices, ({ draft }) => `${source}/${draft.template}/${draft.about!}`)) {
     const mixed = shuffled(group, { seed, purpose: question });
-    const [yes, no] = [mixed.filter(({ side }) => side), mixed.filter(({ side }) => !side)];
+    const [yes, no] = [mixed.filter(({ answer }) => answer), mixed.filter(({ answer }) => !answer)];
     for (let i = 0; i < Math.min(yes.length, no.length); i++) {
       for (const { draft } of [yes[i]!, no[i]!]) kept.add(Object.assign(draft, { match: `${question}/${i}` }));
     }
@@ -127,7 +134,7 @@ function balance(choices: readonly Choice[], seed: number, source: string): Set<
   return kept;
 }
 
-function windowsOf(run: readonly Moment[], settings: WindowSettings): Moment[][] {
+function windowsOf(run: readonly FrameLabel[], settings: WindowSettings): FrameLabel[][] {
   // Where every frame of a video is labelled, 32 of them would pass in a moment, so seconds are counted.
   const perSecond = Math.round(1 / (run[0]!.to - run[0]!.from));
   const [window, stride] = [settings.window * perSecond, settings.stride * perSecond];
@@ -136,15 +143,15 @@ function windowsOf(run: readonly Moment[], settings: WindowSettings): Moment[][]
   return Array.from({ length: Math.max(0, count) }, (_, i) => run.slice(i * stride, i * stride + window));
 }
 
-export function windowSegments(evidence: Evidence, settings: WindowSettings): Segment[] {
-  const { source } = evidence;
-  const moments = evidence.frames("instrument");
-  const names = [...new Set(moments.flatMap(({ values }) => values))].sort(byCodeUnit);
-  const windows = runsOf(moments, (a, b) => evidence.adjoins(a, b))
+export function windowSegments(sourceLabels: SourceLabels, settings: WindowSettings): Segment[] {
+  const { source } = sourceLabels;
+  const labelled = sourceLabels.frames("instrument");
+  const names = distinct(labelled.flatMap(({ values }) => values)).sort(byCodeUnit);
+  const windows = runsOf(labelled, (a, b) => sourceLabels.adjoins(a, b))
     .flatMap((run) => windowsOf(run, settings))
     .map((frames) => {
-      const sightings = names.map((name) => new Sighting(name, frames));
-      const seen = sightings.filter(({ positions }) => positions.length > 0);
+      const visibilities = names.map((name) => new Visibility(name, frames));
+      const seen = visibilities.filter(({ positions }) => positions.length > 0);
       const mixed = seen.filter(({ isMixed }) => isMixed);
       // Seconds can be counted only where no frame is missing.
       const timed = runsOf(frames, touches).length === 1 ? mixed : [];
@@ -152,7 +159,7 @@ export function windowSegments(evidence: Evidence, settings: WindowSettings): Se
         span: spanOf(frames),
         open: [instrumentList(seen.map(({ name }) => name)), ...mixed.map(timing), ...timed.map(timeInView)],
         choices: [
-          ...sightings.filter(({ positions }) => positions.length < frames.length).map(presence),
+          ...visibilities.filter(({ positions }) => positions.length < frames.length).map(presence),
           ...seen.flatMap((a, i) => seen.slice(i + 1).flatMap((b) => comparisons(a, b))),
         ],
       };

@@ -1,0 +1,54 @@
+// The journals that each reviewer has in a set's folder.
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { explainReading, invalidArgument, parseJson, withJournal, type FileFormat } from "@surgkit/base/internal";
+
+export const reviewsFolder = (folder: string): string => join(folder, "reviews");
+
+export function reviewerName(reviewer: string): string {
+  const name = reviewer.normalize().trim();
+  if (!name) throw invalidArgument("Give the reviewer's name.");
+  return name;
+}
+
+/** The digest keeps apart names that a file system would not. */
+export function reviewerFile(folder: string, reviewer: string, extension: string): string {
+  const name = reviewerName(reviewer);
+  const slug = name
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 40);
+  return join(
+    reviewsFolder(folder),
+    `${slug}.${createHash("sha256").update(name).digest("hex").slice(0, 8)}.${extension}`,
+  );
+}
+
+/**
+ * A journal's finished lines. It takes no lock, so a writer holds up no reader. Unlike `peekJournal`, it
+ * refuses a damaged line, since that is somebody's work.
+ */
+export async function readFinished<T>(file: string, format: FileFormat<T>, { signal }: TaskOptions): Promise<T[]> {
+  signal?.throwIfAborted();
+  const text = await readFile(file)
+    .then((bytes) => new TextDecoder("utf-8", { fatal: true }).decode(bytes.subarray(0, bytes.lastIndexOf("\n") + 1)))
+    .catch((error: unknown) => {
+      throw explainReading(error, file);
+    });
+  return text.split("\n").flatMap((line, i) => {
+    const origin = { file, line: i + 1 };
+    return line.trim() ? [format.parse(parseJson(line, origin), origin)] : [];
+  });
+}
+
+/** The entries are on disk when this resolves. */
+export function appendEntries<T extends object>(
+  file: string,
+  format: FileFormat<T>,
+  entries: readonly T[],
+  { signal }: TaskOptions,
+): Promise<void> {
+  return withJournal(file, { format, signal }, (journal) => Promise.resolve(journal.appendAll(entries)));
+}
