@@ -19,15 +19,15 @@ import { isWorthCutting, paddingOf, type ClipSource, type PlannedClip, type Segm
 import { rounded, subsample } from "./sampling.js";
 import { isUnreadable, skipOrThrow } from "./sources.js";
 
-/** A clip's file: its path within the build, and how many frames it lost for being blank or beyond a blank one. */
-interface ClipFile {
+/** A clip that was cut: its path within the build, and how many frames it lost for being blank or beyond a blank one. */
+interface CutClip {
   file: string;
   metadata: ClipMetadata;
   trimmed: number;
 }
 
 /** A clip, or why there is none. */
-type Outcome = ClipFile | "black or white" | "frames are damaged";
+type Outcome = CutClip | "black or white" | "frames are damaged";
 
 /** A planned clip, with its frames. */
 interface CutJob {
@@ -62,7 +62,7 @@ function metadataOf({ clip: { segment }, frames }: CutJob, { width, height }: Cu
   };
 }
 
-/** Takes in the frames that sampling passes over, which keeps a row short. */
+/** Of the whole range, with the frames that sampling skips, since one range is shorter to store than many. */
 function provenanceOfRange({ frames }: CutJob, { recording, allowed }: Batch): Promise<Provenance> {
   const range = allowed.slice(countBelow(allowed, frames[0]!.index), countBelow(allowed, frames.at(-1)!.index) + 1);
   return provenanceOf(
@@ -109,15 +109,15 @@ export class Cutter {
 
   /** Cuts again those of `clips` whose files are gone. This is left until last, as balancing may not want them. */
   async restore(clips: readonly PlannedClip[]): Promise<boolean> {
-    const lost = clips.filter((clip) => this.#lost.has(this.fileOf(clip).file));
-    for (const clip of lost) this.folder.forget(this.fileOf(clip).file);
+    const lost = clips.filter((clip) => this.#lost.has(this.resultOf(clip).file));
+    for (const clip of lost) this.folder.forget(this.resultOf(clip).file);
     for (const clip of lost) this.outcomes.delete(clip);
     return this.cut(lost);
   }
 
   /** Of a clip that was cut, and gave a file. */
-  fileOf(clip: PlannedClip): ClipFile {
-    return this.outcomes.get(clip) as ClipFile;
+  resultOf(clip: PlannedClip): CutClip {
+    return this.outcomes.get(clip) as CutClip;
   }
 
   /** Clips with the same frames get the same file. */
@@ -193,14 +193,12 @@ export class Cutter {
       else this.#lost.delete(file);
     }
     const attempt = async (group: readonly CutJob[]): Promise<void> => {
-      const cuts = group.map(({ file, frames, clip: { segment } }) => {
-        return {
-          path: join(this.folder.path, file),
-          frames,
-          fps: segment.sampling.fps,
-          padding: paddingOf(segment, frames.length),
-        };
-      });
+      const cuts = group.map(({ file, frames, clip: { segment } }) => ({
+        path: join(this.folder.path, file),
+        frames,
+        fps: segment.sampling.fps,
+        padding: paddingOf(segment, frames.length),
+      }));
       try {
         for (const [i, result] of (await cutClips(recording, cuts, { shortSide, signal })).entries()) {
           await this.folder.record(group[i]!.file, { from, ...result });

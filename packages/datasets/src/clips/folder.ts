@@ -24,13 +24,14 @@ const OUTPUT_FILE =
   /^\.?((train|val|test|pretrain(-\d)?)\.(jsonl|csv)|(build|split)\.json|LICENCES\.txt)(\.[-0-9a-f]{36}\.tmp)?$/;
 export const CLIP_FILE = /^\.?\d+-[0-9a-f]{8}\.mp4(\.[-0-9a-f]{36}\.tmp)?$/;
 
-const planSchema = z.object({
+/** What the folder is being built from. */
+const buildSchema = z.object({
   settings: z.record(z.string(), z.unknown()),
   inputs: z.string(),
   /** Absent from version 1, which knew files by their size and time. */
   byId: z.boolean().optional(),
 });
-type Plan = z.infer<typeof planSchema>;
+type BuildEntry = z.infer<typeof buildSchema>;
 
 // The journal holds digests and no names, since it travels with the folder.
 const cutSchema = z.object({
@@ -46,7 +47,7 @@ type CutEntry = z.infer<typeof cutSchema>;
 const journalFormat = new FileFormat({
   name: "surgkit-clip-journal",
   version: 2,
-  schema: z.union([planSchema, cutSchema]),
+  schema: z.union([buildSchema, cutSchema]),
   handWritten: true,
 });
 const journalFile = (build: string): string => join(build, STATE, "journal.jsonl");
@@ -62,9 +63,10 @@ export async function checkFolder({ out }: BuildContext, inputs: readonly string
   await checkOutputFolder(out, "build", (names) => names.includes(STATE));
 }
 
-function checkSame(earlier: Plan, plan: Plan, { out, rebuild }: BuildContext): void {
-  const keys = Object.keys({ ...earlier.settings, ...plan.settings });
-  const changed = keys.filter((key) => !isDeepStrictEqual(earlier.settings[key], plan.settings[key]));
+/** Throws unless the earlier build may be replaced. */
+function checkReplaceable(earlier: BuildEntry, current: BuildEntry, { out, rebuild }: BuildContext): void {
+  const keys = Object.keys({ ...earlier.settings, ...current.settings });
+  const changed = keys.filter((key) => !isDeepStrictEqual(earlier.settings[key], current.settings[key]));
   // The digests of earlier names would stay in the journal.
   if (changed.includes("pseudonyms")) {
     throw invalidArgument(`${out} holds a build with other pseudonyms, or none. Give the same key, or another folder.`);
@@ -95,7 +97,7 @@ export class BuildFolder {
 
   constructor(
     readonly path: string,
-    private readonly journal: Journal<Plan | CutEntry>,
+    private readonly journal: Journal<BuildEntry | CutEntry>,
   ) {
     for (const entry of journal.entries) if ("file" in entry) this.#cuts.set(entry.file, entry);
   }
@@ -139,19 +141,19 @@ export class BuildFolder {
 /** Runs `whole` while no other process builds there, and first a shard's `share`. A folder that holds another build is refused. */
 export function withFolder<T>(
   context: BuildContext,
-  current: Plan,
+  build: BuildEntry,
   work: { share: (folder: BuildFolder, shard: Shard) => Promise<unknown>; whole: (folder: BuildFolder) => Promise<T> },
 ): Promise<T> {
   const { out, shard, signal, onProgress } = context;
   // As the journal will give it back.
-  const plan = JSON.parse(JSON.stringify(current)) as Plan;
-  const open = async (journal: Journal<Plan | CutEntry>): Promise<BuildFolder> => {
+  const current = JSON.parse(JSON.stringify(build)) as BuildEntry;
+  const open = async (journal: Journal<BuildEntry | CutEntry>): Promise<BuildFolder> => {
     const folder = new BuildFolder(out, journal);
     const earlier = journal.entries.findLast((entry) => "settings" in entry);
-    if (!isDeepStrictEqual(earlier, plan)) {
-      if (earlier) checkSame(earlier, plan, context);
+    if (!isDeepStrictEqual(earlier, current)) {
+      if (earlier) checkReplaceable(earlier, current, context);
       await folder.removeManifests();
-      journal.append(plan);
+      journal.append(current);
     }
     return folder;
   };

@@ -15,7 +15,7 @@ import type { Clip } from "./manifest.js";
 
 type Verdict = "excluded" | "masked" | "unchecked" | undefined;
 
-export interface ClipStatus {
+interface ClipStatus {
   verdict: Verdict;
   /** Only where the journal shows that the recording is still the one that the clip was cut from. */
   sourceIds?: string[];

@@ -22,7 +22,7 @@ export function rowsOf(
 ): Clip[] {
   const rows = samples.map(({ clip, part, classes, repeat }): Clip => {
     const { source, labelRule } = clip.segment;
-    const { file, metadata } = cutter.fileOf(clip);
+    const { file, metadata } = cutter.resultOf(clip);
     const [task, classIds] = [labelRule?.task, classes.map(({ id }) => id)];
     const id = [file.slice(CLIPS.length + 1, -".mp4".length), ...(task === undefined ? [] : [task]), ...classIds].join(
       ":",

@@ -1,4 +1,4 @@
-import { groupBy, shuffled } from "@surgkit/base/internal";
+import { append, groupBy, shuffled } from "@surgkit/base/internal";
 import type { BuildContext } from "./options.js";
 import {
   planClips,
@@ -25,11 +25,8 @@ function interleave(samples: readonly Sample[], seed: number, purpose: string): 
 
 function divide(segment: Segment, seconds: number, { drops }: BuildContext): PlannedClip[] {
   const clips = planClips(segment, seconds);
-  drops.add(
-    segment.source.dataset,
-    "too short for a clip",
-    clips.reduce((left, { length }) => left - length, segment.length),
-  );
+  const leftOver = clips.reduce((left, { length }) => left - length, segment.length);
+  drops.add(segment.source.dataset, "too short for a clip", leftOver);
   return clips;
 }
 
@@ -47,19 +44,15 @@ export function labelledSamples(
       .map((label) => known.get(JSON.stringify([labelRule!.source, labelRule!.task, label]))!)
       .sort((a, b) => a.id - b.id);
   const segments = sources.flatMap((source) => source.segments.filter(({ labelRule }) => labelRule));
-  const pairs = segments.flatMap((segment) => classesOf(segment).map((clipClass) => ({ segment, clipClass })));
-  const byClass = [...groupBy(pairs, ({ clipClass }) => clipClass)].map(
-    ([clipClass, own]) => [clipClass, own.map(({ segment }) => segment)] as const,
-  );
-  const secondsOf = strategy.lengths?.(new Map(byClass));
+  const byClass = new Map<ClipClass, Segment[]>();
+  for (const segment of segments) for (const clipClass of classesOf(segment)) append(byClass, clipClass, segment);
+  const secondsOf = strategy.lengths?.(byClass);
 
   const samples = segments.flatMap((segment) => {
     const part = parts.get(segment.source.operation);
     const rows = strategy.multiLabel ? [classesOf(segment)] : classesOf(segment).map((clipClass) => [clipClass]);
     // Classes whose clips are equally long share them.
-    const byLength = groupBy(rows, ([clipClass]) =>
-      clipClass && secondsOf ? secondsOf(segment, clipClass) : segment.seconds,
-    );
+    const byLength = groupBy(rows, ([first]) => (first && secondsOf ? secondsOf(segment, first) : segment.seconds));
     return [...byLength].flatMap(([seconds, sharing]) => {
       const clips = divide(segment, seconds, context);
       if (part) return clips.flatMap((clip) => sharing.map((own) => ({ clip, part, classes: own })));

@@ -102,14 +102,11 @@ export class Segmenter {
     const stride = this.#labelStride(records);
     let previous: { frame?: number; start: number; id: number } | undefined;
     for (const record of records) {
-      const classes = record.labels[task]!.map((label) => rule.classOf(label));
-      const id = frameLabels.idOf(classes.filter((name) => name !== undefined));
+      const labels = record.labels[task]!;
+      const classes = labels.flatMap((label) => rule.classOf(label) ?? []);
+      const id = frameLabels.idOf(classes);
       const [start, end] = this.#positionsOf(record);
-      this.drops.add(
-        this.source.dataset,
-        "class is not in the taxonomy",
-        classes.filter((name) => name === undefined).length,
-      );
+      this.drops.add(this.source.dataset, "class is not in the taxonomy", labels.length - classes.length);
       if (end === start) this.drops.add(this.source.dataset, "frames are absent or excluded");
       // Between two samples that differ, nobody knows where the change came, so those frames stay unlabelled.
       const continues = previous?.id === id && !record.span && record.frame === (previous.frame ?? NaN) + stride;
@@ -147,13 +144,7 @@ export class Segmenter {
     const sampling = samplingFor(interval, isWeak ? Math.max(1, duration / parts / rule.seconds) : (rule.speed ?? 1));
     const { length } = subsample(frames, sampling);
     const seconds = isWeak ? Math.min(rule.seconds, Math.ceil(length / parts) / sampling.fps) : rule.seconds;
-    return {
-      ...range,
-      source: this.source,
-      seconds,
-      indivisible: isWeak || Boolean(rule.indivisible),
-      sampling,
-      length,
-    };
+    const indivisible = isWeak || Boolean(rule.indivisible);
+    return { ...range, source: this.source, seconds, indivisible, sampling, length };
   }
 }

@@ -25,7 +25,7 @@ function countLosses(
     if (typeof outcome === "string") drops.add(sourceOf(sample).dataset, outcome);
   }
   for (const clip of new Set(kept.map((sample) => sample.clip))) {
-    drops.add(clip.segment.source.dataset, "black or white, trimmed off", cutter.fileOf(clip).trimmed);
+    drops.add(clip.segment.source.dataset, "black or white, trimmed off", cutter.resultOf(clip).trimmed);
   }
 }
 

@@ -1,8 +1,15 @@
 import { SurgkitError } from "@surgkit/base";
 import { splitUnitsOf } from "../building/source.js";
 import type { Part } from "../records/record.js";
-import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
-import { dealParts, type Ratios } from "../splits/split-groups.js";
+import {
+  certainGroups,
+  describeParted,
+  groupUnits,
+  partsByOperation,
+  type Group,
+  type SplitUnit,
+} from "../splits/groups.js";
+import { dealAvailable, type Ratios } from "../splits/split-groups.js";
 import type { BuildContext } from "./options.js";
 import { planClips, type ClipSource } from "./plan.js";
 
@@ -16,11 +23,9 @@ export interface Sides {
 function unitsOf(source: ClipSource): SplitUnit[] {
   const { dataset, operation, files, segments } = source;
   const labelled = segments.flatMap((segment) => {
-    if (!segment.labelRule) return [];
-    const { task } = segment.labelRule;
-    const names = (segment.labels.length > 0 ? segment.labels : [""]).map((label) =>
-      JSON.stringify([dataset, task, label]),
-    );
+    const { labelRule, labels } = segment;
+    if (!labelRule) return [];
+    const names = (labels.length > 0 ? labels : [""]).map((label) => JSON.stringify([dataset, labelRule.task, label]));
     return { operation, counts: Object.fromEntries(names.map((name) => [name, planClips(segment).length])) };
   });
   return [...labelled, ...splitUnitsOf(source, files)];
@@ -28,13 +33,10 @@ function unitsOf(source: ClipSource): SplitUnit[] {
 
 function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: BuildContext): Map<string, Part> {
   const labelled = groups.filter(({ counts }) => counts.size > 0);
-  if (labelled.length === 0) return new Map();
-  const wanted = (["train", "test", "val"] as const).filter((part) => part === "train" || ratios[part]);
-  const lacking = wanted.slice(labelled.length);
-  if (lacking.length > 0)
-    warnings.add(`There are too few labelled operations or patients to fill ${lacking.join(" and ")}.`);
-  const parts = dealParts(labelled, { ...ratios, ...Object.fromEntries(lacking.map((part) => [part, 0])) }, seed);
-  return new Map([...parts].flatMap(([{ operations }, part]) => operations.map((name) => [name, part] as const)));
+  const { parts, unfilled } = dealAvailable(labelled, ratios, seed);
+  if (unfilled.length > 0)
+    warnings.add(`There are too few labelled operations or patients to fill ${unfilled.join(" and ")}.`);
+  return partsByOperation(labelled, parts);
 }
 
 function checkTogether({ operations }: Group, parts: ReadonlyMap<string, Part>): void {

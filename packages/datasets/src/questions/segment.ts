@@ -19,7 +19,7 @@ export interface Draft extends Pick<Question, "label" | "support"> {
 }
 
 /** What the generator is told of a segment. */
-export interface PromptContext {
+interface PromptContext {
   facts: string[];
   /** Tasks that it may write although no template can. */
   extra?: Task[];

@@ -4,8 +4,16 @@ import { splitUnitsOf } from "../building/source.js";
 import { findOperation } from "../loaders/operations.js";
 import { footageKey } from "../records/footage.js";
 import type { Part, Split } from "../records/record.js";
-import { certainGroups, describeParted, groupUnits, type Group, type SplitUnit } from "../splits/groups.js";
-import { dealParts } from "../splits/split-groups.js";
+import {
+  certainGroups,
+  describeParted,
+  groupUnits,
+  partsByOperation,
+  sidesOfGroup,
+  type Group,
+  type SplitUnit,
+} from "../splits/groups.js";
+import { dealAvailable } from "../splits/split-groups.js";
 import { sourcesOf, type Segment } from "./segment.js";
 import type { QuestionSource } from "./source.js";
 
@@ -21,8 +29,6 @@ export interface SideOptions {
 /** SurgTEMP 4.2 splits CholecT50 afresh, 7:1:2, and keeps the other sources' own sides. */
 const RATIOS = { train: 7, val: 1, test: 2 };
 const SPLIT_AFRESH = ["cholect50", "cholect45"];
-/** Where sides conflict, the one furthest from training wins. */
-const BY_DISTANCE = ["test", "val", "train"] as const;
 
 function unitsOf(segments: readonly Segment[]): SplitUnit[] {
   return [...groupBy(segments, ({ source }) => source.name).values()].flatMap((own) => {
@@ -35,13 +41,8 @@ function unitsOf(segments: readonly Segment[]): SplitUnit[] {
   });
 }
 
-function sidesOf({ operations }: Group, partsOf: (operation: string) => (Part | undefined)[]): Part[] {
-  const given = operations.flatMap(partsOf);
-  return BY_DISTANCE.filter((part) => given.includes(part));
-}
-
 function checkOneSide(group: Group, partOf: (operation: string) => Part | undefined): Part | undefined {
-  const sides = sidesOf(group, (operation) => [partOf(operation)]);
+  const sides = sidesOfGroup(group, (operation) => [partOf(operation)]);
   if (sides.length < 2) return sides[0];
   const problem = `${some(group.operations)} share a patient or their footage, but are in ${sides.join(" and ")}.`;
   throw new SurgkitError("DATA_LEAK", `${problem} Put them on one side, or remove the copy.`);
@@ -57,12 +58,6 @@ function namedSides({ test = [], val = [] }: SideOptions, operations: readonly s
   return named;
 }
 
-/** With too few operations for three sides, val goes first. */
-function dealPaper(groups: readonly Group[], seed: number): Map<Group, Part> {
-  const ratios = { ...RATIOS, ...(groups.length < 3 && { val: 0 }), ...(groups.length < 2 && { test: 0 }) };
-  return groups.length > 0 ? dealParts(groups, ratios, seed) : new Map<Group, Part>();
-}
-
 function planSides(
   groups: readonly Group[],
   sources: readonly QuestionSource[],
@@ -76,7 +71,7 @@ function planSides(
   const parts = new Map<Group, Part>();
   const moved: string[] = [];
   for (const group of groups) {
-    const own = sidesOf(group, official);
+    const own = sidesOfGroup(group, official);
     const part = checkOneSide(group, (operation) => named.get(operation)) ?? own[0];
     if (own.some((side) => side !== part)) moved.push(...group.operations);
     if (part ?? named.size > 0) parts.set(group, part ?? "train");
@@ -84,7 +79,7 @@ function planSides(
   if (moved.length > 0)
     warnings.push(`To stay on one side, these left the side that a source gives them: ${some(moved)}.`);
   const free = groups.filter((group) => !parts.has(group));
-  return new Map([...parts, ...dealPaper(free, options.seed)]);
+  return new Map([...parts, ...dealAvailable(free, RATIOS, options.seed).parts]);
 }
 
 /** Each operation's side. One that several datasets hold has one side in all of them. */
@@ -96,10 +91,7 @@ export function chooseSides(
   const { split } = options;
   const units = unitsOf(segments);
   const groups = groupUnits(units, "patient");
-  if (!split) {
-    const parts = planSides(groups, sourcesOf(segments), options, warnings);
-    return new Map(groups.flatMap((group) => group.operations.map((name) => [name, parts.get(group)!] as const)));
-  }
+  if (!split) return partsByOperation(groups, planSides(groups, sourcesOf(segments), options, warnings));
   for (const group of certainGroups(units, "patient")) checkOneSide(group, (operation) => split.partOf(operation));
   warnings.push(...describeParted(groups, (operation) => split.partOf(operation)));
   const operations = groups.flatMap((group) => group.operations);

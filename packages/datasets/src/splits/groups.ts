@@ -83,6 +83,16 @@ export const certainGroups = (units: readonly SplitUnit[], by: "patient" | "surg
     by,
   );
 
+/** The sides that a group's operations are on, the furthest from training first. That one wins a conflict. */
+export function sidesOfGroup({ operations }: Group, partsOf: (operation: string) => (Part | undefined)[]): Part[] {
+  const parts = operations.flatMap(partsOf);
+  return (["test", "val", "train"] as const).filter((part) => parts.includes(part));
+}
+
+/** Each operation's side, given its group's. */
+export const partsByOperation = (groups: readonly Group[], parts: ReadonlyMap<Group, Part>): Map<string, Part> =>
+  new Map(groups.flatMap((group) => group.operations.map((operation) => [operation, parts.get(group)!] as const)));
+
 /** The warning about presumed groups that a given split parts, if it parts any. */
 export function describeParted(groups: readonly Group[], partOf: (operation: string) => Part | undefined): string[] {
   const parted = groups

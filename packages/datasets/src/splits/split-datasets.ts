@@ -2,7 +2,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { byCodeUnit, checkChoice, checkInteger, invalidArgument, some } from "@surgkit/base/internal";
 import { findOperation } from "../loaders/operations.js";
 import type { Dataset, Part } from "../records/record.js";
-import { certainGroups, groupUnits, type Group } from "./groups.js";
+import { certainGroups, groupUnits, sidesOfGroup, type Group } from "./groups.js";
 import type { SplitPlan } from "./split-file.js";
 import { deal, dealParts, type Ratios } from "./split-groups.js";
 import { absences, balanceOf, survey, unitsOf, type SideBalance, type Surveyed } from "./survey.js";
@@ -58,9 +58,7 @@ function officialParts(groups: readonly Group[], operations: Operations, warning
   const fixed = new Map<Group, Part>();
   const torn: Group[] = [];
   for (const group of groups) {
-    const [part, rival] = (["test", "val", "train"] as const).filter((side) =>
-      group.operations.some((operation) => operations.get(operation)!.parts.has(side)),
-    );
+    const [part, rival] = sidesOfGroup(group, (operation) => [...operations.get(operation)!.parts]);
     if (part) fixed.set(group, part);
     if (rival) torn.push(group);
   }

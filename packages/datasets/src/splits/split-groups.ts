@@ -1,6 +1,6 @@
 import { invalidArgument, some } from "@surgkit/base/internal";
 import type { Part } from "../records/record.js";
-import { groupUnits, type Group, type SplitUnit } from "./groups.js";
+import { groupUnits, partsByOperation, type Group, type SplitUnit } from "./groups.js";
 import { stratify } from "./stratify.js";
 
 /** The relative numbers of operations on each side, such as `{ train: 8, test: 2 }`. */
@@ -9,6 +9,9 @@ export interface Ratios {
   val?: number;
   test?: number;
 }
+
+/** A class that few operations have goes first to train, then to test. */
+const BY_PRIORITY = ["train", "test", "val"] as const;
 
 export function deal(groups: readonly Group[], weights: readonly number[], seed: number): Group[][] {
   if (groups.length >= weights.length) return stratify(groups, weights, seed);
@@ -31,10 +34,21 @@ export function dealParts(groups: readonly Group[], ratios: Ratios, seed: number
       `The ratios must be positive for train, and 0 or more for the rest, not ${train}:${val}:${test}.`,
     );
   }
-  // A class that few operations have goes first to train, then to test.
-  const parts = (["train", "test", "val"] as const).filter((part) => ratios[part]);
+  const parts = BY_PRIORITY.filter((part) => ratios[part]);
   const weights = parts.map((part) => ratios[part]!);
   return new Map(deal(groups, weights, seed).flatMap((side, i) => side.map((group) => [group, parts[i]!] as const)));
+}
+
+/** As `dealParts`, but with too few groups it leaves sides `unfilled`: first val, and then test. */
+export function dealAvailable(
+  groups: readonly Group[],
+  ratios: Ratios,
+  seed: number,
+): { parts: Map<Group, Part>; unfilled: Part[] } {
+  if (groups.length === 0) return { parts: new Map(), unfilled: [] };
+  const unfilled = BY_PRIORITY.filter((part) => part === "train" || ratios[part]).slice(groups.length);
+  const reduced = { ...ratios, ...Object.fromEntries(unfilled.map((part) => [part, 0])) };
+  return { parts: dealParts(groups, reduced, seed), unfilled };
 }
 
 /**
@@ -43,8 +57,5 @@ export function dealParts(groups: readonly Group[], ratios: Ratios, seed: number
  */
 export function splitGroups(units: readonly SplitUnit[], options: { ratios: Ratios; seed: number }): Map<string, Part> {
   const groups = groupUnits(units, "patient");
-  const parts = dealParts(groups, options.ratios, options.seed);
-  return new Map(
-    groups.flatMap((group) => group.operations.map((operation) => [operation, parts.get(group)!] as const)),
-  );
+  return partsByOperation(groups, dealParts(groups, options.ratios, options.seed));
 }

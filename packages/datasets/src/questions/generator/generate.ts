@@ -10,10 +10,10 @@ import { spanKey } from "../spans.js";
 import type { Task } from "../tasks.js";
 import { pairMetadata, type WordedPair } from "../wording.js";
 import { drawKeyframe, type Keyframe } from "./keyframe.js";
-import { messagesFor, type PairRequest } from "./prompt.js";
+import { messagesFor, type PairSlot } from "./prompt.js";
 import type { Replies } from "./replies.js";
 
-export interface GeneratorSettings extends TaskOptions {
+interface GeneratorSettings extends TaskOptions {
   chat: Chat;
   replies: Replies;
   seed: number;
@@ -40,7 +40,7 @@ const MENTIONS_ANNOTATIONS =
 const ASKS =
   /\?|(^|[.,:] )(please )?(describe|list|name|assess|summari[sz]e|give|explain|identify|rate|grade|state|evaluate|provide|outline|tell)\b/i;
 
-function faultOf(pair: Pair, { resolved, plain }: PairRequest): string | undefined {
+function faultOf(pair: Pair, { resolved, plain }: PairSlot): string | undefined {
   const text = `${pair.question} ${pair.reference}`;
   const mention = MENTIONS_ANNOTATIONS.exec(text)?.[0];
   if (mention && !plain?.reference.includes(mention)) return "It mentions what the model in training cannot see.";
@@ -65,7 +65,7 @@ class Generator {
   /** The valid pairs, by the names under which they were asked for. */
   async #request(
     segment: Segment,
-    all: readonly PairRequest[],
+    all: readonly PairSlot[],
     keyframe: Keyframe | undefined,
     signal: AbortSignal,
   ): Promise<Map<string, Pair>> {
@@ -74,27 +74,22 @@ class Generator {
     const purpose = `${segment.source.name}/${spanKey(segment.span)}`;
     const seed = Math.floor(randomUniform({ seed: this.settings.seed, purpose }, 1)[0]! * 2 ** 31);
     const accepted = new Map<string, Pair>();
-    let pairRequests = all;
-    for (let round = 0; round < ROUNDS && pairRequests.length > 0; round++) {
-      const messages = messagesFor(segment.promptContext!.facts, pairRequests, guidance, keyframe);
-      const reply = await replies.ask(
-        chat,
-        { messages, seed, temperature: TEMPERATURE },
-        pairRequests,
-        keyframe?.provenance,
-        { signal },
-      );
+    let slots = all;
+    for (let round = 0; round < ROUNDS && slots.length > 0; round++) {
+      const messages = messagesFor(segment.promptContext!.facts, slots, guidance, keyframe);
+      const request = { messages, seed, temperature: TEMPERATURE };
+      const reply = await replies.ask(chat, request, slots, keyframe?.provenance, { signal });
       if (!reply) break;
-      pairRequests = pairRequests.flatMap((pairRequest) => {
-        const written = reply[pairRequest.name];
+      slots = slots.flatMap((slot) => {
+        const written = reply[slot.name];
         if (!written) return [];
         const pair = { question: written.question, reference: written.answer };
-        const reason = faultOf(pair, pairRequest);
-        if (!reason) accepted.set(pairRequest.name, pair);
-        return reason ? { ...pairRequest, fault: { pair, reason } } : [];
+        const reason = faultOf(pair, slot);
+        if (!reason) accepted.set(slot.name, pair);
+        return reason ? { ...slot, fault: { pair, reason } } : [];
       });
     }
-    this.failed += pairRequests.length;
+    this.failed += slots.length;
     return accepted;
   }
 
@@ -119,12 +114,10 @@ class Generator {
       if (!pair) return plain ?? [];
       const provenance = {
         ...metadata.provenance,
-        ...{
-          writer: "llm" as const,
-          model: chat.model,
-          wording: undefined,
-          keyframe: keyframe && segment.promptContext!.keyframe!.frame,
-        },
+        writer: "llm" as const,
+        model: chat.model,
+        wording: undefined,
+        keyframe: keyframe && segment.promptContext!.keyframe!.frame,
         // No label says why a surgeon acted.
         ...(task === "ARR" && !plain && { grounds: "general knowledge" }),
       };

@@ -5,8 +5,8 @@ import type { Guidance } from "../review/guidance.js";
 import type { Task } from "../tasks.js";
 import type { Keyframe } from "./keyframe.js";
 
-/** One pair to write. */
-export interface PairRequest {
+/** One pair that the model is asked to write. */
+export interface PairSlot {
   /** Its key in the reply. */
   name: string;
   task: Task;
@@ -44,7 +44,7 @@ const AIMS: Partial<Record<Task, string>> = {
   IP: `Ask what should be done if this finding were present, and advise only what the plain version does. ${REASONING}`,
 };
 
-function describe({ name, task, plain, resolved, fault }: PairRequest): string {
+function describe({ name, task, plain, resolved, fault }: PairSlot): string {
   return [
     `${name} (${task}): ${AIMS[task] ?? `Ask for this finding, and explain it by its definition. ${CONVERSATIONAL}`}`,
     plain
@@ -60,8 +60,8 @@ function describe({ name, task, plain, resolved, fault }: PairRequest): string {
     .join("\n  ");
 }
 
-function advice(pairRequests: readonly PairRequest[], { tasks }: Guidance): string[] {
-  return distinct(pairRequests.map(({ task }) => task)).flatMap((task) => {
+function advice(slots: readonly PairSlot[], { tasks }: Guidance): string[] {
+  return distinct(slots.map(({ task }) => task)).flatMap((task) => {
     const { rules = [], comments = [], corrections = [] } = tasks[task] ?? {};
     const lines = [
       ...rules,
@@ -74,7 +74,7 @@ function advice(pairRequests: readonly PairRequest[], { tasks }: Guidance): stri
 
 export function messagesFor(
   facts: readonly string[],
-  pairRequests: readonly PairRequest[],
+  slots: readonly PairSlot[],
   guidance: Guidance,
   keyframe?: Keyframe,
 ): Message[] {
@@ -84,8 +84,8 @@ export function messagesFor(
     ...(keyframe
       ? [`The picture is a frame from the middle of the video. You may cite what it clearly shows.${legend}`]
       : []),
-    ...advice(pairRequests, guidance),
-    `Write these pairs:\n${pairRequests.map(describe).join("\n")}`,
+    ...advice(slots, guidance),
+    `Write these pairs:\n${slots.map(describe).join("\n")}`,
   ].join("\n\n");
   const parts: ContentPart[] | undefined = keyframe && [
     { type: "image", jpeg: keyframe.jpeg },

@@ -7,7 +7,7 @@ import { isProvenance, type Provenance } from "@surgkit/video";
 import { withdrawalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
 import { journalFile } from "../folder.js";
-import type { PairRequest } from "./prompt.js";
+import type { PairSlot } from "./prompt.js";
 
 // The limits stop a small model that would ramble until its context is full.
 const pairSchema = z.object({
@@ -48,14 +48,14 @@ export class Replies {
   async ask(
     chat: Chat,
     request: ChatRequest,
-    pairRequests: readonly PairRequest[],
+    slots: readonly PairSlot[],
     shown: Provenance | undefined,
     task: TaskOptions,
   ): Promise<Entry["pairs"]> {
     const key = digestOf(chat.model, request);
     const send = async (): Promise<Entry["pairs"]> => {
       const shape = Object.fromEntries(
-        pairRequests.map(({ name, plain }) => [name, plain ? pairSchema : pairSchema.nullable()]),
+        slots.map(({ name, plain }) => [name, plain ? pairSchema : pairSchema.nullable()]),
       );
       const pairs = await chat
         .json(request, z.object(shape), { ...task, keep: shown && keepNowhere })

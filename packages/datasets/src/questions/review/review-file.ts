@@ -95,7 +95,7 @@ export const endorsedText = ({ pair, edit }: Review): Pair => ({
   reference: edit?.reference ?? pair.reference,
 });
 
-/** What stands of one reviewer's word on a pair after `review`. A correction that was applied still faults the old text. */
+/** One reviewer's reviews of a pair that still count after `review`. An applied correction still counts against the old text. */
 function followedBy(earlier: readonly Review[], review: Review): Review[] {
   const [shown, endorsed] = [textOf(review.pair), textOf(endorsedText(review))];
   const at = earlier.findLastIndex((old) => textOf(old.pair) !== shown && textOf(endorsedText(old)) === shown);

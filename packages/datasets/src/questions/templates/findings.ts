@@ -30,7 +30,7 @@ const UNMET = new Map([
   ["cystic_plate", "The view does not show the lower gallbladder separated from the liver bed to expose the plate."],
 ]);
 
-export const titleOf = ({ name, title }: Finding): string => title ?? plainName(name);
+const titleOf = ({ name, title }: Finding): string => title ?? plainName(name);
 
 const isRaised = ({ finding, values }: Rating): boolean => values[0] !== finding.scale[0];
 

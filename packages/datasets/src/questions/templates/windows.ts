@@ -12,10 +12,10 @@ export interface WindowSettings {
   seed: number;
 }
 
-/** A draft whose question has two possible answers. `answer` says which holds. */
+/** A draft whose question has two possible answers. `isYes` stands for the first of them. */
 interface BinaryDraft {
   draft: Draft;
-  answer: boolean;
+  isYes: boolean;
 }
 
 /** Where in a window an instrument is seen. */
@@ -40,16 +40,16 @@ class Visibility {
 }
 
 function presence({ name, positions, support }: Visibility): BinaryDraft {
-  const answer = positions.length > 0;
+  const isYes = positions.length > 0;
   const questions = [
     `${capital(is(name))} ${the(name)} visible at any point in this video?`,
     `${agree(name, "Does", "Do")} ${the(name)} appear in this video?`,
     `Can you see ${the(name)} at any time here?`,
     `${agree(name, "Does", "Do")} ${the(name)} come into view?`,
   ];
-  const answers = [answer ? `Yes, ${the(name)} ${is(name)} visible.` : `No, ${the(name)} ${is(name)} not visible.`];
-  const label = { finding: name, values: [answer ? "present" : "absent"] };
-  return { answer, draft: { template: "presence", about: name, task: "TP", questions, answers, label, support } };
+  const answers = [isYes ? `Yes, ${the(name)} ${is(name)} visible.` : `No, ${the(name)} ${is(name)} not visible.`];
+  const label = { finding: name, values: [isYes ? "present" : "absent"] };
+  return { isYes, draft: { template: "presence", about: name, task: "TP", questions, answers, label, support } };
 }
 
 function timing({ name, positions, frames, support }: Visibility): Draft {
@@ -96,14 +96,14 @@ function comparisons(a: Visibility, b: Visibility): BinaryDraft[] {
   const choice = (
     template: string,
     task: Draft["task"],
-    answer: boolean,
+    isYes: boolean,
     stems: string[],
     claim: typeof is,
   ): BinaryDraft => {
-    const [winner, loser] = answer ? [a.name, b.name] : [b.name, a.name];
+    const [winner, loser] = isYes ? [a.name, b.name] : [b.name, a.name];
     const questions = stems.flatMap((stem) => [`${stem}, ${either}?`, `${stem}, ${reversed}?`]);
     const answers = [`${capital(the(winner))} ${claim(winner)} ${the(loser)}.`];
-    return { answer, draft: { template, about: `${a.name}+${b.name}`, task, questions, answers } };
+    return { isYes, draft: { template, about: `${a.name}+${b.name}`, task, questions, answers } };
   };
   const choices: BinaryDraft[] = [];
   const lead = b.positions[0]! - a.positions[0]!;
@@ -126,7 +126,7 @@ function balance(choices: readonly BinaryDraft[], seed: number, source: string):
   const kept = new Set<Draft>();
   for (const [question, group] of groupBy(choices, ({ draft }) => `${source}/${draft.template}/${draft.about!}`)) {
     const mixed = shuffled(group, { seed, purpose: question });
-    const [yes, no] = [mixed.filter(({ answer }) => answer), mixed.filter(({ answer }) => !answer)];
+    const [yes, no] = [mixed.filter(({ isYes }) => isYes), mixed.filter(({ isYes }) => !isYes)];
     for (let i = 0; i < Math.min(yes.length, no.length); i++) {
       for (const { draft } of [yes[i]!, no[i]!]) kept.add(Object.assign(draft, { match: `${question}/${i}` }));
     }
