@@ -1,1 +1,26 @@
-export { setup, type SetupOptions } from "./setup.js";
+// What each command does, for those that need more than one package.
+export { checkInstallation, type Check } from "./library/doctor.js";
+export type { ComputeOptions, EngineName } from "./library/engines.js";
+export { extractFrames, type ExtractedFrames, type ExtractFramesOptions } from "./library/frames.js";
+export type { CallOptions } from "./library/options.js";
+export { setup, type SetupOptions } from "./library/setup.js";
+export { ask, type AskRecordingOptions } from "./library/surgtemp/ask.js";
+export { trainAdapter, type TrainAdapterOptions, type TrainAdapterResult } from "./library/surgtemp/train.js";
+export type { TrainingOptions } from "./library/training.js";
+export { classify, type ClassifyRecordingOptions } from "./library/videomae/classify.js";
+export { testClassifiers, type TestClassifiersOptions } from "./library/videomae/test.js";
+export { finetuneClassifier, pretrainEncoder } from "./library/videomae/train.js";
+export type { FinetuneClassifierOptions, PretrainEncoderOptions } from "./library/videomae/train.js";
+
+// The models, with their engine chosen.
+export { loadSurgTemp, type SurgTempOptions } from "./library/surgtemp/load.js";
+export { loadVideoMae, type VideoMaeOptions } from "./library/videomae/load.js";
+export type { Answer, SurgTemp } from "@surgkit/surgtemp";
+export type { Timeline, VideoMae } from "@surgkit/videomae";
+
+// The rest of an ordinary pipeline, so that it needs one import.
+export { SurgkitError } from "@surgkit/base";
+export { openDataset, type Dataset, type Loader } from "@surgkit/datasets";
+export { evaluate, predict, summarizeEvaluation, writeEvaluation } from "@surgkit/eval";
+export { embed, type Encoder } from "@surgkit/features";
+export { openRecording, parseTime, type Frame, type Recording } from "@surgkit/video";

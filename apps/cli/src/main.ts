@@ -13,8 +13,8 @@ import { purgeCommand } from "./commands/purge.js";
 import { serveCommand } from "./commands/serve.js";
 import { setupCommand } from "./commands/setup.js";
 import { trainCommand } from "./commands/train.js";
-import { runInTerminal } from "./run.js";
-import { setupForCommand } from "./setup.js";
+import { setupForCommand } from "./library/setup.js";
+import { runInTerminal } from "./terminal/run.js";
 
 const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
 

@@ -3,7 +3,7 @@ import { predict } from "@surgkit/eval";
 import { expect, test } from "vitest";
 import { projectIn } from "../../../packages/datasets/test/project.js";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
-import { refuseWithdrawn } from "../src/withdrawn.js";
+import { refuseWithdrawn } from "../src/library/withdrawn.js";
 
 const scratch = scratchFolders();
 

@@ -1,9 +1,8 @@
 // Replaces TEMP's selector in TypeScript alone: it shows the model the frames where the score changes most.
 //   node custom-selector.js [--model M] VIDEO QUESTION
 import { parseArgs } from "node:util";
-import { createEngine } from "@surgkit/engine-torch";
-import { loadSurgTemp } from "@surgkit/surgtemp";
 import type { Selector } from "@surgkit/temp-kernels/tensor";
+import { loadSurgTemp } from "surgkit";
 
 const largestChanges: Selector = (scores, count) => {
   const change = (frame: number): number => Math.abs(scores[frame]! - scores[Math.max(frame - 1, 0)]!);
@@ -13,7 +12,7 @@ const largestChanges: Selector = (scores, count) => {
 const { values, positionals } = parseArgs({ options: { model: { type: "string" } }, allowPositionals: true });
 const [path = "case.mp4", question = "What happens?"] = positionals;
 
-using model = await loadSurgTemp({ engine: await createEngine(), model: values.model });
+using model = await loadSurgTemp({ model: values.model });
 const video = await model.encode(path, { frames: 16 });
 const { answer, frames } = await model.ask(video, question, { selector: largestChanges, topK: 2, maxTokens: 64 });
 

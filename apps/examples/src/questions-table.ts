@@ -3,10 +3,8 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { SurgkitError } from "@surgkit/base";
-import { createEngine } from "@surgkit/engine-torch";
-import { loadSurgTemp } from "@surgkit/surgtemp";
 import { stringify } from "csv-stringify/sync";
+import { loadSurgTemp, SurgkitError } from "surgkit";
 
 const { values, positionals } = parseArgs({ options: { model: { type: "string" } }, allowPositionals: true });
 const [folder = ".", ...questions] = positionals;
@@ -14,7 +12,7 @@ const [folder = ".", ...questions] = positionals;
 // A spreadsheet must not take an answer that starts with "=" for a formula.
 const printRow = (...cells: string[]): boolean => process.stdout.write(stringify([cells], { escape_formulas: true }));
 
-using model = await loadSurgTemp({ engine: await createEngine(), model: values.model });
+using model = await loadSurgTemp({ model: values.model });
 printRow("recording", "question", "answer", "notes");
 for (const name of (await readdir(folder)).filter((file) => /\.(mp4|mov|mkv|avi|mpg|webm)$/i.test(file)).sort()) {
   try {

@@ -1,27 +1,25 @@
 // Embeds frames, and finds the moments of a recording that look most like the one at a given time.
 //   node similar-frames.js [--model M] VIDEO TIME
 import { parseArgs } from "node:util";
-import { scope } from "@surgkit/core";
-import { createEngine } from "@surgkit/engine-torch";
-import { loadSurgTemp } from "@surgkit/surgtemp";
-import { parseTime } from "@surgkit/video";
+import { embed, loadSurgTemp, parseTime } from "surgkit";
 
 const { values, positionals } = parseArgs({ options: { model: { type: "string" } }, allowPositionals: true });
 const [path = "case.mp4", time = "0"] = positionals;
 
-const engine = await createEngine();
-using model = await loadSurgTemp({ engine, model: values.model });
-const { frames, tokens } = await model.encode(path, { frames: 32 });
-const query = frames.findLastIndex((frame, i) => i === 0 || frame.time <= parseTime(time));
+using model = await loadSurgTemp({ model: values.model });
+const { steps } = await embed(model.encoder(), path, { frames: 32 });
 
-const similarities = scope(() => {
-  // A frame's embedding is the mean of its tokens. Centring removes what all frames share, such as the scope's border.
-  const means = engine.tensor(tokens.data, tokens.shape, "float32").mean([1, 2]);
-  const centred = means.sub(means.mean(0));
-  const unit = centred.div(centred.square().sum(1, { keepAxes: true }).sqrt().maximum(1e-12));
-  return unit.matmul(unit.slice(0, query, query + 1).transpose()).toArray();
-});
+// Centring removes what all frames share, such as the scope's border.
+const mean = steps[0]!.vector.map((_, i) => steps.reduce((sum, { vector }) => sum + vector[i]!, 0) / steps.length);
+const frames = steps.map(({ time, vector }) => ({ time, vector: vector.map((value, i) => value - mean[i]!) }));
 
-console.log(`Most like the frame at ${frames[query]!.time.toFixed(1)} s:`);
-const others = [...frames.keys()].filter((i) => i !== query).sort((a, b) => similarities[b]! - similarities[a]!);
-for (const i of others.slice(0, 3)) console.log(`${frames[i]!.time.toFixed(1)} s  ${similarities[i]!.toFixed(3)}`);
+const dot = (a: Float32Array, b: Float32Array): number => a.reduce((sum, value, i) => sum + value * b[i]!, 0);
+const cosine = (a: Float32Array, b: Float32Array): number => dot(a, b) / (Math.sqrt(dot(a, a) * dot(b, b)) || 1);
+
+const query = frames.findLast((frame) => frame.time <= parseTime(time)) ?? frames[0]!;
+const matches = frames
+  .filter((frame) => frame !== query)
+  .map(({ time, vector }) => ({ time, score: cosine(vector, query.vector) }))
+  .sort((a, b) => b.score - a.score);
+console.log(`Most like the frame at ${query.time.toFixed(1)} s:`);
+for (const { time, score } of matches.slice(0, 3)) console.log(`${time.toFixed(1)} s  ${score.toFixed(3)}`);

@@ -48,6 +48,12 @@ test("the search finds the other red frames", () => {
   expect(rows.map((row) => parseFloat(row) < 4)).toEqual([true, true, true]);
 });
 
+test("an encoder of one's own finds the two cuts", () => {
+  expect(run("own-encoder", clip).stdout).toBe(
+    "4.0 s  100% of the picture changed colour\n11.0 s  100% of the picture changed colour\n",
+  );
+});
+
 test("the custom selector shows the two cuts", () => {
   expect(run("custom-selector", ...model, clip, "What?").stdout).toMatch(/^Shown the frames at 4\.0 and 11\.0 s\./);
 });

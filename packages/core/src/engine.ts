@@ -45,6 +45,11 @@ export class Engine {
     return this.backend.ranks?.rank ?? 0;
   }
 
+  /** Returns once every rank has called it. Alone, it returns at once. */
+  waitForRanks(): void {
+    this.backend.ranks?.gather("waiting");
+  }
+
   /** The version of the library that computes. */
   get version(): string {
     return this.backend.version;

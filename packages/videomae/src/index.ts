@@ -16,3 +16,4 @@ export type { FolderOptions, RunResult } from "./training/session.js";
 export { finetuningSettings, pretrainingSettings } from "./training/settings.js";
 export type { FinetuningSettings, Overrides, PretrainingSettings } from "./training/settings.js";
 export { loadVideoMae, type LoadOptions, type RecordingEmbeddings, type VideoMae } from "./videomae.js";
+export { writeEmbeddings } from "./write-embeddings.js";

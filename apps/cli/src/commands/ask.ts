@@ -1,11 +1,9 @@
+import { distinct } from "@surgkit/base/internal";
 import type { Answer } from "@surgkit/surgtemp";
-import { openRecording } from "@surgkit/video";
 import { Command } from "commander";
-import { addModelOptions, prepareModel, type ModelFlags } from "../model.js";
-import { addRecordingOptions, jsonOption, VIDEO_ARGUMENT, type RecordingFlags } from "../options.js";
-import { checkReportPath } from "../report-path.js";
-import type { Terminal } from "../terminal.js";
-import { refuseWithdrawn } from "../withdrawn.js";
+import { addRecordingOptions, jsonOption, VIDEO_ARGUMENT, type RecordingFlags } from "../flags/common.js";
+import { addModelOptions, loadOptions, noticeUnusedFlags, type ModelFlags } from "../flags/model.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 export interface AskFlags extends ModelFlags, RecordingFlags {
   report?: string;
@@ -27,34 +25,29 @@ function describeAnswer({ frames, stopReason }: Answer): string {
   return `${stopReason === "end" ? "" : "[cut off] "}Shown in full: ${shown}.`;
 }
 
-export async function ask(terminal: Terminal, path: string, questions: string[], flags: AskFlags): Promise<void> {
-  const { task } = terminal;
+export async function runAsk(terminal: Terminal, video: string, questions: string[], flags: AskFlags): Promise<void> {
   const { report, json } = flags;
-  await refuseWithdrawn(path, task);
-  const loadModel = await prepareModel(terminal, flags);
-  const recording = await openRecording(path, { ...flags, ...task });
-  if (report !== undefined) await checkReportPath(report);
-
-  const { frames, fast } = flags;
-  using model = await loadModel({ frames, recording, questions });
-  const video = await model.encode(recording, { frames, fast, ...task });
-
-  const answers: Answer[] = [];
-  for (const question of questions) {
-    if (!json && questions.length > 1) terminal.print(`${answers.length > 0 ? "\n" : ""}> ${question}\n`);
-    const onText = json ? undefined : (text: string) => terminal.print(text);
-    const answer = await model.ask(video, question, { ...flags, ...task, onText });
-    answers.push(answer);
-    if (json) continue;
-    terminal.print("\n");
-    terminal.note(describeAnswer(answer));
-  }
-  if (json) terminal.printJson(answers.length === 1 ? answers[0] : answers);
-  else for (const notice of new Set(answers.flatMap(({ notices }) => notices))) terminal.note(`Note: ${notice}`);
-  if (report === undefined) return;
-  const { writeAnswerReport } = await import("@surgkit/surgtemp");
-  await writeAnswerReport(report, { recording, answers, ...task });
-  terminal.note(`Wrote ${report}`);
+  const options = { ...flags, ...loadOptions(flags), ...terminal.callbacks };
+  noticeUnusedFlags(terminal, flags);
+  const { ask } = await import("../library/surgtemp/ask.js");
+  await ask(video, questions, {
+    ...options,
+    onQuestion(question, index) {
+      if (!json && questions.length > 1) terminal.print(`${index > 0 ? "\n" : ""}> ${question}\n`);
+    },
+    onText: json ? undefined : (text) => terminal.print(text),
+    // Printed from here, so that a report that fails does not lose the answers.
+    onAnswer(answer, answers) {
+      if (!json) {
+        terminal.print("\n");
+        terminal.log(describeAnswer(answer));
+      }
+      if (answers.length < questions.length) return;
+      if (json) terminal.printJson(answers.length === 1 ? answer : answers);
+      else terminal.notice(distinct(answers.flatMap(({ notices }) => notices)));
+    },
+  });
+  if (report !== undefined) terminal.log(`Wrote ${report}`);
 }
 
 export function askCommand(terminal: Terminal): Command {
@@ -63,6 +56,6 @@ export function askCommand(terminal: Terminal): Command {
     .argument(...VIDEO_ARGUMENT)
     .argument("<questions...>", "one or more, each in quotes");
   return addAskOptions(addRecordingOptions(command)).action((path: string, questions: string[], flags: AskFlags) =>
-    ask(terminal, path, questions, flags),
+    runAsk(terminal, path, questions, flags),
   );
 }

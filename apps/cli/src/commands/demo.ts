@@ -1,8 +1,8 @@
 import { cachePath } from "@surgkit/base/internal";
 import { writeVideo, type RgbImage } from "@surgkit/video";
 import { Command } from "commander";
-import type { Terminal } from "../terminal.js";
-import { addAskOptions, ask, type AskFlags } from "./ask.js";
+import type { Terminal } from "../terminal/terminal.js";
+import { addAskOptions, runAsk, type AskFlags } from "./ask.js";
 
 const CLIP = { width: 480, height: 270, fps: 12, frames: 48 };
 const QUESTION = "What colour is the ball?";
@@ -33,7 +33,7 @@ export function demoCommand(terminal: Terminal): Command {
     const path = cachePath("demo.mp4");
     const frames = Array.from({ length: CLIP.frames }, (_, index) => drawFrame(index));
     await writeVideo(path, frames, { fps: CLIP.fps, signal: terminal.task.signal });
-    terminal.note(`Drew a red ball bouncing over grass, in ${path}\nAsking: ${QUESTION}`);
-    await ask(terminal, path, [QUESTION], flags);
+    terminal.log(`Drew a red ball bouncing over grass, in ${path}\nAsking: ${QUESTION}`);
+    await runAsk(terminal, path, [QUESTION], flags);
   });
 }

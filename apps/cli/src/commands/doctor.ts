@@ -1,110 +1,16 @@
-import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
-import { access, constants, statfs } from "node:fs/promises";
-import { availableParallelism, cpus } from "node:os";
-import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
-import {
-  cachePath,
-  fileError,
-  findProgram,
-  formatBytes,
-  messageOf,
-  MissingPrograms,
-  type Program,
-} from "@surgkit/base/internal";
-import { kernelStatus } from "@surgkit/temp-kernels";
 import { Command } from "commander";
-import { ENGINES, type EngineName } from "../engines.js";
-import { jsonOption } from "../options.js";
-import type { Terminal } from "../terminal.js";
-
-interface Check {
-  name: string;
-  /** `absent` is for what the default job does not need. */
-  status: "ok" | "problem" | "absent";
-  detail: string;
-}
-
-async function output(program: string, args: string[], signal: AbortSignal): Promise<string> {
-  return (await promisify(execFile)(program, args, { signal, timeout: 120_000 })).stdout;
-}
-
-async function versionOf(program: string, flag: string, signal: AbortSignal, from: Program): Promise<string> {
-  if (!findProgram(program)) throw new MissingPrograms([from]);
-  return (await output(program, [flag], signal)).split(/\n| Copyright/)[0]!;
-}
-
-async function describeEngine(name: EngineName, device: string, signal: AbortSignal): Promise<string> {
-  const probe = fileURLToPath(new URL("../probe-engine.js", import.meta.url));
-  const printed = await output(process.execPath, [probe, name, device], signal).catch((cause: unknown) => {
-    throw new Error(`It ended the process that loaded it. Delete ${cachePath("addons")}, then run "surgkit setup".`, {
-      cause,
-    });
-  });
-  const found = JSON.parse(printed) as { problem: string } | { version: string; dtype: string; availableBytes: number };
-  if ("problem" in found) throw new Error(found.problem);
-  return `version ${found.version}, ${found.dtype} by default, ${formatBytes(found.availableBytes)} of memory free`;
-}
-
-function describeKernels(device: "cpu" | "cuda"): string {
-  const status = kernelStatus();
-  if (!status[device]) throw new Error(`Not built. Run "surgkit setup${device === "cuda" ? " --device cuda" : ""}".`);
-  if (status.problem) throw new Error(status.problem);
-  return device === "cpu" ? `the ${status.simd!} path` : "built";
-}
-
-async function describeCache(): Promise<string> {
-  let nearest = cachePath();
-  while (!existsSync(nearest)) nearest = dirname(nearest);
-  await access(nearest, constants.W_OK).catch((error: unknown) => {
-    throw fileError(error, "write", cachePath());
-  });
-  const { bavail, bsize } = await statfs(nearest);
-  return `${cachePath()}, ${formatBytes(bavail * bsize)} free`;
-}
-
-async function runChecks(signal: AbortSignal): Promise<Check[]> {
-  const checks: Check[] = [];
-  const check = async (name: string, needed: boolean, describe: () => string | Promise<string>): Promise<void> => {
-    try {
-      checks.push({ name, status: "ok", detail: await describe() });
-    } catch (error) {
-      signal.throwIfAborted();
-      checks.push({ name, status: needed ? "problem" : "absent", detail: messageOf(error) });
-    }
-  };
-  await check("node", true, () => `${process.version} on ${process.platform} ${process.arch}`);
-  await check("processor", true, () => `${cpus()[0]?.model ?? "unknown"}, ${availableParallelism()} cores`);
-  for (const name of ["ffmpeg", "ffprobe"])
-    await check(name, true, () => versionOf(name, "-version", signal, "ffmpeg"));
-  for (const name of ["c++", "cmake", "make"] as const)
-    await check(name, false, () => versionOf(name, "--version", signal, name));
-  await check("cache", true, describeCache);
-  for (const device of ["cpu", "cuda"] as const) {
-    await check(`kernels on ${device}`, device === "cpu", () => describeKernels(device));
-    for (const name of Object.keys(ENGINES) as EngineName[]) {
-      await check(`${name} on ${device}`, name === "torch" && device === "cpu", () =>
-        describeEngine(name, device, signal),
-      );
-    }
-  }
-  return checks;
-}
+import { jsonOption } from "../flags/common.js";
+import { checkInstallation } from "../library/doctor.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 export function doctorCommand(terminal: Terminal): Command {
   return new Command("doctor")
     .description("say what is installed and what is wrong")
     .addOption(jsonOption())
-    .action(async ({ json }: { json?: boolean }) => {
-      const checks = await runChecks(terminal.task.signal);
-      const ready = checks.every(({ status }) => status !== "problem");
-      const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(16)} ${detail}\n`);
-      if (json) terminal.printJson({ ready, checks });
-      else
-        terminal.print(
-          `${lines.join("")}\n${ready ? "Ready to answer on the CPU." : "Not ready: see the problems above."}\n`,
-        );
+    .action(async (flags: { json?: boolean }) => {
+      terminal.printResult(flags, await checkInstallation(terminal.task), ({ ready, checks }) => {
+        const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(16)} ${detail}\n`);
+        return `${lines.join("")}\n${ready ? "Ready to answer on the CPU." : "Not ready: see the problems above."}\n`;
+      });
     });
 }

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { invalidArgument, userKeyFile } from "@surgkit/base/internal";
+import { distinct, invalidArgument, userKeyFile } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { RunSource } from "@surgkit/eval";
 import { Command } from "commander";
-import { addEndpointOptions, chatAt, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
-import { decimal, jsonOption, wholeNumber } from "../options.js";
-import type { Terminal } from "../terminal.js";
+import { decimal, jsonOption, repeatable, wholeNumber } from "../flags/common.js";
+import { addEndpointOptions, chatAt, chatFrom, logUsage, type EndpointFlags } from "../flags/endpoint.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 interface EvalFlags extends EndpointFlags {
   folds?: boolean;
@@ -20,8 +20,6 @@ interface EvalFlags extends EndpointFlags {
   report?: string[];
   json?: boolean;
 }
-
-const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** `FILE`, or `NAME=FILE`, or `NAME=FOLD,FOLD`. */
 function parseRun(text: string): RunSource & { files: string[] } {
@@ -50,17 +48,17 @@ async function chatFor(text: string, flags: EndpointFlags): Promise<Chat> {
 }
 
 function judgeNames({ judge, verbalizer, endpoint, endpointModel }: EvalFlags): string[] {
-  const names = [...new Set([endpointModel ?? [], judge ?? []].flat())];
+  const names = distinct([endpointModel ?? [], judge ?? []].flat());
   if (endpoint !== undefined && names.length === 0 && verbalizer === undefined) {
     throw invalidArgument("Say what --endpoint is for, with --judge MODEL or --verbalizer MODEL.");
   }
   return names;
 }
 
-async function run(terminal: Terminal, given: string[], flags: EvalFlags): Promise<void> {
+async function run(terminal: Terminal, predictions: string[], flags: EvalFlags): Promise<void> {
   const { evaluate, summarizeEvaluation, withoutNames, writeEvaluation } = await import("@surgkit/eval");
   const { report: reports = [], questions, codebook, relax, resamples, seed } = flags;
-  const named = given.map(parseRun);
+  const named = predictions.map(parseRun);
   const files = named.flatMap((source) => source.files);
   checkReports(reports, [...files, questions, codebook]);
   const judges = await Promise.all(judgeNames(flags).map((name) => chatFor(name, flags)));
@@ -68,16 +66,16 @@ async function run(terminal: Terminal, given: string[], flags: EvalFlags): Promi
 
   const options = { questions, codebook, judges, verbalizer, relax, resamples, seed, ...terminal.task };
   const evaluation = await evaluate(flags.folds ? { name: "pooled folds", files } : named, options).finally(() => {
-    for (const chat of [judges, verbalizer ?? []].flat()) noteUsage(terminal, chat);
+    for (const chat of [judges, verbalizer ?? []].flat()) logUsage(terminal, chat);
   });
   if (flags.json) terminal.printJson(await withoutNames(evaluation));
   else terminal.print(summarizeEvaluation(evaluation));
-  for (const warning of evaluation.warnings) terminal.note(`Warning: ${warning}`);
+  terminal.warn(evaluation.warnings);
   for (const report of reports) {
     await writeEvaluation(report, evaluation);
-    terminal.note(`Wrote ${report}`);
+    terminal.log(`Wrote ${report}`);
   }
-  if (reports.length > 0) terminal.note(`Reports name nobody. What each pseudonym stands for is in ${userKeyFile()}`);
+  if (reports.length > 0) terminal.log(`Reports name nobody. What each pseudonym stands for is in ${userKeyFile()}`);
 }
 
 export function evalCommand(terminal: Terminal): Command {
@@ -98,5 +96,7 @@ export function evalCommand(terminal: Terminal): Command {
     .optionsGroup("Language models, each given as MODEL at --endpoint, or as MODEL,URL[,KEY_VARIABLE]:")
     .option("--judge <model>", "marks each answer from 0 to 100; may be repeated", repeatable)
     .option("--verbalizer <model>", "turns answers into labels (default: offline rules)");
-  return addEndpointOptions(command).action((given: string[], flags: EvalFlags) => run(terminal, given, flags));
+  return addEndpointOptions(command).action((predictions: string[], flags: EvalFlags) =>
+    run(terminal, predictions, flags),
+  );
 }

@@ -1,11 +1,12 @@
+import { formatSeconds } from "@surgkit/base/internal";
 import { liftExclusions, listExclusions, type RememberedExclusion } from "@surgkit/video";
 import { Command } from "commander";
-import { columns } from "../columns.js";
-import { jsonOption } from "../options.js";
-import type { Terminal } from "../terminal.js";
+import { jsonOption } from "../flags/common.js";
+import { columns } from "../terminal/columns.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 function describe({ span, mask, crop }: RememberedExclusion): string {
-  if (span) return `${Number(span.from.toFixed(3))} s to ${Number(span.to.toFixed(3))} s`;
+  if (span) return `${formatSeconds(span.from)} to ${formatSeconds(span.to)}`;
   const { x, y, width, height } = (mask ?? crop)!;
   return `${mask ? "mask" : "crop"} of ${width}x${height} at (${x}, ${y})`;
 }
@@ -26,7 +27,7 @@ function printTable(terminal: Terminal, exclusions: readonly RememberedExclusion
     one.path,
   ]);
   terminal.print(columns(["Handle", "Hides", "Lift by", "Given by", "Of the footage that was at"], rows));
-  terminal.note('To lift one, remove it from its manifest, or run "surgkit exclusions lift HANDLE".');
+  terminal.log('To lift one, remove it from its manifest, or run "surgkit exclusions lift HANDLE".');
 }
 
 export function exclusionsCommand(terminal: Terminal): Command {

@@ -4,10 +4,10 @@ import { pathToFileURL } from "node:url";
 import { invalidArgument, messageOf } from "@surgkit/base/internal";
 import type { Answerer, AnswerFunction, Control, PredictResult } from "@surgkit/eval";
 import { Command, Option } from "commander";
-import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../endpoint.js";
-import { addModelOptions, prepareModel, type ModelFlags } from "../model.js";
-import { jsonOption, keyOption, shardOption } from "../options.js";
-import type { Terminal } from "../terminal.js";
+import { jsonOption, keyOption, shardOption } from "../flags/common.js";
+import { addEndpointOptions, chatFrom, logUsage, type EndpointFlags } from "../flags/endpoint.js";
+import { addModelOptions, loadOptions, noticeUnusedFlags, type ModelFlags } from "../flags/model.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 const CONTROLS = { "no-video": "noVideo", "other-video": "otherVideo", shuffled: "shuffled" } satisfies Record<
   string,
@@ -31,34 +31,42 @@ async function importAnswerer(file: string, frames: number | undefined): Promise
   const { default: exported } = (await import(pathToFileURL(resolve(file)).href).catch((error: unknown) => {
     throw invalidArgument(`${file} failed to load: ${messageOf(error)}`);
   })) as { default?: AnswerFunction | Partial<Answerer> };
-  const own = typeof exported === "function" ? { answer: exported } : exported;
-  if (typeof own?.answer !== "function") {
+  const answerer = typeof exported === "function" ? { answer: exported } : exported;
+  if (typeof answerer?.answer !== "function") {
     throw invalidArgument(`${file} must export by default a function that takes {question, video} and returns text.`);
   }
   // The module's own text decides its answers as much as any weights do.
-  const weightFiles = [file, ...(own.weightFiles ?? [])];
-  return { name: basename(file), ...own, answer: own.answer.bind(own), frames: frames ?? own.frames, weightFiles };
+  const weightFiles = [file, ...(answerer.weightFiles ?? [])];
+  return {
+    name: basename(file),
+    ...answerer,
+    answer: answerer.answer.bind(answerer),
+    frames: frames ?? answerer.frames,
+    weightFiles,
+  };
 }
 
-async function run(terminal: Terminal, questions: string, flags: PredictFlags): Promise<PredictResult> {
+async function run(terminal: Terminal, file: string, flags: PredictFlags): Promise<PredictResult> {
   const { endpointAnswerer, predict } = await import("@surgkit/eval");
   // What is wrong with a question set is said before any weights are fetched.
-  await (await import("@surgkit/datasets")).readQuestions(questions, terminal.warnings);
+  const questions = await (await import("@surgkit/datasets")).readQuestions(file, terminal.warnings);
   const controls = flags.controls ?? flags.control?.map((name) => CONTROLS[name]);
   // The answers at --out are replies too.
   const restart = flags.restart ?? flags.refreshReplies;
-  const options = { ...flags, restart, controls, ...terminal.task, onWarning: (): void => undefined };
+  const options = { ...flags, restart, controls, questionsFile: file, ...terminal.task };
   if (flags.module !== undefined) return predict(questions, await importAnswerer(flags.module, flags.frames), options);
   if ((flags.endpoint ?? flags.endpointModel) !== undefined) {
     const chat = await chatFrom(flags);
     try {
       return await predict(questions, endpointAnswerer(chat, flags), options);
     } finally {
-      noteUsage(terminal, chat);
+      logUsage(terminal, chat);
     }
   }
-  const loadModel = await prepareModel(terminal, flags);
-  using model = await loadModel({ frames: flags.frames });
+  const chosen = loadOptions(flags);
+  noticeUnusedFlags(terminal, flags);
+  const { loadSurgTemp } = await import("../library/surgtemp/load.js");
+  using model = await loadSurgTemp({ ...chosen, workload: flags, ...terminal.callbacks });
   return await predict(questions, model.answerer(flags), options);
 }
 
@@ -83,10 +91,10 @@ export function predictCommand(terminal: Terminal): Command {
     .optionsGroup("Your own code:")
     .option("--module <file.js>", "its default export takes {question, video} and returns the answer");
 
-  const ours = ["model", "tower", "projector", "adapter", "merge", "fast", "topK", "select", "memory", "dtype"];
+  const modelFlags = ["model", "tower", "projector", "adapter", "merge", "fast", "topK", "select", "memory", "dtype"];
   const option = (name: string): Option => command.options.find((one) => one.attributeName() === name)!;
-  option("endpoint").conflicts(ours);
-  option("module").conflicts([...ours, "endpoint", "endpointModel", "imageSize", "maxTokens", "temperature"]);
+  option("endpoint").conflicts(modelFlags);
+  option("module").conflicts([...modelFlags, "endpoint", "endpointModel", "imageSize", "maxTokens", "temperature"]);
 
   return command.action(async (questions: string, flags: PredictFlags) => {
     const result = await run(terminal, questions, flags);
@@ -96,9 +104,9 @@ export function predictCommand(terminal: Terminal): Command {
     }
     const { out, count, asked, resumed, record } = result;
     for (const { text, count: times } of record.notices)
-      terminal.note(`Note${times < count ? ` (${times} of ${count})` : ""}: ${text}`);
-    for (const notice of result.notices) terminal.note(`Note: ${notice}`);
+      terminal.log(`Note${times < count ? ` (${times} of ${count})` : ""}: ${text}`);
+    terminal.notice(result.notices);
     terminal.print(`Wrote ${count} answers to ${out}: ${asked} new replies, and ${resumed} from before.\n`);
-    terminal.note(`Score them with: surgkit eval ${out} --report report.html`);
+    terminal.log(`Score them with: surgkit eval ${out} --report report.html`);
   });
 }

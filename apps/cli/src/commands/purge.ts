@@ -1,8 +1,8 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import { purge } from "@surgkit/features";
 import { Command } from "commander";
-import { jsonOption, time } from "../options.js";
-import type { Terminal } from "../terminal.js";
+import { jsonOption, time } from "../flags/common.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 export function purgeCommand(terminal: Terminal): Command {
   return new Command("purge")

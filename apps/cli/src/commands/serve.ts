@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { Command, Option } from "commander";
-import { addModelOptions, chosenModel, type ModelFlags } from "../model.js";
-import { jsonOption, names, wholeNumber } from "../options.js";
-import type { Terminal } from "../terminal.js";
+import { jsonOption, names, wholeNumber } from "../flags/common.js";
+import { addModelOptions, loadOptions, type ModelFlags } from "../flags/model.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 interface ServeFlags extends ModelFlags {
   port: number;
@@ -17,18 +17,18 @@ interface ServeFlags extends ModelFlags {
 /** Any user of the machine can read a process's arguments. A title is written over them. */
 function hideToken(terminal: Terminal): void {
   process.title = "surgkit serve";
-  terminal.note(
+  terminal.log(
     "Other users could read --token as this started, and can in any program that started it. Set SURGKIT_STUDIO_TOKEN instead.",
   );
 }
 
 async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Promise<void> {
   const { startStudio } = await import("@surgkit/studio");
-  const { port, host, token, allowHost: allowHosts, classifier, state, engine, device, dtype } = flags;
-  const { adapter, merge, imageSize, cache, frames, fast, topK, select, memory, maxTokens, temperature, seed } = flags;
+  const { port, host, token, allowHost: allowHosts, classifier, state } = flags;
+  const { frames, fast, topK, select, memory, maxTokens, temperature, seed } = flags;
   await using studio = await startStudio({
     ...{ folder, port, host, token, allowHosts, state, classifier },
-    ...{ engine, device, dtype, model: chosenModel(flags), adapter, merge, imageSize, cache },
+    ...loadOptions(flags),
     settings: { frames, fast, topK, select, memory, maxTokens, temperature, seed },
   });
   const { url, page } = studio;

@@ -1,8 +1,8 @@
 import { Command } from "commander";
-import { engineOption } from "../engines.js";
-import { deviceOption, jsonOption } from "../options.js";
-import { setup, type SetupOptions } from "../setup.js";
-import type { Terminal } from "../terminal.js";
+import { jsonOption } from "../flags/common.js";
+import { deviceOption, engineOption } from "../flags/engine.js";
+import { setup, type SetupOptions } from "../library/setup.js";
+import type { Terminal } from "../terminal/terminal.js";
 
 export function setupCommand(terminal: Terminal): Command {
   return new Command("setup")

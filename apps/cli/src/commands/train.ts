@@ -1,8 +1,9 @@
 import { Command } from "commander";
-import { addEngineOptions, startTraining, type EngineFlags } from "../engines.js";
-import { jsonOption, keyOption } from "../options.js";
-import type { Terminal } from "../terminal.js";
-import type { RunFlags } from "../training/run-config.js";
+import { jsonOption, keyOption } from "../flags/common.js";
+import { addEngineOptions, type EngineFlags } from "../flags/engine.js";
+import type { TrainAdapterResult } from "../library/surgtemp/train.js";
+import type { Terminal } from "../terminal/terminal.js";
+import { adapterCallbacks, silenceOtherRanks, type TrainingFlags } from "../terminal/training.js";
 
 const EXAMPLE = `
 A config is YAML or JSON, and its paths are relative to it:
@@ -18,6 +19,23 @@ A config is YAML or JSON, and its paths are relative to it:
 
 Run the same command again to resume. --forecast --json lists every setting.`;
 
+/** A row for each run. The page has the intervals and the paired comparisons. */
+function describeScores({ scores }: TrainAdapterResult): string {
+  if (!scores) return "";
+  const { runs, files } = scores;
+  const names = ["balancedAccuracy", "bleu", "meteor", "rougeL", "cider"].filter((name) => name in runs[0]!.metrics);
+  const width = Math.max(3, ...runs.map(({ name }) => name.length));
+  const line = (first: string, cells: string[]): string =>
+    `${[first.padEnd(width), ...cells.map((cell, i) => cell.padStart(Math.max(6, names[i]!.length)))].join("  ")}\n`;
+  const rows = runs.map(({ name, metrics }) =>
+    line(
+      name,
+      names.map((metric) => metrics[metric]?.toFixed(1) ?? "-"),
+    ),
+  );
+  return `\n${line("Run", names)}${rows.join("")}Scores      ${files.join(", ")}\n`;
+}
+
 export function trainCommand(terminal: Terminal): Command {
   const command = new Command("train")
     .description("train a SurgTEMP adapter, or a grid of them")
@@ -30,10 +48,10 @@ export function trainCommand(terminal: Terminal): Command {
     .option("--no-cache", "neither read nor write a frozen tower's features")
     .addOption(jsonOption())
     .addHelpText("after", EXAMPLE)
-    .action(async (file: string, flags: EngineFlags & RunFlags & { set?: string[] }) => {
-      const { readConfig } = await import("../training/config.js");
-      const config = await readConfig(file, flags.set ?? []);
-      const { runConfig } = await import("../training/run-config.js");
-      await runConfig(terminal, await startTraining(terminal, flags), config, flags);
+    .action(async (file: string, flags: EngineFlags & TrainingFlags) => {
+      const { trainAdapter } = await import("../library/surgtemp/train.js");
+      silenceOtherRanks(terminal);
+      const result = await trainAdapter(file, { ...flags, ...adapterCallbacks(terminal, flags) });
+      terminal.printResult(flags, result, describeScores);
     });
 }

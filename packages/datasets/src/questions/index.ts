@@ -1,4 +1,5 @@
 export { buildQuestionSet, type QuestionSetSummary } from "./build.js";
+export { convertFromLlava, convertToLlava } from "./convert.js";
 export { readQuestionSet } from "./folder.js";
 export { exportLlava, importLlava, type LlavaExportOptions } from "./llava.js";
 export type { QuestionSetOptions } from "./options.js";
@@ -9,5 +10,6 @@ export { sampleQuestions, type SampleOptions } from "./review/sample.js";
 export { readSeen, saveSeen } from "./review/seen-file.js";
 export { applyReviews, type AppliedReviews } from "./review/apply.js";
 export { importReviewSheet, writeReviewSheet } from "./review/sheet.js";
+export { applyReviewSheet, drawReviewSheet, readReviewProgress, type ReviewSheetOptions } from "./review/workflow.js";
 export { findWithdrawnQuestions, type WithdrawnQuestions } from "./withdrawn.js";
 export type { SideCount, TaskCount } from "./summary.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readImage } from "@surgkit/video/internal";
 import { describe, expect, test } from "vitest";
 import { inspectDataset, openDataset, writeInspectionReport } from "../../src/index.js";
-import { formatInspection } from "../../src/internal.js";
+import { formatInspection } from "../../src/inspect/summary.js";
 import { addVideo, layout, lines, png, tripletFile } from "../loaders/support.js";
 
 const inspect = async (name, path, options) => inspectDataset(await openDataset(name, path), options);

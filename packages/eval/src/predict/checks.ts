@@ -9,11 +9,10 @@ import type { Answerer } from "./answerer.js";
 export async function loadQuestions(
   source: string | readonly Question[],
   options: ReadQuestionsOptions,
+  name = typeof source === "string" ? source : "The question set",
 ): Promise<readonly Question[]> {
   const questions = typeof source === "string" ? await readQuestions(source, options) : source;
-  if (questions.length === 0) {
-    throw invalidArgument(`${typeof source === "string" ? source : "The question set"} holds no questions.`);
-  }
+  if (questions.length === 0) throw invalidArgument(`${name} holds no questions.`);
   const repeated = [...groupBy(questions, ({ id }) => id)].filter(([, same]) => same.length > 1).map(([id]) => id);
   if (repeated.length > 0) throw invalidArgument(`Questions share the id ${listed(repeated)}. Give each its own.`);
   return questions;

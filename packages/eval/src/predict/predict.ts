@@ -37,6 +37,8 @@ export interface PredictOptions extends TaskOptions {
   controls?: boolean | readonly Control[];
   /** Kept with the run, for the verbalizer. The default is `codebook.json` beside the questions' file. */
   codebook?: Codebook | string;
+  /** The file that questions given as an array were read from. It is recorded, and its codebook used, as if it were given. */
+  questionsFile?: string;
   /** Tests operations that the model was trained on. Every report then says so. */
   allowSeen?: boolean;
   /** A key file besides the user's own, for that check: that of whoever trained the model, or of the set's pseudonyms. */
@@ -132,19 +134,20 @@ export async function predict(
   for (const control of wanted) checkChoice("A control", control, CONTROLS);
   checkInteger("frames", frames, 1);
   checkInteger("concurrency", concurrency, 1, 1000);
-  checkOutput(out, source);
+  const questionsFile = typeof source === "string" ? source : options.questionsFile;
+  checkOutput(out, questionsFile);
   if (shard && options.restart)
     throw invalidArgument("Shards cannot restart a run. Choose another file for the answers.");
 
   const task = { signal, onProgress };
-  const questions = await loadQuestions(source, { signal, onWarning: options.onWarning });
+  const questions = await loadQuestions(source, { signal, onWarning: options.onWarning }, questionsFile);
   const surveys = await surveyVideos(questions, answerer, task);
   const checked = await answerer.checkSeen?.(questions, { ...task, allowSeen: options.allowSeen, key: options.key });
   const sides = new Map(questions.map((question, i) => [question, checked?.sides[i]]));
   const exposure = checked ? (question: Question) => sides.get(question) : exposures(answerer, surveys);
   const trained = questions.filter((question) => exposure(question) === "trained");
   const seen = seenOperations(trained, options.allowSeen);
-  const file = typeof source === "string" ? storedPath(out, source) : undefined;
+  const file = questionsFile === undefined ? undefined : storedPath(out, questionsFile);
   const identity = await identify(answerer, frames, task);
   const epoch = options.restart ? randomUUID() : (await checkResumable(out, identity, file))?.epoch;
   const controls = CONTROLS.filter(
@@ -162,7 +165,7 @@ export async function predict(
     epoch,
     seenOperations: seen,
     notices: [],
-    codebook: await findCodebook(options.codebook, source),
+    codebook: await findCodebook(options.codebook, questionsFile),
   };
   const jobs = keyed(planned, record, { footage, out });
   const settings = { frames, seed, footage, epoch, all: jobs };

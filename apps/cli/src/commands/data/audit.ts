@@ -1,8 +1,8 @@
 import { messageOf } from "@surgkit/base/internal";
 import type { AuditOptions } from "@surgkit/datasets";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { jsonOption } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
+import { jsonOption } from "../../flags/common.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
 interface AuditFlags extends AuditOptions {
   json?: boolean;
@@ -19,9 +19,8 @@ function pattern(text: string): RegExp {
 async function audit(terminal: Terminal, train: string, test: string, flags: AuditFlags): Promise<void> {
   const { auditSplit, describeAudit, leakError } = await import("@surgkit/datasets");
   const result = await auditSplit(train, test, { ...flags, ...terminal.task });
-  if (flags.json) terminal.printJson(result);
-  else terminal.print(describeAudit(result));
-  for (const warning of result.warnings) terminal.note(`Note: ${warning}`);
+  terminal.printResult(flags, result, describeAudit);
+  terminal.notice(result.warnings);
   if (!result.passed) throw leakError(result);
 }
 

@@ -1,8 +1,8 @@
 import type { ClipsOptions } from "@surgkit/datasets";
 import { Command, Option } from "commander";
-import { decimal, wholeNumber } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
-import { addBuildOptions, addToList, runBuild, type BuildFlags } from "./clip-building.js";
+import { decimal, repeatable, wholeNumber } from "../../flags/common.js";
+import type { Terminal } from "../../terminal/terminal.js";
+import { addBuildOptions, runBuild, type BuildFlags } from "./clip-building.js";
 
 type ClipsFlags = BuildFlags &
   Pick<ClipsOptions, "seconds" | "speed" | "shortSide" | "imbalance" | "multiLabel" | "pretraining"> & {
@@ -20,7 +20,7 @@ Examples:
 
 export function buildClipsCommand(terminal: Terminal): Command {
   return addBuildOptions(new Command("clips").description("cut labelled clips from your own labels, or any dataset's"))
-    .option("--task <name>", "build this task alone; may be repeated (default: all)", addToList)
+    .option("--task <name>", "build this task alone; may be repeated (default: all)", repeatable)
     .option("--seconds <n>", "the most that a clip plays for (default: 10)", decimal)
     .option("--speed <n>", "real seconds in one second of a clip (default: 1)", decimal)
     .option("--short-side <pixels>", "of each clip (default: 320)", wholeNumber(16))

@@ -1,28 +1,21 @@
-import type { QuestionSetSummary } from "@surgkit/datasets";
+import type { QuestionSetOptions, QuestionSetSummary } from "@surgkit/datasets";
 import { Command } from "commander";
-import { addEndpointOptions, chatFrom, noteUsage, type EndpointFlags } from "../../endpoint.js";
-import { jsonOption, names, shardOption, wholeNumber } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
-import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
-import { pseudonymsOption } from "./pseudonyms.js";
+import { jsonOption, names, shardOption, wholeNumber } from "../../flags/common.js";
+import {
+  addSplitOptions,
+  loaderOption,
+  openSources,
+  pseudonymsOption,
+  SOURCES_ARGUMENT,
+  splitFrom,
+  type SplitFlags,
+} from "../../flags/datasets.js";
+import { addEndpointOptions, chatFrom, logUsage, type EndpointFlags } from "../../flags/endpoint.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
-interface Flags extends SplitFlags, EndpointFlags {
-  out: string;
-  test?: string[];
-  val?: string[];
-  tasks?: string[];
-  templates?: string[];
-  segments?: string[];
-  window?: number;
-  stride?: number;
-  seed?: number;
-  everyWording?: boolean;
+interface Flags extends SplitFlags, EndpointFlags, Omit<QuestionSetOptions, "split" | "codebook"> {
   codebook?: string;
   loader?: string;
-  sendKeyframes?: boolean;
-  refine?: boolean;
-  pseudonyms?: boolean | string;
-  pixels: boolean;
   json?: boolean;
 }
 
@@ -96,10 +89,9 @@ export function buildQaCommand(terminal: Terminal): Command {
       const codebook = flags.codebook === undefined ? undefined : await readCodebook(flags.codebook, terminal.warnings);
       const chat = (flags.endpoint ?? flags.endpointModel) === undefined ? undefined : await chatFrom(flags);
       const summary = await buildQuestionSet(datasets, { ...flags, split, codebook, chat, ...terminal.task }).finally(
-        () => chat && noteUsage(terminal, chat),
+        () => chat && logUsage(terminal, chat),
       );
-      for (const warning of summary.warnings) terminal.note(`Warning: ${warning}`);
-      if (flags.json) terminal.printJson(summary);
-      else terminal.print(`${describe(summary)}\n\nWrote ${flags.out}.\n`);
+      terminal.warn(summary.warnings);
+      terminal.printResult(flags, summary, () => `${describe(summary)}\n\nWrote ${flags.out}.\n`);
     });
 }

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Terminal } from "../../terminal.js";
+import type { Terminal } from "../../terminal/terminal.js";
 import { addBuildOptions, runBuild, type BuildFlags } from "./clip-building.js";
 
 const EXAMPLES = `

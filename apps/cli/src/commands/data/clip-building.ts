@@ -1,25 +1,30 @@
 // What "data build surgbench" and "data build clips" share.
 import type { ClipBuild, ClipBuildOptions, Dataset } from "@surgkit/datasets";
 import type { Command } from "commander";
-import { columns } from "../../columns.js";
-import { jsonOption, shardOption, wholeNumber } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
-import { addSplitOptions, loaderOption, openSources, SOURCES_ARGUMENT, splitFrom, type SplitFlags } from "./options.js";
-import { pseudonymsOption } from "./pseudonyms.js";
+import { jsonOption, repeatable, shardOption, wholeNumber } from "../../flags/common.js";
+import {
+  addSplitOptions,
+  loaderOption,
+  openSources,
+  pseudonymsOption,
+  SOURCES_ARGUMENT,
+  splitFrom,
+  type SplitFlags,
+} from "../../flags/datasets.js";
+import { columns } from "../../terminal/columns.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
 export interface BuildFlags extends SplitFlags, Omit<ClipBuildOptions, "split" | "signal" | "onProgress"> {
   loader?: string;
   json?: boolean;
 }
 
-export const addToList = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
 export function addBuildOptions(command: Command): Command {
   return addSplitOptions(command)
     .argument("[sources...]", SOURCES_ARGUMENT[1])
     .requiredOption("--out <folder>", "where to build; the same command resumes a build that was stopped")
     .option("--seed <n>", "decides the sides and which clips are taken (default: 0)", wholeNumber(0))
-    .option("--unlabelled <path>", "a video or a folder of videos, for pretraining alone; may be repeated", addToList)
+    .option("--unlabelled <path>", "a video or a folder of videos, for pretraining alone; may be repeated", repeatable)
     .option("--share", "leave out sources whose terms do not let clips be passed on")
     .addOption(pseudonymsOption())
     .option("--keep-blank", "keep frames that are all black or all white")
@@ -77,7 +82,6 @@ export async function runBuild<Flags extends BuildFlags>(
   const split = await splitFrom(flags);
   const datasets = await openSources(sources, { loader: flags.loader, ...terminal.task });
   const result = await builder(datasets, { ...flags, split, ...terminal.task });
-  if (flags.json) terminal.printJson(result);
-  else terminal.print(describe(result));
-  for (const warning of result.warnings) terminal.note(`Note: ${warning}`);
+  terminal.printResult(flags, result, describe);
+  terminal.notice(result.warnings);
 }

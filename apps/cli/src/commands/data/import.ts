@@ -2,8 +2,8 @@ import { dirname, relative } from "node:path";
 import { formatElapsed } from "@surgkit/base/internal";
 import type { ImportOptions, ImportResult } from "@surgkit/datasets";
 import { Command, Option } from "commander";
-import { jsonOption, time } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
+import { jsonOption, time } from "../../flags/common.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
 const HELP = `
 The first run proposes which files make which operation, in operations.csv. Correct that table, add patients and
@@ -13,7 +13,7 @@ Example:
   surgkit data import recordings --timezone Europe/Paris
   surgkit data import recordings --confirm`;
 
-async function describe({ plan, operations, confirmed }: ImportResult): Promise<string> {
+function describe({ plan, operations, confirmed }: ImportResult): string {
   const clock = (seconds: number): string => formatElapsed(Math.round(seconds));
   const lines = operations.flatMap(({ name, duration, files }) => [
     [name, clock(duration), files[0]!.start?.replace("T", " ")].filter(Boolean).join("  "),
@@ -32,9 +32,8 @@ async function describe({ plan, operations, confirmed }: ImportResult): Promise<
 async function runImport(terminal: Terminal, folder: string, flags: ImportOptions & { json?: boolean }): Promise<void> {
   const { importRecordings } = await import("@surgkit/datasets");
   const result = await importRecordings(folder, { ...flags, ...terminal.task });
-  if (flags.json) terminal.printJson(result);
-  else terminal.print(await describe(result));
-  for (const warning of result.warnings) terminal.note(`Note: ${warning}`);
+  terminal.printResult(flags, result, describe);
+  terminal.notice(result.warnings);
 }
 
 export function importCommand(terminal: Terminal): Command {

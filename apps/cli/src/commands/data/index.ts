@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Terminal } from "../../terminal.js";
+import type { Terminal } from "../../terminal/terminal.js";
 import { auditCommand } from "./audit.js";
 import { buildClipsCommand } from "./build-clips.js";
 import { buildQaCommand } from "./build-qa.js";

@@ -1,8 +1,8 @@
 import { Command, Option } from "commander";
-import { jsonOption } from "../../options.js";
-import { checkReportPath } from "../../report-path.js";
-import type { Terminal } from "../../terminal.js";
-import { loaderOption } from "./options.js";
+import { jsonOption } from "../../flags/common.js";
+import { loaderOption } from "../../flags/datasets.js";
+import { checkReportPath } from "../../library/output-paths.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
 interface InspectFlags {
   loader?: string;
@@ -23,19 +23,18 @@ Example:
 
 async function inspect(terminal: Terminal, name: string, path: string, flags: InspectFlags): Promise<void> {
   const { loader, labelsOnly, report, json } = flags;
-  const { inspectDataset, openDataset, registerLoaderModule, writeInspectionReport } =
+  const { formatInspection, inspectDataset, openDataset, registerLoaderModule, writeInspectionReport } =
     await import("@surgkit/datasets");
-  const { formatInspection } = await import("@surgkit/datasets/internal");
   if (loader !== undefined) await registerLoaderModule(loader);
   const dataset = await openDataset(name, path);
   if (report !== undefined) await checkReportPath(report);
   const inspection = await inspectDataset(dataset, { pixels: !labelsOnly, ...terminal.task });
   if (json) terminal.printJson({ ...inspection, examples: undefined });
   else terminal.print(formatInspection(inspection));
-  for (const warning of inspection.warnings) terminal.note(`Note: ${warning}`);
+  terminal.notice(inspection.warnings);
   if (report === undefined) return;
   await writeInspectionReport(report, inspection, terminal.task);
-  terminal.note(`Wrote ${report}`);
+  terminal.log(`Wrote ${report}`);
 }
 
 export function inspectCommand(terminal: Terminal): Command {

@@ -1,38 +1,14 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { invalidArgument, some } from "@surgkit/base/internal";
-import type { AppliedReviews, LlavaExportOptions, Part, ReviewProgress } from "@surgkit/datasets";
+import { some } from "@surgkit/base/internal";
+import type { AppliedReviews, LlavaExportOptions, ReviewProgress, ReviewSheetOptions } from "@surgkit/datasets";
 import { Command, Option } from "commander";
-import { decimal, jsonOption, wholeNumber } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
-import { pseudonymsOption } from "./pseudonyms.js";
+import { decimal, jsonOption, wholeNumber } from "../../flags/common.js";
+import { pseudonymsOption } from "../../flags/datasets.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
 const SET_ARGUMENT = ["<set>", "a question set's folder"] as const;
 
-function report(terminal: Terminal, json: boolean | undefined, result: object, text: string): void {
-  if (json) terminal.printJson(result);
-  else terminal.print(`${text}\n`);
-}
-
-interface SampleFlags {
-  out: string;
-  share?: number;
-  part?: Part;
-  golden?: boolean;
-  disputed?: boolean;
-  seed?: number;
+interface Flags {
   json?: boolean;
-}
-
-async function drawDisputed(terminal: Terminal, set: string, { out, part, json }: SampleFlags): Promise<void> {
-  const { readQuestionSet, readReviews, reviewProgress, writeReviewSheet } = await import("@surgkit/datasets");
-  const questions = await readQuestionSet(set, { rejected: true, ...terminal.warnings });
-  const reviews = await readReviews(set, terminal.task);
-  const disputed = new Set(reviewProgress(questions, reviews).disputed);
-  const rows = questions.filter((question) => disputed.has(question.id) && (!part || question.part === part));
-  if (rows.length === 0) throw invalidArgument(`${set} has no disputed pairs${part ? ` in ${part}` : ""} to draw.`);
-  await writeReviewSheet(out, rows, { reviews });
-  report(terminal, json, { rows: rows.length, of: rows.length }, `Wrote ${rows.length} disputed pairs to ${out}.`);
 }
 
 function sampleCommand(terminal: Terminal): Command {
@@ -54,35 +30,18 @@ function sampleCommand(terminal: Terminal): Command {
     )
     .option("--seed <n>", "another seed draws another sample (default: 0)", wholeNumber(0))
     .addOption(jsonOption())
-    .action(async (set: string, flags: SampleFlags) => {
-      if (flags.disputed) return drawDisputed(terminal, set, flags);
-      const { out, golden, part = golden ? "test" : undefined, json, ...options } = flags;
-      const { readQuestionSet, sampleQuestions, writeReviewSheet } = await import("@surgkit/datasets");
-      const pool = (await readQuestionSet(set, terminal.warnings)).filter(
-        (question) => (!part || question.part === part) && (!golden || question.level === "assessment"),
-      );
-      if (pool.length === 0)
-        throw invalidArgument(
-          `${set} has no ${golden ? "assessment " : ""}questions${part ? ` in ${part}` : ""}. Check the set.`,
-        );
-      const sample = sampleQuestions(pool, options);
-      await writeReviewSheet(out, sample, { golden });
-      report(
-        terminal,
-        json,
-        { rows: sample.length, of: pool.length },
-        `Wrote ${sample.length} of ${pool.length} pairs to ${out}.`,
+    .action(async (set: string, flags: Flags & ReviewSheetOptions) => {
+      const { drawReviewSheet } = await import("@surgkit/datasets");
+      terminal.printResult(
+        flags,
+        await drawReviewSheet(set, { ...flags, ...terminal.callbacks }),
+        ({ rows, of }) => `Wrote ${rows} ${flags.disputed ? "disputed" : `of ${of}`} pairs to ${flags.out}.\n`,
       );
     });
 }
 
-function describeApplied(
-  terminal: Terminal,
-  { verified, rejected, disputed, golden, warnings }: AppliedReviews,
-): string {
-  for (const warning of warnings) terminal.note(`Warning: ${warning}`);
-  return `The set has ${verified} verified, ${rejected} rejected, ${disputed} disputed and ${golden} golden pairs.`;
-}
+const describeApplied = ({ verified, rejected, disputed, golden }: AppliedReviews): string =>
+  `The set has ${verified} verified, ${rejected} rejected, ${disputed} disputed and ${golden} golden pairs.\n`;
 
 function reviewCommand(terminal: Terminal): Command {
   return new Command("review")
@@ -91,12 +50,19 @@ function reviewCommand(terminal: Terminal): Command {
     .argument("<sheet>", 'a sheet from "data qa sample"')
     .requiredOption("--reviewer <name>", "who filled it in")
     .addOption(jsonOption())
-    .action(async (set: string, sheet: string, { reviewer, json }: { reviewer: string; json?: boolean }) => {
-      const { applyReviews, importReviewSheet } = await import("@surgkit/datasets");
-      const counts = await importReviewSheet(set, sheet, { reviewer, ...terminal.task, ...terminal.warnings });
-      const applied = await applyReviews(set, terminal.task);
-      const text = `Saved ${counts.saved} reviews; ${counts.blank} rows were blank. ${describeApplied(terminal, applied)}`;
-      report(terminal, json, { ...counts, ...applied }, text);
+    .action(async (set: string, sheet: string, flags: Flags & { reviewer: string }) => {
+      const { applyReviewSheet } = await import("@surgkit/datasets");
+      const result = await applyReviewSheet(set, sheet, {
+        reviewer: flags.reviewer,
+        ...terminal.task,
+        ...terminal.warnings,
+      });
+      terminal.warn(result.warnings);
+      terminal.printResult(
+        flags,
+        result,
+        ({ saved, blank }) => `Saved ${saved} reviews; ${blank} rows were blank. ${describeApplied(result)}`,
+      );
     });
 }
 
@@ -105,9 +71,10 @@ function applyCommand(terminal: Terminal): Command {
     .description("apply the reviews that are saved in the set")
     .argument(...SET_ARGUMENT)
     .addOption(jsonOption())
-    .action(async (set: string, { json }: { json?: boolean }) => {
+    .action(async (set: string, flags: Flags) => {
       const applied = await (await import("@surgkit/datasets")).applyReviews(set, terminal.task);
-      report(terminal, json, applied, describeApplied(terminal, applied));
+      terminal.warn(applied.warnings);
+      terminal.printResult(flags, applied, describeApplied);
     });
 }
 
@@ -138,13 +105,9 @@ function statusCommand(terminal: Terminal): Command {
     .description("show the progress of review, mean ratings and agreement")
     .argument(...SET_ARGUMENT)
     .addOption(jsonOption())
-    .action(async (set: string, { json }: { json?: boolean }) => {
-      const { readQuestionSet, readReviews, reviewProgress } = await import("@surgkit/datasets");
-      const progress = reviewProgress(
-        await readQuestionSet(set, { rejected: true, ...terminal.warnings }),
-        await readReviews(set, terminal.task),
-      );
-      report(terminal, json, progress, describeProgress(progress));
+    .action(async (set: string, flags: Flags) => {
+      const progress = await (await import("@surgkit/datasets")).readReviewProgress(set, terminal.callbacks);
+      terminal.printResult(flags, progress, () => `${describeProgress(progress)}\n`);
     });
 }
 
@@ -157,12 +120,10 @@ function exportCommand(terminal: Terminal): Command {
     .option("--no-clips", 'cut nothing, and give each recording with "start" and "end"')
     .addOption(pseudonymsOption())
     .addOption(jsonOption())
-    .action(async (file: string, { out, json, ...options }: LlavaExportOptions & { out: string; json?: boolean }) => {
-      if (resolve(out) === resolve(file)) throw invalidArgument(`${out} is the file to export. Choose another name.`);
-      const { exportLlava, readQuestions } = await import("@surgkit/datasets");
-      const questions = await readQuestions(file, terminal.warnings);
-      await exportLlava(out, questions, { ...options, ...terminal.task });
-      report(terminal, json, { questions: questions.length }, `Wrote ${questions.length} conversations to ${out}.`);
+    .action(async (file: string, flags: Flags & LlavaExportOptions & { out: string }) => {
+      const { convertToLlava } = await import("@surgkit/datasets");
+      const result = await convertToLlava(file, { ...flags, ...terminal.callbacks });
+      terminal.printResult(flags, result, ({ questions }) => `Wrote ${questions} conversations to ${flags.out}.\n`);
     });
 }
 
@@ -173,21 +134,10 @@ function importCommand(terminal: Terminal): Command {
     .requiredOption("--out <file>", "a new .jsonl file")
     .option("--videos <folder>", "where its paths start from (default: its own folder)")
     .addOption(jsonOption())
-    .action(async (file: string, { out, videos, json }: { out: string; videos?: string; json?: boolean }) => {
-      if (existsSync(out) || !out.endsWith(".jsonl"))
-        throw invalidArgument(`${out} must be a new file that ends in .jsonl. Choose another name.`);
-      const { importLlava, writeQuestions } = await import("@surgkit/datasets");
-      const questions = await importLlava(file, { videos, ...terminal.warnings });
-      await writeQuestions(out, questions);
-      const absent = [...new Set(questions.map(({ video }) => video))].filter((video) => !existsSync(video));
-      if (absent.length > 0)
-        terminal.note(`Warning: ${absent.length} videos are absent, such as ${absent[0]!}. Check --videos.`);
-      report(
-        terminal,
-        json,
-        { questions: questions.length, absentVideos: absent.length },
-        `Wrote ${questions.length} pairs to ${out}.`,
-      );
+    .action(async (file: string, flags: Flags & { out: string; videos?: string }) => {
+      const { convertFromLlava } = await import("@surgkit/datasets");
+      const result = await convertFromLlava(file, { ...flags, ...terminal.warnings });
+      terminal.printResult(flags, result, ({ questions }) => `Wrote ${questions} pairs to ${flags.out}.\n`);
     });
 }
 

@@ -1,8 +1,8 @@
 import type { Ratios, SideBalance, SplitOptions } from "@surgkit/datasets";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { decimal, jsonOption, names, wholeNumber } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
-import { loaderOption, openSources, SOURCES_ARGUMENT } from "./options.js";
+import { decimal, jsonOption, names, wholeNumber } from "../../flags/common.js";
+import { loaderOption, openSources, SOURCES_ARGUMENT } from "../../flags/datasets.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
 interface SplitCommandFlags extends SplitOptions {
   out: string;
@@ -65,9 +65,8 @@ async function split(terminal: Terminal, sources: string[], flags: SplitCommandF
   const datasets = await openSources(sources, { loader, ...terminal.task });
   const { plan, sides, warnings } = await splitDatasets(datasets, { ...flags, ...terminal.task });
   await writeSplit(out, plan, { replace });
-  if (flags.json) terminal.printJson({ file: out, ...plan, sides, warnings });
-  else terminal.print(`${describe(sides)}\nWrote ${out}\n`);
-  for (const warning of warnings) terminal.note(`Note: ${warning}`);
+  terminal.printResult(flags, { file: out, ...plan, sides, warnings }, () => `${describe(sides)}\nWrote ${out}\n`);
+  terminal.notice(warnings);
 }
 
 export function splitCommand(terminal: Terminal): Command {

@@ -1,27 +1,14 @@
-import { resolve } from "node:path";
 import { formatElapsed } from "@surgkit/base/internal";
-import { invalidArgument } from "@surgkit/base/internal";
-import type { Engine } from "@surgkit/core";
-import type { ClassifyOptions, RecordingEmbeddings, Timeline, VideoMae } from "@surgkit/videomae";
+import type { Timeline } from "@surgkit/videomae";
 import { Command } from "commander";
-import { columns } from "../../columns.js";
-import { startEngine } from "../../engines.js";
-import { addRecordingOptions, decimal, time, VIDEO_ARGUMENT, wholeNumber } from "../../options.js";
-import { checkWritable } from "../../report-path.js";
-import type { Terminal } from "../../terminal.js";
-import { refuseWithdrawn } from "../../withdrawn.js";
-import { addToList } from "../data/clip-building.js";
-import { loaderOption, openSources } from "../data/options.js";
-import { addMaeOptions, cacheOption, MODEL, type MaeFlags } from "./shared.js";
+import { addRecordingOptions, decimal, repeatable, time, VIDEO_ARGUMENT, wholeNumber } from "../../flags/common.js";
+import { loaderOption, openSources } from "../../flags/datasets.js";
+import { addMaeOptions, cacheOption, MODEL } from "../../flags/videomae.js";
+import type { ClassifyRecordingOptions } from "../../library/videomae/classify.js";
+import { columns } from "../../terminal/columns.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
-interface ClassifyFlags extends MaeFlags, Omit<ClassifyOptions, "signal" | "onProgress"> {
-  model: string;
-  out?: string[];
-  embeddings?: string;
-  labels?: string;
-  task?: string;
-  loader?: string;
-}
+type ClassifyFlags = Omit<ClassifyRecordingOptions, "labels"> & { labels?: string; loader?: string; json?: boolean };
 
 const MOST_SEGMENTS_PRINTED = 40;
 
@@ -31,55 +18,7 @@ Examples:
   surgkit mae classify CholecT50/videos/VID70 --model runs/phase/model --labels cholect50=CholecT50 --out VID70.json
   surgkit eval VID70.json`;
 
-async function checkOutputs(video: string, { out = [], embeddings, causal, smooth }: ClassifyFlags): Promise<void> {
-  if (causal && !smooth) throw invalidArgument("--causal says how to smooth. Give a length with --smooth.");
-  for (const file of out) {
-    if (!/\.(json|csv|vtt|html)$/i.test(file))
-      throw invalidArgument(`--out needs a name that ends in .json, .csv, .vtt or .html, not ${file}.`);
-    if (resolve(file) === resolve(video) || /\.surgkit\.json$/i.test(file)) {
-      throw invalidArgument(`${file} would be a recording's manifest. Give --out another name.`);
-    }
-    await checkWritable(file);
-  }
-  if (embeddings === undefined) return;
-  if (!/\.safetensors$/i.test(embeddings))
-    throw invalidArgument(`--embeddings needs the name of a .safetensors file, not ${embeddings}.`);
-  await checkWritable(embeddings);
-}
-
-async function writeEmbeddings(
-  file: string,
-  engine: Engine,
-  { spans, embeddings: rows, footage }: Omit<RecordingEmbeddings, "notices">,
-): Promise<void> {
-  const { writeSafetensors } = await import("@surgkit/core/weights");
-  const values = new Float32Array(rows.length * rows[0]!.length);
-  rows.forEach((row, i) => values.set(row, i * row.length));
-  using embeddings = engine.tensor(values, [rows.length, rows[0]!.length], "float32");
-  using times = engine.tensor(
-    spans.flatMap(({ from, to }) => [from, to]),
-    [spans.length, 2],
-    "float32",
-  );
-  await writeSafetensors(file, { embeddings, spans: times }, { footage: JSON.stringify(footage) });
-}
-
-async function truthFor(
-  terminal: Terminal,
-  video: string,
-  model: VideoMae,
-  flags: ClassifyFlags,
-): Promise<ClassifyOptions & { video: string }> {
-  const { labels, loader, operation, fps, task = model.task ?? flags.among?.split("/").at(-2) } = flags;
-  if (labels === undefined) return { video };
-  if (task === undefined)
-    throw invalidArgument("The model does not record its task. Say which labels to take with --task.");
-  const [dataset] = await openSources([labels], { loader, ...terminal.task });
-  const { referenceFor } = await import("./reference.js");
-  return referenceFor(dataset!, video, { operation, task, fps, ...terminal.task });
-}
-
-async function describe({ segments, smoothing }: Timeline): Promise<string> {
+function describe({ segments, smoothing }: Timeline): string {
   const rows = segments
     .slice(0, MOST_SEGMENTS_PRINTED)
     .map(({ span, label, confidence }) => [
@@ -100,37 +39,15 @@ async function describe({ segments, smoothing }: Timeline): Promise<string> {
   );
 }
 
-async function classify(terminal: Terminal, video: string, flags: ClassifyFlags): Promise<void> {
-  const { out = [], embeddings: file, json } = flags;
-  await checkOutputs(video, flags);
-  await refuseWithdrawn(video, terminal.task);
-  const [{ loadVideoMae, writeTimeline }, engine] = await Promise.all([
-    import("@surgkit/videomae"),
-    startEngine(terminal, flags),
-  ]);
-  using model = await loadVideoMae({ engine, model: flags.model, ...terminal.task });
-  const tell = (notices: readonly string[], written: readonly string[]): void => {
-    for (const line of [...notices.map((notice) => `Note: ${notice}`), ...written.map((path) => `Wrote ${path}`)])
-      terminal.note(line);
-  };
-
-  if (model.classes.length === 0 && file !== undefined && out.length === 0) {
-    const { spans, embeddings, footage, notices } = await model.embed(video, { ...flags, ...terminal.task });
-    await writeEmbeddings(file, engine, { spans, embeddings, footage });
-    if (json) terminal.printJson({ spans, footage, notices });
-    tell(notices, [file]);
-    return;
-  }
-  const embeddings: Float32Array[] = [];
-  const onEmbedding = file === undefined ? undefined : (embedding: Float32Array) => void embeddings.push(embedding);
-  const { video: labelled, ...truth } = await truthFor(terminal, video, model, flags);
-  const timeline = await model.classify(labelled, { ...flags, ...truth, onEmbedding, ...terminal.task });
-  for (const path of out) await writeTimeline(path, timeline);
-  const spans = timeline.steps.map(({ span }) => span);
-  if (file !== undefined) await writeEmbeddings(file, engine, { spans, embeddings, footage: timeline.footage! });
-  if (json) terminal.printJson(timeline);
-  else terminal.print(await describe(timeline));
-  tell(timeline.notices, file === undefined ? out : [...out, file]);
+async function run(terminal: Terminal, video: string, flags: ClassifyFlags): Promise<void> {
+  const { out = [], embeddings, loader } = flags;
+  const { classify } = await import("../../library/videomae/classify.js");
+  const [labels] = flags.labels === undefined ? [] : await openSources([flags.labels], { loader, ...terminal.task });
+  const result = await classify(video, { ...flags, labels, ...terminal.callbacks });
+  if ("segments" in result) terminal.printResult(flags, result, describe);
+  else if (flags.json) terminal.printJson({ ...result, embeddings: undefined });
+  terminal.notice(result.notices);
+  for (const path of [out, embeddings ?? []].flat()) terminal.log(`Wrote ${path}`);
 }
 
 export function classifyCommand(terminal: Terminal): Command {
@@ -138,7 +55,7 @@ export function classifyCommand(terminal: Terminal): Command {
     .description("turn a whole recording into a timeline of phases or instruments")
     .argument(...VIDEO_ARGUMENT)
     .requiredOption("--model <model>", MODEL)
-    .option("--out <file>", "also write it as .json, .csv, .vtt, or an .html report; may be repeated", addToList)
+    .option("--out <file>", "also write it as .json, .csv, .vtt, or an .html report; may be repeated", repeatable)
     .option("--embeddings <file.safetensors>", "also write each step's embedding, which needs no classifier")
     .option("--smooth <time>", "average the scores over this long, centred on each step", time)
     .option("--causal", "average over the past alone, as during an operation")
@@ -161,5 +78,5 @@ export function classifyCommand(terminal: Terminal): Command {
     .addOption(cacheOption());
   return addMaeOptions(addRecordingOptions(command))
     .addHelpText("after", EXAMPLES)
-    .action((video: string, flags: ClassifyFlags) => classify(terminal, video, flags));
+    .action((video: string, flags: ClassifyFlags) => run(terminal, video, flags));
 }

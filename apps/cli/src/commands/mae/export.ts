@@ -2,10 +2,11 @@ import { readFile } from "node:fs/promises";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
 import type { Architecture } from "@surgkit/videomae";
 import { Command } from "commander";
-import { engineOption, startEngine, type EngineName } from "../../engines.js";
-import { jsonOption, wholeNumber } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
-import { MODEL } from "./shared.js";
+import { jsonOption, wholeNumber } from "../../flags/common.js";
+import { engineOption } from "../../flags/engine.js";
+import { MODEL } from "../../flags/videomae.js";
+import { startEngine, type EngineName } from "../../library/engines.js";
+import type { Terminal } from "../../terminal/terminal.js";
 
 interface ExportFlags {
   engine: EngineName;
@@ -33,7 +34,7 @@ async function readClasses(file: string): Promise<string[]> {
 async function parseArchitecture(text: string): Promise<Architecture | undefined> {
   const [{ parse }, { checkedIn }, { finetuningSettings }] = await Promise.all([
     import("yaml"),
-    import("../../config-file.js"),
+    import("../../library/config-file.js"),
     import("@surgkit/videomae"),
   ]);
   const asInAConfig = (): Architecture | null =>
@@ -45,10 +46,9 @@ async function exportModel(terminal: Terminal, model: string, folder: string, fl
   const classes = flags.classes === undefined ? undefined : await readClasses(flags.classes);
   const architecture = flags.architecture === undefined ? undefined : await parseArchitecture(flags.architecture);
   const { exportVideoMae } = await import("@surgkit/videomae");
-  const engine = await startEngine(terminal, { ...flags, device: "cpu", dtype: "float32" });
+  const engine = await startEngine({ engine: flags.engine, device: "cpu", dtype: "float32" });
   await exportVideoMae({ engine, model, folder, frames: flags.frames, classes, architecture, ...terminal.task });
-  if (flags.json) terminal.printJson({ folder });
-  else terminal.print(`Wrote ${folder}\n`);
+  terminal.printResult(flags, { folder }, () => `Wrote ${folder}\n`);
 }
 
 export function exportCommand(terminal: Terminal): Command {

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Terminal } from "../../terminal.js";
+import type { Terminal } from "../../terminal/terminal.js";
 import { classifyCommand } from "./classify.js";
 import { exportCommand } from "./export.js";
 import { finetuneCommand } from "./finetune.js";

@@ -1,13 +1,7 @@
-import { readdir } from "node:fs/promises";
-import { join, parse } from "node:path";
-import { invalidArgument } from "@surgkit/base/internal";
 import { Command } from "commander";
-import { startTraining } from "../../engines.js";
-import { checkWritable } from "../../report-path.js";
-import type { Terminal } from "../../terminal.js";
-import { addTrainingOptions, planOrTrain, type TrainingFlags } from "./shared.js";
-
-type PretrainFlags = TrainingFlags & { reconstructions?: string };
+import { addTrainingOptions, type MaeFlags } from "../../flags/videomae.js";
+import type { Terminal } from "../../terminal/terminal.js";
+import { maeCallbacks, silenceOtherRanks, type TrainingFlags } from "../../terminal/training.js";
 
 const EXAMPLE = `
 A config is YAML or JSON, and its paths are relative to it:
@@ -22,53 +16,15 @@ A config is YAML or JSON, and its paths are relative to it:
 
 Run the same command again to resume. --forecast --json lists every setting.`;
 
-/** A build's folder stands for its pretraining manifests, in order. */
-async function stagesIn(path: string): Promise<string[]> {
-  const names = await readdir(path).catch(() => undefined);
-  const stages = names?.filter((name) => /^pretrain(-\d)?\.jsonl$/.test(name)).sort();
-  if (stages?.length === 0)
-    throw invalidArgument(`${path} has no pretraining manifest. Build it with --pretraining, or name a manifest.`);
-  return stages?.map((name) => join(path, name)) ?? [path];
-}
-
-async function pretrain(terminal: Terminal, file: string, flags: PretrainFlags): Promise<void> {
-  const [{ z }, { checkedIn, path, paths, readConfigFile }] = await Promise.all([
-    import("zod"),
-    import("../../config-file.js"),
-  ]);
-  const { planPretraining, pretrainingSettings, pretrainVideoMae } = await import("@surgkit/videomae");
-  const { readManifests } = await import("./clips.js");
-  const schema = z.looseObject({
-    data: z.strictObject({ train: paths, validation: paths.default([]) }),
-    output: path.optional(),
-  });
-  const { values, beside, folderOrHub, output } = await readConfigFile(file, flags.set ?? [], schema, "mae pretrain");
-  const { data, ...changes } = values;
-  const settings = checkedIn(file, () => pretrainingSettings(changes));
-  if (flags.reconstructions !== undefined) await checkWritable(flags.reconstructions);
-  const manifests = (await Promise.all(data.train.map(beside).map(stagesIn))).flat();
-
-  const options = {
-    ...flags,
-    engine: await startTraining(terminal, flags),
-    settings: { ...settings, model: settings.model && folderOrHub(settings.model) },
-    stages: await Promise.all(
-      manifests.map(async (own) => ({ name: parse(own).name, clips: await readManifests(terminal, [own]) })),
-    ),
-    validationClips: await readManifests(terminal, data.validation.map(beside)),
-    ...terminal.task,
-  };
-  const result = await planOrTrain(terminal, options.engine, flags, {
-    plan: () => planPretraining(options),
-    train: (onPlan) => pretrainVideoMae({ ...options, folder: output, onPlan }),
-  });
-  if (flags.reconstructions !== undefined && !flags.forecast) terminal.note(`Wrote ${flags.reconstructions}`);
-  if (flags.json) terminal.printJson(result);
-}
-
 export function pretrainCommand(terminal: Terminal): Command {
   return addTrainingOptions(new Command("pretrain").description("continue masked pretraining on unlabelled clips"))
     .option("--reconstructions <file.html>", "also draw what the model restores, in a page outside the run's folder")
     .addHelpText("after", EXAMPLE)
-    .action((file: string, flags: PretrainFlags) => pretrain(terminal, file, flags));
+    .action(async (file: string, flags: MaeFlags & TrainingFlags & { reconstructions?: string }) => {
+      const { pretrainEncoder } = await import("../../library/videomae/train.js");
+      silenceOtherRanks(terminal);
+      const result = await pretrainEncoder(file, { ...flags, ...maeCallbacks(terminal, flags) });
+      if (flags.reconstructions !== undefined && !flags.forecast) terminal.log(`Wrote ${flags.reconstructions}`);
+      if (flags.json) terminal.printJson(result);
+    });
 }

@@ -1,34 +1,23 @@
 import { existsSync } from "node:fs";
-import { basename, join, parse, resolve } from "node:path";
-import { writeJsonLines } from "@surgkit/base/internal";
-import { invalidArgument } from "@surgkit/base/internal";
 import type { ClassificationEvaluation } from "@surgkit/eval";
 import { Command } from "commander";
-import { columns } from "../../columns.js";
-import { startEngine } from "../../engines.js";
-import { wholeNumber } from "../../options.js";
-import type { Terminal } from "../../terminal.js";
-import { addMaeOptions, cacheOption, MODEL, noteSkipped, skipOption, type MaeFlags } from "./shared.js";
+import { wholeNumber } from "../../flags/common.js";
+import { addMaeOptions, cacheOption, MODEL, skipOption } from "../../flags/videomae.js";
+import type { TestClassifiersOptions } from "../../library/videomae/test.js";
+import { columns } from "../../terminal/columns.js";
+import type { Terminal } from "../../terminal/terminal.js";
+import { logSkipped } from "../../terminal/training.js";
 
-interface TestFlags extends MaeFlags {
-  clips: string;
-  out: string;
-  task?: string;
-  segments?: number;
-  crops?: number;
-  skipUnreadable?: boolean;
-  cache: boolean;
-}
+type TestFlags = TestClassifiersOptions & { json?: boolean };
 
 const EXAMPLE = `
 Example:
   surgkit mae test general=runs/general/model surgical=runs/surgical/model --clips clips/test.jsonl --out scores`;
 
-/** `NAME=MODEL`, or a model that goes by its own name or by its run's. */
-function named(given: string): { name: string; model: string } {
-  const [, name, model] = (existsSync(given) ? null : /^([\w.-]+)=(.+)$/s.exec(given)) ?? [];
-  const { dir, base } = parse(resolve(given));
-  return name && model ? { name, model } : { name: base === "model" ? basename(dir) : base, model: given };
+/** `MODEL`, or `NAME=MODEL`. */
+function parseModel(text: string): string | { name: string; model: string } {
+  const [, name, model] = (existsSync(text) ? null : /^([\w.-]+)=(.+)$/s.exec(text)) ?? [];
+  return name && model ? { name, model } : text;
 }
 
 /** SurgBench's table 4. */
@@ -47,44 +36,27 @@ function bySubCategory({ runs }: ClassificationEvaluation): string {
     : "";
 }
 
-async function test(terminal: Terminal, given: readonly string[], flags: TestFlags): Promise<void> {
-  const models = given.map(named);
-  const twice = models.find(({ name }, i) => models.findIndex((other) => other.name === name) < i);
-  if (twice) throw invalidArgument(`Two models are called ${twice.name}. Name them as NAME=MODEL.`);
-  const fileOf = (name: string): string => join(flags.out, `${name}.predictions.jsonl`);
-  const [{ loadVideoMae }, { readLabelled }] = await Promise.all([import("@surgkit/videomae"), import("./clips.js")]);
-  const engine = await startEngine(terminal, flags);
-
-  const runs = [];
-  for (const { name, model: source } of models) {
-    using model = await loadVideoMae({ engine, model: source, ...terminal.task });
-    const clips = await readLabelled(terminal, [flags.clips], flags.task ?? model.task, "Choose one with --task.");
-    const { rows, skipped, notices } = await model.test(clips, { ...flags, ...terminal.task });
-    await writeJsonLines(
-      fileOf(name),
-      rows.map((row) => ({ format: "surgkit-prediction", version: 1, ...row, caveats: notices })),
-    );
-    for (const notice of notices) terminal.note(`Note: ${models.length > 1 ? `${name}: ` : ""}${notice}`);
-    noteSkipped(terminal, skipped);
-    runs.push({ name, files: [fileOf(name)], skipped, notices });
-  }
-
-  const { evaluateClassifications, summarizeEvaluation, withoutNames, writeEvaluation } = await import("@surgkit/eval");
-  const evaluation = await evaluateClassifications(runs);
-  const report = join(flags.out, "scores.html");
-  await writeEvaluation(report, evaluation);
+async function run(terminal: Terminal, sources: readonly string[], flags: TestFlags): Promise<void> {
+  const { testClassifiers } = await import("../../library/videomae/test.js");
+  const { summarizeEvaluation, withoutNames } = await import("@surgkit/eval");
+  const { evaluation, models, report } = await testClassifiers(sources.map(parseModel), {
+    ...flags,
+    ...terminal.callbacks,
+    onTested({ name, notices, skipped }) {
+      terminal.notice(sources.length > 1 ? notices.map((notice) => `${name}: ${notice}`) : notices);
+      logSkipped(terminal, skipped);
+    },
+  });
   if (flags.json) {
-    terminal.printJson({ ...(await withoutNames(evaluation)), models: runs, report });
+    terminal.printJson({ ...(await withoutNames(evaluation)), models, report });
     return;
   }
-  const files = runs.flatMap(({ files }) => files).join(", ");
+  const files = models.flatMap(({ files }) => files).join(", ");
   terminal.print(
     `${summarizeEvaluation(evaluation)}${bySubCategory(evaluation)}\nPredictions  ${files}\nReport       ${report}\n`,
   );
-  for (const warning of evaluation.warnings) {
-    if (!runs.some(({ notices }) => notices.some((notice) => warning.endsWith(notice))))
-      terminal.note(`Warning: ${warning}`);
-  }
+  const logged = models.flatMap(({ notices }) => notices);
+  terminal.warn(evaluation.warnings.filter((warning) => !logged.some((notice) => warning.endsWith(notice))));
 }
 
 export function testCommand(terminal: Terminal): Command {
@@ -100,5 +72,5 @@ export function testCommand(terminal: Terminal): Command {
     .addOption(cacheOption());
   return addMaeOptions(command)
     .addHelpText("after", EXAMPLE)
-    .action((given: string[], flags: TestFlags) => test(terminal, given, flags));
+    .action((sources: string[], flags: TestFlags) => run(terminal, sources, flags));
 }

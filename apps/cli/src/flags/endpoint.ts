@@ -1,8 +1,8 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Chat, ChatOptions } from "@surgkit/chat";
 import type { Command } from "commander";
-import { decimal, wholeNumber } from "./options.js";
-import type { Terminal } from "./terminal.js";
+import type { Terminal } from "../terminal/terminal.js";
+import { decimal, wholeNumber } from "./common.js";
 
 export interface EndpointFlags {
   endpoint?: string;
@@ -60,9 +60,9 @@ export async function chatAt(
 }
 
 /** Call when a command has finished with `chat`, whether or not it succeeded. */
-export function noteUsage(terminal: Terminal, { model, usage, notices }: Chat): void {
-  for (const notice of notices) terminal.note(`Note: ${notice}`);
-  terminal.note(
+export function logUsage(terminal: Terminal, { model, usage, notices }: Chat): void {
+  terminal.notice(notices);
+  terminal.log(
     `${model}: ${usage.requests} requests, ${usage.promptTokens} tokens in and ${usage.completionTokens} out; ` +
       `${usage.cached} replies from the cache.`,
   );

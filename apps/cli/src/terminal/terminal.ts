@@ -1,6 +1,7 @@
 import type { Progress, TaskOptions } from "@surgkit/base";
 import { formatBytes, formatDuration } from "@surgkit/base/internal";
 import { Presets, SingleBar } from "cli-progress";
+import type { CallOptions } from "../library/options.js";
 
 /** A stage that ends sooner than this is not worth a line in a log. */
 const QUIET_MILLISECONDS = 500;
@@ -13,7 +14,7 @@ function describe({ done, total, unit }: Progress): string {
 }
 
 /** A file's name or a model's answer must not be able to move the cursor or retitle the window. */
-export function printable(text: string): string {
+function printable(text: string): string {
   return text.replace(/(?![\n\t])\p{Cc}/gu, "\uFFFD");
 }
 
@@ -24,13 +25,16 @@ export class Terminal {
   /** Says nothing, as another process says the same. */
   quiet = false;
   /** What a reader of the user's files is given. */
-  readonly warnings = { onWarning: (text: string): void => this.note(`Warning: ${text}`) };
+  readonly warnings = { onWarning: (text: string): void => this.warn([text]) };
+  /** What a call of the library is given. */
+  readonly callbacks: CallOptions;
   #bar: SingleBar | undefined;
   #stage: string | undefined;
   #nextLog = 0;
 
   constructor(signal: AbortSignal) {
     this.task = { signal, onProgress: (progress) => this.#show(progress) };
+    this.callbacks = { ...this.task, ...this.warnings, onNotice: (text) => this.notice([text]) };
   }
 
   print(text: string): void {
@@ -43,9 +47,24 @@ export class Terminal {
     if (!this.quiet) process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
   }
 
-  note(text: string): void {
+  /** Prints `value` with `--json`, and otherwise its description. */
+  printResult<Value>({ json }: { json?: boolean }, value: Value, describe: (value: Value) => string): void {
+    if (json) this.printJson(value);
+    else this.print(describe(value));
+  }
+
+  /** One line on stderr. */
+  log(text: string): void {
     this.endProgress();
     if (!this.quiet) process.stderr.write(`${printable(text)}\n`);
+  }
+
+  notice(texts: Iterable<string>): void {
+    for (const text of texts) this.log(`Note: ${text}`);
+  }
+
+  warn(texts: Iterable<string>): void {
+    for (const text of texts) this.log(`Warning: ${text}`);
   }
 
   endProgress(): void {

@@ -1,8 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Dataset, Split } from "@surgkit/datasets";
-import { Option, type Command } from "commander";
-import { wholeNumber } from "../../options.js";
+import { InvalidArgumentError, Option, type Command } from "commander";
+import { wholeNumber } from "./common.js";
 
 export interface SplitFlags {
   split?: string;
@@ -26,6 +26,21 @@ export const SOURCES_ARGUMENT = ["<sources...>", "each dataset as NAME PATH or N
 
 export const loaderOption = (): Option =>
   new Option("--loader <module>", "a JavaScript module whose default export is a loader of your own");
+
+/** The key is optional, so a source that follows the bare flag would be taken for one. */
+function keyFile(path: string): string {
+  if (/^[\w.-]+=/.test(path))
+    throw new InvalidArgumentError(
+      'That looks like a source. Put the sources first, or name a key such as "key.json".',
+    );
+  return path;
+}
+
+export const pseudonymsOption = (): Option =>
+  new Option(
+    "--pseudonyms [key]",
+    "give operations and files pseudonyms, as people always have; a key file that is absent is made (default: your own key)",
+  ).argParser(keyFile);
 
 /** Opens `NAME PATH` and `NAME=PATH` arguments. `loader` is the value of `loaderOption`. */
 export async function openSources(

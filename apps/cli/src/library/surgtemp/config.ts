@@ -1,16 +1,14 @@
 // A training config: where the data is, where results go, and the settings of one run or of a grid of them.
-import { join, parse as parsePath } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
 import { EXPERIMENTS, trainingSettings, type TrainingSettings } from "@surgkit/surgtemp";
 import { z } from "zod";
-import { checkedIn, namedRuns, path, paths, readConfigFile } from "../config-file.js";
+import { checkedIn, namedRuns, path, paths, readConfigFile, runsIn, type RunConfig } from "../config-file.js";
 
 export interface TrainingConfig {
   data: { train: string[]; selection: string[]; validation: string[]; test?: string };
   output: string;
   predict: { maxTokens?: number; controls?: boolean };
-  /** Without a grid there is one, whose folder is `output`. */
-  runs: { name: string; folder: string; settings: TrainingSettings }[];
+  runs: RunConfig<TrainingSettings>[];
 }
 
 const experiments = Object.keys(EXPERIMENTS) as (keyof typeof EXPERIMENTS)[];
@@ -40,41 +38,37 @@ const schema = z.looseObject({
 
 /** Checks every run's settings. Paths, also those in `changes`, are relative to `file`. */
 export async function readConfig(file: string, changes: readonly string[]): Promise<TrainingConfig> {
-  const { values, beside, folderOrHub, output } = await readConfigFile(file, changes, schema, "train");
+  const { values, resolvePath, resolveModel, output } = await readConfigFile(file, changes, schema, "train");
   const { data, predict, grid, ...shared } = values;
 
-  const settingsOf = (where: string, own: object): TrainingSettings =>
-    checkedIn(where, () => {
-      const { model, startFrom, ...settings } = trainingSettings(shared, own);
-      const located =
-        model === null || typeof model === "string"
-          ? model && folderOrHub(model)
-          : {
-              tower: folderOrHub(model.tower),
-              projector: folderOrHub(model.projector),
-              languageModel: folderOrHub(model.languageModel),
-            };
-      return { ...settings, model: located, startFrom: startFrom && folderOrHub(startFrom) };
-    });
-  const alone = { name: parsePath(output).base, folder: output, settings: settingsOf(file, {}) };
-  const runs = Object.entries<object>(grid ?? {}).map(([name, own]) => ({
-    name,
-    folder: join(output, name),
-    settings: settingsOf(`the run "${name}" of ${file}`, own),
-  }));
+  const settingsOf = (overrides: object): TrainingSettings => {
+    const { model, startFrom, ...settings } = trainingSettings(shared, overrides);
+    const located =
+      model === null || typeof model === "string"
+        ? model && resolveModel(model)
+        : {
+            tower: resolveModel(model.tower),
+            projector: resolveModel(model.projector),
+            languageModel: resolveModel(model.languageModel),
+          };
+    return { ...settings, model: located, startFrom: startFrom && resolveModel(startFrom) };
+  };
+  // A fault in what the runs share is not blamed on the first of them.
+  checkedIn(file, () => settingsOf({}));
+  const runs = runsIn(file, { output, grid }, settingsOf);
   if (grid && data.test === undefined) {
     throw invalidArgument(`In ${file}, data.test: a grid needs questions to compare its runs on.`);
   }
   const { train, selection, validation, test } = data;
   return {
     data: {
-      train: train.map(beside),
-      selection: selection.map(beside),
-      validation: validation.map(beside),
-      test: test && beside(test),
+      train: train.map(resolvePath),
+      selection: selection.map(resolvePath),
+      validation: validation.map(resolvePath),
+      test: test && resolvePath(test),
     },
     output,
     predict,
-    runs: grid ? runs : [alone],
+    runs,
   };
 }

@@ -8,7 +8,7 @@ import {
   type Program,
 } from "@surgkit/base/internal";
 import { setup as setupKernels } from "@surgkit/temp-kernels";
-import { ENGINES, type EngineName } from "./engines.js";
+import { importEngine, type EngineName } from "./engines.js";
 
 export interface SetupOptions extends TaskOptions {
   /** The default is `torch`. */
@@ -51,7 +51,7 @@ async function installingPrograms(steps: () => Promise<void> | void, task: TaskO
 export async function setup({ engine = "torch", installTools = false, ...options }: SetupOptions = {}): Promise<void> {
   const steps = async (): Promise<void> => {
     requirePrograms(["ffmpeg"]);
-    await (await ENGINES[engine]()).setup(options);
+    await (await importEngine(engine)).setup(options);
     // tfjs hands kernels host memory, also from a GPU.
     await setupKernels(engine === "tfjs" ? { ...options, device: "cpu" } : options);
   };

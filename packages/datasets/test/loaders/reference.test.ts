@@ -2,10 +2,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { referenceFor } from "../src/commands/mae/reference.js";
-import { scratch } from "./support.js";
+import { scratchFolders } from "../../../../tools/testing/scratch.js";
+import { findReference } from "../../src/index.js";
 
-const folder = scratch();
+const folder = scratchFolders()();
 const at = (name) => join(folder, name);
 const FILES = { A: ["a.mp4"], B: ["b1.mp4", "b2.mp4"], C: [{ path: "c.mp4", gap: 5 }] };
 const records = Object.entries(FILES).map(([name, files]) => {
@@ -14,7 +14,7 @@ const records = Object.entries(FILES).map(([name, files]) => {
   return { operation: `hospital/${name}`, footage: { kind: "video", path }, labels: { phase: ["one"] } };
 });
 const find = (video, operation) =>
-  referenceFor({ path: "mapping.json", records: () => records }, at(video), { operation, task: "phase" });
+  findReference({ path: "mapping.json", records: () => records }, at(video), { operation, task: "phase" });
 
 test("an operation's only file is opened through its manifest", async () => {
   expect(await find("a.mp4")).toMatchObject({ operation: "hospital/A", video: at("A.surgkit.json") });

@@ -23,7 +23,7 @@ export async function runInTerminal(work: (terminal: Terminal) => Promise<unknow
   process.stderr.on("error", () => undefined);
   process.stdout.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code !== "EPIPE" && !controller.signal.aborted)
-      terminal.note(`error: Cannot write the output: ${error.message}`);
+      terminal.log(`error: Cannot write the output: ${error.message}`);
     stop(error.code === "EPIPE" ? BROKEN_PIPE : 1);
   });
 
@@ -36,7 +36,7 @@ export async function runInTerminal(work: (terminal: Terminal) => Promise<unknow
     process.exitCode = 1;
     terminal.quiet = false;
     const hint = error instanceof SurgkitError ? "" : "\nThis is a fault in Surgkit. Set SURGKIT_DEBUG=1 to see where.";
-    terminal.note(process.env.SURGKIT_DEBUG ? inspect(error) : `error: ${messageOf(error)}${hint}`);
+    terminal.log(process.env.SURGKIT_DEBUG ? inspect(error) : `error: ${messageOf(error)}${hint}`);
   } finally {
     terminal.endProgress();
   }

@@ -1,7 +1,7 @@
 // A YAML or JSON file of settings, whose paths are relative to it.
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { dirname, parse as parsePath, resolve } from "node:path";
+import { basename, dirname, join, parse as parsePath, resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { fileError, invalidArgument, messageOf } from "@surgkit/base/internal";
 import { parseDocument, type Document } from "yaml";
@@ -11,6 +11,12 @@ export const path = z.string().min(1);
 export const paths = z.union([path.transform((one) => [one]), z.array(path)], "expected a file, or a list of files");
 /** Runs by name, each with its own settings. A name becomes a folder's. */
 export const namedRuns = z.record(z.string().regex(/^[a-z0-9][a-z0-9._-]*$/), z.looseObject({}));
+
+export interface RunConfig<Settings> {
+  name: string;
+  folder: string;
+  settings: Settings;
+}
 
 function parseYaml(text: string): Document {
   const document = parseDocument(text);
@@ -41,9 +47,10 @@ async function readDocument(file: string, changes: readonly string[]): Promise<u
 
 export interface ConfigFile<Values> {
   values: { [Key in keyof Values as Key extends "output" ? never : Key]: Values[Key] };
-  beside: (name: string) => string;
+  /** The path of a file that the config names. */
+  resolvePath: (name: string) => string;
   /** A model's folder or file if there is one by that name, and otherwise a name on the Hub. */
-  folderOrHub: (name: string) => string;
+  resolveModel: (name: string) => string;
   output: string;
 }
 
@@ -59,14 +66,14 @@ export async function readConfigFile<Values extends { output?: string }>(
     const problems = parsed.error.issues.map(({ path, message }) => `${path.join(".") || "top level"}: ${message}`);
     throw invalidArgument(`In ${file}, ${problems.join("; ")}. "surgkit ${command} --help" shows a config.`);
   }
-  const beside = (name: string): string => resolve(dirname(file), name);
-  const folderOrHub = (name: string): string => (existsSync(beside(name)) ? beside(name) : name);
+  const resolvePath = (name: string): string => resolve(dirname(file), name);
+  const resolveModel = (name: string): string => (existsSync(resolvePath(name)) ? resolvePath(name) : name);
   const { output = `${parsePath(file).name}-run`, ...values } = parsed.data;
   return {
     values: values as unknown as ConfigFile<Values>["values"],
-    beside,
-    folderOrHub,
-    output: beside(output),
+    resolvePath,
+    resolveModel,
+    output: resolvePath(output),
   };
 }
 
@@ -77,4 +84,18 @@ export function checkedIn<Settings>(where: string, check: () => Settings): Setti
   } catch (cause) {
     throw new SurgkitError("INVALID_ARGUMENT", `In ${where}, ${messageOf(cause)}`, { cause });
   }
+}
+
+/** Checks the settings of each run of a `grid`. Without a grid there is one run, whose folder is `output`. */
+export function runsIn<Settings>(
+  file: string,
+  { output, grid }: { output: string; grid?: Record<string, object> },
+  settingsOf: (overrides: object) => Settings,
+): RunConfig<Settings>[] {
+  if (!grid) return [{ name: basename(output), folder: output, settings: checkedIn(file, () => settingsOf({})) }];
+  return Object.entries(grid).map(([name, overrides]) => ({
+    name,
+    folder: join(output, name),
+    settings: checkedIn(`the run "${name}" of ${file}`, () => settingsOf(overrides)),
+  }));
 }

@@ -15,6 +15,9 @@ export function decimal(text: string): number {
   throw new InvalidArgumentError("It must be a number such as 25 or 0.5.");
 }
 
+/** For a flag that may be given several times. */
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 /** Names with commas between, added to those of the same flag given earlier. */
 export const names = (text: string, earlier: string[] = []): string[] => [
   ...earlier,
@@ -62,4 +65,3 @@ export const keyOption = (): Option =>
   new Option("--key <file>", "another person's or a set's pseudonym key, so that operations' names can be compared");
 
 export const jsonOption = (): Option => new Option("--json", "print one JSON document on stdout");
-export const deviceOption = (): Option => new Option("--device <device>", "cpu, cuda or cuda:N").default("cpu");

@@ -1,27 +1,26 @@
 // From a clip build's manifests to what VideoMAE takes.
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { invalidArgument } from "@surgkit/base/internal";
-import { readClipBuild, readClips, SURGBENCH_TASKS, type Clip } from "@surgkit/datasets";
-import type { Terminal } from "../../terminal.js";
+import { distinct, invalidArgument } from "@surgkit/base/internal";
+import { readClipBuild, readClips, SURGBENCH_TASKS, type Clip, type WarningOptions } from "@surgkit/datasets";
 
 /** SurgBench's 72 classes share one head, under names that `eval` knows. */
 const SURGBENCH_CLASSES = SURGBENCH_TASKS.map(({ source, task, label }) => `${source}/${task}/${label}`);
 
 const isSurgBench = ({ subset }: Clip): boolean => subset !== undefined;
 
-export async function readManifests(terminal: Terminal, files: readonly string[]): Promise<Clip[]> {
-  return (await Promise.all(files.map((file) => readClips(file, terminal.warnings)))).flat();
+export async function readManifests(files: readonly string[], { onWarning }: WarningOptions): Promise<Clip[]> {
+  return (await Promise.all(files.map((file) => readClips(file, { onWarning })))).flat();
 }
 
 /** The clips of one task, which must be named if there are several. `remedy` says how. */
-export async function readLabelled(
-  terminal: Terminal,
+export async function readLabelledClips(
   files: readonly string[],
   task: string | undefined,
   remedy: string,
+  options: WarningOptions,
 ): Promise<Clip[]> {
-  const clips = await readManifests(terminal, files);
+  const clips = await readManifests(files, options);
   if (clips.every(isSurgBench)) {
     if (task !== undefined && clips.length > 0)
       throw invalidArgument(
@@ -33,7 +32,7 @@ export async function readLabelled(
       labels: clip.classIds.map((id) => SURGBENCH_CLASSES[id]!),
     }));
   }
-  const tasks = [...new Set(clips.flatMap((clip) => clip.task ?? []))];
+  const tasks = distinct(clips.flatMap((clip) => clip.task ?? []));
   if (task === undefined ? tasks.length === 1 : tasks.includes(task))
     return clips.filter((clip) => clip.task === (task ?? tasks[0]));
   if (tasks.length === 0)
@@ -49,5 +48,5 @@ export async function classesOf(files: readonly string[], clips: readonly Clip[]
   const folders = files.map((file) => dirname(file)).filter((folder) => existsSync(join(folder, "build.json")));
   const builds = await Promise.all(folders.map((folder) => readClipBuild(folder)));
   const declared = builds.flatMap(({ classes }) => classes).filter(({ task }) => task === clips[0]!.task);
-  return [...new Set([...declared.map(({ label }) => label), ...clips.flatMap(({ labels }) => labels).sort()])];
+  return distinct([...declared.map(({ label }) => label), ...clips.flatMap(({ labels }) => labels).sort()]);
 }

@@ -1,10 +1,10 @@
-// The flags that choose our model and how it answers, which `ask`, `demo` and `predict` share.
+// The flags that choose our model and how it answers, which `ask`, `demo`, `predict` and `serve` share.
 import { invalidArgument } from "@surgkit/base/internal";
-import type { AnswerSettings, ModelParts, SurgTemp, Workload } from "@surgkit/surgtemp";
+import type { AnswerSettings, ModelParts } from "@surgkit/surgtemp";
 import { Option, type Command } from "commander";
-import { addEngineOptions, startEngine, type EngineFlags } from "./engines.js";
-import { decimal, wholeNumber } from "./options.js";
-import type { Terminal } from "./terminal.js";
+import type { Terminal } from "../terminal/terminal.js";
+import { decimal, wholeNumber } from "./common.js";
+import { addEngineOptions, type EngineFlags } from "./engine.js";
 
 export interface ModelFlags extends Partial<AnswerSettings>, EngineFlags {
   model?: string;
@@ -17,6 +17,8 @@ export interface ModelFlags extends Partial<AnswerSettings>, EngineFlags {
   imageSize?: number;
   cache: boolean;
 }
+
+type LoadFlag = keyof EngineFlags | "adapter" | "merge" | "imageSize" | "cache";
 
 export function addModelOptions(command: Command, defaults: { frames?: number } = {}): Command {
   const choice = (flags: string, help: string, choices: string[]): Option => new Option(flags, help).choices(choices);
@@ -47,34 +49,20 @@ export function addModelOptions(command: Command, defaults: { frames?: number } 
   return addEngineOptions(command).option("--no-cache", "neither read nor write the tower's features");
 }
 
-export function chosenModel({ model, tower, projector }: ModelFlags): string | ModelParts | undefined {
+function chosenModel({ model, tower, projector }: ModelFlags): string | ModelParts | undefined {
   if (tower === undefined && projector === undefined) return model;
   if (model && tower && projector) return { tower, projector, languageModel: model };
   throw invalidArgument("A model in parts needs all of --tower, --projector and --model.");
 }
 
-/** Checks the flags and starts the engine, which is quick. The function that it returns loads the weights. */
-export async function prepareModel(
-  terminal: Terminal,
-  flags: ModelFlags,
-): Promise<(workload: Pick<Workload, "frames" | "recording" | "questions">) => Promise<SurgTemp>> {
-  const { adapter, merge, imageSize, cache } = flags;
-  const model = chosenModel(flags);
-  if (flags.memory === "full" && (flags.topK ?? flags.select) !== undefined) {
-    terminal.note("Note: --memory full shows every frame, so --top-k and --select have no effect.");
+/** The options of `loadSurgTemp` among the flags. */
+export function loadOptions(flags: ModelFlags): Pick<ModelFlags, LoadFlag> & { model?: string | ModelParts } {
+  const { engine, device, dtype, adapter, merge, imageSize, cache } = flags;
+  return { engine, device, dtype, model: chosenModel(flags), adapter, merge, imageSize, cache };
+}
+
+export function noticeUnusedFlags(terminal: Terminal, { memory, topK, select }: ModelFlags): void {
+  if (memory === "full" && (topK ?? select) !== undefined) {
+    terminal.notice(["--memory full shows every frame, so --top-k and --select have no effect."]);
   }
-  const engine = await startEngine(terminal, flags);
-  return async (workload) => {
-    const { loadSurgTemp } = await import("@surgkit/surgtemp");
-    return loadSurgTemp({
-      engine,
-      model,
-      adapter,
-      merge,
-      imageSize,
-      cache,
-      workload: { ...flags, ...workload },
-      ...terminal.task,
-    });
-  };
 }
