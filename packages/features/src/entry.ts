@@ -6,9 +6,9 @@ import { crc32 } from "node:zlib";
 import { fileError, makePrivateFolder, systemCode } from "@surgkit/base/internal";
 import type { Origin } from "@surgkit/video";
 import { storeIndex, withdrawnSinceOpening } from "@surgkit/video/internal";
-import type { Room } from "./room.js";
+import type { LruEvictor } from "./eviction.js";
 
-const { incomingFolder, LASTING, notesFor, writeNotes } = storeIndex;
+const { incomingFolder, LASTING, markersFor, writeMarkers } = storeIndex;
 
 export interface WriteOptions {
   /** For what is small and costly to make again. It is evicted last. */
@@ -33,7 +33,7 @@ export class Entry {
   constructor(
     readonly key: string,
     private readonly from: { path: string; origins: readonly Origin[] },
-    private readonly store: { directory: string; room: Room },
+    private readonly store: { directory: string; evictor: LruEvictor },
   ) {
     this.#paths = [join(store.directory, key), join(store.directory, key + LASTING)];
   }
@@ -44,14 +44,14 @@ export class Entry {
 
   /** One that is damaged, or that another job has just removed, is absent. */
   async read(): Promise<Uint8Array | undefined> {
-    const notes = await this.#notes();
+    const markers = await this.#markers();
     for (const path of this.#paths) {
       const stored = await readFile(path).catch(() => Buffer.alloc(0));
       const bytes = stored.subarray(CHECKSUM_BYTES);
       if (!checksumOf(bytes).equals(stored.subarray(0, CHECKSUM_BYTES))) continue;
-      this.store.room.touch(basename(path));
+      this.store.evictor.touch(basename(path));
       // It may have been made from the same pictures in another recording. A store that is read-only still serves.
-      await writeNotes(this.store.directory, notes)
+      await writeMarkers(this.store.directory, markers)
         .then(() => utimes(path, new Date(), new Date()))
         .catch(() => undefined);
       return bytes;
@@ -61,21 +61,22 @@ export class Entry {
 
   /** False if there was no room for it. */
   async write(bytes: Uint8Array, { lasting = false, spare = new Set() }: WriteOptions = {}): Promise<boolean> {
-    const [path, { directory, room }] = [this.#paths[lasting ? 1 : 0], this.store];
-    const notes = await this.#notes();
+    const [path, { directory, evictor }] = [this.#paths[lasting ? 1 : 0], this.store];
+    const markers = await this.#markers();
     try {
-      if (!(await room.take(basename(path), { size: CHECKSUM_BYTES + bytes.length, notes }, spare))) return false;
+      if (!(await evictor.reserve(basename(path), { size: CHECKSUM_BYTES + bytes.length, markers }, spare)))
+        return false;
       await this.#incoming(async (temporary) => {
         await writeFile(temporary, [checksumOf(bytes), bytes], { mode: 0o600 });
-        await this.#notes();
+        await this.#markers();
         await rename(temporary, path);
       });
-      // A purge that ran meanwhile may have missed the entry, and removed its notes.
-      await writeNotes(directory, await this.#notes());
+      // A purge that ran meanwhile may have missed the entry, and removed its markers.
+      await writeMarkers(directory, await this.#markers());
       return true;
     } catch (error) {
       await rm(path, { force: true }).catch(() => undefined);
-      await this.#notes();
+      await this.#markers();
       if (systemCode(error) === "ENOENT") return false;
       throw fileError(error, "write", directory);
     }
@@ -90,24 +91,24 @@ export class Entry {
       await create(join(folder, `made${ending}`));
       return readFile(join(folder, `made${ending}`));
     }).catch(async (error: unknown) => {
-      await this.#notes();
+      await this.#markers();
       throw fileError(error, "write", this.store.directory);
     });
     await this.write(bytes, options);
     return bytes;
   }
 
-  async #notes(): Promise<string[]> {
-    const notes = await notesFor(this.store.directory, this.key, this.from.origins);
-    if (typeof notes === "string") throw withdrawnSinceOpening(this.from.path, notes);
-    return notes;
+  async #markers(): Promise<string[]> {
+    const markers = await markersFor(this.store.directory, this.key, this.from.origins);
+    if (typeof markers === "string") throw withdrawnSinceOpening(this.from.path, markers);
+    return markers;
   }
 
-  /** The notes come first, so that a purge also finds what a killed job left half written. */
+  /** The markers come first, so that a purge also finds what a killed job left half written. */
   async #incoming<T>(work: (temporary: string) => Promise<T>): Promise<T> {
     const { directory } = this.store;
     const temporary = join(incomingFolder(directory), `${this.key}.${randomUUID()}`);
-    await writeNotes(directory, await this.#notes());
+    await writeMarkers(directory, await this.#markers());
     await makePrivateFolder(incomingFolder(directory));
     return work(temporary).finally(() => rm(temporary, { recursive: true, force: true }));
   }

@@ -14,7 +14,7 @@ export interface Slot {
   write(features: Features): Promise<void>;
 }
 
-const NOWHERE: Slot = { exists: () => false, read: () => Promise.resolve(undefined), write: () => Promise.resolve() };
+const NO_SLOT: Slot = { exists: () => false, read: () => Promise.resolve(undefined), write: () => Promise.resolve() };
 
 /** Decodes windows in one pass. A frame that the window before also holds is decoded once. */
 async function* decode(
@@ -26,12 +26,12 @@ async function* decode(
   const fresh = indices.map((own, i) => [...own].filter((index) => !indices[i - 1]?.has(index)));
   const refs = fresh.flat().map((index) => ({ index }));
   const frames = recording.frames(refs, { signal })[Symbol.asyncIterator]();
-  let held: Frame[] = [];
+  let previous: Frame[] = [];
   try {
     for (const [i, window] of windows.entries()) {
-      const known = new Map(held.map((frame) => [frame.index, frame]));
+      const known = new Map(previous.map((frame) => [frame.index, frame]));
       for (const index of fresh[i]!) known.set(index, (await frames.next()).value as Frame);
-      yield (held = window.map(({ index }) => known.get(index)!));
+      yield (previous = window.map(({ index }) => known.get(index)!));
     }
   } finally {
     await frames.return?.();
@@ -93,10 +93,10 @@ export class Extraction {
     }
   }
 
-  /** For a caller that decodes elsewhere. `about` is any JSON that decides the features besides the encoder and the frames. */
-  async slot(recording: Recording, frames: Window, about?: unknown): Promise<Slot> {
-    const entry = await this.store?.entry(recording, frames, ["features", this.encoder.id, about]);
-    if (!entry) return NOWHERE;
+  /** For a caller that decodes elsewhere. `parameters` is any JSON that decides the features besides the encoder and the frames. */
+  async slot(recording: Recording, frames: Window, parameters?: unknown): Promise<Slot> {
+    const entry = await this.store?.entry(recording, frames, ["features", this.encoder.id, parameters]);
+    if (!entry) return NO_SLOT;
     this.#inUse.add(entry.key);
     return {
       exists: () => entry.exists(),

@@ -5,7 +5,7 @@ import { digestFrames, provenanceOf, type FrameRef, type Recording, type Span } 
 import { ID, overlap, picturesIn, storeIndex, internalsOf } from "@surgkit/video/internal";
 import { Entry } from "./entry.js";
 import { removeOldCaches } from "./old-caches.js";
-import { Room } from "./room.js";
+import { LruEvictor } from "./eviction.js";
 
 /** Part of every key. Raise it when entries are laid out differently. */
 const VERSION = 1;
@@ -25,7 +25,7 @@ export interface StoreOptions {
 export class Store {
   readonly directory: string;
   readonly maxBytes: number;
-  readonly #room: Room;
+  readonly #evictor: LruEvictor;
   #prepared: Promise<unknown> | undefined;
 
   constructor({ directory = storeIndex.defaultStore(), maxBytes }: StoreOptions = {}) {
@@ -33,29 +33,29 @@ export class Store {
     if (!(this.maxBytes > 0))
       throw invalidArgument("The cache's limit (maxBytes, or SURGKIT_CACHE_GB) must be a number above 0.");
     this.directory = resolve(directory);
-    this.#room = new Room(this.directory, this.maxBytes);
+    this.#evictor = new LruEvictor(this.directory, this.maxBytes);
   }
 
   /**
-   * The place for what is made from these frames. `about` is any JSON that decides its bytes besides the frames' pixels.
+   * The place for what is made from these frames. `parameters` is any JSON that decides its bytes besides the frames' pixels.
    * Nothing is decoded, and any copy of the same pictures under the same masks has the same place.
    */
-  async entry(recording: Recording, frames: readonly Pick<FrameRef, "index">[], about: unknown): Promise<Entry> {
+  async entry(recording: Recording, frames: readonly Pick<FrameRef, "index">[], parameters: unknown): Promise<Entry> {
     if (frames.length === 0) throw invalidArgument("An entry of the store needs at least one frame.");
     const { origins } = await provenanceOf(recording, frames);
     await this.prepare();
     const pixels = (await digestFrames(recording, frames)).map(({ pixels }) => pixels);
-    const key = digestJson([VERSION, about, pixels]);
-    return new Entry(key, { path: recording.path, origins }, { directory: this.directory, room: this.#room });
+    const key = digestJson([VERSION, parameters, pixels]);
+    return new Entry(key, { path: recording.path, origins }, { directory: this.directory, evictor: this.#evictor });
   }
 
   /** Removes all that was made from the file or folder with this id, or from these pictures of it. Returns how many entries went. */
   async purge(id: string, pictures?: readonly { start: number; end: number }[]): Promise<number> {
     if (!ID.test(id)) throw invalidArgument(`${JSON.stringify(id)} is not the id of a recording.`);
     await this.prepare();
-    const notes = await storeIndex.notesOn(this.directory, id);
-    const wanted = notes.filter((note) => pictures?.some((range) => overlap([range], [note.pictures])) ?? true);
-    return storeIndex.purgeNotes(this.directory, wanted);
+    const markers = await storeIndex.markersOf(this.directory, id);
+    const wanted = markers.filter((marker) => pictures?.some((range) => overlap([range], [marker.pictures])) ?? true);
+    return storeIndex.purgeMarked(this.directory, wanted);
   }
 
   /** The same for a recording, or for a span on its clock. */

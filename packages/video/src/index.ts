@@ -12,6 +12,6 @@ export { resize, type ResizeOptions } from "./image/resize.js";
 export { changeExclusions, readExclusions, type Exclusions, type OwnExclusions } from "./manifest/exclusions.js";
 export { listSources, openRecording, type OpenOptions } from "./open.js";
 export type { Frame, FrameRef, Recording } from "./recording.js";
-export { liftExclusions, listExclusions, type RememberedExclusion } from "./remembered/list.js";
+export { liftExclusions, listExclusions, type RememberedExclusion } from "./registry/list.js";
 export { parseTime, type Span } from "./time.js";
 export { writeVideo, type WriteVideoOptions } from "./write-video.js";

@@ -3,7 +3,7 @@ export { cadenceOf, follows, type Cadence } from "./cadence.js";
 export { readHeader } from "./file/header.js";
 export { parseName as parseFrameName } from "./folder/frame-folder.js";
 export { IMAGE_EXTENSION } from "./folder/read-image.js";
-export { findSubject } from "./manifest/catalogue.js";
+export { findSubject } from "./manifest/finder.js";
 export {
   FORMAT,
   hasSpans,
@@ -28,5 +28,5 @@ export { checkSeconds, positionsIn } from "./time.js";
 export { NothingAllowed } from "./open.js";
 export { internalsOf } from "./recording.js";
 export { overSpan } from "./recording.js";
-export { footageAt, purgeAllWithdrawn } from "./remembered/purge.js";
+export { footageAt, purgeAllWithdrawn } from "./registry/purge.js";
 export * from "./windows.js";

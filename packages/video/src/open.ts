@@ -2,15 +2,15 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { formatSeconds, invalidArgument } from "@surgkit/base/internal";
 import { checkClip } from "./derived/provenance.js";
 import { formatSize } from "./image/image.js";
-import { findSubject } from "./manifest/catalogue.js";
+import { findSubject } from "./manifest/finder.js";
 import { readManifest, type Manifest } from "./manifest/manifest.js";
-import { Part, type Placed, type Rules } from "./part.js";
+import { Part, type PositionedSource, type AppliedManifest } from "./part.js";
 import { OpenedRecording, type Recording } from "./recording.js";
-import { explainRemembered, rememberedOf } from "./remembered/recall.js";
-import type { FootageRecord } from "./remembered/record.js";
-import { refresh } from "./remembered/refresh.js";
+import { explainRemembered, rememberedRulesFor } from "./registry/apply.js";
+import type { FootageRecord } from "./registry/record.js";
+import { refresh } from "./registry/refresh.js";
 import { footageId } from "./source.js";
-import { isFolder, Sources } from "./sources.js";
+import { isFolder, SourceOpener } from "./source-opener.js";
 import { addSeconds, type Span } from "./time.js";
 
 export interface OpenOptions extends TaskOptions {
@@ -71,27 +71,30 @@ export async function listSources(path: string): Promise<string[]> {
   return (await filesOf(path)).files.map((file) => file.path);
 }
 
-const endOf = (part?: Placed): number => (part ? addSeconds(part.place.start, part.source.duration) : 0);
+const endOf = (part?: PositionedSource): number => (part ? addSeconds(part.place.start, part.source.duration) : 0);
 
 async function layOut(
   files: NonNullable<Manifest["files"]>,
-  sources: Sources,
-): Promise<(Placed & { rules: Rules[] })[]> {
-  const placed: (Placed & { rules: Rules[] })[] = [];
+  opener: SourceOpener,
+): Promise<(PositionedSource & { rules: AppliedManifest[] })[]> {
+  const positioned: (PositionedSource & { rules: AppliedManifest[] })[] = [];
   let firstIndex = 0;
   for (const [rank, file] of files.entries()) {
-    const { source, rules } = await sources.open(file, rank);
-    placed.push({ source, rules, place: { start: addSeconds(endOf(placed.at(-1)), file.gap), firstIndex } });
+    const { source, rules } = await opener.open(file, rank);
+    positioned.push({ source, rules, place: { start: addSeconds(endOf(positioned.at(-1)), file.gap), firstIndex } });
     firstIndex += (source.indices?.at(-1) ?? source.times.length - 1) + 1;
   }
-  return placed;
+  return positioned;
 }
 
 /** A recording's files on its clock, even where so much is hidden that it cannot be opened. */
-export async function locateParts(path: string, task: TaskOptions): Promise<{ parts: Placed[]; manifest?: Manifest }> {
+export async function locateParts(
+  path: string,
+  task: TaskOptions,
+): Promise<{ parts: PositionedSource[]; manifest?: Manifest }> {
   checkOptions(path, {});
   const { manifest, files } = await filesOf(path);
-  return { parts: await layOut(files, new Sources(manifest, task)), manifest };
+  return { parts: await layOut(files, new SourceOpener(manifest, task)), manifest };
 }
 
 /**
@@ -105,24 +108,24 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
   signal?.throwIfAborted();
   const { manifest, files } = await filesOf(path, prefix);
 
-  const sources = new Sources(manifest, options);
-  const placed = await layOut(files, sources);
+  const opener = new SourceOpener(manifest, options);
+  const positioned = await layOut(files, opener);
   const [records, notices] = [new Map<string, FootageRecord>(), new Set<string>()];
-  for (const [rank, { source, place }] of placed.entries()) {
-    const given = manifest && { path: manifest.path, rank, start: place.start };
-    const refreshed = await refresh(footageId(source), sources, { source, given });
-    await checkClip(source, sources);
+  for (const [rank, { source, place }] of positioned.entries()) {
+    const openedVia = manifest && { path: manifest.path, rank, start: place.start };
+    const refreshed = await refresh(footageId(source), opener, { source, openedVia });
+    await checkClip(source, opener);
     records.set(refreshed.record.id, refreshed.record);
     for (const notice of refreshed.notices) notices.add(notice);
   }
   // Made last, since two of the files may be copies of each other.
-  const parts = placed.map(({ source, place, rules }) => {
-    const remembered = rememberedOf(records.get(footageId(source))!, source);
+  const parts = positioned.map(({ source, place, rules }) => {
+    const remembered = rememberedRulesFor(records.get(footageId(source))!, source);
     return new Part(source, place, rules, remembered, { span: { from, to }, exclude });
   });
   for (const notice of parts.flatMap(explainRemembered)) notices.add(notice);
 
-  const duration = endOf(placed.at(-1));
+  const duration = endOf(positioned.at(-1));
   const span = { from, to: Math.min(to, duration) };
   if (from >= duration) {
     throw invalidArgument(
@@ -137,7 +140,7 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
     );
   }
   return new OpenedRecording(path, parts, duration, span, [
-    ...sources.notices,
+    ...opener.notices,
     ...notices,
     ...noticesAbout(path, parts, duration, exclude),
   ]);

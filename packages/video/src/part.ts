@@ -3,25 +3,25 @@ import { WithdrawalGuard } from "./derived/guard.js";
 import { crop, formatSize, paintBlack, sameSize, type Rectangle, type RgbImage, type Size } from "./image/image.js";
 import type { Manifest } from "./manifest/manifest.js";
 import { countBelow, rangesOf, subtract, type Range } from "./ranges.js";
-import { outside, regionOf } from "./remembered/regions.js";
+import { outside, regionOf } from "./image/regions.js";
 import { unsupported, type Source } from "./source.js";
 import { positionsIn, type Span } from "./time.js";
 
 /** A manifest, and when a source starts on that manifest's clock. */
-export interface Rules {
+export interface AppliedManifest {
   manifest: Manifest;
   start: number;
 }
 
 /** What a manifest, wherever it is or was, hides of this source's footage. */
-export interface Remembered {
+export interface RememberedRules {
   manifest: string;
   positions: Range[];
   masks: Rectangle[];
   crops: Rectangle[];
 }
 
-export type Placed = Pick<Part, "source" | "place">;
+export type PositionedSource = Pick<Part, "source" | "place">;
 
 function checkFits(source: Source, manifest: Manifest): void {
   const { width, height } = source.size;
@@ -58,8 +58,8 @@ export class Part {
   constructor(
     readonly source: Source,
     readonly place: { start: number; firstIndex: number },
-    readonly rules: readonly Rules[],
-    readonly remembered: readonly Remembered[],
+    readonly rules: readonly AppliedManifest[],
+    readonly remembered: readonly RememberedRules[],
     private readonly request: { span: Span; exclude: readonly Span[] },
   ) {
     for (const { manifest } of rules) checkFits(source, manifest);

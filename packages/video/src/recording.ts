@@ -44,17 +44,19 @@ export interface Recording {
   frames(refs: readonly Pick<FrameRef, "index">[], task?: TaskOptions): AsyncIterable<Frame>;
 }
 
-export interface Location {
+export interface FrameLocation {
   part: Part;
   position: number;
 }
 
-function refAt({ part, position }: Location): FrameRef {
+function refAt({ part, position }: FrameLocation): FrameRef {
   return { index: part.indexAt(position), time: addSeconds(part.place.start, part.source.times[position]!) };
 }
 
 /** Consecutive requests to one part are read together, and a frame that is repeated is decoded once. */
-export function groupByPart(locations: readonly Location[]): { part: Part; positions: number[]; repeats: number[] }[] {
+export function groupByPart(
+  locations: readonly FrameLocation[],
+): { part: Part; positions: number[]; repeats: number[] }[] {
   const groups: ReturnType<typeof groupByPart> = [];
   for (const { part, position } of locations) {
     if (groups.at(-1)?.part !== part) groups.push({ part, positions: [], repeats: [] });
@@ -127,7 +129,7 @@ export class OpenedRecording implements Recording {
   }
 
   /** Whether or not it is allowed. */
-  find(index: number): Location {
+  find(index: number): FrameLocation {
     checkInteger("A frame index", index, 0);
     const part = this.parts.findLast(({ place }) => place.firstIndex <= index)!;
     const position = part.positionOf(index);
@@ -140,7 +142,7 @@ export class OpenedRecording implements Recording {
     return { part, position };
   }
 
-  locate(index: number): Location {
+  locate(index: number): FrameLocation {
     const { part, position } = this.find(index);
     if (part.allows(position)) return { part, position };
     const { time } = refAt({ part, position });

@@ -1,9 +1,9 @@
 import { SurgkitError } from "@surgkit/base";
 import type { Origin } from "./derived/origin.js";
 import type { IndexedFile } from "./file/read-frames.js";
-import type { Sample } from "./identity/images.js";
+import type { ImageSample } from "./identity/images.js";
 import type { RgbImage, Size } from "./image/image.js";
-import type { Display } from "./remembered/regions.js";
+import type { Display } from "./image/regions.js";
 
 /** Over 46 hours at 60 frames a second. */
 export const MAX_FRAMES = 10_000_000;
@@ -13,7 +13,7 @@ export interface Source {
   path: string;
   id: string;
   /** For a folder, the numbered series that its images belong to. A prefix may have picked only some. */
-  series?: { id: string; samples: Sample[]; names: readonly string[]; numbers: readonly number[] };
+  series?: { id: string; samples: ImageSample[]; names: readonly string[]; numbers: readonly number[] };
   /** By position: the picture's number in the footage, which is the same in every copy. */
   pictures: ArrayLike<number>;
   /** What a clip was cut from. */

@@ -5,7 +5,7 @@ import { runStages } from "@surgkit/core/internal";
 import { Extraction, Store, type Encoder, type Slot } from "@surgkit/features";
 import type { Recording } from "@surgkit/video";
 import { fixedAreas, frameOf } from "./data/framing.js";
-import type { Look } from "./data/read-views.js";
+import type { ViewConfig } from "./data/read-views.js";
 import { gridOf } from "./model/config.js";
 import type { Network } from "./model/network.js";
 import { pixelsOf } from "./model/tubelets.js";
@@ -40,14 +40,14 @@ export interface EncoderParts {
   network: Network;
   /** Of the network's encoder. */
   fingerprint: string;
-  look: Look;
+  viewConfig: ViewConfig;
   crops: number;
 }
 
 /** From a window of frames to the mean of its tokens in each crop: [crops, width]. */
-export function encoderOf({ engine, network, fingerprint, look, crops }: EncoderParts): Encoder {
+export function encoderOf({ engine, network, fingerprint, viewConfig, crops }: EncoderParts): Encoder {
   const { name, version, device, dtype } = engine;
-  const { frames: count, side, framing } = look;
+  const { frames: count, side, framing } = viewConfig;
   return {
     id: ["videomae", VERSION, fingerprint, framing, crops, name, version, device.split(":")[0], dtype].join(" "),
     frames: count,

@@ -2,7 +2,7 @@ export { exportVideoMae, type ExportOptions } from "./checkpoint/export.js";
 export type { VideoClip } from "./data/clip.js";
 export type { SkippedClip } from "./data/unreadable.js";
 export type { Architecture } from "./model/config.js";
-export type { TestOptions, TestResult } from "./test.js";
+export type { TestOptions, TestResult } from "./test-clips.js";
 export type { ClassifyOptions } from "./timeline/classify.js";
 export type { ScanOptions } from "./timeline/scan.js";
 export type { Smoothing } from "./timeline/smooth.js";
@@ -12,7 +12,7 @@ export { finetuneVideoMae, planFinetuning, type FinetuningOptions } from "./trai
 export { writeFinetuningReport } from "./training/finetuning-report.js";
 export type { RunOptions, RunPlan } from "./training/plan.js";
 export { planPretraining, pretrainVideoMae, type PretrainingOptions } from "./training/pretrain.js";
-export type { FolderOptions, RunResult } from "./training/session.js";
+export type { FolderOptions, RunResult } from "./training/trainer.js";
 export { finetuningSettings, pretrainingSettings } from "./training/settings.js";
 export type { FinetuningSettings, Overrides, PretrainingSettings } from "./training/settings.js";
 export { loadVideoMae, type LoadOptions, type RecordingEmbeddings, type VideoMae } from "./videomae.js";

@@ -7,10 +7,10 @@ import { loadNetwork } from "./checkpoint/load.js";
 import { openSource } from "./checkpoint/source.js";
 import type { VideoClip } from "./data/clip.js";
 import { encoderOf } from "./encoder.js";
-import { lookOf, USUAL_SAMPLING, type Loaded } from "./loaded.js";
+import { viewConfigOf, USUAL_SAMPLING, type LoadedModel } from "./loaded-model.js";
 import type { Architecture } from "./model/config.js";
 import { encoderFingerprint } from "./model/fingerprint.js";
-import { testClips, type TestOptions, type TestResult } from "./test.js";
+import { testClips, type TestOptions, type TestResult } from "./test-clips.js";
 import { classify, type ClassifyOptions } from "./timeline/classify.js";
 import { planScan, type ScanOptions } from "./timeline/scan.js";
 import type { Timeline } from "./timeline/timeline.js";
@@ -41,31 +41,31 @@ export class VideoMae implements Disposable {
   readonly task: string | undefined;
   /** Those that it was trained on, in pretraining too, and those that it was validated on, as far as it records them. They are pseudonyms, unless this user trained it. */
   readonly operations: { readonly trained: readonly string[]; readonly validated: readonly string[] };
-  readonly #loaded: Loaded;
+  readonly #model: LoadedModel;
   readonly #queue = new Queue();
 
   /** @internal */
-  constructor(loaded: Loaded) {
-    this.#loaded = loaded;
-    this.classes = loaded.source.classes?.names ?? [];
-    this.task = loaded.source.record.task;
-    this.operations = loaded.source.record.seen.operations;
+  constructor(model: LoadedModel) {
+    this.#model = model;
+    this.classes = model.source.classes?.names ?? [];
+    this.task = model.source.record.task;
+    this.operations = model.source.record.seen.operations;
   }
 
   /** Scores labelled clips from several views of each, as VideoMAE is tested. */
   test(clips: readonly VideoClip[], options: TestOptions = {}): Promise<TestResult> {
-    return this.#queue.run(options.signal, () => testClips(this.#loaded, clips, options));
+    return this.#queue.run(options.signal, () => testClips(this.#model, clips, options));
   }
 
   /** Turns a whole recording into a timeline. Memory grows with the result alone. */
   classify(video: string, options: ClassifyOptions = {}): Promise<Timeline> {
-    return this.#queue.run(options.signal, () => classify(this.#loaded, video, options));
+    return this.#queue.run(options.signal, () => classify(this.#model, video, options));
   }
 
   /** An embedding of each step of a recording. It needs no classifier. */
   embed(video: string, options: ScanOptions = {}): Promise<RecordingEmbeddings> {
     return this.#queue.run(options.signal, async () => {
-      const { spans, footage, notices, run } = await planScan(this.#loaded, video, options);
+      const { spans, footage, notices, run } = await planScan(this.#model, video, options);
       const embeddings: Float32Array[] = [];
       await run(({ mean }) => embeddings.push(mean()));
       return { spans, embeddings, footage, notices };
@@ -75,9 +75,9 @@ export class VideoMae implements Disposable {
   /** For `embed` or an `Extraction` of `@surgkit/features`. A window's features are the mean of its tokens in each crop: [crops, width]. */
   encoder({ crops = 1 }: { crops?: number } = {}): Encoder {
     checkInteger("crops", crops, 1, 5);
-    const loaded = this.#loaded;
-    const encoder = encoderOf({ ...loaded, fingerprint: loaded.fingerprint(), look: lookOf(loaded), crops });
-    const frameSeconds = (loaded.source.record.sampling ?? USUAL_SAMPLING).realSeconds.median;
+    const model = this.#model;
+    const encoder = encoderOf({ ...model, fingerprint: model.fingerprint(), viewConfig: viewConfigOf(model), crops });
+    const frameSeconds = (model.source.record.sampling ?? USUAL_SAMPLING).realSeconds.median;
     return {
       ...encoder,
       frameSeconds,
@@ -86,7 +86,7 @@ export class VideoMae implements Disposable {
   }
 
   dispose(): void {
-    this.#loaded.network.dispose();
+    this.#model.network.dispose();
   }
 
   [Symbol.dispose](): void {

@@ -5,7 +5,7 @@ import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { drawAugmentation } from "../src/data/augment.js";
 import { fixedAreas } from "../src/data/framing.js";
 import { autoContrast, enhance, equalize, mirror, rotate, warp } from "../src/data/image-operations.js";
-import { Order } from "../src/data/order.js";
+import { ClipOrder } from "../src/data/order.js";
 import { readViews } from "../src/data/read-views.js";
 import { geometryOf, originalConfig } from "../src/model/config.js";
 import { tubeMask } from "../src/model/mask.js";
@@ -40,16 +40,16 @@ describe("the order of clips", () => {
     fc.assert(
       fc.property(sizes, fc.nat(5), (sizes, epoch) => {
         const clips = clipsOf(sizes);
-        const [order, draws] = [new Order(clips, null, keyOf(1)), clips.map((_, i) => epoch * clips.length + i)];
+        const [order, draws] = [new ClipOrder(clips, null, keyOf(1)), clips.map((_, i) => epoch * clips.length + i)];
         const drawn = draws.map((draw) => order.at(draw));
         expect(new Set(drawn)).toEqual(new Set(clips));
-        expect(draws.map((draw) => new Order(clips, null, keyOf(1)).at(draw))).toEqual(drawn);
+        expect(draws.map((draw) => new ClipOrder(clips, null, keyOf(1)).at(draw))).toEqual(drawn);
       }),
     );
   });
 
   test("gives sources their weights, and a source's clips equal turns", () => {
-    const order = new Order(clipsOf([30, 6, 4]), { 0: 1, 1: 3, 2: 0 }, keyOf(1));
+    const order = new ClipOrder(clipsOf([30, 6, 4]), { 0: 1, 1: 3, 2: 0 }, keyOf(1));
     const drawn = Array.from({ length: 120 }, (_, draw) => order.at(draw).id);
     const turns = (source) =>
       new Set(
@@ -63,7 +63,7 @@ describe("the order of clips", () => {
 
 describe("views", () => {
   const video = writeFrames(scratch(), Array(10).fill("red"));
-  const look = { frames: 2, stride: 4, frameSeconds: null, side: 16, framing: "crop" };
+  const viewConfig = { frames: 2, stride: 4, frameSeconds: null, side: 16, framing: "crop" };
   /** The frames of each window, told by the square at their left, which is not resized. */
   async function framesOf(changes, clip) {
     const lefts = Array.from({ length: 10 }, (_, i) =>
@@ -72,7 +72,7 @@ describe("views", () => {
         .join(),
     );
     const views = await readViews(
-      { video, look: { ...look, ...changes }, clip, views: { segments: 3, crops: 3 } },
+      { video, viewConfig: { ...viewConfig, ...changes }, clip, views: { segments: 3, crops: 3 } },
       new AbortController().signal,
     );
     return views.map(([left]) => [0, 768].map((at) => lefts.indexOf(left.subarray(at, at + 768).join())));

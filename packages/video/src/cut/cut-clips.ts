@@ -3,14 +3,14 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import { originsBox } from "../derived/embedded.js";
 import { WithdrawalGuard } from "../derived/guard.js";
-import { originsIn, rememberPlaces } from "../derived/provenance.js";
+import { originsIn, registerLocations } from "../derived/provenance.js";
 import { keyframeOf } from "../file/frame-table.js";
 import { MAX_SIDE } from "../image/image.js";
-import { canonical } from "../manifest/catalogue.js";
+import { canonical } from "../manifest/finder.js";
 import type { Part } from "../part.js";
 import { internalsOf, type Frame, type FrameRef, type Recording, type OpenedRecording } from "../recording.js";
-import { encode, keysOf, Unsuitable, type Encoded, type Output } from "./encoder.js";
-import { decodedFeed, directFeed } from "./feeds.js";
+import { encode, keysOf, UnusableInput, type EncodedClip, type Output } from "./encoder.js";
+import { decodedInput, directInput } from "./inputs.js";
 
 /** One clip to write. */
 export interface Cut {
@@ -91,13 +91,13 @@ async function groupIntoPasses(jobs: readonly Job[]): Promise<Job[][]> {
 
 type Settings = Parameters<typeof encode>[2];
 
-async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings): Promise<Encoded[]> {
+async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings): Promise<EncodedClip[]> {
   const frames = opened.frames(opened.at(job.keys), { signal: settings.signal });
   try {
     const first = (await frames.next()).value as Frame;
-    return await encode(decodedFeed(opened.locate(first.index).part, first, frames), [job], settings);
+    return await encode(decodedInput(opened.locate(first.index).part, first, frames), [job], settings);
   } catch (error) {
-    if (!(error instanceof Unsuitable)) throw error;
+    if (!(error instanceof UnusableInput)) throw error;
     throw new SurgkitError("WRITE_FAILED", `Cannot write ${job.path}: ffmpeg lost frames. Try another release of it.`);
   } finally {
     await frames.return();
@@ -105,14 +105,14 @@ async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings)
 }
 
 /** Whatever goes wrong on the fast way is narrowed to one clip, and then mended or explained by the ordinary reader. */
-async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: Settings): Promise<Encoded[]> {
+async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: Settings): Promise<EncodedClip[]> {
   const { part } = jobs[0]!;
   if (part) {
     try {
       const positions = keysOf(jobs).map((index) => part.positionOf(index)!);
-      return await encode(await directFeed(part, positions), jobs, settings);
+      return await encode(await directInput(part, positions), jobs, settings);
     } catch (error) {
-      if (!(error instanceof Unsuitable || (error instanceof SurgkitError && error.code === "WRITE_FAILED")))
+      if (!(error instanceof UnusableInput || (error instanceof SurgkitError && error.code === "WRITE_FAILED")))
         throw error;
     }
   }
@@ -136,7 +136,7 @@ export async function cutClips(
   if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
   const opened = internalsOf(recording);
   const jobs = await jobsFor(opened, cuts);
-  await rememberPlaces(opened);
+  await registerLocations(opened);
   const results = new Map<Job, CutResult>();
   for (const pass of await groupIntoPasses(jobs)) {
     for (const [i, { blankKeys, ...size }] of (await cutPass(opened, pass, { shortSide, signal })).entries()) {

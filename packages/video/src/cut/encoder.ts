@@ -9,7 +9,7 @@ import { countBelow } from "../ranges.js";
 import { finishWriting } from "../write-video.js";
 import { blankTest, PROBE_BYTES, PROBE_FILTER } from "./blank.js";
 
-/** One file to write. `keys` are ascending numbers that name its frames among those of a feed. */
+/** One file to write. `keys` are ascending numbers that name its frames among those of an input. */
 export interface Output {
   path: string;
   keys: readonly number[];
@@ -20,8 +20,8 @@ export interface Output {
 }
 
 /** How one ffmpeg process gets exactly the frames of some outputs, each once and in order. */
-export interface Feed {
-  input: string[];
+export interface EncoderInput {
+  args: string[];
   /** How the graph begins, such as `[0:v]`, and the filters that then give those frames as they should be seen. */
   head: string;
   filters: string[];
@@ -31,15 +31,15 @@ export interface Feed {
   /** For its standard input. */
   bytes?: AsyncIterable<Uint8Array>;
   /** Follows the log in place of the rule that any error is a failure. `read` is false once a frame has gone wrong. */
-  witness?: { read(line: string): boolean; sawAll(): boolean };
+  logCheck?: { read(line: string): boolean; sawAll(): boolean };
 }
 
-export interface Encoded extends Size {
+export interface EncodedClip extends Size {
   blankKeys: number[];
 }
 
-/** This feed cannot be trusted to give these outputs their frames. Nothing was written. */
-export class Unsuitable extends Error {}
+/** This input cannot be trusted to give these outputs their frames. Nothing was written. */
+export class UnusableInput extends Error {}
 
 /** Linux takes 128 kB in one argument. */
 const MAX_GRAPH_LENGTH = 100_000;
@@ -77,9 +77,14 @@ function branch({ keys, fps, padding }: Output, all: readonly number[]): string 
 }
 
 /** Frames are decoded and scaled once, however many outputs take them. */
-function graphOf(feed: Feed, outputs: readonly Output[], all: readonly number[], { width, height }: Size): string {
+function graphOf(
+  input: EncoderInput,
+  outputs: readonly Output[],
+  all: readonly number[],
+  { width, height }: Size,
+): string {
   const shared = [
-    ...feed.filters,
+    ...input.filters,
     `scale=${width}:${height}:flags=bicubic:out_range=tv,format=yuv420p,setsar=1`,
     // Captions, time codes and a camera's own notes travel with the frames.
     "sidedata=delete",
@@ -88,27 +93,32 @@ function graphOf(feed: Feed, outputs: readonly Output[], all: readonly number[],
     `split=${outputs.length + 1}[all]${outputs.map((_, i) => `[in${i}]`).join("")}`,
   ];
   return [
-    feed.head + shared.join(","),
+    input.head + shared.join(","),
     `[all]${PROBE_FILTER}[probe]`,
     ...outputs.map((output, i) => `[in${i}]${branch(output, all)}[out${i}]`),
   ].join(";");
 }
 
 /** Runs ffmpeg to its end, and returns its standard output. */
-async function run(feed: Feed, args: string[], path: string, signal: AbortSignal | undefined): Promise<Buffer> {
-  const { witness, bytes = [] } = feed;
+async function run(
+  input: EncoderInput,
+  args: string[],
+  path: string,
+  signal: AbortSignal | undefined,
+): Promise<Buffer> {
+  const { logCheck, bytes = [] } = input;
   const errors: string[] = [];
   const gaveUp = new AbortController();
   await using ffmpeg = new Program("ffmpeg", args, {
     signal: signal ? AbortSignal.any([signal, gaveUp.signal]) : gaveUp.signal,
-    logLevel: witness ? "info" : "error",
+    logLevel: logCheck ? "info" : "error",
     onLog: (line) => {
       if (line.includes("Unknown encoder")) {
         const message = "Clips are H.264, and this ffmpeg was built without libx264. Install a build that has it.";
         gaveUp.abort(new SurgkitError("SETUP_REQUIRED", message));
-      } else if (witness && !witness.read(line)) gaveUp.abort(new Unsuitable());
+      } else if (logCheck && !logCheck.read(line)) gaveUp.abort(new UnusableInput());
       // Healthy files make a decoder complain after a seek.
-      else if (!witness || /Error (writing|closing|muxing)|av_interleaved_write_frame/.test(line)) errors.push(line);
+      else if (!logCheck || /Error (writing|closing|muxing)|av_interleaved_write_frame/.test(line)) errors.push(line);
     },
   });
   const supply = async (): Promise<void> => {
@@ -128,18 +138,18 @@ function createAll(paths: readonly string[], create: (temporaries: string[]) => 
   });
 }
 
-/** Writes the outputs with one ffmpeg process. None appears unless the feed gave exactly the frames asked for. */
+/** Writes the outputs with one ffmpeg process. None appears unless the input gave exactly the frames asked for. */
 export async function encode(
-  feed: Feed,
+  input: EncoderInput,
   outputs: readonly Output[],
   { shortSide, signal }: { shortSide: number; signal: AbortSignal | undefined },
-): Promise<Encoded[]> {
+): Promise<EncodedClip[]> {
   const all = keysOf(outputs);
-  const size = scaledSize(feed.size, shortSide);
-  const graph = graphOf(feed, outputs, all, size);
-  if (graph.length > MAX_GRAPH_LENGTH) throw new Unsuitable();
+  const size = scaledSize(input.size, shortSide);
+  const graph = graphOf(input, outputs, all, size);
+  if (graph.length > MAX_GRAPH_LENGTH) throw new UnusableInput();
   const paths = outputs.map(({ path }) => path);
-  const isBlank = blankTest(feed.size, feed.masks);
+  const isBlank = blankTest(input.size, input.masks);
   const blank = new Set<number>();
   await createAll(paths, async (temporaries) => {
     const files = outputs.flatMap(({ fps }, i) => [
@@ -147,9 +157,9 @@ export async function encode(
       ...["-movflags", "+faststart", "-f", "mp4", "-y", fileUrl(temporaries[i]!)],
     ]);
     const probe = ["-map", "[probe]", "-r", "1", "-threads", "1", "-flush_packets", "0", "-f", "rawvideo", "pipe:1"];
-    const args = [...feed.input, "-filter_complex_threads", "1", "-filter_complex", graph, ...probe, ...files];
-    const probes = await run(feed, args, paths[0]!, signal);
-    if (probes.length !== all.length * PROBE_BYTES || feed.witness?.sawAll() === false) throw new Unsuitable();
+    const args = [...input.args, "-filter_complex_threads", "1", "-filter_complex", graph, ...probe, ...files];
+    const probes = await run(input, args, paths[0]!, signal);
+    if (probes.length !== all.length * PROBE_BYTES || input.logCheck?.sawAll() === false) throw new UnusableInput();
     for (const [rank, key] of all.entries()) if (isBlank(probes.subarray(rank * PROBE_BYTES))) blank.add(key);
     for (const [i, output] of outputs.entries()) await appendFile(temporaries[i]!, await output.trailer());
   });

@@ -1,5 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
-import { readRecord, type FootageRecord } from "../remembered/record.js";
+import { readRecord, type FootageRecord } from "../registry/record.js";
 import { footageOf, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
 
 const RECHECK_MILLISECONDS = 250;

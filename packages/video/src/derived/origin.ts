@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { ID } from "../identity/picture-digest.js";
 import { overlap, rangeSchema } from "../ranges.js";
-import { isCovered, regionSchema } from "../remembered/regions.js";
-import { hiddenRegions, rulesOn, type FootageRecord } from "../remembered/record.js";
+import { isCovered, regionSchema } from "../image/regions.js";
+import { hiddenRegions, rulesOn, type FootageRecord } from "../registry/record.js";
 
 /** The pictures of one file or folder that something was made from. */
 export interface Origin {

@@ -1,11 +1,11 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
-import type { Placed } from "../part.js";
+import type { PositionedSource } from "../part.js";
 import { rangesOf, type Range } from "../ranges.js";
 import { internalsOf, type FrameRef, type Recording, type OpenedRecording } from "../recording.js";
-import { refresh } from "../remembered/refresh.js";
+import { refresh } from "../registry/refresh.js";
 import { footageId, type Source } from "../source.js";
-import { Sources } from "../sources.js";
+import { SourceOpener } from "../source-opener.js";
 import { positionsIn, type Span } from "../time.js";
 import { footageOf, originsSchema, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
 
@@ -27,7 +27,7 @@ export function originsIn(opened: OpenedRecording, frames: readonly Pick<FrameRe
 }
 
 /** Each part's footage, and its pictures in a span, excluded or not. With no span, a video's are left open, since a copy may show more. */
-export function picturesIn(parts: readonly Placed[], span?: Span): { id: string; pictures?: Range[] }[] {
+export function picturesIn(parts: readonly PositionedSource[], span?: Span): { id: string; pictures?: Range[] }[] {
   return parts.map(({ source, place }) => {
     if (!span && !source.series) return { id: source.id };
     const { start, end } = positionsIn(source.times, span ?? { from: 0, to: Infinity }, place.start);
@@ -35,14 +35,14 @@ export function picturesIn(parts: readonly Placed[], span?: Span): { id: string;
   });
 }
 
-const placed = new WeakSet<Source>();
+const registered = new WeakSet<Source>();
 
-/** So that a manifest which is later put beside the files is found from what was made of them. */
-export async function rememberPlaces({ parts }: Pick<OpenedRecording, "parts">): Promise<void> {
-  const sources = new Sources(undefined, {});
-  for (const { source } of parts.filter(({ source }) => !placed.has(source))) {
-    await refresh(footageId(source), sources, { source, isNeeded: true });
-    placed.add(source);
+/** Records where the files are, so that a manifest which is later put beside them also withdraws what was made from them. */
+export async function registerLocations({ parts }: Pick<OpenedRecording, "parts">): Promise<void> {
+  const opener = new SourceOpener(undefined, {});
+  for (const { source } of parts.filter(({ source }) => !registered.has(source))) {
+    await refresh(footageId(source), opener, { source, keepLocation: true });
+    registered.add(source);
   }
 }
 
@@ -53,20 +53,20 @@ export async function provenanceOf(
 ): Promise<Provenance> {
   const opened = internalsOf(recording);
   const origins = originsIn(opened, frames);
-  // Clips come by the hundred thousand, and the places of what they were cut from are known.
-  await rememberPlaces({ parts: opened.parts.filter(({ source }) => source.series ?? source.origins.length === 0) });
+  // Clips come by the hundred thousand, and the locations of what they were cut from are known.
+  await registerLocations({ parts: opened.parts.filter(({ source }) => source.series ?? source.origins.length === 0) });
   return { origins };
 }
 
 /** Checks many with one reading of each footage's manifests. */
 export async function withdrawalsOf(
   provenances: readonly { origins: readonly Origin[] }[],
-  sources = new Sources(undefined, {}),
+  opener = new SourceOpener(undefined, {}),
 ): Promise<(Withdrawal | undefined)[]> {
   const found: (Withdrawal | undefined)[] = provenances.map(() => undefined);
   const all = provenances.flatMap(({ origins }, place) => origins.map((origin) => ({ origin, place })));
   for (const [id, own] of groupBy(all, ({ origin }) => footageOf(origin))) {
-    const { record } = await refresh(id, sources);
+    const { record } = await refresh(id, opener);
     for (const { origin, place } of own)
       if (found[place] !== "excluded") found[place] = withdrawalOf(origin, record) ?? found[place];
   }
@@ -75,11 +75,11 @@ export async function withdrawalsOf(
 
 /** Why something that was made from footage may no longer be used, by today's exclusions. Undefined if it may. */
 export async function whyWithdrawn(provenance: Provenance, task: TaskOptions = {}): Promise<Withdrawal | undefined> {
-  return (await withdrawalsOf([provenance], new Sources(undefined, task)))[0];
+  return (await withdrawalsOf([provenance], new SourceOpener(undefined, task)))[0];
 }
 
-export async function checkClip(clip: Pick<Source, "path" | "origins">, sources: Sources): Promise<void> {
-  const [withdrawal] = await withdrawalsOf([clip], sources);
+export async function checkClip(clip: Pick<Source, "path" | "origins">, opener: SourceOpener): Promise<void> {
+  const [withdrawal] = await withdrawalsOf([clip], opener);
   if (!withdrawal) return;
   throw new SurgkitError(
     "EXCLUDED_FOOTAGE",

@@ -1,5 +1,5 @@
 // Which footage each entry of a store came from, so that it can be purged without the model or the recording.
-// An entry is the file KEY, or KEY.lasting. An empty file `.sources/ID/START-END-COVER-KEY` stands for each run of its pictures.
+// An entry is the file KEY, or KEY.lasting. A marker, the empty file `.sources/ID/START-END-MASKS-KEY`, stands for each run of its pictures.
 import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -7,7 +7,7 @@ import { dirname, join, sep } from "node:path";
 import { cachePath, fileError, homePath, makePrivateFolder, namesIn, writePrivately } from "@surgkit/base/internal";
 import { digestOf, ID } from "../identity/picture-digest.js";
 import { overlap, type Range } from "../ranges.js";
-import { hiddenRegions, readRecord, rulesOn, type FootageRecord } from "../remembered/record.js";
+import { hiddenRegions, readRecord, rulesOn, type FootageRecord } from "../registry/record.js";
 import { footageOf, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
 
 export const LASTING = ".lasting";
@@ -16,28 +16,28 @@ export const sourcesFolder = (store: string): string => join(store, ".sources");
 /** What is still being written, under names that start with its key. */
 export const incomingFolder = (store: string): string => join(store, ".incoming");
 
-export interface Note {
+export interface Marker {
   file: string;
   key: string;
   pictures: Range;
-  /** The masks and crops that were in force. */
-  cover: string;
+  /** Of the masks and crops that were in force. */
+  maskDigest: string;
 }
 
-export const notedIds = async (store: string): Promise<string[]> =>
+export const markedIds = async (store: string): Promise<string[]> =>
   (await namesIn(sourcesFolder(store))).filter((name) => ID.test(name));
 
-export async function notesOn(store: string, id: string): Promise<Note[]> {
+export async function markersOf(store: string, id: string): Promise<Marker[]> {
   const folder = join(sourcesFolder(store), id);
   return (await namesIn(folder)).flatMap((name) => {
-    const [, start, end, cover, key] = /^(-?\d+)-(-?\d+)-(\w+)-([0-9a-f]{64})$/.exec(name) ?? [];
+    const [, start, end, maskDigest, key] = /^(-?\d+)-(-?\d+)-(\w+)-([0-9a-f]{64})$/.exec(name) ?? [];
     return key
-      ? { file: join(folder, name), key, cover: cover!, pictures: { start: Number(start), end: Number(end) } }
+      ? { file: join(folder, name), key, maskDigest: maskDigest!, pictures: { start: Number(start), end: Number(end) } }
       : [];
   });
 }
 
-const coverOf = (record: FootageRecord): string =>
+const maskDigestOf = (record: FootageRecord): string =>
   digestOf(
     [...new Set(hiddenRegions(rulesOn(record)).map((region) => region.map((edge) => edge.toFixed(8)).join()))].sort(),
   ).slice(0, 8);
@@ -45,8 +45,8 @@ const coverOf = (record: FootageRecord): string =>
 const excludedBy = (record: FootageRecord): Range[][] =>
   rulesOn(record).flatMap((rule) => ("span" in rule ? [rule.pictures] : []));
 
-/** Runs are joined unless something is excluded between them, so a window of every n-th frame takes one note. */
-function joined(pictures: readonly Range[], excluded: readonly Range[][]): Range[] {
+/** Runs are joined unless something is excluded between them, so a window of every n-th frame takes one marker. */
+function joinRuns(pictures: readonly Range[], excluded: readonly Range[][]): Range[] {
   const runs: Range[] = [];
   for (const { start, end } of pictures) {
     const last = runs.at(-1);
@@ -56,26 +56,30 @@ function joined(pictures: readonly Range[], excluded: readonly Range[][]): Range
   return runs;
 }
 
-/** The notes that an entry needs, or why its footage has been withdrawn. */
-export async function notesFor(store: string, key: string, origins: readonly Origin[]): Promise<string[] | Withdrawal> {
-  const notes: string[] = [];
+/** The markers that an entry needs, or why its footage has been withdrawn. */
+export async function markersFor(
+  store: string,
+  key: string,
+  origins: readonly Origin[],
+): Promise<string[] | Withdrawal> {
+  const markers: string[] = [];
   for (const origin of origins) {
     const record = await readRecord(footageOf(origin));
     const withdrawal = withdrawalOf(origin, record);
     if (withdrawal) return withdrawal;
-    for (const { start, end } of joined(origin.pictures, excludedBy(record)))
-      notes.push(join(sourcesFolder(store), record.id, `${start}-${end}-${coverOf(record)}-${key}`));
+    for (const { start, end } of joinRuns(origin.pictures, excludedBy(record)))
+      markers.push(join(sourcesFolder(store), record.id, `${start}-${end}-${maskDigestOf(record)}-${key}`));
   }
-  return notes;
+  return markers;
 }
 
-export async function writeNotes(store: string, notes: readonly string[]): Promise<void> {
+export async function writeMarkers(store: string, markers: readonly string[]): Promise<void> {
   const listing = homePath("stores", digestOf(store));
   // Where the home cannot be written, nor can an exclusion be remembered, and that has its own notice.
   if (!existsSync(listing)) await writePrivately(listing, store).catch(() => undefined);
-  for (const note of notes.filter((note) => !existsSync(note))) {
-    await makePrivateFolder(dirname(note));
-    await writeFile(note, "", { mode: 0o600 });
+  for (const marker of markers.filter((marker) => !existsSync(marker))) {
+    await makePrivateFolder(dirname(marker));
+    await writeFile(marker, "", { mode: 0o600 });
   }
 }
 
@@ -92,10 +96,10 @@ export async function knownStores(): Promise<string[]> {
   return [...stores];
 }
 
-/** Returns how many entries went. A note goes last, so a purge that is killed leaves nothing that the next cannot find. */
-export async function purgeNotes(store: string, notes: readonly Note[]): Promise<number> {
-  if (notes.length === 0) return 0;
-  const keys = new Set(notes.map(({ key }) => key));
+/** Returns how many entries went. A marker goes last, so a purge that is killed leaves nothing that the next cannot find. */
+export async function purgeMarked(store: string, markers: readonly Marker[]): Promise<number> {
+  if (markers.length === 0) return 0;
+  const keys = new Set(markers.map(({ key }) => key));
   const unfinished = (await namesIn(incomingFolder(store))).filter((name) => keys.has(name.slice(0, 64)));
   const entries = [...keys]
     .flatMap((key) => [join(store, key), join(store, key + LASTING)])
@@ -103,7 +107,7 @@ export async function purgeNotes(store: string, notes: readonly Note[]): Promise
   for (const path of [
     ...unfinished.map((name) => join(incomingFolder(store), name)),
     ...entries,
-    ...notes.map(({ file }) => file),
+    ...markers.map(({ file }) => file),
   ]) {
     await rm(path, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) => {
       throw fileError(error, "write", path);
@@ -118,17 +122,17 @@ const purgedFor = new Map<string, string>();
 /** Removes, from every store, what shows pictures that are excluded, or was made under other masks or crops. */
 export async function purgeWithdrawn(
   record: FootageRecord,
-  mayBeDone = false,
+  skipIfPurged = false,
 ): Promise<{ removed: number; failures: unknown[] }> {
   const result = { removed: 0, failures: [] as unknown[] };
-  const [cover, excluded] = [coverOf(record), excludedBy(record)];
-  const rules = digestOf([cover, excluded]);
-  if (rulesOn(record).length === 0 || (mayBeDone && purgedFor.get(record.id) === rules)) return result;
-  const isStale = (note: Note): boolean =>
-    note.cover !== cover || excluded.some((ranges) => overlap(ranges, [note.pictures]));
+  const [maskDigest, excluded] = [maskDigestOf(record), excludedBy(record)];
+  const rules = digestOf([maskDigest, excluded]);
+  if (rulesOn(record).length === 0 || (skipIfPurged && purgedFor.get(record.id) === rules)) return result;
+  const isStale = (marker: Marker): boolean =>
+    marker.maskDigest !== maskDigest || excluded.some((ranges) => overlap(ranges, [marker.pictures]));
   for (const store of await knownStores()) {
     try {
-      result.removed += await purgeNotes(store, (await notesOn(store, record.id)).filter(isStale));
+      result.removed += await purgeMarked(store, (await markersOf(store, record.id)).filter(isStale));
     } catch (error) {
       result.failures.push(error);
     }

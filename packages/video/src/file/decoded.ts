@@ -5,7 +5,7 @@ import type { Header } from "./header.js";
 import { listStream, numberField, REPAIR } from "./input.js";
 
 /** The frames that a decoder really gives, in display order. */
-export interface Decoded {
+export interface DecodedFrames {
   /** Each frame's own timestamp, or NaN. */
   stamps: number[];
   /** The timestamp that ffmpeg would go by, or NaN. */
@@ -24,8 +24,8 @@ const [stampOf, guessOf] = [numberField("(?:pkt_)?pts"), numberField("best_effor
 const [durationOf, widthOf, heightOf] = [numberField("(?:pkt_)?duration"), numberField("width"), numberField("height")];
 
 /** Decodes the first `packetLimit` packets, or all of them. */
-export async function listDecoded(header: Header, task: TaskOptions, packetLimit?: number): Promise<Decoded> {
-  const decoded: Decoded = {
+export async function listDecoded(header: Header, task: TaskOptions, packetLimit?: number): Promise<DecodedFrames> {
+  const decoded: DecodedFrames = {
     stamps: [],
     guesses: [],
     keyPositions: [],

@@ -8,7 +8,7 @@ export interface StoredShape extends Size {
 }
 
 /** What became of one wanted frame. */
-export type Verdict =
+export type FrameStatus =
   | { kind: "exact" }
   /** The seek landed after the frame's keyframe. */
   | { kind: "overshot" }
@@ -42,7 +42,7 @@ const LOST_FRAME = /Error while decoding stream|Decoding error|Error submitting 
 /** Follows ffmpeg's `showinfo` log through one pass, to check each wanted frame before its pixels are used. */
 export class DecoderLog {
   /** One for each wanted frame that the decoder has reached. */
-  readonly verdicts: Verdict[] = [];
+  readonly statuses: FrameStatus[] = [];
   #position = -1;
   /** Whether every frame since a keyframe has been decoded, and whether that was ever so. */
   #unbroken: boolean;
@@ -66,30 +66,30 @@ export class DecoderLog {
     }
     const match = SHOWN_FRAME.exec(line);
     if (!match) {
-      if (/showinfo.* pts_time:/.test(line)) this.verdicts.push({ kind: "unintelligible" });
+      if (/showinfo.* pts_time:/.test(line)) this.statuses.push({ kind: "unintelligible" });
       return;
     }
     const position = this.#locate(Number(match[1]));
     if (position === undefined) return;
     // A wanted timestamp that comes twice puts an extra frame in the output, ahead of all that are still to come.
     const isRepeat = this.wanted[countBelow(this.wanted, position)] === position && position <= this.#judged;
-    if (isRepeat) this.verdicts.push({ kind: "damaged" });
+    if (isRepeat) this.statuses.push({ kind: "damaged" });
     this.#unbroken = match[5] === "1" || (this.#unbroken && position === this.#position + 1);
     this.#position = position;
     const shape = { width: Number(match[3]), height: Number(match[4]), pixelAspect: parseRatio(match[2]) ?? 1 };
-    while (position >= (this.wanted[this.verdicts.length] ?? Infinity)) {
-      this.verdicts.push(this.#judge(this.wanted[this.verdicts.length]!, shape));
+    while (position >= (this.wanted[this.statuses.length] ?? Infinity)) {
+      this.statuses.push(this.#judge(this.wanted[this.statuses.length]!, shape));
     }
     this.#started ||= this.#unbroken;
   }
 
-  /** The verdict on a frame that never came. */
-  get absence(): Verdict {
+  /** The status of a frame that never came. */
+  get absence(): FrameStatus {
     return { kind: this.#started ? "damaged" : "overshot" };
   }
 
   get #judged(): number {
-    return this.wanted[this.verdicts.length - 1] ?? -1;
+    return this.wanted[this.statuses.length - 1] ?? -1;
   }
 
   #locate(stamp: number): number | undefined {
@@ -99,7 +99,7 @@ export class DecoderLog {
     return stamps[position] === stamp ? position : undefined;
   }
 
-  #judge(wanted: number, shape: StoredShape): Verdict {
+  #judge(wanted: number, shape: StoredShape): FrameStatus {
     if (wanted !== this.#position || !this.#unbroken) return this.absence;
     if (this.#lastDamage >= keyframeOf(this.table, wanted) - LOOKAHEAD) return { kind: "damaged" };
     return sameSize(shape, this.size) ? { kind: "exact" } : { kind: "reshaped", shape };

@@ -1,7 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import type { Size } from "../image/image.js";
 import { countBelow } from "../ranges.js";
-import { listDecoded, type Decoded } from "./decoded.js";
+import { listDecoded, type DecodedFrames } from "./decoded.js";
 import type { Header } from "./header.js";
 import { BARE_STREAMS } from "./input.js";
 import type { Packets } from "./packets.js";
@@ -37,7 +37,7 @@ function isIncreasing(values: Float64Array): boolean {
  * Whether the first packets each gave one frame, at the expected time. They do not when fields are stored apart,
  * when a packet holds two frames or a hidden one, or when timestamps were made up in stored order.
  */
-function bearsOut(trial: Decoded, stamps: Float64Array): boolean {
+function matchesPackets(trial: DecodedFrames, stamps: Float64Array): boolean {
   const inOrder = isIncreasing(Float64Array.from(trial.stamps.filter((stamp) => !Number.isNaN(stamp))));
   const shown = trial.guesses.filter((guess) => !(guess < stamps[0]!));
   // The trial decodes more than it compares, because it may stop in the middle of a run of reordered frames.
@@ -50,7 +50,7 @@ async function fromPackets(header: Header, packets: Packets, task: TaskOptions):
   if (BARE_STREAMS.includes(header.container)) return undefined;
   if (stamps.length === 0 || !packets.inOrder || !isIncreasing(stamps)) return undefined;
   const trial = await listDecoded(header, { signal: task.signal }, packets.preamble + 3 * TRIAL_FRAMES);
-  if (!bearsOut(trial, stamps)) return undefined;
+  if (!matchesPackets(trial, stamps)) return undefined;
   const keyPositions = packets.keyStamps.map((stamp) => countBelow(stamps, stamp));
   const lastTicks = packets.lastTicks || header.frameTicks;
   return { stamps, seekable: true, keyPositions, lastTicks, size: trial.size, hadErrors: false };
@@ -74,7 +74,7 @@ function repairClock(stamps: readonly number[], step: number): Float64Array {
   return clock.sort();
 }
 
-function fromDecoded(header: Header, decoded: Decoded): Frames {
+function fromDecoded(header: Header, decoded: DecodedFrames): Frames {
   const { stamps, guesses, keyPositions, size, lastTicks, hadErrors } = decoded;
   const step = lastTicks || header.frameTicks;
   const own = Float64Array.from(stamps);

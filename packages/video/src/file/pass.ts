@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { blankImage, type RgbImage, type Size } from "../image/image.js";
 import { Program } from "../program.js";
 import { unreadable } from "../source.js";
-import { DecoderLog, type StoredShape, type Verdict } from "./decoder-log.js";
+import { DecoderLog, type StoredShape, type FrameStatus } from "./decoder-log.js";
 import type { FrameTable } from "./frame-table.js";
 import { toSeconds, type Header } from "./header.js";
 import { inputArguments, REPAIR } from "./input.js";
@@ -94,7 +94,7 @@ function passArguments(header: Header, table: FrameTable, plan: PassPlan): strin
 }
 
 /** One ffmpeg process, which seeks once and decodes forward. It waits whenever its frames are not being taken. */
-export class Pass implements AsyncDisposable {
+export class DecodePass implements AsyncDisposable {
   readonly ffmpeg: Program;
   readonly #log: DecoderLog;
   readonly #output: AsyncIterator<Buffer, void>;
@@ -115,7 +115,7 @@ export class Pass implements AsyncDisposable {
       logLevel: "info",
       onLog: (line) => {
         this.#log.read(line);
-        if (this.#log.verdicts.length > this.#taken) this.#wake?.();
+        if (this.#log.statuses.length > this.#taken) this.#wake?.();
       },
     });
     this.#output = this.ffmpeg.output();
@@ -125,13 +125,13 @@ export class Pass implements AsyncDisposable {
     });
   }
 
-  /** The verdict on the next wanted frame. After "exact", call `pixels`; after any other, the pass is of no use. */
-  async verdict(): Promise<Verdict> {
-    while (this.#log.verdicts.length <= this.#taken && !this.#ended) {
+  /** The status of the next wanted frame. After "exact", call `pixels`; after any other, the pass is of no use. */
+  async status(): Promise<FrameStatus> {
+    while (this.#log.statuses.length <= this.#taken && !this.#ended) {
       await new Promise<void>((wake) => (this.#wake = wake));
     }
-    const verdict = this.#log.verdicts[this.#taken++];
-    if (verdict) return verdict;
+    const status = this.#log.statuses[this.#taken++];
+    if (status) return status;
     if (await this.ffmpeg.succeeded()) return this.#log.absence;
     throw this.#failure();
   }

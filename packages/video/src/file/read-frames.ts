@@ -3,10 +3,10 @@ import { formatSeconds } from "@surgkit/base/internal";
 import { formatSize, sameSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
 import { orient } from "../image/orientation.js";
 import { unreadable, unsupported } from "../source.js";
-import { LOOKAHEAD, type StoredShape, type Verdict } from "./decoder-log.js";
+import { LOOKAHEAD, type StoredShape, type FrameStatus } from "./decoder-log.js";
 import { keyframeOf, type FrameTable } from "./frame-table.js";
 import type { Header } from "./header.js";
-import { Pass, squareSize, type PassPlan } from "./pass.js";
+import { DecodePass, squareSize, type PassPlan } from "./pass.js";
 
 export interface IndexedFile {
   header: Header;
@@ -32,11 +32,11 @@ export function checkShape(path: string, shape: StoredShape): void {
 }
 
 /** Decides which frames each pass takes, and what to try when a pass fails. */
-class Planner {
+class PassPlanner {
   #shape: StoredShape;
   #seekable: boolean;
   /** How many keyframes early to seek, since files can be wrong about which frames are keyframes. */
-  #retreat = 0;
+  #keyframesEarly = 0;
 
   constructor(
     private readonly file: IndexedFile,
@@ -50,7 +50,8 @@ class Planner {
   plan(first: number): PassPlan {
     const { table } = this.file;
     const seekCost = Math.min(SEEK_COST.frames, SEEK_COST.pixels / (this.#shape.width * this.#shape.height));
-    const startFor = (position: number): number => (this.#seekable ? keyframeOf(table, position, -this.#retreat) : 0);
+    const startFor = (position: number): number =>
+      this.#seekable ? keyframeOf(table, position, -this.#keyframesEarly) : 0;
     const wanted = [this.positions[first]!];
     for (const position of this.positions.slice(first + 1, first + MAX_FRAMES_A_PASS)) {
       const previous = wanted.at(-1)!;
@@ -61,21 +62,21 @@ class Planner {
   }
 
   /** Makes the next plan for `position` a better one than `failed`, or throws if there is none. */
-  recover(failed: PassPlan, position: number, verdict: Verdict): void {
+  recover(failed: PassPlan, position: number, status: FrameStatus): void {
     const { header, table, shape } = this.file;
-    if (verdict.kind === "unintelligible") {
+    if (status.kind === "unintelligible") {
       const message = `Cannot read ${header.path} with this release of ffmpeg. Install one from 4.4 to 9, or update Surgkit.`;
       throw new SurgkitError("SETUP_REQUIRED", message);
     }
-    if (verdict.kind === "reshaped") {
-      checkShape(header.path, verdict.shape);
+    if (status.kind === "reshaped") {
+      checkShape(header.path, status.shape);
       // The container's pixel aspect overrides the stream's, but it speaks only for the first size.
-      this.#shape = sameSize(verdict.shape, shape) ? shape : verdict.shape;
-    } else if (verdict.kind === "overshot" && failed.start > 0) {
-      this.#retreat = 2 * this.#retreat + 1;
+      this.#shape = sameSize(status.shape, shape) ? shape : status.shape;
+    } else if (status.kind === "overshot" && failed.start > 0) {
+      this.#keyframesEarly = 2 * this.#keyframesEarly + 1;
       // A file that cannot be entered anywhere is best read once, from its start.
-      if (keyframeOf(table, position, -this.#retreat) === 0 && this.#retreat > 1) this.#seekable = false;
-    } else if (!this.#seekable || failed.start >= keyframeOf(table, position, -this.#retreat)) {
+      if (keyframeOf(table, position, -this.#keyframesEarly) === 0 && this.#keyframesEarly > 1) this.#seekable = false;
+    } else if (!this.#seekable || failed.start >= keyframeOf(table, position, -this.#keyframesEarly)) {
       // Had the pass come through earlier keyframes, the damage might lie there, and a seek would avoid it.
       throw this.#damage(position);
     }
@@ -98,24 +99,24 @@ export async function* readFrames(
   positions: readonly number[],
   signal: AbortSignal | undefined,
 ): AsyncGenerator<RgbImage, void> {
-  const planner = new Planner(file, positions);
+  const planner = new PassPlanner(file, positions);
   // The pass being read, then the next one, which starts early so that its seek overlaps other work.
-  const passes: Pass[] = [];
+  const passes: DecodePass[] = [];
   const stop = (count: number): Promise<unknown> =>
     Promise.all(passes.splice(0, count).map((pass) => pass[Symbol.asyncDispose]()));
   try {
     for (let done = 0, planned = 0; done < positions.length;) {
       while (passes.length < 2 && planned < positions.length) {
         const plan = planner.plan(planned);
-        passes.push(new Pass(file.header, file.table, plan, signal));
+        passes.push(new DecodePass(file.header, file.table, plan, signal));
         planned += plan.wanted.length;
       }
       const pass = passes[0]!;
       const position = positions[done]!;
-      const verdict = await pass.verdict();
-      if (verdict.kind !== "exact") {
+      const status = await pass.status();
+      if (status.kind !== "exact") {
         await stop(passes.length);
-        planner.recover(pass.plan, position, verdict);
+        planner.recover(pass.plan, position, status);
         planned = done;
         continue;
       }

@@ -8,7 +8,7 @@ import { unreadable, type Source } from "../source.js";
 import { addSeconds } from "../time.js";
 import { buildFrameTable, type FrameTable } from "./frame-table.js";
 import { readHeader, toSeconds, type Header } from "./header.js";
-import { kept, signatureOf, statVideo } from "./kept.js";
+import { cachedForFile, signatureOf, statVideo } from "./index-cache.js";
 import { scanPackets, type Packets } from "./packets.js";
 import { squareSize } from "./pass.js";
 import { checkShape, readFrames, type IndexedFile } from "./read-frames.js";
@@ -19,11 +19,11 @@ const NEGLIGIBLE_LEAD = 0.1;
 /** A longer wait between frames may be a jump of the clock, which players hide. */
 const SUSPICIOUS_PAUSE = 10;
 
-type Losses = Pick<Packets, "orphans" | "earliest" | "hasDropouts">;
+type PacketLosses = Pick<Packets, "orphans" | "earliest" | "hasDropouts">;
 
 interface Index {
   header: Omit<Header, "path">;
-  packets: Losses;
+  packets: PacketLosses;
   table: FrameTable;
   coded: CodedPictures;
   map: PictureMap;
@@ -42,13 +42,13 @@ async function readIndex(path: string, status: BigIntStats, task: TaskOptions): 
 }
 
 /** When a player would show the first frame. Users read the spans to exclude off a player's clock. */
-function firstFrameTime(header: Header, packets: Losses, table: FrameTable): number {
+function firstFrameTime(header: Header, packets: PacketLosses, table: FrameTable): number {
   const lost = table.seekable && packets.orphans > 0 ? toSeconds(header, table.stamps[0]! - packets.earliest) : 0;
   const lead = addSeconds(header.delay, Math.max(0, lost));
   return lead > NEGLIGIBLE_LEAD ? lead : 0;
 }
 
-function noticesFor(header: Header, packets: Losses, table: FrameTable, times: Float64Array): string[] {
+function noticesFor(header: Header, packets: PacketLosses, table: FrameTable, times: Float64Array): string[] {
   const pause = times.findIndex((time, i) => time - (times[i - 1] ?? time) > SUSPICIOUS_PAUSE);
   return [
     header.videoStreams > 1 && `has ${header.videoStreams} video streams. Only the first is read.`,
@@ -69,7 +69,7 @@ function noticesFor(header: Header, packets: Losses, table: FrameTable, times: F
 
 export async function openVideoFile(path: string, task: TaskOptions): Promise<Source> {
   let opened = await statVideo(path);
-  const { packets, table, coded, map, ...index } = await kept("index", path, opened, () =>
+  const { packets, table, coded, map, ...index } = await cachedForFile("index", path, opened, () =>
     readIndex(path, opened, task),
   );
   const header = { ...index.header, path };

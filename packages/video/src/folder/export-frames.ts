@@ -3,14 +3,14 @@ import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { fileError, invalidArgument, writeAtomically } from "@surgkit/base/internal";
 import { pngWithOrigins, readPngOrigins } from "../derived/embedded.js";
-import { originsIn, rememberPlaces, withdrawalsOf } from "../derived/provenance.js";
+import { originsIn, registerLocations, withdrawalsOf } from "../derived/provenance.js";
 import { withBytes } from "../file/bytes.js";
 import { encodeImage } from "../image/encode.js";
-import { canonical } from "../manifest/catalogue.js";
+import { canonical } from "../manifest/finder.js";
 import { internalsOf, type FrameRef, type Recording } from "../recording.js";
 
 /** Earlier exports go if their footage has been hidden since. Returns what the user should be told. */
-async function sweep(folder: string, written: ReadonlySet<string>): Promise<string[]> {
+async function removeWithdrawn(folder: string, written: ReadonlySet<string>): Promise<string[]> {
   const earlier = [];
   for (const path of (await readdir(folder))
     .filter((name) => /^\d+\.png$/.test(name))
@@ -39,14 +39,14 @@ export async function exportFrames(
   const opened = internalsOf(recording);
   if ((await Promise.all(opened.sources.map(canonical))).includes(await canonical(folder)))
     throw invalidArgument(`${folder} is also the recording. Choose another folder.`);
-  await rememberPlaces(opened);
+  await registerLocations(opened);
   const frames = [];
   for await (const frame of opened.frames(refs, task)) {
     const path = join(folder, `${String(frame.index).padStart(6, "0")}.png`);
     await writeAtomically(path, pngWithOrigins(encodeImage(frame, "png"), originsIn(opened, [frame])));
     frames.push({ index: frame.index, time: frame.time, path });
   }
-  const notices = await sweep(folder, new Set(frames.map(({ path }) => path))).catch((error: unknown) => {
+  const notices = await removeWithdrawn(folder, new Set(frames.map(({ path }) => path))).catch((error: unknown) => {
     throw fileError(error, "write", folder);
   });
   return { frames, notices };

@@ -4,8 +4,8 @@ import { fileError } from "@surgkit/base/internal";
 import { MAX_SIDE } from "../image/image.js";
 import { exifOrientation } from "../image/orientation.js";
 import { digestImage, identifyImages, originsOfImages } from "../identity/images.js";
-import { fold } from "../manifest/catalogue.js";
-import { MANIFEST_SUFFIX, type Place } from "../manifest/manifest.js";
+import { foldName } from "../manifest/finder.js";
+import { MANIFEST_SUFFIX, type SourcePath } from "../manifest/manifest.js";
 import { MAX_FRAMES, unreadable, unsupported, type Source } from "../source.js";
 import { IMAGE_EXTENSION, readImage } from "./read-image.js";
 
@@ -63,22 +63,26 @@ function sortFrameFiles(path: string, names: readonly string[]): { files: FrameF
   return { files, others };
 }
 
-function pickFrameFiles({ path, prefix }: Place, names: readonly string[]): ReturnType<typeof sortFrameFiles> {
+function pickFrameFiles({ path, prefix }: SourcePath, names: readonly string[]): ReturnType<typeof sortFrameFiles> {
   if (!prefix) return sortFrameFiles(path, names);
   if (IMAGE_EXTENSION.test(prefix) && names.includes(prefix)) {
     // It keeps its number, if it has one, so that an excluded frame cannot be reached by its name.
     return { files: [parseName(prefix) ?? { name: prefix, number: 0, series: "" }], others: [] };
   }
-  const start = fold(prefix);
+  const start = foldName(prefix);
   const picked = sortFrameFiles(
     path,
-    names.filter((name) => fold(name).startsWith(start)),
+    names.filter((name) => foldName(name).startsWith(start)),
   );
   if (picked.files.length > 0) return picked;
   throw unreadable(path, `it holds no numbered image whose name starts with "${prefix}". Check the prefix.`);
 }
 
-export async function openFrameFolder(place: Place, fps: number, signal: AbortSignal | undefined): Promise<Source> {
+export async function openFrameFolder(
+  place: SourcePath,
+  fps: number,
+  signal: AbortSignal | undefined,
+): Promise<Source> {
   const { path } = place;
   const names = await readdir(path).catch((error: unknown) => {
     throw fileError(error, "read", path);

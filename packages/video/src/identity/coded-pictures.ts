@@ -4,7 +4,7 @@ import { readClipOrigins } from "../derived/embedded.js";
 import type { Origin } from "../derived/origin.js";
 import { withBytes, type Bytes } from "../file/bytes.js";
 import { readHeader, type Header } from "../file/header.js";
-import { kept } from "../file/kept.js";
+import { cachedForFile } from "../file/index-cache.js";
 import { readSampleTable, type SampleTable } from "./mp4.js";
 import { DIGEST_BYTES, digestPicture, idOf } from "./picture-digest.js";
 import { scanPictures } from "./scan.js";
@@ -69,7 +69,7 @@ export function readCodedPictures(
   task: TaskOptions,
   header?: Header,
 ): Promise<CodedPictures> {
-  return kept("pictures", path, status, () => withBytes(path, (file) => identify(path, file, task, header)));
+  return cachedForFile("pictures", path, status, () => withBytes(path, (file) => identify(path, file, task, header)));
 }
 
 /** Makes the reader of the digests of the pictures from `start` up to `end`, in stored order. */

@@ -7,7 +7,7 @@ import { digestOf } from "./picture-digest.js";
 const DECODING = 1;
 
 /** In any order, the same masks hide the same pixels. */
-function coveringOf({ masks, crop }: Part): unknown {
+function masksAndCropOf({ masks, crop }: Part): unknown {
   const edges = [...masks, ...(crop ? [crop] : [])].map(({ x, y, width, height }) => [x, y, width, height].join());
   return [edges.slice(0, masks.length).sort(), edges.slice(masks.length)];
 }
@@ -21,7 +21,7 @@ export function fingerprintOf(recording: Recording): Promise<string> {
     const hash = createHash("sha256");
     for (const part of internalsOf(recording).parts) {
       const { id, duration, size, display, pictures, indices, times } = part.source;
-      hash.update(JSON.stringify([id, part.place, duration, size, display, part.allowed, coveringOf(part)]));
+      hash.update(JSON.stringify([id, part.place, duration, size, display, part.allowed, masksAndCropOf(part)]));
       hash
         .update(times)
         .update(Float64Array.from(pictures))
@@ -45,10 +45,10 @@ export async function digestFrames(
 ): Promise<FrameDigest[]> {
   const [opened, digests] = [internalsOf(recording), [] as FrameDigest[]];
   for (const { part, positions, repeats } of groupByPart(frames.map(({ index }) => opened.find(index)))) {
-    const look = [DECODING, part.source.decoding, coveringOf(part)];
+    const rendering = [DECODING, part.source.decoding, masksAndCropOf(part)];
     for (const [i, data] of (await part.source.digests(positions)).entries()) {
       for (let copy = 0; copy <= repeats[i]!; copy++)
-        digests.push({ picture: digestOf(data), pixels: digestOf([data, look]) });
+        digests.push({ picture: digestOf(data), pixels: digestOf([data, rendering]) });
     }
   }
   return digests;

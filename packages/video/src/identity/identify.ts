@@ -1,9 +1,9 @@
 import type { TaskOptions } from "@surgkit/base";
 import { checkClip } from "../derived/provenance.js";
-import { statVideo } from "../file/kept.js";
+import { statVideo } from "../file/index-cache.js";
 import { filesOf } from "../open.js";
 import type { Source } from "../source.js";
-import { isFolder, Sources } from "../sources.js";
+import { isFolder, SourceOpener } from "../source-opener.js";
 import { readCodedPictures } from "./coded-pictures.js";
 import { idsOf, type RecordingIds } from "./ids.js";
 
@@ -15,13 +15,13 @@ export async function identifyRecording(
   path: string,
   options: TaskOptions & { prefix?: string } = {},
 ): Promise<RecordingIds> {
-  const [sources, found] = [new Sources(undefined, options), [] as Pick<Source, "id" | "origins">[]];
+  const [opener, found] = [new SourceOpener(undefined, options), [] as Pick<Source, "id" | "origins">[]];
   for (const place of (await filesOf(path, options.prefix)).files) {
     options.signal?.throwIfAborted();
     const { id, origins } = (await isFolder(place.path))
-      ? await sources.peek(place)
+      ? await opener.openBare(place)
       : await readCodedPictures(place.path, await statVideo(place.path), options);
-    await checkClip({ path: place.path, origins }, sources);
+    await checkClip({ path: place.path, origins }, opener);
     found.push({ id, origins });
   }
   return idsOf(found);

@@ -10,7 +10,7 @@ import { united } from "../ranges.js";
 import { idOf } from "./picture-digest.js";
 
 /** An image's name, and the start of its digest. */
-export type Sample = [name: string, digest: string];
+export type ImageSample = [name: string, digest: string];
 
 export async function digestImage(path: string): Promise<Buffer> {
   const bytes = await readBytes(path);
@@ -30,8 +30,8 @@ const sampleAt = (path: string): Promise<Buffer> => unlessNoImage(digestImage(pa
 export async function identifyImages(
   folder: string,
   names: readonly string[],
-): Promise<{ id: string; samples: Sample[] }> {
-  const samples: Sample[] = [];
+): Promise<{ id: string; samples: ImageSample[] }> {
+  const samples: ImageSample[] = [];
   const id = await idOf(names.length, 1, async (start) => {
     const digest = await sampleAt(join(folder, names[start]!));
     samples.push([names[start]!, digest.toString("hex", 0, 8)]);
@@ -41,7 +41,7 @@ export async function identifyImages(
 }
 
 /** Of those that are still there. Blank frames are alike in any folder, so one is not enough. */
-export async function holdsMostOf(folder: string, samples: readonly Sample[]): Promise<boolean> {
+export async function holdsMostOf(folder: string, samples: readonly ImageSample[]): Promise<boolean> {
   let lead = 0;
   for (const [name, digest] of samples) {
     const now = (await sampleAt(join(folder, name)).catch(() => undefined))?.toString("hex", 0, 8);
@@ -54,7 +54,7 @@ export async function holdsMostOf(folder: string, samples: readonly Sample[]): P
 export async function originsOfImages(
   folder: string,
   names: readonly string[],
-  samples: readonly Sample[],
+  samples: readonly ImageSample[],
 ): Promise<Origin[]> {
   async function originsOf(some: readonly string[]): Promise<Origin[]> {
     const origins: Origin[] = [];

@@ -1,11 +1,11 @@
 import { dirname, relative, resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { writeAtomically } from "@surgkit/base/internal";
-import { rememberPlaces } from "../derived/provenance.js";
+import { registerLocations } from "../derived/provenance.js";
 import { filesOf, openRecording } from "../open.js";
 import { internalsOf } from "../recording.js";
 import type { Span } from "../time.js";
-import { FORMAT, NEWEST_VERSION, type Place } from "./manifest.js";
+import { FORMAT, NEWEST_VERSION, type SourcePath } from "./manifest.js";
 
 /**
  * Writes a manifest that opens a recording from another folder, with no options. One manifest cannot list another, so it
@@ -13,7 +13,7 @@ import { FORMAT, NEWEST_VERSION, type Place } from "./manifest.js";
  */
 export async function writeDerivedManifest(
   file: string,
-  { path, prefix, fps }: Place & { fps?: number },
+  { path, prefix, fps }: SourcePath & { fps?: number },
   options: { skip?: readonly Span[]; store?: (path: string) => string } = {},
 ): Promise<void> {
   const { skip = [], store = (path: string) => relative(dirname(resolve(file)), resolve(path)) } = options;
@@ -23,9 +23,9 @@ export async function writeDerivedManifest(
     if (error instanceof SurgkitError) return undefined;
     throw error;
   });
-  if (opened) await rememberPlaces(opened);
+  if (opened) await registerLocations(opened);
   const { exclude = [], masks = [], crop } = manifest ?? {};
-  const hiding = { ...(exclude.length > 0 && { exclude }), crop, ...(masks.length > 0 && { masks }) };
+  const redactions = { ...(exclude.length > 0 && { exclude }), crop, ...(masks.length > 0 && { masks }) };
   const skipped = [...(manifest?.skip ?? []), ...skip].map(({ from, to }) => ({ from, to }));
   const document = {
     format: FORMAT,
@@ -37,9 +37,9 @@ export async function writeDerivedManifest(
       id: opened?.parts[rank]!.source.id,
     })),
     fps: manifest?.fps ?? fps,
-    ...hiding,
+    ...redactions,
     ...(skipped.length > 0 && { skip: skipped }),
-    ...(manifest && { copied: [{ source: store(manifest.path), ...hiding }] }),
+    ...(manifest && { copied: [{ source: store(manifest.path), ...redactions }] }),
   };
   await writeAtomically(file, `${JSON.stringify(document, null, 2)}\n`);
 }

@@ -5,14 +5,22 @@ import { groupBy, invalidArgument, messageOf, withLock, writeAtomically } from "
 import type { Rectangle } from "../image/image.js";
 import { Part } from "../part.js";
 import { internalsOf, type Recording, type OpenedRecording } from "../recording.js";
-import { listExclusions, type RememberedExclusion } from "../remembered/list.js";
-import { refresh } from "../remembered/refresh.js";
+import { listExclusions, type RememberedExclusion } from "../registry/list.js";
+import { refresh } from "../registry/refresh.js";
 import { footageId } from "../source.js";
-import { isFolder, Sources } from "../sources.js";
+import { isFolder, SourceOpener } from "../source-opener.js";
 import { addSeconds, type Span } from "../time.js";
-import { canonical, Catalogue } from "./catalogue.js";
+import { canonical, ManifestFinder } from "./finder.js";
 import { linkTarget } from "./link.js";
-import { FORMAT, less, NEWEST_VERSION, parseManifest, readManifestText, VERSION, type Manifest } from "./manifest.js";
+import {
+  FORMAT,
+  withoutEach,
+  NEWEST_VERSION,
+  parseManifest,
+  readManifestText,
+  VERSION,
+  type Manifest,
+} from "./manifest.js";
 
 export interface Exclusions {
   exclude: Span[];
@@ -39,8 +47,8 @@ type Copies = Manifest["copied"];
 async function ownManifest(path: string): Promise<string> {
   const folder = await isFolder(path);
   if (!folder && /\.json$/i.test(path)) return canonical(linkTarget(path, await textOf(path)) ?? path);
-  const claims = await new Catalogue(undefined).claimsOn({ path }, folder);
-  const own = claims.find(({ manifest }) => !manifest.files)?.manifest.path;
+  const matches = await new ManifestFinder(undefined).matchesFor({ path }, folder);
+  const own = matches.find(({ manifest }) => !manifest.files)?.manifest.path;
   return canonical(own ?? `${await canonical(path)}.surgkit.json`);
 }
 
@@ -99,7 +107,7 @@ function rateToWrite(path: string, parts: readonly Part[]): { fps?: number } {
 
 /** The keys that say which entries are copies. An entry that has been removed is no longer one. */
 function copiesToWrite(file: string, copied: Copies, { exclude, masks }: Exclusions): object {
-  const still = <T>(copies: readonly T[], all: readonly T[]): T[] => less(copies, less(copies, all));
+  const still = <T>(copies: readonly T[], all: readonly T[]): T[] => withoutEach(copies, withoutEach(copies, all));
   const left = copied.map((copy) => ({
     ...copy,
     source: relative(dirname(file), copy.source),
@@ -152,7 +160,7 @@ async function checkOpens({ path, parts }: OpenedRecording, manifest: Manifest):
 }
 
 /** What an operation hides of one file, on that file's clock. `parts` are its places in the operation. */
-function shareOf({ exclude, masks }: Exclusions, parts: readonly Part[]): Exclusions {
+function exclusionsWithin({ exclude, masks }: Exclusions, parts: readonly Part[]): Exclusions {
   const spans = parts.flatMap(({ place: { start }, source: { duration } }) =>
     exclude.map(({ from, to }) => ({
       from: Math.max(0, addSeconds(from, -start)),
@@ -166,38 +174,39 @@ function shareOf({ exclude, masks }: Exclusions, parts: readonly Part[]): Exclus
 function withCopies(own: Manifest, source: string, was: Exclusions, is: Exclusions): Exclusions & { copied: Copies } {
   // The operation's manifest may have moved since the copies were made.
   const isOurs = ({ source: other, exclude, masks }: Copies[number]): boolean =>
-    other === source || (!existsSync(other) && less(exclude, was.exclude).length + less(masks, was.masks).length === 0);
+    other === source ||
+    (!existsSync(other) && withoutEach(exclude, was.exclude).length + withoutEach(masks, was.masks).length === 0);
   const old = own.copied.filter(isOurs);
   return {
     exclude: [
-      ...less(
+      ...withoutEach(
         own.exclude,
         old.flatMap(({ exclude }) => exclude),
       ),
       ...is.exclude,
     ],
     masks: [
-      ...less(
+      ...withoutEach(
         own.masks,
         old.flatMap(({ masks }) => masks),
       ),
       ...is.masks,
     ],
-    copied: [...less(own.copied, old), ...(is.exclude.length + is.masks.length > 0 ? [{ source, ...is }] : [])],
+    copied: [...withoutEach(own.copied, old), ...(is.exclude.length + is.masks.length > 0 ? [{ source, ...is }] : [])],
   };
 }
 
 /** Repeats an operation's change for each file that would not find its manifest. Returns what could not be done. */
 async function carryToFiles({ parts }: OpenedRecording, before: Manifest, after: Manifest): Promise<string[]> {
-  const [catalogue, notices] = [new Catalogue(undefined), [] as string[]];
+  const [finder, notices] = [new ManifestFinder(undefined), [] as string[]];
   const listed = (after.files ?? []).map((place, rank) => ({ place, part: parts[rank]! }));
   for (const group of groupBy(listed, ({ place }) => JSON.stringify([place.path, place.prefix])).values()) {
     const [{ path, prefix }, own] = [group[0]!.place, group.map(({ part }) => part)];
     try {
-      const [was, is] = [shareOf(before, own), shareOf(after, own)];
+      const [was, is] = [exclusionsWithin(before, own), exclusionsWithin(after, own)];
       if ([was, is].every(({ exclude, masks }) => exclude.length + masks.length === 0)) continue;
-      const claims = await catalogue.claimsOn({ path: await canonical(path), prefix }, await isFolder(path));
-      if ((await Promise.all(claims.map(({ manifest }) => canonical(manifest.path)))).includes(after.path)) continue;
+      const matches = await finder.matchesFor({ path: await canonical(path), prefix }, await isFolder(path));
+      if ((await Promise.all(matches.map(({ manifest }) => canonical(manifest.path)))).includes(after.path)) continue;
       if (prefix) throw invalidArgument("Its folder's manifest would also hide the frames of other operations.");
       const file = await ownManifest(await canonical(path));
       if (!existsSync(file) && is.exclude.length + is.masks.length === 0) continue;
@@ -214,12 +223,12 @@ async function carryToFiles({ parts }: OpenedRecording, before: Manifest, after:
   return notices;
 }
 
-/** Brings what is remembered of the footage up to date with `file`, which also purges what that withdraws. */
-async function remember({ parts }: OpenedRecording, file: string): Promise<string[]> {
-  const [sources, notices] = [new Sources(undefined, {}), [] as string[]];
+/** Brings the registry up to date with `file`, which also purges what that withdraws. */
+async function refreshRegistry({ parts }: OpenedRecording, file: string): Promise<string[]> {
+  const [opener, notices] = [new SourceOpener(undefined, {}), [] as string[]];
   for (const [rank, { source, place }] of parts.entries()) {
     const given = { path: file, rank, start: place.start };
-    notices.push(...(await refresh(footageId(source), sources, { source, given })).notices);
+    notices.push(...(await refresh(footageId(source), opener, { source, openedVia: given })).notices);
   }
   return notices;
 }
@@ -236,13 +245,13 @@ export async function changeExclusions(
   const [opened, file] = [internalsOf(recording), await ownManifest(recording.path)];
   return withLock(file, {}, async () => {
     // If the manifest has been deleted, what it hid must not seem to be lifted by the one that is made in its place.
-    await remember(opened, file);
+    await refreshRegistry(opened, file);
     const [before, after] = await rewrite(
       file,
       opened,
       ({ exclude, masks }) => ({ ...change({ exclude, masks }), copied: undefined }),
       (manifest) => checkOpens(opened, manifest),
     );
-    return { notices: [...(await carryToFiles(opened, before, after)), ...(await remember(opened, file))] };
+    return { notices: [...(await carryToFiles(opened, before, after)), ...(await refreshRegistry(opened, file))] };
   });
 }

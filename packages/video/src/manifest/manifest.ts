@@ -18,26 +18,26 @@ const MAX_BYTES = 1e6;
 const MAX_FILES = 1000;
 
 /** A video file, or a folder's frames whose names start with `prefix`. */
-export interface Place {
+export interface SourcePath {
   path: string;
   prefix?: string;
 }
 
-export interface Hiding {
+export interface Redactions {
   exclude: Span[];
   crop?: Rectangle;
   masks: Rectangle[];
 }
 
-export interface Manifest extends Hiding {
+export interface Manifest extends Redactions {
   path: string;
   /** Absent when the manifest describes the recording that it is named after. `gap` is the pause before a file. */
-  files?: (Place & { gap: number; id?: string })[];
+  files?: (SourcePath & { gap: number; id?: string })[];
   fps?: number;
   /** Left out where this manifest is opened, and nowhere else. */
   skip: Span[];
-  /** Which of the entries above repeat another manifest's. That one speaks in their place for as long as it can be read. */
-  copied: (Hiding & { source: string })[];
+  /** Which of the entries above repeat another manifest's. That one is used instead for as long as it can be read. */
+  copied: (Redactions & { source: string })[];
   /** Nothing that it hides follows the footage. */
   local?: boolean;
 }
@@ -57,7 +57,7 @@ const span = z.strictObject({ from: time, to: time }).refine(({ from, to }) => f
 const [offset, length] = [z.int().min(0), z.int().min(1)];
 export const rectangleSchema = z.strictObject({ x: offset, y: offset, width: length, height: length });
 const fileName = z.string().regex(/^[^\0]+$/, "A file name is needed");
-const hiding = {
+const redactions = {
   exclude: z.array(span).default([]),
   crop: rectangleSchema.optional(),
   masks: z.array(rectangleSchema).default([]),
@@ -80,9 +80,9 @@ const schema = z.strictObject({
   ...envelope.shape,
   files: z.array(file).min(1).max(MAX_FILES).optional(),
   fps: z.number().min(1e-6).max(1e6).optional(),
-  ...hiding,
+  ...redactions,
   skip: z.array(span).default([]),
-  copied: z.array(z.strictObject({ source: fileName, ...hiding })).default([]),
+  copied: z.array(z.strictObject({ source: fileName, ...redactions })).default([]),
 });
 
 function invalid(path: string, { issues }: z.ZodError): Error {
@@ -175,7 +175,7 @@ export async function readManifest(path: string, text?: string): Promise<Manifes
 }
 
 /** `list` less one equal entry for each of `taken`. */
-export function less<T>(list: readonly T[], taken: readonly T[]): T[] {
+export function withoutEach<T>(list: readonly T[], taken: readonly T[]): T[] {
   const left = [...list];
   for (const entry of taken) {
     const at = left.findIndex((other) => isDeepStrictEqual(entry, other));

@@ -4,7 +4,7 @@ import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { Architecture } from "../model/config.js";
 import { loadNetwork } from "./load.js";
-import { hasDecoder, openSource, type Classes, type Source } from "./source.js";
+import { hasDecoder, openSource, type Classes, type ModelSource } from "./source.js";
 import { writeModel } from "./write.js";
 
 export interface ExportOptions extends TaskOptions {
@@ -21,7 +21,7 @@ export interface ExportOptions extends TaskOptions {
   folder: string;
 }
 
-function renamed({ name, classes }: Source, names: readonly string[]): Classes {
+function renamed({ name, classes }: ModelSource, names: readonly string[]): Classes {
   if (!classes) throw invalidArgument(`classes: ${name} has no classifier to name. Leave them out.`);
   const count = classes.names.length;
   if (names.length !== count)

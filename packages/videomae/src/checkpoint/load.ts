@@ -4,17 +4,17 @@ import { loadParameters } from "@surgkit/core/weights";
 import { gridOf } from "../model/config.js";
 import { freshWeight } from "../model/initialise.js";
 import { Network, partOf } from "../model/network.js";
-import { hasDecoder, type Source } from "./source.js";
+import { hasDecoder, type ModelSource } from "./source.js";
 
 const EMBEDDINGS = "videomae.embeddings";
 const KERNEL = `${EMBEDDINGS}.patch_embeddings.projection.weight`;
 const FINAL_NORM = "videomae.layernorm.";
 
 /** `pretrain` needs a decoder, and `classes` a new head. Without either, the model is taken as it is, less any decoder. */
-export type Purpose = { pretrain: true } | { classes: number } | Record<string, never>;
+export type NetworkPurpose = { pretrain: true } | { classes: number } | Record<string, never>;
 
 /** Declares the network, with no weight loaded. */
-export function declareNetwork(source: Source, purpose: Purpose): Network {
+export function declareNetwork(source: ModelSource, purpose: NetworkPurpose): Network {
   const { config, classes } = source;
   if ("pretrain" in purpose) {
     return new Network({ ...config, finalNorm: config.finalNorm || !hasDecoder(source) }, { decoder: true });
@@ -41,8 +41,8 @@ function inflate(weights: ReadonlyMap<string, Parameter>, kernel: Parameter, pos
 
 /** Loads what `source` has for this purpose, and starts the rest afresh. Any other weight that is absent is an error. */
 export async function loadNetwork(
-  source: Source,
-  purpose: Purpose,
+  source: ModelSource,
+  purpose: NetworkPurpose,
   { engine, seed = 0, ...task }: TaskOptions & { engine: Engine; seed?: number },
 ): Promise<Network> {
   const network = declareNetwork(source, purpose);

@@ -5,7 +5,7 @@ import type { WeightEntry } from "@surgkit/core/weights";
 import { geometryOf, originalConfig, type Geometry, type Stack } from "../model/config.js";
 import { readPth } from "./pth.js";
 import { freshRecord } from "./record.js";
-import type { Source } from "./source.js";
+import type { ModelSource } from "./source.js";
 
 /** Applied in turn. */
 const RENAMES: [RegExp, string][] = [
@@ -80,7 +80,7 @@ export function inferGeometry(path: string, entries: ReadonlyMap<string, WeightE
   });
 }
 
-export async function openOriginal(path: string, geometry: Geometry | undefined): Promise<Source> {
+export async function openOriginal(path: string, geometry: Geometry | undefined): Promise<ModelSource> {
   const entries = new Map([...(await readPth(path))].flatMap(([name, entry]) => renamed(name, entry)));
   const config = {
     ...originalConfig(geometry ?? inferGeometry(path, entries)),

@@ -50,7 +50,7 @@ export const freshRecord = (origin: string, headEpsilon: number): ModelRecord =>
 });
 
 /** What no check of the operations can tell about scores on `scored`. */
-export function blindSpots({ origin, data }: ModelRecord, scored: readonly Pick<VideoClip, "dataset">[]): string[] {
+export function leakCaveats({ origin, data }: ModelRecord, scored: readonly Pick<VideoClip, "dataset">[]): string[] {
   if (scored.length === 0) return [];
   return [
     [...data, ...scored].some(({ dataset }) => dataset === UNLABELLED) &&

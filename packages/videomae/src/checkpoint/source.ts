@@ -15,7 +15,7 @@ export interface Classes {
 }
 
 /** Weights that have been found and described, and not yet loaded. */
-export interface Source {
+export interface ModelSource {
   name: string;
   /** `image` is a ViT, which is inflated as it loads. */
   kind: "video" | "image" | "random";
@@ -26,7 +26,7 @@ export interface Source {
   classes?: Classes;
 }
 
-export const hasDecoder = ({ entries }: Source): boolean =>
+export const hasDecoder = ({ entries }: ModelSource): boolean =>
   [...entries.keys()].some((name) => partOf(name) === "decoder");
 
 export interface SourceOptions extends TaskOptions {
@@ -36,7 +36,7 @@ export interface SourceOptions extends TaskOptions {
   frames?: number | null;
 }
 
-async function find({ model, architecture, ...task }: SourceOptions): Promise<Source> {
+async function find({ model, architecture, ...task }: SourceOptions): Promise<ModelSource> {
   const geometry = architecture ? geometryOf(architecture) : undefined;
   if (model === null) {
     const config = originalConfig(geometry ?? geometryOf("base"));
@@ -53,7 +53,7 @@ async function find({ model, architecture, ...task }: SourceOptions): Promise<So
   throw invalidArgument(`architecture: it differs from that of ${model}. Leave it out, since the model has its own.`);
 }
 
-export async function openSource(options: SourceOptions): Promise<Source> {
+export async function openSource(options: SourceOptions): Promise<ModelSource> {
   const source = await find(options);
   const { config, kind, name } = source;
   const frames = options.frames ?? config.frames;

@@ -8,7 +8,7 @@ import { z } from "zod";
 import { geometryOf, IMAGENET, type ModelConfig } from "../model/config.js";
 import { readPth } from "./pth.js";
 import { freshRecord, readRecord, recordSchema } from "./record.js";
-import type { Classes, Source } from "./source.js";
+import type { Classes, ModelSource } from "./source.js";
 
 /** transformers has no class for a VideoMAE with learned positions, and must not take it for its own. */
 export const INFLATED_TYPE = "surgkit_inflated_videomae";
@@ -81,7 +81,7 @@ function checkHeads({ surgkit, hidden_size, num_attention_heads }: Json, model: 
   throw badCheckpoint(model, problem, `Export or train it again from ${surgkit.origin}.`);
 }
 
-export async function openTransformers(model: string, task: TaskOptions): Promise<Source> {
+export async function openTransformers(model: string, task: TaskOptions): Promise<ModelSource> {
   const files = await ModelFiles.open(model, task);
   const json = await files.readJson("config.json", configSchema);
   checkHeads(json, model);

@@ -14,7 +14,7 @@ const SCALES = [1, 0.875, 0.75, 0.66];
 const PLACES = ["00", "40", "04", "44", "22", "02", "42", "24", "20", "11", "31", "13", "33"];
 
 /** `across` and `down` are shares of the room that the area leaves. */
-const placed = (width: number, height: number, across: number, down: number): Area => ({
+const areaAt = (width: number, height: number, across: number, down: number): Area => ({
   x: across * (1 - width),
   y: down * (1 - height),
   width,
@@ -22,16 +22,16 @@ const placed = (width: number, height: number, across: number, down: number): Ar
 });
 
 /** The largest area that `framing` shows without more stretching. */
-function fullest({ width, height }: Size, framing: Framing): Size {
+function largestArea({ width, height }: Size, framing: Framing): Size {
   const side = Math.min(width, height);
   return framing === "whole" ? WHOLE : { width: side / width, height: side / height };
 }
 
 /** Up to `count` areas along the long edge. One alone is in the middle. */
 export function fixedAreas(size: Size, framing: Framing, count: number): Area[] {
-  const { width, height } = fullest(size, framing);
+  const { width, height } = largestArea(size, framing);
   const places = count === 1 || width === height ? [0.5] : Array.from({ length: count }, (_, i) => i / (count - 1));
-  return places.map((place) => placed(width, height, place, place));
+  return places.map((place) => areaAt(width, height, place, place));
 }
 
 /** Pretraining's crop: each side has one of four scales, at most one step from the other's. */
@@ -40,11 +40,11 @@ export function scaledArea(size: Size, framing: Framing, random: Random): Area {
     SCALES.filter((_, j) => Math.abs(i - j) <= 1).map((tall) => ({ wide, tall })),
   );
   const [{ width, height }, { wide, tall }, place] = [
-    fullest(size, framing),
+    largestArea(size, framing),
     oneOf(random, pairs),
     oneOf(random, PLACES),
   ];
-  return placed(wide * width, tall * height, Number(place[0]) / 4, Number(place[1]) / 4);
+  return areaAt(wide * width, tall * height, Number(place[0]) / 4, Number(place[1]) / 4);
 }
 
 /** An area of `shares` of the frame, whose sides are in a ratio of at most `ratio`. Undefined if none is found. */
@@ -57,7 +57,7 @@ export function randomArea(
   for (let attempt = 0; attempt < 10; attempt++) {
     const [share, shape] = [between(random, ...shares), ratio ** between(random, -1, 1) / aspect];
     const [width, height] = [Math.sqrt(share * shape), Math.sqrt(share / shape)];
-    if (width <= 1 && height <= 1) return placed(width, height, random(), random());
+    if (width <= 1 && height <= 1) return areaAt(width, height, random(), random());
   }
   return undefined;
 }

@@ -2,8 +2,8 @@ import { fork, type ChildProcess } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { SurgkitError } from "@surgkit/base";
 import { checkInteger } from "@surgkit/base/internal";
-import type { Request, Views } from "./read-views.js";
-import type { Order, Reply } from "./worker.js";
+import type { ViewRequest, Views } from "./read-views.js";
+import type { Job, Reply } from "./worker.js";
 
 /** The compiled file, whether this one runs from `src` or from `dist`. */
 const WORKER = new URL("../../dist/data/worker.js", import.meta.url);
@@ -26,7 +26,7 @@ export class Loader implements AsyncDisposable {
     checkInteger("workers", workers, 1, 256);
   }
 
-  read(request: Request, signal?: AbortSignal): Promise<Views> {
+  read(request: ViewRequest, signal?: AbortSignal): Promise<Views> {
     let abort = (): void => undefined;
     return new Promise<Views>((resolve, reject) => {
       signal?.throwIfAborted();
@@ -36,7 +36,7 @@ export class Loader implements AsyncDisposable {
       signal &&= AbortSignal.any([signal]);
       signal?.addEventListener("abort", abort);
       waiting.set(id, { resolve, reject });
-      child.send({ id, request } satisfies Order, () => undefined);
+      child.send({ id, request } satisfies Job, () => undefined);
     }).finally(() => signal?.removeEventListener("abort", abort));
   }
 

@@ -7,7 +7,7 @@ export type Mix = Readonly<Record<string, number>> | "equal" | null;
 interface Pool<Clip> {
   name: string;
   clips: readonly Clip[];
-  /** How many of an epoch's draws are its own. */
+  /** How many of an epoch's samples are its own. */
   quota: number;
 }
 
@@ -31,8 +31,8 @@ function poolsOf<Clip extends VideoClip>(clips: readonly Clip[], mix: Mix): Pool
   return sources.map(([name, own]) => ({ name, clips: own, quota: quotaOf(name) }));
 }
 
-/** An endless order of clips, in which any draw can be looked up. Each of a source's clips comes once before any comes again. */
-export class Order<Clip extends VideoClip> {
+/** An endless order of clips, in which any position can be looked up. Each of a source's clips comes once before any comes again. */
+export class ClipOrder<Clip extends VideoClip> {
   readonly #pools: Pool<Clip>[];
   readonly #epochLength: number;
   #latest: { epoch: number; clips: Clip[] } | undefined;
@@ -51,13 +51,13 @@ export class Order<Clip extends VideoClip> {
     return this.#pools.flatMap(({ clips }) => clips);
   }
 
-  at(draw: number): Clip {
-    const epoch = Math.floor(draw / this.#epochLength);
+  at(position: number): Clip {
+    const epoch = Math.floor(position / this.#epochLength);
     if (this.#latest?.epoch !== epoch) {
       const members = this.#pools.flatMap((pool) => this.#membersOf(pool, epoch));
       this.#latest = { epoch, clips: shuffled(members, { ...this.key, step: epoch }) };
     }
-    return this.#latest.clips[draw % this.#epochLength]!;
+    return this.#latest.clips[position % this.#epochLength]!;
   }
 
   #membersOf({ name, clips, quota }: Pool<Clip>, epoch: number): Clip[] {

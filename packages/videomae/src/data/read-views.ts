@@ -10,8 +10,8 @@ import { evenly, intervalOf, lastStart, strideFor, windowFrom, type Sampling } f
 
 export type RecordingOptions = Pick<OpenOptions, "from" | "to" | "exclude" | "fps" | "prefix">;
 
-/** How a model sees. */
-export interface Look extends Sampling {
+/** Which frames of a clip a model is given, and how they are cropped and resized. */
+export interface ViewConfig extends Sampling {
   side: number;
   framing: Framing;
 }
@@ -24,7 +24,7 @@ export interface ViewCounts {
 
 type Timing = Pick<VideoClip, "frameSeconds" | "padding">;
 
-export type Request = { video: string; look: Look } & (
+export type ViewRequest = { video: string; viewConfig: ViewConfig } & (
   | { clip: Timing; views: ViewCounts }
   | { clip: Timing; augmentation: Augmentation; key: RandomKey }
   | { open: RecordingOptions; fingerprint: string; windows: number[][]; crops: number }
@@ -38,7 +38,7 @@ async function assemble(
   recording: Recording,
   windows: readonly number[][],
   framings: readonly ((frame: RgbImage) => Uint8Array)[],
-  { side, frames }: Look,
+  { side, frames }: ViewConfig,
   signal: AbortSignal,
 ): Promise<Views> {
   const bytes = 3 * side ** 2;
@@ -59,25 +59,25 @@ async function assemble(
 function windowsIn(
   recording: Recording,
   clip: Timing,
-  look: Look,
+  viewConfig: ViewConfig,
 ): { last: number; from: (start: number) => number[] } {
   const all = recording.sample(recording.frameCount);
   const length = Math.max(1, all.length - (clip.padding ?? 0));
-  const stride = strideFor(look, clip.frameSeconds ?? intervalOf(all));
+  const stride = strideFor(viewConfig, clip.frameSeconds ?? intervalOf(all));
   return {
-    last: lastStart(length, look.frames, stride),
-    from: (start) => windowFrom(start, length, look.frames, stride).map((place) => all[place]!.index),
+    last: lastStart(length, viewConfig.frames, stride),
+    from: (start) => windowFrom(start, length, viewConfig.frames, stride).map((place) => all[place]!.index),
   };
 }
 
-export function fixedWindows(recording: Recording, clip: Timing, look: Look, segments: number): number[][] {
-  const { last, from } = windowsIn(recording, clip, look);
+export function fixedWindows(recording: Recording, clip: Timing, viewConfig: ViewConfig, segments: number): number[][] {
+  const { last, from } = windowsIn(recording, clip, viewConfig);
   return evenly(segments, last).map(from);
 }
 
-export async function readViews(request: Request, signal: AbortSignal): Promise<Views> {
-  const { video, look } = request;
-  const { side, framing } = look;
+export async function readViews(request: ViewRequest, signal: AbortSignal): Promise<Views> {
+  const { video, viewConfig } = request;
+  const { side, framing } = viewConfig;
   // Opened anew each time, since an exclusion holds from the moment that it is saved.
   const recording = await openRecording(video, { ...("open" in request && request.open), signal });
   const fixed = (crops: number): ((frame: RgbImage) => Uint8Array)[] =>
@@ -87,14 +87,20 @@ export async function readViews(request: Request, signal: AbortSignal): Promise<
       const problem = `The exclusions, masks or footage of ${video} changed while it was being read`;
       throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Run this again.`);
     }
-    return assemble(recording, request.windows, fixed(request.crops), look, signal);
+    return assemble(recording, request.windows, fixed(request.crops), viewConfig, signal);
   }
   if ("views" in request) {
     const { segments, crops } = request.views;
-    return assemble(recording, fixedWindows(recording, request.clip, look, segments), fixed(crops), look, signal);
+    return assemble(
+      recording,
+      fixedWindows(recording, request.clip, viewConfig, segments),
+      fixed(crops),
+      viewConfig,
+      signal,
+    );
   }
-  const { last, from } = windowsIn(recording, request.clip, look);
+  const { last, from } = windowsIn(recording, request.clip, viewConfig);
   const random = randomStream(request.key);
   const augment = drawAugmentation(request.augmentation, { size: recording, framing, side }, random);
-  return assemble(recording, [from(below(random, last + 1))], [augment], look, signal);
+  return assemble(recording, [from(below(random, last + 1))], [augment], viewConfig, signal);
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { SurgkitError, type ErrorCode } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import type { VideoClip } from "./clip.js";
-import { withdrawnClips } from "./survey.js";
+import { withdrawnClips } from "./identify-clips.js";
 
 /** A clip that could not be read, and was left out. No other clip ever takes its place. */
 export interface SkippedClip {
@@ -21,7 +21,7 @@ const CLIP_FAULTS: ErrorCode[] = [
 const REMEDY = "To leave such clips out and count them, give --skip-unreadable, or skipUnreadable.";
 
 /** Stops at a clip that cannot be read or, where the user has asked for that, counts it. */
-export class Unreadable {
+export class UnreadableClips {
   readonly #reasons = new Map<string, string>();
 
   constructor(

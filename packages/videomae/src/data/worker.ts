@@ -1,18 +1,18 @@
 // One of the loader's processes. It takes requests in turn.
 import { SurgkitError, type ErrorCode } from "@surgkit/base";
 import { messageOf, Queue } from "@surgkit/base/internal";
-import { readViews, type Request, type Views } from "./read-views.js";
+import { readViews, type ViewRequest, type Views } from "./read-views.js";
 
-export interface Order {
+export interface Job {
   id: number;
-  request: Request;
+  request: ViewRequest;
 }
 export type Reply = { id: number } & ({ views: Views } | { code: ErrorCode | undefined; message: string });
 
 const [queue, stopped] = [new Queue(), new AbortController()];
 const send = (reply: Reply): void => void process.send!(reply, () => undefined);
 
-async function serve({ id, request }: Order): Promise<void> {
+async function serve({ id, request }: Job): Promise<void> {
   try {
     send({ id, views: await queue.run(undefined, () => readViews(request, stopped.signal)) });
   } catch (error) {
@@ -20,7 +20,7 @@ async function serve({ id, request }: Order): Promise<void> {
   }
 }
 
-process.on("message", (order: Order) => void serve(order));
+process.on("message", (job: Job) => void serve(job));
 // Ctrl-C reaches the whole group. The parent then disconnects, and this ends by itself once its ffmpeg has.
 process.on("SIGINT", () => undefined);
 process.on("disconnect", () => stopped.abort());

@@ -3,10 +3,10 @@ import { SurgkitError } from "@surgkit/base";
 import { invalidArgument, some } from "@surgkit/base/internal";
 import { stemOf } from "@surgkit/core/internal";
 import type { SeenOptions } from "@surgkit/core/training";
-import { blindSpots } from "../checkpoint/record.js";
+import { leakCaveats } from "../checkpoint/record.js";
 import { distinct } from "../data/clip.js";
-import { byName, classesOf, probabilitiesOf, type Loaded } from "../loaded.js";
-import { remedyForStranger } from "../training/labels.js";
+import { byName, classesOf, probabilitiesOf, type LoadedModel } from "../loaded-model.js";
+import { remedyForUnknownLabel } from "../training/labels.js";
 import { planScan, type ScanOptions } from "./scan.js";
 import { smooth } from "./smooth.js";
 import { predictedIn, segmentsOf, STAMP, type Timeline, type TrueSpan } from "./timeline.js";
@@ -29,12 +29,12 @@ export interface ClassifyOptions extends ScanOptions, SeenOptions {
 }
 
 /** A run's model is in a folder called `model`, so it goes by the run's name. */
-function nameOf({ source }: Loaded): string {
+function nameOf({ source }: LoadedModel): string {
   const { dir, base } = parse(resolve(source.name));
   return base === "model" ? basename(dir) : base;
 }
 
-export async function classify(model: Loaded, video: string, options: ClassifyOptions): Promise<Timeline> {
+export async function classify(model: LoadedModel, video: string, options: ClassifyOptions): Promise<Timeline> {
   const {
     smooth: seconds = 0,
     causal = false,
@@ -48,15 +48,17 @@ export async function classify(model: Loaded, video: string, options: ClassifyOp
   const kept = [...names.keys()].filter((i) => names[i]!.startsWith(among));
   if (kept.length === 0) throw invalidArgument(`No class begins with ${among}. The model has ${some(names)}.`);
   const classes = kept.map((i) => names[i]!.slice(among.length));
-  const stranger = distinct(reference?.flatMap(({ labels }) => labels) ?? []).find((label) => !classes.includes(label));
-  if (stranger !== undefined) {
+  const unknownLabel = distinct(reference?.flatMap(({ labels }) => labels) ?? []).find(
+    (label) => !classes.includes(label),
+  );
+  if (unknownLabel !== undefined) {
     throw new SurgkitError(
       "BAD_DATA",
-      `The true labels include ${stranger}, which is not among the model's classes (${some(classes)}). ${remedyForStranger(classes)}`,
+      `The true labels include ${unknownLabel}, which is not among the model's classes (${some(classes)}). ${remedyForUnknownLabel(classes)}`,
     );
   }
 
-  const { spans, pace, sourceIds, footage, notices, run } = await planScan(model, video, options);
+  const { spans, sampling, sourceIds, footage, notices, run } = await planScan(model, video, options);
   const { record } = model.source;
   const allowSeen = options.allowSeen || !reference;
   const seen = await record.seen.check([{ operation, sourceIds }], { key: options.key, allowSeen });
@@ -83,10 +85,10 @@ export async function classify(model: Loaded, video: string, options: ClassifyOp
     task: record.task ?? (among.split("/").at(-2) || "classes"),
     classes,
     multiLabel,
-    sampling: pace,
+    sampling: sampling,
     smoothing,
     steps,
     segments: segmentsOf(steps, (step) => predictedIn(step, { classes, multiLabel })),
-    notices: [...seen.notices, ...blindSpots(record, [{}]), ...notices],
+    notices: [...seen.notices, ...leakCaveats(record, [{}]), ...notices],
   };
 }

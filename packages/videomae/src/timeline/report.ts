@@ -24,13 +24,13 @@ const MOST_SEGMENTS_LISTED = 200;
 const STYLE =
   ".timeline rect { opacity: 1 } .timeline .lane { fill: var(--page) } .timeline text.name { fill: var(--text) }";
 
-interface Lane {
+interface ChartRow {
   name: string;
   segments: readonly Segment[];
   /** Starts a group, with more room above it. */
-  leads?: boolean;
+  startsGroup?: boolean;
   /** Draws each segment as tall as its confidence. */
-  graded?: boolean;
+  showsConfidence?: boolean;
 }
 
 interface Axis {
@@ -60,15 +60,20 @@ function axisOf({ steps }: Timeline): Axis {
   return { placeOf, ticks, gapsClosed };
 }
 
-function draw(title: string, lanes: readonly Lane[], { placeOf, ticks }: Axis, classes: readonly string[]): Html {
+function draw(
+  title: string,
+  chartRows: readonly ChartRow[],
+  { placeOf, ticks }: Axis,
+  classes: readonly string[],
+): Html {
   const { width, left, right, lane: tall, space, axis } = FRAME;
   const x = (time: number): number => left + placeOf(time) * (width - left - right);
   const colourOf = (label: string): string => COLOURS[classes.indexOf(label) % COLOURS.length]!;
   let bottom = 0;
-  const rows = lanes.map(({ name, segments, leads, graded }) => {
-    bottom += tall + (leads ? 3 * space : space);
+  const rows = chartRows.map(({ name, segments, startsGroup, showsConfidence }) => {
+    bottom += tall + (startsGroup ? 3 * space : space);
     const bars = segments.map(({ span, label, confidence }) => {
-      const height = graded ? tall * confidence : tall;
+      const height = showsConfidence ? tall * confidence : tall;
       const box = [x(span.from), bottom - height, x(span.to) - x(span.from), height].map((value) => value.toFixed(2));
       return html`<rect x="${box[0]!}" y="${box[1]!}" width="${box[2]!}" height="${box[3]!}" fill="${colourOf(label)}">
         <title>${label}, ${formatClock(span.from)} to ${formatClock(span.to)}: ${Math.round(100 * confidence)}%</title>
@@ -99,20 +104,24 @@ function probabilities({ steps }: Timeline, label: string): Segment[] {
   );
 }
 
-function lanesOf(timeline: Timeline): Lane[] {
+function chartRowsOf(timeline: Timeline): ChartRow[] {
   const { steps, segments, classes, multiLabel } = timeline;
   const truth = steps.some(({ labels }) => labels)
     ? segmentsOf(cutByTruth(steps), ({ labels = [] }) => labels)
     : undefined;
-  const graded = classes.map((name): Lane => ({ name, segments: probabilities(timeline, name), graded: true }));
+  const classRows = classes.map((name): ChartRow => ({
+    name,
+    segments: probabilities(timeline, name),
+    showsConfidence: true,
+  }));
   if (!multiLabel) {
     const shown = [{ name: "Predicted", segments }, ...(truth ? [{ name: "True", segments: truth }] : [])];
-    return [...shown, ...graded.map((lane, i) => ({ ...lane, leads: i === 0 }))];
+    return [...shown, ...classRows.map((row, i) => ({ ...row, startsGroup: i === 0 }))];
   }
-  if (!truth) return graded;
-  return graded.flatMap((lane) => [
-    { ...lane, leads: true },
-    { name: "true", segments: truth.filter(({ label }) => label === lane.name) },
+  if (!truth) return classRows;
+  return classRows.flatMap((row) => [
+    { ...row, startsGroup: true },
+    { name: "true", segments: truth.filter(({ label }) => label === row.name) },
   ]);
 }
 
@@ -162,7 +171,7 @@ export function writeTimelineReport(path: string, timeline: Timeline): Promise<v
     subtitle: `${task}, predicted by ${model}`,
     style: STYLE,
     body: html`<section>
-        ${notices(timeline.notices)} ${draw(`${task} over time`, lanesOf(timeline), axis, classes)}
+        ${notices(timeline.notices)} ${draw(`${task} over time`, chartRowsOf(timeline), axis, classes)}
         <p class="muted">
           A class's own lane shows its probability, which is not calibrated.
           ${axis.gapsClosed ? "Most of this recording has no footage, so its gaps are closed and time runs unevenly." : ""}

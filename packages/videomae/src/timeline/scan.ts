@@ -1,4 +1,4 @@
-// Takes a model along a whole recording.
+// Embeds a whole recording, one window for each step.
 import { checkInteger } from "@surgkit/base/internal";
 import { prefetched } from "@surgkit/core/internal";
 import type { Slot } from "@surgkit/features";
@@ -15,7 +15,7 @@ import { Loader } from "../data/loader.js";
 import type { Views } from "../data/read-views.js";
 import { intervalOf } from "../data/sampling.js";
 import { embedViews, extractionOf, slotOf } from "../encoder.js";
-import { lookOf, USUAL_SAMPLING, type Loaded } from "../loaded.js";
+import { viewConfigOf, USUAL_SAMPLING, type LoadedModel } from "../loaded-model.js";
 
 /** Each request starts ffmpeg once, and its frames are held until they are used. */
 const FRAMES_A_REQUEST = 64;
@@ -35,7 +35,7 @@ export interface ScanOptions extends OpenOptions {
 
 export interface Scan {
   spans: Span[];
-  pace: StepSampling;
+  sampling: StepSampling;
   sourceIds: readonly string[];
   footage: Provenance;
   /** `run` adds to them. */
@@ -56,30 +56,30 @@ function meanOf(views: Float32Array, width: number): Float32Array {
   return mean;
 }
 
-export async function planScan(model: Loaded, video: string, options: ScanOptions): Promise<Scan> {
-  const [{ engine, network }, { sampling }, look] = [model, model.source.record, lookOf(model)];
+export async function planScan(model: LoadedModel, video: string, options: ScanOptions): Promise<Scan> {
+  const [{ engine, network }, { sampling: trained }, viewConfig] = [model, model.source.record, viewConfigOf(model)];
   const { from, to, exclude, fps, prefix, cache = true, signal, onProgress } = options;
-  const { frameSeconds = (sampling ?? USUAL_SAMPLING).realSeconds.median, crops = 1 } = options;
+  const { frameSeconds = (trained ?? USUAL_SAMPLING).realSeconds.median, crops = 1 } = options;
   checkInteger("crops", crops, 1, 5);
-  const { every = Number(Math.max(1, look.frames * frameSeconds).toPrecision(6)) } = options;
+  const { every = Number(Math.max(1, viewConfig.frames * frameSeconds).toPrecision(6)) } = options;
   checkSeconds("every", every);
   checkSeconds("frameSeconds", frameSeconds);
   const open = { from, to, exclude, fps, prefix };
   const recording = await openRecording(video, { ...open, signal, onProgress });
-  const [refs, pace] = [recording.sample(recording.frameCount), { frames: look.frames, frameSeconds, every }];
-  const [windows, interval] = [planWindows(refs, recording.span.to, pace), intervalOf(refs)];
+  const [refs, sampling] = [recording.sample(recording.frameCount), { frames: viewConfig.frames, frameSeconds, every }];
+  const [windows, interval] = [planWindows(refs, recording.span.to, sampling), intervalOf(refs)];
 
   const run: Scan["run"] = async (onStep) => {
     await using loader = new Loader(options.workers);
-    const size = Math.ceil(FRAMES_A_REQUEST / (look.frames * crops));
+    const size = Math.ceil(FRAMES_A_REQUEST / (viewConfig.frames * crops));
     const chunks = Array.from({ length: Math.ceil(windows.length / size) }, (_, i) =>
       windows.slice(i * size, (i + 1) * size),
     );
     const extraction =
       cache === false
         ? undefined
-        : extractionOf({ engine, network, fingerprint: model.fingerprint(), look, crops }, cache);
-    const request = { video, open, fingerprint: await fingerprintOf(recording), look, crops };
+        : extractionOf({ engine, network, fingerprint: model.fingerprint(), viewConfig, crops }, cache);
+    const request = { video, open, fingerprint: await fingerprintOf(recording), viewConfig, crops };
     const read = async (chunk: Window[], stop: AbortSignal): Promise<{ steps: Step[]; views: Views }> => {
       const steps: Step[] = [];
       for (const { frames } of chunk) {
@@ -91,13 +91,13 @@ export async function planScan(model: Loaded, video: string, options: ScanOption
     };
     const { width } = network.config.encoder;
     let done = 0;
-    const tell = (more: number): void =>
+    const report = (more: number): void =>
       onProgress?.({ stage: "Watching", done: done + more, total: windows.length, unit: "steps" });
     for await (const { steps, views } of prefetched(chunks, read, loader.workers, signal)) {
       signal?.throwIfAborted();
-      if (views.length === 0) tell(0);
+      if (views.length === 0) report(0);
       const embeddings = await embedViews(engine, network, views.flat(), signal, (count) =>
-        tell(Math.floor(count / views[0]!.length)),
+        report(Math.floor(count / views[0]!.length)),
       );
       const each = embeddings.length / views.length;
       let next = 0;
@@ -111,7 +111,7 @@ export async function planScan(model: Loaded, video: string, options: ScanOption
     notices.push(...(extraction?.notices ?? []));
   };
   const notices = [...recording.notices];
-  if (!sampling && options.frameSeconds === undefined) {
+  if (!trained && options.frameSeconds === undefined) {
     notices.push(
       `The model does not record the time between its frames, so ${frameSeconds.toPrecision(2)} s is assumed.`,
     );
@@ -123,5 +123,5 @@ export async function planScan(model: Loaded, video: string, options: ScanOption
     );
   }
   const [{ sourceIds }, footage] = [recording, await provenanceOf(recording)];
-  return { spans: windows.map(({ span }) => span), pace, sourceIds, footage, notices, run };
+  return { spans: windows.map(({ span }) => span), sampling, sourceIds, footage, notices, run };
 }

@@ -5,12 +5,12 @@ import { chain } from "@surgkit/core/internal";
 import type { Classes } from "../checkpoint/source.js";
 import type { VideoClip } from "../data/clip.js";
 import type { ViewCounts } from "../data/read-views.js";
-import { embedClips } from "../embed.js";
+import { embedClips } from "../embed-clips.js";
 import { below, randomStream } from "../random.js";
 import { LabelLoss } from "./labels.js";
 import { dropPaths, mixBatch } from "./regularise.js";
-import type { Draw } from "./schedule.js";
-import type { Objective, Session, Shown } from "./session.js";
+import type { ClipSample } from "./schedule.js";
+import type { Objective, Trainer, DecodedSample } from "./trainer.js";
 import type { FinetuningSettings } from "./settings.js";
 import { accuraciesOf } from "./validation-scores.js";
 
@@ -22,49 +22,49 @@ export class Classification {
   #validated: Embeddings | undefined;
 
   constructor(
-    private readonly session: Session<FinetuningSettings>,
+    private readonly trainer: Trainer<FinetuningSettings>,
     private readonly classes: Classes,
     private readonly cache: boolean | string,
   ) {
-    const { plan, schedule } = session.course;
+    const { plan, schedule } = trainer.setup;
     this.#settings = plan.settings;
     this.#loss = new LabelLoss(classes, plan.settings.balance ? schedule.clips : undefined);
   }
 
   /** Trains the head alone, on embeddings that are computed first. */
-  fromEmbeddings(): Pick<Objective<Draw[], FinetuningSettings>, "prepare" | "batch" | "loss"> {
-    const { engine, network, course } = this.session;
+  fromEmbeddings(): Pick<Objective<ClipSample[], FinetuningSettings>, "prepare" | "batch" | "loss"> {
+    const { engine, network, setup } = this.trainer;
     const { width } = network.config.encoder;
     let embeddings: Embeddings;
     return {
       prepare: async (task) => {
-        embeddings = await this.#embed(course.schedule.clips, this.#settings.views, { ...task, shared: true });
+        embeddings = await this.#embed(setup.schedule.clips, this.#settings.views, { ...task, shared: true });
       },
-      batch: (at) => course.schedule.drawsAt(at).filter(({ clip }) => embeddings.has(clip)),
-      loss: (draws) =>
-        this.#lossOn(draws, (targets) => {
-          const values = new Float32Array(draws.length * width);
-          for (const [i, { clip, keyFor }] of draws.entries()) {
+      batch: (at) => setup.schedule.samplesAt(at).filter(({ clip }) => embeddings.has(clip)),
+      loss: (samples) =>
+        this.#lossOn(samples, (targets) => {
+          const values = new Float32Array(samples.length * width);
+          for (const [i, { clip, keyFor }] of samples.entries()) {
             const views = embeddings.get(clip)!;
             const start = width * below(randomStream(keyFor("view")), views.length / width);
             values.set(views.subarray(start, start + width), i * width);
           }
-          return { embedded: engine.tensor(values, [draws.length, width]), targets };
+          return { embedded: engine.tensor(values, [samples.length, width]), targets };
         }),
     };
   }
 
-  fromPixels(): Pick<Objective<Shown[], FinetuningSettings>, "batch" | "loss"> {
-    const { session } = this;
-    const { network, course } = session;
+  fromPixels(): Pick<Objective<DecodedSample[], FinetuningSettings>, "batch" | "loss"> {
+    const { trainer } = this;
+    const { network, setup } = trainer;
     const { augmentation, dropPath, checkpointing, seed } = this.#settings;
     return {
-      batch: (at, { signal }) => session.show(course.schedule.drawsAt(at), augmentation, signal),
-      loss: (shown, { step, sample }) =>
-        this.#lossOn(shown, (own) => {
-          const plain = session.pixelsIn(shown);
+      batch: (at, { signal }) => trainer.decode(setup.schedule.samplesAt(at), augmentation, signal),
+      loss: (decoded, { step, sample }) =>
+        this.#lossOn(decoded, (own) => {
+          const plain = trainer.pixelsIn(decoded);
           const { pixels, targets } = mixBatch(plain, own, augmentation, { seed, purpose: "mixing", step, sample });
-          const scalesAt = dropPaths(shown, network.config.encoder.layers, dropPath);
+          const scalesAt = dropPaths(decoded, network.config.encoder.layers, dropPath);
           const stages = network.embedding((layer) => ({ recompute: checkpointing, scales: scalesAt(layer) }));
           return { embedded: chain(pixels, stages), targets };
         }),
@@ -72,8 +72,8 @@ export class Classification {
   }
 
   async validate(task: TaskOptions): Promise<Record<string, number>> {
-    const { engine, network, course } = this.session;
-    const embeddings = this.#validated ?? (await this.#embed(course.validation, { segments: 1, crops: 1 }, task));
+    const { engine, network, setup } = this.trainer;
+    const embeddings = this.#validated ?? (await this.#embed(setup.validation, { segments: 1, crops: 1 }, task));
     if (this.#settings.backbone === "frozen") this.#validated = embeddings;
     const clips = [...embeddings.keys()];
     return scope(() => {
@@ -96,14 +96,14 @@ export class Classification {
     views: ViewCounts,
     task: TaskOptions & { shared?: boolean },
   ): Promise<Embeddings> {
-    const { engine, network, loader, unreadable, course, fingerprint, notices } = this.session;
+    const { engine, network, loader, unreadable, setup, fingerprint, notices } = this.trainer;
     const cache = this.#settings.backbone === "frozen" ? { where: this.cache, fingerprint } : undefined;
     return embedClips(clips, {
       engine,
       network,
       loader,
       unreadable,
-      look: course.look,
+      viewConfig: setup.viewConfig,
       views,
       cache,
       notices,
@@ -112,14 +112,14 @@ export class Classification {
   }
 
   #lossOn(
-    draws: readonly Draw[],
+    samples: readonly ClipSample[],
     forward: (targets: number[][]) => { embedded: Tensor; targets: readonly number[][] },
   ): { loss: Tensor; metrics?: { loss: number } } {
-    const { engine, network } = this.session;
-    if (draws.length === 0) return { loss: engine.zeros([]) };
+    const { engine, network } = this.trainer;
+    if (samples.length === 0) return { loss: engine.zeros([]) };
     const loss = scope(() => {
       const { embedded, targets } = forward(
-        draws.map(({ clip }) => this.#loss.targetsOf(clip, this.#settings.smoothing)),
+        samples.map(({ clip }) => this.#loss.targetsOf(clip, this.#settings.smoothing)),
       );
       return this.#loss.of(network.logits(embedded), targets);
     });

@@ -6,9 +6,9 @@ import { distinct, type VideoClip } from "../data/clip.js";
 import { Classification } from "./classification.js";
 import { writeFinetuningReport } from "./finetuning-report.js";
 import { checkFlippable, checkLabels, classesFor } from "./labels.js";
-import { checkHasClips, planCourse, type Course, type RunOptions, type RunPlan } from "./plan.js";
+import { checkHasClips, setUpRun, type RunSetup, type RunOptions, type RunPlan } from "./plan.js";
 import { Schedule } from "./schedule.js";
-import { Session, type FolderOptions, type Objective, type RunResult } from "./session.js";
+import { Trainer, type FolderOptions, type Objective, type RunResult } from "./trainer.js";
 import { finetuningSettings, type FinetuningSettings, type Overrides } from "./settings.js";
 
 export interface FinetuningOptions extends RunOptions {
@@ -20,7 +20,7 @@ export interface FinetuningOptions extends RunOptions {
   cache?: boolean | string;
 }
 
-type Prepared = Course<FinetuningSettings> & { classes: Classes };
+type FinetuningSetup = RunSetup<FinetuningSettings> & { classes: Classes };
 
 /** Whether a clip's embeddings stay the same from one epoch to the next. */
 function embedsOnce({ backbone, dropPath, augmentation }: FinetuningSettings): boolean {
@@ -28,7 +28,7 @@ function embedsOnce({ backbone, dropPath, augmentation }: FinetuningSettings): b
   return backbone === "frozen" && crop === "none" && !flip && dropPath + operations + erase + mixup + cutmix === 0;
 }
 
-async function prepare(options: FinetuningOptions): Promise<Prepared> {
+async function prepare(options: FinetuningOptions): Promise<FinetuningSetup> {
   const { clips, validationClips = [], signal, onProgress } = options;
   const settings = finetuningSettings(options.settings ?? {});
   const { epochs, batchSize, views, augmentation, checkpointing } = settings;
@@ -46,21 +46,21 @@ async function prepare(options: FinetuningOptions): Promise<Prepared> {
   }
 
   const source = await openSource({ ...settings, signal, onProgress });
-  const shown = new Set(clips.flatMap(({ labels }) => labels));
-  const absent = classes.names.filter((name) => !shown.has(name));
+  const present = new Set(clips.flatMap(({ labels }) => labels));
+  const absent = classes.names.filter((name) => !present.has(name));
   const notices =
     absent.length > 0 ? [`No training clip shows ${some(absent)}, so the model will not learn that.`] : [];
   const fixedViews =
     distinct(clips.map(({ video }) => video)).length *
     views.segments *
     (settings.framing === "whole" ? 1 : views.crops);
-  const work = {
-    ...(once ? { views: fixedViews, atOnce: 1 } : { views: schedule.draws, atOnce: schedule.clipsAtOnce }),
+  const workload = {
+    ...(once ? { views: fixedViews, atOnce: 1 } : { views: schedule.samples, atOnce: schedule.clipsAtOnce }),
     frozen: settings.backbone === "frozen",
     checkpointing,
   };
   const purpose = { classes: classes.names.length };
-  return { ...(await planCourse(options, { source, purpose, schedule, settings, work, notices })), classes };
+  return { ...(await setUpRun(options, { source, purpose, schedule, settings, workload, notices })), classes };
 }
 
 /** Checks a run and forecasts its cost, without loading the weights. */
@@ -72,9 +72,9 @@ export async function planFinetuning(options: FinetuningOptions): Promise<RunPla
 export async function finetuneVideoMae(
   options: FinetuningOptions & FolderOptions<FinetuningSettings>,
 ): Promise<RunResult<FinetuningSettings>> {
-  const { classes, ...course } = await prepare(options);
-  await using session = await Session.open(options, course);
-  const classification = new Classification(session, classes, options.cache ?? true);
+  const { classes, ...setup } = await prepare(options);
+  await using trainer = await Trainer.open(options, setup);
+  const classification = new Classification(trainer, classes, options.cache ?? true);
   const tasks = distinct(options.clips.flatMap(({ task }) => task ?? []));
   const shared: Omit<Objective<unknown, FinetuningSettings>, "batch" | "loss"> = {
     classes,
@@ -82,7 +82,7 @@ export async function finetuneVideoMae(
     validate: (task) => classification.validate(task),
     report: (result) => writeFinetuningReport(result.report, [{ ...result, name: basename(options.folder) }]),
   };
-  return await (embedsOnce(course.plan.settings)
-    ? session.run({ ...shared, ...classification.fromEmbeddings() })
-    : session.run({ ...shared, ...classification.fromPixels() }));
+  return await (embedsOnce(setup.plan.settings)
+    ? trainer.run({ ...shared, ...classification.fromEmbeddings() })
+    : trainer.run({ ...shared, ...classification.fromPixels() }));
 }

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { html, notices, table, writePage, type Html } from "@surgkit/report";
 import { runDetails, titledChart, trainingSeries, validationSeries, warningsAbout } from "./report-parts.js";
-import type { RunResult } from "./session.js";
+import type { RunResult } from "./trainer.js";
 import type { FinetuningSettings } from "./settings.js";
 
 const METRICS = {

@@ -9,7 +9,7 @@ import { distinct, type VideoClip } from "../data/clip.js";
 const SIDED = /left|right|clockwise|(^|\/)G\d+$/i;
 
 /** For a label that is not among `names`. Other programs' checkpoints often only number their classes. */
-export const remedyForStranger = (names: readonly string[]): string =>
+export const remedyForUnknownLabel = (names: readonly string[]): string =>
   names.every((name) => /^(LABEL_)?\d+$/.test(name))
     ? 'If the model only numbers its classes, name them with "surgkit mae export --classes".'
     : "Check that both are of one task.";
@@ -19,10 +19,10 @@ export function checkLabels(clips: readonly VideoClip[], { names, multiLabel }: 
   for (const { id, labels } of clips) {
     const fault = (problem: string): SurgkitError => new SurgkitError("BAD_DATA", `The clip ${id} ${problem}`);
     if (!labels) throw fault("has no labels. Give labelled clips, such as train.jsonl or test.jsonl.");
-    const stranger = labels.find((label) => !known.has(label));
-    if (stranger !== undefined) {
+    const unknownLabel = labels.find((label) => !known.has(label));
+    if (unknownLabel !== undefined) {
       throw fault(
-        `is labelled ${stranger}, which is not among the classes (${some(names)}). ${remedyForStranger(names)}`,
+        `is labelled ${unknownLabel}, which is not among the classes (${some(names)}). ${remedyForUnknownLabel(names)}`,
       );
     }
     if (!multiLabel && labels.length !== 1) {

@@ -5,17 +5,17 @@ import type { Engine } from "@surgkit/core";
 import { idleNotices } from "@surgkit/core/internal";
 import { forecastTraining, type SeenOptions, type TrainingForecast } from "@surgkit/core/training";
 import { openRecording } from "@surgkit/video";
-import { declareNetwork, type Purpose } from "../checkpoint/load.js";
-import { blindSpots, type ModelRecord } from "../checkpoint/record.js";
-import type { Source } from "../checkpoint/source.js";
+import { declareNetwork, type NetworkPurpose } from "../checkpoint/load.js";
+import { leakCaveats, type ModelRecord } from "../checkpoint/record.js";
+import type { ModelSource } from "../checkpoint/source.js";
 import { sourcesOf, type VideoClip } from "../data/clip.js";
-import type { Look } from "../data/read-views.js";
+import type { ViewConfig } from "../data/read-views.js";
 import { evenly, intervalOf, median, strideFor } from "../data/sampling.js";
-import { surveyClips } from "../data/survey.js";
-import { Unreadable } from "../data/unreadable.js";
+import { identifyClips } from "../data/identify-clips.js";
+import { UnreadableClips } from "../data/unreadable.js";
 import type { Schedule } from "./schedule.js";
 import type { Settings } from "./settings.js";
-import { trainingSize, type Work } from "./size.js";
+import { trainingSize, type Workload } from "./size.js";
 
 /** How many clips are opened for their frame rate, where none states it. */
 const MOST_PROBED = 8;
@@ -43,20 +43,20 @@ export interface RunPlan<Chosen> {
   notices: string[];
 }
 
-export interface Course<Chosen extends Settings> {
+export interface RunSetup<Chosen extends Settings> {
   plan: RunPlan<Chosen>;
-  source: Source;
+  source: ModelSource;
   /** What the weights will have seen by the end. */
   record: ModelRecord;
-  purpose: Purpose;
+  purpose: NetworkPurpose;
   schedule: Schedule;
-  look: Look;
+  viewConfig: ViewConfig;
   validation: VideoClip[];
 }
 
 async function realSecondsOf(
   clips: readonly VideoClip[],
-  look: Look,
+  viewConfig: ViewConfig,
   { signal }: TaskOptions,
 ): Promise<RunPlan<unknown>["realSeconds"]> {
   const intervals = clips.flatMap(({ frameSeconds }) => frameSeconds ?? []);
@@ -66,36 +66,42 @@ async function realSecondsOf(
     const recording = await openRecording(unstated[place]!.video, { signal }).catch(() => undefined);
     if (recording) intervals.push(intervalOf(recording.sample(recording.frameCount)));
   }
-  const seconds = (intervals.length > 0 ? intervals : [1]).map((interval) => interval * strideFor(look, interval));
-  const tidy = (value: number): number => Number(value.toPrecision(6));
+  const seconds = (intervals.length > 0 ? intervals : [1]).map(
+    (interval) => interval * strideFor(viewConfig, interval),
+  );
+  const rounded = (value: number): number => Number(value.toPrecision(6));
   const [least, most] = [seconds.reduce((a, b) => Math.min(a, b)), seconds.reduce((a, b) => Math.max(a, b))];
-  return { median: tidy(median(seconds)), least: tidy(least), most: tidy(most) };
+  return { median: rounded(median(seconds)), least: rounded(least), most: rounded(most) };
 }
 
 export function checkHasClips(name: string, clips: readonly VideoClip[]): void {
   if (clips.length === 0) throw invalidArgument(`${name} has no clips.`);
 }
 
-export async function planCourse<Chosen extends Settings>(
+export async function setUpRun<Chosen extends Settings>(
   options: RunOptions,
-  parts: Pick<Course<Chosen>, "source" | "purpose" | "schedule"> & { settings: Chosen; work: Work; notices: string[] },
-): Promise<Course<Chosen>> {
+  parts: Pick<RunSetup<Chosen>, "source" | "purpose" | "schedule"> & {
+    settings: Chosen;
+    workload: Workload;
+    notices: string[];
+  },
+): Promise<RunSetup<Chosen>> {
   const { engine, validationClips = [], skipUnreadable = false, signal, onProgress } = options;
-  const { source, purpose, schedule, settings, work } = parts;
+  const { source, purpose, schedule, settings, workload } = parts;
   const { stride, frameSeconds, framing } = settings;
-  const look = { frames: source.config.frames, stride, frameSeconds, framing, side: source.config.imageSize };
+  const viewConfig = { frames: source.config.frames, stride, frameSeconds, framing, side: source.config.imageSize };
   const places = validationClips.length > 0 ? evenly(settings.validation.clips, validationClips.length - 1) : [];
   const [clips, validation] = [schedule.clips, places.map((place) => validationClips[place]!)];
-  const sightingsOf = await surveyClips([...clips, ...validationClips], { signal, onProgress });
-  const trained = source.record.seen.with({ trained: sightingsOf(clips, "kept") });
-  const seen = trained.with({ validated: sightingsOf(validation, "kept") });
+  const footageOf = await identifyClips([...clips, ...validationClips], { signal, onProgress });
+  const trained = source.record.seen.with({ trained: footageOf(clips, "record") });
+  const seen = trained.with({ validated: footageOf(validation, "record") });
   const record = { ...source.record, seen, data: [...source.record.data, ...sourcesOf(clips)] };
-  const checked = await trained.check(sightingsOf(validationClips, "sought"), options, "Validate on");
-  const caveats = [...checked.notices, ...blindSpots(record, validationClips)];
-  new Unreadable(skipUnreadable).checkPresent([...clips, ...validation]);
+  const checked = await trained.check(footageOf(validationClips, "check"), options, "Validate on");
+  const caveats = [...checked.notices, ...leakCaveats(record, validationClips)];
+  new UnreadableClips(skipUnreadable).checkPresent([...clips, ...validation]);
 
-  const size = trainingSize(declareNetwork(source, purpose), engine.dtype, work);
-  const realSeconds = await realSecondsOf(clips, look, options);
+  const size = trainingSize(declareNetwork(source, purpose), engine.dtype, workload);
+  const realSeconds = await realSecondsOf(clips, viewConfig, options);
   const notices = [
     ...parts.notices,
     ...caveats,
@@ -123,5 +129,5 @@ export async function planCourse<Chosen extends Settings>(
     forecast: forecastTraining(engine, size),
     notices,
   };
-  return { plan, source, record, purpose, schedule, look, validation };
+  return { plan, source, record, purpose, schedule, viewConfig, validation };
 }

@@ -10,11 +10,11 @@ import type { VideoClip } from "../data/clip.js";
 import { checkMix } from "../data/order.js";
 import { evenly } from "../data/sampling.js";
 import { hiddenCells, tubeMask, type Mask } from "../model/mask.js";
-import { checkHasClips, planCourse, type Course, type RunOptions, type RunPlan } from "./plan.js";
+import { checkHasClips, setUpRun, type RunSetup, type RunOptions, type RunPlan } from "./plan.js";
 import { writePretrainingReport, writeReconstructions } from "./pretraining-report.js";
 import { drawReconstruction, type Reconstruction } from "./reconstruction.js";
-import { Schedule, type Draw, type Lesson } from "./schedule.js";
-import { Session, type FolderOptions, type RunResult, type Shown } from "./session.js";
+import { Schedule, type ClipSample, type StageClips } from "./schedule.js";
+import { Trainer, type FolderOptions, type RunResult, type DecodedSample } from "./trainer.js";
 import { pretrainingSettings, type Overrides, type PretrainingSettings } from "./settings.js";
 
 const EXAMPLES_DRAWN = 4;
@@ -27,9 +27,9 @@ export interface PretrainingOptions extends RunOptions {
   reconstructions?: string;
 }
 
-type Pretraining = Session<PretrainingSettings>;
+type Pretraining = Trainer<PretrainingSettings>;
 
-function lessonsOf({ stages }: PretrainingOptions, { epochs }: PretrainingSettings): Lesson[] {
+function stageClipsOf({ stages }: PretrainingOptions, { epochs }: PretrainingSettings): StageClips[] {
   if (stages.length === 0) throw invalidArgument("Pretraining needs at least one stage of clips.");
   if (typeof epochs !== "number" && epochs.length !== stages.length) {
     throw invalidArgument(
@@ -42,17 +42,17 @@ function lessonsOf({ stages }: PretrainingOptions, { epochs }: PretrainingSettin
   });
 }
 
-async function prepare(options: PretrainingOptions): Promise<Course<PretrainingSettings>> {
+async function prepare(options: PretrainingOptions): Promise<RunSetup<PretrainingSettings>> {
   const settings = pretrainingSettings(options.settings ?? {});
-  const lessons = lessonsOf(options, settings);
+  const stageClips = stageClipsOf(options, settings);
   checkMix(
     settings.mix,
-    lessons.flatMap(({ clips }) => clips),
+    stageClips.flatMap(({ clips }) => clips),
   );
-  const schedule = new Schedule(lessons, settings);
+  const schedule = new Schedule(stageClips, settings);
   const source = await openSource({ ...settings, signal: options.signal, onProgress: options.onProgress });
-  const work = {
-    views: schedule.draws,
+  const workload = {
+    views: schedule.samples,
     atOnce: schedule.clipsAtOnce,
     frozen: false,
     checkpointing: settings.checkpointing,
@@ -60,7 +60,7 @@ async function prepare(options: PretrainingOptions): Promise<Course<PretrainingS
   };
   const notices =
     hasDecoder(source) || source.kind === "random" ? [] : [`${source.name} has no decoder, so a new one is trained.`];
-  return planCourse(options, { source, purpose: { pretrain: true }, schedule, settings, work, notices });
+  return setUpRun(options, { source, purpose: { pretrain: true }, schedule, settings, workload, notices });
 }
 
 /** Checks a run and forecasts its cost, without loading the weights. */
@@ -68,51 +68,51 @@ export async function planPretraining(options: PretrainingOptions): Promise<RunP
   return (await prepare(options)).plan;
 }
 
-function masksOf({ network, course }: Pretraining, shown: readonly Shown[]): Mask[] {
-  return shown.map(({ keyFor }) => tubeMask(network.config, course.plan.settings.maskRatio, keyFor("mask")));
+function masksOf({ network, setup }: Pretraining, decoded: readonly DecodedSample[]): Mask[] {
+  return decoded.map(({ keyFor }) => tubeMask(network.config, setup.plan.settings.maskRatio, keyFor("mask")));
 }
 
 /** The same window and mask of each clip, every time. */
-const fixedDraws = (clips: readonly VideoClip[]): Draw[] =>
+const fixedSamples = (clips: readonly VideoClip[]): ClipSample[] =>
   clips.map((clip, sample) => ({ clip, keyFor: (purpose) => ({ seed: 0, purpose: `held-out ${purpose}`, sample }) }));
 
 async function heldOutLosses(
-  session: Pretraining,
+  trainer: Pretraining,
   { signal, onProgress }: TaskOptions,
 ): Promise<Record<string, number>> {
-  const { validation, schedule } = session.course;
-  const [draws, size] = [fixedDraws(validation), schedule.clipsAtOnce];
-  const batches = Array.from({ length: Math.ceil(draws.length / size) }, (_, i) =>
-    draws.slice(i * size, (i + 1) * size),
+  const { validation, schedule } = trainer.setup;
+  const [samples, size] = [fixedSamples(validation), schedule.clipsAtOnce];
+  const batches = Array.from({ length: Math.ceil(samples.length / size) }, (_, i) =>
+    samples.slice(i * size, (i + 1) * size),
   );
   const sums = { clips: 0, loss: 0, lossOfZeros: 0 };
-  for await (const shown of prefetched(
+  for await (const decoded of prefetched(
     batches,
-    (batch, stop) => session.show(batch, NO_AUGMENTATION, stop),
+    (batch, stop) => trainer.decode(batch, NO_AUGMENTATION, stop),
     1,
     signal,
   )) {
-    onProgress?.({ stage: "Validating", done: sums.clips, total: draws.length, unit: "clips" });
-    if (shown.length === 0) continue;
+    onProgress?.({ stage: "Validating", done: sums.clips, total: samples.length, unit: "clips" });
+    if (decoded.length === 0) continue;
     scope(() => {
-      const { predicted, targets } = session.network.reconstruct(session.pixelsIn(shown), masksOf(session, shown));
-      sums.clips += shown.length;
-      sums.loss += shown.length * predicted.sub(targets).square().mean().item();
-      sums.lossOfZeros += shown.length * targets.square().mean().item();
+      const { predicted, targets } = trainer.network.reconstruct(trainer.pixelsIn(decoded), masksOf(trainer, decoded));
+      sums.clips += decoded.length;
+      sums.loss += decoded.length * predicted.sub(targets).square().mean().item();
+      sums.lossOfZeros += decoded.length * targets.square().mean().item();
     });
   }
-  session.unreadable.checkSomeRead(validation);
+  trainer.unreadable.checkSomeRead(validation);
   return { loss: sums.loss / sums.clips, lossOfZeros: sums.lossOfZeros / sums.clips };
 }
 
-async function reconstructions(session: Pretraining, signal?: AbortSignal): Promise<Reconstruction[]> {
-  const { network, course } = session;
-  const clips = course.validation.length > 0 ? course.validation : course.schedule.clips;
+async function reconstructions(trainer: Pretraining, signal?: AbortSignal): Promise<Reconstruction[]> {
+  const { network, setup } = trainer;
+  const clips = setup.validation.length > 0 ? setup.validation : setup.schedule.clips;
   const chosen = evenly(EXAMPLES_DRAWN, clips.length - 1).map((place) => clips[place]!);
-  return (await session.show(fixedDraws(chosen), NO_AUGMENTATION, signal)).map((shown) => {
-    const masks = masksOf(session, [shown]);
-    const predicted = scope(() => network.reconstruct(session.pixelsIn([shown]), masks).predicted.toFloat32Array());
-    return drawReconstruction(shown.view, masks[0]!, predicted, network.config);
+  return (await trainer.decode(fixedSamples(chosen), NO_AUGMENTATION, signal)).map((decoded) => {
+    const masks = masksOf(trainer, [decoded]);
+    const predicted = scope(() => network.reconstruct(trainer.pixelsIn([decoded]), masks).predicted.toFloat32Array());
+    return drawReconstruction(decoded.view, masks[0]!, predicted, network.config);
   });
 }
 
@@ -132,27 +132,27 @@ export async function pretrainVideoMae(
 ): Promise<RunResult<PretrainingSettings>> {
   const { reconstructions: page, folder } = options;
   if (page !== undefined) checkPage(page, folder);
-  await using session = await Session.open(options, await prepare(options));
-  const { engine, network, course } = session;
-  return await session.run<Shown[]>({
+  await using trainer = await Trainer.open(options, await prepare(options));
+  const { engine, network, setup } = trainer;
+  return await trainer.run<DecodedSample[]>({
     batch: (at, { signal }) =>
-      session.show(course.schedule.drawsAt(at), { ...NO_AUGMENTATION, crop: "scales" }, signal),
-    loss(shown) {
-      if (shown.length === 0) return { loss: engine.zeros([]) };
-      const { checkpointing } = course.plan.settings;
+      trainer.decode(setup.schedule.samplesAt(at), { ...NO_AUGMENTATION, crop: "scales" }, signal),
+    loss(decoded) {
+      if (decoded.length === 0) return { loss: engine.zeros([]) };
+      const { checkpointing } = setup.plan.settings;
       const loss = scope(() =>
-        network.reconstructionLoss(session.pixelsIn(shown), masksOf(session, shown), checkpointing),
+        network.reconstructionLoss(trainer.pixelsIn(decoded), masksOf(trainer, decoded), checkpointing),
       );
       return { loss, metrics: { loss: loss.item() } };
     },
-    validate: (task) => heldOutLosses(session, task),
+    validate: (task) => heldOutLosses(trainer, task),
     async report(result, { signal }) {
       const { steps, stages } = result.curves;
       const finished = steps.length === stages.reduce((sum, stage) => sum + stage.steps, 0);
-      const about = { heldOut: course.validation.length > 0, borrowed: network.config.normalisedTargets };
-      await writePretrainingReport(result, about);
+      const context = { heldOut: setup.validation.length > 0, normalisedTargets: network.config.normalisedTargets };
+      await writePretrainingReport(result, context);
       if (finished && page !== undefined)
-        await writeReconstructions(page, await reconstructions(session, signal), about);
+        await writeReconstructions(page, await reconstructions(trainer, signal), context);
     },
   });
 }

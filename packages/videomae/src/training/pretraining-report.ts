@@ -16,16 +16,18 @@ const CAPTIONS: Record<keyof Reconstruction, string> = {
   means: "Borrowed colours alone",
 };
 
-const BORROWED =
+const NORMALISED_NOTE =
   "These pictures borrow each hidden patch's true mean and spread, since the model predicts only the normalised pattern " +
   "within it. The last column is what the borrowing gives with no model at all. Only what the third adds to it was learnt.";
 
 export function writeReconstructions(
   path: string,
   pictures: readonly Reconstruction[],
-  { heldOut, borrowed }: About,
+  { heldOut, normalisedTargets }: ReportContext,
 ): Promise<void> {
-  const states = (Object.keys(CAPTIONS) as (keyof Reconstruction)[]).filter((state) => borrowed || state !== "means");
+  const states = (Object.keys(CAPTIONS) as (keyof Reconstruction)[]).filter(
+    (state) => normalisedTargets || state !== "means",
+  );
   const row = (picture: Reconstruction, i: number): Html =>
     html`<div class="states">
       ${states.map(
@@ -40,17 +42,17 @@ export function writeReconstructions(
     title: "Reconstructions",
     subtitle: `From the last step's weights, on clips that were ${heldOut ? "held out" : "trained on"}. This page holds footage.`,
     style: STYLE,
-    body: html`<section>${notices(borrowed ? [BORROWED] : [])} ${pictures.map(row)}</section>`,
+    body: html`<section>${notices(normalisedTargets ? [NORMALISED_NOTE] : [])} ${pictures.map(row)}</section>`,
   });
 }
 
-interface About {
+interface ReportContext {
   heldOut: boolean;
-  borrowed: boolean;
+  normalisedTargets: boolean;
 }
 
 /** It goes wherever the model does, so it has no pictures. */
-export function writePretrainingReport(run: Run, { borrowed }: About): Promise<void> {
+export function writePretrainingReport(run: Run, { normalisedTargets }: ReportContext): Promise<void> {
   let passed = 0;
   const marks = run.stages.map(({ name, steps }) => ({ x: (passed += steps) - steps, label: name }));
   const series = [
@@ -59,7 +61,7 @@ export function writePretrainingReport(run: Run, { borrowed }: About): Promise<v
     validationSeries("Held out, predicting zeros", run, "lossOfZeros"),
   ];
   const note =
-    `Mean squared error on the hidden patches${borrowed ? ", each less its true mean and spread" : ""}. ` +
+    `Mean squared error on the hidden patches${normalisedTargets ? ", each less its true mean and spread" : ""}. ` +
     "It may jump where a stage changes the mix of clips. " +
     "A model has learnt something that carries over only where its held-out loss is below that of predicting zeros.";
   return writePage(run.report, {

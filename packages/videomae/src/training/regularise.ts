@@ -4,7 +4,7 @@ import { scope, type Tensor } from "@surgkit/core";
 import { randomBeta } from "d3-random";
 import type { BlockOptions } from "../model/block.js";
 import { below, randomStream, type Random } from "../random.js";
-import type { Draw } from "./schedule.js";
+import type { ClipSample } from "./schedule.js";
 
 /** [S, S], with 0 in a box that would cover `1 - kept` of the frame, were it not cut by the edges. */
 function cutOut(side: number, kept: number, random: Random): Float32Array {
@@ -50,12 +50,12 @@ export function mixBatch(
 
 /** Stochastic depth (Huang et al., 2016). The chance of a drop rises from 0 at the first block to `rate` at the last. */
 export function dropPaths(
-  draws: readonly Draw[],
+  samples: readonly ClipSample[],
   layers: number,
   rate: number,
 ): (layer: number) => BlockOptions["scales"] {
   if (rate === 0) return () => undefined;
-  const uniform = draws.map(({ keyFor }) => randomUniform(keyFor("drop path"), 2 * layers));
+  const uniform = samples.map(({ keyFor }) => randomUniform(keyFor("drop path"), 2 * layers));
   return (layer) => {
     const keep = 1 - (rate * layer) / Math.max(1, layers - 1);
     const scales = (branch: number): number[] => uniform.map((own) => (own[2 * layer + branch]! < keep ? 1 / keep : 0));

@@ -1,6 +1,6 @@
 import { formatDuration } from "@surgkit/base/internal";
 import { facts, html, lineChart, table, type Html, type LineChart } from "@surgkit/report";
-import type { RunResult } from "./session.js";
+import type { RunResult } from "./trainer.js";
 import type { Settings } from "./settings.js";
 
 export type Run = Omit<RunResult<Settings>, "forecast">;

@@ -1,16 +1,16 @@
 import type { RandomKey } from "@surgkit/base/internal";
 import type { BatchPosition, TrainingStage } from "@surgkit/core/training";
 import type { VideoClip } from "../data/clip.js";
-import { Order, type Mix } from "../data/order.js";
+import { ClipOrder, type Mix } from "../data/order.js";
 
-/** One clip's turn in a run. */
-export interface Draw {
+/** One use of a clip in a run. */
+export interface ClipSample {
   clip: VideoClip;
-  /** Names the randomness of this turn. It does not depend on how many clips run at once. */
+  /** The key of this sample's randomness. It does not depend on how many clips run at once. */
   keyFor: (purpose: string) => RandomKey;
 }
 
-export interface Lesson {
+export interface StageClips {
   name: string;
   clips: readonly VideoClip[];
   epochs: number;
@@ -21,20 +21,20 @@ export class Schedule {
   readonly stages: (TrainingStage & { steps: number; clips: number })[];
   /** The most that divides a step evenly. */
   readonly clipsAtOnce: number;
-  readonly #orders: Order<VideoClip>[];
+  readonly #orders: ClipOrder<VideoClip>[];
 
   constructor(
-    lessons: readonly Lesson[],
+    stageClips: readonly StageClips[],
     private readonly settings: { batchSize: number; clipsAtOnce: number; seed: number; mix?: Mix },
   ) {
     const { batchSize, seed, mix = null } = settings;
     this.clipsAtOnce = Math.min(settings.clipsAtOnce, batchSize);
     while (batchSize % this.clipsAtOnce !== 0) this.clipsAtOnce--;
     const accumulation = batchSize / this.clipsAtOnce;
-    this.#orders = lessons.map(
-      ({ clips }, stage) => new Order(clips, mix, { seed, purpose: `order of stage ${stage}` }),
+    this.#orders = stageClips.map(
+      ({ clips }, stage) => new ClipOrder(clips, mix, { seed, purpose: `order of stage ${stage}` }),
     );
-    this.stages = lessons.map(({ name, clips, epochs }) => {
+    this.stages = stageClips.map(({ name, clips, epochs }) => {
       const steps = Math.ceil((epochs * clips.length) / batchSize);
       return { name, batches: steps * accumulation, accumulation, steps, clips: clips.length };
     });
@@ -49,11 +49,11 @@ export class Schedule {
     return this.#orders.map(({ clips }) => clips);
   }
 
-  get draws(): number {
+  get samples(): number {
     return this.stages.reduce((sum, { steps }) => sum + steps * this.settings.batchSize, 0);
   }
 
-  drawsAt({ stage, batch, step, sample }: BatchPosition): Draw[] {
+  samplesAt({ stage, batch, step, sample }: BatchPosition): ClipSample[] {
     const { clipsAtOnce, settings } = this;
     return Array.from({ length: clipsAtOnce }, (_, i) => ({
       clip: this.#orders[stage]!.at(batch * clipsAtOnce + i),

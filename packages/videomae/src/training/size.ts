@@ -5,7 +5,7 @@ import type { TrainingSize } from "@surgkit/core/training";
 import { gridOf, type Stack } from "../model/config.js";
 import { partOf, type Network } from "../model/network.js";
 
-export interface Work {
+export interface Workload {
   /** How many views pass through the encoder, and how many of them together. */
   views: number;
   atOnce: number;
@@ -15,8 +15,8 @@ export interface Work {
   hiddenCells?: number;
 }
 
-export function trainingSize({ config, parameters }: Network, dtype: FloatType, work: Work): TrainingSize {
-  const { views, atOnce, frozen, checkpointing, hiddenCells } = work;
+export function trainingSize({ config, parameters }: Network, dtype: FloatType, workload: Workload): TrainingSize {
+  const { views, atOnce, frozen, checkpointing, hiddenCells } = workload;
   const { tokens, slices, values } = gridOf(config);
   const bytes = BYTES_PER_ELEMENT[dtype];
   const stacks: [Stack, tokens: number][] = [[config.encoder, tokens - slices * (hiddenCells ?? 0)]];
@@ -27,7 +27,7 @@ export function trainingSize({ config, parameters }: Network, dtype: FloatType, 
   const forward = total(
     ({ width, mlpWidth, layers }, length) => layers * width * (8 * width + 4 * mlpWidth + 4 * length),
   );
-  const kept = total(({ width, mlpWidth, layers }) => {
+  const activations = total(({ width, mlpWidth, layers }) => {
     const block = bytes * (10 * width + 2 * mlpWidth);
     return frozen ? block : checkpointing ? layers * width * bytes + 2 * block : (layers + 1) * block;
   });
@@ -41,7 +41,7 @@ export function trainingSize({ config, parameters }: Network, dtype: FloatType, 
   return {
     frozenWeights: count(false),
     trainedWeights: count(true),
-    activationBytes: atOnce * (kept + pixels),
+    activationBytes: atOnce * (activations + pixels),
     flops: views * forward * (frozen ? 1 : checkpointing ? 4 : 3),
   };
 }

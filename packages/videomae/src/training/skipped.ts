@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { PseudonymKey, Queue, writeAtomically } from "@surgkit/base/internal";
 import { readJson } from "@surgkit/core/internal";
 import { z } from "zod";
-import { Unreadable, type SkippedClip } from "../data/unreadable.js";
+import { UnreadableClips, type SkippedClip } from "../data/unreadable.js";
 
 const STAMP = { format: "surgkit-skipped-clips", version: 2 } as const;
 const schema = z.object({
@@ -14,7 +14,7 @@ const schema = z.object({
   clips: z.array(z.object({ id: z.string(), reason: z.string().default("It could not be read earlier in this run.") })),
 });
 
-export async function skippedIn(folder: string, skip: boolean, rank: number): Promise<Unreadable> {
+export async function openSkippedClips(folder: string, skip: boolean, rank: number): Promise<UnreadableClips> {
   const [key, writes] = [await PseudonymKey.open(), new Queue()];
   const write = (name: string, skipped: readonly SkippedClip[]): Promise<void> =>
     writes.run(undefined, async () => {
@@ -29,5 +29,7 @@ export async function skippedIn(folder: string, skip: boolean, rank: number): Pr
     earlier.push(...clips.map(({ id, reason }) => ({ id: key.reveal(id) ?? id, reason })));
     if (version === 1 && rank === 0) await write(name, clips);
   }
-  return new Unreadable(skip, earlier, (clips) => write(rank === 0 ? "skipped.json" : `skipped-${rank}.json`, clips));
+  return new UnreadableClips(skip, earlier, (clips) =>
+    write(rank === 0 ? "skipped.json" : `skipped-${rank}.json`, clips),
+  );
 }

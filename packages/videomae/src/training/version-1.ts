@@ -7,7 +7,7 @@ import type { TrainingRun } from "@surgkit/core/training";
 import { listSources, openRecording, readExclusions } from "@surgkit/video";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { distinct, type VideoClip } from "../data/clip.js";
-import { digestRows } from "../data/survey.js";
+import { digestRows } from "../data/identify-clips.js";
 
 async function addFile(hash: Hash, file: string): Promise<Hash> {
   for await (const chunk of createReadStream(file)) hash.update(chunk as Buffer);

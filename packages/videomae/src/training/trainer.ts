@@ -10,16 +10,16 @@ import { writeModel } from "../checkpoint/write.js";
 import type { Augmentation } from "../data/augment.js";
 import { operationsOf } from "../data/clip.js";
 import { Loader } from "../data/loader.js";
-import { digestOf, surveyClips } from "../data/survey.js";
-import type { SkippedClip, Unreadable } from "../data/unreadable.js";
+import { digestClips, identifyClips } from "../data/identify-clips.js";
+import type { SkippedClip, UnreadableClips } from "../data/unreadable.js";
 import { encoderFingerprint, wholeFingerprint } from "../model/fingerprint.js";
 import type { Network } from "../model/network.js";
 import { pixelsOf } from "../model/tubelets.js";
 import { parameterGroups } from "./groups.js";
-import type { Course, RunOptions, RunPlan } from "./plan.js";
-import type { Draw } from "./schedule.js";
+import type { RunSetup, RunOptions, RunPlan } from "./plan.js";
+import type { ClipSample } from "./schedule.js";
 import type { Settings } from "./settings.js";
-import { skippedIn } from "./skipped.js";
+import { openSkippedClips } from "./skipped.js";
 import { digestInVersion1 } from "./version-1.js";
 
 export interface FolderOptions<Chosen> extends RunOptions {
@@ -38,8 +38,8 @@ export interface RunResult<Chosen> extends RunPlan<Chosen> {
   skipped: SkippedClip[];
 }
 
-/** A draw, with its clip decoded and augmented. */
-export type Shown = Draw & { view: Uint8Array };
+/** A sample, with its clip decoded and augmented. */
+export type DecodedSample = ClipSample & { view: Uint8Array };
 
 /** What one kind of training adds to the loop. */
 export interface Objective<Batch, Chosen> extends Pick<TrainingJob<Batch>, "prepare" | "batch" | "loss"> {
@@ -50,7 +50,7 @@ export interface Objective<Batch, Chosen> extends Pick<TrainingJob<Batch>, "prep
   report: (result: RunResult<Chosen>, task: TaskOptions) => Promise<void>;
 }
 
-export class Session<Chosen extends Settings> implements AsyncDisposable {
+export class Trainer<Chosen extends Settings> implements AsyncDisposable {
   readonly engine: Engine;
   /** Of the encoder's first weights. */
   readonly fingerprint: string;
@@ -60,8 +60,8 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
 
   private constructor(
     private readonly options: FolderOptions<Chosen>,
-    readonly course: Course<Chosen>,
-    readonly unreadable: Unreadable,
+    readonly setup: RunSetup<Chosen>,
+    readonly unreadable: UnreadableClips,
     readonly network: Network,
   ) {
     this.engine = options.engine;
@@ -71,50 +71,54 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
 
   static async open<Chosen extends Settings>(
     options: FolderOptions<Chosen>,
-    course: Course<Chosen>,
-  ): Promise<Session<Chosen>> {
+    setup: RunSetup<Chosen>,
+  ): Promise<Trainer<Chosen>> {
     const { engine, folder, skipUnreadable = false, signal, onProgress } = options;
-    const { plan, source, purpose } = course;
+    const { plan, source, purpose } = setup;
     options.onPlan?.(plan);
     checkFits(engine, plan.forecast, plan.model, "Lower clipsAtOnce, or turn on checkpointing.");
-    const unreadable = await skippedIn(folder, skipUnreadable, engine.rank);
+    const unreadable = await openSkippedClips(folder, skipUnreadable, engine.rank);
     const network = await loadNetwork(source, purpose, { engine, seed: plan.settings.seed, signal, onProgress });
-    return new Session(options, course, unreadable, network);
+    return new Trainer(options, setup, unreadable, network);
   }
 
   /** Leaves out the clips that are skipped. */
-  async show(draws: readonly Draw[], augmentation: Augmentation, signal?: AbortSignal): Promise<Shown[]> {
-    const { look, schedule } = this.course;
-    const shown = await Promise.all(
-      draws.map(async (draw) => {
-        const { video, frameSeconds, padding } = draw.clip;
+  async decode(
+    samples: readonly ClipSample[],
+    augmentation: Augmentation,
+    signal?: AbortSignal,
+  ): Promise<DecodedSample[]> {
+    const { viewConfig, schedule } = this.setup;
+    const decoded = await Promise.all(
+      samples.map(async (sample) => {
+        const { video, frameSeconds, padding } = sample.clip;
         const request = {
           video,
           clip: { frameSeconds, padding },
-          look,
+          viewConfig,
           augmentation,
-          key: draw.keyFor("augmentation"),
+          key: sample.keyFor("augmentation"),
         };
-        const views = await this.unreadable.guard(draw.clip, this.loader.read(request, signal));
-        return views ? { ...draw, view: views[0]![0]! } : [];
+        const views = await this.unreadable.guard(sample.clip, this.loader.read(request, signal));
+        return views ? { ...sample, view: views[0]![0]! } : [];
       }),
     );
-    if (shown.flat().length === 0) this.unreadable.checkSomeRead(schedule.clips);
-    return shown.flat();
+    if (decoded.flat().length === 0) this.unreadable.checkSomeRead(schedule.clips);
+    return decoded.flat();
   }
 
-  pixelsIn(shown: readonly Shown[]): Tensor {
-    const views = shown.map(({ view }) => view);
+  pixelsIn(decoded: readonly DecodedSample[]): Tensor {
+    const views = decoded.map(({ view }) => view);
     return pixelsOf(this.engine, views, this.network.config);
   }
 
   /** Finds a clip of each stage that can be read. During the run a rank meets only its share, so it could not tell. */
   async #checkReadable(signal?: AbortSignal): Promise<void> {
-    const { look, schedule } = this.course;
+    const { viewConfig, schedule } = this.setup;
     for (const clips of this.options.skipUnreadable ? schedule.clipsByStage : []) {
       for (const clip of clips) {
         const { video, frameSeconds, padding } = clip;
-        const request = { video, clip: { frameSeconds, padding }, look, views: { segments: 1, crops: 1 } };
+        const request = { video, clip: { frameSeconds, padding }, viewConfig, views: { segments: 1, crops: 1 } };
         if (await this.unreadable.guard(clip, this.loader.read(request, signal))) break;
       }
       this.unreadable.checkSomeRead(clips);
@@ -122,8 +126,8 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
   }
 
   async run<Batch>(objective: Objective<Batch, Chosen>): Promise<RunResult<Chosen>> {
-    const { engine, network, course } = this;
-    const { plan, record, schedule, validation } = course;
+    const { engine, network, setup } = this;
+    const { plan, record, schedule, validation } = setup;
     const { folder, allowSeen, signal, onProgress } = this.options;
     // The model is known by its weights, since its path may change, and may name a person.
     const { checkpointing, saveEverySeconds, keep, ...decisive } = { ...plan.settings, model: undefined };
@@ -144,7 +148,7 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
       ...decisive,
       model: wholeFingerprint(network, this.fingerprint),
       classes: objective.classes,
-      data: await digestOf([clips, validation], { engine, ...task }),
+      data: await digestClips([clips, validation], { engine, ...task }),
     };
     const run = await train<Batch>({
       engine,
@@ -182,7 +186,7 @@ export class Session<Chosen extends Settings> implements AsyncDisposable {
     const result = resultOf(run, best?.step ?? run.step);
     if (engine.rank > 0) return result;
     // Embeddings are trained on long after their clips were read.
-    await surveyClips([...clips, ...validation], task);
+    await identifyClips([...clips, ...validation], task);
     await writeModel(result.folder, {
       key: this.options.key,
       engine,

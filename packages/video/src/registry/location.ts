@@ -3,13 +3,13 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { deflateSync, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
-import { fold, inRealFolder } from "../manifest/catalogue.js";
-import type { Manifest, Place } from "../manifest/manifest.js";
+import { foldName, inRealFolder } from "../manifest/finder.js";
+import type { Manifest, SourcePath } from "../manifest/manifest.js";
 import { rangesOf, type Range } from "../ranges.js";
 import type { Source } from "../source.js";
 import { positionsIn } from "../time.js";
-import type { Rule, Sighting } from "./record.js";
-import { regionOf } from "./regions.js";
+import type { Rule, FootageLocation } from "./record.js";
+import { regionOf } from "../image/regions.js";
 
 const NANOSECONDS = 1e9;
 
@@ -46,7 +46,7 @@ function clockOf({ series, times, pictures }: Source): string {
   return pack([numbers, numbers.map((_, picture) => picture)]);
 }
 
-export async function sightingOf(source: Source): Promise<Sighting> {
+export async function locationOf(source: Source): Promise<FootageLocation> {
   const { display, series } = source;
   return {
     path: await inRealFolder(source.path),
@@ -58,28 +58,29 @@ export async function sightingOf(source: Source): Promise<Sighting> {
   };
 }
 
-function isSameClock(a: Sighting, b: Sighting): boolean {
+function isSameClock(a: FootageLocation, b: FootageLocation): boolean {
   // Two releases of zlib may pack the same numbers differently.
   return a.clock === b.clock || isDeepStrictEqual(unpack(a.clock), unpack(b.clock));
 }
 
-const displayOf = ({ size, orientation }: Sighting): string =>
+const displayOf = ({ size, orientation }: FootageLocation): string =>
   [size.width, size.height, orientation.transpose, orientation.flipX, orientation.flipY].join();
 
-export const showsAlike = (a: Sighting, b: Sighting): boolean => displayOf(a) === displayOf(b) && isSameClock(a, b);
+export const hasSameDisplayAndClock = (a: FootageLocation, b: FootageLocation): boolean =>
+  displayOf(a) === displayOf(b) && isSameClock(a, b);
 
 /** The pictures that a manifest's entry picks, where those are not all of the series. */
-export function pickedBy({ prefix }: Place, source: Source): Range[] | undefined {
+export function picturesPickedBy({ prefix }: SourcePath, source: Source): Range[] | undefined {
   const names = source.series?.names ?? [];
-  const picked = names.flatMap((name, picture) => (fold(name).startsWith(fold(prefix ?? "")) ? picture : []));
+  const picked = names.flatMap((name, picture) => (foldName(name).startsWith(foldName(prefix ?? "")) ? picture : []));
   return picked.length < names.length ? rangesOf(picked) : undefined;
 }
 
 /** `start` is when the footage starts on the manifest's clock. */
-export function rulesOf(manifest: Manifest, start: number, sighting: Sighting, only?: readonly Range[]): Rule[] {
+export function rulesOf(manifest: Manifest, start: number, location: FootageLocation, only?: readonly Range[]): Rule[] {
   const { exclude, masks, crop, fps = 1 } = manifest;
-  const [ticks = new Float64Array(), numbers = new Float64Array()] = exclude.length > 0 ? unpack(sighting.clock) : [];
-  const times = ticks.map((tick) => tick / (sighting.image ? fps : NANOSECONDS));
+  const [ticks = new Float64Array(), numbers = new Float64Array()] = exclude.length > 0 ? unpack(location.clock) : [];
+  const times = ticks.map((tick) => tick / (location.image ? fps : NANOSECONDS));
   const isPicked = (picture: number): boolean =>
     only?.some(({ start, end }) => picture >= start && picture < end) ?? true;
   const spans = exclude.map((span) => {
@@ -88,7 +89,7 @@ export function rulesOf(manifest: Manifest, start: number, sighting: Sighting, o
   });
   return [
     ...spans.filter(({ pictures }) => pictures.length > 0),
-    ...masks.map((mask) => ({ mask, region: regionOf(mask, sighting) })),
-    ...(crop ? [{ crop, region: regionOf(crop, sighting) }] : []),
+    ...masks.map((mask) => ({ mask, region: regionOf(mask, location) })),
+    ...(crop ? [{ crop, region: regionOf(crop, location) }] : []),
   ];
 }

@@ -2,13 +2,13 @@ import type { TaskOptions } from "@surgkit/base";
 import { checkInteger } from "@surgkit/base/internal";
 import type { SeenOptions } from "@surgkit/core/training";
 import { provenanceOf, type Provenance, type Recording } from "@surgkit/video";
-import { blindSpots } from "./checkpoint/record.js";
+import { leakCaveats } from "./checkpoint/record.js";
 import type { VideoClip } from "./data/clip.js";
 import { Loader } from "./data/loader.js";
-import { surveyClips } from "./data/survey.js";
-import { Unreadable, type SkippedClip } from "./data/unreadable.js";
-import { embedClips } from "./embed.js";
-import { byName, classesOf, lookOf, probabilitiesOf, type Loaded } from "./loaded.js";
+import { identifyClips } from "./data/identify-clips.js";
+import { UnreadableClips, type SkippedClip } from "./data/unreadable.js";
+import { embedClips } from "./embed-clips.js";
+import { byName, classesOf, viewConfigOf, probabilitiesOf, type LoadedModel } from "./loaded-model.js";
 import { checkLabels } from "./training/labels.js";
 import { checkHasClips } from "./training/plan.js";
 
@@ -42,17 +42,21 @@ export interface TestResult {
   notices: string[];
 }
 
-export async function testClips(model: Loaded, clips: readonly VideoClip[], options: TestOptions): Promise<TestResult> {
+export async function testClips(
+  model: LoadedModel,
+  clips: readonly VideoClip[],
+  options: TestOptions,
+): Promise<TestResult> {
   const { segments = 5, crops = 3, skipUnreadable = false, cache: where = true, signal, onProgress } = options;
   const [{ engine, network }, classes] = [model, classesOf(model)];
   checkInteger("segments", segments, 1, 64);
   checkInteger("crops", crops, 1, 5);
   checkHasClips("The test set", clips);
   checkLabels(clips, classes);
-  const [{ record }, sightingsOf] = [model.source, await surveyClips(clips, { signal, onProgress })];
-  const seen = await record.seen.check(sightingsOf(clips, "sought"), options);
-  const notices = [...seen.notices, ...blindSpots(record, clips)];
-  const unreadable = new Unreadable(skipUnreadable);
+  const [{ record }, footageOf] = [model.source, await identifyClips(clips, { signal, onProgress })];
+  const seen = await record.seen.check(footageOf(clips, "check"), options);
+  const notices = [...seen.notices, ...leakCaveats(record, clips)];
+  const unreadable = new UnreadableClips(skipUnreadable);
   unreadable.checkPresent(clips);
 
   await using loader = new Loader(options.workers);
@@ -61,7 +65,15 @@ export async function testClips(model: Loaded, clips: readonly VideoClip[], opti
   const onOpened = async (recording: Recording): Promise<void> => {
     provenances.set(recording.path, await provenanceOf(recording));
   };
-  const how = { look: lookOf(model), views: { segments, crops }, cache, notices, onOpened, signal, onProgress };
+  const how = {
+    viewConfig: viewConfigOf(model),
+    views: { segments, crops },
+    cache,
+    notices,
+    onOpened,
+    signal,
+    onProgress,
+  };
   const embeddings = await embedClips(clips, { engine, network, loader, unreadable, ...how });
   const rows = clips.flatMap((clip) => {
     const [{ id, operation, pseudonyms, task, subset, labels }, views] = [clip, embeddings.get(clip)];

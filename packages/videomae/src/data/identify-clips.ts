@@ -47,11 +47,11 @@ function checkNotWithdrawn(clips: readonly VideoClip[], found: ReadonlyMap<strin
   if (withdrawn[0]) throw withdrawnClips(withdrawn, found.get(withdrawn[0].video) as SurgkitError);
 }
 
-/** Refuses the clips that today's exclusions withdraw. What it returns tells a `SeenOperations` of any of the clips. */
-export async function surveyClips(
+/** Refuses the clips that today's exclusions withdraw. Returns a function that describes clips to a `SeenOperations`. */
+export async function identifyClips(
   clips: readonly VideoClip[],
   task: TaskOptions,
-): Promise<(some: readonly VideoClip[], use: "kept" | "sought") => OperationFootage[]> {
+): Promise<(some: readonly VideoClip[], use: "record" | "check") => OperationFootage[]> {
   const videos = distinct(clips.map(({ video }) => video));
   const found = await readEach(videos, (video, signal) => identifyRecording(video, { signal }), task);
   checkNotWithdrawn(clips, found);
@@ -61,7 +61,7 @@ export async function surveyClips(
       if (identity instanceof SurgkitError) return { operation, pseudonyms, sourceIds };
       // A model need not list each of a million clips, where they say what they were cut from.
       const cutFrom = identity.sourceIds.filter((id) => id !== identity.id);
-      const ids = use === "kept" && cutFrom.length > 0 ? cutFrom : identity.sourceIds;
+      const ids = use === "record" && cutFrom.length > 0 ? cutFrom : identity.sourceIds;
       return { operation, pseudonyms, sourceIds: [...sourceIds, ...ids] };
     });
 }
@@ -88,7 +88,7 @@ export function digestRows(
 }
 
 /** Of the rows and of all that their files show. The ranks share the reading, so every one must call this. */
-export async function digestOf(
+export async function digestClips(
   lists: readonly (readonly VideoClip[])[],
   { engine, ...task }: TaskOptions & { engine: Engine },
 ): Promise<string> {

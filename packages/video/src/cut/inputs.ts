@@ -8,7 +8,7 @@ import { formatSize, sameSize, type Rectangle, type Size } from "../image/image.
 import { resize } from "../image/resize.js";
 import type { Part } from "../part.js";
 import type { Frame } from "../recording.js";
-import { runsOf, Unsuitable, type Feed } from "./encoder.js";
+import { runsOf, UnusableInput, type EncoderInput } from "./encoder.js";
 
 /** Where the masks lie once the frame is cropped. */
 function masksOf({ masks, crop }: Part): Rectangle[] {
@@ -30,7 +30,7 @@ function displayFilters({ masks, crop }: Part, { header, shape }: IndexedFile): 
 }
 
 /** The pixels stay inside ffmpeg, while its log shows that each frame is the one that was asked for, and undamaged. */
-function videoFeed(part: Part, file: IndexedFile, wanted: readonly number[]): Feed {
+function videoInput(part: Part, file: IndexedFile, wanted: readonly number[]): EncoderInput {
   const { header, table, shape } = file;
   const plan = { start: table.seekable ? keyframeOf(table, wanted[0]!) : 0, wanted, shape };
   const nameOf = (position: number): number => (table.seekable ? table.stamps[position]! : position);
@@ -43,7 +43,7 @@ function videoFeed(part: Part, file: IndexedFile, wanted: readonly number[]): Fe
   const isRecent = header.libavformatMajor >= 60;
   const needsDecoy = !isRecent && Object.values(header.orientation).includes(true);
   return {
-    input: [...(isRecent ? ["-display_rotation", "0"] : []), ...decoderArguments(header, table, plan)],
+    args: [...(isRecent ? ["-display_rotation", "0"] : []), ...decoderArguments(header, table, plan)],
     head: needsDecoy ? `${stream}trim=end_frame=1,nullsink;${stream}` : stream,
     filters: [
       "showinfo=checksum=0",
@@ -53,11 +53,11 @@ function videoFeed(part: Part, file: IndexedFile, wanted: readonly number[]): Fe
     ],
     size: part.size,
     masks: masksOf(part),
-    witness: {
+    logCheck: {
       read(line) {
         log.read(line);
-        while (log.verdicts[exact]?.kind === "exact") exact++;
-        return exact === log.verdicts.length;
+        while (log.statuses[exact]?.kind === "exact") exact++;
+        return exact === log.statuses.length;
       },
       sawAll: () => exact === wanted.length,
     },
@@ -76,50 +76,40 @@ function plainCodec(bytes: Buffer, size: Size): string {
   } catch {
     // Reading it in the ordinary way will say what is wrong.
   }
-  throw new Unsuitable();
+  throw new UnusableInput();
 }
 
 /** ffmpeg decodes image files several times faster than JavaScript does. */
-async function imageFeed({ source, size, masks, crop }: Part, positions: readonly number[]): Promise<Feed> {
-  if (crop ?? masks[0]) throw new Unsuitable();
+async function imageInput({ source, size, masks, crop }: Part, positions: readonly number[]): Promise<EncoderInput> {
+  if (crop ?? masks[0]) throw new UnusableInput();
   const read = (position: number): Promise<Buffer> => readBytes(join(source.path, source.names![position]!));
   const codec = plainCodec(await read(positions[0]!), size);
   async function* bytes(): AsyncGenerator<Buffer> {
     for (const position of positions) {
       const image = await read(position);
-      if (plainCodec(image, size) !== codec) throw new Unsuitable();
+      if (plainCodec(image, size) !== codec) throw new UnusableInput();
       yield image;
     }
   }
   const strictly = ["-xerror", "-err_detect", "explode", "-reinit_filter", "0"];
-  const input = [...strictly, "-probesize", "32", "-f", "image2pipe", "-c:v", codec, "-i", "pipe:0"];
-  return { input, head: "[0:v]", filters: [], size, masks: [], bytes: bytes() };
+  const args = [...strictly, "-probesize", "32", "-f", "image2pipe", "-c:v", codec, "-i", "pipe:0"];
+  return { args, head: "[0:v]", filters: [], size, masks: [], bytes: bytes() };
 }
 
-/** The fast way to the frames at these ascending positions. It may turn out to be `Unsuitable`. */
-export async function directFeed(part: Part, positions: readonly number[]): Promise<Feed> {
+/** The fast way to the frames at these ascending positions. It may turn out to be an `UnusableInput`. */
+export async function directInput(part: Part, positions: readonly number[]): Promise<EncoderInput> {
   const file = await part.source.indexed?.();
-  return file ? videoFeed(part, file, positions) : imageFeed(part, positions);
+  return file ? videoInput(part, file, positions) : imageInput(part, positions);
 }
 
 /** The way that always works. All frames take the size of the first, which belongs to `part`. */
-export function decodedFeed(part: Part, first: Frame, rest: AsyncIterable<Frame>): Feed {
+export function decodedInput(part: Part, first: Frame, rest: AsyncIterable<Frame>): EncoderInput {
   const size = { width: first.width, height: first.height };
   async function* bytes(): AsyncGenerator<Uint8Array> {
     yield first.data;
     for await (const frame of rest)
       yield (sameSize(frame, size) ? frame : resize(frame, { ...size, filter: "bicubic" })).data;
   }
-  const input = [
-    "-xerror",
-    "-f",
-    "rawvideo",
-    "-pixel_format",
-    "rgb24",
-    "-video_size",
-    formatSize(size),
-    "-i",
-    "pipe:0",
-  ];
-  return { input, head: "[0:v]", filters: [], size, masks: masksOf(part), bytes: bytes() };
+  const args = ["-xerror", "-f", "rawvideo", "-pixel_format", "rgb24", "-video_size", formatSize(size), "-i", "pipe:0"];
+  return { args, head: "[0:v]", filters: [], size, masks: masksOf(part), bytes: bytes() };
 }

@@ -7,20 +7,20 @@ import type { Slot } from "@surgkit/features";
 import { fingerprintOf, openRecording, type Recording } from "@surgkit/video";
 import type { VideoClip } from "./data/clip.js";
 import type { Loader } from "./data/loader.js";
-import { fixedWindows, type Look, type ViewCounts, type Views } from "./data/read-views.js";
-import type { Unreadable } from "./data/unreadable.js";
+import { fixedWindows, type ViewConfig, type ViewCounts, type Views } from "./data/read-views.js";
+import type { UnreadableClips } from "./data/unreadable.js";
 import { embedViews, extractionOf, slotOf } from "./encoder.js";
 import type { Network } from "./model/network.js";
 
 /** The ranks exchange this many files' embeddings in one message, which is a string. */
 const FILES_A_MESSAGE = 256;
 
-export interface EmbedClips extends TaskOptions {
+export interface EmbedClipsOptions extends TaskOptions {
   engine: Engine;
   network: Network;
   loader: Loader;
-  unreadable: Unreadable;
-  look: Look;
+  unreadable: UnreadableClips;
+  viewConfig: ViewConfig;
   views: ViewCounts;
   /** Absent while the encoder is being trained. `where` is as the user gave it. */
   cache?: { where: boolean | string; fingerprint: string };
@@ -50,11 +50,12 @@ function exchange(engine: Engine, files: readonly VideoClip[][], results: Map<Vi
 /** Each readable clip's embeddings, as [views, width]. Rows that share a file share the result. */
 export async function embedClips(
   clips: readonly VideoClip[],
-  { engine, network, loader, unreadable, look, views, signal, onProgress, ...options }: EmbedClips,
+  { engine, network, loader, unreadable, viewConfig, views, signal, onProgress, ...options }: EmbedClipsOptions,
 ): Promise<Map<VideoClip, Float32Array>> {
   const { where = false, fingerprint = "" } = options.cache ?? {};
   const { segments, crops } = views;
-  const extraction = where === false ? undefined : extractionOf({ engine, network, fingerprint, look, crops }, where);
+  const extraction =
+    where === false ? undefined : extractionOf({ engine, network, fingerprint, viewConfig, crops }, where);
   const files = [
     ...groupBy(clips, ({ video, frameSeconds, padding }) => JSON.stringify([video, frameSeconds, padding])).values(),
   ];
@@ -63,16 +64,16 @@ export async function embedClips(
   const read = async (
     { video, frameSeconds, padding }: VideoClip,
     signal: AbortSignal,
-  ): Promise<{ slot?: Slot; cached?: Float32Array; seen?: Views }> => {
+  ): Promise<{ slot?: Slot; cached?: Float32Array; decoded?: Views }> => {
     const clip = { frameSeconds, padding };
     const recording = await openRecording(video, { signal: AbortSignal.any([signal]) });
     await options.onOpened?.(recording);
-    const windows = fixedWindows(recording, clip, look, segments);
+    const windows = fixedWindows(recording, clip, viewConfig, segments);
     const slot = extraction && (await slotOf(extraction, recording, windows));
     const cached = (await slot?.read())?.data;
     if (cached) return { cached };
-    const request = { video, open: {}, fingerprint: await fingerprintOf(recording), look, windows, crops };
-    return { slot, seen: await loader.read(request, signal) };
+    const request = { video, open: {}, fingerprint: await fingerprintOf(recording), viewConfig, windows, crops };
+    return { slot, decoded: await loader.read(request, signal) };
   };
   const load = async (
     rows: VideoClip[],
@@ -85,10 +86,10 @@ export async function embedClips(
 
   const [results, { width }] = [new Map<VideoClip, Float32Array>(), network.config.encoder];
   let done = 0;
-  for await (const { rows, slot, cached, seen } of prefetched(own, load, 2 * loader.workers, signal)) {
+  for await (const { rows, slot, cached, decoded } of prefetched(own, load, 2 * loader.workers, signal)) {
     signal?.throwIfAborted();
     onProgress?.({ stage: "Embedding clips", done: done++, total: own.length, unit: "clips" });
-    const embeddings = cached ?? (seen && (await embedViews(engine, network, seen.flat(), signal)));
+    const embeddings = cached ?? (decoded && (await embedViews(engine, network, decoded.flat(), signal)));
     if (!embeddings) continue;
     await slot?.write({ data: embeddings, shape: [embeddings.length / width, width] });
     for (const row of rows) results.set(row, embeddings);

@@ -1,10 +1,10 @@
-// What is remembered of a footage, as it falls on one file that holds it.
+// Maps a record's rules, which are in terms of coded pictures, onto the frames of one file that holds the footage.
 import type { Rectangle } from "../image/image.js";
-import { Part, type Remembered } from "../part.js";
+import { Part, type RememberedRules } from "../part.js";
 import { overlap, rangesOf, type Range } from "../ranges.js";
 import type { Source } from "../source.js";
-import { concerns, isSame, type FootageRecord, type Reading } from "./record.js";
-import { rectangleOf, type Region } from "./regions.js";
+import { coversPictures, isSameJson, type FootageRecord, type ManifestReading } from "./record.js";
+import { rectangleOf, type Region } from "../image/regions.js";
 
 /** For each source, its positions' pictures as runs that count up by one. Nearly every file is a single run. */
 const runsBySource = new WeakMap<Source, (Range & { position: number })[]>();
@@ -41,10 +41,10 @@ export function areaOn({ display, size }: Source, region: Region, kind: "mask" |
   };
 }
 
-export const appliesTo = (reading: Reading, source: Source): boolean =>
-  concerns(reading, reading.only && rangesOf(Array.from(source.pictures)));
+export const appliesTo = (reading: ManifestReading, source: Source): boolean =>
+  coversPictures(reading, reading.only && rangesOf(Array.from(source.pictures)));
 
-function placeOn(source: Source, { manifest, rules }: Reading): Remembered {
+function rulesOnSource(source: Source, { manifest, rules }: ManifestReading): RememberedRules {
   const masks = rules.flatMap((rule) => ("mask" in rule ? areaOn(source, rule.region, "mask") : []));
   return {
     manifest,
@@ -54,23 +54,23 @@ function placeOn(source: Source, { manifest, rules }: Reading): Remembered {
   };
 }
 
-export function rememberedOf({ sightings }: FootageRecord, source: Source): Remembered[] {
-  const readings = sightings.flatMap(({ readings }) => readings);
+export function rememberedRulesFor({ locations }: FootageRecord, source: Source): RememberedRules[] {
+  const readings = locations.flatMap(({ readings }) => readings);
   return readings
     .filter((reading) => reading.rules.length > 0 && appliesTo(reading, source))
-    .map((reading) => placeOn(source, reading));
+    .map((reading) => rulesOnSource(source, reading));
 }
 
 /** Says why more is hidden than the manifests at hand account for. */
 export function explainRemembered({ source, place, rules, remembered }: Part): string[] {
-  const hiddenWith = (others: readonly Remembered[]): unknown => {
+  const hiddenWith = (others: readonly RememberedRules[]): unknown => {
     const { allowed, masks, crop } = new Part(source, place, rules, others, {
       span: { from: 0, to: Infinity },
       exclude: [],
     });
     return [allowed, masks.length, crop];
   };
-  if (remembered.length === 0 || isSame(hiddenWith(remembered), hiddenWith([]))) return [];
+  if (remembered.length === 0 || isSameJson(hiddenWith(remembered), hiddenWith([]))) return [];
   // It is not named, since a file is often renamed to be rid of a patient's name.
   return [
     `What a manifest elsewhere hid of this footage is hidden in ${source.path} too. "surgkit exclusions" lists that, and can lift it.`,

@@ -1,4 +1,10 @@
-// What this user's Surgkit knows of one footage: where it has been, and what manifests have hidden of it.
+// The registry makes an exclusion follow its footage through a rename, a move or a copy. It has one record for each
+// footage id, in the user's home:
+//
+//   record -> locations (files that have held the footage) -> readings (one for each manifest) -> rules (spans, masks, crops)
+//
+// Opening a recording calls `refresh` (refresh.ts), which reads those manifests again (read-manifests.ts), keeps the rules
+// that they no longer give (detached-rules.ts) and purges the stores. apply.ts then maps the rules onto the opened file.
 import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { SurgkitError } from "@surgkit/base";
@@ -16,11 +22,11 @@ import { z } from "zod";
 import { ID } from "../identity/picture-digest.js";
 import { rectangleSchema } from "../manifest/manifest.js";
 import { overlap, rangeSchema, type Range } from "../ranges.js";
-import { outside, regionSchema, type Region } from "./regions.js";
+import { outside, regionSchema, type Region } from "../image/regions.js";
 
 const STAMP = { format: "surgkit-footage", version: 1 } as const;
 
-/** Each as its manifest wrote it, and as it falls on the pictures. */
+/** A span, mask or crop: as its manifest wrote it, and in terms of the coded pictures, which all copies share. */
 const ruleSchema = z.union([
   z.object({ span: z.object({ from: z.number(), to: z.number() }), pictures: z.array(rangeSchema) }),
   z.object({ mask: rectangleSchema, region: regionSchema }),
@@ -30,59 +36,60 @@ export type Rule = z.infer<typeof ruleSchema>;
 
 const readingSchema = z.object({
   manifest: z.string(),
+  /** The file's place in the manifest's list. */
   rank: z.int(),
   /** Tells a manifest that has moved from a new one. */
   inode: z.string().optional(),
   /** Digests of the files before this one, and of the rate and the gaps; and when the footage starts on the manifest's clock. */
   placing: z.object({ files: z.string(), timing: z.string(), start: z.number().optional() }),
-  /** The manifest no longer puts these rules on these pictures. One that appears in its place cannot lift them. */
+  /** The manifest no longer puts these rules on these pictures. They still hold, and a new manifest at its path cannot lift them. */
   detached: z.literal(true).optional(),
-  /** It still speaks for the footage, though, so removing a rule from it lifts that. */
+  /** Detached, but the manifest still applies to the footage, so removing a rule from it lifts that rule. */
   tied: z.literal(true).optional(),
-  /** Where the manifest picks only some of a folder's images. */
+  /** The pictures that the manifest's prefix picks, if not all of a folder's. */
   only: z.array(rangeSchema).optional(),
   /** A digest of all that the manifest hides, where it hides anything and lists other files too. */
   operation: z.string().optional(),
   rules: z.array(ruleSchema),
-  /** The effects of rules that a person has lifted, though the manifest, which the footage has left, still has them. */
+  /** The `effectOf` each rule that a person has lifted, while the manifest that the footage left behind still has it. */
   lifted: z.array(z.string()).optional(),
 });
 /** What one manifest said when it was last read. */
-export type Reading = z.infer<typeof readingSchema>;
+export type ManifestReading = z.infer<typeof readingSchema>;
 
-const sightingSchema = z.object({
+const locationSchema = z.object({
   path: z.string(),
   /** In a folder, the first image of the series. */
   image: z.string().optional(),
   samples: z.array(z.tuple([z.string(), z.string()])).optional(),
   size: z.object({ width: z.int(), height: z.int() }),
   orientation: z.object({ transpose: z.boolean(), flipX: z.boolean(), flipY: z.boolean() }),
-  /** Packed, so that a span can still be placed once the file has gone. */
+  /** Each frame's time and picture, compressed, so that a span can still be placed once the file has gone. */
   clock: z.string(),
   readings: z.array(readingSchema),
 });
-/** One file or folder that held the footage. */
-export type Sighting = z.infer<typeof sightingSchema>;
+/** One file or folder that has held the footage. The record's file calls them `sightings`. */
+export type FootageLocation = z.infer<typeof locationSchema>;
 
 const recordSchema = z.object({
   format: z.literal(STAMP.format),
   version: z.literal(STAMP.version),
-  sightings: z.array(sightingSchema),
+  sightings: z.array(locationSchema),
 });
 
 export interface FootageRecord {
   id: string;
-  sightings: Sighting[];
+  locations: FootageLocation[];
 }
 
 const fileOf = (id: string): string => homePath("footage", `${id}.json`);
 
 export async function readRecord(id: string): Promise<FootageRecord> {
   try {
-    return { id, sightings: recordSchema.parse(JSON.parse(await readFile(fileOf(id), "utf8"))).sightings };
+    return { id, locations: recordSchema.parse(JSON.parse(await readFile(fileOf(id), "utf8"))).sightings };
   } catch (cause) {
     // A home that cannot exist holds nothing. Any other failure might hide an exclusion.
-    if (isAbsent(cause)) return { id, sightings: [] };
+    if (isAbsent(cause)) return { id, locations: [] };
     if (systemCode(cause)) throw fileError(cause, "read", fileOf(id));
     throw new SurgkitError(
       "BAD_DATA",
@@ -102,7 +109,7 @@ export async function changeRecord(
   await makePrivateFolder(homePath("footage"));
   return withLock(fileOf(id), { signal }, async () => {
     const record = await change(await readRecord(id));
-    await writePrivately(fileOf(id), `${JSON.stringify({ ...STAMP, sightings: record.sightings })}\n`);
+    await writePrivately(fileOf(id), `${JSON.stringify({ ...STAMP, sightings: record.locations })}\n`);
     return record;
   });
 }
@@ -114,12 +121,12 @@ export async function recordedIds(): Promise<string[]> {
     .sort();
 }
 
-export const concerns = ({ only }: Reading, pictures?: readonly Range[]): boolean =>
+export const coversPictures = ({ only }: ManifestReading, pictures?: readonly Range[]): boolean =>
   !only || !pictures || overlap(only, pictures);
 
-/** Those that concern these pictures, or any. */
-export function rulesOn({ sightings }: FootageRecord, pictures?: readonly Range[]): Rule[] {
-  const readings = sightings.flatMap(({ readings }) => readings).filter((reading) => concerns(reading, pictures));
+/** The rules that concern these pictures, or else all of them. */
+export function rulesOn({ locations }: FootageRecord, pictures?: readonly Range[]): Rule[] {
+  const readings = locations.flatMap(({ readings }) => readings).filter((reading) => coversPictures(reading, pictures));
   return readings.flatMap(({ rules }) => rules);
 }
 
@@ -130,6 +137,6 @@ export const hiddenRegions = (rules: readonly Rule[]): Region[] =>
 export const effectOf = (rule: Rule): string =>
   JSON.stringify("span" in rule ? rule.pictures : ["mask" in rule, rule.region.map((edge) => edge.toFixed(8))]);
 
-/** As they would be saved: a key that is undefined is absent. */
-export const isSame = (a: unknown, b: unknown): boolean =>
+/** Compares values as they would be saved: a key that is undefined is absent. */
+export const isSameJson = (a: unknown, b: unknown): boolean =>
   isDeepStrictEqual(JSON.parse(JSON.stringify(a)), JSON.parse(JSON.stringify(b)));

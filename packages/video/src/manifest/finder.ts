@@ -3,20 +3,27 @@ import { readdir, realpath } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { fileError, messageOf } from "@surgkit/base/internal";
 import { unsupported } from "../source.js";
-import { less, MANIFEST_SUFFIX, readManifest, readManifestText, type Manifest, type Place } from "./manifest.js";
+import {
+  withoutEach,
+  MANIFEST_SUFFIX,
+  readManifest,
+  readManifestText,
+  type Manifest,
+  type SourcePath,
+} from "./manifest.js";
 
-/** A manifest that speaks for a file. */
-export interface Claim {
+/** A manifest that applies to a file. */
+export interface ManifestMatch {
   manifest: Manifest;
   /** The file's rank in the manifest's list, or 0 if there is no list. */
   rank: number;
 }
 
 /** A manifest in some folder, whichever recording it is about. */
-type Neighbour = { path: string; text: string } & (Parsed | { error: unknown });
+type ManifestFile = { path: string; text: string } & (ParsedManifest | { error: unknown });
 
 /** `listed` holds the manifest's files in a form for comparing. */
-interface Parsed {
+interface ParsedManifest {
   manifest: Manifest;
   listed: string[];
 }
@@ -25,11 +32,11 @@ interface Parsed {
 const COMPANION = /\.(json|txt|csv|tsv|xlsx?|xml|srt|vtt|html?|pdf|md|log|png|jpe?g|thm|wav|bak)$/i;
 
 // Names are compared as macOS and Windows do, so that a manifest keeps applying after a copy to Linux.
-export const fold = (name: string): string => name.normalize().toLowerCase();
+export const foldName = (name: string): string => name.normalize().toLowerCase();
 
 function isNamedAfter(manifestPath: string, name: string, isFolder: boolean): boolean {
-  const subject = fold(basename(manifestPath).replace(MANIFEST_SUFFIX, ""));
-  return subject === fold(name) || (!isFolder && subject === fold(parse(name).name));
+  const subject = foldName(basename(manifestPath).replace(MANIFEST_SUFFIX, ""));
+  return subject === foldName(name) || (!isFolder && subject === foldName(parse(name).name));
 }
 
 /** The path with links resolved, or as it is where nothing exists. */
@@ -63,12 +70,12 @@ export async function findSubject(manifestPath: string): Promise<string> {
   throw unsupported(manifestPath, `it lists no files, and ${found}. Name the recording under "files".`);
 }
 
-async function readNeighbour(path: string): Promise<Neighbour> {
+async function readCandidate(path: string): Promise<ManifestFile> {
   let text = "";
   try {
     text = await readManifestText(path);
     const manifest = await readManifest(path, text);
-    const listed = await Promise.all((manifest.files ?? []).map((file) => canonical(file.path).then(fold)));
+    const listed = await Promise.all((manifest.files ?? []).map((file) => canonical(file.path).then(foldName)));
     return { path, text, manifest, listed };
   } catch (error) {
     return { path, text, error };
@@ -76,16 +83,16 @@ async function readNeighbour(path: string): Promise<Neighbour> {
 }
 
 /** Finds the manifests that apply to a file, however it was reached. It reads each folder once. */
-export class Catalogue {
+export class ManifestFinder {
   readonly notices = new Set<string>();
   readonly #folders = new Map<string, string[]>();
-  readonly #manifests = new Map<string, Neighbour>();
-  readonly #claiming = new Set<string>();
+  readonly #manifests = new Map<string, ManifestFile>();
+  readonly #matched = new Set<string>();
 
   constructor(private readonly signal: AbortSignal | undefined) {}
 
   /** Those beside `path`, or beside what it links to, that are named after it or that list it. */
-  async claimsOn(place: Place, isFolder: boolean): Promise<Claim[]> {
+  async matchesFor(place: SourcePath, isFolder: boolean): Promise<ManifestMatch[]> {
     const names = await namesOf(place);
     const paths: string[] = [];
     for (const folder of new Set(names.map(dirname))) {
@@ -94,78 +101,81 @@ export class Catalogue {
       this.#folders.set(folder, known);
       paths.push(...known.map((name) => join(folder, name)));
     }
-    return this.claimsAmong(paths, place, isFolder);
+    return this.matchesAmong(paths, place, isFolder);
   }
 
   /** Those of these manifests, wherever they lie, that are about `place`. */
-  async claimsAmong(manifests: Iterable<string>, place: Place, isFolder: boolean): Promise<Claim[]> {
+  async matchesAmong(manifests: Iterable<string>, place: SourcePath, isFolder: boolean): Promise<ManifestMatch[]> {
     const names = await namesOf(place);
-    const claims: Claim[] = [];
+    const matches: ManifestMatch[] = [];
     for (const path of manifests) {
-      const neighbour = await this.#read(path);
+      const candidate = await this.#read(path);
       const isOwn = names.some(
         (name) => dirname(name) === dirname(path) && isNamedAfter(path, basename(name), isFolder),
       );
-      if ("manifest" in neighbour) claims.push(...claimsOf(neighbour, { ...place, path: names.at(-1)! }, isOwn));
-      else if (isOwn || names.some((name) => fold(neighbour.text).includes(fold(basename(name)))))
-        throw neighbour.error;
-      else this.notices.add(`A manifest nearby was not applied. ${messageOf(neighbour.error)}`);
+      if ("manifest" in candidate) matches.push(...matchesIn(candidate, { ...place, path: names.at(-1)! }, isOwn));
+      else if (isOwn || names.some((name) => foldName(candidate.text).includes(foldName(basename(name)))))
+        throw candidate.error;
+      else this.notices.add(`A manifest nearby was not applied. ${messageOf(candidate.error)}`);
     }
-    for (const { manifest } of claims) this.#claiming.add(manifest.path);
-    return claims;
+    for (const { manifest } of matches) this.#matched.add(manifest.path);
+    return matches;
   }
 
-  /** Takes over what `other` has read of manifests that spoke for nothing. A folder may hold thousands. */
-  passOverAs(other: Catalogue): void {
-    for (const [path, neighbour] of other.#manifests)
-      if ("manifest" in neighbour && !other.#claiming.has(neighbour.manifest.path))
-        this.#manifests.set(path, neighbour);
+  /** Takes over what `other` has read of manifests that matched nothing. A folder may hold thousands. */
+  reuseUnmatched(other: ManifestFinder): void {
+    for (const [path, candidate] of other.#manifests)
+      if ("manifest" in candidate && !other.#matched.has(candidate.manifest.path)) this.#manifests.set(path, candidate);
   }
 
   /** Puts each manifest that another has copied from in the place of those copies, where it can still be used. */
-  async withSources(claims: readonly Claim[], place: Place, isFolder: boolean): Promise<Claim[]> {
-    const [waiting, done] = [[...claims], new Map<string, Claim>()];
+  async withSources(matches: readonly ManifestMatch[], place: SourcePath, isFolder: boolean): Promise<ManifestMatch[]> {
+    const [waiting, done] = [[...matches], new Map<string, ManifestMatch>()];
     for (const { manifest, rank } of waiting) {
       const key = `${rank} ${await canonical(manifest.path)}`;
       if (done.has(key)) continue;
       let own = manifest;
       for (const { source, exclude, masks, crop } of manifest.copied) {
-        const found = existsSync(source) ? await this.claimsAmong([await inRealFolder(source)], place, isFolder) : [];
+        const found = existsSync(source) ? await this.matchesAmong([await inRealFolder(source)], place, isFolder) : [];
         if (found.length === 0 || !found.every(canBePlaced)) continue;
         waiting.push(...found);
-        const [kept] = less(own.crop ? [own.crop] : [], crop ? [crop] : []);
-        own = { ...own, exclude: less(own.exclude, exclude), masks: less(own.masks, masks), crop: kept };
+        const [kept] = withoutEach(own.crop ? [own.crop] : [], crop ? [crop] : []);
+        own = { ...own, exclude: withoutEach(own.exclude, exclude), masks: withoutEach(own.masks, masks), crop: kept };
       }
       done.set(key, { manifest: own, rank });
     }
     return [...done.values()];
   }
 
-  async #read(path: string): Promise<Neighbour> {
+  async #read(path: string): Promise<ManifestFile> {
     this.signal?.throwIfAborted();
-    if (!this.#manifests.has(path)) this.#manifests.set(path, await readNeighbour(path));
+    if (!this.#manifests.has(path)) this.#manifests.set(path, await readCandidate(path));
     return this.#manifests.get(path)!;
   }
 }
 
 /** The link, if it is one, and then its target. */
-const namesOf = async ({ path }: Place): Promise<string[]> => [
+const namesOf = async ({ path }: SourcePath): Promise<string[]> => [
   ...new Set([await inRealFolder(path), await canonical(path)]),
 ];
 
-const canBePlaced = ({ manifest: { files = [], local }, rank }: Claim): boolean =>
+const canBePlaced = ({ manifest: { files = [], local }, rank }: ManifestMatch): boolean =>
   !local && files.slice(0, rank).every(({ path }) => existsSync(path));
 
 /** Whether two prefixes can pick the same file. */
 function overlap(a = "", b = ""): boolean {
-  return fold(a).startsWith(fold(b)) || fold(b).startsWith(fold(a));
+  return foldName(a).startsWith(foldName(b)) || foldName(b).startsWith(foldName(a));
 }
 
-function claimsOf({ manifest, listed }: Parsed, { path: target, prefix }: Place, isOwn: boolean): Claim[] {
+function matchesIn(
+  { manifest, listed }: ParsedManifest,
+  { path: target, prefix }: SourcePath,
+  isOwn: boolean,
+): ManifestMatch[] {
   if (!manifest.files) return isOwn ? [{ manifest, rank: 0 }] : [];
-  const wanted = fold(target);
-  const claims = listed.flatMap((path, rank) => (path === wanted ? { manifest, rank } : []));
-  if (claims.length > 0 || !isOwn) return claims.filter(({ rank }) => overlap(manifest.files![rank]!.prefix, prefix));
+  const wanted = foldName(target);
+  const matches = listed.flatMap((path, rank) => (path === wanted ? { manifest, rank } : []));
+  if (matches.length > 0 || !isOwn) return matches.filter(({ rank }) => overlap(manifest.files![rank]!.prefix, prefix));
   throw unsupported(
     manifest.path,
     `it is named after ${target}, but does not list it. Add that under "files", or rename the manifest.`,

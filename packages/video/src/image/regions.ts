@@ -1,7 +1,7 @@
 // Masks and crops are measured on a frame as displayed, and copies of one footage may be turned or stretched differently.
 import { z } from "zod";
-import type { Rectangle, Size } from "../image/image.js";
-import type { Orientation } from "../image/orientation.js";
+import type { Rectangle, Size } from "./image.js";
+import type { Orientation } from "./orientation.js";
 
 export const regionSchema = z.tuple([z.number(), z.number(), z.number(), z.number()]);
 /** Left, top, right and bottom, as shares of the picture as it is stored. */

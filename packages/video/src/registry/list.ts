@@ -1,28 +1,28 @@
-// Showing and lifting what is remembered.
+// Lists and lifts the registry's rules.
 import { existsSync } from "node:fs";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { digestOf } from "../identity/picture-digest.js";
 import type { Rectangle } from "../image/image.js";
 import { locateParts } from "../open.js";
-import type { Placed } from "../part.js";
+import type { PositionedSource } from "../part.js";
 import { internalsOf, type Recording } from "../recording.js";
 import { footageId } from "../source.js";
-import { Sources } from "../sources.js";
+import { SourceOpener } from "../source-opener.js";
 import { addSeconds, type Span } from "../time.js";
-import { appliesTo, areaOn, positionsOf } from "./recall.js";
+import { appliesTo, areaOn, positionsOf } from "./apply.js";
 import {
   changeRecord,
   effectOf,
   readRecord,
   recordedIds,
   type FootageRecord,
-  type Reading,
+  type ManifestReading,
   type Rule,
-  type Sighting,
+  type FootageLocation,
 } from "./record.js";
 import { refresh } from "./refresh.js";
-import { isStillThere } from "./occupant.js";
+import { isStillThere } from "./presence.js";
 
 /** One span, mask or crop that follows its footage. It has exactly one of those three fields. */
 export interface RememberedExclusion {
@@ -41,29 +41,29 @@ export interface RememberedExclusion {
   crop?: Rectangle;
 }
 
-interface Entry {
+interface RuleEntry {
   handle: string;
-  sighting: Sighting;
-  reading: Reading;
+  location: FootageLocation;
+  reading: ManifestReading;
   rule: Rule;
 }
 
-const handleOf = (id: string, { manifest }: Reading, rule: Rule): string =>
+const handleOf = (id: string, { manifest }: ManifestReading, rule: Rule): string =>
   digestOf([id, manifest, effectOf(rule)]).slice(0, 10);
 
-const entriesOf = ({ id, sightings }: FootageRecord): Entry[] =>
-  sightings.flatMap((sighting) =>
-    sighting.readings.flatMap((reading) =>
-      reading.rules.map((rule) => ({ handle: handleOf(id, reading, rule), sighting, reading, rule })),
+const entriesOf = ({ id, locations }: FootageRecord): RuleEntry[] =>
+  locations.flatMap((location) =>
+    location.readings.flatMap((reading) =>
+      reading.rules.map((rule) => ({ handle: handleOf(id, reading, rule), location, reading, rule })),
     ),
   );
 
-type Shape = Pick<RememberedExclusion, "span" | "mask" | "crop">;
+type RuleExtent = Pick<RememberedExclusion, "span" | "mask" | "crop">;
 
-const asWritten = (rule: Rule): Shape =>
+const asWritten = (rule: Rule): RuleExtent =>
   "span" in rule ? { span: rule.span } : "mask" in rule ? { mask: rule.mask } : { crop: rule.crop };
 
-function shapeOn({ source, place }: Placed, { reading, rule }: Entry): Shape | undefined {
+function extentOn({ source, place }: PositionedSource, { reading, rule }: RuleEntry): RuleExtent | undefined {
   if (!appliesTo(reading, source)) return undefined;
   if ("mask" in rule) return { mask: areaOn(source, rule.region, "mask") };
   if ("crop" in rule) return { crop: areaOn(source, rule.region, "crop") };
@@ -73,11 +73,15 @@ function shapeOn({ source, place }: Placed, { reading, rule }: Entry): Shape | u
   return { span: { from: timeAt(positions[0]!.start), to: timeAt(positions.at(-1)!.end) } };
 }
 
-/** The first whose manifest is still its recording's, and still puts it on those pictures. */
-async function stillGiving(id: string, entries: readonly Entry[], sources: Sources): Promise<Entry | undefined> {
+/** The first entry that its manifest still gives, for footage that is still at its location. */
+async function findInManifest(
+  id: string,
+  entries: readonly RuleEntry[],
+  opener: SourceOpener,
+): Promise<RuleEntry | undefined> {
   for (const entry of entries) {
-    const { sighting, reading } = entry;
-    if (!reading.detached && existsSync(reading.manifest) && (await isStillThere(sighting, id, sources))) return entry;
+    const { location, reading } = entry;
+    if (!reading.detached && existsSync(reading.manifest) && (await isStillThere(location, id, opener))) return entry;
   }
   return undefined;
 }
@@ -87,49 +91,49 @@ export async function listExclusions(
   options: TaskOptions & { recording?: Recording; path?: string; onWarning?: (warning: string) => void } = {},
 ): Promise<RememberedExclusion[]> {
   const { recording, path } = options;
-  const [sources, listed] = [new Sources(undefined, options), [] as RememberedExclusion[]];
+  const [opener, listed] = [new SourceOpener(undefined, options), [] as RememberedExclusion[]];
   const { parts, manifest } =
     path === undefined ? { parts: recording && internalsOf(recording).parts } : await locateParts(path, options);
-  const wanted: { id: string; part?: Placed }[] =
+  const wanted: { id: string; part?: PositionedSource }[] =
     parts?.map((part) => ({ id: footageId(part.source), part })) ?? (await recordedIds()).map((id) => ({ id }));
   for (const [rank, { id, part }] of wanted.entries()) {
-    // An open recording's files may have changed since, and its manifests have already been met.
-    const opening =
+    // An open recording's files may have changed since, and its manifests have already been read.
+    const opened =
       part && !recording
-        ? { source: part.source, given: manifest && { path: manifest.path, rank, start: part.place.start } }
+        ? { source: part.source, openedVia: manifest && { path: manifest.path, rank, start: part.place.start } }
         : undefined;
-    const { record } = await refresh(id, sources, opening).catch(async (error: unknown) => {
+    const { record } = await refresh(id, opener, opened).catch(async (error: unknown) => {
       // One manifest that cannot be read does not keep all other footage from being listed.
       if (parts || !(error instanceof SurgkitError)) throw error;
       options.onWarning?.(`${error.message} What it said when it was last read is listed.`);
       return { record: await readRecord(id) };
     });
-    // One manifest may speak for several copies.
+    // One manifest may apply to several copies.
     for (const [handle, same] of groupBy(entriesOf(record), ({ handle }) => handle)) {
-      const giving = await stillGiving(id, same, sources);
-      const entry = giving ?? same[0]!;
-      const shape = part ? shapeOn(part, entry) : asWritten(entry.rule);
-      const { sighting, reading } = entry;
-      if (shape)
+      const active = await findInManifest(id, same, opener);
+      const entry = active ?? same[0]!;
+      const extent = part ? extentOn(part, entry) : asWritten(entry.rule);
+      const { location, reading } = entry;
+      if (extent)
         listed.push({
           handle,
           footage: id,
-          path: sighting.path,
+          path: location.path,
           manifest: reading.manifest,
-          inManifest: giving !== undefined,
-          ...shape,
+          inManifest: active !== undefined,
+          ...extent,
         });
     }
   }
   return listed;
 }
 
-function without(record: FootageRecord, handles: ReadonlySet<string>): FootageRecord {
-  const sightings = record.sightings.map((sighting) => ({
-    ...sighting,
-    readings: sighting.readings.map((reading) => {
+function withoutHandles(record: FootageRecord, handles: ReadonlySet<string>): FootageRecord {
+  const locations = record.locations.map((location) => ({
+    ...location,
+    readings: location.readings.map((reading) => {
       const isLifted = (rule: Rule): boolean => handles.has(handleOf(record.id, reading, rule));
-      // A manifest that was left behind still says it, so the reading notes not to take it up again.
+      // A manifest that was left behind still says it, so `lifted` keeps it from being applied again.
       const lifted = [...(reading.lifted ?? []), ...reading.rules.filter(isLifted).map(effectOf)];
       return {
         ...reading,
@@ -138,20 +142,20 @@ function without(record: FootageRecord, handles: ReadonlySet<string>): FootageRe
       };
     }),
   }));
-  return { ...record, sightings };
+  return { ...record, locations };
 }
 
 /** Forgets these, so that the footage shows again. Nothing is lifted if a handle is unknown, or its manifest still gives it. */
 export async function liftExclusions(handles: readonly string[], task: TaskOptions = {}): Promise<void> {
-  const [wanted, sources] = [
+  const [wanted, opener] = [
     new Set(handles.map((handle) => handle.trim().toLowerCase())),
-    new Sources(undefined, task),
+    new SourceOpener(undefined, task),
   ];
   const [found, ids] = [new Set<string>(), new Set<string>()];
   for (const id of await recordedIds()) {
     if (!entriesOf(await readRecord(id)).some(({ handle }) => wanted.has(handle))) continue;
-    for (const entry of entriesOf((await refresh(id, sources)).record).filter(({ handle }) => wanted.has(handle))) {
-      if (await stillGiving(id, [entry], sources))
+    for (const entry of entriesOf((await refresh(id, opener)).record).filter(({ handle }) => wanted.has(handle))) {
+      if (await findInManifest(id, [entry], opener))
         throw invalidArgument(
           `${entry.reading.manifest} still gives ${entry.handle}. Remove it there, and it is lifted everywhere.`,
         );
@@ -162,5 +166,6 @@ export async function liftExclusions(handles: readonly string[], task: TaskOptio
   const unknown = [...wanted].find((handle) => !found.has(handle));
   if (unknown !== undefined)
     throw invalidArgument(`No exclusion has the handle ${JSON.stringify(unknown)}. "surgkit exclusions" lists them.`);
-  for (const id of ids) await changeRecord(id, (record) => Promise.resolve(without(record, wanted)), task.signal);
+  for (const id of ids)
+    await changeRecord(id, (record) => Promise.resolve(withoutHandles(record, wanted)), task.signal);
 }

@@ -1,13 +1,13 @@
 // A model whose weights are in memory, and what it can say about itself.
 import { invalidArgument } from "@surgkit/base/internal";
 import { scope, type Engine } from "@surgkit/core";
-import type { Classes, Source } from "./checkpoint/source.js";
-import type { Look } from "./data/read-views.js";
+import type { Classes, ModelSource } from "./checkpoint/source.js";
+import type { ViewConfig } from "./data/read-views.js";
 import type { Network } from "./model/network.js";
 
-export interface Loaded {
+export interface LoadedModel {
   engine: Engine;
-  source: Source;
+  source: ModelSource;
   network: Network;
   /** Of the encoder's weights, which are hashed when it is first asked for. */
   fingerprint: () => string;
@@ -21,18 +21,18 @@ export const USUAL_SAMPLING = {
   realSeconds: { median: 0.133333 },
 } as const;
 
-export function lookOf({ source, network: { config } }: Loaded): Look {
+export function viewConfigOf({ source, network: { config } }: LoadedModel): ViewConfig {
   const { stride, frameSeconds, framing } = source.record.sampling ?? USUAL_SAMPLING;
   return { frames: config.frames, stride, frameSeconds, framing, side: config.imageSize };
 }
 
-export function classesOf({ source }: Loaded): Classes {
+export function classesOf({ source }: LoadedModel): Classes {
   if (source.classes) return source.classes;
   throw invalidArgument(`${source.name} has no classifier. Train one with "surgkit mae finetune".`);
 }
 
 /** From the embeddings of one clip's views to the probability of each class, or of those `among`, averaged over the views. */
-export function probabilitiesOf(model: Loaded, embeddings: Float32Array, among?: readonly number[]): number[] {
+export function probabilitiesOf(model: LoadedModel, embeddings: Float32Array, among?: readonly number[]): number[] {
   const [{ engine, network }, { width }] = [model, model.network.config.encoder];
   return scope(() => {
     const all = network.logits(engine.tensor(embeddings, [embeddings.length / width, width]));

@@ -1,4 +1,4 @@
-// What reading through a file found is kept for that one file, until anything writes to it. It holds no picture and no name.
+// Caches what reading through a video file found, until anything writes to it. It holds no picture and no name.
 import { statSync, type BigIntStats } from "node:fs";
 import { access, constants, readdir, readFile, rm, stat, utimes } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -8,7 +8,7 @@ import { cachePath, fileError, findProgram, writePrivately } from "@surgkit/base
 import { digestOf } from "../identity/picture-digest.js";
 import { unreadable, unsupported } from "../source.js";
 
-/** Raise it when what is kept changes. */
+/** Raise it when what is cached changes. */
 const VERSION = 1;
 const UNUSED_FOR = 30 * 86_400_000;
 /** Some file systems keep times to 2 s, so a write that soon after another would not show. */
@@ -29,7 +29,7 @@ export async function statVideo(path: string): Promise<BigIntStats> {
 export const signatureOf = ({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string =>
   [dev, ino, size, mtimeNs, ctimeNs].join();
 
-async function keep(file: string, value: unknown): Promise<void> {
+async function writeCache(file: string, value: unknown): Promise<void> {
   await writePrivately(file, deflateSync(serialize(value), { level: 1 }));
   for (const name of await readdir(dirname(file))) {
     const other = join(dirname(file), name);
@@ -38,7 +38,12 @@ async function keep(file: string, value: unknown): Promise<void> {
 }
 
 /** A cache that is damaged, full or read-only costs time alone. */
-export async function kept<T>(kind: string, path: string, status: BigIntStats, find: () => Promise<T>): Promise<T> {
+export async function cachedForFile<T>(
+  kind: string,
+  path: string,
+  status: BigIntStats,
+  compute: () => Promise<T>,
+): Promise<T> {
   const program = findProgram("ffprobe");
   const release = program && signatureOf(statSync(program, { bigint: true }));
   const key = digestOf([VERSION, kind, release, signatureOf(status)]);
@@ -49,9 +54,9 @@ export async function kept<T>(kind: string, path: string, status: BigIntStats, f
     return value;
   } catch {
     const isSettled = status.ctimeNs % 10_000_000n !== 0n || Date.now() - Number(status.ctimeMs) > COARSE_TICK;
-    const value = await find();
+    const value = await compute();
     if (isSettled && signatureOf(await statVideo(path)) === signatureOf(status))
-      await keep(file, value).catch(() => undefined);
+      await writeCache(file, value).catch(() => undefined);
     return value;
   }
 }
