@@ -30,7 +30,7 @@ if (process.argv.includes("--fix")) {
   run("ruff", ruff, "format", "--quiet");
 } else {
   run("imports", "tsx", "tools/checks/imports.ts");
-  run("lint", "eslint", "--max-warnings=0", ".");
+  run("lint", "oxlint", "--deny-warnings", "--report-unused-disable-directives");
   run("types of the tools", "tsc", "--project", "tools");
   run("format", "prettier", "--check", "--log-level=warn", ".");
   run("format of C++ and CUDA", clangFormat, "--dry-run", "-Werror", ...nativeSources);
