@@ -1,26 +1,48 @@
 /** What went wrong, for callers that handle some failures and report the rest. Later releases may add codes. */
 export type ErrorCode =
+  /** An argument or setting is wrong. The message names it. */
   | "INVALID_ARGUMENT"
+  /** A path leads nowhere. Check it. */
   | "FILE_NOT_FOUND"
+  /** A file cannot be read, often for lack of permission. */
   | "READ_FAILED"
+  /** A file cannot be written, often for lack of permission. */
   | "WRITE_FAILED"
+  /** Move `HF_HOME` or `SURGKIT_CACHE`, lower `SURGKIT_CACHE_GB`, or use `--no-cache`. */
   | "DISK_FULL"
+  /** Another job is writing to the same folder. Wait for it, stop it, or choose another folder. */
   | "IN_USE"
+  /** A recording, manifest, table or other file is of a kind that Surgkit does not read. */
   | "UNSUPPORTED_FORMAT"
+  /** A recording is truncated or damaged. Copy it again, or exclude the span that the message gives. */
   | "UNREADABLE_VIDEO"
+  /** A model is half-copied, quantised or unsupported. The message lists the files or weights. */
   | "BAD_CHECKPOINT"
+  /** A table, label file or question set is wrong. The message gives the file, line and remedy. */
   | "BAD_DATA"
+  /** An operation is on both sides of a split, or the model has seen it. Split by patient. */
   | "DATA_LEAK"
+  /** Clips or a running job hold footage that is now hidden. Build with `--rebuild`, or run the job again. */
   | "EXCLUDED_FOOTAGE"
+  /** An endpoint's address or key is wrong, or it limits the rate. Run again, which resumes. */
   | "ENDPOINT_FAILED"
+  /** The learning rate is probably too high. Lower it, and train into a new folder. */
   | "TRAINING_DIVERGED"
+  /** The network failed, or a model is gated. Run again, which resumes, or set `HF_TOKEN` or `HF_ENDPOINT`. */
   | "DOWNLOAD_FAILED"
+  /** The GPU, its driver or a CUDA build is missing. `surgkit doctor` says which. */
   | "DEVICE_UNAVAILABLE"
+  /** The model is too large, or there are too many frames. The message says what would fit. */
   | "OUT_OF_MEMORY"
+  /** The prompt is too long, as with `--memory full` on many frames. The message says how many would fit. */
   | "CONTEXT_EXCEEDED"
+  /** This is a first run or an upgrade, or a program is missing. Run `surgkit setup`. */
   | "SETUP_REQUIRED"
+  /** The compiler lacks C++20, or pip could not fetch. Set `CXX`, or `LIBTORCH` to a copy that you have. */
   | "SETUP_FAILED"
+  /** A tensor or model was used after its scope ended or it was disposed of. */
   | "DISPOSED"
+  /** An engine, a kernel or a worker process failed. */
   | "ENGINE_FAILED";
 
 /** A failure that the user can act on. Its message names the file or argument, the cause and the remedy. */

@@ -19,6 +19,10 @@ function meanOf(rows: readonly Row[], column: string, least: number, most: numbe
   return values.reduce((sum, value) => sum + value) / values.length;
 }
 
+/**
+ * Reads `OSATS.xlsx`, with a record for each video. Scores are the raters' mean, and the task `skill` cuts their total
+ * at 16 and 24. A student's videos share a `patient`.
+ */
 export const aixSuture: Loader = {
   name: "aixsuture",
   licence: creativeCommons("CC-BY-NC-ND-4.0", "University Hospital RWTH Aachen (Hoffmann et al., 2024)"),

@@ -95,6 +95,11 @@ async function* readMotions(layout: Layout, file: string, context: LoaderContext
   }
 }
 
+/**
+ * Reads `label_01.txt` and so on as the task `phase`, and `laparoscope_motion_label.txt` as the `motion` of each clip.
+ * A row of phases labels the first frame of a second, counted from 1, although its column is headed `Frame`. Phases
+ * count from 1, unless a file has a 0.
+ */
 export const autoLaparo: Loader = {
   name: "autolaparo",
   licence: creativeCommons("CC-BY-NC-SA-4.0", "The Chinese University of Hong Kong (Wang et al., 2022)"),

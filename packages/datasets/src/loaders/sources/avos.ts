@@ -23,6 +23,10 @@ async function readParts(layout: Layout): Promise<Map<string, Part[]>> {
   return parts;
 }
 
+/**
+ * Reads the spans of `open_surgery_temporal_annotations_Jan16.csv` as the task `action`. It uses their seconds, since
+ * frame numbers depend on the download.
+ */
 export const avos: Loader = {
   name: "avos",
   licence: restricted("AVOS terms", "Academic research only. Redistribution is prohibited.", "Goodman et al., 2024"),

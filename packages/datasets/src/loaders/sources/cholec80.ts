@@ -64,6 +64,11 @@ async function onImages(
   return seconds.map((record) => ({ ...record, frame: record.frame / FPS + first, sourceFrame: record.frame }));
 }
 
+/**
+ * Reads each frame's `phase` and `instrument` from `video01-phase.txt`, `video01-tool.txt` and so on. Phases are read
+ * by name, and videos 1 to 40 are `train`. In a copy with one image a second, image `n` takes the labels of frame `25
+ * (n - 1)`, or of `25 n` if there is an image 0.
+ */
 export const cholec80: Loader = {
   name: "cholec80",
   licence: creativeCommons(

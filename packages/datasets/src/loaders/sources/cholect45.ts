@@ -22,6 +22,10 @@ async function readDictionary(file: string): Promise<string[]> {
   return names;
 }
 
+/**
+ * Reads each frame's `instrument`, `verb`, `target` and `triplet` from `triplet/VID01.txt`, its sibling folders and
+ * `dict/`. Every triplet counts. `part` is the standard split, and `fold` the official fold, from 1.
+ */
 export const cholecT45: Loader = {
   name: "cholect45",
   licence: TRIPLET_LICENCE,

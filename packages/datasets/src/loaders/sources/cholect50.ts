@@ -70,6 +70,7 @@ function describeFrame(
   return boxes.size > 0 ? { labels, boxes: [...boxes.values()] } : { labels };
 }
 
+/** Reads `VID01.json` and so on, as CholecT45's tasks and splits with each frame's `phase` and boxes. */
 export const cholecT50: Loader = {
   name: "cholect50",
   licence: TRIPLET_LICENCE,

@@ -18,6 +18,10 @@ function classOf(folders: readonly string[]): { folder: string; finding: string 
   return undefined;
 }
 
+/**
+ * Reads videos such as `Adenoma/WL(1).mp4` as the task `finding`. `WL(n)` and `NBI(n)` show one lesion, and share a
+ * `patient`.
+ */
 export const colonoscopic: Loader = {
   name: "colonoscopic",
   licence: restricted(

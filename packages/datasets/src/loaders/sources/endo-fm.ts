@@ -15,6 +15,7 @@ function locate(list: string, listed: string): string {
   return existsSync(beside) ? beside : above;
 }
 
+/** Reads the unlabelled clips of `pretrain/train.csv` and spans of `sun_seg.txt`. */
 export const endoFm: Loader = {
   name: "endo-fm",
   licence: restricted(

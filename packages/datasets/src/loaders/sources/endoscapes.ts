@@ -121,6 +121,12 @@ async function readParts(layout: Layout): Promise<Map<number, Part>> {
   return parts;
 }
 
+/**
+ * Reads each keyframe's `cvs`, `object` and boxes from `annotation_ds_coco.json`, `annotation_coco.json` and
+ * `all_metadata.csv`. C1 to C3 are taken to be two structures, hepatocystic triangle and cystic plate. A criterion is
+ * met when at least half the raters say so, and `scores` keeps the share. Scores that were filled in between keyframes
+ * are left out.
+ */
 export const endoscapes: Loader = {
   name: "endoscapes",
   licence: creativeCommons("CC-BY-NC-SA-4.0", "CAMMA and IHU Strasbourg (Murali et al., 2023)"),

@@ -40,6 +40,11 @@ async function readSkills(files: readonly string[]): Promise<Pick<LoadedRecord, 
   return { scores, origin: { file: files[0]! } };
 }
 
+/**
+ * Reads each frame's `phase`, `instrument` and `action` from `Hei-Chole1_Annotation_Phase.csv` and its siblings, and an
+ * operation's scores from `Hei-Chole1_Skill.csv`. Each video gives its own rate, 25 or 50 fps, so without it frames
+ * have no time.
+ */
 export const heiChole: Loader = {
   name: "heichole",
   licence: restricted(

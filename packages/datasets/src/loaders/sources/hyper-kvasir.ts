@@ -85,6 +85,11 @@ async function* readImages(layout: Layout, file: string, context: LoaderContext)
   }
 }
 
+/**
+ * Reads each video's `finding`, which is free text, from `video-annotations.csv` or `hyper-kvasir-video-metadata.csv`,
+ * where `None` means unlabelled. Each image's `image_class` and fold come from `5_fold_split.csv`, unless you name
+ * `2_fold_split.csv`.
+ */
 export const hyperKvasir: Loader = {
   name: "hyper-kvasir",
   licence: creativeCommons("CC-BY-4.0", "Bærum Hospital and Simula (Borgli et al., 2020)"),

@@ -50,6 +50,11 @@ async function findTranscriptions(layout: Layout): Promise<Map<string, string>> 
   return files;
 }
 
+/**
+ * Reads `gesture` spans from `transcriptions/`, and each trial's scores and self-rated `skill` from
+ * `meta_file_Suturing.txt` and so on. Frames count from 0, ends are inclusive, and the left camera is used. The
+ * kinematics and official folds are not read.
+ */
 export const jigsaws: Loader = {
   name: "jigsaws",
   licence: restricted(

@@ -106,6 +106,10 @@ async function readFrames(
   return [...frames.values()].sort((a, b) => byCodeUnit(a.video, b.video) || a.frame - b.frame);
 }
 
+/**
+ * Reads each frame's `finding` and boxes from `metadata.csv`, or else the 11 classes of the folds, such as
+ * `split_0.csv`. A frame that is listed twice is one record. **Seven videos are in both official folds.**
+ */
 export const kvasirCapsule: Loader = {
   name: "kvasir-capsule",
   licence: {

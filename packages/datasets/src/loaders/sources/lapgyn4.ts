@@ -13,6 +13,10 @@ const SUBSETS = {
   Actions_on_Anatomy: "action_on_anatomy",
 };
 
+/**
+ * Reads the images of `Surgical_Actions/` and its siblings as the tasks `anatomy`, `action`, `instrument_count` and
+ * `action_on_anatomy`.
+ */
 export const lapGyn4: Loader = {
   name: "lapgyn4",
   licence: creativeCommons(

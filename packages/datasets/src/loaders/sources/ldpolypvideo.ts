@@ -77,6 +77,10 @@ async function* readSequence(
   }
 }
 
+/**
+ * Reads each frame's `finding` and boxes from `Annotations/`, and each video's from `videos_with_polyps/` and
+ * `videos_without_polyps/`. Boxes are in pixels, so they are left out where the frames are absent.
+ */
 export const ldPolypVideo: Loader = {
   name: "ldpolypvideo",
   licence: restricted(

@@ -31,6 +31,10 @@ const objectSchema = z.object({
   coordinate: z.preprocess(parseInner, z.object({ x: pixels, y: pixels, w: pixels, h: pixels })),
 });
 
+/**
+ * Reads each frame's `object` and boxes from `bounding_box_gt/`. Frames count from 0 in its 1 fps videos, and boxes are
+ * left out where the frames are absent. Its skill metrics are not read.
+ */
 export const simSurgSkill: Loader = {
   name: "simsurgskill",
   licence: restricted(

@@ -112,5 +112,11 @@ function surgBenchLoader(name: string, usual: typeof PAPER): Loader {
   };
 }
 
+/**
+ * Reads the clips of `train.csv` and `test.csv`, or of one list that you name, as tasks such as `jigsaws/gesture`. The
+ * clips' names show whether a list numbers its classes as the paper or the released lists do, and a mixture is an
+ * error. Where they do not show it, this takes the released lists' numbers.
+ */
 export const surgBench = surgBenchLoader("surgbench", RELEASED);
+/** As `surgbench`, but it takes the paper's numbers where the clips' names do not decide. */
 export const surgBenchPaper = surgBenchLoader("surgbench-paper", PAPER);
