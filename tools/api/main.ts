@@ -6,6 +6,7 @@ import { writeAtomically } from "@surgkit/base/internal";
 import { ROOT } from "../workspace.js";
 import { commandRecord, declarationRecords } from "./records.js";
 import { referencePages } from "./reference.js";
+import { tablePages } from "./tables.js";
 
 process.chdir(ROOT);
 const committed = (file: string): string | undefined => (existsSync(file) ? readFileSync(file, "utf8") : undefined);
@@ -19,8 +20,9 @@ function fail(message: string): never {
 
 const scratch = mkdtempSync(join(tmpdir(), "surgkit-api-"));
 process.on("exit", () => rmSync(scratch, { recursive: true }));
-const records = [...declarationRecords(scratch), commandRecord()];
-const wanted = new Map([...records.map(({ file, text }) => [file, text] as const), ...(await referencePages(scratch))]);
+const records = [...declarationRecords(scratch), await commandRecord()];
+const pages = [...(await referencePages(scratch)), ...(await tablePages())];
+const wanted = new Map([...records.map(({ file, text }) => [file, text] as const), ...pages]);
 const changed = [...wanted.keys()].filter((file) => committed(file) !== wanted.get(file));
 const removed = [...listed("api"), ...listed("docs/api")].filter((file) => !wanted.has(file));
 

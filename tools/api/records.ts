@@ -1,7 +1,8 @@
 // What each package promises: its declarations without their comments, and the command line's help.
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { CompilerState, Extractor, ExtractorConfig, ExtractorLogLevel } from "@microsoft/api-extractor";
 import { CLI, entryPoints, publishedWorkspaces } from "../workspace.js";
 
@@ -72,14 +73,15 @@ export function declarationRecords(scratch: string): ApiRecord[] {
   });
 }
 
-export function commandRecord(): ApiRecord {
-  const help = (...command: string[]): string =>
-    execFileSync(process.execPath, [CLI, ...command, "--help"], { encoding: "utf8" });
-  const commands = [
-    ...help()
-      .split("Commands:")[1]!
-      .matchAll(/^ {2}(?!help)(\w+)/gm),
-  ].map(([, name]) => name!);
-  const sections = commands.map((name) => `## ${name}\n\n\`\`\`text\n${help(name)}\`\`\`\n`);
-  return { name: "surgkit", file: "docs/api/commands.md", text: ["# Commands\n", ...sections].join("\n") };
+/** The help of a command, or of each command under it. */
+async function helpSections(command: readonly string[]): Promise<string[]> {
+  const { stdout: help } = await promisify(execFile)(process.execPath, [CLI, ...command, "--help"]);
+  const names = [...(help.split("\nCommands:")[1] ?? "").matchAll(/^ {2}(?!help)(\w+)/gm)].map(([, name]) => name!);
+  if (names.length === 0) return [`## ${command.join(" ")}\n\n\`\`\`text\n${help}\`\`\`\n`];
+  return (await Promise.all(names.map((name) => helpSections([...command, name])))).flat();
+}
+
+export async function commandRecord(): Promise<ApiRecord> {
+  const text = ["# Commands\n", ...(await helpSections([]))].join("\n");
+  return { name: "surgkit", file: "docs/api/commands.md", text };
 }

@@ -58,8 +58,12 @@ export async function referencePages(scratch: string): Promise<Map<string, strin
     return `- [\`${specifier}\`](${pageName(specifier)}.md)\n`;
   });
   const intro = "`npm run api` writes these pages from the source. An `/experimental` entry may change in any release.";
-  return pages.set(
-    "docs/api/README.md",
-    `# API reference\n\n${intro}\n\n- [The commands](commands.md)\n${links.join("")}`,
-  );
+  const tablePages = [
+    "[Commands](commands.md)",
+    "[Training settings](settings.md)",
+    "[Built-in datasets](sources.md)",
+    "[Data formats](formats.md)",
+    "[Error codes](errors.md)",
+  ].map((link) => `- ${link}\n`);
+  return pages.set("docs/api/README.md", `# API reference\n\n${intro}\n\n${[...tablePages, ...links].join("")}`);
 }
