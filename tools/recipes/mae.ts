@@ -1,4 +1,4 @@
-// Does VideoMAE learn from real surgery? docs/recipe.md has the method.
+// Does VideoMAE learn from real surgery? docs/explanation/recipes.md has the method.
 import { join } from "node:path";
 import { writeAtomically } from "@surgkit/base/internal";
 import type { ClassificationEvaluation } from "@surgkit/eval";

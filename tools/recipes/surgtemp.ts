@@ -1,4 +1,4 @@
-// Does SurgTEMP learn from real surgery? docs/recipe.md has the method.
+// Does SurgTEMP learn from real surgery? docs/explanation/recipes.md has the method.
 import { writeAtomically } from "@surgkit/base/internal";
 import type { AnswerEvaluation, Control, FindingScores } from "@surgkit/eval";
 import { placesFor, surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";

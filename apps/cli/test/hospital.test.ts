@@ -1,4 +1,4 @@
-// The commands of docs/tuning-guide.md, from recordings and a spreadsheet to a scored model.
+// The commands of docs/guides/train.md, from recordings and a spreadsheet to a scored model.
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeVideo } from "@surgkit/video";
