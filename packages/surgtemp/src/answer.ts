@@ -8,9 +8,9 @@ import type { EncodedVideo } from "./encode.js";
 import { shortfallNotices } from "./fast-encoding.js";
 import { checkContext, type Job } from "./forecast.js";
 import { embedPrompt, generate } from "./generate.js";
-import { buildMemory, selectionSeed } from "./memory.js";
+import { buildMemory, selectionSeed, textOnlyPrompt } from "./memory.js";
 import type { Network } from "./model/network.js";
-import { buildPrompt, promptLength } from "./prompt/prompt.js";
+import { promptLength } from "./prompt/prompt.js";
 import { TextStream } from "./prompt/text-stream.js";
 import type { AnswerSettings } from "./settings.js";
 
@@ -56,7 +56,7 @@ interface DecoderInput {
 }
 
 function textOnlyInput(network: Network, job: Job): DecoderInput {
-  const prompt = buildPrompt(network.config.format, network.config.tokenizer, undefined, job.question);
+  const prompt = textOnlyPrompt(network, job.question);
   checkContext(network, job, promptLength(prompt));
   return { embeddings: embedPrompt(network.decoder, prompt), frames: [], memoryTokens: 0 };
 }
@@ -135,13 +135,8 @@ export async function answerQuestion(
   const stream = new TextStream((ids) => tokenizer.decode(ids), onText);
   let stopReason: Answer["stopReason"] = maxTokens < settings.maxTokens ? "context" : "maxTokens";
   let [firstToken, answerTokens] = [0, 0];
-  for await (const id of generate(network.decoder, embeddings, {
-    ...settings,
-    maxTokens,
-    vocabulary: tokenizer.size,
-    signal,
-    onProgress,
-  })) {
+  const generation = { ...settings, maxTokens, vocabulary: tokenizer.size, signal, onProgress };
+  for await (const id of generate(network.decoder, embeddings, generation)) {
     firstToken ||= performance.now();
     if (tokenizer.endsAnswer(id)) {
       stopReason = "end";

@@ -8,7 +8,7 @@ import type { Prompt } from "./prompt/prompt.js";
 /** The prompt is read this many tokens at a time, which bounds both memory and the wait for an abort. */
 export const PREFILL_TOKENS = 1024;
 
-export interface GenerateOptions extends TaskOptions {
+interface GenerateOptions extends TaskOptions {
   maxTokens: number;
   /** Ids from here on only pad the embedding table. */
   vocabulary: number;
@@ -73,11 +73,8 @@ export async function* generate(decoder: Decoder, prompt: Tensor, options: Gener
     }
     onProgress?.({ stage: "Reading the prompt", done: total, total, unit: "tokens" });
     for (let step = 0; ; step++) {
-      const id = chooseToken(
-        scope(() => decoder.logits(hidden!).toFloat32Array()),
-        step,
-        options,
-      );
+      const logits = scope(() => decoder.logits(hidden!).toFloat32Array());
+      const id = chooseToken(logits, step, options);
       yield id;
       if (step + 1 === maxTokens) return;
       await feed(() => decoder.embedding.forward([id]).reshape([1, 1, -1]));

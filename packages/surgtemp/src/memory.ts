@@ -14,6 +14,10 @@ export function selectionSeed(seed: number, question: string, frames: readonly F
   return Math.floor(randomUniform({ seed, purpose }, 1)[0]! * 2 ** 32);
 }
 
+export function textOnlyPrompt({ config }: Network, question: string): Prompt {
+  return buildPrompt(config.format, config.tokenizer, undefined, question);
+}
+
 /** The prompt around a memory of this video, which depends on its frames' times and not on their tokens. */
 export function promptFor(
   network: Network,
@@ -21,8 +25,7 @@ export function promptFor(
   { memory, temporalBank }: Pick<AnswerSettings, "memory" | "temporalBank">,
   question: string,
 ): Prompt {
-  const { format, tokenizer } = network.config;
-  if (memory === "none") return buildPrompt(format, tokenizer, undefined, question);
+  if (memory === "none") return textOnlyPrompt(network, question);
   const topK = timing.shownTimes.length;
   const [side, frames] = [network.tokensPerSide, timing.sampledTimes.length];
   const sizes =
@@ -32,7 +35,7 @@ export function promptFor(
           rowsPerFrame: side * (side + 1),
           rows: temporalBank ? memoryTokenCount({ frames, rows: side, columns: side, topK }) : topK * side * (side + 1),
         };
-  return buildPrompt(format, tokenizer, { ...timing, ...sizes }, question);
+  return buildPrompt(network.config.format, network.config.tokenizer, { ...timing, ...sizes }, question);
 }
 
 /** What the language model reads for one question. Answering and training share it, and it is given no answer. */

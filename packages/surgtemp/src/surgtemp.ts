@@ -1,7 +1,6 @@
 import { SurgkitError } from "@surgkit/base";
 import { checkChoice, invalidArgument, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import type { SeenOperations } from "@surgkit/core/training";
 import type { Encoder, Store } from "@surgkit/features";
 import { whyWithdrawn, type Recording } from "@surgkit/video";
 import type { MergeDrift } from "./adapter/merge.js";
@@ -14,7 +13,7 @@ import { checkFastMemory } from "./fast-encoding.js";
 import { checkMemory, NO_RECORDING } from "./forecast.js";
 import { meanPooled, towerEncoder, type EncodingIds } from "./frame-encoder.js";
 import type { Network } from "./model/network.js";
-import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings, type AnswerSettings } from "./settings.js";
+import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings } from "./settings.js";
 
 /** A loaded model, from `loadSurgTemp`. Calls made at the same time run one after the other. */
 export class SurgTemp implements Disposable {
@@ -26,9 +25,7 @@ export class SurgTemp implements Disposable {
   readonly #store: Store | undefined;
   readonly #weightFiles: readonly string[];
   readonly #tuning: Tuning | undefined;
-  readonly #seen: SeenOperations | undefined;
-  /** The settings that its adapter was trained with. */
-  readonly #defaults: Partial<AnswerSettings> | undefined;
+  readonly #adapter: Adapter | undefined;
   readonly #queue = new Queue();
   #disposed = false;
 
@@ -46,8 +43,7 @@ export class SurgTemp implements Disposable {
     this.#store = options.store;
     this.#weightFiles = options.weightFiles;
     this.#tuning = adapter && tuningOf(adapter, drift);
-    this.#seen = adapter?.seen;
-    this.#defaults = adapter?.record?.settings;
+    this.#adapter = adapter;
   }
 
   /** The folder or Hub name that it was loaded from. */
@@ -97,7 +93,7 @@ export class SurgTemp implements Disposable {
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
     }
     const recording = video ?? NO_RECORDING;
-    const settings = resolveSettings(options, this.#defaults);
+    const settings = resolveSettings(options, this.#adapter?.record?.settings);
     if (video?.standIns) checkFastMemory(settings);
     const job = { frames: video?.frames.length ?? 1, recording, question, settings };
     return this.#inTurn(options.signal, async () => {
@@ -116,7 +112,7 @@ export class SurgTemp implements Disposable {
     checkFrameCount(frames);
     const [tuning, { name, preprocessing }] = [this.#tuning, this.#network.config];
     const { name: engine, dtype } = this.engine;
-    const settings = resolveSettings(given, this.#defaults);
+    const settings = resolveSettings(given, this.#adapter?.record?.settings);
     if (fast) checkFastMemory(settings);
     const recorded = {
       ...settings,
@@ -133,7 +129,7 @@ export class SurgTemp implements Disposable {
       settings: recorded,
       trainedOn: tuning?.trainedOn,
       validatedOn: tuning?.validatedOn,
-      ...(this.#seen && seenChecks(this.#seen)),
+      ...(this.#adapter?.seen && seenChecks(this.#adapter.seen)),
       answer: answerWith(this, settings, fast),
     };
   }

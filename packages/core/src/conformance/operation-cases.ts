@@ -24,24 +24,20 @@ function elementwise(name: string, run: (x: Tensor) => Tensor, define: (x: numbe
   return { name, shapes: [[3, 11]], domain, run, define: (x) => x.map((value) => define(value)) };
 }
 
+const unary = {
+  neg: (x: number) => -x,
+  exp: Math.exp,
+  log: Math.log,
+  sqrt: Math.sqrt,
+  square: (x: number) => x * x,
+  tanh: Math.tanh,
+  sigmoid,
+  silu: activations.silu,
+  gelu: activations.gelu,
+};
+
 const unaryCases = [
-  elementwise(
-    "neg",
-    (x) => x.neg(),
-    (x) => -x,
-  ),
-  elementwise("exp", (x) => x.exp(), Math.exp),
-  elementwise("log", (x) => x.log(), Math.log),
-  elementwise("sqrt", (x) => x.sqrt(), Math.sqrt),
-  elementwise(
-    "square",
-    (x) => x.square(),
-    (x) => x * x,
-  ),
-  elementwise("tanh", (x) => x.tanh(), Math.tanh),
-  elementwise("sigmoid", (x) => x.sigmoid(), sigmoid),
-  elementwise("silu", (x) => x.silu(), activations.silu),
-  elementwise("gelu", (x) => x.gelu(), activations.gelu),
+  ...(Object.keys(unary) as (keyof typeof unary)[]).map((name) => elementwise(name, (x) => x[name](), unary[name])),
   elementwise("gelu by tanh", (x) => x.gelu("tanh"), activations.geluTanh),
 ];
 

@@ -22,7 +22,7 @@ export class Accumulator implements Disposable {
     scope(() => {
       const { value, gradients } = valueAndGrad(() => {
         const { loss, metrics = {} } = compute();
-        for (const [name, metric] of Object.entries(metrics)) this.#note(name, [metric]);
+        for (const [name, metric] of Object.entries(metrics)) this.#addMetric(name, [metric]);
         return loss.to("float32").div(this.batches);
       }, this.parameters);
       this.loss += value.item();
@@ -48,10 +48,10 @@ export class Accumulator implements Disposable {
     });
     this.loss = all.reduce((sum, { loss }) => sum + Number(loss), 0);
     this.#metrics.clear();
-    for (const { name, values } of all.flatMap(({ metrics }) => metrics)) this.#note(name, values.map(Number));
+    for (const { name, values } of all.flatMap(({ metrics }) => metrics)) this.#addMetric(name, values.map(Number));
   }
 
-  #note(name: string, values: readonly number[]): void {
+  #addMetric(name: string, values: readonly number[]): void {
     this.#metrics.set(name, [...(this.#metrics.get(name) ?? []), ...values]);
   }
 
@@ -68,11 +68,7 @@ export class Accumulator implements Disposable {
     });
   }
 
-  dispose(): void {
-    for (const gradient of this.gradients) gradient.dispose();
-  }
-
   [Symbol.dispose](): void {
-    this.dispose();
+    for (const gradient of this.gradients) gradient.dispose();
   }
 }

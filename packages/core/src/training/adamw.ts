@@ -66,12 +66,8 @@ export class AdamW implements Disposable {
     for (const [name, { weight }] of this.#states) this.set(name, { weight });
   }
 
-  dispose(): void {
-    for (const state of this.#states.values()) release(state);
-  }
-
   [Symbol.dispose](): void {
-    this.dispose();
+    for (const state of this.#states.values()) release(state);
   }
 }
 

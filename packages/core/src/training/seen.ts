@@ -81,15 +81,8 @@ export function parseModelRecord<T extends StoredSeen>(format: FileFormat<T>, va
 
 function operationOf({ operation: name, pseudonyms, sourceIds = [], files = [] }: OperationFootage): Operation {
   const opaque = pseudonyms !== undefined || undefined;
-  return {
-    name,
-    pseudonyms,
-    opaque,
-    keys: [],
-    hashes: [],
-    sourceIds: [...sourceIds],
-    pathDigests: files.map(digestPath),
-  };
+  const pathDigests = files.map(digestPath);
+  return { name, pseudonyms, opaque, keys: [], hashes: [], sourceIds: [...sourceIds], pathDigests };
 }
 
 const namesOf = (operations: readonly Operation[]): string[] => sortedSet(operations.map(({ name }) => name));
@@ -114,35 +107,31 @@ function incomparable(
   known: readonly Operation[],
   scored: readonly Operation[],
 ): Record<"all" | "unchecked", Operation[]> {
-  const lacksUsableIds = ({ opaque, sourceIds }: Operation): boolean => opaque === true || sourceIds.length === 0;
-  const kinds = [...groupBy(known, (one) => JSON.stringify([one.keys, lacksUsableIds(one)])).values()].map(
-    ([one]) => one!,
-  );
-  const withoutSharedKey = ({ keys }: Operation): Operation[] =>
+  const lacksIds = ({ opaque, sourceIds }: Operation): boolean => opaque === true || sourceIds.length === 0;
+  const kinds = [...groupBy(known, (one) => JSON.stringify([one.keys, lacksIds(one)])).values()].map(([one]) => one!);
+  const withOtherKeys = ({ keys }: Operation): Operation[] =>
     kinds.filter((kind) => !kind.keys.some((key) => keys.includes(key)));
-  const all = scored.filter((one) => withoutSharedKey(one).length > 0);
-  return { all, unchecked: all.filter((one) => lacksUsableIds(one) || withoutSharedKey(one).some(lacksUsableIds)) };
+  const all = scored.filter((one) => withOtherKeys(one).length > 0);
+  return { all, unchecked: all.filter((one) => lacksIds(one) || withOtherKeys(one).some(lacksIds)) };
 }
 
 /** The operations behind a model's weights, and those that it was validated on. */
 export class SeenOperations {
   readonly #operations: Record<Side, Operation[]>;
 
-  private constructor(operations: Record<Side, Operation[]>) {
-    this.#operations = operations;
+  private constructor(operationsOn: (side: Side) => Operation[]) {
+    this.#operations = bySide(operationsOn);
   }
 
   static nothing(): SeenOperations {
-    return new SeenOperations(bySide(() => []));
+    return new SeenOperations(() => []);
   }
 
   /** From a model's record, of any version. */
   static async read({ operations, seen, pseudonyms = {}, sources }: StoredSeen): Promise<SeenOperations> {
     if (seen) {
       const keys = await keysAtHand();
-      return new SeenOperations(
-        bySide((side) => seen[side].map((stored) => withRealName({ ...stored, pathDigests: [] }, keys))),
-      );
+      return new SeenOperations((side) => seen[side].map((one) => withRealName({ ...one, pathDigests: [] }, keys)));
     }
     const keyOf = new Map(Object.entries(pseudonyms));
     const migrated = (side: Side): Operation[] =>
@@ -151,7 +140,7 @@ export class SeenOperations {
         // Version 1 does not say whose each file is, and any operation of the side serves to find it.
         pathDigests: (i === 0 && sources?.[side]) || [],
       }));
-    return new SeenOperations(bySide(migrated));
+    return new SeenOperations(migrated);
   }
 
   /** Real names where this user can know them, and otherwise pseudonyms. */
@@ -161,9 +150,7 @@ export class SeenOperations {
 
   /** What the weights will have seen after these too. */
   with(more: Partial<Record<Side, readonly OperationFootage[]>>): SeenOperations {
-    return new SeenOperations(
-      bySide((side) => mergeByName([...this.#operations[side], ...(more[side] ?? []).map(operationOf)])),
-    );
+    return new SeenOperations((side) => mergeByName(this.#operations[side].concat(more[side]?.map(operationOf) ?? [])));
   }
 
   /** For a model's files. The user's key keeps the way back to the names. */

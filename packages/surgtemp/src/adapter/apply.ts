@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
 import { scope, type Engine, type LoraShape } from "@surgkit/core";
 import { formatShape } from "@surgkit/core/experimental";
+import { badCheckpoint } from "@surgkit/core/internal";
 import { loadTensor } from "@surgkit/core/weights";
 import { isUnused } from "../checkpoint/names.js";
 import type { Network } from "../model/network.js";
@@ -63,16 +64,15 @@ export function applyAdapter(
   const parameters = new Map([...network.parameters.entries(), ...network.addedParameters]);
   for (const layer of lora.layers.keys()) {
     if (!adapter.layers.has(layer) || adapter.tensors.has(`${layer}.lora_B.weight`)) continue;
-    throw new SurgkitError("BAD_CHECKPOINT", `${adapter.name} has no lora_B for ${layer}. Save or copy it again.`);
+    throw badCheckpoint(adapter.name, `has no lora_B for ${layer}`, "Save or copy it again.");
   }
   for (const [name, entry] of adapter.tensors) {
     const parameter = parameters.get(name);
     // peft's patterns also catch the tower's last block, which LLaVA never runs.
     if (!parameter && isUnused(name, network.config.tower, network.config.tower.layers + 1)) continue;
     if (!parameter) {
-      const problem = `${adapter.name} holds ${name}, which has no place in ${network.config.name}`;
       const remedy = "Check the base. LoRA is supported on the blocks' and the projector's linear layers alone.";
-      throw new SurgkitError("BAD_CHECKPOINT", `${problem}. ${remedy}`);
+      throw badCheckpoint(adapter.name, `holds ${name}, which has no place in ${network.config.name}`, remedy);
     }
     const [stored, wanted] = [formatShape(entry.shape), formatShape(parameter.shape)];
     if (stored !== wanted)

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { TaskOptions } from "@surgkit/base";
 import type { LoraShape } from "@surgkit/core";
-import { parseModelRecord } from "@surgkit/core/internal";
-import { SeenOperations } from "@surgkit/core/training";
+import { badCheckpoint, parseModelRecord, readJson } from "@surgkit/core/internal";
+import { SeenOperations, type StoredSeen } from "@surgkit/core/training";
 import { ModelFiles, readSafetensors, type WeightEntry } from "@surgkit/core/weights";
 import { z } from "zod";
 import { ourName } from "../checkpoint/names.js";
@@ -58,25 +58,34 @@ function scaleOf(module: string, rank: number, config: z.infer<typeof configSche
   return (alpha ?? config.lora_alpha) / (config.use_rslora ? Math.sqrt(rank) : rank);
 }
 
+async function readRecord(files: ModelFiles): Promise<(AdapterRecord & StoredSeen) | undefined> {
+  if (!files.has(FILES.record)) return undefined;
+  const file = await files.path(FILES.record);
+  return parseModelRecord(ADAPTER_FORMAT, await readJson(file, z.unknown()), { file });
+}
+
 /** `source` is a folder or a name on the Hub. */
 export async function readAdapter(source: string, task: TaskOptions): Promise<Adapter> {
   const files = await ModelFiles.open(source, task);
-  const refuse = (problem: string, remedy: string): SurgkitError =>
-    new SurgkitError("BAD_CHECKPOINT", `${source} ${problem}. ${remedy}`);
   for (const name of [FILES.config, FILES.weights]) {
     if (files.has(name)) continue;
-    throw refuse(`has no ${name}`, 'Give the "adapter" folder of a finished run, or a folder that peft saved.');
+    throw badCheckpoint(
+      source,
+      `has no ${name}`,
+      'Give the "adapter" folder of a finished run, or a folder that peft saved.',
+    );
   }
   if (files.has(PICKLED_WEIGHTS)) {
-    throw refuse(`keeps weights in ${PICKLED_WEIGHTS}`, "Save it again in peft, with those in modules_to_save.");
+    throw badCheckpoint(
+      source,
+      `keeps weights in ${PICKLED_WEIGHTS}`,
+      "Save it again in peft, with those in modules_to_save.",
+    );
   }
   const config = await files.readJson(FILES.config, configSchema);
-  const record = files.has(FILES.record)
-    ? parseModelRecord(ADAPTER_FORMAT, await files.readJson(FILES.record, z.unknown()), {
-        file: await files.path(FILES.record),
-      })
-    : undefined;
-  if (!record && files.has(FILES.separators)) throw refuse(`has lost its ${FILES.record}`, "Copy the whole folder.");
+  const record = await readRecord(files);
+  if (!record && files.has(FILES.separators))
+    throw badCheckpoint(source, `has lost its ${FILES.record}`, "Copy the whole folder.");
 
   const tensors = new Map(record ? await readSafetensors(await files.path(FILES.separators)) : []);
   const layers = new Map<string, LoraShape>();

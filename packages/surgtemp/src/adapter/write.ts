@@ -8,7 +8,7 @@ import { mapModel } from "../config.js";
 import { modelCard } from "./card.js";
 import { ADAPTER_FORMAT, FILES, PEFT_PREFIX, type AdapterRecord, type WrittenRecord } from "./record.js";
 
-export interface TrainedAdapter {
+interface TrainedAdapter {
   /** A safetensors file of the trained weights, under our names. */
   weights: string;
   layers: ReadonlyMap<string, LoraShape>;

@@ -124,11 +124,8 @@ async function readNamedTower(files: ModelFiles, name: string, task: TaskOptions
     return await readSiglip(await ModelFiles.open(existsSync(beside) ? beside : name, task));
   } catch (cause) {
     if (!(cause instanceof SurgkitError)) throw cause;
-    throw new SurgkitError(
-      cause.code,
-      `${files.source}/config.json names an mm_vision_tower that cannot be used. ${cause.message}`,
-      { cause },
-    );
+    const problem = `${files.source}/config.json names an mm_vision_tower that cannot be used`;
+    throw new SurgkitError(cause.code, `${problem}. ${cause.message}`, { cause });
   }
 }
 

@@ -1,6 +1,7 @@
 // Reads a model's config from its small files, before any weight is downloaded.
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
+import { badCheckpoint } from "@surgkit/core/internal";
 import { ModelFiles, readCheckpoint, readSafetensors, type WeightEntry } from "@surgkit/core/weights";
 import type { ModelConfig, ModelParts, Weights } from "../config.js";
 import type { Preprocessing } from "../preprocess.js";
@@ -50,7 +51,7 @@ async function configOfParts(parts: ModelParts, task: TaskOptions): Promise<Mode
 function checkTokenizer({ name, tokenizer, decoder, format }: ModelConfig): void {
   if (tokenizer.size > decoder.vocabulary) {
     const sizes = `${tokenizer.size} tokens for ${decoder.vocabulary} embeddings`;
-    throw new SurgkitError("BAD_CHECKPOINT", `${name} has ${sizes}. Check that its tokenizer belongs to its weights.`);
+    throw badCheckpoint(name, `has ${sizes}`, "Check that its tokenizer belongs to its weights.");
   }
   checkMarkers(format, tokenizer, name);
 }

@@ -103,10 +103,8 @@ export class Decoder {
     const { cos, sin } = this.rotation(0, embeddings.shape[1]!);
     if (!checkpointed) return chain(embeddings, this.stages({ cos, sin }, []));
     const stages = this.#blocks.map((block, i): Stage => {
-      const parameters = checkpointed
-        .under(`layers.${i}`)
-        .entries()
-        .map(([, parameter]) => parameter);
+      const own = checkpointed.under(`layers.${i}`).entries();
+      const parameters = own.map(([, parameter]) => parameter);
       const run = ([x, cos, sin]: Tensor[]): Tensor => block.forward(x!, { cos: cos!, sin: sin! });
       return (x) => checkpoint(run, [x, cos, sin], parameters);
     });

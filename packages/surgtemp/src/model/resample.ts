@@ -1,6 +1,6 @@
 import { scope, type Tensor } from "@surgkit/core";
 
-export type Resampling = "bilinear" | "bicubic" | "average" | "bucket";
+type Resampling = "bilinear" | "bicubic" | "average" | "bucket";
 
 /** The cubic convolution kernel with PyTorch's coefficient, -0.75. */
 function cubic(distance: number): number {

@@ -73,14 +73,7 @@ export class Siglip {
       (_, i) => new EncoderBlock(parameters.under(`encoder.layers.${i}`), config),
     );
     const norms = finalNorm ? [new LayerNorm(parameters.under("post_layernorm"), width, epsilon)] : [];
-    this.stages = [
-      (pixels) => this.#embed(pixels),
-      ...[...blocks, ...norms].map(
-        (layer): Stage =>
-          (x) =>
-            layer.forward(x),
-      ),
-    ];
+    this.stages = [(pixels) => this.#embed(pixels), ...[...blocks, ...norms].map((layer) => layer.forward.bind(layer))];
   }
 
   /** Every stage at once, without yielding, as gradients need. */

@@ -1,7 +1,8 @@
 // A conversation is the model's chat template, rendered once around two markers. A user's text never enters Jinja.
 import { Template } from "@huggingface/jinja";
-import { SurgkitError } from "@surgkit/base";
+import type { SurgkitError } from "@surgkit/base";
 import { messageOf } from "@surgkit/base/internal";
+import { badCheckpoint } from "@surgkit/core/internal";
 import type { ModelFiles } from "@surgkit/core/weights";
 import { z } from "zod";
 
@@ -51,7 +52,7 @@ async function readTemplate(
 
 export async function renderConversation(files: ModelFiles, form: keyof typeof CONTENTS): Promise<Conversation> {
   const refuse = (problem: string, cause?: unknown): SurgkitError =>
-    new SurgkitError("BAD_CHECKPOINT", `${files.source} ${problem}. Use a complete copy of a chat model.`, { cause });
+    badCheckpoint(files.source, problem, "Use a complete copy of a chat model.", cause);
   const { bos_token, eos_token, chat_template } = await files.readJson("tokenizer_config.json", tokenizerConfigSchema);
   const template = await readTemplate(files, chat_template);
   if (template === undefined) throw refuse("has no chat template");

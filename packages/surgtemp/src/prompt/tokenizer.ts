@@ -1,6 +1,6 @@
 import { Tokenizer as HubTokenizer } from "@huggingface/tokenizers";
-import { SurgkitError } from "@surgkit/base";
 import { messageOf } from "@surgkit/base/internal";
+import { badCheckpoint } from "@surgkit/core/internal";
 import type { ModelFiles } from "@surgkit/core/weights";
 import { z } from "zod";
 import { tokenizerConfigSchema } from "./conversation.js";
@@ -59,8 +59,8 @@ export class Tokenizer {
       const codec = new TextCodec({ ...definition, added_tokens: added.filter((token) => !token.special) }, config);
       return new Tokenizer(codec, special, stopIds, named[0]);
     } catch (cause) {
-      const message = `${files.source} has a tokenizer.json that cannot be used (${messageOf(cause)}).`;
-      throw new SurgkitError("BAD_CHECKPOINT", `${message} Download or copy it again.`, { cause });
+      const problem = `has a tokenizer.json that cannot be used (${messageOf(cause)})`;
+      throw badCheckpoint(files.source, problem, "Download or copy it again.", cause);
     }
   }
 

@@ -1,15 +1,15 @@
 // Surgical Competency Progression (equations 22 and 23), and the order of the examples within a stage.
 import { SurgkitError } from "@surgkit/base";
 import { groupBy, randomUniform, shuffled, type RandomKey } from "@surgkit/base/internal";
-import { listIds, type TrainingExample } from "./examples.js";
+import { listIds, type Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
 
 const LEVELS = ["perception", "assessment", "reasoning"] as const;
 
-export interface CurriculumStage<Example> {
+interface CurriculumStage {
   name: string;
   /** In the order in which they are trained on, over all epochs. */
-  examples: Example[];
+  examples: Sample[];
 }
 
 const within = (key: RandomKey, part: string | number): RandomKey => ({ ...key, purpose: `${key.purpose}/${part}` });
@@ -24,7 +24,7 @@ function interleave<Item>(lists: readonly (readonly Item[])[], key: RandomKey): 
 }
 
 /** As many examples as there are, in which each value of their finding is equally frequent. Rare ones repeat. */
-function balanced<Example extends TrainingExample>(examples: readonly Example[], key: RandomKey): Example[] {
+function balanced(examples: readonly Sample[], key: RandomKey): Sample[] {
   const byValue = examples.flatMap((example) =>
     (example.label?.values.length ? example.label.values : [""]).map((value) => ({ value, example })),
   );
@@ -39,11 +39,7 @@ function balanced<Example extends TrainingExample>(examples: readonly Example[],
   return interleave(lists, key).slice(0, examples.length);
 }
 
-function onePass<Example extends TrainingExample>(
-  examples: readonly Example[],
-  balance: boolean,
-  key: RandomKey,
-): Example[] {
+function onePass(examples: readonly Sample[], balance: boolean, key: RandomKey): Sample[] {
   if (!balance) return shuffled(examples, key);
   const findings = [...groupBy(examples, ({ label }) => label?.finding).values()];
   return interleave(
@@ -52,10 +48,7 @@ function onePass<Example extends TrainingExample>(
   );
 }
 
-function levelsOf<Example extends TrainingExample>(
-  examples: readonly Example[],
-  curriculum: boolean,
-): CurriculumStage<Example>[] {
+function levelsOf(examples: readonly Sample[], curriculum: boolean): CurriculumStage[] {
   const withoutLevel = examples.filter(({ level }) => !LEVELS.includes(level!));
   if (!curriculum || withoutLevel.length === examples.length) return [{ name: "answers", examples: [...examples] }];
   if (withoutLevel.length > 0) {
@@ -68,10 +61,10 @@ function levelsOf<Example extends TrainingExample>(
 }
 
 /** A stage for each level that has examples: all of its own, and a share of each earlier one's. */
-export function planCurriculum<Example extends TrainingExample>(
-  examples: readonly Example[],
+export function planCurriculum(
+  examples: readonly Sample[],
   settings: Pick<TrainingSettings, "curriculum" | "replay" | "balance" | "epochs" | "maxSamples" | "seed">,
-): CurriculumStage<Example>[] {
+): CurriculumStage[] {
   const { curriculum, replay, balance, epochs, maxSamples, seed } = settings;
   const levels = levelsOf(examples, curriculum);
   const shares = typeof replay === "number" ? [1, replay, replay] : [1, ...replay];
@@ -97,9 +90,9 @@ export function planCurriculum<Example extends TrainingExample>(
 }
 
 /** What `balance` makes of `examples`, unless they are even already. `scheduled` is every stage's together. */
-export function balanceNotices<Example extends TrainingExample>(
-  examples: readonly Example[],
-  scheduled: readonly Example[],
+export function balanceNotices(
+  examples: readonly Sample[],
+  scheduled: readonly Sample[],
   settings: TrainingSettings,
 ): string[] {
   const once = planCurriculum(examples, { ...settings, replay: 0, epochs: 1, maxSamples: null });

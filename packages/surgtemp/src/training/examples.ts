@@ -1,5 +1,6 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { distinct, some } from "@surgkit/base/internal";
+import { badCheckpoint } from "@surgkit/core/internal";
 import { openRecording, type FrameRef, type Recording, type Span } from "@surgkit/video";
 import { internalsOf, overSpan } from "@surgkit/video/internal";
 import type { ModelConfig } from "../config.js";
@@ -54,9 +55,8 @@ export function listIds(examples: readonly TrainingExample[]): string {
 }
 
 function targetsOf({ name, tokenizer, format }: ModelConfig, reference: string): number[] {
-  if (tokenizer.endOfTurn === undefined) {
-    throw new SurgkitError("BAD_CHECKPOINT", `${name} has no token that ends an answer. Use a chat model.`);
-  }
+  if (tokenizer.endOfTurn === undefined)
+    throw badCheckpoint(name, "has no token that ends an answer", "Use a chat model.");
   if (!reference.trim()) throw new SurgkitError("BAD_DATA", "Its answer is empty. Write one, or remove the row.");
   // SmolVLM's answers follow "Assistant:" after a space, and Qwen2's begin a line.
   const space = /\s$/.test(format.conversation.afterQuestion) ? "" : " ";
@@ -97,11 +97,9 @@ function sampleOf(
 
 /** Opens each recording once, into `recordings`, so that a bad row shows before any training. */
 export async function prepareSamples(
-  {
-    network,
-    settings,
-    recordings,
-  }: { network: Network; settings: TrainingSettings; recordings: Map<string, Recording> },
+  network: Network,
+  settings: TrainingSettings,
+  recordings: Map<string, Recording>,
   examples: readonly TrainingExample[],
   { signal, onProgress }: TaskOptions,
 ): Promise<Sample[]> {

@@ -3,9 +3,8 @@ import type { TaskOptions } from "@surgkit/base";
 import { scope, type Tensor } from "@surgkit/core";
 import type { BatchPosition } from "@surgkit/core/training";
 import { embedPrompt } from "../generate.js";
-import { buildMemory, selectionSeed } from "../memory.js";
+import { buildMemory, selectionSeed, textOnlyPrompt } from "../memory.js";
 import type { Network } from "../model/network.js";
-import { buildPrompt } from "../prompt/prompt.js";
 import type { Sample } from "./examples.js";
 import { collectRankingExamples, rankingAucs, rankingLoss, scoreFrames, type RankingExample } from "./ranking.js";
 import type { TrainingSettings } from "./settings.js";
@@ -89,7 +88,6 @@ export class Objective {
   /** The mean over the answer's tokens. Only a training step has a position, and with it noise. */
   #answerLoss({ sample, input }: NonNullable<Batch["answer"]>, at?: BatchPosition): Tensor {
     const { network, settings } = this;
-    const { format, tokenizer } = network.config;
     const { question, targets, frames, recording } = sample;
     const { selectionTemperature: temperature, batchSize } = settings;
     // A seed for each example of the run, which `random` selection follows even where there is no noise.
@@ -100,7 +98,7 @@ export class Objective {
     return scope(() => {
       const video = input && { visual: this.visualInputs.tokens(input), duration: recording.duration, frames };
       const built = video && buildMemory(network, video, question, { ...settings, seed }, { noise });
-      const prompt = built?.prompt ?? buildPrompt(format, tokenizer, undefined, question);
+      const prompt = built?.prompt ?? textOnlyPrompt(network, question);
       const embeddings = embedPrompt(network.decoder, [...prompt, targets.slice(0, -1)], built?.memory);
       const checkpointed = settings.checkpointing ? network.lora!.parameters.under("decoder") : undefined;
       const hidden = network.decoder.forward(embeddings, checkpointed);

@@ -60,6 +60,8 @@ export interface TrainingPlan {
   notices: string[];
 }
 
+type Stage = TrainingStage & { examples: Sample[] };
+
 /** A plan, with all that the run needs to carry it out. */
 export interface PreparedRun {
   plan: TrainingPlan;
@@ -67,7 +69,7 @@ export interface PreparedRun {
   /** The adapter that `startFrom` names. */
   initialAdapter: Adapter | undefined;
   /** The first has no examples if it trains the selection alone. */
-  stages: (TrainingStage & { examples: Sample[] })[];
+  stages: Stage[];
   /** What may be trained on, each once. */
   samples: Sample[];
   /** What the weights will have seen by the end. */
@@ -96,11 +98,7 @@ function checkInitialAdapter(adapter: Adapter, model: string): void {
   throw new SurgkitError("BAD_CHECKPOINT", `Training cannot go on from ${name}, which holds ${unsupported}. ${remedy}`);
 }
 
-function planStages(
-  settings: TrainingSettings,
-  samples: readonly Sample[],
-  ranksFrames: boolean,
-): PreparedRun["stages"] {
+function planStages(settings: TrainingSettings, samples: readonly Sample[], ranksFrames: boolean): Stage[] {
   const { batchSize, grounding } = settings;
   const curriculum = planCurriculum(samples, settings).map((stage) => ({
     ...stage,
@@ -147,9 +145,9 @@ export async function prepareRun(options: PlanOptions): Promise<PreparedRun> {
   // It has no weights, and serves to size the run.
   const network = buildNetwork(config);
   if (initialAdapter) checkInitialAdapter(initialAdapter, config.name);
-  const context = { network, settings, recordings: new Map<string, Recording>() };
+  const recordings = new Map<string, Recording>();
   const prepare = (rows: readonly TrainingExample[], frames = settings.frames): Promise<Sample[]> =>
-    prepareSamples({ ...context, settings: { ...settings, frames } }, rows, task);
+    prepareSamples(network, { ...settings, frames }, recordings, rows, task);
   const answered = await prepare(examples);
   const heldOut = await prepare(validationExamples);
   const selection = await prepare(selectionExamples, settings.grounding.exampleFrames);
@@ -192,7 +190,7 @@ export async function prepareRun(options: PlanOptions): Promise<PreparedRun> {
   const skipped = [...training.skipped, ...validation.skipped];
   const notices = [
     ...idleNotices(engine, settings.batchSize, "Make batchSize a multiple of that."),
-    ...new Set([...context.recordings.values()].flatMap((recording) => recording.notices)),
+    ...new Set([...recordings.values()].flatMap((recording) => recording.notices)),
     skipped.length > 0 && `Left out for their length: ${listIds(skipped)}.`,
     ...balanceNotices(training.kept, scheduled, settings),
     ...rankingNotices(settings, rankingExamples, selection),

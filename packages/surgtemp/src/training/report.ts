@@ -47,6 +47,10 @@ export function writeTrainingReport(
     name,
     points: stepPoints(curves, valueOf),
   });
+  const answerLoss = trained("Training", ({ metrics }) => metrics.answerLoss);
+  const selectionLoss = trained("Training", ({ metrics }) => metrics.selectionLoss);
+  const gradientNorm = trained("Norm", (point) => point.gradientNorm);
+  const rate = trained("Rate", (point) => point.rate);
   const validated = (metric: string): Series => ({ name: "Validation", points: validationPoints(curves, metric) });
   const chart = (title: string, note: string, ...series: Series[]): Html | string =>
     series.some(({ points }) => points.some(({ y }) => Number.isFinite(y)))
@@ -61,11 +65,9 @@ export function writeTrainingReport(
     ...(plan.skipped.length > 0 ? [`Examples left out for their length: ${plan.skipped.length}.`] : []),
   ];
   const kept = plan.adapterStep === undefined ? "" : ` The adapter has the weights of step ${plan.adapterStep}.`;
+  const names = plan.model.split(" + ").map((name) => basename(name));
   return writePage(path, {
-    title: `Training ${plan.model
-      .split(" + ")
-      .map((name) => basename(name))
-      .join(" + ")}`,
+    title: `Training ${names.join(" + ")}`,
     subtitle: `Operations trained on: ${seen.length}. Validated on: ${held.length}. Weights trained: ${formatCount(plan.trainedWeights)}.${kept}`,
     body: html`<section>
         <h2>Curves</h2>
@@ -73,25 +75,13 @@ export function writeTrainingReport(
         ${chart(
           "Answer loss",
           "Cross-entropy for each token of an answer. A low loss can come from wording alone: score the answers with predict --controls.",
-          trained("Training", ({ metrics }) => metrics.answerLoss),
+          answerLoss,
           validated("answerLoss"),
         )}
-        ${chart(
-          "Selection loss",
-          "It falls as supporting frames come to score above the others.",
-          trained("Training", ({ metrics }) => metrics.selectionLoss),
-        )}
+        ${chart("Selection loss", "It falls as supporting frames come to score above the others.", selectionLoss)}
         ${chart("Selection AUC", "How often a supporting frame scores above another. Chance is 0.5.", validated("selectionAuc"))}
-        ${chart(
-          "Gradient norm",
-          "Before clipping.",
-          trained("Norm", ({ gradientNorm }) => gradientNorm),
-        )}
-        ${chart(
-          "Learning rate",
-          "As a share of each group's peak.",
-          trained("Rate", ({ rate }) => rate),
-        )}
+        ${chart("Gradient norm", "Before clipping.", gradientNorm)}
+        ${chart("Learning rate", "As a share of each group's peak.", rate)}
       </section>
       <section>
         <h2>The run</h2>
