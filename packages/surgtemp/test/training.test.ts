@@ -344,6 +344,7 @@ describe("adapters", () => {
     ["llava-hf-peft", "adapter_config.json", {}, "no place in"],
     ["smolvlm-peft", "adapter_config.json", { use_dora: true }, "not supported"],
     ["smolvlm-v1", "surgkit.json", { version: 3 }, "newer Surgkit"],
+    ["smolvlm-v1", "surgkit.json", { version: 2 }, "does not say what the model has seen"],
     ["smolvlm-v1", "surgkit.json", undefined, "has lost its surgkit.json"],
   ])("%s with %s as %j is refused", async (name, file, change, message) => {
     await expect(loadSurgTemp({ engine, model, adapter: edited(name, file, change) })).rejects.toThrow(message);
