@@ -4,14 +4,14 @@ import pLimit from "p-limit";
 import { z, type ZodType } from "zod";
 import { parseAddress } from "./address.js";
 import { keyOf, ReplyCache } from "./cache.js";
-import { describeSchema } from "./dialect.js";
+import { describeSchema } from "./request-body.js";
 import { InvalidReply } from "./errors.js";
-import { extractJson, type Verdict } from "./extract.js";
+import { extractJson, type ParseResult } from "./extract.js";
 import { InFlight } from "./in-flight.js";
 import { Sender } from "./sender.js";
-import { splitThoughts } from "./thoughts.js";
+import { splitReasoning } from "./reasoning.js";
 import type { ChatRequest, ChatTask, Message, Reply, Turn, Usage } from "./types.js";
-import { Wire } from "./wire.js";
+import { Transport } from "./transport.js";
 
 export interface ChatOptions {
   /** Such as `http://127.0.0.1:8080/v1`. There is no default, and no other address is ever contacted. */
@@ -83,11 +83,11 @@ export function createChat(options: ChatOptions): Chat {
     throw invalidArgument(`timeout must be in seconds, over 0 and at most 86400, not ${timeout}.`);
   }
   const usage: Usage = { requests: 0, cached: 0, promptTokens: 0, completionTokens: 0 };
-  const sender = new Sender(new Wire(address, timeout, usage), { origin: address.origin, model, retries });
+  const sender = new Sender(new Transport(address, timeout, usage), { origin: address.origin, model, retries });
   const [limit, inFlight] = [pLimit(concurrency), new InFlight<Reply>()];
   const cache = options.cache === false ? undefined : new ReplyCache(options.cache);
   const ownEpoch = options.refresh ? randomUUID() : undefined;
-  let thinksUnmarked = false;
+  let reasoningIsUnmarked = false;
 
   async function replyTo(turn: Turn, round: number, task: ChatTask): Promise<Reply> {
     const [key, since] = [keyOf(address.base, model, turn, round), performance.now()];
@@ -101,7 +101,7 @@ export function createChat(options: ChatOptions): Chat {
           task.onSend?.();
           return sender.send(turn, since, signal, task.onProgress);
         };
-        return cache ? cache.through(key, { ...task, epoch }, ask) : ask();
+        return cache ? cache.getOrAsk(key, { ...task, epoch }, ask) : ask();
       }),
     );
     usage.cached += reused;
@@ -109,20 +109,24 @@ export function createChat(options: ChatOptions): Chat {
   }
 
   /** Invalid replies are cached too, so a second run goes through the same rounds for nothing. */
-  async function converse<T>(turn: Turn, accept: (text: string) => Verdict<T>, task: ChatTask = {}): Promise<T> {
+  async function askUntilValid<T>(
+    turn: Turn,
+    accept: (text: string) => ParseResult<T>,
+    task: ChatTask = {},
+  ): Promise<T> {
     checkRequest(turn);
     for (let round = 0, { messages } = turn; ; round++) {
       const { content, ending } = await replyTo({ ...turn, messages }, round, task);
-      const { answer: text, thought, openedByTemplate } = splitThoughts(content);
-      thinksUnmarked ||= openedByTemplate;
-      const verdict = ending === "complete" ? accept(text) : { reason: ENDINGS[ending] };
-      if ("value" in verdict) return verdict.value;
+      const { answer: text, hasReasoning, openedByTemplate } = splitReasoning(content);
+      reasoningIsUnmarked ||= openedByTemplate;
+      const parsed = ending === "complete" ? accept(text) : { reason: ENDINGS[ending] };
+      if ("value" in parsed) return parsed.value;
       if (round === Math.min(retries, MAX_CORRECTIONS)) {
-        // Cut off before its thoughts ended, such a model has given no answer, and nothing in the text shows it.
-        const allThought = ending === "cut-off" && thinksUnmarked && !thought;
-        throw new InvalidReply(model, verdict.reason, allThought ? "" : text);
+        // Cut off before its reasoning ended, such a model has given no answer, and nothing in the text shows it.
+        const allReasoning = ending === "cut-off" && reasoningIsUnmarked && !hasReasoning;
+        throw new InvalidReply(model, parsed.reason, allReasoning ? "" : text);
       }
-      messages = correction(turn, text, verdict.reason);
+      messages = correction(turn, text, parsed.reason);
     }
   }
 
@@ -136,10 +140,14 @@ export function createChat(options: ChatOptions): Chat {
       return [...sender.notices];
     },
     text: (request, task) =>
-      converse(request, (value): Verdict<string> => (value ? { value } : { reason: "The reply was empty." }), task),
+      askUntilValid(
+        request,
+        (value): ParseResult<string> => (value ? { value } : { reason: "The reply was empty." }),
+        task,
+      ),
     json(request, schema, task) {
       const jsonSchema = { ...z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), $schema: undefined };
-      return converse({ ...request, jsonSchema }, (text) => extractJson(text, schema), task);
+      return askUntilValid({ ...request, jsonSchema }, (text) => extractJson(text, schema), task);
     },
   };
 }

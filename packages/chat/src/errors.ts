@@ -15,13 +15,3 @@ export class InvalidReply extends SurgkitError {
     );
   }
 }
-
-/** One failed try. `problem` and `remedy` are whole sentences, with no secret in them. */
-export interface Failure {
-  /** `passing` may heal, `request` is about this request alone, and `endpoint` would befall every other too. */
-  kind: "passing" | "request" | "endpoint";
-  problem: string;
-  remedy: string;
-  /** Seconds, if the server named a wait. */
-  retryAfter?: number;
-}

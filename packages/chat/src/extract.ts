@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { ZodType } from "zod";
 
 /** `reason` is a whole sentence, fit for the model and for the user. */
-export type Verdict<T> = { value: T } | { reason: string };
+export type ParseResult<T> = { value: T } | { reason: string };
 
 const MAX_CANDIDATES = 100;
 
 /** Undefined, which no JSON means, for text that is not JSON. */
-export function parseJson(text: string): unknown {
+export function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -35,14 +35,14 @@ function embeddedValues(text: string): unknown[] {
   for (let match; values.length <= MAX_CANDIDATES && (match = opening.exec(text));) {
     const end = endOfValue(text, match.index);
     if (end === undefined) break;
-    values.push(parseJson(text.slice(match.index, end)));
+    values.push(tryParseJson(text.slice(match.index, end)));
     opening.lastIndex = end;
   }
   return values.length > MAX_CANDIDATES ? [] : values.filter((value) => value !== undefined);
 }
 
-export function extractJson<T>(text: string, schema: ZodType<T>): Verdict<T> {
-  const whole = parseJson(text.replace(/^```\w*|```$/g, ""));
+export function extractJson<T>(text: string, schema: ZodType<T>): ParseResult<T> {
+  const whole = tryParseJson(text.replace(/^```\w*|```$/g, ""));
   const results = (whole === undefined ? embeddedValues(text) : [whole]).map((value) => schema.safeParse(value));
   const [first, ...others] = results.filter((result) => result.success);
   // A model may repeat JSON that it was shown, so there is no telling which of two is its answer.

@@ -1,5 +1,14 @@
-import type { Failure } from "./errors.js";
-import { parseJson } from "./extract.js";
+import { tryParseJson } from "./extract.js";
+
+/** One failed try. `problem` and `remedy` are whole sentences, with no secret in them. */
+export interface Failure {
+  /** `transient` is worth a retry, `request` concerns this request alone, and `endpoint` would fail every other too. */
+  kind: "transient" | "request" | "endpoint";
+  problem: string;
+  remedy: string;
+  /** Seconds, if the server named a wait. */
+  retryAfter?: number;
+}
 
 /** Seconds. A server that asks for longer has usually run out of a daily allowance. */
 const LONGEST_WAIT = 600;
@@ -20,17 +29,17 @@ export function retryAfter(headers: Headers): number | undefined {
 }
 
 /** The sentence within a failure's body, or else the whole body. */
-export function complaintIn(body: string): string {
-  const { error } = Object(parseJson(body)) as { error?: unknown };
+export function serverMessageIn(body: string): string {
+  const { error } = Object(tryParseJson(body)) as { error?: unknown };
   const { message, code, type, param } = Object(error) as Record<string, unknown>;
   if (typeof message !== "string") return body;
   const tags = new Set([code ?? type, param].filter((tag) => typeof tag === "string"));
   return tags.size > 0 ? `${message} [${[...tags].join(", ")}]` : message;
 }
 
-/** `complaint` is the server's own text, already redacted. */
-export function httpFailure(status: number, headers: Headers, complaint: string): Failure {
-  const said = complaint.replace(/[\p{Cc}\s]+/gu, " ").slice(0, 300);
+/** `serverMessage` is the server's own text, already redacted. */
+export function httpFailure(status: number, headers: Headers, serverMessage: string): Failure {
+  const said = serverMessage.replace(/[\p{Cc}\s]+/gu, " ").slice(0, 300);
   const problem = `It answered HTTP ${status}${said ? ` (${said})` : ""}.`;
   if (status < 400) {
     const remedy = "Redirects are not followed. If you trust the new address, give that one.";
@@ -40,11 +49,11 @@ export function httpFailure(status: number, headers: Headers, complaint: string)
   if (status === 401) {
     return { kind: "endpoint", problem: "It answered HTTP 401.", remedy: "Check that its API key is set and right." };
   }
-  if (status === 402 || /insufficient_quota/.test(complaint)) {
+  if (status === 402 || /insufficient_quota/.test(serverMessage)) {
     return { kind: "endpoint", problem, remedy: "Add credit to the account, then run the same command again." };
   }
   // llama.cpp reports this as its own fault, but no further try can help.
-  if (/image input is not supported/.test(complaint)) {
+  if (/image input is not supported/.test(serverMessage)) {
     return { kind: "request", problem, remedy: "Use a model that takes images." };
   }
   if (status === 403) return { kind: "request", problem, remedy: "Check that the API key may use this model." };
@@ -59,7 +68,7 @@ export function httpFailure(status: number, headers: Headers, complaint: string)
     const long = `It asks for a wait of ${Math.ceil(wait)} s, and the longest that is waited out is ${LONGEST_WAIT} s.`;
     return { kind: "endpoint", problem: `${problem} ${long}`, remedy: RESUME };
   }
-  return { kind: "passing", problem, remedy: status === 429 ? "Lower the concurrency." : RESUME, retryAfter: wait };
+  return { kind: "transient", problem, remedy: status === 429 ? "Lower the concurrency." : RESUME, retryAfter: wait };
 }
 
 /** A server that has answered before may be restarting. One that never has is more likely a wrong address. */
@@ -70,5 +79,5 @@ export function connectionFailure(code: string, hasAnswered: boolean): Failure {
     return { kind: "endpoint", problem, remedy };
   }
   const absent = /ECONNREFUSED|ENOTFOUND|bad port/.test(code) && !hasAnswered;
-  return { kind: absent ? "endpoint" : "passing", problem, remedy: "Check the URL, and that the server is running." };
+  return { kind: absent ? "endpoint" : "transient", problem, remedy: "Check the URL, and that the server is running." };
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { bodyOf, type Field } from "./dialect.js";
+import { bodyOf, type Field } from "./request-body.js";
 import type { Reply, Turn } from "./types.js";
-import type { Wire } from "./wire.js";
+import type { Transport } from "./transport.js";
 
 /** Seconds: doubling from a half to a minute, less up to a quarter so that requests do not return together. */
 const backOff = (failures: number): number => Math.min(60, 0.5 * 2 ** failures) * (1 - Math.random() / 4);
@@ -12,10 +12,10 @@ export class Sender {
   readonly notices = new Set<string>();
   readonly #rejected = new Set<Field>();
   #pausedUntil = 0;
-  #breakdown: { error: SurgkitError; at: number } | undefined;
+  #endpointFailure: { error: SurgkitError; at: number } | undefined;
 
   constructor(
-    private readonly wire: Wire,
+    private readonly transport: Transport,
     private readonly settings: { origin: string; model: string; retries: number },
   ) {}
 
@@ -27,28 +27,28 @@ export class Sender {
         await sleep(Math.ceil(wait), undefined, { signal });
       }
       // A wrong key should not be tried once for each request in the queue.
-      if (this.#breakdown && this.#breakdown.at >= since) throw this.#breakdown.error;
-      const outcome = await this.wire.send(bodyOf(model, turn, this.#rejected), signal);
+      if (this.#endpointFailure && this.#endpointFailure.at >= since) throw this.#endpointFailure.error;
+      const outcome = await this.transport.send(bodyOf(model, turn, this.#rejected), signal);
       if ("reply" in outcome) return outcome.reply;
       if ("rejected" in outcome) {
-        this.#doWithout(outcome.rejected);
+        this.#omitField(outcome.rejected);
         continue;
       }
       const { kind, problem, remedy, retryAfter } = outcome.failure;
       const wait = retryAfter ?? backOff(failures);
       notBefore = performance.now() + wait * 1000;
       if (retryAfter !== undefined) this.#pausedUntil = Math.max(this.#pausedUntil, notBefore);
-      if (kind !== "passing" || failures++ === retries) {
+      if (kind !== "transient" || failures++ === retries) {
         const tries = failures > 1 ? ` after ${failures} tries` : "";
         const error = new SurgkitError("ENDPOINT_FAILED", `${model} at ${origin} failed${tries}. ${problem} ${remedy}`);
-        if (kind === "endpoint") this.#breakdown = { error, at: performance.now() };
+        if (kind === "endpoint") this.#endpointFailure = { error, at: performance.now() };
         throw error;
       }
       onProgress?.({ stage: `Waiting ${Math.ceil(wait)} s to try ${origin} again. ${problem}`, done: 0 });
     }
   }
 
-  #doWithout(field: Field): void {
+  #omitField(field: Field): void {
     this.#rejected.add(field);
     const { model } = this.settings;
     if (field === "temperature" || field === "seed") {

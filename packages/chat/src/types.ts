@@ -23,7 +23,7 @@ export interface ReplySlot {
   write(bytes: Uint8Array): Promise<unknown>;
 }
 
-/** How one request meets the reply cache. */
+/** How one request uses the reply cache. */
 export interface ChatTask extends TaskOptions {
   /** Only replies that were given under this name are reused. Any other is asked for again, and replaced. */
   epoch?: string;
@@ -46,7 +46,7 @@ export interface Usage {
   completionTokens: number;
 }
 
-/** One turn, before it is put in a server's dialect. */
+/** One request to the model, before it is turned into an HTTP body. */
 export interface Turn extends ChatRequest {
   jsonSchema?: Record<string, unknown>;
 }

@@ -18,7 +18,7 @@ export {
   type Evaluation,
   type Runs,
 } from "./evaluate/evaluate.js";
-export type { IdReport, Name, RunSource, RunSummary } from "./evaluate/runs.js";
+export type { IdReport, IdentifyingName, RunSource, RunSummary } from "./evaluate/runs.js";
 export type { WithdrawalOptions } from "./evaluate/withdrawn.js";
 export type { Differences, NamedScorecard, Scorecard } from "./evaluate/scorecard.js";
 export { judgeAnswers, type Verdict } from "./judge.js";

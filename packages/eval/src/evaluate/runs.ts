@@ -2,11 +2,12 @@
 import { basename, extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { badData, invalidArgument } from "@surgkit/base/internal";
-import { withoutThoughts } from "@surgkit/chat";
-import { counted, listed } from "../listing.js";
+import { withoutReasoning } from "@surgkit/chat";
+import { plural, quoteList } from "../phrases.js";
 import { checkPredictions, readWithWarnings, type Predictions } from "../predictions/read.js";
 import type { AnswerRow, PredictionRow } from "../predictions/row.js";
 import { readRunRecord, type RunRecord } from "../predictions/run-record.js";
+import type { Scores } from "../statistics/statistic.js";
 import { mapValues } from "../statistics/summary.js";
 import { findWithdrawn, type WithdrawalOptions } from "./withdrawn.js";
 
@@ -33,15 +34,35 @@ export interface RunSummary {
   ids: IdReport;
 }
 
-export interface Name {
+/** What an evaluation of either kind holds. */
+export interface EvaluationOf<Run extends RunSummary> {
+  /** Questions or rows, the same for every run. */
+  count: number;
+  /** Those of the first run. */
+  metrics: Scores;
+  /** Which definition each metric's name stands for. */
+  variants: Record<string, string>;
+  /** How the intervals were made, if there are any. */
+  method: string | null;
+  runs: Run[];
+  warnings: string[];
+  /** Whatever the rows call an operation, a person, a video or themselves. A report hides these. */
+  names?: IdentifyingName[];
+}
+
+/** A name in the rows that could identify someone. */
+export interface IdentifyingName {
   /** `operation`, `patient`, `surgeon`, `recording` or `row`. */
   kind: string;
   name: string;
 }
 
 /** `rows` may also be a question set's. */
-export function namesIn(runs: readonly LoadedRun[], rows: Iterable<Omit<AnswerRow, "reference">> = []): Name[] {
-  const names = new Map<string, Name>();
+export function collectNames(
+  runs: readonly LoadedRun[],
+  rows: Iterable<Omit<AnswerRow, "reference">> = [],
+): IdentifyingName[] {
+  const names = new Map<string, IdentifyingName>();
   const add = (kind: string, name: string | undefined): unknown => name && names.set(`${kind} ${name}`, { kind, name });
   for (const { id, operation, patient, surgeon, video } of [
     ...runs.flatMap((run) => [...run.rows.values()]),
@@ -58,12 +79,13 @@ export function namesIn(runs: readonly LoadedRun[], rows: Iterable<Omit<AnswerRo
   return [...names.values()];
 }
 
-export type Folded<Row> = Row & { fold?: string; withdrawn?: boolean };
+/** A row with the fold that it came from, and whether its footage has since been hidden. */
+export type LoadedRow<Row> = Row & { fold?: string; withdrawn?: boolean };
 
 export interface LoadedRun<Row = PredictionRow> extends RunSummary {
   kind: Predictions["kind"];
   /** By `keyOf`. */
-  rows: Map<string, Folded<Row>>;
+  rows: Map<string, LoadedRow<Row>>;
 }
 
 /** One clip may have a row for each task. */
@@ -85,21 +107,21 @@ function withoutRepeats(file: string, rows: readonly PredictionRow[], repeated: 
     else kept.set(keyOf(row), row);
   }
   if (clashes.size === 0) return [...kept.values()];
-  const problem = `It has ${counted(clashes.size, "repeated id")} whose rows differ (${listed(clashes)}).`;
+  const problem = `It has ${plural(clashes.size, "repeated id")} whose rows differ (${quoteList(clashes)}).`;
   throw badData({ file }, problem, "Keep one row of each, or give each question its own id.");
 }
 
 function pool(folds: { name: string; file: string; rows: PredictionRow[] }[]): LoadedRun["rows"] {
   if (folds.length === 1) return new Map(folds[0]!.rows.map((row) => [keyOf(row), row]));
-  const homes = new Map<string, string>();
+  const foldOf = new Map<string, string>();
   for (const { name, file, rows } of folds) {
     for (const { operation } of rows) {
       if (operation === undefined) continue;
-      if ((homes.get(operation) ?? name) !== name) {
-        const problem = `Operation ${listed([operation])} is also in the fold ${homes.get(operation)!}.`;
+      if ((foldOf.get(operation) ?? name) !== name) {
+        const problem = `Operation ${quoteList([operation])} is also in the fold ${foldOf.get(operation)!}.`;
         throw badData({ file }, problem, "Folds must test different operations. Give these files as separate runs.");
       }
-      homes.set(operation, name);
+      foldOf.set(operation, name);
     }
   }
   const rows = folds.flatMap(({ name, rows }) => rows.map((row) => ({ ...row, fold: name })));
@@ -113,17 +135,17 @@ function pool(folds: { name: string; file: string; rows: PredictionRow[] }[]): L
 }
 
 /** Earlier releases, and other programs, may have saved a model's reasoning along with its answer. */
-function dropThoughts(name: string, rows: Iterable<PredictionRow>, warnings: Set<string>): void {
+function dropReasoning(name: string, rows: Iterable<PredictionRow>, warnings: Set<string>): void {
   let count = 0;
   for (const row of rows) {
     if ("scores" in row) continue;
     const { prediction, controls } = row;
-    row.prediction &&= withoutThoughts(row.prediction);
-    row.controls &&= mapValues(controls as Record<string, string>, withoutThoughts);
+    row.prediction &&= withoutReasoning(row.prediction);
+    row.controls &&= mapValues(controls as Record<string, string>, withoutReasoning);
     if (row.prediction !== prediction) count++;
   }
   if (count > 0)
-    warnings.add(`${name} has the model's reasoning in ${counted(count, "row")}. Only the answer is scored.`);
+    warnings.add(`${name} has the model's reasoning in ${plural(count, "row")}. Only the answer is scored.`);
 }
 
 async function loadRun(
@@ -143,7 +165,7 @@ async function loadRun(
     predicted.add(file);
     if (part.rows.length === record.data.count) continue;
     warnings.add(
-      `${file} has ${counted(part.rows.length, "row")}, but its run answered ${counted(record.data.count, "question")}. ` +
+      `${file} has ${plural(part.rows.length, "row")}, but its run answered ${plural(record.data.count, "question")}. ` +
         "Give the question set with --questions, so that the missing ones count.",
     );
   }
@@ -160,7 +182,7 @@ async function loadRun(
     for (const row of await findWithdrawn(fold, options, warnings)) Object.assign(row, { withdrawn: true });
   }
   const rows = pool(folds);
-  dropThoughts(name, rows.values(), warnings);
+  dropReasoning(name, rows.values(), warnings);
   return { name, files, records, kind: parts[0].kind, rows, ids: { missing: [], extra: [], repeated: [...repeated] } };
 }
 
@@ -183,7 +205,7 @@ export async function loadRuns(
   const names = sources.map(({ name }, i) => name ?? defaults[i]!);
   const twice = names.filter((name, i) => names.indexOf(name) !== i);
   if (twice.length > 0)
-    throw invalidArgument(`Two runs are called ${listed(twice)}. Give each once, under its own name.`);
+    throw invalidArgument(`Two runs are called ${quoteList(twice)}. Give each once, under its own name.`);
   const runs: LoadedRun[] = [];
   for (const [i, source] of sources.entries()) runs.push(await loadRun(source, names[i]!, options, warnings));
   checkOneKind(runs);
@@ -194,14 +216,14 @@ export async function loadRuns(
 export function unionOf<Row extends PredictionRow>(
   runs: readonly LoadedRun<Row>[],
   truthOf: (row: Row) => unknown,
-): Map<string, Folded<Row>> {
-  const expected = new Map<string, Folded<Row>>();
+): Map<string, LoadedRow<Row>> {
+  const expected = new Map<string, LoadedRow<Row>>();
   for (const { name, rows } of runs) {
     for (const [key, row] of rows) {
       const earlier = expected.get(key);
       if (!earlier) expected.set(key, row);
       else if (!isDeepStrictEqual(truthOf(earlier), truthOf(row))) {
-        const problem = `The right answer to ${listed([row.id])} differs between ${name} and an earlier run.`;
+        const problem = `The right answer to ${quoteList([row.id])} differs between ${name} and an earlier run.`;
         throw invalidArgument(`${problem} Compare runs on the same test set.`);
       }
     }
@@ -215,7 +237,7 @@ export function reconcile(run: LoadedRun, expected: ReadonlyMap<string, { id: st
   ids.missing = [...expected].filter(([key]) => !rows.has(key)).map(([, { id }]) => id);
   ids.extra = [...rows].filter(([key]) => !expected.has(key)).map(([, { id }]) => id);
   if (ids.missing.length === expected.size) {
-    const [own, wanted] = [listed(ids.extra, 3), listed(ids.missing, 3)];
+    const [own, wanted] = [quoteList(ids.extra, 3), quoteList(ids.missing, 3)];
     throw invalidArgument(`None of the ids of ${name} (${own}) is in the question set (${wanted}). Check both files.`);
   }
   const effects = {
@@ -225,7 +247,7 @@ export function reconcile(run: LoadedRun, expected: ReadonlyMap<string, { id: st
   };
   for (const kind of ["missing", "extra", "repeated"] as const) {
     if (ids[kind].length === 0) continue;
-    warnings.add(`${name} has ${counted(ids[kind].length, `${kind} id`)}, ${effects[kind]}: ${listed(ids[kind])}.`);
+    warnings.add(`${name} has ${plural(ids[kind].length, `${kind} id`)}, ${effects[kind]}: ${quoteList(ids[kind])}.`);
   }
 }
 

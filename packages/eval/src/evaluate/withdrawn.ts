@@ -4,7 +4,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy, resolveStored } from "@surgkit/base/internal";
 import { openRecording, readExclusions, type Span } from "@surgkit/video";
 import { NothingAllowed, withdrawalsOf } from "@surgkit/video/internal";
-import { counted, listed } from "../listing.js";
+import { plural, quoteList } from "../phrases.js";
 import type { PredictionRow } from "../predictions/row.js";
 
 export interface WithdrawalOptions extends TaskOptions {
@@ -15,7 +15,7 @@ export interface WithdrawalOptions extends TaskOptions {
 const EVERYTHING = { from: 0, to: Infinity };
 
 /** Scoring needs no video, so one that is gone or unreadable hides nothing. */
-async function hiddenIn(video: string, { signal }: TaskOptions): Promise<Span[]> {
+async function hiddenSpans(video: string, { signal }: TaskOptions): Promise<Span[]> {
   try {
     return existsSync(video) ? (await readExclusions(await openRecording(video, { signal }))).hidden : [];
   } catch (error) {
@@ -24,13 +24,17 @@ async function hiddenIn(video: string, { signal }: TaskOptions): Promise<Span[]>
   }
 }
 
-/** Through what such rows do record: the video's path, the span, and for our own model the frames' times. */
-async function suspectsIn(file: string, rows: readonly PredictionRow[], task: TaskOptions): Promise<PredictionRow[]> {
+/** For rows that do not record their footage. It goes by the video's path, the span, and any frames' times. */
+async function possiblyWithdrawn(
+  file: string,
+  rows: readonly PredictionRow[],
+  task: TaskOptions,
+): Promise<PredictionRow[]> {
   const suspects: PredictionRow[] = [];
   const videos = groupBy(rows, ({ video }) => resolveStored(file, video!));
   for (const [done, [video, own]] of [...videos].entries()) {
     task.onProgress?.({ stage: "Checking the videos", done, total: videos.size, unit: "files" });
-    const hidden = await hiddenIn(video, task);
+    const hidden = await hiddenSpans(video, task);
     for (const row of own) {
       const [{ from, to }, frames] = [row.span ?? EVERYTHING, "frames" in row ? row.frames : undefined];
       const meets = (span: Span): boolean =>
@@ -51,11 +55,12 @@ export async function findWithdrawn(
   const withdrawals = await withdrawalsOf(recorded.map(({ footage }) => footage!));
   const certain = recorded.filter((_, i) => withdrawals[i]);
   const unrecorded = rows.filter(({ footage, video }) => !footage && video !== undefined);
-  const suspects = predicted && options.openVideos !== false ? await suspectsIn(predicted, unrecorded, options) : [];
+  const suspects =
+    predicted && options.openVideos !== false ? await possiblyWithdrawn(predicted, unrecorded, options) : [];
   const warn = (some: readonly PredictionRow[], what: string): void => {
     if (some.length === 0) return;
-    const ids = listed(some.map(({ id }) => id));
-    warnings.add(`${name} has ${counted(some.length, "row")} ${what}: ${ids}. They still count. Predict them again.`);
+    const ids = quoteList(some.map(({ id }) => id));
+    warnings.add(`${name} has ${plural(some.length, "row")} ${what}: ${ids}. They still count. Predict them again.`);
   };
   warn(certain, "made from footage that has been excluded or masked since");
   warn(suspects, "that may have been made from footage that is now excluded");

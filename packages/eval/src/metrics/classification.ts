@@ -1,3 +1,4 @@
+import { distinct } from "@surgkit/base/internal";
 import { mean } from "../statistics/summary.js";
 import { classIndex, percent } from "./classes.js";
 
@@ -55,7 +56,7 @@ function precisionRecall({ right, support, predicted }: Counts): PrecisionRecall
  */
 export function scoreLabelSets(
   rows: readonly { reference: readonly string[]; prediction: readonly string[] | null }[],
-  classes: readonly string[] = [...new Set(rows.flatMap((row) => row.reference.concat(row.prediction ?? [])))].sort(),
+  classes: readonly string[] = distinct(rows.flatMap((row) => row.reference.concat(row.prediction ?? []))).sort(),
 ): LabelSetScores {
   const indexOf = classIndex(classes);
   const counts = classes.map(() => ({ right: 0, support: 0, predicted: 0 }));

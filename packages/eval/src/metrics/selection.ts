@@ -34,6 +34,10 @@ export interface SelectionScores extends SelectionMeasures {
   chance: SelectionMeasures;
 }
 
+/** For each frame, whether it supports the answer. */
+export const supportOf = ({ frames, spans }: FrameSelection): boolean[] =>
+  frames.map(({ time }) => spans.some(({ from, to }) => time >= from && time < to));
+
 function chanceOf(frames: number, supporting: number, k: number): SelectionMeasures {
   let missing = 1;
   for (let drawn = 0; drawn < k; drawn++) missing *= Math.max(0, frames - supporting - drawn) / (frames - drawn);
@@ -53,7 +57,7 @@ export function scoreSelection(questions: readonly FrameSelection[]): SelectionS
   questions.forEach(({ frames, spans }, i) => {
     if (!frames.every(({ time, score }) => Number.isFinite(time + score)))
       throw invalidArgument(`Question ${i + 1} has a frame whose time or score is not a finite number.`);
-    const truth = frames.map(({ time }) => spans.some(({ from, to }) => time >= from && time < to));
+    const truth = supportOf({ frames, spans });
     const supporting = truth.filter(Boolean).length;
     if (supporting === 0) unsupported++;
     if (supporting === 0 || supporting === frames.length) return;

@@ -1,5 +1,5 @@
-import { groupBy, invalidArgument } from "@surgkit/base/internal";
-import { mean, spread, type Spread } from "../statistics/summary.js";
+import { distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
+import { mean, spread, sum, type Spread } from "../statistics/summary.js";
 import { classIndex, percent } from "./classes.js";
 
 /** Seconds, half-open. */
@@ -62,7 +62,7 @@ function cursor(spans: readonly PhaseSpan[], margin = 0): (time: number) => Phas
 }
 
 /** Cuts an operation wherever anything changes, and adds each piece's seconds to its cell. */
-function confuse(timeline: Timeline, phases: readonly string[], relax: number): number[][] {
+function confusionOf(timeline: Timeline, phases: readonly string[], relax: number): number[][] {
   const reference = ordered(timeline.reference, `The reference of ${JSON.stringify(timeline.operation)}`);
   const prediction = ordered(timeline.prediction, `The prediction of ${JSON.stringify(timeline.operation)}`);
   if (reference.length === 0) throw invalidArgument(`The reference of ${timeline.operation} has no spans to score.`);
@@ -89,10 +89,6 @@ function confuse(timeline: Timeline, phases: readonly string[], relax: number): 
 
 function emptyConfusion(phases: readonly string[]): number[][] {
   return phases.map(() => Array<number>(phases.length + 1).fill(0));
-}
-
-function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
 }
 
 /** Null for a phase that the reference lacks. */
@@ -135,8 +131,8 @@ export function scoreTimelines(
       );
   }
   const spans = timelines.flatMap(({ reference, prediction }) => reference.concat(prediction));
-  const phases = options.phases ?? [...new Set(spans.map(({ phase }) => phase))].sort();
-  const confusions = timelines.map((timeline) => confuse(timeline, phases, relax));
+  const phases = options.phases ?? distinct(spans.map(({ phase }) => phase)).sort();
+  const confusions = timelines.map((timeline) => confusionOf(timeline, phases, relax));
   const scores = confusions.map((confusion) => phases.map((_, phase) => scorePhase(confusion, phase)));
   const operations = confusions.map((confusion, i) => {
     const seconds = sum(confusion.flat());

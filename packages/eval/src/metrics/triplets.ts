@@ -1,4 +1,4 @@
-import { groupBy, invalidArgument } from "@surgkit/base/internal";
+import { distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
 import { mapValues, mean } from "../statistics/summary.js";
 import { checkRows, classIndex, type ScoredRow } from "./classes.js";
 import { scoreRankings } from "./ranking.js";
@@ -22,7 +22,7 @@ type Frame = ScoredRow & { operation: string };
 function scoreComponent(frames: readonly Frame[], triplets: readonly string[], kept: readonly number[]): TripletScores {
   const tripletIndex = classIndex(triplets);
   const componentOf = triplets.map((triplet) => kept.map((part) => triplet.split(",")[part]!).join());
-  const classes = [...new Set(componentOf)];
+  const classes = distinct(componentOf);
   const positions = componentOf.map(classIndex(classes));
   const rows = frames.map((frame) => {
     const scores = new Float64Array(classes.length).fill(-Infinity);

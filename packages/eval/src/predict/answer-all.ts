@@ -1,34 +1,38 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { groupBy, inParallel, messageOf, type Journal } from "@surgkit/base/internal";
+import { FileFormat, groupBy, inParallel, messageOf, type Journal } from "@surgkit/base/internal";
 import { z } from "zod";
 import { framesSchema } from "../predictions/row.js";
 import type { Answerer, AnswerReply, AnswerRequest, ShownVideo } from "./answerer.js";
-import type { Job } from "./plan.js";
-import { createStage, type StageSettings } from "./stage.js";
+import type { KeyedJob } from "./plan.js";
+import { createVideoLoader, type VideoSettings } from "./shown-video.js";
 
-export const JOURNAL_STAMP = { format: "surgkit-prediction-journal", version: 1 };
 const replySchema = z.object({
   answer: z.string(),
   frames: framesSchema.optional(),
   notices: z.array(z.string()).optional(),
 });
-export const entrySchema = replySchema.extend({
+const entrySchema = replySchema.extend({
   key: z.string(),
   /** Under the `shuffled` control, the model read the recording itself, and so saw the true order. */
   unshuffled: z.boolean().optional(),
 });
-export type Entry = z.infer<typeof entrySchema>;
-/** Jobs with equal keys show the model the same thing, and so share one reply. A video's is `WHAT-WHERE`. */
-export type KeyedJob = Job & { key: string };
-/** Only a real answer's frames are scored, and they are most of the journal. */
-type Asking = KeyedJob & { needsFrames: boolean };
+export type JournalEntry = z.infer<typeof entrySchema>;
+export const JOURNAL_FORMAT = new FileFormat({
+  name: "surgkit-prediction-journal",
+  version: 1,
+  schema: entrySchema,
+  handWritten: true,
+});
+
+/** Stands for all jobs with its key. A control's frames are not scored, and would be most of the journal. */
+type UniqueJob = KeyedJob & { needsFrames: boolean };
 
 async function ask(
   answerer: Answerer,
-  job: Asking,
+  job: UniqueJob,
   request: AnswerRequest,
   task: TaskOptions,
-): Promise<{ entry: Entry; cached: boolean }> {
+): Promise<{ entry: JournalEntry; cached: boolean }> {
   const failure = (problem: string, cause: unknown): SurgkitError =>
     new SurgkitError(
       cause instanceof SurgkitError ? cause.code : "INVALID_ARGUMENT",
@@ -52,16 +56,16 @@ async function ask(
  * A video that was renamed or moved keeps its replies. Two copies that are both in the set do not share theirs, since
  * a user's own code may go by the path.
  */
-function savedReplies(entries: readonly Entry[], jobs: readonly KeyedJob[]): Map<string, Entry> {
+function savedReplies(entries: readonly JournalEntry[], jobs: readonly KeyedJob[]): Map<string, JournalEntry> {
   const replies = new Map(entries.map((entry) => [entry.key, entry]));
   const wanted = new Set(jobs.map(({ key }) => key));
-  const whatOf = (key: string): string => key.split("-")[0]!;
+  const contentOf = (key: string): string => key.split("-")[0]!;
   const unclaimed = groupBy(
     [...replies.values()].filter(({ key }) => !wanted.has(key)),
-    ({ key }) => whatOf(key),
+    ({ key }) => contentOf(key),
   );
   for (const key of wanted) {
-    const moved = replies.has(key) ? undefined : unclaimed.get(whatOf(key))?.shift();
+    const moved = replies.has(key) ? undefined : unclaimed.get(contentOf(key))?.shift();
     if (moved) replies.set(key, moved);
   }
   return replies;
@@ -71,27 +75,27 @@ function savedReplies(entries: readonly Entry[], jobs: readonly KeyedJob[]): Map
 export async function answerAll(
   answerer: Answerer,
   jobs: readonly KeyedJob[],
-  journal: Journal<Entry>,
-  settings: StageSettings & { epoch: string | undefined; all: readonly KeyedJob[] },
+  journal: Journal<JournalEntry>,
+  settings: VideoSettings & { epoch: string | undefined; all: readonly KeyedJob[] },
   { signal, onProgress }: TaskOptions,
-): Promise<{ replies: Map<string, Entry>; asked: number; resumed: number }> {
+): Promise<{ replies: Map<string, JournalEntry>; asked: number; resumed: number }> {
   const replies = savedReplies(journal.entries, settings.all);
-  const distinct = [...groupBy(jobs, ({ key }) => key).values()].map((same): Asking => ({
+  const distinct = [...groupBy(jobs, ({ key }) => key).values()].map((same): UniqueJob => ({
     ...same[0]!,
     needsFrames: same.some(({ control }) => !control),
   }));
   const waiting = distinct.filter(({ key }) => !replies.has(key));
-  const show = createStage(settings, { signal });
+  const loadVideo = createVideoLoader(settings, { signal });
   let [done, asked] = [0, 0];
   const report = (detail?: string): void =>
     onProgress?.({ stage: "Answering", done, total: waiting.length, unit: "questions", detail });
   const task: TaskOptions = { signal, onProgress: ({ stage }) => report(stage.toLowerCase()) };
   // A failure lets the requests under way finish, since they are paid for.
   await inParallel(waiting.values(), { jobs: answerer.concurrency ?? 1, signal }, async (job) => {
-    const [video, used] = [await show(job), new Set<string | symbol>()];
+    const [video, used] = [await loadVideo(job), new Set<string | symbol>()];
     const get = (shown: ShownVideo, field: keyof ShownVideo): unknown => (used.add(field), Reflect.get(shown, field));
-    const watched = video && job.control === "shuffled" ? new Proxy(video, { get }) : video;
-    const request = { question: job.question.question, video: watched, epoch: settings.epoch };
+    const tracked = video && job.control === "shuffled" ? new Proxy(video, { get }) : video;
+    const request = { question: job.question.question, video: tracked, epoch: settings.epoch };
     const { entry, cached } = await ask(answerer, job, request, task);
     if (used.has("recording") && !used.has("order") && !used.has("images")) entry.unshuffled = true;
     journal.append(entry);

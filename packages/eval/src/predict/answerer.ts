@@ -55,7 +55,7 @@ export interface Answerer {
   recognise?: (recording: Recording) => Promise<"trained" | "validated" | undefined>;
   /**
    * Replaces those three, for a model that checks for itself, as ours do. It rejects with `DATA_LEAK` unless `allowSeen`,
-   * and gives how it has met each question, and what it could not compare.
+   * and says for each question whether it has seen the footage, and what it could not compare.
    */
   checkSeen?: (
     questions: readonly Question[],

@@ -1,22 +1,11 @@
-// What is refused before the hours of answering begin.
+// Checks that run before answering, which may take hours, begins.
 import { resolve } from "node:path";
-import { SurgkitError } from "@surgkit/base";
-import { groupBy, invalidArgument } from "@surgkit/base/internal";
-import { readQuestions, type Question, type ReadQuestionsOptions } from "@surgkit/datasets";
-import { counted, listed } from "../listing.js";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
+import { refuseWithdrawnClips, type Question } from "@surgkit/datasets";
+import { openRecording } from "@surgkit/video";
+import { plural, quoteList } from "../phrases.js";
 import type { Answerer } from "./answerer.js";
-
-export async function loadQuestions(
-  source: string | readonly Question[],
-  options: ReadQuestionsOptions,
-  name = typeof source === "string" ? source : "The question set",
-): Promise<readonly Question[]> {
-  const questions = typeof source === "string" ? await readQuestions(source, options) : source;
-  if (questions.length === 0) throw invalidArgument(`${name} holds no questions.`);
-  const repeated = [...groupBy(questions, ({ id }) => id)].filter(([, same]) => same.length > 1).map(([id]) => id);
-  if (repeated.length > 0) throw invalidArgument(`Questions share the id ${listed(repeated)}. Give each its own.`);
-  return questions;
-}
 
 export function checkOutput(out: string, source: unknown): void {
   if (!/\.jsonl$/i.test(out)) throw invalidArgument(`Answers are written as JSON Lines. End ${out} in .jsonl.`);
@@ -25,12 +14,41 @@ export function checkOutput(out: string, source: unknown): void {
   }
 }
 
-export type Exposure = "trained" | "validated" | undefined;
+/** Whether the model was trained or validated on some footage. */
+type Exposure = "trained" | "validated" | undefined;
 
-/** How the model has met a question: by its operation's name, by the path that stands in for one, or by its files. */
+interface VideoInfo {
+  duration: number;
+  recognised: Exposure;
+}
+
+/** Opens every video first, so that a missing one is found now. */
+export async function checkVideos(
+  questions: readonly Question[],
+  answerer: Answerer,
+  task: TaskOptions,
+): Promise<Map<string, VideoInfo>> {
+  const videos = groupBy(questions, ({ video }) => video);
+  await refuseWithdrawnClips(videos.keys(), task);
+  const videoInfos = new Map<string, VideoInfo>();
+  for (const [video, own] of videos) {
+    task.onProgress?.({ stage: "Checking the videos", done: videoInfos.size, total: videos.size, unit: "files" });
+    const recording = await openRecording(video, { signal: task.signal });
+    const { duration } = recording;
+    const late = own.find(({ span }) => span && span.from >= duration);
+    if (late) throw invalidArgument(`Question "${late.id}" starts after the end of ${video}. Correct its span.`);
+    videoInfos.set(video, {
+      duration,
+      recognised: answerer.checkSeen ? undefined : await answerer.recognise?.(recording),
+    });
+  }
+  return videoInfos;
+}
+
+/** Whether the model has seen a question's footage, by its operation's name, its video's path or the files themselves. */
 export function exposures(
   { trainedOn, validatedOn }: Answerer,
-  videos: ReadonlyMap<string, { recognised: Exposure }>,
+  videos: ReadonlyMap<string, VideoInfo>,
 ): (question: Question) => Exposure {
   const names = { trained: new Set(trainedOn), validated: new Set(validatedOn) };
   return ({ video, operation = video }) =>
@@ -41,11 +59,11 @@ export function exposures(
 
 /** The operations of test questions that the model was `trained` on. Unless `allowed`, there must be none. */
 export function seenOperations(trained: readonly Question[], allowed = false): string[] {
-  const seen = [...new Set(trained.map(({ operation, video }) => operation ?? video))].sort();
+  const seen = distinct(trained.map(({ operation, video }) => operation ?? video)).sort();
   if (seen.length === 0 || allowed) return seen;
   throw new SurgkitError(
     "DATA_LEAK",
-    `The model was trained on ${counted(seen.length, "operation")} of this question set (${listed(seen)}), so its ` +
+    `The model was trained on ${plural(seen.length, "operation")} of this question set (${quoteList(seen)}), so its ` +
       "scores would be too high. Test on other operations, or insist with --allow-seen.",
   );
 }

@@ -1,4 +1,4 @@
-// What each scene shows, so that an answer is kept only for the very frames that it was given about.
+// Records which frames each clip shows, so that an answer is reused only for exactly those frames.
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import {
   digestFrames,
@@ -10,10 +10,10 @@ import {
 } from "@surgkit/video";
 import type { Footage } from "../predictions/row.js";
 import { digestOf } from "./identity.js";
-import type { Scene } from "./plan.js";
+import type { ClipQuestions } from "./plan.js";
 
-export async function openScene(
-  [{ id, video, span }]: Scene,
+export async function openClip(
+  [{ id, video, span }]: ClipQuestions,
   count: number,
   { signal }: TaskOptions,
 ): Promise<{ recording: Recording; frames: FrameRef[]; digest: string }> {
@@ -27,16 +27,16 @@ export async function openScene(
   return { recording, frames, digest: digestOf(shown).slice(0, 32) };
 }
 
-export async function surveyScenes(
-  scenes: ReadonlySet<Scene>,
+export async function recordFootage(
+  clips: ReadonlySet<ClipQuestions>,
   count: number,
   task: TaskOptions,
-): Promise<Map<Scene, Footage>> {
-  const surveyed = new Map<Scene, Footage>();
-  for (const scene of scenes) {
-    task.onProgress?.({ stage: "Checking the frames", done: surveyed.size, total: scenes.size, unit: "clips" });
-    const { recording, digest } = await openScene(scene, count, task);
-    surveyed.set(scene, { ...(await provenanceOf(recording)), digest });
+): Promise<Map<ClipQuestions, Footage>> {
+  const footage = new Map<ClipQuestions, Footage>();
+  for (const clip of clips) {
+    task.onProgress?.({ stage: "Checking the frames", done: footage.size, total: clips.size, unit: "clips" });
+    const { recording, digest } = await openClip(clip, count, task);
+    footage.set(clip, { ...(await provenanceOf(recording)), digest });
   }
-  return surveyed;
+  return footage;
 }

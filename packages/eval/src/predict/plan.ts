@@ -1,44 +1,54 @@
 // Which question is asked with which video, in an order that lets each span be encoded once.
-import { groupBy, randomUniform, shuffled } from "@surgkit/base/internal";
+import { groupBy, randomUniform, shuffled, storedPath } from "@surgkit/base/internal";
 import type { Question } from "@surgkit/datasets";
-import type { Control } from "../predictions/row.js";
+import type { Control, Footage } from "../predictions/row.js";
+import type { RunRecord } from "../predictions/run-record.js";
+import { digestOf } from "./identity.js";
 
 /** The questions about one span of one video. */
-export type Scene = [Question, ...Question[]];
+export type ClipQuestions = [Question, ...Question[]];
 
-export interface Job {
+interface Job {
   question: Question;
   /** Absent for the real answer. */
   control?: Control;
   /** Whose video is shown. */
-  scene: Scene | null;
+  clip: ClipQuestions | null;
 }
 
-const operationOf = ([{ operation, video }]: Scene): string => operation ?? video;
+/** Jobs with equal keys show the model the same thing, and share one reply. With a video, a key is `CONTENT-PATH`. */
+export type KeyedJob = Job & { key: string };
 
-/** Returns a function that draws, for one of `scenes`, another from a different operation. */
-function strangers(scenes: readonly Scene[]): (scene: Scene, draw: number) => Scene | undefined {
+const operationOf = ([{ operation, video }]: ClipQuestions): string => operation ?? video;
+
+/** Returns a function that draws, for one of `clips`, another from a different operation. */
+function otherOperationSampler(
+  clips: readonly ClipQuestions[],
+): (clip: ClipQuestions, draw: number) => ClipQuestions | undefined {
   const ranges = new Map<string, { first: number; count: number }>();
-  const lined: Scene[] = [];
-  for (const [operation, own] of groupBy(scenes, operationOf)) {
-    ranges.set(operation, { first: lined.length, count: own.length });
-    for (const scene of own) lined.push(scene);
+  const sorted: ClipQuestions[] = [];
+  for (const [operation, own] of groupBy(clips, operationOf)) {
+    ranges.set(operation, { first: sorted.length, count: own.length });
+    for (const clip of own) sorted.push(clip);
   }
-  return (scene, draw) => {
-    const { first, count } = ranges.get(operationOf(scene))!;
-    const place = Math.floor(draw * (lined.length - count));
-    return lined[place < first ? place : place + count];
+  return (clip, draw) => {
+    const { first, count } = ranges.get(operationOf(clip))!;
+    const place = Math.floor(draw * (sorted.length - count));
+    return sorted[place < first ? place : place + count];
   };
 }
 
-/** A donor from the same subset looks like the right video, so that only its content can give it away. */
-function chooseDonors(scenes: readonly Scene[], seed: number): Map<Scene, Scene | undefined> {
-  const subsetOf = ([{ subset = "" }]: Scene): string => subset;
-  const inSubset = new Map([...groupBy(scenes, subsetOf)].map(([subset, own]) => [subset, strangers(own)]));
-  const anywhere = strangers(scenes);
-  const draws = randomUniform({ seed, purpose: "other video" }, scenes.length);
+/** A video from the same subset looks like the right video, so that only its content can give it away. */
+function chooseOtherVideos(
+  clips: readonly ClipQuestions[],
+  seed: number,
+): Map<ClipQuestions, ClipQuestions | undefined> {
+  const subsetOf = ([{ subset = "" }]: ClipQuestions): string => subset;
+  const inSubset = new Map([...groupBy(clips, subsetOf)].map(([subset, own]) => [subset, otherOperationSampler(own)]));
+  const anywhere = otherOperationSampler(clips);
+  const draws = randomUniform({ seed, purpose: "other video" }, clips.length);
   return new Map(
-    scenes.map((scene, i) => [scene, inSubset.get(subsetOf(scene))!(scene, draws[i]!) ?? anywhere(scene, draws[i]!)]),
+    clips.map((clip, i) => [clip, inSubset.get(subsetOf(clip))!(clip, draws[i]!) ?? anywhere(clip, draws[i]!)]),
   );
 }
 
@@ -46,18 +56,32 @@ export const hasSeveralOperations = (questions: readonly Question[]): boolean =>
   new Set(questions.map((question) => operationOf([question]))).size > 1;
 
 export function planJobs(questions: readonly Question[], controls: readonly Control[], seed: number): Job[] {
-  const byScene = groupBy(questions, ({ video, span }) => `${video}\0${span?.from ?? ""}\0${span?.to ?? ""}`);
-  const scenes = [...byScene.values()] as Scene[];
-  const donors = chooseDonors(scenes, seed);
-  const jobs = new Map<Scene | null, Job[]>([...scenes, null].map((scene) => [scene, []]));
-  for (const own of scenes) {
-    const shown = { noVideo: null, otherVideo: donors.get(own), shuffled: own };
+  const byClip = groupBy(questions, ({ video, span }) => `${video}\0${span?.from ?? ""}\0${span?.to ?? ""}`);
+  const clips = [...byClip.values()] as ClipQuestions[];
+  const otherVideos = chooseOtherVideos(clips, seed);
+  const jobs = new Map<ClipQuestions | null, Job[]>([...clips, null].map((clip) => [clip, []]));
+  for (const own of clips) {
+    const shown = { noVideo: null, otherVideo: otherVideos.get(own), shuffled: own };
     for (const control of [undefined, ...controls]) {
-      const scene = control ? shown[control] : own;
-      if (scene !== undefined) for (const question of own) jobs.get(scene)!.push({ question, control, scene });
+      const clip = control ? shown[control] : own;
+      if (clip !== undefined) for (const question of own) jobs.get(clip)!.push({ question, control, clip });
     }
   }
   return [...jobs.values()].flat();
+}
+
+export function addKeys(
+  jobs: readonly Job[],
+  { model: name, weights, settings, seed, epoch }: RunRecord,
+  { footage, out }: { footage: ReadonlyMap<ClipQuestions, Footage>; out: string },
+): KeyedJob[] {
+  const model = digestOf([name, weights, Object.entries(settings).sort(), ...(epoch === undefined ? [] : [epoch])]);
+  return jobs.map((job) => {
+    const { question, control, clip } = job;
+    const order = control === "shuffled" ? seed : null;
+    const what = digestOf([model, question.question, clip && footage.get(clip)!.digest, order]).slice(0, 32);
+    return { ...job, key: clip ? `${what}-${digestOf([storedPath(out, clip[0].video)]).slice(0, 12)}` : what };
+  });
 }
 
 /** Never the true order, unless there is only one frame. */

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { SurgkitError, type Shard, type TaskOptions } from "@surgkit/base";
 import {
-  FileFormat,
   checkChoice,
   checkInteger,
   groupBy,
@@ -13,22 +12,20 @@ import {
   storedPath,
   withLock,
   withShardedJournal,
-  writeJsonLines,
   type Journal,
 } from "@surgkit/base/internal";
-import { refuseWithdrawnClips, type Codebook, type Question } from "@surgkit/datasets";
-import { openRecording } from "@surgkit/video";
-import { findCodebook } from "../predictions/codebook.js";
-import { CONTROLS, ROW_STAMP, type Control, type Footage } from "../predictions/row.js";
+import type { Codebook, Question } from "@surgkit/datasets";
+import { CONTROLS, ROW_FORMAT, type Control } from "../predictions/row.js";
 import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
-import { answerAll, entrySchema, JOURNAL_STAMP, type Entry, type KeyedJob } from "./answer-all.js";
+import { findCodebook, loadQuestions } from "../question-set.js";
+import { answerAll, JOURNAL_FORMAT, type JournalEntry } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
-import { checkOutput, exposures, loadQuestions, seenOperations, type Exposure } from "./checks.js";
-import { retireEarlier, UNVERIFIED } from "./earlier.js";
-import { surveyScenes } from "./footage.js";
+import { checkOutput, exposures, seenOperations, checkVideos } from "./checks.js";
+import { checkPreviousAnswers, UNVERIFIED } from "./previous-answers.js";
+import { recordFootage } from "./footage.js";
 import { checkResumable, digestOf, identify } from "./identity.js";
-import { hidePeople } from "./people.js";
-import { hasSeveralOperations, planJobs, type Job, type Scene } from "./plan.js";
+import { pseudonymizePeople } from "./pseudonyms.js";
+import { hasSeveralOperations, addKeys, planJobs } from "./plan.js";
 
 export interface PredictOptions extends TaskOptions {
   /** A `.jsonl` file. Beside it go `NAME.run.json`, the run's record, and `NAME.journal`, from which it resumes. */
@@ -74,48 +71,6 @@ const UNSHUFFLED =
   "The shuffled control was left out, since the model read the recording without following video.order or images().";
 const NO_OTHER_VIDEO = "The control with another operation's video was left out, since the set has one operation.";
 
-interface Survey {
-  duration: number;
-  recognised: Exposure;
-}
-
-/** Opens every video first, so that a missing one is found now. */
-async function surveyVideos(
-  questions: readonly Question[],
-  answerer: Answerer,
-  task: TaskOptions,
-): Promise<Map<string, Survey>> {
-  const videos = groupBy(questions, ({ video }) => video);
-  await refuseWithdrawnClips(videos.keys(), task);
-  const surveys = new Map<string, Survey>();
-  for (const [video, own] of videos) {
-    task.onProgress?.({ stage: "Checking the videos", done: surveys.size, total: videos.size, unit: "files" });
-    const recording = await openRecording(video, { signal: task.signal });
-    const { duration } = recording;
-    const late = own.find(({ span }) => span && span.from >= duration);
-    if (late) throw invalidArgument(`Question "${late.id}" starts after the end of ${video}. Correct its span.`);
-    surveys.set(video, {
-      duration,
-      recognised: answerer.checkSeen ? undefined : await answerer.recognise?.(recording),
-    });
-  }
-  return surveys;
-}
-
-function keyed(
-  jobs: readonly Job[],
-  { model: name, weights, settings, seed, epoch }: RunRecord,
-  { footage, out }: { footage: ReadonlyMap<Scene, Footage>; out: string },
-): KeyedJob[] {
-  const model = digestOf([name, weights, Object.entries(settings).sort(), ...(epoch === undefined ? [] : [epoch])]);
-  return jobs.map((job) => {
-    const { question, control, scene } = job;
-    const order = control === "shuffled" ? seed : null;
-    const what = digestOf([model, question.question, scene && footage.get(scene)!.digest, order]).slice(0, 32);
-    return { ...job, key: scene ? `${what}-${digestOf([storedPath(out, scene[0].video)]).slice(0, 12)}` : what };
-  });
-}
-
 /**
  * Answers a question set, and writes a row for each question that `evaluateAnswers` reads.
  * Each span is opened once, and each reply is saved as it comes, so the same call resumes a run that was stopped.
@@ -141,10 +96,10 @@ export async function predict(
 
   const task = { signal, onProgress };
   const questions = await loadQuestions(source, { signal, onWarning: options.onWarning }, questionsFile);
-  const surveys = await surveyVideos(questions, answerer, task);
+  const videoInfos = await checkVideos(questions, answerer, task);
   const checked = await answerer.checkSeen?.(questions, { ...task, allowSeen: options.allowSeen, key: options.key });
   const sides = new Map(questions.map((question, i) => [question, checked?.sides[i]]));
-  const exposure = checked ? (question: Question) => sides.get(question) : exposures(answerer, surveys);
+  const exposure = checked ? (question: Question) => sides.get(question) : exposures(answerer, videoInfos);
   const trained = questions.filter((question) => exposure(question) === "trained");
   const seen = seenOperations(trained, options.allowSeen);
   const file = questionsFile === undefined ? undefined : storedPath(out, questionsFile);
@@ -154,7 +109,7 @@ export async function predict(
     (name) => wanted.includes(name) && (name !== "otherVideo" || hasSeveralOperations(questions)),
   );
   const planned = planJobs(questions, controls, seed);
-  const footage = await surveyScenes(new Set(planned.flatMap(({ scene }) => (scene ? [scene] : []))), frames, task);
+  const footage = await recordFootage(new Set(planned.flatMap(({ clip }) => (clip ? [clip] : []))), frames, task);
 
   const sha256 = digestOf(questions.map(({ id, question, span, reference }) => [id, question, span, reference]));
   const record: RunRecord = {
@@ -167,20 +122,10 @@ export async function predict(
     notices: [],
     codebook: await findCodebook(options.codebook, questionsFile),
   };
-  const jobs = keyed(planned, record, { footage, out });
+  const jobs = addKeys(planned, record, { footage, out });
   const settings = { frames, seed, footage, epoch, all: jobs };
-  const people = await hidePeople(questions, task);
+  const people = await pseudonymizePeople(questions, task);
   const journalFile = `${out.slice(0, -".jsonl".length)}.journal`;
-  const journalOptions = {
-    format: new FileFormat({
-      name: JOURNAL_STAMP.format,
-      version: JOURNAL_STAMP.version,
-      schema: entrySchema,
-      handWritten: true,
-    }),
-    shard,
-    ...task,
-  };
   if (options.restart) {
     await withLock(journalFile, task, async () => {
       await rm(out, { force: true });
@@ -191,11 +136,11 @@ export async function predict(
   }
 
   let shared = 0;
-  const share = async (journal: Journal<Entry>, own: Shard): Promise<void> => {
+  const share = async (journal: Journal<JournalEntry>, own: Shard): Promise<void> => {
     const mine = shareOf([...groupBy(jobs, ({ key }) => key).values()], own).flat();
     shared = (await answerAll(answerer, mine, journal, settings, task)).asked;
   };
-  const whole = async (journal: Journal<Entry>): Promise<PredictResult> => {
+  const whole = async (journal: Journal<JournalEntry>): Promise<PredictResult> => {
     // Another process may have written here while this one waited.
     if ((await checkResumable(out, identity, file))?.epoch !== epoch)
       throw new SurgkitError("IN_USE", `Another process has restarted ${out}. Run this again to resume that run.`);
@@ -206,7 +151,7 @@ export async function predict(
     const notices: string[] = [];
     const rows = questions.map((question) => {
       const own = byQuestion.get(question.id)!;
-      const { key, scene } = own.find(({ control }) => !control)!;
+      const { key, clip } = own.find(({ control }) => !control)!;
       const real = replies.get(key)!;
       const valid = own.filter(({ key }) => !replies.get(key)!.unshuffled);
       const others = valid.flatMap(({ control, key }) =>
@@ -218,27 +163,26 @@ export async function predict(
       if (exposure(question) === "validated") notices.push(VALIDATED);
       if (wanted.includes("otherVideo") && !controls.includes("otherVideo")) notices.push(NO_OTHER_VIDEO);
       return {
-        ...ROW_STAMP,
         ...question,
         ...people.get(question),
         video: storedPath(out, question.video),
-        duration: question.span ? undefined : surveys.get(question.video)!.duration,
-        footage: footage.get(scene!),
+        duration: question.span ? undefined : videoInfos.get(question.video)!.duration,
+        footage: footage.get(clip!),
         prediction: real.answer,
         controls: others.length > 0 ? Object.fromEntries(others.sort()) : undefined,
         frames: real.frames,
       };
     });
     record.notices = [...groupBy(notices, String)].map(([text, { length }]) => ({ text, count: length }));
-    const replaced = await retireEarlier(out, rows);
+    const replaced = await checkPreviousAnswers(out, rows);
     // An earlier release's run that never finished has only its journal.
     const keys = new Set(jobs.map(({ key }) => key));
     const unused =
       journal.entries.every(({ key }) => !key.includes("-")) && journal.entries.some(({ key }) => !keys.has(key));
     if (unused && replaced.length === 0) replaced.push(UNVERIFIED);
-    await writeJsonLines(out, rows);
+    await ROW_FORMAT.writeLines(out, rows);
     await writeRunRecord(out, record);
     return { out, count: rows.length, asked: asked + shared, resumed: resumed - shared, notices: replaced, record };
   };
-  return withShardedJournal(journalFile, journalOptions, { share, whole });
+  return withShardedJournal(journalFile, { format: JOURNAL_FORMAT, shard, ...task }, { share, whole });
 }

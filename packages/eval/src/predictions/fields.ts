@@ -1,8 +1,8 @@
 // Turns a row, as any program or person wrote it, into one of our two kinds.
-import { badData, checked, checkStamp, messageOf, type Origin } from "@surgkit/base/internal";
+import { badData, checked, messageOf, type Origin } from "@surgkit/base/internal";
 import { nameKey, SPAN_NAMES } from "@surgkit/datasets/internal";
 import { parseTime } from "@surgkit/video";
-import { answerRowSchema, classificationRowSchema, framesSchema, ROW_STAMP, type PredictionRow } from "./row.js";
+import { answerRowSchema, classificationRowSchema, framesSchema, ROW_FORMAT, type PredictionRow } from "./row.js";
 
 /** In order of preference. A bare "answer" could be either side's, so `matchFields` places it last. */
 const ALIASES: Record<string, readonly string[]> = {
@@ -12,7 +12,7 @@ const ALIASES: Record<string, readonly string[]> = {
   operation: ["operation_id", "case", "case_id"],
   ...SPAN_NAMES,
 };
-const OWN = Object.keys({ ...answerRowSchema.shape, ...classificationRowSchema.shape, ...ROW_STAMP });
+const OWN = Object.keys(ROW_FORMAT.stamp({ ...answerRowSchema.shape, ...classificationRowSchema.shape }));
 const FIELDS = new Map(
   [...OWN, "from", "to", "classes", "answer"].flatMap((field) =>
     [field, ...(ALIASES[field] ?? [])].map((name, rank) => [nameKey(name), { field, rank }] as const),
@@ -58,7 +58,7 @@ function spanOf({ span, from, to }: Record<string, unknown>, origin: Origin): un
 }
 
 /** A list of scores is named by the row's `classes`, or else numbered from 0. So is a label that is a number. */
-function classified({ scores, labels, label, classes }: Record<string, unknown>, origin: Origin): object {
+function classificationFields({ scores, labels, label, classes }: Record<string, unknown>, origin: Origin): object {
   const given = [labels ?? label].flat();
   if (!Array.isArray(scores)) return { labels: (labels ?? label) === undefined ? undefined : given.map(asText) };
   const names = (Array.isArray(classes) ? classes : [...scores.keys()]).map(String);
@@ -71,7 +71,7 @@ function classified({ scores, labels, label, classes }: Record<string, unknown>,
   };
 }
 
-function answered({ reference, prediction, level, label, frames, ...fields }: Record<string, unknown>): object {
+function answerFields({ reference, prediction, level, label, frames, ...fields }: Record<string, unknown>): object {
   return {
     reference: Array.isArray(reference) ? reference.map(asText) : asText(reference),
     prediction: asText(prediction),
@@ -86,9 +86,8 @@ function answered({ reference, prediction, level, label, frames, ...fields }: Re
 
 /** `fields` are under our names, with blank ones left out. */
 export function toRow(fields: Record<string, unknown>, origin: Origin): PredictionRow {
-  checkStamp(fields, ROW_STAMP, origin);
+  ROW_FORMAT.versionOf(fields, origin);
   const row: Record<string, unknown> = { ...fields, span: spanOf(fields, origin) };
-
   // Other tools may use this name for other things.
   if (typeof fields.footage !== "object" || !("origins" in fields.footage!)) delete row.footage;
   if (fields.lookedAhead !== undefined) row.lookedAhead = flag(fields.lookedAhead) === true;
@@ -99,6 +98,6 @@ export function toRow(fields: Record<string, unknown>, origin: Origin): Predicti
   }
   const isClassification = fields.scores !== undefined && (fields.reference ?? fields.prediction) === undefined;
   return isClassification
-    ? checked(classificationRowSchema, { ...row, ...classified(fields, origin) }, origin)
-    : checked(answerRowSchema, { ...row, ...answered(fields) }, origin);
+    ? checked(classificationRowSchema, { ...row, ...classificationFields(fields, origin) }, origin)
+    : checked(answerRowSchema, { ...row, ...answerFields(fields) }, origin);
 }

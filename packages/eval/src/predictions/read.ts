@@ -9,13 +9,13 @@ import { isTimeline, timelineRows } from "./timeline.js";
 export type Predictions =
   { kind: "answers"; rows: AnswerRow[] } | { kind: "classifications"; rows: ClassificationRow[] };
 
-interface Found {
+interface RawRow {
   fields: Record<string, unknown>;
   origin: Origin;
 }
 
 /** Returns a function that puts an object under our names. Rows mostly have the same keys, which are matched once. */
-function renamer(): (value: unknown, origin: Origin) => Found {
+function renamer(): (value: unknown, origin: Origin) => RawRow {
   let latest: { keys: string; names: [string, string][] } | undefined;
   return (value, origin) => {
     if (typeof value !== "object" || value === null || Array.isArray(value)) {
@@ -39,7 +39,7 @@ function listIn(document: unknown, file: string): unknown[] {
   throw badData({ file }, "It is not a list of predictions.", "Write an array of rows.");
 }
 
-async function* rowsOf(file: string, warnings: Set<string>): AsyncGenerator<Found, void> {
+async function* rowsOf(file: string, warnings: Set<string>): AsyncGenerator<RawRow, void> {
   const [extension, rename] = [extname(file).toLowerCase(), renamer()];
   if (extension === ".jsonl" || extension === ".ndjson") {
     for await (const { value, origin } of readJsonLines(file)) yield rename(value, origin);
@@ -55,10 +55,10 @@ async function* rowsOf(file: string, warnings: Set<string>): AsyncGenerator<Foun
 
 export const kindOf = (row: PredictionRow): Predictions["kind"] => ("scores" in row ? "classifications" : "answers");
 
-async function collect(file: string, found: AsyncIterable<Found> | Iterable<Found>): Promise<Predictions> {
+async function collect(file: string, rawRows: AsyncIterable<RawRow> | Iterable<RawRow>): Promise<Predictions> {
   const rows: PredictionRow[] = [];
   let first: { origin: Origin; numbered: boolean } | undefined;
-  for await (const { fields, origin } of found) {
+  for await (const { fields, origin } of rawRows) {
     first ??= { origin, numbered: fields.id === undefined };
     if (first.numbered !== (fields.id === undefined)) {
       throw badData(origin, "Some rows have an id and others have none.", "Give every row one.");

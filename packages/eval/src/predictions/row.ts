@@ -1,8 +1,7 @@
+import { FileFormat } from "@surgkit/base/internal";
 import { questionSchema, spanSchema } from "@surgkit/datasets/internal";
 import { isProvenance, type Provenance } from "@surgkit/video";
 import { z } from "zod";
-
-export const ROW_STAMP = { format: "surgkit-prediction", version: 1 };
 
 export const CONTROLS = ["noVideo", "otherVideo", "shuffled"] as const;
 /** The same question with no video, with another operation's, or with its frames out of order. */
@@ -64,3 +63,11 @@ export const classificationRowSchema = z.object({
 export type ClassificationRow = z.infer<typeof classificationRowSchema>;
 
 export type PredictionRow = AnswerRow | ClassificationRow;
+
+/** `predict` writes answers in this format. Reading takes only its version check, since a row may be of either kind. */
+export const ROW_FORMAT = new FileFormat({
+  name: "surgkit-prediction",
+  version: 1,
+  schema: answerRowSchema,
+  handWritten: true,
+});

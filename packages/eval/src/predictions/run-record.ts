@@ -1,10 +1,8 @@
 import { existsSync } from "node:fs";
-import { checked, checkStamp, readJson, writeJson } from "@surgkit/base/internal";
+import { FileFormat } from "@surgkit/base/internal";
 import { findingSchema } from "@surgkit/datasets/internal";
 import { z } from "zod";
 import { CONTROLS } from "./row.js";
-
-const STAMP = { format: "surgkit-prediction-run", version: 1 };
 
 const runRecordSchema = z.object({
   model: z.string(),
@@ -26,16 +24,20 @@ const runRecordSchema = z.object({
 /** How a file of answers was made. */
 export type RunRecord = z.infer<typeof runRecordSchema>;
 
+const FORMAT = new FileFormat({
+  name: "surgkit-prediction-run",
+  version: 1,
+  schema: runRecordSchema,
+  handWritten: true,
+});
+
 export const recordPath = (answers: string): string => `${answers.replace(/\.jsonl$/i, "")}.run.json`;
 
 /** The record beside a file of answers, if `predict` wrote it. */
 export async function readRunRecord(answers: string): Promise<RunRecord | undefined> {
   const file = recordPath(answers);
-  if (!existsSync(file)) return undefined;
-  const value = await readJson(file);
-  checkStamp(value, STAMP, { file });
-  return checked(runRecordSchema, value, { file });
+  return existsSync(file) ? FORMAT.read(file) : undefined;
 }
 
 export const writeRunRecord = (answers: string, record: RunRecord): Promise<void> =>
-  writeJson(recordPath(answers), { ...STAMP, ...record });
+  FORMAT.write(recordPath(answers), record);

@@ -1,13 +1,11 @@
 // The timelines that `mae classify` writes.
 import { SurgkitError } from "@surgkit/base";
-import { badData, checked, checkStamp } from "@surgkit/base/internal";
+import { badData, FileFormat } from "@surgkit/base/internal";
 import { spanSchema } from "@surgkit/datasets/internal";
 import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
 import { z } from "zod";
-import { counted } from "../listing.js";
+import { plural } from "../phrases.js";
 import { classificationRowSchema, type ClassificationRow } from "./row.js";
-
-const STAMP = { format: "surgkit-timeline", version: 1 };
 
 const timelineSchema = z.object({
   operation: z.string(),
@@ -23,16 +21,17 @@ const timelineSchema = z.object({
   notices: z.array(z.string()).optional(),
 });
 
-export const isTimeline = (document: unknown): boolean =>
-  (document as { format?: unknown } | null)?.format === STAMP.format;
+const NAME = "surgkit-timeline";
+const FORMAT = new FileFormat({ name: NAME, version: 1, schema: timelineSchema, handWritten: true });
+
+export const isTimeline = (document: unknown): boolean => (document as { format?: unknown } | null)?.format === NAME;
 
 /** A row for each step that has true labels. */
 export async function timelineRows(
   file: string,
   document: unknown,
 ): Promise<{ rows: ClassificationRow[]; warnings: string[] }> {
-  checkStamp(document, STAMP, { file });
-  const { operation, footage, task, smoothing, steps, notices: caveats } = checked(timelineSchema, document, { file });
+  const { operation, footage, task, smoothing, steps, notices: caveats } = FORMAT.parse(document, { file });
   const withdrawal = footage && (await whyWithdrawn(footage));
   if (withdrawal) {
     const problem = `${file} was made from footage that has since been ${withdrawal}`;
@@ -52,6 +51,6 @@ export async function timelineRows(
   const unlabelled = steps.length - rows.length;
   return {
     rows,
-    warnings: unlabelled > 0 ? [`${file} has ${counted(unlabelled, "step")} with no true label, left out.`] : [],
+    warnings: unlabelled > 0 ? [`${file} has ${plural(unlabelled, "step")} with no true label, left out.`] : [],
   };
 }

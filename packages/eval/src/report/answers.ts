@@ -1,8 +1,8 @@
-import type { Block } from "@surgkit/report";
+import type { Block, Table } from "@surgkit/report";
 import { leadingMetric } from "../evaluate/answers/controls.js";
 import type { AnswerEvaluation, AnswerRun, ScoredAnswer } from "../evaluate/answers/types.js";
 import { nameOf } from "../evaluate/metric-names.js";
-import { counted } from "../listing.js";
+import { plural } from "../phrases.js";
 import { breakdownSection, goldenSection } from "./breakdowns.js";
 import {
   columnsOf,
@@ -11,10 +11,11 @@ import {
   differenceTables,
   figure,
   mainMetrics,
+  namedColumns,
   pValue,
   scoreTable,
-  titled,
-  whole,
+  titleFor,
+  integer,
   type Cell,
   type Section,
 } from "./cells.js";
@@ -29,6 +30,8 @@ export const CONTROL_NAMES = {
 
 const WORST_ANSWERS = 10;
 const LONGEST_QUOTATION = 400;
+
+const blocksOf = (...tables: Table[]): Block[] => tables.map((table) => ({ table }));
 
 function scoresSection({ runs, verified }: AnswerEvaluation): Section {
   const verdicts = runs.flatMap(({ name, video }): Block[] => {
@@ -66,48 +69,39 @@ function controlTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
     CONTROL_NAMES[name],
     differenceCell(differences, lead),
     pValue(differences[lead]?.p ?? null),
-    whole(sameAnswers),
+    integer(sameAnswers),
   ]);
   const note =
     "The majority answer is the commonest right answer of each task and finding in this test set. It needs no model, and is high where a task has few questions.";
-  const gainColumns = [{ name: "Against" }, { name: nameOf(lead) }, { name: "p" }, { name: "Same answer %" }];
-  return [
-    {
-      table: {
-        title: titled("The same questions under each control", run, runs),
-        note,
-        columns: [{ name: "Shown" }, ...columnsOf(metrics)],
-        rows: scores,
-      },
-    },
-    {
-      table: { title: titled("What the right video adds", run, runs), narrow: true, columns: gainColumns, rows: gains },
-    },
-  ];
+  const title = titleFor("The same questions under each control", run, runs);
+  const gainColumns = namedColumns(["Against", nameOf(lead), "p", "Same answer %"]);
+  return blocksOf(
+    { title, note, columns: [{ name: "Shown" }, ...columnsOf(metrics)], rows: scores },
+    { title: titleFor("What the right video adds", run, runs), narrow: true, columns: gainColumns, rows: gains },
+  );
 }
 
 function findingTables(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
   if (run.findings.length === 0) return [];
   const own = { balancedAccuracy: "bAcc", f1: "F1", accuracy: "Exact", answerRate: "Answered %" };
   const columns = [
-    { name: "Finding" },
-    { name: "Questions" },
-    ...Object.values(own).map((name) => ({ name, group: "From the answers" })),
+    ...namedColumns(["Finding", "Questions"]),
+    ...namedColumns(Object.values(own), "From the answers"),
     ...run.controls.map(({ name }) => ({ name: CONTROL_NAMES[name], group: "bAcc of the controls" })),
   ];
   const rows = run.findings.map((finding, i) => [
     finding.title,
-    whole(finding.count),
+    integer(finding.count),
     ...Object.keys(own).map((metric) => figure(finding, metric)),
     ...run.controls.map(({ findings }) => figure(findings[i]!, "balancedAccuracy")),
   ]);
   const note = "bAcc is balanced accuracy. An answer that commits itself to no label counts as wrong.";
   return [
-    { table: { title: titled("By finding", run, runs), note, columns, rows } },
+    { table: { title: titleFor("By finding", run, runs), note, columns, rows } },
     ...run.findings.flatMap(({ title, classes, confusion }) =>
       confusion
         ? confusionTable(
-            { title: titled(title, run, runs), classes: classes.map(({ name }) => name), unanswered: "no answer" },
+            { title: titleFor(title, run, runs), classes: classes.map(({ name }) => name), unanswered: "no answer" },
             confusion,
           )
         : [],
@@ -122,7 +116,7 @@ function selectionSection(all: readonly AnswerRun[]): Section {
   const measures = { auc: "AUC", precision: "Precision", recall: "Recall", hitRate: "Hit rate" };
   const keys = Object.keys(measures) as (keyof typeof measures)[];
   const { count, unsupported, trivial, chance, subjects } = runs[0];
-  const note = `Means over ${counted(count, "question")}. Left out: ${unsupported} with no supporting frame among those sampled, and ${trivial} with nothing else.`;
+  const note = `Means over ${plural(count, "question")}. Left out: ${unsupported} with no supporting frame among those sampled, and ${trivial} with nothing else.`;
   const rows = [...runs, { name: "Chance", ...chance }].map((run) => [
     run.name,
     ...keys.map((key) => ({ value: run[key] })),
@@ -134,38 +128,30 @@ function selectionSection(all: readonly AnswerRun[]): Section {
     ]),
     ["Mean", ...runs.map((run) => ({ value: run.meanSubjectAuc }))],
   ];
-  const named = (names: readonly string[]): { name: string }[] => names.map((name) => ({ name }));
-  const subjectNote = "Ranks all of one operation's frames together. Chance is 50.";
-  return {
-    title,
-    blocks: [
-      {
-        table: {
-          title: "Against each question's supporting frames",
-          note,
-          narrow: true,
-          columns: named(["Run", ...Object.values(measures)]),
-          rows,
-        },
-      },
-      {
-        table: {
-          title: "AUC by subject",
-          note: subjectNote,
-          narrow: true,
-          columns: named(["Subject", ...runs.map(({ name }) => name)]),
-          rows: bySubject,
-        },
-      },
-    ],
-  };
+  const blocks = blocksOf(
+    {
+      title: "Against each question's supporting frames",
+      note,
+      narrow: true,
+      columns: namedColumns(["Run", ...Object.values(measures)]),
+      rows,
+    },
+    {
+      title: "AUC by subject",
+      note: "Ranks all of one operation's frames together. Chance is 50.",
+      narrow: true,
+      columns: namedColumns(["Subject", ...runs.map(({ name }) => name)]),
+      rows: bySubject,
+    },
+  );
+  return { title, blocks };
 }
 
 function judgeSection({ runs, agreement }: AnswerEvaluation): Section {
   const title = "The judges";
   if (agreement.length === 0) return { title, blocks: [] };
   const cards = runs.flatMap((run) =>
-    run.judges.map(({ name, metrics }) => ({ name: titled(name, run, runs), metrics })),
+    run.judges.map(({ name, metrics }) => ({ name: titleFor(name, run, runs), metrics })),
   );
   const metrics = ["correctness", "relevance", "linguisticQuality", "judgedRate"];
   const each = cards.map((card) => [card.name, ...metrics.map((metric) => figure(card, metric))]);
@@ -177,28 +163,12 @@ function judgeSection({ runs, agreement }: AnswerEvaluation): Section {
   ];
   const note =
     "From 0, no agreement, to 1, the same order. It uses the mean of the three marks, on the answers that every judge scored.";
-  return {
-    title,
-    blocks: [
-      {
-        table: {
-          title: "Each judge's means",
-          narrow: true,
-          columns: [{ name: "Judge" }, ...columnsOf(metrics)],
-          rows: each,
-        },
-      },
-      {
-        table: {
-          title: "Kendall's W",
-          note,
-          narrow: true,
-          columns: [{ name: "On" }, ...agreement.map(({ name }) => ({ name }))],
-          rows,
-        },
-      },
-    ],
-  };
+  const groups = agreement.map(({ name }) => name);
+  const blocks = blocksOf(
+    { title: "Each judge's means", narrow: true, columns: [{ name: "Judge" }, ...columnsOf(metrics)], rows: each },
+    { title: "Kendall's W", note, narrow: true, columns: namedColumns(["On", ...groups]), rows },
+  );
+  return { title, blocks };
 }
 
 function shorten(text: string): string {
@@ -221,7 +191,7 @@ function worstTable(run: AnswerRun, runs: readonly AnswerRun[], redactor: Redact
     .slice(0, WORST_ANSWERS)
     .map((answer) => {
       const { id, question = "–", references, prediction } = redactor.answer(answer);
-      return [...[id, question, references[0]!, prediction].map(shorten), whole(scoreOf(answer)!)];
+      return [...[id, question, references[0]!, prediction].map(shorten), integer(scoreOf(answer)!)];
     });
   const columns = [
     ...["Id", "Question", "Reference", "Answer"].map((name) => ({ name, prose: true })),
@@ -230,7 +200,7 @@ function worstTable(run: AnswerRun, runs: readonly AnswerRun[], redactor: Redact
   const title = judged
     ? "Lowest by correctness"
     : `Lowest by ROUGE-L${run.findings.length > 0 ? ", other than those with the right label" : ""}`;
-  return rows.length > 0 ? [{ table: { title: titled(title, run, runs), columns, rows } }] : [];
+  return rows.length > 0 ? [{ table: { title: titleFor(title, run, runs), columns, rows } }] : [];
 }
 
 export function answerSections(evaluation: AnswerEvaluation, redactor: Redactor): Section[] {

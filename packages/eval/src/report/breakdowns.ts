@@ -3,35 +3,45 @@ import { levelOf } from "../evaluate/answers/breakdowns.js";
 import type { AnswerRun, Dimension } from "../evaluate/answers/types.js";
 import { METRICS, nameOf } from "../evaluate/metric-names.js";
 import type { NamedScorecard } from "../evaluate/scorecard.js";
-import { capitalized, columnsOf, mainMetrics, ranked, whole, type Section } from "./cells.js";
+import { capitalized, columnsOf, mainMetrics, namedColumns, rankedFigures, integer, type Section } from "./cells.js";
 
 type Groups = (run: AnswerRun) => readonly NamedScorecard[];
 
 /** As many as fit side by side on a page. */
-const MOST_ABREAST = 4;
+const MOST_SIDE_BY_SIDE = 4;
 const MOST_AXES = 16;
 
 /** A row for each group and run. */
-function stacked(title: string, heading: string, runs: readonly AnswerRun[], groupsOf: Groups): Block {
+function stackedTable(title: string, heading: string, runs: readonly AnswerRun[], groupsOf: Groups): Block {
   const metrics = mainMetrics(runs.flatMap((run) => groupsOf(run).map((group) => group.metrics)));
   const several = runs.length > 1;
   const rows = groupsOf(runs[0]!).flatMap(({ name, count, operations }, group) =>
-    ranked(
+    rankedFigures(
       runs.map((run) => groupsOf(run)[group]!),
       metrics,
-    ).map((figures, i) => [several ? `${name}: ${runs[i]!.name}` : name, whole(count), whole(operations), ...figures]),
+    ).map((figures, i) => [
+      several ? `${name}: ${runs[i]!.name}` : name,
+      integer(count),
+      integer(operations),
+      ...figures,
+    ]),
   );
-  const sizes = ["Questions", "Operations"].map((name) => ({ name }));
+  const sizes = namedColumns(["Questions", "Operations"]);
   return { table: { title, columns: [{ name: heading }, ...sizes, ...columnsOf(metrics)], rows } };
 }
 
 /** A row for each run and columns for each group, as in SurgTEMP's tables 7, 8 and 10. */
-function abreast(title: string, runs: readonly AnswerRun[], groupsOf: Groups, wanted: readonly string[]): Block[] {
+function sideBySideTable(
+  title: string,
+  runs: readonly AnswerRun[],
+  groupsOf: Groups,
+  wanted: readonly string[],
+): Block[] {
   const metrics = wanted.filter((metric) => metric in runs[0]!.metrics);
   const groups = groupsOf(runs[0]!);
   if (metrics.length === 0) return [];
   const figures = groups.map((_, group) =>
-    ranked(
+    rankedFigures(
       runs.map((run) => groupsOf(run)[group]!),
       metrics,
     ),
@@ -46,8 +56,8 @@ function abreast(title: string, runs: readonly AnswerRun[], groupsOf: Groups, wa
 function bySubset(runs: readonly AnswerRun[]): Block[] {
   const groupsOf: Groups = ({ breakdowns }) => breakdowns.subset;
   return [
-    ...abreast("By subset: the judge", runs, groupsOf, ["correctness", "relevance", "linguisticQuality"]),
-    ...abreast("By subset: overlap", runs, groupsOf, ["bleu", "meteor", "rougeL", "cider"]),
+    ...sideBySideTable("By subset: the judge", runs, groupsOf, ["correctness", "relevance", "linguisticQuality"]),
+    ...sideBySideTable("By subset: overlap", runs, groupsOf, ["bleu", "meteor", "rougeL", "cider"]),
   ];
 }
 
@@ -69,8 +79,13 @@ export function breakdownSection(runs: readonly AnswerRun[]): Section {
   const dimensions = Object.entries(runs[0]!.breakdowns) as [Dimension, NamedScorecard[]][];
   const blocks = dimensions.flatMap(([dimension, { length }]) => {
     if (length < 2) return [];
-    if (dimension === "subset" && runs.length > 1 && length <= MOST_ABREAST) return bySubset(runs);
-    const table = stacked(`By ${dimension}`, capitalized(dimension), runs, ({ breakdowns }) => breakdowns[dimension]);
+    if (dimension === "subset" && runs.length > 1 && length <= MOST_SIDE_BY_SIDE) return bySubset(runs);
+    const table = stackedTable(
+      `By ${dimension}`,
+      capitalized(dimension),
+      runs,
+      ({ breakdowns }) => breakdowns[dimension],
+    );
     return dimension === "task" ? [table, ...taskChart(runs)] : [table];
   });
   const caution = {
@@ -89,7 +104,7 @@ export function goldenSection(runs: readonly AnswerRun[]): Section {
     { name: "All", ...golden! },
     ...(golden!.tasks.length > 1 ? golden!.tasks : []),
   ];
-  const fits = runs.length > 1 && runs[0]!.golden.tasks.length <= MOST_ABREAST;
+  const fits = runs.length > 1 && runs[0]!.golden.tasks.length <= MOST_SIDE_BY_SIDE;
   const heading = "Golden questions by task";
   return {
     title,
@@ -98,8 +113,8 @@ export function goldenSection(runs: readonly AnswerRun[]): Section {
         text: "An expert wrote these references without seeing a generated answer. They also count in the scores above.",
       },
       ...(fits
-        ? abreast(heading, runs, groupsOf, ["judgeMean", "meteor", "rougeL"])
-        : [stacked(heading, "Task", runs, groupsOf)]),
+        ? sideBySideTable(heading, runs, groupsOf, ["judgeMean", "meteor", "rougeL"])
+        : [stackedTable(heading, "Task", runs, groupsOf)]),
     ],
   };
 }

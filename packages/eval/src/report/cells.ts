@@ -2,11 +2,13 @@
 import type { Block, Figure, Table } from "@surgkit/report";
 import { METRICS, nameOf } from "../evaluate/metric-names.js";
 import type { Differences, Scorecard } from "../evaluate/scorecard.js";
+import { plural } from "../phrases.js";
 import type { Scores } from "../statistics/statistic.js";
+import { sum } from "../statistics/summary.js";
 
-export type Card = Pick<Scorecard, "metrics"> & Partial<Scorecard>;
+export type PartialScorecard = Pick<Scorecard, "metrics"> & Partial<Scorecard>;
 export type Cell = string | Figure;
-export type Column = Table["columns"][number];
+type Column = Table["columns"][number];
 export interface Section {
   title: string;
   blocks: Block[];
@@ -14,12 +16,12 @@ export interface Section {
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
-export const whole = (value: number | null): Figure => ({ value, digits: 0 });
+export const integer = (value: number | null): Figure => ({ value, digits: 0 });
 
-export function figure({ metrics, intervals }: Card, metric: string): Figure {
+export function figure({ metrics, intervals }: PartialScorecard, metric: string): Figure {
   const value = metrics[metric] ?? null;
   // A rate is a fact about the run, which needs no interval beside it.
-  return /Rate$/.test(metric) ? whole(value) : { value, interval: intervals?.[metric] };
+  return /Rate$/.test(metric) ? integer(value) : { value, interval: intervals?.[metric] };
 }
 
 const MINOR = ["answerBleu", "sacreBleu", "judgeMean"];
@@ -33,11 +35,14 @@ export function mainMetrics(all: readonly Scores[]): string[] {
   return Object.keys(METRICS).filter((metric) => !hidden.includes(metric) && all.some((scores) => metric in scores));
 }
 
+export const namedColumns = (names: readonly string[], group?: string): Column[] =>
+  names.map((name) => ({ name, group }));
+
 export const columnsOf = (metrics: readonly string[]): Column[] =>
   metrics.map((metric) => ({ group: METRICS[metric]![1], name: METRICS[metric]![2] }));
 
 /** A row of figures for each card. The best of each column is marked, unless all are alike. */
-export function ranked(cards: readonly Card[], metrics: readonly string[]): Figure[][] {
+export function rankedFigures(cards: readonly PartialScorecard[], metrics: readonly string[]): Figure[][] {
   const rows = cards.map((card) => metrics.map((metric) => figure(card, metric)));
   metrics.forEach((metric, column) => {
     const values = rows.map((row) => row[column]!.value ?? -Infinity);
@@ -50,10 +55,10 @@ export function ranked(cards: readonly Card[], metrics: readonly string[]): Figu
 
 export function scoreTable(
   heading: Pick<Table, "title" | "note">,
-  cards: readonly (Card & { name: string })[],
+  cards: readonly (PartialScorecard & { name: string })[],
   metrics = mainMetrics(cards.map((card) => card.metrics)),
 ): Block {
-  const rows = ranked(cards, metrics).map((figures, i) => [cards[i]!.name, ...figures]);
+  const rows = rankedFigures(cards, metrics).map((figures, i) => [cards[i]!.name, ...figures]);
   return { table: { ...heading, columns: [{ name: "Run" }, ...columnsOf(metrics)], rows } };
 }
 
@@ -66,19 +71,15 @@ export function differenceCell(differences: Differences, metric: string): Figure
 
 /** Each later run against the first. */
 export function differenceTables(
-  runs: readonly (Card & { name: string; differences: Differences | null })[],
-  prefix = "",
+  runs: readonly (PartialScorecard & { name: string; differences: Differences | null })[],
 ): Block[] {
   const [first, ...others] = runs;
   if (others.length === 0) return [];
   const metrics = mainMetrics(runs.map((run) => run.metrics)).filter((metric) => !/Rate$/.test(metric));
   const table: Table = {
-    title: `${prefix}Difference from ${first!.name}`,
+    title: `Difference from ${first!.name}`,
     note: "Paired on the same rows. Each p is two-sided, and is not corrected for the number of tests.",
-    columns: [
-      { name: "Run" },
-      ...metrics.flatMap((metric) => ["Difference", "p"].map((name) => ({ name, group: nameOf(metric) }))),
-    ],
+    columns: [{ name: "Run" }, ...metrics.flatMap((metric) => namedColumns(["Difference", "p"], nameOf(metric)))],
     rows: others.map(({ name, differences }) => [
       name,
       ...metrics.flatMap((metric) => [differenceCell(differences!, metric), pValue(differences![metric]?.p ?? null)]),
@@ -98,21 +99,17 @@ export function confusionTable(
   if (classes.length > MOST_CLASSES) return [];
   const names = [...classes, unanswered].slice(0, matrix.some((row) => row.at(-1)! > 0) ? undefined : -1);
   const rows = matrix.map((row, i) => {
-    const total = row.reduce((sum, count) => sum + count, 0);
-    return [classes[i]!, ...names.map((_, j) => ({ ...whole(row[j]!), shade: total && row[j]! / total }))];
+    const total = sum(row);
+    return [classes[i]!, ...names.map((_, j) => ({ ...integer(row[j]!), shade: total && row[j]! / total }))];
   });
-  return [
-    {
-      table: {
-        title: capitalized(title),
-        narrow: true,
-        columns: [{ name: "True" }, ...names.map((name) => ({ name, group: "Predicted" }))],
-        rows,
-      },
-    },
-  ];
+  const columns = [{ name: "True" }, ...namedColumns(names, "Predicted")];
+  return [{ table: { title: capitalized(title), narrow: true, columns, rows } }];
 }
 
+/** Such as `120 questions from 8 operations`. */
+export const describeSize = (count: number, noun: string, operations: number | null): string =>
+  plural(count, noun) + (operations === null ? "" : ` from ${plural(operations, "operation")}`);
+
 /** With one run, its name would only be noise. */
-export const titled = (title: string, run: { name: string }, runs: readonly unknown[]): string =>
+export const titleFor = (title: string, run: { name: string }, runs: readonly unknown[]): string =>
   runs.length > 1 ? `${title}: ${run.name}` : title;

@@ -5,8 +5,8 @@ import type { AnswerRun, ScoredAnswer } from "../evaluate/answers/types.js";
 import { UNNAMED } from "../evaluate/classifications/score-classifications.js";
 import type { ClassificationRun } from "../evaluate/classifications/types.js";
 import type { Evaluation } from "../evaluate/evaluate.js";
-import type { Name, RunSummary } from "../evaluate/runs.js";
-import { listed } from "../listing.js";
+import type { IdentifyingName, RunSummary } from "../evaluate/runs.js";
+import { quoteList } from "../phrases.js";
 import type { RunRecord } from "../predictions/run-record.js";
 import { mapValues } from "../statistics/summary.js";
 
@@ -24,19 +24,19 @@ const QUOTED_OR_PATH =
 const spelling = (words: readonly string[]): string => words.join("").normalize("NFKC").toLowerCase();
 
 export class Redactor {
-  /** As `listed` quotes them. */
-  readonly #quoted = new Map<string, Name>();
-  readonly #spelled = new Map<string, Name>();
+  /** As `quoteList` quotes them. */
+  readonly #quoted = new Map<string, IdentifyingName>();
+  readonly #spelled = new Map<string, IdentifyingName>();
 
   private constructor(
     private readonly key: PseudonymKey,
-    names: readonly Name[],
+    names: readonly IdentifyingName[],
   ) {
     // Where one text is both, an operation's pseudonym is more use than a row's or a file's.
-    const rank = ({ kind }: Name): number => ["row", "recording", "operation"].indexOf(kind);
+    const rank = ({ kind }: IdentifyingName): number => ["row", "recording", "operation"].indexOf(kind);
     for (const one of names.toSorted((a, b) => rank(a) - rank(b))) {
       if (PSEUDONYM.test(one.name) || (one.kind === "row" && ROW_NUMBER.test(one.name))) continue;
-      this.#quoted.set(listed([one.name]), one);
+      this.#quoted.set(quoteList([one.name]), one);
       // Anything shorter is more likely a count or a common word, wherever it is not quoted.
       const spelled = spelling(one.name.match(WORD) ?? []);
       const isPlainId = one.kind === "row" && /^\p{L}+$/u.test(one.name);
@@ -52,12 +52,12 @@ export class Redactor {
     return result;
   }
 
-  hide({ kind, name }: Name): string {
+  hide({ kind, name }: IdentifyingName): string {
     return PSEUDONYM.test(name) ? name : this.key.hide(kind, name);
   }
 
   id(name: string): string {
-    return ROW_NUMBER.test(name) && !this.#quoted.has(listed([name])) ? name : this.hide({ kind: "row", name });
+    return ROW_NUMBER.test(name) && !this.#quoted.has(quoteList([name])) ? name : this.hide({ kind: "row", name });
   }
 
   /** Free text, with each known name replaced. */
@@ -87,7 +87,7 @@ export class Redactor {
 
   /** The name of a run, a group or a setting, which may be a name or a path and nothing else. */
   label(text: string): string {
-    const whole = this.#quoted.get(listed([text]));
+    const whole = this.#quoted.get(quoteList([text]));
     return whole && whole.kind !== "row" ? this.hide(whole) : this.text(PATH.test(text) ? basename(text) : text);
   }
 

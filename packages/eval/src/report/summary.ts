@@ -2,17 +2,22 @@ import type { Evaluation } from "../evaluate/evaluate.js";
 import { nameOf } from "../evaluate/metric-names.js";
 import type { TaskScores } from "../evaluate/classifications/types.js";
 import { CONTROL_NAMES } from "./answers.js";
-import { figure, mainMetrics, type Card } from "./cells.js";
+import { figure, mainMetrics, type PartialScorecard } from "./cells.js";
+import { runsByTask } from "./classifications.js";
 import { describeScope } from "./write.js";
 
-function format(card: Card, metric: string): string {
+function format(card: PartialScorecard, metric: string): string {
   const { value, interval, digits = 1 } = figure(card, metric);
   const range = interval ? ` (${interval.low.toFixed(1)}-${interval.high.toFixed(1)})` : "";
   return value === null ? "-" : `${value.toFixed(digits)}${range}`;
 }
 
 /** A column for each card, since there are fewer of those than of metrics. */
-function columns(corner: string, cards: readonly (Card & { name: string })[], more: string[][] = []): string {
+function columns(
+  corner: string,
+  cards: readonly (PartialScorecard & { name: string })[],
+  more: string[][] = [],
+): string {
   const metrics = mainMetrics(cards.map((card) => card.metrics));
   const rows = [
     [corner, ...cards.map(({ name }) => name)],
@@ -51,10 +56,7 @@ export function summarizeEvaluation(evaluation: Evaluation): string {
     );
     for (const { name, video } of runs) if (video) parts.push(`${runs.length > 1 ? `${name}: ` : ""}${video.summary}`);
   } else {
-    for (const [i, task] of evaluation.runs[0]!.tasks.entries()) {
-      const runs = evaluation.runs.map(({ name, tasks }) => ({ ...tasks[i]!, name }));
-      parts.push(columns(task.name, runs, specialScores(runs)));
-    }
+    for (const { task, runs } of runsByTask(evaluation)) parts.push(columns(task.name, runs, specialScores(runs)));
   }
   return `${parts.join("\n\n")}\n`;
 }

@@ -1,11 +1,11 @@
 import { groupBy } from "@surgkit/base/internal";
-import { writeDocument, type Block } from "@surgkit/report";
+import { writeDocument, type Block, type ReportDocument } from "@surgkit/report";
 import type { Evaluation } from "../evaluate/evaluate.js";
 import { nameOf } from "../evaluate/metric-names.js";
 import type { RunSummary } from "../evaluate/runs.js";
-import { counted } from "../listing.js";
+import { plural } from "../phrases.js";
 import { answerSections } from "./answers.js";
-import type { Section } from "./cells.js";
+import { describeSize, type Section } from "./cells.js";
 import { classificationSections } from "./classifications.js";
 import { hideNames, Redactor } from "./names.js";
 
@@ -48,19 +48,18 @@ function methodSection({ variants, method, runs }: Evaluation): Section {
 
 /** What was scored, in one line. */
 export function describeScope(evaluation: Evaluation): string {
-  const isAnswers = evaluation.kind === "answers";
-  const operations = isAnswers ? evaluation.runs[0]!.operations : null;
-  return `${counted(evaluation.count, isAnswers ? "question" : "row")}${operations === null ? "" : ` from ${counted(operations, "operation")}`}`;
+  const { kind, count, runs } = evaluation;
+  return kind === "answers" ? describeSize(count, "question", runs[0]!.operations) : describeSize(count, "row", null);
 }
 
-function documentOf(evaluation: Evaluation, redactor: Redactor): Parameters<typeof writeDocument>[1] {
+function documentOf(evaluation: Evaluation, redactor: Redactor): ReportDocument {
   const { runs, warnings, method } = evaluation;
   const [scores, ...details] =
     evaluation.kind === "answers" ? answerSections(evaluation, redactor) : classificationSections(evaluation);
   const cautions = { title: "Warnings", blocks: warnings.map((notice) => ({ notice })) };
   const intervals = method === null ? "" : ` Ranges are ${method.split(" ")[0]!} intervals over operations.`;
   return {
-    title: `Evaluation of ${runs.length > 3 ? counted(runs.length, "run") : runs.map(({ name }) => name).join(", ")}`,
+    title: `Evaluation of ${runs.length > 3 ? plural(runs.length, "run") : runs.map(({ name }) => name).join(", ")}`,
     subtitle: `${describeScope(evaluation)}. Scores are times 100, and higher is better.${intervals}`,
     sections: [scores!, cautions, ...details, methodSection(evaluation)].filter(({ blocks }) => blocks.length > 0),
   };

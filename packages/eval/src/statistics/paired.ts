@@ -14,8 +14,8 @@ export interface PairedScore {
   p: number | null;
 }
 
-export interface PairedResult<Name extends string> {
-  scores: Record<Name, PairedScore>;
+export interface PairedResult<IdentifyingName extends string> {
+  scores: Record<IdentifyingName, PairedScore>;
   operations: number;
   /** Names the variant. */
   method: string;
@@ -47,12 +47,12 @@ function* swaps(operations: number, exact: boolean, options: Required<ResampleOp
  * Compares two runs on the same questions. The interval resamples the same operations in both. The p-value is that of a
  * permutation test that swaps the two runs within whole operations; it is exact when `resamples` covers every swap.
  */
-export function comparePaired<Row extends { operation: string }, Name extends string>(
+export function comparePaired<Row extends { operation: string }, IdentifyingName extends string>(
   first: readonly Row[],
   second: readonly Row[],
-  statistic: Statistic<NoInfer<Row>, Name>,
+  statistic: Statistic<NoInfer<Row>, IdentifyingName>,
   options: ResampleOptions = {},
-): PairedResult<Name> {
+): PairedResult<IdentifyingName> {
   const settings = withDefaults(options);
   const runs = [new Map(byOperation(first)), new Map(byOperation(second))] as const;
   checkPaired(...runs);
@@ -60,7 +60,7 @@ export function comparePaired<Row extends { operation: string }, Name extends st
   // Group i is an operation in the first run, and group i + operations is the same one in the second.
   const score = groupScorer([...runs[0].values(), ...runs[1].values()], statistic);
   const others = (chosen: readonly number[]): number[] => chosen.map((i) => (i + operations) % (2 * operations));
-  const difference = (chosen: readonly number[]): Scores<Name> => {
+  const difference = (chosen: readonly number[]): Scores<IdentifyingName> => {
     const other = score(others(chosen));
     return mapValues(score(chosen), (value, name) => {
       const subtracted: number | null = other[name] ?? null;

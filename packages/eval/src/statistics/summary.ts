@@ -1,13 +1,15 @@
+export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
 /** The mean of the values that are defined, or null if none is. */
 export function mean(values: Iterable<number | null>): number | null {
-  let sum = 0;
+  let total = 0;
   let count = 0;
   for (const value of values) {
     if (value === null) continue;
-    sum += value;
+    total += value;
     count++;
   }
-  return count === 0 ? null : sum / count;
+  return count === 0 ? null : total / count;
 }
 
 /** A mean and its sample standard deviation, which needs two values. */
@@ -20,7 +22,7 @@ export function spread(values: readonly (number | null)[]): Spread {
   const defined = values.filter((value) => value !== null);
   const centre = mean(defined);
   if (centre === null || defined.length < 2) return { mean: centre, sd: null };
-  const squares = defined.reduce((sum, value) => sum + (value - centre) ** 2, 0);
+  const squares = sum(defined.map((value) => (value - centre) ** 2));
   return { mean: centre, sd: Math.sqrt(squares / (defined.length - 1)) };
 }
 

@@ -1,19 +1,19 @@
 import type { Verdict } from "../../judge.js";
 import { kendallW } from "../../statistics/kendall.js";
 import { mean } from "../../statistics/summary.js";
-import { divide } from "./breakdowns.js";
-import type { Marked } from "./mark.js";
+import { groupByDimension } from "./breakdowns.js";
+import type { GradedAnswer } from "./grade.js";
 import type { Agreement } from "./types.js";
 
 const overall = (verdict: Verdict): number => (verdict.correctness + verdict.relevance + verdict.linguisticQuality) / 3;
 
 /** Judges are compared on the answers that all of them scored. */
-function agree(name: string, runs: readonly (readonly Marked[])[], judges: number): Agreement {
+function agree(name: string, runs: readonly (readonly GradedAnswer[])[], judges: number): Agreement {
   const shared = runs
-    .map((marked) => marked.filter(({ verdicts }) => verdicts.every(Boolean)))
+    .map((graded) => graded.filter(({ verdicts }) => verdicts.every(Boolean)))
     .filter(({ length }) => length > 0);
   const marks = Array.from({ length: judges }, (_, judge) =>
-    shared.map((marked) => marked.map(({ verdicts }) => overall(verdicts[judge]!))),
+    shared.map((graded) => graded.map(({ verdicts }) => overall(verdicts[judge]!))),
   );
   return {
     name,
@@ -22,17 +22,12 @@ function agree(name: string, runs: readonly (readonly Marked[])[], judges: numbe
   };
 }
 
-export function judgesAgreement(runs: readonly (readonly Marked[])[], judges: number): Agreement[] {
+export function judgesAgreement(runs: readonly (readonly GradedAnswer[])[], judges: number): Agreement[] {
   if (judges < 2) return [];
-  const levels = runs.map((marked) => new Map(divide(marked, "level")));
-  return [
-    agree("overall", runs, judges),
-    ...[...levels[0]!.keys()].map((level) =>
-      agree(
-        level,
-        levels.map((own) => own.get(level)!),
-        judges,
-      ),
-    ),
-  ];
+  const levels = runs.map((graded) => new Map(groupByDimension(graded, "level")));
+  const byLevel = [...levels[0]!.keys()].map((level) => {
+    const parts = levels.map((own) => own.get(level)!);
+    return agree(level, parts, judges);
+  });
+  return [agree("overall", runs, judges), ...byLevel];
 }

@@ -1,12 +1,11 @@
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
+import { UNSTATED } from "../../phrases.js";
 import type { Scores } from "../../statistics/statistic.js";
 import { mapValues, mean } from "../../statistics/summary.js";
 import type { NamedScorecard, Scorecard } from "../scorecard.js";
-import type { Marked } from "./mark.js";
-import type { Item } from "./test-set.js";
+import type { GradedAnswer } from "./grade.js";
+import type { TestItem } from "./test-set.js";
 import type { AnswerRun, Dimension } from "./types.js";
-
-const UNSTATED = "(not stated)";
 
 /** Each band ends before its number of seconds. */
 const DURATIONS = [
@@ -18,21 +17,21 @@ const DURATIONS = [
 ] as const;
 
 /** SurgTEMP's tasks by level, in the order of its figure 7. */
-export const TASKS = {
+const TASKS = {
   perception: ["TP", "AP", "ASP"],
   assessment: ["CVSA", "DFA", "SPA", "AEA"],
   reasoning: ["SSD", "ARR", "CA", "IP"],
 };
 
-export const levelOf = ({ level, task = "" }: Pick<Item, "level" | "task">): string | undefined =>
+export const levelOf = ({ level, task = "" }: Pick<TestItem, "level" | "task">): string | undefined =>
   level ?? Object.entries(TASKS).find(([, tasks]) => tasks.includes(task))?.[0];
 
-function durationOf({ span, duration }: Item): string | undefined {
+function durationOf({ span, duration }: TestItem): string | undefined {
   const seconds = span ? span.to - span.from : duration;
   return seconds === undefined ? undefined : DURATIONS.find(([end]) => seconds < end)![1];
 }
 
-const DIMENSIONS: Record<Dimension, { of: (item: Item) => string | undefined; order: readonly string[] }> = {
+const DIMENSIONS: Record<Dimension, { of: (item: TestItem) => string | undefined; order: readonly string[] }> = {
   subset: { of: ({ subset }) => subset, order: [] },
   level: { of: levelOf, order: Object.keys(TASKS) },
   task: { of: ({ task }) => task, order: Object.values(TASKS).flat() },
@@ -41,9 +40,12 @@ const DIMENSIONS: Record<Dimension, { of: (item: Item) => string | undefined; or
 };
 
 /** Rows that do not say form a last group, so that the groups add up to the whole. */
-export function divide(marked: readonly Marked[], dimension: Dimension): [name: string, rows: Marked[]][] {
+export function groupByDimension(
+  graded: readonly GradedAnswer[],
+  dimension: Dimension,
+): [name: string, rows: GradedAnswer[]][] {
   const { of, order } = DIMENSIONS[dimension];
-  const groups = [...groupBy(marked, ({ item }) => of(item) ?? UNSTATED)];
+  const groups = [...groupBy(graded, ({ item }) => of(item) ?? UNSTATED)];
   const rank = (name: string): number =>
     order.includes(name) ? order.indexOf(name) : order.length + Number(name === UNSTATED);
   if (groups.length === 1 && groups[0]![0] === UNSTATED) return [];
@@ -63,13 +65,13 @@ function meanOf(subsets: readonly Scorecard[]): Scores | null {
 }
 
 export function breakDown(
-  marked: readonly Marked[],
-  score: (rows: readonly Marked[]) => Scorecard,
+  graded: readonly GradedAnswer[],
+  score: (rows: readonly GradedAnswer[]) => Scorecard,
 ): Pick<AnswerRun, "breakdowns" | "meanOfSubsets" | "golden"> {
-  const by = (rows: readonly Marked[], dimension: Dimension): NamedScorecard[] =>
-    divide(rows, dimension).map(([name, own]) => ({ name, ...score(own) }));
-  const breakdowns = mapValues(DIMENSIONS, (_, dimension) => by(marked, dimension));
-  const golden = marked.filter(({ item }) => item.golden);
+  const by = (rows: readonly GradedAnswer[], dimension: Dimension): NamedScorecard[] =>
+    groupByDimension(rows, dimension).map(([name, own]) => ({ name, ...score(own) }));
+  const breakdowns = mapValues(DIMENSIONS, (_, dimension) => by(graded, dimension));
+  const golden = graded.filter(({ item }) => item.golden);
   return {
     meanOfSubsets: meanOf(breakdowns.subset),
     breakdowns,

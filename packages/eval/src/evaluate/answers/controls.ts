@@ -1,22 +1,22 @@
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
-import { counted } from "../../listing.js";
+import { plural } from "../../phrases.js";
 import { nameOf } from "../metric-names.js";
 import type { Scorecard } from "../scorecard.js";
-import type { Item } from "./test-set.js";
+import type { TestItem } from "./test-set.js";
 import type { ControlScores, VideoEffect } from "./types.js";
 
 const SIGNIFICANT = 0.05;
 
 /** The largest group. Ties go by key, so that the order of a file's rows does not matter. */
-function commonest(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
+function commonest(items: readonly TestItem[], keyOf: (item: TestItem) => string): TestItem[] {
   return [...groupBy(items, keyOf)].sort(
     ([a, first], [b, second]) => second.length - first.length || byCodeUnit(a, b),
   )[0]![1];
 }
 
 /** For each item, one with the commonest label, and then the commonest reference, of its task and finding. */
-export function majorityOf(items: readonly Item[]): Item[] {
-  const kindOf = ({ task, label }: Item): string => JSON.stringify([task, label?.finding]);
+export function majorityOf(items: readonly TestItem[]): TestItem[] {
+  const kindOf = ({ task, label }: TestItem): string => JSON.stringify([task, label?.finding]);
   const chosen = new Map(
     [...groupBy(items, kindOf)].map(([kind, own]) => {
       const usual = commonest(own, ({ label }) => JSON.stringify(label?.values.toSorted() ?? null));
@@ -52,6 +52,6 @@ export function videoEffect(real: Scorecard, controls: readonly ControlScores[])
   const basis =
     real.operations === null
       ? "can be tested without operations"
-      : `${counted(real.operations, "operation")} can tell from chance`;
+      : `${plural(real.operations, "operation")} can tell from chance`;
   return verdict("unproven", `The video made no difference that ${basis}.`);
 }

@@ -2,16 +2,16 @@ import { groupBy } from "@surgkit/base/internal";
 import type { Finding } from "@surgkit/datasets";
 import { scoreClassification, scoreLabelSets } from "../../metrics/classification.js";
 import type { Scorer } from "../scorecard.js";
-import type { Marked } from "./mark.js";
+import type { GradedAnswer } from "./grade.js";
 import { findingStatistic } from "./statistic.js";
 import type { FindingScores } from "./types.js";
 
 export function scoreFindings(
-  marked: readonly Marked[],
+  graded: readonly GradedAnswer[],
   findings: readonly Finding[],
   scorer: Scorer,
 ): FindingScores[] {
-  const labels = marked.flatMap(({ label, operation }) => (label ? { ...label, operation } : []));
+  const labels = graded.flatMap(({ label, operation }) => (label ? { ...label, operation } : []));
   const byFinding = groupBy(labels, ({ finding }) => finding);
   return findings.map((finding) => {
     const { name, title = name, kind, scale, multiple } = finding;

@@ -1,26 +1,26 @@
 import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Finding } from "@surgkit/datasets";
-import { counted, listed } from "../../listing.js";
+import { plural, quoteList } from "../../phrases.js";
 import { percent } from "../../metrics/classes.js";
 import { CONTROLS, type AnswerRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { AdditiveStatistic } from "../../statistics/statistic.js";
-import { namesIn, summaryOf, type LoadedRun } from "../runs.js";
+import { collectNames, summaryOf, type LoadedRun } from "../runs.js";
 import { scoreOnce, scorerFor, type Scorer } from "../scorecard.js";
 import type { WithdrawalOptions } from "../withdrawn.js";
 import { judgesAgreement } from "./agreement.js";
 import { breakDown } from "./breakdowns.js";
 import { majorityOf, videoEffect } from "./controls.js";
 import { scoreFindings } from "./findings.js";
-import { markAnswers, toScoredAnswer, type Marked, type Markers } from "./mark.js";
+import { gradeAnswers, toScoredAnswer, type GradedAnswer, type Graders } from "./grade.js";
 import { reportSelection } from "./selection.js";
 import { answerStatistic, describeVariants, verdictStatistic } from "./statistic.js";
 import { buildTestSet, type TestSet, type TestSetOptions } from "./test-set.js";
 import type { AnswerEvaluation, AnswerRun, ControlScores } from "./types.js";
 
 export interface AnswerOptions extends TestSetOptions, ResampleOptions, WithdrawalOptions {
-  /** Each marks every answer, the controls' too. */
+  /** Each grades every answer, the controls' too. */
   judges?: readonly Chat[];
 }
 
@@ -30,35 +30,33 @@ interface Context {
   testSet: TestSet;
   /** Those that the test set asks about. */
   findings: Finding[];
-  markers: Markers;
+  graders: Graders;
   scorer: Scorer;
-  statistic: AdditiveStatistic<Marked, string>;
-  /** The same for every run, so it is marked once. */
-  majority?: Marked[];
+  statistic: AdditiveStatistic<GradedAnswer, string>;
+  /** The same for every run, so it is graded once. */
+  majority?: GradedAnswer[];
 }
 
 function warnAbout({ name, records, rows }: Run, { items }: TestSet, warnings: Set<string>): void {
   const seen = new Set(records.flatMap(({ seenOperations }) => seenOperations));
   if (seen.size > 0)
-    warnings.add(`${name} was trained on test operations, so its scores are too high: ${listed(seen)}.`);
+    warnings.add(`${name} was trained on test operations, so its scores are too high: ${quoteList(seen)}.`);
   const empty = items.filter(({ id }) => rows.has(id) && !rows.get(id)!.prediction?.trim()).map(({ id }) => id);
   if (empty.length > 0)
-    warnings.add(`${name} has ${counted(empty.length, "empty answer")}, scored as wrong: ${listed(empty)}.`);
-  for (const [text, same] of groupBy(
-    records.flatMap(({ notices }) => notices),
-    ({ text }) => text,
-  )) {
+    warnings.add(`${name} has ${plural(empty.length, "empty answer")}, scored as wrong: ${quoteList(empty)}.`);
+  const notices = records.flatMap((record) => record.notices);
+  for (const [text, same] of groupBy(notices, (notice) => notice.text)) {
     const count = same.reduce((sum, notice) => sum + notice.count, 0);
-    warnings.add(`${name}${count < rows.size ? `, ${counted(count, "answer")}` : ""}: ${text}`);
+    warnings.add(`${name}${count < rows.size ? `, ${plural(count, "answer")}` : ""}: ${text}`);
   }
 }
 
-async function markMajority({ testSet, markers }: Context): Promise<Marked[]> {
+async function gradeMajority({ testSet, graders }: Context): Promise<GradedAnswer[]> {
   const usual = majorityOf(testSet.items);
   const answers = { owner: "the majority answer", predictions: usual.map(({ references }) => references[0]!) };
-  const { marked } = await markAnswers(testSet, answers, { ...markers, verbalizer: undefined });
+  const { graded } = await gradeAnswers(testSet, answers, { ...graders, verbalizer: undefined });
   // Its labels are known, and need no reading.
-  return marked.map((one, i) => ({
+  return graded.map((one, i) => ({
     ...one,
     label: one.label && { ...one.label, prediction: usual[i]!.label!.values },
   }));
@@ -66,19 +64,19 @@ async function markMajority({ testSet, markers }: Context): Promise<Marked[]> {
 
 async function scoreControls(
   { name: run, rows }: Run,
-  real: readonly Marked[],
+  real: readonly GradedAnswer[],
   context: Context,
 ): Promise<ControlScores[]> {
-  const { testSet, findings, markers, scorer, statistic } = context;
-  const score = (name: ControlScores["name"], marked: readonly Marked[]): ControlScores => ({
+  const { testSet, findings, graders, scorer, statistic } = context;
+  const score = (name: ControlScores["name"], graded: readonly GradedAnswer[]): ControlScores => ({
     name,
-    ...scorer.score(marked, statistic),
-    findings: scoreFindings(marked, findings, scorer),
+    ...scorer.score(graded, statistic),
+    findings: scoreFindings(graded, findings, scorer),
     sameAnswers: percent(
-      marked.filter(({ prediction }, i) => prediction.trim() === real[i]!.prediction.trim()).length,
+      graded.filter(({ prediction }, i) => prediction.trim() === real[i]!.prediction.trim()).length,
       real.length,
     )!,
-    differences: scorer.compare(real, marked, statistic),
+    differences: scorer.compare(real, graded, statistic),
   });
   const controls: ControlScores[] = [];
   for (const name of CONTROLS) {
@@ -87,45 +85,45 @@ async function scoreControls(
     if (given.every((answer) => answer === undefined)) continue;
     if (absent > 0) {
       // Scoring those as wrong would make the video seem to help.
-      markers.warnings.add(
-        `The ${name} control of ${run} is left out, since ${counted(absent, "row")} did not have it.`,
+      graders.warnings.add(
+        `The ${name} control of ${run} is left out, since ${plural(absent, "row")} did not have it.`,
       );
       continue;
     }
     const answers = { owner: `the ${name} control of ${run}`, predictions: given.map((answer) => answer ?? "") };
-    controls.push(score(name, (await markAnswers(testSet, answers, markers)).marked));
+    controls.push(score(name, (await gradeAnswers(testSet, answers, graders)).graded));
   }
   if (controls.length === 0) return [];
-  return [...controls, score("majority", (context.majority ??= await markMajority(context)))];
+  return [...controls, score("majority", (context.majority ??= await gradeMajority(context)))];
 }
 
 async function scoreRun(
   run: Run,
-  marked: readonly Marked[],
-  first: readonly Marked[],
+  graded: readonly GradedAnswer[],
+  first: readonly GradedAnswer[],
   context: Context,
 ): Promise<AnswerRun> {
-  const { testSet, findings, markers, scorer, statistic } = context;
-  const whole = scorer.score(marked, statistic, "whole");
-  const controls = await scoreControls(run, marked, context);
+  const { testSet, findings, graders, scorer, statistic } = context;
+  const whole = scorer.score(graded, statistic, "whole");
+  const controls = await scoreControls(run, graded, context);
   return {
     ...summaryOf(run),
     ...whole,
-    ...breakDown(marked, (rows) => (rows.length === marked.length ? whole : scorer.score(rows, statistic))),
-    findings: scoreFindings(marked, findings, scorer),
+    ...breakDown(graded, (rows) => (rows.length === graded.length ? whole : scorer.score(rows, statistic))),
+    findings: scoreFindings(graded, findings, scorer),
     controls,
     video: videoEffect(whole, controls),
     selection: reportSelection(testSet.items, run.rows),
-    judges: markers.judges.map(({ model }, judge) => {
-      const own = marked.map(({ verdicts }) => ({ verdict: verdicts[judge] }));
+    judges: graders.judges.map(({ model }, judge) => {
+      const own = graded.map(({ verdicts }) => ({ verdict: verdicts[judge] }));
       return {
         name: model,
         unscored: own.filter(({ verdict }) => !verdict).length,
         metrics: scoreOnce(own, verdictStatistic),
       };
     }),
-    differences: marked === first ? null : scorer.compare(marked, first, statistic),
-    answers: marked.map((one) => ({ ...toScoredAnswer(one), withdrawn: run.rows.get(one.item.id)?.withdrawn })),
+    differences: graded === first ? null : scorer.compare(graded, first, statistic),
+    answers: graded.map((one) => ({ ...toScoredAnswer(one), withdrawn: run.rows.get(one.item.id)?.withdrawn })),
   };
 }
 
@@ -137,31 +135,31 @@ export async function scoreAnswerRuns(
   const { judges = [], verbalizer, signal, onProgress } = options;
   if (new Set(judges).size < judges.length)
     throw invalidArgument("A judge is given twice, and would agree with itself.");
-  const markers = { judges, verbalizer, warnings, signal, onProgress };
+  const graders = { judges, verbalizer, warnings, signal, onProgress };
   const testSet = await buildTestSet(runs, options, warnings);
   const { items, codebook } = testSet;
   const scorer = scorerFor(items, options, warnings);
 
-  const markings: Marked[][] = [];
-  const definitions = describeVariants(markers);
+  const gradedRuns: GradedAnswer[][] = [];
+  const definitions = describeVariants(graders);
   for (const run of runs) {
     warnAbout(run, testSet, warnings);
     const predictions = items.map(({ id }) => run.rows.get(id)?.prediction ?? "");
-    const { marked, variants } = await markAnswers(testSet, { owner: run.name, predictions }, markers);
-    markings.push(marked);
+    const { graded, variants } = await gradeAnswers(testSet, { owner: run.name, predictions }, graders);
+    gradedRuns.push(graded);
     Object.assign(definitions, variants);
   }
 
   const asked = new Set(items.map(({ label }) => label?.finding));
   const findings = codebook.findings.filter(({ name }) => asked.has(name));
-  const context = { testSet, findings, markers, scorer, statistic: answerStatistic(markings[0]![0]!, findings) };
+  const context = { testSet, findings, graders, scorer, statistic: answerStatistic(gradedRuns[0]![0]!, findings) };
   const scored: AnswerRun[] = [];
-  for (const [i, run] of runs.entries()) scored.push(await scoreRun(run, markings[i]!, markings[0]!, context));
+  for (const [i, run] of runs.entries()) scored.push(await scoreRun(run, gradedRuns[i]!, gradedRuns[0]!, context));
 
   const { metrics, findings: ofFirst } = scored[0]!;
   const constant = ofFirst.filter((finding) => finding.metrics.balancedAccuracy === null).map(({ title }) => title);
   if (constant.length > 0)
-    warnings.add(`Balanced accuracy leaves out ${listed(constant)}, whose right answer never varies.`);
+    warnings.add(`Balanced accuracy leaves out ${quoteList(constant)}, whose right answer never varies.`);
   return {
     kind: "answers",
     count: items.length,
@@ -170,8 +168,8 @@ export async function scoreAnswerRuns(
     method: scorer.method,
     verified: percent(items.filter(({ verified, golden }) => verified || golden).length, items.length)!,
     runs: scored,
-    agreement: judgesAgreement(markings, judges.length),
+    agreement: judgesAgreement(gradedRuns, judges.length),
     warnings: [...warnings],
-    names: namesIn(runs, items),
+    names: collectNames(runs, items),
   };
 }

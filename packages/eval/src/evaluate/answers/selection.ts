@@ -1,23 +1,21 @@
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
-import { scoreSelection, type FrameSelection } from "../../metrics/selection.js";
+import { scoreSelection, supportOf, type FrameSelection } from "../../metrics/selection.js";
 import { rocAuc } from "../../metrics/ranking.js";
 import type { AnswerRow } from "../../predictions/row.js";
 import { mean } from "../../statistics/summary.js";
-import type { Item } from "./test-set.js";
+import type { TestItem } from "./test-set.js";
 import type { SelectionReport } from "./types.js";
 
 function pooledAuc(questions: readonly FrameSelection[]): number | null {
-  const truth = questions.flatMap(({ frames, spans }) =>
-    frames.map(({ time }) => spans.some(({ from, to }) => time >= from && time < to)),
-  );
-  return rocAuc(
-    truth,
-    questions.flatMap(({ frames }) => frames.map(({ score }) => score)),
-  );
+  const scores = questions.flatMap(({ frames }) => frames.map(({ score }) => score));
+  return rocAuc(questions.flatMap(supportOf), scores);
 }
 
 /** Null unless some question has supporting spans, and its answer scored frames. */
-export function reportSelection(items: readonly Item[], rows: ReadonlyMap<string, AnswerRow>): SelectionReport | null {
+export function reportSelection(
+  items: readonly TestItem[],
+  rows: ReadonlyMap<string, AnswerRow>,
+): SelectionReport | null {
   const questions = items.flatMap(({ id, support, operation = id }) => {
     const frames = rows.get(id)?.frames;
     return support && frames?.length ? { ...support, frames, operation } : [];

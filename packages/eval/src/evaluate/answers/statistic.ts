@@ -4,12 +4,12 @@ import { PROMPT_VERSION, type Verdict } from "../../judge.js";
 import { percent } from "../../metrics/classes.js";
 import { overlapStatistic } from "../../metrics/overlap/pool.js";
 import type { AdditiveStatistic, Scores } from "../../statistics/statistic.js";
-import { mean } from "../../statistics/summary.js";
+import { mean, sum } from "../../statistics/summary.js";
 import { isYesOrNo } from "../../verbalizer/rules.js";
 import { labelStatistic } from "../label-statistic.js";
-import type { Marked, Markers } from "./mark.js";
+import type { GradedAnswer, Graders } from "./grade.js";
 
-type Part<Row = Marked> = AdditiveStatistic<Row, string> & { width: number };
+type Part<Row = GradedAnswer> = AdditiveStatistic<Row, string> & { width: number };
 
 /** Where only one value occurs, always saying it would score 100, so there is no balanced accuracy. */
 export const findingStatistic = (finding: Finding): ReturnType<typeof labelStatistic> =>
@@ -58,13 +58,9 @@ function labelsStatistic(findings: readonly Finding[]): Part {
       for (const { score, rate, of, kinds } of FAMILIES) {
         const own = scored.filter(({ kind }) => kinds?.some((wanted) => wanted === kind) ?? true);
         if (own.length === 0) continue;
-        const total = (value: (finding: (typeof own)[number]) => number): number =>
-          own.reduce((sum, one) => sum + value(one), 0);
         scores[score] = mean(own.map((finding) => finding[of]));
-        scores[rate] = percent(
-          total(({ rows, answerRate }) => (rows * (answerRate ?? 0)) / 100),
-          total(({ rows }) => rows),
-        );
+        const answered = sum(own.map(({ rows, answerRate }) => (rows * (answerRate ?? 0)) / 100));
+        scores[rate] = percent(answered, sum(own.map(({ rows }) => rows)));
       }
       return scores;
     },
@@ -72,11 +68,14 @@ function labelsStatistic(findings: readonly Finding[]): Part {
 }
 
 /** `findings` are those that the test set asks about. */
-export function answerStatistic(sample: Marked, findings: readonly Finding[]): AdditiveStatistic<Marked, string> {
+export function answerStatistic(
+  sample: GradedAnswer,
+  findings: readonly Finding[],
+): AdditiveStatistic<GradedAnswer, string> {
   const parts: Part[] = [{ ...overlapStatistic, width: overlapStatistic.tally(sample).length }];
   if (sample.verdict !== undefined) parts.push(verdictStatistic);
   if (findings.length > 0) parts.push(labelsStatistic(findings));
-  const starts = parts.map((_, i) => parts.slice(0, i).reduce((sum, { width }) => sum + width, 0));
+  const starts = parts.map((_, i) => sum(parts.slice(0, i).map(({ width }) => width)));
   const width = starts.at(-1)! + parts.at(-1)!.width;
   return {
     tally(row) {
@@ -93,7 +92,7 @@ export function answerStatistic(sample: Marked, findings: readonly Finding[]): A
 }
 
 /** The definitions of the judge's and the verbalizer's metrics. */
-export function describeVariants({ judges, verbalizer }: Markers): Record<string, string> {
+export function describeVariants({ judges, verbalizer }: Graders): Record<string, string> {
   const names = judges.map(({ model }) => model).join(", ");
   const judged = `Mean mark over the answers that were scored, by ${names} on Surgkit's prompt ${PROMPT_VERSION}`;
   const read = `Labels by ${verbalizer?.model ?? "offline rules"}; no answer counts as wrong`;

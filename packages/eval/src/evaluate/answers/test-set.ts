@@ -3,18 +3,18 @@ import type { TaskOptions } from "@surgkit/base";
 import { badData, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import { CVS_FINDINGS, findWithdrawnQuestions, type Codebook, type Question } from "@surgkit/datasets";
-import { counted, listed } from "../../listing.js";
-import { loadQuestions } from "../../predict/checks.js";
-import { findCodebook } from "../../predictions/codebook.js";
+import { plural, quoteList } from "../../phrases.js";
 import type { AnswerRow } from "../../predictions/row.js";
+import { findCodebook, loadQuestions } from "../../question-set.js";
 import { subjectFinder } from "../../verbalizer/rules.js";
 import { verbalize } from "../../verbalizer/verbalize.js";
-import { reconcile, unionOf, type Folded, type LoadedRun } from "../runs.js";
+import { reconcile, unionOf, type LoadedRow, type LoadedRun } from "../runs.js";
 
-export type Item = Omit<Folded<AnswerRow>, "reference"> & { references: string[] };
+/** One question of the test set. */
+export type TestItem = Omit<LoadedRow<AnswerRow>, "reference"> & { references: string[] };
 
 export interface TestSet {
-  items: Item[];
+  items: TestItem[];
   /** Holds the finding of every item's `label`. */
   codebook: Codebook;
 }
@@ -39,13 +39,13 @@ async function expectedRows(
   runs: readonly LoadedRun<AnswerRow>[],
   source: TestSetOptions["questions"],
   warnings: Set<string>,
-): Promise<Map<string, Folded<AnswerRow>>> {
+): Promise<Map<string, LoadedRow<AnswerRow>>> {
   if (source === undefined) return unionOf(runs, truthOf);
   const all = await loadQuestions(source, { check: false });
   // Answers that were given before an exclusion keep their score, and a withdrawn pair with none is not missing.
   const unanswered = all.filter(({ id }) => runs.every(({ rows }) => !rows.has(id)));
   const withdrawn = new Set((await findWithdrawnQuestions(unanswered)).withdrawn);
-  if (withdrawn.size > 0) warnings.add(`Left out ${counted(withdrawn.size, "question")} whose footage is excluded.`);
+  if (withdrawn.size > 0) warnings.add(`Left out ${plural(withdrawn.size, "question")} whose footage is excluded.`);
   const questions = all.filter((question) => !withdrawn.has(question));
   for (const { name, rows } of runs) {
     const changed = questions.filter((question) => {
@@ -53,9 +53,9 @@ async function expectedRows(
       return own !== "" && own !== truthOf(question);
     });
     if (changed.length === 0) continue;
-    const ids = listed(changed.map(({ id }) => id));
+    const ids = quoteList(changed.map(({ id }) => id));
     warnings.add(
-      `${name} has ${counted(changed.length, "reference")} unlike the question set's, which count instead: ${ids}.`,
+      `${name} has ${plural(changed.length, "reference")} unlike the question set's, which count instead: ${ids}.`,
     );
   }
   return new Map(questions.map((question) => [question.id, { ...runs[0]!.rows.get(question.id), ...question }]));
@@ -70,7 +70,7 @@ async function codebookFor(runs: readonly LoadedRun[], { codebook, questions }: 
 }
 
 /** Drops, with a warning, the labels of findings that the codebook lacks. */
-function checkLabels(items: readonly Item[], { findings }: Codebook, warnings: Set<string>): void {
+function checkLabels(items: readonly TestItem[], { findings }: Codebook, warnings: Set<string>): void {
   const known = new Map(findings.map((finding) => [finding.name, finding]));
   const unknown = new Set<string>();
   for (const item of items) {
@@ -82,18 +82,18 @@ function checkLabels(items: readonly Item[], { findings }: Codebook, warnings: S
       item.label = undefined;
     } else if (!values.every((value) => finding.scale.includes(value)) || (!finding.multiple && values.length !== 1)) {
       throw invalidArgument(
-        `The label of ${listed([item.id])} is [${listed(values)}], but ${listed([name])} takes ` +
-          `${finding.multiple ? "any" : "one"} of ${listed(finding.scale, 20)}. Correct it, or give the right codebook.`,
+        `The label of ${quoteList([item.id])} is [${quoteList(values)}], but ${quoteList([name])} takes ` +
+          `${finding.multiple ? "any" : "one"} of ${quoteList(finding.scale, 20)}. Correct it, or give the right codebook.`,
       );
     }
   }
   if (unknown.size > 0)
-    warnings.add(`No labels are scored for ${listed(unknown)}. Give their codebook with --codebook.`);
+    warnings.add(`No labels are scored for ${quoteList(unknown)}. Give their codebook with --codebook.`);
 }
 
 /** An assessment that came without a label gets one from its reference, as in SurgTEMP's section 4.1. */
 async function deriveLabels(
-  items: readonly Item[],
+  items: readonly TestItem[],
   codebook: Codebook,
   options: TestSetOptions,
   warnings: Set<string>,
@@ -117,12 +117,10 @@ async function deriveLabels(
   });
   const left = unlabelled.filter(({ label }) => !label);
   if (left.length === 0) return;
+  const ids = left.map(({ id }) => id);
   warnings.add(
-    `Balanced accuracy and F1 leave out ${counted(left.length, "assessment question")} with no label, whose finding or ` +
-      `value could not be told from the text: ${listed(
-        left.map(({ id }) => id),
-        3,
-      )}.`,
+    `Balanced accuracy and F1 leave out ${plural(left.length, "assessment question")} with no label, whose finding or ` +
+      `value could not be told from the text: ${quoteList(ids, 3)}.`,
   );
 }
 
@@ -133,16 +131,16 @@ export async function buildTestSet(
 ): Promise<TestSet> {
   const expected = await expectedRows(runs, options.questions, warnings);
   for (const run of runs) reconcile(run, expected, warnings);
-  const items = [...expected.values()].map((row): Item => ({ ...row, references: referencesOf(row) }));
-  const ids = (some: readonly Item[]): string => listed(some.map(({ id }) => id));
+  const items = [...expected.values()].map((row): TestItem => ({ ...row, references: referencesOf(row) }));
+  const ids = (some: readonly TestItem[]): string => quoteList(some.map(({ id }) => id));
   const bare = items.filter(({ references }) => references.length === 0);
   if (bare.length > 0) {
     const file = runs[0]!.files[0] ?? runs[0]!.name;
     const remedy = 'Put the right answer under "reference", or give the question set with --questions.';
-    throw badData({ file }, `It has ${counted(bare.length, "row")} with no reference (${ids(bare)}).`, remedy);
+    throw badData({ file }, `It has ${plural(bare.length, "row")} with no reference (${ids(bare)}).`, remedy);
   }
   const blank = items.filter(({ references }) => references.every((reference) => !reference.trim()));
-  if (blank.length > 0) warnings.add(`The reference is empty for ${counted(blank.length, "question")}: ${ids(blank)}.`);
+  if (blank.length > 0) warnings.add(`The reference is empty for ${plural(blank.length, "question")}: ${ids(blank)}.`);
 
   const codebook = await codebookFor(runs, options);
   checkLabels(items, codebook, warnings);

@@ -4,7 +4,7 @@ import type { ClassScore } from "../../metrics/classification.js";
 import type { SelectionScores } from "../../metrics/selection.js";
 import type { Control } from "../../predictions/row.js";
 import type { Scores } from "../../statistics/statistic.js";
-import type { Name, RunSummary } from "../runs.js";
+import type { EvaluationOf, RunSummary } from "../runs.js";
 import type { Differences, NamedScorecard, Scorecard } from "../scorecard.js";
 
 /** `balancedAccuracy`, `f1`, `accuracy` and `answerRate` of the questions about one finding. */
@@ -94,22 +94,10 @@ export interface Agreement {
   answers: number | null;
 }
 
-export interface AnswerEvaluation {
+export interface AnswerEvaluation extends EvaluationOf<AnswerRun> {
   kind: "answers";
-  /** Questions, the same for every run. */
-  count: number;
-  /** Those of the first run. */
-  metrics: Scores;
-  /** Which definition each metric's name stands for. */
-  variants: Record<string, string>;
-  /** How the intervals were made, if there are any. */
-  method: string | null;
   /** The share of the questions that a reviewer verified, or an expert answered. */
   verified: number;
-  runs: AnswerRun[];
   /** Empty with fewer than two judges. */
   agreement: Agreement[];
-  warnings: string[];
-  /** Whatever the rows call an operation, a person, a video or themselves. A report hides these. */
-  names?: Name[];
 }

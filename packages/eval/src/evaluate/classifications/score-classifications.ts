@@ -5,11 +5,12 @@ import { scoreRankings } from "../../metrics/ranking.js";
 import { scoreTimelines, type TimelineScores } from "../../metrics/timeline.js";
 import { scoreTopK } from "../../metrics/top-k.js";
 import { scoreTriplets } from "../../metrics/triplets.js";
+import { UNSTATED } from "../../phrases.js";
 import type { ClassificationRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { Scores, Statistic } from "../../statistics/statistic.js";
 import { labelStatistic } from "../label-statistic.js";
-import { namesIn, reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
+import { collectNames, reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
 import { Scorer, scorerFor } from "../scorecard.js";
 import { clipsOf, isSurgBench, surgBenchTask, tasksOf, type Clip, type Task } from "./tasks.js";
 import type { ClassificationEvaluation, TaskScores, TopKGroup } from "./types.js";
@@ -72,7 +73,7 @@ function topKGroups(clips: readonly Clip[], task: Task): TaskScores["breakdowns"
   const used = Object.entries(groupers).filter(([, nameOf]) => clips.some(nameOf));
   return Object.fromEntries(
     used.map(([dimension, nameOf]) => {
-      const groups = [...groupBy(clips, (clip) => nameOf(clip) ?? "(not stated)")].sort(([a], [b]) => compare(a, b));
+      const groups = [...groupBy(clips, (clip) => nameOf(clip) ?? UNSTATED)].sort(([a], [b]) => compare(a, b));
       return [dimension, groups.map(([name, own]) => group(name, own))];
     }),
   );
@@ -188,6 +189,6 @@ export function scoreClassificationRuns(
     method: scorer.method,
     runs: scored,
     warnings: [...warnings],
-    names: namesIn(runs),
+    names: collectNames(runs),
   };
 }

@@ -1,11 +1,11 @@
 // Sorts classification rows into tasks, each with one list of classes.
 import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import { SURGBENCH_TASKS, type SurgBenchTask } from "@surgkit/datasets";
-import { counted, listed } from "../../listing.js";
+import { plural, quoteList } from "../../phrases.js";
 import type { ClassificationRow } from "../../predictions/row.js";
-import type { Folded, LoadedRun } from "../runs.js";
+import type { LoadedRow, LoadedRun } from "../runs.js";
 
-type Row = Folded<ClassificationRow>;
+type Row = LoadedRow<ClassificationRow>;
 
 export interface Task {
   name: string;
@@ -42,7 +42,7 @@ export function tasksOf(expected: ReadonlyMap<string, Row>, warnings: Set<string
   return [...groupBy(expected, ([, row]) => taskOf(row))].map(([name, all]) => {
     const classes = Object.keys(all[0]![1].scores);
     if (classes.length === 0)
-      throw invalidArgument(`The row ${listed([all[0]![1].id])} has no scores. Give one for each class.`);
+      throw invalidArgument(`The row ${quoteList([all[0]![1].id])} has no scores. Give one for each class.`);
     if (name === SURGBENCH && !BY_NAME.has(classes[0]!)) {
       warnings.add(
         "The 72 classes are taken to have the numbers of SurgBench's paper, which its released lists do not use.",
@@ -52,7 +52,7 @@ export function tasksOf(expected: ReadonlyMap<string, Row>, warnings: Set<string
     const labelled = all.filter(([, { labels }]) => labels.length > 0);
     const rows = /phase|step/i.test(name) && labelled.length > 0 ? labelled : all;
     if (rows.length < all.length)
-      warnings.add(`${name} leaves out ${counted(all.length - rows.length, "row")} with no label.`);
+      warnings.add(`${name} leaves out ${plural(all.length - rows.length, "row")} with no label.`);
     const several = /cvs|triplet/i.test(name) || classes.length === 1;
     return { name, classes, single: !several && rows.every(([, { labels }]) => labels.length === 1), rows };
   });
@@ -62,9 +62,9 @@ function scoresIn(row: Row, { name, classes }: Task, run: string): number[] {
   const absent = [...classes, ...row.labels].filter((label) => !Object.hasOwn(row.scores, label));
   const surplus = Object.keys(row.scores).length > classes.length;
   if (absent.length === 0 && !surplus) return classes.map((label) => row.scores[label]!);
-  const problem = absent.length > 0 ? `has no score for ${listed(absent)}` : "has more classes than the first";
+  const problem = absent.length > 0 ? `has no score for ${quoteList(absent)}` : "has more classes than the first";
   throw invalidArgument(
-    `In ${run}, the row ${listed([row.id])} ${problem}. Every row of ${name} must score the same classes, its labels among them.`,
+    `In ${run}, the row ${quoteList([row.id])} ${problem}. Every row of ${name} must score the same classes, its labels among them.`,
   );
 }
 

@@ -3,7 +3,7 @@ import type { TimelineScores } from "../../metrics/timeline.js";
 import type { TopKScore } from "../../metrics/top-k.js";
 import type { TripletComponent, TripletScores } from "../../metrics/triplets.js";
 import type { Scores } from "../../statistics/statistic.js";
-import type { Name, RunSummary } from "../runs.js";
+import type { EvaluationOf, RunSummary } from "../runs.js";
 import type { Differences, NamedScorecard } from "../scorecard.js";
 
 export interface TopKGroup {
@@ -43,18 +43,6 @@ export interface ClassificationRun extends RunSummary {
   tasks: TaskScores[];
 }
 
-export interface ClassificationEvaluation {
+export interface ClassificationEvaluation extends EvaluationOf<ClassificationRun> {
   kind: "classifications";
-  /** Rows, the same for every run. */
-  count: number;
-  /** Those of the first run. */
-  metrics: Scores;
-  /** Which definition each metric's name stands for. */
-  variants: Record<string, string>;
-  /** How the intervals were made, if there are any. */
-  method: string | null;
-  runs: ClassificationRun[];
-  warnings: string[];
-  /** Whatever the rows call an operation, a person, a video or themselves. A report hides these. */
-  names?: Name[];
 }

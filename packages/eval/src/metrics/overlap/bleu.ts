@@ -1,11 +1,11 @@
-import { ORDERS, type Bag } from "./ngrams.js";
+import { ORDERS, type NgramCounts } from "./ngrams.js";
 
 /** BLEU's counts are the prediction's length, the closest reference's length, each order's matches and each order's total. */
 export const BLEU_COUNTS = 2 + 2 * ORDERS;
 const MATCHES = 2;
 const TOTALS = MATCHES + ORDERS;
 
-export function bleuCounts(prediction: Bag, references: readonly Bag[]): number[] {
+export function bleuCounts(prediction: NgramCounts, references: readonly NgramCounts[]): number[] {
   const { length } = prediction.tokens;
   const counts = Array<number>(BLEU_COUNTS).fill(0);
   counts[0] = length;

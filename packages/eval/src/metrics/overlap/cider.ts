@@ -1,4 +1,4 @@
-import { NgramTable, ORDERS, type Bag, type Texts } from "./ngrams.js";
+import { NgramTable, ORDERS, type NgramCounts, type Texts } from "./ngrams.js";
 
 const SIGMA = 6;
 
@@ -26,9 +26,9 @@ export class Cider {
   }
 
   /** Times 100. */
-  score(prediction: Bag, references: readonly Bag[]): number {
+  score(prediction: NgramCounts, references: readonly NgramCounts[]): number {
     const own = this.weigh(prediction);
-    const bigrams = ({ tokens }: Bag): number => Math.max(0, tokens.length - 1);
+    const bigrams = ({ tokens }: NgramCounts): number => Math.max(0, tokens.length - 1);
     let total = 0;
     for (const reference of references) {
       const { norms } = this.weigh(reference);
@@ -45,7 +45,7 @@ export class Cider {
   }
 
   /** The inverse document frequency of each of `firsts`, and the squared norm of each order's vector. */
-  private weigh({ tokens, ids, firsts, counts }: Bag): { weights: number[]; norms: number[] } {
+  private weigh({ tokens, ids, firsts, counts }: NgramCounts): { weights: number[]; norms: number[] } {
     const known = this.table.findText(tokens);
     const norms = Array<number>(ORDERS).fill(0);
     const weights = firsts.map((place) => {

@@ -15,13 +15,13 @@ interface Word {
 }
 
 /** A stage compares words by their `key`. The prediction's words may also match by a key's `alternatives`. */
-interface Stage {
+interface MatchStage {
   key: (word: Word) => Word;
   alternatives?: (key: Word) => Word[];
 }
 
 /** For each word of the prediction, its position in the reference. Each stage is greedy from the end of both texts. */
-function align(prediction: readonly Word[], reference: readonly Word[], stages: readonly Stage[]): number[] {
+function align(prediction: readonly Word[], reference: readonly Word[], stages: readonly MatchStage[]): number[] {
   const partners = prediction.map(() => UNMATCHED);
   const taken = reference.map(() => false);
   // Chains each free position to the one before it that has the same key.
@@ -66,7 +66,7 @@ export function createMeteor(
 ): (prediction: readonly string[], references: readonly (readonly string[])[]) => number {
   const wordOf = memoize((text): Word => ({ text, stem: undefined, synonyms: undefined, last: UNMATCHED }));
   const stem = (word: Word): Word => (word.stem ??= wordOf(porterStem(word.text)));
-  const stages: Stage[] = [
+  const stages: MatchStage[] = [
     { key: (word) => word },
     { key: stem },
     // NLTK looks up the stem, not the word, so "remove" (remov) finds no synonym.

@@ -78,7 +78,7 @@ export class NgramTable {
 }
 
 /** One text's n-grams, under ids that it shares with the other texts of its item. */
-export interface Bag {
+export interface NgramCounts {
   tokens: readonly number[];
   /** As {@link NgramTable.addText} lays them out. */
   ids: number[];
@@ -91,8 +91,11 @@ export interface Bag {
 const scratch = new NgramTable();
 
 /** Counts the n-grams of an item's prediction and references. */
-export function countNgrams(prediction: readonly number[], references: Texts): { prediction: Bag; references: Bag[] } {
-  const count = (tokens: readonly number[]): Bag => {
+export function countNgrams(
+  prediction: readonly number[],
+  references: Texts,
+): { prediction: NgramCounts; references: NgramCounts[] } {
+  const count = (tokens: readonly number[]): NgramCounts => {
     const ids = scratch.addText(tokens);
     const counts = Array<number>(scratch.size).fill(0);
     const firsts: number[] = [];
@@ -103,7 +106,7 @@ export function countNgrams(prediction: readonly number[], references: Texts): {
     return { tokens, ids, firsts, counts };
   };
   // The prediction goes first, so that every reference has a count for each of its n-grams.
-  const bags = { prediction: count(prediction), references: references.map(count) };
+  const all = { prediction: count(prediction), references: references.map(count) };
   scratch.clear();
-  return bags;
+  return all;
 }

@@ -59,7 +59,7 @@ function checkPairs(pairs: readonly AnswerPair[]): void {
 }
 
 /** Lets signals and progress bars have their turn. */
-async function mapInTurns<Result>(
+async function mapYielding<Result>(
   pairs: readonly AnswerPair[],
   stage: string,
   { signal, onProgress }: TaskOptions,
@@ -105,12 +105,12 @@ export async function scoreOverlap(pairs: readonly AnswerPair[], task: TaskOptio
   const split = (ids: number[]): number[] =>
     ids.some((id) => words[id]!.includes("\xa0")) ? ids.flatMap((id) => splitWords(words[id]!).map(idOf)) : ids;
 
-  const tokenized = await mapInTurns(pairs, "Reading references", task, ({ references }) => {
+  const tokenized = await mapYielding(pairs, "Reading references", task, ({ references }) => {
     const texts = references.map(ptb);
     cider.addReferences(texts.map(split));
     return texts;
   });
-  const answers = await mapInTurns(pairs, "Scoring answers", task, ({ prediction, references }, i): AnswerOverlap => {
+  const answers = await mapYielding(pairs, "Scoring answers", task, ({ prediction, references }, i): AnswerOverlap => {
     const tokens = ptb(prediction);
     const coco = countNgrams(split(tokens), tokenized[i]!.map(split));
     const sacre = countNgrams(mteval(prediction), references.map(mteval));

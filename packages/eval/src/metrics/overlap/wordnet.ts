@@ -1,3 +1,4 @@
+import { distinct } from "@surgkit/base/internal";
 import { fromData } from "./data.js";
 
 /** For each part of speech, the regular endings and what replaces them in a base form. */
@@ -42,5 +43,5 @@ function indexPart({ synsets, exceptions }: StoredPart, endings: Record<string, 
 
 export const loadWordNet = fromData("wordnet-3.0", (parts: Record<string, StoredPart>): Thesaurus => {
   const lookups = Object.entries(ENDINGS).map(([part, endings]) => indexPart(parts[part]!, endings));
-  return (word) => [...new Set(lookups.flatMap((lookup) => lookup(word)))];
+  return (word) => distinct(lookups.flatMap((lookup) => lookup(word)));
 });

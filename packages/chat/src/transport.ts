@@ -2,10 +2,9 @@ import { APIError, OpenAI } from "openai";
 import { Agent, fetch } from "undici";
 import { z } from "zod";
 import type { Address } from "./address.js";
-import { rejectedField, type Body, type Field } from "./dialect.js";
-import type { Failure } from "./errors.js";
-import { parseJson } from "./extract.js";
-import { complaintIn, connectionFailure, httpFailure } from "./failures.js";
+import { rejectedField, type Body, type Field } from "./request-body.js";
+import { tryParseJson } from "./extract.js";
+import { serverMessageIn, connectionFailure, httpFailure, type Failure } from "./failures.js";
 import type { Reply, Usage } from "./types.js";
 
 const MAX_REPLY_BYTES = 4e6;
@@ -24,16 +23,16 @@ const completion = z.object({
   usage: z.object({ prompt_tokens: count, completion_tokens: count }).optional().catch(undefined),
 });
 
-export type Outcome = { reply: Reply } | { rejected: Field } | { failure: Failure };
+type Outcome = { reply: Reply } | { rejected: Field } | { failure: Failure };
 
-class Oversized extends Error {}
+class ReplyTooLarge extends Error {}
 
 function innermost(error: unknown): unknown {
   return error instanceof Error && error.cause ? innermost(error.cause) : error;
 }
 
-/** Makes single tries. No error of the libraries gets past it, since theirs carry the URL and the server's words. */
-export class Wire {
+/** Sends one HTTP request, with no retry. It lets no library's error through, since those hold the URL and the server's text. */
+export class Transport {
   readonly #address: Address;
   readonly #client: OpenAI;
   // Node's own fetch gives up after five minutes, whatever time-out was asked for.
@@ -73,12 +72,12 @@ export class Wire {
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
-      if ((size += chunk.length) > MAX_REPLY_BYTES) throw new Oversized();
+      if ((size += chunk.length) > MAX_REPLY_BYTES) throw new ReplyTooLarge();
       chunks.push(chunk);
     }
     const text = Buffer.concat(chunks).toString();
-    // The library keeps only `error` of a failure's body, and servers put their complaint under several keys.
-    const kept = response.ok ? text : JSON.stringify({ error: { message: complaintIn(text) } });
+    // The library keeps only `error` of a failure's body, and servers put their message under several keys.
+    const kept = response.ok ? text : JSON.stringify({ error: { message: serverMessageIn(text) } });
     return new Response(kept || null, { status: response.status, headers: [...response.headers] });
   }
 
@@ -94,17 +93,17 @@ export class Wire {
       signal.throwIfAborted();
       if (!deadline.signal.aborted) return this.#explain(error, body);
       const remedy = "Allow a longer time-out, or lower the concurrency.";
-      return { failure: { kind: "passing", problem: `It did not reply within ${this.timeout} s.`, remedy } };
+      return { failure: { kind: "transient", problem: `It did not reply within ${this.timeout} s.`, remedy } };
     } finally {
       clearTimeout(timer);
     }
   }
 
   #read(text: string): Outcome {
-    const { data } = completion.safeParse(parseJson(text));
+    const { data } = completion.safeParse(tryParseJson(text));
     if (!data) {
       const remedy = "Check that the URL is that of an OpenAI-compatible API, which usually ends in /v1.";
-      return { failure: { kind: "passing", problem: "Its answer is not a chat completion.", remedy } };
+      return { failure: { kind: "transient", problem: "Its answer is not a chat completion.", remedy } };
     }
     this.usage.promptTokens += data.usage?.prompt_tokens ?? 0;
     this.usage.completionTokens += data.usage?.completion_tokens ?? 0;
@@ -116,7 +115,7 @@ export class Wire {
 
   #explain(error: unknown, body: Body): Outcome {
     const cause = innermost(error);
-    if (cause instanceof Oversized) {
+    if (cause instanceof ReplyTooLarge) {
       const problem = `Its answer is over the limit of ${MAX_REPLY_BYTES / 1e6} MB.`;
       return { failure: { kind: "request", problem, remedy: "Check the URL, or limit the reply's tokens." } };
     }
@@ -129,14 +128,14 @@ export class Wire {
       const { code, message } = cause as NodeJS.ErrnoException;
       return { failure: connectionFailure(this.#address.redactError(code ?? message), this.#hasAnswered) };
     }
-    const complaint = this.#address.redactError(details?.message ?? "");
+    const serverMessage = this.#address.redactError(details?.message ?? "");
     if (status === 400 || status === 422) {
       // Hosted filters often take surgery for gore. That is a refusal of one request, not a broken endpoint.
-      if (/content_filter|content_policy_violation/.test(complaint))
+      if (/content_filter|content_policy_violation/.test(serverMessage))
         return { reply: { content: "", ending: "refused" } };
-      const rejected = rejectedField(body, complaint);
+      const rejected = rejectedField(body, serverMessage);
       if (rejected) return { rejected };
     }
-    return { failure: httpFailure(status, headers, complaint) };
+    return { failure: httpFailure(status, headers, serverMessage) };
   }
 }

@@ -2,29 +2,29 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import type { Frame } from "@surgkit/video";
 import type { Footage } from "../predictions/row.js";
 import type { ShownVideo } from "./answerer.js";
-import { openScene } from "./footage.js";
-import { shuffledOrder, type Job, type Scene } from "./plan.js";
+import { openClip } from "./footage.js";
+import { shuffledOrder, type KeyedJob, type ClipQuestions } from "./plan.js";
 
-export interface StageSettings {
+export interface VideoSettings {
   frames: number;
   seed: number;
-  /** As each scene was when the run began. */
-  footage: ReadonlyMap<Scene, Footage>;
+  /** As each clip was when the run began. */
+  footage: ReadonlyMap<ClipQuestions, Footage>;
 }
 
-type Opened = Pick<ShownVideo, "recording" | "frames"> & { decode(): Promise<Frame[]> };
+type OpenClip = Pick<ShownVideo, "recording" | "frames"> & { decode(): Promise<Frame[]> };
 
-/** Returns a function that gives each job its video. Jobs come scene by scene, so only the latest is kept. */
-export function createStage(
-  { frames: count, seed, footage }: StageSettings,
+/** Returns a function that gives each job its video. Jobs come clip by clip, so only the latest stays open. */
+export function createVideoLoader(
+  { frames: count, seed, footage }: VideoSettings,
   { signal }: TaskOptions,
-): (job: Job) => Promise<ShownVideo | null> {
-  let latest: { scene: Scene; opened: Promise<Opened> } | undefined;
+): (job: KeyedJob) => Promise<ShownVideo | null> {
+  let latest: { clip: ClipQuestions; opened: Promise<OpenClip> } | undefined;
 
-  async function open(scene: Scene): Promise<Opened> {
-    const { recording, frames, digest } = await openScene(scene, count, { signal });
-    if (digest !== footage.get(scene)!.digest) {
-      const problem = `${scene[0].video}, or what is excluded from it, has changed since this run began.`;
+  async function open(clip: ClipQuestions): Promise<OpenClip> {
+    const { recording, frames, digest } = await openClip(clip, count, { signal });
+    if (digest !== footage.get(clip)!.digest) {
+      const problem = `${clip[0].video}, or what is excluded from it, has changed since this run began.`;
       throw new SurgkitError("BAD_DATA", `${problem} The answers so far are saved. Run this again to go on.`);
     }
     let decoded: Promise<Frame[]> | undefined;
@@ -36,9 +36,9 @@ export function createStage(
     return { recording, frames, decode: () => (decoded ??= decodeAll()) };
   }
 
-  return async ({ scene, control }) => {
-    if (!scene) return null;
-    if (latest?.scene !== scene) latest = { scene, opened: open(scene) };
+  return async ({ clip, control }) => {
+    if (!clip) return null;
+    if (latest?.clip !== clip) latest = { clip, opened: open(clip) };
     const opened = await latest.opened;
     const { recording, frames } = opened;
     const order = control === "shuffled" ? shuffledOrder(frames.length, seed) : [...frames.keys()];

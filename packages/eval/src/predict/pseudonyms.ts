@@ -3,7 +3,7 @@ import type { Question } from "@surgkit/datasets";
 import { Namer } from "@surgkit/datasets/internal";
 
 /** Keyed pseudonyms for the patients and surgeons that a set still names, as one from a table or an earlier release does. */
-export async function hidePeople(
+export async function pseudonymizePeople(
   questions: readonly Question[],
   task: TaskOptions,
 ): Promise<Map<Question, Partial<Question>>> {

@@ -1,24 +1,24 @@
-// Scores each answer alone, in all three ways. Everything after this only adds up.
+// Grades each answer by overlap, by its label and by the judges. All later scores are sums over these grades.
 import type { TaskOptions } from "@surgkit/base";
 import type { Chat } from "@surgkit/chat";
 import { judgeAnswers, type Verdict } from "../../judge.js";
-import { counted } from "../../listing.js";
+import { plural } from "../../phrases.js";
 import type { AnswerOverlap } from "../../metrics/overlap/pool.js";
 import { scoreOverlap } from "../../metrics/overlap/score.js";
 import { mean } from "../../statistics/summary.js";
 import { verbalize } from "../../verbalizer/verbalize.js";
-import type { Item, TestSet } from "./test-set.js";
+import type { TestItem, TestSet } from "./test-set.js";
 import type { ScoredAnswer } from "./types.js";
 
-export interface Marked extends Pick<ScoredAnswer, "prediction" | "label" | "verdict"> {
-  item: Item;
+export interface GradedAnswer extends Pick<ScoredAnswer, "prediction" | "label" | "verdict"> {
+  item: TestItem;
   operation: string;
   overlap: AnswerOverlap;
   /** One for each judge. */
   verdicts: (Verdict | null)[];
 }
 
-export interface Markers extends TaskOptions {
+export interface Graders extends TaskOptions {
   judges: readonly Chat[];
   verbalizer: Chat | undefined;
   warnings: Set<string>;
@@ -32,11 +32,11 @@ function consensus(verdicts: readonly (Verdict | null)[]): Verdict | null {
 }
 
 /** `predictions` follow the test set's items. `owner` names them in warnings. */
-export async function markAnswers(
+export async function gradeAnswers(
   { items, codebook }: TestSet,
   { owner, predictions }: { owner: string; predictions: readonly string[] },
-  { judges, verbalizer: chat, warnings, ...task }: Markers,
-): Promise<{ marked: Marked[]; variants: Record<string, string> }> {
+  { judges, verbalizer: chat, warnings, ...task }: Graders,
+): Promise<{ graded: GradedAnswer[]; variants: Record<string, string> }> {
   const pairs = items.map(({ question, references }, i) => ({ question, references, prediction: predictions[i]! }));
   const overlap = await scoreOverlap(pairs, task);
   for (const warning of overlap.warnings) warnings.add(warning);
@@ -47,7 +47,7 @@ export async function markAnswers(
   const { labels, fallbacks } = await verbalize(statements, { codebook, chat, ...task });
   if (fallbacks > 0) {
     warnings.add(
-      `The verbalizer gave no usable reply for ${counted(fallbacks, "answer")} of ${owner}, so the rules read them.`,
+      `The verbalizer gave no usable reply for ${plural(fallbacks, "answer")} of ${owner}, so the rules read them.`,
     );
   }
 
@@ -56,11 +56,11 @@ export async function markAnswers(
     byJudge.push(await judgeAnswers(pairs, judge, task));
     const unscored = byJudge.at(-1)!.filter((verdict) => !verdict).length;
     if (unscored === 0) continue;
-    warnings.add(`${judge.model} left ${counted(unscored, "answer")} of ${owner} unscored. Its means leave them out.`);
+    warnings.add(`${judge.model} left ${plural(unscored, "answer")} of ${owner} unscored. Its means leave them out.`);
   }
 
   let labelled = 0;
-  const marked = items.map((item, i): Marked => {
+  const graded = items.map((item, i): GradedAnswer => {
     const verdicts = byJudge.map((own) => own[i]!);
     return {
       item,
@@ -76,26 +76,12 @@ export async function markAnswers(
       verdict: judges.length > 0 ? consensus(verdicts) : undefined,
     };
   });
-  return { marked, variants: overlap.variants };
+  return { graded, variants: overlap.variants };
 }
 
-export function toScoredAnswer({ item, prediction, overlap, label, verdict }: Marked): ScoredAnswer {
+export function toScoredAnswer({ item, prediction, overlap, label, verdict }: GradedAnswer): ScoredAnswer {
   const { id, question, references, operation, task, level, subset } = item;
   const { meteor, rougeL, cider, answerBleu } = overlap;
-  return {
-    id,
-    question,
-    references,
-    prediction,
-    operation,
-    task,
-    level,
-    subset,
-    meteor,
-    rougeL,
-    cider,
-    answerBleu,
-    label,
-    verdict,
-  };
+  const scores = { meteor, rougeL, cider, answerBleu, label, verdict };
+  return { id, question, references, prediction, operation, task, level, subset, ...scores };
 }

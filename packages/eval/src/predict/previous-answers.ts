@@ -1,9 +1,9 @@
-// The answers that a run is about to write over, none of which is replaced without a word.
+// Reports the answers that a run is about to overwrite, and backs up those that cannot be verified.
 import { existsSync } from "node:fs";
 import { copyFile, readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { createAtomically } from "@surgkit/base/internal";
-import { counted, listed } from "../listing.js";
+import { plural, quoteList } from "../phrases.js";
 import { readPredictions } from "../predictions/read.js";
 import type { AnswerRow } from "../predictions/row.js";
 import { recordPath } from "../predictions/run-record.js";
@@ -11,8 +11,8 @@ import { recordPath } from "../predictions/run-record.js";
 export const UNVERIFIED =
   "An earlier release did not record which frames its answers were about, so they were asked again.";
 
-/** With its record, under a name that holds nothing else. */
-async function keepCopy(out: string): Promise<string> {
+/** Copies the answers and their record to an unused name, and returns it. */
+async function backUp(out: string): Promise<string> {
   const bytes = await readFile(out);
   for (let number = 1; ; number++) {
     const copy = out.replace(/\.jsonl$/i, `.earlier${number > 1 ? `-${number}` : ""}.jsonl`);
@@ -24,7 +24,7 @@ async function keepCopy(out: string): Promise<string> {
 }
 
 /** Call it before `rows` are written to `out`. Returns what the user should be told. */
-export async function retireEarlier(out: string, rows: readonly AnswerRow[]): Promise<string[]> {
+export async function checkPreviousAnswers(out: string, rows: readonly AnswerRow[]): Promise<string[]> {
   // A damaged file is written again from the journal.
   const found = existsSync(out) ? await readPredictions(out).catch(() => undefined) : undefined;
   const earlier = found?.kind === "answers" ? found.rows : [];
@@ -32,10 +32,10 @@ export async function retireEarlier(out: string, rows: readonly AnswerRow[]): Pr
   if (earlier.length > 0 && earlier.every(({ footage }) => !footage)) {
     const answerIn = (row?: AnswerRow): unknown => [row?.prediction, row?.controls];
     if (earlier.every((row) => isDeepStrictEqual(answerIn(row), answerIn(now.get(row.id))))) return [UNVERIFIED];
-    return [`${UNVERIFIED} The earlier ones are kept in ${await keepCopy(out)}.`];
+    return [`${UNVERIFIED} The earlier ones are kept in ${await backUp(out)}.`];
   }
   const changed = earlier.filter(({ id, footage }) => now.has(id) && now.get(id)!.footage!.digest !== footage?.digest);
   if (changed.length === 0) return [];
-  const ids = listed(changed.map(({ id }) => id));
-  return [`Replaced ${counted(changed.length, "answer")} whose video, span, exclusions or masks had changed: ${ids}.`];
+  const ids = quoteList(changed.map(({ id }) => id));
+  return [`Replaced ${plural(changed.length, "answer")} whose video, span, exclusions or masks had changed: ${ids}.`];
 }

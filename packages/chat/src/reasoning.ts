@@ -1,9 +1,9 @@
-// Some servers leave a reasoning model's thoughts in its reply, and each family of models marks them in its own way.
-import { parseJson } from "./extract.js";
+// Some servers leave a model's reasoning in its reply, and each family of models marks it in its own way.
+import { tryParseJson } from "./extract.js";
 
 const TAG = String.raw`(?:\w+:)?(?:think|thinking|thought|thoughts|reasoning)`;
 
-/** What opens and what closes the thoughts. Where the chat template opens them, the reply only closes them. */
+/** What opens and what closes the reasoning. Where the chat template opens it, the reply only closes it. */
 const MARKS: readonly (readonly [opening: string, closing: string])[] = [
   [`<${TAG}>`, `</${TAG}>`], // Qwen, DeepSeek, GLM and most others
   [String.raw`\[THINK\]`, String.raw`\[/THINK\]`], // Magistral
@@ -33,29 +33,29 @@ const WRAPPING =
 function isJson(text: string): boolean {
   const start = /^\s*(?:```\w*\s*)?(?=\{|\[\s*[[\]{"\d-])/.exec(text)?.[0].length;
   const bare = text.slice(start).trimEnd();
-  return start !== undefined && parseJson(bare.endsWith("```") ? bare.slice(0, -3) : bare) !== undefined;
+  return start !== undefined && tryParseJson(bare.endsWith("```") ? bare.slice(0, -3) : bare) !== undefined;
 }
 
-/** `openedByTemplate` says that the thoughts ended without having begun. */
-export function splitThoughts(content: string): { answer: string; thought: boolean; openedByTemplate: boolean } {
+/** `openedByTemplate` says that the reasoning ended without having begun. */
+export function splitReasoning(content: string): { answer: string; hasReasoning: boolean; openedByTemplate: boolean } {
   const text = content.trim();
-  let [answer, from, inside, thought, openedByTemplate] = ["", 0, false, false, false];
+  let [answer, from, inside, hasReasoning, openedByTemplate] = ["", 0, false, false, false];
   for (const { 0: mark, 1: opening, index } of text.matchAll(MARK)) {
     if (!inside && !answer.trim() && isJson(text.slice(from))) break;
     if (opening && !inside) answer += text.slice(from, index);
-    if (!opening && !inside) [answer, openedByTemplate] = ["", openedByTemplate || !thought];
-    [from, inside, thought] = [index + mark.length, !!opening, true];
+    if (!opening && !inside) [answer, openedByTemplate] = ["", openedByTemplate || !hasReasoning];
+    [from, inside, hasReasoning] = [index + mark.length, !!opening, true];
   }
   if (!inside) answer += text.slice(from);
   return {
-    answer: (thought && !isJson(answer) ? answer.replace(WRAPPING, "") : answer).trim(),
-    thought,
+    answer: (hasReasoning && !isJson(answer) ? answer.replace(WRAPPING, "") : answer).trim(),
+    hasReasoning,
     openedByTemplate,
   };
 }
 
 /** A model's reply without its reasoning. One that has none is returned as it is. */
-export function withoutThoughts(content: string): string {
-  const { answer, thought } = splitThoughts(content);
-  return thought ? answer : content;
+export function withoutReasoning(content: string): string {
+  const { answer, hasReasoning } = splitReasoning(content);
+  return hasReasoning ? answer : content;
 }
