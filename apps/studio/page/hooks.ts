@@ -10,7 +10,7 @@ export function useSession(): string | undefined {
   return session?.key;
 }
 
-export interface Loaded<T> {
+export interface LoadState<T> {
   /** While another address loads, this is still the last one's. */
   value?: T;
   failure?: Failure;
@@ -19,7 +19,7 @@ export interface Loaded<T> {
 }
 
 /** It loads again when `version` changes. */
-export function useLoad<T>(url: string, version = ""): Loaded<T> {
+export function useLoad<T>(url: string, version = ""): LoadState<T> {
   const [[round, setRound], signedIn] = [useState(0), useSession()];
   const [state, setState] = useState<{ key?: string; value?: T; failure?: Failure }>({});
   const key = [round, url, version, signedIn].join(" ");
@@ -74,7 +74,7 @@ export function useJob<T>(url: string): Job<T> {
 }
 
 /** Kept by the browser. */
-export function useRemembered(name: string, first = ""): [string, (value: string) => void] {
+export function useLocalStorage(name: string, first = ""): [string, (value: string) => void] {
   const [value, setValue] = useState(localStorage.getItem(name) ?? first);
   return [
     value,

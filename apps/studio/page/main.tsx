@@ -5,7 +5,7 @@ import { address, type Failure } from "./api.js";
 import { AskView } from "./ask/view.js";
 import { CompareView } from "./compare.js";
 import { ExcludeView } from "./exclude/view.js";
-import { useLoad, useRemembered, useSession } from "./hooks.js";
+import { useLoad, useLocalStorage, useSession } from "./hooks.js";
 import { Await, Empty } from "./parts.js";
 import { ReviewView } from "./review/view.js";
 import { Sidebar } from "./sidebar.js";
@@ -63,7 +63,7 @@ function useRoute(): { name: string; chosen: Partial<Record<Kind, string>> } {
 }
 
 function ThemeSwitch(): VNode {
-  const [theme, setTheme] = useRemembered("theme");
+  const [theme, setTheme] = useLocalStorage("theme");
   const isDark = (): boolean => (theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
   useLayoutEffect(() => void (document.documentElement.style.colorScheme = theme), [theme]);
   return (

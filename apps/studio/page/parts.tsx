@@ -1,7 +1,7 @@
 // Small pieces that every view uses.
 import type { Progress } from "@surgkit/base";
 import type { ComponentChildren, VNode } from "preact";
-import type { Loaded } from "./hooks.js";
+import type { LoadState } from "./hooks.js";
 
 export function Problem({ failure, retry }: { failure?: { message: string }; retry?: () => void }): VNode | null {
   if (!failure) return null;
@@ -42,7 +42,7 @@ export function Await<T>({
   label,
   children,
 }: {
-  loaded: Loaded<T>;
+  loaded: LoadState<T>;
   label: string;
   children: (value: T) => ComponentChildren;
 }): VNode {
@@ -56,7 +56,7 @@ export function Await<T>({
   );
 }
 
-export function Working({
+export function JobProgress({
   progress: { stage, done, total, unit },
   cancel,
 }: {

@@ -9,21 +9,21 @@ import type {
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import { LRUCache } from "lru-cache";
+import { ApiError, bodyOf, toApiError } from "./api-error.js";
 import { Folder } from "./folder/folder.js";
 import { listContents, type Contents } from "./folder/listing.js";
 import { History } from "./history/files.js";
 import type { ClassifierJobs } from "./jobs/classifier.js";
 import type { MediaJobs } from "./jobs/media.js";
-import type { Answered, ModelJobs } from "./jobs/model.js";
-import type { Located } from "./jobs/opened.js";
+import type { AnswerResult, ModelJobs } from "./jobs/model.js";
+import type { RecordingInfo } from "./jobs/recording-cache.js";
 import type { RunJobs } from "./jobs/runs.js";
 import type { SetJobs } from "./jobs/sets.js";
 import type { Config } from "./options.js";
-import { Child } from "./processes/child.js";
-import { Line } from "./processes/line.js";
+import { JobProcess } from "./processes/job-process.js";
+import { ModelQueue } from "./processes/model-queue.js";
 import type { JobTask } from "./processes/protocol.js";
-import { bodyOf, Refusal, refusalOf } from "./refusal.js";
-import type { Asked } from "./schemas.js";
+import type { QuestionRequest } from "./schemas.js";
 import { watch } from "./watch.js";
 
 export type App = FastifyInstance<
@@ -39,23 +39,23 @@ const RELIST_MILLISECONDS = 3000;
 export class Context {
   readonly folder: Folder;
   readonly history: History;
-  readonly media: Child<MediaJobs>;
-  readonly model: Child<ModelJobs>;
-  readonly classifier: Child<ClassifierJobs>;
-  readonly sets: Child<SetJobs>;
-  readonly runs: Child<RunJobs>;
-  readonly questions = new Line();
-  readonly timelines = new Line();
+  readonly media: JobProcess<MediaJobs>;
+  readonly model: JobProcess<ModelJobs>;
+  readonly classifier: JobProcess<ClassifierJobs>;
+  readonly sets: JobProcess<SetJobs>;
+  readonly runs: JobProcess<RunJobs>;
+  readonly questions = new ModelQueue();
+  readonly timelines = new ModelQueue();
   readonly #contents: LRUCache<"all", Contents>;
 
   constructor(readonly config: Config) {
     this.folder = new Folder(config.folder);
     this.history = new History(join(config.state, "history"));
-    this.media = new Child("media", config);
-    this.model = new Child("model", config);
-    this.classifier = new Child("classifier", config);
-    this.sets = new Child("sets", config);
-    this.runs = new Child("runs", config);
+    this.media = new JobProcess("media", config);
+    this.model = new JobProcess("model", config);
+    this.classifier = new JobProcess("classifier", config);
+    this.sets = new JobProcess("sets", config);
+    this.runs = new JobProcess("runs", config);
     this.#contents = new LRUCache({ max: 1, ttl: RELIST_MILLISECONDS, fetchMethod: () => listContents(this.folder) });
   }
 
@@ -63,34 +63,34 @@ export class Context {
     return this.#contents.forceFetch("all");
   }
 
-  /** Refuses at once what it can. The function that it returns waits its turn, and stops `work` if the recording changes. */
+  /** Checks the request now. The function that it returns queues `work`, and stops it if the recording changes. */
   async prepare<T>(
-    line: Line,
+    queue: ModelQueue,
     recording: string,
-    left: AbortSignal,
-    work: (located: Located, task: JobTask) => Promise<T>,
+    connected: AbortSignal,
+    work: (info: RecordingInfo, task: JobTask) => Promise<T>,
   ): Promise<(task: JobTask) => Promise<T>> {
-    line.checkRoom();
-    await this.media.call("locate", { recording }, { signal: left });
-    line.checkRoom();
+    queue.checkRoom();
+    await this.media.call("locate", { recording }, { signal: connected });
+    queue.checkRoom();
     return (task) =>
-      line.run(task, async () => {
+      queue.run(task, async () => {
         const stop = new AbortController();
         const signal = AbortSignal.any([task.signal, stop.signal]);
-        const located = await this.media.call("locate", { recording }, { signal });
-        const changed = new Refusal(
+        const info = await this.media.call("locate", { recording }, { signal });
+        const changed = new ApiError(
           409,
           "EXCLUSIONS_CHANGED",
           "This recording, or what is excluded from it, has just changed. Try again.",
         );
-        void watch(this.media, recording, signal, (sighting) => {
-          if ("located" in sighting && sighting.located.version !== located.version) stop.abort(changed);
-          if ("refusal" in sighting && sighting.refusal.status < 500) stop.abort(sighting.refusal);
+        void watch(this.media, recording, signal, (update) => {
+          if ("info" in update && update.info.version !== info.version) stop.abort(changed);
+          if ("failure" in update && update.failure.status < 500) stop.abort(update.failure);
         });
         try {
-          const result = await work(located, { ...task, signal });
-          const { version } = await this.media.call("locate", { recording }, { signal, owed: true });
-          if (version !== located.version) throw changed;
+          const result = await work(info, { ...task, signal });
+          const { version } = await this.media.call("locate", { recording }, { signal, skipLimit: true });
+          if (version !== info.version) throw changed;
           return result;
         } finally {
           stop.abort();
@@ -98,16 +98,16 @@ export class Context {
       });
   }
 
-  prepareAnswer(asked: Asked, left: AbortSignal): Promise<(task: JobTask) => Promise<Answered>> {
-    return this.prepare(this.questions, asked.recording, left, async ({ path, version }, task) => {
+  prepareAnswer(asked: QuestionRequest, connected: AbortSignal): Promise<(task: JobTask) => Promise<AnswerResult>> {
+    return this.prepare(this.questions, asked.recording, connected, async ({ path, version }, task) => {
       const { answer, source } = await this.model.call("ask", { ...asked, path, version }, task);
       return { answer: { ...answer, notices: answer.notices.map((notice) => this.folder.shorten(notice)) }, source };
     });
   }
 
   describe(error: unknown): { status: number; body: ReturnType<typeof bodyOf> } {
-    const { status, code, message } = refusalOf(error);
-    return { status, body: bodyOf(new Refusal(status, code, this.folder.shorten(message))) };
+    const { status, code, message } = toApiError(error);
+    return { status, body: bodyOf(new ApiError(status, code, this.folder.shorten(message))) };
   }
 
   async close(): Promise<void> {

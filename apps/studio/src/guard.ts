@@ -2,10 +2,10 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
 import { hostname } from "node:os";
-import { SurgkitError } from "@surgkit/base";
+import { invalidArgument } from "@surgkit/base/internal";
 import type { FastifyRequest } from "fastify";
+import { ApiError } from "./api-error.js";
 import type { StudioOptions } from "./options.js";
-import { Refusal } from "./refusal.js";
 import type { Session } from "./schemas.js";
 
 declare module "fastify" {
@@ -47,8 +47,7 @@ export class Guard {
 
   constructor({ host = "127.0.0.1", token = makeSecret(), allowHosts = [] }: StudioOptions) {
     if (token.length < LEAST_TOKEN_LENGTH) {
-      throw new SurgkitError(
-        "INVALID_ARGUMENT",
+      throw invalidArgument(
         `The token is too short. Give a secret of ${LEAST_TOKEN_LENGTH} characters or more, or none to have one made.`,
       );
     }
@@ -59,7 +58,7 @@ export class Guard {
 
   signIn(token: string): Session {
     if (matches(token, this.token)) return this.#session;
-    throw new Refusal(401, "TOKEN_NEEDED", "That is not this studio's token. It may have been started again since.");
+    throw new ApiError(401, "TOKEN_NEEDED", "That is not this studio's token. It may have been started again since.");
   }
 
   check(request: FastifyRequest): void {
@@ -68,18 +67,18 @@ export class Guard {
     const name = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/.exec(host.toLowerCase())?.slice(1).find(Boolean) ?? "";
     const ownAddress = request.socket.localAddress?.replace(/^::ffff:/, "");
     if (!isLoopback(name) && !(this.#names && (this.#names.has(name) || name === ownAddress))) {
-      throw new Refusal(403, "FOREIGN_HOST", "The studio does not answer to this name. Add it with --allow-host.");
+      throw new ApiError(403, "FOREIGN_HOST", "The studio does not answer to this name. Add it with --allow-host.");
     }
     const { open, footage } = request.routeOptions.config;
     const foreignOrigin = origin !== undefined && URL.parse(origin)?.host !== host.toLowerCase();
     // A picture or a video on another site's page is fetched with no Origin. A link to our page may be followed.
     const foreignPage = site?.endsWith("-site") && !(open && destination === "document");
     if (foreignOrigin || foreignPage)
-      throw new Refusal(403, "FOREIGN_ORIGIN", "The studio does not answer other sites' pages.");
+      throw new ApiError(403, "FOREIGN_ORIGIN", "The studio does not answer other sites' pages.");
     const [bearer, query] = [authorization?.replace(/^Bearer /i, ""), request.query as Record<string, unknown>];
     if (open || matches(bearer, this.token) || matches(query.token, this.token)) return;
     if (matches(bearer, this.#session.key) || (footage && matches(query.pass, this.#session.pass))) return;
-    throw new Refusal(
+    throw new ApiError(
       401,
       "TOKEN_NEEDED",
       "This studio needs its token, which is in the address that it printed unless it was given one. Send that as a bearer token.",

@@ -3,9 +3,9 @@ import { basename, dirname } from "node:path";
 import { PassThrough } from "node:stream";
 import send from "@fastify/send";
 import type { FastifyReply } from "fastify";
+import { ApiError } from "./api-error.js";
 import type { Context } from "./context.js";
 import type { JobTask } from "./processes/protocol.js";
-import { Refusal } from "./refusal.js";
 
 /** Aborts when the client leaves. */
 export function whileConnected({ raw }: FastifyReply): AbortSignal {
@@ -23,12 +23,13 @@ export async function sendFile(reply: FastifyReply, path: string): Promise<Fasti
     encodeURIComponent(basename(path)),
     options,
   );
-  if (type !== "file") throw new Refusal(statusCode, "NOT_SENT", `That part of ${basename(path)} cannot be sent.`);
+  if (type !== "file") throw new ApiError(statusCode, "NOT_SENT", `That part of ${basename(path)} cannot be sent.`);
   return reply.code(statusCode).headers(headers).send(stream);
 }
 
-/** The same for what is in memory. Anything but one plain range gets the whole, as HTTP allows. */
-export function sendBytes(reply: FastifyReply, type: string, bytes: Buffer): FastifyReply {
+/** The same for bytes from a child process. Anything but one plain range gets the whole, as HTTP allows. */
+export function sendBase64(reply: FastifyReply, type: string, base64: string): FastifyReply {
+  const bytes = Buffer.from(base64, "base64");
   const [, first, last] = /^bytes=(\d+)-(\d*)$/.exec(reply.request.headers.range ?? "") ?? [];
   const [start, end] = [Number(first), Math.min(last ? Number(last) : Infinity, bytes.length - 1)];
   void reply.type(type).header("accept-ranges", "bytes");
@@ -39,7 +40,7 @@ export function sendBytes(reply: FastifyReply, type: string, bytes: Buffer): Fas
     .send(bytes.subarray(start, end + 1));
 }
 
-export interface Events {
+interface Events {
   signal: AbortSignal;
   send: (data: unknown) => void;
   /** Clients pass it over, and it keeps the connection open. */

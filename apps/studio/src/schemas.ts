@@ -10,7 +10,7 @@ export const spanSchema = z
   .object({ from: seconds, to: seconds })
   .refine(({ from, to }) => from < to, "It must end after it starts");
 const rectangleSchema = z.object({ x: count, y: count, width: count.min(1), height: count.min(1) });
-export const exclusionsSchema = z.strictObject({
+const exclusionsSchema = z.strictObject({
   exclude: z.array(spanSchema).default([]),
   masks: z.array(rectangleSchema).default([]).describe("In pixels of the whole frame, before any crop"),
 });
@@ -212,18 +212,18 @@ export type Span = z.infer<typeof spanSchema>;
 export type Exclusions = z.infer<typeof exclusionsSchema>;
 export type RecordingDetails = z.infer<typeof recordingSchema>;
 /** A message of `/api/watch`. */
-export type Sighted = { result: RecordingDetails } | { error: { message: string } } | { doubt: true };
-export type Change = z.input<typeof changeSchema>;
+export type WatchMessage = { result: RecordingDetails } | { error: { message: string } } | { doubt: true };
+export type ExclusionChange = z.input<typeof changeSchema>;
 export type Answers = z.infer<typeof answersSchema>;
-export type Excluded = z.infer<typeof excludedSchema>;
-export type Asked = z.infer<typeof questionSchema>;
+export type ExclusionResult = z.infer<typeof excludedSchema>;
+export type QuestionRequest = z.infer<typeof questionSchema>;
 export type SavedAnswer = z.infer<typeof answerSchema>;
 export type PhaseTimeline = z.infer<typeof timelineSchema>;
 export type Footage = z.infer<typeof footageSchema>;
 export type Judgement = z.infer<typeof judgementSchema>;
 export type PairQuery = z.infer<typeof pairQuerySchema>;
-export type PairAt = z.infer<typeof pairSchema>;
-export type GivenReview = z.infer<typeof reviewSchema>;
+export type ReviewPosition = z.infer<typeof pairSchema>;
+export type ReviewRequest = z.infer<typeof reviewSchema>;
 export type ReviewProgress = z.infer<typeof progressSchema>;
 export type ComparisonQuery = z.infer<typeof comparisonQuerySchema>;
 export type Comparison = z.infer<typeof comparisonSchema>;

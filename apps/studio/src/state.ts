@@ -1,16 +1,16 @@
-// The folder in which a studio keeps what is its own.
-import { existsSync } from "node:fs";
+// The studio's state folder, which holds its history and temporary files.
 import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
+import { messageOf, namesIn, systemCode } from "@surgkit/base/internal";
 import { Folder } from "./folder/folder.js";
 
-export const PRIVATE = { file: 0o600, folder: 0o700 };
+const PRIVATE = { file: 0o600, folder: 0o700 };
 
 /** Some drives have no modes, and then the footage beside it has none either. */
 async function setMode(path: string, mode: number): Promise<void> {
   await chmod(path, mode).catch((error: unknown) => {
-    if (!["ENOENT", "ENOTSUP", "ENOSYS", "EPERM"].includes((error as NodeJS.ErrnoException).code!)) throw error;
+    if (!["ENOENT", "ENOTSUP", "ENOSYS", "EPERM"].includes(systemCode(error)!)) throw error;
   });
 }
 
@@ -26,7 +26,7 @@ async function makePrivate(folder: string): Promise<void> {
 
 /** Removes the entries that `isOurs`, and then the folder if it is empty. */
 async function clear(folder: string, isOurs: (name: string) => boolean): Promise<void> {
-  for (const name of (existsSync(folder) ? await readdir(folder) : []).filter(isOurs))
+  for (const name of (await namesIn(folder)).filter(isOurs))
     await rm(join(folder, name), { recursive: true, force: true });
   await rmdir(folder).catch(() => undefined);
 }
@@ -37,7 +37,7 @@ function isAbandoned(name: string): boolean {
   try {
     return pid !== undefined && !process.kill(Number(pid), 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
+    return systemCode(error) === "ESRCH";
   }
 }
 
@@ -73,7 +73,7 @@ export async function prepareState(folder: string, given: string | undefined): P
     await clear(join(state, "purges"), (name) => /^[0-9a-f-]{36}(\.\d+)?$/.test(name));
     return await realpath(state);
   } catch (cause) {
-    const message = `Cannot keep history in ${state} (${(cause as Error).message}). Name another folder with --state.`;
+    const message = `Cannot keep history in ${state} (${messageOf(cause)}). Name another folder with --state.`;
     throw new SurgkitError("WRITE_FAILED", message, { cause });
   }
 }

@@ -7,6 +7,7 @@ import helmet from "@fastify/helmet";
 import swagger from "@fastify/swagger";
 import websocket from "@fastify/websocket";
 import { SurgkitError } from "@surgkit/base";
+import { messageOf, systemCode } from "@surgkit/base/internal";
 import fastify from "fastify";
 import {
   jsonSchemaTransform,
@@ -14,10 +15,10 @@ import {
   validatorCompiler,
   type ZodTypeProvider,
 } from "fastify-type-provider-zod";
+import { ApiError } from "./api-error.js";
 import { Context, type App } from "./context.js";
 import { Guard, moveTokenToQuery } from "./guard.js";
 import { LIMITS, type Config, type StudioOptions } from "./options.js";
-import { Refusal } from "./refusal.js";
 import { answerRoutes } from "./routes/answers.js";
 import { chatRoutes } from "./routes/chat.js";
 import { pageRoutes } from "./routes/page.js";
@@ -73,7 +74,7 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
   }).withTypeProvider<ZodTypeProvider>();
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
   app.setErrorHandler((error, _, reply) => {
-    const tooLarge = new Refusal(
+    const tooLarge = new ApiError(
       413,
       "TOO_LARGE",
       `A request may have ${LIMITS.bodyBytes / 1024} kB. Name a video by its path, instead of sending it.`,
@@ -86,7 +87,7 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
       .send(body);
   });
   app.setNotFoundHandler(() => {
-    throw new Refusal(404, "NO_SUCH_ROUTE", "There is no such route. /openapi.json lists them.");
+    throw new ApiError(404, "NO_SUCH_ROUTE", "There is no such route. /openapi.json lists them.");
   });
   await app.register(websocket, {
     options: { maxPayload: LIMITS.bodyBytes },
@@ -127,8 +128,7 @@ export async function startStudio(options: StudioOptions): Promise<Studio> {
   const context = new Context(await configFor(options));
   const app = await createApp(context, guard);
   await app.listen({ host, port }).catch((cause: unknown) => {
-    const problem =
-      (cause as NodeJS.ErrnoException).code === "EADDRINUSE" ? "another program has it" : (cause as Error).message;
+    const problem = systemCode(cause) === "EADDRINUSE" ? "another program has it" : messageOf(cause);
     throw new SurgkitError(
       "INVALID_ARGUMENT",
       `Cannot listen on port ${port} of ${host}: ${problem}. Choose another with --port or --host.`,

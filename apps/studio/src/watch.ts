@@ -1,38 +1,40 @@
-// Anyone may change a manifest at any time, so whatever shows or reads a recording keeps looking at it.
+// Anyone may change a manifest at any time, so whatever shows or reads a recording keeps polling it.
 import { setTimeout as sleep } from "node:timers/promises";
+import { toApiError, type ApiError } from "./api-error.js";
 import type { MediaJobs } from "./jobs/media.js";
-import type { Located } from "./jobs/opened.js";
-import type { Child } from "./processes/child.js";
-import { refusalOf, type Refusal } from "./refusal.js";
+import type { RecordingInfo } from "./jobs/recording-cache.js";
+import type { JobProcess } from "./processes/job-process.js";
 
-/** A look reads only manifests. Events from the file system would miss what another machine writes to a share. */
-const LOOK_MILLISECONDS = 200;
-/** A changed recording that takes longer than this to open is in doubt until it has. */
-const PATIENCE_MILLISECONDS = 300;
+/** A poll reads only manifests. Events from the file system would miss what another machine writes to a share. */
+const POLL_MILLISECONDS = 200;
+/** A changed recording that takes longer than this to open is reported as in doubt until it has opened. */
+const DOUBT_MILLISECONDS = 300;
 /** One that cannot be opened shows nothing, and each try may read all of it. */
 const RETRY_MILLISECONDS = 2000;
 
-export type Sighting = { located: Located } | { refusal: Refusal } | { doubt: true };
+export type RecordingUpdate = { info: RecordingInfo } | { failure: ApiError } | { doubt: true };
 
-/** Tells `onSight` how the recording stands, again and again, until `signal` aborts. */
+/** Polls the recording, and passes each result to `onUpdate`, until `signal` aborts. */
 export async function watch(
-  media: Child<MediaJobs>,
+  media: JobProcess<MediaJobs>,
   recording: string,
   signal: AbortSignal,
-  onSight: (sighting: Sighting) => void,
+  onUpdate: (update: RecordingUpdate) => void,
 ): Promise<void> {
   for (let refused = false; !signal.aborted;) {
     let timer: NodeJS.Timeout | undefined;
     const onProgress = (): void => {
-      if (!refused) timer ??= setTimeout(() => signal.aborted || onSight({ doubt: true }), PATIENCE_MILLISECONDS);
+      if (!refused) timer ??= setTimeout(() => signal.aborted || onUpdate({ doubt: true }), DOUBT_MILLISECONDS);
     };
-    const sighting: Sighting = await media.call("locate", { recording }, { signal, onProgress, owed: true }).then(
-      (located) => ({ located }),
-      (error: unknown) => ({ refusal: refusalOf(error) }),
-    );
+    const update: RecordingUpdate = await media
+      .call("locate", { recording }, { signal, onProgress, skipLimit: true })
+      .then(
+        (info) => ({ info }),
+        (error: unknown) => ({ failure: toApiError(error) }),
+      );
     clearTimeout(timer);
-    refused = "refusal" in sighting;
-    if (!(signal.aborted as boolean)) onSight(sighting);
-    await sleep(refused ? RETRY_MILLISECONDS : LOOK_MILLISECONDS, undefined, { signal }).catch(() => undefined);
+    refused = "failure" in update;
+    if (!(signal.aborted as boolean)) onUpdate(update);
+    await sleep(refused ? RETRY_MILLISECONDS : POLL_MILLISECONDS, undefined, { signal }).catch(() => undefined);
   }
 }

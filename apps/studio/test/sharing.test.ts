@@ -1,6 +1,6 @@
 // Work that several clients want at once.
 import { expect, test, vi } from "vitest";
-import { Rounds, SharedWork } from "../src/jobs/shared.js";
+import { Coalescer, SharedWork } from "../src/jobs/shared-work.js";
 
 test("an opening is shared, and is cancelled when its last client leaves", async () => {
   const [work, clients] = [new SharedWork(), [new AbortController(), new AbortController()]];
@@ -14,8 +14,8 @@ test("an opening is shared, and is cancelled when its last client leaves", async
 });
 
 test("a check that began before it was asked for is not shared, and the next one is", async () => {
-  const [rounds, ends] = [new Rounds(), []];
-  const check = () => rounds.next("a", () => new Promise((end) => ends.push(end)));
+  const [coalescer, ends] = [new Coalescer(), []];
+  const check = () => coalescer.next("a", () => new Promise((end) => ends.push(end)));
   const first = check();
   await expect.poll(() => ends).toHaveLength(1);
   const later = [check(), check()];

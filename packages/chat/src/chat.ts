@@ -4,14 +4,14 @@ import pLimit from "p-limit";
 import { z, type ZodType } from "zod";
 import { parseAddress } from "./address.js";
 import { keyOf, ReplyCache } from "./cache.js";
-import { describeSchema } from "./request-body.js";
 import { InvalidReply } from "./errors.js";
 import { extractJson, type ParseResult } from "./extract.js";
 import { InFlight } from "./in-flight.js";
-import { Sender } from "./sender.js";
 import { splitReasoning } from "./reasoning.js";
-import type { ChatRequest, ChatTask, Message, Reply, Turn, Usage } from "./types.js";
+import { describeSchema } from "./request-body.js";
+import { Sender } from "./sender.js";
 import { Transport } from "./transport.js";
+import type { ChatRequest, ChatTask, Message, Reply, Turn, Usage } from "./types.js";
 
 export interface ChatOptions {
   /** Such as `http://127.0.0.1:8080/v1`. There is no default, and no other address is ever contacted. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { bodyOf, type Field } from "./request-body.js";
-import type { Reply, Turn } from "./types.js";
 import type { Transport } from "./transport.js";
+import type { Reply, Turn } from "./types.js";
 
 /** Seconds: doubling from a half to a minute, less up to a quarter so that requests do not return together. */
 const backOff = (failures: number): number => Math.min(60, 0.5 * 2 ** failures) * (1 - Math.random() / 4);

@@ -2,9 +2,9 @@ import { APIError, OpenAI } from "openai";
 import { Agent, fetch } from "undici";
 import { z } from "zod";
 import type { Address } from "./address.js";
-import { rejectedField, type Body, type Field } from "./request-body.js";
 import { tryParseJson } from "./extract.js";
 import { serverMessageIn, connectionFailure, httpFailure, type Failure } from "./failures.js";
+import { rejectedField, type Body, type Field } from "./request-body.js";
 import type { Reply, Usage } from "./types.js";
 
 const MAX_REPLY_BYTES = 4e6;

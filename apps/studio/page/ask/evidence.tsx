@@ -1,13 +1,14 @@
 // The frames that an answer rests on.
+import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SavedAnswer } from "../../src/schemas.js";
 import { footageAddress } from "../api.js";
 import { fixed } from "../numbers.js";
 import { Notices } from "../parts.js";
-import { placed, type PlaybackRef } from "../player/player.js";
-import type { Watched } from "../player/watch.js";
-import { clock, lengthText } from "../time.js";
+import { laneStyle, type PlaybackRef } from "../player/player.js";
+import type { LiveDetails } from "../player/watch.js";
+import { lengthText } from "../time.js";
 
 type Frame = SavedAnswer["frames"][number];
 
@@ -20,7 +21,7 @@ export function SampleLane({ answer, duration }: { answer: SavedAnswer; duration
         {answer.frames.map(({ time, rank }) => (
           <span
             class={rank === null ? "" : "selected"}
-            style={{ left: placed({ from: time, to: time }, { from: 0, to: duration }).left }}
+            style={{ left: laneStyle({ from: time, to: time }, { from: 0, to: duration }).left }}
           />
         ))}
       </div>
@@ -51,7 +52,7 @@ function Sample({
 }: {
   frame: Frame;
   share: number;
-  details: Watched;
+  details: LiveDetails;
   playback: PlaybackRef;
 }): VNode {
   const [{ index, time, score, rank }, [missing, setMissing]] = [frame, useState(false)];
@@ -61,7 +62,7 @@ function Sample({
     <li class={rank === null ? "" : "selected"}>
       <button
         type="button"
-        title={`${clock(time, 2)}, score ${fixed(score, 4)}`}
+        title={`${formatClock(time, 2)}, score ${fixed(score, 4)}`}
         onClick={() => playback.current!.seek(time)}
       >
         {excluded || missing || details.stale ? (
@@ -77,7 +78,7 @@ function Sample({
         )}
         <span class="score" style={{ "--share": share }} />
         <span class="figures">
-          <span>{clock(time, 1)}</span>
+          <span>{formatClock(time, 1)}</span>
           <span class="muted">
             <span class="unseen">score </span>
             {fixed(score, 3)}
@@ -94,7 +95,7 @@ export function Evidence({
   playback,
 }: {
   answer: SavedAnswer;
-  details: Watched;
+  details: LiveDetails;
   playback: PlaybackRef;
 }): VNode {
   if (answer.unvouched) return <Notices notices={[answer.unvouched]} />;

@@ -2,8 +2,8 @@ import { Fragment, type VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { PhaseTimeline, RecordingDetails, Span } from "../../src/schemas.js";
 import { useJob } from "../hooks.js";
-import { Notices, Problem, Working } from "../parts.js";
-import { placed } from "../player/player.js";
+import { Notices, Problem, JobProgress } from "../parts.js";
+import { laneStyle } from "../player/player.js";
 import { spanText } from "../time.js";
 
 const COLOURS = 8;
@@ -24,7 +24,7 @@ export function Phases({
       <div class="across">
         <Problem failure={job.failure} />
         {job.progress ? (
-          <Working progress={job.progress} cancel={job.cancel} />
+          <JobProgress progress={job.progress} cancel={job.cancel} />
         ) : (
           <button type="button" onClick={start}>
             Draw the timeline
@@ -47,7 +47,7 @@ export function Phases({
           <div class="lane phases" role="group" aria-label={`Timeline of ${name}`}>
             {own.map(({ span, label, confidence }) => {
               const title = `${label}, ${spanText(span)}, ${Math.round(100 * confidence)}%`;
-              const style = { ...placed(span, { from: 0, to: duration }), background: colourOf(label) };
+              const style = { ...laneStyle(span, { from: 0, to: duration }), background: colourOf(label) };
               return (
                 <button type="button" title={title} aria-label={title} style={style} onClick={() => onChoose(span)} />
               );

@@ -3,10 +3,10 @@ import { useState } from "preact/hooks";
 import type { Answers, SavedAnswer, Status } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useJob, useLoad } from "../hooks.js";
-import { Await, Choice, enterSubmits, Notices, Problem, submitting, Working } from "../parts.js";
+import { Await, Choice, enterSubmits, Notices, Problem, submitting, JobProgress } from "../parts.js";
 import { Player, usePlayback, WithRecording } from "../player/player.js";
 import { SpanFields } from "../player/span-fields.js";
-import type { Watched } from "../player/watch.js";
+import type { LiveDetails } from "../player/watch.js";
 import { endsOf, NO_ENDS, readEnds } from "../time.js";
 import { Evidence, SampleLane } from "./evidence.js";
 import { History } from "./history.js";
@@ -14,7 +14,7 @@ import { Phases } from "./phases.js";
 
 const FRAMES = [["", "Default"], ...["8", "16", "32", "64", "128"].map((count) => [count, count] as const)] as const;
 
-function Asking({ details, classifier }: { details: Watched; classifier: boolean }): VNode {
+function AskPanel({ details, classifier }: { details: LiveDetails; classifier: boolean }): VNode {
   const { recording, duration } = details;
   const [playback, job] = [usePlayback(), useJob<SavedAnswer>("api/answers")];
   const history = useLoad<Answers>(address("api/answers", { recording }), `${details.version} ${details.stale}`);
@@ -92,7 +92,7 @@ function Asking({ details, classifier }: { details: Watched; classifier: boolean
             </button>
           </div>
           <Problem failure={problem ? { message: problem } : job.failure} />
-          {job.progress && <Working progress={job.progress} cancel={job.cancel} />}
+          {job.progress && <JobProgress progress={job.progress} cancel={job.cancel} />}
           {job.text && <p class="prose streaming">{job.text}</p>}
         </form>
         <Await loaded={history} label="Reading the history">
@@ -117,7 +117,7 @@ function Asking({ details, classifier }: { details: Watched; classifier: boolean
 export function AskView({ path, status }: { path: string; status: Status }): VNode {
   return (
     <WithRecording path={path}>
-      {(details) => <Asking details={details} classifier={status.classifier} />}
+      {(details) => <AskPanel details={details} classifier={status.classifier} />}
     </WithRecording>
   );
 }

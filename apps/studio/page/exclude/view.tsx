@@ -1,33 +1,33 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Change, Excluded, Exclusions } from "../../src/schemas.js";
+import type { ExclusionChange, ExclusionResult, Exclusions } from "../../src/schemas.js";
 import { post, type Failure } from "../api.js";
 import { Notices, Problem, submitting } from "../parts.js";
 import { Player, usePlayback, WithRecording } from "../player/player.js";
 import { SpanFields } from "../player/span-fields.js";
-import type { Watched } from "../player/watch.js";
+import type { LiveDetails } from "../player/watch.js";
 import { NO_ENDS, readEnds, spanText } from "../time.js";
-import { Elsewhere, stillHidden } from "./elsewhere.js";
 import { HiddenList, type Item } from "./list.js";
+import { OtherManifests, stillHidden } from "./other-manifests.js";
 import { RegionFields, RegionLayer, regionText, type Region } from "./region.js";
 
 const RESTORE: [string, string] = ["Restore", "Restored"];
 
-function Excluding({ details }: { details: Watched }): VNode {
+function ExcludePanel({ details }: { details: LiveDetails }): VNode {
   const playback = usePlayback();
   const [[ends, setEnds], [draft, setDraft]] = [useState(NO_ENDS), useState<Region>()];
   const [outcome, setOutcome] = useState<{
     saving?: boolean;
     uncovered?: string[];
-    restored?: Change["remove"];
+    restored?: ExclusionChange["remove"];
     failure?: Failure;
   }>({});
   const { span, problem } = readEnds(ends, details.duration);
 
-  async function save(change: Omit<Change, "recording">, then?: () => void): Promise<void> {
+  async function save(change: Omit<ExclusionChange, "recording">, then?: () => void): Promise<void> {
     setOutcome({ saving: true });
     try {
-      const saved = await post<Excluded>("api/exclusions", { recording: details.recording, ...change });
+      const saved = await post<ExclusionResult>("api/exclusions", { recording: details.recording, ...change });
       setOutcome({ uncovered: saved.uncovered, restored: change.remove });
       then?.();
     } catch (failure) {
@@ -89,7 +89,7 @@ function Excluding({ details }: { details: Watched }): VNode {
           <HiddenList items={details.masks.map((one) => own(regionText(one), { masks: [one] }))} words={RESTORE} />
           <Notices notices={stillHidden({ masks: outcome.restored?.masks }, details.elsewhere)} />
         </form>
-        <Elsewhere entries={details.elsewhere} save={(change) => void save(change)} />
+        <OtherManifests entries={details.elsewhere} save={(change) => void save(change)} />
         <Problem failure={outcome.failure} />
         {outcome.uncovered?.map((message) => (
           <Problem failure={{ message }} />
@@ -103,5 +103,5 @@ function Excluding({ details }: { details: Watched }): VNode {
 }
 
 export function ExcludeView({ path }: { path: string }): VNode {
-  return <WithRecording path={path}>{(details) => <Excluding details={details} />}</WithRecording>;
+  return <WithRecording path={path}>{(details) => <ExcludePanel details={details} />}</WithRecording>;
 }

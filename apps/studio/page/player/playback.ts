@@ -174,12 +174,12 @@ export class Playback {
   #follow(): void {
     if (this.waiting || this.failure) return;
     this.time = this.#timeShown();
-    if (!this.#direct) this.#keepPace(this.#piece!.times);
+    if (!this.#direct) this.#matchRate(this.#piece!.times);
     if (this.playing && this.span && this.time >= this.span.to - NUDGE) this.#rewind();
   }
 
   /** A preview has one rate, and the recording may not. A single long step is a gap, which is passed over. */
-  #keepPace(times: readonly number[]): void {
+  #matchRate(times: readonly number[]): void {
     const near = times.slice(lastUpTo(times, this.time)).slice(0, 6);
     if (near.length < 4) return;
     const steps = near

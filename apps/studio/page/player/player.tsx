@@ -1,10 +1,11 @@
+import { formatClock } from "@surgkit/base";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Footage, Span } from "../../src/schemas.js";
 import { Notices, Problem } from "../parts.js";
-import { clock, spanText } from "../time.js";
+import { spanText } from "../time.js";
 import { Playback, SLACK } from "./playback.js";
-import { useRecording, type Watched } from "./watch.js";
+import { useRecording, type LiveDetails } from "./watch.js";
 
 export interface PlaybackRef {
   current: Playback | undefined;
@@ -12,14 +13,14 @@ export interface PlaybackRef {
 export const usePlayback = (): PlaybackRef => useRef<Playback | undefined>(undefined);
 
 /** Where a span lies along a lane that stands for `range`. */
-export function placed({ from, to }: Span, range: Span): { left: string; width: string } {
+export function laneStyle({ from, to }: Span, range: Span): { left: string; width: string } {
   const share = (time: number): number =>
     (100 * (Math.min(Math.max(time, range.from), range.to) - range.from)) / (range.to - range.from);
   return { left: `${share(from)}%`, width: `${share(to) - share(from)}%` };
 }
 
 interface Props {
-  details: Watched;
+  details: LiveDetails;
   playback: PlaybackRef;
   /** All that is played, from the moment that it is shown. */
   clip?: Span;
@@ -70,16 +71,16 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
           {playing ? "Pause" : "Play"}
         </button>
         <div class="track">
-          {chosen && <span class="chosen" style={placed(chosen, range)} />}
+          {chosen && <span class="chosen" style={laneStyle(chosen, range)} />}
           {details.hidden
             .filter(({ from, to }) => from < range.to && to > range.from)
             .map((span) => (
-              <span class="excluded" title="Excluded" style={placed(span, range)} />
+              <span class="excluded" title="Excluded" style={laneStyle(span, range)} />
             ))}
           <input
             type="range"
             aria-label="Position"
-            aria-valuetext={clock(time)}
+            aria-valuetext={formatClock(time)}
             min={range.from}
             max={range.to}
             step="any"
@@ -88,7 +89,7 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
           />
         </div>
         <span class="time" role="timer">
-          {clock(time)} / {clock(range.to)}
+          {formatClock(time)} / {formatClock(range.to)}
         </span>
         {children}
       </div>
@@ -97,7 +98,7 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
 }
 
 /** What it wraps stays through a failure, with no pictures, so that nothing that was typed is lost. */
-export function WithRecording({ path, children }: { path: string; children: (details: Watched) => VNode }): VNode {
+export function WithRecording({ path, children }: { path: string; children: (details: LiveDetails) => VNode }): VNode {
   const { details, failure } = useRecording(path);
   return (
     <div class="stack">

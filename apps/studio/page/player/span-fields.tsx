@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { endsOf, type Ends } from "../time.js";
+import { endsOf, type SpanInput } from "../time.js";
 import type { PlaybackRef } from "./player.js";
 
 const ENDS = [
@@ -14,14 +14,14 @@ export function SpanFields({
   onChange,
   playback,
 }: {
-  ends: Ends;
-  onChange: (ends: Ends) => void;
+  ends: SpanInput;
+  onChange: (ends: SpanInput) => void;
   playback: PlaybackRef;
 }): VNode {
   // The other end may be typed while the frame's time is fetched.
   const latest = useRef(ends);
   latest.current = ends;
-  async function take(key: keyof Ends): Promise<void> {
+  async function take(key: keyof SpanInput): Promise<void> {
     const frame = await playback.current!.shownFrame();
     if (frame) onChange((latest.current = { ...latest.current, [key]: endsOf(frame)[key] }));
   }

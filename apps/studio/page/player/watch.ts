@@ -1,6 +1,6 @@
-// Keeps a page's idea of a recording up to date, whoever changes it.
+// Keeps a recording's details up to date in the page, whoever changes it.
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { RecordingDetails, Sighted } from "../../src/schemas.js";
+import type { RecordingDetails, WatchMessage } from "../../src/schemas.js";
 import { address, footageAddress, get } from "../api.js";
 import { useSession } from "../hooks.js";
 
@@ -9,47 +9,47 @@ const POLL_MILLISECONDS = 400;
 const POLLS_BETWEEN_SOCKETS = 25;
 
 /** While it is `stale`, nobody knows what is excluded, so none of its pictures may be shown. */
-export type Watched = RecordingDetails & { stale: boolean };
+export type LiveDetails = RecordingDetails & { stale: boolean };
 
 /** Until it closes. A socket is not one of the six connections that a host gets, and it wakes a tab in the background. */
-function listen(recording: string, signal: AbortSignal, onSight: (sighted: Sighted) => void): Promise<unknown> {
+function listen(recording: string, signal: AbortSignal, onUpdate: (message: WatchMessage) => void): Promise<unknown> {
   const socket = new WebSocket(
     new URL(footageAddress("api/watch", { recording }), location.href).href.replace("http", "ws"),
   );
-  socket.onmessage = ({ data }) => onSight(JSON.parse(data as string) as Sighted);
+  socket.onmessage = ({ data }) => onUpdate(JSON.parse(data as string) as WatchMessage);
   signal.onabort = () => socket.close();
   return new Promise((resolve) => (socket.onclose = resolve));
 }
 
-async function watch(recording: string, signal: AbortSignal, onSight: (sighted: Sighted) => void): Promise<void> {
+async function watch(recording: string, signal: AbortSignal, onUpdate: (message: WatchMessage) => void): Promise<void> {
   for (let round = 0; !signal.aborted; round++) {
-    if (round % POLLS_BETWEEN_SOCKETS === 0) await listen(recording, signal, onSight);
+    if (round % POLLS_BETWEEN_SOCKETS === 0) await listen(recording, signal, onUpdate);
     await get<RecordingDetails>(address("api/recording", { recording }), signal).then(
-      (result) => onSight({ result }),
-      (error: unknown) => onSight({ error: error as Error }),
+      (result) => onUpdate({ result }),
+      (error: unknown) => onUpdate({ error: error as Error }),
     );
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
   }
 }
 
 /** After a failure, `details` are the last that were known. */
-export function useRecording(recording: string): { details?: Watched; failure?: { message: string } } {
+export function useRecording(recording: string): { details?: LiveDetails; failure?: { message: string } } {
   const [[state, setState], key] = [useState<ReturnType<typeof useRecording>>({}), useSession()];
   useLayoutEffect(() => {
     const stop = new AbortController();
-    const onSight = (sighted: Sighted): void => {
+    const onUpdate = (message: WatchMessage): void => {
       if (stop.signal.aborted) return;
       setState(({ details }) =>
-        "result" in sighted
-          ? { details: { ...sighted.result, stale: false } }
+        "result" in message
+          ? { details: { ...message.result, stale: false } }
           : {
               details: details && { ...details, stale: true },
-              failure: "error" in sighted ? sighted.error : undefined,
+              failure: "error" in message ? message.error : undefined,
             },
       );
     };
-    if (key) void watch(recording, stop.signal, onSight);
-    else onSight({ doubt: true });
+    if (key) void watch(recording, stop.signal, onUpdate);
+    else onUpdate({ doubt: true });
     return () => stop.abort();
   }, [recording, key]);
   return state;

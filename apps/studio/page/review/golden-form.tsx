@@ -2,7 +2,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { enterSubmits, focus, submitting } from "../parts.js";
-import type { FormProps } from "./view.js";
+import type { FormProps } from "./rating-form.js";
 
 export function GoldenForm({ pair, save }: FormProps): VNode {
   const [golden, setGolden] = useState(pair.own.golden ?? "");

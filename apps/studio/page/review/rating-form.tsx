@@ -1,10 +1,16 @@
 // SurgTEMP 3.2.1's review of one pair.
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Judgement } from "../../src/schemas.js";
+import type { Judgement, ReviewPosition } from "../../src/schemas.js";
 import { useKeys } from "../hooks.js";
 import { enterSubmits, focus, once, submitting } from "../parts.js";
-import type { FormProps } from "./view.js";
+
+/** Of this form, and of the golden answer's. */
+export interface FormProps {
+  pair: NonNullable<ReviewPosition["pair"]>;
+  /** With `finished`, the next pair is shown once this is on disk. */
+  save: (judgement: Judgement, finished: boolean) => void;
+}
 
 export const DIMENSIONS = [
   ["accuracy", "Clinical accuracy"],

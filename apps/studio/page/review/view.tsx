@@ -1,19 +1,13 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Judgement, PairAt, PairQuery } from "../../src/schemas.js";
+import type { ReviewPosition, PairQuery } from "../../src/schemas.js";
 import { address, post, type Failure } from "../api.js";
-import { useKeys, useLoad, useRemembered } from "../hooks.js";
+import { useKeys, useLoad, useLocalStorage } from "../hooks.js";
 import { Await, Choice, Empty, focus, Problem, submitting } from "../parts.js";
 import { Clip, usePlayback } from "../player/player.js";
 import { GoldenForm } from "./golden-form.js";
 import { Progress } from "./progress.js";
-import { RatingForm } from "./rating-form.js";
-
-export interface FormProps {
-  pair: NonNullable<PairAt["pair"]>;
-  /** With `finished`, the next pair is shown once this is on disk. */
-  save: (judgement: Judgement, finished: boolean) => void;
-}
+import { RatingForm, type FormProps } from "./rating-form.js";
 
 const MODES = [
   ["rate", "Rate the set's answers"],
@@ -25,11 +19,11 @@ const SCOPES = [
   ["test", "The test side"],
 ] as const;
 
-function Stepping({ query }: { query: PairQuery }): VNode {
+function ReviewPanel({ query }: { query: PairQuery }): VNode {
   const [[place, setPlace], playback] = [useState<Partial<Pick<PairQuery, "position" | "towards">>>(), usePlayback()];
   const [outcome, setOutcome] = useState<{ text?: string; failure?: { message: string }; retry?: () => void }>({});
   const [[leaving, setLeaving], saves] = [useState(false), useRef(Promise.resolve())];
-  const loaded = useLoad<PairAt>(address("api/reviews/pair", { ...query, ...place }));
+  const loaded = useLoad<ReviewPosition>(address("api/reviews/pair", { ...query, ...place }));
   const at = loaded.value;
   // Keys that are pressed between two pairs must not land on the one that was left.
   const settled = !loaded.loading && !leaving;
@@ -128,9 +122,9 @@ function Stepping({ query }: { query: PairQuery }): VNode {
 }
 
 export function ReviewView({ path: set }: { path: string }): VNode {
-  const [[reviewer, setReviewer], [typed, setTyped]] = [useRemembered("reviewer"), useState("")];
+  const [[reviewer, setReviewer], [typed, setTyped]] = [useLocalStorage("reviewer"), useState("")];
   // The mode is not remembered: a pair that is shown for rating can no longer get this reviewer's golden answer.
-  const [[mode, setMode], [scope, setScope]] = [useState(""), useRemembered("scope", "all")];
+  const [[mode, setMode], [scope, setScope]] = [useState(""), useLocalStorage("scope", "all")];
   if (!reviewer) {
     return (
       <form class="card narrow" onSubmit={submitting(() => setReviewer(typed.trim()))}>
@@ -192,7 +186,7 @@ export function ReviewView({ path: set }: { path: string }): VNode {
         </span>
         {changeReviewer}
       </div>
-      <Stepping key={`${mode} ${scope}`} query={{ set, reviewer, mode, scope } as PairQuery} />
+      <ReviewPanel key={`${mode} ${scope}`} query={{ set, reviewer, mode, scope } as PairQuery} />
     </div>
   );
 }

@@ -3,14 +3,14 @@ import { existsSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { listSources } from "@surgkit/video";
-import { Refusal } from "../refusal.js";
+import { ApiError } from "../api-error.js";
 
 export const MANIFEST = /\.surgkit\.json$/i;
 /** Some file systems keep times to 2 s, so a change that soon after another would not show. */
 const COARSE_TICK_MILLISECONDS = 3000;
 
-const outside = (what: string): Refusal =>
-  new Refusal(
+const outside = (what: string): ApiError =>
+  new ApiError(
     403,
     "OUTSIDE_FOLDER",
     `${what} outside the served folder. Move it in, or serve a folder that holds both.`,
@@ -18,7 +18,7 @@ const outside = (what: string): Refusal =>
 
 export class Folder {
   /** By path, the signature of each folder of frames that had no stray link. */
-  readonly #sound = new Map<string, string>();
+  readonly #checkedFolders = new Map<string, string>();
 
   /** `root` is a real path. */
   constructor(readonly root: string) {}
@@ -45,7 +45,7 @@ export class Folder {
     if (!this.holds(path)) throw outside(`${name} is`);
     const real = await realpath(path).catch(() => undefined);
     if (!real)
-      throw new Refusal(404, "FILE_NOT_FOUND", `There is no ${name} in the served folder. It may have been moved.`);
+      throw new ApiError(404, "FILE_NOT_FOUND", `There is no ${name} in the served folder. It may have been moved.`);
     if (!this.holds(real)) throw outside(`${name} leads`);
     return path;
   }
@@ -77,15 +77,15 @@ export class Folder {
     return { path, sources, manifests };
   }
 
-  /** One that is watched is looked at several times a second, and may hold a million files. */
+  /** A watched folder is checked several times a second, and may hold a million files. */
   async #checkFrames(folder: string): Promise<void> {
     const signature = await signatureOf([folder]);
-    if (this.#sound.get(folder) === signature) return;
+    if (this.#checkedFolders.get(folder) === signature) return;
     const isSettled = Date.now() - (await stat(folder)).ctimeMs > COARSE_TICK_MILLISECONDS;
     const entries = await readdir(folder, { withFileTypes: true });
     // What a link leads to can change while the folder does not.
     if (entries.some((entry) => entry.isSymbolicLink())) await this.checkLinks(folder);
-    else if (isSettled) this.#sound.set(folder, signature);
+    else if (isSettled) this.#checkedFolders.set(folder, signature);
   }
 }
 

@@ -1,9 +1,10 @@
-// Finds recordings, question sets and runs by their names, and by a glance at small files. No video is opened.
+// Finds recordings, question sets and runs by their names, and by the first bytes of small files. No video is opened.
 import type { Dirent } from "node:fs";
 import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { append, formatCount } from "@surgkit/base/internal";
 import pLimit from "p-limit";
 import { LIMITS } from "../options.js";
 import type { Kind } from "../schemas.js";
@@ -20,16 +21,15 @@ const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 export async function listContents(folder: Folder): Promise<Contents> {
   const found: Contents = { recordings: [], sets: [], runs: [], notices: [] };
-  const [limit, passedOver] = [pLimit(32), new Map<string, string[]>()];
-  const passOver = (why: string, name: string): void =>
-    void (passedOver.get(why) ?? passedOver.set(why, []).get(why)!).push(name);
+  const [limit, skipped] = [pLimit(32), new Map<string, string[]>()];
+  const skip = (why: string, name: string): void => append(skipped, why, name);
   const starts = async (name: string, pattern: RegExp): Promise<boolean> =>
     pattern.test(await limit(() => text(createReadStream(join(folder.root, name), { end: 65_535 }))));
   let seen = 0;
 
   async function visitEntry(name: string, entry: Dirent, depth: number): Promise<void> {
     if (entry.isSymbolicLink() && !(await folder.locate(name).catch(() => false))) {
-      passOver("links that lead outside the folder, or nowhere", name);
+      skip("links that lead outside the folder, or nowhere", name);
       return;
     }
     const kind = entry.isSymbolicLink() ? await stat(join(folder.root, name)) : entry;
@@ -42,10 +42,7 @@ export async function listContents(folder: Folder): Promise<Contents> {
 
   async function visitFolder(name: string, depth: number): Promise<void> {
     if (depth > LIMITS.depth || seen > LIMITS.entries) {
-      passOver(
-        `folders over ${LIMITS.depth} deep, or past the first ${LIMITS.entries.toLocaleString("en")} files`,
-        name,
-      );
+      skip(`folders over ${LIMITS.depth} deep, or past the first ${formatCount(LIMITS.entries)} files`, name);
       return;
     }
     const all = await limit(() => readdir(join(folder.root, name), { withFileTypes: true }));
@@ -59,13 +56,13 @@ export async function listContents(folder: Folder): Promise<Contents> {
     if (name && entries.length > 2 * others.length) found.recordings.push(name);
     const visits = others.map((entry) => {
       const own = join(name, entry.name);
-      return visitEntry(own, entry, depth).catch(() => passOver("what cannot be read", own));
+      return visitEntry(own, entry, depth).catch(() => skip("what cannot be read", own));
     });
     await Promise.all(visits);
   }
 
   await visitFolder("", 0);
-  for (const [why, names] of passedOver)
+  for (const [why, names] of skipped)
     found.notices.push(`Not listed: ${why} (${names.length}, such as ${names.sort()[0]!}).`);
   for (const names of Object.values(found)) names.sort(byName);
   return found;

@@ -4,7 +4,7 @@ import { loadVideoMae, writeTimeline, type VideoMae } from "@surgkit/videomae";
 import { signatureOf } from "../folder/folder.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import { Derived } from "./derived.js";
+import { ArtifactCache } from "./artifact-cache.js";
 import { startEngine } from "./engine.js";
 
 /** Unsmoothed, a phase flickers into segments too short to click. */
@@ -16,8 +16,11 @@ export type ClassifierJobs = {
   timeline: (input: { path: string; version: string }, task: JobTask) => Promise<string>;
 };
 
-/** The two ends of each run that is allowed, so that any exclusion purges the timeline. To name every frame would read the whole file. */
-function landmarksOf(recording: Recording): FrameRef[] {
+/**
+ * Frames that tie the timeline to its footage, with both ends of each allowed run, so that any exclusion purges it.
+ * Naming every frame would read the whole file.
+ */
+function sourceFramesOf(recording: Recording): FrameRef[] {
   const all = recording.sample(recording.frameCount);
   const step = Math.ceil(all.length / SAMPLES);
   return all.filter(
@@ -26,16 +29,16 @@ function landmarksOf(recording: Recording): FrameRef[] {
 }
 
 export function createJobs(config: Config): ClassifierJobs {
-  const [name, derived] = [config.classifier!, new Derived(config)];
+  const [name, artifacts] = [config.classifier!, new ArtifactCache(config)];
   let model: VideoMae | undefined;
   const signature = signatureOf([name, join(name, "model.safetensors")]);
   return {
     async timeline({ path, version }, task) {
       const about = ["timeline", name, await signature, SMOOTHING_SECONDS, path, version];
-      const bytes = await derived.hold(JSON.stringify(about), async () => {
+      const bytes = await artifacts.hold(JSON.stringify(about), async () => {
         const recording = await openRecording(path, task);
-        const wanted = { recording, frames: landmarksOf(recording), about, ending: ".json", lasting: true };
-        return derived.make(wanted, async (file) => {
+        const wanted = { recording, frames: sourceFramesOf(recording), about, ending: ".json", lasting: true };
+        return artifacts.make(wanted, async (file) => {
           model ??= await loadVideoMae({ engine: await startEngine(config), model: name, ...task });
           await writeTimeline(file, await model.classify(path, { smooth: SMOOTHING_SECONDS, ...task }));
         });

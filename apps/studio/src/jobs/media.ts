@@ -4,81 +4,84 @@ import { isDeepStrictEqual } from "node:util";
 import { writeAnswerReport, type Answer } from "@surgkit/surgtemp";
 import { changeExclusions, cutClips, encodeImage, liftExclusions, resize, type FrameRef } from "@surgkit/video";
 import pLimit from "p-limit";
+import { invalid, justChanged, ApiError } from "../api-error.js";
 import { Folder } from "../folder/folder.js";
+import { HistoryChecker } from "../history/checker.js";
 import { History } from "../history/files.js";
-import { Recall } from "../history/recall.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import { invalid, justChanged, Refusal } from "../refusal.js";
-import type { Answers, Change } from "../schemas.js";
+import type { Answers, ExclusionChange } from "../schemas.js";
 import { inScratch } from "../state.js";
-import { Derived } from "./derived.js";
-import { OpenedRecordings, type Located, type Opened } from "./opened.js";
-import { SharedWork } from "./shared.js";
+import { ArtifactCache } from "./artifact-cache.js";
+import { RecordingCache, type RecordingInfo, type OpenRecording } from "./recording-cache.js";
+import { SharedWork } from "./shared-work.js";
 
 const THUMBNAIL_WIDTH = 192;
 const PREVIEW_SIDE = 540;
 
-interface Named {
+interface RecordingRef {
   recording: string;
   /** The job is refused unless the recording still has it. */
   version?: string;
 }
-type Piece = Named & { piece: number };
+type Piece = RecordingRef & { piece: number };
 
 /** `frame` and `piece` return a file's bytes in base64, and `exclude` its notices. */
 export type MediaJobs = {
-  locate: (input: Named, task: JobTask) => Promise<Located>;
-  frame: (input: Named & { index: number }, task: JobTask) => Promise<string>;
+  locate: (input: RecordingRef, task: JobTask) => Promise<RecordingInfo>;
+  frame: (input: RecordingRef & { index: number }, task: JobTask) => Promise<string>;
   piece: (input: Piece, task: JobTask) => Promise<string>;
   times: (input: Piece, task: JobTask) => Promise<number[]>;
-  answers: (input: Named, task: JobTask) => Promise<Answers>;
-  removeAnswer: (input: Named & { id: string }) => Promise<void>;
-  report: (input: Named & { id: string }, task: JobTask) => Promise<string>;
-  exclude: (input: Change, task: JobTask) => Promise<string[]>;
+  answers: (input: RecordingRef, task: JobTask) => Promise<Answers>;
+  removeAnswer: (input: RecordingRef & { id: string }) => Promise<void>;
+  report: (input: RecordingRef & { id: string }, task: JobTask) => Promise<string>;
+  exclude: (input: ExclusionChange, task: JobTask) => Promise<string[]>;
 };
 
 function changed<T>(current: readonly T[], added: readonly T[] = [], removed: readonly T[] = []): T[] {
   return [...current.filter((own) => ![...added, ...removed].some((other) => isDeepStrictEqual(own, other))), ...added];
 }
 
-function framesOf({ located, pieces }: Opened, piece: number): FrameRef[] {
-  if (!pieces[piece]) throw invalid(`${located.recording} has pieces 0 to ${pieces.length - 1}, and not ${piece}.`);
+function framesOf({ info, pieces }: OpenRecording, piece: number): FrameRef[] {
+  if (!pieces[piece]) throw invalid(`${info.recording} has pieces 0 to ${pieces.length - 1}, and not ${piece}.`);
   return pieces[piece];
 }
 
 export function createJobs(config: Config): MediaJobs {
   const folder = new Folder(config.folder);
-  const [recordings, derived] = [new OpenedRecordings(folder), new Derived(config)];
-  const recall = new Recall(new History(join(config.state, "history")), folder);
+  const [recordings, artifacts] = [new RecordingCache(folder), new ArtifactCache(config)];
+  const history = new HistoryChecker(new History(join(config.state, "history")), folder);
   const limits = { frame: pLimit(2), piece: pLimit(1), report: pLimit(1) };
   const making = new SharedWork<Uint8Array>();
 
-  function once(
+  /** From memory, or else made once for all who ask at the same time. */
+  const once = (
     key: string,
-    left: AbortSignal,
+    connected: AbortSignal,
     make: (signal: AbortSignal) => Promise<Uint8Array>,
-  ): Promise<Uint8Array> {
-    return derived.hold(key, () => making.join(key, left, make));
-  }
+  ): Promise<Uint8Array> => artifacts.hold(key, () => making.join(key, connected, make));
 
-  async function open({ recording, version }: Named, task: JobTask): Promise<Opened> {
+  async function open({ recording, version }: RecordingRef, task: JobTask): Promise<OpenRecording> {
     const opened = await recordings.get(recording, task);
-    if (version !== undefined && version !== opened.located.version) throw justChanged(recording);
+    if (version !== undefined && version !== opened.info.version) throw justChanged(recording);
     return opened;
   }
 
   /** Pictures take a while to make, and are not handed over if something has been excluded meanwhile. */
-  async function picture(input: Named, task: JobTask, make: (opened: Opened) => Promise<Uint8Array>): Promise<Buffer> {
+  async function picture(
+    input: RecordingRef,
+    task: JobTask,
+    make: (opened: OpenRecording) => Promise<Uint8Array>,
+  ): Promise<Buffer> {
     const opened = await open(input, task);
-    const bytes = await make(opened).finally(() => open({ ...input, version: opened.located.version }, task));
+    const bytes = await make(opened).finally(() => open({ ...input, version: opened.info.version }, task));
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  function thumbnail({ recording, located }: Opened, index: number, left: AbortSignal): Promise<Uint8Array> {
+  function thumbnail({ recording, info }: OpenRecording, index: number, connected: AbortSignal): Promise<Uint8Array> {
     const wanted = { recording, frames: recording.at([index]), about: ["thumbnail", THUMBNAIL_WIDTH], ending: ".jpg" };
     const draw = (signal: AbortSignal): Promise<Uint8Array> =>
-      derived.make(wanted, (path) =>
+      artifacts.make(wanted, (path) =>
         limits.frame(async () => {
           for await (const frame of recording.frames(wanted.frames, { signal })) {
             const height = Math.ceil((THUMBNAIL_WIDTH * frame.height) / frame.width);
@@ -89,22 +92,22 @@ export function createJobs(config: Config): MediaJobs {
           }
         }),
       );
-    return once(`${located.version} frame ${index}`, left, draw);
+    return once(`${info.version} frame ${index}`, connected, draw);
   }
 
-  function preview(opened: Opened, piece: number, left: AbortSignal): Promise<Uint8Array> {
-    const [{ recording, located }, frames] = [opened, framesOf(opened, piece)];
-    const { fps } = located.preview;
+  function preview(opened: OpenRecording, piece: number, connected: AbortSignal): Promise<Uint8Array> {
+    const [{ recording, info }, frames] = [opened, framesOf(opened, piece)];
+    const { fps } = info.preview;
     const shortSide = 2 * Math.max(8, Math.min(PREVIEW_SIDE, recording.width, recording.height) >> 1);
     const cut = (signal: AbortSignal): Promise<Uint8Array> =>
-      derived.make({ recording, frames, about: ["preview", shortSide, fps], ending: ".mp4" }, (path) =>
+      artifacts.make({ recording, frames, about: ["preview", shortSide, fps], ending: ".mp4" }, (path) =>
         limits.piece(() => cutClips(recording, [{ path, frames, fps }], { shortSide, signal })),
       );
-    return once(`${located.version} piece ${piece}`, left, cut);
+    return once(`${info.version} piece ${piece}`, connected, cut);
   }
 
   return {
-    locate: async (input, task) => (await open(input, task)).located,
+    locate: async (input, task) => (await open(input, task)).info,
 
     frame: async (input, task) =>
       (await picture(input, task, (opened) => thumbnail(opened, input.index, task.signal))).toString("base64"),
@@ -117,15 +120,15 @@ export function createJobs(config: Config): MediaJobs {
     async answers(input, task) {
       // What was asked can still be read when the recording is gone, or refused.
       const opened = await open(input, task).catch(() => undefined);
-      const { recalled, notices } = await recall.list(input.recording, opened);
-      return { version: opened?.located.version ?? null, answers: recalled.map(({ answer }) => answer), notices };
+      const { checked, notices } = await history.list(input.recording, opened);
+      return { version: opened?.info.version ?? null, answers: checked.map(({ answer }) => answer), notices };
     },
 
-    removeAnswer: ({ recording, id }) => recall.remove(recording, id),
+    removeAnswer: ({ recording, id }) => history.remove(recording, id),
 
     async report(input, task) {
       const page = await picture(input, task, async (opened) => {
-        const { answer, withheld } = await recall.get(input.recording, input.id, opened);
+        const { answer, withheld } = await history.get(input.recording, input.id, opened);
         const contents = { answers: [answer as unknown as Answer], span: answer.span, withheld, signal: task.signal };
         return limits.report(() =>
           inScratch(config.state, ".html", (path) =>
@@ -137,10 +140,10 @@ export function createJobs(config: Config): MediaJobs {
     },
 
     async exclude({ add, remove, lift = [], ...input }, task) {
-      const { recording, located } = await open(input, task);
-      const stray = lift.find((handle) => !located.elsewhere.some((entry) => entry.handle === handle));
+      const { recording, info } = await open(input, task);
+      const stray = lift.find((handle) => !info.elsewhere.some((entry) => entry.handle === handle));
       if (stray !== undefined)
-        throw new Refusal(409, "CHANGED", `Nothing with the handle ${stray} hides footage of ${input.recording} now.`);
+        throw new ApiError(409, "CHANGED", `Nothing with the handle ${stray} hides footage of ${input.recording} now.`);
       try {
         if (lift.length > 0) await liftExclusions(lift);
         if (!add && !remove) return [];

@@ -3,31 +3,23 @@ import { digestFrames, fingerprintOf, openRecording } from "@surgkit/video";
 import type { Source } from "../history/files.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import type { Asked, Span } from "../schemas.js";
+import type { QuestionRequest, Span } from "../schemas.js";
 import { startEngine } from "./engine.js";
 
-export interface Answered {
+export interface AnswerResult {
   answer: Answer & { span: Span };
   source: Source;
 }
 
 export type ModelJobs = {
-  ask: (input: Asked & { path: string; version: string }, task: JobTask) => Promise<Answered>;
+  ask: (input: QuestionRequest & { path: string; version: string }, task: JobTask) => Promise<AnswerResult>;
   forget: () => Promise<void>;
 };
 
 async function load(config: Config, { signal, onProgress }: JobTask): Promise<SurgTemp> {
   const { model, adapter, merge, imageSize, cache } = config;
-  return loadSurgTemp({
-    engine: await startEngine(config),
-    model,
-    adapter,
-    merge,
-    imageSize,
-    cache,
-    signal,
-    onProgress,
-  });
+  const engine = await startEngine(config);
+  return loadSurgTemp({ engine, model, adapter, merge, imageSize, cache, signal, onProgress });
 }
 
 export function createJobs(config: Config): ModelJobs {

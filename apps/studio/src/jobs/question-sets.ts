@@ -10,7 +10,7 @@ export interface QuestionSet {
   questions: Question[];
   byId: Map<string, Question>;
   /** The ids of those that are neither rejected nor disputed. */
-  kept: () => Promise<Set<string>>;
+  usableIds: () => Promise<Set<string>>;
 }
 
 /** Each is read again once its files change. */
@@ -27,12 +27,13 @@ export class QuestionSets {
     const known = this.#read.get(key);
     if (known) return known;
     const questions = await readQuestionSet(path, { rejected: true });
-    let kept: Set<string> | undefined;
+    let usableIds: Set<string> | undefined;
     const set: QuestionSet = {
       path,
       questions,
       byId: new Map(questions.map((question) => [question.id, question])),
-      kept: async () => (kept ??= new Set((await readQuestionSet(path, { check: false })).map(({ id }) => id))),
+      usableIds: async () =>
+        (usableIds ??= new Set((await readQuestionSet(path, { check: false })).map(({ id }) => id))),
     };
     this.#read.set(key, set);
     return set;

@@ -1,10 +1,9 @@
-import { open } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { distinct, Queue, readJsonLines } from "@surgkit/base/internal";
 import { evaluateAnswers, type AnswerEvaluation } from "@surgkit/eval";
 import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
-import pLimit from "p-limit";
 import { z } from "zod";
 import { Folder, signatureOf } from "../folder/folder.js";
 import type { Config } from "../options.js";
@@ -20,13 +19,12 @@ export type RunJobs = {
 const placeSchema = z.object({ id: z.string(), video: z.string(), span: spanSchema.optional() });
 const provenanceSchema = z.object({ id: z.string(), footage: z.custom<Provenance>(isProvenance) });
 
-type Scored = AnswerEvaluation & { footage: Map<string, Footage>; provenances: Map<string, Provenance> };
+type ScoredRun = AnswerEvaluation & { footage: Map<string, Footage>; provenances: Map<string, Provenance> };
 
 /** By id. `predict` writes each question's video beside its answer, and other programs need not. */
-async function footageIn(folder: Folder, path: string): Promise<Pick<Scored, "footage" | "provenances">> {
+async function footageIn(folder: Folder, path: string): Promise<Pick<ScoredRun, "footage" | "provenances">> {
   const [footage, provenances] = [new Map<string, Footage>(), new Map<string, Provenance>()];
-  for await (const line of /\.jsonl$/i.test(path) ? (await open(path)).readLines() : []) {
-    const fields: unknown = line.startsWith("{") ? JSON.parse(line) : undefined;
+  for await (const { value: fields } of /\.jsonl$/i.test(path) ? readJsonLines(path) : []) {
     const [row, recorded] = [placeSchema.safeParse(fields).data, provenanceSchema.safeParse(fields).data];
     if (recorded) provenances.set(recorded.id, recorded.footage);
     if (row) footage.set(row.id, { recording: folder.nameOf(resolve(dirname(path), row.video)), span: row.span });
@@ -35,31 +33,28 @@ async function footageIn(folder: Folder, path: string): Promise<Pick<Scored, "fo
 }
 
 /** Whether today's exclusions withdraw the same answers as when the run was scored. */
-async function isCurrent({ runs, provenances }: Scored, signal: AbortSignal): Promise<boolean> {
-  const standing: Provenance[] = [];
+async function isCurrent({ runs, provenances }: ScoredRun, signal: AbortSignal): Promise<boolean> {
+  const valid: Provenance[] = [];
   for (const { id, withdrawn } of runs[0]!.answers) {
     const own = provenances.get(id);
-    if (own && !withdrawn) standing.push(own);
+    if (own && !withdrawn) valid.push(own);
     else if (own && !(await whyWithdrawn(own, { signal }))) return false;
   }
-  return !(await whyWithdrawn({ origins: standing.flatMap(({ origins }) => origins) }, { signal }));
+  return !(await whyWithdrawn({ origins: valid.flatMap(({ origins }) => origins) }, { signal }));
 }
 
 export function createJobs(config: Config): RunJobs {
   const folder = new Folder(config.folder);
-  const [questionSets, scored, inTurn] = [
-    new QuestionSets(folder),
-    new LRUCache<string, Scored>({ max: 6 }),
-    pLimit(1),
-  ];
+  const [questionSets, queue] = [new QuestionSets(folder), new Queue()];
+  const scored = new LRUCache<string, ScoredRun>({ max: 6 });
 
-  async function score(name: string, signal: AbortSignal): Promise<Scored> {
+  async function score(name: string, signal: AbortSignal): Promise<ScoredRun> {
     const path = await folder.locate(name);
     await folder.checkLinks(dirname(path), /\.run\.json$/);
     const key = path + (await signatureOf([path]));
     const known = scored.get(key);
     if (known && (await isCurrent(known, signal))) return known;
-    return inTurn(async () => {
+    return queue.run(undefined, async () => {
       if (!scored.has(key) || scored.get(key) === known) {
         const evaluation = await evaluateAnswers(path, { signal, openVideos: false });
         scored.set(key, { ...evaluation, ...(await footageIn(folder, path)) });
@@ -93,11 +88,11 @@ export function createJobs(config: Config): RunJobs {
       const quotable = first!.filter(({ id, withdrawn }) => !withdrawn && !beside?.get(id)?.withdrawn);
       if (quotable.length < first!.length)
         warnings.push("Answers that rest on footage which has since been excluded or masked are not listed.");
-      const kept = quotable.filter(
+      const matching = quotable.filter(
         (own) => (task === undefined || own.task === task) && own[metric] >= least && own[metric] <= most,
       );
-      if (order !== "file") kept.sort((a, b) => (order === "worst" ? 1 : -1) * (a[metric] - b[metric]));
-      const rows = kept.slice(offset, offset + limit).map((answer): Comparison["rows"][number] => {
+      if (order !== "file") matching.sort((a, b) => (order === "worst" ? 1 : -1) * (a[metric] - b[metric]));
+      const rows = matching.slice(offset, offset + limit).map((answer): Comparison["rows"][number] => {
         const answers = beside ? [answer, beside.get(answer.id)] : [answer];
         const { id, task, question, references } = answer;
         const shown = answers.map((own) => (own ? { prediction: own.prediction, score: own[metric] } : null));
@@ -115,9 +110,9 @@ export function createJobs(config: Config): RunJobs {
       }
       return {
         runs: evaluations.map(({ count, metrics }, i) => ({ run: names[i]!, count, metrics })),
-        warnings: [...new Set(warnings)].map((warning) => folder.shorten(warning)),
-        tasks: [...new Set(first!.flatMap((answer) => answer.task ?? []))].sort(),
-        total: kept.length,
+        warnings: distinct(warnings).map((warning) => folder.shorten(warning)),
+        tasks: distinct(first!.flatMap((answer) => answer.task ?? [])).sort(),
+        total: matching.length,
         rows,
       };
     },

@@ -1,3 +1,4 @@
+import { Queue } from "@surgkit/base/internal";
 import {
   findWithdrawnQuestions,
   readReviews,
@@ -9,16 +10,15 @@ import {
   type Question,
   type Review,
 } from "@surgkit/datasets";
-import pLimit, { type LimitFunction } from "p-limit";
+import { invalid, ApiError } from "../api-error.js";
 import { Folder } from "../folder/folder.js";
 import type { Config } from "../options.js";
-import { invalid, Refusal } from "../refusal.js";
-import type { GivenReview, PairAt, PairQuery, ReviewProgress } from "../schemas.js";
+import type { ReviewRequest, ReviewPosition, PairQuery, ReviewProgress } from "../schemas.js";
 import { QuestionSets } from "./question-sets.js";
 
 export type SetJobs = {
-  pair: (input: PairQuery) => Promise<PairAt>;
-  save: (input: GivenReview) => Promise<void>;
+  pair: (input: PairQuery) => Promise<ReviewPosition>;
+  save: (input: ReviewRequest) => Promise<void>;
   progress: (input: { set: string }) => Promise<ReviewProgress>;
 };
 
@@ -56,24 +56,24 @@ function withdrawalsIn(queue: readonly Question[]): (position: number) => Promis
 
 export function createJobs(config: Config): SetJobs {
   const sets = new QuestionSets(new Folder(config.folder));
-  const turns = new Map<string, LimitFunction>();
+  const queues = new Map<string, Queue>();
 
-  /** Waiting on a file's lock is slower than taking turns. Each file has its own, so a stale lock holds up nobody else. */
-  function inTurn(path: string, reviewer: string, write: () => Promise<void>): Promise<void> {
+  /** A queue is faster than waiting on the file's lock. Each file has its own queue, so a stale lock holds up nobody else. */
+  function enqueue(path: string, reviewer: string, write: () => Promise<void>): Promise<void> {
     const key = JSON.stringify([path, reviewer.normalize().toLowerCase()]);
-    if (!turns.has(key)) turns.set(key, pLimit(1));
-    return turns.get(key)!(write);
+    if (!queues.has(key)) queues.set(key, new Queue());
+    return queues.get(key)!.run(undefined, write);
   }
 
   return {
     async pair({ set, reviewer, mode, scope, position: wanted, towards }) {
-      const { path, questions, kept } = await sets.get(set);
+      const { path, questions, usableIds } = await sets.get(set);
       const { rated, golden, seen } = await recordOf(path, reviewer);
       const blind = mode === "golden";
       const eligible = blind || scope === "test" ? questions.filter(({ part }) => part === "test") : questions;
       const chosen = scope === "sample" && eligible.length > 0 ? sampleQuestions(eligible) : eligible;
       // A golden answer to a pair that is rejected or disputed would be left out.
-      const answerable = blind && (await kept());
+      const answerable = blind && (await usableIds());
       const queue = answerable ? chosen.filter(({ id }) => answerable.has(id) && !seen.has(id)) : chosen;
       const ownOf = (question: Question): Review | undefined => {
         const review = (blind ? golden : rated).get(question.id);
@@ -101,7 +101,7 @@ export function createJobs(config: Config): SetJobs {
       const { ratings, verdict, edit, comment, golden: written } = ownOf(question) ?? {};
       const { id, task, reference, label } = question;
       if (!blind && question.part === "test" && !seen.has(id))
-        await inTurn(path, reviewer, () => saveSeen(path, reviewer, [id]));
+        await enqueue(path, reviewer, () => saveSeen(path, reviewer, [id]));
       const shown = blind
         ? { own: { golden: written } }
         : { reference, label, own: { ratings, verdict, edit, comment } };
@@ -112,16 +112,16 @@ export function createJobs(config: Config): SetJobs {
       const { path, byId } = await sets.get(set);
       const pair = byId.get(shown.id);
       if (pair?.question !== shown.question || (!judgement.golden && pair.reference !== shown.reference)) {
-        throw new Refusal(
+        throw new ApiError(
           409,
           "CHANGED",
           `The pair ${shown.id} is no longer in ${set} as it was shown. Reload the page.`,
         );
       }
       if (judgement.golden && pair.part !== "test") throw invalid("A golden answer is for a pair of the test side.");
-      await inTurn(path, reviewer, async () => {
+      await enqueue(path, reviewer, async () => {
         if (judgement.golden && (await recordOf(path, reviewer)).seen.has(pair.id)) {
-          throw new Refusal(
+          throw new ApiError(
             409,
             "SEEN",
             `${reviewer} has been shown the answer to ${pair.id}, so a golden answer would not be blind.`,

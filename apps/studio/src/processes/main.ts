@@ -1,8 +1,8 @@
 // A child process.
 import { setPriority } from "node:os";
+import { toApiError } from "../api-error.js";
 import type { Config } from "../options.js";
-import { refusalOf } from "../refusal.js";
-import type { CreateJobs, Order, Reply, Role } from "./protocol.js";
+import type { CreateJobs, JobMessage, Reply, Role } from "./protocol.js";
 
 /** So that a model never keeps a page waiting. Threads take this from the one that starts them. */
 const NICENESS: Partial<Record<Role, number>> = { model: 5, classifier: 10 };
@@ -19,7 +19,7 @@ const loading = import(`../jobs/${role}.js`).then(({ createJobs }: { createJobs:
 const running = new Map<number, AbortController>();
 const send = (reply: Reply): void => void process.send!(reply, () => undefined);
 
-async function obey({ id, job }: Order): Promise<void> {
+async function handleMessage({ id, job }: JobMessage): Promise<void> {
   if (!job) return running.get(id)?.abort();
   const stop = new AbortController();
   running.set(id, stop);
@@ -33,14 +33,14 @@ async function obey({ id, job }: Order): Promise<void> {
     });
     send({ id, result });
   } catch (error) {
-    const { status, code, message } = refusalOf(error);
-    send({ id, refusal: [status, code, message] });
+    const { status, code, message } = toApiError(error);
+    send({ id, failure: [status, code, message] });
   } finally {
     running.delete(id);
   }
 }
 
-process.on("message", (order: Order) => void obey(order));
+process.on("message", (message: JobMessage) => void handleMessage(message));
 // Ctrl-C reaches the whole group. The server then disconnects, as it also does by dying.
 process.on("SIGINT", () => undefined);
 process.on("disconnect", () => {

@@ -12,7 +12,7 @@ export type Jobs = Record<string, (input: never, task: JobTask) => Promise<unkno
 export type CreateJobs = (config: Config) => Jobs;
 
 /** With no job, it cancels the earlier one. */
-export interface Order {
+export interface JobMessage {
   id: number;
   job?: { name: string; input: unknown };
 }
@@ -20,6 +20,6 @@ export interface Order {
 export type Reply = { id: number } & (
   | { progress: Progress }
   | { text: string }
-  | { refusal: [status: number, code: string, message: string] }
+  | { failure: [status: number, code: string, message: string] }
   | { result: unknown }
 );

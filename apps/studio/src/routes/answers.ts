@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { App, Context } from "../context.js";
 import { sendJob, whileConnected } from "../replies.js";
 import { answerSchema, answersSchema, pathSchema, questionSchema } from "../schemas.js";
-import { doneSchema, gives, givesBytes, givesEvents } from "./describe.js";
+import { doneSchema, jsonResponse, bytesResponse, eventsResponse } from "./responses.js";
 
 const querystring = z.object({ recording: pathSchema });
 const params = z.object({ id: z.uuid() });
@@ -14,7 +14,7 @@ export function answerRoutes(app: App, context: Context): void {
   const ask = {
     summary: "Ask about a recording, and add the answer to its history",
     body: questionSchema,
-    response: givesEvents(answerSchema),
+    response: eventsResponse(answerSchema),
   };
   app.post("/api/answers", { schema: ask }, async ({ body }, reply) => {
     const run = await context.prepareAnswer(body, whileConnected(reply));
@@ -27,12 +27,21 @@ export function answerRoutes(app: App, context: Context): void {
     });
   });
 
-  const list = { summary: "A recording's history, the latest first", querystring, response: gives(answersSchema) };
+  const list = {
+    summary: "A recording's history, the latest first",
+    querystring,
+    response: jsonResponse(answersSchema),
+  };
   app.get("/api/answers", { schema: list }, ({ query }, reply) =>
     media.call("answers", query, { signal: whileConnected(reply) }),
   );
 
-  const remove = { summary: "Delete an answer from the history", params, querystring, response: gives(doneSchema) };
+  const remove = {
+    summary: "Delete an answer from the history",
+    params,
+    querystring,
+    response: jsonResponse(doneSchema),
+  };
   app.delete("/api/answers/:id", { schema: remove }, async ({ params, query }) => {
     await media.call("removeAnswer", { ...query, ...params });
     return { done: true as const };
@@ -42,7 +51,7 @@ export function answerRoutes(app: App, context: Context): void {
     summary: "An answer as a self-contained page",
     params,
     querystring,
-    response: givesBytes("text/html"),
+    response: bytesResponse("text/html"),
   };
   app.get("/api/answers/:id/report", { schema: report }, async ({ params: { id }, query: { recording } }, reply) => {
     const page = await media.call("report", { recording, id }, { signal: whileConnected(reply) });

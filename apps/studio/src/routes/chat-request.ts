@@ -1,8 +1,8 @@
 // From a request in OpenAI's form to a question.
 import { parseTime } from "@surgkit/video";
 import { z } from "zod";
-import { invalid } from "../refusal.js";
-import { questionSchema, type Asked } from "../schemas.js";
+import { invalid } from "../api-error.js";
+import { questionSchema, type QuestionRequest } from "../schemas.js";
 
 const url = z.string().describe("A path within the served folder, as it is, and then optionally #t=FROM,TO");
 const partSchema = z.discriminatedUnion(
@@ -42,7 +42,7 @@ export const chatSchema = z.object({
 
 type Chat = z.infer<typeof chatSchema>;
 
-function videoIn(given: string): Pick<Asked, "recording" | "span"> {
+function videoIn(given: string): Pick<QuestionRequest, "recording" | "span"> {
   if (/^([a-z][a-z\d+.-]*:\/\/|data:)/i.test(given)) {
     throw invalid("The studio fetches no URL. Give the video's path within the served folder.");
   }
@@ -53,7 +53,7 @@ function videoIn(given: string): Pick<Asked, "recording" | "span"> {
 }
 
 /** The question is the last message's text, and the video the last that any message names. */
-export function questionIn({ messages, ...chat }: Chat): { asked: Asked; notices: string[] } {
+export function questionIn({ messages, ...chat }: Chat): { asked: QuestionRequest; notices: string[] } {
   const parts = messages.map(({ content }) =>
     typeof content === "string" ? [{ type: "text" as const, text: content }] : (content ?? []),
   );

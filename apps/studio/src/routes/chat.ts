@@ -6,7 +6,7 @@ import type { App, Context } from "../context.js";
 import { sendEvents, whileConnected } from "../replies.js";
 import { answerSchema, errorSchema } from "../schemas.js";
 import { chatSchema, questionIn } from "./chat-request.js";
-import { gives } from "./describe.js";
+import { jsonResponse } from "./responses.js";
 
 const MODEL = "surgtemp";
 
@@ -35,7 +35,7 @@ function usageOf({ tokens: { prompt, answer } }: Answer): z.infer<typeof complet
 export function chatRoutes(app: App, context: Context): void {
   const model = { id: MODEL, object: "model", created: Math.floor(Date.now() / 1000), owned_by: "surgkit" };
   const models = z.object({ object: z.string(), data: z.array(z.looseObject({ id: z.string() })) });
-  app.get("/v1/models", { schema: { summary: "The one model", response: gives(models) } }, () => ({
+  app.get("/v1/models", { schema: { summary: "The one model", response: jsonResponse(models) } }, () => ({
     object: "list",
     data: [model],
   }));

@@ -6,7 +6,7 @@ import type { App, Context } from "../context.js";
 import type { Guard } from "../guard.js";
 import { sendFile } from "../replies.js";
 import { kindSchema, listingSchema, pageSchema, sessionSchema, statusSchema } from "../schemas.js";
-import { gives } from "./describe.js";
+import { jsonResponse } from "./responses.js";
 
 const FILES = { "/": "index.html", "/main.js": "main.js", "/main.css": "main.css" };
 
@@ -26,13 +26,13 @@ export function pageRoutes(app: App, context: Context, guard: Guard): void {
   const signIn = {
     summary: "Trade the token for what a page may keep",
     body: z.object({ token: z.string() }),
-    response: gives(sessionSchema),
+    response: jsonResponse(sessionSchema),
   };
   app.post("/api/session", { config, schema: signIn }, ({ body }) => guard.signIn(body.token));
 
   app.get(
     "/api/status",
-    { schema: { summary: "What is served, and how busy the model is", response: gives(statusSchema) } },
+    { schema: { summary: "What is served, and how busy the model is", response: jsonResponse(statusSchema) } },
     () => ({
       folder: basename(context.folder.root),
       classifier: context.config.classifier !== undefined,
@@ -44,7 +44,7 @@ export function pageRoutes(app: App, context: Context, guard: Guard): void {
     summary: "List the folder's recordings, question sets or runs",
     params: z.object({ kind: kindSchema }),
     querystring: pageSchema.extend({ search: z.string().default("") }),
-    response: gives(listingSchema),
+    response: jsonResponse(listingSchema),
   };
   app.get("/api/list/:kind", { schema: listing }, async ({ params, query: { search, offset, limit } }) => {
     const [contents, words] = [await context.contents(), search.toLowerCase().split(" ").filter(Boolean)];

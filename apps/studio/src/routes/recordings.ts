@@ -1,10 +1,17 @@
 import { z } from "zod";
+import { invalid, ApiError } from "../api-error.js";
 import type { App, Context } from "../context.js";
-import { invalid, Refusal } from "../refusal.js";
-import { sendBytes, sendFile, sendJob, whileConnected } from "../replies.js";
-import { changeSchema, excludedSchema, pathSchema, recordingSchema, timelineSchema, type Sighted } from "../schemas.js";
+import { sendBase64, sendFile, sendJob, whileConnected } from "../replies.js";
+import {
+  changeSchema,
+  excludedSchema,
+  pathSchema,
+  recordingSchema,
+  timelineSchema,
+  type WatchMessage,
+} from "../schemas.js";
 import { watch } from "../watch.js";
-import { gives, givesBytes, givesEvents } from "./describe.js";
+import { jsonResponse, bytesResponse, eventsResponse } from "./responses.js";
 
 const named = z.object({ recording: pathSchema });
 const versioned = named.extend({
@@ -16,24 +23,24 @@ const piece = named.extend({ version: z.string(), piece: whole });
 export function recordingRoutes(app: App, context: Context): void {
   const [{ media }, config] = [context, { footage: true }];
 
-  const details = { summary: "Open a recording", querystring: named, response: gives(recordingSchema) };
+  const details = { summary: "Open a recording", querystring: named, response: jsonResponse(recordingSchema) };
   app.get("/api/recording", { schema: details }, ({ query }, reply) =>
     media.call("locate", query, { signal: whileConnected(reply) }),
   );
 
-  // A socket, with a message whenever the recording stands otherwise than it did.
+  // A socket, with a message whenever the recording's state changes.
   app.get("/api/watch", { config, websocket: true, schema: { querystring: named } }, (socket, { query }) => {
     const stop = new AbortController();
     socket.on("close", () => stop.abort());
     let last: string | undefined;
-    return watch(media, query.recording, stop.signal, (sighting) => {
-      const sighted: Sighted =
-        "located" in sighting
-          ? { result: recordingSchema.parse(sighting.located) }
-          : "refusal" in sighting
-            ? context.describe(sighting.refusal).body
-            : sighting;
-      const text = JSON.stringify(sighted);
+    return watch(media, query.recording, stop.signal, (update) => {
+      const message: WatchMessage =
+        "info" in update
+          ? { result: recordingSchema.parse(update.info) }
+          : "failure" in update
+            ? context.describe(update.failure).body
+            : update;
+      const text = JSON.stringify(message);
       if (text !== last) socket.send((last = text));
     });
   });
@@ -41,16 +48,15 @@ export function recordingRoutes(app: App, context: Context): void {
   const file = {
     summary: "A recording's own file, where nothing in it is hidden",
     querystring: versioned,
-    response: givesBytes("video/*"),
+    response: bytesResponse("video/*"),
   };
   app.get("/api/video", { config, schema: file }, async ({ query, socket }, reply) => {
     const signal = whileConnected(reply);
     const { direct, sources, version } = await media.call("locate", query, { signal });
-    if (!direct) throw new Refusal(409, "NOT_DIRECT", `${query.recording} is served only as a preview.`);
-    void watch(media, query.recording, signal, (sighting) => {
+    if (!direct) throw new ApiError(409, "NOT_DIRECT", `${query.recording} is served only as a preview.`);
+    void watch(media, query.recording, signal, (update) => {
       // A reset also drops what the system has yet to send.
-      if (!("located" in sighting && sighting.located.direct && sighting.located.version === version))
-        socket.resetAndDestroy();
+      if (!("info" in update && update.info.direct && update.info.version === version)) socket.resetAndDestroy();
     });
     return sendFile(reply, sources[0]!);
   });
@@ -58,20 +64,16 @@ export function recordingRoutes(app: App, context: Context): void {
   const preview = {
     summary: "A piece of a recording as H.264, less what is hidden",
     querystring: piece,
-    response: givesBytes("video/mp4"),
+    response: bytesResponse("video/mp4"),
   };
   app.get("/api/preview", { config, schema: preview }, async ({ query }, reply) =>
-    sendBytes(
-      reply,
-      "video/mp4",
-      Buffer.from(await media.call("piece", query, { signal: whileConnected(reply) }), "base64"),
-    ),
+    sendBase64(reply, "video/mp4", await media.call("piece", query, { signal: whileConnected(reply) })),
   );
 
   const times = {
     summary: "The recording's time at each frame of a piece",
     querystring: piece,
-    response: gives(z.array(z.number())),
+    response: jsonResponse(z.array(z.number())),
   };
   app.get("/api/preview/times", { schema: times }, ({ query }, reply) =>
     media.call("times", query, { signal: whileConnected(reply) }),
@@ -80,33 +82,29 @@ export function recordingRoutes(app: App, context: Context): void {
   const frame = {
     summary: "A thumbnail of one frame",
     querystring: versioned.extend({ index: whole }),
-    response: givesBytes("image/jpeg"),
+    response: bytesResponse("image/jpeg"),
   };
   app.get("/api/frame", { config, schema: frame }, async ({ query }, reply) =>
-    sendBytes(
-      reply,
-      "image/jpeg",
-      Buffer.from(await media.call("frame", query, { signal: whileConnected(reply) }), "base64"),
-    ),
+    sendBase64(reply, "image/jpeg", await media.call("frame", query, { signal: whileConnected(reply) })),
   );
 
   const exclusions = {
     summary: "Add, remove or lift excluded spans and masks, and purge what was stored of them",
     body: changeSchema,
-    response: gives(excludedSchema),
+    response: jsonResponse(excludedSchema),
   };
   // It takes no signal: once the manifest has changed, the rest must happen whether or not the client stays.
   app.post("/api/exclusions", { schema: exclusions }, async ({ body }) => {
     const uncovered = await media.call("exclude", body);
     if (context.model.running) void context.model.call("forget", undefined).catch(() => undefined);
-    const details = await media.call("locate", { recording: body.recording }, { owed: true });
+    const details = await media.call("locate", { recording: body.recording }, { skipLimit: true });
     return { ...details, uncovered: uncovered.map((notice) => context.folder.shorten(notice)) };
   });
 
   const timeline = {
     summary: "The classifier's timeline, which is made once",
     body: named,
-    response: givesEvents(timelineSchema),
+    response: eventsResponse(timelineSchema),
   };
   app.post("/api/timeline", { schema: timeline }, async ({ body }, reply) => {
     if (context.config.classifier === undefined)

@@ -1,7 +1,7 @@
 // What other manifests hide of the same footage.
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { Change, Exclusions, RecordingDetails } from "../../src/schemas.js";
+import type { ExclusionChange, Exclusions, RecordingDetails } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { spanText } from "../time.js";
 import { HiddenList, type Item } from "./list.js";
@@ -27,12 +27,12 @@ export function stillHidden(restored: Partial<Exclusions>, entries: readonly Ent
   return entries.filter(overlaps).map((entry) => `${nameOf(entry)} is still hidden, by ${placeOf(entry)}.`);
 }
 
-export function Elsewhere({
+export function OtherManifests({
   entries,
   save,
 }: {
   entries: readonly Entry[];
-  save: (change: Omit<Change, "recording">) => void;
+  save: (change: Omit<ExclusionChange, "recording">) => void;
 }): VNode | null {
   const [given, left] = [
     entries.filter(({ inManifest }) => inManifest),

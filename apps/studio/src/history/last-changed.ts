@@ -2,10 +2,10 @@
 import { lstat, readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Folder } from "../folder/folder.js";
-import type { Located } from "../jobs/opened.js";
+import type { RecordingInfo } from "../jobs/recording-cache.js";
 
-/** In milliseconds. It goes by the time of the last change, which a rename sets too, and which no program can put back. */
-export async function lastTouched(folder: Folder, { path, sources }: Located): Promise<number> {
+/** When any of its files last changed, in milliseconds. It uses ctime, which a rename sets and no program can put back. */
+export async function lastChanged(folder: Folder, { path, sources }: RecordingInfo): Promise<number> {
   let latest = (await lstat(path)).ctimeMs;
   for (const source of sources) {
     const frames = (await stat(source)).isDirectory() ? await readdir(source) : [];

@@ -7,7 +7,7 @@ import { inScratch } from "../state.js";
 
 const HELD_BYTES = 64e6;
 
-export interface Wanted {
+export interface ArtifactRequest {
   recording: Recording;
   frames: readonly FrameRef[];
   /** What decides its bytes, besides the frames. */
@@ -16,7 +16,7 @@ export interface Wanted {
   lasting?: boolean;
 }
 
-export class Derived {
+export class ArtifactCache {
   readonly #store: Store | undefined;
   readonly #held = new LRUCache<string, Uint8Array>({ maxSize: HELD_BYTES, sizeCalculation: ({ length }) => length });
 
@@ -29,7 +29,7 @@ export class Derived {
 
   /** What is stored, or else what `create` writes. With the cache turned off, that file goes at once. */
   async make(
-    { recording, frames, about, ending, lasting }: Wanted,
+    { recording, frames, about, ending, lasting }: ArtifactRequest,
     create: (path: string) => Promise<unknown>,
   ): Promise<Uint8Array> {
     if (!this.#store) return inScratch(this.config.state, ending, create);

@@ -2,18 +2,20 @@
 import { z } from "zod";
 import { errorSchema } from "../schemas.js";
 
-export const gives = <Schema extends z.ZodType>(schema: Schema): { 200: Schema; default: typeof errorSchema } => ({
+export const jsonResponse = <Schema extends z.ZodType>(
+  schema: Schema,
+): { 200: Schema; default: typeof errorSchema } => ({
   200: schema,
   default: errorSchema,
 });
 
 /** For a reply that is not JSON, which no serializer sees. */
-export const givesBytes = (type: string, schema: z.ZodType = z.string()): Record<string, unknown> => ({
+export const bytesResponse = (type: string, schema: z.ZodType = z.string()): Record<string, unknown> => ({
   200: { description: type, content: { [type]: { schema } } },
   default: errorSchema,
 });
 
-export function givesEvents(result: z.ZodType): Record<string, unknown> {
+export function eventsResponse(result: z.ZodType): Record<string, unknown> {
   const progress = z.object({
     stage: z.string(),
     done: z.number(),
@@ -21,7 +23,7 @@ export function givesEvents(result: z.ZodType): Record<string, unknown> {
     unit: z.string().optional(),
   });
   const event = z.union([z.object({ progress }), z.object({ text: z.string() }), z.object({ result }), errorSchema]);
-  return givesBytes("text/event-stream", event.describe("Each event's data. The last is a result or an error"));
+  return bytesResponse("text/event-stream", event.describe("Each event's data. The last is a result or an error"));
 }
 
 export const doneSchema = z.object({ done: z.literal(true) });

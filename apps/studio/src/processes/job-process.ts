@@ -1,8 +1,8 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import { busy, ApiError } from "../api-error.js";
 import { LIMITS, type Config } from "../options.js";
-import { busy, Refusal } from "../refusal.js";
-import type { JobTask, Jobs, Order, Reply, Role } from "./protocol.js";
+import type { JobTask, Jobs, JobMessage, Reply, Role } from "./protocol.js";
 
 /** The compiled file, whether this one runs from `src` or from `dist`. */
 const MAIN = new URL("../../dist/processes/main.js", import.meta.url);
@@ -21,7 +21,7 @@ interface Call extends Partial<JobTask> {
 }
 
 /** Runs jobs in another process, which starts at the first call, and again at the next one after it has died. */
-export class Child<Own extends Jobs> {
+export class JobProcess<Own extends Jobs> {
   readonly #calls = new Map<number, Call>();
   #process: ChildProcess | undefined;
   #nextId = 0;
@@ -36,19 +36,20 @@ export class Child<Own extends Jobs> {
     return this.#process !== undefined;
   }
 
-  /** A call that is aborted is rejected once its job has stopped. One that is `owed` is never refused as busy. */
+  /** A call that is aborted is rejected once its job has stopped. With `skipLimit`, it is never refused as busy. */
   async call<Name extends keyof Own & string>(
     name: Name,
     input: Parameters<Own[Name]>[0],
-    { owed = false, ...task }: Partial<JobTask> & { owed?: boolean } = {},
+    { skipLimit = false, ...task }: Partial<JobTask> & { skipLimit?: boolean } = {},
   ): Promise<Awaited<ReturnType<Own[Name]>>> {
     const { signal } = task;
     signal?.throwIfAborted();
-    if (this.#closed) throw new Refusal(503, "STOPPING", "The studio is stopping.");
-    if (!owed && this.#calls.size >= LIMITS.waitingJobs) throw busy(`${LIMITS.waitingJobs} jobs are already waiting.`);
+    if (this.#closed) throw new ApiError(503, "STOPPING", "The studio is stopping.");
+    if (!skipLimit && this.#calls.size >= LIMITS.waitingJobs)
+      throw busy(`${LIMITS.waitingJobs} jobs are already waiting.`);
     const [child, id] = [(this.#process ??= this.#start()), this.#nextId++];
     // A message to a process that has just died is lost, and its call is rejected on the exit.
-    const send = (order: Order): void => void child.send(order, () => undefined);
+    const send = (message: JobMessage): void => void child.send(message, () => undefined);
     const cancel = (): void => send({ id });
     signal?.addEventListener("abort", cancel);
     try {
@@ -80,7 +81,7 @@ export class Child<Own extends Jobs> {
       const call = this.#calls.get(reply.id);
       if ("progress" in reply) call?.onProgress?.(reply.progress);
       else if ("text" in reply) call?.onText?.(reply.text);
-      else if ("refusal" in reply) call?.reject(new Refusal(...reply.refusal));
+      else if ("failure" in reply) call?.reject(new ApiError(...reply.failure));
       else call?.resolve(reply.result);
     });
     const died = (how: string): void => {
@@ -88,7 +89,7 @@ export class Child<Own extends Jobs> {
       this.#process = undefined;
       const cause = how === "SIGKILL" ? "it was killed, as happens when memory runs out" : how;
       const message = `${TITLES[this.role]} stopped (${cause}). Try again, and it will start afresh.`;
-      for (const { reject } of this.#calls.values()) reject(new Refusal(503, "PROCESS_DIED", message));
+      for (const { reject } of this.#calls.values()) reject(new ApiError(503, "PROCESS_DIED", message));
     };
     child.on("exit", (code, signal) => died(signal ?? `exit code ${code!}`));
     child.on("error", (error) => died(error.message));

@@ -11,8 +11,8 @@ function ownerOf({ manifest, path }: RememberedExclusion): string {
   return dirname(manifest) === dirname(path) && [basename(path), parse(path).name].includes(subject) ? path : manifest;
 }
 
-/** Less what only repeats the recording's own entries, as the copies that an operation leaves with its files do. */
-export function hiddenElsewhere(
+/** Leaves out what only repeats the recording's own entries, as the copies that an operation leaves with its files do. */
+export function hiddenByOtherManifests(
   folder: Folder,
   { remembered, exclude, masks }: OwnExclusions,
   fps: number,

@@ -1,4 +1,4 @@
-interface Running<T> {
+interface SharedJob<T> {
   result: Promise<T>;
   stop: AbortController;
   clients: number;
@@ -6,7 +6,7 @@ interface Running<T> {
 
 /** Work that is done once for all who want it at the same time, and cancelled when the last of them leaves. */
 export class SharedWork<T> {
-  readonly #running = new Map<string, Running<T>>();
+  readonly #running = new Map<string, SharedJob<T>>();
 
   async join(key: string, signal: AbortSignal, start: (signal: AbortSignal) => Promise<T>): Promise<T> {
     signal.throwIfAborted();
@@ -28,8 +28,8 @@ export class SharedWork<T> {
   }
 }
 
-/** Work that must begin after it was asked for. All who ask while one round runs share the next. */
-export class Rounds<T> {
+/** Merges calls into one run that begins after all of them. Those that come during a run share the next one. */
+export class Coalescer<T> {
   readonly #latest = new Map<string, { result: Promise<T>; begun: boolean }>();
 
   next(key: string, run: () => Promise<T>): Promise<T> {

@@ -3,30 +3,29 @@ import { isDeepStrictEqual } from "node:util";
 import { refuseWithdrawnClips } from "@surgkit/datasets";
 import {
   fingerprintOf,
-  listExclusions,
   openRecording,
   provenanceOf,
   readExclusions,
   sharesPlayerClock,
   whyWithdrawn,
   type FrameRef,
+  type OwnExclusions,
   type Provenance,
   type Recording,
-  type RememberedExclusion,
 } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import { justChanged } from "../api-error.js";
 import { digest } from "../digest.js";
 import { signatureOf, type Folder } from "../folder/folder.js";
 import type { JobTask } from "../processes/protocol.js";
-import { justChanged } from "../refusal.js";
 import type { RecordingDetails } from "../schemas.js";
-import { hiddenElsewhere } from "./elsewhere.js";
-import { Rounds, SharedWork } from "./shared.js";
+import { hiddenByOtherManifests } from "./other-manifests.js";
+import { Coalescer, SharedWork } from "./shared-work.js";
 
 /** A preview is made a piece at a time as it plays, so that it starts at once anywhere in a long recording. */
 const PIECE_SECONDS = 8;
-/** How long it may go unnoticed that another manifest hides less. That it hides more is noticed at once. */
+/** How long a lifted exclusion in another manifest may go unnoticed. A new one is noticed at once. */
 const RELIST_MILLISECONDS = 1000;
 /** Listing takes longer the longer the recording, and is put off so that it takes no more than this share of a core. */
 const RELIST_SHARE = 0.03;
@@ -37,19 +36,26 @@ const MOST_OPENINGS = 5;
 const PLAYABLE = /\.(mp4|m4v|mov|webm)$/i;
 
 /** `sources` are real paths. */
-export type Located = RecordingDetails & { path: string; sources: string[] };
+export type RecordingInfo = RecordingDetails & { path: string; sources: string[] };
 
-export interface Opened {
+export interface OpenRecording {
   recording: Recording;
-  located: Located;
+  info: RecordingInfo;
   pieces: FrameRef[][];
-  /** Its own, whether or not it exists. */
+  /** By a frame's index. Undefined for one that is excluded. */
+  timeOf: (index: number) => number | undefined;
+  /** Its own manifest's path, whether or not that exists. */
   manifest: string;
 }
 
 /** `key` changes with any of the recording's files, and any manifest beside them. */
-type Found = Pick<Located, "path" | "sources"> & { key: string };
-type Kept = Opened & { key: string; provenance: Provenance; listed: { all: RememberedExclusion[]; due: number } };
+type RecordingFiles = Pick<RecordingInfo, "path" | "sources"> & { key: string };
+interface CacheEntry extends OpenRecording {
+  key: string;
+  provenance: Provenance;
+  /** The exclusions when it was opened, and when they are next compared with the present ones. */
+  listed: { snapshot: unknown; due: number };
+}
 
 /** Pieces hold the allowed frames one after another, so gaps and excluded spans are passed over. */
 function planPreview(frames: readonly FrameRef[]): { fps: number; pieces: FrameRef[][] } {
@@ -62,77 +68,77 @@ function planPreview(frames: readonly FrameRef[]): { fps: number; pieces: FrameR
   };
 }
 
+/** Changes with the recording's own manifest, and with what any other hides of its footage. */
+const snapshotOf = async (own: OwnExclusions): Promise<unknown> => [own, await signatureOf([own.manifest])];
+
 /** Whether the manifests of other copies, wherever they are, still hide what they did. */
-async function isCurrent({ recording, provenance, listed }: Kept): Promise<boolean> {
+async function isCurrent({ recording, provenance, listed }: CacheEntry): Promise<boolean> {
   if (await whyWithdrawn(provenance)) return false;
   const begun = performance.now();
   if (begun < listed.due) return true;
-  if (!isDeepStrictEqual(await listExclusions({ recording }), listed.all)) return false;
+  if (!isDeepStrictEqual(await snapshotOf(await readExclusions(recording)), listed.snapshot)) return false;
   listed.due = begun + Math.max(RELIST_MILLISECONDS, (performance.now() - begun) / RELIST_SHARE);
   return true;
 }
 
-export class OpenedRecordings {
-  readonly #kept = new LRUCache<string, Kept>({ max: 32 });
-  readonly #checks = new Rounds<{ found: Found; kept?: Kept }>();
+export class RecordingCache {
+  readonly #cache = new LRUCache<string, CacheEntry>({ max: 32 });
+  readonly #checks = new Coalescer<{ files: RecordingFiles; cached?: CacheEntry }>();
   readonly #opening = new SharedWork<void>();
   readonly #limit = pLimit(OPENED_AT_ONCE);
 
   constructor(private readonly folder: Folder) {}
 
   /** It reports progress only if the recording must be opened. */
-  async get(name: string, task: JobTask): Promise<Opened> {
+  async get(name: string, task: JobTask): Promise<OpenRecording> {
     for (let tries = 0; ; tries++) {
       // Also after opening, which may have taken minutes, or have begun before this was asked for.
-      const { found, kept } = await this.#checks.next(name, () => this.#check(name));
-      if (kept) return kept;
+      const { files, cached } = await this.#checks.next(name, () => this.#check(name));
+      if (cached) return cached;
       if (tries === MOST_OPENINGS) throw justChanged(name);
       task.onProgress({ stage: "Opening the recording", done: 0 });
-      await this.#opening.join(found.key, task.signal, (shared) => this.#limit(() => this.#open(name, found, shared)));
+      await this.#opening.join(files.key, task.signal, (shared) => this.#limit(() => this.#open(name, files, shared)));
     }
   }
 
-  /** After a change of ours, which must show at once even where it hides less. */
+  /** Call it after the studio changes exclusions, so that even a lifted one shows at once. */
   forget(): void {
-    for (const { listed } of this.#kept.values()) listed.due = 0;
+    for (const { listed } of this.#cache.values()) listed.due = 0;
   }
 
-  async #check(name: string): Promise<{ found: Found; kept?: Kept }> {
+  async #check(name: string): Promise<{ files: RecordingFiles; cached?: CacheEntry }> {
     const { path, sources, manifests } = await this.folder.locateRecording(name);
     await refuseWithdrawnClips(sources);
-    const found = { path, sources, key: digest(name + (await signatureOf([...sources, ...manifests]))) };
-    const kept = this.#kept.get(name);
-    if (kept?.key === found.key && (await isCurrent(kept))) return { found, kept };
-    return { found };
+    const files = { path, sources, key: digest(name + (await signatureOf([...sources, ...manifests]))) };
+    const cached = this.#cache.get(name);
+    if (cached?.key === files.key && (await isCurrent(cached))) return { files, cached };
+    return { files };
   }
 
-  async #open(name: string, { path, sources, key }: Found, signal: AbortSignal): Promise<void> {
+  async #open(name: string, { path, sources, key }: RecordingFiles, signal: AbortSignal): Promise<void> {
     // An id only samples the pictures, so a file that is written to also gets a new version.
-    const files = await signatureOf(sources);
+    const signature = await signatureOf(sources);
     const recording = await openRecording(path, { signal });
-    const listed = { due: performance.now() + RELIST_MILLISECONDS, all: await listExclusions({ recording, signal }) };
+    const due = performance.now() + RELIST_MILLISECONDS;
     const own = await readExclusions(recording);
+    const listed = { due, snapshot: await snapshotOf(own) };
     const { exclude, masks, hidden, visible, hidesAnything, manifest } = own;
     const frames = recording.sample(recording.frameCount);
     const { fps, pieces } = planPreview(frames);
-    const located = {
+    const info = {
       ...{ recording: name, path, sources, exclude, masks, hidden, visible },
-      version: digest(files + (await fingerprintOf(recording))),
+      version: digest(signature + (await fingerprintOf(recording))),
       duration: recording.duration,
       direct: !hidesAnything && PLAYABLE.test(path) && (await sharesPlayerClock(recording)),
       preview: { fps, starts: pieces.map(([first]) => first!.time) },
-      elsewhere: hiddenElsewhere(this.folder, own, fps),
+      elsewhere: hiddenByOtherManifests(this.folder, own, fps),
       notices: recording.notices.map((notice) => this.folder.shorten(notice)),
     };
-    const kept = {
-      recording,
-      located,
-      pieces,
-      manifest,
-      key,
-      listed,
-      provenance: await provenanceOf(recording, frames),
-    };
-    this.#kept.set(name, kept);
+    const provenance = await provenanceOf(recording, frames);
+    // Only the history needs this map, so it is made on first use.
+    let times: Map<number, number> | undefined;
+    const timeOf: OpenRecording["timeOf"] = (wanted) =>
+      (times ??= new Map(pieces.flat().map(({ index, time }) => [index, time]))).get(wanted);
+    this.#cache.set(name, { recording, info, pieces, timeOf, manifest, key, listed, provenance });
   }
 }
