@@ -1,4 +1,5 @@
 import { scaleLinear } from "d3-scale";
+import { at, gridLines } from "./axes.js";
 import { html, type Html } from "./html.js";
 
 export interface BarChart {
@@ -21,16 +22,8 @@ export function barChart({ title, bars, formatX = String }: BarChart): Html {
   const y = scaleLinear([values[0]!, values.at(-1)!], [height - bottom, top]).nice(4);
   const closest = bars.slice(1).reduce((least, bar, i) => Math.min(least, x(bar.x) - x(bars[i]!.x)), 30);
   const barWidth = Math.max(1.5, 0.7 * closest);
-  const formatY = y.tickFormat(4);
-  const at = (coordinate: number): string => coordinate.toFixed(1);
 
-  const gridLines = y
-    .ticks(4)
-    .map(
-      (tick) =>
-        html`<line x1="${left}" x2="${width}" y1="${at(y(tick))}" y2="${at(y(tick))}" />
-          <text x="${left - 8}" y="${at(y(tick) + 4)}" text-anchor="end">${formatY(tick)}</text>`,
-    );
+  const grid = gridLines(y, 4, left, width);
   const xLabels = x.ticks(8).map((tick) => html`<text x="${at(x(tick))}" y="${height - 4}">${formatX(tick)}</text>`);
   const marks = bars.map((bar) => {
     const upper = y(Math.max(bar.y, mean));
@@ -47,7 +40,7 @@ export function barChart({ title, bars, formatX = String }: BarChart): Html {
   });
   return html`<div class="chart">
     <svg viewBox="0 0 ${width} ${height}" role="img" aria-label="${title}" text-anchor="middle">
-      ${gridLines}${xLabels}${marks}
+      ${grid}${xLabels}${marks}
     </svg>
   </div>`;
 }

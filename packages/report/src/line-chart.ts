@@ -1,4 +1,5 @@
 import { scaleLinear } from "d3-scale";
+import { at, gridLines } from "./axes.js";
 import { html, type Html } from "./html.js";
 
 export interface LineChart {
@@ -21,7 +22,7 @@ const MOST_POINTS = 250;
 const MOST_DOTS = 40;
 
 /** Means of neighbouring points, so that a long and noisy series shows its trend, and the page stays small. */
-function thinned(points: readonly Point[]): Point[] {
+function downsample(points: readonly Point[]): Point[] {
   const size = Math.ceil(points.length / MOST_POINTS) || 1;
   return Array.from({ length: Math.ceil(points.length / size) }, (_, i) => {
     const bin = points.slice(i * size, (i + 1) * size);
@@ -34,23 +35,15 @@ function thinned(points: readonly Point[]): Point[] {
 export function lineChart({ title, series, marks = [], xLabel = "" }: LineChart): Html {
   const { width, height, left, right, top, bottom } = FRAME;
   const lines = series
-    .map(({ name, points }) => ({ name, points: thinned(points.filter(({ y }) => Number.isFinite(y))) }))
+    .map(({ name, points }) => ({ name, points: downsample(points.filter(({ y }) => Number.isFinite(y))) }))
     .filter(({ points }) => points.length > 0);
   if (lines.length === 0) return html``;
   const extent = (values: number[]): number[] => [Math.min(...values), Math.max(...values)];
   const all = lines.flatMap(({ points }) => points);
   const x = scaleLinear(extent([...all, ...marks].map((point) => point.x)), [left, width - right]);
   const y = scaleLinear(extent(all.map((point) => point.y)), [height - bottom, top]).nice(5);
-  const formatY = y.tickFormat(5);
-  const at = (coordinate: number): string => coordinate.toFixed(1);
 
-  const grid = y
-    .ticks(5)
-    .map(
-      (tick) =>
-        html`<line x1="${left}" x2="${width - right}" y1="${at(y(tick))}" y2="${at(y(tick))}" />
-          <text x="${left - 8}" y="${at(y(tick) + 4)}" text-anchor="end">${formatY(tick)}</text>`,
-    );
+  const grid = gridLines(y, 5, left, width - right);
   const xTicks = x.ticks(8).filter((tick) => Number.isInteger(tick) || !all.every((p) => Number.isInteger(p.x)));
   const xLabels = xTicks.map((tick) => html`<text x="${at(x(tick))}" y="${height - 4}">${tick}</text>`);
   const rules = marks.map(

@@ -8,7 +8,7 @@ export interface Ranking {
 }
 
 /** Both measures from one pass down the thresholds. Equal scores cross a threshold together. */
-export function scoreRanking(ranking: Ranking): { averagePrecision: number | null; auc: number | null } {
+function scoreRanking(ranking: Ranking): { averagePrecision: number | null; auc: number | null } {
   const positives = Float64Array.from(ranking.positives).sort();
   const negatives = Float64Array.from(ranking.negatives).sort();
   let precisions = 0;

@@ -21,11 +21,11 @@ import { findCodebook, loadQuestions } from "../question-set.js";
 import { answerAll, JOURNAL_FORMAT, type JournalEntry } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
 import { checkOutput, exposures, seenOperations, checkVideos } from "./checks.js";
-import { checkPreviousAnswers, UNVERIFIED } from "./previous-answers.js";
 import { recordFootage } from "./footage.js";
 import { checkResumable, digestOf, identify } from "./identity.js";
-import { pseudonymizePeople } from "./pseudonyms.js";
 import { hasSeveralOperations, addKeys, planJobs } from "./plan.js";
+import { checkPreviousAnswers, UNVERIFIED } from "./previous-answers.js";
+import { pseudonymizePeople } from "./pseudonyms.js";
 
 export interface PredictOptions extends TaskOptions {
   /** A `.jsonl` file. Beside it go `NAME.run.json`, the run's record, and `NAME.journal`, from which it resumes. */

@@ -1,7 +1,7 @@
 import type { Block, Figure, Table } from "@surgkit/report";
 import type { ClassificationEvaluation, TaskScores } from "../evaluate/classifications/types.js";
-import { plural } from "../phrases.js";
 import type { TripletComponent } from "../metrics/triplets.js";
+import { plural } from "../phrases.js";
 import type { Spread } from "../statistics/summary.js";
 import {
   confusionTable,

@@ -1,6 +1,6 @@
+import type { TaskScores } from "../evaluate/classifications/types.js";
 import type { Evaluation } from "../evaluate/evaluate.js";
 import { nameOf } from "../evaluate/metric-names.js";
-import type { TaskScores } from "../evaluate/classifications/types.js";
 import { CONTROL_NAMES } from "./answers.js";
 import { figure, mainMetrics, type PartialScorecard } from "./cells.js";
 import { runsByTask } from "./classifications.js";

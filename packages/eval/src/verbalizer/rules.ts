@@ -28,7 +28,7 @@ const termsOf = ({ synonyms = {} }: Finding, value: string): string[] => [
 ];
 
 /** What an answer may call it: "cystic plate" as well as "cystic plate criterion". */
-export const subjectsOf = ({ name, title = name }: Finding): string[] => [
+const subjectsOf = ({ name, title = name }: Finding): string[] => [
   name,
   title,
   title.replace(/ criterion$/i, ""),

@@ -2,9 +2,9 @@
 import type { TaskOptions } from "@surgkit/base";
 import type { Chat } from "@surgkit/chat";
 import { judgeAnswers, type Verdict } from "../../judge.js";
-import { plural } from "../../phrases.js";
 import type { AnswerOverlap } from "../../metrics/overlap/pool.js";
 import { scoreOverlap } from "../../metrics/overlap/score.js";
+import { plural } from "../../phrases.js";
 import { mean } from "../../statistics/summary.js";
 import { verbalize } from "../../verbalizer/verbalize.js";
 import type { TestItem, TestSet } from "./test-set.js";

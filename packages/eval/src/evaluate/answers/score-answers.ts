@@ -1,8 +1,8 @@
 import { groupBy, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Finding } from "@surgkit/datasets";
-import { plural, quoteList } from "../../phrases.js";
 import { percent } from "../../metrics/classes.js";
+import { plural, quoteList } from "../../phrases.js";
 import { CONTROLS, type AnswerRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { AdditiveStatistic } from "../../statistics/statistic.js";

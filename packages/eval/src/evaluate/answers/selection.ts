@@ -1,6 +1,6 @@
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
-import { scoreSelection, supportOf, type FrameSelection } from "../../metrics/selection.js";
 import { rocAuc } from "../../metrics/ranking.js";
+import { scoreSelection, supportOf, type FrameSelection } from "../../metrics/selection.js";
 import type { AnswerRow } from "../../predictions/row.js";
 import { mean } from "../../statistics/summary.js";
 import type { TestItem } from "./test-set.js";

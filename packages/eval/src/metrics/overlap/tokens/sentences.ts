@@ -27,7 +27,7 @@ function isAbbreviation(body: string, { abbreviations }: SentenceWords): boolean
 }
 
 /** A piece as the lists spell it. */
-function listed(piece: string): string {
+function listKey(piece: string): string {
   return /^-?[.,]?\d[\d,.-]*$/.test(piece) ? NUMBER : piece;
 }
 
@@ -36,12 +36,12 @@ function endsSentence(piece: string, next: string, words: SentenceWords): boolea
   const body = piece.slice(0, -1).toLowerCase();
   const lowered = next.toLowerCase();
   const stopped = lowered.endsWith(".") && !isAbbreviation(lowered.slice(0, -1), words);
-  const following = listed(stopped ? lowered.slice(0, -1) : lowered);
-  if (words.pairs.has(`${listed(body)} ${following}`)) return false;
+  const following = listKey(stopped ? lowered.slice(0, -1) : lowered);
+  if (words.pairs.has(`${listKey(body)} ${following}`)) return false;
   const initial = /^[\p{L}_]$/u.test(body);
   const capital = /^\p{Lu}/u.test(next);
   if (isAbbreviation(body, words)) return !initial && capital && words.openers.has(following);
-  if (!initial && listed(body) !== NUMBER) return true;
+  if (!initial && listKey(body) !== NUMBER) return true;
   if (capital) return !initial || words.common.has(following);
   return /^\p{Ll}/u.test(next) ? words.lowerOpeners.has(following) : !/^[;:,.!?]$/.test(next);
 }
