@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { randomUniform } from "@surgkit/base/internal";
 import { auditSplit } from "@surgkit/datasets";
-import { findNear, LOOK_WORDS } from "@surgkit/datasets/internal";
+import { findNearHashes, HASH_WORDS } from "@surgkit/datasets/internal";
 import type { BenchCase, BenchResult } from "./benchmark.js";
 import { seconds } from "./measure.js";
 import { inScratchFolder } from "./process.js";
@@ -30,14 +30,14 @@ async function timeNames(folder: string, clips: number): Promise<number> {
 
 function timeLooks(clips: number): Promise<number> {
   const looks = (purpose: string): Int32Array => {
-    const draws = randomUniform({ seed: 0, purpose }, clips * LOOKS_A_CLIP * LOOK_WORDS);
+    const draws = randomUniform({ seed: 0, purpose }, clips * LOOKS_A_CLIP * HASH_WORDS);
     return Int32Array.from(
       { length: draws.length / 2 },
       (_, i) => ((draws[2 * i]! * 2 ** 16) << 16) | (draws[2 * i + 1]! * 2 ** 16),
     );
   };
   const [train, test] = [looks("train"), looks("test")];
-  return seconds(() => findNear(train, test));
+  return seconds(() => findNearHashes(train, test));
 }
 
 export async function benchAudit(): Promise<BenchResult> {

@@ -1,6 +1,6 @@
 // Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
-export { WORDS as LOOK_WORDS } from "./leaks/perceptual-hash.js";
-export { findNear } from "./leaks/near-hashes.js";
+export { HASH_WORDS } from "./leaks/perceptual-hash.js";
+export { findNearHashes } from "./leaks/near-hashes.js";
 export { findingSchema } from "./records/codebook.js";
 export { SPAN_NAMES } from "./tables/usual-names.js";
 export { LEVELS, questionSchema } from "./records/question.js";

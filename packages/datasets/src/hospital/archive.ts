@@ -52,11 +52,11 @@ export async function walk(root: string, signal: AbortSignal | undefined): Promi
 export const readManifest = async (path: string): Promise<Manifest> =>
   parseManifest(path, await readManifestText(path));
 
-export type Listing = Manifest & Required<Pick<Manifest, "files">>;
+export type FileListManifest = Manifest & Required<Pick<Manifest, "files">>;
 
 /** The manifests among `entries` that list their files. */
-export async function listings(entries: readonly Entry[]): Promise<Listing[]> {
-  const found: Listing[] = [];
+export async function readFileLists(entries: readonly Entry[]): Promise<FileListManifest[]> {
+  const found: FileListManifest[] = [];
   for (const { path } of entries.filter(({ name, isFolder }) => !isFolder && isManifest(name))) {
     const manifest = await readManifest(path);
     if (manifest.files) found.push({ ...manifest, files: manifest.files });
@@ -64,15 +64,20 @@ export async function listings(entries: readonly Entry[]): Promise<Listing[]> {
   return found;
 }
 
+export const filesListedIn = (manifests: readonly FileListManifest[]): Set<string> =>
+  new Set(manifests.flatMap(({ files }) => files.map(({ path }) => path)));
+
 /** The length that a recording gives this file, which takes reading it through. */
 export const exactDuration = async (path: string, signal: AbortSignal | undefined): Promise<number> =>
   (await openVideoFile(path, { signal })).duration;
 
+export interface Header {
+  duration: number;
+  created?: string;
+}
+
 /** What a file's header says, which is quick to read. */
-export async function glance(
-  path: string,
-  signal: AbortSignal | undefined,
-): Promise<{ duration: number; created?: string }> {
+export async function probe(path: string, signal: AbortSignal | undefined): Promise<Header> {
   const { statedDuration, created } = await readHeader(path, signal);
   return { duration: statedDuration ?? (await exactDuration(path, signal)), created };
 }

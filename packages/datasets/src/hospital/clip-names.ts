@@ -17,7 +17,7 @@ export const operationNamed = (stem: string): string => stem.replace(ENDING, "")
  * What the names of one operation's clips are sure to share: `case-1` for `case1_a`, `case1_120_135` and, in the class
  * `access`, `access_case1`. It is empty for a name that only counts, such as `clip001`, which could be of any operation.
  */
-export function rootOf(stem: string, label: string, isImage: boolean): string {
+export function operationPrefix(stem: string, label: string, isImage: boolean): string {
   const operation = operationNamed(stem);
   const date = DATE.exec(operation);
   const own = idKey(date ? operation.slice(0, date.index + date[0].length) : operation);

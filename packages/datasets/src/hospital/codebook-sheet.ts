@@ -77,19 +77,9 @@ const joinList = (items: readonly string[]): string =>
   items.join(" | ") + (items.length === 1 && /[;,]/.test(items[0]!) ? " |" : "");
 
 export function sheetRow(finding: Finding): string[] {
-  const {
-    name,
-    definition,
-    scale,
-    blankMeansAbsent,
-    phases = [],
-    kind,
-    title = "",
-    multiple,
-    implication = "",
-  } = finding;
+  const { name, definition, scale, blankMeansAbsent, phases = [], kind, title = "", implication = "" } = finding;
   const synonyms = Object.entries(finding.synonyms ?? {}).map(([value, words]) => `${value}: ${words.join(", ")}`);
   const yesOrNo = (value?: boolean): string => (value === undefined ? "" : value ? "yes" : "no");
   const required = [name, definition, joinList(scale), yesOrNo(blankMeansAbsent)];
-  return [...required, joinList(phases), kind, title, yesOrNo(multiple), synonyms.join(" | "), implication];
+  return [...required, joinList(phases), kind, title, yesOrNo(finding.multiple), synonyms.join(" | "), implication];
 }

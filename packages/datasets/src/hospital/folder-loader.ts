@@ -1,5 +1,5 @@
 import { basename, dirname, parse } from "node:path";
-import { append, badData, byCodeUnit, groupBy, some } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, distinct, groupBy, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
@@ -7,20 +7,22 @@ import { Tally } from "../loaders/tally.js";
 import { idKey } from "../records/ids.js";
 import type { Footage, Part } from "../records/record.js";
 import { nameKey, quoted } from "../tables/cells.js";
+import { getOrInsert } from "../tables/maps.js";
 import { openTable, type Row } from "../tables/table.js";
 import { describeUnread, unreadColumns } from "../tables/unread.js";
 import { PEOPLE_NAMES, withoutUnit } from "../tables/usual-names.js";
 import {
   DEFAULT_SITE,
+  filesListedIn,
   isManifest,
   isVideo,
-  listings,
   OWN_DATA,
   pathWithin,
+  readFileLists,
   walk,
   withoutExtension,
 } from "./archive.js";
-import { operationNamed, rootOf } from "./clip-names.js";
+import { operationNamed, operationPrefix } from "./clip-names.js";
 import { People } from "./people.js";
 import { plainId, valueKey } from "./values.js";
 
@@ -56,8 +58,8 @@ async function classFolders(root: string): Promise<(Entry & { part?: Part })[]> 
 /** A class's videos, manifests, stills, and subfolders of numbered frames. */
 async function footageIn(folder: string, others: Tally, signal: AbortSignal | undefined): Promise<Footage[]> {
   const entries = await walk(folder, signal);
-  const manifests = await listings(entries);
-  const listed = new Set(manifests.flatMap(({ files }) => files.map(({ path }) => path)));
+  const manifests = await readFileLists(entries);
+  const listed = filesListedIn(manifests);
   const found = manifests.map(({ path }): Footage => ({ path, kind: "video" }));
   const images = new Map<string, string[]>();
   for (const { name, path, isFolder } of entries) {
@@ -74,8 +76,8 @@ async function footageIn(folder: string, others: Tally, signal: AbortSignal | un
   return found.sort((a, b) => byCodeUnit(a.path, b.path));
 }
 
-/** The optional table of who is who. A row with a file says which operation that file is from. */
-class Roster {
+/** The optional patients.csv. A row with a file says which operation that file is from. */
+class PatientTable {
   people = new People({});
   /** The `idKey` of each operation that it lists. */
   readonly listed = new Set<string>();
@@ -84,8 +86,8 @@ class Roster {
   readonly #operations = new Map<string, string>();
 
   async read(root: string, context: LoaderContext): Promise<this> {
-    const [file, rival] = (await list(root)).filter(({ name }) => TABLE.test(name));
-    if (rival) throw badData({ file: root }, `It holds both ${file!.name} and ${rival.name}.`, "Keep one.");
+    const [file, another] = (await list(root)).filter(({ name }) => TABLE.test(name));
+    if (another) throw badData({ file: root }, `It holds both ${file!.name} and ${another.name}.`, "Keep one.");
     if (!file) return this;
     const { columns, rows } = await openTable(file.path, { columns: ["operation"] });
     const [patient, surgeon, fileColumn] = [PEOPLE_NAMES.patient, PEOPLE_NAMES.surgeon, ["file", "file name"]].map(
@@ -110,8 +112,7 @@ class Roster {
   }
 
   spelling(operation: string): string {
-    if (!this.#operations.has(plainId(operation))) this.#operations.set(plainId(operation), operation);
-    return this.#operations.get(plainId(operation))!;
+    return getOrInsert(this.#operations, plainId(operation), () => operation);
   }
 
   operationOf(path: string): string | undefined {
@@ -123,69 +124,68 @@ class Roster {
   }
 }
 
-/** A clip, with the operation that the roster, its subfolder or its name gives. */
+/** A clip, with the operation that patients.csv, its subfolder or its name gives. */
 interface Clip {
   footage: Footage;
   label: string;
   part?: Part;
   operation: string;
   isFromName?: boolean;
-  /** Where nothing bears out its name: what it shares with the clips that may be of the same operation. */
-  root?: string;
+  /** Where nothing confirms its name: what it shares with the clips that may be of the same operation. */
+  prefix?: string;
 }
 
-function placeOf(path: string, within: string, clip: Omit<Clip, "operation">, roster: Roster): Clip {
-  const stated = roster.operationOf(path);
+function assignOperation(path: string, within: string, clip: Omit<Clip, "operation">, table: PatientTable): Clip {
+  const stated = table.operationOf(path);
   const [first, ...rest] = within.split("/") as [string, ...string[]];
   const isImage = clip.footage.kind === "image";
   const stem = isImage && rest.length === 0 ? parse(first).name : withoutExtension(first);
-  if (stated ?? rest.length > 0) return { ...clip, operation: roster.spelling(stated ?? stem) };
-  const operation = roster.spelling(operationNamed(stem));
-  const root = roster.listed.has(idKey(operation)) ? undefined : rootOf(stem, clip.label, isImage);
-  return { ...clip, operation, isFromName: true, root };
+  if (stated ?? rest.length > 0) return { ...clip, operation: table.spelling(stated ?? stem) };
+  const operation = table.spelling(operationNamed(stem));
+  const prefix = table.listed.has(idKey(operation)) ? undefined : operationPrefix(stem, clip.label, isImage);
+  return { ...clip, operation, isFromName: true, prefix };
 }
 
 /**
  * A presumed patient for each operation whose clips' names leave open whether it is another's, which keeps those on one
  * side of a new split. Clips that are only counted stay on the side where their folder puts them.
  */
-function tiesAmong(clips: readonly Clip[], roster: Roster, context: LoaderContext): Map<Clip, string> {
-  const kinOf = ({ root, operation, part }: Clip): string =>
-    root === "" ? `unnamed ${part ?? "clips"}` : (root ?? idKey(operation));
-  const ties = new Map<Clip, string>();
-  const tied: string[] = [];
-  for (const [kin, own] of groupBy(clips, kinOf)) {
-    const operations = [...new Set(own.map(({ operation }) => operation))];
-    const { patient } = roster.people.of(DEFAULT_SITE, kin);
-    if (own.every(({ root }) => root === undefined) || (operations.length === 1 && !patient)) continue;
-    for (const clip of own) ties.set(clip, patient ?? `${DEFAULT_SITE}/patient of ${kin}`);
-    tied.push(`(${some(operations, 3)})`);
+function presumePatients(clips: readonly Clip[], table: PatientTable, context: LoaderContext): Map<Clip, string> {
+  const groupOf = ({ prefix, operation, part }: Clip): string =>
+    prefix === "" ? `unnamed ${part ?? "clips"}` : (prefix ?? idKey(operation));
+  const presumed = new Map<Clip, string>();
+  const groups: string[] = [];
+  for (const [group, own] of groupBy(clips, groupOf)) {
+    const operations = distinct(own.map(({ operation }) => operation));
+    const { patient } = table.people.of(DEFAULT_SITE, group);
+    if (own.every(({ prefix }) => prefix === undefined) || (operations.length === 1 && !patient)) continue;
+    for (const clip of own) presumed.set(clip, patient ?? `${DEFAULT_SITE}/patient of ${group}`);
+    groups.push(`(${some(operations, 3)})`);
   }
-  if (tied.length > 0) {
+  if (groups.length > 0) {
     context.warn(
-      `The names of these clips do not show that they are of different operations, so a new split keeps each group together: ${some(tied, 3)}. ` +
+      `The names of these clips do not show that they are of different operations, so a new split keeps each group together: ${some(groups, 3)}. ` +
         "To part them, list their operations in patients.csv.",
     );
   }
-  return ties;
+  return presumed;
 }
 
-async function findClips(root: string, roster: Roster, context: LoaderContext): Promise<Clip[]> {
+async function findClips(root: string, table: PatientTable, context: LoaderContext): Promise<Clip[]> {
   const others = new Tally();
   const classes = new Map<string, string>();
   const clips: Clip[] = [];
   const empty: string[] = [];
   for (const { name, path, isFolder } of await list(root)) if (!isFolder && !TABLE.test(name)) others.add(path);
   for (const { name, path: folder, part } of await classFolders(root)) {
-    const label = classes.get(valueKey(name)) ?? name.normalize();
+    const label = getOrInsert(classes, valueKey(name), () => name.normalize());
     if (label !== name.normalize()) context.warn(`The folder ${quoted(name)} is read as the class ${quoted(label)}.`);
-    classes.set(valueKey(name), label);
     context.declare(TASK, [label]);
     const footages = await footageIn(folder, others, context.signal);
     if (footages.length === 0) empty.push(pathWithin(root, folder));
     for (const footage of footages) {
       const [path, within] = [pathWithin(root, footage.path), pathWithin(folder, footage.path)];
-      clips.push(placeOf(path, within, { footage, label, part }, roster));
+      clips.push(assignOperation(path, within, { footage, label, part }, table));
     }
   }
   if (empty.length > 0) context.warn(`These folders hold no video or image: ${some(empty)}.`);
@@ -197,15 +197,15 @@ async function findClips(root: string, roster: Roster, context: LoaderContext): 
 }
 
 async function* read(root: string, context: LoaderContext): AsyncGenerator<LoadedRecord, void> {
-  const roster = await new Roster().read(root, context);
-  const clips = await findClips(root, roster, context);
-  const ties = tiesAmong(clips, roster, context);
+  const table = await new PatientTable().read(root, context);
+  const clips = await findClips(root, table, context);
+  const presumed = presumePatients(clips, table, context);
   const guessed = new Tally();
   for (const clip of clips) {
     const { footage, label, part, operation } = clip;
     if (clip.isFromName) guessed.add(`${pathWithin(root, footage.path)} is from ${operation}`);
-    const { patient, surgeon } = roster.people.of(DEFAULT_SITE, operation);
-    const people = { patient, surgeon, ...(!patient && ties.has(clip) && { presumedPatient: ties.get(clip) }) };
+    const { patient, surgeon } = table.people.of(DEFAULT_SITE, operation);
+    const people = { patient, surgeon, ...(!patient && presumed.has(clip) && { presumedPatient: presumed.get(clip) }) };
     const [labels, origin] = [{ [TASK]: [label] }, { file: footage.path }];
     yield { operation: `${DEFAULT_SITE}/${operation}`, ...people, part, footage, labels, origin };
   }
@@ -214,7 +214,7 @@ async function* read(root: string, context: LoaderContext): AsyncGenerator<Loade
     (count, first) =>
       `The operations of ${count} of the clips were read from their names: ${first}. patients.csv can give others.`,
   );
-  roster.people.report(new Set(clips.map(({ operation }) => operation)), (text) => context.warn(text));
+  table.people.report(new Set(clips.map(({ operation }) => operation)), (text) => context.warn(text));
 }
 
 /** A folder for each class, which may lie under `train`, `val` and `test`. */

@@ -24,6 +24,8 @@ const TIME =
 const WITH_MONTH_NAME = ["d MMM yyyy", "d MMMM yyyy", "MMM d yyyy", "MMMM d yyyy", "d MMM yy"];
 const LONGEST = 64;
 
+export const toMicrosecond = (seconds: number): number => Math.round(seconds * 1e6) / 1e6;
+
 export const isZone = (name: string): boolean =>
   Info.normalizeZone(name).isValid && !/^(local|system|default)$/i.test(name);
 export const ZONE_REMEDY = 'Name one such as "Europe/Paris", or "UTC+1" for a clock that is never changed.';
@@ -32,20 +34,22 @@ export function checkZone(name: string | undefined): void {
   if (name !== undefined && !isZone(name)) throw invalidArgument(`There is no time zone "${name}". ${ZONE_REMEDY}`);
 }
 
-export const isDay = (day: Day): boolean => DateTime.fromObject(day, { zone: "utc" }).isValid;
+export const isValidDay = (day: Day): boolean => DateTime.fromObject(day, { zone: "utc" }).isValid;
 
 /** The real days that three numbers with the year last can be. */
 export function yearLast(first: number, second: number, year: number, order?: DateOrder): Day[] {
   const dayFirst = { year, month: second, day: first };
   const monthFirst = { year, month: first, day: second };
-  if (order) return [order === "dmy" ? dayFirst : monthFirst].filter(isDay);
-  return (first === second ? [dayFirst] : [dayFirst, monthFirst]).filter(isDay);
+  if (order) return [order === "dmy" ? dayFirst : monthFirst].filter(isValidDay);
+  return (first === second ? [dayFirst] : [dayFirst, monthFirst]).filter(isValidDay);
 }
 
 function readDays(text: string, order?: DateOrder): Day[] {
   const [a, b, c] = /^(\d{4}|\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d?)\.?$/.exec(text)?.slice(1).map(Number) ?? [];
   if (a !== undefined) {
-    return a > 99 ? [{ year: a, month: b!, day: c! }].filter(isDay) : yearLast(a, b!, c! > 99 ? c! : 2000 + c!, order);
+    return a > 99
+      ? [{ year: a, month: b!, day: c! }].filter(isValidDay)
+      : yearLast(a, b!, c! > 99 ? c! : 2000 + c!, order);
   }
   const words = text.replace(/[\s,./-]+/g, " ");
   const readings = WITH_MONTH_NAME.map((format) =>
@@ -88,20 +92,20 @@ export function instantsOn(day: Day, { seconds, offset }: WallTime, zone: string
   return local.hour === face.hour && local.minute === face.minute ? local.getPossibleOffsets() : [];
 }
 
-/** A moment. Where the clock's distance from UTC is not known, `seconds` counts as though it were 0. */
-export interface Moment {
+/** A point in time. Where the clock's distance from UTC is not known, `seconds` counts as though it were 0. */
+export interface Instant {
   /** Since 1970. */
   seconds: number;
   absolute: boolean;
 }
 
-export function formatMoment({ seconds, absolute }: Moment, zone: string | undefined): string {
+export function formatInstant({ seconds, absolute }: Instant, zone: string | undefined): string {
   const time = DateTime.fromMillis(Math.round(1000 * seconds), { zone: (absolute && zone) || "utc" });
   return time.toISO({ suppressMilliseconds: true, includeOffset: absolute })!;
 }
 
-/** Reads what `formatMoment` wrote. */
-export const parseMoment = (text: string): Moment => ({
+/** Reads what `formatInstant` wrote. */
+export const parseInstant = (text: string): Instant => ({
   seconds: DateTime.fromISO(text, { zone: "utc" }).toSeconds(),
   absolute: /(Z|[+-]\d\d:\d\d)$/.test(text),
 });

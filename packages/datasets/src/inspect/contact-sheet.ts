@@ -1,6 +1,8 @@
 import { html, image, type Html } from "@surgkit/report";
+import type { Box } from "../records/record.js";
+import { getOrInsert } from "../tables/maps.js";
 import type { Example, TaskExamples } from "./inspection.js";
-import type { Picture } from "./pictures.js";
+import type { Thumbnail } from "./thumbnails.js";
 
 export const SHEET_STYLE = `
 .sheet { display: grid; grid-template-columns: repeat(4, 1fr); gap: .9rem .6rem }
@@ -20,7 +22,7 @@ const COLOURS = ["#5ef38c", "#4dd8ff", "#ffe14d", "#d9a6ff", "#ffffff", "#b6ff3b
 const percent = (fraction: number): string => `${(100 * fraction).toFixed(2)}%`;
 const listed = (names: readonly string[]): string => names.join(" · ") || "none";
 
-function placeOf({ record: { operation, frame, time, span, footage }, index }: Example): string {
+function describeExample({ record: { operation, frame, time, span, footage }, index }: Example): string {
   if (footage.kind === "image") return operation;
   const seconds = (value: number): number => Number(value.toFixed(2));
   if (span) return `${operation}, frame ${index}, within ${seconds(span.from)} to ${seconds(span.to)} s`;
@@ -31,7 +33,7 @@ function placeOf({ record: { operation, frame, time, span, footage }, index }: E
 export class ContactSheet {
   readonly #colours = new Map<string, string>();
 
-  constructor(private readonly pictures: ReadonlyMap<Example, Picture | string>) {}
+  constructor(private readonly thumbnails: ReadonlyMap<Example, Thumbnail | string>) {}
 
   draw({ task, classes, changes }: TaskExamples): Html {
     const samples = classes.map((example) => this.#figure(example, example.name ?? "none"));
@@ -48,27 +50,27 @@ export class ContactSheet {
   }
 
   #figure(example: Example, title: string): Html {
-    const picture = this.pictures.get(example)!;
+    const thumbnail = this.thumbnails.get(example)!;
     const { labels, caption } = example.record;
     const lines = Object.entries(labels).map(([task, names]) => `${task}: ${listed(names)}`);
     const drawn =
-      typeof picture === "string"
-        ? html`<p class="notice">${picture}</p>`
+      typeof thumbnail === "string"
+        ? html`<p class="notice">${thumbnail}</p>`
         : html`<div class="picture">
-            ${image(picture.jpeg, "jpeg", title)}${picture.boxes.map((box) => this.#box(box))}<b>${title}</b>
+            ${image(thumbnail.jpeg, "jpeg", title)}${thumbnail.boxes.map((box) => this.#box(box))}<b>${title}</b>
           </div>`;
     const notes = [...lines, ...(caption ? [caption] : [])].map((line) => html`<br />${line}`);
     return html`<figure>
       ${drawn}
-      <figcaption><b>${placeOf(example)}</b>${notes}</figcaption>
+      <figcaption><b>${describeExample(example)}</b>${notes}</figcaption>
     </figure>`;
   }
 
-  #box({ label, x, y, width, height }: Picture["boxes"][number]): Html {
-    if (!this.#colours.has(label)) this.#colours.set(label, COLOURS[this.#colours.size % COLOURS.length]!);
+  #box({ label, x, y, width, height }: Box): Html {
+    const colour = getOrInsert(this.#colours, label, () => COLOURS[this.#colours.size % COLOURS.length]!);
     const style = `left: ${percent(x)}; top: ${percent(y)}; width: ${percent(width)}; height: ${percent(height)}`;
     // The name goes above the box where there is room, so that it hides nothing inside.
-    return html`<div class="box${y > 0.11 ? " low" : ""}" style="${style}; --colour: ${this.#colours.get(label)!}">
+    return html`<div class="box${y > 0.11 ? " low" : ""}" style="${style}; --colour: ${colour}">
       <span>${label}</span>
     </div>`;
   }

@@ -1,29 +1,30 @@
 import { append } from "@surgkit/base/internal";
 import { haveSame } from "../loaders/names.js";
 import type { DataRecord } from "../records/record.js";
+import { getOrInsert } from "../tables/maps.js";
 import type { Example, Inspection, TaskExamples } from "./inspection.js";
 
 const MOST = { ofClass: 4, ofTask: 16, changes: 2 };
 /** Seconds. Frames further apart say nothing of where a change falls. */
-const NEIGHBOURLY = 1.05;
+const MAX_NEIGHBOUR_GAP = 1.05;
 
 type Change = [Example, Example];
 
 const middle = <T>(items: readonly T[]): T => items[items.length >> 1]!;
 
-/** At most `count` items, evenly spaced from the `turn`th on, so that classes do not all draw on one operation. */
-function pick<T>(items: readonly T[], count: number, turn: number): T[] {
+/** At most `count` items, evenly spaced from the `offset`th on, so that classes do not all draw on one operation. */
+function pick<T>(items: readonly T[], count: number, offset: number): T[] {
   const length = Math.min(count, items.length);
-  return Array.from({ length }, (_, i) => items[(turn + Math.floor((i * items.length) / length)) % items.length]!);
+  return Array.from({ length }, (_, i) => items[(offset + Math.floor((i * items.length) / length)) % items.length]!);
 }
 
 function areNeighbours(before: DataRecord, after: DataRecord): boolean {
   if (before.frame === undefined || after.frame === undefined) return false;
-  return after.frame - before.frame === 1 || (after.time ?? Infinity) - (before.time ?? 0) <= NEIGHBOURLY;
+  return after.frame - before.frame === 1 || (after.time ?? Infinity) - (before.time ?? 0) <= MAX_NEIGHBOUR_GAP;
 }
 
 /** Chooses the contact sheet's frames. Of each footage it keeps one for each class, and one change for each task. */
-export class Examples {
+export class ExamplePicker {
   readonly #tasks = new Map<string, { classes: Map<string | undefined, Example[]>; changes: Change[] }>();
 
   /** `visible` are of one footage, in order. */
@@ -40,26 +41,27 @@ export class Examples {
           changes.push([before, example]);
         }
       }
-      let kept = this.#tasks.get(task);
-      if (!kept) this.#tasks.set(task, (kept = { classes: new Map(), changes: [] }));
-      for (const [name, shown] of classes) append(kept.classes, name, middle(shown));
-      if (changes.length > 0) kept.changes.push(middle(changes));
+      const candidates = getOrInsert(this.#tasks, task, () => ({ classes: new Map(), changes: [] }));
+      for (const [name, shown] of classes) append(candidates.classes, name, middle(shown));
+      if (changes.length > 0) candidates.changes.push(middle(changes));
     }
   }
 
   /** A task with too many classes to show keeps its largest. */
   choose(labels: Inspection["labels"]): TaskExamples[] {
     return Object.entries(labels).flatMap(([task, counts], taskRank) => {
-      const kept = this.#tasks.get(task);
-      if (!kept) return [];
-      const present = [...Object.keys(counts), undefined].filter((name) => kept.classes.has(name));
+      const candidates = this.#tasks.get(task);
+      if (!candidates) return [];
+      const present = [...Object.keys(counts), undefined].filter((name) => candidates.classes.has(name));
       const size = (name: string | undefined): number => (name === undefined ? Infinity : counts[name]!);
       const largest = new Set(present.toSorted((a, b) => size(b) - size(a)).slice(0, MOST.ofTask));
       const each = Math.min(MOST.ofClass, Math.floor(MOST.ofTask / largest.size));
       const classes = present
         .filter((name) => largest.has(name))
-        .flatMap((name, rank) => pick(kept.classes.get(name)!, each, rank).map((example) => ({ ...example, name })));
-      return { task, classes, changes: pick(kept.changes, MOST.changes, taskRank) };
+        .flatMap((name, rank) =>
+          pick(candidates.classes.get(name)!, each, rank).map((example) => ({ ...example, name })),
+        );
+      return { task, classes, changes: pick(candidates.changes, MOST.changes, taskRank) };
     });
   }
 }

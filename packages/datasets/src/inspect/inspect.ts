@@ -2,12 +2,11 @@ import type { TaskOptions } from "@surgkit/base";
 import { formatOrigin, some } from "@surgkit/base/internal";
 import { Tally } from "../loaders/tally.js";
 import { isSameFootage } from "../records/footage.js";
-import type { DataRecord, Dataset } from "../records/record.js";
+import type { Box, DataRecord, Dataset } from "../records/record.js";
 import { quoted } from "../tables/cells.js";
-import { Alignment } from "./alignment.js";
-import { Balance } from "./balance.js";
-import { Census } from "./census.js";
-import { Examples } from "./examples.js";
+import { DatasetCounts } from "./counts.js";
+import { CoverageCheck } from "./coverage.js";
+import { ExamplePicker } from "./examples.js";
 import type { Inspection } from "./inspection.js";
 
 export interface InspectOptions extends TaskOptions {
@@ -18,7 +17,7 @@ export interface InspectOptions extends TaskOptions {
 /** As a fraction of the frame. Boxes that were drawn by hand overshoot a little. */
 const BOX_MARGIN = 0.05;
 
-const isStray = ({ x, y, width, height }: NonNullable<DataRecord["boxes"]>[number]): boolean =>
+const isOutsideFrame = ({ x, y, width, height }: Box): boolean =>
   Math.min(width, height) <= 0 || Math.min(x, y) < -BOX_MARGIN || Math.max(x + width, y + height) > 1 + BOX_MARGIN;
 
 function absentClasses(labels: Inspection["labels"]): string[] {
@@ -34,52 +33,41 @@ function absentClasses(labels: Inspection["labels"]): string[] {
 /** Reads a dataset once, counts its labels, and checks them against its pixels. It holds one recording's labels at a time. */
 export async function inspectDataset(dataset: Dataset, options: InspectOptions = {}): Promise<Inspection> {
   const { pixels = true, signal, onProgress } = options;
-  const [census, balance, alignment, examples] = [new Census(), new Balance(), new Alignment(), new Examples()];
+  const [counts, coverageCheck, examples] = [new DatasetCounts(), new CoverageCheck(), new ExamplePicker()];
   const strayBoxes = new Tally();
-  let held: DataRecord[] = [];
+  let pending: DataRecord[] = [];
   let done = 0;
-  const checkHeld = async (): Promise<void> => {
-    const { coverage, visible } = await alignment.match(held, signal);
-    census.addCoverage(held[0]!.operation, coverage);
+  const checkPending = async (): Promise<void> => {
+    const { coverage, visible } = await coverageCheck.match(pending, signal);
+    counts.addCoverage(pending[0]!.operation, coverage);
     examples.add(visible);
-    onProgress?.({ stage: `Reading ${dataset.name}`, done: (done += held.length) });
-    held = [];
+    onProgress?.({ stage: `Reading ${dataset.name}`, done: (done += pending.length) });
+    pending = [];
   };
   for await (const record of dataset.records({ signal, onProgress })) {
-    if (held[0] && !isSameFootage(held[0].footage, record.footage)) await checkHeld();
-    if (pixels) held.push(record);
-    census.add(record);
-    balance.add(record);
-    if (record.boxes?.some(isStray)) strayBoxes.add(`frame ${record.frame ?? 0} in ${formatOrigin(record.origin)}`);
+    if (pending[0] && !isSameFootage(pending[0].footage, record.footage)) await checkPending();
+    if (pixels) pending.push(record);
+    counts.add(record);
+    if (record.boxes?.some(isOutsideFrame))
+      strayBoxes.add(`frame ${record.frame ?? 0} in ${formatOrigin(record.origin)}`);
   }
-  if (held.length > 0) await checkHeld();
+  if (pending.length > 0) await checkPending();
 
-  const { operations, ...counts } = census.summarise();
-  const { labels, tasks } = balance.summarise(dataset.classes);
+  const totals = counts.summarise(dataset.classes);
   const warnings: string[] = [];
   const listener = { warn: (text: string) => warnings.push(text) };
-  const { straddling } = counts;
+  const { straddling, labels } = totals;
   if (straddling.length > 0) {
     listener.warn(
       `The source's own split leaks: ${straddling.length} videos are in two parts or folds (${some(straddling, 7)}). Split by operation instead.`,
     );
   }
-  alignment.report(listener);
+  coverageCheck.report(listener);
   strayBoxes.report(
     listener,
     (count, first) => `Frames with a box that is empty or leaves the picture: ${count}, such as ${first}.`,
   );
   warnings.push(...dataset.warnings, ...absentClasses(labels));
   const { name, path, licence } = dataset;
-  return {
-    dataset: name,
-    path,
-    licence,
-    ...counts,
-    labels,
-    tasks,
-    operations,
-    warnings,
-    examples: examples.choose(labels),
-  };
+  return { dataset: name, path, licence, ...totals, warnings, examples: examples.choose(labels) };
 }

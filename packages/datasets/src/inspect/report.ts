@@ -3,8 +3,8 @@ import { formatCount } from "@surgkit/base/internal";
 import { facts, html, notices, table, writePage, type Figure, type Html } from "@surgkit/report";
 import { ContactSheet, SHEET_STYLE } from "./contact-sheet.js";
 import type { Inspection } from "./inspection.js";
-import { takePictures } from "./pictures.js";
 import { classRows, describeTask, overview } from "./summary.js";
+import { drawThumbnails } from "./thumbnails.js";
 
 const MOST = { classes: 24, operations: 250 };
 
@@ -61,7 +61,7 @@ export async function writeInspectionReport(
 ): Promise<void> {
   const { dataset, tasks, examples, warnings } = inspection;
   const wanted = examples.flatMap(({ classes, changes }) => [...classes, ...changes.flat()]);
-  const sheet = new ContactSheet(await takePictures(wanted, options));
+  const sheet = new ContactSheet(await drawThumbnails(wanted, options));
   const sections = Object.entries(tasks).map(([task, summary]) => {
     const shown = examples.find((of) => of.task === task);
     return html`<section>

@@ -1,5 +1,5 @@
-import { formatCount } from "@surgkit/base/internal";
 // The sentences that the terminal and the page share.
+import { formatCount } from "@surgkit/base/internal";
 import type { Inspection, TaskSummary } from "./inspection.js";
 
 const counted = (count: number, plural: string): string =>
@@ -7,13 +7,13 @@ const counted = (count: number, plural: string): string =>
 
 export function overview(inspection: Inspection): Record<string, string> {
   const { videos, images, patients, surgeons, labelledFrames, spans, sides, coverage, licence } = inspection;
-  const held = Object.entries({ videos, images, patients, surgeons, "labelled frames": labelledFrames, spans });
+  const totals = Object.entries({ videos, images, patients, surgeons, "labelled frames": labelledFrames, spans });
   const split = Object.entries(sides).map(([side, count]) => `${side}: ${formatCount(count)}`);
   const passing = licence.redistributable
     ? "may be passed on under these terms"
     : "are left out of what is built for sharing";
   return {
-    Holds: held.flatMap(([plural, count]) => (count > 0 ? counted(count, plural) : [])).join(", "),
+    Holds: totals.flatMap(([plural, count]) => (count > 0 ? counted(count, plural) : [])).join(", "),
     Pixels: coverage
       ? `${counted(coverage.missing, "labels")} with missing pixels, ${counted(coverage.unlabelled, "unlabelled frames")}`
       : "not checked",
@@ -28,7 +28,7 @@ export function describeTask({ labelled, unit, empty, imbalance }: TaskSummary):
   return [counted(labelled, unit), ...notes.filter(Boolean)].join(", ");
 }
 
-export interface ClassRow {
+interface ClassRow {
   name: string;
   count: number;
   /** Of the task's records. */

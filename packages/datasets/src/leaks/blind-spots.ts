@@ -1,19 +1,19 @@
-import type { Viewing } from "./copies.js";
+import type { HashedSide } from "./copies.js";
 import type { Sample } from "./samples.js";
 import type { AuditOptions } from "./types.js";
 
-export interface SideView {
+export interface Side {
   name: "train" | "test";
   all: readonly Sample[];
   /** Those whose pixels matter. */
   samples: readonly Sample[];
   /** Absent if nothing was decoded. */
-  viewing?: Viewing;
+  hashed?: HashedSide;
 }
 
 const MAX_FAILURES_SHOWN = 10;
 
-function aboutNames({ name, all }: SideView): string[] {
+function aboutNames({ name, all }: Side): string[] {
   const nameless = all.filter(({ operations }) => operations.length === 0);
   if (nameless.length === 0) return [];
   return [
@@ -22,14 +22,14 @@ function aboutNames({ name, all }: SideView): string[] {
   ];
 }
 
-function aboutPixels({ name, all, samples, viewing }: SideView): string[] {
-  const absent = samples.filter(({ place }) => place.kind === "absent");
-  const { blank = [], failures = [] } = viewing ?? {};
+function aboutPixels({ name, all, samples, hashed }: Side): string[] {
+  const absent = samples.filter(({ media }) => media.kind === "absent");
+  const { blank = [], failures = [] } = hashed ?? {};
   const unshown = failures.length - MAX_FAILURES_SHOWN;
   return [
     absent.length > 0 &&
       `${absent.length} of ${all.length} ${name} rows were compared by name alone, since their files are not here. ` +
-        `One is ${absent[0]!.place.path}.`,
+        `One is ${absent[0]!.media.path}.`,
     blank.length > 0 &&
       `${blank.length} of the ${name} side's files, such as ${blank[0]!.path}, are too dark or plain to compare by look.`,
     ...failures.slice(0, MAX_FAILURES_SHOWN).map((failure) => `A ${name} file was compared by name alone. ${failure}`),
@@ -38,22 +38,19 @@ function aboutPixels({ name, all, samples, viewing }: SideView): string[] {
 }
 
 /** What the audit could not check, so that a pass is not taken for more than it is. */
-export function blindSpots(sides: readonly SideView[], { pixels }: AuditOptions): string[] {
+export function blindSpots(sides: readonly Side[], { pixels }: AuditOptions): string[] {
   const keys = new Set(sides.flatMap(({ all }) => all.map(({ pseudonyms }) => pseudonyms)));
   const people = sides.flatMap(({ all }) =>
     all.filter(({ patients, surgeons }) => patients.length + surgeons.length > 0),
   );
   const peopleKeys = new Set(people.map(({ peoplePseudonyms }) => peoplePseudonyms));
   return [
-    ...(keys.size === 1 && peopleKeys.size > 1
-      ? [
-          "The rows' patients and surgeons are not all pseudonyms from one key, so they could not be compared. Give the key.",
-        ]
-      : []),
-    ...(keys.size > 1
-      ? ["The rows' names are not all pseudonyms from one key, so equal operations may differ in name. Give the key."]
-      : []),
+    keys.size === 1 &&
+      peopleKeys.size > 1 &&
+      "The rows' patients and surgeons are not all pseudonyms from one key, so they could not be compared. Give the key.",
+    keys.size > 1 &&
+      "The rows' names are not all pseudonyms from one key, so equal operations may differ in name. Give the key.",
     ...sides.flatMap(aboutNames),
     ...(pixels === false ? [] : sides.flatMap(aboutPixels)),
-  ];
+  ].filter((warning) => warning !== false);
 }

@@ -1,96 +1,83 @@
-import { availableParallelism } from "node:os";
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { inParallel } from "@surgkit/base/internal";
-import { Watcher, type Looks } from "./hash-footage.js";
-import { findNear } from "./near-hashes.js";
-import { distance, WORDS } from "./perceptual-hash.js";
-import type { Place } from "./samples.js";
+import type { TaskOptions } from "@surgkit/base";
+import { FootageHasher, type FrameHashes } from "./hash-footage.js";
+import { readEach, type Media } from "./media.js";
+import { findNearHashes } from "./near-hashes.js";
+import { hammingDistance, HASH_WORDS } from "./perceptual-hash.js";
 
 export interface Copy {
   /** On the training side. */
-  original: Place;
+  original: Media;
   /** Which frames are alike, in words. */
   evidence: string;
 }
 
-export interface Viewing {
-  /** The places that showed something that can be compared. */
-  seen: Map<Place, Looks>;
-  blank: Place[];
+export interface HashedSide {
+  /** Those that show something that can be compared. */
+  seen: Map<Media, FrameHashes>;
+  blank: Media[];
   /** Why each of the rest could not be read. */
   failures: string[];
 }
 
-/** Decodes each place that exists. One that cannot be read is reported, and does not end the audit. */
-export async function view(places: readonly Place[], side: "train" | "test", task: TaskOptions): Promise<Viewing> {
-  const [watcher, results] = [new Watcher(), new Map<Place, Looks | string>()];
-  await inParallel(places.values(), { jobs: availableParallelism(), signal: task.signal }, async (place, signal) => {
-    const result = await watcher.looksOf(place, side, signal).catch((error: unknown) => {
-      if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return error.message;
-      throw error;
-    });
-    results.set(place, result);
-    task.onProgress?.({
-      stage: `Looking at the ${side} side`,
-      done: results.size,
-      total: places.length,
-      unit: "files",
-    });
-  });
+export async function hashSide(all: readonly Media[], side: "train" | "test", task: TaskOptions): Promise<HashedSide> {
+  const hasher = new FootageHasher();
+  const { results, failures } = await readEach(all, `Looking at the ${side} side`, task, (media, signal) =>
+    hasher.hash(media, side, signal),
+  );
   // In the order given, so that the result does not depend on which worker was first.
-  const viewing: Viewing = { seen: new Map(), blank: [], failures: [] };
-  for (const place of places) {
-    const result = results.get(place)!;
-    if (typeof result === "string") viewing.failures.push(result);
-    else if (result.held.length === 0) viewing.blank.push(place);
-    else viewing.seen.set(place, result);
+  const hashed: HashedSide = { seen: new Map(), blank: [], failures };
+  for (const media of all) {
+    const result = results.get(media);
+    if (result?.hashes.length === 0) hashed.blank.push(media);
+    else if (result) hashed.seen.set(media, result);
   }
-  return viewing;
+  return hashed;
 }
 
-/** All the looks end to end, with the rank of each one's owner and where each owner's begin. */
-function joined(all: readonly Looks[]): { hashes: Int32Array; owners: Int32Array; starts: number[] } {
-  const count = all.reduce((sum, { held }) => sum + held.length, 0);
-  const [hashes, owners] = [new Int32Array(count * WORDS), new Int32Array(count)];
+/** All the hashes end to end, with the index in `all` of each one's owner, and where each owner's begin. */
+function concatenate(all: readonly FrameHashes[]): { hashes: Int32Array; owners: Int32Array; starts: number[] } {
+  const count = all.reduce((sum, { frozen }) => sum + frozen.length, 0);
+  const [hashes, owners] = [new Int32Array(count * HASH_WORDS), new Int32Array(count)];
   let next = 0;
-  const starts = all.map((looks, owner) => {
+  const starts = all.map((own, owner) => {
     const start = next;
-    hashes.set(looks.hashes, start * WORDS);
-    owners.fill(owner, start, (next += looks.held.length));
+    hashes.set(own.hashes, start * HASH_WORDS);
+    owners.fill(owner, start, (next += own.frozen.length));
     return start;
   });
   return { hashes, owners, starts };
 }
 
-const moment = ({ times }: Looks, look: number): string => (times ? `at ${times[look]!.toFixed(1)} s` : "image");
+const describeTime = ({ times }: FrameHashes, frame: number): string =>
+  times ? `at ${times[frame]!.toFixed(1)} s` : "image";
 
-/** The test places that share a frame with training. One picture that both merely hold for a while is not enough. */
+/** The test files that share a frame with training. One frozen picture that both show is not enough. */
 export async function findCopies(
-  train: Viewing["seen"],
-  test: Viewing["seen"],
+  train: HashedSide["seen"],
+  test: HashedSide["seen"],
   task: TaskOptions,
-): Promise<Map<Place, Copy>> {
+): Promise<Map<Media, Copy>> {
   const originals = [...train];
-  const [known, queries] = [joined([...train.values()]), joined([...test.values()])];
-  const near = await findNear(known.hashes, queries.hashes, task);
-  const copies = new Map<Place, Copy>();
-  for (const [rank, [place, looks]] of [...test].entries()) {
+  const [known, queries] = [concatenate([...train.values()]), concatenate([...test.values()])];
+  const near = await findNearHashes(known.hashes, queries.hashes, task);
+  const copies = new Map<Media, Copy>();
+  for (const [rank, [media, own]] of [...test].entries()) {
     const start = queries.starts[rank]!;
-    const matches = [...looks.held.keys()]
-      .filter((look) => near[start + look]! >= 0)
-      .map((look) => {
-        const match = near[start + look]!;
+    const matches = [...own.frozen.keys()]
+      .filter((frame) => near[start + frame]! >= 0)
+      .map((frame) => {
+        const match = near[start + frame]!;
         const owner = known.owners[match]!;
         const [original, theirs] = originals[owner]!;
-        const twin = match - known.starts[owner]!;
-        const bits = distance(known.hashes, match, looks.hashes, look);
-        return { look, original, theirs, twin, bits, held: looks.held[look]! && theirs.held[twin]! };
+        const theirFrame = match - known.starts[owner]!;
+        const bits = hammingDistance(known.hashes, match, own.hashes, frame);
+        return { frame, original, theirs, theirFrame, bits, frozen: own.frozen[frame]! && theirs.frozen[theirFrame]! };
       });
     const [best] = matches.sort((a, b) => a.bits - b.bits);
-    if (!best || (matches.length === 1 && best.held)) continue;
-    const pair = `test ${moment(looks, best.look)} and train ${moment(best.theirs, best.twin)}`;
-    const evidence = `${matches.length} of ${looks.held.length} frames; ${pair} differ in ${best.bits} of ${WORDS * 32} bits`;
-    copies.set(place, { original: best.original, evidence });
+    if (!best || (matches.length === 1 && best.frozen)) continue;
+    const pair = `test ${describeTime(own, best.frame)} and train ${describeTime(best.theirs, best.theirFrame)}`;
+    const evidence = `${matches.length} of ${own.frozen.length} frames; ${pair} differ in ${best.bits} of ${HASH_WORDS * 32} bits`;
+    copies.set(media, { original: best.original, evidence });
   }
   return copies;
 }

@@ -1,6 +1,6 @@
 import { SurgkitError } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
-import type { Audit, Overlap, OverlapReason } from "./types.js";
+import { distinct, some } from "@surgkit/base/internal";
+import type { Audit, OverlapReason } from "./types.js";
 
 const HEADINGS: Record<OverlapReason, string> = {
   path: "Leaked: the same file",
@@ -30,11 +30,12 @@ function sourceTable({ bySource }: Audit): string[] {
   ];
 }
 
-function section(heading: string, overlaps: readonly Overlap[]): string[] {
+function section(reason: OverlapReason, audit: Audit): string[] {
+  const overlaps = audit.overlaps.filter((overlap) => overlap.reason === reason);
   if (overlaps.length === 0) return [];
   return [
     "",
-    `${heading} (${rows(overlaps.reduce((sum, { testRows }) => sum + testRows, 0))})`,
+    `${HEADINGS[reason]} (${rows(overlaps.reduce((sum, { testRows }) => sum + testRows, 0))})`,
     ...overlaps
       .slice(0, MAX_SHOWN)
       .map(
@@ -47,15 +48,10 @@ function section(heading: string, overlaps: readonly Overlap[]): string[] {
 
 /** The result as text for a terminal or a log, less its warnings. */
 export function describeAudit(audit: Audit): string {
-  const { passed, trainRows, testRows, looked, overlaps } = audit;
+  const { passed, trainRows, testRows, looked } = audit;
   return [
     ...sourceTable(audit),
-    ...Object.entries(HEADINGS).flatMap(([reason, heading]) =>
-      section(
-        heading,
-        overlaps.filter((overlap) => overlap.reason === reason),
-      ),
-    ),
+    ...(Object.keys(HEADINGS) as OverlapReason[]).flatMap((reason) => section(reason, audit)),
     "",
     looked.trainRows > 0 && looked.testRows > 0
       ? `Pixels were compared for ${looked.trainRows} of ${trainRows} train rows and ${looked.testRows} of ${rows(testRows)}.`
@@ -67,7 +63,7 @@ export function describeAudit(audit: Audit): string {
 /** What to throw for an audit that has not passed. */
 export function leakError(audit: Audit): SurgkitError {
   const { sharedOperations, overlaps } = audit;
-  const examples = sharedOperations.length > 0 ? sharedOperations : [...new Set(overlaps.map(({ test }) => test))];
+  const examples = sharedOperations.length > 0 ? sharedOperations : distinct(overlaps.map(({ test }) => test));
   return new SurgkitError(
     "DATA_LEAK",
     `The test side overlaps the training side in ${some(examples, 3)}. Keep each operation and patient on one side, ` +

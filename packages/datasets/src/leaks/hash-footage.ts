@@ -1,19 +1,20 @@
-// Decodes footage into looks.
+// Decodes footage into perceptual hashes.
 import { readdir, realpath } from "node:fs/promises";
 import { dirname } from "node:path";
 import { listExclusions, openRecording, type RgbImage } from "@surgkit/video";
-import { IMAGE_EXTENSION, openVideoFile, readImage } from "@surgkit/video/internal";
-import { distance, lookOf, WORDS } from "./perceptual-hash.js";
-import type { Place } from "./samples.js";
+import { openVideoFile, readImage } from "@surgkit/video/internal";
+import { getOrInsert } from "../tables/maps.js";
+import { isImage, type Media } from "./media.js";
+import { hammingDistance, HASH_WORDS, perceptualHash } from "./perceptual-hash.js";
 
-/** What one place shows. */
-export interface Looks {
-  /** `WORDS` for each look. */
+/** The distinct frames of one file or folder. */
+export interface FrameHashes {
+  /** `HASH_WORDS` for each frame. */
   hashes: Int32Array;
   /** Seconds. Absent for a still image. */
   times?: number[];
-  /** Whether each look is a picture that stands still for a part of the recording, as a recorder's menu does. */
-  held: boolean[];
+  /** Whether each frame is a picture that stands still for a part of the recording, as a recorder's menu does. */
+  frozen: boolean[];
 }
 
 interface Frames {
@@ -21,8 +22,8 @@ interface Frames {
   read(positions: readonly number[]): AsyncIterable<RgbImage>;
 }
 
-const LOOKS_A_SECOND = 4;
-/** Footage this short is looked at whole, since the two strides might not meet in it. */
+const HASHES_A_SECOND = 4;
+/** Footage this short is hashed whole, since the two strides might not meet in it. */
 const FEW_FRAMES = 64;
 /** Bits. A frame this near to the one before adds nothing. */
 const UNCHANGED = 6;
@@ -34,39 +35,39 @@ const UNCHANGED = 6;
 function positionsIn(times: ArrayLike<number>, side: "train" | "test"): number[] {
   const gaps = Float64Array.from({ length: times.length - 1 }, (_, i) => times[i + 1]! - times[i]!).sort();
   const rate = times.length > FEW_FRAMES ? Math.min(120, Math.round(1 / gaps[gaps.length >> 1]!)) : 0;
-  const stride = Math.max(1, Math.floor(rate / LOOKS_A_SECOND) + Number(side === "train"));
+  const stride = Math.max(1, Math.floor(rate / HASHES_A_SECOND) + Number(side === "train"));
   return Array.from({ length: Math.ceil(times.length / stride) }, (_, i) => i * stride);
 }
 
-export class Watcher {
+export class FootageHasher {
   readonly #hasManifests = new Map<string, Promise<boolean>>();
   /** The ids of footage whose exclusions follow it. */
   #hidden: Promise<Set<string>> | undefined;
 
-  async looksOf(place: Place, side: "train" | "test", signal: AbortSignal): Promise<Looks> {
-    if (place.kind === "file" && IMAGE_EXTENSION.test(place.path)) {
-      const look = lookOf(await readImage(place.path, signal));
-      return { hashes: look ?? new Int32Array(), held: look ? [false] : [] };
+  async hash(media: Media, side: "train" | "test", signal: AbortSignal): Promise<FrameHashes> {
+    if (isImage(media)) {
+      const hash = perceptualHash(await readImage(media.path, signal));
+      return { hashes: hash ?? new Int32Array(), frozen: hash ? [false] : [] };
     }
-    const frames = await this.#open(place, signal);
+    const frames = await this.#open(media, signal);
     const positions = positionsIn(frames.times, side);
-    const runs: { look: Int32Array; time: number; length: number }[] = [];
+    const runs: { hash: Int32Array; time: number; length: number }[] = [];
     let [taken, seen] = [0, 0];
     for await (const image of frames.read(positions)) {
-      const [look, time, last] = [lookOf(image), frames.times[positions[taken++]!]!, runs.at(-1)];
-      if (!look) continue;
+      const [hash, time, last] = [perceptualHash(image), frames.times[positions[taken++]!]!, runs.at(-1)];
+      if (!hash) continue;
       seen++;
-      if (last && distance(last.look, 0, look, 0) <= UNCHANGED) last.length++;
-      else runs.push({ look, time, length: 1 });
+      if (last && hammingDistance(last.hash, 0, hash, 0) <= UNCHANGED) last.length++;
+      else runs.push({ hash, time, length: 1 });
     }
-    const hashes = new Int32Array(runs.length * WORDS);
-    for (const [i, { look }] of runs.entries()) hashes.set(look, i * WORDS);
-    const held = runs.map(({ length }) => length > 1 && length <= seen / 2);
-    return { hashes, times: runs.map(({ time }) => time), held };
+    const hashes = new Int32Array(runs.length * HASH_WORDS);
+    for (const [i, { hash }] of runs.entries()) hashes.set(hash, i * HASH_WORDS);
+    const frozen = runs.map(({ length }) => length > 1 && length <= seen / 2);
+    return { hashes, times: runs.map(({ time }) => time), frozen };
   }
 
   /** `openRecording` lists a file's folder to find its manifests, which for a folder of clips would be quadratic. */
-  async #open({ path, kind }: Place, signal: AbortSignal): Promise<Frames> {
+  async #open({ path, kind }: Media, signal: AbortSignal): Promise<Frames> {
     if (
       kind === "file" &&
       !(await this.#besideManifests(path)) &&
@@ -94,13 +95,11 @@ export class Watcher {
   async #besideManifests(path: string): Promise<boolean> {
     if (/\.json$/i.test(path)) return true;
     const folder = dirname(path);
-    const known =
-      this.#hasManifests.get(folder) ??
+    return getOrInsert(this.#hasManifests, folder, () =>
       readdir(folder).then(
         (names) => names.some((name) => /\.surgkit\.json$/i.test(name)),
         () => true,
-      );
-    this.#hasManifests.set(folder, known);
-    return known;
+      ),
+    );
   }
 }

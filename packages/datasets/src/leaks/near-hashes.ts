@@ -2,50 +2,54 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { TaskOptions } from "@surgkit/base";
 import { shuffled } from "@surgkit/base/internal";
-import { distance, WORDS } from "./perceptual-hash.js";
+import { hammingDistance, HASH_WORDS } from "./perceptual-hash.js";
 
 /** Of 256 bits. Unrelated frames differ in about 128, and a re-encoded one in about 10. */
 export const MAX_DISTANCE = 48;
 
-/** Each round files the looks under another sample of their bits. A copy need agree on only one sample. */
+/** Each round buckets the hashes by another sample of their bits. A copy need agree on only one sample. */
 const ROUNDS = 40;
 /** Bounds the work where thousands of frames are nearly alike. */
 const MAX_CANDIDATES = 32;
 
 function maskOf(round: number, bits: number): Int32Array {
-  const mask = new Int32Array(WORDS);
-  const all = Array.from({ length: WORDS * 32 }, (_, bit) => bit);
+  const mask = new Int32Array(HASH_WORDS);
+  const all = Array.from({ length: HASH_WORDS * 32 }, (_, bit) => bit);
   for (const bit of shuffled(all, { seed: 0, purpose: "audit", step: round }).slice(0, bits)) {
     mask[bit >> 5]! |= 1 << (bit & 31);
   }
   return mask;
 }
 
-function fillBuckets(buckets: Int32Array, looks: Int32Array, mask: Int32Array, bits: number): void {
-  for (let look = 0; look < buckets.length; look++) {
+function fillBuckets(buckets: Int32Array, hashes: Int32Array, mask: Int32Array, bits: number): void {
+  for (let index = 0; index < buckets.length; index++) {
     let mixed = 0;
-    for (let word = 0; word < WORDS; word++) {
-      mixed = Math.imul(mixed ^ (mixed >>> 15) ^ (looks[look * WORDS + word]! & mask[word]!), 0x9e3779b1);
+    for (let word = 0; word < HASH_WORDS; word++) {
+      mixed = Math.imul(mixed ^ (mixed >>> 15) ^ (hashes[index * HASH_WORDS + word]! & mask[word]!), 0x9e3779b1);
     }
-    buckets[look] = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> (32 - bits);
+    buckets[index] = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> (32 - bits);
   }
 }
 
-/** Turns each look's bucket into the next look in that bucket. `heads` gets the first of each. */
+/** Turns each hash's bucket into the next hash in that bucket. `heads` gets the first of each. */
 function chain(buckets: Int32Array, heads: Int32Array): void {
   heads.fill(-1);
-  for (let look = 0; look < buckets.length; look++) {
-    const bucket = buckets[look]!;
-    buckets[look] = heads[bucket]!;
-    heads[bucket] = look;
+  for (let index = 0; index < buckets.length; index++) {
+    const bucket = buckets[index]!;
+    buckets[index] = heads[bucket]!;
+    heads[bucket] = index;
   }
 }
 
-/** For each of `queries`, the index of a look in `known` that is within `MAX_DISTANCE` of it, or -1. */
-export async function findNear(known: Int32Array, queries: Int32Array, task: TaskOptions = {}): Promise<Int32Array> {
-  const count = known.length / WORDS;
-  const found = new Int32Array(queries.length / WORDS).fill(-1);
-  // About one look to a bucket, which is what keeps the work linear.
+/** For each of `queries`, the index of a hash in `known` that is within `MAX_DISTANCE` of it, or -1. */
+export async function findNearHashes(
+  known: Int32Array,
+  queries: Int32Array,
+  task: TaskOptions = {},
+): Promise<Int32Array> {
+  const count = known.length / HASH_WORDS;
+  const found = new Int32Array(queries.length / HASH_WORDS).fill(-1);
+  // About one hash to a bucket, which is what keeps the work linear.
   const bits = Math.max(4, Math.ceil(Math.log2(count + 1)));
   const [heads, next] = [new Int32Array(2 ** bits), new Int32Array(count)];
   const [candidates, open] = [new Int32Array(found.length), new Int32Array(found.length)];
@@ -68,7 +72,7 @@ export async function findNear(known: Int32Array, queries: Int32Array, task: Tas
       }
       left = kept;
       for (let i = 0; i < left; i++) {
-        const near = distance(known, candidates[i]!, queries, open[i]!) <= MAX_DISTANCE;
+        const near = hammingDistance(known, candidates[i]!, queries, open[i]!) <= MAX_DISTANCE;
         if (near) found[open[i]!] = candidates[i]!;
         candidates[i] = near ? -1 : next[candidates[i]!]!;
       }

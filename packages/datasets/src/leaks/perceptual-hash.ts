@@ -2,8 +2,8 @@
 // surround and the light's fall-off, which all operations share. These are 256, from inside the lit area alone.
 import type { RgbImage } from "@surgkit/video";
 
-/** 32-bit words in a look. */
-export const WORDS = 8;
+/** 32-bit words in a hash. */
+export const HASH_WORDS = 8;
 
 /** The side of the thumbnail in which the lit area is found. */
 const SIDE = 128;
@@ -89,7 +89,7 @@ function transform(rows: Float32Array, basis: Float32Array): Float32Array {
 }
 
 /** The signs of a frame's cosine coefficients. Undefined for one with too little in it to be told from others. */
-export function lookOf(image: RgbImage): Int32Array | undefined {
+export function perceptualHash(image: RgbImage): Int32Array | undefined {
   const grey = thumbnail(image);
   const [across, down] = [new Float32Array(SIDE), new Float32Array(SIDE)];
   for (let cell = 0; cell < grey.length; cell++) {
@@ -100,20 +100,20 @@ export function lookOf(image: RgbImage): Int32Array | undefined {
   // A caption on a black screen is not a picture.
   if (ranges.some(([from, to]) => to - from < SIDE / 4)) return undefined;
   const coefficients = transform(transform(grey, basisOver(ranges[0])), basisOver(ranges[1]));
-  const look = new Int32Array(WORDS);
+  const hash = new Int32Array(HASH_WORDS);
   let faint = 0;
   for (const [bit, value] of coefficients.entries()) {
-    if (value > 0) look[bit >> 5]! |= 1 << (bit & 31);
+    if (value > 0) hash[bit >> 5]! |= 1 << (bit & 31);
     if (Math.abs(value) < FAINTEST) faint++;
   }
-  return faint > coefficients.length / 2 ? undefined : look;
+  return faint > coefficients.length / 2 ? undefined : hash;
 }
 
-/** How many bits differ between look `i` of `a` and look `j` of `b`. */
-export function distance(a: Int32Array, i: number, b: Int32Array, j: number): number {
+/** How many bits differ between hash `i` of `a` and hash `j` of `b`. */
+export function hammingDistance(a: Int32Array, i: number, b: Int32Array, j: number): number {
   let bits = 0;
-  for (let word = 0; word < WORDS; word++) {
-    let x = a[i * WORDS + word]! ^ b[j * WORDS + word]!;
+  for (let word = 0; word < HASH_WORDS; word++) {
+    let x = a[i * HASH_WORDS + word]! ^ b[j * HASH_WORDS + word]!;
     x -= (x >>> 1) & 0x55555555;
     x = (x & 0x33333333) + ((x >>> 2) & 0x33333333);
     bits += Math.imul((x + (x >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;

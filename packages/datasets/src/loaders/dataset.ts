@@ -6,6 +6,7 @@ import { z } from "zod";
 import type { Codebook } from "../records/codebook.js";
 import { footageKey, isSameFootage } from "../records/footage.js";
 import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../records/record.js";
+import { getOrInsert } from "../tables/maps.js";
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
 import { Spellings } from "./spellings.js";
 import { Tally } from "./tally.js";
@@ -14,7 +15,7 @@ import { Tally } from "./tally.js";
 const compiledSchema = z.compile(recordSchema);
 
 /** Holds a loader to the order that builders rely on, and notes whose pixels are absent. */
-class Sequence {
+class OrderCheck {
   readonly seen = new Set<string>();
   readonly absent = new Tally();
   #footage: Footage | undefined;
@@ -79,12 +80,12 @@ export class LoadedDataset implements Dataset {
       declare: (name, classes) => this.#declare(name, classes),
       useCodebook: (codebook) => (this.codebook = codebook),
     };
-    const [sequence, spellings] = [new Sequence(), new Spellings()];
+    const [order, spellings] = [new OrderCheck(), new Spellings()];
     let done = 0;
     for await (const loaded of this.loader.read(this.path, context)) {
       signal?.throwIfAborted();
       const record = this.#complete(loaded);
-      sequence.check(record);
+      order.check(record);
       spellings.unify(record);
       for (const name in record.labels) this.#declare(name, record.labels[name]!);
       if (++done % 2 ** 14 === 0) onProgress?.({ stage: `Reading ${this.name}`, done });
@@ -98,10 +99,10 @@ export class LoadedDataset implements Dataset {
       );
     }
     for (const text of spellings.warnings(this.classes)) context.warn(text);
-    sequence.absent.report(
+    order.absent.report(
       context,
       (count, first) =>
-        `Only labels were found for ${count} of ${sequence.seen.size} recordings or images: ${first} is missing.`,
+        `Only labels were found for ${count} of ${order.seen.size} recordings or images: ${first} is missing.`,
     );
   }
 
@@ -116,8 +117,7 @@ export class LoadedDataset implements Dataset {
   }
 
   #declare(task: string, names: readonly string[]): void {
-    let classes = this.#classes.get(task);
-    if (!classes) this.#classes.set(task, (classes = new Set()));
+    const classes = getOrInsert(this.#classes, task, () => new Set());
     for (const name of names) classes.add(name);
   }
 }

@@ -1,4 +1,5 @@
 import { badData, type Origin } from "@surgkit/base/internal";
+import { getOrInsert } from "../tables/maps.js";
 import type { LoadedRecord } from "./loader.js";
 import { haveSame } from "./names.js";
 
@@ -32,8 +33,7 @@ export class FrameLabels {
   readonly #tasks = new Map<string, Rows>();
 
   add({ file, line }: Origin, frame: number, task: string, classes: string[]): void {
-    let rows = this.#tasks.get(task);
-    if (!rows) this.#tasks.set(task, (rows = new Rows(file)));
+    const rows = getOrInsert(this.#tasks, task, () => new Rows(file));
     const last = rows.classes.at(-1);
     rows.frames.push(frame);
     rows.lines.push(line);

@@ -79,8 +79,8 @@ export class Layout {
   }
 
   async one(name: RegExp): Promise<string | undefined> {
-    const [path, rival] = await this.find(name);
-    if (rival !== undefined) throw this.#twice(path!, rival);
+    const [path, another] = await this.find(name);
+    if (another !== undefined) throw this.#twice(path!, another);
     return path;
   }
 
@@ -100,8 +100,8 @@ export class Layout {
     return badData({ file: this.given }, `It holds nothing like ${example}.`, "Check the path and the dataset's name.");
   }
 
-  #twice(path: string, rival: string): Error {
-    const problem = `It holds both ${path} and ${rival}.`;
+  #twice(path: string, another: string): Error {
+    const problem = `It holds both ${path} and ${another}.`;
     return badData({ file: this.given }, problem, "Give the folder of one copy of the dataset.");
   }
 }

@@ -1,9 +1,11 @@
 // The one rule for operation ids, which loaders, splits and the audit share.
-import { invalidArgument, some } from "@surgkit/base/internal";
+import { distinct, invalidArgument, some } from "@surgkit/base/internal";
 import { simplify } from "./names.js";
 
+export const pad = (number: number | string, width: number): string => String(Number(number)).padStart(width, "0");
+
 /** Cholec80, CholecT45 and CholecT50 give one operation one number. Those above 80 are from Cholec120. */
-export const cholecOperation = (number: number): string => `cholec/${String(number).padStart(2, "0")}`;
+export const cholecOperation = (number: number): string => `cholec/${pad(number, 2)}`;
 
 /** Endoscapes' numbers for the operations that it shares with those, from CAMMA's published list of overlaps. */
 const CHOLEC_NUMBERS = new Map([
@@ -23,7 +25,7 @@ export function endoscapesOperation(number: number): string {
   return shared === undefined ? `endoscapes/${number}` : cholecOperation(shared);
 }
 
-export const heiCholeOperation = (number: number): string => `heichole/${String(number).padStart(2, "0")}`;
+export const heiCholeOperation = (number: number): string => `heichole/${pad(number, 2)}`;
 
 /** `VID70`, `video70.mp4`, `Hei-Chole7` and `007` are known by their numbers. */
 function ownName(name: string): string {
@@ -33,7 +35,7 @@ function ownName(name: string): string {
 
 /** The operation that a person means by `name`: its id, such as `cholec/70`, or its source's name for it, such as `VID70`. */
 export function findOperation(name: string, operations: Iterable<string>): string {
-  const known = [...new Set(operations)];
+  const known = distinct(operations);
   if (known.includes(name)) return name;
   const own = ownName(name);
   // Only the Cholec datasets write `VID70` or `video70`, and a bare 70 may be another source's too.
@@ -45,6 +47,5 @@ export function findOperation(name: string, operations: Iterable<string>): strin
   if (matches.length === 1) return matches[0]!;
   const quoted = JSON.stringify(name);
   if (matches.length > 1) throw invalidArgument(`${quoted} could be ${matches.join(" or ")}. Give one of those.`);
-  const shown = some(known, 10);
-  throw invalidArgument(`No operation is named ${quoted}. There are ${shown}.`);
+  throw invalidArgument(`No operation is named ${quoted}. There are ${some(known, 10)}.`);
 }

@@ -1,13 +1,18 @@
 // Reading the cells that public label files are made of.
 import { badData, readLines } from "@surgkit/base/internal";
-import { Layout, Row } from "../tables/row.js";
+import { TableSchema, Row } from "../tables/row.js";
 import { openTable } from "../tables/table.js";
 import { simplify } from "./names.js";
 
 /** The rows of a file whose cells are parted by any run of spaces or tabs. */
 export async function* wordRows(file: string): AsyncGenerator<Row, void> {
-  const layout = new Layout({ file }, [], { stated: ".", likely: () => "." });
-  for await (const { text, line } of readLines(file)) yield new Row(layout, text.split(/\s+/), line);
+  const schema = new TableSchema({ file }, [], { stated: ".", likely: () => "." });
+  for await (const { text, line } of readLines(file)) yield new Row(schema, text.split(/\s+/), line);
+}
+
+/** The rows of a table that has these columns. None, if there is no such file. */
+export async function tableRows(file: string | undefined, columns: string[]): Promise<AsyncIterable<Row> | Row[]> {
+  return file ? (await openTable(file, { columns })).rows : [];
 }
 
 /** Visits the rows of a table of numbers. Rows above them that hold no number are a header, and the last is returned. */

@@ -1,5 +1,5 @@
 // What a clip's or frame's path says about where it came from. The audit and SurgBench's loader share these rules.
-import { cholecOperation, endoscapesOperation } from "./operations.js";
+import { cholecOperation, endoscapesOperation, pad } from "./operations.js";
 
 /** Ids are as the dataset's own loader gives them. */
 export interface NamedSource {
@@ -19,7 +19,6 @@ interface Rule {
   source: (...groups: string[]) => NamedSource;
 }
 
-const pad = (digits: string, width: number): string => String(Number(digits)).padStart(width, "0");
 const of = (dataset: string, name: string): NamedSource => ({ dataset, operation: `${dataset}/${name}` });
 const cholec = (dataset: string) => (number: string) => ({ dataset, operation: cholecOperation(Number(number)) });
 const endoscapes = (number: string): NamedSource => ({

@@ -1,7 +1,8 @@
 import { groupBy } from "@surgkit/base/internal";
-import { describeDoubts, idKey, listSpellings, twinIds } from "../records/ids.js";
+import { describeDoubts, idKey, listSpellings, variantSpellings } from "../records/ids.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { nameKey } from "../tables/cells.js";
+import { getOrInsert } from "../tables/maps.js";
 
 /** Gives each id one spelling, the first. */
 export class Names {
@@ -10,32 +11,27 @@ export class Names {
   readonly #byKey = new Map<string, string>();
 
   spell(id: string): string {
-    let spelling = this.#met.get(id);
-    if (spelling !== undefined) return spelling;
-    spelling = this.#byKey.get(idKey(id)) ?? id;
-    this.#byKey.set(idKey(id), spelling);
-    this.#met.set(id, spelling);
-    return spelling;
+    return getOrInsert(this.#met, id, () => getOrInsert(this.#byKey, idKey(id), () => id));
   }
 
   /** `kind` is what they name, such as `patient`. */
   warnings(kind: string): string[] {
-    const twins = twinIds(this.#met.keys());
-    const merged = twins.length > 0 ? [`These spellings are read as one ${kind}: ${listSpellings(twins)}.`] : [];
+    const variants = variantSpellings(this.#met.keys());
+    const merged = variants.length > 0 ? [`These spellings are read as one ${kind}: ${listSpellings(variants)}.`] : [];
     return [...merged, ...describeDoubts(`${kind}s`, this.#met.values())];
   }
 }
 
-function twinClasses(classes: Dataset["classes"]): string[] {
+function describeClassVariants(classes: Dataset["classes"]): string[] {
   return Object.entries(classes).flatMap(([task, names]) => {
-    const twins = [...groupBy(names, nameKey).values()].filter(({ length }) => length > 1);
-    return twins.length > 0
-      ? `Classes of ${task} that differ only in case or punctuation are counted apart: ${listSpellings(twins)}.`
+    const variants = [...groupBy(names, nameKey).values()].filter(({ length }) => length > 1);
+    return variants.length > 0
+      ? `Classes of ${task} that differ only in case or punctuation are counted apart: ${listSpellings(variants)}.`
       : [];
   });
 }
 
-/** Watches one reading of a dataset for names that are spelt in several ways. */
+/** Finds the names that one reading of a dataset spells in several ways. */
 export class Spellings {
   readonly #people = { patient: new Names(), surgeon: new Names() };
   readonly #operations = new Set<string>();
@@ -49,13 +45,13 @@ export class Spellings {
 
   warnings(classes: Dataset["classes"]): string[] {
     const people = Object.entries(this.#people).flatMap(([kind, names]) => names.warnings(kind));
-    const twins = twinIds(this.#operations);
-    const tied = `These operations' names differ only in spelling, so a split takes them for one: ${listSpellings(twins)}.`;
+    const variants = variantSpellings(this.#operations);
+    const tied = `These operations' names differ only in spelling, so a split takes them for one: ${listSpellings(variants)}.`;
     return [
       ...people,
-      ...(twins.length > 0 ? [tied] : []),
+      ...(variants.length > 0 ? [tied] : []),
       ...describeDoubts("operations", this.#operations),
-      ...twinClasses(classes),
+      ...describeClassVariants(classes),
     ];
   }
 }

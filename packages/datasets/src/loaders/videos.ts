@@ -1,28 +1,27 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
-import { SurgkitError } from "@surgkit/base";
+import { inputFault } from "@surgkit/base/internal";
 import { readHeader } from "@surgkit/video/internal";
 import { VIDEO_EXTENSION, type Layout } from "./layout.js";
 import type { LoaderContext } from "./loader.js";
 
-/** Looks at pixels that may be absent or damaged, neither of which should keep their labels from loading. */
-export async function tryPixels<T>(
+/** Reads a video or image that may be absent or damaged, neither of which should keep its labels from loading. */
+export async function tryReading<T>(
   path: string,
   context: Pick<LoaderContext, "warn">,
-  look: (path: string) => Promise<T>,
+  read: (path: string) => Promise<T>,
 ): Promise<T | undefined> {
   try {
-    return existsSync(path) ? await look(path) : undefined;
+    return existsSync(path) ? await read(path) : undefined;
   } catch (error) {
-    if (!(error instanceof SurgkitError) || error.code === "SETUP_REQUIRED") throw error;
-    context.warn(error.message);
+    context.warn(inputFault(error).message);
     return undefined;
   }
 }
 
 /** From the video's header. */
 export function frameRate(video: string, context: LoaderContext): Promise<number | undefined> {
-  return tryPixels(video, context, async () => {
+  return tryReading(video, context, async () => {
     const { timeBase, frameTicks } = await readHeader(video, context.signal);
     return Number((timeBase.denominator / timeBase.numerator / frameTicks).toPrecision(12));
   });

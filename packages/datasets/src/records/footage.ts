@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { SurgkitError } from "@surgkit/base";
+import { hasCode, inputFault } from "@surgkit/base/internal";
 import { openRecording, type OpenOptions, type Recording, type Span } from "@surgkit/video";
 import { NothingAllowed, internalsOf, writeDerivedManifest } from "@surgkit/video/internal";
 import type { Box, DataRecord, Footage } from "./record.js";
@@ -10,7 +10,7 @@ export const footageKey = ({ path, prefix = "" }: Footage): string => `${path}\0
 export const isSameFootage = (a: Footage, b: Footage): boolean => a.path === b.path && a.prefix === b.prefix;
 
 /** A still image is read through its folder, so that the folder's masks apply. */
-function placeOf(footage: Footage): { path: string; prefix?: string; fps?: number } {
+function locationOf(footage: Footage): { path: string; prefix?: string; fps?: number } {
   const { path, kind, prefix, fps } = footage;
   if (kind === "image") return { path: dirname(path), prefix: basename(path), fps };
   return kind === "frames" ? { path, prefix, fps } : { path };
@@ -18,19 +18,16 @@ function placeOf(footage: Footage): { path: string; prefix?: string; fps?: numbe
 
 /** Opens a record's pixels, less whatever their manifests hide. A still image opens as a recording of one frame. */
 export function openFootage(footage: Footage, options: Omit<OpenOptions, "fps" | "prefix"> = {}): Promise<Recording> {
-  const { path, prefix, fps } = placeOf(footage);
+  const { path, prefix, fps } = locationOf(footage);
   return openRecording(path, { ...options, prefix, fps });
 }
 
 /** Whether opening failed because every frame is excluded, or because it is a clip that has been withdrawn. */
 export const isHidden = (error: unknown): boolean =>
-  error instanceof NothingAllowed || (error instanceof SurgkitError && error.code === "EXCLUDED_FOOTAGE");
+  error instanceof NothingAllowed || hasCode(error, "EXCLUDED_FOOTAGE");
 
 /** For a check that passes over what it cannot read. Any other failure is thrown. */
-export function unlessUnreadable(error: unknown): undefined {
-  if (error instanceof SurgkitError && !error.code.startsWith("SETUP")) return undefined;
-  throw error;
-}
+export const unlessUnreadable = (error: unknown): undefined => void inputFault(error);
 
 /**
  * Writes a recording's manifest that `openRecording` opens with no options. Paths are relative to it, unless `store` says otherwise.
@@ -41,7 +38,7 @@ export function writeFootageManifest(
   footage: Footage,
   { exclude, store }: { exclude?: readonly Span[]; store?: (path: string) => string } = {},
 ): Promise<void> {
-  return writeDerivedManifest(file, placeOf(footage), { skip: exclude, store });
+  return writeDerivedManifest(file, locationOf(footage), { skip: exclude, store });
 }
 
 /** A record's boxes as fractions of the frame at `index`, which a manifest may have cropped. */

@@ -1,5 +1,5 @@
 // Ids that are spelt in several ways, or may be.
-import { groupBy, idKey, idParts, some } from "@surgkit/base/internal";
+import { distinct, groupBy, idKey, idParts, some } from "@surgkit/base/internal";
 import { quoted } from "../tables/cells.js";
 
 export { idKey };
@@ -28,10 +28,10 @@ const unaccented = (word: string, letters: Record<string, string>): string =>
  * Pairs that `idKey` keeps apart, although one may be the other with a separator or an accent left out: `943 476 5919`
  * and `9434765919`, or `Müller`, `Muller` and `Mueller`.
  */
-function doubtfulIds(ids: Iterable<string>): [string, string][] {
-  const distinct = [...new Set(ids)];
+function possiblyEqualIds(ids: Iterable<string>): [string, string][] {
+  const unique = distinct(ids);
   const pairs = [PLAIN, SPELT_OUT].flatMap((letters) => {
-    const parsed = distinct.map((id) => ({ id, parts: idParts(id).map((part) => unaccented(part, letters)) }));
+    const parsed = unique.map((id) => ({ id, parts: idParts(id).map((part) => unaccented(part, letters)) }));
     return [...groupBy(parsed, ({ parts }) => parts.join("")).values()].flatMap((alike) =>
       alike
         .sort((a, b) => a.parts.length - b.parts.length)
@@ -50,13 +50,13 @@ function doubtfulIds(ids: Iterable<string>): [string, string][] {
 export const listSpellings = (groups: readonly (readonly string[])[]): string =>
   some(groups.map((spellings) => spellings.map(quoted).join(" and ")));
 
-/** The warning about `doubtfulIds`, if there are any. `kind` is a plural, such as `patients`. */
+/** The warning about `possiblyEqualIds`, if there are any. `kind` is a plural, such as `patients`. */
 export function describeDoubts(kind: string, ids: Iterable<string>): string[] {
-  const doubts = doubtfulIds(ids);
-  if (doubts.length === 0) return [];
-  return [`These ${kind} count as two, but may be one: ${listSpellings(doubts)}. If they are, spell them alike.`];
+  const pairs = possiblyEqualIds(ids);
+  if (pairs.length === 0) return [];
+  return [`These ${kind} count as two, but may be one: ${listSpellings(pairs)}. If they are, spell them alike.`];
 }
 
 /** The spellings of each id that has several. */
-export const twinIds = (ids: Iterable<string>): string[][] =>
-  [...groupBy([...new Set(ids)], idKey).values()].filter(({ length }) => length > 1);
+export const variantSpellings = (ids: Iterable<string>): string[][] =>
+  [...groupBy(distinct(ids), idKey).values()].filter(({ length }) => length > 1);

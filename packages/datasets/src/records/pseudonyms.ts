@@ -2,6 +2,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import {
   badData,
+  distinct,
   invalidArgument,
   isInside,
   keysAtHand,
@@ -87,7 +88,7 @@ export class Namer {
       }),
     );
     if (this.hidesFiles || telling.length === 0) return [];
-    const examples = some([...new Set(telling.map(({ operation }) => operation))], 3);
+    const examples = some(distinct(telling.map(({ operation }) => operation)), 3);
     return [`Operations or files are named after people (${examples}). To replace those names too, add --pseudonyms.`];
   }
 }

@@ -41,10 +41,10 @@ function checkLoader(loader: Loader, file = "The loader"): Loader {
 
 /** Makes a loader available to `openDataset` by name. A name that is taken is refused. */
 export function registerLoader(loader: Loader): void {
-  const rival = withName(checkLoader(loader).name);
-  if (!rival) registered.push(loader);
-  else if (rival !== loader)
-    throw invalidArgument(`There is already a loader named ${rival.name}. Choose another name.`);
+  const another = withName(checkLoader(loader).name);
+  if (!another) registered.push(loader);
+  else if (another !== loader)
+    throw invalidArgument(`There is already a loader named ${another.name}. Choose another name.`);
 }
 
 /** Runs a JavaScript module, and registers the loader or the list of loaders that is its default export. */

@@ -1,6 +1,7 @@
-import { byCodeUnit, invalidArgument, some } from "@surgkit/base/internal";
+import { byCodeUnit, distinct, groupBy, invalidArgument, some } from "@surgkit/base/internal";
 import { idKey } from "../records/ids.js";
 import type { Part } from "../records/record.js";
+import { increment } from "../tables/maps.js";
 
 /** What is known of one operation. Several units may describe the same one. */
 export interface SplitUnit {
@@ -49,9 +50,9 @@ function merge(units: readonly SplitUnit[]): Group {
   const entries = units.flatMap((unit) => Object.entries(unit.counts));
   for (const [name, count] of entries.sort((a, b) => byCodeUnit(a[0], b[0]) || a[1] - b[1])) {
     if (!(count >= 0 && Number.isFinite(count))) throw invalidArgument(`The count of ${name} cannot be ${count}.`);
-    if (count > 0) counts.set(name, (counts.get(name) ?? 0) + count);
+    if (count > 0) increment(counts, name, count);
   }
-  const operations = [...new Set(units.map(({ operation }) => operation))].sort(byCodeUnit);
+  const operations = distinct(units.map(({ operation }) => operation)).sort(byCodeUnit);
   return {
     operations,
     counts,
@@ -68,11 +69,7 @@ export function groupUnits(units: readonly SplitUnit[], by: "patient" | "surgeon
     if (surgeon && by === "surgeon") sets.join(own, `surgeon ${idKey(surgeon)}`);
     if (footage) sets.join(own, `footage ${footage}`);
   }
-  const members = new Map<string, SplitUnit[]>();
-  for (const unit of units) {
-    const root = sets.root(`operation ${idKey(unit.operation)}`);
-    if (!members.get(root)?.push(unit)) members.set(root, [unit]);
-  }
+  const members = groupBy(units, ({ operation }) => sets.root(`operation ${idKey(operation)}`));
   return [...members.values()].map(merge).sort((a, b) => byCodeUnit(a.operations[0]!, b.operations[0]!));
 }
 

@@ -1,5 +1,4 @@
 export type { SplitUnit } from "./groups.js";
-export { splitDatasets, type SplitOptions, type SplitResult } from "./split-datasets.js";
+export { splitDatasets, type SideBalance, type SplitOptions, type SplitResult } from "./split-datasets.js";
 export { readSplit, writeSplit, type SplitPlan } from "./split-file.js";
 export { splitGroups, type Ratios } from "./split-groups.js";
-export type { SideBalance } from "./survey.js";

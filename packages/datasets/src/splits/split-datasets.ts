@@ -3,9 +3,9 @@ import { byCodeUnit, checkChoice, checkInteger, invalidArgument, some } from "@s
 import { findOperation } from "../loaders/operations.js";
 import type { Dataset, Part } from "../records/record.js";
 import { certainGroups, groupUnits, sidesOfGroup, type Group } from "./groups.js";
-import type { SplitPlan } from "./split-file.js";
+import { sidesOf, type SplitPlan } from "./split-file.js";
 import { deal, dealParts, type Ratios } from "./split-groups.js";
-import { absences, balanceOf, survey, unitsOf, type SideBalance, type Surveyed } from "./survey.js";
+import { LabelCounts, survey, unitsOf, type Survey } from "./survey.js";
 
 export interface SplitOptions extends TaskOptions {
   /** The default is 70:10:20. With `test`, the default puts the rest in train, and a ratio for test is refused. */
@@ -22,13 +22,21 @@ export interface SplitOptions extends TaskOptions {
   seed?: number;
 }
 
+/** What one side of a split holds. */
+export interface SideBalance {
+  /** Such as `train` or `fold 2`. */
+  name: string;
+  operations: number;
+  records: number;
+  /** Records by task and class. Every class that any side has is listed. */
+  labels: Record<string, Record<string, number>>;
+}
+
 export interface SplitResult {
   plan: SplitPlan;
   sides: SideBalance[];
   warnings: string[];
 }
-
-type Operations = ReadonlyMap<string, Surveyed>;
 
 const listed = (groups: readonly Group[]): string[] => groups.flatMap(({ operations }) => operations).sort(byCodeUnit);
 
@@ -42,31 +50,31 @@ function checkOptions({ ratios, folds, by = "patient", test, official }: SplitOp
 
 function namedTest(
   groups: readonly Group[],
-  operations: Operations,
+  operations: Survey,
   names: readonly string[],
   warnings: string[],
 ): Map<Group, Part> {
   const named = new Set(names.map((name) => (operations.has(name) ? name : findOperation(name, operations.keys()))));
-  const held = groups.filter((group) => group.operations.some((operation) => named.has(operation)));
-  const drawn = listed(held).filter((operation) => !named.has(operation));
-  if (drawn.length > 0) warnings.push(`Also in test, for sharing a patient or surgeon with it: ${some(drawn)}.`);
-  return new Map(held.map((group) => [group, "test"]));
+  const tested = groups.filter((group) => group.operations.some((operation) => named.has(operation)));
+  const related = listed(tested).filter((operation) => !named.has(operation));
+  if (related.length > 0) warnings.push(`Also in test, for sharing a patient or surgeon with it: ${some(related)}.`);
+  return new Map(tested.map((group) => [group, "test"]));
 }
 
 /** Where sources disagree, the side that is further from training wins, so that no test set leaks into it. */
-function officialParts(groups: readonly Group[], operations: Operations, warnings: string[]): Map<Group, Part> {
+function officialParts(groups: readonly Group[], operations: Survey, warnings: string[]): Map<Group, Part> {
   const fixed = new Map<Group, Part>();
-  const torn: Group[] = [];
+  const conflicting: Group[] = [];
   for (const group of groups) {
-    const [part, rival] = sidesOfGroup(group, (operation) => [...operations.get(operation)!.parts]);
+    const [part, another] = sidesOfGroup(group, (operation) => [...operations.get(operation)!.parts]);
     if (part) fixed.set(group, part);
-    if (rival) torn.push(group);
+    if (another) conflicting.push(group);
   }
   if (fixed.size === 0)
     throw invalidArgument("These datasets have no split of their own. Give ratios or folds instead.");
-  if (torn.length > 0) {
+  if (conflicting.length > 0) {
     warnings.push(
-      `The sources put these operations, or their patient or surgeon, on two sides: ${some(listed(torn))}. ` +
+      `The sources put these operations, or their patient or surgeon, on two sides: ${some(listed(conflicting))}. ` +
         "Each was kept in test, or else in val, so this split differs from the published one.",
     );
   }
@@ -88,11 +96,31 @@ function planFor(groups: readonly Group[], fixed: ReadonlyMap<Group, Part>, opti
   return { seed, train: side("train"), val: side("val"), test: side("test") };
 }
 
-function checkSurgeons(operations: Operations, warnings: string[]): void {
+function checkSurgeons(operations: Survey, warnings: string[]): void {
   const unknown = [...operations].filter(([, { surgeons }]) => surgeons.size === 0).map(([operation]) => operation);
   if (unknown.length === operations.size) throw invalidArgument("These datasets name no surgeons. Group by patient.");
   if (unknown.length > 0)
     warnings.push(`One surgeon may still be on two sides, since none is named for ${some(unknown)}.`);
+}
+
+function balanceOf(plan: SplitPlan, operations: Survey): SideBalance[] {
+  const all = new LabelCounts();
+  for (const { labels } of operations.values()) for (const [task, name] of labels.entries()) all.add(task, name);
+  return sidesOf(plan).map(([name, listed]) => {
+    const counts = new LabelCounts();
+    for (const [task, label] of all.entries()) counts.add(task, label, 0);
+    const own = listed.map((operation) => operations.get(operation)!);
+    for (const { labels } of own) for (const entry of labels.entries()) counts.add(...entry);
+    const labels = Object.fromEntries([...counts.byTask].map(([task, classes]) => [task, Object.fromEntries(classes)]));
+    return { name, operations: listed.length, records: own.reduce((sum, { records }) => sum + records, 0), labels };
+  });
+}
+
+function describeAbsentClasses({ name: side, labels }: SideBalance): string[] {
+  return Object.entries(labels).flatMap(([task, classes]) => {
+    const absent = Object.keys(classes).flatMap((name) => (classes[name] === 0 ? JSON.stringify(name) : []));
+    return absent.length > 0 ? `In ${side}, ${task} has no ${some(absent, 4)}.` : [];
+  });
 }
 
 /**
@@ -113,5 +141,5 @@ export async function splitDatasets(datasets: readonly Dataset[], options: Split
     .filter(({ length }) => length > 1);
   const plan = { ...planFor(groups, fixed, options), together };
   const sides = balanceOf(plan, operations);
-  return { plan, sides, warnings: [...warnings, ...absences(sides)] };
+  return { plan, sides, warnings: [...warnings, ...sides.flatMap(describeAbsentClasses)] };
 }

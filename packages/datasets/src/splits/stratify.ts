@@ -19,7 +19,7 @@ interface Item {
 class Side {
   size = 0;
   readonly #shares: Float64Array;
-  readonly #holders: Int32Array;
+  readonly #groupCounts: Int32Array;
 
   constructor(
     readonly ratio: number,
@@ -27,7 +27,7 @@ class Side {
     private readonly absenceCost: number,
     classes: number,
   ) {
-    [this.#shares, this.#holders] = [new Float64Array(classes), new Int32Array(classes)];
+    [this.#shares, this.#groupCounts] = [new Float64Array(classes), new Int32Array(classes)];
   }
 
   get room(): number {
@@ -39,7 +39,7 @@ class Side {
     let cost = 0;
     for (const { id, share } of shares) {
       cost += (sign * share * (2 * (this.#shares[id]! - this.ratio) + sign * share)) / this.ratio;
-      if (this.#holders[id] === (sign > 0 ? 0 : 1)) cost -= sign * this.absenceCost;
+      if (this.#groupCounts[id] === (sign > 0 ? 0 : 1)) cost -= sign * this.absenceCost;
     }
     return cost;
   }
@@ -48,7 +48,7 @@ class Side {
     this.size += sign * size;
     for (const { id, share } of shares) {
       this.#shares[id]! += sign * share;
-      this.#holders[id]! += sign;
+      this.#groupCounts[id]! += sign;
     }
   }
 }
@@ -65,15 +65,15 @@ function quotasFor(ratios: readonly number[], total: number): number[] {
 
 /** In the order of placing: large groups, which would not fit later, then those with the rarest classes. */
 function prepare(groups: readonly Group[], seed: number): { items: Omit<Item, "side">[]; classes: number } {
-  const classes = new Map<string, { id: number; total: number; holders: number }>();
+  const classes = new Map<string, { id: number; total: number; groupCount: number }>();
   for (const [name, count] of groups.flatMap(({ counts }) => [...counts])) {
-    const { id = classes.size, total = 0, holders = 0 } = classes.get(name) ?? {};
-    classes.set(name, { id, total: total + count, holders: holders + 1 });
+    const { id = classes.size, total = 0, groupCount = 0 } = classes.get(name) ?? {};
+    classes.set(name, { id, total: total + count, groupCount: groupCount + 1 });
   }
   const items = shuffled(groups, { seed, purpose: "split order" }).map((group) => {
-    const held = [...group.counts].map(([name, count]) => ({ ...classes.get(name)!, count }));
-    const rarity = held.reduce((least, { holders }) => Math.min(least, holders), groups.length + 1);
-    const shares = held.map(({ id, count, total }) => ({ id, share: count / total }));
+    const present = [...group.counts].map(([name, count]) => ({ ...classes.get(name)!, count }));
+    const rarity = present.reduce((least, { groupCount }) => Math.min(least, groupCount), groups.length + 1);
+    const shares = present.map(({ id, count, total }) => ({ id, share: count / total }));
     return { group, size: group.operations.length, shares, rarity };
   });
   return { items: items.sort((a, b) => b.size - a.size || a.rarity - b.rarity), classes: classes.size };

@@ -42,7 +42,7 @@ function parseRows(
   const parser = new Papa.Parser({ delimiter, newline: "\n" });
   const { data, errors, meta } = parser.parse(text, 0, !last) as Papa.ParseResult<string[]>;
   const whole = Math.min(data.length, errors[0]?.row ?? Infinity);
-  // Most pieces need nothing but trimming, and one look at the piece is far cheaper than one at each cell.
+  // Most pieces need nothing but trimming, and one test of the piece is far cheaper than one of each cell.
   const plain = !/["'\u0080-\uffff]/.test(text);
   const rows: RawRow[] = [];
   for (const cells of data.slice(0, whole)) {

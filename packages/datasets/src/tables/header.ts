@@ -4,9 +4,9 @@ import { commonest, isFilled, nameKey, quoted, type Grid, type RawRow } from "./
 const extent = ({ cells }: RawRow): number => cells.findLastIndex(isFilled) + 1;
 
 /** Each column by its name, or by a list of names of which any will do. */
-export type Wanted = readonly (string | readonly string[])[];
+export type RequiredColumns = readonly (string | readonly string[])[];
 
-function missingFrom({ cells }: RawRow, columns: Wanted): string[] {
+function missingFrom({ cells }: RawRow, columns: RequiredColumns): string[] {
   const keys = new Set(cells.map(nameKey));
   return columns
     .map((names) => [names].flat())
@@ -15,7 +15,7 @@ function missingFrom({ cells }: RawRow, columns: Wanted): string[] {
 }
 
 /** The first row that has all of `columns`. With none to go by, the first that is as wide as most rows. */
-export function findHeader({ head }: Grid, columns: Wanted): RawRow | undefined {
+export function findHeader({ head }: Grid, columns: RequiredColumns): RawRow | undefined {
   if (columns.length > 0) return head.find((row) => missingFrom(row, columns).length === 0);
   const usual = commonest(head.map(extent)).value;
   const isTitle = ({ cells }: RawRow): boolean => usual > 2 && cells.filter(isFilled).length <= usual / 2;
@@ -24,7 +24,7 @@ export function findHeader({ head }: Grid, columns: Wanted): RawRow | undefined 
 }
 
 /** Describes the row that comes closest to being the header. */
-export function noHeader(file: string, grids: readonly Grid[], columns: Wanted): Error {
+export function noHeader(file: string, grids: readonly Grid[], columns: RequiredColumns): Error {
   const rows = grids.flatMap((grid) => [findHeader(grid, []) ?? [], grid.head].flat());
   const [nearest] = rows
     .map((row) => ({ ...row, missing: missingFrom(row, columns) }))

@@ -1,3 +1,5 @@
+import { distinct } from "@surgkit/base/internal";
+
 export type DecimalMark = "." | ",";
 
 const MARKS = [".", ","] as const;
@@ -23,5 +25,5 @@ export const marksOf = (text: string): DecimalMark[] => MARKS.filter((mark) => r
 
 /** The marks that cells such as `0,5` or `1234.5` prove. `1.234` proves neither. */
 export function provenMarks(cells: readonly string[]): DecimalMark[] {
-  return [...new Set(cells.map(marksOf).flatMap((marks) => (marks.length === 1 ? marks : [])))];
+  return distinct(cells.map(marksOf).flatMap((marks) => (marks.length === 1 ? marks : [])));
 }

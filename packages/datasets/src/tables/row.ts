@@ -1,5 +1,6 @@
 import { badData, some, type Origin } from "@surgkit/base/internal";
 import { isFilled, nameKey, quoted } from "./cells.js";
+import { getOrInsert } from "./maps.js";
 import { marksOf, readNumber, type DecimalMark } from "./numbers.js";
 
 /** A column's name, matched ignoring case, spaces and punctuation, or its index from 0. */
@@ -9,7 +10,7 @@ const SPREADSHEET_ERROR = /^#(?:N\/A|NV|NAME\?|(?:REF|VALUE|DIV\/0|NUM|NULL|SPIL
 const DIGITS = /^\d{1,15}$/;
 
 /** What the rows of one table share. */
-export class Layout {
+export class TableSchema {
   readonly #indices = new Map<string, number | undefined>();
 
   constructor(
@@ -21,8 +22,7 @@ export class Layout {
 
   indexOf(column: Column): number | undefined {
     if (typeof column === "number") return column;
-    if (!this.#indices.has(column)) this.#indices.set(column, this.#find(column));
-    return this.#indices.get(column);
+    return getOrInsert(this.#indices, column, () => this.#find(column));
   }
 
   #find(column: string): number | undefined {
@@ -39,21 +39,21 @@ export class Layout {
 /** One row of a table. A cell that is not what was asked for throws, with its file and line. */
 export class Row {
   readonly origin: Origin & { line: number };
-  readonly #layout: Layout;
+  readonly #schema: TableSchema;
 
   constructor(
-    layout: Layout,
+    schema: TableSchema,
     /** Trimmed. A row that was saved short has fewer than the table has columns. */
     readonly cells: string[],
     line: number,
   ) {
-    this.#layout = layout;
-    this.origin = { file: layout.header.file, line };
+    this.#schema = schema;
+    this.origin = { file: schema.header.file, line };
   }
 
   /** Undefined if the cell is blank, or the table has no such column. */
   optional(column: Column): string | undefined {
-    const index = this.#layout.indexOf(column);
+    const index = this.#schema.indexOf(column);
     const text = index === undefined ? undefined : this.cells[index];
     if (!text) return undefined;
     if (text.startsWith("#") && SPREADSHEET_ERROR.test(text)) {
@@ -65,8 +65,8 @@ export class Row {
   text(column: Column): string {
     const text = this.optional(column);
     if (text !== undefined) return text;
-    const { header, columns } = this.#layout;
-    if (this.#layout.indexOf(column) === undefined) {
+    const { header, columns } = this.#schema;
+    if (this.#schema.indexOf(column) === undefined) {
       const problem = `The header has no column ${quoted(String(column))}. It has ${some(columns.map(quoted), 20)}.`;
       throw badData(header, problem, "Add the column, or correct its name.");
     }
@@ -78,7 +78,7 @@ export class Row {
   number(column: Column): number {
     const text = this.text(column);
     if (DIGITS.test(text)) return Number(text);
-    const { stated, likely } = this.#layout.decimal;
+    const { stated, likely } = this.#schema.decimal;
     const [point, comma] = [stated === "," ? undefined : readNumber(text, "."), readNumber(text, ",")];
     const value = stated === "." ? point : (point ?? comma);
     if (value === undefined) {
@@ -86,7 +86,7 @@ export class Row {
       throw this.error(column, `is not a number${which}`, "Write the number alone, with no unit or remark.");
     }
     if (stated || comma === undefined || comma === value) return value;
-    const mark = likely(this.#layout.indexOf(column)!);
+    const mark = likely(this.#schema.indexOf(column)!);
     if (mark) return mark === "." ? value : comma;
     const remedy = 'Write it with another number of decimals or none, or set "decimal" to "." or "," in a mapping.';
     throw this.error(column, `could be ${value} or ${comma}`, remedy);
@@ -100,13 +100,13 @@ export class Row {
 
   /** An error about one cell. `problem` continues a sentence that quotes it. */
   error(column: Column, problem: string, remedy: string): Error {
-    const text = this.cells[this.#layout.indexOf(column) ?? -1] ?? "";
+    const text = this.cells[this.#schema.indexOf(column) ?? -1] ?? "";
     return badData(this.origin, `${quoted(text)} in column ${this.#name(column)} ${problem}.`, remedy);
   }
 
   #name(column: Column): string {
-    const index = this.#layout.indexOf(column) ?? -1;
-    const name = this.#layout.columns[index];
+    const index = this.#schema.indexOf(column) ?? -1;
+    const name = this.#schema.columns[index];
     return name ? quoted(name) : typeof column === "number" ? String(column + 1) : quoted(column);
   }
 }

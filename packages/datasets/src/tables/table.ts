@@ -4,15 +4,16 @@ import { badData, some } from "@surgkit/base/internal";
 import { bodyFilter } from "./body.js";
 import { nameKey, quoted, type Grid } from "./cells.js";
 import { delimitedGrids } from "./delimited.js";
-import { findHeader, noHeader, type Wanted } from "./header.js";
+import { findHeader, noHeader, type RequiredColumns } from "./header.js";
+import { getOrInsert } from "./maps.js";
 import { provenMarks, type DecimalMark } from "./numbers.js";
-import { Layout, Row } from "./row.js";
+import { Row, TableSchema } from "./row.js";
 
 export type { Row };
 
 export interface TableOptions {
   /** Names that the header must have. They locate it under any title rows. */
-  columns?: Wanted;
+  columns?: RequiredColumns;
   /** False where the first row is data. */
   header?: boolean;
   /** A workbook's sheet. Needed only where several have the columns. */
@@ -60,7 +61,7 @@ function likelyMarks({ head, separator }: Grid): (index: number) => DecimalMark 
     if (proven.length > 0) return proven.length === 1 ? proven[0] : undefined;
     return separator === "," && !cells.some((cell) => cell.includes(",")) ? "." : undefined;
   };
-  return (index) => (known.has(index) ? known : known.set(index, infer(index))).get(index);
+  return (index) => getOrInsert(known, index, () => infer(index));
 }
 
 /** Opens a CSV, TSV or .xlsx file. Text is read as it is iterated, and a workbook at once. */
@@ -77,12 +78,12 @@ export async function openTable(file: string, options: TableOptions = {}): Promi
   const header = hasHeader ? findHeader(grid, required) : undefined;
   const columns = header?.cells ?? [];
   const decimal = { stated: options.decimal, likely: likelyMarks(grid) };
-  const layout = new Layout({ file, line: header?.line }, columns, decimal);
+  const schema = new TableSchema({ file, line: header?.line }, columns, decimal);
   const rows = {
     async *[Symbol.asyncIterator](): AsyncGenerator<Row, void> {
       const isData = header && bodyFilter(file, grid, header);
       for await (const page of grid.pages()) {
-        for (const row of page) if (!isData || isData(row)) yield new Row(layout, row.cells, row.line);
+        for (const row of page) if (!isData || isData(row)) yield new Row(schema, row.cells, row.line);
       }
     },
   };

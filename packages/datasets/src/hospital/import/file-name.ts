@@ -1,5 +1,5 @@
 // What a recorder puts in a file's name: when it began, and which piece it is.
-import { isDay, yearLast, type DateOrder, type Day, type WallTime } from "../wall-time.js";
+import { isValidDay, yearLast, type DateOrder, type Day, type WallTime } from "../wall-time.js";
 
 export interface FileName {
   /** The name less its time and counter, which the pieces of one recording share. */
@@ -32,7 +32,7 @@ function findStamp(
     const [seconds, half, utc] = match.slice(6);
     // In 20240315_0001, the last four digits are more likely a counter than a minute past midnight.
     if (seconds === undefined && /\D00\d\d$/.test(match[0])) continue;
-    const days = pattern === YEAR_FIRST ? [{ year: a, month: b, day: c }].filter(isDay) : yearLast(a, b, c, order);
+    const days = pattern === YEAR_FIRST ? [{ year: a, month: b, day: c }].filter(isValidDay) : yearLast(a, b, c, order);
     if (days.length === 0) continue;
     const hour = half ? (hours % 12) + (/p/i.test(half) ? 12 : 0) : hours;
     const stamp = { days, seconds: 3600 * hour + 60 * minutes + Number(seconds ?? 0), offset: utc ? 0 : undefined };

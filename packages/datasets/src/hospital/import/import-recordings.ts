@@ -3,16 +3,25 @@ import { join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { badData, checkChoice, invalidArgument, some } from "@surgkit/base/internal";
 import { isFolder } from "../../loaders/layout.js";
-import { describeDoubts, listSpellings, twinIds } from "../../records/ids.js";
-import { exactDuration, glance, isVideo, listings, pathWithin, walk } from "../archive.js";
+import { describeDoubts, listSpellings, variantSpellings } from "../../records/ids.js";
+import { exactDuration, filesListedIn, isVideo, pathWithin, probe, readFileLists, walk } from "../archive.js";
 import { plainId } from "../values.js";
 import { checkZone } from "../wall-time.js";
+import { readImportRecords, writeImportRecords, type ImportRecord } from "./import-record.js";
+import { describeBreaks, describeOverlaps, layOut, type ImportedOperation } from "./imported-operation.js";
 import { manifestPath, rememberManifests, writeManifests } from "./manifests.js";
-import { extendPlan, operationsOf, pathIn, PLAN_NAME, readPlan, unreadIn, type Plan, type Planned } from "./plan.js";
+import {
+  extendPlan,
+  operationsOf,
+  pathIn,
+  PLAN_NAME,
+  readPlan,
+  unreadIn,
+  type Plan,
+  type PlannedOperation,
+} from "./plan.js";
 import { propose } from "./propose.js";
-import { readRegister, writeRegister, type Registered } from "./register.js";
 import { scan, type ClockOptions } from "./scan.js";
-import { breaksIn, clashes, layOut, type ImportedOperation } from "./timeline.js";
 
 export interface ImportOptions extends ClockOptions, TaskOptions {
   /** Writes the manifests that the plan describes. With no plan yet, this accepts the one proposed. */
@@ -31,20 +40,20 @@ export interface ImportResult {
   warnings: string[];
 }
 
-/** What one import knows as it goes. */
-interface Job extends ImportOptions {
+/** The options of one import, and what it has found so far. */
+interface ImportState extends ImportOptions {
   root: string;
-  register: Registered[];
+  earlierImport: ImportRecord[];
   durations: Map<string, number>;
   warnings: string[];
 }
 
 /** The videos that neither the plan nor a manifest of the user's own accounts for. */
-async function unplanned(plan: Plan, { root, register, warnings, signal }: Job): Promise<string[]> {
+async function findUnplanned(plan: Plan, { root, earlierImport, warnings, signal }: ImportState): Promise<string[]> {
   const entries = await walk(root, signal);
-  const ours = new Set(register.map(({ manifest }) => manifest));
-  const theirs = (await listings(entries)).filter(({ path }) => !ours.has(path));
-  const listed = new Set(theirs.flatMap(({ files }) => files.map(({ path }) => path)));
+  const ours = new Set(earlierImport.map(({ manifest }) => manifest));
+  const theirs = (await readFileLists(entries)).filter(({ path }) => !ours.has(path));
+  const listed = filesListedIn(theirs);
   const planned = new Set(plan.rows.map((row) => pathIn(plan, row)));
   const videos = entries.filter(({ name, isFolder }) => !isFolder && isVideo(name)).map(({ path }) => path);
   if (videos.length === 0) throw badData({ file: root }, "It holds no video files.", "Give the folder of recordings.");
@@ -54,56 +63,57 @@ async function unplanned(plan: Plan, { root, register, warnings, signal }: Job):
   return videos.filter((path) => !listed.has(path) && !planned.has(path));
 }
 
-async function addProposals(plan: Plan, paths: readonly string[], job: Job): Promise<void> {
-  const { files, unreadable } = await scan(paths, job);
+async function addProposals(plan: Plan, paths: readonly string[], state: ImportState): Promise<void> {
+  const { files, unreadable } = await scan(paths, state);
   const taken = new Set(plan.rows.map((row) => plainId(row.optional("operation") ?? "")));
-  await extendPlan(plan, propose(job.root, files, job.maxGap ?? 900, taken), unreadable, job.timezone);
-  for (const { path, duration } of files) job.durations.set(path, duration);
-  job.warnings.push(...unreadable.values());
+  await extendPlan(plan, propose(state.root, files, state.maxGap ?? 900, taken), unreadable, state.timezone);
+  for (const { path, duration } of files) state.durations.set(path, duration);
+  state.warnings.push(...unreadable.values());
   const untimed = files.filter(({ start }) => !start).length;
   if (untimed > 0) {
-    job.warnings.push(
+    state.warnings.push(
       `${untimed} of the files do not say when they began, so they were grouped by name, and gaps cannot be seen.`,
     );
   }
 }
 
 /** A proposal goes by headers. Confirming reads each file through, once, since later files start where it ends. */
-async function measure(operations: readonly Planned[], job: Job): Promise<Map<string, number>> {
-  const { confirm, signal, durations } = job;
-  const known = new Map(job.register.flatMap(({ files }) => files.map((file) => [file.path, file])));
+async function measureFiles(operations: readonly PlannedOperation[], state: ImportState): Promise<Map<string, number>> {
+  const { confirm, signal, durations } = state;
+  const known = new Map(state.earlierImport.flatMap(({ files }) => files.map((file) => [file.path, file])));
   const paths = operations.flatMap(({ files }) => files.map(({ path }) => path));
   const sizes = new Map<string, number>();
   for (const [done, path] of paths.entries()) {
-    job.onProgress?.({ stage: "Measuring", done, total: paths.length, unit: "files" });
+    state.onProgress?.({ stage: "Measuring", done, total: paths.length, unit: "files" });
     const { size } = await stat(path);
     sizes.set(path, size);
     if (known.get(path)?.bytes === size) durations.set(path, known.get(path)!.duration);
     else if (confirm) durations.set(path, await exactDuration(path, signal));
-    else if (!durations.has(path)) durations.set(path, (await glance(path, signal)).duration);
+    else if (!durations.has(path)) durations.set(path, (await probe(path, signal)).duration);
   }
   return sizes;
 }
 
-function remarks(plan: Plan, planned: readonly Planned[], operations: readonly ImportedOperation[]): string[] {
+function planWarnings(
+  plan: Plan,
+  planned: readonly PlannedOperation[],
+  operations: readonly ImportedOperation[],
+): string[] {
   const left = plan.rows.filter((row) => !row.optional("operation")).map((row) => row.text("file"));
   const isLocal = planned.some(({ files }) => files.some(({ start }) => start?.absolute === false));
-  const twins = twinIds(planned.map(({ name }) => name));
+  const variants = variantSpellings(planned.map(({ name }) => name));
+  const people = (kind: "patient" | "surgeon"): string[] => planned.flatMap((operation) => operation[kind] ?? []);
   return [
     ...unreadIn(plan),
-    ...(twins.length > 0
+    ...(variants.length > 0
       ? [
-          `These operations' names differ only in spelling: ${listSpellings(twins)}. To join their files, spell them alike.`,
+          `These operations' names differ only in spelling: ${listSpellings(variants)}. To join their files, spell them alike.`,
         ]
       : []),
-    ...(["patient", "surgeon"] as const).flatMap((kind) =>
-      describeDoubts(
-        `${kind}s`,
-        planned.flatMap((operation) => operation[kind] ?? []),
-      ),
-    ),
-    ...operations.flatMap(breaksIn),
-    ...clashes(operations),
+    ...describeDoubts("patients", people("patient")),
+    ...describeDoubts("surgeons", people("surgeon")),
+    ...operations.flatMap(describeBreaks),
+    ...describeOverlaps(operations),
     ...(left.length > 0 ? [`These files have no operation, and are left out: ${some(left)}.`] : []),
     ...(isLocal
       ? ["No time zone is given, so a change to or from daylight saving will look like a gap or an overlap."]
@@ -128,49 +138,51 @@ export async function importRecordings(folder: string, options: ImportOptions = 
   const { confirm = false } = options;
   const [root, out] = [resolve(folder), options.out && resolve(options.out)];
   const home = out ?? root;
-  const job: Job = { ...options, root, register: await readRegister(home), durations: new Map(), warnings: [] };
-  const { warnings } = job;
+  const state: ImportState = {
+    ...options,
+    root,
+    earlierImport: await readImportRecords(home),
+    durations: new Map(),
+    warnings: [],
+  };
+  const { warnings } = state;
 
   let plan = await readPlan(join(home, PLAN_NAME));
-  const fresh = await unplanned(plan, job);
+  const fresh = await findUnplanned(plan, state);
   if (fresh.length > 0 && confirm && plan.rows.length > 0) {
     const names = some(fresh.map((path) => pathWithin(root, path)));
     warnings.push(
       `These files are not in the plan, and are left out: ${names}. Import without confirming to add them.`,
     );
   } else if (fresh.length > 0) {
-    await addProposals(plan, fresh, job);
+    await addProposals(plan, fresh, state);
     plan = await readPlan(plan.file);
   }
   const planned = operationsOf(plan, options);
-  const sizes = await measure(planned, job);
-  const operations = planned.map((operation) => layOut(operation, job.durations));
-  warnings.push(...remarks(plan, planned, operations));
+  const sizes = await measureFiles(planned, state);
+  const operations = planned.map((operation) => layOut(operation, state.durations));
+  warnings.push(...planWarnings(plan, planned, operations));
   if (!confirm) return { plan: plan.file, confirmed: false, operations, warnings };
 
   if (operations.length === 0)
     throw badData({ file: plan.file }, "No file is left to import.", "Give a file an operation.");
-  const placed = operations.map((operation) => ({ ...operation, manifest: manifestPath(operation, out) }));
-  const earlier = job.register.map(({ manifest }) => manifest);
+  const confirmed = operations.map((operation) => ({ ...operation, manifest: manifestPath(operation, out) }));
+  const earlier = state.earlierImport.map(({ manifest }) => manifest);
   // What they hide then holds even if the user has to move one aside.
   await rememberManifests(earlier, options);
-  const removed = await writeManifests(placed, earlier);
+  const removed = await writeManifests(confirmed, earlier);
   if (removed.length > 0) {
     warnings.push(
       `These manifests are no longer in the plan, and were removed: ${some(removed.map((path) => pathWithin(home, path)))}.`,
     );
   }
-  const entries = placed.map(({ manifest, files }, i) => {
+  const entries = confirmed.map(({ manifest, files }, i) => {
     const { patient, surgeon, timezone } = planned[i]!;
     const measured = files.map(({ path, duration, start }) => ({ path, bytes: sizes.get(path)!, duration, start }));
     return { manifest, patient, surgeon, timezone, files: measured };
   });
-  await writeRegister(home, entries);
-  warnings.push(
-    ...(await rememberManifests(
-      placed.map(({ manifest }) => manifest),
-      options,
-    )),
-  );
-  return { plan: plan.file, confirmed: true, operations: placed, warnings };
+  await writeImportRecords(home, entries);
+  const written = confirmed.map(({ manifest }) => manifest);
+  warnings.push(...(await rememberManifests(written, options)));
+  return { plan: plan.file, confirmed: true, operations: confirmed, warnings };
 }

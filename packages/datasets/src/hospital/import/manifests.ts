@@ -8,9 +8,9 @@ import { openRecording } from "@surgkit/video";
 import { FORMAT, hasSpans, NothingAllowed, VERSION, type Manifest } from "@surgkit/video/internal";
 import { list } from "../../loaders/layout.js";
 import { isVideo, MANIFEST_ENDING, readManifest, withoutExtension } from "../archive.js";
-import type { ImportedOperation } from "./timeline.js";
+import type { ImportedOperation } from "./imported-operation.js";
 
-type Placed = ImportedOperation & { manifest: string };
+type ConfirmedOperation = ImportedOperation & { manifest: string };
 
 const hides = (manifest: Manifest): boolean =>
   hasSpans(manifest) || manifest.masks.length > 0 || manifest.crop !== undefined;
@@ -20,7 +20,7 @@ export const manifestPath = ({ name, files }: ImportedOperation, out: string | u
   join(out ?? dirname(files[0]!.path), name + MANIFEST_ENDING);
 
 /** A manifest speaks for the video that it is named after, and stops that video from opening unless it lists it. */
-async function checkNames(operations: readonly Placed[]): Promise<void> {
+async function checkNames(operations: readonly ConfirmedOperation[]): Promise<void> {
   const fold = (path: string): string => path.normalize().toLowerCase();
   const named = new Map(operations.map((operation) => [fold(withoutExtension(operation.manifest)), operation]));
   for (const folder of new Set(operations.map(({ manifest }) => dirname(manifest)))) {
@@ -37,7 +37,7 @@ async function checkNames(operations: readonly Placed[]): Promise<void> {
 }
 
 /** The operation's manifest, with all else that an earlier one says. */
-async function contentOf({ name, manifest, files }: Placed): Promise<object> {
+async function contentOf({ name, manifest, files }: ConfirmedOperation): Promise<object> {
   const listed = files.map(({ path, gap }) => ({ path: storedPath(manifest, path), ...(gap > 0 && { gap }) }));
   if (!existsSync(manifest)) return { format: FORMAT, version: VERSION, files: listed };
   const earlier = await readManifest(manifest);
@@ -60,7 +60,10 @@ async function contentOf({ name, manifest, files }: Placed): Promise<object> {
 }
 
 /** Checks everything before it changes anything. `earlier` are the manifests of the last import. */
-export async function writeManifests(operations: readonly Placed[], earlier: readonly string[]): Promise<string[]> {
+export async function writeManifests(
+  operations: readonly ConfirmedOperation[],
+  earlier: readonly string[],
+): Promise<string[]> {
   await checkNames(operations);
   const contents: object[] = [];
   for (const operation of operations) contents.push(await contentOf(operation));

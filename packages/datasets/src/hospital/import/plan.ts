@@ -10,12 +10,12 @@ import { describeUnread, unreadColumns } from "../../tables/unread.js";
 import { plainId, personIn } from "../values.js";
 import {
   daylightProblem,
-  formatMoment,
+  formatInstant,
   instantsOn,
   isZone,
   readWallTime,
   ZONE_REMEDY,
-  type Moment,
+  type Instant,
 } from "../wall-time.js";
 import { UNSAFE, type Proposal } from "./propose.js";
 import type { ClockOptions } from "./scan.js";
@@ -24,17 +24,12 @@ export const PLAN_NAME = "operations.csv";
 const HEADER = ["operation", "file", "start", "time zone", "patient", "surgeon", "length", "note"];
 const MAX_NAME_BYTES = 200;
 
-export interface PlannedFile {
-  path: string;
-  start?: Moment;
-}
-
-export interface Planned {
+export interface PlannedOperation {
   name: string;
   patient?: string;
   surgeon?: string;
   timezone?: string;
-  files: PlannedFile[];
+  files: { path: string; start?: Instant }[];
 }
 
 /** The plan as it was saved, with any columns of the user's own. */
@@ -67,14 +62,14 @@ export function extendPlan(
   const header = [...columns, ...HEADER.filter((name) => !columns.some((own) => nameKey(own) === nameKey(name)))];
   const added: Partial<Record<string, string>>[] = [
     ...proposals.flatMap(({ name, files }) =>
-      files.map(({ path, start, duration, doubt }) => ({
+      files.map(({ path, start, duration, ambiguity }) => ({
         operation: name,
         file: storedPath(file, path),
         // With its "T", a spreadsheet leaves this as text, where it would drop the seconds of a date.
-        start: start && formatMoment(start, timezone),
+        start: start && formatInstant(start, timezone),
         timezone,
         length: formatElapsed(Math.round(duration)),
-        note: doubt,
+        note: ambiguity,
       })),
     ),
     ...[...unreadable].map(([path, note]) => ({
@@ -91,7 +86,7 @@ export function extendPlan(
   return writeEditableCsv(file, header, cells);
 }
 
-function startIn(row: Row, zone: string | undefined, { dateOrder }: ClockOptions): Moment | undefined {
+function startIn(row: Row, zone: string | undefined, { dateOrder }: ClockOptions): Instant | undefined {
   const text = row.optional("start");
   if (text === undefined) return undefined;
   const time = readWallTime(text, dateOrder);
@@ -110,7 +105,7 @@ function startIn(row: Row, zone: string | undefined, { dateOrder }: ClockOptions
 }
 
 /** The one value that an operation's rows give a column, on any of them. */
-function agreed(
+function commonValue(
   rows: readonly Row[],
   column: string,
   read: (row: Row) => string | undefined,
@@ -122,7 +117,7 @@ function agreed(
   return first && read(first);
 }
 
-function plannedFrom(plan: Plan, rows: readonly Row[], options: ClockOptions): Planned {
+function planOperation(plan: Plan, rows: readonly Row[], options: ClockOptions): PlannedOperation {
   const name = rows[0]!.text("operation");
   if (UNSAFE.test(name) || Buffer.byteLength(name) > MAX_NAME_BYTES) {
     throw rows[0]!.error(
@@ -136,7 +131,7 @@ function plannedFrom(plan: Plan, rows: readonly Row[], options: ClockOptions): P
     if (zone === undefined || isZone(zone)) return zone;
     throw row.error("time zone", "is not a time zone", ZONE_REMEDY);
   };
-  const timezone = agreed(rows, "time zone", zoneIn) ?? options.timezone;
+  const timezone = commonValue(rows, "time zone", zoneIn) ?? options.timezone;
   const files = rows.map((row) => ({ path: pathIn(plan, row), start: startIn(row, timezone, options) }));
   const kinds = files.flatMap(({ start }) => start?.absolute ?? []);
   if (new Set(kinds).size > 1) {
@@ -144,13 +139,13 @@ function plannedFrom(plan: Plan, rows: readonly Row[], options: ClockOptions): P
   }
   if (kinds.length === files.length) files.sort((a, b) => a.start!.seconds - b.start!.seconds);
   const [patient, surgeon] = ["patient", "surgeon"].map((column) =>
-    agreed(rows, column, (row) => personIn(row, column), idKey),
+    commonValue(rows, column, (row) => personIn(row, column), idKey),
   );
   return { name, patient, surgeon, timezone, files };
 }
 
 /** Rows with one operation's name are its files: in order of start if all have one, and otherwise as listed. */
-export function operationsOf(plan: Plan, options: ClockOptions): Planned[] {
+export function operationsOf(plan: Plan, options: ClockOptions): PlannedOperation[] {
   const [operations, lines] = [new Map<string, Row[]>(), new Map<string, number>()];
   for (const row of plan.rows) {
     const [name, path] = [row.optional("operation"), pathIn(plan, row)];
@@ -160,5 +155,5 @@ export function operationsOf(plan: Plan, options: ClockOptions): Planned[] {
     if (!existsSync(path)) throw row.error("file", "is not there", "Put it back, correct its path, or delete the row.");
     append(operations, plainId(name), row);
   }
-  return [...operations.values()].map((rows) => plannedFrom(plan, rows, options));
+  return [...operations.values()].map((rows) => planOperation(plan, rows, options));
 }

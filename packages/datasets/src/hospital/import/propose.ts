@@ -2,32 +2,34 @@ import { basename, dirname } from "node:path";
 import { byCodeUnit, groupBy } from "@surgkit/base/internal";
 import { withoutExtension } from "../archive.js";
 import { plainId } from "../values.js";
-import { STAMP_SLACK, type Scanned } from "./scan.js";
+import { STAMP_SLACK, type ScannedFile } from "./scan.js";
 
 /** Seconds that a recorder may repeat when it starts a new file. More than this is another recording. */
 const MAX_OVERLAP = 60;
 
 export interface Proposal {
   name: string;
-  files: Scanned[];
+  files: ScannedFile[];
 }
 
-const startOf = ({ start, rivals, doubt }: Scanned): number | undefined => (doubt && rivals?.[0]) || start?.seconds;
+const startOf = ({ start, candidates, ambiguity }: ScannedFile): number | undefined =>
+  (ambiguity && candidates?.[0]) || start?.seconds;
 
 /** Some recorders stamp every piece with the time at which the whole recording began. */
-function sharesStamp(a: Scanned, b: Scanned): boolean {
+function sharesStamp(a: ScannedFile, b: ScannedFile): boolean {
   if (a.counter === b.counter || !a.start || !b.start) return false;
   return a.stamp ? a.base === b.base : a.start.seconds === b.start.seconds;
 }
 
 /** Splits the files of one series in one folder. `isGeneric` says that other folders have the same names. */
-function runsOf(series: readonly Scanned[], maxGap: number, isGeneric: boolean): Scanned[][] {
+function runsOf(series: readonly ScannedFile[], maxGap: number, isGeneric: boolean): ScannedFile[][] {
   const isTimed = series.every(({ start }) => start);
-  const byTime = (a: Scanned, b: Scanned): number => (isTimed && !sharesStamp(a, b) ? startOf(a)! - startOf(b)! : 0);
+  const byTime = (a: ScannedFile, b: ScannedFile): number =>
+    isTimed && !sharesStamp(a, b) ? startOf(a)! - startOf(b)! : 0;
   const sorted = series.toSorted(
     (a, b) => byTime(a, b) || (a.counter ?? 0) - (b.counter ?? 0) || byCodeUnit(a.path, b.path),
   );
-  const runs: Scanned[][] = [];
+  const runs: ScannedFile[][] = [];
   let end = NaN;
   for (const [i, file] of sorted.entries()) {
     const before = sorted[i - 1];
@@ -39,7 +41,7 @@ function runsOf(series: readonly Scanned[], maxGap: number, isGeneric: boolean):
     const fits = gap <= maxGap && -gap <= Math.min(MAX_OVERLAP, Math.max(STAMP_SLACK, (before?.duration ?? 0) / 2));
     const joins =
       (file.isPiece && counts) || (isTimed ? fits && (!isRestamped || file.stamp !== undefined || byName) : byName);
-    if (before && joins) runs.at(-1)!.push(isRestamped ? { ...file, start: undefined, doubt: undefined } : file);
+    if (before && joins) runs.at(-1)!.push(isRestamped ? { ...file, start: undefined, ambiguity: undefined } : file);
     else runs.push([file]);
     end = (isRestamped && joins ? end : (startOf(file) ?? NaN)) + file.duration;
   }
@@ -47,10 +49,10 @@ function runsOf(series: readonly Scanned[], maxGap: number, isGeneric: boolean):
 }
 
 /** Groups files into operations. The names are not among `taken`, which holds keys. */
-export function propose(root: string, files: readonly Scanned[], maxGap: number, taken: Set<string>): Proposal[] {
+export function propose(root: string, files: readonly ScannedFile[], maxGap: number, taken: Set<string>): Proposal[] {
   const series = groupBy(files, (file) => `${dirname(file.path)}/${file.series}`);
-  const namesakes = groupBy(files, ({ path }) => basename(path));
-  const isGeneric = ({ path }: Scanned): boolean => namesakes.get(basename(path))!.length > 1;
+  const sameNamed = groupBy(files, ({ path }) => basename(path));
+  const isGeneric = ({ path }: ScannedFile): boolean => sameNamed.get(basename(path))!.length > 1;
   const runs = [...series.values()].flatMap((own) => runsOf(own, maxGap, own.some(isGeneric)));
   const perFolder = groupBy(runs, ([first]) => dirname(first!.path));
   const perSeries = groupBy(runs, ([first]) => `${dirname(first!.path)}/${first!.base}`);

@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { badData } from "@surgkit/base/internal";
-import { glance, withoutExtension } from "../archive.js";
-import { daylightProblem, formatMoment, instantsOn, type DateOrder, type Moment } from "../wall-time.js";
+import type { TaskOptions } from "@surgkit/base";
+import { badData, inParallel, inputFault } from "@surgkit/base/internal";
+import { probe, withoutExtension, type Header } from "../archive.js";
+import { daylightProblem, formatInstant, instantsOn, type DateOrder, type Instant } from "../wall-time.js";
 import { parseFileName, type FileName } from "./file-name.js";
 
 /** How to read the times that a recorder stamps on its files. */
@@ -16,14 +16,14 @@ export interface ClockOptions {
 }
 
 /** A video file that is yet to be given an operation. */
-export interface Scanned extends FileName {
+export interface ScannedFile extends FileName {
   path: string;
   duration: number;
-  start?: Moment;
+  start?: Instant;
   /** Where its stamp could be either of two instants, both. */
-  rivals?: number[];
-  /** Why its start needs the user's word. */
-  doubt?: string;
+  candidates?: number[];
+  /** Why the user must confirm its start. */
+  ambiguity?: string;
 }
 
 /** Seconds by which whole-second stamps and a header's length can miss each other. */
@@ -47,11 +47,7 @@ function parseNames(paths: readonly string[], { dateOrder, stamps }: ClockOption
 }
 
 /** A time in the name comes first, since converting a file resets the one in its header. */
-function startOf(
-  { stamp }: FileName,
-  header: { duration: number; created?: string },
-  options: ClockOptions,
-): Partial<Scanned> {
+function startOf({ stamp }: FileName, header: Header, options: ClockOptions): Partial<ScannedFile> {
   const { timezone, stamps = "start" } = options;
   if (stamps === "none") return { stamp: undefined };
   const shift = stamps === "end" ? header.duration : 0;
@@ -60,20 +56,20 @@ function startOf(
     return seconds > EARLIEST ? { start: { seconds: seconds - shift, absolute: true } } : {};
   }
   const instants = instantsOn(stamp.days[0]!, stamp, timezone);
-  const rivals = instants.map((instant) => instant.toSeconds() - shift);
-  if (rivals.length === 1)
-    return { start: { seconds: rivals[0]!, absolute: timezone !== undefined || stamp.offset !== undefined } };
+  const candidates = instants.map((instant) => instant.toSeconds() - shift);
+  if (candidates.length === 1)
+    return { start: { seconds: candidates[0]!, absolute: timezone !== undefined || stamp.offset !== undefined } };
   const start = { seconds: instantsOn(stamp.days[0]!, stamp, undefined)[0]!.toSeconds() - shift, absolute: false };
   return {
     start,
-    rivals,
-    doubt: `${formatMoment(start, undefined)} ${daylightProblem(instants, timezone!).join(". ")}`,
+    candidates,
+    ambiguity: `${formatInstant(start, undefined)} ${daylightProblem(instants, timezone!).join(". ")}`,
   };
 }
 
 /** In the hour that is repeated, a file that begins where another ends, or ends where another begins, shows which it is in. */
-function settleRepeatedHour(files: readonly Scanned[]): void {
-  const touches = (file: Scanned, seconds: number, { path, series, start, duration }: Scanned): boolean =>
+function settleRepeatedHour(files: readonly ScannedFile[]): void {
+  const touches = (file: ScannedFile, seconds: number, { path, series, start, duration }: ScannedFile): boolean =>
     start?.absolute === true &&
     series === file.series &&
     dirname(path) === dirname(file.path) &&
@@ -82,10 +78,10 @@ function settleRepeatedHour(files: readonly Scanned[]): void {
     );
   for (let settled = true; settled;) {
     settled = false;
-    for (const file of files.filter(({ doubt }) => doubt)) {
-      const [seconds, rival] = file.rivals!.filter((own) => files.some((other) => touches(file, own, other)));
-      if (seconds === undefined || rival !== undefined) continue;
-      Object.assign(file, { start: { seconds, absolute: true }, doubt: undefined });
+    for (const file of files.filter(({ ambiguity }) => ambiguity)) {
+      const [seconds, another] = file.candidates!.filter((own) => files.some((other) => touches(file, own, other)));
+      if (seconds === undefined || another !== undefined) continue;
+      Object.assign(file, { start: { seconds, absolute: true }, ambiguity: undefined });
       settled = true;
     }
   }
@@ -95,20 +91,18 @@ function settleRepeatedHour(files: readonly Scanned[]): void {
 export async function scan(
   paths: readonly string[],
   options: ClockOptions & TaskOptions,
-): Promise<{ files: Scanned[]; unreadable: Map<string, string> }> {
+): Promise<{ files: ScannedFile[]; unreadable: Map<string, string> }> {
   const names = parseNames(paths, options);
-  const [files, unreadable] = [[] as Scanned[], new Map<string, string>()];
-  for (let first = 0; first < paths.length; first += PROBES_AT_ONCE) {
-    const batch = paths.slice(first, first + PROBES_AT_ONCE);
-    for (const [i, result] of (await Promise.allSettled(batch.map((path) => glance(path, options.signal)))).entries()) {
-      const [path, name] = [batch[i]!, names[first + i]!];
-      if (result.status === "fulfilled") {
-        files.push({ ...name, path, duration: result.value.duration, ...startOf(name, result.value, options) });
-      } else if (result.reason instanceof SurgkitError && result.reason.code !== "SETUP_REQUIRED") {
-        unreadable.set(path, result.reason.message);
-      } else throw result.reason;
-    }
-    options.onProgress?.({ stage: "Reading headers", done: first + batch.length, total: paths.length, unit: "files" });
+  const headers = new Map<string, Header | string>();
+  await inParallel(paths, { jobs: PROBES_AT_ONCE, signal: options.signal }, async (path, signal) => {
+    headers.set(path, await probe(path, signal).catch((error: unknown) => inputFault(error).message));
+    options.onProgress?.({ stage: "Reading headers", done: headers.size, total: paths.length, unit: "files" });
+  });
+  const [files, unreadable] = [[] as ScannedFile[], new Map<string, string>()];
+  for (const [i, path] of paths.entries()) {
+    const [header, name] = [headers.get(path)!, names[i]!];
+    if (typeof header === "string") unreadable.set(path, header);
+    else files.push({ ...name, path, duration: header.duration, ...startOf(name, header, options) });
   }
   settleRepeatedHour(files);
   return { files, unreadable };

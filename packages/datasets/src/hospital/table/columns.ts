@@ -23,13 +23,13 @@ function rolesOf({ file, columns: header }: Table, mapping: Mapping): Partial<Re
       roles[role] = given ?? undefined;
       continue;
     }
-    const [name, rival] = USUAL_NAMES[role].flatMap((usual) =>
+    const [name, another] = USUAL_NAMES[role].flatMap((usual) =>
       header.filter((name) => withoutUnit(name) === nameKey(usual) && !taken.has(nameKey(name))),
     );
     if (name === undefined) continue;
     // The other names of the recording are those of the roles that follow it.
-    if (rival !== undefined && role !== "recording") {
-      const problem = `Both ${quoted(name)} and ${quoted(rival)} could be the column "${role}".`;
+    if (another !== undefined && role !== "recording") {
+      const problem = `Both ${quoted(name)} and ${quoted(another)} could be the column "${role}".`;
       throw badData({ file }, problem, 'Rename one, or choose under "columns" in a mapping.');
     }
     roles[role] = name;

@@ -1,8 +1,9 @@
-import { some } from "@surgkit/base/internal";
+import { distinct, some } from "@surgkit/base/internal";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Codebook, Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
+import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
 import { readYesOrNo, saysUnknown, spellingsOf, splitList, valueKey } from "../values.js";
 import type { Columns } from "./columns.js";
@@ -11,26 +12,24 @@ import type { Columns } from "./columns.js";
 type CellReader = (row: Row) => string[] | undefined;
 
 /** Tables repeat a few values many times. */
-function remembering(column: string, read: (text: string, row: Row) => string[] | undefined): CellReader {
+function cachedReader(column: string, read: (text: string, row: Row) => string[] | undefined): CellReader {
   const known = new Map<string, string[] | undefined>();
   return (row) => {
     const text = row.optional(column) ?? "";
-    if (!known.has(text)) known.set(text, read(text, row));
-    return known.get(text)?.slice();
+    return getOrInsert(known, text, () => read(text, row))?.slice();
   };
 }
 
 /** Any text is a class. Of spellings that differ only in case, spacing and a closing stop, the first stands for all. */
 function freeReader(column: string, spellings: Map<string, string>, context: LoaderContext): CellReader {
-  return remembering(column, (text) => {
+  return cachedReader(column, (text) => {
     if (!text || saysUnknown(text)) return undefined;
     const classes = splitList(text, ["\n", "|", ";"]).map((item) => {
-      const first = spellings.get(valueKey(item)) ?? item;
-      spellings.set(valueKey(item), first);
+      const first = getOrInsert(spellings, valueKey(item), () => item);
       if (first !== item) context.warn(`${quoted(item)} in column ${quoted(column)} is read as ${quoted(first)}.`);
       return first;
     });
-    return [...new Set(classes)];
+    return distinct(classes);
   });
 }
 
@@ -42,7 +41,7 @@ function findingReader(column: string, finding: Finding): CellReader {
     const flag = isPresence ? readYesOrNo(text) : undefined;
     return values.get(valueKey(text)) ?? (flag === undefined ? undefined : scale[Number(flag)]);
   };
-  return remembering(column, (text, row) => {
+  return cachedReader(column, (text, row) => {
     if (!text) return blankMeansAbsent ? scale.slice(0, multiple ? 0 : 1) : undefined;
     const whole = valueOf(text);
     if (whole !== undefined) return [whole];
@@ -111,7 +110,7 @@ export class LabelReader {
   }
 
   #phasesNamed(): string[] {
-    return [...new Set(this.codebook?.findings.flatMap(({ phases = [] }) => phases))];
+    return distinct(this.codebook?.findings.flatMap(({ phases = [] }) => phases) ?? []);
   }
 
   /** People fill a whole column with 0, which says nothing where the finding is not looked for. */

@@ -3,6 +3,7 @@ import type { Span } from "@surgkit/video";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import { idKey } from "../../records/ids.js";
+import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
 import { OWN_DATA } from "../archive.js";
 import { readCodebook } from "../codebook-file.js";
@@ -10,41 +11,39 @@ import { People } from "../people.js";
 import { plainId, valueKey } from "../values.js";
 import { openMapped, type Columns } from "./columns.js";
 import { LabelReader } from "./labels.js";
-import { Library, type Shelved } from "./library.js";
 import { readMapping, type Mapping } from "./mapping.js";
 import { Overlaps } from "./overlaps.js";
+import { RecordingIndex, type IndexedRecording } from "./recording-index.js";
 import { SpanReader } from "./spans.js";
 
 /** A recording's rows, which a table may scatter. */
-interface Case {
-  recording: Shelved;
+interface RecordingRows {
+  recording: IndexedRecording;
   operation: string;
   rows: Row[];
 }
 
 const MAX_ROWS = 2e6;
 
-async function gather(
+async function groupByRecording(
   rows: AsyncIterable<Row>,
   columns: Columns,
-  library: Library,
+  recordings: RecordingIndex,
   signal?: AbortSignal,
-): Promise<Case[]> {
-  const cases = new Map<Shelved, Case & { stated?: string }>();
+): Promise<RecordingRows[]> {
+  const cases = new Map<IndexedRecording, RecordingRows & { stated?: string }>();
   const spellings = new Map<string, string>();
   let count = 0;
   for await (const row of rows) {
     signal?.throwIfAborted();
     if (++count > MAX_ROWS) throw badData(row.origin, "The table has over 2 million rows.", "Divide it by operation.");
-    const { recording } = library.find(row, columns.recording);
-    let own = cases.get(recording);
-    if (!own) cases.set(recording, (own = { recording, operation: recording.name, rows: [] }));
+    const { recording } = recordings.find(row, columns.recording);
+    const own = getOrInsert(cases, recording, () => ({ recording, operation: recording.name, rows: [] }));
     own.rows.push(row);
     const stated =
       columns.operation === columns.recording ? undefined : columns.operation && row.optional(columns.operation);
     if (!stated || stated === own.stated) continue;
-    if (!spellings.has(plainId(stated))) spellings.set(plainId(stated), stated);
-    const operation = spellings.get(plainId(stated))!;
+    const operation = getOrInsert(spellings, plainId(stated), () => stated);
     if (own.stated && idKey(operation) === idKey(own.operation)) continue;
     if (own.stated) {
       throw row.error(
@@ -71,7 +70,12 @@ async function readPhases(path: string, context: LoaderContext): Promise<Map<str
   return spans;
 }
 
-function spansOfPhase(phases: ReadonlyMap<string, Span[]>, recording: Shelved, row: Row, column: string): Span[] {
+function spansOfPhase(
+  phases: ReadonlyMap<string, Span[]>,
+  recording: IndexedRecording,
+  row: Row,
+  column: string,
+): Span[] {
   const spans = phases.get(`${recording.footage.path}\0${valueKey(row.text(column))}`);
   if (spans) return spans;
   throw row.error(
@@ -93,16 +97,16 @@ async function* readMapped(
     : undefined;
   if (codebook) context.useCodebook(codebook);
   const { table, columns } = await openMapped(mapping, codebook, warn);
-  const library = await Library.open(mapping.recordings, mapping.fps, context.signal);
-  const cases = await gather(table.rows, columns, library, context.signal);
+  const recordings = await RecordingIndex.open(mapping.recordings, mapping.fps, context.signal);
+  const cases = await groupByRecording(table.rows, columns, recordings, context.signal);
   const phases = mapping.phasesFrom ? await readPhases(mapping.phasesFrom, context) : undefined;
 
   const people = new People(columns);
   for (const { operation, recording, rows } of cases)
-    for (const row of rows) people.note(operation, row, recording.registered);
+    for (const row of rows) people.note(operation, row, recording.imported);
   const labelReader = new LabelReader(columns, codebook, context);
   const spanReader = columns.from
-    ? new SpanReader(mapping, { ...columns, from: columns.from }, library, context)
+    ? new SpanReader(mapping, { ...columns, from: columns.from }, recordings, context)
     : undefined;
   const [overlaps, blank] = [new Overlaps(codebook), new Tally()];
   for (const { recording, operation, rows } of cases) {
@@ -112,12 +116,12 @@ async function* readMapped(
       const { origin } = row;
       const [labels, caption] = [labelReader.read(row), columns.caption && row.optional(columns.caption)];
       if (!caption && Object.keys(labels).length === 0) blank.add(`line ${origin.line}`);
-      if (!timed && !phases) checkWhole(row, columns, library);
+      if (!timed && !phases) checkWhole(row, columns, recordings);
       const { patient, surgeon } = people.of(site, operation, row);
       const spans = phases ? spansOfPhase(phases, recording, row, columns.phase!) : [timed?.[i]];
       return spans.map((span) => ({ operation: id, patient, surgeon, footage, span, labels, caption, origin }));
     });
-    yield* overlaps.sift(records);
+    yield* overlaps.withoutRepeats(records);
   }
 
   spanReader?.report();
@@ -126,15 +130,16 @@ async function* readMapped(
   if (!isMain) return;
   blank.report(context, (count, first) => `${count} of the rows have no label and no caption, as ${first} has not.`);
   people.report(new Set(cases.map(({ operation }) => operation)), warn);
-  const unused = library.unused.map(({ name }) => name);
+  const unused = recordings.unused.map(({ name }) => name);
   if (unused.length > 0) warn(`No row names these recordings: ${some(unused)}.`);
 }
 
 /** With no times, a row labels its whole recording, which is more than one of its files. */
-function checkWhole(row: Row, columns: Columns, library: Library): void {
-  const { recording, rank } = library.find(row, columns.recording);
-  if (recording.files.length === 1 || (rank === undefined && !(columns.file && row.optional(columns.file)))) return;
-  const column = rank === undefined ? columns.file! : columns.recording;
+function checkWhole(row: Row, columns: Columns, recordings: RecordingIndex): void {
+  const { recording, fileIndex } = recordings.find(row, columns.recording);
+  if (recording.files.length === 1 || (fileIndex === undefined && !(columns.file && row.optional(columns.file))))
+    return;
+  const column = fileIndex === undefined ? columns.file! : columns.recording;
   throw row.error(column, `is only part of ${recording.name}`, "Name the operation alone, or add columns of times.");
 }
 

@@ -1,4 +1,4 @@
-import { badData } from "@surgkit/base/internal";
+import { badData, distinct } from "@surgkit/base/internal";
 import type { LoadedRecord, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Codebook } from "../../records/codebook.js";
@@ -10,17 +10,17 @@ const endOf = ({ span }: LoadedRecord): number => span?.to ?? Number.MAX_VALUE;
 /** Finds the rows of a recording that repeat or contradict each other. */
 export class Overlaps {
   readonly #repeats = new Tally();
-  readonly #clashes = new Tally();
+  readonly #conflicts = new Tally();
   /** The tasks that have one value at a time. */
   readonly #exclusive: string[];
 
   constructor(codebook: Codebook | undefined) {
     const single = (codebook?.findings ?? []).filter(({ multiple }) => !multiple).map(({ name }) => name);
-    this.#exclusive = [...new Set(["phase", ...single])];
+    this.#exclusive = distinct(["phase", ...single]);
   }
 
   /** In order of time, and without exact repeats. */
-  *sift(records: readonly LoadedRecord[]): Generator<LoadedRecord, void> {
+  *withoutRepeats(records: readonly LoadedRecord[]): Generator<LoadedRecord, void> {
     const furthest = new Map<string, LoadedRecord>();
     const contentOf = ({ operation, labels, caption }: LoadedRecord): string =>
       JSON.stringify([operation, labels, caption]);
@@ -44,7 +44,7 @@ export class Overlaps {
       context,
       (count, first) => `${count} of the rows repeat another and are counted once, as ${first} does.`,
     );
-    this.#clashes.report(
+    this.#conflicts.report(
       context,
       (count, first) => `${count} of the spans overlap one with another value, as ${first} do.`,
     );
@@ -55,7 +55,7 @@ export class Overlaps {
     if (!other || endOf(record) >= endOf(other)) furthest.set(task, record);
     if (!other || endOf(other) <= startOf(record) || other.labels[task]!.join() === record.labels[task]!.join()) return;
     if (startOf(other) !== startOf(record) || endOf(other) !== endOf(record)) {
-      this.#clashes.add(`lines ${other.origin.line!} and ${record.origin.line!}, for ${quoted(task)},`);
+      this.#conflicts.add(`lines ${other.origin.line!} and ${record.origin.line!}, for ${quoted(task)},`);
       return;
     }
     const remedy = record.span

@@ -1,19 +1,18 @@
 import { basename } from "node:path";
-import { badData, formatElapsed } from "@surgkit/base/internal";
+import { badData, distinct, formatElapsed } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Row } from "../../tables/row.js";
+import { toMicrosecond } from "../wall-time.js";
 import type { Columns } from "./columns.js";
 import { readElapsed } from "./elapsed.js";
-import type { Library, Shelved } from "./library.js";
 import type { Mapping } from "./mapping.js";
-import { Ruler } from "./ruler.js";
+import { RecordingClock } from "./recording-clock.js";
+import type { IndexedRecording, RecordingIndex } from "./recording-index.js";
 
 /** Seconds by which a time may miss its recording: a player rounds its counter, and a theatre's log its minutes. */
 const SLACK = { elapsed: 2, clock: 60 };
-
-const round = (seconds: number): number => Math.round(seconds * 1e6) / 1e6;
 
 /** Reads the spans of rows, in seconds on their recording's clock. */
 export class SpanReader {
@@ -22,19 +21,19 @@ export class SpanReader {
   constructor(
     private readonly mapping: Mapping,
     private readonly columns: Columns & { from: string },
-    private readonly library: Library,
+    private readonly recordings: RecordingIndex,
     private readonly context: LoaderContext,
   ) {}
 
-  async read(recording: Shelved, rows: readonly Row[]): Promise<Span[]> {
+  async read(recording: IndexedRecording, rows: readonly Row[]): Promise<Span[]> {
     const { from, to, file, endFile } = this.columns;
-    const ruler = await Ruler.of(recording, this.mapping.timezone, this.context);
-    const starts = rows.map((row) => this.#time(recording, ruler, row, from, [file]));
-    const rising = this.mapping.untilNext ? [...new Set(starts)].sort((a, b) => a - b) : [];
-    const next = new Map(rising.map((start, i) => [start, rising[i + 1] ?? ruler.duration]));
+    const clock = await RecordingClock.of(recording, this.mapping.timezone, this.context);
+    const starts = rows.map((row) => this.#time(recording, clock, row, from, [file]));
+    const rising = this.mapping.untilNext ? distinct(starts).sort((a, b) => a - b) : [];
+    const next = new Map(rising.map((start, i) => [start, rising[i + 1] ?? clock.duration]));
     return rows.map((row, i) => {
       const isStated = to !== undefined && (!this.mapping.untilNext || row.optional(to) !== undefined);
-      const end = isStated ? this.#time(recording, ruler, row, to, [endFile, file]) : next.get(starts[i]!)!;
+      const end = isStated ? this.#time(recording, clock, row, to, [endFile, file]) : next.get(starts[i]!)!;
       if (Number.isNaN(end)) {
         throw badData(
           row.origin,
@@ -56,29 +55,36 @@ export class SpanReader {
     );
   }
 
-  #time(recording: Shelved, ruler: Ruler, row: Row, column: string, fileColumns: (string | undefined)[]): number {
+  #time(
+    recording: IndexedRecording,
+    clock: RecordingClock,
+    row: Row,
+    column: string,
+    fileColumns: (string | undefined)[],
+  ): number {
     if (this.mapping.times === "clock") {
-      const seconds = ruler.readClock(row, column);
-      if (seconds >= -SLACK.clock && seconds <= ruler.duration + SLACK.clock)
-        return this.#within(row, seconds, ruler.duration);
+      const seconds = clock.readClock(row, column);
+      if (seconds >= -SLACK.clock && seconds <= clock.duration + SLACK.clock)
+        return this.#clamp(row, seconds, clock.duration);
       throw row.error(
         column,
-        `is outside ${recording.name}, which ran from ${ruler.hours}`,
+        `is outside ${recording.name}, which ran from ${clock.wallClockRange}`,
         "Correct it, or the start in operations.csv.",
       );
     }
     const fileColumn = fileColumns.find((name) => name !== undefined && row.optional(name) !== undefined);
-    const rank = fileColumn
-      ? this.library.rankIn(recording, row, fileColumn)
-      : this.library.find(row, this.columns.recording).rank;
-    const { offset, duration } = rank === undefined ? { offset: 0, duration: ruler.duration } : ruler.files[rank]!;
-    const name = rank === undefined ? recording.name : basename(recording.files[rank]!.path);
+    const fileIndex = fileColumn
+      ? this.recordings.fileIndexIn(recording, row, fileColumn)
+      : this.recordings.find(row, this.columns.recording).fileIndex;
+    const { offset, duration } =
+      fileIndex === undefined ? { offset: 0, duration: clock.duration } : clock.files[fileIndex]!;
+    const name = fileIndex === undefined ? recording.name : basename(recording.files[fileIndex]!.path);
     const seconds = readElapsed(row, column, this.mapping);
     if (Number.isNaN(offset)) {
       throw row.error(column, `counts from ${name}, and a file before that cannot be measured`, "Put that file back.");
     }
-    if (!(seconds > duration + SLACK.elapsed)) return round(offset + this.#within(row, seconds, duration));
-    const goesOn = rank !== undefined && rank < recording.files.length - 1;
+    if (!(seconds > duration + SLACK.elapsed)) return toMicrosecond(offset + this.#clamp(row, seconds, duration));
+    const goesOn = fileIndex !== undefined && fileIndex < recording.files.length - 1;
     throw row.error(
       column,
       `is after the end of ${name}, which lasts ${formatElapsed(duration)}`,
@@ -86,10 +92,10 @@ export class SpanReader {
     );
   }
 
-  #within(row: Row, seconds: number, duration: number): number {
+  #clamp(row: Row, seconds: number, duration: number): number {
     const inside = Math.max(0, seconds > duration ? duration : seconds);
-    if (round(inside) !== round(seconds)) this.#trimmed.add(`line ${row.origin.line}`);
-    return round(inside);
+    if (toMicrosecond(inside) !== toMicrosecond(seconds)) this.#trimmed.add(`line ${row.origin.line}`);
+    return toMicrosecond(inside);
   }
 }
 

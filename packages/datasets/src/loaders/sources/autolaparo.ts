@@ -1,15 +1,17 @@
 import { dirname, join } from "node:path";
-import type { Footage, Part } from "../../records/record.js";
+import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
+import { partByNumber } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
 import { simplify } from "../names.js";
+import { pad } from "../operations.js";
 import { classAt, countAt, eachNumberRow } from "../rows.js";
 import { frameRate, videoNamed } from "../videos.js";
 
-const PHASES = [
+export const PHASES = [
   "Preparation",
   "Dividing Ligament and Peritoneum",
   "Dividing Uterine Vessels and Ligament",
@@ -18,11 +20,8 @@ const PHASES = [
   "Suturing",
   "Washing",
 ];
-const MOTIONS = ["Static", "Up", "Down", "Left", "Right", "Zoom-in", "Zoom-out"];
+export const MOTIONS = ["Static", "Up", "Down", "Left", "Right", "Zoom-in", "Zoom-out"];
 const FPS = 25;
-
-const partOf = (number: number, lastTrain: number, lastVal: number): Part =>
-  number <= lastTrain ? "train" : number <= lastVal ? "val" : "test";
 
 /** `id` and `label` are the columns that have these names or, since headers vary, the first two. */
 async function readRows(file: string, names = ["frame", "phase"]): Promise<{ rows: Row[]; id: number; label: number }> {
@@ -54,7 +53,7 @@ async function* readPhases(
     context.warn("This copy has a phase 0, so its phases are taken to run from 0 to 6, not from 1 to 7.");
   const videos = await layout.numbered(videoNamed("(\\d\\d?)"));
   for (const [video, file] of files) {
-    const name = String(video).padStart(2, "0");
+    const name = pad(video, 2);
     const source = videos.get(video) ?? join(dirname(file), "../videos", `${name}.mp4`);
     const fps = (await frameRate(source, context)) ?? FPS;
     const labels = new FrameLabels();
@@ -66,7 +65,7 @@ async function* readPhases(
       ]);
     }
     const footage: Footage = { path: source, kind: "video", fps };
-    yield* labels.records({ operation: `autolaparo/${name}`, part: partOf(video, 10, 14), footage });
+    yield* labels.records({ operation: `autolaparo/${name}`, part: partByNumber(video, 10, 14), footage });
   }
 }
 
@@ -84,10 +83,10 @@ async function* readMotions(layout: Layout, file: string, context: LoaderContext
     const clip = countAt(row, id, 1);
     if (seen.has(clip)) throw row.error(id, "is listed twice", "Keep one row for each clip.");
     seen.add(clip);
-    const name = String(clip).padStart(3, "0");
+    const name = pad(clip, 3);
     yield {
       operation: `autolaparo-motion/${name}`,
-      part: partOf(clip, 170, 227),
+      part: partByNumber(clip, 170, 227),
       footage: { path: clips.get(clip) ?? join(dirname(file), "clips", `${name}.mp4`), kind: "video" },
       labels: { motion: [classAt(row, label, MOTIONS)] },
       origin: row.origin,

@@ -5,6 +5,7 @@ import { openTable, type Row } from "../../tables/table.js";
 import { Layout } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { Loader } from "../loader.js";
+import { tableRows } from "../rows.js";
 import { Tally } from "../tally.js";
 import { videosByStem } from "../videos.js";
 
@@ -36,12 +37,12 @@ export const avos: Loader = {
     if (!file) throw layout.lacks("open_surgery_temporal_annotations_Jan16.csv");
     context.declare("action", ACTIONS);
     const rows = new Map<string, Row[]>();
-    for await (const row of (await openTable(file, { columns: COLUMNS })).rows) append(rows, row.text("video_id"), row);
+    for await (const row of await tableRows(file, COLUMNS)) append(rows, row.text("video_id"), row);
     const [parts, videos] = [await readParts(layout), await videosByStem(layout)];
     const empty = new Tally();
     for (const [id, spans] of rows) {
-      const [part, rival] = new Set(parts.get(id));
-      if (rival) context.warn(`${id} is in both train.csv and test.csv, so it is in neither part.`);
+      const [part, another] = new Set(parts.get(id));
+      if (another) context.warn(`${id} is in both train.csv and test.csv, so it is in neither part.`);
       const footage = { path: videos.get(id) ?? join(dirname(file), `${id}.mp4`), kind: "video" } as const;
       // The frame columns depend on the rate at which a video was downloaded, and the seconds do not.
       for (const row of spans.sort((a, b) => a.number("start_seconds") - b.number("start_seconds"))) {
@@ -49,7 +50,14 @@ export const avos: Loader = {
         const labels = { action: [row.text("label").toLowerCase()] };
         if (span.from === span.to) empty.add(`line ${row.origin.line}`);
         else
-          yield { operation: `avos/${id}`, part: rival ? undefined : part, footage, span, labels, origin: row.origin };
+          yield {
+            operation: `avos/${id}`,
+            part: another ? undefined : part,
+            footage,
+            span,
+            labels,
+            origin: row.origin,
+          };
       }
     }
     empty.report(

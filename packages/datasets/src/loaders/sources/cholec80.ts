@@ -2,13 +2,13 @@ import { join } from "node:path";
 import { badData } from "@surgkit/base/internal";
 import { parseFrameName } from "@surgkit/video/internal";
 import type { Footage } from "../../records/record.js";
-import { openTable } from "../../tables/table.js";
+import { numbersIn } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout, list } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
-import { cholecOperation } from "../operations.js";
-import { countAt, flagAt, namedClass } from "../rows.js";
+import { cholecOperation, pad } from "../operations.js";
+import { countAt, flagAt, namedClass, tableRows } from "../rows.js";
 import { videoNamed } from "../videos.js";
 
 export const CHOLEC_PHASES = [
@@ -27,16 +27,13 @@ async function readLabels(phases: string | undefined, tools: string | undefined)
   const labels = new FrameLabels();
   // Readers disagree on the phases' numbers, so only names are taken.
   const phaseAt = namedClass(CHOLEC_PHASES);
-  for await (const row of phases ? (await openTable(phases, { columns: ["Frame", "Phase"] })).rows : []) {
+  for await (const row of await tableRows(phases, ["Frame", "Phase"])) {
     labels.add(row.origin, countAt(row, "Frame"), "phase", [phaseAt(row, "Phase")]);
   }
-  for await (const row of tools ? (await openTable(tools, { columns: ["Frame", ...TOOLS] })).rows : []) {
-    labels.add(
-      row.origin,
-      countAt(row, "Frame"),
-      "instrument",
-      TOOLS.filter((tool) => flagAt(row, tool)),
-    );
+  for await (const row of await tableRows(tools, ["Frame", ...TOOLS])) {
+    const frame = countAt(row, "Frame");
+    const present = TOOLS.filter((tool) => flagAt(row, tool));
+    labels.add(row.origin, frame, "instrument", present);
   }
   return labels;
 }
@@ -84,8 +81,8 @@ export const cholec80: Loader = {
     if (tools.size > 0) context.declare("instrument", TOOLS);
     const videos = await layout.numbered(videoNamed("video(\\d+)"));
     const folders = videos.size > 0 ? new Map<number, string>() : await layout.numbered(/^video(\d+)$/i);
-    for (const video of [...new Set([...phases.keys(), ...tools.keys()])].sort((a, b) => a - b)) {
-      const name = `video${String(video).padStart(2, "0")}`;
+    for (const video of numbersIn(phases, tools)) {
+      const name = `video${pad(video, 2)}`;
       const footage: Footage =
         folders.size > 0
           ? { path: folders.get(video) ?? join(layout.root, "frames", name), kind: "frames", fps: 1 }

@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { badData, readLines } from "@surgkit/base/internal";
 import type { Footage } from "../../records/record.js";
+import { numbersIn } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import type { Loader } from "../loader.js";
+import { pad } from "../operations.js";
 import { checkWidth, countAt, eachNumberRow, presentIn } from "../rows.js";
 import { TRIPLET_LICENCE, tripletVideo } from "./cholect50.js";
 
@@ -43,18 +45,16 @@ export const cholecT45: Loader = {
     }
     if (tasks.length === 0) throw layout.lacks("triplet/VID01.txt");
     const folders = await layout.numbered(/^VID(\d+)$/i);
-    for (const video of [...new Set(tasks.flatMap(({ files }) => [...files.keys()]))].sort((a, b) => a - b)) {
-      const name = `VID${String(video).padStart(2, "0")}`;
+    for (const video of numbersIn(...tasks.map(({ files }) => files))) {
+      const name = `VID${pad(video, 2)}`;
       const labels = new FrameLabels();
       for (const { task, names, files } of tasks) {
         const file = files.get(video);
         if (!file) context.warn(`${name} has no ${task} labels.`);
-        else {
-          await eachNumberRow(file, (row) => {
-            checkWidth(row, names.length + 1);
-            labels.add(row.origin, countAt(row, 0), task, presentIn(row, names));
-          });
-        }
+        await eachNumberRow(file, (row) => {
+          checkWidth(row, names.length + 1);
+          labels.add(row.origin, countAt(row, 0), task, presentIn(row, names));
+        });
       }
       const footage: Footage = { path: folders.get(video) ?? join(layout.root, "data", name), kind: "frames", fps: 1 };
       yield* labels.records({ ...tripletVideo(video), footage });

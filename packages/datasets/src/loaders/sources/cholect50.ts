@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
-import { badData, checked, readJson } from "@surgkit/base/internal";
+import { badData, checked, distinct, readJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import type { Footage } from "../../records/record.js";
+import type { Box, Footage } from "../../records/record.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader } from "../loader.js";
@@ -52,11 +52,11 @@ function describeFrame(
 ): Pick<LoadedRecord, "labels" | "boxes"> {
   const labels: LoadedRecord["labels"] = {};
   for (const task of TASKS) {
-    const ids = [...new Set(rows.map((row) => row[COLUMNS[task]]!))].filter((id) => id !== ABSENT);
+    const ids = distinct(rows.map((row) => row[COLUMNS[task]]!)).filter((id) => id !== ABSENT);
     // An operation is always in some phase, so a frame with none is one that nobody labelled.
     if (ids.length > 0 || task !== "phase") labels[task] = ids.map((id) => nameOf(task, id));
   }
-  const boxes = new Map<string, NonNullable<LoadedRecord["boxes"]>[number]>();
+  const boxes = new Map<string, Box>();
   for (const row of rows) {
     for (const [task, at] of BOXES) {
       const [x, y, width, height] = row.slice(at, at + 4) as [number, number, number, number];

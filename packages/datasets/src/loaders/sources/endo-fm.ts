@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { append } from "@surgkit/base/internal";
 import { openTable } from "../../tables/table.js";
+import { byFootage } from "../common.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { LoadedRecord, Loader } from "../loader.js";
@@ -27,8 +27,7 @@ export const endoFm: Loader = {
     const layout = await Layout.of(path);
     const [clips, sunSeg] = [await layout.find(/^train\.csv$/i), await layout.one(/^sun_seg\.txt$/i)];
     if (clips.length === 0 && !sunSeg) throw layout.lacks("pretrain/train.csv or sun_seg.txt");
-    const byFootage = new Map<string, LoadedRecord[]>();
-    const add = (record: LoadedRecord): void => append(byFootage, record.footage.path, record);
+    const records: LoadedRecord[] = [];
     for (const file of clips) {
       context.warn(
         "These clips have no labels, and do not name their operations. They reuse Colonoscopic, LDPolypVideo, Hyper-Kvasir, " +
@@ -41,7 +40,12 @@ export const endoFm: Loader = {
         if (row.integer(1) !== -1)
           throw row.error(1, "is not -1", "Give the pretraining list, whose clips have no label.");
         const footage = { path: locate(file, listed), kind: "video" } as const;
-        add({ operation: `endo-fm/${listed.replace(VIDEO_EXTENSION, "")}`, footage, labels: {}, origin: row.origin });
+        records.push({
+          operation: `endo-fm/${listed.replace(VIDEO_EXTENSION, "")}`,
+          footage,
+          labels: {},
+          origin: row.origin,
+        });
       }
     }
     for await (const row of sunSeg ? wordRows(sunSeg) : []) {
@@ -50,7 +54,7 @@ export const endoFm: Loader = {
       );
       checkWidth(row, 4);
       const [folder, start, count] = [row.text(0), countAt(row, 1), countAt(row, 2, 1)];
-      add({
+      records.push({
         // `case7_1` and `case7_2` are pieces of one case.
         operation: `sun-seg/${basename(folder).replace(/_\d+$/, "")}`,
         footage: { path: locate(sunSeg!, folder), kind: "frames", fps: FPS },
@@ -59,6 +63,6 @@ export const endoFm: Loader = {
         origin: row.origin,
       });
     }
-    for (const records of byFootage.values()) yield* records;
+    yield* byFootage(records).flat();
   },
 };

@@ -1,13 +1,14 @@
 import { basename, dirname, join } from "node:path";
 import { badData, checked, readJson, type Origin } from "@surgkit/base/internal";
 import { z } from "zod";
-import { partSchema, type Footage, type Part } from "../../records/record.js";
-import { openTable } from "../../tables/table.js";
+import type { Footage, Part } from "../../records/record.js";
+import { getOrInsert } from "../../tables/maps.js";
+import { boxFromPixels, numbersIn, partByNumber, partNamed } from "../common.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
 import { endoscapesOperation } from "../operations.js";
-import { countAt, flagAt, wordRows } from "../rows.js";
+import { countAt, flagAt, tableRows, wordRows } from "../rows.js";
 import { Tally } from "../tally.js";
 
 const CRITERIA = ["two_structures", "hepatocystic_triangle", "cystic_plate"];
@@ -43,10 +44,8 @@ class Keyframes {
   readonly disputed = new Tally();
 
   at(video: number, frame: number, origin: Origin, folder?: string): Keyframe {
-    if (!this.videos.has(video)) this.videos.set(video, { folder, frames: new Map() });
-    const { frames } = this.videos.get(video)!;
-    if (!frames.has(frame)) frames.set(frame, { labels: {}, origin });
-    return frames.get(frame)!;
+    const { frames } = getOrInsert(this.videos, video, () => ({ folder, frames: new Map<number, Keyframe>() }));
+    return getOrInsert(frames, frame, () => ({ labels: {}, origin }));
   }
 
   rate(keyframe: Keyframe, shares: readonly number[], name: string): void {
@@ -79,21 +78,14 @@ async function readCoco(file: string, keyframes: Keyframes, context: LoaderConte
       const problem = `A box has image_id ${id} and category_id ${category}, and the file lacks that ${image ? "category" : "keyframe"}.`;
       throw badData({ file }, problem, "Copy the file again.");
     }
-    const { keyframe, width, height } = image;
-    const box = {
-      label,
-      x: bbox[0]! / width,
-      y: bbox[1]! / height,
-      width: bbox[2]! / width,
-      height: bbox[3]! / height,
-    };
-    (keyframe.boxes ??= []).push(box);
+    const { keyframe } = image;
+    (keyframe.boxes ??= []).push(boxFromPixels(label, bbox, image));
     if (!keyframe.labels.object!.includes(label)) keyframe.labels.object!.push(label);
   }
 }
 
 async function readMetadata(file: string, keyframes: Keyframes): Promise<void> {
-  for await (const row of (await openTable(file, { columns: ["vid", "frame", ...COLUMNS, "is_ds_keyframe"] })).rows) {
+  for await (const row of await tableRows(file, ["vid", "frame", ...COLUMNS, "is_ds_keyframe"])) {
     const [video, frame] = [countAt(row, "vid"), countAt(row, "frame")];
     if (!flagAt(row, "is_ds_keyframe")) {
       keyframes.unrated.add(`${video}_${frame}`);
@@ -105,8 +97,6 @@ async function readMetadata(file: string, keyframes: Keyframes): Promise<void> {
     keyframes.rate(keyframes.at(video, frame, row.origin), shares, `${video}_${frame}`);
   }
 }
-
-const partNamed = (name: string): Part | undefined => partSchema.safeParse(name.toLowerCase()).data;
 
 /** The lists hold floats, such as 1.620000000000000000e+02. */
 async function readParts(layout: Layout): Promise<Map<number, Part>> {
@@ -154,14 +144,14 @@ export const endoscapes: Loader = {
         `The files disagree on the scores of ${count} frames, such as ${first}. The first read was kept.`,
     );
 
-    const shared = [...keyframes.videos.keys()].filter((video) => endoscapesOperation(video).startsWith("cholec/"));
+    const shared = numbersIn(keyframes.videos).filter((video) => endoscapesOperation(video).startsWith("cholec/"));
     if (shared.length > 0) {
-      const pairs = shared.sort((a, b) => a - b).map((video) => `${video} is ${endoscapesOperation(video)}`);
+      const pairs = shared.map((video) => `${video} is ${endoscapesOperation(video)}`);
       context.warn(`Operations that are also in Cholec80 or CholecT50 take their ids there: ${pairs.join(", ")}.`);
     }
     const parts = await readParts(layout);
     for (const [video, { folder, frames }] of [...keyframes.videos].sort(([a], [b]) => a - b)) {
-      const part = parts.get(video) ?? (video <= 120 ? "train" : video <= 161 ? "val" : "test");
+      const part = parts.get(video) ?? partByNumber(video, 120, 161);
       const footage: Footage = {
         path: folder ?? join(dirname(table!), part),
         kind: "frames",

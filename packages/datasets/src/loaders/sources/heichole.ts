@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import type { Footage } from "../../records/record.js";
+import { numbersIn } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout } from "../layout.js";
 import { restricted } from "../licences.js";
@@ -27,15 +28,8 @@ async function readSkills(files: readonly string[]): Promise<Pick<LoadedRecord, 
   const scores: Record<string, number> = {};
   for (const file of files) {
     const prefix = /_(calot_|dissection_)/.exec(basename(file).toLowerCase())?.[1] ?? "";
-    await eachNumberRow(file, (row) =>
-      Object.assign(
-        scores,
-        scoresAt(
-          row,
-          SKILLS.map((skill) => prefix + skill),
-        ),
-      ),
-    );
+    const names = SKILLS.map((skill) => prefix + skill);
+    await eachNumberRow(file, (row) => Object.assign(scores, scoresAt(row, names)));
   }
   return { scores, origin: { file: files[0]! } };
 }
@@ -60,8 +54,8 @@ export const heiChole: Loader = {
     const instruments = await filesOf("Annotation_Instrument");
     const actions = await filesOf("Annotation_Action");
     const skills = [await filesOf("Skill"), await filesOf("Calot_Skill"), await filesOf("Dissection_Skill")];
-    const numbers = new Set([phases, instruments, actions, ...skills].flatMap((files) => [...files.keys()]));
-    if (numbers.size === 0) throw layout.lacks("Annotations/Phase/Hei-Chole1_Annotation_Phase.csv");
+    const numbers = numbersIn(phases, instruments, actions, ...skills);
+    if (numbers.length === 0) throw layout.lacks("Annotations/Phase/Hei-Chole1_Annotation_Phase.csv");
     if (phases.size > 0) context.declare("phase", CHOLEC_PHASES);
     if (instruments.size > 0) context.declare("instrument", INSTRUMENTS);
     if (actions.size > 0) context.declare("action", ACTIONS);
@@ -69,7 +63,7 @@ export const heiChole: Loader = {
     const videos = await layout.find(videoNamed("Hei-?Chole\\d+"));
     const [unnamed, untimed] = [new Tally(), new Tally()];
 
-    for (const number of [...numbers].sort((a, b) => a - b)) {
+    for (const number of numbers) {
       const name = `Hei-Chole${number}`;
       const video =
         videos.find((file) => Number(/\d+/.exec(basename(file))![0]) === number) ?? join(layout.root, `${name}.mp4`);

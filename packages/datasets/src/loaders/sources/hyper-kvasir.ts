@@ -1,10 +1,10 @@
 import { basename, dirname, join, parse } from "node:path";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
-import { openTable, type Row } from "../../tables/table.js";
+import type { Row } from "../../tables/table.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
-import { countAt } from "../rows.js";
+import { countAt, tableRows } from "../rows.js";
 import { Tally } from "../tally.js";
 import { videosByStem } from "../videos.js";
 
@@ -25,7 +25,7 @@ async function readFindings(layout: Layout): Promise<Map<string, { row: Row; nam
   for (const { name: pattern, column } of VIDEO_TABLES) {
     const file = await layout.one(pattern);
     if (!file || rows.size > 0) continue;
-    for await (const row of (await openTable(file, { columns: [column, "finding"] })).rows) {
+    for await (const row of await tableRows(file, [column, "finding"])) {
       const name = row.text(column);
       const stem = name.replace(VIDEO_EXTENSION, "");
       if (row.cells.length < 2) throw row.error(column, "has no finding beside it", "Add one, or delete the row.");
@@ -73,7 +73,7 @@ async function* readImages(layout: Layout, file: string, context: LoaderContext)
   // A segmentation mask has the name of its image.
   const found = (await layout.everywhere(IMAGE_EXTENSION)).filter(({ path }) => basename(dirname(path)) !== "masks");
   const images = new Map(found.map(({ name, path }) => [name, path]));
-  for await (const row of (await openTable(file, { columns: ["file-name", "class-name", "split-index"] })).rows) {
+  for await (const row of await tableRows(file, ["file-name", "class-name", "split-index"])) {
     const name = row.text("file-name");
     yield {
       operation: `hyper-kvasir/${parse(name).name}`,

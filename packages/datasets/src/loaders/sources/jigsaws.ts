@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { badData, byCodeUnit } from "@surgkit/base/internal";
+import { badData, byCodeUnit, distinct } from "@surgkit/base/internal";
 import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
 import { Layout, list } from "../layout.js";
@@ -73,7 +73,7 @@ export const jigsaws: Loader = {
     );
     const [gestureAt, levelAt] = [namedClass(GESTURES), namedClass(LEVELS)];
     const videos = await videosByStem(layout);
-    for (const trial of [...new Set([...transcriptions.keys(), ...ratings.keys()])].sort(byCodeUnit)) {
+    for (const trial of distinct([...transcriptions.keys(), ...ratings.keys()]).sort(byCodeUnit)) {
       const [left, right] = [videos.get(`${trial}_capture1`), videos.get(`${trial}_capture2`)];
       if (!left && right) context.warn(`${trial} has no video from the left camera, so the right one is used.`);
       const video = left ?? right ?? join(layout.root, "video", `${trial}_capture1.avi`);

@@ -1,12 +1,14 @@
 import { basename, join } from "node:path";
-import { append, byCodeUnit, type Origin } from "@surgkit/base/internal";
-import { footageKey } from "../../records/footage.js";
-import type { Footage } from "../../records/record.js";
-import { openTable, type Row } from "../../tables/table.js";
+import { byCodeUnit, type Origin } from "@surgkit/base/internal";
+import type { Box, Footage } from "../../records/record.js";
+import { getOrInsert } from "../../tables/maps.js";
+import type { Row } from "../../tables/table.js";
+import { byFootage } from "../common.js";
 import { Layout } from "../layout.js";
 import { creativeCommons } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
 import { simplify } from "../names.js";
+import { tableRows } from "../rows.js";
 import { Tally } from "../tally.js";
 import { frameRate, videosByStem } from "../videos.js";
 
@@ -56,7 +58,7 @@ function frameOf(row: Row): { key: string; video: string; frame: number } {
 }
 
 /** The table gives four corners. */
-function boxOf(row: Row, label: string): NonNullable<Frame["boxes"]>[number] {
+function boxOf(row: Row, label: string): Box {
   const along = (axis: string): number[] => [1, 2, 3, 4].map((corner) => row.number(`${axis}${corner}`) / SIDE);
   const [xs, ys] = [along("x"), along("y")];
   const [x, y] = [Math.min(...xs), Math.min(...ys)];
@@ -76,14 +78,11 @@ async function readFrames(
   const add = (row: Row, finding: string): Frame => {
     const { key, video, frame } = frameOf(row);
     if (frames.has(key)) repeated.add(key);
-    else frames.set(key, { video, frame, findings: [], origin: row.origin });
-    const known = frames.get(key)!;
+    const known = getOrInsert(frames, key, () => ({ video, frame, findings: [], origin: row.origin }));
     if (!known.findings.includes(finding)) known.findings.push(finding);
     return known;
   };
-  for await (const row of metadata
-    ? (await openTable(metadata, { columns: ["filename", "finding_class"] })).rows
-    : []) {
+  for await (const row of await tableRows(metadata, ["filename", "finding_class"])) {
     const finding = findingAt(row, "finding_class");
     const frame = add(row, finding);
     if (row.optional("x1") === undefined) continue;
@@ -92,7 +91,7 @@ async function readFrames(
   }
   for (const file of folds) {
     const fold = Number(/\d+/.exec(basename(file))![0]);
-    for await (const row of (await openTable(file, { columns: ["filename", "label"] })).rows) {
+    for await (const row of await tableRows(file, ["filename", "label"])) {
       const frame = metadata ? frames.get(frameOf(row).key) : add(row, findingAt(row, "label"));
       if (!frame) throw row.error("filename", `is not in ${metadata!}`, "Use files from one release.");
       frame.fold ??= fold;
@@ -136,21 +135,15 @@ export const kvasirCapsule: Loader = {
     const named = await layout.everywhere({ test: (name) => !name.includes(".") && spellings.has(classKey(name)) });
     const folders = new Map(named.filter(({ isFolder }) => isFolder).map(({ name, path }) => [classKey(name), path]));
     const videos = await videosByStem(layout);
-    const byFootage = new Map<string, LoadedRecord[]>();
-    for (const { video, findings, ...rest } of frames) {
+    const all = frames.map(({ video, findings, ...rest }): LoadedRecord => {
       // The images are certainly the labelled frames. In a video, that rests on how its frames were counted.
       const folder = folders.get(classKey(findings[0]!));
       const footage: Footage = folder
         ? { path: folder, kind: "frames", prefix: `${video}_` }
         : { path: videos.get(video) ?? join(layout.root, "labelled_videos", `${video}.mp4`), kind: "video" };
-      append(byFootage, footageKey(footage), {
-        operation: `kvasir-capsule/${video}`,
-        footage,
-        labels: { finding: findings },
-        ...rest,
-      });
-    }
-    for (const records of byFootage.values()) {
+      return { operation: `kvasir-capsule/${video}`, footage, labels: { finding: findings }, ...rest };
+    });
+    for (const records of byFootage(all)) {
       const { footage } = records[0]!;
       if (footage.kind === "video") footage.fps = await frameRate(footage.path, context);
       context.warn(

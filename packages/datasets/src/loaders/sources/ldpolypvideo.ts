@@ -3,11 +3,12 @@ import { badData } from "@surgkit/base/internal";
 import { parseFrameName, readImage } from "@surgkit/video/internal";
 import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
+import { boxFromPixels } from "../common.js";
 import { Layout, list, VIDEO_EXTENSION, type Entry } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
 import { checkWidth, countAt, wordRows } from "../rows.js";
-import { tryPixels } from "../videos.js";
+import { tryReading } from "../videos.js";
 
 const [WITHOUT, WITH] = ["no polyp", "polyp"];
 
@@ -45,7 +46,7 @@ async function* readSequence(
   const split = basename(dirname(dirname(sequence.path)));
   const part = /train/i.test(split) ? "train" : /test/i.test(split) ? "test" : undefined;
   const { folder, first } = await findImages(sequence);
-  const size = first && (await tryPixels(first, context, (image) => readImage(image, context.signal)));
+  const size = first && (await tryReading(first, context, (image) => readImage(image, context.signal)));
   if (!size) context.warn("Boxes are in pixels, so those of sequences whose images are absent were left out.");
   const footage: Footage = { path: folder, kind: "frames" };
   const files = (await list(sequence.path)).map(({ name, path }) => {
@@ -57,23 +58,10 @@ async function* readSequence(
   for (const { frame, file } of files.filter(({ frame }) => frame >= 0).sort((a, b) => a.frame - b.frame)) {
     const polyps = (await readPolyps(file)) as [number, number, number, number][];
     const boxes = size
-      ? polyps.map(([left, top, right, bottom]) => ({
-          label: WITH,
-          x: left / size.width,
-          y: top / size.height,
-          width: (right - left) / size.width,
-          height: (bottom - top) / size.height,
-        }))
+      ? polyps.map(([left, top, right, bottom]) => boxFromPixels(WITH, [left, top, right - left, bottom - top], size))
       : undefined;
-    yield {
-      operation,
-      part,
-      footage,
-      frame,
-      labels: { finding: [polyps.length > 0 ? WITH : WITHOUT] },
-      boxes,
-      origin: { file },
-    };
+    const labels = { finding: [polyps.length > 0 ? WITH : WITHOUT] };
+    yield { operation, part, footage, frame, labels, boxes, origin: { file } };
   }
 }
 

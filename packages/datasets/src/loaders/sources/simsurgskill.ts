@@ -1,11 +1,12 @@
 import { basename, dirname, join, parse } from "node:path";
-import { append, checked, readJson } from "@surgkit/base/internal";
+import { checked, distinct, groupBy, readJson } from "@surgkit/base/internal";
 import { openVideoFile } from "@surgkit/video/internal";
 import { z } from "zod";
+import { boxFromPixels } from "../common.js";
 import { Layout, list } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { Loader } from "../loader.js";
-import { tryPixels, videosByStem } from "../videos.js";
+import { tryReading, videosByStem } from "../videos.js";
 
 const CLASSES = ["needle", "needle driver"];
 
@@ -57,23 +58,16 @@ export const simSurgSkill: Loader = {
       for (const { name, path: file } of (await list(folder.path)).filter(({ name }) => /\.json$/i.test(name))) {
         const stem = parse(name).name;
         const video = videos.get(stem) ?? join(split, "videos/fps1", `${stem}.mp4`);
-        const size = (await tryPixels(video, context, () => openVideoFile(video, { signal: context.signal })))?.size;
+        const size = (await tryReading(video, context, () => openVideoFile(video, { signal: context.signal })))?.size;
         if (!size) context.warn("Boxes are in pixels, so those of videos that are absent were left out.");
-        const frames = new Map<number, z.infer<typeof objectSchema>[]>();
         const objects = checked(z.record(z.string(), objectSchema), await readJson(file), { file });
-        for (const object of Object.values(objects)) append(frames, object.frame_id, object);
+        const frames = groupBy(Object.values(objects), ({ frame_id }) => frame_id);
         const footage = { path: video, kind: "video", fps: 1 } as const;
         for (const [frame, shown] of [...frames].sort(([a], [b]) => a - b)) {
           const boxes =
             size &&
-            shown.map(({ obj_class: label, coordinate: { x, y, w, h } }) => ({
-              label,
-              x: x / size.width,
-              y: y / size.height,
-              width: w / size.width,
-              height: h / size.height,
-            }));
-          const labels = { object: [...new Set(shown.map(({ obj_class }) => obj_class))] };
+            shown.map(({ obj_class, coordinate: { x, y, w, h } }) => boxFromPixels(obj_class, [x, y, w, h], size));
+          const labels = { object: distinct(shown.map(({ obj_class }) => obj_class)) };
           yield { operation: `simsurgskill/${stem}`, part, footage, frame, labels, boxes, origin: { file } };
         }
       }

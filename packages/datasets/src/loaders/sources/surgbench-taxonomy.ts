@@ -1,3 +1,6 @@
+import { MOTIONS, PHASES } from "./autolaparo.js";
+import { CHOLEC_PHASES } from "./cholec80.js";
+
 /** One of SurgBench-E's 72 classes, which the paper calls tasks. */
 export interface SurgBenchTask {
   /** The paper's number (tables 7 and 8). */
@@ -34,11 +37,8 @@ type Block = [source: string, task: string, code: keyof typeof SUB_CATEGORIES, f
 /** In the paper's order. Within a block, the released lists keep that order. */
 // prettier-ignore
 const BLOCKS: Block[] = [
-  ["autolaparo", "phase", "T1", 0, [
-    "Preparation", "Dividing Ligament and Peritoneum", "Dividing Uterine Vessels and Ligament",
-    "Transecting the Vagina", "Specimen Removal", "Suturing", "Washing",
-  ]],
-  ["autolaparo", "motion", "T4", 7, ["Static", "Up", "Down", "Left", "Right", "Zoom-in", "Zoom-out"]],
+  ["autolaparo", "phase", "T1", 0, PHASES],
+  ["autolaparo", "motion", "T4", 7, MOTIONS],
   ["cholect50", "instrument", "T5", 14, ["grasper", "hook"]],
   ["cholect50", "verb", "T8", 16, ["retract", "dissect"]],
   ["cholect50", "target", "T10", 18, ["gallbladder", "liver"]],
@@ -47,10 +47,7 @@ const BLOCKS: Block[] = [
     "gallbladder-extraction",
   ]],
   ["colonoscopic", "finding", "T6", 25, ["adenoma", "hyperplastic", "serrated"]],
-  ["heichole", "phase", "T3", 65, [
-    "Preparation", "CalotTriangleDissection", "ClippingCutting", "GallbladderDissection", "GallbladderPackaging",
-    "CleaningCoagulation", "GallbladderRetraction",
-  ]],
+  ["heichole", "phase", "T3", 65, CHOLEC_PHASES],
   // The paper calls all nine "home". These are the names of their folders in the released lists.
   ["hyper-kvasir", "finding", "T6", 48, [
     "lower-colitis", "upper-z-line", "upper-esophagitis", "lower-polyps", "upper-polyps", "lower-parasites",

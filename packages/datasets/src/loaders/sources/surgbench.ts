@@ -1,7 +1,8 @@
 // SurgBench-E's `path label` lists. The paper and the released lists number the classes differently from 28 on.
 import { basename, dirname, resolve } from "node:path";
-import { append, badData, formatOrigin, readLines, type Origin } from "@surgkit/base/internal";
-import { partSchema, type Part } from "../../records/record.js";
+import { badData, formatOrigin, readLines, type Origin } from "@surgkit/base/internal";
+import type { Part } from "../../records/record.js";
+import { byFootage, partNamed } from "../common.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
 import { restricted } from "../licences.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
@@ -25,7 +26,7 @@ interface Clip {
 async function readClips(files: readonly string[]): Promise<Clip[]> {
   const clips: Clip[] = [];
   for (const file of files) {
-    const part = partSchema.safeParse(basename(file).toLowerCase().split(".")[0]).data;
+    const part = partNamed(basename(file).split(".")[0]!);
     for await (const { text, line } of readLines(file)) {
       const origin = { file, line };
       const [, listed = "", id] = (text.length < 5000 && ROW.exec(text)) || [];
@@ -82,22 +83,20 @@ function surgBenchLoader(name: string, usual: typeof PAPER): Loader {
       const numbering = findNumbering(clips, usual, context);
       for (const row of PAPER) context.declare(taskOf(row), [row.label]);
       const [unnamed, foreign] = [new Tally(), new Tally()];
-      const byFootage = new Map<string, LoadedRecord[]>();
-      for (const clip of clips) {
+      const records = clips.map((clip): LoadedRecord => {
         const { listed, id, source, part, origin } = clip;
         if (!source) unnamed.add(listed);
         else if (!fits(clip, numbering)) foreign.add(formatOrigin(origin));
-        const footage = { path: resolve(dirname(origin.file), listed), kind: "video" } as const;
-        append(byFootage, footage.path, {
+        return {
           operation: source?.operation ?? `surgbench/${stemOf(listed)}`,
           patient: source?.patient,
           surgeon: source?.surgeon,
           part,
-          footage,
+          footage: { path: resolve(dirname(origin.file), listed), kind: "video" },
           labels: { [taskOf(numbering[id]!)]: [numbering[id]!.label] },
           origin,
-        });
-      }
+        };
+      });
       unnamed.report(
         context,
         (count, first) =>
@@ -107,7 +106,7 @@ function surgBenchLoader(name: string, usual: typeof PAPER): Loader {
         context,
         (count, first) => `${count} clips are named as one source's and labelled as another's, such as at ${first}.`,
       );
-      for (const records of byFootage.values()) yield* records;
+      yield* byFootage(records).flat();
     },
   };
 }

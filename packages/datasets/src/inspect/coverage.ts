@@ -3,7 +3,7 @@ import type { Recording } from "@surgkit/video";
 import { countBelow, internalsOf } from "@surgkit/video/internal";
 import type { LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
-import { tryPixels } from "../loaders/videos.js";
+import { tryReading } from "../loaders/videos.js";
 import { openFootage } from "../records/footage.js";
 import type { DataRecord, Footage } from "../records/record.js";
 import { commonest } from "../tables/cells.js";
@@ -21,14 +21,14 @@ function labelStep(records: readonly DataRecord[], { kind, fps = 1 }: Footage): 
   return Math.max(1, Math.min(commonest(gaps).value, Math.ceil(fps)));
 }
 
-export interface Match {
+interface Match {
   coverage: Coverage;
   /** The records whose pixels may be shown. */
   visible: Example[];
 }
 
-/** Lays each footage's labels against its pixels, and keeps what it finds wrong. */
-export class Alignment {
+/** Compares each footage's labels with its frames, and counts what does not match. */
+export class CoverageCheck {
   readonly #missing = new Tally();
   readonly #unlabelled = new Tally();
   readonly #excluded = new Tally();
@@ -44,7 +44,7 @@ export class Alignment {
       return { coverage: { missing: 0, unlabelled: 0, excluded: 0 }, visible };
     }
     const listener = { warn: (text: string) => this.#unreadable.add(text) };
-    const recording = await tryPixels(footage.path, listener, () => openFootage(footage, { signal }));
+    const recording = await tryReading(footage.path, listener, () => openFootage(footage, { signal }));
     if (!recording) return { coverage: { missing: records.length, unlabelled: 0, excluded: 0 }, visible: [] };
     const rate = recording.frameCount / recording.duration;
     const isOneVideo = footage.kind === "video" && recording.sources.length === 1;

@@ -1,73 +1,82 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { append, some } from "@surgkit/base/internal";
+import { append, distinct, groupBy, some } from "@surgkit/base/internal";
+import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import type { Entry } from "../../loaders/layout.js";
 import type { Footage } from "../../records/record.js";
+import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
-import { isVideo, listings, pathWithin, walk, withoutExtension, type Listing } from "../archive.js";
-import { isRegister, readRegister, type Registered } from "../import/register.js";
+import {
+  filesListedIn,
+  isVideo,
+  pathWithin,
+  readFileLists,
+  walk,
+  withoutExtension,
+  type FileListManifest,
+} from "../archive.js";
+import { isImportRecordFile, readImportRecords, type ImportRecord } from "../import/import-record.js";
 import { plainId } from "../values.js";
-import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 
 /** One video, frame folder or manifest that rows can name. */
-export interface Shelved {
+export interface IndexedRecording {
   name: string;
   footage: Footage;
   files: { path: string; gap: number }[];
-  registered?: Registered;
+  imported?: ImportRecord;
 }
 
 /** A recording, and which of its files was named, if one was. */
-export interface Reference {
-  recording: Shelved;
-  rank?: number;
+interface RecordingMatch {
+  recording: IndexedRecording;
+  fileIndex?: number;
 }
 
 /** A path by each of its endings, such as `a/b.mp4` and `b.mp4`. */
 const endings = (path: string): string[] => path.split("/").map((_, i, parts) => parts.slice(i).join("/"));
 
 /** Finds recordings by what people call them: a path, a file's name with or without its extension, or an operation. */
-export class Library {
-  readonly #operations = new Map<string, Reference[]>();
-  readonly #files = new Map<string, Reference[]>();
+export class RecordingIndex {
+  readonly #operations = new Map<string, RecordingMatch[]>();
+  readonly #files = new Map<string, RecordingMatch[]>();
   readonly #videoFolders = new Set<string>();
-  readonly #found = new Map<string, Reference>();
-  readonly #all: Shelved[] = [];
+  readonly #found = new Map<string, RecordingMatch>();
+  readonly #all: IndexedRecording[] = [];
 
   private constructor(private readonly root: string) {}
 
-  static async open(root: string, fps: number | undefined, signal: AbortSignal | undefined): Promise<Library> {
+  static async open(root: string, fps: number | undefined, signal: AbortSignal | undefined): Promise<RecordingIndex> {
     const entries = await walk(root, signal);
-    const registers = entries.filter(({ name }) => isRegister(name)).map(({ path }) => readRegister(dirname(path)));
-    const registered = new Map((await Promise.all(registers)).flat().map((entry) => [entry.manifest, entry]));
-    const library = new Library(root);
-    const manifests = await listings(entries);
-    for (const manifest of manifests) library.#addManifest(manifest, registered.get(manifest.path));
-    const listed = new Set(manifests.flatMap(({ files }) => files.map(({ path }) => path)));
-    library.#addLoose(entries, listed, fps);
-    library.#tellApart();
-    return library;
+    const records = entries
+      .filter(({ name }) => isImportRecordFile(name))
+      .map(({ path }) => readImportRecords(dirname(path)));
+    const imported = new Map((await Promise.all(records)).flat().map((entry) => [entry.manifest, entry]));
+    const recordings = new RecordingIndex(root);
+    const manifests = await readFileLists(entries);
+    for (const manifest of manifests) recordings.#addManifest(manifest, imported.get(manifest.path));
+    recordings.#addUnlisted(entries, filesListedIn(manifests), fps);
+    recordings.#disambiguateNames();
+    return recordings;
   }
 
   /** Those that no row has named. */
-  get unused(): Shelved[] {
+  get unused(): IndexedRecording[] {
     const used = new Set([...this.#found.values()].map(({ recording }) => recording));
     return this.#all.filter((recording) => !used.has(recording) && recording.footage.kind === "video");
   }
 
-  /** A recording that is absent is given a place, so that its labels still load. */
-  find(row: Row, column: string): Reference {
+  /** A recording that is absent is given the path that it would have, so that its labels still load. */
+  find(row: Row, column: string): RecordingMatch {
     const text = row.text(column);
-    let found = this.#found.get(text);
-    if (!found)
-      this.#found.set(text, (found = this.#search(row, column, text.replaceAll("\\", "/").replace(/^\.\//, ""))));
-    return found;
+    return getOrInsert(this.#found, text, () =>
+      this.#search(row, column, text.replaceAll("\\", "/").replace(/^\.\//, "")),
+    );
   }
 
   /** Which of a recording's files a cell names. */
-  rankIn({ name, files }: Shelved, row: Row, column: string): number {
+  fileIndexIn({ name, files }: IndexedRecording, row: Row, column: string): number {
     const key = plainId(row.text(column));
-    const ranks = files.flatMap(({ path }, rank) => (this.#keysOf(path).includes(key) ? rank : []));
-    if (ranks.length === 1) return ranks[0]!;
+    const fileIndices = files.flatMap(({ path }, fileIndex) => (this.#keysOf(path).includes(key) ? fileIndex : []));
+    if (fileIndices.length === 1) return fileIndices[0]!;
     const names = some(files.map(({ path }) => basename(path)));
     throw row.error(
       column,
@@ -76,15 +85,15 @@ export class Library {
     );
   }
 
-  #search(row: Row, column: string, text: string): Reference {
+  #search(row: Row, column: string, text: string): RecordingMatch {
     const key = plainId(text);
     // A table that was made on another machine may give whole paths.
     const keys = /^(\/|[a-z]:\/)/i.test(text) ? endings(text).map(plainId) : [key];
-    const [match, rival] = this.#operations.get(key) ?? keys.map((own) => this.#files.get(own)).find(Boolean) ?? [];
-    if (match && !rival) return match;
-    if (match && rival) {
-      const [first, second] = [match, rival].map(({ recording, rank }) => {
-        const { path } = rank === undefined ? recording.footage : recording.files[rank]!;
+    const [match, another] = this.#operations.get(key) ?? keys.map((own) => this.#files.get(own)).find(Boolean) ?? [];
+    if (match && !another) return match;
+    if (match && another) {
+      const [first, second] = [match, another].map(({ recording, fileIndex }) => {
+        const { path } = fileIndex === undefined ? recording.footage : recording.files[fileIndex]!;
         return `${pathWithin(this.root, path)}${path === recording.footage.path ? "" : ` of ${recording.name}`}`;
       });
       throw row.error(column, `could be ${first!} or ${second!}`, "Write its path, or remove one of those.");
@@ -103,24 +112,24 @@ export class Library {
 
   #keysOf(path: string): string[] {
     const names = endings(join(basename(this.root), pathWithin(this.root, path)).replaceAll("\\", "/"));
-    return [...new Set(names.flatMap((name) => [name, withoutExtension(name)]).map(plainId))];
+    return distinct(names.flatMap((name) => [name, withoutExtension(name)]).map(plainId));
   }
 
-  #addManifest({ path, files }: Listing, registered: Registered | undefined): void {
-    const recording: Shelved = {
+  #addManifest({ path, files }: FileListManifest, imported: ImportRecord | undefined): void {
+    const recording: IndexedRecording = {
       name: withoutExtension(basename(path)),
       footage: { path, kind: "video" },
       files,
-      registered,
+      imported,
     };
     this.#all.push(recording);
     for (const key of this.#keysOf(path)) append(this.#operations, key, { recording });
-    for (const [rank, file] of files.entries()) {
-      for (const key of this.#keysOf(file.path)) append(this.#files, key, { recording, rank });
+    for (const [fileIndex, file] of files.entries()) {
+      for (const key of this.#keysOf(file.path)) append(this.#files, key, { recording, fileIndex });
     }
   }
 
-  #addLoose(entries: readonly Entry[], listed: ReadonlySet<string>, fps: number | undefined): void {
+  #addUnlisted(entries: readonly Entry[], listed: ReadonlySet<string>, fps: number | undefined): void {
     const files = entries.filter(({ isFolder }) => !isFolder);
     const videos = files.filter(({ name }) => isVideo(name)).map(({ path }) => path);
     const videoFolders = new Set(videos.map((path) => dirname(path)));
@@ -138,15 +147,14 @@ export class Library {
       const { path } = footage;
       const recording = { name: withoutExtension(basename(path)), footage, files: [{ path, gap: 0 }] };
       this.#all.push(recording);
-      for (const key of this.#keysOf(path)) append(this.#files, key, { recording, rank: 0 });
+      for (const key of this.#keysOf(path)) append(this.#files, key, { recording, fileIndex: 0 });
     }
   }
 
   /** Recorders give the same name to a file in each case's folder. */
-  #tellApart(): void {
-    const namesakes = new Map<string, Shelved[]>();
-    for (const recording of this.#all) append(namesakes, plainId(recording.name), recording);
-    for (const recording of [...namesakes.values()].filter(({ length }) => length > 1).flat()) {
+  #disambiguateNames(): void {
+    const sameNamed = groupBy(this.#all, ({ name }) => plainId(name));
+    for (const recording of [...sameNamed.values()].filter(({ length }) => length > 1).flat()) {
       recording.name = withoutExtension(pathWithin(this.root, recording.footage.path));
     }
   }

@@ -5,7 +5,7 @@ import { FileFormat, resolveStored, storedPath } from "@surgkit/base/internal";
 import { z } from "zod";
 import { isZone } from "../wall-time.js";
 
-const REGISTER_NAME = "surgkit-import.json";
+const FILE_NAME = "surgkit-import.json";
 
 const entrySchema = z.object({
   manifest: z.string(),
@@ -26,26 +26,26 @@ const schema = z.object({ operations: z.array(entrySchema) });
 const FORMAT = new FileFormat({ name: "surgkit-import", version: 1, schema, handWritten: true });
 
 /** One confirmed operation. Its paths are absolute in memory, and relative on disk. */
-export type Registered = z.infer<typeof entrySchema>;
+export type ImportRecord = z.infer<typeof entrySchema>;
 
-const relocate = (entry: Registered, move: (path: string) => string): Registered => ({
+const relocate = (entry: ImportRecord, move: (path: string) => string): ImportRecord => ({
   ...entry,
   manifest: move(entry.manifest),
   files: entry.files.map((file) => ({ ...file, path: move(file.path) })),
 });
 
-export const isRegister = (name: string): boolean => name === REGISTER_NAME;
+export const isImportRecordFile = (name: string): boolean => name === FILE_NAME;
 
 /** Empty if nothing was imported into `folder`. */
-export async function readRegister(folder: string): Promise<Registered[]> {
-  const file = join(folder, REGISTER_NAME);
+export async function readImportRecords(folder: string): Promise<ImportRecord[]> {
+  const file = join(folder, FILE_NAME);
   if (!existsSync(file)) return [];
   const { operations } = await FORMAT.read(file);
   return operations.map((entry) => relocate(entry, (path) => resolveStored(file, path)));
 }
 
-export function writeRegister(folder: string, entries: readonly Registered[]): Promise<void> {
-  const file = join(folder, REGISTER_NAME);
+export function writeImportRecords(folder: string, entries: readonly ImportRecord[]): Promise<void> {
+  const file = join(folder, FILE_NAME);
   const operations = entries.map((entry) => relocate(entry, (path) => storedPath(file, path)));
   return FORMAT.write(file, { operations });
 }

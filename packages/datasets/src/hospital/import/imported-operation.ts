@@ -1,9 +1,9 @@
 import { basename, dirname } from "node:path";
 import { formatElapsed } from "@surgkit/base/internal";
 import { withoutExtension } from "../archive.js";
-import { formatMoment, parseMoment } from "../wall-time.js";
+import { formatInstant, parseInstant, toMicrosecond } from "../wall-time.js";
 import { parseFileName } from "./file-name.js";
-import type { Planned } from "./plan.js";
+import type { PlannedOperation } from "./plan.js";
 import { STAMP_SLACK } from "./scan.js";
 
 export interface ImportedFile {
@@ -29,10 +29,11 @@ export interface ImportedOperation {
   manifest?: string;
 }
 
-const round = (seconds: number): number => Math.round(seconds * 1e6) / 1e6;
-
 /** Lays files end to end, with the gaps that their starts show. */
-export function layOut({ name, files, timezone }: Planned, durations: ReadonlyMap<string, number>): ImportedOperation {
+export function layOut(
+  { name, files, timezone }: PlannedOperation,
+  durations: ReadonlyMap<string, number>,
+): ImportedOperation {
   let [end, clock] = [0, NaN];
   const laid = files.map(({ path, start }): ImportedFile => {
     const duration = durations.get(path)!;
@@ -40,15 +41,15 @@ export function layOut({ name, files, timezone }: Planned, durations: ReadonlyMa
     const [gap, overlap] = [pause, -pause].map((seconds) =>
       seconds > STAMP_SLACK ? Math.round(1e3 * seconds) / 1e3 : 0,
     ) as [number, number];
-    const offset = round(end + gap);
-    [end, clock] = [round(offset + duration), (start?.seconds ?? clock) + duration];
-    return { path, start: start && formatMoment(start, timezone), duration, offset, gap, overlap };
+    const offset = toMicrosecond(end + gap);
+    [end, clock] = [toMicrosecond(offset + duration), (start?.seconds ?? clock) + duration];
+    return { path, start: start && formatInstant(start, timezone), duration, offset, gap, overlap };
   });
   return { name, duration: end, files: laid };
 }
 
 /** Gaps, overlaps and pieces that seem to be missing. */
-export function breaksIn({ name, files }: ImportedOperation): string[] {
+export function describeBreaks({ name, files }: ImportedOperation): string[] {
   const parsed = files.map(({ path }) => parseFileName(withoutExtension(basename(path))));
   return files.slice(1).flatMap(({ path, gap, overlap, start }, i) => {
     const [earlier, later] = [basename(files[i]!.path), basename(path)];
@@ -63,14 +64,14 @@ export function breaksIn({ name, files }: ImportedOperation): string[] {
 }
 
 /** Operations in one folder that ran at once may be two cameras on one patient, or a copy. */
-export function clashes(operations: readonly ImportedOperation[]): string[] {
+export function describeOverlaps(operations: readonly ImportedOperation[]): string[] {
   const timed = operations
     .filter(({ files }) => files[0]!.start)
     .map(({ name, duration, files }) => ({
       name,
       duration,
       folder: dirname(files[0]!.path),
-      start: parseMoment(files[0]!.start!).seconds,
+      start: parseInstant(files[0]!.start!).seconds,
     }))
     .sort((a, b) => a.start - b.start);
   const running = new Map<string, { name: string; end: number }>();

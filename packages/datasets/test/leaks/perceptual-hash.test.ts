@@ -6,8 +6,8 @@ import { encodeImage, resize, writeVideo } from "@surgkit/video";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import { auditSplit } from "../../src/index.js";
-import { findNear, MAX_DISTANCE } from "../../src/leaks/near-hashes.js";
-import { distance, lookOf, WORDS } from "../../src/leaks/perceptual-hash.js";
+import { findNearHashes, MAX_DISTANCE } from "../../src/leaks/near-hashes.js";
+import { hammingDistance, perceptualHash, HASH_WORDS } from "../../src/leaks/perceptual-hash.js";
 
 const scratch = scratchFolders();
 const data = process.env.SURGKIT_TEST_DATA;
@@ -76,29 +76,29 @@ test("finds a frame that was saved as an image, unless a manifest excludes it", 
 }, 30_000);
 
 test("a shared field of view and lighting do not make frames alike", () => {
-  const looks = scenes(0, 20).map(lookOf);
-  const distances = looks.flatMap((a, i) => looks.slice(0, i).map((b) => distance(a, 0, b, 0)));
+  const looks = scenes(0, 20).map(perceptualHash);
+  const distances = looks.flatMap((a, i) => looks.slice(0, i).map((b) => hammingDistance(a, 0, b, 0)));
   expect(Math.min(...distances)).toBeGreaterThan(1.5 * MAX_DISTANCE);
 });
 
 test("the index finds near looks among many, and no far one", async () => {
   const known = Int32Array.from(
-    randomUniform({ seed: 1, purpose: "looks" }, 20_000 * WORDS * 2),
+    randomUniform({ seed: 1, purpose: "looks" }, 20_000 * HASH_WORDS * 2),
     (draw) => draw * 2 ** 16,
   )
     .map((half, i, all) => half | (all.at(-1 - i) << 16))
-    .slice(0, 20_000 * WORDS);
+    .slice(0, 20_000 * HASH_WORDS);
   const flipped = (bits) => {
-    const queries = known.slice(0, 200 * WORDS);
+    const queries = known.slice(0, 200 * HASH_WORDS);
     for (let look = 0; look < 200; look++) {
       for (const bit of shuffled(Array(256).keys(), { seed: look, purpose: "flips" }).slice(0, bits)) {
-        queries[look * WORDS + (bit >> 5)] ^= 1 << (bit & 31);
+        queries[look * HASH_WORDS + (bit >> 5)] ^= 1 << (bit & 31);
       }
     }
     return queries;
   };
-  expect([...(await findNear(known, flipped(20)))]).toEqual([...Array(200).keys()]);
-  expect(new Set(await findNear(known, flipped(MAX_DISTANCE + 1)))).toEqual(new Set([-1]));
+  expect([...(await findNearHashes(known, flipped(20)))]).toEqual([...Array(200).keys()]);
+  expect(new Set(await findNearHashes(known, flipped(MAX_DISTANCE + 1)))).toEqual(new Set([-1]));
 });
 
 test.skipIf(!data)(

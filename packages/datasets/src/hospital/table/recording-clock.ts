@@ -1,63 +1,71 @@
 import { stat } from "node:fs/promises";
 import { DateTime } from "luxon";
 import type { LoaderContext } from "../../loaders/loader.js";
-import { tryPixels } from "../../loaders/videos.js";
+import { tryReading } from "../../loaders/videos.js";
 import type { Row } from "../../tables/row.js";
-import { exactDuration, glance } from "../archive.js";
+import { exactDuration, probe } from "../archive.js";
 import {
   daylightProblem,
-  formatMoment,
+  formatInstant,
   instantsOn,
-  parseMoment,
+  parseInstant,
   readWallTime,
   type Day,
-  type Moment,
+  type Instant,
 } from "../wall-time.js";
-import type { Shelved } from "./library.js";
+import type { IndexedRecording } from "./recording-index.js";
 
 /** One file on its recording's clock. `offset` and `duration` are NaN where a file could not be measured. */
-interface Stretch {
+interface ClockFile {
   offset: number;
   duration: number;
-  start?: Moment;
+  start?: Instant;
 }
 
 const DAY = 86_400;
 
-async function measure(recording: Shelved, rank: number, context: LoaderContext): Promise<number> {
-  const { path } = recording.files[rank]!;
-  const known = recording.registered?.files.find((file) => file.path === path);
+async function measureDuration(
+  recording: IndexedRecording,
+  fileIndex: number,
+  context: LoaderContext,
+): Promise<number> {
+  const { path } = recording.files[fileIndex]!;
+  const known = recording.imported?.files.find((file) => file.path === path);
   const stats = await stat(path).catch(() => undefined);
   if (known && (stats?.size ?? known.bytes) === known.bytes) return known.duration;
   if (stats?.isDirectory()) return NaN;
   // Later files start where this one ends, to the frame. The last one's length only bounds the spans.
-  const look = async (): Promise<number> =>
-    rank < recording.files.length - 1
+  const read = async (): Promise<number> =>
+    fileIndex < recording.files.length - 1
       ? exactDuration(path, context.signal)
-      : (await glance(path, context.signal)).duration;
-  return (await tryPixels(path, context, look)) ?? NaN;
+      : (await probe(path, context.signal)).duration;
+  return (await tryReading(path, context, read)) ?? NaN;
 }
 
 /** Places times that count from one file, and times of day, on the clock of a whole recording. */
-export class Ruler {
+export class RecordingClock {
   private constructor(
     readonly name: string,
-    readonly files: readonly Stretch[],
+    readonly files: readonly ClockFile[],
     private readonly zone: string | undefined,
   ) {}
 
-  static async of(recording: Shelved, timezone: string | undefined, context: LoaderContext): Promise<Ruler> {
-    const files: Stretch[] = [];
+  static async of(
+    recording: IndexedRecording,
+    timezone: string | undefined,
+    context: LoaderContext,
+  ): Promise<RecordingClock> {
+    const files: ClockFile[] = [];
     let end = 0;
-    for (const [rank, { path, gap }] of recording.files.entries()) {
-      const duration = await measure(recording, rank, context);
-      const stamp = recording.registered?.files.find((file) => file.path === path)?.start;
+    for (const [fileIndex, { path, gap }] of recording.files.entries()) {
+      const duration = await measureDuration(recording, fileIndex, context);
+      const stamp = recording.imported?.files.find((file) => file.path === path)?.start;
       const before = files.at(-1);
       const runsOn = before?.start && { ...before.start, seconds: before.start.seconds + before.duration + gap };
-      files.push({ offset: end + gap, duration, start: stamp ? parseMoment(stamp) : runsOn });
+      files.push({ offset: end + gap, duration, start: stamp ? parseInstant(stamp) : runsOn });
       end += gap + duration;
     }
-    return new Ruler(recording.name, files, recording.registered?.timezone ?? timezone);
+    return new RecordingClock(recording.name, files, recording.imported?.timezone ?? timezone);
   }
 
   get duration(): number {
@@ -66,10 +74,10 @@ export class Ruler {
   }
 
   /** When it ran, by the clock. */
-  get hours(): string {
+  get wallClockRange(): string {
     const { start, duration } = this.files.at(-1)!;
     const ends = [this.files[0]!.start!, { ...start!, seconds: start!.seconds + duration }];
-    return ends.map((end) => formatMoment({ ...end, seconds: Math.round(end.seconds) }, this.zone)).join(" to ");
+    return ends.map((end) => formatInstant({ ...end, seconds: Math.round(end.seconds) }, this.zone)).join(" to ");
   }
 
   /** The recording itself settles the day, the order of day and month, and a repeated hour, wherever it can. */
@@ -90,19 +98,19 @@ export class Ruler {
     }
     const zone = start.absolute ? this.zone : undefined;
     const byDay = (time.days ?? this.#days(start)).map((day) => instantsOn(day, time, zone));
-    const places = byDay.flat().map((instant) => ({ instant, at: this.#place(instant.toSeconds()) }));
+    const places = byDay.flat().map((instant) => ({ instant, at: this.#secondsAt(instant.toSeconds()) }));
     const distance = (at: number): number => Math.max(0, -at, at - this.duration);
-    const [best, rival] = places.sort((a, b) => distance(a.at) - distance(b.at));
+    const [best, another] = places.sort((a, b) => distance(a.at) - distance(b.at));
     const skipped = byDay.some(({ length }) => length === 0);
     if (!best || (skipped && distance(best.at) > DAY / 2)) throw row.error(column, ...daylightProblem([], zone!));
-    if (!rival || distance(rival.at) > 0) return best.at;
-    if (best.instant.hasSame(rival.instant, "day"))
-      throw row.error(column, ...daylightProblem([best.instant, rival.instant], zone!));
+    if (!another || distance(another.at) > 0) return best.at;
+    if (best.instant.hasSame(another.instant, "day"))
+      throw row.error(column, ...daylightProblem([best.instant, another.instant], zone!));
     throw row.error(column, `could be on either of two days of ${this.name}`, "Write it as 2024-03-15 14:05:30.");
   }
 
   /** Every day that the recording may touch, in any zone. */
-  #days({ seconds }: Moment): Day[] {
+  #days({ seconds }: Instant): Day[] {
     return Array.from({ length: Math.ceil(this.duration / DAY) + 3 }, (_, i) => {
       const { year, month, day } = DateTime.fromSeconds(seconds + (i - 1) * DAY, { zone: "utc" });
       return { year, month, day };
@@ -110,7 +118,7 @@ export class Ruler {
   }
 
   /** Through the file that was running, so that overlaps and rounded gaps before it do not add up. */
-  #place(instant: number): number {
+  #secondsAt(instant: number): number {
     const running = this.files.findIndex(({ start, duration }) => instant < start!.seconds + duration);
     const { offset, start } = this.files.at(running)!;
     const before = running > 0 ? this.files[running - 1] : undefined;

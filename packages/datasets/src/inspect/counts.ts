@@ -1,0 +1,101 @@
+import type { DataRecord, Dataset } from "../records/record.js";
+import { addToSurvey, LabelCounts, type OperationCounts, type Survey } from "../splits/survey.js";
+import { getOrInsert, increment } from "../tables/maps.js";
+import type { Coverage, Inspection, TaskSummary } from "./inspection.js";
+
+type Totals = Omit<Inspection, "dataset" | "path" | "licence" | "warnings" | "examples">;
+
+function unitOf({ frame, span, footage }: DataRecord): TaskSummary["unit"] {
+  if (footage.kind === "image") return "images";
+  return frame !== undefined ? "frames" : span ? "spans" : "recordings";
+}
+
+const sum = (a: Coverage | undefined, b: Coverage): Coverage => ({
+  missing: (a?.missing ?? 0) + b.missing,
+  unlabelled: (a?.unlabelled ?? 0) + b.unlabelled,
+  excluded: (a?.excluded ?? 0) + b.excluded,
+});
+
+const sidesOf = ({ parts, folds }: OperationCounts): string[] => [
+  ...parts,
+  ...[...folds].map((fold) => `fold ${fold}`),
+];
+
+const PART_ORDER = ["test", "val", "train"];
+const bySide = (a: string, b: string): number =>
+  PART_ORDER.indexOf(b) - PART_ORDER.indexOf(a) || a.localeCompare(b, "en", { numeric: true });
+
+/** Counts a dataset's operations, people, records and classes. */
+export class DatasetCounts {
+  readonly #operations: Survey = new Map();
+  readonly #coverage = new Map<string, Coverage>();
+  readonly #tasks = new Map<string, Pick<TaskSummary, "unit" | "labelled" | "empty">>();
+  readonly #totals = { records: 0, labelledFrames: 0, spans: 0 };
+
+  add(record: DataRecord): void {
+    addToSurvey(this.#operations, record);
+    const unit = unitOf(record);
+    this.#totals.records++;
+    if (unit === "frames") this.#totals.labelledFrames++;
+    if (unit === "spans") this.#totals.spans++;
+    for (const task in record.labels) {
+      const counts = getOrInsert(this.#tasks, task, () => ({ unit, labelled: 0, empty: 0 }));
+      if (counts.unit !== unit) counts.unit = "records";
+      counts.labelled++;
+      if (record.labels[task]!.length === 0) counts.empty++;
+    }
+  }
+
+  addCoverage(operation: string, coverage: Coverage): void {
+    this.#coverage.set(operation, sum(this.#coverage.get(operation), coverage));
+  }
+
+  summarise(declared: Dataset["classes"]): Totals {
+    const all = [...this.#operations];
+    const videos = all.filter(([, { isImage }]) => !isImage);
+    const countPeople = (kind: "patients" | "surgeons"): number =>
+      new Set(all.flatMap(([, own]) => [...own[kind]])).size;
+    const sides = new Map<string, number>();
+    for (const side of all.flatMap(([, own]) => sidesOf(own))) increment(sides, side);
+    return {
+      videos: videos.length,
+      images: all.reduce((count, [, { isImage, records }]) => count + (isImage ? records : 0), 0),
+      patients: countPeople("patients"),
+      surgeons: countPeople("surgeons"),
+      ...this.#totals,
+      sides: Object.fromEntries([...sides].sort(([a], [b]) => bySide(a, b))),
+      straddling: all.filter(([, { parts, folds }]) => parts.size > 1 || folds.size > 1).map(([name]) => name),
+      coverage: [...this.#coverage.values()].reduce<Coverage | undefined>(sum, undefined),
+      ...this.#classes(declared),
+      operations: videos.map(([operation, own]) => ({
+        operation,
+        sides: sidesOf(own).sort(bySide),
+        records: own.records,
+        ...this.#coverage.get(operation),
+      })),
+    };
+  }
+
+  /** In the order of `declared`, less the tasks that no record has. */
+  #classes(declared: Dataset["classes"]): Pick<Inspection, "labels" | "tasks"> {
+    const [records, operations] = [new LabelCounts(), new LabelCounts()];
+    for (const { labels } of this.#operations.values()) {
+      for (const [task, name, count] of labels.entries()) {
+        records.add(task, name, count);
+        operations.add(task, name);
+      }
+    }
+    const present = Object.keys(declared).filter((task) => this.#tasks.has(task));
+    const byClass = ({ byTask }: LabelCounts, task: string): Record<string, number> =>
+      Object.fromEntries(declared[task]!.map((name) => [name, byTask.get(task)?.get(name) ?? 0]));
+    const summaryOf = (task: string): TaskSummary => {
+      const sizes = [...(records.byTask.get(task)?.values() ?? [])].sort((a, b) => a - b);
+      const imbalance = sizes.length > 0 ? sizes.at(-1)! / sizes[0]! : undefined;
+      return { ...this.#tasks.get(task)!, imbalance, operations: byClass(operations, task) };
+    };
+    return {
+      labels: Object.fromEntries(present.map((task) => [task, byClass(records, task)])),
+      tasks: Object.fromEntries(present.map((task) => [task, summaryOf(task)])),
+    };
+  }
+}
