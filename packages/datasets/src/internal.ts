@@ -6,4 +6,4 @@ export { SPAN_NAMES } from "./tables/usual-names.js";
 export { LEVELS, questionSchema } from "./records/question.js";
 export { spanSchema } from "./records/record.js";
 export * from "./tables/index.js";
-export { Namer } from "./records/pseudonyms.js";
+export { Pseudonymizer } from "./records/pseudonyms.js";

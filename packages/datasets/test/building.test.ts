@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { checkOutputFolder, removeFiles } from "../src/building/output-folder.js";
-import { dealAvailable } from "../src/splits/split-groups.js";
+import { assignAvailable } from "../src/splits/split-groups.js";
 
 const scratch = scratchFolders();
 
@@ -34,6 +34,6 @@ test.each([
   [3, ["test", "train", "val"], []],
 ])("%i groups fill %j, and leave %j", (length, filled, unfilled) => {
   const groups = Array.from({ length }, (_, i) => ({ operations: [`op${i}`], counts: new Map([["a", 1]]) }));
-  const dealt = dealAvailable(groups, { train: 7, val: 1, test: 2 }, 0);
-  expect([[...dealt.parts.values()].sort(), dealt.unfilled]).toEqual([filled, unfilled]);
+  const assigned = assignAvailable(groups, { train: 7, val: 1, test: 2 }, 0);
+  expect([[...assigned.parts.values()].sort(), assigned.unfilled]).toEqual([filled, unfilled]);
 });

@@ -1,6 +1,6 @@
 import { SurgkitError, type Shard } from "@surgkit/base";
 import { byCodeUnit, digestJson, invalidArgument } from "@surgkit/base/internal";
-import { Namer } from "../records/pseudonyms.js";
+import { Pseudonymizer } from "../records/pseudonyms.js";
 import type { Dataset } from "../records/record.js";
 import { auditManifests, summaryWarnings, type Audits } from "./checks.js";
 import { Cutter } from "./cutter.js";
@@ -74,13 +74,16 @@ export async function build(
     context,
     all.map(({ path }) => path),
   );
-  const namer = await Namer.open(out, context);
+  const pseudonymizer = await Pseudonymizer.open(out, context);
   // First, since a build that fails, or has nothing left to cut, never comes to its sweep.
-  if (context.rebuild) await removeWithdrawn(out, { key: namer.key.file, signal: context.signal });
+  if (context.rebuild) await removeWithdrawn(out, { key: pseudonymizer.key.file, signal: context.signal });
   const datasets = shareable(all, context);
   const sources = withoutRepeats(await findSources(datasets, strategy, context), drops);
   const classes = strategy.classes(datasets);
-  const sides = chooseSides(sources, strategy.ratios, { ...context, split: namer.understand(context.split) });
+  const sides = chooseSides(sources, strategy.ratios, {
+    ...context,
+    split: pseudonymizer.matchPseudonyms(context.split),
+  });
   if (strategy.kind === "clips" && !context.split && sources.some(({ part }) => part)) {
     warnings.add(
       'The sources\' own split was not used. To keep it, give --split the file from "data split --official".',
@@ -91,10 +94,10 @@ export async function build(
     pretraining: pretrainingSamples(sources, sides, context),
   };
   if (candidates.labelled.length + candidates.pretraining.length === 0) throw nothingBuilt(context);
-  const names = new Map(sources.map((source) => [source, namesOf(source, namer)]));
-  await namer.key.save(context);
-  for (const warning of namer.warnings(sources)) warnings.add(warning);
-  const pseudonyms = namer.marker;
+  const names = new Map(sources.map((source) => [source, namesOf(source, pseudonymizer)]));
+  await pseudonymizer.key.save(context);
+  for (const warning of pseudonymizer.warnings(sources)) warnings.add(warning);
+  const pseudonyms = pseudonymizer.marker;
   const settings = { ...strategy.settings, seed, shortSide, share, keepBlank, ...(pseudonyms && { pseudonyms }) };
   const { kind } = strategy;
 
@@ -112,7 +115,7 @@ export async function build(
     await folder.removeManifests();
     await folder.sweep(new Set([...manifests.values()].flat().map(({ video }) => video)));
     if (manifests.size === 0) throw nothingBuilt(context);
-    const audits = await auditManifests(manifests, namer.key.file, context);
+    const audits = await auditManifests(manifests, pseudonymizer.key.file, context);
     const summary = summarise(manifests, { kind, settings, classes, datasets }, context);
     await writeOutput(manifests, summary, strategy, out);
     const notes = [...[...warnings].sort(byCodeUnit), ...summaryWarnings(summary)];

@@ -1,5 +1,5 @@
 import { digestJson } from "@surgkit/base/internal";
-import type { Namer } from "../records/pseudonyms.js";
+import type { Pseudonymizer } from "../records/pseudonyms.js";
 import type { Clip } from "./manifest.js";
 import type { ClipSource } from "./plan.js";
 
@@ -9,17 +9,20 @@ export interface OutputNames {
   row: Pick<Clip, "operation" | "patient" | "surgeon" | "source" | "pseudonyms" | "peoplePseudonyms">;
 }
 
-export function namesOf(source: ClipSource, namer: Namer): OutputNames {
+export function namesOf(source: ClipSource, pseudonymizer: Pseudonymizer): OutputNames {
   const { operation, name, id } = source;
   const row = {
-    operation: namer.name("operation", operation),
-    ...namer.people(source),
-    source: namer.name("recording", name, id),
-    pseudonyms: namer.marker,
+    operation: pseudonymizer.name("operation", operation),
+    ...pseudonymizer.people(source),
+    source: pseudonymizer.name("recording", name, id),
+    pseudonyms: pseudonymizer.marker,
   };
   const readable = operation
     .replace(/[^a-z0-9]+/gi, "-")
     .slice(0, 60)
     .replace(/^-|-$/g, "");
-  return { folder: namer.hidesFiles ? row.source : `${readable || "clips"}-${digestJson(id).slice(0, 10)}`, row };
+  return {
+    folder: pseudonymizer.hidesFiles ? row.source : `${readable || "clips"}-${digestJson(id).slice(0, 10)}`,
+    row,
+  };
 }

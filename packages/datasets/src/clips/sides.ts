@@ -9,7 +9,7 @@ import {
   type Group,
   type SplitUnit,
 } from "../splits/groups.js";
-import { dealAvailable, type Ratios } from "../splits/split-groups.js";
+import { assignAvailable, type Ratios } from "../splits/split-groups.js";
 import type { BuildContext } from "./options.js";
 import { planClips, type ClipSource } from "./plan.js";
 
@@ -33,7 +33,7 @@ function unitsOf(source: ClipSource): SplitUnit[] {
 
 function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: BuildContext): Map<string, Part> {
   const labelled = groups.filter(({ counts }) => counts.size > 0);
-  const { parts, unfilled } = dealAvailable(labelled, ratios, seed);
+  const { parts, unfilled } = assignAvailable(labelled, ratios, seed);
   if (unfilled.length > 0)
     warnings.add(`There are too few labelled operations or patients to fill ${unfilled.join(" and ")}.`);
   return partsByOperation(labelled, parts);

@@ -1,5 +1,5 @@
 // What a clip's name says about its operation, where no subfolder or table does.
-import { idKey } from "../records/ids.js";
+import { idKey } from "@surgkit/base/internal";
 
 const PIECE = "clip|part|seg|segment|chunk|frame|img|start";
 /** An ending that says it counts pieces: `_clip003`, `-frame12`, `(2)`. */

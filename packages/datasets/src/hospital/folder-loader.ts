@@ -1,10 +1,9 @@
 import { basename, dirname, parse } from "node:path";
-import { append, badData, byCodeUnit, distinct, groupBy, some } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, distinct, groupBy, idKey, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
-import { idKey } from "../records/ids.js";
 import type { Footage, Part } from "../records/record.js";
 import { nameKey, quoted } from "../tables/cells.js";
 import { getOrInsert } from "../tables/maps.js";

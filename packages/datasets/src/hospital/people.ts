@@ -1,5 +1,4 @@
-import { badData } from "@surgkit/base/internal";
-import { idKey } from "../records/ids.js";
+import { badData, idKey } from "@surgkit/base/internal";
 import type { Row } from "../tables/row.js";
 import { personIn } from "./values.js";
 

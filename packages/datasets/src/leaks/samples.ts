@@ -1,8 +1,7 @@
 // What each row is known by: its files, its operation, and its people.
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { invalidArgument, keysAtHand } from "@surgkit/base/internal";
+import { idKey, invalidArgument, keysAtHand } from "@surgkit/base/internal";
 import { sourceOfPath } from "../loaders/source-of-path.js";
-import { idKey } from "../records/ids.js";
 import { reveal } from "../records/pseudonyms.js";
 import { locate, type Media } from "./media.js";
 import type { AuditOptions, ListedRow, SideRows } from "./types.js";

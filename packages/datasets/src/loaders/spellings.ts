@@ -1,11 +1,11 @@
-import { groupBy } from "@surgkit/base/internal";
-import { describeDoubts, idKey, listSpellings, variantSpellings } from "../records/ids.js";
+import { groupBy, idKey } from "@surgkit/base/internal";
+import { describeDoubts, listSpellings, variantSpellings } from "../records/ids.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { nameKey } from "../tables/cells.js";
 import { getOrInsert } from "../tables/maps.js";
 
 /** Gives each id one spelling, the first. */
-export class Names {
+export class IdSpellings {
   /** From each spelling that was met to the one that stands for it. */
   readonly #met = new Map<string, string>();
   readonly #byKey = new Map<string, string>();
@@ -33,7 +33,7 @@ function describeClassVariants(classes: Dataset["classes"]): string[] {
 
 /** Finds the names that one reading of a dataset spells in several ways. */
 export class Spellings {
-  readonly #people = { patient: new Names(), surgeon: new Names() };
+  readonly #people = { patient: new IdSpellings(), surgeon: new IdSpellings() };
   readonly #operations = new Set<string>();
 
   /** An operation keeps its spelling, since split files and reviews name it. */

@@ -4,7 +4,7 @@ import { distinct, invalidArgument, shareOf } from "@surgkit/base/internal";
 import { refuseLeaks } from "../building/refuse-leaks.js";
 import { writeCodebook } from "../hospital/codebook-file.js";
 import type { AuditRow } from "../leaks/index.js";
-import { Namer } from "../records/pseudonyms.js";
+import { Pseudonymizer } from "../records/pseudonyms.js";
 import type { Question } from "../records/question.js";
 import type { Dataset, Licence, Part } from "../records/record.js";
 import * as folder from "./folder.js";
@@ -92,7 +92,7 @@ async function draftPairs(
   const guidance = await guidanceFor(reviews, settings);
   const segmentPairs = fromTemplates(plan, { ...settings, findings, retired: guidance.retired });
   const sources = sourcesOf(segments);
-  await folder.writeRecordings(out, sources, settings.namer);
+  await folder.writeRecordings(out, sources, settings.pseudonymizer);
   await audit(sources, plan, settings);
   if (chat) {
     const extraTasks = templates ? [] : tasks;
@@ -109,21 +109,21 @@ async function draftPairs(
 function aboutSource(
   source: QuestionSource,
   { sides }: Plan,
-  { out, namer }: Settings,
+  { out, pseudonymizer }: Settings,
 ): Pick<Question, "video"> & Partial<Question> {
   return {
     video: folder.recordingFile(out, source),
     sourceIds: source.sourceIds,
-    operation: namer.name("operation", source.operation),
-    ...namer.people(source),
-    pseudonyms: namer.marker,
+    operation: pseudonymizer.name("operation", source.operation),
+    ...pseudonymizer.people(source),
+    pseudonyms: pseudonymizer.marker,
     part: sides.get(source.operation),
   };
 }
 
 async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
   const { findings, warnings } = plan;
-  const { out, chat, seed, window, stride, tasks, templates, namer } = settings;
+  const { out, chat, seed, window, stride, tasks, templates, pseudonymizer } = settings;
   const { segmentPairs, sources, reviews } = await draftPairs(plan, settings, replies);
   const rows = new Map(sources.map((source) => [source, aboutSource(source, plan, settings)]));
   const questions = segmentPairs.flatMap(({ segment: { source }, pairs }) =>
@@ -133,8 +133,10 @@ async function write(plan: Plan, settings: Settings, replies: Replies): Promise<
       id: source.alias + pair.id.slice(source.name.length),
     })),
   );
-  await namer.key.save(settings);
-  warnings.push(...namer.warnings(sources.map((source) => ({ ...source, name: basename(source.footage.path) }))));
+  await pseudonymizer.key.save(settings);
+  warnings.push(
+    ...pseudonymizer.warnings(sources.map((source) => ({ ...source, name: basename(source.footage.path) }))),
+  );
   if (questions.length === 0)
     throw invalidArgument(
       "These labels support none of the tasks, templates and segments that were named. Name others.",
@@ -154,7 +156,7 @@ async function write(plan: Plan, settings: Settings, replies: Replies): Promise<
     segments: settings.segments,
     everyWording: settings.everyWording,
     model: chat?.model,
-    pseudonyms: namer.marker,
+    pseudonyms: pseudonymizer.marker,
     licences,
   };
   await folder.writeAbout(out, about);
@@ -175,9 +177,9 @@ export async function buildQuestionSet(
 ): Promise<QuestionSetSummary> {
   const checked = settingsOf(options);
   await folder.checkFolder(options.out);
-  const namer = await Namer.open(options.out, options);
-  await folder.checkPseudonyms(options.out, namer.marker);
-  const settings = { ...checked, namer, split: namer.understand(options.split) };
+  const pseudonymizer = await Pseudonymizer.open(options.out, options);
+  await folder.checkPseudonyms(options.out, pseudonymizer.marker);
+  const settings = { ...checked, pseudonymizer, split: pseudonymizer.matchPseudonyms(options.split) };
   const segmentation = await segmentDatasets(datasets, settings);
   if (segmentation.segments.length === 0) {
     const remedy =

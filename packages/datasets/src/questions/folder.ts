@@ -9,7 +9,7 @@ import { checkOutputFolder, removeFiles } from "../building/output-folder.js";
 import { readCodebook } from "../hospital/codebook-file.js";
 import type { Finding } from "../records/codebook.js";
 import { writeFootageManifest } from "../records/footage.js";
-import type { Namer } from "../records/pseudonyms.js";
+import type { Pseudonymizer } from "../records/pseudonyms.js";
 import type { Question } from "../records/question.js";
 import { PARTS, type Part } from "../records/record.js";
 import { readQuestions, writeQuestions, type ReadQuestionsOptions } from "./question-file.js";
@@ -66,15 +66,19 @@ export async function checkPseudonyms(folder: string, marker: string | undefined
 }
 
 /** Footage in the folder that holds the set is likely to move with it. Any other is likely to stay where it is. */
-export async function writeRecordings(folder: string, sources: readonly QuestionSource[], namer: Namer): Promise<void> {
+export async function writeRecordings(
+  folder: string,
+  sources: readonly QuestionSource[],
+  pseudonymizer: Pseudonymizer,
+): Promise<void> {
   const project = join(dirname(resolve(folder)), sep);
   for (const source of sources) {
     const file = recordingFile(folder, source);
     const store = (path: string): string =>
       resolve(path).startsWith(project) ? storedPath(file, path) : resolve(path);
     const { alias, sourceIds, footage, unlabelled: exclude } = source;
-    const name = namer.key.sign("manifest", JSON.stringify([alias, sourceIds, footage.fps, exclude]));
-    await (namer.hidesFiles
+    const name = pseudonymizer.key.sign("manifest", JSON.stringify([alias, sourceIds, footage.fps, exclude]));
+    await (pseudonymizer.hidesFiles
       ? writeManifestLink(file, name, (target) => writeFootageManifest(target, footage, { exclude, store: resolve }))
       : writeFootageManifest(file, footage, { exclude, store }));
   }

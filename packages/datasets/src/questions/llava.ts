@@ -14,7 +14,7 @@ import {
 import type { Span } from "@surgkit/video";
 import { z } from "zod";
 import { refuseWithdrawnClips } from "../clips/withdrawn.js";
-import { Namer, type PseudonymOptions } from "../records/pseudonyms.js";
+import { Pseudonymizer, type PseudonymOptions } from "../records/pseudonyms.js";
 import type { Question } from "../records/question.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields } from "./field-names.js";
@@ -53,10 +53,10 @@ export async function exportLlava(
     { signal: options.signal },
   );
   const folder = join(dirname(file), `${basename(file, extname(file))}-clips`);
-  const namer = await Namer.open(folder, options);
+  const pseudonymizer = await Pseudonymizer.open(folder, options);
   const clips = options.clips === false ? undefined : await cutSegments(folder, questions, options);
   const rows = questions.map((given) => {
-    const { id, video, span, question, reference, support, ...rest } = hideNames(given, namer);
+    const { id, video, span, question, reference, support, ...rest } = hideNames(given, pseudonymizer);
     const times: Partial<Span> = clips ? {} : { ...span };
     return {
       id,
@@ -71,7 +71,7 @@ export async function exportLlava(
       surgkit: { ...rest, support: clips ? undefined : support },
     };
   });
-  await namer.key.save(options);
+  await pseudonymizer.key.save(options);
   await writeJson(file, rows);
 }
 
@@ -162,8 +162,8 @@ export async function importLlava(
     }
     for (const text of describeUnread(file, [...unread], "fields")) onWarning?.(text);
   }
-  const namer = await Namer.open(undefined, {});
-  const questions = (await collectQuestions(file, fields())).map((question) => hideNames(question, namer));
-  await namer.key.save();
+  const pseudonymizer = await Pseudonymizer.open(undefined, {});
+  const questions = (await collectQuestions(file, fields())).map((question) => hideNames(question, pseudonymizer));
+  await pseudonymizer.key.save();
   return questions;
 }

@@ -2,7 +2,7 @@ import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Codebook } from "../records/codebook.js";
-import type { Namer, PseudonymOptions } from "../records/pseudonyms.js";
+import type { Pseudonymizer, PseudonymOptions } from "../records/pseudonyms.js";
 import { SEGMENT_KINDS } from "./segment.js";
 import type { SideOptions } from "./sides.js";
 import { TASKS, TEMPLATES, type Task } from "./tasks.js";
@@ -43,10 +43,10 @@ export type Settings = QuestionSetOptions & {
   window: number;
   stride: number;
   tasks: Task[];
-  namer: Namer;
+  pseudonymizer: Pseudonymizer;
 };
 
-export function settingsOf(options: QuestionSetOptions): Omit<Settings, "namer"> {
+export function settingsOf(options: QuestionSetOptions): Omit<Settings, "pseudonymizer"> {
   const { seed = 0, window = 32, stride = Math.max(1, window >> 1), templates = [], split, test, val } = options;
   const known = Object.keys(TASKS) as Task[];
   const spelt = options.tasks?.map((name) => known.find((task) => task.toLowerCase() === name.toLowerCase()) ?? name);

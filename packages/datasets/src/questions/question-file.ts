@@ -11,7 +11,7 @@ import {
   storedPath,
   type Origin,
 } from "@surgkit/base/internal";
-import { Names } from "../loaders/spellings.js";
+import { IdSpellings } from "../loaders/spellings.js";
 import { revealAll } from "../records/pseudonyms.js";
 import { questionSchema, type Question } from "../records/question.js";
 import { openTable } from "../tables/table.js";
@@ -161,7 +161,7 @@ export async function readQuestions(file: string, options: ReadQuestionsOptions 
   const stored = await collectQuestions(file, rowsOf(file, options));
   const questions = options.key === undefined ? stored : await revealAll(file, stored, options.key);
   for (const field of ["operation", "patient", "surgeon"] as const) {
-    const names = new Names();
+    const names = new IdSpellings();
     for (const question of questions) if (question[field]) question[field] = names.spell(question[field]);
     for (const text of names.warnings(field)) options.onWarning?.(`${file}: ${text}`);
   }

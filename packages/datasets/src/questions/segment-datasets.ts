@@ -3,7 +3,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { some } from "@surgkit/base/internal";
 import { describeSource, openSource, recordsBySource } from "../building/source.js";
 import type { Codebook, Finding } from "../records/codebook.js";
-import type { Namer } from "../records/pseudonyms.js";
+import type { Pseudonymizer } from "../records/pseudonyms.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
 import { sourcesOf, type Segment } from "./segment.js";
@@ -21,7 +21,7 @@ export interface Segmentation {
   warnings: string[];
 }
 
-type Settings = WindowSettings & TaskOptions & { codebook?: Codebook; namer: Namer };
+type Settings = WindowSettings & TaskOptions & { codebook?: Codebook; pseudonymizer: Pseudonymizer };
 
 /** The user's codebook overrides the dataset's own. */
 function findingsOf(dataset: Dataset, codebook?: Codebook): Finding[] {
@@ -60,7 +60,7 @@ function segmentsOf(sourceLabels: SourceLabels, findings: readonly Finding[], se
 }
 
 async function segmentDataset(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Segmentation> {
-  const { signal, onProgress, codebook, namer } = settings;
+  const { signal, onProgress, codebook, pseudonymizer } = settings;
   const segments: Segment[][] = [];
   const affected: string[] = [];
   let lost = 0;
@@ -71,7 +71,7 @@ async function segmentDataset(dataset: Dataset, names: Map<string, number>, sett
     const { operation, footage } = records[0]!;
     const name = newName(records[0]!, names);
     const unique = JSON.stringify([operation, name]);
-    const alias = namer.hidesFiles ? namer.name("recording", basename(footage.path), unique) : name;
+    const alias = pseudonymizer.hidesFiles ? pseudonymizer.name("recording", basename(footage.path), unique) : name;
     const opened = await openSource(footage, signal);
     const recording = typeof opened === "string" ? undefined : opened;
     const source = { ...describeSource(records[0]!, recording?.sourceIds ?? []), dataset, name, alias, unlabelled: [] };

@@ -13,7 +13,7 @@ import {
   type Group,
   type SplitUnit,
 } from "../splits/groups.js";
-import { dealAvailable } from "../splits/split-groups.js";
+import { assignAvailable } from "../splits/split-groups.js";
 import { sourcesOf, type Segment } from "./segment.js";
 import type { QuestionSource } from "./source.js";
 
@@ -79,7 +79,7 @@ function planSides(
   if (moved.length > 0)
     warnings.push(`To stay on one side, these left the side that a source gives them: ${some(moved)}.`);
   const free = groups.filter((group) => !parts.has(group));
-  return new Map([...parts, ...dealAvailable(free, RATIOS, options.seed).parts]);
+  return new Map([...parts, ...assignAvailable(free, RATIOS, options.seed).parts]);
 }
 
 /** Each operation's side. One that several datasets hold has one side in all of them. */

@@ -2,8 +2,6 @@
 import { distinct, groupBy, idKey, idParts, some } from "@surgkit/base/internal";
 import { quoted } from "../tables/cells.js";
 
-export { idKey };
-
 /** Whether `whole` is `divided` with some of its words or numbers run together. */
 function runsTogether(whole: readonly string[], divided: readonly string[]): boolean {
   let next = 0;

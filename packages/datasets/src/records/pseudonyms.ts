@@ -3,6 +3,7 @@ import type { TaskOptions } from "@surgkit/base";
 import {
   badData,
   distinct,
+  idKey,
   invalidArgument,
   isInside,
   keysAtHand,
@@ -12,7 +13,6 @@ import {
   userKeyFile,
 } from "@surgkit/base/internal";
 import { z } from "zod";
-import { idKey } from "./ids.js";
 import type { DataRecord, Split } from "./record.js";
 
 export const markersSchema = z.object({
@@ -33,7 +33,8 @@ export interface PseudonymOptions {
 type People = Pick<DataRecord, "patient" | "surgeon">;
 type Named = People & z.infer<typeof markersSchema> & { operation?: string; source?: string };
 
-export class Namer {
+/** Replaces the names of people, and of operations and files if asked, with pseudonyms from one key. */
+export class Pseudonymizer {
   private constructor(
     readonly key: PseudonymKey,
     /** Whether operations and files get pseudonyms, as well as people. */
@@ -41,13 +42,13 @@ export class Namer {
   ) {}
 
   /** `out` is the folder that may be passed on. */
-  static async open(out: string | undefined, options: PseudonymOptions & TaskOptions): Promise<Namer> {
+  static async open(out: string | undefined, options: PseudonymOptions & TaskOptions): Promise<Pseudonymizer> {
     const { pseudonyms = false, signal, onProgress } = options;
     if (pseudonyms === "") throw invalidArgument("The path of the key is empty. Name a file, or leave the path out.");
     const file = typeof pseudonyms === "string" ? pseudonyms : userKeyFile();
     if (out !== undefined && isInside(file, out))
       throw invalidArgument(`The key ${file} would be shared along with ${out}. Keep it outside that folder.`);
-    return new Namer(await PseudonymKey.open(file, { signal, onProgress }), pseudonyms !== false);
+    return new Pseudonymizer(await PseudonymKey.open(file, { signal, onProgress }), pseudonyms !== false);
   }
 
   /** A row's `pseudonyms`. */
@@ -74,21 +75,21 @@ export class Namer {
   }
 
   /** Also finds an operation under its pseudonym, which is how a build's own `split.json` lists it. */
-  understand(split: Split | undefined): Split | undefined {
+  matchPseudonyms(split: Split | undefined): Split | undefined {
     const pseudonymOf = (operation: string): string => this.key.pseudonymOf("operation", operation);
     return split && { partOf: (operation) => split.partOf(operation) ?? split.partOf(pseudonymOf(operation)) };
   }
 
   /** A warning, if people's pseudonyms are undone by the names beside them. */
   warnings(named: readonly (People & { operation: string; name: string })[]): string[] {
-    const telling = named.filter(({ operation, name, patient, surgeon }) =>
+    const revealing = named.filter(({ operation, name, patient, surgeon }) =>
       [patient, surgeon].some((person) => {
         const id = idKey(person?.replace(/^[^/]*\//, "") ?? "");
         return id.length > 3 && `-${idKey(`${operation} / ${name}`)}-`.includes(`-${id}-`);
       }),
     );
-    if (this.hidesFiles || telling.length === 0) return [];
-    const examples = some(distinct(telling.map(({ operation }) => operation)), 3);
+    if (this.hidesFiles || revealing.length === 0) return [];
+    const examples = some(distinct(revealing.map(({ operation }) => operation)), 3);
     return [`Operations or files are named after people (${examples}). To replace those names too, add --pseudonyms.`];
   }
 }

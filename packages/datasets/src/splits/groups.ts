@@ -1,5 +1,4 @@
-import { byCodeUnit, distinct, groupBy, invalidArgument, some } from "@surgkit/base/internal";
-import { idKey } from "../records/ids.js";
+import { byCodeUnit, distinct, groupBy, idKey, invalidArgument, some } from "@surgkit/base/internal";
 import type { Part } from "../records/record.js";
 import { increment } from "../tables/maps.js";
 

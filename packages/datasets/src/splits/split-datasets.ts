@@ -4,7 +4,7 @@ import { findOperation } from "../loaders/operations.js";
 import type { Dataset, Part } from "../records/record.js";
 import { certainGroups, groupUnits, sidesOfGroup, type Group } from "./groups.js";
 import { sidesOf, type SplitPlan } from "./split-file.js";
-import { deal, dealParts, type Ratios } from "./split-groups.js";
+import { assignGroups, assignParts, type Ratios } from "./split-groups.js";
 import { LabelCounts, survey, unitsOf, type Survey } from "./survey.js";
 
 export interface SplitOptions extends TaskOptions {
@@ -88,10 +88,10 @@ function planFor(groups: readonly Group[], fixed: ReadonlyMap<Group, Part>, opti
   const free = groups.filter((group) => !fixed.has(group));
   if (free.length === 0 && !official) throw invalidArgument("No operation is left to train on. Name fewer for test.");
   if (folds) {
-    const dealt = deal(free, Array<number>(folds).fill(1), seed);
-    return { seed, folds: dealt.map(listed), test: listed([...fixed.keys()]) };
+    const assigned = assignGroups(free, Array<number>(folds).fill(1), seed);
+    return { seed, folds: assigned.map(listed), test: listed([...fixed.keys()]) };
   }
-  const parts = new Map([...fixed, ...(free.length > 0 ? dealParts(free, ratios, seed) : [])]);
+  const parts = new Map([...fixed, ...(free.length > 0 ? assignParts(free, ratios, seed) : [])]);
   const side = (part: Part): string[] => listed(groups.filter((group) => parts.get(group) === part));
   return { seed, train: side("train"), val: side("val"), test: side("test") };
 }

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
-import { badData, checkInteger, FileFormat, invalidArgument, readJson } from "@surgkit/base/internal";
+import { badData, checkInteger, FileFormat, idKey, invalidArgument, readJson } from "@surgkit/base/internal";
 import { z } from "zod";
-import { idKey } from "../records/ids.js";
 import type { Part, Split } from "../records/record.js";
 
 /** The operations on each side. With `folds`, only `test` may also be given. */

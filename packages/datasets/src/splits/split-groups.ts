@@ -13,7 +13,7 @@ export interface Ratios {
 /** A class that few operations have goes first to train, then to test. */
 const BY_PRIORITY = ["train", "test", "val"] as const;
 
-export function deal(groups: readonly Group[], weights: readonly number[], seed: number): Group[][] {
+export function assignGroups(groups: readonly Group[], weights: readonly number[], seed: number): Group[][] {
   if (groups.length >= weights.length) return stratify(groups, weights, seed);
   const presumed = groups.filter(({ isPresumed }) => isPresumed).flatMap(({ operations }) => operations);
   const remedy =
@@ -27,7 +27,7 @@ export function deal(groups: readonly Group[], weights: readonly number[], seed:
   );
 }
 
-export function dealParts(groups: readonly Group[], ratios: Ratios, seed: number): Map<Group, Part> {
+export function assignParts(groups: readonly Group[], ratios: Ratios, seed: number): Map<Group, Part> {
   const { train, val = 0, test = 0 } = ratios;
   if (!(train > 0 && val >= 0 && test >= 0 && Number.isFinite(train + val + test))) {
     throw invalidArgument(
@@ -36,11 +36,13 @@ export function dealParts(groups: readonly Group[], ratios: Ratios, seed: number
   }
   const parts = BY_PRIORITY.filter((part) => ratios[part]);
   const weights = parts.map((part) => ratios[part]!);
-  return new Map(deal(groups, weights, seed).flatMap((side, i) => side.map((group) => [group, parts[i]!] as const)));
+  return new Map(
+    assignGroups(groups, weights, seed).flatMap((side, i) => side.map((group) => [group, parts[i]!] as const)),
+  );
 }
 
-/** As `dealParts`, but with too few groups it leaves sides `unfilled`: first val, and then test. */
-export function dealAvailable(
+/** As `assignParts`, but with too few groups it leaves sides `unfilled`: first val, and then test. */
+export function assignAvailable(
   groups: readonly Group[],
   ratios: Ratios,
   seed: number,
@@ -48,7 +50,7 @@ export function dealAvailable(
   if (groups.length === 0) return { parts: new Map(), unfilled: [] };
   const unfilled = BY_PRIORITY.filter((part) => part === "train" || ratios[part]).slice(groups.length);
   const reduced = { ...ratios, ...Object.fromEntries(unfilled.map((part) => [part, 0])) };
-  return { parts: dealParts(groups, reduced, seed), unfilled };
+  return { parts: assignParts(groups, reduced, seed), unfilled };
 }
 
 /**
@@ -57,5 +59,5 @@ export function dealAvailable(
  */
 export function splitGroups(units: readonly SplitUnit[], options: { ratios: Ratios; seed: number }): Map<string, Part> {
   const groups = groupUnits(units, "patient");
-  return partsByOperation(groups, dealParts(groups, options.ratios, options.seed));
+  return partsByOperation(groups, assignParts(groups, options.ratios, options.seed));
 }

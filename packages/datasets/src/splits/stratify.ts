@@ -117,7 +117,7 @@ function improve(items: readonly Item[], seed: number): void {
   }
 }
 
-/** Deals groups to sides in proportion to `weights`. Each side gets one at least, and earlier sides win a scarce class. */
+/** Assigns groups to sides in proportion to `weights`. Each side gets one at least, and earlier sides win a scarce class. */
 export function stratify(groups: readonly Group[], weights: readonly number[], seed: number): Group[][] {
   const { items, classes } = prepare(groups, seed);
   const sum = weights.reduce((a, b) => a + b);

@@ -1,6 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
 import type { Question } from "@surgkit/datasets";
-import { Namer } from "@surgkit/datasets/internal";
+import { Pseudonymizer } from "@surgkit/datasets/internal";
 
 /** Keyed pseudonyms for the patients and surgeons that a set still names, as one from a table or an earlier release does. */
 export async function pseudonymizePeople(
@@ -9,8 +9,8 @@ export async function pseudonymizePeople(
 ): Promise<Map<Question, Partial<Question>>> {
   const named = questions.filter(({ patient, surgeon, peoplePseudonyms }) => (patient || surgeon) && !peoplePseudonyms);
   if (named.length === 0) return new Map();
-  const namer = await Namer.open(undefined, task);
-  const hidden = new Map(named.map((question) => [question, namer.people(question)]));
-  await namer.key.save(task);
+  const pseudonymizer = await Pseudonymizer.open(undefined, task);
+  const hidden = new Map(named.map((question) => [question, pseudonymizer.people(question)]));
+  await pseudonymizer.key.save(task);
   return hidden;
 }

@@ -1,9 +1,8 @@
 // The table in which the user confirms or corrects which files make which operation.
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { append, badData, formatElapsed, resolveStored, storedPath } from "@surgkit/base/internal";
+import { append, badData, formatElapsed, idKey, resolveStored, storedPath } from "@surgkit/base/internal";
 import { writeEditableCsv } from "@surgkit/report/internal";
-import { idKey } from "../../records/ids.js";
 import { nameKey } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { describeUnread, unreadColumns } from "../../tables/unread.js";

@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { byCodeUnit, checked, distinct, FileFormat, groupBy, namesIn } from "@surgkit/base/internal";
+import { byCodeUnit, checked, distinct, FileFormat, groupBy, idKey, namesIn } from "@surgkit/base/internal";
 import { z } from "zod";
-import { idKey } from "../../records/ids.js";
 import { questionSchema } from "../../records/question.js";
 import type { Pair } from "../pair-checks.js";
 import { appendEntries, readFinished, reviewerFile, reviewerName, reviewsFolder } from "./reviewer-journal.js";

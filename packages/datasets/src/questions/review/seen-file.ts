@@ -1,9 +1,8 @@
 // Which pairs' answers a reviewer has been shown, since their golden answer to those would not be blind.
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { FileFormat, namesIn } from "@surgkit/base/internal";
+import { FileFormat, idKey, namesIn } from "@surgkit/base/internal";
 import { z } from "zod";
-import { idKey } from "../../records/ids.js";
 import { knownSpellings } from "./review-file.js";
 import { appendEntries, readFinished, reviewerFile, reviewsFolder } from "./reviewer-journal.js";
 
