@@ -13,8 +13,7 @@ export { finetuneClassifier, pretrainEncoder } from "./library/videomae/train.js
 export type { FinetuneClassifierOptions, PretrainEncoderOptions } from "./library/videomae/train.js";
 
 // The models, with their engine chosen.
-export { loadSurgTemp, type SurgTempOptions } from "./library/surgtemp/load.js";
-export { loadVideoMae, type VideoMaeOptions } from "./library/videomae/load.js";
+export { loadSurgTemp, loadVideoMae, type SurgTempOptions, type VideoMaeOptions } from "./library/models.js";
 export type { Answer, SurgTemp } from "@surgkit/surgtemp";
 export type { Timeline, VideoMae } from "@surgkit/videomae";
 

@@ -40,6 +40,7 @@ await runInTerminal((terminal) => {
     program.addCommand(command(terminal));
   }
   program.hook("preAction", async (_, command) => {
+    terminal.json = command.getOptionValue("json") === true;
     if (!process.env.SURGKIT_AUTO_SETUP || command.name() === "doctor") return;
     if (command.name() === "setup") command.setOptionValue("installTools", true);
     else await setupForCommand(command.opts(), terminal.task);

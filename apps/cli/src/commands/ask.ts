@@ -5,10 +5,7 @@ import { addRecordingOptions, jsonOption, VIDEO_ARGUMENT, type RecordingFlags } 
 import { addModelOptions, loadOptions, noticeUnusedFlags, type ModelFlags } from "../flags/model.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-export interface AskFlags extends ModelFlags, RecordingFlags {
-  report?: string;
-  json?: boolean;
-}
+export type AskFlags = ModelFlags & RecordingFlags & { report?: string };
 
 export function addAskOptions(command: Command, defaults?: { frames: number }): Command {
   return addModelOptions(command, defaults)
@@ -26,28 +23,25 @@ function describeAnswer({ frames, stopReason }: Answer): string {
 }
 
 export async function runAsk(terminal: Terminal, video: string, questions: string[], flags: AskFlags): Promise<void> {
-  const { report, json } = flags;
   const options = { ...flags, ...loadOptions(flags), ...terminal.callbacks };
   noticeUnusedFlags(terminal, flags);
   const { ask } = await import("../library/surgtemp/ask.js");
   await ask(video, questions, {
     ...options,
     onQuestion(question, index) {
-      if (!json && questions.length > 1) terminal.print(`${index > 0 ? "\n" : ""}> ${question}\n`);
+      if (questions.length > 1) terminal.print(`${index > 0 ? "\n" : ""}> ${question}\n`);
     },
-    onText: json ? undefined : (text) => terminal.print(text),
+    onText: terminal.json ? undefined : (text) => terminal.print(text),
     // Printed from here, so that a report that fails does not lose the answers.
     onAnswer(answer, answers) {
-      if (!json) {
-        terminal.print("\n");
-        terminal.log(describeAnswer(answer));
-      }
+      terminal.print("\n");
+      if (!terminal.json) terminal.log(describeAnswer(answer));
       if (answers.length < questions.length) return;
-      if (json) terminal.printJson(answers.length === 1 ? answer : answers);
+      if (terminal.json) terminal.printResult(answers.length === 1 ? answer : answers);
       else terminal.notice(distinct(answers.flatMap(({ notices }) => notices)));
     },
   });
-  if (report !== undefined) terminal.log(`Wrote ${report}`);
+  if (flags.report !== undefined) terminal.log(`Wrote ${flags.report}`);
 }
 
 export function askCommand(terminal: Terminal): Command {

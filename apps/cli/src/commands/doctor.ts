@@ -7,10 +7,10 @@ export function doctorCommand(terminal: Terminal): Command {
   return new Command("doctor")
     .description("say what is installed and what is wrong")
     .addOption(jsonOption())
-    .action(async (flags: { json?: boolean }) => {
-      terminal.printResult(flags, await checkInstallation(terminal.task), ({ ready, checks }) => {
-        const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(16)} ${detail}\n`);
-        return `${lines.join("")}\n${ready ? "Ready to answer on the CPU." : "Not ready: see the problems above."}\n`;
-      });
+    .action(async () => {
+      const { ready, checks } = await checkInstallation(terminal.task);
+      const lines = checks.map(({ name, status, detail }) => `${status.padEnd(8)} ${name.padEnd(16)} ${detail}\n`);
+      const verdict = ready ? "Ready to answer on the CPU." : "Not ready: see the problems above.";
+      terminal.printResult({ ready, checks }, `${lines.join("")}\n${verdict}\n`);
     });
 }

@@ -2,23 +2,19 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { distinct, invalidArgument, userKeyFile } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
-import type { RunSource } from "@surgkit/eval";
+import type { EvaluateOptions, RunSource } from "@surgkit/eval";
 import { Command } from "commander";
 import { decimal, jsonOption, repeatable, wholeNumber } from "../flags/common.js";
 import { addEndpointOptions, chatAt, chatFrom, logUsage, type EndpointFlags } from "../flags/endpoint.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-interface EvalFlags extends EndpointFlags {
+interface EvalFlags extends EndpointFlags, Pick<EvaluateOptions, "relax" | "resamples" | "seed"> {
   folds?: boolean;
   questions?: string;
   codebook?: string;
   judge?: string[];
   verbalizer?: string;
-  relax?: number;
-  resamples?: number;
-  seed?: number;
   report?: string[];
-  json?: boolean;
 }
 
 /** `FILE`, or `NAME=FILE`, or `NAME=FOLD,FOLD`. */
@@ -68,7 +64,7 @@ async function run(terminal: Terminal, predictions: string[], flags: EvalFlags):
   const evaluation = await evaluate(flags.folds ? { name: "pooled folds", files } : named, options).finally(() => {
     for (const chat of [judges, verbalizer ?? []].flat()) logUsage(terminal, chat);
   });
-  if (flags.json) terminal.printJson(await withoutNames(evaluation));
+  if (terminal.json) terminal.printResult(await withoutNames(evaluation));
   else terminal.print(summarizeEvaluation(evaluation));
   terminal.warn(evaluation.warnings);
   for (const report of reports) {

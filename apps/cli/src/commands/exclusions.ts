@@ -11,14 +11,8 @@ function describe({ span, mask, crop }: RememberedExclusion): string {
   return `${mask ? "mask" : "crop"} of ${width}x${height} at (${x}, ${y})`;
 }
 
-async function list(terminal: Terminal, path: string | undefined, { json }: { json?: boolean }): Promise<void> {
-  const exclusions = await listExclusions({ path, ...terminal.task, ...terminal.warnings });
-  if (json) terminal.printJson({ exclusions });
-  else if (exclusions.length === 0) terminal.print(`Nothing is hidden${path === undefined ? "" : ` of ${path}`}.\n`);
-  else printTable(terminal, exclusions);
-}
-
-function printTable(terminal: Terminal, exclusions: readonly RememberedExclusion[]): void {
+async function list(terminal: Terminal, path: string | undefined): Promise<void> {
+  const exclusions = await listExclusions({ path, ...terminal.callbacks });
   const rows = exclusions.map((one) => [
     one.handle,
     describe(one),
@@ -26,8 +20,10 @@ function printTable(terminal: Terminal, exclusions: readonly RememberedExclusion
     one.manifest,
     one.path,
   ]);
-  terminal.print(columns(["Handle", "Hides", "Lift by", "Given by", "Of the footage that was at"], rows));
-  terminal.log('To lift one, remove it from its manifest, or run "surgkit exclusions lift HANDLE".');
+  const table = columns(["Handle", "Hides", "Lift by", "Given by", "Of the footage that was at"], rows);
+  terminal.printResult({ exclusions }, table || `Nothing is hidden${path === undefined ? "" : ` of ${path}`}.\n`);
+  if (table && !terminal.json)
+    terminal.log('To lift one, remove it from its manifest, or run "surgkit exclusions lift HANDLE".');
 }
 
 export function exclusionsCommand(terminal: Terminal): Command {
@@ -35,7 +31,7 @@ export function exclusionsCommand(terminal: Terminal): Command {
     .description("list them, for all footage or for one recording")
     .argument("[video]", "a video file, a folder of numbered frames, or a manifest")
     .addOption(jsonOption())
-    .action((path: string | undefined, flags: { json?: boolean }) => list(terminal, path, flags));
+    .action((path: string | undefined) => list(terminal, path));
   const lifting = new Command("lift")
     .description("lift those whose manifest has gone, or has been left behind by its recording")
     .argument("<handle...>", "as the list shows them")

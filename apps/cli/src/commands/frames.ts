@@ -14,14 +14,11 @@ export function framesCommand(terminal: Terminal): Command {
     .requiredOption("--out <folder>", "where to write them, each named by its number");
   return addRecordingOptions(command)
     .addOption(jsonOption())
-    .action(async (video: string, flags: ExtractFramesOptions & { json?: boolean }) => {
+    .action(async (video: string, flags: ExtractFramesOptions) => {
       const result = await extractFrames(video, { ...flags, ...terminal.task });
-      terminal.printResult(
-        flags,
-        result,
-        ({ frames, frameCount, width, height, duration }) =>
-          `Wrote ${frames.length} of ${frameCount} frames (${width} x ${height}, ${duration} s) to ${flags.out}\n`,
-      );
+      const { frames, frameCount, width, height, duration } = result;
+      const size = `${width} x ${height}, ${duration} s`;
+      terminal.printResult(result, `Wrote ${frames.length} of ${frameCount} frames (${size}) to ${flags.out}\n`);
       terminal.notice(result.notices);
     });
 }

@@ -1,60 +1,27 @@
-import { existsSync } from "node:fs";
-import { basename, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
-import { invalidArgument, messageOf } from "@surgkit/base/internal";
-import type { Answerer, AnswerFunction, Control, PredictResult } from "@surgkit/eval";
+import type { PredictOptions, PredictResult } from "@surgkit/eval";
 import { Command, Option } from "commander";
 import { jsonOption, keyOption, shardOption } from "../flags/common.js";
 import { addEndpointOptions, chatFrom, logUsage, type EndpointFlags } from "../flags/endpoint.js";
 import { addModelOptions, loadOptions, noticeUnusedFlags, type ModelFlags } from "../flags/model.js";
+import { loadSurgTemp } from "../library/models.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-const CONTROLS = { "no-video": "noVideo", "other-video": "otherVideo", shuffled: "shuffled" } satisfies Record<
-  string,
-  Control
->;
+const CONTROLS = { "no-video": "noVideo", "other-video": "otherVideo", shuffled: "shuffled" } as const;
 
-interface PredictFlags extends ModelFlags, EndpointFlags {
-  out: string;
-  controls?: boolean;
+interface PredictFlags extends ModelFlags, EndpointFlags, PredictOptions {
   control?: (keyof typeof CONTROLS)[];
-  codebook?: string;
-  allowSeen?: boolean;
-  key?: string;
-  restart?: boolean;
   module?: string;
-  json?: boolean;
-}
-
-async function importAnswerer(file: string, frames: number | undefined): Promise<Answerer> {
-  if (!existsSync(file)) throw invalidArgument(`Cannot read ${file}: there is no such file. Check the path.`);
-  const { default: exported } = (await import(pathToFileURL(resolve(file)).href).catch((error: unknown) => {
-    throw invalidArgument(`${file} failed to load: ${messageOf(error)}`);
-  })) as { default?: AnswerFunction | Partial<Answerer> };
-  const answerer = typeof exported === "function" ? { answer: exported } : exported;
-  if (typeof answerer?.answer !== "function") {
-    throw invalidArgument(`${file} must export by default a function that takes {question, video} and returns text.`);
-  }
-  // The module's own text decides its answers as much as any weights do.
-  const weightFiles = [file, ...(answerer.weightFiles ?? [])];
-  return {
-    name: basename(file),
-    ...answerer,
-    answer: answerer.answer.bind(answerer),
-    frames: frames ?? answerer.frames,
-    weightFiles,
-  };
 }
 
 async function run(terminal: Terminal, file: string, flags: PredictFlags): Promise<PredictResult> {
-  const { endpointAnswerer, predict } = await import("@surgkit/eval");
+  const { endpointAnswerer, moduleAnswerer, predict } = await import("@surgkit/eval");
   // What is wrong with a question set is said before any weights are fetched.
-  const questions = await (await import("@surgkit/datasets")).readQuestions(file, terminal.warnings);
+  const questions = await (await import("@surgkit/datasets")).readQuestions(file, terminal.callbacks);
   const controls = flags.controls ?? flags.control?.map((name) => CONTROLS[name]);
   // The answers at --out are replies too.
   const restart = flags.restart ?? flags.refreshReplies;
   const options = { ...flags, restart, controls, questionsFile: file, ...terminal.task };
-  if (flags.module !== undefined) return predict(questions, await importAnswerer(flags.module, flags.frames), options);
+  if (flags.module !== undefined) return predict(questions, await moduleAnswerer(flags.module, flags), options);
   if ((flags.endpoint ?? flags.endpointModel) !== undefined) {
     const chat = await chatFrom(flags);
     try {
@@ -65,7 +32,6 @@ async function run(terminal: Terminal, file: string, flags: PredictFlags): Promi
   }
   const chosen = loadOptions(flags);
   noticeUnusedFlags(terminal, flags);
-  const { loadSurgTemp } = await import("../library/surgtemp/load.js");
   using model = await loadSurgTemp({ ...chosen, workload: flags, ...terminal.callbacks });
   return await predict(questions, model.answerer(flags), options);
 }
@@ -98,10 +64,7 @@ export function predictCommand(terminal: Terminal): Command {
 
   return command.action(async (questions: string, flags: PredictFlags) => {
     const result = await run(terminal, questions, flags);
-    if (flags.json) {
-      terminal.printJson(result);
-      return;
-    }
+    if (terminal.json) return terminal.printResult(result);
     const { out, count, asked, resumed, record } = result;
     for (const { text, count: times } of record.notices)
       terminal.log(`Note${times < count ? ` (${times} of ${count})` : ""}: ${text}`);

@@ -11,11 +11,10 @@ export function purgeCommand(terminal: Terminal): Command {
     .option("--from <time>", "only from this time on", time)
     .option("--to <time>", "only before this time", time)
     .addOption(jsonOption())
-    .action(async (footage: string[], { from, to, json }: { from?: number; to?: number; json?: boolean }) => {
+    .action(async (footage: string[], { from, to }: { from?: number; to?: number }) => {
       const span = from === undefined && to === undefined ? undefined : { from: from ?? 0, to: to ?? Infinity };
       if (span && footage.length === 0) throw invalidArgument("--from and --to need a recording. Name one.");
       const removed = await purge(footage, { span, ...terminal.task });
-      if (json) terminal.printJson({ removed });
-      else terminal.print(`Removed ${removed} stored ${removed === 1 ? "entry" : "entries"}.\n`);
+      terminal.printResult({ removed }, `Removed ${removed} stored ${removed === 1 ? "entry" : "entries"}.\n`);
     });
 }

@@ -1,17 +1,12 @@
 import { once } from "node:events";
+import type { StudioOptions } from "@surgkit/studio";
 import { Command, Option } from "commander";
 import { jsonOption, names, wholeNumber } from "../flags/common.js";
 import { addModelOptions, loadOptions, type ModelFlags } from "../flags/model.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-interface ServeFlags extends ModelFlags {
-  port: number;
-  host: string;
-  token?: string;
+interface ServeFlags extends ModelFlags, Pick<StudioOptions, "port" | "host" | "token" | "classifier" | "state"> {
   allowHost?: string[];
-  classifier?: string;
-  state?: string;
-  json?: boolean;
 }
 
 /** Any user of the machine can read a process's arguments. A title is written over them. */
@@ -32,15 +27,15 @@ async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Pro
     settings: { frames, fast, topK, select, memory, maxTokens, temperature, seed },
   });
   const { url, page } = studio;
-  if (flags.json) terminal.printJson({ url, page, ...(token === undefined && { token: studio.token }) });
-  else {
-    const advice =
-      token === undefined
-        ? "Whoever has that address can see the footage, until it stops."
-        : "It asks for the token that you gave.";
-    const api = new URL("openapi.json", page).href;
-    terminal.print(`The studio is at ${page}\n${advice}\nIts API is described at ${api}\nCtrl-C stops it.\n`);
-  }
+  const advice =
+    token === undefined
+      ? "Whoever has that address can see the footage, until it stops."
+      : "It asks for the token that you gave.";
+  const api = new URL("openapi.json", page).href;
+  terminal.printResult(
+    { url, page, ...(token === undefined && { token: studio.token }) },
+    `The studio is at ${page}\n${advice}\nIts API is described at ${api}\nCtrl-C stops it.\n`,
+  );
   const { signal } = terminal.task;
   if (!signal.aborted) await once(signal, "abort");
 }

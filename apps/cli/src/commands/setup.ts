@@ -11,9 +11,9 @@ export function setupCommand(terminal: Terminal): Command {
     .addOption(deviceOption())
     .option("--install-tools", "install a missing compiler or ffmpeg with the system's package manager")
     .addOption(jsonOption())
-    .action(async (flags: SetupOptions & { json?: boolean }) => {
+    .action(async (flags: SetupOptions) => {
       await setup({ ...flags, ...terminal.task });
-      if (flags.json) terminal.printJson({ ready: true, engine: flags.engine, device: flags.device });
-      else terminal.print('Surgkit is ready. Try "surgkit demo".\n');
+      const { engine, device } = flags;
+      terminal.printResult({ ready: true, engine, device }, 'Surgkit is ready. Try "surgkit demo".\n');
     });
 }

@@ -52,6 +52,6 @@ export function trainCommand(terminal: Terminal): Command {
       const { trainAdapter } = await import("../library/surgtemp/train.js");
       silenceOtherRanks(terminal);
       const result = await trainAdapter(file, { ...flags, ...adapterCallbacks(terminal, flags) });
-      terminal.printResult(flags, result, describeScores);
+      terminal.printResult(result, describeScores(result));
     });
 }

@@ -9,7 +9,6 @@ export interface MaeFlags extends EngineFlags {
   allowSeen?: boolean;
   key?: string;
   workers?: number;
-  json?: boolean;
 }
 
 export function addMaeOptions(command: Command): Command {

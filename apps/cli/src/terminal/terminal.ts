@@ -24,33 +24,32 @@ export class Terminal {
   readonly task: Required<TaskOptions>;
   /** Says nothing, as another process says the same. */
   quiet = false;
-  /** What a reader of the user's files is given. */
-  readonly warnings = { onWarning: (text: string): void => this.warn([text]) };
-  /** What a call of the library is given. */
+  /** What a call is given that also reads the user's files, or has notices. */
   readonly callbacks: CallOptions;
+  /** With `--json`, stdout gets one JSON document and no text. */
+  json = false;
   #bar: SingleBar | undefined;
   #stage: string | undefined;
   #nextLog = 0;
 
   constructor(signal: AbortSignal) {
     this.task = { signal, onProgress: (progress) => this.#show(progress) };
-    this.callbacks = { ...this.task, ...this.warnings, onNotice: (text) => this.notice([text]) };
+    const onWarning = (text: string): void => this.warn([text]);
+    this.callbacks = { ...this.task, onWarning, onNotice: (text) => this.notice([text]) };
   }
 
+  /** Text on stdout, unless JSON was asked for. */
   print(text: string): void {
+    if (this.json) return;
     this.endProgress();
     if (!this.quiet) process.stdout.write(printable(text));
   }
 
-  printJson(value: unknown): void {
+  /** A command's result: `value` if JSON was asked for, and otherwise `text`. */
+  printResult(value: unknown, text = ""): void {
     this.endProgress();
-    if (!this.quiet) process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
-  }
-
-  /** Prints `value` with `--json`, and otherwise its description. */
-  printResult<Value>({ json }: { json?: boolean }, value: Value, describe: (value: Value) => string): void {
-    if (json) this.printJson(value);
-    else this.print(describe(value));
+    if (!this.json) this.print(text);
+    else if (!this.quiet) process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
   }
 
   /** One line on stderr. */

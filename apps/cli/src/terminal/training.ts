@@ -12,7 +12,6 @@ type MaeResult = RunResult<{ preset: string }>;
 export interface TrainingFlags {
   set?: string[];
   forecast?: boolean;
-  json?: boolean;
 }
 
 const describeRun = ({ name, index, count }: { name: string; index: number; count: number }): string =>
@@ -76,35 +75,30 @@ export function silenceOtherRanks(terminal: Terminal): void {
 
 export function adapterCallbacks(
   terminal: Terminal,
-  { forecast, json }: TrainingFlags,
+  { forecast }: TrainingFlags,
 ): TrainingOptions<TrainingPlan, TrainingResult> {
-  const show = (text: string): void => (forecast && !json ? terminal.print(`${text}\n`) : terminal.log(text));
+  const show = (text: string): void => (forecast && !terminal.json ? terminal.print(`${text}\n`) : terminal.log(text));
   return {
     ...terminal.callbacks,
     onRun(run) {
       if (run.count > 1) show(describeRun(run));
     },
     onPlan: (plan, engine) => show(describeAdapterPlan(plan, engine)),
-    onResult(result) {
-      if (!json) terminal.print(describeAdapter(result));
-    },
+    onResult: (result) => terminal.print(describeAdapter(result)),
   };
 }
 
-export function maeCallbacks(
-  terminal: Terminal,
-  { forecast, json }: TrainingFlags,
-): TrainingOptions<MaePlan, MaeResult> {
+export function maeCallbacks(terminal: Terminal, { forecast }: TrainingFlags): TrainingOptions<MaePlan, MaeResult> {
   return {
     ...terminal.callbacks,
     onRun: (run) => terminal.log(describeRun(run)),
     onPlan(plan, engine) {
-      if (!forecast) terminal.log(describeMaePlan(plan, engine));
-      else if (!json) terminal.print(`${describeMaePlan(plan, engine)}\n`);
+      if (forecast) terminal.print(`${describeMaePlan(plan, engine)}\n`);
+      else terminal.log(describeMaePlan(plan, engine));
     },
     onResult(result) {
       logSkipped(terminal, result.skipped);
-      if (!json) terminal.print(describeMaeModel(result));
+      terminal.print(describeMaeModel(result));
     },
   };
 }

@@ -4,10 +4,6 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { jsonOption } from "../../flags/common.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
-interface AuditFlags extends AuditOptions {
-  json?: boolean;
-}
-
 function pattern(text: string): RegExp {
   try {
     return new RegExp(text, "i");
@@ -16,10 +12,10 @@ function pattern(text: string): RegExp {
   }
 }
 
-async function audit(terminal: Terminal, train: string, test: string, flags: AuditFlags): Promise<void> {
+async function audit(terminal: Terminal, train: string, test: string, flags: AuditOptions): Promise<void> {
   const { auditSplit, describeAudit, leakError } = await import("@surgkit/datasets");
   const result = await auditSplit(train, test, { ...flags, ...terminal.task });
-  terminal.printResult(flags, result, describeAudit);
+  terminal.printResult(result, describeAudit(result));
   terminal.notice(result.warnings);
   if (!result.passed) throw leakError(result);
 }
@@ -42,5 +38,5 @@ export function auditCommand(terminal: Terminal): Command {
         .default("likely"),
     )
     .addOption(jsonOption())
-    .action((train: string, test: string, flags: AuditFlags) => audit(terminal, train, test, flags));
+    .action((train: string, test: string, flags: AuditOptions) => audit(terminal, train, test, flags));
 }

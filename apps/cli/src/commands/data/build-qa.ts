@@ -1,4 +1,4 @@
-import type { QuestionSetOptions, QuestionSetSummary } from "@surgkit/datasets";
+import type { QuestionSetOptions, QuestionSetSummary, SideCount } from "@surgkit/datasets";
 import { Command } from "commander";
 import { jsonOption, names, shardOption, wholeNumber } from "../../flags/common.js";
 import {
@@ -16,7 +16,6 @@ import type { Terminal } from "../../terminal/terminal.js";
 interface Flags extends SplitFlags, EndpointFlags, Omit<QuestionSetOptions, "split" | "codebook"> {
   codebook?: string;
   loader?: string;
-  json?: boolean;
 }
 
 const EXAMPLES = `
@@ -32,26 +31,15 @@ function describe({ sides, tasks }: QuestionSetSummary): string {
   const row = (name: string, level: string, counts: readonly (string | number)[]): string =>
     `${name.padEnd(44)}${level.padEnd(12)}${counts.map((count) => String(count).padStart(8)).join("")}`;
   const label = ({ task, title }: QuestionSetSummary["tasks"][number]): string => `${task.padEnd(9)}${title}`;
-  const parts = Object.values(sides);
+  const total = (name: string, count: (side: SideCount) => number): string =>
+    row(name, "", Object.values(sides).map(count));
   const unsupported = tasks.filter(({ needs }) => needs);
   return [
     row("Task", "Level", Object.keys(sides)),
     ...tasks.flatMap((task) => (task.needs ? [] : row(label(task), task.level, [task.train, task.val, task.test]))),
-    row(
-      "Pairs",
-      "",
-      parts.map(({ questions }) => questions),
-    ),
-    row(
-      "Verified",
-      "",
-      parts.map(({ verified }) => verified),
-    ),
-    row(
-      "Operations",
-      "",
-      parts.map(({ operations }) => operations.length),
-    ),
+    total("Pairs", ({ questions }) => questions),
+    total("Verified", ({ verified }) => verified),
+    total("Operations", ({ operations }) => operations.length),
     ...(unsupported.length > 0 ? ["", "These labels do not support:"] : []),
     ...unsupported.map((task) => `${label(task).padEnd(44)}needs ${task.needs!}`),
   ].join("\n");
@@ -86,12 +74,13 @@ export function buildQaCommand(terminal: Terminal): Command {
       const { buildQuestionSet, readCodebook } = await import("@surgkit/datasets");
       const datasets = await openSources(sources, { loader: flags.loader });
       const split = await splitFrom(flags);
-      const codebook = flags.codebook === undefined ? undefined : await readCodebook(flags.codebook, terminal.warnings);
+      const codebook =
+        flags.codebook === undefined ? undefined : await readCodebook(flags.codebook, terminal.callbacks);
       const chat = (flags.endpoint ?? flags.endpointModel) === undefined ? undefined : await chatFrom(flags);
       const summary = await buildQuestionSet(datasets, { ...flags, split, codebook, chat, ...terminal.task }).finally(
         () => chat && logUsage(terminal, chat),
       );
       terminal.warn(summary.warnings);
-      terminal.printResult(flags, summary, () => `${describe(summary)}\n\nWrote ${flags.out}.\n`);
+      terminal.printResult(summary, `${describe(summary)}\n\nWrote ${flags.out}.\n`);
     });
 }

@@ -16,7 +16,6 @@ import type { Terminal } from "../../terminal/terminal.js";
 
 export interface BuildFlags extends SplitFlags, Omit<ClipBuildOptions, "split" | "signal" | "onProgress"> {
   loader?: string;
-  json?: boolean;
 }
 
 export function addBuildOptions(command: Command): Command {
@@ -82,6 +81,6 @@ export async function runBuild<Flags extends BuildFlags>(
   const split = await splitFrom(flags);
   const datasets = await openSources(sources, { loader: flags.loader, ...terminal.task });
   const result = await builder(datasets, { ...flags, split, ...terminal.task });
-  terminal.printResult(flags, result, describe);
+  terminal.printResult(result, describe(result));
   terminal.notice(result.warnings);
 }

@@ -29,10 +29,10 @@ function describe({ plan, operations, confirmed }: ImportResult): string {
   return `${lines.join("\n")}\n\n${next}\n`;
 }
 
-async function runImport(terminal: Terminal, folder: string, flags: ImportOptions & { json?: boolean }): Promise<void> {
+async function runImport(terminal: Terminal, folder: string, flags: ImportOptions): Promise<void> {
   const { importRecordings } = await import("@surgkit/datasets");
   const result = await importRecordings(folder, { ...flags, ...terminal.task });
-  terminal.printResult(flags, result, describe);
+  terminal.printResult(result, describe(result));
   terminal.notice(result.warnings);
 }
 
@@ -49,5 +49,5 @@ export function importCommand(terminal: Terminal): Command {
     .option("--out <folder>", "write here, and leave the recordings' folder untouched")
     .addOption(jsonOption())
     .addHelpText("after", HELP)
-    .action((folder: string, flags: ImportOptions & { json?: boolean }) => runImport(terminal, folder, flags));
+    .action((folder: string, flags: ImportOptions) => runImport(terminal, folder, flags));
 }

@@ -8,7 +8,6 @@ interface InspectFlags {
   loader?: string;
   labelsOnly?: boolean;
   report?: string;
-  json?: boolean;
 }
 
 const HELP = `
@@ -22,15 +21,14 @@ Example:
   surgkit data inspect cholect50 CholecT50 --report cholect50.html`;
 
 async function inspect(terminal: Terminal, name: string, path: string, flags: InspectFlags): Promise<void> {
-  const { loader, labelsOnly, report, json } = flags;
+  const { loader, labelsOnly, report } = flags;
   const { formatInspection, inspectDataset, openDataset, registerLoaderModule, writeInspectionReport } =
     await import("@surgkit/datasets");
   if (loader !== undefined) await registerLoaderModule(loader);
   const dataset = await openDataset(name, path);
   if (report !== undefined) await checkReportPath(report);
   const inspection = await inspectDataset(dataset, { pixels: !labelsOnly, ...terminal.task });
-  if (json) terminal.printJson({ ...inspection, examples: undefined });
-  else terminal.print(formatInspection(inspection));
+  terminal.printResult({ ...inspection, examples: undefined }, formatInspection(inspection));
   terminal.notice(inspection.warnings);
   if (report === undefined) return;
   await writeInspectionReport(report, inspection, terminal.task);

@@ -7,10 +7,6 @@ import type { Terminal } from "../../terminal/terminal.js";
 
 const SET_ARGUMENT = ["<set>", "a question set's folder"] as const;
 
-interface Flags {
-  json?: boolean;
-}
-
 function sampleCommand(terminal: Terminal): Command {
   return new Command("sample")
     .description("draw a stratified sample into a sheet for a clinician to fill in")
@@ -30,13 +26,11 @@ function sampleCommand(terminal: Terminal): Command {
     )
     .option("--seed <n>", "another seed draws another sample (default: 0)", wholeNumber(0))
     .addOption(jsonOption())
-    .action(async (set: string, flags: Flags & ReviewSheetOptions) => {
+    .action(async (set: string, flags: ReviewSheetOptions) => {
       const { drawReviewSheet } = await import("@surgkit/datasets");
-      terminal.printResult(
-        flags,
-        await drawReviewSheet(set, { ...flags, ...terminal.callbacks }),
-        ({ rows, of }) => `Wrote ${rows} ${flags.disputed ? "disputed" : `of ${of}`} pairs to ${flags.out}.\n`,
-      );
+      const { rows, of } = await drawReviewSheet(set, { ...flags, ...terminal.callbacks });
+      const count = flags.disputed ? `${rows} disputed` : `${rows} of ${of}`;
+      terminal.printResult({ rows, of }, `Wrote ${count} pairs to ${flags.out}.\n`);
     });
 }
 
@@ -50,19 +44,12 @@ function reviewCommand(terminal: Terminal): Command {
     .argument("<sheet>", 'a sheet from "data qa sample"')
     .requiredOption("--reviewer <name>", "who filled it in")
     .addOption(jsonOption())
-    .action(async (set: string, sheet: string, flags: Flags & { reviewer: string }) => {
+    .action(async (set: string, sheet: string, flags: { reviewer: string }) => {
       const { applyReviewSheet } = await import("@surgkit/datasets");
-      const result = await applyReviewSheet(set, sheet, {
-        reviewer: flags.reviewer,
-        ...terminal.task,
-        ...terminal.warnings,
-      });
+      const result = await applyReviewSheet(set, sheet, { ...flags, ...terminal.callbacks });
       terminal.warn(result.warnings);
-      terminal.printResult(
-        flags,
-        result,
-        ({ saved, blank }) => `Saved ${saved} reviews; ${blank} rows were blank. ${describeApplied(result)}`,
-      );
+      const counts = `Saved ${result.saved} reviews; ${result.blank} rows were blank.`;
+      terminal.printResult(result, `${counts} ${describeApplied(result)}`);
     });
 }
 
@@ -71,10 +58,10 @@ function applyCommand(terminal: Terminal): Command {
     .description("apply the reviews that are saved in the set")
     .argument(...SET_ARGUMENT)
     .addOption(jsonOption())
-    .action(async (set: string, flags: Flags) => {
+    .action(async (set: string) => {
       const applied = await (await import("@surgkit/datasets")).applyReviews(set, terminal.task);
       terminal.warn(applied.warnings);
-      terminal.printResult(flags, applied, describeApplied);
+      terminal.printResult(applied, describeApplied(applied));
     });
 }
 
@@ -105,9 +92,9 @@ function statusCommand(terminal: Terminal): Command {
     .description("show the progress of review, mean ratings and agreement")
     .argument(...SET_ARGUMENT)
     .addOption(jsonOption())
-    .action(async (set: string, flags: Flags) => {
+    .action(async (set: string) => {
       const progress = await (await import("@surgkit/datasets")).readReviewProgress(set, terminal.callbacks);
-      terminal.printResult(flags, progress, () => `${describeProgress(progress)}\n`);
+      terminal.printResult(progress, `${describeProgress(progress)}\n`);
     });
 }
 
@@ -120,10 +107,10 @@ function exportCommand(terminal: Terminal): Command {
     .option("--no-clips", 'cut nothing, and give each recording with "start" and "end"')
     .addOption(pseudonymsOption())
     .addOption(jsonOption())
-    .action(async (file: string, flags: Flags & LlavaExportOptions & { out: string }) => {
+    .action(async (file: string, flags: LlavaExportOptions & { out: string }) => {
       const { convertToLlava } = await import("@surgkit/datasets");
       const result = await convertToLlava(file, { ...flags, ...terminal.callbacks });
-      terminal.printResult(flags, result, ({ questions }) => `Wrote ${questions} conversations to ${flags.out}.\n`);
+      terminal.printResult(result, `Wrote ${result.questions} conversations to ${flags.out}.\n`);
     });
 }
 
@@ -134,10 +121,10 @@ function importCommand(terminal: Terminal): Command {
     .requiredOption("--out <file>", "a new .jsonl file")
     .option("--videos <folder>", "where its paths start from (default: its own folder)")
     .addOption(jsonOption())
-    .action(async (file: string, flags: Flags & { out: string; videos?: string }) => {
+    .action(async (file: string, flags: { out: string; videos?: string }) => {
       const { convertFromLlava } = await import("@surgkit/datasets");
-      const result = await convertFromLlava(file, { ...flags, ...terminal.warnings });
-      terminal.printResult(flags, result, ({ questions }) => `Wrote ${questions} pairs to ${flags.out}.\n`);
+      const result = await convertFromLlava(file, { ...flags, ...terminal.callbacks });
+      terminal.printResult(result, `Wrote ${result.questions} pairs to ${flags.out}.\n`);
     });
 }
 

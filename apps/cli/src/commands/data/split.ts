@@ -8,7 +8,6 @@ interface SplitCommandFlags extends SplitOptions {
   out: string;
   replace?: boolean;
   loader?: string;
-  json?: boolean;
 }
 
 const HELP = `
@@ -65,7 +64,7 @@ async function split(terminal: Terminal, sources: string[], flags: SplitCommandF
   const datasets = await openSources(sources, { loader, ...terminal.task });
   const { plan, sides, warnings } = await splitDatasets(datasets, { ...flags, ...terminal.task });
   await writeSplit(out, plan, { replace });
-  terminal.printResult(flags, { file: out, ...plan, sides, warnings }, () => `${describe(sides)}\nWrote ${out}\n`);
+  terminal.printResult({ file: out, ...plan, sides, warnings }, `${describe(sides)}\nWrote ${out}\n`);
   terminal.notice(warnings);
 }
 

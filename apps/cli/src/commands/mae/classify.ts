@@ -8,7 +8,7 @@ import type { ClassifyRecordingOptions } from "../../library/videomae/classify.j
 import { columns } from "../../terminal/columns.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
-type ClassifyFlags = Omit<ClassifyRecordingOptions, "labels"> & { labels?: string; loader?: string; json?: boolean };
+type ClassifyFlags = Omit<ClassifyRecordingOptions, "labels"> & { labels?: string; loader?: string };
 
 const MOST_SEGMENTS_PRINTED = 40;
 
@@ -44,8 +44,8 @@ async function run(terminal: Terminal, video: string, flags: ClassifyFlags): Pro
   const { classify } = await import("../../library/videomae/classify.js");
   const [labels] = flags.labels === undefined ? [] : await openSources([flags.labels], { loader, ...terminal.task });
   const result = await classify(video, { ...flags, labels, ...terminal.callbacks });
-  if ("segments" in result) terminal.printResult(flags, result, describe);
-  else if (flags.json) terminal.printJson({ ...result, embeddings: undefined });
+  if ("segments" in result) terminal.printResult(result, describe(result));
+  else terminal.printResult({ ...result, embeddings: undefined });
   terminal.notice(result.notices);
   for (const path of [out, embeddings ?? []].flat()) terminal.log(`Wrote ${path}`);
 }

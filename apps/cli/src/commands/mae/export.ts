@@ -13,7 +13,6 @@ interface ExportFlags {
   frames?: number;
   classes?: string;
   architecture?: string;
-  json?: boolean;
 }
 
 const EXAMPLES = `
@@ -48,7 +47,7 @@ async function exportModel(terminal: Terminal, model: string, folder: string, fl
   const { exportVideoMae } = await import("@surgkit/videomae");
   const engine = await startEngine({ engine: flags.engine, device: "cpu", dtype: "float32" });
   await exportVideoMae({ engine, model, folder, frames: flags.frames, classes, architecture, ...terminal.task });
-  terminal.printResult(flags, { folder }, () => `Wrote ${folder}\n`);
+  terminal.printResult({ folder }, `Wrote ${folder}\n`);
 }
 
 export function exportCommand(terminal: Terminal): Command {

@@ -27,10 +27,8 @@ export function finetuneCommand(terminal: Terminal): Command {
     .action(async (file: string, flags: MaeFlags & TrainingFlags) => {
       const { finetuneClassifier } = await import("../../library/videomae/train.js");
       silenceOtherRanks(terminal);
-      const result = await finetuneClassifier(file, { ...flags, ...maeCallbacks(terminal, flags) });
+      const { runs, report } = await finetuneClassifier(file, { ...flags, ...maeCallbacks(terminal, flags) });
       // Without a grid, the report is the one run's own, and has been named.
-      terminal.printResult(flags, result, ({ runs, report }) =>
-        report === runs[0]!.report ? "" : `\nCompared    ${report!}\n`,
-      );
+      terminal.printResult({ runs, report }, report === runs[0]!.report ? "" : `\nCompared    ${report!}\n`);
     });
 }

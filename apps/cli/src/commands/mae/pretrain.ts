@@ -25,6 +25,6 @@ export function pretrainCommand(terminal: Terminal): Command {
       silenceOtherRanks(terminal);
       const result = await pretrainEncoder(file, { ...flags, ...maeCallbacks(terminal, flags) });
       if (flags.reconstructions !== undefined && !flags.forecast) terminal.log(`Wrote ${flags.reconstructions}`);
-      if (flags.json) terminal.printJson(result);
+      terminal.printResult(result);
     });
 }

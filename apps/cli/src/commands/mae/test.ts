@@ -8,8 +8,6 @@ import { columns } from "../../terminal/columns.js";
 import type { Terminal } from "../../terminal/terminal.js";
 import { logSkipped } from "../../terminal/training.js";
 
-type TestFlags = TestClassifiersOptions & { json?: boolean };
-
 const EXAMPLE = `
 Example:
   surgkit mae test general=runs/general/model surgical=runs/surgical/model --clips clips/test.jsonl --out scores`;
@@ -36,7 +34,7 @@ function bySubCategory({ runs }: ClassificationEvaluation): string {
     : "";
 }
 
-async function run(terminal: Terminal, sources: readonly string[], flags: TestFlags): Promise<void> {
+async function run(terminal: Terminal, sources: readonly string[], flags: TestClassifiersOptions): Promise<void> {
   const { testClassifiers } = await import("../../library/videomae/test.js");
   const { summarizeEvaluation, withoutNames } = await import("@surgkit/eval");
   const { evaluation, models, report } = await testClassifiers(sources.map(parseModel), {
@@ -47,10 +45,7 @@ async function run(terminal: Terminal, sources: readonly string[], flags: TestFl
       logSkipped(terminal, skipped);
     },
   });
-  if (flags.json) {
-    terminal.printJson({ ...(await withoutNames(evaluation)), models, report });
-    return;
-  }
+  if (terminal.json) return terminal.printResult({ ...(await withoutNames(evaluation)), models, report });
   const files = models.flatMap(({ files }) => files).join(", ");
   terminal.print(
     `${summarizeEvaluation(evaluation)}${bySubCategory(evaluation)}\nPredictions  ${files}\nReport       ${report}\n`,
@@ -72,5 +67,5 @@ export function testCommand(terminal: Terminal): Command {
     .addOption(cacheOption());
   return addMaeOptions(command)
     .addHelpText("after", EXAMPLE)
-    .action((sources: string[], flags: TestFlags) => run(terminal, sources, flags));
+    .action((sources: string[], flags: TestClassifiersOptions) => run(terminal, sources, flags));
 }

@@ -1,9 +1,9 @@
 import { writeAnswerReport, type Answer, type AskOptions, type EncodeOptions } from "@surgkit/surgtemp";
 import { openRecording } from "@surgkit/video";
 import { startEngine } from "../engines.js";
+import { loadSurgTemp, type SurgTempOptions } from "../models.js";
 import { checkReportPath } from "../output-paths.js";
 import { refuseWithdrawn } from "../withdrawn.js";
-import { loadSurgTemp, type SurgTempOptions } from "./load.js";
 
 export interface AskRecordingOptions extends Omit<SurgTempOptions, "workload">, EncodeOptions, AskOptions {
   /** An `.html` file to write with the frames, scores and answers. */

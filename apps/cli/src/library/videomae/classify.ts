@@ -40,20 +40,14 @@ async function checkOutputs(video: string, options: ClassifyRecordingOptions): P
 async function findTruth(
   video: string,
   model: VideoMae,
-  {
-    labels,
-    operation,
-    fps,
-    among,
-    task = model.task ?? among?.split("/").at(-2),
-    ...options
-  }: ClassifyRecordingOptions,
+  options: ClassifyRecordingOptions,
 ): Promise<ClassifyOptions & { video: string }> {
+  const { labels, operation, fps, among, task = model.task ?? among?.split("/").at(-2), signal, onProgress } = options;
   if (labels === undefined) return { video };
   if (task === undefined)
     throw invalidArgument("The model does not record its task. Say which labels to take with --task.");
   const { findReference } = await import("@surgkit/datasets");
-  return findReference(labels, video, { operation, task, fps, signal: options.signal, onProgress: options.onProgress });
+  return findReference(labels, video, { operation, task, fps, signal, onProgress });
 }
 
 /**

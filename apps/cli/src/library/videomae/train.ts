@@ -69,14 +69,10 @@ export async function finetuneClassifier(
   file: string,
   options: FinetuneClassifierOptions = {},
 ): Promise<{ runs: (MaeRun<mae.FinetuningSettings> & { name: string })[]; report?: string }> {
-  const { values, resolvePath, resolveModel, output } = await readConfigFile(
-    file,
-    options.set ?? [],
-    finetuningSchema,
-    "mae finetune",
-  );
+  const config = await readConfigFile(file, options.set ?? [], finetuningSchema, "mae finetune");
+  const { values, resolvePath, resolveModel, output } = config;
   const { data, grid, ...shared } = values;
-  const configs = runsIn(file, { output, grid }, (overrides) => {
+  const runConfigs = runsIn(file, { output, grid }, (overrides) => {
     const settings = mae.finetuningSettings(shared, overrides);
     return { ...settings, model: settings.model && resolveModel(settings.model) };
   });
@@ -91,8 +87,8 @@ export async function finetuneClassifier(
     validationClips: await readLabelledClips(data.validation.map(resolvePath), clips[0]?.task, remedy, options),
   };
   const runs = [];
-  for (const [index, { name, folder, settings }] of configs.entries()) {
-    if (grid) options.onRun?.({ name, index, count: configs.length });
+  for (const [index, { name, folder, settings }] of runConfigs.entries()) {
+    if (grid) options.onRun?.({ name, index, count: runConfigs.length });
     const run = await planOrTrain(job.engine, options, {
       plan: () => mae.planFinetuning({ ...job, settings }),
       train: (onPlan) => mae.finetuneVideoMae({ ...job, settings, folder, onPlan }),
