@@ -34,6 +34,7 @@ function project(name: string, include: string[], exclude: string[]): TestProjec
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    globalSetup: "tools/testing/quick-ffmpeg.ts",
     // They start in the order of their names, so the short, shared files fill the gaps that the long ones leave.
     projects: [
       project("isolated", ALL, [...RELEASE, ...SHARED]),
