@@ -21,12 +21,12 @@ function isLit(number: number, column: number, isTop: boolean): boolean {
 }
 
 export function drawNumber(number: number, width = WIDTH, height = HEIGHT): RgbImage {
-  const data = new Uint8Array(width * height * 3);
-  for (let pixel = 0; pixel < width * height; pixel++) {
-    const lit = isLit(number, Math.floor(((pixel % width) * COLUMNS) / width), pixel < (width * height) / 2);
-    if (lit) data.fill(255, pixel * 3, pixel * 3 + 3);
-  }
-  return { width, height, data };
+  const row = (isTop: boolean): Uint8Array =>
+    new Uint8Array(width * 3).map((_, i) =>
+      isLit(number, Math.floor((Math.floor(i / 3) * COLUMNS) / width), isTop) ? 255 : 0,
+    );
+  const data = Buffer.alloc(width * height * 3, row(false)).fill(row(true), 0, Math.ceil((width * height) / 2) * 3);
+  return { width, height, data: new Uint8Array(data) };
 }
 
 export function pixelAt({ width, data }: RgbImage, x: number, y: number): number[] {
