@@ -6,7 +6,7 @@ import { predict } from "@surgkit/eval";
 import { loadSurgTemp, planTraining, trainSurgTemp } from "@surgkit/surgtemp";
 import { expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
-import { placeOf } from "../../core/src/training/operation.js";
+import { digestPath } from "../../core/src/training/operation.js";
 import { drawnExamples, fixture, readJson, readyEngine, TINY_TRAINING } from "./support.js";
 
 const engine = await readyEngine();
@@ -68,7 +68,7 @@ test("predict refuses a copy of a training recording under another name, and not
 
 test("a run names nobody, nor those of a first adapter of version 1, whose names and files it still knows", async () => {
   const [first, folder, earlier] = [scratch(), scratch(), drawnExamples(scratch(), "C")];
-  const place = placeOf(join(earlier[0].video, "0.png"));
+  const place = digestPath(join(earlier[0].video, "0.png"));
   cpSync(fixture("adapters/smolvlm-v1"), first, { recursive: true });
   const seen = { operations: { trained: ["Jane Roe"], validated: [] }, sources: { trained: [place], validated: [] } };
   writeFileSync(join(first, "surgkit.json"), JSON.stringify({ ...readJson(join(first, "surgkit.json")), ...seen }));
