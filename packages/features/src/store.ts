@@ -2,10 +2,10 @@ import { chmod } from "node:fs/promises";
 import { resolve } from "node:path";
 import { digestJson, invalidArgument } from "@surgkit/base/internal";
 import { digestFrames, provenanceOf, type FrameRef, type Recording, type Span } from "@surgkit/video";
-import { ID, overlap, picturesIn, storeIndex, internalsOf } from "@surgkit/video/internal";
+import { ID, internalsOf, overlap, picturesIn, storeIndex } from "@surgkit/video/internal";
 import { Entry } from "./entry.js";
-import { removeOldCaches } from "./old-caches.js";
 import { LruEvictor } from "./eviction.js";
+import { removeOldCaches } from "./old-caches.js";
 
 /** Part of every key. Raise it when entries are laid out differently. */
 const VERSION = 1;

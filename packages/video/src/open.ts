@@ -4,7 +4,7 @@ import { checkClip } from "./derived/provenance.js";
 import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/finder.js";
 import { readManifest, type Manifest } from "./manifest/manifest.js";
-import { Part, type PositionedSource, type AppliedManifest } from "./part.js";
+import { Part, type AppliedManifest, type PositionedSource } from "./part.js";
 import { OpenedRecording, type Recording } from "./recording.js";
 import { explainRemembered, rememberedRulesFor } from "./registry/apply.js";
 import type { FootageRecord } from "./registry/record.js";

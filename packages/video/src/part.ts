@@ -1,10 +1,11 @@
-import type { Origin } from "./derived/origin.js";
 import { WithdrawalGuard } from "./derived/guard.js";
+import type { Origin } from "./derived/origin.js";
+import { unsupported } from "./errors.js";
 import { crop, formatSize, paintBlack, sameSize, type Rectangle, type RgbImage, type Size } from "./image/image.js";
+import { outside, regionOf } from "./image/regions.js";
 import type { Manifest } from "./manifest/manifest.js";
 import { countBelow, rangesOf, subtract, type Range } from "./ranges.js";
-import { outside, regionOf } from "./image/regions.js";
-import { unsupported, type Source } from "./source.js";
+import type { Source } from "./source.js";
 import { positionsIn, type Span } from "./time.js";
 
 /** A manifest, and when a source starts on that manifest's clock. */

@@ -1,12 +1,13 @@
 import { stat } from "node:fs/promises";
 import type { TaskOptions } from "@surgkit/base";
 import { fileError, formatSeconds, invalidArgument } from "@surgkit/base/internal";
+import { unsupported } from "./errors.js";
 import { openVideoFile } from "./file/video-file.js";
 import { openFrameFolder } from "./folder/frame-folder.js";
 import { canonical, ManifestFinder, type ManifestMatch } from "./manifest/finder.js";
 import { hasSpans, type Manifest, type SourcePath } from "./manifest/manifest.js";
 import type { AppliedManifest } from "./part.js";
-import { unsupported, type Source } from "./source.js";
+import type { Source } from "./source.js";
 import { addSeconds } from "./time.js";
 
 export async function isFolder(path: string): Promise<boolean> {

@@ -1,12 +1,8 @@
-import { SurgkitError } from "@surgkit/base";
 import type { Origin } from "./derived/origin.js";
 import type { IndexedFile } from "./file/read-frames.js";
 import type { ImageSample } from "./identity/images.js";
 import type { RgbImage, Size } from "./image/image.js";
 import type { Display } from "./image/regions.js";
-
-/** Over 46 hours at 60 frames a second. */
-export const MAX_FRAMES = 10_000_000;
 
 /** One video file or frame folder, with no manifest applied. A frame's position is its rank in display order. */
 export interface Source {
@@ -42,11 +38,3 @@ export interface Source {
 
 /** The id that its exclusions are filed under. */
 export const footageId = ({ id, series }: Source): string => series?.id ?? id;
-
-export function unreadable(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
-  return new SurgkitError("UNREADABLE_VIDEO", `Cannot read ${path}: ${causeAndRemedy}`, options);
-}
-
-export function unsupported(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
-  return new SurgkitError("UNSUPPORTED_FORMAT", `Cannot read ${path}: ${causeAndRemedy}`, options);
-}

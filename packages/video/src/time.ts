@@ -7,6 +7,9 @@ export interface Span {
   to: number;
 }
 
+/** Over 46 hours at 60 frames a second. */
+export const MAX_FRAMES = 10_000_000;
+
 export const TIME_SPELLINGS = 'Write seconds ("90"), minutes and seconds ("1:30"), or hours too ("01:02:03.5").';
 
 // Only the leading field may pass 59.

@@ -1,6 +1,6 @@
 // VideoMAE as an encoder of the one store.
-import type { Engine } from "@surgkit/core";
 import { invalidArgument } from "@surgkit/base/internal";
+import type { Engine } from "@surgkit/core";
 import { runStages } from "@surgkit/core/internal";
 import { Extraction, Store, type Encoder, type Slot } from "@surgkit/features";
 import type { Recording } from "@surgkit/video";

@@ -13,7 +13,7 @@ export { writeFinetuningReport } from "./training/finetuning-report.js";
 export type { RunOptions, RunPlan } from "./training/plan.js";
 export { planPretraining, pretrainVideoMae, type PretrainingOptions } from "./training/pretrain.js";
 export type { FolderOptions, RunResult } from "./training/trainer.js";
-export { finetuningSettings, pretrainingSettings } from "./training/settings.js";
+export { finetuningSettings, pretrainingSettings } from "./training/presets.js";
 export type { FinetuningSettings, Overrides, PretrainingSettings } from "./training/settings.js";
 export { loadVideoMae, type LoadOptions, type RecordingEmbeddings, type VideoMae } from "./videomae.js";
 export { writeEmbeddings } from "./write-embeddings.js";

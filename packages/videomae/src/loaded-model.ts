@@ -14,7 +14,7 @@ export interface LoadedModel {
 }
 
 /** For a model that does not say: VideoMAE's every fourth frame, of video at 30 a second. */
-export const USUAL_SAMPLING = {
+const USUAL_SAMPLING = {
   stride: 4,
   frameSeconds: null,
   framing: "crop",
@@ -25,6 +25,10 @@ export function viewConfigOf({ source, network: { config } }: LoadedModel): View
   const { stride, frameSeconds, framing } = source.record.sampling ?? USUAL_SAMPLING;
   return { frames: config.frames, stride, frameSeconds, framing, side: config.imageSize };
 }
+
+/** The real time between the frames that the model was trained on. */
+export const frameSecondsOf = ({ source }: LoadedModel): number =>
+  (source.record.sampling ?? USUAL_SAMPLING).realSeconds.median;
 
 export function classesOf({ source }: LoadedModel): Classes {
   if (source.classes) return source.classes;

@@ -4,11 +4,11 @@ import type { SeenOptions } from "@surgkit/core/training";
 import { provenanceOf, type Provenance, type Recording } from "@surgkit/video";
 import { leakCaveats } from "./checkpoint/record.js";
 import type { VideoClip } from "./data/clip.js";
-import { Loader } from "./data/loader.js";
 import { identifyClips } from "./data/identify-clips.js";
+import { Loader } from "./data/loader.js";
 import { UnreadableClips, type SkippedClip } from "./data/unreadable.js";
 import { embedClips } from "./embed-clips.js";
-import { byName, classesOf, viewConfigOf, probabilitiesOf, type LoadedModel } from "./loaded-model.js";
+import { byName, classesOf, probabilitiesOf, viewConfigOf, type LoadedModel } from "./loaded-model.js";
 import { checkLabels } from "./training/labels.js";
 import { checkHasClips } from "./training/plan.js";
 

@@ -4,10 +4,10 @@ import type { Engine } from "@surgkit/core";
 import type { Encoder } from "@surgkit/features";
 import type { Provenance, Span } from "@surgkit/video";
 import { loadNetwork } from "./checkpoint/load.js";
-import { openSource } from "./checkpoint/source.js";
+import { openSource } from "./checkpoint/open.js";
 import type { VideoClip } from "./data/clip.js";
 import { encoderOf } from "./encoder.js";
-import { viewConfigOf, USUAL_SAMPLING, type LoadedModel } from "./loaded-model.js";
+import { frameSecondsOf, viewConfigOf, type LoadedModel } from "./loaded-model.js";
 import type { Architecture } from "./model/config.js";
 import { encoderFingerprint } from "./model/fingerprint.js";
 import { testClips, type TestOptions, type TestResult } from "./test-clips.js";
@@ -77,10 +77,9 @@ export class VideoMae implements Disposable {
     checkInteger("crops", crops, 1, 5);
     const model = this.#model;
     const encoder = encoderOf({ ...model, fingerprint: model.fingerprint(), viewConfig: viewConfigOf(model), crops });
-    const frameSeconds = (model.source.record.sampling ?? USUAL_SAMPLING).realSeconds.median;
     return {
       ...encoder,
-      frameSeconds,
+      frameSeconds: frameSecondsOf(model),
       encode: (frames, task) => this.#queue.run(task.signal, () => encoder.encode(frames, task)),
     };
   }

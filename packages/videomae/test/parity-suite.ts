@@ -5,10 +5,11 @@ import { train } from "@surgkit/core/training";
 import { describe, expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { loadNetwork } from "../src/checkpoint/load.js";
-import { hasDecoder, openSource } from "../src/checkpoint/source.js";
+import { hasDecoder } from "../src/checkpoint/source.js";
 import { parameterGroups } from "../src/training/groups.js";
 import { LabelLoss } from "../src/training/labels.js";
 import { fixture, furthest, pattern, readJson, readTensors, tinyModel } from "./support.js";
+import { openSource } from "../src/checkpoint/open.js";
 
 const TOLERANCE = 1e-4;
 const peer = readJson(fixture("training.json"));

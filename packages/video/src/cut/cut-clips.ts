@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkInteger, distinct, hasCode, invalidArgument } from "@surgkit/base/internal";
 import { originsBox } from "../derived/embedded.js";
 import { WithdrawalGuard } from "../derived/guard.js";
 import { originsIn, registerLocations } from "../derived/provenance.js";
@@ -8,7 +8,7 @@ import { keyframeOf } from "../file/frame-table.js";
 import { MAX_SIDE } from "../image/image.js";
 import { canonical } from "../manifest/finder.js";
 import type { Part } from "../part.js";
-import { internalsOf, type Frame, type FrameRef, type Recording, type OpenedRecording } from "../recording.js";
+import { internalsOf, type Frame, type FrameRef, type OpenedRecording, type Recording } from "../recording.js";
 import { encode, keysOf, UnusableInput, type EncodedClip, type Output } from "./encoder.js";
 import { decodedInput, directInput } from "./inputs.js";
 
@@ -60,7 +60,7 @@ async function jobsFor(opened: OpenedRecording, cuts: readonly Cut[]): Promise<J
       throw refuse("give at least one frame, in ascending order and each once.");
     }
     checkInteger("A clip's padding", padding, 0, 100_000);
-    const parts = [...new Set(keys.map((index) => opened.locate(index).part))];
+    const parts = distinct(keys.map((index) => opened.locate(index).part));
     taken.add(resolve(path));
     const origins = originsIn(opened, frames);
     const trailer = (): Promise<Buffer> =>
@@ -112,8 +112,7 @@ async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: 
       const positions = keysOf(jobs).map((index) => part.positionOf(index)!);
       return await encode(await directInput(part, positions), jobs, settings);
     } catch (error) {
-      if (!(error instanceof UnusableInput || (error instanceof SurgkitError && error.code === "WRITE_FAILED")))
-        throw error;
+      if (!(error instanceof UnusableInput || hasCode(error, "WRITE_FAILED"))) throw error;
     }
   }
   if (jobs.length === 1) return cutDecoded(opened, jobs[0]!, settings);

@@ -1,11 +1,11 @@
 import { appendFile, writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
-import { createAtomically } from "@surgkit/base/internal";
+import { createAtomically, distinct } from "@surgkit/base/internal";
 import { isWithin } from "../file/pass.js";
 import type { Rectangle, Size } from "../image/image.js";
 import { fileUrl, Program } from "../program.js";
-import { countBelow } from "../ranges.js";
+import { countBelow, rangesOf } from "../ranges.js";
 import { finishWriting } from "../write-video.js";
 import { blankTest, PROBE_BYTES, PROBE_FILTER } from "./blank.js";
 
@@ -50,16 +50,11 @@ const ANONYMOUS = ["-map_metadata", "-1", "-map_chapters", "-1", "-fflags", "+bi
 
 /** The first and last of each run of consecutive numbers. */
 export function runsOf(ascending: readonly number[]): [first: number, last: number][] {
-  const runs: [number, number][] = [];
-  for (const value of ascending) {
-    if (runs.at(-1)?.[1] === value - 1) runs.at(-1)![1] = value;
-    else runs.push([value, value]);
-  }
-  return runs;
+  return rangesOf(ascending).map(({ start, end }) => [start, end - 1]);
 }
 
 export const keysOf = (outputs: readonly Output[]): number[] =>
-  [...new Set(outputs.flatMap(({ keys }) => keys))].sort((a, b) => a - b);
+  distinct(outputs.flatMap(({ keys }) => keys)).sort((a, b) => a - b);
 
 function scaledSize({ width, height }: Size, shortSide: number): Size {
   const even = (side: number): number => 2 * Math.round((side * shortSide) / Math.min(width, height) / 2);

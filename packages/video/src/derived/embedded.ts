@@ -1,11 +1,21 @@
 // A clip or an exported frame carries what it was made from in a box or chunk that viewers pass over. So that holds wherever the file goes.
 import { crc32 } from "node:zlib";
+import { FileFormat } from "@surgkit/base/internal";
+import { z } from "zod";
+import { unsupported } from "../errors.js";
 import type { Bytes } from "../file/bytes.js";
 import { topBoxes } from "../identity/mp4.js";
-import { unsupported } from "../source.js";
 import { originsSchema, type Origin } from "./origin.js";
 
-const STAMP = { format: "surgkit-origins", version: 1 };
+const IF_DAMAGED = "Its note of what it was made from is damaged. Make it again.";
+const FORMAT = new FileFormat({
+  name: "surgkit-origins",
+  version: 1,
+  schema: z.object({ origins: originsSchema }),
+  noun: "clip or frame",
+  code: "UNSUPPORTED_FORMAT",
+  remedy: IF_DAMAGED,
+});
 const MAX_BYTES = 100e6;
 const MP4_UUID = Buffer.from("7c1f5e0a9b3d4e62a8f4c2d16b90e537", "hex");
 /** The letters' cases make it optional, private and safe to copy. */
@@ -13,7 +23,7 @@ const PNG_CHUNK = "suRg";
 /** A PNG's signature and header chunk, which ours follows. */
 const PNG_HEAD = 33;
 
-const textOf = (origins: readonly Origin[]): Buffer => Buffer.from(JSON.stringify({ ...STAMP, origins }));
+const textOf = (origins: readonly Origin[]): Buffer => Buffer.from(JSON.stringify(FORMAT.stamp({ origins })));
 
 function uint32(value: number): Buffer {
   const bytes = Buffer.alloc(4);
@@ -24,12 +34,11 @@ function uint32(value: number): Buffer {
 async function parse(path: string, file: Bytes, start: number, length: number): Promise<Origin[]> {
   const text = (await file.read(start, Math.min(MAX_BYTES, length))).toString();
   try {
-    const { version, origins } = JSON.parse(text) as { version: unknown; origins: unknown };
-    if (version !== STAMP.version) throw new Error(`Version ${String(version)}`);
-    return originsSchema.parse(origins);
+    return FORMAT.parse(JSON.parse(text), { file: path }).origins;
   } catch (cause) {
-    const problem = "its note of what it was made from is damaged, or is from a newer release";
-    throw unsupported(path, `${problem}. Make it again, or update Surgkit.`, { cause });
+    throw cause instanceof SyntaxError
+      ? unsupported(path, `it is not as Surgkit wrote it. ${IF_DAMAGED}`, { cause })
+      : cause;
   }
 }
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { ID } from "../identity/picture-digest.js";
-import { overlap, rangeSchema } from "../ranges.js";
 import { isCovered, regionSchema } from "../image/regions.js";
+import { overlap, rangeSchema } from "../ranges.js";
 import { hiddenRegions, rulesOn, type FootageRecord } from "../registry/record.js";
 
 /** The pictures of one file or folder that something was made from. */

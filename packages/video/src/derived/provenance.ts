@@ -2,7 +2,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import type { PositionedSource } from "../part.js";
 import { rangesOf, type Range } from "../ranges.js";
-import { internalsOf, type FrameRef, type Recording, type OpenedRecording } from "../recording.js";
+import { internalsOf, type FrameRef, type OpenedRecording, type Recording } from "../recording.js";
 import { refresh } from "../registry/refresh.js";
 import { footageId, type Source } from "../source.js";
 import { SourceOpener } from "../source-opener.js";

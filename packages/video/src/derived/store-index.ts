@@ -4,7 +4,15 @@ import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, sep } from "node:path";
-import { cachePath, fileError, homePath, makePrivateFolder, namesIn, writePrivately } from "@surgkit/base/internal";
+import {
+  cachePath,
+  distinct,
+  fileError,
+  homePath,
+  makePrivateFolder,
+  namesIn,
+  writePrivately,
+} from "@surgkit/base/internal";
 import { digestOf, ID } from "../identity/picture-digest.js";
 import { overlap, type Range } from "../ranges.js";
 import { hiddenRegions, readRecord, rulesOn, type FootageRecord } from "../registry/record.js";
@@ -39,7 +47,7 @@ export async function markersOf(store: string, id: string): Promise<Marker[]> {
 
 const maskDigestOf = (record: FootageRecord): string =>
   digestOf(
-    [...new Set(hiddenRegions(rulesOn(record)).map((region) => region.map((edge) => edge.toFixed(8)).join()))].sort(),
+    distinct(hiddenRegions(rulesOn(record)).map((region) => region.map((edge) => edge.toFixed(8)).join())).sort(),
   ).slice(0, 8);
 
 const excludedBy = (record: FootageRecord): Range[][] =>

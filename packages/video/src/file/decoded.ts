@@ -1,6 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
+import { unreadable } from "../errors.js";
 import type { Size } from "../image/image.js";
-import { unreadable } from "../source.js";
 import type { Header } from "./header.js";
 import { listStream, numberField, REPAIR } from "./input.js";
 

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import { z } from "zod";
+import { unreadable, unsupported } from "../errors.js";
 import { exifOrientation, matrixOrientation, type Orientation } from "../image/orientation.js";
 import { Program } from "../program.js";
-import { unreadable, unsupported } from "../source.js";
 import { inputArguments, REPAIR, type Stream } from "./input.js";
 
 /** What a file says about its video stream, before any of that is checked against the frames. */

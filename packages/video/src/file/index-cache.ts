@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { deflateSync, inflateSync } from "node:zlib";
 import { cachePath, fileError, findProgram, writePrivately } from "@surgkit/base/internal";
+import { unreadable, unsupported } from "../errors.js";
 import { digestOf } from "../identity/picture-digest.js";
-import { unreadable, unsupported } from "../source.js";
 
 /** Raise it when what is cached changes. */
 const VERSION = 1;

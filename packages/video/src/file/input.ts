@@ -1,5 +1,5 @@
+import { unreadable } from "../errors.js";
 import { fileUrl, Program } from "../program.js";
-import { unreadable } from "../source.js";
 
 /** Video with no container around it. ffmpeg makes its timestamps up, and may start them afresh after a seek. */
 export const BARE_STREAMS = ["h264", "hevc", "m4v", "mpegvideo", "mjpeg", "obu"];

@@ -1,5 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
-import { MAX_FRAMES, unreadable, unsupported } from "../source.js";
+import { unreadable, unsupported } from "../errors.js";
+import { MAX_FRAMES } from "../time.js";
 import type { Header } from "./header.js";
 import { listStream, numberField, REPAIR } from "./input.js";
 import { isTruncated } from "./truncation.js";

@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
+import { unreadable } from "../errors.js";
 import { blankImage, type RgbImage, type Size } from "../image/image.js";
 import { Program } from "../program.js";
-import { unreadable } from "../source.js";
-import { DecoderLog, type StoredShape, type FrameStatus } from "./decoder-log.js";
+import { DecoderLog, type FrameStatus, type StoredShape } from "./decoder-log.js";
 import type { FrameTable } from "./frame-table.js";
 import { toSeconds, type Header } from "./header.js";
 import { inputArguments, REPAIR } from "./input.js";

@@ -1,9 +1,9 @@
 import { SurgkitError } from "@surgkit/base";
 import { formatSeconds } from "@surgkit/base/internal";
-import { formatSize, sameSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
+import { unreadable, unsupported } from "../errors.js";
+import { formatSize, isTooLarge, MAX_SIDE, sameSize, type RgbImage } from "../image/image.js";
 import { orient } from "../image/orientation.js";
-import { unreadable, unsupported } from "../source.js";
-import { LOOKAHEAD, type StoredShape, type FrameStatus } from "./decoder-log.js";
+import { LOOKAHEAD, type FrameStatus, type StoredShape } from "./decoder-log.js";
 import { keyframeOf, type FrameTable } from "./frame-table.js";
 import type { Header } from "./header.js";
 import { DecodePass, squareSize, type PassPlan } from "./pass.js";

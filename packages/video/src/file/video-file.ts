@@ -1,10 +1,11 @@
 import type { BigIntStats } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { formatSeconds } from "@surgkit/base/internal";
+import { unreadable } from "../errors.js";
 import { readCodedPictures, type CodedPictures } from "../identity/coded-pictures.js";
 import { FrameDigests, mapPictures, type PictureMap } from "../identity/picture-map.js";
 import { orientedSize } from "../image/orientation.js";
-import { unreadable, type Source } from "../source.js";
+import type { Source } from "../source.js";
 import { addSeconds } from "../time.js";
 import { buildFrameTable, type FrameTable } from "./frame-table.js";
 import { readHeader, toSeconds, type Header } from "./header.js";

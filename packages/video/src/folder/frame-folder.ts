@@ -1,12 +1,14 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { fileError } from "@surgkit/base/internal";
+import { unreadable, unsupported } from "../errors.js";
+import { digestImage, identifyImages, originsOfImages } from "../identity/images.js";
 import { MAX_SIDE } from "../image/image.js";
 import { exifOrientation } from "../image/orientation.js";
-import { digestImage, identifyImages, originsOfImages } from "../identity/images.js";
 import { foldName } from "../manifest/finder.js";
 import { MANIFEST_SUFFIX, type SourcePath } from "../manifest/manifest.js";
-import { MAX_FRAMES, unreadable, unsupported, type Source } from "../source.js";
+import type { Source } from "../source.js";
+import { MAX_FRAMES } from "../time.js";
 import { IMAGE_EXTENSION, readImage } from "./read-image.js";
 
 /** Left behind by file managers. */

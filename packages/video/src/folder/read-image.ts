@@ -5,10 +5,10 @@ import { fileError, formatBytes, messageOf } from "@surgkit/base/internal";
 import { imageMeta } from "image-meta";
 import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
+import { unreadable, unsupported } from "../errors.js";
 import { blankImage, formatSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
 import { exifOrientation, orient } from "../image/orientation.js";
 import { Program } from "../program.js";
-import { unreadable, unsupported } from "../source.js";
 
 export const IMAGE_EXTENSION = /\.(png|jpe?g|bmp|tiff?|webp)$/i;
 

@@ -1,3 +1,4 @@
+import { distinct } from "@surgkit/base/internal";
 import type { Source } from "../source.js";
 import { digestOf } from "./picture-digest.js";
 
@@ -10,5 +11,5 @@ export interface RecordingIds {
 export function idsOf(sources: readonly Pick<Source, "id" | "origins">[]): RecordingIds {
   const ids = sources.map(({ id }) => id);
   const inherited = sources.flatMap(({ origins }) => origins.map(({ id }) => id));
-  return { id: ids.length === 1 ? ids[0]! : digestOf(ids), sourceIds: [...new Set([...ids, ...inherited])] };
+  return { id: ids.length === 1 ? ids[0]! : digestOf(ids), sourceIds: distinct([...ids, ...inherited]) };
 }

@@ -1,6 +1,6 @@
 // Just enough of ISO/IEC 14496-12 to find any picture of an MP4 or QuickTime file without reading the others.
 import type { Bytes } from "../file/bytes.js";
-import { MAX_FRAMES } from "../source.js";
+import { MAX_FRAMES } from "../time.js";
 
 /** `start` and `end` bound its contents. */
 export interface Box {

@@ -1,7 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
+import { unreadable } from "../errors.js";
 import { inputArguments, REPAIR, type Stream } from "../file/input.js";
 import { Program } from "../program.js";
-import { unreadable } from "../source.js";
 import { digestPicture } from "./picture-digest.js";
 
 /** Stream, decoding time, showing time, duration and size. */

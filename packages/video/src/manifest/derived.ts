@@ -1,11 +1,10 @@
 import { dirname, relative, resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { writeAtomically } from "@surgkit/base/internal";
 import { registerLocations } from "../derived/provenance.js";
 import { filesOf, openRecording } from "../open.js";
 import { internalsOf } from "../recording.js";
 import type { Span } from "../time.js";
-import { FORMAT, NEWEST_VERSION, type SourcePath } from "./manifest.js";
+import { MANIFEST_FORMAT, type SourcePath } from "./manifest.js";
 
 /**
  * Writes a manifest that opens a recording from another folder, with no options. One manifest cannot list another, so it
@@ -27,9 +26,7 @@ export async function writeDerivedManifest(
   const { exclude = [], masks = [], crop } = manifest ?? {};
   const redactions = { ...(exclude.length > 0 && { exclude }), crop, ...(masks.length > 0 && { masks }) };
   const skipped = [...(manifest?.skip ?? []), ...skip].map(({ from, to }) => ({ from, to }));
-  const document = {
-    format: FORMAT,
-    version: NEWEST_VERSION,
+  await MANIFEST_FORMAT.write(file, {
     files: files.map(({ path, prefix, gap }, rank) => ({
       path: store(path),
       prefix,
@@ -40,6 +37,5 @@ export async function writeDerivedManifest(
     ...redactions,
     ...(skipped.length > 0 && { skip: skipped }),
     ...(manifest && { copied: [{ source: store(manifest.path), ...redactions }] }),
-  };
-  await writeAtomically(file, `${JSON.stringify(document, null, 2)}\n`);
+  });
 }

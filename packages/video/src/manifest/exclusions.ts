@@ -4,7 +4,7 @@ import { dirname, relative } from "node:path";
 import { groupBy, invalidArgument, messageOf, withLock, writeAtomically } from "@surgkit/base/internal";
 import type { Rectangle } from "../image/image.js";
 import { Part } from "../part.js";
-import { internalsOf, type Recording, type OpenedRecording } from "../recording.js";
+import { internalsOf, type OpenedRecording, type Recording } from "../recording.js";
 import { listExclusions, type RememberedExclusion } from "../registry/list.js";
 import { refresh } from "../registry/refresh.js";
 import { footageId } from "../source.js";
@@ -14,11 +14,11 @@ import { canonical, ManifestFinder } from "./finder.js";
 import { linkTarget } from "./link.js";
 import {
   FORMAT,
-  withoutEach,
-  NEWEST_VERSION,
+  MANIFEST_FORMAT,
   parseManifest,
   readManifestText,
   VERSION,
+  withoutEach,
   type Manifest,
 } from "./manifest.js";
 
@@ -114,7 +114,7 @@ function copiesToWrite(file: string, copied: Copies, { exclude, masks }: Exclusi
     exclude: still(copy.exclude, exclude),
     masks: still(copy.masks, masks),
   }));
-  return left.length > 0 ? { version: NEWEST_VERSION, copied: left } : { copied: undefined };
+  return left.length > 0 ? MANIFEST_FORMAT.stamp({ copied: left }) : { copied: undefined };
 }
 
 /** Rewrites `file`, the own manifest of `path`, if `check` accepts what it would say. The caller holds its lock. */
@@ -149,8 +149,8 @@ async function checkOpens({ path, parts }: OpenedRecording, manifest: Manifest):
     parts.map(async ({ source, place, rules, remembered }) => {
       const paths = await Promise.all(rules.map((rule) => canonical(rule.manifest.path)));
       const own = [...rules.filter((_, i) => paths[i] !== manifest.path), { manifest, start: place.start }];
-      const given = await Promise.all(remembered.map((other) => canonical(other.manifest)));
-      const others = remembered.filter((_, i) => given[i] !== manifest.path);
+      const origins = await Promise.all(remembered.map((other) => canonical(other.manifest)));
+      const others = remembered.filter((_, i) => origins[i] !== manifest.path);
       return new Part(source, place, own, others, { span: { from: 0, to: Infinity }, exclude: [] });
     }),
   );
@@ -227,8 +227,8 @@ async function carryToFiles({ parts }: OpenedRecording, before: Manifest, after:
 async function refreshRegistry({ parts }: OpenedRecording, file: string): Promise<string[]> {
   const [opener, notices] = [new SourceOpener(undefined, {}), [] as string[]];
   for (const [rank, { source, place }] of parts.entries()) {
-    const given = { path: file, rank, start: place.start };
-    notices.push(...(await refresh(footageId(source), opener, { source, openedVia: given })).notices);
+    const openedVia = { path: file, rank, start: place.start };
+    notices.push(...(await refresh(footageId(source), opener, { source, openedVia })).notices);
   }
   return notices;
 }

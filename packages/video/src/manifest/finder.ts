@@ -2,12 +2,12 @@ import { existsSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { fileError, messageOf } from "@surgkit/base/internal";
-import { unsupported } from "../source.js";
+import { unsupported } from "../errors.js";
 import {
-  withoutEach,
   MANIFEST_SUFFIX,
   readManifest,
   readManifestText,
+  withoutEach,
   type Manifest,
   type SourcePath,
 } from "./manifest.js";

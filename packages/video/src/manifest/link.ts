@@ -3,14 +3,13 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { homePath, makePrivateFolder, writeAtomically } from "@surgkit/base/internal";
+import { FileFormat, homePath, makePrivateFolder } from "@surgkit/base/internal";
 import { z } from "zod";
 
-const STAMP = { format: "surgkit-recording-link", version: 1 } as const;
-const schema = z.object({
-  format: z.literal(STAMP.format),
-  version: z.literal(STAMP.version),
-  name: z.string().regex(/^[0-9a-f]+$/),
+const FORMAT = new FileFormat({
+  name: "surgkit-recording-link",
+  version: 1,
+  schema: z.object({ name: z.string().regex(/^[0-9a-f]+$/) }),
 });
 
 const targetOf = (name: string): string => homePath("manifests", `${name}.json`);
@@ -23,14 +22,14 @@ export async function writeManifestLink(
 ): Promise<void> {
   await makePrivateFolder(dirname(targetOf(name)));
   await write(targetOf(name));
-  await writeAtomically(file, `${JSON.stringify({ ...STAMP, name }, null, 2)}\n`);
+  await FORMAT.write(file, { name });
 }
 
 /** The manifest that the file at `path` stands for, if its `text` is a link's. */
 export function linkTarget(path: string, text: string): string | undefined {
   let name: string;
   try {
-    ({ name } = schema.parse(JSON.parse(text)));
+    ({ name } = FORMAT.parse(JSON.parse(text), { file: path }));
   } catch {
     return undefined;
   }

@@ -1,10 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { fileError, messageOf } from "@surgkit/base/internal";
+import { fileError, FileFormat, messageOf } from "@surgkit/base/internal";
 import { z } from "zod";
+import { unsupported } from "../errors.js";
 import type { Rectangle } from "../image/image.js";
-import { unsupported } from "../source.js";
 import { TIME_SPELLINGS, tryParseTime, type Span } from "../time.js";
 import { linkTarget } from "./link.js";
 
@@ -13,7 +13,12 @@ export const MANIFEST_SUFFIX = /\.surgkit\.json$/i;
 export const FORMAT = "surgkit-recording";
 /** Version 2 adds the keys that only Surgkit writes. A manifest without them stays at 1. */
 export const VERSION = 1;
-export const NEWEST_VERSION = 2;
+export const MANIFEST_FORMAT = new FileFormat({
+  name: FORMAT,
+  version: 2,
+  noun: "manifest",
+  code: "UNSUPPORTED_FORMAT",
+});
 const MAX_BYTES = 1e6;
 const MAX_FILES = 1000;
 
@@ -120,19 +125,13 @@ export function parseManifest(path: string, text: string): Manifest {
   const json = parseJson(path, text);
   const repeated = findRepeatedKey(text);
   if (repeated !== undefined) throw unsupported(path, `the key "${repeated}" appears twice. Merge the two.`);
-  const version = envelope.safeParse(json).data?.version;
-  if (version === undefined) {
+  if (!envelope.safeParse(json).success) {
     throw unsupported(
       path,
       `it is not a recording's manifest, which has "format": "${FORMAT}" and "version": ${VERSION}.`,
     );
   }
-  if (version > NEWEST_VERSION) {
-    throw unsupported(
-      path,
-      `it is a version ${version} manifest, and this release reads ${NEWEST_VERSION}. Update Surgkit.`,
-    );
-  }
+  MANIFEST_FORMAT.versionOf(json, { file: path });
   const result = schema.safeParse(json);
   if (!result.success) throw invalid(path, result.error);
   const { files, fps, exclude, crop, masks, skip, copied } = result.data;

@@ -1,10 +1,10 @@
 // Maps a record's rules, which are in terms of coded pictures, onto the frames of one file that holds the footage.
 import type { Rectangle } from "../image/image.js";
+import { rectangleOf, type Region } from "../image/regions.js";
 import { Part, type RememberedRules } from "../part.js";
 import { overlap, rangesOf, type Range } from "../ranges.js";
 import type { Source } from "../source.js";
 import { coversPictures, isSameJson, type FootageRecord, type ManifestReading } from "./record.js";
-import { rectangleOf, type Region } from "../image/regions.js";
 
 /** For each source, its positions' pictures as runs that count up by one. Nearly every file is a single run. */
 const runsBySource = new WeakMap<Source, (Range & { position: number })[]>();

@@ -1,7 +1,7 @@
 // A rule outlives its manifest: deleting or moving either file must not show footage again. Only a person lifts a rule.
 import { existsSync } from "node:fs";
 import type { Manifest } from "../manifest/manifest.js";
-import { effectOf, isSameJson, type ManifestReading, type Rule, type FootageLocation } from "./record.js";
+import { effectOf, isSameJson, type FootageLocation, type ManifestReading, type Rule } from "./record.js";
 
 /** A location as it was recorded, and what its manifests say now, where that has changed. */
 export interface RereadLocation {

@@ -11,18 +11,18 @@ import { footageId } from "../source.js";
 import { SourceOpener } from "../source-opener.js";
 import { addSeconds, type Span } from "../time.js";
 import { appliesTo, areaOn, positionsOf } from "./apply.js";
+import { isStillThere } from "./presence.js";
 import {
   changeRecord,
   effectOf,
   readRecord,
   recordedIds,
+  type FootageLocation,
   type FootageRecord,
   type ManifestReading,
   type Rule,
-  type FootageLocation,
 } from "./record.js";
 import { refresh } from "./refresh.js";
-import { isStillThere } from "./presence.js";
 
 /** One span, mask or crop that follows its footage. It has exactly one of those three fields. */
 export interface RememberedExclusion {

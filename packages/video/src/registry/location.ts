@@ -3,13 +3,13 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { deflateSync, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
+import { regionOf } from "../image/regions.js";
 import { foldName, inRealFolder } from "../manifest/finder.js";
 import type { Manifest, SourcePath } from "../manifest/manifest.js";
 import { rangesOf, type Range } from "../ranges.js";
 import type { Source } from "../source.js";
 import { positionsIn } from "../time.js";
 import type { Rule, FootageLocation } from "./record.js";
-import { regionOf } from "../image/regions.js";
 
 const NANOSECONDS = 1e9;
 

@@ -7,8 +7,8 @@ import { holdsMostOf } from "../identity/images.js";
 import { digestOf } from "../identity/picture-digest.js";
 import { footageId, type Source } from "../source.js";
 import type { SourceOpener } from "../source-opener.js";
-import type { FootageLocation } from "./record.js";
 import { hasSameDisplayAndClock, locationOf } from "./location.js";
+import type { FootageLocation } from "./record.js";
 
 const lastIdFile = ({ path, image }: FootageLocation): string => homePath("footage", "places", digestOf([path, image]));
 const lastIdAt = (location: FootageLocation): Promise<string | undefined> =>

@@ -9,9 +9,9 @@ import { inRealFolder, type ManifestMatch } from "../manifest/finder.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Source } from "../source.js";
 import type { SourceOpener } from "../source-opener.js";
-import { isStillThere, presenceAt } from "./presence.js";
-import { effectOf, isSameJson, type ManifestReading, type FootageLocation } from "./record.js";
 import { picturesPickedBy, rulesOf } from "./location.js";
+import { isStillThere, presenceAt } from "./presence.js";
+import { effectOf, isSameJson, type FootageLocation, type ManifestReading } from "./record.js";
 
 /** Shared by the locations of one record. `manifests` collects, by path, those that were found to apply. */
 export interface RefreshContext {

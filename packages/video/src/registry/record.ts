@@ -7,24 +7,22 @@
 // that they no longer give (detached-rules.ts) and purges the stores. apply.ts then maps the rules onto the opened file.
 import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
-import { SurgkitError } from "@surgkit/base";
 import {
+  badData,
   fileError,
+  FileFormat,
   homePath,
   isAbsent,
   makePrivateFolder,
   namesIn,
-  systemCode,
   withLock,
   writePrivately,
 } from "@surgkit/base/internal";
 import { z } from "zod";
 import { ID } from "../identity/picture-digest.js";
+import { outside, regionSchema, type Region } from "../image/regions.js";
 import { rectangleSchema } from "../manifest/manifest.js";
 import { overlap, rangeSchema, type Range } from "../ranges.js";
-import { outside, regionSchema, type Region } from "../image/regions.js";
-
-const STAMP = { format: "surgkit-footage", version: 1 } as const;
 
 /** A span, mask or crop: as its manifest wrote it, and in terms of the coded pictures, which all copies share. */
 const ruleSchema = z.union([
@@ -71,10 +69,13 @@ const locationSchema = z.object({
 /** One file or folder that has held the footage. The record's file calls them `sightings`. */
 export type FootageLocation = z.infer<typeof locationSchema>;
 
-const recordSchema = z.object({
-  format: z.literal(STAMP.format),
-  version: z.literal(STAMP.version),
-  sightings: z.array(locationSchema),
+const IF_DAMAGED =
+  "It says what is excluded of this footage. Delete it, and open the recording where its manifest applies.";
+const FORMAT = new FileFormat({
+  name: "surgkit-footage",
+  version: 1,
+  schema: z.object({ sightings: z.array(locationSchema) }),
+  remedy: IF_DAMAGED,
 });
 
 export interface FootageRecord {
@@ -85,18 +86,15 @@ export interface FootageRecord {
 const fileOf = (id: string): string => homePath("footage", `${id}.json`);
 
 export async function readRecord(id: string): Promise<FootageRecord> {
+  const file = fileOf(id);
   try {
-    return { id, locations: recordSchema.parse(JSON.parse(await readFile(fileOf(id), "utf8"))).sightings };
+    return { id, locations: FORMAT.parse(JSON.parse(await readFile(file, "utf8")), { file }).sightings };
   } catch (cause) {
     // A home that cannot exist holds nothing. Any other failure might hide an exclusion.
     if (isAbsent(cause)) return { id, locations: [] };
-    if (systemCode(cause)) throw fileError(cause, "read", fileOf(id));
-    throw new SurgkitError(
-      "BAD_DATA",
-      `Cannot read ${fileOf(id)}, which says what is excluded of this footage: it is damaged, or is from a newer release. ` +
-        "Update Surgkit, or delete that file and open the recording where its manifest applies.",
-      { cause },
-    );
+    throw cause instanceof SyntaxError
+      ? badData({ file }, "It is damaged.", IF_DAMAGED, cause)
+      : fileError(cause, "read", file);
   }
 }
 
@@ -109,7 +107,7 @@ export async function changeRecord(
   await makePrivateFolder(homePath("footage"));
   return withLock(fileOf(id), { signal }, async () => {
     const record = await change(await readRecord(id));
-    await writePrivately(fileOf(id), `${JSON.stringify({ ...STAMP, sightings: record.locations })}\n`);
+    await writePrivately(fileOf(id), `${JSON.stringify(FORMAT.stamp({ sightings: record.locations }))}\n`);
     return record;
   });
 }

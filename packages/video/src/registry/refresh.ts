@@ -1,25 +1,25 @@
 // Brings the record of one footage up to date with its manifests.
 import { existsSync } from "node:fs";
 import { SurgkitError } from "@surgkit/base";
-import { messageOf } from "@surgkit/base/internal";
+import { hasCode, messageOf } from "@surgkit/base/internal";
 import { purgeWithdrawn } from "../derived/store-index.js";
 import { inRealFolder } from "../manifest/finder.js";
 import { readManifest } from "../manifest/manifest.js";
 import { footageId, type Source } from "../source.js";
 import type { SourceOpener } from "../source-opener.js";
+import { keepDetachedRules, type RereadLocation } from "./detached-rules.js";
+import { hasSameDisplayAndClock, locationOf } from "./location.js";
 import { saveLastId } from "./presence.js";
+import { rereadLocation, type CurrentSource, type RefreshContext } from "./read-manifests.js";
 import {
   changeRecord,
   isSameJson,
   readRecord,
   rulesOn,
+  type FootageLocation,
   type FootageRecord,
   type ManifestReading,
-  type FootageLocation,
 } from "./record.js";
-import { rereadLocation, type RefreshContext, type CurrentSource } from "./read-manifests.js";
-import { hasSameDisplayAndClock, locationOf } from "./location.js";
-import { keepDetachedRules, type RereadLocation } from "./detached-rules.js";
 
 /** A file or folder that the caller has just opened, and so is known to hold the footage. */
 export interface OpenedSource {
@@ -93,8 +93,7 @@ async function updateAndSave(
     if (here && record.locations.some((location) => isSameLocation(location, here))) await saveLastId(here, saved.id);
     return { record, notices: [] };
   } catch (error) {
-    if (!(error instanceof SurgkitError && ["WRITE_FAILED", "DISK_FULL", "FILE_NOT_FOUND"].includes(error.code)))
-      throw error;
+    if (!hasCode(error, "WRITE_FAILED", "DISK_FULL", "FILE_NOT_FOUND")) throw error;
     const notice = `What is hidden here was not remembered, and will not follow a copy of this footage. ${error.message} SURGKIT_HOME names that folder.`;
     return { record, notices: rulesOn(record).length > 0 ? [notice] : [] };
   }

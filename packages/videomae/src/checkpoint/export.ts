@@ -4,7 +4,8 @@ import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { Architecture } from "../model/config.js";
 import { loadNetwork } from "./load.js";
-import { hasDecoder, openSource, type Classes, type ModelSource } from "./source.js";
+import { openSource } from "./open.js";
+import { hasDecoder, type Classes, type ModelSource } from "./source.js";
 import { writeModel } from "./write.js";
 
 export interface ExportOptions extends TaskOptions {

@@ -1,13 +1,7 @@
-import { stat } from "node:fs/promises";
-import { isDeepStrictEqual } from "node:util";
-import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
 import type { WeightEntry } from "@surgkit/core/weights";
-import { geometryOf, originalConfig, type Architecture, type ModelConfig } from "../model/config.js";
+import type { ModelConfig } from "../model/config.js";
 import { partOf } from "../model/network.js";
-import { openOriginal } from "./original.js";
-import { freshRecord, RANDOM_WEIGHTS, type ModelRecord } from "./record.js";
-import { openTransformers } from "./transformers.js";
+import type { ModelRecord } from "./record.js";
 
 export interface Classes {
   names: string[];
@@ -28,39 +22,3 @@ export interface ModelSource {
 
 export const hasDecoder = ({ entries }: ModelSource): boolean =>
   [...entries.keys()].some((name) => partOf(name) === "decoder");
-
-export interface SourceOptions extends TaskOptions {
-  /** A folder, a name on the Hub, or a `.pth` file. With null, the weights are random. */
-  model: string | null;
-  architecture?: Architecture | null;
-  frames?: number | null;
-}
-
-async function find({ model, architecture, ...task }: SourceOptions): Promise<ModelSource> {
-  const geometry = architecture ? geometryOf(architecture) : undefined;
-  if (model === null) {
-    const config = originalConfig(geometry ?? geometryOf("base"));
-    const name = RANDOM_WEIGHTS;
-    return { name, kind: "random", config, entries: new Map(), record: freshRecord(name, config.headEpsilon) };
-  }
-  const isFile = (await stat(model).catch(() => undefined))?.isFile() ?? /\.(pth?|bin)$/i.test(model);
-  if (isFile) return openOriginal(model, geometry);
-  const source = await openTransformers(model, task);
-  if (!geometry) return source;
-  const decoder = hasDecoder(source) ? source.config.decoder : geometry.decoder;
-  const config = { ...source.config, decoder };
-  if (isDeepStrictEqual(config, { ...config, ...geometry, decoder })) return { ...source, config };
-  throw invalidArgument(`architecture: it differs from that of ${model}. Leave it out, since the model has its own.`);
-}
-
-export async function openSource(options: SourceOptions): Promise<ModelSource> {
-  const source = await find(options);
-  const { config, kind, name } = source;
-  const frames = options.frames ?? config.frames;
-  if (frames !== config.frames && config.positions === "learned" && kind !== "image") {
-    throw invalidArgument(
-      `frames: ${name} has learned positions for ${config.frames} frames, so it cannot take ${frames}.`,
-    );
-  }
-  return { ...source, config: { ...config, frames } };
-}

@@ -7,7 +7,7 @@ import { ModelFiles, readCheckpoint, type WeightEntry } from "@surgkit/core/weig
 import { z } from "zod";
 import { geometryOf, IMAGENET, type ModelConfig } from "../model/config.js";
 import { readPth } from "./pth.js";
-import { freshRecord, readRecord, recordSchema } from "./record.js";
+import { freshRecord, readRecord, RECORD_FORMAT } from "./record.js";
 import type { Classes, ModelSource } from "./source.js";
 
 /** transformers has no class for a VideoMAE with learned positions, and must not take it for its own. */
@@ -38,7 +38,7 @@ const configSchema = z
     norm_pix_loss: z.boolean().default(true),
     id2label: z.record(z.string(), z.string()).nullish(),
     problem_type: z.string().nullish(),
-    surgkit: recordSchema.optional(),
+    surgkit: z.unknown().optional(),
   })
   .refine((json) => json.hidden_size % json.num_attention_heads === 0, "the heads must divide the width");
 type Json = z.infer<typeof configSchema>;
@@ -74,17 +74,23 @@ function classesOf({ id2label, problem_type }: Json, count: number | undefined, 
 }
 
 /** Version 1 took the giant's heads from its width, and wrote that guess into what it exported or trained. */
-function checkHeads({ surgkit, hidden_size, num_attention_heads }: Json, model: string): void {
-  if (surgkit?.version !== 1 || hidden_size !== 1408 || num_attention_heads !== 22) return;
-  if (!/\.(pth?|bin)$/i.test(surgkit.origin)) return;
+function checkHeads({ hidden_size, num_attention_heads }: Json, origin: string, model: string): void {
+  if (hidden_size !== 1408 || num_attention_heads !== 22) return;
+  if (!/\.(pth?|bin)$/i.test(origin)) return;
   const problem = "was made from VideoMAE V2's giant by an earlier Surgkit, which gave it 22 heads where it has 16";
-  throw badCheckpoint(model, problem, `Export or train it again from ${surgkit.origin}.`);
+  throw badCheckpoint(model, problem, `Export or train it again from ${origin}.`);
 }
 
 export async function openTransformers(model: string, task: TaskOptions): Promise<ModelSource> {
   const files = await ModelFiles.open(model, task);
   const json = await files.readJson("config.json", configSchema);
-  checkHeads(json, model);
+  const at = { file: await files.path("config.json") };
+  // transformers leaves its last norms at PyTorch's default.
+  const record =
+    json.surgkit === undefined
+      ? freshRecord(existsSync(model) ? basename(resolve(model)) : model, 1e-5)
+      : await readRecord(json.surgkit, at);
+  if (json.surgkit && RECORD_FORMAT.versionOf(json.surgkit, at) === 1) checkHeads(json, record.origin, model);
   const preprocessor = "preprocessor_config.json";
   const pixels = files.has(preprocessor) ? await files.readJson(preprocessor, preprocessorSchema) : {};
   const image = json.model_type === "vit";
@@ -96,10 +102,6 @@ export async function openTransformers(model: string, task: TaskOptions): Promis
     mlpWidth: json[`${prefix}intermediate_size`],
   });
   const usual = image ? { mean: [0.5, 0.5, 0.5], std: [0.5, 0.5, 0.5] } : IMAGENET;
-  // transformers leaves its last norms at PyTorch's default.
-  const record = json.surgkit
-    ? await readRecord(json.surgkit)
-    : freshRecord(existsSync(model) ? basename(resolve(model)) : model, 1e-5);
   const config: ModelConfig = {
     ...geometryOf({
       encoder: stack(""),

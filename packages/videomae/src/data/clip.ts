@@ -1,5 +1,4 @@
-import { groupBy } from "@surgkit/base/internal";
-import type { ModelRecord } from "../checkpoint/record.js";
+import { distinct } from "@surgkit/base/internal";
 
 /** A short recording to train or test on. The rows that `readClips` of `@surgkit/datasets` gives are these. */
 export interface VideoClip {
@@ -28,19 +27,5 @@ export interface VideoClip {
 
 export const UNSTATED = "not stated";
 
-/** The clip builder's dataset for recordings that are in none. */
-export const UNLABELLED = "unlabelled";
-
-export const distinct = (names: Iterable<string>): string[] => [...new Set(names)];
-
 export const operationsOf = (clips: readonly VideoClip[]): string[] =>
   distinct(clips.map(({ operation }) => operation));
-
-export function sourcesOf(clips: readonly VideoClip[]): ModelRecord["data"] {
-  const sources = groupBy(clips, ({ dataset, licence }) => JSON.stringify([dataset, licence]));
-  return [...sources.values()].map((own) => ({
-    dataset: own[0]!.dataset ?? UNSTATED,
-    licence: own[0]!.licence ?? UNSTATED,
-    clips: distinct(own.map(({ video }) => video)).length,
-  }));
-}

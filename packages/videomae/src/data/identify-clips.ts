@@ -1,12 +1,12 @@
 // Which footage clips hold, and whether it may still be used. Nothing is decoded.
 import { createHash } from "node:crypto";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
+import { distinct, hasCode, some } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { gather, prefetched } from "@surgkit/core/internal";
 import type { OperationFootage } from "@surgkit/core/training";
 import { digestFrames, fingerprintOf, identifyRecording, openRecording } from "@surgkit/video";
-import { distinct, type VideoClip } from "./clip.js";
+import type { VideoClip } from "./clip.js";
 
 const FILES_AT_ONCE = 16;
 
@@ -40,10 +40,7 @@ async function readEach<T>(
 }
 
 function checkNotWithdrawn(clips: readonly VideoClip[], found: ReadonlyMap<string, unknown>): void {
-  const withdrawn = clips.filter(({ video }) => {
-    const result = found.get(video);
-    return result instanceof SurgkitError && result.code === "EXCLUDED_FOOTAGE";
-  });
+  const withdrawn = clips.filter(({ video }) => hasCode(found.get(video), "EXCLUDED_FOOTAGE"));
   if (withdrawn[0]) throw withdrawnClips(withdrawn, found.get(withdrawn[0].video) as SurgkitError);
 }
 

@@ -1,4 +1,4 @@
-import { groupBy, invalidArgument, shuffled, type RandomKey } from "@surgkit/base/internal";
+import { distinct, groupBy, invalidArgument, shuffled, type RandomKey } from "@surgkit/base/internal";
 import { UNSTATED, type VideoClip } from "./clip.js";
 
 /** Each source's weight in an epoch, by its `dataset`. With null, sources count by their size. */
@@ -13,7 +13,7 @@ interface Pool<Clip> {
 
 export function checkMix(mix: Mix, clips: readonly VideoClip[]): void {
   if (mix === null || mix === "equal") return;
-  const [named, found] = [Object.keys(mix), [...new Set(clips.map(({ dataset }) => dataset ?? UNSTATED))]];
+  const [named, found] = [Object.keys(mix), distinct(clips.map(({ dataset }) => dataset ?? UNSTATED))];
   const odd = [...named, ...found].find((name) => !named.includes(name) || !found.includes(name));
   if (odd === undefined) return;
   const problem = named.includes(odd) ? `no clip is from ${odd}` : `${odd} has no weight`;

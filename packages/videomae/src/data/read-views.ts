@@ -1,6 +1,7 @@
 // Decodes a recording into what a model takes. This runs in the loader's processes.
 import { SurgkitError } from "@surgkit/base";
 import type { RandomKey } from "@surgkit/base/internal";
+import { distinct } from "@surgkit/base/internal";
 import { fingerprintOf, openRecording, type OpenOptions, type Recording, type RgbImage } from "@surgkit/video";
 import { below, randomStream } from "../random.js";
 import { drawAugmentation, type Augmentation } from "./augment.js";
@@ -43,7 +44,9 @@ async function assemble(
 ): Promise<Views> {
   const bytes = 3 * side ** 2;
   const views = windows.map(() => framings.map(() => new Uint8Array(frames * bytes)));
-  const wanted = [...new Set(windows.flat())].sort((a, b) => a - b).map((index) => ({ index }));
+  const wanted = distinct(windows.flat())
+    .sort((a, b) => a - b)
+    .map((index) => ({ index }));
   for await (const frame of recording.frames(wanted, { signal })) {
     const crops = framings.map((framing) => framing(frame));
     for (const [window, indices] of windows.entries()) {

@@ -1,4 +1,5 @@
 // Which of a clip's frames a model is given.
+import { distinct } from "@surgkit/base/internal";
 import type { FrameRef } from "@surgkit/video";
 
 export interface Sampling {
@@ -24,7 +25,7 @@ export function strideFor({ stride, frameSeconds }: Omit<Sampling, "frames">, in
 /** `count` numbers spread evenly from 0 to `last`, without repeats. One alone is in the middle. */
 export function evenly(count: number, last: number): number[] {
   const places = Array.from({ length: count }, (_, i) => Math.round(count === 1 ? last / 2 : (i * last) / (count - 1)));
-  return [...new Set(places)];
+  return distinct(places);
 }
 
 /** The last frame that a window can start at. A clip that is shorter than a window has only its first. */

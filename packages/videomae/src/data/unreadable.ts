@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { SurgkitError, type ErrorCode } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
+import { hasCode, some } from "@surgkit/base/internal";
 import type { VideoClip } from "./clip.js";
 import { withdrawnClips } from "./identify-clips.js";
 
@@ -69,8 +69,8 @@ export class UnreadableClips {
     try {
       return await reading;
     } catch (cause) {
-      if (cause instanceof SurgkitError && cause.code === "EXCLUDED_FOOTAGE") throw withdrawnClips([clip], cause);
-      if (!(cause instanceof SurgkitError && CLIP_FAULTS.includes(cause.code))) throw cause;
+      if (hasCode(cause, "EXCLUDED_FOOTAGE")) throw withdrawnClips([clip], cause);
+      if (!hasCode(cause, ...CLIP_FAULTS)) throw cause;
       if (!this.skip) throw new SurgkitError(cause.code, `Clip ${id}: ${cause.message} ${REMEDY}`, { cause });
       const isNew = !this.#reasons.has(id);
       this.#reasons.set(id, cause.message);

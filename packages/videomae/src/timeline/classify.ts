@@ -1,10 +1,9 @@
 import { basename, parse, resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument, some } from "@surgkit/base/internal";
+import { distinct, invalidArgument, some } from "@surgkit/base/internal";
 import { stemOf } from "@surgkit/core/internal";
 import type { SeenOptions } from "@surgkit/core/training";
 import { leakCaveats } from "../checkpoint/record.js";
-import { distinct } from "../data/clip.js";
 import { byName, classesOf, probabilitiesOf, type LoadedModel } from "../loaded-model.js";
 import { remedyForUnknownLabel } from "../training/labels.js";
 import { planScan, type ScanOptions } from "./scan.js";

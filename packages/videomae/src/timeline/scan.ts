@@ -15,7 +15,7 @@ import { Loader } from "../data/loader.js";
 import type { Views } from "../data/read-views.js";
 import { intervalOf } from "../data/sampling.js";
 import { embedViews, extractionOf, slotOf } from "../encoder.js";
-import { viewConfigOf, USUAL_SAMPLING, type LoadedModel } from "../loaded-model.js";
+import { frameSecondsOf, viewConfigOf, type LoadedModel } from "../loaded-model.js";
 
 /** Each request starts ffmpeg once, and its frames are held until they are used. */
 const FRAMES_A_REQUEST = 64;
@@ -57,9 +57,9 @@ function meanOf(views: Float32Array, width: number): Float32Array {
 }
 
 export async function planScan(model: LoadedModel, video: string, options: ScanOptions): Promise<Scan> {
-  const [{ engine, network }, { sampling: trained }, viewConfig] = [model, model.source.record, viewConfigOf(model)];
+  const [{ engine, network }, viewConfig] = [model, viewConfigOf(model)];
   const { from, to, exclude, fps, prefix, cache = true, signal, onProgress } = options;
-  const { frameSeconds = (trained ?? USUAL_SAMPLING).realSeconds.median, crops = 1 } = options;
+  const { frameSeconds = frameSecondsOf(model), crops = 1 } = options;
   checkInteger("crops", crops, 1, 5);
   const { every = Number(Math.max(1, viewConfig.frames * frameSeconds).toPrecision(6)) } = options;
   checkSeconds("every", every);
@@ -111,7 +111,7 @@ export async function planScan(model: LoadedModel, video: string, options: ScanO
     notices.push(...(extraction?.notices ?? []));
   };
   const notices = [...recording.notices];
-  if (!trained && options.frameSeconds === undefined) {
+  if (!model.source.record.sampling && options.frameSeconds === undefined) {
     notices.push(
       `The model does not record the time between its frames, so ${frameSeconds.toPrecision(2)} s is assumed.`,
     );

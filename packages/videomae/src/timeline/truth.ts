@@ -1,13 +1,13 @@
 // Sets the true classes beside a timeline's steps.
 import { isDeepStrictEqual } from "node:util";
+import { distinct } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { roundToMicroseconds } from "@surgkit/video/internal";
-import { distinct } from "../data/clip.js";
 import type { TimelineStep, TrueSpan } from "./timeline.js";
 
 function piecesOf({ from, to }: Span, reference: readonly TrueSpan[]): TrueSpan[] {
   const bounds = reference.flatMap(({ span }) => [span.from, span.to]).filter((time) => time > from && time < to);
-  const cuts = [...new Set([from, ...bounds, to])].sort((a, b) => a - b);
+  const cuts = distinct([from, ...bounds, to]).sort((a, b) => a - b);
   const pieces: TrueSpan[] = [];
   for (const [i, end] of cuts.slice(1).entries()) {
     const holding = reference.filter(({ span }) => span.from <= cuts[i]! && span.to >= end);

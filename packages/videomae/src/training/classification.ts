@@ -10,8 +10,8 @@ import { below, randomStream } from "../random.js";
 import { LabelLoss } from "./labels.js";
 import { dropPaths, mixBatch } from "./regularise.js";
 import type { ClipSample } from "./schedule.js";
-import type { Objective, Trainer, DecodedSample } from "./trainer.js";
 import type { FinetuningSettings } from "./settings.js";
+import type { Objective, Trainer, DecodedSample } from "./trainer.js";
 import { accuraciesOf } from "./validation-scores.js";
 
 type Embeddings = Map<VideoClip, Float32Array>;

@@ -1,15 +1,17 @@
 // Training a classifier, on a frozen backbone (SurgBench, section 5.1) or with it.
 import { basename } from "node:path";
-import { invalidArgument, some } from "@surgkit/base/internal";
-import { openSource, type Classes } from "../checkpoint/source.js";
-import { distinct, type VideoClip } from "../data/clip.js";
+import { distinct, invalidArgument, some } from "@surgkit/base/internal";
+import { openSource } from "../checkpoint/open.js";
+import type { Classes } from "../checkpoint/source.js";
+import type { VideoClip } from "../data/clip.js";
 import { Classification } from "./classification.js";
 import { writeFinetuningReport } from "./finetuning-report.js";
 import { checkFlippable, checkLabels, classesFor } from "./labels.js";
-import { checkHasClips, setUpRun, type RunSetup, type RunOptions, type RunPlan } from "./plan.js";
+import { checkHasClips, setUpRun, type RunOptions, type RunPlan, type RunSetup } from "./plan.js";
+import { finetuningSettings } from "./presets.js";
 import { Schedule } from "./schedule.js";
+import type { FinetuningSettings, Overrides } from "./settings.js";
 import { Trainer, type FolderOptions, type Objective, type RunResult } from "./trainer.js";
-import { finetuningSettings, type FinetuningSettings, type Overrides } from "./settings.js";
 
 export interface FinetuningOptions extends RunOptions {
   settings?: Overrides<FinetuningSettings>;

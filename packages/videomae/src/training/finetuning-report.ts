@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { html, notices, table, writePage, type Html } from "@surgkit/report";
 import { runDetails, titledChart, trainingSeries, validationSeries, warningsAbout } from "./report-parts.js";
-import type { RunResult } from "./trainer.js";
 import type { FinetuningSettings } from "./settings.js";
+import type { RunResult } from "./trainer.js";
 
 const METRICS = {
   top1: ["Top-1 accuracy (%)", "On the middle view of each validation clip."],

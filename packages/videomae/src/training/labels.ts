@@ -1,9 +1,9 @@
 // A classifier's classes, and its loss. Axes: B clips, C classes.
 import { SurgkitError } from "@surgkit/base";
-import { invalidArgument, some } from "@surgkit/base/internal";
+import { distinct, invalidArgument, some } from "@surgkit/base/internal";
 import { concat, scope, type Tensor } from "@surgkit/core";
 import type { Classes } from "../checkpoint/source.js";
-import { distinct, type VideoClip } from "../data/clip.js";
+import type { VideoClip } from "../data/clip.js";
 
 /** JIGSAWS numbers its gestures, several of which are of one hand. */
 const SIDED = /left|right|clockwise|(^|\/)G\d+$/i;

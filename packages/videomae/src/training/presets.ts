@@ -1,6 +1,14 @@
 // SurgBench's sections 4 and 5.1. What the paper leaves out is VideoMAE's own.
+import { overlay, parseSettings } from "@surgkit/core/internal";
+import type { z } from "zod";
 import { NO_AUGMENTATION } from "../data/augment.js";
-import type { FinetuningSettings, PretrainingSettings } from "./settings.js";
+import {
+  finetuningSchema,
+  pretrainingSchema,
+  type FinetuningSettings,
+  type Overrides,
+  type PretrainingSettings,
+} from "./settings.js";
 
 const PAPER = {
   model: "MCG-NJU/videomae-base",
@@ -43,7 +51,7 @@ const pretraining = (batchSize: number): Omit<PretrainingSettings, "preset" | "e
   mix: null,
 });
 
-export const PRETRAINING_PRESETS: Record<PretrainingSettings["preset"], PretrainingSettings> = {
+const PRETRAINING_PRESETS: Record<PretrainingSettings["preset"], PretrainingSettings> = {
   base: { preset: "base", ...pretraining(512), epochs: 54 },
   large: { preset: "large", ...pretraining(256), model: LARGE_MODEL, epochs: 38 },
   small: {
@@ -75,7 +83,7 @@ const FROZEN: FinetuningSettings = {
   augmentation: { ...NO_AUGMENTATION, magnitude: 7, mixup: 0, cutmix: 0 },
 };
 
-export const FINETUNING_PRESETS: Record<FinetuningSettings["preset"], FinetuningSettings> = {
+const FINETUNING_PRESETS: Record<FinetuningSettings["preset"], FinetuningSettings> = {
   base: FROZEN,
   large: { ...FROZEN, preset: "large", model: LARGE_MODEL, batchSize: 16, learningRate: 2e-3 },
   full: {
@@ -91,3 +99,21 @@ export const FINETUNING_PRESETS: Record<FinetuningSettings["preset"], Finetuning
   },
   small: { ...FROZEN, ...SMALL, batchSize: 32, balance: true, views: { segments: 3, crops: 1 } },
 };
+
+function resolve<Schema extends z.ZodObject>(
+  schema: Schema,
+  presets: Record<string, object>,
+  layers: readonly object[],
+): z.output<Schema> {
+  const given: { preset?: string } = layers.reduce(overlay, {});
+  const preset = Object.hasOwn(presets, given.preset ?? "") ? presets[given.preset!]! : presets.small!;
+  return parseSettings(schema, overlay(preset, given));
+}
+
+/** Checks `layers` of changes, of which a later one wins, and fills in the rest from their preset. An error names the key. */
+export const pretrainingSettings = (...layers: readonly Overrides<PretrainingSettings>[]): PretrainingSettings =>
+  resolve(pretrainingSchema, PRETRAINING_PRESETS, layers);
+
+/** As `pretrainingSettings`, for fine-tuning. */
+export const finetuningSettings = (...layers: readonly Overrides<FinetuningSettings>[]): FinetuningSettings =>
+  resolve(finetuningSchema, FINETUNING_PRESETS, layers);

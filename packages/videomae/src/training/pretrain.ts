@@ -3,19 +3,21 @@ import { isAbsolute, relative, resolve, sep } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { scope } from "@surgkit/core";
-import { prefetched } from "@surgkit/core/internal";
-import { hasDecoder, openSource } from "../checkpoint/source.js";
+import { prefetched, stoppedNotices } from "@surgkit/core/internal";
+import { openSource } from "../checkpoint/open.js";
+import { hasDecoder } from "../checkpoint/source.js";
 import { NO_AUGMENTATION } from "../data/augment.js";
 import type { VideoClip } from "../data/clip.js";
 import { checkMix } from "../data/order.js";
 import { evenly } from "../data/sampling.js";
 import { hiddenCells, tubeMask, type Mask } from "../model/mask.js";
-import { checkHasClips, setUpRun, type RunSetup, type RunOptions, type RunPlan } from "./plan.js";
+import { checkHasClips, setUpRun, type RunOptions, type RunPlan, type RunSetup } from "./plan.js";
+import { pretrainingSettings } from "./presets.js";
 import { writePretrainingReport, writeReconstructions } from "./pretraining-report.js";
 import { drawReconstruction, type Reconstruction } from "./reconstruction.js";
 import { Schedule, type ClipSample, type StageClips } from "./schedule.js";
-import { Trainer, type FolderOptions, type RunResult, type DecodedSample } from "./trainer.js";
-import { pretrainingSettings, type Overrides, type PretrainingSettings } from "./settings.js";
+import type { Overrides, PretrainingSettings } from "./settings.js";
+import { Trainer, type DecodedSample, type FolderOptions, type RunResult } from "./trainer.js";
 
 const EXAMPLES_DRAWN = 4;
 
@@ -147,8 +149,7 @@ export async function pretrainVideoMae(
     },
     validate: (task) => heldOutLosses(trainer, task),
     async report(result, { signal }) {
-      const { steps, stages } = result.curves;
-      const finished = steps.length === stages.reduce((sum, stage) => sum + stage.steps, 0);
+      const finished = stoppedNotices(result.curves).length === 0;
       const context = { heldOut: setup.validation.length > 0, normalisedTargets: network.config.normalisedTargets };
       await writePretrainingReport(result, context);
       if (finished && page !== undefined)

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { formatCount } from "@surgkit/base/internal";
 import { html, image, notices, writePage, type Html } from "@surgkit/report";
 import { encodeImage } from "@surgkit/video";
 import type { Reconstruction } from "./reconstruction.js";
@@ -66,7 +67,7 @@ export function writePretrainingReport(run: Run, { normalisedTargets }: ReportCo
     "A model has learnt something that carries over only where its held-out loss is below that of predicting zeros.";
   return writePage(run.report, {
     title: `Pretraining ${basename(run.model)}`,
-    subtitle: `${run.trainedWeights.toLocaleString("en")} weights`,
+    subtitle: `${formatCount(run.trainedWeights)} weights`,
     body: html`<section>
       <h2>Curves</h2>
       ${notices(warningsAbout(run))} ${titledChart(note, { title: "Loss by stage", series, marks, xLabel: "step" })}

@@ -1,7 +1,8 @@
 import { formatDuration } from "@surgkit/base/internal";
+import { stageTotals, stepPoints, stoppedNotices, validationPoints } from "@surgkit/core/internal";
 import { facts, html, lineChart, table, type Html, type LineChart } from "@surgkit/report";
-import type { RunResult } from "./trainer.js";
 import type { Settings } from "./settings.js";
+import type { RunResult } from "./trainer.js";
 
 export type Run = Omit<RunResult<Settings>, "forecast">;
 export type Series = LineChart["series"][number];
@@ -9,7 +10,7 @@ export type Series = LineChart["series"][number];
 /** `x` turns a step into a place on the axis. */
 export const trainingSeries = (name: string, { curves }: Run, x = (step: number): number => step): Series => ({
   name,
-  points: curves.steps.map(({ step, metrics }) => ({ x: x(step), y: metrics.loss ?? NaN })),
+  points: stepPoints(curves, ({ metrics }) => metrics.loss).map((point) => ({ ...point, x: x(point.x) })),
 });
 
 export const validationSeries = (
@@ -19,7 +20,7 @@ export const validationSeries = (
   x = (step: number): number => step,
 ): Series => ({
   name,
-  points: curves.validation.map(({ step, metrics }) => ({ x: x(step), y: metrics[metric] ?? NaN })),
+  points: validationPoints(curves, metric).map((point) => ({ ...point, x: x(point.x) })),
 });
 
 /** Nothing, where no series has a point. */
@@ -31,11 +32,9 @@ export function titledChart(note: string, chart: LineChart): Html | string {
 }
 
 /** Like a model card, a report names neither clips nor operations. */
-export function warningsAbout({ curves, stages, skipped }: Run): string[] {
-  const total = stages.reduce((sum, { steps }) => sum + steps, 0);
+export function warningsAbout({ curves, skipped }: Run): string[] {
   return [
-    curves.steps.length < total &&
-      `The run stopped. This is its checkpoint of step ${curves.steps.length} of ${total}.`,
+    ...stoppedNotices(curves),
     curves.validation.length === 0 && "Nothing was validated, so these curves cannot show overfitting.",
     skipped.length > 0 && `Clips left out as unreadable: ${skipped.length}.`,
   ].filter((warning) => warning !== false);
@@ -43,20 +42,16 @@ export function warningsAbout({ curves, stages, skipped }: Run): string[] {
 
 export function runDetails({ stages, curves, settings, operations, realSeconds, step }: Run): Html {
   const rows = stages.map(({ name, clips, steps }, stage) => {
-    const done = curves.steps.filter((point) => point.stage === stage);
-    const [seconds, waited] = (["seconds", "waited"] as const).map((key) =>
-      done.reduce((sum, point) => sum + point[key], 0),
-    );
+    const { done, seconds, percentWaiting } = stageTotals(curves, stage);
     const lastTenth = done.slice(-Math.ceil(done.length / 10)).flatMap(({ metrics }) => metrics.loss ?? []);
     const loss = lastTenth.length > 0 ? lastTenth.reduce((sum, value) => sum + value) / lastTenth.length : null;
-    const wait = { value: seconds ? (100 * waited!) / seconds : null };
     return [
       name,
       { value: clips, digits: 0 },
       `${done.length} of ${steps}`,
       { value: loss, digits: 3 },
-      formatDuration(seconds!),
-      wait,
+      formatDuration(seconds),
+      { value: percentWaiting },
     ];
   });
   const columns = ["Stage", "Clips", "Steps", "Loss in its last tenth", "Time", "Waiting for data (%)"].map((name) => ({

@@ -1,7 +1,5 @@
-import { overlay, parseSettings } from "@surgkit/core/internal";
 import { z } from "zod";
 import { architectureSchema } from "../model/config.js";
-import { FINETUNING_PRESETS, PRETRAINING_PRESETS } from "./presets.js";
 
 const count = z.int().min(1);
 const amount = z.number().min(0);
@@ -47,7 +45,7 @@ const shared = {
     .max(2 ** 32),
 };
 
-const pretrainingSchema = z.strictObject({
+export const pretrainingSchema = z.strictObject({
   /** What the settings that are not given come from. The default is `small`. */
   preset: z.enum(["small", "base", "large"]),
   ...shared,
@@ -60,7 +58,7 @@ const pretrainingSchema = z.strictObject({
     .nullable(),
 });
 
-const finetuningSchema = z.strictObject({
+export const finetuningSchema = z.strictObject({
   /** What the settings that are not given come from. The default is `small`. */
   preset: z.enum(["small", "base", "large", "full"]),
   ...shared,
@@ -101,21 +99,3 @@ export type Settings = PretrainingSettings | FinetuningSettings;
 export type Overrides<Whole> = {
   [Key in keyof Whole]?: Key extends "validation" | "views" | "augmentation" ? Partial<Whole[Key]> : Whole[Key];
 };
-
-function resolve<Schema extends z.ZodObject>(
-  schema: Schema,
-  presets: Record<string, object>,
-  layers: readonly object[],
-): z.output<Schema> {
-  const given: { preset?: string } = layers.reduce(overlay, {});
-  const preset = Object.hasOwn(presets, given.preset ?? "") ? presets[given.preset!]! : presets.small!;
-  return parseSettings(schema, overlay(preset, given));
-}
-
-/** Checks `layers` of changes, of which a later one wins, and fills in the rest from their preset. An error names the key. */
-export const pretrainingSettings = (...layers: readonly Overrides<PretrainingSettings>[]): PretrainingSettings =>
-  resolve(pretrainingSchema, PRETRAINING_PRESETS, layers);
-
-/** As `pretrainingSettings`, for fine-tuning. */
-export const finetuningSettings = (...layers: readonly Overrides<FinetuningSettings>[]): FinetuningSettings =>
-  resolve(finetuningSchema, FINETUNING_PRESETS, layers);

@@ -1,6 +1,7 @@
 // How much memory and arithmetic a run takes, from the model's shapes alone.
 import type { FloatType } from "@surgkit/core";
-import { BYTES_PER_ELEMENT, elementCount } from "@surgkit/core/experimental";
+import { BYTES_PER_ELEMENT } from "@surgkit/core/experimental";
+import { parameterCount } from "@surgkit/core/internal";
 import type { TrainingSize } from "@surgkit/core/training";
 import { gridOf, type Stack } from "../model/config.js";
 import { partOf, type Network } from "../model/network.js";
@@ -33,14 +34,10 @@ export function trainingSize({ config, parameters }: Network, dtype: FloatType, 
   });
   // Pixels are held in float32 as frames, tubelets, targets and errors, and as bytes in the batches that load ahead.
   const pixels = tokens * values * (6 * 4 + 3);
-  const count = (wanted: boolean): number =>
-    parameters
-      .entries()
-      .filter(([name]) => (!frozen || partOf(name) === "head") === wanted)
-      .reduce((sum, [, { shape }]) => sum + elementCount(shape), 0);
+  const trainedWeights = parameterCount(parameters.entries().filter(([name]) => !frozen || partOf(name) === "head"));
   return {
-    frozenWeights: count(false),
-    trainedWeights: count(true),
+    frozenWeights: parameterCount(parameters.entries()) - trainedWeights,
+    trainedWeights,
     activationBytes: atOnce * (activations + pixels),
     flops: views * forward * (frozen ? 1 : checkpointing ? 4 : 3),
   };

@@ -1,16 +1,16 @@
 // What pretraining and fine-tuning share once the weights are loaded.
 import { join } from "node:path";
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { TaskOptions } from "@surgkit/base";
 import type { Engine, Tensor } from "@surgkit/core";
-import { checkFits, gather } from "@surgkit/core/internal";
-import { readRun, train, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
+import { checkFits, gather, readStoppedRun } from "@surgkit/core/internal";
+import { train, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
 import { loadNetwork } from "../checkpoint/load.js";
 import type { Classes } from "../checkpoint/source.js";
 import { writeModel } from "../checkpoint/write.js";
 import type { Augmentation } from "../data/augment.js";
 import { operationsOf } from "../data/clip.js";
-import { Loader } from "../data/loader.js";
 import { digestClips, identifyClips } from "../data/identify-clips.js";
+import { Loader } from "../data/loader.js";
 import type { SkippedClip, UnreadableClips } from "../data/unreadable.js";
 import { encoderFingerprint, wholeFingerprint } from "../model/fingerprint.js";
 import type { Network } from "../model/network.js";
@@ -175,8 +175,7 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
       ...task,
     }).catch(async (error: unknown) => {
       // The curves are most wanted when a run has gone wrong.
-      const stopped = signal?.aborted || (error instanceof SurgkitError && error.code === "TRAINING_DIVERGED");
-      const saved = stopped && engine.rank === 0 ? await readRun(checkpoints) : undefined;
+      const saved = await readStoppedRun(error, { engine, folder: checkpoints, signal });
       if (saved) await objective.report(resultOf(saved, saved.step), task);
       throw error;
     });

@@ -3,10 +3,11 @@ import { createHash, type Hash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { distinct } from "@surgkit/base/internal";
 import type { TrainingRun } from "@surgkit/core/training";
 import { listSources, openRecording, readExclusions } from "@surgkit/video";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
-import { distinct, type VideoClip } from "../data/clip.js";
+import type { VideoClip } from "../data/clip.js";
 import { digestRows } from "../data/identify-clips.js";
 
 async function addFile(hash: Hash, file: string): Promise<Hash> {

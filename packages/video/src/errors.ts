@@ -1,0 +1,9 @@
+import { SurgkitError } from "@surgkit/base";
+
+export function unreadable(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
+  return new SurgkitError("UNREADABLE_VIDEO", `Cannot read ${path}: ${causeAndRemedy}`, options);
+}
+
+export function unsupported(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
+  return new SurgkitError("UNSUPPORTED_FORMAT", `Cannot read ${path}: ${causeAndRemedy}`, options);
+}
