@@ -1,7 +1,7 @@
 // Keeps a store within its limit. Jobs share it without a lock, so that one which is suspended holds up no other.
 import { rm, rmdir, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { namesIn, Queue } from "@surgkit/base/internal";
+import { append, namesIn, Queue } from "@surgkit/base/internal";
 import { storeIndex } from "@surgkit/video/internal";
 
 const { incomingFolder, LASTING, markedIds, markersOf, sourcesFolder } = storeIndex;
@@ -105,7 +105,7 @@ export class LruEvictor {
     for (const id of await markedIds(this.directory)) {
       const [folder, markers] = [join(sourcesFolder(this.directory), id), await markersOf(this.directory, id)];
       for (const { key, file } of markers) {
-        if (keys.has(key)) byKey.set(key, [...(byKey.get(key) ?? []), file]);
+        if (keys.has(key)) append(byKey, key, file);
         else if (await isAbandoned(file)) await remove(file);
       }
       if (markers.length === 0 && (await isAbandoned(folder))) await rmdir(folder).catch(() => undefined);

@@ -7,3 +7,8 @@ export function unreadable(path: string, causeAndRemedy: string, options?: Error
 export function unsupported(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
   return new SurgkitError("UNSUPPORTED_FORMAT", `Cannot read ${path}: ${causeAndRemedy}`, options);
 }
+
+/** For a `catch` that does without what could not be opened. A bug is still thrown. */
+export function ignoreFault(error: unknown): undefined {
+  if (!(error instanceof SurgkitError)) throw error;
+}

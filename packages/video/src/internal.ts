@@ -26,7 +26,6 @@ export { crop, type Rectangle, type Size } from "./image/image.js";
 export { countBelow, overlap, subtract } from "./ranges.js";
 export { checkSeconds, positionsIn } from "./time.js";
 export { NothingAllowed } from "./open.js";
-export { internalsOf } from "./recording.js";
-export { overSpan } from "./recording.js";
+export { internalsOf, overSpan } from "./recording.js";
 export { footageAt, purgeAllWithdrawn } from "./registry/purge.js";
 export * from "./windows.js";

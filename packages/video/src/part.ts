@@ -6,7 +6,7 @@ import { outside, regionOf } from "./image/regions.js";
 import type { Manifest } from "./manifest/manifest.js";
 import { countBelow, rangesOf, subtract, type Range } from "./ranges.js";
 import type { Source } from "./source.js";
-import { positionsIn, type Span } from "./time.js";
+import { ALL_TIME, positionsIn, type Span } from "./time.js";
 
 /** A manifest, and when a source starts on that manifest's clock. */
 export interface AppliedManifest {
@@ -61,7 +61,7 @@ export class Part {
     readonly place: { start: number; firstIndex: number },
     readonly rules: readonly AppliedManifest[],
     readonly remembered: readonly RememberedRules[],
-    private readonly request: { span: Span; exclude: readonly Span[] },
+    private readonly request: { span: Span; exclude: readonly Span[] } = { span: ALL_TIME, exclude: [] },
   ) {
     for (const { manifest } of rules) checkFits(source, manifest);
     const masks = [...rules.map(({ manifest }) => manifest), ...remembered].flatMap(({ masks }) => masks);

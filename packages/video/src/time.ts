@@ -7,6 +7,8 @@ export interface Span {
   to: number;
 }
 
+export const ALL_TIME: Readonly<Span> = { from: 0, to: Infinity };
+
 /** Over 46 hours at 60 frames a second. */
 export const MAX_FRAMES = 10_000_000;
 

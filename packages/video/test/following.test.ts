@@ -280,6 +280,10 @@ test("the record is its owner's alone, a damaged one stops its footage, and a ho
   expect([(await stat(file)).mode & 0o777, (await stat(join(file, ".."))).mode & 0o777]).toEqual([0o600, 0o700]);
   await writeFile(file, "{");
   await expectRefusal(openRecording(at("raw/a.mp4")), "BAD_DATA", file);
+  await writeFile(file, JSON.stringify({ format: "surgkit-footage", version: 2, sightings: [] }));
+  await expectRefusal(openRecording(at("raw/a.mp4")), "BAD_DATA", file, "newer Surgkit");
+  await writeFile(file, JSON.stringify({ format: "surgkit-footage", version: 1 }));
+  await expectRefusal(openRecording(at("raw/a.mp4")), "BAD_DATA", file, "Delete it");
   vi.stubEnv("SURGKIT_HOME", at("raw/b.mp4", "home"));
   const recording = await openRecording(at("raw/a.mp4"));
   expect([allIndices(recording), recording.notices]).toEqual([

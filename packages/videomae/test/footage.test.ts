@@ -2,7 +2,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { evaluateClassifications } from "@surgkit/eval";
-import { Extraction, Store } from "@surgkit/features";
+import { embed, Extraction, Store } from "@surgkit/features";
 import { changeExclusions, cutClips, openRecording } from "@surgkit/video";
 import { exportVideoMae, finetuneVideoMae, loadVideoMae, pretrainVideoMae, writeTimeline } from "@surgkit/videomae";
 import { expect, test, vi } from "vitest";
@@ -144,6 +144,8 @@ test("the encoder gives a window the embedding that a scan does", async () => {
   const found = [];
   for await (const features of job.of(recording, [recording.at([4, 5, 6, 7])], {})) found.push(features);
   expect(found).toEqual([{ data: embeddings[1], shape: [1, 16] }]);
+  const { steps } = await embed(encoder, video, { cache: false, from: 4, to: 8, frames: 1 });
+  expect(steps).toEqual([{ time: 4, vector: embeddings[1] }]);
 });
 
 test("a test's rows tell eval when their footage has been excluded since", async () => {

@@ -6,7 +6,7 @@ import { internalsOf, type FrameRef, type OpenedRecording, type Recording } from
 import { refresh } from "../registry/refresh.js";
 import { footageId, type Source } from "../source.js";
 import { SourceOpener } from "../source-opener.js";
-import { positionsIn, type Span } from "../time.js";
+import { ALL_TIME, positionsIn, type Span } from "../time.js";
 import { footageOf, originsSchema, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
 
 /** What something was made from. It is plain JSON, and holds no name. */
@@ -30,7 +30,7 @@ export function originsIn(opened: OpenedRecording, frames: readonly Pick<FrameRe
 export function picturesIn(parts: readonly PositionedSource[], span?: Span): { id: string; pictures?: Range[] }[] {
   return parts.map(({ source, place }) => {
     if (!span && !source.series) return { id: source.id };
-    const { start, end } = positionsIn(source.times, span ?? { from: 0, to: Infinity }, place.start);
+    const { start, end } = positionsIn(source.times, span ?? ALL_TIME, place.start);
     return { id: footageId(source), pictures: rangesOf(Array.from(source.pictures).slice(start, end)) };
   });
 }

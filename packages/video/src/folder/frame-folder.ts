@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError } from "@surgkit/base/internal";
+import { byCodeUnit, fileError } from "@surgkit/base/internal";
 import { unreadable, unsupported } from "../errors.js";
 import { digestImage, identifyImages, originsOfImages } from "../identity/images.js";
 import { MAX_SIDE } from "../image/image.js";
@@ -41,7 +41,7 @@ function seriesOf(first: FrameFile, names: readonly string[]): FrameFile[] {
   const files = names.flatMap((name) => (name.toLowerCase().startsWith(head) && parseName(name)) || []);
   return files
     .filter(({ series }) => series === first.series)
-    .sort((a, b) => a.number - b.number || (a.name < b.name ? -1 : 1));
+    .sort((a, b) => a.number - b.number || byCodeUnit(a.name, b.name));
 }
 
 /** The frames among `names`, in order, and the names that are not frames. */

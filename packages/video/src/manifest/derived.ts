@@ -1,6 +1,6 @@
 import { dirname, relative, resolve } from "node:path";
-import { SurgkitError } from "@surgkit/base";
 import { registerLocations } from "../derived/provenance.js";
+import { ignoreFault } from "../errors.js";
 import { filesOf, openRecording } from "../open.js";
 import { internalsOf } from "../recording.js";
 import type { Span } from "../time.js";
@@ -18,10 +18,7 @@ export async function writeDerivedManifest(
   const { skip = [], store = (path: string) => relative(dirname(resolve(file)), resolve(path)) } = options;
   const { manifest, files } = await filesOf(path, prefix);
   // Labels may be described while their footage is absent.
-  const opened = await openRecording(path, { prefix, fps }).then(internalsOf, (error: unknown) => {
-    if (error instanceof SurgkitError) return undefined;
-    throw error;
-  });
+  const opened = await openRecording(path, { prefix, fps }).then(internalsOf, ignoreFault);
   if (opened) await registerLocations(opened);
   const { exclude = [], masks = [], crop } = manifest ?? {};
   const redactions = { ...(exclude.length > 0 && { exclude }), crop, ...(masks.length > 0 && { masks }) };

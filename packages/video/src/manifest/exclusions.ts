@@ -151,7 +151,7 @@ async function checkOpens({ path, parts }: OpenedRecording, manifest: Manifest):
       const own = [...rules.filter((_, i) => paths[i] !== manifest.path), { manifest, start: place.start }];
       const origins = await Promise.all(remembered.map((other) => canonical(other.manifest)));
       const others = remembered.filter((_, i) => origins[i] !== manifest.path);
-      return new Part(source, place, own, others, { span: { from: 0, to: Infinity }, exclude: [] });
+      return new Part(source, place, own, others);
     }),
   );
   if (changed.every(({ allowed }) => allowed.length === 0)) {

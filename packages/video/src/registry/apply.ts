@@ -4,7 +4,7 @@ import { rectangleOf, type Region } from "../image/regions.js";
 import { Part, type RememberedRules } from "../part.js";
 import { overlap, rangesOf, type Range } from "../ranges.js";
 import type { Source } from "../source.js";
-import { coversPictures, isSameJson, type FootageRecord, type ManifestReading } from "./record.js";
+import { coversPictures, isSameJson, readingsIn, type FootageRecord, type ManifestReading } from "./record.js";
 
 /** For each source, its positions' pictures as runs that count up by one. Nearly every file is a single run. */
 const runsBySource = new WeakMap<Source, (Range & { position: number })[]>();
@@ -54,9 +54,8 @@ function rulesOnSource(source: Source, { manifest, rules }: ManifestReading): Re
   };
 }
 
-export function rememberedRulesFor({ locations }: FootageRecord, source: Source): RememberedRules[] {
-  const readings = locations.flatMap(({ readings }) => readings);
-  return readings
+export function rememberedRulesFor(record: FootageRecord, source: Source): RememberedRules[] {
+  return readingsIn(record)
     .filter((reading) => reading.rules.length > 0 && appliesTo(reading, source))
     .map((reading) => rulesOnSource(source, reading));
 }
@@ -64,10 +63,7 @@ export function rememberedRulesFor({ locations }: FootageRecord, source: Source)
 /** Says why more is hidden than the manifests at hand account for. */
 export function explainRemembered({ source, place, rules, remembered }: Part): string[] {
   const hiddenWith = (others: readonly RememberedRules[]): unknown => {
-    const { allowed, masks, crop } = new Part(source, place, rules, others, {
-      span: { from: 0, to: Infinity },
-      exclude: [],
-    });
+    const { allowed, masks, crop } = new Part(source, place, rules, others);
     return [allowed, masks.length, crop];
   };
   if (remembered.length === 0 || isSameJson(hiddenWith(remembered), hiddenWith([]))) return [];

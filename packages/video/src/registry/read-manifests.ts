@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename, dirname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
+import { byCodeUnit } from "@surgkit/base/internal";
 import { headOf } from "../folder/frame-folder.js";
 import { digestOf } from "../identity/picture-digest.js";
 import { inRealFolder, type ManifestMatch } from "../manifest/finder.js";
@@ -110,7 +111,7 @@ async function readingsOf(
       lifted: lifted.length > 0 ? lifted : undefined,
     });
   }
-  return readings.sort((a, b) => (a.manifest === b.manifest ? a.rank - b.rank : a.manifest < b.manifest ? -1 : 1));
+  return readings.sort((a, b) => byCodeUnit(a.manifest, b.manifest) || a.rank - b.rank);
 }
 
 /**

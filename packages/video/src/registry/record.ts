@@ -122,10 +122,12 @@ export async function recordedIds(): Promise<string[]> {
 export const coversPictures = ({ only }: ManifestReading, pictures?: readonly Range[]): boolean =>
   !only || !pictures || overlap(only, pictures);
 
+export const readingsIn = ({ locations }: FootageRecord): ManifestReading[] =>
+  locations.flatMap(({ readings }) => readings);
+
 /** The rules that concern these pictures, or else all of them. */
-export function rulesOn({ locations }: FootageRecord, pictures?: readonly Range[]): Rule[] {
-  const readings = locations.flatMap(({ readings }) => readings).filter((reading) => coversPictures(reading, pictures));
-  return readings.flatMap(({ rules }) => rules);
+export function rulesOn(record: FootageRecord, pictures?: readonly Range[]): Rule[] {
+  return readingsIn(record).flatMap((reading) => (coversPictures(reading, pictures) ? reading.rules : []));
 }
 
 export const hiddenRegions = (rules: readonly Rule[]): Region[] =>

@@ -1,8 +1,8 @@
 // Brings the record of one footage up to date with its manifests.
 import { existsSync } from "node:fs";
-import { SurgkitError } from "@surgkit/base";
 import { hasCode, messageOf } from "@surgkit/base/internal";
 import { purgeWithdrawn } from "../derived/store-index.js";
+import { ignoreFault } from "../errors.js";
 import { inRealFolder } from "../manifest/finder.js";
 import { readManifest } from "../manifest/manifest.js";
 import { footageId, type Source } from "../source.js";
@@ -14,6 +14,7 @@ import { rereadLocation, type CurrentSource, type RefreshContext } from "./read-
 import {
   changeRecord,
   isSameJson,
+  readingsIn,
   readRecord,
   rulesOn,
   type FootageLocation,
@@ -38,7 +39,6 @@ export interface RefreshResult {
 
 const isSameLocation = (a: FootageLocation, b: FootageLocation): boolean =>
   a.path === b.path && a.image === b.image && hasSameDisplayAndClock(a, b);
-const readingsIn = ({ locations }: FootageRecord): ManifestReading[] => locations.flatMap(({ readings }) => readings);
 
 async function updatedRecord(
   record: FootageRecord,
@@ -101,9 +101,6 @@ async function updateAndSave(
 
 /** A changed manifest also concerns the other files that it lists. One that cannot be opened is reported when it is used. */
 async function refreshListedFiles(path: string, opener: SourceOpener): Promise<number> {
-  const ignoreFault = (error: unknown): undefined => {
-    if (!(error instanceof SurgkitError)) throw error;
-  };
   let removed = 0;
   for (const [rank, place] of (await readManifest(path).catch(ignoreFault))?.files?.entries() ?? []) {
     const refreshing = opener
@@ -126,13 +123,8 @@ export async function refresh(id: string, opener: SourceOpener, opened?: OpenedS
   const isNew = ({ manifest, operation }: ManifestReading): boolean =>
     operation !== undefined &&
     !readingsIn(saved).some((old) => old.manifest === manifest && old.operation === operation);
-  const operations =
-    notices.length > 0
-      ? []
-      : readingsIn(record)
-          .filter(isNew)
-          .map(({ manifest }) => manifest);
-  for (const manifest of new Set(operations))
+  const changed = notices.length > 0 ? [] : readingsIn(record).filter(isNew);
+  for (const manifest of new Set(changed.map(({ manifest }) => manifest)))
     if (manifest !== own && opener.markVisited(manifest)) purged.removed += await refreshListedFiles(manifest, opener);
   const failures = purged.failures.map(
     (failure) => `What is stored of hidden footage was not all removed. ${messageOf(failure)}`,

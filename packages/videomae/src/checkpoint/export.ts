@@ -1,21 +1,12 @@
 import { readdir } from "node:fs/promises";
-import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
-import type { Engine } from "@surgkit/core";
-import type { Architecture } from "../model/config.js";
+import type { LoadOptions } from "../videomae.js";
 import { loadNetwork } from "./load.js";
 import { openSource } from "./open.js";
 import { hasDecoder, type Classes, type ModelSource } from "./source.js";
 import { writeModel } from "./write.js";
 
-export interface ExportOptions extends TaskOptions {
-  engine: Engine;
-  /** A folder, a name on the Hub, or a `.pth` file. An image ViT is inflated. */
-  model: string;
-  /** For a `.pth` file of no published size. */
-  architecture?: Architecture;
-  /** The default is the model's own, or 16. */
-  frames?: number;
+export interface ExportOptions extends LoadOptions {
   /** Names for a classifier's outputs, in their order. A `.pth` file has none. */
   classes?: readonly string[];
   /** New or empty. */

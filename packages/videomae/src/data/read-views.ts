@@ -25,10 +25,11 @@ export interface ViewCounts {
 
 type Timing = Pick<VideoClip, "frameSeconds" | "padding">;
 
+/** Fixed views of a clip, or one random view to train on. */
+export type ViewChoice = { views: ViewCounts } | { augmentation: Augmentation; key: RandomKey };
+
 export type ViewRequest = { video: string; viewConfig: ViewConfig } & (
-  | { clip: Timing; views: ViewCounts }
-  | { clip: Timing; augmentation: Augmentation; key: RandomKey }
-  | { open: RecordingOptions; fingerprint: string; windows: number[][]; crops: number }
+  ({ clip: Timing } & ViewChoice) | { open: RecordingOptions; fingerprint: string; windows: number[][]; crops: number }
 );
 
 /** For each window, its crops. Each is the window's frames, packed. */

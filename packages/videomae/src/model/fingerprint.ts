@@ -2,8 +2,8 @@
 import { createHash } from "node:crypto";
 import { partOf, type Network } from "./network.js";
 
-function hashOf({ parameters }: Network, about: unknown, inEncoder: boolean): string {
-  const hash = createHash("sha256").update(JSON.stringify(about));
+function hashOf({ parameters }: Network, config: unknown, inEncoder: boolean): string {
+  const hash = createHash("sha256").update(JSON.stringify(config));
   for (const [name, { value }] of parameters.entries()) {
     if ((partOf(name) === "encoder") === inEncoder) hash.update(value.toFloat32Array());
   }

@@ -8,9 +8,10 @@ import { loadNetwork } from "../checkpoint/load.js";
 import type { Classes } from "../checkpoint/source.js";
 import { writeModel } from "../checkpoint/write.js";
 import type { Augmentation } from "../data/augment.js";
-import { operationsOf } from "../data/clip.js";
+import { operationsOf, type VideoClip } from "../data/clip.js";
 import { digestClips, identifyClips } from "../data/identify-clips.js";
 import { Loader } from "../data/loader.js";
+import type { ViewChoice, Views } from "../data/read-views.js";
 import type { SkippedClip, UnreadableClips } from "../data/unreadable.js";
 import { encoderFingerprint, wholeFingerprint } from "../model/fingerprint.js";
 import type { Network } from "../model/network.js";
@@ -88,22 +89,13 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
     augmentation: Augmentation,
     signal?: AbortSignal,
   ): Promise<DecodedSample[]> {
-    const { viewConfig, schedule } = this.setup;
     const decoded = await Promise.all(
       samples.map(async (sample) => {
-        const { video, frameSeconds, padding } = sample.clip;
-        const request = {
-          video,
-          clip: { frameSeconds, padding },
-          viewConfig,
-          augmentation,
-          key: sample.keyFor("augmentation"),
-        };
-        const views = await this.unreadable.guard(sample.clip, this.loader.read(request, signal));
+        const views = await this.#read(sample.clip, { augmentation, key: sample.keyFor("augmentation") }, signal);
         return views ? { ...sample, view: views[0]![0]! } : [];
       }),
     );
-    if (decoded.flat().length === 0) this.unreadable.checkSomeRead(schedule.clips);
+    if (decoded.flat().length === 0) this.unreadable.checkSomeRead(this.setup.schedule.clips);
     return decoded.flat();
   }
 
@@ -112,15 +104,17 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
     return pixelsOf(this.engine, views, this.network.config);
   }
 
+  /** Undefined for a clip that is skipped. */
+  #read(clip: VideoClip, choice: ViewChoice, signal?: AbortSignal): Promise<Views | undefined> {
+    const { video, frameSeconds, padding } = clip;
+    const request = { video, clip: { frameSeconds, padding }, viewConfig: this.setup.viewConfig, ...choice };
+    return this.unreadable.guard(clip, this.loader.read(request, signal));
+  }
+
   /** Finds a clip of each stage that can be read. During the run a rank meets only its share, so it could not tell. */
   async #checkReadable(signal?: AbortSignal): Promise<void> {
-    const { viewConfig, schedule } = this.setup;
-    for (const clips of this.options.skipUnreadable ? schedule.clipsByStage : []) {
-      for (const clip of clips) {
-        const { video, frameSeconds, padding } = clip;
-        const request = { video, clip: { frameSeconds, padding }, viewConfig, views: { segments: 1, crops: 1 } };
-        if (await this.unreadable.guard(clip, this.loader.read(request, signal))) break;
-      }
+    for (const clips of this.options.skipUnreadable ? this.setup.schedule.clipsByStage : []) {
+      for (const clip of clips) if (await this.#read(clip, { views: { segments: 1, crops: 1 } }, signal)) break;
       this.unreadable.checkSomeRead(clips);
     }
   }
@@ -130,7 +124,7 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
     const { plan, record, schedule, validation } = setup;
     const { folder, allowSeen, signal, onProgress } = this.options;
     // The model is known by its weights, since its path may change, and may name a person.
-    const { checkpointing, saveEverySeconds, keep, ...decisive } = { ...plan.settings, model: undefined };
+    const { checkpointing, saveEverySeconds, keep, ...resultSettings } = { ...plan.settings, model: undefined };
     const { warmUp, floor, betas, clipNorm, batchSize, stride, frameSeconds, framing } = plan.settings;
     const [checkpoints, task, clips] = [join(folder, "checkpoints"), { signal, onProgress }, schedule.clips];
     const resultOf = ({ curves }: TrainingRun, step: number): RunResult<Chosen> => ({
@@ -145,7 +139,7 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
 
     const every = Math.ceil((plan.settings.validation.everyEpochs * clips.length) / schedule.stages.length / batchSize);
     const settings = {
-      ...decisive,
+      ...resultSettings,
       model: wholeFingerprint(network, this.fingerprint),
       classes: objective.classes,
       data: await digestClips([clips, validation], { engine, ...task }),
@@ -196,7 +190,7 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
         ...record,
         sampling: { stride, frameSeconds, framing, realSeconds: plan.realSeconds },
         task: objective.task,
-        training: { ...decisive, checkpointing, engine: engine.name, dtype: engine.dtype, step: result.step },
+        training: { ...resultSettings, checkpointing, engine: engine.name, dtype: engine.dtype, step: result.step },
       },
     });
     await objective.report(result, task);
