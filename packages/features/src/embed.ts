@@ -25,7 +25,7 @@ export interface Embeddings {
 
 /** The same encoder, which refuses NaN and infinity before they can be stored. */
 function validated(encoder: Encoder): Encoder {
-  if (typeof encoder?.id !== "string" || !encoder.id || typeof encoder.encode !== "function")
+  if (typeof encoder.id !== "string" || !encoder.id || typeof encoder.encode !== "function")
     throw invalidArgument("An encoder must be an object with an id, a number of frames and an encode function.");
   const { id, frames, frameSeconds } = encoder;
   checkInteger("An encoder's frames", frames, 1);

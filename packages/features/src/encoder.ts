@@ -22,7 +22,7 @@ export interface Encoder {
 
 /** An encoder may be plain JavaScript, so what it returns is not trusted. */
 export function checkFeatures(features: Features): Features {
-  if (!Array.isArray(features?.shape))
+  if (!Array.isArray((features as Features | undefined)?.shape))
     throw invalidArgument("An encoder must return { data, shape }: a Float32Array, and its shape, such as [512].");
   const { data, shape } = features;
   if (data instanceof Float32Array && data.length === shape.reduce((product, side) => product * side, 1))
