@@ -2,7 +2,8 @@ import { findProgram } from "@surgkit/base/internal";
 import { chromium } from "playwright-core";
 import { expect } from "vitest";
 
-export const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+// The headless shell is the same browser without the windows and toolbars, which cost more than our page does.
+export const executablePath = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
   .map((name) => findProgram(name))
   .find(Boolean);
 
