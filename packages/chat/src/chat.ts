@@ -10,7 +10,7 @@ import { InFlight } from "./in-flight.js";
 import { splitReasoning } from "./reasoning.js";
 import { describeSchema } from "./request-body.js";
 import { Sender } from "./sender.js";
-import { Transport } from "./transport.js";
+import type { Transport } from "./transport.js";
 import type { ChatRequest, ChatTask, Message, Reply, Turn, Usage } from "./types.js";
 
 export interface ChatOptions {
@@ -83,7 +83,11 @@ export function createChat(options: ChatOptions): Chat {
     throw invalidArgument(`timeout must be in seconds, over 0 and at most 86400, not ${timeout}.`);
   }
   const usage: Usage = { requests: 0, cached: 0, promptTokens: 0, completionTokens: 0 };
-  const sender = new Sender(new Transport(address, timeout, usage), { origin: address.origin, model, retries });
+  // Its HTTP libraries take 0.2 s to import, which a program that sends nothing need not wait for.
+  let transport: Promise<Transport> | undefined;
+  const connect = (): Promise<Transport> =>
+    (transport ??= import("./transport.js").then(({ Transport }) => new Transport(address, timeout, usage)));
+  const sender = new Sender(connect, { origin: address.origin, model, retries });
   const [limit, inFlight] = [pLimit(concurrency), new InFlight<Reply>()];
   const cache = options.cache === false ? undefined : new ReplyCache(options.cache);
   const ownEpoch = options.refresh ? randomUUID() : undefined;

@@ -15,20 +15,21 @@ export class Sender {
   #endpointFailure: { error: SurgkitError; at: number } | undefined;
 
   constructor(
-    private readonly transport: Transport,
+    private readonly connect: () => Promise<Transport>,
     private readonly settings: { origin: string; model: string; retries: number },
   ) {}
 
   /** `since` is when the request joined the queue, by `performance.now`. */
   async send(turn: Turn, since: number, signal: AbortSignal, onProgress: TaskOptions["onProgress"]): Promise<Reply> {
     const { origin, model, retries } = this.settings;
+    const transport = await this.connect();
     for (let failures = 0, notBefore = 0; ;) {
       for (let wait; (wait = Math.max(notBefore, this.#pausedUntil) - performance.now()) > 0;) {
         await sleep(Math.ceil(wait), undefined, { signal });
       }
       // A wrong key should not be tried once for each request in the queue.
       if (this.#endpointFailure && this.#endpointFailure.at >= since) throw this.#endpointFailure.error;
-      const outcome = await this.transport.send(bodyOf(model, turn, this.#rejected), signal);
+      const outcome = await transport.send(bodyOf(model, turn, this.#rejected), signal);
       if ("reply" in outcome) return outcome.reply;
       if ("rejected" in outcome) {
         this.#omitField(outcome.rejected);
