@@ -1,7 +1,6 @@
 import { groupBy } from "@surgkit/base/internal";
-import { planClips, type ClipClass, type Sample, type Segment } from "./plan.js";
+import { planClips, type ClipClass, type Sample, type Segment, type Selection } from "./plan.js";
 import { median } from "./sampling.js";
-import type { Selection } from "./strategy.js";
 
 /** The most that the largest class may be, as a multiple of the smallest (SurgBench, section 3.3). */
 export const IMBALANCE = 10;

@@ -4,8 +4,7 @@ import type { Ratios } from "../splits/split-groups.js";
 import { IMBALANCE, repeatRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";
 import { contextFor, type ClipBuildOptions } from "./options.js";
-import type { ClipClass } from "./plan.js";
-import type { ClipStrategy } from "./strategy.js";
+import type { ClipClass, ClipStrategy } from "./plan.js";
 
 export interface ClipsOptions extends ClipBuildOptions {
   /** The default is every task that has classes. */

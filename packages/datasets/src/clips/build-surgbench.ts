@@ -3,9 +3,9 @@ import type { Dataset } from "../records/record.js";
 import { dropScarceAndCap, shortenRare } from "./balance.js";
 import { build, type ClipBuild } from "./build.js";
 import { contextFor, type ClipBuildOptions } from "./options.js";
+import type { ClipStrategy } from "./plan.js";
 import { ASSUMED_FPS, presetFor, PRETRAINING } from "./presets.js";
 import { fourStages } from "./stages.js";
-import type { ClipStrategy } from "./strategy.js";
 
 export interface SurgBenchOptions extends ClipBuildOptions {
   /** False builds the labelled clips alone. */

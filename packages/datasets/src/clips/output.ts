@@ -7,8 +7,7 @@ import { CLIPS } from "./folder.js";
 import { writeManifest, type Clip } from "./manifest.js";
 import type { OutputNames } from "./names.js";
 import type { BuildContext } from "./options.js";
-import type { ClipClass, ClipSource, Sample } from "./plan.js";
-import type { ClipStrategy } from "./strategy.js";
+import type { ClipClass, ClipSource, ClipStrategy, Sample } from "./plan.js";
 import { writeSummary, type ClipBuildSummary } from "./summary.js";
 
 /** The rows of each manifest that has any, by its name. */

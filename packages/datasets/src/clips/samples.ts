@@ -5,12 +5,12 @@ import {
   sourceOf,
   type ClipClass,
   type ClipSource,
+  type ClipStrategy,
   type PlannedClip,
   type Sample,
   type Segment,
 } from "./plan.js";
 import type { Sides } from "./sides.js";
-import type { ClipStrategy } from "./strategy.js";
 
 /** A random order in which operations take turns, so that the first few of any class or source cover the most of them. */
 function interleave(samples: readonly Sample[], seed: number, purpose: string): Sample[] {

@@ -3,9 +3,8 @@ import type { FrameRef } from "@surgkit/video";
 import { countBelow, follows, type Cadence } from "@surgkit/video/internal";
 import type { DataRecord } from "../records/record.js";
 import type { DropCounter } from "./drop-counter.js";
-import type { ClipSource, CutRule, LabelledRange, LabelRule, Segment } from "./plan.js";
+import type { ClipSource, ClipStrategy, CutRule, LabelledRange, LabelRule, Segment } from "./plan.js";
 import { samplingFor, subsample } from "./sampling.js";
-import type { ClipStrategy } from "./strategy.js";
 
 const UNLABELLED = -1;
 /** A time that was written with six decimals still names its frame. */

@@ -3,8 +3,7 @@ import { distinct, groupBy, shareOf } from "@surgkit/base/internal";
 import { PARTS } from "../records/record.js";
 import type { Cutter } from "./cutter.js";
 import type { DropCounter } from "./drop-counter.js";
-import { sourceOf, type PlannedClip, type Sample } from "./plan.js";
-import type { ClipStrategy, Selection } from "./strategy.js";
+import { sourceOf, type ClipStrategy, type PlannedClip, type Sample, type Selection } from "./plan.js";
 
 /** Every clip that could be cut, in the order in which they should be taken. */
 export interface Candidates {

@@ -8,9 +8,8 @@ import { describeSource, openSource, recordsBySource } from "../building/source.
 import type { DataRecord, Dataset, Footage } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
 import type { BuildContext } from "./options.js";
-import type { ClipSource } from "./plan.js";
+import type { ClipSource, ClipStrategy } from "./plan.js";
 import { labelledTasks, Segmenter } from "./segmenter.js";
-import type { ClipStrategy } from "./strategy.js";
 
 /** An open recording holds 16 bytes a frame. Past this many, recordings are opened again to be cut. */
 const MAX_FRAMES_KEPT_OPEN = 5e6;

@@ -34,6 +34,7 @@ export interface QuestionSetSummary {
 /** Segments whose operations have a side. */
 interface Plan extends Segmentation {
   sides: Map<string, Part>;
+  sources: QuestionSource[];
 }
 
 function fromTemplates({ segments, sides, warnings }: Plan, settings: Settings & WordingSettings): SegmentPairs[] {
@@ -54,11 +55,7 @@ function fromTemplates({ segments, sides, warnings }: Plan, settings: Settings &
 }
 
 /** Throws on a leak. It runs before any reply is paid for. */
-async function audit(
-  sources: readonly QuestionSource[],
-  { sides, warnings }: Plan,
-  { out, pixels, signal, onProgress }: Settings,
-): Promise<void> {
+async function audit({ sources, sides, warnings }: Plan, { out, pixels, signal, onProgress }: Settings): Promise<void> {
   const rowsOn = (...parts: Part[]): AuditRow[] =>
     sources
       .filter(({ operation }) => parts.includes(sides.get(operation)!))
@@ -85,15 +82,14 @@ async function draftPairs(
   settings: Settings,
   replies: Replies,
   shard: Shard = { index: 0, count: 1 },
-): Promise<{ segmentPairs: SegmentPairs[]; sources: QuestionSource[]; reviews: Review[] }> {
-  const { segments, findings, warnings } = plan;
+): Promise<{ segmentPairs: SegmentPairs[]; reviews: Review[] }> {
+  const { sources, findings, warnings } = plan;
   const { out, chat, tasks, templates } = settings;
   const reviews = await readReviews(out, settings);
   const guidance = await guidanceFor(reviews, settings);
   const segmentPairs = fromTemplates(plan, { ...settings, findings, retired: guidance.retired });
-  const sources = sourcesOf(segments);
   await folder.writeRecordings(out, sources, settings.pseudonymizer);
-  await audit(sources, plan, settings);
+  await audit(plan, settings);
   if (chat) {
     const extraTasks = templates ? [] : tasks;
     const own = shareOf(
@@ -102,7 +98,7 @@ async function draftPairs(
     );
     warnings.push(...(await generate(own, { ...settings, chat, replies, findings, guidance, extraTasks })));
   }
-  return { segmentPairs, sources, reviews };
+  return { segmentPairs, reviews };
 }
 
 /** What all of a source's rows share. */
@@ -122,9 +118,9 @@ function aboutSource(
 }
 
 async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
-  const { findings, warnings } = plan;
+  const { sources, findings, warnings } = plan;
   const { out, chat, seed, window, stride, tasks, templates, pseudonymizer } = settings;
-  const { segmentPairs, sources, reviews } = await draftPairs(plan, settings, replies);
+  const { segmentPairs, reviews } = await draftPairs(plan, settings, replies);
   const rows = new Map(sources.map((source) => [source, aboutSource(source, plan, settings)]));
   const questions = segmentPairs.flatMap(({ segment: { source }, pairs }) =>
     pairs.map((pair): Question => ({
@@ -190,7 +186,7 @@ export async function buildQuestionSet(
   const segments = segmentation.segments.filter(
     ({ source, kind }) => sides.has(source.operation) && (settings.segments?.includes(kind) ?? true),
   );
-  const plan = { ...segmentation, segments, sides };
+  const plan = { ...segmentation, segments, sides, sources: sourcesOf(segments) };
   return withReplies(
     settings.out,
     settings,

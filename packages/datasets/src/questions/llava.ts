@@ -1,16 +1,7 @@
 // LLaVA's conversation JSON: [{id, video, conversations: [{from: "human", value}, {from: "gpt", value}]}].
 import { basename, dirname, extname, join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import {
-  badData,
-  checked,
-  invalidArgument,
-  readJson,
-  readJsonLines,
-  storedPath,
-  writeJson,
-  type Origin,
-} from "@surgkit/base/internal";
+import { badData, checked, invalidArgument, storedPath, writeJson, type Origin } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { z } from "zod";
 import { refuseWithdrawnClips } from "../clips/withdrawn.js";
@@ -19,7 +10,7 @@ import type { Question } from "../records/question.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields } from "./field-names.js";
 import { hideNames } from "./hide-names.js";
-import { collectQuestions, fromObject, type RawRow } from "./question-file.js";
+import { collectQuestions, fromObject, jsonRows, type RawRow } from "./question-file.js";
 import { cutSegments } from "./segment-clips.js";
 
 const PLACEHOLDER = /<(?:image|video)>/g;
@@ -86,13 +77,6 @@ const rowSchema = z.looseObject({
   surgkit: z.record(z.string(), z.unknown()).nullish(),
 });
 
-async function* rowsOf(file: string): AsyncGenerator<{ value: unknown; origin: Origin }, void> {
-  if (/\.(jsonl|ndjson)$/i.test(file)) return yield* readJsonLines(file);
-  const rows = await readJson(file);
-  if (!Array.isArray(rows)) throw badData({ file }, "It is not a list of conversations.", "Write an array of rows.");
-  yield* rows.map((value: unknown, i) => ({ value, origin: { file: `${file}, item ${i + 1}` } }));
-}
-
 function exchangesIn(
   { conversations }: z.infer<typeof rowSchema>,
   origin: Origin,
@@ -142,7 +126,7 @@ export async function importLlava(
     const uses = new Map<string, number>();
     const unread = new Set<string>();
     let item = 0;
-    for await (const { value, origin } of rowsOf(file)) {
+    for await (const { value, origin } of jsonRows(file, "conversations")) {
       const row = checked(rowSchema, value, origin);
       const [path, stem] = [row.video ?? row.image, String(row.id ?? item + 1)];
       if (!path) throw badData(origin, "This row has no video.", 'Give it one, under "video".');

@@ -7,6 +7,9 @@ export const plainName = (name: string): string =>
     .replace(/\b\p{Lu}(?=\p{Ll})/gu, (initial) => initial.toLowerCase())
     .replace(/^carlot\b/, "calot");
 
+/** Safe in a file's name. */
+export const slugOf = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+
 /** What surgeons say, first, and what else they may. */
 const TERMS = new Map([
   ["bipolar", ["bipolar forceps"]],

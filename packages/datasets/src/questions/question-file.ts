@@ -35,6 +35,8 @@ export interface RawRow {
   item?: number;
 }
 
+type JsonRow = Omit<RawRow, "fields"> & { value: unknown };
+
 /** A cell cannot hold what these hold, and "label" is a common name for a column of something else. */
 const STRUCTURED = ["label", "support", "provenance"];
 
@@ -80,20 +82,21 @@ async function* tableRows(file: string, unread: Set<string>): AsyncGenerator<Raw
   }
 }
 
+/** The rows of JSON Lines, or of a JSON array, which may lie under `key`. Messages call them by the plural `noun`. */
+export async function* jsonRows(file: string, noun: string, key?: string): AsyncGenerator<JsonRow, void> {
+  if (/\.(jsonl|ndjson)$/i.test(file)) return yield* readJsonLines(file);
+  const document = await readJson(file);
+  const rows = key && isObject(document) ? (document as Record<string, unknown>)[key] : document;
+  if (!Array.isArray(rows)) throw badData({ file }, `It is not a list of ${noun}.`, "Write an array of rows.");
+  yield* rows.map((value: unknown, i) => ({ value, origin: { file: `${file}, item ${i + 1}` }, item: i + 1 }));
+}
+
 async function* rowsOf(file: string, { onWarning }: WarningOptions): AsyncGenerator<RawRow, void> {
   const extension = extname(file).toLowerCase();
   const unread = new Set<string>();
-  if (extension === ".jsonl" || extension === ".ndjson") {
-    for await (const { value, origin } of readJsonLines(file))
-      yield { fields: fromObject(value, origin, unread), origin };
-  } else if (extension === ".json") {
-    const document = await readJson(file);
-    const rows = Array.isArray(document) ? document : (document as { questions?: unknown } | null)?.questions;
-    if (!Array.isArray(rows)) throw badData({ file }, "It is not a list of questions.", "Write an array of rows.");
-    for (const [index, value] of rows.entries()) {
-      const origin = { file: `${file}, item ${index + 1}` };
-      yield { fields: fromObject(value, origin, unread), origin, item: index + 1 };
-    }
+  if ([".json", ".jsonl", ".ndjson"].includes(extension)) {
+    for await (const { value, origin, item } of jsonRows(file, "questions", "questions"))
+      yield { fields: fromObject(value, origin, unread), origin, item };
   } else yield* tableRows(file, unread);
   for (const text of describeUnread(file, [...unread], extension.includes("json") ? "fields" : "columns"))
     onWarning?.(text);

@@ -6,6 +6,7 @@ import type { Codebook, Finding } from "../records/codebook.js";
 import type { Pseudonymizer } from "../records/pseudonyms.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
+import { slugOf } from "./phrases.js";
 import { sourcesOf, type Segment } from "./segment.js";
 import { CLASS_TASKS, findingsFor } from "./set-codebook.js";
 import { SourceLabels } from "./source.js";
@@ -38,10 +39,7 @@ const usableTasks = (findings: readonly Finding[]): string[] => [
 
 function newName({ dataset, operation }: DataRecord, taken: Map<string, number>): string {
   const own = operation.startsWith(`${dataset}/`) ? operation : `${dataset}/${operation}`;
-  const name = own
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, "-")
-    .slice(0, 100);
+  const name = slugOf(own).slice(0, 100);
   const count = (taken.get(name) ?? 0) + 1;
   taken.set(name, count);
   return count === 1 ? name : `${name}_${count}`;

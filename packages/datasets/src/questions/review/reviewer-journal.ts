@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { explainReading, invalidArgument, parseJson, withJournal, type FileFormat } from "@surgkit/base/internal";
+import { slugOf } from "../phrases.js";
 
 export const reviewsFolder = (folder: string): string => join(folder, "reviews");
 
@@ -16,14 +17,8 @@ export function reviewerName(reviewer: string): string {
 /** The digest keeps apart names that a file system would not. */
 export function reviewerFile(folder: string, reviewer: string, extension: string): string {
   const name = reviewerName(reviewer);
-  const slug = name
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, "-")
-    .slice(0, 40);
-  return join(
-    reviewsFolder(folder),
-    `${slug}.${createHash("sha256").update(name).digest("hex").slice(0, 8)}.${extension}`,
-  );
+  const digest = createHash("sha256").update(name).digest("hex").slice(0, 8);
+  return join(reviewsFolder(folder), `${slugOf(name).slice(0, 40)}.${digest}.${extension}`);
 }
 
 /**
@@ -50,5 +45,8 @@ export function appendEntries<T extends object>(
   entries: readonly T[],
   { signal }: TaskOptions,
 ): Promise<void> {
-  return withJournal(file, { format, signal }, (journal) => Promise.resolve(journal.appendAll(entries)));
+  return withJournal(file, { format, signal }, (journal) => {
+    journal.appendAll(entries);
+    return Promise.resolve();
+  });
 }
