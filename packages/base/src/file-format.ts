@@ -89,12 +89,3 @@ const withoutStamp = ({ format, version, ...contents }: Fields): Fields => conte
 
 const isFields = (value: unknown): value is Fields =>
   typeof value === "object" && value !== null && !Array.isArray(value);
-
-export interface Stamp {
-  format: string;
-  version: number;
-}
-
-export function checkStamp(value: unknown, { format: name, version }: Stamp, origin: Origin): void {
-  new FileFormat({ name, version, handWritten: true }).versionOf(value, origin);
-}
