@@ -7,12 +7,12 @@ const histogram: Encoder = {
   // Vectors are stored under the id, so change it whenever `encode` changes.
   id: "colour-histogram-1",
   frames: 1,
-  async encode([frame]) {
+  encode([frame]) {
     const { data: rgb, width, height } = frame!;
     const counts = new Float32Array(64);
     for (let at = 0; at < rgb.length; at += 3)
       counts[16 * (rgb[at]! >> 6) + 4 * (rgb[at + 1]! >> 6) + (rgb[at + 2]! >> 6)]!++;
-    return { data: counts.map((count) => count / (width * height)), shape: [64] };
+    return Promise.resolve({ data: counts.map((count) => count / (width * height)), shape: [64] });
   },
 };
 

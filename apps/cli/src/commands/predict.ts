@@ -64,7 +64,8 @@ export function predictCommand(terminal: Terminal): Command {
 
   return command.action(async (questions: string, flags: PredictFlags) => {
     const result = await run(terminal, questions, flags);
-    if (terminal.json) return terminal.printResult(result);
+    terminal.printResult(result);
+    if (terminal.json) return;
     const { out, count, asked, resumed, record } = result;
     for (const { text, count: times } of record.notices)
       terminal.log(`Note${times < count ? ` (${times} of ${count})` : ""}: ${text}`);

@@ -45,7 +45,10 @@ async function run(terminal: Terminal, sources: readonly string[], flags: TestCl
       logSkipped(terminal, skipped);
     },
   });
-  if (terminal.json) return terminal.printResult({ ...(await withoutNames(evaluation)), models, report });
+  if (terminal.json) {
+    terminal.printResult({ ...(await withoutNames(evaluation)), models, report });
+    return;
+  }
   const files = models.flatMap(({ files }) => files).join(", ");
   terminal.print(
     `${summarizeEvaluation(evaluation)}${bySubCategory(evaluation)}\nPredictions  ${files}\nReport       ${report}\n`,

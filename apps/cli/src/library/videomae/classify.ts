@@ -42,7 +42,8 @@ async function findTruth(
   model: VideoMae,
   options: ClassifyRecordingOptions,
 ): Promise<ClassifyOptions & { video: string }> {
-  const { labels, operation, fps, among, task = model.task ?? among?.split("/").at(-2), signal, onProgress } = options;
+  const { labels, operation, fps, signal, onProgress } = options;
+  const task = options.task ?? model.task ?? options.among?.split("/").at(-2);
   if (labels === undefined) return { video };
   if (task === undefined)
     throw invalidArgument("The model does not record its task. Say which labels to take with --task.");
