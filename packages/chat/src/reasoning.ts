@@ -54,7 +54,10 @@ export function splitReasoning(content: string): { answer: string; hasReasoning:
   };
 }
 
-/** A model's reply without its reasoning. One that has none is returned as it is. */
+/**
+ * A model's reply without its reasoning. One that has none is returned as it is. It knows tags such as `<think>` and
+ * `[THINK]`, and channels such as `analysis`, also when the opening mark is missing.
+ */
 export function withoutReasoning(content: string): string {
   const { answer, hasReasoning } = splitReasoning(content);
   return hasReasoning ? answer : content;

@@ -34,7 +34,7 @@ export function addModelOptions(command: Command, defaults: { frames?: number } 
       wholeNumber(1),
       defaults.frames,
     )
-    .option("--fast", "approximate: encode a quarter of them, each standing in for its look-alikes")
+    .option("--fast", "approximate: encode a quarter of them, each standing in for similar neighbours")
     .option("--top-k <count>", "how many of them the model sees in full (default: 10)", wholeNumber(1))
     .addOption(
       choice("--select <rule>", "how those are chosen (default: spread)", ["top", "spread", "uniform", "random"]),

@@ -30,7 +30,13 @@ function absentClasses(labels: Inspection["labels"]): string[] {
   });
 }
 
-/** Reads a dataset once, counts its labels, and checks them against its pixels. It holds one recording's labels at a time. */
+/**
+ * Reads a dataset once, counts its labels, and checks them against its pixels. It holds one recording's labels at a
+ * time. A label at a steady step of up to a second covers that step. It warns of missing, unreadable and unlabelled
+ * frames, spans that end over a second after their video, a frame rate that is over 1% from the labels', boxes that are
+ * empty or leave the picture, classes that never occur, ids with several spellings, and operations on two sides of the
+ * source's own split.
+ */
 export async function inspectDataset(dataset: Dataset, options: InspectOptions = {}): Promise<Inspection> {
   const { pixels = true, signal, onProgress } = options;
   const [counts, coverageCheck, examples] = [new DatasetCounts(), new CoverageCheck(), new ExamplePicker()];

@@ -38,7 +38,7 @@ export interface AuditOptions extends TaskOptions {
   operationPattern?: RegExp;
   /** The key file that the rows' pseudonyms came from, where that is not this user's own. */
   key?: string;
-  /** What fails the audit: `certain` leaks alone, `likely` (the default) also a shared patient or look, `any` also a shared surgeon. */
+  /** What fails the audit: `certain` leaks alone, `likely` (the default) also a shared patient or similar frames, `any` also a shared surgeon. */
   failOn?: "certain" | "likely" | "any";
 }
 
@@ -61,7 +61,7 @@ export interface AuditCounts {
   testRows: number;
   /** Test rows whose path or source video is also in training. */
   leakedRows: number;
-  /** Other test rows that share a look, a patient or lesion, or a surgeon with training. */
+  /** Other test rows that share similar frames, a patient or lesion, or a surgeon with training. */
   suspectedRows: number;
 }
 

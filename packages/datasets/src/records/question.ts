@@ -5,6 +5,7 @@ import { partSchema, spanSchema } from "./record.js";
 export const LEVELS = ["perception", "assessment", "reasoning"] as const;
 
 export const questionSchema = z.object({
+  /** It does not depend on the build's seed. */
   id: z.string().min(1),
   /** Whatever `openRecording` opens with no options. Absolute here; in a file, relative to that file. */
   video: z.string().min(1),
@@ -22,6 +23,7 @@ export const questionSchema = z.object({
   /** One of the paper's abbreviations, such as `TP` or `CVSA`, or any other name. */
   task: z.string().optional(),
   level: z.enum(LEVELS).optional(),
+  /** The dataset, or a hospital's site. */
   subset: z.string().optional(),
   part: partSchema.optional(),
   /** The answer as classes, for scoring through the verbalizer. */
@@ -39,6 +41,10 @@ export const questionSchema = z.object({
   verified: z.boolean().optional(),
   /** An expert wrote `reference` without seeing a generated answer. */
   golden: z.boolean().optional(),
+  /**
+   * How it was made. Where they apply, also `segment`, `template`, `wording`, `model`, `keyframe`, `reviewers` and
+   * `edited`.
+   */
   provenance: z
     .looseObject({
       writer: z.enum(["template", "llm", "expert", "imported"]),

@@ -50,7 +50,8 @@ function precisionRecall({ right, support, predicted }: Counts): PrecisionRecall
 }
 
 /**
- * Scores a task in which any number of classes hold at once, such as the instruments in view.
+ * Scores a task in which any number of classes hold at once, such as the instruments in view. Accuracy needs the whole
+ * set to be right.
  *
  * @param classes - By default, those that occur, sorted. If given, any other class is refused.
  */
@@ -88,7 +89,8 @@ export function scoreLabelSets(
 }
 
 /**
- * Scores a task with one class for each row, as scikit-learn does.
+ * Scores a task with one class for each row, as scikit-learn does. Balanced accuracy averages the classes that are true
+ * at least once, and macro scores those that are true or predicted.
  *
  * @param classes - By default, those that occur, sorted. If given, any other class is refused.
  */

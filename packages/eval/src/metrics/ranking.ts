@@ -47,8 +47,9 @@ export interface RankingScores {
 }
 
 /**
- * Average precision (not interpolated, as scikit-learn's) and ROC AUC of each class, over all rows together.
- * With the three criteria of the Critical View of Safety as `classes`, this is the CVS mAP.
+ * Average precision (not interpolated, as scikit-learn's) and ROC AUC of each class, over all rows together. With the
+ * three criteria of the Critical View of Safety as `classes`, this is the CVS mAP. Equal scores cross a threshold
+ * together.
  */
 export function scoreRankings(rows: readonly ScoredRow[], classes: readonly string[]): RankingScores {
   checkRows(rows, classes);

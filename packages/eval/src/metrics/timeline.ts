@@ -113,7 +113,10 @@ function summarise<Value>(
 }
 
 /**
- * Phase accuracy, precision, recall and Jaccard of each operation, then their mean and SD over operations.
+ * Phase accuracy, precision, recall and Jaccard of each operation, then their mean and SD over operations. Spans count
+ * by their length. Unlabelled time is not scored, labelled time without a prediction is wrong, and a phase that is
+ * never predicted has a precision of 0. `relax` treats all phases alike, so it does not reproduce the Cholec80 MATLAB
+ * script.
  *
  * @param options - With `relax` seconds (0 by default), a moment also counts as right if the reference has the predicted
  * phase within that time of it. `phases` fixes their order, and refuses any other; by default they are sorted.

@@ -27,7 +27,10 @@ function rankOf(scores: ArrayLike<number>, truth: number): number {
   return rank;
 }
 
-/** Top-k accuracy of clips that each have one label. `groups` are in order of appearance. */
+/**
+ * Top-k accuracy of clips that each have one label. `groups` are in order of appearance. All classes compete in every
+ * group, and among equal scores the later class wins.
+ */
 export function scoreTopK<Row extends ScoredRow>(
   clips: readonly Row[],
   classes: readonly string[],

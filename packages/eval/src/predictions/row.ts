@@ -43,14 +43,22 @@ export const answerRowSchema = z.object({
   /** The answers under each control. */
   controls: z.partialRecord(z.enum(CONTROLS), z.string()).optional(),
 });
-/** A model's answer to one question. */
+/**
+ * A model's answer to one question. In a file, letter case and punctuation in a field's name do not count, unknown
+ * fields are ignored, and rows without ids are numbered from 1. A column `answer` stands for whichever of `reference`
+ * and `prediction` is missing. Intervals need `operation` on every row. `label`, `support`, `verified` and `golden` are
+ * a question's, and `support` with `frames` scores frame selection.
+ */
 export type AnswerRow = z.infer<typeof answerRowSchema>;
 
 export const classificationRowSchema = z.object({
   ...shared,
-  /** The true classes. */
+  /** The true classes. In a table, write them as `a|b`. */
   labels: z.array(z.string()),
-  /** By class. Higher is likelier, on any scale. */
+  /**
+   * By class. Higher is likelier, on any scale. A table has columns such as `score:hook`. A list is named by the row's
+   * `classes`, or numbered from 0.
+   */
   scores: z.record(z.string(), z.number()),
   /** In a timeline, whether later footage changed these scores, as smoothing may. */
   lookedAhead: z.boolean().optional(),
@@ -59,7 +67,10 @@ export const classificationRowSchema = z.object({
   /** What a reader of the scores must know, such as that the model has seen this operation. Each becomes a warning. */
   caveats: z.array(z.string()).optional(),
 });
-/** A model's scores for one clip or frame. Rows with a `span` also make a timeline. */
+/**
+ * A model's scores for one clip or frame. Rows with a `span` also make a timeline. In a task named for phases or steps,
+ * a row with no label is unlabelled time, and is left out.
+ */
 export type ClassificationRow = z.infer<typeof classificationRowSchema>;
 
 export type PredictionRow = AnswerRow | ClassificationRow;

@@ -44,7 +44,7 @@ export const settingsSchema = z.strictObject({
   curriculum: z.boolean(),
   /** The share of each earlier level that a stage repeats (equation 22). A list goes from the nearest level back. */
   replay: z.union([share, z.tuple([share, share])]),
-  /** Draws each value of a finding equally often. */
+  /** Draws each value of a finding equally often, which repeats some examples and leaves others out. */
   balance: z.boolean(),
   /** A loss that ranks a question's supporting frames above the recording's others. */
   grounding: z.strictObject({

@@ -121,9 +121,10 @@ async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: 
 }
 
 /**
- * Writes H.264 clips of exactly the given frames, with the recording's rotation, pixel aspect, crop and masks applied,
- * and with no sound or metadata, but for a note of which pictures they came from, by id. Each file appears whole or not at all. An excluded frame is refused.
- * Clips that lie near each other share one decoding, so give them in one call.
+ * Writes H.264 clips (`veryfast`, CRF 20, 4:2:0, a keyframe at least every 60 frames) of exactly the given frames, with
+ * the recording's rotation, pixel aspect, crop and masks applied. A clip has no sound, and no metadata but its source's
+ * id and pictures. Each file appears whole or not at all, and an excluded frame is refused. Up to 12 neighbouring clips
+ * share one decoding, so give them in one call. Masked folders and clips that cross two files are slower.
  */
 export async function cutClips(
   recording: Recording,

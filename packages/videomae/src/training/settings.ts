@@ -81,7 +81,7 @@ export const finetuningSchema = z.strictObject({
     /** How many of RandAugment's operations are drawn, and their strength. */
     operations: z.int().min(0).max(15),
     magnitude: amount.max(10),
-    /** Refused where a class means left or right. */
+    /** Refused where a class means left or right, or is a JIGSAWS gesture. */
     flip: z.boolean(),
     /** The chance that a part of a clip is covered with noise. */
     erase: share,

@@ -32,7 +32,7 @@ export function auditCommand(terminal: Terminal): Command {
     .addOption(
       new Option(
         "--fail-on <level>",
-        "certain: a shared file, source video or footage; likely: also a look or patient; any: also a surgeon",
+        "certain: a shared file, source video or footage; likely: also similar frames or a patient; any: also a surgeon",
       )
         .choices(["certain", "likely", "any"])
         .default("likely"),

@@ -38,28 +38,45 @@ const text = z.string().trim().min(1);
 // Strict, since a misspelt "patient" would let one patient onto both sides of a split.
 const schema = z.strictObject({
   table: text,
+  /** Needed where several sheets could be meant, as `codebookSheet` is. */
   sheet: text.optional(),
+  /** The folder of recordings. The default is the mapping's own. */
   recordings: text.default("."),
   codebook: text.optional(),
   codebookSheet: text.optional(),
+  /** Keeps two hospitals' ids apart, and names the subset in reports. The default is `hospital`. */
   site: z
     .string()
     .regex(/^[\w.-]+$/, "use letters, digits and hyphens")
     .default(DEFAULT_SITE),
-  /** Null for a column that has a usual name and another meaning. */
+  /** The header of each column, such as `patient`. Null ignores a column that has a usual name. */
   columns: z.partialRecord(z.enum(ROLES), text.nullable()).default({}),
-  /** Task, then column. */
+  /** The header of each task's column. */
   labels: z.record(text, text).default({}),
+  /**
+   * How times are written. By default `90`, `0:01:30` and `1 min 30 s` are read, and the ambiguous `1:30` is an error.
+   * `mm:ss:00` reads `1:30:00` as 90 s, which is what a spreadsheet makes of a typed `1:30`. `clock` is the time of
+   * day, for a recording that was imported with its start. It takes the recording's date, also past midnight, and a
+   * time that a change of clocks makes ambiguous is an error. A time up to 2 s outside its recording, or 60 s by the
+   * clock, moves to the edge with a warning.
+   */
   times: z.enum(["seconds", "milliseconds", "minutes", "frames", "mm:ss", "hh:mm", "mm:ss:00", "clock"]).optional(),
+  /** Whether a row with no end lasts until the next one starts. */
   untilNext: z.boolean().default(false),
+  /** Another table or mapping, whose phases give the times of rows that name only a phase. */
   phasesFrom: text.optional(),
+  /** For times of day, where nothing else settles it, as `decimal` is for a number such as `1.234`. */
   timezone: z.string().refine(isZone, ZONE_REMEDY.slice(0, -1)).optional(),
   decimal: z.enum([".", ","]).optional(),
+  /** The rate of times in `frames`, and of folders of frames. */
   fps: z.number().positive().optional(),
 });
 const FORMAT = new FileFormat({ name: "surgkit-mapping", version: 1, schema, handWritten: true });
 
-/** Its paths are absolute. */
+/**
+ * How to read a table. In a file, only `table` is required, and paths are relative to that file. Here they are
+ * absolute.
+ */
 export type Mapping = z.infer<typeof schema>;
 
 async function readMappingFile(file: string): Promise<Mapping> {

@@ -90,7 +90,11 @@ function warningsOf(references: readonly (readonly (readonly number[])[])[]): st
   return warnings;
 }
 
-/** BLEU, METEOR, ROUGE-L and CIDEr from raw text. */
+/**
+ * BLEU, METEOR, ROUGE-L and CIDEr from raw text. A reference may have 1,000,000 characters, and PTB tokens are cut
+ * after 300. ROUGE-L's time follows the product of the two lengths. Like the COCO scorer's, it gives an empty answer
+ * 100 against a reference without words.
+ */
 export async function scoreOverlap(pairs: readonly AnswerPair[], task: TaskOptions = {}): Promise<OverlapResult> {
   checkPairs(pairs);
   const [wordNet, sentenceWords] = await Promise.all([loadWordNet(), loadSentenceWords()]);
