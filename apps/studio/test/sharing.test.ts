@@ -1,6 +1,7 @@
 // Work that several clients want at once.
+import { SharedWork } from "@surgkit/base/internal";
 import { expect, test, vi } from "vitest";
-import { Coalescer, SharedWork } from "../src/jobs/shared-work.js";
+import { Coalescer } from "../src/jobs/coalescer.js";
 
 test("an opening is shared, and is cancelled when its last client leaves", async () => {
   const [work, clients] = [new SharedWork(), [new AbortController(), new AbortController()]];

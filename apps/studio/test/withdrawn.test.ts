@@ -65,8 +65,11 @@ test("an answer is not quoted in a comparison for as long as its footage is excl
     const { rows, warnings } = await ok(studio, "api/comparison", { query: { ...query, order: "file" } });
     return [rows.map(({ id }) => id).join(), warnings.join().includes("excluded or masked")];
   };
+  writeFileSync(at("numbered.jsonl"), rows.map((row, id) => `${JSON.stringify({ ...row, id })}\n`).join(""));
   expect(await shown()).toEqual(["q0,q1,q2,q3", false]);
+  expect(await shown({ run: "numbered.jsonl" })).toEqual(["0,1,2,3", false]);
   await exclude(1, 2);
+  expect(await shown({ run: "numbered.jsonl" })).toEqual(["0,3", true]);
   expect(await shown()).toEqual(["q0,q3", true]);
   expect(await shown({ run: "bare.jsonl", other: "run.jsonl" })).toEqual(["q0,q3", true]);
   await exclude(2);

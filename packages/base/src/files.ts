@@ -59,3 +59,6 @@ export async function namesIn(folder: string): Promise<string[]> {
     throw fileError(error, "read", folder);
   });
 }
+
+/** Some file systems keep times to 2 s, so until this is true a further change might not show in a file's times. */
+export const isPastClockTick = (changedMilliseconds: number): boolean => Date.now() - changedMilliseconds > 3000;

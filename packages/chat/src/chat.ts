@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkInteger, invalidArgument, SharedWork } from "@surgkit/base/internal";
 import pLimit from "p-limit";
 import { z, type ZodType } from "zod";
 import { parseAddress } from "./address.js";
 import { keyOf, ReplyCache } from "./cache.js";
 import { InvalidReply } from "./errors.js";
 import { extractJson, type ParseResult } from "./extract.js";
-import { InFlight } from "./in-flight.js";
 import { splitReasoning } from "./reasoning.js";
 import { describeSchema } from "./request-body.js";
 import { Sender } from "./sender.js";
@@ -88,7 +87,7 @@ export function createChat(options: ChatOptions): Chat {
   const connect = (): Promise<Transport> =>
     (transport ??= import("./transport.js").then(({ Transport }) => new Transport(address, timeout, usage)));
   const sender = new Sender(connect, { origin: address.origin, model, retries });
-  const [limit, inFlight] = [pLimit(concurrency), new InFlight<Reply>()];
+  const [limit, inFlight] = [pLimit(concurrency), new SharedWork<Reply>()];
   const cache = options.cache === false ? undefined : new ReplyCache(options.cache);
   const ownEpoch = options.refresh ? randomUUID() : undefined;
   let reasoningIsUnmarked = false;

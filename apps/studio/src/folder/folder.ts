@@ -2,12 +2,11 @@
 import { existsSync } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isPastClockTick } from "@surgkit/base/internal";
 import { listSources } from "@surgkit/video";
 import { ApiError } from "../api-error.js";
 
 export const MANIFEST = /\.surgkit\.json$/i;
-/** Some file systems keep times to 2 s, so a change that soon after another would not show. */
-const COARSE_TICK_MILLISECONDS = 3000;
 
 const outside = (what: string): ApiError =>
   new ApiError(
@@ -81,7 +80,7 @@ export class Folder {
   async #checkFrames(folder: string): Promise<void> {
     const signature = await signatureOf([folder]);
     if (this.#checkedFolders.get(folder) === signature) return;
-    const isSettled = Date.now() - (await stat(folder)).ctimeMs > COARSE_TICK_MILLISECONDS;
+    const isSettled = isPastClockTick((await stat(folder)).ctimeMs);
     const entries = await readdir(folder, { withFileTypes: true });
     // What a link leads to can change while the folder does not.
     if (entries.some((entry) => entry.isSymbolicLink())) await this.checkLinks(folder);

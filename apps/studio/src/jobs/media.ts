@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { SharedWork } from "@surgkit/base/internal";
 import { writeAnswerReport, type Answer } from "@surgkit/surgtemp";
 import { changeExclusions, cutClips, encodeImage, liftExclusions, resize, type FrameRef } from "@surgkit/video";
 import pLimit from "p-limit";
@@ -14,7 +15,6 @@ import type { Answers, ExclusionChange } from "../schemas.js";
 import { inScratch } from "../state.js";
 import { ArtifactCache } from "./artifact-cache.js";
 import { RecordingCache, type RecordingInfo, type OpenRecording } from "./recording-cache.js";
-import { SharedWork } from "./shared-work.js";
 
 const THUMBNAIL_WIDTH = 192;
 const PREVIEW_SIDE = 540;

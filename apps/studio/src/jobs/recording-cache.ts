@@ -1,5 +1,6 @@
 // Recordings that are open. Each use first checks that nothing has changed what they may show.
 import { isDeepStrictEqual } from "node:util";
+import { SharedWork } from "@surgkit/base/internal";
 import { refuseWithdrawnClips } from "@surgkit/datasets";
 import {
   fingerprintOf,
@@ -21,7 +22,7 @@ import { signatureOf, type Folder } from "../folder/folder.js";
 import type { JobTask } from "../processes/protocol.js";
 import type { RecordingDetails } from "../schemas.js";
 import { hiddenByOtherManifests } from "./other-manifests.js";
-import { Coalescer, SharedWork } from "./shared-work.js";
+import { Coalescer } from "./coalescer.js";
 
 /** A preview is made a piece at a time as it plays, so that it starts at once anywhere in a long recording. */
 const PIECE_SECONDS = 8;

@@ -1,8 +1,8 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { distinct, Queue, readJsonLines } from "@surgkit/base/internal";
-import { evaluateAnswers, type AnswerEvaluation } from "@surgkit/eval";
-import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
+import { evaluateAnswers, readPredictions, type AnswerEvaluation } from "@surgkit/eval";
+import { whyWithdrawn, type Provenance } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { Folder, signatureOf } from "../folder/folder.js";
@@ -17,16 +17,16 @@ export type RunJobs = {
 };
 
 const placeSchema = z.object({ id: z.string(), video: z.string(), span: spanSchema.optional() });
-const provenanceSchema = z.object({ id: z.string(), footage: z.custom<Provenance>(isProvenance) });
 
 type ScoredRun = AnswerEvaluation & { footage: Map<string, Footage>; provenances: Map<string, Provenance> };
 
 /** By id. `predict` writes each question's video beside its answer, and other programs need not. */
 async function footageIn(folder: Folder, path: string): Promise<Pick<ScoredRun, "footage" | "provenances">> {
-  const [footage, provenances] = [new Map<string, Footage>(), new Map<string, Provenance>()];
+  const { rows } = await readPredictions(path);
+  const provenances = new Map(rows.flatMap(({ id, footage }) => (footage ? [[id, footage]] : [])));
+  const footage = new Map<string, Footage>();
   for await (const { value: fields } of /\.jsonl$/i.test(path) ? readJsonLines(path) : []) {
-    const [row, recorded] = [placeSchema.safeParse(fields).data, provenanceSchema.safeParse(fields).data];
-    if (recorded) provenances.set(recorded.id, recorded.footage);
+    const row = placeSchema.safeParse(fields).data;
     if (row) footage.set(row.id, { recording: folder.nameOf(resolve(dirname(path), row.video)), span: row.span });
   }
   return { footage, provenances };

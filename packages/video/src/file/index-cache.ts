@@ -4,15 +4,13 @@ import { access, constants, readdir, readFile, rm, stat, utimes } from "node:fs/
 import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { deflateSync, inflateSync } from "node:zlib";
-import { cachePath, fileError, findProgram, writePrivately } from "@surgkit/base/internal";
+import { cachePath, fileError, findProgram, isPastClockTick, writePrivately } from "@surgkit/base/internal";
 import { unreadable, unsupported } from "../errors.js";
 import { digestOf } from "../identity/picture-digest.js";
 
 /** Raise it when what is cached changes. */
 const VERSION = 1;
 const UNUSED_FOR = 30 * 86_400_000;
-/** Some file systems keep times to 2 s, so a write that soon after another would not show. */
-const COARSE_TICK = 3000;
 
 export async function statVideo(path: string): Promise<BigIntStats> {
   const status = await access(path, constants.R_OK)
@@ -53,7 +51,7 @@ export async function cachedForFile<T>(
     await utimes(file, new Date(), new Date()).catch(() => undefined);
     return value;
   } catch {
-    const isSettled = status.ctimeNs % 10_000_000n !== 0n || Date.now() - Number(status.ctimeMs) > COARSE_TICK;
+    const isSettled = status.ctimeNs % 10_000_000n !== 0n || isPastClockTick(Number(status.ctimeMs));
     const value = await compute();
     if (isSettled && signatureOf(await statVideo(path)) === signatureOf(status))
       await writeCache(file, value).catch(() => undefined);

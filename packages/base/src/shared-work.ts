@@ -5,7 +5,7 @@ interface Job<T> {
 }
 
 /** Lets equal requests share one job, which is stopped only when all who wait for it have given up. */
-export class InFlight<T> {
+export class SharedWork<T> {
   readonly #jobs = new Map<string, Job<T>>();
 
   async join(key: string, signal: AbortSignal | undefined, start: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -28,7 +28,7 @@ export class InFlight<T> {
       own.removeEventListener("abort", giveUp);
       if (--job.waiting === 0) {
         this.#jobs.delete(key);
-        job.controller.abort();
+        if (own.aborted) job.controller.abort();
       }
     }
   }
