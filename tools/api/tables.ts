@@ -26,16 +26,17 @@ async function datasetsPage(sources: Sources): Promise<string> {
   return page("Built-in datasets", intro, ...sections);
 }
 
+const valueAt = (settings: object, path: string): unknown =>
+  path.split(".").reduce<unknown>((group, key) => (group as Record<string, unknown> | null)?.[key], settings);
+
 function settingsPage(sources: Sources): string {
-  const presets = <Preset>(folder: string, type: string, resolve: (changes: { preset: Preset }) => object): string => {
+  const presets = (folder: string, type: string, resolve: (changes: { preset: never }) => object): string => {
     const all = sources.fields(folder, type);
     const preset = all.find(({ name }) => name === "preset");
     const fields = all.filter((field) => field !== preset);
     const names = preset!.type.split(" | ").map((literal) => JSON.parse(literal) as string);
     const rows = fields.map(({ name, type, comment }) => {
-      const values = names.map((preset) =>
-        name.split(".").reduce<unknown>((group, key) => Object(group)[key], resolve({ preset: preset as Preset })),
-      );
+      const values = names.map((preset) => valueAt(resolve({ preset: preset as never }), name));
       const choices = type.startsWith('"') ? ` One of ${code(type)}.` : "";
       return [
         code(name),
