@@ -1,6 +1,5 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { encodeImage, openRecording, writeVideo } from "@surgkit/video";
-import jpeg from "jpeg-js";
 import { expect, test } from "vitest";
 import { count, drawNumber, expectRefusal, ffmpeg, framesAt, pixelAt, readNumber, scratchFolder } from "./numbered.js";
 
@@ -25,13 +24,6 @@ test("a JPEG keeps the picture and its colours", async () => {
   expect(readNumber({ ...drawNumber(0), data: await decodeWithFfmpeg(encodeImage(drawNumber(77), "jpeg")) })).toBe(77);
   expectColour(pixelAt({ ...flat, data: await decodeWithFfmpeg(encodeImage(flat, "jpeg")) }, 8, 8));
   expect(() => encodeImage(flat, "gif" as "png")).toThrow("png, jpeg");
-});
-
-test("a JPEG has the bytes that a new encoder gives, whatever was encoded before", () => {
-  for (const image of [drawNumber(77), flat, drawNumber(3, 37, 21)]) {
-    const data = Uint8Array.from(count(image.width * image.height * 4), (i) => image.data[i - (i >> 2)] ?? 0);
-    expect(encodeImage(image, "jpeg")).toEqual(jpeg.encode({ ...image, data }, 85).data);
-  }
 });
 
 test("a written video reads back with its frames, times and colours", async () => {

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { compileFunction } from "node:vm";
 import { checkChoice } from "@surgkit/base/internal";
+import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
 import { checkImage, type RgbImage } from "./image.js";
 
@@ -23,22 +21,6 @@ function encodePng({ width, height, data }: RgbImage): Uint8Array {
   return PNG.sync.write(png, { ...options, inputHasAlpha: false });
 }
 
-interface JpegEncoder {
-  encode(rgba: { width: number; height: number; data: Uint8Array }): Uint8Array;
-}
-
-let jpegEncoder: JpegEncoder | undefined;
-
-/**
- * jpeg-js's `encode` builds its tables anew for every image, which takes ten times as long as encoding a thumbnail.
- * It does not export the class that holds them, so this takes the class from its source.
- */
-function createJpegEncoder(): JpegEncoder {
-  const source = readFileSync(createRequire(import.meta.url).resolve("jpeg-js/lib/encoder.js"), "utf8");
-  const create = compileFunction(`${source}\nreturn new JPEGEncoder(quality);`, ["module", "quality"]);
-  return (create as (module: object, quality: number) => JpegEncoder)({}, JPEG_QUALITY);
-}
-
 function encodeJpeg({ width, height, data }: RgbImage): Uint8Array {
   const rgba = new Uint8Array(width * height * 4);
   for (let from = 0, to = 0; from < data.length; from += 3, to += 4) {
@@ -46,5 +28,5 @@ function encodeJpeg({ width, height, data }: RgbImage): Uint8Array {
     rgba[to + 1] = data[from + 1]!;
     rgba[to + 2] = data[from + 2]!;
   }
-  return (jpegEncoder ??= createJpegEncoder()).encode({ width, height, data: rgba });
+  return jpeg.encode({ width, height, data: rgba }, JPEG_QUALITY).data;
 }
