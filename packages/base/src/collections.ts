@@ -15,3 +15,10 @@ export const distinct = <Item>(items: Iterable<Item>): Item[] => [...new Set(ite
 
 /** An order that no locale changes, for output that must have the same bytes everywhere. */
 export const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/** Consecutive lists of `size` items. The last may be shorter. */
+export const chunked = <Item>(items: readonly Item[], size: number): Item[][] =>
+  Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
+
+export const mean = (values: readonly number[]): number =>
+  values.reduce((sum, value) => sum + value, 0) / values.length;

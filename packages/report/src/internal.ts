@@ -1,2 +1,3 @@
 // Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
 export * from "./csv.js";
+export { titledChart } from "./line-chart.js";

@@ -1,3 +1,4 @@
+import { chunked, mean } from "@surgkit/base/internal";
 import { scaleLinear } from "d3-scale";
 import { at, gridLines } from "./axes.js";
 import { html, type Html } from "./html.js";
@@ -24,11 +25,7 @@ const MOST_DOTS = 40;
 /** Means of neighbouring points, so that a long and noisy series shows its trend, and the page stays small. */
 function downsample(points: readonly Point[]): Point[] {
   const size = Math.ceil(points.length / MOST_POINTS) || 1;
-  return Array.from({ length: Math.ceil(points.length / size) }, (_, i) => {
-    const bin = points.slice(i * size, (i + 1) * size);
-    const mean = (axis: keyof Point): number => bin.reduce((sum, point) => sum + point[axis], 0) / bin.length;
-    return { x: mean("x"), y: mean("y") };
-  });
+  return chunked(points, size).map((bin) => ({ x: mean(bin.map(({ x }) => x)), y: mean(bin.map(({ y }) => y)) }));
 }
 
 /** Curves on shared axes, with a legend. A series of over 250 points is drawn as means of its neighbours. */
@@ -70,4 +67,12 @@ export function lineChart({ title, series, marks = [], xLabel = "" }: LineChart)
       ${grid}${xLabels}${rules}${curves}
     </svg>
   </div>`;
+}
+
+/** A line chart under its title and a note. Nothing, where no series has a point. */
+export function titledChart(note: string, chart: LineChart): Html | string {
+  if (!chart.series.some(({ points }) => points.some(({ y }) => Number.isFinite(y)))) return "";
+  return html`<h3>${chart.title}</h3>
+    <p class="muted">${note}</p>
+    ${lineChart(chart)}`;
 }

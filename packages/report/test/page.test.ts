@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { barChart, facts, html, image, notices, writePage } from "@surgkit/report";
+import { titledChart } from "@surgkit/report/internal";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
@@ -48,4 +49,10 @@ test.each([[[]], [[3]], [[2, 2, 2]]])("a chart of %j has only finite coordinates
   const chart = String(barChart({ title: "", bars: values.map((y, x) => ({ x, y })) }));
   expect(chart).not.toMatch(/NaN|Infinity/);
   expect(chart.split("<rect").length - 1).toBe(values.length);
+});
+
+test("a titled chart is left out where no series has a point", () => {
+  const chart = (y) => titledChart("A note.", { title: "Loss", series: [{ name: "Training", points: [{ x: 1, y }] }] });
+  expect(String(chart(2))).toMatch(/<h3>Loss<\/h3>\s*<p class="muted">A note.<\/p>\s*<div class="chart">/);
+  expect(chart(NaN)).toBe("");
 });
