@@ -1,14 +1,14 @@
 // Shared between Surgkit's own packages, which version together. Nothing here is promised to other programs.
-export { decodeFused, type DecoderLayers } from "./decoding.js";
-export { joinHeads, splitHeads } from "./heads.js";
+export * from "./blocks.js";
 export { parameterCount } from "./parameter.js";
 export { prefetched } from "./prefetch.js";
 export { chain, runStages, type Stage } from "./stages.js";
-export { stageTotals, stepPoints, stoppedNotices, validationPoints } from "./training/curves.js";
+export * from "./training/curves.js";
 export { checkFits } from "./training/forecast.js";
 export { stemOf, UNLABELLED } from "./training/operation.js";
 export { parseModelRecord, SEEN_FIELDS } from "./training/seen.js";
 export { gather, idleNotices, sumOverRanks } from "./training/ranks.js";
-export { overlay, parseSettings } from "./training/settings.js";
+export { SETTING_NUMBERS, settingsOverPreset } from "./training/settings.js";
 export { readStoppedRun } from "./training/train.js";
 export { badCheckpoint, readJson } from "./weights/json.js";
+export { writeTemporaryTensors } from "./weights/safetensors.js";

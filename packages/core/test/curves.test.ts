@@ -1,4 +1,4 @@
-import { stageTotals, stepPoints, stoppedNotices, validationPoints } from "@surgkit/core/internal";
+import { stageMarks, stageTotals, stepPoints, stoppedNotices, validationPoints } from "@surgkit/core/internal";
 import { expect, test } from "vitest";
 
 const curves = {
@@ -23,4 +23,11 @@ test("a run that stopped says where, and a stage that never began has no share o
   expect(stoppedNotices({ ...curves, stages: curves.stages.slice(0, 1) })).toEqual([]);
   expect(stageTotals(curves, 0)).toMatchObject({ seconds: 4, percentWaiting: 25 });
   expect(stageTotals(curves, 1)).toEqual({ done: [], seconds: 0, percentWaiting: null });
+});
+
+test("a stage is marked at the step where it begins", () => {
+  expect(stageMarks(curves)).toEqual([
+    { x: 0, label: "first" },
+    { x: 2, label: "second" },
+  ]);
 });

@@ -1,7 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { distinct } from "@surgkit/base/internal";
 import { scope, type Engine, type Tensor } from "@surgkit/core";
-import type { Scorer, Selector, TempOptions } from "@surgkit/temp-kernels/tensor";
+import type { Scorer, Selector } from "@surgkit/temp-kernels/tensor";
 import type { FrameRef } from "@surgkit/video";
 import { tuningNotices, type Tuning } from "./adapter/tuning.js";
 import type { EncodedVideo } from "./encode.js";
@@ -61,22 +61,6 @@ function textOnlyInput(network: Network, job: Job): DecoderInput {
   return { embeddings: embedPrompt(network.decoder, prompt), frames: [], memoryTokens: 0 };
 }
 
-/**
- * After a fast encoding, selects only among the frames that were really encoded, best first. Otherwise a frame that is
- * shown in full could be a copy of its neighbour.
- */
-function selectEncoded(
-  network: Network,
-  visual: Tensor,
-  standIns: readonly number[],
-  question: string,
-  options: TempOptions,
-): number[] {
-  const encoded = distinct(standIns).sort((a, b) => a - b);
-  const { selected, ranks } = network.runTemp(visual.take(0, encoded), question, options);
-  return selected.map((_, rank) => encoded[selected[ranks.indexOf(rank + 1)]!]!);
-}
-
 /** Builds the memory for one question, and from it the embeddings of the whole prompt. */
 function videoInput(
   network: Network,
@@ -89,9 +73,15 @@ function videoInput(
   const { topK, select } = settings;
   const seed = selectionSeed(settings.seed, question, video.frames);
   const visual = engine.tensor(video.tokens.data, video.tokens.shape);
-  const chosen =
-    video.standIns &&
-    selectEncoded(network, visual, video.standIns, question, { topK, select, seed, scorer, selector });
+  let chosen: number[] | undefined;
+  if (video.standIns) {
+    // Selects only among the frames that were really encoded, best first. Otherwise a frame that is shown in full
+    // could be a copy of its neighbour.
+    const encoded = distinct(video.standIns).sort((a, b) => a - b);
+    const options = { topK, select, seed, scorer, selector };
+    const { selected, ranks } = network.runTemp(visual.take(0, encoded), question, options);
+    chosen = selected.map((_, rank) => encoded[selected[ranks.indexOf(rank + 1)]!]!);
+  }
   const { prompt, memory, pyramid } = buildMemory(
     network,
     { ...video, visual },

@@ -77,7 +77,7 @@ async function encodeFrames(
 
 /** Samples `count` frames, and runs them through the encoder, or takes their features from the store, and the projector. */
 export async function encodeVideo(
-  { network, engine, ids, store }: { network: Network; engine: Engine; ids: EncodingIds; store: Store | undefined },
+  { network, engine, ids, store }: { network: Network; engine: Engine; ids: EncodingIds; store?: Store },
   source: string | Recording,
   count: number,
   options: EncodeOptions,

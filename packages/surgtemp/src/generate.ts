@@ -46,25 +46,22 @@ function chooseToken(logits: Float32Array, step: number, { vocabulary, temperatu
   return best;
 }
 
-/** Adds `embeddings` to the caches, and returns the hidden state of the last one. */
-async function advance(decoder: Decoder, embeddings: Tensor, caches: KvCache[], signal?: AbortSignal): Promise<Tensor> {
-  const tokens = embeddings.shape[1]!;
-  const rotation = decoder.rotation(caches[0]!.length, tokens);
-  using cos = rotation.cos;
-  using sin = rotation.sin;
-  return await runStages(embeddings, [...decoder.stages({ cos, sin }, caches), (x) => x.slice(1, tokens - 1)], signal);
-}
-
 /** Yields up to `maxTokens` ids that follow `prompt`: [1, tokens, width]. The caller decides which ids end an answer. */
 export async function* generate(decoder: Decoder, prompt: Tensor, options: GenerateOptions): AsyncGenerator<number> {
   const { maxTokens, signal, onProgress } = options;
   const total = prompt.shape[1]!;
   const caches = Array.from({ length: decoder.config.layers }, () => new KvCache(total + maxTokens - 1));
   let hidden: Tensor | undefined;
+  /** Adds embeddings to the caches, and keeps the hidden state of the last one. */
   const feed = async (makeEmbeddings: () => Tensor): Promise<void> => {
     using embeddings = scope(makeEmbeddings);
     hidden?.dispose();
-    hidden = await advance(decoder, embeddings, caches, signal);
+    const tokens = embeddings.shape[1]!;
+    const rotation = decoder.rotation(caches[0]!.length, tokens);
+    using cos = rotation.cos;
+    using sin = rotation.sin;
+    const stages = decoder.stages({ cos, sin }, caches);
+    hidden = await runStages(embeddings, [...stages, (x) => x.slice(1, tokens - 1)], signal);
   };
   try {
     for (let done = 0; done < total; done += PREFILL_TOKENS) {

@@ -5,6 +5,7 @@ import type { Recording } from "@surgkit/video";
 import { applyAdapter, checkBaseName } from "./adapter/apply.js";
 import { mergeAdapter } from "./adapter/merge.js";
 import { readAdapter, type Adapter } from "./adapter/read.js";
+import { tuningOf } from "./adapter/tuning.js";
 import { loadNetwork } from "./checkpoint/load-network.js";
 import { readConfig } from "./checkpoint/read-config.js";
 import type { ModelParts } from "./config.js";
@@ -99,7 +100,8 @@ export async function loadSurgTemp(options: LoadOptions): Promise<SurgTemp> {
     // Hashed now, since the files may later be replaced by other weights.
     const ids = await encodingIds(network, { engine, weights, adapter, merge, signal });
     const weightFiles = distinct([...weights.values(), ...(adapter?.tensors.values() ?? [])].map(({ path }) => path));
-    return new SurgTemp(engine, network, { adapter, drift, ids, store, weightFiles });
+    const tuning = adapter && tuningOf(adapter, drift);
+    return new SurgTemp(engine, network, { adapter, tuning, ids, store, weightFiles });
   } catch (error) {
     network.dispose();
     throw error;

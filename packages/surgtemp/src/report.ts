@@ -119,13 +119,7 @@ function withoutFolders(answer: Answer, { path, sources }: Recording): Answer {
 /** Writes one self-contained page of answers about `recording`, each with its frames, scores and ranks. */
 export async function writeAnswerReport(
   path: string,
-  {
-    recording,
-    answers,
-    span = recording.span,
-    withheld = [],
-    ...task
-  }: {
+  options: {
     recording: Recording;
     answers: readonly Answer[];
     /** What was asked about. The default is the recording's own span. */
@@ -134,6 +128,7 @@ export async function writeAnswerReport(
     withheld?: readonly number[];
   } & TaskOptions,
 ): Promise<void> {
+  const { recording, answers, span = recording.span, withheld = [], ...task } = options;
   if (answers.length === 0) throw invalidArgument("writeAnswerReport: there are no answers to report.");
   const isOurs = ({ index, time }: ScoredFrame): boolean => recording.at([index])[0]!.time === time;
   const pictured = answers.flatMap(({ frames }) => frames).filter(({ index }) => !withheld.includes(index));

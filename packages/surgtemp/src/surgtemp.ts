@@ -3,9 +3,8 @@ import { checkChoice, invalidArgument, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { Encoder, Store } from "@surgkit/features";
 import { whyWithdrawn, type Recording } from "@surgkit/video";
-import type { MergeDrift } from "./adapter/merge.js";
 import type { Adapter } from "./adapter/read.js";
-import { tuningOf, type Tuning } from "./adapter/tuning.js";
+import type { Tuning } from "./adapter/tuning.js";
 import { answerQuestion, type Answer, type AskOptions } from "./answer.js";
 import { answerWith, seenChecks, type AnswererOptions, type ModelAnswerer } from "./answerer.js";
 import { encodeVideo, type EncodedVideo, type EncodeOptions } from "./encode.js";
@@ -15,35 +14,25 @@ import { meanPooled, towerEncoder, type EncodingIds } from "./frame-encoder.js";
 import type { Network } from "./model/network.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings } from "./settings.js";
 
+/** What a network's weights came from, and where its features are kept. */
+type LoadedWith = { ids: EncodingIds; store?: Store; weightFiles: string[]; adapter?: Adapter; tuning?: Tuning };
+
 /** A loaded model, from `loadSurgTemp`. Calls made at the same time run one after the other. */
 export class SurgTemp implements Disposable {
   readonly engine: Engine;
   /** How many frames it samples by default. */
   readonly frames: number;
   readonly #network: Network;
-  readonly #ids: EncodingIds;
-  readonly #store: Store | undefined;
-  readonly #weightFiles: readonly string[];
-  readonly #tuning: Tuning | undefined;
-  readonly #adapter: Adapter | undefined;
+  readonly #loaded: LoadedWith;
   readonly #queue = new Queue();
   #disposed = false;
 
   /** @internal */
-  constructor(
-    engine: Engine,
-    network: Network,
-    options: { ids: EncodingIds; store?: Store; weightFiles: readonly string[]; adapter?: Adapter; drift?: MergeDrift },
-  ) {
-    const { adapter, drift } = options;
+  constructor(engine: Engine, network: Network, loaded: LoadedWith) {
     this.engine = engine;
-    this.frames = adapter?.record?.settings.frames ?? DEFAULT_FRAMES;
+    this.frames = loaded.adapter?.record?.settings.frames ?? DEFAULT_FRAMES;
     this.#network = network;
-    this.#ids = options.ids;
-    this.#store = options.store;
-    this.#weightFiles = options.weightFiles;
-    this.#tuning = adapter && tuningOf(adapter, drift);
-    this.#adapter = adapter;
+    this.#loaded = loaded;
   }
 
   /** The folder or Hub name that it was loaded from. */
@@ -53,7 +42,7 @@ export class SurgTemp implements Disposable {
 
   /** The adapter that it was loaded with, if any. */
   get adapter(): Tuning | undefined {
-    return this.#tuning;
+    return this.#loaded.tuning;
   }
 
   /**
@@ -62,7 +51,7 @@ export class SurgTemp implements Disposable {
    */
   encoder({ pooling = "mean" }: { pooling?: "mean" | "none" } = {}): Encoder {
     checkChoice("pooling", pooling, ["mean", "none"]);
-    const tower = towerEncoder(this.#network, this.engine, this.#ids.tower);
+    const tower = towerEncoder(this.#network, this.engine, this.#loaded.ids.tower);
     const encoder = pooling === "mean" ? meanPooled(tower) : tower;
     return { ...encoder, encode: (frames, task) => this.#inTurn(task.signal, () => encoder.encode(frames, task)) };
   }
@@ -77,7 +66,7 @@ export class SurgTemp implements Disposable {
     if (typeof source !== "string" && [fps, from, to, exclude].some((option) => option !== undefined)) {
       throw invalidArgument("encode: for an open recording, give fps, from, to and exclude to openRecording instead.");
     }
-    const model = { network: this.#network, engine: this.engine, ids: this.#ids, store: this.#store };
+    const model = { network: this.#network, engine: this.engine, ...this.#loaded };
     return this.#inTurn(signal, () => encodeVideo(model, source, count, options));
   }
 
@@ -86,14 +75,14 @@ export class SurgTemp implements Disposable {
    * With `null` for the video, the model answers from the question alone, which shows what it can guess.
    */
   async ask(video: EncodedVideo | null, question: string, options: AskOptions = {}): Promise<Answer> {
-    const [network, engine, tuning] = [this.#network, this.engine, this.#tuning];
+    const [network, engine, tuning] = [this.#network, this.engine, this.#loaded.tuning];
     checkQuestion(question);
-    if (video !== null && (video as Partial<EncodedVideo> | undefined)?.encodedBy !== this.#ids.tokens) {
+    if (video !== null && (video as Partial<EncodedVideo> | undefined)?.encodedBy !== this.#loaded.ids.tokens) {
       const ours = `the weights of ${this.name} at ${network.config.preprocessing.size} px in ${engine.dtype}`;
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
     }
     const recording = video ?? NO_RECORDING;
-    const settings = resolveSettings(options, this.#adapter?.record?.settings);
+    const settings = resolveSettings(options, this.#loaded.adapter?.record?.settings);
     if (video?.standIns) checkFastMemory(settings);
     const job = { frames: video?.frames.length ?? 1, recording, question, settings };
     return this.#inTurn(options.signal, async () => {
@@ -110,9 +99,10 @@ export class SurgTemp implements Disposable {
   /** This model with fixed settings, as `predict` from `@surgkit/eval` takes it. */
   answerer({ frames = this.frames, fast, ...given }: AnswererOptions = {}): ModelAnswerer {
     checkFrameCount(frames);
-    const [tuning, { name, preprocessing }] = [this.#tuning, this.#network.config];
+    const { adapter, tuning, weightFiles } = this.#loaded;
+    const { name, preprocessing } = this.#network.config;
     const { name: engine, dtype } = this.engine;
-    const settings = resolveSettings(given, this.#adapter?.record?.settings);
+    const settings = resolveSettings(given, adapter?.record?.settings);
     if (fast) checkFastMemory(settings);
     const recorded = {
       ...settings,
@@ -125,11 +115,11 @@ export class SurgTemp implements Disposable {
     return {
       name: tuning ? `${name} with ${tuning.name}` : name,
       frames,
-      weightFiles: this.#weightFiles,
+      weightFiles,
       settings: recorded,
       trainedOn: tuning?.trainedOn,
       validatedOn: tuning?.validatedOn,
-      ...(this.#adapter?.seen && seenChecks(this.#adapter.seen)),
+      ...(adapter?.seen && seenChecks(adapter.seen)),
       answer: answerWith(this, settings, fast),
     };
   }

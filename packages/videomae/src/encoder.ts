@@ -1,13 +1,11 @@
 // VideoMAE as an encoder of the one store.
 import { invalidArgument } from "@surgkit/base/internal";
-import type { Engine } from "@surgkit/core";
 import { runStages } from "@surgkit/core/internal";
 import { Extraction, Store, type Encoder, type Slot } from "@surgkit/features";
 import type { Recording } from "@surgkit/video";
 import { fixedAreas, frameOf } from "./data/framing.js";
-import type { ViewConfig } from "./data/read-views.js";
+import type { LoadedModel } from "./loaded-model.js";
 import { gridOf } from "./model/config.js";
-import type { Network } from "./model/network.js";
 import { pixelsOf } from "./model/tubelets.js";
 
 /** Part of an encoder's id. Raise it when the same frames and weights would give other embeddings. */
@@ -17,8 +15,7 @@ const TOKENS_AT_ONCE = { cpu: 1024, gpu: 32_768 };
 
 /** Returns [views, width]. */
 export async function embedViews(
-  engine: Engine,
-  network: Network,
+  { engine, network }: LoadedModel,
   views: readonly Uint8Array[],
   signal?: AbortSignal,
   onDone?: (views: number) => void,
@@ -35,36 +32,30 @@ export async function embedViews(
   return embeddings;
 }
 
-export interface EncoderParts {
-  engine: Engine;
-  network: Network;
-  /** Of the network's encoder. */
-  fingerprint: string;
-  viewConfig: ViewConfig;
-  crops: number;
-}
-
 /** From a window of frames to the mean of its tokens in each crop: [crops, width]. */
-export function encoderOf({ engine, network, fingerprint, viewConfig, crops }: EncoderParts): Encoder {
-  const { name, version, device, dtype } = engine;
-  const { frames: count, side, framing } = viewConfig;
+export function encoderOf(model: LoadedModel, crops: number): Encoder {
+  const { name, version, device, dtype } = model.engine;
+  const { frames: count, side, framing } = model.viewConfig;
   return {
-    id: ["videomae", VERSION, fingerprint, framing, crops, name, version, device.split(":")[0], dtype].join(" "),
+    id: ["videomae", VERSION, model.fingerprint(), framing, crops, name, version, device.split(":")[0], dtype].join(
+      " ",
+    ),
     frames: count,
     async encode(frames, task) {
       if (frames.length !== count) throw invalidArgument(`This VideoMAE takes ${count} frames, not ${frames.length}.`);
       const views = fixedAreas(frames[0]!, framing, crops).map((area) =>
         Buffer.concat(frames.map((frame) => frameOf(frame, area, side).data)),
       );
-      const data = await embedViews(engine, network, views, task.signal);
-      return { data, shape: [views.length, network.config.encoder.width] };
+      const data = await embedViews(model, views, task.signal);
+      return { data, shape: [views.length, model.network.config.encoder.width] };
     },
   };
 }
 
-/** `cache` is a folder, or true for the usual store. */
-export function extractionOf(parts: EncoderParts, cache: true | string): Extraction {
-  return new Extraction(encoderOf(parts), new Store(cache === true ? {} : { directory: cache }));
+/** `cache` is a folder, true for the usual store, or false for none, which spares hashing the weights. */
+export function extractionOf(model: LoadedModel, crops: number, cache: boolean | string): Extraction | undefined {
+  if (cache === false) return undefined;
+  return new Extraction(encoderOf(model, crops), new Store(cache === true ? {} : { directory: cache }));
 }
 
 /** For windows that the loader decodes, which places their crops by the size of the recording's first frame. */

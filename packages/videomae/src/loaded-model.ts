@@ -1,34 +1,39 @@
 // A model whose weights are in memory, and what it can say about itself.
+import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import { scope, type Engine } from "@surgkit/core";
+import { loadNetwork, type NetworkPurpose } from "./checkpoint/load.js";
 import type { Classes, ModelSource } from "./checkpoint/source.js";
 import type { ViewConfig } from "./data/read-views.js";
+import { encoderFingerprint } from "./model/fingerprint.js";
 import type { Network } from "./model/network.js";
 
 export interface LoadedModel {
   engine: Engine;
   source: ModelSource;
   network: Network;
+  viewConfig: ViewConfig;
+  /** The real time between the frames that it was trained on. */
+  frameSeconds: number;
   /** Of the encoder's weights, which are hashed when it is first asked for. */
   fingerprint: () => string;
 }
 
 /** For a model that does not say: VideoMAE's every fourth frame, of video at 30 a second. */
-const USUAL_SAMPLING = {
-  stride: 4,
-  frameSeconds: null,
-  framing: "crop",
-  realSeconds: { median: 0.133333 },
-} as const;
+const USUAL_SAMPLING = { stride: 4, frameSeconds: null, framing: "crop", realSeconds: { median: 0.133333 } } as const;
 
-export function viewConfigOf({ source, network: { config } }: LoadedModel): ViewConfig {
-  const { stride, frameSeconds, framing } = source.record.sampling ?? USUAL_SAMPLING;
-  return { frames: config.frames, stride, frameSeconds, framing, side: config.imageSize };
+export async function loadModel(
+  source: ModelSource,
+  purpose: NetworkPurpose,
+  options: TaskOptions & { engine: Engine; seed?: number },
+): Promise<LoadedModel> {
+  const network = await loadNetwork(source, purpose, options);
+  const { realSeconds, ...sampling } = source.record.sampling ?? USUAL_SAMPLING;
+  const viewConfig = { ...sampling, frames: source.config.frames, side: source.config.imageSize };
+  let hash: string | undefined;
+  const fingerprint = (): string => (hash ??= encoderFingerprint(network));
+  return { engine: options.engine, source, network, viewConfig, frameSeconds: realSeconds.median, fingerprint };
 }
-
-/** The real time between the frames that the model was trained on. */
-export const frameSecondsOf = ({ source }: LoadedModel): number =>
-  (source.record.sampling ?? USUAL_SAMPLING).realSeconds.median;
 
 export function classesOf({ source }: LoadedModel): Classes {
   if (source.classes) return source.classes;

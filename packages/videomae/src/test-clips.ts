@@ -8,7 +8,7 @@ import { identifyClips } from "./data/identify-clips.js";
 import { Loader } from "./data/loader.js";
 import { UnreadableClips, type SkippedClip } from "./data/unreadable.js";
 import { embedClips } from "./embed-clips.js";
-import { byName, classesOf, probabilitiesOf, viewConfigOf, type LoadedModel } from "./loaded-model.js";
+import { byName, classesOf, probabilitiesOf, type LoadedModel } from "./loaded-model.js";
 import { checkLabels } from "./training/labels.js";
 import { checkHasClips } from "./training/plan.js";
 
@@ -47,8 +47,8 @@ export async function testClips(
   clips: readonly VideoClip[],
   options: TestOptions,
 ): Promise<TestResult> {
-  const { segments = 5, crops = 3, skipUnreadable = false, cache: where = true, signal, onProgress } = options;
-  const [{ engine, network }, classes] = [model, classesOf(model)];
+  const { segments = 5, crops = 3, skipUnreadable = false, cache = true, signal, onProgress } = options;
+  const classes = classesOf(model);
   checkInteger("segments", segments, 1, 64);
   checkInteger("crops", crops, 1, 5);
   checkHasClips("The test set", clips);
@@ -60,35 +60,18 @@ export async function testClips(
   unreadable.checkPresent(clips);
 
   await using loader = new Loader(options.workers);
-  const cache = where === false ? undefined : { where, fingerprint: model.fingerprint() };
   const provenances = new Map<string, Provenance>();
   const onOpened = async (recording: Recording): Promise<void> => {
     provenances.set(recording.path, await provenanceOf(recording));
   };
-  const how = {
-    viewConfig: viewConfigOf(model),
-    views: { segments, crops },
-    cache,
-    notices,
-    onOpened,
-    signal,
-    onProgress,
-  };
-  const embeddings = await embedClips(clips, { engine, network, loader, unreadable, ...how });
+  const how = { views: { segments, crops }, cache, notices, onOpened, signal, onProgress };
+  const embeddings = await embedClips(model, clips, { loader, unreadable, ...how });
   const rows = clips.flatMap((clip) => {
-    const [{ id, operation, pseudonyms, task, subset, labels }, views] = [clip, embeddings.get(clip)];
+    const { id, video, operation, pseudonyms, task, subset, labels } = clip;
+    const views = embeddings.get(clip);
     if (!views) return [];
     const scores = byName(classes.names, probabilitiesOf(model, views));
-    return {
-      id,
-      operation,
-      pseudonyms,
-      task,
-      subset,
-      labels: [...labels!],
-      scores,
-      footage: provenances.get(clip.video),
-    };
+    return { id, operation, pseudonyms, task, subset, labels: [...labels!], scores, footage: provenances.get(video) };
   });
   return { rows, skipped: unreadable.skipped, notices: [...notices, ...unreadable.notices] };
 }

@@ -3,13 +3,11 @@ import { checkInteger, Queue } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { Encoder } from "@surgkit/features";
 import type { Provenance, Span } from "@surgkit/video";
-import { loadNetwork } from "./checkpoint/load.js";
 import { openSource } from "./checkpoint/open.js";
 import type { VideoClip } from "./data/clip.js";
 import { encoderOf } from "./encoder.js";
-import { frameSecondsOf, viewConfigOf, type LoadedModel } from "./loaded-model.js";
+import { loadModel, type LoadedModel } from "./loaded-model.js";
 import type { Architecture } from "./model/config.js";
-import { encoderFingerprint } from "./model/fingerprint.js";
 import { testClips, type TestOptions, type TestResult } from "./test-clips.js";
 import { classify, type ClassifyOptions } from "./timeline/classify.js";
 import { planScan, type ScanOptions } from "./timeline/scan.js";
@@ -75,11 +73,10 @@ export class VideoMae implements Disposable {
   /** For `embed` or an `Extraction` of `@surgkit/features`. A window's features are the mean of its tokens in each crop: [crops, width]. */
   encoder({ crops = 1 }: { crops?: number } = {}): Encoder {
     checkInteger("crops", crops, 1, 5);
-    const model = this.#model;
-    const encoder = encoderOf({ ...model, fingerprint: model.fingerprint(), viewConfig: viewConfigOf(model), crops });
+    const encoder = encoderOf(this.#model, crops);
     return {
       ...encoder,
-      frameSeconds: frameSecondsOf(model),
+      frameSeconds: this.#model.frameSeconds,
       encode: (frames, task) => this.#queue.run(task.signal, () => encoder.encode(frames, task)),
     };
   }
@@ -94,9 +91,6 @@ export class VideoMae implements Disposable {
 }
 
 /** Loads a classifier, or a pretrained encoder to take embeddings from. */
-export async function loadVideoMae({ engine, ...options }: LoadOptions): Promise<VideoMae> {
-  const source = await openSource(options);
-  const network = await loadNetwork(source, {}, { engine, signal: options.signal, onProgress: options.onProgress });
-  let fingerprint: string | undefined;
-  return new VideoMae({ engine, source, network, fingerprint: () => (fingerprint ??= encoderFingerprint(network)) });
+export async function loadVideoMae(options: LoadOptions): Promise<VideoMae> {
+  return new VideoMae(await loadModel(await openSource(options), {}, options));
 }

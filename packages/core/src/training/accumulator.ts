@@ -1,3 +1,4 @@
+import { groupBy, mean } from "@surgkit/base/internal";
 import type { Engine } from "../engine.js";
 import { valueAndGrad } from "../gradients.js";
 import { concat } from "../operations.js";
@@ -11,7 +12,7 @@ export class Accumulator implements Disposable {
   /** One for each parameter, of the mean loss over the step's batches. */
   readonly gradients: Tensor[] = [];
   loss = 0;
-  readonly #metrics = new Map<string, number[]>();
+  #metrics: [name: string, value: number][] = [];
 
   constructor(
     private readonly parameters: readonly Parameter[],
@@ -22,7 +23,7 @@ export class Accumulator implements Disposable {
     scope(() => {
       const { value, gradients } = valueAndGrad(() => {
         const { loss, metrics = {} } = compute();
-        for (const [name, metric] of Object.entries(metrics)) this.#addMetric(name, [metric]);
+        this.#metrics.push(...Object.entries(metrics));
         return loss.to("float32").div(this.batches);
       }, this.parameters);
       this.loss += value.item();
@@ -41,24 +42,15 @@ export class Accumulator implements Disposable {
     // A rank may have had no batch.
     this.parameters.forEach(({ shape }, i) => (this.gradients[i] ??= unscoped(() => engine.zeros(shape, "float32"))));
     sumOverRanks(engine, this.gradients);
-    // As text, since JSON has no NaN.
-    const all = gather(engine, {
-      loss: String(this.loss),
-      metrics: [...this.#metrics].map(([name, values]) => ({ name, values: values.map(String) })),
-    });
-    this.loss = all.reduce((sum, { loss }) => sum + Number(loss), 0);
-    this.#metrics.clear();
-    for (const { name, values } of all.flatMap(({ metrics }) => metrics)) this.#addMetric(name, values.map(Number));
-  }
-
-  #addMetric(name: string, values: readonly number[]): void {
-    this.#metrics.set(name, [...(this.#metrics.get(name) ?? []), ...values]);
+    const all = gather(engine, { loss: this.loss, metrics: this.#metrics });
+    this.loss = all.reduce((sum, { loss }) => sum + loss, 0);
+    this.#metrics = all.flatMap(({ metrics }) => metrics);
   }
 
   /** Each is a mean over the batches that reported it. */
   get metrics(): Record<string, number> {
-    const mean = (values: number[]): number => values.reduce((sum, value) => sum + value) / values.length;
-    return Object.fromEntries([...this.#metrics].map(([name, values]) => [name, mean(values)]));
+    const byName = [...groupBy(this.#metrics, ([name]) => name)];
+    return Object.fromEntries(byName.map(([name, own]) => [name, mean(own.map(([, value]) => value))]));
   }
 
   norm(): number {

@@ -10,6 +10,12 @@ export const stepPoints = ({ steps }: Curves, valueOf: (step: StepPoint) => numb
 export const validationPoints = ({ validation }: Curves, metric: string): Point[] =>
   validation.map(({ step, metrics }) => ({ x: step, y: metrics[metric] ?? NaN }));
 
+/** The step at which each stage begins. */
+export function stageMarks({ stages }: Curves): { x: number; label: string }[] {
+  let passed = 0;
+  return stages.map(({ name, steps }) => ({ x: (passed += steps) - steps, label: name }));
+}
+
 /** A stage's finished steps, their time, and how much of it was spent waiting for data. */
 export function stageTotals(
   { steps }: Curves,

@@ -1,4 +1,5 @@
 // What the processes of a data-parallel run exchange. Alone, a process exchanges nothing.
+import { deserialize, serialize } from "node:v8";
 import type { Engine } from "../engine.js";
 import { scope, unscoped } from "../scope.js";
 import { Tensor } from "../tensor.js";
@@ -6,10 +7,11 @@ import { Tensor } from "../tensor.js";
 /** 25 MB: large enough to use a link's bandwidth, and small beside the gradients. */
 const BUCKET_ELEMENTS = 6_250_000;
 
-/** Every rank's value, through JSON and in order. No rank goes on until all have come. */
+/** Every rank's value, in order. NaN and typed arrays arrive as they are. No rank goes on until all have come. */
 export function gather<T>(engine: Engine, value: T): T[] {
   const { ranks } = engine.backend;
-  return ranks ? ranks.gather(JSON.stringify([value])).map((text) => (JSON.parse(text) as [T])[0]) : [value];
+  if (!ranks) return [value];
+  return ranks.gather(serialize(value).toString("base64")).map((text) => deserialize(Buffer.from(text, "base64")) as T);
 }
 
 /** Replaces each float32 tensor with its sum over the ranks. */

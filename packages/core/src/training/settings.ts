@@ -1,10 +1,18 @@
 import { invalidArgument } from "@surgkit/base/internal";
 import { z } from "zod";
 
+/** The kinds of number that training settings have. */
+export const SETTING_NUMBERS = {
+  count: z.int().min(1),
+  amount: z.number().min(0),
+  share: z.number().min(0).max(1),
+  seed: z.int().min(0).max(4_294_967_296),
+};
+
 const isGroup = (value: unknown): value is object => typeof value === "object" && !!value && !Array.isArray(value);
 
 /** `changes` on top of `settings`, key by key within a group. */
-export function overlay(settings: object, changes: object): object {
+function overlay(settings: object, changes: object): object {
   const merged = new Map<string, unknown>(Object.entries(settings));
   for (const [key, value] of Object.entries(changes) as [string, unknown][]) {
     const earlier = merged.get(key);
@@ -20,9 +28,15 @@ function describeIssue(schema: z.ZodObject, issue: z.core.$ZodIssue): string {
   return `${issue.keys.map((key) => [...issue.path, key].join(".")).join(", ")}: there is no such setting.${known}`;
 }
 
-/** An error names the key. */
-export function parseSettings<Schema extends z.ZodObject>(schema: Schema, settings: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(settings);
+/** Checks `layers` of changes, of which a later one wins, over the preset that they name. An error names the key. */
+export function settingsOverPreset<Schema extends z.ZodObject>(
+  schema: Schema,
+  presets: Record<string, object> & { small: object },
+  layers: readonly object[],
+): z.output<Schema> {
+  const given: { preset?: string } = layers.reduce(overlay, {});
+  const preset = Object.hasOwn(presets, given.preset ?? "") ? presets[given.preset!]! : presets.small;
+  const parsed = schema.safeParse(overlay(preset, given));
   if (parsed.success) return parsed.data;
   throw invalidArgument(`${parsed.error.issues.map((issue) => describeIssue(schema, issue)).join("; ")}.`);
 }

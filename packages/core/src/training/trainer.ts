@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { SurgkitError } from "@surgkit/base";
-import { hasCode, invalidArgument } from "@surgkit/base/internal";
+import { hasCode, invalidArgument, mean } from "@surgkit/base/internal";
 import type { Engine } from "../engine.js";
 import { disposeBatch, prefetched } from "../prefetch.js";
 import { scope } from "../scope.js";
@@ -52,17 +52,17 @@ export class Trainer<Batch> {
     try {
       for (const planned of steps()) {
         this.#showProgress(planned);
-        const point = await this.#step(planned, batches).catch(async (error: unknown) => {
-          // The weights only move at a step's very end, so these are still those of the step before.
-          if (signal?.aborted) await this.#save();
-          throw error;
-        });
+        const point = await this.#step(planned, batches);
         record.curves.steps.push(point);
         record.step++;
-        if (this.#validates(planned)) await this.#validateAndSave();
+        if (this.#validates(planned)) await this.#validateAndSave(job.validation!);
         else if (planned.endsStage || this.#saveIsDue()) await this.#save();
         job.onStep?.(point);
       }
+    } catch (error) {
+      // The weights only move at a step's very end, so these are still those of the last whole step.
+      if (signal?.aborted && record.step > this.#saved.step) await this.#save();
+      throw error;
     } finally {
       await batches.return();
     }
@@ -78,15 +78,7 @@ export class Trainer<Batch> {
     const { job, record } = this;
     if (record.step === 0 || record.curves.validation.at(-1)?.step === record.step) return;
     const [saved] = planSteps(job.stages, job.optimizer ?? {}, record.step - 1);
-    if (this.#validates(saved!)) await this.#validateAndSave();
-  }
-
-  async #validateAndSave(): Promise<void> {
-    await this.#validate(this.job.validation!).catch(async (error: unknown) => {
-      if (this.job.signal?.aborted) await this.#save();
-      throw error;
-    });
-    await this.#save({ again: true });
+    if (this.#validates(saved!)) await this.#validateAndSave(job.validation!);
   }
 
   async #step(planned: PlannedStep, batches: AsyncIterator<Batch, void>): Promise<StepPoint> {
@@ -135,22 +127,19 @@ export class Trainer<Batch> {
     return { step: step + 1, stage, loss, metrics, gradientNorm, rate, seconds: secondsSince(started), waited };
   }
 
-  async #validate({ run, metric, higherIsBetter }: Validation): Promise<void> {
+  async #validateAndSave({ run, metric, higherIsBetter }: Validation): Promise<void> {
     const { job, record } = this;
     const { step, best } = record;
     const task = { signal: job.signal, onProgress: job.onProgress };
     const own =
       job.engine.rank === 0 ? await run(task).catch((error: unknown) => ({ [metric]: nanIfRefused(error) })) : {};
-    const [first] = gather(
-      job.engine,
-      Object.entries(own).map(([name, value]) => [name, String(value)] as const),
-    );
-    const metrics = Object.fromEntries(first!.map(([name, text]) => [name, Number(text)]));
+    const metrics: Record<string, number> = { ...gather(job.engine, own)[0] };
     const value = metrics[metric];
     if (value === undefined) throw invalidArgument(`train: the validation gave no ${metric}.`);
     this.#requireFinite(`validation's ${metric}`, value, step);
     record.curves.validation.push({ step, metrics });
     if (!best || (higherIsBetter ? value > best.value : value < best.value)) record.best = { step, metric, value };
+    await this.#save();
   }
 
   #requireFinite(what: string, value: number, step: number): void {
@@ -170,8 +159,7 @@ export class Trainer<Batch> {
     return this.record.step % steps === 0 || secondsSince(this.#saved.at) >= seconds;
   }
 
-  async #save({ again = false } = {}): Promise<void> {
-    if (this.record.step === this.#saved.step && !again) return;
+  async #save(): Promise<void> {
     if (this.job.engine.rank === 0) await save(this.job.folder, this.record, this.optimizer);
     this.#saved = { step: this.record.step, at: performance.now() };
   }
@@ -180,15 +168,13 @@ export class Trainer<Batch> {
   #showProgress({ stage, schedule }: PlannedStep): void {
     const { curves } = this.record;
     const recent = curves.steps.slice(-RECENT_STEPS).filter((point) => point.stage === stage);
-    const mean = (key: "loss" | "seconds"): number =>
-      recent.reduce((sum, point) => sum + point[key], 0) / recent.length;
     this.job.onProgress?.({
       stage: `Training (${curves.stages[stage]!.name})`,
       ...schedule,
       unit: "steps",
       ...(recent.length > 0 && {
-        detail: `loss ${mean("loss").toPrecision(3)}`,
-        secondsLeft: mean("seconds") * (schedule.total - schedule.done),
+        detail: `loss ${mean(recent.map(({ loss }) => loss)).toPrecision(3)}`,
+        secondsLeft: mean(recent.map(({ seconds }) => seconds)) * (schedule.total - schedule.done),
       }),
     });
   }

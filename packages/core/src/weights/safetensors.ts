@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { StoredTensor } from "../backend.js";
 import { BYTES_PER_ELEMENT, type DType, type FloatType, type StoredType } from "../dtype.js";
 import type { Engine } from "../engine.js";
+import { scope } from "../scope.js";
 import { elementCount, type Shape } from "../shape.js";
 import { Tensor } from "../tensor.js";
 import { badCheckpoint, FETCH_AGAIN, MAX_JSON_BYTES, decodeJson } from "./json.js";
@@ -114,4 +115,12 @@ export function writeSafetensors(
     for (const [, tensor] of ordered) yield new Uint8Array(tensor.engine.backend.toBytes(tensor.handle));
   }
   return writeAtomically(path, chunks());
+}
+
+/** Writes the tensors that `make` creates, and frees them. */
+export async function writeTemporaryTensors(path: string, make: () => [string, Tensor][]): Promise<void> {
+  const tensors = scope(make);
+  await writeSafetensors(path, Object.fromEntries(tensors)).finally(() => {
+    for (const [, tensor] of tensors) tensor.dispose();
+  });
 }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { writeAtomically, writeJson } from "@surgkit/base/internal";
-import { scope, type Engine, type LoraShape, type Tensor } from "@surgkit/core";
-import { loadTensor, readSafetensors, writeSafetensors } from "@surgkit/core/weights";
+import type { Engine, LoraShape } from "@surgkit/core";
+import { writeTemporaryTensors } from "@surgkit/core/internal";
+import { loadTensor, readSafetensors } from "@surgkit/core/weights";
 import { storedName, type ModuleNames } from "../checkpoint/names.js";
 import { mapModel } from "../config.js";
 import { modelCard } from "./card.js";
@@ -51,18 +52,14 @@ export async function writeAdapter(folder: string, engine: Engine, adapter: Trai
   const record = { ...adapter.record, base: { ...adapter.record.base, model } };
 
   const entries = [...(await readSafetensors(adapter.weights))];
-  const tensors = scope(() => entries.map(([name, entry]) => [name, loadTensor(engine, entry, "float32")] as const));
-  try {
-    const [separators, peft]: [Record<string, Tensor>, Record<string, Tensor>] = [{}, {}];
-    for (const [name, tensor] of tensors) {
-      if (name.startsWith("separators.")) separators[name] = tensor;
-      else peft[PEFT_PREFIX + storedName(name, adapter.moduleNames)] = tensor;
-    }
-    await writeSafetensors(join(folder, FILES.weights), peft);
-    await writeSafetensors(join(folder, FILES.separators), separators);
-  } finally {
-    for (const [, tensor] of tensors) tensor.dispose();
-  }
+  const write = (file: string, own: typeof entries, nameOf = (name: string) => name): Promise<void> =>
+    writeTemporaryTensors(join(folder, file), () =>
+      own.map(([name, entry]) => [nameOf(name), loadTensor(engine, entry, "float32")]),
+    );
+  const separators = entries.filter(([name]) => name.startsWith("separators."));
+  const modules = entries.filter((entry) => !separators.includes(entry));
+  await write(FILES.weights, modules, (name) => PEFT_PREFIX + storedName(name, adapter.moduleNames));
+  await write(FILES.separators, separators);
   await ADAPTER_FORMAT.write(join(folder, FILES.record), record);
   await writeAtomically(join(folder, FILES.card), modelCard(record));
   // Last, because no reader takes a folder without it for an adapter.

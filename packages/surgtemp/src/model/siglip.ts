@@ -1,7 +1,7 @@
 // The SigLIP vision tower (equations 1 and 2). Axes: B frames, G patches per side, P pixels per patch, D width.
-import { attention, Embedding, LayerNorm, linear, Linear } from "@surgkit/core";
+import { Embedding, LayerNorm, linear, Linear } from "@surgkit/core";
 import type { Activation, Parameter, ParameterSet, Tensor } from "@surgkit/core";
-import { chain, joinHeads, splitHeads, type Stage } from "@surgkit/core/internal";
+import { chain, encoderBlock, type Stage } from "@surgkit/core/internal";
 import { resampleGrid } from "./resample.js";
 
 export interface TowerConfig {
@@ -20,36 +20,19 @@ export interface TowerConfig {
   epsilon: number;
 }
 
-class EncoderBlock {
-  readonly #attentionNorm: LayerNorm;
-  readonly #projections: [query: Linear, key: Linear, value: Linear];
-  readonly #output: Linear;
-  readonly #mlpNorm: LayerNorm;
-  readonly #up: Linear;
-  readonly #down: Linear;
-
-  constructor(
-    parameters: ParameterSet,
-    private readonly config: TowerConfig,
-  ) {
-    const { width, mlpWidth, epsilon } = config;
-    const square = (name: string): Linear => new Linear(parameters.under(`self_attn.${name}`), width, width);
-    this.#attentionNorm = new LayerNorm(parameters.under("layer_norm1"), width, epsilon);
-    this.#projections = [square("q_proj"), square("k_proj"), square("v_proj")];
-    this.#output = square("out_proj");
-    this.#mlpNorm = new LayerNorm(parameters.under("layer_norm2"), width, epsilon);
-    this.#up = new Linear(parameters.under("mlp.fc1"), width, mlpWidth);
-    this.#down = new Linear(parameters.under("mlp.fc2"), mlpWidth, width);
-  }
-
-  /** x: [B, G², D], returned in the same shape. */
-  forward(x: Tensor): Tensor {
-    const normed = this.#attentionNorm.forward(x);
-    const [query, key, value] = this.#projections.map((layer) => splitHeads(layer.forward(normed), this.config.heads));
-    const attended = x.add(this.#output.forward(joinHeads(attention(query!, key!, value!))));
-    const hidden = this.#up.forward(this.#mlpNorm.forward(attended), this.config.activation);
-    return attended.add(this.#down.forward(hidden));
-  }
+function declareBlock(parameters: ParameterSet, config: TowerConfig): Stage {
+  const { width, mlpWidth, epsilon } = config;
+  const layers = {
+    attentionNorm: new LayerNorm(parameters.under("layer_norm1"), width, epsilon),
+    query: new Linear(parameters.under("self_attn.q_proj"), width, width),
+    key: new Linear(parameters.under("self_attn.k_proj"), width, width),
+    value: new Linear(parameters.under("self_attn.v_proj"), width, width),
+    output: new Linear(parameters.under("self_attn.out_proj"), width, width),
+    mlpNorm: new LayerNorm(parameters.under("layer_norm2"), width, epsilon),
+    up: new Linear(parameters.under("mlp.fc1"), width, mlpWidth),
+    down: new Linear(parameters.under("mlp.fc2"), mlpWidth, width),
+  };
+  return (x) => encoderBlock(x, layers, config);
 }
 
 export class Siglip {
@@ -68,12 +51,10 @@ export class Siglip {
     this.#patchWeight = embeddings.declare("patch_embedding.weight", [width, 3, patchSize, patchSize]);
     this.#patchBias = embeddings.declare("patch_embedding.bias", [width]);
     this.#positions = new Embedding(embeddings.under("position_embedding"), this.patchesPerSide(imageSize) ** 2, width);
-    const blocks = Array.from(
-      { length: layers },
-      (_, i) => new EncoderBlock(parameters.under(`encoder.layers.${i}`), config),
-    );
-    const norms = finalNorm ? [new LayerNorm(parameters.under("post_layernorm"), width, epsilon)] : [];
-    this.stages = [(pixels) => this.#embed(pixels), ...[...blocks, ...norms].map((layer) => layer.forward.bind(layer))];
+    this.stages = [(pixels) => this.#embed(pixels)];
+    for (let i = 0; i < layers; i++) this.stages.push(declareBlock(parameters.under(`encoder.layers.${i}`), config));
+    const norm = finalNorm && new LayerNorm(parameters.under("post_layernorm"), width, epsilon);
+    if (norm) this.stages.push((x) => norm.forward(x));
   }
 
   /** Every stage at once, without yielding, as gradients need. */

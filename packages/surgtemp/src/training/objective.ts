@@ -1,12 +1,15 @@
 // What training minimises: equation 21, and the ranking loss beside it.
 import type { TaskOptions } from "@surgkit/base";
+import { chunked, mean } from "@surgkit/base/internal";
 import { scope, type Tensor } from "@surgkit/core";
 import type { BatchPosition } from "@surgkit/core/training";
 import { embedPrompt } from "../generate.js";
 import { buildMemory, selectionSeed, textOnlyPrompt } from "../memory.js";
 import type { Network } from "../model/network.js";
 import type { Sample } from "./examples.js";
-import { collectRankingExamples, rankingAucs, rankingLoss, scoreFrames, type RankingExample } from "./ranking.js";
+import { ExclusionMonitor } from "./exclusion-monitor.js";
+import { collectRankingExamples, drawRankingExample, rankingAucs, rankingLoss, scoreFrames } from "./ranking.js";
+import type { RankingExample } from "./ranking.js";
 import type { TrainingSettings } from "./settings.js";
 import type { VisualInputs } from "./visual-inputs.js";
 
@@ -16,27 +19,30 @@ export interface Batch extends Disposable {
   ranking?: { example: RankingExample; input: Tensor; weight: number };
 }
 
-const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
-
 export class Objective {
+  readonly #monitor = new ExclusionMonitor();
+
   constructor(
     private readonly network: Network,
     private readonly settings: TrainingSettings,
     private readonly visualInputs: VisualInputs,
   ) {}
 
-  async load(
-    { sample, ranking }: { sample?: Sample; ranking?: { example: RankingExample; weight: number } },
-    { signal }: TaskOptions,
-  ): Promise<Batch> {
-    const { visualInputs, settings } = this;
-    const withVideo = settings.memory === "none" ? undefined : sample;
-    using answerInput = withVideo && (await visualInputs.load(withVideo.recording, withVideo.frames, signal));
-    using rankingInput =
-      ranking && (await visualInputs.load(ranking.example.recording, ranking.example.frames, signal));
+  /** `examples` are those of the batch's stage. */
+  async batch(examples: Sample[], rankable: RankingExample[], at: BatchPosition, task: TaskOptions): Promise<Batch> {
+    const { grounding, batchSize, seed } = this.settings;
+    const sample = examples[at.batch];
+    // A step ranks frames once, with its first example, and the loop averages over all of them.
+    const weight = examples.length === 0 ? 1 : grounding.weight * Math.min(batchSize, examples.length - at.batch);
+    const ranks = rankable.length > 0 && at.sample === 0 && weight > 0;
+    const example = ranks ? drawRankingExample(rankable, grounding.frames, { seed, step: at.step }) : undefined;
+    const shown = [sample, example].filter((one) => one !== undefined);
+    await this.#monitor.check(shown, task);
+    using answerInput = sample && (await this.#inputOf(sample, task.signal));
+    using rankingInput = example && (await this.visualInputs.load(example.recording, example.frames, task.signal));
     const batch: Batch = {
       answer: sample && { sample, input: answerInput?.alias() },
-      ranking: ranking && { ...ranking, input: rankingInput!.alias() },
+      ranking: example && { example, weight, input: rankingInput!.alias() },
       [Symbol.dispose]() {
         batch.answer?.input?.dispose();
         batch.ranking?.input.dispose();
@@ -61,19 +67,18 @@ export class Objective {
 
   /** The mean loss of the answers, and where the samples have supporting frames, how well those are ranked. */
   async validate(samples: readonly Sample[], { signal, onProgress }: TaskOptions): Promise<Record<string, number>> {
+    await this.#monitor.check(samples, { signal });
     const losses: number[] = [];
     for (const sample of samples) {
       signal?.throwIfAborted();
       onProgress?.({ stage: "Validating", done: losses.length, total: samples.length, unit: "questions" });
-      using batch = await this.load({ sample }, { signal });
-      losses.push(scope(() => this.#answerLoss(batch.answer!).item()));
+      using input = await this.#inputOf(sample, signal);
+      losses.push(scope(() => this.#answerLoss({ sample, input }).item()));
     }
     const aucs: number[] = [];
     for (const example of this.settings.memory === "temp" ? collectRankingExamples(samples) : []) {
       const rows = example.queries.map((): number[] => []);
-      const size = this.settings.grounding.frames;
-      for (let start = 0; start < example.frames.length; start += size) {
-        const frames = example.frames.slice(start, start + size);
+      for (const frames of chunked(example.frames, this.settings.grounding.frames)) {
         using input = await this.visualInputs.load(example.recording, frames, signal);
         scope(() => {
           const scores = scoreFrames(this.network, this.visualInputs.tokens(input), example);
@@ -83,6 +88,10 @@ export class Objective {
       aucs.push(...rankingAucs(rows, example));
     }
     return { answerLoss: mean(losses), ...(aucs.length > 0 && { selectionAuc: mean(aucs) }) };
+  }
+
+  async #inputOf({ recording, frames }: Sample, signal?: AbortSignal): Promise<Tensor | undefined> {
+    return this.settings.memory === "none" ? undefined : this.visualInputs.load(recording, frames, signal);
   }
 
   /** The mean over the answer's tokens. Only a training step has a position, and with it noise. */

@@ -1,4 +1,4 @@
-import { overlay, parseSettings } from "@surgkit/core/internal";
+import { settingsOverPreset } from "@surgkit/core/internal";
 import { settingsSchema, type TrainingOverrides, type TrainingSettings } from "./settings.js";
 
 /** Section 4.4. The paper gives no replay rates and no clipping: these are our guess, and transformers' default. */
@@ -57,11 +57,8 @@ const PRESETS: Record<TrainingSettings["preset"], TrainingSettings> = {
   },
 };
 
-const sweep = (
-  name: string,
-  values: number[],
-  change: (value: number) => TrainingOverrides,
-): Record<string, TrainingOverrides> => Object.fromEntries(values.map((value) => [`${name}-${value}`, change(value)]));
+const sweep = (name: string, setting: keyof TrainingSettings, values: number[]): Record<string, TrainingOverrides> =>
+  Object.fromEntries(values.map((value) => [`${name}-${value}`, { [setting]: value }]));
 
 /** The paper's experiments. Each names its runs, and how they differ from the settings that they are laid over. */
 export const EXPERIMENTS: Readonly<
@@ -82,18 +79,16 @@ export const EXPERIMENTS: Readonly<
     baseline: { memory: "full", frames: 10, answerFrames: 64, curriculum: false, grounding: { weight: 0, steps: 0 } },
   },
   /** Figure 8a. */
-  frames: sweep("frames", [16, 32, 64, 80, 96], (frames) => ({ frames })),
+  frames: sweep("frames", "frames", [16, 32, 64, 80, 96]),
   /** Figure 8b. */
-  temperature: sweep("temperature", [0.05, 0.1, 0.2, 0.5], (selectionTemperature) => ({
-    selectionTemperature,
-  })),
+  temperature: sweep("temperature", "selectionTemperature", [0.05, 0.1, 0.2, 0.5]),
 };
 
 /**
  * Checks `layers` of changes, of which a later one wins, and fills in the rest from their preset. An error names the key.
  */
 export function trainingSettings(...layers: readonly TrainingOverrides[]): TrainingSettings {
-  const given: TrainingOverrides = layers.reduce(overlay, {});
-  const preset = PRESETS[settingsSchema.shape.preset.catch("small").parse(given.preset)];
-  return parseSettings(settingsSchema, overlay({ ...preset, ...(given.startFrom && { model: null }) }, given));
+  // An adapter to start from names its own base, in place of the preset's.
+  const startFrom = layers.findLast((layer) => layer.startFrom !== undefined)?.startFrom;
+  return settingsOverPreset(settingsSchema, PRESETS, [startFrom ? { model: null } : {}, ...layers]);
 }

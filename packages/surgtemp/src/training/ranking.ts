@@ -35,16 +35,10 @@ function positivesAndNegatives(
   return [positions(true), positions(false)];
 }
 
-function withRankableQueries(
-  recording: Recording,
-  frames: FrameRef[],
-  queries: readonly RankingQuery[],
-): RankingExample {
-  return {
-    recording,
-    frames,
-    queries: queries.filter((each) => positivesAndNegatives(each, frames).every(({ length }) => length > 0)),
-  };
+function withRankableQueries({ recording, frames, queries }: RankingExample): RankingExample {
+  const isRankable = (query: RankingQuery): boolean =>
+    positivesAndNegatives(query, frames).every(({ length }) => length > 0);
+  return { recording, frames, queries: queries.filter(isRankable) };
 }
 
 /** Pools each recording's windows, because one window's frames are too much alike to learn from. */
@@ -61,7 +55,7 @@ export function collectRankingExamples(samples: readonly Sample[]): RankingExamp
       return { questions: distinct(group.map(({ question }) => question)), visible: new Map(visible) };
     });
     const ordered = [...frames.values()].sort((a, b) => a.index - b.index);
-    return withRankableQueries(recording, ordered, queries);
+    return withRankableQueries({ recording, frames: ordered, queries });
   });
   return pooled.filter(({ queries }) => queries.length > 0);
 }
@@ -125,7 +119,7 @@ export function drawRankingExample(
     visible,
   }));
   const drawnFrames = frames.filter((_, position) => drawn.has(position));
-  return withRankableQueries(recording, drawnFrames, withOneQuestion);
+  return withRankableQueries({ recording, frames: drawnFrames, queries: withOneQuestion });
 }
 
 /** Equation 9 for each query's first question: [queries, frames]. */

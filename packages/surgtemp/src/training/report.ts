@@ -1,8 +1,9 @@
 import { basename } from "node:path";
 import { formatCount, formatDuration } from "@surgkit/base/internal";
-import { stageTotals, stepPoints, stoppedNotices, validationPoints } from "@surgkit/core/internal";
+import { stageMarks, stageTotals, stepPoints, stoppedNotices, validationPoints } from "@surgkit/core/internal";
 import type { Curves, StepPoint } from "@surgkit/core/training";
-import { facts, html, lineChart, notices, table, writePage, type Html, type LineChart } from "@surgkit/report";
+import { facts, html, notices, table, writePage, type Html, type LineChart } from "@surgkit/report";
+import { titledChart } from "@surgkit/report/internal";
 import type { TrainingPlan } from "./plan.js";
 
 type Series = LineChart["series"][number];
@@ -16,18 +17,11 @@ function flatten(settings: object, prefix = ""): [string, string][] {
 }
 
 function stageTable({ stages }: TrainingPlan, curves: Curves): Html {
-  const whole = (value: number): { value: number; digits: number } => ({ value, digits: 0 });
   const rows = stages.map(({ name, examples, steps }, stage) => {
     const { done, seconds, percentWaiting } = stageTotals(curves, stage);
     const perStep = { value: done.length > 0 ? seconds / done.length : null, digits: 2 };
-    return [
-      name,
-      whole(examples),
-      `${done.length} of ${steps}`,
-      formatDuration(seconds),
-      perStep,
-      { value: percentWaiting },
-    ];
+    const progress = [{ value: examples, digits: 0 }, `${done.length} of ${steps}`];
+    return [name, ...progress, formatDuration(seconds), perStep, { value: percentWaiting }];
   });
   const columns = ["Stage", "Examples", "Steps", "Time", "Seconds a step", "Waiting for data (%)"];
   return table({ title: "Stages", columns: columns.map((name) => ({ name })), rows });
@@ -39,10 +33,6 @@ export function writeTrainingReport(
   plan: TrainingPlan & { adapterStep?: number },
   curves: Curves,
 ): Promise<void> {
-  const marks = plan.stages.map(({ name }, i) => ({
-    x: plan.stages.slice(0, i).reduce((sum, { steps }) => sum + steps, 0),
-    label: name,
-  }));
   const trained = (name: string, valueOf: (point: StepPoint) => number | undefined): Series => ({
     name,
     points: stepPoints(curves, valueOf),
@@ -53,11 +43,7 @@ export function writeTrainingReport(
   const rate = trained("Rate", (point) => point.rate);
   const validated = (metric: string): Series => ({ name: "Validation", points: validationPoints(curves, metric) });
   const chart = (title: string, note: string, ...series: Series[]): Html | string =>
-    series.some(({ points }) => points.some(({ y }) => Number.isFinite(y)))
-      ? html`<h3>${title}</h3>
-          <p class="muted">${note}</p>
-          ${lineChart({ title, series, marks, xLabel: "step" })}`
-      : "";
+    titledChart(note, { title, series, marks: stageMarks(curves), xLabel: "step" });
   const { trained: seen, validated: held } = plan.operations;
   const warnings = [
     ...stoppedNotices(curves),

@@ -1,10 +1,9 @@
+import { SETTING_NUMBERS } from "@surgkit/core/internal";
 import { z } from "zod";
 import { MOST_FRAMES } from "../settings.js";
 
-const count = z.int().min(1);
+const { count, amount, share, seed } = SETTING_NUMBERS;
 const frames = count.max(MOST_FRAMES);
-const amount = z.number().min(0);
-const share = amount.max(1);
 const name = z.string().min(1);
 
 export const settingsSchema = z.strictObject({
@@ -75,10 +74,7 @@ export const settingsSchema = z.strictObject({
   /** Which checkpoint becomes the adapter. `best` has the lowest loss on the validation examples, if there are any. */
   keep: z.enum(["best", "latest"]),
   saveEverySeconds: amount,
-  seed: z
-    .int()
-    .min(0)
-    .max(2 ** 32),
+  seed,
 });
 
 export type TrainingSettings = z.infer<typeof settingsSchema>;

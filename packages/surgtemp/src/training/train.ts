@@ -3,7 +3,7 @@ import { SurgkitError } from "@surgkit/base";
 import { distinct, groupBy, hasCode } from "@surgkit/base/internal";
 import { scope, type Engine } from "@surgkit/core";
 import { checkFits, readStoppedRun } from "@surgkit/core/internal";
-import { train, type ParameterGroup, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
+import { train, type ParameterGroup, type TrainingRun } from "@surgkit/core/training";
 import { Extraction } from "@surgkit/features";
 import { applyAdapter, signatureOf } from "../adapter/apply.js";
 import type { AdapterRecord } from "../adapter/record.js";
@@ -14,10 +14,9 @@ import { towerEncoder, towerId } from "../frame-encoder.js";
 import type { Network } from "../model/network.js";
 import { digestsOf, shortDigest } from "./digests.js";
 import { operationsOf } from "./examples.js";
-import { ExclusionMonitor } from "./exclusion-monitor.js";
 import { Objective, type Batch } from "./objective.js";
 import { loraFor, prepareRun, type PlanOptions, type PreparedRun, type TrainingPlan } from "./plan.js";
-import { drawRankingExample, rankedSamples } from "./ranking.js";
+import { rankedSamples } from "./ranking.js";
 import { writeTrainingReport } from "./report.js";
 import type { TrainingSettings } from "./settings.js";
 import { recordingsInVersion1 } from "./version-1.js";
@@ -74,26 +73,6 @@ function dataOf({ samples, stages, rankingExamples, initialAdapter }: PreparedRu
   return [...(initialAdapter?.record?.data ?? []), ...rows];
 }
 
-function batchLoader(
-  { plan, stages, rankingExamples }: PreparedRun,
-  objective: Objective,
-  monitor: ExclusionMonitor,
-): TrainingJob<Batch>["batch"] {
-  const { grounding, batchSize, seed } = plan.settings;
-  return async ({ stage, batch, step, sample }, task) => {
-    const { examples } = stages[stage]!;
-    // A step ranks frames once, with its first example, and the loop averages over all of them.
-    const weight = examples.length === 0 ? 1 : grounding.weight * Math.min(batchSize, examples.length - batch);
-    const ranks = rankingExamples.length > 0 && sample === 0 && weight > 0;
-    const ranking = ranks
-      ? { example: drawRankingExample(rankingExamples, grounding.frames, { seed, step }), weight }
-      : undefined;
-    const shown = [examples[batch], ranking?.example].filter((example) => example !== undefined);
-    await monitor.check(shown, task);
-    return objective.load({ sample: examples[batch], ranking }, task);
-  };
-}
-
 function addTrainedParts(network: Network, engine: Engine, { initialAdapter, plan: { settings } }: PreparedRun): void {
   const [shapeOf, { seed }] = [loraFor(settings), settings];
   if (initialAdapter) applyAdapter(network, engine, initialAdapter, { shapeOf, seed });
@@ -127,7 +106,6 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
   const features = new Extraction(towerEncoder(network, engine, id), store);
   const visualInputs = new VisualInputs(network, engine, settings, features);
   const objective = new Objective(network, settings, visualInputs);
-  const monitor = new ExclusionMonitor();
 
   const paths = {
     checkpoints: join(folder, "checkpoints"),
@@ -142,6 +120,7 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
     if (engine.rank > 0) return step;
     const { frames, answerFrames, memory, temporalBank, topK, select } = settings;
     const imageSize = config.preprocessing.size;
+    const training = { ...resultSettings, checkpointing, engine: engine.name, dtype: engine.dtype };
     await writeAdapter(paths.adapter, engine, {
       weights: best ? run.weights.best! : run.weights.latest,
       layers: network.lora!.layers,
@@ -151,14 +130,7 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
         settings: { frames: answerFrames ?? frames, imageSize, memory, temporalBank, topK, select },
         ...(await prepared.seen.toRecord(options)),
         data: dataOf(prepared),
-        training: {
-          ...resultSettings,
-          checkpointing,
-          engine: engine.name,
-          dtype: engine.dtype,
-          step,
-          totalSteps: run.totalSteps,
-        },
+        training: { ...training, step, totalSteps: run.totalSteps },
       },
     });
     return step;
@@ -180,12 +152,12 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
       if (features.overflow > 0)
         notices.push("The features did not all fit the cache, which slowed the run. Raise SURGKIT_CACHE_GB.");
     },
-    batch: batchLoader(prepared, objective, monitor),
+    batch: (at, task) => objective.batch(stages[at.stage]!.examples, prepared.rankingExamples, at, task),
     loss: (batch, at) => objective.loss(batch, at),
     validation:
       validation.length > 0
         ? {
-            run: (task) => monitor.check(validation, task).then(() => objective.validate(validation, task)),
+            run: (task) => objective.validate(validation, task),
             every: settings.validation.everySteps ?? undefined,
             metric: "answerLoss",
             operations: operationsOf(validation),

@@ -30,11 +30,6 @@ export async function exportVideoMae({ engine, folder, ...options }: ExportOptio
   }
   const source = await openSource(options);
   const classes = options.classes ? renamed(source, options.classes) : source.classes;
-  const { signal, onProgress } = options;
-  using network = await loadNetwork(source, hasDecoder(source) ? { pretrain: true } : {}, {
-    engine,
-    signal,
-    onProgress,
-  });
+  using network = await loadNetwork(source, hasDecoder(source) ? { pretrain: true } : {}, { engine, ...options });
   await writeModel(folder, { engine, network, record: source.record, classes });
 }

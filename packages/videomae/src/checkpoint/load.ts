@@ -21,10 +21,8 @@ export function declareNetwork(source: ModelSource, purpose: NetworkPurpose): Ne
   }
   // VideoMAE pools its tokens without the encoder's norm. An image model's raw tokens have outliers that would swamp the mean.
   const finalNorm = config.positions === "learned";
-  return new Network(
-    { ...config, finalNorm },
-    { classes: "classes" in purpose ? purpose.classes : classes?.names.length },
-  );
+  const count = "classes" in purpose ? purpose.classes : classes?.names.length;
+  return new Network({ ...config, finalNorm }, { classes: count });
 }
 
 /** A still clip then gives the image model's tokens in every slice of time, but for its class token. */
@@ -43,7 +41,7 @@ function inflate(weights: ReadonlyMap<string, Parameter>, kernel: Parameter, pos
 export async function loadNetwork(
   source: ModelSource,
   purpose: NetworkPurpose,
-  { engine, seed = 0, ...task }: TaskOptions & { engine: Engine; seed?: number },
+  { engine, seed = 0, signal, onProgress }: TaskOptions & { engine: Engine; seed?: number },
 ): Promise<Network> {
   const network = declareNetwork(source, purpose);
   const weights = new Map(network.parameters.entries());
@@ -65,7 +63,7 @@ export async function loadNetwork(
   }
   try {
     const entries = new Map([...source.entries].filter(([name]) => !isUnused(name)));
-    await loadParameters({ entries: () => [...stored] }, entries, { engine, source: source.name, ...task });
+    await loadParameters({ entries: () => [...stored] }, entries, { engine, source: source.name, signal, onProgress });
     if (source.kind === "image") inflate(weights, imageKernel, imagePositions);
     for (const [name, parameter] of weights) {
       if (isFresh(name)) scope(() => parameter.assign(freshWeight(engine, name, parameter.shape, seed)));

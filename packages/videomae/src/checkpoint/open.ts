@@ -16,7 +16,7 @@ export interface SourceOptions extends TaskOptions {
   frames?: number | null;
 }
 
-async function find({ model, architecture, ...task }: SourceOptions): Promise<ModelSource> {
+async function find({ model, architecture, signal, onProgress }: SourceOptions): Promise<ModelSource> {
   const geometry = architecture ? geometryOf(architecture) : undefined;
   if (model === null) {
     const config = originalConfig(geometry ?? geometryOf("base"));
@@ -25,7 +25,7 @@ async function find({ model, architecture, ...task }: SourceOptions): Promise<Mo
   }
   const isFile = (await stat(model).catch(() => undefined))?.isFile() ?? /\.(pth?|bin)$/i.test(model);
   if (isFile) return openOriginal(model, geometry);
-  const source = await openTransformers(model, task);
+  const source = await openTransformers(model, { signal, onProgress });
   if (!geometry) return source;
   const decoder = hasDecoder(source) ? source.config.decoder : geometry.decoder;
   const config = { ...source.config, decoder };

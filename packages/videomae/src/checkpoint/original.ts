@@ -88,12 +88,6 @@ export async function openOriginal(path: string, geometry: Geometry | undefined)
   };
   const count = entries.get("classifier.weight")?.shape[0];
   const classes = count ? { names: Array.from({ length: count }, (_, i) => String(i)), multiLabel: false } : undefined;
-  return {
-    name: path,
-    kind: "video",
-    config,
-    entries,
-    record: freshRecord(basename(path), config.headEpsilon),
-    classes,
-  };
+  const record = freshRecord(basename(path), config.headEpsilon);
+  return { name: path, kind: "video", config, entries, record, classes };
 }

@@ -46,10 +46,11 @@ type Json = z.infer<typeof configSchema>;
 const channels = (value: z.ZodNumber): z.ZodOptional<z.ZodArray<z.ZodNumber>> => z.array(value).length(3).optional();
 const preprocessorSchema = z.object({ image_mean: channels(z.number()), image_std: channels(z.number().positive()) });
 
-function ourName(name: string, image: boolean): string | undefined {
-  // A key's bias has no effect, and an image model's class token and heads have no place.
-  if (name.endsWith(".key.bias") || (image && /cls_token|mask_token|classifier\.|pooler\./.test(name)))
-    return undefined;
+/** A key's bias has no effect, and an image model's class token and heads have no place. */
+const isUsed = (name: string, image: boolean): boolean =>
+  !name.endsWith(".key.bias") && !(image && /cls_token|mask_token|classifier\.|pooler\./.test(name));
+
+function ourName(name: string): string {
   return name
     .replace(/^(vit\.)?(?=embeddings\.|encoder\.|layernorm\.)/, "videomae.")
     .replace(/\.(q|v)(?:uery|alue)\.bias$/, ".$1_bias");
@@ -58,12 +59,7 @@ function ourName(name: string, image: boolean): string | undefined {
 async function readEntries(files: ModelFiles, image: boolean): Promise<Map<string, WeightEntry>> {
   const pickled = files.has("pytorch_model.bin") && !files.has("model.safetensors");
   const stored = pickled ? await readPth(await files.path("pytorch_model.bin")) : await readCheckpoint(files);
-  return new Map(
-    [...stored].flatMap(([name, entry]): [string, WeightEntry][] => {
-      const ours = ourName(name, image);
-      return ours === undefined ? [] : [[ours, entry]];
-    }),
-  );
+  return new Map([...stored].filter(([name]) => isUsed(name, image)).map(([name, entry]) => [ourName(name), entry]));
 }
 
 function classesOf({ id2label, problem_type }: Json, count: number | undefined, model: string): Classes | undefined {

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { writeAtomically } from "@surgkit/base/internal";
-import { scope, type Engine } from "@surgkit/core";
-import { loadTensor, readSafetensors, writeSafetensors, type WeightEntry } from "@surgkit/core/weights";
+import type { Engine } from "@surgkit/core";
+import { writeTemporaryTensors } from "@surgkit/core/internal";
+import { loadTensor, readSafetensors } from "@surgkit/core/weights";
 import type { ModelConfig, Stack } from "../model/config.js";
 import { partOf, type Network } from "../model/network.js";
 import { storedRecord, type ModelRecord } from "./record.js";
@@ -45,7 +46,7 @@ function preprocessorJson({ imageSize, mean, std }: ModelConfig): object {
   return { image_processor_type: "VideoMAEImageProcessor", ...sizes, resample: 2, image_mean: mean, image_std: std };
 }
 
-export interface ModelContents {
+interface ModelContents {
   engine: Engine;
   network: Network;
   record: ModelRecord;
@@ -61,27 +62,20 @@ export async function writeModel(
   folder: string,
   { engine, network, record, classes, trained, key }: ModelContents,
 ): Promise<void> {
-  const masters = trained === undefined ? new Map<string, WeightEntry>() : await readSafetensors(trained);
+  const masters = trained === undefined ? undefined : await readSafetensors(trained);
   const weights = network.parameters.entries();
-  const tensors = scope(() =>
+  await writeTemporaryTensors(join(folder, "model.safetensors"), () =>
     weights.map(([name, { value }]) => {
-      const master = masters.get(name);
-      return [name, master ? loadTensor(engine, master, "float32") : value.alias()] as const;
+      const master = masters?.get(name);
+      return [name, master ? loadTensor(engine, master, "float32") : value.alias()];
     }),
   );
-  try {
-    await writeSafetensors(join(folder, "model.safetensors"), Object.fromEntries(tensors));
-  } finally {
-    for (const [, tensor] of tensors) tensor.dispose();
-  }
   const bare = weights.some(([name]) => partOf(name) === "decoder") ? "VideoMAEForPreTraining" : "VideoMAEModel";
   const config = {
     ...configJson(network.config, classes ? "VideoMAEForVideoClassification" : bare, classes),
     surgkit: await storedRecord(record, key),
   };
-  await writeAtomically(
-    join(folder, "preprocessor_config.json"),
-    JSON.stringify(preprocessorJson(network.config), null, 2),
-  );
-  await writeAtomically(join(folder, "config.json"), JSON.stringify(config, null, 2));
+  const files = { "preprocessor_config.json": preprocessorJson(network.config), "config.json": config };
+  for (const [name, json] of Object.entries(files))
+    await writeAtomically(join(folder, name), JSON.stringify(json, null, 2));
 }

@@ -3,19 +3,12 @@ import type { RgbImage } from "@surgkit/video";
 import type { Size } from "@surgkit/video/internal";
 import { randomNormal } from "d3-random";
 import { oneOf, type Random } from "../random.js";
+import type { FinetuningSettings } from "../training/settings.js";
 import { fixedAreas, frameOf, inPixels, randomArea, scaledArea, type Area, type Framing } from "./framing.js";
 import { applyCurve, autoContrast, enhance, equalize, mirror, rotate, warp } from "./image-operations.js";
 
-export interface Augmentation {
-  /** `scales` is pretraining's mild crop, and `random` fine-tuning's, of 8% to all of the frame. */
-  crop: "none" | "scales" | "random";
-  /** How many of RandAugment's operations are drawn, and their strength from 0 to 10. */
-  operations: number;
-  magnitude: number;
-  flip: boolean;
-  /** The chance that a part of the clip is covered with noise. */
-  erase: number;
-}
+/** The settings that apply to one clip. Mixup and cutmix apply to a batch. */
+export type Augmentation = Omit<FinetuningSettings["augmentation"], "mixup" | "cutmix">;
 
 export const NO_AUGMENTATION: Augmentation = { crop: "none", operations: 0, magnitude: 0, flip: false, erase: 0 };
 

@@ -39,11 +39,8 @@ export function scaledArea(size: Size, framing: Framing, random: Random): Area {
   const pairs = SCALES.flatMap((wide, i) =>
     SCALES.filter((_, j) => Math.abs(i - j) <= 1).map((tall) => ({ wide, tall })),
   );
-  const [{ width, height }, { wide, tall }, place] = [
-    largestArea(size, framing),
-    oneOf(random, pairs),
-    oneOf(random, PLACES),
-  ];
+  const { width, height } = largestArea(size, framing);
+  const [{ wide, tall }, place] = [oneOf(random, pairs), oneOf(random, PLACES)];
   return areaAt(wide * width, tall * height, Number(place[0]) / 4, Number(place[1]) / 4);
 }
 

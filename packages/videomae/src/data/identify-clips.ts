@@ -39,11 +39,6 @@ async function readEach<T>(
   return found;
 }
 
-function checkNotWithdrawn(clips: readonly VideoClip[], found: ReadonlyMap<string, unknown>): void {
-  const withdrawn = clips.filter(({ video }) => hasCode(found.get(video), "EXCLUDED_FOOTAGE"));
-  if (withdrawn[0]) throw withdrawnClips(withdrawn, found.get(withdrawn[0].video) as SurgkitError);
-}
-
 /** Refuses the clips that today's exclusions withdraw. Returns a function that describes clips to a `SeenOperations`. */
 export async function identifyClips(
   clips: readonly VideoClip[],
@@ -51,7 +46,8 @@ export async function identifyClips(
 ): Promise<(some: readonly VideoClip[], use: "record" | "check") => OperationFootage[]> {
   const videos = distinct(clips.map(({ video }) => video));
   const found = await readEach(videos, (video, signal) => identifyRecording(video, { signal }), task);
-  checkNotWithdrawn(clips, found);
+  const withdrawn = clips.filter(({ video }) => hasCode(found.get(video), "EXCLUDED_FOOTAGE"));
+  if (withdrawn[0]) throw withdrawnClips(withdrawn, found.get(withdrawn[0].video) as SurgkitError);
   return (own, use) =>
     own.map(({ video, operation, pseudonyms, sourceIds = [] }) => {
       const identity = found.get(video)!;
@@ -92,12 +88,8 @@ export async function digestClips(
   const videos = distinct(lists.flat().map(({ video }) => video));
   const own = videos.filter((_, i) => i % engine.ranks === engine.rank);
   const found = [...(await readEach(own, contentOf, task)).values()];
-  const shares = gather(
-    engine,
-    found.map((content) => (typeof content === "string" ? content : "")),
-  );
-  return digestRows(
-    lists,
-    new Map(videos.map((video, i) => [video, shares[i % engine.ranks]![Math.floor(i / engine.ranks)]])),
-  );
+  const contents = found.map((content) => (typeof content === "string" ? content : ""));
+  const shares = gather(engine, contents);
+  const contentAt = (i: number): string | undefined => shares[i % engine.ranks]![Math.floor(i / engine.ranks)];
+  return digestRows(lists, new Map(videos.map((video, i) => [video, contentAt(i)])));
 }

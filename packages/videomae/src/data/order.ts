@@ -33,6 +33,8 @@ function poolsOf<Clip extends VideoClip>(clips: readonly Clip[], mix: Mix): Pool
 
 /** An endless order of clips, in which any position can be looked up. Each of a source's clips comes once before any comes again. */
 export class ClipOrder<Clip extends VideoClip> {
+  /** Those that it ever gives. */
+  readonly clips: Clip[];
   readonly #pools: Pool<Clip>[];
   readonly #epochLength: number;
   #latest: { epoch: number; clips: Clip[] } | undefined;
@@ -43,12 +45,8 @@ export class ClipOrder<Clip extends VideoClip> {
     private readonly key: RandomKey,
   ) {
     this.#pools = poolsOf(clips, mix);
+    this.clips = this.#pools.flatMap((pool) => pool.clips);
     this.#epochLength = this.#pools.reduce((sum, { quota }) => sum + quota, 0);
-  }
-
-  /** The clips that it ever gives. */
-  get clips(): Clip[] {
-    return this.#pools.flatMap(({ clips }) => clips);
   }
 
   at(position: number): Clip {

@@ -1,18 +1,18 @@
 // Decodes a recording into what a model takes. This runs in the loader's processes.
 import { SurgkitError } from "@surgkit/base";
-import type { RandomKey } from "@surgkit/base/internal";
-import { distinct } from "@surgkit/base/internal";
+import { distinct, type RandomKey } from "@surgkit/base/internal";
 import { fingerprintOf, openRecording, type OpenOptions, type Recording, type RgbImage } from "@surgkit/video";
 import { below, randomStream } from "../random.js";
 import { drawAugmentation, type Augmentation } from "./augment.js";
 import type { VideoClip } from "./clip.js";
 import { fixedAreas, frameOf, type Framing } from "./framing.js";
-import { evenly, intervalOf, lastStart, strideFor, windowFrom, type Sampling } from "./sampling.js";
+import { evenly, intervalOf, strideFor, type Sampling } from "./sampling.js";
 
 export type RecordingOptions = Pick<OpenOptions, "from" | "to" | "exclude" | "fps" | "prefix">;
 
 /** Which frames of a clip a model is given, and how they are cropped and resized. */
 export interface ViewConfig extends Sampling {
+  frames: number;
   side: number;
   framing: Framing;
 }
@@ -68,9 +68,11 @@ function windowsIn(
   const all = recording.sample(recording.frameCount);
   const length = Math.max(1, all.length - (clip.padding ?? 0));
   const stride = strideFor(viewConfig, clip.frameSeconds ?? intervalOf(all));
+  const offsets = Array.from({ length: viewConfig.frames }, (_, i) => i * stride);
+  // A clip that is shorter than a window has only one, in which its last frame is repeated.
   return {
-    last: lastStart(length, viewConfig.frames, stride),
-    from: (start) => windowFrom(start, length, viewConfig.frames, stride).map((place) => all[place]!.index),
+    last: Math.max(0, length - 1 - offsets.at(-1)!),
+    from: (start) => offsets.map((offset) => all[Math.min(start + offset, length - 1)]!.index),
   };
 }
 
@@ -95,13 +97,8 @@ export async function readViews(request: ViewRequest, signal: AbortSignal): Prom
   }
   if ("views" in request) {
     const { segments, crops } = request.views;
-    return assemble(
-      recording,
-      fixedWindows(recording, request.clip, viewConfig, segments),
-      fixed(crops),
-      viewConfig,
-      signal,
-    );
+    const windows = fixedWindows(recording, request.clip, viewConfig, segments);
+    return assemble(recording, windows, fixed(crops), viewConfig, signal);
   }
   const { last, from } = windowsIn(recording, request.clip, viewConfig);
   const random = randomStream(request.key);

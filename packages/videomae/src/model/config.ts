@@ -25,12 +25,7 @@ export const architectureSchema = z.union(
 export type Architecture = z.infer<typeof architectureSchema>;
 
 /** Transformer blocks of one shape. */
-export interface Stack {
-  width: number;
-  layers: number;
-  heads: number;
-  mlpWidth: number;
-}
+export type Stack = Required<z.infer<typeof stackSchema>>;
 
 export interface Geometry {
   encoder: Stack;
@@ -65,12 +60,9 @@ const NAMED = {
   large: { encoder: { width: 1024, layers: 24, heads: 16 } },
 };
 
-const whole = ({ width, layers, heads, mlpWidth = 4 * width }: z.infer<typeof stackSchema>): Stack => ({
-  width,
-  layers,
-  heads,
-  mlpWidth,
-});
+function whole({ width, layers, heads, mlpWidth = 4 * width }: z.infer<typeof stackSchema>): Stack {
+  return { width, layers, heads, mlpWidth };
+}
 
 /** Half as wide as the encoder: 384/4/6 for Base, and 512/12/8 for Large (SurgBench, section 4). */
 function decoderFor({ width, layers, heads }: Stack): Stack {
@@ -82,13 +74,8 @@ export function geometryOf(architecture: Architecture): Geometry {
   const given: Exclude<Architecture, string> = typeof architecture === "string" ? NAMED[architecture] : architecture;
   const { imageSize = 224, patchSize = 16, tubelet = 2 } = given;
   const encoder = whole(given.encoder);
-  return {
-    encoder,
-    decoder: given.decoder ? whole(given.decoder) : decoderFor(encoder),
-    imageSize,
-    patchSize,
-    tubelet,
-  };
+  const decoder = given.decoder ? whole(given.decoder) : decoderFor(encoder);
+  return { encoder, decoder, imageSize, patchSize, tubelet };
 }
 
 /** As the original code builds it. */
@@ -106,12 +93,8 @@ export function originalConfig(geometry: Geometry): ModelConfig {
 }
 
 /** Patches in a frame, tubelets in time, tokens in a clip, and numbers in a token. */
-export function gridOf({ imageSize, patchSize, frames, tubelet }: ModelConfig): {
-  cells: number;
-  slices: number;
-  tokens: number;
-  values: number;
-} {
+export function gridOf(config: ModelConfig): Record<"cells" | "slices" | "tokens" | "values", number> {
+  const { imageSize, patchSize, frames, tubelet } = config;
   const [cells, slices] = [(imageSize / patchSize) ** 2, frames / tubelet];
   return { cells, slices, tokens: cells * slices, values: 3 * tubelet * patchSize ** 2 };
 }

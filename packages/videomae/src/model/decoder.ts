@@ -1,7 +1,7 @@
 // Axes: B clips, n visible and m hidden tokens, D the encoder's width, L pixels in a tubelet.
 import { concat, LayerNorm, Linear, type Parameter, type ParameterSet, type Tensor } from "@surgkit/core";
 import type { Stage } from "@surgkit/core/internal";
-import { Block } from "./block.js";
+import { declareBlocks, type Block } from "./block.js";
 import { gridOf, type ModelConfig } from "./config.js";
 import type { Mask } from "./mask.js";
 import { sinusoids, type Positions } from "./positions.js";
@@ -15,14 +15,11 @@ export class Decoder {
   readonly #head: Linear;
 
   constructor(parameters: ParameterSet, config: ModelConfig) {
-    const [{ width, layers }, { tokens, values }] = [config.decoder, gridOf(config)];
+    const [{ width }, { tokens, values }] = [config.decoder, gridOf(config)];
     this.#bridge = new Linear(parameters.under("encoder_to_decoder"), config.encoder.width, width, { bias: false });
     this.#maskToken = parameters.declare("mask_token", [1, 1, width]);
     this.#positions = sinusoids(tokens, width);
-    this.#blocks = Array.from(
-      { length: layers },
-      (_, i) => new Block(parameters.under(`decoder.decoder_layers.${i}`), config.decoder, config),
-    );
+    this.#blocks = declareBlocks(parameters.under("decoder.decoder_layers"), config.decoder, config);
     this.#norm = new LayerNorm(parameters.under("decoder.norm"), width, config.headEpsilon);
     this.#head = new Linear(parameters.under("decoder.head"), width, values);
   }
@@ -32,11 +29,7 @@ export class Decoder {
     const [last, visible] = [this.#blocks.length - 1, masks[0]!.visible.length];
     return [
       (encoded) => this.#join(encoded, masks),
-      ...this.#blocks.map(
-        (block, i): Stage =>
-          (x) =>
-            block.forward(x, { recompute, from: i === last ? visible : 0 }),
-      ),
+      ...this.#blocks.map((block, i) => block({ recompute, from: i === last ? visible : 0 })),
       (x) => this.#head.forward(this.#norm.forward(x)),
     ];
   }
@@ -44,10 +37,8 @@ export class Decoder {
   /** The visible tokens, and then a mask token for each hidden one, each with its position. */
   #join(encoded: Tensor, masks: readonly Mask[]): Tensor {
     const visible = this.#bridge.forward(encoded);
-    const tokens = concat(
-      [visible, this.#maskToken.value.broadcastTo(visible.shape.with(1, masks[0]!.hidden.length))],
-      1,
-    );
+    const hidden = this.#maskToken.value.broadcastTo(visible.shape.with(1, masks[0]!.hidden.length));
+    const tokens = concat([visible, hidden], 1);
     const order = masks.flatMap((mask) => [...mask.visible, ...mask.hidden]);
     return tokens.add(this.#positions(encoded.engine).take(0, order).reshape(tokens.shape));
   }

@@ -1,7 +1,7 @@
 // Axes: B clips, N tokens, n those that are visible, L pixels in a tubelet, D width.
 import { LayerNorm, linear, type Parameter, type ParameterSet, type Tensor } from "@surgkit/core";
 import type { Stage } from "@surgkit/core/internal";
-import { Block, type BlockOptions } from "./block.js";
+import { declareBlocks, type Block, type BlockOptions } from "./block.js";
 import { gridOf, type ModelConfig } from "./config.js";
 import { learnedPositions, sinusoids, type Positions } from "./positions.js";
 
@@ -17,16 +17,13 @@ export class Encoder {
     private readonly config: ModelConfig,
   ) {
     const { encoder, tubelet, patchSize } = config;
-    const { width, layers } = encoder;
+    const { width } = encoder;
     const embeddings = parameters.under("embeddings");
     this.#kernel = embeddings.declare("patch_embeddings.projection.weight", [width, 3, tubelet, patchSize, patchSize]);
     this.#bias = embeddings.declare("patch_embeddings.projection.bias", [width]);
     this.#positions =
       config.positions === "learned" ? learnedPositions(embeddings, config) : sinusoids(gridOf(config).tokens, width);
-    this.#blocks = Array.from(
-      { length: layers },
-      (_, i) => new Block(parameters.under(`encoder.layer.${i}`), encoder, config),
-    );
+    this.#blocks = declareBlocks(parameters.under("encoder.layer"), encoder, config);
     this.#norm = config.finalNorm ? new LayerNorm(parameters.under("layernorm"), width, config.epsilon) : undefined;
   }
 
@@ -35,11 +32,7 @@ export class Encoder {
     const norm = this.#norm;
     return [
       (tubelets) => this.#embed(tubelets, visible),
-      ...this.#blocks.map(
-        (block, layer): Stage =>
-          (x) =>
-            block.forward(x, optionsFor?.(layer)),
-      ),
+      ...this.#blocks.map((block, layer) => block(optionsFor?.(layer))),
       ...(norm ? [(x: Tensor) => norm.forward(x)] : []),
     ];
   }

@@ -10,11 +10,8 @@ export function freshWeight(engine: Engine, name: string, shape: Shape, seed: nu
   const count = elementCount(shape);
   const deviation =
     { mask_token: 0.02, "classifier.weight": 2e-5 }[name] ?? Math.sqrt(2 / (shape[0]! + count / shape[0]!));
-  const [random, limit, values] = [
-    randomStream({ seed, purpose: name }),
-    Math.sqrt(3) * deviation,
-    new Float32Array(count),
-  ];
+  const random = randomStream({ seed, purpose: name });
+  const [limit, values] = [Math.sqrt(3) * deviation, new Float32Array(count)];
   for (let i = 0; i < count; i++) values[i] = between(random, -limit, limit);
   return engine.tensor(values, shape);
 }

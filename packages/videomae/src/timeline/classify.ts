@@ -1,6 +1,6 @@
 import { basename, parse, resolve } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { distinct, invalidArgument, some } from "@surgkit/base/internal";
+import { invalidArgument, some } from "@surgkit/base/internal";
 import { stemOf } from "@surgkit/core/internal";
 import type { SeenOptions } from "@surgkit/core/training";
 import { leakCaveats } from "../checkpoint/record.js";
@@ -34,22 +34,15 @@ function nameOf({ source }: LoadedModel): string {
 }
 
 export async function classify(model: LoadedModel, video: string, options: ClassifyOptions): Promise<Timeline> {
-  const {
-    smooth: seconds = 0,
-    causal = false,
-    among = "",
-    reference,
-    operation = stemOf(basename(resolve(video))),
-  } = options;
+  const { smooth: seconds = 0, causal = false, among = "", reference } = options;
+  const { operation = stemOf(basename(resolve(video))) } = options;
   if (!(seconds >= 0 && Number.isFinite(seconds)))
     throw invalidArgument(`smooth must be 0 or more seconds, not ${seconds}.`);
   const { names, multiLabel } = classesOf(model);
   const kept = [...names.keys()].filter((i) => names[i]!.startsWith(among));
   if (kept.length === 0) throw invalidArgument(`No class begins with ${among}. The model has ${some(names)}.`);
   const classes = kept.map((i) => names[i]!.slice(among.length));
-  const unknownLabel = distinct(reference?.flatMap(({ labels }) => labels) ?? []).find(
-    (label) => !classes.includes(label),
-  );
+  const unknownLabel = reference?.flatMap(({ labels }) => labels).find((label) => !classes.includes(label));
   if (unknownLabel !== undefined) {
     throw new SurgkitError(
       "BAD_DATA",
@@ -70,11 +63,7 @@ export async function classify(model: LoadedModel, video: string, options: Class
     options.onEmbedding?.(mean());
   });
   const { scores, smoothing } = smooth(spans, raw, seconds, causal);
-  const steps = spans.map((span, i) => ({
-    span,
-    scores: byName(classes, scores[i]!),
-    ...truth?.[i],
-  }));
+  const steps = spans.map((span, i) => ({ span, scores: byName(classes, scores[i]!), ...truth?.[i] }));
   return {
     ...STAMP,
     model: nameOf(model),
@@ -84,7 +73,7 @@ export async function classify(model: LoadedModel, video: string, options: Class
     task: record.task ?? (among.split("/").at(-2) || "classes"),
     classes,
     multiLabel,
-    sampling: sampling,
+    sampling,
     smoothing,
     steps,
     segments: segmentsOf(steps, (step) => predictedIn(step, { classes, multiLabel })),

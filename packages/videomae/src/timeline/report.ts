@@ -1,4 +1,4 @@
-import { formatClock } from "@surgkit/base/internal";
+import { chunked, formatClock } from "@surgkit/base/internal";
 import { facts, html, notices, table, writePage, type Html } from "@surgkit/report";
 import { countBelow } from "@surgkit/video/internal";
 import { predictedIn, segmentsOf, type Segment, type Timeline } from "./timeline.js";
@@ -99,9 +99,7 @@ function draw(
 /** A class's probability over time, in no more bars than the chart has pixels. */
 function probabilities({ steps }: Timeline, label: string): Segment[] {
   const size = Math.ceil(steps.length / (FRAME.width - FRAME.left));
-  return Array.from({ length: Math.ceil(steps.length / size) }).flatMap((_, i) =>
-    segmentsOf(steps.slice(i * size, (i + 1) * size), () => [label]),
-  );
+  return chunked(steps, size).flatMap((own) => segmentsOf(own, () => [label]));
 }
 
 function chartRowsOf(timeline: Timeline): ChartRow[] {

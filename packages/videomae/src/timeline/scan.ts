@@ -1,5 +1,5 @@
 // Embeds a whole recording, one window for each step.
-import { checkInteger } from "@surgkit/base/internal";
+import { checkInteger, chunked } from "@surgkit/base/internal";
 import { prefetched } from "@surgkit/core/internal";
 import type { Slot } from "@surgkit/features";
 import {
@@ -15,7 +15,7 @@ import { Loader } from "../data/loader.js";
 import type { Views } from "../data/read-views.js";
 import { intervalOf } from "../data/sampling.js";
 import { embedViews, extractionOf, slotOf } from "../encoder.js";
-import { frameSecondsOf, viewConfigOf, type LoadedModel } from "../loaded-model.js";
+import type { LoadedModel } from "../loaded-model.js";
 
 /** Each request starts ffmpeg once, and its frames are held until they are used. */
 const FRAMES_A_REQUEST = 64;
@@ -33,7 +33,7 @@ export interface ScanOptions extends OpenOptions {
   cache?: boolean | string;
 }
 
-export interface Scan {
+interface Scan {
   spans: Span[];
   sampling: StepSampling;
   sourceIds: readonly string[];
@@ -57,9 +57,9 @@ function meanOf(views: Float32Array, width: number): Float32Array {
 }
 
 export async function planScan(model: LoadedModel, video: string, options: ScanOptions): Promise<Scan> {
-  const [{ engine, network }, viewConfig] = [model, viewConfigOf(model)];
+  const { network, viewConfig } = model;
   const { from, to, exclude, fps, prefix, cache = true, signal, onProgress } = options;
-  const { frameSeconds = frameSecondsOf(model), crops = 1 } = options;
+  const { frameSeconds = model.frameSeconds, crops = 1 } = options;
   checkInteger("crops", crops, 1, 5);
   const { every = Number(Math.max(1, viewConfig.frames * frameSeconds).toPrecision(6)) } = options;
   checkSeconds("every", every);
@@ -71,14 +71,8 @@ export async function planScan(model: LoadedModel, video: string, options: ScanO
 
   const run: Scan["run"] = async (onStep) => {
     await using loader = new Loader(options.workers);
-    const size = Math.ceil(FRAMES_A_REQUEST / (viewConfig.frames * crops));
-    const chunks = Array.from({ length: Math.ceil(windows.length / size) }, (_, i) =>
-      windows.slice(i * size, (i + 1) * size),
-    );
-    const extraction =
-      cache === false
-        ? undefined
-        : extractionOf({ engine, network, fingerprint: model.fingerprint(), viewConfig, crops }, cache);
+    const chunks = chunked(windows, Math.ceil(FRAMES_A_REQUEST / (viewConfig.frames * crops)));
+    const extraction = extractionOf(model, crops, cache);
     const request = { video, open, fingerprint: await fingerprintOf(recording), viewConfig, crops };
     const read = async (chunk: Window[], stop: AbortSignal): Promise<{ steps: Step[]; views: Views }> => {
       const steps: Step[] = [];
@@ -96,7 +90,7 @@ export async function planScan(model: LoadedModel, video: string, options: ScanO
     for await (const { steps, views } of prefetched(chunks, read, loader.workers, signal)) {
       signal?.throwIfAborted();
       if (views.length === 0) report(0);
-      const embeddings = await embedViews(engine, network, views.flat(), signal, (count) =>
+      const embeddings = await embedViews(model, views.flat(), signal, (count) =>
         report(Math.floor(count / views[0]!.length)),
       );
       const each = embeddings.length / views.length;

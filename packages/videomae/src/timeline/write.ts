@@ -10,16 +10,8 @@ function toCsv(timeline: Timeline): string {
   const { steps, classes, operation, task, smoothing } = timeline;
   const labelled = steps.some(({ labels }) => labels);
   const truth = (labels: string[] | undefined): string[] => (labelled ? [labels ? labels.join("|") : ""] : []);
-  const header = [
-    "operation",
-    "task",
-    "from",
-    "to",
-    "predicted",
-    "confidence",
-    "lookedAhead",
-    ...(labelled ? ["truth"] : []),
-  ];
+  const header = ["operation", "task", "from", "to", "predicted", "confidence", "lookedAhead"];
+  if (labelled) header.push("truth");
   const rows = steps.map((step) => {
     const { span, scores, labels } = step;
     const predicted = predictedIn(step, timeline);
@@ -50,9 +42,8 @@ export async function writeTimeline(path: string, timeline: Timeline): Promise<v
   }
   const extension = extname(path).toLowerCase();
   if (extension === ".html") return writeTimelineReport(path, timeline);
-  const format = { ".json": (whole: Timeline) => `${JSON.stringify(whole)}\n`, ".csv": toCsv, ".vtt": toVtt }[
-    extension
-  ];
-  if (!format) throw invalidArgument(`A timeline's file must end in .json, .csv, .vtt or .html, not ${path}.`);
-  return writeAtomically(path, format(timeline));
+  if (extension === ".json") return writeAtomically(path, `${JSON.stringify(timeline)}\n`);
+  if (extension === ".csv") return writeAtomically(path, toCsv(timeline));
+  if (extension === ".vtt") return writeAtomically(path, toVtt(timeline));
+  throw invalidArgument(`A timeline's file must end in .json, .csv, .vtt or .html, not ${path}.`);
 }

@@ -4,14 +4,14 @@ import { distinct, invalidArgument, some } from "@surgkit/base/internal";
 import { openSource } from "../checkpoint/open.js";
 import type { Classes } from "../checkpoint/source.js";
 import type { VideoClip } from "../data/clip.js";
-import { Classification } from "./classification.js";
+import { classification } from "./classification.js";
 import { writeFinetuningReport } from "./finetuning-report.js";
 import { checkFlippable, checkLabels, classesFor } from "./labels.js";
 import { checkHasClips, setUpRun, type RunOptions, type RunPlan, type RunSetup } from "./plan.js";
 import { finetuningSettings } from "./presets.js";
 import { Schedule } from "./schedule.js";
 import type { FinetuningSettings, Overrides } from "./settings.js";
-import { Trainer, type FolderOptions, type Objective, type RunResult } from "./trainer.js";
+import { Trainer, type FolderOptions, type RunResult } from "./trainer.js";
 
 export interface FinetuningOptions extends RunOptions {
   settings?: Overrides<FinetuningSettings>;
@@ -33,7 +33,7 @@ function embedsOnce({ backbone, dropPath, augmentation }: FinetuningSettings): b
 async function prepare(options: FinetuningOptions): Promise<FinetuningSetup> {
   const { clips, validationClips = [], signal, onProgress } = options;
   const settings = finetuningSettings(options.settings ?? {});
-  const { epochs, batchSize, views, augmentation, checkpointing } = settings;
+  const { epochs, batchSize, views, augmentation } = settings;
   checkHasClips("The training set", clips);
   const classes = classesFor(clips, options.classes, settings.multiLabel);
   checkLabels(validationClips, classes);
@@ -52,15 +52,9 @@ async function prepare(options: FinetuningOptions): Promise<FinetuningSetup> {
   const absent = classes.names.filter((name) => !present.has(name));
   const notices =
     absent.length > 0 ? [`No training clip shows ${some(absent)}, so the model will not learn that.`] : [];
-  const fixedViews =
-    distinct(clips.map(({ video }) => video)).length *
-    views.segments *
-    (settings.framing === "whole" ? 1 : views.crops);
-  const workload = {
-    ...(once ? { views: fixedViews, atOnce: 1 } : { views: schedule.samples, atOnce: schedule.clipsAtOnce }),
-    frozen: settings.backbone === "frozen",
-    checkpointing,
-  };
+  const viewsOfEach = views.segments * (settings.framing === "whole" ? 1 : views.crops);
+  const fixedViews = distinct(clips.map(({ video }) => video)).length * viewsOfEach;
+  const workload = { frozen: settings.backbone === "frozen", ...(once && { views: fixedViews, atOnce: 1 }) };
   const purpose = { classes: classes.names.length };
   return { ...(await setUpRun(options, { source, purpose, schedule, settings, workload, notices })), classes };
 }
@@ -76,15 +70,14 @@ export async function finetuneVideoMae(
 ): Promise<RunResult<FinetuningSettings>> {
   const { classes, ...setup } = await prepare(options);
   await using trainer = await Trainer.open(options, setup);
-  const classification = new Classification(trainer, classes, options.cache ?? true);
+  const { fromEmbeddings, fromPixels } = classification(trainer, classes, options.cache ?? true);
   const tasks = distinct(options.clips.flatMap(({ task }) => task ?? []));
-  const shared: Omit<Objective<unknown, FinetuningSettings>, "batch" | "loss"> = {
+  const shared = {
     classes,
     task: tasks.length === 1 ? tasks[0] : undefined,
-    validate: (task) => classification.validate(task),
-    report: (result) => writeFinetuningReport(result.report, [{ ...result, name: basename(options.folder) }]),
+    report: (result: RunResult<FinetuningSettings>) =>
+      writeFinetuningReport(result.report, [{ ...result, name: basename(options.folder) }]),
   };
-  return await (embedsOnce(setup.plan.settings)
-    ? trainer.run({ ...shared, ...classification.fromEmbeddings() })
-    : trainer.run({ ...shared, ...classification.fromPixels() }));
+  if (embedsOnce(setup.plan.settings)) return await trainer.run({ ...shared, ...fromEmbeddings });
+  return await trainer.run({ ...shared, ...fromPixels });
 }

@@ -1,6 +1,9 @@
 import { basename } from "node:path";
+import { stepPoints, validationPoints } from "@surgkit/core/internal";
+import type { Curves } from "@surgkit/core/training";
 import { html, notices, table, writePage, type Html } from "@surgkit/report";
-import { runDetails, titledChart, trainingSeries, validationSeries, warningsAbout } from "./report-parts.js";
+import { titledChart } from "@surgkit/report/internal";
+import { runDetails, warningsAbout } from "./report-parts.js";
 import type { FinetuningSettings } from "./settings.js";
 import type { RunResult } from "./trainer.js";
 
@@ -15,11 +18,6 @@ const METRICS = {
 } as const;
 
 type NamedRun = RunResult<FinetuningSettings> & { name: string };
-
-const inEpochs =
-  ({ settings, stages }: NamedRun) =>
-  (step: number): number =>
-    (step * settings.batchSize) / stages[0]!.clips;
 
 function summary(runs: readonly NamedRun[]): Html | string {
   const scoresOf = ({ curves, step }: NamedRun): Record<string, number> =>
@@ -40,18 +38,23 @@ export function writeFinetuningReport(
   path: string,
   runs: readonly (RunResult<FinetuningSettings> & { name: string })[],
 ): Promise<void> {
+  const chart = (
+    title: string,
+    note: string,
+    pointsOf: (curves: Curves) => { x: number; y: number }[],
+  ): Html | string => {
+    const series = runs.map(({ name, curves, settings, stages }) => ({
+      name,
+      points: pointsOf(curves).map(({ x, y }) => ({ x: (x * settings.batchSize) / stages[0]!.clips, y })),
+    }));
+    return titledChart(note, { title, series, xLabel: "epoch" });
+  };
   const charts = Object.entries(METRICS).map(([metric, [title, note]]) =>
-    titledChart(note, {
-      title,
-      xLabel: "epoch",
-      series: runs.map((run) => validationSeries(run.name, run, metric, inEpochs(run))),
-    }),
+    chart(title, note, (curves) => validationPoints(curves, metric)),
   );
-  const training = titledChart("With any smoothing, mixing and weighting of classes.", {
-    title: "Training loss",
-    xLabel: "epoch",
-    series: runs.map((run) => trainingSeries(run.name, run, inEpochs(run))),
-  });
+  const training = chart("Training loss", "With any smoothing, mixing and weighting of classes.", (curves) =>
+    stepPoints(curves, ({ metrics }) => metrics.loss),
+  );
   const details = runs.map(
     (run) =>
       html`<section>

@@ -1,13 +1,9 @@
 import { groupBy } from "@surgkit/base/internal";
 import type { ParameterGroup } from "@surgkit/core/training";
 import { partOf, type Network } from "../model/network.js";
+import type { FinetuningSettings, Settings } from "./settings.js";
 
-export interface Rates {
-  learningRate: number;
-  weightDecay: number;
-  layerDecay?: number;
-  backbone?: "frozen" | "trained";
-}
+type Rates = Settings & Partial<Pick<FinetuningSettings, "layerDecay" | "backbone">>;
 
 /** Rates fall by `layerDecay` from the head to the embedding. Vectors, positions and the mask token have no weight decay. */
 export function parameterGroups({ parameters, config }: Network, rates: Rates): ParameterGroup[] {

@@ -6,12 +6,11 @@ import { idleNotices } from "@surgkit/core/internal";
 import { forecastTraining, type SeenOptions, type TrainingForecast } from "@surgkit/core/training";
 import { openRecording } from "@surgkit/video";
 import { declareNetwork, type NetworkPurpose } from "../checkpoint/load.js";
-import { leakCaveats, sourcesOf, type ModelRecord } from "../checkpoint/record.js";
+import { leakCaveats, sourcesOf } from "../checkpoint/record.js";
 import type { ModelSource } from "../checkpoint/source.js";
 import type { VideoClip } from "../data/clip.js";
 import { identifyClips } from "../data/identify-clips.js";
-import type { ViewConfig } from "../data/read-views.js";
-import { evenly, intervalOf, median, strideFor } from "../data/sampling.js";
+import { intervalOf, median, pickEvenly, strideFor } from "../data/sampling.js";
 import { UnreadableClips } from "../data/unreadable.js";
 import type { Schedule } from "./schedule.js";
 import type { Settings } from "./settings.js";
@@ -45,30 +44,26 @@ export interface RunPlan<Chosen> {
 
 export interface RunSetup<Chosen extends Settings> {
   plan: RunPlan<Chosen>;
+  /** Its record says what the weights will have seen by the end, and how this run samples. */
   source: ModelSource;
-  /** What the weights will have seen by the end. */
-  record: ModelRecord;
   purpose: NetworkPurpose;
   schedule: Schedule;
-  viewConfig: ViewConfig;
   validation: VideoClip[];
 }
 
 async function realSecondsOf(
   clips: readonly VideoClip[],
-  viewConfig: ViewConfig,
+  settings: Settings,
   { signal }: TaskOptions,
 ): Promise<RunPlan<unknown>["realSeconds"]> {
   const intervals = clips.flatMap(({ frameSeconds }) => frameSeconds ?? []);
   const unstated = clips.filter(({ frameSeconds }) => frameSeconds === undefined);
-  for (const place of unstated.length > 0 ? evenly(MOST_PROBED, unstated.length - 1) : []) {
+  for (const { video } of pickEvenly(unstated, MOST_PROBED)) {
     // A clip that cannot be read is dealt with in its turn.
-    const recording = await openRecording(unstated[place]!.video, { signal }).catch(() => undefined);
+    const recording = await openRecording(video, { signal }).catch(() => undefined);
     if (recording) intervals.push(intervalOf(recording.sample(recording.frameCount)));
   }
-  const seconds = (intervals.length > 0 ? intervals : [1]).map(
-    (interval) => interval * strideFor(viewConfig, interval),
-  );
+  const seconds = (intervals.length > 0 ? intervals : [1]).map((interval) => interval * strideFor(settings, interval));
   const rounded = (value: number): number => Number(value.toPrecision(6));
   const [least, most] = [seconds.reduce((a, b) => Math.min(a, b)), seconds.reduce((a, b) => Math.max(a, b))];
   return { median: rounded(median(seconds)), least: rounded(least), most: rounded(most) };
@@ -82,16 +77,16 @@ export async function setUpRun<Chosen extends Settings>(
   options: RunOptions,
   parts: Pick<RunSetup<Chosen>, "source" | "purpose" | "schedule"> & {
     settings: Chosen;
-    workload: Workload;
+    /** Where it differs from every sample passing through the whole model. */
+    workload: Partial<Workload>;
     notices: string[];
   },
 ): Promise<RunSetup<Chosen>> {
   const { engine, validationClips = [], skipUnreadable = false, signal, onProgress } = options;
   const { source, purpose, schedule, settings, workload } = parts;
-  const { stride, frameSeconds, framing } = settings;
-  const viewConfig = { frames: source.config.frames, stride, frameSeconds, framing, side: source.config.imageSize };
-  const places = validationClips.length > 0 ? evenly(settings.validation.clips, validationClips.length - 1) : [];
-  const [clips, validation] = [schedule.clips, places.map((place) => validationClips[place]!)];
+  const { stride, frameSeconds, framing, checkpointing } = settings;
+  const { clips, samples: views, clipsAtOnce: atOnce } = schedule;
+  const validation = pickEvenly(validationClips, settings.validation.clips);
   const footageOf = await identifyClips([...clips, ...validationClips], { signal, onProgress });
   const trained = source.record.seen.with({ trained: footageOf(clips, "record") });
   const seen = trained.with({ validated: footageOf(validation, "record") });
@@ -100,16 +95,13 @@ export async function setUpRun<Chosen extends Settings>(
   const caveats = [...checked.notices, ...leakCaveats(record, validationClips)];
   new UnreadableClips(skipUnreadable).checkPresent([...clips, ...validation]);
 
-  const size = trainingSize(declareNetwork(source, purpose), engine.dtype, workload);
-  const realSeconds = await realSecondsOf(clips, viewConfig, options);
+  const whole = { views, atOnce, frozen: false, checkpointing, ...workload };
+  const size = trainingSize(declareNetwork(source, purpose), engine.dtype, whole);
+  const realSeconds = await realSecondsOf(clips, settings, options);
   const notices = [
     ...parts.notices,
     ...caveats,
-    ...idleNotices(
-      engine,
-      settings.batchSize / schedule.clipsAtOnce,
-      "Make batchSize / clipsAtOnce a multiple of that.",
-    ),
+    ...idleNotices(engine, settings.batchSize / atOnce, "Make batchSize / clipsAtOnce a multiple of that."),
   ];
   if (source.kind === "image")
     notices.push(`${source.name} is an image model. It is inflated, and has yet to learn motion.`);
@@ -129,5 +121,6 @@ export async function setUpRun<Chosen extends Settings>(
     forecast: forecastTraining(engine, size),
     notices,
   };
-  return { plan, source, record, purpose, schedule, viewConfig, validation };
+  const sampling = { stride, frameSeconds, framing, realSeconds };
+  return { plan, source: { ...source, record: { ...record, sampling } }, purpose, schedule, validation };
 }

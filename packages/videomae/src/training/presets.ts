@@ -1,6 +1,5 @@
 // SurgBench's sections 4 and 5.1. What the paper leaves out is VideoMAE's own.
-import { overlay, parseSettings } from "@surgkit/core/internal";
-import type { z } from "zod";
+import { settingsOverPreset } from "@surgkit/core/internal";
 import { NO_AUGMENTATION } from "../data/augment.js";
 import {
   finetuningSchema,
@@ -100,20 +99,10 @@ const FINETUNING_PRESETS: Record<FinetuningSettings["preset"], FinetuningSetting
   small: { ...FROZEN, ...SMALL, batchSize: 32, balance: true, views: { segments: 3, crops: 1 } },
 };
 
-function resolve<Schema extends z.ZodObject>(
-  schema: Schema,
-  presets: Record<string, object>,
-  layers: readonly object[],
-): z.output<Schema> {
-  const given: { preset?: string } = layers.reduce(overlay, {});
-  const preset = Object.hasOwn(presets, given.preset ?? "") ? presets[given.preset!]! : presets.small!;
-  return parseSettings(schema, overlay(preset, given));
-}
-
 /** Checks `layers` of changes, of which a later one wins, and fills in the rest from their preset. An error names the key. */
 export const pretrainingSettings = (...layers: readonly Overrides<PretrainingSettings>[]): PretrainingSettings =>
-  resolve(pretrainingSchema, PRETRAINING_PRESETS, layers);
+  settingsOverPreset(pretrainingSchema, PRETRAINING_PRESETS, layers);
 
 /** As `pretrainingSettings`, for fine-tuning. */
 export const finetuningSettings = (...layers: readonly Overrides<FinetuningSettings>[]): FinetuningSettings =>
-  resolve(finetuningSchema, FINETUNING_PRESETS, layers);
+  settingsOverPreset(finetuningSchema, FINETUNING_PRESETS, layers);

@@ -1,7 +1,7 @@
 // Masked pretraining (SurgBench, section 4).
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { chunked, invalidArgument } from "@surgkit/base/internal";
 import { scope } from "@surgkit/core";
 import { prefetched, stoppedNotices } from "@surgkit/core/internal";
 import { openSource } from "../checkpoint/open.js";
@@ -9,12 +9,12 @@ import { hasDecoder } from "../checkpoint/source.js";
 import { NO_AUGMENTATION } from "../data/augment.js";
 import type { VideoClip } from "../data/clip.js";
 import { checkMix } from "../data/order.js";
-import { evenly } from "../data/sampling.js";
+import { pickEvenly } from "../data/sampling.js";
 import { hiddenCells, tubeMask, type Mask } from "../model/mask.js";
 import { checkHasClips, setUpRun, type RunOptions, type RunPlan, type RunSetup } from "./plan.js";
 import { pretrainingSettings } from "./presets.js";
-import { writePretrainingReport, writeReconstructions } from "./pretraining-report.js";
-import { drawReconstruction, type Reconstruction } from "./reconstruction.js";
+import { writePretrainingReport } from "./pretraining-report.js";
+import { drawReconstruction, writeReconstructions, type Reconstruction } from "./reconstruction.js";
 import { Schedule, type ClipSample, type StageClips } from "./schedule.js";
 import type { Overrides, PretrainingSettings } from "./settings.js";
 import { Trainer, type DecodedSample, type FolderOptions, type RunResult } from "./trainer.js";
@@ -47,19 +47,11 @@ function stageClipsOf({ stages }: PretrainingOptions, { epochs }: PretrainingSet
 async function prepare(options: PretrainingOptions): Promise<RunSetup<PretrainingSettings>> {
   const settings = pretrainingSettings(options.settings ?? {});
   const stageClips = stageClipsOf(options, settings);
-  checkMix(
-    settings.mix,
-    stageClips.flatMap(({ clips }) => clips),
-  );
+  const allClips = stageClips.flatMap(({ clips }) => clips);
+  checkMix(settings.mix, allClips);
   const schedule = new Schedule(stageClips, settings);
   const source = await openSource({ ...settings, signal: options.signal, onProgress: options.onProgress });
-  const workload = {
-    views: schedule.samples,
-    atOnce: schedule.clipsAtOnce,
-    frozen: false,
-    checkpointing: settings.checkpointing,
-    hiddenCells: hiddenCells(source.config, settings.maskRatio),
-  };
+  const workload = { hiddenCells: hiddenCells(source.config, settings.maskRatio) };
   const notices =
     hasDecoder(source) || source.kind === "random" ? [] : [`${source.name} has no decoder, so a new one is trained.`];
   return setUpRun(options, { source, purpose: { pretrain: true }, schedule, settings, workload, notices });
@@ -70,8 +62,8 @@ export async function planPretraining(options: PretrainingOptions): Promise<RunP
   return (await prepare(options)).plan;
 }
 
-function masksOf({ network, setup }: Pretraining, decoded: readonly DecodedSample[]): Mask[] {
-  return decoded.map(({ keyFor }) => tubeMask(network.config, setup.plan.settings.maskRatio, keyFor("mask")));
+function masksOf({ model, setup }: Pretraining, decoded: readonly DecodedSample[]): Mask[] {
+  return decoded.map(({ keyFor }) => tubeMask(model.network.config, setup.plan.settings.maskRatio, keyFor("mask")));
 }
 
 /** The same window and mask of each clip, every time. */
@@ -83,21 +75,16 @@ async function heldOutLosses(
   { signal, onProgress }: TaskOptions,
 ): Promise<Record<string, number>> {
   const { validation, schedule } = trainer.setup;
-  const [samples, size] = [fixedSamples(validation), schedule.clipsAtOnce];
-  const batches = Array.from({ length: Math.ceil(samples.length / size) }, (_, i) =>
-    samples.slice(i * size, (i + 1) * size),
-  );
+  const batches = chunked(fixedSamples(validation), schedule.clipsAtOnce);
+  const decode = (batch: ClipSample[], stop: AbortSignal): Promise<DecodedSample[]> =>
+    trainer.decode(batch, NO_AUGMENTATION, stop);
+  const { network } = trainer.model;
   const sums = { clips: 0, loss: 0, lossOfZeros: 0 };
-  for await (const decoded of prefetched(
-    batches,
-    (batch, stop) => trainer.decode(batch, NO_AUGMENTATION, stop),
-    1,
-    signal,
-  )) {
-    onProgress?.({ stage: "Validating", done: sums.clips, total: samples.length, unit: "clips" });
+  for await (const decoded of prefetched(batches, decode, 1, signal)) {
+    onProgress?.({ stage: "Validating", done: sums.clips, total: validation.length, unit: "clips" });
     if (decoded.length === 0) continue;
     scope(() => {
-      const { predicted, targets } = trainer.network.reconstruct(trainer.pixelsIn(decoded), masksOf(trainer, decoded));
+      const { predicted, targets } = network.reconstruct(trainer.pixelsIn(decoded), masksOf(trainer, decoded));
       sums.clips += decoded.length;
       sums.loss += decoded.length * predicted.sub(targets).square().mean().item();
       sums.lossOfZeros += decoded.length * targets.square().mean().item();
@@ -108,9 +95,8 @@ async function heldOutLosses(
 }
 
 async function reconstructions(trainer: Pretraining, signal?: AbortSignal): Promise<Reconstruction[]> {
-  const { network, setup } = trainer;
-  const clips = setup.validation.length > 0 ? setup.validation : setup.schedule.clips;
-  const chosen = evenly(EXAMPLES_DRAWN, clips.length - 1).map((place) => clips[place]!);
+  const [{ network }, { validation, schedule }] = [trainer.model, trainer.setup];
+  const chosen = pickEvenly(validation.length > 0 ? validation : schedule.clips, EXAMPLES_DRAWN);
   return (await trainer.decode(fixedSamples(chosen), NO_AUGMENTATION, signal)).map((decoded) => {
     const masks = masksOf(trainer, [decoded]);
     const predicted = scope(() => network.reconstruct(trainer.pixelsIn([decoded]), masks).predicted.toFloat32Array());
@@ -135,25 +121,18 @@ export async function pretrainVideoMae(
   const { reconstructions: page, folder } = options;
   if (page !== undefined) checkPage(page, folder);
   await using trainer = await Trainer.open(options, await prepare(options));
-  const { engine, network, setup } = trainer;
-  return await trainer.run<DecodedSample[]>({
-    batch: (at, { signal }) =>
-      trainer.decode(setup.schedule.samplesAt(at), { ...NO_AUGMENTATION, crop: "scales" }, signal),
-    loss(decoded) {
-      if (decoded.length === 0) return { loss: engine.zeros([]) };
-      const { checkpointing } = setup.plan.settings;
-      const loss = scope(() =>
-        network.reconstructionLoss(trainer.pixelsIn(decoded), masksOf(trainer, decoded), checkpointing),
-      );
-      return { loss, metrics: { loss: loss.item() } };
-    },
+  const [{ network }, { plan, schedule, validation }] = [trainer.model, trainer.setup];
+  const { normalisedTargets } = network.config;
+  return await trainer.run<DecodedSample>({
+    batch: (at, { signal }) => trainer.decode(schedule.samplesAt(at), { ...NO_AUGMENTATION, crop: "scales" }, signal),
+    loss: (decoded) =>
+      network.reconstructionLoss(trainer.pixelsIn(decoded), masksOf(trainer, decoded), plan.settings.checkpointing),
     validate: (task) => heldOutLosses(trainer, task),
     async report(result, { signal }) {
-      const finished = stoppedNotices(result.curves).length === 0;
-      const context = { heldOut: setup.validation.length > 0, normalisedTargets: network.config.normalisedTargets };
-      await writePretrainingReport(result, context);
-      if (finished && page !== undefined)
-        await writeReconstructions(page, await reconstructions(trainer, signal), context);
+      await writePretrainingReport(result, normalisedTargets);
+      if (page === undefined || stoppedNotices(result.curves).length > 0) return;
+      const pictures = await reconstructions(trainer, signal);
+      await writeReconstructions(page, pictures, { heldOut: validation.length > 0, normalisedTargets });
     },
   });
 }

@@ -1,35 +1,10 @@
-import { formatDuration } from "@surgkit/base/internal";
-import { stageTotals, stepPoints, stoppedNotices, validationPoints } from "@surgkit/core/internal";
-import { facts, html, lineChart, table, type Html, type LineChart } from "@surgkit/report";
+import { formatDuration, mean } from "@surgkit/base/internal";
+import { stageTotals, stoppedNotices } from "@surgkit/core/internal";
+import { facts, html, table, type Html } from "@surgkit/report";
 import type { Settings } from "./settings.js";
 import type { RunResult } from "./trainer.js";
 
 export type Run = Omit<RunResult<Settings>, "forecast">;
-export type Series = LineChart["series"][number];
-
-/** `x` turns a step into a place on the axis. */
-export const trainingSeries = (name: string, { curves }: Run, x = (step: number): number => step): Series => ({
-  name,
-  points: stepPoints(curves, ({ metrics }) => metrics.loss).map((point) => ({ ...point, x: x(point.x) })),
-});
-
-export const validationSeries = (
-  name: string,
-  { curves }: Run,
-  metric: string,
-  x = (step: number): number => step,
-): Series => ({
-  name,
-  points: validationPoints(curves, metric).map((point) => ({ ...point, x: x(point.x) })),
-});
-
-/** Nothing, where no series has a point. */
-export function titledChart(note: string, chart: LineChart): Html | string {
-  if (!chart.series.some(({ points }) => points.some(({ y }) => Number.isFinite(y)))) return "";
-  return html`<h3>${chart.title}</h3>
-    <p class="muted">${note}</p>
-    ${lineChart(chart)}`;
-}
 
 /** Like a model card, a report names neither clips nor operations. */
 export function warningsAbout({ curves, skipped }: Run): string[] {
@@ -44,7 +19,7 @@ export function runDetails({ stages, curves, settings, operations, realSeconds, 
   const rows = stages.map(({ name, clips, steps }, stage) => {
     const { done, seconds, percentWaiting } = stageTotals(curves, stage);
     const lastTenth = done.slice(-Math.ceil(done.length / 10)).flatMap(({ metrics }) => metrics.loss ?? []);
-    const loss = lastTenth.length > 0 ? lastTenth.reduce((sum, value) => sum + value) / lastTenth.length : null;
+    const loss = lastTenth.length > 0 ? mean(lastTenth) : null;
     return [
       name,
       { value: clips, digits: 0 },
@@ -54,9 +29,8 @@ export function runDetails({ stages, curves, settings, operations, realSeconds, 
       { value: percentWaiting },
     ];
   });
-  const columns = ["Stage", "Clips", "Steps", "Loss in its last tenth", "Time", "Waiting for data (%)"].map((name) => ({
-    name,
-  }));
+  const names = ["Stage", "Clips", "Steps", "Loss in its last tenth", "Time", "Waiting for data (%)"];
+  const columns = names.map((name) => ({ name }));
   const chosen = Object.entries(settings).filter(([key]) => key !== "model");
   return html`${table({ title: "Stages", columns, rows })}
   ${facts({

@@ -21,7 +21,12 @@ export class Schedule {
   readonly stages: (TrainingStage & { steps: number; clips: number })[];
   /** The most that divides a step evenly. */
   readonly clipsAtOnce: number;
-  readonly #orders: ClipOrder<VideoClip>[];
+  /** All that may be drawn. */
+  readonly clips: VideoClip[];
+  /** How many are drawn in the whole run. */
+  readonly samples: number;
+  /** One for each stage. */
+  readonly orders: ClipOrder<VideoClip>[];
 
   constructor(
     stageClips: readonly StageClips[],
@@ -31,32 +36,21 @@ export class Schedule {
     this.clipsAtOnce = Math.min(settings.clipsAtOnce, batchSize);
     while (batchSize % this.clipsAtOnce !== 0) this.clipsAtOnce--;
     const accumulation = batchSize / this.clipsAtOnce;
-    this.#orders = stageClips.map(
+    this.orders = stageClips.map(
       ({ clips }, stage) => new ClipOrder(clips, mix, { seed, purpose: `order of stage ${stage}` }),
     );
     this.stages = stageClips.map(({ name, clips, epochs }) => {
       const steps = Math.ceil((epochs * clips.length) / batchSize);
       return { name, batches: steps * accumulation, accumulation, steps, clips: clips.length };
     });
-  }
-
-  /** All that may be drawn. */
-  get clips(): VideoClip[] {
-    return this.#orders.flatMap(({ clips }) => clips);
-  }
-
-  get clipsByStage(): (readonly VideoClip[])[] {
-    return this.#orders.map(({ clips }) => clips);
-  }
-
-  get samples(): number {
-    return this.stages.reduce((sum, { steps }) => sum + steps * this.settings.batchSize, 0);
+    this.clips = this.orders.flatMap(({ clips }) => clips);
+    this.samples = this.stages.reduce((sum, { steps }) => sum + steps * batchSize, 0);
   }
 
   samplesAt({ stage, batch, step, sample }: BatchPosition): ClipSample[] {
     const { clipsAtOnce, settings } = this;
     return Array.from({ length: clipsAtOnce }, (_, i) => ({
-      clip: this.#orders[stage]!.at(batch * clipsAtOnce + i),
+      clip: this.orders[stage]!.at(batch * clipsAtOnce + i),
       keyFor: (purpose) => ({ seed: settings.seed, purpose, step, sample: sample * clipsAtOnce + i }),
     }));
   }

@@ -1,9 +1,8 @@
+import { SETTING_NUMBERS } from "@surgkit/core/internal";
 import { z } from "zod";
 import { architectureSchema } from "../model/config.js";
 
-const count = z.int().min(1);
-const amount = z.number().min(0);
-const share = amount.max(1);
+const { count, amount, share, seed } = SETTING_NUMBERS;
 const belowOne = amount.lt(1);
 const epochs = z.number().positive().max(100_000);
 
@@ -39,10 +38,7 @@ const shared = {
   /** Which checkpoint becomes the model. `best` has the lowest loss on the validation clips, if there are any. */
   keep: z.enum(["best", "latest"]),
   saveEverySeconds: amount,
-  seed: z
-    .int()
-    .min(0)
-    .max(2 ** 32),
+  seed,
 };
 
 export const pretrainingSchema = z.strictObject({

@@ -1,10 +1,9 @@
 // What pretraining and fine-tuning share once the weights are loaded.
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import type { Engine, Tensor } from "@surgkit/core";
+import { scope, type Tensor } from "@surgkit/core";
 import { checkFits, gather, readStoppedRun } from "@surgkit/core/internal";
-import { train, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
-import { loadNetwork } from "../checkpoint/load.js";
+import { train, type BatchPosition, type TrainingJob, type TrainingRun } from "@surgkit/core/training";
 import type { Classes } from "../checkpoint/source.js";
 import { writeModel } from "../checkpoint/write.js";
 import type { Augmentation } from "../data/augment.js";
@@ -13,8 +12,8 @@ import { digestClips, identifyClips } from "../data/identify-clips.js";
 import { Loader } from "../data/loader.js";
 import type { ViewChoice, Views } from "../data/read-views.js";
 import type { SkippedClip, UnreadableClips } from "../data/unreadable.js";
-import { encoderFingerprint, wholeFingerprint } from "../model/fingerprint.js";
-import type { Network } from "../model/network.js";
+import { loadModel, type LoadedModel } from "../loaded-model.js";
+import { wholeFingerprint } from "../model/fingerprint.js";
 import { pixelsOf } from "../model/tubelets.js";
 import { parameterGroups } from "./groups.js";
 import type { RunSetup, RunOptions, RunPlan } from "./plan.js";
@@ -43,7 +42,9 @@ export interface RunResult<Chosen> extends RunPlan<Chosen> {
 export type DecodedSample = ClipSample & { view: Uint8Array };
 
 /** What one kind of training adds to the loop. */
-export interface Objective<Batch, Chosen> extends Pick<TrainingJob<Batch>, "prepare" | "batch" | "loss"> {
+export interface Objective<Sample, Chosen> extends Pick<TrainingJob<Sample[]>, "prepare" | "batch"> {
+  /** Of at least one sample. It runs in a scope. */
+  loss: (samples: Sample[], at: BatchPosition) => Tensor;
   /** Its scores include `loss`. */
   validate: (task: TaskOptions) => Promise<Record<string, number>>;
   classes?: Classes;
@@ -52,9 +53,6 @@ export interface Objective<Batch, Chosen> extends Pick<TrainingJob<Batch>, "prep
 }
 
 export class Trainer<Chosen extends Settings> implements AsyncDisposable {
-  readonly engine: Engine;
-  /** Of the encoder's first weights. */
-  readonly fingerprint: string;
   readonly loader: Loader;
   /** Those that arise during the run. */
   readonly notices: string[] = [];
@@ -63,10 +61,8 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
     private readonly options: FolderOptions<Chosen>,
     readonly setup: RunSetup<Chosen>,
     readonly unreadable: UnreadableClips,
-    readonly network: Network,
+    readonly model: LoadedModel,
   ) {
-    this.engine = options.engine;
-    this.fingerprint = encoderFingerprint(network);
     this.loader = new Loader(options.workers);
   }
 
@@ -79,8 +75,8 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
     options.onPlan?.(plan);
     checkFits(engine, plan.forecast, plan.model, "Lower clipsAtOnce, or turn on checkpointing.");
     const unreadable = await openSkippedClips(folder, skipUnreadable, engine.rank);
-    const network = await loadNetwork(source, purpose, { engine, seed: plan.settings.seed, signal, onProgress });
-    return new Trainer(options, setup, unreadable, network);
+    const model = await loadModel(source, purpose, { engine, seed: plan.settings.seed, signal, onProgress });
+    return new Trainer(options, setup, unreadable, model);
   }
 
   /** Leaves out the clips that are skipped. */
@@ -101,31 +97,31 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
 
   pixelsIn(decoded: readonly DecodedSample[]): Tensor {
     const views = decoded.map(({ view }) => view);
-    return pixelsOf(this.engine, views, this.network.config);
+    return pixelsOf(this.model.engine, views, this.model.network.config);
   }
 
   /** Undefined for a clip that is skipped. */
   #read(clip: VideoClip, choice: ViewChoice, signal?: AbortSignal): Promise<Views | undefined> {
     const { video, frameSeconds, padding } = clip;
-    const request = { video, clip: { frameSeconds, padding }, viewConfig: this.setup.viewConfig, ...choice };
+    const request = { video, clip: { frameSeconds, padding }, viewConfig: this.model.viewConfig, ...choice };
     return this.unreadable.guard(clip, this.loader.read(request, signal));
   }
 
   /** Finds a clip of each stage that can be read. During the run a rank meets only its share, so it could not tell. */
   async #checkReadable(signal?: AbortSignal): Promise<void> {
-    for (const clips of this.options.skipUnreadable ? this.setup.schedule.clipsByStage : []) {
+    for (const { clips } of this.options.skipUnreadable ? this.setup.schedule.orders : []) {
       for (const clip of clips) if (await this.#read(clip, { views: { segments: 1, crops: 1 } }, signal)) break;
       this.unreadable.checkSomeRead(clips);
     }
   }
 
-  async run<Batch>(objective: Objective<Batch, Chosen>): Promise<RunResult<Chosen>> {
-    const { engine, network, setup } = this;
-    const { plan, record, schedule, validation } = setup;
+  async run<Sample>(objective: Objective<Sample, Chosen>): Promise<RunResult<Chosen>> {
+    const { engine, network, source, fingerprint } = this.model;
+    const { plan, schedule, validation } = this.setup;
     const { folder, allowSeen, signal, onProgress } = this.options;
     // The model is known by its weights, since its path may change, and may name a person.
     const { checkpointing, saveEverySeconds, keep, ...resultSettings } = { ...plan.settings, model: undefined };
-    const { warmUp, floor, betas, clipNorm, batchSize, stride, frameSeconds, framing } = plan.settings;
+    const { warmUp, floor, betas, clipNorm, batchSize } = plan.settings;
     const [checkpoints, task, clips] = [join(folder, "checkpoints"), { signal, onProgress }, schedule.clips];
     const resultOf = ({ curves }: TrainingRun, step: number): RunResult<Chosen> => ({
       ...plan,
@@ -140,11 +136,11 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
     const every = Math.ceil((plan.settings.validation.everyEpochs * clips.length) / schedule.stages.length / batchSize);
     const settings = {
       ...resultSettings,
-      model: wholeFingerprint(network, this.fingerprint),
+      model: wholeFingerprint(network, fingerprint()),
       classes: objective.classes,
       data: await digestClips([clips, validation], { engine, ...task }),
     };
-    const run = await train<Batch>({
+    const run = await train<Sample[]>({
       engine,
       folder: checkpoints,
       settings,
@@ -159,7 +155,11 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
       prepare: objective.prepare ?? (({ signal }) => this.#checkReadable(signal)),
       batch: objective.batch,
       prefetch: 1 + Math.ceil(this.loader.workers / schedule.clipsAtOnce),
-      loss: objective.loss,
+      loss(samples, at) {
+        if (samples.length === 0) return { loss: engine.zeros([]) };
+        const loss = scope(() => objective.loss(samples, at));
+        return { loss, metrics: { loss: loss.item() } };
+      },
       validation:
         validation.length > 0
           ? { run: objective.validate, every, metric: "loss", operations: operationsOf(validation), allowSeen }
@@ -180,25 +180,21 @@ export class Trainer<Chosen extends Settings> implements AsyncDisposable {
     if (engine.rank > 0) return result;
     // Embeddings are trained on long after their clips were read.
     await identifyClips([...clips, ...validation], task);
+    const training = { ...resultSettings, checkpointing, engine: engine.name, dtype: engine.dtype, step: result.step };
     await writeModel(result.folder, {
       key: this.options.key,
       engine,
       network,
       classes: objective.classes,
       trained: best ? run.weights.best : run.weights.latest,
-      record: {
-        ...record,
-        sampling: { stride, frameSeconds, framing, realSeconds: plan.realSeconds },
-        task: objective.task,
-        training: { ...resultSettings, checkpointing, engine: engine.name, dtype: engine.dtype, step: result.step },
-      },
+      record: { ...source.record, task: objective.task, training },
     });
     await objective.report(result, task);
     return result;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    this.network.dispose();
+    this.model.network.dispose();
     await this.loader[Symbol.asyncDispose]();
   }
 }

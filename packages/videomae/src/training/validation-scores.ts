@@ -1,18 +1,15 @@
-import { groupBy } from "@surgkit/base/internal";
+import { groupBy, mean } from "@surgkit/base/internal";
 import type { Classes } from "../checkpoint/source.js";
-
-const mean = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** Accuracies in percent, to watch a run by. `eval` gives the full scores of a finished model. */
 export function accuraciesOf(
   clips: readonly { labels: readonly string[]; logits: number[] }[],
   { names, multiLabel }: Classes,
 ): Record<string, number> {
-  const meanRecall = (outcomes: { truth: string; right: boolean }[]): number =>
-    100 *
-    mean(
-      [...groupBy(outcomes, ({ truth }) => truth).values()].map((own) => mean(own.map(({ right }) => Number(right)))),
-    );
+  const meanRecall = (outcomes: { truth: string; right: boolean }[]): number => {
+    const byTruth = [...groupBy(outcomes, ({ truth }) => truth).values()];
+    return 100 * mean(byTruth.map((own) => mean(own.map(({ right }) => Number(right)))));
+  };
   if (multiLabel) {
     const outcomes = clips.flatMap(({ labels, logits }) =>
       names.map((name, i) => ({
