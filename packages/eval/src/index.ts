@@ -1,5 +1,24 @@
-export * from "./metrics/index.js";
-export * from "./statistics/index.js";
+export type { ScoredRow } from "./metrics/classes.js";
+export {
+  scoreClassification,
+  scoreLabelSets,
+  type ClassificationScores,
+  type ClassScore,
+  type LabelSetScores,
+  type PrecisionRecall,
+} from "./metrics/classification.js";
+export { scoreOverlap, type AnswerPair, type OverlapResult } from "./metrics/overlap/score.js";
+export { overlapStatistic, poolOverlap, type AnswerOverlap, type OverlapMetric } from "./metrics/overlap/pool.js";
+export { rocAuc, scoreRankings, type RankingScores } from "./metrics/ranking.js";
+export { scoreSelection, type FrameSelection, type SelectionMeasures, type SelectionScores } from "./metrics/selection.js";
+export { scoreTimelines, type PhaseScores, type PhaseSpan, type Timeline, type TimelineScores } from "./metrics/timeline.js";
+export { scoreTopK, type TopKOptions, type TopKScore } from "./metrics/top-k.js";
+export { scoreTriplets, type TripletComponent, type TripletScores } from "./metrics/triplets.js";
+export { bootstrap, type BootstrapResult, type Interval, type ResampleOptions } from "./statistics/bootstrap.js";
+export { kendallW } from "./statistics/kendall.js";
+export { comparePaired, type PairedResult, type PairedScore } from "./statistics/paired.js";
+export type { AdditiveStatistic, Scores, Statistic } from "./statistics/statistic.js";
+export type { Spread } from "./statistics/summary.js";
 export type { Answerer, AnswerFunction, AnswerReply, AnswerRequest, ShownVideo } from "./predict/answerer.js";
 export { endpointAnswerer, type EndpointAnswererOptions } from "./predict/endpoint.js";
 export { moduleAnswerer } from "./predict/module.js";

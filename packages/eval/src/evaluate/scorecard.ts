@@ -1,5 +1,5 @@
 import { bootstrap, type Interval, type ResampleOptions } from "../statistics/bootstrap.js";
-import { comparePaired } from "../statistics/paired.js";
+import { comparePaired, subtractScores } from "../statistics/paired.js";
 import { groupScorer, type Scores, type Statistic } from "../statistics/statistic.js";
 import { mapValues } from "../statistics/summary.js";
 
@@ -69,18 +69,13 @@ export class Scorer {
       this.warn(warnings);
       return mapValues(scores, ({ difference, interval, p }) => ({ difference, interval, p }));
     }
-    const other = scoreOnce(second, statistic);
-    return mapValues(scoreOnce(first, statistic), (value, name) => {
-      const subtracted = other[name] ?? null;
-      return { difference: value === null || subtracted === null ? null : value - subtracted, interval: null, p: null };
-    });
+    const differences = subtractScores(scoreOnce(first, statistic), scoreOnce(second, statistic));
+    return mapValues(differences, (difference) => ({ difference, interval: null, p: null }));
   }
 }
 
-export function scoreOnce<R>(rows: readonly R[], statistic: Statistic<NoInfer<R>, string>): Scores {
-  if (typeof statistic === "function") return statistic([...rows]);
-  return groupScorer([[...rows]], statistic)([0]);
-}
+export const scoreOnce = <R>(rows: readonly R[], statistic: Statistic<NoInfer<R>, string>): Scores =>
+  groupScorer([rows], statistic)([0]);
 
 export function scorerFor(
   rows: readonly { operation?: string }[],
@@ -92,6 +87,5 @@ export function scorerFor(
     const which = unnamed === rows.length ? "the rows name" : `${unnamed} of the ${rows.length} rows name`;
     warnings.add(`There are no intervals, since ${which} no operation. Give each row an "operation".`);
   }
-  const { resamples, confidence, seed } = options;
-  return new Scorer(unnamed > 0 ? undefined : { resamples, confidence, seed }, warnings);
+  return new Scorer(unnamed > 0 ? undefined : options, warnings);
 }

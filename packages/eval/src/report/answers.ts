@@ -1,9 +1,9 @@
-import type { Block, Table } from "@surgkit/report";
+import type { Block, ReportDocument, Table } from "@surgkit/report";
 import { leadingMetric } from "../evaluate/answers/controls.js";
 import type { AnswerEvaluation, AnswerRun, ScoredAnswer } from "../evaluate/answers/types.js";
 import { nameOf } from "../evaluate/metric-names.js";
 import { plural } from "../phrases.js";
-import { breakdownSection, goldenSection } from "./breakdowns.js";
+import { breakdownBlocks, goldenBlocks } from "./breakdowns.js";
 import {
   columnsOf,
   confusionTable,
@@ -16,8 +16,8 @@ import {
   scoreTable,
   titleFor,
   integer,
+  type Card,
   type Cell,
-  type Section,
 } from "./cells.js";
 import type { Redactor } from "./names.js";
 
@@ -33,7 +33,13 @@ const LONGEST_QUOTATION = 400;
 
 const blocksOf = (...tables: Table[]): Block[] => tables.map((table) => ({ table }));
 
-function scoresSection({ runs, verified }: AnswerEvaluation): Section {
+/** A row for each card, with none marked as the best. */
+const unranked = (heading: string, cards: readonly Card[], metrics = mainMetrics(cards)): Omit<Table, "title"> => ({
+  columns: [{ name: heading }, ...columnsOf(metrics)],
+  rows: cards.map((card) => [card.name, ...metrics.map((metric) => figure(card, metric))]),
+});
+
+function scoreBlocks({ runs, verified }: AnswerEvaluation): Block[] {
   const verdicts = runs.flatMap(({ name, video }): Block[] => {
     const text = `${runs.length > 1 ? `${name}: ` : ""}${video?.summary ?? ""}`;
     return video ? [video.effect === "helped" ? { text } : { notice: text }] : [];
@@ -42,31 +48,20 @@ function scoresSection({ runs, verified }: AnswerEvaluation): Section {
   const note = `Every question counts once.${runs[0]!.findings.length > 0 ? " bAcc is balanced accuracy." : ""} Verified by a clinician: ${+verified.toFixed(1)}% of the references.`;
   const meanNote =
     "Every subset counts once, whatever its size, as in SurgTEMP's table 6. Do not compare these with pooled scores.";
-  const metrics = mainMetrics(runs.map((run) => run.metrics));
-  return {
-    title: "Scores",
-    blocks: [
-      ...verdicts,
-      scoreTable({ title: "Pooled over all questions", note }, runs),
-      ...(subsets.length > 0 ? [scoreTable({ title: "Mean of subsets", note: meanNote }, subsets, metrics)] : []),
-      ...differenceTables(runs),
-    ],
-  };
+  return [
+    ...verdicts,
+    scoreTable({ title: "Pooled over all questions", note }, runs),
+    ...(subsets.length > 0 ? [scoreTable({ title: "Mean of subsets", note: meanNote }, subsets, mainMetrics(runs))] : []),
+    ...differenceTables(runs),
+  ];
 }
 
 function controlTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
   if (run.controls.length === 0) return [];
-  const metrics = mainMetrics([run, ...run.controls].map((card) => card.metrics));
   const lead = leadingMetric(run);
-  const scores = [
-    ["The right video", ...metrics.map((metric) => figure(run, metric))],
-    ...run.controls.map((control) => [
-      CONTROL_NAMES[control.name],
-      ...metrics.map((metric) => figure(control, metric)),
-    ]),
-  ];
-  const gains = run.controls.map(({ name, differences, sameAnswers }) => [
-    CONTROL_NAMES[name],
+  const controls = run.controls.map((control) => ({ ...control, name: CONTROL_NAMES[control.name] }));
+  const gains = controls.map(({ name, differences, sameAnswers }) => [
+    name,
     differenceCell(differences, lead),
     pValue(differences[lead]?.p ?? null),
     integer(sameAnswers),
@@ -76,7 +71,7 @@ function controlTable(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
   const title = titleFor("The same questions under each control", run, runs);
   const gainColumns = namedColumns(["Against", nameOf(lead), "p", "Same answer %"]);
   return blocksOf(
-    { title, note, columns: [{ name: "Shown" }, ...columnsOf(metrics)], rows: scores },
+    { title, note, ...unranked("Shown", [{ ...run, name: "The right video" }, ...controls]) },
     { title: titleFor("What the right video adds", run, runs), narrow: true, columns: gainColumns, rows: gains },
   );
 }
@@ -98,21 +93,13 @@ function findingTables(run: AnswerRun, runs: readonly AnswerRun[]): Block[] {
   const note = "bAcc is balanced accuracy. An answer that commits itself to no label counts as wrong.";
   return [
     { table: { title: titleFor("By finding", run, runs), note, columns, rows } },
-    ...run.findings.flatMap(({ title, classes, confusion }) =>
-      confusion
-        ? confusionTable(
-            { title: titleFor(title, run, runs), classes: classes.map(({ name }) => name), unanswered: "no answer" },
-            confusion,
-          )
-        : [],
-    ),
+    ...run.findings.flatMap((finding) => confusionTable(titleFor(finding.title, run, runs), finding, "no answer")),
   ];
 }
 
-function selectionSection(all: readonly AnswerRun[]): Section {
-  const title = "Frame selection";
+function selectionTables(all: readonly AnswerRun[]): Block[] {
   const runs = all.flatMap(({ name, selection }) => (selection ? { name, ...selection } : []));
-  if (!runs[0]) return { title, blocks: [] };
+  if (!runs[0]) return [];
   const measures = { auc: "AUC", precision: "Precision", recall: "Recall", hitRate: "Hit rate" };
   const keys = Object.keys(measures) as (keyof typeof measures)[];
   const { count, unsupported, trivial, chance, subjects } = runs[0];
@@ -128,7 +115,7 @@ function selectionSection(all: readonly AnswerRun[]): Section {
     ]),
     ["Mean", ...runs.map((run) => ({ value: run.meanSubjectAuc }))],
   ];
-  const blocks = blocksOf(
+  return blocksOf(
     {
       title: "Against each question's supporting frames",
       note,
@@ -144,31 +131,25 @@ function selectionSection(all: readonly AnswerRun[]): Section {
       rows: bySubject,
     },
   );
-  return { title, blocks };
 }
 
-function judgeSection({ runs, agreement }: AnswerEvaluation): Section {
-  const title = "The judges";
-  if (agreement.length === 0) return { title, blocks: [] };
+function judgeTables({ runs, agreement }: AnswerEvaluation): Block[] {
+  if (agreement.length === 0) return [];
   const cards = runs.flatMap((run) =>
     run.judges.map(({ name, metrics }) => ({ name: titleFor(name, run, runs), metrics })),
   );
   const metrics = ["correctness", "relevance", "linguisticQuality", "judgedRate"];
-  const each = cards.map((card) => [card.name, ...metrics.map((metric) => figure(card, metric))]);
   const rows = [
-    ...(runs.length > 1
-      ? [["The order of the runs", ...agreement.map(({ runs: value }) => ({ value, digits: 3 }))]]
-      : []),
+    ["The order of the runs", ...agreement.map(({ runs: value }) => ({ value, digits: 3 }))],
     ["The order of single answers", ...agreement.map(({ answers: value }) => ({ value, digits: 3 }))],
-  ];
+  ].slice(runs.length > 1 ? 0 : 1);
   const note =
     "From 0, no agreement, to 1, the same order. It uses the mean of the three marks, on the answers that every judge scored.";
   const groups = agreement.map(({ name }) => name);
-  const blocks = blocksOf(
-    { title: "Each judge's means", narrow: true, columns: [{ name: "Judge" }, ...columnsOf(metrics)], rows: each },
+  return blocksOf(
+    { title: "Each judge's means", narrow: true, ...unranked("Judge", cards, metrics) },
     { title: "Kendall's W", note, narrow: true, columns: namedColumns(["On", ...groups]), rows },
   );
-  return { title, blocks };
 }
 
 function shorten(text: string): string {
@@ -203,16 +184,16 @@ function worstTable(run: AnswerRun, runs: readonly AnswerRun[], redactor: Redact
   return rows.length > 0 ? [{ table: { title: titleFor(title, run, runs), columns, rows } }] : [];
 }
 
-export function answerSections(evaluation: AnswerEvaluation, redactor: Redactor): Section[] {
+export function answerSections(evaluation: AnswerEvaluation, redactor: Redactor): ReportDocument["sections"] {
   const { runs } = evaluation;
   return [
-    scoresSection(evaluation),
+    { title: "Scores", blocks: scoreBlocks(evaluation) },
     { title: "Does the video matter?", blocks: runs.flatMap((run) => controlTable(run, runs)) },
-    breakdownSection(runs),
-    goldenSection(runs),
+    { title: "Breakdowns", blocks: breakdownBlocks(runs) },
+    { title: "The golden set", blocks: goldenBlocks(runs) },
     { title: "Answers as labels", blocks: runs.flatMap((run) => findingTables(run, runs)) },
-    selectionSection(runs),
-    judgeSection(evaluation),
+    { title: "Frame selection", blocks: selectionTables(runs) },
+    { title: "The judges", blocks: judgeTables(evaluation) },
     { title: "The worst answers", blocks: runs.flatMap((run) => worstTable(run, runs, redactor)) },
     {
       title: "Other kinds of BLEU",

@@ -1,24 +1,32 @@
 // The cells and columns that the report's tables share.
 import type { Block, Figure, Table } from "@surgkit/report";
 import { METRICS, nameOf } from "../evaluate/metric-names.js";
-import type { Differences, Scorecard } from "../evaluate/scorecard.js";
+import type { Differences, NamedScorecard } from "../evaluate/scorecard.js";
 import { plural } from "../phrases.js";
-import type { Scores } from "../statistics/statistic.js";
 import { sum } from "../statistics/summary.js";
 
-export type PartialScorecard = Pick<Scorecard, "metrics"> & Partial<Scorecard>;
+/** The scores of one row of a table. */
+export type Card = Pick<NamedScorecard, "name" | "metrics"> & Partial<NamedScorecard>;
 export type Cell = string | Figure;
 type Column = Table["columns"][number];
-export interface Section {
-  title: string;
-  blocks: Block[];
+
+/** Every run's scores on one group of rows, each under the name of its run. */
+export type Group<Scores = NamedScorecard> = { name: string; cards: Scores[] };
+
+/** Runs have the same groups, in the same order. */
+export function acrossRuns<Run extends { name: string }, Scores extends { name: string }>(
+  runs: readonly Run[],
+  groupsOf: (run: Run) => readonly Scores[],
+): Group<Scores>[] {
+  const cardsAt = (i: number): Scores[] => runs.map((run) => ({ ...groupsOf(run)[i]!, name: run.name }));
+  return groupsOf(runs[0]!).map(({ name }, i) => ({ name, cards: cardsAt(i) }));
 }
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const integer = (value: number | null): Figure => ({ value, digits: 0 });
 
-export function figure({ metrics, intervals }: PartialScorecard, metric: string): Figure {
+export function figure({ metrics, intervals }: Card, metric: string): Figure {
   const value = metrics[metric] ?? null;
   // A rate is a fact about the run, which needs no interval beside it.
   return /Rate$/.test(metric) ? integer(value) : { value, interval: intervals?.[metric] };
@@ -27,7 +35,8 @@ export function figure({ metrics, intervals }: PartialScorecard, metric: string)
 const MINOR = ["answerBleu", "sacreBleu", "judgeMean"];
 
 /** The metrics that a table of scores shows, without those that would only repeat others. */
-export function mainMetrics(all: readonly Scores[]): string[] {
+export function mainMetrics(cards: readonly Card[]): string[] {
+  const all = cards.map(({ metrics }) => metrics);
   const same = (a: string, b: string): boolean => all.every((scores) => scores[a] === scores[b]);
   const repeats = same("balancedAccuracy", "cvsBalancedAccuracy") && same("answerRate", "cvsAnswerRate");
   const hidden = [...MINOR, ...(repeats ? ["balancedAccuracy", "answerRate"] : [])];
@@ -42,7 +51,7 @@ export const columnsOf = (metrics: readonly string[]): Column[] =>
   metrics.map((metric) => ({ group: METRICS[metric]![1], name: METRICS[metric]![2] }));
 
 /** A row of figures for each card. The best of each column is marked, unless all are alike. */
-export function rankedFigures(cards: readonly PartialScorecard[], metrics: readonly string[]): Figure[][] {
+export function rankedFigures(cards: readonly Card[], metrics: readonly string[]): Figure[][] {
   const rows = cards.map((card) => metrics.map((metric) => figure(card, metric)));
   metrics.forEach((metric, column) => {
     const values = rows.map((row) => row[column]!.value ?? -Infinity);
@@ -53,12 +62,9 @@ export function rankedFigures(cards: readonly PartialScorecard[], metrics: reado
   return rows;
 }
 
-export function scoreTable(
-  heading: Pick<Table, "title" | "note">,
-  cards: readonly (PartialScorecard & { name: string })[],
-  metrics = mainMetrics(cards.map((card) => card.metrics)),
-): Block {
-  const rows = rankedFigures(cards, metrics).map((figures, i) => [cards[i]!.name, ...figures]);
+/** A row for each run. */
+export function scoreTable(heading: Pick<Table, "title" | "note">, runs: readonly Card[], metrics = mainMetrics(runs)): Block {
+  const rows = rankedFigures(runs, metrics).map((figures, i) => [runs[i]!.name, ...figures]);
   return { table: { ...heading, columns: [{ name: "Run" }, ...columnsOf(metrics)], rows } };
 }
 
@@ -71,11 +77,11 @@ export function differenceCell(differences: Differences, metric: string): Figure
 
 /** Each later run against the first. */
 export function differenceTables(
-  runs: readonly (PartialScorecard & { name: string; differences: Differences | null })[],
+  runs: readonly (Card & { differences: Differences | null })[],
 ): Block[] {
   const [first, ...others] = runs;
   if (others.length === 0) return [];
-  const metrics = mainMetrics(runs.map((run) => run.metrics)).filter((metric) => !/Rate$/.test(metric));
+  const metrics = mainMetrics(runs).filter((metric) => !/Rate$/.test(metric));
   const table: Table = {
     title: `Difference from ${first!.name}`,
     note: "Paired on the same rows. Each p is two-sided, and is not corrected for the number of tests.",
@@ -91,16 +97,18 @@ export function differenceTables(
 /** More classes than this make a matrix that nobody can read. */
 const MOST_CLASSES = 20;
 
-/** `matrix` has a last column for rows with no prediction. Each cell is shaded by its share of its row. */
+/** `unanswered` heads the last column, of rows with no prediction. Each cell is shaded by its share of its row. */
 export function confusionTable(
-  { title, classes, unanswered }: { title: string; classes: readonly string[]; unanswered: string },
-  matrix: readonly (readonly number[])[],
+  title: string,
+  { classes, confusion }: { classes: readonly { name: string }[]; confusion: number[][] | null },
+  unanswered: string,
 ): Block[] {
-  if (classes.length > MOST_CLASSES) return [];
-  const names = [...classes, unanswered].slice(0, matrix.some((row) => row.at(-1)! > 0) ? undefined : -1);
-  const rows = matrix.map((row, i) => {
+  if (!confusion || classes.length > MOST_CLASSES) return [];
+  const names = classes.map(({ name }) => name);
+  if (confusion.some((row) => row.at(-1)! > 0)) names.push(unanswered);
+  const rows = confusion.map((row, i) => {
     const total = sum(row);
-    return [classes[i]!, ...names.map((_, j) => ({ ...integer(row[j]!), shade: total && row[j]! / total }))];
+    return [names[i]!, ...names.map((_, j) => ({ ...integer(row[j]!), shade: total && row[j]! / total }))];
   });
   const columns = [{ name: "True" }, ...namedColumns(names, "Predicted")];
   return [{ table: { title: capitalized(title), narrow: true, columns, rows } }];

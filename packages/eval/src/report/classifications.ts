@@ -1,9 +1,10 @@
-import type { Block, Figure, Table } from "@surgkit/report";
+import type { Block, Figure, ReportDocument, Table } from "@surgkit/report";
 import type { ClassificationEvaluation, TaskScores } from "../evaluate/classifications/types.js";
 import type { TripletComponent } from "../metrics/triplets.js";
 import { plural } from "../phrases.js";
 import type { Spread } from "../statistics/summary.js";
 import {
+  acrossRuns,
   confusionTable,
   describeSize,
   differenceTables,
@@ -11,7 +12,6 @@ import {
   scoreTable,
   titleFor,
   integer,
-  type Section,
 } from "./cells.js";
 
 /** One task's scores, under the name of their run. */
@@ -103,24 +103,15 @@ function classTables(run: TaskScores, runs: Runs): Block[] {
     integer(support),
     ...[...(confusion ? [precision, recall, f1] : []), averagePrecision, auc].map((value = null) => ({ value })),
   ]);
-  const matrix = {
-    title: titleFor("Confusion, in rows", run, runs),
-    classes: classes.map(({ name }) => name),
-    unanswered: "missing",
-  };
   return [
     { table: { title: titleFor("By class", run, runs), columns, rows } },
-    ...(confusion ? confusionTable(matrix, confusion) : []),
+    ...confusionTable(titleFor("Confusion, in rows", run, runs), run, "missing"),
   ];
 }
 
-/** For each task, every run's scores on it. */
-export const runsByTask = ({ runs }: ClassificationEvaluation): { task: TaskScores; runs: Runs }[] =>
-  runs[0]!.tasks.map((task, i) => ({ task, runs: runs.map(({ name, tasks }) => ({ ...tasks[i]!, name })) }));
-
-export function classificationSections(evaluation: ClassificationEvaluation): Section[] {
-  return runsByTask(evaluation).map(({ task: { name: title, count, operations }, runs }) => {
-    const note = `${describeSize(count, "row", operations)}.`;
+export function classificationSections(evaluation: ClassificationEvaluation): ReportDocument["sections"] {
+  return acrossRuns(evaluation.runs, ({ tasks }) => tasks).map(({ name: title, cards: runs }) => {
+    const note = `${describeSize(runs[0]!.count, "row", runs[0]!.operations)}.`;
     return {
       title,
       blocks: [

@@ -2,11 +2,10 @@ import type { TaskScores } from "../evaluate/classifications/types.js";
 import type { Evaluation } from "../evaluate/evaluate.js";
 import { nameOf } from "../evaluate/metric-names.js";
 import { CONTROL_NAMES } from "./answers.js";
-import { figure, mainMetrics, type PartialScorecard } from "./cells.js";
-import { runsByTask } from "./classifications.js";
+import { acrossRuns, figure, mainMetrics, type Card } from "./cells.js";
 import { describeScope } from "./write.js";
 
-function format(card: PartialScorecard, metric: string): string {
+function format(card: Card, metric: string): string {
   const { value, interval, digits = 1 } = figure(card, metric);
   const range = interval ? ` (${interval.low.toFixed(1)}-${interval.high.toFixed(1)})` : "";
   return value === null ? "-" : `${value.toFixed(digits)}${range}`;
@@ -15,10 +14,10 @@ function format(card: PartialScorecard, metric: string): string {
 /** A column for each card, since there are fewer of those than of metrics. */
 function columns(
   corner: string,
-  cards: readonly (PartialScorecard & { name: string })[],
+  cards: readonly Card[],
   more: string[][] = [],
 ): string {
-  const metrics = mainMetrics(cards.map((card) => card.metrics));
+  const metrics = mainMetrics(cards);
   const rows = [
     [corner, ...cards.map(({ name }) => name)],
     ...metrics.map((metric) => [nameOf(metric), ...cards.map((card) => format(card, metric))]),
@@ -56,7 +55,8 @@ export function summarizeEvaluation(evaluation: Evaluation): string {
     );
     for (const { name, video } of runs) if (video) parts.push(`${runs.length > 1 ? `${name}: ` : ""}${video.summary}`);
   } else {
-    for (const { task, runs } of runsByTask(evaluation)) parts.push(columns(task.name, runs, specialScores(runs)));
+    for (const { name, cards } of acrossRuns(evaluation.runs, ({ tasks }) => tasks))
+      parts.push(columns(name, cards, specialScores(cards)));
   }
   return `${parts.join("\n\n")}\n`;
 }

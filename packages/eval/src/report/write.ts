@@ -5,7 +5,7 @@ import { nameOf } from "../evaluate/metric-names.js";
 import type { RunSummary } from "../evaluate/runs.js";
 import { plural } from "../phrases.js";
 import { answerSections } from "./answers.js";
-import { describeSize, type Section } from "./cells.js";
+import { describeSize } from "./cells.js";
 import { classificationSections } from "./classifications.js";
 import { hideNames, Redactor } from "./names.js";
 
@@ -29,21 +29,13 @@ function provenance({ name, files, records }: RunSummary): Block[] {
   return [textTable(`How ${name} was made`, ["Item", "Value"], [["Predictions", files.join(", ")], ...rows])];
 }
 
-function methodSection({ variants, method, runs }: Evaluation): Section {
+function methodBlocks({ variants, method, runs }: Evaluation): Block[] {
   const definitions = [...groupBy(Object.entries(variants), ([, definition]) => definition)].map(
     ([definition, own]) => [own.map(([metric]) => nameOf(metric)).join(", "), definition],
   );
-  const intervals =
-    method === null
-      ? []
-      : [["Intervals", `${method}. Resamples that leave a score undefined are left out of its interval`]];
-  return {
-    title: "Method",
-    blocks: [
-      textTable("What each name means", ["Name", "Definition"], [...definitions, ...intervals]),
-      ...runs.flatMap(provenance),
-    ],
-  };
+  if (method !== null)
+    definitions.push(["Intervals", `${method}. Resamples that leave a score undefined are left out of its interval`]);
+  return [textTable("What each name means", ["Name", "Definition"], definitions), ...runs.flatMap(provenance)];
 }
 
 /** What was scored, in one line. */
@@ -57,11 +49,12 @@ function documentOf(evaluation: Evaluation, redactor: Redactor): ReportDocument 
   const [scores, ...details] =
     evaluation.kind === "answers" ? answerSections(evaluation, redactor) : classificationSections(evaluation);
   const cautions = { title: "Warnings", blocks: warnings.map((notice) => ({ notice })) };
+  const methods = { title: "Method", blocks: methodBlocks(evaluation) };
   const intervals = method === null ? "" : ` Ranges are ${method.split(" ")[0]!} intervals over operations.`;
   return {
     title: `Evaluation of ${runs.length > 3 ? plural(runs.length, "run") : runs.map(({ name }) => name).join(", ")}`,
     subtitle: `${describeScope(evaluation)}. Scores are times 100, and higher is better.${intervals}`,
-    sections: [scores!, cautions, ...details, methodSection(evaluation)].filter(({ blocks }) => blocks.length > 0),
+    sections: [scores!, cautions, ...details, methods].filter(({ blocks }) => blocks.length > 0),
   };
 }
 

@@ -16,9 +16,9 @@ export interface Interval {
   high: number;
 }
 
-export interface BootstrapResult<IdentifyingName extends string> {
+export interface BootstrapResult<Name extends string> {
   /** Each score on all the rows. Its interval is null with one operation, or if most resamples leave it undefined. */
-  scores: Record<IdentifyingName, { value: number | null; interval: Interval | null }>;
+  scores: Record<Name, { value: number | null; interval: Interval | null }>;
   /** How many were resampled. */
   operations: number;
   /** Names the variant. */
@@ -47,11 +47,11 @@ function sizeWarnings(operations: number): string[] {
 }
 
 /** Percentile intervals of whatever `score` makes of a draw of operations. */
-export function resample<IdentifyingName extends string>(
+export function resample<Name extends string>(
   operations: number,
-  score: (chosen: readonly number[]) => Scores<IdentifyingName>,
+  score: (chosen: readonly number[]) => Scores<Name>,
   { resamples, confidence, seed }: Required<ResampleOptions>,
-): BootstrapResult<IdentifyingName> {
+): BootstrapResult<Name> {
   if (operations === 0) throw invalidArgument("There are no rows to resample.");
   const draws = Array.from({ length: operations < 2 ? 0 : resamples }, (_, step) => {
     const uniform = randomUniform({ seed, purpose: "bootstrap", step }, operations);
@@ -80,11 +80,11 @@ export function resample<IdentifyingName extends string>(
  * Confidence intervals that resample whole operations, since the questions about one operation are not independent.
  * The same rows and seed give the same intervals, in whatever order the rows come.
  */
-export function bootstrap<Row extends { operation: string }, IdentifyingName extends string>(
+export function bootstrap<Row extends { operation: string }, Name extends string>(
   rows: readonly Row[],
-  statistic: Statistic<NoInfer<Row>, IdentifyingName>,
+  statistic: Statistic<NoInfer<Row>, Name>,
   options: ResampleOptions = {},
-): BootstrapResult<IdentifyingName> {
+): BootstrapResult<Name> {
   const groups = byOperation(rows).map(([, group]) => group);
   return resample(groups.length, groupScorer(groups, statistic), withDefaults(options));
 }

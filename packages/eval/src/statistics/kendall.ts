@@ -15,10 +15,10 @@ export function kendallW(ratings: readonly (readonly number[])[]): number | null
   ratings.forEach((row, judge) => {
     if (row.length !== items || !row.every(Number.isFinite))
       throw invalidArgument(`Every judge must give ${items} finite ratings, but judge ${judge + 1} does not.`);
-    let rankedFigures = 0;
+    let ranked = 0;
     for (const group of ties(row)) {
-      for (const item of group) totals[item]! += rankedFigures + (group.length + 1) / 2;
-      rankedFigures += group.length;
+      for (const item of group) totals[item]! += ranked + (group.length + 1) / 2;
+      ranked += group.length;
       tied += group.length ** 3 - group.length;
     }
   });

@@ -1,5 +1,5 @@
 import { invalidArgument, randomUniform } from "@surgkit/base/internal";
-import { resample, withDefaults, type Interval, type ResampleOptions } from "./bootstrap.js";
+import { resample, withDefaults, type BootstrapResult, type Interval, type ResampleOptions } from "./bootstrap.js";
 import { byOperation, groupScorer, type Scores, type Statistic } from "./statistic.js";
 import { mapValues } from "./summary.js";
 
@@ -14,12 +14,15 @@ export interface PairedScore {
   p: number | null;
 }
 
-export interface PairedResult<IdentifyingName extends string> {
-  scores: Record<IdentifyingName, PairedScore>;
-  operations: number;
-  /** Names the variant. */
-  method: string;
-  warnings: string[];
+export interface PairedResult<Name extends string> extends Omit<BootstrapResult<Name>, "scores"> {
+  scores: Record<Name, PairedScore>;
+}
+
+export function subtractScores<Name extends string>(first: Scores<Name>, second: Scores<Name>): Scores<Name> {
+  return mapValues(first, (value, name) => {
+    const subtracted: number | null = second[name] ?? null;
+    return value === null || subtracted === null ? null : value - subtracted;
+  });
 }
 
 function checkPaired(...runs: [Map<string, unknown[]>, Map<string, unknown[]>]): void {
@@ -47,12 +50,12 @@ function* swaps(operations: number, exact: boolean, options: Required<ResampleOp
  * Compares two runs on the same questions. The interval resamples the same operations in both. The p-value is that of a
  * permutation test that swaps the two runs within whole operations; it is exact when `resamples` covers every swap.
  */
-export function comparePaired<Row extends { operation: string }, IdentifyingName extends string>(
+export function comparePaired<Row extends { operation: string }, Name extends string>(
   first: readonly Row[],
   second: readonly Row[],
-  statistic: Statistic<NoInfer<Row>, IdentifyingName>,
+  statistic: Statistic<NoInfer<Row>, Name>,
   options: ResampleOptions = {},
-): PairedResult<IdentifyingName> {
+): PairedResult<Name> {
   const settings = withDefaults(options);
   const runs = [new Map(byOperation(first)), new Map(byOperation(second))] as const;
   checkPaired(...runs);
@@ -60,13 +63,7 @@ export function comparePaired<Row extends { operation: string }, IdentifyingName
   // Group i is an operation in the first run, and group i + operations is the same one in the second.
   const score = groupScorer([...runs[0].values(), ...runs[1].values()], statistic);
   const others = (chosen: readonly number[]): number[] => chosen.map((i) => (i + operations) % (2 * operations));
-  const difference = (chosen: readonly number[]): Scores<IdentifyingName> => {
-    const other = score(others(chosen));
-    return mapValues(score(chosen), (value, name) => {
-      const subtracted: number | null = other[name] ?? null;
-      return value === null || subtracted === null ? null : value - subtracted;
-    });
-  };
+  const difference = (chosen: readonly number[]): Scores<Name> => subtractScores(score(chosen), score(others(chosen)));
 
   const { scores, method, warnings } = resample(operations, difference, settings);
   const exact = 2 ** operations <= settings.resamples;
@@ -87,13 +84,7 @@ export function comparePaired<Row extends { operation: string }, IdentifyingName
       second: ofSecond[name],
       difference: value,
       interval,
-      p:
-        value === null
-          ? null
-          : shareAsExtreme(
-              swapped.map((draw) => draw[name]),
-              value,
-            ),
+      p: value === null ? null : shareAsExtreme(swapped, name, value),
     })),
     operations,
     method: `${method}; p from ${exact ? "all" : "random"} swaps of the runs within operations`,
@@ -101,8 +92,8 @@ export function comparePaired<Row extends { operation: string }, IdentifyingName
   };
 }
 
-function shareAsExtreme(differences: readonly (number | null)[], observed: number): number {
-  const defined = differences.filter((value) => value !== null);
+function shareAsExtreme(differences: readonly Scores[], name: string, observed: number): number {
+  const defined = differences.map((draw) => draw[name] ?? null).filter((value) => value !== null);
   // Sums taken in another order differ in their last bits, and must still count as ties.
   return defined.filter((value) => Math.abs(value) >= Math.abs(observed) - 1e-10).length / defined.length;
 }

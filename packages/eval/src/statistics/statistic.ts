@@ -2,18 +2,18 @@ import { groupBy } from "@surgkit/base/internal";
 import { mapValues } from "./summary.js";
 
 /** Named scores. Null stands for a score that the rows leave undefined. */
-export type Scores<IdentifyingName extends string = string> = Record<IdentifyingName, number | null>;
+export type Scores<Name extends string = string> = Record<Name, number | null>;
 
 /** Scores that depend only on sums over rows. Each operation is summed once, so resampling costs nothing per row. */
-export interface AdditiveStatistic<Row, IdentifyingName extends string> {
+export interface AdditiveStatistic<Row, Name extends string> {
   /** The same number of values for every row. */
   tally(row: Row): ArrayLike<number>;
-  score(sums: Float64Array): Scores<IdentifyingName>;
+  score(sums: Float64Array): Scores<Name>;
 }
 
 /** Turns rows into scores. In a resample, a row may occur several times. */
-export type Statistic<Row, IdentifyingName extends string> =
-  ((rows: Row[]) => Scores<IdentifyingName>) | AdditiveStatistic<Row, IdentifyingName>;
+export type Statistic<Row, Name extends string> =
+  ((rows: Row[]) => Scores<Name>) | AdditiveStatistic<Row, Name>;
 
 export function sumTallies(tallies: readonly ArrayLike<number>[], width = tallies[0]?.length ?? 0): Float64Array {
   const sums = new Float64Array(width);
@@ -27,12 +27,12 @@ export function byOperation<Row extends { operation: string }>(rows: readonly Ro
 }
 
 /** Returns a function that scores any choice of `groups`, given by their positions. */
-export function groupScorer<Row, IdentifyingName extends string>(
-  groups: readonly Row[][],
-  statistic: Statistic<Row, IdentifyingName>,
-): (chosen: readonly number[]) => Scores<IdentifyingName> {
+export function groupScorer<Row, Name extends string>(
+  groups: readonly (readonly Row[])[],
+  statistic: Statistic<Row, Name>,
+): (chosen: readonly number[]) => Scores<Name> {
   // NaN compares false with everything, which would read as a p of 0.
-  const defined = (scores: Scores<IdentifyingName>): Scores<IdentifyingName> =>
+  const defined = (scores: Scores<Name>): Scores<Name> =>
     mapValues(scores, (value) => (Number.isFinite(value) ? value : null));
   if (typeof statistic === "function") {
     return (chosen) => {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { poolOverlap, scoreOverlap, type AnswerPair } from "../../src/metrics/index.js";
+import { poolOverlap, scoreOverlap, type AnswerPair } from "../../src/index.js";
 import { porterStem } from "../../src/metrics/overlap/porter.js";
 import { commonLength } from "../../src/metrics/overlap/rouge.js";
 import { loadWordNet } from "../../src/metrics/overlap/wordnet.js";

@@ -8,7 +8,7 @@ import {
   scoreTimelines,
   scoreTopK,
   scoreTriplets,
-} from "../../src/metrics/index.js";
+} from "../../src/index.js";
 import { nearly, readFixture } from "./fixture.js";
 
 const cases = readFixture(import.meta.dirname, "surgical");

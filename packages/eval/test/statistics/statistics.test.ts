@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { bootstrap, comparePaired, kendallW } from "../../src/statistics/index.js";
+import { bootstrap, comparePaired, kendallW } from "../../src/index.js";
 import { readFixture } from "../metrics/fixture.js";
 
 const cases = readFixture(import.meta.dirname, "statistics");

@@ -18,7 +18,8 @@ export interface GradedAnswer extends Pick<ScoredAnswer, "prediction" | "label" 
   verdicts: (Verdict | null)[];
 }
 
-export interface Graders extends TaskOptions {
+/** The test set, and who grades the answers to it. */
+export interface Grading extends TestSet, TaskOptions {
   judges: readonly Chat[];
   verbalizer: Chat | undefined;
   warnings: Set<string>;
@@ -33,10 +34,10 @@ function consensus(verdicts: readonly (Verdict | null)[]): Verdict | null {
 
 /** `predictions` follow the test set's items. `owner` names them in warnings. */
 export async function gradeAnswers(
-  { items, codebook }: TestSet,
-  { owner, predictions }: { owner: string; predictions: readonly string[] },
-  { judges, verbalizer: chat, warnings, ...task }: Graders,
-): Promise<{ graded: GradedAnswer[]; variants: Record<string, string> }> {
+  owner: string,
+  predictions: readonly string[],
+  { items, codebook, judges, verbalizer: chat, warnings, ...task }: Grading,
+): Promise<GradedAnswer[]> {
   const pairs = items.map(({ question, references }, i) => ({ question, references, prediction: predictions[i]! }));
   const overlap = await scoreOverlap(pairs, task);
   for (const warning of overlap.warnings) warnings.add(warning);
@@ -60,7 +61,7 @@ export async function gradeAnswers(
   }
 
   let labelled = 0;
-  const graded = items.map((item, i): GradedAnswer => {
+  return items.map((item, i): GradedAnswer => {
     const verdicts = byJudge.map((own) => own[i]!);
     return {
       item,
@@ -76,7 +77,6 @@ export async function gradeAnswers(
       verdict: judges.length > 0 ? consensus(verdicts) : undefined,
     };
   });
-  return { graded, variants: overlap.variants };
 }
 
 export function toScoredAnswer({ item, prediction, overlap, label, verdict }: GradedAnswer): ScoredAnswer {

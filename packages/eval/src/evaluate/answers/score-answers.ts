@@ -6,6 +6,7 @@ import { plural, quoteList } from "../../phrases.js";
 import { CONTROLS, type AnswerRow } from "../../predictions/row.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
 import type { AdditiveStatistic } from "../../statistics/statistic.js";
+import { mapValues } from "../../statistics/summary.js";
 import { collectNames, summaryOf, type LoadedRun } from "../runs.js";
 import { scoreOnce, scorerFor, type Scorer } from "../scorecard.js";
 import type { WithdrawalOptions } from "../withdrawn.js";
@@ -13,10 +14,10 @@ import { judgesAgreement } from "./agreement.js";
 import { breakDown } from "./breakdowns.js";
 import { majorityOf, videoEffect } from "./controls.js";
 import { scoreFindings } from "./findings.js";
-import { gradeAnswers, toScoredAnswer, type GradedAnswer, type Graders } from "./grade.js";
+import { gradeAnswers, toScoredAnswer, type GradedAnswer, type Grading } from "./grade.js";
 import { reportSelection } from "./selection.js";
 import { answerStatistic, describeVariants, verdictStatistic } from "./statistic.js";
-import { buildTestSet, type TestSet, type TestSetOptions } from "./test-set.js";
+import { buildTestSet, type TestSetOptions } from "./test-set.js";
 import type { AnswerEvaluation, AnswerRun, ControlScores } from "./types.js";
 
 export interface AnswerOptions extends TestSetOptions, ResampleOptions, WithdrawalOptions {
@@ -27,17 +28,16 @@ export interface AnswerOptions extends TestSetOptions, ResampleOptions, Withdraw
 type Run = LoadedRun<AnswerRow>;
 
 interface Context {
-  testSet: TestSet;
+  grading: Grading;
   /** Those that the test set asks about. */
   findings: Finding[];
-  graders: Graders;
   scorer: Scorer;
   statistic: AdditiveStatistic<GradedAnswer, string>;
   /** The same for every run, so it is graded once. */
   majority?: GradedAnswer[];
 }
 
-function warnAbout({ name, records, rows }: Run, { items }: TestSet, warnings: Set<string>): void {
+function warnAbout({ name, records, rows }: Run, { items, warnings }: Grading): void {
   const seen = new Set(records.flatMap(({ seenOperations }) => seenOperations));
   if (seen.size > 0)
     warnings.add(`${name} was trained on test operations, so its scores are too high: ${quoteList(seen)}.`);
@@ -51,10 +51,10 @@ function warnAbout({ name, records, rows }: Run, { items }: TestSet, warnings: S
   }
 }
 
-async function gradeMajority({ testSet, graders }: Context): Promise<GradedAnswer[]> {
-  const usual = majorityOf(testSet.items);
-  const answers = { owner: "the majority answer", predictions: usual.map(({ references }) => references[0]!) };
-  const { graded } = await gradeAnswers(testSet, answers, { ...graders, verbalizer: undefined });
+async function gradeMajority(grading: Grading): Promise<GradedAnswer[]> {
+  const usual = majorityOf(grading.items);
+  const predictions = usual.map(({ references }) => references[0]!);
+  const graded = await gradeAnswers("the majority answer", predictions, { ...grading, verbalizer: undefined });
   // Its labels are known, and need no reading.
   return graded.map((one, i) => ({
     ...one,
@@ -67,7 +67,7 @@ async function scoreControls(
   real: readonly GradedAnswer[],
   context: Context,
 ): Promise<ControlScores[]> {
-  const { testSet, findings, graders, scorer, statistic } = context;
+  const { grading, findings, scorer, statistic } = context;
   const score = (name: ControlScores["name"], graded: readonly GradedAnswer[]): ControlScores => ({
     name,
     ...scorer.score(graded, statistic),
@@ -80,21 +80,21 @@ async function scoreControls(
   });
   const controls: ControlScores[] = [];
   for (const name of CONTROLS) {
-    const given = testSet.items.map(({ id }) => rows.get(id)?.controls?.[name]);
-    const absent = testSet.items.filter(({ id }, i) => rows.has(id) && given[i] === undefined).length;
+    const given = grading.items.map(({ id }) => rows.get(id)?.controls?.[name]);
+    const absent = grading.items.filter(({ id }, i) => rows.has(id) && given[i] === undefined).length;
     if (given.every((answer) => answer === undefined)) continue;
     if (absent > 0) {
       // Scoring those as wrong would make the video seem to help.
-      graders.warnings.add(
+      grading.warnings.add(
         `The ${name} control of ${run} is left out, since ${plural(absent, "row")} did not have it.`,
       );
       continue;
     }
-    const answers = { owner: `the ${name} control of ${run}`, predictions: given.map((answer) => answer ?? "") };
-    controls.push(score(name, (await gradeAnswers(testSet, answers, graders)).graded));
+    const predictions = given.map((answer) => answer ?? "");
+    controls.push(score(name, await gradeAnswers(`the ${name} control of ${run}`, predictions, grading)));
   }
   if (controls.length === 0) return [];
-  return [...controls, score("majority", (context.majority ??= await gradeMajority(context)))];
+  return [...controls, score("majority", (context.majority ??= await gradeMajority(grading)))];
 }
 
 async function scoreRun(
@@ -103,7 +103,7 @@ async function scoreRun(
   first: readonly GradedAnswer[],
   context: Context,
 ): Promise<AnswerRun> {
-  const { testSet, findings, graders, scorer, statistic } = context;
+  const { grading, findings, scorer, statistic } = context;
   const whole = scorer.score(graded, statistic, "whole");
   const controls = await scoreControls(run, graded, context);
   return {
@@ -113,8 +113,8 @@ async function scoreRun(
     findings: scoreFindings(graded, findings, scorer),
     controls,
     video: videoEffect(whole, controls),
-    selection: reportSelection(testSet.items, run.rows),
-    judges: graders.judges.map(({ model }, judge) => {
+    selection: reportSelection(grading.items, run.rows),
+    judges: grading.judges.map(({ model }, judge) => {
       const own = graded.map(({ verdicts }) => ({ verdict: verdicts[judge] }));
       return {
         name: model,
@@ -135,27 +135,24 @@ export async function scoreAnswerRuns(
   const { judges = [], verbalizer, signal, onProgress } = options;
   if (new Set(judges).size < judges.length)
     throw invalidArgument("A judge is given twice, and would agree with itself.");
-  const graders = { judges, verbalizer, warnings, signal, onProgress };
-  const testSet = await buildTestSet(runs, options, warnings);
-  const { items, codebook } = testSet;
+  const { items, codebook } = await buildTestSet(runs, options, warnings);
+  const grading = { items, codebook, judges, verbalizer, warnings, signal, onProgress };
   const scorer = scorerFor(items, options, warnings);
 
   const gradedRuns: GradedAnswer[][] = [];
-  const definitions = describeVariants(graders);
   for (const run of runs) {
-    warnAbout(run, testSet, warnings);
+    warnAbout(run, grading);
     const predictions = items.map(({ id }) => run.rows.get(id)?.prediction ?? "");
-    const { graded, variants } = await gradeAnswers(testSet, { owner: run.name, predictions }, graders);
-    gradedRuns.push(graded);
-    Object.assign(definitions, variants);
+    gradedRuns.push(await gradeAnswers(run.name, predictions, grading));
   }
 
   const asked = new Set(items.map(({ label }) => label?.finding));
   const findings = codebook.findings.filter(({ name }) => asked.has(name));
-  const context = { testSet, findings, graders, scorer, statistic: answerStatistic(gradedRuns[0]![0]!, findings) };
+  const context = { grading, findings, scorer, statistic: answerStatistic(gradedRuns[0]![0]!, findings) };
   const scored: AnswerRun[] = [];
   for (const [i, run] of runs.entries()) scored.push(await scoreRun(run, gradedRuns[i]!, gradedRuns[0]!, context));
 
+  const definitions = describeVariants(grading);
   const { metrics, findings: ofFirst } = scored[0]!;
   const constant = ofFirst.filter((finding) => finding.metrics.balancedAccuracy === null).map(({ title }) => title);
   if (constant.length > 0)
@@ -164,7 +161,7 @@ export async function scoreAnswerRuns(
     kind: "answers",
     count: items.length,
     metrics,
-    variants: Object.fromEntries(Object.keys(metrics).map((name) => [name, definitions[name]!])),
+    variants: mapValues(metrics, (_, name) => definitions[name]!),
     method: scorer.method,
     verified: percent(items.filter(({ verified, golden }) => verified || golden).length, items.length)!,
     runs: scored,

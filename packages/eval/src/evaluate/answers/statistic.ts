@@ -3,11 +3,12 @@ import type { Finding } from "@surgkit/datasets";
 import { PROMPT_VERSION, type Verdict } from "../../judge.js";
 import { percent } from "../../metrics/classes.js";
 import { overlapStatistic } from "../../metrics/overlap/pool.js";
+import { OVERLAP_VARIANTS } from "../../metrics/overlap/score.js";
 import type { AdditiveStatistic, Scores } from "../../statistics/statistic.js";
 import { mean, sum } from "../../statistics/summary.js";
 import { isYesOrNo } from "../../verbalizer/rules.js";
 import { labelStatistic } from "../label-statistic.js";
-import type { GradedAnswer, Graders } from "./grade.js";
+import type { GradedAnswer, Grading } from "./grade.js";
 
 type Part<Row = GradedAnswer> = AdditiveStatistic<Row, string> & { width: number };
 
@@ -33,38 +34,26 @@ const FAMILIES = [
   { score: "balancedAccuracy", rate: "answerRate", of: "balancedAccuracy", kinds: undefined },
 ] as const;
 
-function labelsStatistic(findings: readonly Finding[]): Part {
-  let width = 0;
-  const parts = findings.map((finding) => {
-    const statistic = findingStatistic(finding);
-    return { finding, statistic, at: (width += statistic.width) - statistic.width };
-  });
-  const byName = new Map(parts.map((part) => [part.finding.name, part]));
+/** Counts only the answers about `finding`. `rows` is how many those are. */
+function findingPart(finding: Finding): Part {
+  const statistic = findingStatistic(finding);
   return {
-    width,
-    tally({ label }) {
-      const tally = new Uint8Array(width);
-      const part = label && byName.get(label.finding);
-      if (part) tally.set(part.statistic.tally(label), part.at);
-      return tally;
-    },
-    score(sums) {
-      const scored = parts.map(({ finding, statistic, at }) => ({
-        kind: finding.kind,
-        rows: sums[at]!,
-        ...statistic.score(sums.subarray(at)),
-      }));
-      const scores: Scores = {};
-      for (const { score, rate, of, kinds } of FAMILIES) {
-        const own = scored.filter(({ kind }) => kinds?.some((wanted) => wanted === kind) ?? true);
-        if (own.length === 0) continue;
-        scores[score] = mean(own.map((finding) => finding[of]));
-        const answered = sum(own.map(({ rows, answerRate }) => (rows * (answerRate ?? 0)) / 100));
-        scores[rate] = percent(answered, sum(own.map(({ rows }) => rows)));
-      }
-      return scores;
-    },
+    width: statistic.width,
+    tally: ({ label }) => (label?.finding === finding.name ? statistic.tally(label) : []),
+    score: (sums) => ({ rows: sums[0]!, ...statistic.score(sums) }),
   };
+}
+
+function familyScores(findings: readonly Finding[], byFinding: readonly Scores[]): Scores {
+  const scores: Scores = {};
+  for (const { score, rate, of, kinds } of FAMILIES) {
+    const own = byFinding.filter((_, i) => kinds?.some((kind) => kind === findings[i]!.kind) ?? true);
+    if (own.length === 0) continue;
+    scores[score] = mean(own.map((finding) => finding[of] ?? null));
+    const answered = sum(own.map(({ rows, answerRate }) => (rows! * (answerRate ?? 0)) / 100));
+    scores[rate] = percent(answered, sum(own.map(({ rows }) => rows!)));
+  }
+  return scores;
 }
 
 /** `findings` are those that the test set asks about. */
@@ -74,7 +63,7 @@ export function answerStatistic(
 ): AdditiveStatistic<GradedAnswer, string> {
   const parts: Part[] = [{ ...overlapStatistic, width: overlapStatistic.tally(sample).length }];
   if (sample.verdict !== undefined) parts.push(verdictStatistic);
-  if (findings.length > 0) parts.push(labelsStatistic(findings));
+  parts.push(...findings.map(findingPart));
   const starts = parts.map((_, i) => sum(parts.slice(0, i).map(({ width }) => width)));
   const width = starts.at(-1)! + parts.at(-1)!.width;
   return {
@@ -83,21 +72,22 @@ export function answerStatistic(
       parts.forEach((part, i) => tally.set(part.tally(row), starts[i]));
       return tally;
     },
-    score: (sums) =>
-      Object.assign(
-        {},
-        ...parts.map((part, i) => part.score(sums.subarray(starts[i], starts[i]! + part.width))),
-      ) as Scores,
+    score(sums) {
+      const scores = parts.map((part, i) => part.score(sums.subarray(starts[i], starts[i]! + part.width)));
+      const byFinding = scores.splice(parts.length - findings.length);
+      return Object.assign({}, ...scores, familyScores(findings, byFinding)) as Scores;
+    },
   };
 }
 
-/** The definitions of the judge's and the verbalizer's metrics. */
-export function describeVariants({ judges, verbalizer }: Graders): Record<string, string> {
+/** The definition of each metric. */
+export function describeVariants({ judges, verbalizer }: Grading): Record<string, string> {
   const names = judges.map(({ model }) => model).join(", ");
   const judged = `Mean mark over the answers that were scored, by ${names} on Surgkit's prompt ${PROMPT_VERSION}`;
   const read = `Labels by ${verbalizer?.model ?? "offline rules"}; no answer counts as wrong`;
   const rate = "Share of those questions whose answer commits itself to a label";
   return {
+    ...OVERLAP_VARIANTS,
     correctness: judged,
     relevance: judged,
     linguisticQuality: judged,

@@ -1,8 +1,9 @@
 import type { Finding } from "@surgkit/datasets";
 import type { Verdict } from "../../judge.js";
 import type { ClassScore } from "../../metrics/classification.js";
+import type { AnswerOverlap } from "../../metrics/overlap/pool.js";
 import type { SelectionScores } from "../../metrics/selection.js";
-import type { Control } from "../../predictions/row.js";
+import type { AnswerRow, Control } from "../../predictions/row.js";
 import type { Scores } from "../../statistics/statistic.js";
 import type { EvaluationOf, RunSummary } from "../runs.js";
 import type { Differences, NamedScorecard, Scorecard } from "../scorecard.js";
@@ -41,19 +42,10 @@ export interface SelectionReport extends SelectionScores {
   meanSubjectAuc: number | null;
 }
 
-export interface ScoredAnswer {
-  id: string;
-  question?: string;
+export interface ScoredAnswer
+  extends Pick<AnswerRow, "id" | "question" | "operation" | "task" | "level" | "subset">, Omit<AnswerOverlap, "counts"> {
   references: string[];
   prediction: string;
-  operation?: string;
-  task?: string;
-  level?: string;
-  subset?: string;
-  meteor: number;
-  rougeL: number;
-  cider: number;
-  answerBleu: number;
   /** `prediction` is null if the answer commits itself to no value. */
   label?: { finding: string; reference: string[]; prediction: string[] | null };
   /** The mean over the judges that scored it, or null if none did. */

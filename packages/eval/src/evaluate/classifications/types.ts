@@ -1,4 +1,5 @@
 import type { ClassScore } from "../../metrics/classification.js";
+import type { RankingScores } from "../../metrics/ranking.js";
 import type { TimelineScores } from "../../metrics/timeline.js";
 import type { TopKScore } from "../../metrics/top-k.js";
 import type { TripletComponent, TripletScores } from "../../metrics/triplets.js";
@@ -17,12 +18,7 @@ export interface TopKGroup {
  */
 export interface TaskScores extends NamedScorecard {
   /** Precision, recall and F1 are those of the top score, and are absent if several classes hold at once. */
-  classes: (Partial<ClassScore> & {
-    name: string;
-    support: number;
-    averagePrecision: number | null;
-    auc: number | null;
-  })[];
+  classes: (Partial<ClassScore> & RankingScores["classes"][number])[];
   /** `confusion[true][predicted]`, with one more column for missing rows. Null if several classes hold at once. */
   confusion: number[][] | null;
   /** Top-k by `subset` and `fold`. For SurgBench's classes, also by its `category`, `subCategory` and `task`. */

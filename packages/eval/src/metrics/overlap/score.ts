@@ -34,7 +34,7 @@ export interface OverlapResult {
   warnings: string[];
 }
 
-const VARIANTS: Record<OverlapMetric, string> = {
+export const OVERLAP_VARIANTS: Record<OverlapMetric, string> = {
   bleu: "Corpus BLEU-4 of the COCO caption scorer, on PTB tokens",
   meteor: "Mean METEOR of NLTK with WordNet 3.0, on the tokens of word_tokenize",
   rougeL: "Mean ROUGE-L F-score (beta 1.2) of the COCO caption scorer, on PTB tokens",
@@ -128,5 +128,5 @@ export async function scoreOverlap(pairs: readonly AnswerPair[], task: TaskOptio
     };
   });
   const warnings = warningsOf(tokenized);
-  return { count: pairs.length, metrics: poolOverlap(answers), variants: { ...VARIANTS }, answers, warnings };
+  return { count: pairs.length, metrics: poolOverlap(answers), variants: { ...OVERLAP_VARIANTS }, answers, warnings };
 }
