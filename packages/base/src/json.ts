@@ -27,6 +27,15 @@ export function parseJson(text: string, origin: Origin): unknown {
   }
 }
 
+/** Undefined, which no JSON means, for text that is not JSON. */
+export function tryParseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 export async function readJson(file: string, code?: ErrorCode): Promise<unknown> {
   try {
     const { size } = await stat(file);

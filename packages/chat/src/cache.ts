@@ -7,10 +7,10 @@ import {
   FileFormat,
   makePrivateFolder,
   systemCode,
+  tryParseJson,
   writePrivately,
 } from "@surgkit/base/internal";
 import { z } from "zod";
-import { tryParseJson } from "./extract.js";
 import type { ChatTask, Reply, Turn } from "./types.js";
 
 const replySchema = z.object({

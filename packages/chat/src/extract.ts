@@ -1,19 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { tryParseJson } from "@surgkit/base/internal";
 import type { ZodType } from "zod";
 
 /** `reason` is a whole sentence, fit for the model and for the user. */
 export type ParseResult<T> = { value: T } | { reason: string };
 
 const MAX_CANDIDATES = 100;
-
-/** Undefined, which no JSON means, for text that is not JSON. */
-export function tryParseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** The end of the object or array that opens at `start`, if it closes. */
 function endOfValue(text: string, start: number): number | undefined {

@@ -1,4 +1,4 @@
-import { tryParseJson } from "./extract.js";
+import { tryParseJson } from "@surgkit/base/internal";
 
 /** One failed try. `problem` and `remedy` are whole sentences, with no secret in them. */
 export interface Failure {

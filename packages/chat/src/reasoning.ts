@@ -1,5 +1,5 @@
 // Some servers leave a model's reasoning in its reply, and each family of models marks it in its own way.
-import { tryParseJson } from "./extract.js";
+import { tryParseJson } from "@surgkit/base/internal";
 
 const TAG = String.raw`(?:\w+:)?(?:think|thinking|thought|thoughts|reasoning)`;
 

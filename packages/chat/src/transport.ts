@@ -1,8 +1,8 @@
+import { tryParseJson } from "@surgkit/base/internal";
 import { APIError, OpenAI } from "openai";
 import { Agent, fetch } from "undici";
 import { z } from "zod";
 import type { Address } from "./address.js";
-import { tryParseJson } from "./extract.js";
 import { serverMessageIn, connectionFailure, httpFailure, type Failure } from "./failures.js";
 import { rejectedField, type Body, type Field } from "./request-body.js";
 import type { Reply, Usage } from "./types.js";
@@ -24,6 +24,7 @@ const completion = z.object({
 });
 
 type Outcome = { reply: Reply } | { rejected: Field } | { failure: Failure };
+type HttpError = APIError<number, Headers, { message?: string } | undefined>;
 
 class ReplyTooLarge extends Error {}
 
@@ -119,15 +120,12 @@ export class Transport {
       const problem = `Its answer is over the limit of ${MAX_REPLY_BYTES / 1e6} MB.`;
       return { failure: { kind: "request", problem, remedy: "Check the URL, or limit the reply's tokens." } };
     }
-    const {
-      status,
-      headers,
-      error: details,
-    } = (error instanceof APIError ? error : {}) as Partial<APIError<number, Headers, { message?: string }>>;
-    if (!status || !headers) {
+    const response = error instanceof APIError ? (error as HttpError) : undefined;
+    if (!response?.status) {
       const { code, message } = cause as NodeJS.ErrnoException;
       return { failure: connectionFailure(this.#address.redactError(code ?? message), this.#hasAnswered) };
     }
+    const { status, headers, error: details } = response;
     const serverMessage = this.#address.redactError(details?.message ?? "");
     if (status === 400 || status === 422) {
       // Hosted filters often take surgery for gore. That is a refusal of one request, not a broken endpoint.

@@ -10,8 +10,19 @@ export {
 export { scoreOverlap, type AnswerPair, type OverlapResult } from "./metrics/overlap/score.js";
 export { overlapStatistic, poolOverlap, type AnswerOverlap, type OverlapMetric } from "./metrics/overlap/pool.js";
 export { rocAuc, scoreRankings, type RankingScores } from "./metrics/ranking.js";
-export { scoreSelection, type FrameSelection, type SelectionMeasures, type SelectionScores } from "./metrics/selection.js";
-export { scoreTimelines, type PhaseScores, type PhaseSpan, type Timeline, type TimelineScores } from "./metrics/timeline.js";
+export {
+  scoreSelection,
+  type FrameSelection,
+  type SelectionMeasures,
+  type SelectionScores,
+} from "./metrics/selection.js";
+export {
+  scoreTimelines,
+  type PhaseScores,
+  type PhaseSpan,
+  type Timeline,
+  type TimelineScores,
+} from "./metrics/timeline.js";
 export { scoreTopK, type TopKOptions, type TopKScore } from "./metrics/top-k.js";
 export { scoreTriplets, type TripletComponent, type TripletScores } from "./metrics/triplets.js";
 export { bootstrap, type BootstrapResult, type Interval, type ResampleOptions } from "./statistics/bootstrap.js";
@@ -43,6 +54,6 @@ export type { WithdrawalOptions } from "./evaluate/withdrawn.js";
 export type { Differences, NamedScorecard, Scorecard } from "./evaluate/scorecard.js";
 export { judgeAnswers, type Verdict } from "./judge.js";
 export { verbalize, type Verbalized } from "./verbalizer/verbalize.js";
-export { withoutNames } from "./report/names.js";
+export { withoutNames } from "./report/redactor.js";
 export { summarizeEvaluation } from "./report/summary.js";
 export { writeEvaluation } from "./report/write.js";

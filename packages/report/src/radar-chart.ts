@@ -1,4 +1,5 @@
 import { scaleLinear } from "d3-scale";
+import { at } from "./axes.js";
 import { html, type Html } from "./html.js";
 
 export interface RadarChart {
@@ -18,10 +19,7 @@ const shorten = (text: string, most: number): string => (text.length > most ? `$
 /** `place` counts axes, and may fall between two. */
 function point(place: number, count: number, radius: number): [x: number, y: number] {
   const angle = (2 * Math.PI * place) / count;
-  return [FRAME.x + radius * Math.sin(angle), FRAME.y - radius * Math.cos(angle)].map((at) => +at.toFixed(1)) as [
-    number,
-    number,
-  ];
+  return [+at(FRAME.x + radius * Math.sin(angle)), +at(FRAME.y - radius * Math.cos(angle))];
 }
 
 function arcs(axes: RadarChart["axes"]): Html[] {

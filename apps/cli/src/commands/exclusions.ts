@@ -1,8 +1,7 @@
-import { formatSeconds } from "@surgkit/base/internal";
+import { formatColumns, formatSeconds } from "@surgkit/base/internal";
 import { liftExclusions, listExclusions, type RememberedExclusion } from "@surgkit/video";
 import { Command } from "commander";
 import { jsonOption } from "../flags/common.js";
-import { columns } from "../terminal/columns.js";
 import type { Terminal } from "../terminal/terminal.js";
 
 function describe({ span, mask, crop }: RememberedExclusion): string {
@@ -20,7 +19,7 @@ async function list(terminal: Terminal, path: string | undefined): Promise<void>
     one.manifest,
     one.path,
   ]);
-  const table = columns(["Handle", "Hides", "Lift by", "Given by", "Of the footage that was at"], rows);
+  const table = formatColumns(["Handle", "Hides", "Lift by", "Given by", "Of the footage that was at"], rows);
   terminal.printResult({ exclusions }, table || `Nothing is hidden${path === undefined ? "" : ` of ${path}`}.\n`);
   if (table && !terminal.json)
     terminal.log('To lift one, remove it from its manifest, or run "surgkit exclusions lift HANDLE".');

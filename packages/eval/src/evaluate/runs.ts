@@ -155,15 +155,12 @@ async function loadRun(
   warnings: Set<string>,
 ): Promise<LoadedRun> {
   const files = "files" in source ? [...source.files] : [];
-  const [records, predicted] = [[] as RunRecord[], new Set<string>()];
-  const parts = "rows" in source ? [{ file: name, ...(await checkPredictions(name, source.rows)) }] : [];
+  const parts: (Predictions & { file: string; record?: RunRecord })[] = [];
+  if ("rows" in source) parts.push({ file: name, ...(await checkPredictions(name, source.rows)) });
   for (const file of files) {
     const [part, record] = [await readWithWarnings(file, warnings), await readRunRecord(file)];
-    parts.push({ file, ...part });
-    if (!record) continue;
-    records.push(record);
-    predicted.add(file);
-    if (part.rows.length === record.data.count) continue;
+    parts.push({ file, record, ...part });
+    if (!record || part.rows.length === record.data.count) continue;
     warnings.add(
       `${file} has ${plural(part.rows.length, "row")}, but its run answered ${plural(record.data.count, "question")}. ` +
         "Give the question set with --questions, so that the missing ones count.",
@@ -172,17 +169,18 @@ async function loadRun(
   if (!parts[0]) throw invalidArgument(`The run ${name} has no files.`);
   checkOneKind(parts.map(({ file, kind }) => ({ name: file, kind })));
   const [names, repeated] = [shortNames(parts.map(({ file }) => file)), new Set<string>()];
-  const folds = parts.map(({ file, rows }, i) => ({
+  const folds = parts.map((part, i) => ({
+    ...part,
     name: names[i]!,
-    file,
-    rows: withoutRepeats(file, rows, repeated),
+    rows: withoutRepeats(part.file, part.rows, repeated),
   }));
-  for (const { file, rows } of folds) {
-    const fold = { name, rows, predicted: predicted.has(file) ? file : undefined };
+  for (const { file, record, rows } of folds) {
+    const fold = { name, rows, predicted: record && file };
     for (const row of await findWithdrawn(fold, options, warnings)) Object.assign(row, { withdrawn: true });
   }
   const rows = pool(folds);
   dropReasoning(name, rows.values(), warnings);
+  const records = parts.flatMap(({ record }) => record ?? []);
   return { name, files, records, kind: parts[0].kind, rows, ids: { missing: [], extra: [], repeated: [...repeated] } };
 }
 

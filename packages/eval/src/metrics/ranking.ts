@@ -2,7 +2,7 @@ import { mean } from "../statistics/summary.js";
 import { checkRows, checkScores, classIndex, percent, type ScoredRow } from "./classes.js";
 
 /** One class's scores, split by whether it is true. */
-export interface Ranking {
+interface Ranking {
   positives: number[];
   negatives: number[];
 }

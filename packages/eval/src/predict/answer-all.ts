@@ -3,8 +3,8 @@ import { FileFormat, groupBy, inParallel, messageOf, type Journal } from "@surgk
 import { z } from "zod";
 import { framesSchema } from "../predictions/row.js";
 import type { Answerer, AnswerReply, AnswerRequest, ShownVideo } from "./answerer.js";
+import { createVideoLoader, type VideoSettings } from "./footage.js";
 import type { KeyedJob } from "./plan.js";
-import { createVideoLoader, type VideoSettings } from "./shown-video.js";
 
 const replySchema = z.object({
   answer: z.string(),

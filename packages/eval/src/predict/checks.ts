@@ -45,22 +45,25 @@ export async function checkVideos(
   return videoInfos;
 }
 
-/** Whether the model has seen a question's footage, by its operation's name, its video's path or the files themselves. */
-export function exposures(
-  { trainedOn, validatedOn }: Answerer,
+/**
+ * Whether the model has seen each question's footage: by its own check, or else by the operation's name, the video's path
+ * or the files themselves. `seen` are the operations that it was trained on. Unless `allowSeen`, there must be none.
+ */
+export async function checkExposure(
+  questions: readonly Question[],
+  answerer: Answerer,
   videos: ReadonlyMap<string, VideoInfo>,
-): (question: Question) => Exposure {
-  const names = { trained: new Set(trainedOn), validated: new Set(validatedOn) };
-  return ({ video, operation = video }) =>
+  options: TaskOptions & { allowSeen?: boolean; key?: string },
+): Promise<{ sides: Exposure[]; doubts: string[]; seen: string[] }> {
+  const names = { trained: new Set(answerer.trainedOn), validated: new Set(answerer.validatedOn) };
+  const sideOf = ({ video, operation = video }: Question): Exposure =>
     (["trained", "validated"] as const).find(
       (side) => names[side].has(operation) || names[side].has(video) || videos.get(video)!.recognised === side,
     );
-}
-
-/** The operations of test questions that the model was `trained` on. Unless `allowed`, there must be none. */
-export function seenOperations(trained: readonly Question[], allowed = false): string[] {
+  const { sides = questions.map(sideOf), doubts = [] } = (await answerer.checkSeen?.(questions, options)) ?? {};
+  const trained = questions.filter((_, i) => sides[i] === "trained");
   const seen = distinct(trained.map(({ operation, video }) => operation ?? video)).sort();
-  if (seen.length === 0 || allowed) return seen;
+  if (seen.length === 0 || options.allowSeen) return { sides, doubts, seen };
   throw new SurgkitError(
     "DATA_LEAK",
     `The model was trained on ${plural(seen.length, "operation")} of this question set (${quoteList(seen)}), so its ` +

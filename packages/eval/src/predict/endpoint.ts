@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { checkInteger } from "@surgkit/base/internal";
-import { InvalidReply, type Chat, type ChatTask, type ContentPart } from "@surgkit/chat";
+import { InvalidReply, type Chat, type ChatTask, type ContentPart, type ReplySlot } from "@surgkit/chat";
 import { Store } from "@surgkit/features";
 import { encodeImage, resize, type Recording, type RgbImage } from "@surgkit/video";
 import type { Answerer, ShownVideo } from "./answerer.js";
+import { mapFrames } from "./footage.js";
 
 export interface EndpointAnswererOptions {
   /** How many to send from each span. The default is 16. */
@@ -23,34 +24,23 @@ function shrink(image: RgbImage, size: number): RgbImage {
   return scale < 1 ? resize(image, { width: side(image.width), height: side(image.height), filter: "bicubic" }) : image;
 }
 
-/** Returns a function that keeps the reply about a video in the store, so that an exclusion purges it. */
-function replyKeeper(): (video: ShownVideo) => ChatTask["keep"] {
-  const stores = new Map<string | undefined, Store>();
-  return ({ recording, frames }) =>
-    async (key, folder) => {
-      if (!stores.has(folder)) stores.set(folder, new Store({ directory: folder && join(folder, "footage") }));
-      const entry = await stores.get(folder)!.entry(recording, frames, { reply: key });
-      return { read: () => entry.read(), write: (bytes) => entry.write(bytes, { lasting: true }) };
-    };
-}
-
 /** A vision model behind an OpenAI-compatible API. It is sent each span's frames as JPEG, with their times. */
 export function endpointAnswerer(chat: Chat, options: EndpointAnswererOptions = {}): Answerer {
   const { frames = 16, imageSize = 512, maxTokens, temperature = 0, seed } = options;
   checkInteger("imageSize", imageSize, 1);
   const encoded = new WeakMap<Recording, Promise<Uint8Array[]>>();
-  const keeperOf = replyKeeper();
+  const encode = (image: RgbImage): Uint8Array => encodeImage(shrink(image, imageSize), "jpeg");
+  let store: Store | undefined;
 
-  async function encode({ recording, frames }: ShownVideo, signal?: AbortSignal): Promise<Uint8Array[]> {
-    const pictures: Uint8Array[] = [];
-    for await (const frame of recording.frames(frames, { signal })) {
-      pictures.push(encodeImage(shrink(frame, imageSize), "jpeg"));
-    }
-    return pictures;
+  /** The reply about a video is kept in the store, so that an exclusion purges it. */
+  async function slotFor(video: ShownVideo, key: string, folder: string | undefined): Promise<ReplySlot> {
+    store ??= new Store({ directory: folder && join(folder, "footage") });
+    const entry = await store.entry(video.recording, video.frames, { reply: key });
+    return { read: () => entry.read(), write: (bytes) => entry.write(bytes, { lasting: true }) };
   }
 
   async function show(video: ShownVideo, signal?: AbortSignal): Promise<ContentPart[]> {
-    if (!encoded.has(video.recording)) encoded.set(video.recording, encode(video, signal));
+    if (!encoded.has(video.recording)) encoded.set(video.recording, mapFrames(video, signal, encode));
     const pictures = await encoded.get(video.recording)!;
     return video.frames.flatMap(({ time }, place): ContentPart[] => [
       { type: "text", text: `Frame at ${time.toFixed(1)} s:` },
@@ -66,7 +56,8 @@ export function endpointAnswerer(chat: Chat, options: EndpointAnswererOptions = 
     async answer({ question, video, epoch }, { signal }) {
       const content: ContentPart[] = [...(video ? await show(video, signal) : []), { type: "text", text: question }];
       let cached = true;
-      const task = { signal, epoch, keep: video ? keeperOf(video) : undefined, onSend: () => (cached = false) };
+      const task: ChatTask = { signal, epoch, onSend: () => (cached = false) };
+      if (video) task.keep = (key, folder) => slotFor(video, key, folder);
       try {
         const answer = await chat.text({ messages: [{ role: "user", content }], maxTokens, temperature, seed }, task);
         return { answer, cached };

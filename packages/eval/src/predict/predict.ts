@@ -20,7 +20,7 @@ import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
 import { findCodebook, loadQuestions } from "../question-set.js";
 import { answerAll, JOURNAL_FORMAT, type JournalEntry } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
-import { checkOutput, exposures, seenOperations, checkVideos } from "./checks.js";
+import { checkExposure, checkOutput, checkVideos } from "./checks.js";
 import { recordFootage } from "./footage.js";
 import { checkResumable, digestOf, identify } from "./identity.js";
 import { hasSeveralOperations, addKeys, planJobs } from "./plan.js";
@@ -83,7 +83,7 @@ export async function predict(
   options: PredictOptions,
 ): Promise<PredictResult> {
   const answerer: Answerer = typeof model === "function" ? { name: model.name || "function", answer: model } : model;
-  const { out, seed = 0, shard, signal, onProgress } = options;
+  const { out, seed = 0, allowSeen, shard, signal, onProgress } = options;
   const { frames = 64, concurrency = 1, trainedOn = [] } = answerer;
   const wanted = options.controls === true ? CONTROLS : options.controls || [];
   for (const control of wanted) checkChoice("A control", control, CONTROLS);
@@ -97,11 +97,7 @@ export async function predict(
   const task = { signal, onProgress };
   const questions = await loadQuestions(source, { signal, onWarning: options.onWarning }, questionsFile);
   const videoInfos = await checkVideos(questions, answerer, task);
-  const checked = await answerer.checkSeen?.(questions, { ...task, allowSeen: options.allowSeen, key: options.key });
-  const sides = new Map(questions.map((question, i) => [question, checked?.sides[i]]));
-  const exposure = checked ? (question: Question) => sides.get(question) : exposures(answerer, videoInfos);
-  const trained = questions.filter((question) => exposure(question) === "trained");
-  const seen = seenOperations(trained, options.allowSeen);
+  const exposure = await checkExposure(questions, answerer, videoInfos, { ...task, allowSeen, key: options.key });
   const file = questionsFile === undefined ? undefined : storedPath(out, questionsFile);
   const identity = await identify(answerer, frames, task);
   const epoch = options.restart ? randomUUID() : (await checkResumable(out, identity, file))?.epoch;
@@ -118,7 +114,7 @@ export async function predict(
     controls,
     seed,
     epoch,
-    seenOperations: seen,
+    seenOperations: exposure.seen,
     notices: [],
     codebook: await findCodebook(options.codebook, questionsFile),
   };
@@ -149,7 +145,7 @@ export async function predict(
     const { replies, asked, resumed } = await answerAll(answerer, jobs, journal, settings, task);
     const byQuestion = groupBy(jobs, ({ question }) => question.id);
     const notices: string[] = [];
-    const rows = questions.map((question) => {
+    const rows = questions.map((question, i) => {
       const own = byQuestion.get(question.id)!;
       const { key, clip } = own.find(({ control }) => !control)!;
       const real = replies.get(key)!;
@@ -158,9 +154,9 @@ export async function predict(
         control ? [[control, replies.get(key)!.answer] as const] : [],
       );
       if (valid.length < own.length) notices.push(UNSHUFFLED);
-      notices.push(...(real.notices ?? []), ...(checked?.doubts ?? []));
+      notices.push(...(real.notices ?? []), ...exposure.doubts);
       if (trainedOn.length > 0 && question.operation === undefined) notices.push(UNCHECKED);
-      if (exposure(question) === "validated") notices.push(VALIDATED);
+      if (exposure.sides[i] === "validated") notices.push(VALIDATED);
       if (wanted.includes("otherVideo") && !controls.includes("otherVideo")) notices.push(NO_OTHER_VIDEO);
       return {
         ...question,

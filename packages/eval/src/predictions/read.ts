@@ -45,15 +45,12 @@ async function* rowsOf(file: string, warnings: Set<string>): AsyncGenerator<RawR
     for await (const { value, origin } of readJsonLines(file)) yield rename(value, origin);
   } else if (extension === ".json") {
     const document = await readJson(file);
-    const timeline = isTimeline(document) ? await timelineRows(file, document) : undefined;
-    for (const warning of timeline?.warnings ?? []) warnings.add(warning);
-    for (const [i, value] of (timeline?.rows ?? listIn(document, file)).entries()) {
-      yield rename(value, { file: `${file}, item ${i + 1}` });
-    }
+    const values = isTimeline(document) ? await timelineRows(file, document, warnings) : listIn(document, file);
+    for (const [i, value] of values.entries()) yield rename(value, { file: `${file}, item ${i + 1}` });
   } else yield* tableRows(file);
 }
 
-export const kindOf = (row: PredictionRow): Predictions["kind"] => ("scores" in row ? "classifications" : "answers");
+const kindOf = (row: PredictionRow): Predictions["kind"] => ("scores" in row ? "classifications" : "answers");
 
 async function collect(file: string, rawRows: AsyncIterable<RawRow> | Iterable<RawRow>): Promise<Predictions> {
   const rows: PredictionRow[] = [];

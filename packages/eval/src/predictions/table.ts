@@ -1,5 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
-import type { Origin } from "@surgkit/base/internal";
+import { tryParseJson, type Origin } from "@surgkit/base/internal";
 import { openTable, type Row, type Table } from "@surgkit/datasets/internal";
 import { matchFields, spellingsOf } from "./fields.js";
 
@@ -21,13 +21,7 @@ async function open(file: string): Promise<Table> {
   throw first;
 }
 
-function parseCell(text: string): unknown {
-  try {
-    return /^[[{]/.test(text) ? JSON.parse(text) : text;
-  } catch {
-    return text;
-  }
-}
+const parseCell = (text: string): unknown => (/^[[{]/.test(text) ? (tryParseJson(text) ?? text) : text);
 
 function cellOf(row: Row, field: string, column: number): unknown {
   const text = row.optional(column);

@@ -30,7 +30,8 @@ export const isTimeline = (document: unknown): boolean => (document as { format?
 export async function timelineRows(
   file: string,
   document: unknown,
-): Promise<{ rows: ClassificationRow[]; warnings: string[] }> {
+  warnings: Set<string>,
+): Promise<ClassificationRow[]> {
   const { operation, footage, task, smoothing, steps, notices: caveats } = FORMAT.parse(document, { file });
   const withdrawal = footage && (await whyWithdrawn(footage));
   if (withdrawal) {
@@ -49,8 +50,6 @@ export async function timelineRows(
     );
   }
   const unlabelled = steps.length - rows.length;
-  return {
-    rows,
-    warnings: unlabelled > 0 ? [`${file} has ${plural(unlabelled, "step")} with no true label, left out.`] : [],
-  };
+  if (unlabelled > 0) warnings.add(`${file} has ${plural(unlabelled, "step")} with no true label, left out.`);
+  return rows;
 }

@@ -19,7 +19,7 @@ import {
   type Card,
   type Cell,
 } from "./cells.js";
-import type { Redactor } from "./names.js";
+import type { Redactor } from "./redactor.js";
 
 export const CONTROL_NAMES = {
   noVideo: "No video",
@@ -51,7 +51,9 @@ function scoreBlocks({ runs, verified }: AnswerEvaluation): Block[] {
   return [
     ...verdicts,
     scoreTable({ title: "Pooled over all questions", note }, runs),
-    ...(subsets.length > 0 ? [scoreTable({ title: "Mean of subsets", note: meanNote }, subsets, mainMetrics(runs))] : []),
+    ...(subsets.length > 0
+      ? [scoreTable({ title: "Mean of subsets", note: meanNote }, subsets, mainMetrics(runs))]
+      : []),
     ...differenceTables(runs),
   ];
 }

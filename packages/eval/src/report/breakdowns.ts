@@ -2,7 +2,17 @@ import { radarChart, type Block } from "@surgkit/report";
 import { levelOf } from "../evaluate/answers/breakdowns.js";
 import type { AnswerRun, Dimension } from "../evaluate/answers/types.js";
 import { METRICS, nameOf } from "../evaluate/metric-names.js";
-import { acrossRuns, capitalized, columnsOf, mainMetrics, namedColumns, rankedFigures, integer, titleFor, type Group } from "./cells.js";
+import {
+  acrossRuns,
+  capitalized,
+  columnsOf,
+  mainMetrics,
+  namedColumns,
+  rankedFigures,
+  integer,
+  titleFor,
+  type Group,
+} from "./cells.js";
 
 /** As many as fit side by side on a page. */
 const MOST_SIDE_BY_SIDE = 4;
@@ -13,7 +23,12 @@ function stackedTable(title: string, heading: string, groups: readonly Group[]):
   const metrics = mainMetrics(groups.flatMap(({ cards }) => cards));
   const rows = groups.flatMap(({ name, cards }) => {
     const figures = rankedFigures(cards, metrics);
-    return cards.map((run, i) => [titleFor(name, run, cards), integer(run.count), integer(run.operations), ...figures[i]!]);
+    return cards.map((run, i) => [
+      titleFor(name, run, cards),
+      integer(run.count),
+      integer(run.operations),
+      ...figures[i]!,
+    ]);
   });
   const sizes = namedColumns(["Questions", "Operations"]);
   return { table: { title, columns: [{ name: heading }, ...sizes, ...columnsOf(metrics)], rows } };
@@ -68,7 +83,8 @@ export function goldenBlocks(runs: readonly AnswerRun[]): Block[] {
   const { length: tasks } = runs[0]!.golden.tasks;
   const groups = acrossRuns(runs, ({ golden }) => [{ name: "All", ...golden! }, ...(tasks > 1 ? golden!.tasks : [])]);
   const title = "Golden questions by task";
-  const text = "An expert wrote these references without seeing a generated answer. They also count in the scores above.";
+  const text =
+    "An expert wrote these references without seeing a generated answer. They also count in the scores above.";
   return runs.length > 1 && tasks <= MOST_SIDE_BY_SIDE
     ? [{ text }, ...sideBySideTable(title, groups, ["judgeMean", "meteor", "rougeL"])]
     : [{ text }, stackedTable(title, "Task", groups)];

@@ -63,7 +63,11 @@ export function rankedFigures(cards: readonly Card[], metrics: readonly string[]
 }
 
 /** A row for each run. */
-export function scoreTable(heading: Pick<Table, "title" | "note">, runs: readonly Card[], metrics = mainMetrics(runs)): Block {
+export function scoreTable(
+  heading: Pick<Table, "title" | "note">,
+  runs: readonly Card[],
+  metrics = mainMetrics(runs),
+): Block {
   const rows = rankedFigures(runs, metrics).map((figures, i) => [runs[i]!.name, ...figures]);
   return { table: { ...heading, columns: [{ name: "Run" }, ...columnsOf(metrics)], rows } };
 }
@@ -76,9 +80,7 @@ export function differenceCell(differences: Differences, metric: string): Figure
 }
 
 /** Each later run against the first. */
-export function differenceTables(
-  runs: readonly (Card & { differences: Differences | null })[],
-): Block[] {
+export function differenceTables(runs: readonly (Card & { differences: Differences | null })[]): Block[] {
   const [first, ...others] = runs;
   if (others.length === 0) return [];
   const metrics = mainMetrics(runs).filter((metric) => !/Rate$/.test(metric));

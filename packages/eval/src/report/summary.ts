@@ -1,3 +1,4 @@
+import { formatColumns } from "@surgkit/base/internal";
 import type { TaskScores } from "../evaluate/classifications/types.js";
 import type { Evaluation } from "../evaluate/evaluate.js";
 import { nameOf } from "../evaluate/metric-names.js";
@@ -12,26 +13,9 @@ function format(card: Card, metric: string): string {
 }
 
 /** A column for each card, since there are fewer of those than of metrics. */
-function columns(
-  corner: string,
-  cards: readonly Card[],
-  more: string[][] = [],
-): string {
-  const metrics = mainMetrics(cards);
-  const rows = [
-    [corner, ...cards.map(({ name }) => name)],
-    ...metrics.map((metric) => [nameOf(metric), ...cards.map((card) => format(card, metric))]),
-    ...more,
-  ];
-  const widths = rows[0]!.map((_, i) => Math.max(...rows.map((row) => row[i]!.length)));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, i) => cell.padEnd(widths[i]!))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
+function columns(corner: string, cards: readonly Card[], more: string[][] = []): string {
+  const rows = mainMetrics(cards).map((metric) => [nameOf(metric), ...cards.map((card) => format(card, metric))]);
+  return formatColumns([corner, ...cards.map(({ name }) => name)], [...rows, ...more]).trimEnd();
 }
 
 function specialScores(runs: readonly TaskScores[]): string[][] {

@@ -7,7 +7,7 @@ import { plural } from "../phrases.js";
 import { answerSections } from "./answers.js";
 import { describeSize } from "./cells.js";
 import { classificationSections } from "./classifications.js";
-import { hideNames, Redactor } from "./names.js";
+import { hideNames, Redactor } from "./redactor.js";
 
 const textTable = (title: string, headings: readonly [string, string], rows: string[][]): Block => ({
   table: { title, columns: headings.map((name) => ({ name, prose: true })), rows },

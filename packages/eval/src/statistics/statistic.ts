@@ -12,8 +12,7 @@ export interface AdditiveStatistic<Row, Name extends string> {
 }
 
 /** Turns rows into scores. In a resample, a row may occur several times. */
-export type Statistic<Row, Name extends string> =
-  ((rows: Row[]) => Scores<Name>) | AdditiveStatistic<Row, Name>;
+export type Statistic<Row, Name extends string> = ((rows: Row[]) => Scores<Name>) | AdditiveStatistic<Row, Name>;
 
 export function sumTallies(tallies: readonly ArrayLike<number>[], width = tallies[0]?.length ?? 0): Float64Array {
   const sums = new Float64Array(width);

@@ -1,4 +1,5 @@
 // What "data build surgbench" and "data build clips" share.
+import { formatColumns } from "@surgkit/base/internal";
 import type { ClipBuild, ClipBuildOptions, Dataset } from "@surgkit/datasets";
 import type { Command } from "commander";
 import { jsonOption, repeatable, shardOption, wholeNumber } from "../../flags/common.js";
@@ -11,7 +12,6 @@ import {
   splitFrom,
   type SplitFlags,
 } from "../../flags/datasets.js";
-import { columns } from "../../terminal/columns.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
 export interface BuildFlags extends SplitFlags, Omit<ClipBuildOptions, "split" | "signal" | "onProgress"> {
@@ -44,7 +44,7 @@ function describe({ out, written, manifests, classes, dropped, audits }: ClipBui
     return `Audit of ${part}, by ${looked.testRows > 0 ? "names, ids and pixels" : "names and ids"}: none of ${testRows} rows leaks${suspects}.\n`;
   });
   return [
-    columns(
+    formatColumns(
       ["Manifest", "Rows", "Clips", "Operations"],
       Object.entries(manifests).map(([name, { rows, clips, operations }]) => [
         `${name}.jsonl`,
@@ -53,7 +53,7 @@ function describe({ out, written, manifests, classes, dropped, audits }: ClipBui
         operations,
       ]),
     ),
-    columns(
+    formatColumns(
       ["Id", "Task", `Class (${filled.length} of ${classes.length} have clips)`, ...parts],
       filled.map(({ id, source, task, label, rows }) => [
         id,
@@ -62,7 +62,7 @@ function describe({ out, written, manifests, classes, dropped, audits }: ClipBui
         ...parts.map((part) => rows[part]),
       ]),
     ),
-    columns(
+    formatColumns(
       ["Left out of", "Because", "Count", ""],
       dropped.map(({ dataset, reason, count, unit }) => [dataset, reason, count, unit]),
     ),

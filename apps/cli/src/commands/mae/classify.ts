@@ -1,11 +1,10 @@
-import { formatElapsed } from "@surgkit/base/internal";
+import { formatColumns, formatElapsed } from "@surgkit/base/internal";
 import type { Timeline } from "@surgkit/videomae";
 import { Command } from "commander";
 import { addRecordingOptions, decimal, repeatable, time, VIDEO_ARGUMENT, wholeNumber } from "../../flags/common.js";
 import { loaderOption, openSources } from "../../flags/datasets.js";
 import { addMaeOptions, cacheOption, MODEL } from "../../flags/videomae.js";
 import type { ClassifyRecordingOptions } from "../../library/videomae/classify.js";
-import { columns } from "../../terminal/columns.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
 type ClassifyFlags = Omit<ClassifyRecordingOptions, "labels"> & { labels?: string; loader?: string };
@@ -33,7 +32,7 @@ function describe({ segments, smoothing }: Timeline): string {
       : "";
   const smoothed = `Smoothed over ${smoothing.seconds} s, ${smoothing.lookedAhead ? "looking ahead" : "without looking ahead"}.\n`;
   return (
-    (columns(["From", "To", "Class", "Confidence (%)"], rows) || "No class was found.\n") +
+    (formatColumns(["From", "To", "Class", "Confidence (%)"], rows) || "No class was found.\n") +
     more +
     (smoothing.seconds > 0 ? smoothed : "")
   );

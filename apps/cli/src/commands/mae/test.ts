@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
+import { formatColumns } from "@surgkit/base/internal";
 import type { ClassificationEvaluation } from "@surgkit/eval";
 import { Command } from "commander";
 import { wholeNumber } from "../../flags/common.js";
 import { addMaeOptions, cacheOption, MODEL, skipOption } from "../../flags/videomae.js";
 import type { TestClassifiersOptions } from "../../library/videomae/test.js";
-import { columns } from "../../terminal/columns.js";
 import type { Terminal } from "../../terminal/terminal.js";
 import { logSkipped } from "../../terminal/training.js";
 
@@ -30,7 +30,7 @@ function bySubCategory({ runs }: ClassificationEvaluation): string {
     ),
   ]);
   return rows.length > 0
-    ? `\n${columns(["", "Clips", ...runs.flatMap(({ name }) => [`${name} top-1`, "top-3"])], rows)}`
+    ? `\n${formatColumns(["", "Clips", ...runs.flatMap(({ name }) => [`${name} top-1`, "top-3"])], rows)}`
     : "";
 }
 

@@ -43,7 +43,9 @@ export interface SelectionReport extends SelectionScores {
 }
 
 export interface ScoredAnswer
-  extends Pick<AnswerRow, "id" | "question" | "operation" | "task" | "level" | "subset">, Omit<AnswerOverlap, "counts"> {
+  extends
+    Pick<AnswerRow, "id" | "question" | "operation" | "task" | "level" | "subset">,
+    Omit<AnswerOverlap, "counts"> {
   references: string[];
   prediction: string;
   /** `prediction` is null if the answer commits itself to no value. */

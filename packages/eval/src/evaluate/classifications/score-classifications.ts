@@ -1,9 +1,10 @@
 import { SurgkitError } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
+import type { SurgBenchTask } from "@surgkit/datasets";
 import { scoreClassification } from "../../metrics/classification.js";
 import { scoreRankings } from "../../metrics/ranking.js";
 import { scoreTimelines, type TimelineScores } from "../../metrics/timeline.js";
-import { scoreTopK } from "../../metrics/top-k.js";
+import { scoreTopK, type TopKScore } from "../../metrics/top-k.js";
 import { scoreTriplets } from "../../metrics/triplets.js";
 import { UNSTATED } from "../../phrases.js";
 import type { ClassificationRow } from "../../predictions/row.js";
@@ -13,7 +14,7 @@ import { labelStatistic } from "../label-statistic.js";
 import { collectNames, reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
 import { Scorer, scorerFor } from "../scorecard.js";
 import { clipsOf, isSurgBench, surgBenchTask, tasksOf, type Clip, type Task } from "./tasks.js";
-import type { ClassificationEvaluation, TaskScores, TopKGroup } from "./types.js";
+import type { ClassificationEvaluation, TaskScores } from "./types.js";
 
 export interface ClassificationOptions extends ResampleOptions {
   /** In a timeline, a phase also counts as right within this many seconds of where it is true. The default is 0. */
@@ -56,25 +57,22 @@ function choiceStatistic({ classes }: Task): Statistic<Clip, string> {
 function topKGroups(clips: readonly Clip[], task: Task): TaskScores["breakdowns"] {
   const groupers: Record<string, (clip: Clip) => string | undefined> = {};
   if (isSurgBench(task)) {
-    const of = ({ labels }: Clip): ReturnType<typeof surgBenchTask> & object => surgBenchTask(labels[0]!)!;
+    const of = ({ labels }: Clip): SurgBenchTask => surgBenchTask(labels[0]!)!;
     groupers.category = (clip) => of(clip).category;
     groupers.subCategory = (clip) => `${of(clip).code} ${of(clip).subCategory}`;
     groupers.task = (clip) => `${of(clip).id} ${of(clip).label} (${of(clip).source})`;
   } else groupers.subset = ({ subset }) => subset;
   groupers.fold = ({ fold }) => fold;
-  const group = (name: string, own: readonly Clip[]): TopKGroup => {
-    const [top1, top3] = [1, 3].map((k) => {
-      const { count, perClip, macro } = scoreTopK(own, task.classes, { k });
-      return { count, perClip, macro };
-    });
-    return { name, top1: top1!, top3: top3! };
+  const topK = (own: readonly Clip[], k: number): TopKScore => {
+    const { count, perClip, macro } = scoreTopK(own, task.classes, { k });
+    return { count, perClip, macro };
   };
   const { compare } = new Intl.Collator("en", { numeric: true });
   const used = Object.entries(groupers).filter(([, nameOf]) => clips.some(nameOf));
   return Object.fromEntries(
     used.map(([dimension, nameOf]) => {
       const groups = [...groupBy(clips, (clip) => nameOf(clip) ?? UNSTATED)].sort(([a], [b]) => compare(a, b));
-      return [dimension, groups.map(([name, own]) => group(name, own))];
+      return [dimension, groups.map(([name, own]) => ({ name, top1: topK(own, 1), top3: topK(own, 3) }))];
     }),
   );
 }

@@ -69,8 +69,11 @@ const straightQuotes = (token: string): string =>
 const LATIN = "[A-Za-z]";
 const LATIN_OR_DIGIT = "[A-Za-z0-9]";
 const WORD_START = `${LETTER}|&`;
+const QUOTES = raw`[\x60‘’‚‛“”\x91-\x94„‟‹›«»]`;
+const SYMBOL = raw`[!-/:-@[-\x60{-~\x80¡-¬®-¿×÷;·،؛؟।॥฿‖‗†-‣‰-‸※‾-⁂⁄⁰⁴-⁾₀-₎₠₤€℀-⅏⅓-⅞←-⯿、。〒・！-／：-＠［-｀｛-･￠￡￥￦]`;
 
-const WORDS: Rule[] = [
+export const RULES: readonly Rule[] = [
+  // Words
   rule("[cCfF]", raw`[cC]\+\+|[cCfF]#`),
   ...["can not", "gon na", "got ta", "wan na", "lem me", "gim me"].map((pair) => {
     const [first = "", second = ""] = pair.split(" ");
@@ -87,22 +90,19 @@ const WORDS: Rule[] = [
   rule(raw`\p{L}`, raw`\p{L}+[aeiouyAEIOUY]${LOOSE_APOSTROPHE}[aeiouA-Z]\p{L}*`),
   rule(LATIN, `${anyOf("cont'd. nor'easter c'mon e'er s'mores ev'ry li'l nat'l")}|[oO]${LOOSE_APOSTROPHE}[oO]`),
   rule("[yY]", `[yY]${APOSTROPHE}`, { before: raw`\p{L}` }),
-];
 
-const ADDRESSES: Rule[] = [
+  // Addresses
   rule("[hH]", raw`${anyOf("http https")}://[^ \t\n"<>|(){}]+${URL_END}`),
   rule("[wW]", raw`[wW]{3}\.(?:[^ \t\n"<>|.!?(){},]+\.)+[a-zA-Z]{2,4}(?:/${URL_PATH})?`),
   rule(raw`[^ \t,-_]`, raw`(?:[^ \t\n"\x60'|!(){},-_$]+\.)+${anyOf("com net org edu")}(?:/${URL_PATH})?`),
   rule("[A-Za-z0-9<&]", raw`(?:&lt;|<)?[a-zA-Z0-9][^ \t\n"<>|(){}\xa0]*@(?:${EMAIL_PART}\.)*${EMAIL_PART}>?`),
   rule("[@#]", raw`@[A-Za-z_]\w*|#${LETTER}+`),
-];
 
-const CLITICS: Rule[] = [
+  // Clitics
   rule(APOSTROPHES, AUXILIARY, { before: "[^A-Za-z]", spell: straightQuotes }),
   rule("[nN]", NOT, { before: "[^A-Za-z]", spell: straightQuotes }),
-];
 
-const NUMBERS: Rule[] = [
+  // Numbers
   rule(DIGIT, `${DIGIT}{1,2}[-/]${DIGIT}{1,2}[-/]${DIGIT}{2,4}`),
   rule(raw`[-+.:,\p{Nd}]`, raw`[-+]?(?:${DIGIT}*(?:[.:,\xad\u066b\u066c]${DIGIT}+)+|${DIGIT}+)`, {
     spell: unhyphenated,
@@ -114,9 +114,8 @@ const NUMBERS: Rule[] = [
   rule(APOSTROPHES, raw`${APOSTROPHE}\d\d`, { before: SPACE }),
   rule(LATIN_OR_DIGIT, raw`${SLASHED_PART}(?:\\?/${SLASHED_PART}){1,2}`),
   rule("[A-Z$]", raw`[A-Z]*\$`),
-];
 
-const FULL_STOPS: Rule[] = [
+  // Full stops
   rule(LATIN, LATIN, { before: raw`\.${SPACE}+(?:${SENTENCE_OPENER}|${TAG})${SPACE}` }),
   rule(LATIN, raw`${TRAILING_ABBREVIATION}\.`, { before: "[^]{0,2}" }),
   rule(LATIN, raw`(?:${INITIALS}|${LEADING_ABBREVIATION}|${LATIN})\.`),
@@ -129,25 +128,19 @@ const FULL_STOPS: Rule[] = [
     before: "[,;:、]",
     spell: unhyphenated,
   }),
-];
 
-const TELEPHONE_NUMBERS: Rule[] = [
+  // Telephone numbers
   rule(raw`[\d(+]`, raw`(?:\(\d{2,3}\)[ \xa0]?|\+{0,2}(?:\d{2,4}[- \xa0])?\d{2,4}[- \xa0])\d{3,4}[- \xa0]?\d{3,5}`, {
     spell: parenthesised,
   }),
   rule(raw`[\d+]`, raw`(?:\+{0,2}\d{2,4}\.)?\d{2,4}\.\d{3,4}\.\d{3,5}`),
-];
 
-const COMPOUNDS: Rule[] = [
+  // Compounds
   rule(LATIN_OR_DIGIT, DOTTED_COMPOUND, { spell: unhyphenated }),
   rule(ALNUM, COMPOUND),
   rule("[A-Z]", JOINED_CAPITALS, { spell: ampersands }),
-];
 
-const QUOTES = raw`[\x60‘’‚‛“”\x91-\x94„‟‹›«»]`;
-const SYMBOL = raw`[!-/:-@[-\x60{-~\x80¡-¬®-¿×÷;·،؛؟।॥฿‖‗†-‣‰-‸※‾-⁂⁄⁰⁴-⁾₀-₎₠₤€℀-⅏⅓-⅞←-⯿、。〒・！-／：-＠［-｀｛-･￠￡￥￦]`;
-
-const PUNCTUATION: Rule[] = [
+  // Punctuation
   rule('["&]', '"|&quot;', { spell: () => "''" }),
   rule("&", "&(?:amp|lt|gt);", { spell: (token) => ({ a: "&", l: "<", g: ">" })[token[1] as "a" | "l" | "g"] }),
   rule(`${SPACE}|&`, `${SPACE}+|&nbsp;`, { spell: () => "" }),
@@ -164,14 +157,3 @@ const PUNCTUATION: Rule[] = [
   rule(`${QUOTES}|['&]`, `''|${QUOTES}{1,2}|${APOSTROPHE}`, { spell: straightQuotes }),
   rule(SYMBOL, SYMBOL, { spell: respell }),
 ];
-
-export const RULES: readonly Rule[] = [
-  WORDS,
-  ADDRESSES,
-  CLITICS,
-  NUMBERS,
-  FULL_STOPS,
-  TELEPHONE_NUMBERS,
-  COMPOUNDS,
-  PUNCTUATION,
-].flat();
