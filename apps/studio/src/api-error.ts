@@ -33,10 +33,3 @@ export function toApiError(error: unknown): ApiError {
   if (name === "AbortError") return new ApiError(409, "CANCELLED", "The work was cancelled.");
   return new ApiError(statusCode, statusCode < 500 ? "INVALID_ARGUMENT" : "FAILED", message);
 }
-
-/** In the shape that OpenAI's clients read. */
-export function bodyOf({ status, code, message }: ApiError): {
-  error: { message: string; type: string; code: string };
-} {
-  return { error: { message, type: status < 500 ? "invalid_request_error" : "server_error", code } };
-}

@@ -1,15 +1,8 @@
 // What the routes share.
 import { join } from "node:path";
-import type {
-  FastifyBaseLogger,
-  FastifyInstance,
-  RawReplyDefaultExpression,
-  RawRequestDefaultExpression,
-  RawServerDefault,
-} from "fastify";
-import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 import { LRUCache } from "lru-cache";
-import { ApiError, bodyOf, toApiError } from "./api-error.js";
+import { ApiError, toApiError } from "./api-error.js";
 import { Folder } from "./folder/folder.js";
 import { listContents, type Contents } from "./folder/listing.js";
 import { History } from "./history/files.js";
@@ -23,16 +16,11 @@ import type { Config } from "./options.js";
 import { JobProcess } from "./processes/job-process.js";
 import { ModelQueue } from "./processes/model-queue.js";
 import type { JobTask } from "./processes/protocol.js";
-import type { QuestionRequest } from "./schemas.js";
+import type { ErrorBody, QuestionRequest } from "./schemas.js";
 import { watch } from "./watch.js";
 
-export type App = FastifyInstance<
-  RawServerDefault,
-  RawRequestDefaultExpression,
-  RawReplyDefaultExpression,
-  FastifyBaseLogger,
-  ZodTypeProvider
->;
+/** Fastify, with requests typed by their zod schemas. */
+export type App = Parameters<FastifyPluginAsyncZod>[0];
 
 const RELIST_MILLISECONDS = 3000;
 
@@ -105,9 +93,11 @@ export class Context {
     });
   }
 
-  describe(error: unknown): { status: number; body: ReturnType<typeof bodyOf> } {
+  /** The body has the shape that OpenAI's clients read. */
+  describe(error: unknown): { status: number; body: ErrorBody } {
     const { status, code, message } = toApiError(error);
-    return { status, body: bodyOf(new ApiError(status, code, this.folder.shorten(message))) };
+    const type = status < 500 ? "invalid_request_error" : "server_error";
+    return { status, body: { error: { message: this.folder.shorten(message), type, code } } };
   }
 
   async close(): Promise<void> {

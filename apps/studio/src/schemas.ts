@@ -204,6 +204,7 @@ export const comparisonSchema = z.object({
   ),
 });
 
+export type ErrorBody = z.infer<typeof errorSchema>;
 export type Session = z.infer<typeof sessionSchema>;
 export type Status = z.infer<typeof statusSchema>;
 export type Kind = z.infer<typeof kindSchema>;

@@ -30,15 +30,12 @@ export function pageRoutes(app: App, context: Context, guard: Guard): void {
   };
   app.post("/api/session", { config, schema: signIn }, ({ body }) => guard.signIn(body.token));
 
-  app.get(
-    "/api/status",
-    { schema: { summary: "What is served, and how busy the model is", response: jsonResponse(statusSchema) } },
-    () => ({
-      folder: basename(context.folder.root),
-      classifier: context.config.classifier !== undefined,
-      questions: context.questions.length,
-    }),
-  );
+  const status = { summary: "What is served, and how busy the model is", response: jsonResponse(statusSchema) };
+  app.get("/api/status", { schema: status }, () => ({
+    folder: basename(context.folder.root),
+    classifier: context.config.classifier !== undefined,
+    questions: context.questions.length,
+  }));
 
   const listing = {
     summary: "List the folder's recordings, question sets or runs",
