@@ -1,9 +1,9 @@
 import { Command } from "commander";
-import { jsonOption, keyOption } from "../flags/common.js";
-import { addEngineOptions, type EngineFlags } from "../flags/engine.js";
-import type { TrainAdapterResult } from "../library/surgtemp/train.js";
+import { addConfigOptions, jsonOption, keyOption } from "../flags/common.js";
+import { addEngineOptions } from "../flags/engine.js";
+import type { TrainAdapterOptions, TrainAdapterResult } from "../library/surgtemp/train.js";
 import type { Terminal } from "../terminal/terminal.js";
-import { adapterCallbacks, silenceOtherRanks, type TrainingFlags } from "../terminal/training.js";
+import { adapterCallbacks, silenceOtherRanks } from "../terminal/training.js";
 
 const EXAMPLE = `
 A config is YAML or JSON, and its paths are relative to it:
@@ -37,21 +37,18 @@ function describeScores({ scores }: TrainAdapterResult): string {
 }
 
 export function trainCommand(terminal: Terminal): Command {
-  const command = new Command("train")
+  const command = addConfigOptions(new Command("train"), "lora.rank=8")
     .description("train a SurgTEMP adapter, or a grid of them")
-    .argument("<config>", "a YAML or JSON file")
-    .option("--set <key=value...>", "change the config, as in lora.rank=8")
-    .option("--forecast", "check the config and the data, say what the run would cost, and stop")
     .option("--allow-seen", "validate and test even on operations that are trained on, and test on validation's")
     .addOption(keyOption());
   return addEngineOptions(command)
     .option("--no-cache", "neither read nor write a frozen tower's features")
     .addOption(jsonOption())
     .addHelpText("after", EXAMPLE)
-    .action(async (file: string, flags: EngineFlags & TrainingFlags) => {
+    .action(async (file: string, flags: TrainAdapterOptions) => {
       const { trainAdapter } = await import("../library/surgtemp/train.js");
       silenceOtherRanks(terminal);
-      const result = await trainAdapter(file, { ...flags, ...adapterCallbacks(terminal, flags) });
+      const result = await trainAdapter(file, { ...flags, ...adapterCallbacks(terminal, flags.forecast) });
       terminal.printResult(result, describeScores(result));
     });
 }

@@ -50,6 +50,14 @@ export function addRecordingOptions(command: Command): Command {
     .option("--fps <rate>", "frames a second of a folder's numbering (default: 1)", decimal);
 }
 
+/** For a command that trains. `example` is a change that `--set` could make. */
+export function addConfigOptions(command: Command, example: string): Command {
+  return command
+    .argument("<config>", "a YAML or JSON file")
+    .option("--set <key=value...>", `change the config, as in ${example}`)
+    .option("--forecast", "check the config and the data, say what the run would cost, and stop");
+}
+
 function shard(text: string): Shard {
   const [place = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
   if (place >= 1 && place <= count) return { index: place - 1, count };
@@ -60,6 +68,9 @@ export const shardOption = (): Option =>
   new Option("--shard <i/n>", "share the work among n processes that start together, of which this is the i-th")
     .argParser(shard)
     .default(launchedAs(), "from mpirun or srun");
+
+export const choiceOption = (flags: string, help: string, choices: readonly string[]): Option =>
+  new Option(flags, help).choices(choices);
 
 export const keyOption = (): Option =>
   new Option("--key <file>", "another person's or a set's pseudonym key, so that operations' names can be compared");

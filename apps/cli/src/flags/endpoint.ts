@@ -4,13 +4,10 @@ import type { Command } from "commander";
 import type { Terminal } from "../terminal/terminal.js";
 import { decimal, wholeNumber } from "./common.js";
 
-export interface EndpointFlags {
+export interface EndpointFlags extends Pick<ChatOptions, "concurrency" | "retries" | "timeout"> {
   endpoint?: string;
   endpointModel?: string;
   apiKeyEnv?: string;
-  concurrency?: number;
-  retries?: number;
-  timeout?: number;
   replyCache?: string | false;
   refreshReplies?: boolean;
 }

@@ -1,27 +1,20 @@
 // The flags that choose our model and how it answers, which `ask`, `demo`, `predict` and `serve` share.
 import { invalidArgument } from "@surgkit/base/internal";
-import type { AnswerSettings, ModelParts } from "@surgkit/surgtemp";
-import { Option, type Command } from "commander";
+import type { AnswererOptions, ModelParts } from "@surgkit/surgtemp";
+import type { Command } from "commander";
+import type { EngineName } from "../library/engines.js";
+import type { SurgTempOptions } from "../library/models.js";
 import type { Terminal } from "../terminal/terminal.js";
-import { decimal, wholeNumber } from "./common.js";
-import { addEngineOptions, type EngineFlags } from "./engine.js";
+import { choiceOption, decimal, wholeNumber } from "./common.js";
+import { addEngineOptions } from "./engine.js";
 
-export interface ModelFlags extends Partial<AnswerSettings>, EngineFlags {
-  model?: string;
-  tower?: string;
-  projector?: string;
-  adapter?: string;
-  merge?: boolean;
-  frames?: number;
-  fast?: boolean;
-  imageSize?: number;
-  cache: boolean;
-}
+type LoadFlags = Pick<SurgTempOptions, "device" | "dtype" | "adapter" | "merge" | "imageSize" | "cache"> & {
+  engine: EngineName;
+};
 
-type LoadFlag = keyof EngineFlags | "adapter" | "merge" | "imageSize" | "cache";
+export type ModelFlags = LoadFlags & AnswererOptions & { model?: string; tower?: string; projector?: string };
 
 export function addModelOptions(command: Command, defaults: { frames?: number } = {}): Command {
-  const choice = (flags: string, help: string, choices: string[]): Option => new Option(flags, help).choices(choices);
   command
     .option("--model <model>", "a folder or a Hub name (default: HuggingFaceTB/SmolVLM2-500M-Video-Instruct)")
     .option("--tower <model>", "a SigLIP model; with --projector, it makes --model the language model alone")
@@ -37,10 +30,14 @@ export function addModelOptions(command: Command, defaults: { frames?: number } 
     .option("--fast", "approximate: encode a quarter of them, each standing in for similar neighbours")
     .option("--top-k <count>", "how many of them the model sees in full (default: 10)", wholeNumber(1))
     .addOption(
-      choice("--select <rule>", "how those are chosen (default: spread)", ["top", "spread", "uniform", "random"]),
+      choiceOption("--select <rule>", "how those are chosen (default: spread)", ["top", "spread", "uniform", "random"]),
     )
     .addOption(
-      choice("--memory <kind>", "full shows every frame to the plain model (default: temp)", ["temp", "full", "none"]),
+      choiceOption("--memory <kind>", "full shows every frame to the plain model (default: temp)", [
+        "temp",
+        "full",
+        "none",
+      ]),
     )
     .option("--image-size <pixels>", "the side that frames are resized to (default: the model's own)", wholeNumber(1))
     .option("--max-tokens <count>", "the longest answer (default: 256)", wholeNumber(1))
@@ -56,7 +53,7 @@ function chosenModel({ model, tower, projector }: ModelFlags): string | ModelPar
 }
 
 /** The options of `loadSurgTemp` among the flags. */
-export function loadOptions(flags: ModelFlags): Pick<ModelFlags, LoadFlag> & { model?: string | ModelParts } {
+export function loadOptions(flags: ModelFlags): LoadFlags & { model?: string | ModelParts } {
   const { engine, device, dtype, adapter, merge, imageSize, cache } = flags;
   return { engine, device, dtype, model: chosenModel(flags), adapter, merge, imageSize, cache };
 }

@@ -1,15 +1,9 @@
 // The flags that the VideoMAE commands share.
 import { Option, type Command } from "commander";
-import { jsonOption, keyOption, wholeNumber } from "./common.js";
-import { addEngineOptions, type EngineFlags } from "./engine.js";
+import { addConfigOptions, jsonOption, keyOption, wholeNumber } from "./common.js";
+import { addEngineOptions } from "./engine.js";
 
 export const MODEL = "a folder, a name on the Hub, or a .pth file";
-
-export interface MaeFlags extends EngineFlags {
-  allowSeen?: boolean;
-  key?: string;
-  workers?: number;
-}
 
 export function addMaeOptions(command: Command): Command {
   command
@@ -24,11 +18,5 @@ export const skipOption = (): Option =>
 
 export const cacheOption = (): Option => new Option("--no-cache", "neither read nor write embeddings");
 
-export function addTrainingOptions(command: Command): Command {
-  command
-    .argument("<config>", "a YAML or JSON file")
-    .option("--set <key=value...>", "change the config, as in epochs=20")
-    .option("--forecast", "check the config and the data, say what the run would cost, and stop")
-    .addOption(skipOption());
-  return addMaeOptions(command);
-}
+export const addTrainingOptions = (command: Command): Command =>
+  addMaeOptions(addConfigOptions(command, "epochs=20").addOption(skipOption()));

@@ -9,11 +9,6 @@ import type { Terminal } from "./terminal.js";
 type MaePlan = RunPlan<{ preset: string }>;
 type MaeResult = RunResult<{ preset: string }>;
 
-export interface TrainingFlags {
-  set?: string[];
-  forecast?: boolean;
-}
-
 const describeRun = ({ name, index, count }: { name: string; index: number; count: number }): string =>
   `${index > 0 ? "\n" : ""}Run ${index + 1} of ${count}: ${name}`;
 
@@ -75,7 +70,7 @@ export function silenceOtherRanks(terminal: Terminal): void {
 
 export function adapterCallbacks(
   terminal: Terminal,
-  { forecast }: TrainingFlags,
+  forecast?: boolean,
 ): TrainingOptions<TrainingPlan, TrainingResult> {
   const show = (text: string): void => (forecast && !terminal.json ? terminal.print(`${text}\n`) : terminal.log(text));
   return {
@@ -88,7 +83,7 @@ export function adapterCallbacks(
   };
 }
 
-export function maeCallbacks(terminal: Terminal, { forecast }: TrainingFlags): TrainingOptions<MaePlan, MaeResult> {
+export function maeCallbacks(terminal: Terminal, forecast?: boolean): TrainingOptions<MaePlan, MaeResult> {
   return {
     ...terminal.callbacks,
     onRun: (run) => terminal.log(describeRun(run)),

@@ -1,7 +1,7 @@
 import { messageOf } from "@surgkit/base/internal";
 import type { AuditOptions } from "@surgkit/datasets";
-import { Command, InvalidArgumentError, Option } from "commander";
-import { jsonOption } from "../../flags/common.js";
+import { Command, InvalidArgumentError } from "commander";
+import { choiceOption, jsonOption } from "../../flags/common.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
 function pattern(text: string): RegExp {
@@ -10,14 +10,6 @@ function pattern(text: string): RegExp {
   } catch (error) {
     throw new InvalidArgumentError(`${messageOf(error)}.`);
   }
-}
-
-async function audit(terminal: Terminal, train: string, test: string, flags: AuditOptions): Promise<void> {
-  const { auditSplit, describeAudit, leakError } = await import("@surgkit/datasets");
-  const result = await auditSplit(train, test, { ...flags, ...terminal.task });
-  terminal.printResult(result, describeAudit(result));
-  terminal.notice(result.warnings);
-  if (!result.passed) throw leakError(result);
 }
 
 export function auditCommand(terminal: Terminal): Command {
@@ -30,13 +22,18 @@ export function auditCommand(terminal: Terminal): Command {
     .option("--operation-pattern <regex>", 'finds the operation in a path, such as "case\\d+"', pattern)
     .option("--key <file>", "the key that the rows' pseudonyms came from, where that is not your own")
     .addOption(
-      new Option(
+      choiceOption(
         "--fail-on <level>",
         "certain: a shared file, source video or footage; likely: also similar frames or a patient; any: also a surgeon",
-      )
-        .choices(["certain", "likely", "any"])
-        .default("likely"),
+        ["certain", "likely", "any"],
+      ).default("likely"),
     )
     .addOption(jsonOption())
-    .action((train: string, test: string, flags: AuditOptions) => audit(terminal, train, test, flags));
+    .action(async (train: string, test: string, flags: AuditOptions) => {
+      const { auditSplit, describeAudit, leakError } = await import("@surgkit/datasets");
+      const result = await auditSplit(train, test, { ...flags, ...terminal.task });
+      terminal.printResult(result, describeAudit(result));
+      terminal.notice(result.warnings);
+      if (!result.passed) throw leakError(result);
+    });
 }

@@ -4,11 +4,7 @@ import { decimal, repeatable, wholeNumber } from "../../flags/common.js";
 import type { Terminal } from "../../terminal/terminal.js";
 import { addBuildOptions, runBuild, type BuildFlags } from "./clip-building.js";
 
-type ClipsFlags = BuildFlags &
-  Pick<ClipsOptions, "seconds" | "speed" | "shortSide" | "imbalance" | "multiLabel" | "pretraining"> & {
-    task?: string[];
-    rebalance: boolean;
-  };
+type ClipsFlags = BuildFlags & Omit<ClipsOptions, "split"> & { task?: string[]; rebalance: boolean };
 
 const EXAMPLES = `
 Every class is kept. Only training is rebalanced, so val and test keep the real prevalence. Without --split, operations

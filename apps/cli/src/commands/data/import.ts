@@ -1,8 +1,8 @@
 import { dirname, relative } from "node:path";
 import { formatElapsed } from "@surgkit/base/internal";
 import type { ImportOptions, ImportResult } from "@surgkit/datasets";
-import { Command, Option } from "commander";
-import { jsonOption, time } from "../../flags/common.js";
+import { Command } from "commander";
+import { choiceOption, jsonOption, time } from "../../flags/common.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
 const HELP = `
@@ -29,13 +29,6 @@ function describe({ plan, operations, confirmed }: ImportResult): string {
   return `${lines.join("\n")}\n\n${next}\n`;
 }
 
-async function runImport(terminal: Terminal, folder: string, flags: ImportOptions): Promise<void> {
-  const { importRecordings } = await import("@surgkit/datasets");
-  const result = await importRecordings(folder, { ...flags, ...terminal.task });
-  terminal.printResult(result, describe(result));
-  terminal.notice(result.warnings);
-}
-
 export function importCommand(terminal: Terminal): Command {
   const stamps = "whether a file's time says when it began or ended, or is to be ignored (default: start)";
   return new Command("import")
@@ -43,11 +36,16 @@ export function importCommand(terminal: Terminal): Command {
     .argument("<folder>", "the recordings, at any depth")
     .option("--confirm", "write a manifest for each operation in operations.csv")
     .option("--timezone <zone>", "where the recorder is, such as Europe/Paris")
-    .addOption(new Option("--date-order <order>", "how to read a date such as 03-04-2024").choices(["dmy", "mdy"]))
-    .addOption(new Option("--stamps <meaning>", stamps).choices(["start", "end", "none"]))
+    .addOption(choiceOption("--date-order <order>", "how to read a date such as 03-04-2024", ["dmy", "mdy"]))
+    .addOption(choiceOption("--stamps <meaning>", stamps, ["start", "end", "none"]))
     .option("--max-gap <time>", "a longer pause starts another operation (default: 0:15:00)", time)
     .option("--out <folder>", "write here, and leave the recordings' folder untouched")
     .addOption(jsonOption())
     .addHelpText("after", HELP)
-    .action((folder: string, flags: ImportOptions) => runImport(terminal, folder, flags));
+    .action(async (folder: string, flags: ImportOptions) => {
+      const { importRecordings } = await import("@surgkit/datasets");
+      const result = await importRecordings(folder, { ...flags, ...terminal.task });
+      terminal.printResult(result, describe(result));
+      terminal.notice(result.warnings);
+    });
 }

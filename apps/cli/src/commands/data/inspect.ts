@@ -20,21 +20,6 @@ Names:
 Example:
   surgkit data inspect cholect50 CholecT50 --report cholect50.html`;
 
-async function inspect(terminal: Terminal, name: string, path: string, flags: InspectFlags): Promise<void> {
-  const { loader, labelsOnly, report } = flags;
-  const { formatInspection, inspectDataset, openDataset, registerLoaderModule, writeInspectionReport } =
-    await import("@surgkit/datasets");
-  if (loader !== undefined) await registerLoaderModule(loader);
-  const dataset = await openDataset(name, path);
-  if (report !== undefined) await checkReportPath(report);
-  const inspection = await inspectDataset(dataset, { pixels: !labelsOnly, ...terminal.task });
-  terminal.printResult({ ...inspection, examples: undefined }, formatInspection(inspection));
-  terminal.notice(inspection.warnings);
-  if (report === undefined) return;
-  await writeInspectionReport(report, inspection, terminal.task);
-  terminal.log(`Wrote ${report}`);
-}
-
 export function inspectCommand(terminal: Terminal): Command {
   return new Command("inspect")
     .description("count a dataset's labels, check them against its frames, and show its licence")
@@ -47,5 +32,17 @@ export function inspectCommand(terminal: Terminal): Command {
     .addOption(loaderOption())
     .addOption(jsonOption())
     .addHelpText("after", HELP)
-    .action((name: string, path: string, flags: InspectFlags) => inspect(terminal, name, path, flags));
+    .action(async (name: string, path: string, { loader, labelsOnly, report }: InspectFlags) => {
+      const { formatInspection, inspectDataset, openDataset, registerLoaderModule, writeInspectionReport } =
+        await import("@surgkit/datasets");
+      if (loader !== undefined) await registerLoaderModule(loader);
+      const dataset = await openDataset(name, path);
+      if (report !== undefined) await checkReportPath(report);
+      const inspection = await inspectDataset(dataset, { pixels: !labelsOnly, ...terminal.task });
+      terminal.printResult({ ...inspection, examples: undefined }, formatInspection(inspection));
+      terminal.notice(inspection.warnings);
+      if (report === undefined) return;
+      await writeInspectionReport(report, inspection, terminal.task);
+      terminal.log(`Wrote ${report}`);
+    });
 }

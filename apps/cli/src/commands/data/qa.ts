@@ -1,7 +1,7 @@
 import { some } from "@surgkit/base/internal";
 import type { AppliedReviews, LlavaExportOptions, ReviewProgress, ReviewSheetOptions } from "@surgkit/datasets";
 import { Command, Option } from "commander";
-import { decimal, jsonOption, wholeNumber } from "../../flags/common.js";
+import { choiceOption, decimal, jsonOption, wholeNumber } from "../../flags/common.js";
 import { pseudonymsOption } from "../../flags/datasets.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
@@ -13,7 +13,7 @@ function sampleCommand(terminal: Terminal): Command {
     .argument(...SET_ARGUMENT)
     .requiredOption("--out <file>", "a new .xlsx or .csv file")
     .option("--share <fraction>", "of each task in each subset; 1 takes all (default: 0.01)", decimal)
-    .addOption(new Option("--part <part>", "draw from this side alone").choices(["train", "val", "test"]))
+    .addOption(choiceOption("--part <part>", "draw from this side alone", ["train", "val", "test"]))
     .addOption(
       new Option("--golden", "ask for answers to the test side's assessment questions, hiding ours").conflicts("part"),
     )

@@ -1,6 +1,6 @@
 import type { Ratios, SideBalance, SplitOptions } from "@surgkit/datasets";
-import { Command, InvalidArgumentError, Option } from "commander";
-import { decimal, jsonOption, names, wholeNumber } from "../../flags/common.js";
+import { Command, InvalidArgumentError } from "commander";
+import { choiceOption, decimal, jsonOption, names, wholeNumber } from "../../flags/common.js";
 import { loaderOption, openSources, SOURCES_ARGUMENT } from "../../flags/datasets.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
@@ -58,16 +58,6 @@ function describe(sides: readonly SideBalance[]): string {
     .join("");
 }
 
-async function split(terminal: Terminal, sources: string[], flags: SplitCommandFlags): Promise<void> {
-  const { splitDatasets, writeSplit } = await import("@surgkit/datasets");
-  const { out, replace, loader } = flags;
-  const datasets = await openSources(sources, { loader, ...terminal.task });
-  const { plan, sides, warnings } = await splitDatasets(datasets, { ...flags, ...terminal.task });
-  await writeSplit(out, plan, { replace });
-  terminal.printResult({ file: out, ...plan, sides, warnings }, `${describe(sides)}\nWrote ${out}\n`);
-  terminal.notice(warnings);
-}
-
 export function splitCommand(terminal: Terminal): Command {
   return new Command("split")
     .description("make one stratified split, or several folds, that no patient straddles")
@@ -78,14 +68,22 @@ export function splitCommand(terminal: Terminal): Command {
     .option("--test <a,b,...>", "hold out these operations for testing", names)
     .option("--official", "keep the sources' own split")
     .addOption(
-      new Option("--by <group>", "surgeon also keeps each surgeon on one side")
-        .choices(["patient", "surgeon"])
-        .default("patient"),
+      choiceOption("--by <group>", "surgeon also keeps each surgeon on one side", ["patient", "surgeon"]).default(
+        "patient",
+      ),
     )
     .option("--seed <n>", "the same seed gives the same file", wholeNumber(0), 0)
     .option("--replace", "write over a different split")
     .addOption(loaderOption())
     .addOption(jsonOption())
     .addHelpText("after", HELP)
-    .action((sources: string[], flags: SplitCommandFlags) => split(terminal, sources, flags));
+    .action(async (sources: string[], flags: SplitCommandFlags) => {
+      const { splitDatasets, writeSplit } = await import("@surgkit/datasets");
+      const { out, replace, loader } = flags;
+      const datasets = await openSources(sources, { loader, ...terminal.task });
+      const { plan, sides, warnings } = await splitDatasets(datasets, { ...flags, ...terminal.task });
+      await writeSplit(out, plan, { replace });
+      terminal.printResult({ file: out, ...plan, sides, warnings }, `${describe(sides)}\nWrote ${out}\n`);
+      terminal.notice(warnings);
+    });
 }

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
-import type { Architecture } from "@surgkit/videomae";
+import type { Architecture, ExportOptions } from "@surgkit/videomae";
 import { Command } from "commander";
 import { jsonOption, wholeNumber } from "../../flags/common.js";
 import { engineOption } from "../../flags/engine.js";
@@ -8,12 +8,7 @@ import { MODEL } from "../../flags/videomae.js";
 import { startEngine, type EngineName } from "../../library/engines.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
-interface ExportFlags {
-  engine: EngineName;
-  frames?: number;
-  classes?: string;
-  architecture?: string;
-}
+type ExportFlags = Pick<ExportOptions, "frames"> & { engine: EngineName; classes?: string; architecture?: string };
 
 const EXAMPLES = `
 Examples:
@@ -41,15 +36,6 @@ async function parseArchitecture(text: string): Promise<Architecture | undefined
   return checkedIn("--architecture", asInAConfig) ?? undefined;
 }
 
-async function exportModel(terminal: Terminal, model: string, folder: string, flags: ExportFlags): Promise<void> {
-  const classes = flags.classes === undefined ? undefined : await readClasses(flags.classes);
-  const architecture = flags.architecture === undefined ? undefined : await parseArchitecture(flags.architecture);
-  const { exportVideoMae } = await import("@surgkit/videomae");
-  const engine = await startEngine({ engine: flags.engine, device: "cpu", dtype: "float32" });
-  await exportVideoMae({ engine, model, folder, frames: flags.frames, classes, architecture, ...terminal.task });
-  terminal.printResult({ folder }, `Wrote ${folder}\n`);
-}
-
 export function exportCommand(terminal: Terminal): Command {
   return new Command("export")
     .description("convert a .pth file to transformers' layout, or inflate an image ViT")
@@ -61,5 +47,12 @@ export function exportCommand(terminal: Terminal): Command {
     .addOption(engineOption())
     .addOption(jsonOption())
     .addHelpText("after", EXAMPLES)
-    .action((model: string, folder: string, flags: ExportFlags) => exportModel(terminal, model, folder, flags));
+    .action(async (model: string, folder: string, flags: ExportFlags) => {
+      const classes = flags.classes === undefined ? undefined : await readClasses(flags.classes);
+      const architecture = flags.architecture === undefined ? undefined : await parseArchitecture(flags.architecture);
+      const { exportVideoMae } = await import("@surgkit/videomae");
+      const engine = await startEngine({ engine: flags.engine, device: "cpu", dtype: "float32" });
+      await exportVideoMae({ engine, model, folder, frames: flags.frames, classes, architecture, ...terminal.task });
+      terminal.printResult({ folder }, `Wrote ${folder}\n`);
+    });
 }

@@ -1,7 +1,8 @@
 import { Command } from "commander";
-import { addTrainingOptions, cacheOption, type MaeFlags } from "../../flags/videomae.js";
+import { addTrainingOptions, cacheOption } from "../../flags/videomae.js";
+import type { FinetuneClassifierOptions } from "../../library/videomae/train.js";
 import type { Terminal } from "../../terminal/terminal.js";
-import { maeCallbacks, silenceOtherRanks, type TrainingFlags } from "../../terminal/training.js";
+import { maeCallbacks, silenceOtherRanks } from "../../terminal/training.js";
 
 const EXAMPLE = `
 A config is YAML or JSON, and its paths are relative to it:
@@ -24,10 +25,10 @@ export function finetuneCommand(terminal: Terminal): Command {
   return addTrainingOptions(new Command("finetune").description("train a classifier of clips, or compare several"))
     .addOption(cacheOption())
     .addHelpText("after", EXAMPLE)
-    .action(async (file: string, flags: MaeFlags & TrainingFlags) => {
+    .action(async (file: string, flags: FinetuneClassifierOptions) => {
       const { finetuneClassifier } = await import("../../library/videomae/train.js");
       silenceOtherRanks(terminal);
-      const { runs, report } = await finetuneClassifier(file, { ...flags, ...maeCallbacks(terminal, flags) });
+      const { runs, report } = await finetuneClassifier(file, { ...flags, ...maeCallbacks(terminal, flags.forecast) });
       // Without a grid, the report is the one run's own, and has been named.
       terminal.printResult({ runs, report }, report === runs[0]!.report ? "" : `\nCompared    ${report!}\n`);
     });

@@ -1,7 +1,8 @@
 import { Command } from "commander";
-import { addTrainingOptions, type MaeFlags } from "../../flags/videomae.js";
+import { addTrainingOptions } from "../../flags/videomae.js";
+import type { PretrainEncoderOptions } from "../../library/videomae/train.js";
 import type { Terminal } from "../../terminal/terminal.js";
-import { maeCallbacks, silenceOtherRanks, type TrainingFlags } from "../../terminal/training.js";
+import { maeCallbacks, silenceOtherRanks } from "../../terminal/training.js";
 
 const EXAMPLE = `
 A config is YAML or JSON, and its paths are relative to it:
@@ -20,10 +21,10 @@ export function pretrainCommand(terminal: Terminal): Command {
   return addTrainingOptions(new Command("pretrain").description("continue masked pretraining on unlabelled clips"))
     .option("--reconstructions <file.html>", "also draw what the model restores, in a page outside the run's folder")
     .addHelpText("after", EXAMPLE)
-    .action(async (file: string, flags: MaeFlags & TrainingFlags & { reconstructions?: string }) => {
+    .action(async (file: string, flags: PretrainEncoderOptions) => {
       const { pretrainEncoder } = await import("../../library/videomae/train.js");
       silenceOtherRanks(terminal);
-      const result = await pretrainEncoder(file, { ...flags, ...maeCallbacks(terminal, flags) });
+      const result = await pretrainEncoder(file, { ...flags, ...maeCallbacks(terminal, flags.forecast) });
       if (flags.reconstructions !== undefined && !flags.forecast) terminal.log(`Wrote ${flags.reconstructions}`);
       terminal.printResult(result);
     });
