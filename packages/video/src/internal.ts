@@ -5,12 +5,11 @@ export { parseName as parseFrameName } from "./folder/frame-folder.js";
 export { IMAGE_EXTENSION } from "./folder/read-image.js";
 export { findSubject } from "./manifest/finder.js";
 export {
-  FORMAT,
+  emptyManifest,
   hasSpans,
   parseManifest,
   readManifest,
   readManifestText,
-  VERSION,
   type Manifest,
 } from "./manifest/manifest.js";
 export { writeDerivedManifest } from "./manifest/derived.js";

@@ -44,48 +44,39 @@ async function* tableRows(file: string, key: string): AsyncGenerator<ListedRow, 
   }
 }
 
-type Lines = AsyncIterable<{ cells: readonly string[]; line: number }>;
+type Lines = AsyncIterable<Pick<Row, "cells" | "origin">>;
 
 async function* wholeLines(file: string): Lines {
-  for await (const { text, line } of readLines(file)) if (/[^\s,;"]/.test(text)) yield { cells: [text], line };
-}
-
-async function* cutLines(rows: AsyncIterable<Row>): Lines {
-  for await (const { cells, origin } of rows) yield { cells, line: origin.line };
+  for await (const { text, line } of readLines(file))
+    if (/[^\s,;"]/.test(text)) yield { cells: [text], origin: { file, line } };
 }
 
 /** What stands above the first path is a title or a header. */
-async function* pathRows(file: string, lines: Lines): AsyncGenerator<ListedRow, void> {
+async function* pathRows(lines: Lines): AsyncGenerator<ListedRow, void> {
   let started = false;
-  for await (const { cells, line } of lines) {
+  for await (const { cells, origin } of lines) {
     if (isComment(cells[0]!)) continue;
     const first = cells.find(isFilled)!;
     const video = pathIn(cells) ?? (/^\S*[\\/]\S+(\s+-?\d+)*$/.test(first) ? first.split(/\s/)[0] : undefined);
-    if (video === undefined && started) {
-      throw badData(
-        { file, line },
-        `${quoted(first)} is not the path of a video or image.`,
-        "Correct or delete the row.",
-      );
-    }
-    if (video === undefined) continue;
-    started = true;
-    yield { video, line };
+    if (video !== undefined) yield { video, line: origin.line };
+    else if (started)
+      throw badData(origin, `${quoted(first)} is not the path of a video or image.`, "Correct or delete the row.");
+    started ||= video !== undefined;
   }
 }
 
 /** Folders of frames or operations' names, each perhaps with numbers after it, as in `case7_1 0 150 -1`. */
-async function* nameRows(file: string, lines: Lines): AsyncGenerator<ListedRow, void> {
-  for await (const { cells, line } of lines) {
+async function* nameRows(lines: Lines): AsyncGenerator<ListedRow, void> {
+  for await (const { cells, origin } of lines) {
     if (isComment(cells[0]!)) continue;
     const [name, ...rest] = cells.filter(isFilled) as [string, ...string[]];
     // A number alone may be a part of the name, as in "Case 7", unless the name is a path.
     const video = /[\\/]/.test(name) ? name.replace(/(\s+-?\d+){1,3}$/, "") : name;
     if (rest.length > 0 && !/[\\/]/.test(name)) {
       const remedy = 'Add a header that names one column "path" or "operation".';
-      throw badData({ file, line }, "It is not clear which column says what each sample is.", remedy);
+      throw badData(origin, "It is not clear which column says what each sample is.", remedy);
     }
-    yield { video, line, operation: /[\\/]/.test(video) ? undefined : video };
+    yield { video, line: origin.line, operation: /[\\/]/.test(video) ? undefined : video };
   }
 }
 
@@ -96,8 +87,8 @@ export async function* readList(file: string): AsyncGenerator<ListedRow, void> {
   const key = keyColumn(head);
   if (key !== undefined) return yield* tableRows(file, key);
   const withPaths = head.filter((cells) => pathIn(cells) !== undefined);
-  if (withPaths.length === 0) return yield* nameRows(file, cutLines(rows));
+  if (withPaths.length === 0) return yield* nameRows(rows);
   // In a list that is no table, a comma is a part of its path.
   const isPlain = !/\.xls[xm]$/i.test(file) && withPaths.some(({ length }) => length === 1);
-  yield* pathRows(file, isPlain ? wholeLines(file) : cutLines(rows));
+  yield* pathRows(isPlain ? wholeLines(file) : rows);
 }

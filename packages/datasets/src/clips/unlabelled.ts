@@ -1,8 +1,7 @@
 import { basename, dirname, relative, sep } from "node:path";
 import { groupBy } from "@surgkit/base/internal";
 import { isFolder, Layout, VIDEO_EXTENSION } from "../loaders/layout.js";
-import { restricted } from "../loaders/licences.js";
-import type { Loader } from "../loaders/loader.js";
+import { restricted, type Loader } from "../loaders/loader.js";
 import { sourceOfPath } from "../loaders/source-of-path.js";
 import type { Dataset } from "../records/record.js";
 import { openDataset } from "../registry/registry.js";

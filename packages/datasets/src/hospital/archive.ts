@@ -4,7 +4,7 @@ import { relative, sep } from "node:path";
 import { badData } from "@surgkit/base/internal";
 import { openVideoFile, parseManifest, readHeader, readManifestText, type Manifest } from "@surgkit/video/internal";
 import { list, VIDEO_EXTENSION, type Entry } from "../loaders/layout.js";
-import { restricted } from "../loaders/licences.js";
+import { restricted } from "../loaders/loader.js";
 
 export const MANIFEST_ENDING = ".surgkit.json";
 const RECORDER_EXTENSION = /\.(m2?ts|ts|vob|mxf|flv|dv|m2v|asf|ogv|h26[45])$/i;
@@ -52,7 +52,7 @@ export async function walk(root: string, signal: AbortSignal | undefined): Promi
 export const readManifest = async (path: string): Promise<Manifest> =>
   parseManifest(path, await readManifestText(path));
 
-export type FileListManifest = Manifest & Required<Pick<Manifest, "files">>;
+type FileListManifest = Manifest & Required<Pick<Manifest, "files">>;
 
 /** The manifests among `entries` that list their files. */
 export async function readFileLists(entries: readonly Entry[]): Promise<FileListManifest[]> {

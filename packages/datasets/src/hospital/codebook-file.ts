@@ -52,9 +52,9 @@ function fromJson(json: unknown, file: string): Codebook {
 export async function readCodebook(file: string, options: { sheet?: string } & WarningOptions = {}): Promise<Codebook> {
   if (/\.json$/i.test(file)) return fromJson(await readJson(file), file);
   const names = new Set<string>();
-  const findings = (await readFindingRows(file, options)).map(({ value, line }) => {
-    const finding = checked(writtenFinding, value, { file, line });
-    checkFinding(finding, names, { file, line });
+  const findings = (await readFindingRows(file, options)).map(({ value, origin }) => {
+    const finding = checked(writtenFinding, value, origin);
+    checkFinding(finding, names, origin);
     return finding;
   });
   if (findings.length === 0) throw badData({ file }, "It has a header, but no findings.", "Add a row for each.");

@@ -1,4 +1,5 @@
 // A codebook as a spreadsheet, with a finding on each row.
+import type { Origin } from "@surgkit/base/internal";
 import type { Finding } from "../records/codebook.js";
 import { nameKey } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
@@ -62,13 +63,11 @@ function findingOf(row: Row): Record<string, unknown> {
 export async function readFindingRows(
   file: string,
   { sheet, onWarning }: { sheet?: string } & WarningOptions,
-): Promise<{ value: unknown; line: number }[]> {
+): Promise<{ value: unknown; origin: Origin }[]> {
   const table = await openTable(file, { columns: REQUIRED, sheet });
   for (const text of describeUnread(file, unreadColumns(table.columns, SHEET_HEADER))) onWarning?.(text);
   const rows = [];
-  for await (const row of table.rows) {
-    rows.push({ value: findingOf(row), line: row.origin.line });
-  }
+  for await (const row of table.rows) rows.push({ value: findingOf(row), origin: row.origin });
   return rows;
 }
 

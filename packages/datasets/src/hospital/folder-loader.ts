@@ -5,11 +5,11 @@ import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import type { Footage, Part } from "../records/record.js";
-import { nameKey, quoted } from "../tables/cells.js";
+import { quoted } from "../tables/cells.js";
 import { getOrInsert } from "../tables/maps.js";
 import { openTable, type Row } from "../tables/table.js";
 import { describeUnread, unreadColumns } from "../tables/unread.js";
-import { PEOPLE_NAMES, withoutUnit } from "../tables/usual-names.js";
+import { columnsNamed, PEOPLE_NAMES } from "../tables/usual-names.js";
 import {
   DEFAULT_SITE,
   filesListedIn,
@@ -90,7 +90,7 @@ class PatientTable {
     if (!file) return this;
     const { columns, rows } = await openTable(file.path, { columns: ["operation"] });
     const [patient, surgeon, fileColumn] = [PEOPLE_NAMES.patient, PEOPLE_NAMES.surgeon, ["file", "file name"]].map(
-      (usual) => usual.flatMap((name) => columns.filter((column) => withoutUnit(column) === nameKey(name)))[0],
+      (usual) => columnsNamed(columns, usual)[0],
     );
     const unread = unreadColumns(columns, ["operation", patient, surgeon, fileColumn]);
     for (const text of describeUnread(file.path, unread)) context.warn(text);
@@ -188,10 +188,8 @@ async function findClips(root: string, table: PatientTable, context: LoaderConte
     }
   }
   if (empty.length > 0) context.warn(`These folders hold no video or image: ${some(empty)}.`);
-  others.report(
-    context,
-    (count, first) => `${count} of the files are not a video or image in a class's folder, such as ${first}.`,
-  );
+  if (others.count > 0)
+    context.warn(`${others.count} of the files are not a video or image in a class's folder, such as ${others.first}.`);
   return clips;
 }
 
@@ -208,12 +206,11 @@ async function* read(root: string, context: LoaderContext): AsyncGenerator<Loade
     const [labels, origin] = [{ [TASK]: [label] }, { file: footage.path }];
     yield { operation: `${DEFAULT_SITE}/${operation}`, ...people, part, footage, labels, origin };
   }
-  guessed.report(
-    context,
-    (count, first) =>
-      `The operations of ${count} of the clips were read from their names: ${first}. patients.csv can give others.`,
-  );
-  table.people.report(new Set(clips.map(({ operation }) => operation)), (text) => context.warn(text));
+  if (guessed.count > 0)
+    context.warn(
+      `The operations of ${guessed.count} of the clips were read from their names: ${guessed.first}. patients.csv can give others.`,
+    );
+  table.people.report(clips, context);
 }
 
 /** A folder for each class, which may lie under `train`, `val` and `test`. */

@@ -1,4 +1,5 @@
-import { badData, idKey } from "@surgkit/base/internal";
+import { badData, distinct, idKey } from "@surgkit/base/internal";
+import type { LoaderContext } from "../loaders/loader.js";
 import type { Row } from "../tables/row.js";
 import { personIn } from "./values.js";
 
@@ -24,11 +25,12 @@ export class People {
     return { patient: patient && `${site}/${patient}`, surgeon: surgeon && `${site}/${surgeon}` };
   }
 
-  report(operations: ReadonlySet<string>, warn: (text: string) => void): void {
-    const unknown = [...operations].filter((operation) => !this.#patients.has(idKey(operation)));
+  report(labelled: readonly { operation: string }[], context: LoaderContext): void {
+    const operations = distinct(labelled.map(({ operation }) => operation));
+    const unknown = operations.filter((operation) => !this.#patients.has(idKey(operation)));
     if (unknown.length === 0) return;
-    warn(
-      `No patient is named for ${unknown.length} of ${operations.size} operations, such as ${unknown[0]!}. A split takes each for a different patient.`,
+    context.warn(
+      `No patient is named for ${unknown.length} of ${operations.length} operations, such as ${unknown[0]!}. A split takes each for a different patient.`,
     );
   }
 

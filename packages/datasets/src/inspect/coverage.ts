@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Recording } from "@surgkit/video";
 import { countBelow, internalsOf } from "@surgkit/video/internal";
-import type { LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import { tryReading } from "../loaders/videos.js";
 import { openFootage } from "../records/footage.js";
@@ -29,11 +28,11 @@ interface Match {
 
 /** Compares each footage's labels with its frames, and counts what does not match. */
 export class CoverageCheck {
-  readonly #missing = new Tally();
-  readonly #unlabelled = new Tally();
-  readonly #excluded = new Tally();
-  readonly #offRate = new Tally();
-  readonly #unreadable = new Tally();
+  private readonly missing = new Tally();
+  private readonly unlabelled = new Tally();
+  private readonly excluded = new Tally();
+  private readonly offRate = new Tally();
+  private readonly unreadable = new Tally();
 
   /** `records` are all those of one footage. */
   async match(records: readonly DataRecord[], signal: AbortSignal | undefined): Promise<Match> {
@@ -43,13 +42,13 @@ export class CoverageCheck {
       const visible = records.map((record) => ({ record, index: 0 }));
       return { coverage: { missing: 0, unlabelled: 0, excluded: 0 }, visible };
     }
-    const listener = { warn: (text: string) => this.#unreadable.add(text) };
+    const listener = { warn: (text: string) => this.unreadable.add(text) };
     const recording = await tryReading(footage.path, listener, () => openFootage(footage, { signal }));
     if (!recording) return { coverage: { missing: records.length, unlabelled: 0, excluded: 0 }, visible: [] };
     const rate = recording.frameCount / recording.duration;
     const isOneVideo = footage.kind === "video" && recording.sources.length === 1;
     if (isOneVideo && footage.fps && Math.abs(rate / footage.fps - 1) > RATE_TOLERANCE) {
-      this.#offRate.add(`${footage.path} has ${rate.toFixed(2)} frames a second and its labels count ${footage.fps}`);
+      this.offRate.add(`${footage.path} has ${rate.toFixed(2)} frames a second and its labels count ${footage.fps}`);
     }
     return this.#compare(records, recording);
   }
@@ -58,10 +57,8 @@ export class CoverageCheck {
     const { footage } = records[0]!;
     const place = `${footage.path}${footage.prefix ? ` (${footage.prefix}*)` : ""}`;
     const shown = recording.sample(recording.frameCount);
-    const [indices, times] = [
-      Float64Array.from(shown, ({ index }) => index),
-      Float64Array.from(shown, ({ time }) => time),
-    ];
+    const indices = Float64Array.from(shown, ({ index }) => index);
+    const times = Float64Array.from(shown, ({ time }) => time);
     const { parts } = internalsOf(recording);
     const step = labelStep(records, footage);
     // A rating of the whole recording does not make up for the labels that its frames lack.
@@ -71,7 +68,7 @@ export class CoverageCheck {
     const visible: Example[] = [];
     const note = (kind: "missing" | "excluded", what: string): void => {
       coverage[kind]++;
-      (kind === "missing" ? this.#missing : this.#excluded).add(`${what} of ${place}`);
+      this[kind].add(`${what} of ${place}`);
     };
 
     for (const record of records) {
@@ -93,25 +90,19 @@ export class CoverageCheck {
     }
     coverage.unlabelled = covered.reduce((count, flag) => count + 1 - flag, 0);
     if (coverage.unlabelled > 0) {
-      this.#unlabelled.add(`frame ${indices[covered.indexOf(0)]!} of ${place}`, coverage.unlabelled);
+      this.unlabelled.add(`frame ${indices[covered.indexOf(0)]!} of ${place}`, coverage.unlabelled);
     }
     return { coverage, visible };
   }
 
-  report(listener: Pick<LoaderContext, "warn">): void {
-    this.#unreadable.report(
-      listener,
-      (count, first) => `Recordings that cannot be read: ${count}. The first: ${first}`,
-    );
-    this.#offRate.report(
-      listener,
-      (count, first) => `Videos whose labels will drift from their frames: ${count}. ${first}.`,
-    );
-    this.#missing.report(listener, (count, first) => `Labels whose frames are missing: ${count}, such as ${first}.`);
-    this.#unlabelled.report(listener, (count, first) => `Unlabelled frames: ${count}, such as ${first}.`);
-    this.#excluded.report(
-      listener,
-      (count, first) => `Labelled frames that a manifest excludes: ${count}, such as ${first}.`,
-    );
+  get warnings(): string[] {
+    const { unreadable, offRate, missing, unlabelled, excluded } = this;
+    return [
+      unreadable.count > 0 && `Recordings that cannot be read: ${unreadable.count}. The first: ${unreadable.first}`,
+      offRate.count > 0 && `Videos whose labels will drift from their frames: ${offRate.count}. ${offRate.first}.`,
+      missing.count > 0 && `Labels whose frames are missing: ${missing.count}, such as ${missing.first}.`,
+      unlabelled.count > 0 && `Unlabelled frames: ${unlabelled.count}, such as ${unlabelled.first}.`,
+      excluded.count > 0 && `Labelled frames that a manifest excludes: ${excluded.count}, such as ${excluded.first}.`,
+    ].filter((text) => text !== false);
   }
 }

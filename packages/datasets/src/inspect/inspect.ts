@@ -60,20 +60,16 @@ export async function inspectDataset(dataset: Dataset, options: InspectOptions =
   if (pending.length > 0) await checkPending();
 
   const totals = counts.summarise(dataset.classes);
-  const warnings: string[] = [];
-  const listener = { warn: (text: string) => warnings.push(text) };
   const { straddling, labels } = totals;
-  if (straddling.length > 0) {
-    listener.warn(
+  const warnings = [
+    straddling.length > 0 &&
       `The source's own split leaks: ${straddling.length} videos are in two parts or folds (${some(straddling, 7)}). Split by operation instead.`,
-    );
-  }
-  coverageCheck.report(listener);
-  strayBoxes.report(
-    listener,
-    (count, first) => `Frames with a box that is empty or leaves the picture: ${count}, such as ${first}.`,
-  );
-  warnings.push(...dataset.warnings, ...absentClasses(labels));
+    ...coverageCheck.warnings,
+    strayBoxes.count > 0 &&
+      `Frames with a box that is empty or leaves the picture: ${strayBoxes.count}, such as ${strayBoxes.first}.`,
+    ...dataset.warnings,
+    ...absentClasses(labels),
+  ].filter((text) => text !== false);
   const { name, path, licence } = dataset;
   return { dataset: name, path, licence, ...totals, warnings, examples: examples.choose(labels) };
 }

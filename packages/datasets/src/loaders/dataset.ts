@@ -8,7 +8,7 @@ import { footageKey, isSameFootage } from "../records/footage.js";
 import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../records/record.js";
 import { getOrInsert } from "../tables/maps.js";
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
-import { Spellings } from "./spellings.js";
+import { describeSpellings, IdSpellings } from "./spellings.js";
 import { Tally } from "./tally.js";
 
 /** Compiled, because it is run on every one of millions of rows. */
@@ -80,13 +80,16 @@ export class LoadedDataset implements Dataset {
       declare: (name, classes) => this.#declare(name, classes),
       useCodebook: (codebook) => (this.codebook = codebook),
     };
-    const [order, spellings] = [new OrderCheck(), new Spellings()];
+    const [order, operations] = [new OrderCheck(), new Set<string>()];
+    const [patients, surgeons] = [new IdSpellings(), new IdSpellings()];
     let done = 0;
     for await (const loaded of this.loader.read(this.path, context)) {
       signal?.throwIfAborted();
       const record = this.#complete(loaded);
       order.check(record);
-      spellings.unify(record);
+      operations.add(record.operation);
+      record.patient &&= patients.spell(record.patient);
+      record.surgeon &&= surgeons.spell(record.surgeon);
       for (const name in record.labels) this.#declare(name, record.labels[name]!);
       if (++done % 2 ** 14 === 0) onProgress?.({ stage: `Reading ${this.name}`, done });
       yield record;
@@ -98,12 +101,13 @@ export class LoadedDataset implements Dataset {
         "Check the path and the dataset's name.",
       );
     }
-    for (const text of spellings.warnings(this.classes)) context.warn(text);
-    order.absent.report(
-      context,
-      (count, first) =>
+    const people = [...patients.warnings("patient"), ...surgeons.warnings("surgeon")];
+    for (const text of [...people, ...describeSpellings(operations, this.classes)]) context.warn(text);
+    const { count, first } = order.absent;
+    if (count > 0)
+      context.warn(
         `Only labels were found for ${count} of ${order.seen.size} recordings or images: ${first} is missing.`,
-    );
+      );
   }
 
   #complete(loaded: LoadedRecord): DataRecord {

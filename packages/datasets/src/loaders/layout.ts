@@ -1,5 +1,5 @@
 import { readdir, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import { badData, byCodeUnit, fileError } from "@surgkit/base/internal";
 
 /** Archives often unpack into a folder of their own name, and sometimes twice. */
@@ -7,6 +7,9 @@ const MAX_DEPTH = 5;
 const CLUTTER = /^(\..*|__MACOSX|node_modules|lost\+found|thumbs\.db|desktop\.ini)$/i;
 
 export const VIDEO_EXTENSION = /\.(mp4|avi|mov|mkv|webm|mpe?g|m4v|wmv)$/i;
+
+/** Matches the name of a video whose stem matches `stem`. */
+export const videoNamed = (stem: string): RegExp => new RegExp(`^${stem}${VIDEO_EXTENSION.source}`, "i");
 
 export interface Entry {
   name: string;
@@ -76,6 +79,12 @@ export class Layout {
     const levels: Entry[][] = [];
     for (let depth = 0; depth <= MAX_DEPTH; depth++) levels.push(await this.#level(depth));
     return levels.flat().filter((entry) => name.test(entry.name));
+  }
+
+  /** Every video by its name without the extension. Of two with one name, the shallower is taken. */
+  async videosByStem(): Promise<Map<string, string>> {
+    const videos = await this.everywhere(VIDEO_EXTENSION);
+    return new Map(videos.reverse().map(({ name, path }) => [parse(name).name, path]));
   }
 
   async one(name: RegExp): Promise<string | undefined> {

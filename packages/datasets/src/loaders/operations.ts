@@ -25,8 +25,6 @@ export function endoscapesOperation(number: number): string {
   return shared === undefined ? `endoscapes/${number}` : cholecOperation(shared);
 }
 
-export const heiCholeOperation = (number: number): string => `heichole/${pad(number, 2)}`;
-
 /** `VID70`, `video70.mp4`, `Hei-Chole7` and `007` are known by their numbers. */
 function ownName(name: string): string {
   const simple = simplify(name.slice(name.indexOf("/") + 1).replace(/\.(mp4|avi|mpg|json|txt)$/i, ""));

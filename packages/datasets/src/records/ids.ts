@@ -45,7 +45,7 @@ function possiblyEqualIds(ids: Iterable<string>): [string, string][] {
 }
 
 /** Each list of spellings, as a message gives them. */
-export const listSpellings = (groups: readonly (readonly string[])[]): string =>
+const listSpellings = (groups: readonly (readonly string[])[]): string =>
   some(groups.map((spellings) => spellings.map(quoted).join(" and ")));
 
 /** The warning about `possiblyEqualIds`, if there are any. `kind` is a plural, such as `patients`. */
@@ -55,6 +55,8 @@ export function describeDoubts(kind: string, ids: Iterable<string>): string[] {
   return [`These ${kind} count as two, but may be one: ${listSpellings(pairs)}. If they are, spell them alike.`];
 }
 
-/** The spellings of each id that has several. */
-export const variantSpellings = (ids: Iterable<string>): string[][] =>
-  [...groupBy(distinct(ids), idKey).values()].filter(({ length }) => length > 1);
+/** A warning, if any of `names` has several spellings. `sentence` is given a list of those. */
+export function describeVariants(names: Iterable<string>, sentence: (list: string) => string, keyOf = idKey): string[] {
+  const variants = [...groupBy(distinct(names), keyOf).values()].filter(({ length }) => length > 1);
+  return variants.length > 0 ? [sentence(listSpellings(variants))] : [];
+}

@@ -4,17 +4,6 @@ import { badData, checkInteger, FileFormat, idKey, invalidArgument, readJson } f
 import { z } from "zod";
 import type { Part, Split } from "../records/record.js";
 
-/** The operations on each side. With `folds`, only `test` may also be given. */
-export interface SplitPlan {
-  seed?: number;
-  train?: string[];
-  val?: string[];
-  test?: string[];
-  folds?: string[][];
-  /** Operations that share a patient or surgeon, so that an edit that parts them is refused. */
-  together?: string[][];
-}
-
 const operations = z.array(z.string().trim().min(1));
 
 const schema = z.strictObject({
@@ -23,8 +12,12 @@ const schema = z.strictObject({
   val: operations.optional(),
   test: operations.optional(),
   folds: z.array(operations.min(1)).min(2).optional(),
+  /** Operations that share a patient or surgeon, so that an edit that parts them is refused. */
   together: z.array(operations).optional(),
 });
+/** The operations on each side. With `folds`, only `test` may also be given. */
+export type SplitPlan = z.infer<typeof schema>;
+
 const FORMAT = new FileFormat({ name: "surgkit-split", version: 1, schema, handWritten: true });
 
 /** The lists of a plan that are not empty, by names such as `train` and `fold 2`. */

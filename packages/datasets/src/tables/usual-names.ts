@@ -11,3 +11,7 @@ export const PEOPLE_NAMES = { patient: ["patient", "patient id"], surgeon: ["sur
 
 /** `Start (s)` and `Start [hh:mm:ss]` are the column `start`. */
 export const withoutUnit = (name: string): string => nameKey(name.replace(/\s*[([].*$|[ _](s|secs?|seconds)$/i, ""));
+
+/** The columns of `header` that have one of the `usual` names, in order of preference. */
+export const columnsNamed = (header: readonly string[], usual: readonly string[]): string[] =>
+  usual.flatMap((name) => header.filter((column) => withoutUnit(column) === nameKey(name)));

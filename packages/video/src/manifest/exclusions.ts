@@ -13,11 +13,10 @@ import { addSeconds, type Span } from "../time.js";
 import { canonical, ManifestFinder } from "./finder.js";
 import { linkTarget } from "./link.js";
 import {
-  FORMAT,
+  emptyManifest,
   MANIFEST_FORMAT,
   parseManifest,
   readManifestText,
-  VERSION,
   withoutEach,
   type Manifest,
 } from "./manifest.js";
@@ -53,7 +52,7 @@ async function ownManifest(path: string): Promise<string> {
 }
 
 const textOf = async (manifest: string): Promise<string> =>
-  existsSync(manifest) ? readManifestText(manifest) : JSON.stringify({ format: FORMAT, version: VERSION });
+  existsSync(manifest) ? readManifestText(manifest) : JSON.stringify(emptyManifest());
 
 function hiddenSpans({ parts, duration }: OpenedRecording): Span[] {
   const spans: Span[] = [];

@@ -10,15 +10,17 @@ import { linkTarget } from "./link.js";
 
 export const MANIFEST_SUFFIX = /\.surgkit\.json$/i;
 
-export const FORMAT = "surgkit-recording";
+const FORMAT = "surgkit-recording";
 /** Version 2 adds the keys that only Surgkit writes. A manifest without them stays at 1. */
-export const VERSION = 1;
+const VERSION = 1;
 export const MANIFEST_FORMAT = new FileFormat({
   name: FORMAT,
   version: 2,
   noun: "manifest",
   code: "UNSUPPORTED_FORMAT",
 });
+export const emptyManifest = (): object => MANIFEST_FORMAT.stamp({ version: VERSION });
+
 const MAX_BYTES = 1e6;
 const MAX_FILES = 1000;
 

@@ -5,7 +5,7 @@ import { FileFormat, resolveStored, storedPath } from "@surgkit/base/internal";
 import { z } from "zod";
 import { isZone } from "../wall-time.js";
 
-const FILE_NAME = "surgkit-import.json";
+export const IMPORT_RECORD_NAME = "surgkit-import.json";
 
 const entrySchema = z.object({
   manifest: z.string(),
@@ -34,18 +34,16 @@ const relocate = (entry: ImportRecord, move: (path: string) => string): ImportRe
   files: entry.files.map((file) => ({ ...file, path: move(file.path) })),
 });
 
-export const isImportRecordFile = (name: string): boolean => name === FILE_NAME;
-
 /** Empty if nothing was imported into `folder`. */
 export async function readImportRecords(folder: string): Promise<ImportRecord[]> {
-  const file = join(folder, FILE_NAME);
+  const file = join(folder, IMPORT_RECORD_NAME);
   if (!existsSync(file)) return [];
   const { operations } = await FORMAT.read(file);
   return operations.map((entry) => relocate(entry, (path) => resolveStored(file, path)));
 }
 
 export function writeImportRecords(folder: string, entries: readonly ImportRecord[]): Promise<void> {
-  const file = join(folder, FILE_NAME);
+  const file = join(folder, IMPORT_RECORD_NAME);
   const operations = entries.map((entry) => relocate(entry, (path) => storedPath(file, path)));
   return FORMAT.write(file, { operations });
 }

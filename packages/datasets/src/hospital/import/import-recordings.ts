@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { badData, checkChoice, invalidArgument, some } from "@surgkit/base/internal";
 import { isFolder } from "../../loaders/layout.js";
-import { describeDoubts, listSpellings, variantSpellings } from "../../records/ids.js";
+import { describeDoubts, describeVariants } from "../../records/ids.js";
 import { exactDuration, filesListedIn, isVideo, pathWithin, probe, readFileLists, walk } from "../archive.js";
 import { plainId } from "../values.js";
 import { checkZone } from "../wall-time.js";
@@ -101,24 +101,20 @@ function planWarnings(
 ): string[] {
   const left = plan.rows.filter((row) => !row.optional("operation")).map((row) => row.text("file"));
   const isLocal = planned.some(({ files }) => files.some(({ start }) => start?.absolute === false));
-  const variants = variantSpellings(planned.map(({ name }) => name));
   const people = (kind: "patient" | "surgeon"): string[] => planned.flatMap((operation) => operation[kind] ?? []);
   return [
     ...unreadIn(plan),
-    ...(variants.length > 0
-      ? [
-          `These operations' names differ only in spelling: ${listSpellings(variants)}. To join their files, spell them alike.`,
-        ]
-      : []),
+    ...describeVariants(
+      planned.map(({ name }) => name),
+      (list) => `These operations' names differ only in spelling: ${list}. To join their files, spell them alike.`,
+    ),
     ...describeDoubts("patients", people("patient")),
     ...describeDoubts("surgeons", people("surgeon")),
     ...operations.flatMap(describeBreaks),
     ...describeOverlaps(operations),
-    ...(left.length > 0 ? [`These files have no operation, and are left out: ${some(left)}.`] : []),
-    ...(isLocal
-      ? ["No time zone is given, so a change to or from daylight saving will look like a gap or an overlap."]
-      : []),
-  ];
+    left.length > 0 && `These files have no operation, and are left out: ${some(left)}.`,
+    isLocal && "No time zone is given, so a change to or from daylight saving will look like a gap or an overlap.",
+  ].filter((text) => text !== false);
 }
 
 function checkOptions({ timezone, dateOrder = "dmy", stamps = "start", maxGap = 0 }: ImportOptions): void {
@@ -138,14 +134,9 @@ export async function importRecordings(folder: string, options: ImportOptions = 
   const { confirm = false } = options;
   const [root, out] = [resolve(folder), options.out && resolve(options.out)];
   const home = out ?? root;
-  const state: ImportState = {
-    ...options,
-    root,
-    earlierImport: await readImportRecords(home),
-    durations: new Map(),
-    warnings: [],
-  };
-  const { warnings } = state;
+  const earlierImport = await readImportRecords(home);
+  const warnings: string[] = [];
+  const state: ImportState = { ...options, root, earlierImport, durations: new Map(), warnings };
 
   let plan = await readPlan(join(home, PLAN_NAME));
   const fresh = await findUnplanned(plan, state);
@@ -167,7 +158,7 @@ export async function importRecordings(folder: string, options: ImportOptions = 
   if (operations.length === 0)
     throw badData({ file: plan.file }, "No file is left to import.", "Give a file an operation.");
   const confirmed = operations.map((operation) => ({ ...operation, manifest: manifestPath(operation, out) }));
-  const earlier = state.earlierImport.map(({ manifest }) => manifest);
+  const earlier = earlierImport.map(({ manifest }) => manifest);
   // What they hide then holds even if the user has to move one aside.
   await rememberManifests(earlier, options);
   const removed = await writeManifests(confirmed, earlier);

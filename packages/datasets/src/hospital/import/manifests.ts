@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { badData, readJson, storedPath, writeJson } from "@surgkit/base/internal";
 import { openRecording } from "@surgkit/video";
-import { FORMAT, hasSpans, NothingAllowed, VERSION, type Manifest } from "@surgkit/video/internal";
+import { emptyManifest, hasSpans, NothingAllowed, type Manifest } from "@surgkit/video/internal";
 import { list } from "../../loaders/layout.js";
 import { isVideo, MANIFEST_ENDING, readManifest, withoutExtension } from "../archive.js";
 import type { ImportedOperation } from "./imported-operation.js";
@@ -39,7 +39,7 @@ async function checkNames(operations: readonly ConfirmedOperation[]): Promise<vo
 /** The operation's manifest, with all else that an earlier one says. */
 async function contentOf({ name, manifest, files }: ConfirmedOperation): Promise<object> {
   const listed = files.map(({ path, gap }) => ({ path: storedPath(manifest, path), ...(gap > 0 && { gap }) }));
-  if (!existsSync(manifest)) return { format: FORMAT, version: VERSION, files: listed };
+  if (!existsSync(manifest)) return { ...emptyManifest(), files: listed };
   const earlier = await readManifest(manifest);
   const stays = earlier.files
     ? earlier.files.every(({ path, gap }, i) => path === files[i]?.path && gap === files[i].gap)

@@ -1,31 +1,31 @@
 import { badData, some } from "@surgkit/base/internal";
-import type { Codebook } from "../../records/codebook.js";
+import type { LoaderContext } from "../../loaders/loader.js";
+import type { Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
 import { openTable, type Table } from "../../tables/table.js";
 import { unreadColumns } from "../../tables/unread.js";
-import { withoutUnit } from "../../tables/usual-names.js";
+import { columnsNamed } from "../../tables/usual-names.js";
 import { ROLES, USUAL_NAMES, type Mapping, type Role } from "./mapping.js";
 
+type Roles = Partial<Record<Role, string>>;
+
 /** Which column is which, as the header spells them. */
-export interface Columns extends Partial<Record<Role, string>> {
+export interface Columns extends Roles {
   recording: string;
   /** Task, then column. */
   tasks: Map<string, string>;
 }
 
-function rolesOf({ file, columns: header }: Table, mapping: Mapping): Partial<Record<Role, string>> {
-  const stated = [...Object.values(mapping.columns), ...Object.values(mapping.labels)].filter((name) => name !== null);
+function rolesOf({ file, columns: header }: Table, mapping: Mapping, stated: readonly string[]): Roles {
   const taken = new Set(stated.map(nameKey));
-  const roles: Partial<Record<Role, string>> = {};
+  const roles: Roles = {};
   for (const role of ROLES) {
     const given = mapping.columns[role];
     if (given !== undefined) {
       roles[role] = given ?? undefined;
       continue;
     }
-    const [name, another] = USUAL_NAMES[role].flatMap((usual) =>
-      header.filter((name) => withoutUnit(name) === nameKey(usual) && !taken.has(nameKey(name))),
-    );
+    const [name, another] = columnsNamed(header, USUAL_NAMES[role]).filter((name) => !taken.has(nameKey(name)));
     if (name === undefined) continue;
     // The other names of the recording are those of the roles that follow it.
     if (another !== undefined && role !== "recording") {
@@ -38,13 +38,7 @@ function rolesOf({ file, columns: header }: Table, mapping: Mapping): Partial<Re
   return roles;
 }
 
-function tasksOf(
-  table: Table,
-  roles: Partial<Record<Role, string>>,
-  mapping: Mapping,
-  codebook?: Codebook,
-): Map<string, string> {
-  const findings = codebook?.findings ?? [];
+function tasksOf(table: Table, roles: Roles, mapping: Mapping, findings: readonly Finding[]): Map<string, string> {
   const spelling = (task: string): string => findings.find(({ name }) => nameKey(name) === nameKey(task))?.name ?? task;
   const tasks = new Map<string, string>();
   for (const role of ["phase", "label"] as const) if (roles[role]) tasks.set(spelling(role), roles[role]);
@@ -82,28 +76,26 @@ function checkColumns(file: string, { from, to, caption, phase, tasks }: Columns
 /** Opens a mapping's table, and says what is in it that will not be read. */
 export async function openMapped(
   mapping: Mapping,
-  codebook: Codebook | undefined,
-  warn: (text: string) => void,
+  findings: readonly Finding[],
+  context: LoaderContext,
 ): Promise<{ table: Table; columns: Columns }> {
   const { recording, ...others } = mapping.columns;
   const stated = [...Object.values(others), ...Object.values(mapping.labels)].filter((name) => name !== null);
   const { sheet, decimal } = mapping;
-  const table = await openTable(mapping.table, {
-    columns: [recording ?? USUAL_NAMES.recording, ...stated],
-    sheet,
-    decimal,
-  });
-  const roles = rolesOf(table, mapping);
+  const required = [recording ?? USUAL_NAMES.recording, ...stated];
+  const table = await openTable(mapping.table, { columns: required, sheet, decimal });
+  const roles = rolesOf(table, mapping, recording ? [recording, ...stated] : stated);
   const named = roles.recording ?? roles.operation ?? roles.file;
   if (!named)
     throw badData({ file: table.file }, "No column names the recording.", 'Give "recording" under "columns".');
-  const columns = { ...roles, recording: named, tasks: tasksOf(table, roles, mapping, codebook) };
+  const columns = { ...roles, recording: named, tasks: tasksOf(table, roles, mapping, findings) };
   checkColumns(table.file, columns, mapping);
 
   const unused = unreadColumns(table.columns, [...Object.values(roles), ...columns.tasks.values()]);
-  if (unused.length > 0) warn(`These columns are not read, since nothing maps them: ${some(unused.map(quoted), 20)}.`);
-  const absent = (codebook?.findings ?? []).map(({ name }) => name).filter((name) => !columns.tasks.has(name));
+  if (unused.length > 0)
+    context.warn(`These columns are not read, since nothing maps them: ${some(unused.map(quoted), 20)}.`);
+  const absent = findings.map(({ name }) => name).filter((name) => !columns.tasks.has(name));
   if (absent.length > 0)
-    warn(`The table has no column for these findings of the codebook: ${some(absent.map(quoted))}.`);
+    context.warn(`The table has no column for these findings of the codebook: ${some(absent.map(quoted))}.`);
   return { table, columns };
 }

@@ -1,7 +1,7 @@
 import { distinct, some } from "@surgkit/base/internal";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
-import type { Codebook, Finding } from "../../records/codebook.js";
+import type { Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
 import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
@@ -57,17 +57,19 @@ function findingReader(column: string, finding: Finding): CellReader {
 /** Reads each row's labels, as the codebook says to. */
 export class LabelReader {
   readonly #tasks: { task: string; column: string; read: CellReader; finding?: Finding; phases?: Set<string> }[];
+  readonly #phasesNamed: string[];
   readonly #phasesMet = new Set<string>();
   readonly #outOfPhase = new Tally();
 
   constructor(
     private readonly columns: Columns,
-    private readonly codebook: Codebook | undefined,
+    findings: readonly Finding[],
     private readonly context: LoaderContext,
   ) {
-    const phaseSpellings = new Map(this.#phasesNamed().map((phase) => [valueKey(phase), phase]));
+    this.#phasesNamed = distinct(findings.flatMap(({ phases = [] }) => phases));
+    const phaseSpellings = new Map(this.#phasesNamed.map((phase) => [valueKey(phase), phase]));
     this.#tasks = [...columns.tasks].map(([task, column]) => {
-      const finding = codebook?.findings.find(({ name }) => name === task);
+      const finding = findings.find(({ name }) => name === task);
       const spellings = nameKey(task) === "phase" ? phaseSpellings : new Map<string, string>();
       const read = finding ? findingReader(column, finding) : freeReader(column, spellings, context);
       if (finding) context.declare(task, finding.scale);
@@ -75,14 +77,10 @@ export class LabelReader {
     });
   }
 
-  /** The keys of the row's phases. Undefined if the table has no phases. */
-  phasesOf(row: Row): string[] | undefined {
-    const own = this.#tasks.find(({ task }) => nameKey(task) === "phase");
-    return own && (own.read(row) ?? []).map(valueKey);
-  }
-
   read(row: Row): Record<string, string[]> {
-    const current = this.#tasks.some(({ phases }) => phases) ? this.phasesOf(row) : undefined;
+    const phaseTask =
+      this.#tasks.some(({ phases }) => phases) && this.#tasks.find(({ task }) => nameKey(task) === "phase");
+    const current = phaseTask ? (phaseTask.read(row) ?? []).map(valueKey) : undefined;
     for (const phase of current ?? []) this.#phasesMet.add(phase);
     const labels: Record<string, string[]> = {};
     for (const { task, column, read, finding, phases } of this.#tasks) {
@@ -95,12 +93,12 @@ export class LabelReader {
   }
 
   report(): void {
-    this.#outOfPhase.report(
-      this.context,
-      (count, first) =>
+    const { count, first } = this.#outOfPhase;
+    if (count > 0)
+      this.context.warn(
         `${count} cells that say a finding is absent are outside its phases and left out, as on ${first}.`,
-    );
-    const unmet = this.#phasesNamed().filter((phase) => !this.#phasesMet.has(valueKey(phase)));
+      );
+    const unmet = this.#phasesNamed.filter((phase) => !this.#phasesMet.has(valueKey(phase)));
     if (unmet.length === 0 || !this.#tasks.some(({ phases }) => phases)) return;
     this.context.warn(
       this.columns.phase
@@ -109,16 +107,10 @@ export class LabelReader {
     );
   }
 
-  #phasesNamed(): string[] {
-    return distinct(this.codebook?.findings.flatMap(({ phases = [] }) => phases) ?? []);
-  }
-
   /** People fill a whole column with 0, which says nothing where the finding is not looked for. */
   #checkAbsent(row: Row, column: string, classes: readonly string[], { scale, multiple, phases }: Finding): void {
-    if (multiple ? classes.length === 0 : classes[0] === scale[0]) {
-      this.#outOfPhase.add(`line ${row.origin.line}`);
-      return;
-    }
+    const isAbsent = multiple ? classes.length === 0 : classes[0] === scale[0];
+    if (isAbsent) return this.#outOfPhase.add(`line ${row.origin.line}`);
     const problem = `is outside the phases in which it is assessed, ${some(phases!.map(quoted))}`;
     throw row.error(column, problem, "Correct the row, or add its phase to the codebook.");
   }

@@ -2,6 +2,7 @@ import { append, badData, byCodeUnit, idKey, some } from "@surgkit/base/internal
 import type { Span } from "@surgkit/video";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
+import type { Footage } from "../../records/record.js";
 import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
 import { OWN_DATA } from "../archive.js";
@@ -56,32 +57,27 @@ async function groupByRecording(
   return [...cases.values()].sort((a, b) => byCodeUnit(a.recording.footage.path, b.recording.footage.path));
 }
 
-/** The spans in another table, by footage and phase. */
-async function readPhases(path: string, context: LoaderContext): Promise<Map<string, Span[]>> {
+/** The spans in another table, by `phaseKey`. */
+type PhaseSpans = Map<string, Span[]>;
+
+const phaseKey = ({ path }: Footage, phase: string): string => `${path}\0${valueKey(phase)}`;
+
+async function readPhases(path: string, context: LoaderContext): Promise<PhaseSpans> {
   const mapping = await readMapping(path);
   if (mapping.phasesFrom)
     throw badData({ file: path }, "Its phases come from yet another table.", "Name the one with the times.");
-  const spans = new Map<string, Span[]>();
+  const spans: PhaseSpans = new Map();
   const quiet = { ...context, declare: () => undefined, useCodebook: () => undefined };
   for await (const { footage, labels, span } of readMapped(mapping, quiet, false)) {
-    if (span) for (const phase of labels.phase ?? []) append(spans, `${footage.path}\0${valueKey(phase)}`, span);
+    if (span) for (const phase of labels.phase ?? []) append(spans, phaseKey(footage, phase), span);
   }
   return spans;
 }
 
-function spansOfPhase(
-  phases: ReadonlyMap<string, Span[]>,
-  recording: IndexedRecording,
-  row: Row,
-  column: string,
-): Span[] {
-  const spans = phases.get(`${recording.footage.path}\0${valueKey(row.text(column))}`);
+function spansOfPhase(phases: PhaseSpans, { name, footage }: IndexedRecording, row: Row, column: string): Span[] {
+  const spans = phases.get(phaseKey(footage, row.text(column)));
   if (spans) return spans;
-  throw row.error(
-    column,
-    `has no times for ${recording.name} in the table of phases`,
-    "Add them there, or correct it.",
-  );
+  throw row.error(column, `has no times for ${name} in the table of phases`, "Add them there, or correct it.");
 }
 
 async function* readMapped(
@@ -90,12 +86,12 @@ async function* readMapped(
   isMain: boolean,
 ): AsyncGenerator<LoadedRecord, void> {
   const { site } = mapping;
-  const warn = (text: string): void => context.warn(text);
   const codebook = mapping.codebook
-    ? await readCodebook(mapping.codebook, { sheet: mapping.codebookSheet, onWarning: warn })
+    ? await readCodebook(mapping.codebook, { sheet: mapping.codebookSheet, onWarning: (text) => context.warn(text) })
     : undefined;
   if (codebook) context.useCodebook(codebook);
-  const { table, columns } = await openMapped(mapping, codebook, warn);
+  const findings = codebook?.findings ?? [];
+  const { table, columns } = await openMapped(mapping, findings, context);
   const recordings = await RecordingIndex.open(mapping.recordings, mapping.fps, context.signal);
   const cases = await groupByRecording(table.rows, columns, recordings, context.signal);
   const phases = mapping.phasesFrom ? await readPhases(mapping.phasesFrom, context) : undefined;
@@ -103,11 +99,9 @@ async function* readMapped(
   const people = new People(columns);
   for (const { operation, recording, rows } of cases)
     for (const row of rows) people.note(operation, row, recording.imported);
-  const labelReader = new LabelReader(columns, codebook, context);
-  const spanReader = columns.from
-    ? new SpanReader(mapping, { ...columns, from: columns.from }, recordings, context)
-    : undefined;
-  const [overlaps, blank] = [new Overlaps(codebook), new Tally()];
+  const labelReader = new LabelReader(columns, findings, context);
+  const spanReader = columns.from ? new SpanReader(mapping, columns, recordings, context) : undefined;
+  const [overlaps, blank] = [new Overlaps(findings), new Tally()];
   for (const { recording, operation, rows } of cases) {
     const timed = spanReader ? await spanReader.read(recording, rows) : undefined;
     const [id, { footage }] = [`${site}/${operation}`, recording];
@@ -127,10 +121,11 @@ async function* readMapped(
   labelReader.report();
   overlaps.report(context);
   if (!isMain) return;
-  blank.report(context, (count, first) => `${count} of the rows have no label and no caption, as ${first} has not.`);
-  people.report(new Set(cases.map(({ operation }) => operation)), warn);
+  if (blank.count > 0)
+    context.warn(`${blank.count} of the rows have no label and no caption, as ${blank.first} has not.`);
+  people.report(cases, context);
   const unused = recordings.unused.map(({ name }) => name);
-  if (unused.length > 0) warn(`No row names these recordings: ${some(unused)}.`);
+  if (unused.length > 0) context.warn(`No row names these recordings: ${some(unused)}.`);
 }
 
 /** With no times, a row labels its whole recording, which is more than one of its files. */

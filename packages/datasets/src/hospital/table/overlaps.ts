@@ -1,7 +1,7 @@
 import { badData, distinct } from "@surgkit/base/internal";
 import type { LoadedRecord, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
-import type { Codebook } from "../../records/codebook.js";
+import type { Finding } from "../../records/codebook.js";
 import { quoted } from "../../tables/cells.js";
 
 const startOf = ({ span }: LoadedRecord): number => span?.from ?? 0;
@@ -14,8 +14,8 @@ export class Overlaps {
   /** The tasks that have one value at a time. */
   readonly #exclusive: string[];
 
-  constructor(codebook: Codebook | undefined) {
-    const single = (codebook?.findings ?? []).filter(({ multiple }) => !multiple).map(({ name }) => name);
+  constructor(findings: readonly Finding[]) {
+    const single = findings.filter(({ multiple }) => !multiple).map(({ name }) => name);
     this.#exclusive = distinct(["phase", ...single]);
   }
 
@@ -40,14 +40,11 @@ export class Overlaps {
   }
 
   report(context: LoaderContext): void {
-    this.#repeats.report(
-      context,
-      (count, first) => `${count} of the rows repeat another and are counted once, as ${first} does.`,
-    );
-    this.#conflicts.report(
-      context,
-      (count, first) => `${count} of the spans overlap one with another value, as ${first} do.`,
-    );
+    const [repeats, conflicts] = [this.#repeats, this.#conflicts];
+    if (repeats.count > 0)
+      context.warn(`${repeats.count} of the rows repeat another and are counted once, as ${repeats.first} does.`);
+    if (conflicts.count > 0)
+      context.warn(`${conflicts.count} of the spans overlap one with another value, as ${conflicts.first} do.`);
   }
 
   #compare(task: string, record: LoadedRecord, furthest: Map<string, LoadedRecord>): void {

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { DateTime } from "luxon";
+import { isFolder } from "../../loaders/layout.js";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { tryReading } from "../../loaders/videos.js";
 import type { Row } from "../../tables/row.js";
@@ -24,28 +25,18 @@ interface ClockFile {
 
 const DAY = 86_400;
 
-async function measureDuration(
-  recording: IndexedRecording,
-  fileIndex: number,
-  context: LoaderContext,
-): Promise<number> {
-  const { path } = recording.files[fileIndex]!;
-  const known = recording.imported?.files.find((file) => file.path === path);
-  const stats = await stat(path).catch(() => undefined);
-  if (known && (stats?.size ?? known.bytes) === known.bytes) return known.duration;
-  if (stats?.isDirectory()) return NaN;
-  // Later files start where this one ends, to the frame. The last one's length only bounds the spans.
+/** Later files start where this one ends, to the frame. The last one's length only bounds the spans. */
+async function measureDuration(path: string, isLast: boolean, context: LoaderContext): Promise<number> {
+  if (await isFolder(path)) return NaN;
   const read = async (): Promise<number> =>
-    fileIndex < recording.files.length - 1
-      ? exactDuration(path, context.signal)
-      : (await probe(path, context.signal)).duration;
+    isLast ? (await probe(path, context.signal)).duration : exactDuration(path, context.signal);
   return (await tryReading(path, context, read)) ?? NaN;
 }
 
 /** Places times that count from one file, and times of day, on the clock of a whole recording. */
 export class RecordingClock {
   private constructor(
-    readonly name: string,
+    readonly recording: IndexedRecording,
     readonly files: readonly ClockFile[],
     private readonly zone: string | undefined,
   ) {}
@@ -58,14 +49,16 @@ export class RecordingClock {
     const files: ClockFile[] = [];
     let end = 0;
     for (const [fileIndex, { path, gap }] of recording.files.entries()) {
-      const duration = await measureDuration(recording, fileIndex, context);
-      const stamp = recording.imported?.files.find((file) => file.path === path)?.start;
+      const known = recording.imported?.files.find((file) => file.path === path);
+      const isUnchanged = known && ((await stat(path).catch(() => undefined))?.size ?? known.bytes) === known.bytes;
+      const isLast = fileIndex === recording.files.length - 1;
+      const duration = isUnchanged ? known.duration : await measureDuration(path, isLast, context);
       const before = files.at(-1);
       const runsOn = before?.start && { ...before.start, seconds: before.start.seconds + before.duration + gap };
-      files.push({ offset: end + gap, duration, start: stamp ? parseInstant(stamp) : runsOn });
+      files.push({ offset: end + gap, duration, start: known?.start ? parseInstant(known.start) : runsOn });
       end += gap + duration;
     }
-    return new RecordingClock(recording.name, files, recording.imported?.timezone ?? timezone);
+    return new RecordingClock(recording, files, recording.imported?.timezone ?? timezone);
   }
 
   get duration(): number {
@@ -82,10 +75,10 @@ export class RecordingClock {
 
   /** The recording itself settles the day, the order of day and month, and a repeated hour, wherever it can. */
   readClock(row: Row, column: string): number {
-    const { start } = this.files[0]!;
+    const [{ name }, { start }] = [this.recording, this.files[0]!];
     if (!start || Number.isNaN(this.duration)) {
       const remedy = 'Run "surgkit data import" on the recordings, with a start for this one in operations.csv.';
-      throw row.error(column, `is a time of day, and it is not known when ${this.name} ran`, remedy);
+      throw row.error(column, `is a time of day, and it is not known when ${name} ran`, remedy);
     }
     // A workbook gives midnight as the date alone.
     const time = readWallTime(row.text(column).replace(/^\d{4}-\d\d-\d\d$/, "$& 00:00"));
@@ -94,7 +87,7 @@ export class RecordingClock {
       const remedy = start.absolute
         ? 'Set "timezone" in the mapping.'
         : "Give its time zone in operations.csv, and confirm the import again.";
-      throw row.error(column, `cannot be compared with the start of ${this.name}, for want of a time zone`, remedy);
+      throw row.error(column, `cannot be compared with the start of ${name}, for want of a time zone`, remedy);
     }
     const zone = start.absolute ? this.zone : undefined;
     const byDay = (time.days ?? this.#days(start)).map((day) => instantsOn(day, time, zone));
@@ -106,7 +99,7 @@ export class RecordingClock {
     if (!another || distance(another.at) > 0) return best.at;
     if (best.instant.hasSame(another.instant, "day"))
       throw row.error(column, ...daylightProblem([best.instant, another.instant], zone!));
-    throw row.error(column, `could be on either of two days of ${this.name}`, "Write it as 2024-03-15 14:05:30.");
+    throw row.error(column, `could be on either of two days of ${name}`, "Write it as 2024-03-15 14:05:30.");
   }
 
   /** Every day that the recording may touch, in any zone. */

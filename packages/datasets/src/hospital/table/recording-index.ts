@@ -5,16 +5,8 @@ import type { Entry } from "../../loaders/layout.js";
 import type { Footage } from "../../records/record.js";
 import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
-import {
-  filesListedIn,
-  isVideo,
-  pathWithin,
-  readFileLists,
-  walk,
-  withoutExtension,
-  type FileListManifest,
-} from "../archive.js";
-import { isImportRecordFile, readImportRecords, type ImportRecord } from "../import/import-record.js";
+import { filesListedIn, isVideo, pathWithin, readFileLists, walk, withoutExtension } from "../archive.js";
+import { IMPORT_RECORD_NAME, readImportRecords, type ImportRecord } from "../import/import-record.js";
 import { plainId } from "../values.js";
 
 /** One video, frame folder or manifest that rows can name. */
@@ -47,12 +39,15 @@ export class RecordingIndex {
   static async open(root: string, fps: number | undefined, signal: AbortSignal | undefined): Promise<RecordingIndex> {
     const entries = await walk(root, signal);
     const records = entries
-      .filter(({ name }) => isImportRecordFile(name))
+      .filter(({ name }) => name === IMPORT_RECORD_NAME)
       .map(({ path }) => readImportRecords(dirname(path)));
     const imported = new Map((await Promise.all(records)).flat().map((entry) => [entry.manifest, entry]));
     const recordings = new RecordingIndex(root);
     const manifests = await readFileLists(entries);
-    for (const manifest of manifests) recordings.#addManifest(manifest, imported.get(manifest.path));
+    for (const { path, files } of manifests) {
+      const recording = recordings.#add({ path, kind: "video" }, files, imported.get(path));
+      for (const key of recordings.#keysOf(path)) append(recordings.#operations, key, { recording });
+    }
     recordings.#addUnlisted(entries, filesListedIn(manifests), fps);
     recordings.#disambiguateNames();
     return recordings;
@@ -115,18 +110,13 @@ export class RecordingIndex {
     return distinct(names.flatMap((name) => [name, withoutExtension(name)]).map(plainId));
   }
 
-  #addManifest({ path, files }: FileListManifest, imported: ImportRecord | undefined): void {
-    const recording: IndexedRecording = {
-      name: withoutExtension(basename(path)),
-      footage: { path, kind: "video" },
-      files,
-      imported,
-    };
+  #add(footage: Footage, files: IndexedRecording["files"], imported?: ImportRecord): IndexedRecording {
+    const recording = { name: withoutExtension(basename(footage.path)), footage, files, imported };
     this.#all.push(recording);
-    for (const key of this.#keysOf(path)) append(this.#operations, key, { recording });
-    for (const [fileIndex, file] of files.entries()) {
-      for (const key of this.#keysOf(file.path)) append(this.#files, key, { recording, fileIndex });
+    for (const [fileIndex, { path }] of files.entries()) {
+      for (const key of this.#keysOf(path)) append(this.#files, key, { recording, fileIndex });
     }
+    return recording;
   }
 
   #addUnlisted(entries: readonly Entry[], listed: ReadonlySet<string>, fps: number | undefined): void {
@@ -143,12 +133,7 @@ export class RecordingIndex {
         .filter((path) => !videoFolders.has(path))
         .map((path): Footage => ({ path, kind: "frames", fps })),
     ];
-    for (const footage of footages.filter(({ path }) => !listed.has(path))) {
-      const { path } = footage;
-      const recording = { name: withoutExtension(basename(path)), footage, files: [{ path, gap: 0 }] };
-      this.#all.push(recording);
-      for (const key of this.#keysOf(path)) append(this.#files, key, { recording, fileIndex: 0 });
-    }
+    for (const footage of footages) if (!listed.has(footage.path)) this.#add(footage, [{ path: footage.path, gap: 0 }]);
   }
 
   /** Recorders give the same name to a file in each case's folder. */

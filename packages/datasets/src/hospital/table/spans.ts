@@ -14,13 +14,13 @@ import type { IndexedRecording, RecordingIndex } from "./recording-index.js";
 /** Seconds by which a time may miss its recording: a player rounds its counter, and a theatre's log its minutes. */
 const SLACK = { elapsed: 2, clock: 60 };
 
-/** Reads the spans of rows, in seconds on their recording's clock. */
+/** Reads the spans of a table that has a column of starts, in seconds on their recording's clock. */
 export class SpanReader {
   readonly #trimmed = new Tally();
 
   constructor(
     private readonly mapping: Mapping,
-    private readonly columns: Columns & { from: string },
+    private readonly columns: Columns,
     private readonly recordings: RecordingIndex,
     private readonly context: LoaderContext,
   ) {}
@@ -28,12 +28,12 @@ export class SpanReader {
   async read(recording: IndexedRecording, rows: readonly Row[]): Promise<Span[]> {
     const { from, to, file, endFile } = this.columns;
     const clock = await RecordingClock.of(recording, this.mapping.timezone, this.context);
-    const starts = rows.map((row) => this.#time(recording, clock, row, from, [file]));
+    const starts = rows.map((row) => this.#time(clock, row, from!, [file]));
     const rising = this.mapping.untilNext ? distinct(starts).sort((a, b) => a - b) : [];
     const next = new Map(rising.map((start, i) => [start, rising[i + 1] ?? clock.duration]));
     return rows.map((row, i) => {
       const isStated = to !== undefined && (!this.mapping.untilNext || row.optional(to) !== undefined);
-      const end = isStated ? this.#time(recording, clock, row, to, [endFile, file]) : next.get(starts[i]!)!;
+      const end = isStated ? this.#time(clock, row, to, [endFile, file]) : next.get(starts[i]!)!;
       if (Number.isNaN(end)) {
         throw badData(
           row.origin,
@@ -48,20 +48,15 @@ export class SpanReader {
   }
 
   report(): void {
-    this.#trimmed.report(
-      this.context,
-      (count, first) =>
+    const { count, first } = this.#trimmed;
+    if (count > 0)
+      this.context.warn(
         `${count} of the times lie just outside their recording and were moved to its edge, as on ${first}.`,
-    );
+      );
   }
 
-  #time(
-    recording: IndexedRecording,
-    clock: RecordingClock,
-    row: Row,
-    column: string,
-    fileColumns: (string | undefined)[],
-  ): number {
+  #time(clock: RecordingClock, row: Row, column: string, fileColumns: (string | undefined)[]): number {
+    const { recording } = clock;
     if (this.mapping.times === "clock") {
       const seconds = clock.readClock(row, column);
       if (seconds >= -SLACK.clock && seconds <= clock.duration + SLACK.clock)

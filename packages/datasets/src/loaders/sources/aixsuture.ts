@@ -2,9 +2,7 @@ import { dirname, join } from "node:path";
 import { append } from "@surgkit/base/internal";
 import { openTable, type Row } from "../../tables/table.js";
 import { Layout } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { Loader } from "../loader.js";
-import { videosByStem } from "../videos.js";
+import { creativeCommons, type Loader } from "../loader.js";
 
 const ITEMS = ["RESPECT", "MOTION", "INSTRUMENT", "SUTURE", "FLOW", "KNOWLEDGE", "PERFORMANCE", "FINAL_QUALITY"];
 const LEVELS = ["novice", "intermediate", "proficient"];
@@ -38,7 +36,7 @@ export const aixSuture: Loader = {
     const total = table.columns.find((name) => /^global?.?rating.?score$/i.test(name)) ?? "GLOBA_RATING_SCORE";
     const ratings = new Map<string, Row[]>();
     for await (const row of table.rows) append(ratings, row.text("VIDEO"), row);
-    const videos = await videosByStem(layout);
+    const videos = await layout.videosByStem();
     for (const [video, rows] of ratings) {
       const student = rows[0]!.text("STUDENT");
       const raters = new Set<string>();

@@ -3,13 +3,12 @@ import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
 import { partByNumber } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";
-import { Layout } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { Layout, videoNamed } from "../layout.js";
+import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
 import { simplify } from "../names.js";
 import { pad } from "../operations.js";
 import { classAt, countAt, eachNumberRow } from "../rows.js";
-import { frameRate, videoNamed } from "../videos.js";
+import { frameRate } from "../videos.js";
 
 export const PHASES = [
   "Preparation",

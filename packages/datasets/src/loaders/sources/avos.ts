@@ -3,11 +3,9 @@ import { append } from "@surgkit/base/internal";
 import type { Part } from "../../records/record.js";
 import { openTable, type Row } from "../../tables/table.js";
 import { Layout } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { Loader } from "../loader.js";
+import { restricted, type Loader } from "../loader.js";
 import { tableRows } from "../rows.js";
 import { Tally } from "../tally.js";
-import { videosByStem } from "../videos.js";
 
 const ACTIONS = ["cutting", "tying", "suturing", "background", "abstain", "none"];
 const COLUMNS = ["video_id", "start_seconds", "end_seconds", "label"];
@@ -38,31 +36,22 @@ export const avos: Loader = {
     context.declare("action", ACTIONS);
     const rows = new Map<string, Row[]>();
     for await (const row of await tableRows(file, COLUMNS)) append(rows, row.text("video_id"), row);
-    const [parts, videos] = [await readParts(layout), await videosByStem(layout)];
+    const [parts, videos] = [await readParts(layout), await layout.videosByStem()];
     const empty = new Tally();
     for (const [id, spans] of rows) {
       const [part, another] = new Set(parts.get(id));
       if (another) context.warn(`${id} is in both train.csv and test.csv, so it is in neither part.`);
       const footage = { path: videos.get(id) ?? join(dirname(file), `${id}.mp4`), kind: "video" } as const;
+      const shared = { operation: `avos/${id}`, part: another ? undefined : part, footage };
       // The frame columns depend on the rate at which a video was downloaded, and the seconds do not.
       for (const row of spans.sort((a, b) => a.number("start_seconds") - b.number("start_seconds"))) {
         const span = { from: row.number("start_seconds"), to: row.number("end_seconds") };
         const labels = { action: [row.text("label").toLowerCase()] };
         if (span.from === span.to) empty.add(`line ${row.origin.line}`);
-        else
-          yield {
-            operation: `avos/${id}`,
-            part: another ? undefined : part,
-            footage,
-            span,
-            labels,
-            origin: row.origin,
-          };
+        else yield { ...shared, span, labels, origin: row.origin };
       }
     }
-    empty.report(
-      context,
-      (count, first) => `Left out ${count} spans that end as they start, such as at ${first} of ${file}.`,
-    );
+    if (empty.count > 0)
+      context.warn(`Left out ${empty.count} spans that end as they start, such as at ${empty.first} of ${file}.`);
   },
 };

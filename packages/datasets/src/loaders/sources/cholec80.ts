@@ -4,12 +4,10 @@ import { parseFrameName } from "@surgkit/video/internal";
 import type { Footage } from "../../records/record.js";
 import { numbersIn } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";
-import { Layout, list } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { Layout, list, videoNamed } from "../layout.js";
+import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
 import { cholecOperation, pad } from "../operations.js";
 import { countAt, flagAt, namedClass, tableRows } from "../rows.js";
-import { videoNamed } from "../videos.js";
 
 export const CHOLEC_PHASES = [
   "Preparation",

@@ -3,8 +3,7 @@ import { badData, checked, distinct, readJson } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Box, Footage } from "../../records/record.js";
 import { Layout } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { LoadedRecord, Loader } from "../loader.js";
+import { creativeCommons, type LoadedRecord, type Loader } from "../loader.js";
 import { cholecOperation } from "../operations.js";
 
 const VAL = [8, 12, 29, 50, 78];

@@ -1,9 +1,7 @@
 import { basename, dirname, relative, sep } from "node:path";
 import { badData } from "@surgkit/base/internal";
-import { Layout } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { Loader } from "../loader.js";
-import { videoNamed } from "../videos.js";
+import { Layout, videoNamed } from "../layout.js";
+import { restricted, type Loader } from "../loader.js";
 
 /** Each class, and how its folder's name starts. One copy spells the second "Hyperplasic". */
 const CLASSES = { adenoma: /^adenoma/i, hyperplastic: /^hyperplas/i, serrated: /^serrated/i };

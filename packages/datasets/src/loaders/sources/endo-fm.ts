@@ -3,8 +3,7 @@ import { basename, dirname, resolve } from "node:path";
 import { openTable } from "../../tables/table.js";
 import { byFootage } from "../common.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { LoadedRecord, Loader } from "../loader.js";
+import { restricted, type LoadedRecord, type Loader } from "../loader.js";
 import { checkWidth, countAt, wordRows } from "../rows.js";
 
 const FPS = 30;

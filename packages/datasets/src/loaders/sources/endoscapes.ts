@@ -5,8 +5,7 @@ import type { Footage, Part } from "../../records/record.js";
 import { getOrInsert } from "../../tables/maps.js";
 import { boxFromPixels, numbersIn, partByNumber, partNamed } from "../common.js";
 import { Layout } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
 import { endoscapesOperation } from "../operations.js";
 import { countAt, flagAt, tableRows, wordRows } from "../rows.js";
 import { Tally } from "../tally.js";
@@ -134,15 +133,13 @@ export const endoscapes: Loader = {
     const keyframes = new Keyframes();
     for (const file of main.length > 0 ? main : found) await readCoco(file, keyframes, context);
     if (table) await readMetadata(table, keyframes);
-    keyframes.unrated.report(
-      context,
-      (count, first) => `Left out ${count} filled-in scores of frames that nobody rated, such as ${first}.`,
-    );
-    keyframes.disputed.report(
-      context,
-      (count, first) =>
-        `The files disagree on the scores of ${count} frames, such as ${first}. The first read was kept.`,
-    );
+    const { unrated, disputed } = keyframes;
+    if (unrated.count > 0)
+      context.warn(`Left out ${unrated.count} filled-in scores of frames that nobody rated, such as ${unrated.first}.`);
+    if (disputed.count > 0)
+      context.warn(
+        `The files disagree on the scores of ${disputed.count} frames, such as ${disputed.first}. The first read was kept.`,
+      );
 
     const shared = numbersIn(keyframes.videos).filter((video) => endoscapesOperation(video).startsWith("cholec/"));
     if (shared.length > 0) {

@@ -2,13 +2,12 @@ import { basename, join } from "node:path";
 import type { Footage } from "../../records/record.js";
 import { numbersIn } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";
-import { Layout } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { LoadedRecord, Loader } from "../loader.js";
-import { heiCholeOperation } from "../operations.js";
+import { Layout, videoNamed } from "../layout.js";
+import { restricted, type LoadedRecord, type Loader } from "../loader.js";
+import { pad } from "../operations.js";
 import { checkWidth, classAt, countAt, eachNumberRow, presentIn, scoresAt } from "../rows.js";
 import { Tally } from "../tally.js";
-import { frameRate, videoNamed } from "../videos.js";
+import { frameRate } from "../videos.js";
 import { CHOLEC_PHASES } from "./cholec80.js";
 
 const INSTRUMENTS = [
@@ -81,20 +80,18 @@ export const heiChole: Loader = {
         checkWidth(row, ACTIONS.length + 1);
         labels.add(row.origin, countAt(row, 0), "action", presentIn(row, ACTIONS));
       });
-      const shared = { operation: heiCholeOperation(number), footage };
+      const shared = { operation: `heichole/${pad(number, 2)}`, footage };
       const rated = skills.flatMap((files) => files.get(number) ?? []);
       if (rated.length > 0) yield { ...shared, labels: {}, ...(await readSkills(rated)) };
       yield* labels.records(shared);
     }
-    unnamed.report(
-      context,
-      (count, first) =>
-        `${count} frames, starting in ${first}, flag an instrument after the seventh column. Those columns' names are not known, so they were left out.`,
-    );
-    untimed.report(
-      context,
-      (count, first) =>
-        `${count} operations, such as ${first}, have no times: each is at 25 or 50 frames a second, and only its video says which.`,
-    );
+    if (unnamed.count > 0)
+      context.warn(
+        `${unnamed.count} frames, starting in ${unnamed.first}, flag an instrument after the seventh column. Those columns' names are not known, so they were left out.`,
+      );
+    if (untimed.count > 0)
+      context.warn(
+        `${untimed.count} operations, such as ${untimed.first}, have no times: each is at 25 or 50 frames a second, and only its video says which.`,
+      );
   },
 };

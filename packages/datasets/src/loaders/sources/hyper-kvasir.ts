@@ -2,11 +2,9 @@ import { basename, dirname, join, parse } from "node:path";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import type { Row } from "../../tables/table.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
 import { countAt, tableRows } from "../rows.js";
 import { Tally } from "../tally.js";
-import { videosByStem } from "../videos.js";
 
 /** The archive's own table, and the one in the owners' repository. */
 const VIDEO_TABLES = [
@@ -37,7 +35,7 @@ async function readFindings(layout: Layout): Promise<Map<string, { row: Row; nam
 }
 
 async function* readVideos(layout: Layout, context: LoaderContext): AsyncGenerator<LoadedRecord, void> {
-  const [findings, videos] = [await readFindings(layout), await videosByStem(layout)];
+  const [findings, videos] = [await readFindings(layout), await layout.videosByStem()];
   const sorted = [...videos].flatMap(([stem, path]) => (folderClass(path) ? stem : [])).sort();
   if (sorted.length > 0) {
     context.warn(
@@ -59,11 +57,10 @@ async function* readVideos(layout: Layout, context: LoaderContext): AsyncGenerat
       origin: row?.origin ?? { file: path },
     };
   }
-  blank.report(
-    context,
-    (count, first) =>
-      `${count} videos, such as ${first}, have the finding "None", which is taken to mean that they were not labelled.`,
-  );
+  if (blank.count > 0)
+    context.warn(
+      `${blank.count} videos, such as ${blank.first}, have the finding "None", which is taken to mean that they were not labelled.`,
+    );
 }
 
 async function* readImages(layout: Layout, file: string, context: LoaderContext): AsyncGenerator<LoadedRecord, void> {

@@ -3,10 +3,9 @@ import { badData, byCodeUnit, distinct } from "@surgkit/base/internal";
 import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
 import { Layout, list } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { LoadedRecord, Loader } from "../loader.js";
+import { restricted, type LoadedRecord, type Loader } from "../loader.js";
 import { checkWidth, countAt, namedClass, scoresAt, wordRows } from "../rows.js";
-import { frameRate, videosByStem } from "../videos.js";
+import { frameRate } from "../videos.js";
 
 const GESTURES = Array.from({ length: 15 }, (_, i) => `G${i + 1}`);
 /** Self-rated: novice, intermediate and expert. */
@@ -72,7 +71,7 @@ export const jigsaws: Loader = {
       "JIGSAWS does not say whether frames count from 0 or 1. They are taken to count from 0, and the left camera is used.",
     );
     const [gestureAt, levelAt] = [namedClass(GESTURES), namedClass(LEVELS)];
-    const videos = await videosByStem(layout);
+    const videos = await layout.videosByStem();
     for (const trial of distinct([...transcriptions.keys(), ...ratings.keys()]).sort(byCodeUnit)) {
       const [left, right] = [videos.get(`${trial}_capture1`), videos.get(`${trial}_capture2`)];
       if (!left && right) context.warn(`${trial} has no video from the left camera, so the right one is used.`);

@@ -1,16 +1,15 @@
 import { basename, join } from "node:path";
-import { byCodeUnit, type Origin } from "@surgkit/base/internal";
+import { byCodeUnit } from "@surgkit/base/internal";
 import type { Box, Footage } from "../../records/record.js";
 import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/table.js";
 import { byFootage } from "../common.js";
 import { Layout } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
 import { simplify } from "../names.js";
 import { tableRows } from "../rows.js";
 import { Tally } from "../tally.js";
-import { frameRate, videosByStem } from "../videos.js";
+import { frameRate } from "../videos.js";
 
 const CLASSES = [
   "Ampulla of Vater",
@@ -42,14 +41,7 @@ const SIDE = 336;
 
 const classKey = (name: string): string => simplify(RESPELT.get(name) ?? name);
 
-interface Frame {
-  video: string;
-  frame: number;
-  findings: string[];
-  boxes?: LoadedRecord["boxes"];
-  fold?: number;
-  origin: Origin;
-}
+type Frame = Pick<LoadedRecord, "boxes" | "fold" | "origin"> & { video: string; frame: number; findings: string[] };
 
 function frameOf(row: Row): { key: string; video: string; frame: number } {
   const [, video, frame] = /^([^_\\/]+)_(\d{1,9})\.\w+$/.exec(row.text("filename")) ?? [];
@@ -97,11 +89,10 @@ async function readFrames(
       frame.fold ??= fold;
     }
   }
-  repeated.report(
-    context,
-    (count, first) =>
-      `${count} rows repeat a frame, such as ${first}. Such a frame is one record with all its findings.`,
-  );
+  if (repeated.count > 0)
+    context.warn(
+      `${repeated.count} rows repeat a frame, such as ${repeated.first}. Such a frame is one record with all its findings.`,
+    );
   return [...frames.values()].sort((a, b) => byCodeUnit(a.video, b.video) || a.frame - b.frame);
 }
 
@@ -134,7 +125,7 @@ export const kvasirCapsule: Loader = {
 
     const named = await layout.everywhere({ test: (name) => !name.includes(".") && spellings.has(classKey(name)) });
     const folders = new Map(named.filter(({ isFolder }) => isFolder).map(({ name, path }) => [classKey(name), path]));
-    const videos = await videosByStem(layout);
+    const videos = await layout.videosByStem();
     const all = frames.map(({ video, findings, ...rest }): LoadedRecord => {
       // The images are certainly the labelled frames. In a video, that rests on how its frames were counted.
       const folder = folders.get(classKey(findings[0]!));

@@ -1,8 +1,7 @@
 import { parse } from "node:path";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { Layout, list } from "../layout.js";
-import { creativeCommons } from "../licences.js";
-import type { Loader } from "../loader.js";
+import { creativeCommons, type Loader } from "../loader.js";
 import { Tally } from "../tally.js";
 
 /** Each subset's folder, and the task that its class folders label. */
@@ -39,7 +38,8 @@ export const lapGyn4: Loader = {
         }
       }
     }
-    others.report(context, (count, first) => `Passed over ${count} entries that are not images, such as ${first}.`);
+    if (others.count > 0)
+      context.warn(`Passed over ${others.count} entries that are not images, such as ${others.first}.`);
     context.warn(
       "LapGyn4 does not say which operation an image is from, so each counts as its own, and any split of it may leak.",
     );

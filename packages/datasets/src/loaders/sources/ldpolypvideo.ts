@@ -5,8 +5,7 @@ import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
 import { boxFromPixels } from "../common.js";
 import { Layout, list, VIDEO_EXTENSION, type Entry } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { restricted, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
 import { checkWidth, countAt, wordRows } from "../rows.js";
 import { tryReading } from "../videos.js";
 

@@ -4,9 +4,8 @@ import { openVideoFile } from "@surgkit/video/internal";
 import { z } from "zod";
 import { boxFromPixels } from "../common.js";
 import { Layout, list } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { Loader } from "../loader.js";
-import { tryReading, videosByStem } from "../videos.js";
+import { restricted, type Loader } from "../loader.js";
+import { tryReading } from "../videos.js";
 
 const CLASSES = ["needle", "needle driver"];
 
@@ -53,7 +52,7 @@ export const simSurgSkill: Loader = {
     );
     for (const folder of folders) {
       const split = dirname(dirname(folder.path));
-      const videos = await videosByStem(new Layout(join(split, "videos/fps1")));
+      const videos = await new Layout(join(split, "videos/fps1")).videosByStem();
       const part = /^train/i.test(basename(split)) ? "train" : /^test/i.test(basename(split)) ? "test" : undefined;
       for (const { name, path: file } of (await list(folder.path)).filter(({ name }) => /\.json$/i.test(name))) {
         const stem = parse(name).name;

@@ -4,8 +4,7 @@ import { badData, formatOrigin, readLines, type Origin } from "@surgkit/base/int
 import type { Part } from "../../records/record.js";
 import { byFootage, partNamed } from "../common.js";
 import { Layout, VIDEO_EXTENSION } from "../layout.js";
-import { restricted } from "../licences.js";
-import type { LoadedRecord, Loader, LoaderContext } from "../loader.js";
+import { restricted, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
 import { sourceOfPath, stemOf, type NamedSource } from "../source-of-path.js";
 import { Tally } from "../tally.js";
 import { SURGBENCH_TASKS, type SurgBenchTask } from "./surgbench-taxonomy.js";
@@ -97,15 +96,14 @@ function surgBenchLoader(name: string, usual: typeof PAPER): Loader {
           origin,
         };
       });
-      unnamed.report(
-        context,
-        (count, first) =>
-          `The names of ${count} clips, such as ${first}, do not give their operations, so each counts as its own.`,
-      );
-      foreign.report(
-        context,
-        (count, first) => `${count} clips are named as one source's and labelled as another's, such as at ${first}.`,
-      );
+      if (unnamed.count > 0)
+        context.warn(
+          `The names of ${unnamed.count} clips, such as ${unnamed.first}, do not give their operations, so each counts as its own.`,
+        );
+      if (foreign.count > 0)
+        context.warn(
+          `${foreign.count} clips are named as one source's and labelled as another's, such as at ${foreign.first}.`,
+        );
       yield* byFootage(records).flat();
     },
   };
