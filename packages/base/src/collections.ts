@@ -10,6 +10,26 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
+/** `Map.prototype.getOrInsertComputed`, which Node lacks. */
+export function getOrInsert<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  const known = map.get(key);
+  if (known !== undefined || map.has(key)) return known!;
+  const value = make();
+  map.set(key, value);
+  return value;
+}
+
+/** Adds to the count under `key`, and returns it. */
+export const increment = <Key>(counts: Map<Key, number>, key: Key, by = 1): number =>
+  counts.set(key, (counts.get(key) ?? 0) + by).get(key)!;
+
+/** How often each item occurs, in the order that they first came. */
+export function countEach<Item>(items: Iterable<Item>): Map<Item, number> {
+  const counts = new Map<Item, number>();
+  for (const item of items) increment(counts, item);
+  return counts;
+}
+
 /** Each item once, in the order that they first came. */
 export const distinct = <Item>(items: Iterable<Item>): Item[] => [...new Set(items)];
 

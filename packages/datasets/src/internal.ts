@@ -5,5 +5,6 @@ export { findingSchema } from "./records/codebook.js";
 export { SPAN_NAMES } from "./tables/usual-names.js";
 export { LEVELS, questionSchema } from "./records/question.js";
 export { spanSchema } from "./records/record.js";
-export * from "./tables/index.js";
+export { nameKey } from "./tables/cells.js";
+export { openTable, type Row, type Table, type TableOptions } from "./tables/table.js";
 export { Pseudonymizer } from "./records/pseudonyms.js";

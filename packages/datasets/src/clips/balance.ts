@@ -25,15 +25,10 @@ export function shortenRare(
     [0, 1, 2, 3, 4].map((halvings) =>
       segments.reduce((sum, segment) => sum + planClips(segment, secondsAt(segment, halvings)).length, 0),
     );
-  const counts = [...segmentsByClass].map(([clipClass, segments]) => [clipClass, countsOf(segments)] as const);
-  const enough = Math.max(...counts.map(([, [whole]]) => whole!)) / IMBALANCE;
-  const halvings = new Map(
-    counts.map(([clipClass, own]) => [
-      clipClass,
-      own.findIndex((count) => count >= Math.min(enough, Math.max(...own))),
-    ]),
-  );
-  return (segment, clipClass) => secondsAt(segment, halvings.get(clipClass)!);
+  const counts = new Map([...segmentsByClass].map(([clipClass, segments]) => [clipClass, countsOf(segments)]));
+  const enough = Math.max(...[...counts.values()].map(([whole]) => whole!)) / IMBALANCE;
+  const halvingsFor = (own: number[]): number => own.findIndex((count) => count >= Math.min(enough, Math.max(...own)));
+  return (segment, clipClass) => secondsAt(segment, halvingsFor(counts.get(clipClass)!));
 }
 
 /**

@@ -83,5 +83,5 @@ export async function buildClips(datasets: readonly Dataset[], options: ClipsOpt
       imbalance === false ? { chosen: [...samples], rejected: [] } : repeatRare(samples, imbalance),
     stages: (samples) => new Map([["pretrain", samples]]),
   };
-  return build(datasets, strategy, contextFor(options, options.shortSide));
+  return build(datasets, contextFor(options, strategy, options.shortSide));
 }

@@ -32,5 +32,5 @@ export async function buildSurgBench(datasets: readonly Dataset[], options: Surg
     balance: dropScarceAndCap,
     stages: fourStages,
   };
-  return build(datasets, strategy, contextFor(options));
+  return build(datasets, contextFor(options, strategy));
 }

@@ -8,7 +8,7 @@ import { checkFolder, withFolder, type BuildFolder } from "./folder.js";
 import { namesOf } from "./names.js";
 import type { BuildContext } from "./options.js";
 import { rowsOf, summarise, writeOutput } from "./output.js";
-import type { ClipSource, ClipStrategy } from "./plan.js";
+import type { ClipSource } from "./plan.js";
 import { labelledSamples, pretrainingSamples } from "./samples.js";
 import { chooseAndCut, clipsOfShard } from "./selection.js";
 import { chooseSides, type Sides } from "./sides.js";
@@ -56,12 +56,18 @@ function nothingBuilt({ drops }: BuildContext): SurgkitError {
   return new SurgkitError("BAD_DATA", `No clip could be cut. ${remedy}${causes.join("")}`);
 }
 
-export async function build(
-  labelled: readonly Dataset[],
-  strategy: ClipStrategy,
-  context: BuildContext,
-): Promise<ClipBuild> {
-  const { out, seed, shortSide, share = false, keepBlank = false, unlabelled = [], drops, warnings } = context;
+export async function build(labelled: readonly Dataset[], context: BuildContext): Promise<ClipBuild> {
+  const {
+    strategy,
+    out,
+    seed,
+    shortSide,
+    share = false,
+    keepBlank = false,
+    unlabelled = [],
+    drops,
+    warnings,
+  } = context;
   if (labelled.length + unlabelled.length === 0) throw invalidArgument("Give at least one dataset to build from.");
   if (unlabelled.length > 0 && !strategy.pretraining) {
     throw invalidArgument(
@@ -69,27 +75,21 @@ export async function build(
     );
   }
   const all = [...labelled, ...(await openUnlabelled(unlabelled))];
-  await checkFolder(
-    context,
-    all.map(({ path }) => path),
-  );
+  await checkFolder(context, all);
   const pseudonymizer = await Pseudonymizer.open(out, context);
   // First, since a build that fails, or has nothing left to cut, never comes to its sweep.
   if (context.rebuild) await removeWithdrawn(out, { key: pseudonymizer.key.file, signal: context.signal });
   const datasets = shareable(all, context);
-  const sources = withoutRepeats(await findSources(datasets, strategy, context), drops);
+  const sources = withoutRepeats(await findSources(datasets, context), drops);
   const classes = strategy.classes(datasets);
-  const sides = chooseSides(sources, strategy.ratios, {
-    ...context,
-    split: pseudonymizer.matchPseudonyms(context.split),
-  });
+  const sides = chooseSides(sources, { ...context, split: pseudonymizer.matchPseudonyms(context.split) });
   if (strategy.kind === "clips" && !context.split && sources.some(({ part }) => part)) {
     warnings.add(
       'The sources\' own split was not used. To keep it, give --split the file from "data split --official".',
     );
   }
   const candidates = {
-    labelled: labelledSamples(sources, classes, strategy, sides, context),
+    labelled: labelledSamples(sources, classes, sides, context),
     pretraining: pretrainingSamples(sources, sides, context),
   };
   if (candidates.labelled.length + candidates.pretraining.length === 0) throw nothingBuilt(context);
@@ -98,7 +98,6 @@ export async function build(
   for (const warning of pseudonymizer.warnings(sources)) warnings.add(warning);
   const pseudonyms = pseudonymizer.marker;
   const settings = { ...strategy.settings, seed, shortSide, share, keepBlank, ...(pseudonyms && { pseudonyms }) };
-  const { kind } = strategy;
 
   let writtenAsShard = 0;
   const cutShare = async (folder: BuildFolder, shard: Shard): Promise<void> => {
@@ -108,21 +107,21 @@ export async function build(
   };
   const whole = async (folder: BuildFolder): Promise<ClipBuild> => {
     const cutter = new Cutter(folder, names, context);
-    const chosen = await chooseAndCut(candidates, strategy, cutter, drops);
-    const manifests = new Map([...chosen].map(([name, samples]) => [name, rowsOf(samples, cutter, names, out)]));
+    const chosen = await chooseAndCut(candidates, cutter, context);
+    const manifests = new Map([...chosen].map(([name, samples]) => [name, rowsOf(samples, cutter, out)]));
     // Nothing may be left that lists a clip which is about to go, or a split that the audit is about to fail.
     await folder.removeManifests();
     await folder.sweep(new Set([...manifests.values()].flat().map(({ video }) => video)));
     if (manifests.size === 0) throw nothingBuilt(context);
     const audits = await auditManifests(manifests, pseudonymizer.key.file, context);
-    const summary = summarise(manifests, { kind, settings, classes, datasets }, context);
-    await writeOutput(manifests, summary, strategy, out);
+    const summary = summarise(manifests, { settings, classes, datasets }, context);
+    await writeOutput(manifests, summary, context);
     const notes = [...[...warnings].sort(byCodeUnit), ...summaryWarnings(summary)];
     return { out, written: writtenAsShard + cutter.written, ...summary, audits, warnings: notes };
   };
   return withFolder(
     context,
-    { settings: { kind, ...settings }, inputs: digestOf(sources, sides), byId: true },
+    { settings: { kind: strategy.kind, ...settings }, inputs: digestOf(sources, sides), byId: true },
     { share: cutShare, whole },
   );
 }

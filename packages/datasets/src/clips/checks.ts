@@ -1,5 +1,5 @@
-import { refuseLeaks } from "../building/refuse-leaks.js";
-import type { Audit } from "../leaks/index.js";
+import { refuseLeaks } from "../leaks/find-leaks.js";
+import type { Audit } from "../leaks/types.js";
 import type { BuildContext } from "./options.js";
 import type { Manifests } from "./output.js";
 import type { ClipBuildSummary } from "./summary.js";

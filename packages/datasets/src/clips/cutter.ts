@@ -92,7 +92,7 @@ export class Cutter {
 
   constructor(
     private readonly folder: BuildFolder,
-    private readonly names: ReadonlyMap<ClipSource, OutputNames>,
+    readonly names: ReadonlyMap<ClipSource, OutputNames>,
     private readonly context: BuildContext,
   ) {}
 

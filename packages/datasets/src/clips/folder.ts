@@ -14,6 +14,7 @@ import {
 } from "@surgkit/base/internal";
 import { z } from "zod";
 import { checkOutputFolder, removeFiles } from "../building/output-folder.js";
+import type { Dataset } from "../records/record.js";
 import type { BuildContext } from "./options.js";
 
 const STATE = ".build";
@@ -52,12 +53,12 @@ const journalFormat = new FileFormat({
 });
 const journalFile = (build: string): string => join(build, STATE, "journal.jsonl");
 
-/** Refuses a folder that a build would harm. `inputs` are the datasets' paths. */
-export async function checkFolder({ out }: BuildContext, inputs: readonly string[]): Promise<void> {
-  const input = inputs.find((path) => isInside(out, path) || isInside(path, out));
-  if (input !== undefined) {
+/** Refuses a folder that a build would harm. */
+export async function checkFolder({ out }: BuildContext, datasets: readonly Dataset[]): Promise<void> {
+  const input = datasets.find(({ path }) => isInside(out, path) || isInside(path, out));
+  if (input) {
     throw invalidArgument(
-      `${out} overlaps the source ${input}, so clips could be taken for recordings. Build elsewhere.`,
+      `${out} overlaps the source ${input.path}, so clips could be taken for recordings. Build elsewhere.`,
     );
   }
   await checkOutputFolder(out, "build", (names) => names.includes(STATE));

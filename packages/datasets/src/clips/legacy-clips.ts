@@ -7,8 +7,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { digestJson, distinct, groupBy, keysAtHand } from "@surgkit/base/internal";
 import { listExclusions, type Recording } from "@surgkit/video";
 import { IMAGE_EXTENSION, internalsOf, subtract } from "@surgkit/video/internal";
-import { foldersNear } from "../building/nearby.js";
-import { reopenRecording } from "../building/withdrawal.js";
+import { foldersNear, reopenRecording } from "../building/withdrawal.js";
 import { reveal } from "../records/pseudonyms.js";
 import { readCuts } from "./folder.js";
 import type { Clip } from "./manifest.js";
@@ -140,7 +139,9 @@ export async function checkLegacyClips(
   const statuses = new Map<Clip, ClipStatus>();
   if (clips.length === 0) return statuses;
   const keys = await keysAtHand(key);
-  const remembered = await rememberedPlaces(signal);
+  // The recordings that have exclusions, and the manifests that gave them, which may join several files.
+  const paths = (await listExclusions({ signal })).flatMap(({ path, manifest }) => [path, manifest]);
+  const remembered = distinct(paths).map((path) => ({ path }));
   for (const [build, built] of groupBy(clips, ({ video }) => buildOf(video))) {
     const [folders, { shortSide, cuts }] = [await foldersNear(build), await readCuts(build)];
     const opened = new Map<string, Candidate | undefined>();
@@ -170,10 +171,4 @@ export async function checkLegacyClips(
     }
   }
   return statuses;
-}
-
-/** The recordings that have exclusions, and the manifests that gave them, which may join several files. */
-async function rememberedPlaces(signal?: AbortSignal): Promise<Place[]> {
-  const paths = (await listExclusions({ signal })).flatMap(({ path, manifest }) => [path, manifest]);
-  return distinct(paths).map((path) => ({ path }));
 }

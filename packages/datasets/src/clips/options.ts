@@ -5,6 +5,7 @@ import { checkInteger, invalidArgument } from "@surgkit/base/internal";
 import type { PseudonymOptions } from "../records/pseudonyms.js";
 import type { Split } from "../records/record.js";
 import { DropCounter } from "./drop-counter.js";
+import type { ClipStrategy } from "./plan.js";
 
 /** What both clip builders accept. */
 export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {
@@ -34,6 +35,7 @@ export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {
 
 /** The options with their defaults, and what a build gathers as it goes. */
 export interface BuildContext extends ClipBuildOptions {
+  strategy: ClipStrategy;
   seed: number;
   jobs: number;
   shortSide: number;
@@ -41,12 +43,13 @@ export interface BuildContext extends ClipBuildOptions {
   warnings: Set<string>;
 }
 
-export function contextFor(options: ClipBuildOptions, shortSide = 320): BuildContext {
+export function contextFor(options: ClipBuildOptions, strategy: ClipStrategy, shortSide = 320): BuildContext {
   const { out, seed = 0, jobs = Math.min(availableParallelism(), 16) } = options;
   if (!out) throw invalidArgument("Name a folder to build in.");
   checkInteger("The seed", seed, 0);
   checkInteger("The number of jobs", jobs, 1, 256);
   checkInteger("The short side", shortSide, 16, 4320);
   if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
-  return { ...options, out: resolve(out), seed, jobs, shortSide, drops: new DropCounter(), warnings: new Set() };
+  const [drops, warnings] = [new DropCounter(), new Set<string>()];
+  return { ...options, strategy, out: resolve(out), seed, jobs, shortSide, drops, warnings };
 }

@@ -1,35 +1,27 @@
 import { join } from "node:path";
-import { byCodeUnit, groupBy, storedPath, writeAtomically } from "@surgkit/base/internal";
+import { byCodeUnit, countEach, groupBy, storedPath, writeAtomically } from "@surgkit/base/internal";
 import { PARTS, type Dataset, type Part } from "../records/record.js";
 import { writeSplit } from "../splits/split-file.js";
 import type { Cutter } from "./cutter.js";
 import { CLIPS } from "./folder.js";
 import { writeManifest, type Clip } from "./manifest.js";
-import type { OutputNames } from "./names.js";
 import type { BuildContext } from "./options.js";
-import type { ClipClass, ClipSource, ClipStrategy, Sample } from "./plan.js";
+import type { ClipClass, Sample } from "./plan.js";
 import { writeSummary, type ClipBuildSummary } from "./summary.js";
 
 /** The rows of each manifest that has any, by its name. */
 export type Manifests = ReadonlyMap<string, readonly Clip[]>;
 
-export function rowsOf(
-  samples: readonly Sample[],
-  cutter: Cutter,
-  names: ReadonlyMap<ClipSource, OutputNames>,
-  out: string,
-): Clip[] {
+export function rowsOf(samples: readonly Sample[], cutter: Cutter, out: string): Clip[] {
   const rows = samples.map(({ clip, part, classes, repeat }): Clip => {
     const { source, labelRule } = clip.segment;
     const { file, metadata } = cutter.resultOf(clip);
     const [task, classIds] = [labelRule?.task, classes.map(({ id }) => id)];
-    const id = [file.slice(CLIPS.length + 1, -".mp4".length), ...(task === undefined ? [] : [task]), ...classIds].join(
-      ":",
-    );
+    const id = [file.slice(CLIPS.length + 1, -".mp4".length), task ?? [], classIds].flat().join(":");
     return {
       id: repeat ? `${id}#${repeat}` : id,
       video: join(out, file),
-      ...names.get(source)!.row,
+      ...cutter.names.get(source)!.row,
       sourceIds: source.sourceIds,
       dataset: source.dataset,
       licence: source.licence,
@@ -50,21 +42,18 @@ const valuesOf = (rows: readonly Clip[], key: "video" | "operation" | "dataset")
 
 export function summarise(
   manifests: Manifests,
-  about: Pick<ClipBuildSummary, "kind" | "settings"> & { classes: readonly ClipClass[]; datasets: readonly Dataset[] },
-  { drops }: BuildContext,
+  about: Pick<ClipBuildSummary, "settings"> & { classes: readonly ClipClass[]; datasets: readonly Dataset[] },
+  { strategy, drops }: BuildContext,
 ): ClipBuildSummary {
-  const countClasses = (part: Part): Map<number, number[]> =>
-    groupBy(manifests.get(part)?.flatMap(({ classIds }) => classIds) ?? [], (id) => id);
-  const [train, val, test] = [countClasses("train"), countClasses("val"), countClasses("test")];
-  const rowsFor = (id: number): Record<Part, number> => ({
-    train: train.get(id)?.length ?? 0,
-    val: val.get(id)?.length ?? 0,
-    test: test.get(id)?.length ?? 0,
-  });
+  const counts = PARTS.map((part) => countEach(manifests.get(part)?.flatMap(({ classIds }) => classIds) ?? []));
+  const rowsFor = (id: number): Record<Part, number> => {
+    const [train = 0, val = 0, test = 0] = counts.map((side) => side.get(id));
+    return { train, val, test };
+  };
   const used = valuesOf([...manifests.values()].flat(), "dataset");
   const sources = about.datasets.flatMap(({ name, licence }) => (used.has(name) ? { dataset: name, licence } : []));
   return {
-    kind: about.kind,
+    kind: strategy.kind,
     settings: about.settings,
     manifests: Object.fromEntries(
       [...manifests].map(([name, rows]) => [
@@ -93,8 +82,7 @@ function licencesText({ sources }: ClipBuildSummary): string {
 export async function writeOutput(
   manifests: Manifests,
   summary: ClipBuildSummary,
-  strategy: ClipStrategy,
-  out: string,
+  { strategy, out }: BuildContext,
 ): Promise<void> {
   for (const [name, rows] of manifests) await writeManifest(join(out, `${name}.jsonl`), rows);
   const sides = PARTS.flatMap((part) => (manifests.has(part) ? [[part, manifests.get(part)!] as const] : []));

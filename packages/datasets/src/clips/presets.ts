@@ -1,5 +1,6 @@
 // How SurgBench cuts each source (appendix E).
 import { simplify } from "../loaders/names.js";
+import { RESPELT } from "../loaders/sources/kvasir-capsule.js";
 import { SURGBENCH_TASKS } from "../loaders/sources/surgbench-taxonomy.js";
 import type { CutRule, LabelRule } from "./plan.js";
 
@@ -45,12 +46,8 @@ function hemicolectomyPhase(label: string): string | undefined {
   return matches.length === 1 && name.length >= SHORTEST_NAME ? matches[0] : undefined;
 }
 
-/** Kvasir-Capsule's folds spell three classes otherwise. */
-const RESPELT = new Map([
-  ["normal", "normalcleanmucosa"],
-  ["blood", "bloodfresh"],
-  ["foreignbodies", "foreignbody"],
-]);
+/** Kvasir-Capsule's folds spell some classes otherwise. */
+const SPELLINGS = new Map([...RESPELT].map(([inFolds, name]) => [simplify(inFolds), simplify(name)]));
 
 /** Undefined for a task that SurgBench-E does not take from this dataset. */
 export function presetFor(dataset: string, task: string): LabelRule | undefined {
@@ -65,6 +62,6 @@ export function presetFor(dataset: string, task: string): LabelRule | undefined 
     ...preset,
     source: dataset,
     task,
-    classOf: (label) => classes.get(RESPELT.get(simplify(label)) ?? simplify(label)),
+    classOf: (label) => classes.get(SPELLINGS.get(simplify(label)) ?? simplify(label)),
   };
 }

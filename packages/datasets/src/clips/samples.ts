@@ -5,7 +5,6 @@ import {
   sourceOf,
   type ClipClass,
   type ClipSource,
-  type ClipStrategy,
   type PlannedClip,
   type Sample,
   type Segment,
@@ -34,10 +33,10 @@ function divide(segment: Segment, seconds: number, { drops }: BuildContext): Pla
 export function labelledSamples(
   sources: readonly ClipSource[],
   classes: readonly ClipClass[],
-  strategy: ClipStrategy,
   { parts }: Sides,
   context: BuildContext,
 ): Sample[] {
+  const { strategy } = context;
   const known = new Map(classes.map((entry) => [JSON.stringify([entry.source, entry.task, entry.label]), entry]));
   const classesOf = ({ labelRule, labels }: Segment): ClipClass[] =>
     labels
@@ -68,17 +67,14 @@ export function pretrainingSamples(
   { heldOut }: Sides,
   context: BuildContext,
 ): Sample[] {
-  const samples = sources.flatMap(({ dataset, operation, segments }) => {
+  const samples = sources.flatMap(({ dataset, operation, segments }): Sample[] => {
     const own = segments.filter(({ labelRule }) => !labelRule);
     if (own.length > 0 && heldOut.has(operation)) {
       context.drops.add(dataset, "kept out of pretraining, for testing");
       return [];
     }
-    return own.flatMap((segment) => divide(segment, segment.seconds, context));
+    const clips = own.flatMap((segment) => divide(segment, segment.seconds, context));
+    return clips.map((clip) => ({ clip, part: "train", classes: [] }));
   });
-  return interleave(
-    samples.map((clip) => ({ clip, part: "train", classes: [] })),
-    context.seed,
-    "pretraining clips",
-  );
+  return interleave(samples, context.seed, "pretraining clips");
 }

@@ -1,19 +1,17 @@
-import { byCodeUnit, distinct } from "@surgkit/base/internal";
+import { byCodeUnit, distinct, getOrInsert } from "@surgkit/base/internal";
 import type { FrameRef } from "@surgkit/video";
-import { countBelow, follows, type Cadence } from "@surgkit/video/internal";
+import { countBelow, follows, positionsIn, type Cadence } from "@surgkit/video/internal";
 import type { DataRecord } from "../records/record.js";
 import type { DropCounter } from "./drop-counter.js";
 import type { ClipSource, ClipStrategy, CutRule, LabelledRange, LabelRule, Segment } from "./plan.js";
 import { samplingFor, subsample } from "./sampling.js";
 
 const UNLABELLED = -1;
-/** A time that was written with six decimals still names its frame. */
-const TOLERANCE = 1e-6;
 /** A weakly labelled video has a part for each of these seconds, within the paper's 2 to 4. */
 const WEAK_PART_SECONDS = 30;
 
 /** One task's classes at each frame. */
-class FrameLabels {
+class FrameClasses {
   readonly sets: string[][] = [];
   readonly ids: Int32Array;
   readonly #known = new Map<string, number>();
@@ -24,9 +22,7 @@ class FrameLabels {
 
   idOf(labels: readonly string[]): number {
     const set = distinct(labels).sort(byCodeUnit);
-    const key = JSON.stringify(set);
-    if (!this.#known.has(key)) this.#known.set(key, this.sets.push(set) - 1);
-    return this.#known.get(key)!;
+    return getOrInsert(this.#known, JSON.stringify(set), () => this.sets.push(set) - 1);
   }
 
   /** Where labels overlap, all of them hold. */
@@ -85,34 +81,34 @@ export class Segmenter {
     }
     const { pretraining } = strategy;
     if (!pretraining) return segments;
-    const whole = new FrameLabels(this.frames.length);
+    const whole = new FrameClasses(this.frames.length);
     whole.add(0, this.frames.length, whole.idOf([]));
     return [...segments, ...this.#ranges(whole).map((range) => this.#segment(range, pretraining))];
   }
 
-  #positionsOf({ span, frame }: DataRecord): [start: number, end: number] {
-    if (span) return [countBelow(this.#times, span.from - TOLERANCE), countBelow(this.#times, span.to - TOLERANCE)];
-    if (frame !== undefined) return [countBelow(this.#indices, frame), countBelow(this.#indices, frame + 1)];
-    return [0, this.frames.length];
+  #positionsOf({ span, frame }: DataRecord): { start: number; end: number } {
+    if (span) return positionsIn(this.#times, span, 0);
+    if (frame === undefined) return { start: 0, end: this.frames.length };
+    return { start: countBelow(this.#indices, frame), end: countBelow(this.#indices, frame + 1) };
   }
 
-  #labelFrames(records: readonly DataRecord[], task: string, rule: LabelRule): FrameLabels {
-    const frameLabels = new FrameLabels(this.frames.length);
+  #labelFrames(records: readonly DataRecord[], task: string, rule: LabelRule): FrameClasses {
+    const frameClasses = new FrameClasses(this.frames.length);
     const stride = this.#labelStride(records);
     let previous: { frame?: number; start: number; id: number } | undefined;
     for (const record of records) {
       const labels = record.labels[task]!;
       const classes = labels.flatMap((label) => rule.classOf(label) ?? []);
-      const id = frameLabels.idOf(classes);
-      const [start, end] = this.#positionsOf(record);
+      const id = frameClasses.idOf(classes);
+      const { start, end } = this.#positionsOf(record);
       this.drops.add(this.source.dataset, "class is not in the taxonomy", labels.length - classes.length);
       if (end === start) this.drops.add(this.source.dataset, "frames are absent or excluded");
       // Between two samples that differ, nobody knows where the change came, so those frames stay unlabelled.
       const continues = previous?.id === id && !record.span && record.frame === (previous.frame ?? NaN) + stride;
-      frameLabels.add(continues ? previous!.start : start, end, id);
+      frameClasses.add(continues ? previous!.start : start, end, id);
       previous = { frame: record.frame, start, id };
     }
-    return frameLabels;
+    return frameClasses;
   }
 
   /** How many frames apart the labels are, in a source that labels a regular sample, such as one frame a second. */
@@ -124,7 +120,7 @@ export class Segmenter {
     return isRegular && (least / this.cadence.stride) * this.cadence.interval < 1.05 ? least : 1;
   }
 
-  #ranges({ ids, sets }: FrameLabels): LabelledRange[] {
+  #ranges({ ids, sets }: FrameClasses): LabelledRange[] {
     const ranges: LabelledRange[] = [];
     for (const [i, id] of ids.entries()) {
       if (id === UNLABELLED) continue;

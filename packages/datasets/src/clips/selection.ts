@@ -2,30 +2,13 @@ import type { Shard } from "@surgkit/base";
 import { distinct, groupBy, shareOf } from "@surgkit/base/internal";
 import { PARTS } from "../records/record.js";
 import type { Cutter } from "./cutter.js";
-import type { DropCounter } from "./drop-counter.js";
+import type { BuildContext } from "./options.js";
 import { sourceOf, type ClipStrategy, type PlannedClip, type Sample, type Selection } from "./plan.js";
 
 /** Every clip that could be cut, in the order in which they should be taken. */
 export interface Candidates {
   labelled: Sample[];
   pretraining: Sample[];
-}
-
-function countLosses(
-  all: Candidates,
-  selection: Selection,
-  kept: readonly Sample[],
-  cutter: Cutter,
-  drops: DropCounter,
-): void {
-  for (const { sample, reason } of selection.rejected) drops.add(sourceOf(sample).dataset, reason);
-  for (const sample of [...all.labelled, ...all.pretraining]) {
-    const outcome = cutter.outcomes.get(sample.clip);
-    if (typeof outcome === "string") drops.add(sourceOf(sample).dataset, outcome);
-  }
-  for (const clip of new Set(kept.map((sample) => sample.clip))) {
-    drops.add(clip.segment.source.dataset, "black or white, trimmed off", cutter.resultOf(clip).trimmed);
-  }
 }
 
 function choose(
@@ -51,17 +34,22 @@ export function clipsOfShard(all: Candidates, strategy: ClipStrategy, shard: Sha
  */
 export async function chooseAndCut(
   all: Candidates,
-  strategy: ClipStrategy,
   cutter: Cutter,
-  drops: DropCounter,
+  { strategy, drops }: BuildContext,
 ): Promise<Map<string, Sample[]>> {
   const isUsable = ({ clip }: Sample): boolean => typeof cutter.outcomes.get(clip) !== "string";
   for (;;) {
     const { selection, manifests } = choose(all, strategy, isUsable);
-    const kept = manifests.flatMap(([, samples]) => samples);
-    const clips = kept.map(({ clip }) => clip);
+    const clips = manifests.flatMap(([, samples]) => samples.map(({ clip }) => clip));
     if ((await cutter.cut(clips)) || (await cutter.restore(clips))) continue;
-    countLosses(all, selection, kept, cutter, drops);
+
+    for (const { sample, reason } of selection.rejected) drops.add(sourceOf(sample).dataset, reason);
+    for (const sample of [...all.labelled, ...all.pretraining]) {
+      const outcome = cutter.outcomes.get(sample.clip);
+      if (typeof outcome === "string") drops.add(sourceOf(sample).dataset, outcome);
+    }
+    for (const clip of new Set(clips))
+      drops.add(clip.segment.source.dataset, "black or white, trimmed off", cutter.resultOf(clip).trimmed);
     return new Map(manifests.filter(([, samples]) => samples.length > 0));
   }
 }

@@ -9,7 +9,7 @@ import {
   type Group,
   type SplitUnit,
 } from "../splits/groups.js";
-import { assignAvailable, type Ratios } from "../splits/split-groups.js";
+import { assignAvailable } from "../splits/split-groups.js";
 import type { BuildContext } from "./options.js";
 import { planClips, type ClipSource } from "./plan.js";
 
@@ -31,9 +31,9 @@ function unitsOf(source: ClipSource): SplitUnit[] {
   return [...labelled, ...splitUnitsOf(source, files)];
 }
 
-function makeSplit(groups: readonly Group[], ratios: Ratios, { seed, warnings }: BuildContext): Map<string, Part> {
+function makeSplit(groups: readonly Group[], { strategy, seed, warnings }: BuildContext): Map<string, Part> {
   const labelled = groups.filter(({ counts }) => counts.size > 0);
-  const { parts, unfilled } = assignAvailable(labelled, ratios, seed);
+  const { parts, unfilled } = assignAvailable(labelled, strategy.ratios, seed);
   if (unfilled.length > 0)
     warnings.add(`There are too few labelled operations or patients to fill ${unfilled.join(" and ")}.`);
   return partsByOperation(labelled, parts);
@@ -51,11 +51,11 @@ function checkTogether({ operations }: Group, parts: ReadonlyMap<string, Part>):
 }
 
 /** Follows the given split, or makes one by operation that shares out each class as evenly as it can. */
-export function chooseSides(sources: readonly ClipSource[], ratios: Ratios, context: BuildContext): Sides {
+export function chooseSides(sources: readonly ClipSource[], context: BuildContext): Sides {
   const units = sources.flatMap(unitsOf);
   const [groups, certain] = [groupUnits(units, "patient"), certainGroups(units, "patient")];
   const { split } = context;
-  const parts = split ? new Map<string, Part>() : makeSplit(groups, ratios, context);
+  const parts = split ? new Map<string, Part>() : makeSplit(groups, context);
   for (const { operation } of sources) {
     const part = split?.partOf(operation);
     if (part) parts.set(operation, part);

@@ -8,7 +8,7 @@ import { describeSource, openSource, recordsBySource } from "../building/source.
 import type { DataRecord, Dataset, Footage } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
 import type { BuildContext } from "./options.js";
-import type { ClipSource, ClipStrategy } from "./plan.js";
+import type { ClipSource } from "./plan.js";
 import { labelledTasks, Segmenter } from "./segmenter.js";
 
 /** An open recording holds 16 bytes a frame. Past this many, recordings are opened again to be cut. */
@@ -53,9 +53,9 @@ async function describe(dataset: Dataset, record: DataRecord, recording: Recordi
 }
 
 /** With the strategy's rate, where it is a folder that has none. */
-function withAssumedFps(record: DataRecord, { assumedFps }: ClipStrategy, { warnings }: BuildContext): DataRecord {
+function withAssumedFps(record: DataRecord, { strategy, warnings }: BuildContext): DataRecord {
   const { dataset, footage } = record;
-  const fps = footage.kind === "frames" && !footage.fps ? assumedFps?.get(dataset) : undefined;
+  const fps = footage.kind === "frames" && !footage.fps ? strategy.assumedFps?.get(dataset) : undefined;
   if (!fps) return record;
   warnings.add(`The folders of ${dataset} are taken to hold ${fps} frames a second, as in the paper.`);
   return { ...record, footage: { ...footage, fps } };
@@ -78,16 +78,12 @@ async function tryOpening(
 }
 
 /** Reads the labels and opens each recording, without decoding it. The result's order does not depend on the input's. */
-export async function findSources(
-  datasets: readonly Dataset[],
-  strategy: ClipStrategy,
-  context: BuildContext,
-): Promise<ClipSource[]> {
-  const { drops, warnings, onProgress } = context;
+export async function findSources(datasets: readonly Dataset[], context: BuildContext): Promise<ClipSource[]> {
+  const { strategy, drops, warnings, onProgress } = context;
   const sources = new Map<string, ClipSource>();
   let keptOpen = 0;
   await inParallel(allRecords(datasets, context), context, async ([dataset, records], signal) => {
-    const first = withAssumedFps(records[0]!, strategy, context);
+    const first = withAssumedFps(records[0]!, context);
     const tasks = labelledTasks(records, strategy, drops);
     // A still shows no motion to pretrain on.
     if (tasks.length === 0 && (!strategy.pretraining || first.footage.kind === "image")) return;

@@ -103,12 +103,11 @@ const clipsIn = async (build: string): Promise<Clip[]> =>
 /** Deletes the files of a build's withdrawn clips. */
 export async function removeWithdrawn(build: string, options: CheckOptions): Promise<void> {
   const { withdrawn } = await findWithdrawnClips(await clipsIn(build), options);
-  // A manifest may have been edited to list any file.
-  const own = withdrawn.map(({ clip }) => clip.video).filter((file) => isClipOf(build, file));
-  for (const file of new Set(own)) await rm(file, { force: true });
+  for (const file of new Set(withdrawn.map(({ clip }) => clip.video))) {
+    // A manifest may have been edited to list any file.
+    if (buildOf(file) === build && CLIP_FILE.test(basename(file))) await rm(file, { force: true });
+  }
 }
-
-const isClipOf = (build: string, file: string): boolean => buildOf(file) === build && CLIP_FILE.test(basename(file));
 
 /** A player asks about one clip after another, so the last build's rows are kept. */
 let last: { signature: string; byFile: Map<string, Clip[]> } | undefined;
@@ -120,12 +119,10 @@ async function rowsOf(file: string): Promise<Clip[]> {
   const manifests = await manifestsIn(buildOf(path));
   const stats = await Promise.all(manifests.map((manifest) => stat(manifest)));
   const signature = JSON.stringify([manifests, stats.map(({ ino, size, mtimeMs }) => [ino, size, mtimeMs])]);
-  const known =
-    last?.signature === signature
-      ? last
-      : { signature, byFile: groupBy(await clipsIn(buildOf(path)), ({ video }) => video) };
-  last = known;
-  return known.byFile.get(path)?.slice(0, 1) ?? [];
+  const byFile =
+    last?.signature === signature ? last.byFile : groupBy(await clipsIn(buildOf(path)), ({ video }) => video);
+  last = { signature, byFile };
+  return byFile.get(path)?.slice(0, 1) ?? [];
 }
 
 /**

@@ -1,12 +1,11 @@
 import { basename, dirname, parse } from "node:path";
-import { append, badData, byCodeUnit, distinct, groupBy, idKey, some } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, distinct, getOrInsert, groupBy, idKey, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { list, type Entry } from "../loaders/layout.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import type { Footage, Part } from "../records/record.js";
 import { quoted } from "../tables/cells.js";
-import { getOrInsert } from "../tables/maps.js";
 import { openTable, type Row } from "../tables/table.js";
 import { describeUnread, unreadColumns } from "../tables/unread.js";
 import { columnsNamed, PEOPLE_NAMES } from "../tables/usual-names.js";

@@ -1,6 +1,6 @@
+import { getOrInsert } from "@surgkit/base/internal";
 import { html, image, type Html } from "@surgkit/report";
 import type { Box } from "../records/record.js";
-import { getOrInsert } from "../tables/maps.js";
 import type { Example, TaskExamples } from "./inspection.js";
 import type { Thumbnail } from "./thumbnails.js";
 

@@ -1,6 +1,6 @@
+import { countEach, getOrInsert } from "@surgkit/base/internal";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { addToSurvey, LabelCounts, type OperationCounts, type Survey } from "../splits/survey.js";
-import { getOrInsert, increment } from "../tables/maps.js";
 import type { Coverage, Inspection, TaskSummary } from "./inspection.js";
 
 type Totals = Omit<Inspection, "dataset" | "path" | "licence" | "warnings" | "examples">;
@@ -55,8 +55,7 @@ export class DatasetCounts {
     const videos = all.filter(([, { isImage }]) => !isImage);
     const countPeople = (kind: "patients" | "surgeons"): number =>
       new Set(all.flatMap(([, own]) => [...own[kind]])).size;
-    const sides = new Map<string, number>();
-    for (const side of all.flatMap(([, own]) => sidesOf(own))) increment(sides, side);
+    const sides = countEach(all.flatMap(([, own]) => sidesOf(own)));
     return {
       videos: videos.length,
       images: all.reduce((count, [, { isImage, records }]) => count + (isImage ? records : 0), 0),

@@ -1,7 +1,6 @@
-import { append } from "@surgkit/base/internal";
+import { append, getOrInsert } from "@surgkit/base/internal";
 import { haveSame } from "../loaders/names.js";
 import type { DataRecord } from "../records/record.js";
-import { getOrInsert } from "../tables/maps.js";
 import type { Example, Inspection, TaskExamples } from "./inspection.js";
 
 const MOST = { ofClass: 4, ofTask: 16, changes: 2 };

@@ -1,11 +1,11 @@
-import { byCodeUnit, checkChoice } from "@surgkit/base/internal";
-import { getOrInsert } from "../tables/maps.js";
+import { byCodeUnit, checkChoice, getOrInsert } from "@surgkit/base/internal";
 import { blindSpots, type Side } from "./blind-spots.js";
 import { findCopies, hashSide } from "./copies.js";
+import { leakError } from "./describe.js";
 import { identify } from "./footage-ids.js";
 import { existingMedia } from "./media.js";
 import { readSamples, type Name, type Sample } from "./samples.js";
-import type { Audit, AuditCounts, AuditOptions, Overlap, OverlapReason, SideRows } from "./types.js";
+import type { Audit, AuditCounts, AuditOptions, AuditRow, Overlap, OverlapReason, SideRows } from "./types.js";
 
 /** The surest first. */
 const REASONS: OverlapReason[] = ["path", "operation", "footage", "look", "patient", "surgeon"];
@@ -112,4 +112,16 @@ export async function findLeaks(train: SideRows, test: SideRows, options: AuditO
     looked: { trainRows: rowsCompared(sides[0]), testRows: rowsCompared(sides[1]) },
     warnings: [...notices, ...blindSpots(sides, options)],
   };
+}
+
+/** Throws if the `heldOut` rows leak into those that a model has `seen`. There is no audit where either has none. */
+export async function refuseLeaks(
+  seen: readonly AuditRow[],
+  heldOut: readonly AuditRow[],
+  options: AuditOptions,
+): Promise<Audit | undefined> {
+  if (seen.length === 0 || heldOut.length === 0) return undefined;
+  const audit = await findLeaks(seen, heldOut, options);
+  if (!audit.passed) throw leakError(audit);
+  return audit;
 }

@@ -1,9 +1,9 @@
 // Decodes footage into perceptual hashes.
 import { readdir, realpath } from "node:fs/promises";
 import { dirname } from "node:path";
+import { getOrInsert } from "@surgkit/base/internal";
 import { listExclusions, openRecording, type RgbImage } from "@surgkit/video";
 import { openVideoFile, readImage } from "@surgkit/video/internal";
-import { getOrInsert } from "../tables/maps.js";
 import { isImage, type Media } from "./media.js";
 import { hammingDistance, HASH_WORDS, perceptualHash } from "./perceptual-hash.js";
 

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, checked } from "@surgkit/base/internal";
+import { badData, checked, getOrInsert } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Codebook } from "../records/codebook.js";
 import { footageKey, isSameFootage } from "../records/footage.js";
 import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../records/record.js";
-import { getOrInsert } from "../tables/maps.js";
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
 import { describeSpellings, IdSpellings } from "./spellings.js";
 import { Tally } from "./tally.js";

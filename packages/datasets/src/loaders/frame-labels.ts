@@ -1,5 +1,4 @@
-import { badData, type Origin } from "@surgkit/base/internal";
-import { getOrInsert } from "../tables/maps.js";
+import { badData, getOrInsert, type Origin } from "@surgkit/base/internal";
 import type { LoadedRecord } from "./loader.js";
 import { haveSame } from "./names.js";
 

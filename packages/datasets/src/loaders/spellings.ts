@@ -1,8 +1,7 @@
-import { idKey } from "@surgkit/base/internal";
+import { getOrInsert, idKey } from "@surgkit/base/internal";
 import { describeDoubts, describeVariants } from "../records/ids.js";
 import type { Dataset } from "../records/record.js";
 import { nameKey } from "../tables/cells.js";
-import { getOrInsert } from "../tables/maps.js";
 
 /** Gives each id one spelling, the first. */
 export class IdSpellings {

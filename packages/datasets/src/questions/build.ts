@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import type { Shard } from "@surgkit/base";
 import { distinct, invalidArgument, shareOf } from "@surgkit/base/internal";
-import { refuseLeaks } from "../building/refuse-leaks.js";
 import { writeCodebook } from "../hospital/codebook-file.js";
-import type { AuditRow } from "../leaks/index.js";
+import { refuseLeaks } from "../leaks/find-leaks.js";
+import type { AuditRow } from "../leaks/types.js";
 import { Pseudonymizer } from "../records/pseudonyms.js";
 import type { Question } from "../records/question.js";
 import type { Dataset, Licence, Part } from "../records/record.js";
@@ -101,27 +101,19 @@ async function draftPairs(
   return { segmentPairs, reviews };
 }
 
-/** What all of a source's rows share. */
-function aboutSource(
-  source: QuestionSource,
-  { sides }: Plan,
-  { out, pseudonymizer }: Settings,
-): Pick<Question, "video"> & Partial<Question> {
-  return {
+async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
+  const { sources, findings, warnings } = plan;
+  const { out, chat, seed, window, stride, tasks, templates, pseudonymizer } = settings;
+  const { segmentPairs, reviews } = await draftPairs(plan, settings, replies);
+  const aboutSource = (source: QuestionSource): Pick<Question, "video"> & Partial<Question> => ({
     video: folder.recordingFile(out, source),
     sourceIds: source.sourceIds,
     operation: pseudonymizer.name("operation", source.operation),
     ...pseudonymizer.people(source),
     pseudonyms: pseudonymizer.marker,
-    part: sides.get(source.operation),
-  };
-}
-
-async function write(plan: Plan, settings: Settings, replies: Replies): Promise<QuestionSetSummary> {
-  const { sources, findings, warnings } = plan;
-  const { out, chat, seed, window, stride, tasks, templates, pseudonymizer } = settings;
-  const { segmentPairs, reviews } = await draftPairs(plan, settings, replies);
-  const rows = new Map(sources.map((source) => [source, aboutSource(source, plan, settings)]));
+    part: plan.sides.get(source.operation),
+  });
+  const rows = new Map(sources.map((source) => [source, aboutSource(source)]));
   const questions = segmentPairs.flatMap(({ segment: { source }, pairs }) =>
     pairs.map((pair): Question => ({
       ...pair,

@@ -1,7 +1,15 @@
 // LLaVA's conversation JSON: [{id, video, conversations: [{from: "human", value}, {from: "gpt", value}]}].
 import { basename, dirname, extname, join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, checked, invalidArgument, storedPath, writeJson, type Origin } from "@surgkit/base/internal";
+import {
+  badData,
+  checked,
+  increment,
+  invalidArgument,
+  storedPath,
+  writeJson,
+  type Origin,
+} from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { z } from "zod";
 import { refuseWithdrawnClips } from "../clips/withdrawn.js";
@@ -10,6 +18,7 @@ import type { Question } from "../records/question.js";
 import { describeUnread, type WarningOptions } from "../tables/unread.js";
 import { matchFields } from "./field-names.js";
 import { hideNames } from "./hide-names.js";
+import type { Pair } from "./pair-checks.js";
 import { collectQuestions, fromObject, jsonRows, type RawRow } from "./question-file.js";
 import { cutSegments } from "./segment-clips.js";
 
@@ -77,10 +86,7 @@ const rowSchema = z.looseObject({
   surgkit: z.record(z.string(), z.unknown()).nullish(),
 });
 
-function exchangesIn(
-  { conversations }: z.infer<typeof rowSchema>,
-  origin: Origin,
-): { question: string; reference: string }[] {
+function exchangesIn({ conversations }: z.infer<typeof rowSchema>, origin: Origin): Pair[] {
   const turns = conversations.filter(({ from }) => from !== "system");
   const speakers = [
     ["human", "user"],
@@ -139,8 +145,7 @@ export async function importLlava(
       };
       item++;
       for (const exchange of exchangesIn(row, origin)) {
-        const use = (uses.get(stem) ?? 0) + 1;
-        uses.set(stem, use);
+        const use = increment(uses, stem);
         yield { fields: { ...shared, ...exchange, id: use === 1 ? stem : `${stem}#${use}` }, origin, item };
       }
     }

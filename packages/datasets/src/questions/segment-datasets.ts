@@ -1,19 +1,18 @@
 import { basename } from "node:path";
-import type { TaskOptions } from "@surgkit/base";
-import { some } from "@surgkit/base/internal";
+import { increment, some } from "@surgkit/base/internal";
 import { describeSource, openSource, recordsBySource } from "../building/source.js";
 import type { Codebook, Finding } from "../records/codebook.js";
-import type { Pseudonymizer } from "../records/pseudonyms.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { dropBlankIds } from "../records/same-footage.js";
+import type { Settings } from "./options.js";
 import { slugOf } from "./phrases.js";
 import { sourcesOf, type Segment } from "./segment.js";
 import { CLASS_TASKS, findingsFor } from "./set-codebook.js";
 import { SourceLabels } from "./source.js";
 import { actionSegments } from "./templates/actions.js";
 import { assessmentSegments } from "./templates/assessments.js";
-import { phaseSegments, phasesOf } from "./templates/phases.js";
-import { windowSegments, type WindowSettings } from "./templates/windows.js";
+import { phaseSegments } from "./templates/phases.js";
+import { windowSegments } from "./templates/windows.js";
 
 export interface Segmentation {
   segments: Segment[];
@@ -21,8 +20,6 @@ export interface Segmentation {
   findings: Finding[];
   warnings: string[];
 }
-
-type Settings = WindowSettings & TaskOptions & { codebook?: Codebook; pseudonymizer: Pseudonymizer };
 
 /** The user's codebook overrides the dataset's own. */
 function findingsOf(dataset: Dataset, codebook?: Codebook): Finding[] {
@@ -40,21 +37,19 @@ const usableTasks = (findings: readonly Finding[]): string[] => [
 function newName({ dataset, operation }: DataRecord, taken: Map<string, number>): string {
   const own = operation.startsWith(`${dataset}/`) ? operation : `${dataset}/${operation}`;
   const name = slugOf(own).slice(0, 100);
-  const count = (taken.get(name) ?? 0) + 1;
-  taken.set(name, count);
+  const count = increment(taken, name);
   return count === 1 ? name : `${name}_${count}`;
 }
 
-function segmentsOf(sourceLabels: SourceLabels, findings: readonly Finding[], settings: WindowSettings): Segment[] {
-  const phases = phasesOf(sourceLabels);
+function segmentsOf(sourceLabels: SourceLabels, findings: readonly Finding[], settings: Settings): Segment[] {
   return [
     ...actionSegments(sourceLabels),
     ...windowSegments(sourceLabels, settings),
-    ...phaseSegments(sourceLabels, phases),
-    ...assessmentSegments(sourceLabels, findings, phases),
+    ...phaseSegments(sourceLabels),
+    ...assessmentSegments(sourceLabels, findings),
   ]
     .filter(({ span }) => !span || sourceLabels.shows(span))
-    .map((segment) => ({ ...segment, frames: sourceLabels.count(segment.span) }));
+    .map((segment) => ({ ...segment, source: sourceLabels.source, frames: sourceLabels.count(segment.span) }));
 }
 
 async function segmentDataset(dataset: Dataset, names: Map<string, number>, settings: Settings): Promise<Segmentation> {

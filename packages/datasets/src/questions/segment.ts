@@ -42,5 +42,8 @@ export interface Segment {
   promptContext?: PromptContext;
 }
 
+/** As a template gives it. */
+export type TemplateSegment = Omit<Segment, "source" | "frames">;
+
 export const sourcesOf = (segments: readonly Segment[]): QuestionSource[] =>
   distinct(segments.map(({ source }) => source));

@@ -1,5 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
-import { groupBy, invalidArgument, some } from "@surgkit/base/internal";
+import { countEach, groupBy, invalidArgument, some } from "@surgkit/base/internal";
 import { splitUnitsOf } from "../building/source.js";
 import { findOperation } from "../loaders/operations.js";
 import { footageKey } from "../records/footage.js";
@@ -36,7 +36,7 @@ function unitsOf(segments: readonly Segment[]): SplitUnit[] {
     const classes = own.flatMap(({ drafts }) =>
       drafts.flatMap(({ label }) => label?.values.map((value) => `${label.finding}: ${value}`) ?? []),
     );
-    const counts = Object.fromEntries([...groupBy(classes, String)].map(([name, { length }]) => [name, length]));
+    const counts = Object.fromEntries(countEach(classes));
     return [{ operation: source.operation, counts }, ...splitUnitsOf(source, [footageKey(source.footage)])];
   });
 }

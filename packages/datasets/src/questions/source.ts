@@ -3,7 +3,7 @@ import { countBelow } from "@surgkit/video/internal";
 import type { Source } from "../building/source.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { plainName } from "./phrases.js";
-import { runsOf, spanOf } from "./spans.js";
+import { runsOf, spanOf, touches } from "./spans.js";
 
 /** One footage of one dataset. */
 export interface QuestionSource extends Source {
@@ -22,6 +22,12 @@ export interface FrameLabel extends Span {
   record: DataRecord;
 }
 
+export interface Phase extends Span {
+  name: string;
+  /** No part of it is unlabelled. */
+  isWhole: boolean;
+}
+
 /** Seconds. A frame's label is not trusted for longer. */
 const LONGEST_HOLD = 1;
 
@@ -31,6 +37,7 @@ const floorTime = (seconds: number): number => Math.floor(seconds * 1e3 + 1e-6) 
 /** A source's labels, less those of frames that are missing or excluded. */
 export class SourceLabels {
   readonly records: DataRecord[];
+  readonly phases: Phase[];
   readonly #timeOf: Map<number, number>;
   #times: Float64Array;
 
@@ -45,6 +52,25 @@ export class SourceLabels {
       frame === undefined ? this.shows(span) : this.#timeOf.has(frame),
     );
     if (source.footage.kind === "frames") this.#hideUnlabelled();
+    this.phases = this.#findPhases();
+  }
+
+  /** From labelled frames or from spans. */
+  #findPhases(): Phase[] {
+    const listed = this.records.flatMap(({ span, labels }) =>
+      span && labels.phase ? { ...span, values: labels.phase.map(plainName) } : [],
+    );
+    const spans = [...this.frames("phase"), ...listed]
+      .filter(({ values }) => values.length === 1)
+      .sort((a, b) => a.from - b.from || b.to - a.to);
+    // A row on an event may name the phase that it lies in.
+    let end = 0;
+    const outer = spans.filter(({ to }) => to > end && (end = to));
+    return runsOf(outer, (a, b) => a.values[0] === b.values[0] && this.adjoins(a, b)).map((run) => ({
+      ...spanOf(run),
+      name: run[0]!.values[0]!,
+      isWhole: runsOf(run, touches).length === 1,
+    }));
   }
 
   /** A frame that nobody labelled may show any instrument, which would make a "no" false. */

@@ -1,4 +1,4 @@
-import { distinct, groupBy } from "@surgkit/base/internal";
+import { countEach, distinct } from "@surgkit/base/internal";
 import type { Question } from "../records/question.js";
 import type { Part } from "../records/record.js";
 import { TASKS, type Task } from "./tasks.js";
@@ -18,10 +18,10 @@ export interface SideCount {
 }
 
 export function countTasks(questions: readonly Question[], tasks: readonly Task[]): TaskCount[] {
-  const groups = groupBy(questions, ({ task, part }) => `${task!} ${part!}`);
+  const counts = countEach(questions.map(({ task, part }) => `${task!} ${part!}`));
   return tasks.map((task) => {
     const { title, level, needs } = TASKS[task];
-    const count = (part: Part): number => groups.get(`${task} ${part}`)?.length ?? 0;
+    const count = (part: Part): number => counts.get(`${task} ${part}`) ?? 0;
     const [train, val, test] = [count("train"), count("val"), count("test")];
     return { task, title, level, train, val, test, ...(train + val + test === 0 && { needs }) };
   });

@@ -1,6 +1,5 @@
-import { byCodeUnit, distinct, groupBy, idKey, invalidArgument, some } from "@surgkit/base/internal";
+import { byCodeUnit, distinct, groupBy, idKey, increment, invalidArgument, some } from "@surgkit/base/internal";
 import type { Part } from "../records/record.js";
-import { increment } from "../tables/maps.js";
 
 /** What is known of one operation. Several units may describe the same one. */
 export interface SplitUnit {

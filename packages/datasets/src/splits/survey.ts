@@ -1,7 +1,7 @@
 // What a dataset's records say of each operation. Splitting and inspecting both start from it.
 import type { TaskOptions } from "@surgkit/base";
+import { getOrInsert, increment } from "@surgkit/base/internal";
 import type { DataRecord, Dataset, Part } from "../records/record.js";
-import { getOrInsert, increment } from "../tables/maps.js";
 import type { SplitUnit } from "./groups.js";
 
 /** Task, then class, then a number of records. */

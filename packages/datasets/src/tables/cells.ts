@@ -1,4 +1,4 @@
-import { increment } from "./maps.js";
+import { countEach } from "@surgkit/base/internal";
 
 /** A row that is not empty, before anything is known of its meaning. */
 export interface RawRow {
@@ -41,8 +41,6 @@ export const quoted = (text: string): string => JSON.stringify(text.length > 60 
 
 /** The most frequent value, and how often it occurs. The greater of two wins a tie. */
 export function commonest(values: readonly number[]): { value: number; count: number } {
-  const counts = new Map<number, number>();
-  for (const value of values) increment(counts, value);
-  const [value, count] = [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0] ?? [0, 0];
+  const [value, count] = [...countEach(values)].sort((a, b) => b[1] - a[1] || b[0] - a[0])[0] ?? [0, 0];
   return { value, count };
 }

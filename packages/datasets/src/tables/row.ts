@@ -1,6 +1,5 @@
-import { badData, some, type Origin } from "@surgkit/base/internal";
+import { badData, getOrInsert, some, type Origin } from "@surgkit/base/internal";
 import { isFilled, nameKey, quoted } from "./cells.js";
-import { getOrInsert } from "./maps.js";
 import { marksOf, readNumber, type DecimalMark } from "./numbers.js";
 
 /** A column's name, matched ignoring case, spaces and punctuation, or its index from 0. */

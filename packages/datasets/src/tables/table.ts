@@ -1,11 +1,10 @@
 import { extname } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { badData, some } from "@surgkit/base/internal";
+import { badData, getOrInsert, some } from "@surgkit/base/internal";
 import { bodyFilter } from "./body.js";
 import { nameKey, quoted, type Grid } from "./cells.js";
 import { delimitedGrids } from "./delimited.js";
 import { findHeader, noHeader, type RequiredColumns } from "./header.js";
-import { getOrInsert } from "./maps.js";
 import { provenMarks, type DecimalMark } from "./numbers.js";
 import { Row, TableSchema } from "./row.js";
 

@@ -144,7 +144,10 @@ test("no operation, patient or file is on two sides, or in pretraining while hel
         files: [`f${file}`],
         segments: labelled ? [segmentOf(500, { labels: [String(file % 3)] })] : [],
       }));
-      const { parts, heldOut } = chooseSides(sources, { train: 5, test: 5 }, contextFor({ out: "unused", seed }));
+      const { parts, heldOut } = chooseSides(
+        sources,
+        contextFor({ out: "unused", seed }, { ratios: { train: 5, test: 5 } }),
+      );
       for (const a of sources) {
         if (a.segments.length > 0) expect(heldOut.has(a.operation)).toBe(parts.get(a.operation) === "test");
         const tied = sources.filter((b) => (a.patient && a.patient === b.patient) || a.files[0] === b.files[0]);

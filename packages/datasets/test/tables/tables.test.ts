@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { writeEditableCsv } from "@surgkit/report/internal";
 import { writeXlsx } from "hucre/xlsx";
 import { describe, expect, test } from "vitest";
-import { openTable } from "../../src/tables/index.js";
+import { openTable } from "../../src/internal.js";
 import { layout } from "../loaders/support.js";
 
 const fileWith = (content, name = "t.csv") => join(layout({ [name]: content }), name);

@@ -1,9 +1,8 @@
-import { distinct, some } from "@surgkit/base/internal";
+import { distinct, getOrInsert, some } from "@surgkit/base/internal";
 import type { LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
-import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
 import { readYesOrNo, saysUnknown, spellingsOf, splitList, valueKey } from "../values.js";
 import type { Columns } from "./columns.js";

@@ -1,9 +1,8 @@
-import { append, badData, byCodeUnit, idKey, some } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, getOrInsert, idKey, some } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Footage } from "../../records/record.js";
-import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
 import { OWN_DATA } from "../archive.js";
 import { readCodebook } from "../codebook-file.js";

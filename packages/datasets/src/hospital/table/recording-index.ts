@@ -1,9 +1,8 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { append, distinct, groupBy, some } from "@surgkit/base/internal";
+import { append, distinct, getOrInsert, groupBy, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import type { Entry } from "../../loaders/layout.js";
 import type { Footage } from "../../records/record.js";
-import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/row.js";
 import { filesListedIn, isVideo, pathWithin, readFileLists, walk, withoutExtension } from "../archive.js";
 import { IMPORT_RECORD_NAME, readImportRecords, type ImportRecord } from "../import/import-record.js";

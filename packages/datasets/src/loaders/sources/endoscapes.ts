@@ -1,8 +1,7 @@
 import { basename, dirname, join } from "node:path";
-import { badData, checked, readJson, type Origin } from "@surgkit/base/internal";
+import { badData, checked, getOrInsert, readJson, type Origin } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Footage, Part } from "../../records/record.js";
-import { getOrInsert } from "../../tables/maps.js";
 import { boxFromPixels, numbersIn, partByNumber, partNamed } from "../common.js";
 import { Layout } from "../layout.js";
 import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";

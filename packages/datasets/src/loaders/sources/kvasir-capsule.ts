@@ -1,7 +1,6 @@
 import { basename, join } from "node:path";
-import { byCodeUnit } from "@surgkit/base/internal";
+import { byCodeUnit, getOrInsert } from "@surgkit/base/internal";
 import type { Box, Footage } from "../../records/record.js";
-import { getOrInsert } from "../../tables/maps.js";
 import type { Row } from "../../tables/table.js";
 import { byFootage } from "../common.js";
 import { Layout } from "../layout.js";
@@ -28,7 +27,7 @@ const CLASSES = [
   "Ulcer",
 ];
 /** The classes that the folds spell otherwise. */
-const RESPELT = new Map([
+export const RESPELT = new Map([
   ["Normal", "Normal clean mucosa"],
   ["Blood", "Blood - fresh"],
   ["Erythematous", "Erythema"],

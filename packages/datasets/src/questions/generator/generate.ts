@@ -57,11 +57,6 @@ class Generator {
 
   constructor(private readonly settings: GeneratorSettings) {}
 
-  async #keyframe({ promptContext }: Segment, signal: AbortSignal): Promise<Keyframe | undefined> {
-    if (!this.settings.sendKeyframes || !promptContext?.keyframe) return undefined;
-    return drawKeyframe(promptContext.keyframe, signal);
-  }
-
   /** The valid pairs, by the names under which they were asked for. */
   async #request(
     segment: Segment,
@@ -94,20 +89,16 @@ class Generator {
   }
 
   async write({ segment, pairs }: SegmentPairs, signal: AbortSignal): Promise<WordedPair[]> {
-    const { chat, extraTasks, findings } = this.settings;
-    const extra = (segment.promptContext!.extra ?? []).filter(
-      (task) => extraTasks.includes(task) && !pairs.some((pair) => pair.task === task),
-    );
-    const slots = [
-      ...pairs.map((plain) => ({ metadata: plain, plain, resolved: resolveLabel(plain.label, findings) })),
-      ...extra.map((task) => ({
-        metadata: pairMetadata(segment, { template: task, task }),
-        plain: undefined,
-        resolved: undefined,
-      })),
-    ].map((slot, i) => ({ ...slot, name: `pair${i + 1}`, task: slot.metadata.task }));
+    const { chat, extraTasks, findings, sendKeyframes } = this.settings;
+    const { extra: possible = [], keyframe: record } = segment.promptContext!;
+    const extra = possible.filter((task) => extraTasks.includes(task) && !pairs.some((pair) => pair.task === task));
+    const wanted = [...pairs, ...extra.map((task) => pairMetadata(segment, { template: task, task }))];
+    const slots = wanted.map((metadata, i) => {
+      const { task, label } = metadata;
+      return { name: `pair${i + 1}`, task, metadata, plain: pairs[i], resolved: resolveLabel(label, findings) };
+    });
     if (slots.length === 0) return [];
-    const keyframe = await this.#keyframe(segment, signal);
+    const keyframe = sendKeyframes && record ? await drawKeyframe(record, signal) : undefined;
     const accepted = await this.#request(segment, slots, keyframe, signal);
     return slots.flatMap(({ name, metadata, plain, task }) => {
       const pair = accepted.get(name);
@@ -117,7 +108,7 @@ class Generator {
         writer: "llm" as const,
         model: chat.model,
         wording: undefined,
-        keyframe: keyframe && segment.promptContext!.keyframe!.frame,
+        keyframe: keyframe && record!.frame,
         // No label says why a surgeon acted.
         ...(task === "ARR" && !plain && { grounds: "general knowledge" }),
       };

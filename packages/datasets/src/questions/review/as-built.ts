@@ -1,7 +1,7 @@
 // What reviewed pairs were before any review was applied, so that applying never builds on its own result.
 import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
-import { FileFormat, groupBy } from "@surgkit/base/internal";
+import { FileFormat, getOrInsert, groupBy } from "@surgkit/base/internal";
 import { z } from "zod";
 import { questionSchema, type Question } from "../../records/question.js";
 import { asBuiltFile } from "../folder.js";
@@ -32,12 +32,6 @@ export async function saveAsBuilt(
   if (rows.length > 0 || existsSync(asBuiltFile(folder))) await format.writeLines(asBuiltFile(folder), rows);
 }
 
-async function readOriginals(file: string): Promise<Map<string, Original>> {
-  const originals = new Map<string, Original>();
-  for await (const { value } of existsSync(file) ? format.readLines(file) : []) originals.set(value.id, value);
-  return originals;
-}
-
 /** An older set kept no originals, but each review has the pair as its reviewer saw it, less `support`. */
 function originalFromReviews(question: Question, reviews: readonly Review[]): Original {
   if (!isEdited(question)) return question;
@@ -66,7 +60,8 @@ export async function restoreAsBuilt(
   { kept, leftOut }: Record<"kept" | "leftOut", readonly Question[]>,
   task: TaskOptions,
 ): Promise<{ built: Question[]; restored: string[] }> {
-  const originals = await readOriginals(asBuiltFile(folder));
+  const [file, originals] = [asBuiltFile(folder), new Map<string, Original>()];
+  for await (const { value } of existsSync(file) ? format.readLines(file) : []) originals.set(value.id, value);
   const byId = groupBy(await readRows(folder, task), ({ pair }) => pair.id);
   const asBuilt = (row: Question): Question =>
     restore(row, originals.get(row.id) ?? originalFromReviews(row, byId.get(row.id) ?? []));
@@ -81,8 +76,7 @@ export async function restoreAsBuilt(
   for (const row of leftOut.toSorted((a, b) => placeOf(a) - placeOf(b))) {
     if (present.has(row.id)) continue;
     present.add(row.id);
-    if (!sides.has(row.part)) sides.set(row.part, []);
-    sides.get(row.part)!.splice(placeOf(row), 0, asBuilt(row));
+    getOrInsert(sides, row.part, () => []).splice(placeOf(row), 0, asBuilt(row));
   }
   return { built: [...sides.values()].flat(), restored: [...kept.filter(isReviewed), ...leftOut].map(({ id }) => id) };
 }

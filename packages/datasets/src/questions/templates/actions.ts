@@ -1,7 +1,7 @@
 // Segments in which the triplets stay the same (SurgTEMP 3.2.2, CholecT50).
 import { byCodeUnit, distinct, groupBy } from "@surgkit/base/internal";
 import { agree, capital, is, list, plainName, term, the } from "../phrases.js";
-import type { Draft, Segment } from "../segment.js";
+import type { Draft, TemplateSegment } from "../segment.js";
 import type { FrameLabel, SourceLabels } from "../source.js";
 import { runsOf, spanOf } from "../spans.js";
 import { instrumentList } from "./instruments.js";
@@ -108,7 +108,7 @@ function sceneDraft(uses: readonly InstrumentUse[], phase: string | undefined): 
 
 const phaseOf = ({ record }: FrameLabel): string | undefined => record.labels.phase?.map(plainName)[0];
 
-export function actionSegments(sourceLabels: SourceLabels): Segment[] {
+export function actionSegments(sourceLabels: SourceLabels): TemplateSegment[] {
   const key = (frameLabel: FrameLabel): string => [phaseOf(frameLabel), ...frameLabel.values.toSorted()].join(";");
   const runs = runsOf(
     sourceLabels.frames("triplet"),
@@ -125,7 +125,6 @@ export function actionSegments(sourceLabels: SourceLabels): Segment[] {
     const busy = uses.some(({ actions }) => actions.length > 0);
     const description = sceneDraft(uses, phaseOf(middle));
     return {
-      source: sourceLabels.source,
       kind: "action",
       span: spanOf(run),
       drafts: [

@@ -8,12 +8,10 @@ import type { DataRecord } from "../../records/record.js";
 import { quoted } from "../../tables/cells.js";
 import { meansAbsent } from "../pair-checks.js";
 import { plainName, the } from "../phrases.js";
-import type { Segment } from "../segment.js";
-import type { SourceLabels } from "../source.js";
+import type { TemplateSegment } from "../segment.js";
+import type { Phase, SourceLabels } from "../source.js";
 import { spanKey } from "../spans.js";
-import { captionDrafts } from "./captions.js";
-import { anatomyDrafts, findingDrafts, ratingFact, type Rating } from "./findings.js";
-import type { Phase } from "./phases.js";
+import { anatomyDrafts, captionDrafts, findingDrafts, ratingFact, type Rating } from "./findings.js";
 
 /** Seconds around a keyframe (SurgTEMP 3.2.2, Endoscapes). */
 const KEYFRAME_LENGTH = 5;
@@ -59,13 +57,8 @@ function phaseNamed(names: readonly string[] = [], phases: readonly Phase[]): Sp
 }
 
 /** An event is asked about on its whole phase, since a video cut to the event would always be answered "yes". */
-function observationOf(
-  record: DataRecord,
-  rating: Rating,
-  sourceLabels: SourceLabels,
-  phases: readonly Phase[],
-): Observation {
-  const { finding, values } = rating;
+function observationOf(record: DataRecord, rating: Rating, sourceLabels: SourceLabels): Observation {
+  const [{ finding, values }, { phases }] = [rating, sourceLabels];
   const span = ownSpan(record, sourceLabels);
   if (!span) return { record, rating, span: phaseNamed(record.labels.phase ?? finding.phases, phases) };
   const isEvent = record.span && ["adverse-event", "difficulty"].includes(finding.kind);
@@ -85,11 +78,7 @@ function merge(ratings: readonly Rating[]): Rating {
   return { finding, values: finding.multiple ? given : given.slice(-1), events };
 }
 
-function segmentOf(
-  observations: readonly Observation[],
-  sourceLabels: SourceLabels,
-  phases: readonly Phase[],
-): Segment {
+function segmentOf(observations: readonly Observation[], { phases }: SourceLabels): TemplateSegment {
   const { span, record } = observations[0]!;
   const records = distinct(observations.map((each) => each.record));
   const rated = observations.flatMap(({ rating }) => rating ?? []);
@@ -100,7 +89,6 @@ function segmentOf(
   const phase = span && phases.find(({ from, to }) => from <= span.from && span.to <= to);
   const boxes = records.flatMap((each) => each.boxes ?? []);
   return {
-    source: sourceLabels.source,
     kind: record.frame !== undefined ? "keyframe" : ratings.length > 0 ? "assessment" : "caption",
     span,
     drafts: [...findingDrafts(ratings), ...anatomy, ...(caption ? captionDrafts(caption) : [])],
@@ -117,18 +105,14 @@ function segmentOf(
   };
 }
 
-export function assessmentSegments(
-  sourceLabels: SourceLabels,
-  findings: readonly Finding[],
-  phases: readonly Phase[],
-): Segment[] {
+export function assessmentSegments(sourceLabels: SourceLabels, findings: readonly Finding[]): TemplateSegment[] {
   const observations = sourceLabels.records.flatMap((record): Observation[] => [
-    ...ratingsOf(record, findings).map((rating) => observationOf(record, rating, sourceLabels, phases)),
+    ...ratingsOf(record, findings).map((rating) => observationOf(record, rating, sourceLabels)),
     ...(record.caption || record.labels.object ? [{ record, span: ownSpan(record, sourceLabels) }] : []),
   ]);
   // A row on one event leaves the other findings blank, which must not contradict the row on its phase.
   const keyOf = (span?: Span, rating?: Rating): string => `${spanKey(span)} ${rating?.finding.name ?? ""}`;
   const rated = new Set(observations.map(({ span, rating }) => keyOf(span, rating)));
   const kept = observations.filter(({ within, rating }) => !within || !rated.has(keyOf(within, rating)));
-  return [...groupBy(kept, ({ span }) => spanKey(span)).values()].map((same) => segmentOf(same, sourceLabels, phases));
+  return [...groupBy(kept, ({ span }) => spanKey(span)).values()].map((same) => segmentOf(same, sourceLabels));
 }

@@ -4,6 +4,7 @@ import { isYesOrNo, meansAbsent } from "../pair-checks.js";
 import { capital, list, plainName, sentence, the } from "../phrases.js";
 import type { Draft } from "../segment.js";
 import type { Task } from "../tasks.js";
+import { SCENE_QUESTIONS } from "./actions.js";
 
 /** A finding's value on one segment. */
 export interface Rating {
@@ -158,4 +159,19 @@ export function anatomyDrafts(objects: readonly string[]): Draft[] {
   const questions = ["Which anatomical structures can be identified?", "Name the anatomy that this view shows."];
   const answers = [`The view shows ${list(values.map(the))}.`];
   return [{ template: "anatomy", task: "ASP", questions, answers, label: { finding: "object", values } }];
+}
+
+const GIVES_REASON = /\b(because|in order to|so that|so as to|to (avoid|prevent|expose|protect))\b/i;
+
+/** A clinician's words are the answer as they stand. */
+export function captionDrafts(caption: string): Draft[] {
+  const scene: Draft = { template: "caption", task: "SSD", questions: SCENE_QUESTIONS, answers: [sentence(caption)] };
+  const reasons = caption.split(/(?<=[.!?])\s+/).filter((part) => GIVES_REASON.test(part));
+  if (reasons.length === 0) return [scene];
+  const questions = [
+    "What is the surgeon doing here, and why?",
+    "What is the purpose of this manoeuvre?",
+    "Explain the reasoning behind the step shown.",
+  ];
+  return [scene, { template: "reason", task: "ARR", questions, answers: [reasons.map(sentence).join(" ")] }];
 }

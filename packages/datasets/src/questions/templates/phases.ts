@@ -1,32 +1,7 @@
-import type { Span } from "@surgkit/video";
-import { capital, plainName, spokenTime, term, the } from "../phrases.js";
-import type { Draft, Segment } from "../segment.js";
-import type { SourceLabels } from "../source.js";
+import { capital, spokenTime, term, the } from "../phrases.js";
+import type { Draft, TemplateSegment } from "../segment.js";
+import type { Phase, SourceLabels } from "../source.js";
 import { runsOf, spanOf, touches } from "../spans.js";
-
-export interface Phase extends Span {
-  name: string;
-  /** No part of it is unlabelled. */
-  isWhole: boolean;
-}
-
-/** From labelled frames or from spans. */
-export function phasesOf(sourceLabels: SourceLabels): Phase[] {
-  const listed = sourceLabels.records.flatMap(({ span, labels }) =>
-    span && labels.phase ? { ...span, values: labels.phase.map(plainName) } : [],
-  );
-  const spans = [...sourceLabels.frames("phase"), ...listed]
-    .filter(({ values }) => values.length === 1)
-    .sort((a, b) => a.from - b.from || b.to - a.to);
-  // A row on an event may name the phase that it lies in.
-  let end = 0;
-  const outer = spans.filter(({ to }) => to > end && (end = to));
-  return runsOf(outer, (a, b) => a.values[0] === b.values[0] && sourceLabels.adjoins(a, b)).map((run) => ({
-    ...spanOf(run),
-    name: run[0]!.values[0]!,
-    isWhole: runsOf(run, touches).length === 1,
-  }));
-}
 
 function whichPhase({ name }: Phase): Draft {
   return {
@@ -63,9 +38,9 @@ function phaseLength({ name, from, to }: Phase): Draft {
 }
 
 /** Each phase alone, and with its neighbours, since a video of one phase would give away that phase's length. */
-export function phaseSegments(sourceLabels: SourceLabels, phases: readonly Phase[]): Segment[] {
-  const segment = (shown: readonly Phase[], drafts: Draft[]): Segment => ({
-    source: sourceLabels.source,
+export function phaseSegments(sourceLabels: SourceLabels): TemplateSegment[] {
+  const { phases } = sourceLabels;
+  const segment = (shown: Phase[], drafts: Draft[]): TemplateSegment => ({
     kind: "phase",
     span: spanOf(shown),
     drafts,

@@ -1,22 +1,14 @@
 // Windows of labelled frames in which instruments come and go, so that it matters which frames a model selects.
 import { byCodeUnit, distinct, groupBy, shuffled } from "@surgkit/base/internal";
+import type { Settings } from "../options.js";
 import { agree, capital, is, list, spokenTime, the } from "../phrases.js";
-import type { Draft, Segment } from "../segment.js";
+import type { Draft, TemplateSegment } from "../segment.js";
 import type { FrameLabel, SourceLabels } from "../source.js";
 import { runsOf, spanOf, touches } from "../spans.js";
 import { instrumentList } from "./instruments.js";
 
-export interface WindowSettings {
-  window: number;
-  stride: number;
-  seed: number;
-}
-
-/** A draft whose question has two possible answers. `isYes` stands for the first of them. */
-interface BinaryDraft {
-  draft: Draft;
-  isYes: boolean;
-}
+/** Where a question has two possible answers, `isYes` stands for the first of them. */
+type WindowDraft = Draft & { isYes?: boolean };
 
 /** Where in a window an instrument is seen. */
 class Visibility {
@@ -39,7 +31,7 @@ class Visibility {
   }
 }
 
-function presence({ name, positions, support }: Visibility): BinaryDraft {
+function presence({ name, positions, support }: Visibility): WindowDraft {
   const isYes = positions.length > 0;
   const questions = [
     `${capital(is(name))} ${the(name)} visible at any point in this video?`,
@@ -49,7 +41,7 @@ function presence({ name, positions, support }: Visibility): BinaryDraft {
   ];
   const answers = [isYes ? `Yes, ${the(name)} ${is(name)} visible.` : `No, ${the(name)} ${is(name)} not visible.`];
   const label = { finding: name, values: [isYes ? "present" : "absent"] };
-  return { isYes, draft: { template: "presence", about: name, task: "TP", questions, answers, label, support } };
+  return { template: "presence", about: name, task: "TP", questions, answers, label, support, isYes };
 }
 
 function timing({ name, positions, frames, support }: Visibility): Draft {
@@ -91,50 +83,40 @@ function timeInView({ name, positions, frames, support }: Visibility): Draft {
 /** Frames by which one instrument must lead, so that the answer survives a model's sampling. */
 const clearLead = ({ frames }: Visibility): number => Math.max(3, Math.floor(frames.length / 10));
 
-function comparisons(a: Visibility, b: Visibility): BinaryDraft[] {
+function comparisons(a: Visibility, b: Visibility): WindowDraft[] {
   const [either, reversed] = [`${the(a.name)} or ${the(b.name)}`, `${the(b.name)} or ${the(a.name)}`];
-  const choice = (
-    template: string,
-    task: Draft["task"],
-    isYes: boolean,
-    stems: string[],
-    claim: typeof is,
-  ): BinaryDraft => {
+  const choice = (isYes: boolean, stems: string[], claim: string): Omit<WindowDraft, "template" | "task"> => {
     const [winner, loser] = isYes ? [a.name, b.name] : [b.name, a.name];
     const questions = stems.flatMap((stem) => [`${stem}, ${either}?`, `${stem}, ${reversed}?`]);
-    const answers = [`${capital(the(winner))} ${claim(winner)} ${the(loser)}.`];
-    return { isYes, draft: { template, about: `${a.name}+${b.name}`, task, questions, answers } };
+    const answers = [`${capital(the(winner))} ${is(winner)} ${claim} ${the(loser)}.`];
+    return { about: `${a.name}+${b.name}`, questions, answers, isYes };
   };
-  const choices: BinaryDraft[] = [];
+  const drafts: WindowDraft[] = [];
   const lead = b.positions[0]! - a.positions[0]!;
   if (Math.abs(lead) >= clearLead(a)) {
     const stems = ["Which instrument is seen first", "Which appears earlier in this video"];
-    choices.push(choice("first", "order", lead > 0, stems, (name) => `${is(name)} seen before`));
+    drafts.push({ template: "first", task: "order", ...choice(lead > 0, stems, "seen before") });
   }
   const ratio = a.positions.length / b.positions.length;
   if (Math.max(ratio, 1 / ratio) >= 2 && Math.abs(a.positions.length - b.positions.length) >= clearLead(a)) {
     const stems = ["Which instrument is in view for more of this video", "Which is seen more often here"];
-    choices.push(
-      choice("longer", "duration", ratio > 1, stems, (name) => `${is(name)} in view for more of the video than`),
-    );
+    const claim = "in view for more of the video than";
+    drafts.push({ template: "longer", task: "duration", ...choice(ratio > 1, stems, claim) });
   }
-  return choices;
+  return drafts;
 }
 
-/** Keeps as many of one answer as of the other for each question, and words them alike, pair by pair. */
-function balance(choices: readonly BinaryDraft[], seed: number, source: string): Set<Draft> {
-  const kept = new Set<Draft>();
-  for (const [question, group] of groupBy(choices, ({ draft }) => `${source}/${draft.template}/${draft.about!}`)) {
+/** Gives a `match` to as many of one answer as of the other for each question, so that they are worded alike in pairs. */
+function matchAnswers(drafts: readonly WindowDraft[], seed: number, source: string): void {
+  const binary = drafts.filter(({ isYes }) => isYes !== undefined);
+  for (const [question, group] of groupBy(binary, ({ template, about }) => `${source}/${template}/${about!}`)) {
     const mixed = shuffled(group, { seed, purpose: question });
     const [yes, no] = [mixed.filter(({ isYes }) => isYes), mixed.filter(({ isYes }) => !isYes)];
-    for (let i = 0; i < Math.min(yes.length, no.length); i++) {
-      for (const { draft } of [yes[i]!, no[i]!]) kept.add(Object.assign(draft, { match: `${question}/${i}` }));
-    }
+    for (let i = 0; i < Math.min(yes.length, no.length); i++) yes[i]!.match = no[i]!.match = `${question}/${i}`;
   }
-  return kept;
 }
 
-function windowsOf(run: readonly FrameLabel[], settings: WindowSettings): FrameLabel[][] {
+function windowsOf(run: readonly FrameLabel[], settings: Settings): FrameLabel[][] {
   // Where every frame of a video is labelled, 32 of them would pass in a moment, so seconds are counted.
   const perSecond = Math.round(1 / (run[0]!.to - run[0]!.from));
   const [window, stride] = [settings.window * perSecond, settings.stride * perSecond];
@@ -143,8 +125,7 @@ function windowsOf(run: readonly FrameLabel[], settings: WindowSettings): FrameL
   return Array.from({ length: Math.max(0, count) }, (_, i) => run.slice(i * stride, i * stride + window));
 }
 
-export function windowSegments(sourceLabels: SourceLabels, settings: WindowSettings): Segment[] {
-  const { source } = sourceLabels;
+export function windowSegments(sourceLabels: SourceLabels, settings: Settings): TemplateSegment[] {
   const labelled = sourceLabels.frames("instrument");
   const names = distinct(labelled.flatMap(({ values }) => values)).sort(byCodeUnit);
   const windows = runsOf(labelled, (a, b) => sourceLabels.adjoins(a, b))
@@ -155,24 +136,17 @@ export function windowSegments(sourceLabels: SourceLabels, settings: WindowSetti
       const mixed = seen.filter(({ isMixed }) => isMixed);
       // Seconds can be counted only where no frame is missing.
       const timed = runsOf(frames, touches).length === 1 ? mixed : [];
-      return {
-        span: spanOf(frames),
-        open: [instrumentList(seen.map(({ name }) => name)), ...mixed.map(timing), ...timed.map(timeInView)],
-        choices: [
-          ...visibilities.filter(({ positions }) => positions.length < frames.length).map(presence),
-          ...seen.flatMap((a, i) => seen.slice(i + 1).flatMap((b) => comparisons(a, b))),
-        ],
-      };
+      const drafts: WindowDraft[] = [
+        instrumentList(seen.map(({ name }) => name)),
+        ...mixed.map(timing),
+        ...timed.map(timeInView),
+        ...visibilities.filter(({ positions }) => positions.length < frames.length).map(presence),
+        ...seen.flatMap((a, i) => seen.slice(i + 1).flatMap((b) => comparisons(a, b))),
+      ];
+      return { span: spanOf(frames), drafts };
     });
-  const kept = balance(
-    windows.flatMap(({ choices }) => choices),
-    settings.seed,
-    source.name,
-  );
-  return windows.map(({ span, open, choices }) => ({
-    source,
-    kind: "window",
-    span,
-    drafts: [...open, ...choices.map(({ draft }) => draft).filter((draft) => kept.has(draft))],
-  }));
+  const all = windows.flatMap(({ drafts }) => drafts);
+  matchAnswers(all, settings.seed, sourceLabels.source.name);
+  const isBalanced = ({ isYes, match }: WindowDraft): boolean => isYes === undefined || match !== undefined;
+  return windows.map(({ span, drafts }) => ({ kind: "window", span, drafts: drafts.filter(isBalanced) }));
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { openRecording } from "@surgkit/video";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { exportLlava, importLlava } from "../../src/questions/index.js";
+import { exportLlava, importLlava } from "../../src/index.js";
 import { build, datasetOf, operationOf } from "./support.js";
 
 const scratch = scratchFolders();

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { writeEditableCsv } from "@surgkit/report/internal";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import * as qa from "../../src/questions/index.js";
-import { openTable } from "../../src/tables/index.js";
+import * as qa from "../../src/index.js";
+import { openTable } from "../../src/internal.js";
 import { build, cvsSet, datasetOf, from, operationOf, range } from "./support.js";
 
 const scratch = scratchFolders();

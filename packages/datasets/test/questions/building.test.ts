@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { encodeImage, openRecording } from "@surgkit/video";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { readQuestionSet } from "../../src/questions/index.js";
+import { readQuestionSet } from "../../src/index.js";
 import { openDataset } from "../../src/registry/registry.js";
 import { build, datasetOf, from, operationOf, range } from "./support.js";
 

@@ -5,7 +5,7 @@ import { readImage } from "@surgkit/video/internal";
 import { expect, test } from "vitest";
 import { startMockChat } from "../../../../tools/testing/mock-chat.js";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { saveReviews } from "../../src/questions/index.js";
+import { saveReviews } from "../../src/index.js";
 import { build, datasetOf, footageIn, from, operationOf } from "./support.js";
 
 const scratch = scratchFolders();

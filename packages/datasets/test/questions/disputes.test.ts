@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import * as qa from "../../src/questions/index.js";
+import * as qa from "../../src/index.js";
 import { resolveReviews } from "../../src/questions/review/apply.js";
 import { build, cvsSet, datasetOf, from, operationOf } from "./support.js";
 

@@ -4,7 +4,7 @@ import { openRecording } from "@surgkit/video";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
-import { readCodebook } from "../../src/hospital/index.js";
+import { readCodebook } from "../../src/index.js";
 import { givesAway } from "../../src/questions/pair-checks.js";
 import { TEMPLATES } from "../../src/questions/tasks.js";
 import { build, datasetOf, finding, footageIn, from, operationOf, range } from "./support.js";

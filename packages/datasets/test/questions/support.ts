@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { encodeImage } from "@surgkit/video";
-import { buildQuestionSet, readQuestionSet } from "../../src/questions/index.js";
+import { buildQuestionSet, readQuestionSet } from "../../src/index.js";
 import { openDataset } from "../../src/registry/registry.js";
 
 const GREY = encodeImage({ width: 32, height: 24, data: new Uint8Array(32 * 24 * 3).fill(100) }, "png");

@@ -1,1 +1,0 @@
-export { auditSplit, type AuditSide } from "./audit.js";

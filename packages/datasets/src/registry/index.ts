@@ -1,1 +1,0 @@
-export { loaderNames, openDataset, registerLoader, registerLoaderModule } from "./registry.js";
