@@ -56,4 +56,4 @@ export type { SplitUnit } from "./splits/groups.js";
 export { splitDatasets, type SideBalance, type SplitOptions, type SplitResult } from "./splits/split-datasets.js";
 export { readSplit, writeSplit, type SplitPlan } from "./splits/split-file.js";
 export { splitGroups, type Ratios } from "./splits/split-groups.js";
-export type { WarningOptions } from "./tables/unread.js";
+export type { WarningOptions } from "./tables/columns.js";

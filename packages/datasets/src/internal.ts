@@ -2,7 +2,7 @@
 export { HASH_WORDS } from "./leaks/perceptual-hash.js";
 export { findNearHashes } from "./leaks/near-hashes.js";
 export { findingSchema } from "./records/codebook.js";
-export { SPAN_NAMES } from "./tables/usual-names.js";
+export { SPAN_NAMES } from "./tables/columns.js";
 export { LEVELS, questionSchema } from "./records/question.js";
 export { spanSchema } from "./records/record.js";
 export { nameKey } from "./tables/cells.js";

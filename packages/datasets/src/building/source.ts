@@ -1,8 +1,11 @@
 // The footage that a builder works from.
 import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
-import type { Recording } from "@surgkit/video";
-import { footageKey, isHidden, openFootage } from "../records/footage.js";
+import { byCodeUnit, distinct, groupBy, some } from "@surgkit/base/internal";
+import { openRecording, type Recording } from "@surgkit/video";
+import { internalsOf } from "@surgkit/video/internal";
+import { isBlank } from "../records/blank.js";
+import { footageKey, isHidden, openFootage, unlessUnreadable } from "../records/footage.js";
 import type { DataRecord, Dataset, Footage } from "../records/record.js";
 import type { SplitUnit } from "../splits/groups.js";
 
@@ -50,4 +53,27 @@ export function splitUnitsOf(source: Source, files: readonly string[]): SplitUni
   const { operation, patient, presumedPatient, sourceIds } = source;
   const shared = [...files, ...sourceIds].map((footage) => ({ operation, footage, counts: {} }));
   return [{ operation, patient, presumedPatient, counts: {} }, ...shared];
+}
+
+/** Of an operation in several files, only the file with that id counts. */
+async function isBlankIn({ footage }: Source, id: string, signal?: AbortSignal): Promise<boolean> {
+  const recording = await openFootage(footage, { signal });
+  const { parts } = internalsOf(recording);
+  const file = parts.length > 1 ? parts.find(({ source }) => source.id === id)?.source : undefined;
+  return isBlank(file && !file.names ? await openRecording(file.path, { signal }) : recording, signal);
+}
+
+/** Removes the ids that `items` share only by being blank. Returns a warning about those that are real copies. */
+export async function dropBlankIds(items: readonly Source[], signal?: AbortSignal): Promise<string[]> {
+  const entries = items.flatMap((item) => item.sourceIds.map((id) => ({ id, item })));
+  const copies = new Set<string>();
+  for (const [id, own] of groupBy(entries, ({ id }) => id)) {
+    const operations = distinct(own.map(({ item }) => item.operation)).sort(byCodeUnit);
+    if (operations.length < 2) continue;
+    if (await isBlankIn(own[0]!.item, id, signal).catch(unlessUnreadable)) {
+      for (const { item } of own) item.sourceIds = item.sourceIds.filter((other) => other !== id);
+    } else if (new Set(own.map(({ item }) => footageKey(item.footage))).size > 1) copies.add(some(operations, 3));
+  }
+  if (copies.size === 0) return [];
+  return [`These operations hold the same footage, so they stay on one side: ${[...copies].slice(0, 5).join("; ")}.`];
 }

@@ -1,4 +1,5 @@
 // How SurgBench cuts each source (appendix E).
+import { HOSPITAL_LOADERS } from "../hospital/archive.js";
 import { simplify } from "../loaders/names.js";
 import { RESPELT } from "../loaders/sources/kvasir-capsule.js";
 import { SURGBENCH_TASKS } from "../loaders/sources/surgbench-taxonomy.js";
@@ -29,8 +30,6 @@ const PRESETS = new Map<string, CutRule>([
   ["ldpolypvideo", { seconds: 10, weakLabel: "polyp" }],
 ]);
 
-/** The paper's hemicolectomies are private, so a hospital's own recordings take their place. */
-const HOSPITAL_LOADERS = ["folder", "table", "hemicolectomy"];
 const HEMICOLECTOMY_PHASES = SURGBENCH_TASKS.filter(({ source }) => source === "hemicolectomy").map(
   ({ label }) => label,
 );
@@ -51,7 +50,8 @@ const SPELLINGS = new Map([...RESPELT].map(([inFolds, name]) => [simplify(inFold
 
 /** Undefined for a task that SurgBench-E does not take from this dataset. */
 export function presetFor(dataset: string, task: string): LabelRule | undefined {
-  if (HOSPITAL_LOADERS.includes(dataset)) {
+  // The paper's hemicolectomies are private, so a hospital's own recordings take their place.
+  if (dataset === "hemicolectomy" || HOSPITAL_LOADERS.includes(dataset)) {
     return { seconds: 10, speed: 3, source: "hemicolectomy", task: "phase", classOf: hemicolectomyPhase };
   }
   const preset = PRESETS.get(`${dataset}/${task}`) ?? PRESETS.get(dataset);

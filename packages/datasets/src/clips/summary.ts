@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
+import { licenceSchema } from "../records/record.js";
 
 const FILE = "build.json";
 
@@ -35,12 +36,7 @@ const summarySchema = z.object({
     }),
   ),
   /** The terms of each dataset that gave a clip. */
-  sources: z.array(
-    z.object({
-      dataset: z.string(),
-      licence: z.object({ name: z.string(), terms: z.string(), credit: z.string(), redistributable: z.boolean() }),
-    }),
-  ),
+  sources: z.array(z.object({ dataset: z.string(), licence: licenceSchema })),
   /** What was left out of each dataset, and why. */
   dropped: z.array(droppedSchema),
 });

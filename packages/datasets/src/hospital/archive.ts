@@ -10,6 +10,8 @@ export const MANIFEST_ENDING = ".surgkit.json";
 const RECORDER_EXTENSION = /\.(m2?ts|ts|vob|mxf|flv|dv|m2v|asf|ogv|h26[45])$/i;
 const MAX_ENTRIES = 1e6;
 
+export const HOSPITAL_LOADERS = ["folder", "table"];
+
 export const OWN_DATA = restricted(
   "private",
   "Your own data, under the consent and approvals that it was collected with.",

@@ -12,7 +12,7 @@ import { writeEditableCsv } from "@surgkit/report/internal";
 import { z } from "zod";
 import { findingSchema, type Codebook, type Finding } from "../records/codebook.js";
 import { quoted } from "../tables/cells.js";
-import type { WarningOptions } from "../tables/unread.js";
+import type { WarningOptions } from "../tables/columns.js";
 import { readFindingRows, SHEET_HEADER, sheetRow } from "./codebook-sheet.js";
 import { spellingsOf, valueKey } from "./values.js";
 

@@ -3,7 +3,7 @@ import type { Origin } from "@surgkit/base/internal";
 import type { Finding } from "../records/codebook.js";
 import { nameKey } from "../tables/cells.js";
 import { openTable, type Row } from "../tables/table.js";
-import { describeUnread, unreadColumns, type WarningOptions } from "../tables/unread.js";
+import { describeUnread, unreadColumns, type WarningOptions } from "../tables/columns.js";
 import { readYesOrNo, splitList } from "./values.js";
 
 const REQUIRED = ["name", "definition", "scale", "blank means absent"];

@@ -6,9 +6,8 @@ import type { LoadedRecord, Loader, LoaderContext } from "../loaders/loader.js";
 import { Tally } from "../loaders/tally.js";
 import type { Footage, Part } from "../records/record.js";
 import { quoted } from "../tables/cells.js";
+import { columnsNamed, describeUnread, PEOPLE_NAMES, unreadColumns } from "../tables/columns.js";
 import { openTable, type Row } from "../tables/table.js";
-import { describeUnread, unreadColumns } from "../tables/unread.js";
-import { columnsNamed, PEOPLE_NAMES } from "../tables/usual-names.js";
 import {
   DEFAULT_SITE,
   filesListedIn,

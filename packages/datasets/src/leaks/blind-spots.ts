@@ -38,13 +38,21 @@ function aboutPixels({ name, all, samples, hashed }: Side): string[] {
 }
 
 /** What the audit could not check, so that a pass is not taken for more than it is. */
-export function blindSpots(sides: readonly Side[], { pixels }: AuditOptions): string[] {
+export function blindSpots(
+  sides: readonly Side[],
+  unidentified: readonly string[],
+  { pixels }: AuditOptions,
+): string[] {
   const keys = new Set(sides.flatMap(({ all }) => all.map(({ pseudonyms }) => pseudonyms)));
   const people = sides.flatMap(({ all }) =>
     all.filter(({ patients, surgeons }) => patients.length + surgeons.length > 0),
   );
   const peopleKeys = new Set(people.map(({ peoplePseudonyms }) => peoplePseudonyms));
   return [
+    // Comparing pixels tells of each file that it cannot read.
+    pixels === false &&
+      unidentified.length > 0 &&
+      `${unidentified.length} files were compared by name alone. ${unidentified[0]!}`,
     keys.size === 1 &&
       peopleKeys.size > 1 &&
       "The rows' patients and surgeons are not all pseudonyms from one key, so they could not be compared. Give the key.",

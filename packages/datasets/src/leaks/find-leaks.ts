@@ -85,11 +85,6 @@ export async function findLeaks(train: SideRows, test: SideRows, options: AuditO
   const { idsOf, failures } = await identify(known, unmatched, options);
   const byFootage = matcher("footage", known, (sample) => idsOf(sample).map((id) => ({ key: id, name: id })));
   const certain: Matcher = (sample) => byName(sample) ?? byFootage(sample);
-  // Comparing pixels tells of each file that it cannot read.
-  const notices =
-    options.pixels === false && failures.length > 0
-      ? [`${failures.length} files were compared by name alone. ${failures[0]!}`]
-      : [];
 
   // A row that is already known to leak need not be decoded.
   const sides: [Side, Side] = [
@@ -110,7 +105,7 @@ export async function findLeaks(train: SideRows, test: SideRows, options: AuditO
     sharedOperations: [...shared.values()].sort(byCodeUnit),
     overlaps,
     looked: { trainRows: rowsCompared(sides[0]), testRows: rowsCompared(sides[1]) },
-    warnings: [...notices, ...blindSpots(sides, options)],
+    warnings: blindSpots(sides, failures, options),
   };
 }
 

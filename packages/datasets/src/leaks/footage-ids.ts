@@ -6,7 +6,7 @@ import { groupBy } from "@surgkit/base/internal";
 import { identifyRecording, openRecording } from "@surgkit/video";
 import { identifyImages, readImage } from "@surgkit/video/internal";
 import { unlessUnreadable } from "../records/footage.js";
-import { isBlank, isOneColour } from "../records/same-footage.js";
+import { isBlank, isOneColour } from "../records/blank.js";
 import { existingMedia, isImage, readEach, type Media } from "./media.js";
 import type { Sample } from "./samples.js";
 

@@ -37,7 +37,7 @@ interface Plan extends Segmentation {
   sources: QuestionSource[];
 }
 
-function fromTemplates({ segments, sides, warnings }: Plan, settings: Settings & WordingSettings): SegmentPairs[] {
+function fromTemplates({ segments, sides, warnings }: Plan, settings: WordingSettings): SegmentPairs[] {
   const { tasks, templates, everyWording = false } = settings;
   let revealing = 0;
   const segmentPairs = segments.map((segment) => {
@@ -84,19 +84,15 @@ async function draftPairs(
   shard: Shard = { index: 0, count: 1 },
 ): Promise<{ segmentPairs: SegmentPairs[]; reviews: Review[] }> {
   const { sources, findings, warnings } = plan;
-  const { out, chat, tasks, templates } = settings;
+  const { out, chat } = settings;
   const reviews = await readReviews(out, settings);
-  const guidance = await guidanceFor(reviews, settings);
-  const segmentPairs = fromTemplates(plan, { ...settings, findings, retired: guidance.retired });
+  const wording = { ...settings, findings, guidance: await guidanceFor(reviews, settings) };
+  const segmentPairs = fromTemplates(plan, wording);
   await folder.writeRecordings(out, sources, settings.pseudonymizer);
   await audit(plan, settings);
   if (chat) {
-    const extraTasks = templates ? [] : tasks;
-    const own = shareOf(
-      segmentPairs.filter(({ segment }) => segment.promptContext),
-      shard,
-    );
-    warnings.push(...(await generate(own, { ...settings, chat, replies, findings, guidance, extraTasks })));
+    const prompted = segmentPairs.filter(({ segment }) => segment.promptContext);
+    warnings.push(...(await generate(shareOf(prompted, shard), { ...wording, chat, replies })));
   }
   return { segmentPairs, reviews };
 }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { distinct, invalidArgument } from "@surgkit/base/internal";
-import type { WarningOptions } from "../tables/unread.js";
+import type { WarningOptions } from "../tables/columns.js";
 import { exportLlava, importLlava, type LlavaExportOptions } from "./llava.js";
 import { readQuestions, writeQuestions } from "./question-file.js";
 

@@ -1,7 +1,7 @@
 import { badData, type Origin } from "@surgkit/base/internal";
 import { questionSchema } from "../records/question.js";
 import { nameKey } from "../tables/cells.js";
-import { PEOPLE_NAMES, SPAN_NAMES, withoutUnit } from "../tables/usual-names.js";
+import { PEOPLE_NAMES, SPAN_NAMES, withoutUnit } from "../tables/columns.js";
 
 /** What other tools and people call a question's fields, in order of preference. */
 const ALIASES: Record<string, readonly string[]> = {

@@ -15,9 +15,8 @@ import { z } from "zod";
 import { refuseWithdrawnClips } from "../clips/withdrawn.js";
 import { Pseudonymizer, type PseudonymOptions } from "../records/pseudonyms.js";
 import type { Question } from "../records/question.js";
-import { describeUnread, type WarningOptions } from "../tables/unread.js";
+import { describeUnread, type WarningOptions } from "../tables/columns.js";
 import { matchFields } from "./field-names.js";
-import { hideNames } from "./hide-names.js";
 import type { Pair } from "./pair-checks.js";
 import { collectQuestions, fromObject, jsonRows, type RawRow } from "./question-file.js";
 import { cutSegments } from "./segment-clips.js";
@@ -29,6 +28,28 @@ export interface LlavaExportOptions extends TaskOptions, PseudonymOptions {
   clips?: boolean;
   /** The most frames in a clip. The default is 64. */
   frames?: number;
+}
+
+/** Gives pseudonyms to whatever a pair from elsewhere, or from an earlier release, still calls by its name. */
+function hideNames(question: Question, pseudonymizer: Pseudonymizer): Question {
+  const { id, operation, patient, surgeon, pseudonyms, peoplePseudonyms, provenance } = question;
+  const people = peoplePseudonyms === undefined && (patient || surgeon) ? pseudonymizer.people(question) : {};
+  if (!pseudonymizer.hidesFiles) return { ...question, ...people };
+  const reviewers = Array.isArray(provenance?.reviewers) ? provenance.reviewers.map(String) : undefined;
+  return {
+    ...question,
+    ...people,
+    // A golden answer's id ends in its writer's name.
+    id: pseudonyms === undefined || question.golden ? pseudonymizer.name("question", id) : id,
+    ...(pseudonyms === undefined &&
+      operation && { operation: pseudonymizer.name("operation", operation), pseudonyms: pseudonymizer.marker }),
+    provenance: provenance && {
+      ...provenance,
+      // An import goes by the name of its file.
+      dataset: provenance.writer === "imported" ? undefined : provenance.dataset,
+      reviewers: reviewers?.map((reviewer) => pseudonymizer.name("reviewer", reviewer)),
+    },
+  };
 }
 
 /**

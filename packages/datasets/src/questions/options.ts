@@ -3,13 +3,19 @@ import { checkChoice, checkInteger, invalidArgument } from "@surgkit/base/intern
 import type { Chat } from "@surgkit/chat";
 import type { Codebook } from "../records/codebook.js";
 import type { Pseudonymizer, PseudonymOptions } from "../records/pseudonyms.js";
+import type { Split } from "../records/record.js";
 import { SEGMENT_KINDS } from "./segment.js";
-import type { SideOptions } from "./sides.js";
 import { TASKS, TEMPLATES, type Task } from "./tasks.js";
 
-export interface QuestionSetOptions extends TaskOptions, SideOptions, PseudonymOptions {
+export interface QuestionSetOptions extends TaskOptions, PseudonymOptions {
   /** A new or empty folder, or a set to build again. Its reviews and the replies that it has paid for are kept. */
   out: string;
+  /** From `readSplit`. Operations that it does not list are left out. The default is the paper's split. */
+  split?: Split;
+  /** Operations to test on, such as `VID70`. Those that no source's own split places are then for training. */
+  test?: readonly string[];
+  /** Operations to validate on, likewise. */
+  val?: readonly string[];
   /** Decides the split, the balancing and the wording. The default is 0. */
   seed?: number;
   /** Write only these tasks, such as `TP` or `order`. */

@@ -15,7 +15,7 @@ import { IdSpellings } from "../loaders/spellings.js";
 import { revealAll } from "../records/pseudonyms.js";
 import { questionSchema, type Question } from "../records/question.js";
 import { openTable } from "../tables/table.js";
-import { describeUnread, type WarningOptions } from "../tables/unread.js";
+import { describeUnread, type WarningOptions } from "../tables/columns.js";
 import { matchFields, spellingsOf } from "./field-names.js";
 import { readSpanTime } from "./span-times.js";
 import { withoutWithdrawn } from "./withdrawn.js";

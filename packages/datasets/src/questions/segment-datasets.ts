@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import { increment, some } from "@surgkit/base/internal";
-import { describeSource, openSource, recordsBySource } from "../building/source.js";
+import { describeSource, dropBlankIds, openSource, recordsBySource } from "../building/source.js";
 import type { Codebook, Finding } from "../records/codebook.js";
 import type { DataRecord, Dataset } from "../records/record.js";
-import { dropBlankIds } from "../records/same-footage.js";
 import type { Settings } from "./options.js";
 import { slugOf } from "./phrases.js";
 import { sourcesOf, type Segment } from "./segment.js";

@@ -3,7 +3,7 @@ import { countEach, groupBy, invalidArgument, some } from "@surgkit/base/interna
 import { splitUnitsOf } from "../building/source.js";
 import { findOperation } from "../loaders/operations.js";
 import { footageKey } from "../records/footage.js";
-import type { Part, Split } from "../records/record.js";
+import type { Part } from "../records/record.js";
 import {
   certainGroups,
   describeParted,
@@ -14,17 +14,9 @@ import {
   type SplitUnit,
 } from "../splits/groups.js";
 import { assignAvailable } from "../splits/split-groups.js";
+import type { Settings } from "./options.js";
 import { sourcesOf, type Segment } from "./segment.js";
 import type { QuestionSource } from "./source.js";
-
-export interface SideOptions {
-  /** From `readSplit`. Operations that it does not list are left out. The default is the paper's split. */
-  split?: Split;
-  /** Operations to test on, such as `VID70`. Those that no source's own split places are then for training. */
-  test?: readonly string[];
-  /** Operations to validate on, likewise. */
-  val?: readonly string[];
-}
 
 /** SurgTEMP 4.2 splits CholecT50 afresh, 7:1:2, and keeps the other sources' own sides. */
 const RATIOS = { train: 7, val: 1, test: 2 };
@@ -48,7 +40,7 @@ function checkOneSide(group: Group, partOf: (operation: string) => Part | undefi
   throw new SurgkitError("DATA_LEAK", `${problem} Put them on one side, or remove the copy.`);
 }
 
-function namedSides({ test = [], val = [] }: SideOptions, operations: readonly string[]): Map<string, Part> {
+function namedSides({ test = [], val = [] }: Settings, operations: readonly string[]): Map<string, Part> {
   const named = new Map<string, Part>(test.map((name) => [findOperation(name, operations), "test"]));
   for (const name of val) {
     const operation = findOperation(name, operations);
@@ -61,7 +53,7 @@ function namedSides({ test = [], val = [] }: SideOptions, operations: readonly s
 function planSides(
   groups: readonly Group[],
   sources: readonly QuestionSource[],
-  options: SideOptions & { seed: number },
+  options: Settings,
   warnings: string[],
 ): Map<Group, Part> {
   const byOperation = groupBy(sources, ({ operation }) => operation);
@@ -83,11 +75,7 @@ function planSides(
 }
 
 /** Each operation's side. One that several datasets hold has one side in all of them. */
-export function chooseSides(
-  segments: readonly Segment[],
-  options: SideOptions & { seed: number },
-  warnings: string[],
-): Map<string, Part> {
+export function chooseSides(segments: readonly Segment[], options: Settings, warnings: string[]): Map<string, Part> {
   const { split } = options;
   const units = unitsOf(segments);
   const groups = groupUnits(units, "patient");

@@ -7,9 +7,10 @@ import { append, distinct, groupBy, some } from "@surgkit/base/internal";
 import { openRecording, type Recording, type Span } from "@surgkit/video";
 import { countBelow, internalsOf, positionsIn, readManifest, subtract } from "@surgkit/video/internal";
 import { foldersNear, realFilesOf, reopenRecording } from "../building/withdrawal.js";
+import { HOSPITAL_LOADERS } from "../hospital/archive.js";
 import { unlessUnreadable } from "../records/footage.js";
 import type { Question } from "../records/question.js";
-import type { WarningOptions } from "../tables/unread.js";
+import type { WarningOptions } from "../tables/columns.js";
 import { restsOnWholeSpan } from "./tasks.js";
 
 export interface WithdrawnQuestions {
@@ -45,9 +46,6 @@ class ManifestFinder {
   }
 }
 
-/** The loaders whose recordings may be manifests. */
-const OWN_DATA = ["table", "folder"];
-
 /**
  * A set of version 1 copied its operation's manifest, and does not say from where, or whether there was one. Opening
  * the original has it remembered, and so applied from now on. False if there may have been one, and none is found.
@@ -58,7 +56,8 @@ async function openLegacyManifests(
   signal?: AbortSignal,
 ): Promise<boolean> {
   const files = await realFilesOf(video);
-  const isOwn = OWN_DATA.includes(provenance?.dataset ?? "");
+  // Only these loaders' recordings may be manifests.
+  const isOwn = HOSPITAL_LOADERS.includes(provenance?.dataset ?? "");
   const manifests = await finder.find(files, [
     dirname(dirname(video)),
     ...(isOwn ? files.map((file) => dirname(file)) : []),

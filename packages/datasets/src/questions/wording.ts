@@ -1,7 +1,10 @@
 import { randomUniform } from "@surgkit/base/internal";
+import { HOSPITAL_LOADERS } from "../hospital/archive.js";
 import type { Finding } from "../records/codebook.js";
 import type { Question } from "../records/question.js";
+import type { Settings } from "./options.js";
 import { givesAway, resolveLabel } from "./pair-checks.js";
+import type { Guidance } from "./review/guidance.js";
 import type { Draft, Segment } from "./segment.js";
 import { spanKey } from "./spans.js";
 import { restsOnWholeSpan, TASKS, type Task } from "./tasks.js";
@@ -9,12 +12,8 @@ import { restsOnWholeSpan, TASKS, type Task } from "./tasks.js";
 /** A pair before it has a side, a video, and the names that the set gives its source. */
 export type WordedPair = Omit<Question, "video"> & { task: Task; provenance: NonNullable<Question["provenance"]> };
 
-export interface WordingSettings {
-  seed: number;
-  findings: readonly Finding[];
-  /** Wordings that reviewers found fault with, as `provenance.wording` names them. */
-  retired: readonly string[];
-}
+/** A build's settings, with the set's codebook and what its reviews have taught. */
+export type WordingSettings = Settings & { findings: readonly Finding[]; guidance: Guidance };
 
 /** What every pair on a segment records. The id stays the same from build to build, so that reviews still apply. */
 export function pairMetadata(
@@ -24,7 +23,7 @@ export function pairMetadata(
   const { source, kind, span, frames } = segment;
   const { dataset, operation } = source;
   // These loaders are named after a layout, and their operations after the site.
-  const subset = ["table", "folder"].includes(dataset.name) ? operation.split("/")[0] : dataset.name;
+  const subset = HOSPITAL_LOADERS.includes(dataset.name) ? operation.split("/")[0] : dataset.name;
   const provenance = {
     writer: "template" as const,
     dataset: dataset.name,
@@ -40,12 +39,8 @@ export function pairMetadata(
 }
 
 /** One pair, or with `every` one for each wording. None where every wording would give the answer away. */
-export function wordDraft(
-  segment: Segment,
-  draft: Draft,
-  { seed, findings, retired }: WordingSettings,
-  every: boolean,
-): WordedPair[] {
+export function wordDraft(segment: Segment, draft: Draft, settings: WordingSettings, every: boolean): WordedPair[] {
+  const { seed, findings, guidance } = settings;
   const { template, questions, answers, label, support } = draft;
   const metadata = pairMetadata(segment, draft);
   const draws = randomUniform({ seed, purpose: draft.match ?? metadata.id }, 2);
@@ -54,7 +49,7 @@ export function wordDraft(
   const fair = questions
     .map((question, i) => ({ question, wording: `${template}/${i + 1}`, number: i + 1 }))
     .filter(({ question }) => !givesAway({ question, reference }, resolved));
-  const current = fair.filter(({ wording }) => !retired.includes(wording));
+  const current = fair.filter(({ wording }) => !guidance.retired.includes(wording));
   const choices = current.length > 0 ? current : fair;
   const chosen = choices[Math.floor(draws[1]! * choices.length)];
   if (!chosen) return [];

@@ -72,15 +72,16 @@ export const recordSchema = z.object({
 export type DataRecord = z.infer<typeof recordSchema>;
 export type Box = NonNullable<DataRecord["boxes"]>[number];
 
-/** A source's terms, as its owners state them. */
-export interface Licence {
-  name: string;
-  terms: string;
+export const licenceSchema = z.object({
+  name: z.string(),
+  terms: z.string(),
   /** Who made and labelled the data. */
-  credit: string;
+  credit: z.string(),
   /** Whether clips cut from it may be passed on. False where the terms are not known. */
-  redistributable: boolean;
-}
+  redistributable: z.boolean(),
+});
+/** A source's terms, as its owners state them. */
+export type Licence = z.infer<typeof licenceSchema>;
 
 export interface Dataset {
   /** The loader's name. */

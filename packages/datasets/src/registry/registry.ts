@@ -7,12 +7,12 @@ import { z } from "zod";
 import { LoadedDataset } from "../loaders/dataset.js";
 import type { Loader } from "../loaders/loader.js";
 import { simplify } from "../loaders/names.js";
-import type { Dataset } from "../records/record.js";
+import { licenceSchema, type Dataset } from "../records/record.js";
 import { BUILT_IN } from "./built-in.js";
 
 const loaderSchema = z.object({
   name: z.string().regex(/^[a-z\d][\w.-]*$/i, "use letters, digits and hyphens"),
-  licence: z.object({ name: z.string(), terms: z.string(), credit: z.string(), redistributable: z.boolean() }),
+  licence: licenceSchema,
   read: z.custom((value) => typeof value === "function", "it must be an async generator function"),
 });
 

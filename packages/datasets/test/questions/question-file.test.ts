@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { scratchFolders } from "../../../../tools/testing/scratch.js";
 import { importLlava } from "../../src/questions/llava.js";
 import { readQuestions, writeQuestions } from "../../src/questions/question-file.js";
-import { SPAN_NAMES } from "../../src/tables/usual-names.js";
+import { SPAN_NAMES } from "../../src/tables/columns.js";
 
 const scratch = scratchFolders();
 

@@ -5,7 +5,7 @@ import { append, badData, formatElapsed, idKey, resolveStored, storedPath } from
 import { writeEditableCsv } from "@surgkit/report/internal";
 import { nameKey } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
-import { describeUnread, unreadColumns } from "../../tables/unread.js";
+import { describeUnread, unreadColumns } from "../../tables/columns.js";
 import { plainId, personIn } from "../values.js";
 import {
   daylightProblem,

@@ -2,9 +2,8 @@ import { badData, some } from "@surgkit/base/internal";
 import type { LoaderContext } from "../../loaders/loader.js";
 import type { Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
+import { columnsNamed, unreadColumns } from "../../tables/columns.js";
 import { openTable, type Table } from "../../tables/table.js";
-import { unreadColumns } from "../../tables/unread.js";
-import { columnsNamed } from "../../tables/usual-names.js";
 import { ROLES, USUAL_NAMES, type Mapping, type Role } from "./mapping.js";
 
 type Roles = Partial<Record<Role, string>>;

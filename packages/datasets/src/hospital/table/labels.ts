@@ -108,9 +108,10 @@ export class LabelReader {
 
   /** People fill a whole column with 0, which says nothing where the finding is not looked for. */
   #checkAbsent(row: Row, column: string, classes: readonly string[], { scale, multiple, phases }: Finding): void {
-    const isAbsent = multiple ? classes.length === 0 : classes[0] === scale[0];
-    if (isAbsent) return this.#outOfPhase.add(`line ${row.origin.line}`);
-    const problem = `is outside the phases in which it is assessed, ${some(phases!.map(quoted))}`;
-    throw row.error(column, problem, "Correct the row, or add its phase to the codebook.");
+    if (multiple ? classes.length > 0 : classes[0] !== scale[0]) {
+      const problem = `is outside the phases in which it is assessed, ${some(phases!.map(quoted))}`;
+      throw row.error(column, problem, "Correct the row, or add its phase to the codebook.");
+    }
+    this.#outOfPhase.add(`line ${row.origin.line}`);
   }
 }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { badData, FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
 import { isFolder } from "../../loaders/layout.js";
-import { PEOPLE_NAMES, SPAN_NAMES } from "../../tables/usual-names.js";
+import { PEOPLE_NAMES, SPAN_NAMES } from "../../tables/columns.js";
 import { DEFAULT_SITE } from "../archive.js";
 import { isZone, ZONE_REMEDY } from "../wall-time.js";
 

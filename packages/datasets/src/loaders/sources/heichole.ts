@@ -1,5 +1,4 @@
 import { basename, join } from "node:path";
-import type { Phase } from "../../questions/source.js";
 import type { Footage } from "../../records/record.js";
 import { numbersIn } from "../common.js";
 import { FrameLabels } from "../frame-labels.js";

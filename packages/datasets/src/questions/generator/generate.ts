@@ -1,28 +1,15 @@
 // An LLM words the pairs. Their labels, spans and supporting frames stay those of the dataset.
-import type { TaskOptions } from "@surgkit/base";
 import { inParallel, randomUniform } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
-import type { Finding } from "../../records/codebook.js";
 import { givesAway, resolveLabel, statesLabel, type Pair } from "../pair-checks.js";
-import type { Guidance } from "../review/guidance.js";
 import type { Segment } from "../segment.js";
 import { spanKey } from "../spans.js";
-import type { Task } from "../tasks.js";
-import { pairMetadata, type WordedPair } from "../wording.js";
+import { pairMetadata, type WordedPair, type WordingSettings } from "../wording.js";
 import { drawKeyframe, type Keyframe } from "./keyframe.js";
 import { messagesFor, type PairSlot } from "./prompt.js";
 import type { Replies } from "./replies.js";
 
-interface GeneratorSettings extends TaskOptions {
-  chat: Chat;
-  replies: Replies;
-  seed: number;
-  /** Those that may be written although no template has. */
-  extraTasks: readonly Task[];
-  findings: readonly Finding[];
-  guidance: Guidance;
-  sendKeyframes?: boolean;
-}
+type GeneratorSettings = WordingSettings & { chat: Chat; replies: Replies };
 
 /** A segment and its pairs. */
 export interface SegmentPairs {
@@ -89,9 +76,12 @@ class Generator {
   }
 
   async write({ segment, pairs }: SegmentPairs, signal: AbortSignal): Promise<WordedPair[]> {
-    const { chat, extraTasks, findings, sendKeyframes } = this.settings;
+    const { chat, tasks, templates, findings, sendKeyframes } = this.settings;
     const { extra: possible = [], keyframe: record } = segment.promptContext!;
-    const extra = possible.filter((task) => extraTasks.includes(task) && !pairs.some((pair) => pair.task === task));
+    // No template writes these, so naming templates leaves them out.
+    const extra = templates
+      ? []
+      : possible.filter((task) => tasks.includes(task) && !pairs.some((pair) => pair.task === task));
     const wanted = [...pairs, ...extra.map((task) => pairMetadata(segment, { template: task, task }))];
     const slots = wanted.map((metadata, i) => {
       const { task, label } = metadata;

@@ -14,7 +14,8 @@ const ratingsSchema = z.strictObject({ accuracy: rating, clarity: rating, langua
 export const DIMENSIONS = ratingsSchema.keyof().options;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-const newReviewSchema = z.object({
+const fieldsSchema = z.object({
+  reviewer: text,
   /** The pair as the reviewer had it. A `Question` fits. */
   pair: questionSchema.pick({
     id: true,
@@ -35,8 +36,7 @@ const newReviewSchema = z.object({
   golden: text.optional(),
 });
 
-const reviewSchema = z
-  .object({ reviewer: text, ...newReviewSchema.shape })
+const reviewSchema = fieldsSchema
   .refine(
     ({ verdict, edit }) => (verdict === "edit") === Boolean(edit?.question ?? edit?.reference),
     'a correction goes with the verdict "edit", and with no other',

@@ -20,20 +20,15 @@ export function saveSeen(
   return appendEntries(reviewerFile(folder, idKey(reviewer), "seen"), format, entries, task);
 }
 
-/** An older set has a file for each spelling, which only the file's name and the reviews record. */
-async function filesOf(folder: string, reviewer: string, task: TaskOptions): Promise<string[]> {
-  const home = reviewsFolder(folder);
-  const spellings = [idKey(reviewer), reviewer, ...(await knownSpellings(folder, reviewer, task))];
-  const named = new Set(spellings.map((name) => reviewerFile(folder, name, "seen")));
-  return (await namesIn(home))
-    .filter((name) => name.endsWith(".seen"))
-    .filter((name) => named.has(join(home, name)) || idKey(name.split(".")[0]!) === idKey(reviewer))
-    .map((name) => join(home, name));
-}
-
 /** The ids that `saveSeen` has noted for this reviewer, however their name was spelt. */
 export async function readSeen(folder: string, reviewer: string, task: TaskOptions = {}): Promise<Set<string>> {
-  const files = await filesOf(folder, reviewer, task);
-  const rows = await Promise.all(files.map((file) => readFinished(file, format, task)));
+  const home = reviewsFolder(folder);
+  // An older set has a file for each spelling, which only the file's name and the reviews record.
+  const spellings = [idKey(reviewer), reviewer, ...(await knownSpellings(folder, reviewer, task))];
+  const named = new Set(spellings.map((name) => reviewerFile(folder, name, "seen")));
+  const own = (await namesIn(home))
+    .filter((name) => name.endsWith(".seen"))
+    .filter((name) => named.has(join(home, name)) || idKey(name.split(".")[0]!) === idKey(reviewer));
+  const rows = await Promise.all(own.map((name) => readFinished(join(home, name), format, task)));
   return new Set(rows.flat().map(({ id }) => id));
 }

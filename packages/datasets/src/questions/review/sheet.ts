@@ -7,7 +7,7 @@ import { writeEditableCsv } from "@surgkit/report/internal";
 import type { Question } from "../../records/question.js";
 import { nameKey, tidy } from "../../tables/cells.js";
 import { openTable, type Row } from "../../tables/table.js";
-import { describeUnread, unreadColumns, type WarningOptions } from "../../tables/unread.js";
+import { describeUnread, unreadColumns, type WarningOptions } from "../../tables/columns.js";
 import { readQuestionSet } from "../folder.js";
 import { DIMENSIONS, readReviews, saveReviews, type Dimension, type Review } from "./review-file.js";
 
@@ -35,18 +35,12 @@ async function writeWorkbook(file: string, header: readonly string[], rows: (str
   const { writeXlsx } = await import("hucre/xlsx");
   const style = { alignment: { wrapText: true, vertical: "top" } } as const;
   const columns = header.map((name) => ({ width: /question$|answer$|comment|so far$/i.test(name) ? 48 : 14, style }));
-  const choices = (name: string): string[] => (name === VERDICT ? [...VERDICTS] : ["1", "2", "3", "4", "5"]);
-  const dataValidations = [...Object.values(RATINGS), VERDICT]
-    .filter((name) => header.includes(name))
-    .map((name) => {
-      const letter = String.fromCharCode(65 + header.indexOf(name));
-      return {
-        type: "list" as const,
-        values: choices(name),
-        allowBlank: true,
-        range: `${letter}2:${letter}${rows.length + 1}`,
-      };
-    });
+  const dataValidations = header.flatMap((name, i) => {
+    if (name !== VERDICT && !Object.values(RATINGS).includes(name)) return [];
+    const values = name === VERDICT ? [...VERDICTS] : ["1", "2", "3", "4", "5"];
+    const letter = String.fromCharCode(65 + i);
+    return { type: "list" as const, values, allowBlank: true, range: `${letter}2:${letter}${rows.length + 1}` };
+  });
   const sheet = { name: "Review", rows: [[...header], ...rows], columns, dataValidations, freezePane: { rows: 1 } };
   await writeAtomically(file, await writeXlsx({ sheets: [sheet] }));
 }

@@ -2,7 +2,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Part } from "../../records/record.js";
-import type { WarningOptions } from "../../tables/unread.js";
+import type { WarningOptions } from "../../tables/columns.js";
 import { readQuestionSet } from "../folder.js";
 import { applyReviews, type AppliedReviews } from "./apply.js";
 import { reviewProgress, type ReviewProgress } from "./progress.js";
