@@ -13,7 +13,7 @@ export interface FileFormatOptions<T> {
   schema?: Schema<T>;
   /** `migrations[n]` turns the contents of version n into those of the next. None is needed where the schema reads both. */
   migrations?: Record<number, (contents: Fields, origin: Origin) => Fields>;
-  /** Lets `format` and `version` be left out, since people write such files by hand. They are then taken as the newest. */
+  /** For files that people write: `format` and `version` may be left out, meaning the newest, and `version` may be text, as in CSV. */
   handWritten?: boolean;
   /** What messages call such a file, if not by its name. */
   noun?: string;
@@ -43,7 +43,7 @@ export class FileFormat<T = Fields> {
         format === undefined ? "It names no format, and should be" : `Its format is ${JSON.stringify(format)}, not`;
       throw badData(origin, `${found} "${name}".`, "Check that this is the file you meant.");
     }
-    const number = Number(version);
+    const number = handWritten || typeof version === "number" ? Number(version) : NaN;
     if (number > newest) {
       const problem = `It is a version ${number} ${noun ?? `${name} file`} from a newer Surgkit, and this release reads up to version ${newest}.`;
       throw badData(origin, problem, "Upgrade Surgkit to read it. Older files still open after an upgrade.");

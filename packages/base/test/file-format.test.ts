@@ -46,6 +46,12 @@ test("a file that people write needs no stamp, and is then of the newest version
   expect(() => format.parse({ version: 4 }, at)).toThrow("newer Surgkit");
 });
 
+test("a version may be text only in a file that people write", () => {
+  const stored = { format: "surgkit-notes", version: "1" };
+  expect(new FileFormat({ ...options, handWritten: true }).versionOf(stored, at)).toBe(1);
+  expect(() => notes.versionOf(stored, at)).toThrow('Its version is "1", and should be a whole number');
+});
+
 test("documents and lines are written with their stamp first, and a bad line is named", async () => {
   const [document, lines] = [join(scratch(), "a.json"), join(scratch(), "a.jsonl")];
   await notes.write(document, { seconds: [1] });
