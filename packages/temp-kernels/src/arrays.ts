@@ -1,7 +1,7 @@
 // The kernels on typed arrays. Axes: T frames, H rows and W columns of patches, D width, L text tokens.
 import type { Selection } from "./addon.js";
 import { hostRunner, hostTensor, hostVector, type Elements, type HostTensor, type NdArray } from "./host.js";
-import { Kernels } from "./kernels.js";
+import { Kernels, type Separators } from "./kernels.js";
 import { visualSizes } from "./layout.js";
 import { checkObject, noiseSettings, pyramidSettings, selectSettings, tempSettings } from "./options.js";
 import type { PyramidOptions, SelectOptions, TempOptions } from "./options.js";
@@ -48,13 +48,11 @@ function scoresOf(result: Record<keyof Scores, HostTensor>): Scores {
   return { patchScores: array(result.patchScores), frameScores: floats(result.frameScores) };
 }
 
-function separatorsOf<Data extends Elements>({ grid, frame }: HostSeparators): TempInputs<Data>["separators"] {
+function separatorsOf<Data extends Elements>({ grid, frame }: Separators<HostTensor>): Separators<Data> {
   return { grid: array<Data>(grid).data, frame: array<Data>(frame).data };
 }
 
-type HostSeparators = Record<"grid" | "frame", HostTensor>;
-
-function readSeparators(separators: TempInputs<Elements>["separators"]): HostSeparators {
+function readSeparators(separators: Separators<Elements>): Separators<HostTensor> {
   checkObject("separators", separators, "{ grid, frame }");
   return {
     grid: hostVector("separators.grid", separators.grid),
@@ -67,15 +65,13 @@ function readSimilarity(inputs: SimilarityInputs<Elements>): Record<keyof Simila
   return { visual: hostTensor("visual", inputs.visual), text: hostTensor("text", inputs.text) };
 }
 
-function readPyramid(
-  inputs: PyramidInputs<Elements>,
-): Record<"visual" | keyof Scores, HostTensor> & { separators: HostSeparators } {
+function readPyramid(inputs: PyramidInputs<Elements>): Record<"visual" | keyof Scores | "grid" | "frame", HostTensor> {
   checkObject("The inputs", inputs, "{ visual, patchScores, frameScores, selected, separators }");
   return {
     visual: hostTensor("visual", inputs.visual),
     patchScores: hostTensor("patchScores", inputs.patchScores),
     frameScores: hostVector("frameScores", inputs.frameScores),
-    separators: readSeparators(inputs.separators),
+    ...readSeparators(inputs.separators),
   };
 }
 
@@ -96,7 +92,7 @@ const frameCount = ({ visual }: { visual: HostTensor }): number => visualSizes(v
 
 /** Scores every frame against the text, selects some, and builds the memory pyramid (equations 7-19). */
 export function temp<Data extends Elements>(inputs: TempInputs<Data>, options: TempOptions): TempResult<Like<Data>> {
-  const host = { ...readSimilarity(inputs), separators: readSeparators(inputs.separators) };
+  const host = { ...readSimilarity(inputs), ...readSeparators(inputs.separators) };
   const result = kernels.temp(host, tempSettings(options, frameCount(host)));
   return { memory: array(result.memory), selected: result.selected, ranks: result.ranks, ...scoresOf(result) };
 }
@@ -107,16 +103,11 @@ export function tempBackward<Data extends Elements>(
   upstream: { memory: NdArray<Like<Data>> } & Partial<Scores>,
   options: TempOptions,
 ): TempInputs<Like<Data>> {
-  const host = { ...readSimilarity(inputs), separators: readSeparators(inputs.separators) };
+  const host = { ...readSimilarity(inputs), ...readSeparators(inputs.separators) };
   const given = { memory: readMemoryGradient(upstream), ...readScoreGradients(upstream) };
   const settings = tempSettings(options, frameCount(host));
-  const { visual, text, separators } = kernels.tempBackward(
-    host,
-    kernels.prepareBackward(host, settings),
-    given,
-    settings,
-  );
-  return { visual: array(visual), text: array(text), separators: separatorsOf(separators) };
+  const result = kernels.tempBackward(host, kernels.prepareBackward(host, settings), given, settings);
+  return { visual: array(result.visual), text: array(result.text), separators: separatorsOf(result) };
 }
 
 /** Each patch's and each frame's mean cosine with the text tokens (equations 7-9). */
@@ -172,6 +163,6 @@ export function assemblePyramidBackward<Data extends Elements>(
   const host = readPyramid(inputs);
   const settings = pyramidSettings(inputs.selected, options, frameCount(host));
   const result = kernels.pyramidBackward(host, readMemoryGradient(upstream), settings);
-  const separators = separatorsOf<Like<Data>>(result.separators);
+  const separators = separatorsOf<Like<Data>>(result);
   return { visual: array(result.visual), separators, ...scoresOf(result), gates: floats(result.gates) };
 }

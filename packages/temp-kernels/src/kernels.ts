@@ -16,17 +16,15 @@ export type Runner<T> = <Output extends string>(
   settings: Settings,
 ) => Record<Output, T> & Selection;
 
-type Named<Name extends string, T> = Record<Name, T>;
-type Separators<T> = Named<"separators", Named<"grid" | "frame", T>>;
-type Scores<T> = Named<"patchScores" | "frameScores", T>;
-type SimilarityInputs<T> = Named<"visual" | "text", T>;
-type PyramidInputs<T> = Named<"visual", T> & Scores<T> & Separators<T>;
+export type Separators<T> = Record<"grid" | "frame", T>;
+export type Scores<T> = Record<"patchScores" | "frameScores", T>;
+type SimilarityInputs<T> = Record<"visual" | "text", T>;
+type PyramidInputs<T> = { visual: T } & Scores<T> & Separators<T>;
 export type FusedInputs<T> = SimilarityInputs<T> & Separators<T>;
 /** What the fused backward pass needs from the forward one. */
-type Saved<T> = Scores<T> & Named<"patchNorms" | "frameMeans", T> & Selection;
+type Saved<T> = Scores<T> & Record<"patchNorms" | "frameMeans", T> & Selection;
 
 const floats = (shape: readonly number[]): Spec => ({ shape, dtype: "float32" });
-const like = ({ shape, dtype }: Spec): Spec => ({ shape, dtype });
 
 function scoreSpecs(visual: Spec): Scores<Spec> {
   const { frames, rows, columns } = visualSizes(visual.shape);
@@ -44,13 +42,12 @@ function memorySpec(visual: Spec, topK: number): Spec {
   return { shape: [memoryTokenCount({ ...sizes, topK }), sizes.width], dtype: visual.dtype };
 }
 
-/** The addon takes one flat list of tensors. */
-function flat<T, Rest>({ separators, ...rest }: Rest & Separators<T>): Omit<Rest, "separators"> & Record<string, T> {
-  return { ...rest, "separators.grid": separators.grid, "separators.frame": separators.frame };
-}
+/** The addon's name for a tensor, such as `grad.separators.grid`. */
+const nativeName = (name: string, prefix: string): string =>
+  prefix + (name === "grid" || name === "frame" ? `separators.${name}` : name);
 
-function prefixed<T>(prefix: string, tensors: Record<string, T>): Record<string, T> {
-  return Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [`${prefix}.${name}`, tensor]));
+function withNativeNames<T>(tensors: Record<string, T>, prefix = ""): Record<string, T> {
+  return Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [nativeName(name, prefix), tensor]));
 }
 
 export class Kernels<T extends Spec> {
@@ -61,87 +58,60 @@ export class Kernels<T extends Spec> {
   }
 
   similarityBackward({ visual, text }: SimilarityInputs<T>, upstream: Partial<Scores<T>>): SimilarityInputs<T> {
-    const inputs = { visual, text, ...prefixed("upstream", upstream) };
-    const outputs = { "grad.visual": like(visual), "grad.text": like(text) };
-    const result = this.run("cosineSimilarityBackward", inputs, outputs, DEFAULT_SETTINGS);
-    return { visual: result["grad.visual"], text: result["grad.text"] };
+    return this.#backward("cosineSimilarityBackward", { visual, text }, upstream, { visual, text }, DEFAULT_SETTINGS);
   }
 
-  topK(frameScores: T, settings: Settings): Selection & Named<"probabilities", T> {
+  topK(frameScores: T, settings: Settings): Selection & { probabilities: T } {
     return this.run("gumbelTopK", { frameScores }, { probabilities: floats(frameScores.shape) }, settings);
   }
 
   topKBackward(frameScores: T, probabilities: T, settings: Settings): T {
-    const inputs = { frameScores, "upstream.probabilities": probabilities };
-    const outputs = { "grad.frameScores": floats(frameScores.shape) };
-    return this.run("gumbelTopKBackward", inputs, outputs, settings)["grad.frameScores"];
+    const specs = { frameScores: floats(frameScores.shape) };
+    return this.#backward("gumbelTopKBackward", { frameScores }, { probabilities }, specs, settings).frameScores;
   }
 
   pyramid(inputs: PyramidInputs<T>, settings: Settings): T {
-    return this.run("assemblePyramid", flat(inputs), { memory: memorySpec(inputs.visual, settings.topK) }, settings)
-      .memory;
+    const outputs = { memory: memorySpec(inputs.visual, settings.topK) };
+    return this.run("assemblePyramid", withNativeNames(inputs), outputs, settings).memory;
   }
 
-  pyramidBackward(inputs: PyramidInputs<T>, memory: T, settings: Settings): PyramidInputs<T> & Named<"gates", T> {
+  pyramidBackward(inputs: PyramidInputs<T>, memory: T, settings: Settings): PyramidInputs<T> & { gates: T } {
     const scores = scoreSpecs(inputs.visual);
-    const outputs = {
-      "grad.visual": like(inputs.visual),
-      "grad.patchScores": scores.patchScores,
-      "grad.frameScores": scores.frameScores,
-      "grad.gates": scores.frameScores,
-      "grad.separators.grid": like(inputs.separators.grid),
-      "grad.separators.frame": like(inputs.separators.frame),
-    };
-    const result = this.run(
-      "assemblePyramidBackward",
-      { ...flat(inputs), "upstream.memory": memory },
-      outputs,
-      settings,
-    );
-    return {
-      visual: result["grad.visual"],
-      patchScores: result["grad.patchScores"],
-      frameScores: result["grad.frameScores"],
-      gates: result["grad.gates"],
-      separators: { grid: result["grad.separators.grid"], frame: result["grad.separators.frame"] },
-    };
+    const specs = { ...inputs, ...scores, gates: scores.frameScores };
+    return this.#backward("assemblePyramidBackward", inputs, { memory }, specs, settings);
   }
 
-  temp(inputs: FusedInputs<T>, settings: Settings): Saved<T> & Named<"memory", T> {
+  temp(inputs: FusedInputs<T>, settings: Settings): Saved<T> & { memory: T } {
     const outputs = { ...savedSpecs(inputs.visual), memory: memorySpec(inputs.visual, settings.topK) };
-    return this.run("temp", flat(inputs), outputs, settings);
+    return this.run("temp", withNativeNames(inputs), outputs, settings);
   }
 
   /** The fused forward pass without its memory. */
   prepareBackward(inputs: FusedInputs<T>, settings: Settings): Saved<T> {
-    return this.run("temp", flat(inputs), savedSpecs(inputs.visual), settings);
+    return this.run("temp", withNativeNames(inputs), savedSpecs(inputs.visual), settings);
   }
 
   tempBackward(
     inputs: FusedInputs<T>,
     { patchScores, frameScores, patchNorms, frameMeans, selected }: Saved<T>,
-    upstream: Named<"memory", T> & Partial<Scores<T>>,
+    upstream: { memory: T } & Partial<Scores<T>>,
     settings: Settings,
   ): FusedInputs<T> {
-    const all = {
-      ...flat(inputs),
-      patchScores,
-      frameScores,
-      patchNorms,
-      frameMeans,
-      ...prefixed("upstream", upstream),
-    };
-    const outputs = {
-      "grad.visual": like(inputs.visual),
-      "grad.text": like(inputs.text),
-      "grad.separators.grid": like(inputs.separators.grid),
-      "grad.separators.frame": like(inputs.separators.frame),
-    };
-    const result = this.run("tempBackward", all, outputs, { ...settings, frames: selected });
-    return {
-      visual: result["grad.visual"],
-      text: result["grad.text"],
-      separators: { grid: result["grad.separators.grid"], frame: result["grad.separators.frame"] },
-    };
+    const all = { ...inputs, patchScores, frameScores, patchNorms, frameMeans };
+    return this.#backward("tempBackward", all, upstream, inputs, { ...settings, frames: selected });
+  }
+
+  /** Runs a backward kernel, which makes one gradient for each of `specs`, of that shape and type. */
+  #backward<Name extends string>(
+    kernel: KernelName,
+    inputs: Record<string, T>,
+    upstream: Record<string, T | undefined>,
+    specs: Record<Name, Spec>,
+    settings: Settings,
+  ): Record<Name, T> {
+    const given = { ...withNativeNames(inputs), ...withNativeNames(upstream, "upstream.") };
+    const made = this.run(kernel, given, withNativeNames<Spec>(specs, "grad."), settings);
+    const gradients = Object.keys(specs).map((name) => [name, made[nativeName(name, "grad.")]]);
+    return Object.fromEntries(gradients) as Record<Name, T>;
   }
 }

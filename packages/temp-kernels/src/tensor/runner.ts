@@ -12,8 +12,9 @@ export const tensorRunner: Runner<Tensor> = (kernel, named, specs, settings) => 
   const inputNames = Object.keys(named).filter((name) => named[name] !== undefined);
   const outputNames = Object.keys(specs);
   const given = inputNames.map((name) => named[name]!);
+  const wanted = Object.values<Spec>(specs).map(({ shape, dtype }) => ({ shape, dtype }));
   let selection: Selection = { selected: [], ranks: [] };
-  const made = runKernel({ inputs: given, outputs: Object.values<Spec>(specs) }, (context, inputs, outputs) => {
+  const made = runKernel({ inputs: given, outputs: wanted }, (context, inputs, outputs) => {
     const call = { kernel, inputs: zip(inputNames, inputs), outputs: zip(outputNames, outputs), settings, context };
     // An engine that lends no context passes host memory, whatever its own device.
     selection = callAddon(call, context ? given[0]!.engine.device : "cpu");

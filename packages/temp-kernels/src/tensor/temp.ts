@@ -75,13 +75,15 @@ export function temp(inputs: TempInputs, options: TempOptions): TempResult {
   checkInputs(inputs);
   const settings = tempSettings(options, visualSizes(inputs.visual.shape).frames);
   const { scorer, selector } = options;
-  if (!scorer && !selector) return fused(inputs, settings);
+  const { visual, text, separators } = inputs;
+  const flat = { visual, text, grid: separators.grid, frame: separators.frame };
+  if (!scorer && !selector) return fused(flat, settings);
   return scope(() => {
-    const scores = scorer ? runScorer(scorer, inputs) : similarity(inputs);
+    const scores = scorer ? runScorer(scorer, inputs) : similarity(flat);
     const { frameScores } = scores;
     const { selected, ranks } = selector
       ? runSelector(selector, frameScores, settings.topK)
       : kernels.topK(frameScores.detach(), settings);
-    return { memory: pyramid(inputs, scores, { ...settings, frames: [...selected] }), selected, ranks, frameScores };
+    return { memory: pyramid(flat, scores, { ...settings, frames: [...selected] }), selected, ranks, frameScores };
   });
 }
