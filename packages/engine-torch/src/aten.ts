@@ -29,11 +29,11 @@ export class Aten {
   };
 
   /** Runs several operators and releases every result but the one returned. `own` adds a handle made another way. */
-  compose(steps: (call: Call, own: (make: () => Handle) => Handle) => Handle): Handle {
+  compose(steps: (call: Call, own: (handle: Handle) => Handle) => Handle): Handle {
     const made: Handle[] = [];
-    const own = (make: () => Handle): Handle => made[made.push(make()) - 1]!;
+    const own = (handle: Handle): Handle => made[made.push(handle) - 1]!;
     try {
-      return this.addon.alias(steps((operator, ...args) => own(() => this.call(operator, ...args)), own));
+      return this.addon.alias(steps((operator, ...args) => own(this.call(operator, ...args)), own));
     } catch (error) {
       throw engineError("An operation", error);
     } finally {
@@ -45,10 +45,9 @@ export class Aten {
   fromHost(data: Float32Array | Int32Array, shape: Shape): Handle {
     const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
     const type = data instanceof Int32Array ? TYPE_CODES.int32 : TYPE_CODES.float32;
-    return this.compose((call, own) => {
-      const onHost = own(() => this.addon.fromBytes(bytes, shape, type));
-      return call("to.device", onHost, this.device, type);
-    });
+    return this.compose((call, own) =>
+      call("to.device", own(this.addon.fromBytes(bytes, shape, type)), this.device, type),
+    );
   }
 
   #find(operator: string): Operator | undefined {

@@ -48,7 +48,7 @@ function createBackend(aten: Aten, version: string, oneDnnTypes: readonly number
     fromHost: (data, shape) => aten.fromHost(data, shape),
     fromFile: (stored, dtype) =>
       aten.compose((call, own) => {
-        const mapped = own(() => addon.mapFile(stored.path, stored.offset, stored.shape, TYPE_CODES[stored.dtype]));
+        const mapped = own(addon.mapFile(stored.path, stored.offset, stored.shape, TYPE_CODES[stored.dtype]));
         return call("to.device", mapped, device, TYPE_CODES[dtype]);
       }),
     alias: (x) => addon.alias(x),

@@ -40,35 +40,18 @@ export function createOperations(aten: Aten, oneDnnTypes: readonly number[]): Op
     slice: (x, axis, start, end) => call("slice.Tensor", x, axis, start, end),
     concat: (parts, axis) => call("cat", parts, axis),
     take: (x, axis, indices) =>
-      aten.compose((call, own) => {
-        const positions = own(() => aten.fromHost(indices, [indices.length]));
-        return call("index_select", x, axis, positions);
-      }),
+      aten.compose((call, own) => call("index_select", x, axis, own(aten.fromHost(indices, [indices.length])))),
 
     linear(x, weight, bias, activation) {
       const row = addon.multiplyRow(bias === undefined ? [x, weight] : [x, weight, bias]);
-      if (row !== undefined)
-        return activation
-          ? aten.compose((call, own) =>
-              unary(
-                call,
-                activation,
-                own(() => row),
-              ),
-            )
-          : row;
+      if (row !== undefined) return activation ? aten.compose((call, own) => unary(call, activation, own(row))) : row;
       // aten::linear sends float32 to MKL, which is half as fast on AMD processors. oneDNN's has no gradient.
       const inference = ![x, weight, bias].some((operand) => operand !== undefined && addon.isTracked(operand));
       if (hasOneDnn && inference && oneDnnTypes.includes(addon.typeOf(x)) && ![x, weight].some(isDegenerate)) {
         return aten.compose((call) => {
           const denseBias = bias === undefined ? undefined : call("contiguous", bias);
-          return call(
-            ONEDNN_LINEAR,
-            x,
-            call("contiguous", weight),
-            denseBias,
-            ...ONEDNN_ACTIVATIONS[activation ?? "none"],
-          );
+          const denseWeight = call("contiguous", weight);
+          return call(ONEDNN_LINEAR, x, denseWeight, denseBias, ...ONEDNN_ACTIVATIONS[activation ?? "none"]);
         });
       }
       return aten.compose((call) => {

@@ -36,11 +36,8 @@ export function createRanks(aten: Aten): Ranks<Handle> {
     ...joined,
     sum: (parts) =>
       aten.compose((call) => {
-        const bucket = call(
-          "cat",
-          parts.map((part) => call("reshape", part, [-1])),
-          0,
-        );
+        const flattened = parts.map((part) => call("reshape", part, [-1]));
+        const bucket = call("cat", flattened, 0);
         addon.sumOverRanks(bucket);
         return bucket;
       }),
