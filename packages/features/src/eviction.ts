@@ -86,13 +86,9 @@ export class LruEvictor {
         return own && status ? [{ name, markers: own, size: status.size, used: status.mtimeMs }] : [];
       }),
     );
-    this.#entries = new Map(
-      found
-        .flat()
-        .sort((a, b) => a.used - b.used)
-        .map((usage) => [usage.name, usage]),
-    );
-    this.#used = [...this.#entries.values()].reduce((sum, { size }) => sum + size, 0);
+    const oldestFirst = found.flat().sort((a, b) => a.used - b.used);
+    this.#entries = new Map(oldestFirst.map((usage) => [usage.name, usage]));
+    this.#used = oldestFirst.reduce((sum, { size }) => sum + size, 0);
     [this.#countedAt, this.#writtenSinceCount] = [performance.now(), 0];
   }
 

@@ -73,11 +73,8 @@ export class Extraction {
       slots.push(await this.slot(recording, window));
     }
     const isMissing = slots.map((slot) => !slot.exists());
-    const missing = decode(
-      recording,
-      windows.filter((_, i) => isMissing[i]),
-      signal,
-    );
+    const unstored = windows.filter((_, i) => isMissing[i]);
+    const missing = decode(recording, unstored, signal);
     try {
       for (const [i, slot] of slots.entries()) {
         signal?.throwIfAborted();

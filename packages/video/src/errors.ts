@@ -1,4 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
+import { fileError } from "@surgkit/base/internal";
 
 export function unreadable(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
   return new SurgkitError("UNREADABLE_VIDEO", `Cannot read ${path}: ${causeAndRemedy}`, options);
@@ -7,6 +8,13 @@ export function unreadable(path: string, causeAndRemedy: string, options?: Error
 export function unsupported(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
   return new SurgkitError("UNSUPPORTED_FORMAT", `Cannot read ${path}: ${causeAndRemedy}`, options);
 }
+
+/** For a `catch` that explains a failed file-system call. */
+export const throwFileError =
+  (action: "read" | "write", path: string) =>
+  (error: unknown): never => {
+    throw fileError(error, action, path);
+  };
 
 /** For a `catch` that does without what could not be opened. A bug is still thrown. */
 export function ignoreFault(error: unknown): undefined {

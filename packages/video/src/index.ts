@@ -4,14 +4,13 @@ export { isProvenance, provenanceOf, whyWithdrawn, type Provenance } from "./der
 export { exportFrames } from "./folder/export-frames.js";
 export { digestFrames, fingerprintOf, type FrameDigest } from "./identity/fingerprint.js";
 export { identifyRecording } from "./identity/identify.js";
-export type { RecordingIds } from "./identity/ids.js";
 export { sharesPlayerClock } from "./file/player-clock.js";
 export { encodeImage } from "./image/encode.js";
 export type { Rectangle, RgbImage } from "./image/image.js";
 export { resize, type ResizeOptions } from "./image/resize.js";
 export { changeExclusions, readExclusions, type Exclusions, type OwnExclusions } from "./manifest/exclusions.js";
 export { listSources, openRecording, type OpenOptions } from "./open.js";
-export type { Frame, FrameRef, Recording } from "./recording.js";
+export type { Frame, FrameRef, Recording, RecordingIds } from "./recording.js";
 export { liftExclusions, listExclusions, type RememberedExclusion } from "./registry/list.js";
 export { parseTime, type Span } from "./time.js";
 export { writeVideo, type WriteVideoOptions } from "./write-video.js";

@@ -73,11 +73,10 @@ export async function listSources(path: string): Promise<string[]> {
 
 const endOf = (part?: PositionedSource): number => (part ? addSeconds(part.place.start, part.source.duration) : 0);
 
-async function layOut(
-  files: NonNullable<Manifest["files"]>,
-  opener: SourceOpener,
-): Promise<(PositionedSource & { rules: AppliedManifest[] })[]> {
-  const positioned: (PositionedSource & { rules: AppliedManifest[] })[] = [];
+type SourceWithRules = PositionedSource & { rules: AppliedManifest[] };
+
+async function layOut(files: NonNullable<Manifest["files"]>, opener: SourceOpener): Promise<SourceWithRules[]> {
+  const positioned: SourceWithRules[] = [];
   let firstIndex = 0;
   for (const [rank, file] of files.entries()) {
     const { source, rules } = await opener.open(file, rank);
@@ -94,7 +93,7 @@ export async function locateParts(
 ): Promise<{ parts: PositionedSource[]; manifest?: Manifest }> {
   checkOptions(path, {});
   const { manifest, files } = await filesOf(path);
-  return { parts: await layOut(files, new SourceOpener(manifest, task)), manifest };
+  return { parts: await layOut(files, new SourceOpener(task, manifest)), manifest };
 }
 
 /**
@@ -108,7 +107,7 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
   signal?.throwIfAborted();
   const { manifest, files } = await filesOf(path, prefix);
 
-  const opener = new SourceOpener(manifest, options);
+  const opener = new SourceOpener(options, manifest);
   const positioned = await layOut(files, opener);
   const [records, notices] = [new Map<string, FootageRecord>(), new Set<string>()];
   for (const [rank, { source, place }] of positioned.entries()) {

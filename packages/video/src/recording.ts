@@ -1,9 +1,10 @@
 import type { TaskOptions } from "@surgkit/base";
-import { checkInteger, formatSeconds, invalidArgument } from "@surgkit/base/internal";
-import { idsOf } from "./identity/ids.js";
+import { checkInteger, distinct, formatSeconds, invalidArgument } from "@surgkit/base/internal";
+import { digestOf } from "./identity/picture-digest.js";
 import type { RgbImage } from "./image/image.js";
 import type { Part } from "./part.js";
 import { spread } from "./ranges.js";
+import type { Source } from "./source.js";
 import { addSeconds, type Span } from "./time.js";
 
 export interface FrameRef {
@@ -42,6 +43,18 @@ export interface Recording {
   at(indices: readonly number[]): FrameRef[];
   /** Decodes frames in the order given, as they are taken. Ascending order is the fastest. The caller owns each. */
   frames(refs: readonly Pick<FrameRef, "index">[], task?: TaskOptions): AsyncIterable<Frame>;
+}
+
+export interface RecordingIds {
+  id: string;
+  /** Of each of its files or folders, and of what a clip was cut from. */
+  sourceIds: string[];
+}
+
+export function idsOf(sources: readonly Pick<Source, "id" | "origins">[]): RecordingIds {
+  const ids = sources.map(({ id }) => id);
+  const inherited = sources.flatMap(({ origins }) => origins.map(({ id }) => id));
+  return { id: ids.length === 1 ? ids[0]! : digestOf(ids), sourceIds: distinct([...ids, ...inherited]) };
 }
 
 export interface FrameLocation {

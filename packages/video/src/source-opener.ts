@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import type { TaskOptions } from "@surgkit/base";
-import { fileError, formatSeconds, invalidArgument } from "@surgkit/base/internal";
-import { unsupported } from "./errors.js";
+import { formatSeconds, invalidArgument } from "@surgkit/base/internal";
+import { throwFileError, unsupported } from "./errors.js";
 import { openVideoFile } from "./file/video-file.js";
 import { openFrameFolder } from "./folder/frame-folder.js";
 import { canonical, ManifestFinder, type ManifestMatch } from "./manifest/finder.js";
@@ -11,11 +11,7 @@ import type { Source } from "./source.js";
 import { addSeconds } from "./time.js";
 
 export async function isFolder(path: string): Promise<boolean> {
-  try {
-    return (await stat(path)).isDirectory();
-  } catch (error) {
-    throw fileError(error, "read", path);
-  }
+  return (await stat(path).catch(throwFileError("read", path))).isDirectory();
 }
 
 /** Opens the files of one recording, each once, together with every manifest that applies to them. */
@@ -28,14 +24,10 @@ export class SourceOpener {
 
   /** `namedManifest` is the one that the caller named, if any. */
   constructor(
-    private readonly namedManifest: Manifest | undefined,
-    private readonly options: TaskOptions & { fps?: number },
+    readonly options: TaskOptions & { fps?: number } = {},
+    private readonly namedManifest?: Manifest,
   ) {
     this.finder = new ManifestFinder(options.signal);
-  }
-
-  get signal(): AbortSignal | undefined {
-    return this.options.signal;
   }
 
   /** True once for each manifest, so that two which list each other's files do not cause a loop. */
@@ -45,7 +37,7 @@ export class SourceOpener {
 
   /** Reads again the manifests that mattered. The files stay open. */
   withManifestsReread(): SourceOpener {
-    const opener = new SourceOpener(this.namedManifest, this.options);
+    const opener = new SourceOpener(this.options, this.namedManifest);
     opener.finder.reuseUnmatched(this.finder);
     for (const [key, source] of this.#opened) opener.#opened.set(key, source);
     return opener;
@@ -57,7 +49,10 @@ export class SourceOpener {
 
   /** Opens the file at `rank` in the recording. */
   async open(place: SourcePath, rank: number): Promise<{ source: Source; rules: AppliedManifest[] }> {
-    const matches = await this.#matchesFor(place, this.namedManifest && { manifest: this.namedManifest, rank });
+    const folder = await isFolder(place.path);
+    const named = this.namedManifest ? [{ manifest: this.namedManifest, rank }] : [];
+    const found = await this.finder.matchesFor(place, folder);
+    const matches = await this.finder.withSources([...named, ...found], place, folder);
     const source = await this.#source(place, matches, this.options.fps);
     for (const notice of source.notices) this.#notices.add(notice);
     if (!source.indices && this.options.fps !== undefined) {
@@ -76,12 +71,6 @@ export class SourceOpener {
       this.#addNotices(match, source, start);
     }
     return { source, rules };
-  }
-
-  async #matchesFor(place: SourcePath, known: ManifestMatch | undefined): Promise<ManifestMatch[]> {
-    const folder = await isFolder(place.path);
-    const found = await this.finder.matchesFor(place, folder);
-    return this.finder.withSources([...(known ? [known] : []), ...found], place, folder);
   }
 
   /** Whatever is there now, with no manifest applied, and at no particular rate. */

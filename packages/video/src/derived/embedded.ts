@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import { FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
 import { unsupported } from "../errors.js";
-import type { Bytes } from "../file/bytes.js";
+import { withBytes, type Bytes } from "../file/bytes.js";
 import { topBoxes } from "../identity/mp4.js";
 import { originsSchema, type Origin } from "./origin.js";
 
@@ -61,7 +61,9 @@ export function pngWithOrigins(png: Uint8Array, origins: readonly Origin[]): Buf
   return Buffer.concat([png.subarray(0, PNG_HEAD), ...chunk, png.subarray(PNG_HEAD)]);
 }
 
-export async function readPngOrigins(path: string, file: Bytes): Promise<Origin[]> {
-  const head = await file.read(PNG_HEAD, 8);
-  return head.toString("latin1", 4) === PNG_CHUNK ? parse(path, file, PNG_HEAD + 8, head.readUInt32BE(0)) : [];
+export function readPngOrigins(path: string): Promise<Origin[]> {
+  return withBytes(path, async (file) => {
+    const head = await file.read(PNG_HEAD, 8);
+    return head.toString("latin1", 4) === PNG_CHUNK ? parse(path, file, PNG_HEAD + 8, head.readUInt32BE(0)) : [];
+  });
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { ID } from "../identity/picture-digest.js";
 import { isCovered, regionSchema } from "../image/regions.js";
 import { overlap, rangeSchema } from "../ranges.js";
-import { hiddenRegions, rulesOn, type FootageRecord } from "../registry/record.js";
+import { excludedPictures, hiddenRegions, rulesOn, type FootageRecord } from "../registry/record.js";
 
 /** The pictures of one file or folder that something was made from. */
 export interface Origin {
@@ -32,6 +32,6 @@ export const footageOf = ({ id, series }: Pick<Origin, "id" | "series">): string
 
 export function withdrawalOf({ pictures, hidden }: Origin, record: FootageRecord): Withdrawal | undefined {
   const rules = rulesOn(record, pictures);
-  if (rules.some((rule) => "span" in rule && overlap(rule.pictures, pictures))) return "excluded";
+  if (excludedPictures(rules).some((ranges) => overlap(ranges, pictures))) return "excluded";
   return hiddenRegions(rules).every((region) => isCovered(region, hidden)) ? undefined : "masked";
 }

@@ -39,7 +39,7 @@ const registered = new WeakSet<Source>();
 
 /** Records where the files are, so that a manifest which is later put beside them also withdraws what was made from them. */
 export async function registerLocations({ parts }: Pick<OpenedRecording, "parts">): Promise<void> {
-  const opener = new SourceOpener(undefined, {});
+  const opener = new SourceOpener();
   for (const { source } of parts.filter(({ source }) => !registered.has(source))) {
     await refresh(footageId(source), opener, { source, keepLocation: true });
     registered.add(source);
@@ -61,7 +61,7 @@ export async function provenanceOf(
 /** Checks many with one reading of each footage's manifests. */
 export async function withdrawalsOf(
   provenances: readonly { origins: readonly Origin[] }[],
-  opener = new SourceOpener(undefined, {}),
+  opener = new SourceOpener(),
 ): Promise<(Withdrawal | undefined)[]> {
   const found: (Withdrawal | undefined)[] = provenances.map(() => undefined);
   const all = provenances.flatMap(({ origins }, place) => origins.map((origin) => ({ origin, place })));
@@ -75,7 +75,7 @@ export async function withdrawalsOf(
 
 /** Why something that was made from footage may no longer be used, by today's exclusions. Undefined if it may. */
 export async function whyWithdrawn(provenance: Provenance, task: TaskOptions = {}): Promise<Withdrawal | undefined> {
-  return (await withdrawalsOf([provenance], new SourceOpener(undefined, task)))[0];
+  return (await withdrawalsOf([provenance], new SourceOpener(task)))[0];
 }
 
 export async function checkClip(clip: Pick<Source, "path" | "origins">, opener: SourceOpener): Promise<void> {

@@ -4,18 +4,11 @@ import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, sep } from "node:path";
-import {
-  cachePath,
-  distinct,
-  fileError,
-  homePath,
-  makePrivateFolder,
-  namesIn,
-  writePrivately,
-} from "@surgkit/base/internal";
+import { cachePath, distinct, homePath, makePrivateFolder, namesIn, writePrivately } from "@surgkit/base/internal";
+import { throwFileError } from "../errors.js";
 import { digestOf, ID } from "../identity/picture-digest.js";
 import { overlap, type Range } from "../ranges.js";
-import { hiddenRegions, readRecord, rulesOn, type FootageRecord } from "../registry/record.js";
+import { excludedPictures, hiddenRegions, readRecord, rulesOn, type FootageRecord } from "../registry/record.js";
 import { footageOf, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
 
 export const LASTING = ".lasting";
@@ -50,9 +43,6 @@ const maskDigestOf = (record: FootageRecord): string =>
     distinct(hiddenRegions(rulesOn(record)).map((region) => region.map((edge) => edge.toFixed(8)).join())).sort(),
   ).slice(0, 8);
 
-const excludedBy = (record: FootageRecord): Range[][] =>
-  rulesOn(record).flatMap((rule) => ("span" in rule ? [rule.pictures] : []));
-
 /** Runs are joined unless something is excluded between them, so a window of every n-th frame takes one marker. */
 function joinRuns(pictures: readonly Range[], excluded: readonly Range[][]): Range[] {
   const runs: Range[] = [];
@@ -75,7 +65,7 @@ export async function markersFor(
     const record = await readRecord(footageOf(origin));
     const withdrawal = withdrawalOf(origin, record);
     if (withdrawal) return withdrawal;
-    for (const { start, end } of joinRuns(origin.pictures, excludedBy(record)))
+    for (const { start, end } of joinRuns(origin.pictures, excludedPictures(rulesOn(record))))
       markers.push(join(sourcesFolder(store), record.id, `${start}-${end}-${maskDigestOf(record)}-${key}`));
   }
   return markers;
@@ -108,19 +98,14 @@ export async function knownStores(): Promise<string[]> {
 export async function purgeMarked(store: string, markers: readonly Marker[]): Promise<number> {
   if (markers.length === 0) return 0;
   const keys = new Set(markers.map(({ key }) => key));
-  const unfinished = (await namesIn(incomingFolder(store))).filter((name) => keys.has(name.slice(0, 64)));
+  const unfinished = (await namesIn(incomingFolder(store)))
+    .filter((name) => keys.has(name.slice(0, 64)))
+    .map((name) => join(incomingFolder(store), name));
   const entries = [...keys]
     .flatMap((key) => [join(store, key), join(store, key + LASTING)])
     .filter((entry) => existsSync(entry));
-  for (const path of [
-    ...unfinished.map((name) => join(incomingFolder(store), name)),
-    ...entries,
-    ...markers.map(({ file }) => file),
-  ]) {
-    await rm(path, { recursive: true, force: true, maxRetries: 3 }).catch((error: unknown) => {
-      throw fileError(error, "write", path);
-    });
-  }
+  for (const path of [...unfinished, ...entries, ...markers.map(({ file }) => file)])
+    await rm(path, { recursive: true, force: true, maxRetries: 3 }).catch(throwFileError("write", path));
   return entries.length;
 }
 
@@ -133,7 +118,7 @@ export async function purgeWithdrawn(
   skipIfPurged = false,
 ): Promise<{ removed: number; failures: unknown[] }> {
   const result = { removed: 0, failures: [] as unknown[] };
-  const [maskDigest, excluded] = [maskDigestOf(record), excludedBy(record)];
+  const [maskDigest, excluded] = [maskDigestOf(record), excludedPictures(rulesOn(record))];
   const rules = digestOf([maskDigest, excluded]);
   if (rulesOn(record).length === 0 || (skipIfPurged && purgedFor.get(record.id) === rules)) return result;
   const isStale = (marker: Marker): boolean =>

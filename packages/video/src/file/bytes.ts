@@ -1,5 +1,6 @@
-import { open } from "node:fs/promises";
+import { open, readFile, stat } from "node:fs/promises";
 import { fileError } from "@surgkit/base/internal";
+import { throwFileError, unsupported } from "../errors.js";
 
 export interface Bytes {
   size: number;
@@ -19,4 +20,11 @@ export async function withBytes<T>(path: string, work: (file: Bytes) => Promise<
   } catch (error) {
     throw fileError(error, "read", path);
   }
+}
+
+/** A whole file. One that is over `maxBytes`, or is not an ordinary file, is refused with `causeAndRemedy`. */
+export async function readWholeFile(path: string, maxBytes: number, causeAndRemedy: string): Promise<Buffer> {
+  const stats = await stat(path).catch(throwFileError("read", path));
+  if (!stats.isFile() || stats.size > maxBytes) throw unsupported(path, causeAndRemedy);
+  return readFile(path).catch(throwFileError("read", path));
 }

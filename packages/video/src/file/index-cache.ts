@@ -4,8 +4,8 @@ import { access, constants, readdir, readFile, rm, stat, utimes } from "node:fs/
 import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { deflateSync, inflateSync } from "node:zlib";
-import { cachePath, fileError, findProgram, isPastClockTick, writePrivately } from "@surgkit/base/internal";
-import { unreadable, unsupported } from "../errors.js";
+import { cachePath, findProgram, isPastClockTick, writePrivately } from "@surgkit/base/internal";
+import { throwFileError, unreadable, unsupported } from "../errors.js";
 import { digestOf } from "../identity/picture-digest.js";
 
 /** Raise it when what is cached changes. */
@@ -15,9 +15,7 @@ const UNUSED_FOR = 30 * 86_400_000;
 export async function statVideo(path: string): Promise<BigIntStats> {
   const status = await access(path, constants.R_OK)
     .then(() => stat(path, { bigint: true }))
-    .catch((error: unknown) => {
-      throw fileError(error, "read", path);
-    });
+    .catch(throwFileError("read", path));
   if (!status.isFile()) throw unsupported(path, "it is a pipe or a device. Save the video to a file first.");
   if (status.size === 0n) throw unreadable(path, "it is empty. Copy it again from the recorder.");
   return status;

@@ -1,10 +1,10 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { fileError, invalidArgument, writeAtomically } from "@surgkit/base/internal";
+import { invalidArgument, writeAtomically } from "@surgkit/base/internal";
 import { pngWithOrigins, readPngOrigins } from "../derived/embedded.js";
 import { originsIn, registerLocations, withdrawalsOf } from "../derived/provenance.js";
-import { withBytes } from "../file/bytes.js";
+import { throwFileError } from "../errors.js";
 import { encodeImage } from "../image/encode.js";
 import { canonical } from "../manifest/finder.js";
 import { internalsOf, type FrameRef, type Recording } from "../recording.js";
@@ -12,11 +12,8 @@ import { internalsOf, type FrameRef, type Recording } from "../recording.js";
 /** Earlier exports go if their footage has been hidden since. Returns what the user should be told. */
 async function removeWithdrawn(folder: string, written: ReadonlySet<string>): Promise<string[]> {
   const earlier = [];
-  for (const path of (await readdir(folder))
-    .filter((name) => /^\d+\.png$/.test(name))
-    .map((name) => join(folder, name)))
-    if (!written.has(path))
-      earlier.push({ path, origins: await withBytes(path, (file) => readPngOrigins(path, file)) });
+  const paths = (await readdir(folder)).filter((name) => /^\d+\.png$/.test(name)).map((name) => join(folder, name));
+  for (const path of paths) if (!written.has(path)) earlier.push({ path, origins: await readPngOrigins(path) });
   const withdrawals = await withdrawalsOf(earlier);
   const withdrawn = earlier.filter((_, i) => withdrawals[i]);
   for (const { path } of withdrawn) await rm(path, { force: true });
@@ -46,8 +43,6 @@ export async function exportFrames(
     await writeAtomically(path, pngWithOrigins(encodeImage(frame, "png"), originsIn(opened, [frame])));
     frames.push({ index: frame.index, time: frame.time, path });
   }
-  const notices = await removeWithdrawn(folder, new Set(frames.map(({ path }) => path))).catch((error: unknown) => {
-    throw fileError(error, "write", folder);
-  });
-  return { frames, notices };
+  const written = new Set(frames.map(({ path }) => path));
+  return { frames, notices: await removeWithdrawn(folder, written).catch(throwFileError("write", folder)) };
 }

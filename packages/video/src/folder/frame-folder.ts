@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { byCodeUnit, fileError } from "@surgkit/base/internal";
-import { unreadable, unsupported } from "../errors.js";
+import { byCodeUnit } from "@surgkit/base/internal";
+import { throwFileError, unreadable, unsupported } from "../errors.js";
 import { digestImage, identifyImages, originsOfImages } from "../identity/images.js";
 import { MAX_SIDE } from "../image/image.js";
 import { exifOrientation } from "../image/orientation.js";
@@ -72,10 +72,8 @@ function pickFrameFiles({ path, prefix }: SourcePath, names: readonly string[]):
     return { files: [parseName(prefix) ?? { name: prefix, number: 0, series: "" }], others: [] };
   }
   const start = foldName(prefix);
-  const picked = sortFrameFiles(
-    path,
-    names.filter((name) => foldName(name).startsWith(start)),
-  );
+  const matching = names.filter((name) => foldName(name).startsWith(start));
+  const picked = sortFrameFiles(path, matching);
   if (picked.files.length > 0) return picked;
   throw unreadable(path, `it holds no numbered image whose name starts with "${prefix}". Check the prefix.`);
 }
@@ -86,9 +84,7 @@ export async function openFrameFolder(
   signal: AbortSignal | undefined,
 ): Promise<Source> {
   const { path } = place;
-  const names = await readdir(path).catch((error: unknown) => {
-    throw fileError(error, "read", path);
-  });
+  const names = await readdir(path).catch(throwFileError("read", path));
   if (names.length > MAX_FRAMES) throw unsupported(path, `it holds over ${MAX_FRAMES} files. Split it.`);
   const { files, others } = pickFrameFiles(place, names);
   if (files.length === 0) {

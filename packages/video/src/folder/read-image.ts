@@ -1,11 +1,11 @@
-import { readFile, stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
-import { fileError, formatBytes, messageOf } from "@surgkit/base/internal";
+import { formatBytes, messageOf } from "@surgkit/base/internal";
 import { imageMeta } from "image-meta";
 import jpeg from "jpeg-js";
 import { PNG } from "pngjs";
 import { unreadable, unsupported } from "../errors.js";
+import { readWholeFile } from "../file/bytes.js";
 import { blankImage, formatSize, isTooLarge, MAX_SIDE, type RgbImage } from "../image/image.js";
 import { exifOrientation, orient } from "../image/orientation.js";
 import { Program } from "../program.js";
@@ -60,14 +60,9 @@ async function decode(path: string, bytes: Buffer, signal: AbortSignal | undefin
   throw unsupported(path, `its format is ${type}. Save the frames as PNG or JPEG.`);
 }
 
-export async function readBytes(path: string): Promise<Buffer> {
-  try {
-    const stats = await stat(path);
-    if (stats.isFile() && stats.size <= MAX_BYTES) return await readFile(path);
-    throw unsupported(path, `it is not an image file of at most ${formatBytes(MAX_BYTES)}. Move it out of the folder.`);
-  } catch (error) {
-    throw fileError(error, "read", path);
-  }
+export function readBytes(path: string): Promise<Buffer> {
+  const refusal = `it is not an image file of at most ${formatBytes(MAX_BYTES)}. Move it out of the folder.`;
+  return readWholeFile(path, MAX_BYTES, refusal);
 }
 
 /** An image file as it is displayed. */

@@ -2,10 +2,10 @@ import type { TaskOptions } from "@surgkit/base";
 import { checkClip } from "../derived/provenance.js";
 import { statVideo } from "../file/index-cache.js";
 import { filesOf } from "../open.js";
+import { idsOf, type RecordingIds } from "../recording.js";
 import type { Source } from "../source.js";
 import { isFolder, SourceOpener } from "../source-opener.js";
 import { readCodedPictures } from "./coded-pictures.js";
-import { idsOf, type RecordingIds } from "./ids.js";
 
 /**
  * The `id` and `sourceIds` that `openRecording` would give, without listing the frames. Of an MP4 or MOV file it reads
@@ -15,7 +15,7 @@ export async function identifyRecording(
   path: string,
   options: TaskOptions & { prefix?: string } = {},
 ): Promise<RecordingIds> {
-  const [opener, found] = [new SourceOpener(undefined, options), [] as Pick<Source, "id" | "origins">[]];
+  const [opener, found] = [new SourceOpener(options), [] as Pick<Source, "id" | "origins">[]];
   for (const place of (await filesOf(path, options.prefix)).files) {
     options.signal?.throwIfAborted();
     const { id, origins } = (await isFolder(place.path))

@@ -4,7 +4,6 @@ import { SurgkitError } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import { readPngOrigins } from "../derived/embedded.js";
 import type { Origin } from "../derived/origin.js";
-import { withBytes } from "../file/bytes.js";
 import { readBytes } from "../folder/read-image.js";
 import { united } from "../ranges.js";
 import { idOf } from "./picture-digest.js";
@@ -18,13 +17,11 @@ export async function digestImage(path: string): Promise<Buffer> {
 }
 
 /** A file that is no image, such as a broken link, is refused only when its frame is read. */
-const unlessNoImage = <T>(reading: Promise<T>, nothing: T): Promise<T> =>
-  reading.catch((error: unknown) => {
-    if (error instanceof SurgkitError && error.code !== "READ_FAILED") return nothing;
+const sampleAt = (path: string): Promise<Buffer> =>
+  digestImage(path).catch((error: unknown) => {
+    if (error instanceof SurgkitError && error.code !== "READ_FAILED") return Buffer.alloc(0);
     throw error;
   });
-
-const sampleAt = (path: string): Promise<Buffer> => unlessNoImage(digestImage(path), Buffer.alloc(0));
 
 /** The id of the images in this order, whatever their names, and those that it was taken from. */
 export async function identifyImages(
@@ -59,7 +56,7 @@ export async function originsOfImages(
   async function originsOf(some: readonly string[]): Promise<Origin[]> {
     const origins: Origin[] = [];
     for (const path of some.filter((name) => /\.png$/i.test(name)).map((name) => join(folder, name)))
-      origins.push(...(await withBytes(path, (file) => readPngOrigins(path, file))));
+      origins.push(...(await readPngOrigins(path)));
     return origins;
   }
   if ((await originsOf(samples.flatMap(([name, digest]) => (digest ? name : [])))).length === 0) return [];

@@ -14,6 +14,7 @@ import { canonical, ManifestFinder } from "./finder.js";
 import { linkTarget } from "./link.js";
 import {
   emptyManifest,
+  hasSpans,
   MANIFEST_FORMAT,
   parseManifest,
   readManifestText,
@@ -42,11 +43,13 @@ export interface OwnExclusions extends Exclusions {
 
 type Copies = Manifest["copied"];
 
+const isEmpty = ({ exclude, masks }: Exclusions): boolean => exclude.length + masks.length === 0;
+
 /** One that lists files has another clock than a single file's, so it is changed only where it is the one opened. */
 async function ownManifest(path: string): Promise<string> {
   const folder = await isFolder(path);
   if (!folder && /\.json$/i.test(path)) return canonical(linkTarget(path, await textOf(path)) ?? path);
-  const matches = await new ManifestFinder(undefined).matchesFor({ path }, folder);
+  const matches = await new ManifestFinder().matchesFor({ path }, folder);
   const own = matches.find(({ manifest }) => !manifest.files)?.manifest.path;
   return canonical(own ?? `${await canonical(path)}.surgkit.json`);
 }
@@ -79,7 +82,7 @@ export async function readExclusions(recording: Recording): Promise<OwnExclusion
       crop !== undefined ||
       masks.length > 0 ||
       remembered.some(({ positions }) => positions.length > 0) ||
-      rules.some(({ manifest: own }) => own.exclude.length + own.skip.length > 0),
+      rules.some((rule) => hasSpans(rule.manifest)),
   );
   const visible = { x: 0, y: 0, ...opened.parts[0]!.size };
   const remembered: RememberedExclusion[] = [];
@@ -176,39 +179,28 @@ function withCopies(own: Manifest, source: string, was: Exclusions, is: Exclusio
     other === source ||
     (!existsSync(other) && withoutEach(exclude, was.exclude).length + withoutEach(masks, was.masks).length === 0);
   const old = own.copied.filter(isOurs);
+  const stale = { exclude: old.flatMap(({ exclude }) => exclude), masks: old.flatMap(({ masks }) => masks) };
   return {
-    exclude: [
-      ...withoutEach(
-        own.exclude,
-        old.flatMap(({ exclude }) => exclude),
-      ),
-      ...is.exclude,
-    ],
-    masks: [
-      ...withoutEach(
-        own.masks,
-        old.flatMap(({ masks }) => masks),
-      ),
-      ...is.masks,
-    ],
-    copied: [...withoutEach(own.copied, old), ...(is.exclude.length + is.masks.length > 0 ? [{ source, ...is }] : [])],
+    exclude: [...withoutEach(own.exclude, stale.exclude), ...is.exclude],
+    masks: [...withoutEach(own.masks, stale.masks), ...is.masks],
+    copied: [...withoutEach(own.copied, old), ...(isEmpty(is) ? [] : [{ source, ...is }])],
   };
 }
 
 /** Repeats an operation's change for each file that would not find its manifest. Returns what could not be done. */
 async function carryToFiles({ parts }: OpenedRecording, before: Manifest, after: Manifest): Promise<string[]> {
-  const [finder, notices] = [new ManifestFinder(undefined), [] as string[]];
+  const [finder, notices] = [new ManifestFinder(), [] as string[]];
   const listed = (after.files ?? []).map((place, rank) => ({ place, part: parts[rank]! }));
   for (const group of groupBy(listed, ({ place }) => JSON.stringify([place.path, place.prefix])).values()) {
     const [{ path, prefix }, own] = [group[0]!.place, group.map(({ part }) => part)];
     try {
       const [was, is] = [exclusionsWithin(before, own), exclusionsWithin(after, own)];
-      if ([was, is].every(({ exclude, masks }) => exclude.length + masks.length === 0)) continue;
+      if (isEmpty(was) && isEmpty(is)) continue;
       const matches = await finder.matchesFor({ path: await canonical(path), prefix }, await isFolder(path));
       if ((await Promise.all(matches.map(({ manifest }) => canonical(manifest.path)))).includes(after.path)) continue;
       if (prefix) throw invalidArgument("Its folder's manifest would also hide the frames of other operations.");
       const file = await ownManifest(await canonical(path));
-      if (!existsSync(file) && is.exclude.length + is.masks.length === 0) continue;
+      if (!existsSync(file) && isEmpty(is)) continue;
       await withLock(file, {}, () =>
         rewrite(file, { path, parts: own }, (current) => withCopies(current, after.path, was, is)),
       );
@@ -224,7 +216,7 @@ async function carryToFiles({ parts }: OpenedRecording, before: Manifest, after:
 
 /** Brings the registry up to date with `file`, which also purges what that withdraws. */
 async function refreshRegistry({ parts }: OpenedRecording, file: string): Promise<string[]> {
-  const [opener, notices] = [new SourceOpener(undefined, {}), [] as string[]];
+  const [opener, notices] = [new SourceOpener(), [] as string[]];
   for (const [rank, { source, place }] of parts.entries()) {
     const openedVia = { path: file, rank, start: place.start };
     notices.push(...(await refresh(footageId(source), opener, { source, openedVia })).notices);

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
-import { fileError, messageOf } from "@surgkit/base/internal";
-import { unsupported } from "../errors.js";
+import { messageOf } from "@surgkit/base/internal";
+import { throwFileError, unsupported } from "../errors.js";
 import {
   MANIFEST_SUFFIX,
   readManifest,
@@ -50,12 +50,9 @@ export async function inRealFolder(path: string): Promise<string> {
 }
 
 async function listFolder(folder: string): Promise<string[]> {
-  try {
-    // macOS writes a binary "._" twin for each file that it copies to a USB drive.
-    return (await readdir(folder)).filter((name) => !name.startsWith("._")).sort();
-  } catch (error) {
-    throw fileError(error, "read", folder);
-  }
+  const names = await readdir(folder).catch(throwFileError("read", folder));
+  // macOS writes a binary "._" twin for each file that it copies to a USB drive.
+  return names.filter((name) => !name.startsWith("._")).sort();
 }
 
 /** The recording that a manifest without a list of files is named after. */
@@ -89,7 +86,7 @@ export class ManifestFinder {
   readonly #manifests = new Map<string, ManifestFile>();
   readonly #matched = new Set<string>();
 
-  constructor(private readonly signal: AbortSignal | undefined) {}
+  constructor(private readonly signal?: AbortSignal) {}
 
   /** Those beside `path`, or beside what it links to, that are named after it or that list it. */
   async matchesFor(place: SourcePath, isFolder: boolean): Promise<ManifestMatch[]> {

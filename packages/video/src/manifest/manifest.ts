@@ -1,11 +1,11 @@
-import { readFile, stat } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { fileError, FileFormat, messageOf } from "@surgkit/base/internal";
+import { FileFormat, messageOf } from "@surgkit/base/internal";
 import { z } from "zod";
 import { unsupported } from "../errors.js";
-import type { Rectangle } from "../image/image.js";
-import { TIME_SPELLINGS, tryParseTime, type Span } from "../time.js";
+import { readWholeFile } from "../file/bytes.js";
+import { TIME_SPELLINGS, tryParseTime } from "../time.js";
 import { linkTarget } from "./link.js";
 
 export const MANIFEST_SUFFIX = /\.surgkit\.json$/i;
@@ -30,21 +30,8 @@ export interface SourcePath {
   prefix?: string;
 }
 
-export interface Redactions {
-  exclude: Span[];
-  crop?: Rectangle;
-  masks: Rectangle[];
-}
-
-export interface Manifest extends Redactions {
+export interface Manifest extends z.infer<typeof schema> {
   path: string;
-  /** Absent when the manifest describes the recording that it is named after. `gap` is the pause before a file. */
-  files?: (SourcePath & { gap: number; id?: string })[];
-  fps?: number;
-  /** Left out where this manifest is opened, and nowhere else. */
-  skip: Span[];
-  /** Which of the entries above repeat another manifest's. That one is used instead for as long as it can be read. */
-  copied: (Redactions & { source: string })[];
   /** Nothing that it hides follows the footage. */
   local?: boolean;
 }
@@ -85,10 +72,13 @@ const envelope = z.object({ format: z.literal(FORMAT), version: z.int().min(1) }
 // Strict throughout: a misspelt "exclude" that was passed over would let the footage out.
 const schema = z.strictObject({
   ...envelope.shape,
+  /** Absent when the manifest describes the recording that it is named after. `gap` is the pause before a file. */
   files: z.array(file).min(1).max(MAX_FILES).optional(),
   fps: z.number().min(1e-6).max(1e6).optional(),
   ...redactions,
+  /** Left out where this manifest is opened, and nowhere else. */
   skip: z.array(span).default([]),
+  /** Which of the entries above repeat another manifest's. That one is used instead for as long as it can be read. */
   copied: z.array(z.strictObject({ source: fileName, ...redactions })).default([]),
 });
 
@@ -136,43 +126,35 @@ export function parseManifest(path: string, text: string): Manifest {
   MANIFEST_FORMAT.versionOf(json, { file: path });
   const result = schema.safeParse(json);
   if (!result.success) throw invalid(path, result.error);
-  const { files, fps, exclude, crop, masks, skip, copied } = result.data;
+  const { files, copied } = result.data;
   // Manifests are written on Windows too.
   const locate = (name: string): string => (isAbsolute(name) ? name : join(dirname(path), name.replaceAll("\\", "/")));
   return {
+    ...result.data,
     path,
     files: files?.map((file) => ({ ...file, path: locate(file.path) })),
-    fps,
-    exclude,
-    crop,
-    masks,
-    skip,
     copied: copied.map((copy) => ({ ...copy, source: locate(copy.source) })),
   };
 }
 
 export async function readManifestText(path: string): Promise<string> {
-  try {
-    const stats = await stat(path);
-    if (stats.isFile() && stats.size <= MAX_BYTES) return new TextDecoder().decode(await readFile(path));
-    throw unsupported(path, "a manifest must be a file of at most 1 MB. Check that it is the right one.");
-  } catch (error) {
-    throw fileError(error, "read", path);
-  }
+  const refusal = "a manifest must be a file of at most 1 MB. Check that it is the right one.";
+  return new TextDecoder().decode(await readWholeFile(path, MAX_BYTES, refusal));
 }
 
 /** Question sets once wrote version 1 manifests, in which frames that merely lack a label look excluded. */
-async function isOfOldQuestionSet(path: string, text: string): Promise<boolean> {
+async function isOfOldQuestionSet({ path, version }: Manifest): Promise<boolean> {
   if (basename(dirname(resolve(path))) !== "recordings" || MANIFEST_SUFFIX.test(path)) return false;
   const about = await readFile(join(dirname(path), "..", "questions.json"), "utf8").catch(() => "");
-  return about.includes('"surgkit-question-set"') && envelope.parse(JSON.parse(text)).version === 1;
+  return about.includes('"surgkit-question-set"') && version === 1;
 }
 
 export async function readManifest(path: string, text?: string): Promise<Manifest> {
   text ??= await readManifestText(path);
   const target = linkTarget(path, text);
   if (target !== undefined) return parseManifest(target, await readManifestText(target));
-  return { ...parseManifest(path, text), local: await isOfOldQuestionSet(path, text) };
+  const manifest = parseManifest(path, text);
+  return { ...manifest, local: await isOfOldQuestionSet(manifest) };
 }
 
 /** `list` less one equal entry for each of `taken`. */

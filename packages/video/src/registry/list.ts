@@ -91,7 +91,7 @@ export async function listExclusions(
   options: TaskOptions & { recording?: Recording; path?: string; onWarning?: (warning: string) => void } = {},
 ): Promise<RememberedExclusion[]> {
   const { recording, path } = options;
-  const [opener, listed] = [new SourceOpener(undefined, options), [] as RememberedExclusion[]];
+  const [opener, listed] = [new SourceOpener(options), [] as RememberedExclusion[]];
   const { parts, manifest } =
     path === undefined ? { parts: recording && internalsOf(recording).parts } : await locateParts(path, options);
   const wanted: { id: string; part?: PositionedSource }[] =
@@ -113,16 +113,8 @@ export async function listExclusions(
       const active = await findInManifest(id, same, opener);
       const entry = active ?? same[0]!;
       const extent = part ? extentOn(part, entry) : asWritten(entry.rule);
-      const { location, reading } = entry;
-      if (extent)
-        listed.push({
-          handle,
-          footage: id,
-          path: location.path,
-          manifest: reading.manifest,
-          inManifest: active !== undefined,
-          ...extent,
-        });
+      const where = { path: entry.location.path, manifest: entry.reading.manifest };
+      if (extent) listed.push({ handle, footage: id, ...where, inManifest: active !== undefined, ...extent });
     }
   }
   return listed;
@@ -147,10 +139,8 @@ function withoutHandles(record: FootageRecord, handles: ReadonlySet<string>): Fo
 
 /** Forgets these, so that the footage shows again. Nothing is lifted if a handle is unknown, or its manifest still gives it. */
 export async function liftExclusions(handles: readonly string[], task: TaskOptions = {}): Promise<void> {
-  const [wanted, opener] = [
-    new Set(handles.map((handle) => handle.trim().toLowerCase())),
-    new SourceOpener(undefined, task),
-  ];
+  const wanted = new Set(handles.map((handle) => handle.trim().toLowerCase()));
+  const opener = new SourceOpener(task);
   const [found, ids] = [new Set<string>(), new Set<string>()];
   for (const id of await recordedIds()) {
     if (!entriesOf(await readRecord(id)).some(({ handle }) => wanted.has(handle))) continue;

@@ -15,7 +15,7 @@ const NANOSECONDS = 1e9;
 
 /** The studio asks about the same long recording several times a second. */
 const packed = new LRUCache<string, string>({ max: 256 });
-const unpacked = new LRUCache<string, Float64Array[]>({ max: 8 });
+const unpacked = new LRUCache<string, Float64Array[]>({ max: 8, memoMethod: unpack });
 
 /** Steps between neighbours repeat, so two hours pack into a few hundred bytes. */
 function pack(columns: readonly Float64Array[]): string {
@@ -28,15 +28,9 @@ function pack(columns: readonly Float64Array[]): string {
 }
 
 function unpack(clock: string): Float64Array[] {
-  if (!unpacked.has(clock)) {
-    const columns = JSON.parse(inflateSync(Buffer.from(clock, "base64")).toString()) as number[][];
-    for (const column of columns) for (let i = 1; i < column.length; i++) column[i]! += column[i - 1]!;
-    unpacked.set(
-      clock,
-      columns.map((column) => Float64Array.from(column)),
-    );
-  }
-  return unpacked.get(clock)!;
+  const columns = JSON.parse(inflateSync(Buffer.from(clock, "base64")).toString()) as number[][];
+  for (const column of columns) for (let i = 1; i < column.length; i++) column[i]! += column[i - 1]!;
+  return columns.map((column) => Float64Array.from(column));
 }
 
 /** A folder's clock is its whole series' numbers, since only a manifest's rate makes those times. */
@@ -60,7 +54,7 @@ export async function locationOf(source: Source): Promise<FootageLocation> {
 
 function isSameClock(a: FootageLocation, b: FootageLocation): boolean {
   // Two releases of zlib may pack the same numbers differently.
-  return a.clock === b.clock || isDeepStrictEqual(unpack(a.clock), unpack(b.clock));
+  return a.clock === b.clock || isDeepStrictEqual(unpacked.memo(a.clock), unpacked.memo(b.clock));
 }
 
 const displayOf = ({ size, orientation }: FootageLocation): string =>
@@ -79,7 +73,8 @@ export function picturesPickedBy({ prefix }: SourcePath, source: Source): Range[
 /** `start` is when the footage starts on the manifest's clock. */
 export function rulesOf(manifest: Manifest, start: number, location: FootageLocation, only?: readonly Range[]): Rule[] {
   const { exclude, masks, crop, fps = 1 } = manifest;
-  const [ticks = new Float64Array(), numbers = new Float64Array()] = exclude.length > 0 ? unpack(location.clock) : [];
+  const [ticks = new Float64Array(), numbers = new Float64Array()] =
+    exclude.length > 0 ? unpacked.memo(location.clock) : [];
   const times = ticks.map((tick) => tick / (location.image ? fps : NANOSECONDS));
   const isPicked = (picture: number): boolean =>
     only?.some(({ start, end }) => picture >= start && picture < end) ?? true;

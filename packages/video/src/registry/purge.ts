@@ -18,7 +18,7 @@ export async function footageAt(
   span: Span | undefined,
   task: TaskOptions,
 ): Promise<{ id: string; pictures?: Range[] }[]> {
-  const [{ parts, manifest }, opener] = [await locateParts(path, task), new SourceOpener(undefined, task)];
+  const [{ parts, manifest }, opener] = [await locateParts(path, task), new SourceOpener(task)];
   const [found, folders] = [picturesIn(parts, span), new Set<string>()];
   for (const [rank, { source }] of parts.entries()) {
     await refresh(footageId(source), opener, { source, openedVia: manifest && { path, rank } });
@@ -34,7 +34,7 @@ export async function footageAt(
 
 /** Reads every known manifest again. Returns how many stored entries that withdrew. One that fails does not stop the others. */
 export async function purgeAllWithdrawn(task: TaskOptions): Promise<number> {
-  const [opener, failures] = [new SourceOpener(undefined, task), new Map<string, SurgkitError>()];
+  const [opener, failures] = [new SourceOpener(task), new Map<string, SurgkitError>()];
   let total = 0;
   for (const id of await recordedIds()) {
     try {

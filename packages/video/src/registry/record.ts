@@ -130,6 +130,9 @@ export function rulesOn(record: FootageRecord, pictures?: readonly Range[]): Rul
   return readingsIn(record).flatMap((reading) => (coversPictures(reading, pictures) ? reading.rules : []));
 }
 
+export const excludedPictures = (rules: readonly Rule[]): Range[][] =>
+  rules.flatMap((rule) => ("span" in rule ? [rule.pictures] : []));
+
 export const hiddenRegions = (rules: readonly Rule[]): Region[] =>
   rules.flatMap((rule) => ("mask" in rule ? [rule.region] : "crop" in rule ? outside(rule.region) : []));
 

@@ -87,7 +87,7 @@ async function updateAndSave(
       record = await changeRecord(
         saved.id,
         (now) => updatedRecord(now, opener.withManifestsReread(), opened),
-        opener.signal,
+        opener.options.signal,
       );
     const here = opened && record.locations.length > 0 ? await locationOf(opened.source) : undefined;
     if (here && record.locations.some((location) => isSameLocation(location, here))) await saveLastId(here, saved.id);
