@@ -1,4 +1,5 @@
-export { cutClips, type Cut, type CutOptions, type CutResult } from "./cut/cut-clips.js";
+export { cutClips, type Cut, type CutOptions } from "./cut/cut-clips.js";
+export type { CutResult } from "./cut/encoder.js";
 export type { Origin, Withdrawal } from "./derived/origin.js";
 export { isProvenance, provenanceOf, whyWithdrawn, type Provenance } from "./derived/provenance.js";
 export { exportFrames } from "./folder/export-frames.js";

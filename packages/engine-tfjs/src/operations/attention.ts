@@ -17,10 +17,8 @@ type Span = readonly [start: number, end: number];
 /** There is always one, so that an empty tensor takes the same path. */
 function spans(total: number, most: number): Span[] {
   const count = Math.max(1, Math.ceil(total / most));
-  return Array.from({ length: count }, (_, i) => [
-    Math.ceil((i * total) / count),
-    Math.ceil(((i + 1) * total) / count),
-  ]);
+  const edge = (i: number): number => Math.ceil((i * total) / count);
+  return Array.from({ length: count }, (_, i) => [edge(i), edge(i + 1)]);
 }
 
 /** [rows, K], to add to the scores. The last query sees every key. */
@@ -70,12 +68,8 @@ function overBlocks(query: Value, key: Value, value: Value, causal: boolean, vis
         return visit({ ...block, probabilities, rowsOf });
       }),
     );
-    return results[0]!.map((_, i) =>
-      concatenated(
-        results.map((result) => result[i]!),
-        0,
-      ),
-    );
+    const partsOf = (i: number): Value[] => results.map((result) => result[i]!);
+    return results[0]!.map((_, i) => concatenated(partsOf(i), 0));
   };
 
   const perRow: Value[] = [];

@@ -9,7 +9,7 @@ import { MAX_SIDE } from "../image/image.js";
 import { canonical } from "../manifest/finder.js";
 import type { Part } from "../part.js";
 import { internalsOf, type Frame, type FrameRef, type OpenedRecording, type Recording } from "../recording.js";
-import { encode, keysOf, UnusableInput, type EncodedClip, type Output } from "./encoder.js";
+import { encode, keysOf, UnusableInput, type CutResult, type Output } from "./encoder.js";
 import { decodedInput, directInput } from "./inputs.js";
 
 /** One clip to write. */
@@ -29,14 +29,6 @@ export interface CutOptions extends TaskOptions {
   shortSide?: number;
 }
 
-export interface CutResult {
-  width: number;
-  height: number;
-  /** The `index` of each frame that is all black or all white, as footage from outside the body is often made. */
-  blankFrames: number[];
-}
-
-/** `keys` are frame indices. */
 interface Job extends Output {
   /** Absent if the frames come from several. */
   part: Part | undefined;
@@ -91,7 +83,7 @@ async function groupIntoPasses(jobs: readonly Job[]): Promise<Job[][]> {
 
 type Settings = Parameters<typeof encode>[2];
 
-async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings): Promise<EncodedClip[]> {
+async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings): Promise<CutResult[]> {
   const frames = opened.frames(opened.at(job.keys), { signal: settings.signal });
   try {
     const first = (await frames.next()).value as Frame;
@@ -105,7 +97,7 @@ async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings)
 }
 
 /** Whatever goes wrong on the fast way is narrowed to one clip, and then mended or explained by the ordinary reader. */
-async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: Settings): Promise<EncodedClip[]> {
+async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: Settings): Promise<CutResult[]> {
   const { part } = jobs[0]!;
   if (part) {
     try {
@@ -139,9 +131,7 @@ export async function cutClips(
   await registerLocations(opened);
   const results = new Map<Job, CutResult>();
   for (const pass of await groupIntoPasses(jobs)) {
-    for (const [i, { blankKeys, ...size }] of (await cutPass(opened, pass, { shortSide, signal })).entries()) {
-      results.set(pass[i]!, { ...size, blankFrames: blankKeys });
-    }
+    for (const [i, clip] of (await cutPass(opened, pass, { shortSide, signal })).entries()) results.set(pass[i]!, clip);
     onProgress?.({ stage: "Cutting clips", done: results.size, total: jobs.length, unit: "clips" });
   }
   return jobs.map((job) => results.get(job)!);

@@ -9,7 +9,7 @@ import { countBelow, rangesOf } from "../ranges.js";
 import { finishWriting } from "../write-video.js";
 import { blankTest, PROBE_BYTES, PROBE_FILTER } from "./blank.js";
 
-/** One file to write. `keys` are ascending numbers that name its frames among those of an input. */
+/** One file to write. `keys` are the indices of its frames, ascending. */
 export interface Output {
   path: string;
   keys: readonly number[];
@@ -34,8 +34,11 @@ export interface EncoderInput {
   logCheck?: { read(line: string): boolean; sawAll(): boolean };
 }
 
-export interface EncodedClip extends Size {
-  blankKeys: number[];
+export interface CutResult {
+  width: number;
+  height: number;
+  /** The `index` of each frame that is all black or all white, as footage from outside the body is often made. */
+  blankFrames: number[];
 }
 
 /** This input cannot be trusted to give these outputs their frames. Nothing was written. */
@@ -138,7 +141,7 @@ export async function encode(
   input: EncoderInput,
   outputs: readonly Output[],
   { shortSide, signal }: { shortSide: number; signal: AbortSignal | undefined },
-): Promise<EncodedClip[]> {
+): Promise<CutResult[]> {
   const all = keysOf(outputs);
   const size = scaledSize(input.size, shortSide);
   const graph = graphOf(input, outputs, all, size);
@@ -158,5 +161,5 @@ export async function encode(
     for (const [rank, key] of all.entries()) if (isBlank(probes.subarray(rank * PROBE_BYTES))) blank.add(key);
     for (const [i, output] of outputs.entries()) await appendFile(temporaries[i]!, await output.trailer());
   });
-  return outputs.map(({ keys }) => ({ ...size, blankKeys: keys.filter((key) => blank.has(key)) }));
+  return outputs.map(({ keys }) => ({ ...size, blankFrames: keys.filter((key) => blank.has(key)) }));
 }

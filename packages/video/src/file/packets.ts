@@ -5,34 +5,6 @@ import type { Header } from "./header.js";
 import { listStream, numberField, REPAIR } from "./input.js";
 import { isTruncated } from "./truncation.js";
 
-/** What reading through a file finds, without decoding it. */
-export interface Packets {
-  /** In stored order: the timestamp of each packet that should give a frame, or NaN where it has none. */
-  stamps: number[];
-  /** For each of `stamps`: where it lies in the file, how many packets are stored since the first keyframe, and since its own. */
-  offsets: number[];
-  ranks: number[];
-  depths: number[];
-  /** How many packets there are from the first keyframe on, shown or not. */
-  sinceFirstKey: number;
-  /** How many pictures an edit list hides before the first that is shown. */
-  trimmed: number;
-  keyStamps: number[];
-  /** The most by which a keyframe is decoded before it is shown, in timestamp units. */
-  keyDelay: number;
-  /** Packets that come before the first of `stamps`. */
-  preamble: number;
-  /** How many frames are lost because the file begins between keyframes, and the earliest timestamp of any frame. */
-  orphans: number;
-  earliest: number;
-  /** False if the clock ever goes back. */
-  inOrder: boolean;
-  /** How long the last frame lasts, in timestamp units, where the file says. */
-  lastTicks: number;
-  /** A transport stream lost data part way, which it is built to survive. */
-  hasDropouts: boolean;
-}
-
 /** ffmpeg logs these and carries on, to exit with success. */
 const BROKEN_CONTAINER =
   /partial file|File ended prematurely|Packet corrupt|Packet mismatch|of an EBML number|exceeds containing master/;
@@ -40,20 +12,31 @@ const BROKEN_CONTAINER =
 const [ptsOf, dtsOf] = [numberField("pts"), numberField("dts")];
 const [durationOf, offsetOf] = [numberField("duration"), numberField("pos")];
 
-class PacketList implements Packets {
+/** What reading through a file finds, without decoding it. */
+export class Packets {
+  /** In stored order: the timestamp of each packet that should give a frame, or NaN where it has none. */
   stamps: number[] = [];
+  /** For each of `stamps`: where it lies in the file, how many packets are stored since the first keyframe, and since its own. */
   offsets: number[] = [];
   ranks: number[] = [];
   depths: number[] = [];
+  /** How many packets there are from the first keyframe on, shown or not. */
   sinceFirstKey = 0;
+  /** How many pictures an edit list hides before the first that is shown. */
   trimmed = 0;
   keyStamps: number[] = [];
+  /** The most by which a keyframe is decoded before it is shown, in timestamp units. */
   keyDelay = 0;
+  /** Packets that come before the first of `stamps`. */
   preamble = 0;
+  /** How many frames are lost because the file begins between keyframes, and the earliest timestamp of any frame. */
   orphans = 0;
   earliest = Infinity;
+  /** False if the clock ever goes back. */
   inOrder = true;
+  /** How long the last frame lasts, in timestamp units, where the file says. */
   lastTicks = NaN;
+  /** A transport stream lost data part way, which it is built to survive. */
   hasDropouts = false;
   count = 0;
   #latest = -Infinity;
@@ -100,7 +83,7 @@ export async function scanPackets(header: Header, fileBytes: number, task: TaskO
   const { path, container } = header;
   const incomplete = (): Error => unreadable(path, `it is truncated or damaged, so some frames are missing. ${REPAIR}`);
   if (await isTruncated(path, container)) throw incomplete();
-  const packets = new PacketList(header);
+  const packets = new Packets(header);
   let complaint: string | undefined;
   await listStream(header, {
     args: ["-show_entries", "packet=pts,dts,duration,pos,flags"],
