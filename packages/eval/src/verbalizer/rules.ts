@@ -28,11 +28,7 @@ const termsOf = ({ synonyms = {} }: Finding, value: string): string[] => [
 ];
 
 /** What an answer may call it: "cystic plate" as well as "cystic plate criterion". */
-const subjectsOf = ({ name, title = name }: Finding): string[] => [
-  name,
-  title,
-  title.replace(/ criterion$/i, ""),
-];
+const subjectsOf = ({ name, title = name }: Finding): string[] => [name, title, title.replace(/ criterion$/i, "")];
 
 /** Present or not, as against a choice between two things. */
 export const isYesOrNo = ({ scale, multiple }: Finding): boolean =>
