@@ -37,8 +37,13 @@ async function stage(folder: string, make: string): Promise<void> {
   for (const script of ["gpu-check/job.py", "bench/temp.py"])
     copyFileSync(join(ROOT, "tools", script), join(folder, "dist", basename(script)));
 
-  const buildTools = run("npm", "query", "#cmake-js, #cmake-js *, #node-addon-api");
-  for (const { location } of z.array(z.object({ location: z.string() })).parse(JSON.parse(buildTools))) {
+  // These cannot be bundled: the build runs the first two, and the third, which locks files, is native.
+  const unbundled = run(
+    "npm",
+    "query",
+    "#cmake-js, #cmake-js *, #node-addon-api, #fs-native-extensions, #fs-native-extensions *",
+  );
+  for (const { location } of z.array(z.object({ location: z.string() })).parse(JSON.parse(unbundled))) {
     cpSync(join(ROOT, location), join(folder, location), { recursive: true });
   }
   mkdirSync(join(folder, "bin"));
