@@ -172,3 +172,10 @@ test("opens version 1 of reviews, guidance and replies, passes over half a line,
   writeFileSync(file, readFileSync(file, "utf8").replace('"version":1', '"version":2'));
   await expect(qa.readReviews(out)).rejects.toThrow(/Upgrade Surgkit/);
 });
+
+test("a file in the place of the reviews' folder is not taken for no reviews", async () => {
+  const out = scratch();
+  expect(await qa.readReviews(out)).toEqual([]);
+  writeFileSync(join(out, "reviews"), "");
+  await expect(qa.readReviews(out)).rejects.toThrow("is a file, not a folder");
+});

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { byCodeUnit, checked, distinct, FileFormat, groupBy, idKey, namesIn } from "@surgkit/base/internal";
+import { byCodeUnit, checked, distinct, fileError, FileFormat, groupBy, idKey } from "@surgkit/base/internal";
 import { z } from "zod";
 import { questionSchema } from "../../records/question.js";
 import type { Pair } from "../pair-checks.js";
@@ -54,7 +56,12 @@ const format = new FileFormat({ name: "surgkit-review", version: 1, schema: revi
 /** Every row of every reviewer's file, those that a later one replaced included. */
 export async function readRows(folder: string, task: TaskOptions): Promise<Review[]> {
   const home = reviewsFolder(folder);
-  const names = (await namesIn(home)).filter((name) => /^[^.].*\.jsonl$/.test(name));
+  if (!existsSync(home)) return [];
+  // Not `namesIn`, which would take a file in the folder's place for no reviews.
+  const listed = await readdir(home).catch((error: unknown) => {
+    throw fileError(error, "read", home);
+  });
+  const names = listed.filter((name) => /^[^.].*\.jsonl$/.test(name));
   const files: Review[][] = [];
   for (const name of names.sort(byCodeUnit)) files.push(await readFinished(join(home, name), format, task));
   return files.flat();
