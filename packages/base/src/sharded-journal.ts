@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, rm } from "node:fs/promises";
 import { basename, dirname } from "node:path";
+import { distinct } from "./collections.js";
 import { checkInteger } from "./errors.js";
 import type { FileFormat } from "./file-format.js";
 import { withJournal, type Journal } from "./journal.js";
@@ -54,7 +55,7 @@ export async function withShardedJournal<T extends object, R>(
   return withJournal(file, options, async (main) => {
     const [, ...found] = await journalFiles(file);
     const expected = Array.from({ length: shard?.count ?? 0 }, (_, index) => fileOf(index));
-    const others = [...new Set([...expected, ...found])];
+    const others = distinct([...expected, ...found]);
     // Their locks are kept to the end, so that a shard that starts late waits instead of doing the same work.
     const absorb = async (entries: readonly T[], [next, ...rest]: string[]): Promise<R> => {
       if (next === undefined) return work.whole({ ...main, entries });

@@ -1,5 +1,5 @@
 import { SurgkitError } from "@surgkit/base";
-import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { checkInteger, distinct, invalidArgument } from "@surgkit/base/internal";
 import type { BinaryOperation, Operations, Reduction, UnaryOperation } from "./backend.js";
 import type { DType } from "./dtype.js";
 import type { Engine } from "./engine.js";
@@ -275,7 +275,7 @@ export class Tensor implements Disposable {
   #reduce(operation: Reduction, axes: number | readonly number[] | undefined, keepAxes = false): Tensor {
     const operations = floatOperations(operation, this);
     const given = typeof axes === "number" ? [axes] : (axes ?? [...this.shape.keys()]);
-    const reduced = [...new Set(given.map((axis) => resolveAxis(operation, axis, this.shape)))];
+    const reduced = distinct(given.map((axis) => resolveAxis(operation, axis, this.shape)));
     if (reduced.length === 0) return this.alias();
     const keptShape = this.shape.map((size, axis) => (reduced.includes(axis) ? 1 : size));
     const kept = this.derive(operations.reduce(operation, this.handle, reduced), keptShape);

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { append } from "@surgkit/base/internal";
+import { append, mean } from "@surgkit/base/internal";
 import { openTable, type Row } from "../../tables/table.js";
 import { Layout } from "../layout.js";
 import { creativeCommons, type Loader } from "../loader.js";
@@ -14,7 +14,7 @@ function meanOf(rows: readonly Row[], column: string, least: number, most: numbe
     if (value < least || value > most) throw row.error(column, `is not from ${least} to ${most}`, "Correct it.");
     return value;
   });
-  return values.reduce((sum, value) => sum + value) / values.length;
+  return mean(values);
 }
 
 /**
