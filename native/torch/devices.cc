@@ -68,6 +68,15 @@ Napi::Value AllowTf32(const Napi::CallbackInfo& info) {
   return info.Env().Undefined();
 }
 
+// By default a GPU sums the gradients of attention and of `take` in any order, so a resumed run would not end on the
+// weights of an unbroken one. It holds for the whole process.
+Napi::Value MakeRepeatable(const Napi::CallbackInfo& info) {
+  auto& context = at::globalContext();
+  context.setDeterministicAlgorithms(true, /*warn_only=*/false);
+  context.setDeterministicFillUninitializedMemory(false);
+  return info.Env().Undefined();
+}
+
 }  // namespace
 
 void ExportDevices(Napi::Object exports) {
@@ -76,6 +85,7 @@ void ExportDevices(Napi::Object exports) {
   Export(exports, "describeCuda", DescribeCuda);
   Export(exports, "freeGpuMemory", FreeGpuMemory);
   Export(exports, "peakGpuMemory", PeakGpuMemory);
+  Export(exports, "makeRepeatable", MakeRepeatable);
   Export(exports, "allowTf32", AllowTf32);
 }
 

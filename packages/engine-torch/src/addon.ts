@@ -59,6 +59,7 @@ export interface Addon {
   describeCuda(): { devices: number; loadError?: string };
   freeGpuMemory(device: string): number;
   peakGpuMemory(device: string): number;
+  makeRepeatable(): void;
   allowTf32(allowed: boolean): void;
 }
 

@@ -12,6 +12,7 @@ import { createAdamW } from "./adamw.js";
 import { engineError, loadTorch, TYPE_CODES, type Addon, type Handle } from "./addon.js";
 import { Aten } from "./aten.js";
 import { createAutograd } from "./autograd.js";
+import { isAtLeast, type Libtorch } from "./libtorch.js";
 import { createOperations } from "./operations.js";
 import { createRanks } from "./ranks.js";
 
@@ -24,6 +25,13 @@ function requireGpu(addon: Addon, index: number): void {
       ? "no NVIDIA GPU or driver was found. Check that nvidia-smi lists one"
       : `there is no GPU ${index}. Choose one from cuda:0 to cuda:${devices - 1}`;
   throw new SurgkitError("DEVICE_UNAVAILABLE", `CUDA is unavailable: ${problem}, or choose device "cpu".`);
+}
+
+function oneDnnTypesFor(libtorch: Libtorch, hasBfloat16: boolean): number[] {
+  if (process.arch !== "x64") return [];
+  // Before oneDNN 3.12, a float32 product keeps its stack in the heap, which any signal then corrupts, as when ffmpeg ends.
+  const survivesSignals = isAtLeast(libtorch.version, { major: 2, minor: 13 });
+  return [...(survivesSignals ? [TYPE_CODES.float32] : []), ...(hasBfloat16 ? [TYPE_CODES.bfloat16] : [])];
 }
 
 function createBackend(aten: Aten, version: string, oneDnnTypes: readonly number[]): Backend<Handle> {
@@ -101,12 +109,13 @@ export async function createEngine({ device = "cpu", dtype, distributed }: Engin
   const { addon, libtorch } = await Promise.resolve().then(() => loadOnlyEngine("torch", loadTorch));
   // A launcher may show each process its own GPU alone, or all of them.
   if (device === "cuda" && addon.describeCuda().devices > 1) gpu = launchedAs()?.local ?? gpu;
-  if (gpu !== undefined) requireGpu(addon, gpu);
+  if (gpu !== undefined) {
+    requireGpu(addon, gpu);
+    addon.makeRepeatable();
+  }
   const cpu = addon.describeCpu();
-  const oneDnnTypes =
-    process.arch === "x64" ? [TYPE_CODES.float32, ...(cpu.bfloat16 ? [TYPE_CODES.bfloat16] : [])] : [];
   const aten = new Aten(addon, gpu === undefined ? "cpu" : `cuda:${gpu}`);
   const fastest = gpu !== undefined || cpu.bfloat16 ? "bfloat16" : "float32";
-  const backend = createBackend(aten, libtorch.version, oneDnnTypes);
+  const backend = createBackend(aten, libtorch.version, oneDnnTypesFor(libtorch, cpu.bfloat16));
   return defineEngine({ ...backend, ranks: distributed ? createRanks(aten) : undefined }, dtype ?? fastest);
 }

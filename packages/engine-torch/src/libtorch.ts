@@ -14,18 +14,21 @@ export interface Libtorch {
   cuda: boolean;
 }
 
+export function isAtLeast(version: string, least: { major: number; minor: number }): boolean {
+  const [major, minor] = version.split(".").map((part) => parseInt(part)) as [number, number];
+  return major > least.major || (major === least.major && minor >= least.minor);
+}
+
 /** Describes the libtorch in `path`, or says why it cannot be used. */
 function inspect(path: string): Libtorch | string {
   const header = join(path, "include/torch/headeronly/version.h");
   const olderHeader = join(path, "include/torch/csrc/api/include/torch/version.h");
   const found = [header, olderHeader].find((file) => existsSync(file));
-  const version = found && /#define TORCH_VERSION[\s\\]+"(\d+)\.(\d+)[^"]*"/.exec(readFileSync(found, "utf8"));
+  const version = found && /#define TORCH_VERSION[\s\\]+"(\d+\.\d+[^"]*)"/.exec(readFileSync(found, "utf8"))?.[1];
   if (!version) return "it holds no libtorch headers";
-  const [major, minor] = [Number(version[1]), Number(version[2])];
-  if (major < OLDEST.major || (major === OLDEST.major && minor < OLDEST.minor)) {
-    return `it holds libtorch ${major}.${minor}, and ${OLDEST.major}.${OLDEST.minor} or later is needed`;
-  }
-  return { path, version: version[0].split('"')[1]!, cuda: existsSync(join(path, "lib/libtorch_cuda.so")) };
+  if (!isAtLeast(version, OLDEST))
+    return `it holds libtorch ${version}, and ${OLDEST.major}.${OLDEST.minor} or later is needed`;
+  return { path, version, cuda: existsSync(join(path, "lib/libtorch_cuda.so")) };
 }
 
 /** The libtorch that `LIBTORCH` names. One that cannot be used is an error, since the user asked for it. */

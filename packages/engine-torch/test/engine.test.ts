@@ -1,9 +1,10 @@
+import { spawn } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attention, linear, Parameter, scope, valueAndGrad } from "@surgkit/core";
 import { createEngine, setup } from "@surgkit/engine-torch";
 import fc from "fast-check";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { loadTorch, TYPE_CODES } from "../src/addon.js";
 
@@ -31,7 +32,7 @@ test("a LIBTORCH that cannot be used is named, and nothing is fetched in its pla
   const headers = join(folder, "include/torch/csrc/api/include/torch");
   mkdirSync(headers, { recursive: true });
   writeFileSync(join(headers, "version.h"), '#define TORCH_VERSION \\\n  "2.5.1"\n');
-  await expect(setup()).rejects.toThrow("libtorch 2.5, and 2.11 or later is needed");
+  await expect(setup()).rejects.toThrow("libtorch 2.5.1, and 2.11 or later is needed");
 });
 
 test.skipIf(libtorch.cuda)("a LIBTORCH without CUDA is not replaced when CUDA is asked for", async () => {
@@ -69,6 +70,18 @@ test("products of ever new shapes do not pile up compiled kernels", async () => 
   };
   const warm = run(700, 800);
   expect(run(100, 700) - warm).toBeLessThan(30e6);
+});
+
+test("products survive the signals that ending processes send", async () => {
+  const engine = await createEngine({ dtype: "float32" });
+  const sender = spawn("sh", ["-c", `while kill -s CHLD ${process.pid}; do sleep 0.001; done`]);
+  onTestFinished(() => sender.kill());
+  for (let round = 0; round < 300; round++) {
+    scope(() => {
+      const [x, weight, bias] = [[729, 588 + round], [64, 588 + round], [64]].map((shape) => engine.full(shape, 1));
+      expect(linear(x, weight, { bias }).max().item()).toBe(589 + round);
+    });
+  }
 });
 
 const flags = process.platform === "linux" ? readFileSync("/proc/cpuinfo", "utf8") : "";
