@@ -23,7 +23,7 @@ function measureStep(decoderLayers: number, towerLayers: number): Promise<number
       tower: { ...SEVEN_B.tower, layers: towerLayers },
     };
     await writeRandomLlava(folder, join(ROOT, "packages/surgtemp/test/fixtures/models/llava-hf"), size, FRAMES);
-    const job: Job = { kind: "paper", folder, device: "cpu", dtype: "bfloat16", frames: FRAMES, runs: 1 };
+    const job: Job = { kind: "paper", folder, device: "cpu", dtype: "bfloat16", frames: FRAMES, clips: 0, runs: 1 };
     const { peakBytes, stdout } = await measureProcess([
       process.execPath,
       ...process.execArgv,

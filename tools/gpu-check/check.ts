@@ -10,21 +10,25 @@ import { conformanceCases } from "@surgkit/core/conformance";
 import { sumOverRanks } from "@surgkit/core/internal";
 import { createEngine, setup as setupEngine } from "@surgkit/engine-torch";
 import { Command } from "commander";
+import { execa } from "execa";
 import { setup as setupKernels } from "../../packages/temp-kernels/src/index.js";
 import { tensorCases } from "../../packages/temp-kernels/test/support/tensor-checks.js";
+import { inScratchFolder } from "../bench/process.js";
 import { showProgress } from "../bench/progress.js";
-import { runLargeJobs, type Measured } from "./large-jobs.js";
-import { timeAddons } from "./timings.js";
+import { buildDeviceTime, measureDeviceTime } from "./device-time.js";
+import { describeStages, runLargeJobs, writeInputs, type Measured } from "./large-jobs.js";
+import { runSuites } from "./suites.js";
 
 /** What is left of ten minutes. */
 const SANITIZER_MILLISECONDS = 120_000;
 
-const { device, kernelsOnly } = new Command("run.sh")
+const { device, testsOnly, kernelsOnly } = new Command("run.sh")
   .description("Build, test and time both addons.")
   .option("--device <device>", "cuda, cuda:N, or cpu for a rehearsal", "cuda")
+  .option("--tests-only", "time nothing, which needs no large model and no transformers")
   .option("--kernels-only", "run the kernels' cases alone, as is done under compute-sanitizer")
   .parse()
-  .opts<{ device: string; kernelsOnly?: boolean }>();
+  .opts<{ device: string; testsOnly?: boolean; kernelsOnly?: boolean }>();
 
 function describeMachine(): string {
   if (device === "cpu") return cpus()[0]?.model ?? process.arch;
@@ -40,7 +44,7 @@ const report = {
   libtorch: "",
   passed: 0,
   failures: [] as { name: string; message: string }[],
-  milliseconds: {} as Partial<Record<FloatType, Record<string, number>>>,
+  deviceSeconds: {} as Record<string, number>,
   jobs: {} as Record<string, Measured>,
   skipped: [] as string[],
 };
@@ -55,39 +59,34 @@ async function attempt(name: string, work: () => unknown): Promise<boolean> {
     report.failures.push({ name, message: messageOf(error) });
     console.log(`FAILED ${name}: ${messageOf(error)}`);
     return false;
+  } finally {
+    save();
   }
 }
 
-async function checkType(dtype: FloatType, hasKernels: boolean): Promise<void> {
+async function checkType(dtype: FloatType): Promise<void> {
   const engine = await createEngine({ device, dtype });
   report.libtorch = engine.version;
-  const suites = { ...(!kernelsOnly && { conformance: conformanceCases }), ...(hasKernels && { TEMP: tensorCases }) };
+  const suites = { ...(!kernelsOnly && { conformance: conformanceCases }), TEMP: tensorCases };
   for (const [suite, cases] of Object.entries(suites)) {
     showProgress({ stage: `${suite} in ${dtype}, ${cases.length} cases` });
     for (const { name, run } of cases) await attempt(`${suite}, ${dtype}, ${name}`, () => run(engine));
   }
-  if (!hasKernels || kernelsOnly) return;
-  const timings = (report.milliseconds[dtype] = timeAddons(engine));
-  for (const [job, time] of Object.entries(timings)) console.log(`  ${job}, ${dtype}: ${time.toPrecision(3)} ms`);
+}
+
+async function timeOnDevice(): Promise<void> {
+  report.deviceSeconds = await measureDeviceTime(device);
+  console.log(`  TEMP on the GPU's own clock: ${describeStages(report.deviceSeconds)}`);
 }
 
 /** The kernels' cases again, with each access to the GPU's memory checked. The allocator's cache would hide overruns. */
 async function sanitize(): Promise<void> {
   const sanitizer = device === "cpu" ? undefined : findProgram("compute-sanitizer");
   if (!sanitizer) return void report.skipped.push("compute-sanitizer, which needs a GPU and a place on PATH");
-  await attempt("the kernels under compute-sanitizer", () => {
-    const args = [
-      "--error-exitcode",
-      "1",
-      process.execPath,
-      import.meta.filename,
-      "--device",
-      device,
-      "--kernels-only",
-    ];
-    const env = { ...process.env, OUT: "", PYTORCH_NO_CUDA_MEMORY_CACHING: "1" };
-    const { status, error } = spawnSync(sanitizer, args, { env, stdio: "inherit", timeout: SANITIZER_MILLISECONDS });
-    if (status !== 0) throw error ?? new Error("It found the faults that are printed above.");
+  await attempt("the kernels under compute-sanitizer", async () => {
+    const check = [process.execPath, import.meta.filename, "--device", device, "--kernels-only"];
+    const env = { OUT: "", PYTORCH_NO_CUDA_MEMORY_CACHING: "1" };
+    await execa(sanitizer, ["--error-exitcode", "1", ...check], { env, timeout: SANITIZER_MILLISECONDS });
   });
 }
 
@@ -102,26 +101,31 @@ async function sumAlone(): Promise<void> {
   });
 }
 
-/** After each part, so that a run that is cut short still leaves what it found. */
+/** After each attempt, so that a run that is cut short still leaves what it found. */
 function save(): void {
   if (process.env.OUT) writeFileSync(join(process.env.OUT, "gpu-check.json"), JSON.stringify(report, null, 2));
 }
 
 console.log(`Checking ${device} on ${report.machine}`);
-const hasKernels = await attempt("building the kernels", () => setupKernels({ device, onProgress: showProgress }));
-if (await attempt("building the engine", () => setupEngine({ device, onProgress: showProgress }))) {
-  // First, while this process holds none of the GPU's memory.
-  if (hasKernels && !kernelsOnly)
-    await attempt("the large jobs", async () => (report.jobs = await runLargeJobs(device, attempt)));
-  save();
-  for (const dtype of ["float32", "bfloat16"] as const)
-    await attempt(`the engine in ${dtype}`, () => checkType(dtype, hasKernels));
-  save();
-  if (hasKernels && !kernelsOnly) await sanitize();
-  save();
+await inScratchFolder(async (folder) => {
+  const timing = !kernelsOnly && !testsOnly;
+  const [hasKernels, hasEngine, hasInputs, hasTimer] = await Promise.all([
+    attempt("building the kernels", () => setupKernels({ device, onProgress: showProgress })),
+    attempt("building the engine", () => setupEngine({ device, onProgress: showProgress })),
+    timing && attempt("writing a random model", () => writeInputs(folder, device)),
+    timing && device !== "cpu" && attempt("building the timer", buildDeviceTime),
+  ]);
+  if (!hasKernels || !hasEngine) return;
+  // First, while nothing else holds the GPU or its memory.
+  if (hasTimer) await attempt("timing the kernels", timeOnDevice);
+  if (hasInputs) await runLargeJobs(folder, device, report.jobs, attempt);
+  for (const dtype of ["float32", "bfloat16"] as const) await attempt(`the engine in ${dtype}`, () => checkType(dtype));
+  if (kernelsOnly) return;
+  showProgress({ stage: "Testing the models, and the kernels under compute-sanitizer" });
+  await Promise.all([attempt("running the tests", () => runSuites(device, attempt)), sanitize()]);
   // Last, since Open MPI ends the process when it fails.
-  if (!kernelsOnly) await sumAlone();
-}
+  await sumAlone();
+});
 save();
 for (const skipped of report.skipped) console.log(`Skipped ${skipped}.`);
 console.log(`${report.passed} passed, ${report.failures.length} failed.`);

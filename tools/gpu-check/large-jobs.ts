@@ -1,6 +1,6 @@
-// An answer and a training step at the 7B model's size, beside PyTorch. A rehearsal on the CPU takes a small one.
+// TEMP, an answer and training steps at the papers' sizes, beside PyTorch. A rehearsal on the CPU takes small ones.
 import { join } from "node:path";
-import { inScratchFolder, measureProcess } from "../bench/process.js";
+import { measureProcess } from "../bench/process.js";
 import type { Job, JobResult } from "./job.js";
 import { SEVEN_B, writeRandomLlava, type Size } from "./random-llava.js";
 
@@ -11,44 +11,56 @@ const REHEARSAL: Size = {
 /** The smallest such cards offer about 22.5 GiB, of which CUDA and the allocator take some. */
 const CARD_BYTES = 21.5 * 2 ** 30;
 
+const JOBS = {
+  "TEMP, as a caller waits for it": { kind: "temp", runs: 500 },
+  "an answer": { kind: "answer", runs: 4 },
+  "the paper preset": { kind: "paper", runs: 4 },
+  "the 24gb preset": { kind: "24gb", runs: 2 },
+  "pretraining VideoMAE": { kind: "pretrain", runs: 8 },
+} as const;
+
 export type Measured = JobResult & { peakBytes: number };
 
-async function measure(command: string[], job: Job & { tokens?: number }): Promise<Measured> {
-  const { stdout, peakBytes } = await measureProcess([...command, JSON.stringify(job)]);
-  const result = JSON.parse(stdout) as JobResult;
-  return { ...result, peakBytes: (job.device === "cpu" ? peakBytes : result.gpuBytes) ?? NaN };
+const here = (name: string): string => join(import.meta.dirname, name);
+
+const sizeOn = (device: string): Pick<Job, "frames" | "clips" | "dtype"> =>
+  device === "cpu" ? { frames: 4, clips: 1, dtype: "float32" } : { frames: 64, clips: 64, dtype: "bfloat16" };
+
+export function writeInputs(folder: string, device: string): Promise<void> {
+  const tiny = here("../surgtemp/fixtures/models/llava-hf");
+  return writeRandomLlava(folder, tiny, device === "cpu" ? REHEARSAL : SEVEN_B, sizeOn(device).frames);
 }
 
-/** `attempt` runs each job, and records any failure. */
-export function runLargeJobs(
+export const describeStages = (seconds: Record<string, number>): string =>
+  Object.entries(seconds)
+    .map(([stage, time]) => `${stage} ${Number((1000 * time).toPrecision(3))} ms`)
+    .join(", ");
+
+async function measure(name: string, command: string[], job: Job & { tokens?: number[] }): Promise<Measured> {
+  const run = await measureProcess([...command, JSON.stringify(job)]);
+  const result = JSON.parse(run.stdout) as JobResult;
+  const peakBytes = (job.device === "cpu" ? run.peakBytes : result.gpuBytes) ?? NaN;
+  console.log(`  ${name}: ${describeStages(result.seconds)}; ${(peakBytes / 1e9).toFixed(1)} GB`);
+  return { ...result, peakBytes };
+}
+
+/** `folder` is what `writeInputs` filled. `attempt` runs each job, and records any failure. */
+export async function runLargeJobs(
+  folder: string,
   device: string,
+  results: Record<string, Measured>,
   attempt: (name: string, work: () => unknown) => Promise<boolean>,
-): Promise<Record<string, Measured>> {
-  const here = (name: string): string => join(import.meta.dirname, name);
-  return inScratchFolder(async (folder) => {
-    const shared = {
-      folder,
-      device,
-      runs: 2,
-      ...(device === "cpu" ? ({ frames: 4, dtype: "float32" } as const) : ({ frames: 64, dtype: "bfloat16" } as const)),
-    };
-    await writeRandomLlava(folder, here("tiny"), device === "cpu" ? REHEARSAL : SEVEN_B, shared.frames);
-    const results: Record<string, Measured> = {};
-    const run = (name: string, command: string[], job: Job & { tokens?: number }): Promise<boolean> =>
-      attempt(name, async () => {
-        const { seconds, peakBytes, tokens } = (results[name] = await measure(command, job));
-        console.log(`  ${name}, ${tokens} tokens: ${seconds.toPrecision(3)} s, ${(peakBytes / 1e9).toFixed(1)} GB`);
-        if (job.kind === "24gb" && !(peakBytes <= CARD_BYTES)) throw new Error("That is more than a 24 GB card has.");
-      });
-    for (const kind of ["answer", "paper", "24gb"] as const) {
-      const name = kind === "answer" ? "an answer" : `a step of the ${kind} preset`;
-      if (!(await run(name, [process.execPath, here("job.js")], { ...shared, kind })) || kind === "24gb") continue;
-      await run(`${name} in PyTorch`, ["python3", "-B", here("job.py")], {
-        ...shared,
-        kind,
-        tokens: results[name]!.tokens,
-      });
-    }
-    return results;
-  });
+): Promise<void> {
+  for (const [name, own] of Object.entries(JOBS)) {
+    const job = { folder, device, ...sizeOn(device), ...own, ...(device === "cpu" && { runs: 2 }) };
+    const finished = await attempt(name, async () => {
+      const { peakBytes } = (results[name] = await measure(name, [process.execPath, here("job.js")], job));
+      if (job.kind === "24gb" && !(peakBytes <= CARD_BYTES)) throw new Error("That is more than a 24 GB card has.");
+    });
+    if (!finished || job.kind === "24gb") continue;
+    const [peer, { tokens }] = [`${name} in PyTorch`, results[name]!];
+    await attempt(peer, async () => {
+      results[peer] = await measure(peer, ["python3", "-B", here("job.py")], { ...job, tokens });
+    });
+  }
 }

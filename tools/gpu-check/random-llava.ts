@@ -16,6 +16,8 @@ export const SEVEN_B: Size = {
 };
 
 const [IMAGE, PATCH] = [384, 14];
+/** As in Cholec80. */
+const FRAME = { width: 854, height: 480 };
 
 function configFor(tiny: Record<string, object>, { decoder, tower }: Size): object {
   const stack = ({ width, mlp, layers, heads }: Size["tower"]): object => ({
@@ -88,7 +90,7 @@ export async function writeRandomLlava(folder: string, tiny: string, size: Size,
   await writeAtomically(join(model, "model.safetensors"), safetensors(await shapesFor(tiny, size)));
   mkdirSync(join(folder, "frames"));
   for (let frame = 0; frame < frames; frame++) {
-    const data = new Uint8Array(3 * IMAGE ** 2).map((_, i) => (i * (frame + 1)) % 251);
-    writeFileSync(join(folder, "frames", `${frame}.png`), encodeImage({ width: IMAGE, height: IMAGE, data }, "png"));
+    const data = new Uint8Array(3 * FRAME.width * FRAME.height).map((_, i) => (i * (frame + 1)) % 251);
+    writeFileSync(join(folder, "frames", `${frame}.png`), encodeImage({ ...FRAME, data }, "png"));
   }
 }

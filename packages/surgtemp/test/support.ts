@@ -9,9 +9,10 @@ export const tinyModel = (name) => fixture(`models/${name}`);
 export const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 export async function readyEngine(dtype = "float32") {
-  await setupEngine();
-  await setupKernels();
-  return createEngine({ dtype });
+  const device = process.env.SURGKIT_TEST_DEVICE;
+  await setupEngine({ device });
+  await setupKernels({ device });
+  return createEngine({ device, dtype });
 }
 
 /** The pixels of draw_frame in fixtures/reference.py. */

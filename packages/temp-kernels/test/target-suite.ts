@@ -119,8 +119,14 @@ export function testTarget(target: Target): void {
     });
 
     // Too large to store. The portable path stands in, which the fixtures and the oracle both hold to the equations.
-    test.each(FLOAT_TYPES)("agrees with the portable path in float32 at the paper's width, in %s", (dtype) => {
-      const [inputs, upstream] = [randomInputs([3, 3, 3, 3584], dtype), randomArray([29, 3584], 9, dtype)];
+    const large = { "the paper's width": [3, 3, 3, 3584], "many frames and patches": [19, 13, 11, 40] };
+    const cases = Object.entries(large).flatMap(([name, shape]) =>
+      FLOAT_TYPES.map((dtype) => ({ name, shape, dtype })),
+    );
+    test.each(cases)("agrees with the portable path in float32 at $name, in $dtype", ({ shape, dtype }) => {
+      const [frames, rows, columns, width] = shape;
+      const tokens = kernels.memoryTokenCount({ frames, rows, columns, topK: 2 });
+      const [inputs, upstream] = [randomInputs(shape, dtype), randomArray([tokens, width], 9, dtype)];
       const actual = runWhole(inputs, upstream);
       const wide = (array: kernels.NdArray<Elements>): kernels.NdArray => ({ ...array, data: widen(array.data) });
       const separators = { grid: widen(inputs.separators.grid), frame: widen(inputs.separators.frame) };

@@ -12,7 +12,7 @@ import { assertClose, FLOAT_TYPES } from "./support/values.js";
 
 await Promise.all([setup(), setupEngine()]);
 const engine = await createEngine({ dtype: "float32" });
-const gpu = await createEngine({ device: "cuda" }).catch(() => undefined);
+const gpu = await createEngine({ device: "cuda", dtype: "float32" }).catch(() => undefined);
 
 for (const device of ["cpu", "cuda"]) {
   describe.skipIf(device === "cuda" && !(gpu && findProgram("nvcc")))(`on ${device}`, () => {
@@ -51,7 +51,7 @@ function randomProblem(
 }
 
 function expectOracle(problem: Parameters<typeof differentiate>[1], options: TempOptions): void {
-  const actual = differentiate(engine, problem, (inputs) => temp(inputs, options));
+  const actual = differentiate(gpu ?? engine, problem, (inputs) => temp(inputs, options));
   const expected = differentiate(engine, problem, (inputs) => tempOracle(inputs, options));
   expect([actual.selected, actual.ranks]).toEqual([expected.selected, expected.ranks]);
   assertClose("memory", actual.memory, expected.memory);

@@ -10,8 +10,9 @@ export const tinyModel = (name) => fixture(`models/${name}`);
 export const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 
 export async function readyEngine(dtype = "float32") {
-  await setup();
-  return createEngine({ dtype });
+  const device = process.env.SURGKIT_TEST_DEVICE;
+  await setup({ device });
+  return createEngine({ device, dtype });
 }
 
 export async function readTensors(engine, file) {

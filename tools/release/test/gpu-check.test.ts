@@ -7,6 +7,6 @@ import { ROOT } from "../../workspace.js";
 test.skipIf(process.platform !== "linux")("the bundle for a GPU builds both addons and passes on the CPU", async () => {
   const run = execa({ cwd: ROOT, preferLocal: true, env: { LIBTORCH: chosenLibtorch().path, OUT: "" } });
   await run`tsx tools/gpu-check/main.ts`;
-  const { stdout } = await run`sh gpu-check/run.sh --device cpu --kernels-only`;
+  const { stdout } = await run`sh gpu-check/run.sh --device cpu --tests-only`;
   expect(stdout).toMatch(/^\d{2,} passed, 0 failed\.$/m);
 });

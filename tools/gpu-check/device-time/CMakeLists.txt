@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.24)
+set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "")
+project(surgkit_device_time LANGUAGES CXX CUDA)
+include("${KERNELS}/kernels.cmake")
+
+add_executable(device-time main.cu "${KERNELS}/cuda/backend.cu")
+surgkit_configure_target(device-time)
+surgkit_add_temp_kernels(device-time)
+target_compile_definitions(device-time PRIVATE SURGKIT_CUDA)
+set_target_properties(device-time PROPERTIES CUDA_STANDARD 17)
