@@ -3,7 +3,11 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { publishedWorkspaces, ROOT } from "../workspace.js";
 
-const ADDONS: Record<string, string> = { "packages/temp-kernels": "temp", "packages/engine-torch": "torch" };
+const ADDONS: Record<string, string> = {
+  "packages/temp-kernels": "temp",
+  "packages/engine-torch": "torch",
+  "packages/video": "video",
+};
 
 for (const { folder, path } of publishedWorkspaces()) {
   cpSync(join(ROOT, "LICENSE"), join(path, "LICENSE"));

@@ -162,8 +162,8 @@ test("doctor reports what is wrong and still exits 0; ask names the remedy", asy
   const { ready, checks } = await json(["doctor"], bare);
   expect(ready).toBe(false);
   expect(checks.filter(({ status }) => status === "problem").map(({ name }) => name)).toEqual([
+    "video reader",
     "ffmpeg",
-    "ffprobe",
     "kernels on cpu",
     "torch on cpu",
   ]);
@@ -176,9 +176,13 @@ test("setup --install-tools installs what is missing, and names the command when
   const env = { ...emptyCache(), PATH: bin };
   script("brew", "exit 1");
   expect((await run(["setup", "--install-tools"], env)).stderr).toContain("Run: brew install ffmpeg");
-  script("brew", `/bin/cp "$0" "${bin}/$2"`);
+  script("brew", `[ "$1" != install ] || /bin/cp "$0" "${bin}/$2"`);
   expect((await run(["setup"], env)).code).toBe(1);
-  expect((await run(["setup", "--install-tools"], env)).code).toBe(0);
+  // This ffmpeg lists no encoder.
+  expect(await run(["setup", "--install-tools"], env)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("without libx264"),
+  });
   expect(readdirSync(bin)).toEqual(["brew", "ffmpeg"]);
 });
 

@@ -19,11 +19,15 @@ export interface AddonSpec {
   variant: string;
   /** CMake variables. */
   defines: Record<string, string>;
+  /** More CMake variables, which say where this machine keeps a library. It is called only to compile. */
+  locate?: () => Record<string, string>;
   /** An optional npm package that may hold this binary ready made. */
   prebuilt?: string;
   /** What builds it, if that is more than `surgkit setup`. */
   setupCommand?: string;
 }
+
+export const BUILD_PROGRAMS = ["c++", "cmake", "make"] as const;
 
 /** A package carries a copy of `native/`. In a checkout, which alone has `src/`, the original is used. */
 function nativeRoot({ packageRoot }: AddonSpec): string {
@@ -73,6 +77,9 @@ export function loadAddon(spec: AddonSpec): unknown {
       `${addon} has not been built${prebuilt}. Run "${setupCommand}", or call setup().`,
     );
   }
+  // libtorch and libav both bring in OpenMP, which reads this once, as the first of them loads. Its threads would
+  // otherwise spin for milliseconds after each operator, on cores that decoding needs.
+  if (!process.env.OMP_WAIT_POLICY) process.env.GOMP_SPINCOUNT ??= "10000";
   try {
     return createRequire(import.meta.url)(path);
   } catch (cause) {
@@ -99,8 +106,9 @@ export async function ensureAddon(spec: AddonSpec, task: TaskOptions): Promise<v
 export async function buildAddon(spec: AddonSpec, task: TaskOptions = {}): Promise<string> {
   const path = addonPath(spec);
   await buildOnce(path, task, async (buildFolder) => {
-    requirePrograms(["c++", "cmake", "make"]);
-    await compile(spec, buildFolder, task);
+    const defines = { ...spec.defines, ...spec.locate?.() };
+    requirePrograms(BUILD_PROGRAMS);
+    await compile({ ...spec, defines }, buildFolder, task);
     return join(buildFolder, "Release", `surgkit_${spec.name}.node`);
   });
   return path;

@@ -4,12 +4,28 @@ import type { execa } from "execa";
 import { onExit } from "signal-exit";
 import { SurgkitError } from "./errors.js";
 
-/** The programs that Surgkit runs, and the package that provides each. */
+const HEADERS = "libav's headers";
+
+/** The programs and headers that Surgkit needs, and the packages that provide each. */
 const PACKAGES = {
-  "apt-get": { ffmpeg: "ffmpeg", "c++": "g++", cmake: "cmake", make: "make", pip3: "python3-pip" },
-  dnf: { ffmpeg: "ffmpeg-free", "c++": "gcc-c++", cmake: "cmake", make: "make", pip3: "python3-pip" },
-  pacman: { ffmpeg: "ffmpeg", "c++": "gcc", cmake: "cmake", make: "make", pip3: "python-pip" },
-  brew: { ffmpeg: "ffmpeg", "c++": "llvm", cmake: "cmake", make: "make", pip3: "python" },
+  "apt-get": {
+    ffmpeg: "ffmpeg",
+    [HEADERS]: "libavformat-dev libswscale-dev",
+    "c++": "g++",
+    cmake: "cmake",
+    make: "make",
+    pip3: "python3-pip",
+  },
+  dnf: {
+    ffmpeg: "ffmpeg-free",
+    [HEADERS]: "ffmpeg-free-devel",
+    "c++": "gcc-c++",
+    cmake: "cmake",
+    make: "make",
+    pip3: "python3-pip",
+  },
+  pacman: { ffmpeg: "ffmpeg", [HEADERS]: "ffmpeg", "c++": "gcc", cmake: "cmake", make: "make", pip3: "python-pip" },
+  brew: { ffmpeg: "ffmpeg", [HEADERS]: "ffmpeg", "c++": "llvm", cmake: "cmake", make: "make", pip3: "python" },
 };
 
 export type Program = keyof (typeof PACKAGES)["apt-get"];
@@ -32,7 +48,7 @@ export function findProgram(name: string): string | undefined {
 export function installCommands(programs: readonly Program[]): string[][] {
   const manager = (Object.keys(PACKAGES) as (keyof typeof PACKAGES)[]).find(findProgram);
   if (!manager) return [];
-  const packages = programs.map((program) => PACKAGES[manager][program]);
+  const packages = programs.flatMap((program) => PACKAGES[manager][program].split(" "));
   const asRoot = manager === "brew" || process.getuid?.() === 0 ? [manager] : ["sudo", manager];
   const steps = {
     "apt-get": [["update"], ["install", "-y", ...packages]],
@@ -52,7 +68,8 @@ export class MissingPrograms extends SurgkitError {
       .map((words) => words.join(" "))
       .join(" && ");
     const remedy = command ? `Run: ${command}` : "Install with your system's package manager, and check PATH.";
-    super("SETUP_REQUIRED", `Needed but not on PATH: ${programs.join(", ")}. ${remedy}`, options);
+    const absent = programs.includes(HEADERS) ? "not installed" : "not on PATH";
+    super("SETUP_REQUIRED", `Needed but ${absent}: ${programs.join(", ")}. ${remedy}`, options);
   }
 }
 

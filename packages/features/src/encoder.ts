@@ -1,6 +1,6 @@
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
-import type { Frame } from "@surgkit/video";
+import { resize, type Frame, type ResizeOptions, type Size } from "@surgkit/video";
 
 /** Row-major. One vector has the shape `[width]`. */
 export interface Features {
@@ -18,6 +18,35 @@ export interface Encoder {
   readonly frameSeconds?: number;
   /** The frames come in order, masked and cropped. It must not change them. */
   encode(frames: readonly Frame[], task: TaskOptions): Promise<Features>;
+}
+
+/** An `encode` whose first step is to resize each frame, in its two steps. */
+interface Steps {
+  resizes: (size: Size) => readonly ResizeOptions[];
+  encodeResized: Encoder["encode"];
+}
+
+/** Kept by function and not by encoder, so that a copy of an encoder with another `encode` still gets whole frames. */
+const stepsByEncode = new WeakMap<Encoder["encode"], Steps>();
+
+/**
+ * Makes an encoder's `encode` that resizes each frame by `resizes`, in turn, and then calls `encodeResized`. Where
+ * Surgkit reads the frames for it, the reader's threads do that resizing, to the same bytes.
+ */
+export function resizingFirst(
+  resizes: (size: Size) => readonly ResizeOptions[],
+  encodeResized: Encoder["encode"],
+): Encoder["encode"] {
+  const resized = (frame: Frame): Frame =>
+    resizes(frame).reduce((from: Frame, options) => ({ ...from, ...resize(from, options) }), frame);
+  const encode: Encoder["encode"] = (frames, task) => encodeResized(frames.map(resized), task);
+  stepsByEncode.set(encode, { resizes, encodeResized });
+  return encode;
+}
+
+export function stepsOf(encoder: Encoder): Partial<Steps> & Pick<Steps, "encodeResized"> {
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is only a key
+  return stepsByEncode.get(encoder.encode) ?? { encodeResized: (frames, task) => encoder.encode(frames, task) };
 }
 
 /** An encoder may be plain JavaScript, so what it returns is not trusted. */

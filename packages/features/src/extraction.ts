@@ -1,7 +1,7 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
-import type { Frame, FrameRef, Recording } from "@surgkit/video";
-import { checkFeatures, type Encoder, type Features } from "./encoder.js";
+import type { Frame, FrameRef, ReadOptions, Recording } from "@surgkit/video";
+import { checkFeatures, stepsOf, type Encoder, type Features } from "./encoder.js";
 import { pack, unpack } from "./packing.js";
 import type { Store } from "./store.js";
 
@@ -20,12 +20,12 @@ const NO_SLOT: Slot = { exists: () => false, read: () => Promise.resolve(undefin
 async function* decode(
   recording: Recording,
   windows: readonly Window[],
-  signal?: AbortSignal,
+  options: ReadOptions,
 ): AsyncGenerator<Frame[], void> {
   const indices = windows.map((window) => new Set(window.map(({ index }) => index)));
   const fresh = indices.map((own, i) => [...own].filter((index) => !indices[i - 1]?.has(index)));
   const refs = fresh.flat().map((index) => ({ index }));
-  const frames = recording.frames(refs, { signal })[Symbol.asyncIterator]();
+  const frames = recording.frames(refs, options)[Symbol.asyncIterator]();
   let previous: Frame[] = [];
   try {
     for (const [i, window] of windows.entries()) {
@@ -74,7 +74,8 @@ export class Extraction {
     }
     const isMissing = slots.map((slot) => !slot.exists());
     const unstored = windows.filter((_, i) => isMissing[i]);
-    const missing = decode(recording, unstored, signal);
+    const reading = { signal, resize: stepsOf(this.encoder).resizes };
+    const missing = decode(recording, unstored, reading);
     try {
       for (const [i, slot] of slots.entries()) {
         signal?.throwIfAborted();
@@ -82,7 +83,7 @@ export class Extraction {
         // Another job may have stored it since, or removed it.
         yield (
           (await slot.read()) ??
-          (await this.#encode(slot, decoded ? [decoded] : decode(recording, [windows[i]!], signal), signal))
+          (await this.#encode(slot, decoded ? [decoded] : decode(recording, [windows[i]!], reading), signal))
         );
       }
     } finally {
@@ -118,7 +119,8 @@ export class Extraction {
 
   async #encode(slot: Slot, windows: Frame[][] | AsyncIterable<Frame[]>, signal?: AbortSignal): Promise<Features> {
     let features: Features | undefined;
-    for await (const frames of windows) features = checkFeatures(await this.encoder.encode(frames, { signal }));
+    const { encodeResized } = stepsOf(this.encoder);
+    for await (const frames of windows) features = checkFeatures(await encodeResized(frames, { signal }));
     await slot.write(features!);
     return features!;
   }

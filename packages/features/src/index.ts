@@ -1,5 +1,5 @@
 export { embed, type Embeddings, type EmbedOptions } from "./embed.js";
-export type { Encoder, Features } from "./encoder.js";
+export { resizingFirst, type Encoder, type Features } from "./encoder.js";
 export type { Entry, WriteOptions } from "./entry.js";
 export { Extraction, type Slot } from "./extraction.js";
 export { purge } from "./purge.js";

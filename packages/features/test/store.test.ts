@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { copyFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { Extraction, purge, Store } from "@surgkit/features";
+import { Extraction, purge, resizingFirst, Store } from "@surgkit/features";
 import { changeExclusions, cutClips, openRecording } from "@surgkit/video";
 import fc from "fast-check";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { Readers } from "../../video/src/libav/reader.js";
 import { count, expectRefusal, ffmpeg, makeFolder, makeVideo, writeManifest } from "../../video/test/numbered.js";
 import { pack, unpack } from "../src/packing.js";
 import { extract, filesUnder, numberEncoder, numbersUnder } from "./support.js";
@@ -61,21 +62,32 @@ test("a trimmed copy in another folder, and one in another container, are served
   expect(encoder.shown).toEqual([13, 14, 45, 26]);
 });
 
-test("a second job about the same frames starts neither ffmpeg nor ffprobe", async () => {
-  const [store, programs] = [newStore(), scratch()];
-  for (const name of ["ffmpeg", "ffprobe"])
-    writeFileSync(
-      join(programs, name),
-      `#!/bin/sh\necho ${name} >>"${programs}/log"\nPATH="${process.env.PATH}" exec ${name} "$@"\n`,
-      { mode: 0o755 },
-    );
-  vi.stubEnv("PATH", `${programs}:${process.env.PATH}`);
+test("a second job about the same frames opens no reader", async () => {
+  const store = newStore();
+  using opening = vi.spyOn(Readers.prototype, "open");
   const run = async () => {
-    writeFileSync(join(programs, "log"), "");
+    opening.mockClear();
     await extract(numberEncoder(), store, await openRecording(plain), windowsAt([3, 40]));
-    return statSync(join(programs, "log")).size > 0;
+    return opening.mock.calls.length > 0;
   };
   expect([await run(), await run()]).toEqual([true, false]);
+});
+
+test("an encoder that resizes first is read resized frames, unless its `encode` has been replaced", async () => {
+  const recording = await openRecording(plain);
+  const resizes = ({ width }) => [{ width: width / 4, height: 10, filter: "lanczos" }];
+  const encode = resizingFirst(resizes, async ([{ data }]) => ({
+    data: Float32Array.from(data),
+    shape: [data.length],
+  }));
+  const [encoder, widths] = [{ id: "small", frames: 1, encode }, []];
+  const wrapped = { ...encoder, encode: (frames, task) => (widths.push(frames[0].width), encode(frames, task)) };
+  using reading = vi.spyOn(recording, "frames");
+  const featuresOf = async (own) => (await new Extraction(own).of(recording, windowsAt([7])).next()).value;
+  const features = await featuresOf(encoder);
+  expect(features.shape).toEqual([48 * 10 * 3]);
+  expect(await featuresOf(wrapped)).toEqual(features);
+  expect([widths, reading.mock.calls.map(([, { resize }]) => resize)]).toEqual([[192], [resizes, undefined]]);
 });
 
 test("windows that overlap decode each frame once", async () => {

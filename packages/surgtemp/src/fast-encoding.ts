@@ -1,8 +1,8 @@
 // Fast encoding: neighbouring frames that look alike share one pass through the tower.
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
-import { Extraction, type Encoder, type Store } from "@surgkit/features";
-import { resize, type FrameRef, type Recording } from "@surgkit/video";
+import { Extraction, resizingFirst, type Encoder, type Store } from "@surgkit/features";
+import type { FrameRef, Recording } from "@surgkit/video";
 import type { AnswerSettings } from "./settings.js";
 
 const SHARE_ENCODED = 1 / 4;
@@ -14,11 +14,11 @@ const THUMBNAIL = { width: 16, height: 12, filter: "bilinear" } as const;
 const THUMBNAILS: Encoder = {
   id: JSON.stringify(THUMBNAIL),
   frames: 1,
-  encode: ([frame]) =>
-    Promise.resolve({
-      data: Float32Array.from(resize(frame!, THUMBNAIL).data),
-      shape: [THUMBNAIL.height, THUMBNAIL.width, 3],
-    }),
+  encode: resizingFirst(
+    () => [THUMBNAIL],
+    ([frame]) =>
+      Promise.resolve({ data: Float32Array.from(frame!.data), shape: [THUMBNAIL.height, THUMBNAIL.width, 3] }),
+  ),
 };
 
 /** Consecutive frames, and their mean thumbnail. */

@@ -11,7 +11,7 @@ import type { Network } from "./model/network.js";
 import { promptLength } from "./prompt/prompt.js";
 import type { AnswerSettings } from "./settings.js";
 
-/** ffmpeg, the engine's scratch space, and what allocators hold back. */
+/** Decoders, the engine's scratch space, and what allocators hold back. */
 const OVERHEAD_BYTES = 200e6;
 
 /** One question, as far as its size goes. */

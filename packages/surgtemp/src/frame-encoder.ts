@@ -2,13 +2,13 @@
 import type { Engine, Tensor } from "@surgkit/core";
 import { runStages } from "@surgkit/core/internal";
 import type { WeightEntry } from "@surgkit/core/weights";
-import type { Encoder } from "@surgkit/features";
+import { resizingFirst, type Encoder, type Features } from "@surgkit/features";
 import type { Frame } from "@surgkit/video";
 import type { Adapter } from "./adapter/read.js";
 import { digestWeights } from "./checkpoint/hash.js";
 import type { Weights } from "./config.js";
 import type { Network } from "./model/network.js";
-import { preprocess } from "./preprocess.js";
+import { normalize, resizesOf } from "./preprocess.js";
 
 /** Raise it when the same frame and weights would give other features. */
 const VERSION = 2;
@@ -53,35 +53,43 @@ export async function encodingIds(network: Network, options: IdOptions): Promise
   return { tower, tokens: await digestWeights([tower, network.config.projector], entries, signal) };
 }
 
+/** Of a frame that was read with the resizings of `resizesOf`. */
 export function pixelsOf(network: Network, engine: Engine, frame: Frame): Tensor {
   const { preprocessing } = network.config;
-  return engine.tensor(preprocess(frame, preprocessing), [1, preprocessing.size, preprocessing.size, 3]);
+  return engine.tensor(normalize(frame, preprocessing), [1, preprocessing.size, preprocessing.size, 3]);
 }
 
-/** Its features are [patches, the tower's width]. Engines and devices round differently, so each has its own id. */
-export function towerEncoder(network: Network, engine: Engine, id: string): Encoder {
+/** Averages [tokens, width] into one vector. */
+function meanOf({ data, shape }: Features): Features {
+  const [tokens, width] = shape as [number, number];
+  const sums = new Float64Array(width);
+  for (let i = 0; i < data.length; i++) sums[i % width]! += data[i]!;
+  return { data: Float32Array.from(sums, (sum) => sum / tokens), shape: [width] };
+}
+
+interface TowerOptions {
+  isPooled?: boolean;
+  /** Runs each frame's work once the model is free. */
+  inTurn?: (signal: AbortSignal | undefined, work: () => Promise<Features>) => Promise<Features>;
+}
+
+/**
+ * Its features are [patches, the tower's width], or their mean. Engines and devices round differently, so each has its
+ * own id.
+ */
+export function towerEncoder(network: Network, engine: Engine, id: string, options: TowerOptions = {}): Encoder {
+  const { isPooled = false, inTurn = (_, work) => work() } = options;
+  async function encode(frame: Frame, signal: AbortSignal | undefined): Promise<Features> {
+    using pixels = pixelsOf(network, engine, frame);
+    using output = await runStages(pixels, network.encoder.stages, signal);
+    const features = { data: output.toFloat32Array(), shape: output.shape.slice(1) };
+    return isPooled ? meanOf(features) : features;
+  }
   return {
-    id: `${id} ${engine.name} ${engine.version} ${engine.device.split(":")[0]!}`,
+    id: `${id} ${engine.name} ${engine.version} ${engine.device.split(":")[0]!}${isPooled ? " mean" : ""}`,
     frames: 1,
-    async encode([frame], { signal }) {
-      using pixels = pixelsOf(network, engine, frame!);
-      using features = await runStages(pixels, network.encoder.stages, signal);
-      return { data: features.toFloat32Array(), shape: features.shape.slice(1) };
-    },
-  };
-}
-
-/** Averages an encoder's [tokens, width] into one vector. */
-export function meanPooled(encoder: Encoder): Encoder {
-  return {
-    ...encoder,
-    id: `${encoder.id} mean`,
-    async encode(frames, task) {
-      const { data, shape } = await encoder.encode(frames, task);
-      const [tokens, width] = shape as [number, number];
-      const sums = new Float64Array(width);
-      for (let i = 0; i < data.length; i++) sums[i % width]! += data[i]!;
-      return { data: Float32Array.from(sums, (sum) => sum / tokens), shape: [width] };
-    },
+    encode: resizingFirst(resizesOf(network.config.preprocessing), ([frame], { signal }) =>
+      inTurn(signal, () => encode(frame!, signal)),
+    ),
   };
 }

@@ -1,4 +1,4 @@
-import { resize, type RgbImage } from "@surgkit/video";
+import type { ResizeOptions, RgbImage, Size } from "@surgkit/video";
 
 /** How a model's own processor turns a frame into pixels. */
 export interface Preprocessing {
@@ -12,19 +12,22 @@ export interface Preprocessing {
 }
 
 /** The other edge is rounded down, then up to an even number. */
-function withLongestEdge({ width, height }: RgbImage, edge: number): { width: number; height: number } {
+function withLongestEdge({ width, height }: Size, edge: number): Size {
   const even = (size: number): number => Math.max(1, Math.ceil(Math.floor(size) / 2) * 2);
   const aspect = width / height;
   return width >= height ? { width: edge, height: even(edge / aspect) } : { width: even(edge * aspect), height: edge };
 }
 
-/** Normalised pixels, [size, size, 3]. */
-export function preprocess(
-  frame: RgbImage,
-  { size, longestEdge, filter, mean, deviation }: Preprocessing,
-): Float32Array {
-  const scaled = longestEdge ? resize(frame, { ...withLongestEdge(frame, longestEdge), filter }) : frame;
-  const { data } = resize(scaled, { width: size, height: size, filter });
+/** The resizings that make a frame of this size the model's square. */
+export function resizesOf({ size, longestEdge, filter }: Preprocessing): (frame: Size) => ResizeOptions[] {
+  return (frame) => [
+    ...(longestEdge ? [{ ...withLongestEdge(frame, longestEdge), filter }] : []),
+    { width: size, height: size, filter },
+  ];
+}
+
+/** Normalised pixels, [size, size, 3], of a frame that has been resized. */
+export function normalize({ data }: RgbImage, { mean, deviation }: Preprocessing): Float32Array {
   const pixels = new Float32Array(data.length);
   for (let channel = 0; channel < 3; channel++) {
     const levels = new Float32Array(256).map((_, level) => (level / 255 - mean[channel]!) / deviation[channel]!);

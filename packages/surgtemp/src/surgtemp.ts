@@ -10,7 +10,7 @@ import { answerWith, seenChecks, type AnswererOptions, type ModelAnswerer } from
 import { encodeVideo, type EncodedVideo, type EncodeOptions } from "./encode.js";
 import { checkFastMemory } from "./fast-encoding.js";
 import { checkMemory, NO_RECORDING } from "./forecast.js";
-import { meanPooled, towerEncoder, type EncodingIds } from "./frame-encoder.js";
+import { towerEncoder, type EncodingIds } from "./frame-encoder.js";
 import type { Network } from "./model/network.js";
 import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings } from "./settings.js";
 
@@ -51,9 +51,10 @@ export class SurgTemp implements Disposable {
    */
   encoder({ pooling = "mean" }: { pooling?: "mean" | "none" } = {}): Encoder {
     checkChoice("pooling", pooling, ["mean", "none"]);
-    const tower = towerEncoder(this.#network, this.engine, this.#loaded.ids.tower);
-    const encoder = pooling === "mean" ? meanPooled(tower) : tower;
-    return { ...encoder, encode: (frames, task) => this.#inTurn(task.signal, () => encoder.encode(frames, task)) };
+    return towerEncoder(this.#network, this.engine, this.#loaded.ids.tower, {
+      isPooled: pooling === "mean",
+      inTurn: (signal, work) => this.#inTurn(signal, work),
+    });
   }
 
   /** Samples a video file, a folder of numbered frames or a manifest, and turns its frames into visual tokens. */

@@ -1,5 +1,6 @@
 import { SurgkitError } from "@surgkit/base";
 import { fileError } from "@surgkit/base/internal";
+import { MAX_SIDE } from "./image/image.js";
 
 export function unreadable(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
   return new SurgkitError("UNREADABLE_VIDEO", `Cannot read ${path}: ${causeAndRemedy}`, options);
@@ -7,6 +8,10 @@ export function unreadable(path: string, causeAndRemedy: string, options?: Error
 
 export function unsupported(path: string, causeAndRemedy: string, options?: ErrorOptions): SurgkitError {
   return new SurgkitError("UNSUPPORTED_FORMAT", `Cannot read ${path}: ${causeAndRemedy}`, options);
+}
+
+export function tooLarge(path: string, size: string): SurgkitError {
+  return unsupported(path, `its frames are ${size}, over the limit of ${MAX_SIDE} a side. Scale it down.`);
 }
 
 /** For a `catch` that explains a failed file-system call. */

@@ -7,11 +7,12 @@ export { digestFrames, fingerprintOf, type FrameDigest } from "./identity/finger
 export { identifyRecording } from "./identity/identify.js";
 export { sharesPlayerClock } from "./file/player-clock.js";
 export { encodeImage } from "./image/encode.js";
-export type { Rectangle, RgbImage } from "./image/image.js";
-export { resize, type ResizeOptions } from "./image/resize.js";
+export type { Rectangle, RgbImage, Size } from "./image/image.js";
+export { resize, type ResizeOptions, type Resizing } from "./image/resize.js";
 export { changeExclusions, readExclusions, type Exclusions, type OwnExclusions } from "./manifest/exclusions.js";
 export { listSources, openRecording, type OpenOptions } from "./open.js";
-export type { Frame, FrameRef, Recording, RecordingIds } from "./recording.js";
+export type { Frame, FrameRef, ReadOptions, Recording, RecordingIds } from "./recording.js";
 export { liftExclusions, listExclusions, type RememberedExclusion } from "./registry/list.js";
+export { setup, videoStatus, type VideoStatus } from "./setup.js";
 export { parseTime, type Span } from "./time.js";
 export { writeVideo, type WriteVideoOptions } from "./write-video.js";

@@ -2,7 +2,7 @@
 export { cadenceOf, follows, type Cadence } from "./cadence.js";
 export { readHeader } from "./file/header.js";
 export { parseName as parseFrameName } from "./folder/frame-folder.js";
-export { IMAGE_EXTENSION, readImage } from "./folder/read-image.js";
+export { readImage } from "./folder/read-image.js";
 export { findSubject } from "./manifest/finder.js";
 export {
   emptyManifest,
@@ -20,7 +20,7 @@ export { picturesIn, withdrawalsOf } from "./derived/provenance.js";
 export * as storeIndex from "./derived/store-index.js";
 export { ID } from "./identity/picture-digest.js";
 export { openVideoFile } from "./file/video-file.js";
-export { crop, type Rectangle, type Size } from "./image/image.js";
+export { crop, IMAGE_EXTENSION, type Rectangle, type Size } from "./image/image.js";
 export { countBelow, overlap, subtract } from "./ranges.js";
 export { checkSeconds, positionsIn } from "./time.js";
 export { NothingAllowed } from "./open.js";

@@ -1,8 +1,10 @@
 import { WithdrawalGuard } from "./derived/guard.js";
 import type { Origin } from "./derived/origin.js";
 import { unsupported } from "./errors.js";
-import { crop, formatSize, paintBlack, sameSize, type Rectangle, type RgbImage, type Size } from "./image/image.js";
+import { formatSize, sameSize, type Rectangle, type RgbImage, type Size } from "./image/image.js";
 import { outside, regionOf } from "./image/regions.js";
+import { resizesFor, type Resizing } from "./image/resize.js";
+import type { ViewOf } from "./image/view.js";
 import type { Manifest } from "./manifest/manifest.js";
 import { countBelow, rangesOf, subtract, type Range } from "./ranges.js";
 import type { Source } from "./source.js";
@@ -36,12 +38,18 @@ function checkFits(source: Source, manifest: Manifest): void {
   );
 }
 
-function intersect(source: Source, crops: readonly Rectangle[]): Rectangle | undefined {
-  if (crops.length === 0) return undefined;
+function intersect(crops: readonly Rectangle[]): Rectangle | undefined {
   const [x, y] = [Math.max(...crops.map(({ x }) => x)), Math.max(...crops.map(({ y }) => y))];
   const width = Math.min(...crops.map((area) => area.x + area.width)) - x;
   const height = Math.min(...crops.map((area) => area.y + area.height)) - y;
-  if (width > 0 && height > 0) return { x, y, width, height };
+  return width > 0 && height > 0 ? { x, y, width, height } : undefined;
+}
+
+/** A crop that lies wholly in the right eye was chosen for that eye. */
+function visibleArea(source: Source, crops: readonly Rectangle[]): Rectangle | undefined {
+  if (crops.length === 0) return source.leftEye;
+  const crop = intersect(crops);
+  if (crop) return (source.leftEye && intersect([crop, source.leftEye])) ?? crop;
   throw unsupported(
     source.path,
     "the crops in its manifests do not overlap. Keep one of them: " + '"surgkit exclusions" lists them all.',
@@ -70,7 +78,7 @@ export class Part {
       ...rules.flatMap(({ manifest }) => manifest.crop ?? []),
       ...remembered.flatMap(({ crops }) => crops),
     ];
-    this.crop = intersect(source, crops);
+    this.crop = visibleArea(source, crops);
     this.size = this.crop ?? source.size;
     const within = (span: Span, start: number): Range => positionsIn(source.times, span, start);
     this.allowed = subtract(within(request.span, place.start), [
@@ -113,20 +121,31 @@ export class Part {
     return this.allowed.some(({ start, end }) => position >= start && position < end);
   }
 
-  async *read(positions: readonly number[], signal: AbortSignal | undefined): AsyncGenerator<RgbImage, void> {
-    const guard = new WithdrawalGuard(this.source.path);
-    let taken = 0;
-    for await (const image of this.source.read(positions, signal)) {
-      await guard.check(this.originsOf([positions[taken++]!]));
-      if ((this.crop || this.masks.length > 0) && !sameSize(image, this.source.size)) {
+  viewWith(resizing?: Resizing): ViewOf {
+    const { source, masks, crop } = this;
+    return (size) => {
+      if ((crop || masks.length > 0) && !sameSize(size, source.size)) {
         throw unsupported(
-          this.source.path,
-          `its frames change from ${formatSize(this.source.size)} to ${formatSize(image)}, so its crop and masks ` +
+          source.path,
+          `its frames change from ${formatSize(source.size)} to ${formatSize(size)}, so its crop and masks ` +
             "would miss what they hide. Split it where the size changes, and give each piece its own manifest.",
         );
       }
-      for (const mask of this.masks) paintBlack(image, mask);
-      yield this.crop ? crop(image, this.crop) : image;
+      return { masks, crop, resizes: resizesFor(crop ?? size, resizing) };
+    };
+  }
+
+  /** Hands on the frames at these positions, until one has been hidden since the recording was opened. */
+  async *guarded(positions: readonly number[], images: AsyncIterable<RgbImage>): AsyncGenerator<RgbImage, void> {
+    const guard = new WithdrawalGuard(this.source.path);
+    let taken = 0;
+    for await (const image of images) {
+      await guard.check(this.originsOf([positions[taken++]!]));
+      yield image;
     }
+  }
+
+  read(positions: readonly number[], signal: AbortSignal | undefined, resizing?: Resizing): AsyncIterable<RgbImage> {
+    return this.guarded(positions, this.source.read(positions, signal, this.viewWith(resizing)));
   }
 }

@@ -1,5 +1,4 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
-import { Socket } from "node:net";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { SurgkitError } from "@surgkit/base";
@@ -13,12 +12,12 @@ export function fileUrl(path: string): string {
 
 interface ProgramOptions {
   signal: AbortSignal | undefined;
-  logLevel: "error" | "warning" | "info";
+  /** Gets each error that it logs. */
   onLog?: (line: string) => void;
 }
 
 /**
- * A running ffmpeg or ffprobe. It is killed on abort, on disposal, and when this process ends.
+ * A running ffmpeg. It is killed on abort, on disposal, and when this process ends.
  * It does without execa, whose loading would add a tenth of a second to every process that reads video.
  */
 export class Program implements AsyncDisposable {
@@ -30,15 +29,11 @@ export class Program implements AsyncDisposable {
   readonly #signal: AbortSignal | undefined;
   #startError: Error | undefined;
 
-  constructor(
-    private readonly name: "ffmpeg" | "ffprobe",
-    args: readonly string[],
-    { signal, logLevel, onLog }: ProgramOptions,
-  ) {
+  constructor(args: readonly string[], { signal, onLog }: ProgramOptions) {
     signal?.throwIfAborted();
     this.#signal = signal;
     // Detached, or Ctrl-C would end it before the caller aborts, and the file would look cut short.
-    this.#child = spawn(name, ["-hide_banner", "-loglevel", `repeat+level+${logLevel}`, ...args], {
+    this.#child = spawn("ffmpeg", ["-hide_banner", "-loglevel", "repeat+level+error", ...args], {
       detached: true,
       // FFREPORT would write a log that names the recording.
       env: { ...process.env, AV_LOG_FORCE_NOCOLOR: "1", FFREPORT: undefined },
@@ -93,22 +88,14 @@ export class Program implements AsyncDisposable {
     const cause = this.#startError;
     if (systemCode(cause) === "ENOENT") throw new MissingPrograms(["ffmpeg"]);
     if (cause) {
-      const message = `${this.name} did not start: ${messageOf(cause)}. Check that it runs in a terminal.`;
+      const message = `ffmpeg did not start: ${messageOf(cause)}. Check that it runs in a terminal.`;
       throw new SurgkitError("SETUP_REQUIRED", message, { cause });
     }
-    if (this.#child.signalCode) this.complaint = `${this.name} was ended by ${this.#child.signalCode}`;
+    if (this.#child.signalCode) this.complaint = `ffmpeg was ended by ${this.#child.signalCode}`;
     return this.#child.exitCode === 0;
   }
 
-  /** While false, the program does not stop Node from exiting. */
-  keepNodeAlive(alive: boolean): void {
-    const { stdin, stdout, stderr } = this.#child;
-    const pipes = [stdin, stdout, stderr].filter((pipe) => pipe instanceof Socket).filter((pipe) => !pipe.destroyed);
-    for (const handle of [this.#child, ...pipes]) handle[alive ? "ref" : "unref"]();
-  }
-
   async [Symbol.asyncDispose](): Promise<void> {
-    this.keepNodeAlive(true);
     this.#kill();
     await this.closed;
   }

@@ -2,6 +2,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { checkInteger, distinct, formatSeconds, invalidArgument } from "@surgkit/base/internal";
 import { digestOf } from "./identity/picture-digest.js";
 import type { RgbImage } from "./image/image.js";
+import type { Resizing } from "./image/resize.js";
 import type { Part } from "./part.js";
 import { spread } from "./ranges.js";
 import type { Source } from "./source.js";
@@ -15,6 +16,11 @@ export interface FrameRef {
 }
 
 export interface Frame extends FrameRef, RgbImage {}
+
+export interface ReadOptions extends TaskOptions {
+  /** Gives the bytes that `resize` would, after masks and crop. A video's frames are resized off the main thread. */
+  resize?: Resizing;
+}
 
 /** One operation's footage. It holds no process or open file, so there is nothing to close. */
 export interface Recording {
@@ -42,7 +48,7 @@ export interface Recording {
   /** The frames with these indices. Throws if one is absent, outside the span, or excluded. */
   at(indices: readonly number[]): FrameRef[];
   /** Decodes frames in the order given, as they are taken. Ascending order is the fastest. The caller owns each. */
-  frames(refs: readonly Pick<FrameRef, "index">[], task?: TaskOptions): AsyncIterable<Frame>;
+  frames(refs: readonly Pick<FrameRef, "index">[], options?: ReadOptions): AsyncIterable<Frame>;
 }
 
 export interface RecordingIds {
@@ -122,15 +128,15 @@ export class OpenedRecording implements Recording {
     return indices.map((index) => refAt(this.locate(index)));
   }
 
-  async *frames(refs: readonly Pick<FrameRef, "index">[], task: TaskOptions = {}): AsyncGenerator<Frame, void> {
-    const { signal, onProgress } = task;
+  async *frames(refs: readonly Pick<FrameRef, "index">[], options: ReadOptions = {}): AsyncGenerator<Frame, void> {
+    const { signal, onProgress, resize } = options;
     signal?.throwIfAborted();
     // Checked again here, because a reference is plain data that anyone can make.
     const locations = refs.map(({ index }) => this.locate(index));
     let done = 0;
     for (const { part, positions, repeats } of groupByPart(locations)) {
       let taken = 0;
-      for await (const image of part.read(positions, signal)) {
+      for await (const image of part.read(positions, signal, resize)) {
         for (let copies = repeats[taken++]!; copies >= 0; copies--) {
           signal?.throwIfAborted();
           const frame = { ...refAt(locations[done++]!), ...image, data: copies > 0 ? image.data.slice() : image.data };

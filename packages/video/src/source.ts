@@ -1,8 +1,9 @@
 import type { Origin } from "./derived/origin.js";
-import type { IndexedFile } from "./file/read-frames.js";
+import type { IndexedFile } from "./file/planner.js";
 import type { ImageSample } from "./identity/images.js";
-import type { RgbImage, Size } from "./image/image.js";
+import type { Rectangle, RgbImage, Size } from "./image/image.js";
 import type { Display } from "./image/regions.js";
+import type { ViewOf } from "./image/view.js";
 
 /** One video file or frame folder, with no manifest applied. A frame's position is its rank in display order. */
 export interface Source {
@@ -23,6 +24,8 @@ export interface Source {
   size: Size;
   /** What its masks and crops are measured against. */
   display: Display;
+  /** The part of a stereo frame that is shown. Masks and crops are still measured on the whole. */
+  leftEye?: Rectangle;
   /** Whatever decides a frame's pixels, besides its digest. */
   decoding: unknown;
   notices: string[];
@@ -33,7 +36,7 @@ export interface Source {
   /** For each position, a hash of the data that its frame is decoded from. */
   digests(positions: readonly number[]): Promise<string[]>;
   /** Yields one new image for each position, in the order given. */
-  read(positions: readonly number[], signal: AbortSignal | undefined): AsyncIterable<RgbImage>;
+  read(positions: readonly number[], signal: AbortSignal | undefined, viewOf?: ViewOf): AsyncIterable<RgbImage>;
 }
 
 /** The id that its exclusions are filed under. */

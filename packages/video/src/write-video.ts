@@ -11,12 +11,23 @@ export interface WriteVideoOptions extends TaskOptions {
 
 type Images = Iterable<RgbImage> | AsyncIterable<RgbImage>;
 
-/** H.264 where this ffmpeg has x264, which some distributions leave out. Every build has MPEG-4 part 2. */
-async function codecArguments(signal: AbortSignal | undefined): Promise<string[]> {
-  await using ffmpeg = new Program("ffmpeg", ["-encoders"], { signal, logLevel: "error" });
+/** Some distributions leave x264 out. */
+export async function hasX264(signal: AbortSignal | undefined): Promise<boolean> {
+  await using ffmpeg = new Program(["-encoders"], { signal });
   const encoders = await text(ffmpeg.output());
   await ffmpeg.succeeded();
-  return encoders.includes(" libx264 ")
+  return encoders.includes(" libx264 ");
+}
+
+export function lacksH264(): SurgkitError {
+  const message =
+    "Clips and previews are H.264, and this ffmpeg was built without libx264. Install a build that has it.";
+  return new SurgkitError("SETUP_REQUIRED", message);
+}
+
+/** Every build has MPEG-4 part 2. */
+async function codecArguments(signal: AbortSignal | undefined): Promise<string[]> {
+  return (await hasX264(signal))
     ? ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18"]
     : ["-c:v", "mpeg4", "-q:v", "2"];
 }
@@ -68,9 +79,8 @@ async function encode(path: string, temporary: string, images: Images, options: 
     for await (const image of images) {
       size ??= { width: image.width, height: image.height };
       checkFrame(image, size, done);
-      ffmpeg ??= new Program("ffmpeg", encoderArguments(temporary, size, fps, codec), {
+      ffmpeg ??= new Program(encoderArguments(temporary, size, fps, codec), {
         signal,
-        logLevel: "error",
         onLog: (line) => log.push(line),
       });
       if (!(await ffmpeg.write(image.data))) break;

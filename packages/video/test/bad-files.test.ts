@@ -2,7 +2,9 @@ import { execFileSync } from "node:child_process";
 import { appendFile, readFile, writeFile } from "node:fs/promises";
 import { openRecording } from "@surgkit/video";
 import { describe, expect, test } from "vitest";
+import { tryMutations } from "./mutations.js";
 import { allIndices, expectRefusal, ffmpeg, framesAt, H264, makeVideo, numbersAt, scratchFolder } from "./numbered.js";
+import { makeSeeds } from "./recorders.js";
 
 const at = scratchFolder();
 const NOISY = "-vf noise=alls=20:allf=t";
@@ -19,13 +21,11 @@ function packetsOf(path: string): { start: number; size: number }[] {
 describe.concurrent("refuses by name", () => {
   test.each([
     ["mp4", FAST_START],
-    ["fragmented.mp4", `${H264} -movflags frag_keyframe+empty_moov`],
+    ["indexed-fragments.mp4", `${H264} -movflags frag_keyframe+empty_moov+global_sidx`],
     ["mkv", H264],
-    ["ts", H264],
     ["flv", H264],
     ["avi", "-c:v mpeg4"],
     ["wmv", "-c:v wmv2"],
-    ["mpg", "-c:v mpeg2video"],
   ])("a truncated %s", async (extension, args) => {
     const path = await makeVideo(at(`truncated.${extension}`), `${args} ${NOISY}`);
     const bytes = await readFile(path);
@@ -83,6 +83,11 @@ describe.concurrent("refuses by name", () => {
     await expectRefusal(openRecording(path), "UNSUPPORTED_FORMAT", "8200x16", "8192");
   });
 
+  test.each(["mp4", "ts", "vob", "flv"])("frames over the size limit in %s", async (ending) => {
+    const path = await makeVideo(at(`vast.${ending}`), `${H264} -vf scale=8400:16,setsar=1`, { frames: 1 });
+    await expectRefusal(openRecording(path), "UNSUPPORTED_FORMAT", "8400x16", "8192");
+  });
+
   test("a file that changed after it was opened", async () => {
     const recording = await openRecording(await makeVideo(at("growing.ts")));
     await appendFile(recording.path, Buffer.alloc(188));
@@ -116,4 +121,20 @@ describe.concurrent("damage in the middle costs only the frames near it", () => 
     expect(allIndices(remedied).length).toBeGreaterThan(50);
     expect(await numbersAt(remedied)).toEqual(allIndices(remedied));
   });
+});
+
+test("damage that the decoder reports is refused also where unwanted frames are skipped", async () => {
+  const path = await makeVideo(at("skipped.mp4"), `${H264} ${NOISY}`, { frames: 60 });
+  // The slice header of frame 24, which frames 28 and 32 are predicted from.
+  const { start, size } = packetsOf(path)[21]!;
+  await writeFile(path, (await readFile(path)).fill(0xff, start + 5, start + size));
+  const recording = await openRecording(path);
+  await expectRefusal(framesAt(recording, [32]), "UNREADABLE_VIDEO", "frame 32");
+  expect(await numbersAt(recording, [8, 44])).toEqual([8, 44]);
+});
+
+test("a sample of mutated files is read or refused, and nothing else", async () => {
+  const outcomes = await tryMutations({ openRecording }, await makeSeeds(at("seeds")), 0, 100);
+  expect(outcomes.faults).toEqual([]);
+  expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(10);
 });

@@ -29,7 +29,7 @@ async function play(path, { width, height }) {
   return count(pixels.length / size).map((i) => ({ width, height, data: pixels.subarray(i * size, (i + 1) * size) }));
 }
 
-/** Cuts each list of indices, and says whether any pixel came through JavaScript. */
+/** Cuts each list of indices, and says whether the clips did without whole RGB frames. */
 async function cut(source, lists, { fps = 25, padding = 0, shortSide = 32 } = {}) {
   const recording = await openRecording(source);
   const reader = vi.spyOn(recording, "frames");
@@ -45,7 +45,7 @@ const probe = (path) =>
     execFileSync("ffprobe", [..."-v error -show_streams -show_format -show_chapters -of json".split(" "), path]),
   );
 
-describe.concurrent("cuts exactly the frames asked for, inside ffmpeg, from", () => {
+describe.concurrent("cuts exactly the frames asked for, on the quick path, from", () => {
   test.each([
     ["b-frames.mp4", H264, "25"],
     ["ntsc.mkv", H264, "30000/1001"],

@@ -47,7 +47,7 @@ const KINDS: [name: string, args: string, expected?: Expected][] = [
   ["with-sound.mkv", `${SOUND} ${H264} -c:a pcm_s16le`],
   ["hevc-open-groups.mp4", HEVC],
   ["hevc-open-groups.ts", HEVC],
-  ["interlaced.m2ts", `${H264} -vf setfield=tff -flags +ildct+ilme`],
+  ["interlaced.m2ts", `${H264} -vf setfield=tff -flags +ildct+ilme`, { notice: /is deinterlaced/ }],
   ["clock-wraps.ts", `${H264} -output_ts_offset 95441.3`],
   ["program-stream.mpg", `${SOUND} ${MPEG2}`],
   ["mpeg2.mxf", MPEG2],
@@ -74,6 +74,11 @@ describe.concurrent("reads exact frames with true times from", () => {
     expect(recording.frameCount).toBeGreaterThan(65);
     expect(await numbersAt(recording)).toEqual(count(recording.frameCount));
     expect(await numbersAt(recording, [50, 36, 35])).toEqual([50, 36, 35]);
+  });
+
+  test("an open group that the file ends just after", async () => {
+    const path = await makeVideo(at("short-group.mp4"), `${H264}:open-gop=1`, { frames: 43 });
+    await expectExact(path, { frames: 43 });
   });
 
   test.skipIf(!encoders.includes(" libvpx "))("VP8 with packets that are never shown", async () => {

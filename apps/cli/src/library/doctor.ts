@@ -15,6 +15,7 @@ import {
   type Program,
 } from "@surgkit/base/internal";
 import { kernelStatus } from "@surgkit/temp-kernels";
+import { videoStatus } from "@surgkit/video";
 import { ENGINE_NAMES, type EngineName } from "./engines.js";
 
 /** One thing that Surgkit relies on, with its version or what is wrong with it. */
@@ -30,8 +31,8 @@ async function output(program: string, args: string[], signal?: AbortSignal): Pr
   return (await execa(program, args, { cancelSignal: signal, timeout: 120_000 })).stdout;
 }
 
-async function versionOf(program: string, flag: string, from: Program, signal?: AbortSignal): Promise<string> {
-  if (!findProgram(program)) throw new MissingPrograms([from]);
+async function versionOf(program: Program, flag: string, signal?: AbortSignal): Promise<string> {
+  if (!findProgram(program)) throw new MissingPrograms([program]);
   return (await output(program, [flag], signal)).split(/\n| Copyright/)[0]!;
 }
 
@@ -52,6 +53,11 @@ function describeKernels(device: "cpu" | "cuda"): string {
   if (!status[device]) throw new Error(`Not built. Run "surgkit setup${device === "cuda" ? " --device cuda" : ""}".`);
   if (status.problem) throw new Error(status.problem);
   return device === "cpu" ? `the ${status.simd!} path` : "built";
+}
+
+function unless(problem: string | undefined, detail: string): string {
+  if (problem) throw new Error(problem);
+  return detail;
 }
 
 async function describeCache(): Promise<string> {
@@ -77,10 +83,12 @@ export async function checkInstallation({ signal }: TaskOptions = {}): Promise<{
   };
   await check("node", true, () => `${process.version} on ${process.platform} ${process.arch}`);
   await check("processor", true, () => `${cpus()[0]?.model ?? "unknown"}, ${availableParallelism()} cores`);
-  for (const name of ["ffmpeg", "ffprobe"])
-    await check(name, true, () => versionOf(name, "-version", "ffmpeg", signal));
+  const video = await videoStatus({ signal });
+  await check("video reader", true, () => unless(video.readingProblem, `on FFmpeg ${video.libav!}`));
+  await check("ffmpeg", true, () => versionOf("ffmpeg", "-version", signal));
+  await check("clip encoder", false, () => unless(video.encodingProblem, "libx264"));
   for (const name of ["c++", "cmake", "make"] as const)
-    await check(name, false, () => versionOf(name, "--version", name, signal));
+    await check(name, false, () => versionOf(name, "--version", signal));
   await check("cache", true, describeCache);
   for (const device of ["cpu", "cuda"] as const) {
     await check(`kernels on ${device}`, device === "cpu", () => describeKernels(device));

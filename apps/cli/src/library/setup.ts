@@ -8,6 +8,7 @@ import {
   type Program,
 } from "@surgkit/base/internal";
 import { setup as setupKernels } from "@surgkit/temp-kernels";
+import { setup as setupVideo } from "@surgkit/video";
 import { importEngine, type EngineName } from "./engines.js";
 
 export interface SetupOptions extends TaskOptions {
@@ -47,10 +48,15 @@ async function installingPrograms(steps: () => Promise<void> | void, task: TaskO
   }
 }
 
-/** Fetches and builds whatever the engine and TEMP's kernels lack, into the user's cache. */
+async function setupReading(task: TaskOptions): Promise<void> {
+  requirePrograms(["ffmpeg"]);
+  await setupVideo(task);
+}
+
+/** Fetches and builds whatever the video reader, the engine and TEMP's kernels lack, into the user's cache. */
 export async function setup({ engine = "torch", installTools = false, ...options }: SetupOptions = {}): Promise<void> {
   const steps = async (): Promise<void> => {
-    requirePrograms(["ffmpeg"]);
+    await setupReading(options);
     await (await importEngine(engine)).setup(options);
     // tfjs hands kernels host memory, also from a GPU.
     await setupKernels(engine === "tfjs" ? { ...options, device: "cpu" } : options);
@@ -58,9 +64,9 @@ export async function setup({ engine = "torch", installTools = false, ...options
   await (installTools ? installingPrograms(steps, options) : steps());
 }
 
-/** What `./surgkit` does before a command: only a command with an engine needs more than ffmpeg. */
+/** What `./surgkit` does before a command: only a command with an engine needs more than video. */
 export async function setupForCommand({ engine, device }: SetupOptions, task: TaskOptions): Promise<void> {
-  if (!engine) return installingPrograms(() => requirePrograms(["ffmpeg"]), task);
+  if (!engine) return installingPrograms(() => setupReading(task), task);
   // Without a GPU, the engine's own message serves better than several GB of CUDA libraries.
   return setup({ engine, device: findProgram("nvidia-smi") ? device : "cpu", installTools: true, ...task });
 }

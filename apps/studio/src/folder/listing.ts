@@ -11,7 +11,7 @@ import type { Kind } from "../schemas.js";
 import { MANIFEST, type Folder } from "./folder.js";
 
 const VIDEO =
-  /\.(mp4|m4v|mov|mkv|webm|avi|m2ts|mts|ts|mpe?g|vob|wmv|asf|flv|mxf|ogv|dv|wtv|ivf|nut|y4m|h26[45]|hevc)$/i;
+  /\.(mp4|m4v|mov|mkv|webm|avi|m2ts|mts|ts|mpe?g|vob|wmv|asf|flv|mxf|ogv|dv|wtv|ivf|nut|y4m|h26[45]|hevc|dcm)$/i;
 const FRAME = /\d\D*\.(png|jpe?g|bmp|tiff?|webp)$/i;
 const SET_PART = /^(train|val|test)\.jsonl$/;
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { SharedWork } from "@surgkit/base/internal";
 import { writeAnswerReport, type Answer } from "@surgkit/surgtemp";
-import { changeExclusions, cutClips, encodeImage, liftExclusions, resize, type FrameRef } from "@surgkit/video";
+import { changeExclusions, cutClips, encodeImage, liftExclusions, type FrameRef, type Resizing } from "@surgkit/video";
 import pLimit from "p-limit";
 import { invalid, justChanged, ApiError } from "../api-error.js";
 import { Folder } from "../folder/folder.js";
@@ -18,6 +18,10 @@ import { RecordingCache, type RecordingInfo, type OpenRecording } from "./record
 
 const THUMBNAIL_WIDTH = 192;
 const PREVIEW_SIDE = 540;
+
+const toThumbnail: Resizing = ({ width, height }) => [
+  { width: THUMBNAIL_WIDTH, height: Math.ceil((THUMBNAIL_WIDTH * height) / width), filter: "bilinear" },
+];
 
 interface RecordingRef {
   recording: string;
@@ -83,13 +87,8 @@ export function createJobs(config: Config): MediaJobs {
     const draw = (signal: AbortSignal): Promise<Uint8Array> =>
       artifacts.make(wanted, (path) =>
         limits.frame(async () => {
-          for await (const frame of recording.frames(wanted.frames, { signal })) {
-            const height = Math.ceil((THUMBNAIL_WIDTH * frame.height) / frame.width);
-            await writeFile(
-              path,
-              encodeImage(resize(frame, { width: THUMBNAIL_WIDTH, height, filter: "bilinear" }), "jpeg"),
-            );
-          }
+          for await (const frame of recording.frames(wanted.frames, { signal, resize: toThumbnail }))
+            await writeFile(path, encodeImage(frame, "jpeg"));
         }),
       );
     return once(`${info.version} frame ${index}`, connected, draw);

@@ -7,7 +7,7 @@ import { list, VIDEO_EXTENSION, type Entry } from "../loaders/layout.js";
 import { restricted } from "../loaders/loader.js";
 
 export const MANIFEST_ENDING = ".surgkit.json";
-const RECORDER_EXTENSION = /\.(m2?ts|ts|vob|mxf|flv|dv|m2v|asf|ogv|h26[45])$/i;
+const RECORDER_EXTENSION = /\.(m2?ts|ts|vob|mxf|flv|dv|m2v|asf|ogv|h26[45]|dcm)$/i;
 const MAX_ENTRIES = 1e6;
 
 export const HOSPITAL_LOADERS = ["folder", "table"];

@@ -18,7 +18,7 @@ const MOST_WORDS = 24;
 const PATH = /^(\/|\.\.?\/|~\/)/;
 /** In a warning, which may come from any program: a quotation, or else a path or the name of a file of footage. */
 const QUOTED_OR_PATH =
-  /"(?:[^"\\]|\\.)*"|(?<![^\s(])(?:(?:\.{0,2}|~)\/[^\s",;)]*[^\s",;).:]|[^\s",;(]+\.(?:mp4|m4v|mov|mkv|avi|mpe?g|webm|wmv|m?ts|jpe?g|png)\b)/gi;
+  /"(?:[^"\\]|\\.)*"|(?<![^\s(])(?:(?:\.{0,2}|~)\/[^\s",;)]*[^\s",;).:]|[^\s",;(]+\.(?:mp4|m4v|mov|mkv|avi|mpe?g|webm|wmv|m?ts|dcm|jpe?g|png)\b)/gi;
 
 /** The same for every way of writing a name: `Jane_Doe`, `jane doe` and `JaneDoe`. */
 const spelling = (words: readonly string[]): string => words.join("").normalize("NFKC").toLowerCase();

@@ -5,6 +5,7 @@ import { checkpoint, concat, scope, type Engine, type Tensor } from "@surgkit/co
 import type { Extraction, Features } from "@surgkit/features";
 import type { FrameRef, Recording } from "@surgkit/video";
 import { pixelsOf } from "../frame-encoder.js";
+import { resizesOf } from "../preprocess.js";
 import type { Network } from "../model/network.js";
 import { framesUsed, type Sample } from "./examples.js";
 import type { TrainingSettings } from "./settings.js";
@@ -62,7 +63,9 @@ export class VisualInputs {
     }
     const inputs: Tensor[] = [];
     try {
-      for await (const frame of recording.frames(frames, { signal })) inputs.push(pixelsOf(network, engine, frame));
+      const resize = resizesOf(network.config.preprocessing);
+      for await (const frame of recording.frames(frames, { signal, resize }))
+        inputs.push(pixelsOf(network, engine, frame));
       return concat(inputs);
     } finally {
       for (const input of inputs) input.dispose();

@@ -4,12 +4,11 @@ import { checkInteger, distinct, hasCode, invalidArgument } from "@surgkit/base/
 import { originsBox } from "../derived/embedded.js";
 import { WithdrawalGuard } from "../derived/guard.js";
 import { originsIn, registerLocations } from "../derived/provenance.js";
-import { keyframeOf } from "../file/frame-table.js";
 import { MAX_SIDE } from "../image/image.js";
 import { canonical } from "../manifest/finder.js";
 import type { Part } from "../part.js";
 import { internalsOf, type Frame, type FrameRef, type OpenedRecording, type Recording } from "../recording.js";
-import { encode, keysOf, UnusableInput, type CutResult, type Output } from "./encoder.js";
+import { encode, keysOf, UnusableInput, type CutResult, type Output, type Settings } from "./encoder.js";
 import { decodedInput, directInput } from "./inputs.js";
 
 /** One clip to write. */
@@ -36,8 +35,6 @@ interface Job extends Output {
 
 /** Each clip has an encoder of its own, of about 20 MB. */
 const MAX_CLIPS_A_PASS = 12;
-/** Decoding this many unwanted frames costs about as much as starting ffmpeg again. */
-const MAX_FRAMES_PASSED_OVER = 100;
 
 async function jobsFor(opened: OpenedRecording, cuts: readonly Cut[]): Promise<Job[]> {
   const taken = new Set(await Promise.all(opened.sources.map(canonical)));
@@ -62,26 +59,15 @@ async function jobsFor(opened: OpenedRecording, cuts: readonly Cut[]): Promise<J
   return jobs;
 }
 
-/** Whether one process should go on from the frame `reached` to the frame `next`, rather than a new one seek to it. */
-async function isNear(part: Part, reached: number, next: number): Promise<boolean> {
-  const table = (await part.source.indexed?.())?.table;
-  if (!table?.seekable) return true;
-  return keyframeOf(table, part.positionOf(next)!) - part.positionOf(reached)! <= MAX_FRAMES_PASSED_OVER;
-}
-
-async function groupIntoPasses(jobs: readonly Job[]): Promise<Job[][]> {
+function groupIntoPasses(jobs: readonly Job[]): Job[][] {
   const passes: Job[][] = [];
   for (const job of jobs.toSorted((a, b) => a.keys[0]! - b.keys[0]!)) {
     const pass = passes.at(-1) ?? [];
-    const reached = Math.max(...pass.map(({ keys }) => keys.at(-1)!));
-    const hasRoom = pass.length < MAX_CLIPS_A_PASS && job.part === pass[0]?.part;
-    if (hasRoom && job.part && (await isNear(job.part, reached, job.keys[0]!))) pass.push(job);
+    if (job.part && job.part === pass[0]?.part && pass.length < MAX_CLIPS_A_PASS) pass.push(job);
     else passes.push([job]);
   }
   return passes;
 }
-
-type Settings = Parameters<typeof encode>[2];
 
 async function cutDecoded(opened: OpenedRecording, job: Job, settings: Settings): Promise<CutResult[]> {
   const frames = opened.frames(opened.at(job.keys), { signal: settings.signal });
@@ -102,7 +88,7 @@ async function cutPass(opened: OpenedRecording, jobs: readonly Job[], settings: 
   if (part) {
     try {
       const positions = keysOf(jobs).map((index) => part.positionOf(index)!);
-      return await encode(await directInput(part, positions), jobs, settings);
+      return await encode(await directInput(part, positions, settings), jobs, settings);
     } catch (error) {
       if (!(error instanceof UnusableInput || hasCode(error, "WRITE_FAILED"))) throw error;
     }
@@ -130,7 +116,7 @@ export async function cutClips(
   const jobs = await jobsFor(opened, cuts);
   await registerLocations(opened);
   const results = new Map<Job, CutResult>();
-  for (const pass of await groupIntoPasses(jobs)) {
+  for (const pass of groupIntoPasses(jobs)) {
     for (const [i, clip] of (await cutPass(opened, pass, { shortSide, signal })).entries()) results.set(pass[i]!, clip);
     onProgress?.({ stage: "Cutting clips", done: results.size, total: jobs.length, unit: "clips" });
   }

@@ -1,12 +1,10 @@
 import { appendFile, writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { SurgkitError } from "@surgkit/base";
 import { createAtomically, distinct } from "@surgkit/base/internal";
-import { isWithin } from "../file/pass.js";
 import type { Rectangle, Size } from "../image/image.js";
 import { fileUrl, Program } from "../program.js";
-import { countBelow, rangesOf } from "../ranges.js";
-import { finishWriting } from "../write-video.js";
+import { countBelow, rangesOf, type Range } from "../ranges.js";
+import { finishWriting, lacksH264 } from "../write-video.js";
 import { blankTest, PROBE_BYTES, PROBE_FILTER } from "./blank.js";
 
 /** One file to write. `keys` are the indices of its frames, ascending. */
@@ -22,16 +20,18 @@ export interface Output {
 /** How one ffmpeg process gets exactly the frames of some outputs, each once and in order. */
 export interface EncoderInput {
   args: string[];
-  /** How the graph begins, such as `[0:v]`, and the filters that then give those frames as they should be seen. */
-  head: string;
-  filters: string[];
-  /** After `filters`. */
+  /** The filters that make those frames fit for the encoder, if they have been scaled already. */
+  conversion?: string;
+  /** Before any scaling. */
   size: Size;
   masks: readonly Rectangle[];
   /** For its standard input. */
-  bytes?: AsyncIterable<Uint8Array>;
-  /** Follows the log in place of the rule that any error is a failure. `read` is false once a frame has gone wrong. */
-  logCheck?: { read(line: string): boolean; sawAll(): boolean };
+  bytes: AsyncIterable<Uint8Array>;
+}
+
+export interface Settings {
+  shortSide: number;
+  signal: AbortSignal | undefined;
 }
 
 export interface CutResult {
@@ -51,15 +51,18 @@ const MAX_GRAPH_LENGTH = 100_000;
 const H264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "20", "-g", "60", "-threads", "2"];
 const ANONYMOUS = ["-map_metadata", "-1", "-map_chapters", "-1", "-fflags", "+bitexact", "-flags:v", "+bitexact"];
 
-/** The first and last of each run of consecutive numbers. */
-export function runsOf(ascending: readonly number[]): [first: number, last: number][] {
-  return rangesOf(ascending).map(({ start, end }) => [start, end - 1]);
+/** An expression that holds for the frames in these ranges. A search tree, since ffmpeg limits an expression's depth. */
+function isWithin(ranges: readonly Range[]): string {
+  const middle = ranges.length >> 1;
+  const { start, end } = ranges[middle]!;
+  if (ranges.length === 1) return end - start === 1 ? `eq(n,${start})` : `between(n,${start},${end - 1})`;
+  return `if(lt(n,${start}),${isWithin(ranges.slice(0, middle))},${isWithin(ranges.slice(middle))})`;
 }
 
 export const keysOf = (outputs: readonly Output[]): number[] =>
   distinct(outputs.flatMap(({ keys }) => keys)).sort((a, b) => a - b);
 
-function scaledSize({ width, height }: Size, shortSide: number): Size {
+export function scaledSize({ width, height }: Size, shortSide: number): Size {
   const even = (side: number): number => 2 * Math.round((side * shortSide) / Math.min(width, height) / 2);
   return { width: even(width), height: even(height) };
 }
@@ -68,13 +71,13 @@ function branch({ keys, fps, padding }: Output, all: readonly number[]): string 
   const ranks = keys.map((key) => countBelow(all, key));
   return [
     `trim=end_frame=${ranks.at(-1)! + 1}`,
-    `select='${isWithin("n", runsOf(ranks))}'`,
+    `select='${isWithin(rangesOf(ranks))}'`,
     ...(padding > 0 ? [`tpad=stop=${padding}:stop_mode=clone`] : []),
     `settb=AVTB,setpts=N/${fps}/TB`,
   ].join(",");
 }
 
-/** Frames are decoded and scaled once, however many outputs take them. */
+/** Frames are scaled once, however many outputs take them. */
 function graphOf(
   input: EncoderInput,
   outputs: readonly Output[],
@@ -82,16 +85,15 @@ function graphOf(
   { width, height }: Size,
 ): string {
   const shared = [
-    ...input.filters,
-    `scale=${width}:${height}:flags=bicubic:out_range=tv,format=yuv420p,setsar=1`,
-    // Captions, time codes and a camera's own notes travel with the frames.
+    input.conversion ?? `scale=${width}:${height}:flags=bicubic:out_range=tv,format=yuv420p`,
+    "setsar=1",
+    // A camera's own notes travel with an image.
     "sidedata=delete",
-    // The source's own timestamps may be negative or go back.
     "settb=AVTB,setpts=N/TB",
     `split=${outputs.length + 1}[all]${outputs.map((_, i) => `[in${i}]`).join("")}`,
   ];
   return [
-    input.head + shared.join(","),
+    `[0:v]${shared.join(",")}`,
     `[all]${PROBE_FILTER}[probe]`,
     ...outputs.map((output, i) => `[in${i}]${branch(output, all)}[out${i}]`),
   ].join(";");
@@ -104,24 +106,13 @@ async function run(
   path: string,
   signal: AbortSignal | undefined,
 ): Promise<Buffer> {
-  const { logCheck, bytes = [] } = input;
   const errors: string[] = [];
-  const gaveUp = new AbortController();
-  await using ffmpeg = new Program("ffmpeg", args, {
-    signal: signal ? AbortSignal.any([signal, gaveUp.signal]) : gaveUp.signal,
-    logLevel: logCheck ? "info" : "error",
-    onLog: (line) => {
-      if (line.includes("Unknown encoder")) {
-        const message = "Clips are H.264, and this ffmpeg was built without libx264. Install a build that has it.";
-        gaveUp.abort(new SurgkitError("SETUP_REQUIRED", message));
-      } else if (logCheck && !logCheck.read(line)) gaveUp.abort(new UnusableInput());
-      // Healthy files make a decoder complain after a seek.
-      else if (!logCheck || /Error (writing|closing|muxing)|av_interleaved_write_frame/.test(line)) errors.push(line);
-    },
-  });
+  await using ffmpeg = new Program(args, { signal, onLog: (line) => errors.push(line) });
   const supply = async (): Promise<void> => {
-    for await (const chunk of bytes) if (!(await ffmpeg.write(chunk))) break;
-    await finishWriting(path, ffmpeg, errors);
+    for await (const chunk of input.bytes) if (!(await ffmpeg.write(chunk))) break;
+    await finishWriting(path, ffmpeg, errors).catch((error: unknown) => {
+      throw errors.some((line) => line.includes("Unknown encoder")) ? lacksH264() : error;
+    });
   };
   return (await Promise.all([buffer(ffmpeg.output()), supply()]))[0];
 }
@@ -140,7 +131,7 @@ function createAll(paths: readonly string[], create: (temporaries: string[]) => 
 export async function encode(
   input: EncoderInput,
   outputs: readonly Output[],
-  { shortSide, signal }: { shortSide: number; signal: AbortSignal | undefined },
+  { shortSide, signal }: Settings,
 ): Promise<CutResult[]> {
   const all = keysOf(outputs);
   const size = scaledSize(input.size, shortSide);
@@ -157,7 +148,7 @@ export async function encode(
     const probe = ["-map", "[probe]", "-r", "1", "-threads", "1", "-flush_packets", "0", "-f", "rawvideo", "pipe:1"];
     const args = [...input.args, "-filter_complex_threads", "1", "-filter_complex", graph, ...probe, ...files];
     const probes = await run(input, args, paths[0]!, signal);
-    if (probes.length !== all.length * PROBE_BYTES || input.logCheck?.sawAll() === false) throw new UnusableInput();
+    if (probes.length !== all.length * PROBE_BYTES) throw new UnusableInput();
     for (const [rank, key] of all.entries()) if (isBlank(probes.subarray(rank * PROBE_BYTES))) blank.add(key);
     for (const [i, output] of outputs.entries()) await appendFile(temporaries[i]!, await output.trailer());
   });

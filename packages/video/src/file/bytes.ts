@@ -1,6 +1,7 @@
-import { open, readFile, stat } from "node:fs/promises";
-import { fileError } from "@surgkit/base/internal";
+import { open, readFile, stat, type FileHandle } from "node:fs/promises";
+import { fileError, getOrInsert } from "@surgkit/base/internal";
 import { throwFileError, unsupported } from "../errors.js";
+import type { Range } from "../ranges.js";
 
 export interface Bytes {
   size: number;
@@ -8,17 +9,52 @@ export interface Bytes {
   read(offset: number, length: number): Promise<Buffer>;
 }
 
-export async function withBytes<T>(path: string, work: (file: Bytes) => Promise<T>): Promise<T> {
+/** A run of one file's bytes. */
+export interface Extent {
+  path: string;
+  start: number;
+  length: number;
+}
+
+/** Where these ranges lie, of the extents laid end to end. */
+export function extentsWithin(extents: readonly Extent[], ranges: readonly Range[]): Extent[] {
+  return ranges.flatMap((range) => {
+    let offset = 0;
+    return extents.flatMap(({ path, start, length }) => {
+      const [from, to] = [Math.max(range.start - offset, 0), Math.min(range.end - offset, length)];
+      offset += length;
+      return from < to ? { path, start: start + from, length: to - from } : [];
+    });
+  });
+}
+
+/** Reads a whole file, or some extents as if they were one. */
+export async function withBytes<T>(
+  source: string | { path: string; extents: readonly Extent[] },
+  work: (file: Bytes) => Promise<T>,
+): Promise<T> {
+  const path = typeof source === "string" ? source : source.path;
+  const handles = new Map<string, Promise<FileHandle>>();
+  const handleOf = (path: string): Promise<FileHandle> => getOrInsert(handles, path, () => open(path));
   try {
-    const handle = await open(path);
-    const read = async (offset: number, length: number): Promise<Buffer> =>
-      (await handle.read(Buffer.alloc(length), 0, length, offset)).buffer;
-    return await handle
-      .stat()
-      .then(({ size }) => work({ size, read }))
-      .finally(() => handle.close());
+    const extents =
+      typeof source === "string"
+        ? [{ path, start: 0, length: (await (await handleOf(path)).stat()).size }]
+        : source.extents;
+    async function read(offset: number, length: number): Promise<Buffer> {
+      const bytes = Buffer.alloc(length);
+      let filled = 0;
+      for (const extent of extentsWithin(extents, [{ start: offset, end: offset + length }])) {
+        await (await handleOf(extent.path)).read(bytes, filled, extent.length, extent.start);
+        filled += extent.length;
+      }
+      return bytes;
+    }
+    return await work({ size: extents.reduce((sum, { length }) => sum + length, 0), read });
   } catch (error) {
     throw fileError(error, "read", path);
+  } finally {
+    await Promise.allSettled([...handles.values()].map(async (handle) => (await handle).close()));
   }
 }
 

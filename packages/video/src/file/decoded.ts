@@ -1,56 +1,62 @@
 import type { TaskOptions } from "@surgkit/base";
-import { unreadable } from "../errors.js";
+import { unreadable, unsupported } from "../errors.js";
 import type { Size } from "../image/image.js";
-import type { Header } from "./header.js";
-import { listStream, numberField, REPAIR } from "./input.js";
+import type { Half } from "../libav/protocol.js";
+import type { Reader } from "../libav/reader.js";
+import { MAX_FRAMES } from "../time.js";
+import { REPAIR } from "./input.js";
+
+/** What a file's first frames look like. */
+export interface Appearance {
+  /** As stored. */
+  size: Size;
+  isInterlaced: boolean;
+  leftEye: Half;
+}
 
 /** The frames that a decoder really gives, in display order. */
 export interface DecodedFrames {
   /** Each frame's own timestamp, or NaN. */
   stamps: number[];
-  /** The timestamp that ffmpeg would go by, or NaN. */
+  /** The timestamp that libav would go by, or NaN. */
   guesses: number[];
   keyPositions: number[];
-  /** Of the first frame, as stored. */
-  size: Size;
+  appearance: Appearance;
   /** How long the last frame lasts, in timestamp units, or NaN. */
   lastTicks: number;
   hadErrors: boolean;
 }
 
-// ffprobe renamed two of these fields in releases 5 and 6, and passes over the names that it does not know.
-const FIELDS = "frame=key_frame,pts,pkt_pts,best_effort_timestamp,duration,pkt_duration,width,height";
-const [stampOf, guessOf] = [numberField("(?:pkt_)?pts"), numberField("best_effort_timestamp")];
-const [durationOf, widthOf, heightOf] = [numberField("(?:pkt_)?duration"), numberField("width"), numberField("height")];
+interface Listing extends TaskOptions {
+  path: string;
+  threads: number;
+  packetLimit?: number;
+}
 
-/** Decodes the first `packetLimit` packets, or all of them. */
-export async function listDecoded(header: Header, task: TaskOptions, packetLimit?: number): Promise<DecodedFrames> {
-  const decoded: DecodedFrames = {
-    stamps: [],
-    guesses: [],
-    keyPositions: [],
-    size: { width: 0, height: 0 },
-    lastTicks: NaN,
-    hadErrors: false,
-  };
-  const extent = packetLimit === undefined ? [] : ["-read_intervals", `%+#${packetLimit}`];
-  await listStream(header, {
-    // The pixels are thrown away, so there is no need to smooth them.
-    args: ["-threads", "0", "-skip_loop_filter", "all", "-show_entries", FIELDS, ...extent],
-    signal: task.signal,
-    onLog: (line) => (decoded.hadErrors ||= line.includes("[error]")),
-    onRow: (row) => {
-      if (!row.startsWith("frame|")) return;
-      if (decoded.stamps.length === 0) decoded.size = { width: widthOf(row), height: heightOf(row) };
-      if (row.includes("|key_frame=1")) decoded.keyPositions.push(decoded.stamps.length);
-      decoded.guesses.push(guessOf(row));
-      decoded.lastTicks = durationOf(row);
-      const done = decoded.stamps.push(stampOf(row));
-      if (done % 250 === 0) task.onProgress?.({ stage: `Counting the frames of ${header.path}`, done, unit: "frames" });
-    },
-  });
-  if (decoded.stamps.length === 0 && packetLimit === undefined) {
-    throw unreadable(header.path, `none of its ${header.codec} frames can be decoded. ${REPAIR}`);
+/** Decodes the file's first `packetLimit` packets, or all of them, and closes the reader. */
+export async function listDecoded(reader: Reader, listing: Listing): Promise<DecodedFrames> {
+  const { path, threads, packetLimit = Infinity, onProgress } = listing;
+  const appearance: Appearance = { size: { width: 0, height: 0 }, isInterlaced: false, leftEye: "" };
+  const [stamps, guesses, keyPositions]: [number[], number[], number[]] = [[], [], []];
+  for (let lastTicks = NaN; ;) {
+    const { rows, leftEye, hadErrors } = await reader.run("frames", packetLimit, threads);
+    if (rows.length === 0) {
+      await reader.close();
+      if (stamps.length > 0 || packetLimit < Infinity)
+        return { stamps, guesses, keyPositions, appearance, lastTicks, hadErrors };
+      throw unreadable(path, `none of its frames can be decoded. ${REPAIR}`);
+    }
+    if (stamps.length === 0) appearance.size = { width: rows[5]!, height: rows[6]! };
+    appearance.leftEye ||= leftEye;
+    for (let row = 0; row < rows.length; row += 7) {
+      if (rows[row + 3]) keyPositions.push(stamps.length);
+      stamps.push(rows[row]!);
+      guesses.push(rows[row + 1]!);
+      lastTicks = rows[row + 2]!;
+      appearance.isInterlaced ||= rows[row + 4] === 1;
+    }
+    if (stamps.length > MAX_FRAMES) throw unsupported(path, `it has over ${MAX_FRAMES} frames. Split it.`);
+    if (stamps.length >= 250)
+      onProgress?.({ stage: `Counting the frames of ${path}`, done: stamps.length, unit: "frames" });
   }
-  return decoded;
 }

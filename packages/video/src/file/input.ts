@@ -1,61 +1,56 @@
-import { unreadable } from "../errors.js";
-import { fileUrl, Program } from "../program.js";
+// Which bytes are a video's. libav is given these and can open nothing else.
+import type { BigIntStats } from "node:fs";
+import { access, constants, stat } from "node:fs/promises";
+import { throwFileError, unreadable, unsupported } from "../errors.js";
+import { extentsWithin, withBytes, type Extent } from "./bytes.js";
+import { findDicomVideo } from "./dicom.js";
+import { startOfCutFragment } from "./truncation.js";
 
-/** Video with no container around it. ffmpeg makes its timestamps up, and may start them afresh after a seek. */
+/** Video with no container around it. libav makes its timestamps up, and may start them afresh after a seek. */
 export const BARE_STREAMS = ["h264", "hevc", "m4v", "mpegvideo", "mjpeg", "obu"];
 
+/** MPEG's transport and program streams, which have no index and can be entered anywhere. */
+export const MPEG_STREAMS = ["mpegts", "mpeg"];
+
 /** Demuxers that read nothing but the file itself. Playlists, concat scripts and image patterns are left out. */
-const CONTAINERS = [
-  ...["mov", "matroska", "avi", "mpegts", "mpeg", "asf", "flv", "mxf", "ogg", "dv", "ivf", "nut", "gif", "wtv"],
-  "yuv4mpegpipe",
+export const CONTAINERS = [
+  ...["mov", "matroska", "avi", "asf", "flv", "mxf", "ogg", "dv", "ivf", "nut", "gif", "wtv", "yuv4mpegpipe"],
+  ...MPEG_STREAMS,
   ...BARE_STREAMS,
 ];
 
-/** Codecs whose simple frame order lets ffmpeg work out the timestamps that AVI and MPEG-PS leave out. */
-const SIMPLY_ORDERED = ["mpeg1video", "mpeg2video", "mpeg4"];
-
 export const REPAIR = 'Copy it again from the recorder, or save what is left of it with "ffmpeg -i FILE repaired.mp4".';
 
-/** Every program opens the file with these arguments, so that all of them see the same timestamps. */
-export function inputArguments(path: string, codec = ""): string[] {
-  return [
-    ...["-protocol_whitelist", "file", "-format_whitelist", CONTAINERS.join(",")],
-    ...(SIMPLY_ORDERED.includes(codec) ? ["-fflags", "+genpts"] : []),
-    ...["-i", fileUrl(path)],
-  ];
-}
-
-/** One video stream of one file. */
-export interface Stream {
+export interface Input {
+  /** The first of its files. */
   path: string;
-  codec: string;
-  streamIndex: number;
+  files: { path: string; status: BigIntStats }[];
+  extents: Extent[];
+  size: number;
+  /** Whether the video lies inside a DICOM file. */
+  isWrapped: boolean;
+  /** Whether an end that libav would refuse the whole for has been left off. */
+  isTrimmed: boolean;
 }
 
-interface Listing {
-  args: string[];
-  signal: AbortSignal | undefined;
-  /** Gets a line of `key=value` fields between bars. */
-  onRow: (row: string) => void;
-  onLog?: (line: string) => void;
+export async function statVideo(path: string): Promise<BigIntStats> {
+  const status = await access(path, constants.R_OK)
+    .then(() => stat(path, { bigint: true }))
+    .catch(throwFileError("read", path));
+  if (!status.isFile()) throw unsupported(path, "it is a pipe or a device. Save the video to a file first.");
+  if (status.size === 0n) throw unreadable(path, "it is empty. Copy it again from the recorder.");
+  return status;
 }
 
-/** Has ffprobe list a stream's packets or frames, without ever holding the whole list. */
-export async function listStream(stream: Stream, { args, signal, onRow, onLog }: Listing): Promise<void> {
-  const selection = ["-select_streams", String(stream.streamIndex), "-of", "compact"];
-  const command = [...selection, ...args, ...inputArguments(stream.path, stream.codec)];
-  await using ffprobe = new Program("ffprobe", command, { signal, logLevel: "warning", onLog });
-  let unfinished = "";
-  for await (const chunk of ffprobe.output()) {
-    const rows = (unfinished + chunk.toString("latin1")).split("\n");
-    unfinished = rows.pop()!;
-    for (const row of rows) onRow(row);
-  }
-  if (!(await ffprobe.succeeded())) throw unreadable(stream.path, `ffprobe failed (${ffprobe.complaint}). ${REPAIR}`);
-}
-
-/** Makes a reader of one field of a row. It gives NaN where the field is absent or "N/A". */
-export function numberField(name: string): (row: string) => number {
-  const pattern = new RegExp(`\\|${name}=(-?\\d+)`);
-  return (row) => Number(pattern.exec(row)?.[1]);
+/** Of one file, or of several that hold one stream end to end. */
+export async function openInput(...paths: string[]): Promise<Input> {
+  const path = paths[0]!;
+  const files = await Promise.all(paths.map(async (path) => ({ path, status: await statVideo(path) })));
+  const whole = files.map(({ path, status }) => ({ path, start: 0, length: Number(status.size) }));
+  const fragments = await withBytes({ path, extents: whole }, (file) => findDicomVideo(path, file));
+  const video = fragments ? extentsWithin(whole, fragments) : whole;
+  const cut = await withBytes({ path, extents: video }, startOfCutFragment);
+  const extents = cut === undefined ? video : extentsWithin(video, [{ start: 0, end: cut }]);
+  const size = extents.reduce((sum, { length }) => sum + length, 0);
+  return { path, files, extents, size, isWrapped: fragments !== undefined, isTrimmed: cut !== undefined };
 }

@@ -1,18 +1,53 @@
-import type { TaskOptions } from "@surgkit/base";
-import { unreadable, unsupported } from "../errors.js";
-import { MAX_FRAMES } from "../time.js";
+import type { Reader } from "../libav/reader.js";
 import type { Header } from "./header.js";
-import { listStream, numberField, REPAIR } from "./input.js";
-import { isTruncated } from "./truncation.js";
 
-/** ffmpeg logs these and carries on, to exit with success. */
-const BROKEN_CONTAINER =
-  /partial file|File ended prematurely|Packet corrupt|Packet mismatch|of an EBML number|exceeds containing master/;
+/** A number that the file does not give is NaN. */
+export interface Packet {
+  /** When it is shown, and when it is decoded. */
+  stamp: number;
+  dts: number;
+  duration: number;
+  offset: number;
+  isKey: boolean;
+  /** An edit list hides it: it is decoded, but never shown. */
+  isHidden: boolean;
+}
 
-const [ptsOf, dtsOf] = [numberField("pts"), numberField("dts")];
-const [durationOf, offsetOf] = [numberField("duration"), numberField("pos")];
+/** From libav's AV_PKT_FLAG_KEY and AV_PKT_FLAG_DISCARD. */
+export const isKeyIn = (flags: number): boolean => (flags & 1) !== 0;
+export const isHiddenIn = (flags: number): boolean => (flags & 4) !== 0;
 
-/** What reading through a file finds, without decoding it. */
+const BATCH_PACKETS = 4096;
+
+interface Batch {
+  packets: (Packet & { data: Buffer })[];
+  /** The offset at which the demuxer first passed over bytes or ran out of them, or NaN. */
+  firstBreak: number;
+}
+
+/** The reader's packets from where it stands. The last batch has none. */
+export async function* listPackets(
+  reader: Reader,
+  { withData = false, most = BATCH_PACKETS } = {},
+): AsyncGenerator<Batch, void> {
+  for (let next = reader.queue("packets", most, withData); ;) {
+    const { rows, data, firstBreak } = await next();
+    if (rows.length === 0) return yield { packets: [], firstBreak };
+    next = reader.queue("packets", most, withData);
+    const [packets, bytes] = [[] as Batch["packets"], Buffer.from(data.buffer)];
+    for (let row = 0, start = 0; row < rows.length; row += 6) {
+      const [stamp, dts, duration, offset] = [rows[row]!, rows[row + 1]!, rows[row + 2]!, rows[row + 3]!];
+      const [flags, own] = [rows[row + 5]!, bytes.subarray(start, (start += rows[row + 4]!))];
+      packets.push({ stamp, dts, duration, offset, isKey: isKeyIn(flags), isHidden: isHiddenIn(flags), data: own });
+    }
+    yield { packets, firstBreak };
+  }
+}
+
+/** No codec reorders frames further than this. */
+export const FURTHEST_SHUFFLE = 16;
+
+/** What a file's packets say of its frames, without decoding them. */
 export class Packets {
   /** In stored order: the timestamp of each packet that should give a frame, or NaN where it has none. */
   stamps: number[] = [];
@@ -38,24 +73,21 @@ export class Packets {
   lastTicks = NaN;
   /** A transport stream lost data part way, which it is built to survive. */
   hasDropouts = false;
+  /** The recording stops part way through, and whether that is within its last packet, which is then not among these. */
+  isCut = false;
+  dropsLast = false;
   count = 0;
   #latest = -Infinity;
   #firstKey: number | undefined;
   /** The latest keyframe, and the one before it. */
   #keys: { stamp: number; rank: number }[] = [];
 
-  constructor(private readonly header: Header) {}
-
-  add(row: string): void {
+  add({ stamp, dts, duration, offset, isKey, isHidden }: Packet): void {
     this.count++;
-    const pts = ptsOf(row);
-    const stamp = Number.isNaN(pts) && !this.header.reorders ? dtsOf(row) : pts;
-    const isKey = row.includes("|flags=K");
     if (isKey) this.#firstKey ??= stamp;
     const rank = this.#firstKey === undefined ? NaN : this.sinceFirstKey++;
     if (isKey) this.#keys = [{ stamp, rank }, ...this.#keys.slice(0, 1)];
-    // An edit list hides these: they are decoded, but never shown.
-    if (/\|flags=.D/.test(row)) {
+    if (isHidden) {
       if (stamp >= this.#firstKey! && stamp < this.earliest) this.trimmed++;
       return;
     }
@@ -66,40 +98,28 @@ export class Packets {
     }
     if (this.stamps.length === 0) this.preamble = this.count - 1;
     this.stamps.push(stamp);
-    this.offsets.push(offsetOf(row));
+    this.offsets.push(offset);
     this.ranks.push(rank);
     // A picture that is shown before the keyframe that it follows also needs the group before.
     this.depths.push(rank - this.#keys.at(stamp < this.#keys[0]!.stamp ? -1 : 0)!.rank);
     if (isKey) {
       this.keyStamps.push(stamp);
-      this.keyDelay = Math.max(this.keyDelay, stamp - dtsOf(row) || 0);
+      this.keyDelay = Math.max(this.keyDelay, stamp - dts || 0);
     }
-    if (stamp > this.#latest) [this.#latest, this.lastTicks] = [stamp, durationOf(row)];
+    if (stamp > this.#latest) [this.#latest, this.lastTicks] = [stamp, duration];
     else if (isKey) this.inOrder = false;
   }
-}
 
-export async function scanPackets(header: Header, fileBytes: number, task: TaskOptions): Promise<Packets> {
-  const { path, container } = header;
-  const incomplete = (): Error => unreadable(path, `it is truncated or damaged, so some frames are missing. ${REPAIR}`);
-  if (await isTruncated(path, container)) throw incomplete();
-  const packets = new Packets(header);
-  let complaint: string | undefined;
-  await listStream(header, {
-    args: ["-show_entries", "packet=pts,dts,duration,pos,flags"],
-    signal: task.signal,
-    onLog: (line) => (complaint ??= BROKEN_CONTAINER.exec(line)?.[0]),
-    onRow: (row) => {
-      if (!row.startsWith("packet|")) return;
-      packets.add(row);
-      if (packets.count > MAX_FRAMES) throw unsupported(path, `it has over ${MAX_FRAMES} frames. Split it.`);
-      if (packets.count % 5000 === 0 && offsetOf(row) > 0) {
-        task.onProgress?.({ stage: `Indexing ${path}`, done: offsetOf(row), total: fileBytes, unit: "bytes" });
-      }
-    },
-  });
-  if (packets.count === 0) throw unreadable(path, "its video stream has no frames. Copy it again from the recorder.");
-  packets.hasDropouts = complaint !== undefined && container === "mpegts";
-  if (complaint !== undefined && !packets.hasDropouts) throw incomplete();
-  return packets;
+  /** A cut can take frames that are shown before the last ones stored. Those would then get the lost frames' indices. */
+  dropFramesAfterGap({ reorders, frameTicks }: Header): void {
+    const tail = this.stamps.slice(-2 * FURTHEST_SHUFFLE).sort((a, b) => a - b);
+    const isAfterGap = (stamp: number, i: number): boolean =>
+      i >= tail.length - FURTHEST_SHUFFLE / 2 && stamp - tail[i - 1]! > 1.5 * frameTicks;
+    const limit = reorders ? tail.find(isAfterGap) : undefined;
+    if (limit === undefined) return;
+    const isKept = this.stamps.map((stamp) => stamp < limit);
+    for (const name of ["stamps", "offsets", "ranks", "depths"] as const)
+      this[name] = this[name].filter((_, i) => isKept[i]);
+    this.keyStamps = this.keyStamps.filter((stamp) => stamp < limit);
+  }
 }

@@ -20,12 +20,20 @@ export async function sharesPlayerClock(recording: Recording): Promise<boolean> 
   const [part, other] = internalsOf(recording).parts;
   const indexed = other || part!.place.start > 0 ? undefined : await part!.source.indexed?.();
   if (!indexed) return false;
-  const { header, table, times } = indexed;
+  const { input, header, table, times } = indexed;
   const startsAtZero = table.seekable && table.opensOnKeyframe && table.stamps[0] === 0 && times[0] === 0;
-  if (!startsAtZero || header.videoStreams > 1 || header.hasContainerCrop) return false;
+  if (
+    !startsAtZero ||
+    input.isWrapped ||
+    input.files.length > 1 ||
+    table.isCut ||
+    header.videoStreams > 1 ||
+    header.hasContainerCrop
+  )
+    return false;
   // A player seeks no further than the stated end, and takes a frame's length from its neighbours in stored order.
   if ((header.statedDuration ?? 0) <= times.at(-1)! || (header.reorders && !isEven(times))) return false;
   if (header.container !== "mov") return header.container === "matroska";
-  const samples = await withBytes(part!.source.path, readSampleTable);
+  const samples = await withBytes(input, readSampleTable);
   return samples?.sizes.length === times.length && !samples.isSpliced;
 }

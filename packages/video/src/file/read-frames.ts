@@ -1,134 +1,96 @@
-import { SurgkitError } from "@surgkit/base";
-import { formatSeconds } from "@surgkit/base/internal";
-import { unreadable, unsupported } from "../errors.js";
-import { formatSize, isTooLarge, MAX_SIDE, sameSize, type RgbImage } from "../image/image.js";
-import { orient } from "../image/orientation.js";
-import { LOOKAHEAD, type FrameStatus, type StoredShape } from "./decoder-log.js";
-import { keyframeOf, type FrameTable } from "./frame-table.js";
-import type { Header } from "./header.js";
-import { DecodePass, squareSize, type PassPlan } from "./pass.js";
+import type { RgbImage } from "../image/image.js";
+import type { PassReport } from "../libav/protocol.js";
+import { Readers, type Reader } from "../libav/reader.js";
+import { canSkip, threadsFor } from "./frame-table.js";
+import { PassCheck } from "./pass-check.js";
+import { nativePass, PassPlanner, type IndexedFile, type PassPlan } from "./planner.js";
+import { outputFor, type Output, type Wanted } from "./rendering.js";
 
-export interface IndexedFile {
-  header: Header;
-  table: FrameTable;
-  times: Float64Array;
-  duration: number;
-  shape: StoredShape;
+/** How far decoding runs ahead of the caller. */
+const AHEAD = { bytes: 50e6, fewestFrames: 2, mostFrames: 64 };
+/** A decoder's threads each start on a frame of their own, which a shorter pass does not repay. */
+const FRAMES_WORTH_THREADS = 16;
+
+interface Request {
+  position: number;
+  plan: PassPlan;
+  check: PassCheck;
+  data: Uint8Array;
+  report: () => Promise<PassReport>;
 }
 
-/** Starting ffmpeg again costs about as much as decoding this many pixels, or this many very small frames. */
-const SEEK_COST = { pixels: 60e6, frames: 250 };
-
-/** Keeps the list of wanted frames within what one command-line argument may hold. */
-const MAX_FRAMES_A_PASS = 1000;
-
-export function checkShape(path: string, shape: StoredShape): void {
-  const tooLarge = [shape, squareSize(shape)].find(isTooLarge);
-  if (!tooLarge) return;
-  throw unsupported(
-    path,
-    `its frames are ${formatSize(tooLarge)}, over the limit of ${MAX_SIDE} a side. Scale it down.`,
-  );
+interface Method {
+  readers: number;
+  /** Of each reader's decoder. */
+  threads: number;
+  skips: boolean;
 }
 
-/** Decides which frames each pass takes, and what to try when a pass fails. */
-class PassPlanner {
-  #shape: StoredShape;
-  #seekable: boolean;
-  /** How many keyframes early to seek, since files can be wrong about which frames are keyframes. */
-  #keyframesEarly = 0;
+/** Passes that are short, or whose frames are small, run side by side. Otherwise one decoder has all the threads. */
+function sharing(first: PassPlan, left: number, ahead: number, threads: number): Omit<Method, "skips"> {
+  const isAlone = first.wanted.length >= Math.min(left, ahead);
+  const isLong = first.wanted.at(-1)! - first.start >= FRAMES_WORTH_THREADS;
+  return isAlone && isLong ? { readers: 1, threads } : { readers: threads, threads: 1 };
+}
 
-  constructor(
-    private readonly file: IndexedFile,
-    private readonly positions: readonly number[],
-  ) {
-    this.#shape = file.shape;
-    this.#seekable = file.table.seekable;
+/** Each request is queued as it is taken. */
+function* requestsOf(
+  file: IndexedFile,
+  plans: Iterable<PassPlan>,
+  { rendering, bytes }: Output,
+  readers: Readers,
+  method: Method,
+): Generator<Request, void> {
+  function leastBusy(): Reader {
+    const [idlest] = readers.all.toSorted((a, b) => a.backlog - b.backlog);
+    if (idlest && (idlest.backlog === 0 || readers.all.length >= method.readers)) return idlest;
+    const reader = readers.open(file.table);
+    reader.queue("prepare", rendering);
+    return reader;
   }
-
-  /** The pass that begins with `positions[first]`. It goes on for as long as that is cheaper than seeking again. */
-  plan(first: number): PassPlan {
-    const { table } = this.file;
-    const seekCost = Math.min(SEEK_COST.frames, SEEK_COST.pixels / (this.#shape.width * this.#shape.height));
-    const startFor = (position: number): number =>
-      this.#seekable ? keyframeOf(table, position, -this.#keyframesEarly) : 0;
-    const wanted = [this.positions[first]!];
-    for (const position of this.positions.slice(first + 1, first + MAX_FRAMES_A_PASS)) {
-      const previous = wanted.at(-1)!;
-      if (position <= previous || startFor(position) - previous > seekCost) break;
-      wanted.push(position);
+  for (const plan of plans) {
+    const [reader, check] = [leastBusy(), new PassCheck(file.table, rendering.stored, plan.start, method.skips)];
+    reader.queue("begin", nativePass(file, plan, method));
+    for (const position of plan.wanted) {
+      const data = new Uint8Array(bytes);
+      yield { position, plan, check, data, report: reader.queue("read", data) };
     }
-    return { start: startFor(wanted[0]!), wanted, shape: this.#shape };
-  }
-
-  /** Makes the next plan for `position` a better one than `failed`, or throws if there is none. */
-  recover(failed: PassPlan, position: number, status: FrameStatus): void {
-    const { header, table, shape } = this.file;
-    if (status.kind === "unintelligible") {
-      const message = `Cannot read ${header.path} with this release of ffmpeg. Install one from 4.4 to 9, or update Surgkit.`;
-      throw new SurgkitError("SETUP_REQUIRED", message);
-    }
-    if (status.kind === "reshaped") {
-      checkShape(header.path, status.shape);
-      // The container's pixel aspect overrides the stream's, but it speaks only for the first size.
-      this.#shape = sameSize(status.shape, shape) ? shape : status.shape;
-    } else if (status.kind === "overshot" && failed.start > 0) {
-      this.#keyframesEarly = 2 * this.#keyframesEarly + 1;
-      // A file that cannot be entered anywhere is best read once, from its start.
-      if (keyframeOf(table, position, -this.#keyframesEarly) === 0 && this.#keyframesEarly > 1) this.#seekable = false;
-    } else if (!this.#seekable || failed.start >= keyframeOf(table, position, -this.#keyframesEarly)) {
-      // Had the pass come through earlier keyframes, the damage might lie there, and a seek would avoid it.
-      throw this.#damage(position);
-    }
-  }
-
-  #damage(position: number): Error {
-    const { header, table, times, duration } = this.file;
-    const from = times[Math.max(0, keyframeOf(table, position) - LOOKAHEAD)]!;
-    const to = times[keyframeOf(table, position + LOOKAHEAD, 1)] ?? duration;
-    return unreadable(
-      header.path,
-      `it is damaged at or near frame ${position} (${formatSeconds(times[position]!)}). Copy it again from the ` +
-        `recorder, or exclude ${formatSeconds(Math.floor(from))} to ${formatSeconds(Math.ceil(to))} of this file.`,
-    );
   }
 }
 
+/** Yields each frame as packed RGB, or as the planes of `wanted.yuv`. */
 export async function* readFrames(
   file: IndexedFile,
   positions: readonly number[],
+  wanted: Wanted,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<RgbImage, void> {
   const planner = new PassPlanner(file, positions);
-  // The pass being read, then the next one, which starts early so that its seek overlaps other work.
-  const passes: DecodePass[] = [];
-  const stop = (count: number): Promise<unknown> =>
-    Promise.all(passes.splice(0, count).map((pass) => pass[Symbol.asyncDispose]()));
-  try {
-    for (let done = 0, planned = 0; done < positions.length;) {
-      while (passes.length < 2 && planned < positions.length) {
-        const plan = planner.plan(planned);
-        passes.push(new DecodePass(file.header, file.table, plan, signal));
-        planned += plan.wanted.length;
-      }
-      const pass = passes[0]!;
-      const position = positions[done]!;
-      const status = await pass.status();
-      if (status.kind !== "exact") {
-        await stop(passes.length);
-        planner.recover(pass.plan, position, status);
-        planned = done;
+  function* plansFrom(first: number): Generator<PassPlan, void> {
+    for (let plan; first < positions.length; first += plan.wanted.length) yield (plan = planner.plan(first));
+  }
+  // Each turn ends at the first frame that is not as planned, and the next begins there with a better plan.
+  for (let done = 0, isCareful = false; done < positions.length;) {
+    const output = outputFor(file, planner.shape, wanted);
+    const ahead = Math.max(AHEAD.fewestFrames, Math.min(AHEAD.mostFrames, Math.floor(AHEAD.bytes / output.bytes)));
+    const share = sharing(planner.plan(done), positions.length - done, ahead, threadsFor(planner.shape));
+    const method = isCareful ? { ...share, threads: 1, skips: false } : { ...share, skips: canSkip(file.table) };
+    await using readers = await Readers.of(file.input, { signal });
+    const [requests, queued] = [requestsOf(file, plansFrom(done), output, readers, method), [] as Request[]];
+    for (; done < positions.length; done++) {
+      for (let next; queued.length < ahead && !(next = requests.next()).done;) queued.push(next.value);
+      const { position, plan, check, data, report } = queued.shift()!;
+      const status = check.judge(position, await report());
+      if (status.kind === "exact") {
+        // A caller that stops at the last frame, without closing the iterator, then leaves nothing open.
+        if (done === positions.length - 1) await readers[Symbol.asyncDispose]();
+        yield { width: output.width, height: output.height, data };
         continue;
       }
-      const image = orient(await pass.pixels(), file.header.orientation);
-      done++;
-      if (position === pass.plan.wanted.at(-1)) await stop(1);
-      // A caller that drops the iterator without closing it must still be able to exit.
-      for (const { ffmpeg } of passes) ffmpeg.keepNodeAlive(false);
-      yield image;
-      for (const { ffmpeg } of passes) ffmpeg.keepNodeAlive(true);
+      // A frame is refused only once the plainest way has failed, in which each complaint is about a known packet.
+      if (status.kind === "damaged" && (method.threads > 1 || method.skips)) isCareful = true;
+      else planner.recover(plan, position, status);
+      break;
     }
-  } finally {
-    await stop(passes.length);
   }
 }

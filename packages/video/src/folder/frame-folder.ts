@@ -3,13 +3,14 @@ import { join } from "node:path";
 import { byCodeUnit } from "@surgkit/base/internal";
 import { throwFileError, unreadable, unsupported } from "../errors.js";
 import { digestImage, identifyImages, originsOfImages } from "../identity/images.js";
-import { MAX_SIDE } from "../image/image.js";
+import { IMAGE_EXTENSION, MAX_SIDE } from "../image/image.js";
 import { exifOrientation } from "../image/orientation.js";
+import { applyView } from "../image/view.js";
 import { foldName } from "../manifest/finder.js";
 import { MANIFEST_SUFFIX, type SourcePath } from "../manifest/manifest.js";
 import type { Source } from "../source.js";
 import { MAX_FRAMES } from "../time.js";
-import { IMAGE_EXTENSION, readImage } from "./read-image.js";
+import { readImage } from "./read-image.js";
 
 /** Left behind by file managers. */
 const CLUTTER = /^(\..*|thumbs\.db|desktop\.ini)$/i;
@@ -130,8 +131,11 @@ export async function openFrameFolder(
     duration: (indices.at(-1)! + 1) / fps,
     size: { width, height },
     notices: others.length > 0 ? [ignored] : [],
-    async *read(positions, signal) {
-      for (const position of positions) yield await readImage(join(path, files[position]!.name), signal);
+    async *read(positions, signal, viewOf) {
+      for (const position of positions) {
+        const image = await readImage(join(path, files[position]!.name), signal);
+        yield viewOf ? applyView(image, viewOf(image)) : image;
+      }
     },
   };
 }

@@ -10,8 +10,6 @@ import { blankImage, formatSize, isTooLarge, MAX_SIDE, type RgbImage } from "../
 import { exifOrientation, orient } from "../image/orientation.js";
 import { Program } from "../program.js";
 
-export const IMAGE_EXTENSION = /\.(png|jpe?g|bmp|tiff?|webp)$/i;
-
 const MAX_BYTES = 600e6;
 
 /** Transparent pixels become black, so that what was erased does not come back. */
@@ -35,10 +33,7 @@ function decodeJpeg(bytes: Buffer): RgbImage {
 async function convertToPng(bytes: Buffer, codec: string, signal: AbortSignal | undefined): Promise<Buffer> {
   const input = ["-xerror", "-noautorotate", "-f", `${codec}_pipe`, "-frame_size", String(bytes.length)];
   const output = ["-frames:v", "1", "-pix_fmt", "rgba", "-c:v", "png", "-compression_level", "0", "-f", "image2pipe"];
-  await using ffmpeg = new Program("ffmpeg", [...input, "-i", "pipe:0", ...output, "pipe:1"], {
-    signal,
-    logLevel: "error",
-  });
+  await using ffmpeg = new Program([...input, "-i", "pipe:0", ...output, "pipe:1"], { signal });
   const [png, succeeded] = await Promise.all([
     buffer(ffmpeg.output()),
     ffmpeg.write(bytes).then(() => ffmpeg.succeeded()),

@@ -1,13 +1,15 @@
-import type { BigIntStats } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { readClipOrigins } from "../derived/embedded.js";
 import type { Origin } from "../derived/origin.js";
+import { unreadable } from "../errors.js";
 import { withBytes, type Bytes } from "../file/bytes.js";
-import { readHeader, type Header } from "../file/header.js";
-import { cachedForFile } from "../file/index-cache.js";
+import { describe } from "../file/header.js";
+import { cachedForInput } from "../file/index-cache.js";
+import { REPAIR, type Input } from "../file/input.js";
+import { visitPackets } from "../file/scan.js";
+import { Readers } from "../libav/reader.js";
 import { readSampleTable, type SampleTable } from "./mp4.js";
 import { DIGEST_BYTES, digestPicture, idOf } from "./picture-digest.js";
-import { scanPictures } from "./scan.js";
 
 /** A video file's pictures as they are stored, from its first keyframe on. */
 export interface CodedPictures {
@@ -48,37 +50,78 @@ async function digestSamples(
 const cut = (digests: Uint8Array, start: number, end: number): Promise<Buffer> =>
   Promise.resolve(Buffer.from(digests.subarray(start * DIGEST_BYTES, end * DIGEST_BYTES)));
 
-async function identify(path: string, file: Bytes, task: TaskOptions, known?: Header): Promise<CodedPictures> {
-  const [table, origins] = [await readSampleTable(file), await readClipOrigins(path, file)];
-  if (table) {
-    const [count, codec] = [table.sizes.length, table.codec ?? (known ?? (await readHeader(path, task.signal))).codec];
-    const id = await idOf(count, RUN_LENGTH, (start, end) => digestSamples(file, table, codec, start, end));
-    return { id, codec, count, origins };
+/** Collects the digests of a stream's pictures, from its first keyframe on. */
+export class PictureScan {
+  #digests = Buffer.alloc(1024 * DIGEST_BYTES);
+  #length = 0;
+
+  constructor(private readonly codec: string) {}
+
+  get digests(): Buffer {
+    return this.#digests.subarray(0, this.#length);
   }
-  const header = known ?? (await readHeader(path, task.signal));
-  const scanned = await scanPictures(header, file.size, task);
-  const count = scanned.length / DIGEST_BYTES;
-  const id = await idOf(count, RUN_LENGTH, (start, end) => cut(scanned, start, end));
-  return { id, codec: header.codec, count, scanned, origins };
+
+  add({ isKey, data }: { isKey: boolean; data: Buffer }): void {
+    if (data.length === 0 || (this.#length === 0 && !isKey)) return;
+    if (this.#length === this.#digests.length) this.#digests = Buffer.concat([this.#digests], 2 * this.#length);
+    this.#length += digestPicture(this.codec, data).copy(this.#digests, this.#length);
+  }
 }
 
-/** `header` spares reading it again. */
-export function readCodedPictures(
-  path: string,
-  status: BigIntStats,
-  task: TaskOptions,
-  header?: Header,
-): Promise<CodedPictures> {
-  return cachedForFile("pictures", path, status, () => withBytes(path, (file) => identify(path, file, task, header)));
+/** A file has `samples` or else a `scan`. */
+interface Survey {
+  codec: string;
+  samples?: SampleTable;
+  scan?: PictureScan;
+}
+
+async function survey(input: Input, file: Bytes, task: TaskOptions): Promise<Survey> {
+  const samples = await readSampleTable(file);
+  if (samples?.codec) return { codec: samples.codec, samples };
+  await using readers = await Readers.of(input, task);
+  const reader = readers.open();
+  const { codec } = await describe(input, reader);
+  if (samples) return { codec, samples };
+  const scan = new PictureScan(codec);
+  await visitPackets(input, reader, { ...task, withData: true, onPacket: (packet) => scan.add(packet) });
+  return { codec, scan };
+}
+
+async function identify(path: string, file: Bytes, { samples, scan, ...known }: Survey): Promise<CodedPictures> {
+  const [codec, origins] = [samples?.codec ?? known.codec, await readClipOrigins(path, file)];
+  if (samples) {
+    const count = samples.sizes.length;
+    const id = await idOf(count, RUN_LENGTH, (start, end) => digestSamples(file, samples, codec, start, end));
+    return { id, codec, count, origins };
+  }
+  const scanned = scan!.digests;
+  const count = scanned.length / DIGEST_BYTES;
+  if (count === 0) throw unreadable(path, `it has no keyframe. ${REPAIR}`);
+  return {
+    id: await idOf(count, RUN_LENGTH, (start, end) => cut(scanned, start, end)),
+    codec,
+    count,
+    scanned,
+    origins,
+  };
+}
+
+/** `known` spares reading the file again. */
+export function codedPicturesOf(input: Input, task: TaskOptions, known?: Survey): Promise<CodedPictures> {
+  return cachedForInput("pictures", input, () =>
+    withBytes(input, async (file) => identify(input.path, file, known ?? (await survey(input, file, task)))),
+  );
 }
 
 /** Makes the reader of the digests of the pictures from `start` up to `end`, in stored order. */
 export function digestReader(
-  path: string,
+  input: Input,
   { codec, scanned }: CodedPictures,
 ): (start: number, end: number) => Promise<Buffer> {
   if (scanned) return (start, end) => cut(scanned, start, end);
   let table: SampleTable | undefined;
   return (start, end) =>
-    withBytes(path, async (file) => digestSamples(file, (table ??= (await readSampleTable(file))!), codec, start, end));
+    withBytes(input, async (file) =>
+      digestSamples(file, (table ??= (await readSampleTable(file))!), codec, start, end),
+    );
 }

@@ -1,11 +1,11 @@
 import type { TaskOptions } from "@surgkit/base";
 import { checkClip } from "../derived/provenance.js";
-import { statVideo } from "../file/index-cache.js";
+import { openInput } from "../file/input.js";
 import { filesOf } from "../open.js";
 import { idsOf, type RecordingIds } from "../recording.js";
 import type { Source } from "../source.js";
 import { isFolder, SourceOpener } from "../source-opener.js";
-import { readCodedPictures } from "./coded-pictures.js";
+import { codedPicturesOf } from "./coded-pictures.js";
 
 /**
  * The `id` and `sourceIds` that `openRecording` would give, without listing the frames. Of an MP4 or MOV file it reads
@@ -20,7 +20,7 @@ export async function identifyRecording(
     options.signal?.throwIfAborted();
     const { id, origins } = (await isFolder(place.path))
       ? await opener.openBare(place)
-      : await readCodedPictures(place.path, await statVideo(place.path), options);
+      : await codedPicturesOf(await openInput(place.path), options);
     await checkClip({ path: place.path, origins }, opener);
     found.push({ id, origins });
   }

@@ -15,6 +15,8 @@ export interface SampleTable {
   sizes: Uint32Array;
   /** When each is shown, on the track's own clock. */
   shown(): Float64Array;
+  /** How long after it is decoded that is. */
+  delays(): Int32Array;
   /** As ffmpeg names it, where the track's type leaves no doubt. */
   codec: string | undefined;
   /** Whether any track's edit list has more than one entry. */
@@ -43,15 +45,15 @@ export async function* topBoxes(file: Bytes): AsyncGenerator<Box, void> {
 }
 
 /** The contents of the boxes at this path. */
-function find(parent: Buffer, [type, ...rest]: readonly string[]): Buffer[] {
+export function findBoxes(parent: Buffer, [type, ...rest]: readonly string[]): Buffer[] {
   const found: Buffer[] = [];
   for (let offset = 0; offset + 8 <= parent.length;) {
-    const box = boxAt(parent.subarray(offset), offset);
+    const box = boxAt(Buffer.concat([parent.subarray(offset, offset + 16)], 16), offset);
     if (!box) break;
     if (box.type === type) found.push(parent.subarray(box.start, box.end));
     offset = box.end;
   }
-  return rest.length > 0 ? found.flatMap((box) => find(box, rest)) : found;
+  return rest.length > 0 ? found.flatMap((box) => findBoxes(box, rest)) : found;
 }
 
 /** A value for each sample, from a table of counts and values. */
@@ -80,12 +82,12 @@ function offsetsOf(sizes: Uint32Array, runs: Buffer, chunks: Buffer, isWide: boo
 }
 
 function parseMovie(movie: Buffer, fileBytes: number): SampleTable | undefined {
-  const media = find(movie, ["trak", "mdia"]).find(
-    (box) => find(box, ["hdlr"])[0]?.toString("latin1", 8, 12) === "vide",
+  const media = findBoxes(movie, ["trak", "mdia"]).find(
+    (box) => findBoxes(box, ["hdlr"])[0]?.toString("latin1", 8, 12) === "vide",
   );
   // A fragmented file lists its pictures as it goes.
-  if (!media || find(movie, ["mvex"]).length > 0) return undefined;
-  const box = (type: string): Buffer | undefined => find(media, ["minf", "stbl", type])[0];
+  if (!media || findBoxes(movie, ["mvex"]).length > 0) return undefined;
+  const box = (type: string): Buffer | undefined => findBoxes(media, ["minf", "stbl", type])[0];
   const [stsz, stsc, co64, stss] = ["stsz", "stsc", "co64", "stss"].map(box);
   const [chunks, count] = [co64 ?? box("stco"), stsz?.readUInt32BE(8) ?? 0];
   if (!stsz || !stsc || !chunks || count === 0 || count > MAX_FRAMES) return undefined;
@@ -102,9 +104,12 @@ function parseMovie(movie: Buffer, fileBytes: number): SampleTable | undefined {
     for (let i = 0, clock = 0; i < count; clock += steps[i++]!) times[i] = clock + delays[i]!;
     return times.subarray(first);
   };
+  const delays = (): Int32Array => expand(box("ctts"), count).subarray(first);
   const codec = CODECS[box("stsd")?.toString("latin1", 12, 16) ?? ""];
-  const isSpliced = find(movie, ["trak", "edts", "elst"]).some((list) => list.length >= 8 && list.readUInt32BE(4) > 1);
-  return { offsets: offsets.subarray(first), sizes: sizes.subarray(first), shown, codec, isSpliced };
+  const isSpliced = findBoxes(movie, ["trak", "edts", "elst"]).some(
+    (list) => list.length >= 8 && list.readUInt32BE(4) > 1,
+  );
+  return { offsets: offsets.subarray(first), sizes: sizes.subarray(first), shown, delays, codec, isSpliced };
 }
 
 /** Undefined where the file has no plain, whole table. Its pictures must then be found by reading through it. */

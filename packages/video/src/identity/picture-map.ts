@@ -1,11 +1,11 @@
 // Files that share their coded pictures may show different ones of them, at different times. This ties a file's frames to those pictures.
 import { createHash } from "node:crypto";
-import { withBytes } from "../file/bytes.js";
 import type { FrameTable } from "../file/frame-table.js";
+import type { Input } from "../file/input.js";
 import type { Packets } from "../file/packets.js";
 import { countBelow } from "../ranges.js";
 import { digestReader, type CodedPictures } from "./coded-pictures.js";
-import { readSampleTable } from "./mp4.js";
+import type { SampleTable } from "./mp4.js";
 import { DIGEST_BYTES } from "./picture-digest.js";
 
 /** Each is by position. */
@@ -17,8 +17,8 @@ export interface PictureMap {
 }
 
 /** For each position, which of `packets` gives its frame. */
-function pair({ stamps, seekable }: FrameTable, packets: Packets): Int32Array | undefined {
-  if (!seekable || packets.stamps.length !== stamps.length) return undefined;
+function pair({ stamps, seekable, unpacks }: FrameTable, packets: Packets): Int32Array | undefined {
+  if (!seekable || unpacks || packets.stamps.length !== stamps.length) return undefined;
   const order = new Int32Array(stamps.length).fill(-1);
   packets.stamps.forEach((stamp, packet) => {
     const position = countBelow(stamps, stamp);
@@ -27,25 +27,35 @@ function pair({ stamps, seekable }: FrameTable, packets: Packets): Int32Array | 
   return order.includes(-1) ? undefined : order;
 }
 
-export async function mapPictures(
-  path: string,
+/** Makes a finder of the sample at an offset, which gives -1 where there is none. */
+function sampleFinder(offsets: Float64Array): (offset: number) => number {
+  if (offsets.some((offset, i) => i > 0 && offset <= offsets[i - 1]!)) {
+    const samples = new Map(Array.from(offsets, (offset, sample) => [offset, sample]));
+    return (offset) => samples.get(offset) ?? -1;
+  }
+  return (offset) => {
+    const sample = countBelow(offsets, offset);
+    return offsets[sample] === offset ? sample : -1;
+  };
+}
+
+export function mapPictures(
   coded: CodedPictures,
+  samples: SampleTable | undefined,
   packets: Packets,
   table: FrameTable,
-): Promise<PictureMap> {
+): PictureMap {
   const order = pair(table, packets);
-  const counted = Int32Array.from(table.stamps, (_, position) => packets.trimmed + position);
+  const counted = new Int32Array(table.stamps.length).map((_, position) => packets.trimmed + position);
   if (!order) return { pictures: counted };
   const depths = order.map((packet) => packets.depths[packet]!);
-  if (coded.scanned) {
+  if (!samples) {
     const ranks = order.map((packet) => packets.ranks[packet]!);
     return { pictures: counted, stored: packets.sinceFirstKey === coded.count ? { ranks, depths } : undefined };
   }
-  // An edit list makes ffprobe leave out or repeat samples, so each packet is found by where it lies.
-  const samplesTable = (await withBytes(path, readSampleTable))!;
-  const [offsets, shown] = [samplesTable.offsets, samplesTable.shown()];
-  const samples = new Map(Array.from(offsets, (offset, sample) => [offset, sample]));
-  const ranks = order.map((packet) => samples.get(packets.offsets[packet]!) ?? -1);
+  // An edit list makes libav leave out or repeat samples, so each packet is found by where it lies.
+  const [sampleAt, shown] = [sampleFinder(samples.offsets), samples.shown()];
+  const ranks = order.map((packet) => sampleAt(packets.offsets[packet]!));
   if (ranks.includes(-1)) return { pictures: counted };
   const inOrder = shown.toSorted();
   const orphans = countBelow(inOrder, shown[0]!);
@@ -59,11 +69,11 @@ export class FrameDigests {
   readonly #chains = new Map<number, string[]>();
 
   constructor(
-    path: string,
+    input: Input,
     private readonly coded: CodedPictures,
     private readonly map: PictureMap,
   ) {
-    this.#read = digestReader(path, coded);
+    this.#read = digestReader(input, coded);
   }
 
   async at(position: number): Promise<string> {

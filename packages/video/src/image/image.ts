@@ -20,6 +20,8 @@ export interface Rectangle extends Size {
 
 export const MAX_SIDE = 8192;
 
+export const IMAGE_EXTENSION = /\.(png|jpe?g|bmp|tiff?|webp)$/i;
+
 export function formatSize({ width, height }: Size): string {
   return `${width}x${height}`;
 }

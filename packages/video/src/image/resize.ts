@@ -1,11 +1,14 @@
 import { checkChoice, checkInteger } from "@surgkit/base/internal";
-import { blankImage, checkImage, MAX_SIDE, type RgbImage } from "./image.js";
+import { blankImage, checkImage, MAX_SIDE, type RgbImage, type Size } from "./image.js";
 
 export interface ResizeOptions {
   width: number;
   height: number;
   filter: "bicubic" | "lanczos" | "bilinear";
 }
+
+/** One resizing, or else those to apply in turn to a frame of a given size. */
+export type Resizing = ResizeOptions | ((size: Size) => readonly ResizeOptions[]);
 
 interface Kernel {
   radius: number;
@@ -27,7 +30,7 @@ const FRACTION_BITS = 22;
 const HALF = 1 << (FRACTION_BITS - 1);
 
 /** Output pixel i mixes the inputs from `first[i]` on, by `weights[offsets[i]]` up to `weights[offsets[i + 1]]`. */
-interface Taps {
+export interface Taps {
   first: Int32Array;
   offsets: Int32Array;
   weights: Int32Array;
@@ -112,18 +115,39 @@ function unpack(pixels: Int32Array, data: Uint8Array): void {
   }
 }
 
-/** Stretches `image` to a new size, giving the same bytes as Pillow's `Image.resize`. */
-export function resize(image: RgbImage, { width, height, filter }: ResizeOptions): RgbImage {
-  checkImage("resize", image);
+function checkOptions({ width, height, filter }: ResizeOptions): void {
   checkInteger("resize: width", width, 1, MAX_SIDE);
   checkInteger("resize: height", height, 1, MAX_SIDE);
   checkChoice("resize: filter", filter, Object.keys(KERNELS));
+}
+
+export function resizesFor({ width, height }: Size, resizing: Resizing | undefined): readonly ResizeOptions[] {
+  const resizes = typeof resizing === "function" ? resizing({ width, height }) : resizing ? [resizing] : [];
+  resizes.forEach(checkOptions);
+  return resizes;
+}
+
+/** Each pass rounds to bytes, so their order matters. Pillow 13 does the columns first when they shrink far more. */
+const goesDownFirst = (from: Size, to: Size): boolean =>
+  from.height - to.height > Math.max(0, 2 * (from.width - to.width));
+
+/** The passes with which the reader's threads give the same bytes as `resize`. */
+export function planResampling(from: Size, to: ResizeOptions): (Taps & { isAcross: boolean })[] {
+  const axes = goesDownFirst(from, to) ? (["height", "width"] as const) : (["width", "height"] as const);
+  return axes
+    .filter((axis) => from[axis] !== to[axis])
+    .map((axis) => ({ ...planTaps(from[axis], to[axis], KERNELS[to.filter]), isAcross: axis === "width" }));
+}
+
+/** Stretches `image` to a new size, giving the same bytes as Pillow's `Image.resize`. */
+export function resize(image: RgbImage, { width, height, filter }: ResizeOptions): RgbImage {
+  checkImage("resize", image);
+  checkOptions({ width, height, filter });
   const kernel = KERNELS[filter];
   const [across, down] = [planTaps(image.width, width, kernel), planTaps(image.height, height, kernel)];
   const pixels = pack(image.data);
   const resized = blankImage({ width, height });
-  // Each pass rounds to bytes, so their order matters. Pillow 13 does the columns first when they shrink far more.
-  if (image.height - height > Math.max(0, 2 * (image.width - width))) {
+  if (goesDownFirst(image, resized)) {
     const rows = resampleRows(transpose(pixels, image.height), image.width, down);
     unpack(transpose(resampleRows(rows, height, across), width), resized.data);
   } else {

@@ -15,8 +15,8 @@ interface Worker {
 }
 
 /**
- * Decodes and augments while a model blocks this thread. Workers are processes, because starting ffmpeg copies its
- * parent's page tables, which takes longer than the decoding where that parent holds a model.
+ * Decodes and augments while a model blocks this thread. Workers are processes, so that their memory is not
+ * added to the model's heap, and a crash in a decoder is reported as an error.
  */
 export class Loader implements AsyncDisposable {
   readonly #workers = new Set<Worker>();

@@ -21,6 +21,6 @@ async function serve({ id, request }: Job): Promise<void> {
 }
 
 process.on("message", (job: Job) => void serve(job));
-// Ctrl-C reaches the whole group. The parent then disconnects, and this ends by itself once its ffmpeg has.
+// Ctrl-C reaches the whole group. The parent then disconnects, and this ends by itself once its reading has.
 process.on("SIGINT", () => undefined);
 process.on("disconnect", () => stopped.abort());

@@ -17,7 +17,7 @@ import { intervalOf } from "../data/sampling.js";
 import { embedViews, extractionOf, slotOf } from "../encoder.js";
 import type { LoadedModel } from "../loaded-model.js";
 
-/** Each request starts ffmpeg once, and its frames are held until they are used. */
+/** Each request opens the file once, and its frames are held until they are used. */
 const FRAMES_A_REQUEST = 64;
 
 export interface ScanOptions extends OpenOptions {
