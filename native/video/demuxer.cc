@@ -112,7 +112,7 @@ void Demuxer::ChooseStream() {
 
 void Demuxer::Restart() {
   held_.reset();
-  if (source_.unpacks) unpacker_.emplace(stream());
+  if (source_.unpacks) unpacker_.emplace(*stream().codecpar);
 }
 
 void Demuxer::Rewind() {

@@ -4,7 +4,6 @@
 
 extern "C" {
 #include <libavcodec/avcodec.h>
-#include <libavcodec/bsf.h>
 #include <libavformat/avformat.h>
 #include <libavutil/avstring.h>
 #include <libavutil/imgutils.h>
@@ -42,7 +41,6 @@ inline void FreeIo(AVIOContext** io) {
 inline void FreeSws(SwsContext** context) { sws_freeContext(*context); }
 
 using OwnedCodec = Owned<AVCodecContext, avcodec_free_context>;
-using OwnedFilter = Owned<AVBSFContext, av_bsf_free>;
 using OwnedFormat = Owned<AVFormatContext, avformat_close_input>;
 using OwnedFrame = Owned<AVFrame, av_frame_free>;
 using OwnedIo = Owned<AVIOContext, FreeIo>;

@@ -45,48 +45,44 @@ bool IsCoded(Bytes picture, int time_bits) {
 
 }  // namespace
 
-Unpacker::Unpacker(const AVStream& stream) {
-  const AVBitStreamFilter* kind = av_bsf_get_by_name("mpeg4_unpack_bframes");
-  if (!kind) throw Failure("codec", "mpeg4_unpack_bframes");
-  AVBSFContext* filter = nullptr;
-  Check(av_bsf_alloc(kind, &filter));
-  filter_.reset(filter);
-  Check(avcodec_parameters_copy(filter->par_in, stream.codecpar));
-  filter->time_base_in = stream.time_base;
-  Check(av_bsf_init(filter));
-  FindPicture(BytesOf(stream.codecpar->extradata, stream.codecpar->extradata_size));
-}
+Unpacker::Unpacker(const AVCodecParameters& codec) { Split(BytesOf(codec.extradata, codec.extradata_size)); }
 
-Bytes Unpacker::FindPicture(Bytes bytes) {
+std::vector<Unpacker::Coded> Unpacker::Split(Bytes bytes) {
+  std::vector<Coded> pictures;
+  const char* start = bytes.data();
   for (const Bytes unit : SplitAtStartCodes(bytes)) {
     if (ByteAt(unit, 0) >> 4 == 2) time_bits_ = ReadTimeBits(unit);
-    if (ByteAt(unit, 0) == kMpeg4Picture) return unit;
+    if (ByteAt(unit, 0) != kMpeg4Picture) continue;
+    const char* end = unit.data() + unit.size();
+    if (IsCoded(unit, time_bits_)) pictures.push_back({{start, end}, ByteAt(unit, 1) >> 6});
+    start = end;
   }
-  return {};
+  return pictures;
 }
 
+// libav's own filter for this takes any picture of under 20 bytes for a placeholder, and so loses frames.
 void Unpacker::Push(OwnedPacket packet) {
   if (!packet) {
     if (waiting_) waiting_->pts = av_sat_add64(latest_dts_, 1);
     waiting_ = nullptr;
     return;
   }
-  // An empty packet would end the filter's stream.
-  if (packet->size == 0) return;
-  Check(av_bsf_send_packet(filter_.get(), packet.get()));
-  for (;;) {
-    OwnedPacket picture(Allocated(av_packet_alloc()));
-    if (av_bsf_receive_packet(filter_.get(), picture.get()) < 0) return;
-    Add(std::move(picture));
+  for (Coded& picture : Split(BytesOf(*packet))) {
+    if (spare_.size() < 2) spare_.push_back(std::move(picture));
   }
+  if (spare_.empty()) return;
+  OwnedPacket own(Allocated(av_packet_alloc()));
+  const Coded& picture = spare_.front();
+  Check(av_new_packet(own.get(), static_cast<int>(picture.bytes.size())));
+  Check(av_packet_copy_props(own.get(), packet.get()));
+  std::copy(picture.bytes.begin(), picture.bytes.end(), own->data);
+  Add(std::move(own), picture.type);
+  spare_.pop_front();
 }
 
-void Unpacker::Add(OwnedPacket packet) {
+void Unpacker::Add(OwnedPacket packet, int type) {
   // No encoder puts so many B-frames in a row, so such a file is not held in memory to find the end of them.
   constexpr size_t kLongestRun = 64;
-  const Bytes picture = FindPicture(BytesOf(*packet));
-  if (!IsCoded(picture, time_bits_)) return;
-  const int type = ByteAt(picture, 1) >> 6;
   packet->flags = (packet->flags & ~AV_PKT_FLAG_KEY) | (type == 0 ? AV_PKT_FLAG_KEY : 0);
   packet->pts = type == kMpeg4Bidirectional ? packet->dts : AV_NOPTS_VALUE;
   latest_dts_ = packet->dts;

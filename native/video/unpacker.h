@@ -11,7 +11,7 @@ namespace surgkit::video {
 
 class Unpacker {
  public:
-  explicit Unpacker(const AVStream& stream);
+  explicit Unpacker(const AVCodecParameters& codec);
 
   // Takes null at the end of the stream.
   void Push(OwnedPacket packet);
@@ -19,11 +19,17 @@ class Unpacker {
   OwnedPacket Pop();
 
  private:
-  // Nothing, if there is none. It notes the headers that come before it.
-  Bytes FindPicture(Bytes bytes);
-  void Add(OwnedPacket picture);
+  // A picture with the headers before it, and its vop_coding_type.
+  struct Coded {
+    std::string bytes;
+    int type;
+  };
 
-  OwnedFilter filter_;
+  std::vector<Coded> Split(Bytes bytes);
+  void Add(OwnedPacket packet, int type);
+
+  // Pictures that wait for a packet whose place they can take.
+  std::deque<Coded> spare_;
   std::deque<OwnedPacket> queue_;
   // The latest I- or P-frame. It is shown when the next one is decoded.
   AVPacket* waiting_ = nullptr;

@@ -1,9 +1,8 @@
 // What it costs to know footage: the id of a 20 GB MP4, and a second answer about frames that are in the store.
 import { existsSync } from "node:fs";
-import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
-import { delimiter, join } from "node:path";
+import { readFile, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { findProgram } from "@surgkit/base/internal";
 import { identifyRecording } from "@surgkit/video";
 import { CLI, REAL_DATA } from "../workspace.js";
 import { joinResults, type BenchResult } from "./benchmark.js";
@@ -38,19 +37,23 @@ async function benchId(folder: string): Promise<BenchResult> {
   return { cases: [{ name: "time", ours, peer: 1000, unit: "ms", target: 1 }], skipped: [] };
 }
 
-/** Both programs are replaced by ones that count their starts. */
+/** Loaded first in a process, this adds a byte to `log` for each reader of video that the process opens. */
+const countingReaders = (log: string): string => `import { appendFileSync } from "node:fs";
+import { Readers } from ${JSON.stringify(new URL("libav/reader.js", import.meta.resolve("@surgkit/video")).href)};
+const { open } = Readers.prototype;
+Readers.prototype.open = function (demuxing) {
+  appendFileSync(${JSON.stringify(log)}, ".");
+  return open.call(this, demuxing);
+};`;
+
 async function benchSecondAnswer(folder: string): Promise<BenchResult> {
   const clip = findClip();
   if (!clip) return WITHOUT_CLIP;
-  const [programs, log, video] = [join(folder, "bin"), join(folder, "starts"), join(folder, "case.mp4")];
+  const [counter, log, video] = [join(folder, "count.mjs"), join(folder, "starts"), join(folder, "case.mp4")];
   await warmUp(clip, []);
-  await mkdir(programs);
-  for (const name of ["ffmpeg", "ffprobe"])
-    await writeFile(join(programs, name), `#!/bin/sh\necho >>'${log}'\nexec '${findProgram(name)!}' "$@"\n`, {
-      mode: 0o755,
-    });
+  await writeFile(counter, countingReaders(log));
   await writeFile(video, await readFile(clip));
-  const env = { PATH: programs + delimiter + process.env.PATH!, SURGKIT_HOME: join(folder, "home") };
+  const env = { SURGKIT_HOME: join(folder, "home") };
   await measureProcess([process.execPath, CLI, "purge", video], env);
   const ask = async (): Promise<{ seconds: number; starts: number }> => {
     await writeFile(log, "");
@@ -64,7 +67,7 @@ async function benchSecondAnswer(folder: string): Promise<BenchResult> {
       "--max-tokens",
       `${JOB.tokens}`,
     ];
-    const { seconds } = await measureProcess([process.execPath, CLI, "ask", ...job], env);
+    const { seconds } = await measureProcess([process.execPath, "--import", counter, CLI, "ask", ...job], env);
     return { seconds, starts: (await stat(log)).size };
   };
   showProgress({ stage: "Asking twice" });
@@ -74,7 +77,7 @@ async function benchSecondAnswer(folder: string): Promise<BenchResult> {
   return {
     cases: [
       { name: "time", ours: second.seconds, peer: first.seconds, unit: "s", target: 0 },
-      { name: "decoders", ours: second.starts, peer: first.starts, unit: "processes", target: 0 },
+      { name: "decoders", ours: second.starts, peer: first.starts, unit: "readers", target: 0 },
     ],
     skipped: [],
   };

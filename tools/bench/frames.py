@@ -1,31 +1,44 @@
-"""Reads evenly spaced frames of a video as RGB, with decord or PyAV. Prints how many it read."""
+"""Reads frames of a video as RGB with PyAV, with its threads on. Prints how many it read."""
 
 import sys
 from collections.abc import Iterator
 
+import av
 import numpy as np
 
-
-def with_decord(path: str, count: int) -> Iterator[np.ndarray]:
-    import decord
-
-    reader = decord.VideoReader(path)
-    for index in np.linspace(0, len(reader) - 1, count, dtype=int):
-        yield reader[index].asnumpy()
+SIDE = 224
 
 
-def with_pyav(path: str, count: int) -> Iterator[np.ndarray]:
-    import av
+def spread(container: av.container.InputContainer, stream: av.VideoStream, count: int) -> Iterator[np.ndarray]:
+    for index in np.linspace(0, stream.frames - 1, count, dtype=int):
+        stamp = stream.start_time + int(index) * stream.duration // stream.frames
+        container.seek(stamp, stream=stream)
+        yield next(frame for frame in container.decode(stream) if frame.pts >= stamp).to_ndarray(format="rgb24")
 
-    with av.open(path) as container:
-        stream = container.streams.video[0]
-        stream.thread_type = "AUTO"
-        for index in np.linspace(0, stream.frames - 1, count, dtype=int):
-            stamp = stream.start_time + int(index) * stream.duration // stream.frames
-            container.seek(stamp, stream=stream)
-            yield next(frame for frame in container.decode(stream) if frame.pts >= stamp).to_ndarray(format="rgb24")
+
+def small(frame: av.VideoFrame) -> np.ndarray:
+    return frame.to_ndarray(width=SIDE, height=SIDE, format="rgb24", interpolation="BICUBIC")
+
+
+def by_decoding(container: av.container.InputContainer, stream: av.VideoStream, count: int) -> Iterator[np.ndarray]:
+    """The first frame of each second, from one pass over all the frames."""
+    frames = container.decode(stream)
+    for second in range(count):
+        stamp = stream.start_time + second / stream.time_base
+        yield small(next(frame for frame in frames if frame.pts >= stamp))
+
+
+def by_seeking(container: av.container.InputContainer, stream: av.VideoStream, count: int) -> Iterator[np.ndarray]:
+    """The same frames, with a seek for each."""
+    for second in range(count):
+        stamp = stream.start_time + int(second / stream.time_base)
+        container.seek(stamp, stream=stream)
+        yield small(next(frame for frame in container.decode(stream) if frame.pts >= stamp))
 
 
 if __name__ == "__main__":
-    read = {"decord": with_decord, "av": with_pyav}[sys.argv[1]]
-    print(sum(1 for _ in read(sys.argv[2], int(sys.argv[3]))))
+    read = {"spread": spread, "decoding": by_decoding, "seeking": by_seeking}[sys.argv[1]]
+    with av.open(sys.argv[2]) as opened:
+        video = opened.streams.video[0]
+        video.thread_type = "AUTO"
+        print(sum(1 for _ in read(opened, video, int(sys.argv[3]))))

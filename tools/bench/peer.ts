@@ -7,8 +7,6 @@ import { cachePath, runSetupStep, withLock, writeAtomically } from "@surgkit/bas
 import { showProgress } from "./progress.js";
 
 const TORCH = "torch==2.13.0";
-/** It has a wheel for no other platform that we run on. */
-export const HAS_DECORD = process.platform === "linux" && process.arch === "x64";
 const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
 // Later transformers misplace SmolVLM's patches. torchvision stays out: where it does not load, neither does transformers.
 const PACKAGES = [
@@ -20,7 +18,6 @@ const PACKAGES = [
   "av",
   "peft==0.17.1",
   "gguf",
-  ...(HAS_DECORD ? ["decord"] : []),
 ];
 
 async function install(python: string): Promise<void> {
