@@ -24,6 +24,7 @@ export { crop, IMAGE_EXTENSION, type Rectangle, type Size } from "./image/image.
 export { countBelow, overlap, subtract } from "./ranges.js";
 export { checkSeconds, positionsIn } from "./time.js";
 export { NothingAllowed } from "./open.js";
+export { measurePieces } from "./pieces.js";
 export { internalsOf, overSpan } from "./recording.js";
 export { footageAt, purgeAllWithdrawn } from "./registry/purge.js";
 export * from "./windows.js";

@@ -5,6 +5,7 @@ import { formatSize } from "./image/image.js";
 import { findSubject } from "./manifest/finder.js";
 import { readManifest, type Manifest } from "./manifest/manifest.js";
 import { Part, type AppliedManifest, type PositionedSource } from "./part.js";
+import { startAfter } from "./pieces.js";
 import { OpenedRecording, type Recording } from "./recording.js";
 import { explainRemembered, rememberedRulesFor } from "./registry/apply.js";
 import type { FootageRecord } from "./registry/record.js";
@@ -80,7 +81,7 @@ async function layOut(files: NonNullable<Manifest["files"]>, opener: SourceOpene
   let firstIndex = 0;
   for (const [rank, file] of files.entries()) {
     const { source, rules } = await opener.open(file, rank);
-    positioned.push({ source, rules, place: { start: addSeconds(endOf(positioned.at(-1)), file.gap), firstIndex } });
+    positioned.push({ source, rules, place: { start: startAfter(endOf(positioned.at(-1)), file.gap, source), firstIndex } });
     firstIndex += (source.indices?.at(-1) ?? source.times.length - 1) + 1;
   }
   return positioned;
@@ -118,11 +119,12 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
     for (const notice of refreshed.notices) notices.add(notice);
   }
   // Made last, since two of the files may be copies of each other.
-  const parts = positioned.map(({ source, place, rules }) => {
+  const separate = positioned.map(({ source, place, rules }) => {
     const remembered = rememberedRulesFor(records.get(footageId(source))!, source);
     return new Part(source, place, rules, remembered, { span: { from, to }, exclude });
   });
-  for (const notice of parts.flatMap(explainRemembered)) notices.add(notice);
+  for (const notice of separate.flatMap(explainRemembered)) notices.add(notice);
+  const parts = separate.map((part, rank) => part.before(separate.slice(rank + 1)));
 
   const duration = endOf(positioned.at(-1));
   const span = { from, to: Math.min(to, duration) };

@@ -2,13 +2,13 @@ import { WithdrawalGuard } from "./derived/guard.js";
 import type { Origin } from "./derived/origin.js";
 import { unsupported } from "./errors.js";
 import { formatSize, sameSize, type Rectangle, type RgbImage, type Size } from "./image/image.js";
-import { outside, regionOf } from "./image/regions.js";
+import { isCovered, outside, regionOf, type Region } from "./image/regions.js";
 import { resizesFor, type Resizing } from "./image/resize.js";
 import type { ViewOf } from "./image/view.js";
 import type { Manifest } from "./manifest/manifest.js";
 import { countBelow, rangesOf, subtract, type Range } from "./ranges.js";
 import type { Source } from "./source.js";
-import { ALL_TIME, positionsIn, type Span } from "./time.js";
+import { addSeconds, ALL_TIME, positionsIn, type Span } from "./time.js";
 
 /** A manifest, and when a source starts on that manifest's clock. */
 export interface AppliedManifest {
@@ -95,15 +95,38 @@ export class Part {
     return new Part(this.source, this.place, this.rules, this.remembered, { ...this.request, span });
   }
 
+  /**
+   * No file shows the frames at the cut in a split stream, so nobody can have seen or excluded them there. They are
+   * hidden unless both sides of the cut show as much as they would.
+   */
+  before(later: readonly Part[]): Part {
+    const { source, place, rules, remembered, request } = this;
+    const { seam = { start: 0, end: 0 } } = source.piece ?? {};
+    if (seam.start === seam.end) return this;
+    const shows = (part: Part, position: number): boolean =>
+      new Part(part.source, part.place, part.rules, part.remembered).allows(position);
+    const next = later.find((part) => part.source.id === source.piece!.nextId);
+    const isNextShown = !next || (shows(next, 0) && next.#hidden().every((region) => isCovered(region, this.#hidden())));
+    if (isNextShown && shows(this, seam.start - 1)) return this;
+    const timeAt = (position: number): number => addSeconds(place.start, source.times[position] ?? source.duration);
+    const exclude = [...request.exclude, { from: timeAt(seam.start), to: timeAt(seam.end) }];
+    return new Part(source, place, rules, remembered, { ...request, exclude });
+  }
+
+  #hidden(): Region[] {
+    const { display } = this.source;
+    return [...this.masks.map((mask) => regionOf(mask, display)), ...(this.crop ? outside(regionOf(this.crop, display)) : [])];
+  }
+
   /** Of whatever is made from the frames at these positions: this source first, and then what it was cut from. */
   originsOf(positions: readonly number[]): Origin[] {
-    const { id, series, pictures, display, origins } = this.source;
-    const hidden = [
-      ...this.masks.map((mask) => regionOf(mask, display)),
-      ...(this.crop ? outside(regionOf(this.crop, display)) : []),
-    ];
+    const [{ id, series, pictures, piece, origins }, hidden] = [this.source, this.#hidden()];
+    // A frame at a cut is withdrawn with the frame on either side, as it is hidden with them.
+    const isAtCut = piece && positions.some((position) => position >= piece.seam.start && position < piece.seam.end);
+    const own = (isAtCut ? [...positions, piece.seam.start - 1] : positions).map((position) => pictures[position]!);
+    const next = isAtCut && piece.nextId ? [{ id: piece.nextId, pictures: rangesOf([0]), hidden }] : [];
     const named = series && series.id !== id ? { id, series: series.id } : { id };
-    return [{ ...named, pictures: rangesOf(positions.map((position) => pictures[position]!)), hidden }, ...origins];
+    return [{ ...named, pictures: rangesOf(own), hidden }, ...next, ...origins];
   }
 
   indexAt(position: number): number {

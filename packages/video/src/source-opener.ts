@@ -7,11 +7,31 @@ import { openFrameFolder } from "./folder/frame-folder.js";
 import { canonical, ManifestFinder, type ManifestMatch } from "./manifest/finder.js";
 import { hasSpans, type Manifest, type SourcePath } from "./manifest/manifest.js";
 import type { AppliedManifest } from "./part.js";
+import { PieceFinder, startAfter } from "./pieces.js";
 import type { Source } from "./source.js";
 import { addSeconds } from "./time.js";
 
 export async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(throwFileError("read", path))).isDirectory();
+}
+
+/** Its frames are counted with an earlier file's, so a manifest of its own would hide none of them. */
+function checkHidesNothing(manifest: Manifest, { path }: Source): void {
+  if ((manifest.files?.length ?? 1) > 1 || !(hasSpans(manifest) || manifest.masks.length > 0 || manifest.crop)) return;
+  const remedy = "Move what it hides to the manifest that lists all of the stream's files.";
+  throw unsupported(manifest.path, `${path} is a piece of a stream, and has no clock of its own. ${remedy}`);
+}
+
+/** When a file starts on a manifest's clock. */
+export interface Start {
+  start: number;
+  /** Where a split stream moves it: when it would start with each file read alone, or else `start` again. */
+  startApart?: number;
+}
+
+/** Releases that laid a stream's pieces end to end had another clock. A span that may be on either is hidden on both. */
+export function startsFor({ joined }: Manifest, { start, startApart = start }: Start): number[] {
+  return joined || Math.abs(start - startApart) < 1e-6 ? [start] : [start, startApart];
 }
 
 /** Opens the files of one recording, each once, together with every manifest that applies to them. */
@@ -20,7 +40,8 @@ export class SourceOpener {
   readonly finder: ManifestFinder;
   readonly #opened = new Map<string, Source>();
   readonly #visited = new Set<string>();
-  readonly #starts = new Map<object, number[]>();
+  readonly #starts = new Map<object, Start[]>();
+  pieces: PieceFinder;
 
   /** `namedManifest` is the one that the caller named, if any. */
   constructor(
@@ -28,6 +49,7 @@ export class SourceOpener {
     private readonly namedManifest?: Manifest,
   ) {
     this.finder = new ManifestFinder(options.signal);
+    this.pieces = new PieceFinder(options);
   }
 
   /** True once for each manifest, so that two which list each other's files do not cause a loop. */
@@ -38,6 +60,7 @@ export class SourceOpener {
   /** Reads again the manifests that mattered. The files stay open. */
   withManifestsReread(): SourceOpener {
     const opener = new SourceOpener(this.options, this.namedManifest);
+    opener.pieces = this.pieces;
     opener.finder.reuseUnmatched(this.finder);
     for (const [key, source] of this.#opened) opener.#opened.set(key, source);
     return opener;
@@ -53,7 +76,8 @@ export class SourceOpener {
     const named = this.namedManifest ? [{ manifest: this.namedManifest, rank }] : [];
     const found = await this.finder.matchesFor(place, folder);
     const matches = await this.finder.withSources([...named, ...found], place, folder);
-    const source = await this.#source(place, matches, this.options.fps);
+    const piece = await this.pieces.at(this.namedManifest?.files ?? [], rank);
+    const source = piece ?? (await this.#source(place, matches, this.options.fps));
     for (const notice of source.notices) this.#notices.add(notice);
     if (!source.indices && this.options.fps !== undefined) {
       this.#notices.add(
@@ -66,9 +90,11 @@ export class SourceOpener {
     const rules: AppliedManifest[] = [];
     for (const match of matches) {
       // Masks and crops hold at all times, so without spans the other files need not even exist.
-      const start = hasSpans(match.manifest) ? await this.startOf(match) : 0;
-      rules.push({ manifest: match.manifest, start });
-      this.#addNotices(match, source, start);
+      const { manifest } = match;
+      const starts = hasSpans(manifest) ? startsFor(manifest, await this.startOf(match)) : [0];
+      if (source.times.length === 0) checkHidesNothing(manifest, source);
+      rules.push(...starts.map((start) => ({ manifest, start })));
+      this.#addNotices(match, source, starts);
     }
     return { source, rules };
   }
@@ -120,24 +146,37 @@ export class SourceOpener {
   }
 
   /** When a file starts on a manifest's clock, which takes the lengths of the files before it. */
-  async startOf({ manifest, rank }: ManifestMatch): Promise<number> {
-    if (!manifest.files) return 0;
+  async startOf({ manifest, rank }: ManifestMatch): Promise<Start> {
+    if (!manifest.files) return { start: 0 };
     const { files } = manifest;
-    const starts = this.#starts.get(files) ?? [files[0]!.gap];
+    const starts = this.#starts.get(files) ?? [{ start: files[0]!.gap }];
     this.#starts.set(files, starts);
     for (let last = starts.length - 1; last < rank; last++) {
-      const { duration } = await this.#source(files[last]!, [{ manifest, rank: last }], manifest.fps ?? 1);
-      starts.push(addSeconds(addSeconds(starts[last]!, duration), files[last + 1]!.gap));
+      const { duration, piece } =
+        (await this.pieces.at(files, last)) ??
+        (await this.#source(files[last]!, [{ manifest, rank: last }], manifest.fps ?? 1));
+      const [before, { gap }] = [starts[last]!, files[last + 1]!];
+      const next = piece && (await this.pieces.at(files, last + 1));
+      const start = startAfter(addSeconds(before.start, duration), gap, next);
+      const apart = addSeconds(before.startApart ?? before.start, piece?.durationAlone ?? duration);
+      const isMoved = piece !== undefined || before.startApart !== undefined;
+      starts.push({ start, ...(isMoved && { startApart: addSeconds(apart, gap) || start }) });
     }
     return starts[rank]!;
   }
 
-  #addNotices({ manifest, rank }: ManifestMatch, source: Source, start: number): void {
+  #addNotices({ manifest, rank }: ManifestMatch, source: Source, [start = 0, other]: readonly number[]): void {
     const count = manifest.files?.length ?? 1;
     if (count > 1 && !this.namedManifest) {
       this.#notices.add(
         `${source.path} is file ${rank + 1} of ${count} in ${manifest.path}, whose exclusions, masks and crop apply. ` +
           "Open that manifest for the whole operation.",
+      );
+    }
+    if (other !== undefined) {
+      this.#notices.add(
+        `${manifest.path} lists one stream that was cut into files. Earlier releases timed those files apart, so its ` +
+          'spans are hidden on both clocks. Check them against the times shown now, then add "joined": true to it.',
       );
     }
     const late = rank === count - 1 && manifest.exclude.find(({ from }) => from >= start + source.duration);

@@ -4,6 +4,24 @@ import type { ImageSample } from "./identity/images.js";
 import type { Rectangle, RgbImage, Size } from "./image/image.js";
 import type { Display } from "./image/regions.js";
 import type { ViewOf } from "./image/view.js";
+import type { Range } from "./ranges.js";
+
+/** What a source has besides, where its file is one of several that a stream was cut into. */
+export interface Piece {
+  /** All of those files, and which it is. */
+  paths: string[];
+  rank: number;
+  /** Its first frame's position in the whole stream. */
+  first: number;
+  /** Seconds by which its own clock starts before the piece before it ends. */
+  overlap: number;
+  /** How long it lasts when it is read alone. NaN unless it is then whole, as it once had to be to be listed. */
+  durationAlone: number;
+  /** The positions around the cut at its end, some of which no file gives alone. */
+  seam: Range;
+  /** Of the piece whose frames follow. */
+  nextId?: string;
+}
 
 /** One video file or frame folder, with no manifest applied. A frame's position is its rank in display order. */
 export interface Source {
@@ -29,6 +47,7 @@ export interface Source {
   /** Whatever decides a frame's pixels, besides its digest. */
   decoding: unknown;
   notices: string[];
+  piece?: Piece;
   /** A folder's file names, by position. */
   names?: readonly string[];
   /** What is known of a video file's frames. Throws if the file has changed since. */

@@ -23,7 +23,8 @@ const rawInput = (format: string, size: Size): string[] => [
 function videoInput(part: Part, file: IndexedFile, positions: readonly number[], settings: Settings): EncoderInput {
   const yuv = { ...scaledSize(part.size, settings.shortSide), isBt709: file.header.isBt709 || !!file.header.hdr };
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    const frames = readFrames(file, positions, { viewOf: part.viewWith(), yuv }, settings.signal);
+    const inFile = positions.map((position) => position + (part.source.piece?.first ?? 0));
+    const frames = readFrames(file, inFile, { viewOf: part.viewWith(), yuv }, settings.signal);
     for await (const { data } of part.guarded(positions, frames)) yield data;
   }
   const tags = yuv.isBt709 ? ":colorspace=bt709:color_primaries=bt709:color_trc=bt709" : "";

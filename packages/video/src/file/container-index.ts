@@ -42,7 +42,7 @@ export async function packetsFromIndex(samples: SampleTable, reader: Reader): Pr
   });
   if (!head.every((packet, i) => agree(packet, foretold(i)))) return undefined;
 
-  const packets = new Packets();
+  const packets = new Packets(count);
   let latest = -Infinity;
   for (let i = 0; i < count; i++) {
     const packet = foretold(i);

@@ -71,7 +71,7 @@ function matchesPackets(trial: DecodedFrames, stamps: Float64Array): boolean {
 }
 
 async function fromPackets({ input, header, packets, readers }: Scanned, unpacks = false): Promise<Frames | undefined> {
-  const stamps = Float64Array.from(packets.stamps).sort();
+  const stamps = packets.stamps.values.toSorted();
   if (BARE_STREAMS.includes(header.container)) return undefined;
   if (stamps.length === 0 || !packets.inOrder || !isIncreasing(stamps)) return undefined;
   const { preamble, dropsLast, keyDelay } = packets;
@@ -134,7 +134,7 @@ async function fromDecoded({ input, header, packets, readers }: Scanned, task: T
  * not where the recorder dropped frames.
  */
 function keepsClock({ stamps, lastTicks }: Frames, packed: Packets): boolean {
-  const own = Float64Array.from(packed.stamps).sort();
+  const own = packed.stamps.values.toSorted();
   const isNear = (stamp: number, i: number): boolean => !(stamp - own[i - 1]! > (FURTHEST_SHUFFLE / 2) * lastTicks);
   return own.length === stamps.length && stamps.every((stamp, i) => stamp === own[i] && isNear(stamp, i));
 }

@@ -47,14 +47,42 @@ export async function* listPackets(
 /** No codec reorders frames further than this. */
 export const FURTHEST_SHUFFLE = 16;
 
+/** A list of numbers outside the JavaScript heap, which a long recording's would make grow by several times their size. */
+class Column {
+  #values: Float64Array;
+  #length = 0;
+
+  constructor(capacity: number) {
+    this.#values = new Float64Array(capacity);
+  }
+
+  get values(): Float64Array {
+    return this.#values.subarray(0, this.#length);
+  }
+
+  push(value: number): void {
+    if (this.#length === this.#values.length) {
+      const full = this.#values;
+      this.#values = new Float64Array(2 * full.length + 1);
+      this.#values.set(full);
+    }
+    this.#values[this.#length++] = value;
+  }
+
+  keep(isKept: (row: number) => boolean): void {
+    this.#values = this.values.filter((_, row) => isKept(row));
+    this.#length = this.#values.length;
+  }
+}
+
 /** What a file's packets say of its frames, without decoding them. */
 export class Packets {
   /** In stored order: the timestamp of each packet that should give a frame, or NaN where it has none. */
-  stamps: number[] = [];
+  readonly stamps: Column;
   /** For each of `stamps`: where it lies in the file, how many packets are stored since the first keyframe, and since its own. */
-  offsets: number[] = [];
-  ranks: number[] = [];
-  depths: number[] = [];
+  readonly offsets: Column;
+  readonly ranks: Column;
+  readonly depths: Column;
   /** How many packets there are from the first keyframe on, shown or not. */
   sinceFirstKey = 0;
   /** How many pictures an edit list hides before the first that is shown. */
@@ -63,7 +91,7 @@ export class Packets {
   /** The most by which a keyframe is decoded before it is shown, in timestamp units. */
   keyDelay = 0;
   /** Packets that come before the first of `stamps`. */
-  preamble = 0;
+  preamble = -1;
   /** How many frames are lost because the file begins between keyframes, and the earliest timestamp of any frame. */
   orphans = 0;
   earliest = Infinity;
@@ -82,6 +110,11 @@ export class Packets {
   /** The latest keyframe, and the one before it. */
   #keys: { stamp: number; rank: number }[] = [];
 
+  constructor(expected = 1024) {
+    const column = (): Column => new Column(expected);
+    [this.stamps, this.offsets, this.ranks, this.depths] = [column(), column(), column(), column()];
+  }
+
   add({ stamp, dts, duration, offset, isKey, isHidden }: Packet): void {
     this.count++;
     if (isKey) this.#firstKey ??= stamp;
@@ -96,7 +129,7 @@ export class Packets {
       this.orphans++;
       return;
     }
-    if (this.stamps.length === 0) this.preamble = this.count - 1;
+    if (this.preamble < 0) this.preamble = this.count - 1;
     this.stamps.push(stamp);
     this.offsets.push(offset);
     this.ranks.push(rank);
@@ -112,14 +145,13 @@ export class Packets {
 
   /** A cut can take frames that are shown before the last ones stored. Those would then get the lost frames' indices. */
   dropFramesAfterGap({ reorders, frameTicks }: Header): void {
-    const tail = this.stamps.slice(-2 * FURTHEST_SHUFFLE).sort((a, b) => a - b);
+    const tail = this.stamps.values.slice(-2 * FURTHEST_SHUFFLE).sort();
     const isAfterGap = (stamp: number, i: number): boolean =>
       i >= tail.length - FURTHEST_SHUFFLE / 2 && stamp - tail[i - 1]! > 1.5 * frameTicks;
     const limit = reorders ? tail.find(isAfterGap) : undefined;
     if (limit === undefined) return;
-    const isKept = this.stamps.map((stamp) => stamp < limit);
-    for (const name of ["stamps", "offsets", "ranks", "depths"] as const)
-      this[name] = this[name].filter((_, i) => isKept[i]);
+    const stamps = this.stamps.values;
+    for (const column of [this.stamps, this.offsets, this.ranks, this.depths]) column.keep((row) => stamps[row]! < limit);
     this.keyStamps = this.keyStamps.filter((stamp) => stamp < limit);
   }
 }

@@ -1,4 +1,4 @@
-import type { RgbImage } from "../image/image.js";
+import type { RgbImage, Size } from "../image/image.js";
 import type { PassReport } from "../libav/protocol.js";
 import { Readers, type Reader } from "../libav/reader.js";
 import { canSkip, threadsFor } from "./frame-table.js";
@@ -7,9 +7,12 @@ import { nativePass, PassPlanner, type IndexedFile, type PassPlan } from "./plan
 import { outputFor, type Output, type Wanted } from "./rendering.js";
 
 /** How far decoding runs ahead of the caller. */
-const AHEAD = { bytes: 50e6, fewestFrames: 2, mostFrames: 64 };
+const AHEAD = { bytes: 32e6, fewestFrames: 2, mostFrames: 64 };
 /** A decoder's threads each start on a frame of their own, which a shorter pass does not repay. */
 const FRAMES_WORTH_THREADS = 16;
+
+/** What the readers of one job may hold. Each has its own frames, and its own copy of libav's index of the file. */
+const READERS = { bytes: 110e6, bytesAPixel: 12, bytesAFrame: 60 };
 
 interface Request {
   position: number;
@@ -27,10 +30,13 @@ interface Method {
 }
 
 /** Passes that are short, or whose frames are small, run side by side. Otherwise one decoder has all the threads. */
-function sharing(first: PassPlan, left: number, ahead: number, threads: number): Omit<Method, "skips"> {
-  const isAlone = first.wanted.length >= Math.min(left, ahead);
+function sharing({ table }: IndexedFile, shape: Size, first: PassPlan, room: number): Omit<Method, "skips"> {
+  const threads = threadsFor(shape);
+  const bytes = READERS.bytesAPixel * shape.width * shape.height + READERS.bytesAFrame * table.stamps.length;
+  const readers = Math.max(1, Math.min(threads, Math.floor(READERS.bytes / bytes)));
+  const isAlone = first.wanted.length >= room;
   const isLong = first.wanted.at(-1)! - first.start >= FRAMES_WORTH_THREADS;
-  return isAlone && isLong ? { readers: 1, threads } : { readers: threads, threads: 1 };
+  return (isAlone && isLong) || readers === 1 ? { readers: 1, threads } : { readers, threads: 1 };
 }
 
 /** Each request is queued as it is taken. */
@@ -73,7 +79,7 @@ export async function* readFrames(
   for (let done = 0, isCareful = false; done < positions.length;) {
     const output = outputFor(file, planner.shape, wanted);
     const ahead = Math.max(AHEAD.fewestFrames, Math.min(AHEAD.mostFrames, Math.floor(AHEAD.bytes / output.bytes)));
-    const share = sharing(planner.plan(done), positions.length - done, ahead, threadsFor(planner.shape));
+    const share = sharing(file, planner.shape, planner.plan(done), Math.min(positions.length - done, ahead));
     const method = isCareful ? { ...share, threads: 1, skips: false } : { ...share, skips: canSkip(file.table) };
     await using readers = await Readers.of(file.input, { signal });
     const [requests, queued] = [requestsOf(file, plansFrom(done), output, readers, method), [] as Request[]];

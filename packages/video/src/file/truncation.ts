@@ -53,7 +53,7 @@ export async function startOfCutFragment(file: Bytes): Promise<number | undefine
 }
 
 /** Whether it begins as an MP4 file does, and has no index. */
-export function lacksMovieBox(subject: Subject): Promise<boolean> {
+export function lacksMovieBox(subject: Subject | string): Promise<boolean> {
   return withBytes(subject, async (file) => {
     if ((await file.read(4, 4)).toString("latin1") !== "ftyp") return false;
     for await (const { type } of topBoxes(file)) if (type === "moov") return false;

@@ -16,11 +16,12 @@ export async function identifyRecording(
   options: TaskOptions & { prefix?: string } = {},
 ): Promise<RecordingIds> {
   const [opener, found] = [new SourceOpener(options), [] as Pick<Source, "id" | "origins">[]];
-  for (const place of (await filesOf(path, options.prefix)).files) {
+  const { files } = await filesOf(path, options.prefix);
+  for (const [rank, place] of files.entries()) {
     options.signal?.throwIfAborted();
     const { id, origins } = (await isFolder(place.path))
       ? await opener.openBare(place)
-      : await codedPicturesOf(await openInput(place.path), options);
+      : ((await opener.pieces.at(files, rank)) ?? (await codedPicturesOf(await openInput(place.path), options)));
     await checkClip({ path: place.path, origins }, opener);
     found.push({ id, origins });
   }

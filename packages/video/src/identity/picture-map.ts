@@ -18,9 +18,9 @@ export interface PictureMap {
 
 /** For each position, which of `packets` gives its frame. */
 function pair({ stamps, seekable, unpacks }: FrameTable, packets: Packets): Int32Array | undefined {
-  if (!seekable || unpacks || packets.stamps.length !== stamps.length) return undefined;
+  if (!seekable || unpacks || packets.stamps.values.length !== stamps.length) return undefined;
   const order = new Int32Array(stamps.length).fill(-1);
-  packets.stamps.forEach((stamp, packet) => {
+  packets.stamps.values.forEach((stamp, packet) => {
     const position = countBelow(stamps, stamp);
     if (stamps[position] === stamp) order[position] = packet;
   });
@@ -48,14 +48,16 @@ export function mapPictures(
   const order = pair(table, packets);
   const counted = new Int32Array(table.stamps.length).map((_, position) => packets.trimmed + position);
   if (!order) return { pictures: counted };
-  const depths = order.map((packet) => packets.depths[packet]!);
+  const byPosition = ({ values }: Packets["ranks"], convert = (value: number) => value): Int32Array =>
+    order.map((packet) => convert(values[packet]!));
+  const depths = byPosition(packets.depths);
   if (!samples) {
-    const ranks = order.map((packet) => packets.ranks[packet]!);
+    const ranks = byPosition(packets.ranks);
     return { pictures: counted, stored: packets.sinceFirstKey === coded.count ? { ranks, depths } : undefined };
   }
   // An edit list makes libav leave out or repeat samples, so each packet is found by where it lies.
   const [sampleAt, shown] = [sampleFinder(samples.offsets), samples.shown()];
-  const ranks = order.map((packet) => sampleAt(packets.offsets[packet]!));
+  const ranks = byPosition(packets.offsets, sampleAt);
   if (ranks.includes(-1)) return { pictures: counted };
   const inOrder = shown.toSorted();
   const orphans = countBelow(inOrder, shown[0]!);

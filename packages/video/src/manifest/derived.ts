@@ -4,6 +4,7 @@ import { ignoreFault } from "../errors.js";
 import { filesOf, openRecording } from "../open.js";
 import { internalsOf } from "../recording.js";
 import type { Span } from "../time.js";
+import { clockToWrite } from "./exclusions.js";
 import { MANIFEST_FORMAT, type SourcePath } from "./manifest.js";
 
 /**
@@ -30,6 +31,7 @@ export async function writeDerivedManifest(
       ...(gap > 0 && { gap }),
       id: opened?.parts[rank]!.source.id,
     })),
+    ...clockToWrite(manifest, opened?.parts ?? []),
     fps: manifest?.fps ?? fps,
     ...redactions,
     ...(skipped.length > 0 && { skip: skipped }),

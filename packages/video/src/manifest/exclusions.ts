@@ -107,6 +107,12 @@ function rateToWrite(path: string, parts: readonly Part[]): { fps?: number } {
   throw invalidArgument(`The folders of ${path} differ in frame rate. Open each one to exclude its spans.`);
 }
 
+/** Says that spans are on a split stream's one clock, unless the manifest has some that may be older. */
+export function clockToWrite(manifest: Manifest | undefined, parts: readonly Part[]): object {
+  const isJoined = manifest?.joined ?? (parts.some(({ source }) => source.piece) && !(manifest && hasSpans(manifest)));
+  return isJoined ? MANIFEST_FORMAT.stamp({ joined: true }) : {};
+}
+
 /** The keys that say which entries are copies. An entry that has been removed is no longer one. */
 function copiesToWrite(file: string, copied: Copies, { exclude, masks }: Exclusions): object {
   const still = <T>(copies: readonly T[], all: readonly T[]): T[] => withoutEach(copies, withoutEach(copies, all));
@@ -133,7 +139,8 @@ async function rewrite(
   }
   const { exclude, masks, copied = current.copied } = change(current);
   const rate = exclude.length > 0 ? rateToWrite(path, parts) : {};
-  const text = `${JSON.stringify({ ...(JSON.parse(before) as object), ...rate, exclude, masks, ...copiesToWrite(file, copied, { exclude, masks }) }, null, 2)}\n`;
+  const clock = current.files && clockToWrite(current, parts);
+  const text = `${JSON.stringify({ ...(JSON.parse(before) as object), ...rate, ...clock, exclude, masks, ...copiesToWrite(file, copied, { exclude, masks }) }, null, 2)}\n`;
   const manifest = parseManifest(file, text);
   await check?.(manifest);
   await writeAtomically(file, text);
@@ -195,7 +202,7 @@ async function carryToFiles({ parts }: OpenedRecording, before: Manifest, after:
     const [{ path, prefix }, own] = [group[0]!.place, group.map(({ part }) => part)];
     try {
       const [was, is] = [exclusionsWithin(before, own), exclusionsWithin(after, own)];
-      if (isEmpty(was) && isEmpty(is)) continue;
+      if ((isEmpty(was) && isEmpty(is)) || own[0]!.source.times.length === 0) continue;
       const matches = await finder.matchesFor({ path: await canonical(path), prefix }, await isFolder(path));
       if ((await Promise.all(matches.map(({ manifest }) => canonical(manifest.path)))).includes(after.path)) continue;
       if (prefix) throw invalidArgument("Its folder's manifest would also hide the frames of other operations.");

@@ -76,6 +76,8 @@ const schema = z.strictObject({
   files: z.array(file).min(1).max(MAX_FILES).optional(),
   fps: z.number().min(1e-6).max(1e6).optional(),
   ...redactions,
+  /** Its spans were measured with the pieces of each split stream read as one, and not laid end to end. */
+  joined: z.literal(true).optional(),
   /** Left out where this manifest is opened, and nowhere else. */
   skip: z.array(span).default([]),
   /** Which of the entries above repeat another manifest's. That one is used instead for as long as it can be read. */

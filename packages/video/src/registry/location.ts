@@ -6,23 +6,33 @@ import { LRUCache } from "lru-cache";
 import { regionOf } from "../image/regions.js";
 import { foldName, inRealFolder } from "../manifest/finder.js";
 import type { Manifest, SourcePath } from "../manifest/manifest.js";
-import { rangesOf, type Range } from "../ranges.js";
+import { rangesOf, united, type Range } from "../ranges.js";
 import type { Source } from "../source.js";
 import { positionsIn } from "../time.js";
 import type { Rule, FootageLocation } from "./record.js";
 
 const NANOSECONDS = 1e9;
+const BLOCK = 4096;
 
 /** The studio asks about the same long recording several times a second. */
 const packed = new LRUCache<string, string>({ max: 256 });
 const unpacked = new LRUCache<string, Float64Array[]>({ max: 8, memoMethod: unpack });
 
+/** As the items of a JSON array. A block at a time, since a whole recording's would take ten times the memory. */
+function stepsIn(column: Float64Array): string {
+  const blocks: string[] = [];
+  for (let start = 0; start < column.length; start += BLOCK) {
+    const steps = column.subarray(start, start + BLOCK).map((value, i) => value - (column[start + i - 1] ?? 0));
+    blocks.push(steps.join());
+  }
+  return blocks.join();
+}
+
 /** Steps between neighbours repeat, so two hours pack into a few hundred bytes. */
 function pack(columns: readonly Float64Array[]): string {
   const key = columns.reduce((hash, column) => hash.update(column), createHash("sha256")).digest("hex");
   if (!packed.has(key)) {
-    const steps = columns.map((column) => Array.from(column, (value, i) => value - (column[i - 1] ?? 0)));
-    packed.set(key, deflateSync(JSON.stringify(steps)).toString("base64"));
+    packed.set(key, deflateSync(`[${columns.map((column) => `[${stepsIn(column)}]`).join()}]`).toString("base64"));
   }
   return packed.get(key)!;
 }
@@ -35,16 +45,17 @@ function unpack(clock: string): Float64Array[] {
 
 /** A folder's clock is its whole series' numbers, since only a manifest's rate makes those times. */
 function clockOf({ series, times, pictures }: Source): string {
-  if (!series) return pack([times.map((time) => Math.round(time * NANOSECONDS)), Float64Array.from(pictures)]);
+  if (!series) return pack([times.map((time) => Math.round(time * NANOSECONDS)), new Float64Array(pictures)]);
   const numbers = Float64Array.from(series.numbers);
   return pack([numbers, numbers.map((_, picture) => picture)]);
 }
 
 export async function locationOf(source: Source): Promise<FootageLocation> {
-  const { display, series } = source;
+  const { display, series, piece } = source;
   return {
     path: await inRealFolder(source.path),
     image: series?.names[0],
+    piece: piece && { paths: await Promise.all(piece.paths.map(inRealFolder)), rank: piece.rank },
     samples: series?.samples,
     ...display,
     clock: clockOf(source),
@@ -70,8 +81,8 @@ export function picturesPickedBy({ prefix }: SourcePath, source: Source): Range[
   return picked.length < names.length ? rangesOf(picked) : undefined;
 }
 
-/** `start` is when the footage starts on the manifest's clock. */
-export function rulesOf(manifest: Manifest, start: number, location: FootageLocation, only?: readonly Range[]): Rule[] {
+/** `starts` are when the footage may start on the manifest's clock. */
+export function rulesOf(manifest: Manifest, starts: readonly number[], location: FootageLocation, only?: readonly Range[]): Rule[] {
   const { exclude, masks, crop, fps = 1 } = manifest;
   const [ticks = new Float64Array(), numbers = new Float64Array()] =
     exclude.length > 0 ? unpacked.memo(location.clock) : [];
@@ -79,8 +90,8 @@ export function rulesOf(manifest: Manifest, start: number, location: FootageLoca
   const isPicked = (picture: number): boolean =>
     only?.some(({ start, end }) => picture >= start && picture < end) ?? true;
   const spans = exclude.map((span) => {
-    const positions = positionsIn(times, span, start);
-    return { span, pictures: rangesOf(numbers.slice(positions.start, positions.end).filter(isPicked)) };
+    const ranges = starts.map((start) => positionsIn(times, span, start));
+    return { span, pictures: united(ranges.flatMap(({ start, end }) => rangesOf(numbers.slice(start, end).filter(isPicked)))) };
   });
   return [
     ...spans.filter(({ pictures }) => pictures.length > 0),

@@ -30,9 +30,12 @@ export async function presenceAt(
   id: string,
   opener: SourceOpener,
 ): Promise<{ state: "here" | "retimed" | "gone" | "other"; source?: Source }> {
-  const { path, image, samples = [] } = location;
+  const { path, image, samples = [], piece } = location;
   if (!existsSync(path)) return { state: [id, undefined].includes(await lastIdAt(location)) ? "gone" : "other" };
-  const source = await opener.openBare({ path, prefix: image }).catch((error: unknown) => {
+  const files = piece?.paths.map((path) => ({ path, gap: 0 })) ?? [];
+  const opening = async (): Promise<Source> =>
+    (await opener.pieces.at(files, piece?.rank ?? 0)) ?? opener.openBare({ path, prefix: image });
+  const source = await opening().catch((error: unknown) => {
     if (error instanceof SurgkitError && error.code !== "SETUP_REQUIRED") return undefined;
     throw error;
   });

@@ -9,7 +9,7 @@ import { digestOf } from "../identity/picture-digest.js";
 import { inRealFolder, type ManifestMatch } from "../manifest/finder.js";
 import type { Manifest } from "../manifest/manifest.js";
 import type { Source } from "../source.js";
-import type { SourceOpener } from "../source-opener.js";
+import { startsFor, type SourceOpener } from "../source-opener.js";
 import { picturesPickedBy, rulesOf } from "./location.js";
 import { isStillThere, presenceAt } from "./presence.js";
 import { effectOf, isSameJson, type FootageLocation, type ManifestReading } from "./record.js";
@@ -53,20 +53,24 @@ async function placingOf(
   opener: SourceOpener,
   openedStart?: number,
 ): Promise<ManifestReading["placing"]> {
-  const { files = [], fps, exclude } = match.manifest;
+  const { files = [], fps, exclude, joined } = match.manifest;
   const placing = {
     files: digestOf(files.slice(0, match.rank).map(({ path, prefix }) => [basename(path), prefix])),
-    timing: digestOf([fps ?? 1, files.slice(0, match.rank + 1).reduce((sum, { gap }) => sum + gap, 0)]),
+    timing: digestOf([fps ?? 1, files.slice(0, match.rank + 1).reduce((sum, { gap }) => sum + gap, 0), ...(joined ? ["joined"] : [])]),
   };
-  const { start, ...before } = earlier?.placing ?? {};
-  const known = openedStart ?? (isSameJson(before, placing) ? start : undefined);
-  if (exclude.length === 0) return { ...placing, start: known };
+  const { start, startApart, ...before } = earlier?.placing ?? {};
+  const isAsBefore = isSameJson(before, placing);
+  const known = openedStart ?? (isAsBefore ? start : undefined);
+  const kept = { ...placing, start: known, startApart: isAsBefore ? startApart : undefined };
+  // A piece of a stream can be placed only while it is there itself.
+  const isPieceGone = kept.startApart !== undefined && !existsSync(files[match.rank]!.path);
+  if (exclude.length === 0 || isPieceGone) return kept;
   // The files before it may have been moved away.
   const measured = await opener.startOf(match).catch((error: unknown) => {
     if (known === undefined || !(error instanceof SurgkitError)) throw error;
-    return known;
+    return kept;
   });
-  return { ...placing, start: measured };
+  return { ...placing, ...measured };
 }
 
 function operationOf({ files = [], exclude, masks, crop }: Manifest): string | undefined {
@@ -91,7 +95,7 @@ async function readingsOf(
     const only = entry?.prefix ? (source ? picturesPickedBy(entry, source) : earlier?.only) : undefined;
     const isOpenedVia = current?.openedVia?.path === manifest && current.openedVia.rank === rank;
     const placing = await placingOf(match, earlier, opener, isOpenedVia ? current.openedVia!.start : undefined);
-    const all = rulesOf(match.manifest, placing.start ?? 0, location, only);
+    const all = rulesOf(match.manifest, startsFor(match.manifest, { ...placing, start: placing.start ?? 0 }), location, only);
     const lifted = current
       ? []
       : (earlier?.lifted ?? []).filter((effect) => all.some((rule) => effectOf(rule) === effect));

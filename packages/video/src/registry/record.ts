@@ -39,7 +39,7 @@ const readingSchema = z.object({
   /** Tells a manifest that has moved from a new one. */
   inode: z.string().optional(),
   /** Digests of the files before this one, and of the rate and the gaps; and when the footage starts on the manifest's clock. */
-  placing: z.object({ files: z.string(), timing: z.string(), start: z.number().optional() }),
+  placing: z.object({ files: z.string(), timing: z.string(), start: z.number().optional(), startApart: z.number().optional() }),
   /** The manifest no longer puts these rules on these pictures. They still hold, and a new manifest at its path cannot lift them. */
   detached: z.literal(true).optional(),
   /** Detached, but the manifest still applies to the footage, so removing a rule from it lifts that rule. */
@@ -59,6 +59,8 @@ const locationSchema = z.object({
   path: z.string(),
   /** In a folder, the first image of the series. */
   image: z.string().optional(),
+  /** Where it was read as a piece of a split stream: all of the files, and which it is. */
+  piece: z.object({ paths: z.array(z.string()), rank: z.int() }).optional(),
   samples: z.array(z.tuple([z.string(), z.string()])).optional(),
   size: z.object({ width: z.int(), height: z.int() }),
   orientation: z.object({ transpose: z.boolean(), flipX: z.boolean(), flipY: z.boolean() }),

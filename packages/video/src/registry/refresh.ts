@@ -102,9 +102,11 @@ async function updateAndSave(
 /** A changed manifest also concerns the other files that it lists. One that cannot be opened is reported when it is used. */
 async function refreshListedFiles(path: string, opener: SourceOpener): Promise<number> {
   let removed = 0;
-  for (const [rank, place] of (await readManifest(path).catch(ignoreFault))?.files?.entries() ?? []) {
-    const refreshing = opener
-      .openBare(place)
+  const files = (await readManifest(path).catch(ignoreFault))?.files ?? [];
+  for (const [rank, place] of files.entries()) {
+    const refreshing = opener.pieces
+      .at(files, rank)
+      .then((piece) => piece ?? opener.openBare(place))
       .then((source) => refresh(footageId(source), opener, { source, openedVia: { path, rank } }));
     removed += (await refreshing.catch(ignoreFault))?.removed ?? 0;
   }

@@ -17,7 +17,7 @@ const entrySchema = z.object({
       path: z.string(),
       /** Tells whether `duration` is still this file's. */
       bytes: z.int(),
-      duration: z.number().positive(),
+      duration: z.number().nonnegative(),
       start: z.iso.datetime({ local: true, offset: true }).optional(),
     }),
   ),

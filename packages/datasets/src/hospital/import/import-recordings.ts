@@ -1,7 +1,8 @@
 import { stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, checkChoice, invalidArgument, some } from "@surgkit/base/internal";
+import { badData, checkChoice, inputFault, invalidArgument, some } from "@surgkit/base/internal";
+import { measurePieces } from "@surgkit/video/internal";
 import { isFolder } from "../../loaders/layout.js";
 import { describeDoubts, describeVariants } from "../../records/ids.js";
 import { exactDuration, filesListedIn, isVideo, pathWithin, probe, readFileLists, walk } from "../archive.js";
@@ -77,16 +78,39 @@ async function addProposals(plan: Plan, paths: readonly string[], state: ImportS
   }
 }
 
+/**
+ * Measures the files that are pieces of one stream, which it returns. That stream's own clock says when each later piece
+ * began, so its stamp is dropped. A proposal looks only where a file has no header to go by.
+ */
+async function joinPieces(operations: readonly PlannedOperation[], state: ImportState): Promise<Set<string>> {
+  const joined = new Set<string>();
+  const lacksHeader = ({ path }: { path: string }): Promise<boolean> =>
+    probe(path, state.signal).then(() => false, (error: unknown) => !!inputFault(error));
+  for (const { files } of operations.filter(({ files }) => files.length > 1)) {
+    const unmeasured = files.filter(({ path }) => !state.durations.has(path));
+    if (!state.confirm && !(await Promise.all(unmeasured.map(lacksHeader))).includes(true)) continue;
+    const pieces = await measurePieces(files.map(({ path }) => ({ path, gap: 0 })), state);
+    for (const [i, file] of files.entries()) {
+      if (!pieces[i]) continue;
+      state.durations.set(file.path, pieces[i].duration);
+      if (pieces[i].continues) file.start = undefined;
+      joined.add(file.path);
+    }
+  }
+  return joined;
+}
+
 /** A proposal goes by headers. Confirming reads each file through, once, since later files start where it ends. */
 async function measureFiles(operations: readonly PlannedOperation[], state: ImportState): Promise<Map<string, number>> {
   const { confirm, signal, durations } = state;
   const known = new Map(state.earlierImport.flatMap(({ files }) => files.map((file) => [file.path, file])));
   const paths = operations.flatMap(({ files }) => files.map(({ path }) => path));
-  const sizes = new Map<string, number>();
+  const [sizes, joined] = [new Map<string, number>(), await joinPieces(operations, state)];
   for (const [done, path] of paths.entries()) {
     state.onProgress?.({ stage: "Measuring", done, total: paths.length, unit: "files" });
     const { size } = await stat(path);
     sizes.set(path, size);
+    if (joined.has(path)) continue;
     if (known.get(path)?.bytes === size) durations.set(path, known.get(path)!.duration);
     else if (confirm) durations.set(path, await exactDuration(path, signal));
     else if (!durations.has(path)) durations.set(path, (await probe(path, signal)).duration);

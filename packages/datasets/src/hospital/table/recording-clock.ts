@@ -1,4 +1,5 @@
 import { stat } from "node:fs/promises";
+import { measurePieces } from "@surgkit/video/internal";
 import { DateTime } from "luxon";
 import { isFolder } from "../../loaders/layout.js";
 import type { LoaderContext } from "../../loaders/loader.js";
@@ -47,12 +48,14 @@ export class RecordingClock {
     context: LoaderContext,
   ): Promise<RecordingClock> {
     const files: ClockFile[] = [];
+    // An earlier release may have imported the pieces of one stream as files apart.
+    const pieces = await measurePieces(recording.files, { signal: context.signal });
     let end = 0;
     for (const [fileIndex, { path, gap }] of recording.files.entries()) {
       const known = recording.imported?.files.find((file) => file.path === path);
       const isUnchanged = known && ((await stat(path).catch(() => undefined))?.size ?? known.bytes) === known.bytes;
       const isLast = fileIndex === recording.files.length - 1;
-      const duration = isUnchanged ? known.duration : await measureDuration(path, isLast, context);
+      const duration = pieces[fileIndex]?.duration ?? (isUnchanged ? known.duration : await measureDuration(path, isLast, context));
       const before = files.at(-1);
       const runsOn = before?.start && { ...before.start, seconds: before.start.seconds + before.duration + gap };
       files.push({ offset: end + gap, duration, start: known?.start ? parseInstant(known.start) : runsOn });
