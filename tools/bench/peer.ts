@@ -9,16 +9,7 @@ import { showProgress } from "./progress.js";
 const TORCH = "torch==2.13.0";
 const CPU_INDEX = "https://download.pytorch.org/whl/cpu";
 // Later transformers misplace SmolVLM's patches. torchvision stays out: where it does not load, neither does transformers.
-const PACKAGES = [
-  "transformers==4.54.1",
-  "pillow",
-  "numpy",
-  "safetensors",
-  "num2words",
-  "av",
-  "peft==0.17.1",
-  "gguf",
-];
+const PACKAGES = ["transformers==4.54.1", "pillow", "numpy", "safetensors", "num2words", "av", "peft==0.17.1", "gguf"];
 
 async function install(python: string): Promise<void> {
   const pip = (...args: string[]): Promise<void> =>

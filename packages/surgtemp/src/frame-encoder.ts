@@ -78,7 +78,8 @@ interface TowerOptions {
  * own id.
  */
 export function towerEncoder(network: Network, engine: Engine, id: string, options: TowerOptions = {}): Encoder {
-  const { isPooled = false, inTurn = (_, work) => work() } = options;
+  const { isPooled = false } = options;
+  const inTurn = options.inTurn ?? ((_, work) => work());
   async function encode(frame: Frame, signal: AbortSignal | undefined): Promise<Features> {
     using pixels = pixelsOf(network, engine, frame);
     using output = await runStages(pixels, network.encoder.stages, signal);

@@ -81,7 +81,11 @@ async function layOut(files: NonNullable<Manifest["files"]>, opener: SourceOpene
   let firstIndex = 0;
   for (const [rank, file] of files.entries()) {
     const { source, rules } = await opener.open(file, rank);
-    positioned.push({ source, rules, place: { start: startAfter(endOf(positioned.at(-1)), file.gap, source), firstIndex } });
+    positioned.push({
+      source,
+      rules,
+      place: { start: startAfter(endOf(positioned.at(-1)), file.gap, source), firstIndex },
+    });
     firstIndex += (source.indices?.at(-1) ?? source.times.length - 1) + 1;
   }
   return positioned;

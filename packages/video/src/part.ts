@@ -106,7 +106,8 @@ export class Part {
     const shows = (part: Part, position: number): boolean =>
       new Part(part.source, part.place, part.rules, part.remembered).allows(position);
     const next = later.find((part) => part.source.id === source.piece!.nextId);
-    const isNextShown = !next || (shows(next, 0) && next.#hidden().every((region) => isCovered(region, this.#hidden())));
+    const isNextShown =
+      !next || (shows(next, 0) && next.#hidden().every((region) => isCovered(region, this.#hidden())));
     if (isNextShown && shows(this, seam.start - 1)) return this;
     const timeAt = (position: number): number => addSeconds(place.start, source.times[position] ?? source.duration);
     const exclude = [...request.exclude, { from: timeAt(seam.start), to: timeAt(seam.end) }];
@@ -115,7 +116,10 @@ export class Part {
 
   #hidden(): Region[] {
     const { display } = this.source;
-    return [...this.masks.map((mask) => regionOf(mask, display)), ...(this.crop ? outside(regionOf(this.crop, display)) : [])];
+    return [
+      ...this.masks.map((mask) => regionOf(mask, display)),
+      ...(this.crop ? outside(regionOf(this.crop, display)) : []),
+    ];
   }
 
   /** Of whatever is made from the frames at these positions: this source first, and then what it was cut from. */

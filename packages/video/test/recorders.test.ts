@@ -7,7 +7,7 @@ import { Reader } from "../src/libav/reader.js";
 import { internalsOf } from "../src/recording.js";
 import { count, drawNumber, expectRefusal, ffmpeg, framesAt, H264, makeVideo, numbersAt } from "./numbered.js";
 import { pixelAt, scratchFolder, writeManifest } from "./numbered.js";
-import { FRAGMENTED, INTERLACED, NOISY, PACKED, PATIENT, tagsOfHdr, wrapInDicom } from "./recorders.js";
+import { FRAGMENTED, HAS_XVID, INTERLACED, NOISY, PACKED, PATIENT, tagsOfHdr, wrapInDicom } from "./recorders.js";
 
 const at = scratchFolder();
 const decodingOf = (recording) => internalsOf(recording).parts[0].source.decoding;
@@ -173,7 +173,7 @@ describe("stereo video", () => {
   });
 });
 
-test("an AVI with packed B-frames is opened without decoding it, and seeks", async () => {
+test.skipIf(!HAS_XVID)("an AVI with packed B-frames is opened without decoding it, and seeks", async () => {
   const path = await makeVideo(at("packed.avi"), PACKED, { frames: 200 });
   using queueing = vi.spyOn(Reader.prototype, "queue");
   const recording = await openRecording(path);
@@ -233,10 +233,8 @@ test("frames that are resized as they are read have the bytes that `resize` give
   const step = fc.record({ width: side, height: side, filter: fc.constantFrom("bilinear", "bicubic", "lanczos") });
   await fc.assert(
     fc.asyncProperty(fc.array(step, { minLength: 1, maxLength: 2 }), async (steps) => {
-      const { value } = await recording
-        .frames([shown], { resize: () => steps })
-        [Symbol.asyncIterator]()
-        .next();
+      const frames = recording.frames([shown], { resize: () => steps });
+      const { value } = await frames[Symbol.asyncIterator]().next();
       const wanted = steps.reduce((image, options) => resize(image, options), shown);
       return value.width === wanted.width && Buffer.from(wanted.data).equals(value.data);
     }),

@@ -1,4 +1,5 @@
 // Files as recorders and archives write them.
+import { execFileSync } from "node:child_process";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { H264, makeVideo } from "./numbered.js";
@@ -6,6 +7,7 @@ import { H264, makeVideo } from "./numbered.js";
 export const PATIENT = "Doe^Jane";
 export const NOISY = "-vf noise=alls=20:allf=t";
 export const FRAGMENTED = "-movflags frag_keyframe+empty_moov";
+export const HAS_XVID = execFileSync("ffmpeg", ["-v", "error", "-encoders"]).includes(" libxvid ");
 export const PACKED = "-c:v libxvid -q:v 3 -bf 2 -g 12 -vtag DX50";
 export const INTERLACED = "-flags +ildct+ilme";
 export const tagsOfHdr = (transfer: string): string =>
@@ -64,7 +66,7 @@ export async function makeSeeds(folder: string): Promise<string[]> {
     ],
     ["interlaced.ts", `${H264} -vf setfield=tff ${INTERLACED}`],
     ["program.vob", "-c:v mpeg2video -bf 2"],
-    ["packed.avi", PACKED],
+    ["packed.avi", HAS_XVID ? PACKED : "-c:v mpeg4 -bf 2"],
     ["mjpeg.avi", "-c:v mjpeg -s 50x18"],
     ["live.webm", "-c:v libvpx -g 10 -live 1"],
     ["flash.flv", H264],

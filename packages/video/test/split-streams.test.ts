@@ -1,5 +1,12 @@
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { changeExclusions, cutClips, identifyRecording, openRecording, provenanceOf, whyWithdrawn } from "@surgkit/video";
+import {
+  changeExclusions,
+  cutClips,
+  identifyRecording,
+  openRecording,
+  provenanceOf,
+  whyWithdrawn,
+} from "@surgkit/video";
 import { describe, expect, test } from "vitest";
 import { allIndices, count, expectRefusal, framesAt, H264, makeVideo, numbersAt, pixelAt } from "./numbered.js";
 import { scratchFolder, writeManifest } from "./numbered.js";
@@ -11,7 +18,9 @@ const VOB = "-f lavfi -i sine=d=4 -c:v mpeg2video -q:v 5 -g 15 -bf 2 -sc_thresho
 async function split(name: string, args: string, shares: number[], unit = 1, first = 0) {
   await mkdir(at(name));
   const ending = name.split(".")[1];
-  const bytes = await readFile(await makeVideo(at(`whole-${name}`), `${args} -vf noise=alls=8:allf=t`, { frames: 100, first }));
+  const bytes = await readFile(
+    await makeVideo(at(`whole-${name}`), `${args} -vf noise=alls=8:allf=t`, { frames: 100, first }),
+  );
   const cuts = [0, ...shares.map((share) => unit * Math.floor((share * bytes.length) / unit)), bytes.length];
   const files = count(shares.length + 1).map((i) => at(name, `${i}.${ending}`));
   for (const [i, file] of files.entries()) await writeFile(file, bytes.subarray(cuts[i], cuts[i + 1]));
@@ -29,11 +38,13 @@ describe.concurrent("files that were cut by size give every frame at its time", 
     ["live.mkv", `${H264} -live 1`, [0.3, 0.62], 1],
     ["index-last.mp4", H264, [0.3, 0.62], 1],
     ["fragmented.mp4", `${H264} -movflags frag_keyframe+empty_moov`, [0.5], 1],
+    ["bare.h264", H264, [0.3, 0.62], 1],
+    ["stream.nut", H264, [0.5], 1],
     ["finished.avi", "-c:v mpeg4 -q:v 5", [0.5], 1],
   ])("%s", async (name, args, shares, unit) => {
     const { manifest } = await split(name, args, shares, unit);
     const [recording, whole] = [await openRecording(manifest), await openRecording(at(`whole-${name}`))];
-    expect(recording.notices).toEqual([]);
+    expect(recording.notices).toHaveLength(whole.notices.length);
     expect(recording.sample(200)).toEqual(whole.sample(200));
     expect(recording.duration).toBeCloseTo(4, 6);
     expect(await numbersAt(recording)).toEqual(count(100));
@@ -59,7 +70,9 @@ test("files that were recorded apart, or have a gap between them, are not joined
 describe("exclusions", () => {
   const hiddenOf = async (path) => {
     const shown = await numbersAt(await openRecording(path));
-    return count(100, Math.floor(shown[0] / 100) * 100).filter((number) => !shown.includes(number)).map((number) => number % 100);
+    return count(100, Math.floor(shown[0] / 100) * 100)
+      .filter((number) => !shown.includes(number))
+      .map((number) => number % 100);
   };
 
   test("of a manifest from when its files were timed apart still hide the same frames", async () => {

@@ -115,6 +115,22 @@ describe("@surgkit/temp-kernels alone", { timeout: LONG }, () => {
   });
 });
 
+test(
+  "@surgkit/video alone reads a file with no set-up, and writes nothing beside its sources",
+  { timeout: LONG },
+  () => {
+    const folder = install(["@surgkit/base", "@surgkit/video"]);
+    const snapshot = () => filesIn(join(folder, "node_modules")).map(([name, { mtimeMs }]) => [name, mtimeMs]);
+    const before = snapshot();
+    writeFileSync(join(folder, "example.mjs"), codeBlocks(join(ROOT, "packages/video/README.md"))[0]);
+    const example = [process.execPath, "example.mjs", join(ROOT, "packages/video/test/fixtures/numbered.mp4")];
+    const env = { SURGKIT_CACHE: scratch() };
+    expect(attempt(folder, example, { ...env, PATH: "" }).stderr).toMatch(/Needed but not .*c\+\+, cmake, make/);
+    expect(run(folder, example, env)).toContain("frame 79 is at 3.16 s");
+    expect(snapshot()).toEqual(before);
+  },
+);
+
 describe("every package together", { timeout: LONG }, () => {
   const specifiers = packages.flatMap(entryPoints).map(({ specifier }) => specifier);
   const nodes = [process.execPath, ...(process.env.SURGKIT_TEST_NODES?.split(delimiter) ?? [])];

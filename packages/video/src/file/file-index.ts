@@ -18,7 +18,7 @@ import { endingOf } from "./truncation.js";
 
 export interface FileIndex {
   header: Header;
-  losses: Pick<Packets, "orphans" | "earliest" | "hasDropouts">;
+  losses: Pick<Packets, "orphans" | "earliest" | "latest" | "hasDropouts">;
   table: FrameTable;
   coded: CodedPictures;
   map: PictureMap;
@@ -40,10 +40,10 @@ async function buildIndex(input: Input, task: TaskOptions): Promise<FileIndex> {
   const table = await buildFrameTable({ input, header, packets, readers }, task);
   checkShape(input.path, { ...table.size, pixelAspect: header.pixelAspect });
   const coded = await codedPicturesOf(input, task, { codec: header.codec, samples, scan });
-  const { orphans, earliest, hasDropouts } = packets;
+  const { orphans, earliest, latest, hasDropouts } = packets;
   return {
     header: { ...header, created: undefined },
-    losses: { orphans, earliest, hasDropouts },
+    losses: { orphans, earliest, latest, hasDropouts },
     table,
     coded,
     map: mapPictures(coded, samples, packets, table),

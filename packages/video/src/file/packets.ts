@@ -32,8 +32,7 @@ export async function* listPackets(
 ): AsyncGenerator<Batch, void> {
   for (let next = reader.queue("packets", most, withData); ;) {
     const { rows, data, firstBreak } = await next();
-    if (rows.length === 0) return yield { packets: [], firstBreak };
-    next = reader.queue("packets", most, withData);
+    if (rows.length > 0) next = reader.queue("packets", most, withData);
     const [packets, bytes] = [[] as Batch["packets"], Buffer.from(data.buffer)];
     for (let row = 0, start = 0; row < rows.length; row += 6) {
       const [stamp, dts, duration, offset] = [rows[row]!, rows[row + 1]!, rows[row + 2]!, rows[row + 3]!];
@@ -41,6 +40,7 @@ export async function* listPackets(
       packets.push({ stamp, dts, duration, offset, isKey: isKeyIn(flags), isHidden: isHiddenIn(flags), data: own });
     }
     yield { packets, firstBreak };
+    if (rows.length === 0) return;
   }
 }
 
@@ -92,9 +92,10 @@ export class Packets {
   keyDelay = 0;
   /** Packets that come before the first of `stamps`. */
   preamble = -1;
-  /** How many frames are lost because the file begins between keyframes, and the earliest timestamp of any frame. */
+  /** How many frames are lost because the file begins between keyframes, and the extreme timestamps of any frame. */
   orphans = 0;
   earliest = Infinity;
+  latest = -Infinity;
   /** False if the clock ever goes back. */
   inOrder = true;
   /** How long the last frame lasts, in timestamp units, where the file says. */
@@ -105,7 +106,6 @@ export class Packets {
   isCut = false;
   dropsLast = false;
   count = 0;
-  #latest = -Infinity;
   #firstKey: number | undefined;
   /** The latest keyframe, and the one before it. */
   #keys: { stamp: number; rank: number }[] = [];
@@ -139,7 +139,7 @@ export class Packets {
       this.keyStamps.push(stamp);
       this.keyDelay = Math.max(this.keyDelay, stamp - dts || 0);
     }
-    if (stamp > this.#latest) [this.#latest, this.lastTicks] = [stamp, duration];
+    if (stamp > this.latest) [this.latest, this.lastTicks] = [stamp, duration];
     else if (isKey) this.inOrder = false;
   }
 
@@ -151,7 +151,8 @@ export class Packets {
     const limit = reorders ? tail.find(isAfterGap) : undefined;
     if (limit === undefined) return;
     const stamps = this.stamps.values;
-    for (const column of [this.stamps, this.offsets, this.ranks, this.depths]) column.keep((row) => stamps[row]! < limit);
+    for (const column of [this.stamps, this.offsets, this.ranks, this.depths])
+      column.keep((row) => stamps[row]! < limit);
     this.keyStamps = this.keyStamps.filter((stamp) => stamp < limit);
   }
 }

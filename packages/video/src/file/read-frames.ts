@@ -73,7 +73,11 @@ export async function* readFrames(
 ): AsyncGenerator<RgbImage, void> {
   const planner = new PassPlanner(file, positions);
   function* plansFrom(first: number): Generator<PassPlan, void> {
-    for (let plan; first < positions.length; first += plan.wanted.length) yield (plan = planner.plan(first));
+    while (first < positions.length) {
+      const plan = planner.plan(first);
+      first += plan.wanted.length;
+      yield plan;
+    }
   }
   // Each turn ends at the first frame that is not as planned, and the next begins there with a better plan.
   for (let done = 0, isCareful = false; done < positions.length;) {

@@ -19,6 +19,13 @@ const CLOCK_TICKS = 2 ** 33;
 /** Seconds by which frames that are stored out of order, or lost at a cut, can part one file's clock from the next's. */
 const CLOCK_SLACK = 1;
 
+/** These state their length. Of any other file, the structure cannot say that nothing follows. */
+const MEASURED = ["mov", "matroska", "avi", "asf"];
+/** These have no clock and no header of their own, and begin with the same bytes wherever a frame does. */
+const UNCLOCKED = [...BARE_STREAMS, "dv"];
+
+const NOT_FOUND = Int32Array.of(-1);
+
 interface Opened {
   index: FileIndex;
   source: Source;
@@ -48,29 +55,30 @@ async function isComplete(paths: readonly string[], container: string): Promise<
   return !(await lacksMovieBox(input)) && (await endingOf(input, container)) === "whole";
 }
 
-function clockRunsOn({ table, header }: FileIndex, later: FileIndex): boolean {
-  const ticks = later.losses.earliest - table.stamps.at(-1)!;
+function clockRunsOn({ losses, header }: FileIndex, later: FileIndex): boolean {
+  const ticks = later.losses.earliest - losses.latest;
   const wait = toSeconds(header, ticks - CLOCK_TICKS * Math.round(ticks / CLOCK_TICKS));
   return Math.abs(wait) <= CLOCK_SLACK + toSeconds(header, 2 * header.frameTicks);
 }
 
+const startOf = (path: string): Promise<string> =>
+  withBytes(path, async (file) => (await file.read(0, 3)).toString("hex"));
+
 /** Each of the leading files that seem to be one stream, as it opens alone. Most do not, for want of a header. */
 async function findPieces(paths: readonly string[], task: TaskOptions): Promise<(Opened | undefined)[]> {
-  const container = await containerOf(paths[0]!, task);
+  const container = (await containerOf(paths[0]!, task)) ?? "";
   const pieces = [await tryOpening(paths.slice(0, 1), task)];
-  const isMpeg = MPEG_STREAMS.includes(container ?? "");
-  const statesLength = container !== undefined && ["mov", "matroska", "avi", "asf"].includes(container);
+  const isUnclocked = UNCLOCKED.includes(container);
   for (const path of paths.slice(1)) {
-    const soFar = paths.slice(0, pieces.length);
-    if (container && (statesLength || (pieces[0] && !isMpeg)) && (await isComplete(soFar, container))) break;
-    const own = await containerOf(path, task);
+    if (MEASURED.includes(container) && (await isComplete(paths.slice(0, pieces.length), container))) break;
+    if (isUnclocked && (await startOf(path)) === (await startOf(paths[0]!))) break;
     // Bytes from the middle of any file can pass for a stream that has no header.
-    const alone = own && MPEG_STREAMS.includes(own) ? await tryOpening([path], task) : undefined;
-    if (own && !BARE_STREAMS.includes(own) && !MPEG_STREAMS.includes(own)) break;
-    if (alone) {
-      const before = pieces.findLast((piece) => piece !== undefined);
-      if (own !== container || !before || !clockRunsOn(before.index, alone.index)) break;
-    }
+    const own = await containerOf(path, task);
+    if (own && !UNCLOCKED.includes(own) && !MPEG_STREAMS.includes(own)) break;
+    const mayOpen = own && (own === container || MPEG_STREAMS.includes(own));
+    const alone = mayOpen ? await tryOpening([path], task) : undefined;
+    const before = pieces.findLast((piece) => piece !== undefined);
+    if (alone && (own !== container || !before || !(isUnclocked || clockRunsOn(before.index, alone.index)))) break;
     pieces.push(alone);
   }
   return pieces;
@@ -80,20 +88,29 @@ async function findPieces(paths: readonly string[], task: TaskOptions): Promise<
  * For each piece that opens alone, the position in the whole of each of its frames. Undefined unless every one is found,
  * since an exclusion of that piece could then fall on other frames.
  */
-function placeFrames(whole: FileIndex, pieces: readonly (Opened | undefined)[]): (Int32Array | undefined)[] | undefined {
-  const [{ scanned, count }, { stored }] = [whole.coded, whole.map];
+function placeFrames(
+  whole: FileIndex,
+  pieces: readonly (Opened | undefined)[],
+): (Int32Array | undefined)[] | undefined {
+  const [{ scanned, count }, { stored }, { stamps, keyPositions }] = [whole.coded, whole.map, whole.table];
   const positions = new Int32Array(count).fill(-1);
   stored?.ranks.forEach((rank, position) => (positions[rank] = position));
+  // Where frames are only counted, a keyframe is shown no earlier than it is stored, and before the next is stored.
+  const keyAt = (rank: number): number | undefined =>
+    stored ? positions[rank] : stamps.length === count ? keyPositions.find((position) => position >= rank) : undefined;
   let searched = 0;
   const placed = pieces.map((piece) => {
     if (!piece) return undefined;
-    const { coded, map } = piece.index;
-    if (!scanned || !coded.scanned || !map.stored) return Int32Array.of(-1);
+    const { coded, map, table } = piece.index;
+    if (!scanned || !coded.scanned) return NOT_FOUND;
     // Its last picture may end in the next file.
     const digests = coded.scanned.subarray(0, Math.max(1, coded.count - 1) * DIGEST_BYTES);
     const at = Buffer.from(scanned.buffer, scanned.byteOffset, scanned.length).indexOf(digests, searched);
     searched = at + digests.length;
-    return map.stored.ranks.map((rank) => (at < 0 ? -1 : (positions[at / DIGEST_BYTES + rank] ?? -1)));
+    if (at < 0) return NOT_FOUND;
+    if (stored && map.stored) return map.stored.ranks.map((rank) => positions[at / DIGEST_BYTES + rank] ?? -1);
+    const first = keyAt(at / DIGEST_BYTES) ?? -1;
+    return first < 0 || table.keyPositions[0] !== 0 ? NOT_FOUND : map.pictures.map((_, position) => first + position);
   });
   return placed.some((own) => own?.includes(-1)) ? undefined : placed;
 }
@@ -157,12 +174,16 @@ export async function openSplitStream(files: readonly string[], task: TaskOption
   // Files that were written apart break the transport stream's counters, and a file of junk looks like a cut.
   if (losses.hasDropouts && !pieces.some((piece) => piece?.index.losses.hasDropouts)) return [];
   if (table.isCut && !pieces.at(-1)) return [];
+  // Only an MPEG stream's last file may hold no more than sound, or the rest of a frame.
+  const [first, isMpeg] = [pieces[0]?.index, MPEG_STREAMS.includes(whole.index.header.container)];
+  if (!isMpeg && first && !first.table.isCut && whole.source.id === first.coded.id) return [];
   const placed = placeFrames(whole.index, pieces);
   if (!placed) return [];
 
   // A piece takes the frames up to the next that opens alone, so the others have none.
   const starts = placed.map((own, rank) => (rank === 0 ? 0 : own?.[0]));
-  const startFrom = (rank: number): number => starts.slice(rank).find((start) => start !== undefined) ?? table.stamps.length;
+  const startFrom = (rank: number): number =>
+    starts.slice(rank).find((start) => start !== undefined) ?? table.stamps.length;
   const shares = pieces.map((piece, rank) => ({
     first: startFrom(rank),
     end: startFrom(rank + 1),

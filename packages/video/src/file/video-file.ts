@@ -65,8 +65,8 @@ function noticesFor({ header, losses, table }: FileIndex, times: Float64Array, d
 function decodingOf({ header, table, libavformatMajor }: FileIndex, shape: unknown): unknown[] {
   return [
     ...[libavformatMajor, header.colour, shape, header.orientation],
-    // From FFmpeg 6 on, we have not established that the program's conversion to RGB is libswscale's plain one.
-    ...(libavformatMajor >= 60 ? ["swscale"] : []),
+    // Our conversion to RGB has been compared with the ffmpeg program's before and after FFmpeg 6 to 8, but not in them.
+    ...([60, 61, 62].includes(libavformatMajor) ? ["swscale"] : []),
     ...(header.hdr ? [`tone-mapped ${header.hdr}`] : []),
     ...(table.isInterlaced ? ["earlier field"] : []),
   ];

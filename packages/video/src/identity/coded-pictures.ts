@@ -7,8 +7,9 @@ import { describe } from "../file/header.js";
 import { cachedForInput } from "../file/index-cache.js";
 import { REPAIR, type Input } from "../file/input.js";
 import { visitPackets } from "../file/scan.js";
+import { loadLibav } from "../libav/addon.js";
 import { Readers } from "../libav/reader.js";
-import { readSampleTable, type SampleTable } from "./mp4.js";
+import { readSampleTable, topBoxes, type SampleTable } from "./mp4.js";
 import { DIGEST_BYTES, digestPicture, idOf } from "./picture-digest.js";
 
 /** A video file's pictures as they are stored, from its first keyframe on. */
@@ -107,8 +108,10 @@ async function identify(path: string, file: Bytes, { samples, scan, ...known }: 
 }
 
 /** `known` spares reading the file again. */
-export function codedPicturesOf(input: Input, task: TaskOptions, known?: Survey): Promise<CodedPictures> {
-  return cachedForInput("pictures", input, () =>
+export async function codedPicturesOf(input: Input, task: TaskOptions, known?: Survey): Promise<CodedPictures> {
+  // Outside MP4, where a picture's bytes end can depend on libav's release.
+  const isMp4 = await withBytes(input, async (file) => !(await topBoxes(file).next()).done);
+  return cachedForInput(`pictures ${isMp4 ? "" : (await loadLibav(task)).release}`, input, () =>
     withBytes(input, async (file) => identify(input.path, file, known ?? (await survey(input, file, task)))),
   );
 }

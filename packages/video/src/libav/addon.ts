@@ -5,8 +5,10 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { addonPath, BUILD_PROGRAMS, ensureAddon, findProgram, hasCode, loadAddon } from "@surgkit/base/internal";
-import { messageOf, MissingPrograms, type AddonSpec } from "@surgkit/base/internal";
+import { messageOf, MissingPrograms, requirePrograms, type AddonSpec } from "@surgkit/base/internal";
 import type { Libav } from "./protocol.js";
+
+const HEADERS = ["libavformat/avformat.h", "libswscale/swscale.h"];
 
 /** Debian keeps the headers in a folder for the architecture, and Fedora in one named `ffmpeg`. */
 function headersUnder(prefix: string): string | undefined {
@@ -14,7 +16,7 @@ function headersUnder(prefix: string): string | undefined {
   const folders = existsSync(include) ? readdirSync(include).filter((name) => /-linux-|^ffmpeg$/.test(name)) : [];
   return ["", ...folders]
     .map((name) => join(include, name))
-    .find((folder) => existsSync(join(folder, "libavformat", "avformat.h")));
+    .find((folder) => HEADERS.every((header) => existsSync(join(folder, header))));
 }
 
 /** The libraries of the ffmpeg on PATH come first, so that reading and encoding agree. */
@@ -27,7 +29,7 @@ function locate(named: string | undefined): Record<string, string> {
   }
   if (!named) throw new MissingPrograms([...BUILD_PROGRAMS.filter((name) => !findProgram(name)), "libav's headers"]);
   const remedy = "Name the folder that holds FFmpeg's include and lib, or unset it.";
-  throw new SurgkitError("SETUP_REQUIRED", `LIBAV is ${named}, which has no libavformat/avformat.h. ${remedy}`);
+  throw new SurgkitError("SETUP_REQUIRED", `LIBAV is ${named}, which lacks ${HEADERS.join(" or ")}. ${remedy}`);
 }
 
 export function addonSpec(): AddonSpec {
@@ -54,9 +56,12 @@ export async function loadLibav(task: TaskOptions): Promise<Libav> {
   } catch (error) {
     if (!hasCode(error, "SETUP_REQUIRED")) throw error;
     try {
-      // It is there and does not load, as after an upgrade of FFmpeg.
-      if (error.cause) await rm(addonPath(addonSpec()), { force: true });
-      await ensureAddon(addonSpec(), task);
+      const spec = addonSpec();
+      // It may be there and not load, as after an upgrade of FFmpeg. It goes only if another can be made.
+      spec.locate!();
+      requirePrograms(BUILD_PROGRAMS);
+      if (error.cause) await rm(addonPath(spec), { force: true });
+      await ensureAddon(spec, task);
       return requireLibav();
     } catch (cause) {
       task.signal?.throwIfAborted();

@@ -44,9 +44,10 @@ interface Waiting {
 /** Made apart from `Reader`, since a callback that could reach one would keep it from ever being collected. */
 function deliverTo(waiting: Waiting[], onEnd: () => void): (result: object) => void {
   return (result) => {
-    if (!("ended" in result)) return waiting.shift()!.settle(result);
-    for (const { settle } of waiting.splice(0)) settle(CLOSED);
-    onEnd();
+    if ("ended" in result) {
+      for (const { settle } of waiting.splice(0)) settle(CLOSED);
+      onEnd();
+    } else waiting.shift()!.settle(result);
   };
 }
 

@@ -82,7 +82,12 @@ export function picturesPickedBy({ prefix }: SourcePath, source: Source): Range[
 }
 
 /** `starts` are when the footage may start on the manifest's clock. */
-export function rulesOf(manifest: Manifest, starts: readonly number[], location: FootageLocation, only?: readonly Range[]): Rule[] {
+export function rulesOf(
+  manifest: Manifest,
+  starts: readonly number[],
+  location: FootageLocation,
+  only?: readonly Range[],
+): Rule[] {
   const { exclude, masks, crop, fps = 1 } = manifest;
   const [ticks = new Float64Array(), numbers = new Float64Array()] =
     exclude.length > 0 ? unpacked.memo(location.clock) : [];
@@ -91,7 +96,10 @@ export function rulesOf(manifest: Manifest, starts: readonly number[], location:
     only?.some(({ start, end }) => picture >= start && picture < end) ?? true;
   const spans = exclude.map((span) => {
     const ranges = starts.map((start) => positionsIn(times, span, start));
-    return { span, pictures: united(ranges.flatMap(({ start, end }) => rangesOf(numbers.slice(start, end).filter(isPicked)))) };
+    return {
+      span,
+      pictures: united(ranges.flatMap(({ start, end }) => rangesOf(numbers.slice(start, end).filter(isPicked)))),
+    };
   });
   return [
     ...spans.filter(({ pictures }) => pictures.length > 0),

@@ -56,7 +56,11 @@ async function placingOf(
   const { files = [], fps, exclude, joined } = match.manifest;
   const placing = {
     files: digestOf(files.slice(0, match.rank).map(({ path, prefix }) => [basename(path), prefix])),
-    timing: digestOf([fps ?? 1, files.slice(0, match.rank + 1).reduce((sum, { gap }) => sum + gap, 0), ...(joined ? ["joined"] : [])]),
+    timing: digestOf([
+      fps ?? 1,
+      files.slice(0, match.rank + 1).reduce((sum, { gap }) => sum + gap, 0),
+      ...(joined ? ["joined"] : []),
+    ]),
   };
   const { start, startApart, ...before } = earlier?.placing ?? {};
   const isAsBefore = isSameJson(before, placing);
@@ -95,7 +99,12 @@ async function readingsOf(
     const only = entry?.prefix ? (source ? picturesPickedBy(entry, source) : earlier?.only) : undefined;
     const isOpenedVia = current?.openedVia?.path === manifest && current.openedVia.rank === rank;
     const placing = await placingOf(match, earlier, opener, isOpenedVia ? current.openedVia!.start : undefined);
-    const all = rulesOf(match.manifest, startsFor(match.manifest, { ...placing, start: placing.start ?? 0 }), location, only);
+    const all = rulesOf(
+      match.manifest,
+      startsFor(match.manifest, { ...placing, start: placing.start ?? 0 }),
+      location,
+      only,
+    );
     const lifted = current
       ? []
       : (earlier?.lifted ?? []).filter((effect) => all.some((rule) => effectOf(rule) === effect));

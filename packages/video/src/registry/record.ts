@@ -39,7 +39,12 @@ const readingSchema = z.object({
   /** Tells a manifest that has moved from a new one. */
   inode: z.string().optional(),
   /** Digests of the files before this one, and of the rate and the gaps; and when the footage starts on the manifest's clock. */
-  placing: z.object({ files: z.string(), timing: z.string(), start: z.number().optional(), startApart: z.number().optional() }),
+  placing: z.object({
+    files: z.string(),
+    timing: z.string(),
+    start: z.number().optional(),
+    startApart: z.number().optional(),
+  }),
   /** The manifest no longer puts these rules on these pictures. They still hold, and a new manifest at its path cannot lift them. */
   detached: z.literal(true).optional(),
   /** Detached, but the manifest still applies to the footage, so removing a rule from it lifts that rule. */

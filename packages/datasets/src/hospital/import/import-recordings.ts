@@ -85,11 +85,17 @@ async function addProposals(plan: Plan, paths: readonly string[], state: ImportS
 async function joinPieces(operations: readonly PlannedOperation[], state: ImportState): Promise<Set<string>> {
   const joined = new Set<string>();
   const lacksHeader = ({ path }: { path: string }): Promise<boolean> =>
-    probe(path, state.signal).then(() => false, (error: unknown) => !!inputFault(error));
+    probe(path, state.signal).then(
+      () => false,
+      (error: unknown) => !!inputFault(error),
+    );
   for (const { files } of operations.filter(({ files }) => files.length > 1)) {
     const unmeasured = files.filter(({ path }) => !state.durations.has(path));
     if (!state.confirm && !(await Promise.all(unmeasured.map(lacksHeader))).includes(true)) continue;
-    const pieces = await measurePieces(files.map(({ path }) => ({ path, gap: 0 })), state);
+    const pieces = await measurePieces(
+      files.map(({ path }) => ({ path, gap: 0 })),
+      state,
+    );
     for (const [i, file] of files.entries()) {
       if (!pieces[i]) continue;
       state.durations.set(file.path, pieces[i].duration);

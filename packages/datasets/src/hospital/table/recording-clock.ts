@@ -55,7 +55,8 @@ export class RecordingClock {
       const known = recording.imported?.files.find((file) => file.path === path);
       const isUnchanged = known && ((await stat(path).catch(() => undefined))?.size ?? known.bytes) === known.bytes;
       const isLast = fileIndex === recording.files.length - 1;
-      const duration = pieces[fileIndex]?.duration ?? (isUnchanged ? known.duration : await measureDuration(path, isLast, context));
+      const duration =
+        pieces[fileIndex]?.duration ?? (isUnchanged ? known.duration : await measureDuration(path, isLast, context));
       const before = files.at(-1);
       const runsOn = before?.start && { ...before.start, seconds: before.start.seconds + before.duration + gap };
       files.push({ offset: end + gap, duration, start: known?.start ? parseInstant(known.start) : runsOn });
