@@ -2,7 +2,9 @@ import { copyFileSync, cpSync, existsSync, readFileSync, renameSync, writeFileSy
 import { basename, join } from "node:path";
 import { importRecordings } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
+import { internalsOf } from "@surgkit/video/internal";
 import { expect, test } from "vitest";
+import { H264, makeVideo } from "../../../video/test/numbered.js";
 import { addVideo, layout, lines, load } from "../loaders/support.js";
 
 const source = layout({});
@@ -123,4 +125,21 @@ test("version 1 of an import still places times of day", async () => {
   expect(await spansIn(folder, ["case,start,end,phase", "case,14:01,14:05,a"], { times: "clock" })).toEqual([
     [60, 300],
   ]);
+});
+
+test.each([
+  ["VOB", "-f lavfi -i sine=d=4 -c:v mpeg2video -bf 2 -vf noise=alls=8:allf=t"],
+  ["mkv", H264],
+])("a stream that was cut into %s files is imported on the clock that it is read by", async (ending, args) => {
+  const bytes = readFileSync(await makeVideo(join(layout({}), `whole.${ending}`), args, { frames: 100 }));
+  const [folder, cut] = [layout({}), 2048 * Math.floor(bytes.length / 4096)];
+  writeFileSync(join(folder, `VTS_01_1.${ending}`), bytes.subarray(0, cut));
+  writeFileSync(join(folder, `VTS_01_2.${ending}`), bytes.subarray(cut));
+  const { plan } = await importRecordings(folder);
+  writeFileSync(plan, lines("operation,file", `case,VTS_01_1.${ending}`, `case,VTS_01_2.${ending}`));
+  await importRecordings(folder);
+  const [{ manifest, duration, files }] = (await importRecordings(folder, { confirm: true })).operations;
+  const recording = await openRecording(manifest);
+  expect([recording.frameCount, recording.duration, duration]).toEqual([100, 4, 4]);
+  expect(files[1].offset).toBeCloseTo(internalsOf(recording).parts[1].place.start, 6);
 });

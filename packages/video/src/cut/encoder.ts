@@ -25,7 +25,7 @@ export interface EncoderInput {
   /** Before any scaling. */
   size: Size;
   masks: readonly Rectangle[];
-  /** For its standard input. */
+  /** For its standard input. Each chunk must have been written before the next is taken. */
   bytes: AsyncIterable<Uint8Array>;
 }
 

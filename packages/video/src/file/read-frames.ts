@@ -10,6 +10,8 @@ import { outputFor, type Output, type Wanted } from "./rendering.js";
 const AHEAD = { bytes: 32e6, fewestFrames: 2, mostFrames: 64 };
 /** A decoder's threads each start on a frame of their own, which a shorter pass does not repay. */
 const FRAMES_WORTH_THREADS = 16;
+/** Up to this size one thread keeps an encoder busy, and more only add the cost of sharing the work. */
+const PIXELS_OUTRUNNING_ENCODER = 1e6;
 
 /** What the readers of one job may hold. Each has its own frames, and its own copy of libav's index of the file. */
 const READERS = { bytes: 110e6, bytesAPixel: 12, bytesAFrame: 60 };
@@ -46,6 +48,7 @@ function* requestsOf(
   { rendering, bytes }: Output,
   readers: Readers,
   method: Method,
+  spare: Uint8Array[],
 ): Generator<Request, void> {
   function leastBusy(): Reader {
     const [idlest] = readers.all.toSorted((a, b) => a.backlog - b.backlog);
@@ -58,13 +61,13 @@ function* requestsOf(
     const [reader, check] = [leastBusy(), new PassCheck(file.table, rendering.stored, plan.start, method.skips)];
     reader.queue("begin", nativePass(file, plan, method));
     for (const position of plan.wanted) {
-      const data = new Uint8Array(bytes);
+      const data = spare.pop() ?? new Uint8Array(bytes);
       yield { position, plan, check, data, report: reader.queue("read", data) };
     }
   }
 }
 
-/** Yields each frame as packed RGB, or as the planes of `wanted.yuv`. */
+/** Yields each frame as packed RGB, or as the planes of `wanted.yuv`. Those are only lent, until the next is taken. */
 export async function* readFrames(
   file: IndexedFile,
   positions: readonly number[],
@@ -83,10 +86,14 @@ export async function* readFrames(
   for (let done = 0, isCareful = false; done < positions.length;) {
     const output = outputFor(file, planner.shape, wanted);
     const ahead = Math.max(AHEAD.fewestFrames, Math.min(AHEAD.mostFrames, Math.floor(AHEAD.bytes / output.bytes)));
-    const share = sharing(file, planner.shape, planner.plan(done), Math.min(positions.length - done, ahead));
+    const isEncoderSlower = wanted.yuv && planner.shape.width * planner.shape.height <= PIXELS_OUTRUNNING_ENCODER;
+    const share = isEncoderSlower
+      ? { readers: 1, threads: 1 }
+      : sharing(file, planner.shape, planner.plan(done), Math.min(positions.length - done, ahead));
     const method = isCareful ? { ...share, threads: 1, skips: false } : { ...share, skips: canSkip(file.table) };
     await using readers = await Readers.of(file.input, { signal });
-    const [requests, queued] = [requestsOf(file, plansFrom(done), output, readers, method), [] as Request[]];
+    const [queued, spare]: [Request[], Uint8Array[]] = [[], []];
+    const requests = requestsOf(file, plansFrom(done), output, readers, method, spare);
     for (; done < positions.length; done++) {
       for (let next; queued.length < ahead && !(next = requests.next()).done;) queued.push(next.value);
       const { position, plan, check, data, report } = queued.shift()!;
@@ -95,6 +102,7 @@ export async function* readFrames(
         // A caller that stops at the last frame, without closing the iterator, then leaves nothing open.
         if (done === positions.length - 1) await readers[Symbol.asyncDispose]();
         yield { width: output.width, height: output.height, data };
+        if (wanted.yuv) spare.push(data);
         continue;
       }
       // A frame is refused only once the plainest way has failed, in which each complaint is about a known packet.
