@@ -71,8 +71,6 @@ export function loadTorch(): { addon: Addon; libtorch: Libtorch } {
   const libtorch = chosenLibtorch();
   if (!libtorch)
     throw new SurgkitError("SETUP_REQUIRED", 'libtorch is not set up. Run "surgkit setup", or call setup().');
-  // OpenMP's threads otherwise spin for milliseconds after each operator, on cores that ffmpeg needs. It reads this as it loads.
-  if (!process.env.OMP_WAIT_POLICY) process.env.GOMP_SPINCOUNT ??= "10000";
   return (loaded = { addon: loadAddon(addonSpec(libtorch)) as Addon, libtorch });
 }
 
