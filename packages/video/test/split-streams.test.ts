@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import {
   changeExclusions,
@@ -109,6 +110,17 @@ describe("exclusions", () => {
     const hidden = await hiddenOf(manifest);
     expect(hidden).toEqual(count(hidden.length, before));
     expect([hidden.includes(60), await whyWithdrawn(made)]).toEqual([true, "excluded"]);
+  });
+
+  test("of one file alone hide the frames at a cut that falls within a keyframe", async () => {
+    const { files, manifest } = await split("key.ts", `${H264} -bf 0`, [0.5], 188, 500);
+    const bytes = await readFile(at("whole-key.ts"));
+    const args = ["-v", "error", "-show_entries", "packet=pos", "-of", "json", at("whole-key.ts")];
+    const cut = Number(JSON.parse(execFileSync("ffprobe", args, { encoding: "utf8" })).packets[40].pos) + 250;
+    await writeFile(files[0], bytes.subarray(0, cut));
+    await writeFile(files[1], bytes.subarray(cut));
+    await writeManifest(`${files[0]}.surgkit.json`, { exclude: [{ from: 1.4, to: 1.6 }] });
+    expect(await hiddenOf(manifest)).toEqual(count(25, 35));
   });
 
   test("of a stream whose later files have no header are those of the whole", async () => {

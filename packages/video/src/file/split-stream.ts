@@ -133,14 +133,15 @@ function sourceOfPiece(whole: Opened, paths: string[], shares: readonly Share[],
   const pictures = alone ? new Int32Array(end - first).fill(-1) : index.map.pictures.slice(first, end);
   alone?.placed.forEach((position, own) => (pictures[position - first] = alone.source.pictures[own]!));
   const seam = { start: pictures.includes(-1) ? pictures.indexOf(-1) : end - first, end: end - first };
+  const follower = shares.slice(rank + 1).find((share) => share.alone);
   if (alone) {
     // The frames that it lacks alone are numbered after those that it has.
     let next = pictures.reduce((most, picture) => Math.max(most, picture)) + 1;
     for (let i = seam.start; i < pictures.length; i++) if (pictures[i] === -1) pictures[i] = next++;
-    const after = keyframeOf(index.table, alone.placed.at(-1)!, 1) - first;
-    seam.end = Math.max(seam.start, Math.min(seam.end, after));
+    // Where no later file opens alone, the cut ends with the group that it falls in, which may begin with the lost frame.
+    const after = keyframeOf(index.table, Math.max(alone.placed.at(-1)!, first + seam.start), 1) - first;
+    if (!follower) seam.end = Math.max(seam.start, Math.min(seam.end, after));
   }
-  const follower = shares.slice(rank + 1).find((share) => share.alone);
   return {
     ...source,
     path: paths[rank]!,
