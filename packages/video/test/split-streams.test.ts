@@ -68,6 +68,25 @@ test("files that were recorded apart, or have a gap between them, are not joined
   await expectRefusal(openRecording(await write({ files: [...files, at("junk.ts")] })), "UNREADABLE_VIDEO", "junk.ts");
 });
 
+test.each([
+  ["zeros.ts", H264, 0, 1],
+  ["zeros after a cut.ts", H264, 0, 0.8],
+  ["zeros.vob", VOB, 0, 1],
+  ["words.vob", VOB, "These are only words.\n", 1],
+])("a file that failed to copy is not taken for the end of a stream: %s", async (name, args, filling, share) => {
+  const { files, manifest } = await split(`failed ${name}`, args, [share]);
+  await writeFile(files[1], Buffer.alloc(188 * 2048, filling));
+  await expectRefusal(openRecording(manifest), "UNREADABLE_VIDEO", files[1]);
+});
+
+test.each([
+  ["tail.ts", H264, 188],
+  ["tail.vob", VOB, 2048],
+])("a last file with no keyframe is still joined: %s", async (name, args, unit) => {
+  const { manifest } = await split(name, args, [0.99], unit);
+  expect(await numbersAt(await openRecording(manifest))).toEqual(count(100));
+});
+
 describe("exclusions", () => {
   const hiddenOf = async (path) => {
     const shown = await numbersAt(await openRecording(path));

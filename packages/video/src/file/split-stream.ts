@@ -24,6 +24,9 @@ const MEASURED = ["mov", "matroska", "avi", "asf"];
 /** These have no clock and no header of their own, and begin with the same bytes wherever a frame does. */
 const UNCLOCKED = [...BARE_STREAMS, "dv"];
 
+/** No packet of an MPEG stream is longer. */
+const LONGEST_ZEROS = 1 << 16;
+
 const NOT_FOUND = Int32Array.of(-1);
 
 interface Opened {
@@ -64,6 +67,18 @@ function clockRunsOn({ losses, header }: FileIndex, later: FileIndex): boolean {
 const startOf = (path: string): Promise<string> =>
   withBytes(path, async (file) => (await file.read(0, 3)).toString("hex"));
 
+/**
+ * Whether a file that does not open alone can be more of an MPEG stream. Its demuxers pass over junk in silence, so a
+ * file that failed to copy would otherwise count as a piece with no frames, and move every later file's times.
+ */
+async function continuesMpeg(before: readonly string[], path: string, container: string): Promise<boolean> {
+  const head = await withBytes(path, (file) => file.read(0, Math.min(file.size, LONGEST_ZEROS)));
+  if (head.length === LONGEST_ZEROS && !head.some(Boolean)) return false;
+  const beginsUnit =
+    container === "mpegts" ? head[0] === 0x47 || head[4] === 0x47 : head.toString("hex", 0, 3) === "000001";
+  return beginsUnit || (await endingOf(await openInput(...before), container)) === "cut";
+}
+
 /** Each of the leading files that seem to be one stream, as it opens alone. Most do not, for want of a header. */
 async function findPieces(paths: readonly string[], task: TaskOptions): Promise<(Opened | undefined)[]> {
   const container = (await containerOf(paths[0]!, task)) ?? "";
@@ -79,6 +94,8 @@ async function findPieces(paths: readonly string[], task: TaskOptions): Promise<
     const alone = mayOpen ? await tryOpening([path], task) : undefined;
     const before = pieces.findLast((piece) => piece !== undefined);
     if (alone && (own !== container || !before || !(isUnclocked || clockRunsOn(before.index, alone.index)))) break;
+    const isMpeg = MPEG_STREAMS.includes(container);
+    if (!alone && isMpeg && !(await continuesMpeg(paths.slice(0, pieces.length), path, container))) break;
     pieces.push(alone);
   }
   return pieces;
