@@ -48,7 +48,8 @@ async function bundle(entryPoints: string[], outdir: string): Promise<void> {
     entryPoints,
     outdir,
     bundle: true,
-    external: ["vitest"],
+    // One copy of each, which the set-up files configure.
+    external: ["vitest", "fast-check"],
     // The tests import sources, so a package's name must lead to those too.
     alias: Object.fromEntries(
       workspaces()
@@ -86,8 +87,8 @@ async function stage(folder: string, make: string): Promise<void> {
   for (const script of ["gpu-check/job.py", "bench/temp.py"])
     copyFileSync(join(ROOT, "tools", script), join(folder, "dist", basename(script)));
 
-  // These cannot be bundled: the first three are run as programs or read by one, and the last, which locks files, is native.
-  const names = ["cmake-js", "node-addon-api", "vitest", "fs-native-extensions"];
+  // These are not bundled: the build and the tests run them, and the last, which locks files, is native.
+  const names = ["cmake-js", "node-addon-api", "vitest", "fast-check", "fs-native-extensions"];
   const needed = names.map((name) => `#${name}, #${name} *`).join(", ");
   const unbundled = run("npm", "query", `:is(${needed}):not([name^=lightningcss], [name^=@esbuild], [name^=@types])`);
   for (const { location } of z.array(z.object({ location: z.string() })).parse(JSON.parse(unbundled))) {
