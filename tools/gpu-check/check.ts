@@ -64,10 +64,10 @@ async function attempt(name: string, work: () => unknown): Promise<boolean> {
   }
 }
 
-async function checkType(dtype: FloatType): Promise<void> {
+async function checkType(dtype: FloatType, hasKernels: boolean): Promise<void> {
   const engine = await createEngine({ device, dtype });
   report.libtorch = engine.version;
-  const suites = { ...(!kernelsOnly && { conformance: conformanceCases }), TEMP: tensorCases };
+  const suites = { ...(!kernelsOnly && { conformance: conformanceCases }), ...(hasKernels && { TEMP: tensorCases }) };
   for (const [suite, cases] of Object.entries(suites)) {
     showProgress({ stage: `${suite} in ${dtype}, ${cases.length} cases` });
     for (const { name, run } of cases) await attempt(`${suite}, ${dtype}, ${name}`, () => run(engine));
@@ -115,14 +115,15 @@ await inScratchFolder(async (folder) => {
     timing && attempt("writing a random model", () => writeInputs(folder, device)),
     timing && device !== "cpu" && attempt("building the timer", buildDeviceTime),
   ]);
-  if (!hasKernels || !hasEngine) return;
+  if (!hasEngine) return;
   // First, while nothing else holds the GPU or its memory.
   if (hasTimer) await attempt("timing the kernels", timeOnDevice);
-  if (hasInputs) await runLargeJobs(folder, device, report.jobs, attempt);
-  for (const dtype of ["float32", "bfloat16"] as const) await attempt(`the engine in ${dtype}`, () => checkType(dtype));
+  if (hasInputs && hasKernels) await runLargeJobs(folder, device, report.jobs, attempt);
+  for (const dtype of ["float32", "bfloat16"] as const)
+    await attempt(`the engine in ${dtype}`, () => checkType(dtype, hasKernels));
   if (kernelsOnly) return;
   showProgress({ stage: "Testing the models, and the kernels under compute-sanitizer" });
-  await Promise.all([attempt("running the tests", () => runSuites(device, attempt)), sanitize()]);
+  await Promise.all([attempt("running the tests", () => runSuites(device, attempt)), hasKernels && sanitize()]);
   // Last, since Open MPI ends the process when it fails.
   await sumAlone();
 });

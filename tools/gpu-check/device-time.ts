@@ -1,5 +1,6 @@
 // Builds and runs the program in device-time/, since JavaScript's clock cannot tell the GPU's time from the host's.
 import { join } from "node:path";
+import { parseDevice } from "@surgkit/core/experimental";
 import { execa } from "execa";
 
 const BUNDLE = join(import.meta.dirname, "..");
@@ -13,6 +14,6 @@ export async function buildDeviceTime(): Promise<void> {
 
 /** TEMP's seconds on `device`, by pass. */
 export async function measureDeviceTime(device: string): Promise<Record<string, number>> {
-  const { stdout } = await execa(join(BUILD, "device-time"), [device.split(":")[1] ?? "0"]);
+  const { stdout } = await execa(join(BUILD, "device-time"), [String(parseDevice(device))]);
   return JSON.parse(stdout) as Record<string, number>;
 }
