@@ -14,13 +14,15 @@ const ARROWS: Record<string, string[]> = {
   "engine-tfjs": ["core"],
   "temp-kernels": ["core"],
   video: [],
-  features: ["video"],
+  features: ["core", "video"],
   report: [],
   chat: [],
-  datasets: ["video", "chat", "report"],
-  eval: ["datasets", "features", "video", "chat", "report"],
+  timeline: ["core", "features", "video", "report"],
+  datasets: ["timeline", "video", "chat", "report"],
+  eval: ["datasets", "features", "timeline", "video", "chat", "report"],
   surgtemp: ["core", "temp-kernels", "features", "video", "report"],
-  videomae: ["core", "features", "video", "report"],
+  videomae: ["core", "features", "timeline", "video", "report"],
+  study: ["core", "datasets", "eval", "features", "timeline", "video", "report"],
 };
 
 /** Each folder of `datasets` may import only those before it. */
@@ -66,6 +68,8 @@ function objection({ folder, path, manifest }: Workspace, file: string, specifie
   if (group === "apps" && /^@surgkit\/(?!base\/).*\/(internal|experimental)$/.test(specifier))
     return "which is not public";
   if (group === "apps" || !/^(@surgkit\/|surgkit$)/.test(name)) return undefined;
+  if (["datasets", "eval"].includes(own) && specifier === "@surgkit/timeline") return "which needs core";
+  if (file.startsWith(join(path, "src", "format", "/")) && name === "@surgkit/core") return "but the format needs none";
   const allowed = ["base", ...(mustStandAlone ? [] : (ARROWS[own] ?? []))];
   return allowed.includes(name.replace("@surgkit/", "")) ? undefined : "against the arrows";
 }

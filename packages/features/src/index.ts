@@ -4,3 +4,4 @@ export type { Entry, WriteOptions } from "./entry.js";
 export { Extraction, type Slot } from "./extraction.js";
 export { purge } from "./purge.js";
 export { Store, type StoreOptions } from "./store.js";
+export type { Track } from "./track.js";
