@@ -29,8 +29,11 @@ const ARROWS: Record<string, string[]> = {
 const DATASET_LAYERS = [
   "tables",
   "records",
+  "spans",
   "loaders",
   "hospital",
+  "annotations",
+  "labels",
   "registry",
   "splits",
   "leaks",

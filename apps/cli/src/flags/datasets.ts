@@ -1,8 +1,9 @@
+import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Dataset, Split } from "@surgkit/datasets";
 import { InvalidArgumentError, Option, type Command } from "commander";
-import { wholeNumber } from "./common.js";
+import { repeatable, wholeNumber } from "./common.js";
 
 export interface SplitFlags {
   split?: string;
@@ -61,4 +62,22 @@ export async function openSources(
     datasets.push(dataset);
   }
   return datasets;
+}
+
+export const labelsOption = (): Option =>
+  new Option(
+    "--labels <labels>",
+    "NAME=PATH, as in table=phases.csv; a file of labels; or a folder of timelines; may be repeated",
+  ).argParser(repeatable);
+
+/** Opens the values of `labelsOption`. `loader` is the value of `loaderOption`. */
+export async function openLabels(
+  values: readonly string[],
+  options: TaskOptions & { loader?: string } = {},
+): Promise<Dataset[]> {
+  const { detectLoader } = await import("@surgkit/datasets");
+  const sources: string[] = [];
+  for (const value of values)
+    sources.push(/^[\w.-]+=/.test(value) && !existsSync(value) ? value : `${await detectLoader(value)}=${value}`);
+  return openSources(sources, options);
 }

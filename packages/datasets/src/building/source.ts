@@ -1,12 +1,11 @@
 // The footage that a builder works from.
 import { existsSync } from "node:fs";
-import type { TaskOptions } from "@surgkit/base";
 import { byCodeUnit, distinct, groupBy, some } from "@surgkit/base/internal";
 import { openRecording, type Recording } from "@surgkit/video";
 import { internalsOf } from "@surgkit/video/internal";
 import { isBlank } from "../records/blank.js";
 import { footageKey, isHidden, openFootage, unlessUnreadable } from "../records/footage.js";
-import type { DataRecord, Dataset, Footage } from "../records/record.js";
+import type { DataRecord, Footage } from "../records/record.js";
 import type { SplitUnit } from "../splits/groups.js";
 
 /** One footage of one operation. */
@@ -21,20 +20,6 @@ export interface Source extends Pick<
 export function describeSource(record: DataRecord, sourceIds: readonly string[]): Source {
   const { operation, patient, presumedPatient, surgeon, part, footage } = record;
   return { operation, patient, presumedPatient, surgeon, part, footage, sourceIds: [...sourceIds] };
-}
-
-/** A dataset's records, one source at a time. */
-export async function* recordsBySource(dataset: Dataset, task: TaskOptions): AsyncGenerator<DataRecord[], void> {
-  let records: DataRecord[] = [];
-  for await (const record of dataset.records(task)) {
-    const first = records[0];
-    if (first && (footageKey(first.footage) !== footageKey(record.footage) || first.operation !== record.operation)) {
-      yield records;
-      records = [];
-    }
-    records.push(record);
-  }
-  if (records.length > 0) yield records;
 }
 
 /** The recording, or why there is nothing to build from. Footage that cannot be read is an error. */

@@ -1,5 +1,5 @@
 // What a folder of a hospital's recordings holds.
-import { realpath } from "node:fs/promises";
+import { access, constants, realpath } from "node:fs/promises";
 import { relative, sep } from "node:path";
 import { badData } from "@surgkit/base/internal";
 import { openVideoFile, parseManifest, readHeader, readManifestText, type Manifest } from "@surgkit/video/internal";
@@ -31,13 +31,27 @@ export const withoutExtension = (name: string): string =>
 
 export const pathWithin = (folder: string, path: string): string => relative(folder, path).replaceAll(sep, "/");
 
-/** Every file and folder below `root`. A folder that links lead to twice is entered once. */
-export async function walk(root: string, signal: AbortSignal | undefined): Promise<Entry[]> {
+const isLocked = (folder: string): Promise<boolean> =>
+  access(folder, constants.R_OK | constants.X_OK).then(
+    () => false,
+    () => true,
+  );
+
+/**
+ * Every file and folder below `root`. A folder that links lead to twice is entered once. `skipLocked` passes over the
+ * folders that belong to other people.
+ */
+export async function walk(
+  root: string,
+  signal: AbortSignal | undefined,
+  { skipLocked = false } = {},
+): Promise<Entry[]> {
   const entries: Entry[] = [];
   const entered = new Set<string>();
   const folders = [root];
   for (const folder of folders) {
     signal?.throwIfAborted();
+    if (skipLocked && folder !== root && (await isLocked(folder))) continue;
     const real = await realpath(folder);
     if (entered.has(real)) continue;
     entered.add(real);

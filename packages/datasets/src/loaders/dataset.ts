@@ -1,11 +1,18 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, checked, getOrInsert } from "@surgkit/base/internal";
+import { badData, checked, formatOrigin, getOrInsert, some } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Codebook } from "../records/codebook.js";
 import { footageKey, isSameFootage } from "../records/footage.js";
-import { recordSchema, type DataRecord, type Dataset, type Footage, type Licence } from "../records/record.js";
+import {
+  recordSchema,
+  type DataRecord,
+  type Dataset,
+  type Footage,
+  type Licence,
+  type RecordsOptions,
+} from "../records/record.js";
 import type { LoadedRecord, Loader, LoaderContext } from "./loader.js";
 import { describeSpellings, IdSpellings } from "./spellings.js";
 import { Tally } from "./tally.js";
@@ -13,10 +20,13 @@ import { Tally } from "./tally.js";
 /** Compiled, because it is run on every one of millions of rows. */
 const compiledSchema = z.compile(recordSchema);
 
+const HOW_TO_CONFIRM =
+  'To confirm one, set its "source" to "confirmed" or, in a table with a column "predicted", fill in "truth".';
+
 /** Holds a loader to the order that builders rely on, and notes whose pixels are absent. */
 class OrderCheck {
   readonly seen = new Set<string>();
-  readonly absent = new Tally();
+  readonly absent: string[] = [];
   #footage: Footage | undefined;
   readonly #lastFrames = new Map<string, number>();
 
@@ -42,7 +52,7 @@ class OrderCheck {
     this.seen.add(footageKey(footage));
     this.#footage = footage;
     this.#lastFrames.clear();
-    if (!existsSync(path)) this.absent.add(path);
+    if (!existsSync(path)) this.absent.push(path);
   }
 }
 
@@ -52,6 +62,7 @@ export class LoadedDataset implements Dataset {
   readonly licence: Licence;
   codebook?: Codebook;
   readonly #classes = new Map<string, Set<string>>();
+  readonly #multiLabel = new Map<string, boolean>();
   readonly #warnings = new Set<string>();
 
   constructor(
@@ -66,25 +77,35 @@ export class LoadedDataset implements Dataset {
     return Object.fromEntries([...this.#classes].map(([task, classes]) => [task, [...classes]]));
   }
 
+  get multiLabel(): Record<string, boolean> {
+    return Object.fromEntries(this.#multiLabel);
+  }
+
   get warnings(): string[] {
     return [...this.#warnings];
   }
 
-  async *records(task: TaskOptions = {}): AsyncGenerator<DataRecord, void> {
+  async *records(task: RecordsOptions = {}): AsyncGenerator<DataRecord, void> {
     const { signal = this.defaults.signal, onProgress = this.defaults.onProgress } = task;
     signal?.throwIfAborted();
     const context: LoaderContext = {
       signal,
       warn: (text) => this.#warnings.add(text),
-      declare: (name, classes) => this.#declare(name, classes),
+      declare: (name, classes, multiLabel) => {
+        this.#declare(name, classes);
+        if (multiLabel !== undefined) this.#multiLabel.set(name, multiLabel);
+      },
       useCodebook: (codebook) => (this.codebook = codebook),
     };
     const [order, operations] = [new OrderCheck(), new Set<string>()];
     const [patients, surgeons] = [new IdSpellings(), new IdSpellings()];
+    const predictions = new Tally();
     let done = 0;
     for await (const loaded of this.loader.read(this.path, context)) {
       signal?.throwIfAborted();
       const record = this.#complete(loaded);
+      if (record.predicted) predictions.add(formatOrigin(record.origin));
+      if (record.predicted && !task.predicted) continue;
       order.check(record);
       operations.add(record.operation);
       record.patient &&= patients.spell(record.patient);
@@ -92,6 +113,14 @@ export class LoadedDataset implements Dataset {
       for (const name in record.labels) this.#declare(name, record.labels[name]!);
       if (++done % 2 ** 14 === 0) onProgress?.({ stage: `Reading ${this.name}`, done });
       yield record;
+    }
+    if (done === 0 && predictions.count > 0) {
+      const problem = "It holds only predictions, which are not labels until a person has confirmed them.";
+      throw badData({ file: this.path }, problem, HOW_TO_CONFIRM);
+    }
+    if (predictions.count > 0) {
+      const problem = `${predictions.count} of the spans are predictions that nobody has confirmed, as in ${predictions.first}.`;
+      context.warn(`${problem} Nothing is built, trained or scored on them. ${HOW_TO_CONFIRM}`);
     }
     if (done === 0) {
       throw badData(
@@ -102,11 +131,10 @@ export class LoadedDataset implements Dataset {
     }
     const people = [...patients.warnings("patient"), ...surgeons.warnings("surgeon")];
     for (const text of [...people, ...describeSpellings(operations, this.classes)]) context.warn(text);
-    const { count, first } = order.absent;
-    if (count > 0)
-      context.warn(
-        `Only labels were found for ${count} of ${order.seen.size} recordings or images: ${first} is missing.`,
-      );
+    const { absent, seen } = order;
+    if (absent.length === 0 || (task.pixels === false && absent.length === seen.size)) return;
+    const missing = `${some(absent, 3)} ${absent.length === 1 ? "is" : "are"} missing`;
+    context.warn(`Only labels were found for ${absent.length} of ${seen.size} recordings or images: ${missing}.`);
   }
 
   #complete(loaded: LoadedRecord): DataRecord {

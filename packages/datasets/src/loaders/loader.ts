@@ -8,7 +8,7 @@ export interface LoaderContext {
   /** Tells the user something, such as what was assumed or left out. A repeated text is shown once. */
   warn(text: string): void;
   /** Lists a task's classes in the source's order, so that those that never occur are counted too. */
-  declare(task: string, classes: readonly string[]): void;
+  declare(task: string, classes: readonly string[], multiLabel?: boolean): void;
   useCodebook(codebook: Codebook): void;
   signal?: AbortSignal;
 }

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { increment, some } from "@surgkit/base/internal";
-import { describeSource, dropBlankIds, openSource, recordsBySource } from "../building/source.js";
+import { describeSource, dropBlankIds, openSource } from "../building/source.js";
+import { recordsBySource } from "../records/footage.js";
 import type { Codebook, Finding } from "../records/codebook.js";
 import type { DataRecord, Dataset } from "../records/record.js";
 import type { Settings } from "./options.js";

@@ -2,6 +2,7 @@ import type { FrameRef, Span } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
 import type { Source } from "../building/source.js";
 import type { DataRecord, Dataset } from "../records/record.js";
+import { LONGEST_HOLD } from "../spans/account.js";
 import { plainName } from "./phrases.js";
 import { runsOf, spanOf, touches } from "./spans.js";
 
@@ -27,9 +28,6 @@ export interface Phase extends Span {
   /** No part of it is unlabelled. */
   isWhole: boolean;
 }
-
-/** Seconds. A frame's label is not trusted for longer. */
-const LONGEST_HOLD = 1;
 
 /** Rounded down, so that a span never takes in the frame after its last. */
 const floorTime = (seconds: number): number => Math.floor(seconds * 1e3 + 1e-6) / 1e3;

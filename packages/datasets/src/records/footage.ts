@@ -2,12 +2,26 @@ import { basename, dirname } from "node:path";
 import { hasCode, inputFault } from "@surgkit/base/internal";
 import { openRecording, type OpenOptions, type Recording, type Span } from "@surgkit/video";
 import { NothingAllowed, internalsOf, writeDerivedManifest } from "@surgkit/video/internal";
-import type { Box, DataRecord, Footage } from "./record.js";
+import type { Box, DataRecord, Dataset, Footage, RecordsOptions } from "./record.js";
 
 /** Equal for two records exactly when they share their pixels. */
 export const footageKey = ({ path, prefix = "" }: Footage): string => `${path}\0${prefix}`;
 
 export const isSameFootage = (a: Footage, b: Footage): boolean => a.path === b.path && a.prefix === b.prefix;
+
+/** A dataset's records, one footage of one operation at a time. */
+export async function* recordsBySource(dataset: Dataset, options: RecordsOptions): AsyncGenerator<DataRecord[], void> {
+  let records: DataRecord[] = [];
+  for await (const record of dataset.records(options)) {
+    const first = records[0];
+    if (first && (footageKey(first.footage) !== footageKey(record.footage) || first.operation !== record.operation)) {
+      yield records;
+      records = [];
+    }
+    records.push(record);
+  }
+  if (records.length > 0) yield records;
+}
 
 /** A still image is read through its folder, so that the folder's masks apply. */
 function locationOf(footage: Footage): { path: string; prefix?: string; fps?: number } {

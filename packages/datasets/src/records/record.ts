@@ -57,6 +57,13 @@ export const recordSchema = z.object({
   span: spanSchema.optional(),
   /** Each task's classes. An empty list means that none is present, and a missing task that nobody looked. */
   labels: z.record(z.string(), z.array(z.string())),
+  /**
+   * For a task in which several classes may hold, a recording's spans are otherwise taken to be all that there is. True
+   * says that `span` was watched, and that time outside such spans and the labelled ones was not. False says that it was not.
+   */
+  watched: z.record(z.string(), z.boolean()).optional(),
+  /** A model gave the labels, and no person has confirmed them. `records` leaves these out, unless it is asked for them. */
+  predicted: z.boolean().optional(),
   /** Ratings, such as the share of raters who saw a criterion met. */
   scores: z.record(z.string(), z.number()).optional(),
   /** As fractions of the frame, from its top left. */
@@ -83,15 +90,24 @@ export const licenceSchema = z.object({
 /** A source's terms, as its owners state them. */
 export type Licence = z.infer<typeof licenceSchema>;
 
+export interface RecordsOptions extends TaskOptions {
+  /** Also gives what a model predicted, which may be shown but is never the truth. */
+  predicted?: boolean;
+  /** False for a job that needs no recordings, so that having none at all is no cause for a warning. */
+  pixels?: boolean;
+}
+
 export interface Dataset {
   /** The loader's name. */
   readonly name: string;
   readonly path: string;
   readonly licence: Licence;
   /** Reads the files again on each call. The records of one footage come together; each task's frames are in order. */
-  records(task?: TaskOptions): AsyncIterable<DataRecord>;
+  records(task?: RecordsOptions): AsyncIterable<DataRecord>;
   /** Each task's classes in the source's order, those that never occur included. Whole once `records` has ended. */
   readonly classes: Readonly<Record<string, readonly string[]>>;
+  /** Whether several classes may hold at once, for the tasks of which the source says. Whole once `records` has ended. */
+  readonly multiLabel?: Readonly<Record<string, boolean>>;
   /** What its findings mean, where the source says. Set once `records` has given a record. */
   readonly codebook?: Codebook;
   /** What the user should be told. Whole once `records` has ended. */

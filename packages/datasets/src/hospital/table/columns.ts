@@ -1,4 +1,4 @@
-import { badData, some } from "@surgkit/base/internal";
+import { badData, getOrInsert, hasCode, some } from "@surgkit/base/internal";
 import type { LoaderContext } from "../../loaders/loader.js";
 import type { Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
@@ -6,11 +6,15 @@ import { columnsNamed, unreadColumns } from "../../tables/columns.js";
 import { openTable, type Table } from "../../tables/table.js";
 import { ROLES, USUAL_NAMES, type Mapping, type Role } from "./mapping.js";
 
+const NAMES_FOOTAGE = /vid|record|operat|surgery|procedure|case|file|media|clip|film|movie|path|name|\bop\b|id\b/i;
+const TASK_ROLES = ["phase", "step", "instrument", "event", "label"] as const;
+
 type Roles = Partial<Record<Role, string>>;
 
 /** Which column is which, as the header spells them. */
 export interface Columns extends Roles {
-  recording: string;
+  /** Absent where the table is of one recording, and is named after it. */
+  recording?: string;
   /** Task, then column. */
   tasks: Map<string, string>;
 }
@@ -37,24 +41,44 @@ function rolesOf({ file, columns: header }: Table, mapping: Mapping, stated: rea
   return roles;
 }
 
+/** Drops the columns that mean something only beside others. */
+function inContext({ task, predicted, truth, ...roles }: Roles, header: readonly string[], mapping: Mapping): Roles {
+  const { phase, step, instrument, event, label } = roles;
+  const isPredictions = predicted && !(phase ?? step ?? instrument ?? event ?? label ?? Object.keys(mapping.labels)[0]);
+  // A list of events may have one column of times.
+  const from = roles.from ?? (event && !roles.to ? columnsNamed(header, ["time", "timestamp"])[0] : undefined);
+  return {
+    ...roles,
+    from,
+    ...(isPredictions && { predicted, truth }),
+    ...(from && (isPredictions || label) && { task }),
+  };
+}
+
 function tasksOf(table: Table, roles: Roles, mapping: Mapping, findings: readonly Finding[]): Map<string, string> {
   const spelling = (task: string): string => findings.find(({ name }) => nameKey(name) === nameKey(task))?.name ?? task;
   const tasks = new Map<string, string>();
-  for (const role of ["phase", "label"] as const) if (roles[role]) tasks.set(spelling(role), roles[role]);
+  for (const role of TASK_ROLES)
+    if (roles[role] && !(role === "label" && roles.task)) tasks.set(spelling(role), roles[role]);
   for (const [task, column] of Object.entries(mapping.labels)) tasks.set(spelling(task), column);
   for (const { name, title = name } of findings) {
     const column = [name, title].flatMap((own) => table.columns.filter((other) => nameKey(other) === nameKey(own)))[0];
     if (column !== undefined && !tasks.has(name)) tasks.set(name, column);
   }
+  // A codebook's own finding `instruments` is not also the task `instrument`.
+  const own = findings.map(({ name }) => name).filter((name) => tasks.has(name));
+  for (const role of ["step", "instrument", "event"] as const)
+    if (own.some((name) => name !== role && tasks.get(name) === tasks.get(role))) tasks.delete(role);
   return tasks;
 }
 
-function checkColumns(file: string, { from, to, caption, phase, tasks }: Columns, mapping: Mapping): void {
+function checkColumns(file: string, columns: Columns, mapping: Mapping): void {
+  const { from, to, caption, phase, event, task, predicted, tasks } = columns;
   const refuse = (problem: string, remedy: string): Error => badData({ file }, problem, remedy);
-  if (tasks.size === 0 && !caption) {
+  if (tasks.size === 0 && !caption && !task && !predicted) {
     throw refuse(
       "No column holds labels.",
-      'Name one "label", "phase" or "caption", or list them under "labels" in a mapping.',
+      'Name one "phase", "step", "instrument", "event", "label" or "caption", or list them under "labels" in a mapping.',
     );
   }
   if (!from && (to || mapping.times || mapping.untilNext)) {
@@ -63,13 +87,27 @@ function checkColumns(file: string, { from, to, caption, phase, tasks }: Columns
       'Name one "start", or give it as "from" under "columns" in a mapping.',
     );
   }
-  if (from && !to && !mapping.untilNext) {
+  if (from && !to && !event && !mapping.untilNext) {
     const remedy = 'Name one "end", or set "untilNext": true in a mapping if each row lasts until the next.';
     throw refuse("No column says when a span ends.", remedy);
   }
   if (mapping.phasesFrom && (from || !phase)) {
     throw refuse('With "phasesFrom", it needs a column of phases, and none of times.', "Correct the mapping.");
   }
+}
+
+/** A column of another name may tell recordings apart, and then its rows must not be taken for one recording's. */
+async function isOfOneRecording({ columns, rows }: Table, stated: readonly string[]): Promise<boolean> {
+  const known = Object.values(USUAL_NAMES).flatMap((names) => columnsNamed(columns, names));
+  const suspects = unreadColumns(columns, [...known, ...stated]).filter((name) => NAMES_FOOTAGE.test(name));
+  const first = new Map<string, string>();
+  for await (const row of suspects.length > 0 ? rows : []) {
+    for (const column of suspects) {
+      const text = row.optional(column);
+      if (text !== undefined && getOrInsert(first, column, () => text) !== text) return false;
+    }
+  }
+  return true;
 }
 
 /** Opens a mapping's table, and says what is in it that will not be read. */
@@ -81,16 +119,25 @@ export async function openMapped(
   const { recording, ...others } = mapping.columns;
   const stated = [...Object.values(others), ...Object.values(mapping.labels)].filter((name) => name !== null);
   const { sheet, decimal } = mapping;
-  const required = [recording ?? USUAL_NAMES.recording, ...stated];
-  const table = await openTable(mapping.table, { columns: required, sheet, decimal });
-  const roles = rolesOf(table, mapping, recording ? [recording, ...stated] : stated);
+  const open = (...names: (string | readonly string[])[]): Promise<Table> =>
+    openTable(mapping.table, { columns: [...names, ...stated], sheet, decimal });
+  const table = await open(recording ?? USUAL_NAMES.recording).catch(async (error: unknown) => {
+    if (recording || !hasCode(error, "BAD_DATA")) throw error;
+    // With no such column, the header is the row that names the labels.
+    const labels = [...TASK_ROLES, "caption" as const].flatMap((role) => USUAL_NAMES[role]);
+    const own = await (stated.length > 0 ? open() : open(labels)).catch(() => undefined);
+    if (own && (await isOfOneRecording(own, stated))) return own;
+    throw error;
+  });
+  const roles = inContext(rolesOf(table, mapping, recording ? [recording, ...stated] : stated), table.columns, mapping);
   const named = roles.recording ?? roles.operation ?? roles.file;
-  if (!named)
-    throw badData({ file: table.file }, "No column names the recording.", 'Give "recording" under "columns".');
   const columns = { ...roles, recording: named, tasks: tasksOf(table, roles, mapping, findings) };
   checkColumns(table.file, columns, mapping);
 
-  const unused = unreadColumns(table.columns, [...Object.values(roles), ...columns.tasks.values()]);
+  const unused = unreadColumns(table.columns, [...Object.values(roles), ...columns.tasks.values()]).filter(
+    // A timeline's own CSV also says how sure its model was.
+    (name) => !((roles.source ?? roles.predicted) && /^(confidence|lookedAhead|score:.*)$/i.test(name)),
+  );
   if (unused.length > 0)
     context.warn(`These columns are not read, since nothing maps them: ${some(unused.map(quoted), 20)}.`);
   const absent = findings.map(({ name }) => name).filter((name) => !columns.tasks.has(name));

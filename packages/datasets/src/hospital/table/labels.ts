@@ -1,7 +1,8 @@
 import { distinct, getOrInsert, some } from "@surgkit/base/internal";
-import type { LoaderContext } from "../../loaders/loader.js";
+import type { LoadedRecord, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Finding } from "../../records/codebook.js";
+import { multiLabelByName, taskNamed } from "../../spans/tasks.js";
 import { nameKey, quoted } from "../../tables/cells.js";
 import type { Row } from "../../tables/row.js";
 import { readYesOrNo, saysUnknown, spellingsOf, splitList, valueKey } from "../values.js";
@@ -20,10 +21,17 @@ function cachedReader(column: string, read: (text: string, row: Row) => string[]
 }
 
 /** Any text is a class. Of spellings that differ only in case, spacing and a closing stop, the first stands for all. */
-function freeReader(column: string, spellings: Map<string, string>, context: LoaderContext): CellReader {
+function freeReader(
+  column: string,
+  spellings: Map<string, string>,
+  context: LoaderContext,
+  { several = false, commas = false } = {},
+): CellReader {
   return cachedReader(column, (text) => {
     if (!text || saysUnknown(text)) return undefined;
-    const classes = splitList(text, ["\n", "|", ";"]).map((item) => {
+    if (several && /^[-–—]+$/.test(text)) return undefined;
+    if (several && valueKey(text) === "none") return [];
+    const classes = splitList(text, commas ? undefined : ["\n", "|", ";"]).map((item) => {
       const first = getOrInsert(spellings, valueKey(item), () => item);
       if (first !== item) context.warn(`${quoted(item)} in column ${quoted(column)} is read as ${quoted(first)}.`);
       return first;
@@ -53,9 +61,23 @@ function findingReader(column: string, finding: Finding): CellReader {
   });
 }
 
+export type RowLabels = Pick<LoadedRecord, "labels" | "watched" | "predicted">;
+
+/** Notes a cell that gives no class, but says whether its span was watched. */
+function noteWatching(row: Row, column: string, task: string, said: RowLabels): boolean {
+  const text = row.optional(column) ?? "";
+  const isWatched = /^watched$/i.test(text);
+  if (!isWatched && !/^(un|not )watched$/i.test(text) && !saysUnknown(text)) return false;
+  said.watched = { ...said.watched, [task]: isWatched };
+  return true;
+}
+
 /** Reads each row's labels, as the codebook says to. */
 export class LabelReader {
   readonly #tasks: { task: string; column: string; read: CellReader; finding?: Finding; phases?: Set<string> }[];
+  /** For a table that names each row's task, by that task and the column. */
+  readonly #readers = new Map<string, CellReader>();
+  readonly #spellings = new Map<string, { task: string; classes: Map<string, string> }>();
   readonly #phasesNamed: string[];
   readonly #phasesMet = new Set<string>();
   readonly #outOfPhase = new Tally();
@@ -70,25 +92,55 @@ export class LabelReader {
     this.#tasks = [...columns.tasks].map(([task, column]) => {
       const finding = findings.find(({ name }) => name === task);
       const spellings = nameKey(task) === "phase" ? phaseSpellings : new Map<string, string>();
-      const read = finding ? findingReader(column, finding) : freeReader(column, spellings, context);
+      const kind = { several: multiLabelByName(task), commas: task === "instrument" };
+      const read = finding ? findingReader(column, finding) : freeReader(column, spellings, context, kind);
       if (finding) context.declare(task, finding.scale);
       return { task, column, read, finding, phases: finding?.phases && new Set(finding.phases.map(valueKey)) };
     });
   }
 
-  read(row: Row): Record<string, string[]> {
+  read(row: Row): RowLabels {
+    const { source, predicted, truth, label, task } = this.columns;
+    const said = this.#readColumns(row);
+    const isConfirmed = truth !== undefined && row.optional(truth) !== undefined;
+    const column = isConfirmed ? truth : (predicted ?? (task && label));
+    if (column) this.#readNamed(row, column, said);
+    const isPredicted = predicted ? !isConfirmed : source && /^predict/i.test(row.optional(source) ?? "");
+    return isPredicted ? { labels: said.labels, predicted: true } : said;
+  }
+
+  /** The cell of a row that names its own task. */
+  #readNamed(row: Row, column: string, said: RowLabels): void {
+    const name = this.columns.task ? taskNamed(row.text(this.columns.task)) : "label";
+    const { task, classes } = getOrInsert(this.#spellings, nameKey(name), () => ({ task: name, classes: new Map() }));
+    if (task in Object.prototype) throw row.error(this.columns.task!, "cannot name a task", "Rename it.");
+    if (noteWatching(row, column, task, said)) return;
+    const read = getOrInsert(this.#readers, `${task}\0${column}`, () =>
+      freeReader(column, classes, this.context, { several: multiLabelByName(task) }),
+    );
+    const labels = read(row);
+    if (labels) said.labels[task] = labels;
+  }
+
+  #readColumns(row: Row): RowLabels {
     const phaseTask =
       this.#tasks.some(({ phases }) => phases) && this.#tasks.find(({ task }) => nameKey(task) === "phase");
     const current = phaseTask ? (phaseTask.read(row) ?? []).map(valueKey) : undefined;
     for (const phase of current ?? []) this.#phasesMet.add(phase);
     const labels: Record<string, string[]> = {};
+    const said: RowLabels = { labels };
     for (const { task, column, read, finding, phases } of this.#tasks) {
+      const several = finding ? finding.multiple : multiLabelByName(task) !== false;
+      if (several && noteWatching(row, column, task, said)) continue;
       const classes = read(row);
       if (!classes) continue;
       if (!phases || !current || current.some((phase) => phases.has(phase))) labels[task] = classes;
       else if (row.optional(column) !== undefined) this.#checkAbsent(row, column, classes, finding!);
     }
-    return labels;
+    // Beside a phase, "n/a" only says that the row is not one of instruments.
+    if (said.watched && Object.keys(labels).length > 0)
+      said.watched = Object.fromEntries(Object.entries(said.watched).filter(([, isWatched]) => isWatched));
+    return said;
   }
 
   report(): void {

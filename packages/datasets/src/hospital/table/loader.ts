@@ -1,9 +1,10 @@
-import { append, badData, byCodeUnit, getOrInsert, idKey, some } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, getOrInsert, idKey } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/row.js";
+import type { Table } from "../../tables/table.js";
 import { OWN_DATA } from "../archive.js";
 import { readCodebook } from "../codebook-file.js";
 import { People } from "../people.js";
@@ -12,7 +13,8 @@ import { openMapped, type Columns } from "./columns.js";
 import { LabelReader } from "./labels.js";
 import { readMapping, type Mapping } from "./mapping.js";
 import { Overlaps } from "./overlaps.js";
-import { RecordingIndex, type IndexedRecording } from "./recording-index.js";
+import { mentionIn, RecordingIndex, type IndexedRecording } from "../recording-index.js";
+import { Points } from "./points.js";
 import { SpanReader } from "./spans.js";
 
 /** A recording's rows, which a table may scatter. */
@@ -25,18 +27,24 @@ interface RecordingRows {
 const MAX_ROWS = 2e6;
 
 async function groupByRecording(
-  rows: AsyncIterable<Row>,
+  table: Table,
   columns: Columns,
   recordings: RecordingIndex,
   signal?: AbortSignal,
 ): Promise<RecordingRows[]> {
   const cases = new Map<IndexedRecording, RecordingRows & { stated?: string }>();
   const spellings = new Map<string, string>();
-  let count = 0;
-  for await (const row of rows) {
+  const rows: Row[] = [];
+  for await (const row of table.rows) {
     signal?.throwIfAborted();
-    if (++count > MAX_ROWS) throw badData(row.origin, "The table has over 2 million rows.", "Divide it by operation.");
-    const { recording } = recordings.find(row, columns.recording);
+    if (rows.push(row) > MAX_ROWS)
+      throw badData(row.origin, "The table has over 2 million rows.", "Divide it by operation.");
+  }
+  const { recording: column } = columns;
+  const only = column === undefined ? recordings.namedAfter(table.file) : undefined;
+  if (column !== undefined) recordings.learn(rows.map((row) => mentionIn(row, column)));
+  for (const row of rows) {
+    const recording = only ?? recordings.find(row.text(column!)).recording;
     const own = getOrInsert(cases, recording, () => ({ recording, operation: recording.name, rows: [] }));
     own.rows.push(row);
     const stated =
@@ -92,7 +100,7 @@ async function* readMapped(
   const findings = codebook?.findings ?? [];
   const { table, columns } = await openMapped(mapping, findings, context);
   const recordings = await RecordingIndex.open(mapping.recordings, mapping.fps, context.signal);
-  const cases = await groupByRecording(table.rows, columns, recordings, context.signal);
+  const cases = await groupByRecording(table, columns, recordings, context.signal);
   const phases = mapping.phasesFrom ? await readPhases(mapping.phasesFrom, context) : undefined;
 
   const people = new People(columns);
@@ -101,35 +109,44 @@ async function* readMapped(
   const labelReader = new LabelReader(columns, findings, context);
   const spanReader = columns.from ? new SpanReader(mapping, columns, recordings, context) : undefined;
   const [overlaps, blank] = [new Overlaps(findings), new Tally()];
+  const points = new Points(columns, () => cases.flatMap(({ rows }) => rows));
   for (const { recording, operation, rows } of cases) {
     const timed = spanReader ? await spanReader.read(recording, rows) : undefined;
     const [id, { footage }] = [`${site}/${operation}`, recording];
     const records = rows.flatMap((row, i): LoadedRecord[] => {
       const { origin } = row;
-      const [labels, caption] = [labelReader.read(row), columns.caption && row.optional(columns.caption)];
-      if (!caption && Object.keys(labels).length === 0) blank.add(`line ${origin.line}`);
+      const [said, caption] = [labelReader.read(row), columns.caption && row.optional(columns.caption)];
+      if (!caption && !said.watched && !said.predicted && Object.keys(said.labels).length === 0)
+        blank.add(`line ${origin.line}`);
       if (!timed && !phases) checkWhole(row, columns, recordings);
       const { patient, surgeon } = people.of(site, operation, row);
-      const spans = phases ? spansOfPhase(phases, recording, row, columns.phase!) : [timed?.[i]];
-      return spans.map((span) => ({ operation: id, patient, surgeon, footage, span, labels, caption, origin }));
+      const record = { operation: id, patient, surgeon, footage, ...said, caption, origin };
+      if (phases) return spansOfPhase(phases, recording, row, columns.phase!).map((span) => ({ ...record, span }));
+      return [timed ? { ...record, ...points.read(row, timed[i]!, said.labels) } : record];
     });
+    if (mapping.watched === "rows" || columns.predicted) records.forEach(watchOwnSpan);
     yield* overlaps.withoutRepeats(records);
   }
 
   spanReader?.report();
   labelReader.report();
+  points.report(context);
   overlaps.report(context);
   if (!isMain) return;
   if (blank.count > 0)
     context.warn(`${blank.count} of the rows have no label and no caption, as ${blank.first} has not.`);
   people.report(cases, context);
-  const unused = recordings.unused.map(({ name }) => name);
-  if (unused.length > 0) context.warn(`No row names these recordings: ${some(unused)}.`);
+  for (const text of recordings.warnings("row")) context.warn(text);
+}
+
+function watchOwnSpan(record: LoadedRecord): void {
+  for (const task in record.labels) record.watched = { ...record.watched, [task]: true };
 }
 
 /** With no times, a row labels its whole recording, which is more than one of its files. */
 function checkWhole(row: Row, columns: Columns, recordings: RecordingIndex): void {
-  const { recording, fileIndex } = recordings.find(row, columns.recording);
+  if (columns.recording === undefined) return;
+  const { recording, fileIndex } = recordings.find(row.text(columns.recording));
   if (recording.files.length === 1 || (fileIndex === undefined && !(columns.file && row.optional(columns.file))))
     return;
   const column = fileIndex === undefined ? columns.file! : columns.recording;

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { badData, FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
 import { isFolder } from "../../loaders/layout.js";
+import { USUAL_TASKS } from "../../spans/tasks.js";
 import { PEOPLE_NAMES, SPAN_NAMES } from "../../tables/columns.js";
 import { DEFAULT_SITE } from "../archive.js";
 import { isZone, ZONE_REMEDY } from "../wall-time.js";
@@ -26,8 +27,15 @@ export const USUAL_NAMES = {
   endFile: ["end file"],
   ...SPAN_NAMES,
   ...PEOPLE_NAMES,
-  phase: ["phase"],
+  phase: USUAL_TASKS.phase.names,
+  step: USUAL_TASKS.step.names,
+  instrument: USUAL_TASKS.instrument.names,
+  event: USUAL_TASKS.event.names,
   label: ["label", "class"],
+  task: ["task"],
+  source: ["source"],
+  predicted: ["predicted"],
+  truth: ["truth"],
   caption: ["caption"],
 } as const;
 export type Role = keyof typeof USUAL_NAMES;
@@ -63,6 +71,11 @@ const schema = z.strictObject({
   times: z.enum(["seconds", "milliseconds", "minutes", "frames", "mm:ss", "hh:mm", "mm:ss:00", "clock"]).optional(),
   /** Whether a row with no end lasts until the next one starts. */
   untilNext: z.boolean().default(false),
+  /**
+   * For instruments, events and other tasks in which several classes may hold: whether an operation that has any row was
+   * watched `throughout`, so that a class with no row is absent, or only during its `rows`.
+   */
+  watched: z.enum(["throughout", "rows"]).default("throughout"),
   /** Another table or mapping, whose phases give the times of rows that name only a phase. */
   phasesFrom: text.optional(),
   /** For times of day, where nothing else settles it, as `decimal` is for a number such as `1.234`. */

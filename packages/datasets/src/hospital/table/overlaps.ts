@@ -16,14 +16,14 @@ export class Overlaps {
 
   constructor(findings: readonly Finding[]) {
     const single = findings.filter(({ multiple }) => !multiple).map(({ name }) => name);
-    this.#exclusive = distinct(["phase", ...single]);
+    this.#exclusive = distinct(["phase", "step", ...single]);
   }
 
   /** In order of time, and without exact repeats. */
   *withoutRepeats(records: readonly LoadedRecord[]): Generator<LoadedRecord, void> {
     const furthest = new Map<string, LoadedRecord>();
-    const contentOf = ({ operation, labels, caption }: LoadedRecord): string =>
-      JSON.stringify([operation, labels, caption]);
+    const contentOf = ({ operation, labels, caption, watched, predicted }: LoadedRecord): string =>
+      JSON.stringify([operation, labels, caption, watched, predicted]);
     const contents = new Set<string>();
     let previous: LoadedRecord | undefined;
     for (const record of records.toSorted((a, b) => startOf(a) - startOf(b) || endOf(a) - endOf(b))) {
@@ -33,7 +33,8 @@ export class Overlaps {
           continue;
         }
       } else if (contents.size > 0) contents.clear();
-      for (const task of this.#exclusive) if (record.labels[task]) this.#compare(task, record, furthest);
+      for (const task of this.#exclusive)
+        if (record.labels[task] && !record.predicted) this.#compare(task, record, furthest);
       previous = record;
       yield record;
     }

@@ -15,7 +15,7 @@ import {
   type Day,
   type Instant,
 } from "../wall-time.js";
-import type { IndexedRecording } from "./recording-index.js";
+import type { IndexedRecording } from "../recording-index.js";
 
 /** One file on its recording's clock. `offset` and `duration` are NaN where a file could not be measured. */
 interface ClockFile {

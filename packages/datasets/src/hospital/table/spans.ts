@@ -9,12 +9,12 @@ import type { Columns } from "./columns.js";
 import { readElapsed } from "./elapsed.js";
 import type { Mapping } from "./mapping.js";
 import { RecordingClock } from "./recording-clock.js";
-import type { IndexedRecording, RecordingIndex } from "./recording-index.js";
+import type { IndexedRecording, RecordingIndex } from "../recording-index.js";
 
 /** Seconds by which a time may miss its recording: a player rounds its counter, and a theatre's log its minutes. */
 const SLACK = { elapsed: 2, clock: 60 };
 
-/** Reads the spans of a table that has a column of starts, in seconds on their recording's clock. */
+/** Reads the spans of a table that has a column of starts, in seconds on their recording's clock. A point has no length. */
 export class SpanReader {
   readonly #trimmed = new Tally();
 
@@ -26,13 +26,15 @@ export class SpanReader {
   ) {}
 
   async read(recording: IndexedRecording, rows: readonly Row[]): Promise<Span[]> {
-    const { from, to, file, endFile } = this.columns;
+    const { from, to, file, endFile, event } = this.columns;
     const clock = await RecordingClock.of(recording, this.mapping.timezone, this.context);
     const starts = rows.map((row) => this.#time(clock, row, from!, [file]));
     const rising = this.mapping.untilNext ? distinct(starts).sort((a, b) => a - b) : [];
     const next = new Map(rising.map((start, i) => [start, rising[i + 1] ?? clock.duration]));
     return rows.map((row, i) => {
       const isStated = to !== undefined && (!this.mapping.untilNext || row.optional(to) !== undefined);
+      const isPoint = !this.mapping.untilNext && !(to && row.optional(to)) && event && row.optional(event);
+      if (isPoint || (!to && !this.mapping.untilNext)) return { from: starts[i]!, to: starts[i]! };
       const end = isStated ? this.#time(clock, row, to, [endFile, file]) : next.get(starts[i]!)!;
       if (Number.isNaN(end)) {
         throw badData(
@@ -41,7 +43,9 @@ export class SpanReader {
           "Give its end.",
         );
       }
-      if (end > starts[i]!) return { from: starts[i]!, to: end };
+      // Two times outside the recording may also have been moved to one.
+      if (end > starts[i]! || (end === starts[i] && isStated && row.text(from!) === row.text(to)))
+        return { from: starts[i]!, to: end };
       const problem = `The span runs from ${formatElapsed(starts[i]!)} to ${formatElapsed(end)} of ${recording.name}.`;
       throw badData(row.origin, problem, "Make it end after it starts, within the recording.");
     });
@@ -70,7 +74,9 @@ export class SpanReader {
     const fileColumn = fileColumns.find((name) => name !== undefined && row.optional(name) !== undefined);
     const fileIndex = fileColumn
       ? this.recordings.fileIndexIn(recording, row, fileColumn)
-      : this.recordings.find(row, this.columns.recording).fileIndex;
+      : this.columns.recording === undefined
+        ? undefined
+        : this.recordings.find(row.text(this.columns.recording)).fileIndex;
     const { offset, duration } =
       fileIndex === undefined ? { offset: 0, duration: clock.duration } : clock.files[fileIndex]!;
     const name = fileIndex === undefined ? recording.name : basename(recording.files[fileIndex]!.path);

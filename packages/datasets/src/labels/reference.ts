@@ -7,6 +7,7 @@ import { invalidArgument, some } from "@surgkit/base/internal";
 import { listSources, openRecording, type OpenOptions, type Span } from "@surgkit/video";
 import { parseManifest, readManifestText } from "@surgkit/video/internal";
 import type { DataRecord, Dataset } from "../records/record.js";
+import { accountsOf, statedMultiLabel } from "./accounts.js";
 
 /** A recording's true labels, and how to open it so that they fit its clock. */
 export interface RecordingReference extends Pick<OpenOptions, "fps" | "prefix"> {
@@ -15,9 +16,6 @@ export interface RecordingReference extends Pick<OpenOptions, "fps" | "prefix"> 
   operation: string;
   reference: { span: Span; labels: string[] }[];
 }
-
-/** A frame's label holds until the next labelled frame, and for at most this many seconds. */
-const LONGEST_HOLD = 1;
 
 /** A recording's files, each with the pause before it. Equal layouts have one clock. */
 type Layout = { file: string; gap: number }[];
@@ -79,26 +77,17 @@ export async function findReference(
   path: string,
   { operation, task, ...options }: OpenOptions & { operation?: string; task: string },
 ): Promise<RecordingReference> {
-  const { records: all, video } = await recordsOf(dataset, path, operation, options);
-  const records = all.filter(({ labels }) => Object.hasOwn(labels, task));
-  if (!records[0]) {
-    const tasks = new Set(all.flatMap(({ labels }) => Object.keys(labels)));
+  const { records, video } = await recordsOf(dataset, path, operation, options);
+  const { kind, fps, prefix } = records[0]!.footage;
+  const opening = kind === "frames" ? { fps: options.fps ?? fps, prefix } : {};
+  const accounts = await accountsOf(records, () => openRecording(video, { ...options, ...opening }));
+  const account = accounts.get(task);
+  if (!account) {
     throw invalidArgument(
-      `${dataset.path} has no labels of ${task} for ${video}. Choose from ${[...tasks].join(", ")} with --task.`,
+      `${dataset.path} has no labels of ${task} for ${video}. Choose from ${[...accounts.keys()].join(", ")} with --task.`,
     );
   }
-  const { kind, fps, prefix } = records[0].footage;
-  const opening = kind === "frames" ? { fps: options.fps ?? fps, prefix } : {};
-  const untimed = records.some(({ frame, time }) => frame !== undefined && time === undefined);
-  const recording = untimed ? await openRecording(video, { ...options, ...opening }) : undefined;
-  const times = new Map(recording?.sample(recording.frameCount).map(({ index, time }) => [index, time]));
-  const starts = records.map(({ frame, time }) => time ?? times.get(frame!));
-  const reference = records.flatMap(({ labels, span, frame }, i) => {
-    const from = starts[i];
-    if (frame === undefined) return { span: span ?? { from: 0, to: Infinity }, labels: labels[task]! };
-    // A frame without a time is absent or excluded.
-    if (from === undefined) return [];
-    return { span: { from, to: Math.min(from + LONGEST_HOLD, starts[i + 1] ?? Infinity) }, labels: labels[task]! };
-  });
-  return { video, operation: records[0].operation, reference, ...opening };
+  const { spans } = account.resolve(statedMultiLabel(dataset, task) ?? account.needsSeveral);
+  const reference = spans.map(({ span, labels }) => ({ span, labels: [...labels] }));
+  return { video, operation: records[0]!.operation, reference, ...opening };
 }

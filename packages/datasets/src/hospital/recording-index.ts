@@ -1,0 +1,261 @@
+import { basename, dirname, join, parse, resolve } from "node:path";
+import { append, badData, distinct, getOrInsert, groupBy, idKey, some } from "@surgkit/base/internal";
+import { IMAGE_EXTENSION } from "@surgkit/video/internal";
+import type { Entry } from "../loaders/layout.js";
+import type { Footage } from "../records/record.js";
+import { quoted } from "../tables/cells.js";
+import type { Row } from "../tables/row.js";
+import { filesListedIn, isVideo, pathWithin, readFileLists, walk, withoutExtension } from "./archive.js";
+import { IMPORT_RECORD_NAME, readImportRecords, type ImportRecord } from "./import/import-record.js";
+import { plainId } from "./values.js";
+
+/** One video, frame folder or manifest that rows can name. */
+export interface IndexedRecording {
+  name: string;
+  footage: Footage;
+  files: { path: string; gap: number }[];
+  imported?: ImportRecord;
+}
+
+/** A recording, and which of its files was named, if one was. */
+interface RecordingMatch {
+  recording: IndexedRecording;
+  fileIndex?: number;
+}
+
+/** What a file calls a recording, and how to say what is wrong with that. `problem` continues a sentence that quotes it. */
+export interface Mention {
+  text: string;
+  error(problem: string, remedy: string): Error;
+}
+
+export const mentionIn = (row: Row, column: string): Mention => ({
+  text: row.text(column),
+  error: (problem, remedy) => row.error(column, problem, remedy),
+});
+
+const asPath = (text: string): string => text.replaceAll("\\", "/").replace(/^\.\//, "");
+const isWholePath = (path: string): boolean => /^(\/|[a-z]:\/)/i.test(path);
+
+/** Whether a name's words and numbers are a run of another's. A short number alone is in too many dates and counters. */
+function isPartOf(key: string, whole: string): boolean {
+  if (/^\d{1,2}$/.test(key)) return whole.match(/\d+/g)?.join() === key;
+  return `-${whole}-`.includes(`-${key}-`);
+}
+
+const isLonger = (name: string, other: string): boolean => idKey(name).length > idKey(other).length;
+
+/** The words of a file's name that say what it holds, and not whose it is. */
+const ABOUT_LABELS =
+  /(?<![a-z])(phase|step|instrument|tool|event|label|annotation|timeline|table|finding)s?(?![a-z])/gi;
+
+/** A path by each of its endings, such as `a/b.mp4` and `b.mp4`. */
+const endings = (path: string): string[] => path.split("/").map((_, i, parts) => parts.slice(i).join("/"));
+
+/**
+ * Finds recordings by what people call them: a path, a file's name with or without its extension, an operation, or as
+ * much of a name as leaves one recording.
+ */
+export class RecordingIndex {
+  readonly #operations = new Map<string, RecordingMatch[]>();
+  readonly #files = new Map<string, RecordingMatch[]>();
+  /** With the videos that each holds. */
+  readonly #videoFolders = new Map<string, string[]>();
+  readonly #absent = new Map<string, RecordingMatch>();
+  readonly #guesses: string[] = [];
+  readonly #found = new Map<string, RecordingMatch>();
+  readonly #all: IndexedRecording[] = [];
+
+  private constructor(private readonly root: string) {}
+
+  static async open(root: string, fps: number | undefined, signal: AbortSignal | undefined): Promise<RecordingIndex> {
+    const entries = await walk(root, signal, { skipLocked: true });
+    const records = entries
+      .filter(({ name }) => name === IMPORT_RECORD_NAME)
+      .map(({ path }) => readImportRecords(dirname(path)));
+    const imported = new Map((await Promise.all(records)).flat().map((entry) => [entry.manifest, entry]));
+    const recordings = new RecordingIndex(root);
+    const manifests = await readFileLists(entries);
+    for (const { path, files } of manifests) {
+      const recording = recordings.#add({ path, kind: "video" }, files, imported.get(path));
+      for (const key of recordings.#keysOf(path)) append(recordings.#operations, key, { recording });
+    }
+    recordings.#addUnlisted(entries, filesListedIn(manifests), fps);
+    recordings.#disambiguateNames();
+    return recordings;
+  }
+
+  /** The recordings that nothing has named. */
+  get #unused(): IndexedRecording[] {
+    const used = new Set([...this.#found.values()].map(({ recording }) => recording));
+    return this.#all.filter((recording) => !used.has(recording));
+  }
+
+  /** The names that were completed, and the videos that nothing names, one of which a mistyped name may have meant. */
+  warnings(unit: string): string[] {
+    const unused = this.#unused.filter(({ footage }) => footage.kind === "video").map(({ name }) => name);
+    return [
+      this.#guesses.length > 0 && `These names fit one recording only, and are taken for it: ${some(this.#guesses)}.`,
+      unused.length > 0 && `No ${unit} names these recordings: ${some(unused)}.`,
+    ].filter((text) => text !== false);
+  }
+
+  /** Takes all of a source's names at once, since part of a name cannot mean a recording that another names in full. */
+  learn(mentions: Iterable<Mention>): void {
+    const partial = new Map<string, Mention>();
+    for (const mention of mentions) {
+      if (this.#found.has(mention.text) || partial.has(mention.text)) continue;
+      const match = this.#search(mention);
+      if (match) this.#found.set(mention.text, match);
+      else partial.set(mention.text, mention);
+    }
+    const byKey = groupBy(this.#all, ({ name }) => idKey(name));
+    const byWord = new Map<string, { recording: IndexedRecording; whole: string }[]>();
+    for (const recording of partial.size > 0 ? this.#unused : []) {
+      const whole = idKey(recording.name);
+      for (const word of distinct(whole.split("-"))) append(byWord, word, { recording, whole });
+    }
+    const holding = (key: string): IndexedRecording[] => {
+      const [rarest] = key
+        .split("-")
+        .map((word) => byWord.get(word) ?? [])
+        .sort((a, b) => a.length - b.length);
+      return rarest!.flatMap(({ recording, whole }) => (isPartOf(key, whole) ? recording : []));
+    };
+    const claims = new Map<IndexedRecording, string>();
+    for (const mention of partial.values()) {
+      const path = asPath(mention.text);
+      const key = idKey(withoutExtension(isWholePath(path) ? basename(path) : path));
+      const respelt = byKey.get(key);
+      const fitting = respelt ?? holding(key);
+      const [recording, another] = fitting.length > 0 ? fitting : this.#inFolder(mention);
+      if (another) throw this.#ambiguity(mention, { recording: recording! }, { recording: another });
+      if (recording && !respelt) {
+        const rival = getOrInsert(claims, recording, () => mention.text);
+        if (idKey(withoutExtension(rival)) !== idKey(withoutExtension(mention.text)))
+          throw mention.error(`fits ${recording.name}, and so does ${quoted(rival)}`, "Write its name in full.");
+        this.#guesses.push(`${quoted(mention.text)} for ${recording.name}`);
+      }
+      this.#found.set(mention.text, recording ? { recording } : this.#missing(path));
+    }
+  }
+
+  /** The recording of a name that was learnt. One that is absent has the path that it would have, so that its labels load. */
+  find(text: string): RecordingMatch {
+    return this.#found.get(text)!;
+  }
+
+  /**
+   * The recording of a file that names none inside it: the one in its own name, as `case1` is in `case1_phases.csv`. A
+   * file that is only called something like `phases.csv` is of the folder's one recording.
+   */
+  namedAfter(file: string): IndexedRecording {
+    const { name: stem } = parse(file);
+    const error = (problem: string, remedy: string): Error =>
+      badData({ file }, `Nothing in it names a recording, and its own name ${problem}.`, remedy);
+    const key = `-${idKey(stem)}-`;
+    const within = this.#all.filter(({ name }) => key.includes(`-${idKey(name)}-`));
+    const longest = within.filter((own) => !within.some((other) => other !== own && isLonger(other.name, own.name)));
+    if (longest.length > 1)
+      throw this.#ambiguity({ text: stem, error }, ...longest.map((recording) => ({ recording })));
+    const text = stem.replace(ABOUT_LABELS, "").replace(/^[\s_.-]+|(?<![\s_.-])[\s_.-]+$/g, "");
+    const recording = longest[0] ?? (text === "" && this.#all.length === 1 ? this.#all[0] : undefined);
+    if (recording) {
+      this.#found.set(file, { recording });
+      return recording;
+    }
+    if (text === "") {
+      const others = this.#all.length > 0 ? `is none of ${some(this.#all.map(({ name }) => name))}` : "does not either";
+      throw error(others, 'Add a column "recording", or name the file after its recording.');
+    }
+    this.learn([{ text, error }]);
+    return this.find(text).recording;
+  }
+
+  /** Which of a recording's files a cell names. */
+  fileIndexIn({ name, files }: IndexedRecording, row: Row, column: string): number {
+    const key = plainId(row.text(column));
+    const fileIndices = files.flatMap(({ path }, fileIndex) => (this.#keysOf(path).includes(key) ? fileIndex : []));
+    if (fileIndices.length === 1) return fileIndices[0]!;
+    const names = some(files.map(({ path }) => basename(path)));
+    throw row.error(
+      column,
+      `is not one file of ${name}, which has ${names}`,
+      'Correct it, or join the files with "surgkit data import".',
+    );
+  }
+
+  #search(mention: Mention): RecordingMatch | undefined {
+    const text = asPath(mention.text);
+    const key = plainId(text);
+    // A table that was made on another machine may give whole paths.
+    const keys = isWholePath(text) ? endings(text).map(plainId) : [key];
+    const [match, another] = this.#operations.get(key) ?? keys.map((own) => this.#files.get(own)).find(Boolean) ?? [];
+    if (another) throw this.#ambiguity(mention, match!, another);
+    return match;
+  }
+
+  #ambiguity(mention: Mention, ...matches: RecordingMatch[]): Error {
+    const [first, second] = matches.map(({ recording, fileIndex }) => {
+      const { path } = fileIndex === undefined ? recording.footage : recording.files[fileIndex]!;
+      return `${pathWithin(this.root, path)}${path === recording.footage.path ? "" : ` of ${recording.name}`}`;
+    });
+    return mention.error(`could be ${first!} or ${second!}`, "Write its path, or remove one of those.");
+  }
+
+  /** The recording of a case's own folder, if that is what was named. */
+  #inFolder(mention: Mention): IndexedRecording[] {
+    const videos = this.#videoFolders.get(plainId(asPath(mention.text)));
+    if (!videos) return [];
+    const held = this.#all.filter(({ files }) => files.some(({ path }) => videos.includes(path)));
+    if (held.length === 1) return held;
+    throw mention.error("is a folder of videos", 'Join them into one operation with "surgkit data import".');
+  }
+
+  #missing(text: string): RecordingMatch {
+    return getOrInsert(this.#absent, idKey(withoutExtension(text)), () => {
+      const path = resolve(this.root, text);
+      const name = withoutExtension(text);
+      return { recording: { name, footage: { path, kind: "video" }, files: [{ path, gap: 0 }] } };
+    });
+  }
+
+  #keysOf(path: string): string[] {
+    const names = endings(join(basename(this.root), pathWithin(this.root, path)).replaceAll("\\", "/"));
+    return distinct(names.flatMap((name) => [name, withoutExtension(name)]).map(plainId));
+  }
+
+  #add(footage: Footage, files: IndexedRecording["files"], imported?: ImportRecord): IndexedRecording {
+    const recording = { name: withoutExtension(basename(footage.path)), footage, files, imported };
+    this.#all.push(recording);
+    for (const [fileIndex, { path }] of files.entries()) {
+      for (const key of this.#keysOf(path)) append(this.#files, key, { recording, fileIndex });
+    }
+    return recording;
+  }
+
+  #addUnlisted(entries: readonly Entry[], listed: ReadonlySet<string>, fps: number | undefined): void {
+    const files = entries.filter(({ isFolder }) => !isFolder);
+    const videos = files.filter(({ name }) => isVideo(name)).map(({ path }) => path);
+    const videoFolders = new Set(videos.map((path) => dirname(path)));
+    for (const path of videos) for (const key of this.#keysOf(dirname(path))) append(this.#videoFolders, key, path);
+    const imageFolders = new Set(
+      files.filter(({ name }) => IMAGE_EXTENSION.test(name)).map(({ path }) => dirname(path)),
+    );
+    const footages = [
+      ...videos.map((path): Footage => ({ path, kind: "video" })),
+      ...[...imageFolders]
+        .filter((path) => !videoFolders.has(path))
+        .map((path): Footage => ({ path, kind: "frames", fps })),
+    ];
+    for (const footage of footages) if (!listed.has(footage.path)) this.#add(footage, [{ path: footage.path, gap: 0 }]);
+  }
+
+  /** Recorders give the same name to a file in each case's folder. */
+  #disambiguateNames(): void {
+    const sameNamed = groupBy(this.#all, ({ name }) => plainId(name));
+    for (const recording of [...sameNamed.values()].filter(({ length }) => length > 1).flat()) {
+      recording.name = withoutExtension(pathWithin(this.root, recording.footage.path));
+    }
+  }
+}
