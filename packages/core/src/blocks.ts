@@ -3,6 +3,7 @@ import type { Activation } from "./backend.js";
 import type { KvCache } from "./kv-cache.js";
 import type { LayerNorm, Linear, RmsNorm } from "./layers.js";
 import { attention } from "./operations.js";
+import type { Parameter } from "./parameter.js";
 import type { Tensor } from "./tensor.js";
 
 /** [batch, tokens, heads × width] to [batch, heads, tokens, width]. */
@@ -16,7 +17,10 @@ export function joinHeads(x: Tensor): Tensor {
 
 /** A vision transformer's pre-norm block. */
 export type EncoderLayers = Record<"attentionNorm" | "mlpNorm", LayerNorm> &
-  Record<"query" | "key" | "value" | "output" | "up" | "down", Pick<Linear, "forward">>;
+  Record<"query" | "key" | "value" | "output" | "up" | "down", Pick<Linear, "forward">> & {
+    /** Layer scale: what each channel of the attention and of the MLP is multiplied by. */
+    gains?: readonly [attention: Parameter, mlp: Parameter];
+  };
 
 export interface EncoderBlockOptions {
   heads: number;
@@ -31,15 +35,18 @@ export interface EncoderBlockOptions {
 export function encoderBlock(x: Tensor, layers: EncoderLayers, options: EncoderBlockOptions): Tensor {
   const { heads, activation, scales, from = 0 } = options;
   const tail = (tokens: Tensor): Tensor => (from > 0 ? tokens.slice(1, from) : tokens);
-  const dropped = (branch: Tensor, scale?: readonly number[]): Tensor =>
-    scale ? branch.mul(x.engine.tensor(scale, [scale.length, 1, 1], x.dtype)) : branch;
+  const scaled = (branch: Tensor, which: 0 | 1): Tensor => {
+    const [gain, scale] = [layers.gains?.[which], scales?.[which]];
+    const gained = gain ? branch.mul(gain.value) : branch;
+    return scale ? gained.mul(x.engine.tensor(scale, [scale.length, 1, 1], x.dtype)) : gained;
+  };
   const normed = layers.attentionNorm.forward(x);
   const query = splitHeads(layers.query.forward(tail(normed)), heads);
   const key = splitHeads(layers.key.forward(normed), heads);
   const value = splitHeads(layers.value.forward(normed), heads);
-  const attended = tail(x).add(dropped(layers.output.forward(joinHeads(attention(query, key, value))), scales?.[0]));
+  const attended = tail(x).add(scaled(layers.output.forward(joinHeads(attention(query, key, value))), 0));
   const hidden = layers.up.forward(layers.mlpNorm.forward(attended), activation);
-  return attended.add(dropped(layers.down.forward(hidden), scales?.[1]));
+  return attended.add(scaled(layers.down.forward(hidden), 1));
 }
 
 /** A Llama or Qwen2 block. */

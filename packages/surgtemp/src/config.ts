@@ -1,8 +1,8 @@
+import type { TowerConfig } from "@surgkit/core/internal";
 import type { WeightEntry } from "@surgkit/core/weights";
 import type { ModuleNames } from "./checkpoint/names.js";
 import type { DecoderConfig } from "./model/decoder.js";
 import type { ProjectorConfig } from "./model/projector.js";
-import type { TowerConfig } from "./model/siglip.js";
 import type { Preprocessing } from "./preprocess.js";
 import type { PromptFormat } from "./prompt/prompt.js";
 import type { Tokenizer } from "./prompt/tokenizer.js";

@@ -1,14 +1,13 @@
 // The vision tower as an `Encoder` of @surgkit/features, and the ids of what a model makes of frames.
 import type { Engine, Tensor } from "@surgkit/core";
-import { runStages } from "@surgkit/core/internal";
+import { digestWeights, normalizePixels, runStages } from "@surgkit/core/internal";
 import type { WeightEntry } from "@surgkit/core/weights";
 import { resizingFirst, type Encoder, type Features } from "@surgkit/features";
 import type { Frame } from "@surgkit/video";
 import type { Adapter } from "./adapter/read.js";
-import { digestWeights } from "./checkpoint/hash.js";
 import type { Weights } from "./config.js";
 import type { Network } from "./model/network.js";
-import { normalize, resizesOf } from "./preprocess.js";
+import { resizesOf } from "./preprocess.js";
 
 /** Raise it when the same frame and weights would give other features. */
 const VERSION = 2;
@@ -56,7 +55,7 @@ export async function encodingIds(network: Network, options: IdOptions): Promise
 /** Of a frame that was read with the resizings of `resizesOf`. */
 export function pixelsOf(network: Network, engine: Engine, frame: Frame): Tensor {
   const { preprocessing } = network.config;
-  return engine.tensor(normalize(frame, preprocessing), [1, preprocessing.size, preprocessing.size, 3]);
+  return engine.tensor(normalizePixels(frame.data, preprocessing), [1, preprocessing.size, preprocessing.size, 3]);
 }
 
 /** Averages [tokens, width] into one vector. */

@@ -1,4 +1,4 @@
-import type { ResizeOptions, RgbImage, Size } from "@surgkit/video";
+import type { ResizeOptions, Size } from "@surgkit/video";
 
 /** How a model's own processor turns a frame into pixels. */
 export interface Preprocessing {
@@ -24,14 +24,4 @@ export function resizesOf({ size, longestEdge, filter }: Preprocessing): (frame:
     ...(longestEdge ? [{ ...withLongestEdge(frame, longestEdge), filter }] : []),
     { width: size, height: size, filter },
   ];
-}
-
-/** Normalised pixels, [size, size, 3], of a frame that has been resized. */
-export function normalize({ data }: RgbImage, { mean, deviation }: Preprocessing): Float32Array {
-  const pixels = new Float32Array(data.length);
-  for (let channel = 0; channel < 3; channel++) {
-    const levels = new Float32Array(256).map((_, level) => (level / 255 - mean[channel]!) / deviation[channel]!);
-    for (let i = channel; i < data.length; i += 3) pixels[i] = levels[data[i]!]!;
-  }
-  return pixels;
 }

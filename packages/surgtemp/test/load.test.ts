@@ -9,7 +9,7 @@ import { ourName } from "../src/checkpoint/names.js";
 import { readConfig } from "../src/checkpoint/read-config.js";
 import { promptFor } from "../src/memory.js";
 import { buildNetwork } from "../src/model/network.js";
-import { resampleGrid } from "../src/model/resample.js";
+import { resampleGrid } from "../../core/src/resample.js";
 import { loraFor } from "../src/training/plan.js";
 import { trainingSize } from "../src/training/size.js";
 import { editedModel, readyEngine, tinyModel, writeFrames } from "./support.js";

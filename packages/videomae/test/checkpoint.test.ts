@@ -6,8 +6,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { inferGeometry } from "../src/checkpoint/original.js";
-import { Call, unpickle } from "../src/checkpoint/pickle.js";
-import { readPth } from "../src/checkpoint/pth.js";
+import { Call, unpickle } from "../../core/src/weights/pickle.js";
+import { readPth } from "../../core/src/weights/pth.js";
 import { geometryOf } from "../src/model/config.js";
 import { readJson, readTensors, readyEngine, tinyModel, writeFrames } from "./support.js";
 

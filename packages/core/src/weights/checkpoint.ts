@@ -37,7 +37,7 @@ function summarise(problem: string, names: readonly string[]): string[] {
 }
 
 /** Checks that `entries` and `parameters` have the same names and shapes, and reports every difference at once. */
-function checkWeights(
+export function checkWeights(
   parameters: Pick<ParameterSet, "entries">,
   entries: ReadonlyMap<string, WeightEntry>,
   source: string,

@@ -50,6 +50,10 @@ export class ModelFiles {
     );
   }
 
+  get names(): string[] {
+    return [...this.locators.keys()];
+  }
+
   has(name: string): boolean {
     return this.locators.has(name);
   }

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import type { TowerConfig } from "@surgkit/core/internal";
 import { ModelFiles } from "@surgkit/core/weights";
 import { z } from "zod";
 import type { ModelConfig } from "../config.js";
-import type { TowerConfig } from "../model/siglip.js";
 import type { Preprocessing } from "../preprocess.js";
 import { LLAVA_CONVERSATION, renderConversation } from "../prompt/conversation.js";
 import { MODULE_NAMES } from "./names.js";

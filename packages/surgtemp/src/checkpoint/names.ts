@@ -1,5 +1,5 @@
+import type { TowerConfig } from "@surgkit/core/internal";
 import type { WeightEntry } from "@surgkit/core/weights";
-import type { TowerConfig } from "../model/siglip.js";
 
 export type Part = "tower" | "projector" | "decoder";
 

@@ -1,7 +1,7 @@
 // transformers' configurations. It leaves out whatever equals its defaults, so those are repeated here.
+import type { TowerConfig } from "@surgkit/core/internal";
 import { z } from "zod";
 import type { DecoderConfig } from "../model/decoder.js";
-import type { TowerConfig } from "../model/siglip.js";
 
 const size = z
   .int()

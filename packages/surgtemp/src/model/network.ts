@@ -1,17 +1,17 @@
 // SurgTEMP's network: pixels → encoder → projector → TEMP → decoder.
 // Axes: T frames, H tokens per side, D the language model's width.
 import { concat, Lora, ParameterSet, scope, type LoraShape, type Parameter, type Tensor } from "@surgkit/core";
+import { VisionTransformer } from "@surgkit/core/internal";
 import type { TempOptions, TempResult } from "@surgkit/temp-kernels/tensor";
 import type { ModelConfig } from "../config.js";
 import { Decoder } from "./decoder.js";
 import { createProjector, type Projector } from "./projector.js";
-import { Siglip } from "./siglip.js";
 import { Temp } from "./temp.js";
 
 /** A network whose parameters are declared but not loaded, so that it can be sized first. */
 export function buildNetwork(config: ModelConfig): Network {
   const [parameters, { width }] = [new ParameterSet(), config.decoder];
-  const encoder = new Siglip(parameters.under("tower"), config.tower);
+  const encoder = new VisionTransformer(parameters.under("tower"), config.tower);
   const projector = createProjector(parameters.under("projector"), config.projector, config.tower.width, width);
   const temp = new Temp(width);
   const decoder = new Decoder(parameters.under("decoder"), config.decoder);
@@ -26,7 +26,7 @@ export class Network implements Disposable {
     readonly config: ModelConfig,
     /** What a base checkpoint holds. */
     readonly parameters: ParameterSet,
-    readonly encoder: Siglip,
+    readonly encoder: VisionTransformer,
     readonly projector: Projector,
     readonly temp: Temp,
     readonly decoder: Decoder,

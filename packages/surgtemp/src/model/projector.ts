@@ -1,7 +1,7 @@
 // From the tower's features to visual tokens (equations 3 to 6).
 // Axes: B frames, G patches per side, V the tower's width, H tokens per side, D the language model's width.
 import { Linear, type ParameterSet, type Tensor } from "@surgkit/core";
-import { resampleGrid } from "./resample.js";
+import { resampleGrid } from "@surgkit/core/internal";
 
 export type ProjectorConfig =
   { kind: "mlp"; pooling: "bilinear" | "average"; bias: boolean } | { kind: "pixel-shuffle"; factor: number };

@@ -1,9 +1,9 @@
 // What a resumed run must share with the one in its folder. No path counts, so it still resumes after its files move.
 import { createHash } from "node:crypto";
 import { digestJson, groupBy } from "@surgkit/base/internal";
+import { digestWeights } from "@surgkit/core/internal";
 import { digestFrames, fingerprintOf, type Recording } from "@surgkit/video";
 import type { Adapter } from "../adapter/read.js";
-import { digestWeights } from "../checkpoint/hash.js";
 import { framesUsed } from "./examples.js";
 import type { PreparedRun } from "./plan.js";
 

@@ -1,9 +1,8 @@
 // The .pth files of VideoMAE's own code, which SurgMAE's are too. They carry no config, so their shapes say what they are.
 import { basename } from "node:path";
-import { badCheckpoint } from "@surgkit/core/internal";
-import type { WeightEntry } from "@surgkit/core/weights";
+import { badCheckpoint, splitProjections } from "@surgkit/core/internal";
+import { readPth, type WeightEntry } from "@surgkit/core/weights";
 import { geometryOf, originalConfig, type Geometry, type Stack } from "../model/config.js";
-import { readPth } from "./pth.js";
 import { freshRecord } from "./record.js";
 import type { ModelSource } from "./source.js";
 
@@ -26,12 +25,9 @@ const RENAMES: [RegExp, string][] = [
 
 function renamed(original: string, entry: WeightEntry): [string, WeightEntry][] {
   const name = RENAMES.reduce((text, [from, to]) => text.replace(from, to), original);
-  if (!name.endsWith(".qkv.weight") || entry.shape.length !== 2 || entry.shape[0]! % 3 !== 0) return [[name, entry]];
-  const [bytes, shape] = [entry.bytes / 3, entry.shape.with(0, entry.shape[0]! / 3)];
-  return ["query", "key", "value"].map((third, i) => [
-    name.replace("qkv", third),
-    { ...entry, offset: entry.offset + i * bytes, bytes, shape },
-  ]);
+  const thirds = name.endsWith(".qkv.weight") ? splitProjections(entry) : undefined;
+  if (!thirds) return [[name, entry]];
+  return ["query", "key", "value"].map((third, i) => [name.replace("qkv", third), thirds[i]!]);
 }
 
 /** No shape says how many heads there are. These are VideoMAE's and V2's sizes, with their decoders' heads by width. */

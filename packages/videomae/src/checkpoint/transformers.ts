@@ -3,10 +3,9 @@ import { existsSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { badCheckpoint } from "@surgkit/core/internal";
-import { ModelFiles, readCheckpoint, type WeightEntry } from "@surgkit/core/weights";
+import { ModelFiles, readCheckpoint, readPth, type WeightEntry } from "@surgkit/core/weights";
 import { z } from "zod";
 import { geometryOf, IMAGENET, type ModelConfig } from "../model/config.js";
-import { readPth } from "./pth.js";
 import { freshRecord, readRecord, RECORD_FORMAT } from "./record.js";
 import type { Classes, ModelSource } from "./source.js";
 

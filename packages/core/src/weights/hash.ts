@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { fileError } from "@surgkit/base/internal";
-import type { WeightEntry } from "@surgkit/core/weights";
+import type { WeightEntry } from "./safetensors.js";
 
 /** Of these weights' values, and of whatever else decides what they compute. */
 export async function digestWeights(

@@ -2,12 +2,12 @@
 import { buffer } from "node:stream/consumers";
 import { SurgkitError } from "@surgkit/base";
 import { fileError, messageOf, systemCode } from "@surgkit/base/internal";
-import { elementCount } from "@surgkit/core/experimental";
-import { badCheckpoint } from "@surgkit/core/internal";
-import type { WeightEntry } from "@surgkit/core/weights";
-import yauzl, { type Entry } from "yauzl";
+import type { Entry } from "yauzl";
 import { z } from "zod";
+import { elementCount } from "../shape.js";
+import { badCheckpoint } from "./json.js";
 import { Call, Global, itemsOf, unpickle } from "./pickle.js";
+import type { WeightEntry } from "./safetensors.js";
 
 /** Large with its optimizer takes a hundredth of this. */
 const MOST_PICKLE_BYTES = 20e6;
@@ -24,6 +24,7 @@ const tensorSchema = z.tuple([z.instanceof(Call), count, z.array(count).max(8), 
 type Storages = Map<string, { offset: number; bytes: number }>;
 
 async function readArchive(path: string): Promise<{ pickle: Buffer; storages: Storages }> {
+  const { default: yauzl } = await import("yauzl");
   const zip = await yauzl.openPromise(path, { autoClose: false });
   try {
     const entries: Entry[] = [];
@@ -65,18 +66,38 @@ function entryOf(name: string, value: unknown, path: string, storages: Storages)
   return { path, offset: storage.offset + skipped, bytes, shape, type: stored.type };
 }
 
-/** Lists the state dict that is the file's content, or lies under its key `model` or `module`. */
-export async function readPth(path: string): Promise<Map<string, WeightEntry>> {
+/** Where trainers put a state dict. Self-distillation's teacher is the model to use, and its student is not. */
+const STATE_KEYS = ["teacher", "model", "module", "state_dict", "model_state_dict", "model_state"];
+
+/** Lists the `wanted` tensors of a file from `torch.save`: a state dict, alone or under a key such as `model` or `teacher`. No code in it runs. */
+export async function readPth(
+  path: string,
+  wanted: (name: string) => boolean = () => true,
+): Promise<Map<string, WeightEntry>> {
   try {
     const { pickle, storages } = await readArchive(path);
     const top = itemsOf(unpickle(pickle));
-    const state = itemsOf(top?.get("model")) ?? itemsOf(top?.get("module")) ?? top;
+    const state = STATE_KEYS.map((key) => itemsOf(top?.get(key))).find((items) => items?.size) ?? top;
     if (!state?.size) throw new Error("it holds no state dict");
-    const named = [...state].filter((item): item is [string, unknown] => typeof item[0] === "string");
+    const named = [...state].filter(
+      (item): item is [string, unknown] => typeof item[0] === "string" && wanted(item[0]),
+    );
     return new Map(named.map(([name, value]) => [name, entryOf(name, value, path, storages)]));
   } catch (cause) {
     if (cause instanceof SurgkitError || systemCode(cause)) throw fileError(cause, "read", path);
     const remedy = "Download it again, or save its state dict with torch.save from PyTorch 1.6 or later.";
     throw badCheckpoint(path, `cannot be read as a PyTorch checkpoint (${messageOf(cause)})`, remedy, cause);
   }
+}
+
+/** The query, key and value that PyTorch's attention stacks in one weight or bias. Undefined if it cannot be those. */
+export function splitProjections(entry: WeightEntry): WeightEntry[] | undefined {
+  const [rows = 0] = entry.shape;
+  return rows > 0 && rows % 3 === 0 ? [0, 1, 2].map((i) => sliceEntry(entry, (i * rows) / 3, rows / 3)) : undefined;
+}
+
+/** `count` positions of the first axis, from `start` on. */
+export function sliceEntry(entry: WeightEntry, start: number, count: number): WeightEntry {
+  const each = entry.bytes / entry.shape[0]!;
+  return { ...entry, offset: entry.offset + start * each, bytes: count * each, shape: entry.shape.with(0, count) };
 }
