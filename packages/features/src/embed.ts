@@ -1,8 +1,8 @@
-import { checkInteger, formatSeconds, invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument } from "@surgkit/base/internal";
 import { openRecording, provenanceOf, type OpenOptions, type Provenance } from "@surgkit/video";
 import { checkSeconds, sampleEvery, windowsAround } from "@surgkit/video/internal";
-import { checkFeatures, type Encoder } from "./encoder.js";
-import { Extraction } from "./extraction.js";
+import { validated, type Encoder } from "./encoder.js";
+import { Extraction, vectorsOf } from "./extraction.js";
 import { Store, type StoreOptions } from "./store.js";
 
 export interface EmbedOptions extends OpenOptions {
@@ -23,24 +23,6 @@ export interface Embeddings {
   notices: string[];
 }
 
-/** The same encoder, which refuses NaN and infinity before they can be stored. */
-function validated(encoder: Encoder): Encoder {
-  if (typeof encoder.id !== "string" || !encoder.id || typeof encoder.encode !== "function")
-    throw invalidArgument("An encoder must be an object with an id, a number of frames and an encode function.");
-  const { id, frames, frameSeconds } = encoder;
-  checkInteger("An encoder's frames", frames, 1);
-  if (frameSeconds !== undefined) checkSeconds("An encoder's frameSeconds", frameSeconds);
-  return {
-    id,
-    frames,
-    async encode(window, task) {
-      const features = checkFeatures(await encoder.encode(window, task));
-      if (features.data.every(Number.isFinite)) return features;
-      throw invalidArgument(`The encoder "${id}" gave NaN or infinity at ${formatSeconds(window[0]!.time)}.`);
-    },
-  };
-}
-
 /**
  * Embeds a recording: one vector for each sampled frame. An encoder of several frames is given a window around that
  * frame, which never crosses an exclusion. Only what is not in the store is decoded.
@@ -58,16 +40,9 @@ export async function embed(encoder: Encoder, path: string, options: EmbedOption
   const windows = windowsAround(allowed, end, centres, encoder).map((indices) => recording.at(indices));
 
   const steps: Embeddings["steps"] = [];
-  for await (const { data } of extraction.of(recording, windows, { signal })) {
-    const [{ time }, width] = [centres[steps.length]!, steps[0]?.vector.length ?? data.length];
-    if (data.length !== width) {
-      throw invalidArgument(
-        `The encoder "${encoder.id}" gave ${data.length} numbers at ${formatSeconds(time)}, and ${width} before that. ` +
-          "Every vector must have the same length. If you changed the encoder, change its id too.",
-      );
-    }
+  for await (const vector of vectorsOf(extraction, recording, windows, { signal })) {
     // A copy, since an encoder may reuse its buffer.
-    steps.push({ time, vector: data.slice() });
+    steps.push({ time: centres[steps.length]!.time, vector: vector.slice() });
     onProgress?.({ stage: "Embedding", done: steps.length, total: centres.length, unit: "steps" });
   }
   const footage = await provenanceOf(recording, windows.flat());

@@ -1,6 +1,10 @@
 import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { checkInteger, formatSeconds, invalidArgument } from "@surgkit/base/internal";
 import { resize, type Frame, type ResizeOptions, type Size } from "@surgkit/video";
+import { checkSeconds } from "@surgkit/video/internal";
+
+/** The image encoder that indexes recordings, unless another is named. */
+export const DEFAULT_ENCODER = "google/siglip2-base-patch16-224";
 
 /** Row-major. One vector has the shape `[width]`. */
 export interface Features {
@@ -57,4 +61,19 @@ export function checkFeatures(features: Features): Features {
   if (data instanceof Float32Array && data.length === shape.reduce((product, side) => product * side, 1))
     return features;
   throw invalidArgument(`An encoder must give a Float32Array of the shape that it states, [${shape.join(", ")}].`);
+}
+
+/** The same encoder, which refuses NaN and infinity before they can be stored. */
+export function validated(encoder: Encoder): Encoder {
+  if (typeof (encoder as Encoder | undefined)?.id !== "string" || !encoder.id || typeof encoder.encode !== "function")
+    throw invalidArgument("An encoder must be an object with an id, a number of frames and an encode function.");
+  const [{ id, frames, frameSeconds }, { resizes, encodeResized }] = [encoder, stepsOf(encoder)];
+  checkInteger("An encoder's frames", frames, 1);
+  if (frameSeconds !== undefined) checkSeconds("An encoder's frameSeconds", frameSeconds);
+  const encode: Encoder["encode"] = async (window, task) => {
+    const features = checkFeatures(await encodeResized(window, task));
+    if (features.data.every(Number.isFinite)) return features;
+    throw invalidArgument(`The encoder "${id}" gave NaN or infinity at ${formatSeconds(window[0]!.time)}.`);
+  };
+  return { id, frames, frameSeconds, encode: resizes ? resizingFirst(resizes, encode) : encode };
 }

@@ -32,7 +32,7 @@ export class Entry {
   /** @internal */
   constructor(
     readonly key: string,
-    private readonly from: { path: string; origins: readonly Origin[] },
+    private readonly from: { path: string; origins: readonly Origin[]; rows?: () => readonly (readonly Origin[])[] },
     private readonly store: { directory: string; evictor: LruEvictor },
   ) {
     this.#paths = [join(store.directory, key), join(store.directory, key + LASTING)];
@@ -47,11 +47,12 @@ export class Entry {
     const markers = await this.#markers();
     for (const path of this.#paths) {
       const stored = await readFile(path).catch(() => Buffer.alloc(0));
-      const bytes = stored.subarray(CHECKSUM_BYTES);
-      if (!checksumOf(bytes).equals(stored.subarray(0, CHECKSUM_BYTES))) continue;
+      const bytes = stored.subarray(this.from.rows ? 0 : CHECKSUM_BYTES);
+      if (stored.length === 0 || !this.#sealOf(bytes).equals(stored.subarray(0, stored.length - bytes.length)))
+        continue;
       this.store.evictor.touch(basename(path));
       // It may have been made from the same pictures in another recording. A store that is read-only still serves.
-      await writeMarkers(this.store.directory, markers)
+      await this.#mark(markers)
         .then(() => utimes(path, new Date(), new Date()))
         .catch(() => undefined);
       return bytes;
@@ -62,17 +63,16 @@ export class Entry {
   /** False if there was no room for it. */
   async write(bytes: Uint8Array, { lasting = false, spare = new Set() }: WriteOptions = {}): Promise<boolean> {
     const [path, { directory, evictor }] = [this.#paths[lasting ? 1 : 0], this.store];
-    const markers = await this.#markers();
+    const [markers, seal] = [await this.#markers(), this.#sealOf(bytes)];
     try {
-      if (!(await evictor.reserve(basename(path), { size: CHECKSUM_BYTES + bytes.length, markers }, spare)))
-        return false;
+      if (!(await evictor.reserve(basename(path), { size: seal.length + bytes.length, markers }, spare))) return false;
       await this.#incoming(async (temporary) => {
-        await writeFile(temporary, [checksumOf(bytes), bytes], { mode: 0o600 });
+        await writeFile(temporary, [seal, bytes], { mode: 0o600 });
         await this.#markers();
         await rename(temporary, path);
       });
       // A purge that ran meanwhile may have missed the entry, and removed its markers.
-      await writeMarkers(directory, await this.#markers());
+      await this.#mark(await this.#markers());
       return true;
     } catch (error) {
       await rm(path, { force: true }).catch(() => undefined);
@@ -98,6 +98,15 @@ export class Entry {
     return bytes;
   }
 
+  /** A table has no checksum, since a purge blanks its rows. Each row has its own. */
+  #sealOf(bytes: Uint8Array): Buffer {
+    return this.from.rows ? Buffer.alloc(0) : checksumOf(bytes);
+  }
+
+  #mark(markers: readonly string[]): Promise<void> {
+    return writeMarkers(this.store.directory, markers, this.from.rows);
+  }
+
   async #markers(): Promise<string[]> {
     const markers = await markersFor(this.store.directory, this.key, this.from.origins);
     if (typeof markers === "string") throw withdrawnSinceOpening(this.from.path, markers);
@@ -108,7 +117,7 @@ export class Entry {
   async #incoming<T>(work: (temporary: string) => Promise<T>): Promise<T> {
     const { directory } = this.store;
     const temporary = join(incomingFolder(directory), `${this.key}.${randomUUID()}`);
-    await writeMarkers(directory, await this.#markers());
+    await this.#mark(await this.#markers());
     await makePrivateFolder(incomingFolder(directory));
     return work(temporary).finally(() => rm(temporary, { recursive: true, force: true }));
   }

@@ -49,7 +49,8 @@ export class LruEvictor {
       const wanted = usage.size > this.maxBytes ? 0 : usage.size;
       await this.#evict(wanted, (other) => !other.endsWith(LASTING) && !spare.has(other));
       // A job that fills the store by itself would otherwise push out everything that lasts.
-      if (![...spare].some((key) => this.#entries.has(key))) await this.#evict(wanted, () => true);
+      if (name.endsWith(LASTING) || ![...spare].some((key) => this.#entries.has(key)))
+        await this.#evict(wanted, (other) => !spare.has(other.slice(0, 64)));
       if (this.#used + usage.size > this.maxBytes) return false;
       this.#entries.set(name, usage);
       this.#used += usage.size;

@@ -1,5 +1,5 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { invalidArgument } from "@surgkit/base/internal";
+import { formatSeconds, invalidArgument } from "@surgkit/base/internal";
 import type { Frame, FrameRef, ReadOptions, Recording } from "@surgkit/video";
 import { checkFeatures, stepsOf, type Encoder, type Features } from "./encoder.js";
 import { pack, unpack } from "./packing.js";
@@ -123,5 +123,25 @@ export class Extraction {
     for await (const frames of windows) features = checkFeatures(await encodeResized(frames, { signal }));
     await slot.write(features!);
     return features!;
+  }
+}
+
+/** Each window's features as one vector, which is lent until the next is taken. All must have one length. */
+export async function* vectorsOf(
+  extraction: Extraction,
+  recording: Recording,
+  windows: readonly (readonly FrameRef[])[],
+  { signal, width }: { signal?: AbortSignal; width?: number },
+): AsyncGenerator<Float32Array, void> {
+  let taken = 0;
+  for await (const { data } of extraction.of(recording, windows, { signal })) {
+    const { time } = windows[taken++]![0]!;
+    if (data.length !== (width ??= data.length) || width === 0) {
+      throw invalidArgument(
+        `The encoder "${extraction.encoder.id}" gave ${data.length} numbers at ${formatSeconds(time)}${width ? `, and ${width} before that` : ""}. ` +
+          "Every vector must have the same length, of 1 or more. If you changed the encoder, change its id too.",
+      );
+    }
+    yield data;
   }
 }

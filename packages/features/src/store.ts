@@ -1,8 +1,8 @@
 import { chmod } from "node:fs/promises";
 import { resolve } from "node:path";
 import { digestJson, invalidArgument } from "@surgkit/base/internal";
-import { digestFrames, provenanceOf, type FrameRef, type Recording, type Span } from "@surgkit/video";
-import { ID, internalsOf, overlap, picturesIn, storeIndex } from "@surgkit/video/internal";
+import { digestFrames, provenanceOf, type FrameRef, type Origin, type Recording, type Span } from "@surgkit/video";
+import { ID, internalsOf, originsIn, overlap, picturesIn, storeIndex, united } from "@surgkit/video/internal";
 import { Entry } from "./entry.js";
 import { LruEvictor } from "./eviction.js";
 import { removeOldCaches } from "./old-caches.js";
@@ -49,13 +49,29 @@ export class Store {
     return new Entry(key, { path: recording.path, origins }, { directory: this.directory, evictor: this.#evictor });
   }
 
+  /** @internal The place for a table, which has a row for each of these windows. */
+  async table(
+    recording: Recording,
+    windows: readonly (readonly Pick<FrameRef, "index">[])[],
+    key: string,
+  ): Promise<Entry> {
+    const { origins } = await provenanceOf(recording, windows.flat());
+    await this.prepare();
+    const rows = (): Origin[][] => windows.map((window) => originsIn(internalsOf(recording), window));
+    return new Entry(
+      key,
+      { path: recording.path, origins, rows },
+      { directory: this.directory, evictor: this.#evictor },
+    );
+  }
+
   /** Removes all that was made from the file or folder with this id, or from these pictures of it. Returns how many entries went. */
   async purge(id: string, pictures?: readonly { start: number; end: number }[]): Promise<number> {
     if (!ID.test(id)) throw invalidArgument(`${JSON.stringify(id)} is not the id of a recording.`);
     await this.prepare();
     const markers = await storeIndex.markersOf(this.directory, id);
     const wanted = markers.filter((marker) => pictures?.some((range) => overlap([range], [marker.pictures])) ?? true);
-    return storeIndex.purgeMarked(this.directory, wanted);
+    return storeIndex.purgeMarked(this.directory, wanted, () => pictures && united(pictures));
   }
 
   /** The same for a recording, or for a span on its clock. */

@@ -68,7 +68,7 @@ export interface FrameLocation {
   position: number;
 }
 
-function refAt({ part, position }: FrameLocation): FrameRef {
+export function refAt({ part, position }: FrameLocation): FrameRef {
   return { index: part.indexAt(position), time: addSeconds(part.place.start, part.source.times[position]!) };
 }
 

@@ -28,7 +28,7 @@ interface Run {
 }
 
 /** Times that were rounded must not put a frame into the step before its own. */
-const SLACK = 1e-6;
+export const SLACK = 1e-6;
 
 export const roundToMicroseconds = (seconds: number): number => Number(seconds.toFixed(6));
 
@@ -55,7 +55,12 @@ function* stepsOf({ times }: Run, every: number): Generator<[first: number, last
 const lengthOf = ({ frames, frameSeconds }: WindowShape): number => (frames - 1) * frameSeconds;
 
 /** The indices of the frames nearest to a window that ends at `finish`, among a run's frames up to position `last`. */
-function windowEndingAt({ refs, times }: Run, finish: number, shape: WindowShape, last = times.length - 1): number[] {
+export function windowEndingAt(
+  { refs, times }: Run,
+  finish: number,
+  shape: WindowShape,
+  last = times.length - 1,
+): number[] {
   return Array.from({ length: shape.frames }, (_, i) => {
     const time = finish - lengthOf(shape) + i * shape.frameSeconds;
     const after = Math.min(countBelow(times, time), last);

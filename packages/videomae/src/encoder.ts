@@ -9,7 +9,7 @@ import { gridOf } from "./model/config.js";
 import { pixelsOf } from "./model/tubelets.js";
 
 /** Part of an encoder's id. Raise it when the same frames and weights would give other embeddings. */
-const VERSION = 1;
+export const VERSION = 1;
 /** Enough to keep the device busy. On a CPU, more would only cost memory. */
 const TOKENS_AT_ONCE = { cpu: 1024, gpu: 32_768 };
 

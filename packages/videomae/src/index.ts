@@ -15,5 +15,6 @@ export { planPretraining, pretrainVideoMae, type PretrainingOptions } from "./tr
 export type { FolderOptions, RunResult } from "./training/trainer.js";
 export { finetuningSettings, pretrainingSettings } from "./training/presets.js";
 export type { FinetuningSettings, Overrides, PretrainingSettings } from "./training/settings.js";
+export { loadVideoMaeEncoder } from "./lazy-encoder.js";
 export { loadVideoMae, type LoadOptions, type RecordingEmbeddings, type VideoMae } from "./videomae.js";
 export { writeEmbeddings } from "./write-embeddings.js";

@@ -1,14 +1,16 @@
 // Which footage each entry of a store came from, so that it can be purged without the model or the recording.
 // An entry is the file KEY, or KEY.lasting. A marker, the empty file `.sources/ID/START-END-MASKS-KEY`, stands for each run of its pictures.
+// A table is an entry whose rows are purged one by one. Its markers are not empty: each lists the pictures of its rows.
 import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { dirname, join, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { cachePath, distinct, homePath, makePrivateFolder, namesIn, writePrivately } from "@surgkit/base/internal";
 import { throwFileError } from "../errors.js";
 import { digestOf, ID } from "../identity/picture-digest.js";
-import { overlap, type Range } from "../ranges.js";
+import { overlap, united, type Range } from "../ranges.js";
 import { excludedPictures, hiddenRegions, readRecord, rulesOn, type FootageRecord } from "../registry/record.js";
+import { blankRows, describeRows } from "./table.js";
 import { footageOf, withdrawalOf, type Origin, type Withdrawal } from "./origin.js";
 
 export const LASTING = ".lasting";
@@ -19,6 +21,8 @@ export const incomingFolder = (store: string): string => join(store, ".incoming"
 
 export interface Marker {
   file: string;
+  /** Of the footage. */
+  id: string;
   key: string;
   pictures: Range;
   /** Of the masks and crops that were in force. */
@@ -28,14 +32,15 @@ export interface Marker {
 export const markedIds = async (store: string): Promise<string[]> =>
   (await namesIn(sourcesFolder(store))).filter((name) => ID.test(name));
 
+function markerAt(file: string): Marker | undefined {
+  const [, start, end, maskDigest, key] = /^(-?\d+)-(-?\d+)-(\w+)-([0-9a-f]{64})$/.exec(basename(file)) ?? [];
+  const pictures = { start: Number(start), end: Number(end) };
+  return key ? { file, id: basename(dirname(file)), key, maskDigest: maskDigest!, pictures } : undefined;
+}
+
 export async function markersOf(store: string, id: string): Promise<Marker[]> {
   const folder = join(sourcesFolder(store), id);
-  return (await namesIn(folder)).flatMap((name) => {
-    const [, start, end, maskDigest, key] = /^(-?\d+)-(-?\d+)-(\w+)-([0-9a-f]{64})$/.exec(name) ?? [];
-    return key
-      ? { file: join(folder, name), key, maskDigest: maskDigest!, pictures: { start: Number(start), end: Number(end) } }
-      : [];
-  });
+  return (await namesIn(folder)).flatMap((name) => markerAt(join(folder, name)) ?? []);
 }
 
 const maskDigestOf = (record: FootageRecord): string =>
@@ -71,13 +76,18 @@ export async function markersFor(
   return markers;
 }
 
-export async function writeMarkers(store: string, markers: readonly string[]): Promise<void> {
+/** For a table, `rows` gives what each row was made from. */
+export async function writeMarkers(
+  store: string,
+  markers: readonly string[],
+  rows?: () => readonly (readonly Origin[])[],
+): Promise<void> {
   const listing = homePath("stores", digestOf(store));
   // Where the home cannot be written, nor can an exclusion be remembered, and that has its own notice.
   if (!existsSync(listing)) await writePrivately(listing, store).catch(() => undefined);
   for (const marker of markers.filter((marker) => !existsSync(marker))) {
     await makePrivateFolder(dirname(marker));
-    await writeFile(marker, "", { mode: 0o600 });
+    await writeFile(marker, rows ? describeRows(rows(), markerAt(marker)!) : "", { mode: 0o600 });
   }
 }
 
@@ -94,19 +104,34 @@ export async function knownStores(): Promise<string[]> {
   return [...stores];
 }
 
-/** Returns how many entries went. A marker goes last, so a purge that is killed leaves nothing that the next cannot find. */
-export async function purgeMarked(store: string, markers: readonly Marker[]): Promise<number> {
+/**
+ * Returns how many entries went, or lost rows. A table loses only the rows that show the pictures which `gone` gives
+ * for its marker. A marker goes last, so a purge that is killed leaves nothing that the next cannot find.
+ */
+export async function purgeMarked(
+  store: string,
+  markers: readonly Marker[],
+  gone: (marker: Marker) => readonly Range[] | undefined = () => undefined,
+): Promise<number> {
   if (markers.length === 0) return 0;
-  const keys = new Set(markers.map(({ key }) => key));
-  const unfinished = (await namesIn(incomingFolder(store)))
-    .filter((name) => keys.has(name.slice(0, 64)))
-    .map((name) => join(incomingFolder(store), name));
-  const entries = [...keys]
-    .flatMap((key) => [join(store, key), join(store, key + LASTING)])
-    .filter((entry) => existsSync(entry));
-  for (const path of [...unfinished, ...entries, ...markers.map(({ file }) => file)])
-    await rm(path, { recursive: true, force: true, maxRetries: 3 }).catch(throwFileError("write", path));
-  return entries.length;
+  const remove = (path: string): Promise<void> =>
+    rm(path, { recursive: true, force: true, maxRetries: 3 }).catch(throwFileError("write", path));
+  const [unfinished, changed] = [await namesIn(incomingFolder(store)), new Set<string>()];
+  for (const marker of markers) {
+    const [{ key, file }, pictures] = [marker, gone(marker)];
+    const table = join(store, key + LASTING);
+    const blanked = pictures && (await blankRows(table, file, pictures).catch(throwFileError("write", table)));
+    if (blanked?.rows) changed.add(table);
+    if (blanked?.isIntact) continue;
+    for (const name of unfinished.filter((name) => name.startsWith(key)))
+      await remove(join(incomingFolder(store), name));
+    for (const entry of blanked?.holdsRows ? [] : [join(store, key), table].filter((path) => existsSync(path))) {
+      await remove(entry);
+      changed.add(entry);
+    }
+    if (!blanked?.holdsRows || blanked.isSpent) await remove(file);
+  }
+  return changed.size;
 }
 
 /** By id, the rules that this process has purged for. Nothing that they withdraw is written afterwards. */
@@ -123,9 +148,11 @@ export async function purgeWithdrawn(
   if (rulesOn(record).length === 0 || (skipIfPurged && purgedFor.get(record.id) === rules)) return result;
   const isStale = (marker: Marker): boolean =>
     marker.maskDigest !== maskDigest || excluded.some((ranges) => overlap(ranges, [marker.pictures]));
+  const gone = (marker: Marker): Range[] | undefined =>
+    marker.maskDigest === maskDigest ? united(excluded.flat()) : undefined;
   for (const store of await knownStores()) {
     try {
-      result.removed += await purgeMarked(store, (await markersOf(store, record.id)).filter(isStale));
+      result.removed += await purgeMarked(store, (await markersOf(store, record.id)).filter(isStale), gone);
     } catch (error) {
       result.failures.push(error);
     }

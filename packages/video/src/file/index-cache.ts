@@ -6,7 +6,7 @@ import { deserialize, serialize } from "node:v8";
 import { deflateSync, inflateSync } from "node:zlib";
 import { cachePath, isPastClockTick, writePrivately } from "@surgkit/base/internal";
 import { digestOf } from "../identity/picture-digest.js";
-import { statVideo, type Input } from "./input.js";
+import type { Input } from "./input.js";
 
 /** Raise it when what is cached changes. */
 const VERSION = 2;
@@ -24,8 +24,21 @@ async function writeCache(file: string, value: unknown): Promise<void> {
   }
 }
 
+const statusesOf = (paths: readonly string[]): Promise<BigIntStats[] | undefined> =>
+  Promise.all(paths.map((path) => stat(path, { bigint: true }))).catch(() => undefined);
+
+/** What `compute` finds out about these files, which is remembered until one of them changes. */
+export async function cachedForFiles<T>(kind: string, paths: readonly string[], compute: () => Promise<T>): Promise<T> {
+  const files = (await statusesOf(paths))?.map((status, i) => ({ path: paths[i]!, status }));
+  return files ? cachedForInput(kind, { files }, compute) : compute();
+}
+
 /** A cache that is damaged, full or read-only costs time alone. */
-export async function cachedForInput<T>(kind: string, { files }: Input, compute: () => Promise<T>): Promise<T> {
+export async function cachedForInput<T>(
+  kind: string,
+  { files }: Pick<Input, "files">,
+  compute: () => Promise<T>,
+): Promise<T> {
   const signatures = files.map(({ status }) => signatureOf(status));
   const key = digestOf([VERSION, kind, signatures]);
   const file = cachePath("indexes", key.slice(0, 2), key);
@@ -38,8 +51,8 @@ export async function cachedForInput<T>(kind: string, { files }: Input, compute:
       ({ status }) => status.ctimeNs % 10_000_000n !== 0n || isPastClockTick(Number(status.ctimeMs)),
     );
     const value = await compute();
-    const now = await Promise.all(files.map(({ path }) => statVideo(path)));
-    if (isSettled && now.map(signatureOf).join() === signatures.join())
+    const now = await statusesOf(files.map(({ path }) => path));
+    if (isSettled && now?.map(signatureOf).join() === signatures.join())
       await writeCache(file, value).catch(() => undefined);
     return value;
   }

@@ -1,4 +1,7 @@
 import { createHash } from "node:crypto";
+import { join } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { cachedForFiles } from "../file/index-cache.js";
 import type { Part } from "../part.js";
 import { groupByPart, internalsOf, type FrameRef, type Recording } from "../recording.js";
 import { digestOf } from "./picture-digest.js";
@@ -52,4 +55,38 @@ export async function digestFrames(
     }
   }
   return digests;
+}
+
+export const WINDOW_DIGEST_BYTES = 16;
+
+/**
+ * For each window of `size` of these frames, a digest of its pixels, end to end. That takes reading the files through,
+ * so it is remembered until they change.
+ */
+export async function digestWindows(
+  recording: Recording,
+  indices: Float64Array,
+  size: number,
+  { signal, onProgress }: TaskOptions,
+): Promise<Uint8Array> {
+  const [{ parts }, paths] = [internalsOf(recording), [] as string[][]];
+  for (const { source } of parts) {
+    const video = await source.indexed?.();
+    paths.push(video?.input.files.map(({ path }) => path) ?? source.names!.map((name) => join(source.path, name)));
+  }
+  const about = parts.map((part) => [part.source.id, part.place, part.source.decoding, masksAndCropOf(part)]);
+  const asked = createHash("sha256").update(indices).digest("hex");
+  return cachedForFiles(`windows ${digestOf([DECODING, about, size, asked])}`, paths.flat(), async () => {
+    const total = indices.length / size;
+    const digests = new Uint8Array(total * WINDOW_DIGEST_BYTES);
+    for (let done = 0; done < total; done++) {
+      signal?.throwIfAborted();
+      onProgress?.({ stage: `Looking for ${recording.path} in the store`, done, total, unit: "steps" });
+      const window = Array.from(indices.subarray(done * size, (done + 1) * size), (index) => ({ index }));
+      const hash = createHash("sha256");
+      for (const { pixels } of await digestFrames(recording, window)) hash.update(pixels);
+      digests.set(hash.digest().subarray(0, WINDOW_DIGEST_BYTES), done * WINDOW_DIGEST_BYTES);
+    }
+    return digests;
+  });
 }

@@ -64,6 +64,9 @@ export function mapPictures(
   return { pictures: ranks.map((sample) => countBelow(inOrder, shown[sample]!) - orphans), stored: { ranks, depths } };
 }
 
+/** So that hashing a whole recording does not hold a digest for each of its frames. */
+const CHAINS_KEPT = 64;
+
 /** Hashes the packets that frames are decoded from: those from the keyframe to the frame's own, in stored order. */
 export class FrameDigests {
   readonly #read: ReturnType<typeof digestReader>;
@@ -88,6 +91,7 @@ export class FrameDigests {
   async #through(first: number, last: number): Promise<string> {
     const chain = this.#chains.get(first) ?? [];
     this.#chains.set(first, chain);
+    if (this.#chains.size > CHAINS_KEPT) this.#chains.delete(this.#chains.keys().next().value!);
     const known = chain.length;
     if (first + known <= last) {
       const digests = await this.#read(first + known, last + 1);

@@ -1,0 +1,4 @@
+// Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { validated } from "./encoder.js";
+export { Indexer, type Block, type TrackPlan } from "./indexer.js";
+export { onFirstUse } from "./lazy.js";
