@@ -13,6 +13,7 @@ export { finetuneClassifier, pretrainEncoder } from "./library/videomae/train.js
 export type { FinetuneClassifierOptions, PretrainEncoderOptions } from "./library/videomae/train.js";
 
 // The models, with their engine chosen.
+export { loadEncoder } from "./library/encoders.js";
 export { loadSurgTemp, loadVideoMae, type SurgTempOptions, type VideoMaeOptions } from "./library/models.js";
 export type { Answer, SurgTemp } from "@surgkit/surgtemp";
 export type { Timeline, VideoMae } from "@surgkit/videomae";
@@ -21,5 +22,6 @@ export type { Timeline, VideoMae } from "@surgkit/videomae";
 export { SurgkitError } from "@surgkit/base";
 export { openDataset, type Dataset, type Loader } from "@surgkit/datasets";
 export { evaluate, predict, summarizeEvaluation, writeEvaluation } from "@surgkit/eval";
-export { embed, type Encoder } from "@surgkit/features";
+export { embed, indexRecording, type Encoder, type Track } from "@surgkit/features";
+export { findRecordings, indexRecordings } from "@surgkit/study";
 export { openRecording, parseTime, type Frame, type Recording } from "@surgkit/video";

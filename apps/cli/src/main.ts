@@ -7,6 +7,7 @@ import { doctorCommand } from "./commands/doctor.js";
 import { evalCommand } from "./commands/eval.js";
 import { exclusionsCommand } from "./commands/exclusions.js";
 import { framesCommand } from "./commands/frames.js";
+import { indexCommand } from "./commands/index-recordings.js";
 import { maeCommand } from "./commands/mae/index.js";
 import { predictCommand } from "./commands/predict.js";
 import { purgeCommand } from "./commands/purge.js";
@@ -25,6 +26,7 @@ await runInTerminal((terminal) => {
   for (const command of [
     demoCommand,
     askCommand,
+    indexCommand,
     framesCommand,
     exclusionsCommand,
     purgeCommand,

@@ -8,3 +8,4 @@ export { spanSchema } from "./records/record.js";
 export { nameKey } from "./tables/cells.js";
 export { openTable, type Row, type Table, type TableOptions } from "./tables/table.js";
 export { Pseudonymizer } from "./records/pseudonyms.js";
+export { isManifest, isVideo, pathWithin, walk, withoutExtension } from "./hospital/archive.js";

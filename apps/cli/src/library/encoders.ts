@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { invalidArgument, messageOf } from "@surgkit/base/internal";
+import type { Encoder } from "@surgkit/features";
+import { startEngine, type ComputeOptions } from "./engines.js";
+
+async function importEncoder(file: string): Promise<Encoder & Disposable> {
+  if (!existsSync(file)) throw invalidArgument(`Cannot read ${file}: there is no such file. Check the path.`);
+  const { default: own } = (await import(pathToFileURL(resolve(file)).href).catch((error: unknown) => {
+    throw invalidArgument(`${file} failed to load: ${messageOf(error)}`);
+  })) as { default?: Partial<Encoder> };
+  if (typeof own?.encode !== "function" || typeof own.id !== "string")
+    throw invalidArgument(
+      `${file} must export by default an object with an id, a number of frames and an encode function.`,
+    );
+  const { id, frames, frameSeconds } = own as Encoder;
+  // A class's method may need its private fields. Any other function is kept as it is, for `resizingFirst` to recognise.
+  const encode = Object.hasOwn(own, "encode") ? own.encode : own.encode.bind(own);
+  // Node keeps a module, which may be asked for again, so nothing is freed.
+  return { ...own, id, frames, frameSeconds, encode, [Symbol.dispose]: () => undefined };
+}
+
+/**
+ * An encoder by name: SigLIP, DINOv2, a ViT or a VideoMAE, as a name on the Hub, a folder or a `.pth` file, or a `.js` or
+ * `.mjs` module whose default export is an `Encoder`, which is run. The default is SigLIP 2. Weights are loaded when the
+ * first frame is encoded.
+ */
+export async function loadEncoder(name?: string, options: ComputeOptions = {}): Promise<Encoder & Disposable> {
+  if (name !== undefined && /\.m?js$/i.test(name)) return importEncoder(name);
+  const { isVideoModel, loadImageEncoder } = await import("@surgkit/features/encoders");
+  const task = { signal: options.signal, onProgress: options.onProgress };
+  const isVideo = name !== undefined && (await isVideoModel(name, task));
+  const engine = await startEngine(options);
+  if (isVideo) return (await import("@surgkit/videomae")).loadVideoMaeEncoder({ ...task, engine, model: name });
+  return loadImageEncoder({ ...task, engine, model: name, onNotice: options.onNotice });
+}

@@ -1,0 +1,84 @@
+import { realpath, stat } from "node:fs/promises";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import type { TaskOptions } from "@surgkit/base";
+import { badData, fileError, groupBy, inputFault, invalidArgument } from "@surgkit/base/internal";
+import { isManifest, isVideo, pathWithin, walk, withoutExtension } from "@surgkit/datasets/internal";
+import { findSubject, parseFrameName, readManifest } from "@surgkit/video/internal";
+
+export interface NamedRecording {
+  /** Its file's name without the extension. Where two have the same, each is its path below the folder that holds all, with `/`. */
+  name: string;
+  path: string;
+}
+
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+const real = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
+
+/** Videos, manifests, and folders of numbered images, at any depth. Images beside videos are thumbnails. */
+async function candidatesIn(folder: string, signal: AbortSignal | undefined): Promise<string[]> {
+  const files = (await walk(folder, signal)).filter(({ isFolder }) => !isFolder);
+  const videos = files.filter(({ name }) => isVideo(name)).map(({ path }) => path);
+  const frameFolders = new Set(files.flatMap(({ name, path }) => (parseFrameName(name) ? dirname(path) : [])));
+  for (const path of videos) frameFolders.delete(dirname(path));
+  const found = [...videos, ...frameFolders, ...files.flatMap(({ name, path }) => (isManifest(name) ? path : []))];
+  if (found.length > 0) return found.sort(byName);
+  throw badData({ file: folder }, "It holds no video, manifest or numbered frames.", "Check the path.");
+}
+
+/** The files that a manifest joins, or else the one recording that it is about. Whatever is wrong is said on opening it. */
+async function meaningOf(manifest: string): Promise<{ files?: string[]; subject?: string }> {
+  const ifSound = <T>(work: Promise<T>): Promise<T | undefined> =>
+    work.catch((error: unknown) => void inputFault(error));
+  const files = (await ifSound(readManifest(manifest)))?.files?.map(({ path }) => path);
+  return files ? { files } : { subject: await ifSound(findSubject(manifest)) };
+}
+
+function commonFolder(paths: readonly string[]): string {
+  let folder = dirname(resolve(paths[0]!));
+  for (const path of paths) while (!resolve(path).startsWith(join(folder, sep))) folder = dirname(folder);
+  return folder;
+}
+
+/** Recorders give the same name to a file in each case's folder. */
+function named(paths: readonly string[]): NamedRecording[] {
+  const recordings = paths.map((path) => ({ name: withoutExtension(basename(resolve(path))), path }));
+  const clashing = (): NamedRecording[] =>
+    [...groupBy(recordings, ({ name }) => name.normalize().toLowerCase()).values()]
+      .filter(({ length }) => length > 1)
+      .flat();
+  const within = (path: string, folder: string): string => pathWithin(folder, resolve(path));
+  const root = clashing().length > 0 ? commonFolder(paths) : "";
+  for (const recording of clashing()) recording.name = withoutExtension(within(recording.path, root));
+  for (const recording of clashing()) recording.name = within(recording.path, root);
+  const [first, second] = clashing();
+  if (!first) return recordings;
+  throw invalidArgument(
+    `The names of ${first.path} and ${second!.path} differ only in letter case or accents. Rename one.`,
+  );
+}
+
+/**
+ * The recordings that these paths are or hold: videos, manifests and folders of frames, at any depth. An operation of
+ * several files is its manifest, and those files are not listed beside it. No video is opened.
+ */
+export async function findRecordings(paths: readonly string[], options: TaskOptions = {}): Promise<NamedRecording[]> {
+  if (paths.length === 0) throw invalidArgument("Give at least one recording, or a folder of them.");
+  const [found, joined] = [new Map<string, string>(), new Set<string>()];
+  for (const given of paths) {
+    const status = await stat(given).catch((error: unknown) => {
+      throw fileError(error, "read", given);
+    });
+    for (const candidate of status.isDirectory() ? await candidatesIn(given, options.signal) : [given]) {
+      options.signal?.throwIfAborted();
+      const isJson = /\.json$/i.test(candidate);
+      const { files = [], subject: path = candidate } = isJson ? await meaningOf(candidate) : {};
+      for (const file of files) joined.add(await real(file));
+      // A link is kept beside its target, since each may have a manifest of its own.
+      const place = join(await real(dirname(resolve(path))), basename(resolve(path)));
+      if (!found.has(place)) found.set(place, path);
+    }
+  }
+  const alone: string[] = [];
+  for (const path of found.values()) if (!joined.has(await real(path))) alone.push(path);
+  return named(alone);
+}

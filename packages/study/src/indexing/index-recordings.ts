@@ -1,0 +1,212 @@
+import { SurgkitError, type ErrorCode, type Shard, type TaskOptions } from "@surgkit/base";
+import { checkInteger, formatBytes, inputFault, invalidArgument, shareOf } from "@surgkit/base/internal";
+import type { Encoder, StoreOptions } from "@surgkit/features";
+import { Indexer, type Block, type TrackPlan } from "@surgkit/features/internal";
+import { openRecording, type Span } from "@surgkit/video";
+import { NothingAllowed } from "@surgkit/video/internal";
+import { findRecordings, type NamedRecording } from "./find-recordings.js";
+
+export interface IndexRecordingsOptions extends TaskOptions {
+  /** Seconds between steps. The default is 1. */
+  every?: number;
+  /** Frames a second of a folder's numbering. The default is its manifest's, or 1. */
+  fps?: number;
+  /** Where the tracks go. The default is Surgkit's own store. */
+  cache?: StoreOptions;
+  /** This process's place among those that share the job and the store. It starts with its share, then helps the others. */
+  shard?: Shard;
+}
+
+export interface IndexResult {
+  /** The encoder's id. */
+  encoder: string;
+  every: number;
+  /** Those whose tracks are now whole in the store. */
+  recordings: (NamedRecording & {
+    steps: number;
+    /** How many steps this call computed. The others were in the store, or another process made them. */
+    computed: number;
+    /** For spans from outside the body. Nothing detects those yet, so it is always empty. */
+    outside: Span[];
+  })[];
+  /** Those that could not be read. What was computed of them is kept. */
+  failed: (NamedRecording & { code: ErrorCode; message: string })[];
+  notices: string[];
+}
+
+interface Item extends NamedRecording {
+  steps: number;
+  computed: number;
+  /** How many steps are thought to be missing from the store. */
+  left: number;
+  isDone: boolean;
+  failure?: SurgkitError;
+}
+
+/** These say nothing about one recording, and would spoil every other. */
+const FATAL: ErrorCode[] = [
+  "WRITE_FAILED",
+  "DISK_FULL",
+  "BAD_CHECKPOINT",
+  "OUT_OF_MEMORY",
+  "ENGINE_FAILED",
+  "DISPOSED",
+];
+
+/** Holds one recording at a time, and one block of its track. */
+class IndexJob {
+  readonly notices = new Set<string>();
+  readonly #task: TaskOptions;
+  #total = 0;
+  #left = 0;
+  /** Of the steps that this process has computed, which give the pace. The first also loads the weights. */
+  #pace = { steps: -1, since: 0 };
+
+  constructor(
+    private readonly indexer: Indexer,
+    private readonly items: readonly Item[],
+    private readonly options: IndexRecordingsOptions,
+  ) {
+    this.#task = { signal: options.signal, onProgress: options.onProgress };
+  }
+
+  /** Counts what there is to do, so that the time left is that of the whole job. */
+  async survey(): Promise<void> {
+    const { signal, onProgress } = this.#task;
+    for (const [done, item] of this.items.entries()) {
+      onProgress?.({ stage: "Opening recordings", done, total: this.items.length, unit: "operations" });
+      await this.#withPlan(item, async (plan) => {
+        const blocks = (await this.indexer.hasBegun(plan)) ? await this.indexer.blocksOf(plan, { signal }) : undefined;
+        const checks = [];
+        for (const block of blocks ?? []) checks.push(await this.indexer.check(block));
+        this.#setLeft(item, blocks ? checks.reduce((sum, { missing }) => sum + missing, 0) : item.steps);
+        item.isDone = blocks !== undefined && checks.every(({ isDone }) => isDone);
+      });
+    }
+    this.#total = this.#left;
+    this.#checkRoom();
+  }
+
+  /** A block that another process is at work on is passed over, unless `waits`. */
+  async index(item: Item, waits: boolean): Promise<void> {
+    if (item.isDone || item.failure) return;
+    await this.#withPlan(item, async (plan) => {
+      const todo: { block: Block; missing: number }[] = [];
+      for (const block of await this.indexer.blocksOf(plan, this.#task)) {
+        const { missing, isDone } = await this.indexer.check(block);
+        if (!isDone) todo.push({ block, missing });
+      }
+      this.#setLeft(
+        item,
+        todo.reduce((sum, { missing }) => sum + missing, 0),
+      );
+      let isWhole = true;
+      for (const { block, missing } of todo) {
+        const [after, filling] = [item.left - missing, { ...this.#task, onStep: () => this.#stepped(item) }];
+        const isFilled = waits
+          ? await this.indexer.fill(block, filling)
+          : await this.indexer.fillIfFree(block, filling);
+        if (isFilled) this.#setLeft(item, after);
+        else isWhole = false;
+        this.#checkRoom();
+      }
+      item.isDone = isWhole;
+    });
+  }
+
+  async #withPlan(item: Item, work: (plan: TrackPlan) => Promise<void>): Promise<void> {
+    try {
+      const recording = await openRecording(item.path, { signal: this.options.signal, fps: this.options.fps });
+      for (const notice of recording.notices) this.notices.add(notice);
+      const plan = this.indexer.plan(recording);
+      item.steps = plan.times.length;
+      await work(plan);
+    } catch (error) {
+      this.options.signal?.throwIfAborted();
+      if (FATAL.includes(inputFault(error).code)) throw error;
+      this.#setLeft(item, 0);
+      if (error instanceof NothingAllowed) {
+        this.notices.add(`${item.path} is excluded throughout, so it has no track.`);
+        Object.assign(item, { steps: 0, isDone: true });
+      } else item.failure = inputFault(error);
+    }
+  }
+
+  #setLeft(item: Item, left: number): void {
+    this.#left += left - item.left;
+    item.left = left;
+  }
+
+  #stepped(item: Item): void {
+    item.computed++;
+    this.#setLeft(item, Math.max(0, item.left - 1));
+    if (++this.#pace.steps === 0) {
+      this.#pace.since = performance.now();
+      this.#checkRoom();
+    }
+    const { steps, since } = this.#pace;
+    const seconds = (performance.now() - since) / 1000;
+    const secondsLeft = steps > 0 ? (this.#left * seconds) / steps / (this.options.shard?.count ?? 1) : undefined;
+    const total = (this.#total = Math.max(this.#total, this.#left));
+    this.#task.onProgress?.({
+      stage: "Indexing",
+      done: total - this.#left,
+      total,
+      unit: "steps",
+      detail: item.name,
+      secondsLeft,
+    });
+  }
+
+  /** Hours of computing would be wasted on tracks that cannot be kept. */
+  #checkRoom(): void {
+    const { indexer, items } = this;
+    const { directory, maxBytes } = indexer.store!;
+    const needed = indexer.bytesFor(items.reduce((sum, { steps, failure }) => sum + (failure ? 0 : steps), 0)) ?? 0;
+    if (indexer.overflow === 0 && (needed <= maxBytes || this.#left === 0)) return;
+    throw new SurgkitError(
+      "DISK_FULL",
+      `The store is too small for these tracks: they take ${formatBytes(needed)}, and ${directory} may hold ` +
+        `${formatBytes(maxBytes)}. Set SURGKIT_CACHE_GB to ${Math.ceil((1.1 * needed) / 1e9)} or more, and run this again.`,
+    );
+  }
+}
+
+/** Its own share first, and then the others' from the end, where their owners come last. */
+function inTurn(items: readonly Item[], shard: Shard | undefined): Item[] {
+  if (!shard) return [...items];
+  checkInteger("The number of shards", shard.count, 1);
+  checkInteger("A shard's index", shard.index, 0, shard.count - 1);
+  const own = new Set(shareOf(items, shard));
+  return [...own, ...items.filter((item) => !own.has(item)).reverse()];
+}
+
+/**
+ * Makes the track of each recording that `paths` are or hold, and leaves it in the store for `indexRecording`. It
+ * resumes, and processes that share a store compute nothing twice. A recording that cannot be read is listed under
+ * `failed`, and does not stop the others.
+ */
+export async function indexRecordings(
+  encoder: Encoder,
+  paths: readonly string[],
+  options: IndexRecordingsOptions = {},
+): Promise<IndexResult> {
+  const indexer = new Indexer(encoder, options);
+  if (!indexer.store) throw invalidArgument("Tracks are made for the store, so cache cannot be false.");
+  const found = await findRecordings(paths, options);
+  const items = found.map((recording): Item => ({ ...recording, steps: 0, computed: 0, left: 0, isDone: false }));
+  const [job, order] = [new IndexJob(indexer, items, options), inTurn(items, options.shard)];
+  await job.survey();
+  for (const waits of [false, true]) for (const item of order) await job.index(item, waits);
+  return {
+    encoder: encoder.id,
+    every: indexer.every,
+    recordings: items.flatMap(({ name, path, steps, computed, failure }) =>
+      failure ? [] : { name, path, steps, computed, outside: [] },
+    ),
+    failed: items.flatMap(({ name, path, failure }) =>
+      failure ? { name, path, code: failure.code, message: failure.message } : [],
+    ),
+    notices: [...job.notices],
+  };
+}
