@@ -22,7 +22,7 @@ export { ID } from "./identity/picture-digest.js";
 export { openVideoFile } from "./file/video-file.js";
 export { crop, IMAGE_EXTENSION, type Rectangle, type Size } from "./image/image.js";
 export { countBelow, overlap, subtract, united } from "./ranges.js";
-export { checkSeconds, positionsIn } from "./time.js";
+export { checkSeconds, positionsIn, tryParseTime } from "./time.js";
 export { NothingAllowed } from "./open.js";
 export { measurePieces } from "./pieces.js";
 export { internalsOf, overSpan } from "./recording.js";

@@ -3,13 +3,13 @@ import { SurgkitError } from "@surgkit/base";
 import { invalidArgument, some } from "@surgkit/base/internal";
 import { stemOf } from "@surgkit/core/internal";
 import type { SeenOptions } from "@surgkit/core/training";
+import { predictedIn, segmentsOf, STAMP, truthIn, type TrueSpan } from "@surgkit/timeline/format";
 import { leakCaveats } from "../checkpoint/record.js";
 import { byName, classesOf, probabilitiesOf, type LoadedModel } from "../loaded-model.js";
 import { remedyForUnknownLabel } from "../training/labels.js";
 import { planScan, type ScanOptions } from "./scan.js";
 import { smooth } from "./smooth.js";
-import { predictedIn, segmentsOf, STAMP, type Timeline, type TrueSpan } from "./timeline.js";
-import { truthIn } from "./truth.js";
+import type { Timeline } from "./timeline.js";
 
 export interface ClassifyOptions extends ScanOptions, SeenOptions {
   /** Seconds of a moving average. It is centred, and so looks ahead, unless `causal` is set. The default is none. */
@@ -77,6 +77,7 @@ export async function classify(model: LoadedModel, video: string, options: Class
     smoothing,
     steps,
     segments: segmentsOf(steps, (step) => predictedIn(step, { classes, multiLabel })),
+    ...(seen.sides[0] === "trained" && { seen: true }),
     notices: [...seen.notices, ...leakCaveats(record, [{}]), ...notices],
   };
 }

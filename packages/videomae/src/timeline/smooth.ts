@@ -1,11 +1,5 @@
+import type { Smoothing } from "@surgkit/timeline/format";
 import type { Span } from "@surgkit/video";
-
-export interface Smoothing {
-  /** The length of the moving average. At 0 there is none. */
-  seconds: number;
-  /** Whether later footage changed any step's scores, as it could not have during the operation. */
-  lookedAhead: boolean;
-}
 
 /** Averages each step's scores with those of the steps that start within `seconds`: around it or, if `causal`, before it. */
 export function smooth(

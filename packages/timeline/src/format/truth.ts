@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { distinct } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { roundToMicroseconds } from "@surgkit/video/internal";
+import { joined } from "./spans.js";
 import type { TimelineStep, TrueSpan } from "./timeline.js";
 
 function piecesOf({ from, to }: Span, reference: readonly TrueSpan[]): TrueSpan[] {
@@ -32,7 +33,7 @@ function mostOf(pieces: readonly TrueSpan[], multiLabel: boolean): string[] | un
   return labelled > 0 ? longest.filter(([, seconds]) => seconds >= labelled / 2).map(([label]) => label) : undefined;
 }
 
-/** For each of `spans`, which are in order. Undefined where nothing is known. */
+/** The true classes for each of `spans`, which are in order, as a step holds them. Undefined where nothing is known. */
 export function truthIn(
   spans: readonly Span[],
   reference: readonly TrueSpan[],
@@ -54,9 +55,6 @@ export function truthIn(
   });
 }
 
-/** The steps, cut wherever the true classes change. What is not labelled is left out. */
-export const cutByTruth = (steps: readonly TimelineStep[]): TimelineStep[] =>
-  steps.flatMap((step) => {
-    const { span, labels, trueSpans = labels ? [{ span, labels }] : [] } = step;
-    return trueSpans.map((piece) => ({ scores: step.scores, span: piece.span, labels: [...piece.labels] }));
-  });
+/** The truth that steps carry, with neighbours that say the same joined. */
+export const truthOf = (steps: readonly TimelineStep[]): TrueSpan[] =>
+  joined(steps.flatMap(({ span, labels, trueSpans = labels ? [{ span, labels }] : [] }) => trueSpans));

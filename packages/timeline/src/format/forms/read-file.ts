@@ -1,0 +1,60 @@
+// Reads one file in whichever form it has.
+import { readFile, stat } from "node:fs/promises";
+import { basename, extname } from "node:path";
+import { badData, explainReading, formatBytes, readJson } from "@surgkit/base/internal";
+import { assemble } from "../assemble.js";
+import { isStamped, parseDocument } from "../schema.js";
+import type { Timeline } from "../timeline.js";
+import { parseCsv } from "./csv.js";
+import { parseLabelStudio, type LabelStudioTask } from "./read-label-studio.js";
+import { parseVtt } from "./vtt.js";
+
+const MAX_TEXT_BYTES = 200e6;
+
+export const READABLE = /\.(json|csv|tsv|vtt)$/i;
+
+/** A timeline, and where it was found. */
+export interface Copy {
+  timeline: Timeline;
+  place: string;
+  /** Its operation and task are not in the file, and were made up from the file's name. */
+  nameless?: boolean;
+}
+
+async function readText(file: string): Promise<string> {
+  try {
+    const { size } = await stat(file);
+    if (size <= MAX_TEXT_BYTES) return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
+    const problem = `It is ${formatBytes(size)}, and a timeline's may be ${formatBytes(MAX_TEXT_BYTES)}.`;
+    throw badData({ file }, problem, "Give each operation a file of its own.");
+  } catch (error) {
+    throw explainReading(error, file);
+  }
+}
+
+function copiesIn({ annotations, predictions }: LabelStudioTask, file: string): Copy[] {
+  const chosen = annotations.some(({ groundTruth }) => groundTruth)
+    ? annotations.filter(({ groundTruth }) => groundTruth)
+    : annotations;
+  return [
+    ...chosen.flatMap(({ annotator, timelines }) =>
+      timelines.map((timeline) => ({ timeline, place: `${file} (annotator ${annotator})` })),
+    ),
+    ...predictions.map((timeline) => ({ timeline, place: file })),
+  ];
+}
+
+/** Undefined for a file that is no timeline. */
+export async function readCopies(file: string, fps?: number): Promise<Copy[] | undefined> {
+  const [extension, origin] = [extname(file), { file }];
+  if (!READABLE.test(file)) return undefined;
+  if (extension.toLowerCase() === ".vtt") {
+    const { drafts, named } = parseVtt(await readText(file), file, basename(file, extension)) ?? {};
+    return drafts?.map((draft) => ({ timeline: assemble(draft, origin), place: file, nameless: !named }));
+  }
+  const document = extension.toLowerCase() === ".json" ? await readJson(file) : undefined;
+  if (document !== undefined && !isStamped(document))
+    return parseLabelStudio(document, file, fps)?.flatMap((task) => copiesIn(task, file));
+  const drafts = document === undefined ? parseCsv(await readText(file), file) : parseDocument(document, origin);
+  return drafts?.map((draft) => ({ timeline: assemble(draft, origin), place: file }));
+}

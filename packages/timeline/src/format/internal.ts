@@ -1,0 +1,9 @@
+// Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
+export { assemble } from "./assemble.js";
+export { hasPersonsWork } from "./copies.js";
+export { filesIn, findTimelines, isFolder } from "./read.js";
+export type { Draft } from "./schema.js";
+export { coverageOf } from "./segments.js";
+export * from "./spans.js";
+export { truthOf } from "./truth.js";
+export { ENDINGS, formOf } from "./write.js";

@@ -1,0 +1,102 @@
+import { existsSync } from "node:fs";
+import { SurgkitError } from "@surgkit/base";
+import { distinct, formatClock, invalidArgument, some, writeAtomically } from "@surgkit/base/internal";
+import { whyWithdrawn } from "@surgkit/video";
+import { assemble } from "./assemble.js";
+import { firstLoss } from "./copies.js";
+import { writeSegmentsCsv, writeStepsCsv } from "./forms/csv.js";
+import { readCopies } from "./forms/read-file.js";
+import { formatVtt } from "./forms/vtt.js";
+import { formatLabelStudio, type LabelStudioOptions } from "./forms/write-label-studio.js";
+import { labelsOf, type Labels } from "./labels.js";
+import { writeTimelinePage } from "./page/page.js";
+import { MANIFEST } from "./read.js";
+import { parseDraft } from "./schema.js";
+import { STAMP, type Timeline } from "./timeline.js";
+
+/** How the name of each form ends. */
+export const ENDINGS = {
+  "label-studio": ".label-studio.json",
+  json: ".json",
+  csv: ".csv",
+  vtt: ".vtt",
+  html: ".html",
+} as const;
+export type TimelineForm = keyof typeof ENDINGS;
+
+export interface WriteTimelineOptions extends LabelStudioOptions {
+  /** The truth, which a page draws beside the prediction. */
+  labels?: Labels;
+  /** What a CSV has a row for. The default is `segments`. `steps` has the probabilities, and takes one timeline. */
+  rows?: "segments" | "steps";
+  /** Writes over a file even where that loses what a person labelled or confirmed in it. */
+  replace?: boolean;
+}
+
+export function formOf(path: string): TimelineForm {
+  const form = (Object.keys(ENDINGS) as TimelineForm[]).find((name) => path.toLowerCase().endsWith(ENDINGS[name]));
+  if (!form) throw invalidArgument(`A timeline's file must end in .json, .csv, .vtt or .html, not ${path}.`);
+  if (MANIFEST.test(path)) throw invalidArgument(`${path} would be a recording's manifest. Give it another name.`);
+  return form;
+}
+
+async function refuseLoss(path: string, timelines: readonly Timeline[]): Promise<void> {
+  const copies = await readCopies(path).catch((cause: unknown) => {
+    // A table that cannot be read may be one that a person is in the middle of correcting.
+    if (!(cause instanceof SurgkitError) || cause.code !== "BAD_DATA" || formOf(path) === "json") return [];
+    throw new SurgkitError("BAD_DATA", `${cause.message} It may hold a person's work, so it is not written over.`, {
+      cause,
+    });
+  });
+  for (const { timeline: old } of copies ?? []) {
+    const next = timelines.find(({ operation, task }) => operation === old.operation && task === old.task);
+    const time = firstLoss(labelsOf(old), next ? labelsOf(next) : []);
+    if (time === undefined) continue;
+    const problem = `${path} holds what a person labelled or confirmed (${old.task}, at ${formatClock(time)}), and that would be lost`;
+    throw invalidArgument(`${problem}. Move that file, or write somewhere else.`);
+  }
+}
+
+/**
+ * Writes a timeline, or the tasks of one operation, in the form that the name ends in: `.json`, `.csv`, `.vtt`,
+ * `.label-studio.json`, or `.html` for a page. It refuses footage that has been excluded or masked since, and a file in
+ * which a person's work would be lost.
+ */
+export async function writeTimeline(
+  path: string,
+  timeline: Timeline | readonly Timeline[],
+  options: WriteTimelineOptions = {},
+): Promise<void> {
+  const [form, origin] = [formOf(path), { file: path }];
+  // A program may pass on an older file just as it parsed it.
+  const timelines = [timeline]
+    .flat()
+    .map((one) => (one.version === STAMP.version ? one : assemble(parseDraft(one, origin), origin)));
+  const [operations, tasks] = [
+    distinct(timelines.map((one) => one.operation)),
+    distinct(timelines.map((one) => one.task)),
+  ];
+  if (operations.length !== 1 || tasks.length < timelines.length) {
+    const given = some(timelines.map(({ operation, task }) => `${task} of ${operation}`)) || "none";
+    throw invalidArgument(`${path} takes the timelines of one operation, one for each task, and was given ${given}.`);
+  }
+  for (const { footage, recording, operation } of timelines) {
+    const withdrawal = footage && (await whyWithdrawn(footage));
+    if (!withdrawal) continue;
+    const problem = `Part of ${recording ?? operation} has been ${withdrawal} since this timeline was made, so ${path} is not written`;
+    throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Predict or classify the recording again.`);
+  }
+  if (!options.replace && existsSync(path)) await refuseLoss(path, timelines);
+
+  if (form === "html") return writeTimelinePage(path, timelines, options.labels);
+  if (form === "vtt") return writeAtomically(path, formatVtt(timelines));
+  if (form === "label-studio") return writeAtomically(path, formatLabelStudio(timelines, options));
+  if (form === "json") {
+    const document = Array.isArray(timeline) ? { ...STAMP, operation: operations[0], tasks: timelines } : timelines[0];
+    return writeAtomically(path, `${JSON.stringify(document)}\n`);
+  }
+  if (options.rows !== "steps") return writeSegmentsCsv(path, timelines);
+  if (timelines.length > 1)
+    throw invalidArgument(`A CSV of steps holds one task, and ${path} was given ${some(tasks)}.`);
+  return writeStepsCsv(path, timelines[0]!);
+}
