@@ -22,7 +22,7 @@ const timelineSchema = z.object({
 });
 
 const NAME = "surgkit-timeline";
-const FORMAT = new FileFormat({ name: NAME, version: 1, schema: timelineSchema, handWritten: true });
+const FORMAT = new FileFormat({ name: NAME, version: 2, schema: timelineSchema, handWritten: true });
 
 export const isTimeline = (document: unknown): boolean => (document as { format?: unknown } | null)?.format === NAME;
 
