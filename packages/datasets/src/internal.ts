@@ -9,3 +9,8 @@ export { nameKey } from "./tables/cells.js";
 export { openTable, type Row, type Table, type TableOptions } from "./tables/table.js";
 export { Pseudonymizer } from "./records/pseudonyms.js";
 export { isManifest, isVideo, pathWithin, walk, withoutExtension } from "./hospital/archive.js";
+export { columnsNamed, unreadColumns, describeUnread } from "./tables/columns.js";
+export { Row as TableRow, TableSchema } from "./tables/row.js";
+export { multiLabelByName, taskNamed, USUAL_TASKS } from "./spans/tasks.js";
+export { USUAL_NAMES } from "./hospital/table/mapping.js";
+export { valueKey } from "./hospital/values.js";

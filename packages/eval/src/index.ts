@@ -35,6 +35,7 @@ export { endpointAnswerer, type EndpointAnswererOptions } from "./predict/endpoi
 export { moduleAnswerer } from "./predict/module.js";
 export { predict, type PredictOptions, type PredictResult } from "./predict/predict.js";
 export { readPredictions, type Predictions } from "./predictions/read.js";
+export { readPredictedTimelines, type PredictedTimelineOptions } from "./predictions/timelines/read.js";
 export type { AnswerRow, ClassificationRow, Control, Footage } from "./predictions/row.js";
 export type { RunRecord } from "./predictions/run-record.js";
 export type { AnswerOptions } from "./evaluate/answers/score-answers.js";

@@ -1,9 +1,10 @@
 import { extname } from "node:path";
 import { badData, formatOrigin, readJson, readJsonLines, type Origin } from "@surgkit/base/internal";
+import { isStamped } from "@surgkit/timeline/format/internal";
 import { matchFields, toRow } from "./fields.js";
 import type { AnswerRow, ClassificationRow, PredictionRow } from "./row.js";
 import { tableRows } from "./table.js";
-import { isTimeline, timelineRows } from "./timeline.js";
+import { timelineRows } from "./timeline.js";
 
 /** The rows of one file, as it has them: repeated ids are left for the scoring to report. */
 export type Predictions =
@@ -45,7 +46,7 @@ async function* rowsOf(file: string, warnings: Set<string>): AsyncGenerator<RawR
     for await (const { value, origin } of readJsonLines(file)) yield rename(value, origin);
   } else if (extension === ".json") {
     const document = await readJson(file);
-    const values = isTimeline(document) ? await timelineRows(file, document, warnings) : listIn(document, file);
+    const values = isStamped(document) ? await timelineRows(file, warnings) : listIn(document, file);
     for (const [i, value] of values.entries()) yield rename(value, { file: `${file}, item ${i + 1}` });
   } else yield* tableRows(file);
 }

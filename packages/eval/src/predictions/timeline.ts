@@ -1,55 +1,27 @@
-// The timelines that `mae classify` writes.
-import { SurgkitError } from "@surgkit/base";
-import { badData, FileFormat } from "@surgkit/base/internal";
-import { spanSchema } from "@surgkit/datasets/internal";
-import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
-import { z } from "zod";
+import { badData } from "@surgkit/base/internal";
+import { readTimelines } from "@surgkit/timeline/format";
 import { plural } from "../phrases.js";
-import { classificationRowSchema, type ClassificationRow } from "./row.js";
+import type { ClassificationRow } from "./row.js";
 
-const timelineSchema = z.object({
-  operation: z.string(),
-  footage: z.custom<Provenance>(isProvenance, "this is not what mae classify writes").optional(),
-  task: z.string(),
-  smoothing: z.object({ seconds: z.number(), lookedAhead: z.boolean() }),
-  steps: z.array(
-    classificationRowSchema
-      .pick({ scores: true, labels: true, trueSpans: true })
-      .partial({ labels: true })
-      .extend({ span: spanSchema }),
-  ),
-  notices: z.array(z.string()).optional(),
-});
-
-const NAME = "surgkit-timeline";
-const FORMAT = new FileFormat({ name: NAME, version: 2, schema: timelineSchema, handWritten: true });
-
-export const isTimeline = (document: unknown): boolean => (document as { format?: unknown } | null)?.format === NAME;
+export const noTruthIn = (file: string): Error =>
+  badData(
+    { file },
+    "It has no true labels to be scored against.",
+    "Give them with --labels, as in --labels table=phases.csv.",
+  );
 
 /** A row for each step that has true labels. */
-export async function timelineRows(
-  file: string,
-  document: unknown,
-  warnings: Set<string>,
-): Promise<ClassificationRow[]> {
-  const { operation, footage, task, smoothing, steps, notices: caveats } = FORMAT.parse(document, { file });
-  const withdrawal = footage && (await whyWithdrawn(footage));
-  if (withdrawal) {
-    const problem = `${file} was made from footage that has since been ${withdrawal}`;
-    throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Run "surgkit mae classify" on its recording again.`);
-  }
-  const { lookedAhead } = smoothing;
-  const rows = steps.flatMap(({ labels, ...step }) =>
-    labels ? { id: `${operation}@${step.span.from}`, operation, task, ...step, labels, lookedAhead, caveats } : [],
+export async function timelineRows(file: string, warnings: Set<string>): Promise<ClassificationRow[]> {
+  const timelines = await readTimelines(file, { predictions: true });
+  const rows = timelines.flatMap(({ operation, task, smoothing, steps, notices: caveats }) =>
+    steps.flatMap(({ span, scores, labels, trueSpans }) => {
+      const pieces = trueSpans?.map((piece) => ({ ...piece, labels: [...piece.labels] }));
+      const own = { span, scores, trueSpans: pieces, lookedAhead: smoothing?.lookedAhead, caveats };
+      return labels ? { id: `${operation}@${span.from}`, operation, task, labels, ...own } : [];
+    }),
   );
-  if (rows.length === 0) {
-    throw badData(
-      { file },
-      "This timeline has no true labels to be scored against.",
-      'Give "mae classify" a dataset with --labels.',
-    );
-  }
-  const unlabelled = steps.length - rows.length;
+  if (rows.length === 0) throw noTruthIn(file);
+  const unlabelled = timelines.reduce((count, { steps }) => count + steps.length, 0) - rows.length;
   if (unlabelled > 0) warnings.add(`${file} has ${plural(unlabelled, "step")} with no true label, left out.`);
   return rows;
 }

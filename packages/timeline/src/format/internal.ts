@@ -2,7 +2,7 @@
 export { assemble } from "./assemble.js";
 export { hasPersonsWork } from "./copies.js";
 export { filesIn, findTimelines, isFolder } from "./read.js";
-export type { Draft } from "./schema.js";
+export { isStamped } from "./schema.js";
 export { coverageOf } from "./segments.js";
 export * from "./spans.js";
 export { truthOf } from "./truth.js";

@@ -49,18 +49,16 @@ export function segmentsOf<Step extends TimelineStep>(
 
 /** Every segment of these timelines, task by task, in one flat list. */
 export const listSegments = (timelines: Timeline | readonly Timeline[]): ListedSegment[] =>
-  [timelines]
-    .flat()
-    .flatMap(({ task, segments }) =>
-      segments.map(({ span: { from, to }, label, source, confidence }) => ({
-        task,
-        label,
-        from,
-        to,
-        source,
-        confidence,
-      })),
-    );
+  [timelines].flat().flatMap(({ task, segments }) =>
+    segments.map(({ span: { from, to }, label, source, confidence }) => ({
+      task,
+      label,
+      from,
+      to,
+      source,
+      confidence,
+    })),
+  );
 
 /** The time that the model looked at, whatever it found there. Undefined where the timeline does not say. */
 export function coverageOf({ steps, covered, unknown = [] }: Timeline): Span[] | undefined {

@@ -114,6 +114,9 @@ function spanIn(row: SheetRow, { separator }: Sheet, mayBeOpen = false): Span {
     if (!text && column === "to" && mayBeOpen) return Infinity;
     if (separator === "," && /^[1-9]\d{0,2},\d{3}$/.test(text))
       throw wrongCell(row, column, "could have a decimal comma, or mark thousands", "Write it with no comma.");
+    // A spreadsheet takes a typed 25:30 for hours and minutes, and saves it as 25:30:00.
+    if (/^\d+:\d\d$|^(2[4-9]|[3-9]\d|\d{3,}):\d\d:00$/.test(text))
+      throw wrongCell(row, column, "could start with hours or with minutes", "Write seconds, or all of 0:01:30.");
     const seconds = text.includes(":") ? tryParseTime(text.replace(",", ".")) : Number(text.replace(",", ".") || NaN);
     if (seconds !== undefined && seconds >= 0 && seconds < Infinity) return seconds;
     throw wrongCell(row, column, "is not a time", "Write seconds, such as 90.5, or a time such as 0:01:30.");
