@@ -5,10 +5,15 @@ import type { Chat } from "@surgkit/chat";
 import type { EvaluateOptions, RunSource } from "@surgkit/eval";
 import { Command } from "commander";
 import { decimal, jsonOption, repeatable, wholeNumber } from "../flags/common.js";
+import { labelsOption, loaderOption, openLabels } from "../flags/datasets.js";
 import { addEndpointOptions, chatAt, chatFrom, logUsage, type EndpointFlags } from "../flags/endpoint.js";
+import { addPredictionOptions, type PredictionFlags } from "../flags/predictions.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-interface EvalFlags extends EndpointFlags, Pick<EvaluateOptions, "relax" | "resamples" | "seed"> {
+interface EvalFlags
+  extends EndpointFlags, PredictionFlags, Pick<EvaluateOptions, "relax" | "resamples" | "seed" | "allowSeen"> {
+  labels?: string[];
+  loader?: string;
   folds?: boolean;
   questions?: string;
   codebook?: string;
@@ -53,14 +58,28 @@ function judgeNames({ judge, verbalizer, endpoint, endpointModel }: EvalFlags): 
 
 async function run(terminal: Terminal, predictions: string[], flags: EvalFlags): Promise<void> {
   const { evaluate, summarizeEvaluation, withoutNames, writeEvaluation } = await import("@surgkit/eval");
-  const { report: reports = [], questions, codebook, relax, resamples, seed } = flags;
+  const {
+    report: reports = [],
+    questions,
+    codebook,
+    relax,
+    resamples,
+    seed,
+    fps,
+    classes,
+    task,
+    allowSeen,
+    loader,
+  } = flags;
   const named = predictions.map(parseRun);
   const files = named.flatMap((source) => source.files);
-  checkReports(reports, [...files, questions, codebook]);
+  const labels = flags.labels && (await openLabels(flags.labels, { loader, ...terminal.task }));
+  checkReports(reports, [...files, questions, codebook, ...(labels ?? []).map(({ path }) => path)]);
   const judges = await Promise.all(judgeNames(flags).map((name) => chatFor(name, flags)));
   const verbalizer = flags.verbalizer === undefined ? undefined : await chatFor(flags.verbalizer, flags);
 
-  const options = { questions, codebook, judges, verbalizer, relax, resamples, seed, ...terminal.task };
+  const timed = { labels, fps, classes, task, allowSeen };
+  const options = { questions, codebook, judges, verbalizer, relax, resamples, seed, ...timed, ...terminal.task };
   const evaluation = await evaluate(flags.folds ? { name: "pooled folds", files } : named, options).finally(() => {
     for (const chat of [judges, verbalizer ?? []].flat()) logUsage(terminal, chat);
   });
@@ -79,16 +98,25 @@ export function evalCommand(terminal: Terminal): Command {
     .description("score any model's answers, classifications or timelines")
     .argument(
       "<predictions...>",
-      "JSON Lines, JSON, CSV or .xlsx; several are compared with the first. Also NAME=FILE, or NAME=FOLD,FOLD",
+      "JSON Lines, JSON, CSV, .xlsx or a folder of timelines; several are compared with the first. Also NAME=FILE, or NAME=FOLD,FOLD",
     )
     .option("--folds", "pool the files as the folds of one run")
     .option("--questions <file>", "the question set: it gives the references, and shows missing and extra ids")
     .option("--codebook <file>", "what the labels mean (default: the run's own)")
-    .option("--relax <seconds>", "in a timeline, forgive a phase this near to where it is true (default: 0)", decimal)
     .option("--resamples <count>", "for intervals and p-values (default: 1000)", wholeNumber(100))
     .option("--seed <number>", "for resampling (default: 0)", wholeNumber(0))
     .option("--report <file>", "also write a report: .html, .md, .csv or .tex; may be repeated", repeatable)
     .addOption(jsonOption())
+    .optionsGroup("Timelines, spans, or a class for each frame:")
+    .addOption(labelsOption())
+    .addOption(loaderOption())
+    .option(
+      "--relax <seconds>",
+      "forgive a phase this near to where it is true (default: 0, with 10 beside it)",
+      decimal,
+    )
+    .option("--allow-seen", "score even operations that the model was trained on");
+  addPredictionOptions(command)
     .optionsGroup("Language models, each given as MODEL at --endpoint, or as MODEL,URL[,KEY_VARIABLE]:")
     .option("--judge <model>", "marks each answer from 0 to 100; may be repeated", repeatable)
     .option("--verbalizer <model>", "turns answers into labels (default: offline rules)");

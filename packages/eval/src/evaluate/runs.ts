@@ -11,9 +11,11 @@ import type { Scores } from "../statistics/statistic.js";
 import { mapValues } from "../statistics/summary.js";
 import { findWithdrawn, type WithdrawalOptions } from "./withdrawn.js";
 
-/** One model's predictions: a file, the files of its folds, which are pooled, or rows. */
+/** One model's predictions: a file or a folder, the files of its folds, which are pooled, or rows. */
 export type RunSource =
   string | { name?: string; files: readonly string[] } | { name: string; rows: readonly PredictionRow[] };
+
+export type NamedSource = Exclude<RunSource, string> & { name: string };
 
 export interface IdReport {
   /** Expected and absent. Each is scored as a wrong answer. */
@@ -92,7 +94,7 @@ export interface LoadedRun<Row = PredictionRow> extends RunSummary {
 const keyOf = (row: PredictionRow): string => ("scores" in row ? `${row.id}\0${row.task ?? ""}` : row.id);
 
 /** As short as tells them apart: `a` and `b` for `runs/a/test.jsonl` and `runs/b/test.jsonl`. */
-function shortNames(files: readonly string[]): string[] {
+export function shortNames(files: readonly string[]): string[] {
   const stems = files.map((file) => basename(file, extname(file)));
   const folders = files.map((file) => file.split(/[\\/]/).at(-2) ?? ".");
   return [stems, folders].find((names) => new Set(names).size === files.length) ?? [...files];
@@ -148,12 +150,8 @@ function dropReasoning(name: string, rows: Iterable<PredictionRow>, warnings: Se
     warnings.add(`${name} has the model's reasoning in ${plural(count, "row")}. Only the answer is scored.`);
 }
 
-async function loadRun(
-  source: Exclude<RunSource, string>,
-  name: string,
-  options: WithdrawalOptions,
-  warnings: Set<string>,
-): Promise<LoadedRun> {
+async function loadRun(source: NamedSource, options: WithdrawalOptions, warnings: Set<string>): Promise<LoadedRun> {
+  const { name } = source;
   const files = "files" in source ? [...source.files] : [];
   const parts: (Predictions & { file: string; record?: RunRecord })[] = [];
   if ("rows" in source) parts.push({ file: name, ...(await checkPredictions(name, source.rows)) });
@@ -190,11 +188,7 @@ function checkOneKind(parts: readonly { name: string; kind: string }[]): void {
   throw invalidArgument(`${parts[0]!.name} holds ${parts[0]!.kind}, and ${odd.name} ${odd.kind}. Score them apart.`);
 }
 
-export async function loadRuns(
-  given: RunSource | readonly RunSource[],
-  options: WithdrawalOptions,
-  warnings: Set<string>,
-): Promise<LoadedRun[]> {
+export function nameSources(given: RunSource | readonly RunSource[]): NamedSource[] {
   const sources = [given]
     .flat()
     .map((source) => (typeof source === "string" ? { name: undefined, files: [source] } : source));
@@ -204,8 +198,16 @@ export async function loadRuns(
   const twice = names.filter((name, i) => names.indexOf(name) !== i);
   if (twice.length > 0)
     throw invalidArgument(`Two runs are called ${quoteList(twice)}. Give each once, under its own name.`);
+  return sources.map((source, i) => ({ ...source, name: names[i]! }));
+}
+
+export async function loadRuns(
+  sources: readonly NamedSource[],
+  options: WithdrawalOptions,
+  warnings: Set<string>,
+): Promise<LoadedRun[]> {
   const runs: LoadedRun[] = [];
-  for (const [i, source] of sources.entries()) runs.push(await loadRun(source, names[i]!, options, warnings));
+  for (const source of sources) runs.push(await loadRun(source, options, warnings));
   checkOneKind(runs);
   return runs;
 }

@@ -2,22 +2,22 @@
 import { existsSync } from "node:fs";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { groupBy, resolveStored } from "@surgkit/base/internal";
-import { openRecording, readExclusions, type Span } from "@surgkit/video";
+import { openRecording, readExclusions, type OpenOptions, type Span } from "@surgkit/video";
 import { NothingAllowed, withdrawalsOf } from "@surgkit/video/internal";
 import { plural, quoteList } from "../phrases.js";
 import type { PredictionRow } from "../predictions/row.js";
 
 export interface WithdrawalOptions extends TaskOptions {
-  /** Whether to open the videos of an earlier release's answers, which do not record their footage. The default is true. */
+  /** Whether to open the videos of predictions that do not record their footage, to find what is excluded. The default is true. */
   openVideos?: boolean;
 }
 
 const EVERYTHING = { from: 0, to: Infinity };
 
 /** Scoring needs no video, so one that is gone or unreadable hides nothing. */
-async function hiddenSpans(video: string, { signal }: TaskOptions): Promise<Span[]> {
+export async function hiddenSpans(video: string, { signal, fps, prefix }: OpenOptions): Promise<Span[]> {
   try {
-    return existsSync(video) ? (await readExclusions(await openRecording(video, { signal }))).hidden : [];
+    return existsSync(video) ? (await readExclusions(await openRecording(video, { signal, fps, prefix }))).hidden : [];
   } catch (error) {
     if (!(error instanceof SurgkitError)) throw error;
     return error instanceof NothingAllowed || error.code === "EXCLUDED_FOOTAGE" ? [EVERYTHING] : [];
@@ -34,7 +34,7 @@ async function possiblyWithdrawn(
   const videos = groupBy(rows, ({ video }) => resolveStored(file, video!));
   for (const [done, [video, own]] of [...videos].entries()) {
     task.onProgress?.({ stage: "Checking the videos", done, total: videos.size, unit: "files" });
-    const hidden = await hiddenSpans(video, task);
+    const hidden = await hiddenSpans(video, { signal: task.signal });
     for (const row of own) {
       const [{ from, to }, frames] = [row.span ?? EVERYTHING, "frames" in row ? row.frames : undefined];
       const meets = (span: Span): boolean =>

@@ -43,7 +43,7 @@ interface Counts {
   predicted: number;
 }
 
-function precisionRecall({ right, support, predicted }: Counts): PrecisionRecall {
+export function precisionRecall({ right, support, predicted }: Counts): PrecisionRecall {
   const f1 = percent(2 * right, support + predicted);
   if (f1 === null) return { precision: null, recall: null, f1 };
   return { precision: percent(right, predicted) ?? 0, recall: percent(right, support) ?? 0, f1 };

@@ -19,7 +19,7 @@ export interface TopKOptions<Row> {
 }
 
 /** How many classes come before the true one. Among equal scores the later class goes first, as in scikit-learn. */
-function rankOf(scores: ArrayLike<number>, truth: number): number {
+export function rankOf(scores: ArrayLike<number>, truth: number): number {
   let rank = 0;
   for (let i = 0; i < scores.length; i++) {
     if (scores[i]! > scores[truth]! || (scores[i] === scores[truth] && i > truth)) rank++;

@@ -80,12 +80,16 @@ export function differenceCell(differences: Differences, metric: string): Figure
 }
 
 /** Each later run against the first. */
-export function differenceTables(runs: readonly (Card & { differences: Differences | null })[]): Block[] {
+export function differenceTables(
+  runs: readonly (Card & { differences: Differences | null })[],
+  shown = mainMetrics(runs),
+  scope = "",
+): Block[] {
   const [first, ...others] = runs;
   if (others.length === 0) return [];
-  const metrics = mainMetrics(runs).filter((metric) => !/Rate$/.test(metric));
+  const metrics = shown.filter((metric) => !/Rate$/.test(metric));
   const table: Table = {
-    title: `Difference from ${first!.name}`,
+    title: `Difference from ${first!.name}${scope}`,
     note: "Paired on the same rows. Each p is two-sided, and is not corrected for the number of tests.",
     columns: [{ name: "Run" }, ...metrics.flatMap((metric) => namedColumns(["Difference", "p"], nameOf(metric)))],
     rows: others.map(({ name, differences }) => [

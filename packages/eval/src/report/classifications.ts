@@ -1,10 +1,13 @@
 import type { Block, Figure, ReportDocument, Table } from "@surgkit/report";
 import type { ClassificationEvaluation, TaskScores } from "../evaluate/classifications/types.js";
+import { isOfTimeline } from "../evaluate/metric-names.js";
 import type { TripletComponent } from "../metrics/triplets.js";
 import { plural } from "../phrases.js";
 import type { Spread } from "../statistics/summary.js";
 import {
   acrossRuns,
+  mainMetrics,
+  capitalized,
   confusionTable,
   describeSize,
   differenceTables,
@@ -48,8 +51,13 @@ function timelineTables(runs: Runs): Block[] {
   const overall = {
     title: "As a timeline",
     note: `${timelines[0].variant}. Mean and SD are over ${plural(timelines[0].operations.length, "operation")}.`,
-    columns: [{ name: "Run" }, ...spreadColumns(headings)],
-    rows: timelines.map((timeline) => [timeline.name, ...keys.flatMap((key) => both(timeline[key]))]),
+    columns: [{ name: "Run" }, ...spreadColumns(headings), ...namedColumns(["Predicted", "True"], "Segments")],
+    rows: timelines.map(({ segments, ...timeline }) => [
+      timeline.name,
+      ...keys.flatMap((key) => both(timeline[key])),
+      integer(segments.predicted),
+      integer(segments.true),
+    ]),
   };
   const details = timelines.flatMap((timeline) => [
     {
@@ -65,11 +73,16 @@ function timelineTables(runs: Runs): Block[] {
     {
       title: titleFor("Timeline by operation", timeline, runs),
       narrow: true,
-      columns: namedColumns(["Operation", "Seconds", ...headings]),
+      columns: [
+        ...namedColumns(["Operation", "Seconds", ...headings]),
+        ...namedColumns(["Predicted", "True", "Edit"], "Segments"),
+      ],
       rows: timeline.operations.map((own) => [
         own.operation,
         integer(own.seconds),
         ...keys.map((key) => ({ value: own[key] })),
+        ...[own.segments.predicted, own.segments.true].map(integer),
+        { value: own.editScore },
       ]),
     },
   ]);
@@ -96,27 +109,45 @@ function tripletTable(runs: Runs): Block[] {
 }
 
 function classTables(run: TaskScores, runs: Runs): Block[] {
-  const { classes, confusion } = run;
-  const columns = namedColumns(["Class", "Rows", ...(confusion ? ["Precision", "Recall", "F1"] : []), "AP", "AUC"]);
+  const { classes, metrics, unit = "row" } = run;
+  const [chosen, ranked] = [classes.some((own) => "f1" in own), "meanAuc" in metrics];
+  const columns = namedColumns([
+    "Class",
+    `${capitalized(unit)}s`,
+    ...(chosen ? ["Precision", "Recall", "F1"] : []),
+    ...(ranked ? ["AP", "AUC"] : []),
+  ]);
   const rows = classes.map(({ name, support, precision, recall, f1, averagePrecision, auc }) => [
     name,
     integer(support),
-    ...[...(confusion ? [precision, recall, f1] : []), averagePrecision, auc].map((value = null) => ({ value })),
+    ...[...(chosen ? [precision, recall, f1] : []), ...(ranked ? [averagePrecision, auc] : [])].map((value = null) => ({
+      value,
+    })),
   ]);
   return [
     { table: { title: titleFor("By class", run, runs), columns, rows } },
-    ...confusionTable(titleFor("Confusion, in rows", run, runs), run, "missing"),
+    ...confusionTable(titleFor(`Confusion, in ${unit}s`, run, runs), run, "missing"),
   ];
 }
 
 export function classificationSections(evaluation: ClassificationEvaluation): ReportDocument["sections"] {
   return acrossRuns(evaluation.runs, ({ tasks }) => tasks).map(({ name: title, cards: runs }) => {
-    const note = `${describeSize(runs[0]!.count, "row", runs[0]!.operations)}.`;
+    const { count, operations, unit = "row" } = runs[0]!;
+    const note = `${describeSize(count, unit, operations)}.`;
+    const [timed, pooled] = [true, false].map((is) =>
+      mainMetrics(runs).filter((metric) => isOfTimeline(metric) === is),
+    ) as [string[], string[]];
     return {
       title,
       blocks: [
-        scoreTable({ title: "Pooled over all rows", note }, runs),
-        ...differenceTables(runs),
+        ...(timed.length > 0
+          ? [
+              scoreTable({ title: "Over whole operations" }, runs, timed),
+              ...differenceTables(runs, timed, " over whole operations"),
+            ]
+          : []),
+        scoreTable({ title: `Pooled over all ${unit}s`, note }, runs, pooled),
+        ...differenceTables(runs, pooled),
         ...timelineTables(runs),
         ...tripletTable(runs),
         ...topKTables(runs),

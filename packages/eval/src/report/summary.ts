@@ -1,4 +1,4 @@
-import { formatColumns } from "@surgkit/base/internal";
+import { formatColumns, formatCount } from "@surgkit/base/internal";
 import type { TaskScores } from "../evaluate/classifications/types.js";
 import type { Evaluation } from "../evaluate/evaluate.js";
 import { nameOf } from "../evaluate/metric-names.js";
@@ -19,12 +19,14 @@ function columns(corner: string, cards: readonly Card[], more: string[][] = []):
 }
 
 function specialScores(runs: readonly TaskScores[]): string[][] {
-  const row = (name: string, of: (run: TaskScores) => number | null | undefined): string[][] =>
-    of(runs[0]!) === undefined ? [] : [[name, ...runs.map((run) => of(run)?.toFixed(1) ?? "-")]];
+  const row = (name: string, of: (run: TaskScores) => string | undefined): string[][] =>
+    of(runs[0]!) === undefined ? [] : [[name, ...runs.map((run) => of(run) ?? "-")]];
+  const truly = formatCount(runs[0]!.timeline?.segments.true ?? 0);
   return [
-    ...row("Timeline accuracy", ({ timeline }) => timeline?.accuracy.mean),
-    ...row("Timeline Jaccard", ({ timeline }) => timeline?.jaccard.mean),
-    ...row("Triplet AP", ({ triplets }) => triplets?.ivt.perVideo),
+    ...row(`Segments (${truly} true)`, ({ timeline }) =>
+      timeline ? formatCount(timeline.segments.predicted) : undefined,
+    ),
+    ...row("Triplet AP", ({ triplets }) => (triplets ? (triplets.ivt.perVideo?.toFixed(1) ?? "-") : undefined)),
   ];
 }
 
@@ -41,6 +43,11 @@ export function summarizeEvaluation(evaluation: Evaluation): string {
   } else {
     for (const { name, cards } of acrossRuns(evaluation.runs, ({ tasks }) => tasks))
       parts.push(columns(name, cards, specialScores(cards)));
+    const relaxed = evaluation.runs[0]!.tasks.find(({ timeline }) => timeline?.relaxed)?.timeline!.relaxed;
+    if (relaxed)
+      parts.push(
+        `Timeline scores are strict means over operations. Relaxed ones forgive ${relaxed.seconds} s at each boundary.`,
+      );
   }
   return `${parts.join("\n\n")}\n`;
 }

@@ -41,7 +41,12 @@ function methodBlocks({ variants, method, runs }: Evaluation): Block[] {
 /** What was scored, in one line. */
 export function describeScope(evaluation: Evaluation): string {
   const { kind, count, runs } = evaluation;
-  return kind === "answers" ? describeSize(count, "question", runs[0]!.operations) : describeSize(count, "row", null);
+  if (kind === "answers") return describeSize(count, "question", runs[0]!.operations);
+  const { tasks } = runs[0]!;
+  if (!tasks.some(({ unit }) => unit)) return describeSize(count, "row", null);
+  return tasks
+    .map(({ name, count, unit = "row", operations }) => `${name}: ${describeSize(count, unit, operations)}`)
+    .join("; ");
 }
 
 function documentOf(evaluation: Evaluation, redactor: Redactor): ReportDocument {

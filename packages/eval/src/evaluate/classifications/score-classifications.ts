@@ -1,80 +1,64 @@
 import { SurgkitError } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
-import type { SurgBenchTask } from "@surgkit/datasets";
-import { scoreClassification } from "../../metrics/classification.js";
-import { scoreRankings } from "../../metrics/ranking.js";
-import { scoreTimelines, type TimelineScores } from "../../metrics/timeline.js";
-import { scoreTopK, type TopKScore } from "../../metrics/top-k.js";
-import { scoreTriplets } from "../../metrics/triplets.js";
-import { UNSTATED } from "../../phrases.js";
+import type { Dataset, LabelSet } from "@surgkit/datasets";
+import { OVERLAPS } from "../../metrics/segments.js";
 import type { ClassificationRow } from "../../predictions/row.js";
+import type { PredictedTimelineOptions } from "../../predictions/timelines/read.js";
 import type { ResampleOptions } from "../../statistics/bootstrap.js";
-import type { Scores, Statistic } from "../../statistics/statistic.js";
-import { labelStatistic } from "../label-statistic.js";
-import { collectNames, reconcile, summaryOf, unionOf, type LoadedRun } from "../runs.js";
-import { Scorer, scorerFor } from "../scorecard.js";
-import { clipsOf, isSurgBench, surgBenchTask, tasksOf, type Clip, type Task } from "./tasks.js";
-import type { ClassificationEvaluation, TaskScores } from "./types.js";
+import type { Scores } from "../../statistics/statistic.js";
+import { collectNames, reconcile, summaryOf, unionOf, type IdentifyingName, type LoadedRun } from "../runs.js";
+import { scorerFor, type Scorer } from "../scorecard.js";
+import type { WithdrawalOptions } from "../withdrawn.js";
+import { scoreOperations, withTimeline, type TimelineRun } from "./as-timeline.js";
+import { scoreClips } from "./score-clips.js";
+import { clipsOf, isSurgBench, tasksOf, type Clip, type Task } from "./tasks.js";
+import type { ClassificationEvaluation, ClassificationRun, TaskScores } from "./types.js";
 
-export interface ClassificationOptions extends ResampleOptions {
-  /** In a timeline, a phase also counts as right within this many seconds of where it is true. The default is 0. */
+export interface ClassificationOptions
+  extends ResampleOptions, WithdrawalOptions, Pick<PredictedTimelineOptions, "fps" | "classes" | "task"> {
+  /**
+   * In a timeline, a phase also counts as right within this many seconds of where it is true. The default is 0, and the
+   * relaxed scores beside the strict ones then take 10.
+   */
   relax?: number;
+  /** The truth, for predictions over time that are kept apart from it. `readPredictedTimelines` says which are read. */
+  labels?: Dataset | readonly Dataset[] | LabelSet;
+  /** Scores against `labels` even an operation that the model was trained on. */
+  allowSeen?: boolean;
 }
-
-/** Rankings are sorted afresh in each resample, so larger tasks get no interval for them. */
-const MOST_RESAMPLED_SCORES = 50_000;
 
 /** The operation of rows that name none. */
 export const UNNAMED = "the recording";
 
-const VARIANTS = {
-  top1: "Share of rows whose class has the highest score",
-  top3: "Share of rows whose class is among the three highest scores",
-  balancedAccuracy: "Mean recall of the classes that occur, which is also macro top-1",
-  macroF1: "Mean F1 of the classes that are true or predicted at least once",
-  meanAveragePrecision: "Mean over the classes that occur of average precision, not interpolated, with all rows pooled",
-  meanAuc: "Mean over the classes that occur of the area under the ROC curve, with all rows pooled",
-};
+const SEGMENT_F1 = `F1 of all operations' segments, where each true one is found once, by a predicted one of its phase that shares ${OVERLAPS.join(", ")}% of their union`;
+const STRICT =
+  "Mean over operations, weighted by time within each. Jaccard is first averaged over an operation's own phases";
 
-function choiceStatistic({ classes }: Task): Statistic<Clip, string> {
-  const labels = labelStatistic(classes, "single");
-  return {
-    tally(clip) {
-      const own = labels.tally({
-        reference: clip.labels,
-        prediction: clip.predicted === null ? null : [clip.predicted],
-      });
-      const top3 = clip.predicted === null ? 0 : scoreTopK([clip], classes, { k: 3 }).perClip!;
-      return [...Array.from(own), top3];
-    },
-    score(sums) {
-      const { accuracy, balancedAccuracy, f1 } = labels.score(sums);
-      return { top1: accuracy, top3: sums.at(-1)! / sums[0]!, balancedAccuracy, macroF1: f1 };
-    },
+function variantsOf(tasks: readonly TaskScores[]): Record<string, string> {
+  const seconds = tasks.find(({ timeline }) => timeline?.relaxed)?.timeline!.relaxed!.seconds;
+  const relaxed = `The same, where a phase also counts as right within ${seconds} s of where it is true`;
+  const byTime = "Mean over the classes that are true or predicted, from the segments, with all labelled time pooled";
+  const all = {
+    timelineAccuracy: STRICT,
+    timelineJaccard: STRICT,
+    relaxedAccuracy: relaxed,
+    relaxedJaccard: relaxed,
+    editScore:
+      "Mean over operations of 100 less the edit distance between the orders of phases, as a share of the longer",
+    ...Object.fromEntries(OVERLAPS.map((overlap) => [`segmentF1At${overlap}`, SEGMENT_F1])),
+    top1: tasks.some(({ unit }) => unit)
+      ? "Share of all labelled time whose class is right"
+      : "Share of rows whose class has the highest score, or in a timeline is its segment's",
+    top3: "Share of rows whose class is among the three highest scores",
+    balancedAccuracy: "Mean recall of the classes that occur, which is also macro top-1",
+    macroPrecision: byTime,
+    macroRecall: byTime,
+    macroF1: "Mean F1 of the classes that are true or predicted at least once",
+    meanAveragePrecision:
+      "Mean over the classes that occur of average precision, not interpolated, with all rows pooled",
+    meanAuc: "Mean over the classes that occur of the area under the ROC curve, with all rows pooled",
   };
-}
-
-function topKGroups(clips: readonly Clip[], task: Task): TaskScores["breakdowns"] {
-  const groupers: Record<string, (clip: Clip) => string | undefined> = {};
-  if (isSurgBench(task)) {
-    const of = ({ labels }: Clip): SurgBenchTask => surgBenchTask(labels[0]!)!;
-    groupers.category = (clip) => of(clip).category;
-    groupers.subCategory = (clip) => `${of(clip).code} ${of(clip).subCategory}`;
-    groupers.task = (clip) => `${of(clip).id} ${of(clip).label} (${of(clip).source})`;
-  } else groupers.subset = ({ subset }) => subset;
-  groupers.fold = ({ fold }) => fold;
-  const topK = (own: readonly Clip[], k: number): TopKScore => {
-    const { count, perClip, macro } = scoreTopK(own, task.classes, { k });
-    return { count, perClip, macro };
-  };
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  const used = Object.entries(groupers).filter(([, nameOf]) => clips.some(nameOf));
-  return Object.fromEntries(
-    used.map(([dimension, nameOf]) => {
-      const groups = [...groupBy(clips, (clip) => nameOf(clip) ?? UNSTATED)].sort(([a], [b]) => compare(a, b));
-      return [dimension, groups.map(([name, own]) => ({ name, top1: topK(own, 1), top3: topK(own, 3) }))];
-    }),
-  );
+  return Object.fromEntries(Object.entries(all).filter(([name]) => tasks.some(({ metrics }) => name in metrics)));
 }
 
 function timelineOf(
@@ -82,7 +66,7 @@ function timelineOf(
   { name, classes }: Task,
   relax: number | undefined,
   warnings: Set<string>,
-): TimelineScores | null {
+): TimelineRun | null {
   if (!clips.every(({ span }) => span)) return null;
   const truthOf = ({ span, labels, trueSpans }: Clip): NonNullable<Clip["trueSpans"]> =>
     trueSpans ?? [{ span: span!, labels }];
@@ -96,7 +80,7 @@ function timelineOf(
     prediction: own.flatMap(({ span, predicted }) => (predicted === null ? [] : { ...span!, phase: predicted })),
   }));
   try {
-    return scoreTimelines(timelines, { relax, phases: classes });
+    return scoreOperations(timelines, { relax, phases: classes });
   } catch (error) {
     if (!(error instanceof SurgkitError && error.message.includes("overlap"))) throw error;
     warnings.add(`${name} is scored by row, and not as a timeline. ${error.message}`);
@@ -104,55 +88,36 @@ function timelineOf(
   }
 }
 
-function scoreTask(
-  task: Task,
-  clips: readonly Clip[],
-  first: readonly Clip[],
-  scorer: Scorer,
-  { relax }: ClassificationOptions,
-): TaskScores {
-  const { name, classes, single } = task;
-  const ranking = (rows: readonly Clip[]): Scores => {
-    const { meanAveragePrecision, meanAuc } = scoreRankings(rows, classes);
-    return { meanAveragePrecision, meanAuc };
-  };
-  const affordable = clips.length * classes.length <= MOST_RESAMPLED_SCORES;
-  const parts: [Scorer, Statistic<Clip, string>][] = [
-    [affordable ? scorer : new Scorer(undefined, scorer.warnings), ranking],
-  ];
-  if (single) parts.unshift([scorer, choiceStatistic(task)]);
-  const cards = parts.map(([own, statistic]) => own.score(clips, statistic, "whole"));
-  const merged = <T extends object>(objects: T[]): T => Object.assign({}, ...objects) as T;
-
-  const choices = single
-    ? scoreClassification(
-        clips.map(({ labels, predicted }) => ({ reference: labels[0]!, prediction: predicted })),
-        classes,
-      )
-    : null;
-  return {
-    name,
-    count: clips.length,
-    operations: scorer.resampling ? new Set(clips.map(({ operation }) => operation)).size : null,
-    metrics: merged(cards.map(({ metrics }) => metrics)),
-    intervals: merged(cards.map(({ intervals }) => intervals)),
-    classes: scoreRankings(clips, classes).classes.map((ranked, i) => ({ ...choices?.classes[i], ...ranked })),
-    confusion: choices?.confusion ?? null,
-    breakdowns: single ? topKGroups(clips, task) : {},
-    triplets: classes.every((label) => label.split(",").length === 3) ? scoreTriplets(clips, classes) : null,
-    timeline: single && !isSurgBench(task) ? timelineOf(clips, task, relax, scorer.warnings) : null,
-    ...(clips.some(({ lookedAhead }) => lookedAhead !== undefined) && {
-      lookedAhead: clips.some(({ lookedAhead }) => lookedAhead),
-    }),
-    differences: clips === first ? null : merged(parts.map(([own, statistic]) => own.compare(clips, first, statistic))),
-  };
-}
-
 function flatten(tasks: readonly TaskScores[]): Scores {
   if (tasks.length === 1) return tasks[0]!.metrics;
   return Object.fromEntries(
     tasks.flatMap(({ name, metrics }) => Object.entries(metrics).map(([key, value]) => [`${name}.${key}`, value])),
   );
+}
+
+export function evaluationOf(
+  runs: Omit<ClassificationRun, "metrics">[],
+  scorer: Scorer,
+  names: IdentifyingName[],
+): ClassificationEvaluation {
+  const scored = runs.map(({ tasks, ...run }) => ({ ...run, metrics: flatten(tasks), tasks }));
+  for (const { name, tasks } of scored) {
+    if (!tasks.some(({ lookedAhead }) => lookedAhead)) continue;
+    scorer.warnings.add(
+      `${name} was smoothed with later footage. Do not compare it with methods that run during an operation.`,
+    );
+  }
+  const { metrics, tasks } = scored[0]!;
+  return {
+    kind: "classifications",
+    count: tasks.reduce((sum, { count }) => sum + count, 0),
+    metrics,
+    variants: variantsOf(tasks),
+    method: scorer.method,
+    runs: scored,
+    warnings: [...scorer.warnings],
+    names,
+  };
 }
 
 export function scoreClassificationRuns(
@@ -163,30 +128,23 @@ export function scoreClassificationRuns(
   const expected = unionOf(runs, ({ labels }) => labels.toSorted());
   for (const run of runs) reconcile(run, expected, warnings);
   const scorer = scorerFor([...expected.values()], options, warnings);
-  const tasks = tasksOf(expected, warnings);
-  const firsts = tasks.map((task) => clipsOf(task, runs[0]!));
-  const scored = runs.map((run, place) => {
-    const own = tasks.map((task, i) =>
-      scoreTask(task, place === 0 ? firsts[i]! : clipsOf(task, run), firsts[i]!, scorer, options),
-    );
-    for (const { caveats = [] } of run.rows.values())
-      for (const caveat of caveats) warnings.add(`${run.name}: ${caveat}`);
-    if (own.some(({ lookedAhead }) => lookedAhead)) {
-      warnings.add(
-        `${run.name} was smoothed with later footage. Do not compare it with methods that run during an operation.`,
-      );
-    }
-    return { ...summaryOf(run), metrics: flatten(own), tasks: own };
+  const scores = tasksOf(expected, warnings).map((task) => {
+    const sideOf = (run: LoadedRun<ClassificationRow>): { clips: Clip[]; timeline: TimelineRun | null } => {
+      const clips = clipsOf(task, run);
+      return {
+        clips,
+        timeline: task.single && !isSurgBench(task) ? timelineOf(clips, task, options.relax, warnings) : null,
+      };
+    };
+    const first = sideOf(runs[0]!);
+    return runs.map((run, place) => {
+      const [{ clips, timeline }, other] = place === 0 ? [first] : [sideOf(run), first];
+      const own = scoreClips(task, clips, other?.clips, scorer);
+      return timeline ? withTimeline(own, timeline, other?.timeline ?? undefined, scorer) : own;
+    });
   });
-  const used = Object.entries(VARIANTS).filter(([name]) => scored[0]!.tasks.some(({ metrics }) => name in metrics));
-  return {
-    kind: "classifications",
-    count: tasks.reduce((sum, { rows }) => sum + rows.length, 0),
-    metrics: scored[0]!.metrics,
-    variants: Object.fromEntries(used),
-    method: scorer.method,
-    runs: scored,
-    warnings: [...warnings],
-    names: collectNames(runs),
-  };
+  for (const { name, rows } of runs)
+    for (const { caveats = [] } of rows.values()) for (const caveat of caveats) warnings.add(`${name}: ${caveat}`);
+  const scored = runs.map((run, place) => ({ ...summaryOf(run), tasks: scores.map((own) => own[place]!) }));
+  return evaluationOf(scored, scorer, collectNames(runs));
 }

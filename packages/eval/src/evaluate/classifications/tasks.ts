@@ -29,7 +29,7 @@ const BY_NAME = new Map(SURGBENCH_TASKS.map((task) => [`${task.source}/${task.ta
 export const surgBenchTask = (name: string): SurgBenchTask | undefined =>
   BY_NAME.get(name) ?? (/^\d+$/.test(name) ? SURGBENCH_TASKS[Number(name)] : undefined);
 
-export const isSurgBench = ({ name }: Task): boolean => name === SURGBENCH;
+export const isSurgBench = ({ name }: Pick<Task, "name">): boolean => name === SURGBENCH;
 
 /** SurgBench's classes all compete in one head, whatever task a clip came from. */
 function taskOf({ task = "classes", scores }: Row): string {
@@ -68,14 +68,15 @@ function scoresIn(row: Row, { name, classes }: Task, run: string): number[] {
   );
 }
 
-/** A row that the run lacks ranks below every other, with its true classes last. */
+/** The scores of a row that a run lacks. It ranks below every other, with its true classes last. */
+export const lastInRank = (classes: readonly string[], labels: readonly string[]): number[] =>
+  classes.map((label) => (labels.includes(label) ? -2e300 : -1e300));
+
 export function clipsOf(task: Task, { name, rows }: LoadedRun<ClassificationRow>): Clip[] {
   return task.rows.map(([key, expected]) => {
     const { labels, operation = "" } = expected;
     const row = rows.get(key);
-    const scores = row
-      ? scoresIn(row, task, name)
-      : task.classes.map((label) => (labels.includes(label) ? -2e300 : -1e300));
+    const scores = row ? scoresIn(row, task, name) : lastInRank(task.classes, labels);
     // The later of equal scores wins, as in `scoreTopK`.
     const best = scores.reduce((leader, score, i) => (score >= scores[leader]! ? i : leader), 0);
     return {

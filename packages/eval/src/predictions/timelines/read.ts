@@ -161,21 +161,22 @@ function namesFor(
 }
 
 /** Gives the timelines of each task the same classes, under the labels' names. */
-export function withNames(all: readonly Predicted[], options: PredictedTimelineOptions): Predicted[] {
+export function withNames<One extends Predicted>(all: readonly One[], options: PredictedTimelineOptions): One[] {
   return [...groupBy(all, ({ timeline }) => timeline.task).values()].flatMap((own) => {
     const names = namesFor(own, options);
     const multiLabel = own.some(({ timeline }) => timeline.multiLabel);
     const shared = distinct(names.values());
-    return own.map(({ timeline, truth, counts }) => {
+    return own.map((one) => {
+      const { timeline, truth } = one;
       const next = renamed(timeline, names);
       return {
+        ...one,
         timeline: {
           ...next,
           multiLabel,
           classes: next.steps.length > 0 ? next.classes : distinct([...shared, ...next.classes]),
         },
         truth: truth?.map(({ span, labels }) => ({ span, labels: labels.map((name) => names.get(name) ?? name) })),
-        counts,
       };
     });
   });
