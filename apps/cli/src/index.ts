@@ -1,4 +1,6 @@
 // What each command does, for those that need more than one package.
+export { confirmTimelines, convertTimelines, type WrittenTimelines } from "./library/convert-timelines.js";
+export type { ConfirmTimelinesOptions, ConvertTimelinesOptions } from "./library/convert-timelines.js";
 export { checkInstallation, type Check } from "./library/doctor.js";
 export type { ComputeOptions, EngineName } from "./library/engines.js";
 export { extractFrames, type ExtractedFrames, type ExtractFramesOptions } from "./library/frames.js";

@@ -13,6 +13,7 @@ import { predictCommand } from "./commands/predict.js";
 import { purgeCommand } from "./commands/purge.js";
 import { serveCommand } from "./commands/serve.js";
 import { setupCommand } from "./commands/setup.js";
+import { timelineCommand } from "./commands/timeline/index.js";
 import { trainCommand } from "./commands/train.js";
 import { setupForCommand } from "./library/setup.js";
 import { runInTerminal } from "./terminal/run.js";
@@ -27,6 +28,7 @@ await runInTerminal((terminal) => {
     demoCommand,
     askCommand,
     indexCommand,
+    timelineCommand,
     framesCommand,
     exclusionsCommand,
     purgeCommand,

@@ -6,4 +6,4 @@ export { isStamped } from "./schema.js";
 export { coverageOf } from "./segments.js";
 export * from "./spans.js";
 export { truthOf } from "./truth.js";
-export { ENDINGS, formOf } from "./write.js";
+export { ENDINGS, fileNameOf, formOf } from "./write.js";

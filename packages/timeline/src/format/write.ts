@@ -33,6 +33,10 @@ export interface WriteTimelineOptions extends LabelStudioOptions {
   replace?: boolean;
 }
 
+/** What an operation's file is called. A name may have a site or a folder in it, or what some systems forbid. */
+export const fileNameOf = (operation: string, form: TimelineForm): string =>
+  operation.replace(/[\\/:*?"<>|\p{Cc}]|^\.|\.(?=(surgkit|label-studio)$)/giu, "_") + ENDINGS[form];
+
 export function formOf(path: string): TimelineForm {
   const form = (Object.keys(ENDINGS) as TimelineForm[]).find((name) => path.toLowerCase().endsWith(ENDINGS[name]));
   if (!form) throw invalidArgument(`A timeline's file must end in .json, .csv, .vtt or .html, not ${path}.`);

@@ -2,12 +2,12 @@ import { formatColumns, formatElapsed } from "@surgkit/base/internal";
 import type { Timeline } from "@surgkit/videomae";
 import { Command } from "commander";
 import { addRecordingOptions, decimal, repeatable, time, VIDEO_ARGUMENT, wholeNumber } from "../../flags/common.js";
-import { loaderOption, openSources } from "../../flags/datasets.js";
+import { labelsOption, loaderOption, openLabels } from "../../flags/datasets.js";
 import { addMaeOptions, cacheOption, MODEL } from "../../flags/videomae.js";
 import type { ClassifyRecordingOptions } from "../../library/videomae/classify.js";
 import type { Terminal } from "../../terminal/terminal.js";
 
-type ClassifyFlags = Omit<ClassifyRecordingOptions, "labels"> & { labels?: string; loader?: string };
+type ClassifyFlags = Omit<ClassifyRecordingOptions, "labels"> & { labels?: string[]; loader?: string };
 
 const MOST_SEGMENTS_PRINTED = 40;
 
@@ -41,7 +41,7 @@ function describe({ segments, smoothing }: Timeline): string {
 async function run(terminal: Terminal, video: string, flags: ClassifyFlags): Promise<void> {
   const { out = [], embeddings, loader } = flags;
   const { classify } = await import("../../library/videomae/classify.js");
-  const [labels] = flags.labels === undefined ? [] : await openSources([flags.labels], { loader, ...terminal.task });
+  const labels = flags.labels && (await openLabels(flags.labels, { loader, ...terminal.task }));
   const result = await classify(video, { ...flags, labels, ...terminal.callbacks });
   if ("segments" in result) terminal.printResult(result, describe(result));
   else terminal.printResult({ ...result, embeddings: undefined });
@@ -54,7 +54,11 @@ export function classifyCommand(terminal: Terminal): Command {
     .description("turn a whole recording into a timeline of phases or instruments")
     .argument(...VIDEO_ARGUMENT)
     .requiredOption("--model <model>", MODEL)
-    .option("--out <file>", "also write it as .json, .csv, .vtt, or an .html report; may be repeated", repeatable)
+    .option(
+      "--out <file>",
+      "also write it as .json, .csv, .vtt, .label-studio.json or .html; may be repeated",
+      repeatable,
+    )
     .option("--embeddings <file.safetensors>", "also write each step's embedding, which needs no classifier")
     .option("--smooth <time>", "average the scores over this long, centred on each step", time)
     .option("--causal", "average over the past alone, as during an operation")
@@ -70,9 +74,9 @@ export function classifyCommand(terminal: Terminal): Command {
       wholeNumber(1),
     )
     .option("--among <prefix>", "keep the classes that begin so, such as heichole/phase/ of SurgBench's")
-    .option("--labels <name=path>", "a dataset with the true classes, to draw them and for eval")
-    .option("--operation <name>", "which of its operations this is (default: found by the recording's path)")
-    .option("--task <name>", "which of its labels to take (default: the model's task)")
+    .addOption(labelsOption())
+    .option("--operation <name>", "which labelled operation this is (default: found by the recording's path)")
+    .option("--task <name>", "which labels to draw, and keep for eval (default: the model's task)")
     .addOption(loaderOption())
     .addOption(cacheOption());
   return addMaeOptions(addRecordingOptions(command))

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import { invalidArgument } from "@surgkit/base/internal";
-import type { Dataset } from "@surgkit/datasets";
+import { hasCode, invalidArgument } from "@surgkit/base/internal";
+import type { Dataset, RecordingReference } from "@surgkit/datasets";
 import { loadVideoMae, writeEmbeddings, writeTimeline } from "@surgkit/videomae";
 import type { ClassifyOptions, RecordingEmbeddings, Timeline, VideoMae } from "@surgkit/videomae";
 import { startEngine, type ComputeOptions } from "../engines.js";
@@ -10,12 +10,12 @@ import { refuseWithdrawn } from "../withdrawn.js";
 export interface ClassifyRecordingOptions extends Omit<ClassifyOptions, "onEmbedding">, ComputeOptions {
   /** A folder, a name on the Hub, or a `.pth` file. */
   model: string;
-  /** Files to write the timeline to: `.json`, which `evaluate` reads, `.csv`, `.vtt`, or `.html` for a report. */
+  /** Files to write the timeline to: `.json`, which `evaluate` reads, `.csv`, `.vtt`, `.label-studio.json`, or `.html` for a page. */
   out?: readonly string[];
   /** A `.safetensors` file to write each step's embedding to. */
   embeddings?: string;
-  /** A dataset with the true classes. The recording is found in it by `operation`, or else by its path. */
-  labels?: Dataset;
+  /** Datasets with the true classes. The recording is found by `operation`, or else by its path or its name. */
+  labels?: Dataset | readonly Dataset[];
   /** Which of its labels to take. The default is the model's task. */
   task?: string;
 }
@@ -47,8 +47,25 @@ async function findTruth(
   if (labels === undefined) return { video };
   if (task === undefined)
     throw invalidArgument("The model does not record its task. Say which labels to take with --task.");
-  const { findReference } = await import("@surgkit/datasets");
-  return findReference(labels, video, { operation, task, fps, signal, onProgress });
+  const { findLabelled, findReference, readLabels } = await import("@surgkit/datasets");
+  const datasets = [labels].flat();
+  let [found, failure]: [RecordingReference?, unknown?] = [];
+  for (const dataset of datasets) {
+    found ??= await findReference(dataset, video, { operation, task, fps, signal, onProgress }).catch(
+      (error: unknown) => {
+        if (!hasCode(error, "INVALID_ARGUMENT")) throw error;
+        failure ??= error;
+        return undefined;
+      },
+    );
+  }
+  if (found && datasets.length === 1) return found;
+  const own = findLabelled(await readLabels(datasets, { signal, onProgress }), found?.operation ?? operation ?? video);
+  // Labels that are timed by another file may not fit this one's clock, so only those with no recording go by its name.
+  if (own?.labels[task] && (found ?? !own.footage))
+    return { video, ...found, operation: own.operation, reference: own.labels[task] };
+  if (found) return found;
+  throw failure;
 }
 
 /**
