@@ -22,6 +22,7 @@ Napi::Object Init(Napi::Env env, Napi::Object exports) {
   surgkit::ExportLending(exports);
   surgkit::ExportAttention(exports);
   surgkit::ExportDecoding(exports);
+  surgkit::ExportLinear(exports);
   surgkit::ExportRanks(exports);
   return exports;
 }

@@ -92,6 +92,7 @@ void ExportDecoding(Napi::Object exports);
 void ExportDevices(Napi::Object exports);
 void ExportDispatch(Napi::Object exports);
 void ExportLending(Napi::Object exports);
+void ExportLinear(Napi::Object exports);
 void ExportRanks(Napi::Object exports);
 void ExportStorage(Napi::Object exports);
 

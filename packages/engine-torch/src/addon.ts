@@ -48,6 +48,7 @@ export interface Addon {
   /** These give undefined where the tensors or the processor do not suit them. */
   attendInBfloat16(tensors: readonly Handle[], causal: boolean): Handle | undefined;
   decodeBlock(tensors: readonly Handle[], position: number, epsilon: number): Handle | undefined;
+  multiplyInAvx2(tensors: readonly Handle[], geluTanh: boolean): Handle | undefined;
   multiplyRow(tensors: readonly Handle[]): Handle | undefined;
 
   joinRanks(): { rank: number; count: number };

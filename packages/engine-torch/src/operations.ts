@@ -43,10 +43,16 @@ export function createOperations(aten: Aten, oneDnnTypes: readonly number[]): Op
       aten.compose((call, own) => call("index_select", x, axis, own(aten.fromHost(indices, [indices.length])))),
 
     linear(x, weight, bias, activation) {
-      const row = addon.multiplyRow(bias === undefined ? [x, weight] : [x, weight, bias]);
-      if (row !== undefined) return activation ? aten.compose((call, own) => unary(call, activation, own(row))) : row;
+      const operands = bias === undefined ? [x, weight] : [x, weight, bias];
+      const activated = (product: Handle): Handle =>
+        activation ? aten.compose((call, own) => unary(call, activation, own(product))) : product;
+      const row = addon.multiplyRow(operands);
+      if (row !== undefined) return activated(row);
+      // With AVX2 alone, oneDNN is a sixth slower than this, and half as fast where it applies a GELU.
+      const rows = addon.multiplyInAvx2(operands, activation === "geluTanh");
+      if (rows !== undefined) return activation === "geluTanh" ? rows : activated(rows);
       // aten::linear sends float32 to MKL, which is half as fast on AMD processors. oneDNN's has no gradient.
-      const inference = ![x, weight, bias].some((operand) => operand !== undefined && addon.isTracked(operand));
+      const inference = !operands.some((operand) => addon.isTracked(operand));
       if (hasOneDnn && inference && oneDnnTypes.includes(addon.typeOf(x)) && ![x, weight].some(isDegenerate)) {
         return aten.compose((call) => {
           const denseBias = bias === undefined ? undefined : call("contiguous", bias);

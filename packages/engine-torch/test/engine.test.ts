@@ -96,6 +96,44 @@ test.skipIf(!suitsOurAttention)("with AVX-512 bfloat16 and no AMX, attention tak
   addon.release(result);
 });
 
+// Otherwise the next test checks only oneDNN's kernel.
+test.skipIf(!/\bavx2\b/.test(flags) || /\bavx512f\b/.test(flags))(
+  "with AVX2 alone, linear takes our own kernel",
+  async () => {
+    const engine = await createEngine({ dtype: "float32" });
+    using x = engine.zeros([16, 8]);
+    const result = addon.multiplyInAvx2([x.handle, x.handle], false);
+    expect(result).toBeDefined();
+    addon.release(result);
+  },
+);
+
+test("linear in float32 is a product, a bias and an activation, at any size", async () => {
+  const engine = await createEngine({ dtype: "float32" });
+  const eights = (most) => fc.integer({ min: 1, max: most }).map((count) => 8 * count);
+  const sizes = fc.record({ tokens: fc.integer({ min: 8, max: 250 }), inputs: eights(70), outputs: eights(14) });
+  const activations = { none: (y) => y, gelu: (y) => y.gelu(), geluTanh: (y) => y.gelu("tanh"), silu: (y) => y.silu() };
+  const named = fc.constantFrom(...Object.keys(activations));
+  fc.assert(
+    fc.property(sizes, named, fc.boolean(), ({ tokens, inputs, outputs }, name, hasBias) =>
+      scope(() => {
+        const x = engine.randomNormal([tokens, 2, inputs], { seed: 1 }).transpose(0, 1);
+        const weight = engine.randomNormal([outputs, inputs], { seed: 2 }).mul(5 / Math.sqrt(inputs));
+        const bias = hasBias ? engine.randomNormal([outputs], { seed: 3 }) : undefined;
+        const expected = activations[name](x.matmul(weight.transpose()).add(bias ?? 0));
+        const actual = linear(x, weight, { bias, activation: name === "none" ? undefined : name });
+        expect(actual.sub(expected).square().sum(-1).max().item()).toBeLessThan(1e-8);
+      }),
+    ),
+    { numRuns: 40 },
+  );
+  scope(() => {
+    const x = engine.tensor([NaN, -1e4, 1e4, ...Array(13).fill(0)], [16, 1]).broadcastTo([16, 8]);
+    const y = linear(x, engine.full([8, 8], 1 / 8), { activation: "geluTanh" }).slice(1, 0, 1);
+    expect(y.add(0).toArray().slice(0, 4).map(Math.abs)).toEqual([NaN, 0, 1e4, 0]);
+  });
+});
+
 test("attention and its gradients in bfloat16 are those in float32, at any size", async () => {
   const engine = await createEngine({ dtype: "bfloat16" });
   const [few, tokens] = [fc.integer({ min: 1, max: 3 }), fc.integer({ min: 2, max: 150 })];
