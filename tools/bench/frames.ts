@@ -13,6 +13,11 @@ import { showProgress } from "./progress.js";
 
 /** 10 s, which is repeated. */
 const CLIP = "clips/autolaparo-zoom-in-1080p.mp4";
+export const CLIP_1080P = join(REAL_DATA, CLIP);
+export const WITHOUT_1080P: BenchResult = {
+  cases: [],
+  skipped: [{ name: "time", reason: `set SURGKIT_TEST_DATA to a folder that holds ${CLIP}` }],
+};
 const [REPEATS, FRAMES, SECONDS, RUNS, MOST_BYTES] = [720, 64, 600, 3, 400e6];
 
 /** Plain JavaScript, so that no compiler is measured with it. */
@@ -66,18 +71,20 @@ async function compare(video: string, python: string): Promise<BenchResult> {
   return { cases: [...cases, memory], skipped: [] };
 }
 
+export async function repeatClip(times: number, video: string): Promise<void> {
+  const copying = ["-stream_loop", `${times - 1}`, "-i", CLIP_1080P, "-map", "0:v", "-c", "copy", video];
+  await measureProcess(["ffmpeg", "-v", "error", ...copying]);
+  await measureProcess(["sync", video]);
+}
+
 export async function benchFrames(): Promise<BenchResult> {
-  const clip = join(REAL_DATA, CLIP);
-  if (!existsSync(clip))
-    return { cases: [], skipped: [{ name: "time", reason: `set SURGKIT_TEST_DATA to a folder that holds ${CLIP}` }] };
+  if (!existsSync(CLIP_1080P)) return WITHOUT_1080P;
   const python = await peerPython();
   await setup({ onProgress: showProgress });
   return inScratchFolder(async (folder) => {
     const video = join(folder, "long.mp4");
     showProgress({ stage: "Making two hours of video" });
-    const copying = ["-stream_loop", `${REPEATS - 1}`, "-i", clip, "-map", "0:v", "-c", "copy", video];
-    await measureProcess(["ffmpeg", "-v", "error", ...copying]);
-    await measureProcess(["sync", video]);
+    await repeatClip(REPEATS, video);
     return compare(video, python);
   });
 }

@@ -11,6 +11,7 @@ const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   full: async () => (await import("./ask.js")).benchFullMemory,
   tokens: async () => (await import("./tokens.js")).benchTokens,
   frames: async () => (await import("./frames.js")).benchFrames,
+  index: async () => (await import("./indexing.js")).benchIndex,
   footage: async () => (await import("./footage.js")).benchFootage,
   temp: async () => (await import("./temp.js")).benchTemp,
   train: async () => (await import("./train.js")).benchTrain,
