@@ -115,15 +115,18 @@ class IndexJob {
   }
 
   async #withPlan(item: Item, work: (plan: TrackPlan) => Promise<void>): Promise<void> {
+    let plan: TrackPlan | undefined;
     try {
       const recording = await openRecording(item.path, { signal: this.options.signal, fps: this.options.fps });
       for (const notice of recording.notices) this.notices.add(notice);
-      const plan = this.indexer.plan(recording);
+      plan = this.indexer.plan(recording);
       item.steps = plan.times.length;
       await work(plan);
     } catch (error) {
       this.options.signal?.throwIfAborted();
-      if (FATAL.includes(inputFault(error).code)) throw error;
+      const { code } = inputFault(error);
+      // Once a recording is open, only the encoder can be invalid.
+      if (FATAL.includes(code) || (plan && code === "INVALID_ARGUMENT")) throw error;
       this.#setLeft(item, 0);
       if (error instanceof NothingAllowed) {
         this.notices.add(`${item.path} is excluded throughout, so it has no track.`);

@@ -120,16 +120,25 @@ export async function purgeMarked(
   for (const marker of markers) {
     const [{ key, file }, pictures] = [marker, gone(marker)];
     const table = join(store, key + LASTING);
-    const blanked = pictures && (await blankRows(table, file, pictures).catch(throwFileError("write", table)));
+    const blanked = pictures && (await blankRows(table, marker, pictures).catch(throwFileError("write", table)));
     if (blanked?.rows) changed.add(table);
-    if (blanked?.isIntact) continue;
-    for (const name of unfinished.filter((name) => name.startsWith(key)))
+    for (const name of blanked?.isHit === false ? [] : unfinished.filter((name) => name.startsWith(key)))
       await remove(join(incomingFolder(store), name));
-    for (const entry of blanked?.holdsRows ? [] : [join(store, key), table].filter((path) => existsSync(path))) {
-      await remove(entry);
-      changed.add(entry);
+    if (blanked?.holdsRows) {
+      for (const {
+        pictures: { start, end },
+        text,
+      } of blanked.rest) {
+        const path = join(dirname(file), `${start}-${end}-${marker.maskDigest}-${key}`);
+        await writeFile(path, text, { mode: 0o600 }).catch(throwFileError("write", path));
+      }
+    } else {
+      for (const entry of [join(store, key), table].filter((path) => existsSync(path))) {
+        await remove(entry);
+        changed.add(entry);
+      }
     }
-    if (!blanked?.holdsRows || blanked.isSpent) await remove(file);
+    await remove(file);
   }
   return changed.size;
 }

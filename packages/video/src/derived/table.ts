@@ -3,7 +3,7 @@
 import { open, readFile } from "node:fs/promises";
 import { isAbsent } from "@surgkit/base/internal";
 import { z } from "zod";
-import { overlap, united, type Range } from "../ranges.js";
+import { overlap, subtract, united, type Range } from "../ranges.js";
 import { footageOf, type Origin } from "./origin.js";
 
 export const TABLE_HEADER_BYTES = 4;
@@ -20,33 +20,39 @@ export function describeRows(rows: readonly (readonly Origin[])[], marker: { id:
 }
 
 export interface Blanked {
+  /** Whether any of the marker's rows shows those pictures. */
+  isHit: boolean;
   /** How many rows were there, and are now blank. */
   rows: number;
-  /** None of the marker's rows shows those pictures. */
-  isIntact: boolean;
-  /** All of them do. */
-  isSpent: boolean;
   holdsRows: boolean;
+  /** The markers that take its place: one for each run of its pictures that is left, with its text. */
+  rest: { pictures: Range; text: string }[];
 }
 
-/** Blanks the rows that show `pictures`. Undefined unless the marker is a table's and whole: the entry must then go. */
+/** Blanks the rows that show `gone`. Undefined unless the marker is a table's and whole: the entry must then go. */
 export async function blankRows(
   table: string,
-  marker: string,
-  pictures: readonly Range[],
+  marker: { file: string; pictures: Range },
+  gone: readonly Range[],
 ): Promise<Blanked | undefined> {
-  const listed = await readFile(marker, "utf8")
+  const listed = await readFile(marker.file, "utf8")
     .then((text) => rowsSchema.parse(JSON.parse(text)))
     .catch(() => undefined);
   if (!listed) return undefined;
-  const shown = listed.filter(([, runs]) =>
-    overlap(
-      runs.map(([start, end]) => ({ start, end })),
-      pictures,
-    ),
-  );
-  const result = { rows: 0, isIntact: shown.length === 0, isSpent: shown.length === listed.length, holdsRows: true };
-  if (result.isIntact) return result;
+  const rowsShowing = (pictures: readonly Range[]): typeof listed =>
+    listed.filter(([, runs]) =>
+      overlap(
+        runs.map(([start, end]) => ({ start, end })),
+        pictures,
+      ),
+    );
+  const shown = rowsShowing(gone);
+  const rest = subtract(marker.pictures, gone).flatMap((pictures) => {
+    const own = rowsShowing([pictures]);
+    return own.length > 0 ? { pictures, text: JSON.stringify(own) } : [];
+  });
+  const result = { isHit: shown.length > 0, rows: 0, holdsRows: true, rest };
+  if (!result.isHit) return result;
   const file = await open(table, "r+").catch((error: unknown) => {
     if (!isAbsent(error)) throw error;
   });
