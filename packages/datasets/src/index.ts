@@ -52,7 +52,16 @@ export {
 export { findWithdrawnQuestions, type WithdrawnQuestions } from "./questions/withdrawn.js";
 export type { SideCount, TaskCount } from "./questions/summary.js";
 export type { Question } from "./records/question.js";
-export type { DataRecord, Dataset, Footage, Licence, Part, RecordsOptions, Split } from "./records/record.js";
+export type {
+  Agreement,
+  DataRecord,
+  Dataset,
+  Footage,
+  Licence,
+  Part,
+  RecordsOptions,
+  Split,
+} from "./records/record.js";
 export { detectLoader } from "./registry/detect.js";
 export { loaderNames, openDataset, registerLoader, registerLoaderModule } from "./registry/registry.js";
 export type { SplitUnit } from "./splits/groups.js";

@@ -1,12 +1,13 @@
 import { SurgkitError, type Shard } from "@surgkit/base";
 import { byCodeUnit, digestJson, invalidArgument } from "@surgkit/base/internal";
+import { OWN_DATA } from "../hospital/archive.js";
 import { Pseudonymizer } from "../records/pseudonyms.js";
 import type { Dataset } from "../records/record.js";
 import { auditManifests, summaryWarnings, type Audits } from "./checks.js";
 import { Cutter } from "./cutter.js";
 import { checkFolder, withFolder, type BuildFolder } from "./folder.js";
 import { namesOf } from "./names.js";
-import type { BuildContext } from "./options.js";
+import { licenceIn, type BuildContext } from "./options.js";
 import { rowsOf, summarise, writeOutput } from "./output.js";
 import type { ClipSource } from "./plan.js";
 import { labelledSamples, pretrainingSamples } from "./samples.js";
@@ -29,9 +30,15 @@ export interface ClipBuild extends ClipBuildSummary {
   warnings: string[];
 }
 
-function shareable(datasets: readonly Dataset[], { share, drops, warnings }: BuildContext): Dataset[] {
+function shareable(datasets: readonly Dataset[], context: BuildContext): Dataset[] {
+  const { share, shareOwn, drops, warnings } = context;
   return datasets.filter(({ name, licence }) => {
-    if (!share || licence.redistributable) return true;
+    if (!(share || shareOwn) || licenceIn(context, licence).redistributable) return true;
+    if (licence === OWN_DATA) {
+      drops.add(name, "your own recordings, which only --share-own passes on");
+      warnings.add(`${name} was left out, since it is your own. If its clips may be passed on, add --share-own.`);
+      return false;
+    }
     drops.add(name, "licence forbids sharing");
     warnings.add(`${name} was left out, since its terms (${licence.name}) do not say that clips may be passed on.`);
     return false;
@@ -57,17 +64,8 @@ function nothingBuilt({ drops }: BuildContext): SurgkitError {
 }
 
 export async function build(labelled: readonly Dataset[], context: BuildContext): Promise<ClipBuild> {
-  const {
-    strategy,
-    out,
-    seed,
-    shortSide,
-    share = false,
-    keepBlank = false,
-    unlabelled = [],
-    drops,
-    warnings,
-  } = context;
+  const { strategy, out, seed, shortSide, keepBlank = false, unlabelled = [], drops, warnings } = context;
+  const share = Boolean(context.share || context.shareOwn);
   if (labelled.length + unlabelled.length === 0) throw invalidArgument("Give at least one dataset to build from.");
   if (unlabelled.length > 0 && !strategy.pretraining) {
     throw invalidArgument(

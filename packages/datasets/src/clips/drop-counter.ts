@@ -4,6 +4,7 @@ import type { DropCount } from "./summary.js";
 /** Each reason, and what it counts. */
 const UNITS = {
   "licence forbids sharing": "datasets",
+  "your own recordings, which only --share-own passes on": "datasets",
   "footage is missing": "recordings",
   "footage is unreadable": "recordings",
   "every frame is excluded": "recordings",

@@ -2,8 +2,9 @@ import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import type { Shard, TaskOptions } from "@surgkit/base";
 import { checkInteger, invalidArgument } from "@surgkit/base/internal";
+import { OWN_DATA } from "../hospital/archive.js";
 import type { PseudonymOptions } from "../records/pseudonyms.js";
-import type { Split } from "../records/record.js";
+import type { Licence, Split } from "../records/record.js";
 import { DropCounter } from "./drop-counter.js";
 import type { ClipStrategy } from "./plan.js";
 
@@ -19,6 +20,8 @@ export interface ClipBuildOptions extends TaskOptions, PseudonymOptions {
   unlabelled?: readonly string[];
   /** Leaves out the sources whose licences do not let clips be passed on. */
   share?: boolean;
+  /** As `share`, and states that your own recordings may be passed on, so that they stay in. */
+  shareOwn?: boolean;
   /** Keeps frames that are all black or all white. */
   keepBlank?: boolean;
   /** Counts what cannot be read and goes on, instead of stopping. */
@@ -42,6 +45,16 @@ export interface BuildContext extends ClipBuildOptions {
   drops: DropCounter;
   warnings: Set<string>;
 }
+
+/** A source's terms, with what the owner of their own recordings has allowed for this build. */
+export const licenceIn = ({ shareOwn }: ClipBuildOptions, licence: Licence): Licence =>
+  shareOwn && licence === OWN_DATA
+    ? {
+        ...licence,
+        terms: "Its owner has allowed these clips to be passed on. Ask them for the terms.",
+        redistributable: true,
+      }
+    : licence;
 
 export function contextFor(options: ClipBuildOptions, strategy: ClipStrategy, shortSide = 320): BuildContext {
   const { out, seed = 0, jobs = Math.min(availableParallelism(), 16) } = options;

@@ -5,7 +5,7 @@ import { writeSplit } from "../splits/split-file.js";
 import type { Cutter } from "./cutter.js";
 import { CLIPS } from "./folder.js";
 import { writeManifest, type Clip } from "./manifest.js";
-import type { BuildContext } from "./options.js";
+import { licenceIn, type BuildContext } from "./options.js";
 import type { ClipClass, Sample } from "./plan.js";
 import { writeSummary, type ClipBuildSummary } from "./summary.js";
 
@@ -43,15 +43,18 @@ const valuesOf = (rows: readonly Clip[], key: "video" | "operation" | "dataset")
 export function summarise(
   manifests: Manifests,
   about: Pick<ClipBuildSummary, "settings"> & { classes: readonly ClipClass[]; datasets: readonly Dataset[] },
-  { strategy, drops }: BuildContext,
+  context: BuildContext,
 ): ClipBuildSummary {
+  const { strategy, drops } = context;
   const counts = PARTS.map((part) => countEach(manifests.get(part)?.flatMap(({ classIds }) => classIds) ?? []));
   const rowsFor = (id: number): Record<Part, number> => {
     const [train = 0, val = 0, test = 0] = counts.map((side) => side.get(id));
     return { train, val, test };
   };
   const used = valuesOf([...manifests.values()].flat(), "dataset");
-  const sources = about.datasets.flatMap(({ name, licence }) => (used.has(name) ? { dataset: name, licence } : []));
+  const sources = about.datasets.flatMap(({ name, licence }) =>
+    used.has(name) ? { dataset: name, licence: licenceIn(context, licence) } : [],
+  );
   return {
     kind: strategy.kind,
     settings: about.settings,

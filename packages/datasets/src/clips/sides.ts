@@ -9,7 +9,7 @@ import {
   type Group,
   type SplitUnit,
 } from "../splits/groups.js";
-import { assignAvailable } from "../splits/split-groups.js";
+import { assignAvailable, describeFewToTrain } from "../splits/split-groups.js";
 import type { BuildContext } from "./options.js";
 import { planClips, type ClipSource } from "./plan.js";
 
@@ -36,7 +36,10 @@ function makeSplit(groups: readonly Group[], { strategy, seed, warnings }: Build
   const { parts, unfilled } = assignAvailable(labelled, strategy.ratios, seed);
   if (unfilled.length > 0)
     warnings.add(`There are too few labelled operations or patients to fill ${unfilled.join(" and ")}.`);
-  return partsByOperation(labelled, parts);
+  const sides = partsByOperation(labelled, parts);
+  const trained = [...sides.values()].filter((part) => part === "train").length;
+  for (const text of describeFewToTrain(trained, sides.size)) warnings.add(text);
+  return sides;
 }
 
 function checkTogether({ operations }: Group, parts: ReadonlyMap<string, Part>): void {

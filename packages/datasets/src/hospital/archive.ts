@@ -10,7 +10,7 @@ export const MANIFEST_ENDING = ".surgkit.json";
 const RECORDER_EXTENSION = /\.(m2?ts|ts|vob|mxf|flv|dv|m2v|asf|ogv|h26[45]|dcm)$/i;
 const MAX_ENTRIES = 1e6;
 
-export const HOSPITAL_LOADERS = ["folder", "table"];
+export const HOSPITAL_LOADERS = ["folder", "table", "anvil", "boris", "elan", "label-studio", "timelines"];
 
 export const OWN_DATA = restricted(
   "private",
@@ -31,7 +31,7 @@ export const withoutExtension = (name: string): string =>
 
 export const pathWithin = (folder: string, path: string): string => relative(folder, path).replaceAll(sep, "/");
 
-const isLocked = (folder: string): Promise<boolean> =>
+export const isLocked = (folder: string): Promise<boolean> =>
   access(folder, constants.R_OK | constants.X_OK).then(
     () => false,
     () => true,

@@ -1,11 +1,20 @@
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { append, badData, distinct, getOrInsert, groupBy, idKey, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
-import type { Entry } from "../loaders/layout.js";
+import { list, type Entry } from "../loaders/layout.js";
 import type { Footage } from "../records/record.js";
 import { quoted } from "../tables/cells.js";
 import type { Row } from "../tables/row.js";
-import { filesListedIn, isVideo, pathWithin, readFileLists, walk, withoutExtension } from "./archive.js";
+import {
+  filesListedIn,
+  isLocked,
+  isManifest,
+  isVideo,
+  pathWithin,
+  readFileLists,
+  walk,
+  withoutExtension,
+} from "./archive.js";
 import { IMPORT_RECORD_NAME, readImportRecords, type ImportRecord } from "./import/import-record.js";
 import { plainId } from "./values.js";
 
@@ -18,7 +27,7 @@ export interface IndexedRecording {
 }
 
 /** A recording, and which of its files was named, if one was. */
-interface RecordingMatch {
+export interface RecordingMatch {
   recording: IndexedRecording;
   fileIndex?: number;
 }
@@ -34,7 +43,7 @@ export const mentionIn = (row: Row, column: string): Mention => ({
   error: (problem, remedy) => row.error(column, problem, remedy),
 });
 
-const asPath = (text: string): string => text.replaceAll("\\", "/").replace(/^\.\//, "");
+export const asPath = (text: string): string => text.replaceAll("\\", "/").replace(/^\.\//, "");
 const isWholePath = (path: string): boolean => /^(\/|[a-z]:\/)/i.test(path);
 
 /** Whether a name's words and numbers are a run of another's. A short number alone is in too many dates and counters. */
@@ -48,6 +57,19 @@ const isLonger = (name: string, other: string): boolean => idKey(name).length > 
 /** The words of a file's name that say what it holds, and not whose it is. */
 const ABOUT_LABELS =
   /(?<![a-z])(phase|step|instrument|tool|event|label|annotation|timeline|table|finding)s?(?![a-z])/gi;
+
+/** For labels that have a folder to themselves: the files above that, and those of a folder such as `recordings` there. */
+async function besides(root: string, signal: AbortSignal | undefined): Promise<Entry[]> {
+  if (dirname(root) === root || (await isLocked(dirname(root)))) return [];
+  const above = await list(dirname(root));
+  const folders = above.filter(
+    ({ name, isFolder }) => isFolder && /^(recordings?|videos?|ops|operations)$/i.test(name),
+  );
+  const entries = [above.filter(({ name, isFolder }) => !isFolder && !IMAGE_EXTENSION.test(name))];
+  for (const { path } of folders)
+    if (!(await isLocked(path))) entries.push(await walk(path, signal, { skipLocked: true }));
+  return entries.flat();
+}
 
 /** A path by each of its endings, such as `a/b.mp4` and `b.mp4`. */
 const endings = (path: string): string[] => path.split("/").map((_, i, parts) => parts.slice(i).join("/"));
@@ -66,15 +88,23 @@ export class RecordingIndex {
   readonly #found = new Map<string, RecordingMatch>();
   readonly #all: IndexedRecording[] = [];
 
-  private constructor(private readonly root: string) {}
+  private constructor(
+    private readonly root: string,
+    /** Where a recording that is absent would be. */
+    private readonly home: string,
+    /** The recordings are outside the labels' folder, and so may have nothing to do with them. */
+    private readonly needsWholeNames: boolean,
+  ) {}
 
   static async open(root: string, fps: number | undefined, signal: AbortSignal | undefined): Promise<RecordingIndex> {
-    const entries = await walk(root, signal, { skipLocked: true });
+    const own = await walk(root, signal, { skipLocked: true });
+    const isBare = !own.some(({ name }) => isVideo(name) || isManifest(name) || IMAGE_EXTENSION.test(name));
+    const entries = isBare ? await besides(root, signal) : own;
     const records = entries
       .filter(({ name }) => name === IMPORT_RECORD_NAME)
       .map(({ path }) => readImportRecords(dirname(path)));
     const imported = new Map((await Promise.all(records)).flat().map((entry) => [entry.manifest, entry]));
-    const recordings = new RecordingIndex(root);
+    const recordings = new RecordingIndex(isBare ? dirname(root) : root, root, isBare);
     const manifests = await readFileLists(entries);
     for (const { path, files } of manifests) {
       const recording = recordings.#add({ path, kind: "video" }, files, imported.get(path));
@@ -93,7 +123,10 @@ export class RecordingIndex {
 
   /** The names that were completed, and the videos that nothing names, one of which a mistyped name may have meant. */
   warnings(unit: string): string[] {
-    const unused = this.#unused.filter(({ footage }) => footage.kind === "video").map(({ name }) => name);
+    const isUnrelated = this.needsWholeNames && this.#unused.length === this.#all.length;
+    const unused = (isUnrelated ? [] : this.#unused)
+      .filter(({ footage }) => footage.kind === "video")
+      .map(({ name }) => name);
     return [
       this.#guesses.length > 0 && `These names fit one recording only, and are taken for it: ${some(this.#guesses)}.`,
       unused.length > 0 && `No ${unit} names these recordings: ${some(unused)}.`,
@@ -111,7 +144,7 @@ export class RecordingIndex {
     }
     const byKey = groupBy(this.#all, ({ name }) => idKey(name));
     const byWord = new Map<string, { recording: IndexedRecording; whole: string }[]>();
-    for (const recording of partial.size > 0 ? this.#unused : []) {
+    for (const recording of partial.size > 0 && !this.needsWholeNames ? this.#unused : []) {
       const whole = idKey(recording.name);
       for (const word of distinct(whole.split("-"))) append(byWord, word, { recording, whole });
     }
@@ -145,6 +178,15 @@ export class RecordingIndex {
     return this.#found.get(text)!;
   }
 
+  /** Whether a path, or its end, is that of exactly one recording. */
+  has(path: string): boolean {
+    return (
+      endings(path)
+        .map((ending) => this.#files.get(plainId(ending)))
+        .find(Boolean)?.length === 1
+    );
+  }
+
   /**
    * The recording of a file that names none inside it: the one in its own name, as `case1` is in `case1_phases.csv`. A
    * file that is only called something like `phases.csv` is of the folder's one recording.
@@ -159,7 +201,8 @@ export class RecordingIndex {
     if (longest.length > 1)
       throw this.#ambiguity({ text: stem, error }, ...longest.map((recording) => ({ recording })));
     const text = stem.replace(ABOUT_LABELS, "").replace(/^[\s_.-]+|(?<![\s_.-])[\s_.-]+$/g, "");
-    const recording = longest[0] ?? (text === "" && this.#all.length === 1 ? this.#all[0] : undefined);
+    const recording =
+      longest[0] ?? (text === "" && this.#all.length === 1 && !this.needsWholeNames ? this.#all[0] : undefined);
     if (recording) {
       this.#found.set(file, { recording });
       return recording;
@@ -214,7 +257,7 @@ export class RecordingIndex {
 
   #missing(text: string): RecordingMatch {
     return getOrInsert(this.#absent, idKey(withoutExtension(text)), () => {
-      const path = resolve(this.root, text);
+      const path = resolve(this.home, text);
       const name = withoutExtension(text);
       return { recording: { name, footage: { path, kind: "video" }, files: [{ path, gap: 0 }] } };
     });

@@ -7,6 +7,7 @@ import { openFootage } from "../records/footage.js";
 import type { DataRecord, Footage } from "../records/record.js";
 import { commonest } from "../tables/cells.js";
 import type { Coverage, Example } from "./inspection.js";
+import { findStandIns } from "./stand-ins.js";
 
 /** Seconds. People round a last span's end up. */
 const END_TOLERANCE = 1;
@@ -32,12 +33,15 @@ export class CoverageCheck {
   private readonly unlabelled = new Tally();
   private readonly excluded = new Tally();
   private readonly offRate = new Tally();
+  private readonly standIns = new Tally();
   private readonly unreadable = new Tally();
 
   /** `records` are all those of one footage. */
   async match(records: readonly DataRecord[], signal: AbortSignal | undefined): Promise<Match> {
     const { footage } = records[0]!;
-    if (footage.kind === "image" && existsSync(footage.path)) {
+    const standIns = existsSync(footage.path) ? await findStandIns(footage) : [];
+    for (const { description } of standIns) this.standIns.add(description);
+    if (footage.kind === "image" && existsSync(footage.path) && standIns.length === 0) {
       // Opening each image would list its folder again. One that is damaged or hidden shows when it is drawn.
       const visible = records.map((record) => ({ record, index: 0 }));
       return { coverage: { missing: 0, unlabelled: 0, excluded: 0 }, visible };
@@ -50,13 +54,13 @@ export class CoverageCheck {
     if (isOneVideo && footage.fps && Math.abs(rate / footage.fps - 1) > RATE_TOLERANCE) {
       this.offRate.add(`${footage.path} has ${rate.toFixed(2)} frames a second and its labels count ${footage.fps}`);
     }
-    return this.#compare(records, recording);
+    return this.#compare(records, recording, new Set(standIns.map(({ frame }) => frame)));
   }
 
-  #compare(records: readonly DataRecord[], recording: Recording): Match {
+  #compare(records: readonly DataRecord[], recording: Recording, hollow: ReadonlySet<number | undefined>): Match {
     const { footage } = records[0]!;
     const place = `${footage.path}${footage.prefix ? ` (${footage.prefix}*)` : ""}`;
-    const shown = recording.sample(recording.frameCount);
+    const shown = recording.sample(recording.frameCount).filter(({ index }) => !hollow.has(index));
     const indices = Float64Array.from(shown, ({ index }) => index);
     const times = Float64Array.from(shown, ({ time }) => time);
     const { parts } = internalsOf(recording);
@@ -77,6 +81,7 @@ export class CoverageCheck {
         const at = countBelow(indices, frame);
         covered.fill(1, at, step === 1 ? at + Number(indices[at] === frame) : countBelow(indices, frame + step));
         if (indices[at] === frame) visible.push({ record, index: frame });
+        else if (hollow.has(frame)) note("missing", `frame ${frame}`);
         else
           note(parts.some((part) => part.positionOf(frame) !== undefined) ? "excluded" : "missing", `frame ${frame}`);
         continue;
@@ -96,8 +101,10 @@ export class CoverageCheck {
   }
 
   get warnings(): string[] {
-    const { unreadable, offRate, missing, unlabelled, excluded } = this;
+    const { standIns, unreadable, offRate, missing, unlabelled, excluded } = this;
     return [
+      standIns.count > 0 &&
+        `Files that hold no pixels: ${standIns.count}. ${standIns.first}. Fetch or unpack them again, keeping their links.`,
       unreadable.count > 0 && `Recordings that cannot be read: ${unreadable.count}. The first: ${unreadable.first}`,
       offRate.count > 0 && `Videos whose labels will drift from their frames: ${offRate.count}. ${offRate.first}.`,
       missing.count > 0 && `Labels whose frames are missing: ${missing.count}, such as ${missing.first}.`,

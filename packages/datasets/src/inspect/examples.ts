@@ -1,6 +1,6 @@
 import { append, getOrInsert } from "@surgkit/base/internal";
+import { haveSame } from "../loaders/names.js";
 import type { DataRecord } from "../records/record.js";
-import { haveSame } from "../spans/overlay.js";
 import type { Example, Inspection, TaskExamples } from "./inspection.js";
 
 const MOST = { ofClass: 4, ofTask: 16, changes: 2 };

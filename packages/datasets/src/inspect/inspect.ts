@@ -50,7 +50,7 @@ export async function inspectDataset(dataset: Dataset, options: InspectOptions =
     onProgress?.({ stage: `Reading ${dataset.name}`, done: (done += pending.length) });
     pending = [];
   };
-  for await (const record of dataset.records({ signal, onProgress })) {
+  for await (const record of dataset.records({ signal, onProgress, predicted: true })) {
     if (pending[0] && !isSameFootage(pending[0].footage, record.footage)) await checkPending();
     if (pixels) pending.push(record);
     counts.add(record);
@@ -59,7 +59,7 @@ export async function inspectDataset(dataset: Dataset, options: InspectOptions =
   }
   if (pending.length > 0) await checkPending();
 
-  const totals = counts.summarise(dataset.classes);
+  const totals = counts.summarise(dataset);
   const { straddling, labels } = totals;
   const warnings = [
     straddling.length > 0 &&

@@ -1,4 +1,4 @@
-import type { DataRecord, Licence } from "../records/record.js";
+import type { Agreement, DataRecord, Licence } from "../records/record.js";
 
 /** How one task's classes are spread. */
 export interface TaskSummary {
@@ -8,7 +8,15 @@ export interface TaskSummary {
   labelled: number;
   /** How many of those have none of its classes. */
   empty: number;
-  /** The largest class over the smallest that occurs. Absent if none does. */
+  /** How many of those a model predicted and nobody has confirmed. Absent if none. */
+  predicted?: number;
+  /** For spans: the time that is labelled. An operation that was watched throughout ends with its last span. */
+  labelledSeconds?: number;
+  /** For spans: how long each class holds. */
+  seconds?: Record<string, number>;
+  /** Where several annotators labelled a recording. The counts are then those of their majority. */
+  agreement?: Agreement;
+  /** The largest class over the smallest that occurs, by time where the labels are spans. Absent if none does. */
   imbalance?: number;
   /** In how many operations each class occurs. */
   operations: Record<string, number>;

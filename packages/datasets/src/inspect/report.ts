@@ -1,15 +1,15 @@
 import type { TaskOptions } from "@surgkit/base";
-import { formatCount } from "@surgkit/base/internal";
+import { formatCount, formatElapsed } from "@surgkit/base/internal";
 import { facts, html, notices, table, writePage, type Figure, type Html } from "@surgkit/report";
 import { ContactSheet, SHEET_STYLE } from "./contact-sheet.js";
-import type { Inspection } from "./inspection.js";
-import { classRows, describeTask, overview } from "./summary.js";
+import type { Inspection, TaskSummary } from "./inspection.js";
+import { AGREEMENT_COLUMNS, agreementRows, classRows, describeTask, overview } from "./summary.js";
 import { drawThumbnails } from "./thumbnails.js";
 
 const MOST = { classes: 24, operations: 250 };
 
 const STYLE = `${SHEET_STYLE}
-.balance { display: grid; grid-template-columns: fit-content(45%) 1fr repeat(3, max-content); gap: .1rem 1rem; align-items: center; font-size: .88rem }
+.balance { display: grid; grid-template-columns: fit-content(45%) 1fr repeat(var(--figures), max-content); gap: .1rem 1rem; align-items: center; font-size: .88rem }
 .balance > * { overflow-wrap: anywhere }
 .balance i { height: .7rem; border-radius: 2px; background: var(--accent) }
 .balance .number { text-align: right }
@@ -17,19 +17,30 @@ section > dl:first-child { margin: 0 0 1rem; color: var(--text); font-size: 1rem
 
 function classBalance(inspection: Inspection, task: string): Html {
   const { rows, rest } = classRows(inspection, task, MOST.classes);
-  const largest = Math.max(1, ...rows.map(({ count }) => count));
-  const headings = [inspection.tasks[task]!.unit, "share", "operations"].map(
+  const largest = Math.max(Number.MIN_VALUE, ...rows.map(({ share }) => share));
+  const { unit, seconds: isTimed } = inspection.tasks[task]!;
+  const headings = [unit, ...(isTimed ? ["time", "share of time"] : ["share"]), "operations"].map(
     (name) => html`<span class="number muted">${name}</span>`,
   );
-  const bars = rows.map(({ name, count, share, operations }) => {
-    const figures = [formatCount(count), `${(100 * share).toFixed(1)}%`, formatCount(operations)];
+  const bars = rows.map(({ name, count, seconds, share, operations }) => {
+    const time = seconds === undefined ? [] : [formatElapsed(seconds)];
+    const figures = [formatCount(count), ...time, `${(100 * share).toFixed(1)}%`, formatCount(operations)];
     return html`<span>${name}</span
-      ><i style="width: ${((100 * count) / largest).toFixed(1)}%"></i
+      ><i style="width: ${((100 * share) / largest).toFixed(1)}%"></i
       >${figures.map((figure) => html`<span class="number">${figure}</span>`)}`;
   });
   const more = rest > 0 ? html`<p class="muted">And ${formatCount(rest)} more classes, none larger.</p>` : "";
-  return html`<div class="balance"><span></span><span></span>${headings}${bars}</div>
+  return html`<div class="balance" style="--figures: ${headings.length}">
+      <span></span><span></span>${headings}${bars}
+    </div>
     ${more}`;
+}
+
+function agreementTable({ agreement }: TaskSummary): Html {
+  if (!agreement) return html``;
+  const note = "Over the time that at least two labelled. The counts above are those of their majority.";
+  const columns = AGREEMENT_COLUMNS.map((name) => ({ name }));
+  return table({ title: "Agreement", note, columns, rows: agreementRows(agreement) });
 }
 
 function operationsTable({ operations }: Inspection): Html {
@@ -67,7 +78,7 @@ export async function writeInspectionReport(
     return html`<section>
       <h2>${task}</h2>
       <p class="muted">${describeTask(summary)}</p>
-      ${classBalance(inspection, task)}
+      ${classBalance(inspection, task)} ${agreementTable(summary)}
       ${shown ? sheet.draw(shown) : html`<p class="muted">There are no pixels to show.</p>`}
     </section>`;
   });

@@ -12,17 +12,7 @@ export async function accountsOf(
   const untimed = records.some(({ frame, time }) => frame !== undefined && time === undefined);
   const recording = untimed ? await open() : undefined;
   const times = new Map(recording?.sample(recording.frameCount).map(({ index, time }) => [index, time]));
-  const tasks = new Set<string>();
-  for (const { labels, watched } of records) {
-    for (const task in labels) tasks.add(task);
-    for (const task in watched) tasks.add(task);
-  }
-  return new Map(
-    [...tasks].flatMap((task) => {
-      const account = Account.of(records, task, (frame) => times.get(frame));
-      return account ? [[task, account] as const] : [];
-    }),
-  );
+  return Account.byTask(records, (frame) => times.get(frame));
 }
 
 /** Whether several classes may hold, where the dataset, its codebook or the task's name says. */

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { distinct, idKey, invalidArgument, some } from "@surgkit/base/internal";
 import type { Labels, TaskClasses } from "@surgkit/timeline/format";
 import { withoutExtension } from "../hospital/archive.js";
+import { withoutSite } from "../loaders/operations.js";
 import type { Footage } from "../records/record.js";
 
 /** What people have said of one recording. An operation with several recordings, each on its own clock, has several. */
@@ -24,9 +25,6 @@ export interface LabelSet {
   /** What the user should be told, such as time that was left unlabelled because sources contradict each other. */
   warnings: string[];
 }
-
-/** An id without its site, as `case3` is of `hospital/case3`. */
-export const withoutSite = (operation: string): string => operation.slice(operation.indexOf("/") + 1);
 
 const DERIVED_FILE = /\.(npy|safetensors|json|csv|tsv|txt|vtt)$/i;
 

@@ -5,12 +5,14 @@ import { append, badData, countEach, distinct, getOrInsert, idKey, some } from "
 import type { TrueSpan } from "@surgkit/timeline/format";
 import { withoutExtension } from "../hospital/archive.js";
 import { valueKey } from "../hospital/values.js";
+import { withoutSite } from "../loaders/operations.js";
 import { footageKey, isHidden, openFootage, recordsBySource } from "../records/footage.js";
 import type { DataRecord, Dataset, Footage } from "../records/record.js";
 import type { Account } from "../spans/account.js";
+import { Contradictions } from "../spans/contradictions.js";
 import { accountsOf, statedMultiLabel } from "./accounts.js";
-import { withoutSite, type LabelledOperation, type LabelSet } from "./label-set.js";
-import { Contradictions, mergeSources } from "./merge.js";
+import type { LabelledOperation, LabelSet } from "./label-set.js";
+import { mergeSources } from "./merge.js";
 
 type Identity = Omit<LabelledOperation, "labels">;
 

@@ -7,6 +7,7 @@ import type { Codebook } from "../records/codebook.js";
 import { footageKey, isSameFootage } from "../records/footage.js";
 import {
   recordSchema,
+  type Agreement,
   type DataRecord,
   type Dataset,
   type Footage,
@@ -21,7 +22,7 @@ import { Tally } from "./tally.js";
 const compiledSchema = z.compile(recordSchema);
 
 const HOW_TO_CONFIRM =
-  'To confirm one, set its "source" to "confirmed" or, in a table with a column "predicted", fill in "truth".';
+  'To confirm one, set its "source" to "confirmed", fill in "truth" beside a column "predicted", or submit it in Label Studio.';
 
 /** Holds a loader to the order that builders rely on, and notes whose pixels are absent. */
 class OrderCheck {
@@ -61,6 +62,7 @@ export class LoadedDataset implements Dataset {
   readonly name: string;
   readonly licence: Licence;
   codebook?: Codebook;
+  agreement?: Record<string, Agreement>;
   readonly #classes = new Map<string, Set<string>>();
   readonly #multiLabel = new Map<string, boolean>();
   readonly #warnings = new Set<string>();
@@ -95,6 +97,7 @@ export class LoadedDataset implements Dataset {
         this.#declare(name, classes);
         if (multiLabel !== undefined) this.#multiLabel.set(name, multiLabel);
       },
+      noteAgreement: (name, agreement) => (this.agreement = { ...this.agreement, [name]: agreement }),
       useCodebook: (codebook) => (this.codebook = codebook),
     };
     const [order, operations] = [new OrderCheck(), new Set<string>()];

@@ -1,6 +1,6 @@
 import { badData, getOrInsert, type Origin } from "@surgkit/base/internal";
-import { haveSame } from "../spans/overlay.js";
 import type { LoadedRecord } from "./loader.js";
+import { haveSame } from "./names.js";
 
 type Shared = Pick<LoadedRecord, "operation" | "footage" | "part" | "fold">;
 

@@ -1,5 +1,5 @@
 import type { Codebook } from "../records/codebook.js";
-import type { DataRecord, Licence } from "../records/record.js";
+import type { Agreement, DataRecord, Licence } from "../records/record.js";
 
 /** A record as a loader gives it. `time` may be left out where it is `frame / footage.fps`. */
 export type LoadedRecord = Omit<DataRecord, "dataset" | "licence">;
@@ -10,6 +10,8 @@ export interface LoaderContext {
   /** Lists a task's classes in the source's order, so that those that never occur are counted too. */
   declare(task: string, classes: readonly string[], multiLabel?: boolean): void;
   useCodebook(codebook: Codebook): void;
+  /** Says how far the annotators agree whose majority the records are. */
+  noteAgreement?(task: string, agreement: Agreement): void;
   signal?: AbortSignal;
 }
 

@@ -4,6 +4,9 @@ import { simplify } from "./names.js";
 
 export const pad = (number: number | string, width: number): string => String(Number(number)).padStart(width, "0");
 
+/** An id without its site or source, as `case3` is of `hospital/case3`. */
+export const withoutSite = (operation: string): string => operation.slice(operation.indexOf("/") + 1);
+
 /** Cholec80, CholecT45 and CholecT50 give one operation one number. Those above 80 are from Cholec120. */
 export const cholecOperation = (number: number): string => `cholec/${pad(number, 2)}`;
 
@@ -27,7 +30,7 @@ export function endoscapesOperation(number: number): string {
 
 /** `VID70`, `video70.mp4`, `Hei-Chole7` and `007` are known by their numbers. */
 function ownName(name: string): string {
-  const simple = simplify(name.slice(name.indexOf("/") + 1).replace(/\.(mp4|avi|mpg|json|txt)$/i, ""));
+  const simple = simplify(withoutSite(name).replace(/\.(mp4|avi|mpg|json|txt)$/i, ""));
   return /^(?:vid|video|v|heichole)?0*(\d+)$/.exec(simple)?.[1] ?? simple;
 }
 

@@ -13,7 +13,7 @@ import {
   type Group,
   type SplitUnit,
 } from "../splits/groups.js";
-import { assignAvailable } from "../splits/split-groups.js";
+import { assignAvailable, describeFewToTrain } from "../splits/split-groups.js";
 import type { Settings } from "./options.js";
 import { sourcesOf, type Segment } from "./segment.js";
 import type { QuestionSource } from "./source.js";
@@ -71,7 +71,10 @@ function planSides(
   if (moved.length > 0)
     warnings.push(`To stay on one side, these left the side that a source gives them: ${some(moved)}.`);
   const free = groups.filter((group) => !parts.has(group));
-  return new Map([...parts, ...assignAvailable(free, RATIOS, options.seed).parts]);
+  const sides = new Map([...parts, ...assignAvailable(free, RATIOS, options.seed).parts]);
+  const trained = [...sides].flatMap(([group, part]) => (part === "train" ? group.operations : []));
+  if (free.length > 0) warnings.push(...describeFewToTrain(trained.length, byOperation.size));
+  return sides;
 }
 
 /** Each operation's side. One that several datasets hold has one side in all of them. */

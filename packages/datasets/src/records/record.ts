@@ -90,6 +90,22 @@ export const licenceSchema = z.object({
 /** A source's terms, as its owners state them. */
 export type Licence = z.infer<typeof licenceSchema>;
 
+/**
+ * How far a task's annotators agree, over the time that at least two of them labelled. They agree when they give the same
+ * classes, or all give none.
+ */
+export interface Agreement {
+  annotators: string[];
+  operations: number;
+  seconds: number;
+  /** Of that time, from 0 to 1: the mean over the pairs of annotators at each moment. */
+  share: number;
+  /** Fleiss's. Absent where everybody gave the same throughout. */
+  kappa?: number;
+  /** The same for each two annotators, with Cohen's kappa. */
+  pairs: { annotators: [string, string]; operations: number; seconds: number; share: number; kappa?: number }[];
+}
+
 export interface RecordsOptions extends TaskOptions {
   /** Also gives what a model predicted, which may be shown but is never the truth. */
   predicted?: boolean;
@@ -108,6 +124,8 @@ export interface Dataset {
   readonly classes: Readonly<Record<string, readonly string[]>>;
   /** Whether several classes may hold at once, for the tasks of which the source says. Whole once `records` has ended. */
   readonly multiLabel?: Readonly<Record<string, boolean>>;
+  /** By task, where several annotators labelled one recording. The records are their majority. Whole once those have ended. */
+  readonly agreement?: Readonly<Record<string, Agreement>>;
   /** What its findings mean, where the source says. Set once `records` has given a record. */
   readonly codebook?: Codebook;
   /** What the user should be told. Whole once `records` has ended. */

@@ -1,3 +1,9 @@
+import { annotationLoader } from "../annotations/annotation.js";
+import { anvil } from "../annotations/anvil.js";
+import { boris } from "../annotations/boris.js";
+import { elan } from "../annotations/elan.js";
+import { labelStudio } from "../annotations/label-studio.js";
+import { isTimelineTable, timelines } from "../annotations/timelines.js";
 import { folderLoader } from "../hospital/folder-loader.js";
 import { tableLoader } from "../hospital/table/loader.js";
 import type { Loader } from "../loaders/loader.js";
@@ -19,6 +25,14 @@ import { ldPolypVideo } from "../loaders/sources/ldpolypvideo.js";
 import { simSurgSkill } from "../loaders/sources/simsurgskill.js";
 import { surgBench, surgBenchPaper } from "../loaders/sources/surgbench.js";
 
+/** A timeline's CSV is a table too, but only its own reader knows what its rows leave unsaid. */
+const tableOrTimeline: Loader = {
+  ...tableLoader,
+  async *read(path, context) {
+    yield* ((await isTimelineTable(path)) ? annotationLoader(timelines) : tableLoader).read(path, context);
+  },
+};
+
 export const BUILT_IN: readonly Loader[] = [
   aixSuture,
   autoLaparo,
@@ -39,5 +53,6 @@ export const BUILT_IN: readonly Loader[] = [
   surgBench,
   surgBenchPaper,
   folderLoader,
-  tableLoader,
+  tableOrTimeline,
+  ...[anvil, boris, elan, labelStudio, timelines].map(annotationLoader),
 ];

@@ -1,9 +1,11 @@
 import { append } from "@surgkit/base/internal";
 import type { TrueSpan } from "@surgkit/timeline/format";
+import { joined, unite } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import { roundToMicroseconds } from "@surgkit/video/internal";
 import type { DataRecord } from "../records/record.js";
-import { ALWAYS, extend, overlay, union } from "./overlay.js";
+import type { Contradiction } from "./contradictions.js";
+import { ALWAYS, overlay } from "./overlay.js";
 
 /** Seconds by which one span may run into the next through rounding, or because its end is included. */
 const SLOPPY_OVERLAP = 2;
@@ -18,12 +20,6 @@ interface Layer {
   span: Span;
   label?: string;
   unseen?: boolean;
-}
-
-/** Time that is left unlabelled, since it is given several classes where only one can hold. */
-export interface Contradiction {
-  span: Span;
-  labels: string[];
 }
 
 const rounded = ({ from, to }: Span): Span => ({ from: roundToMicroseconds(from), to: roundToMicroseconds(to) });
@@ -56,7 +52,7 @@ export class Account {
     let held: { from: number; labels: string[] } | undefined;
     const release = (next: number): void => {
       if (!held) return;
-      extend(frames, rounded({ from: held.from, to: Math.min(held.from + LONGEST_HOLD, next) }), held.labels);
+      frames.push({ span: { from: held.from, to: Math.min(held.from + LONGEST_HOLD, next) }, labels: held.labels });
     };
     for (const { labels, span = ALWAYS, frame, time, watched } of records) {
       if (watched && Object.hasOwn(watched, task)) account.#watch(span, watched[task]!);
@@ -68,10 +64,21 @@ export class Account {
       held = { from, labels: labels[task]! };
     }
     release(Infinity);
-    for (const { span, labels } of frames) account.#add(span, labels);
+    for (const { span, labels } of joined(frames)) account.#add(span, labels);
     account.#isPartial ||= frames.length > 0;
     account.#hasEmptyFrames = frames.some(({ labels }) => labels.length === 0);
     return account.#classes.size + account.#looked.length > 0 ? account : undefined;
+  }
+
+  /** Of each task that the records speak of. */
+  static byTask(records: readonly Labelling[], timeOf?: (frame: number) => number | undefined): Map<string, Account> {
+    const byTask = new Map<string, Labelling[]>();
+    for (const record of records) {
+      for (const task in record.labels) append(byTask, task, record);
+      for (const task in record.watched) if (!Object.hasOwn(record.labels, task)) append(byTask, task, record);
+    }
+    const accounts = [...byTask].map(([task, own]) => [task, Account.of(own, task, timeOf)] as const);
+    return new Map(accounts.filter((entry): entry is [string, Account] => entry[1] !== undefined));
   }
 
   /** Whether it shows that the task is not one in which exactly one class holds. */
@@ -81,25 +88,25 @@ export class Account {
     return false;
   }
 
-  /** Its spans in order, with none that overlap. */
+  /** Its spans in order, and the time that is given several classes where only one can hold. */
   resolve(multiLabel: boolean): { spans: TrueSpan[]; contradictions: Contradiction[] } {
     const layers = this.#layers();
     if (multiLabel) {
-      for (const span of this.#isPartial ? union(this.#looked) : [ALWAYS]) layers.push({ span });
-      for (const span of union(this.#unseen)) layers.push({ span, unseen: true });
+      for (const span of this.#isPartial ? unite(this.#looked) : [ALWAYS]) layers.push({ span });
+      for (const span of unite(this.#unseen)) layers.push({ span, unseen: true });
     }
     const [spans, contradictions]: [TrueSpan[], Contradiction[]] = [[], []];
     for (const { span, holding } of overlay(layers)) {
       const classes = multiLabel ? holding : withoutSloppy(holding);
       const labels = classes.flatMap(({ label }) => label ?? []);
       if (!multiLabel && labels.length > 1) contradictions.push({ span, labels });
-      else if (!holding.some(({ unseen }) => unseen)) extend(spans, span, labels);
+      else if (!holding.some(({ unseen }) => unseen)) spans.push({ span, labels });
     }
-    return { spans, contradictions };
+    return { spans: joined(spans), contradictions };
   }
 
   #layers(): Layer[] {
-    return [...this.#classes].flatMap(([label, spans]) => union(spans).map((span) => ({ span, label })));
+    return [...this.#classes].flatMap(([label, spans]) => unite(spans).map((span) => ({ span, label })));
   }
 
   #add(span: Span, labels: readonly string[]): void {

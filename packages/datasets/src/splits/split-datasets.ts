@@ -4,7 +4,7 @@ import { findOperation } from "../loaders/operations.js";
 import type { Dataset, Part } from "../records/record.js";
 import { certainGroups, groupUnits, sidesOfGroup, type Group } from "./groups.js";
 import { sidesOf, type SplitPlan } from "./split-file.js";
-import { assignGroups, assignParts, type Ratios } from "./split-groups.js";
+import { assignGroups, assignParts, describeFewToTrain, type Ratios } from "./split-groups.js";
 import { LabelCounts, survey, unitsOf, type Survey } from "./survey.js";
 
 export interface SplitOptions extends TaskOptions {
@@ -141,5 +141,9 @@ export async function splitDatasets(datasets: readonly Dataset[], options: Split
     .filter(({ length }) => length > 1);
   const plan = { ...planFor(groups, fixed, options), together };
   const sides = balanceOf(plan, operations);
+  const folds = plan.folds?.map(({ length }) => length);
+  const trained = folds ? folds.reduce((a, b) => a + b) - Math.max(...folds) : plan.train!.length;
+  // Folds are already the remedy for having few, unless they too leave only one.
+  if (!folds || trained === 1) warnings.push(...describeFewToTrain(trained, operations.size));
   return { plan, sides, warnings: [...warnings, ...sides.flatMap(describeAbsentClasses)] };
 }

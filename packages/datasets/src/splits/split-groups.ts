@@ -41,6 +41,15 @@ export function assignParts(groups: readonly Group[], ratios: Ratios, seed: numb
   );
 }
 
+/** The warning about a split that holds out so many of few operations that a model has almost none to learn from. */
+export function describeFewToTrain(trained: number, all: number): string[] {
+  if (trained === 0 || trained > 2 || trained === all) return [];
+  return [
+    `Only ${trained} of the ${all} operations ${trained === 1 ? "is" : "are"} left to train on, which is too few to learn what varies between patients. ` +
+      'Label more, or hold out one at a time with "data split --folds".',
+  ];
+}
+
 /** As `assignParts`, but with too few groups it leaves sides `unfilled`: first val, and then test. */
 export function assignAvailable(
   groups: readonly Group[],

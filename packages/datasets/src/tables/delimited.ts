@@ -3,6 +3,7 @@ import { badData, explainReading } from "@surgkit/base/internal";
 import { unescapeFormula } from "@surgkit/report/internal";
 import Papa from "papaparse";
 import { commonest, HEAD_ROWS, isFilled, tidy, type Grid, type RawRow } from "./cells.js";
+import { fenceFilter, openingFence } from "./fences.js";
 
 /** The comma is last, since it also occurs inside the cells of tables that use another. */
 const SEPARATORS = ["\t", ";", "|", ","];
@@ -58,7 +59,8 @@ function parseRows(
 }
 
 /** Papa's own Node stream drops quoting errors, and is far slower than its parser when the reader lags. */
-async function* readPages(file: string, separator: string): AsyncGenerator<RawRow[], void> {
+async function* readPages(file: string, separator: string, fence?: number): AsyncGenerator<RawRow[], void> {
+  const isInside = fenceFilter(file, fence);
   let [rest, line] = ["", 1];
   for await (const piece of readText(file)) {
     const text = line === 1 ? (rest + piece.text).replace(SEPARATOR_LINE, "") : rest + piece.text;
@@ -68,7 +70,7 @@ async function* readPages(file: string, separator: string): AsyncGenerator<RawRo
     }
     const parsed = parseRows(text, separator, line, piece.last);
     ({ rest, line } = parsed);
-    yield parsed.rows;
+    yield parsed.rows.filter(isInside);
     if (parsed.broken) throw badData({ file, line }, "A quoted cell does not end where it should.", QUOTING);
     if (rest.length > MAX_ROW_LENGTH) {
       throw badData({ file, line }, "The row has over 2 million characters, or a quote is never closed.", QUOTING);
@@ -88,10 +90,12 @@ export async function delimitedGrids(file: string): Promise<Grid[]> {
   const present = SEPARATORS.filter((separator) => separator === "," || text.includes(separator));
   return (declared ? [declared] : present)
     .map((separator) => {
-      const head = parseRows(`${text}\n`, separator, 1, false).rows;
+      const all = parseRows(`${text}\n`, separator, 1, false).rows;
+      const fence = openingFence(all);
+      const head = all.filter(({ line }) => line > (fence ?? 0));
       // The right separator gives the most rows of one width.
       const { count } = commonest(head.map(({ cells }) => cells.length).filter((width) => width > 1));
-      return { separator, head, count, pages: () => readPages(file, separator) };
+      return { separator, head, count, pages: () => readPages(file, separator, fence) };
     })
     .sort((a, b) => b.count - a.count);
 }

@@ -182,3 +182,25 @@ describe.skipIf(!data)("on the real files in SURGKIT_TEST_DATA", () => {
     expect(warnings.join()).toMatch(/differ only in case/);
   });
 });
+
+test.each([
+  ["../all/2.png", 'a link to "../all/2.png" that was unpacked as text'],
+  ["version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "a Git LFS pointer"],
+  ["", "empty"],
+])("an image that holds only %j is missing, and is named", async (text, what) => {
+  const folder = layout({ ...LABELS, ...images(1, 3, 9), "videos/VID01/2.png": text });
+  const { coverage, warnings } = await inspect("cholect50", folder);
+  expect(coverage).toMatchObject({ missing: 1, unlabelled: 0, excluded: 0 });
+  expect(warnings.join()).toContain(`VID01/2.png is ${what}`);
+});
+
+test("the shares and the imbalance of spans are of time", async () => {
+  const folder = layout({ "t.csv": lines("video,start,end,phase", "v,0,1,short", "v,1,116,long", "v,50,60,long") });
+  const inspection = await inspect("table", join(folder, "t.csv"));
+  expect(inspection.tasks.phase).toMatchObject({
+    labelledSeconds: 116,
+    seconds: { short: 1, long: 115 },
+    imbalance: 115,
+  });
+  expect(formatInspection(inspection)).toMatch(/short +1 +0:00:01 +0\.9%[^]*long +2 +0:01:55 +99\.1%/);
+});

@@ -44,8 +44,15 @@ describe("Cholec80", () => {
     ]);
   });
 
-  test("refuses images that are numbered by the video's frames", async () => {
-    await expect(load("cholec80", layout({ ...labels, ...images(0, 25, 50) }))).rejects.toThrow(/do not count seconds/);
+  test.each([0, 1])("reads images that are numbered by the video's frames, from %i", async (first) => {
+    const { records } = await load("cholec80", layout({ ...labels, ...images(first, 25 + first, 50 + first) }));
+    expect(records.map(({ frame, sourceFrame, footage }) => [frame - first, sourceFrame, footage.fps])).toEqual(
+      [0, 25, 50].map((frame) => [frame, frame, 25]),
+    );
+  });
+
+  test("refuses images whose numbers are neither frames nor seconds", async () => {
+    await expect(load("cholec80", layout({ ...labels, ...images(0, 1000, 2000) }))).rejects.toThrow(/count neither/);
   });
 
   test.each([
@@ -187,6 +194,25 @@ test("an operation that three datasets share has one id", async () => {
 });
 
 describe("AutoLaparo", () => {
+  test("reads the folders of frames that its owners' scripts write", async () => {
+    const { records, warnings } = await load(
+      "autolaparo",
+      layout({
+        "labels/label_01.txt": lines("Frame\tPhase", "0001\t1", "0002\t7"),
+        "camera_motion_label.txt": lines("Clip\tLabel\tPhase", "001\t5\t2"),
+        ...Object.fromEntries(
+          ["01/0001", "01/0002", "001/001", "001/009"].map((name) => [`frames/${name}.png`, png()]),
+        ),
+      }),
+    );
+    expect(records).toMatchObject([
+      { footage: { kind: "frames", fps: 1 }, frame: 1, sourceFrame: 0, labels: { phase: ["Preparation"] } },
+      { footage: { kind: "frames", fps: 1 }, frame: 2, sourceFrame: 25, labels: { phase: ["Washing"] } },
+      { footage: { kind: "frames", fps: 25 }, labels: { motion: ["Zoom-in"] } },
+    ]);
+    expect(warnings).not.toContain("missing");
+  });
+
   test("counts rows as seconds from 1 and phases from 1, and reads both tasks", async () => {
     const root = layout({
       "task1/labels/label_11.txt": lines("Frame\tPhase", "0001\t1", "0002\t1", "0003\t7"),

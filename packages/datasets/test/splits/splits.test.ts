@@ -93,3 +93,9 @@ test("a different split is replaced only on request", async () => {
   await writeSplit(file, { train: ["b"], test: ["a"] }, { replace: true });
   expect((await readSplit(file)).partOf("a")).toBe("test");
 });
+
+test("a split that leaves almost nothing to train on says so", async () => {
+  const warningsOf = async (count, options) => (await split(numbered(count), options)).warnings.join();
+  expect(await warningsOf(3)).toContain("Only 1 of the 3 operations is left to train on");
+  expect((await warningsOf(3, { folds: 3 })) + (await warningsOf(10))).not.toContain("left to train on");
+});

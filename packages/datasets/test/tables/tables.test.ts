@@ -87,3 +87,16 @@ test("any text that we write is read back, and no cell starts a formula", async 
     }),
   );
 });
+
+test("a Markdown fence, and the prose around it, are not rows", async () => {
+  const read = async (...rows) => {
+    const table = await openTable(join(layout({ "t.csv": rows.join("\n") }), "t.csv"));
+    const found = [table.columns];
+    for await (const { cells } of table.rows) found.push(cells);
+    return found.join(" ");
+  };
+  expect(await read("```csv", "a,b", "1,2", "```")).toBe("a,b 1,2");
+  expect(await read("Here it is, as asked:", "```", "a,b", "1,2", "```", "Anything else?")).toBe("a,b 1,2");
+  expect(await read("a,b", "1,2", "```")).toBe("a,b 1,2");
+  await expect(read("```", "a,b", "1,2", "```", "3,4")).rejects.toThrow(/line 5: .* outside the Markdown fence/);
+});

@@ -1,6 +1,8 @@
 // Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
 export { assemble } from "./assemble.js";
 export { hasPersonsWork } from "./copies.js";
+export { parseCsv } from "./forms/csv.js";
+export { parseLabelStudio } from "./forms/read-label-studio.js";
 export { filesIn, findTimelines, isFolder } from "./read.js";
 export { isStamped } from "./schema.js";
 export { coverageOf } from "./segments.js";

@@ -25,6 +25,7 @@ export function addBuildOptions(command: Command): Command {
     .option("--seed <n>", "decides the sides and which clips are taken (default: 0)", wholeNumber(0))
     .option("--unlabelled <path>", "a video or a folder of videos, for pretraining alone; may be repeated", repeatable)
     .option("--share", "leave out sources whose terms do not let clips be passed on")
+    .option("--share-own", "as --share, and state that your own recordings may be passed on, so that they stay in")
     .addOption(pseudonymsOption())
     .option("--keep-blank", "keep frames that are all black or all white")
     .option("--skip-unreadable", "count footage that cannot be read and go on, instead of stopping")

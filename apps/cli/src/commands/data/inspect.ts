@@ -15,16 +15,18 @@ Names:
   aixsuture, autolaparo, avos, cholec80, cholect45, cholect50,
   colonoscopic, endo-fm, endoscapes, heichole, hyper-kvasir, jigsaws,
   kvasir-capsule, lapgyn4, ldpolypvideo, simsurgskill, surgbench, surgbench-paper
-  For your own data: folder (a folder for each class), table (a column mapping)
+  For your own data: folder (a folder for each class), table (a table or its mapping),
+  anvil, boris, elan, label-studio, timelines (a file of that kind, or a folder of them)
 
-Example:
+Examples:
+  surgkit data inspect anvil annotations
   surgkit data inspect cholect50 CholecT50 --report cholect50.html`;
 
 export function inspectCommand(terminal: Terminal): Command {
   return new Command("inspect")
     .description("count a dataset's labels, check them against its frames, and show its licence")
     .argument("<name>", "the dataset's name")
-    .argument("<path>", "its folder")
+    .argument("<path>", "its folder or file")
     .option("--report <file.html>", "also write a page that draws labels and boxes on their frames")
     .addOption(
       new Option("--labels-only", "skip the check against the frames, which reads every video").conflicts("report"),

@@ -42,7 +42,11 @@ function rolesOf({ file, columns: header }: Table, mapping: Mapping, stated: rea
 }
 
 /** Drops the columns that mean something only beside others. */
-function inContext({ task, predicted, truth, ...roles }: Roles, header: readonly string[], mapping: Mapping): Roles {
+function inContext(
+  { task, predicted, truth, annotator, ...roles }: Roles,
+  header: readonly string[],
+  mapping: Mapping,
+): Roles {
   const { phase, step, instrument, event, label } = roles;
   const isPredictions = predicted && !(phase ?? step ?? instrument ?? event ?? label ?? Object.keys(mapping.labels)[0]);
   // A list of events may have one column of times.
@@ -50,6 +54,7 @@ function inContext({ task, predicted, truth, ...roles }: Roles, header: readonly
   return {
     ...roles,
     from,
+    ...(from && { annotator }),
     ...(isPredictions && { predicted, truth }),
     ...(from && (isPredictions || label) && { task }),
   };

@@ -120,6 +120,8 @@ export class LabelReader {
     );
     const labels = read(row);
     if (labels) said.labels[task] = labels;
+    // As a timeline's CSV writes the time that a person watched.
+    else if (this.columns.source && column === this.columns.label) said.watched = { ...said.watched, [task]: true };
   }
 
   #readColumns(row: Row): RowLabels {

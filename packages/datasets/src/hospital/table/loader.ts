@@ -1,8 +1,10 @@
-import { append, badData, byCodeUnit, getOrInsert, idKey } from "@surgkit/base/internal";
+import { append, badData, byCodeUnit, getOrInsert, groupBy, idKey } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
+import { byConsensus, type AnnotatedRecord } from "../../loaders/consensus.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
 import { Tally } from "../../loaders/tally.js";
 import type { Footage } from "../../records/record.js";
+import { multiLabelByName } from "../../spans/tasks.js";
 import type { Row } from "../../tables/row.js";
 import type { Table } from "../../tables/table.js";
 import { OWN_DATA } from "../archive.js";
@@ -109,6 +111,7 @@ async function* readMapped(
   const labelReader = new LabelReader(columns, findings, context);
   const spanReader = columns.from ? new SpanReader(mapping, columns, recordings, context) : undefined;
   const [overlaps, blank] = [new Overlaps(findings), new Tally()];
+  const annotated: AnnotatedRecord[][] = [];
   const points = new Points(columns, () => cases.flatMap(({ rows }) => rows));
   for (const { recording, operation, rows } of cases) {
     const timed = spanReader ? await spanReader.read(recording, rows) : undefined;
@@ -125,8 +128,11 @@ async function* readMapped(
       return [timed ? { ...record, ...points.read(row, timed[i]!, said.labels) } : record];
     });
     if (mapping.watched === "rows" || columns.predicted) records.forEach(watchOwnSpan);
-    yield* overlaps.withoutRepeats(records);
+    const unchecked = doubtPredicted(records);
+    if (columns.annotator === undefined) yield* [...overlaps.withoutRepeats(records), ...unchecked];
+    else annotated.push([...byAnnotator(records, rows, columns.annotator, overlaps), ...unchecked]);
   }
+  yield* byConsensus(annotated, context, new Map(findings.map(({ name, multiple }) => [name, Boolean(multiple)])));
 
   spanReader?.report();
   labelReader.report();
@@ -137,6 +143,32 @@ async function* readMapped(
     context.warn(`${blank.count} of the rows have no label and no caption, as ${blank.first} has not.`);
   people.report(cases, context);
   for (const text of recordings.warnings("row")) context.warn(text);
+}
+
+/** Each row has one record. Two annotators who write the same do not repeat each other. */
+function byAnnotator(records: LoadedRecord[], rows: Row[], column: string, overlaps: Overlaps): AnnotatedRecord[] {
+  const named = records.map((record, i) => ({ record, annotator: rows[i]!.optional(column) }));
+  return [...groupBy(named, ({ annotator }) => annotator)].flatMap(([annotator, own]) =>
+    [...overlaps.withoutRepeats(own.map(({ record }) => record))].map((record) => ({ ...record, annotator })),
+  );
+}
+
+/**
+ * While a recording's predictions of a task are not all checked, the absence of a row proves nothing, and nor does a
+ * confirmed row prove that it is alone where a predicted one overlaps it. Returns the records that say so.
+ */
+function doubtPredicted(records: readonly LoadedRecord[]): LoadedRecord[] {
+  const tasksOf = ({ labels }: LoadedRecord): string[] =>
+    Object.keys(labels).filter((task) => multiLabelByName(task) !== false);
+  const open = new Set(records.flatMap((record) => (record.predicted ? tasksOf(record) : [])));
+  const checked = records.filter((record) => !record.predicted && tasksOf(record).some((task) => open.has(task)));
+  for (const record of checked)
+    for (const task of tasksOf(record)) if (open.has(task)) record.watched = { ...record.watched, [task]: true };
+  if (checked.length === 0) return [];
+  return records.flatMap(({ predicted, labels, operation, patient, surgeon, footage, span, origin }) => {
+    const watched = Object.fromEntries(Object.keys(labels).map((task) => [task, false]));
+    return predicted ? { operation, patient, surgeon, footage, span, labels: {}, watched, origin } : [];
+  });
 }
 
 function watchOwnSpan(record: LoadedRecord): void {

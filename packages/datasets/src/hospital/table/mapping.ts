@@ -36,6 +36,7 @@ export const USUAL_NAMES = {
   source: ["source"],
   predicted: ["predicted"],
   truth: ["truth"],
+  annotator: ["annotator", "annotator id"],
   caption: ["caption"],
 } as const;
 export type Role = keyof typeof USUAL_NAMES;

@@ -12,7 +12,7 @@ import { RecordingClock } from "./recording-clock.js";
 import type { IndexedRecording, RecordingIndex } from "../recording-index.js";
 
 /** Seconds by which a time may miss its recording: a player rounds its counter, and a theatre's log its minutes. */
-const SLACK = { elapsed: 2, clock: 60 };
+export const SLACK = { elapsed: 2, clock: 60 };
 
 /** Reads the spans of a table that has a column of starts, in seconds on their recording's clock. A point has no length. */
 export class SpanReader {

@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import type { Footage } from "../../records/record.js";
 import type { Row } from "../../tables/table.js";
 import { partByNumber } from "../common.js";
+import { onImages } from "../frame-folders.js";
 import { FrameLabels } from "../frame-labels.js";
 import { Layout, videoNamed } from "../layout.js";
 import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
@@ -51,6 +52,7 @@ async function* readPhases(
   if (first === 0)
     context.warn("This copy has a phase 0, so its phases are taken to run from 0 to 6, not from 1 to 7.");
   const videos = await layout.numbered(videoNamed("(\\d\\d?)"));
+  const folders = videos.size > 0 ? new Map<number, string>() : await layout.numbered(/^(\d\d?)$/);
   for (const [video, file] of files) {
     const name = pad(video, 2);
     const source = videos.get(video) ?? join(dirname(file), "../videos", `${name}.mp4`);
@@ -63,8 +65,10 @@ async function* readPhases(
         classAt(row, label, PHASES, first),
       ]);
     }
-    const footage: Footage = { path: source, kind: "video", fps };
-    yield* labels.records({ operation: `autolaparo/${name}`, part: partByNumber(video, 10, 14), footage });
+    const folder = folders.get(video);
+    const footage: Footage = folder ? { path: folder, kind: "frames", fps: 1 } : { path: source, kind: "video", fps };
+    const records = labels.records({ operation: `autolaparo/${name}`, part: partByNumber(video, 10, 14), footage });
+    yield* folder ? await onImages([...records], FPS, context) : records;
   }
 }
 
@@ -76,6 +80,8 @@ async function* readMotions(layout: Layout, file: string, context: LoaderContext
       "operation a clip is from, so each counts as its own: prefer the official split.",
   );
   const clips = await layout.numbered(videoNamed("(\\d{3})"));
+  // The owners' script keeps 16 frames of a clip's first half, each under its number in the clip.
+  const folders = clips.size > 0 ? new Map<number, string>() : await layout.numbered(/^(\d{3})$/);
   const seen = new Set<number>();
   const { rows, id, label } = await readRows(file, ["clip", "label"]);
   for (const row of rows) {
@@ -86,7 +92,9 @@ async function* readMotions(layout: Layout, file: string, context: LoaderContext
     yield {
       operation: `autolaparo-motion/${name}`,
       part: partByNumber(clip, 170, 227),
-      footage: { path: clips.get(clip) ?? join(dirname(file), "clips", `${name}.mp4`), kind: "video" },
+      footage: folders.has(clip)
+        ? { path: folders.get(clip)!, kind: "frames", fps: FPS }
+        : { path: clips.get(clip) ?? join(dirname(file), "clips", `${name}.mp4`), kind: "video" },
       labels: { motion: [classAt(row, label, MOTIONS)] },
       origin: row.origin,
     };
@@ -96,7 +104,7 @@ async function* readMotions(layout: Layout, file: string, context: LoaderContext
 /**
  * Reads `label_01.txt` and so on as the task `phase`, and `laparoscope_motion_label.txt` as the `motion` of each clip.
  * A row of phases labels the first frame of a second, counted from 1, although its column is headed `Frame`. Phases
- * count from 1, unless a file has a 0.
+ * count from 1, unless a file has a 0. The folders of frames that the owners' scripts write may stand for the videos.
  */
 export const autoLaparo: Loader = {
   name: "autolaparo",
@@ -104,7 +112,7 @@ export const autoLaparo: Loader = {
   async *read(path, context) {
     const layout = await Layout.of(path);
     const phases = await layout.numbered(/^label_(\d+)\.txt$/i);
-    const motions = await layout.one(/^laparoscope_motion_label\.txt$/i);
+    const motions = await layout.one(/^(laparoscope|camera)_motion_label\.txt$/i);
     if (phases.size === 0 && !motions) throw layout.lacks("labels/label_01.txt or laparoscope_motion_label.txt");
     if (phases.size > 0) yield* readPhases(layout, phases, context);
     if (motions) yield* readMotions(layout, motions, context);

@@ -1,11 +1,10 @@
 import { join } from "node:path";
-import { badData } from "@surgkit/base/internal";
-import { parseFrameName } from "@surgkit/video/internal";
 import type { Footage } from "../../records/record.js";
 import { numbersIn } from "../common.js";
+import { onImages } from "../frame-folders.js";
 import { FrameLabels } from "../frame-labels.js";
-import { Layout, list, videoNamed } from "../layout.js";
-import { creativeCommons, type LoadedRecord, type Loader, type LoaderContext } from "../loader.js";
+import { Layout, videoNamed } from "../layout.js";
+import { creativeCommons, type Loader } from "../loader.js";
 import { cholecOperation, pad } from "../operations.js";
 import { countAt, flagAt, namedClass, tableRows } from "../rows.js";
 
@@ -36,33 +35,10 @@ async function readLabels(phases: string | undefined, tools: string | undefined)
   return labels;
 }
 
-/** The labels of a copy that holds one image a second, numbered from 1 or, if it has an image 0, from 0. */
-async function onImages(
-  records: readonly (LoadedRecord & { frame: number })[],
-  folder: string,
-  context: LoaderContext,
-): Promise<LoadedRecord[]> {
-  const numbers = (await list(folder)).flatMap(({ name }) => parseFrameName(name)?.number ?? []);
-  const seconds = records.filter(({ frame }) => frame % FPS === 0);
-  const last = (records.at(-1)?.frame ?? 0) / FPS;
-  if (numbers.some((number) => number > 2 * last + FPS)) {
-    const problem = `Its images are numbered far past the ${Math.ceil(last)} s that are labelled, so they do not count seconds.`;
-    throw badData({ file: folder }, problem, "Give the videos, or one image a second numbered 1, 2, 3 and so on.");
-  }
-  const first = numbers.includes(0) ? 0 : 1;
-  if (first === 1) {
-    context.warn(
-      "These frames are numbered from 1, a second apart. Image n takes the labels of the video's frame 25 (n - 1), " +
-        "and is at n seconds, one later than in the video.",
-    );
-  }
-  return seconds.map((record) => ({ ...record, frame: record.frame / FPS + first, sourceFrame: record.frame }));
-}
-
 /**
  * Reads each frame's `phase` and `instrument` from `video01-phase.txt`, `video01-tool.txt` and so on. Phases are read
  * by name, and videos 1 to 40 are `train`. In a copy with one image a second, image `n` takes the labels of frame `25
- * (n - 1)`, or of `25 n` if there is an image 0.
+ * (n - 1)`, or of `25 n` if there is an image 0. Images may also be numbered by their frame in the video.
  */
 export const cholec80: Loader = {
   name: "cholec80",
@@ -88,7 +64,7 @@ export const cholec80: Loader = {
       const labels = await readLabels(phases.get(video), tools.get(video));
       const part = video <= 40 ? "train" : "test";
       const records = labels.records({ operation: cholecOperation(video), part, footage });
-      yield* footage.kind === "video" ? records : await onImages([...records], footage.path, context);
+      yield* footage.kind === "video" ? records : await onImages([...records], FPS, context);
     }
   },
 };

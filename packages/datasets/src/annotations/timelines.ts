@@ -1,0 +1,87 @@
+// Surgkit's own timelines, of which only what a person labelled or confirmed is a label.
+import { basename } from "node:path";
+import { badData, distinct, groupBy } from "@surgkit/base/internal";
+import { formatCsv } from "@surgkit/report/internal";
+import { labelsOf, readTimelines, type Timeline } from "@surgkit/timeline/format";
+import { assemble, byStart, outside, parseCsv, spansOf, truthOf, within } from "@surgkit/timeline/format/internal";
+import { withoutExtension } from "../hospital/archive.js";
+import { recordsOfSpans } from "../loaders/consensus.js";
+import { withoutSite } from "../loaders/operations.js";
+import { multiLabelByName } from "../spans/tasks.js";
+import { nameKey } from "../tables/cells.js";
+import { columnsNamed, PEOPLE_NAMES } from "../tables/columns.js";
+import { openTable } from "../tables/table.js";
+import type { Annotation, AnnotationTool, Mark } from "./annotation.js";
+import { collect, peek } from "./cells.js";
+
+/** What a timeline says, with its predictions marked as such. */
+export function saidIn(timeline: Timeline, file: string): Pick<Annotation, "marks" | "tasks"> {
+  const { task, classes, segments, steps } = timeline;
+  const origin = { file };
+  const said = labelsOf(timeline);
+  const spans = [...said, ...within(truthOf(steps), outside(spansOf(said)))].sort(byStart);
+  // The first CSV form did not say, and one class at each step may be chance.
+  const multiLabel = timeline.multiLabel || multiLabelByName(task) === true || spans.some(({ labels }) => labels[1]);
+  const marks = recordsOfSpans(task, spans, multiLabel).map(({ span, labels, watched }): Mark => ({
+    task,
+    labels: labels[task] ?? [],
+    ...span!,
+    watched: watched?.[task],
+    origin,
+  }));
+  const predicted = segments.flatMap(({ span, label, source }) => (source === "predicted" ? { span, label } : []));
+  // Where the steps carry the truth, the prediction adds nothing.
+  for (const { span, label } of within(predicted, outside(spansOf(spans))))
+    marks.push({ task, labels: [label], ...span, predicted: true, origin });
+  return { marks, tasks: [{ task, classes, multiLabel }] };
+}
+
+const REQUIRED = ["operation", "task", "from", "to"];
+const OWN = new Set([...REQUIRED, "label", "source", "confidence", "seen"]);
+
+/** Whether a table is a timeline as Surgkit writes it. One to which people were added is read as any other table. */
+export async function isTimelineTable(file: string): Promise<boolean> {
+  if (!/\.(csv|tsv|xls[xm])$/i.test(file)) return false;
+  return (await peek(file)).some(({ cells }) => {
+    const keys = cells.filter(Boolean).map(nameKey);
+    const has = (...names: string[]): boolean => names.every((name) => keys.includes(name));
+    const isOurs =
+      has("predicted", "lookedahead") ||
+      (has("label", "source") && (has("details") || keys.every((key) => OWN.has(key))));
+    return has(...REQUIRED) && isOurs && columnsNamed(cells, Object.values(PEOPLE_NAMES).flat()).length === 0;
+  });
+}
+
+/** A timeline's CSV that a spreadsheet has saved in its own format. */
+async function readWorkbook(file: string): Promise<Timeline[]> {
+  const { columns, rows } = await openTable(file, { columns: REQUIRED });
+  const drafts = parseCsv(formatCsv([columns, ...(await collect(rows)).map(({ cells }) => cells)]), file);
+  if (!drafts) throw badData({ file }, "It holds no timeline.", "Give it as table=PATH.");
+  return drafts.map((draft) => assemble(draft, { file }));
+}
+
+/** Reads a timeline in any form that Surgkit writes, or a folder of them. */
+export const timelines: AnnotationTool = {
+  name: "timelines",
+  async read(file, context) {
+    const options = { signal: context.signal, onWarning: (text: string) => context.warn(text) };
+    const all = /\.xls[xm]$/i.test(file) ? await readWorkbook(file) : await readTimelines(file, options);
+    const operationsOf = groupBy(all, ({ recording }) => recording && withoutExtension(recording));
+    return [...groupBy(all, ({ operation }) => operation)].flatMap(([operation, own]) => {
+      // Recorders give every case's file one name, and then only the operation tells them apart.
+      const isOwn = (recording: string): boolean =>
+        distinct(operationsOf.get(withoutExtension(recording))!.map((other) => other.operation)).length === 1;
+      const recording = own.flatMap((timeline) => timeline.recording ?? []).find(isOwn);
+      const name = recording ?? withoutSite(operation);
+      const stated = operation.includes("/") ? { id: operation } : { operation };
+      return own.map((timeline) => ({
+        file,
+        media: [],
+        name,
+        ...stated,
+        annotator: basename(file),
+        ...saidIn(timeline, file),
+      }));
+    });
+  },
+};
