@@ -1,5 +1,5 @@
 import { SurgkitError, type ErrorCode, type Shard, type TaskOptions } from "@surgkit/base";
-import { checkInteger, formatBytes, inputFault, invalidArgument, shareOf } from "@surgkit/base/internal";
+import { checkInteger, inputFault, invalidArgument, shareOf } from "@surgkit/base/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { Indexer, type Block, type TrackPlan } from "@surgkit/features/internal";
 import { openRecording, type Span } from "@surgkit/video";
@@ -167,10 +167,11 @@ class IndexJob {
     const { directory, maxBytes } = indexer.store!;
     const needed = indexer.bytesFor(items.reduce((sum, { steps, failure }) => sum + (failure ? 0 : steps), 0)) ?? 0;
     if (indexer.overflow === 0 && (needed <= maxBytes || this.#left === 0)) return;
+    const gigabytes = (bytes: number): number => Number((bytes / 1e9).toPrecision(3));
     throw new SurgkitError(
       "DISK_FULL",
-      `The store is too small for these tracks: they take ${formatBytes(needed)}, and ${directory} may hold ` +
-        `${formatBytes(maxBytes)}. Set SURGKIT_CACHE_GB to ${Math.ceil((1.1 * needed) / 1e9)} or more, and run this again.`,
+      `The store is too small for these tracks: they take ${gigabytes(needed)} GB, and ${directory} may hold ` +
+        `${gigabytes(maxBytes)} GB. Set SURGKIT_CACHE_GB to ${Math.ceil((1.1 * needed) / 1e9)} or more, and run this again.`,
     );
   }
 }
