@@ -8,6 +8,8 @@ export type { CallOptions } from "./library/options.js";
 export { setup, type SetupOptions } from "./library/setup.js";
 export { ask, type AskRecordingOptions } from "./library/surgtemp/ask.js";
 export { trainAdapter, type TrainAdapterOptions, type TrainAdapterResult } from "./library/surgtemp/train.js";
+export { predictTimelines, trainTimelines, type PredictTimelinesOptions } from "./library/timelines.js";
+export type { TrainTimelinesOptions, TrainTimelinesResult } from "./library/timelines.js";
 export type { TrainingOptions } from "./library/training.js";
 export { classify, type ClassifyRecordingOptions } from "./library/videomae/classify.js";
 export { testClassifiers, type TestClassifiersOptions } from "./library/videomae/test.js";

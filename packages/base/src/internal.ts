@@ -17,6 +17,7 @@ export * from "./paths.js";
 export * from "./programs.js";
 export * from "./pseudonyms.js";
 export * from "./random.js";
+export * from "./ranking.js";
 export * from "./sharded-journal.js";
 export * from "./shared-work.js";
 export * from "./text.js";

@@ -2,7 +2,7 @@ import { formatColumns, formatCount } from "@surgkit/base/internal";
 import type { IndexRecordingsOptions, IndexResult } from "@surgkit/study";
 import { Command } from "commander";
 import { decimal, jsonOption, shardOption } from "../flags/common.js";
-import { encoderOption } from "../flags/encoder.js";
+import { encoderOption, folderRateOption } from "../flags/encoder.js";
 import { addEngineOptions } from "../flags/engine.js";
 import { loadEncoder } from "../library/encoders.js";
 import type { ComputeOptions } from "../library/engines.js";
@@ -25,7 +25,7 @@ export function indexCommand(terminal: Terminal): Command {
     .argument("<paths...>", "recordings, or folders of them")
     .addOption(encoderOption())
     .option("--every <seconds>", "the time between vectors (default: 1)", decimal)
-    .option("--fps <rate>", "frames a second of a folder's numbering (default: 1)", decimal)
+    .addOption(folderRateOption())
     .addOption(shardOption());
   return addEngineOptions(command)
     .addOption(jsonOption())

@@ -5,6 +5,8 @@ import { invalidArgument, messageOf } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { startEngine, type ComputeOptions } from "./engines.js";
 
+export const isEncoderModule = (name: string): boolean => /\.m?js$/i.test(name);
+
 async function importEncoder(file: string): Promise<Encoder & Disposable> {
   if (!existsSync(file)) throw invalidArgument(`Cannot read ${file}: there is no such file. Check the path.`);
   const { default: own } = (await import(pathToFileURL(resolve(file)).href).catch((error: unknown) => {
@@ -27,7 +29,7 @@ async function importEncoder(file: string): Promise<Encoder & Disposable> {
  * first frame is encoded.
  */
 export async function loadEncoder(name?: string, options: ComputeOptions = {}): Promise<Encoder & Disposable> {
-  if (name !== undefined && /\.m?js$/i.test(name)) return importEncoder(name);
+  if (name !== undefined && isEncoderModule(name)) return importEncoder(name);
   const { isVideoModel, loadImageEncoder } = await import("@surgkit/features/encoders");
   const task = { signal: options.signal, onProgress: options.onProgress };
   const isVideo = name !== undefined && (await isVideoModel(name, task));

@@ -49,11 +49,14 @@ async function readHeaderBytes(path: string): Promise<{ header: Buffer; fileSize
   }
 }
 
-/** Lists a file's tensors, and checks that all their bytes are there. */
-export async function readSafetensors(path: string): Promise<Map<string, WeightEntry>> {
-  const { header, fileSize } = await readHeaderBytes(path).catch((error: unknown) => {
+const readHeader = (path: string): ReturnType<typeof readHeaderBytes> =>
+  readHeaderBytes(path).catch((error: unknown) => {
     throw fileError(error, "read", path);
   });
+
+/** Lists a file's tensors, and checks that all their bytes are there. */
+export async function readSafetensors(path: string): Promise<Map<string, WeightEntry>> {
+  const { header, fileSize } = await readHeader(path);
   const tensors = decodeJson(header, headerSchema, path);
   delete tensors.__metadata__;
   const dataStart = 8 + header.length;
@@ -76,6 +79,11 @@ export async function readSafetensors(path: string): Promise<Map<string, WeightE
     throw badCheckpoint(path, `is ${state}: it has ${fileSize} bytes, and its header lists ${end}`, FETCH_AGAIN);
   }
   return entries;
+}
+
+/** The text that a file carries beside its tensors. */
+export async function readSafetensorsMetadata(path: string): Promise<Record<string, string>> {
+  return decodeJson((await readHeader(path)).header, headerSchema, path).__metadata__ ?? {};
 }
 
 export function isLoadable(entry: WeightEntry): boolean {

@@ -1,35 +1,6 @@
+import { scoreRanking, type Ranking } from "@surgkit/base/internal";
 import { mean } from "../statistics/summary.js";
-import { checkRows, checkScores, classIndex, percent, type ScoredRow } from "./classes.js";
-
-/** One class's scores, split by whether it is true. */
-interface Ranking {
-  positives: number[];
-  negatives: number[];
-}
-
-/** Both measures from one pass down the thresholds. Equal scores cross a threshold together. */
-function scoreRanking(ranking: Ranking): { averagePrecision: number | null; auc: number | null } {
-  const positives = Float64Array.from(ranking.positives).sort();
-  const negatives = Float64Array.from(ranking.negatives).sort();
-  let precisions = 0;
-  let wins = 0;
-  // How many negatives lie below the threshold, and how many at or below it.
-  let below = 0;
-  let reached = 0;
-  for (let from = 0, to = 1; from < positives.length; from = to++) {
-    const threshold = positives[from]!;
-    while (to < positives.length && positives[to] === threshold) to++;
-    while (below < negatives.length && negatives[below]! < threshold) below++;
-    while (reached < negatives.length && negatives[reached]! <= threshold) reached++;
-    const right = positives.length - from;
-    precisions += ((to - from) * right) / (right + negatives.length - below);
-    wins += ((to - from) * (below + reached)) / 2;
-  }
-  return {
-    averagePrecision: percent(precisions, positives.length),
-    auc: percent(wins, positives.length * negatives.length),
-  };
-}
+import { checkRows, checkScores, classIndex, type ScoredRow } from "./classes.js";
 
 /** The area under the ROC curve, from 0 to 100, with a tie worth half. Null unless both outcomes occur. */
 export function rocAuc(truth: readonly boolean[], scores: ArrayLike<number>): number | null {

@@ -44,7 +44,7 @@ interface Item extends NamedRecording {
 }
 
 /** These say nothing about one recording, and would spoil every other. */
-const FATAL: ErrorCode[] = [
+export const SPOILS_ALL: ErrorCode[] = [
   "WRITE_FAILED",
   "DISK_FULL",
   "BAD_CHECKPOINT",
@@ -126,7 +126,7 @@ class IndexJob {
       this.options.signal?.throwIfAborted();
       const { code } = inputFault(error);
       // Once a recording is open, only the encoder can be invalid.
-      if (FATAL.includes(code) || (plan && code === "INVALID_ARGUMENT")) throw error;
+      if (SPOILS_ALL.includes(code) || (plan && code === "INVALID_ARGUMENT")) throw error;
       this.#setLeft(item, 0);
       if (error instanceof NothingAllowed) {
         this.notices.add(`${item.path} is excluded throughout, so it has no track.`);

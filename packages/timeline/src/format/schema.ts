@@ -27,6 +27,17 @@ const step = z.object({
   trueSpans: z.array(z.object({ span, labels: z.array(z.string()).readonly() })).optional(),
 });
 
+export const validationSchema = z.object({
+  operations: z.number(),
+  accuracy: z.number(),
+  balancedAccuracy: z.number(),
+  meanAveragePrecision: z.number().optional(),
+  classes: z.record(
+    z.string(),
+    z.object({ seconds: z.number(), precision: score, recall: score, averagePrecision: score.optional() }),
+  ),
+});
+
 const detailsSchema = z.object({
   operation: z.string(),
   task: z.string(),
@@ -42,18 +53,7 @@ const detailsSchema = z.object({
   watched: z.array(openSpan).optional(),
   covered: z.array(span).optional(),
   calibrated: z.boolean().optional(),
-  validation: z
-    .looseObject({
-      operations: z.number(),
-      accuracy: z.number(),
-      balancedAccuracy: z.number(),
-      meanAveragePrecision: z.number().optional(),
-      classes: z.record(
-        z.string(),
-        z.looseObject({ seconds: z.number(), precision: score, recall: score, averagePrecision: score.optional() }),
-      ),
-    })
-    .optional(),
+  validation: validationSchema.optional(),
   seen: z.boolean().optional(),
 });
 

@@ -3,7 +3,7 @@ import { spansOf, unite } from "./spans.js";
 import type { Segment, SegmentSource, Timeline, TimelineStep } from "./timeline.js";
 
 /** From which a class is taken to hold, where several may. */
-const THRESHOLD = 0.5;
+export const THRESHOLD = 0.5;
 
 /** A segment with its task, as commands print it. */
 export interface ListedSegment extends Span {

@@ -1,0 +1,37 @@
+import { basename, resolve } from "node:path";
+import { invalidArgument } from "@surgkit/base/internal";
+import type { Timeline, TimelineModel } from "@surgkit/timeline";
+import { writeEach, type WrittenTimelines } from "./output.js";
+import { findSources, trackOf, type TrackOptions } from "./tracks.js";
+
+export interface PredictFolderOptions extends TrackOptions {
+  /** The folder to write `OPERATION.json` into. */
+  out: string;
+  /** The key of whoever trained the model, so that the names of operations that it has seen can be compared. */
+  key?: string;
+}
+
+/** Writes the timelines of each recording, or of each file of features. It indexes what the store lacks. */
+export async function predictFolder(model: TimelineModel, options: PredictFolderOptions): Promise<WrittenTimelines> {
+  const { features, encoder, onProgress } = options;
+  const sources = await findSources(options);
+  if (sources.length === 0) throw invalidArgument("Give recordings, or a folder of features with --features.");
+  model.checkEncoder(features === undefined ? (encoder?.id ?? "none") : undefined);
+  const predict = async (i: number): Promise<Timeline[]> => {
+    const source = sources[i]!;
+    const { track, notices } = await trackOf(source, `${i + 1} of ${sources.length}`, {
+      ...options,
+      every: model.every,
+    });
+    onProgress?.({ stage: "Predicting", done: i, total: sources.length, unit: "operations" });
+    const recording = features === undefined ? basename(resolve(source.path)) : undefined;
+    const timelines = await model.predict(track, { ...options, operation: source.name, recording });
+    return timelines.map((timeline) => ({ ...timeline, notices: [...timeline.notices, ...notices] }));
+  };
+  return writeEach(
+    options.out,
+    sources.map(({ name }) => name),
+    predict,
+    options,
+  );
+}
