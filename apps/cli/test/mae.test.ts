@@ -101,7 +101,7 @@ test("classifiers are compared, tested side by side, and give a timeline that ev
   for (const id of idsIn(predictions)) expect(page).not.toContain(id.split("/")[0]);
   expect(seen).toMatchObject({ code: 1, stderr: expect.stringContaining("--allow-seen") });
 
-  const outputs = ["--out", at("B.json"), "--embeddings", at("B.safetensors")];
+  const outputs = ["--out", at("B.json"), "--out", at("B.csv"), "--embeddings", at("B.safetensors")];
   const { segments } = await json([
     "mae",
     "classify",
@@ -116,6 +116,7 @@ test("classifiers are compared, tested side by side, and give a timeline that ev
   expect(segments.map(({ label }) => label)).toEqual(COLOURS);
   expect((await readSafetensors(at("B.safetensors"))).get("embeddings").shape).toEqual([3, 16]);
   expect((await json(["eval", at("B.json")])).metrics.top1).toBe(100);
+  expect(readFileSync(at("B.csv"), "utf8")).toMatch(/^\ufeffoperation,task,from,to,predicted,.*,score:red,source/);
 });
 
 test("a .pth file is given its architecture and its classes' names by an export", async () => {

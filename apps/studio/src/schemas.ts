@@ -100,7 +100,15 @@ export const timelineSchema = z.object({
   classes: z.array(z.string()),
   multiLabel: z.boolean(),
   smoothing: z.object({ seconds, lookedAhead: z.boolean() }),
-  segments: z.array(z.object({ span: spanSchema, label: z.string(), confidence: z.number() })),
+  segments: z.array(
+    // Timelines that an earlier release stored do not say so.
+    z.object({
+      span: spanSchema,
+      label: z.string(),
+      confidence: z.number(),
+      source: z.literal("predicted").default("predicted"),
+    }),
+  ),
   notices: z.array(z.string()),
 });
 

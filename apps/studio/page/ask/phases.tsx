@@ -45,8 +45,8 @@ export function Phases({
         <Fragment key={name}>
           <span class="lane-name">{name}</span>
           <div class="lane phases" role="group" aria-label={`Timeline of ${name}`}>
-            {own.map(({ span, label, confidence }) => {
-              const title = `${label}, ${spanText(span)}, ${Math.round(100 * confidence)}%`;
+            {own.map(({ span, label, confidence, source }) => {
+              const title = `${label}, ${spanText(span)}, ${source} at ${Math.round(100 * confidence)}%`;
               const style = { ...laneStyle(span, { from: 0, to: duration }), background: colourOf(label) };
               return (
                 <button type="button" title={title} aria-label={title} style={style} onClick={() => onChoose(span)} />

@@ -49,6 +49,15 @@ export function truthIn(
   return spans.map((step) => {
     while (waiting.length > 0 && waiting.at(-1)!.span.from < step.to) current.push(waiting.pop()!);
     current = current.filter(({ span }) => span.to > step.from);
+    const [only] = current;
+    // Nearly every step lies within one label.
+    if (
+      current.length === 1 &&
+      only!.span.from <= step.from &&
+      only!.span.to >= step.to &&
+      (multiLabel || only!.labels.length === 1)
+    )
+      return { labels: [...only!.labels], trueSpans: [{ span: { ...step }, labels: only!.labels }] };
     const trueSpans = piecesOf(step, current);
     const labels = mostOf(trueSpans, multiLabel);
     return labels && { labels, trueSpans };

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { SurgkitError } from "@surgkit/base";
-import { distinct, formatClock, invalidArgument, some, writeAtomically } from "@surgkit/base/internal";
+import { distinct, formatClock, hasCode, invalidArgument, some, writeAtomically } from "@surgkit/base/internal";
 import { whyWithdrawn } from "@surgkit/video";
 import { assemble } from "./assemble.js";
 import { firstLoss } from "./copies.js";
@@ -45,9 +45,10 @@ export function formOf(path: string): TimelineForm {
 }
 
 async function refuseLoss(path: string, timelines: readonly Timeline[]): Promise<void> {
+  // Most files have no such word, and need not be parsed.
+  if (!/confirmed|labell?ed|"annotations"/i.test(await readFile(path, "latin1").catch(() => ""))) return;
   const copies = await readCopies(path).catch((cause: unknown) => {
-    // A table that cannot be read may be one that a person is in the middle of correcting.
-    if (!(cause instanceof SurgkitError) || cause.code !== "BAD_DATA" || formOf(path) === "json") return [];
+    if (!hasCode(cause, "BAD_DATA")) throw cause;
     throw new SurgkitError("BAD_DATA", `${cause.message} It may hold a person's work, so it is not written over.`, {
       cause,
     });
@@ -90,7 +91,7 @@ export async function writeTimeline(
     const problem = `Part of ${recording ?? operation} has been ${withdrawal} since this timeline was made, so ${path} is not written`;
     throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Predict or classify the recording again.`);
   }
-  if (!options.replace && existsSync(path)) await refuseLoss(path, timelines);
+  if (!options.replace && form !== "html") await refuseLoss(path, timelines);
 
   if (form === "html") return writeTimelinePage(path, timelines, options.labels);
   if (form === "vtt") return writeAtomically(path, formatVtt(timelines));

@@ -138,6 +138,7 @@ describe("CSV", () => {
   test.each([
     ["a,phase,0,5,x,", /line 2: "" in column "source"/],
     ["a,phase,0,soon,x,labelled", /line 2: "soon" in column "to" is not a time/],
+    ["a,phase,0,25:30:00,x,labelled", /hours or with minutes/],
     ["a,phase,5,5,x,labelled", /line 2: .*does not end after/],
     ['a,phase,0,"1,500",x,labelled', /decimal comma/],
     ["a,phase,0,9,x,labelled\na,phase,4,12,y,confirmed", /both "x" and "y" at 0:04/],
@@ -152,6 +153,12 @@ describe("CSV", () => {
     const steps = timeline.steps.map((step, i) => (i < 2 ? { ...step, labels } : step));
     const [read] = await readTimelines((await written("a.csv", { ...timeline, steps }, { rows: "steps" })).file);
     expect([read.steps, outline(read), read.multiLabel]).toEqual([steps, outline(timeline), timeline.multiLabel]);
+  });
+
+  test("with `confirmed` filled down every row says nothing of unknown time", async () => {
+    const timeline = { ...instruments, unknown: [{ from: 8, to: 10 }] };
+    const text = (await written("a.csv", timeline)).text.replaceAll(",predicted,", ",confirmed,");
+    expect((await readTimelines(fileWith("a.csv", text))).map(said)).toEqual([said(confirmTimeline(timeline))]);
   });
 
   test("carries details that are too long for one cell", async () => {

@@ -2,7 +2,8 @@
 import { basename, extname } from "node:path";
 import { badData, hasCode, idKey } from "@surgkit/base/internal";
 import { nameKey } from "@surgkit/datasets/internal";
-import { filesIn, isFolder } from "@surgkit/timeline/format/internal";
+import { STAMP } from "@surgkit/timeline/format";
+import { filesIn, isFolder, readHead } from "@surgkit/timeline/format/internal";
 import { quoteList } from "../../phrases.js";
 import { findColumns } from "../../predictions/timelines/columns.js";
 import { gridOfObjects, openGrid } from "../../predictions/timelines/open.js";
@@ -38,14 +39,15 @@ async function holdsClasses(file: string): Promise<boolean> {
   if (grid.columns.some((name) => ANSWER_COLUMNS.test(nameKey(name)))) return false;
   const { said, truth, scores, task, from, time, frame } = findColumns(grid.columns, { file });
   const [predicted] = said;
+  // Scores beside `labels` are a classifier's rows, which also have ids and subsets.
+  if (scores.length > 0) return truth !== undefined && !/^labels?$/.test(nameKey(grid.columns[truth]!));
   if (!predicted) return false;
   const [isTimed, isPlain] = [
     (from ?? time ?? frame) !== undefined,
     nameKey(grid.columns[predicted.column]!) === "prediction",
   ];
   // A table of phases with no truth is then refused for what it lacks.
-  if (truth === undefined)
-    return scores.length === 0 && (predicted.task !== undefined || (frame !== undefined && !isPlain));
+  if (truth === undefined) return predicted.task !== undefined || (frame !== undefined && !isPlain);
   const values = new Set<string>();
   let [rows, isNamed] = [0, predicted.task !== undefined];
   for await (const { cells } of grid.rows) {
@@ -63,6 +65,9 @@ async function holdsClasses(file: string): Promise<boolean> {
 /** Undefined for a file of answers, or of a classifier's rows. */
 async function sniff(file: string, options: PredictedTimelineOptions): Promise<Predicted[] | undefined> {
   if (await isFolder(file)) return readPredicted(file, options);
+  // Most files are of answers or of a classifier's rows, and are large, so they are told by their first keys.
+  const head = /\.(json|jsonl|ndjson)$/i.test(file) ? await readHead(file) : "";
+  if (/"(question|answer|response|scores)"\s*:/i.test(head) && !head.includes(STAMP.format)) return undefined;
   const own = await findOwn(file, options);
   if (own) return own;
   const isClasses = await holdsClasses(file).catch((error: unknown) => {

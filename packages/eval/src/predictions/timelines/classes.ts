@@ -1,7 +1,7 @@
 // Matches predicted tasks and classes to those of the labels, whether they go by name or by number.
 import { distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
 import type { LabelSet } from "@surgkit/datasets";
-import { nameKey, taskNamed, valueKey } from "@surgkit/datasets/internal";
+import { multiLabelByName, nameKey, taskNamed, valueKey } from "@surgkit/datasets/internal";
 import type { Timeline, TrueSpan } from "@surgkit/timeline/format";
 import { intersect, secondsIn, spansOf } from "@surgkit/timeline/format/internal";
 import { quoteList } from "../../phrases.js";
@@ -32,13 +32,11 @@ export function findTask(
     names.find((task) => name && nameKey(taskNamed(task)) === nameKey(taskNamed(name)));
   if (same !== undefined) return same;
   const sharing = names.filter((task) => classes.filter(spellerFor(tasks[task]!.classes)).length > classes.length / 2);
+  if (sharing.length > 0 || !classes.every(isId)) return sharing.length === 1 ? sharing[0] : undefined;
   // Numbers say nothing of their task, but a lone class for each frame is of a task with one at a time.
-  const single = names.filter((task) => !tasks[task]!.multiLabel);
-  const choices =
-    sharing.length > 0 ? sharing : !classes.every(isId) ? [] : single.length > 0 && name === undefined ? single : names;
-  return choices.length === 1 && (sharing.length > 0 || name === undefined || names.length === 1)
-    ? choices[0]
-    : undefined;
+  const several = name === undefined ? false : multiLabelByName(name);
+  const alike = names.filter((task) => tasks[task]!.multiLabel === (several ?? tasks[task]!.multiLabel));
+  return alike.length === 1 ? alike[0] : undefined;
 }
 
 export function renamed(timeline: Timeline, names: ReadonlyMap<string, string>): Timeline {

@@ -104,7 +104,7 @@ export function fromSeries(given: readonly Series[], options: PredictedTimelineO
   const used = distinct(found.flatMap((rate) => (rate === undefined ? [] : +rate.toFixed(2))));
   if (used.length > 0)
     onWarning?.(
-      `The predictions are read at ${used.join(" or ")} frames a second, at which they last as long as the labels. --fps sets another rate.`,
+      `The predictions are read at ${used.join(" or ")} fps, at which they last as long as the labels. --fps sets another rate.`,
     );
   const lost = counted.filter((_, i) => found[i] === undefined).map(({ series }) => series.operation);
   if (lost.length > 0)
@@ -165,7 +165,8 @@ export function withNames<One extends Predicted>(all: readonly One[], options: P
   return [...groupBy(all, ({ timeline }) => timeline.task).values()].flatMap((own) => {
     const names = namesFor(own, options);
     const multiLabel = own.some(({ timeline }) => timeline.multiLabel);
-    const shared = distinct(names.values());
+    const [named, known] = [distinct(names.values()), options.labels?.tasks[own[0]!.timeline.task]?.classes ?? []];
+    const shared = distinct([...known.filter((name) => named.includes(name)), ...named]);
     return own.map((one) => {
       const { timeline, truth } = one;
       const next = renamed(timeline, names);

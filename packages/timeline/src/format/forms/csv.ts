@@ -8,7 +8,7 @@ import { segmentsOf } from "../segments.js";
 import { byStart, unite } from "../spans.js";
 import type { Segment, SegmentSource, Timeline, TimelineStep } from "../timeline.js";
 import { truthIn } from "../truth.js";
-import { parseSheet, type Sheet, type SheetRow } from "./sheet.js";
+import { findSeparator, parseSheet, type Sheet, type SheetRow } from "./sheet.js";
 
 const SCORE = "score:";
 /** A spreadsheet cuts a cell at 32,767 characters, so longer details go on in the next rows. */
@@ -53,7 +53,7 @@ export function writeSegmentsCsv(path: string, timelines: readonly Timeline[]): 
         source,
         confidence,
       ]);
-    const details = { ...detailsOf(timeline), unknown: undefined, watched: timeline.watched && [] };
+    const details = { ...detailsOf(timeline), watched: timeline.watched && [] };
     return withDetails(timeline, cells, ["", "", "", "predicted", ""], details);
   });
   return writeEditableCsv(
@@ -138,11 +138,15 @@ function fromSegments(rows: readonly SheetRow[], sheet: Sheet, draft: Draft): Dr
   for (const row of rows) {
     const [label, source] = [row.cell("label"), sourceIn(row)];
     const confidence = row.cell("confidence") ? numberIn(row, "confidence") : 1;
-    if (label) segments.push({ span: spanIn(row, sheet), label, confidence, source });
-    else (source === "predicted" ? unknown : watched).push(spanIn(row, sheet, source !== "predicted"));
+    const span = spanIn(row, sheet, !label && source !== "predicted");
+    // Filling "confirmed" down the whole column says nothing of time in which the model offered nothing.
+    const wasUnknown =
+      !label && draft.unknown?.some(({ from, to }) => Math.abs(from - span.from) + Math.abs(to - span.to) < 0.01);
+    if (label) segments.push({ span, label, confidence, source });
+    else (source === "predicted" || wasUnknown ? unknown : watched).push(span);
   }
   const isWatched = watched.length > 0 || draft.watched !== undefined;
-  return { ...draft, segments, ...(unknown.length > 0 && { unknown }), ...(isWatched && { watched }) };
+  return { ...draft, segments, ...((draft.unknown ?? unknown[0]) && { unknown }), ...(isWatched && { watched }) };
 }
 
 function fromSteps(rows: readonly SheetRow[], sheet: Sheet, draft: Draft, known: Span[]): Draft {
@@ -187,12 +191,16 @@ function detailsIn(rows: readonly SheetRow[]): { details: unknown; origin: Origi
   return { details: parseJson(text, first.origin), origin: first.origin };
 }
 
-/** Undefined for a table that is no timeline's. */
+function isHeader(has: (column: string) => boolean): boolean {
+  const isOurs = (has("label") && has("source")) || (has("predicted") && has("lookedAhead"));
+  return isOurs && ["operation", "task", "from", "to"].every(has) && !has("question") && !has("prediction");
+}
+
+/** Whether a table that starts with `head` is a timeline's. */
+export const isTimelineCsv = (head: string): boolean => findSeparator(head, isHeader) !== undefined;
+
 export function parseCsv(text: string, file: string): Draft[] | undefined {
-  const sheet = parseSheet(text, file, (has) => {
-    const isOurs = (has("label") && has("source")) || (has("predicted") && has("lookedAhead"));
-    return isOurs && ["operation", "task", "from", "to"].every(has);
-  });
+  const sheet = parseSheet(text, file, isHeader);
   if (!sheet) return undefined;
   const nameless = sheet.rows.find((row) => !row.cell("operation") || !row.cell("task"));
   if (nameless)

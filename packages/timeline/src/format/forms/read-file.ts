@@ -1,14 +1,17 @@
 // Reads one file in whichever form it has.
+import { createReadStream } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { basename, extname } from "node:path";
+import { text } from "node:stream/consumers";
 import { badData, explainReading, formatBytes, readJson } from "@surgkit/base/internal";
 import { assemble } from "../assemble.js";
 import { isStamped, parseDocument } from "../schema.js";
 import type { Timeline } from "../timeline.js";
-import { parseCsv } from "./csv.js";
-import { parseLabelStudio, type LabelStudioTask } from "./read-label-studio.js";
+import { isTimelineCsv, parseCsv } from "./csv.js";
+import { isLabelStudio, parseLabelStudio, type LabelStudioTask } from "./read-label-studio.js";
 import { parseVtt } from "./vtt.js";
 
+const HEAD_BYTES = 65_535;
 const MAX_TEXT_BYTES = 200e6;
 
 export const READABLE = /\.(json|csv|tsv|vtt)$/i;
@@ -19,6 +22,15 @@ export interface Copy {
   place: string;
   /** Its operation and task are not in the file, and were made up from the file's name. */
   nameless?: boolean;
+}
+
+/** Enough of a file to tell what it holds, whatever its size or encoding. */
+export async function readHead(file: string): Promise<string> {
+  try {
+    return await text(createReadStream(file, { end: HEAD_BYTES }));
+  } catch (error) {
+    throw explainReading(error, file);
+  }
 }
 
 async function readText(file: string): Promise<string> {
@@ -52,9 +64,12 @@ export async function readCopies(file: string, fps?: number): Promise<Copy[] | u
     const { drafts, named } = parseVtt(await readText(file), file, basename(file, extension)) ?? {};
     return drafts?.map((draft) => ({ timeline: assemble(draft, origin), place: file, nameless: !named }));
   }
+  if (extension.toLowerCase() !== ".json" && !isTimelineCsv(await readHead(file))) return undefined;
   const document = extension.toLowerCase() === ".json" ? await readJson(file) : undefined;
   if (document !== undefined && !isStamped(document))
-    return parseLabelStudio(document, file, fps)?.flatMap((task) => copiesIn(task, file));
+    return isLabelStudio(document)
+      ? parseLabelStudio(document, file, fps)!.flatMap((task) => copiesIn(task, file))
+      : undefined;
   const drafts = document === undefined ? parseCsv(await readText(file), file) : parseDocument(document, origin);
   return drafts?.map((draft) => ({ timeline: assemble(draft, origin), place: file }));
 }

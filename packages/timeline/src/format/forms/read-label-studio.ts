@@ -82,9 +82,17 @@ function unflatten(rows: readonly Fields[]): Fields[] {
 function tasksIn(document: unknown): Fields[] | undefined {
   const items = [document].flat();
   if (items.length === 0 || !items.every(isFields)) return undefined;
-  if (items.every((item) => isFields(item.data) && !Array.isArray(item.data))) return items;
+  if (items.every(({ data }) => isFields(data) && !Array.isArray(data))) return items;
   return items.some((item) => Object.values(item).some(holdsRanges)) ? unflatten(items) : undefined;
 }
+
+/** Other programs' JSON may have `data` too, so this asks for what only Label Studio adds. */
+export const isLabelStudio = (document: unknown): boolean =>
+  (tasksIn(document) ?? []).some(
+    ({ annotations, predictions }) =>
+      Array.isArray(annotations) ||
+      (Array.isArray(predictions) && predictions.some((one) => isFields(one) && "result" in one)),
+  );
 
 function videoIn(data: Fields, origin: Origin): string {
   const texts = [data.video, data.video_url, ...Object.values(data)].filter((value) => typeof value === "string");

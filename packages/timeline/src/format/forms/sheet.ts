@@ -4,6 +4,8 @@ import { unescapeFormula } from "@surgkit/report/internal";
 import Papa from "papaparse";
 
 const SEPARATORS = [",", ";", "\t", "|"];
+/** A blank, or the end of a Markdown fence around the table. */
+const NOTHING = /^\s*(```+\s*)?$/;
 const HEAD_CHARACTERS = 100_000;
 const HEAD_ROWS = 50;
 
@@ -25,20 +27,25 @@ export interface Sheet {
 
 const cleaned = (cell: string): string => unescapeFormula(cell.normalize().replaceAll("\u00a0", " ").trim());
 
-/** Undefined where no row near the top is a header, by `isHeader`. */
-export function parseSheet(
-  text: string,
-  file: string,
-  isHeader: (has: (column: string) => boolean) => boolean,
-): Sheet | undefined {
-  const body = text.replace(/\r\n?/g, "\n");
-  const fits = (cells: string[]): boolean => isHeader((column) => cells.some((cell) => keyOf(cell) === keyOf(column)));
-  const parse = (part: string, delimiter: string, preview = 0): Papa.ParseResult<string[]> =>
-    Papa.parse<string[]>(part, { delimiter, newline: "\n", preview });
-  const separator = SEPARATORS.find((one) => parse(body.slice(0, HEAD_CHARACTERS), one, HEAD_ROWS).data.some(fits));
+type HeaderTest = (has: (column: string) => boolean) => boolean;
+
+const passes = (isHeader: HeaderTest, cells: readonly string[]): boolean =>
+  isHeader((column) => cells.some((cell) => keyOf(cell) === keyOf(column)));
+
+const parse = (text: string, delimiter: string, preview = 0): Papa.ParseResult<string[]> =>
+  Papa.parse<string[]>(text.replace(/\r\n?/g, "\n"), { delimiter, newline: "\n", preview });
+
+/** The one under which a row near the top is a header, if any is. */
+export const findSeparator = (text: string, isHeader: HeaderTest): string | undefined =>
+  SEPARATORS.find((one) =>
+    parse(text.slice(0, HEAD_CHARACTERS), one, HEAD_ROWS).data.some((cells) => passes(isHeader, cells)),
+  );
+
+export function parseSheet(text: string, file: string, isHeader: HeaderTest): Sheet | undefined {
+  const separator = findSeparator(text, isHeader);
   if (separator === undefined) return undefined;
 
-  const { data, errors } = parse(body, separator);
+  const { data, errors } = parse(text, separator);
   if (errors[0]) {
     const origin = { file, line: (errors[0].row ?? 0) + 1 };
     throw badData(
@@ -47,13 +54,13 @@ export function parseSheet(
       "Open it in a spreadsheet, and save it as CSV.",
     );
   }
-  const top = data.findIndex(fits);
+  const top = data.findIndex((cells) => passes(isHeader, cells));
   const columns = data[top]!.map(cleaned);
   const places = new Map(columns.map((name, i) => [keyOf(name), i] as const).reverse());
   const rows = data.flatMap((cells, i): SheetRow[] => {
     const origin = { file, line: i + 1 };
     // Tables that were joined end to end repeat their header.
-    if (i <= top || cells.every((cell) => !cell.trim()) || cells.join() === data[top]!.join()) return [];
+    if (i <= top || cells.every((cell) => NOTHING.test(cell)) || cells.join() === data[top]!.join()) return [];
     if (cells.slice(columns.length).some((cell) => cell.trim())) {
       const problem = `The row has ${cells.length} cells, and the header has ${columns.length}.`;
       throw badData(origin, problem, `Put quotes around any cell that holds ${JSON.stringify(separator)}.`);

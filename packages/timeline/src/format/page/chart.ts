@@ -95,7 +95,7 @@ function lanesOf(timeline: Timeline, classes: readonly string[], truth: Truth | 
   const strip = (name: string, own: Bar[], gap = 4): Lane => ({ name, kind: "strip", gap, bars: own });
   const checked =
     whose(timeline) === "Partly checked"
-      ? [strip("checked", plain(spansOf(labelsOf(timeline)), "var(--accent)", "Checked by a person"), 6)]
+      ? [strip("checked", plain(unite(spansOf(labelsOf(timeline))), "var(--accent)", "Checked by a person"), 8)]
       : [];
   const curve = (name: string): string | undefined =>
     steps.length > 0 && timeline.classes.includes(name) ? name : undefined;
@@ -234,7 +234,7 @@ export function drawChart(
   const keys = timeline.multiLabel
     ? []
     : classes.map((name) => html`<span><i style="background: ${colourIn(classes, name)}"></i>${name}</span>`);
-  if (timeline.unknown?.length) keys.push(html`<span><i class="hatched"></i>Unknown</span>`);
+  if (timeline.unknown?.length && !timeline.multiLabel) keys.push(html`<span><i class="hatched"></i>Unknown</span>`);
   return html`${keys.length > 0 ? html`<p class="legend">${keys}</p>` : ""}
     <div class="chart timeline">
       <svg viewBox="0 0 ${WIDTH} ${bottom + AXIS}" role="img" aria-label="${timeline.task} over time">

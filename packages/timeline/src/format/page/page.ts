@@ -3,7 +3,7 @@ import { facts, html, notices, table, writePage, type Figure, type Html } from "
 import type { Span } from "@surgkit/video";
 import type { Labels } from "../labels.js";
 import { coverageOf, isPredicted } from "../segments.js";
-import { intersect, secondsIn, spansOf, unite, within } from "../spans.js";
+import { intersect, secondsIn, spansOf, unite, within, without } from "../spans.js";
 import type { Timeline, TrueSpan } from "../timeline.js";
 import { truthOf } from "../truth.js";
 import { axisOf } from "./axis.js";
@@ -11,7 +11,7 @@ import { CHART_STYLE, drawChart, layoutOf, whose, type Layout, type Truth } from
 
 const MOST_SEGMENTS_LISTED = 200;
 const STYLE = `${CHART_STYLE}
-section > p { margin: .4rem 0 } h2::first-letter { text-transform: uppercase }
+section > p { margin: .4rem 0 } section > .table { margin-top: 0 } h2::first-letter { text-transform: uppercase }
 details { margin-top: 1rem } summary { cursor: pointer; color: var(--muted); font-size: .9rem }`;
 
 function truthFrom(spans: readonly TrueSpan[]): Truth | undefined {
@@ -46,15 +46,20 @@ function describeAccuracy({ validation, multiLabel, segments }: Timeline): strin
   return `${tested} was right about whether a class is present ${right}% of the time, or ${balanced}% if presence counts as much as absence.${ranked}`;
 }
 
-function describeChart({ steps, multiLabel, calibrated, unknown = [] }: Timeline, { axis }: Layout): string {
-  const where = multiLabel ? "Solid bars are segments. The pale area is" : "A class's own lane shows";
+function describeChart(timeline: Timeline, { axis }: Layout): string {
+  const { steps, multiLabel, calibrated, unknown = [] } = timeline;
+  const gaps = secondsIn(without(axis.shown, coverageOf(timeline) ?? axis.shown));
+  const where = multiLabel
+    ? "Solid bars are segments. The pale area behind them is the class's"
+    : "A class's own lane shows its";
   const trust = calibrated
     ? "which was calibrated on operations that the model was not trained on"
     : "which is not calibrated";
   return [
-    steps.length > 0 && `${where} its probability, ${trust}.`,
+    steps.length > 0 && `${where} probability, ${trust}.`,
     unknown.length > 0 &&
       `The hatched ${formatDuration(secondsIn(unknown))} are unlike any footage that the model was trained on, and have no class.`,
+    gaps > 1 && `The gaps, ${formatDuration(gaps)} in all, are excluded or have no footage.`,
     axis.gapsClosed && "Most of this recording has no footage, so its gaps are closed and time runs unevenly.",
   ]
     .filter(Boolean)
@@ -104,7 +109,7 @@ function totals(timeline: Timeline, classes: readonly string[], truth: Truth | u
       group: "On other operations (%)",
     })),
   ];
-  return table({ title: "Each class", narrow: true, columns, rows });
+  return table({ title: `Each class of ${timeline.task}`, narrow: true, columns, rows });
 }
 
 function segmentList({ segments }: Timeline): Html {
@@ -150,6 +155,12 @@ export function writeTimelinePage(path: string, timelines: readonly Timeline[], 
         <p>${describeSource(timeline)} ${describeAccuracy(timeline)}</p>
         ${drawChart(timeline, classes[i]!, truths[i], layout)}
         <p class="muted">${describeChart(timeline, layout)}</p>
+      </section>`,
+  );
+  // The charts come first, so that a phase can be read against the instruments below it.
+  const details = timelines.map(
+    (timeline, i) =>
+      html`<section>
         ${totals(timeline, classes[i]!, truths[i])} ${segmentList(timeline)} ${facts(method(timeline))}
       </section>`,
   );
@@ -160,6 +171,6 @@ export function writeTimelinePage(path: string, timelines: readonly Timeline[], 
     title: `Timeline of ${timelines[0]!.operation}`,
     subtitle: `${timelines.map(({ task }) => task).join(", ")}; ${formatClock(axis.shown[0]!.from)} to ${formatClock(axis.shown.at(-1)!.to)}`,
     style: STYLE,
-    body: html`${notices(distinct([...seen, ...timelines.flatMap((timeline) => timeline.notices)]))}${sections}`,
+    body: html`${notices(distinct([...seen, ...timelines.flatMap((timeline) => timeline.notices)]))}${sections}${details}`,
   });
 }
