@@ -11,7 +11,7 @@ import {
   writeEvaluation,
 } from "@surgkit/eval";
 import { confirmTimeline, readTimelines, segmentsOf, STAMP, writeTimeline } from "@surgkit/timeline/format";
-import { openRecording, provenanceOf } from "@surgkit/video";
+import { changeExclusions, openRecording, provenanceOf } from "@surgkit/video";
 import { describe, expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { nearly, readFixture } from "./metrics/fixture.js";
@@ -25,7 +25,7 @@ function folderOf(files) {
   const folder = scratch();
   for (const [name, lines] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), `${[lines].flat(2).join("\n")}\n`);
+    writeFileSync(join(folder, name), `${[lines].flat(3).join("\n")}\n`);
   }
   return folder;
 }
@@ -215,7 +215,7 @@ describe("Surgkit's timelines", async () => {
 
     const report = join(scratch(), "report.md");
     await writeEvaluation(report, evaluation);
-    expect(readFileSync(report, "utf8")).toContain("F1@50");
+    expect(readFileSync(report, "utf8")).toContain("Segment F1 at 50%");
     expect(readFileSync(report, "utf8") + JSON.stringify(await withoutNames(evaluation))).not.toMatch(
       /jane|okafor|rossi|müller|smith|MRN/i,
     );
@@ -238,7 +238,7 @@ describe("Surgkit's timelines", async () => {
     expect((await taskOf(await runOf(timelineOf("Rossi", "a---")), { labels })).timeline.accuracy.mean).toBe(25);
 
     const checked = await runOf(confirmTimeline(timeline));
-    writeFileSync(`${frames}.surgkit.json`, JSON.stringify({ exclude: [{ from: 0, to: 1 }] }));
+    await changeExclusions(await openRecording(frames), (own) => ({ ...own, exclude: [{ from: 0, to: 1 }] }));
     for (const path of [run, csv])
       await expect(evaluate(path, { labels })).rejects.toMatchObject({ code: "EXCLUDED_FOOTAGE" });
     expect(await readTimelines(checked)).toMatchObject([{ steps: [], segments: [{ source: "confirmed" }] }]);

@@ -2,12 +2,11 @@ import { existsSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { checkChoice, distinct, groupBy, idKey, invalidArgument, some } from "@surgkit/base/internal";
+import { distinct, groupBy, idKey, invalidArgument, some } from "@surgkit/base/internal";
 import { findLabelled, readLabels, type Dataset } from "@surgkit/datasets";
 import { readPredictedTimelines, type PredictedTimelineOptions } from "@surgkit/eval";
-import { confirmTimeline, readTimelines, writeTimeline } from "@surgkit/timeline/format";
+import { confirmTimeline, fileNameOf, findTimelines, readTimelines, writeTimeline } from "@surgkit/timeline/format";
 import type { LabelStudioOptions, Timeline, TimelineForm, WriteTimelineOptions } from "@surgkit/timeline/format";
-import { ENDINGS, fileNameOf, findTimelines } from "@surgkit/timeline/format/internal";
 
 export interface ConvertTimelinesOptions extends Omit<PredictedTimelineOptions, "labels">, LabelStudioOptions {
   to: TimelineForm;
@@ -55,14 +54,12 @@ async function refuseChanged({ path, timelines }: WrittenTimelines, options: Wri
 /** Writes timelines, or any model's predictions over time, in another form: a file for each operation, with all its tasks. */
 export async function convertTimelines(path: string, options: ConvertTimelinesOptions): Promise<WrittenTimelines[]> {
   const { to, out, task, fps, videoUrl, signal, onProgress, onWarning } = options;
-  checkChoice("to", to, Object.keys(ENDINGS));
   const labels = options.labels && (await readLabels(options.labels, { signal, onProgress }));
-  const own = await findTimelines(path, { ...options, predictions: to === "html" && labels !== undefined });
-  // Beside labels, tasks and classes take their names.
+  // Beside the truth, a page shows the model's own copy, under the labels' names for its tasks and classes.
+  const own = labels && to === "html" ? undefined : await findTimelines(path, options);
   const all =
-    own && !(labels && to === "html")
-      ? own.filter((one) => one.task === (task ?? one.task))
-      : await readPredictedTimelines(path, { ...options, labels });
+    own?.filter((one) => one.task === (task ?? one.task)) ??
+    (await readPredictedTimelines(path, { ...options, labels }));
   if (all.length === 0) throw invalidArgument(`${path} has no timeline of ${task!}. Check --task.`);
   const files = [...groupBy(all, ({ operation }) => operation)].map(([operation, timelines]) => ({
     operation,
@@ -108,6 +105,11 @@ export async function confirmTimelines(path: string, options: ConfirmTimelinesOp
 
   const file = join(out, fileNameOf(operation, "json"));
   const timelines = own.map((one) => (one.task === (task ?? one.task) ? confirmTimeline(one, { from, to }) : one));
+  const hasSteps = (some: readonly Timeline[] = []): boolean => some.some(({ steps }) => steps.length > 0);
+  if (!hasSteps(timelines) && existsSync(file) && hasSteps(await findTimelines(file)))
+    throw invalidArgument(
+      `${file} holds the model's probabilities, which would be lost. Give --out a folder of its own.`,
+    );
   await writeTimeline(file, timelines);
   return { operation, path: file, timelines };
 }

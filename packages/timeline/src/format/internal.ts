@@ -9,4 +9,4 @@ export { isStamped } from "./schema.js";
 export { coverageOf } from "./segments.js";
 export * from "./spans.js";
 export { truthOf } from "./truth.js";
-export { ENDINGS, fileNameOf, formOf } from "./write.js";
+export { fileNameOf } from "./write.js";

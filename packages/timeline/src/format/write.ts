@@ -1,6 +1,14 @@
 import { readFile } from "node:fs/promises";
 import { SurgkitError } from "@surgkit/base";
-import { distinct, formatClock, hasCode, invalidArgument, some, writeAtomically } from "@surgkit/base/internal";
+import {
+  checkChoice,
+  distinct,
+  formatClock,
+  hasCode,
+  invalidArgument,
+  some,
+  writeAtomically,
+} from "@surgkit/base/internal";
 import { whyWithdrawn } from "@surgkit/video";
 import { assemble } from "./assemble.js";
 import { firstLoss } from "./copies.js";
@@ -15,14 +23,15 @@ import { parseDraft } from "./schema.js";
 import { STAMP, type Timeline } from "./timeline.js";
 
 /** How the name of each form ends. */
-export const ENDINGS = {
+const ENDINGS = {
   "label-studio": ".label-studio.json",
   json: ".json",
   csv: ".csv",
   vtt: ".vtt",
   html: ".html",
 } as const;
-export type TimelineForm = keyof typeof ENDINGS;
+/** The forms in which a timeline is written. All but `html` read back. */
+export type TimelineForm = "json" | "csv" | "vtt" | "label-studio" | "html";
 
 export interface WriteTimelineOptions extends LabelStudioOptions {
   /** The truth, which a page draws beside the prediction. */
@@ -33,11 +42,13 @@ export interface WriteTimelineOptions extends LabelStudioOptions {
   replace?: boolean;
 }
 
-/** What an operation's file is called. A name may have a site or a folder in it, or what some systems forbid. */
-export const fileNameOf = (operation: string, form: TimelineForm): string =>
-  operation.replace(/[\\/:*?"<>|\p{Cc}]|^\.|\.(?=(surgkit|label-studio)$)/giu, "_") + ENDINGS[form];
+/** What an operation's file is called, without any folder in its name, or any character that some systems forbid. */
+export function fileNameOf(operation: string, form: TimelineForm): string {
+  checkChoice("form", form, Object.keys(ENDINGS));
+  return operation.replace(/[\\/:*?"<>|\p{Cc}]|^\.|\.(?=(surgkit|label-studio)$)/giu, "_") + ENDINGS[form];
+}
 
-export function formOf(path: string): TimelineForm {
+function formOf(path: string): TimelineForm {
   const form = (Object.keys(ENDINGS) as TimelineForm[]).find((name) => path.toLowerCase().endsWith(ENDINGS[name]));
   if (!form) throw invalidArgument(`A timeline's file must end in .json, .csv, .vtt or .html, not ${path}.`);
   if (MANIFEST.test(path)) throw invalidArgument(`${path} would be a recording's manifest. Give it another name.`);
@@ -76,7 +87,7 @@ export async function writeTimeline(
   // A program may pass on an older file just as it parsed it.
   const timelines = [timeline]
     .flat()
-    .map((one) => (one.version === STAMP.version ? one : assemble(parseDraft(one, origin), origin)));
+    .map((one) => ((one.version as number) === STAMP.version ? one : assemble(parseDraft(one, origin), origin)));
   const [operations, tasks] = [
     distinct(timelines.map((one) => one.operation)),
     distinct(timelines.map((one) => one.task)),

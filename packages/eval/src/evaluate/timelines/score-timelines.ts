@@ -121,8 +121,7 @@ function namesIn(runs: readonly TimelineRun[], labels: LabelSet | undefined): Id
   const add = (kind: string, ...all: (string | undefined)[]): void => {
     for (const name of all) if (name) names.set(`${kind} ${name}`, { kind, name });
   };
-  const addFile = (path: string | undefined): void =>
-    void (path && add("recording", path, basename(path), basename(path, extname(path))));
+  const addFile = (path = ""): void => add("recording", path, basename(path), basename(path, extname(path)));
   for (const { contents, timelines } of runs) {
     for (const name of contents) add("recording", name);
     for (const { timeline } of timelines) {

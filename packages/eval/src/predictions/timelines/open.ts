@@ -37,12 +37,10 @@ function gridOf(file: string, columns: string[], rows: Iterable<[cells: string[]
   return { columns, rows: all() };
 }
 
-const textOf = (value: unknown): string =>
-  Array.isArray(value)
-    ? value.map(textOf).join("|")
-    : typeof value === "object"
-      ? ""
-      : String((value as string | undefined) ?? "");
+function textOf(value: unknown): string {
+  if (Array.isArray(value)) return value.map(textOf).join("|");
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}
 
 /** Objects, as `eval` takes for classifications, where `span` and `scores` may be nested. */
 export function gridOfObjects(file: string, values: readonly unknown[]): Grid {
