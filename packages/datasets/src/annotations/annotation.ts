@@ -138,7 +138,7 @@ class Vocabulary {
   #spell(task: string, labels: readonly string[], origin: Origin, lasts: boolean): { task: string; labels: string[] } {
     const name = taskNamed(tidy(task).trim());
     if (name in Object.prototype) throw badData(origin, `${quoted(name)} cannot name a task.`, "Rename it.");
-    const own = getOrInsert(this.#tasks, nameKey(name), () => ({ name, classes: new Map(), lasts }));
+    const own = getOrInsert(this.#tasks, nameKey(name), () => ({ name, classes: new Map<string, string>(), lasts }));
     own.lasts ||= lasts;
     const spelt = labels.map((text) => {
       const label = tidy(text).trim();

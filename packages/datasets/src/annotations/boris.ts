@@ -17,7 +17,11 @@ const seconds = z.union([
 const projectSchema = z.object({
   behaviors_conf: z.record(
     z.string(),
-    z.object({ code: z.string(), type: z.string(), category: z.string().nullish() }),
+    z.object({
+      code: z.string(),
+      type: z.string().regex(/state|point/i, "must be a state or a point"),
+      category: z.string().nullish(),
+    }),
   ),
   observations: z.record(z.string(), z.looseObject({ type: z.string() })),
 });

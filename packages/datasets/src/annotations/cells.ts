@@ -8,7 +8,7 @@ const MAX_ROWS = 2e6;
 /** These tools never group digits, so a comma is a decimal mark that a spreadsheet put there. */
 export function secondsIn(text: string | undefined): number | undefined {
   const [, hours = "0", minutes = "0", seconds] =
-    /^(?:(\d{1,4}):([0-5]\d):)?(-?\d{1,12}(?:[.,]\d*)?)$/.exec(text ?? "") ?? [];
+    /^(?:(\d{1,4}):([0-5]\d):)?(-?\d{1,12}(?:[.,]\d*)?(?:e[+-]?0?\d)?)$/i.exec(text ?? "") ?? [];
   return seconds === undefined
     ? undefined
     : 3600 * Number(hours) + 60 * Number(minutes) + Number(seconds.replace(",", "."));

@@ -54,7 +54,7 @@ function withHeader(all: readonly Row[]): Layout | undefined {
 
 function withoutHeader(all: readonly Row[]): Layout | undefined {
   const isTime = (text = ""): boolean => secondsIn(text) !== undefined;
-  const start = all.findIndex(({ cells }) => cells.filter(isTime).length >= 2);
+  const start = all.findIndex(({ cells }) => cells.some(isTime) && cells.filter(Boolean).length > 2);
   const rows = all.slice(start);
   // After the tier, and after the participant, who may be a number.
   const first = rows[0]?.cells ?? [];
@@ -104,14 +104,26 @@ export async function readElanExport(file: string, context: LoaderContext): Prom
   const rest = all.filter((row) => !isMediaLine(row));
   const layout = withHeader(rest) ?? withoutHeader(rest);
   if (!layout) {
-    const problem = "Its rows do not have a tier, a begin time and an end time, as ELAN's export does.";
-    throw badData({ file }, problem, "Export it as tab-delimited text with both times, or give the .eaf file.");
+    const problem =
+      "Its first row is not a tier and then a begin and an end time in the same forms, as in ELAN's export.";
+    throw badData(
+      rest[0]?.origin ?? { file },
+      problem,
+      "Export it as tab-delimited text with both times, or give the .eaf file.",
+    );
   }
   const { rows, begin, end, unit, source } = layout;
   const documents = new Map<string | undefined, Map<string, Entry[]>>();
   for (const row of rows) {
-    const tiers = getOrInsert(documents, source === undefined ? undefined : row.text(source), () => new Map());
+    const tiers = getOrInsert(
+      documents,
+      source === undefined ? undefined : row.text(source),
+      () => new Map<string, Entry[]>(),
+    );
     const [from, to] = [unit * secondsAt(row, begin), unit * secondsAt(row, end)];
+    // ELAN has no points, so a row's forms of one time must have been changed apart.
+    if (to <= from)
+      throw row.error(end, "is not after the begin time", "Correct the row's times in every form, or export it again.");
     for (const [tier, column] of layout.valuesOf(row))
       append(tiers, tier, { from, to, value: row.optional(column), origin: row.origin });
   }

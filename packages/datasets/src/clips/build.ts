@@ -1,5 +1,5 @@
 import { SurgkitError, type Shard } from "@surgkit/base";
-import { byCodeUnit, digestJson, invalidArgument } from "@surgkit/base/internal";
+import { byCodeUnit, digestJson, invalidArgument, some } from "@surgkit/base/internal";
 import { OWN_DATA } from "../hospital/archive.js";
 import { Pseudonymizer } from "../records/pseudonyms.js";
 import type { Dataset } from "../records/record.js";
@@ -55,10 +55,11 @@ function digestOf(sources: readonly ClipSource[], { parts, heldOut }: Sides): st
   );
 }
 
-function nothingBuilt({ drops }: BuildContext): SurgkitError {
+function nothingBuilt({ drops, missing }: BuildContext): SurgkitError {
   const causes = drops
     .list()
     .map(({ dataset, reason, count, unit }) => `\n  ${dataset}: ${reason} (${unit}: ${count})`);
+  if (missing.length > 0) causes.push(`\n  Not found: ${some(missing.toSorted(byCodeUnit), 3)}`);
   const remedy = 'Check the sources with "surgkit data inspect", and the split if you gave one.';
   return new SurgkitError("BAD_DATA", `No clip could be cut. ${remedy}${causes.join("")}`);
 }

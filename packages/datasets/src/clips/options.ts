@@ -44,6 +44,8 @@ export interface BuildContext extends ClipBuildOptions {
   shortSide: number;
   drops: DropCounter;
   warnings: Set<string>;
+  /** The paths of labelled recordings that are not there. */
+  missing: string[];
 }
 
 /** A source's terms, with what the owner of their own recordings has allowed for this build. */
@@ -64,5 +66,5 @@ export function contextFor(options: ClipBuildOptions, strategy: ClipStrategy, sh
   checkInteger("The short side", shortSide, 16, 4320);
   if (shortSide % 2 !== 0) throw invalidArgument(`The short side must be even, not ${shortSide}.`);
   const [drops, warnings] = [new DropCounter(), new Set<string>()];
-  return { ...options, strategy, out: resolve(out), seed, jobs, shortSide, drops, warnings };
+  return { ...options, strategy, out: resolve(out), seed, jobs, shortSide, drops, warnings, missing: [] };
 }

@@ -69,6 +69,7 @@ async function tryOpening(
   try {
     const opened = await openSource(footage, signal);
     if (typeof opened !== "string") return opened;
+    if (opened === "missing") context.missing.push(footage.path);
     context.drops.add(dataset, opened === "missing" ? "footage is missing" : "every frame is excluded");
   } catch (error) {
     skipOrThrow(error, context);

@@ -52,8 +52,6 @@ function isPartOf(key: string, whole: string): boolean {
   return `-${whole}-`.includes(`-${key}-`);
 }
 
-const isLonger = (name: string, other: string): boolean => idKey(name).length > idKey(other).length;
-
 /** The words of a file's name that say what it holds, and not whose it is. */
 const ABOUT_LABELS =
   /(?<![a-z])(phase|step|instrument|tool|event|label|annotation|timeline|table|finding)s?(?![a-z])/gi;
@@ -84,9 +82,13 @@ export class RecordingIndex {
   /** With the videos that each holds. */
   readonly #videoFolders = new Map<string, string[]>();
   readonly #absent = new Map<string, RecordingMatch>();
+  readonly #named = new Set<IndexedRecording>();
   readonly #guesses: string[] = [];
   readonly #found = new Map<string, RecordingMatch>();
   readonly #all: IndexedRecording[] = [];
+  /** By the `idKey` of their names, and by each word of that. */
+  readonly #byKey = new Map<string, IndexedRecording[]>();
+  readonly #byWord = new Map<string, { recording: IndexedRecording; whole: string }[]>();
 
   private constructor(
     private readonly root: string,
@@ -112,19 +114,15 @@ export class RecordingIndex {
     }
     recordings.#addUnlisted(entries, filesListedIn(manifests), fps);
     recordings.#disambiguateNames();
+    recordings.#indexNames();
     return recordings;
-  }
-
-  /** The recordings that nothing has named. */
-  get #unused(): IndexedRecording[] {
-    const used = new Set([...this.#found.values()].map(({ recording }) => recording));
-    return this.#all.filter((recording) => !used.has(recording));
   }
 
   /** The names that were completed, and the videos that nothing names, one of which a mistyped name may have meant. */
   warnings(unit: string): string[] {
-    const isUnrelated = this.needsWholeNames && this.#unused.length === this.#all.length;
-    const unused = (isUnrelated ? [] : this.#unused)
+    const unnamed = this.#all.filter((recording) => !this.#named.has(recording));
+    const isUnrelated = this.needsWholeNames && unnamed.length === this.#all.length;
+    const unused = (isUnrelated ? [] : unnamed)
       .filter(({ footage }) => footage.kind === "video")
       .map(({ name }) => name);
     return [
@@ -139,28 +137,15 @@ export class RecordingIndex {
     for (const mention of mentions) {
       if (this.#found.has(mention.text) || partial.has(mention.text)) continue;
       const match = this.#search(mention);
-      if (match) this.#found.set(mention.text, match);
+      if (match) this.#found.set(mention.text, this.#name(match));
       else partial.set(mention.text, mention);
     }
-    const byKey = groupBy(this.#all, ({ name }) => idKey(name));
-    const byWord = new Map<string, { recording: IndexedRecording; whole: string }[]>();
-    for (const recording of partial.size > 0 && !this.needsWholeNames ? this.#unused : []) {
-      const whole = idKey(recording.name);
-      for (const word of distinct(whole.split("-"))) append(byWord, word, { recording, whole });
-    }
-    const holding = (key: string): IndexedRecording[] => {
-      const [rarest] = key
-        .split("-")
-        .map((word) => byWord.get(word) ?? [])
-        .sort((a, b) => a.length - b.length);
-      return rarest!.flatMap(({ recording, whole }) => (isPartOf(key, whole) ? recording : []));
-    };
     const claims = new Map<IndexedRecording, string>();
     for (const mention of partial.values()) {
       const path = asPath(mention.text);
       const key = idKey(withoutExtension(isWholePath(path) ? basename(path) : path));
-      const respelt = byKey.get(key);
-      const fitting = respelt ?? holding(key);
+      const respelt = this.#byKey.get(key);
+      const fitting = respelt ?? this.#holding(key).filter((own) => !this.#named.has(own));
       const [recording, another] = fitting.length > 0 ? fitting : this.#inFolder(mention);
       if (another) throw this.#ambiguity(mention, { recording: recording! }, { recording: another });
       if (recording && !respelt) {
@@ -171,6 +156,7 @@ export class RecordingIndex {
       }
       this.#found.set(mention.text, recording ? { recording } : this.#missing(path));
     }
+    for (const text of partial.keys()) this.#name(this.find(text));
   }
 
   /** The recording of a name that was learnt. One that is absent has the path that it would have, so that its labels load. */
@@ -195,17 +181,14 @@ export class RecordingIndex {
     const { name: stem } = parse(file);
     const error = (problem: string, remedy: string): Error =>
       badData({ file }, `Nothing in it names a recording, and its own name ${problem}.`, remedy);
-    const key = `-${idKey(stem)}-`;
-    const within = this.#all.filter(({ name }) => key.includes(`-${idKey(name)}-`));
-    const longest = within.filter((own) => !within.some((other) => other !== own && isLonger(other.name, own.name)));
+    const longest = this.#within(stem);
     if (longest.length > 1)
       throw this.#ambiguity({ text: stem, error }, ...longest.map((recording) => ({ recording })));
     const text = stem.replace(ABOUT_LABELS, "").replace(/^[\s_.-]+|(?<![\s_.-])[\s_.-]+$/g, "");
     const recording =
       longest[0] ?? (text === "" && this.#all.length === 1 && !this.needsWholeNames ? this.#all[0] : undefined);
     if (recording) {
-      this.#found.set(file, { recording });
-      return recording;
+      return this.#name({ recording }).recording;
     }
     if (text === "") {
       const others = this.#all.length > 0 ? `is none of ${some(this.#all.map(({ name }) => name))}` : "does not either";
@@ -253,6 +236,38 @@ export class RecordingIndex {
     const held = this.#all.filter(({ files }) => files.some(({ path }) => videos.includes(path)));
     if (held.length === 1) return held;
     throw mention.error("is a folder of videos", 'Join them into one operation with "surgkit data import".');
+  }
+
+  #name(match: RecordingMatch): RecordingMatch {
+    this.#named.add(match.recording);
+    return match;
+  }
+
+  #indexNames(): void {
+    for (const recording of this.#all) {
+      const whole = idKey(recording.name);
+      append(this.#byKey, whole, recording);
+      if (!this.needsWholeNames)
+        for (const word of distinct(whole.split("-"))) append(this.#byWord, word, { recording, whole });
+    }
+  }
+
+  /** The recordings of whose names a key is a part. */
+  #holding(key: string): IndexedRecording[] {
+    const lists = key.split("-").map((word) => this.#byWord.get(word) ?? []);
+    const rarest = lists.reduce((a, b) => (b.length < a.length ? b : a));
+    return rarest.flatMap(({ recording, whole }) => (isPartOf(key, whole) ? recording : []));
+  }
+
+  /** The recordings whose names are the longest that are part of a file's. */
+  #within(stem: string): IndexedRecording[] {
+    const words = idKey(stem).split("-");
+    for (let length = words.length; length > 0; length--) {
+      const runs = words.slice(length - 1).map((_, i) => words.slice(i, i + length).join("-"));
+      const found = distinct(runs.flatMap((run) => this.#byKey.get(run) ?? []));
+      if (found.length > 0) return found;
+    }
+    return [];
   }
 
   #missing(text: string): RecordingMatch {

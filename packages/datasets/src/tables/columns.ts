@@ -11,7 +11,7 @@ export const SPAN_NAMES = {
 export const PEOPLE_NAMES = { patient: ["patient", "patient id"], surgeon: ["surgeon", "surgeon id"] } as const;
 
 /** `Start (s)` and `Start [hh:mm:ss]` are the column `start`. */
-export const withoutUnit = (name: string): string => nameKey(name.replace(/\s*[([].*$|[ _](s|secs?|seconds)$/i, ""));
+export const withoutUnit = (name: string): string => nameKey(name.replace(/\s*[([（].*$|[ _](s|secs?|seconds)$/i, ""));
 
 /** The columns of `header` that have one of the `usual` names, in order of preference. */
 export const columnsNamed = (header: readonly string[], usual: readonly string[]): string[] =>

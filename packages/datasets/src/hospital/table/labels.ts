@@ -112,7 +112,10 @@ export class LabelReader {
   /** The cell of a row that names its own task. */
   #readNamed(row: Row, column: string, said: RowLabels): void {
     const name = this.columns.task ? taskNamed(row.text(this.columns.task)) : "label";
-    const { task, classes } = getOrInsert(this.#spellings, nameKey(name), () => ({ task: name, classes: new Map() }));
+    const { task, classes } = getOrInsert(this.#spellings, nameKey(name), () => ({
+      task: name,
+      classes: new Map<string, string>(),
+    }));
     if (task in Object.prototype) throw row.error(this.columns.task!, "cannot name a task", "Rename it.");
     if (noteWatching(row, column, task, said)) return;
     const read = getOrInsert(this.#readers, `${task}\0${column}`, () =>

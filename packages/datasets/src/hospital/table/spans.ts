@@ -31,6 +31,7 @@ export class SpanReader {
     const starts = rows.map((row) => this.#time(clock, row, from!, [file]));
     const rising = this.mapping.untilNext ? distinct(starts).sort((a, b) => a - b) : [];
     const next = new Map(rising.map((start, i) => [start, rising[i + 1] ?? clock.duration]));
+    const isInside = (time: number): boolean => time > 0 && !(time >= clock.duration);
     return rows.map((row, i) => {
       const isStated = to !== undefined && (!this.mapping.untilNext || row.optional(to) !== undefined);
       const isPoint = !this.mapping.untilNext && !(to && row.optional(to)) && event && row.optional(event);
@@ -44,7 +45,7 @@ export class SpanReader {
         );
       }
       // Two times outside the recording may also have been moved to one.
-      if (end > starts[i]! || (end === starts[i] && isStated && row.text(from!) === row.text(to)))
+      if (end > starts[i]! || (end === starts[i] && isStated && (isInside(end) || row.text(from!) === row.text(to))))
         return { from: starts[i]!, to: end };
       const problem = `The span runs from ${formatElapsed(starts[i]!)} to ${formatElapsed(end)} of ${recording.name}.`;
       throw badData(row.origin, problem, "Make it end after it starts, within the recording.");
