@@ -16,6 +16,7 @@ const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   temp: async () => (await import("./temp.js")).benchTemp,
   train: async () => (await import("./train.js")).benchTrain,
   mae: async () => (await import("./mae.js")).benchMae,
+  timeline: async () => (await import("./timeline.js")).benchTimeline,
   scale: async () => (await import("./scale.js")).benchScale,
   studio: async () => (await import("./studio.js")).benchStudio,
   datasets: async () => (await import("./datasets.js")).benchDatasets,

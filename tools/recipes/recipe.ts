@@ -13,7 +13,7 @@ export interface RecipeOptions {
 }
 
 export interface RecipeResult {
-  /** From 0 to 1. */
+  /** From 0 to 1, but for those of whole timelines, which are percentages and counts. */
   scores: Record<string, number>;
   files: Record<string, string>;
   warnings: string[];

@@ -55,10 +55,15 @@ function piecesOf({ operation, segments, steps }: Timeline, classes: readonly st
   return pieces;
 }
 
+const countRuns = (items: readonly { phase: number }[]): number =>
+  items.filter(({ phase }, i) => phase !== items[i - 1]?.phase).length;
+
 class Smoother {
   constructor(
     private readonly order: PhaseOrder,
     private readonly classes: readonly string[],
+    /** Predictions with no more runs than this have no flicker. */
+    private readonly usualRuns: number,
   ) {}
 
   /** With `soft`, a piece's probabilities count, where it has them and they agree with its segment. */
@@ -87,6 +92,7 @@ class Smoother {
    * With `isOpen` the predictions go on, and their last run may yet prove to be a phase.
    */
   trustIn(pieces: readonly Piece[], isOpen: boolean): Trust | undefined {
+    if (countRuns(pieces) <= this.usualRuns) return undefined;
     const last = pieces.at(-1)?.phase;
     const judged = isOpen ? pieces.findLastIndex(({ phase }) => phase !== last) + 1 : pieces.length;
     let trust = FIRST_TRUST;
@@ -151,7 +157,9 @@ export function smoothTimeline(
       extent: { from: 0, to: spans.at(-1)!.span.to },
       spans: spans.map(({ span, labels }) => ({ span, phase: classes.indexOf(labels[0]!) })),
     }));
-  const smoother = new Smoother(countOrder(sequences, classes.length), classes);
+  const runs = sequences.map(({ spans }) => countRuns(spans)).sort((a, b) => a - b);
+  const usualRuns = runs[Math.floor(0.9 * runs.length)]!;
+  const smoother = new Smoother(countOrder(sequences, classes.length), classes, usualRuns);
   const pieces = piecesOf(timeline, classes);
   const overall = causal ? undefined : smoother.trustIn(pieces, false);
   const trusts = causal ? smoother.trustSoFar(pieces) : pieces.map(() => overall);

@@ -90,7 +90,7 @@ export function standardizationOf(rows: readonly Row[]): Standardization {
   }
   const variances = squares.map((square, i) => Math.max(0, square / total - (sums[i]! / total) ** 2));
   // A column that hardly varies is not blown up to the size of the others.
-  const least = 1e-4 * variances.toSorted()[Math.floor(0.75 * width)]! || 1e-6;
+  const least = 1e-6 * variances.toSorted()[Math.floor(0.75 * width)]! || 1e-6;
   return {
     mean: Float32Array.from(sums, (sum) => sum / total),
     scale: Float32Array.from(variances, (variance) => 1 / Math.sqrt(Math.max(variance, least))),
