@@ -267,6 +267,7 @@ test("an unlabelled second is no negative", async () => {
   ]);
   expect(warnings).toEqual([
     expect.stringMatching(/phase cover no footage.*left out/),
+    expect.stringMatching(/instrument rests on only 3 operations/),
     expect.stringMatching(/never predicted: stapler/),
   ]);
 });

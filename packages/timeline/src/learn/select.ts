@@ -1,4 +1,5 @@
 // Tries a head, a temporal network and the decoding of each on held-out operations, and keeps what did best.
+import { mean } from "@surgkit/base/internal";
 import { countOrder, type PhaseOrder } from "../decode/order.js";
 import type { TaskClasses } from "../format/labels.js";
 import { calibrate, fitCalibration } from "../model/calibration.js";
@@ -38,6 +39,11 @@ interface Candidate extends Scorer {
   score: number;
 }
 
+function scoreOf(examples: readonly Example[], heldOut: readonly Float32Array[], task: TaskClasses): number {
+  const { accuracy, balancedAccuracy, meanAveragePrecision } = validate(examples, heldOut, task);
+  return meanAveragePrecision ?? (accuracy + balancedAccuracy) / 2;
+}
+
 function ordersOf(examples: readonly Example[], { classes, multiLabel }: TaskClasses): PhaseOrder[] {
   const count = (phases: number, phaseOf: (targets: Float32Array) => number): PhaseOrder =>
     countOrder(
@@ -63,7 +69,6 @@ function priorsOf(examples: readonly Example[], { classes }: TaskClasses): numbe
 
 class Selection {
   readonly tried: TaskModel["tried"] = [];
-  best: Candidate | undefined;
   /** Without each fold, and last with all. */
   readonly #chains: Required<Omit<Decoding, "weight">>[];
 
@@ -97,8 +102,10 @@ class Selection {
     return { weight, orders, ...(!this.job.multiLabel && { priors: priors.map(Math.sqrt) }) };
   }
 
-  async consider(scorer: Scorer): Promise<void> {
+  /** Alone or decoded, whichever does best. */
+  async bestOf(scorer: Scorer): Promise<Candidate> {
     const { examples, job } = this;
+    let best: Candidate | undefined;
     const weights = DECODING_WEIGHTS[job.multiLabel ? "severalClasses" : "oneClass"];
     for (const weight of job.multiLabel ? [undefined, ...weights] : [...weights, undefined]) {
       await pause(this.compute);
@@ -107,11 +114,22 @@ class Selection {
           ? applyDecoding(this.decoding(scorer, weight, fold), scorer.heldOut[i]!, track, job)
           : scorer.heldOut[i]!,
       );
-      const { accuracy, balancedAccuracy, meanAveragePrecision } = validate(examples, heldOut, job);
-      const score = meanAveragePrecision ?? (accuracy + balancedAccuracy) / 2;
+      const score = scoreOf(examples, heldOut, job);
       this.tried.push({ method: scorer.layers === 0 ? "head" : "network", decodingWeight: weight ?? null, score });
-      if (!this.best || score > this.best.score + MARGIN) this.best = { ...scorer, heldOut, weight, score };
+      if (!best || score > best.score + MARGIN) best = { ...scorer, heldOut, weight, score };
     }
+    return best!;
+  }
+
+  /** The one-standard-error rule, over operations: among a few, a candidate often leads by luck. */
+  beats(challenger: Candidate, holder: Candidate): boolean {
+    const gains = this.examples.map((example, i) => {
+      const score = ({ heldOut }: Candidate): number => scoreOf([example], [heldOut[i]!], this.job);
+      return score(challenger) - score(holder);
+    });
+    const gain = mean(gains);
+    const error = Math.sqrt(mean(gains.map((own) => (own - gain) ** 2)) / (gains.length - 1));
+    return challenger.score > holder.score + MARGIN && gain > error;
   }
 
   calibration(heldOut: readonly Float32Array[]): ReturnType<typeof fitCalibration> {
@@ -146,10 +164,10 @@ export async function trainTask(examples: readonly Example[], job: TaskJob, comp
     head = { layers: 0, members: members.slice(-1), heldOut, loss };
     reportHeads();
   }
-  await selection.consider(head!);
+  let best = await selection.bestOf(head!);
 
   // Nothing could beat a head that is all but perfect.
-  if (selection.best!.score + MARGIN < 100) {
+  if (best.score + MARGIN < 100) {
     const layers = LAYERS[multiLabel ? "severalClasses" : "oneClass"];
     const sides = Array.from({ length: folds }, (_, fold) => selection.without(fold));
     const progress = {
@@ -162,10 +180,10 @@ export async function trainTask(examples: readonly Example[], job: TaskJob, comp
       const own = { ...job, layers, standardization, seed: seed * folds + fold };
       members.push(await trainNetwork(side, own, compute, () => compute.onProgress?.({ ...progress, done: ++done })));
     }
-    await selection.consider({ layers, members, heldOut: await selection.heldOut(layers, members) });
+    const network = await selection.bestOf({ layers, members, heldOut: await selection.heldOut(layers, members) });
+    if (selection.beats(network, best)) best = network;
   }
 
-  const best = selection.best!;
   const { calibration } = selection.calibration(best.heldOut);
   const calibrated = best.heldOut.map((scores) =>
     calibrate(scores, { classes: classes.length, multiLabel }, calibration),

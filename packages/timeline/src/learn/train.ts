@@ -33,6 +33,8 @@ export interface TrainedTimelineModel {
   warnings: string[];
 }
 
+const ENOUGH_OPERATIONS = 10;
+
 interface Plan {
   job: Omit<TaskJob, "causal" | "seed">;
   examples: Example[];
@@ -65,6 +67,8 @@ function planTask(all: readonly LabelledTrack[], task: string, given: TaskClasse
     classes.filter((name) => foldsOf.get(name)!.size < 2),
   ];
   const warnings = [
+    recordings.length < ENOUGH_OPERATIONS &&
+      `The validated accuracy of ${task} rests on only ${recordings.length} operations, so a new one may do much worse.`,
     absent.length > 0 &&
       `No training footage has these classes of ${task}, so they are never predicted: ${some(absent)}.`,
     rare.length > 0 &&
