@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { SurgkitError, type ErrorCode, type TaskOptions } from "@surgkit/base";
 import { distinct, groupBy, inputFault, invalidArgument, readJson, some } from "@surgkit/base/internal";
 import { listSegments, STAMP, writeTimeline, type ListedSegment, type Timeline } from "@surgkit/timeline/format";
+import { fileNameOf } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import { SPOILS_ALL } from "../indexing/index-recordings.js";
 
@@ -12,9 +13,6 @@ export interface WrittenTimelines {
   /** Operations that could not be read or written. They did not stop the others. */
   failed: { operation: string; code: ErrorCode; message: string }[];
 }
-
-/** An operation's name is the user's text, and must not lead out of the folder or hide its file. */
-const fileOf = (operation: string): string => `${operation.replace(/[\\/:*?"<>|\p{Cc}]|^\./gu, "_")}.json`;
 
 async function refuseOtherFile(path: string): Promise<void> {
   if (!existsSync(path)) return;
@@ -30,14 +28,14 @@ export async function writeEach(
   make: (index: number) => Timeline[] | Promise<Timeline[]>,
   { signal }: TaskOptions,
 ): Promise<WrittenTimelines> {
-  const clash = [...groupBy(operations, (name) => fileOf(name).normalize().toLowerCase()).values()].find(
+  const clash = [...groupBy(operations, (name) => fileNameOf(name, "json").normalize().toLowerCase()).values()].find(
     ({ length }) => length > 1,
   );
   if (clash) throw invalidArgument(`${some(clash)} would be written to one file. Rename one.`);
   const result: WrittenTimelines = { timelines: [], failed: [] };
   for (const [index, operation] of operations.entries()) {
     signal?.throwIfAborted();
-    const path = join(folder, fileOf(operation));
+    const path = join(folder, fileNameOf(operation, "json"));
     try {
       await refuseOtherFile(path);
       const timelines = await make(index);

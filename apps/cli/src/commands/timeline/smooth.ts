@@ -1,22 +1,21 @@
 import type { SmoothTimelinesOptions } from "@surgkit/study";
 import { Command } from "commander";
-import { decimal, jsonOption, names } from "../../flags/common.js";
+import { jsonOption } from "../../flags/common.js";
 import { labelsOption, loaderOption, openLabels } from "../../flags/datasets.js";
+import { addPredictionOptions } from "../../flags/predictions.js";
 import type { Terminal } from "../../terminal/terminal.js";
 import { printWritten } from "./written.js";
 
 type SmoothFlags = Omit<SmoothTimelinesOptions, "labels"> & { labels: string[]; loader?: string };
 
 export function smoothCommand(terminal: Terminal): Command {
-  return new Command("smooth")
+  const command = new Command("smooth")
     .description("decode any model's predicted phases by their order and lengths in other operations")
     .argument("<predictions>", "timelines, a table of spans, or a class for each frame: a file or a folder")
     .addOption(labelsOption().makeOptionMandatory())
     .requiredOption("--out <folder>", "where to write OPERATION.json for each")
-    .option("--causal", "decide each second by earlier predictions alone, as during an operation")
-    .option("--task <name>", "which task to read")
-    .option("--fps <rate>", "frames a second, for predictions that count frames", decimal)
-    .option("--classes <a,b,...>", "the names of numbered classes, in order from 0", names)
+    .option("--causal", "decide each second by earlier predictions alone, as during an operation");
+  return addPredictionOptions(command)
     .addOption(loaderOption())
     .addOption(jsonOption())
     .action(async (predictions: string, flags: SmoothFlags) => {

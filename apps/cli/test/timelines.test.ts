@@ -1,0 +1,144 @@
+// The path of docs/guides/timelines.md, with an encoder that sees only colour.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { evaluate } from "@surgkit/eval";
+import { openDataset, readLabels } from "@surgkit/datasets";
+import { smoothTimelines } from "@surgkit/study";
+import { encodeImage } from "@surgkit/video";
+import { beforeAll, expect, test } from "vitest";
+import { formatNpy } from "../../../tools/npy.js";
+import { confirmTimelines } from "../src/library/convert-timelines.js";
+import { predictTimelines, trainTimelines } from "../src/library/timelines.js";
+import { emptyCache, json, run, scratch } from "./support.js";
+
+const [folder, env] = [scratch(), emptyCache()];
+const at = (...names) => join(folder, ...names);
+/** When each case turns from grey to red. Green shows from 4 s to 7 s. */
+const CHANGES = { case1: 12, case2: 18, case3: 15, case4: 20 };
+const colourAt = (name, second) => [
+  second < CHANGES[name] ? 100 : 200,
+  second >= 4 && second < 7 ? 200 : 100,
+  100 + (second % 3),
+];
+const encoder = ["--encoder", at("colour.mjs")];
+const brief = (segments) => segments.map(({ task, label, from, to }) => `${task} ${label} ${from}-${to}`);
+const CASE4 = ["phase access 0-20", "phase dissection 20-30", "instrument hook 4-7"];
+const table = async (name = "labels.csv") => [await openDataset("table", at("sheets", "own", name))];
+
+beforeAll(() => {
+  const rows = ["Case,Start,End,Phase,Instrument"];
+  for (const name of ["sheets/own", "features"]) mkdirSync(at(name), { recursive: true });
+  for (const [name, change] of Object.entries(CHANGES)) {
+    const colours = Array.from({ length: 30 }, (_, second) => colourAt(name, second));
+    mkdirSync(at("archive", name), { recursive: true });
+    for (const [second, colour] of colours.entries()) {
+      const data = Uint8Array.from([...colour, change, second, 0]);
+      writeFileSync(at("archive", name, `${second}.png`), encodeImage({ width: 2, height: 1, data }, "png"));
+    }
+    writeFileSync(at("features", `${name}.npy`), formatNpy(Float32Array.from(colours.flat()), 3));
+    rows.push(`${name},0,${change},access,`, `${name},${change},30,dissection,`, `${name},4,7,,hook`);
+  }
+  writeFileSync(at("sheets", "own", "labels.csv"), rows.join("\n"));
+  writeFileSync(at("sheets", "own", "two.csv"), rows.slice(0, 7).join("\n"));
+  const module = (id) =>
+    `export default { id: "${id}", frames: 1, encode: async ([{ data }]) => ({ data: Float32Array.from(data.slice(0, 3)), shape: [3] }) };`;
+  for (const id of ["colour", "other"]) writeFileSync(at(`${id}.mjs`), module(id));
+});
+
+test("from recordings and a spreadsheet to scored timelines", async () => {
+  const labels = ["--labels", at("sheets", "own", "labels.csv")];
+  const trained = await json(
+    ["timeline", "train", at("archive"), ...labels, ...encoder, "--test", "case4", "--out", at("model")],
+    env,
+  );
+  expect(trained).toMatchObject({
+    validation: { phase: { operations: 3, accuracy: 100 } },
+    test: { instrument: { meanAveragePrecision: 100 } },
+  });
+
+  writeFileSync(at("archive", "broken.mp4"), "junk");
+  const { stdout, stderr, code } = await run(
+    ["timeline", "predict", at("archive"), "--model", at("model"), ...encoder, "--out", at("all"), "--json"],
+    env,
+  );
+  const { timelines, failed } = JSON.parse(stdout);
+  expect([code, failed.length, readdirSync(at("all")).length]).toEqual([1, 1, 4]);
+  expect(stderr).toMatch(/case1, case2, case3: The model was trained on this operation[^]*broken/);
+  expect(brief(timelines[3].segments)).toEqual(CASE4);
+
+  const { runs } = await json(["eval", at("all", "case4.json"), ...labels], env);
+  expect(runs[0].tasks.find(({ name }) => name === "phase").timeline.accuracy.mean).toBe(100);
+  expect(await run(["eval", at("all"), ...labels], env)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--allow-seen"),
+  });
+});
+
+test("a model takes only its own encoder, and never runs a module that it merely names", async () => {
+  const options = { recordings: [at("archive", "case4")], model: at("model"), out: at("refused") };
+  await expect(predictTimelines(options)).rejects.toThrow(
+    /encoder of your own \(.*colour.mjs\). Give it with --encoder/,
+  );
+  await expect(predictTimelines({ ...options, encoder: at("other.mjs") })).rejects.toThrow(
+    /these are of another \(other\)/,
+  );
+  await expect(predictTimelines({ ...options, recordings: [], features: at("features") })).rejects.toThrow(
+    /Give it the recordings/,
+  );
+});
+
+test("features need no video, and a prediction is trained on only once it is confirmed", async () => {
+  const [features, out] = [at("features"), at("from-features")];
+  await trainTimelines({ labels: await table("two.csv"), features, out });
+  const predicting = { features: at("features", "case4.npy"), model: out, out: at("predicted") };
+  expect(brief((await predictTimelines(predicting)).timelines[0].segments)).toEqual(CASE4);
+
+  const withTimelines = async (name) =>
+    trainTimelines({
+      labels: [...(await table("two.csv")), await openDataset("timelines", at(name))],
+      features,
+      out: at("again"),
+    });
+  await expect(withTimelines("predicted")).rejects.toThrow(/confirm/);
+  await confirmTimelines(at("predicted"), { out: at("confirmed") });
+  expect((await withTimelines("confirmed")).validation.phase.operations).toBe(3);
+  await expect(predictTimelines({ ...predicting, out: at("confirmed") })).rejects.toThrow(/would be lost/);
+  writeFileSync(at("case4.json"), "{}");
+  await expect(predictTimelines({ ...predicting, out: folder })).rejects.toThrow(/not a timeline, and would be lost/);
+  expect(readFileSync(at("case4.json"), "utf8")).toBe("{}");
+});
+
+test("training says what is missing or amiss", async () => {
+  const options = { labels: await table(), out: at("never") };
+  await expect(trainTimelines(options)).rejects.toThrow(/No recording was found for case1, case2/);
+  await expect(trainTimelines({ ...options, features: at("features"), tasks: ["step"] })).rejects.toThrow(
+    /Choose from phase, instrument/,
+  );
+  await expect(trainTimelines({ ...options, features: at("features"), test: ["case9"] })).rejects.toThrow(
+    /No labelled operation is named case9/,
+  );
+  const frames = scratch();
+  for (const name of Object.keys(CHANGES))
+    writeFileSync(join(frames, `${name}.npy`), formatNpy(new Float32Array(750), 1));
+  await expect(trainTimelines({ ...options, features: frames })).rejects.toThrow(
+    /about 25 rows for each second.*--every, such as 0.04/,
+  );
+});
+
+test("smoothing takes the order of phases from other operations alone", async () => {
+  const rows = ["0,8,access", "8,9,dissection", "9,20,access", "20,30,dissection"].map((row) => `case4,${row}`);
+  writeFileSync(at("theirs.csv"), ["operation,start,end,phase", ...rows].join("\n"));
+  const labels = await readLabels(await table());
+  const { timelines } = await smoothTimelines(at("theirs.csv"), { labels, out: at("smoothed") });
+  expect(brief(timelines[0].segments)).toEqual(CASE4.slice(0, 2));
+  expect((await evaluate([at("smoothed")], { labels: await table() })).runs[0].tasks[0].timeline.accuracy.mean).toBe(
+    100,
+  );
+  const own = { ...labels, operations: labels.operations.slice(3) };
+  await expect(smoothTimelines(at("theirs.csv"), { labels: own, out: at("never") })).rejects.toThrow(
+    /labels of other operations/,
+  );
+  await expect(smoothTimelines(at("smoothed"), { labels, out: at("smoothed") })).rejects.toThrow(
+    /would be written over/,
+  );
+});
