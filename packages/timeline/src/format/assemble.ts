@@ -35,15 +35,16 @@ function oneAtATime({ operation, task }: Draft, segments: readonly Segment[], or
   return kept;
 }
 
-/** A person may type a class with other capitals or spaces. */
+/** What two spellings of a name share, since a person may type it with other capitals, spaces or a full stop. */
+export const spellingOf = (name: string): string =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_-]|\.$/g, "");
+
 function speller(classes: readonly string[]): (label: string) => string {
-  const keyOf = (name: string): string =>
-    name
-      .normalize("NFKC")
-      .toLowerCase()
-      .replace(/[\s_-]/g, "");
-  const [exact, known] = [new Set(classes), new Map(classes.toReversed().map((name) => [keyOf(name), name]))];
-  return (label) => (exact.has(label) ? label : (known.get(keyOf(label)) ?? label));
+  const [exact, known] = [new Set(classes), new Map(classes.toReversed().map((name) => [spellingOf(name), name]))];
+  return (label) => (exact.has(label) ? label : (known.get(spellingOf(label)) ?? label));
 }
 
 export function assemble(draft: Draft, origin: Origin): Timeline {

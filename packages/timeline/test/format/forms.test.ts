@@ -121,17 +121,17 @@ describe("CSV", () => {
     const rows = [
       "Checked on Monday;;;;;;;;",
       "Operation;Task;From;To;Label;Source;Confidence;seen;details",
-      "case1;phase;4,5;00:00:09;Dissection ;Confirmed;0,8;;",
+      "case1;phase;4,5;1.009,0;Dissection ;Confirmed;0,8;;",
       ";;;;;;;;",
       `case1;phase;0;4;access;predicted;90%;;${details}`,
-      "Case1;phase;3;4,5;closure;labeled;;;",
+      "Case1;phase;00:00:03;4,5;closure.;labeled;;;",
     ];
     const [timeline] = await readTimelines(fileWith("a.csv", `\ufeff${rows.join("\r\n")}\r\n`));
     expect(timeline).toMatchObject({ operation: "case1", classes: phases.classes, model: "phases" });
     expect(outline(timeline)).toEqual([
       [0, 3, "access", "predicted"],
       [3, 4.5, "closure", "labelled"],
-      [4.5, 9, "dissection", "confirmed"],
+      [4.5, 1009, "dissection", "confirmed"],
     ]);
   });
 
@@ -140,7 +140,7 @@ describe("CSV", () => {
     ["a,phase,0,soon,x,labelled", /line 2: "soon" in column "to" is not a time/],
     ["a,phase,0,25:30:00,x,labelled", /hours or with minutes/],
     ["a,phase,5,5,x,labelled", /line 2: .*does not end after/],
-    ['a,phase,0,"1,500",x,labelled', /decimal comma/],
+    ['a,phase,0,"1,500",x,labelled', /mark thousands/],
     ["a,phase,0,9,x,labelled\na,phase,4,12,y,confirmed", /both "x" and "y" at 0:04/],
   ])("names what is wrong with %j", async (rows, message) => {
     await expect(readTimelines(fileWith("a.csv", `operation,task,from,to,label,source\n${rows}\n`))).rejects.toThrow(

@@ -2,7 +2,7 @@
 import { distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
 import type { LabelSet } from "@surgkit/datasets";
 import { multiLabelByName, nameKey, taskNamed, valueKey } from "@surgkit/datasets/internal";
-import type { Timeline, TrueSpan } from "@surgkit/timeline/format";
+import type { Segment, Timeline, TrueSpan } from "@surgkit/timeline/format";
 import { intersect, secondsIn, spansOf } from "@surgkit/timeline/format/internal";
 import { quoteList } from "../../phrases.js";
 import { sum } from "../../statistics/summary.js";
@@ -42,10 +42,18 @@ export function findTask(
 export function renamed(timeline: Timeline, names: ReadonlyMap<string, string>): Timeline {
   if (timeline.classes.every((name) => (names.get(name) ?? name) === name)) return timeline;
   const nameOf = (name: string): string => names.get(name) ?? name;
+  const segments: Segment[] = [];
+  for (const segment of timeline.segments) {
+    const [last, label] = [segments.at(-1), nameOf(segment.label)];
+    // Two spellings of one class may meet.
+    if (last?.label === label && last.source === segment.source && last.span.to === segment.span.from)
+      last.span = { ...last.span, to: segment.span.to };
+    else segments.push({ ...segment, label });
+  }
   return {
     ...timeline,
     classes: distinct(timeline.classes.map(nameOf)),
-    segments: timeline.segments.map((segment) => ({ ...segment, label: nameOf(segment.label) })),
+    segments,
     steps: timeline.steps.map((step) => ({
       ...step,
       scores: Object.fromEntries(Object.entries(step.scores).map(([name, score]) => [nameOf(name), score])),

@@ -2,9 +2,9 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, distinct, groupBy, idKey, invalidArgument } from "@surgkit/base/internal";
+import { badData, distinct, getOrInsert, groupBy, idKey, invalidArgument } from "@surgkit/base/internal";
 import { findLabelled, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
-import { taskNamed } from "@surgkit/datasets/internal";
+import { taskNamed, valueKey } from "@surgkit/datasets/internal";
 import type { Timeline, TrueSpan } from "@surgkit/timeline/format";
 import { filesIn, findTimelines, isFolder, truthOf } from "@surgkit/timeline/format/internal";
 import { quoteList } from "../../phrases.js";
@@ -157,7 +157,9 @@ function namesFor(
   }
   const spell = spellerFor(known ?? []);
   const all = distinct([...numbering.keys(), ...own.flatMap(({ timeline }) => timeline.classes)]);
-  return new Map(all.map((name) => [name, spell(numbering.get(name) ?? name) ?? numbering.get(name) ?? name]));
+  const spellings = new Map<string, string>();
+  const nameOf = (name: string): string => spell(name) ?? getOrInsert(spellings, valueKey(name), () => name);
+  return new Map(all.map((name) => [name, nameOf(numbering.get(name) ?? name)]));
 }
 
 /** Gives the timelines of each task the same classes, under the labels' names. */

@@ -42,7 +42,7 @@ function namesOf(file: string): { operation: string; task: string | undefined } 
 function timeIn(row: Row, column: number, isFrame: boolean): number {
   const text = row.text(column);
   // A frame may go by its image's name.
-  const numbered = isFrame && !isNumber(text) ? /(\d+)(\.[a-z]+)?$/i.exec(text)?.[1] : undefined;
+  const numbered = isFrame && /\p{L}/u.test(text) && !isNumber(text) ? /(\d+)(\.[a-z]+)?$/i.exec(text)?.[1] : undefined;
   const time = numbered ? Number(numbered) : text.includes(":") ? tryParseTime(text) : row.number(column);
   if (time !== undefined && time >= 0) return time;
   throw row.error(column, "is not a time", "Write seconds, such as 90.5, or a time such as 0:01:30.");

@@ -1,8 +1,9 @@
 // A row for each segment, which a person can correct, or a row for each step, with its probabilities.
-import { badData, groupBy, parseJson, type Origin } from "@surgkit/base/internal";
+import { badData, groupBy, idKey, parseJson, type Origin } from "@surgkit/base/internal";
 import { writeEditableCsv, type CsvCell } from "@surgkit/report/internal";
 import type { Span } from "@surgkit/video";
 import { tryParseTime } from "@surgkit/video/internal";
+import { spellingOf } from "../assemble.js";
 import { detailsOf, parseDraft, type Draft } from "../schema.js";
 import { segmentsOf } from "../segments.js";
 import { byStart, unite } from "../spans.js";
@@ -108,12 +109,22 @@ function numberIn(row: SheetRow, column: string | number, name = String(column))
   throw wrongCell(row, name, "is not a number", "Write the number alone.");
 }
 
-function spanIn(row: SheetRow, { separator }: Sheet, mayBeOpen = false): Span {
+function spanIn(row: SheetRow, { separator, hasDecimalCommas }: Sheet, mayBeOpen = false): Span {
   const [from, to] = ["from", "to"].map((column) => {
-    const text = row.cell(column);
+    // Thousands may be marked by a space, or by whichever of a point and a comma comes first.
+    const text = row
+      .cell(column)
+      .normalize("NFKC")
+      .replace(/(?<=\d)(?:[ '’](?=\d{3})|\.(?=\d{3},)|,(?=\d{3}\.))/g, "");
     if (!text && column === "to" && mayBeOpen) return Infinity;
-    if (separator === "," && /^[1-9]\d{0,2},\d{3}$/.test(text))
-      throw wrongCell(row, column, "could have a decimal comma, or mark thousands", "Write it with no comma.");
+    const mark = /^[1-9]\d{0,2}([.,])\d{3}$/.exec(text)?.[1];
+    if (mark === "," ? separator === "," : mark && hasDecimalCommas)
+      throw wrongCell(
+        row,
+        column,
+        "could have three decimals, or mark thousands",
+        "Write it with another number of decimals, or none.",
+      );
     // A spreadsheet takes a typed 25:30 for hours and minutes, and saves it as 25:30:00.
     if (/^\d+:\d\d$|^(2[4-9]|[3-9]\d|\d{3,}):\d\d:00$/.test(text))
       throw wrongCell(row, column, "could start with hours or with minutes", "Write seconds, or all of 0:01:30.");
@@ -205,14 +216,14 @@ export function parseCsv(text: string, file: string): Draft[] | undefined {
   const nameless = sheet.rows.find((row) => !row.cell("operation") || !row.cell("task"));
   if (nameless)
     throw badData(nameless.origin, "The row has no operation or no task.", "Fill both in, or delete the row.");
-  // A spreadsheet writes 007 as 7, and a person may type a name with other capitals.
-  const plain = (name: string): string => name.toLowerCase().replace(/^0+(?=\d+$)/, "");
-  const groups = groupBy(sheet.rows, (row) => `${plain(row.cell("operation"))}\0${plain(row.cell("task"))}`);
+  const groups = groupBy(sheet.rows, (row) => `${idKey(row.cell("operation"))}\0${spellingOf(row.cell("task"))}`);
   return [...groups.values()].map((all) => {
     const [found, names] = [detailsIn(all), { operation: all[0]!.cell("operation"), task: all[0]!.cell("task") }];
     const draft: Draft = found ? parseDraft(found.details, found.origin) : { ...names };
-    for (const key of ["operation", "task"] as const)
-      if (plain(draft[key].normalize().trim()) !== plain(names[key])) draft[key] = names[key];
+    // The details keep a name whole, where a spreadsheet writes 007 as 7. But a person may also have changed it.
+    if (idKey(draft.operation) !== idKey(names.operation)) draft.operation = names.operation;
+    if (spellingOf(draft.task).replace(/^0+/, "") !== spellingOf(names.task).replace(/^0+/, ""))
+      draft.task = names.task;
     if (all.some((row) => /^(yes|true|1)$/i.test(row.cell("seen")))) draft.seen = true;
     const rows = all.filter((row) => !isPlaceholder(row));
     const { known = [] } = (found?.details ?? {}) as { known?: Span[] };

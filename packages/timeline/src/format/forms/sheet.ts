@@ -22,6 +22,7 @@ export interface Sheet {
   columns: string[];
   has(column: string): boolean;
   separator: string;
+  hasDecimalCommas: boolean;
   rows: SheetRow[];
 }
 
@@ -69,5 +70,6 @@ export function parseSheet(text: string, file: string, isHeader: HeaderTest): Sh
       cleaned(cells[typeof column === "number" ? column : (places.get(keyOf(column)) ?? -1)] ?? "");
     return [{ origin, cell }];
   });
-  return { columns, has: (column) => places.has(keyOf(column)), separator, rows };
+  const hasDecimalCommas = data.some((cells) => cells.some((cell) => /^\d+,\d+$/.test(cell)));
+  return { hasDecimalCommas, columns, has: (column) => places.has(keyOf(column)), separator, rows };
 }
