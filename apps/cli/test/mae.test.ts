@@ -116,7 +116,7 @@ test("classifiers are compared, tested side by side, and give a timeline that ev
   expect(segments.map(({ label }) => label)).toEqual(COLOURS);
   expect((await readSafetensors(at("B.safetensors"))).get("embeddings").shape).toEqual([3, 16]);
   expect((await json(["eval", at("B.json")])).metrics.top1).toBe(100);
-  expect(readFileSync(at("B.csv"), "utf8")).toMatch(/^\ufeffoperation,task,from,to,predicted,.*,score:red,source/);
+  expect(readFileSync(at("B.csv"), "utf8")).toMatch(/^\ufeffoperation,task,from,to,predicted,.*,score:blue,source/);
 });
 
 test("a .pth file is given its architecture and its classes' names by an export", async () => {

@@ -108,5 +108,7 @@ export function parseDocument(document: unknown, { file }: Origin): Draft[] {
 /** All but the segments and steps. */
 export function detailsOf(timeline: Timeline): object {
   const { steps, covered = steps.length > 0 ? unite(spansOf(steps)) : undefined } = timeline;
-  return { ...timeline, covered, segments: undefined, steps: undefined };
+  // Subtitles and Label Studio's tasks leave this machine, and need not say where its files are.
+  const notices = timeline.notices.map((text) => text.replace(/(?<!\S)\.{0,2}\/\S+\//g, ""));
+  return { ...timeline, notices, covered, segments: undefined, steps: undefined };
 }

@@ -186,7 +186,9 @@ test("the first release's CSV and WebVTT open as predicted", async () => {
 });
 
 test("a viewer of the subtitles sees whose each segment is", async () => {
-  const { text } = await written("a.vtt", confirmTimeline(phases, { from: 0, to: 4 }));
+  const notices = ["/home/ward/case1 is a folder."];
+  const { text } = await written("a.vtt", confirmTimeline({ ...phases, notices }, { from: 0, to: 4 }));
+  expect(text).toContain('"notices":["case1 is a folder."]');
   expect(text).toContain("00:00:04.000\naccess\nConfirmed phase\n");
   expect(text).toContain("00:00:08.000\ndissection (80%)\nPredicted phase\n");
 });
