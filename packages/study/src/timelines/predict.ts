@@ -26,7 +26,9 @@ export async function predictFolder(model: TimelineModel, options: PredictFolder
     onProgress?.({ stage: "Predicting", done: i, total: sources.length, unit: "operations" });
     const recording = features === undefined ? basename(resolve(source.path)) : undefined;
     const timelines = await model.predict(track, { ...options, operation: source.name, recording });
-    return timelines.map((timeline) => ({ ...timeline, notices: [...timeline.notices, ...notices] }));
+    // A timeline is passed on, and the folders above a recording may be named after people.
+    const own = notices.map((notice) => notice.replaceAll(source.path, basename(resolve(source.path))));
+    return timelines.map((timeline) => ({ ...timeline, notices: [...timeline.notices, ...own] }));
   };
   return writeEach(
     options.out,
