@@ -54,7 +54,7 @@ export async function trainTimelines(options: TrainTimelinesOptions): Promise<Tr
     ]);
   refuseBoth(options);
   const replaces = await checkModelFolder(out);
-  const labels = await readLabels(options.labels, options);
+  const labels = await readLabels(options.labels, { ...options, splitting: true });
   const plan = await planLearning(labels, options);
   const early = [...labels.warnings, ...plan.warnings];
   for (const warning of early) onWarning?.(warning);

@@ -34,7 +34,7 @@ export interface Mark extends Span, Pick<LoadedRecord, "predicted"> {
 }
 
 /** What one annotator marked in one file of video. */
-export interface Annotation {
+export interface Annotation extends Pick<LoadedRecord, "patient" | "surgeon"> {
   file: string;
   /** The paths or addresses by which it knows its video, best first. With none, its own name says. */
   media: readonly string[];
@@ -201,7 +201,7 @@ async function* readAnnotations(
   context: LoaderContext,
 ): AsyncGenerator<LoadedRecord, void> {
   const root = (await isFolder(path)) ? path : dirname(path);
-  const recordings = await RecordingIndex.open(root, undefined, context.signal);
+  const recordings = await RecordingIndex.open(root, { signal: context.signal });
   const findVideo: FindVideo = (annotations) =>
     matchRecordings(annotations, recordings).map(({ recording, fileIndex = 0 }) => recording.files[fileIndex]!.path);
   const all: Annotation[] = [];
@@ -217,15 +217,22 @@ async function* readAnnotations(
 
   const vocabulary = new Vocabulary(context);
   const records: AnnotatedRecord[][] = [];
-  for (const [recording, annotations] of byRecording) {
+  for (const [found, annotations] of byRecording) {
+    let clock = await RecordingClock.of(found, undefined, context);
+    const end = clock.duration + SLACK.elapsed;
+    const absent = annotations.some(({ marks }) => marks.some(({ to }) => to > end)) && recordings.giveUp(found);
+    if (absent) clock = await RecordingClock.of(absent, undefined, context);
+    const { recording } = clock;
     warnOfNamesakes(recording, annotations, context);
     warnOfRepeats(annotations, context);
-    const clock = await RecordingClock.of(recording, undefined, context);
-    const { footage, imported, name } = recording;
+    const [{ footage, imported }, name] = [recording, recordings.operationOf(recording)];
     const stated = imported ? undefined : annotations[0]!.operation;
     const operation =
       annotations[0]!.id ?? `${DEFAULT_SITE}/${stated ?? (name.startsWith("/") ? basename(name) : name)}`;
-    const [patient, surgeon] = [imported?.patient, imported?.surgeon].map((id) => id && `${DEFAULT_SITE}/${id}`);
+    const [patient, surgeon] = (["patient", "surgeon"] as const).map((role) => {
+      const id = imported?.[role];
+      return id ? `${DEFAULT_SITE}/${id}` : annotations.find((own) => own[role])?.[role];
+    });
     const own = annotations.flatMap((annotation) => {
       const { file, annotator = pathWithin(root, file), fileIndex } = annotation;
       vocabulary.declare(annotation);
@@ -234,7 +241,7 @@ async function* readAnnotations(
         if (mark.to < mark.from)
           throw badData(origin, `A span runs back from ${mark.from} to ${mark.to} s.`, "Correct it.");
         const { task, labels, span: marked } = vocabulary.read(mark);
-        const span = place(marked, origin, clock, fileIndex);
+        const span = place(marked, origin, clock, absent ? undefined : fileIndex);
         const said = {
           labels: watched === false ? {} : { [task]: labels },
           ...(watched !== undefined && { watched: { [task]: watched } }),

@@ -3,9 +3,12 @@ import { basename } from "node:path";
 import { badData, distinct, groupBy } from "@surgkit/base/internal";
 import { formatCsv } from "@surgkit/report/internal";
 import { labelsOf, readTimelines, type Timeline } from "@surgkit/timeline/format";
-import { assemble, byStart, outside, parseCsv, spansOf, truthOf, within } from "@surgkit/timeline/format/internal";
-import { withoutExtension } from "../hospital/archive.js";
+import { assemble, outside, parseCsv, spansOf, truthOf, within, withTruth } from "@surgkit/timeline/format/internal";
+import { DEFAULT_SITE, withoutExtension } from "../hospital/archive.js";
+import { People } from "../hospital/people.js";
+import { tablesIn } from "../hospital/table/mapping.js";
 import { recordsOfSpans } from "../loaders/consensus.js";
+import { isFolder } from "../loaders/layout.js";
 import { withoutSite } from "../loaders/operations.js";
 import { multiLabelByName } from "../spans/tasks.js";
 import { nameKey } from "../tables/cells.js";
@@ -18,8 +21,7 @@ import { collect, peek } from "./cells.js";
 export function saidIn(timeline: Timeline, file: string): Pick<Annotation, "marks" | "tasks"> {
   const { task, classes, segments, steps } = timeline;
   const origin = { file };
-  const said = labelsOf(timeline);
-  const spans = [...said, ...within(truthOf(steps), outside(spansOf(said)))].sort(byStart);
+  const spans = withTruth(labelsOf(timeline), truthOf(steps));
   // The first CSV form did not say, and one class at each step may be chance.
   const multiLabel = timeline.multiLabel || multiLabelByName(task) === true || spans.some(({ labels }) => labels[1]);
   const marks = recordsOfSpans(task, spans, multiLabel).map(({ span, labels, watched }): Mark => ({
@@ -39,16 +41,17 @@ export function saidIn(timeline: Timeline, file: string): Pick<Annotation, "mark
 const REQUIRED = ["operation", "task", "from", "to"];
 const OWN = new Set([...REQUIRED, "label", "source", "confidence", "seen"]);
 
-/** Whether a table is a timeline as Surgkit writes it. One to which people were added is read as any other table. */
+/** Whether a table is a timeline as Surgkit writes it. Columns of people may have been added. */
 export async function isTimelineTable(file: string): Promise<boolean> {
   if (!/\.(csv|tsv|xls[xm])$/i.test(file)) return false;
   return (await peek(file)).some(({ cells }) => {
-    const keys = cells.filter(Boolean).map(nameKey);
+    const people = columnsNamed(cells, Object.values(PEOPLE_NAMES).flat());
+    const keys = cells.filter((cell) => cell && !people.includes(cell)).map(nameKey);
     const has = (...names: string[]): boolean => names.every((name) => keys.includes(name));
     const isOurs =
       has("predicted", "lookedahead") ||
       (has("label", "source") && (has("details") || keys.every((key) => OWN.has(key))));
-    return has(...REQUIRED) && isOurs && columnsNamed(cells, Object.values(PEOPLE_NAMES).flat()).length === 0;
+    return has(...REQUIRED) && isOurs;
   });
 }
 
@@ -60,12 +63,29 @@ async function readWorkbook(file: string): Promise<Timeline[]> {
   return drafts.map((draft) => assemble(draft, { file }));
 }
 
+/** The patients and surgeons that were added to timelines in a spreadsheet. */
+async function peopleIn(path: string): Promise<People> {
+  const people = new People();
+  for (const file of (await isFolder(path)) ? await tablesIn(path) : [path]) {
+    if (!(await isTimelineTable(file))) continue;
+    const { columns, rows } = await openTable(file, { columns: REQUIRED });
+    const [[patient], [surgeon]] = [
+      columnsNamed(columns, PEOPLE_NAMES.patient),
+      columnsNamed(columns, PEOPLE_NAMES.surgeon),
+    ];
+    for await (const row of (patient ?? surgeon) ? rows : [])
+      people.note(row.text("operation"), row, { patient, surgeon });
+  }
+  return people;
+}
+
 /** Reads a timeline in any form that Surgkit writes, or a folder of them. */
 export const timelines: AnnotationTool = {
   name: "timelines",
   async read(file, context) {
     const options = { signal: context.signal, onWarning: (text: string) => context.warn(text) };
     const all = /\.xls[xm]$/i.test(file) ? await readWorkbook(file) : await readTimelines(file, options);
+    const people = await peopleIn(file);
     const operationsOf = groupBy(all, ({ recording }) => recording && withoutExtension(recording));
     return [...groupBy(all, ({ operation }) => operation)].flatMap(([operation, own]) => {
       // Recorders give every case's file one name, and then only the operation tells them apart.
@@ -79,6 +99,7 @@ export const timelines: AnnotationTool = {
         media: [],
         name,
         ...stated,
+        ...people.of(DEFAULT_SITE, operation),
         annotator: basename(file),
         ...saidIn(timeline, file),
       }));

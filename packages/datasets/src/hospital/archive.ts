@@ -39,18 +39,23 @@ export const isLocked = (folder: string): Promise<boolean> =>
 
 /**
  * Every file and folder below `root`. A folder that links lead to twice is entered once. `skipLocked` passes over the
- * folders that belong to other people.
+ * folders that belong to other people. With `limit`, it gives the nearest entries of a tree that is too large, and calls
+ * `onReached`.
  */
 export async function walk(
   root: string,
   signal: AbortSignal | undefined,
-  { skipLocked = false } = {},
+  { skipLocked = false, limit }: { skipLocked?: boolean; limit?: { folders: number; onReached(): void } } = {},
 ): Promise<Entry[]> {
   const entries: Entry[] = [];
   const entered = new Set<string>();
   const folders = [root];
   for (const folder of folders) {
     signal?.throwIfAborted();
+    if (limit && (entered.size >= limit.folders || entries.length > MAX_ENTRIES)) {
+      limit.onReached();
+      break;
+    }
     if (skipLocked && folder !== root && (await isLocked(folder))) continue;
     const real = await realpath(folder);
     if (entered.has(real)) continue;
@@ -59,7 +64,7 @@ export async function walk(
       entries.push(entry);
       if (entry.isFolder) folders.push(entry.path);
     }
-    if (entries.length > MAX_ENTRIES)
+    if (entries.length > MAX_ENTRIES && !limit)
       throw badData({ file: root }, "It holds over a million files.", "Give a folder within it.");
   }
   return entries;

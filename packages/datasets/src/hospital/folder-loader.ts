@@ -75,7 +75,7 @@ async function footageIn(folder: string, others: Tally, signal: AbortSignal | un
 
 /** The optional patients.csv. A row with a file says which operation that file is from. */
 class PatientTable {
-  people = new People({});
+  readonly people = new People();
   /** The `idKey` of each operation that it lists. */
   readonly listed = new Set<string>();
   readonly #files = new Map<string, Row>();
@@ -92,11 +92,10 @@ class PatientTable {
     );
     const unread = unreadColumns(columns, ["operation", patient, surgeon, fileColumn]);
     for (const text of describeUnread(file.path, unread)) context.warn(text);
-    this.people = new People({ patient, surgeon });
     for await (const row of rows) {
       const operation = this.spelling(row.text("operation"));
       this.listed.add(idKey(operation));
-      this.people.note(operation, row);
+      this.people.note(operation, row, { patient, surgeon });
       const name = fileColumn && row.optional(fileColumn);
       if (!name) continue;
       const earlier = this.#files.get(plainId(name));

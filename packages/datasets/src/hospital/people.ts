@@ -3,32 +3,32 @@ import type { LoaderContext } from "../loaders/loader.js";
 import type { Row } from "../tables/row.js";
 import { personIn } from "./values.js";
 
+type Roles = Partial<Record<"patient" | "surgeon", string>>;
+
 /** Who each operation's patient and surgeon are. People name them on one of its rows, or on all, in any spelling. */
 export class People {
-  readonly #patients = new Map<string, { id: string; where: string }>();
+  readonly #patients = new Map<string, { id: string; where: string; file: string }>();
   readonly #surgeons = new Map<string, string>();
 
-  constructor(private readonly columns: { patient?: string; surgeon?: string }) {}
-
   /** `known` is what an import recorded. */
-  note(operation: string, row: Row, known: { patient?: string; surgeon?: string } = {}): void {
+  note(operation: string, row: Row, columns: Roles, known: Roles = {}): void {
     this.#notePatient(operation, known.patient, row, "in operations.csv");
-    this.#notePatient(operation, personIn(row, this.columns.patient), row);
-    const surgeon = known.surgeon ?? personIn(row, this.columns.surgeon);
+    this.#notePatient(operation, personIn(row, columns.patient), row);
+    const surgeon = known.surgeon ?? personIn(row, columns.surgeon);
     if (surgeon !== undefined && !this.#surgeons.has(idKey(operation))) this.#surgeons.set(idKey(operation), surgeon);
   }
 
   /** A row's own surgeon comes first, since two may share an operation. */
-  of(site: string, operation: string, row?: Row): { patient?: string; surgeon?: string } {
+  of(site: string, operation: string, row?: Row, columns: Roles = {}): Roles {
     const patient = this.#patients.get(idKey(operation))?.id;
-    const surgeon = (row && personIn(row, this.columns.surgeon)) ?? this.#surgeons.get(idKey(operation));
+    const surgeon = (row && personIn(row, columns.surgeon)) ?? this.#surgeons.get(idKey(operation));
     return { patient: patient && `${site}/${patient}`, surgeon: surgeon && `${site}/${surgeon}` };
   }
 
   report(labelled: readonly { operation: string }[], context: LoaderContext): void {
     const operations = distinct(labelled.map(({ operation }) => operation));
     const unknown = operations.filter((operation) => !this.#patients.has(idKey(operation)));
-    if (unknown.length === 0) return;
+    if (unknown.length === 0 || context.splitting === false) return;
     context.warn(
       `No patient is named for ${unknown.length} of ${operations.length} operations, such as ${unknown[0]!}. A split takes each for a different patient.`,
     );
@@ -37,8 +37,10 @@ export class People {
   #notePatient(operation: string, id: string | undefined, row: Row, source?: string): void {
     const earlier = this.#patients.get(idKey(operation));
     if (id === undefined || (earlier && idKey(earlier.id) === idKey(id))) return;
-    if (earlier)
-      throw badData(row.origin, `The patient of ${operation} is not the one ${earlier.where}.`, "Correct one of them.");
-    this.#patients.set(idKey(operation), { id, where: source ?? `on line ${row.origin.line}` });
+    if (earlier) {
+      const where = earlier.file === row.origin.file ? earlier.where : `in ${earlier.file}`;
+      throw badData(row.origin, `The patient of ${operation} is not the one ${where}.`, "Correct one of them.");
+    }
+    this.#patients.set(idKey(operation), { id, where: source ?? `on line ${row.origin.line}`, file: row.origin.file });
   }
 }

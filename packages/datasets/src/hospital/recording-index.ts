@@ -43,6 +43,9 @@ export const mentionIn = (row: Row, column: string): Mention => ({
   error: (problem, remedy) => row.error(column, problem, remedy),
 });
 
+/** Labels may lie in a home folder, whose whole tree would take minutes to list. */
+const MAX_FOLDERS = 5000;
+
 export const asPath = (text: string): string => text.replaceAll("\\", "/").replace(/^\.\//, "");
 const isWholePath = (path: string): boolean => /^(\/|[a-z]:\/)/i.test(path);
 
@@ -57,15 +60,14 @@ const ABOUT_LABELS =
   /(?<![a-z])(phase|step|instrument|tool|event|label|annotation|timeline|table|finding)s?(?![a-z])/gi;
 
 /** For labels that have a folder to themselves: the files above that, and those of a folder such as `recordings` there. */
-async function besides(root: string, signal: AbortSignal | undefined): Promise<Entry[]> {
+async function besides(root: string, search: (folder: string) => Promise<Entry[]>): Promise<Entry[]> {
   if (dirname(root) === root || (await isLocked(dirname(root)))) return [];
   const above = await list(dirname(root));
   const folders = above.filter(
     ({ name, isFolder }) => isFolder && /^(recordings?|videos?|ops|operations)$/i.test(name),
   );
   const entries = [above.filter(({ name, isFolder }) => !isFolder && !IMAGE_EXTENSION.test(name))];
-  for (const { path } of folders)
-    if (!(await isLocked(path))) entries.push(await walk(path, signal, { skipLocked: true }));
+  for (const { path } of folders) if (!(await isLocked(path))) entries.push(await search(path));
   return entries.flat();
 }
 
@@ -83,7 +85,12 @@ export class RecordingIndex {
   readonly #videoFolders = new Map<string, string[]>();
   readonly #absent = new Map<string, RecordingMatch>();
   readonly #named = new Set<IndexedRecording>();
-  readonly #guesses: string[] = [];
+  /** The part of a name that each was taken for. */
+  readonly #guesses = new Map<IndexedRecording, string>();
+  /** Those that may only share a name with the labels' recording, with the names that were taken for them. */
+  readonly #doubts = new Map<IndexedRecording, string[]>();
+  readonly #notes: string[] = [];
+  #isCutShort = false;
   readonly #found = new Map<string, RecordingMatch>();
   readonly #all: IndexedRecording[] = [];
   /** By the `idKey` of their names, and by each word of that. */
@@ -98,15 +105,23 @@ export class RecordingIndex {
     private readonly needsWholeNames: boolean,
   ) {}
 
-  static async open(root: string, fps: number | undefined, signal: AbortSignal | undefined): Promise<RecordingIndex> {
-    const own = await walk(root, signal, { skipLocked: true });
+  /** `isStated` says that `root` was given as the folder of recordings, and so is searched whatever its size. */
+  static async open(
+    root: string,
+    { fps, signal, isStated }: { fps?: number; signal?: AbortSignal; isStated?: boolean },
+  ): Promise<RecordingIndex> {
+    let isCutShort = false;
+    const limit = isStated ? undefined : { folders: MAX_FOLDERS, onReached: () => (isCutShort = true) };
+    const search = (folder: string): Promise<Entry[]> => walk(folder, signal, { skipLocked: true, limit });
+    const own = await search(root);
     const isBare = !own.some(({ name }) => isVideo(name) || isManifest(name) || IMAGE_EXTENSION.test(name));
-    const entries = isBare ? await besides(root, signal) : own;
+    const entries = isBare ? await besides(root, search) : own;
     const records = entries
       .filter(({ name }) => name === IMPORT_RECORD_NAME)
       .map(({ path }) => readImportRecords(dirname(path)));
     const imported = new Map((await Promise.all(records)).flat().map((entry) => [entry.manifest, entry]));
     const recordings = new RecordingIndex(isBare ? dirname(root) : root, root, isBare);
+    recordings.#isCutShort = isCutShort;
     const manifests = await readFileLists(entries);
     for (const { path, files } of manifests) {
       const recording = recordings.#add({ path, kind: "video" }, files, imported.get(path));
@@ -125,38 +140,71 @@ export class RecordingIndex {
     const unused = (isUnrelated ? [] : unnamed)
       .filter(({ footage }) => footage.kind === "video")
       .map(({ name }) => name);
+    const guesses = [...this.#guesses].map(([{ name }, text]) => `${quoted(text)} for ${name}`);
     return [
-      this.#guesses.length > 0 && `These names fit one recording only, and are taken for it: ${some(this.#guesses)}.`,
+      ...this.#notes,
+      this.#isCutShort &&
+        this.#absent.size > 0 &&
+        `${this.home} holds too much to search all of it for recordings. If they are there, move the labels nearer, or name their folder as "recordings" in a table's mapping.`,
+      guesses.length > 0 && `These names fit one recording only, and are taken for it: ${some(guesses)}.`,
       unused.length > 0 && `No ${unit} names these recordings: ${some(unused)}.`,
     ].filter((text) => text !== false);
   }
 
   /** Takes all of a source's names at once, since part of a name cannot mean a recording that another names in full. */
   learn(mentions: Iterable<Mention>): void {
-    const partial = new Map<string, Mention>();
-    for (const mention of mentions) {
-      if (this.#found.has(mention.text) || partial.has(mention.text)) continue;
-      const match = this.#search(mention);
-      if (match) this.#found.set(mention.text, this.#name(match));
-      else partial.set(mention.text, mention);
+    const fresh = new Map<string, Mention>();
+    for (const mention of mentions) if (!this.#found.has(mention.text)) getOrInsert(fresh, mention.text, () => mention);
+    const whole = new Map([...fresh].map(([text, mention]) => [text, this.#search(mention)]));
+    for (const [match, another] of whole.values()) if (match && !another) this.#named.add(match.recording);
+    const fits = [...fresh.values()].map((mention) => {
+      const matches = whole.get(mention.text)!;
+      return { mention, ...(matches.length > 0 ? { matches, isGuess: false } : this.#searchLoosely(mention)) };
+    });
+    // Where most recordings are elsewhere, the few files that fit may be clips or figures that only share a name.
+    const areStrays = 2 * fits.filter(({ matches }) => matches.length > 0).length < fits.length;
+    for (const { mention, matches, isGuess } of fits) {
+      const { text } = mention;
+      // The length of a folder of frames is not known, so nothing would show a wrong guess.
+      const [match, another] = matches.filter(
+        ({ recording }) => !(areStrays && isGuess && recording.footage.kind === "frames"),
+      );
+      if (another && !areStrays) throw this.#ambiguity(mention, match!, another);
+      if (another)
+        this.#notes.push(`${this.#ambiguity(mention, match!, another).message} Until then, it has no recording.`);
+      this.#found.set(text, match && !another ? match : this.#missing(asPath(text)));
+      if (!match || another) continue;
+      const { recording } = match;
+      if (isGuess) this.#guess(mention, recording);
+      if (isGuess || areStrays) append(this.#doubts, recording, text);
     }
-    const claims = new Map<IndexedRecording, string>();
-    for (const mention of partial.values()) {
-      const path = asPath(mention.text);
-      const key = idKey(withoutExtension(isWholePath(path) ? basename(path) : path));
-      const respelt = this.#byKey.get(key);
-      const fitting = respelt ?? this.#holding(key).filter((own) => !this.#named.has(own));
-      const [recording, another] = fitting.length > 0 ? fitting : this.#inFolder(mention);
-      if (another) throw this.#ambiguity(mention, { recording: recording! }, { recording: another });
-      if (recording && !respelt) {
-        const rival = getOrInsert(claims, recording, () => mention.text);
-        if (idKey(withoutExtension(rival)) !== idKey(withoutExtension(mention.text)))
-          throw mention.error(`fits ${recording.name}, and so does ${quoted(rival)}`, "Write its name in full.");
-        this.#guesses.push(`${quoted(mention.text)} for ${recording.name}`);
-      }
-      this.#found.set(mention.text, recording ? { recording } : this.#missing(path));
-    }
-    for (const text of partial.keys()) this.#name(this.find(text));
+    for (const text of fresh.keys()) this.#name(this.find(text));
+  }
+
+  /** What the labels call a recording's operation. Part of a name stays as it is, as it would with no recording there. */
+  operationOf(recording: IndexedRecording): string {
+    const text = recording.imported ? undefined : this.#guesses.get(recording);
+    return text === undefined
+      ? recording.name
+      : withoutExtension(isWholePath(asPath(text)) ? basename(asPath(text)) : asPath(text));
+  }
+
+  /**
+   * Gives up a recording that its labels outlast, if it was only a guess or one of a few strays. Returns the absent one
+   * that its names now mean.
+   */
+  giveUp(recording: IndexedRecording): IndexedRecording | undefined {
+    const texts = this.#doubts.get(recording);
+    if (!texts) return undefined;
+    const match = this.#missing(asPath(texts[0]!));
+    // A name with its ending, or a path, is that of the file itself.
+    if (recording.files.some(({ path }) => path === match.recording.footage.path)) return undefined;
+    for (const text of texts) this.#found.set(text, match);
+    this.#guesses.delete(recording);
+    this.#notes.push(
+      `The labels of ${quoted(texts[0]!)} run past the end of ${pathWithin(this.root, recording.footage.path)}, so that is not taken for their recording. If it is, check their times.`,
+    );
+    return match.recording;
   }
 
   /** The recording of a name that was learnt. One that is absent has the path that it would have, so that its labels load. */
@@ -211,14 +259,28 @@ export class RecordingIndex {
     );
   }
 
-  #search(mention: Mention): RecordingMatch | undefined {
+  #search(mention: Mention): RecordingMatch[] {
     const text = asPath(mention.text);
     const key = plainId(text);
     // A table that was made on another machine may give whole paths.
     const keys = isWholePath(text) ? endings(text).map(plainId) : [key];
-    const [match, another] = this.#operations.get(key) ?? keys.map((own) => this.#files.get(own)).find(Boolean) ?? [];
-    if (another) throw this.#ambiguity(mention, match!, another);
-    return match;
+    return this.#operations.get(key) ?? keys.map((own) => this.#files.get(own)).find(Boolean) ?? [];
+  }
+
+  /** By another spelling of a name, or else by a guess from part of one. */
+  #searchLoosely(mention: Mention): { matches: RecordingMatch[]; isGuess: boolean } {
+    const path = asPath(mention.text);
+    const key = idKey(withoutExtension(isWholePath(path) ? basename(path) : path));
+    const respelt = this.#byKey.get(key);
+    const fitting = respelt ?? this.#holding(key).filter((own) => !this.#named.has(own));
+    const matches = (fitting.length > 0 ? fitting : this.#inFolder(mention)).map((recording) => ({ recording }));
+    return { matches, isGuess: !respelt };
+  }
+
+  #guess(mention: Mention, recording: IndexedRecording): void {
+    const rival = getOrInsert(this.#guesses, recording, () => mention.text);
+    if (idKey(withoutExtension(rival)) !== idKey(withoutExtension(mention.text)))
+      throw mention.error(`fits ${recording.name}, and so does ${quoted(rival)}`, "Write its name in full.");
   }
 
   #ambiguity(mention: Mention, ...matches: RecordingMatch[]): Error {

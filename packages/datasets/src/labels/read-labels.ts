@@ -141,14 +141,18 @@ class Task {
  * recording, unless a source's frames have no other clock. A frame's label holds until the next, for a second at most.
  * In spans of a task where several classes may hold, an operation that has any counts as watched throughout, unless its
  * source says otherwise. Time for which the sources contradict each other is left unlabelled, with a warning.
+ * With `splitting`, it also warns of a table's operations that name no patient.
  */
-export async function readLabels(datasets: readonly Dataset[], options: TaskOptions = {}): Promise<LabelSet> {
-  const { signal, onProgress } = options;
+export async function readLabels(
+  datasets: readonly Dataset[],
+  options: TaskOptions & { splitting?: boolean } = {},
+): Promise<LabelSet> {
+  const { signal, onProgress, splitting = false } = options;
   const sources: Reading[][] = [];
   const warnings: string[] = [];
   for (const dataset of datasets) {
     const [readings, untimed]: [Reading[], string[]] = [[], []];
-    for await (const records of recordsBySource(dataset, { signal, onProgress, pixels: false })) {
+    for await (const records of recordsBySource(dataset, { signal, onProgress, pixels: false, splitting })) {
       const reading = await readingOf(dataset, records, options);
       if (reading.accounts.size > 0) readings.push(reading);
       else if (records.some(({ frame }) => frame !== undefined)) untimed.push(reading.name);

@@ -41,7 +41,7 @@ async function recordsOf(
   const [layout, wanted] = [await layoutOf(video), realPath(video)];
   const [layouts, operations] = [new Map<string, Layout>(), new Set<string>()];
   const found: DataRecord[] = [];
-  for await (const record of dataset.records(task)) {
+  for await (const record of dataset.records({ ...task, splitting: false })) {
     const { path } = record.footage;
     operations.add(record.operation);
     if (operation !== undefined && record.operation !== operation) continue;

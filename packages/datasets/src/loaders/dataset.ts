@@ -92,6 +92,7 @@ export class LoadedDataset implements Dataset {
     signal?.throwIfAborted();
     const context: LoaderContext = {
       signal,
+      splitting: task.splitting,
       warn: (text) => this.#warnings.add(text),
       declare: (name, classes, multiLabel) => {
         this.#declare(name, classes);

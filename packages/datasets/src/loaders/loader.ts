@@ -12,6 +12,8 @@ export interface LoaderContext {
   useCodebook(codebook: Codebook): void;
   /** Says how far the annotators agree whose majority the records are. */
   noteAgreement?(task: string, agreement: Agreement): void;
+  /** False where the job puts no operations on sides, and so need not know their patients. */
+  splitting?: boolean;
   signal?: AbortSignal;
 }
 

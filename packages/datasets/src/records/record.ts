@@ -111,6 +111,8 @@ export interface RecordsOptions extends TaskOptions {
   predicted?: boolean;
   /** False for a job that needs no recordings, so that having none at all is no cause for a warning. */
   pixels?: boolean;
+  /** False for a job that puts no operations on sides, so that naming no patient is no cause for a warning. */
+  splitting?: boolean;
 }
 
 export interface Dataset {

@@ -6,6 +6,8 @@ import { labelStudio } from "../annotations/label-studio.js";
 import { isTimelineTable, timelines } from "../annotations/timelines.js";
 import { folderLoader } from "../hospital/folder-loader.js";
 import { tableLoader } from "../hospital/table/loader.js";
+import { readMapping } from "../hospital/table/mapping.js";
+import { isFolder } from "../loaders/layout.js";
 import type { Loader } from "../loaders/loader.js";
 import { aixSuture } from "../loaders/sources/aixsuture.js";
 import { autoLaparo } from "../loaders/sources/autolaparo.js";
@@ -25,11 +27,17 @@ import { ldPolypVideo } from "../loaders/sources/ldpolypvideo.js";
 import { simSurgSkill } from "../loaders/sources/simsurgskill.js";
 import { surgBench, surgBenchPaper } from "../loaders/sources/surgbench.js";
 
+async function holdsTimelines(path: string): Promise<boolean> {
+  if (!(await isFolder(path))) return isTimelineTable(path);
+  for (const file of (await readMapping(path)).tables ?? []) if (await isTimelineTable(file)) return true;
+  return false;
+}
+
 /** A timeline's CSV is a table too, but only its own reader knows what its rows leave unsaid. */
 const tableOrTimeline: Loader = {
   ...tableLoader,
   async *read(path, context) {
-    yield* ((await isTimelineTable(path)) ? annotationLoader(timelines) : tableLoader).read(path, context);
+    yield* ((await holdsTimelines(path)) ? annotationLoader(timelines) : tableLoader).read(path, context);
   },
 };
 

@@ -4,6 +4,10 @@ import { STAMP } from "@surgkit/timeline/format";
 import { isBorisExport } from "../annotations/boris-export.js";
 import { isElanExport } from "../annotations/elan-export.js";
 import { isLabelStudio } from "../annotations/label-studio.js";
+import { isTimelineTable } from "../annotations/timelines.js";
+import { isManifest } from "../hospital/archive.js";
+import { IMPORT_RECORD_NAME } from "../hospital/import/import-record.js";
+import { tablesIn } from "../hospital/table/mapping.js";
 import { isFolder, list } from "../loaders/layout.js";
 
 /** The endings that only one program gives. */
@@ -18,7 +22,17 @@ const endingOf = (name: string): string => /\.(\w+)$/.exec(name)?.[1]!.toLowerCa
 async function ofFolder(folder: string): Promise<string | undefined> {
   const names = (await list(folder)).map(({ name }) => name);
   if (names.includes("mapping.json")) return "table";
-  const [loader = "timelines", another] = new Set(names.flatMap((name) => BY_ENDING.get(endingOf(name)) ?? []));
+  const kinds = new Set(names.flatMap((name) => BY_ENDING.get(endingOf(name)) ?? []));
+  if (
+    kinds.size === 0 &&
+    !names.some((name) => /\.(json|vtt)$/i.test(name) && !isManifest(name) && name !== IMPORT_RECORD_NAME)
+  ) {
+    for (const file of await tablesIn(folder)) {
+      if (await isTimelineTable(file)) return "timelines";
+      kinds.add((await ofFile(file))!);
+    }
+  }
+  const [loader = "timelines", another] = kinds;
   return another ? undefined : loader;
 }
 
@@ -41,7 +55,8 @@ async function ofFile(file: string): Promise<string | undefined> {
 
 /**
  * The name of the loader for a file or folder of your own labels, by its ending or its content. A folder is one of
- * timelines, unless it holds a `mapping.json` or the files of Anvil, ELAN or BORIS. It throws where that is not plain.
+ * timelines, unless it holds a `mapping.json`, the files of Anvil, ELAN or BORIS, or only tables. It throws where that
+ * is not plain.
  */
 export async function detectLoader(path: string): Promise<string> {
   await access(path).catch((error: unknown) => {

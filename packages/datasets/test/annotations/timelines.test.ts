@@ -1,5 +1,6 @@
 // A prediction is never a label, in whichever form it comes back.
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { detectLoader, formatInspection, inspectDataset, openDataset, splitDatasets } from "@surgkit/datasets";
 import { confirmTimeline, STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { writeXlsx } from "hucre/xlsx";
@@ -81,4 +82,17 @@ test("a folder of timelines finds its recordings in a folder beside it", async (
   expect(operations).toMatchObject([
     { operation: "hospital/case1", footage: { path: join(folder, "recordings/case1.mp4") } },
   ]);
+});
+
+test("a column of patients changes nothing else in a timeline's CSV, alone or in a folder", async () => {
+  const path = await written(
+    "t.csv",
+    confirmTimeline({ ...TOOLS, covered: undefined, unknown: [{ from: 9, to: 12 }] }),
+  );
+  const [plain] = (await labelsAt("table", path)).operations;
+  const rows = readFileSync(path, "utf8").trim().split(/\r?\n/);
+  writeFileSync(path, rows.map((row, i) => `${row},${["Patient", "p1"][i] ?? ""}`).join("\n"));
+  for (const given of [path, dirname(path)])
+    expect((await labelsAt("table", given)).operations).toEqual([{ ...plain, patient: "hospital/p1" }]);
+  expect(show(plain.labels.instrument)).toEqual(["0-2", "2-8 a", "8-9", "12-15", "15-20 b", "20-Infinity"]);
 });

@@ -1,8 +1,8 @@
 // Makes a whole timeline of what a file says, and refuses one that contradicts itself.
 import { badData, distinct, formatClock, type Origin } from "@surgkit/base/internal";
 import type { Draft } from "./schema.js";
-import { isPredicted, predictedIn, segmentsOf } from "./segments.js";
-import { byStart, flatten, outside, spansOf, within, without } from "./spans.js";
+import { classesOver, isPredicted, predictedIn, segmentsOf } from "./segments.js";
+import { byStart, outside, spansOf, within, without } from "./spans.js";
 import { STAMP, type Segment, type Timeline } from "./timeline.js";
 
 /** People who end one segment on the frame or second that starts the next make them overlap by this much. */
@@ -10,7 +10,7 @@ const SLIP_SECONDS = 1;
 
 function holdsSeveral({ task, segments = [] }: Draft): boolean {
   if (/phase|step/i.test(task)) return false;
-  const pieces = flatten(segments.map(({ span, label }) => ({ span, labels: [label] })));
+  const pieces = classesOver(segments);
   const overlaps = pieces.some(({ span, labels }) => labels.length > 1 && span.to - span.from > SLIP_SECONDS);
   return overlaps || /instrument|tool|event|triplet|cvs/i.test(task);
 }

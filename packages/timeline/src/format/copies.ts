@@ -1,10 +1,10 @@
 // Chooses among the copies of one operation's task, such as its JSON, its CSV and its subtitles.
 import { SurgkitError } from "@surgkit/base";
-import { formatClock, groupBy } from "@surgkit/base/internal";
+import { formatClock } from "@surgkit/base/internal";
 import type { Copy } from "./forms/read-file.js";
-import { labelsOf } from "./labels.js";
-import { isPredicted } from "./segments.js";
-import { flatten, spansOf, without } from "./spans.js";
+import { labelsOf, withTruth } from "./labels.js";
+import { classesOver, isPredicted } from "./segments.js";
+import { differences } from "./spans.js";
 import type { Timeline, TrueSpan } from "./timeline.js";
 
 /** Label Studio's frames, and WebVTT's milliseconds, move a boundary by less than this. */
@@ -13,16 +13,12 @@ const TOLERANCE_SECONDS = 0.05;
 export const hasPersonsWork = ({ segments, watched = [] }: Timeline): boolean =>
   watched.length > 0 || !segments.every(isPredicted);
 
-const allOf = ({ segments }: Timeline): TrueSpan[] =>
-  flatten(segments.map(({ span, label }) => ({ span, labels: [label] })));
+/** What a person said in this copy, and would have to say again without it. */
+export const workIn = ({ timeline, typed = [] }: Copy): TrueSpan[] => withTruth(labelsOf(timeline), typed);
 
 /** The first time at which `part` says something that `whole` does not, if there is one. */
 export function firstLoss(part: readonly TrueSpan[], whole: readonly TrueSpan[]): number | undefined {
-  const byClasses = (spans: readonly TrueSpan[]): Map<string, TrueSpan[]> =>
-    groupBy(spans, ({ labels }) => JSON.stringify(labels));
-  const others = byClasses(whole);
-  return [...byClasses(part)]
-    .flatMap(([classes, own]) => without(spansOf(own), spansOf(others.get(classes) ?? [])))
+  return differences(part, whole)
     .filter(({ from, to }) => to - from > TOLERANCE_SECONDS)
     .sort((a, b) => a.from - b.from)[0]?.from;
 }
@@ -30,15 +26,17 @@ export function firstLoss(part: readonly TrueSpan[], whole: readonly TrueSpan[])
 /** A person's copy is taken over a model's, or the other way for `predictions`. It must hold all that its like do. */
 export function chooseCopy(copies: readonly Copy[], predictions: boolean): Copy {
   if (copies.length === 1) return copies[0]!;
-  const preferred = copies.filter(({ timeline }) => hasPersonsWork(timeline) !== predictions);
+  // A typed truth leaves the prediction beside it as it was.
+  const isWorkedOn = ({ timeline, typed = [] }: Copy): boolean =>
+    hasPersonsWork(timeline) || (!predictions && typed.length > 0);
+  const preferred = copies.filter((copy) => isWorkedOn(copy) !== predictions);
   const rivals = (preferred.length > 0 ? preferred : copies)
-    .map((copy) => ({ copy, says: hasPersonsWork(copy.timeline) ? labelsOf(copy.timeline) : allOf(copy.timeline) }))
+    .map((copy) => ({ copy, says: isWorkedOn(copy) ? workIn(copy) : classesOver(copy.timeline.segments) }))
     .sort((a, b) => b.copy.timeline.steps.length - a.copy.timeline.steps.length);
   type Rival = (typeof rivals)[number];
   // One person's copy may have got further than another's, but a model's copies must be the same.
   const lossTo = (one: Rival, other: Rival): number | undefined =>
-    firstLoss(other.says, one.says) ??
-    (hasPersonsWork(one.copy.timeline) ? undefined : firstLoss(one.says, other.says));
+    firstLoss(other.says, one.says) ?? (isWorkedOn(one.copy) ? undefined : firstLoss(one.says, other.says));
   const best = rivals.reduce((leader, next) =>
     lossTo(leader, next) !== undefined && lossTo(next, leader) === undefined ? next : leader,
   );

@@ -4,6 +4,7 @@ export { hasPersonsWork } from "./copies.js";
 export { parseCsv } from "./forms/csv.js";
 export { parseLabelStudio } from "./forms/read-label-studio.js";
 export { readHead } from "./forms/read-file.js";
+export { withTruth } from "./labels.js";
 export { filesIn, findTimelines, isFolder } from "./read.js";
 export { isStamped } from "./schema.js";
 export { coverageOf } from "./segments.js";

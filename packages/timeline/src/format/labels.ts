@@ -1,7 +1,8 @@
 import type { Span } from "@surgkit/video";
-import { coverageOf, isPredicted } from "./segments.js";
-import { byStart, flatten, intersect, outside, spansOf, unite, within, without } from "./spans.js";
+import { classesOver, coverageOf, isPredicted } from "./segments.js";
+import { byStart, differences, flatten, intersect, outside, spansOf, unite, within, without } from "./spans.js";
 import type { Segment, Timeline, TrueSpan } from "./timeline.js";
+import { truthOf } from "./truth.js";
 
 /** A task's classes, in their source's order. */
 export interface TaskClasses {
@@ -37,16 +38,24 @@ export function labelsOf(timeline: Timeline): TrueSpan[] {
   return within(flatten([...said, ...watched.map((span) => ({ span, labels: [] }))]), outside(spansOf(open)));
 }
 
-/** The timeline once a person has checked it, or `span` of it: what was predicted there is confirmed. */
+/** What a person said of the segments and, for the rest of the time, the truth that stands beside the steps. */
+export const withTruth = (said: readonly TrueSpan[], truth: readonly TrueSpan[]): TrueSpan[] =>
+  [...said, ...within(truth, outside(spansOf(said)))].sort(byStart);
+
+/**
+ * The timeline once a person has checked it, or `span` of it: what was predicted there is confirmed, unless the truth
+ * beside its steps says otherwise.
+ */
 export function confirmTimeline(timeline: Timeline, span: Span = ALL_TIME): Timeline {
-  const { segments, multiLabel } = timeline;
+  const { segments, steps, multiLabel } = timeline;
+  const checked = without([span], differences(truthOf(steps), classesOver(segments)));
   const open = segments.filter(isPredicted);
-  const confirmed = within(open, [span]).map((segment): Segment => ({ ...segment, source: "confirmed" }));
-  const others = [...segments.filter((segment) => !isPredicted(segment)), ...within(open, outside([span]))];
+  const confirmed = within(open, checked).map((segment): Segment => ({ ...segment, source: "confirmed" }));
+  const others = [...segments.filter((segment) => !isPredicted(segment)), ...within(open, outside(checked))];
   const before = timeline.watched ?? spansOf(labelsOf(timeline));
   return {
     ...timeline,
     segments: [...confirmed, ...others].sort(byStart),
-    ...(multiLabel && { watched: unite([...before, ...intersect(offeredIn(timeline), [span])]) }),
+    ...(multiLabel && { watched: unite([...before, ...intersect(offeredIn(timeline), checked)]) }),
   };
 }

@@ -1,6 +1,6 @@
 import type { Span } from "@surgkit/video";
-import { spansOf, unite } from "./spans.js";
-import type { Segment, SegmentSource, Timeline, TimelineStep } from "./timeline.js";
+import { flatten, spansOf, unite } from "./spans.js";
+import type { Segment, SegmentSource, Timeline, TimelineStep, TrueSpan } from "./timeline.js";
 
 /** From which a class is taken to hold, where several may. */
 export const THRESHOLD = 0.5;
@@ -14,6 +14,10 @@ export interface ListedSegment extends Span {
 }
 
 export const isPredicted = ({ source }: Segment): boolean => source === "predicted";
+
+/** The classes that hold at each time, whoever said so. */
+export const classesOver = (segments: readonly Segment[]): TrueSpan[] =>
+  flatten(segments.map(({ span, label }) => ({ span, labels: [label] })));
 
 /** The likeliest class or, where several may hold, each that is likelier than not. */
 export function predictedIn(

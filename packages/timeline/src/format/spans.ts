@@ -1,5 +1,5 @@
 // Sets of time. Lists may come in any order and overlap, and results are in order and do not.
-import { increment } from "@surgkit/base/internal";
+import { groupBy, increment } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import type { TrueSpan } from "./timeline.js";
 
@@ -83,4 +83,12 @@ export function flatten(items: readonly TrueSpan[]): TrueSpan[] {
     if (open > 0 && to > time) pieces.push({ span: { from: time, to }, labels: [...holding.keys()].sort() });
   }
   return joined(pieces);
+}
+
+/** The time in which `part` says something that `whole` does not. */
+export function differences(part: readonly TrueSpan[], whole: readonly TrueSpan[]): Span[] {
+  const byClasses = (spans: readonly TrueSpan[]): Map<string, TrueSpan[]> =>
+    groupBy(spans, ({ labels }) => JSON.stringify(labels.toSorted()));
+  const others = byClasses(whole);
+  return [...byClasses(part)].flatMap(([classes, own]) => without(spansOf(own), spansOf(others.get(classes) ?? [])));
 }

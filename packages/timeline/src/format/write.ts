@@ -11,16 +11,17 @@ import {
 } from "@surgkit/base/internal";
 import { whyWithdrawn } from "@surgkit/video";
 import { assemble } from "./assemble.js";
-import { firstLoss } from "./copies.js";
+import { firstLoss, workIn } from "./copies.js";
 import { writeSegmentsCsv, writeStepsCsv } from "./forms/csv.js";
 import { readCopies } from "./forms/read-file.js";
 import { formatVtt } from "./forms/vtt.js";
 import { formatLabelStudio, type LabelStudioOptions } from "./forms/write-label-studio.js";
-import { labelsOf, type Labels } from "./labels.js";
+import { labelsOf, withTruth, type Labels } from "./labels.js";
 import { writeTimelinePage } from "./page/page.js";
 import { MANIFEST } from "./read.js";
 import { parseDraft } from "./schema.js";
 import { STAMP, type Timeline } from "./timeline.js";
+import { truthOf } from "./truth.js";
 
 /** How the name of each form ends. */
 const ENDINGS = {
@@ -57,16 +58,17 @@ function formOf(path: string): TimelineForm {
 
 async function refuseLoss(path: string, timelines: readonly Timeline[]): Promise<void> {
   // Most files have no such word, and need not be parsed.
-  if (!/confirmed|labell?ed|"annotations"/i.test(await readFile(path, "latin1").catch(() => ""))) return;
+  if (!/confirmed|labell?ed|truth|"annotations"/i.test(await readFile(path, "latin1").catch(() => ""))) return;
   const copies = await readCopies(path).catch((cause: unknown) => {
     if (!hasCode(cause, "BAD_DATA")) throw cause;
     throw new SurgkitError("BAD_DATA", `${cause.message} It may hold a person's work, so it is not written over.`, {
       cause,
     });
   });
-  for (const { timeline: old } of copies ?? []) {
+  for (const copy of copies ?? []) {
+    const old = copy.timeline;
     const next = timelines.find(({ operation, task }) => operation === old.operation && task === old.task);
-    const time = firstLoss(labelsOf(old), next ? labelsOf(next) : []);
+    const time = firstLoss(workIn(copy), next ? withTruth(labelsOf(next), truthOf(next.steps)) : []);
     if (time === undefined) continue;
     const problem = `${path} holds what a person labelled or confirmed (${old.task}, at ${formatClock(time)}), and that would be lost`;
     throw invalidArgument(`${problem}. Move that file, or write somewhere else.`);
@@ -102,7 +104,10 @@ export async function writeTimeline(
     const problem = `Part of ${recording ?? operation} has been ${withdrawal} since this timeline was made, so ${path} is not written`;
     throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Predict or classify the recording again.`);
   }
-  if (!options.replace && form !== "html") await refuseLoss(path, timelines);
+  if (!options.replace && form !== "html") {
+    const keepsSteps = form === "json" || (form === "csv" && options.rows === "steps");
+    await refuseLoss(path, keepsSteps ? timelines : timelines.map((one) => ({ ...one, steps: [] })));
+  }
 
   if (form === "html") return writeTimelinePage(path, timelines, options.labels);
   if (form === "vtt") return writeAtomically(path, formatVtt(timelines));

@@ -104,3 +104,38 @@ test.each(["a.json", "a.csv", "a.vtt", "a.label-studio.json"])(
     expect((await readTimelines(file)).map(said)).toEqual([[]]);
   },
 );
+
+describe("a class that a person types under truth, in a CSV of steps", () => {
+  /** Says that the first second, predicted as access, was closure. */
+  async function corrected(source = "predicted") {
+    const folder = await folderWith({ "a.json": phases });
+    const path = join(folder, "b.csv");
+    await writeTimeline(path, phases, { rows: "steps" });
+    const rows = readFileSync(path, "utf8").trim().replaceAll(",predicted,,", `,${source},,`).split(/\r?\n/);
+    writeFileSync(path, rows.map((row, i) => `${row},${["truth", "closure"][i] ?? ""}`).join("\n"));
+    return { folder, path };
+  }
+
+  test("is not written over, nor passed over for the model's copy", async () => {
+    const { folder, path } = await corrected();
+    await expect(writeTimeline(path, phases, { rows: "steps" })).rejects.toThrow("would be lost");
+    expect((await readTimelines(folder))[0].steps[0].labels).toEqual(["closure"]);
+  });
+
+  test("keeps the prediction that it corrects from being confirmed", async () => {
+    const rest = [
+      [1, 4, "access"],
+      [4, 8, "dissection"],
+    ];
+    expect(said(confirmTimeline((await readTimelines((await corrected()).path))[0]))).toEqual(rest);
+    expect(said((await readTimelines((await corrected("confirmed")).path))[0])).toEqual(rest);
+  });
+
+  test("is told from a truth that was written with the file, which a later run may drop", async () => {
+    const path = join(scratch(), "a.csv");
+    const steps = phases.steps.map((step) => ({ ...step, labels: ["closure"] }));
+    await writeTimeline(path, { ...phases, steps }, { rows: "steps" });
+    await writeTimeline(path, phases, { rows: "steps" });
+    expect(readFileSync(path, "utf8")).not.toContain("truth");
+  });
+});

@@ -72,12 +72,14 @@ function noteWatching(row: Row, column: string, task: string, said: RowLabels): 
   return true;
 }
 
+/** The first spelling of each task and of its classes, by the task's `nameKey`. */
+export type ClassSpellings = Map<string, { task: string; classes: Map<string, string> }>;
+
 /** Reads each row's labels, as the codebook says to. */
 export class LabelReader {
   readonly #tasks: { task: string; column: string; read: CellReader; finding?: Finding; phases?: Set<string> }[];
   /** For a table that names each row's task, by that task and the column. */
   readonly #readers = new Map<string, CellReader>();
-  readonly #spellings = new Map<string, { task: string; classes: Map<string, string> }>();
   readonly #phasesNamed: string[];
   readonly #phasesMet = new Set<string>();
   readonly #outOfPhase = new Tally();
@@ -86,14 +88,16 @@ export class LabelReader {
     private readonly columns: Columns,
     findings: readonly Finding[],
     private readonly context: LoaderContext,
+    private readonly spellings: ClassSpellings,
   ) {
     this.#phasesNamed = distinct(findings.flatMap(({ phases = [] }) => phases));
-    const phaseSpellings = new Map(this.#phasesNamed.map((phase) => [valueKey(phase), phase]));
+    for (const phase of this.#phasesNamed) this.#spellingOf("phase").classes.set(valueKey(phase), phase);
     this.#tasks = [...columns.tasks].map(([task, column]) => {
       const finding = findings.find(({ name }) => name === task);
-      const spellings = nameKey(task) === "phase" ? phaseSpellings : new Map<string, string>();
       const kind = { several: multiLabelByName(task), commas: task === "instrument" };
-      const read = finding ? findingReader(column, finding) : freeReader(column, spellings, context, kind);
+      const read = finding
+        ? findingReader(column, finding)
+        : freeReader(column, this.#spellingOf(task).classes, context, kind);
       if (finding) context.declare(task, finding.scale);
       return { task, column, read, finding, phases: finding?.phases && new Set(finding.phases.map(valueKey)) };
     });
@@ -109,13 +113,14 @@ export class LabelReader {
     return isPredicted ? { labels: said.labels, predicted: true } : said;
   }
 
+  #spellingOf(task: string): { task: string; classes: Map<string, string> } {
+    return getOrInsert(this.spellings, nameKey(task), () => ({ task, classes: new Map<string, string>() }));
+  }
+
   /** The cell of a row that names its own task. */
   #readNamed(row: Row, column: string, said: RowLabels): void {
     const name = this.columns.task ? taskNamed(row.text(this.columns.task)) : "label";
-    const { task, classes } = getOrInsert(this.#spellings, nameKey(name), () => ({
-      task: name,
-      classes: new Map<string, string>(),
-    }));
+    const { task, classes } = this.#spellingOf(name);
     if (task in Object.prototype) throw row.error(this.columns.task!, "cannot name a task", "Rename it.");
     if (noteWatching(row, column, task, said)) return;
     const read = getOrInsert(this.#readers, `${task}\0${column}`, () =>

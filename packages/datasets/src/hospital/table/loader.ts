@@ -1,8 +1,11 @@
+import { basename, dirname } from "node:path";
 import { append, badData, byCodeUnit, getOrInsert, groupBy, idKey } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { byConsensus, type AnnotatedRecord } from "../../loaders/consensus.js";
 import type { LoadedRecord, Loader, LoaderContext } from "../../loaders/loader.js";
+import { withoutSite } from "../../loaders/operations.js";
 import { Tally } from "../../loaders/tally.js";
+import type { Finding } from "../../records/codebook.js";
 import type { Footage } from "../../records/record.js";
 import { multiLabelByName } from "../../spans/tasks.js";
 import type { Row } from "../../tables/row.js";
@@ -12,8 +15,8 @@ import { readCodebook } from "../codebook-file.js";
 import { People } from "../people.js";
 import { plainId, valueKey } from "../values.js";
 import { openMapped, type Columns } from "./columns.js";
-import { LabelReader } from "./labels.js";
-import { readMapping, type Mapping } from "./mapping.js";
+import { LabelReader, type ClassSpellings } from "./labels.js";
+import { readMapping, type MappedTables, type Mapping } from "./mapping.js";
 import { Overlaps } from "./overlaps.js";
 import { mentionIn, RecordingIndex, type IndexedRecording } from "../recording-index.js";
 import { Points } from "./points.js";
@@ -23,7 +26,20 @@ import { SpanReader } from "./spans.js";
 interface RecordingRows {
   recording: IndexedRecording;
   operation: string;
+  /** The operation as a column of its own gives it. */
+  stated?: string;
   rows: Row[];
+}
+
+/** What the tables of one source have in common. */
+interface Shared {
+  findings: readonly Finding[];
+  recordings: RecordingIndex;
+  phases: PhaseSpans | undefined;
+  people: People;
+  spellings: ClassSpellings;
+  operations: { operation: string }[];
+  blank: Tally;
 }
 
 const MAX_ROWS = 2e6;
@@ -34,7 +50,7 @@ async function groupByRecording(
   recordings: RecordingIndex,
   signal?: AbortSignal,
 ): Promise<RecordingRows[]> {
-  const cases = new Map<IndexedRecording, RecordingRows & { stated?: string }>();
+  const cases = new Map<IndexedRecording, RecordingRows>();
   const spellings = new Map<string, string>();
   const rows: Row[] = [];
   for await (const row of table.rows) {
@@ -47,7 +63,11 @@ async function groupByRecording(
   if (column !== undefined) recordings.learn(rows.map((row) => mentionIn(row, column)));
   for (const row of rows) {
     const recording = only ?? recordings.find(row.text(column!)).recording;
-    const own = getOrInsert(cases, recording, () => ({ recording, operation: recording.name, rows: [] }));
+    const own = getOrInsert(cases, recording, () => ({
+      recording,
+      operation: recordings.operationOf(recording),
+      rows: [],
+    }));
     own.rows.push(row);
     const stated =
       columns.operation === columns.recording ? undefined : columns.operation && row.optional(columns.operation);
@@ -89,40 +109,50 @@ function spansOfPhase(phases: PhaseSpans, { name, footage }: IndexedRecording, r
   throw row.error(column, `has no times for ${name} in the table of phases`, "Add them there, or correct it.");
 }
 
-async function* readMapped(
-  mapping: Mapping,
+/** The spans of a recording's rows. It becomes an absent one where the rows show that it is not theirs. */
+async function timesOf(own: RecordingRows, reader: SpanReader, recordings: RecordingIndex): Promise<Span[]> {
+  try {
+    return await reader.read(own.recording, own.rows);
+  } catch (error) {
+    const absent = error instanceof Error && reader.overruns.has(error) && recordings.giveUp(own.recording);
+    if (!absent) throw error;
+    if (own.stated === undefined) own.operation = absent.name;
+    own.recording = absent;
+    return reader.read(absent, own.rows);
+  }
+}
+
+/** One table's records, by recording. */
+async function* readTable(
+  mapping: MappedTables,
   context: LoaderContext,
-  isMain: boolean,
+  { findings, recordings, people, phases, blank, spellings, operations }: Shared,
 ): AsyncGenerator<LoadedRecord, void> {
   const { site } = mapping;
-  const codebook = mapping.codebook
-    ? await readCodebook(mapping.codebook, { sheet: mapping.codebookSheet, onWarning: (text) => context.warn(text) })
-    : undefined;
-  if (codebook) context.useCodebook(codebook);
-  const findings = codebook?.findings ?? [];
   const { table, columns } = await openMapped(mapping, findings, context);
-  const recordings = await RecordingIndex.open(mapping.recordings, mapping.fps, context.signal);
   const cases = await groupByRecording(table, columns, recordings, context.signal);
-  const phases = mapping.phasesFrom ? await readPhases(mapping.phasesFrom, context) : undefined;
 
-  const people = new People(columns);
   for (const { operation, recording, rows } of cases)
-    for (const row of rows) people.note(operation, row, recording.imported);
-  const labelReader = new LabelReader(columns, findings, context);
+    for (const row of rows) people.note(operation, row, columns, recording.imported);
+  const labelReader = new LabelReader(columns, findings, context, spellings);
   const spanReader = columns.from ? new SpanReader(mapping, columns, recordings, context) : undefined;
-  const [overlaps, blank] = [new Overlaps(findings), new Tally()];
+  const overlaps = new Overlaps(findings);
   const annotated: AnnotatedRecord[][] = [];
   const points = new Points(columns, () => cases.flatMap(({ rows }) => rows));
-  for (const { recording, operation, rows } of cases) {
-    const timed = spanReader ? await spanReader.read(recording, rows) : undefined;
+  for (const own of cases) {
+    const noted = own.operation;
+    const timed = spanReader && (await timesOf(own, spanReader, recordings));
+    const { recording, operation, rows } = own;
+    if (operation !== noted) for (const row of rows) people.note(operation, row, columns);
+    operations.push({ operation });
     const [id, { footage }] = [`${site}/${operation}`, recording];
     const records = rows.flatMap((row, i): LoadedRecord[] => {
       const { origin } = row;
       const [said, caption] = [labelReader.read(row), columns.caption && row.optional(columns.caption)];
       if (!caption && !said.watched && !said.predicted && Object.keys(said.labels).length === 0)
-        blank.add(`line ${origin.line}`);
+        blank.add(`line ${origin.line}${mapping.tables ? ` of ${basename(origin.file)}` : ""}`);
       if (!timed && !phases) checkWhole(row, columns, recordings);
-      const { patient, surgeon } = people.of(site, operation, row);
+      const { patient, surgeon } = people.of(site, operation, row, columns);
       const record = { operation: id, patient, surgeon, footage, ...said, caption, origin };
       if (phases) return spansOfPhase(phases, recording, row, columns.phase!).map((span) => ({ ...record, span }));
       return [timed ? { ...record, ...points.read(row, timed[i]!, said.labels) } : record];
@@ -138,10 +168,46 @@ async function* readMapped(
   labelReader.report();
   points.report(context);
   overlaps.report(context);
+}
+
+/** Two tables may be of one recording, whose records must come together, and only one may name its patient. */
+async function readTables(mappings: Mapping[], context: LoaderContext, shared: Shared): Promise<LoadedRecord[]> {
+  const records: LoadedRecord[] = [];
+  for (const mapping of mappings) for await (const record of readTable(mapping, context, shared)) records.push(record);
+  return [...groupBy(records, ({ footage }) => footage.path).values()].flatMap((own) => {
+    const { operation } = own[0]!;
+    const { patient, surgeon } = shared.people.of(mappings[0]!.site, withoutSite(operation));
+    return own.map((record) => ({ ...record, operation, patient, surgeon: record.surgeon ?? surgeon }));
+  });
+}
+
+async function* readMapped(
+  mapping: MappedTables,
+  context: LoaderContext,
+  isMain: boolean,
+): AsyncGenerator<LoadedRecord, void> {
+  const codebook = mapping.codebook
+    ? await readCodebook(mapping.codebook, { sheet: mapping.codebookSheet, onWarning: (text) => context.warn(text) })
+    : undefined;
+  if (codebook) context.useCodebook(codebook);
+  const isStated = mapping.recordings !== dirname(mapping.table);
+  const shared: Shared = {
+    findings: codebook?.findings ?? [],
+    recordings: await RecordingIndex.open(mapping.recordings, { fps: mapping.fps, signal: context.signal, isStated }),
+    phases: mapping.phasesFrom ? await readPhases(mapping.phasesFrom, context) : undefined,
+    people: new People(),
+    spellings: new Map(),
+    operations: [],
+    blank: new Tally(),
+  };
+  const several = mapping.tables?.map((table) => ({ ...mapping, table }));
+  yield* several ? await readTables(several, context, shared) : readTable(mapping, context, shared);
+
   if (!isMain) return;
+  const { blank, people, operations, recordings } = shared;
   if (blank.count > 0)
     context.warn(`${blank.count} of the rows have no label and no caption, as ${blank.first} has not.`);
-  people.report(cases, context);
+  people.report(operations, context);
   for (const text of recordings.warnings("row")) context.warn(text);
 }
 
@@ -185,7 +251,7 @@ function checkWhole(row: Row, columns: Columns, recordings: RecordingIndex): voi
   throw row.error(column, `is only part of ${recording.name}`, "Name the operation alone, or add columns of times.");
 }
 
-/** Recordings, with a table of their spans, findings or captions. The path is the table's, or its mapping's. */
+/** Recordings, with a table of their spans, findings or captions. The path is the table's, its mapping's, or a folder's. */
 export const tableLoader: Loader = {
   name: "table",
   licence: OWN_DATA,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { badData, FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
-import { isFolder } from "../../loaders/layout.js";
+import { isFolder, list } from "../../loaders/layout.js";
 import { USUAL_TASKS } from "../../spans/tasks.js";
 import { PEOPLE_NAMES, SPAN_NAMES } from "../../tables/columns.js";
 import { DEFAULT_SITE } from "../archive.js";
@@ -113,11 +113,29 @@ async function readMappingFile(file: string): Promise<Mapping> {
   };
 }
 
-/** `path` is a mapping, a folder with a `mapping.json`, or a table that needs none. */
-export async function readMapping(path: string): Promise<Mapping> {
+/** For a folder with no mapping, `tables` are all that it holds. */
+export type MappedTables = Mapping & { tables?: string[] };
+
+/** The tables of labels that may be in a folder, which a spreadsheet's lock files and lists of people are not. */
+export async function tablesIn(folder: string): Promise<string[]> {
+  return (await list(folder)).flatMap(({ name, path, isFolder }) =>
+    !isFolder && /\.(csv|tsv|xls[xmb]?|ods)$/i.test(name) && !/^~\$|^(operations|patients)\.csv$/i.test(name)
+      ? path
+      : [],
+  );
+}
+
+/** `path` is a mapping, a folder with a `mapping.json`, or a table or a folder of tables that need none. */
+export async function readMapping(path: string): Promise<MappedTables> {
   if (/\.json$/i.test(path)) return readMappingFile(path);
   if (!(await isFolder(path))) return schema.parse({ table: path, recordings: dirname(path) });
   const file = join(path, "mapping.json");
   if (existsSync(file)) return readMappingFile(file);
-  throw badData({ file: path }, "It holds no mapping.json.", "Give the path of the table, or of its mapping.");
+  const tables = await tablesIn(path);
+  if (tables.length > 0) return { ...schema.parse({ table: tables[0], recordings: path }), tables };
+  throw badData(
+    { file: path },
+    "It holds no mapping.json, and no CSV, TSV or .xlsx table.",
+    "Give the path of the table, or of its mapping.",
+  );
 }

@@ -16,6 +16,8 @@ export const SLACK = { elapsed: 2, clock: 60 };
 
 /** Reads the spans of a table that has a column of starts, in seconds on their recording's clock. A point has no length. */
 export class SpanReader {
+  /** The errors that it threw for times after their recording's end. */
+  readonly overruns = new WeakSet<Error>();
   readonly #trimmed = new Tally();
 
   constructor(
@@ -87,11 +89,10 @@ export class SpanReader {
     }
     if (!(seconds > duration + SLACK.elapsed)) return toMicrosecond(offset + this.#clamp(row, seconds, duration));
     const goesOn = fileIndex !== undefined && fileIndex < recording.files.length - 1;
-    throw row.error(
-      column,
-      `is after the end of ${name}, which lasts ${formatElapsed(duration)}`,
-      remedyFor(row.text(column), goesOn),
-    );
+    const problem = `is after the end of ${name}, which lasts ${formatElapsed(duration)}`;
+    const error = row.error(column, problem, remedyFor(row.text(column), goesOn));
+    this.overruns.add(error);
+    throw error;
   }
 
   #clamp(row: Row, seconds: number, duration: number): number {

@@ -1,4 +1,5 @@
 // A row for each segment, which a person can correct, or a row for each step, with its probabilities.
+import { isDeepStrictEqual } from "node:util";
 import { badData, groupBy, idKey, parseJson, type Origin } from "@surgkit/base/internal";
 import { writeEditableCsv, type CsvCell } from "@surgkit/report/internal";
 import type { Span } from "@surgkit/video";
@@ -6,9 +7,9 @@ import { tryParseTime } from "@surgkit/video/internal";
 import { spellingOf } from "../assemble.js";
 import { detailsOf, parseDraft, type Draft } from "../schema.js";
 import { segmentsOf } from "../segments.js";
-import { byStart, unite } from "../spans.js";
-import type { Segment, SegmentSource, Timeline, TimelineStep } from "../timeline.js";
-import { truthIn } from "../truth.js";
+import { byStart, outside, unite, within } from "../spans.js";
+import type { Segment, SegmentSource, Timeline, TimelineStep, TrueSpan } from "../timeline.js";
+import { truthIn, truthOf } from "../truth.js";
 import { findSeparator, parseSheet, type Sheet, type SheetRow } from "./sheet.js";
 
 const SCORE = "score:";
@@ -20,6 +21,9 @@ const SOURCE_NAMES = new Map<string, SegmentSource>([
   ["labelled", "labelled"],
   ["labeled", "labelled"],
 ]);
+
+/** `typed` is what a person added to the column `truth`. The first CSV form cannot tell that from what was written. */
+type CsvDraft = Draft & { typed?: TrueSpan[] };
 
 /** Adds `seen` to every row, so that it outlasts any that is deleted, and the `details` to the first. */
 function withDetails(timeline: Timeline, rows: CsvCell[][], blank: CsvCell[], details: object): CsvCell[][] {
@@ -88,8 +92,8 @@ export function writeStepsCsv(path: string, timeline: Timeline): Promise<void> {
   });
   const own = ["from", "to", "predicted", "confidence", "lookedAhead", ...(labelled ? ["truth"] : [])];
   own.push(...classes.map((name) => SCORE + name), "source");
-  // A blank under `truth` cannot say whether nothing holds or nobody looked.
-  const known = labelled && multiLabel ? unite(steps.flatMap(({ span, labels }) => (labels ? span : []))) : undefined;
+  // A blank under `truth` cannot say whether nothing holds or nobody looked, nor a class whether a person typed it.
+  const known = labelled ? unite(steps.flatMap(({ span, labels }) => (labels ? span : []))) : undefined;
   const details = { ...detailsOf(timeline), covered: undefined, known };
   const blank = own.map((name) => (name === "source" ? "predicted" : ""));
   return writeEditableCsv(
@@ -160,7 +164,7 @@ function fromSegments(rows: readonly SheetRow[], sheet: Sheet, draft: Draft): Dr
   return { ...draft, segments, ...((draft.unknown ?? unknown[0]) && { unknown }), ...(isWatched && { watched }) };
 }
 
-function fromSteps(rows: readonly SheetRow[], sheet: Sheet, draft: Draft, known: Span[]): Draft {
+function fromSteps(rows: readonly SheetRow[], sheet: Sheet, draft: Draft, known: Span[] | undefined): CsvDraft {
   const scored = sheet.columns.flatMap((name, column) =>
     name.toLowerCase().startsWith(SCORE) && rows[0]?.cell(column) ? { name: name.slice(SCORE.length), column } : [],
   );
@@ -170,7 +174,7 @@ function fromSteps(rows: readonly SheetRow[], sheet: Sheet, draft: Draft, known:
   const own = rows.map((row) => ({ row, span: spanIn(row, sheet) })).sort(byStart);
   const isKnown = truthIn(
     own.map(({ span }) => span),
-    known.map((span) => ({ span, labels: [] })),
+    (draft.multiLabel ? (known ?? []) : []).map((span) => ({ span, labels: [] })),
     true,
   );
   const steps = own.map(({ row, span }, i): TimelineStep => ({
@@ -179,7 +183,13 @@ function fromSteps(rows: readonly SheetRow[], sheet: Sheet, draft: Draft, known:
     ...((row.cell("truth") || isKnown[i]) && { labels: listIn(row, "truth") }),
   }));
   const said = own.map(({ row }) => listIn(row, "predicted"));
-  const sources = own.map(({ row }) => (sheet.has("source") ? sourceIn(row) : "predicted"));
+  const sources = own.map(({ row }, i) => {
+    const { labels = said[i]! } = steps[i]!;
+    // Filling "confirmed" down the whole column does not confirm what `truth` corrects.
+    return sheet.has("source") && isDeepStrictEqual(labels.toSorted(), said[i]!.toSorted())
+      ? sourceIn(row)
+      : "predicted";
+  });
   const segments = [...new Set(sources)].flatMap((source) =>
     segmentsOf(steps, (_, i) => (sources[i] === source ? said[i]! : []), source),
   );
@@ -190,6 +200,7 @@ function fromSteps(rows: readonly SheetRow[], sheet: Sheet, draft: Draft, known:
     smoothing: { seconds: 0, lookedAhead },
     ...draft,
     ...{ classes, multiLabel, steps, segments },
+    typed: known && within(truthOf(steps), outside(known)),
     ...(multiLabel && checked.length > 0 && { watched: unite([...(draft.watched ?? []), ...checked]) }),
   };
 }
@@ -210,7 +221,7 @@ function isHeader(has: (column: string) => boolean): boolean {
 /** Whether a table that starts with `head` is a timeline's. */
 export const isTimelineCsv = (head: string): boolean => findSeparator(head, isHeader) !== undefined;
 
-export function parseCsv(text: string, file: string): Draft[] | undefined {
+export function parseCsv(text: string, file: string): CsvDraft[] | undefined {
   const sheet = parseSheet(text, file, isHeader);
   if (!sheet) return undefined;
   const nameless = sheet.rows.find((row) => !row.cell("operation") || !row.cell("task"));
@@ -226,7 +237,7 @@ export function parseCsv(text: string, file: string): Draft[] | undefined {
       draft.task = names.task;
     if (all.some((row) => /^(yes|true|1)$/i.test(row.cell("seen")))) draft.seen = true;
     const rows = all.filter((row) => !isPlaceholder(row));
-    const { known = [] } = (found?.details ?? {}) as { known?: Span[] };
+    const known = found && ((found.details as { known?: Span[] }).known ?? []);
     return sheet.has("label") ? fromSegments(rows, sheet, draft) : fromSteps(rows, sheet, draft, known);
   });
 }

@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { badData, explainReading, formatBytes, readJson } from "@surgkit/base/internal";
 import { assemble } from "../assemble.js";
 import { isStamped, parseDocument } from "../schema.js";
-import type { Timeline } from "../timeline.js";
+import type { Timeline, TrueSpan } from "../timeline.js";
 import { isTimelineCsv, parseCsv } from "./csv.js";
 import { isLabelStudio, parseLabelStudio, type LabelStudioTask } from "./read-label-studio.js";
 import { parseVtt } from "./vtt.js";
@@ -22,6 +22,8 @@ export interface Copy {
   place: string;
   /** Its operation and task are not in the file, and were made up from the file's name. */
   nameless?: boolean;
+  /** What a person typed under `truth` in a CSV of steps. */
+  typed?: TrueSpan[];
 }
 
 /** Enough of a file to tell what it holds, whatever its size or encoding. */
@@ -70,6 +72,8 @@ export async function readCopies(file: string, fps?: number): Promise<Copy[] | u
     return isLabelStudio(document)
       ? parseLabelStudio(document, file, fps)!.flatMap((task) => copiesIn(task, file))
       : undefined;
-  const drafts = document === undefined ? parseCsv(await readText(file), file) : parseDocument(document, origin);
-  return drafts?.map((draft) => ({ timeline: assemble(draft, origin), place: file }));
+  if (document !== undefined)
+    return parseDocument(document, origin).map((draft) => ({ timeline: assemble(draft, origin), place: file }));
+  const drafts = parseCsv(await readText(file), file);
+  return drafts?.map(({ typed, ...draft }) => ({ timeline: assemble(draft, origin), place: file, typed }));
 }
