@@ -274,3 +274,15 @@ test.skipIf(!data)("a real model's predictions for Cholec80 have their known sco
   const count = (side) => timeline.operations.slice(8).reduce((sum, { segments }) => sum + segments[side], 0);
   expect([count("predicted"), count("true")]).toEqual([1900, 219]);
 });
+
+test("a report names neither the recordings beside the labels nor a prediction that is left out", async () => {
+  const rows = ["operation,start,end,phase", "case1,0,40,a", "case2,0,40,a"];
+  const folder = folderOf({ "labels.csv": rows, "Petrov.mp4": [] });
+  const frames = (name, count) => Array.from({ length: count }, (_, frame) => `${name},${frame},a`);
+  const file = fileOf("p.csv", "video,frame,phase", frames("case1", 40), frames("case2", 200), frames("Kowalski", 9));
+  const evaluation = await evaluate(file, { labels: await openDataset("table", join(folder, "labels.csv")) });
+  expect(evaluation.warnings.join()).toMatch(/Petrov[^]*Kowalski/);
+  const passedOn = JSON.stringify(await withoutNames(evaluation));
+  expect(passedOn).toContain("Reading the labels gave 1 warning");
+  expect(passedOn).not.toMatch(/Petrov|Kowalski/);
+});

@@ -55,6 +55,7 @@ async function refuseChanged({ path, timelines }: WrittenTimelines, options: Wri
 export async function convertTimelines(path: string, options: ConvertTimelinesOptions): Promise<WrittenTimelines[]> {
   const { to, out, task, fps, videoUrl, signal, onProgress, onWarning } = options;
   const labels = options.labels && (await readLabels(options.labels, { signal, onProgress }));
+  for (const warning of labels?.warnings ?? []) onWarning?.(warning);
   // Beside the truth, a page shows the model's own copy, under the labels' names for its tasks and classes.
   const own = labels && to === "html" ? undefined : await findTimelines(path, options);
   const all =

@@ -50,6 +50,8 @@ export interface EvaluationOf<Run extends RunSummary> {
   warnings: string[];
   /** Whatever the rows call an operation, a person, a video or themselves. A report hides these. */
   names?: IdentifyingName[];
+  /** Those of the warnings that came of reading the labels. They may name any file or annotator, so a report only counts them. */
+  labelWarnings?: string[];
 }
 
 /** A name in the rows that could identify someone. */

@@ -6,7 +6,7 @@ import { UNNAMED } from "../evaluate/classifications/score-classifications.js";
 import type { ClassificationRun } from "../evaluate/classifications/types.js";
 import type { Evaluation } from "../evaluate/evaluate.js";
 import type { IdentifyingName, RunSummary } from "../evaluate/runs.js";
-import { quoteList } from "../phrases.js";
+import { plural, quoteList } from "../phrases.js";
 import type { RunRecord } from "../predictions/run-record.js";
 import { mapValues } from "../statistics/summary.js";
 
@@ -179,10 +179,15 @@ export function hideNames(evaluation: Evaluation, redactor: Redactor): Evaluatio
     run.files.map((file) => [file, file === run.name ? inSummary(run, redactor).name : basename(file)] as const),
   );
   const longestFirst = new Map(files.sort(([a], [b]) => b.length - a.length));
-  const shared = {
-    names: undefined,
-    warnings: evaluation.warnings.map((text) => redactor.warning(text, longestFirst)),
-  };
+  const withheld = new Set(evaluation.labelWarnings);
+  const warnings = evaluation.warnings.flatMap((text) =>
+    withheld.has(text) ? [] : redactor.warning(text, longestFirst),
+  );
+  if (withheld.size > 0)
+    warnings.unshift(
+      `Reading the labels gave ${plural(withheld.size, "warning")}, left out here for the names that may be in ${withheld.size > 1 ? "them" : "it"}. The command prints every warning.`,
+    );
+  const shared = { names: undefined, labelWarnings: undefined, warnings };
   return evaluation.kind === "answers"
     ? { ...evaluation, ...shared, runs: evaluation.runs.map((run) => inAnswerRun(run, redactor)) }
     : { ...evaluation, ...shared, runs: evaluation.runs.map((run) => inClassificationRun(run, redactor)) };

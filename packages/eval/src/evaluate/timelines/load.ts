@@ -21,7 +21,7 @@ import { shortNames, type NamedSource } from "../runs.js";
 export interface TimelineRun {
   name: string;
   files: string[];
-  /** The names of the files in its folders, any of which may be a patient's. */
+  /** The names of the files in its folders and of the operations that were left out, any of which may be a patient's. */
   contents: string[];
   timelines: (Predicted & { fold?: string })[];
 }
@@ -91,21 +91,24 @@ function checkFolds(folds: readonly { file: string; timelines: Predicted[] }[]):
   }
 }
 
-/** Undefined unless every run holds timelines. With `options.labels`, every run is read as timelines. */
+/** Undefined unless every run holds timelines. With `labels`, every run is read as timelines. */
 export async function loadTimelineRuns(
   sources: readonly NamedSource[],
-  options: PredictedTimelineOptions,
+  given: PredictedTimelineOptions,
 ): Promise<TimelineRun[] | undefined> {
   const runs: TimelineRun[] = [];
   for (const source of sources) {
     const { name } = source;
+    const contents: string[][] = [];
+    const options = { ...given, onLeftOut: (operation: string) => void contents.push([operation]) };
     if ("rows" in source) {
       if (!options.labels) return undefined;
       const series = await readSeries(name, gridOfObjects(name, source.rows), options);
-      runs.push({ name, files: [], contents: [], timelines: withNames(fromSeries(series, options), options) });
+      const timelines = withNames(fromSeries(series, options), options);
+      runs.push({ name, files: [], contents: contents.flat(), timelines });
       continue;
     }
-    const [folds, contents]: [{ file: string; timelines: Predicted[] }[], string[][]] = [[], []];
+    const folds: { file: string; timelines: Predicted[] }[] = [];
     for (const file of source.files) {
       const timelines = await (options.labels ? readPredicted : sniff)(file, options);
       if (!timelines) return undefined;

@@ -151,5 +151,6 @@ export async function scoreTimelineRuns(
     ...{ name, files, records: [], ids: { missing: missing[place]!, extra: [], repeated: [] } },
     tasks: scores.map((own) => own[place]!),
   }));
-  return evaluationOf(scored, scorer, namesIn(runs, options.labels));
+  const { labels } = options;
+  return { ...evaluationOf(scored, scorer, namesIn(runs, labels)), ...(labels && { labelWarnings: labels.warnings }) };
 }

@@ -27,6 +27,9 @@ export interface PredictedTimelineOptions extends TaskOptions {
   onWarning?: (text: string) => void;
 }
 
+/** `onLeftOut` is told of the operations that only a warning names, so that a report can hide them. */
+export type ReadingOptions = PredictedTimelineOptions & { onLeftOut?: (operation: string) => void };
+
 export interface Predicted {
   timeline: Timeline;
   /** What the file itself says is true. */
@@ -76,7 +79,7 @@ function taskOf(
     : undefined;
 }
 
-export function fromSeries(given: readonly Series[], options: PredictedTimelineOptions): Predicted[] {
+export function fromSeries(given: readonly Series[], options: ReadingOptions): Predicted[] {
   const { labels, fps, onWarning } = options;
   const all = [...groupBy(given, ({ task }) => task)].flatMap(([name, own]) => {
     const labelled = own.map(({ operation }) => labels && findLabelled(labels, operation));
@@ -107,6 +110,7 @@ export function fromSeries(given: readonly Series[], options: PredictedTimelineO
       `The predictions are read at ${used.join(" or ")} fps, at which they last as long as the labels. --fps sets another rate.`,
     );
   const lost = counted.filter((_, i) => found[i] === undefined).map(({ series }) => series.operation);
+  for (const operation of lost) options.onLeftOut?.(operation);
   if (lost.length > 0)
     onWarning?.(`These have no labels to show their frame rate, and are left out: ${quoteList(lost)}.`);
 
@@ -203,7 +207,7 @@ export async function findOwn(path: string, options: PredictedTimelineOptions): 
 }
 
 /** Their classes are still as the files have them. */
-export async function readPredicted(path: string, options: PredictedTimelineOptions): Promise<Predicted[]> {
+export async function readPredicted(path: string, options: ReadingOptions): Promise<Predicted[]> {
   const { fps, task } = options;
   if (fps !== undefined && !(fps > 0 && fps < Infinity)) throw invalidArgument(`fps must be above 0, not ${fps}.`);
   const all = (await findOwn(path, options)) ?? fromSeries(await seriesIn(path, options), options);
