@@ -43,7 +43,7 @@ const OWN = new Set([...REQUIRED, "label", "source", "confidence", "seen"]);
 
 /** Whether a table is a timeline as Surgkit writes it. Columns of people may have been added. */
 export async function isTimelineTable(file: string): Promise<boolean> {
-  if (!/\.(csv|tsv|xls[xm])$/i.test(file)) return false;
+  if (!/\.(csv|tsv|txt|xls[xm])$/i.test(file)) return false;
   return (await peek(file)).some(({ cells }) => {
     const people = columnsNamed(cells, Object.values(PEOPLE_NAMES).flat());
     const keys = cells.filter((cell) => cell && !people.includes(cell)).map(nameKey);
@@ -55,7 +55,7 @@ export async function isTimelineTable(file: string): Promise<boolean> {
   });
 }
 
-/** A timeline's CSV that a spreadsheet has saved in its own format. */
+/** A timeline's CSV that a spreadsheet has saved in its own format, or as text. */
 async function readWorkbook(file: string): Promise<Timeline[]> {
   const { columns, rows } = await openTable(file, { columns: REQUIRED });
   const drafts = parseCsv(formatCsv([columns, ...(await collect(rows)).map(({ cells }) => cells)]), file);
@@ -84,7 +84,7 @@ export const timelines: AnnotationTool = {
   name: "timelines",
   async read(file, context) {
     const options = { signal: context.signal, onWarning: (text: string) => context.warn(text) };
-    const all = /\.xls[xm]$/i.test(file) ? await readWorkbook(file) : await readTimelines(file, options);
+    const all = /\.(xls[xm]|txt)$/i.test(file) ? await readWorkbook(file) : await readTimelines(file, options);
     const people = await peopleIn(file);
     const operationsOf = groupBy(all, ({ recording }) => recording && withoutExtension(recording));
     return [...groupBy(all, ({ operation }) => operation)].flatMap(([operation, own]) => {

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { distinct, idKey, invalidArgument, some } from "@surgkit/base/internal";
+import { append, distinct, idKey, invalidArgument, some } from "@surgkit/base/internal";
 import type { Labels, TaskClasses } from "@surgkit/timeline/format";
 import { withoutExtension } from "../hospital/archive.js";
 import { withoutSite } from "../loaders/operations.js";
@@ -31,27 +31,49 @@ const DERIVED_FILE = /\.(npy|safetensors|json|csv|tsv|txt|vtt)$/i;
 /** The number of a name such as `VID70`, `video70` or `070`, which the copies of one dataset write in all these ways. */
 const numberOf = (name: string): string | undefined => /^(?:vid-|video-)?(\d+)$/.exec(idKey(name))?.[1];
 
+type Index = Map<string, LabelledOperation[]>;
+
+/** Kept, since a job looks up each of thousands of operations. */
+const indexes = new WeakMap<readonly LabelledOperation[], { count: number; index: Index }>();
+
+function indexOf(operations: readonly LabelledOperation[]): Index {
+  const known = indexes.get(operations);
+  if (known?.count === operations.length) return known.index;
+  const index: Index = new Map();
+  for (const own of operations) {
+    const { operation, name, footage } = own;
+    const keys = [`id ${operation}`, `name ${name}`];
+    if (footage) keys.push(`path ${footage.path}`);
+    if (operation.includes("/")) keys.push(`site ${operation.split("/")[0]!}`);
+    for (const other of [name, withoutSite(operation)]) {
+      const number = numberOf(other);
+      keys.push(`key ${idKey(other)}`, ...(number === undefined ? [] : [`number ${number}`]));
+    }
+    for (const key of distinct(keys)) append(index, key, own);
+  }
+  indexes.set(operations, { count: operations.length, index });
+  return index;
+}
+
 /**
  * The operation that a prediction, a recording or a file of features is of, by its id, its path or its name. `video41`,
  * `Video_41`, `video41.mp4` and `VID41` are one name. It throws only where several operations could be meant.
  */
 export function findLabelled({ operations }: LabelSet, name: string): LabelledOperation | undefined {
   const parts = withoutExtension(name).replace(DERIVED_FILE, "").split(/[\\/]/).filter(Boolean);
-  const site = `${parts[0]}/`;
-  const ofSite = parts.length > 1 ? operations.filter(({ operation }) => operation.startsWith(site)) : [];
+  const index = indexOf(operations);
   // The longest ending first, since recorders give the same name to a file in each case's folder.
-  const endings = parts.map((_, i) => idKey(parts.slice(i).join("/")));
-  const [path, number] = [resolve(name), numberOf(parts.at(-1) ?? "")];
-  const namesOf = (own: LabelledOperation): string[] => [own.name, withoutSite(own.operation)];
-  const tests: ((own: LabelledOperation) => boolean)[] = [
-    ({ operation }) => operation === name,
-    ({ footage }) => footage?.path === path,
-    (own) => own.name === parts.join("/"),
-    ...endings.map((key) => (own: LabelledOperation) => namesOf(own).some((other) => idKey(other) === key)),
-    (own) => number !== undefined && namesOf(own).some((other) => numberOf(other) === number),
-  ];
-  for (const [i, test] of tests.entries()) {
-    const matches = (i > 1 && ofSite.length > 0 ? ofSite : operations).filter(test);
+  const endings = parts.map((_, i) => `key ${idKey(parts.slice(i).join("/"))}`);
+  const number = `number ${numberOf(parts.at(-1) ?? "") ?? ""}`;
+  const site = parts.length > 1 && index.has(`site ${parts[0]!}`) ? `${parts[0]!}/` : "";
+  for (const [i, key] of [
+    `id ${name}`,
+    `path ${resolve(name)}`,
+    `name ${parts.join("/")}`,
+    ...endings,
+    number,
+  ].entries()) {
+    const matches = (index.get(key) ?? []).filter(({ operation }) => i < 2 || operation.startsWith(site));
     if (matches.length === 1) return matches[0];
     if (matches.length === 0) continue;
     const ids = distinct(matches.map(({ operation }) => operation));

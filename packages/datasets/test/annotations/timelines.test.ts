@@ -96,3 +96,12 @@ test("a column of patients changes nothing else in a timeline's CSV, alone or in
     expect((await labelsAt("table", given)).operations).toEqual([{ ...plain, patient: "hospital/p1" }]);
   expect(show(plain.labels.instrument)).toEqual(["0-2", "2-8 a", "8-9", "12-15", "15-20 b", "20-Infinity"]);
 });
+
+test("time that the model did not know is no negative, in a text file or through a mapping", async () => {
+  const rows = ["operation,task,from,to,label,source", "v,tool,0,5,a,confirmed", "v,tool,5,9,,predicted"];
+  const text = rows.join("\n");
+  const folder = layout({ "t.csv": text, "t.txt": text.replaceAll(",", "\t"), "m.json": { table: "t.csv" } });
+  const spans = async (name) => show((await labelsAt("table", folder, name)).operations[0].labels.instrument);
+  expect(await spans("t.txt")).toEqual(await spans("t.csv"));
+  expect([await spans("t.csv"), await spans("m.json")]).toEqual([["0-5 a", "9-Infinity"], ["0-5 a"]]);
+});

@@ -75,3 +75,17 @@ test("only a job that splits is told that no patient is named", async () => {
   const { warnings } = await readLabels([await openDataset("table", path)], { splitting: true });
   expect(warnings.join()).toContain("No patient is named");
 });
+
+test("looking up each of many operations does not read them all each time", () => {
+  let reads = 0;
+  const operations = Array.from({ length: 200 }, (_, i) => ({
+    get operation() {
+      reads++;
+      return `hospital/Case_${i}`;
+    },
+    name: `Case_${i}`,
+    labels: {},
+  }));
+  for (const [i, own] of operations.entries()) expect(findLabelled({ operations }, `case ${i}.npy`)).toBe(own);
+  expect(reads).toBeLessThan(10 * operations.length);
+});

@@ -110,7 +110,10 @@ export class LabelReader {
     const column = isConfirmed ? truth : (predicted ?? (task && label));
     if (column) this.#readNamed(row, column, said);
     const isPredicted = predicted ? !isConfirmed : source && /^predict/i.test(row.optional(source) ?? "");
-    return isPredicted ? { labels: said.labels, predicted: true } : said;
+    if (!isPredicted) return said;
+    // A predicted row with no class is time that the model did not know, which nobody has checked either.
+    const unknown = Object.fromEntries(Object.keys(said.watched ?? {}).map((name) => [name, []]));
+    return { labels: { ...unknown, ...said.labels }, predicted: true };
   }
 
   #spellingOf(task: string): { task: string; classes: Map<string, string> } {
