@@ -44,12 +44,13 @@ export class Sources {
     return this.commentOf(this.checker.getSymbolAtLocation(ts.getNameOfDeclaration(this.declaration(folder, name))!)!);
   }
 
-  /** The doc comment of each imported constant that an array literal lists. */
+  /** The doc comment of each constant that an array literal lists, alone or as the argument of a call. */
   elementComments(folder: string, name: string): string[] {
     const { initializer } = this.declaration(folder, name) as ts.VariableDeclaration;
-    return (initializer as ts.ArrayLiteralExpression).elements.map((element) =>
-      this.commentOf(this.checker.getAliasedSymbol(this.checker.getSymbolAtLocation(element)!)),
-    );
+    return (initializer as ts.ArrayLiteralExpression).elements.map((element) => {
+      const symbol = this.checker.getSymbolAtLocation(ts.isCallExpression(element) ? element.arguments[0]! : element)!;
+      return this.commentOf(symbol.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(symbol) : symbol);
+    });
   }
 
   /** Also of a type that zod infers, which TypeDoc shows only as `z.infer<…>`. */

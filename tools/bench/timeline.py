@@ -17,7 +17,9 @@ class Network(nn.Module):
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()
         self.input = nn.Linear(width, CHANNELS)
-        self.dilated = nn.ModuleList(nn.Conv1d(CHANNELS, CHANNELS, 3, padding=2**i, dilation=2**i) for i in range(layers))
+        self.dilated = nn.ModuleList(
+            nn.Conv1d(CHANNELS, CHANNELS, 3, padding=2**i, dilation=2**i) for i in range(layers)
+        )
         self.mix = nn.ModuleList(nn.Conv1d(CHANNELS, CHANNELS, 1) for _ in range(layers))
         self.output = nn.Conv1d(CHANNELS, CLASSES, 1)
         self.dropout = nn.Dropout(DROPOUT)

@@ -1,5 +1,5 @@
 // The path of docs/guides/timelines.md, with an encoder that sees only colour.
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { evaluate } from "@surgkit/eval";
 import { openDataset, readLabels } from "@surgkit/datasets";
@@ -117,12 +117,51 @@ test("training says what is missing or amiss", async () => {
   await expect(trainTimelines({ ...options, features: at("features"), test: ["case9"] })).rejects.toThrow(
     /No labelled operation is named case9/,
   );
-  const frames = scratch();
-  for (const name of Object.keys(CHANGES))
-    writeFileSync(join(frames, `${name}.npy`), formatNpy(new Float32Array(750), 1));
-  await expect(trainTimelines({ ...options, features: frames })).rejects.toThrow(
-    /about 25 rows for each second.*--every, such as 0.04/,
+});
+
+test("features at another pace are refused, and labels of the first half are not", async () => {
+  const write = (rowsOf) => {
+    const features = scratch();
+    for (const name of Object.keys(CHANGES))
+      writeFileSync(join(features, `${name}.npy`), formatNpy(Float32Array.from(rowsOf(name).flat()), 3));
+    return { features, out: scratch(), tasks: ["phase"] };
+  };
+  const twice = write((name) => Array.from({ length: 60 }, (_, row) => colourAt(name, row >> 1)));
+  await expect(trainTimelines({ ...twice, labels: await table() })).rejects.toThrow(
+    /about 2 rows for each second.*--every, such as 0.5/,
   );
+  const longer = write((name) => Array.from({ length: 60 }, (_, second) => colourAt(name, second)));
+  expect((await trainTimelines({ ...longer, labels: await table() })).validation.phase.accuracy).toBe(100);
+});
+
+test("cases in folders of their own, with spot checks for labels", async () => {
+  const root = scratch();
+  const rows = ["Case,Start,End,Phase"];
+  for (const [name, change] of Object.entries(CHANGES)) {
+    cpSync(at("archive", name), join(root, "ops", name, "frames"), { recursive: true });
+    for (let time = 0; time < 30; time += 2)
+      rows.push(`${name}/frames,${time},${time},${time < change ? "access" : "dissection"}`);
+  }
+  writeFileSync(join(root, "labels.csv"), rows.join("\n"));
+  const labels = [await openDataset("table", join(root, "labels.csv"))];
+  const [model, out, encoder] = [join(root, "model"), join(root, "out"), at("colour.mjs")];
+  const folderOf = (name) => join(root, "ops", name);
+  const { validation, warnings } = await trainTimelines({
+    labels,
+    recordings: ["case1", "case2"].map(folderOf),
+    encoder,
+    out: model,
+  });
+  expect([validation.phase.operations, warnings]).toEqual([
+    2,
+    expect.arrayContaining([expect.stringMatching(/left out.*case3.*case4/)]),
+  ]);
+  for (const name of ["case3", "case4"]) await predictTimelines({ recordings: [folderOf(name)], model, encoder, out });
+  expect(readdirSync(out)).toEqual(["case3_frames.json", "case4_frames.json"]);
+  expect((await evaluate([out], { labels })).runs[0].tasks[0]).toMatchObject({ operations: 2, metrics: { top1: 100 } });
+  await confirmTimelines(join(out, "case4_frames.json"), { out: root });
+  const { operations } = await readLabels([await openDataset("timelines", join(root, "case4_frames.json"))]);
+  expect(operations.map(({ footage }) => footage.path)).toEqual([join(folderOf("case4"), "frames")]);
 });
 
 test("smoothing takes the order of phases from other operations alone", async () => {

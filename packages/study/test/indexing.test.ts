@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { indexRecording } from "@surgkit/features";
 import { findRecordings, indexRecordings } from "@surgkit/study";
 import { beforeAll, expect, test } from "vitest";
@@ -64,10 +64,13 @@ test("each operation is found once, under a name of its own", async () => {
       "case2=case2.MP4",
       "case10=case10.mkv",
     ],
-    ...["frames=frames", "joined=joined.surgkit.json", "twin.mov=twin.mov", "twin.mp4=twin.mp4"],
+    ...[`${basename(root)}/frames=frames`, "joined=joined.surgkit.json", "twin.mov=twin.mov", "twin.mp4=twin.mp4"],
   ]);
   expect(await found(join(root, "raw"), joined, own)).toEqual(["joined=joined.surgkit.json", "case2=case2.MP4"]);
-  expect(await found(join(root, "frames/"), join(root, "raw/1.mp4"))).toEqual(["frames=frames", "1=raw/1.mp4"]);
+  expect(await found(join(root, "frames/"), join(root, "raw/1.mp4"))).toEqual([
+    `${basename(root)}/frames=frames`,
+    "1=raw/1.mp4",
+  ]);
   await expectRefusal(findRecordings([join(root, "absent")]), "FILE_NOT_FOUND");
   await expectRefusal(findRecordings([join(root, "logos")]), "BAD_DATA", "holds no video");
 });

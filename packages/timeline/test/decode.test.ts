@@ -120,6 +120,21 @@ test("causal smoothing never changes when later predictions are added", () => {
   );
 });
 
+test("a return of 20 s is no flicker, and a blip in a clip is", () => {
+  const returning = timelineOf(secondsOf(usualRuns(9, 200)).fill("access", 500, 520));
+  expect(smoothTimeline(returning, others)).toBe(returning);
+  const clip = timelineOf(Array(100).fill("dissection").fill("closure", 50, 51));
+  expect(smoothTimeline(clip, others).segments).toHaveLength(1);
+});
+
+test("a class that the labels lack is kept, and changes nothing before it", () => {
+  const noisy = withErrors(secondsOf(usualRuns(3, 100)), 0.3, 4);
+  const [before, after] = [noisy, [...noisy, "outside"]].map(
+    (own) => smoothTimeline(timelineOf(own), others, { causal: true }).segments,
+  );
+  expect(after).toEqual([...before, expect.objectContaining({ label: "outside" })]);
+});
+
 test("smoothing keeps what a person confirmed, and fills no gap", () => {
   const timeline = timelineOf(withErrors(secondsOf(usualRuns(9, 200)), 0.2, 1).fill("closure", 50, 52));
   const confirmed = timeline.segments.find(({ span }) => span.from <= 50 && span.to > 50);

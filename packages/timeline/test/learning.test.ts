@@ -8,7 +8,7 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { formatNpy } from "../../../tools/npy.js";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
-import { exampleOf, sampleRows, standardizationOf } from "../src/learn/examples.js";
+import { exampleOf, labelsByStep, sampleRows, standardizationOf } from "../src/learn/examples.js";
 import { assignFolds } from "../src/learn/folds.js";
 import { fitHeads, PENALTIES } from "../src/learn/head.js";
 import { calibrate, fitCalibration } from "../src/model/calibration.js";
@@ -270,6 +270,16 @@ test("an unlabelled second is no negative", async () => {
     expect.stringMatching(/instrument rests on only 3 operations/),
     expect.stringMatching(/never predicted: stapler/),
   ]);
+});
+
+test("an event that is shorter than a step labels that step", () => {
+  const track = { every: 5, times: Float64Array.of(0, 5, 10), ends: Float64Array.of(5, 10, 15) };
+  const event = [
+    [0, 7],
+    [7, 8, "clip"],
+    [8, Infinity],
+  ].map(([from, to, ...labels]) => ({ span: { from, to }, labels }));
+  expect(labelsByStep(track, { event }, "event", true)).toEqual([[], ["clip"], []]);
 });
 
 test("training refuses what could not be validated honestly", async () => {

@@ -4,7 +4,7 @@ import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { Dataset } from "@surgkit/datasets";
 import type { Encoder } from "@surgkit/features";
-import type { LearnOptions, PredictFolderOptions, WrittenTimelines } from "@surgkit/study";
+import type { LearnOptions, PredictFolderOptions, WrittenFolder } from "@surgkit/study";
 import type { LearntTask, TimelineModel, Validation } from "@surgkit/timeline";
 import { isEncoderModule, loadEncoder } from "./encoders.js";
 import { startEngine, type ComputeOptions } from "./engines.js";
@@ -116,7 +116,7 @@ async function encoderFor(
 }
 
 /** Writes `OPERATION.json` for each recording, or for each file of features, with a timeline of each of the model's tasks. */
-export async function predictTimelines(options: PredictTimelinesOptions): Promise<WrittenTimelines> {
+export async function predictTimelines(options: PredictTimelinesOptions): Promise<WrittenFolder> {
   const [{ predictFolder }, { loadTimelineModel }] = await Promise.all([
     import("@surgkit/study"),
     import("@surgkit/timeline"),

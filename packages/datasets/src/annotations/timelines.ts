@@ -93,7 +93,7 @@ export const timelines: AnnotationTool = {
         distinct(operationsOf.get(withoutExtension(recording))!.map((other) => other.operation)).length === 1;
       const recording = own.flatMap((timeline) => timeline.recording ?? []).find(isOwn);
       const name = recording ?? withoutSite(operation);
-      const stated = operation.includes("/") ? { id: operation } : { operation };
+      const stated = operation.includes("/") && !recording?.includes("/") ? { id: operation } : { operation };
       return own.map((timeline) => ({
         file,
         media: [],

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { append, distinct, idKey, invalidArgument, some } from "@surgkit/base/internal";
 import type { Labels, TaskClasses } from "@surgkit/timeline/format";
 import { withoutExtension } from "../hospital/archive.js";
@@ -31,6 +31,14 @@ const DERIVED_FILE = /\.(npy|safetensors|json|csv|tsv|txt|vtt)$/i;
 /** The number of a name such as `VID70`, `video70` or `070`, which the copies of one dataset write in all these ways. */
 const numberOf = (name: string): string | undefined => /^(?:vid-|video-)?(\d+)$/.exec(idKey(name))?.[1];
 
+const folderOf = ({ path }: Footage): string => basename(dirname(path));
+
+/** Whether it is named after its recording's folder, and that is not this one. Recorders number each case's files alike. */
+function isInAnotherFolder({ operation, name, footage }: LabelledOperation, folder: string): boolean {
+  const key = idKey(withoutSite(operation));
+  return footage !== undefined && key === idKey(folderOf(footage)) && key !== idKey(name) && key !== idKey(folder);
+}
+
 type Index = Map<string, LabelledOperation[]>;
 
 /** Kept, since a job looks up each of thousands of operations. */
@@ -43,7 +51,12 @@ function indexOf(operations: readonly LabelledOperation[]): Index {
   for (const own of operations) {
     const { operation, name, footage } = own;
     const keys = [`id ${operation}`, `name ${name}`];
-    if (footage) keys.push(`path ${footage.path}`);
+    if (footage)
+      keys.push(
+        `path ${footage.path}`,
+        `key ${idKey(`${folderOf(footage)}/${withoutExtension(basename(footage.path))}`)}`,
+      );
+    else keys.push(`folder ${idKey(withoutSite(operation))}`);
     if (operation.includes("/")) keys.push(`site ${operation.split("/")[0]!}`);
     for (const other of [name, withoutSite(operation)]) {
       const number = numberOf(other);
@@ -57,7 +70,7 @@ function indexOf(operations: readonly LabelledOperation[]): Index {
 
 /**
  * The operation that a prediction, a recording or a file of features is of, by its id, its path or its name. `video41`,
- * `Video_41`, `video41.mp4` and `VID41` are one name. It throws only where several operations could be meant.
+ * `Video_41`, `video41.mp4` and `VID41` are one name. A case's folder may stand for its recording. It throws only where several operations could be meant.
  */
 export function findLabelled({ operations }: LabelSet, name: string): LabelledOperation | undefined {
   const parts = withoutExtension(name).replace(DERIVED_FILE, "").split(/[\\/]/).filter(Boolean);
@@ -65,6 +78,7 @@ export function findLabelled({ operations }: LabelSet, name: string): LabelledOp
   // The longest ending first, since recorders give the same name to a file in each case's folder.
   const endings = parts.map((_, i) => `key ${idKey(parts.slice(i).join("/"))}`);
   const number = `number ${numberOf(parts.at(-1) ?? "") ?? ""}`;
+  const folder = DERIVED_FILE.test(name) ? undefined : parts.at(-2);
   const site = parts.length > 1 && index.has(`site ${parts[0]!}`) ? `${parts[0]!}/` : "";
   for (const [i, key] of [
     `id ${name}`,
@@ -72,8 +86,12 @@ export function findLabelled({ operations }: LabelSet, name: string): LabelledOp
     `name ${parts.join("/")}`,
     ...endings,
     number,
+    ...(folder === undefined ? [] : [`folder ${idKey(folder)}`]),
   ].entries()) {
-    const matches = (index.get(key) ?? []).filter(({ operation }) => i < 2 || operation.startsWith(site));
+    const isLikely = (own: LabelledOperation): boolean =>
+      own.operation.startsWith(site) &&
+      !(folder && !site && !key.endsWith(` ${idKey(withoutSite(own.operation))}`) && isInAnotherFolder(own, folder));
+    const matches = (index.get(key) ?? []).filter((own) => i < 2 || isLikely(own));
     if (matches.length === 1) return matches[0];
     if (matches.length === 0) continue;
     const ids = distinct(matches.map(({ operation }) => operation));

@@ -33,10 +33,11 @@ async function holdsTimelines(path: string): Promise<boolean> {
   return false;
 }
 
-/** A timeline's CSV is a table too, but only its own reader knows what its rows leave unsaid. */
+/** Recordings, with a table of their spans, findings or captions. The path is the table's, its mapping's, or a folder's. */
 const tableOrTimeline: Loader = {
   ...tableLoader,
   async *read(path, context) {
+    // A timeline's CSV is a table too, but only its own reader knows what its rows leave unsaid.
     yield* ((await holdsTimelines(path)) ? annotationLoader(timelines) : tableLoader).read(path, context);
   },
 };
@@ -62,5 +63,9 @@ export const BUILT_IN: readonly Loader[] = [
   surgBenchPaper,
   folderLoader,
   tableOrTimeline,
-  ...[anvil, boris, elan, labelStudio, timelines].map(annotationLoader),
+  annotationLoader(anvil),
+  annotationLoader(boris),
+  annotationLoader(elan),
+  annotationLoader(labelStudio),
+  annotationLoader(timelines),
 ];

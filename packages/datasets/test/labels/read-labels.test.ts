@@ -150,3 +150,12 @@ describe("findLabelled", () => {
     expect(() => find("case1.mp4")).toThrow("could be any of north/case1, south/case1");
   });
 });
+
+test("a case's folder stands for its recording, and a file of that name in another folder does not", () => {
+  const operations = [
+    { operation: "hospital/case1", name: "VID001", footage: { path: "/ops/case1/VID001.mp4" } },
+    { operation: "hospital/case2", name: "case2" },
+  ];
+  const names = ["case1/VID001", "/copy/case1/VID001.mp4", "features/VID001.npy", "case6/VID001", "case2/video"];
+  expect(names.map((name) => operations.indexOf(findLabelled({ operations }, name)))).toEqual([0, 0, 0, -1, 1]);
+});

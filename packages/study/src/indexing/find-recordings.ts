@@ -6,7 +6,7 @@ import { isManifest, isVideo, pathWithin, walk, withoutExtension } from "@surgki
 import { findSubject, parseFrameName, readManifest } from "@surgkit/video/internal";
 
 export interface NamedRecording {
-  /** Its file's name without the extension. Where two have the same, each is its path below the folder that holds all, with `/`. */
+  /** Its file's name without the extension, after its folder's if it is only `video` or the like. Where two have the same, each is its path below the folder that holds all, with `/`. */
   name: string;
   path: string;
 }
@@ -39,9 +39,16 @@ function commonFolder(paths: readonly string[]): string {
   return folder;
 }
 
+const SAYS_NOTHING = /^(video|recording|capture|movie|output|frames|images)$/i;
+
+function nameOf(path: string): string {
+  const stem = withoutExtension(basename(path));
+  return SAYS_NOTHING.test(stem) ? join(basename(dirname(path)), stem) : stem;
+}
+
 /** Recorders give the same name to a file in each case's folder. */
 function named(paths: readonly string[]): NamedRecording[] {
-  const recordings = paths.map((path) => ({ name: withoutExtension(basename(resolve(path))), path }));
+  const recordings = paths.map((path) => ({ name: nameOf(resolve(path)), path }));
   const clashing = (): NamedRecording[] =>
     [...groupBy(recordings, ({ name }) => name.normalize().toLowerCase()).values()]
       .filter(({ length }) => length > 1)

@@ -1,7 +1,7 @@
-import { basename, resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Timeline, TimelineModel } from "@surgkit/timeline";
-import { writeEach, type WrittenTimelines } from "./output.js";
+import { writeEach, type WrittenFolder } from "./output.js";
 import { findSources, trackOf, type TrackOptions } from "./tracks.js";
 
 export interface PredictFolderOptions extends TrackOptions {
@@ -12,7 +12,7 @@ export interface PredictFolderOptions extends TrackOptions {
 }
 
 /** Writes the timelines of each recording, or of each file of features. It indexes what the store lacks. */
-export async function predictFolder(model: TimelineModel, options: PredictFolderOptions): Promise<WrittenTimelines> {
+export async function predictFolder(model: TimelineModel, options: PredictFolderOptions): Promise<WrittenFolder> {
   const { features, encoder, onProgress } = options;
   const sources = await findSources(options);
   if (sources.length === 0) throw invalidArgument("Give recordings, or a folder of features with --features.");
@@ -24,10 +24,12 @@ export async function predictFolder(model: TimelineModel, options: PredictFolder
       every: model.every,
     });
     onProgress?.({ stage: "Predicting", done: i, total: sources.length, unit: "operations" });
-    const recording = features === undefined ? basename(resolve(source.path)) : undefined;
+    // With as much of its path as its name needs.
+    const file = resolve(source.path).split(sep).slice(-source.name.split("/").length).join("/");
+    const recording = features === undefined ? file : undefined;
     const timelines = await model.predict(track, { ...options, operation: source.name, recording });
     // A timeline is passed on, and the folders above a recording may be named after people.
-    const own = notices.map((notice) => notice.replaceAll(source.path, basename(resolve(source.path))));
+    const own = notices.map((notice) => notice.replaceAll(source.path, file));
     return timelines.map((timeline) => ({ ...timeline, notices: [...timeline.notices, ...own] }));
   };
   return writeEach(

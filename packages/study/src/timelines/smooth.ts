@@ -4,7 +4,7 @@ import { groupBy, invalidArgument, some } from "@surgkit/base/internal";
 import { findLabelled, type LabelSet } from "@surgkit/datasets";
 import { readPredictedTimelines, type PredictedTimelineOptions } from "@surgkit/eval";
 import { smoothTimeline, type SmoothOptions, type Timeline, type TrueSpan } from "@surgkit/timeline";
-import { writeEach, type WrittenTimelines } from "./output.js";
+import { writeEach, type WrittenFolder } from "./output.js";
 
 export interface SmoothTimelinesOptions extends SmoothOptions, TaskOptions, Omit<PredictedTimelineOptions, "labels"> {
   /** Labelled operations, which give the order and lengths of phases. A predicted operation's own labels are never used. */
@@ -27,7 +27,7 @@ function labelsApartFrom(
 }
 
 /** Decodes any model's predicted phases, and writes them as timelines. Tasks that have no order are passed on as they are. */
-export async function smoothTimelines(predictions: string, options: SmoothTimelinesOptions): Promise<WrittenTimelines> {
+export async function smoothTimelines(predictions: string, options: SmoothTimelinesOptions): Promise<WrittenFolder> {
   const { labels, out, onProgress, onWarning } = options;
   if (resolve(out) === resolve(/\.json$/i.test(predictions) ? dirname(predictions) : predictions))
     throw invalidArgument(`${out} holds the predictions, which would be written over. Give --out another folder.`);

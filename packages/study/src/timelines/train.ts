@@ -1,4 +1,4 @@
-import { badData, distinct, formatClock, invalidArgument, some } from "@surgkit/base/internal";
+import { distinct, formatClock, invalidArgument, some } from "@surgkit/base/internal";
 import { findLabelled, type LabelledOperation, type LabelSet, type Split } from "@surgkit/datasets";
 import type { Track } from "@surgkit/features";
 import {
@@ -8,6 +8,8 @@ import {
   type TrainedTimelineModel,
 } from "@surgkit/timeline";
 import type { TaskClasses } from "@surgkit/timeline/format";
+import { NothingAllowed } from "@surgkit/video/internal";
+import { checkPace, labelledUntil } from "./pace.js";
 import { findSources, trackOf, type TrackOptions, type TrackSource } from "./tracks.js";
 
 export interface LearnOptions extends Omit<TrackOptions, "engine" | "encoder"> {
@@ -66,7 +68,7 @@ function sidesOf(
   return ({ operation }) => held.includes(operation);
 }
 
-/** Those that were given come before the labels' own. */
+/** Those that were given, or else the labels' own. */
 async function sourcesOf(labels: LabelSet, options: LearnOptions): Promise<Map<LabelledOperation, TrackSource>> {
   const sources = new Map<LabelledOperation, TrackSource>();
   for (const source of await findSources(options)) {
@@ -79,9 +81,9 @@ async function sourcesOf(labels: LabelSet, options: LearnOptions): Promise<Map<L
   if (options.features !== undefined) return sources;
   for (const own of labels.operations) {
     const { name, footage } = own;
-    const isElsewhere = sources.has(own) && !footage?.path.endsWith(".json");
     // A dataset's manifest may join or mask the file that has its name.
-    if (!footage || footage.kind === "image" || isElsewhere) continue;
+    const isWanted = !options.recordings?.length || (sources.has(own) && footage?.path.endsWith(".json"));
+    if (!footage || footage.kind === "image" || !isWanted) continue;
     sources.set(own, {
       name,
       path: footage.path,
@@ -107,11 +109,16 @@ export async function planLearning(labels: LabelSet, options: LearnOptions = {})
       `The split lists none of the labelled operations (${names(labelled)}). Make it from these labels.`,
     );
   const missing = listed.filter((own) => !sources.has(own));
-  const lack = options.features === undefined ? "No recording was found for" : `${options.features} has no features of`;
-  const remedy =
-    options.features === undefined
-      ? "Give the folder that holds the recordings, or --features."
-      : "Name each file as the labels name its operation.";
+  const given = some(options.recordings ?? []);
+  const [lack, remedy] =
+    options.features !== undefined
+      ? [`${options.features} has no features of`, "Name each file as the labels name its operation."]
+      : given
+        ? [
+            `No recording in ${given} is that of`,
+            "Name each as its recording is named, or keep the labels beside the recordings, where part of a name will do.",
+          ]
+        : ["No recording was found for", "Give the folder that holds the recordings, or --features."];
   const needed = missing.length === listed.length ? missing : missing.filter((own) => options.test && isTest(own));
   if (needed.length > 0) throw invalidArgument(`${lack} ${names(needed)}. ${remedy}`);
   const operations = listed.flatMap((own) =>
@@ -127,30 +134,6 @@ export async function planLearning(labels: LabelSet, options: LearnOptions = {})
   return { tasks, operations, warnings: warnings.filter((warning) => warning !== false) };
 }
 
-const labelledUntil = ({ labels }: Pick<LabelledTrack, "labels">): number =>
-  Object.values(labels)
-    .flat()
-    .reduce(
-      (latest, { span, labels: held }) => (held.length > 0 && span.to < Infinity ? Math.max(latest, span.to) : latest),
-      0,
-    );
-
-/** Features that have a row for each frame, or for every few seconds, would be learnt against the wrong labels. */
-function checkRowsAreSeconds(tracks: readonly LabelledTrack[], folder: string): void {
-  const ratios = tracks.map((own) => own.track.ends.at(-1)! / labelledUntil(own)).filter(Number.isFinite);
-  const [least, most] = [Math.min(...ratios), Math.max(...ratios)];
-  const lengths = distinct(tracks.map(({ track }) => track.times.length));
-  // Labels that stop early do not stop at the same share of operations of different lengths.
-  if (!(most < 0.6 || (least > 4.5 && most < 1.02 * least && (lengths.length > 1 || least > 23)))) return;
-  const ratio = Number(((least + most) / 2).toPrecision(2));
-  const problem = `Its files have about ${ratio} rows for each second of their labels, and should have one.`;
-  throw badData(
-    { file: folder },
-    problem,
-    `Give the seconds between rows with --every, such as ${Number((1 / ratio).toPrecision(2))}, or 1 if the labels cover only part.`,
-  );
-}
-
 /** Indexes what the store lacks, and trains. `encoderRecord` says how the model's user can load the same encoder. */
 export async function learnTimelines(
   plan: LearningPlan,
@@ -158,11 +141,16 @@ export async function learnTimelines(
 ): Promise<TrainedTimelineModel & { notices: string[] }> {
   const [all, notices]: [(LearningPlan["operations"][number] & { track: Track })[], string[]] = [[], []];
   for (const [i, own] of plan.operations.entries()) {
-    const made = await trackOf(own.source, `${i + 1} of ${plan.operations.length}`, options);
-    all.push({ ...own, track: made.track });
-    notices.push(...made.notices);
+    try {
+      const made = await trackOf(own.source, `${i + 1} of ${plan.operations.length}`, options);
+      all.push({ ...own, track: made.track });
+      notices.push(...made.notices);
+    } catch (error) {
+      if (!(error instanceof NothingAllowed)) throw error;
+      notices.push(`${own.name} is excluded throughout, so it is left out.`);
+    }
   }
-  if (options.features !== undefined && options.every === undefined) checkRowsAreSeconds(all, options.features);
+  const doubts = options.features !== undefined && options.every === undefined ? checkPace(all, options.features) : [];
   const overrunning = all.filter((own) => labelledUntil(own) > 1.1 * own.track.ends.at(-1)! + 5);
   const overruns = overrunning.map(
     (own) => `${own.name} (${formatClock(labelledUntil(own))}, against ${formatClock(own.track.ends.at(-1)!)})`,
@@ -178,5 +166,5 @@ export async function learnTimelines(
     overruns.length > 0
       ? [`Labels run past the end of the footage in ${some(overruns)}. Check that they are its own.`]
       : [];
-  return { ...trained, warnings: [...warnings, ...trained.warnings], notices: distinct(notices) };
+  return { ...trained, warnings: [...doubts, ...warnings, ...trained.warnings], notices: distinct(notices) };
 }

@@ -1,9 +1,9 @@
 // Decodes any model's predictions, trusting them as far as their own flicker allows.
-import { invalidArgument, some } from "@surgkit/base/internal";
+import { countEach, invalidArgument, some } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { isPredicted, segmentsOf } from "../format/segments.js";
 import { byStart, spansOf, unite } from "../format/spans.js";
-import type { Timeline, TimelineStep, TrueSpan } from "../format/timeline.js";
+import type { Segment, Timeline, TimelineStep, TrueSpan } from "../format/timeline.js";
 import { decode, likeliest } from "./decode.js";
 import { countOrder, type PhaseOrder } from "./order.js";
 
@@ -31,6 +31,7 @@ interface Trust {
 const FIRST_TRUST: Trust = { weight: 0.1, errorRate: 0.1 };
 /** Below this, short phases are lost for no gain in accuracy. */
 const LEAST_WEIGHT = 0.1;
+const FLICKER_SECONDS = 10;
 const ROUNDS = 4;
 /** A causal decoding finds its trust anew after this many pieces, or after this share more of them. */
 const REVIEW = { pieces: 30, share: 0.15 };
@@ -62,7 +63,7 @@ class Smoother {
   constructor(
     private readonly order: PhaseOrder,
     private readonly classes: readonly string[],
-    /** Predictions with no more runs than this have no flicker. */
+    /** Nine in ten labelled operations have no more runs than this. */
     private readonly usualRuns: number,
   ) {}
 
@@ -86,13 +87,28 @@ class Smoother {
     return decode(this.order, times, evidence, causal);
   }
 
+  /** A short phase is no flicker by itself, unless it interrupts another or comes more than once. */
+  #flickers(pieces: readonly Piece[], isOpen: boolean): boolean {
+    const runs: { phase: number; seconds: number }[] = [];
+    for (const { span, phase } of pieces) {
+      if (runs.at(-1)?.phase !== phase) runs.push({ phase, seconds: 0 });
+      runs.at(-1)!.seconds += span.to - span.from;
+    }
+    if (runs.length > 2 * this.usualRuns) return true;
+    const counts = countEach(runs.map(({ phase }) => phase));
+    return runs.slice(0, isOpen ? -1 : undefined).some(({ phase, seconds }, i) => {
+      const interrupts = i > 0 && runs[i - 1]!.phase === runs[i + 1]?.phase;
+      return seconds < FLICKER_SECONDS && (interrupts || counts.get(phase)! > 1);
+    });
+  }
+
   /**
    * Errors come in runs, and a run is worth about one observation however long it is. So this decodes, takes the runs
    * that were overruled for the errors, and decodes again by their length. Undefined where none is overruled.
    * With `isOpen` the predictions go on, and their last run may yet prove to be a phase.
    */
   trustIn(pieces: readonly Piece[], isOpen: boolean): Trust | undefined {
-    if (countRuns(pieces) <= this.usualRuns) return undefined;
+    if (!this.#flickers(pieces, isOpen)) return undefined;
     const last = pieces.at(-1)?.phase;
     const judged = isOpen ? pieces.findLastIndex(({ phase }) => phase !== last) + 1 : pieces.length;
     let trust = FIRST_TRUST;
@@ -145,12 +161,12 @@ export function smoothTimeline(
   const classes = [...new Set(labelled.flat().map(({ labels }) => labels[0]!))];
   if (classes.length < 2)
     throw invalidArgument(`Decoding ${task} needs the labels of other operations, with at least two classes.`);
-  const strange = [...new Set(segments.map(({ label }) => label))].filter((label) => !classes.includes(label));
-  if (segments.length > 0 && segments.every(({ label }) => strange.includes(label))) {
-    const problem = `The ${task} of ${operation} is predicted as ${some(strange)}, but the labels have ${some(classes)}`;
+  // A class that the labels lack has no place in their order, so it stays as it was predicted.
+  const isStrange = ({ label }: Segment): boolean => !classes.includes(label);
+  if (segments.length > 0 && segments.every(isStrange)) {
+    const problem = `The ${task} of ${operation} is predicted as ${some([...new Set(segments.map(({ label }) => label))])}, but the labels have ${some(classes)}`;
     throw invalidArgument(`${problem}. Name the classes alike.`);
   }
-  classes.push(...strange);
   const sequences = labelled
     .filter(({ length }) => length > 0)
     .map((spans) => ({
@@ -160,7 +176,7 @@ export function smoothTimeline(
   const runs = sequences.map(({ spans }) => countRuns(spans)).sort((a, b) => a - b);
   const usualRuns = runs[Math.floor(0.9 * runs.length)]!;
   const smoother = new Smoother(countOrder(sequences, classes.length), classes, usualRuns);
-  const pieces = piecesOf(timeline, classes);
+  const pieces = piecesOf({ ...timeline, segments: segments.filter((own) => !isStrange(own)) }, classes);
   const overall = causal ? undefined : smoother.trustIn(pieces, false);
   const trusts = causal ? smoother.trustSoFar(pieces) : pieces.map(() => overall);
   if (!trusts.some(Boolean)) return timeline;
@@ -176,9 +192,10 @@ export function smoothTimeline(
   return {
     ...timeline,
     classes: [...new Set([...timeline.classes, ...classes])],
-    segments: [...segmentsOf(decoded, ({ label }) => [label]), ...segments.filter((own) => !isPredicted(own))].sort(
-      byStart,
-    ),
+    segments: [
+      ...segmentsOf(decoded, ({ label }) => [label]),
+      ...segments.filter((own) => !isPredicted(own) || isStrange(own)),
+    ].sort(byStart),
     // The model's probabilities and its accuracy are those of what it predicted, and no longer of this.
     steps: [],
     covered: timeline.covered ?? (timeline.steps.length > 0 ? unite(spansOf(timeline.steps)) : undefined),

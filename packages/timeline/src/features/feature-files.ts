@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { SurgkitError } from "@surgkit/base";
 import { badData, fileError, formatBytes, groupBy, idKey, namesIn, some, tryParseJson } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { readSafetensorsMetadata } from "@surgkit/core/internal";
@@ -9,9 +10,8 @@ import { loadTensor, readSafetensors } from "@surgkit/core/weights";
 import type { Features, Track } from "@surgkit/features";
 import { isProvenance, whyWithdrawn, type Provenance } from "@surgkit/video";
 import { checkSeconds } from "@surgkit/video/internal";
-import { SurgkitError } from "@surgkit/base";
 import { download } from "../model/weights.js";
-import { readNpy } from "./npy.js";
+import { readNpy, squeezed } from "./npy.js";
 
 const ENDING = /\.(npy|safetensors)$/i;
 const MOST = { bytes: 2e9, width: 16_384 };
@@ -61,7 +61,7 @@ async function readTensors(
     throw badData({ file }, 'Its "spans" are not a start and an end for each row.', ONE_MATRIX);
   return {
     data,
-    shape: shape.filter((side, axis) => axis === 0 || side !== 1),
+    shape: squeezed(shape),
     spans,
     ...(isProvenance(footage) && { footage }),
   };

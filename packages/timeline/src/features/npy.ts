@@ -18,13 +18,20 @@ const READERS: Record<string, (view: DataView, at: number, isLittle: boolean) =>
   f8: (view, at, isLittle) => view.getFloat64(at, isLittle),
   b1: (view, at) => view.getUint8(at),
   u1: (view, at) => view.getUint8(at),
+  u2: (view, at, isLittle) => view.getUint16(at, isLittle),
+  u4: (view, at, isLittle) => view.getUint32(at, isLittle),
+  u8: (view, at, isLittle) => Number(view.getBigUint64(at, isLittle)),
   i1: (view, at) => view.getInt8(at),
   i2: (view, at, isLittle) => view.getInt16(at, isLittle),
   i4: (view, at, isLittle) => view.getInt32(at, isLittle),
   i8: (view, at, isLittle) => Number(view.getBigInt64(at, isLittle)),
 };
 
-/** Row-major, whatever the file's order. Axes of one after the first are dropped, as of [steps, 1, width]. */
+/** Without the axes of one that a batch leaves, as in [1, steps, width] and [steps, 1, width]. */
+export const squeezed = (shape: number[]): number[] =>
+  shape.length > 2 && shape.includes(1) ? squeezed(shape.toSpliced(shape.lastIndexOf(1), 1)) : shape;
+
+/** Row-major, whatever the file's order. */
 export async function readNpy(file: string): Promise<Features> {
   const bytes = await readFile(file).catch((error: unknown) => {
     throw fileError(error, "read", file);
@@ -41,7 +48,7 @@ export async function readNpy(file: string): Promise<Features> {
       `It holds ${type === "O" ? "pickled objects" : "something other than plain numbers"}.`,
       SAVE_AGAIN,
     );
-  const shape = (sides.match(/\d+/g) ?? []).map(Number).filter((side, axis) => axis === 0 || side !== 1);
+  const shape = squeezed((sides.match(/\d+/g) ?? []).map(Number));
   const [count, size, read] = [
     shape.reduce((product, side) => product * side, 1),
     Number(type.slice(1)),

@@ -1,6 +1,7 @@
 // Labels set beside a track's steps.
-import { append } from "@surgkit/base/internal";
+import { append, distinct } from "@surgkit/base/internal";
 import type { Track } from "@surgkit/features";
+import { countBelow } from "@surgkit/video/internal";
 import type { Labels, TaskClasses } from "../format/labels.js";
 import { truthIn } from "../format/truth.js";
 import { spanOf, vectorAt } from "../track.js";
@@ -24,7 +25,16 @@ export function labelsByStep(
   multiLabel: boolean,
 ): (string[] | undefined)[] {
   const steps = Array.from(track.times, (_, step) => spanOf(track, step));
-  return truthIn(steps, Object.hasOwn(labels, task) ? labels[task]! : [], multiLabel).map((truth) => truth?.labels);
+  const spans = Object.hasOwn(labels, task) ? labels[task]! : [];
+  const held = truthIn(steps, spans, multiLabel).map((truth) => truth?.labels);
+  // An event that is shorter than a step holds for most of none, and must not become a negative.
+  for (const { span, labels: own } of multiLabel ? spans : []) {
+    const middle = (span.from + span.to) / 2;
+    const step = countBelow(track.times, middle) - 1;
+    if (span.to - span.from < track.every && middle <= track.ends[step]!)
+      held[step] = distinct([...(held[step] ?? []), ...own]);
+  }
+  return held;
 }
 
 export function exampleOf(

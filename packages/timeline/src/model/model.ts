@@ -49,7 +49,7 @@ export interface LearntTask extends TaskClasses {
 export interface PredictOptions extends TaskOptions, Pick<SeenOptions, "key"> {
   /** The name that its timelines carry. */
   operation: string;
-  /** The name of its file, without the folder. */
+  /** The name of its file, with only the folders that tell it from others. */
   recording?: string;
 }
 

@@ -251,7 +251,6 @@ function checkWhole(row: Row, columns: Columns, recordings: RecordingIndex): voi
   throw row.error(column, `is only part of ${recording.name}`, "Name the operation alone, or add columns of times.");
 }
 
-/** Recordings, with a table of their spans, findings or captions. The path is the table's, its mapping's, or a folder's. */
 export const tableLoader: Loader = {
   name: "table",
   licence: OWN_DATA,

@@ -14,7 +14,7 @@ type RowLabels = Record<string, string[]>;
 /** The tasks whose classes are states, which last. */
 const STATES = ["phase", "step", "label"];
 
-/** Reads a row that starts and ends at one time as an event of a second. */
+/** Reads a row that starts and ends at one time as a second: an event, unless all the phases are such rows. */
 export class Points {
   readonly #moved = new Tally();
   /** The classes that last in some row. */
@@ -33,8 +33,10 @@ export class Points {
     const task = tasks.includes("label") ? "label" : tasks.at(-1);
     const isState = task !== undefined && this.columns.tasks.has(task) && tasks.every((own) => STATES.includes(own));
     if (!isState) return { span: second, labels };
+    // Phases of which none lasts are spot checks, and say nothing of the time between them.
+    if (task !== "label" && this.#lastingClasses().size === 0) return { span: second, labels };
     const { [task]: classes, ...others } = labels;
-    if (!this.#lasts(row.text(this.columns.tasks.get(task)!))) {
+    if (!this.#lastingClasses().has(valueKey(row.text(this.columns.tasks.get(task)!)))) {
       this.#moved.add(`${quoted(classes!.join("|"))} on line ${row.origin.line}`);
       return { span: second, labels: { ...others, event: classes! } };
     }
@@ -49,7 +51,7 @@ export class Points {
       context.warn(`${count} of the rows are points in time, as ${first} is. Each is a second of the task "event".`);
   }
 
-  #lasts(text: string): boolean {
+  #lastingClasses(): Set<string> {
     if (!this.#lasting) {
       const { from, to, tasks } = this.columns;
       const columns = STATES.flatMap((task) => tasks.get(task) ?? []);
@@ -58,6 +60,6 @@ export class Points {
         .flatMap((row) => columns.flatMap((column) => row.optional(column) ?? []));
       this.#lasting = new Set([...new Set(cells)].map(valueKey));
     }
-    return this.#lasting.has(valueKey(text));
+    return this.#lasting;
   }
 }

@@ -27,7 +27,10 @@ function truthFrom(spans: readonly TrueSpan[]): Truth | undefined {
 }
 
 function describeSource({ segments, model }: Timeline): string {
-  const [open, by] = [segments.filter(isPredicted).length, model === undefined ? "a model" : `the model ${model}`];
+  const [open, by] = [
+    segments.filter(isPredicted).length,
+    (model ?? "model") === "model" ? "a model" : `the model ${model!}`,
+  ];
   if (open === segments.length) return `Predicted by ${by}. Nobody has checked it.`;
   if (open === 0) return "A person labelled or confirmed every segment.";
   return `A person labelled or confirmed ${formatCount(segments.length - open)} of its ${formatCount(segments.length)} segments. The rest are predicted by ${by}.`;
