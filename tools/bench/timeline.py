@@ -1,4 +1,4 @@
-"""The peer of timeline.ts: the same network and updates in PyTorch. It prints its training time and held-out accuracy."""
+"""The peer of timeline.ts: the same network and updates in PyTorch. Prints its time and held-out accuracy."""
 
 import json
 import math

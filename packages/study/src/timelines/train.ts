@@ -1,12 +1,7 @@
 import { distinct, formatClock, invalidArgument, some } from "@surgkit/base/internal";
 import { findLabelled, type LabelledOperation, type LabelSet, type Split } from "@surgkit/datasets";
 import type { Track } from "@surgkit/features";
-import {
-  trainTimelineModel,
-  type EncoderRecord,
-  type LabelledTrack,
-  type TrainedTimelineModel,
-} from "@surgkit/timeline";
+import { trainTimelineModel, type EncoderRecord, type TrainedTimelineModel } from "@surgkit/timeline";
 import type { TaskClasses } from "@surgkit/timeline/format";
 import { NothingAllowed } from "@surgkit/video/internal";
 import { checkPace, labelledUntil } from "./pace.js";
