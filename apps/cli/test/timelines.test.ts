@@ -1,11 +1,14 @@
 // The path of docs/guides/timelines.md, with an encoder that sees only colour.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { evaluate } from "@surgkit/eval";
 import { openDataset, readLabels } from "@surgkit/datasets";
 import { smoothTimelines } from "@surgkit/study";
-import { encodeImage } from "@surgkit/video";
+import { writeTimeline } from "@surgkit/timeline/format";
+import { encodeImage, openRecording, provenanceOf } from "@surgkit/video";
 import { beforeAll, expect, test } from "vitest";
+import { timelineOf } from "../../../packages/timeline/test/support.js";
+import { H264, makeVideo } from "../../../packages/video/test/numbered.js";
 import { formatNpy } from "../../../tools/npy.js";
 import { confirmTimelines } from "../src/library/convert-timelines.js";
 import { predictTimelines, trainTimelines } from "../src/library/timelines.js";
@@ -180,4 +183,26 @@ test("smoothing takes the order of phases from other operations alone", async ()
   await expect(smoothTimelines(at("smoothed"), { labels, out: at("smoothed") })).rejects.toThrow(
     /would be written over/,
   );
+});
+
+test("a timeline is not scored against another case whose recorder gave its file the same name", async () => {
+  const root = scratch();
+  const videos = ["case1", "case6"].map((name) => join(root, name, "VID001.mp4"));
+  for (const [i, video] of videos.entries()) {
+    mkdirSync(dirname(video));
+    await makeVideo(video, H264, { frames: 10, rate: "1", first: 100 * i });
+  }
+  writeFileSync(join(root, "labels.csv"), "Case,Start,End,Phase\ncase1,0,10,access");
+  const labels = [await openDataset("table", join(root, "labels.csv"))];
+  const score = async (video) => {
+    const footage = await provenanceOf(await openRecording(video));
+    await writeTimeline(join(root, "VID001.json"), {
+      ...timelineOf(Array(10).fill("access")),
+      operation: "VID001",
+      footage,
+    });
+    return evaluate([join(root, "VID001.json")], { labels });
+  };
+  expect((await score(videos[0])).runs[0].metrics.top1).toBe(100);
+  await expect(score(videos[1])).rejects.toThrow(/predicts "phase" for "VID001"/);
 });

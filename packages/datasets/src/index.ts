@@ -21,7 +21,7 @@ export { inspectDataset, type InspectOptions } from "./inspect/inspect.js";
 export type { Inspection } from "./inspect/inspection.js";
 export { writeInspectionReport } from "./inspect/report.js";
 export { formatInspection } from "./inspect/summary.js";
-export { findLabelled, type LabelledOperation, type LabelSet } from "./labels/label-set.js";
+export { findLabelled, findLabelledFor, type LabelledOperation, type LabelSet } from "./labels/label-set.js";
 export { readLabels } from "./labels/read-labels.js";
 export { findReference, type RecordingReference } from "./labels/reference.js";
 export { describeAudit, leakError } from "./leaks/describe.js";

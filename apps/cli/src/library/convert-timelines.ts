@@ -3,7 +3,7 @@ import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { distinct, groupBy, idKey, invalidArgument, some } from "@surgkit/base/internal";
-import { findLabelled, readLabels, type Dataset } from "@surgkit/datasets";
+import { findLabelledFor, readLabels, type Dataset } from "@surgkit/datasets";
 import { readPredictedTimelines, type PredictedTimelineOptions } from "@surgkit/eval";
 import { confirmTimeline, fileNameOf, findTimelines, readTimelines, writeTimeline } from "@surgkit/timeline/format";
 import type { LabelStudioOptions, Timeline, TimelineForm, WriteTimelineOptions } from "@surgkit/timeline/format";
@@ -81,7 +81,7 @@ export async function convertTimelines(path: string, options: ConvertTimelinesOp
   for (const [done, { operation, path, timelines }] of files.entries()) {
     signal?.throwIfAborted();
     onProgress?.({ stage: "Writing timelines", done, total: files.length, unit: "files" });
-    const truth = labels && findLabelled(labels, operation)?.labels;
+    const truth = labels && (await findLabelledFor(labels, timelines[0]!))?.labels;
     if (labels && !timelines.some((one) => truth?.[one.task])) unlabelled.push(operation);
     await writeTimeline(path, timelines, { ...writing, labels: truth });
   }

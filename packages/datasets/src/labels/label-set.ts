@@ -1,6 +1,7 @@
 import { basename, dirname, resolve } from "node:path";
 import { append, distinct, idKey, invalidArgument, some } from "@surgkit/base/internal";
-import type { Labels, TaskClasses } from "@surgkit/timeline/format";
+import type { Labels, TaskClasses, Timeline } from "@surgkit/timeline/format";
+import { identifyRecording } from "@surgkit/video";
 import { withoutExtension } from "../hospital/archive.js";
 import { withoutSite } from "../loaders/operations.js";
 import type { Footage } from "../records/record.js";
@@ -33,10 +34,10 @@ const numberOf = (name: string): string | undefined => /^(?:vid-|video-)?(\d+)$/
 
 const folderOf = ({ path }: Footage): string => basename(dirname(path));
 
-/** Whether it is named after its recording's folder, and that is not this one. Recorders number each case's files alike. */
-function isInAnotherFolder({ operation, name, footage }: LabelledOperation, folder: string): boolean {
+/** Then its file's name alone does not tell it from another case's, since recorders number each case's files alike. */
+function isNamedByFolder({ operation, name, footage }: LabelledOperation): boolean {
   const key = idKey(withoutSite(operation));
-  return footage !== undefined && key === idKey(folderOf(footage)) && key !== idKey(name) && key !== idKey(folder);
+  return footage !== undefined && key === idKey(folderOf(footage)) && key !== idKey(name);
 }
 
 type Index = Map<string, LabelledOperation[]>;
@@ -80,6 +81,13 @@ export function findLabelled({ operations }: LabelSet, name: string): LabelledOp
   const number = `number ${numberOf(parts.at(-1) ?? "") ?? ""}`;
   const folder = DERIVED_FILE.test(name) ? undefined : parts.at(-2);
   const site = parts.length > 1 && index.has(`site ${parts[0]!}`) ? `${parts[0]!}/` : "";
+  const isElsewhere = (own: LabelledOperation): boolean =>
+    folder !== undefined &&
+    isNamedByFolder(own) &&
+    !parts
+      .slice(-2)
+      .map(idKey)
+      .includes(idKey(withoutSite(own.operation)));
   for (const [i, key] of [
     `id ${name}`,
     `path ${resolve(name)}`,
@@ -88,10 +96,9 @@ export function findLabelled({ operations }: LabelSet, name: string): LabelledOp
     number,
     ...(folder === undefined ? [] : [`folder ${idKey(folder)}`]),
   ].entries()) {
-    const isLikely = (own: LabelledOperation): boolean =>
-      own.operation.startsWith(site) &&
-      !(folder && !site && !key.endsWith(` ${idKey(withoutSite(own.operation))}`) && isInAnotherFolder(own, folder));
-    const matches = (index.get(key) ?? []).filter((own) => i < 2 || isLikely(own));
+    const matches = (index.get(key) ?? []).filter(
+      (own) => i < 2 || (own.operation.startsWith(site) && !isElsewhere(own)),
+    );
     if (matches.length === 1) return matches[0];
     if (matches.length === 0) continue;
     const ids = distinct(matches.map(({ operation }) => operation));
@@ -101,4 +108,15 @@ export function findLabelled({ operations }: LabelSet, name: string): LabelledOp
     );
   }
   return undefined;
+}
+
+/** The operation that a timeline is of. Where its name is only a recorder's, the footage must be the same too. */
+export async function findLabelledFor(
+  labels: LabelSet,
+  { operation, footage }: Pick<Timeline, "operation" | "footage">,
+): Promise<LabelledOperation | undefined> {
+  const own = findLabelled(labels, operation);
+  if (!own?.footage || !footage || !isNamedByFolder(own) || idKey(operation) !== idKey(own.name)) return own;
+  const { sourceIds } = await identifyRecording(own.footage.path, { prefix: own.footage.prefix });
+  return footage.origins.some(({ id }) => sourceIds.includes(id)) ? own : undefined;
 }

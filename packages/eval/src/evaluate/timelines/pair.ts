@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { SurgkitError } from "@surgkit/base";
 import { distinct, formatDuration, getOrInsert, groupBy, idKey, invalidArgument } from "@surgkit/base/internal";
-import { findLabelled, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
+import { findLabelledFor, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
 import type { Timeline, TrueSpan } from "@surgkit/timeline/format";
 import {
   coverageOf,
@@ -48,13 +48,17 @@ type Matched = Omit<Case, "reference"> & { task: string; truth: readonly TrueSpa
 
 const present = (said: Case["said"]): Said[] => said.filter((one) => one !== undefined);
 
-function match(runs: readonly TimelineRun[], labels: LabelSet | undefined, warnings: Set<string>): Matched[] {
+async function match(
+  runs: readonly TimelineRun[],
+  labels: LabelSet | undefined,
+  warnings: Set<string>,
+): Promise<Matched[]> {
   const matched = new Map<unknown, Map<string, Matched>>();
   for (const [place, { name, files, timelines }] of runs.entries()) {
     const unlabelled: Timeline[] = [];
     for (const said of timelines) {
       const { operation, task } = said.timeline;
-      const labelled = labels && findLabelled(labels, operation);
+      const labelled = labels && (await findLabelledFor(labels, said.timeline));
       const truth = labels
         ? labelled && Object.hasOwn(labelled.labels, task)
           ? labelled.labels[task]
@@ -251,7 +255,7 @@ export async function pairWithTruth(
   options: PairOptions,
   warnings: Set<string>,
 ): Promise<TimelineTask[]> {
-  const matched = match(runs, options.labels, warnings);
+  const matched = await match(runs, options.labels, warnings);
   checkFair(runs, matched, options, warnings);
   const tasks: TimelineTask[] = [];
   for (const [name, own] of groupBy(matched, ({ task }) => task))
