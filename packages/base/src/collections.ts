@@ -36,6 +36,12 @@ export const distinct = <Item>(items: Iterable<Item>): Item[] => [...new Set(ite
 /** An order that no locale changes, for output that must have the same bytes everywhere. */
 export const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
+let collator: Intl.Collator | undefined;
+
+/** As people order names: `case2` before `case10`. The collator is made on first use, to keep it out of start-up. */
+export const byNaturalOrder = (a: string, b: string): number =>
+  (collator ??= new Intl.Collator("en", { numeric: true })).compare(a, b);
+
 /** Consecutive lists of `size` items. The last may be shorter. */
 export const chunked = <Item>(items: readonly Item[], size: number): Item[][] =>
   Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));

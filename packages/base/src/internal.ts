@@ -4,6 +4,7 @@ export * from "./bad-data.js";
 export * from "./build-once.js";
 export * from "./collections.js";
 export * from "./digest.js";
+export * from "./disjoint-sets.js";
 export * from "./errors.js";
 export * from "./file-format.js";
 export * from "./files.js";

@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { append, formatCount } from "@surgkit/base/internal";
+import { append, byNaturalOrder, formatCount } from "@surgkit/base/internal";
 import pLimit from "p-limit";
 import { LIMITS } from "../options.js";
 import type { Kind } from "../schemas.js";
@@ -16,8 +16,6 @@ const FRAME = /\d\D*\.(png|jpe?g|bmp|tiff?|webp)$/i;
 const SET_PART = /^(train|val|test)\.jsonl$/;
 
 export type Contents = Record<Kind, string[]> & { notices: string[] };
-
-const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 export async function listContents(folder: Folder): Promise<Contents> {
   const found: Contents = { recordings: [], sets: [], runs: [], notices: [] };
@@ -64,6 +62,6 @@ export async function listContents(folder: Folder): Promise<Contents> {
   await visitFolder("", 0);
   for (const [why, names] of skipped)
     found.notices.push(`Not listed: ${why} (${names.length}, such as ${names.sort()[0]!}).`);
-  for (const names of Object.values(found)) names.sort(byName);
+  for (const names of Object.values(found)) names.sort(byNaturalOrder);
   return found;
 }

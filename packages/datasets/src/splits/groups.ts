@@ -1,4 +1,13 @@
-import { byCodeUnit, distinct, groupBy, idKey, increment, invalidArgument, some } from "@surgkit/base/internal";
+import {
+  byCodeUnit,
+  DisjointSets,
+  distinct,
+  groupBy,
+  idKey,
+  increment,
+  invalidArgument,
+  some,
+} from "@surgkit/base/internal";
 import type { Part } from "../records/record.js";
 
 /** What is known of one operation. Several units may describe the same one. */
@@ -20,26 +29,6 @@ export interface Group {
   counts: Map<string, number>;
   /** Some are in it only for their names. */
   isPresumed?: boolean;
-}
-
-class DisjointSets {
-  readonly #parents = new Map<string, string>();
-
-  root(name: string): string {
-    let root = name;
-    for (let parent = this.#parents.get(root); parent !== undefined; parent = this.#parents.get(root)) {
-      // Pointing past the parent keeps paths short.
-      const next = this.#parents.get(parent) ?? parent;
-      this.#parents.set(root, next);
-      root = next;
-    }
-    return root;
-  }
-
-  join(a: string, b: string): void {
-    const [first, second] = [this.root(a), this.root(b)];
-    if (first !== second) this.#parents.set(first, second);
-  }
 }
 
 function merge(units: readonly SplitUnit[]): Group {

@@ -1,7 +1,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, fileError, groupBy, inputFault, invalidArgument } from "@surgkit/base/internal";
+import { badData, byNaturalOrder, fileError, groupBy, inputFault, invalidArgument } from "@surgkit/base/internal";
 import { isManifest, isVideo, pathWithin, walk, withoutExtension } from "@surgkit/datasets/internal";
 import { findSubject, parseFrameName, readManifest } from "@surgkit/video/internal";
 
@@ -11,7 +11,6 @@ export interface NamedRecording {
   path: string;
 }
 
-const byName = new Intl.Collator("en", { numeric: true }).compare;
 const real = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
 
 /** Videos, manifests, and folders of numbered images, at any depth. Images beside videos are thumbnails. */
@@ -21,7 +20,7 @@ async function candidatesIn(folder: string, signal: AbortSignal | undefined): Pr
   const frameFolders = new Set(files.flatMap(({ name, path }) => (parseFrameName(name) ? dirname(path) : [])));
   for (const path of videos) frameFolders.delete(dirname(path));
   const found = [...videos, ...frameFolders, ...files.flatMap(({ name, path }) => (isManifest(name) ? path : []))];
-  if (found.length > 0) return found.sort(byName);
+  if (found.length > 0) return found.sort(byNaturalOrder);
   throw badData({ file: folder }, "It holds no video, manifest or numbered frames.", "Check the path.");
 }
 

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { groupBy, invalidArgument, some } from "@surgkit/base/internal";
+import { distinct, groupBy, invalidArgument, some } from "@surgkit/base/internal";
 import { findLabelled, type LabelSet } from "@surgkit/datasets";
 import { readPredictedTimelines, type PredictedTimelineOptions } from "@surgkit/eval";
 import { smoothTimeline, type SmoothOptions, type Timeline, type TrueSpan } from "@surgkit/timeline";
@@ -34,7 +34,7 @@ export async function smoothTimelines(predictions: string, options: SmoothTimeli
   const all = await readPredictedTimelines(predictions, options);
   const hasOrder = ({ task, multiLabel }: Timeline): boolean =>
     !multiLabel && Object.hasOwn(labels.tasks, task) && !labels.tasks[task]!.multiLabel;
-  const others = [...new Set(all.filter((own) => !hasOrder(own)).map(({ task }) => task))];
+  const others = distinct(all.filter((own) => !hasOrder(own)).map(({ task }) => task));
   if (!all.some(hasOrder)) {
     const problem = `Only a task with one class at a time can be smoothed, and the labels must have it. ${predictions} has ${some(others)}`;
     throw invalidArgument(`${problem}, and the labels have ${some(Object.keys(labels.tasks))}.`);

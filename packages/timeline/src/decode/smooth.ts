@@ -1,5 +1,5 @@
 // Decodes any model's predictions, trusting them as far as their own flicker allows.
-import { countEach, invalidArgument, some } from "@surgkit/base/internal";
+import { countEach, distinct, invalidArgument, some } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { isPredicted, segmentsOf } from "../format/segments.js";
 import { byStart, spansOf, unite } from "../format/spans.js";
@@ -158,13 +158,13 @@ export function smoothTimeline(
   if (timeline.multiLabel)
     throw invalidArgument(`Several classes of ${task} may hold at once, so they have no order to decode by.`);
   const labelled = others.map((spans) => spans.filter(({ span, labels }) => labels.length > 0 && span.to < Infinity));
-  const classes = [...new Set(labelled.flat().map(({ labels }) => labels[0]!))];
+  const classes = distinct(labelled.flat().map(({ labels }) => labels[0]!));
   if (classes.length < 2)
     throw invalidArgument(`Decoding ${task} needs the labels of other operations, with at least two classes.`);
   // A class that the labels lack has no place in their order, so it stays as it was predicted.
   const isStrange = ({ label }: Segment): boolean => !classes.includes(label);
   if (segments.length > 0 && segments.every(isStrange)) {
-    const problem = `The ${task} of ${operation} is predicted as ${some([...new Set(segments.map(({ label }) => label))])}, but the labels have ${some(classes)}`;
+    const problem = `The ${task} of ${operation} is predicted as ${some(distinct(segments.map(({ label }) => label)))}, but the labels have ${some(classes)}`;
     throw invalidArgument(`${problem}. Name the classes alike.`);
   }
   const sequences = labelled
@@ -191,7 +191,7 @@ export function smoothTimeline(
   const { seconds = 0, lookedAhead = false } = timeline.smoothing ?? {};
   return {
     ...timeline,
-    classes: [...new Set([...timeline.classes, ...classes])],
+    classes: distinct([...timeline.classes, ...classes]),
     segments: [
       ...segmentsOf(decoded, ({ label }) => [label]),
       ...segments.filter((own) => !isPredicted(own) || isStrange(own)),

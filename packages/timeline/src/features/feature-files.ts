@@ -3,7 +3,17 @@ import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { badData, fileError, formatBytes, groupBy, idKey, namesIn, some, tryParseJson } from "@surgkit/base/internal";
+import {
+  badData,
+  byNaturalOrder,
+  fileError,
+  formatBytes,
+  groupBy,
+  idKey,
+  namesIn,
+  some,
+  tryParseJson,
+} from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { readSafetensorsMetadata } from "@surgkit/core/internal";
 import { loadTensor, readSafetensors } from "@surgkit/core/weights";
@@ -28,7 +38,7 @@ export async function findFeatureFiles(path: string): Promise<{ name: string; pa
     : [path];
   const files = paths
     .filter((own) => ENDING.test(own))
-    .sort(new Intl.Collator("en", { numeric: true }).compare)
+    .sort(byNaturalOrder)
     .map((own) => ({ name: basename(own).replace(ENDING, ""), path: own }));
   if (files.length === 0)
     throw badData({ file: path }, "It holds no features.", "Save them as OPERATION.npy or OPERATION.safetensors.");

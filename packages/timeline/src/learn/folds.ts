@@ -1,4 +1,4 @@
-import { idKey, shuffled } from "@surgkit/base/internal";
+import { DisjointSets, distinct, idKey, shuffled } from "@surgkit/base/internal";
 import type { LabelledTrack } from "../model/model.js";
 
 const MOST_FOLDS = 5;
@@ -12,17 +12,11 @@ export const tiesOf = ({ operation, patient, track }: LabelledTrack): string[] =
 
 /** Each recording's fold, from 0. */
 export function assignFolds(recordings: readonly LabelledTrack[], seed: number): { folds: number; foldOf: number[] } {
-  const parents = recordings.map((_, i) => i);
-  const rootOf = (i: number): number => (parents[i] === i ? i : (parents[i] = rootOf(parents[i]!)));
-  const owners = new Map<string, number>();
-  for (const [i, recording] of recordings.entries()) {
-    for (const tie of tiesOf(recording)) {
-      parents[rootOf(i)] = rootOf(owners.get(tie) ?? i);
-      owners.set(tie, i);
-    }
-  }
-  const roots = shuffled(new Set(parents.map((_, i) => rootOf(i))), { seed, purpose: "folds" });
-  const folds = Math.min(MOST_FOLDS, roots.length);
-  const places = new Map(roots.map((root, place) => [root, place % folds]));
-  return { folds, foldOf: parents.map((_, i) => places.get(rootOf(i))!) };
+  const [sets, ties] = [new DisjointSets(), recordings.map(tiesOf)];
+  for (const own of ties) for (const tie of own) sets.join(tie, own[0]!);
+  const roots = ties.map((own) => sets.root(own[0]!));
+  const dealt = shuffled(distinct(roots), { seed, purpose: "folds" });
+  const folds = Math.min(MOST_FOLDS, dealt.length);
+  const places = new Map(dealt.map((root, place) => [root, place % folds]));
+  return { folds, foldOf: roots.map((root) => places.get(root)!) };
 }

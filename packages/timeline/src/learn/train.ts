@@ -1,11 +1,12 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { byCodeUnit, checkInteger, invalidArgument, some } from "@surgkit/base/internal";
+import { byCodeUnit, checkInteger, distinct, invalidArgument, some } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { SeenOperations, type SeenOptions } from "@surgkit/core/training";
 import type { TaskClasses } from "../format/labels.js";
 import type { Validation } from "../format/timeline.js";
 import { TimelineModel, type EncoderRecord, type LabelledTrack } from "../model/model.js";
 import type { TaskModel } from "../model/record.js";
+import type { Compute } from "../model/weights.js";
 import { checkTrack } from "../track.js";
 import { exampleOf, labelsByStep, type Example } from "./examples.js";
 import { fitNovelty } from "./fit-novelty.js";
@@ -58,7 +59,7 @@ function planTask(all: readonly LabelledTrack[], task: string, given: TaskClasse
   for (const [i, { steps }] of labelled.entries())
     for (const label of new Set(steps.flatMap((own) => own ?? [])))
       foldsOf.set(label, (foldsOf.get(label) ?? new Set()).add(foldOf[i]!));
-  const classes = [...new Set([...given.classes, ...foldsOf.keys()])].filter((name) => foldsOf.has(name));
+  const classes = distinct([...given.classes, ...foldsOf.keys()]).filter((name) => foldsOf.has(name));
   const varies = labelled.some(({ steps }) => steps.some((own) => own && own.length < classes.length));
   if (!varies)
     return `The labels of ${task} say the same of every second, so there is nothing to tell apart. Label another class too.`;
@@ -104,7 +105,7 @@ function familiarFootage(
       const [first = examples[i]!, { labelled }] = [byRecording.get(recording), examples[i]!];
       byRecording.set(recording, {
         ...first,
-        labelled: [...new Set([...first.labelled, ...labelled])].sort((a, b) => a - b),
+        labelled: distinct([...first.labelled, ...labelled]).sort((a, b) => a - b),
       });
     }
   }
@@ -149,7 +150,7 @@ export async function trainTimelineModel(
   const familiar = familiarFootage(plans, seed);
   const trained = familiar.recordings.map(({ operation, track }) => ({ operation, sourceIds: track.sourceIds }));
   const seen = await SeenOperations.nothing().with({ trained }).toRecord({ key });
-  const [compute, tasks]: [{ engine: Engine } & TaskOptions, TaskModel[]] = [{ engine, signal, onProgress }, []];
+  const [compute, tasks]: [Compute, TaskModel[]] = [{ engine, signal, onProgress }, []];
   for (const { job, examples } of plans) tasks.push(await trainTask(examples, { ...job, causal, seed }, compute));
   const novelty = await fitNovelty(familiar.examples, familiar.folds, compute);
   const encoder = id === undefined ? undefined : { ...options.encoder, id };

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { formatDuration, invalidArgument } from "@surgkit/base/internal";
+import { distinct, formatDuration, invalidArgument } from "@surgkit/base/internal";
 import type { Engine, FloatType } from "@surgkit/core";
 import { SeenOperations, type SeenOptions } from "@surgkit/core/training";
 import type { Track } from "@surgkit/features";
@@ -156,9 +156,10 @@ export class TimelineModel {
         return steps.some(Boolean) ? { ...one, steps } : [];
       });
       // A class that training never met is always missed.
-      const classes = [
-        ...new Set([...own.classes, ...labelled.flatMap(({ steps }) => steps.flatMap((names) => names ?? []))]),
-      ];
+      const classes = distinct([
+        ...own.classes,
+        ...labelled.flatMap(({ steps }) => steps.flatMap((names) => names ?? [])),
+      ]);
       const [task, all]: [TaskClasses, Float32Array[]] = [{ classes, multiLabel: own.multiLabel }, []];
       for (const { known, isUnknown } of labelled) {
         const [scored, spread] = [

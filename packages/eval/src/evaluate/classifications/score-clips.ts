@@ -1,5 +1,5 @@
 // The scores of one task's rows, each of which counts once.
-import { groupBy } from "@surgkit/base/internal";
+import { byNaturalOrder, groupBy } from "@surgkit/base/internal";
 import type { SurgBenchTask } from "@surgkit/datasets";
 import { binnedRanking } from "../../metrics/binned-ranking.js";
 import { scoreClassification } from "../../metrics/classification.js";
@@ -65,11 +65,10 @@ function topKGroups(clips: readonly Clip[], task: Kind): TaskScores["breakdowns"
     const { count, perClip, macro } = scoreTopK(own, task.classes, { k });
     return { count, perClip, macro };
   };
-  const { compare } = new Intl.Collator("en", { numeric: true });
   const used = Object.entries(groupers).filter(([, nameOf]) => clips.some(nameOf));
   return Object.fromEntries(
     used.map(([dimension, nameOf]) => {
-      const groups = [...groupBy(clips, (clip) => nameOf(clip) ?? UNSTATED)].sort(([a], [b]) => compare(a, b));
+      const groups = [...groupBy(clips, (clip) => nameOf(clip) ?? UNSTATED)].sort(([a], [b]) => byNaturalOrder(a, b));
       return [dimension, groups.map(([name, own]) => ({ name, top1: topK(own, 1), top3: topK(own, 3) }))];
     }),
   );

@@ -1,5 +1,5 @@
 // Matches predicted tasks and classes to those of the labels, whether they go by name or by number.
-import { distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
+import { byNaturalOrder, distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
 import type { LabelSet } from "@surgkit/datasets";
 import { multiLabelByName, nameKey, taskNamed, valueKey } from "@surgkit/datasets/internal";
 import type { Segment, Timeline, TrueSpan } from "@surgkit/timeline/format";
@@ -88,7 +88,7 @@ export function findNumbering(
     sum(sides.map(({ said, truly }) => secondsIn(intersect(spansOf(said.get(id) ?? []), truly.get(name)!))));
   const shared = new Map(ids.map((id) => [id, new Map(classes.map((name) => [name, seconds(id, name)]))]));
   const agreed = (id: string, name: string): number => shared.get(id)?.get(name) ?? 0;
-  const orders = [classes, classes.toSorted(new Intl.Collator("en", { numeric: true }).compare)];
+  const orders = [classes, classes.toSorted(byNaturalOrder)];
   const readings = orders.flatMap((order) =>
     [0, 1].map((first) => new Map(order.map((name, i) => [String(first + i), name]))),
   );

@@ -1,6 +1,6 @@
 // A row for each segment, which a person can correct, or a row for each step, with its probabilities.
 import { isDeepStrictEqual } from "node:util";
-import { badData, groupBy, idKey, parseJson, type Origin } from "@surgkit/base/internal";
+import { badData, distinct, groupBy, idKey, parseJson, type Origin } from "@surgkit/base/internal";
 import { writeEditableCsv, type CsvCell } from "@surgkit/report/internal";
 import type { Span } from "@surgkit/video";
 import { tryParseTime } from "@surgkit/video/internal";
@@ -190,7 +190,7 @@ function fromSteps(rows: readonly SheetRow[], sheet: Sheet, draft: Draft, known:
       ? sourceIn(row)
       : "predicted";
   });
-  const segments = [...new Set(sources)].flatMap((source) =>
+  const segments = distinct(sources).flatMap((source) =>
     segmentsOf(steps, (_, i) => (sources[i] === source ? said[i]! : []), source),
   );
   const { multiLabel = said.some(({ length }) => length !== 1) } = draft;

@@ -1,6 +1,6 @@
 // Label Studio's tasks with TimelineLabels, as it exports them in JSON or JSON-MIN. Frames count from 1, ends included.
 import { posix } from "node:path";
-import { badData, checked, groupBy, invalidArgument, readJson, type Origin } from "@surgkit/base/internal";
+import { badData, checked, distinct, groupBy, invalidArgument, readJson, type Origin } from "@surgkit/base/internal";
 import { z } from "zod";
 import { assemble } from "../assemble.js";
 import { parseDraft, type Draft } from "../schema.js";
@@ -158,7 +158,7 @@ function parseTask(item: Fields, origin: Origin, fps: number | undefined): Label
     others: Draft[] = [],
   ): Timeline[] => {
     const byTask = groupBy(segments, ({ task }) => task);
-    return [...new Set([...others.map(({ task }) => task), ...byTask.keys()])].map((task) => {
+    return distinct([...others.map(({ task }) => task), ...byTask.keys()]).map((task) => {
       const own = (byTask.get(task) ?? []).map(({ span, label, confidence, source }) => ({
         span,
         label,
