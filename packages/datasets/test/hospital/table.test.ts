@@ -55,6 +55,47 @@ describe("times", () => {
       ["b", 40, 100],
     ]);
   });
+
+  test.each([
+    [["video,Time,phase", "Case 1,0,a", "Case 1,40,b"], { untilNext: true }],
+    [["video,Start,Finish,phase", "Case 1,0,40,a", "Case 1,40,100,b"], {}],
+  ])("%j has spans", async (rows, mapping) => {
+    expect((await loadTable(rows, mapping)).records.map(({ span }) => span)).toEqual([
+      { from: 0, to: 40 },
+      { from: 40, to: 100 },
+    ]);
+  });
+
+  test.each([
+    ["Time", "instrument", "0:00:10", "0:00:40"],
+    ["Onset", "instrument", "10", "40.5"],
+    ["Frame", "phase", "0", "25"],
+    ["t (s)", "label", "1", "2"],
+    ["VideoTimestamp", "caption", "10 s", "1 min 2 s"],
+  ])("labels that change with a column %s do not label the whole recording", async (time, task, first, second) => {
+    const rows = [`video,${time},${task}`, `Case 1,${first},a`, `Case 1,${second},b`];
+    await expect(loadTable(rows)).rejects.toThrow(`line 3: The labels change with the column "${time}"`);
+  });
+
+  test.each([
+    [["video,Time,instrument", "Case 1,10,a", "Case 1,40,b"], { columns: { from: null } }],
+    [["video,Operative time,instrument", "Case 1,95,a", "Case 1,95,b"], {}],
+    [["video,Timestamp,instrument", "Case 1,2024-03-01 10:00,a", "Case 1,2024-03-01 10:02,b"], {}],
+    [["video,Time,Time,instrument", "Case 1,#N/A,,a", "Case 1,9,,b"], {}],
+    [["video,Count,instrument", "Case 1,1,a", "Case 1,2,b"], {}],
+  ])("%j with %j labels the whole recording", async (rows, mapping) => {
+    const { records } = await loadTable(rows, mapping);
+    expect(records.map(({ labels, span }) => [labels.instrument, span])).toEqual([
+      [["a"], undefined],
+      [["b"], undefined],
+    ]);
+  });
+
+  test("a phase in a list of events needs an end", async () => {
+    await expect(loadTable(["video,time,phase,event", "Case 1,5,a,", "Case 1,9,,smoke"])).rejects.toThrow(
+      'The phase "a" starts at 0:00:05, and has no end',
+    );
+  });
 });
 
 describe("findings", () => {

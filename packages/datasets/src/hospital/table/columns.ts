@@ -17,6 +17,8 @@ export interface Columns extends Roles {
   recording?: string;
   /** Task, then column. */
   tasks: Map<string, string>;
+  /** The name, then the index, of each column that has no role. */
+  unread: Map<string, number>;
 }
 
 function rolesOf({ file, columns: header }: Table, mapping: Mapping, stated: readonly string[]): Roles {
@@ -49,8 +51,9 @@ function inContext(
 ): Roles {
   const { phase, step, instrument, event, label } = roles;
   const isPredictions = predicted && !(phase ?? step ?? instrument ?? event ?? label ?? Object.keys(mapping.labels)[0]);
-  // A list of events may have one column of times.
-  const from = roles.from ?? (event && !roles.to ? columnsNamed(header, ["time", "timestamp"])[0] : undefined);
+  // A list of events, or of rows that last until the next, may have one column of times.
+  const needsNoEnd = (event !== undefined || mapping.untilNext) && !roles.to && mapping.columns.from !== null;
+  const from = roles.from ?? (needsNoEnd ? columnsNamed(header, ["time", "timestamp"])[0] : undefined);
   return {
     ...roles,
     from,
@@ -136,13 +139,15 @@ export async function openMapped(
   });
   const roles = inContext(rolesOf(table, mapping, recording ? [recording, ...stated] : stated), table.columns, mapping);
   const named = roles.recording ?? roles.operation ?? roles.file;
-  const columns = { ...roles, recording: named, tasks: tasksOf(table, roles, mapping, findings) };
-  checkColumns(table.file, columns, mapping);
-
-  const unused = unreadColumns(table.columns, [...Object.values(roles), ...columns.tasks.values()]).filter(
+  const tasks = tasksOf(table, roles, mapping, findings);
+  const unused = unreadColumns(table.columns, [...Object.values(roles), ...tasks.values()]).filter(
     // A timeline's own CSV also says how sure its model was.
     (name) => !((roles.source ?? roles.predicted) && /^(confidence|lookedAhead|score:.*)$/i.test(name)),
   );
+  const unread = new Map(unused.map((name) => [name, table.columns.indexOf(name)]));
+  const columns = { ...roles, recording: named, tasks, unread };
+  checkColumns(table.file, columns, mapping);
+
   if (unused.length > 0)
     context.warn(`These columns are not read, since nothing maps them: ${some(unused.map(quoted), 20)}.`);
   const absent = findings.map(({ name }) => name).filter((name) => !columns.tasks.has(name));

@@ -21,6 +21,7 @@ import { Overlaps } from "./overlaps.js";
 import { mentionIn, RecordingIndex, type IndexedRecording } from "../recording-index.js";
 import { Points } from "./points.js";
 import { SpanReader } from "./spans.js";
+import { checkWhole } from "./whole.js";
 
 /** A recording's rows, which a table may scatter. */
 interface RecordingRows {
@@ -144,6 +145,7 @@ async function* readTable(
     const timed = spanReader && (await timesOf(own, spanReader, recordings));
     const { recording, operation, rows } = own;
     if (operation !== noted) for (const row of rows) people.note(operation, row, columns);
+    if (!timed && !phases) checkWhole(rows, columns, mapping, recordings);
     operations.push({ operation });
     const [id, { footage }] = [`${site}/${operation}`, recording];
     const records = rows.flatMap((row, i): LoadedRecord[] => {
@@ -151,7 +153,6 @@ async function* readTable(
       const [said, caption] = [labelReader.read(row), columns.caption && row.optional(columns.caption)];
       if (!caption && !said.watched && !said.predicted && Object.keys(said.labels).length === 0)
         blank.add(`line ${origin.line}${mapping.tables ? ` of ${basename(origin.file)}` : ""}`);
-      if (!timed && !phases) checkWhole(row, columns, recordings);
       const { patient, surgeon } = people.of(site, operation, row, columns);
       const record = { operation: id, patient, surgeon, footage, ...said, caption, origin };
       if (phases) return spansOfPhase(phases, recording, row, columns.phase!).map((span) => ({ ...record, span }));
@@ -239,16 +240,6 @@ function doubtPredicted(records: readonly LoadedRecord[]): LoadedRecord[] {
 
 function watchOwnSpan(record: LoadedRecord): void {
   for (const task in record.labels) record.watched = { ...record.watched, [task]: true };
-}
-
-/** With no times, a row labels its whole recording, which is more than one of its files. */
-function checkWhole(row: Row, columns: Columns, recordings: RecordingIndex): void {
-  if (columns.recording === undefined) return;
-  const { recording, fileIndex } = recordings.find(row.text(columns.recording));
-  if (recording.files.length === 1 || (fileIndex === undefined && !(columns.file && row.optional(columns.file))))
-    return;
-  const column = fileIndex === undefined ? columns.file! : columns.recording;
-  throw row.error(column, `is only part of ${recording.name}`, "Name the operation alone, or add columns of times.");
 }
 
 export const tableLoader: Loader = {

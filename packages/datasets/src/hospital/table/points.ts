@@ -41,8 +41,10 @@ export class Points {
       return { span: second, labels: { ...others, event: classes! } };
     }
     if (task === "label") return { span: second, labels };
-    const problem = `The ${task} ${quoted(classes!.join("|"))} starts and ends at ${formatElapsed(span.from)}.`;
-    throw badData(row.origin, problem, "Make it end after it starts, or delete the row.");
+    const [name, time] = [`The ${task} ${quoted(classes!.join("|"))}`, formatElapsed(span.from)];
+    if (!this.columns.to)
+      throw badData(row.origin, `${name} starts at ${time}, and has no end.`, 'Add a column "end".');
+    throw badData(row.origin, `${name} starts and ends at ${time}.`, "Make it end after it starts, or delete the row.");
   }
 
   report(context: LoaderContext): void {
