@@ -68,7 +68,9 @@ async function refuseLoss(path: string, timelines: readonly Timeline[]): Promise
   for (const copy of copies ?? []) {
     const old = copy.timeline;
     const next = timelines.find(({ operation, task }) => operation === old.operation && task === old.task);
-    const time = firstLoss(workIn(copy), next ? withTruth(labelsOf(next), truthOf(next.steps)) : []);
+    // Version 1's CSV does not say which truth a person typed, so any of it may be theirs.
+    const typed = copy.typed ?? (formOf(path) === "csv" ? truthOf(old.steps) : []);
+    const time = firstLoss(workIn({ ...copy, typed }), next ? withTruth(labelsOf(next), truthOf(next.steps)) : []);
     if (time === undefined) continue;
     const problem = `${path} holds what a person labelled or confirmed (${old.task}, at ${formatClock(time)}), and that would be lost`;
     throw invalidArgument(`${problem}. Move that file, or write somewhere else.`);

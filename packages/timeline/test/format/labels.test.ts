@@ -131,6 +131,16 @@ describe("a class that a person types under truth, in a CSV of steps", () => {
     expect(said((await readTimelines((await corrected("confirmed")).path))[0])).toEqual(rest);
   });
 
+  test("is not written over in a CSV of version 1, unless the new one has it too", async () => {
+    const path = join(scratch(), "a.csv");
+    const header = "operation,task,from,to,predicted,confidence,lookedAhead,truth,score:access,score:closure";
+    writeFileSync(path, `${header}\n${phases.operation},phase,0,1,access,0.75,false,closure,0.75,0.25\n`);
+    await expect(writeTimeline(path, phases, { rows: "steps" })).rejects.toThrow("would be lost");
+    const steps = phases.steps.map((step) => ({ ...step, labels: ["closure"] }));
+    await writeTimeline(path, { ...phases, steps }, { rows: "steps" });
+    expect((await readTimelines(path))[0].steps).toHaveLength(steps.length);
+  });
+
   test("is told from a truth that was written with the file, which a later run may drop", async () => {
     const path = join(scratch(), "a.csv");
     const steps = phases.steps.map((step) => ({ ...step, labels: ["closure"] }));
