@@ -41,6 +41,12 @@ const spanRows = (texts) =>
     ),
   );
 
+test.each(["End", "Finish", "Stop time"])("predicted spans end at their column %s, as labels do", async (end) => {
+  const labels = await labelsOf(`case,start,${end},phase`, "case1,0,250,a", "case1,250,400,b");
+  const file = fileOf("run.csv", `case,start,${end},phase`, "case1,0,100,a", "case1,250,400,b");
+  expect((await taskOf(file, { labels })).metrics.timelineAccuracy).toBe(62.5);
+});
+
 describe("agrees with scores taken second by second", () => {
   test("for phases, with unlabelled and unpredicted time", async () => {
     const labels = await labelsOf("operation,start,end,phase", spanRows(phases.truth));

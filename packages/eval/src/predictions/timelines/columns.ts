@@ -1,6 +1,6 @@
 // Which column of a table of predictions is which, by the names that papers' code and label tables give them.
 import { badData, type Origin } from "@surgkit/base/internal";
-import { columnsNamed, nameKey, SPAN_NAMES, taskNamed, USUAL_NAMES, USUAL_TASKS } from "@surgkit/datasets/internal";
+import { columnsNamed, nameKey, taskNamed, USUAL_NAMES, USUAL_TASKS } from "@surgkit/datasets/internal";
 import { quoteList } from "../../phrases.js";
 
 /** `score:hook`, `scores.hook` or `prob_hook` */
@@ -14,8 +14,8 @@ const both = (sides: readonly string[]): string[] =>
 const NAMES = {
   operation: [...USUAL_NAMES.operation, ...USUAL_NAMES.recording],
   task: ["task"],
-  from: [...SPAN_NAMES.from, "start frame", "first frame"],
-  to: [...SPAN_NAMES.to, "end frame", "last frame"],
+  from: [...USUAL_NAMES.from, "start frame", "first frame"],
+  to: [...USUAL_NAMES.to, "end frame", "last frame"],
   time: ["time", "timestamp", "second", "seconds", "sec"],
   frame: ["frame", "frames", "frame id", "frame index", "frame idx", "frame number", "frame num"],
   predicted: [...both(["predicted", "prediction", "predictions", "pred", "preds"]), "y pred"],
