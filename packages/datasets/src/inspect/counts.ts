@@ -1,4 +1,4 @@
-import { countEach, getOrInsert } from "@surgkit/base/internal";
+import { byNaturalOrder, countEach, getOrInsert } from "@surgkit/base/internal";
 import { roundToMicroseconds } from "@surgkit/video/internal";
 import type { DataRecord, Dataset } from "../records/record.js";
 import { addToSurvey, LabelCounts, type OperationCounts, type Survey } from "../splits/survey.js";
@@ -25,8 +25,7 @@ const sidesOf = ({ parts, folds }: OperationCounts): string[] => [
 ];
 
 const PART_ORDER = ["test", "val", "train"];
-const bySide = (a: string, b: string): number =>
-  PART_ORDER.indexOf(b) - PART_ORDER.indexOf(a) || a.localeCompare(b, "en", { numeric: true });
+const bySide = (a: string, b: string): number => PART_ORDER.indexOf(b) - PART_ORDER.indexOf(a) || byNaturalOrder(a, b);
 
 /** Counts a dataset's operations, people, records and classes. */
 export class DatasetCounts {

@@ -1,5 +1,5 @@
-import { distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
-import { mean, spread, sum, type Spread } from "../statistics/summary.js";
+import { distinct, groupBy, invalidArgument, sum } from "@surgkit/base/internal";
+import { mean, spread, type Spread } from "../statistics/summary.js";
 import { classIndex, percent } from "./classes.js";
 
 /** Seconds, half-open. */

@@ -1,9 +1,9 @@
 // The cells and columns that the report's tables share.
+import { sum } from "@surgkit/base/internal";
 import type { Block, Figure, Table } from "@surgkit/report";
 import { METRICS, nameOf } from "../evaluate/metric-names.js";
 import type { Differences, NamedScorecard } from "../evaluate/scorecard.js";
 import { plural } from "../phrases.js";
-import { sum } from "../statistics/summary.js";
 
 /** The scores of one row of a table. */
 export type Card = Pick<NamedScorecard, "name" | "metrics"> & Partial<NamedScorecard>;

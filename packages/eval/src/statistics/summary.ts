@@ -1,4 +1,4 @@
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+import { sum } from "@surgkit/base/internal";
 
 /** The mean of the values that are defined, or null if none is. */
 export function mean(values: Iterable<number | null>): number | null {

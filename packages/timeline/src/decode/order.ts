@@ -1,4 +1,5 @@
 // What labelled operations say about the order and lengths of phases.
+import { sum } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { z } from "zod";
 
@@ -48,8 +49,6 @@ function runsOf({ spans }: PhaseSequence): Run[] {
   }
   return runs;
 }
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 export function countOrder(sequences: readonly PhaseSequence[], phases: number): PhaseOrder {
   const counts = Array.from({ length: phases }, (_, phase) => ({

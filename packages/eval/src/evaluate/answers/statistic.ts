@@ -1,11 +1,12 @@
 // All the metrics of a group of answers, as one statistic, so that they share their resamples.
+import { sum } from "@surgkit/base/internal";
 import type { Finding } from "@surgkit/datasets";
 import { PROMPT_VERSION, type Verdict } from "../../judge.js";
 import { percent } from "../../metrics/classes.js";
 import { overlapStatistic } from "../../metrics/overlap/pool.js";
 import { OVERLAP_VARIANTS } from "../../metrics/overlap/score.js";
 import type { AdditiveStatistic, Scores } from "../../statistics/statistic.js";
-import { mean, sum } from "../../statistics/summary.js";
+import { mean } from "../../statistics/summary.js";
 import { isYesOrNo } from "../../verbalizer/rules.js";
 import { labelStatistic } from "../label-statistic.js";
 import type { GradedAnswer, Grading } from "./grade.js";

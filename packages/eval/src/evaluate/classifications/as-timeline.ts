@@ -1,9 +1,10 @@
 // The scores of one class at a time over whole operations: strict, relaxed, and by segment.
+import { sum } from "@surgkit/base/internal";
 import { percent } from "../../metrics/classes.js";
 import { countSegments, OVERLAPS, type SegmentCounts } from "../../metrics/segments.js";
 import { scoreTimelines, type Timeline, type TimelineScores } from "../../metrics/timeline.js";
 import type { Scores } from "../../statistics/statistic.js";
-import { mean, sum } from "../../statistics/summary.js";
+import { mean } from "../../statistics/summary.js";
 import type { Scorer } from "../scorecard.js";
 import { joinParts, partOf, type Part } from "./part.js";
 import type { TaskScores, TimelineSummary } from "./types.js";

@@ -1,10 +1,10 @@
 // Scores from segments alone, in which every second counts once.
-import { groupBy } from "@surgkit/base/internal";
+import { groupBy, sum } from "@surgkit/base/internal";
 import { intersect, secondsIn, spansOf, unite } from "@surgkit/timeline/format/internal";
 import { percent } from "../../metrics/classes.js";
 import { precisionRecall, type ClassScore } from "../../metrics/classification.js";
 import { sumTallies, type AdditiveStatistic } from "../../statistics/statistic.js";
-import { mean, sum } from "../../statistics/summary.js";
+import { mean } from "../../statistics/summary.js";
 import { partOf, type Part } from "../classifications/part.js";
 import type { Scorer } from "../scorecard.js";
 import type { TimelineTask } from "./pair.js";

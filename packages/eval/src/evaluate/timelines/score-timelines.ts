@@ -1,9 +1,8 @@
 import { basename, extname } from "node:path";
-import { distinct, formatDuration, invalidArgument } from "@surgkit/base/internal";
+import { distinct, formatDuration, invalidArgument, sum } from "@surgkit/base/internal";
 import type { LabelSet } from "@surgkit/datasets";
 import { intersect, secondsIn, spansOf, without } from "@surgkit/timeline/format/internal";
 import { plural, quoteList } from "../../phrases.js";
-import { sum } from "../../statistics/summary.js";
 import { scoreOperations, withTimeline } from "../classifications/as-timeline.js";
 import { joinParts } from "../classifications/part.js";
 import { evaluationOf, type ClassificationOptions } from "../classifications/score-classifications.js";

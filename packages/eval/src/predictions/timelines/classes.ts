@@ -1,11 +1,10 @@
 // Matches predicted tasks and classes to those of the labels, whether they go by name or by number.
-import { byNaturalOrder, distinct, groupBy, invalidArgument } from "@surgkit/base/internal";
+import { byNaturalOrder, distinct, groupBy, invalidArgument, sum } from "@surgkit/base/internal";
 import type { LabelSet } from "@surgkit/datasets";
 import { multiLabelByName, nameKey, taskNamed, valueKey } from "@surgkit/datasets/internal";
 import type { Segment, Timeline, TrueSpan } from "@surgkit/timeline/format";
 import { intersect, secondsIn, spansOf } from "@surgkit/timeline/format/internal";
 import { quoteList } from "../../phrases.js";
-import { sum } from "../../statistics/summary.js";
 
 export const isId = (name: string): boolean => /^\d+$/.test(name);
 

@@ -1,10 +1,9 @@
-import { badData, getOrInsert } from "@surgkit/base/internal";
+import { badData, getOrInsert, sum } from "@surgkit/base/internal";
 import { multiLabelByName } from "@surgkit/datasets/internal";
 import type { Segment, Timeline, TimelineStep, TrueSpan } from "@surgkit/timeline/format";
 import { assemble, flatten } from "@surgkit/timeline/format/internal";
 import { roundToMicroseconds } from "@surgkit/video/internal";
 import { quoteList } from "../../phrases.js";
-import { sum } from "../../statistics/summary.js";
 import type { Extents } from "./clock.js";
 import type { Series } from "./series.js";
 
