@@ -63,6 +63,7 @@ export type {
   Split,
 } from "./records/record.js";
 export { detectLoader } from "./registry/detect.js";
+export { openDatasets, openLabels } from "./registry/open-several.js";
 export { loaderNames, openDataset, registerLoader, registerLoaderModule } from "./registry/registry.js";
 export type { SplitUnit } from "./splits/groups.js";
 export { splitDatasets, type SideBalance, type SplitOptions, type SplitResult } from "./splits/split-datasets.js";

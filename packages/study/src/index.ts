@@ -5,3 +5,6 @@ export { predictFolder, type PredictFolderOptions } from "./timelines/predict.js
 export { smoothTimelines, type SmoothTimelinesOptions } from "./timelines/smooth.js";
 export type { TrackOptions, TrackSource } from "./timelines/tracks.js";
 export { learnTimelines, planLearning, type LearningPlan, type LearnOptions } from "./timelines/train.js";
+export { openStudy, type Study, type StudyOptions, type StudyTrainOptions } from "./study.js";
+export type { KnownOperation, KnownOperations, KnownTask } from "./operations/known.js";
+export type { Screener, Screening, SuggestedMask } from "./privacy/screener.js";

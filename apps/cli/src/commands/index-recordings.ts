@@ -4,8 +4,8 @@ import { Command } from "commander";
 import { decimal, jsonOption, shardOption } from "../flags/common.js";
 import { encoderOption, folderRateOption } from "../flags/encoder.js";
 import { addEngineOptions } from "../flags/engine.js";
-import { loadEncoder } from "../library/encoders.js";
 import type { ComputeOptions } from "../library/engines.js";
+import { openStudy } from "../library/study.js";
 import type { Terminal } from "../terminal/terminal.js";
 
 type IndexFlags = Pick<IndexRecordingsOptions, "every" | "fps" | "shard"> &
@@ -30,11 +30,8 @@ export function indexCommand(terminal: Terminal): Command {
   return addEngineOptions(command)
     .addOption(jsonOption())
     .action(async (paths: string[], flags: IndexFlags) => {
-      const { findRecordings, indexRecordings } = await import("@surgkit/study");
-      // A wrong path is said before any weights are fetched.
-      await findRecordings(paths, terminal.task);
-      using encoder = await loadEncoder(flags.encoder, { ...flags, ...terminal.callbacks });
-      const result = await indexRecordings(encoder, paths, { ...flags, ...terminal.task });
+      await using study = await openStudy(paths, { ...flags, ...terminal.callbacks });
+      const result = await study.index({ ...flags, ...terminal.task });
       terminal.notice(result.notices);
       terminal.printResult(result, summarize(result));
       const { failed, recordings } = result;

@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
+import type * as Datasets from "@surgkit/datasets";
 import type { Dataset, Split } from "@surgkit/datasets";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { repeatable, wholeNumber } from "./common.js";
@@ -43,25 +43,17 @@ export const pseudonymsOption = (): Option =>
     "give operations and files pseudonyms, as people always have; a key file that is absent is made (default: your own key)",
   ).argParser(keyFile);
 
-/** Opens `NAME PATH` and `NAME=PATH` arguments. `loader` is the value of `loaderOption`. */
-export async function openSources(
-  args: readonly string[],
-  { loader, signal, onProgress }: TaskOptions & { loader?: string } = {},
-): Promise<Dataset[]> {
-  const { openDataset, registerLoaderModule } = await import("@surgkit/datasets");
-  if (loader !== undefined) await registerLoaderModule(loader);
-  const datasets: Dataset[] = [];
-  for (let i = 0; i < args.length; i++) {
-    const [name, path] = /^([\w.-]+)=(.*)$/s.exec(args[i]!)?.slice(1) ?? [args[i], args[++i]];
-    if (!path)
-      throw invalidArgument(`Give each dataset as a name and a path, as in "cholect50 DIR", not ${name!} alone.`);
-    const dataset = await openDataset(name!, path, { signal, onProgress });
-    if (datasets.some((other) => other.name === dataset.name && other.path === dataset.path)) {
-      throw invalidArgument(`${name!} ${path} is given twice. Give it once.`);
-    }
-    datasets.push(dataset);
-  }
+type SourceFlags = TaskOptions & { loader?: string };
+
+async function datasetsWith({ loader }: SourceFlags): Promise<typeof Datasets> {
+  const datasets = await import("@surgkit/datasets");
+  if (loader !== undefined) await datasets.registerLoaderModule(loader);
   return datasets;
+}
+
+/** Opens `NAME PATH` and `NAME=PATH` arguments. `loader` is the value of `loaderOption`. */
+export async function openSources(args: readonly string[], flags: SourceFlags = {}): Promise<Dataset[]> {
+  return (await datasetsWith(flags)).openDatasets(args, flags);
 }
 
 export const labelsOption = (): Option =>
@@ -71,13 +63,6 @@ export const labelsOption = (): Option =>
   ).argParser(repeatable);
 
 /** Opens the values of `labelsOption`. `loader` is the value of `loaderOption`. */
-export async function openLabels(
-  values: readonly string[],
-  options: TaskOptions & { loader?: string } = {},
-): Promise<Dataset[]> {
-  const { detectLoader } = await import("@surgkit/datasets");
-  const sources: string[] = [];
-  for (const value of values)
-    sources.push(/^[\w.-]+=/.test(value) && !existsSync(value) ? value : `${await detectLoader(value)}=${value}`);
-  return openSources(sources, options);
+export async function openLabels(values: readonly string[], flags: SourceFlags = {}): Promise<Dataset[]> {
+  return (await datasetsWith(flags)).openLabels(values, flags);
 }

@@ -1,11 +1,17 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { invalidArgument, messageOf } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { startEngine, type ComputeOptions } from "./engines.js";
 
 export const isEncoderModule = (name: string): boolean => /\.m?js$/i.test(name);
+
+/** As a model in the folder `out` records it. A path is kept from that folder, so that the two can move together. */
+export function recordedName(name: string | undefined, out: string | undefined): string | undefined {
+  if (name === undefined || !existsSync(name)) return name;
+  return out === undefined ? resolve(name) : `./${relative(out, name)}`;
+}
 
 async function importEncoder(file: string): Promise<Encoder & Disposable> {
   if (!existsSync(file)) throw invalidArgument(`Cannot read ${file}: there is no such file. Check the path.`);

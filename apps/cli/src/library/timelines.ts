@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import type { Dataset } from "@surgkit/datasets";
 import type { Encoder } from "@surgkit/features";
 import type { LearnOptions, PredictFolderOptions, WrittenFolder } from "@surgkit/study";
 import type { LearntTask, TimelineModel, Validation } from "@surgkit/timeline";
-import { isEncoderModule, loadEncoder } from "./encoders.js";
+import { isEncoderModule, loadEncoder, recordedName } from "./encoders.js";
 import { startEngine, type ComputeOptions } from "./engines.js";
 import { checkWritable } from "./output-paths.js";
 
@@ -64,11 +64,7 @@ export async function trainTimelines(options: TrainTimelinesOptions): Promise<Tr
   const engine = await startEngine(options);
   const name = typeof given === "object" || features !== undefined ? undefined : (given ?? DEFAULT_ENCODER);
   using loaded = name === undefined ? undefined : await loadEncoder(name, { ...options, engine });
-  // A path is kept from the model's folder, so that the two can move together.
-  const encoderRecord = {
-    name: name !== undefined && existsSync(name) ? `./${relative(out, name)}` : name,
-    dtype: engine.dtype,
-  };
+  const encoderRecord = { name: recordedName(name, out), dtype: engine.dtype };
   const encoder = typeof given === "object" ? given : loaded;
   const { model, test, warnings, notices } = await learnTimelines(plan, { ...options, engine, encoder, encoderRecord });
   await model.save(out);

@@ -2,7 +2,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import { indexRecording, type Encoder, type Track } from "@surgkit/features";
+import { indexRecording, type Encoder, type StoreOptions, type Track } from "@surgkit/features";
 import { findFeatureFiles, readFeatureFile } from "@surgkit/timeline";
 import { findRecordings, type NamedRecording } from "../indexing/find-recordings.js";
 
@@ -16,6 +16,8 @@ export interface TrackOptions extends TaskOptions {
   features?: string;
   /** Frames a second of a folder's numbering. The default is its manifest's or its dataset's, or 1. */
   fps?: number;
+  /** Where the tracks go. The default is Surgkit's own store. */
+  cache?: StoreOptions;
 }
 
 export type TrackSource = NamedRecording & { fps?: number; prefix?: string };
@@ -37,10 +39,10 @@ export async function trackOf(
   place: string,
   options: TrackOptions & { every?: number },
 ): Promise<{ track: Track; notices: string[] }> {
-  const { encoder, features, every, signal, onProgress } = options;
+  const { encoder, features, every, cache, signal, onProgress } = options;
   if (features !== undefined) return { track: await readFeatureFile(path, options), notices: [] };
   if (!encoder) throw invalidArgument("Recordings need an encoder.");
   const report: TaskOptions["onProgress"] = (progress) =>
     onProgress?.(progress.unit === "steps" ? { ...progress, stage: `Indexing ${name} (${place})` } : progress);
-  return indexRecording(encoder, path, { every, fps: options.fps ?? fps, prefix, signal, onProgress: report });
+  return indexRecording(encoder, path, { every, cache, fps: options.fps ?? fps, prefix, signal, onProgress: report });
 }

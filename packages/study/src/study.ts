@@ -1,0 +1,154 @@
+import { stat } from "node:fs/promises";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { fileError, invalidArgument } from "@surgkit/base/internal";
+import type { Engine } from "@surgkit/core";
+import { openLabels, readLabels, type Dataset } from "@surgkit/datasets";
+import type { Encoder, StoreOptions } from "@surgkit/features";
+import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
+import type { Archive } from "./archive.js";
+import { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
+import { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
+import type { KnownOperations } from "./operations/known.js";
+import { readOperations } from "./operations/read-operations.js";
+import type { WrittenFolder } from "./timelines/output.js";
+import { predictFolder } from "./timelines/predict.js";
+import { learnTimelines, planLearning, type LearnOptions } from "./timelines/train.js";
+
+export interface StudyOptions extends TaskOptions {
+  /** Each is a dataset, or what `--labels` takes: `NAME=PATH`, a file of labels, or a folder of timelines. */
+  labels?: string | Dataset | readonly (string | Dataset)[];
+  /** For training and predicting. A function is called when one is first needed. */
+  engine?: Engine | (() => Promise<Engine>);
+  /** For whatever looks at pictures. A function is called when one is first needed, and the study disposes of what it gives. */
+  encoder?: Encoder | ((task: TaskOptions) => Promise<Encoder & Disposable>);
+  /** How whoever gets a model of this study can load the same encoder. `out` is the model's folder, if it is saved. */
+  describeEncoder?: (out?: string) => Promise<Omit<EncoderRecord, "id">>;
+  /** Seconds between steps. The default is 1. */
+  every?: number;
+  /** Frames a second of a folder's numbering. The default is its manifest's, or 1. */
+  fps?: number;
+  /** Where the tracks go. The default is Surgkit's own store. */
+  cache?: StoreOptions;
+  /** Told what of the labels is left out of training, or doubtful. Without it, that is a process warning. */
+  onWarning?: (text: string) => void;
+}
+
+export interface StudyTrainOptions extends Pick<LearnOptions, "split" | "test" | "causal" | "seed">, TaskOptions {
+  /** What to learn. The default is every task of the labels. */
+  task?: string | readonly string[];
+  /** A folder to save the model in. A model that is there is replaced. */
+  out?: string;
+}
+
+const listOf = <T>(given: T | readonly T[] | undefined): readonly T[] => [given ?? []].flat() as T[];
+
+/** A folder of operations with their labels. Each call looks at the files as they are then. */
+export class Study implements AsyncDisposable {
+  readonly #paths: readonly string[];
+  readonly #options: StudyOptions;
+  readonly #archive: Archive;
+  #loading: Promise<Encoder & Disposable> | undefined;
+  #isClosed = false;
+
+  /** @internal */
+  constructor(paths: readonly string[], options: StudyOptions) {
+    const { every, fps, cache } = options;
+    [this.#paths, this.#options] = [paths, options];
+    this.#archive = {
+      recordings: (task) => this.recordings(task),
+      operations: async (task) => (listOf(options.labels).length > 0 ? this.operations(task) : undefined),
+      encoder: (task) => this.#encoder(task),
+      ...{ every, fps, cache },
+    };
+  }
+
+  /** Its videos, manifests and folders of frames. None is opened. */
+  recordings(task: TaskOptions = {}): Promise<NamedRecording[]> {
+    return findRecordings(this.#paths, task);
+  }
+
+  /** What its labels and timelines say of each operation. */
+  async operations(task: TaskOptions = {}): Promise<KnownOperations> {
+    return readOperations(await this.#datasets(task), task);
+  }
+
+  /** Makes each recording's track, and suggests what to hide of it. It resumes. */
+  async index(options: TaskOptions & Pick<IndexRecordingsOptions, "shard"> = {}): Promise<IndexResult> {
+    const { every, fps, cache } = this.#options;
+    // A folder without recordings is said before any weights are fetched.
+    await this.recordings(options);
+    return indexRecordings(await this.#encoder(options), this.#paths, { ...options, every, fps, cache });
+  }
+
+  /** Learns timelines from the labelled operations, indexing what it must. */
+  async train({ task, out, ...options }: StudyTrainOptions = {}): Promise<TimelineModel> {
+    const { every, fps, cache, describeEncoder, onWarning = process.emitWarning.bind(process) } = this.#options;
+    if (out !== undefined) await checkModelFolder(out);
+    const labels = await readLabels(await this.#datasets(options), { ...options, splitting: true });
+    const tasks = task === undefined ? undefined : listOf(task);
+    const learning = { ...options, recordings: this.#paths, tasks, every, fps, cache };
+    const plan = await planLearning(labels, learning);
+    for (const warning of [...labels.warnings, ...plan.warnings]) onWarning(warning);
+    const compute = { engine: await this.#engine(), encoder: await this.#encoder(options) };
+    const encoderRecord = await describeEncoder?.(out);
+    const { model, warnings } = await learnTimelines(plan, { ...learning, ...compute, encoderRecord });
+    for (const warning of warnings) onWarning(warning);
+    if (out !== undefined) await model.save(out);
+    return model;
+  }
+
+  /** Writes `OPERATION.json` into the folder `out` for each recording, indexing what it must. */
+  async predict(model: TimelineModel, options: TaskOptions & { out: string }): Promise<WrittenFolder> {
+    const { fps, cache } = this.#options;
+    const compute = { engine: await this.#engine(), encoder: await this.#encoder(options) };
+    return predictFolder(model, { ...options, ...compute, recordings: this.#paths, fps, cache });
+  }
+
+  /** Frees the encoder, if the study loaded it. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    (await this.#loading?.catch(() => undefined))?.[Symbol.dispose]();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #datasets(task: TaskOptions): Promise<Dataset[]> {
+    const labels = listOf(this.#options.labels);
+    if (labels.length === 0) throw invalidArgument('This needs labels. Give them, as in { labels: "phases.csv" }.');
+    const named = labels.filter((own) => typeof own === "string");
+    return [...(await openLabels(named, task)), ...labels.filter((own) => typeof own !== "string")];
+  }
+
+  async #engine(): Promise<Engine> {
+    const { engine } = this.#options;
+    if (!engine) throw invalidArgument('This needs an engine. Give one to openStudy, or import that from "surgkit".');
+    return typeof engine === "function" ? engine() : engine;
+  }
+
+  async #encoder({ signal, onProgress }: TaskOptions): Promise<Encoder> {
+    const { encoder } = this.#options;
+    if (this.#isClosed) throw new SurgkitError("DISPOSED", "A study was used after it was closed. Open it again.");
+    if (!encoder) throw invalidArgument('This needs an encoder. Give one to openStudy, or import that from "surgkit".');
+    if (typeof encoder !== "function") return encoder;
+    return (this.#loading ??= encoder({ signal, onProgress }).catch((error: unknown) => {
+      this.#loading = undefined;
+      throw error;
+    }));
+  }
+}
+
+/**
+ * Opens recordings, or folders of them, with their labels. Give `[]` where there are only labels. It checks that the recordings are there,
+ * but opens no video and loads no weights.
+ */
+export async function openStudy(recordings: string | readonly string[], options: StudyOptions = {}): Promise<Study> {
+  const paths = listOf(recordings);
+  for (const path of paths) {
+    await stat(path).catch((error: unknown) => {
+      throw fileError(error, "read", path);
+    });
+  }
+  return new Study(paths, options);
+}
