@@ -1,5 +1,7 @@
 // Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
 export { cadenceOf, follows, type Cadence } from "./cadence.js";
+export { CopyClock, type Stretch } from "./cut/copy-clock.js";
+export { furtherMasksOn, sizeOfCopy, writeCopy } from "./cut/write-copy.js";
 export { readHeader } from "./file/header.js";
 export { parseName as parseFrameName } from "./folder/frame-folder.js";
 export { readImage } from "./folder/read-image.js";

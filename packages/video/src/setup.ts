@@ -1,7 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { messageOf } from "@surgkit/base/internal";
+import { hasX264, lacksH264 } from "./cut/stream.js";
 import { loadLibav, requireLibav } from "./libav/addon.js";
-import { hasX264, lacksH264 } from "./write-video.js";
 
 /**
  * Compiles the reader of video files into the user's cache, and returns at once if it is there. The first opening of a

@@ -4,8 +4,8 @@ import { createAtomically, distinct } from "@surgkit/base/internal";
 import type { Rectangle, Size } from "../image/image.js";
 import { fileUrl, Program } from "../program.js";
 import { countBelow, rangesOf, type Range } from "../ranges.js";
-import { finishWriting, lacksH264 } from "../write-video.js";
 import { blankTest, PROBE_BYTES, PROBE_FILTER } from "./blank.js";
+import { ANONYMOUS, finishWriting, lacksH264 } from "./stream.js";
 
 /** One file to write. `keys` are the indices of its frames, ascending. */
 export interface Output {
@@ -49,7 +49,6 @@ const MAX_GRAPH_LENGTH = 100_000;
 
 // x264's bytes depend on its number of threads, so that is fixed. Short groups keep a training sampler's seeks cheap.
 const H264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "20", "-g", "60", "-threads", "2"];
-const ANONYMOUS = ["-map_metadata", "-1", "-map_chapters", "-1", "-fflags", "+bitexact", "-flags:v", "+bitexact"];
 
 /** An expression that holds for the frames in these ranges. A search tree, since ffmpeg limits an expression's depth. */
 function isWithin(ranges: readonly Range[]): string {

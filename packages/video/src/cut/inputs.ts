@@ -24,7 +24,7 @@ function videoInput(part: Part, file: IndexedFile, positions: readonly number[],
   const yuv = { ...scaledSize(part.size, settings.shortSide), isBt709: file.header.isBt709 || !!file.header.hdr };
   async function* bytes(): AsyncGenerator<Uint8Array> {
     const inFile = positions.map((position) => position + (part.source.piece?.first ?? 0));
-    const frames = readFrames(file, inFile, { viewOf: part.viewWith(), yuv }, settings.signal);
+    const frames = readFrames(file, inFile, { viewOf: part.viewWith(), yuv: () => yuv }, settings.signal);
     for await (const { data } of part.guarded(positions, frames)) yield data;
   }
   const tags = yuv.isBt709 ? ":colorspace=bt709:color_primaries=bt709:color_trc=bt709" : "";

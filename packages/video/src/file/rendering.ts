@@ -10,7 +10,8 @@ import { squareSize, type StoredShape } from "./shape.js";
 
 export interface Wanted {
   viewOf: ViewOf;
-  yuv?: Rendering["yuv"];
+  /** What to ask for, of a frame that has this size once it is cropped. */
+  yuv?: (size: Size) => Rendering["yuv"];
 }
 
 export interface Output extends Size {
@@ -18,17 +19,18 @@ export interface Output extends Size {
   rendering: Rendering;
 }
 
-export function outputFor({ header, table }: IndexedFile, shape: StoredShape, { viewOf, yuv }: Wanted): Output {
+export function outputFor({ header, table }: IndexedFile, shape: StoredShape, wanted: Wanted): Output {
   const [{ orientation, hdr }, square] = [header, squareSize(shape)];
   const whole = orientedSize(square, orientation);
-  const { masks, crop = { x: 0, y: 0, ...whole }, resizes } = viewOf(whole);
+  const { masks, crop = { x: 0, y: 0, ...whole }, resizes } = wanted.viewOf(whole);
+  const yuv = wanted.yuv?.(crop);
   const stored = (area: Rectangle): Rectangle =>
     rectangleOf(regionOf(area, { size: whole, orientation }), { size: square, orientation: exifOrientation() }, "mask");
   const { width, height } = yuv ?? resizes.at(-1) ?? crop;
   return {
     width,
     height,
-    bytes: width * height * (yuv ? 1.5 : 3),
+    bytes: yuv ? width * height + 2 * Math.ceil(width / 2) * Math.ceil(height / 2) : width * height * 3,
     rendering: {
       stored: shape,
       square,
