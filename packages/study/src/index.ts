@@ -8,3 +8,4 @@ export { learnTimelines, planLearning, type LearningPlan, type LearnOptions } fr
 export { openStudy, type Study, type StudyOptions, type StudyTrainOptions } from "./study.js";
 export type { KnownOperation, KnownOperations, KnownTask } from "./operations/known.js";
 export type { Screener, Screening, SuggestedMask } from "./privacy/screener.js";
+export { suggestMasks, type SuggestMasksOptions } from "./privacy/text/suggest-masks.js";

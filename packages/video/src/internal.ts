@@ -2,6 +2,7 @@
 export { cadenceOf, follows, type Cadence } from "./cadence.js";
 export { CopyClock, type Stretch } from "./cut/copy-clock.js";
 export { furtherMasksOn, sizeOfCopy, writeCopy } from "./cut/write-copy.js";
+export { keyframeOf } from "./file/frame-table.js";
 export { readHeader } from "./file/header.js";
 export { parseName as parseFrameName } from "./folder/frame-folder.js";
 export { readImage } from "./folder/read-image.js";

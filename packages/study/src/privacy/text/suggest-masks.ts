@@ -1,0 +1,73 @@
+import type { TaskOptions } from "@surgkit/base";
+import { groupBy } from "@surgkit/base/internal";
+import { Store, type StoreOptions } from "@surgkit/features";
+import type { Recording, Size, Span } from "@surgkit/video";
+import type { SuggestedMask } from "../screener.js";
+import { planSamples, type Sample } from "./sampling.js";
+import { addSighting, sightText, type Sighting } from "./sightings.js";
+
+/** Raise it whenever the same footage could get other masks. It is part of the key of what is stored. */
+export const TEXT_FINDER_VERSION = 1;
+
+export interface SuggestMasksOptions extends TaskOptions {
+  /** Looks at two frames of every second, and not only at a sample of bounded size. */
+  thorough?: boolean;
+  /** Spans that will be removed anyway, and so are not looked at. */
+  without?: readonly Span[];
+  cache?: StoreOptions;
+}
+
+const MOST_ROWS = 1200;
+
+/** In whole pixels of the uncropped frame, with times for moments. */
+function placed(sighting: Sighting, { part, frames }: Sample): Sighting {
+  const shown = part.crop ?? { x: 0, y: 0, ...part.source.size };
+  const [x, y] = [Math.max(0, Math.floor(sighting.x)), Math.max(0, Math.floor(sighting.y))];
+  return {
+    x: shown.x + x,
+    y: shown.y + y,
+    width: Math.min(shown.width, Math.ceil(sighting.x + sighting.width)) - x,
+    height: Math.min(shown.height, Math.ceil(sighting.y + sighting.height)) - y,
+    first: frames[sighting.first]!.time,
+    last:
+      part.place.start +
+      (part.source.times[part.positionOf(frames[sighting.last]!.index)! + 1] ?? part.source.duration),
+  };
+}
+
+const nameOf = ({ width, height }: Size): string => `${width}x${height}`;
+
+/**
+ * Masks for text that is burnt into the picture, from the top down. Where a recording's files differ in size, each mask
+ * is in pixels of the files in which it was seen.
+ */
+export async function suggestMasks(recording: Recording, options: SuggestMasksOptions = {}): Promise<SuggestedMask[]> {
+  const { thorough = false, without = [], cache, signal, onProgress } = options;
+  const [store, samples] = [new Store(cache), await planSamples(recording, without, thorough)];
+  const total = samples.reduce((sum, { frames }) => sum + frames.length, 0);
+  const report = (done: number): void =>
+    onProgress?.({ stage: `Looking for text in ${recording.path}`, done, total, unit: "frames" });
+  let passed = 0;
+
+  async function sightingsIn({ part, frames }: Sample): Promise<Sighting[]> {
+    signal?.throwIfAborted();
+    const entry = await store.entry(recording, frames, ["burnt-in text", TEXT_FINDER_VERSION]);
+    const stored = await entry.read();
+    if (stored) return JSON.parse(Buffer.from(stored).toString()) as Sighting[];
+    const images = recording.frames(frames, { signal, onProgress: ({ done }) => report(passed + done) });
+    const sightings = await sightText(images, part.size, frames.length, MOST_ROWS);
+    await entry.write(Buffer.from(JSON.stringify(sightings)), { lasting: true });
+    return sightings;
+  }
+
+  const masks: SuggestedMask[] = [];
+  for (const alike of groupBy(samples, ({ part }) => nameOf(part.source.size)).values()) {
+    const sightings: Sighting[] = [];
+    for (const sample of alike) {
+      for (const sighting of await sightingsIn(sample)) addSighting(sightings, placed(sighting, sample));
+      report((passed += sample.frames.length));
+    }
+    masks.push(...sightings.map(({ first, last, ...area }) => ({ ...area, seen: { from: first, to: last } })));
+  }
+  return masks.sort((a, b) => a.y - b.y || a.x - b.x);
+}
