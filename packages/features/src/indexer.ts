@@ -71,14 +71,15 @@ export class Indexer {
   width: number | undefined;
   /** How many steps were not kept, because this job alone fills the store. */
   overflow = 0;
-  readonly #prefix: string;
+  /** What the keys of its blocks start with. */
+  readonly prefix: string;
   readonly #inUse = new Set<string>();
 
   constructor(encoder: Encoder, { every = 1, cache = true }: { every?: number; cache?: boolean | StoreOptions }) {
     checkSeconds("every", every);
     [this.encoder, this.every] = [validated(encoder), every];
     this.store = cache ? new Store(cache === true ? {} : cache) : undefined;
-    this.#prefix = digestJson(["track", VERSION, encoder.id]).slice(0, ENCODER_DIGITS);
+    this.prefix = digestJson(["track", VERSION, encoder.id]).slice(0, ENCODER_DIGITS);
   }
 
   /** What this many steps take in the store, once the width is known. */
@@ -88,6 +89,11 @@ export class Indexer {
 
   plan(recording: Recording): TrackPlan {
     return { recording, ...planSteps(recording, { ...this.encoder, every: this.every }) };
+  }
+
+  /** Keeps a block that `blocksOf` gave an earlier job from being evicted by this one. */
+  spare(key: string): void {
+    this.#inUse.add(key);
   }
 
   /** False if this encoder has stored nothing of it. It reads no footage. */
@@ -109,7 +115,7 @@ export class Indexer {
     for (let start = 0, end = 1; start < times.length; start = end++) {
       while (end < times.length && placeOf(end) === placeOf(start)) end++;
       const digests = all.subarray(start * WINDOW_DIGEST_BYTES, end * WINDOW_DIGEST_BYTES);
-      const key = this.#prefix + createHash("sha256").update(digests).digest("hex").slice(ENCODER_DIGITS);
+      const key = this.prefix + createHash("sha256").update(digests).digest("hex").slice(ENCODER_DIGITS);
       this.#inUse.add(key);
       blocks.push({ plan, start, end, key, digests });
     }
@@ -246,7 +252,7 @@ export class Indexer {
 
   async #markersOf(id: string): Promise<storeIndex.Marker[]> {
     const markers = this.store ? await storeIndex.markersOf(this.store.directory, id) : [];
-    return markers.filter(({ key }) => key.startsWith(this.#prefix));
+    return markers.filter(({ key }) => key.startsWith(this.prefix));
   }
 }
 

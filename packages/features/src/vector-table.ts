@@ -3,6 +3,8 @@ import { crc32 } from "node:zlib";
 import { TABLE_HEADER_BYTES, WINDOW_DIGEST_BYTES } from "@surgkit/video/internal";
 
 const VECTOR_START = WINDOW_DIGEST_BYTES + 4;
+/** How many floats a row has before its vector. */
+export const PADDING = VECTOR_START / 4;
 
 export class VectorTable {
   readonly width: number;
@@ -48,6 +50,15 @@ export class VectorTable {
     this.digest(row).set(digest);
     this.vector(row).set(new Uint8Array(vector.buffer, vector.byteOffset, vector.byteLength));
     this.#row(row).writeUInt32LE(this.#checksum(row), WINDOW_DIGEST_BYTES);
+  }
+
+  /** Its rows as floats, each a vector after `PADDING` zeros. Those overwrite the digests and checksums, so it is a table no more. */
+  intoPadded(): Float32Array {
+    const { buffer, byteOffset } = this.bytes;
+    const stride = PADDING + this.width;
+    const floats = new Float32Array(buffer, byteOffset + TABLE_HEADER_BYTES, this.rows * stride);
+    for (let start = 0; start < floats.length; start += stride) for (let i = 0; i < PADDING; i++) floats[start + i] = 0;
+    return floats;
   }
 
   #checksum(row: number): number {

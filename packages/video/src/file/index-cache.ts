@@ -1,6 +1,6 @@
 // Caches what reading through a video file found, until anything writes to it. It holds no picture and no name.
-import type { BigIntStats } from "node:fs";
-import { readdir, readFile, rm, stat, utimes } from "node:fs/promises";
+import { readFileSync, utimesSync, type BigIntStats } from "node:fs";
+import { readdir, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { deflateSync, inflateSync } from "node:zlib";
@@ -16,8 +16,35 @@ const UNUSED_FOR = 30 * 86_400_000;
 export const signatureOf = ({ dev, ino, size, mtimeNs, ctimeNs }: BigIntStats): string =>
   [dev, ino, size, mtimeNs, ctimeNs].join();
 
-async function writeCache(file: string, value: unknown): Promise<void> {
-  await writePrivately(file, deflateSync(serialize(value), { level: 1 }));
+/** False while a file system with a coarse clock could still change the file and keep its signature. */
+export const isSettled = ({ ctimeNs, ctimeMs }: BigIntStats): boolean =>
+  ctimeNs % 10_000_000n !== 0n || isPastClockTick(Number(ctimeMs));
+
+function fileOf(about: readonly unknown[]): string {
+  const key = digestOf([VERSION, ...about]);
+  return cachePath("indexes", key.slice(0, 2), key);
+}
+
+/** What `writeCached` kept under `about`, unless that is gone or damaged. */
+export function readCached(about: readonly unknown[]): { value: unknown } | undefined {
+  const file = fileOf(about);
+  let found: { value: unknown } | undefined;
+  try {
+    found = { value: deserialize(inflateSync(readFileSync(file), { chunkSize: 1 << 16 })) };
+    utimesSync(file, new Date(), new Date());
+  } catch {
+    // A cache that is read-only still serves.
+  }
+  return found;
+}
+
+/** A cache that is full or read-only costs time alone. Level 0 is larger, and quicker to read. */
+export function writeCached(about: readonly unknown[], value: unknown, level = 1): Promise<void> {
+  return writeAndSweep(fileOf(about), deflateSync(serialize(value), { level })).catch(() => undefined);
+}
+
+async function writeAndSweep(file: string, bytes: Uint8Array): Promise<void> {
+  await writePrivately(file, bytes);
   for (const name of await readdir(dirname(file))) {
     const other = join(dirname(file), name);
     if (Date.now() - (await stat(other)).mtimeMs > UNUSED_FOR) await rm(other, { force: true });
@@ -33,27 +60,17 @@ export async function cachedForFiles<T>(kind: string, paths: readonly string[], 
   return files ? cachedForInput(kind, { files }, compute) : compute();
 }
 
-/** A cache that is damaged, full or read-only costs time alone. */
 export async function cachedForInput<T>(
   kind: string,
   { files }: Pick<Input, "files">,
   compute: () => Promise<T>,
 ): Promise<T> {
   const signatures = files.map(({ status }) => signatureOf(status));
-  const key = digestOf([VERSION, kind, signatures]);
-  const file = cachePath("indexes", key.slice(0, 2), key);
-  try {
-    const value = deserialize(inflateSync(await readFile(file))) as T;
-    await utimes(file, new Date(), new Date()).catch(() => undefined);
-    return value;
-  } catch {
-    const isSettled = files.every(
-      ({ status }) => status.ctimeNs % 10_000_000n !== 0n || isPastClockTick(Number(status.ctimeMs)),
-    );
-    const value = await compute();
-    const now = await statusesOf(files.map(({ path }) => path));
-    if (isSettled && now?.map(signatureOf).join() === signatures.join())
-      await writeCache(file, value).catch(() => undefined);
-    return value;
-  }
+  const found = readCached([kind, signatures]);
+  if (found) return found.value as T;
+  const wasSettled = files.every(({ status }) => isSettled(status));
+  const value = await compute();
+  const now = await statusesOf(files.map(({ path }) => path));
+  if (wasSettled && now?.map(signatureOf).join() === signatures.join()) await writeCached([kind, signatures], value);
+  return value;
 }

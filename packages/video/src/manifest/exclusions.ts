@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { groupBy, invalidArgument, messageOf, withLock, writeAtomically } from "@surgkit/base/internal";
+import { hiddenSpans } from "../hidden-spans.js";
 import type { Rectangle } from "../image/image.js";
 import { Part } from "../part.js";
 import { internalsOf, type OpenedRecording, type Recording } from "../recording.js";
@@ -56,22 +57,6 @@ async function ownManifest(path: string): Promise<string> {
 
 const textOf = async (manifest: string): Promise<string> =>
   existsSync(manifest) ? readManifestText(manifest) : JSON.stringify(emptyManifest());
-
-function hiddenSpans({ parts, duration }: OpenedRecording): Span[] {
-  const spans: Span[] = [];
-  let from: number | undefined;
-  for (const { source, place, allowed } of parts) {
-    const timeAt = (position: number): number => addSeconds(place.start, source.times[position]!);
-    let next = 0;
-    for (const { start, end } of allowed) {
-      if (start > next) from ??= timeAt(next);
-      if (from !== undefined) spans.push({ from, to: timeAt(start) });
-      [from, next] = [undefined, end];
-    }
-    if (next < source.times.length) from ??= timeAt(next);
-  }
-  return from === undefined ? spans : [...spans, { from, to: duration }];
-}
 
 /** What the recording's own manifest excludes and masks. */
 export async function readExclusions(recording: Recording): Promise<OwnExclusions> {

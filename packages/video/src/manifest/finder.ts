@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, realpath } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
-import { messageOf } from "@surgkit/base/internal";
+import { append, messageOf } from "@surgkit/base/internal";
 import { throwFileError, unsupported } from "../errors.js";
 import {
   MANIFEST_SUFFIX,
@@ -34,8 +34,10 @@ const COMPANION = /\.(json|txt|csv|tsv|xlsx?|xml|srt|vtt|html?|pdf|md|log|png|jp
 // Names are compared as macOS and Windows do, so that a manifest keeps applying after a copy to Linux.
 export const foldName = (name: string): string => name.normalize().toLowerCase();
 
+const subjectOf = (manifestPath: string): string => foldName(basename(manifestPath).replace(MANIFEST_SUFFIX, ""));
+
 function isNamedAfter(manifestPath: string, name: string, isFolder: boolean): boolean {
-  const subject = foldName(basename(manifestPath).replace(MANIFEST_SUFFIX, ""));
+  const subject = subjectOf(manifestPath);
   return subject === foldName(name) || (!isFolder && subject === foldName(parse(name).name));
 }
 
@@ -77,6 +79,20 @@ async function readCandidate(path: string): Promise<ManifestFile> {
   } catch (error) {
     return { path, text, error };
   }
+}
+
+/** Reads a folder's manifests once, and then tells at once which of them may concern a file, by its name and its real path. */
+export async function surveyManifests(folder: string): Promise<(name: string, target: string) => string[]> {
+  const [concerning, broken] = [new Map<string, string[]>(), [] as string[]];
+  for (const name of (await listFolder(folder)).filter((name) => MANIFEST_SUFFIX.test(name))) {
+    const found = await readCandidate(join(folder, name));
+    if ("error" in found) broken.push(found.path);
+    else for (const key of [subjectOf(name), ...found.listed]) append(concerning, key, found.path);
+  }
+  return (name, target) => [
+    ...broken,
+    ...[name, parse(name).name, target].flatMap((key) => concerning.get(foldName(key)) ?? []),
+  ];
 }
 
 /** Finds the manifests that apply to a file, however it was reached. It reads each folder once. */

@@ -5,6 +5,7 @@
 //
 // Opening a recording calls `refresh` (refresh.ts), which reads those manifests again (read-manifests.ts), keeps the rules
 // that they no longer give (detached-rules.ts) and purges the stores. apply.ts then maps the rules onto the opened file.
+import { readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import {
@@ -92,10 +93,16 @@ export interface FootageRecord {
 
 const fileOf = (id: string): string => homePath("footage", `${id}.json`);
 
-export async function readRecord(id: string): Promise<FootageRecord> {
+export const readRecord = (id: string): Promise<FootageRecord> => recordFrom(id, (file) => readFile(file, "utf8"));
+
+/** The same without a turn of the event loop, which takes longer than the reading. */
+export const readRecordAtOnce = (id: string): Promise<FootageRecord> =>
+  recordFrom(id, (file) => readFileSync(file, "utf8"));
+
+async function recordFrom(id: string, read: (file: string) => string | Promise<string>): Promise<FootageRecord> {
   const file = fileOf(id);
   try {
-    return { id, locations: FORMAT.parse(JSON.parse(await readFile(file, "utf8")), { file }).sightings };
+    return { id, locations: FORMAT.parse(JSON.parse(await read(file)), { file }).sightings };
   } catch (cause) {
     // A home that cannot exist holds nothing. Any other failure might hide an exclusion.
     if (isAbsent(cause)) return { id, locations: [] };

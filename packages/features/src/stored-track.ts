@@ -1,0 +1,163 @@
+// Goes through a track that is in the store, about as quickly as its files can be read.
+import { closeSync, fstatSync, futimesSync, openSync, read, readSync } from "node:fs";
+import { join } from "node:path";
+import { crc32 } from "node:zlib";
+import type { TaskOptions } from "@surgkit/base";
+import type { Span } from "@surgkit/video";
+import { countBelow, storeIndex, TABLE_HEADER_BYTES } from "@surgkit/video/internal";
+import { PADDING, VectorTable } from "./vector-table.js";
+
+/** All that is needed to find a track in the store. It holds no vector and no name. */
+export interface Listing {
+  /** For `OpeningStamps`. */
+  ids: string[];
+  stamp: string | undefined;
+  fingerprint: string;
+  sourceIds: readonly string[];
+  duration: number;
+  hidden: Span[];
+  width: number;
+  times: Float64Array;
+  ends: Float64Array;
+  /** `checksum` is of the whole file, taken when each row had passed its own. */
+  blocks: { key: string; start: number; end: number; checksum: number }[];
+}
+
+/** Up to 256 steps of a track. */
+export class TrackBlock {
+  constructor(
+    /** Its first step's place in the track. */
+    readonly start: number,
+    readonly times: Float64Array,
+    readonly ends: Float64Array,
+    readonly width: number,
+    /** [steps, PADDING + width]: each vector after some zeros. It is overwritten once the next block is asked for. */
+    readonly padded: Float32Array,
+  ) {}
+
+  /** [steps, width], as a copy that the caller owns. */
+  vectors(): Float32Array {
+    const { width, padded, times } = this;
+    const vectors = new Float32Array(times.length * width);
+    for (let row = 0, from = PADDING; row < times.length; row++, from += PADDING + width)
+      vectors.set(padded.subarray(from, from + width), row * width);
+    return vectors;
+  }
+}
+
+/** What a track needs of its reader. */
+export interface Shelf {
+  directory: string;
+  /** Buffers that are not in use. */
+  spare: Buffer[];
+  /** Makes a block again that is gone or damaged. */
+  repair(block: number, task: TaskOptions): Promise<VectorTable>;
+}
+
+/** Eviction goes by when a block was last used, which need not be known better than this. */
+const TOUCH_MILLISECONDS = 60_000;
+const READ_AHEAD = 2;
+
+function tryOpen(path: string): number | undefined {
+  try {
+    return openSync(path, "r");
+  } catch {
+    return undefined;
+  }
+}
+
+export class StoredTrack {
+  /** As a `Track` has them. */
+  readonly times: Float64Array;
+  readonly ends: Float64Array;
+  readonly width: number;
+
+  constructor(
+    readonly path: string,
+    readonly listing: Listing,
+    private readonly shelf: Shelf,
+  ) {
+    ({ times: this.times, ends: this.ends, width: this.width } = listing);
+  }
+
+  /** Its blocks in order. The next are read on other threads while the caller works. */
+  async *blocks(task: TaskOptions = {}): AsyncGenerator<TrackBlock, void> {
+    const [{ times, ends, width, blocks }, { spare }] = [this.listing, this.shelf];
+    const rowBytes = VectorTable.rowBytes(width);
+    const touches = this.#isUntouched();
+    const reading: Promise<{ buffer: Buffer; length: number }>[] = [];
+    const begin = (place: number): void => {
+      const block = blocks[place];
+      if (block)
+        reading.push(this.#read(block.key, TABLE_HEADER_BYTES + (block.end - block.start) * rowBytes, touches));
+    };
+    for (let place = 0; place < READ_AHEAD; place++) begin(place);
+    for (const [place, { start, end, checksum }] of blocks.entries()) {
+      task.signal?.throwIfAborted();
+      const { buffer, length } = await reading.shift()!;
+      begin(place + READ_AHEAD);
+      const bytes = buffer.subarray(0, length);
+      const stored = crc32(bytes) === checksum ? VectorTable.parse(bytes) : undefined;
+      const table = stored ?? (await this.shelf.repair(place, task));
+      yield new TrackBlock(start, times.subarray(start, end), ends.subarray(start, end), width, table.intoPadded());
+      spare.push(buffer);
+    }
+  }
+
+  /** [steps, width]: the vectors of these steps alone. Ascending order is the fastest. */
+  async vectorsAt(steps: readonly number[], task: TaskOptions = {}): Promise<Float32Array> {
+    const { width, blocks } = this.listing;
+    const [ends, rowBytes] = [blocks.map(({ end }) => end), VectorTable.rowBytes(width)];
+    const [one, bytes] = [VectorTable.blank(1, width), new Uint8Array(4 * steps.length * width)];
+    for (let i = 0; i < steps.length;) {
+      const place = countBelow(ends, steps[i]! + 1);
+      const { key, start, end } = blocks[place]!;
+      const file = tryOpen(this.#fileOf(key));
+      let repaired: VectorTable | undefined;
+      try {
+        for (; steps[i]! >= start && steps[i]! < end; i++) {
+          const row = steps[i]! - start;
+          const at = TABLE_HEADER_BYTES + row * rowBytes;
+          const isRead = file !== undefined && readSync(file, one.bytes, TABLE_HEADER_BYTES, rowBytes, at) === rowBytes;
+          const vector =
+            isRead && one.has(0) ? one.vector(0) : (repaired ??= await this.shelf.repair(place, task)).vector(row);
+          bytes.set(vector, 4 * i * width);
+        }
+      } finally {
+        if (file !== undefined) closeSync(file);
+      }
+    }
+    return new Float32Array(bytes.buffer);
+  }
+
+  #fileOf(key: string): string {
+    return join(this.shelf.directory, key + storeIndex.LASTING);
+  }
+
+  #isUntouched(): boolean {
+    const file = tryOpen(this.#fileOf(this.listing.blocks[0]!.key));
+    if (file === undefined) return true;
+    const { mtimeMs } = fstatSync(file);
+    closeSync(file);
+    return Date.now() - mtimeMs > TOUCH_MILLISECONDS;
+  }
+
+  /** Never fails: a block that cannot be read has no bytes. */
+  #read(key: string, size: number, touches: boolean): Promise<{ buffer: Buffer; length: number }> {
+    const free = this.shelf.spare.pop();
+    const buffer = free && free.length >= size ? free : Buffer.allocUnsafeSlow(size);
+    const file = tryOpen(this.#fileOf(key));
+    if (file === undefined) return Promise.resolve({ buffer, length: 0 });
+    return new Promise((resolve) => {
+      read(file, buffer, 0, size, 0, (error, length) => {
+        try {
+          if (touches) futimesSync(file, new Date(), new Date());
+        } catch {
+          // A store that is read-only still serves.
+        }
+        closeSync(file);
+        resolve({ buffer, length: error ? 0 : length });
+      });
+    });
+  }
+}
