@@ -6,6 +6,6 @@ export { smoothTimelines, type SmoothTimelinesOptions } from "./timelines/smooth
 export type { TrackOptions, TrackSource } from "./timelines/tracks.js";
 export { learnTimelines, planLearning, type LearningPlan, type LearnOptions } from "./timelines/train.js";
 export { openStudy, type Study, type StudyOptions, type StudyTrainOptions } from "./study.js";
-export type { KnownOperation, KnownOperations, KnownTask } from "./operations/known.js";
+export { findKnown, type KnownOperation, type KnownOperations, type KnownTask } from "./operations/known.js";
 export type { Screener, Screening, SuggestedMask } from "./privacy/screener.js";
 export { suggestMasks, type SuggestMasksOptions } from "./privacy/text/suggest-masks.js";

@@ -17,6 +17,8 @@ import { learnTimelines, planLearning, type LearnOptions } from "./timelines/tra
 export interface StudyOptions extends TaskOptions {
   /** Each is a dataset, or what `--labels` takes: `NAME=PATH`, a file of labels, or a folder of timelines. */
   labels?: string | Dataset | readonly (string | Dataset)[];
+  /** Any model's predictions in a file or folder that does not say that they are, such as a table of spans. Nothing trains on them. */
+  predictions?: string | readonly string[];
   /** For training and predicting. A function is called when one is first needed. */
   engine?: Engine | (() => Promise<Engine>);
   /** For whatever looks at pictures. A function is called when one is first needed, and the study disposes of what it gives. */
@@ -56,7 +58,8 @@ export class Study implements AsyncDisposable {
     [this.#paths, this.#options] = [paths, options];
     this.#archive = {
       recordings: (task) => this.recordings(task),
-      operations: async (task) => (listOf(options.labels).length > 0 ? this.operations(task) : undefined),
+      operations: async (task) =>
+        listOf(options.labels).length + listOf(options.predictions).length > 0 ? this.operations(task) : undefined,
       encoder: (task) => this.#encoder(task),
       ...{ every, fps, cache },
     };
@@ -69,7 +72,11 @@ export class Study implements AsyncDisposable {
 
   /** What its labels and timelines say of each operation. */
   async operations(task: TaskOptions = {}): Promise<KnownOperations> {
-    return readOperations(await this.#datasets(task), task);
+    const { labels, fps } = this.#options;
+    const predictions = listOf(this.#options.predictions);
+    const datasets = predictions.length > 0 && listOf(labels).length === 0 ? [] : await this.#datasets(task);
+    const recordings = this.#paths.length > 0 ? await this.recordings(task) : [];
+    return readOperations(datasets, { ...task, predictions, recordings, fps });
   }
 
   /** Makes each recording's track, and suggests what to hide of it. It resumes. */

@@ -11,6 +11,8 @@ import {
   some,
   type Origin,
 } from "@surgkit/base/internal";
+import type { Timeline } from "@surgkit/timeline/format";
+import { shifted } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import { roundToMicroseconds } from "@surgkit/video/internal";
 import { DEFAULT_SITE, OWN_DATA, pathWithin, walk } from "../hospital/archive.js";
@@ -47,6 +49,8 @@ export interface Annotation extends Pick<LoadedRecord, "patient" | "surgeon"> {
   /** The operation with its site, such as `cholec/70`, where it has one already. */
   id?: string;
   marks: Mark[];
+  /** For a reader that takes predictions aside. They then have no marks. */
+  timeline?: Timeline;
   /** What it says of its tasks. */
   tasks?: { task: string; classes: readonly string[]; multiLabel?: boolean }[];
 }
@@ -150,14 +154,16 @@ class Vocabulary {
   }
 }
 
+const unmeasured = (origin: Origin, name: string): Error =>
+  badData(origin, `It counts from ${name}, and a file before that cannot be measured.`, "Put that file back.");
+
 /** Moves a span from the clock of one file to that of its recording. Undefined if only its margin was outside that. */
 function place({ from, to }: Span, origin: Origin, clock: RecordingClock, fileIndex?: number): Span | undefined {
   const { recording } = clock;
   const { offset, duration } =
     fileIndex === undefined ? { offset: 0, duration: clock.duration } : clock.files[fileIndex]!;
   const name = basename(fileIndex === undefined ? recording.name : recording.files[fileIndex]!.path);
-  if (Number.isNaN(offset))
-    throw badData(origin, `It counts from ${name}, and a file before that cannot be measured.`, "Put that file back.");
+  if (Number.isNaN(offset)) throw unmeasured(origin, name);
   if (from < -SLACK.elapsed || to > LATEST)
     throw badData(
       origin,
@@ -207,7 +213,9 @@ async function* readAnnotations(
   const all: Annotation[] = [];
   for (const file of await filesOf(tool, path, context.signal)) {
     context.signal?.throwIfAborted();
-    const found = (await tool.read(file, context, findVideo)).filter(({ marks }) => marks.length > 0);
+    const found = (await tool.read(file, context, findVideo)).filter(
+      ({ marks, timeline }) => marks.length > 0 || timeline,
+    );
     if (found.length === 0 && file !== path) context.warn(`${file} holds no labels.`);
     for (const annotation of found) all.push(annotation);
   }
@@ -236,6 +244,11 @@ async function* readAnnotations(
     const own = annotations.flatMap((annotation) => {
       const { file, annotator = pathWithin(root, file), fileIndex } = annotation;
       vocabulary.declare(annotation);
+      if (annotation.timeline) {
+        const offset = absent || fileIndex === undefined ? 0 : clock.files[fileIndex]!.offset;
+        if (Number.isNaN(offset)) throw unmeasured({ file }, basename(recording.files[fileIndex!]!.path));
+        context.aside?.timeline({ operation, patient, surgeon, footage }, shifted(annotation.timeline, offset));
+      }
       return annotation.marks.flatMap((mark): AnnotatedRecord[] => {
         const { origin, watched, predicted } = mark;
         if (mark.to < mark.from)

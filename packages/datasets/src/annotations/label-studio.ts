@@ -93,9 +93,9 @@ export const labelStudio: AnnotationTool = {
         context.warn("Where an annotation is marked as the ground truth, the others of its task are not read.");
       const chosen = settled.length > 0 ? settled : annotations;
       const about = { file, media: [], name: video, ...(operation.includes("/") && { id: operation }) };
-      if (chosen.length === 0) return predictions.map((timeline) => ({ ...about, ...saidIn(timeline, file) }));
+      if (chosen.length === 0) return predictions.map((timeline) => ({ ...about, ...saidIn(timeline, file, context) }));
       return chosen.flatMap(({ annotator, timelines }) =>
-        timelines.map((timeline) => ({ ...about, annotator, ...saidIn(timeline, file) })),
+        timelines.map((timeline) => ({ ...about, annotator, ...saidIn(timeline, file, context) })),
       );
     });
   },

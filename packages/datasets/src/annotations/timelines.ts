@@ -3,12 +3,22 @@ import { basename } from "node:path";
 import { badData, distinct, groupBy } from "@surgkit/base/internal";
 import { formatCsv } from "@surgkit/report/internal";
 import { labelsOf, readTimelines, type Timeline } from "@surgkit/timeline/format";
-import { assemble, outside, parseCsv, spansOf, truthOf, within, withTruth } from "@surgkit/timeline/format/internal";
+import {
+  assemble,
+  outside,
+  parseCsv,
+  spansOf,
+  truthOf,
+  within,
+  withoutSteps,
+  withTruth,
+} from "@surgkit/timeline/format/internal";
 import { DEFAULT_SITE, withoutExtension } from "../hospital/archive.js";
 import { People } from "../hospital/people.js";
 import { tablesIn } from "../hospital/table/mapping.js";
 import { recordsOfSpans } from "../loaders/consensus.js";
 import { isFolder } from "../loaders/layout.js";
+import type { LoaderContext } from "../loaders/loader.js";
 import { withoutSite } from "../loaders/operations.js";
 import { multiLabelByName } from "../spans/tasks.js";
 import { nameKey } from "../tables/cells.js";
@@ -18,7 +28,11 @@ import type { Annotation, AnnotationTool, Mark } from "./annotation.js";
 import { collect, peek } from "./cells.js";
 
 /** What a timeline says, with its predictions marked as such. */
-export function saidIn(timeline: Timeline, file: string): Pick<Annotation, "marks" | "tasks"> {
+export function saidIn(
+  timeline: Timeline,
+  file: string,
+  { aside }: LoaderContext,
+): Pick<Annotation, "marks" | "tasks" | "timeline"> {
   const { task, classes, segments, steps } = timeline;
   const origin = { file };
   const spans = withTruth(labelsOf(timeline), truthOf(steps));
@@ -31,11 +45,13 @@ export function saidIn(timeline: Timeline, file: string): Pick<Annotation, "mark
     watched: watched?.[task],
     origin,
   }));
+  const tasks = [{ task, classes, multiLabel }];
+  if (aside) return { marks, tasks, timeline: { ...withoutSteps(timeline), multiLabel } };
   const predicted = segments.flatMap(({ span, label, source }) => (source === "predicted" ? { span, label } : []));
   // Where the steps carry the truth, the prediction adds nothing.
   for (const { span, label } of within(predicted, outside(spansOf(spans))))
     marks.push({ task, labels: [label], ...span, predicted: true, origin });
-  return { marks, tasks: [{ task, classes, multiLabel }] };
+  return { marks, tasks };
 }
 
 const REQUIRED = ["operation", "task", "from", "to"];
@@ -83,7 +99,8 @@ async function peopleIn(path: string): Promise<People> {
 export const timelines: AnnotationTool = {
   name: "timelines",
   async read(file, context) {
-    const options = { signal: context.signal, onWarning: (text: string) => context.warn(text) };
+    const onWarning = (text: string): void => context.warn(text);
+    const options = { signal: context.signal, onWarning, ...(context.aside && { onWithdrawn: onWarning }) };
     const all = /\.(xls[xm]|txt)$/i.test(file) ? await readWorkbook(file) : await readTimelines(file, options);
     const people = await peopleIn(file);
     const operationsOf = groupBy(all, ({ recording }) => recording && withoutExtension(recording));
@@ -101,7 +118,7 @@ export const timelines: AnnotationTool = {
         ...stated,
         ...people.of(DEFAULT_SITE, operation),
         annotator: basename(file),
-        ...saidIn(timeline, file),
+        ...saidIn(timeline, file, context),
       }));
     });
   },

@@ -61,6 +61,18 @@ function readDays(text: string, order?: DateOrder): Day[] {
     .map(({ year, month, day }) => ({ year, month, day }));
 }
 
+/** The days that a cell could mean, whether or not it also has a weekday or a time of day. */
+export function readDate(text: string): Day[] {
+  if (text.length > LONGEST) return [];
+  const plain = text
+    .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/i, "")
+    .replace(/(?<=\d)(st|nd|rd|th)\b( of\b)?/i, "")
+    .replace(/\bsept\b/i, "Sep")
+    .replace(/^((?:19|20)\d\d)(\d\d)(\d\d)$/, "$1-$2-$3")
+    .replace(/(?<=\d\.) (?=\d)(?!\d\d?:)/g, "");
+  return readDays(plain.slice(0, TIME.exec(plain)?.index));
+}
+
 function readOffset(text: string | undefined): number | undefined {
   if (text === undefined) return undefined;
   const [, sign, hours = 0, minutes = 0] = /^([+-])(\d\d):?(\d\d)?$/.exec(text) ?? [];

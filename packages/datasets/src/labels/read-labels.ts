@@ -22,7 +22,7 @@ interface Reading extends Identity {
   accounts: Map<string, Account>;
 }
 
-const nameOf = ({ path, prefix }: Footage): string =>
+export const nameOf = ({ path, prefix }: Footage): string =>
   prefix?.replace(/[\s_.-]+$/, "") || withoutExtension(basename(path));
 
 async function readingOf(dataset: Dataset, records: readonly DataRecord[], { signal }: TaskOptions): Promise<Reading> {

@@ -93,6 +93,7 @@ export class LoadedDataset implements Dataset {
     const context: LoaderContext = {
       signal,
       splitting: task.splitting,
+      aside: task.aside,
       warn: (text) => this.#warnings.add(text),
       declare: (name, classes, multiLabel) => {
         this.#declare(name, classes);
@@ -108,7 +109,8 @@ export class LoadedDataset implements Dataset {
     for await (const loaded of this.loader.read(this.path, context)) {
       signal?.throwIfAborted();
       const record = this.#complete(loaded);
-      if (record.predicted) predictions.add(formatOrigin(record.origin));
+      if (record.predicted && task.aside) task.aside.predicted(record);
+      else if (record.predicted) predictions.add(formatOrigin(record.origin));
       if (record.predicted && !task.predicted) continue;
       order.check(record);
       operations.add(record.operation);
@@ -126,7 +128,7 @@ export class LoadedDataset implements Dataset {
       const problem = `${predictions.count} of the spans are predictions that nobody has confirmed, as in ${predictions.first}.`;
       context.warn(`${problem} Nothing is built, trained or scored on them. ${HOW_TO_CONFIRM}`);
     }
-    if (done === 0) {
+    if (done === 0 && !task.aside) {
       throw badData(
         { file: this.path },
         `It holds no labels of ${this.name}.`,

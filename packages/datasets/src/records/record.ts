@@ -1,4 +1,5 @@
 import type { TaskOptions } from "@surgkit/base";
+import type { Timeline } from "@surgkit/timeline/format";
 import { z } from "zod";
 import type { Codebook } from "./codebook.js";
 
@@ -106,7 +107,22 @@ export interface Agreement {
   pairs: { annotators: [string, string]; operations: number; seconds: number; share: number; kappa?: number }[];
 }
 
+/** @internal Whose something is. */
+export type Subject = Pick<DataRecord, "operation" | "footage" | "patient" | "surgeon">;
+
+/** @internal Takes what a source holds besides people's labels. A source may then hold no labels at all. */
+export interface Aside {
+  /** A model's row, which is then not among the records. */
+  predicted(record: DataRecord): void;
+  /** A timeline on its recording's clock. What it predicts then makes no records. */
+  timeline(subject: Subject, timeline: Timeline): void;
+  /** By column, what a table says of a whole operation, such as its date. */
+  details(subject: Subject, details: Map<string, string>): void;
+}
+
 export interface RecordsOptions extends TaskOptions {
+  /** @internal */
+  aside?: Aside;
   /** Also gives what a model predicted, which may be shown but is never the truth. */
   predicted?: boolean;
   /** False for a job that needs no recordings, so that having none at all is no cause for a warning. */

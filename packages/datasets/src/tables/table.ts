@@ -49,6 +49,13 @@ function gridsOf(file: string, options: TableOptions): Promise<Grid[]> {
   return /^\.xls[xm]$/.test(extension) ? sheetsOf(file, options) : delimitedGrids(file);
 }
 
+/** The header of each sheet that has these columns, by the sheet's name. Text has no sheets. */
+export async function sheetsWith(file: string, columns: RequiredColumns): Promise<Map<string, string[]>> {
+  const grids = /\.xls[xm]$/i.test(file) ? await sheetsOf(file, {}) : [];
+  const headers = grids.map((grid) => [grid.sheet!, findHeader(grid, columns)?.cells] as const);
+  return new Map(headers.filter((entry): entry is [string, string[]] => entry[1] !== undefined));
+}
+
 /** What the first numbers of a column prove. Failing that, a table that is cut at commas has decimal points. */
 function likelyMarks({ head, separator }: Grid): (index: number) => DecimalMark | undefined {
   const known = new Map<number, DecimalMark | undefined>();

@@ -1,10 +1,13 @@
-import type { LabelledOperation } from "@surgkit/datasets";
+import { findLabelled, type LabelledOperation } from "@surgkit/datasets";
 import type { TaskClasses, Timeline } from "@surgkit/timeline/format";
 import type { Span } from "@surgkit/video";
 
 /** One task over one operation. What a person said holds wherever they spoke, and predictions fill the rest. */
 export interface KnownTask extends Pick<Timeline, "segments" | "model" | "validation" | "seen"> {
-  /** The time of which something is known, in order. Where several classes may hold, one with no segment here is absent. */
+  /**
+   * The time of which something is known, in order. Where several classes may hold, one with no segment here is absent.
+   * It ends at Infinity where the operation was watched to an end that is not known.
+   */
   covered: Span[];
   /** The part of `covered` of which only a model has spoken. */
   predicted: Span[];
@@ -13,8 +16,14 @@ export interface KnownTask extends Pick<Timeline, "segments" | "model" | "valida
 /** All that labels and timelines say of one recording. `findLabelled` and `findKnown` look one up. */
 export interface KnownOperation extends LabelledOperation {
   tasks: Record<string, KnownTask>;
-  /** Hidden for privacy, as far as is known without opening a video. No task has a segment here. */
+  /** Hidden for privacy, as far as the recording is at hand to show it. No task covers this time, and `labels` leaves it out. */
   excluded: Span[];
+  /** The recording's length in seconds, where it is at hand. */
+  duration?: number;
+  /** The day of the operation, as in `2024-03-15`. */
+  date?: string;
+  /** By column, what tables say of the whole operation, such as its surgeon. The patient is not among them. */
+  details: Record<string, string>;
 }
 
 export interface KnownOperations {
@@ -22,3 +31,7 @@ export interface KnownOperations {
   operations: KnownOperation[];
   warnings: string[];
 }
+
+/** An operation by its id, its name or its recording's path, in any spelling that `findLabelled` takes. */
+export const findKnown = (known: KnownOperations, nameOrPath: string): KnownOperation | undefined =>
+  findLabelled(known, nameOrPath) as KnownOperation | undefined;

@@ -1,20 +1,200 @@
+// Merges people's labels, models' timelines and tables of operations, by operation.
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { readLabels, type Dataset } from "@surgkit/datasets";
-import { spansOf, unite } from "@surgkit/timeline/format/internal";
-import type { KnownOperations, KnownTask } from "./known.js";
+import { append, distinct, getOrInsert, groupBy, idKey, some } from "@surgkit/base/internal";
+import { findLabelled, findLabelledFor, type Dataset, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
+import { DEFAULT_SITE, nameKey, readSources, taskNamed, valueKey, type Prediction } from "@surgkit/datasets/internal";
+import { readPredictedTimelines } from "@surgkit/eval";
+import { segmentsOf, type Segment, type TaskClasses, type Timeline, type TrueSpan } from "@surgkit/timeline/format";
+import {
+  byStart,
+  coverageOf,
+  isPredicted,
+  spansOf,
+  unite,
+  within,
+  without,
+  withoutSteps,
+} from "@surgkit/timeline/format/internal";
+import type { NamedRecording } from "../indexing/find-recordings.js";
+import { addDetails } from "./details.js";
+import { applyExclusions } from "./excluded.js";
+import { findKnown, type KnownOperation, type KnownOperations, type KnownTask } from "./known.js";
 
-export async function readOperations(datasets: readonly Dataset[], task: TaskOptions = {}): Promise<KnownOperations> {
-  const { operations, ...rest } = await readLabels(datasets, task);
+export interface ReadOperationsOptions extends TaskOptions {
+  /** Files or folders of any model's predictions. */
+  predictions?: readonly string[];
+  /** Where to look for the recordings that are not beside their labels. */
+  recordings?: readonly NamedRecording[];
+  /** Frames a second of a folder's numbering. */
+  fps?: number;
+}
+
+type Identity = Prediction["of"];
+
+/** An id without its site. */
+const shortId = ({ operation }: Identity): string => operation.slice(operation.indexOf("/") + 1);
+
+function labelledTask(spans: readonly TrueSpan[]): KnownTask {
+  const steps = spans.map((own) => ({ span: own.span, scores: {} }));
+  const segments = segmentsOf(steps, (_, i) => spans[i]!.labels, "labelled");
+  // The mean over a span without an end is not a number.
+  for (const segment of segments) segment.confidence = 1;
+  return { segments, covered: unite(spansOf(spans)), predicted: [] };
+}
+
+function knownOf(own: LabelledOperation): KnownOperation {
+  const tasks = Object.fromEntries(Object.entries(own.labels).map(([name, spans]) => [name, labelledTask(spans)]));
+  return { ...own, tasks, excluded: [], details: {} };
+}
+
+/** Whether they are different recordings that are both there, or of different hospitals. */
+function areApart(a: Identity, b: Identity): boolean {
+  if (a.footage && b.footage && a.footage.path === b.footage.path) return false;
+  if (a.footage && b.footage) return idKey(a.operation) !== idKey(b.operation) || idKey(a.name) !== idKey(b.name);
+  const sites = distinct([a, b].map(({ operation }) => operation.split("/")[0]));
+  return sites.length > 1 && !sites.includes(DEFAULT_SITE);
+}
+
+/** By its file, its id or its name. */
+async function findSame(
+  known: KnownOperations,
+  of: Identity,
+  timeline?: Timeline,
+): Promise<KnownOperation | undefined> {
+  const short = shortId(of);
+  const inFolder = idKey(short) === idKey(of.name) ? undefined : `${short}/${of.name}`;
+  for (const key of known.operations.length > 0 ? [of.footage?.path, inFolder, of.operation, short] : []) {
+    const own = key && (await findLabelledFor(known, { operation: key, footage: timeline?.footage }));
+    if (own && !areApart(own, of)) return own as KnownOperation;
+  }
+  return undefined;
+}
+
+/** Gives a task and its classes the spellings that they already have, and adds those that are new. */
+function declare(
+  tasks: Map<string, TaskClasses>,
+  timeline: Timeline,
+): { task: string; spell: (label: string) => string } {
+  const named = taskNamed(timeline.task);
+  const task = tasks.has(named) ? named : ([...tasks.keys()].find((own) => nameKey(own) === nameKey(named)) ?? named);
+  const { classes } = getOrInsert(tasks, task, () => ({ classes: [], multiLabel: timeline.multiLabel }));
+  const spellings = new Map<string, string>();
+  for (const label of timeline.classes.filter((own) => !classes.includes(own))) {
+    const same = classes.find((own) => valueKey(own) === valueKey(label));
+    if (same === undefined) classes.push(label);
+    else spellings.set(label, same);
+  }
+  return { task, spell: (label) => spellings.get(label) ?? label };
+}
+
+/** `known` with a model's words for the time of which nobody has spoken. */
+function withPrediction(known: KnownTask | undefined, timeline: Timeline, spell: (label: string) => string): KnownTask {
+  const { segments: before = [], covered: spoken = [] } = known ?? {};
+  const { multiLabel, unknown = [], model, validation, seen } = timeline;
+  const segments = timeline.segments.map((own): Segment => ({ ...own, label: spell(own.label) }));
+  const open = segments.filter(isPredicted);
+  const lookedAt = multiLabel ? (coverageOf(timeline) ?? (open.length > 0 ? [{ from: 0, to: Infinity }] : [])) : [];
+  const predicted = without([...lookedAt, ...spansOf(open)], [...spoken, ...unknown]);
+  const confirmed = groupBy(
+    segments.filter(({ source }) => source === "confirmed"),
+    ({ label }) => label,
+  );
+  const said = before.map((own): Segment => {
+    const same = confirmed.get(own.label)?.find(({ span }) => span.from < own.span.to && own.span.from < span.to);
+    return same && own.source === "labelled" ? { ...own, source: "confirmed", confidence: same.confidence } : own;
+  });
   return {
-    ...rest,
-    operations: operations.map((own) => {
-      const tasks = Object.entries(own.labels).map(([name, spans]): [string, KnownTask] => {
-        const segments = spans.flatMap(({ span, labels }) =>
-          labels.map((label) => ({ span, label, confidence: 1, source: "labelled" as const })),
-        );
-        return [name, { segments, covered: unite(spansOf(spans)), predicted: [] }];
-      });
-      return { ...own, tasks: Object.fromEntries(tasks), excluded: [] };
-    }),
+    ...known,
+    // A person's segment under which another is still predicted is not among the labels, but holds all the same.
+    segments: [...said, ...within(segments, predicted)].sort(byStart),
+    covered: unite([...spoken, ...predicted]),
+    predicted: unite([...(known?.predicted ?? []), ...predicted]),
+    ...(predicted.length > 0 && { ...(model && { model }), ...(validation && { validation }), ...(seen && { seen }) }),
   };
+}
+
+async function addPredictions(known: KnownOperations, predictions: readonly Prediction[]): Promise<void> {
+  const tasks = new Map(Object.entries(known.tasks));
+  const passedOver = new Map<string, string[]>();
+  for (const [path, own] of groupBy(predictions, (one) => one.path)) {
+    // One source's operations are apart already, and adding to the list would have it indexed again each time.
+    const added = new Map<string, KnownOperation>();
+    for (const { of, timeline } of own) {
+      const operation =
+        (await findSame(known, of, timeline)) ??
+        getOrInsert(added, `${of.operation}\0${of.name}`, () => knownOf({ ...of, labels: {} }));
+      for (const field of ["patient", "surgeon", "footage"] as const)
+        if (of[field] && !operation[field]) Object.assign(operation, { [field]: of[field] });
+      const { task, spell } = declare(tasks, timeline);
+      const before = Object.hasOwn(operation.tasks, task) ? operation.tasks[task] : undefined;
+      if (before?.predicted.length && timeline.segments.some(isPredicted)) append(passedOver, path, operation.name);
+      else {
+        const merged = withPrediction(before, timeline, spell);
+        if (merged.covered.length > 0) operation.tasks = { ...operation.tasks, [task]: merged };
+      }
+    }
+    const named = groupBy([...known.operations, ...added.values()], ({ name }) => name);
+    for (const one of added.values()) if (named.get(one.name)!.length > 1) one.name = shortId(one);
+    known.operations = [...known.operations, ...added.values()];
+  }
+  known.tasks = Object.fromEntries(tasks);
+  for (const [path, names] of passedOver)
+    known.warnings.push(`An earlier source also predicts ${some(distinct(names))}, and is used in place of ${path}.`);
+}
+
+async function readPredictions(path: string, labels: LabelSet, task: TaskOptions): Promise<Prediction[]> {
+  const onWarning = (text: string): void => void labels.warnings.push(text);
+  const options = { ...task, onWarning, ...(labels.operations.length > 0 && { labels }) };
+  return (await readPredictedTimelines(path, options)).map((timeline) => {
+    const { operation: name, segments } = timeline;
+    const of = findLabelled(labels, name) ?? { operation: name.includes("/") ? name : `${DEFAULT_SITE}/${name}`, name };
+    const predicted = segments.map((own): Segment => ({ ...own, source: "predicted" }));
+    return { path, of, timeline: { ...withoutSteps(timeline), segments: predicted } };
+  });
+}
+
+function addRecordings(known: KnownOperations, { recordings = [], fps }: ReadOperationsOptions): void {
+  const found = groupBy(recordings, ({ path }) => findKnown(known, path));
+  for (const [operation, own] of found) {
+    if (!operation || operation.footage || own.length > 1) continue;
+    const path = resolve(own[0]!.path);
+    operation.footage = statSync(path).isDirectory() ? { path, kind: "frames", fps } : { path, kind: "video" };
+  }
+  // A new list is indexed again, now by these paths too.
+  known.operations = [...known.operations];
+}
+
+/** What people said holds wherever they spoke, predictions fill the rest, and neither speaks of excluded time. */
+export async function readOperations(
+  datasets: readonly Dataset[],
+  options: ReadOperationsOptions = {},
+): Promise<KnownOperations> {
+  const task = { signal: options.signal, onProgress: options.onProgress };
+  const { predictions, details, ...labels } = await readSources(datasets, task);
+  const known: KnownOperations = { ...labels, operations: labels.operations.map(knownOf) };
+  await addPredictions(known, predictions);
+  for (const path of options.predictions ?? []) await addPredictions(known, await readPredictions(path, known, task));
+
+  const described = await Promise.all(
+    details.map(async (own) => ({ ...own, operation: await findSame(known, own.of) })),
+  );
+  addDetails(
+    described.flatMap(({ operation, ...own }) => (operation ? { ...own, operation } : [])),
+    known.warnings,
+  );
+  for (const [path, own] of groupBy(
+    described.filter(({ operation }) => !operation),
+    (one) => one.path,
+  ))
+    known.warnings.push(
+      `${path} lists operations that have no labels or timeline: ${some(own.map(({ of }) => of.name))}.`,
+    );
+  for (const own of known.operations)
+    if (own.surgeon) own.details = { surgeon: own.surgeon.slice(own.surgeon.indexOf("/") + 1), ...own.details };
+
+  addRecordings(known, options);
+  await applyExclusions(known.operations, known.warnings, task);
+  return { ...known, warnings: distinct(known.warnings) };
 }

@@ -7,7 +7,7 @@ export { readHead } from "./forms/read-file.js";
 export { withTruth } from "./labels.js";
 export { filesIn, findTimelines, isFolder } from "./read.js";
 export { isStamped } from "./schema.js";
-export { coverageOf } from "./segments.js";
+export { coverageOf, isPredicted, shifted, withoutSteps } from "./segments.js";
 export * from "./spans.js";
 export { truthOf } from "./truth.js";
 export { fileNameOf } from "./write.js";

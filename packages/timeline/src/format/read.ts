@@ -17,6 +17,8 @@ export interface ReadTimelinesOptions extends TaskOptions {
   predictions?: boolean;
   /** Told of the files in a folder that might have been timelines, and are not. */
   onWarning?: (text: string) => void;
+  /** Told of each prediction whose footage has been excluded or masked since. That is then left out, where it would be refused. */
+  onWithdrawn?: (text: string) => void;
 }
 
 export const MANIFEST = /\.surgkit\.json$/i;
@@ -57,16 +59,27 @@ async function copiesInFolder(
 }
 
 /** What a person said outlasts an exclusion. What a model made of that footage does not. */
-async function withoutWithdrawn(copies: readonly Copy[], { predictions }: ReadTimelinesOptions): Promise<Timeline[]> {
+async function withoutWithdrawn(
+  copies: readonly Copy[],
+  { predictions, onWithdrawn }: ReadTimelinesOptions,
+): Promise<Timeline[]> {
   const withdrawals = await withdrawalsOf(copies.map(({ timeline }) => timeline.footage ?? { origins: [] }));
   return copies.map(({ timeline, place }, i) => {
     if (!withdrawals[i]) return timeline;
-    if (predictions || !hasPersonsWork(timeline)) {
-      const problem = `${place} was made from footage that has since been ${withdrawals[i]}`;
-      throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. Predict or classify its recording again.`);
-    }
+    const problem = `${place} was made from footage that has since been ${withdrawals[i]}`;
+    const remedy = "Predict or classify its recording again.";
+    if (!onWithdrawn && (predictions || !hasPersonsWork(timeline)))
+      throw new SurgkitError("EXCLUDED_FOOTAGE", `${problem}. ${remedy}`);
+    if (!hasPersonsWork(timeline) || timeline.segments.some(isPredicted))
+      onWithdrawn?.(`${problem}, so what it predicts is left out. ${remedy}`);
     const watched = timeline.multiLabel ? spansOf(labelsOf(timeline)) : undefined;
-    return { ...timeline, watched, steps: [], segments: timeline.segments.filter((segment) => !isPredicted(segment)) };
+    return {
+      ...timeline,
+      watched,
+      steps: [],
+      ...(onWithdrawn && { covered: [] }),
+      segments: timeline.segments.filter((segment) => !isPredicted(segment)),
+    };
   });
 }
 

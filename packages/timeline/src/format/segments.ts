@@ -68,3 +68,24 @@ export const listSegments = (timelines: Timeline | readonly Timeline[]): ListedS
 export function coverageOf({ steps, covered, unknown = [] }: Timeline): Span[] | undefined {
   return steps.length > 0 || covered ? unite([...(covered ?? spansOf(steps)), ...unknown]) : undefined;
 }
+
+/** Keeps the time that the steps covered. */
+export const withoutSteps = (timeline: Timeline): Timeline =>
+  timeline.steps.length === 0
+    ? timeline
+    : { ...timeline, steps: [], covered: timeline.covered ?? unite(spansOf(timeline.steps)) };
+
+/** Without its steps, and on a clock that is `seconds` ahead. */
+export function shifted(timeline: Timeline, seconds: number): Timeline {
+  const bare = withoutSteps(timeline);
+  if (seconds === 0) return bare;
+  const move = ({ from, to }: Span): Span => ({ from: from + seconds, to: to + seconds });
+  const [unknown, watched, covered] = [bare.unknown, bare.watched, bare.covered].map((spans) => spans?.map(move));
+  return {
+    ...bare,
+    unknown,
+    watched,
+    covered,
+    segments: bare.segments.map((own) => ({ ...own, span: move(own.span) })),
+  };
+}

@@ -3,7 +3,7 @@ import type { LoaderContext } from "../../loaders/loader.js";
 import type { Finding } from "../../records/codebook.js";
 import { nameKey, quoted } from "../../tables/cells.js";
 import { columnsNamed, unreadColumns } from "../../tables/columns.js";
-import { openTable, type Table } from "../../tables/table.js";
+import { openTable, sheetsWith, type Table } from "../../tables/table.js";
 import { ROLES, USUAL_NAMES, type Mapping, type Role } from "./mapping.js";
 
 const NAMES_FOOTAGE = /vid|record|operat|surgery|procedure|case|file|media|clip|film|movie|path|name|\bop\b|id\b/i;
@@ -80,15 +80,25 @@ function tasksOf(table: Table, roles: Roles, mapping: Mapping, findings: readonl
   return tasks;
 }
 
+export const holdsLabels = ({ tasks, caption, task, predicted }: Columns): boolean =>
+  tasks.size > 0 || Boolean(caption ?? task ?? predicted);
+
+export const noLabels = (file: string): Error =>
+  badData(
+    { file },
+    "No column holds labels.",
+    'Name one "phase", "step", "instrument", "event", "label" or "caption", or list them under "labels" in a mapping.',
+  );
+
+export function warnOfUnread(names: readonly string[], context: LoaderContext): void {
+  if (names.length > 0)
+    context.warn(`These columns are not read, since nothing maps them: ${some(names.map(quoted), 20)}.`);
+}
+
 function checkColumns(file: string, columns: Columns, mapping: Mapping): void {
-  const { from, to, caption, phase, event, task, predicted, tasks } = columns;
+  const { from, to, phase, event } = columns;
   const refuse = (problem: string, remedy: string): Error => badData({ file }, problem, remedy);
-  if (tasks.size === 0 && !caption && !task && !predicted) {
-    throw refuse(
-      "No column holds labels.",
-      'Name one "phase", "step", "instrument", "event", "label" or "caption", or list them under "labels" in a mapping.',
-    );
-  }
+  if (!holdsLabels(columns)) throw noLabels(file);
   if (!from && (to || mapping.times || mapping.untilNext)) {
     throw refuse(
       "No column says when a span starts.",
@@ -116,6 +126,17 @@ async function isOfOneRecording({ columns, rows }: Table, stated: readonly strin
     }
   }
   return true;
+}
+
+/** A workbook with one sheet of labels, as that and its sheets that list operations. Any other table is left as it is. */
+export async function bySheet(mapping: Mapping): Promise<Mapping[]> {
+  if (mapping.sheet !== undefined || mapping.codebook || Object.keys({ ...mapping.columns, ...mapping.labels })[0])
+    return [mapping];
+  const names = [...TASK_ROLES, "caption" as const, "predicted" as const].flatMap((role) => USUAL_NAMES[role]);
+  const sheets = [...(await sheetsWith(mapping.table, [USUAL_NAMES.recording]))];
+  const labelled = sheets.filter(([, header]) => columnsNamed(header, names).length > 0);
+  if (sheets.length < 2 || labelled.length !== 1) return [mapping];
+  return sheets.map(([sheet]) => ({ ...mapping, sheet }));
 }
 
 /** Opens a mapping's table, and says what is in it that will not be read. */
@@ -146,10 +167,10 @@ export async function openMapped(
   );
   const unread = new Map(unused.map((name) => [name, table.columns.indexOf(name)]));
   const columns = { ...roles, recording: named, tasks, unread };
+  if (context.aside && named !== undefined && !holdsLabels(columns)) return { table, columns };
   checkColumns(table.file, columns, mapping);
 
-  if (unused.length > 0)
-    context.warn(`These columns are not read, since nothing maps them: ${some(unused.map(quoted), 20)}.`);
+  if (!context.aside) warnOfUnread(unused, context);
   const absent = findings.map(({ name }) => name).filter((name) => !columns.tasks.has(name));
   if (absent.length > 0)
     context.warn(`The table has no column for these findings of the codebook: ${some(absent.map(quoted))}.`);

@@ -14,7 +14,8 @@ import { OWN_DATA } from "../archive.js";
 import { readCodebook } from "../codebook-file.js";
 import { People } from "../people.js";
 import { plainId, valueKey } from "../values.js";
-import { openMapped, type Columns } from "./columns.js";
+import { bySheet, holdsLabels, openMapped, type Columns } from "./columns.js";
+import { noteDetails } from "./details.js";
 import { LabelReader, type ClassSpellings } from "./labels.js";
 import { readMapping, type MappedTables, type Mapping } from "./mapping.js";
 import { Overlaps } from "./overlaps.js";
@@ -97,7 +98,7 @@ async function readPhases(path: string, context: LoaderContext): Promise<PhaseSp
   if (mapping.phasesFrom)
     throw badData({ file: path }, "Its phases come from yet another table.", "Name the one with the times.");
   const spans: PhaseSpans = new Map();
-  const quiet = { ...context, declare: () => undefined, useCodebook: () => undefined };
+  const quiet = { ...context, aside: undefined, declare: () => undefined, useCodebook: () => undefined };
   for await (const { footage, labels, span } of readMapped(mapping, quiet, false)) {
     if (span) for (const phase of labels.phase ?? []) append(spans, phaseKey(footage, phase), span);
   }
@@ -135,6 +136,11 @@ async function* readTable(
 
   for (const { operation, recording, rows } of cases)
     for (const row of rows) people.note(operation, row, columns, recording.imported);
+  const describe = (): void => noteDetails(cases, { table, columns, site }, context);
+  if (!holdsLabels(columns)) {
+    describe();
+    return;
+  }
   const labelReader = new LabelReader(columns, findings, context, spellings);
   const spanReader = columns.from ? new SpanReader(mapping, columns, recordings, context) : undefined;
   const overlaps = new Overlaps(findings);
@@ -165,6 +171,7 @@ async function* readTable(
   }
   yield* byConsensus(annotated, context, new Map(findings.map(({ name, multiple }) => [name, Boolean(multiple)])));
 
+  describe();
   spanReader?.report();
   labelReader.report();
   points.report(context);
@@ -201,8 +208,11 @@ async function* readMapped(
     operations: [],
     blank: new Tally(),
   };
-  const several = mapping.tables?.map((table) => ({ ...mapping, table }));
-  yield* several ? await readTables(several, context, shared) : readTable(mapping, context, shared);
+  const tables: Mapping[] = [];
+  for (const table of mapping.tables ?? [mapping.table])
+    tables.push(...(context.aside ? await bySheet({ ...mapping, table }) : [{ ...mapping, table }]));
+  const isSeveral = mapping.tables ?? tables.length > 1;
+  yield* isSeveral ? await readTables(tables, context, shared) : readTable(mapping, context, shared);
 
   if (!isMain) return;
   const { blank, people, operations, recordings } = shared;
