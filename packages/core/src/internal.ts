@@ -12,7 +12,7 @@ export { parseModelRecord, SEEN_FIELDS } from "./training/seen.js";
 export { gather, idleNotices, sumOverRanks } from "./training/ranks.js";
 export { SETTING_NUMBERS, settingsOverPreset } from "./training/settings.js";
 export { readStoppedRun } from "./training/train.js";
-export { normalizePixels, VisionTransformer, type TowerConfig } from "./vit.js";
+export { declareBlock, normalizePixels, VisionTransformer, type BlockConfig, type TowerConfig } from "./vit.js";
 export { checkWeights } from "./weights/checkpoint.js";
 export { digestWeights } from "./weights/hash.js";
 export { badCheckpoint, readJson } from "./weights/json.js";

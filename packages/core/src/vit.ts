@@ -43,7 +43,9 @@ export function normalizePixels(
   return pixels;
 }
 
-function declareBlock(parameters: ParameterSet, config: TowerConfig): Stage {
+export type BlockConfig = Pick<TowerConfig, "width" | "mlpWidth" | "heads" | "activation" | "epsilon" | "layerScale">;
+
+export function declareBlock(parameters: ParameterSet, config: BlockConfig): Stage {
   const { width, mlpWidth, epsilon } = config;
   const layers: EncoderLayers = {
     attentionNorm: new LayerNorm(parameters.under("layer_norm1"), width, epsilon),

@@ -22,6 +22,8 @@ export interface Encoder {
   readonly frameSeconds?: number;
   /** The frames come in order, masked and cropped. It must not change them. */
   encode(frames: readonly Frame[], task: TaskOptions): Promise<Features>;
+  /** Where it has a text tower: a vector for each sentence, whose cosine with a frame's says how well it describes that. */
+  encodeText?(sentences: readonly string[], task: TaskOptions): Promise<Float32Array[]>;
 }
 
 /** An `encode` whose first step is to resize each frame, in its two steps. */

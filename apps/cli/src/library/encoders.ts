@@ -26,7 +26,8 @@ async function importEncoder(file: string): Promise<Encoder & Disposable> {
   // A class's method may need its private fields. Any other function is kept as it is, for `resizingFirst` to recognise.
   const encode = Object.hasOwn(own, "encode") ? own.encode : own.encode.bind(own);
   // Node keeps a module, which may be asked for again, so nothing is freed.
-  return { ...own, id, frames, frameSeconds, encode, [Symbol.dispose]: () => undefined };
+  const encodeText = own.encodeText?.bind(own);
+  return { ...own, id, frames, frameSeconds, encode, encodeText, [Symbol.dispose]: () => undefined };
 }
 
 /**

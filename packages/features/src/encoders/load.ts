@@ -8,6 +8,7 @@ import { DEFAULT_ENCODER, resizingFirst, type Encoder } from "../encoder.js";
 import { onFirstUse } from "../lazy.js";
 import { openImageCheckpoint } from "./find.js";
 import { ImageNetwork, type ImageCheckpoint } from "./network.js";
+import { encodeSentences } from "./text-tower.js";
 
 /** Part of an encoder's id. Raise it when the same frame and weights would give another vector. */
 const VERSION = 1;
@@ -44,7 +45,7 @@ async function idOf({ model, weights }: ImageCheckpoint, engine: Engine, signal?
 export async function loadImageEncoder(options: ImageEncoderOptions): Promise<Encoder & Disposable> {
   const { engine, model: source = DEFAULT_ENCODER, signal, onProgress } = options;
   const checkpoint = await openImageCheckpoint(source, { signal, onProgress });
-  const { model, weights, notices } = checkpoint;
+  const { model, weights, notices, text } = checkpoint;
   checkWeights(new ImageNetwork(model).parameters, weights, source);
   for (const notice of notices) (options.onNotice ?? process.emitWarning.bind(process))(notice);
   const lazy = onFirstUse(async (signal) => {
@@ -65,6 +66,7 @@ export async function loadImageEncoder(options: ImageEncoderOptions): Promise<En
     id: await idOf(checkpoint, engine, signal),
     frames: 1,
     encode: resizingFirst(() => [model.resize], encodeResized),
+    ...(text && { encodeText: (sentences, task) => encodeSentences(text, sentences, { ...task, engine }) }),
     [Symbol.dispose]: () => lazy[Symbol.dispose](),
   };
 }

@@ -3,6 +3,7 @@ import { attention, LayerNorm, Linear, ParameterSet, type Tensor } from "@surgki
 import { joinHeads, splitHeads, VisionTransformer, type Stage, type TowerConfig } from "@surgkit/core/internal";
 import type { WeightEntry } from "@surgkit/core/weights";
 import type { ResizeOptions } from "@surgkit/video";
+import type { TextCheckpoint } from "./text-tower.js";
 
 export interface ImageModel {
   tower: TowerConfig;
@@ -20,6 +21,7 @@ export interface ImageCheckpoint {
   weights: Map<string, WeightEntry>;
   /** What had to be assumed. */
   notices: string[];
+  text?: TextCheckpoint;
 }
 
 export const IMAGENET = { mean: [0.485, 0.456, 0.406], deviation: [0.229, 0.224, 0.225] };

@@ -1,9 +1,10 @@
 // SigLIP, SigLIP 2, DINOv2 and ViT in transformers' layout.
 import type { TowerConfig } from "@surgkit/core/internal";
-import { readCheckpoint, readPth, type ModelFiles } from "@surgkit/core/weights";
+import { readCheckpoint, readPth, type ModelFiles, type WeightEntry } from "@surgkit/core/weights";
 import { z } from "zod";
 import { renamed, TRANSFORMERS_NAMES } from "./names.js";
 import { dinoSize, IMAGENET, type ImageCheckpoint } from "./network.js";
+import { TOKENIZER } from "./text-tower.js";
 
 const TYPES = ["siglip", "siglip_vision_model", "dinov2", "dinov2_with_registers", "vit"] as const;
 const ACTIVATIONS = { gelu: "gelu", gelu_pytorch_tanh: "geluTanh" } as const;
@@ -32,6 +33,7 @@ const towerSchema = z
 const typeSchema = z.object({
   model_type: z.enum(TYPES, "it must be a SigLIP or SigLIP 2 of fixed size, a DINOv2, a ViT or a VideoMAE"),
   vision_config: towerSchema.prefault({}),
+  text_config: towerSchema.prefault({}),
 });
 
 const channels = (value: z.ZodNumber): z.ZodOptional<z.ZodArray<z.ZodNumber>> => z.array(value).length(3).optional();
@@ -51,7 +53,7 @@ const preprocessorSchema = z.object({
 const isUsed = (name: string): boolean => !/^(text_model\.|logit_|classifier\.)|pooler\.|mask_token$/.test(name);
 
 export async function openTransformers(files: ModelFiles): Promise<ImageCheckpoint> {
-  const { model_type: type, vision_config } = await files.readJson("config.json", typeSchema);
+  const { model_type: type, vision_config, text_config: text } = await files.readJson("config.json", typeSchema);
   const json = type === "siglip" ? vision_config : await files.readJson("config.json", towerSchema);
   const [isSiglip, isDino] = [type.startsWith("siglip"), type.startsWith("dinov2")];
   const hasRegisters = type === "dinov2_with_registers";
@@ -81,13 +83,28 @@ export async function openTransformers(files: ModelFiles): Promise<ImageCheckpoi
   const resize = { ...shape, filter: FILTERS[pixels.resample ?? (type === "vit" ? 2 : 3)] };
 
   const isPickled = files.has("pytorch_model.bin") && !files.has("model.safetensors");
-  const stored = await (isPickled
-    ? readPth(await files.path("pytorch_model.bin"), isUsed)
-    : readCheckpoint(files, isUsed));
+  const read = async (wanted: (name: string) => boolean): Promise<Map<string, WeightEntry>> =>
+    isPickled ? readPth(await files.path("pytorch_model.bin"), wanted) : readCheckpoint(files, wanted);
+  const stored = await read(isUsed);
   const assumed = `${files.source} has no ${PREPROCESSOR}, so its pixels are assumed to have the mean ${mean.join(", ")} and the deviation ${deviation.join(", ")}.`;
   return {
     model: { tower, pooling: isSiglip ? "attention" : "class", resize, mean, deviation },
     weights: renamed(stored, TRANSFORMERS_NAMES),
     notices: files.has(PREPROCESSOR) ? [] : [assumed],
+    text:
+      type === "siglip" && files.has(TOKENIZER)
+        ? {
+            files,
+            block: {
+              width: text.hidden_size,
+              mlpWidth: text.intermediate_size,
+              heads: text.num_attention_heads,
+              activation: ACTIVATIONS[text.hidden_act ?? "gelu_pytorch_tanh"],
+              epsilon: text.layer_norm_eps ?? 1e-6,
+            },
+            layers: text.num_hidden_layers,
+            weights: () => read((name) => name.startsWith("text_model.")),
+          }
+        : undefined,
   };
 }

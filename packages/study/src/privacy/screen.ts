@@ -1,0 +1,70 @@
+import type { TaskOptions } from "@surgkit/base";
+import { digestJson, invalidArgument } from "@surgkit/base/internal";
+import type { StoreOptions } from "@surgkit/features";
+import { Indexer } from "@surgkit/features/internal";
+import type { Recording, Span } from "@surgkit/video";
+import { countBelow } from "@surgkit/video/internal";
+import { BETWEEN_SETTINGS, judgeBetween, type Verdict } from "./between.js";
+import type { Detector } from "./detector.js";
+import { judgeSteps, withMargins } from "./outside.js";
+import type { Screener } from "./screener.js";
+import { suggestMasks, TEXT_FINDER_VERSION } from "./text/suggest-masks.js";
+
+/** Part of a screener's id. Raise it when the same verdicts would give other spans. */
+const VERSION = 1;
+/** The seconds of footage whose verdicts are stored together, which is the most that a kill loses. */
+const STRETCH = 64;
+
+export const CHECK_BY_EYE = "Masks for burnt-in text have been tested only on stand-ins. Check the result by eye.";
+
+async function findOutside(
+  recording: Recording,
+  detector: Detector,
+  { cache, signal, onProgress }: TaskOptions & { cache?: StoreOptions },
+): Promise<Span[]> {
+  const indexer = new Indexer(detector.encoder, { cache });
+  const plan = indexer.plan(recording);
+  const { times, ends, windows } = plan;
+  const report = (stage: string, done: number): void =>
+    onProgress?.({ stage: `${stage} ${recording.path}`, done, total: times.length, unit: "steps" });
+  const onStep = (step: number): void => report("Indexing", step);
+  const ofSteps = await judgeSteps(indexer, plan, detector, { signal, onProgress, onStep });
+
+  const [frames, firsts] = [recording.sample(recording.frameCount), new Set(windows)];
+  const indices = frames.map(({ index }) => index);
+  const placeOf = (step: number): number => countBelow(indices, windows[step] ?? Infinity);
+  const verdicts = ofSteps.map((verdict, step): Verdict => [windows[step]!, verdict]);
+  // By the clock, so that an exclusion changes only the stretches that it falls in.
+  for (let start = 0, end = 0; start < times.length; start = end) {
+    report("Looking at every frame of", start);
+    end = countBelow(times, (Math.floor(times[start]! / STRETCH) + 1) * STRETCH);
+    const own = frames.slice(placeOf(start), placeOf(end));
+    verdicts.push(...(await judgeBetween(recording, own, firsts, { detector, store: indexer.store!, signal })));
+  }
+
+  // A verdict stands for the frames up to the next one in its step.
+  verdicts.sort(([a], [b]) => a - b);
+  const timeOf = (index = Infinity): number => frames[countBelow(indices, index)]?.time ?? Infinity;
+  const flagged = verdicts.flatMap(([index, isOutside], i) => {
+    const step = countBelow(windows, index + 1) - 1;
+    return isOutside ? { from: timeOf(index), to: Math.min(ends[step]!, timeOf(verdicts[i + 1]?.[0])) } : [];
+  });
+  return withMargins(flagged, recording.duration);
+}
+
+export function screenerOf(detector: Detector | undefined, cache?: StoreOptions): Screener {
+  if (!detector)
+    throw invalidArgument(
+      "This encoder has no text tower, so it cannot tell footage from outside the body. Use the default encoder, with its tokenizer.json, or train a detector for this one.",
+    );
+  if (detector.encoder.frames !== 1)
+    throw invalidArgument("Every frame is judged by itself, which takes an image encoder. Use the default one.");
+  return {
+    id: digestJson([VERSION, detector.id, BETWEEN_SETTINGS, TEXT_FINDER_VERSION]),
+    caveat: `${detector.caveat} ${CHECK_BY_EYE}`,
+    async screen(recording, task) {
+      const outside = await findOutside(recording, detector, { ...task, cache });
+      return { outside, masks: await suggestMasks(recording, { ...task, cache, thorough: true, without: outside }) };
+    },
+  };
+}
