@@ -14,6 +14,7 @@ import { purgeCommand } from "./commands/purge.js";
 import { serveCommand } from "./commands/serve.js";
 import { setupCommand } from "./commands/setup.js";
 import { timelineCommand } from "./commands/timeline/index.js";
+import { trainDetectorCommand } from "./commands/train-detector.js";
 import { trainCommand } from "./commands/train.js";
 import { setupForCommand } from "./library/setup.js";
 import { runInTerminal } from "./terminal/run.js";
@@ -29,6 +30,7 @@ await runInTerminal((terminal) => {
     askCommand,
     indexCommand,
     timelineCommand,
+    trainDetectorCommand,
     framesCommand,
     exclusionsCommand,
     purgeCommand,

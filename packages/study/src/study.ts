@@ -10,6 +10,9 @@ import { findRecordings, type NamedRecording } from "./indexing/find-recordings.
 import { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 import type { KnownOperations } from "./operations/known.js";
 import { readOperations } from "./operations/read-operations.js";
+import { screenerOf } from "./privacy/screen.js";
+import { trainDetector, type TrainDetectorOptions, type TrainedDetector } from "./privacy/train-detector.js";
+import { loadDetector } from "./privacy/trained-detector.js";
 import type { WrittenFolder } from "./timelines/output.js";
 import { predictFolder } from "./timelines/predict.js";
 import { learnTimelines, planLearning, type LearnOptions } from "./timelines/train.js";
@@ -25,6 +28,8 @@ export interface StudyOptions extends TaskOptions {
   encoder?: Encoder | ((task: TaskOptions) => Promise<Encoder & Disposable>);
   /** How whoever gets a model of this study can load the same encoder. `out` is the model's folder, if it is saved. */
   describeEncoder?: (out?: string) => Promise<Omit<EncoderRecord, "id">>;
+  /** A file that `trainDetector` wrote, to tell footage from outside the body. The default detector needs no training. */
+  detector?: string;
   /** Seconds between steps. The default is 1. */
   every?: number;
   /** Frames a second of a folder's numbering. The default is its manifest's, or 1. */
@@ -61,6 +66,8 @@ export class Study implements AsyncDisposable {
       operations: async (task) =>
         listOf(options.labels).length + listOf(options.predictions).length > 0 ? this.operations(task) : undefined,
       encoder: (task) => this.#encoder(task),
+      screener: async (task) =>
+        screenerOf(await loadDetector(await this.#encoder(task), options.detector, task), cache),
       ...{ every, fps, cache },
     };
   }
@@ -81,10 +88,10 @@ export class Study implements AsyncDisposable {
 
   /** Makes each recording's track, and suggests what to hide of it. It resumes. */
   async index(options: TaskOptions & Pick<IndexRecordingsOptions, "shard"> = {}): Promise<IndexResult> {
-    const { every, fps, cache } = this.#options;
+    const { every, fps, cache, detector } = this.#options;
     // A folder without recordings is said before any weights are fetched.
     await this.recordings(options);
-    return indexRecordings(await this.#encoder(options), this.#paths, { ...options, every, fps, cache });
+    return indexRecordings(await this.#encoder(options), this.#paths, { ...options, every, fps, cache, detector });
   }
 
   /** Learns timelines from the labelled operations, indexing what it must. */
@@ -96,7 +103,7 @@ export class Study implements AsyncDisposable {
     const learning = { ...options, recordings: this.#paths, tasks, every, fps, cache };
     const plan = await planLearning(labels, learning);
     for (const warning of [...labels.warnings, ...plan.warnings]) onWarning(warning);
-    const compute = { engine: await this.#engine(), encoder: await this.#encoder(options) };
+    const compute = await this.#compute(options);
     const encoderRecord = await describeEncoder?.(out);
     const { model, warnings } = await learnTimelines(plan, { ...learning, ...compute, encoderRecord });
     for (const warning of warnings) onWarning(warning);
@@ -107,8 +114,16 @@ export class Study implements AsyncDisposable {
   /** Writes `OPERATION.json` into the folder `out` for each recording, indexing what it must. */
   async predict(model: TimelineModel, options: TaskOptions & { out: string }): Promise<WrittenFolder> {
     const { fps, cache } = this.#options;
-    const compute = { engine: await this.#engine(), encoder: await this.#encoder(options) };
+    const compute = await this.#compute(options);
     return predictFolder(model, { ...options, ...compute, recordings: this.#paths, fps, cache });
+  }
+
+  /** Learns to tell footage from outside the body from the labels, indexing what it must, and saves the detector. */
+  async trainDetector(options: TrainDetectorOptions): Promise<TrainedDetector> {
+    const { fps, cache } = this.#options;
+    const labels = await readLabels(await this.#datasets(options), { ...options, splitting: true });
+    const sources = { recordings: this.#paths, fps, cache };
+    return trainDetector(labels, { ...options, ...sources, load: () => this.#compute(options) });
   }
 
   /** Frees the encoder, if the study loaded it. */
@@ -128,10 +143,10 @@ export class Study implements AsyncDisposable {
     return [...(await openLabels(named, task)), ...labels.filter((own) => typeof own !== "string")];
   }
 
-  async #engine(): Promise<Engine> {
+  async #compute(task: TaskOptions): Promise<{ engine: Engine; encoder: Encoder }> {
     const { engine } = this.#options;
     if (!engine) throw invalidArgument('This needs an engine. Give one to openStudy, or import that from "surgkit".');
-    return typeof engine === "function" ? engine() : engine;
+    return { engine: typeof engine === "function" ? await engine() : engine, encoder: await this.#encoder(task) };
   }
 
   async #encoder({ signal, onProgress }: TaskOptions): Promise<Encoder> {

@@ -15,3 +15,9 @@ export const featuresOption = (): Option =>
 
 export const folderRateOption = (): Option =>
   new Option("--fps <rate>", "frames a second of a folder's numbering (default: 1)").argParser(decimal);
+
+export const detectorOption = (): Option =>
+  new Option(
+    "--detector <file>",
+    'what "train-detector" wrote, to tell footage from outside the body (default: untrained)',
+  );

@@ -4,6 +4,12 @@ import type { Encoder, StoreOptions } from "@surgkit/features";
 import { Indexer, type Block, type TrackPlan } from "@surgkit/features/internal";
 import { openRecording, type Span } from "@surgkit/video";
 import { NothingAllowed } from "@surgkit/video/internal";
+import type { Detector } from "../privacy/detector.js";
+import { suggestOutside } from "../privacy/outside.js";
+import { caveatOf } from "../privacy/screen.js";
+import type { Screening, SuggestedMask } from "../privacy/screener.js";
+import { suggestMasks } from "../privacy/text/suggest-masks.js";
+import { loadDetector } from "../privacy/trained-detector.js";
 import { findRecordings, type NamedRecording } from "./find-recordings.js";
 
 export interface IndexRecordingsOptions extends TaskOptions {
@@ -15,6 +21,8 @@ export interface IndexRecordingsOptions extends TaskOptions {
   cache?: StoreOptions;
   /** This process's place among those that share the job and the store. It starts with its share, then helps the others. */
   shard?: Shard;
+  /** A file that `trainDetector` wrote. The default detector needs no training, but an encoder with a text tower. */
+  detector?: string;
 }
 
 export interface IndexResult {
@@ -26,15 +34,21 @@ export interface IndexResult {
     steps: number;
     /** How many steps this call computed. The others were in the store, or another process made them. */
     computed: number;
-    /** For spans from outside the body. Nothing detects those yet, so it is always empty. */
+    /** What seems to be from outside the body, with margins. Only one frame of each step is judged, and nothing is hidden yet. */
     outside: Span[];
+    /** Where text seems to be burnt into the picture, in a sample of the frames. */
+    masks: SuggestedMask[];
   })[];
+  /** False if there was no detector for this encoder, so that an empty `outside` says nothing. */
+  lookedOutside: boolean;
+  /** How far those suggestions have been tested. Show it with them. */
+  caveat: string;
   /** Those that could not be read. What was computed of them is kept. */
   failed: (NamedRecording & { code: ErrorCode; message: string })[];
   notices: string[];
 }
 
-interface Item extends NamedRecording {
+interface Item extends NamedRecording, Screening {
   steps: number;
   computed: number;
   /** How many steps are thought to be missing from the store. */
@@ -114,6 +128,16 @@ class IndexJob {
     });
   }
 
+  /** Once its track is whole. */
+  async suggest(item: Item, detector: Detector | undefined): Promise<void> {
+    if (item.failure || item.steps === 0) return;
+    const { signal, cache } = this.options;
+    await this.#withPlan(item, async (plan) => {
+      if (detector) item.outside = await suggestOutside(this.indexer, plan, detector, { signal });
+      item.masks = await suggestMasks(plan.recording, { signal, cache, without: item.outside });
+    });
+  }
+
   async #withPlan(item: Item, work: (plan: TrackPlan) => Promise<void>): Promise<void> {
     let plan: TrackPlan | undefined;
     try {
@@ -187,7 +211,7 @@ function inTurn(items: readonly Item[], shard: Shard | undefined): Item[] {
 
 /**
  * Makes the track of each recording that `paths` are or hold, and leaves it in the store for `indexRecording`. It
- * resumes, and processes that share a store compute nothing twice. A recording that cannot be read is listed under
+ * also suggests what to hide of each. It resumes, and processes that share a store compute nothing twice. A recording that cannot be read is listed under
  * `failed`, and does not stop the others.
  */
 export async function indexRecordings(
@@ -198,16 +222,31 @@ export async function indexRecordings(
   const indexer = new Indexer(encoder, options);
   if (!indexer.store) throw invalidArgument("Tracks are made for the store, so cache cannot be false.");
   const found = await findRecordings(paths, options);
-  const items = found.map((recording): Item => ({ ...recording, steps: 0, computed: 0, left: 0, isDone: false }));
+  const detector = await loadDetector(encoder, options.detector, options);
+  const items = found.map((recording): Item => ({
+    ...recording,
+    steps: 0,
+    computed: 0,
+    left: 0,
+    isDone: false,
+    outside: [],
+    masks: [],
+  }));
   const [job, order] = [new IndexJob(indexer, items, options), inTurn(items, options.shard)];
   await job.survey();
   for (const waits of [false, true]) for (const item of order) await job.index(item, waits);
+  for (const [done, item] of order.entries()) {
+    options.onProgress?.({ stage: "Looking for what to hide", done, total: order.length, unit: "operations" });
+    await job.suggest(item, detector);
+  }
   return {
     encoder: encoder.id,
     every: indexer.every,
-    recordings: items.flatMap(({ name, path, steps, computed, failure }) =>
-      failure ? [] : { name, path, steps, computed, outside: [] },
+    recordings: items.flatMap(({ name, path, steps, computed, outside, masks, failure }) =>
+      failure ? [] : { name, path, steps, computed, outside, masks },
     ),
+    lookedOutside: detector !== undefined,
+    caveat: caveatOf(detector),
     failed: items.flatMap(({ name, path, failure }) =>
       failure ? { name, path, code: failure.code, message: failure.message } : [],
     ),

@@ -42,7 +42,7 @@ const ANYTHING_ELSE = 0.1;
 /** A frame is inside only where its best sentence about that leads by this much. */
 const LEAD = 0.02;
 /** How the id of the encoder begins that those two were set for: SigLIP 2, base, at 224 px. */
-const TESTED_ENCODER = "vit HASH ";
+const TESTED_ENCODER = "vit 5c18e78d497bd3dce82505ac3c7e5c38 ";
 
 export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
   let sum = 0;

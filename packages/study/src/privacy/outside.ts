@@ -41,3 +41,15 @@ export function withMargins(flagged: readonly Span[], duration: number, every = 
   }
   return spans;
 }
+
+/** What seems to be from outside the body, by the steps of a track alone. */
+export async function suggestOutside(
+  indexer: Indexer,
+  plan: TrackPlan,
+  detector: Detector,
+  task: TaskOptions,
+): Promise<Span[]> {
+  const verdicts = await judgeSteps(indexer, plan, detector, task);
+  const flagged = verdicts.flatMap((is, step) => (is ? { from: plan.times[step]!, to: plan.ends[step]! } : []));
+  return withMargins(flagged, plan.recording.duration, indexer.every);
+}

@@ -15,7 +15,10 @@ const VERSION = 1;
 /** The seconds of footage whose verdicts are stored together, which is the most that a kill loses. */
 const STRETCH = 64;
 
-export const CHECK_BY_EYE = "Masks for burnt-in text have been tested only on stand-ins. Check the result by eye.";
+const NOT_LOOKED_FOR = "Footage from outside the body was not looked for, since this encoder has no text tower.";
+
+export const caveatOf = (detector: Detector | undefined): string =>
+  `${detector?.caveat ?? NOT_LOOKED_FOR} Masks for burnt-in text have been tested only on text that was added for the test.`;
 
 async function findOutside(
   recording: Recording,
@@ -61,7 +64,7 @@ export function screenerOf(detector: Detector | undefined, cache?: StoreOptions)
     throw invalidArgument("Every frame is judged by itself, which takes an image encoder. Use the default one.");
   return {
     id: digestJson([VERSION, detector.id, BETWEEN_SETTINGS, TEXT_FINDER_VERSION]),
-    caveat: `${detector.caveat} ${CHECK_BY_EYE}`,
+    caveat: caveatOf(detector),
     async screen(recording, task) {
       const outside = await findOutside(recording, detector, { ...task, cache });
       return { outside, masks: await suggestMasks(recording, { ...task, cache, thorough: true, without: outside }) };

@@ -5,12 +5,12 @@ import type { Engine } from "@surgkit/core";
 import type { LabelledOperation, LabelSet } from "@surgkit/datasets";
 import type { Encoder, Track } from "@surgkit/features";
 import { intersect, secondsIn, spansOf, unite } from "@surgkit/timeline/format/internal";
-import { fitBinaryHead } from "@surgkit/timeline/internal";
+import { fitBinaryHead, type JudgedTrack } from "@surgkit/timeline/internal";
 import { countBelow, NothingAllowed } from "@surgkit/video/internal";
 import { trackOf } from "../timelines/tracks.js";
 import { planLearning, type LearnOptions } from "../timelines/train.js";
 import { untrainedDetector } from "./detector.js";
-import { readDetector, weightsOf, writeDetector, type DetectorErrors, type DetectorValidation } from "./trained-detector.js";
+import { DETECTOR_FORMAT, weightsOf, type DetectorErrors, type DetectorValidation } from "./trained-detector.js";
 
 export interface TrainDetectorOptions extends TaskOptions {
   /** The JSON file to write. A detector that is there is replaced. */
@@ -32,7 +32,12 @@ const MOST_OVERRULED = 0.04;
 
 const keyOf = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, "");
 
-function findClass({ tasks }: LabelSet, label: string | undefined): { task: string; name: string } {
+interface MarkedClass {
+  task: string;
+  name: string;
+}
+
+function findClass({ tasks }: LabelSet, label: string | undefined): MarkedClass {
   const all = Object.entries(tasks).flatMap(([task, { classes }]) => classes.map((name) => ({ task, name })));
   const [only, another] = all.filter(({ name }) =>
     label === undefined ? USUAL_NAMES.test(keyOf(name)) : keyOf(name) === keyOf(label),
@@ -45,7 +50,12 @@ function findClass({ tasks }: LabelSet, label: string | undefined): { task: stri
 }
 
 /** Undefined for a step that is unlabelled, or that lies on a boundary. */
-function truthByStep(track: Track, { labels }: LabelledOperation, set: LabelSet, { task, name }: ReturnType<typeof findClass>): (boolean | undefined)[] {
+function truthByStep(
+  track: Track,
+  { labels }: LabelledOperation,
+  set: LabelSet,
+  { task, name }: MarkedClass,
+): (boolean | undefined)[] {
   const spans = labels[task]!;
   const outside = unite(spansOf(spans.filter((own) => own.labels.includes(name))));
   // Where nothing else was ever marked, the rest of the operation is inside.
@@ -72,7 +82,7 @@ export async function trainDetector(
 ): Promise<TrainedDetector> {
   const { out, signal, onProgress } = options;
   if (existsSync(out)) {
-    await readDetector(out).catch((cause: unknown) => {
+    await DETECTOR_FORMAT.read(out).catch((cause: unknown) => {
       const message = `${out} is not a detector, and would be lost. Write somewhere else.`;
       throw new SurgkitError("INVALID_ARGUMENT", message, { cause });
     });
@@ -81,10 +91,14 @@ export async function trainDetector(
   const plan = await planLearning(labels, { ...options, tasks: [marked.task] });
   const { engine, encoder } = await options.load();
   if (encoder.frames !== 1) throw invalidArgument("A detector judges single frames, so it needs an image encoder.");
-  const [operations, warnings] = [[], [...labels.warnings, ...plan.warnings]] as [Parameters<typeof fitBinaryHead>[0][number][], string[]];
+  const [operations, warnings]: [JudgedTrack[], string[]] = [[], [...labels.warnings, ...plan.warnings]];
   for (const [i, own] of plan.operations.entries()) {
     try {
-      const { track } = await trackOf(own.source, `${i + 1} of ${plan.operations.length}`, { ...options, engine, encoder });
+      const { track } = await trackOf(own.source, `${i + 1} of ${plan.operations.length}`, {
+        ...options,
+        engine,
+        encoder,
+      });
       const truth = truthByStep(track, own, labels, marked);
       if (truth.some((is) => is !== undefined)) operations.push({ ...own, track, truth });
     } catch (error) {
@@ -104,14 +118,18 @@ export async function trainDetector(
     truth.flatMap((is, step) =>
       is === undefined
         ? []
-        : { is, logit: head.heldOut[i]![step]!, score: untrained?.score(vectors.subarray(step * width, (step + 1) * width)) ?? -Infinity },
+        : {
+            is,
+            byHead: head.heldOut[i]![step]!,
+            score: untrained?.score(vectors.subarray(step * width, (step + 1) * width)) ?? -Infinity,
+          },
     ),
   );
   const errorsOf = (flags: (step: (typeof steps)[number]) => boolean): DetectorErrors => ({
     missed: steps.filter((step) => step.is && !flags(step)).length,
     falseAlarms: steps.filter((step) => !step.is && flags(step)).length,
   });
-  const together = (limit: number): DetectorErrors => errorsOf(({ logit, score }) => logit > 0 || score > limit);
+  const together = (limit: number): DetectorErrors => errorsOf(({ byHead, score }) => byHead || score > limit);
   // The head may overrule doubts only where that mended false alarms, and lost nothing.
   const [strict, lenient] = [together(0), together(MOST_OVERRULED)];
   const limit = lenient.missed === strict.missed && lenient.falseAlarms < strict.falseAlarms ? MOST_OVERRULED : 0;
@@ -121,6 +139,12 @@ export async function trainDetector(
     untrained: untrained && errorsOf(({ score }) => score > 0),
   };
   const { weight, bias } = head;
-  await writeDetector(out, { encoder: weightsOf(encoder), weight, bias, untrainedLimit: untrained && limit, validation });
+  await DETECTOR_FORMAT.write(out, {
+    encoder: weightsOf(encoder),
+    weight,
+    bias,
+    untrainedLimit: untrained && limit,
+    validation,
+  });
   return { detector: out, validation, warnings };
 }

@@ -1,6 +1,6 @@
 // A detector that a department's labels have taught: a linear head, beside the untrained one.
 import type { TaskOptions } from "@surgkit/base";
-import { digestJson, FileFormat, invalidArgument, readJson, writeAtomically } from "@surgkit/base/internal";
+import { digestJson, FileFormat, invalidArgument } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { z } from "zod";
 import { dot, untrainedDetector, type Detector } from "./detector.js";
@@ -38,7 +38,6 @@ const recordSchema = z.object({
     untrained: errorsSchema.optional(),
   }),
 });
-export type DetectorRecord = z.infer<typeof recordSchema>;
 
 export const DETECTOR_FORMAT = new FileFormat({
   name: "surgkit-detector",
@@ -51,13 +50,7 @@ export const DETECTOR_FORMAT = new FileFormat({
 /** Another type changes only roundings, which a linear head does not mind. */
 export const weightsOf = ({ id }: Encoder): string => id.replace(/ (float32|bfloat16)$/, "");
 
-export const writeDetector = (path: string, record: DetectorRecord): Promise<void> =>
-  writeAtomically(path, `${JSON.stringify(DETECTOR_FORMAT.stamp(record))}\n`);
-
-export const readDetector = async (path: string): Promise<DetectorRecord> =>
-  DETECTOR_FORMAT.parse(await readJson(path), { file: path });
-
-export function describeValidation({ operations, outside, inside, missed, falseAlarms }: DetectorValidation): string {
+function describeValidation({ operations, outside, inside, missed, falseAlarms }: DetectorValidation): string {
   return (
     `On ${operations} labelled operations, each held out of its training, the detector missed ${missed} of ${outside} ` +
     `frames from outside the body, and flagged ${falseAlarms} of ${inside} from inside.`
@@ -71,7 +64,7 @@ export async function loadDetector(
   task: TaskOptions,
 ): Promise<Detector | undefined> {
   if (file === undefined) return untrainedDetector(encoder, task);
-  const record = await readDetector(file);
+  const record = await DETECTOR_FORMAT.read(file);
   const { weight, bias, untrainedLimit, validation } = record;
   if (record.encoder !== weightsOf(encoder))
     throw invalidArgument(
@@ -79,7 +72,9 @@ export async function loadDetector(
     );
   const untrained = untrainedLimit === undefined ? undefined : await untrainedDetector(encoder, task);
   if (untrainedLimit !== undefined && !untrained)
-    throw invalidArgument(`${file} also needs its encoder's text tower. Give a copy of it that has its tokenizer.json.`);
+    throw invalidArgument(
+      `${file} also needs its encoder's text tower. Give a copy of it that has its tokenizer.json.`,
+    );
   return {
     id: digestJson([encoder.id, record, untrained?.id]),
     encoder,

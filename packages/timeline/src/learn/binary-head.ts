@@ -23,7 +23,6 @@ const MOST_ROWS = 12_000;
 
 /** Both answers weigh the same, however rare one is. Undefined unless each occurs in two folds. */
 export async function fitBinaryHead(tracks: readonly JudgedTrack[], compute: Compute): Promise<BinaryHead | undefined> {
-  // Those that have a yes are dealt first, so that a few of them do not fall into one fold.
   const { folds, foldOf } = assignFolds(tracks, 0, ({ truth }) => truth.includes(true));
   const examples = tracks.map(({ track, truth }, i) => {
     const labels = truth.map((is) => (is === undefined ? undefined : is ? TASK.classes : []));
