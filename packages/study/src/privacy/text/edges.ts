@@ -44,7 +44,6 @@ export function commonEdges(a: Edges, b: Edges): Edges {
 
 /** Over many frames, moving tissue cancels out and even faint text remains. */
 export class MeanEdges {
-  #count = 0;
   readonly #sums: Int32Array;
 
   constructor(private readonly size: Size) {
@@ -54,11 +53,10 @@ export class MeanEdges {
   add({ steps }: Edges): void {
     const sums = this.#sums;
     for (let i = 0; i < sums.length; i++) sums[i]! += steps[i]!;
-    this.#count++;
   }
 
-  get edges(): Edges {
-    const [sums, count, steps] = [this.#sums, this.#count, new Int8Array(this.#sums.length)];
+  over(count: number): Edges {
+    const [sums, steps] = [this.#sums, new Int8Array(this.#sums.length)];
     for (let i = 0; i < sums.length; i++) steps[i] = sums[i]! / count;
     return { width: this.size.width, height: this.size.height, steps };
   }

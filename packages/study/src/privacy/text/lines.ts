@@ -1,67 +1,101 @@
-// Letters stand side by side on one baseline and reach one of two heights. Highlights, vessels and instruments do not.
+// Letters stand side by side on one baseline, with little that crosses it. Highlights, vessels and instruments do not.
 import { groupBy } from "@surgkit/base/internal";
 import type { Edges } from "./edges.js";
-import { traceStrokes, type Stroke } from "./strokes.js";
+import { traceStrokes, type Bounds, type Stroke } from "./strokes.js";
 
-/** Its bounds are inclusive. */
-export interface Line {
-  left: number;
-  right: number;
-  top: number;
-  bottom: number;
-  /** About the number of strokes that line up, less those that do not. */
+/** Strokes that may be text, from the baseline to the top of a letter. */
+export interface Line extends Bounds {
+  /** Grows by about three with each letter, and falls with whatever crosses the line or crowds it. */
   score: number;
+  /** The median step of its strokes. */
+  contrast: number;
+  /** With whatever may continue it on either side, however faint. */
+  whole: Bounds;
 }
 
-const heightOf = ({ top, bottom }: Pick<Stroke, "top" | "bottom">): number => bottom - top + 1;
+export const heightOf = ({ top, bottom }: Bounds): number => bottom - top + 1;
 
-/** In heights of a letter: the widest space within a word or two, and between the fields of one line. */
-const [WORD_GAP, FIELD_GAP] = [1.6, 3];
+/** In heights of a letter: the widest gap between strokes that vouch for each other, and between a line's fields. */
+const [WORD_GAP, FIELD_GAP] = [2.5, 3];
+/** The strokes of one line differ in contrast by less than this factor. */
+const ALIKE = 3;
+const FEWEST_STROKES = 3;
 
-/** The strokes that can be reached from `from` without crossing a wider gap. They are in order from the left. */
-function runAround(strokes: readonly Stroke[], from: Stroke, gap: number): Stroke[] {
+/** By how many rows a round letter, or compression, may miss a line. */
+const slackOf = (letter: Bounds): number => Math.max(1, Math.round(heightOf(letter) / 12));
+
+/** The strokes that can be reached from `from` without crossing a wider gap, from the left. */
+function runAround(unsorted: readonly Stroke[], from: Stroke, gap: number): Stroke[] {
+  const strokes = unsorted.toSorted((a, b) => a.left - b.left);
   let [first, last] = [strokes.indexOf(from), strokes.indexOf(from)];
   while (first > 0 && strokes[first]!.left - strokes[first - 1]!.right <= gap) first--;
   while (last + 1 < strokes.length && strokes[last + 1]!.left - strokes[last]!.right <= gap) last++;
   return strokes.slice(first, last + 1);
 }
 
-export function findLines(edges: Edges, faintest: number, least: number): Line[] {
-  const shortest = Math.max(5, Math.round(edges.height / 150));
-  const strokes = traceStrokes(edges, faintest, 3);
+/** A straight stroke of full height counts most. */
+function alignment(word: readonly Stroke[], line: Bounds): number {
+  const [height, slack] = [heightOf(line), slackOf(line)];
+  return word.reduce(
+    (sum, { left, right, top }) =>
+      sum + (right - left <= height / 8 + 0.5 ? 1 : 0.5) * (top <= line.top + slack ? 1 : 0.7),
+    0,
+  );
+}
+
+/** The length of the strokes within the line, less that of those within a letter of it, in heights of a letter. */
+function tidiness(strokes: readonly Stroke[], line: Bounds, contrast: number): number {
+  const [height, slack] = [heightOf(line), slackOf(line)];
+  const rowsWithin = ({ top, bottom }: Stroke, reach: number): number =>
+    Math.max(0, Math.min(bottom, line.bottom + reach) - Math.max(top, line.top - reach) + 1);
+  let length = 0;
+  for (const stroke of strokes) {
+    const weight = Math.min(1, Math.abs(stroke.step) / contrast);
+    if (weight < 1 / ALIKE || stroke.right < line.left - height || stroke.left > line.right + height) continue;
+    const inside = rowsWithin(stroke, slack);
+    const outside = rowsWithin(stroke, height) - inside;
+    length += weight * (outside === 0 ? inside : -outside);
+  }
+  return length / height;
+}
+
+/** Each stroke is tried as the side of a tall letter, so one line of text gives many that overlap. */
+export function findLines(edges: Edges, faintest: number): Line[] {
+  const [shortest, tallest] = [Math.max(5, Math.round(edges.height / 180)), Math.max(40, edges.height / 5)];
+  const strokes = traceStrokes(edges, faintest);
   const byBottom = groupBy(strokes, ({ bottom }) => bottom);
   const endingIn = (from: number, to: number, keep: (stroke: Stroke) => boolean): Stroke[] => {
     const found: Stroke[] = [];
-    for (let y = Math.ceil(from); y <= to; y++) for (const s of byBottom.get(y) ?? []) if (keep(s)) found.push(s);
-    return found.sort((a, b) => a.left - b.left);
+    for (let y = Math.ceil(from); y <= to; y++)
+      for (const stroke of byBottom.get(y) ?? []) if (keep(stroke)) found.push(stroke);
+    return found;
   };
-  const lines: Line[] = [];
+  const lines = new Map<string, Line>();
   for (const seed of strokes) {
-    const height = heightOf(seed);
-    if (height < shortest || height > edges.height / 5) continue;
-    const slack = Math.max(1, Math.round(height / 12));
-    const isAlike = (stroke: Stroke): boolean =>
-      Math.abs(stroke.step) * 3 > Math.abs(seed.step) && Math.abs(stroke.step) < 3 * Math.abs(seed.step);
-    const standing = endingIn(
-      seed.bottom - slack,
-      seed.bottom + slack,
-      (s) => isAlike(s) && heightOf(s) >= Math.max(shortest, 0.6 * height) && s.top >= seed.top - slack,
-    );
+    const [{ top, bottom }, height, slack] = [seed, heightOf(seed), slackOf(seed)];
+    if (height < shortest || height > tallest) continue;
+    const standing = endingIn(bottom - slack, bottom + slack, (stroke) => {
+      const ratio = Math.abs(stroke.step / seed.step);
+      return (
+        ratio > 1 / ALIKE &&
+        ratio < ALIKE &&
+        stroke.top >= top - slack &&
+        heightOf(stroke) >= Math.max(shortest, 0.6 * height)
+      );
+    });
     const word = runAround(standing, seed, WORD_GAP * height);
-    if (word.length < Math.max(3, least)) continue;
-    const [left, right] = [word[0]!.left, word.at(-1)!.right];
-    if (right - left < 1.2 * height) continue;
-    let score = 0;
-    for (const s of word)
-      score += (s.right - s.left <= height / 8 + 0.5 ? 1 : 0.5) * (s.top <= seed.top + slack ? 1 : 0.7);
-    if (score < least) continue;
-    const inBand = (s: Stroke): boolean => s.top >= seed.top - 0.5 * height - 1 && heightOf(s) >= 0.5 * height;
-    const whole = runAround(
-      endingIn(seed.top + height / 2, seed.bottom + 0.4 * height, inBand),
-      seed,
-      FIELD_GAP * height,
+    const line = { left: word[0]!.left, right: word.at(-1)!.right, top, bottom };
+    const key = Object.values(line).join();
+    if (word.length < FEWEST_STROKES || line.right - line.left < 1.2 * height || lines.has(key)) continue;
+    const contrast = word.map(({ step }) => Math.abs(step)).sort((a, b) => a - b)[word.length >> 1]!;
+    const near = endingIn(top - height, bottom + 2 * height, () => true);
+    const level = near.filter(
+      (stroke) =>
+        stroke.top >= top - 0.5 * height && stroke.bottom <= bottom + 0.4 * height && heightOf(stroke) >= 0.3 * height,
     );
-    lines.push({ left: whole[0]!.left, right: whole.at(-1)!.right, top: seed.top, bottom: seed.bottom, score });
+    const run = runAround(level, seed, FIELD_GAP * height);
+    const whole = { ...line, left: Math.min(line.left, run[0]!.left), right: Math.max(line.right, run.at(-1)!.right) };
+    lines.set(key, { ...line, contrast, whole, score: alignment(word, line) + tidiness(near, line, contrast) });
   }
-  return lines;
+  return [...lines.values()];
 }

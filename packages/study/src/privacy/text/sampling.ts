@@ -1,24 +1,27 @@
 import { groupBy } from "@surgkit/base/internal";
 import type { FrameRef, Recording, Span } from "@surgkit/video";
 import { internalsOf, keyframeOf, positionsIn, subtract } from "@surgkit/video/internal";
+import type { Look } from "./sightings.js";
 
-export type Part = ReturnType<typeof internalsOf>["parts"][number];
+type Part = ReturnType<typeof internalsOf>["parts"][number];
 
 /** Frames of one file that are looked at, and stored, together. */
 export interface Sample {
   part: Part;
   frames: FrameRef[];
+  look: Look;
 }
 
 /** Text that is up for a second is then in two frames in a row. */
 const CLOSE_SECONDS = 0.5;
 const PIECE_SECONDS = 120;
-/** The quick sample has a frame for so many seconds, within these numbers for the whole recording. */
-const [SPARSE_SECONDS, FEWEST, MOST] = [8, 3, 120];
+const [QUICK_SIDE, THOROUGH_SIDE] = [720, 1200];
+/** The quick sample has a frame for so many seconds, within these numbers. */
+const [SPARSE_SECONDS, FEWEST, MOST] = [16, 2, 120];
 /** It looks closely at this share of either end, up to so many seconds. */
-const [END_SHARE, END_SECONDS] = [0.005, 20];
-/** In a shorter file, decoding from the last keyframe to the end would cost more than all the rest. */
-const SHORTEST_WITH_END = 180;
+const [END_SHARE, END_SECONDS] = [0.004, 20];
+/** It decodes at most this share of the frames to reach the end from a keyframe. */
+const APPROACH_SHARE = 0.04;
 
 function keptPositions({ allowed, source, place }: Part, without: readonly Span[]): number[] {
   const holes = without.map((span) => positionsIn(source.times, span, place.start));
@@ -33,18 +36,23 @@ function closely({ source: { times } }: Part, positions: readonly number[]): num
   return positions.filter((_, i) => i === 0 || tickOf(i) !== tickOf(i - 1));
 }
 
-async function sparsely(part: Part, kept: readonly number[], count: number): Promise<number[]> {
-  const { times } = part.source;
-  const [from, to] = [times[kept[0]!]!, times[kept.at(-1)!]!];
+/** Keyframes from all over, since each is decoded alone, and both ends, where recorders show the patient's details. */
+async function sparsely(part: Part, kept: readonly number[], most: number): Promise<number[]> {
   const table = (await part.source.indexed?.())?.table;
-  const keyframes = table ? kept.filter((position) => keyframeOf(table, position) === position) : kept;
-  // A keyframe is decoded alone, and any other only after all those since the last.
-  const cheap = keyframes.length >= 2 ? keyframes : closely(part, kept).slice(0, FEWEST);
-  const spread = Array.from({ length: count }, (_, i) => cheap[Math.round((i * (cheap.length - 1)) / (count - 1))]!);
-  const seconds = Math.min(END_SECONDS, Math.max(CLOSE_SECONDS * 1.5, (to - from) * END_SHARE));
-  const hasEnd = !table || to - from >= SHORTEST_WITH_END;
-  const ends = kept.filter((at) => times[at]! < from + seconds || (hasEnd && times[at]! > to - seconds));
-  return [...new Set([...spread, ...closely(part, ends)])].sort((a, b) => a - b);
+  const startFor = (position: number): number => (!table ? position : table.seekable ? keyframeOf(table, position) : 0);
+  const close = closely(part, kept);
+  // In a folder with gaps, it is the frames that cost and not the time between them.
+  const seconds = Math.min(kept.length, part.source.times[kept.at(-1)!]! - part.source.times[kept[0]!]!);
+  const count = Math.max(FEWEST, Math.min(most, Math.round(seconds / SPARSE_SECONDS)));
+  const keyframes = kept.filter((position) => startFor(position) === position);
+  const spread = Array.from(
+    { length: count },
+    (_, i) => keyframes[Math.round(((i + 1) * (keyframes.length - 1)) / count)] ?? kept[0]!,
+  );
+  const atEnd = Math.max(2, Math.round(Math.min(END_SECONDS, seconds * END_SHARE) / CLOSE_SECONDS));
+  const end = close.slice(-atEnd);
+  const isNear = end[0]! - startFor(end[0]!) <= APPROACH_SHARE * kept.length && seconds >= 60;
+  return [...new Set([...close.slice(0, atEnd), ...spread, ...(isNear ? end : [])])].sort((a, b) => a - b);
 }
 
 /** A thorough look includes the quick one, so it finds whatever that does. */
@@ -54,18 +62,22 @@ export async function planSamples(
   thorough: boolean,
 ): Promise<Sample[]> {
   const samples: Sample[] = [];
-  const seconds = Math.max(SPARSE_SECONDS, recording.duration / MOST);
   for (const part of internalsOf(recording).parts) {
-    const kept = keptPositions(part, without);
+    const [{ times, duration }, kept] = [part.source, keptPositions(part, without)];
     if (kept.length === 0) continue;
-    const pieces = [await sparsely(part, kept, Math.max(FEWEST, Math.round(part.source.duration / seconds)))];
-    if (thorough) {
-      const close = [
-        ...groupBy(closely(part, kept), (at) => Math.floor(part.source.times[at]! / PIECE_SECONDS)).values(),
-      ];
-      pieces.push(...close.map((piece, i) => [...(close[i - 1]?.slice(-1) ?? []), ...piece]));
-    }
-    for (const piece of pieces) samples.push({ part, frames: recording.at(piece.map((at) => part.indexAt(at))) });
+    const add = (positions: readonly number[], look: Look): void =>
+      void samples.push({ part, look, frames: recording.at(positions.map((position) => part.indexAt(position))) });
+    add(await sparsely(part, kept, Math.ceil((MOST * duration) / recording.duration)), {
+      side: QUICK_SIDE,
+      singly: false,
+    });
+    if (!thorough) continue;
+    const look = { side: THOROUGH_SIDE, singly: duration / times.length > 1.1 * CLOSE_SECONDS };
+    const pieces = [
+      ...groupBy(closely(part, kept), (position) => Math.floor(times[position]! / PIECE_SECONDS)).values(),
+    ];
+    // Each begins with the last frame of the one before, so that no pair is lost between them.
+    for (const [i, piece] of pieces.entries()) add([...(pieces[i - 1]?.slice(-1) ?? []), ...piece], look);
   }
   return samples;
 }

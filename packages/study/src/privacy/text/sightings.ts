@@ -1,6 +1,7 @@
-import type { Rectangle, RgbImage } from "@surgkit/video";
-import { commonEdges, edgesOf, MeanEdges, type Edges } from "./edges.js";
-import { findLines, type Line } from "./lines.js";
+import type { Rectangle, RgbImage, Size } from "@surgkit/video";
+import { edgesOf, MeanEdges, type Edges } from "./edges.js";
+import { textInFrame, textInMean, textInPair } from "./judge.js";
+import { heightOf, type Line } from "./lines.js";
 
 /** A padded line of text, with the first and last moment at which it was seen. */
 export interface Sighting extends Rectangle {
@@ -27,36 +28,53 @@ export function addSighting(sightings: Sighting[], added: Sighting): void {
   else addSighting(sightings, around(sightings.splice(at, 1)[0]!, added));
 }
 
-/** Room for accents, descenders, outlines and ringing, and at either end for a letter with no upright stroke. */
-function padded({ left, right, top, bottom }: Line): Rectangle {
-  const height = bottom - top + 1;
+/** Room for accents, descenders, outlines and ringing, and at either end for letters that showed no stroke. */
+function padded({ whole }: Line): Rectangle {
+  const { left, right, top } = whole;
+  const height = heightOf(whole);
   const [across, down] = [2 * height + 4, 0.65 * height + 3];
   return { x: left - across, y: top - down, width: right - left + 1 + 2 * across, height: height + 2 * down };
 }
 
-/** The text in these frames, in pixels of a picture of `size`. Its moments are the frames' ranks. */
-export async function sightText(
-  frames: AsyncIterable<RgbImage>,
-  size: { width: number; height: number },
-  count: number,
-  mostRows: number,
-): Promise<Sighting[]> {
+export interface Look {
+  /** Frames are shrunk until their shorter side is no longer than this. */
+  side: number;
+  /** For footage with so few frames a second that text may be in only one. */
+  singly: boolean;
+}
+
+const FEWEST_FOR_MEAN = 8;
+
+/** The text in these frames, as it lies on a picture of `size`. Its moments are the frames' ranks. */
+export async function sightText(frames: AsyncIterable<RgbImage>, size: Size, look: Look): Promise<Sighting[]> {
   const sightings: Sighting[] = [];
-  const note = (edges: Edges, faintest: number, least: number, first: number, last: number): void => {
-    const [across, down] = [size.width / edges.width, size.height / edges.height];
-    for (const { x, y, width, height } of findLines(edges, faintest, least).map(padded))
+  const note = (lines: readonly Line[], within: Size, first: number, last: number): void => {
+    const [across, down] = [size.width / within.width, size.height / within.height];
+    for (const { x, y, width, height } of lines.map(padded))
       addSighting(sightings, { x: x * across, y: y * down, width: width * across, height: height * down, first, last });
   };
-  let [rank, previous, mean] = [0, undefined as Edges | undefined, undefined as MeanEdges | undefined];
+  /** The frames so far that are of one size. */
+  let run: { first: number; last: number; latest: Edges; mean: MeanEdges } | undefined;
+  const endRun = (): void => {
+    if (!run) return;
+    const [{ first, last, latest, mean }, count] = [run, run.last - run.first + 1];
+    if (count === 1) note(textInPair(latest, latest), latest, first, last);
+    if (count >= FEWEST_FOR_MEAN) note(textInMean(mean.over(count), count, latest), latest, first, last);
+  };
+  let rank = 0;
   for await (const frame of frames) {
-    const edges = edgesOf(frame, Math.ceil(Math.min(frame.width, frame.height) / mostRows));
-    if (previous?.width === edges.width && previous.height === edges.height)
-      note(commonEdges(previous, edges), 8, 7, rank - 1, rank);
-    else mean = new MeanEdges(edges);
-    if (count === 1) note(edges, 8, 10, 0, 0);
-    mean!.add(edges);
-    [previous, rank] = [edges, rank + 1];
+    const edges = edgesOf(frame, Math.ceil(Math.min(frame.width, frame.height) / look.side));
+    if (run?.latest.width === edges.width && run.latest.height === edges.height) {
+      note(textInPair(run.latest, edges), edges, rank - 1, rank);
+      run = { ...run, last: rank, latest: edges };
+    } else {
+      endRun();
+      run = { first: rank, last: rank, latest: edges, mean: new MeanEdges(edges) };
+    }
+    run.mean.add(edges);
+    if (look.singly) note(textInFrame(edges), edges, rank, rank);
+    rank++;
   }
-  if (count >= 12) note(mean!.edges, 4, 7, 0, count - 1);
+  endRun();
   return sightings;
 }

@@ -1,20 +1,25 @@
 import type { Edges } from "./edges.js";
 
-/** One side of a pen stroke, or of anything else that is more upright than flat. Its bounds are inclusive. */
-export interface Stroke {
+/** The first and last column and row. */
+export interface Bounds {
   left: number;
   right: number;
   top: number;
   bottom: number;
+}
+
+/** One side of a pen stroke, or of anything else that is more upright than flat. */
+export interface Stroke extends Bounds {
   /** Its largest step, which is negative from light to dark. */
   step: number;
 }
 
 /** A stroke ends where its step changes by this factor, so that it does not run on into the tissue behind it. */
 const FADING = 2.5;
+const FEWEST_ROWS = 3;
 
-/** Follows the crests of the edges downwards. The strokes come in the order of their tops. */
-export function traceStrokes({ width, height, steps }: Edges, faintest: number, shortest: number): Stroke[] {
+/** Follows the crests of the edges downwards. A step below `faintest` is no edge. */
+export function traceStrokes({ width, height, steps }: Edges, faintest: number): Stroke[] {
   const strokes: Stroke[] = [];
   /** By column, the stroke that last passed through it, and in which row. */
   const [passing, passedAt] = [new Array<Stroke | undefined>(width).fill(undefined), new Int32Array(width).fill(-2)];
@@ -36,7 +41,7 @@ export function traceStrokes({ width, height, steps }: Edges, faintest: number, 
         stroke.left = Math.min(stroke.left, x);
         stroke.right = Math.max(stroke.right, x);
         if (step / stroke.step > 1) stroke.step = step;
-        if (y - stroke.top + 1 === shortest) strokes.push(stroke);
+        if (y - stroke.top + 1 === FEWEST_ROWS) strokes.push(stroke);
       } else stroke = { left: x, right: x, top: y, bottom: y, step };
       passing[x] = stroke;
       passedAt[x] = y;

@@ -1,13 +1,13 @@
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import { Store, type StoreOptions } from "@surgkit/features";
-import type { Recording, Size, Span } from "@surgkit/video";
+import type { Recording, Span } from "@surgkit/video";
 import type { SuggestedMask } from "../screener.js";
 import { planSamples, type Sample } from "./sampling.js";
 import { addSighting, sightText, type Sighting } from "./sightings.js";
 
 /** Raise it whenever the same footage could get other masks. It is part of the key of what is stored. */
-export const TEXT_FINDER_VERSION = 1;
+export const TEXT_FINDER_VERSION = 2;
 
 export interface SuggestMasksOptions extends TaskOptions {
   /** Looks at two frames of every second, and not only at a sample of bounded size. */
@@ -16,8 +16,6 @@ export interface SuggestMasksOptions extends TaskOptions {
   without?: readonly Span[];
   cache?: StoreOptions;
 }
-
-const MOST_ROWS = 1200;
 
 /** In whole pixels of the uncropped frame, with times for moments. */
 function placed(sighting: Sighting, { part, frames }: Sample): Sighting {
@@ -35,11 +33,9 @@ function placed(sighting: Sighting, { part, frames }: Sample): Sighting {
   };
 }
 
-const nameOf = ({ width, height }: Size): string => `${width}x${height}`;
-
 /**
  * Masks for text that is burnt into the picture, from the top down. Where a recording's files differ in size, each mask
- * is in pixels of the files in which it was seen.
+ * is in pixels of the file in which it was first seen.
  */
 export async function suggestMasks(recording: Recording, options: SuggestMasksOptions = {}): Promise<SuggestedMask[]> {
   const { thorough = false, without = [], cache, signal, onProgress } = options;
@@ -49,19 +45,19 @@ export async function suggestMasks(recording: Recording, options: SuggestMasksOp
     onProgress?.({ stage: `Looking for text in ${recording.path}`, done, total, unit: "frames" });
   let passed = 0;
 
-  async function sightingsIn({ part, frames }: Sample): Promise<Sighting[]> {
+  async function sightingsIn({ part, frames, look }: Sample): Promise<Sighting[]> {
     signal?.throwIfAborted();
-    const entry = await store.entry(recording, frames, ["burnt-in text", TEXT_FINDER_VERSION]);
+    const entry = await store.entry(recording, frames, ["burnt-in text", TEXT_FINDER_VERSION, look]);
     const stored = await entry.read();
     if (stored) return JSON.parse(Buffer.from(stored).toString()) as Sighting[];
     const images = recording.frames(frames, { signal, onProgress: ({ done }) => report(passed + done) });
-    const sightings = await sightText(images, part.size, frames.length, MOST_ROWS);
+    const sightings = await sightText(images, part.size, look);
     await entry.write(Buffer.from(JSON.stringify(sightings)), { lasting: true });
     return sightings;
   }
 
   const masks: SuggestedMask[] = [];
-  for (const alike of groupBy(samples, ({ part }) => nameOf(part.source.size)).values()) {
+  for (const alike of groupBy(samples, ({ part }) => `${part.source.size.width}x${part.source.size.height}`).values()) {
     const sightings: Sighting[] = [];
     for (const sample of alike) {
       for (const sighting of await sightingsIn(sample)) addSighting(sightings, placed(sighting, sample));
