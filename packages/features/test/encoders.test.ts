@@ -111,3 +111,17 @@ test("a VideoMAE is told from an image model", async () => {
   const models = [tinyVideoMae("pretrained"), tinyVideoMae("classifier.pth"), tiny("vit"), tiny("dino.pth")];
   expect(await Promise.all(models.map((model) => isVideoModel(model)))).toEqual([true, true, false, false]);
 });
+
+test("SigLIP's text tower gives transformers' vectors, and keeps no tensor", async () => {
+  const sentences = JSON.parse(readFileSync(join(import.meta.dirname, "fixtures/sentences.json"), "utf8"));
+  // A copy, so that nothing is remembered of it.
+  const copy = scratch();
+  cpSync(tiny("siglip-text"), copy, { recursive: true });
+  const before = engine.memory().tensors;
+  using encoder = await load(copy);
+  const vectors = await encoder.encodeText(Object.keys(sentences), {});
+  expect(vectors).toHaveLength(3);
+  for (const [i, vector] of Object.values(sentences).entries()) expect(furthest(vectors[i], vector)).toBeLessThan(2e-5);
+  expect(engine.memory().tensors).toBe(before);
+  expect(await load(tiny("siglip"))).not.toHaveProperty("encodeText");
+});

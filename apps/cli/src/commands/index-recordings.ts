@@ -23,9 +23,10 @@ function describeSuggestions({ recordings, lookedOutside, caveat }: IndexResult)
   const sought = lookedOutside ? "footage from outside the body or burnt-in text" : "burnt-in text";
   const found =
     lines.length > 0
-      ? ['Suggested for hiding, as "surgkit deidentify" would in a copy. Nothing is hidden yet.', ...lines]
-      : [`No ${sought} was found in the frames that were sampled.`];
-  return `${[...found, caveat].join("\n")}\n`;
+      ? ["Suggested for hiding, though nothing is hidden yet:", ...lines]
+      : [`No ${sought} was found.`];
+  const sampled = 'Only some frames were looked at. "surgkit deidentify" looks between them too.';
+  return `${[...found, sampled, caveat].join("\n")}\n`;
 }
 
 function summarize(result: IndexResult): string {
