@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { askCommand } from "./commands/ask.js";
 import { dataCommand } from "./commands/data/index.js";
+import { deidentifyCommand } from "./commands/deidentify.js";
 import { demoCommand } from "./commands/demo.js";
 import { doctorCommand } from "./commands/doctor.js";
 import { evalCommand } from "./commands/eval.js";
@@ -31,6 +32,7 @@ await runInTerminal((terminal) => {
     indexCommand,
     timelineCommand,
     trainDetectorCommand,
+    deidentifyCommand,
     framesCommand,
     exclusionsCommand,
     purgeCommand,

@@ -1,3 +1,5 @@
+export type { DeidentifiedOperation, DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
+export type { RemovedSpan, ScreenedRecording } from "./deidentify/result.js";
 export { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 export { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 export type { WrittenFolder } from "./timelines/output.js";

@@ -6,6 +6,8 @@ import { openLabels, readLabels, type Dataset } from "@surgkit/datasets";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
 import type { Archive } from "./archive.js";
+import { deidentify } from "./deidentify/deidentify.js";
+import type { DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
 import { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 import { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 import type { KnownOperations } from "./operations/known.js";
@@ -92,6 +94,11 @@ export class Study implements AsyncDisposable {
     // A folder without recordings is said before any weights are fetched.
     await this.recordings(options);
     return indexRecordings(await this.#encoder(options), this.#paths, { ...options, every, fps, cache, detector });
+  }
+
+  /** Writes a copy of each recording to pass on, with its labels, and a private contact sheet to check it by. It resumes. */
+  deidentify(options: DeidentifyOptions): Promise<DeidentifyResult> {
+    return deidentify(this.#archive, this.#paths, options);
   }
 
   /** Learns timelines from the labelled operations, indexing what it must. */

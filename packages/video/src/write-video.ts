@@ -43,10 +43,13 @@ export async function writeVideo(path: string, frames: Images, options: WriteVid
   if (!/\.mp4$/i.test(path)) throw invalidArgument(`writeVideo writes MP4 files, so ${path} must end in ".mp4".`);
   const images = checked(frames);
   async function* bytesFrom(first: RgbImage): AsyncGenerator<Uint8Array> {
-    for (let image: RgbImage | void = first, done = 1; image; image = (await images.next()).value, done++) {
-      yield image.data;
-      onProgress?.({ stage: `Writing ${path}`, done, unit: "frames" });
+    let done = 1;
+    yield first.data;
+    for await (const { data } of images) {
+      onProgress?.({ stage: `Writing ${path}`, done: done++, unit: "frames" });
+      yield data;
     }
+    onProgress?.({ stage: `Writing ${path}`, done, unit: "frames" });
   }
   try {
     const first = (await images.next()).value;
