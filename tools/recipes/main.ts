@@ -3,6 +3,7 @@ import { Argument, Command } from "commander";
 import { runCommand } from "../run-command.js";
 import { REAL_DATA } from "../workspace.js";
 import { maeRecipe } from "./mae.js";
+import { privacyRecipe } from "./privacy.js";
 import type { Recipe, RecipeOptions } from "./recipe.js";
 import { surgTempRecipe } from "./surgtemp.js";
 import { timelineRecipe } from "./timeline.js";
