@@ -21,7 +21,8 @@ const PHOTOGRAPHS = [
 /** Of the 100 grey faces of 25 by 25 pixels, which are float64 after a header. */
 const FACES = { first: 50, count: 8, side: 25 };
 
-const CIRCLE = "vignette=angle=0.6,geq=lum='lum(X,Y)*lt(hypot(X-W/2,Y-H/2),H*0.6)':cb='if(lt(hypot(X-W/2,Y-H/2),H*0.6),cb(X,Y),128)':cr='if(lt(hypot(X-W/2,Y-H/2),H*0.6),cr(X,Y),128)'";
+const CIRCLE =
+  "vignette=angle=0.6,geq=lum='lum(X,Y)*lt(hypot(X-W/2,Y-H/2),H*0.6)':cb='if(lt(hypot(X-W/2,Y-H/2),H*0.6),cb(X,Y),128)':cr='if(lt(hypot(X-W/2,Y-H/2),H*0.6),cr(X,Y),128)'";
 const LOOKS = {
   plain: "null",
   dim: "colorchannelmixer=rr=0.2:gg=0.2:bb=0.2",

@@ -22,9 +22,7 @@ function describeSuggestions({ recordings, lookedOutside, caveat }: IndexResult)
   });
   const sought = lookedOutside ? "footage from outside the body or burnt-in text" : "burnt-in text";
   const found =
-    lines.length > 0
-      ? ["Suggested for hiding, though nothing is hidden yet:", ...lines]
-      : [`No ${sought} was found.`];
+    lines.length > 0 ? ["Suggested for hiding, though nothing is hidden yet:", ...lines] : [`No ${sought} was found.`];
   const sampled = 'Only some frames were looked at. "surgkit deidentify" looks between them too.';
   return `${[...found, sampled, caveat].join("\n")}\n`;
 }
