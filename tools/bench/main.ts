@@ -17,6 +17,7 @@ const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   train: async () => (await import("./train.js")).benchTrain,
   mae: async () => (await import("./mae.js")).benchMae,
   timeline: async () => (await import("./timeline.js")).benchTimeline,
+  cohort: async () => (await import("./cohort.js")).benchCohort,
   scale: async () => (await import("./scale.js")).benchScale,
   studio: async () => (await import("./studio.js")).benchStudio,
   datasets: async () => (await import("./datasets.js")).benchDatasets,

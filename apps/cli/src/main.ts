@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { askCommand } from "./commands/ask.js";
+import { cohortCommand } from "./commands/cohort.js";
 import { dataCommand } from "./commands/data/index.js";
 import { deidentifyCommand } from "./commands/deidentify.js";
 import { demoCommand } from "./commands/demo.js";
@@ -31,6 +32,7 @@ await runInTerminal((terminal) => {
     askCommand,
     indexCommand,
     timelineCommand,
+    cohortCommand,
     trainDetectorCommand,
     deidentifyCommand,
     framesCommand,

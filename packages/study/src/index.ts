@@ -1,5 +1,8 @@
 export type { DeidentifiedOperation, DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
 export type { RemovedSpan, ScreenedRecording } from "./deidentify/result.js";
+export type { CohortOptions } from "./cohort/cohort.js";
+export { checkCohortPath, writeCohort } from "./cohort/report/write.js";
+export type * from "./cohort/types.js";
 export { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 export { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 export type { WrittenFolder } from "./timelines/output.js";

@@ -8,6 +8,8 @@ import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgk
 import type { Archive } from "./archive.js";
 import { deidentify } from "./deidentify/deidentify.js";
 import type { DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
+import { compareOperations, type CohortOptions } from "./cohort/cohort.js";
+import type { Cohort } from "./cohort/types.js";
 import { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 import { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 import type { KnownOperations } from "./operations/known.js";
@@ -86,6 +88,11 @@ export class Study implements AsyncDisposable {
     const datasets = predictions.length > 0 && listOf(labels).length === 0 ? [] : await this.#datasets(task);
     const recordings = this.#paths.length > 0 ? await this.recordings(task) : [];
     return readOperations(datasets, { ...task, predictions, recordings, fps });
+  }
+
+  /** Compares its operations by their labels and timelines. It needs no video. `writeCohort` makes a report of the result. */
+  async cohort(options: CohortOptions = {}): Promise<Cohort> {
+    return compareOperations(await this.operations(options), options);
   }
 
   /** Makes each recording's track, and suggests what to hide of it. It resumes. */

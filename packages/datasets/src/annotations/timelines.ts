@@ -100,7 +100,11 @@ export const timelines: AnnotationTool = {
   name: "timelines",
   async read(file, context) {
     const onWarning = (text: string): void => context.warn(text);
-    const options = { signal: context.signal, onWarning, ...(context.aside && { onWithdrawn: onWarning }) };
+    const options = {
+      signal: context.signal,
+      onWarning,
+      ...(context.aside && { onWithdrawn: onWarning, scores: false }),
+    };
     const all = /\.(xls[xm]|txt)$/i.test(file) ? await readWorkbook(file) : await readTimelines(file, options);
     const people = await peopleIn(file);
     const operationsOf = groupBy(all, ({ recording }) => recording && withoutExtension(recording));

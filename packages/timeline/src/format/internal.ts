@@ -5,6 +5,7 @@ export { parseCsv } from "./forms/csv.js";
 export { parseLabelStudio } from "./forms/read-label-studio.js";
 export { readHead } from "./forms/read-file.js";
 export { withTruth } from "./labels.js";
+export { COLOURS } from "./page/chart.js";
 export { filesIn, findTimelines, isFolder } from "./read.js";
 export { isStamped } from "./schema.js";
 export { coverageOf, isPredicted, shifted, withoutSteps } from "./segments.js";

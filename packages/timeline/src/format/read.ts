@@ -15,6 +15,8 @@ export interface ReadTimelinesOptions extends TaskOptions {
   fps?: number;
   /** Takes the model's own copy of a timeline, where there is also one that a person has worked on. */
   predictions?: boolean;
+  /** False lets steps that hold only scores be left out, which is several times quicker. `covered` then gives their time. */
+  scores?: boolean;
   /** Told of the files in a folder that might have been timelines, and are not. */
   onWarning?: (text: string) => void;
   /** Told of each prediction whose footage has been excluded or masked since. That is then left out, where it would be refused. */
@@ -38,7 +40,7 @@ export async function filesIn(folder: string): Promise<string[]> {
 
 async function copiesInFolder(
   folder: string,
-  { fps, signal, onProgress, onWarning }: ReadTimelinesOptions,
+  { fps, scores, signal, onProgress, onWarning }: ReadTimelinesOptions,
 ): Promise<Copy[]> {
   const all = await filesIn(folder);
   const files = all.filter((file) => READABLE.test(file));
@@ -46,7 +48,7 @@ async function copiesInFolder(
   for (const [done, file] of files.entries()) {
     signal?.throwIfAborted();
     onProgress?.({ stage: "Reading timelines", done, total: files.length, unit: "files" });
-    const own = await readCopies(file, fps);
+    const own = await readCopies(file, { fps, scores });
     if (own) copies.push(own);
     else others.push(file);
   }
@@ -85,7 +87,7 @@ async function withoutWithdrawn(
 
 /** As `readTimelines`, but undefined for a file or folder that holds none. */
 export async function findTimelines(path: string, options: ReadTimelinesOptions = {}): Promise<Timeline[] | undefined> {
-  const copies = (await isFolder(path)) ? await copiesInFolder(path, options) : await readCopies(path, options.fps);
+  const copies = (await isFolder(path)) ? await copiesInFolder(path, options) : await readCopies(path, options);
   if (!copies?.length) return undefined;
   const groups = groupBy(copies, ({ timeline }) => `${timeline.operation}\0${timeline.task}`);
   const chosen = [...groups.values()].map((own) => chooseCopy(own, options.predictions ?? false));

@@ -9,6 +9,7 @@ import { isStamped, parseDocument } from "../schema.js";
 import type { Timeline, TrueSpan } from "../timeline.js";
 import { isTimelineCsv, parseCsv } from "./csv.js";
 import { isLabelStudio, parseLabelStudio, type LabelStudioTask } from "./read-label-studio.js";
+import { skimJson } from "./skim.js";
 import { parseVtt } from "./vtt.js";
 
 const HEAD_BYTES = 65_535;
@@ -59,7 +60,10 @@ function copiesIn({ annotations, predictions }: LabelStudioTask, file: string): 
 }
 
 /** Undefined for a file that is no timeline. */
-export async function readCopies(file: string, fps?: number): Promise<Copy[] | undefined> {
+export async function readCopies(
+  file: string,
+  { fps, scores = true }: { fps?: number; scores?: boolean } = {},
+): Promise<Copy[] | undefined> {
   const [extension, origin] = [extname(file), { file }];
   if (!READABLE.test(file)) return undefined;
   if (extension.toLowerCase() === ".vtt") {
@@ -67,7 +71,10 @@ export async function readCopies(file: string, fps?: number): Promise<Copy[] | u
     return drafts?.map((draft) => ({ timeline: assemble(draft, origin), place: file, nameless: !named }));
   }
   if (extension.toLowerCase() !== ".json" && !isTimelineCsv(await readHead(file))) return undefined;
-  const document = extension.toLowerCase() === ".json" ? await readJson(file) : undefined;
+  const document =
+    extension.toLowerCase() === ".json"
+      ? ((scores ? undefined : await skimJson(file)) ?? (await readJson(file)))
+      : undefined;
   if (document !== undefined && !isStamped(document))
     return isLabelStudio(document)
       ? parseLabelStudio(document, file, fps)!.flatMap((task) => copiesIn(task, file))

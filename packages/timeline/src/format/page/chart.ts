@@ -9,7 +9,7 @@ import type { Timeline, TimelineStep } from "../timeline.js";
 import type { Axis } from "./axis.js";
 
 /** Okabe and Ito's, which stay apart for colour-blind readers, and then some more. */
-const COLOURS = [
+export const COLOURS = [
   "#0072b2",
   "#e69f00",
   "#009e73",
