@@ -10,20 +10,23 @@ const brightness = (data: Uint8Array, at: number): number => 3 * data[at]! + 12 
 
 /** Of the image at one `shrink`th of its size. */
 export function edgesOf(image: RgbImage, shrink: number): Edges {
-  const [width, height] = [Math.floor(image.width / shrink), Math.floor(image.height / shrink)];
-  const [steps, row, { data }] = [new Int8Array(width * height), new Int32Array(width), image];
+  const { data } = image;
+  const width = Math.floor(image.width / shrink);
+  const height = Math.floor(image.height / shrink);
+  const steps = new Int8Array(width * height);
+  // Strokes are upright, so the middle row can stand for those that shrink into one, and so can the middle two columns.
+  const [near, far] = [3 * ((shrink - 1) >> 1), 3 * (shrink >> 1)];
   for (let y = 0; y < height; y++) {
-    // Strokes are upright, so the middle row can stand for those that shrink into one.
     let at = (y * shrink + (shrink >> 1)) * image.width * 3;
-    if (shrink === 1) for (let x = 0; x < width; x++, at += 3) row[x] = brightness(data, at);
-    else {
-      for (let x = 0; x < width; x++) {
-        let sum = 0;
-        for (let i = 0; i < shrink; i++, at += 3) sum += brightness(data, at);
-        row[x] = sum / shrink;
-      }
+    let before = 0;
+    let here = 0;
+    for (let x = 0; x < width; x++, at += 3 * shrink) {
+      const after =
+        near === far ? brightness(data, at + near) : (brightness(data, at + near) + brightness(data, at + far)) >> 1;
+      if (x > 1) steps[y * width + x - 1] = (after - before) >> 5;
+      before = here;
+      here = after;
     }
-    for (let x = 1, to = y * width + 1; x < width - 1; x++) steps[to++] = (row[x + 1]! - row[x - 1]!) >> 5;
   }
   return { width, height, steps };
 }
@@ -44,20 +47,24 @@ export function commonEdges(a: Edges, b: Edges): Edges {
 
 /** Over many frames, moving tissue cancels out and even faint text remains. */
 export class MeanEdges {
-  readonly #sums: Int32Array;
+  #count = 0;
+  /** Of the even frames and of the odd ones. A sliding highlight leaves a row of copies in each, but not the same row. */
+  readonly #halves: (Size & { sums: Int32Array; count: number })[] = [];
 
-  constructor(private readonly size: Size) {
-    this.#sums = new Int32Array(size.width * size.height);
-  }
-
-  add({ steps }: Edges): void {
-    const sums = this.#sums;
+  add({ width, height, steps }: Edges): void {
+    const half = (this.#halves[this.#count++ % 2] ??= { width, height, sums: new Int32Array(steps.length), count: 0 });
+    const { sums } = half;
     for (let i = 0; i < sums.length; i++) sums[i]! += steps[i]!;
+    half.count++;
   }
 
-  over(count: number): Edges {
-    const [sums, steps] = [this.#sums, new Int8Array(this.#sums.length)];
-    for (let i = 0; i < sums.length; i++) steps[i] = sums[i]! / count;
-    return { width: this.size.width, height: this.size.height, steps };
+  /** Of two frames or more. */
+  get edges(): Edges {
+    const [even, odd] = this.#halves.map(({ width, height, sums, count }) => {
+      const steps = new Int8Array(sums.length);
+      for (let i = 0; i < sums.length; i++) steps[i] = sums[i]! / count;
+      return { width, height, steps };
+    });
+    return commonEdges(even!, odd!);
   }
 }

@@ -9,11 +9,18 @@ export interface Line extends Bounds {
   score: number;
   /** The median step of its strokes. */
   contrast: number;
-  /** With whatever may continue it on either side, however faint. */
-  whole: Bounds;
+  /** With whatever may continue it on either side, even faintly. */
+  reach: Bounds;
 }
 
 export const heightOf = ({ top, bottom }: Bounds): number => bottom - top + 1;
+
+export const around = (a: Bounds, b: Bounds): Bounds => ({
+  left: Math.min(a.left, b.left),
+  right: Math.max(a.right, b.right),
+  top: Math.min(a.top, b.top),
+  bottom: Math.max(a.bottom, b.bottom),
+});
 
 /** In heights of a letter: the widest gap between strokes that vouch for each other, and between a line's fields. */
 const [WORD_GAP, FIELD_GAP] = [2.5, 3];
@@ -59,8 +66,14 @@ function tidiness(strokes: readonly Stroke[], line: Bounds, contrast: number): n
   return length / height;
 }
 
+/** The faintest step that counts as an edge, and the share of a line's contrast that what continues it must have. */
+export interface Sensitivity {
+  faintest: number;
+  fading: number;
+}
+
 /** Each stroke is tried as the side of a tall letter, so one line of text gives many that overlap. */
-export function findLines(edges: Edges, faintest: number): Line[] {
+export function findLines(edges: Edges, { faintest, fading }: Sensitivity): Line[] {
   const [shortest, tallest] = [Math.max(5, Math.round(edges.height / 180)), Math.max(40, edges.height / 5)];
   const strokes = traceStrokes(edges, faintest);
   const byBottom = groupBy(strokes, ({ bottom }) => bottom);
@@ -87,15 +100,18 @@ export function findLines(edges: Edges, faintest: number): Line[] {
     const line = { left: word[0]!.left, right: word.at(-1)!.right, top, bottom };
     const key = Object.values(line).join();
     if (word.length < FEWEST_STROKES || line.right - line.left < 1.2 * height || lines.has(key)) continue;
+    // A letter has two sides, so a stroke that is taller than all the rest has run on into the tissue.
+    if (word.filter((stroke) => stroke.top <= top + slack).length < 2) continue;
     const contrast = word.map(({ step }) => Math.abs(step)).sort((a, b) => a - b)[word.length >> 1]!;
     const near = endingIn(top - height, bottom + 2 * height, () => true);
-    const level = near.filter(
-      (stroke) =>
-        stroke.top >= top - 0.5 * height && stroke.bottom <= bottom + 0.4 * height && heightOf(stroke) >= 0.3 * height,
-    );
+    const level = near.filter((stroke) => {
+      const isFlush = Math.abs(stroke.bottom - bottom) <= slack || Math.abs(stroke.top - top) <= slack;
+      const fits = stroke.top >= top - 0.5 * height && stroke.bottom <= bottom + 0.4 * height;
+      return isFlush && fits && Math.abs(stroke.step) >= fading * contrast && heightOf(stroke) >= 0.35 * height;
+    });
     const run = runAround(level, seed, FIELD_GAP * height);
-    const whole = { ...line, left: Math.min(line.left, run[0]!.left), right: Math.max(line.right, run.at(-1)!.right) };
-    lines.set(key, { ...line, contrast, whole, score: alignment(word, line) + tidiness(near, line, contrast) });
+    const reach = around(line, { ...line, left: run[0]!.left, right: run.at(-1)!.right });
+    lines.set(key, { ...line, contrast, reach, score: alignment(word, line) + tidiness(near, line, contrast) });
   }
   return [...lines.values()];
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "@surgkit/base/internal";
 import type { FrameRef, Recording, Span } from "@surgkit/video";
 import { internalsOf, keyframeOf, positionsIn, subtract } from "@surgkit/video/internal";
-import type { Look } from "./sightings.js";
+import type { Look } from "./sight-text.js";
 
 type Part = ReturnType<typeof internalsOf>["parts"][number];
 
@@ -16,12 +16,13 @@ export interface Sample {
 const CLOSE_SECONDS = 0.5;
 const PIECE_SECONDS = 120;
 const [QUICK_SIDE, THOROUGH_SIDE] = [720, 1200];
-/** The quick sample has a frame for so many seconds, within these numbers. */
-const [SPARSE_SECONDS, FEWEST, MOST] = [16, 2, 120];
+/** The quick sample has a frame for so many seconds, up to this many. */
+const [SPARSE_SECONDS, MOST] = [16, 120];
 /** It looks closely at this share of either end, up to so many seconds. */
 const [END_SHARE, END_SECONDS] = [0.004, 20];
 /** It decodes at most this share of the frames to reach the end from a keyframe. */
 const APPROACH_SHARE = 0.04;
+const [GLANCE_SECONDS, SHORTEST_WITH_END] = [0.2, 60];
 
 function keptPositions({ allowed, source, place }: Part, without: readonly Span[]): number[] {
   const holes = without.map((span) => positionsIn(source.times, span, place.start));
@@ -38,21 +39,25 @@ function closely({ source: { times } }: Part, positions: readonly number[]): num
 
 /** Keyframes from all over, since each is decoded alone, and both ends, where recorders show the patient's details. */
 async function sparsely(part: Part, kept: readonly number[], most: number): Promise<number[]> {
+  const { times } = part.source;
   const table = (await part.source.indexed?.())?.table;
   const startFor = (position: number): number => (!table ? position : table.seekable ? keyframeOf(table, position) : 0);
   const close = closely(part, kept);
   // In a folder with gaps, it is the frames that cost and not the time between them.
-  const seconds = Math.min(kept.length, part.source.times[kept.at(-1)!]! - part.source.times[kept[0]!]!);
-  const count = Math.max(FEWEST, Math.min(most, Math.round(seconds / SPARSE_SECONDS)));
+  const seconds = Math.min(kept.length, times[kept.at(-1)!]! - times[kept[0]!]!);
+  const count = Math.max(1, Math.min(most, Math.round(seconds / SPARSE_SECONDS)));
   const keyframes = kept.filter((position) => startFor(position) === position);
   const spread = Array.from(
     { length: count },
     (_, i) => keyframes[Math.round(((i + 1) * (keyframes.length - 1)) / count)] ?? kept[0]!,
   );
-  const atEnd = Math.max(2, Math.round(Math.min(END_SECONDS, seconds * END_SHARE) / CLOSE_SECONDS));
-  const end = close.slice(-atEnd);
-  const isNear = end[0]! - startFor(end[0]!) <= APPROACH_SHARE * kept.length && seconds >= 60;
-  return [...new Set([...close.slice(0, atEnd), ...spread, ...(isNear ? end : [])])].sort((a, b) => a - b);
+  const atEnd = Math.round(Math.min(END_SECONDS, seconds * END_SHARE) / CLOSE_SECONDS);
+  // A short clip can afford only a glance: two frames, a fifth of a second apart.
+  const second = kept.find((position) => times[position]! >= times[kept[0]!]! + GLANCE_SECONDS) ?? kept.at(-1)!;
+  const start = atEnd >= 2 ? close.slice(0, atEnd) : [kept[0]!, second];
+  const end = close.slice(-Math.max(2, atEnd));
+  const isNear = seconds >= SHORTEST_WITH_END && end[0]! - startFor(end[0]!) <= APPROACH_SHARE * kept.length;
+  return [...new Set([...start, ...spread, ...(isNear ? end : [])])].sort((a, b) => a - b);
 }
 
 /** A thorough look includes the quick one, so it finds whatever that does. */

@@ -1,80 +1,72 @@
-import type { Rectangle, RgbImage, Size } from "@surgkit/video";
-import { edgesOf, MeanEdges, type Edges } from "./edges.js";
-import { textInFrame, textInMean, textInPair } from "./judge.js";
-import { heightOf, type Line } from "./lines.js";
+import { around, heightOf, type Line } from "./lines.js";
+import type { Bounds } from "./strokes.js";
 
-/** A padded line of text, with the first and last moment at which it was seen. */
-export interface Sighting extends Rectangle {
+/** Padded text, with the first and last moment at which it was seen. */
+export interface Sighting extends Bounds {
   first: number;
   last: number;
 }
 
-const areaOf = ({ width, height }: Rectangle): number => width * height;
+const areaOf = (bounds: Bounds): number => (bounds.right - bounds.left + 1) * heightOf(bounds);
 
-function around(a: Sighting, b: Sighting): Sighting {
-  const [x, y] = [Math.min(a.x, b.x), Math.min(a.y, b.y)];
-  const [width, height] = [Math.max(a.x + a.width, b.x + b.width) - x, Math.max(a.y + a.height, b.y + b.height) - y];
-  return { x, y, width, height, first: Math.min(a.first, b.first), last: Math.max(a.last, b.last) };
+/** Whether they touch, and one mask over both would hide little besides. */
+export function belongTogether(a: Bounds, b: Bounds): boolean {
+  const across = Math.min(a.right, b.right) - Math.max(a.left, b.left) + 1;
+  const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) + 1;
+  return across >= 0 && down >= 0 && areaOf(around(a, b)) <= 1.25 * (areaOf(a) + areaOf(b) - across * down);
 }
 
-/** Adds one to the list, joined with those that it touches, unless that would hide much besides them. */
-export function addSighting(sightings: Sighting[], added: Sighting): void {
-  const at = sightings.findIndex((other) => {
-    const both = around(other, added);
-    const [across, down] = [other.width + added.width - both.width, other.height + added.height - both.height];
-    return across >= 0 && down >= 0 && areaOf(both) <= 1.25 * (areaOf(other) + areaOf(added) - across * down);
-  });
-  if (at < 0) sightings.push(added);
-  else addSighting(sightings, around(sightings.splice(at, 1)[0]!, added));
+function addJoined<T extends Bounds>(list: T[], added: T, join: (old: T, added: T) => T): void {
+  const at = list.findIndex((other) => belongTogether(other, added));
+  if (at < 0) list.push(added);
+  else addJoined(list, join(list.splice(at, 1)[0]!, added), join);
 }
+
+const both = (a: Sighting, b: Sighting): Sighting => ({
+  ...around(a, b),
+  first: Math.min(a.first, b.first),
+  last: Math.max(a.last, b.last),
+});
+
+export const addSighting = (sightings: Sighting[], added: Sighting): void => addJoined(sightings, added, both);
 
 /** Room for accents, descenders, outlines and ringing, and at either end for letters that showed no stroke. */
-function padded({ whole }: Line): Rectangle {
-  const { left, right, top } = whole;
-  const height = heightOf(whole);
-  const [across, down] = [2 * height + 4, 0.65 * height + 3];
-  return { x: left - across, y: top - down, width: right - left + 1 + 2 * across, height: height + 2 * down };
+function padded({ left, right, top, bottom }: Bounds, letter: number): Bounds {
+  const [across, down] = [2 * letter + 4, Math.ceil(0.6 * letter) + 3];
+  return { left: left - across, right: right + across, top: top - down, bottom: bottom + down };
 }
 
-export interface Look {
-  /** Frames are shrunk until their shorter side is no longer than this. */
-  side: number;
-  /** For footage with so few frames a second that text may be in only one. */
-  singly: boolean;
-}
+/**
+ * The lines of a run of frames. What was surely text at any moment is masked. What only may continue it must do so at a
+ * third of those moments, or passing tissue would in time draw every mask across the whole picture.
+ */
+export class Tally {
+  readonly #seen: (Sighting & { reaches: Map<number, Bounds> })[] = [];
 
-const FEWEST_FOR_MEAN = 8;
-
-/** The text in these frames, as it lies on a picture of `size`. Its moments are the frames' ranks. */
-export async function sightText(frames: AsyncIterable<RgbImage>, size: Size, look: Look): Promise<Sighting[]> {
-  const sightings: Sighting[] = [];
-  const note = (lines: readonly Line[], within: Size, first: number, last: number): void => {
-    const [across, down] = [size.width / within.width, size.height / within.height];
-    for (const { x, y, width, height } of lines.map(padded))
-      addSighting(sightings, { x: x * across, y: y * down, width: width * across, height: height * down, first, last });
-  };
-  /** The frames so far that are of one size. */
-  let run: { first: number; last: number; latest: Edges; mean: MeanEdges } | undefined;
-  const endRun = (): void => {
-    if (!run) return;
-    const [{ first, last, latest, mean }, count] = [run, run.last - run.first + 1];
-    if (count === 1) note(textInPair(latest, latest), latest, first, last);
-    if (count >= FEWEST_FOR_MEAN) note(textInMean(mean.over(count), count, latest), latest, first, last);
-  };
-  let rank = 0;
-  for await (const frame of frames) {
-    const edges = edgesOf(frame, Math.ceil(Math.min(frame.width, frame.height) / look.side));
-    if (run?.latest.width === edges.width && run.latest.height === edges.height) {
-      note(textInPair(run.latest, edges), edges, rank - 1, rank);
-      run = { ...run, last: rank, latest: edges };
-    } else {
-      endRun();
-      run = { first: rank, last: rank, latest: edges, mean: new MeanEdges(edges) };
+  add(lines: readonly Line[], first: number, last: number): void {
+    for (const line of lines) {
+      const reaches = new Map([[last, padded(line.reach, heightOf(line))]]);
+      addJoined(this.#seen, { ...padded(line, heightOf(line)), first, last, reaches }, (old, added) => {
+        const [more, fewer] = [old.reaches, added.reaches].sort((a, b) => b.size - a.size);
+        for (const [moment, reach] of fewer!) more!.set(moment, around(more!.get(moment) ?? reach, reach));
+        return { ...both(old, added), reaches: more! };
+      });
     }
-    run.mean.add(edges);
-    if (look.singly) note(textInFrame(edges), edges, rank, rank);
-    rank++;
   }
-  endRun();
-  return sightings;
+
+  get sightings(): Sighting[] {
+    return this.#seen.map(({ reaches, first, last, ...sure }) => {
+      const usual = (side: keyof Bounds, outwards: number): number =>
+        [...reaches.values()].map((reach) => reach[side]).sort((a, b) => outwards * (b - a))[
+          Math.floor(reaches.size / 3)
+        ]!;
+      const reach = {
+        left: usual("left", -1),
+        right: usual("right", 1),
+        top: usual("top", -1),
+        bottom: usual("bottom", 1),
+      };
+      return { ...around(sure, reach), first, last };
+    });
+  }
 }

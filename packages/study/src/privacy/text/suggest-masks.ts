@@ -4,10 +4,11 @@ import { Store, type StoreOptions } from "@surgkit/features";
 import type { Recording, Span } from "@surgkit/video";
 import type { SuggestedMask } from "../screener.js";
 import { planSamples, type Sample } from "./sampling.js";
-import { addSighting, sightText, type Sighting } from "./sightings.js";
+import { sightText } from "./sight-text.js";
+import { addSighting, type Sighting } from "./sightings.js";
 
 /** Raise it whenever the same footage could get other masks. It is part of the key of what is stored. */
-export const TEXT_FINDER_VERSION = 2;
+export const TEXT_FINDER_VERSION = 3;
 
 export interface SuggestMasksOptions extends TaskOptions {
   /** Looks at two frames of every second, and not only at a sample of bounded size. */
@@ -17,20 +18,15 @@ export interface SuggestMasksOptions extends TaskOptions {
   cache?: StoreOptions;
 }
 
-/** In whole pixels of the uncropped frame, with times for moments. */
-function placed(sighting: Sighting, { part, frames }: Sample): Sighting {
-  const shown = part.crop ?? { x: 0, y: 0, ...part.source.size };
-  const [x, y] = [Math.max(0, Math.floor(sighting.x)), Math.max(0, Math.floor(sighting.y))];
-  return {
-    x: shown.x + x,
-    y: shown.y + y,
-    width: Math.min(shown.width, Math.ceil(sighting.x + sighting.width)) - x,
-    height: Math.min(shown.height, Math.ceil(sighting.y + sighting.height)) - y,
-    first: frames[sighting.first]!.time,
-    last:
-      part.place.start +
-      (part.source.times[part.positionOf(frames[sighting.last]!.index)! + 1] ?? part.source.duration),
-  };
+/** On the uncropped frame, with times for moments. */
+function placed({ left, right, top, bottom, first, last }: Sighting, { part, frames }: Sample): Sighting {
+  const [{ x, y }, { times, duration }] = [part.crop ?? { x: 0, y: 0 }, part.source];
+  const end = part.place.start + (times[part.positionOf(frames[last]!.index)! + 1] ?? duration);
+  return { left: left + x, right: right + x, top: top + y, bottom: bottom + y, first: frames[first]!.time, last: end };
+}
+
+function maskOf({ left, right, top, bottom, first, last }: Sighting): SuggestedMask {
+  return { x: left, y: top, width: right - left + 1, height: bottom - top + 1, seen: { from: first, to: last } };
 }
 
 /**
@@ -63,7 +59,7 @@ export async function suggestMasks(recording: Recording, options: SuggestMasksOp
       for (const sighting of await sightingsIn(sample)) addSighting(sightings, placed(sighting, sample));
       report((passed += sample.frames.length));
     }
-    masks.push(...sightings.map(({ first, last, ...area }) => ({ ...area, seen: { from: first, to: last } })));
+    masks.push(...sightings.map(maskOf));
   }
   return masks.sort((a, b) => a.y - b.y || a.x - b.x);
 }
