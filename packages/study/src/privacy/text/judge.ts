@@ -1,6 +1,6 @@
 // Tells text from what else lines up: a grasper's teeth, highlights that meet by chance, and tissue under a still camera.
 import { commonEdges, type Edges } from "./edges.js";
-import { around, findLines, heightOf, type Line, type Sensitivity } from "./lines.js";
+import { around, findLines, heightOf, reachIn, type Line, type Sensitivity } from "./lines.js";
 import type { Bounds } from "./strokes.js";
 
 const FAINTEST = 8;
@@ -73,11 +73,11 @@ function stillness({ width, height, steps }: Edges, kept: Edges, line: Line): nu
   return ramp(stayed / (edges + 0.01 * pixels + 1), 0.45, 0.8);
 }
 
-function isBeside(a: Line, b: Line): boolean {
-  const reach = 2 * heightOf(b);
-  const isAlike = heightOf(a) * 2 > heightOf(b) && a.contrast * 2 > b.contrast;
-  return isAlike && a.top <= b.bottom + reach && a.bottom >= b.top - reach && a.left <= b.right && a.right >= b.left;
-}
+const overlaps = (a: Bounds, b: Bounds, rows = 0): boolean =>
+  a.top <= b.bottom + rows && a.bottom >= b.top - rows && a.left <= b.right && a.right >= b.left;
+
+const isBeside = (a: Line, b: Line): boolean =>
+  heightOf(a) * 2 > heightOf(b) && a.contrast * 2 > b.contrast && overlaps(a, b, 2 * heightOf(b));
 
 /** `steadiness` is from 0 to 1. */
 function sift(
@@ -103,7 +103,11 @@ export function textInPair(a: Edges, b: Edges): Line[] {
   const common = commonEdges(a, b);
   const needed = (line: Line): number =>
     mix(neededAt("moving", line), neededAt("still", line), stillness(a, common, line));
-  return sift(common, IN_FRAME, needed, (line) => ramp(correlation(a, b, line, 0), 0.4, 0.9));
+  const lines = sift(common, IN_FRAME, needed, (line) => ramp(correlation(a, b, line, 0), 0.4, 0.9));
+  return lines.map((line) => {
+    const isOutdone = lines.some((other) => other.score > line.score && overlaps(line, other));
+    return isOutdone ? line : { ...line, reach: [reachIn(a, line), reachIn(b, line)].reduce(around, line.reach) };
+  });
 }
 
 /** For a frame with none to compare it with. */

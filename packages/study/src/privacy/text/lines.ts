@@ -32,7 +32,7 @@ const FEWEST_STROKES = 3;
 const slackOf = (letter: Bounds): number => Math.max(1, Math.round(heightOf(letter) / 12));
 
 /** The strokes that can be reached from `from` without crossing a wider gap, from the left. */
-function runAround(unsorted: readonly Stroke[], from: Stroke, gap: number): Stroke[] {
+function runAround<T extends Bounds>(unsorted: readonly T[], from: T, gap: number): T[] {
   const strokes = unsorted.toSorted((a, b) => a.left - b.left);
   let [first, last] = [strokes.indexOf(from), strokes.indexOf(from)];
   while (first > 0 && strokes[first]!.left - strokes[first - 1]!.right <= gap) first--;
@@ -64,6 +64,32 @@ function tidiness(strokes: readonly Stroke[], line: Bounds, contrast: number): n
     length += weight * (outside === 0 ? inside : -outside);
   }
   return length / height;
+}
+
+/** A line, with those of the strokes on its level that could be more of it. */
+function reachAmong(strokes: readonly Stroke[], line: Bounds, faintest: number): Bounds {
+  const [{ left, right, top, bottom }, height, slack] = [line, heightOf(line), slackOf(line)];
+  const level = strokes.filter((stroke) => {
+    const isFlush = Math.abs(stroke.bottom - bottom) <= slack || Math.abs(stroke.top - top) <= slack;
+    const fits = stroke.top >= top - 0.5 * height && stroke.bottom <= bottom + 0.4 * height;
+    const isBeyond = stroke.left < left || stroke.left > right;
+    return isBeyond && isFlush && fits && Math.abs(stroke.step) >= faintest && heightOf(stroke) >= 0.35 * height;
+  });
+  const run = runAround([line, ...level], line, FIELD_GAP * height);
+  return { left: run[0]!.left, right: Math.max(right, run.at(-1)!.right), top, bottom };
+}
+
+/** How far a line goes in one frame. Its end may have changed since another, or been lost there over something bright. */
+export function reachIn({ width, height, steps }: Edges, line: Line): Bounds {
+  const from = Math.max(0, line.top - heightOf(line));
+  const to = Math.min(height, line.bottom + heightOf(line));
+  const band = { width, height: to - from, steps: steps.subarray(from * width, to * width) };
+  const strokes = traceStrokes(band, line.contrast / 2).map((stroke) => ({
+    ...stroke,
+    top: stroke.top + from,
+    bottom: stroke.bottom + from,
+  }));
+  return reachAmong(strokes, line, 0);
 }
 
 /** The faintest step that counts as an edge, and the share of a line's contrast that what continues it must have. */
@@ -104,13 +130,7 @@ export function findLines(edges: Edges, { faintest, fading }: Sensitivity): Line
     if (word.filter((stroke) => stroke.top <= top + slack).length < 2) continue;
     const contrast = word.map(({ step }) => Math.abs(step)).sort((a, b) => a - b)[word.length >> 1]!;
     const near = endingIn(top - height, bottom + 2 * height, () => true);
-    const level = near.filter((stroke) => {
-      const isFlush = Math.abs(stroke.bottom - bottom) <= slack || Math.abs(stroke.top - top) <= slack;
-      const fits = stroke.top >= top - 0.5 * height && stroke.bottom <= bottom + 0.4 * height;
-      return isFlush && fits && Math.abs(stroke.step) >= fading * contrast && heightOf(stroke) >= 0.35 * height;
-    });
-    const run = runAround(level, seed, FIELD_GAP * height);
-    const reach = around(line, { ...line, left: run[0]!.left, right: run.at(-1)!.right });
+    const reach = reachAmong(near, line, fading * contrast);
     lines.set(key, { ...line, contrast, reach, score: alignment(word, line) + tidiness(near, line, contrast) });
   }
   return [...lines.values()];

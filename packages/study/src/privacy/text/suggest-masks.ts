@@ -8,7 +8,7 @@ import { sightText } from "./sight-text.js";
 import { addSighting, type Sighting } from "./sightings.js";
 
 /** Raise it whenever the same footage could get other masks. It is part of the key of what is stored. */
-export const TEXT_FINDER_VERSION = 3;
+export const TEXT_FINDER_VERSION = 4;
 
 export interface SuggestMasksOptions extends TaskOptions {
   /** Looks at two frames of every second, and not only at a sample of bounded size. */
