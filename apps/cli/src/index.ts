@@ -29,5 +29,5 @@ export { openDataset, type Dataset, type Loader } from "@surgkit/datasets";
 export { evaluate, predict, summarizeEvaluation, writeEvaluation } from "@surgkit/eval";
 export { embed, indexRecording, type Encoder, type Track } from "@surgkit/features";
 export { writeCohort, type Cohort } from "@surgkit/study";
-export { findRecordings, indexRecordings, type Study } from "@surgkit/study";
+export { findRecordings, indexRecordings, type FindResult, type Moment, type Study } from "@surgkit/study";
 export { openRecording, parseTime, type Frame, type Recording } from "@surgkit/video";

@@ -8,6 +8,7 @@ import { demoCommand } from "./commands/demo.js";
 import { doctorCommand } from "./commands/doctor.js";
 import { evalCommand } from "./commands/eval.js";
 import { exclusionsCommand } from "./commands/exclusions.js";
+import { findCommand } from "./commands/find.js";
 import { framesCommand } from "./commands/frames.js";
 import { indexCommand } from "./commands/index-recordings.js";
 import { maeCommand } from "./commands/mae/index.js";
@@ -35,6 +36,7 @@ await runInTerminal((terminal) => {
     cohortCommand,
     trainDetectorCommand,
     deidentifyCommand,
+    findCommand,
     framesCommand,
     exclusionsCommand,
     purgeCommand,

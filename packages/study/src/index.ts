@@ -16,3 +16,6 @@ export type { Screener, Screening, SuggestedMask } from "./privacy/screener.js";
 export { suggestMasks, type SuggestMasksOptions } from "./privacy/text/suggest-masks.js";
 export type { TrainDetectorOptions, TrainedDetector } from "./privacy/train-detector.js";
 export type { DetectorErrors, DetectorValidation } from "./privacy/trained-detector.js";
+export type { Example } from "./find/examples.js";
+export type { FindOptions } from "./find/find.js";
+export type { FindResult, Moment } from "./find/moment.js";

@@ -10,6 +10,8 @@ import { deidentify } from "./deidentify/deidentify.js";
 import type { DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
 import { compareOperations, type CohortOptions } from "./cohort/cohort.js";
 import type { Cohort } from "./cohort/types.js";
+import { findMoments, type FindOptions } from "./find/find.js";
+import type { FindResult } from "./find/moment.js";
 import { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 import { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 import type { KnownOperations } from "./operations/known.js";
@@ -138,6 +140,11 @@ export class Study implements AsyncDisposable {
     const labels = await readLabels(await this.#datasets(options), { ...options, splitting: true });
     const sources = { recordings: this.#paths, fps, cache };
     return trainDetector(labels, { ...options, ...sources, load: () => this.#compute(options) });
+  }
+
+  /** Finds moments that look like examples, indexing what it must, or that have a label. It can cut them into a reel. */
+  find(options: FindOptions): Promise<FindResult> {
+    return findMoments(this.#archive, options);
   }
 
   /** Frees the encoder, if the study loaded it. */

@@ -11,6 +11,8 @@ export interface WriteVideoOptions extends TaskOptions {
    * hidden. The list is read when the frames have ended, so it may grow as they are made.
    */
   madeFrom?: readonly Provenance[];
+  /** Marks it as a reel of search results, which a later reel may replace and a search passes over. */
+  isReel?: boolean;
 }
 
 type Images = Iterable<RgbImage> | AsyncIterable<RgbImage>;
@@ -56,7 +58,7 @@ export async function writeVideo(path: string, frames: Images, options: WriteVid
     if (!first) throw invalidArgument(`writeVideo: there are no frames to write to ${path}. Give at least one.`);
     const shape = { width: first.width, height: first.height, format: "rgb24", timing: { rate: String(fps) } } as const;
     const origins = (): Provenance["origins"] => madeFrom.flatMap(({ origins }) => origins);
-    await encodeStream(path, { ...shape, frames: bytesFrom(first), origins }, signal);
+    await encodeStream(path, { ...shape, frames: bytesFrom(first), origins, isReel: options.isReel }, signal);
   } finally {
     await images.return();
   }

@@ -28,6 +28,7 @@ export interface RawStream extends Size {
   frames: AsyncIterable<Uint8Array>;
   /** Asked for once the frames have ended. */
   origins(): readonly Origin[];
+  isReel?: boolean;
 }
 
 export const ANONYMOUS = [
@@ -59,7 +60,7 @@ export async function hasX264(signal: AbortSignal | undefined): Promise<boolean>
 
 export function lacksH264(): SurgkitError {
   const message =
-    "Clips and previews are H.264, and this ffmpeg was built without libx264. Install a build that has it.";
+    "Clips, reels and previews are H.264, and this ffmpeg was built without libx264. Install a build that has it.";
   return new SurgkitError("SETUP_REQUIRED", message);
 }
 
@@ -146,7 +147,7 @@ export async function encodeStream(path: string, stream: RawStream, signal: Abor
       throw new SurgkitError("WRITE_FAILED", `Cannot write ${path}: ffmpeg lost frames. Try another release of it.`);
     }
     const origins = stream.origins();
-    await appendFile(temporary, origins.length > 0 ? originsBox(origins) : "", { flush: true });
+    await appendFile(temporary, origins.length > 0 ? originsBox(origins, stream.isReel) : "", { flush: true });
     const [withdrawal] = await withdrawalsOf([{ origins }]);
     if (withdrawal) {
       const message = `Cannot write ${path}: its footage has been ${withdrawal} since it was opened. Run this again.`;

@@ -2,7 +2,7 @@
 import { crc32 } from "node:zlib";
 import { FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
-import { unsupported } from "../errors.js";
+import { ignoreFault, unsupported } from "../errors.js";
 import { withBytes, type Bytes } from "../file/bytes.js";
 import { topBoxes } from "../identity/mp4.js";
 import { originsSchema, type Origin } from "./origin.js";
@@ -11,7 +11,7 @@ const IF_DAMAGED = "Its note of what it was made from is damaged. Make it again.
 const FORMAT = new FileFormat({
   name: "surgkit-origins",
   version: 1,
-  schema: z.object({ origins: originsSchema }),
+  schema: z.object({ origins: originsSchema, reel: z.literal(true).optional() }),
   noun: "clip or frame",
   code: "UNSUPPORTED_FORMAT",
   remedy: IF_DAMAGED,
@@ -23,7 +23,12 @@ const PNG_CHUNK = "suRg";
 /** A PNG's signature and header chunk, which ours follows. */
 const PNG_HEAD = 33;
 
-const textOf = (origins: readonly Origin[]): Buffer => Buffer.from(JSON.stringify(FORMAT.stamp({ origins })));
+interface Note {
+  origins: readonly Origin[];
+  reel?: true;
+}
+
+const textOf = (note: Note): Buffer => Buffer.from(JSON.stringify(FORMAT.stamp(note)));
 
 function uint32(value: number): Buffer {
   const bytes = Buffer.alloc(4);
@@ -31,10 +36,10 @@ function uint32(value: number): Buffer {
   return bytes;
 }
 
-async function parse(path: string, file: Bytes, start: number, length: number): Promise<Origin[]> {
+async function parse(path: string, file: Bytes, start: number, length: number): Promise<Note & { origins: Origin[] }> {
   const text = (await file.read(start, Math.min(MAX_BYTES, length))).toString();
   try {
-    return FORMAT.parse(JSON.parse(text), { file: path }).origins;
+    return FORMAT.parse(JSON.parse(text), { file: path });
   } catch (cause) {
     throw cause instanceof SyntaxError
       ? unsupported(path, `it is not as Surgkit wrote it. ${IF_DAMAGED}`, { cause })
@@ -42,21 +47,30 @@ async function parse(path: string, file: Bytes, start: number, length: number): 
   }
 }
 
-export function originsBox(origins: readonly Origin[]): Buffer {
-  const body = Buffer.concat([Buffer.from("uuid"), MP4_UUID, textOf(origins)]);
+export function originsBox(origins: readonly Origin[], isReel = false): Buffer {
+  const body = Buffer.concat([Buffer.from("uuid"), MP4_UUID, textOf({ origins, ...(isReel && { reel: true }) })]);
   return Buffer.concat([uint32(4 + body.length), body]);
 }
 
-export async function readClipOrigins(path: string, file: Bytes): Promise<Origin[]> {
+async function readClipNote(path: string, file: Bytes): ReturnType<typeof parse> {
   for await (const { type, start, end } of topBoxes(file)) {
     if (type === "uuid" && MP4_UUID.equals(await file.read(start, MP4_UUID.length)))
       return parse(path, file, start + MP4_UUID.length, end - start - MP4_UUID.length);
   }
-  return [];
+  return { origins: [] };
+}
+
+export const readClipOrigins = async (path: string, file: Bytes): Promise<Origin[]> =>
+  (await readClipNote(path, file)).origins;
+
+/** Whether this is a file that was cut together from search results. One that cannot be read is not. */
+export async function isReel(path: string): Promise<boolean> {
+  if (!/\.mp4$/i.test(path)) return false;
+  return (await withBytes(path, (file) => readClipNote(path, file)).catch(ignoreFault))?.reel === true;
 }
 
 export function pngWithOrigins(png: Uint8Array, origins: readonly Origin[]): Buffer {
-  const body = Buffer.concat([Buffer.from(PNG_CHUNK), textOf(origins)]);
+  const body = Buffer.concat([Buffer.from(PNG_CHUNK), textOf({ origins })]);
   const chunk = [uint32(body.length - PNG_CHUNK.length), body, uint32(crc32(body))];
   return Buffer.concat([png.subarray(0, PNG_HEAD), ...chunk, png.subarray(PNG_HEAD)]);
 }
@@ -64,6 +78,8 @@ export function pngWithOrigins(png: Uint8Array, origins: readonly Origin[]): Buf
 export function readPngOrigins(path: string): Promise<Origin[]> {
   return withBytes(path, async (file) => {
     const head = await file.read(PNG_HEAD, 8);
-    return head.toString("latin1", 4) === PNG_CHUNK ? parse(path, file, PNG_HEAD + 8, head.readUInt32BE(0)) : [];
+    return head.toString("latin1", 4) === PNG_CHUNK
+      ? (await parse(path, file, PNG_HEAD + 8, head.readUInt32BE(0))).origins
+      : [];
   });
 }

@@ -1,0 +1,131 @@
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { formatBytes, some } from "@surgkit/base/internal";
+import { TrackReader, type StoredTrack } from "@surgkit/features/internal";
+import { setup as setupKernels } from "@surgkit/temp-kernels";
+import { without } from "@surgkit/timeline/format/internal";
+import { openRecording } from "@surgkit/video";
+import { hiddenSpansOf, isReel } from "@surgkit/video/internal";
+import type { Archive } from "../archive.js";
+import type { NamedRecording } from "../indexing/find-recordings.js";
+import { checkExample, placeExample, stepOf, stepsShowing, type Example, type PlacedExample } from "./examples.js";
+import { Likeness, type ExampleStep } from "./likeness.js";
+import type { Found, Moment, Setbacks } from "./moment.js";
+import { bestOf, peaksOf, type Peak } from "./peaks.js";
+
+interface Query extends TaskOptions {
+  like: readonly Example[];
+  unlike: readonly Example[];
+  top: number;
+}
+
+type Searched = NamedRecording & { track: StoredTrack };
+
+/** A lower score is that of an average frame, rounded. */
+const LEAST_SCORE = 1e-3;
+
+/** A search's tracks, each opened once. */
+class Tracks {
+  readonly #opened = new Map<string, StoredTrack>();
+
+  constructor(
+    readonly reader: TrackReader,
+    private readonly task: TaskOptions,
+  ) {}
+
+  async remembered(path: string): Promise<StoredTrack | undefined> {
+    const track = this.#opened.get(path) ?? (await this.reader.remembered(path));
+    if (track) this.#opened.set(path, track);
+    return track;
+  }
+
+  async open({ name, path }: NamedRecording, place: string): Promise<StoredTrack> {
+    const { signal, onProgress } = this.task;
+    const stage = `Indexing ${name} (${place})`;
+    const indexing: TaskOptions = {
+      signal,
+      onProgress: (progress) => onProgress?.(progress.unit === "steps" ? { ...progress, stage } : progress),
+    };
+    const track = this.#opened.get(path) ?? (await this.reader.open(path, indexing));
+    this.#opened.set(path, track);
+    const { overflow, store } = this.reader.indexer;
+    if (overflow === 0) return track;
+    const limit = `${store!.directory} may hold ${formatBytes(store!.maxBytes)}`;
+    throw new SurgkitError("DISK_FULL", `The store is too small for these tracks: ${limit}. Raise SURGKIT_CACHE_GB.`);
+  }
+}
+
+async function openAll(
+  recordings: readonly NamedRecording[],
+  tracks: Tracks,
+  setbacks: Setbacks,
+  task: TaskOptions,
+): Promise<Searched[]> {
+  const [searched, reels] = [[] as Searched[], [] as string[]];
+  for (const [done, own] of recordings.entries()) {
+    task.signal?.throwIfAborted();
+    task.onProgress?.({ stage: "Opening recordings", done, total: recordings.length, unit: "operations" });
+    const track = await setbacks.of(own, task, async () => {
+      const known = await tracks.remembered(own.path);
+      if (known || !(await isReel(own.path))) return known ?? tracks.open(own, `${done + 1} of ${recordings.length}`);
+      reels.push(own.path);
+      return undefined;
+    });
+    if (track) searched.push({ ...own, track });
+  }
+  if (reels.length > 0) setbacks.notices.add(`Earlier reels are not searched: ${some(reels)}.`);
+  return searched;
+}
+
+/** An exclusion may start between two frames, or hold none, and then the steps do not show all of it. */
+function momentOf({ name, path, track, step, first, last, score }: Searched & Peak): Moment[] {
+  const { times, ends, listing } = track;
+  const pieces = without([{ from: times[first]!, to: ends[last]! }], listing.hidden);
+  const span = pieces.find(({ to }) => to > times[step]!) ?? pieces.at(-1);
+  if (!span) return [];
+  const time = times[step]! >= span.from && times[step]! < span.to ? times[step]! : span.from;
+  return [{ recording: path, name, ...span, time, score: Number(score.toFixed(6)) }];
+}
+
+export async function findByExample(archive: Archive, query: Query, setbacks: Setbacks): Promise<Found[]> {
+  const [{ signal, onProgress, top }, { fps }] = [query, archive];
+  const task = { signal, onProgress };
+  const recordings = await archive.recordings(task);
+  const place = (example: Example): PlacedExample => placeExample(example, recordings);
+  const placed = [...query.like.map(place), ...query.unlike.map(place)];
+  await setupKernels(task);
+  const tracks = new Tracks(new TrackReader(await archive.encoder(task), archive), task);
+
+  // A wrong time is said before anything is indexed.
+  for (const example of placed) {
+    const known = (await tracks.remembered(example.path))?.listing;
+    const recording = known ? undefined : await openRecording(example.path, { signal, fps });
+    checkExample(example, known ?? { duration: recording!.duration, hidden: hiddenSpansOf(recording!) });
+  }
+  const examples: ExampleStep[] = [];
+  for (const example of placed) examples.push(stepOf(example, await tracks.open(example, "an example")));
+  const searched = await openAll(recordings, tracks, setbacks, task);
+  for (const notice of tracks.reader.notices) setbacks.notices.add(notice);
+
+  const likeness = await Likeness.of(
+    { like: examples.slice(0, query.like.length), unlike: examples.slice(query.like.length) },
+    searched.map(({ track }) => track),
+    task,
+  );
+  if (!likeness) {
+    setbacks.notices.add("To this encoder, nothing sets the examples apart from the other frames. Choose others.");
+    return [];
+  }
+  let best: (Searched & Peak)[] = [];
+  for (const [done, { track, ...own }] of searched.entries()) {
+    onProgress?.({ stage: "Searching", done, total: searched.length, unit: "operations" });
+    await setbacks.of(own, task, async () => {
+      const peaks = peaksOf(track, await likeness.scoresOf(track, task), best[top - 1]?.score ?? LEAST_SCORE);
+      if (peaks.length === 0) return;
+      const shown = await stepsShowing(examples, track, { signal, fps });
+      const others = peaks.filter(({ first, last }) => !shown.some((step) => first <= step && step <= last));
+      best = bestOf([...best, ...others.map((peak) => ({ ...own, track, ...peak }))], top);
+    });
+  }
+  await tracks.reader.confirm(new Set([...examples, ...best].map(({ track }) => track)), task);
+  return best.flatMap(momentOf).map((moment) => ({ moment, fps }));
+}

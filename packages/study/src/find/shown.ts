@@ -1,0 +1,9 @@
+import { unite, without } from "@surgkit/timeline/format/internal";
+import type { Recording, Span } from "@surgkit/video";
+import { hiddenSpansOf, planSteps } from "@surgkit/video/internal";
+
+/** The stretches in which a recording shows something, between its gaps and exclusions. */
+export function shownSpansOf(recording: Recording): Span[] {
+  const { times, ends } = planSteps(recording, { every: 1, frames: 1 });
+  return without(unite(Array.from(times, (from, step) => ({ from, to: ends[step]! }))), hiddenSpansOf(recording));
+}
