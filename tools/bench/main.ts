@@ -12,6 +12,7 @@ const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   tokens: async () => (await import("./tokens.js")).benchTokens,
   frames: async () => (await import("./frames.js")).benchFrames,
   index: async () => (await import("./indexing.js")).benchIndex,
+  find: async () => (await import("./find.js")).benchFind,
   footage: async () => (await import("./footage.js")).benchFootage,
   temp: async () => (await import("./temp.js")).benchTemp,
   train: async () => (await import("./train.js")).benchTrain,

@@ -2,13 +2,19 @@
 import { Argument, Command } from "commander";
 import { runCommand } from "../run-command.js";
 import { REAL_DATA } from "../workspace.js";
+import { findRecipe } from "./find.js";
 import { maeRecipe } from "./mae.js";
 import { privacyRecipe } from "./privacy.js";
 import type { Recipe, RecipeOptions } from "./recipe.js";
 import { surgTempRecipe } from "./surgtemp.js";
 import { timelineRecipe } from "./timeline.js";
 
-const RECIPES: Record<string, Recipe> = { mae: maeRecipe, surgtemp: surgTempRecipe, timeline: timelineRecipe };
+const RECIPES: Record<string, Recipe> = {
+  find: findRecipe,
+  mae: maeRecipe,
+  surgtemp: surgTempRecipe,
+  timeline: timelineRecipe,
+};
 
 const command = new Command("npm run recipe --")
   .description("Train and score on real operations. Run it again to resume.")

@@ -4,4 +4,4 @@ export { Indexer, type Block, type TrackPlan } from "./indexer.js";
 export { onFirstUse } from "./lazy.js";
 export type { StoredTrack, TrackBlock } from "./stored-track.js";
 export { TrackReader } from "./track-reader.js";
-export { PADDING } from "./vector-table.js";
+export { PADDING, VectorTable } from "./vector-table.js";

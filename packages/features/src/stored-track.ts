@@ -1,5 +1,6 @@
-// Goes through a track that is in the store, about as quickly as its files can be read.
-import { closeSync, fstatSync, futimesSync, openSync, read, readSync } from "node:fs";
+// Goes through a track that is in the store, about as quickly as its files can be read. A checksum takes longer than the
+// reading, so a block's is checked when anything has touched its file, and otherwise once a day.
+import { closeSync, fstatSync, futimesSync, openSync, read, readSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { crc32 } from "node:zlib";
 import type { TaskOptions } from "@surgkit/base";
@@ -19,9 +20,21 @@ export interface Listing {
   width: number;
   times: Float64Array;
   ends: Float64Array;
-  /** `checksum` is of the whole file, taken when each row had passed its own. */
-  blocks: { key: string; start: number; end: number; checksum: number }[];
+  blocks: ListedBlock[];
 }
+
+export interface ListedBlock {
+  key: string;
+  start: number;
+  end: number;
+  /** Of the whole file, taken when each row had passed its own. */
+  checksum: number;
+  /** The file's `stateOf` when that last held. */
+  state: string | undefined;
+}
+
+/** No program can set the time of a file's last change. */
+export const stateOf = ({ ino, size, ctimeMs }: Stats): string => `${ino} ${size} ${ctimeMs}`;
 
 /** Up to 256 steps of a track. */
 export class TrackBlock {
@@ -52,16 +65,36 @@ export interface Shelf {
   spare: Buffer[];
   /** Makes a block again that is gone or damaged. */
   repair(block: number, task: TaskOptions): Promise<VectorTable>;
+  /** Remembers the listing as it is now. */
+  save(): Promise<void>;
 }
 
-/** Eviction goes by when a block was last used, which need not be known better than this. */
-const TOUCH_MILLISECONDS = 60_000;
+interface Reading {
+  buffer: Buffer;
+  length: number;
+  state?: string;
+}
+
+/** A block that was last used earlier is touched, which both puts off its eviction and has it checked. */
+const TOUCH_MILLISECONDS = 86_400_000;
 const READ_AHEAD = 2;
 
 function tryOpen(path: string): number | undefined {
   try {
     return openSync(path, "r");
   } catch {
+    return undefined;
+  }
+}
+
+function touchedState(file: number): string | undefined {
+  try {
+    const status = fstatSync(file);
+    if (Date.now() - status.mtimeMs < TOUCH_MILLISECONDS) return stateOf(status);
+    futimesSync(file, new Date(), new Date());
+    return stateOf(fstatSync(file));
+  } catch {
+    // A store that is read-only still serves, and is checked each time.
     return undefined;
   }
 }
@@ -82,26 +115,25 @@ export class StoredTrack {
 
   /** Its blocks in order. The next are read on other threads while the caller works. */
   async *blocks(task: TaskOptions = {}): AsyncGenerator<TrackBlock, void> {
-    const [{ times, ends, width, blocks }, { spare }] = [this.listing, this.shelf];
-    const rowBytes = VectorTable.rowBytes(width);
-    const touches = this.#isUntouched();
-    const reading: Promise<{ buffer: Buffer; length: number }>[] = [];
-    const begin = (place: number): void => {
-      const block = blocks[place];
-      if (block)
-        reading.push(this.#read(block.key, TABLE_HEADER_BYTES + (block.end - block.start) * rowBytes, touches));
-    };
-    for (let place = 0; place < READ_AHEAD; place++) begin(place);
-    for (const [place, { start, end, checksum }] of blocks.entries()) {
+    const { times, ends, width, blocks } = this.listing;
+    const reading = blocks.slice(0, READ_AHEAD).map((block) => this.#read(block));
+    let isChanged = false;
+    for (const [place, block] of blocks.entries()) {
       task.signal?.throwIfAborted();
-      const { buffer, length } = await reading.shift()!;
-      begin(place + READ_AHEAD);
+      const [{ buffer, length, state }, next] = [await reading.shift()!, blocks[place + READ_AHEAD]];
+      if (next) reading.push(this.#read(next));
       const bytes = buffer.subarray(0, length);
-      const stored = crc32(bytes) === checksum ? VectorTable.parse(bytes) : undefined;
-      const table = stored ?? (await this.shelf.repair(place, task));
+      let table = length === this.#sizeOf(block) ? VectorTable.parse(bytes) : undefined;
+      if (!table || state === undefined || state !== block.state) {
+        if (table && crc32(bytes) === block.checksum) block.state = state;
+        else table = await this.shelf.repair(place, task);
+        isChanged = true;
+      }
+      const { start, end } = block;
       yield new TrackBlock(start, times.subarray(start, end), ends.subarray(start, end), width, table.intoPadded());
-      spare.push(buffer);
+      this.shelf.spare.push(buffer);
     }
+    if (isChanged) await this.shelf.save();
   }
 
   /** [steps, width]: the vectors of these steps alone. Ascending order is the fastest. */
@@ -134,29 +166,21 @@ export class StoredTrack {
     return join(this.shelf.directory, key + storeIndex.LASTING);
   }
 
-  #isUntouched(): boolean {
-    const file = tryOpen(this.#fileOf(this.listing.blocks[0]!.key));
-    if (file === undefined) return true;
-    const { mtimeMs } = fstatSync(file);
-    closeSync(file);
-    return Date.now() - mtimeMs > TOUCH_MILLISECONDS;
+  #sizeOf({ start, end }: ListedBlock): number {
+    return TABLE_HEADER_BYTES + (end - start) * VectorTable.rowBytes(this.width);
   }
 
   /** Never fails: a block that cannot be read has no bytes. */
-  #read(key: string, size: number, touches: boolean): Promise<{ buffer: Buffer; length: number }> {
-    const free = this.shelf.spare.pop();
+  #read(block: ListedBlock): Promise<Reading> {
+    const [free, size] = [this.shelf.spare.pop(), this.#sizeOf(block)];
     const buffer = free && free.length >= size ? free : Buffer.allocUnsafeSlow(size);
-    const file = tryOpen(this.#fileOf(key));
+    const file = tryOpen(this.#fileOf(block.key));
     if (file === undefined) return Promise.resolve({ buffer, length: 0 });
+    const state = touchedState(file);
     return new Promise((resolve) => {
       read(file, buffer, 0, size, 0, (error, length) => {
-        try {
-          if (touches) futimesSync(file, new Date(), new Date());
-        } catch {
-          // A store that is read-only still serves.
-        }
         closeSync(file);
-        resolve({ buffer, length: error ? 0 : length });
+        resolve({ buffer, length: error ? 0 : length, state });
       });
     });
   }

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { indexRecording } from "@surgkit/features";
-import { TrackReader } from "@surgkit/features/internal";
+import { Indexer, TrackReader } from "@surgkit/features/internal";
 import { encodeImage } from "@surgkit/video";
 import { beforeAll, beforeEach, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
@@ -34,7 +34,7 @@ beforeEach(() => {
   return () => vi.unstubAllEnvs();
 });
 
-const readerOf = (encoder = numberEncoder()) => new TrackReader(encoder, { cache });
+const readerOf = (encoder = numberEncoder()) => new TrackReader(new Indexer(encoder, { cache }));
 
 function copyOf(path: string, folder = scratch(), name = "case.mp4"): string {
   copyFileSync(path, join(folder, name));

@@ -1,6 +1,6 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { formatBytes, some } from "@surgkit/base/internal";
-import { TrackReader, type StoredTrack } from "@surgkit/features/internal";
+import { Indexer, TrackReader, type StoredTrack } from "@surgkit/features/internal";
 import { setup as setupKernels } from "@surgkit/temp-kernels";
 import { without } from "@surgkit/timeline/format/internal";
 import { openRecording } from "@surgkit/video";
@@ -93,7 +93,7 @@ export async function findByExample(archive: Archive, query: Query, setbacks: Se
   const place = (example: Example): PlacedExample => placeExample(example, recordings);
   const placed = [...query.like.map(place), ...query.unlike.map(place)];
   await setupKernels(task);
-  const tracks = new Tracks(new TrackReader(await archive.encoder(task), archive), task);
+  const tracks = new Tracks(new TrackReader(new Indexer(await archive.encoder(task), archive), fps), task);
 
   // A wrong time is said before anything is indexed.
   for (const example of placed) {

@@ -18,14 +18,30 @@ interface Steps {
 /** Steps that meet may differ by a rounding. */
 const SLACK = 2e-6;
 
+const meets = ({ times, ends }: Steps, later: number): boolean => times[later]! <= ends[later - 1]! + SLACK;
+
+/** What steps are ranked by: a step's score counts twice and each neighbour's once, since a lone one is often chance. */
+export function steadied(steps: Steps, scores: Float32Array, step: number): number {
+  const beside = [...(meets(steps, step) ? [step - 1] : []), ...(meets(steps, step + 1) ? [step + 1] : [])];
+  return beside.reduce((total, own) => total + Math.max(0, scores[own]!), 2 * scores[step]!) / (2 + beside.length);
+}
+
 /** The run's next step on one side of `edge`. It passes over one poor step, such as a blur, but over no gap. */
-function beyond({ times, ends }: Steps, scores: Float32Array, edge: number, side: 1 | -1, least: number): number {
+function beyond(steps: Steps, scores: Float32Array, edge: number, side: 1 | -1, least: number): number {
   for (let next = edge + side; Math.abs(next - edge) <= 2 && next >= 0 && next < scores.length; next += side) {
-    const later = side > 0 ? next : next + 1;
-    if (times[later]! > ends[later - 1]! + SLACK) break;
+    if (!meets(steps, side > 0 ? next : next + 1)) break;
     if (scores[next]! >= least) return next;
   }
   return edge;
+}
+
+function bestIn(steps: Steps, scores: Float32Array, first: number, last: number): Peak {
+  const peak = { step: first, first, last, score: -Infinity };
+  for (let step = first; step <= last; step++) {
+    const score = Math.fround(steadied(steps, scores, step));
+    if (score > peak.score) Object.assign(peak, { step, score });
+  }
+  return peak;
 }
 
 /** It widens on both sides in turn, so that most steps meet a better one at once. Ties go to the earlier. */
@@ -35,7 +51,7 @@ function peakAt(steps: Steps, scores: Float32Array, step: number): Peak | undefi
     const before = beyond(steps, scores, first, -1, score / 2);
     const after = beyond(steps, scores, last, 1, score / 2);
     if ((before < step && scores[before]! >= score) || scores[after]! > score) return undefined;
-    if (before === first && after === last) return { step, first, last, score };
+    if (before === first && after === last) return bestIn(steps, scores, first, last);
     first = before;
     last = after;
   }
@@ -46,7 +62,9 @@ export function peaksOf(steps: Steps, scores: Float32Array, floor: number): Peak
   const peaks: Peak[] = [];
   for (let step = 0; step < scores.length; step++) {
     const peak = scores[step]! > floor && peakAt(steps, scores, step);
-    if (peak) step = peaks[peaks.push(peak) - 1]!.last;
+    if (!peak) continue;
+    if (peak.score > floor) peaks.push(peak);
+    step = peak.last;
   }
   return peaks;
 }

@@ -1,7 +1,7 @@
 import { SurgkitError, type ErrorCode, type Shard, type TaskOptions } from "@surgkit/base";
 import { checkInteger, inputFault, invalidArgument, shareOf } from "@surgkit/base/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
-import { Indexer, type Block, type TrackPlan } from "@surgkit/features/internal";
+import { Indexer, TrackReader, type Block, type TrackPlan } from "@surgkit/features/internal";
 import { openRecording, type Span } from "@surgkit/video";
 import { NothingAllowed } from "@surgkit/video/internal";
 import type { Detector } from "../privacy/detector.js";
@@ -71,6 +71,7 @@ export const SPOILS_ALL: ErrorCode[] = [
 class IndexJob {
   readonly notices = new Set<string>();
   readonly #task: TaskOptions;
+  readonly #reader: TrackReader;
   #total = 0;
   #left = 0;
   /** Of the steps that this process has computed, which give the pace. The first also loads the weights. */
@@ -82,6 +83,7 @@ class IndexJob {
     private readonly options: IndexRecordingsOptions,
   ) {
     this.#task = { signal: options.signal, onProgress: options.onProgress };
+    this.#reader = new TrackReader(indexer, options.fps);
   }
 
   /** Counts what there is to do, so that the time left is that of the whole job. */
@@ -135,6 +137,8 @@ class IndexJob {
     await this.#withPlan(item, async (plan) => {
       if (detector) item.outside = await suggestOutside(this.indexer, plan, detector, { signal });
       item.masks = await suggestMasks(plan.recording, { signal, cache, without: item.outside });
+      // So that even the first search need not open it.
+      await this.#reader.open(item.path, { signal });
     });
   }
 
