@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { setup } from "@surgkit/temp-kernels";
 import { joinResults, type BenchCase, type BenchResult } from "./benchmark.js";
+import { benchCohort } from "./cohort.js";
 import type { SearchTimes } from "./find-ours.js";
 import { inScratchFolder, measureProcess, type ProcessRun } from "./process.js";
 import { showProgress } from "./progress.js";
@@ -39,5 +40,5 @@ async function benchSearch(folder: string): Promise<BenchResult> {
 
 export async function benchFind(): Promise<BenchResult> {
   await setup({ onProgress: showProgress });
-  return joinResults({ "": await inScratchFolder(benchSearch) });
+  return joinResults({ "": await inScratchFolder(benchSearch), cohort: await benchCohort() });
 }
