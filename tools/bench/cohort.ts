@@ -1,4 +1,5 @@
 // 2,000 made-up operations through a whole `surgkit cohort` process, with its page: from tables, and from timelines.
+import { createHash } from "node:crypto";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
@@ -24,7 +25,16 @@ function timelineOf({ name, tasks }: KnownOperation, task: string, kind: TaskCla
   });
   for (const { span, label } of segments)
     for (const { scores } of steps.slice(span.from, span.to)) scores[label] = 0.97123;
-  return { ...STAMP, operation: name, task, ...kind, segments, steps, notices: [], model: "made-up" };
+  const footage = {
+    origins: [
+      {
+        id: createHash("sha256").update(name).digest("hex").slice(0, 24),
+        pictures: [{ start: 0, end: steps.length }],
+        hidden: [],
+      },
+    ],
+  };
+  return { ...STAMP, operation: name, footage, task, ...kind, segments, steps, notices: [], model: "made-up" };
 }
 
 async function timeCohort(name: string, folder: string, sources: readonly string[]): Promise<BenchCase> {

@@ -9,7 +9,8 @@ import { readyEngine, tinyModel } from "../../../packages/surgtemp/test/support.
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 
 await readyEngine();
-const folder = scratchFolders()();
+const scratch = scratchFolders();
+const folder = scratch();
 const model = ["--model", tinyModel("smolvlm")];
 const run = (name, ...args) =>
   spawnSync(process.execPath, [join(import.meta.dirname, `../dist/${name}.js`), ...args], { encoding: "utf8" });
@@ -56,4 +57,9 @@ test("an encoder of one's own finds the two cuts", () => {
 
 test("the custom selector shows the two cuts", () => {
   expect(run("custom-selector", ...model, clip, "What?").stdout).toMatch(/^Shown the frames at 4\.0 and 11\.0 s\./);
+});
+
+test("the made-up cohort shows what was planted in it", () => {
+  const { stdout } = run("made-up-cohort", scratch());
+  expect(stdout).toMatch(/unusual: case8, case21.*surgeon B.*Exposure.*Locum.*shorter for Dissection/s);
 });

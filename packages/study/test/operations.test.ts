@@ -35,28 +35,37 @@ const PHASES = [
   ["closure", 35, 40],
 ];
 
-test.each(["json", "csv", "vtt"])("people's labels hold, and predictions as %s fill the rest", async (form) => {
-  const folder = scratch();
-  const unknown = [{ from: 30, to: 35 }];
-  for (const name of ["case1", "case2"]) {
-    const tools = predicted(name, "instrument", [["hook", 5, 8]], { unknown, covered: [{ from: 0, to: 40 }] });
-    await writeTimeline(join(folder, `${name}.${form}`), [predicted(name, "phase", PHASES, { unknown }), tools]);
-  }
-  const table = fileOf("phases.csv", "case,start,end,phase", "Case 1,0,12,Access");
-  const known = await read([table, folder]);
-  expect(known.warnings).toEqual([]);
-  expect(known.tasks.phase.classes).toEqual(["Access", "dissection", "closure"]);
-  const [{ tasks, labels }, other] = [findKnown(known, "case1.mp4"), findKnown(known, "case2")];
-  expect(said(tasks.phase)).toEqual(["Access 0-12 labelled", "dissection 12-30 predicted", "closure 35-40 predicted"]);
-  const end = { from: 35, to: 40 };
-  expect(tasks.phase).toMatchObject({ model: "m1", validation, seen: true, predicted: [{ from: 12, to: 30 }, end] });
-  expect(tasks.phase.segments[1].confidence).toBe(0.75);
-  expect(tasks.instrument.covered).toEqual([{ from: 0, to: 30 }, end]);
-  expect([Object.keys(labels), other.labels]).toEqual([["phase"], {}]);
+test.each(["json", "csv", "vtt", "label-studio.json"])(
+  "people's labels hold, and predictions as %s fill the rest",
+  async (form) => {
+    const folder = scratch();
+    const unknown = [{ from: 30, to: 35 }];
+    for (const name of ["case1", "case2"]) {
+      const tools = predicted(name, "instrument", [["hook", 5, 8]], { unknown, covered: [{ from: 0, to: 40 }] });
+      await writeTimeline(join(folder, `${name}.${form}`), [predicted(name, "phase", PHASES, { unknown }), tools], {
+        fps: 1,
+      });
+    }
+    const table = fileOf("phases.csv", "case,start,end,phase", "Case 1,0,12,Access");
+    const known = await read([table, folder]);
+    expect(known.warnings).toEqual([]);
+    expect(known.tasks.phase.classes).toEqual(["Access", "dissection", "closure"]);
+    const [{ tasks, labels }, other] = [findKnown(known, "case1.mp4"), findKnown(known, "case2")];
+    expect(said(tasks.phase)).toEqual([
+      "Access 0-12 labelled",
+      "dissection 12-30 predicted",
+      "closure 35-40 predicted",
+    ]);
+    const end = { from: 35, to: 40 };
+    expect(tasks.phase).toMatchObject({ model: "m1", validation, seen: true, predicted: [{ from: 12, to: 30 }, end] });
+    expect(tasks.phase.segments[1].confidence).toBe(0.75);
+    expect(tasks.instrument.covered).toEqual([{ from: 0, to: 30 }, end]);
+    expect([Object.keys(labels), other.labels]).toEqual([["phase"], {}]);
 
-  const [alone] = (await read(join(folder, `case2.${form}`))).operations;
-  expect([alone.tasks.phase.validation, alone.tasks.phase.covered]).toEqual([validation, other.tasks.phase.covered]);
-});
+    const [alone] = (await read(join(folder, `case2.${form}`))).operations;
+    expect([alone.tasks.phase.validation, alone.tasks.phase.covered]).toEqual([validation, other.tasks.phase.covered]);
+  },
+);
 
 test("a table is a model's where a column or the option says so", async () => {
   const marked = fileOf("a.csv", "case,start,end,phase,source", "1,0,5,A,confirmed", "1,5,9,B,predicted");

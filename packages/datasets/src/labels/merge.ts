@@ -16,6 +16,12 @@ export function mergeSources(
   sources: readonly SourceSpans[],
   multiLabel: boolean,
 ): { spans: TrueSpan[]; contradictions: Contradiction[] } {
+  // One source cannot contradict itself here, though two of its spellings may have become one class.
+  if (
+    sources.length === 1 &&
+    sources[0]!.spans.every(({ labels }) => labels.every((own, i) => labels.indexOf(own) === i))
+  )
+    return { spans: joined(sources[0]!.spans), contradictions: [] };
   const [spans, contradictions]: [TrueSpan[], Contradiction[]] = [[], []];
   const layers = sources.flatMap(({ spans, classes }) => spans.map((own) => ({ ...own, classes })));
   for (const { span, holding } of overlay(layers)) {

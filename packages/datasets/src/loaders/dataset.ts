@@ -144,7 +144,7 @@ export class LoadedDataset implements Dataset {
   }
 
   #complete(loaded: LoadedRecord): DataRecord {
-    const record = { dataset: this.name, licence: this.licence.name, ...loaded };
+    const record = Object.assign({ dataset: this.name, licence: this.licence.name }, loaded);
     if (!z.validate(compiledSchema, record)) {
       checked(recordSchema, record, recordSchema.shape.origin.safeParse(loaded.origin).data ?? { file: this.path });
     }

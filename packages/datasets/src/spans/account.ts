@@ -98,7 +98,7 @@ export class Account {
     const [spans, contradictions]: [TrueSpan[], Contradiction[]] = [[], []];
     for (const { span, holding } of overlay(layers)) {
       const classes = multiLabel ? holding : withoutSloppy(holding);
-      const labels = classes.flatMap(({ label }) => label ?? []);
+      const labels = classes.map(({ label }) => label).filter((label) => label !== undefined);
       if (!multiLabel && labels.length > 1) contradictions.push({ span, labels });
       else if (!holding.some(({ unseen }) => unseen)) spans.push({ span, labels });
     }

@@ -4,7 +4,7 @@ import { FEWEST } from "./distributions.js";
 import { describeModel } from "./models.js";
 import { FEWEST_FOR_OUTLIERS } from "./outliers.js";
 import type { Cohort, Distribution } from "./types.js";
-import { counted, formatLength, markOf, valueAt } from "./words.js";
+import { counted, formatLength, markOf, sourceOf, valueAt } from "./words.js";
 
 type Results = Omit<Cohort, "findings" | "notices">;
 
@@ -15,6 +15,8 @@ const middleHalf = ({ percentiles: [, low, high] }: Distribution): string =>
   `${formatLength(low)} and ${formatLength(high)}`;
 const subjectOf = ({ task, label }: Distribution, { order }: Results): string =>
   label === null ? "the whole operation" : task === order?.task ? label : `the ${task} ${label}`;
+const withFigures = (own: Distribution, results: Results, figures: string): string =>
+  `${subjectOf(own, results)} (${[figures, sourceOf(own)].filter(Boolean).join(", ")})`;
 const verb = (count: number, one: string, several: string): string =>
   `${counted(count)} ${count === 1 ? one : several}`;
 
@@ -62,7 +64,6 @@ function ofOrder({ order, operations }: Results): string[] {
   return [`${formatCount(first.operations)} of ${counted(total)} follow the commonest order${mark}${path}.`, standOut];
 }
 
-/** Such as `With surgeon B, the median is longer than in the other groups for Exposure (26 min against 14 min).` */
 function ofGroups(results: Results): string[] {
   const { by, distributions } = results;
   if (!by) return [];
@@ -79,9 +80,8 @@ function ofGroups(results: Results): string[] {
     .slice(0, MOST_DIFFERENCES)
     .map((same) => {
       const { name, difference } = same[0]!.group;
-      const figures = same.map(
-        ({ own, group }) =>
-          `${subjectOf(own, results)} (${formatLength(group.median)} against ${formatLength(group.others!)})${markOf(own)}`,
+      const figures = same.map(({ own, group }) =>
+        withFigures(own, results, `${formatLength(group.median)} against ${formatLength(group.others!)}`),
       );
       return `With ${by.column} ${name}, the median is ${difference!} than with the others for ${some(figures, 2)}.`;
     });
@@ -101,9 +101,8 @@ function ofTime(results: Results): string[] {
   const changes = (["shorter", "longer"] as const).flatMap((difference) => {
     const figures = tested
       .filter(({ trend }) => trend!.difference === difference)
-      .map(
-        (own) =>
-          `${subjectOf(own, results)} (from ${formatLength(own.trend!.early)} to ${formatLength(own.trend!.late)})${markOf(own)}`,
+      .map((own) =>
+        withFigures(own, results, `from ${formatLength(own.trend!.early)} to ${formatLength(own.trend!.late)}`),
       );
     return figures.length > 0
       ? `Over time, the median became ${difference} for ${some(figures, MOST_DIFFERENCES)}.`
@@ -118,7 +117,7 @@ export const findingsOf = (results: Results): string[] =>
 export function noticesOf({ operations, models, by }: Results, passedOver: number): string[] {
   const predicted = models.map((model) => {
     const seen = model.seen > 0 ? ` It was trained on ${formatCount(model.seen)} of these.` : "";
-    return `The figures of ${model.task} in ${counted(model.operations)} are predicted by ${describeModel(model)}.${seen}`;
+    return `Times by ${model.task} in ${counted(model.operations)} are predicted by ${describeModel(model)}.${seen}`;
   });
   const isMixed = models.some(
     ({ task, operations: count }) => operations.filter((own) => valueAt(own.coverage, task)).length > count,

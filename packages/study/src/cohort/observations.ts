@@ -2,7 +2,7 @@
 import { sum } from "@surgkit/base/internal";
 import { quantile } from "@surgkit/eval/internal";
 import { secondsByClass, type Segment } from "@surgkit/timeline/format";
-import { isPredicted, secondsIn, without } from "@surgkit/timeline/format/internal";
+import { isPredicted, secondsIn, spansOf, without } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import type { KnownOperation, KnownTask } from "../operations/known.js";
 
@@ -45,12 +45,9 @@ export const median = (values: readonly number[]): number => quantile(sorted(val
 
 export function timed(known: KnownOperation, names: readonly string[]): TimedOperation {
   const own = Object.entries(known.tasks).filter(([name, { covered }]) => names.includes(name) && covered.length > 0);
-  const spans = [
-    ...known.excluded,
-    ...own.flatMap(([, task]) => [...task.covered, ...task.segments.map(({ span }) => span)]),
-  ];
-  const last = spans.reduce((end, { to }) => (to < Infinity ? Math.max(end, to) : end), 0);
-  const duration = Math.max(known.duration ?? 0, last);
+  let duration = known.duration ?? 0;
+  for (const spans of [known.excluded, ...own.flatMap(([, { covered, segments }]) => [covered, spansOf(segments)])])
+    for (const { to } of spans) if (to < Infinity && to > duration) duration = to;
   const tasks = own.map(([name, task]): [string, TimedTask] => {
     const [seconds, predictedSeconds] = [
       secondsByClass(task.segments),

@@ -16,9 +16,14 @@ export const WHOLE = "Whole operation";
 
 export const titleOf = ({ label }: Pick<Distribution, "label">): string => label ?? WHOLE;
 
+type Counts = Pick<Distribution, "predicted" | "operations">;
+
+/** Empty where no model had a part in the figure. */
+export const sourceOf = ({ predicted, operations }: Counts): string =>
+  predicted === 0 ? "" : predicted === operations ? "predicted" : "partly predicted";
+
 /** Follows a figure that is, or includes, a model's. */
-export const markOf = ({ predicted, operations }: { predicted: number; operations: number }): string =>
-  predicted === 0 ? "" : predicted === operations ? " (predicted)" : " (partly predicted)";
+export const markOf = (counts: Counts): string => sourceOf(counts) && ` (${sourceOf(counts)})`;
 
 /** A record's own value, where the key is a user's name such as `constructor`. */
 export const valueAt = <Value>(record: Readonly<Record<string, Value>> | undefined, key: string): Value | undefined =>

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join, parse } from "node:path";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { badData, byCodeUnit, fileError, groupBy, namesIn, some } from "@surgkit/base/internal";
+import { badData, byCodeUnit, fileError, groupBy, inParallel, namesIn, some } from "@surgkit/base/internal";
 import { withdrawalsOf } from "@surgkit/video/internal";
 import { chooseCopy, hasPersonsWork } from "./copies.js";
 import { READABLE, readCopies, type Copy } from "./forms/read-file.js";
@@ -44,14 +44,15 @@ async function copiesInFolder(
 ): Promise<Copy[]> {
   const all = await filesIn(folder);
   const files = all.filter((file) => READABLE.test(file));
-  const [copies, others]: [Copy[][], string[]] = [[], all.filter((file) => /\.(xlsx?|ods)$/i.test(file))];
-  for (const [done, file] of files.entries()) {
-    signal?.throwIfAborted();
-    onProgress?.({ stage: "Reading timelines", done, total: files.length, unit: "files" });
-    const own = await readCopies(file, { fps, scores });
-    if (own) copies.push(own);
-    else others.push(file);
-  }
+  const found: (Copy[] | undefined)[] = files.map(() => undefined);
+  let done = 0;
+  // Without scores, waiting for the disk is much of the time.
+  await inParallel(files.entries(), { jobs: scores === false ? 6 : 1, signal }, async ([i, file]) => {
+    onProgress?.({ stage: "Reading timelines", done: done++, total: files.length, unit: "files" });
+    found[i] = await readCopies(file, { fps, scores });
+  });
+  const copies = found.filter((own) => own !== undefined);
+  const others = [...all.filter((file) => /\.(xlsx?|ods)$/i.test(file)), ...files.filter((_, i) => !found[i])];
   if (copies.length > 0 && others.length > 0)
     onWarning?.(`These files are not timelines, and are not read: ${some(others)}.`);
   const named = new Set(copies.flat().flatMap(({ place, nameless }) => (nameless ? [] : parse(place).name)));

@@ -160,9 +160,10 @@ async function* readTable(
       if (!caption && !said.watched && !said.predicted && Object.keys(said.labels).length === 0)
         blank.add(`line ${origin.line}${mapping.tables ? ` of ${basename(origin.file)}` : ""}`);
       const { patient, surgeon } = people.of(site, operation, row, columns);
-      const record = { operation: id, patient, surgeon, footage, ...said, caption, origin };
+      // Spreading takes several times as long, and there may be millions.
+      const record = Object.assign({ operation: id, patient, surgeon, footage, caption, origin }, said);
       if (phases) return spansOfPhase(phases, recording, row, columns.phase!).map((span) => ({ ...record, span }));
-      return [timed ? { ...record, ...points.read(row, timed[i]!, said.labels) } : record];
+      return [timed ? Object.assign(record, points.read(row, timed[i]!, said.labels)) : record];
     });
     if (mapping.watched === "rows" || columns.predicted) records.forEach(watchOwnSpan);
     const unchecked = doubtPredicted(records);
@@ -235,6 +236,7 @@ function byAnnotator(records: LoadedRecord[], rows: Row[], column: string, overl
  * confirmed row prove that it is alone where a predicted one overlaps it. Returns the records that say so.
  */
 function doubtPredicted(records: readonly LoadedRecord[]): LoadedRecord[] {
+  if (!records.some(({ predicted }) => predicted)) return [];
   const tasksOf = ({ labels }: LoadedRecord): string[] =>
     Object.keys(labels).filter((task) => multiLabelByName(task) !== false);
   const open = new Set(records.flatMap((record) => (record.predicted ? tasksOf(record) : [])));

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { measurePieces } from "@surgkit/video/internal";
 import { DateTime } from "luxon";
@@ -28,7 +29,7 @@ const DAY = 86_400;
 
 /** Later files start where this one ends, to the frame. The last one's length only bounds the spans. */
 async function measureDuration(path: string, isLast: boolean, context: LoaderContext): Promise<number> {
-  if (await isFolder(path)) return NaN;
+  if (!existsSync(path) || (await isFolder(path))) return NaN;
   const read = async (): Promise<number> =>
     isLast ? (await probe(path, context.signal)).duration : exactDuration(path, context.signal);
   return (await tryReading(path, context, read)) ?? NaN;

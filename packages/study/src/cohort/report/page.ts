@@ -41,7 +41,14 @@ function unusualSection({ operations, by }: Cohort): Content {
   const list = table({ title: "", columns, rows });
   const lead =
     "These are worth a look, which does not mean that anything went wrong. Chance alone can list about one ordinary operation in twenty.";
-  return section("Unusual operations", lead, rows.length > 30 ? html`<div class="scroll">${list}</div>` : list);
+  return section(
+    "Unusual operations",
+    lead,
+    rows.length > 30
+      ? html`<p class="muted screen">Scroll this list for all ${rows.length}.</p>
+          <div class="scroll">${list}</div>`
+      : list,
+  );
 }
 
 function distributionSection(task: string, all: readonly Distribution[], { order, models }: Cohort, unit: Unit): Html {

@@ -55,7 +55,7 @@ const medianCells = ({ operations, predicted, median, interval }: CohortMedian):
 const named = (own: Distribution): Cell[] => [own.task, titleOf(own)];
 
 export function sheetsOf(cohort: Cohort): { name: string; rows: Cell[][] }[] {
-  const { findings, notices, distributions, order, by } = cohort;
+  const { findings, notices, distributions, order, by, models } = cohort;
   const percentiles = [5, 25, 75, 95].map((rank) => `${rank}th percentile (s)`);
   const groups = distributions.flatMap((own) =>
     (own.groups ?? []).map((group) => {
@@ -96,7 +96,7 @@ export function sheetsOf(cohort: Cohort): { name: string; rows: Cell[][] }[] {
     ],
     [
       "Order",
-      ["Operations", "Order"],
+      ["Operations", models.some(({ task }) => task === order?.task) ? "Order, including predicted ones" : "Order"],
       (order?.sequences ?? []).map(({ operations, labels }) => [operations, labels.join(" → ")]),
     ],
     [
