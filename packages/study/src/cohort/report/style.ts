@@ -20,5 +20,5 @@ h2 { font-size: 1.25rem } h3:empty { display: none } .lead { margin: .2rem 0 .8r
   :root { color-scheme: light; --page: #fff; --card: #fff; --text: #000; --muted: #444; --line: #ccc; --accent: #0b7285; --warning: #fff4d6 }
   body { padding: 0; font-size: 10pt; print-color-adjust: exact } html { font-size: 12px }
   section { margin: 0 0 1.5rem; padding: 0; border: 0 } .screen { display: none } .scroll { max-height: none }
-  .chart svg { min-width: 0 } .chart, tr { break-inside: avoid } h2, h3, .lead, .legend { break-after: avoid }
+  .chart svg { min-width: 0 } .chart, .legend, tr { break-inside: avoid } h2, h3, .lead, .legend { break-after: avoid }
 }`;
