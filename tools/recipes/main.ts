@@ -12,6 +12,7 @@ import { timelineRecipe } from "./timeline.js";
 const RECIPES: Record<string, Recipe> = {
   find: findRecipe,
   mae: maeRecipe,
+  privacy: privacyRecipe,
   surgtemp: surgTempRecipe,
   timeline: timelineRecipe,
 };

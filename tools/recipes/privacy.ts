@@ -5,6 +5,7 @@ import { SurgkitError } from "@surgkit/base";
 import { chunked, mean, randomUniform, shuffled } from "@surgkit/base/internal";
 import { findRecordings } from "@surgkit/study";
 import { openRecording, resize, writeVideo, type Frame, type RgbImage, type Span } from "@surgkit/video";
+import { scoreBurntText } from "./burnt-text.js";
 import { placesFor, surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";
 import { standIns, type StandIn } from "./stand-ins.js";
 
@@ -37,6 +38,7 @@ async function countShowing(path: string, pictures: readonly RgbImage[]): Promis
   return { shown, frames };
 }
 
+/** How many frames were spliced in, how many of those the copy shows, and how many others it lacks. */
 async function spliceAndCopy(clip: string, chosen: readonly StandIn[], step: number, at: At): Promise<number[]> {
   const [recording, path] = [await openRecording(clip), at("spliced", `${step}.mp4`)];
   const draws = randomUniform({ seed: 0, purpose: "splices", step }, 2 * chosen.length);
@@ -63,7 +65,7 @@ async function spliceAndCopy(clip: string, chosen: readonly StandIn[], step: num
   return [spliced, after.shown, before.frames - after.frames - spliced + after.shown];
 }
 
-/** The share of lit frames that were removed. */
+/** How many lit frames they have, and how many of those were removed. */
 async function copyUntouched(paths: readonly string[], at: At): Promise<{ lit: number; lost: number }> {
   let [lit, lost] = [0, 0];
   for (const path of paths) {
@@ -101,6 +103,7 @@ export async function privacyRecipe(options: RecipeOptions): Promise<RecipeResul
       litRemovedOfClips: clips.lost / clips.lit,
       litFramesOfFolders: folders.lit,
       litRemovedOfFolders: folders.lost / folders.lit,
+      ...(await scoreBurntText(options.data, at())),
     },
     files: { copies: at("copies") },
     warnings: ["These are stand-ins. No real footage from outside the body was tried."],

@@ -18,7 +18,7 @@ const STRETCH = 64;
 const NOT_LOOKED_FOR = "Footage from outside the body was not looked for, since this encoder has no text tower.";
 
 export const caveatOf = (detector: Detector | undefined): string =>
-  `${detector?.caveat ?? NOT_LOOKED_FOR} Masks for burnt-in text have been tested only on text that was added for the test.`;
+  `${detector?.caveat ?? NOT_LOOKED_FOR} Masks for burnt-in text have been tested only on text that was added for the test, and missed some.`;
 
 async function findOutside(
   recording: Recording,

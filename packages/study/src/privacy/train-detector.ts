@@ -27,7 +27,7 @@ export interface TrainedDetector {
 }
 
 const USUAL_NAMES = /^(outside(ofthe|the|of)?(body|patient)?|outof(the)?(body|patient)|oob|extracorporeal)$/;
-/** A head may overrule the untrained detector up to this score. Faces scored 0.07 and more. */
+/** A head may overrule the untrained detector up to this score. Of the pictures that it was developed on, those of people scored above 0.06. */
 const MOST_OVERRULED = 0.04;
 
 const keyOf = (name: string): string => name.toLowerCase().replace(/[\s_.-]/g, "");
