@@ -128,6 +128,19 @@ test("pauses that every operation has lose no figure, but labels that mostly sto
   expect(begun.distributions.map(({ operations }) => operations)).toEqual([6, 20, 6, 6, 6, 6]);
 });
 
+test("spot checks give no length of any phase", async () => {
+  const checked = await cohortOf(
+    tableOf(8, (phases) =>
+      phases.flatMap(([phase]) => [
+        [phase, 1],
+        [null, 60],
+      ]),
+    ),
+  );
+  expect(checked.distributions.filter(({ label }) => label !== null)).toEqual([]);
+  expect([marked(checked), checked.findings.join()]).toEqual([[], expect.not.stringContaining("longest")]);
+});
+
 test("excluded time is shown, and counts for no phase", async () => {
   const folder = scratch();
   await makeVideo(join(folder, "case0.mp4"), H264, { frames: 21, rate: "1/100", first: 877 });

@@ -1,5 +1,5 @@
 // A cohort's main results, and what to bear in mind about them, in words.
-import { formatCount, groupBy, some, sum } from "@surgkit/base/internal";
+import { countEach, formatCount, groupBy, some, sum } from "@surgkit/base/internal";
 import { FEWEST } from "./distributions.js";
 import { describeModel } from "./models.js";
 import { FEWEST_FOR_OUTLIERS } from "./outliers.js";
@@ -20,7 +20,7 @@ const withFigures = (own: Distribution, results: Results, figures: string): stri
 const verb = (count: number, one: string, several: string): string =>
   `${counted(count)} ${count === 1 ? one : several}`;
 
-function ofLengths({ distributions, order }: Results): string[] {
+function ofLengths({ distributions, order, operations: all }: Results): string[] {
   const greatest = (own: Distribution[], size: (one: Distribution) => number): Distribution | undefined =>
     own.toSorted((a, b) => size(b) - size(a))[0];
   const whole = distributions.find(({ label }) => label === null);
@@ -29,13 +29,20 @@ function ofLengths({ distributions, order }: Results): string[] {
   const main = common.filter(({ task }) => task === (order?.task ?? common[0]!.task));
   const longest = greatest(main, ({ median }) => median);
   const widest = greatest(main, ({ percentiles: [, low, high] }) => high - low);
-  const hasSpread = (own: Distribution | undefined): own is Distribution => own !== undefined && own.operations >= 4;
+  const hasSpread = (own: Distribution | undefined): own is Distribution =>
+    own !== undefined && own.operations >= 4 && own.percentiles[2] > own.percentiles[1];
   const sentences: string[] = [];
   if (whole) {
     const half = hasSpread(whole) ? ` Half take between ${middleHalf(whole)}.` : "";
     sentences.push(`The median operation takes ${formatLength(whole.median)}${markOf(whole)}.${half}`);
   }
-  if (longest) {
+  // A class that was mostly not seen whole may be longer still.
+  const doubts = countEach(all.flatMap(({ coverage }) => valueAt(coverage, longest?.task ?? "")?.partlySeen ?? []));
+  const isKnown = ([label, count]: [string, number]): boolean =>
+    distributions.some(
+      (own) => own.task === longest!.task && own.label === label && own.operations + own.absent >= count,
+    );
+  if (longest && [...doubts].every(isKnown)) {
     const varies = hasSpread(widest)
       ? ` ${widest === longest ? "It also" : widest.label!} varies most, with half between ${middleHalf(widest)}${widest === longest ? "" : markOf(widest)}.`
       : "";

@@ -64,8 +64,10 @@ function judged(task: string, label: string | null, found: readonly Omit<Observa
   const gaps = sorted(present.map(({ unseen }) => unseen).filter(Number.isFinite));
   const [habit, usual] = [3 * (gaps[(gaps.length - 1) >> 2] ?? 0), median(present.map(({ seconds }) => seconds))];
   const observations = found.map((own) => {
-    const allowed =
-      own.seconds > 0 ? Math.max(SLACK * own.seconds, Math.min(habit, own.operation.duration / 4)) : SLACK * usual;
+    const { duration, tasks } = own.operation;
+    // Spot checks and sparse frames have gaps everywhere too, but there most of the time was not seen.
+    const excused = secondsIn(tasks.get(task)!.gaps) < duration / 2 ? Math.min(habit, duration / 4) : 0;
+    const allowed = own.seconds > 0 ? Math.max(SLACK * own.seconds, excused) : SLACK * usual;
     return { ...own, isWhole: own.unseen === 0 || own.unseen <= allowed };
   });
   return { task, label, observations };

@@ -53,7 +53,7 @@ export function addDetails(described: readonly Described[], warnings: string[]):
     const merged = new Map<string, string>();
     for (const [name, text] of own.flatMap(({ details }) => [...details])) {
       const column = getOrInsert(columns, nameKey(name), () => name);
-      const value = getOrInsert(spellings, `${column}\0${valueKey(text)}`, () => text);
+      const value = getOrInsert(spellings, `${column}\0${valueKey(text.normalize("NFKC"))}`, () => text);
       if (getOrInsert(merged, column, () => value) !== value)
         getOrInsert(disputed, column, () => []).push(operation.name);
     }
