@@ -76,6 +76,7 @@ test("a copy has exactly the frames that are left, and its labels read back onto
     expect(at("event")).toEqual(was >= 0.5 && was < 2 ? ["predicted Smoke"] : []);
     expect(holds(known.tasks.event.predicted, time)).toBe(was < 3);
   }
+  expect(JSON.parse(readFileSync(operations[0].labels, "utf8")).tasks[0].segments).toHaveLength(3);
   expect(Object.keys(known.labels).sort()).toEqual(["instrument", "phase"]);
 
   const page = readFileSync(sheet, "utf8");

@@ -1,13 +1,25 @@
 // An operation's labels as timelines of its copy. They are built from nothing, so no field comes along by accident.
 import { resolve } from "node:path";
 import { countEach, distinct, getOrInsert, inputFault, some, type PseudonymKey } from "@surgkit/base/internal";
-import { STAMP, type Timeline } from "@surgkit/timeline/format";
+import { STAMP, type Segment, type Timeline } from "@surgkit/timeline/format";
 import { unite, without } from "@surgkit/timeline/format/internal";
 import { identifyRecording, provenanceOf, type Recording, type Span } from "@surgkit/video";
 import type { CopyClock } from "@surgkit/video/internal";
 import type { NamedRecording } from "../indexing/find-recordings.js";
 import { findKnown, type KnownOperation, type KnownOperations } from "../operations/known.js";
 import { isFreeText, tellingTest } from "./class-names.js";
+
+/** A phase with an exclusion in it is one segment again once that is cut out. They come in order. */
+function joinedAtCuts(segments: readonly Segment[]): Segment[] {
+  const latest = new Map<string, Segment>();
+  return segments.filter((segment) => {
+    const kind = JSON.stringify([segment.label, segment.source, segment.confidence]);
+    const last = latest.get(kind);
+    if (last?.span.to !== segment.span.from) return latest.set(kind, segment);
+    last.span.to = segment.span.to;
+    return false;
+  });
+}
 
 export class CopyLabels {
   readonly #isTelling: (name: string) => boolean;
@@ -53,8 +65,10 @@ export class CopyLabels {
     return Object.entries(tasks).flatMap(([task, { segments, covered, predicted, validation, seen }]) => {
       if (isFreeText(task) || covered.flatMap(moved).length === 0) return [];
       const { classes, multiLabel } = this.known.tasks[task]!;
-      const kept = segments.flatMap(({ span, label, confidence, source }) =>
-        moved(span).map((own) => ({ span: own, label, confidence, source })),
+      const kept = joinedAtCuts(
+        segments.flatMap(({ span, label, confidence, source }) =>
+          moved(span).map((own) => ({ span: own, label, confidence, source })),
+        ),
       );
       const used = new Set(kept.map(({ label }) => label));
       // A class that only one operation has may describe that patient.

@@ -78,13 +78,10 @@ export async function picturesFor(
   const wanted = spans.flatMap(({ indices }) => indices);
   const byIndex = new Map((await read(original, wanted, SMALL, task)).map((picture) => [picture.index, picture]));
 
-  const middleOf = (span: Span): number => {
-    const { start, end } = positionsIn(times, span, 0);
-    return allowed[Math.min(allowed.length - 1, (start + end) >> 1)]!.index;
-  };
+  const firstIn = (span: Span): number => (allowed[positionsIn(times, span, 0).start] ?? allowed.at(-1)!).index;
   const hasSaved = internalsOf(original).parts.some((part) => part.masks.length > 0);
   const seen = [...masks.map((mask) => mask.seen), ...(hasSaved && masks.length === 0 ? [original.span] : [])];
-  const masked = await read(original, distinct(seen.map(middleOf)).slice(0, MOST_MASKED), LARGE, task);
+  const masked = await read(original, distinct(seen.map(firstIn)).slice(0, MOST_MASKED), LARGE, task);
 
   const every = Math.min(LONGEST_BETWEEN, Math.ceil(clock.duration / ENOUGH_KEPT) || 1);
   const regular = Array.from({ length: Math.ceil(clock.duration / every) }, (_, i) => clock.frameAt(i * every));

@@ -27,7 +27,7 @@ const STYLE = `
 .kept { background: var(--accent) }
 .suggested { background: repeating-linear-gradient(45deg, #e8590c 0 4px, #ffd8a8 4px 7px) }
 .saved { background: #343a40; outline: 1px solid var(--muted) }
-.pictures { display: grid; grid-template-columns: repeat(auto-fill, minmax(10.5rem, 1fr)); gap: .5rem }
+.pictures { display: grid; grid-template-columns: repeat(auto-fill, minmax(12.5rem, 1fr)); gap: .5rem }
 .pictures.large { grid-template-columns: repeat(auto-fill, minmax(min(28rem, 100%), 1fr)); margin-top: 1rem }
 figure { margin: 0; content-visibility: auto; contain-intrinsic-size: auto 8rem }
 figure img { display: block; width: 100% }
