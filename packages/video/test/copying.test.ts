@@ -1,4 +1,4 @@
-import { readdir, readFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { openRecording, provenanceOf, writeVideo, type Recording, type RgbImage, type Span } from "@surgkit/video";
 import { CopyClock, internalsOf, writeCopy } from "@surgkit/video/internal";
 import { expect, test } from "vitest";
@@ -16,6 +16,7 @@ import {
   scratchFolder,
   writeManifest,
 } from "./numbered.js";
+import { PATIENT, wrapInDicom } from "./recorders.js";
 
 const at = scratchFolder();
 type Masks = Parameters<typeof writeCopy>[3]["masks"];
@@ -69,6 +70,14 @@ test.each([
   const [copy] = await copyOf(await makeVideo(at(`${name}.${ending}`), args, { frames: 5, first: 50 }));
   expect([copy.width, copy.height]).toEqual(size);
   expect(await numbersAt(copy)).toEqual(count(5, 50));
+});
+
+test("a copy of a DICOM file has its frames, and nothing of its patient", async () => {
+  const inner = await makeVideo(at("inner.mp4"), H264, { frames: 5, first: 60 });
+  await writeFile(at("study.dcm"), wrapInDicom(await readFile(inner)));
+  const [copy] = await copyOf(at("study.dcm"));
+  expect(await numbersAt(copy)).toEqual(count(5, 60));
+  expect((await readFile(copy.path)).includes(PATIENT)).toBe(false);
 });
 
 test.each([

@@ -14,13 +14,18 @@ export function withdrawnSinceOpening(path: string, withdrawal: Withdrawal): Sur
 /** Stops a job that opened its recording before an exclusion was saved, or was read by any other job. */
 export class WithdrawalGuard {
   readonly #records = new Map<string, { record: FootageRecord; read: number }>();
+  /** Every frame of a clip brings the same origins, which may list thousands of spans. */
+  readonly #passed = new WeakMap<Origin, FootageRecord>();
 
   constructor(private readonly path: string) {}
 
   async check(origins: readonly Origin[]): Promise<void> {
     for (const origin of origins) {
-      const withdrawal = withdrawalOf(origin, await this.#record(footageOf(origin)));
+      const record = await this.#record(footageOf(origin));
+      if (this.#passed.get(origin) === record) continue;
+      const withdrawal = withdrawalOf(origin, record);
       if (withdrawal) throw withdrawnSinceOpening(this.path, withdrawal);
+      this.#passed.set(origin, record);
     }
   }
 

@@ -1,7 +1,7 @@
 // Lists and lifts the registry's rules.
 import { existsSync } from "node:fs";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { groupBy, invalidArgument } from "@surgkit/base/internal";
+import { getOrInsert, groupBy, invalidArgument } from "@surgkit/base/internal";
 import { digestOf } from "../identity/picture-digest.js";
 import type { Rectangle } from "../image/image.js";
 import { locateParts } from "../open.js";
@@ -75,13 +75,12 @@ function extentOn({ source, place }: PositionedSource, { reading, rule }: RuleEn
 
 /** The first entry that its manifest still gives, for footage that is still at its location. */
 async function findInManifest(
-  id: string,
   entries: readonly RuleEntry[],
-  opener: SourceOpener,
+  isThere: (location: FootageLocation) => Promise<boolean>,
 ): Promise<RuleEntry | undefined> {
   for (const entry of entries) {
     const { location, reading } = entry;
-    if (!reading.detached && existsSync(reading.manifest) && (await isStillThere(location, id, opener))) return entry;
+    if (!reading.detached && existsSync(reading.manifest) && (await isThere(location))) return entry;
   }
   return undefined;
 }
@@ -108,9 +107,12 @@ export async function listExclusions(
       options.onWarning?.(`${error.message} What it said when it was last read is listed.`);
       return { record: await readRecord(id) };
     });
+    const present = new Map<FootageLocation, Promise<boolean>>();
+    const isThere = (location: FootageLocation): Promise<boolean> =>
+      getOrInsert(present, location, () => isStillThere(location, id, opener));
     // One manifest may apply to several copies.
     for (const [handle, same] of groupBy(entriesOf(record), ({ handle }) => handle)) {
-      const active = await findInManifest(id, same, opener);
+      const active = await findInManifest(same, isThere);
       const entry = active ?? same[0]!;
       const extent = part ? extentOn(part, entry) : asWritten(entry.rule);
       const where = { path: entry.location.path, manifest: entry.reading.manifest };
@@ -145,7 +147,7 @@ export async function liftExclusions(handles: readonly string[], task: TaskOptio
   for (const id of await recordedIds()) {
     if (!entriesOf(await readRecord(id)).some(({ handle }) => wanted.has(handle))) continue;
     for (const entry of entriesOf((await refresh(id, opener)).record).filter(({ handle }) => wanted.has(handle))) {
-      if (await findInManifest(id, [entry], opener))
+      if (await findInManifest([entry], (location) => isStillThere(location, id, opener)))
         throw invalidArgument(
           `${entry.reading.manifest} still gives ${entry.handle}. Remove it there, and it is lifted everywhere.`,
         );
