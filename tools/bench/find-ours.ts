@@ -1,10 +1,10 @@
 // Makes or searches the archive of `bench find`, in a process of its own so that its memory and its home are its own.
-import { closeSync, openSync, readdirSync, readSync, utimesSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
 import { openStudy } from "@surgkit/study";
 import { addRecordings, ENCODER_ID, EXAMPLE, nameOf, PLANTED } from "./find-archive.js";
-import { median, seconds } from "./measure.js";
+import { median, seconds, timeRuns } from "./measure.js";
 
 export interface SearchTimes {
   first: number;
@@ -12,6 +12,8 @@ export interface SearchTimes {
   checking: number;
   search: number;
   read: number;
+  /** The same by `readFileSync`, which takes new memory for each file. */
+  readFiles: number;
 }
 
 const RUNS = 7;
@@ -40,11 +42,18 @@ async function timeSearch(folder: string): Promise<SearchTimes> {
   readAll(directory);
   const [first, searches, reads] = [await seconds(search), [] as number[], [] as number[]];
   for (let run = 0; run < RUNS; run++) {
-    reads.push(await seconds(() => Promise.resolve(readAll(directory))));
+    reads.push(timeRuns(() => readAll(directory), { warmUps: 0, runs: 1 })[0]! / 1000);
     searches.push(await seconds(search));
   }
+  const readFiles =
+    median(
+      timeRuns(
+        () => readdirSync(directory).reduce((bytes, name) => bytes + readFileSync(join(directory, name)).length, 0),
+        { warmUps: 0, runs: 3 },
+      ),
+    ) / 1000;
   for (const name of readdirSync(directory)) utimesSync(join(directory, name), 0, 0);
-  return { first, checking: await seconds(search), search: median(searches), read: median(reads) };
+  return { first, readFiles, checking: await seconds(search), search: median(searches), read: median(reads) };
 }
 
 const [folder, ...added] = process.argv.slice(2) as [string, ...string[]];

@@ -1,7 +1,7 @@
 // `study.find` on 100 and 1,000 hours of tracks, beside one read of their files. It needs 12 GB of disk.
 import { join } from "node:path";
 import { setup } from "@surgkit/temp-kernels";
-import { joinResults, type BenchCase, type BenchResult } from "./benchmark.js";
+import type { BenchCase, BenchResult } from "./benchmark.js";
 import { benchCohort } from "./cohort.js";
 import type { SearchTimes } from "./find-ours.js";
 import { inScratchFolder, measureProcess, type ProcessRun } from "./process.js";
@@ -28,6 +28,7 @@ async function benchSearch(folder: string): Promise<BenchResult> {
   const [small, large] = [await grownTo(100, 0, 25), await grownTo(1000, 100, 1)];
   const cases: BenchCase[] = [
     { name: "100 hours", ours: small.search, peer: small.read, unit: "s", target: 0.5 },
+    { name: "100 hours beside readFile", ours: small.search, peer: small.readFiles, unit: "s", target: 0 },
     { name: "100 hours, first in a process", ours: small.first, peer: small.read, unit: "s", target: 0 },
     { name: "100 hours, with the daily checksums", ours: small.checking, peer: small.read, unit: "s", target: 0 },
     { name: "1,000 hours", ours: large.search, peer: large.read, unit: "s", target: 0 },
@@ -40,5 +41,6 @@ async function benchSearch(folder: string): Promise<BenchResult> {
 
 export async function benchFind(): Promise<BenchResult> {
   await setup({ onProgress: showProgress });
-  return joinResults({ "": await inScratchFolder(benchSearch), cohort: await benchCohort() });
+  const [search, cohort] = [await inScratchFolder(benchSearch), await benchCohort()];
+  return { cases: [...search.cases, ...cohort.cases], skipped: [...search.skipped, ...cohort.skipped] };
 }

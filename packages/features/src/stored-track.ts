@@ -1,12 +1,13 @@
 // Goes through a track that is in the store, about as quickly as its files can be read. A checksum takes longer than the
 // reading, so a block's is checked when anything has touched its file, and otherwise once a day.
 import { closeSync, fstatSync, futimesSync, openSync, read, readSync, type Stats } from "node:fs";
-import { join } from "node:path";
+import { sep } from "node:path";
 import { crc32 } from "node:zlib";
 import type { TaskOptions } from "@surgkit/base";
+import { chunked } from "@surgkit/base/internal";
 import type { Span } from "@surgkit/video";
 import { countBelow, storeIndex, TABLE_HEADER_BYTES } from "@surgkit/video/internal";
-import { PADDING, VectorTable } from "./vector-table.js";
+import { paddedVectors, PADDING, VectorTable } from "./vector-table.js";
 
 /** All that is needed to find a track in the store. It holds no vector and no name. */
 export interface Listing {
@@ -27,7 +28,7 @@ export interface ListedBlock {
   key: string;
   start: number;
   end: number;
-  /** Of the whole file, taken when each row had passed its own. */
+  /** Of all its rows, taken when each had passed its own. */
   checksum: number;
   /** The file's `stateOf` when that last held. */
   state: string | undefined;
@@ -36,7 +37,7 @@ export interface ListedBlock {
 /** No program can set the time of a file's last change. */
 export const stateOf = ({ ino, size, ctimeMs }: Stats): string => `${ino} ${size} ${ctimeMs}`;
 
-/** Up to 256 steps of a track. */
+/** Some neighbouring steps of a track. */
 export class TrackBlock {
   constructor(
     /** Its first step's place in the track. */
@@ -70,14 +71,14 @@ export interface Shelf {
 }
 
 interface Reading {
-  buffer: Buffer;
-  length: number;
+  rows: Buffer;
   state?: string;
 }
 
 /** A block that was last used earlier is touched, which both puts off its eviction and has it checked. */
 const TOUCH_MILLISECONDS = 86_400_000;
-const READ_AHEAD = 2;
+/** Enough that a call of a kernel costs little beside its work, and few enough to stay in the processor's cache. */
+const BATCH_BLOCKS = 4;
 
 function tryOpen(path: string): number | undefined {
   try {
@@ -99,6 +100,19 @@ function touchedState(file: number): string | undefined {
   }
 }
 
+/** Never fails: rows that cannot be read are blank. */
+function readRows(path: string, rows: Buffer): Promise<Reading> {
+  const file = tryOpen(path);
+  if (file === undefined) return Promise.resolve({ rows: rows.fill(0) });
+  const state = touchedState(file);
+  return new Promise((resolve) => {
+    read(file, rows, 0, rows.length, TABLE_HEADER_BYTES, (error, length) => {
+      closeSync(file);
+      resolve(error || length < rows.length ? { rows: rows.fill(0) } : { rows, state });
+    });
+  });
+}
+
 export class StoredTrack {
   /** As a `Track` has them. */
   readonly times: Float64Array;
@@ -113,24 +127,25 @@ export class StoredTrack {
     ({ times: this.times, ends: this.ends, width: this.width } = listing);
   }
 
-  /** Its blocks in order. The next are read on other threads while the caller works. */
+  /** All its steps in order, some at a time. The next are read on other threads while the caller works. */
   async *blocks(task: TaskOptions = {}): AsyncGenerator<TrackBlock, void> {
     const { times, ends, width, blocks } = this.listing;
-    const reading = blocks.slice(0, READ_AHEAD).map((block) => this.#read(block));
-    let isChanged = false;
-    for (const [place, block] of blocks.entries()) {
+    const batches = chunked([...blocks.keys()], BATCH_BLOCKS);
+    let [reading, isChanged] = [this.#readAll(batches[0]!), false];
+    for (const [rank, places] of batches.entries()) {
       task.signal?.throwIfAborted();
-      const [{ buffer, length, state }, next] = [await reading.shift()!, blocks[place + READ_AHEAD]];
-      if (next) reading.push(this.#read(next));
-      const bytes = buffer.subarray(0, length);
-      let table = length === this.#sizeOf(block) ? VectorTable.parse(bytes) : undefined;
-      if (!table || state === undefined || state !== block.state) {
-        if (table && crc32(bytes) === block.checksum) block.state = state;
-        else table = await this.shelf.repair(place, task);
+      const [{ buffer, read }, next] = [await reading, batches[rank + 1]];
+      if (next) reading = this.#readAll(next);
+      for (const [i, { rows, state }] of read.entries()) {
+        const block = blocks[places[i]!]!;
+        if (state !== undefined && state === block.state) continue;
+        if (crc32(rows) === block.checksum) block.state = state;
+        else rows.set((await this.shelf.repair(places[i]!, task)).body);
         isChanged = true;
       }
-      const { start, end } = block;
-      yield new TrackBlock(start, times.subarray(start, end), ends.subarray(start, end), width, table.intoPadded());
+      const [{ start }, { end }] = [blocks[places[0]!]!, blocks[places.at(-1)!]!];
+      const padded = paddedVectors(buffer, end - start, width);
+      yield new TrackBlock(start, times.subarray(start, end), ends.subarray(start, end), width, padded);
       this.shelf.spare.push(buffer);
     }
     if (isChanged) await this.shelf.save();
@@ -163,25 +178,18 @@ export class StoredTrack {
   }
 
   #fileOf(key: string): string {
-    return join(this.shelf.directory, key + storeIndex.LASTING);
+    return this.shelf.directory + sep + key + storeIndex.LASTING;
   }
 
-  #sizeOf({ start, end }: ListedBlock): number {
-    return TABLE_HEADER_BYTES + (end - start) * VectorTable.rowBytes(this.width);
-  }
-
-  /** Never fails: a block that cannot be read has no bytes. */
-  #read(block: ListedBlock): Promise<Reading> {
-    const [free, size] = [this.shelf.spare.pop(), this.#sizeOf(block)];
+  /** The rows of neighbouring blocks, end to end in one buffer. */
+  async #readAll(places: readonly number[]): Promise<{ buffer: Buffer; read: Reading[] }> {
+    const [blocks, rowBytes] = [places.map((place) => this.listing.blocks[place]!), VectorTable.rowBytes(this.width)];
+    const offsetOf = (step: number): number => (step - blocks[0]!.start) * rowBytes;
+    const [free, size] = [this.shelf.spare.pop(), offsetOf(blocks.at(-1)!.end)];
     const buffer = free && free.length >= size ? free : Buffer.allocUnsafeSlow(size);
-    const file = tryOpen(this.#fileOf(block.key));
-    if (file === undefined) return Promise.resolve({ buffer, length: 0 });
-    const state = touchedState(file);
-    return new Promise((resolve) => {
-      read(file, buffer, 0, size, 0, (error, length) => {
-        closeSync(file);
-        resolve({ buffer, length: error ? 0 : length, state });
-      });
-    });
+    const reading = blocks.map(({ key, start, end }) =>
+      readRows(this.#fileOf(key), buffer.subarray(offsetOf(start), offsetOf(end))),
+    );
+    return { buffer, read: await Promise.all(reading) };
   }
 }

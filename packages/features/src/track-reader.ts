@@ -80,7 +80,7 @@ export class TrackReader {
     const table = await this.indexer.fill(block, { signal, onProgress, onStep });
     const file = join(this.indexer.store!.directory, key + storeIndex.LASTING);
     const state = await stat(file).then(stateOf, () => undefined);
-    return { table, listed: { key, start, end, checksum: crc32(table.bytes), state } };
+    return { table, listed: { key, start, end, checksum: crc32(table.body), state } };
   }
 
   async #save(path: string, listing: Listing): Promise<void> {

@@ -52,13 +52,9 @@ export class VectorTable {
     this.#row(row).writeUInt32LE(this.#checksum(row), WINDOW_DIGEST_BYTES);
   }
 
-  /** Its rows as floats, each a vector after `PADDING` zeros. Those overwrite the digests and checksums, so it is a table no more. */
-  intoPadded(): Float32Array {
-    const { buffer, byteOffset } = this.bytes;
-    const stride = PADDING + this.width;
-    const floats = new Float32Array(buffer, byteOffset + TABLE_HEADER_BYTES, this.rows * stride);
-    for (let start = 0; start < floats.length; start += stride) for (let i = 0; i < PADDING; i++) floats[start + i] = 0;
-    return floats;
+  /** All its rows. */
+  get body(): Buffer {
+    return this.bytes.subarray(TABLE_HEADER_BYTES);
   }
 
   #checksum(row: number): number {
@@ -69,4 +65,12 @@ export class VectorTable {
     const start = TABLE_HEADER_BYTES + row * this.#rowBytes;
     return this.bytes.subarray(start, start + this.#rowBytes);
   }
+}
+
+/** Rows as floats, each a vector after `PADDING` zeros. Those overwrite the digests and checksums, in place. */
+export function paddedVectors({ buffer, byteOffset }: Buffer, rows: number, width: number): Float32Array {
+  const stride = PADDING + width;
+  const floats = new Float32Array(buffer, byteOffset, rows * stride);
+  for (let start = 0; start < floats.length; start += stride) for (let i = 0; i < PADDING; i++) floats[start + i] = 0;
+  return floats;
 }

@@ -101,13 +101,13 @@ describe("by example", () => {
     const mix = (...terms) => count(WIDTH).map((i) => terms.reduce((sum, [by, row]) => sum + by * row[i], 0));
     const unit = (row) => mix([1 / Math.sqrt(dot(row, row)), row]);
     const mean = (rows) => mix(...rows.map((row) => [1 / rows.length, row]));
-    const tracks = {};
+    const tracks: Record<string, number[][]> = {};
     for (const name of ["a", "b", "c"]) {
       const { vectors } = (await indexRecording(encoder, join(folder, `${name}.mp4`), { cache })).track;
       tracks[name] = count(40).map((step) => unit([...vectors.subarray(step * WIDTH, (step + 1) * WIDTH)]));
     }
     const average = mean(Object.values(tracks).flat());
-    const centred = Object.values(tracks).flatMap((rows: any) => rows.map((row) => mix([1, row], [-1, average])));
+    const centred = Object.values(tracks).flatMap((rows) => rows.map((row) => mix([1, row], [-1, average])));
     const own = tracks["a"].map((row) => mix([1, row], [-0.4, mean(tracks["a"])], [-0.6, average]));
     const nearest = own.map((row) => [dot(unit(row), unit(own[6])), row]).sort((x, y) => y[0] - x[0]);
     const wanted = mix(...nearest.slice(0, 11).filter(([cosine]) => cosine > 0));

@@ -38,7 +38,7 @@ function summarize({ moments, total, reel }: FindResult): string {
       : [label, predicted ? `predicted, confidence ${score.toFixed(2)}` : "labelled"]),
   ]);
   return [
-    `${formatColumns(["#", "Recording", "From", "To", ...header], rows)}\n`,
+    formatColumns(["#", "Recording", "From", "To", ...header], rows),
     ...distinct(moments.filter(({ predicted }) => predicted).map(trustIn)),
     reel ? `Wrote ${reel.path}, which lasts ${formatDuration(reel.seconds)}.\n` : "",
   ].join("");

@@ -76,6 +76,31 @@ async function openAll(
   return searched;
 }
 
+/** In order. The next track is begun early, so that there is always something to read and something to score. */
+async function* scoreAll(
+  searched: readonly Searched[],
+  likeness: Likeness,
+  setbacks: Setbacks,
+  task: TaskOptions,
+): AsyncGenerator<[Searched, Float32Array], void> {
+  const begin = ({ track, ...own }: Searched): Promise<Float32Array | undefined> => {
+    const scoring = setbacks.of(own, task, () => likeness.scoresOf(track, task));
+    // It is thrown in its turn.
+    scoring.catch(() => undefined);
+    return scoring;
+  };
+  const begun = searched.slice(0, 1).map(begin);
+  try {
+    for (const [rank, own] of searched.entries()) {
+      begun.push(...searched.slice(rank + 1, rank + 2).map(begin));
+      const scores = await begun.shift();
+      if (scores) yield [own, scores];
+    }
+  } finally {
+    await Promise.allSettled(begun);
+  }
+}
+
 /** An exclusion may start between two frames, or hold none, and then the steps do not show all of it. */
 function momentOf({ name, path, track, step, first, last, score }: Searched & Peak): Moment[] {
   const { times, ends, listing } = track;
@@ -115,16 +140,15 @@ export async function findByExample(archive: Archive, query: Query, setbacks: Se
     setbacks.notices.add("To this encoder, nothing sets the examples apart from the other frames. Choose others.");
     return [];
   }
-  let best: (Searched & Peak)[] = [];
-  for (const [done, { track, ...own }] of searched.entries()) {
-    onProgress?.({ stage: "Searching", done, total: searched.length, unit: "operations" });
-    await setbacks.of(own, task, async () => {
-      const peaks = peaksOf(track, await likeness.scoresOf(track, task), best[top - 1]?.score ?? LEAST_SCORE);
-      if (peaks.length === 0) return;
-      const shown = await stepsShowing(examples, track, { signal, fps });
-      const others = peaks.filter(({ first, last }) => !shown.some((step) => first <= step && step <= last));
-      best = bestOf([...best, ...others.map((peak) => ({ ...own, track, ...peak }))], top);
-    });
+  let [best, done] = [[] as (Searched & Peak)[], 0];
+  for await (const [{ track, ...own }, scores] of scoreAll(searched, likeness, setbacks, task)) {
+    onProgress?.({ stage: "Searching", done: done++, total: searched.length, unit: "operations" });
+    const peaks = peaksOf(track, scores, best[top - 1]?.score ?? LEAST_SCORE);
+    const shown =
+      peaks.length > 0 && (await setbacks.of(own, task, () => stepsShowing(examples, track, { signal, fps })));
+    if (!shown) continue;
+    const others = peaks.filter(({ first, last }) => !shown.some((step) => first <= step && step <= last));
+    best = bestOf([...best, ...others.map((peak) => ({ ...own, track, ...peak }))], top);
   }
   await tracks.reader.confirm(new Set([...examples, ...best].map(({ track }) => track)), task);
   return best.flatMap(momentOf).map((moment) => ({ moment, fps }));

@@ -114,7 +114,7 @@ function blended(example: Vector, others: readonly Vector[]): Vector {
     NEIGHBOURS,
   );
   const total = 1 + sum(nearest.map(({ score }) => score));
-  return nearest.reduce(
+  return nearest.reduce<Vector>(
     (blend, { row, score }) => add(blend, score / total, row),
     example.map((value) => value / total),
   );

@@ -1,7 +1,15 @@
 import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { badData, byNaturalOrder, fileError, groupBy, inputFault, invalidArgument } from "@surgkit/base/internal";
+import {
+  badData,
+  byNaturalOrder,
+  fileError,
+  getOrInsert,
+  groupBy,
+  inputFault,
+  invalidArgument,
+} from "@surgkit/base/internal";
 import { isManifest, isVideo, pathWithin, walk, withoutExtension } from "@surgkit/datasets/internal";
 import { findSubject, parseFrameName, readManifest } from "@surgkit/video/internal";
 
@@ -70,6 +78,7 @@ function named(paths: readonly string[]): NamedRecording[] {
 export async function findRecordings(paths: readonly string[], options: TaskOptions = {}): Promise<NamedRecording[]> {
   if (paths.length === 0) throw invalidArgument("Give at least one recording, or a folder of them.");
   const [found, joined] = [new Map<string, string>(), new Set<string>()];
+  const folders = new Map<string, Promise<string>>();
   for (const given of paths) {
     const status = await stat(given).catch((error: unknown) => {
       throw fileError(error, "read", given);
@@ -80,11 +89,12 @@ export async function findRecordings(paths: readonly string[], options: TaskOpti
       const { files = [], subject: path = candidate } = isJson ? await meaningOf(candidate) : {};
       for (const file of files) joined.add(await real(file));
       // A link is kept beside its target, since each may have a manifest of its own.
-      const place = join(await real(dirname(resolve(path))), basename(resolve(path)));
+      const folder = dirname(resolve(path));
+      const place = join(await getOrInsert(folders, folder, () => real(folder)), basename(resolve(path)));
       if (!found.has(place)) found.set(place, path);
     }
   }
   const alone: string[] = [];
-  for (const path of found.values()) if (!joined.has(await real(path))) alone.push(path);
+  for (const path of found.values()) if (joined.size === 0 || !joined.has(await real(path))) alone.push(path);
   return named(alone);
 }
