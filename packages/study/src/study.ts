@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
-import { openLabels, readLabels, type Dataset } from "@surgkit/datasets";
+import { openLabels, type Dataset, type LabelSet } from "@surgkit/datasets";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
 import type { Archive } from "./archive.js";
@@ -114,7 +114,7 @@ export class Study implements AsyncDisposable {
   async train({ task, out, ...options }: StudyTrainOptions = {}): Promise<TimelineModel> {
     const { every, fps, cache, describeEncoder, onWarning = process.emitWarning.bind(process) } = this.#options;
     if (out !== undefined) await checkModelFolder(out);
-    const labels = await readLabels(await this.#datasets(options), { ...options, splitting: true });
+    const labels = await this.#truth(options);
     const tasks = task === undefined ? undefined : listOf(task);
     const learning = { ...options, recordings: this.#paths, tasks, every, fps, cache };
     const plan = await planLearning(labels, learning);
@@ -137,7 +137,7 @@ export class Study implements AsyncDisposable {
   /** Learns to tell footage from outside the body from the labels, indexing what it must, and saves the detector. */
   async trainDetector(options: TrainDetectorOptions): Promise<TrainedDetector> {
     const { fps, cache } = this.#options;
-    const labels = await readLabels(await this.#datasets(options), { ...options, splitting: true });
+    const labels = await this.#truth(options);
     const sources = { recordings: this.#paths, fps, cache };
     return trainDetector(labels, { ...options, ...sources, load: () => this.#compute(options) });
   }
@@ -155,6 +155,15 @@ export class Study implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  /** What people said, for training. A study's other sources may hold only predictions, or a row for each operation. */
+  async #truth(task: TaskOptions): Promise<LabelSet> {
+    const known = await this.operations(task);
+    const isLabelled = (name: string): boolean => known.operations.some(({ labels }) => Object.hasOwn(labels, name));
+    const tasks = Object.entries(known.tasks).filter(([name]) => isLabelled(name));
+    if (tasks.length > 0) return { ...known, tasks: Object.fromEntries(tasks) };
+    throw invalidArgument("Nothing trains on predictions, and these sources hold no other labels. Confirm some first.");
   }
 
   async #datasets(task: TaskOptions): Promise<Dataset[]> {

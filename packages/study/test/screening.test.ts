@@ -175,7 +175,12 @@ test("a study trains and predicts, loads its encoder once and when needed, and f
     events.push("loaded");
     return Promise.resolve({ ...colourEncoder(), [Symbol.dispose]: () => events.push("freed") });
   };
-  const study = await openStudy(folder, { labels, engine, encoder, cache: newCache(), onWarning: () => undefined });
+  const [cases, options] = [
+    join(folder, "cases.csv"),
+    { engine, encoder, cache: newCache(), onWarning: () => undefined },
+  ];
+  writeFileSync(cases, "case,patient,ASA\ncase1,P1,2\ncase2,P2,3\n");
+  const study = await openStudy(folder, { ...options, labels: [labels, cases] });
   expect((await study.operations()).operations.map(({ name }) => name)).toEqual(["case1", "case2"]);
   expect(events).toEqual([]);
   const { timelines } = await study.predict(await study.train({ task: "phase" }), { out: scratch() });
@@ -183,6 +188,10 @@ test("a study trains and predicts, loads its encoder once and when needed, and f
     ["cut", 0, 5],
     ["close", 5, 12],
   ]);
+  const predicted = await openStudy(folder, { ...options, labels: timelines[2].path });
+  await expectRefusal(predicted.train(), "INVALID_ARGUMENT", "Nothing trains on predictions");
+  writeFileSync(cases, "case,patient,ASA\ncase1,P1,2\ncase2,P1,3\n");
+  await expectRefusal(study.train(), "BAD_DATA", "only one operation or patient");
   await study[Symbol.asyncDispose]();
   expect(events).toEqual(["loaded", "freed"]);
   await expectRefusal(study.index(), "DISPOSED");

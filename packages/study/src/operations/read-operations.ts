@@ -49,6 +49,12 @@ function knownOf(own: LabelledOperation): KnownOperation {
   return { ...own, tasks, excluded: [], details: {} };
 }
 
+/** Takes from another source what the operation lacks. */
+function complete(operation: KnownOperation, other: Identity, fields: readonly (keyof Identity)[]): void {
+  for (const field of fields)
+    if (other[field] && !operation[field]) Object.assign(operation, { [field]: other[field] });
+}
+
 /** Whether they are different recordings that are both there, or of different hospitals. */
 function areApart(a: Identity, b: Identity): boolean {
   if (a.footage && b.footage && a.footage.path === b.footage.path) return false;
@@ -125,8 +131,7 @@ async function addPredictions(known: KnownOperations, predictions: readonly Pred
       const operation =
         (await findSame(known, of, timeline)) ??
         getOrInsert(added, `${of.operation}\0${of.name}`, () => knownOf({ ...of, labels: {} }));
-      for (const field of ["patient", "surgeon", "footage"] as const)
-        if (of[field] && !operation[field]) Object.assign(operation, { [field]: of[field] });
+      complete(operation, of, ["patient", "surgeon", "footage"]);
       const { task, spell } = declare(tasks, timeline);
       const before = Object.hasOwn(operation.tasks, task) ? operation.tasks[task] : undefined;
       if (before?.predicted.length && timeline.segments.some(isPredicted)) append(passedOver, path, operation.name);
@@ -180,6 +185,8 @@ export async function readOperations(
   const described = await Promise.all(
     details.map(async (own) => ({ ...own, operation: await findSame(known, own.of) })),
   );
+  // So that training holds a patient's operations out together, whichever table names the patient.
+  for (const { operation, of } of described) if (operation) complete(operation, of, ["patient"]);
   addDetails(
     described.flatMap(({ operation, ...own }) => (operation ? { ...own, operation } : [])),
     known.warnings,
