@@ -4,6 +4,7 @@ import type { LoaderContext } from "../../loaders/loader.js";
 import { quoted } from "../../tables/cells.js";
 import type { Row } from "../../tables/row.js";
 import type { Table } from "../../tables/table.js";
+import type { People } from "../people.js";
 import type { IndexedRecording } from "../recording-index.js";
 import { saysUnknown, valueKey } from "../values.js";
 import { holdsLabels, noLabels, warnOfUnread, type Columns } from "./columns.js";
@@ -23,7 +24,7 @@ function valuesIn(rows: readonly Row[], index: number): string[] {
 
 export function noteDetails(
   cases: readonly Case[],
-  { table, columns, site }: { table: Table; columns: Columns; site: string },
+  { table, columns, site, people }: { table: Table; columns: Columns; site: string; people: People },
   context: LoaderContext,
 ): void {
   if (!context.aside) return;
@@ -54,6 +55,7 @@ export function noteDetails(
     if (surgeons.length > 0) found[i]!.set("surgeon", surgeons.sort(byCodeUnit).join(" + "));
     const start = recording.imported?.files[0]?.start;
     if (start) found[i]!.set("recording date", start.slice(0, 10));
-    context.aside.details({ operation: `${site}/${operation}`, footage: recording.footage }, found[i]!);
+    const { patient } = people.of(site, operation);
+    context.aside.details({ operation: `${site}/${operation}`, patient, footage: recording.footage }, found[i]!);
   }
 }

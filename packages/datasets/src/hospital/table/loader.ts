@@ -136,7 +136,7 @@ async function* readTable(
 
   for (const { operation, recording, rows } of cases)
     for (const row of rows) people.note(operation, row, columns, recording.imported);
-  const describe = (): void => noteDetails(cases, { table, columns, site }, context);
+  const describe = (): void => noteDetails(cases, { table, columns, site, people }, context);
   if (!holdsLabels(columns)) {
     describe();
     return;
