@@ -99,6 +99,20 @@ test("a slow dissolve between two steps is found, though no frame differs much f
   expect([span.from < 1.05, span.to > 1.95, others]).toEqual([true, true, []]);
 });
 
+test("a red-out that is flagged goes alone, on a step or between two", async () => {
+  const path = await draw(12, (frame) => ([20, 21, 55].includes(frame) ? [220, 0, 0] : frame === 95 ? ROOM : TISSUE));
+  const plain = colourEncoder();
+  const encode = async (frames) => {
+    const { data, shape } = await plain.encode(frames);
+    return { data: data[1] < 10 ? data.reverse() : data, shape };
+  };
+  expect(await screen(path, { ...plain, encode })).toEqual([
+    { from: 2, to: 2.2 },
+    { from: 5.5, to: 5.6 },
+    { from: 8.5, to: 10.6 },
+  ]);
+});
+
 test("excluded frames are never judged, and those beside them are", async () => {
   const path = await draw(20, (frame) => ((frame >= 50 && frame < 70) || frame === 135 ? ROOM : TISSUE));
   const [encoder, cache] = [colourEncoder(), newCache()];

@@ -6,8 +6,14 @@ import type { Detector } from "./detector.js";
 import { isOutside } from "./outside.js";
 
 const THUMBNAIL = { width: 32, height: 18, filter: "bilinear" } as const;
-/** The most `difference` from the frame before, and from the last that was judged. No stand-in came within 0.25 of surgery. */
-const LIMITS = { cut: 0.12, drift: 0.2 };
+const LIMITS = {
+  /** The most `difference` from the frame before. No stand-in came within 0.25 of surgery. */
+  cut: 0.12,
+  /** The same, from the last frame that was judged. */
+  drift: 0.2,
+  /** Green and blue together, as a share of red. */
+  redOut: 0.1,
+};
 /** All that decides which frames are judged. */
 export const BETWEEN_SETTINGS = [THUMBNAIL, LIMITS];
 
@@ -21,50 +27,63 @@ function difference(a: Uint8Array, b: Uint8Array): number {
   return (2 * apart) / light;
 }
 
-/** A frame's index, and whether it is outside the body. */
-export type Verdict = [index: number, isOutside: boolean];
-
-async function changedFrames(
-  recording: Recording,
-  frames: readonly FrameRef[],
-  judged: ReadonlySet<number>,
-  signal: AbortSignal | undefined,
-): Promise<FrameRef[]> {
-  const changed: FrameRef[] = [];
-  let [previous, anchor]: (Uint8Array | undefined)[] = [];
-  for await (const { index, time, data } of recording.frames(frames, { signal, resize: THUMBNAIL })) {
-    const isAlike = (other: Uint8Array | undefined, limit: number): boolean =>
-      other !== undefined && difference(data, other) <= limit;
-    if (judged.has(index)) anchor = data;
-    else if (!isAlike(previous, LIMITS.cut) || !isAlike(anchor, LIMITS.drift)) {
-      changed.push({ index, time });
-      anchor = data;
-    }
-    previous = data;
-  }
-  return changed;
+/** The lens is against tissue, or covered with blood. */
+function isRedOut(data: Uint8Array): boolean {
+  let [red, others] = [0, 0];
+  for (let i = 0; i < data.length; i += 3) [red, others] = [red + data[i]!, others + data[i + 1]! + data[i + 2]!];
+  return others < LIMITS.redOut * red;
 }
 
-/** Verdicts on those of `frames` that need their own, where the first of each step is `judged` already. They are stored. */
+/** Frames, by their places in a stretch of footage. */
+export interface Between {
+  /** Those that needed a verdict of their own, with whether each is outside the body. */
+  verdicts: [place: number, isOutside: boolean][];
+  /** Of those and of the steps' first frames. */
+  redOuts: number[];
+}
+
+type Judging = TaskOptions & { detector: Detector };
+
+async function look(
+  recording: Recording,
+  frames: readonly FrameRef[],
+  firsts: ReadonlySet<number>,
+  { detector, signal }: Judging,
+): Promise<Between> {
+  const [changed, found]: [number[], Between] = [[], { verdicts: [], redOuts: [] }];
+  let [previous, anchor]: (Uint8Array | undefined)[] = [];
+  let place = 0;
+  for await (const { data } of recording.frames(frames, { signal, resize: THUMBNAIL })) {
+    const isAlike = (other: Uint8Array | undefined, limit: number): boolean =>
+      other !== undefined && difference(data, other) <= limit;
+    const isChanged = !firsts.has(place) && !(isAlike(previous, LIMITS.cut) && isAlike(anchor, LIMITS.drift));
+    if (isChanged) changed.push(place);
+    if (isChanged || firsts.has(place)) anchor = data;
+    if (anchor === data && isRedOut(data)) found.redOuts.push(place);
+    [previous, place] = [data, place + 1];
+  }
+  const windows = changed.map((own) => [frames[own]!]);
+  for await (const { data } of new Extraction(detector.encoder).of(recording, windows, { signal }))
+    found.verdicts.push([changed[found.verdicts.length]!, isOutside(detector, data)]);
+  return found;
+}
+
+/** `firsts` are the places of the frames that the track has judged already. What is found is stored. */
 export async function judgeBetween(
   recording: Recording,
   frames: readonly FrameRef[],
-  judged: ReadonlySet<number>,
-  { detector, store, signal }: TaskOptions & { detector: Detector; store: Store },
-): Promise<Verdict[]> {
-  if (frames.every(({ index }) => judged.has(index))) return [];
-  // By their places, since the same pictures have other indices in another recording.
-  const places = new Map(frames.map(({ index }, place) => [index, place]));
-  const judgedPlaces = frames.flatMap(({ index }, place) => (judged.has(index) ? place : []));
-  const entry = await store.entry(recording, frames, ["between", BETWEEN_SETTINGS, detector.id, judgedPlaces]);
+  firsts: readonly number[],
+  options: Judging & { store: Store },
+): Promise<Between> {
+  const entry = await options.store.entry(recording, frames, [
+    "between",
+    BETWEEN_SETTINGS,
+    options.detector.id,
+    firsts,
+  ]);
   const stored = await entry.read();
-  const found = stored ? (JSON.parse(new TextDecoder().decode(stored)) as Verdict[]) : [];
-  if (!stored) {
-    const changed = await changedFrames(recording, frames, judged, signal);
-    const windows = changed.map((frame) => [frame]);
-    for await (const { data } of new Extraction(detector.encoder).of(recording, windows, { signal }))
-      found.push([places.get(changed[found.length]!.index)!, isOutside(detector, data)]);
-    await entry.write(Buffer.from(JSON.stringify(found)), { lasting: true });
-  }
-  return found.map(([place, verdict]) => [frames[place]!.index, verdict]);
+  if (stored) return JSON.parse(new TextDecoder().decode(stored)) as Between;
+  const found = await look(recording, frames, new Set(firsts), options);
+  await entry.write(Buffer.from(JSON.stringify(found)), { lasting: true });
+  return found;
 }

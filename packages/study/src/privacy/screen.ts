@@ -2,9 +2,10 @@ import type { TaskOptions } from "@surgkit/base";
 import { digestJson, invalidArgument } from "@surgkit/base/internal";
 import type { StoreOptions } from "@surgkit/features";
 import { Indexer } from "@surgkit/features/internal";
+import { unite } from "@surgkit/timeline/format/internal";
 import type { Recording, Span } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
-import { BETWEEN_SETTINGS, judgeBetween, type Verdict } from "./between.js";
+import { BETWEEN_SETTINGS, judgeBetween } from "./between.js";
 import type { Detector } from "./detector.js";
 import { judgeSteps, withMargins } from "./outside.js";
 import type { Screener } from "./screener.js";
@@ -33,26 +34,31 @@ async function findOutside(
   const onStep = (step: number): void => report("Indexing", step);
   const ofSteps = await judgeSteps(indexer, plan, detector, { signal, onProgress, onStep });
 
-  const [frames, firsts] = [recording.sample(recording.frameCount), new Set(windows)];
+  const frames = recording.sample(recording.frameCount);
   const indices = frames.map(({ index }) => index);
-  const placeOf = (step: number): number => countBelow(indices, windows[step] ?? Infinity);
-  const verdicts = ofSteps.map((verdict, step): Verdict => [windows[step]!, verdict]);
+  const places = Array.from(windows, (index) => countBelow(indices, index));
+  const [verdicts, redOuts] = [new Map(places.map((place, step) => [place, ofSteps[step]!])), new Set<number>()];
   // By the clock, so that an exclusion changes only the stretches that it falls in.
-  for (let start = 0, end = 0; start < times.length; start = end) {
+  for (let start = 0; start < times.length;) {
     report("Looking at every frame of", start);
-    end = countBelow(times, (Math.floor(times[start]! / STRETCH) + 1) * STRETCH);
-    const own = frames.slice(placeOf(start), placeOf(end));
-    verdicts.push(...(await judgeBetween(recording, own, firsts, { detector, store: indexer.store!, signal })));
+    const [first, end] = [places[start]!, countBelow(times, (Math.floor(times[start]! / STRETCH) + 1) * STRETCH)];
+    const firsts = places.slice(start, end).map((place) => place - first);
+    const judging = { detector, store: indexer.store!, signal };
+    const found = await judgeBetween(recording, frames.slice(first, places[end]), firsts, judging);
+    for (const [place, isOutside] of found.verdicts) verdicts.set(first + place, isOutside);
+    for (const place of found.redOuts) redOuts.add(first + place);
+    start = end;
   }
 
   // A verdict stands for the frames up to the next one in its step.
-  verdicts.sort(([a], [b]) => a - b);
-  const timeOf = (index = Infinity): number => frames[countBelow(indices, index)]?.time ?? Infinity;
-  const flagged = verdicts.flatMap(([index, isOutside], i) => {
-    const step = countBelow(windows, index + 1) - 1;
-    return isOutside ? { from: timeOf(index), to: Math.min(ends[step]!, timeOf(verdicts[i + 1]?.[0])) } : [];
-  });
-  return withMargins(flagged, recording.duration);
+  const judged = [...verdicts.keys()].sort((a, b) => a - b);
+  const [flagged, bare]: [Span[], Span[]] = [[], []];
+  for (const [i, place] of judged.entries()) {
+    const to = Math.min(ends[countBelow(places, place + 1) - 1]!, frames[judged[i + 1]!]?.time ?? Infinity);
+    // A red-out looks blank, and so goes. It is common inside the body, and no sign that its neighbours are not.
+    if (verdicts.get(place)) (redOuts.has(place) ? bare : flagged).push({ from: frames[place]!.time, to });
+  }
+  return unite([...withMargins(flagged, recording.duration), ...bare]);
 }
 
 export function screenerOf(detector: Detector | undefined, cache?: StoreOptions): Screener {
