@@ -186,7 +186,8 @@ export class StoredTrack {
     const [blocks, rowBytes] = [places.map((place) => this.listing.blocks[place]!), VectorTable.rowBytes(this.width)];
     const offsetOf = (step: number): number => (step - blocks[0]!.start) * rowBytes;
     const [free, size] = [this.shelf.spare.pop(), offsetOf(blocks.at(-1)!.end)];
-    const buffer = free && free.length >= size ? free : Buffer.allocUnsafeSlow(size);
+    // Rounded up, so that it serves later batches too. Fresh memory costs more than reading into it.
+    const buffer = free && free.length >= size ? free : Buffer.allocUnsafeSlow(2 ** Math.ceil(Math.log2(size)));
     const reading = blocks.map(({ key, start, end }) =>
       readRows(this.#fileOf(key), buffer.subarray(offsetOf(start), offsetOf(end))),
     );
