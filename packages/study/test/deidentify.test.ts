@@ -1,14 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { Store } from "@surgkit/features";
 import { openStudy } from "@surgkit/study";
 import { openRecording } from "@surgkit/video";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { count, expectRefusal, ffmpeg, H264, makeVideo, numbersAt, writeManifest } from "../../video/test/numbered.js";
-import { readCopyRecord, readSheetNote } from "../src/deidentify/records.js";
+import { readSheetNote } from "../src/deidentify/records.js";
 import { redScreener } from "./red-screener.js";
 
 const scratch = scratchFolders();
@@ -29,7 +30,7 @@ const numbers = (first: number, ...gone: [number, number][]): number[] =>
 const numbersIn = async (video: string): Promise<number[]> => numbersAt(await openRecording(video));
 
 async function run(root: string, { labels, paths = [join(root, "in")], ...options } = {}) {
-  await using study = await openStudy(paths, { labels });
+  await using study = await openStudy(paths, { labels, cache: { directory: join(root, "store") } });
   return await study.deidentify({ out: join(root, "out"), screener: redScreener(), ...options });
 }
 
@@ -252,8 +253,9 @@ test("a job that is killed while it writes leaves no partial copy, and resumes",
     const screener = { id: "none", caveat: "", screen: async () => ({ outside: [{ from: 1, to: 1.5 }], masks: [] }) };
     let frames = 0;
     const onProgress = ({ stage }) => stage.startsWith("Copying") && ++frames === 55 && process.kill(process.pid, "SIGKILL");
-    await (await openStudy(process.argv[1])).deidentify({ out: process.argv[2], screener, onProgress });`;
-  const args = ["--input-type=module", "-e", program, join(root, "in"), out];
+    const study = await openStudy(process.argv[1], { cache: { directory: process.argv[3] } });
+    await study.deidentify({ out: process.argv[2], screener, onProgress });`;
+  const args = ["--input-type=module", "-e", program, join(root, "in"), out, join(root, "store")];
   const [, signal] = await once(spawn(process.execPath, args, { cwd: import.meta.dirname, stdio: "inherit" }), "exit");
   expect(signal).toBe("SIGKILL");
   const left = readdirSync(out);
@@ -268,12 +270,23 @@ test("a job that is killed while it writes leaves no partial copy, and resumes",
     expect(await numbersIn(video)).toEqual(numbers(firsts[i], [10, 15]));
 });
 
-test("version 1 of a copy's record and of a sheet's note still read", async () => {
-  const fixture = (name: string): string => join(import.meta.dirname, "fixtures", name);
-  const stored = join(process.env.SURGKIT_HOME!, "copies", "sample.json");
-  mkdirSync(dirname(stored), { recursive: true });
-  copyFileSync(fixture("copy-v1.json"), stored);
-  expect((await readCopyRecord("sample"))?.outside).toEqual([{ from: 0.95, to: 1.45 }]);
-  rmSync(stored);
-  expect((await readSheetNote(fixture("contact-sheet-v1.json")))?.shown.origins).toHaveLength(1);
+test("what a screening found goes with a purge of any of its footage, and with an exclusion", async () => {
+  const root = scratch();
+  const [path, store] = [join(root, "in", "a.mp4"), new Store({ directory: join(root, "store") })];
+  await record(path);
+  const entries = (): string[] => readdirSync(store.directory).filter((name) => !name.startsWith("."));
+  await run(root);
+  expect([entries().length, existsSync(join(process.env.SURGKIT_HOME!, "copies"))]).toEqual([1, false]);
+  await store.forget(await openRecording(path), { from: 2, to: 2.1 });
+  expect(entries()).toEqual([]);
+
+  expect((await run(root)).operations[0].reused).toBe(false);
+  await writeManifest(`${path}.surgkit.json`, { exclude: [{ from: 2, to: 2.1 }] });
+  await openRecording(path);
+  expect(entries()).toEqual([]);
+});
+
+test("version 1 of a sheet's note still reads", async () => {
+  const note = await readSheetNote(join(import.meta.dirname, "fixtures", "contact-sheet-v1.json"));
+  expect(note?.shown.origins).toHaveLength(1);
 });

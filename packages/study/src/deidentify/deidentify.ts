@@ -13,6 +13,7 @@ import {
   some,
   withLock,
 } from "@surgkit/base/internal";
+import { Store } from "@surgkit/features";
 import { openRecording, type Recording } from "@surgkit/video";
 import { internalsOf, NothingAllowed, picturesIn, withdrawnSinceOpening } from "@surgkit/video/internal";
 import type { Archive } from "../archive.js";
@@ -61,13 +62,15 @@ class DeidentifyJob {
     await folder.removeLeftovers();
     await this.#name();
     const screener = given ?? (await archive.screener(task));
-    await this.#removeStale({ folder, screener, task });
+    const store = new Store(archive.cache);
+    await this.#removeStale({ folder, screener, store, task });
     const known = await archive.operations(task);
     for (const warning of known?.warnings ?? []) this.#notices.add(warning);
     await this.#make({
       folder,
       key,
       screener,
+      store,
       task,
       labels: known && new CopyLabels(known, this.#items, key, this.#notices),
     });
@@ -95,14 +98,14 @@ class DeidentifyJob {
     }
   }
 
-  async #removeStale(workshop: Pick<Workshop, "folder" | "screener" | "task">): Promise<void> {
+  async #removeStale(workshop: Pick<Workshop, "folder" | "screener" | "store" | "task">): Promise<void> {
     const firsts = new Map<string, Item>();
     await this.#each("Checking earlier copies", this.#items, async (item, recording) => {
       const [pseudonym, recipe] = [item.pseudonym!, await recipeOf(recording, workshop.screener, this.task)];
       const first = firsts.get(pseudonym);
       if (!first) {
         firsts.set(pseudonym, Object.assign(item, { recipe }));
-        await keepIfCurrent({ pseudonym, recipe }, workshop);
+        await keepIfCurrent({ recording, pseudonym, recipe }, workshop);
       } else if (first.recipe === recipe) {
         first.twins.push(item.path);
         item.outcome = "twin";

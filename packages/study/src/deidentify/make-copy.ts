@@ -4,6 +4,7 @@ import { chmod } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { createAtomically, digestJson, distinct, type PseudonymKey } from "@surgkit/base/internal";
+import type { Store } from "@surgkit/features";
 import { writePage } from "@surgkit/report";
 import { findTimelines, STAMP, type Timeline } from "@surgkit/timeline/format";
 import { intersect, without } from "@surgkit/timeline/format/internal";
@@ -15,7 +16,7 @@ import type { Screener } from "../privacy/screener.js";
 import { hideTime, type CopyFolder } from "./folder.js";
 import type { CopyLabels } from "./labels.js";
 import { picturesFor } from "./pictures.js";
-import { readCopyRecord, readSheetNote, stampOf, writeCopyRecord, writeSheetNote, type CopyRecord } from "./records.js";
+import { readSheetNote, recordOf, stampOf, writeSheetNote, type CopyRecord } from "./records.js";
 import type { DeidentifiedOperation, RemovedSpan, ScreenedRecording } from "./result.js";
 import { sheetPage, type Sheet } from "./sheet.js";
 
@@ -23,6 +24,7 @@ export interface Workshop {
   folder: CopyFolder;
   key: PseudonymKey;
   screener: Screener;
+  store: Store;
   labels: CopyLabels | undefined;
   task: TaskOptions;
 }
@@ -35,24 +37,29 @@ export interface Original extends NamedRecording {
 
 /** Removes a pseudonym's files unless its copy is of this recipe. Gives the copy's stamp if it stays. */
 export async function keepIfCurrent(
-  { pseudonym, recipe }: Pick<Original, "pseudonym" | "recipe">,
-  { folder, task }: Pick<Workshop, "folder" | "task">,
+  original: Pick<Original, "recording" | "pseudonym" | "recipe">,
+  { folder, store, task }: Pick<Workshop, "folder" | "store" | "task">,
 ): Promise<string | undefined> {
+  const { pseudonym } = original;
   const { video, labels } = folder.filesOf(pseudonym);
   const stamp = await stampOf(video, task);
-  if (stamp !== undefined && (await readCopyRecord(recipe))?.copies.includes(stamp)) return stamp;
+  if (stamp !== undefined && (await (await recordOf(original, store)).read())?.copies.includes(stamp)) return stamp;
   if (existsSync(video) || existsSync(labels))
-    await folder.discard(pseudonym, "it is not what the footage, its exclusions and the screening now give");
+    await folder.discard(
+      pseudonym,
+      "it is not known to be what the footage, its exclusions and the screening now give",
+    );
   return undefined;
 }
 
 /** It is saved before any copy is begun, since it can take longer than the copy. */
-async function screeningOf({ recording, recipe }: Original, { screener, task }: Workshop): Promise<CopyRecord> {
-  const known = await readCopyRecord(recipe);
+async function screeningOf(original: Original, { screener, store, task }: Workshop): Promise<CopyRecord> {
+  const [{ recording }, stored] = [original, await recordOf(original, store)];
+  const known = await stored.read();
   if (known) return known;
   const { outside, masks } = await screener.screen(recording, task);
   const record = { outside: intersect(outside, [{ from: 0, to: recording.duration }]), masks, copies: [] };
-  await writeCopyRecord(recipe, record);
+  await stored.write(record);
   return record;
 }
 
@@ -80,8 +87,8 @@ export async function makeCopy(
   operation: KnownOperation | undefined,
   workshop: Workshop,
 ): Promise<DeidentifiedOperation | ScreenedRecording> {
-  const { name, path: source, recording, pseudonym, recipe } = original;
-  const { folder, key, screener, labels, task } = workshop;
+  const { name, path: source, recording, pseudonym } = original;
+  const { folder, key, screener, store, labels, task } = workshop;
   const files = folder.filesOf(pseudonym);
   let stamp = await keepIfCurrent(original, workshop);
   const reused = stamp !== undefined;
@@ -97,7 +104,8 @@ export async function makeCopy(
   if (!reused && clock.frameCount > 0) {
     await writeCopy(files.video, internalsOf(recording), clock, { ...task, masks: record.masks });
     stamp = await stampOf(files.video, task);
-    if (stamp) await writeCopyRecord(recipe, { ...record, copies: distinct([...record.copies, stamp]) });
+    if (stamp)
+      await (await recordOf(original, store)).write({ ...record, copies: distinct([...record.copies, stamp]) });
   }
   if (stamp) await hideTime(files.video, stamp);
   const copy = clock.frameCount > 0 ? await openRecording(files.video, { signal: task.signal }) : undefined;

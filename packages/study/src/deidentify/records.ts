@@ -2,28 +2,20 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import type { TaskOptions } from "@surgkit/base";
-import { digestJson, FileFormat, homePath, inputFault, writePrivately } from "@surgkit/base/internal";
+import { digestJson, distinct, FileFormat, inputFault, writePrivately } from "@surgkit/base/internal";
+import type { Store } from "@surgkit/features";
 import { fingerprintOf, identifyRecording, isProvenance, type Provenance, type Recording } from "@surgkit/video";
-import { digestWindows } from "@surgkit/video/internal";
+import { digestWindows, internalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
 import type { Screener, Screening } from "../privacy/screener.js";
 
-/** Raise it when the same screening would give another copy. */
+/** Raise it when the same screening would give another copy, or a record has other fields. */
 const COPYING = 1;
-
-const span = z.object({ from: z.number(), to: z.number() });
-const mask = z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number(), seen: span });
 
 export interface CopyRecord extends Screening {
   /** The `stampOf` each file that has been made by this screening. */
   copies: string[];
 }
-
-const COPY_RECORD = new FileFormat<CopyRecord>({
-  name: "surgkit-copy",
-  version: 1,
-  schema: z.object({ outside: z.array(span), masks: z.array(mask), copies: z.array(z.string()) }),
-});
 
 export interface SheetNote {
   /** A digest of all that the sheet was made from. */
@@ -36,10 +28,6 @@ const SHEET_NOTE = new FileFormat<SheetNote>({
   version: 1,
   schema: z.object({ of: z.string(), shown: z.custom<Provenance>(isProvenance) }),
 });
-
-async function readIfSound<T>(format: FileFormat<T>, file: string): Promise<T | undefined> {
-  return existsSync(file) ? format.read(file).catch((error: unknown) => void inputFault(error)) : undefined;
-}
 
 /** A digest of all that decides a copy. An id takes only a few pictures, so this reads them all, without decoding any. */
 export async function recipeOf(recording: Recording, screener: Screener, task: TaskOptions): Promise<string> {
@@ -57,15 +45,24 @@ export async function stampOf(video: string, { signal }: TaskOptions): Promise<s
   return ids && `${ids.id} ${(await stat(video)).size}`;
 }
 
-const fileOf = (recipe: string): string => homePath("copies", `${recipe}.json`);
+/** A recipe's record, as an entry of the store, so that whatever purges the footage removes it too. */
+export async function recordOf(
+  { recording, recipe }: { recording: Recording; recipe: string },
+  store: Store,
+): Promise<{ read(): Promise<CopyRecord | undefined>; write(record: CopyRecord): Promise<unknown> }> {
+  // The store takes the ends of a run of frames for all of it, and the recipe already stands for their pixels.
+  const ends = internalsOf(recording).parts.flatMap((part) =>
+    part.allowed.flatMap(({ start, end }) => distinct([start, end - 1]).map((at) => ({ index: part.indexAt(at) }))),
+  );
+  const entry = await store.entry(recording, ends, ["copy", recipe]);
+  return {
+    read: () => entry.read().then((bytes) => bytes && (JSON.parse(Buffer.from(bytes).toString()) as CopyRecord)),
+    write: (record) => entry.write(Buffer.from(JSON.stringify(record)), { lasting: true }),
+  };
+}
 
-export const readCopyRecord = (recipe: string): Promise<CopyRecord | undefined> =>
-  readIfSound(COPY_RECORD, fileOf(recipe));
-
-export const writeCopyRecord = (recipe: string, record: CopyRecord): Promise<void> =>
-  writePrivately(fileOf(recipe), JSON.stringify(COPY_RECORD.stamp(record)));
-
-export const readSheetNote = (file: string): Promise<SheetNote | undefined> => readIfSound(SHEET_NOTE, file);
+export const readSheetNote = async (file: string): Promise<SheetNote | undefined> =>
+  existsSync(file) ? SHEET_NOTE.read(file).catch((error: unknown) => void inputFault(error)) : undefined;
 
 export const writeSheetNote = (file: string, note: SheetNote): Promise<void> =>
   writePrivately(file, JSON.stringify(SHEET_NOTE.stamp(note)));
