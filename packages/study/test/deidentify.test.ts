@@ -6,7 +6,8 @@ import { basename, dirname, join } from "node:path";
 import { Store } from "@surgkit/features";
 import { openStudy } from "@surgkit/study";
 import { openRecording } from "@surgkit/video";
-import { expect, test } from "vitest";
+import jpeg from "jpeg-js";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { count, expectRefusal, ffmpeg, H264, makeVideo, numbersAt, writeManifest } from "../../video/test/numbered.js";
 import { readSheetNote } from "../src/deidentify/records.js";
@@ -141,6 +142,24 @@ test("no name or date that went in is anywhere in the output folder", async () =
   const [{ classes }] = JSON.parse(readFileSync(operations[0].labels, "utf8")).tasks;
   expect(classes).toEqual(["Preparation", ...count(3).map(() => expect.stringMatching(/^class-/))]);
   expect(notices.filter((notice) => notice.includes("in the copies' labels"))).toHaveLength(3);
+});
+
+test("a sheet pictures only the longest of very many cuts, and says so", async () => {
+  const root = scratch();
+  mkdirSync(join(root, "in"));
+  await makeVideo(join(root, "in", "a.mp4"), H264, { frames: 620, rate: "100", first: 0 });
+  const short = count(150).map((i) => ({ from: (4 * i + 1) / 100, to: (4 * i + 2) / 100 }));
+  const screen = () => Promise.resolve({ outside: [...short, { from: 6.05, to: 6.15 }], masks: [] });
+  const encode = vi.spyOn(jpeg, "encode").mockReturnValue({ data: Buffer.alloc(1), width: 1, height: 1 });
+  onTestFinished(() => encode.mockRestore());
+  const [{ sheet, removed }] = (await run(root, { screener: { ...redScreener(), screen } })).operations;
+  const page = readFileSync(sheet, "utf8").replace(/\s+/g, " ");
+  expect(removed).toHaveLength(151);
+  expect(page.match(/<h3>[^<]*<\/h3>/g)!.filter((heading) => !heading.includes("copy"))).toHaveLength(100);
+  for (const text of ["100 longest of its 151 cuts", "100 longest of 151 spans", "<h3>0:06.05 to 0:06.15 of"])
+    expect(page).toContain(text);
+  for (const time of ["0:06.04", "0:06.15", "0:06.19"]) expect(page).toContain(`original <b>${time}<`);
+  expect(encode.mock.calls.length).toBeLessThan(320);
 });
 
 test("a copy is made again only when what decides it has changed", async () => {

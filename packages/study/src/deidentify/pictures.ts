@@ -14,10 +14,10 @@ export interface Picture extends FrameRef {
 export type Outline = Rectangle & { isSaved: boolean };
 
 export interface SheetPictures {
-  /** Of the copy itself, about `every` so many seconds, and on both sides of each cut. */
+  /** Of the copy itself, about `every` so many seconds, and on both sides of the longest cuts. */
   kept: Picture[];
   every: number;
-  /** Of the original, for each span that was suggested. */
+  /** Of the original, for the longest spans that were suggested. */
   suggested: { span: Span; pictures: Picture[] }[];
   /** Large enough to read text in: the original where something is masked, and the copy. */
   masked: (Picture & { outlines: Outline[] })[];
@@ -29,6 +29,15 @@ const [SMALL, LARGE] = [224, 960];
 /** A short copy has a picture of each second, and a long one of every fifth. */
 const [ENOUGH_KEPT, LONGEST_BETWEEN] = [300, 5];
 const [REMOVED_EVERY, MOST_OF_A_SPAN, MOST_MASKED] = [2, 12, 6];
+/** Nobody reads more, and jpeg-js spends about 20 ms on its tables for each picture, however small. */
+export const MOST_CUTS = 100;
+
+/** In their own order. */
+function longestOf<T extends { span: Span }>(cuts: readonly T[]): T[] {
+  const secondsOf = ({ span }: T): number => span.to - span.from;
+  const chosen = new Set(cuts.toSorted((a, b) => secondsOf(b) - secondsOf(a)).slice(0, MOST_CUTS));
+  return cuts.filter((cut) => chosen.has(cut));
+}
 
 const within =
   (side: number): Resizing =>
@@ -68,13 +77,14 @@ export async function picturesFor(
   const allowed = original.sample(original.frameCount);
   const times = allowed.map(({ time }) => time);
 
-  const spans = removed.flatMap(({ reason, ...span }) => {
+  const suggested = removed.flatMap(({ reason, ...span }) => {
     const { start, end } = positionsIn(times, span, 0);
     if (reason === "saved" || end <= start) return [];
     const steps = Math.max(2, Math.min(MOST_OF_A_SPAN - 1, Math.ceil((span.to - span.from) / REMOVED_EVERY)));
     const ranks = Array.from({ length: steps + 1 }, (_, i) => start + Math.round((i * (end - 1 - start)) / steps));
     return { span, indices: distinct(ranks).map((rank) => allowed[rank]!.index) };
   });
+  const spans = longestOf(suggested);
   const wanted = spans.flatMap(({ indices }) => indices);
   const byIndex = new Map((await read(original, wanted, SMALL, task)).map((picture) => [picture.index, picture]));
 
@@ -85,7 +95,11 @@ export async function picturesFor(
 
   const every = Math.min(LONGEST_BETWEEN, Math.ceil(clock.duration / ENOUGH_KEPT) || 1);
   const regular = Array.from({ length: Math.ceil(clock.duration / every) }, (_, i) => clock.frameAt(i * every));
-  const atCuts = clock.stretches.flatMap(({ frames }) => [frames.start, frames.end - 1]);
+  const cuts = clock.stretches.slice(1).map(({ frames, original: { from } }, i) => ({
+    span: { from: clock.stretches[i]!.original.to, to: from },
+    sides: [frames.start - 1, frames.start],
+  }));
+  const atCuts = [0, ...longestOf(cuts).flatMap(({ sides }) => sides), clock.frameCount - 1];
   const made = [await provenanceOf(original, [...byIndex.values(), ...masked])];
   if (copy) made.push(await provenanceOf(copy));
   return {

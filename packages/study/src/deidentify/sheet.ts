@@ -5,7 +5,7 @@ import type { Timeline } from "@surgkit/timeline/format";
 import { secondsIn } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import type { CopyClock } from "@surgkit/video/internal";
-import type { Outline, Picture, SheetPictures } from "./pictures.js";
+import { MOST_CUTS, type Outline, type Picture, type SheetPictures } from "./pictures.js";
 import type { ScreenedRecording } from "./result.js";
 
 export interface Sheet extends ScreenedRecording {
@@ -85,14 +85,17 @@ function keptSection({ kept, every, large }: SheetPictures, times: CopyClock): H
   const stretches = times.stretches.map(({ frames, copy, original }) => {
     const first = next;
     while (next < kept.length && kept[next]!.index < frames.end) next++;
+    if (next === first) return html``;
     return html`<h3>${between(copy)} of the copy is ${between(original)} of the original</h3>
       <div class="pictures">${kept.slice(first, next).map((picture) => figure(picture, ofCopy(picture, times)))}</div>`;
   });
+  const count = times.stretches.length - 1;
+  const cuts = count > MOST_CUTS ? `the ${MOST_CUTS} longest of its ${count} cuts` : "each cut";
   return html`<section>
     <h2>What the copy shows</h2>
     <p>
-      These pictures come from the copy itself: one every ${formatSeconds(every)}, and the frames on both sides of each
-      cut. Look for people, rooms and text. Something brief can lie between two pictures, so play the copy too.
+      These pictures come from the copy itself: one every ${formatSeconds(every)}, and the frames on both sides of
+      ${cuts}. Look for people, rooms and text. Something brief can lie between two pictures, so play the copy too.
     </p>
     <div class="pictures large">${large.map((picture) => figure(picture, ofCopy(picture, times)))}</div>
     ${stretches}
@@ -117,15 +120,17 @@ function masksSection({ masks }: Sheet, { masked }: SheetPictures): Html {
   </section>`;
 }
 
-function removedSection({ suggested }: SheetPictures): Html {
+function removedSection({ removed }: Sheet, { suggested }: SheetPictures): Html {
   const spans = suggested.map(
     ({ span, pictures }) =>
       html`<h3>${between(span)} of the original</h3>
         <div class="pictures">${pictures.map((picture) => figure(picture, ofOriginal(picture)))}</div>`,
   );
+  const count = removed.filter(({ reason }) => reason === "suggested").length;
+  const which = count > MOST_CUTS ? `These are the ${spans.length} longest of ${count} spans. ` : "";
   return html`<section>
     <h2>Removed as suggested</h2>
-    <p>${spans.length > 0 ? "None of this is in the copy. Each span has a margin on both sides." : "Nothing."}</p>
+    <p>${spans.length > 0 ? `${which}None of this is in the copy.` : "Nothing."}</p>
     ${spans}
   </section>`;
 }
@@ -171,7 +176,7 @@ export function sheetPage(sheet: Sheet, clockOfCopy: CopyClock, pictures: SheetP
     body: html`<section>
         ${notices(warnings)}${overview(sheet, clockOfCopy)}${facts({ Original: source, Copy: video ?? "None" })}
       </section>
-      ${masksSection(sheet, pictures)}${video ? keptSection(pictures, clockOfCopy) : ""}${removedSection(pictures)}
+      ${masksSection(sheet, pictures)}${video ? keptSection(pictures, clockOfCopy) : ""}${removedSection(sheet, pictures)}
       ${labelsSection(sheet)}${adviceSection(sheet)}`,
   };
 }
