@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Store } from "@surgkit/features";
 import { openStudy } from "@surgkit/study";
@@ -259,6 +260,20 @@ test("places that would mix copies with originals or secrets are refused", async
   ])
     await expectRefusal(run(root, options), "INVALID_ARGUMENT", phrase);
   expect([readdirSync(out), readdirSync(join(root, "in"))]).toEqual([[], ["a.mp4", "more"]]);
+});
+
+const hasSecondDrive = existsSync("/dev/shm") && statSync("/dev/shm").dev !== statSync(tmpdir()).dev;
+
+test.skipIf(!hasSecondDrive)("a drive that only the copies are on gets no contact sheets", async () => {
+  const [root, stick] = [scratch(), mkdtempSync("/dev/shm/surgkit-")];
+  onTestFinished(() => rmSync(stick, { recursive: true }));
+  await record(join(root, "in", "a.mp4"));
+  const [{ sheet }] = (await run(root, { out: join(stick, "talk") })).operations;
+  expect(readdirSync(stick)).toEqual(["talk"]);
+  expect([dirname(dirname(sheet)), existsSync(sheet)]).toEqual([
+    join(process.env.SURGKIT_HOME!, "contact-sheets"),
+    true,
+  ]);
 });
 
 test("a job that is killed while it writes leaves no partial copy, and resumes", async () => {

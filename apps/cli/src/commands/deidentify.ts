@@ -52,7 +52,7 @@ export function deidentifyCommand(terminal: Terminal): Command {
     .addOption(labelsOption())
     .option(
       "--sheets <folder>",
-      "for the private contact sheets (default: contact-sheets-OUT, beside the copies' folder)",
+      "for the private contact sheets (default: contact-sheets-OUT, beside the copies unless they are on a drive of their own)",
     )
     .option(
       "--pseudonyms <key>",

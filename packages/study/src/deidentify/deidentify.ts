@@ -184,7 +184,7 @@ export async function deidentify(
   paths: readonly string[],
   options: DeidentifyOptions,
 ): Promise<DeidentifyResult> {
-  const [places, task] = [placesOf(options), { signal: options.signal, onProgress: options.onProgress }];
+  const [places, task] = [placesOf(options, paths), { signal: options.signal, onProgress: options.onProgress }];
   const recordings = await archive.recordings(task);
   checkSecretsStayOut(places);
   await checkOriginalsStayOut(places, paths, recordings, task.signal);

@@ -1,7 +1,16 @@
 // Keeps the folder that is passed on apart from the originals, and from all that leads back to them.
+import { existsSync, statSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
-import { cachePath, homePath, inputFault, invalidArgument, isInside, userKeyFile } from "@surgkit/base/internal";
+import {
+  cachePath,
+  digestJson,
+  homePath,
+  inputFault,
+  invalidArgument,
+  isInside,
+  userKeyFile,
+} from "@surgkit/base/internal";
 import { walk } from "@surgkit/datasets/internal";
 import { listSources } from "@surgkit/video";
 import type { NamedRecording } from "../indexing/find-recordings.js";
@@ -13,11 +22,22 @@ export interface Places {
   key: string;
 }
 
-export function placesOf({ out, sheets, key = userKeyFile() }: DeidentifyOptions): Places {
-  if (!out) throw invalidArgument("Give a folder for the copies, as out.");
+const driveOf = (path: string): number =>
+  existsSync(path) || dirname(path) === path ? statSync(path).dev : driveOf(dirname(path));
+
+/** Beside the copies, unless that is on a drive of their own: a stick or a share would take the sheets along. */
+function sheetsFor(out: string, paths: readonly string[]): string {
   const [parent, name] = [dirname(resolve(out)), basename(resolve(out))];
-  const beside = resolve(dirname(out)) === parent ? dirname(out) : parent;
-  return { out, key, sheets: sheets ?? join(beside, `contact-sheets-${name}`) };
+  const drive = driveOf(resolve(out));
+  if (![homePath(), ...paths].some((path) => driveOf(resolve(path)) === drive))
+    return homePath("contact-sheets", `${name}-${digestJson(resolve(out)).slice(0, 8)}`);
+  return join(resolve(dirname(out)) === parent ? dirname(out) : parent, `contact-sheets-${name}`);
+}
+
+/** `paths` are what the study was opened with. */
+export function placesOf({ out, sheets, key = userKeyFile() }: DeidentifyOptions, paths: readonly string[]): Places {
+  if (!out) throw invalidArgument("Give a folder for the copies, as out.");
+  return { out, key, sheets: sheets ?? sheetsFor(out, paths) };
 }
 
 /** A link is in the folder if it lies there, or leads there. */

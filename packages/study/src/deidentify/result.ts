@@ -5,7 +5,10 @@ import type { Screener, SuggestedMask } from "../privacy/screener.js";
 export interface DeidentifyOptions extends TaskOptions {
   /** The folder to pass on. It gets `case-HASH.mp4` for each recording, and `case-HASH.json` where there are labels. */
   out: string;
-  /** A folder for the contact sheets, which must not be passed on. The default is `contact-sheets-OUT`, beside `out`. */
+  /**
+   * A folder for the contact sheets, which must not be passed on. The default is `contact-sheets-OUT`, beside `out`, or
+   * one in `SURGKIT_HOME` if `out` is on another drive than both that and the recordings.
+   */
   sheets?: string;
   /** The file of the pseudonyms' key, which is made if it is absent. The default is your own key. */
   key?: string;
