@@ -252,7 +252,7 @@ test("places that would mix copies with originals or secrets are refused", async
     [{ sheets: join(out, "sheets") }, "contact sheets"],
     [{ key: join(out, "key.json") }, "key"],
     [{ key: join(root, "way-out", "key.json") }, "key"],
-    [{ out: join(root, "in", "copies") }, "taken for originals"],
+    [{ out: join(root, "in", "shared") }, `such as ${join(root, "shared")}.`],
     [{ out: join(root, "way-in") }, "taken for originals"],
     [{ out: join(root, "elsewhere", "copies") }, "taken for originals"],
     [{ out: join(root, "in"), paths: [path] }, "holds the original"],

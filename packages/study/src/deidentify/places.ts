@@ -76,11 +76,17 @@ export async function checkOriginalsStayOut(
     const sources = await listSources(path).catch((error: unknown) => void inputFault(error));
     originals.push(path, ...(sources ?? []));
   }
-  const remedy = "Choose a folder apart from the recordings.";
   const around = [...searched, ...originals].find((path) => isInside(out, path));
-  if (around !== undefined)
-    throw invalidArgument(`${out} is inside ${around}, where copies would be taken for originals. ${remedy}`);
+  if (around !== undefined) {
+    const beside = join(around, "..", isInside(around, out) ? "copies" : basename(resolve(out)));
+    throw invalidArgument(
+      `${out} is inside ${resolve(around)}, which is searched for recordings, so copies there would be taken for ` +
+        `originals. Choose a folder outside it, such as ${beside}.`,
+    );
+  }
   const within = originals.find((path) => isOrLeadsInside(path, out));
   if (within !== undefined)
-    throw invalidArgument(`${out} holds the original ${within}, which would be passed on with the copies. ${remedy}`);
+    throw invalidArgument(
+      `${resolve(out)} holds the original ${within}, which would be passed on with the copies. Choose a new folder for them.`,
+    );
 }
