@@ -172,6 +172,10 @@ test("a copy is made again only when what decides it has changed", async () => {
   const [{ video, labels, sheet }] = (await run(root, { labels: table })).operations;
   const [made, screener] = [statSync(video).ino, redScreener()];
 
+  // A mistyped table costs no copy, even where another screening would replace it.
+  await expect(run(root, { labels: `${table}x`, screener: redScreener("red-2") })).rejects.toThrow("labels.csvx");
+  expect(existsSync(video)).toBe(true);
+
   label("Closure");
   writeFileSync(join(root, "out", "talk.pptx"), "mine");
   const again = await run(root, { labels: table, screener });

@@ -61,11 +61,12 @@ class DeidentifyJob {
     const [{ archive, key, task }, folder] = [this, this.#folder];
     await folder.removeLeftovers();
     await this.#name();
+    // A fault in the labels is said before any weights are fetched, or any footage is read through.
+    const known = await archive.operations(task);
+    for (const warning of known?.warnings ?? []) this.#notices.add(warning);
     const screener = given ?? (await archive.screener(task));
     const store = new Store(archive.cache);
     await this.#removeStale({ folder, screener, store, task });
-    const known = await archive.operations(task);
-    for (const warning of known?.warnings ?? []) this.#notices.add(warning);
     await this.#make({
       folder,
       key,
