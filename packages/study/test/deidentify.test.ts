@@ -11,6 +11,7 @@ import jpeg from "jpeg-js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { count, expectRefusal, ffmpeg, H264, makeVideo, numbersAt, writeManifest } from "../../video/test/numbered.js";
+import { tellingTest } from "../src/deidentify/class-names.js";
 import { readSheetNote } from "../src/deidentify/records.js";
 import { redScreener } from "./red-screener.js";
 
@@ -143,6 +144,14 @@ test("no name or date that went in is anywhere in the output folder", async () =
   const [{ classes }] = JSON.parse(readFileSync(operations[0].labels, "utf8")).tasks;
   expect(classes).toEqual(["Preparation", ...count(3).map(() => expect.stringMatching(/^class-/))]);
   expect(notices.filter((notice) => notice.includes("in the copies' labels"))).toHaveLength(3);
+});
+
+test("a name in a file's name is told from a surgical word that it starts with", () => {
+  const names = ["Stephens", "Casey", "Toole", "Livermore", "Leakey", "Colonna", "Robotham", "Tasker", "Labelle"];
+  const words = ["Step", "Case", "Tools", "Liver", "Leak", "Colon", "Robotic", "Surgery"];
+  const recordings = [...names, ...words].map((name) => ({ name, path: `/${name}.mp4` }));
+  const isTelling = tellingTest({ tasks: {}, operations: [], warnings: [] }, recordings);
+  expect([...names, ...words].filter((word) => isTelling(`${word} stitch`))).toEqual(names);
 });
 
 test("a sheet pictures only the longest of very many cuts, and says so", async () => {

@@ -27,11 +27,11 @@ const NO_TASK =
 /** Files are often named for what they show. A word of a file's name that starts so says nothing of the patient. */
 const CLINICAL = new RegExp(
   `^(${[
-    "phase|step|instrument|tool|event|action|label|class|task|case|video|surg|operat|the$|and$|with$|left$|right$|out$|outside|inside|body",
+    "phase|steps?$|instrument|tools?$|event|action|label(s|l?ed)?$|class|tasks?$|cases?$|video|surg(ery|ical|eon)|operat|the$|and$|with$|left$|right$|out$|outside|inside|body",
     "prepar|access|port$|trocar|expos|dissect|clip|cut$|cutting|packag|clean|coagul|retract|extract|sutur|stapl|clos(e|ure|ing)$|idle",
-    "mobili|divi(de|sion)|resect|anastom|irrigat|suction|inspect|bleed|smoke|adhesi|ligat|incis|h(a)?emosta|leak|zoom|critical|view$|safety",
-    "grasper|bipolar|hook$|scissors|specimen|bag$|needle|forceps|drain|mesh|camera|lap$|laparo|robot|chole",
-    "calot|triangle|gallbladder|cystic|duct$|artery|liver|hernia|append|colon|rect(um|al)|stomach|gastr|uter|bladder|kidney|prostat",
+    "mobili|divi(de|sion)|resect|anastom|irrigat|suction|inspect|bleed|smoke|adhesi|ligat|incis|h(a)?emosta|leak(s|age)?$|zoom|critical|view$|safety",
+    "grasper|bipolar|hook$|scissors|specimen|bag$|needle|forceps|drain|mesh$|camera|lap$|laparo|robot(ic)?$|chole",
+    "calot|triangle|gallbladder|cystic|duct$|artery|liver$|hernia|append|colon(ic|oscopy)?$|rect(um|al)|stomach|gastr|uter|bladder|kidney|prostat",
   ].join("|")})`,
 );
 
