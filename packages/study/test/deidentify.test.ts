@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Store } from "@surgkit/features";
 import { openStudy } from "@surgkit/study";
-import { openRecording } from "@surgkit/video";
+import { openRecording, provenanceOf, writeVideo } from "@surgkit/video";
 import jpeg from "jpeg-js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
@@ -336,4 +336,17 @@ test("what a screening found goes with a purge of any of its footage, and with a
 test("version 1 of a sheet's note still reads", async () => {
   const note = await readSheetNote(join(import.meta.dirname, "fixtures", "contact-sheet-v1.json"));
   expect(note?.shown.origins).toHaveLength(1);
+});
+
+test("a reel among the recordings gets no copy, since its captions name them", async () => {
+  const root = scratch();
+  const [path, reel] = ["one.mp4", "reel.mp4"].map((name) => join(root, "in", name));
+  await record(path);
+  const recording = await openRecording(path);
+  const frames = recording.at([0, 1, 2]);
+  const madeFrom = [await provenanceOf(recording, frames)];
+  await writeVideo(reel, recording.frames(frames), { fps: 10, madeFrom, isReel: true });
+  const { operations, failed } = await run(root);
+  expect(operations.map(({ source }) => source)).toEqual([path]);
+  expect(failed).toMatchObject([{ source: reel, message: expect.stringContaining("is a reel") }]);
 });

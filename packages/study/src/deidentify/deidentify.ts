@@ -15,7 +15,7 @@ import {
 } from "@surgkit/base/internal";
 import { Store } from "@surgkit/features";
 import { openRecording, type Recording } from "@surgkit/video";
-import { internalsOf, NothingAllowed, picturesIn, withdrawnSinceOpening } from "@surgkit/video/internal";
+import { internalsOf, isReel, NothingAllowed, picturesIn, withdrawnSinceOpening } from "@surgkit/video/internal";
 import type { Archive } from "../archive.js";
 import type { NamedRecording } from "../indexing/find-recordings.js";
 import { SPOILS_ALL } from "../indexing/index-recordings.js";
@@ -84,7 +84,11 @@ class DeidentifyJob {
   async #name(): Promise<void> {
     const [{ key, task }, folder] = [this, this.#folder];
     const named = new Set<string>();
-    await this.#each("Opening recordings", this.#items, (item, recording) => {
+    await this.#each("Opening recordings", this.#items, async (item, recording) => {
+      if (await isReel(item.path))
+        throw invalidArgument(
+          `${item.path} is a reel, whose captions name its recordings. Move it away, and make one from the copies.`,
+        );
       const footage = footageOf(recording);
       item.pseudonym = key.pseudonymOf(PSEUDONYM_KIND, footage);
       if (!named.has(item.pseudonym)) named.add(key.hide(PSEUDONYM_KIND, resolve(item.path), footage));
