@@ -3,6 +3,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
 import type { Engine } from "@surgkit/core";
 import { openLabels, type Dataset, type LabelSet } from "@surgkit/datasets";
+import { readSources } from "@surgkit/datasets/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
 import type { Archive } from "./archive.js";
@@ -159,10 +160,9 @@ export class Study implements AsyncDisposable {
 
   /** What people said, for training. A study's other sources may hold only predictions, or a row for each operation. */
   async #truth(task: TaskOptions): Promise<LabelSet> {
-    const known = await this.operations(task);
-    const isLabelled = (name: string): boolean => known.operations.some(({ labels }) => Object.hasOwn(labels, name));
-    const tasks = Object.entries(known.tasks).filter(([name]) => isLabelled(name));
-    if (tasks.length > 0) return { ...known, tasks: Object.fromEntries(tasks) };
+    const { signal, onProgress } = task;
+    const sources = await readSources(await this.#datasets(task), { signal, onProgress, splitting: true });
+    if (sources.operations.some(({ labels }) => Object.keys(labels).length > 0)) return sources;
     throw invalidArgument("Nothing trains on predictions, and these sources hold no other labels. Confirm some first.");
   }
 

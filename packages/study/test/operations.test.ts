@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openLabels, readLabels } from "@surgkit/datasets";
 import { findKnown, openStudy } from "@surgkit/study";
 import { STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { openRecording, provenanceOf } from "@surgkit/video";
@@ -140,4 +141,32 @@ test("nothing speaks of excluded time, wherever the recording is", async () => {
   expect(Object.keys(operations[0].tasks)).toEqual(["instrument"]);
   expect(said(operations[0].tasks.instrument)).toEqual(["hook 0-5 labelled", "hook 15-20 labelled"]);
   expect(warnings).toEqual([expect.stringMatching(/case1.json was made from footage that has since been excluded/)]);
+});
+
+test("labels for training take their patients from a table of cases, or a sheet of them", async () => {
+  const phases = [["case", "start", "end", "phase"], ...[1, 2, 3].map((own) => [own, 0, 5, "A"])];
+  const cases = [
+    ["case", "patient", "start"],
+    [1, "P1", "08:00"],
+    [2, "P1", "09:00"],
+  ];
+  const workbook = join(scratch(), "all.xlsx");
+  const sheets = Object.entries({ cases, phases }).map(([name, rows]) => ({ name, rows }));
+  writeFileSync(workbook, await writeXlsx({ sheets }));
+  const [labelled, listed] = [fileOf("p.csv", ...phases), fileOf("c.csv", ...cases)];
+  const labelsIn = async (...paths) => readLabels(await openLabels(paths), { splitting: true });
+  for (const paths of [[listed, labelled], [workbook]]) {
+    const { operations, warnings } = await labelsIn(...paths);
+    expect(operations.map(({ patient }) => patient?.split("/")[1])).toEqual(["p1", "p1", undefined]);
+    expect(warnings).toEqual([expect.stringContaining("No patient is named for 1 of 3 operations, such as 3")]);
+  }
+  await expect(labelsIn(listed)).rejects.toThrow("No column holds labels");
+  const other = fileOf("d.csv", "case,patient", "2,P2");
+  await expect(labelsIn(labelled, listed, other)).rejects.toThrow("The patient of 2 is not the one");
+});
+
+test("a table of cases describes every recording of an operation", async () => {
+  const phases = fileOf("p.csv", "operation,recording,start,end,phase", "op1,a,0,5,A", "op1,b,0,9,B");
+  const { operations } = await read([phases, fileOf("c.csv", "case,surgeon", "op1,Ng")]);
+  expect(operations.map(({ details }) => details.surgeon)).toEqual(["Ng", "Ng"]);
 });

@@ -3,6 +3,9 @@ import type { LoaderContext } from "../loaders/loader.js";
 import type { Row } from "../tables/row.js";
 import { personIn } from "./values.js";
 
+export const describeUnnamed = (operations: readonly string[], of: number): string =>
+  `No patient is named for ${operations.length} of ${of} operations, such as ${operations[0]!}. A split takes each for a different patient.`;
+
 type Roles = Partial<Record<"patient" | "surgeon", string>>;
 
 /** Who each operation's patient and surgeon are. People name them on one of its rows, or on all, in any spelling. */
@@ -31,9 +34,7 @@ export class People {
     const operations = distinct(labelled.map(({ operation }) => operation));
     const unknown = operations.filter((operation) => !this.#patients.has(this.#keyOf(operation)));
     if (unknown.length === 0 || context.splitting === false) return;
-    context.warn(
-      `No patient is named for ${unknown.length} of ${operations.length} operations, such as ${unknown[0]!}. A split takes each for a different patient.`,
-    );
+    context.warn(describeUnnamed(unknown, operations.length));
   }
 
   /** Kept, since it is asked for several times on each row. */

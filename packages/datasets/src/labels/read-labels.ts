@@ -4,17 +4,18 @@ import type { TaskOptions } from "@surgkit/base";
 import { append, badData, countEach, distinct, getOrInsert, idKey, some } from "@surgkit/base/internal";
 import type { TrueSpan } from "@surgkit/timeline/format";
 import { withoutExtension } from "../hospital/archive.js";
+import { describeUnnamed } from "../hospital/people.js";
+import { noLabels } from "../hospital/table/columns.js";
 import { valueKey } from "../hospital/values.js";
 import { withoutSite } from "../loaders/operations.js";
 import { footageKey, isHidden, openFootage, recordsBySource } from "../records/footage.js";
-import type { DataRecord, Dataset, Footage } from "../records/record.js";
+import type { DataRecord, Dataset, Footage, Subject } from "../records/record.js";
 import type { Account } from "../spans/account.js";
 import { Contradictions } from "../spans/contradictions.js";
 import { accountsOf, statedMultiLabel } from "./accounts.js";
 import type { LabelledOperation, LabelSet } from "./label-set.js";
 import { mergeSources } from "./merge.js";
-
-type Identity = Omit<LabelledOperation, "labels">;
+import { findCases, type Identity } from "./same-operation.js";
 
 /** What one dataset says of one recording. */
 interface Reading extends Identity {
@@ -22,8 +23,13 @@ interface Reading extends Identity {
   accounts: Map<string, Account>;
 }
 
-export const nameOf = ({ path, prefix }: Footage): string =>
+const nameOf = ({ path, prefix }: Footage): string =>
   prefix?.replace(/[\s_.-]+$/, "") || withoutExtension(basename(path));
+
+export function identify({ operation, footage, patient, surgeon }: Subject): Identity {
+  const people = { ...(patient && { patient }), ...(surgeon && { surgeon }) };
+  return { operation, name: nameOf(footage), ...people, ...(existsSync(footage.path) && { footage }) };
+}
 
 async function readingOf(dataset: Dataset, records: readonly DataRecord[], { signal }: TaskOptions): Promise<Reading> {
   const { operation, footage: place } = records[0]!;
@@ -62,10 +68,12 @@ function byRecording(sources: readonly Reading[][]): Reading[][] {
   return groups;
 }
 
+const isSamePerson = (a: string, b: string): boolean => idKey(withoutSite(a)) === idKey(withoutSite(b));
+
 function identityOf(readings: readonly Reading[]): Identity {
   const { operation, name, footage } = readings.find((own) => own.footage) ?? readings[0]!;
   const named = readings.filter((own) => own.patient);
-  const other = named.find((own) => idKey(withoutSite(own.patient!)) !== idKey(withoutSite(named[0]!.patient!)));
+  const other = named.find((own) => !isSamePerson(own.patient!, named[0]!.patient!));
   if (other) {
     const problem = `The patient of ${name} is not the one in ${named[0]!.dataset.path}.`;
     throw badData({ file: other.dataset.path }, problem, "Correct one of them.");
@@ -136,28 +144,41 @@ class Task {
   }
 }
 
-/**
- * Reads what people have labelled, as spans of time by operation and task, and never a prediction. It needs no
- * recording, unless a source's frames have no other clock. A frame's label holds until the next, for a second at most.
- * In spans of a task where several classes may hold, an operation that has any counts as watched throughout, unless its
- * source says otherwise. Time for which the sources contradict each other is left unlabelled, with a warning.
- * With `splitting`, it also warns of a table's operations that name no patient.
- */
-export async function readLabels(
+/** So that a split keeps a patient's operations together, whichever table names the patient. */
+async function addPatients(labels: LabelSet, file: string, cases: readonly Subject[]): Promise<void> {
+  const named = cases.filter(({ patient }) => patient).map(identify);
+  for (const [i, same] of (await findCases(labels, named)).entries())
+    for (const own of same)
+      if (!isSamePerson((own.patient ??= named[i]!.patient!), named[i]!.patient!))
+        throw badData(
+          { file },
+          `The patient of ${own.name} is not the one in the other tables.`,
+          "Correct one of them.",
+        );
+}
+
+/** `lists` are the sources that are only tables of cases. */
+export async function gatherLabels(
   datasets: readonly Dataset[],
-  options: TaskOptions & { splitting?: boolean } = {},
-): Promise<LabelSet> {
+  options: TaskOptions & { splitting?: boolean },
+): Promise<{ labels: LabelSet; lists: string[] }> {
   const { signal, onProgress, splitting = false } = options;
   const sources: Reading[][] = [];
   const warnings: string[] = [];
+  const [lists, tables] = [new Map<string, Subject[]>(), new Set<Dataset>()];
   for (const dataset of datasets) {
-    const [readings, untimed]: [Reading[], string[]] = [[], []];
-    for await (const records of recordsBySource(dataset, { signal, onProgress, pixels: false, splitting })) {
+    const [readings, untimed, cases]: [Reading[], string[], Subject[]] = [[], [], []];
+    const onCase = (subject: Subject): void => void cases.push(subject);
+    let isEmpty = true;
+    for await (const records of recordsBySource(dataset, { signal, onProgress, pixels: false, splitting, onCase })) {
+      isEmpty = false;
       const reading = await readingOf(dataset, records, options);
       if (reading.accounts.size > 0) readings.push(reading);
       else if (records.some(({ frame }) => frame !== undefined)) untimed.push(reading.name);
     }
     sources.push(readings);
+    if (cases.length > 0) tables.add(dataset);
+    if (cases.length > 0 && isEmpty) lists.set(dataset.path, cases);
     warnings.push(...dataset.warnings);
     if (untimed.length > 0) {
       const problem = `The frames of ${some(untimed)} in ${dataset.path} have no times without their recordings`;
@@ -175,9 +196,32 @@ export async function readLabels(
     const labels = tasks.map((task) => [task.name, task.spansIn(name, readings)] as const);
     return { ...identity, name, labels: Object.fromEntries(labels.filter(([, spans]) => spans.length > 0)) };
   });
-  return {
+  const labels = {
     tasks: Object.fromEntries(tasks.map(({ name, classes, multiLabel }) => [name, { classes, multiLabel }])),
     operations,
     warnings: distinct([...warnings, ...tasks.flatMap((task) => task.warnings)]),
   };
+  for (const [file, cases] of lists) await addPatients(labels, file, cases);
+  const tabled = operations.filter((_, i) => groups[i]!.readings.some(({ dataset }) => tables.has(dataset)));
+  const idsOf = (own: readonly Identity[]): string[] => distinct(own.map(({ operation }) => withoutSite(operation)));
+  const unnamed = idsOf(tabled.filter(({ patient }) => !patient));
+  if (splitting && unnamed.length > 0) labels.warnings.push(describeUnnamed(unnamed, idsOf(tabled).length));
+  return { labels, lists: [...lists.keys()] };
+}
+
+/**
+ * Reads what people have labelled, as spans of time by operation and task, and never a prediction. It needs no
+ * recording, unless a source's frames have no other clock. A frame's label holds until the next, for a second at most.
+ * In spans of a task where several classes may hold, an operation that has any counts as watched throughout, unless its
+ * source says otherwise. Time for which the sources contradict each other is left unlabelled, with a warning.
+ * A table of cases, beside the labels, gives their patients.
+ * With `splitting`, it also warns of a table's operations that name no patient.
+ */
+export async function readLabels(
+  datasets: readonly Dataset[],
+  options: TaskOptions & { splitting?: boolean } = {},
+): Promise<LabelSet> {
+  const { labels, lists } = await gatherLabels(datasets, options);
+  if (lists.length > 0 && lists.length === datasets.length) throw noLabels(lists[0]!);
+  return labels;
 }

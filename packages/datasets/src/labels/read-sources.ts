@@ -1,5 +1,4 @@
 // All that datasets hold: people's labels and, kept apart from them, predictions and the details of operations.
-import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { badData, distinct, groupBy } from "@surgkit/base/internal";
 import type { Timeline } from "@surgkit/timeline/format";
@@ -12,13 +11,14 @@ import { footageKey } from "../records/footage.js";
 import type { Aside, DataRecord, Dataset, Subject } from "../records/record.js";
 import { ALWAYS } from "../spans/overlay.js";
 import { statedMultiLabel } from "./accounts.js";
-import type { LabelledOperation, LabelSet } from "./label-set.js";
-import { nameOf, readLabels } from "./read-labels.js";
+import type { LabelSet } from "./label-set.js";
+import { gatherLabels, identify } from "./read-labels.js";
+import type { Identity } from "./same-operation.js";
 
 /** Something that the source at `path` says of one recording. */
 interface Statement {
   path: string;
-  of: Omit<LabelledOperation, "labels">;
+  of: Identity;
 }
 
 /** Its timeline has no steps. Whatever a person said in it is among the labels too. */
@@ -29,10 +29,7 @@ export interface Sources extends LabelSet {
   details: (Statement & { details: Map<string, string> })[];
 }
 
-function statementOf({ path }: Dataset, { operation, footage, patient, surgeon }: Subject): Statement {
-  const people = { ...(patient && { patient }), ...(surgeon && { surgeon }) };
-  return { path, of: { operation, name: nameOf(footage), ...people, ...(existsSync(footage.path) && { footage }) } };
-}
+const statementOf = ({ path }: Dataset, subject: Subject): Statement => ({ path, of: identify(subject) });
 
 /** A table's rows whose source is a model. */
 function fromRows(dataset: Dataset, records: readonly DataRecord[]): Prediction[] {
@@ -96,9 +93,12 @@ function settingAside(dataset: Dataset, found: Pick<Sources, "predictions" | "de
 }
 
 /** As `readLabels`, but a source may also hold predictions, or be a table with a row for each operation. */
-export async function readSources(datasets: readonly Dataset[], task: TaskOptions = {}): Promise<Sources> {
+export async function readSources(
+  datasets: readonly Dataset[],
+  task: TaskOptions & { splitting?: boolean } = {},
+): Promise<Sources> {
   const found: Pick<Sources, "predictions" | "details" | "warnings"> = { predictions: [], details: [], warnings: [] };
-  const labels = await readLabels(
+  const { labels } = await gatherLabels(
     datasets.map((dataset) => settingAside(dataset, found)),
     task,
   );

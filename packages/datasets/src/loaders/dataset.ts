@@ -88,12 +88,19 @@ export class LoadedDataset implements Dataset {
   }
 
   async *records(task: RecordsOptions = {}): AsyncGenerator<DataRecord, void> {
-    const { signal = this.defaults.signal, onProgress = this.defaults.onProgress } = task;
+    const { signal = this.defaults.signal, onProgress = this.defaults.onProgress, onCase } = task;
     signal?.throwIfAborted();
+    let cases = 0;
     const context: LoaderContext = {
       signal,
       splitting: task.splitting,
       aside: task.aside,
+      onCase:
+        onCase &&
+        ((subject) => {
+          cases++;
+          onCase(subject);
+        }),
       warn: (text) => this.#warnings.add(text),
       declare: (name, classes, multiLabel) => {
         this.#declare(name, classes);
@@ -128,7 +135,7 @@ export class LoadedDataset implements Dataset {
       const problem = `${predictions.count} of the spans are predictions that nobody has confirmed, as in ${predictions.first}.`;
       context.warn(`${problem} Nothing is built, trained or scored on them. ${HOW_TO_CONFIRM}`);
     }
-    if (done === 0 && !task.aside) {
+    if (done + cases === 0 && !task.aside) {
       throw badData(
         { file: this.path },
         `It holds no labels of ${this.name}.`,

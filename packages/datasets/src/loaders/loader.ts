@@ -1,5 +1,5 @@
 import type { Codebook } from "../records/codebook.js";
-import type { Agreement, Aside, DataRecord, Licence } from "../records/record.js";
+import type { Agreement, Aside, DataRecord, Licence, Subject } from "../records/record.js";
 
 /** A record as a loader gives it. `time` may be left out where it is `frame / footage.fps`. */
 export type LoadedRecord = Omit<DataRecord, "dataset" | "licence">;
@@ -17,6 +17,8 @@ export interface LoaderContext {
   signal?: AbortSignal;
   /** @internal */
   aside?: Aside;
+  /** @internal */
+  onCase?: (subject: Subject) => void;
 }
 
 /** Reads one source's layout. */

@@ -123,6 +123,8 @@ export interface Aside {
 export interface RecordsOptions extends TaskOptions {
   /** @internal */
   aside?: Aside;
+  /** @internal Told of each operation in a table, which may then be a table of cases, with no labels. */
+  onCase?: (subject: Subject) => void;
   /** Also gives what a model predicted, which may be shown but is never the truth. */
   predicted?: boolean;
   /** False for a job that needs no recordings, so that having none at all is no cause for a warning. */

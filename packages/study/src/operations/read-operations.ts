@@ -2,9 +2,19 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
-import { append, distinct, getOrInsert, groupBy, idKey, some } from "@surgkit/base/internal";
-import { findLabelled, findLabelledFor, type Dataset, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
-import { DEFAULT_SITE, nameKey, readSources, taskNamed, valueKey, type Prediction } from "@surgkit/datasets/internal";
+import { append, distinct, getOrInsert, groupBy, some } from "@surgkit/base/internal";
+import { findLabelled, type Dataset, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
+import {
+  DEFAULT_SITE,
+  findCases,
+  findSame,
+  nameKey,
+  readSources,
+  taskNamed,
+  valueKey,
+  type Identity,
+  type Prediction,
+} from "@surgkit/datasets/internal";
 import { readPredictedTimelines } from "@surgkit/eval";
 import { segmentsOf, type Segment, type TaskClasses, type Timeline, type TrueSpan } from "@surgkit/timeline/format";
 import {
@@ -31,8 +41,6 @@ export interface ReadOperationsOptions extends TaskOptions {
   fps?: number;
 }
 
-type Identity = Prediction["of"];
-
 /** An id without its site. */
 const shortId = ({ operation }: Identity): string => operation.slice(operation.indexOf("/") + 1);
 
@@ -53,29 +61,6 @@ function knownOf(own: LabelledOperation): KnownOperation {
 function complete(operation: KnownOperation, other: Identity, fields: readonly (keyof Identity)[]): void {
   for (const field of fields)
     if (other[field] && !operation[field]) Object.assign(operation, { [field]: other[field] });
-}
-
-/** Whether they are different recordings that are both there, or of different hospitals. */
-function areApart(a: Identity, b: Identity): boolean {
-  if (a.footage && b.footage && a.footage.path === b.footage.path) return false;
-  if (a.footage && b.footage) return idKey(a.operation) !== idKey(b.operation) || idKey(a.name) !== idKey(b.name);
-  const sites = distinct([a, b].map(({ operation }) => operation.split("/")[0]));
-  return sites.length > 1 && !sites.includes(DEFAULT_SITE);
-}
-
-/** By its file, its id or its name. */
-async function findSame(
-  known: KnownOperations,
-  of: Identity,
-  timeline?: Timeline,
-): Promise<KnownOperation | undefined> {
-  const short = shortId(of);
-  const inFolder = idKey(short) === idKey(of.name) ? undefined : `${short}/${of.name}`;
-  for (const key of known.operations.length > 0 ? [of.footage?.path, inFolder, of.operation, short] : []) {
-    const own = key && (await findLabelledFor(known, { operation: key, footage: timeline?.footage }));
-    if (own && !areApart(own, of)) return own as KnownOperation;
-  }
-  return undefined;
 }
 
 /** Gives a task and its classes the spellings that they already have, and adds those that are new. */
@@ -182,19 +167,15 @@ export async function readOperations(
   await addPredictions(known, predictions);
   for (const path of options.predictions ?? []) await addPredictions(known, await readPredictions(path, known, task));
 
-  const described = await Promise.all(
-    details.map(async (own) => ({ ...own, operation: await findSame(known, own.of) })),
+  const found = await findCases(
+    known,
+    details.map(({ of }) => of),
   );
-  // So that training holds a patient's operations out together, whichever table names the patient.
-  for (const { operation, of } of described) if (operation) complete(operation, of, ["patient"]);
-  addDetails(
-    described.flatMap(({ operation, ...own }) => (operation ? { ...own, operation } : [])),
-    known.warnings,
-  );
-  for (const [path, own] of groupBy(
-    described.filter(({ operation }) => !operation),
-    (one) => one.path,
-  ))
+  const described = details.flatMap((own, i) => found[i]!.map((operation) => ({ ...own, operation })));
+  for (const { operation, of } of described) complete(operation, of, ["patient"]);
+  addDetails(described, known.warnings);
+  const unknown = details.filter((_, i) => found[i]!.length === 0);
+  for (const [path, own] of groupBy(unknown, (one) => one.path))
     known.warnings.push(
       `${path} lists operations that have no labels or timeline: ${some(own.map(({ of }) => of.name))}.`,
     );

@@ -167,10 +167,11 @@ export async function openMapped(
   );
   const unread = new Map(unused.map((name) => [name, table.columns.indexOf(name)]));
   const columns = { ...roles, recording: named, tasks, unread };
-  if (context.aside && named !== undefined && !holdsLabels(columns)) return { table, columns };
-  checkColumns(table.file, columns, mapping);
+  const isOfCases = context.onCase && named !== undefined && !holdsLabels(columns);
+  if (!isOfCases) checkColumns(table.file, columns, mapping);
 
   if (!context.aside) warnOfUnread(unused, context);
+  if (isOfCases) return { table, columns };
   const absent = findings.map(({ name }) => name).filter((name) => !columns.tasks.has(name));
   if (absent.length > 0)
     context.warn(`The table has no column for these findings of the codebook: ${some(absent.map(quoted))}.`);

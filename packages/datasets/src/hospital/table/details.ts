@@ -27,10 +27,17 @@ export function noteDetails(
   { table, columns, site, people }: { table: Table; columns: Columns; site: string; people: People },
   context: LoaderContext,
 ): void {
-  if (!context.aside) return;
+  if (!context.onCase) return;
   const isOfCases = !holdsLabels(columns);
   // Several timed rows of one operation are labels under a name that was not recognised.
   if (isOfCases && columns.from && cases.some(({ rows }) => rows.length > 1)) throw noLabels(table.file);
+  const subjects = cases.map(({ operation, recording: { footage } }) => ({
+    operation: `${site}/${operation}`,
+    patient: people.of(site, operation).patient,
+    footage,
+  }));
+  for (const subject of subjects) context.onCase(subject);
+  if (!context.aside) return;
   const found = cases.map(() => new Map<string, string>());
   const varying: string[] = [];
   for (const [column, index] of columns.unread) {
@@ -49,13 +56,12 @@ export function noteDetails(
     for (const [i, own] of values.entries()) if (own.length === 1) found[i]!.set(column, own[0]!);
   }
   warnOfUnread(varying, context);
-  for (const [i, { operation, recording, rows }] of cases.entries()) {
+  for (const [i, { recording, rows }] of cases.entries()) {
     const surgeons = columns.surgeon ? valuesIn(rows, table.columns.indexOf(columns.surgeon)) : [];
     // Two may share an operation.
     if (surgeons.length > 0) found[i]!.set("surgeon", surgeons.sort(byCodeUnit).join(" + "));
     const start = recording.imported?.files[0]?.start;
     if (start) found[i]!.set("recording date", start.slice(0, 10));
-    const { patient } = people.of(site, operation);
-    context.aside.details({ operation: `${site}/${operation}`, patient, footage: recording.footage }, found[i]!);
+    context.aside.details(subjects[i]!, found[i]!);
   }
 }

@@ -98,7 +98,13 @@ async function readPhases(path: string, context: LoaderContext): Promise<PhaseSp
   if (mapping.phasesFrom)
     throw badData({ file: path }, "Its phases come from yet another table.", "Name the one with the times.");
   const spans: PhaseSpans = new Map();
-  const quiet = { ...context, aside: undefined, declare: () => undefined, useCodebook: () => undefined };
+  const quiet = {
+    ...context,
+    aside: undefined,
+    onCase: undefined,
+    declare: () => undefined,
+    useCodebook: () => undefined,
+  };
   for await (const { footage, labels, span } of readMapped(mapping, quiet, false)) {
     if (span) for (const phase of labels.phase ?? []) append(spans, phaseKey(footage, phase), span);
   }
@@ -211,7 +217,7 @@ async function* readMapped(
   };
   const tables: Mapping[] = [];
   for (const table of mapping.tables ?? [mapping.table])
-    tables.push(...(context.aside ? await bySheet({ ...mapping, table }) : [{ ...mapping, table }]));
+    tables.push(...(context.onCase ? await bySheet({ ...mapping, table }) : [{ ...mapping, table }]));
   const isSeveral = mapping.tables ?? tables.length > 1;
   yield* isSeveral ? await readTables(tables, context, shared) : readTable(mapping, context, shared);
 
@@ -219,7 +225,8 @@ async function* readMapped(
   const { blank, people, operations, recordings } = shared;
   if (blank.count > 0)
     context.warn(`${blank.count} of the rows have no label and no caption, as ${blank.first} has not.`);
-  people.report(operations, context);
+  // Whoever takes cases may find the patients in another table.
+  if (!context.onCase) people.report(operations, context);
   for (const text of recordings.warnings("row")) context.warn(text);
 }
 
