@@ -223,3 +223,9 @@ test("every form marks predictions with their error, keeps names as text, and le
   expect(sheets.flatMap(({ cells }) => [...(cells?.values() ?? [])]).filter(({ formula }) => formula)).toEqual([]);
   await expect(writeCohort(cases, cohort)).rejects.toThrow("would be lost");
 });
+
+test("a reason gives the median as the tables do", async () => {
+  const change = (phases, i) => phases.with(4, ["closure", i === 0 ? 600 : 63]);
+  const { operations } = await cohortOf(tableOf(9, change, { spread: 0 }));
+  expect(operations[0].outliers[0].reason).toContain(`the median of ${(63 / 60).toFixed(1)} min`);
+});

@@ -39,9 +39,10 @@ function oddLengths(
   tests: number,
   usualLength: number,
 ): (Found & { excess: number })[] {
-  const logs = observations.flatMap(({ seconds, isWhole }) => (isWhole && seconds > 0 ? Math.log(seconds) : []));
-  if (logs.length < FEWEST_FOR_OUTLIERS) return [];
-  const [centre, usual] = [median(logs), median(logs.map(Math.exp))];
+  const values = observations.flatMap(({ seconds, isWhole }) => (isWhole && seconds > 0 ? seconds : []));
+  if (values.length < FEWEST_FOR_OUTLIERS) return [];
+  const logs = values.map(Math.log);
+  const [centre, usual] = [median(logs), median(values)];
   const spread = MAD.scale * median(logs.map((value) => Math.abs(value - centre)));
   const limitOf = (chance: number): number =>
     Math.max(spread * criticalValue(chance / tests, MAD.efficiency * logs.length), Math.log(LEAST.factor));
