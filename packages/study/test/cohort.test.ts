@@ -229,3 +229,9 @@ test("a reason gives the median as the tables do", async () => {
   const { operations } = await cohortOf(tableOf(9, change, { spread: 0 }));
   expect(operations[0].outliers[0].reason).toContain(`the median of ${(63 / 60).toFixed(1)} min`);
 });
+
+test("five times the median is long among twelve operations that vary as real ones do", async () => {
+  const times = [4500, 300, 400, 500, 650, 850, 900, 1100, 1400, 1700, 2000, 800];
+  const change = (phases, i) => phases.with(1, ["dissection", times[i]]);
+  expect(marked(await cohortOf(tableOf(12, change, { spread: 0 })))).toEqual(["case0 long dissection"]);
+});

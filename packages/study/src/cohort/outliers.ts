@@ -11,6 +11,8 @@ export const FEWEST_FOR_OUTLIERS = 6;
 const MOST = { lengths: 0.1, events: 0.04 };
 /** However alike the others are, a length must differ by this factor, and by this share of a whole operation. */
 const LEAST = { factor: 1.5, share: { long: 0.1, short: 0.02 } };
+/** However much the others vary, and however few they are, this factor is long if it adds this share of a whole operation. */
+const ENOUGH = { factor: 4, share: 0.25 };
 /** The chance that an ordinary operation is marked for any of its lengths. A long phase is what people look for. */
 const CHANCE = { long: 0.05, short: 0.01 };
 /** For normal values: the standard deviation in median absolute deviations, and how much of the sample that estimate uses. */
@@ -46,7 +48,8 @@ function oddLengths(
   const spread = MAD.scale * median(logs.map((value) => Math.abs(value - centre)));
   const limitOf = (chance: number): number =>
     Math.max(spread * criticalValue(chance / tests, MAD.efficiency * logs.length), Math.log(LEAST.factor));
-  const limits = { long: limitOf(CHANCE.long), short: limitOf(CHANCE.short) };
+  const enough = Math.log(Math.max(ENOUGH.factor, 1 + (ENOUGH.share * usualLength) / usual));
+  const limits = { long: Math.min(limitOf(CHANCE.long), enough), short: limitOf(CHANCE.short) };
   return observations.flatMap(({ operation, seconds, unseen, predicted, isWhole }) => {
     const isLong = seconds > usual;
     // It is short only if it would still be so with all the time in which it may have gone on.
