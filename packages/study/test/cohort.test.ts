@@ -235,3 +235,17 @@ test("five times the median is long among twelve operations that vary as real on
   const change = (phases, i) => phases.with(1, ["dissection", times[i]]);
   expect(marked(await cohortOf(tableOf(12, change, { spread: 0 })))).toEqual(["case0 long dissection"]);
 });
+
+test.each([12, 30, 80])("a missing first, middle or last phase is listed among %i operations", async (count) => {
+  const cohort = await cohortOf(
+    tableOf(count, (phases, i) => (i < 3 ? phases.toSpliced(2 * i, 1) : phases), { spread: 0.05 }),
+  );
+  expect(marked(cohort)).toEqual(["case0 missing access", "case1 missing clipping", "case2 missing closure"]);
+  expect(cohort.operations[2].outliers[0].reason).toContain("may only stop early");
+});
+
+test("a prediction that lacks the last phase was seen whole", async () => {
+  const predictions = tableOf(12, (phases, i) => (i === 0 ? phases.slice(0, -1) : phases), { spread: 0 });
+  const cohort = await (await openStudy([], { predictions })).cohort();
+  expect([marked(cohort), cohort.operations[0].length]).toEqual([["case0 missing closure"], 1850]);
+});

@@ -88,7 +88,7 @@ function gapsBetween(segments: readonly Segment[], end: number): Gap[] {
   });
 }
 
-/** The operations that lack the usual last phase, and whose recording does not show that they ended there. */
+/** The operations that lack the usual last phase, and whose recording or prediction does not show that they ended there. */
 export function stoppingEarly(
   operations: readonly TimedOperation[],
   task: string,
@@ -102,7 +102,10 @@ export function stoppingEarly(
     );
   // Where most are only partly labelled, the true ending is not common. One optional phase may follow it, but not two.
   const last = order.slice(Math.max(inAtLeast(0.5).at(-1) ?? 0, inAtLeast(0.15).at(-2) ?? 0));
-  return new Set(labelled.filter((own) => own.known.duration === undefined && !last.some((label) => has(own, label))));
+  // A model goes through the whole recording.
+  const endsThere = ({ known, tasks, duration }: TimedOperation): boolean =>
+    known.duration !== undefined || tasks.get(task)!.predicted.at(-1)?.to === duration;
+  return new Set(labelled.filter((own) => !endsThere(own) && !last.some((label) => has(own, label))));
 }
 
 /** The length of the operation, and then each class of a task in which one holds at a time. */

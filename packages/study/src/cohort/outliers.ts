@@ -17,6 +17,8 @@ const ENOUGH = { factor: 4, share: 0.25 };
 const CHANCE = { long: 0.05, short: 0.01 };
 /** For normal values: the standard deviation in median absolute deviations, and how much of the sample that estimate uses. */
 const MAD = { scale: 1.4826, efficiency: 0.37 };
+/** Seconds by which two tasks' labels may differ on where a recording ends. */
+const ROUNDING = 2;
 
 interface Found extends Omit<Outlier, "reason"> {
   operation: TimedOperation;
@@ -70,19 +72,40 @@ function oddLengths(
   });
 }
 
-function presenceEvents({ task, label, observations }: Series): Event[] {
+/**
+ * The phase that an operation's labels would have had next, where that is the only one left that nearly all have. With
+ * more to come, or with time after them, it is the labels that are unfinished.
+ */
+function missingEndings(phases: readonly Series[]): Set<Observation> {
+  const order = phases.map(({ label }) => label);
+  const lacking = phases.flatMap(({ task, observations }, rank) => {
+    const seen = observations.filter(({ seconds, isWhole }) => seconds > 0 || isWhole);
+    const absent = seen.filter(({ seconds }) => seconds === 0).length;
+    if (absent > MOST.events * seen.length) return [];
+    return observations.filter(({ operation, seconds, unseen }) => {
+      const last = operation.tasks.get(task)!.segments.at(-1);
+      const isAtEnd = last && last.span.to >= operation.duration - ROUNDING && order.indexOf(last.label) < rank;
+      return seconds === 0 && unseen === Infinity && isAtEnd;
+    });
+  });
+  return new Set([...groupBy(lacking, ({ operation }) => operation).values()].filter((own) => !own[1]).flat());
+}
+
+function presenceEvents({ task, label, observations }: Series, endings: ReadonlySet<Observation>): Event[] {
   const present = observations.filter(({ seconds }) => seconds > 0);
   const usual = median(present.map(({ seconds }) => seconds));
   // Those that probably lack it too show that it is optional, although they are not marked.
-  const absent = observations.filter(({ seconds, unseen }) => seconds === 0 && unseen < usual);
+  const absent = observations.filter((own) => (own.seconds === 0 && own.unseen < usual) || endings.has(own));
   const of = present.length + absent.length;
   const mark =
     (kind: Outlier["kind"], reason: string) =>
     ({ operation, predicted }: Observation): Found => ({ operation, kind, task, label, predicted, reason });
   const having = `${formatCount(present.length)} of ${formatCount(of)} operations`;
-  const missing = absent
-    .filter(({ isWhole }) => isWhole)
-    .map(mark("missing", `${label!} is missing, though ${having} have it`));
+  const reason = `${label!} is missing, though ${having} have it`;
+  const missing = [
+    ...absent.filter(({ isWhole }) => isWhole).map(mark("missing", reason)),
+    ...absent.filter((own) => endings.has(own)).map(mark("missing", `${reason}. Its labels may only stop early`)),
+  ];
   return [
     { found: missing, count: absent.length, of },
     { found: present.map(mark("rare", `It has ${label!}, which is in only ${having}`)), count: present.length, of },
@@ -151,10 +174,13 @@ export function findOutliers(
   // One phase out of its place is out of order with several, and one of those says it.
   for (const own of rarest(orderEvents(task, order, sequences), observations.length))
     getOrInsert(oddOrders, own.operation, () => own);
-  const outliers = new Map<TimedOperation, Outlier[]>();
+  const [outliers, endings] = [new Map<TimedOperation, Outlier[]>(), missingEndings(phases)];
   for (const { operation, kind, label, predicted, reason } of [
     ...lengths.filter((own) => furthest.has(own.operation)),
-    ...rarest(phases.flatMap(presenceEvents), observations.length),
+    ...rarest(
+      phases.flatMap((own) => presenceEvents(own, endings)),
+      observations.length,
+    ),
     ...oddOrders.values(),
   ])
     append(outliers, operation, {
