@@ -249,3 +249,11 @@ test("a prediction that lacks the last phase was seen whole", async () => {
   const cohort = await (await openStudy([], { predictions })).cohort();
   expect([marked(cohort), cohort.operations[0].length]).toEqual([["case0 missing closure"], 1850]);
 });
+
+test("four long phases among thirty operations are all listed", async () => {
+  const change = (phases, i) => (i < 4 ? phases.with(i, [phases[i][0], 6 * phases[i][1]]) : phases);
+  const { operations } = await cohortOf(tableOf(30, change, { spread: 0.05 }));
+  expect(operations.filter(({ outliers }) => outliers[0]).map(({ name }) => name)).toEqual(
+    [0, 1, 2, 3].map((i) => `case${i}`),
+  );
+});

@@ -33,9 +33,9 @@ interface Event {
   of: number;
 }
 
-/** So many of `count`, but in a small cohort up to three. */
+/** So many of `count`, but in a small cohort up to five. */
 const quota = (share: number, count: number): number =>
-  Math.max(Math.floor(share * count), Math.min(3, Math.ceil(count / 4)));
+  Math.max(Math.floor(share * count), Math.min(5, Math.ceil(count / 4)));
 
 /** Each with how far past the limit it is. */
 function oddLengths(
