@@ -257,3 +257,10 @@ test("four long phases among thirty operations are all listed", async () => {
     [0, 1, 2, 3].map((i) => `case${i}`),
   );
 });
+
+test("the chart of a few dated operations has its line, and points to one that is off its scale", async () => {
+  const change = (phases, i) => (i === 5 ? phases.with(1, ["dissection", 50_000]) : phases);
+  const page = join(scratch(), "cohort.html");
+  await writeCohort(page, await cohortOf(tableOf(14, change, { about })));
+  expect(readFileSync(page, "utf8")).toMatch(/↑[^]*class="trend" d="M[\d. ]+L[\d. ]+"/);
+});

@@ -1,5 +1,4 @@
 // Distributions, groups, and lengths over time.
-import { chunked } from "@surgkit/base/internal";
 import { quantile } from "@surgkit/eval/internal";
 import { html, type Html } from "@surgkit/report";
 import { at, scaleUtc } from "@surgkit/report/internal";
@@ -121,13 +120,20 @@ export function overTime(operations: readonly CohortOperation[], task: string, u
         ><title>${name}: ${formatLength(length)}</title></circle
       >`,
   );
-  const runs = chunked(points, Math.ceil(points.length / Math.min(12, Math.max(1, Math.floor(points.length / 10)))));
+  const parts = Math.min(12, Math.max(2, Math.floor(points.length / 10)));
+  const startOf = (part: number): number => Math.round((part * points.length) / parts);
+  const runs = Array.from({ length: parts }, (_, i) => points.slice(startOf(i), startOf(i + 1)));
+  // These are drawn at the top edge, so that they do not squeeze the others.
+  const beyond = points
+    .filter(({ length }) => length > y.domain()[1]!)
+    .map(({ day }) => html`<text x="${at(x(day) + 6)}" y="${top + 4}">↑</text>`);
   const line = runs.map(
     (own) => `${at(x(median(own.map(({ day }) => day))))} ${at(y(median(own.map(({ length }) => length))))}`,
   );
   return chart("The length of each operation, by its date", bottom + 24, [
     axes,
     dots,
+    beyond,
     html`<path class="trend" d="M${line.join("L")}" />`,
   ]);
 }

@@ -130,7 +130,7 @@ export function ribbons(cohort: Cohort, { task, usual }: CohortOrder, unit: Unit
   // Each ribbon leaves room for the words that follow it.
   const room = operations.reduce(
     (least, own) => {
-      const free = WIDTH - left - 24 - 6 * remarkOn(own, task).length;
+      const free = WIDTH - left - 24 - (own.outliers.length > 0 ? 7 : 6) * remarkOn(own, task).length;
       return Math.min(least, (free * most) / Math.min(most, own.duration || 1));
     },
     WIDTH - left - 24,
