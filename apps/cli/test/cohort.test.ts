@@ -22,4 +22,6 @@ test("cohort sums labels and predictions, marks the predicted, and writes each r
   expect([page, table].map((path) => existsSync(path))).toEqual([true, true]);
   expect(stdout).toContain("(partly predicted)");
   expect(stderr).toContain("has not been validated");
+  const again = await run([...args, "--labels", table, "--report", table]);
+  expect(again).toMatchObject({ code: 1, stderr: expect.stringContaining("is one of the inputs") });
 });

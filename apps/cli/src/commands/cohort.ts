@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { formatClock, formatColumns, invalidArgument } from "@surgkit/base/internal";
 import type { Cohort, CohortMedian } from "@surgkit/study";
 import { Command } from "commander";
@@ -51,6 +52,17 @@ function describe({ findings, distributions, operations, by }: Cohort): string {
     .join("\n");
 }
 
+/** An earlier report may have been given more columns, and be this one's table of cases. */
+function refuseInputs(reports: readonly string[], inputs: readonly string[]): void {
+  const idOf = (path: string): string | undefined => {
+    const found = statSync(path, { bigint: true, throwIfNoEntry: false });
+    return found && `${found.dev} ${found.ino}`;
+  };
+  const read = new Set(inputs.flatMap((path) => idOf(path) ?? []));
+  const lost = reports.find((path) => read.has(idOf(path) ?? ""));
+  if (lost) throw invalidArgument(`${lost} is one of the inputs, and would be lost. Write the report somewhere else.`);
+}
+
 export function cohortCommand(terminal: Terminal): Command {
   return new Command("cohort")
     .description("compare operations by their labels or timelines: time by phase and instrument, and the unusual ones")
@@ -68,6 +80,7 @@ export function cohortCommand(terminal: Terminal): Command {
       const { checkCohortPath, writeCohort } = await import("@surgkit/study");
       for (const path of report) await checkCohortPath(path);
       const labels = await openLabels(given, { loader, ...terminal.task });
+      refuseInputs(report, [...labels.map(({ path }) => path), ...(predictions ?? [])]);
       await using study = await openStudy(paths, { labels, predictions, ...terminal.callbacks });
       const cohort = await study.cohort({ by, ...terminal.task });
       for (const path of report) await writeCohort(path, cohort);
