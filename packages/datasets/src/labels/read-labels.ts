@@ -9,7 +9,7 @@ import { noLabels } from "../hospital/table/columns.js";
 import { valueKey } from "../hospital/values.js";
 import { withoutSite } from "../loaders/operations.js";
 import { footageKey, isHidden, openFootage, recordsBySource } from "../records/footage.js";
-import type { DataRecord, Dataset, Footage, Subject } from "../records/record.js";
+import type { Aside, DataRecord, Dataset, Footage, Subject } from "../records/record.js";
 import type { Account } from "../spans/account.js";
 import { Contradictions } from "../spans/contradictions.js";
 import { accountsOf, statedMultiLabel } from "./accounts.js";
@@ -157,20 +157,22 @@ async function addPatients(labels: LabelSet, file: string, cases: readonly Subje
         );
 }
 
-/** `lists` are the sources that are only tables of cases. */
+/** `empty` are the sources without labels, such as a table of cases. */
 export async function gatherLabels(
   datasets: readonly Dataset[],
   options: TaskOptions & { splitting?: boolean },
-): Promise<{ labels: LabelSet; lists: string[] }> {
+  asides?: ReadonlyMap<Dataset, Aside>,
+): Promise<{ labels: LabelSet; empty: Dataset[] }> {
   const { signal, onProgress, splitting = false } = options;
   const sources: Reading[][] = [];
   const warnings: string[] = [];
-  const [lists, tables] = [new Map<string, Subject[]>(), new Set<Dataset>()];
+  const [lists, tables] = [new Map<Dataset, Subject[]>(), new Set<Dataset>()];
   for (const dataset of datasets) {
     const [readings, untimed, cases]: [Reading[], string[], Subject[]] = [[], [], []];
     const onCase = (subject: Subject): void => void cases.push(subject);
     let isEmpty = true;
-    for await (const records of recordsBySource(dataset, { signal, onProgress, pixels: false, splitting, onCase })) {
+    const task = { signal, onProgress, pixels: false, splitting, onCase, aside: asides?.get(dataset) };
+    for await (const records of recordsBySource(dataset, task)) {
       isEmpty = false;
       const reading = await readingOf(dataset, records, options);
       if (reading.accounts.size > 0) readings.push(reading);
@@ -178,7 +180,7 @@ export async function gatherLabels(
     }
     sources.push(readings);
     if (cases.length > 0) tables.add(dataset);
-    if (cases.length > 0 && isEmpty) lists.set(dataset.path, cases);
+    if (isEmpty) lists.set(dataset, cases);
     warnings.push(...dataset.warnings);
     if (untimed.length > 0) {
       const problem = `The frames of ${some(untimed)} in ${dataset.path} have no times without their recordings`;
@@ -201,12 +203,12 @@ export async function gatherLabels(
     operations,
     warnings: distinct([...warnings, ...tasks.flatMap((task) => task.warnings)]),
   };
-  for (const [file, cases] of lists) await addPatients(labels, file, cases);
+  for (const [{ path }, cases] of lists) await addPatients(labels, path, cases);
   const tabled = operations.filter((_, i) => groups[i]!.readings.some(({ dataset }) => tables.has(dataset)));
   const idsOf = (own: readonly Identity[]): string[] => distinct(own.map(({ operation }) => withoutSite(operation)));
   const unnamed = idsOf(tabled.filter(({ patient }) => !patient));
   if (splitting && unnamed.length > 0) labels.warnings.push(describeUnnamed(unnamed, idsOf(tabled).length));
-  return { labels, lists: [...lists.keys()] };
+  return { labels, empty: [...lists.keys()] };
 }
 
 /**
@@ -221,7 +223,7 @@ export async function readLabels(
   datasets: readonly Dataset[],
   options: TaskOptions & { splitting?: boolean } = {},
 ): Promise<LabelSet> {
-  const { labels, lists } = await gatherLabels(datasets, options);
-  if (lists.length > 0 && lists.length === datasets.length) throw noLabels(lists[0]!);
+  const { labels, empty } = await gatherLabels(datasets, options);
+  if (empty[0] && datasets.every((dataset) => empty.includes(dataset))) throw noLabels(empty[0].path);
   return labels;
 }

@@ -55,52 +55,56 @@ async function withoutWithdrawn(predictions: readonly Prediction[], warnings: st
   });
 }
 
-/** A dataset's labels alone. Once they have been read, the rest of it is in `found`. */
-function settingAside(dataset: Dataset, found: Pick<Sources, "predictions" | "details" | "warnings">): Dataset {
-  const records: Dataset["records"] = async function* (options) {
-    const [rows, whole]: [DataRecord[], Prediction[]] = [[], []];
-    const aside: Aside = {
-      predicted: (record) => rows.push(record),
-      timeline: (subject, timeline) => whole.push({ ...statementOf(dataset, subject), timeline }),
-      details: (subject, details) => found.details.push({ ...statementOf(dataset, subject), details }),
-    };
-    let count = -found.details.length;
-    for await (const record of dataset.records({ ...options, aside })) {
-      count++;
-      yield record;
-    }
-    if (count + found.details.length + rows.length + whole.length === 0)
+/** What one dataset holds besides its labels. */
+class SetAside implements Aside {
+  readonly rows: DataRecord[] = [];
+  readonly whole: Prediction[] = [];
+  readonly described: Sources["details"] = [];
+
+  constructor(readonly dataset: Dataset) {}
+
+  predicted(record: DataRecord): void {
+    this.rows.push(record);
+  }
+
+  timeline(subject: Subject, timeline: Timeline): void {
+    this.whole.push({ ...statementOf(this.dataset, subject), timeline });
+  }
+
+  details(subject: Subject, details: Map<string, string>): void {
+    this.described.push({ ...statementOf(this.dataset, subject), details });
+  }
+}
+
+async function predictionsIn(aside: SetAside, warnings: string[], task: TaskOptions): Promise<Prediction[]> {
+  const { dataset, rows, whole } = aside;
+  if (dataset.name === timelines.name) return whole;
+  if (rows.length === 0 || !(await isTimelineTable(dataset.path)))
+    return [...(await withoutWithdrawn(whole, warnings)), ...fromRows(dataset, rows)];
+  // As a table, a timeline's CSV does not say which model made it, or from what footage.
+  const again = new LoadedDataset(annotationLoader(timelines), dataset.path, {});
+  for await (const _ of again.records({ ...task, pixels: false, splitting: false, aside }));
+  warnings.push(...again.warnings);
+  return whole;
+}
+
+/** As `readLabels`, but a source may also hold predictions, and the tables' other columns are kept. */
+export async function readSources(
+  datasets: readonly Dataset[],
+  task: TaskOptions & { splitting?: boolean } = {},
+): Promise<Sources> {
+  const asides = new Map(datasets.map((dataset) => [dataset, new SetAside(dataset)]));
+  const { labels, empty } = await gatherLabels(datasets, task, asides);
+  const predictions: Prediction[][] = [];
+  for (const [dataset, aside] of asides) {
+    if (empty.includes(dataset) && aside.rows.length + aside.whole.length + aside.described.length === 0)
       throw badData(
         { file: dataset.path },
         `It holds no labels of ${dataset.name}.`,
         "Check the path and the dataset's name.",
       );
-    // As a table, a timeline's CSV does not say which model made it, or from what footage.
-    const isOurs = rows.length > 0 && (await isTimelineTable(dataset.path));
-    if (isOurs) {
-      const again = new LoadedDataset(annotationLoader(timelines), dataset.path, {});
-      for await (const _ of again.records({ ...options, aside }));
-      found.warnings.push(...again.warnings);
-    }
-    const isChecked = isOurs || dataset.name === timelines.name;
-    found.predictions = found.predictions.concat(
-      isChecked ? whole : [...(await withoutWithdrawn(whole, found.warnings)), ...fromRows(dataset, rows)],
-    );
-  };
-  return new Proxy(dataset, {
-    get: (target, key): unknown => (key === "records" ? records : Reflect.get(target, key)),
-  });
-}
-
-/** As `readLabels`, but a source may also hold predictions, or be a table with a row for each operation. */
-export async function readSources(
-  datasets: readonly Dataset[],
-  task: TaskOptions & { splitting?: boolean } = {},
-): Promise<Sources> {
-  const found: Pick<Sources, "predictions" | "details" | "warnings"> = { predictions: [], details: [], warnings: [] };
-  const { labels } = await gatherLabels(
-    datasets.map((dataset) => settingAside(dataset, found)),
-    task,
-  );
-  return { ...labels, ...found, warnings: distinct([...labels.warnings, ...found.warnings]) };
+    predictions.push(await predictionsIn(aside, labels.warnings, task));
+  }
+  const details = [...asides.values()].flatMap(({ described }) => described);
+  return { ...labels, predictions: predictions.flat(), details, warnings: distinct(labels.warnings) };
 }
