@@ -170,3 +170,9 @@ test("a table of cases describes every recording of an operation", async () => {
   const { operations } = await read([phases, fileOf("c.csv", "case,surgeon", "op1,Ng")]);
   expect(operations.map(({ details }) => details.surgeon)).toEqual(["Ng", "Ng"]);
 });
+
+test("a register's column of the kind of operation is a detail", async () => {
+  const phases = fileOf("p.csv", "case,start,end,phase", "1,0,5,A", "2,0,9,A", "3,0,7,A");
+  const { operations } = await read([phases, fileOf("c.csv", "Case,Operation", "1,Chole", "2,Hernia", "3,Chole")]);
+  expect(operations.map(({ details }) => details.Operation)).toEqual(["Chole", "Hernia", "Chole"]);
+});

@@ -139,6 +139,22 @@ export async function bySheet(mapping: Mapping): Promise<Mapping[]> {
   return sheets.map(([sheet]) => ({ ...mapping, sheet }));
 }
 
+/** In a register that has a column "Case" too, an "Operation" that repeats says what was done, and names no recording. */
+async function preferCase(table: Table, columns: Columns): Promise<void> {
+  const { recording, operation } = columns;
+  if (nameKey(recording!) !== "operation" || operation === undefined || operation === recording) return;
+  const seen = new Set<string | undefined>();
+  for await (const row of table.rows) {
+    const value = row.optional(recording!);
+    if (seen.has(value)) {
+      columns.unread.set(recording!, table.columns.indexOf(recording!));
+      columns.recording = operation;
+      return;
+    }
+    seen.add(value);
+  }
+}
+
 /** Opens a mapping's table, and says what is in it that will not be read. */
 export async function openMapped(
   mapping: Mapping,
@@ -168,7 +184,8 @@ export async function openMapped(
   const unread = new Map(unused.map((name) => [name, table.columns.indexOf(name)]));
   const columns = { ...roles, recording: named, tasks, unread };
   const isOfCases = context.onCase && named !== undefined && !holdsLabels(columns);
-  if (!isOfCases) checkColumns(table.file, columns, mapping);
+  if (isOfCases) await preferCase(table, columns);
+  else checkColumns(table.file, columns, mapping);
 
   if (!context.aside) warnOfUnread(unused, context);
   if (isOfCases) return { table, columns };
