@@ -96,6 +96,15 @@ describe("by example", () => {
     expect(encode).not.toHaveBeenCalled();
   });
 
+  test("an example may have its recording's file name, unless two have that", async () => {
+    expect(await find({ like: "A.mp4@6" })).toEqual(await find({ like: "a@6" }));
+    for (const ward of ["east", "west"]) {
+      mkdirSync(join(folder, ward));
+      copyFileSync(join(folder, "b.mp4"), join(folder, ward, "d.mp4"));
+    }
+    await expectRefusal(find({ like: "d.mp4@12" }), "INVALID_ARGUMENT", "one of east/d, west/d.");
+  });
+
   test("scores are those of the formula, worked out with whole matrices", async () => {
     const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
     const mix = (...terms) => count(WIDTH).map((i) => terms.reduce((sum, [by, row]) => sum + by * row[i], 0));

@@ -1,6 +1,6 @@
 // What `VIDEO@TIME` stands for, and where else the same footage is.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { formatClock, idKey, invalidArgument, some } from "@surgkit/base/internal";
 import type { StoredTrack } from "@surgkit/features/internal";
@@ -26,7 +26,9 @@ function recordingNamed(given: string, recordings: readonly NamedRecording[]): N
   const [whole, named] = [resolve(given), recordings.find(({ name }) => name === given)];
   if (existsSync(given))
     return recordings.find(({ path }) => resolve(path) === whole) ?? named ?? { name: given, path: given };
-  const matches = named ? [named] : recordings.filter(({ name }) => idKey(name) === idKey(given));
+  const isCalled = ({ name, path }: NamedRecording): boolean =>
+    [name, basename(path)].some((own) => idKey(own) === idKey(given));
+  const matches = named ? [named] : recordings.filter(isCalled);
   if (matches.length === 1) return matches[0]!;
   const names = some((matches.length > 0 ? matches : recordings).map(({ name }) => name));
   throw invalidArgument(
