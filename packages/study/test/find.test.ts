@@ -265,6 +265,7 @@ describe("by label, and reels", () => {
     const shown = frames[149].data.subarray(3 * 640 * 214);
     expect(shown.filter((value, i) => value > 128 !== band.data[i] > 128)).toHaveLength(0);
 
+    await expectRefusal(find({ like: "b@20", unlike: `${reel}@1` }), "INVALID_ARGUMENT", "is a reel");
     expect((await find({ like: "b@20" })).notices.join()).toContain("Earlier reels are not searched");
     await exclude("a.mp4", 12, 12.2);
     await expectRefusal(openRecording(reel), "EXCLUDED_FOOTAGE");

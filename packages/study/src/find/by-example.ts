@@ -1,5 +1,5 @@
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { formatBytes, some } from "@surgkit/base/internal";
+import { formatBytes, invalidArgument, some } from "@surgkit/base/internal";
 import { Indexer, TrackReader, type StoredTrack } from "@surgkit/features/internal";
 import { setup as setupKernels } from "@surgkit/temp-kernels";
 import { without } from "@surgkit/timeline/format/internal";
@@ -117,6 +117,10 @@ export async function findByExample(archive: Archive, query: Query, setbacks: Se
   const recordings = await archive.recordings(task);
   const place = (example: Example): PlacedExample => placeExample(example, recordings);
   const placed = [...query.like.map(place), ...query.unlike.map(place)];
+  // Its captions would be part of the example, and the moment that it shows would come back as a result.
+  for (const { path } of placed)
+    if (await isReel(path))
+      throw invalidArgument(`${path} is a reel. As the example, give the recording and the time in its caption.`);
   await setupKernels(task);
   const tracks = new Tracks(new TrackReader(new Indexer(await archive.encoder(task), archive), fps), task);
 
