@@ -274,6 +274,17 @@ describe("by label, and reels", () => {
     expect(existsSync(none)).toBe(false);
   });
 
+  test("frames that are seconds apart have no gaps between them", async () => {
+    const lapse = await makeFolder(join(scratch(), "lapse"), count(40), 240);
+    const study = (options) => openStudy(lapse, { encoder, cache, fps: 0.5, every: 2, ...options });
+    const byLabel = await (await study(labelsOf(["lapse", 3, 11]))).find({ label: LABEL });
+    expect(spansOf(byLabel)).toEqual(["lapse 3-11"]);
+    const stills = await makeFolder(join(folder, "stills"), count(5), 447);
+    const both = await openStudy([lapse, stills], { encoder, cache, fps: 0.5, every: 2 });
+    const { moments, reel } = await both.find({ like: "lapse@40", top: 1, reel: join(scratch(), "reel.mp4") });
+    expect([spansOf({ moments }), reel.seconds]).toEqual([["stills 6-10"], 4]);
+  });
+
   test("letters are those of the font, and a long name keeps both of its ends", async () => {
     const lettering = await Lettering.load();
     const drawn = (text: string, width = 80) => {
