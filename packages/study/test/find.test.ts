@@ -285,6 +285,16 @@ describe("by label, and reels", () => {
     expect([spansOf({ moments }), reel.seconds]).toEqual([["stills 6-10"], 4]);
   });
 
+  test("a moment that starts within a frame's time shows that frame", async () => {
+    await makeFolder(join(folder, "stills"), count(3), 800);
+    await writeManifest(join(folder, "stills.surgkit.json"), { exclude: [{ from: 2.2, to: 2.6 }] });
+    const reel = join(scratch(), "reel.mp4");
+    expect(spansOf(await find({ label: LABEL, reel }, labelsOf(["stills", 2.4, 3])))).toEqual(["stills 2.6-3"]);
+    const recording = await openRecording(reel);
+    expect(recording.duration).toBe(3);
+    expect(readNumber({ ...(await framesAt(recording, [0]))[0], height: 214 })).toBe(802);
+  });
+
   test("letters are those of the font, and a long name keeps both of its ends", async () => {
     const lettering = await Lettering.load();
     const drawn = (text: string, width = 80) => {

@@ -5,7 +5,7 @@ import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { formatElapsed, groupBy, invalidArgument, sum } from "@surgkit/base/internal";
 import { openRecording, provenanceOf, writeVideo } from "@surgkit/video";
 import type { Frame, FrameRef, Provenance, Recording, ResizeOptions, RgbImage, Size, Span } from "@surgkit/video";
-import { hasX264, isReel, lacksH264, overSpan } from "@surgkit/video/internal";
+import { countBelow, hasX264, isReel, lacksH264 } from "@surgkit/video/internal";
 import type { NamedRecording } from "../../indexing/find-recordings.js";
 import type { FindResult, Found, Moment } from "../moment.js";
 import { shownSpansOf } from "../shown.js";
@@ -18,6 +18,8 @@ const [LEAST_WIDTH, LARGEST] = [640, { width: 1280, height: 720 }];
 /** From this width, letters are twice as large. */
 const WIDE = 800;
 const MARGIN_DOTS = 4;
+/** Times that are the same may differ by a rounding. */
+const SLACK = 1e-5;
 
 /** A reel that cannot be written should fail before the search, and must never take a recording's place. */
 export async function checkReelPath(
@@ -39,7 +41,7 @@ async function checkFree(path: string): Promise<void> {
 
 /** The moment with its context, which stops at any gap or exclusion. */
 function widened({ from, to, recording }: Moment, shown: readonly Span[]): Span {
-  const run = shown.find((span) => span.from <= from + 1e-5 && to <= span.to + 1e-5);
+  const run = shown.find((span) => span.from <= from + SLACK && to <= span.to + SLACK);
   if (!run)
     throw new SurgkitError("EXCLUDED_FOOTAGE", `Footage of ${recording} has been excluded meanwhile. Run this again.`);
   const length = Math.max(to - from, LEAST_SECONDS);
@@ -49,17 +51,18 @@ function widened({ from, to, recording }: Moment, shown: readonly Span[]): Span 
 
 const lengthOf = ({ from, to }: Span): number => Math.round(FPS * Math.max(to - from, LEAST_SECONDS));
 
-/** The frames that a span shows at the reel's rate, each with how often. */
-function resampled(recording: Recording, span: Span, run: Span): (FrameRef & { repeats: number })[] {
-  // The frame that is on screen when the span starts may be earlier.
-  const refs = overSpan(recording, { from: run.from, to: span.to }).sample(recording.frameCount);
-  const picked: ReturnType<typeof resampled> = [];
-  for (let tick = 0, at = 0; tick < lengthOf(span) && refs.length > 0; tick++) {
-    while (at + 1 < refs.length && refs[at + 1]!.time <= span.from + (tick + 0.5) / FPS) at++;
-    if (picked.at(-1)?.index === refs[at]!.index) picked.at(-1)!.repeats++;
-    else picked.push({ ...refs[at]!, repeats: 1 });
+type Shot = (FrameRef & { repeats: number })[];
+
+/** The frames that a span shows at the reel's rate, each with how often. The first may have begun earlier. */
+function resampled(refs: readonly FrameRef[], times: Float64Array, span: Span): Shot {
+  const shot: Shot = [];
+  for (let tick = 0; tick < lengthOf(span); tick++) {
+    const time = Math.min(span.from + (tick + 0.5) / FPS, span.to - SLACK);
+    const ref = refs[countBelow(times, Math.max(time, span.from + SLACK)) - 1]!;
+    if (shot.at(-1)?.index === ref.index) shot.at(-1)!.repeats++;
+    else shot.push({ ...ref, repeats: 1 });
   }
-  return picked;
+  return shot;
 }
 
 const even = (value: number): number => Math.max(2, 2 * Math.round(value / 2));
@@ -107,22 +110,13 @@ function compose(frame: Frame, picture: Size, lines: readonly string[][], letter
 export async function writeReel(path: string, found: readonly Found[], task: TaskOptions): Promise<FindResult["reel"]> {
   const { signal, onProgress } = task;
   const open = ({ moment, fps }: Found): Promise<Recording> => openRecording(moment.recording, { signal, fps });
-  const [shots, sizes] = [new Map<Found, ReturnType<typeof resampled>>(), [] as Size[]];
+  const [shots, sizes] = [new Map<Found, Shot>(), [] as Size[]];
   const madeFrom: Provenance[] = [];
   for (const own of groupBy(found, ({ moment }) => moment.recording).values()) {
     const recording = await open(own[0]!);
-    const shown = shownSpansOf(recording);
-    for (const one of own) {
-      const span = widened(one.moment, shown);
-      shots.set(
-        one,
-        resampled(
-          recording,
-          span,
-          shown.findLast(({ from }) => from <= span.from)!,
-        ),
-      );
-    }
+    const [shown, refs] = [shownSpansOf(recording), recording.sample(recording.frameCount)];
+    const times = Float64Array.from(refs, ({ time }) => time);
+    for (const one of own) shots.set(one, resampled(refs, times, widened(one.moment, shown)));
     sizes.push({ width: recording.width, height: recording.height });
   }
 
@@ -134,7 +128,7 @@ export async function writeReel(path: string, found: readonly Found[], task: Tas
     for (const [rank, one] of found.entries()) {
       const [{ moment }, refs] = [one, shots.get(one)!];
       if (recording?.path !== moment.recording) recording = await open(one);
-      if (refs.length > 0) madeFrom.push(await provenanceOf(recording, refs));
+      madeFrom.push(await provenanceOf(recording, refs));
       let taken = 0;
       for await (const frame of recording.frames(refs, { signal, resize })) {
         const image = compose(
