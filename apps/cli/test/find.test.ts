@@ -19,4 +19,7 @@ test("find takes examples in any number of flags, and by label needs no encoder"
   const { stdout, stderr } = await run(["find", folder, ...flags]);
   expect(stdout).toMatch(/1 +one +0:00:01 +0:00:03 +Clipping +labelled\n$/);
   expect(stderr).toContain("1 of 2 moments");
+
+  const predicted = await run(["find", folder, "--label", "clipping", "--predictions", table]);
+  expect(predicted.stdout).toMatch(/two .* predicted.*\nSome are predicted by a model that has no validation/);
 });

@@ -1,7 +1,7 @@
 import { distinct, formatColumns, formatDuration, formatElapsed } from "@surgkit/base/internal";
 import type { FindOptions, FindResult, Moment } from "@surgkit/study";
 import { Command, Option } from "commander";
-import { decimal, jsonOption, wholeNumber } from "../flags/common.js";
+import { decimal, jsonOption, repeatable, wholeNumber } from "../flags/common.js";
 import { labelsOption } from "../flags/datasets.js";
 import { encoderOption, folderRateOption } from "../flags/encoder.js";
 import { addEngineOptions } from "../flags/engine.js";
@@ -55,6 +55,7 @@ export function findCommand(terminal: Terminal): Command {
       new Option("--label <class>", "in place of examples: a class of --labels").implies({ engine: undefined }),
     )
     .addOption(labelsOption())
+    .option("--predictions <path>", "a model's predictions that do not say that they are; may be repeated", repeatable)
     .option("--top <count>", "how many moments (default: 10, or all with --label)", wholeNumber(1))
     .option("--reel <file>", "also cut the moments into this MP4, with captions")
     .addOption(encoderOption())
@@ -64,7 +65,8 @@ export function findCommand(terminal: Terminal): Command {
     .addOption(jsonOption())
     .addHelpText("after", EXAMPLES)
     .action(async (paths: string[], flags: FindFlags) => {
-      if (flags.labels && flags.label === undefined) terminal.notice(["--labels is used only with --label."]);
+      if ((flags.labels ?? flags.predictions) && flags.label === undefined)
+        terminal.notice(["--labels and --predictions are used only with --label."]);
       await using study = await openStudy(paths, { ...flags, ...terminal.callbacks });
       if (flags.reel !== undefined) await checkWritable(flags.reel);
       const result = await study.find({ ...flags, ...terminal.task });
