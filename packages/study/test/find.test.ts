@@ -105,6 +105,12 @@ describe("by example", () => {
     await expectRefusal(find({ like: "d.mp4@12" }), "INVALID_ARGUMENT", "one of east/d, west/d.");
   });
 
+  test("a search that finds only the example says so", async () => {
+    const alone = await makeFolder(join(scratch(), "alone"), count(6), 22);
+    const { moments, notices } = await (await openStudy(alone, { encoder, cache })).find({ like: "alone@4" });
+    expect([moments, notices.at(-1)]).toEqual([[], expect.stringContaining("own moments are left out")]);
+  });
+
   test("scores are those of the formula, worked out with whole matrices", async () => {
     const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
     const mix = (...terms) => count(WIDTH).map((i) => terms.reduce((sum, [by, row]) => sum + by * row[i], 0));

@@ -154,6 +154,8 @@ export async function findByExample(archive: Archive, query: Query, setbacks: Se
     const others = peaks.filter(({ first, last }) => !shown.some((step) => first <= step && step <= last));
     best = bestOf([...best, ...others.map((peak) => ({ ...own, track, ...peak }))], top);
   }
+  if (best.length === 0)
+    setbacks.notices.add("The examples' own moments are left out, and nothing else is more like them than average.");
   await tracks.reader.confirm(new Set([...examples, ...best].map(({ track }) => track)), task);
   return best.flatMap(momentOf).map((moment) => ({ moment, fps }));
 }
