@@ -48,4 +48,10 @@ export const chunked = <Item>(items: readonly Item[], size: number): Item[][] =>
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
+export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let total = 0;
+  for (let i = 0; i < a.length; i++) total += a[i]! * b[i]!;
+  return total;
+}
+
 export const mean = (values: readonly number[]): number => sum(values) / values.length;

@@ -6,7 +6,7 @@
 // discriminant between the examples and everything else, which discounts what varies all the time. The cosine follows
 // from those of x with w and with m, so the stored vectors are scored as they lie.
 import type { TaskOptions } from "@surgkit/base";
-import { getOrInsert, sum } from "@surgkit/base/internal";
+import { dot, getOrInsert, sum } from "@surgkit/base/internal";
 import { PADDING, type StoredTrack } from "@surgkit/features/internal";
 import { cosineSimilarity, type NdArray } from "@surgkit/temp-kernels";
 import { spread } from "@surgkit/video/internal";
@@ -33,12 +33,6 @@ const NEGLIGIBLE = 1e-5;
 const AT_CENTRE = 0.01;
 
 type Vector = Float32Array;
-
-function dot(a: Vector, b: Vector): number {
-  let total = 0;
-  for (let i = 0; i < a.length; i++) total += a[i]! * b[i]!;
-  return total;
-}
 
 /** Adds `times` b to a, in place. */
 function add(a: Vector, times: number, b: Vector): Vector {

@@ -1,4 +1,5 @@
 // L-BFGS (Liu and Nocedal, 1989) with a backtracking line search, for smooth convex losses.
+import { dot } from "@surgkit/base/internal";
 
 export type Objective = (point: Float64Array) => Promise<{ value: number; gradient: Float64Array }>;
 
@@ -7,12 +8,6 @@ const MOST_ITERATIONS = 100;
 const MOST_HALVINGS = 12;
 /** It stops when an iteration lowers the loss by less than this share. */
 const TOLERANCE = 1e-5;
-
-function dot(a: Float64Array, b: Float64Array): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i]! * b[i]!;
-  return sum;
-}
 
 function addScaled(to: Float64Array, other: Float64Array, scale: number): Float64Array {
   for (let i = 0; i < to.length; i++) to[i]! += scale * other[i]!;
