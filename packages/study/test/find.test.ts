@@ -157,6 +157,19 @@ describe("by example", () => {
     await expectRefusal(find({ like: "b@20.35" }), "INVALID_ARGUMENT", "0:20.35 of b is excluded");
   });
 
+  test("a new copy's manifest holds for the original in the very search that reads it", async () => {
+    writeFileSync(join(folder, "broken.mp4"), "no video");
+    copyFileSync(join(folder, "c.mp4"), join(folder, "z.mp4"));
+    await writeManifest(join(folder, "z.surgkit.json"), { exclude: [{ from: 9, to: 12 }] });
+    const result = await find({ like: "a@6" });
+    expect(
+      spansOf(result)
+        .filter((span) => span.endsWith("-14"))
+        .sort(),
+    ).toEqual(["c 12-14", "z 12-14"]);
+    expect(result.failed).toHaveLength(1);
+  });
+
   test("a wrong request is refused before anything is indexed, and a broken recording stops no other", async () => {
     await makeFolder(join(folder, "sparse"), [0, 1, 2, 9], 700);
     const fresh = { cache: { directory: join(scratch(), "store") } };

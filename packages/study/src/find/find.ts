@@ -1,10 +1,10 @@
 import type { TaskOptions } from "@surgkit/base";
-import { checkInteger, formatCount, invalidArgument } from "@surgkit/base/internal";
+import { checkInteger, formatCount, hasCode, invalidArgument } from "@surgkit/base/internal";
 import type { Archive } from "../archive.js";
 import { findByExample } from "./by-example.js";
 import { findByLabel } from "./by-label.js";
 import type { Example } from "./examples.js";
-import { Setbacks, type FindResult } from "./moment.js";
+import { Setbacks, type FindResult, type Found } from "./moment.js";
 import { checkReelPath, writeReel } from "./reel/write-reel.js";
 
 export interface FindOptions extends TaskOptions {
@@ -35,9 +35,16 @@ export async function findMoments(archive: Archive, options: FindOptions): Promi
   const [task, setbacks] = [{ signal, onProgress }, new Setbacks()];
   if (reel !== undefined) await checkReelPath(reel, await archive.recordings(task), task);
 
-  const all = await (label === undefined
-    ? findByExample(archive, { ...task, like, unlike, top: top ?? DEFAULT_TOP }, setbacks)
-    : findByLabel(archive, label, task, setbacks));
+  const search = (): Promise<Found[]> =>
+    label === undefined
+      ? findByExample(archive, { ...task, like, unlike, top: top ?? DEFAULT_TOP }, setbacks)
+      : findByLabel(archive, label, task, setbacks);
+  // The search itself may have read a copy's manifest, which hides footage of a recording that it opened earlier.
+  const all = await search().catch((error: unknown) => {
+    if (!hasCode(error, "EXCLUDED_FOOTAGE")) throw error;
+    setbacks.failed.length = 0;
+    return search();
+  });
   const [found, { failed, notices }] = [all.slice(0, top), setbacks];
   if (found.length < all.length)
     notices.add(
