@@ -14,6 +14,10 @@ test("find takes examples in any number of flags, and by label needs no encoder"
   const like = await run(["find", folder, ...examples, "--encoder", module, "--top", "1", "--json"], emptyCache());
   expect(JSON.parse(like.stdout).moments).toMatchObject([{ recording: join(folder, "two"), from: 3, to: 4, time: 3 }]);
 
+  // Its best frame is at 2.02 s, and 0:02 could not be given back as an example.
+  const late = await run(["find", folder, "--like", "one@2.1", "--fps", "0.99", "--encoder", module, "--top", "1"]);
+  expect(late.stdout).toMatch(/two +0:00:02 +0:00:03 +0:00:02\.1 /);
+
   writeFileSync(table, "video,start,end,phase\none,1,3,Clipping\ntwo,4,6,Clipping\n");
   const flags = ["--label", "clipping", "--labels", table, "--top", "1", "--encoder", "absent.mjs"];
   const { stdout, stderr } = await run(["find", folder, ...flags]);

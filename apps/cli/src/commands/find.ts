@@ -28,13 +28,16 @@ function trustIn({ label, validation }: Moment): string {
   return `Some are predicted. On operations that the model had not seen (${operations}), ${scores}.\n`;
 }
 
+/** Rounded up, since an earlier time may be excluded or another step's, and people give it back as an example. */
+const formatExample = (time: number): string => formatElapsed(Math.ceil(10 * time - 1e-5) / 10);
+
 function summarize({ moments, total, reel }: FindResult): string {
   if (moments.length === 0) return "No moment was found.\n";
   const header = total === undefined ? ["Best at", "Score"] : ["Label", "Source"];
   const rows = moments.map(({ name, from, to, time, score, label, predicted }, i) => [
     ...[i + 1, name, formatElapsed(from), formatElapsed(to)],
     ...(label === undefined
-      ? [formatElapsed(time), score.toFixed(2)]
+      ? [formatExample(time), score.toFixed(2)]
       : [label, predicted ? `predicted, confidence ${score.toFixed(2)}` : "labelled"]),
   ]);
   return [
