@@ -1,6 +1,6 @@
 // Tells footage from outside the body by its vector. docs/explanation/screening.md has the method and the figures.
 import type { TaskOptions } from "@surgkit/base";
-import { digestJson } from "@surgkit/base/internal";
+import { digestJson, dot } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 
 /** Judges single frames, by their vectors from one encoder. */
@@ -43,12 +43,6 @@ const ANYTHING_ELSE = 0.1;
 const LEAD = 0.02;
 /** How the id of the encoder begins that those two were set for: SigLIP 2, base, at 224 px. */
 const TESTED_ENCODER = "vit 5c18e78d497bd3dce82505ac3c7e5c38 ";
-
-export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
-  let sum = 0;
-  for (let i = 0; i < a.length; i++) sum += a[i]! * b[i]!;
-  return sum;
-}
 
 function unit(vector: Float32Array): Float32Array {
   const norm = Math.sqrt(dot(vector, vector)) || 1;

@@ -1,9 +1,9 @@
 // A detector that a department's labels have taught: a linear head, beside the untrained one.
 import type { TaskOptions } from "@surgkit/base";
-import { digestJson, FileFormat, invalidArgument } from "@surgkit/base/internal";
+import { digestJson, dot, FileFormat, invalidArgument } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { z } from "zod";
-import { dot, untrainedDetector, type Detector } from "./detector.js";
+import { untrainedDetector, type Detector } from "./detector.js";
 
 /** Steps that a detector got wrong. */
 export interface DetectorErrors {
