@@ -63,10 +63,15 @@ function variantFor(device: string): Variant {
   throw invalidArgument(`device must be cpu, cuda or cuda:N, not ${JSON.stringify(device)}.`);
 }
 
+/** Asking takes as long as a small kernel. */
+let cores: number | undefined;
+
 function cpuSettings({ simdPaths }: Addon): CpuSettings {
   const simd = process.env.SURGKIT_TEMP_SIMD || simdPaths[0]!;
   checkChoice("On this processor, SURGKIT_TEMP_SIMD", simd, simdPaths);
-  const threads = Number(process.env.SURGKIT_TEMP_THREADS || Math.min(availableParallelism(), MOST_THREADS));
+  const threads = Number(
+    process.env.SURGKIT_TEMP_THREADS || (cores ??= Math.min(availableParallelism(), MOST_THREADS)),
+  );
   checkInteger("SURGKIT_TEMP_THREADS", threads, 1, MOST_THREADS);
   return { simd, threads };
 }
