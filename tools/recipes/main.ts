@@ -21,7 +21,7 @@ const command = new Command("npm run recipe --")
   .description("Train and score on real operations. Run it again to resume.")
   .addArgument(new Argument("<name>", "the recipe").choices(Object.keys(RECIPES)))
   .option("--test <a,b>", "for mae and surgtemp: the operations to score, which are never trained on", "VID70,VID73")
-  .option("--data <folder>", "the folder that holds cholect50-val and, for timeline, cholec80-labels", REAL_DATA)
+  .option("--data <folder>", "the folder that holds cholect50-val, and whatever else the recipe reads", REAL_DATA)
   .option("--out <folder>", "where its data, models and reports go (default: in Surgkit's cache)")
   .option("--json", "print one JSON document")
   .action(async (name: string, { json, ...flags }: RecipeOptions & { json?: boolean }) => {
