@@ -1,8 +1,5 @@
 import type { ScaleLinear } from "d3-scale";
-import { html, type Html } from "./html.js";
-
-/** A coordinate, as an SVG attribute holds it. */
-export const at = (coordinate: number): string => coordinate.toFixed(1);
+import { at, html, type Html } from "./html.js";
 
 /** About `count` labelled horizontal lines, from `left` to `right`. */
 export function gridLines(y: ScaleLinear<number, number>, count: number, left: number, right: number): Html[] {

@@ -25,3 +25,6 @@ function render(content: Content): string {
 export function html(markup: TemplateStringsArray, ...values: Content[]): Html {
   return new Html(markup.reduce((page, piece, i) => page + render(values[i - 1]!) + piece));
 }
+
+/** A coordinate, as an SVG attribute holds it. */
+export const at = (coordinate: number): string => coordinate.toFixed(1);

@@ -1,7 +1,7 @@
 import { chunked, mean } from "@surgkit/base/internal";
 import { scaleLinear } from "d3-scale";
-import { at, gridLines } from "./axes.js";
-import { html, type Html } from "./html.js";
+import { gridLines } from "./axes.js";
+import { at, html, type Html } from "./html.js";
 
 export interface LineChart {
   /** For screen readers. */

@@ -1,6 +1,5 @@
 import { scaleLinear } from "d3-scale";
-import { at } from "./axes.js";
-import { html, type Html } from "./html.js";
+import { at, html, type Html } from "./html.js";
 
 export interface RadarChart {
   title: string;

@@ -107,10 +107,10 @@ export interface Agreement {
   pairs: { annotators: [string, string]; operations: number; seconds: number; share: number; kappa?: number }[];
 }
 
-/** @internal Whose something is. */
+/** Whose something is. */
 export type Subject = Pick<DataRecord, "operation" | "footage" | "patient" | "surgeon">;
 
-/** @internal Takes what a source holds besides people's labels. A source may then hold no labels at all. */
+/** Takes what a source holds besides people's labels. A source may then hold no labels at all. */
 export interface Aside {
   /** A model's row, which is then not among the records. */
   predicted(record: DataRecord): void;

@@ -1,7 +1,8 @@
 // Distributions, groups, and lengths over time.
 import { quantile } from "@surgkit/eval/internal";
 import { html, type Html } from "@surgkit/report";
-import { at, scaleUtc } from "@surgkit/report/internal";
+import { at } from "@surgkit/report/internal";
+import { scaleUtc } from "d3-scale";
 import { median, sorted } from "../observations.js";
 import type { CohortOperation, Distribution } from "../types.js";
 import { counted, formatLength, markOf, titleOf } from "../words.js";

@@ -1,6 +1,7 @@
 // What the page's charts share.
 import { html, type Content, type Html } from "@surgkit/report";
-import { at, scaleLinear, type ScaleLinear } from "@surgkit/report/internal";
+import { at } from "@surgkit/report/internal";
+import { scaleLinear, type ScaleLinear } from "d3-scale";
 import { COLOURS } from "@surgkit/timeline/format/internal";
 
 export const WIDTH = 1100;
