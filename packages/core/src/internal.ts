@@ -15,6 +15,6 @@ export { readStoppedRun } from "./training/train.js";
 export { declareBlock, normalizePixels, VisionTransformer, type BlockConfig, type TowerConfig } from "./vit.js";
 export { checkWeights } from "./weights/checkpoint.js";
 export { digestWeights } from "./weights/hash.js";
-export { badCheckpoint, readJson } from "./weights/json.js";
+export { badCheckpoint, FETCH_AGAIN, readJson } from "./weights/json.js";
 export { sliceEntry, splitProjections } from "./weights/pth.js";
 export { readSafetensorsMetadata, writeTemporaryTensors } from "./weights/safetensors.js";

@@ -5,6 +5,7 @@ import { concat, LayerNorm, Linear, ParameterSet, scope, type Engine, type Tenso
 import {
   badCheckpoint,
   declareBlock,
+  FETCH_AGAIN,
   runStages,
   sliceEntry,
   type BlockConfig,
@@ -47,7 +48,7 @@ async function tokenize(files: ModelFiles, sentences: readonly string[], length:
     });
   } catch (cause) {
     const problem = `has a ${TOKENIZER} that cannot be used (${messageOf(cause)})`;
-    throw badCheckpoint(files.source, problem, "Download or copy it again.", cause);
+    throw badCheckpoint(files.source, problem, FETCH_AGAIN, cause);
   }
 }
 
@@ -63,7 +64,7 @@ async function embed(
   );
   const ids = positions ? (await tokenize(files, sentences, positions.shape[0]!)).flat() : [];
   if (!table || !positions || ids.some((id) => !(id < table.shape[0]!)))
-    throw badCheckpoint(files.source, `has no text tower that fits its ${TOKENIZER}`, "Download or copy it again.");
+    throw badCheckpoint(files.source, `has no text tower that fits its ${TOKENIZER}`, FETCH_AGAIN);
   const used = distinct(ids);
   return scope(() => {
     const rows = used.map((id) => loadTensor(engine, sliceEntry(table, id, 1)));

@@ -1,6 +1,6 @@
 import { Tokenizer as HubTokenizer } from "@huggingface/tokenizers";
 import { messageOf } from "@surgkit/base/internal";
-import { badCheckpoint } from "@surgkit/core/internal";
+import { badCheckpoint, FETCH_AGAIN } from "@surgkit/core/internal";
 import type { ModelFiles } from "@surgkit/core/weights";
 import { z } from "zod";
 import { tokenizerConfigSchema } from "./conversation.js";
@@ -60,7 +60,7 @@ export class Tokenizer {
       return new Tokenizer(codec, special, stopIds, named[0]);
     } catch (cause) {
       const problem = `has a tokenizer.json that cannot be used (${messageOf(cause)})`;
-      throw badCheckpoint(files.source, problem, "Download or copy it again.", cause);
+      throw badCheckpoint(files.source, problem, FETCH_AGAIN, cause);
     }
   }
 
