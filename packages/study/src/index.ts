@@ -19,3 +19,7 @@ export type { DetectorErrors, DetectorValidation } from "./privacy/trained-detec
 export type { Example } from "./find/examples.js";
 export type { FindOptions } from "./find/find.js";
 export type { FindResult, Moment } from "./find/moment.js";
+export type * from "./ask/answer.js";
+export type * from "./ask/look/reader.js";
+export type * from "./ask/options.js";
+export type * from "./ask/query.js";

@@ -1,11 +1,17 @@
 import { stat } from "node:fs/promises";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { fileError, invalidArgument } from "@surgkit/base/internal";
+import type { Chat } from "@surgkit/chat";
 import type { Engine } from "@surgkit/core";
 import { openLabels, type Dataset, type LabelSet } from "@surgkit/datasets";
 import { readSources } from "@surgkit/datasets/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
+import { openRecording } from "@surgkit/video";
+import type { StudyAnswer } from "./ask/answer.js";
+import { lookAt } from "./ask/look/look.js";
+import type { Reader } from "./ask/look/reader.js";
+import type { LoadReader, StudyAskOptions } from "./ask/options.js";
 import type { Archive } from "./archive.js";
 import { deidentify } from "./deidentify/deidentify.js";
 import type { DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
@@ -35,6 +41,12 @@ export interface StudyOptions extends TaskOptions {
   encoder?: Encoder | ((task: TaskOptions) => Promise<Encoder & Disposable>);
   /** How whoever gets a model of this study can load the same encoder. `out` is the model's folder, if it is saved. */
   describeEncoder?: (out?: string) => Promise<Omit<EncoderRecord, "id">>;
+  /** Looks at the footage, for a question that cannot be computed. The study disposes of what a function gives. */
+  reader?: Reader | LoadReader | false;
+  /** A chat model that helps to read a question. It is sent the question and the names of the classes, and nothing else. */
+  chat?: Chat;
+  /** A codebook's file, whose titles and synonyms a question may use. The labels' own codebooks always count. */
+  codebook?: string;
   /** A file that `trainDetector` wrote, to tell footage from outside the body. The default detector needs no training. */
   detector?: string;
   /** Seconds between steps. The default is 1. */
@@ -146,6 +158,19 @@ export class Study implements AsyncDisposable {
   /** Finds moments that look like examples, indexing what it must, or that have a label. It can cut them into a reel. */
   find(options: FindOptions): Promise<FindResult> {
     return findMoments(this.#archive, options);
+  }
+
+  /**
+   * Answers a question about one operation, given by its name or its recording's path. What labels or a timeline hold is
+   * computed. For the rest a reader looks, and its words are an answer only where it has been validated.
+   */
+  async ask(operation: string, question: string, options: StudyAskOptions = {}): Promise<StudyAnswer> {
+    const given = options.reader ?? this.#options.reader;
+    const uncomputed = "No labels say so.";
+    if (!given) return { question, answer: uncomputed, source: "none", value: null, evidence: [], notices: [] };
+    const recording = await openRecording(operation, options);
+    const request = { recording, question, view: { spans: [recording.span], why: "the whole recording" }, uncomputed };
+    return lookAt(typeof given === "function" ? await given(options, request) : given, request, options);
   }
 
   /** Frees the encoder, if the study loaded it. */
