@@ -2,6 +2,7 @@
 import { Argument, Command } from "commander";
 import { runCommand } from "../run-command.js";
 import { REAL_DATA } from "../workspace.js";
+import { factsRecipe } from "./facts.js";
 import { findRecipe } from "./find.js";
 import { maeRecipe } from "./mae.js";
 import { privacyRecipe } from "./privacy.js";
@@ -10,6 +11,7 @@ import { surgTempRecipe } from "./surgtemp.js";
 import { timelineRecipe } from "./timeline.js";
 
 const RECIPES: Record<string, Recipe> = {
+  facts: factsRecipe,
   find: findRecipe,
   mae: maeRecipe,
   privacy: privacyRecipe,

@@ -109,7 +109,7 @@ const best = (classes: string[], score: (seconds: Seconds, name: string) => numb
   });
 
 /** People differ on whether a class that never occurs is the shortest, or the later of two, so every one must occur. */
-const ifAll = (classes: string[], { kind, of }: Meaning): Meaning =>
+export const ifAll = (classes: string[], { kind, of }: Meaning): Meaning =>
   meaning(kind, (all) => (seen(all, classes).length === classes.length ? of(all) : undefined));
 
 export const longest = (classes: string[]): Meaning => best(classes, total);
@@ -166,6 +166,13 @@ export const during = (what: What, { kind, of }: Meaning): Meaning =>
 /** Asked only of an operation in which the class never occurs. */
 export const lacking = (what: What, { kind, of }: Meaning): Meaning =>
   meaning(kind, (all) => (total(all, what) === 0 ? of(all) : undefined));
+
+/** Asks of the class that an earlier question gave as its answer. */
+export const ofAnswer = (earlier: Meaning, ask: (what: What) => Meaning): Meaning =>
+  meaning(ask(ANYTHING).kind, (all) => {
+    const name = earlier.of(all);
+    return typeof name === "string" ? ask(name).of(all) : undefined;
+  });
 
 export const UNANSWERABLE: Meaning = meaning("unanswerable", () => null);
 /** Asked only of an operation that has ended by then. */
