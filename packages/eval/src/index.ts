@@ -31,7 +31,7 @@ export { comparePaired, type PairedResult, type PairedScore } from "./statistics
 export type { AdditiveStatistic, Scores, Statistic } from "./statistics/statistic.js";
 export type { Spread } from "./statistics/summary.js";
 export type { Answerer, AnswerFunction, AnswerReply, AnswerRequest, ShownVideo } from "./predict/answerer.js";
-export { endpointAnswerer, type EndpointAnswererOptions } from "./predict/endpoint.js";
+export { endpointAnswerer, type EndpointAnswerer, type EndpointAnswererOptions } from "./predict/endpoint.js";
 export { moduleAnswerer } from "./predict/module.js";
 export { predict, type PredictOptions, type PredictResult } from "./predict/predict.js";
 export { readPredictions, type Predictions } from "./predictions/read.js";

@@ -20,6 +20,8 @@ export type { Example } from "./find/examples.js";
 export type { FindOptions } from "./find/find.js";
 export type { FindResult, Moment } from "./find/moment.js";
 export type * from "./ask/answer.js";
+export { endpointReader } from "./ask/look/endpoint-reader.js";
 export type * from "./ask/look/reader.js";
+export { surgTempReader, type SurgTempReaderOptions } from "./ask/look/surgtemp-reader.js";
 export type * from "./ask/options.js";
 export type * from "./ask/query.js";

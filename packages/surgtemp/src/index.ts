@@ -7,7 +7,7 @@ export type { EncodedVideo, EncodeOptions } from "./encode.js";
 export { forgetFeatures, type CacheOptions } from "./feature-cache.js";
 export type { QuestionSource } from "./footage.js";
 export { loadSurgTemp, type LoadOptions, type Workload } from "./load.js";
-export { writeAnswerReport } from "./report.js";
+export { writeAnswerReport, type ReportedAnswer } from "./report.js";
 export type { AnswerSettings } from "./settings.js";
 export type { SurgTemp } from "./surgtemp.js";
 export type { TrainingExample } from "./training/examples.js";

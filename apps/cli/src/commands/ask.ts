@@ -1,5 +1,5 @@
 import { distinct } from "@surgkit/base/internal";
-import type { Answer } from "@surgkit/surgtemp";
+import type { StudyAnswer } from "@surgkit/study";
 import { Command } from "commander";
 import { addRecordingOptions, jsonOption, VIDEO_ARGUMENT, type RecordingFlags } from "../flags/common.js";
 import { addModelOptions, loadOptions, noticeUnusedFlags, type ModelFlags } from "../flags/model.js";
@@ -13,7 +13,7 @@ export function addAskOptions(command: Command, defaults?: { frames: number }): 
     .addOption(jsonOption());
 }
 
-function describeAnswer({ frames, stopReason }: Answer): string {
+function describeAnswer({ frames = [], stopReason }: StudyAnswer): string {
   const times = frames.filter(({ rank }) => rank !== null).map(({ time }) => time.toFixed(1));
   const shown =
     times.length > 0
@@ -34,7 +34,7 @@ export async function runAsk(terminal: Terminal, video: string, questions: strin
     onText: terminal.json ? undefined : (text) => terminal.print(text),
     // Printed from here, so that a report that fails does not lose the answers.
     onAnswer(answer, answers) {
-      terminal.print("\n");
+      terminal.print(answer.guess === undefined ? "\n" : `\nUnverified guess: ${answer.guess}\n`);
       if (!terminal.json) terminal.log(describeAnswer(answer));
       if (answers.length < questions.length) return;
       if (terminal.json) terminal.printResult(answers.length === 1 ? answer : answers);

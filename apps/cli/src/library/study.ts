@@ -3,15 +3,17 @@ import type { Encoder } from "@surgkit/features";
 import type { Study, StudyOptions } from "@surgkit/study";
 import { loadEncoder, recordedName } from "./encoders.js";
 import { startEngine, type ComputeOptions } from "./engines.js";
+import { chatOf, lazyReader, type ReaderOptions } from "./readers.js";
 
-export interface OpenStudyOptions extends Omit<StudyOptions, "engine" | "encoder" | "describeEncoder">, ComputeOptions {
+export interface OpenStudyOptions
+  extends Omit<StudyOptions, "engine" | "encoder" | "describeEncoder" | "cache">, ComputeOptions, ReaderOptions {
   /** As `loadEncoder` takes it, or one that you have loaded. */
   encoder?: string | Encoder;
 }
 
 /**
- * Opens recordings, or folders of them, with their labels. Give `[]` where there are only labels. The engine and the
- * encoder are loaded when a call first needs them.
+ * Opens recordings, or folders of them, with their labels. Give `[]` where there are only labels. The engine, the
+ * encoder and the reader are loaded when a call first needs them. With `reader: false`, no model looks.
  */
 export async function openStudy(
   recordings: string | readonly string[],
@@ -21,8 +23,13 @@ export async function openStudy(
   const { encoder: given = DEFAULT_ENCODER } = options;
   let started: Promise<Engine> | undefined;
   const engine = (): Promise<Engine> => (started ??= startEngine(options));
+  const endpoint = await chatOf(options);
+  const own = lazyReader(options, engine);
   return study.openStudy(recordings, {
     ...options,
+    cache: typeof options.cache === "object" ? options.cache : undefined,
+    reader: options.reader ?? (endpoint ? study.endpointReader(endpoint, options) : () => Promise.resolve(own)),
+    chat: options.chat ?? endpoint,
     engine,
     encoder: typeof given === "object" ? given : (task) => loadEncoder(given, { ...options, ...task }),
     describeEncoder: async (out) => ({

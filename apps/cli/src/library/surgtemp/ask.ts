@@ -1,44 +1,52 @@
-import { writeAnswerReport, type Answer, type AskOptions, type EncodeOptions } from "@surgkit/surgtemp";
-import { openRecording } from "@surgkit/video";
-import { startEngine } from "../engines.js";
-import { loadSurgTemp, type SurgTempOptions } from "../models.js";
+import { existsSync } from "node:fs";
+import type { StudyAnswer, StudyAskOptions } from "@surgkit/study";
+import { openRecording, type OpenOptions } from "@surgkit/video";
 import { checkReportPath } from "../output-paths.js";
+import { openStudy, type OpenStudyOptions } from "../study.js";
 import { refuseWithdrawn } from "../withdrawn.js";
 
-export interface AskRecordingOptions extends Omit<SurgTempOptions, "workload">, EncodeOptions, AskOptions {
-  /** An `.html` file to write with the frames, scores and answers. */
+export interface AskRecordingOptions extends OpenStudyOptions, OpenOptions, Pick<StudyAskOptions, "earlier"> {
+  /** An `.html` file to write with the answers, their evidence, and the frames that a model saw. */
   report?: string;
   /** Called before each question is asked. `index` counts from 0. */
   onQuestion?: (question: string, index: number) => void;
+  /** Gets each `answer` whole, once it is settled, and never a guess. */
+  onText?: (text: string) => void;
   /** Called after each answer, with all of them so far. */
-  onAnswer?: (answer: Answer, answers: readonly Answer[]) => void;
+  onAnswer?: (answer: StudyAnswer, answers: readonly StudyAnswer[]) => void;
 }
 
 /**
- * Loads a model, encodes a recording once, and answers each question about it. Work that would not fit is refused before
- * any weight is fetched. To ask about many recordings, keep the model from `loadSurgTemp` instead.
+ * Answers each question about one operation, as `study.ask` does, and a question may follow up those before it. A model is
+ * loaded only for what cannot be computed. To ask about many operations, keep a study from `openStudy` instead.
+ *
+ * @param video - A recording, or the name of an operation that `labels` or `predictions` hold.
  */
 export async function ask(
   video: string,
   questions: readonly string[],
   options: AskRecordingOptions = {},
-): Promise<Answer[]> {
-  const { model: source, adapter, merge, imageSize, cache, frames, fast, report, signal, onProgress } = options;
-  const task = { signal, onProgress };
-  await refuseWithdrawn(video, task);
-  const engine = await startEngine(options);
-  const recording = await openRecording(video, options);
+): Promise<StudyAnswer[]> {
+  const { labels = [], predictions = [], fps, prefix, from, to, exclude, earlier = [], report } = options;
+  const task = { signal: options.signal, onProgress: options.onProgress };
+  const opening = { fps, prefix, from, to, exclude, ...task };
+  const isRecording = existsSync(video) || [labels, predictions].flat().length === 0;
+  if (isRecording) await refuseWithdrawn(video, task);
   if (report !== undefined) await checkReportPath(report);
 
-  const workload = { ...options, recording, questions };
-  using model = await loadSurgTemp({ engine, model: source, adapter, merge, imageSize, cache, workload, ...task });
-  const encoded = await model.encode(recording, { frames, fast, ...task });
-  const answers: Answer[] = [];
+  await using study = await openStudy(isRecording ? video : [], options);
+  const answers: StudyAnswer[] = [];
   for (const [index, question] of questions.entries()) {
     options.onQuestion?.(question, index);
-    answers.push(await model.ask(encoded, question, options));
-    options.onAnswer?.(answers[index]!, answers);
+    const answer = await study.ask(video, question, { ...opening, earlier: [...earlier, ...answers] });
+    answers.push(answer);
+    options.onText?.(answer.answer);
+    options.onAnswer?.(answer, answers);
   }
-  if (report !== undefined) await writeAnswerReport(report, { recording, answers, ...task });
+  if (report !== undefined) {
+    const { writeAnswerReport } = await import("@surgkit/surgtemp");
+    const recording = isRecording ? await openRecording(video, opening) : undefined;
+    await writeAnswerReport(report, { recording, title: isRecording ? undefined : video, answers, ...task });
+  }
   return answers;
 }

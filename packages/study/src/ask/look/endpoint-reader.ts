@@ -1,0 +1,33 @@
+import type { Chat } from "@surgkit/chat";
+import { endpointAnswerer, type EndpointAnswererOptions } from "@surgkit/eval";
+import type { Recording } from "@surgkit/video";
+import type { Reader } from "./reader.js";
+import { recentViews } from "./recent-views.js";
+
+/**
+ * A served vision model as a study's reader. It is sent what `predict` would send: the question, and the view's frames with
+ * their times. Its replies are kept where an exclusion purges them.
+ */
+export function endpointReader(chat: Chat, options: EndpointAnswererOptions = {}): Reader {
+  const answerer = endpointAnswerer(chat, options);
+  const { maxTokens, temperature = 0, seed } = options;
+  // The answerer keeps its pictures for as long as it is given the same recording.
+  const recent = recentViews<Recording>(answerer.frames);
+  return {
+    name: chat.model,
+    async look({ recording: opened, question }, task) {
+      const recording = await recent(opened, () => opened);
+      const frames = recording.sample(answerer.frames);
+      const video = { recording, frames, order: [...frames.keys()] };
+      const { answer: text, fault } = await answerer.answer({ question, video }, task);
+      return {
+        text,
+        frames,
+        model: chat.model,
+        settings: { maxTokens, temperature, seed },
+        stopReason: fault ? "invalid" : "end",
+        notices: [...recording.notices, ...(fault ? [fault] : [])],
+      };
+    },
+  };
+}
