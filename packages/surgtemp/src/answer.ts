@@ -8,7 +8,7 @@ import type { EncodedVideo } from "./encode.js";
 import { shortfallNotices } from "./fast-encoding.js";
 import { checkContext, type Job } from "./forecast.js";
 import { embedPrompt, generate } from "./generate.js";
-import { buildMemory, selectionSeed, textOnlyPrompt } from "./memory.js";
+import { buildMemory, selectionSeed, textOnlyPrompt, withContext } from "./memory.js";
 import type { Network } from "./model/network.js";
 import { promptLength } from "./prompt/prompt.js";
 import { TextStream } from "./prompt/text-stream.js";
@@ -24,6 +24,13 @@ export interface ScoredFrame extends FrameRef {
 export interface Answer {
   question: string;
   answer: string;
+  /**
+   * The probability, from 0 to 1, that the model gives to this whole answer and its ending, or 0 if it was cut off.
+   * Other wordings take their share, so compare it only among answers to one kind of question.
+   */
+  confidence: number;
+  /** What it was told besides the question. */
+  context?: string;
   /** Every sampled frame, in time order. */
   frames: ScoredFrame[];
   /** What to tell whoever reads the answer. */
@@ -40,6 +47,8 @@ export interface Answer {
 }
 
 export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
+  /** Text that the language model reads before the question, such as `describeSpan` gives. It does not guide selection. */
+  context?: string;
   /** Gets each piece of the answer as it is written. The pieces add up to the answer. */
   onText?: (text: string) => void;
   /** Replaces the cosine similarity that scores each patch. */
@@ -47,6 +56,8 @@ export interface AskOptions extends Partial<AnswerSettings>, TaskOptions {
   /** Replaces the rule that `select` names. */
   selector?: Selector;
 }
+
+const NO_CONTEXT = "This adapter was trained to read what a timeline knows of the span, and was told nothing.";
 
 /** What the decoder reads, and the scored frames that it was made from. */
 interface DecoderInput {
@@ -56,7 +67,7 @@ interface DecoderInput {
 }
 
 function textOnlyInput(network: Network, job: Job): DecoderInput {
-  const prompt = textOnlyPrompt(network, job.question);
+  const prompt = textOnlyPrompt(network, withContext(job));
   checkContext(network, job, promptLength(prompt));
   return { embeddings: embedPrompt(network.decoder, prompt), frames: [], memoryTokens: 0 };
 }
@@ -85,7 +96,7 @@ function videoInput(
   const { prompt, memory, pyramid } = buildMemory(
     network,
     { ...video, visual },
-    question,
+    job,
     { ...settings, seed, topK: chosen?.length ?? topK },
     { scorer, selector: chosen ? () => chosen : selector },
   );
@@ -112,7 +123,7 @@ export async function answerQuestion(
 ): Promise<Answer> {
   const { onText, scorer, selector, signal, onProgress } = options;
   const { tokenizer } = network.config;
-  const { question, settings } = job;
+  const { question, context, settings } = job;
   const started = performance.now();
   const { frames, memoryTokens, ...input } = scope(() =>
     video ? videoInput(network, engine, video, job, options) : textOnlyInput(network, job),
@@ -124,10 +135,12 @@ export async function answerQuestion(
   const assembled = performance.now();
   const stream = new TextStream((ids) => tokenizer.decode(ids), onText);
   let stopReason: Answer["stopReason"] = maxTokens < settings.maxTokens ? "context" : "maxTokens";
-  let [firstToken, answerTokens] = [0, 0];
+  // A product, since one doubtful finding spoils a list, and a mean would let the words around it hide that.
+  let [firstToken, answerTokens, confidence] = [0, 0, 1];
   const generation = { ...settings, maxTokens, vocabulary: tokenizer.size, signal, onProgress };
-  for await (const id of generate(network.decoder, embeddings, generation)) {
+  for await (const { id, probability } of generate(network.decoder, embeddings, generation)) {
     firstToken ||= performance.now();
+    confidence *= probability;
     if (tokenizer.endsAnswer(id)) {
       stopReason = "end";
       break;
@@ -142,10 +155,13 @@ export async function answerQuestion(
   return {
     question,
     answer: stream.text,
+    confidence: stopReason === "end" ? confidence : 0,
+    ...(context && { context }),
     frames,
     notices: [
       ...tuningNotices(tuning),
       ...(video?.notices ?? ["The model was shown no video."]),
+      ...(video && tuning?.contextTasks && !context ? [NO_CONTEXT] : []),
       ...(video?.standIns ? shortfallNotices(video.standIns, settings.topK) : []),
       ...(stopReason === "end" ? [] : [`The answer was cut off at ${limit}.`]),
     ],

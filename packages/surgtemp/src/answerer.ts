@@ -20,6 +20,8 @@ export interface ModelAnswerer {
   frames: number;
   weightFiles: readonly string[];
   settings: Record<string, unknown>;
+  /** The tasks whose timelines it was trained to read. */
+  contextTasks?: readonly string[];
   /** The operations that it was trained on, as pseudonyms unless this user trained it. */
   trainedOn?: readonly string[];
   /** Those that it was validated on. */
@@ -31,6 +33,7 @@ export interface ModelAnswerer {
   answer(
     request: {
       question: string;
+      context?: string;
       video: { recording: Recording; frames: readonly FrameRef[]; order: readonly number[] } | null;
     },
     task: TaskOptions,
@@ -76,12 +79,12 @@ interface Model {
 /** The questions about one span come together, so only the latest span's tokens are kept. */
 export function answerWith(model: Model, settings: AnswerSettings, fast?: boolean): ModelAnswerer["answer"] {
   let latest: { recording: Recording; encoded: EncodedVideo } | undefined;
-  return async ({ question, video }, task) => {
-    if (!video || settings.memory === "none") return model.ask(null, question, { ...settings, ...task });
+  return async ({ question, context, video }, task) => {
+    if (!video || settings.memory === "none") return model.ask(null, question, { ...settings, context, ...task });
     const { recording, frames, order } = video;
     if (latest?.recording !== recording) {
       latest = { recording, encoded: await model.encode(recording, { frames: frames.length, fast, ...task }) };
     }
-    return model.ask(reordered(latest.encoded, order), question, { ...settings, ...task });
+    return model.ask(reordered(latest.encoded, order), question, { ...settings, context, ...task });
   };
 }

@@ -6,7 +6,7 @@ import { BYTES_PER_ELEMENT } from "@surgkit/core/experimental";
 import { parameterCount } from "@surgkit/core/internal";
 import type { Recording } from "@surgkit/video";
 import { PREFILL_TOKENS } from "./generate.js";
-import { promptFor } from "./memory.js";
+import { promptFor, withContext, type Asked } from "./memory.js";
 import type { Network } from "./model/network.js";
 import { promptLength } from "./prompt/prompt.js";
 import type { AnswerSettings } from "./settings.js";
@@ -15,23 +15,24 @@ import type { AnswerSettings } from "./settings.js";
 const OVERHEAD_BYTES = 200e6;
 
 /** One question, as far as its size goes. */
-export interface Job {
+export interface Job extends Asked {
   frames: number;
   /** Later times take more tokens to write. */
   recording: Pick<Recording, "duration" | "span">;
-  question: string;
   settings: AnswerSettings;
 }
 
 /** For a job without a video, or one whose video is not known yet. */
 export const NO_RECORDING: Job["recording"] = { duration: 0, span: { from: 0, to: 0 } };
 
-function promptTokens(network: Network, { frames, recording, question, settings }: Job): number {
+function promptTokens(network: Network, { frames, recording, settings, ...asked }: Job): number {
   const { duration, span } = recording;
   const times = (count: number): number[] =>
     Array.from({ length: count }, (_, i) => span.from + (i * (span.to - span.from)) / count);
   const shownTimes = times(settings.memory === "full" ? frames : Math.min(settings.topK, frames));
-  return promptLength(promptFor(network, { duration, sampledTimes: times(frames), shownTimes }, settings, question));
+  return promptLength(
+    promptFor(network, { duration, sampledTimes: times(frames), shownTimes }, settings, withContext(asked)),
+  );
 }
 
 /** The most that a job holds at once, besides the weights. */

@@ -46,8 +46,22 @@ function chooseToken(logits: Float32Array, step: number, { vocabulary, temperatu
   return best;
 }
 
-/** Yields up to `maxTokens` ids that follow `prompt`: [1, tokens, width]. The caller decides which ids end an answer. */
-export async function* generate(decoder: Decoder, prompt: Tensor, options: GenerateOptions): AsyncGenerator<number> {
+/** The softmax at `id`, whatever the temperature. Scores far below it add nothing, and are most of the vocabulary. */
+function probabilityOf(logits: Float32Array, id: number, vocabulary: number): number {
+  let sum = 0;
+  for (let other = 0; other < vocabulary; other++) {
+    const lead = logits[other]! - logits[id]!;
+    if (lead > -20) sum += Math.exp(lead);
+  }
+  return 1 / sum;
+}
+
+/** Yields up to `maxTokens` tokens that follow `prompt`: [1, tokens, width]. The caller decides which end an answer. */
+export async function* generate(
+  decoder: Decoder,
+  prompt: Tensor,
+  options: GenerateOptions,
+): AsyncGenerator<{ id: number; probability: number }> {
   const { maxTokens, signal, onProgress } = options;
   const total = prompt.shape[1]!;
   const caches = Array.from({ length: decoder.config.layers }, () => new KvCache(total + maxTokens - 1));
@@ -72,7 +86,7 @@ export async function* generate(decoder: Decoder, prompt: Tensor, options: Gener
     for (let step = 0; ; step++) {
       const logits = scope(() => decoder.logits(hidden!).toFloat32Array());
       const id = chooseToken(logits, step, options);
-      yield id;
+      yield { id, probability: probabilityOf(logits, id, options.vocabulary) };
       if (step + 1 === maxTokens) return;
       await feed(() => decoder.embedding.forward([id]).reshape([1, 1, -1]));
     }

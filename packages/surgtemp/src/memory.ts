@@ -14,6 +14,14 @@ export function selectionSeed(seed: number, question: string, frames: readonly F
   return Math.floor(randomUniform({ seed, purpose }, 1)[0]! * 2 ** 32);
 }
 
+/** A question, and what the language model alone is told before it. */
+export interface Asked {
+  question: string;
+  context?: string;
+}
+
+export const withContext = ({ question, context }: Asked): string => (context ? `${context}\n${question}` : question);
+
 export function textOnlyPrompt({ config }: Network, question: string): Prompt {
   return buildPrompt(config.format, config.tokenizer, undefined, question);
 }
@@ -42,16 +50,16 @@ export function promptFor(
 export function buildMemory(
   network: Network,
   { visual, duration, frames }: { visual: Tensor; duration: number; frames: readonly FrameRef[] },
-  question: string,
+  asked: Asked,
   settings: Pick<AnswerSettings, "memory" | "temporalBank" | "topK" | "select" | "seed">,
   options: Pick<TempOptions, "scorer" | "selector" | "noise">,
 ): { prompt: Prompt; memory: Tensor; pyramid: TempResult } {
   const { topK, select, seed } = settings;
-  const pyramid = network.runTemp(visual, question, { topK, select, seed, ...options });
+  const pyramid = network.runTemp(visual, asked.question, { topK, select, seed, ...options });
   const full = settings.memory === "full";
   const sampledTimes = frames.map(({ time }) => time);
   const shownTimes = full ? sampledTimes : pyramid.selected.map((frame) => sampledTimes[frame]!);
-  const prompt = promptFor(network, { duration, sampledTimes, shownTimes }, settings, question);
+  const prompt = promptFor(network, { duration, sampledTimes, shownTimes }, settings, withContext(asked));
   if (full) return { prompt, memory: network.plainMemory(visual), pyramid };
   const spatialRows = shownTimes.length * visual.shape[1]! * (visual.shape[2]! + 1);
   return { prompt, memory: settings.temporalBank ? pyramid.memory : pyramid.memory.slice(0, 0, spatialRows), pyramid };

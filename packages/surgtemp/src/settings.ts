@@ -47,6 +47,11 @@ export function checkFrameCount(frames: number): void {
   checkInteger("frames", frames, 1, MOST_FRAMES);
 }
 
+export function checkContextText(context: string | undefined): void {
+  if (context === undefined || (typeof context === "string" && context.length <= MOST_QUESTION_CHARACTERS)) return;
+  throw invalidArgument(`context must be one string of at most ${MOST_QUESTION_CHARACTERS} characters.`);
+}
+
 export function checkQuestion(question: string): void {
   if (typeof question !== "string")
     throw invalidArgument("The question must be one string. Ask each in a call of its own.");

@@ -12,7 +12,7 @@ import { checkFastMemory } from "./fast-encoding.js";
 import { checkMemory, NO_RECORDING } from "./forecast.js";
 import { towerEncoder, type EncodingIds } from "./frame-encoder.js";
 import type { Network } from "./model/network.js";
-import { checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings } from "./settings.js";
+import { checkContextText, checkFrameCount, checkQuestion, DEFAULT_FRAMES, resolveSettings } from "./settings.js";
 
 /** What a network's weights came from, and where its features are kept. */
 type LoadedWith = { ids: EncodingIds; store?: Store; weightFiles: string[]; adapter?: Adapter; tuning?: Tuning };
@@ -43,6 +43,11 @@ export class SurgTemp implements Disposable {
   /** The adapter that it was loaded with, if any. */
   get adapter(): Tuning | undefined {
     return this.#loaded.tuning;
+  }
+
+  /** The tasks whose timelines its adapter was trained to read, which is none for most. Give `ask` their `describeSpan` as `context`. */
+  get contextTasks(): readonly string[] {
+    return this.#loaded.tuning?.contextTasks ?? [];
   }
 
   /**
@@ -78,6 +83,7 @@ export class SurgTemp implements Disposable {
   async ask(video: EncodedVideo | null, question: string, options: AskOptions = {}): Promise<Answer> {
     const [network, engine, tuning] = [this.#network, this.engine, this.#loaded.tuning];
     checkQuestion(question);
+    checkContextText(options.context);
     if (video !== null && (video as Partial<EncodedVideo> | undefined)?.encodedBy !== this.#loaded.ids.tokens) {
       const ours = `the weights of ${this.name} at ${network.config.preprocessing.size} px in ${engine.dtype}`;
       throw invalidArgument(`ask: the video must be what encode() returned for ${ours}. Encode it with this model.`);
@@ -85,7 +91,7 @@ export class SurgTemp implements Disposable {
     const recording = video ?? NO_RECORDING;
     const settings = resolveSettings(options, this.#loaded.adapter?.record?.settings);
     if (video?.standIns) checkFastMemory(settings);
-    const job = { frames: video?.frames.length ?? 1, recording, question, settings };
+    const job = { frames: video?.frames.length ?? 1, recording, question, context: options.context, settings };
     return this.#inTurn(options.signal, async () => {
       const withdrawal = video && (await whyWithdrawn(video.provenance, options));
       if (withdrawal) {
@@ -118,6 +124,7 @@ export class SurgTemp implements Disposable {
       frames,
       weightFiles,
       settings: recorded,
+      contextTasks: tuning?.contextTasks,
       trainedOn: tuning?.trainedOn,
       validatedOn: tuning?.validatedOn,
       ...(adapter?.seen && seenChecks(adapter.seen)),

@@ -45,3 +45,13 @@ test("the answerer encodes a span once, and shuffling moves the pictures but not
   expect(new Set(plain.map(({ score }) => score)).size).toBe(4);
   expect(shuffled.map(({ score }) => score)).toEqual([2, 0, 3, 1].map((frame) => plain[frame].score));
 });
+
+test("a context reaches the language model, and leaves the frames' scores alone", async () => {
+  const [video, context] = [await model.encode(recording, { frames: 4 }), "Timeline: instrument: hook."];
+  const ask = (question, options) => model.ask(video, question, { topK: 4, maxTokens: 2, ...options });
+  const [plain, told, joined] = [await ask("What?"), await ask("What?", { context }), await ask(`${context}\nWhat?`)];
+  expect(told.frames).toEqual(plain.frames);
+  expect(told.frames).not.toEqual(joined.frames);
+  expect(told.tokens.prompt).toBe(joined.tokens.prompt);
+  expect(told).toMatchObject({ context, stopReason: "maxTokens", confidence: 0 });
+});

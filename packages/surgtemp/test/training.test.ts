@@ -91,10 +91,18 @@ describe("a run", () => {
   test("learns its answers, and the adapter answers with the settings that it was trained with", async () => {
     const rates = { languageModel: 0.01, projector: 0.01 };
     const settings = { curriculum: false, epochs: 100, lora: { rank: 8, alpha: 16 }, learningRates: rates };
-    const { adapter, report } = await train(settings, { examples: examples.slice(0, 2) });
+    const told = changed(examples.slice(0, 2), { context: "Timeline: shape: disc." });
+    const more = { examples: told, validationExamples: told.slice(0, 1), allowSeen: true, contextTasks: ["shape"] };
+    const { adapter, report, curves } = await train({ ...settings, keep: "latest" }, more);
     using model = await loadSurgTemp({ engine, adapter, cache });
-    for (const { video, span, question, reference } of examples.slice(0, 2)) {
-      const answer = await model.ask(await model.encode(video, span), question);
+    expect(model.contextTasks).toEqual(["shape"]);
+    for (const { video, span, question, context, reference } of told) {
+      const answer = await model.ask(await model.encode(video, span), question, { context });
+      // Training reads the same answer in one pass, and reports the mean of its tokens' log probabilities.
+      if (span.from === 0) {
+        const loss = curves.validation.at(-1).metrics.answerLoss * (answer.tokens.answer + 1);
+        expect(-Math.log(answer.confidence)).toBeCloseTo(loss, 3);
+      }
       expect(answer).toMatchObject({ answer: reference, stopReason: "end", settings: { topK: 2, select: "top" } });
       expect(answer.notices[0]).toContain("tuned on 1 operation");
     }

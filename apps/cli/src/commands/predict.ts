@@ -45,6 +45,8 @@ export function predictCommand(terminal: Terminal): Command {
     .addOption(
       new Option("--control <names...>", "only these controls").choices(Object.keys(CONTROLS)).conflicts("controls"),
     )
+    .option("--other-videos <questions>", "also draw wrong videos from this set, as a test of one operation needs")
+    .option("--timelines <folder>", "tell the model what these predicted timelines know of each span")
     .option("--codebook <file>", "what the labels mean (default: codebook.json beside the questions)")
     .option("--restart", "discard the answers at --out and ask again, using no cached reply")
     .option("--allow-seen", "test operations that the adapter was, or may have been, trained on")
@@ -59,7 +61,7 @@ export function predictCommand(terminal: Terminal): Command {
 
   const modelFlags = ["model", "tower", "projector", "adapter", "merge", "fast", "topK", "select", "memory", "dtype"];
   const option = (name: string): Option => command.options.find((one) => one.attributeName() === name)!;
-  option("endpoint").conflicts(modelFlags);
+  option("endpoint").conflicts([...modelFlags, "timelines"]);
   option("module").conflicts([...modelFlags, "endpoint", "endpointModel", "imageSize", "maxTokens", "temperature"]);
 
   return command.action(async (questions: string, flags: PredictFlags) => {

@@ -13,6 +13,7 @@ A config is YAML or JSON, and its paths are relative to it:
     train: questions/train.jsonl      # from "surgkit data build qa", or your own table
     validation: questions/val.jsonl
     test: questions/test.jsonl        # optional: answered and scored afterwards
+    timelines: predicted              # optional: the model is told what they know of each span
   output: runs/first
   epochs: 2                           # any setting replaces the preset's
   grid: ablations                     # optional: or baseline, frames, temperature

@@ -8,6 +8,7 @@ import type { KeyedJob } from "./plan.js";
 
 const replySchema = z.object({
   answer: z.string(),
+  confidence: z.number().min(0).max(1).optional(),
   frames: framesSchema.optional(),
   notices: z.array(z.string()).optional(),
 });
@@ -47,7 +48,11 @@ async function ask(
     throw failure(messageOf(error), error);
   }
   const { data, error } = replySchema.safeParse(typeof given === "string" ? { answer: given } : given);
-  if (error) throw failure("It must return text, or {answer, frames, notices}.", error);
+  if (error)
+    throw failure(
+      "It must return text, or {answer, confidence, frames, notices}, with a confidence from 0 to 1.",
+      error,
+    );
   const entry = { key: job.key, ...data, frames: job.needsFrames ? data.frames : undefined };
   return { entry, cached: (given as AnswerReply).cached === true };
 }
@@ -95,7 +100,7 @@ export async function answerAll(
     const [video, used] = [await loadVideo(job), new Set<string | symbol>()];
     const get = (shown: ShownVideo, field: keyof ShownVideo): unknown => (used.add(field), Reflect.get(shown, field));
     const tracked = video && job.control === "shuffled" ? new Proxy(video, { get }) : video;
-    const request = { question: job.question.question, video: tracked, epoch: settings.epoch };
+    const request = { question: job.question.question, video: tracked, context: job.context, epoch: settings.epoch };
     const { entry, cached } = await ask(answerer, job, request, task);
     if (used.has("recording") && !used.has("order") && !used.has("images")) entry.unshuffled = true;
     journal.append(entry);

@@ -18,12 +18,16 @@ export interface AnswerRequest {
   question: string;
   /** Null in the `noVideo` control. */
   video: ShownVideo | null;
+  /** With `timelines`, what they know of the span that is shown, be it the wrong video's. There is none without a video. */
+  context?: string;
   /** Set once the run has been restarted. A model that keeps its replies must reuse only those given under this name. */
   epoch?: string;
 }
 
 export interface AnswerReply {
   answer: string;
+  /** From 0 to 1. It need only rise with the chance that the answer is right. */
+  confidence?: number;
   /** Every sampled frame, with a `rank` if it was selected. With these, frame selection is scored too. */
   frames?: readonly { index: number; time: number; score: number; rank: number | null }[];
   /** What a reader of the scores should be told. */
@@ -47,6 +51,8 @@ export interface Answerer {
   weightFiles?: readonly string[];
   /** Whatever else decides them, as JSON. Never put a key here. */
   settings?: Record<string, unknown>;
+  /** The tasks that `context` describes. The default is every task of the timelines. */
+  contextTasks?: readonly string[];
   /** The operations that it was trained on, which `predict` refuses to test. */
   trainedOn?: readonly string[];
   /** Those that it was validated on, which `predict` tests with a notice. */

@@ -28,12 +28,16 @@ async function hashFile(file: string, { signal, onProgress }: TaskOptions): Prom
   return hash.digest("hex");
 }
 
-export async function identify(answerer: Answerer, frames: number, task: TaskOptions): Promise<Identity> {
+export async function identify(
+  answerer: Answerer,
+  shown: { frames: number; contextTasks?: string[] },
+  task: TaskOptions,
+): Promise<Identity> {
   const weights: Identity["weights"] = [];
   for (const file of answerer.weightFiles ?? [])
     weights.push({ file: basename(file), sha256: await hashFile(file, task) });
   // As the record will read back, without undefined values.
-  const settings = JSON.parse(JSON.stringify({ ...answerer.settings, frames })) as Identity["settings"];
+  const settings = JSON.parse(JSON.stringify({ ...answerer.settings, ...shown })) as Identity["settings"];
   return { model: answerer.name, weights, settings };
 }
 

@@ -17,7 +17,7 @@ interface Job {
 }
 
 /** Jobs with equal keys show the model the same thing, and share one reply. With a video, a key is `CONTENT-PATH`. */
-export type KeyedJob = Job & { key: string };
+export type KeyedJob = Job & { key: string; context: string | undefined };
 
 const operationOf = ([{ operation, video }]: ClipQuestions): string => operation ?? video;
 
@@ -55,11 +55,22 @@ function chooseOtherVideos(
 export const hasSeveralOperations = (questions: readonly Question[]): boolean =>
   new Set(questions.map((question) => operationOf([question]))).size > 1;
 
-export function planJobs(questions: readonly Question[], controls: readonly Control[], seed: number): Job[] {
-  const byClip = groupBy(questions, ({ video, span }) => `${video}\0${span?.from ?? ""}\0${span?.to ?? ""}`);
-  const clips = [...byClip.values()] as ClipQuestions[];
-  const otherVideos = chooseOtherVideos(clips, seed);
-  const jobs = new Map<ClipQuestions | null, Job[]>([...clips, null].map((clip) => [clip, []]));
+const clipsOf = (questions: readonly Question[]): ClipQuestions[] =>
+  [
+    ...groupBy(questions, ({ video, span }) => `${video}\0${span?.from ?? ""}\0${span?.to ?? ""}`).values(),
+  ] as ClipQuestions[];
+
+/** The clips of `spare` are not asked about, and serve only as wrong videos. */
+export function planJobs(
+  questions: readonly Question[],
+  spare: readonly Question[],
+  controls: readonly Control[],
+  seed: number,
+): Job[] {
+  const clips = clipsOf(questions);
+  const all = [...clips, ...clipsOf(spare)];
+  const otherVideos = chooseOtherVideos(all, seed);
+  const jobs = new Map<ClipQuestions | null, Job[]>([...all, null].map((clip) => [clip, []]));
   for (const own of clips) {
     const shown = { noVideo: null, otherVideo: otherVideos.get(own), shuffled: own };
     for (const control of [undefined, ...controls]) {
@@ -73,14 +84,20 @@ export function planJobs(questions: readonly Question[], controls: readonly Cont
 export function addKeys(
   jobs: readonly Job[],
   { model: name, weights, settings, seed, epoch }: RunRecord,
-  { footage, out }: { footage: ReadonlyMap<ClipQuestions, Footage>; out: string },
+  {
+    footage,
+    contexts,
+    out,
+  }: { footage: ReadonlyMap<ClipQuestions, Footage>; contexts?: ReadonlyMap<Question, string>; out: string },
 ): KeyedJob[] {
   const model = digestOf([name, weights, Object.entries(settings).sort(), ...(epoch === undefined ? [] : [epoch])]);
   return jobs.map((job) => {
     const { question, control, clip } = job;
     const order = control === "shuffled" ? seed : null;
-    const what = digestOf([model, question.question, clip && footage.get(clip)!.digest, order]).slice(0, 32);
-    return { ...job, key: clip ? `${what}-${digestOf([storedPath(out, clip[0].video)]).slice(0, 12)}` : what };
+    const context = clip ? contexts?.get(clip[0]) : undefined;
+    const shown = [clip && footage.get(clip)!.digest, order, ...(context === undefined ? [] : [context])];
+    const what = digestOf([model, question.question, ...shown]).slice(0, 32);
+    return { ...job, context, key: clip ? `${what}-${digestOf([storedPath(out, clip[0].video)]).slice(0, 12)}` : what };
   });
 }
 

@@ -5,6 +5,7 @@ import { SurgkitError, type Shard, type TaskOptions } from "@surgkit/base";
 import {
   checkChoice,
   checkInteger,
+  distinct,
   groupBy,
   invalidArgument,
   journalFiles,
@@ -20,7 +21,8 @@ import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
 import { findCodebook, loadQuestions } from "../question-set.js";
 import { answerAll, JOURNAL_FORMAT, type JournalEntry } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
-import { checkExposure, checkOutput, checkVideos } from "./checks.js";
+import { checkExposure, checkOutput, checkTimelines, checkVideos } from "./checks.js";
+import { readContexts } from "./contexts.js";
 import { recordFootage } from "./footage.js";
 import { checkResumable, digestOf, identify } from "./identity.js";
 import { hasSeveralOperations, addKeys, planJobs } from "./plan.js";
@@ -32,6 +34,10 @@ export interface PredictOptions extends TaskOptions {
   out: string;
   /** Also asks each question under these controls. `true` means all three. */
   controls?: boolean | readonly Control[];
+  /** A question set whose videos also serve as wrong ones, which gives a test of one operation that control. Nothing in it is asked. */
+  otherVideos?: string;
+  /** A folder or file of predicted timelines. The model is told what they know of the span that it is shown. */
+  timelines?: string;
   /** Kept with the run, for the verbalizer. The default is `codebook.json` beside the questions' file. */
   codebook?: Codebook | string;
   /** The file that questions given as an array were read from. It is recorded, and its codebook used, as if it were given. */
@@ -69,7 +75,8 @@ const VALIDATED =
   "The model was validated on this operation, which may have chosen its weights, so the score may be too high.";
 const UNSHUFFLED =
   "The shuffled control was left out, since the model read the recording without following video.order or images().";
-const NO_OTHER_VIDEO = "The control with another operation's video was left out, since the set has one operation.";
+const NO_OTHER_VIDEO =
+  "The control with another operation's video was left out, since the set has one operation. Name more with --other-videos.";
 
 /**
  * Answers a question set, and writes a row for each question that `evaluateAnswers` reads.
@@ -90,7 +97,7 @@ export async function predict(
   checkInteger("frames", frames, 1);
   checkInteger("concurrency", concurrency, 1, 1000);
   const questionsFile = typeof source === "string" ? source : options.questionsFile;
-  checkOutput(out, questionsFile);
+  for (const input of [questionsFile, options.otherVideos]) checkOutput(out, input);
   if (shard && options.restart)
     throw invalidArgument("Shards cannot restart a run. Choose another file for the answers.");
 
@@ -99,12 +106,22 @@ export async function predict(
   const videoInfos = await checkVideos(questions, answerer, task);
   const exposure = await checkExposure(questions, answerer, videoInfos, { ...task, allowSeen, key: options.key });
   const file = questionsFile === undefined ? undefined : storedPath(out, questionsFile);
-  const identity = await identify(answerer, frames, task);
+  const spare =
+    options.otherVideos === undefined
+      ? []
+      : await loadQuestions(options.otherVideos, { signal, onWarning: options.onWarning });
+  const all = [...questions, ...spare];
+  const contexts =
+    options.timelines === undefined
+      ? undefined
+      : await readContexts(options.timelines, all, { tasks: answerer.contextTasks, signal });
+  const flattered = checkTimelines(questions, contexts, allowSeen);
+  const identity = await identify(answerer, { frames, contextTasks: contexts?.tasks }, task);
   const epoch = options.restart ? randomUUID() : (await checkResumable(out, identity, file))?.epoch;
   const controls = CONTROLS.filter(
-    (name) => wanted.includes(name) && (name !== "otherVideo" || hasSeveralOperations(questions)),
+    (name) => wanted.includes(name) && (name !== "otherVideo" || hasSeveralOperations(all)),
   );
-  const planned = planJobs(questions, controls, seed);
+  const planned = planJobs(questions, spare, controls, seed);
   const footage = await recordFootage(new Set(planned.flatMap(({ clip }) => (clip ? [clip] : []))), frames, task);
 
   const sha256 = digestOf(questions.map(({ id, question, span, reference }) => [id, question, span, reference]));
@@ -114,11 +131,11 @@ export async function predict(
     controls,
     seed,
     epoch,
-    seenOperations: exposure.seen,
+    seenOperations: distinct([...exposure.seen, ...flattered]).sort(),
     notices: [],
     codebook: await findCodebook(options.codebook, questionsFile),
   };
-  const jobs = addKeys(planned, record, { footage, out });
+  const jobs = addKeys(planned, record, { footage, contexts: contexts?.texts, out });
   const settings = { frames, seed, footage, epoch, all: jobs };
   const people = await pseudonymizePeople(questions, task);
   const journalFile = `${out.slice(0, -".jsonl".length)}.journal`;
@@ -147,7 +164,7 @@ export async function predict(
     const notices: string[] = [];
     const rows = questions.map((question, i) => {
       const own = byQuestion.get(question.id)!;
-      const { key, clip } = own.find(({ control }) => !control)!;
+      const { key, clip, context } = own.find(({ control }) => !control)!;
       const real = replies.get(key)!;
       const valid = own.filter(({ key }) => !replies.get(key)!.unshuffled);
       const others = valid.flatMap(({ control, key }) =>
@@ -164,7 +181,9 @@ export async function predict(
         video: storedPath(out, question.video),
         duration: question.span ? undefined : videoInfos.get(question.video)!.duration,
         footage: footage.get(clip!),
+        context,
         prediction: real.answer,
+        confidence: real.confidence,
         controls: others.length > 0 ? Object.fromEntries(others.sort()) : undefined,
         frames: real.frames,
       };

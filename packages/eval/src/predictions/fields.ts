@@ -76,6 +76,7 @@ function answerFields({ reference, prediction, level, label, frames, ...fields }
     reference: Array.isArray(reference) ? reference.map(asText) : asText(reference),
     prediction: asText(prediction),
     level: typeof level === "string" ? level.toLowerCase() : asText(level),
+    confidence: typeof fields.confidence === "string" ? Number(fields.confidence) : fields.confidence,
     verified: flag(fields.verified),
     golden: flag(fields.golden),
     // Other tools use these two names for other things, such as a class or a count of frames.

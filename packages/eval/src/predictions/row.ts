@@ -35,6 +35,10 @@ export const answerRowSchema = z.object({
   reference: z.union([z.string(), z.array(z.string()).min(1)], "must be text, or a list of texts").optional(),
   /** Absent, it is scored as an empty answer. */
   prediction: z.string().optional(),
+  /** How sure the model was, from 0 to 1. Other tools put other things under this name, and those are ignored. */
+  confidence: z.number().min(0).max(1).optional().catch(undefined),
+  /** What the model was told of the span's timeline. */
+  context: z.string().optional().catch(undefined),
   level: z.string().optional(),
   /** Seconds, for a question that has no `span`. */
   duration: z.number().min(0).optional(),

@@ -6,12 +6,15 @@ import type { WrittenRecord } from "./record.js";
 const plain = (text: string): string => text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>|&#~!]/g, "\\$&");
 
 /** A card gets passed on, so it names neither folders nor operations. */
-export function modelCard({ base, settings, operations, data, training }: WrittenRecord): string {
+export function modelCard({ base, settings, contextTasks, operations, data, training }: WrittenRecord): string {
   const names = typeof base.model === "string" ? [base.model] : Object.values(base.model);
   const onHub = names.filter((name) => !name.startsWith(".")).map((name) => name.split("@")[0]);
   const shown = names.map((name) => plain(name.startsWith(".") ? basename(name) : name)).join(" + ");
   const licences = distinct(data.map(({ licence }) => plain(licence))).join("; ");
   const block = (value: unknown): string => JSON.stringify(value, undefined, 2).replace(/^/gm, "    ");
+  const context = contextTasks
+    ? `\nBefore each question it expects to be told what a timeline knows of the span: ${plain(contextTasks.join(", "))}.\n`
+    : "";
   return `---
 library_name: peft
 pipeline_tag: video-text-to-text
@@ -27,7 +30,7 @@ It answers questions about surgical video. This is research software, not a medi
     surgkit ask case.mp4 "Which instruments appear?" --adapter THIS_FOLDER
 
 peft loads its LoRA updates and its projector. TEMP's memory and the separators need Surgkit.
-
+${context}
 ## Data and licence
 
 Operations trained on: ${operations.trained.length}. Validated on: ${operations.validated.length}. \`surgkit.json\` has their keyed hashes, and no names.

@@ -34,6 +34,8 @@ const recordSchema = z.object({
     topK: count,
     select: z.enum(["top", "spread", "uniform", "random"]),
   }),
+  /** It was told, before each question, what timelines of these tasks know of the span. */
+  contextTasks: z.array(z.string()).min(1).optional(),
   ...SEEN_FIELDS,
   /** By origin, how many distinct questions had their answers trained on, and how many their supporting frames. */
   data: z.array(z.object({ dataset: z.string(), licence: z.string(), questions: tally, selection: tally.default(0) })),

@@ -9,13 +9,21 @@ export interface Tuning {
   trainedOn?: readonly string[];
   /** Those that it was validated on, which may have chosen its checkpoint. */
   validatedOn?: readonly string[];
+  /** Present if it was trained to read what timelines of these tasks know of the span. */
+  contextTasks?: readonly string[];
   /** Present if it was merged. */
   drift?: MergeDrift;
 }
 
-export function tuningOf({ name, seen }: Adapter, drift: MergeDrift | undefined): Tuning {
+export function tuningOf({ name, seen, record }: Adapter, drift: MergeDrift | undefined): Tuning {
   const operations = seen?.operations;
-  return { name, trainedOn: operations?.trained, validatedOn: operations?.validated, drift };
+  return {
+    name,
+    trainedOn: operations?.trained,
+    validatedOn: operations?.validated,
+    contextTasks: record?.contextTasks,
+    drift,
+  };
 }
 
 const UNTUNED =

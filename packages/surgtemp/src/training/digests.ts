@@ -4,6 +4,7 @@ import { digestJson, groupBy } from "@surgkit/base/internal";
 import { digestWeights } from "@surgkit/core/internal";
 import { digestFrames, fingerprintOf, type Recording } from "@surgkit/video";
 import type { Adapter } from "../adapter/read.js";
+import { withContext } from "../memory.js";
 import { framesUsed } from "./examples.js";
 import type { PreparedRun } from "./plan.js";
 
@@ -23,9 +24,9 @@ export async function digestsOf(
 ): Promise<{ startFrom: string | null; data: string; recordings: string }> {
   const all = [...samples, ...validation];
   const [data, contents] = [createHash("sha256"), new Map<Recording, string>()];
-  for (const { question, reference, level, label, support, frames } of all) {
+  for (const { question, context, reference, level, label, support, frames } of all) {
     signal?.throwIfAborted();
-    data.update(JSON.stringify([question, reference, level, label, support, frames]));
+    data.update(JSON.stringify([withContext({ question, context }), reference, level, label, support, frames]));
   }
   for (const [recording, own] of groupBy(all, ({ recording }) => recording)) {
     signal?.throwIfAborted();

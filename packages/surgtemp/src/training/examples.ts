@@ -5,10 +5,10 @@ import { openRecording, type FrameRef, type Recording, type Span } from "@surgki
 import { internalsOf, overSpan } from "@surgkit/video/internal";
 import type { ModelConfig } from "../config.js";
 import type { QuestionSource } from "../footage.js";
-import { promptFor } from "../memory.js";
+import { promptFor, withContext } from "../memory.js";
 import type { Network } from "../model/network.js";
 import { promptLength } from "../prompt/prompt.js";
-import { checkQuestion } from "../settings.js";
+import { checkContextText, checkQuestion } from "../settings.js";
 import type { TrainingSettings } from "./settings.js";
 
 /** A question with its right answer. The rows that `readQuestions` of `@surgkit/datasets` gives fit as they are. */
@@ -17,6 +17,8 @@ export interface TrainingExample extends QuestionSource {
   /** In seconds. The whole video if absent. */
   span?: Span;
   question: string;
+  /** What the language model is told before the question, as for `ask`. */
+  context?: string;
   reference: string;
   /** Its stage in the curriculum. */
   level?: "perception" | "assessment" | "reasoning";
@@ -76,8 +78,9 @@ function sampleOf(
   example: TrainingExample,
   recording: Recording,
 ): Sample {
-  const { span, question, reference } = example;
+  const { span, question, context, reference } = example;
   checkQuestion(question);
+  checkContextText(context);
   const frames = (span ? overSpan(recording, span) : recording).sample(settings.frames);
   if (frames.length === 0) {
     const problem = `${recording.path} has no frames from ${span?.from} to ${span?.to} s`;
@@ -90,7 +93,12 @@ function sampleOf(
   const sampledTimes = frames.map(({ time }) => time);
   // The latest times take the most tokens to write.
   const shownTimes = settings.memory === "full" ? sampledTimes : sampledTimes.slice(-settings.topK);
-  const prompt = promptFor(network, { duration: recording.duration, sampledTimes, shownTimes }, settings, question);
+  const prompt = promptFor(
+    network,
+    { duration: recording.duration, sampledTimes, shownTimes },
+    settings,
+    withContext(example),
+  );
   const targets = targetsOf(network.config, reference);
   return { ...example, recording, frames, targets, length: promptLength(prompt) + targets.length };
 }

@@ -4,7 +4,7 @@ import { chunked, mean } from "@surgkit/base/internal";
 import { scope, type Tensor } from "@surgkit/core";
 import type { BatchPosition } from "@surgkit/core/training";
 import { embedPrompt } from "../generate.js";
-import { buildMemory, selectionSeed, textOnlyPrompt } from "../memory.js";
+import { buildMemory, selectionSeed, textOnlyPrompt, withContext } from "../memory.js";
 import type { Network } from "../model/network.js";
 import type { Sample } from "./examples.js";
 import { ExclusionMonitor } from "./exclusion-monitor.js";
@@ -106,8 +106,8 @@ export class Objective {
     const noise = at && temperature > 0 ? { temperature, seed } : undefined;
     return scope(() => {
       const video = input && { visual: this.visualInputs.tokens(input), duration: recording.duration, frames };
-      const built = video && buildMemory(network, video, question, { ...settings, seed }, { noise });
-      const prompt = built?.prompt ?? textOnlyPrompt(network, question);
+      const built = video && buildMemory(network, video, sample, { ...settings, seed }, { noise });
+      const prompt = built?.prompt ?? textOnlyPrompt(network, withContext(sample));
       const embeddings = embedPrompt(network.decoder, [...prompt, targets.slice(0, -1)], built?.memory);
       const checkpointed = settings.checkpointing ? network.lora!.parameters.under("decoder") : undefined;
       const hidden = network.decoder.forward(embeddings, checkpointed);

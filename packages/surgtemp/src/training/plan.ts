@@ -37,6 +37,8 @@ export interface PlanOptions extends TaskOptions, SeenOptions {
   validationExamples?: readonly TrainingExample[];
   /** What the adapter will be tested on. They are only checked, so that a fault or a leak shows before the training. */
   testExamples?: readonly TrainingExample[];
+  /** The tasks whose timelines the examples' `context` describes. The adapter records them, so that it is asked in the same way. */
+  contextTasks?: readonly string[];
   /** Validates and tests even on operations that are trained on, and tests on those that choose the checkpoint. */
   allowSeen?: boolean;
   /** Where a frozen tower's features are kept. With `false`, every step computes its own. */

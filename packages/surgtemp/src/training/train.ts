@@ -128,6 +128,7 @@ export async function trainSurgTemp(options: TrainOptions): Promise<TrainingResu
       record: {
         base: { model, signature },
         settings: { frames: answerFrames ?? frames, imageSize, memory, temporalBank, topK, select },
+        ...(options.contextTasks?.length && { contextTasks: [...options.contextTasks] }),
         ...(await prepared.seen.toRecord(options)),
         data: dataOf(prepared),
         training: { ...training, step, totalSteps: run.totalSteps },

@@ -1,3 +1,4 @@
+export { describeSpan, type DescribedTask } from "./describe.js";
 export { readLabelStudio, type LabelStudioTask } from "./forms/read-label-studio.js";
 export type { LabelStudioOptions } from "./forms/write-label-studio.js";
 export { confirmTimeline, labelsOf, type Labels, type TaskClasses } from "./labels.js";

@@ -65,7 +65,11 @@ export const listSegments = (timelines: Timeline | readonly Timeline[]): ListedS
   );
 
 /** The time that the model looked at, whatever it found there. Undefined where the timeline does not say. */
-export function coverageOf({ steps, covered, unknown = [] }: Timeline): Span[] | undefined {
+export function coverageOf({
+  steps,
+  covered,
+  unknown = [],
+}: Pick<Timeline, "steps" | "covered" | "unknown">): Span[] | undefined {
   return steps.length > 0 || covered ? unite([...(covered ?? spansOf(steps)), ...unknown]) : undefined;
 }
 

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { checkedIn, namedRuns, path, paths, readConfigFile, runsIn, type RunConfig } from "../config-file.js";
 
 export interface TrainingConfig {
-  data: { train: string[]; selection: string[]; validation: string[]; test?: string };
+  data: { train: string[]; selection: string[]; validation: string[]; test?: string; timelines?: string };
   output: string;
   predict: { maxTokens?: number; controls?: boolean };
   runs: RunConfig<TrainingSettings>[];
@@ -20,6 +20,7 @@ const schema = z.looseObject({
     selection: paths.default([]),
     validation: paths.default([]),
     test: path.optional(),
+    timelines: path.optional(),
   }),
   output: path.optional(),
   predict: z.strictObject({ maxTokens: z.int().min(1).optional(), controls: z.boolean().optional() }).default({}),
@@ -59,13 +60,14 @@ export async function readConfig(file: string, changes: readonly string[]): Prom
   if (grid && data.test === undefined) {
     throw invalidArgument(`In ${file}, data.test: a grid needs questions to compare its runs on.`);
   }
-  const { train, selection, validation, test } = data;
+  const { train, selection, validation, test, timelines } = data;
   return {
     data: {
       train: train.map(resolvePath),
       selection: selection.map(resolvePath),
       validation: validation.map(resolvePath),
       test: test && resolvePath(test),
+      timelines: timelines && resolvePath(timelines),
     },
     output,
     predict,

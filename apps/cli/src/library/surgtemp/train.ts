@@ -1,9 +1,9 @@
-import type { TaskOptions } from "@surgkit/base";
-import { invalidArgument, launchedAs } from "@surgkit/base/internal";
+import { SurgkitError, type TaskOptions } from "@surgkit/base";
+import { distinct, invalidArgument, launchedAs, some } from "@surgkit/base/internal";
 import { readQuestions, refuseWithdrawnClips, type Question } from "@surgkit/datasets";
 import type { AnswerEvaluation } from "@surgkit/eval";
 import { loadSurgTemp, planTraining, trainSurgTemp } from "@surgkit/surgtemp";
-import type { PlanOptions, TrainingPlan, TrainingResult } from "@surgkit/surgtemp";
+import type { PlanOptions, TrainingExample, TrainingPlan, TrainingResult } from "@surgkit/surgtemp";
 import type { CallOptions } from "../options.js";
 import { planOrTrain, startTrainingEngine, type Run, type TrainingOptions } from "../training.js";
 import { readConfig, type TrainingConfig } from "./config.js";
@@ -22,6 +22,39 @@ async function readAll(files: readonly string[], { onWarning, signal, onProgress
   const videos = questions.map(({ video }) => video);
   await refuseWithdrawnClips(videos, { signal, onProgress });
   return questions;
+}
+
+type Inputs = Record<`${"validation" | "test"}Examples` | "examples", Question[]>;
+
+/** Gives each question that is answered what its timelines know of its span. */
+async function withContexts(
+  timelines: string,
+  { examples, validationExamples, testExamples }: Inputs,
+  options: TrainAdapterOptions,
+): Promise<Pick<PlanOptions, keyof Inputs | "contextTasks">> {
+  const { checkTimelines, readContexts } = await import("@surgkit/eval/internal");
+  const heldOut = [...validationExamples, ...testExamples];
+  const contexts = await readContexts(timelines, [...examples, ...heldOut], { signal: options.signal });
+  checkTimelines(heldOut, contexts, options.allowSeen);
+  const trained = new Set(examples);
+  const flattered = distinct(
+    contexts.flattered.filter((own) => trained.has(own)).map(({ operation, video }) => operation ?? video),
+  );
+  if (flattered.length > 0 && !options.allowSeen) {
+    const problem = `The timelines of ${some(flattered)} hold a person's labels, or come from a model that was trained on them, so the adapter would learn to trust timelines too far`;
+    throw new SurgkitError(
+      "DATA_LEAK",
+      `${problem}. Predict each with a model that has not seen it, or insist with --allow-seen.`,
+    );
+  }
+  const told = (questions: readonly Question[]): TrainingExample[] =>
+    questions.map((question) => ({ ...question, context: contexts.texts.get(question) }));
+  return {
+    examples: told(examples),
+    validationExamples: told(validationExamples),
+    testExamples: told(testExamples),
+    contextTasks: contexts.tasks,
+  };
 }
 
 /** Scores every run's answers in one table. */
@@ -54,7 +87,8 @@ export async function trainAdapter(file: string, options: TrainAdapterOptions = 
     throw invalidArgument(`${data.test} holds no questions. Name another file in data.test, or leave that out.`);
   }
   const inputs = { examples, selectionExamples, validationExamples, testExamples };
-  const shared = { engine, ...inputs, allowSeen, key, cache, ...task };
+  const told = data.timelines === undefined ? {} : await withContexts(data.timelines, inputs, options);
+  const shared = { engine, ...inputs, ...told, allowSeen, key, cache, ...task };
 
   const runs: TrainAdapterResult["runs"] = [];
   for (const [index, { name, folder, settings }] of config.runs.entries()) {
@@ -82,6 +116,7 @@ export async function trainAdapter(file: string, options: TrainAdapterOptions = 
     await predict(data.test, model.answerer({ maxTokens }), {
       out: answersFile(folder),
       controls,
+      timelines: data.timelines,
       allowSeen,
       key,
       shard: launchedAs(),
