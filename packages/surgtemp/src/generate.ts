@@ -47,9 +47,9 @@ function chooseToken(logits: Float32Array, step: number, { vocabulary, temperatu
 }
 
 /** The softmax at `id`, whatever the temperature. Scores far below it add nothing, and are most of the vocabulary. */
-function probabilityOf(logits: Float32Array, id: number, vocabulary: number): number {
+function probabilityOf(logits: Float32Array, id: number): number {
   let sum = 0;
-  for (let other = 0; other < vocabulary; other++) {
+  for (let other = 0; other < logits.length; other++) {
     const lead = logits[other]! - logits[id]!;
     if (lead > -20) sum += Math.exp(lead);
   }
@@ -86,7 +86,7 @@ export async function* generate(
     for (let step = 0; ; step++) {
       const logits = scope(() => decoder.logits(hidden!).toFloat32Array());
       const id = chooseToken(logits, step, options);
-      yield { id, probability: probabilityOf(logits, id, options.vocabulary) };
+      yield { id, probability: probabilityOf(logits, id) };
       if (step + 1 === maxTokens) return;
       await feed(() => decoder.embedding.forward([id]).reshape([1, 1, -1]));
     }
