@@ -4,3 +4,6 @@ export { readContexts } from "./predict/contexts.js";
 export { plural } from "./phrases.js";
 export * from "./statistics/ranks.js";
 export { quantile } from "./statistics/summary.js";
+export { readRunRecord } from "./predictions/run-record.js";
+export { findCodebook } from "./question-set.js";
+export { isYesOrNo, ruleReader } from "./verbalizer/rules.js";

@@ -23,5 +23,7 @@ export type * from "./ask/answer.js";
 export { endpointReader } from "./ask/look/endpoint-reader.js";
 export type * from "./ask/look/reader.js";
 export { surgTempReader, type SurgTempReaderOptions } from "./ask/look/surgtemp-reader.js";
+export { gradePredictions } from "./ask/look/validation/grade.js";
+export { judgeKinds, wouldAnswer, type GradedRow, type KindResult } from "./ask/look/validation/rule.js";
 export type * from "./ask/options.js";
 export type * from "./ask/query.js";
