@@ -1,9 +1,10 @@
-// Answers about a real clip, beside transformers on every frame.
+// Answers about a real clip, beside transformers on every frame, and computed answers beside a limit.
 import { join } from "node:path";
 import { createEngine, setup } from "@surgkit/engine-torch";
 import type { Answer } from "@surgkit/surgtemp";
 import { ROOT } from "../workspace.js";
 import { joinResults, type BenchResult } from "./benchmark.js";
+import { benchComputed } from "./computed.js";
 import { costOfFast } from "./fast-cost.js";
 import { checkLength, findClip, firstAnswer, JOB, WITHOUT_CLIP } from "./first-answer.js";
 import { peerPython } from "./peer.js";
@@ -47,8 +48,8 @@ async function furtherQuestion(clip: string): Promise<number> {
 
 /** With the defaults and with `--fast`. Both sides run in this processor's faster type. */
 export async function benchAsk(): Promise<BenchResult> {
-  const clip = findClip();
-  if (!clip) return WITHOUT_CLIP;
+  const [computed, clip] = [await benchComputed(), findClip()];
+  if (!clip) return joinResults({ "": WITHOUT_CLIP, computed });
   await setup({ onProgress: showProgress });
   const engine = await createEngine();
   const [ours, fast] = [await firstAnswer(clip, []), await firstAnswer(clip, ["--fast"])];
@@ -65,6 +66,7 @@ export async function benchAsk(): Promise<BenchResult> {
     "": { ...first, cases: [...first.cases, further] },
     fast: compareProcesses(fast, peer, { time: 3, memory: 1 }),
     "fast:": await costOfFast(engine, { fast: fast.answer, exact: ours.answer }),
+    computed,
   });
 }
 

@@ -8,6 +8,7 @@ import { formatTable } from "./table.js";
 // Loaded on demand, so that one benchmark's libraries take no part in another's figures.
 const BENCHMARKS: Record<string, () => Promise<Benchmark>> = {
   ask: async () => (await import("./ask.js")).benchAsk,
+  computed: async () => (await import("./computed.js")).benchComputed,
   full: async () => (await import("./ask.js")).benchFullMemory,
   tokens: async () => (await import("./tokens.js")).benchTokens,
   frames: async () => (await import("./frames.js")).benchFrames,
