@@ -47,7 +47,7 @@ export async function firstAnswer(clip: string, flags: readonly string[]): Promi
   showProgress({ stage: `Timing surgkit ask ${flags.join(" ")}` });
   await warmUp(clip, flags);
   const run = await measureSurgkit(...asking(clip, flags, JOB.frames, JOB.tokens));
-  const { answer, tokens } = JSON.parse(run.stdout) as { answer: string; tokens: { answer: number } };
+  const { guess: answer, tokens } = JSON.parse(run.stdout) as { guess: string; tokens: { answer: number } };
   checkLength("surgkit", tokens.answer);
   return { ...run, answer };
 }

@@ -55,7 +55,8 @@ await runInTerminal((terminal) => {
     terminal.json = command.getOptionValue("json") === true;
     if (!process.env.SURGKIT_AUTO_SETUP || command.name() === "doctor") return;
     if (command.name() === "setup") command.setOptionValue("installTools", true);
-    else await setupForCommand(command.opts(), terminal.task);
+    // A computed answer needs no engine, so `ask` sets one up only when a model must look.
+    else await setupForCommand(command.name() === "ask" ? {} : command.opts(), terminal.task);
   });
   return program.parseAsync();
 });

@@ -40,7 +40,11 @@ describe("ask", () => {
       [92, 9.2, false],
       [99, 9.9, true],
     ]);
-    expect(result).toMatchObject({ answer: expect.any(String), timings: { encode: expect.any(Number) } });
+    expect(result).toMatchObject({
+      source: "none",
+      guess: expect.any(String),
+      timings: { encode: expect.any(Number) },
+    });
   });
 
   test("several questions give an array, the same as in text, and a report", async () => {
@@ -48,11 +52,8 @@ describe("ask", () => {
     const args = ["ask", clip, "One?", "Two <image>?", ...TINY, "--frames", "3"];
     const answers = await json([...args, "--report", report]);
     const { stdout, stderr } = await run(args);
-    expect(stdout).toBe(
-      answers
-        .map(({ question, answer }) => `> ${question}\n${answer.replace(/(?![\n\t])\p{Cc}/gu, "\uFFFD")}\n`)
-        .join("\n"),
-    );
+    for (const { question, answer } of answers) expect(stdout).toContain(`> ${question}\n${answer}\n  Source: none\n`);
+    expect(stdout.match(/^ {2}Unverified guess: /gm)).toHaveLength(2);
     expect(stderr.match(/no surgical training/g)).toHaveLength(1);
     expect(readFileSync(report, "utf8")).toContain("Two &lt;image&gt;?");
   });
@@ -193,7 +194,7 @@ describe("on real weights", { timeout: 900_000 }, () => {
 
   test.skipIf(!process.env.SURGKIT_TEST_DATA)("a real operation gets a fluent answer", async () => {
     const path = join(process.env.SURGKIT_TEST_DATA, "clips/cholec80-video26-32s.mp4");
-    const { answer, frames } = await json([
+    const { guess, frames } = await json([
       "ask",
       path,
       "Describe the video.",
@@ -206,7 +207,7 @@ describe("on real weights", { timeout: 900_000 }, () => {
       "24",
     ]);
     expect(frames.map(({ index }) => index)).toEqual([0, 159, 319, 479, 639, 799]);
-    expect(answer).toMatch(/^[A-Z][\w\s,.'"-]{20,}$/);
-    expect(answer).toMatch(/\b(the|a)\b/i);
+    expect(guess).toMatch(/^[A-Z][\w\s,.'"-]{20,}$/);
+    expect(guess).toMatch(/\b(the|a)\b/i);
   });
 });

@@ -174,7 +174,7 @@ describe("every package together", { timeout: LONG }, () => {
       "--no-cache",
     ];
     const [torch, tfjs] = ["torch", "tfjs"].map((engine) => run(project, [node, ...ask, "--engine", engine]));
-    expect(torch.trim()).not.toBe("");
+    expect(torch).toMatch(/Unverified guess: \S/);
     expect(tfjs).toBe(torch);
   });
 
@@ -202,7 +202,7 @@ describe("every package together", { timeout: LONG }, () => {
       "--no-cache",
     ];
     const [torch, tfjs] = ["torch", "tfjs"].map((engine) => run(project, surgkit(...ask, "--engine", engine)));
-    expect(torch).toMatch(/^[A-Z][\w\s,.'"-]{10,}$/);
+    expect(torch).toMatch(/Unverified guess: [A-Z][\w\s,.'"-]{10,}/);
     expect(tfjs).toBe(torch);
   });
 

@@ -2,7 +2,7 @@ import type { PredictOptions, PredictResult } from "@surgkit/eval";
 import { Command, Option } from "commander";
 import { jsonOption, keyOption, shardOption } from "../flags/common.js";
 import { addEndpointOptions, chatFrom, logUsage, type EndpointFlags } from "../flags/endpoint.js";
-import { addModelOptions, loadOptions, noticeUnusedFlags, type ModelFlags } from "../flags/model.js";
+import { addModelOptions, loadOptions, noticeUnusedFlags, OUR_MODEL_ONLY, type ModelFlags } from "../flags/model.js";
 import { loadSurgTemp } from "../library/models.js";
 import type { Terminal } from "../terminal/terminal.js";
 
@@ -59,10 +59,9 @@ export function predictCommand(terminal: Terminal): Command {
     .optionsGroup("Your own code:")
     .option("--module <file.js>", "its default export takes {question, video} and returns the answer");
 
-  const modelFlags = ["model", "tower", "projector", "adapter", "merge", "fast", "topK", "select", "memory", "dtype"];
   const option = (name: string): Option => command.options.find((one) => one.attributeName() === name)!;
-  option("endpoint").conflicts([...modelFlags, "timelines"]);
-  option("module").conflicts([...modelFlags, "endpoint", "endpointModel", "imageSize", "maxTokens", "temperature"]);
+  option("endpoint").conflicts([...OUR_MODEL_ONLY, "timelines"]);
+  option("module").conflicts([...OUR_MODEL_ONLY, "endpoint", "endpointModel", "imageSize", "maxTokens", "temperature"]);
 
   return command.action(async (questions: string, flags: PredictFlags) => {
     const result = await run(terminal, questions, flags);

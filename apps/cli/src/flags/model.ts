@@ -14,6 +14,9 @@ type LoadFlags = Pick<SurgTempOptions, "device" | "dtype" | "adapter" | "merge" 
 
 export type ModelFlags = LoadFlags & AnswererOptions & { model?: string; tower?: string; projector?: string };
 
+/** The flags that mean nothing to an endpoint or a module. */
+export const OUR_MODEL_ONLY = "model tower projector adapter merge fast topK select memory dtype".split(" ");
+
 export function addModelOptions(command: Command, defaults: { frames?: number } = {}): Command {
   command
     .option("--model <model>", "a folder or a Hub name (default: HuggingFaceTB/SmolVLM2-500M-Video-Instruct)")

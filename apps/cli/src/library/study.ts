@@ -9,6 +9,8 @@ export interface OpenStudyOptions
   extends Omit<StudyOptions, "engine" | "encoder" | "describeEncoder" | "cache">, ComputeOptions, ReaderOptions {
   /** As `loadEncoder` takes it, or one that you have loaded. */
   encoder?: string | Encoder;
+  /** @internal Called when an engine is first needed, before it is started. */
+  beforeEngine?: () => Promise<void>;
 }
 
 /**
@@ -22,7 +24,8 @@ export async function openStudy(
   const [study, { DEFAULT_ENCODER }] = await Promise.all([import("@surgkit/study"), import("@surgkit/features")]);
   const { encoder: given = DEFAULT_ENCODER } = options;
   let started: Promise<Engine> | undefined;
-  const engine = (): Promise<Engine> => (started ??= startEngine(options));
+  const engine = (): Promise<Engine> =>
+    (started ??= Promise.resolve(options.beforeEngine?.()).then(() => startEngine(options)));
   const endpoint = await chatOf(options);
   const own = lazyReader(options, engine);
   return study.openStudy(recordings, {

@@ -18,6 +18,10 @@ function printable(text: string): string {
   return text.replace(/(?![\n\t])\p{Cc}/gu, "\uFFFD");
 }
 
+/** JSON leaves the upper control characters as they are, and a terminal obeys those too. */
+const printableJson = (value: unknown): string =>
+  `${JSON.stringify(value, undefined, 2)}`.replace(/[\x7f-\x9f]/g, (own) => `\\u00${own.charCodeAt(0).toString(16)}`);
+
 /** Results go to stdout. Progress and notices go to stderr: a bar on a terminal, and occasional lines in a log. */
 export class Terminal {
   /** What each long job is given. */
@@ -49,7 +53,7 @@ export class Terminal {
   printResult(value: unknown, text = ""): void {
     this.endProgress();
     if (!this.json) this.print(text);
-    else if (!this.quiet) process.stdout.write(`${JSON.stringify(value, undefined, 2)}\n`);
+    else if (!this.quiet) process.stdout.write(`${printableJson(value)}\n`);
   }
 
   /** One line on stderr. */

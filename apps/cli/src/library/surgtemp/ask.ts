@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { TaskOptions } from "@surgkit/base";
 import type { StudyAnswer, StudyAskOptions } from "@surgkit/study";
 import { openRecording, type OpenOptions } from "@surgkit/video";
 import { checkReportPath } from "../output-paths.js";
@@ -16,6 +17,43 @@ export interface AskRecordingOptions extends OpenStudyOptions, OpenOptions, Pick
   onAnswer?: (answer: StudyAnswer, answers: readonly StudyAnswer[]) => void;
 }
 
+/** @internal */
+export interface Conversation extends AsyncDisposable {
+  answers: StudyAnswer[];
+  /** A question that throws is no part of the conversation. */
+  ask(question: string, task?: TaskOptions): Promise<StudyAnswer>;
+  /** Writes `report`, if one was asked for. */
+  writeReport(): Promise<void>;
+}
+
+/** @internal */
+export async function openConversation(video: string, options: AskRecordingOptions): Promise<Conversation> {
+  const { labels = [], predictions = [], fps, prefix, from, to, exclude, earlier = [], report } = options;
+  const task = { signal: options.signal, onProgress: options.onProgress };
+  const opening = { fps, prefix, from, to, exclude, ...task };
+  const isRecording = existsSync(video) || [labels, predictions].flat().length === 0;
+  if (isRecording) await refuseWithdrawn(video, task);
+  if (report !== undefined) await checkReportPath(report);
+
+  const study = await openStudy(isRecording ? video : [], options);
+  const answers: StudyAnswer[] = [];
+  return {
+    answers,
+    async ask(question, own) {
+      const answer = await study.ask(video, question, { ...opening, ...own, earlier: [...earlier, ...answers] });
+      answers.push(answer);
+      return answer;
+    },
+    async writeReport() {
+      if (report === undefined) return;
+      const { writeAnswerReport } = await import("@surgkit/surgtemp");
+      const recording = isRecording ? await openRecording(video, opening) : undefined;
+      await writeAnswerReport(report, { recording, title: isRecording ? undefined : video, answers, ...task });
+    },
+    [Symbol.asyncDispose]: () => study.close(),
+  };
+}
+
 /**
  * Answers each question about one operation, as `study.ask` does, and a question may follow up those before it. A model is
  * loaded only for what cannot be computed. To ask about many operations, keep a study from `openStudy` instead.
@@ -27,26 +65,13 @@ export async function ask(
   questions: readonly string[],
   options: AskRecordingOptions = {},
 ): Promise<StudyAnswer[]> {
-  const { labels = [], predictions = [], fps, prefix, from, to, exclude, earlier = [], report } = options;
-  const task = { signal: options.signal, onProgress: options.onProgress };
-  const opening = { fps, prefix, from, to, exclude, ...task };
-  const isRecording = existsSync(video) || [labels, predictions].flat().length === 0;
-  if (isRecording) await refuseWithdrawn(video, task);
-  if (report !== undefined) await checkReportPath(report);
-
-  await using study = await openStudy(isRecording ? video : [], options);
-  const answers: StudyAnswer[] = [];
+  await using conversation = await openConversation(video, options);
   for (const [index, question] of questions.entries()) {
     options.onQuestion?.(question, index);
-    const answer = await study.ask(video, question, { ...opening, earlier: [...earlier, ...answers] });
-    answers.push(answer);
+    const answer = await conversation.ask(question);
     options.onText?.(answer.answer);
-    options.onAnswer?.(answer, answers);
+    options.onAnswer?.(answer, conversation.answers);
   }
-  if (report !== undefined) {
-    const { writeAnswerReport } = await import("@surgkit/surgtemp");
-    const recording = isRecording ? await openRecording(video, opening) : undefined;
-    await writeAnswerReport(report, { recording, title: isRecording ? undefined : video, answers, ...task });
-  }
-  return answers;
+  await conversation.writeReport();
+  return conversation.answers;
 }
