@@ -13,6 +13,7 @@ export { trainAdapter, type TrainAdapterOptions, type TrainAdapterResult } from 
 export { predictTimelines, trainTimelines, type PredictTimelinesOptions } from "./library/timelines.js";
 export type { TrainTimelinesOptions, TrainTimelinesResult } from "./library/timelines.js";
 export type { TrainingOptions } from "./library/training.js";
+export { validate, type ValidateReaderOptions } from "./library/validate.js";
 export { classify, type ClassifyRecordingOptions } from "./library/videomae/classify.js";
 export { testClassifiers, type TestClassifiersOptions } from "./library/videomae/test.js";
 export { finetuneClassifier, pretrainEncoder } from "./library/videomae/train.js";

@@ -19,6 +19,7 @@ import { setupCommand } from "./commands/setup.js";
 import { timelineCommand } from "./commands/timeline/index.js";
 import { trainDetectorCommand } from "./commands/train-detector.js";
 import { trainCommand } from "./commands/train.js";
+import { validateCommand } from "./commands/validate.js";
 import { setupForCommand } from "./library/setup.js";
 import { runInTerminal } from "./terminal/run.js";
 
@@ -44,6 +45,7 @@ await runInTerminal((terminal) => {
     predictCommand,
     evalCommand,
     trainCommand,
+    validateCommand,
     maeCommand,
     serveCommand,
     setupCommand,

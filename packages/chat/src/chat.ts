@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { checkInteger, invalidArgument, SharedWork } from "@surgkit/base/internal";
+import { checkInteger, digestJson, invalidArgument, SharedWork } from "@surgkit/base/internal";
 import pLimit from "p-limit";
 import { z, type ZodType } from "zod";
 import { parseAddress } from "./address.js";
@@ -33,6 +33,8 @@ export interface ChatOptions {
 /** One model at one endpoint. Calls reject with `InvalidReply`, or with the code `ENDPOINT_FAILED` for the rest. */
 export interface Chat {
   readonly model: string;
+  /** A hash of its address and model, without any login or query. What is known of the model is kept under it. */
+  readonly id?: string;
   readonly concurrency: number;
   readonly usage: Usage;
   /** What the user should be told, such as a setting that the model did not take. */
@@ -135,6 +137,7 @@ export function createChat(options: ChatOptions): Chat {
 
   return {
     model,
+    id: digestJson([address.base, model]),
     concurrency,
     get usage() {
       return { ...usage };

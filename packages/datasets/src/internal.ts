@@ -17,3 +17,4 @@ export { readSources, type Prediction, type Sources } from "./labels/read-source
 export { findCases, findSame, type Identity } from "./labels/same-operation.js";
 export { readDate, type Day } from "./hospital/wall-time.js";
 export { saysUnknown, valueKey } from "./hospital/values.js";
+export { list, plainName, term } from "./questions/phrases.js";

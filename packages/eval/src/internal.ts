@@ -4,6 +4,8 @@ export { readContexts } from "./predict/contexts.js";
 export { plural } from "./phrases.js";
 export * from "./statistics/ranks.js";
 export { quantile } from "./statistics/summary.js";
+export { hashFile } from "./predict/identity.js";
+export { VALIDATED } from "./predict/predict.js";
 export { readRunRecord } from "./predictions/run-record.js";
 export { findCodebook } from "./question-set.js";
 export { isYesOrNo, ruleReader } from "./verbalizer/rules.js";

@@ -25,5 +25,6 @@ export type * from "./ask/look/reader.js";
 export { surgTempReader, type SurgTempReaderOptions } from "./ask/look/surgtemp-reader.js";
 export { gradePredictions } from "./ask/look/validation/grade.js";
 export { judgeKinds, wouldAnswer, type GradedRow, type KindResult } from "./ask/look/validation/rule.js";
+export { validateModel, type ValidateOptions, type ValidationResult } from "./ask/look/validation/validate.js";
 export type * from "./ask/options.js";
 export type * from "./ask/query.js";

@@ -16,7 +16,7 @@ export function digestOf(values: Iterable<unknown>): string {
   return hash.digest("hex");
 }
 
-async function hashFile(file: string, { signal, onProgress }: TaskOptions): Promise<string> {
+export async function hashFile(file: string, { signal, onProgress }: TaskOptions): Promise<string> {
   const hash = createHash("sha256");
   onProgress?.({ stage: "Recording the weights", done: 0 });
   try {

@@ -71,7 +71,7 @@ export interface PredictResult {
 
 const UNCHECKED =
   "The question names no operation, so the model may have been trained on a copy of its video that was encoded again.";
-const VALIDATED =
+export const VALIDATED =
   "The model was validated on this operation, which may have chosen its weights, so the score may be too high.";
 const UNSHUFFLED =
   "The shuffled control was left out, since the model read the recording without following video.order or images().";

@@ -1,5 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
-import { formatClock } from "@surgkit/base/internal";
+import { formatClock, formatDuration } from "@surgkit/base/internal";
+import { intersect, secondsIn, unite } from "@surgkit/timeline/format/internal";
+import { hiddenSpansOf } from "@surgkit/video/internal";
 import type { StudyAnswer } from "../answer.js";
 import type { LookRequest, Reader, View } from "./reader.js";
 
@@ -16,6 +18,14 @@ function describeView({ spans, why }: View): string {
       ? `${spans.length} spans from ${between(spans[0]!.from, spans.at(-1)!.to)}`
       : new Intl.ListFormat("en-GB").format(spans.map(({ from, to }) => between(from, to)));
   return `${where}, ${why}`;
+}
+
+function describeUnseen({ recording, view }: LookRequest): string {
+  const hidden = secondsIn(intersect(unite(hiddenSpansOf(recording)), view.spans));
+  // A span may begin between two frames.
+  return hidden < 1
+    ? ""
+    : `It did not see ${formatDuration(hidden)} of that, which is excluded and could change the answer.`;
 }
 
 const paragraph = (...sentences: string[]): string => sentences.filter(Boolean).join(" ");
@@ -37,8 +47,9 @@ export async function lookAt(
   const saw = sawVideo ? `The model looked at ${describeView(view)}.` : "";
   const shared = { evidence: sawVideo ? view.spans : [], notices, view, ...looked };
   if (standing?.established) {
-    const { value, validation } = standing;
-    return { question, answer: paragraph(standing.text, saw), source: "model", value, ...shared, validation };
+    const { value, validation, saysMore } = standing;
+    const answer = paragraph(standing.text, saw, describeUnseen(request));
+    return { question, answer, source: "model", value, ...(saysMore && { guess: text }), ...shared, validation };
   }
   const answer = paragraph(NOT_ESTABLISHED, uncomputed, saw, standing?.text ?? UNVALIDATED);
   return { question, answer, source: "none", value: null, guess: text, ...shared };

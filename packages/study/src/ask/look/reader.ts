@@ -35,6 +35,8 @@ export interface Looked extends Partial<Pick<Answer, "adapter" | "tokens" | "tim
   stopReason?: Answer["stopReason"] | "invalid";
   /** From 0 to 1, where the model gives one. */
   confidence?: number;
+  /** What an adapter was told of the timeline. */
+  context?: string;
   /** Only where the source is `model`. */
   validation?: ModelAccuracy;
 }
@@ -51,7 +53,14 @@ export interface LookRequest {
 
 /** Either the model's words are established, and `text` says so with its accuracy, or `text` says why not and what would help. */
 export type Standing =
-  | { established: true; text: string; value: boolean | string | string[] | null; validation: ModelAccuracy }
+  | {
+      established: true;
+      text: string;
+      value: boolean | string | string[] | null;
+      validation: ModelAccuracy;
+      /** The reply went beyond what was validated, so `text` gives only its verdict, and the whole reply is a guess. */
+      saysMore?: boolean;
+    }
   | { established: false; text: string };
 
 /** What a reader gives for one question. It is plain data, and so can come from another process. */
