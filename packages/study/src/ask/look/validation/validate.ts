@@ -53,6 +53,16 @@ function refuseSeen(file: string, names: readonly string[]): void {
   throw new SurgkitError("DATA_LEAK", `${problem} Validate it on operations that it has never seen.`);
 }
 
+/** A run's record keeps this doubt only as a notice. */
+function refuseUnchecked(notices: readonly string[]): void {
+  const doubt = notices.find((text) => /^Whether the model was trained on .* cannot be checked/.test(text));
+  if (doubt)
+    throw new SurgkitError(
+      "DATA_LEAK",
+      `${doubt} Give the key of the model or of the set with --key FILE, also to predict.`,
+    );
+}
+
 /** Returns what could not be compared. Footage that is no longer at hand goes by its operation's name alone. */
 async function checkUnseen(
   file: string,
@@ -68,6 +78,7 @@ async function checkUnseen(
     ...items.map(nameOf).filter((name) => named.has(name)),
     ...atHand.filter((_, i) => sides[i]).map(nameOf),
   ]);
+  refuseUnchecked(doubts);
   return doubts;
 }
 
@@ -157,6 +168,7 @@ export async function validateModel(
   }
   refuseSeen(predictions, run.seenOperations);
   if (run.notices.some(({ text }) => text === VALIDATED)) refuseSeen(predictions, ["operations"]);
+  refuseUnchecked(run.notices.map(({ text }) => text));
   const located = rows.map((row) => ({ ...row, video: resolveStored(predictions, row.video ?? "") }));
   const doubts = await checkUnseen(predictions, located, answerer, options);
 
@@ -175,7 +187,7 @@ export async function validateModel(
     );
   if (!existsSync(dirname(subject.file))) await makePrivateFolder(dirname(subject.file));
   const { settings } = run;
-  const unseen = answerer.trainedOn !== undefined && doubts.length === 0;
+  const unseen = answerer.trainedOn !== undefined;
   await VALIDATION_FORMAT.write(subject.file, {
     model: identity,
     settings,
