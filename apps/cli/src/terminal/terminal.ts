@@ -20,7 +20,7 @@ function printable(text: string): string {
 
 /** JSON leaves the upper control characters as they are, and a terminal obeys those too. */
 const printableJson = (value: unknown): string =>
-  `${JSON.stringify(value, undefined, 2)}`.replace(/[\x7f-\x9f]/g, (own) => `\\u00${own.charCodeAt(0).toString(16)}`);
+  JSON.stringify(value, undefined, 2).replace(/[\x7f-\x9f]/g, (own) => `\\u00${own.charCodeAt(0).toString(16)}`);
 
 /** Results go to stdout. Progress and notices go to stderr: a bar on a terminal, and occasional lines in a log. */
 export class Terminal {
