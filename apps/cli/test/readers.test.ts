@@ -62,7 +62,7 @@ test("an endpoint's words are an answer only for what was validated, and as it w
   const { kinds, file, notices } = await surgkit.validate(questions, { ...options, out });
   expect(kinds.map(({ kind, outcome, right }) => [kind, outcome, right])).toEqual([
     ["instrument", "validated", 36],
-    ["smoke?", "blind", 36],
+    ["Is there smoke?", "blind", 36],
   ]);
   expect(notices.join()).toMatch(/does not say what it was trained on.*no confidence.*Left out 6 questions/);
   expect(readFileSync(file, "utf8")).not.toMatch(new RegExp([...NAMES, "127.0.0.1"].join("|")));

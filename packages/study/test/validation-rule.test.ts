@@ -1,6 +1,7 @@
 import { randomUniform } from "@surgkit/base/internal";
 import { expect, test } from "vitest";
-import { gistOf } from "../src/ask/look/validation/wording.js";
+import { describeKinds } from "../src/ask/look/validation/describe.js";
+import { gistOf, gistWith } from "../src/ask/look/validation/wording.js";
 import { judgeKinds, wouldAnswer } from "../src/index.js";
 
 /** `count` questions for each operation, about spans that do not overlap. */
@@ -97,4 +98,16 @@ test.each([
 ])("the gist of %j is that of its rewordings alone", (question, same, ...others) => {
   expect(same.filter((own) => gistOf(own) !== gistOf(question))).toEqual([]);
   expect(others.flat().filter((own) => gistOf(own) === gistOf(question))).toEqual([]);
+});
+
+test("an instrument may go by any of its names in the codebook", () => {
+  const gist = gistWith({ findings: [{ name: "instrument", synonyms: { clipper: ["clip applier"] } }] });
+  expect(gist("can you see the clipper")).toBe(gist("Is the clip applier visible?"));
+  expect(gist("can you see the clip")).not.toBe(gist("Is the clip applier visible?"));
+});
+
+test("being right about single frames does not validate long spans", () => {
+  const graded = rowsOf(6, 12, (_, place) => ({ right: place < 10, rightWithOtherVideo: false }));
+  const rows = graded.map(({ right }) => ({ question: "Is it?", reference: "Yes.", duration: right ? 1 : 200 }));
+  expect(describeKinds(rows, graded, { findings: [] })).toMatchObject([{ outcome: "validated", seconds: 1 }]);
 });

@@ -1,7 +1,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { formatClock, formatDuration } from "@surgkit/base/internal";
 import { intersect, secondsIn, unite } from "@surgkit/timeline/format/internal";
-import { hiddenSpansOf } from "@surgkit/video/internal";
+import { hiddenSpansOf, overSpan } from "@surgkit/video/internal";
 import type { StudyAnswer } from "../answer.js";
 import type { LookRequest, Reader, View } from "./reader.js";
 
@@ -21,8 +21,9 @@ function describeView({ spans, why }: View): string {
 }
 
 function describeUnseen({ recording, view }: LookRequest): string {
-  const hidden = secondsIn(intersect(unite(hiddenSpansOf(recording)), view.spans));
-  // A span may begin between two frames.
+  const whole = overSpan(recording, { from: 0, to: recording.duration });
+  const hidden = secondsIn(intersect(unite(hiddenSpansOf(whole)), view.spans));
+  // The time between two spans may end between two frames.
   return hidden < 1
     ? ""
     : `It did not see ${formatDuration(hidden)} of that, which is excluded and could change the answer.`;

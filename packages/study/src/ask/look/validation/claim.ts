@@ -31,13 +31,14 @@ export function claimOf(reply: string, question: string, kind: StoredKind, codeb
   if (finding) {
     const values = ruleReader(finding, codebook)(reply, question);
     if (!values) return undefined;
-    const { name, title = plainName(name), scale, multiple } = finding;
+    const { name, title = plainName(name), scale, multiple, synonyms = {} } = finding;
     const value = multiple ? values : isYesOrNo(finding) ? values[0] === scale[1] : values[0]!;
     const named = values.map(plainName);
     return claim(value, `For ${title}, the model says: ${named.length > 0 ? list(named) : "none"}.`, [
       title,
       ...named,
       ...values,
+      ...Object.entries(synonyms).flatMap(([own, others]) => (values.includes(own) ? others : [])),
     ]);
   }
   const isYes = kind.words.includes("yes") ? yesOrNo(reply) : undefined;

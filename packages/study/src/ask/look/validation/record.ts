@@ -29,7 +29,7 @@ const kindSchema = z.object({
   wordings: z.array(z.string()),
   /** Those that were graded of the right answers, where no finding was. */
   words: z.array(z.string()),
-  /** Nine in ten of its spans were no longer. */
+  /** The length of span up to which it holds. */
   seconds: z.number().min(0),
   /** Where the rows say. */
   fewestFrames: count.optional(),

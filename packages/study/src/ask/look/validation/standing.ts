@@ -1,13 +1,13 @@
 // Whether one reply is an answer or a guess, by its model's record.
 import { isDeepStrictEqual } from "node:util";
 import type { TaskOptions } from "@surgkit/base";
-import { formatCount, formatDuration, some } from "@surgkit/base/internal";
+import { formatCount, formatDuration } from "@surgkit/base/internal";
 import { plural } from "@surgkit/eval/internal";
 import type { LookRequest, ReaderReply, Standing } from "../reader.js";
 import { claimOf } from "./claim.js";
 import type { StoredKind, Subject, ValidationRecord } from "./record.js";
 import { wouldAnswer } from "./rule.js";
-import { gistOf } from "./wording.js";
+import { gistWith } from "./wording.js";
 
 /** These change only roundings, or where an answer is cut off, which is checked by itself. */
 const FREE_SETTINGS = ["engine", "dtype", "merged", "seed", "maxTokens"];
@@ -46,11 +46,14 @@ function judge(
   reply: ReaderReply,
   settings: Record<string, unknown>,
 ): Standing {
+  const gistOf = gistWith(record);
   const gist = gistOf(question);
   const [kind, ambiguous] = record.kinds.filter(({ wordings }) => wordings.some((own) => gistOf(own) === gist));
   if (!kind || ambiguous) {
-    const known = record.kinds.flatMap(({ outcome, wordings }) => (outcome === "validated" ? `"${wordings[0]!}"` : []));
-    const others = known.length > 0 ? ` So far it can answer ${some(known, 3)}` : "";
+    const [usual] = record.kinds
+      .filter(({ outcome }) => outcome === "validated")
+      .sort((a, b) => b.questions - a.questions);
+    const others = usual ? ` It can answer some others, such as "${usual.wordings[0]!}"` : "";
     return guess("it was not validated for this kind of question", TEST_IT + others);
   }
   if (kind.outcome !== "validated")

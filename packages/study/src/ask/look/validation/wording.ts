@@ -1,5 +1,6 @@
 // Whether two questions ask the same. Only words that are known to change nothing are dropped, and the rest must agree in
 // order, so a word that this file does not know always makes another question.
+import type { Codebook } from "@surgkit/datasets";
 
 const SEEN = "see|seen|visible|shown?|shows|appears?|appeared|present|in view|on screen|comes? into view";
 const FOOTAGE = "video|recording|footage|segment";
@@ -44,4 +45,25 @@ export function gistOf(question: string): string {
   const gist = REWRITES.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), plain);
   const spaced = gist.trim().replace(/ +/g, " ") || plain;
   return spaced.replace(/_(\d+)_/g, (_, code: string) => String.fromCodePoint(Number(code)));
+}
+
+/**
+ * As `gistOf`, but an instrument is the same under each of its names, as the clipper is the clip applier. Other findings'
+ * synonyms are too loose for that: "clips" may stand for "clipping".
+ */
+export function gistWith({ findings }: Codebook): (question: string) => string {
+  const names = findings
+    .flatMap(({ name, synonyms = {} }) => (/^(instrument|tool)s?$/i.test(name) ? Object.entries(synonyms) : []))
+    .flatMap(([value, others]) => [value, ...others].map((name) => ({ words: wordsOf(name), value })))
+    .filter(({ words }) => words.length > 0)
+    .sort((a, b) => b.words.length - a.words.length);
+  return (question) => {
+    const [words, renamed] = [wordsOf(question), [] as string[]];
+    for (let at = 0; at < words.length;) {
+      const name = names.find((own) => own.words.every((word, i) => words[at + i] === word));
+      renamed.push(name?.value ?? words[at]!);
+      at += name?.words.length ?? 1;
+    }
+    return gistOf(renamed.join(" "));
+  };
 }
