@@ -1,3 +1,59 @@
-export interface Query {
-  ask: string;
+// What a question asks, as plain data. Nothing in a query is ever run: its names are only looked up among the classes.
+
+/** By total time, by separate stretches, or by when it comes. */
+export type Ranking = "longest" | "shortest" | "most-often" | "least-often" | "first" | "last";
+
+/** A class, the class that a ranking picks, or with neither any class of the task. Without a task, the whole operation. */
+export interface Term {
+  task?: string;
+  label?: string;
+  ranking?: Ranking;
+  /** Its place in that ranking, from 1. */
+  place?: number;
 }
+
+/** The time in which any of the terms holds, or all of them at once. With `absent`, all other time. */
+export interface Condition {
+  terms: Term[];
+  together?: boolean;
+  absent?: boolean;
+}
+
+/** One of the separate stretches of a condition: by its place from 1, where -1 is the last, or by its length. */
+export type Stretch = number | "longest" | "shortest";
+
+/** A time on the recording's clock, a share of the way through it, or where a stretch starts or ends, plus `offset` seconds. */
+export type Instant =
+  { seconds: number } | { share: number } | { edge: "start" | "end"; of: Term; stretch: Stretch; offset?: number };
+
+/** A part of the operation. */
+export type Scope =
+  | { part: "during" | "outside"; of: Term }
+  | { part: "span"; from?: Instant; to?: Instant }
+  | { part: "first" | "last"; seconds: number; of: Term }
+  | { part: "instant"; at: Instant };
+
+/** Turns a number into a yes or a no. */
+export interface Bound {
+  is: "above" | "below" | "at-least" | "at-most" | "exactly";
+  value: number;
+}
+
+export type Asked =
+  /** With `each`, every term must occur, though not at once. `denied` asks whether it never does. */
+  | { ask: "presence"; what: Condition; each?: boolean; denied?: boolean }
+  | { ask: "time"; what: Condition; edge: "start" | "end"; stretch: Stretch }
+  /** Without a stretch, the sum of all. */
+  | { ask: "duration"; what: Condition; stretch?: Stretch | "mean"; bound?: Bound }
+  /** A percentage. */
+  | { ask: "share"; what: Condition }
+  | { ask: "count"; what: Condition; bound?: Bound }
+  /** The classes that occur, in order of first appearance. `sequence` names a class again each time that it returns. */
+  | { ask: "classes"; task: string; as: "list" | "one" | "count" | "sequence"; absent?: boolean }
+  | { ask: "ranking"; task: string; ranking: Ranking; place?: number; among?: string[] }
+  | { ask: "neighbour"; side: "before" | "after"; of: Term }
+  | { ask: "comparison"; by: "duration" | "count"; more: Term; less: Term }
+  | { ask: "order"; earlier: Instant; later: Instant };
+
+/** What is asked, of the time that lies in every scope. */
+export type Query = Asked & { within: Scope[] };

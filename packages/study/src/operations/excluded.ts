@@ -4,9 +4,9 @@ import type { TaskOptions } from "@surgkit/base";
 import { hasCode, inputFault, some } from "@surgkit/base/internal";
 import type { Footage } from "@surgkit/datasets";
 import { outside, unite, within, without } from "@surgkit/timeline/format/internal";
-import { openRecording, readExclusions } from "@surgkit/video";
+import { openRecording, readExclusions, type Span } from "@surgkit/video";
 import { NothingAllowed, readManifest } from "@surgkit/video/internal";
-import type { KnownOperation } from "./known.js";
+import type { KnownOperation, KnownTask } from "./known.js";
 
 type Hidden = Pick<KnownOperation, "excluded" | "duration"> & { problem?: string };
 
@@ -25,14 +25,17 @@ async function hiddenOf({ path, kind, fps, prefix }: Footage, { signal }: TaskOp
   }
 }
 
-function cut(operation: KnownOperation): void {
-  const { excluded, tasks, labels } = operation;
-  const allowed = outside(excluded);
-  for (const task of Object.values(tasks)) {
-    task.segments = within(task.segments, allowed);
-    [task.covered, task.predicted] = [without(task.covered, excluded), without(task.predicted, excluded)];
-  }
-  operation.labels = Object.fromEntries(Object.entries(labels).map(([name, spans]) => [name, within(spans, allowed)]));
+/** A copy of the operation that says nothing of the `hidden` time. */
+export function withoutTime(operation: KnownOperation, hidden: readonly Span[]): KnownOperation {
+  if (hidden.length === 0) return { ...operation };
+  const allowed = outside(hidden);
+  const tasks = Object.entries(operation.tasks).map(([name, task]): [string, KnownTask] => {
+    const [covered, predicted] = [without(task.covered, hidden), without(task.predicted, hidden)];
+    return [name, { ...task, segments: within(task.segments, allowed), covered, predicted }];
+  });
+  const labels = Object.entries(operation.labels).map(([name, spans]) => [name, within(spans, allowed)] as const);
+  const excluded = unite([...operation.excluded, ...hidden]);
+  return { ...operation, excluded, tasks: Object.fromEntries(tasks), labels: Object.fromEntries(labels) };
 }
 
 /** No picture is decoded. A recording that cannot be opened does not keep its labels from being used. */
@@ -45,9 +48,8 @@ export async function applyExclusions(
   const unchecked: [name: string, problem: string][] = [];
   for (const [done, operation] of atHand.entries()) {
     task.onProgress?.({ stage: "Checking exclusions", done, total: atHand.length, unit: "operations" });
-    const { problem, ...hidden } = await hiddenOf(operation.footage!, task);
-    Object.assign(operation, hidden);
-    if (hidden.excluded.length > 0) cut(operation);
+    const { problem, excluded, ...rest } = await hiddenOf(operation.footage!, task);
+    Object.assign(operation, withoutTime(operation, excluded), rest);
     if (problem) unchecked.push([operation.name, problem]);
   }
   if (unchecked.length === 0) return;

@@ -3,7 +3,7 @@ import type { TaskClasses, Timeline } from "@surgkit/timeline/format";
 import type { Span } from "@surgkit/video";
 
 /** One task over one operation. What a person said holds wherever they spoke, and predictions fill the rest. */
-export interface KnownTask extends Pick<Timeline, "segments" | "model" | "validation" | "seen"> {
+export interface KnownTask extends Pick<Timeline, "segments" | "model" | "validation" | "seen" | "footage"> {
   /**
    * The time of which something is known, in order. Where several classes may hold, one with no segment here is absent.
    * It ends at Infinity where the operation was watched to an end that is not known.
@@ -11,6 +11,8 @@ export interface KnownTask extends Pick<Timeline, "segments" | "model" | "valida
   covered: Span[];
   /** The part of `covered` of which only a model has spoken. */
   predicted: Span[];
+  /** The classes that the model could have given. It does not deny any other. */
+  offered?: string[];
 }
 
 /** All that labels and timelines say of one recording. `findLabelled` and `findKnown` look one up. */
@@ -35,3 +37,12 @@ export interface KnownOperations {
 /** An operation by its id, its name or its recording's path, in any spelling that `findLabelled` takes. */
 export const findKnown = (known: KnownOperations, nameOrPath: string): KnownOperation | undefined =>
   findLabelled(known, nameOrPath) as KnownOperation | undefined;
+
+/** Where the recording ends or, without it, what is known of it. Undefined where the labels do not say. */
+export function endOf({ duration, tasks }: KnownOperation): number | undefined {
+  const ends = Object.values(tasks).flatMap(({ covered }) => covered.at(-1)?.to ?? []);
+  if (duration !== undefined || !ends.some(Number.isFinite)) return duration;
+  // A task that was watched to an unknown end may go on after the others.
+  const segments = Object.values(tasks).flatMap((task) => task.segments.map(({ span }) => span.to));
+  return [...ends, ...segments].filter(Number.isFinite).reduce((last, end) => Math.max(last, end));
+}

@@ -83,7 +83,7 @@ function declare(
 /** `known` with a model's words for the time of which nobody has spoken. */
 function withPrediction(known: KnownTask | undefined, timeline: Timeline, spell: (label: string) => string): KnownTask {
   const { segments: before = [], covered: spoken = [] } = known ?? {};
-  const { multiLabel, unknown = [], model, validation, seen } = timeline;
+  const { multiLabel, unknown = [], model, validation, seen, footage, classes } = timeline;
   const segments = timeline.segments.map((own): Segment => ({ ...own, label: spell(own.label) }));
   const open = segments.filter(isPredicted);
   const lookedAt = multiLabel ? (coverageOf(timeline) ?? (open.length > 0 ? [{ from: 0, to: Infinity }] : [])) : [];
@@ -96,17 +96,24 @@ function withPrediction(known: KnownTask | undefined, timeline: Timeline, spell:
     const same = confirmed.get(own.label)?.find(({ span }) => span.from < own.span.to && own.span.from < span.to);
     return same && own.source === "labelled" ? { ...own, source: "confirmed", confidence: same.confidence } : own;
   });
+  const scores = Object.entries(validation?.classes ?? {}).map(([label, own]) => [spell(label), own] as const);
   return {
     ...known,
     // A person's segment under which another is still predicted is not among the labels, but holds all the same.
     segments: [...said, ...within(segments, predicted)].sort(byStart),
     covered: unite([...spoken, ...predicted]),
     predicted: unite([...(known?.predicted ?? []), ...predicted]),
-    ...(predicted.length > 0 && { ...(model && { model }), ...(validation && { validation }), ...(seen && { seen }) }),
+    ...(predicted.length > 0 && {
+      ...(model && { model }),
+      ...(validation && { validation: { ...validation, classes: Object.fromEntries(scores) } }),
+      ...(seen && { seen }),
+      ...(footage && { footage }),
+      offered: classes.map(spell),
+    }),
   };
 }
 
-async function addPredictions(known: KnownOperations, predictions: readonly Prediction[]): Promise<void> {
+export async function addPredictions(known: KnownOperations, predictions: readonly Prediction[]): Promise<void> {
   const tasks = new Map(Object.entries(known.tasks));
   const passedOver = new Map<string, string[]>();
   for (const [path, own] of groupBy(predictions, (one) => one.path)) {
@@ -156,8 +163,8 @@ function addRecordings(known: KnownOperations, { recordings = [], fps }: ReadOpe
   known.operations = [...known.operations];
 }
 
-/** What people said holds wherever they spoke, predictions fill the rest, and neither speaks of excluded time. */
-export async function readOperations(
+/** What people said holds wherever they spoke, and predictions fill the rest. No exclusion is applied yet. */
+export async function mergeOperations(
   datasets: readonly Dataset[],
   options: ReadOperationsOptions = {},
 ): Promise<KnownOperations> {
@@ -183,6 +190,15 @@ export async function readOperations(
     if (own.surgeon) own.details = { surgeon: own.surgeon.slice(own.surgeon.indexOf("/") + 1), ...own.details };
 
   addRecordings(known, options);
-  await applyExclusions(known.operations, known.warnings, task);
+  return known;
+}
+
+/** As `mergeOperations`, without a word of excluded time. */
+export async function readOperations(
+  datasets: readonly Dataset[],
+  options: ReadOperationsOptions = {},
+): Promise<KnownOperations> {
+  const known = await mergeOperations(datasets, options);
+  await applyExclusions(known.operations, known.warnings, options);
   return { ...known, warnings: distinct(known.warnings) };
 }

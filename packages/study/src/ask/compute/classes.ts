@@ -1,0 +1,160 @@
+// Which classes held, in what order, and which of them most or least.
+import { distinct, groupBy } from "@surgkit/base/internal";
+import { list, plainName } from "@surgkit/datasets/internal";
+import { sequenceOf, type Segment } from "@surgkit/timeline/format";
+import { intersect, secondsIn, spansOf, unite, within } from "@surgkit/timeline/format/internal";
+import type { Span } from "@surgkit/video";
+import { capitalised } from "../../cohort/words.js";
+import type { Evidence } from "../answer.js";
+import type { Ranking } from "../query.js";
+import { classInWords, clock, lengthInWords, pluralOf, spansInWords, timesInWords } from "../words.js";
+import { SAYS_ABSENT, Unsettled, type Facts } from "./facts.js";
+import type { Asking } from "./measures.js";
+import { clauseOf, rankingInWords, stateOf, termInWords, where } from "./phrases.js";
+import { cite, citeWatched, rounded, type Result } from "./result.js";
+
+const citeSegments = (task: string, segments: readonly Segment[]): Evidence[] =>
+  [...stretchesByClass(segments)].flatMap(([label, spans]) => cite(spans, [{ task, label }]));
+
+/** In order of first appearance. */
+function stretchesByClass(segments: readonly Segment[]): Map<string, Span[]> {
+  return new Map([...groupBy(segments, ({ label }) => label)].map(([label, own]) => [label, unite(spansOf(own))]));
+}
+
+const nothingHeld = (facts: Facts, task: string, scope: Span[], query: Asking<"classes" | "ranking">): Result => ({
+  value: query.ask === "ranking" ? null : query.as === "count" ? 0 : [],
+  text: `${capitalised(clauseOf({ terms: [{ task }] }, "not"))}${where(query.within)}.`,
+  evidence: citeWatched(facts, [{ task }], scope),
+});
+
+function absentClasses(facts: Facts, query: Asking<"classes">, scope: Span[], held: readonly Segment[]): Result {
+  const { task, as } = query;
+  const { classes, multiLabel } = facts.classesOf(task);
+  const { segments, offered = classes } = facts.known(task);
+  // "Which phases had no hook?" is about the phases that took place.
+  const isOfOwn = !multiLabel && query.within.some(({ part }) => part === "during");
+  const present = new Set(held.map(({ label }) => label));
+  const candidates = isOfOwn ? distinct(segments.map(({ label }) => label)) : classes.filter((own) => offered.includes(own));
+  const labels = candidates.filter((label) => !present.has(label) && !SAYS_ABSENT.test(label));
+  const [state, scopes] = [stateOf(task), where(query.within)];
+  const text =
+    labels.length === 0
+      ? `Every ${plainName(task)} that is tracked was ${state} at some time${scopes}.`
+      : `Of the tracked ${pluralOf(task)}, these were not ${state}${scopes}: ${list(labels.map((label) => classInWords(task, label)))}.`;
+  return { value: as === "count" ? labels.length : labels, text, evidence: citeWatched(facts, [{ task }], scope) };
+}
+
+export function classes(facts: Facts, query: Asking<"classes">): Result {
+  const { task, as, absent } = query;
+  const { multiLabel } = facts.classesOf(task);
+  const scope = facts.spansWithin(query.within);
+  facts.dependOn([{ task }], scope);
+  const isInstant = query.within.some(({ part }) => part === "instant");
+  // "Which instruments were used with the hook?" does not ask about the hook.
+  const given = query.within.flatMap((own) => (own.part === "during" && own.of.task === task && multiLabel ? own.of.label : []));
+  const all = (multiLabel ? facts.segmentsOf({ task }) : facts.known(task).segments).filter(({ label }) => !given.includes(label));
+  const held = within(all, scope);
+  if (absent) return absentClasses(facts, query, scope, within(facts.known(task).segments, scope));
+  if (held.length === 0) {
+    const result = nothingHeld(facts, task, scope, query);
+    return given.length > 0 ? { ...result, text: result.text.replace(/^No /, "No other ") } : result;
+  }
+  facts.finite(unite(spansOf(held)));
+  const stretches = stretchesByClass(held);
+  const labels = as === "sequence" && !multiLabel ? sequenceOf(held) : [...stretches.keys()];
+  const value = as === "count" ? labels.length : as === "one" && !multiLabel && labels.length === 1 ? labels[0]! : labels;
+  const [scopes, name] = [where(query.within), (label: string): string => classInWords(task, label)];
+  if (isInstant) {
+    const holding = all.filter(({ span }) => intersect([span], scope).length > 0);
+    const clause = clauseOf({ terms: labels.map((label) => ({ task, label })), together: true }).replace(/ at once$/, "");
+    return { value, text: `${capitalised(clause)}${scopes}.`, evidence: citeSegments(task, holding) };
+  }
+  const evidence = citeSegments(task, held);
+  if (as === "sequence") {
+    const starts = multiLabel ? [...stretches.values()].map(([first]) => first!.from) : held.filter((own, i) => own.label !== held[i - 1]?.label).map(({ span }) => span.from);
+    const items = labels.map((label, i) => `${name(label)} (${clock(starts[i]!)})`);
+    return { value, text: `The ${pluralOf(task)}${scopes} ${multiLabel ? "first appeared" : "began"} in this order: ${list(items)}.`, evidence };
+  }
+  const items = [...stretches].map(([label, spans]) => `${name(label)} (${lengthInWords(secondsIn(spans))})`);
+  const subject = labels.length === 1 ? `One ${plainName(task)} was` : `${labels.length} ${pluralOf(task)} were`;
+  return { value, text: `${subject} ${stateOf(task)}${scopes}: ${list(items)}.`, evidence };
+}
+
+/** The lowest score comes first. */
+const SCORES: Record<Ranking, (spans: Span[]) => number> = {
+  longest: (spans) => -rounded(secondsIn(spans)),
+  shortest: (spans) => rounded(secondsIn(spans)),
+  "most-often": (spans) => -spans.length,
+  "least-often": (spans) => spans.length,
+  first: (spans) => spans[0]!.from,
+  last: (spans) => -spans.at(-1)!.to,
+};
+
+export function ranking(facts: Facts, query: Asking<"ranking">): Result {
+  const { task, ranking: by, place = 1, among } = query;
+  const { multiLabel } = facts.classesOf(task);
+  const scope = facts.spansWithin(query.within);
+  const held = within(facts.segmentsOf({ task }), scope).filter(({ label }) => among?.includes(label) ?? true);
+  const isByTime = by === "first" || by === "last";
+  const stretches = stretchesByClass(held);
+  for (const label of among ?? []) if (!stretches.has(label) && !isByTime) stretches.set(label, []);
+  // A phase that returns takes another place in the order.
+  const entries: [string, Span[]][] =
+    isByTime && !multiLabel
+      ? held.filter((own, i) => own.label !== held[by === "first" ? i - 1 : i + 1]?.label).map(({ label, span }) => [label, [span]])
+      : [...stretches];
+  const ranked = entries.map(([label, spans]) => ({ label, spans: facts.finite(spans), score: SCORES[by](spans) })).sort((a, b) => a.score - b.score);
+  const score = ranked[place - 1]?.score;
+  const deciding = !isByTime || score === undefined ? facts.whole : by === "first" ? { from: 0, to: score + 1 } : { from: -score - 1, to: Infinity };
+  facts.dependOn(among?.map((label) => ({ task, label })) ?? [{ task }], intersect(scope, [deciding]));
+  if (held.length === 0 && among) throw new Unsettled(`${capitalised(clauseOf({ terms: among.map((label) => ({ task, label })) }, "never"))}${where(query.within)}.`);
+  if (held.length === 0) return nothingHeld(facts, task, scope, query);
+  if (score === undefined) throw new Unsettled(`There is no ${rankingInWords(by, place)} ${plainName(task)}${where(query.within)}.`);
+
+  const best = ranked.filter((own) => own.score === score);
+  const detail = ({ label, spans }: (typeof ranked)[number]): string => {
+    if (spans.length === 0) return `${classInWords(task, label)} (never)`;
+    const amount = by.endsWith("often") ? timesInWords(spans.length) : lengthInWords(secondsIn(spans));
+    const time = by === "first" ? `from ${clock(spans[0]!.from)}` : `until ${clock(spans.at(-1)!.to)}`;
+    return `${classInWords(task, label)} (${isByTime ? time : amount})`;
+  };
+  const others = ranked.filter((own) => among && !best.some(({ label }) => label === own.label));
+  const against = others.length > 0 ? `, against ${list(distinct(others.map(detail)).slice(0, among!.length - 1))}` : "";
+  const title = capitalised(termInWords({ task, ranking: by, place })) + (multiLabel && !isByTime ? ` ${stateOf(task)}` : "");
+  const text = `${title}${among ? " of those" : ""}${where(query.within)} was ${best.length > 1 ? "a tie of " : ""}${list(best.map(detail))}${against}.`;
+  const evidence = best.flatMap(({ label, spans }) => cite(isByTime ? [spans.at(by === "first" ? 0 : -1)!] : spans, [{ task, label }]));
+  return { value: best.length === 1 ? best[0]!.label : best.map(({ label }) => label), text, evidence: evidence.length > 0 ? evidence : citeWatched(facts, [{ task }], scope) };
+}
+
+export function neighbour(facts: Facts, query: Asking<"neighbour">): Result {
+  const { side, of } = query;
+  const [task, isAfter] = [of.task!, side === "after"];
+  const { multiLabel } = facts.classesOf(task);
+  const scope = facts.spansWithin(query.within);
+  const own = facts.finite(intersect(facts.occurring(of), scope));
+  if (own.length === 0) throw new Unsettled(`${capitalised(clauseOf({ terms: [of] }, "never"))}${where(query.within)}.`);
+  const others = within(facts.segmentsOf({ task }), scope).filter(({ label }) => label !== of.label);
+  // An instrument comes and goes, so only its first and last sight count.
+  const edges = (multiLabel ? [own.at(isAfter ? -1 : 0)!] : own).map(({ from, to }) => (isAfter ? to : from));
+  const found = edges.flatMap((edge) => {
+    const distance = ({ span }: Segment): number => (isAfter ? span.from - edge : edge - span.to);
+    const least = others.reduce((best, other) => (distance(other) >= 0 ? Math.min(best, distance(other)) : best), Infinity);
+    const reach = isAfter ? { from: edge - 1, to: edge + least + 1 } : { from: edge - least - 1, to: edge + 1 };
+    const nearest = others.filter((other) => distance(other) === least);
+    facts.dependOn([{ task }], intersect([reach], scope));
+    return nearest;
+  });
+  facts.dependOn([of], scope);
+  const name = termInWords(of);
+  const anchor = multiLabel ? `the ${isAfter ? "last" : "first"} sight of ${name} at ${clock(edges[0]!)}` : name;
+  if (found.length === 0) {
+    const text = `No other ${plainName(task)} ${multiLabel ? (isAfter ? "appeared" : "ended") : "came"} ${side} ${anchor}${where(query.within)}.`;
+    return { value: null, text, evidence: cite([own.at(isAfter ? -1 : 0)!], [of]) };
+  }
+  const stretches = stretchesByClass(found);
+  const items = [...stretches].map(([label, spans]) => `${classInWords(task, label)} (${spansInWords(spans)})`);
+  const returns = edges.length > 1 ? `, which took place ${timesInWords(edges.length)},` : "";
+  const text = `Directly ${side} ${anchor}${returns}${where(query.within)} came ${list(items)}.`;
+  const labels = [...stretches.keys()];
+  return { value: labels.length === 1 ? labels[0]! : labels, text, evidence: citeSegments(task, found) };
+}

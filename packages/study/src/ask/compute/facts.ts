@@ -1,0 +1,161 @@
+// One operation as sets of time. It notes which time each result depends on, so that gaps and predictions there can be told.
+import type { Segment, TaskClasses } from "@surgkit/timeline/format";
+import { intersect, secondsIn, spansOf, unite, without } from "@surgkit/timeline/format/internal";
+import type { Span } from "@surgkit/video";
+import { valueAt } from "../../cohort/words.js";
+import { endOf, type KnownOperation, type KnownTask } from "../../operations/known.js";
+import type { Condition, Instant, Scope, Stretch, Term } from "../query.js";
+import { classInWords, clock, ordinal, pluralOf } from "../words.js";
+
+/** The labels do not settle the question. Its message says why, in whole sentences. */
+export class Unsettled extends Error {}
+
+/** A result would change if `task` were different in these spans. */
+export interface Dependence extends Term {
+  task: string;
+  spans: Span[];
+}
+
+/** Shorter than a frame, and longer than a rounding error. */
+export const INSTANT = 1e-3;
+
+/** The values by which a rated finding, such as bleeding, is absent. */
+export const SAYS_ABSENT = /^(no|none|nil|false|0|absent|not .*|null.*)$/i;
+
+export function stretchOf(spans: readonly Span[], stretch: Stretch): Span | undefined {
+  if (typeof stretch === "number") return spans.at(stretch > 0 ? stretch - 1 : stretch);
+  const sign = stretch === "longest" ? -1 : 1;
+  return spans.toSorted((a, b) => sign * (secondsIn([a]) - secondsIn([b])))[0];
+}
+
+export class Facts {
+  readonly dependences: Dependence[] = [];
+  /** It ends at Infinity where nothing says how long the operation was. */
+  readonly whole: Span;
+
+  /** `asked` is the time that the caller limits every question to. */
+  constructor(
+    readonly operation: KnownOperation,
+    readonly tasks: Readonly<Record<string, TaskClasses>>,
+    readonly asked: Span = { from: 0, to: Infinity },
+  ) {
+    this.whole = { from: 0, to: endOf(operation) ?? Infinity };
+  }
+
+  known(task: string): KnownTask {
+    const known = valueAt(this.operation.tasks, task);
+    if (known) return known;
+    const name = pluralOf(task);
+    throw new Unsettled(`Nothing labels the ${name} of ${this.operation.name}. Label them, or predict them.`);
+  }
+
+  classesOf(task: string): TaskClasses {
+    return valueAt(this.tasks, task)!;
+  }
+
+  /** For a result that needs to know where the operation ends. */
+  finite(spans: Span[]): Span[] {
+    if (Number.isFinite(spans.at(-1)?.to ?? 0)) return spans;
+    throw new Unsettled("The labels do not say when the operation ends. Give its recording, or its phases.");
+  }
+
+  dependOn(terms: readonly Term[], spans: readonly Span[]): void {
+    for (const { task, label } of terms)
+      if (task !== undefined) this.dependences.push({ task, label, spans: intersect(spans, [this.whole]) });
+  }
+
+  segmentsOf({ task, label }: Term & { task: string }): Segment[] {
+    return this.known(task).segments.filter((own) =>
+      label === undefined ? !SAYS_ABSENT.test(own.label) : own.label === label,
+    );
+  }
+
+  /** The separate stretches in which a term holds. */
+  spansOf({ task, label }: Term): Span[] {
+    return task === undefined ? [this.whole] : intersect(spansOf(this.segmentsOf({ task, label })), [this.whole]);
+  }
+
+  /** Something is absent only where somebody looked. */
+  spansWithout({ task, label }: Term): Span[] {
+    if (task === undefined) return [];
+    return without(intersect(this.known(task).covered, [this.whole]), this.spansOf({ task, label }));
+  }
+
+  spansWhere({ terms, together = false, absent = false }: Condition): Span[] {
+    const each = terms.map((term) => (absent ? this.spansWithout(term) : this.spansOf(term)));
+    return together === absent ? unite(each.flat()) : each.reduce((both, own) => intersect(both, own));
+  }
+
+  /** The time that decides which of `spans` is the stretch. */
+  deciding(spans: readonly Span[], stretch: Stretch, edge: "start" | "end" | "both"): Span {
+    const own = stretchOf(spans, stretch);
+    if (!own || typeof stretch !== "number") return this.whole;
+    // A second beyond an edge shows that it is one.
+    if (stretch > 0) return { from: 0, to: edge === "start" ? Math.min(own.to, own.from + 1) : own.to + 1 };
+    return { from: edge === "end" ? Math.max(own.from, own.to - 1) : own.from - 1, to: this.whole.to };
+  }
+
+  timeOf(instant: Instant): number {
+    if ("seconds" in instant) return instant.seconds;
+    if ("share" in instant) return instant.share * this.finite([this.whole])[0]!.to;
+    const { edge, of, stretch, offset = 0 } = instant;
+    const spans = this.occurring(of);
+    const span = stretchOf(spans, stretch);
+    if (!span) throw new Unsettled(`There is no ${ordinal(stretch as number)} stretch of ${this.nameOf(of)}.`);
+    this.dependOn([of], [this.deciding(spans, stretch, edge)]);
+    return offset + (edge === "start" ? span.from : this.finite([span])[0]!.to);
+  }
+
+  /** Of a term that the question takes for granted. */
+  occurring(term: Term): Span[] {
+    const spans = this.spansOf(term);
+    if (spans.length > 0) return spans;
+    const source = this.known(term.task!).predicted.length > 0 ? "predicted timeline does" : "labels do";
+    throw new Unsettled(`The question turns on ${this.nameOf(term)}, which the ${source} not have in this operation.`);
+  }
+
+  nameOf({ task, label }: Term): string {
+    if (task === undefined) return "the operation";
+    return label === undefined ? `any of the ${pluralOf(task)}` : classInWords(task, label);
+  }
+
+  /** The time that lies in every scope. */
+  spansWithin(scopes: readonly Scope[]): Span[] {
+    const all = scopes.map((scope) => this.#spansOfScope(scope));
+    const spans = all.reduce((both, own) => intersect(both, own), intersect([this.whole], [this.asked]));
+    if (spans.length > 0) return spans;
+    const start = Math.max(this.asked.from, ...all.map((own) => own[0]?.from ?? 0));
+    if (start < this.whole.to) throw new Unsettled("No part of the operation lies in the time that was asked about.");
+    const ending = this.operation.duration === undefined ? "labels end" : "recording ends";
+    throw new Unsettled(`The ${ending} at ${clock(this.whole.to)}, and the question is about later time.`);
+  }
+
+  #spansOfScope(scope: Scope): Span[] {
+    switch (scope.part) {
+      case "during":
+      case "outside": {
+        const spans = scope.part === "during" ? this.occurring(scope.of) : this.spansWithout(scope.of);
+        this.dependOn([scope.of], [this.whole]);
+        return spans;
+      }
+      case "span": {
+        const [from, to] = [scope.from ? this.timeOf(scope.from) : 0, scope.to ? this.timeOf(scope.to) : Infinity];
+        return to > from ? [{ from, to }] : [];
+      }
+      case "first":
+      case "last": {
+        const isFirst = scope.part === "first";
+        const edge = this.timeOf({ edge: isFirst ? "start" : "end", of: scope.of, stretch: isFirst ? 1 : -1 });
+        const span = isFirst ? { from: edge, to: edge + scope.seconds } : { from: edge - scope.seconds, to: edge };
+        this.dependOn([scope.of], [span]);
+        return intersect([span], this.spansOf(scope.of));
+      }
+      case "instant": {
+        const time = this.timeOf(scope.at);
+        // A span does not hold at its own end, so that is taken from just inside.
+        const isEnd = "edge" in scope.at ? scope.at.edge === "end" && !scope.at.offset : time === this.whole.to;
+        return [isEnd ? { from: time - INSTANT, to: time } : { from: time, to: time + INSTANT }];
+      }
+    }
+  }
+}

@@ -1,0 +1,134 @@
+// The parts of a query, in words.
+import { list, plainName } from "@surgkit/datasets/internal";
+import type { Bound, Condition, Instant, Query, Ranking, Scope, Stretch, Term } from "../query.js";
+import { classInWords, clock, isInstrument, isStage, lengthInWords, ordinal, pluralOf } from "../words.js";
+
+export function rankingInWords(ranking: Ranking, place = 1): string {
+  if (ranking === "first") return ordinal(place);
+  const words = { last: "last", longest: "longest", shortest: "shortest" }[ranking as string];
+  return `${place > 1 ? `${ordinal(place)} ` : ""}${words ?? ranking.replace("-often", " frequent")}`;
+}
+
+export function termInWords({ task, label, ranking, place }: Term): string {
+  if (task === undefined) return "the operation";
+  if (label !== undefined) return classInWords(task, label);
+  const name = plainName(task);
+  if (ranking) return `the ${rankingInWords(ranking, place)} ${name}`;
+  return isInstrument(task) || isStage(task) ? `some ${name}` : name;
+}
+
+/** What it is for a task's class to hold. */
+export function stateOf(task: string | undefined): string {
+  if (task === undefined || isStage(task)) return "under way";
+  return isInstrument(task) ? "in view" : "labelled";
+}
+
+const isPlural = (name: string): boolean => /^the .*[^s]s$/.test(name);
+
+/** As in `the hook was in view`. With `never`, as in `the hook was never in view`. */
+export function clauseOf({ terms, together, absent }: Condition, adverb?: "never" | "not" | "first" | "last"): string {
+  const [{ task, label }] = terms as [Term];
+  const state = stateOf(task);
+  const names = terms.map(termInWords);
+  if (terms.length === 1 && task !== undefined && label === undefined && !terms[0]!.ranking) {
+    const isDenied = adverb === "never" || adverb === "not";
+    if (absent ? !adverb : isDenied) return `no ${plainName(task)} was ${state}`;
+    if (absent) return isDenied ? `${names[0]!} was always ${state}` : `no ${plainName(task)} was ${adverb!} ${state}`;
+  }
+  const isBoth = terms.length > 1 && !!together !== !!absent;
+  const verb = isBoth || isPlural(names.at(-1)!) ? "were" : "was";
+  const held = absent ? (state === "in view" ? "out of view" : "absent") : state;
+  return [list(names, isBoth ? "and" : "or"), verb, adverb, held, isBoth && "at once"].filter(Boolean).join(" ");
+}
+
+export function stretchInWords(stretch: Stretch | "mean"): string {
+  return typeof stretch === "number" ? rankingInWords(stretch > 0 ? "first" : "last", Math.abs(stretch)) : stretch;
+}
+
+export function instantInWords(instant: Instant): string {
+  if ("seconds" in instant) return clock(instant.seconds);
+  if ("share" in instant) return `${Math.round(100 * instant.share)}% of the way through`;
+  const { edge, of, stretch, offset } = instant;
+  const isOuter = stretch === (edge === "start" ? 1 : -1);
+  const name = termInWords(of);
+  let words = `the ${edge} of ${isOuter ? "" : `the ${stretchInWords(stretch)} stretch of `}${name}`;
+  if (isOuter && of.task !== undefined && isInstrument(of.task))
+    words = `the ${edge === "start" ? "first" : "last"} sight of ${name}`;
+  return offset ? `${lengthInWords(Math.abs(offset))} ${offset > 0 ? "after" : "before"} ${words}` : words;
+}
+
+function scopeInWords(scope: Scope): string {
+  switch (scope.part) {
+    case "during":
+    case "outside": {
+      const { part, of } = scope;
+      if (of.task === undefined || isStage(of.task)) return `${part} ${termInWords(of)}`;
+      return `while ${clauseOf({ terms: [of], absent: part === "outside" })}`;
+    }
+    case "span": {
+      const [from, to] = [scope.from, scope.to].map((own) => own && instantInWords(own));
+      return from && to ? `between ${from} and ${to}` : from ? `after ${from}` : to ? `before ${to}` : "at any time";
+    }
+    case "instant":
+      return `at ${instantInWords(scope.at)}`;
+    default:
+      return `in the ${scope.part} ${lengthInWords(scope.seconds)} of ${termInWords(scope.of)}`;
+  }
+}
+
+export const scopesInWords = (scopes: readonly Scope[]): string => scopes.map(scopeInWords).join(" and ");
+
+/** To follow a clause. */
+export const where = (scopes: readonly Scope[]): string => (scopes.length > 0 ? ` ${scopesInWords(scopes)}` : "");
+
+function boundInWords({ is, value }: Bound, amount: (value: number) => string): string {
+  return `${{ above: "more than", below: "less than" }[is as string] ?? is.replace("-", " ")} ${amount(value)}`;
+}
+
+function askedInWords(query: Query): string {
+  const scopes = where(query.within);
+  switch (query.ask) {
+    case "presence": {
+      const { what, each, denied } = query;
+      const conditions = each ? what.terms.map((term) => ({ ...what, terms: [term] })) : [what];
+      return `whether ${list(conditions.map((own) => clauseOf(own, denied ? "never" : undefined)))}${scopes}`;
+    }
+    case "time":
+      return `the ${query.edge} of the ${stretchInWords(query.stretch)} stretch in which ${clauseOf(query.what)}${scopes}`;
+    case "duration": {
+      const { what, stretch, bound } = query;
+      const length = stretch === undefined ? "total time" : `length of the ${stretchInWords(stretch)} stretch`;
+      const measure = `the ${length} in which ${clauseOf(what)}${scopes}`;
+      return bound ? `whether ${measure} is ${boundInWords(bound, lengthInWords)}` : measure;
+    }
+    case "share":
+      return `the percentage of the time${scopes} in which ${clauseOf(query.what)}`;
+    case "count": {
+      const measure = `the number of separate stretches in which ${clauseOf(query.what)}${scopes}`;
+      return query.bound ? `whether ${measure} is ${boundInWords(query.bound, String)}` : measure;
+    }
+    case "classes": {
+      const { task, as, absent } = query;
+      if (as === "sequence") return `the order of the ${pluralOf(task)}${scopes}`;
+      const classes = `${pluralOf(task)} were ${absent ? "never " : ""}${stateOf(task)}${scopes}`;
+      return `${as === "count" ? "how many" : "which"} ${classes}`;
+    }
+    case "ranking": {
+      const { task, ranking, place, among } = query;
+      const choices = among ? ` of ${list(among.map((label) => classInWords(task, label)))}` : "";
+      return `${termInWords({ task, ranking, place })}${choices}${scopes}`;
+    }
+    case "neighbour":
+      return `the ${plainName(query.of.task ?? "")} that came directly ${query.side} ${termInWords(query.of)}${scopes}`;
+    case "comparison": {
+      const { by, more, less } = query;
+      const amount = by === "count" ? "more often" : "for longer";
+      return `whether ${clauseOf({ terms: [more] })} ${amount} than ${termInWords(less)}${scopes}`;
+    }
+    case "order":
+      return `whether ${instantInWords(query.earlier)} came before ${instantInWords(query.later)}`;
+  }
+}
+
+/** How a question was read, as a sentence. */
+export const queryInWords = (query: Query): string => askedInWords(query).replace(/^./, (c) => c.toUpperCase()) + ".";
