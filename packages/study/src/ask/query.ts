@@ -50,8 +50,9 @@ export type Asked =
   | { ask: "count"; what: Condition; bound?: Bound }
   /** The classes that occur, in order of first appearance. `sequence` names a class again each time that it returns. */
   | { ask: "classes"; task: string; as: "list" | "one" | "count" | "sequence"; absent?: boolean }
-  | { ask: "ranking"; task: string; ranking: Ranking; place?: number; among?: string[] }
-  | { ask: "neighbour"; side: "before" | "after"; of: Term }
+  /** With `is`, this and the next ask whether the result is that class. */
+  | { ask: "ranking"; task: string; ranking: Ranking; place?: number; among?: string[]; is?: string }
+  | { ask: "neighbour"; side: "before" | "after"; of: Term; is?: string }
   | { ask: "comparison"; by: "duration" | "count"; more: Term; less: Term }
   | { ask: "order"; earlier: Instant; later: Instant };
 

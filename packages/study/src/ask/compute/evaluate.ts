@@ -2,7 +2,7 @@ import type { Query, Term } from "../query.js";
 import { mapTerms } from "../terms.js";
 import { classes, neighbour, ranking } from "./classes.js";
 import { Unsettled, type Facts } from "./facts.js";
-import { comparison, count, duration, order, presence, share, time } from "./measures.js";
+import { comparison, count, duration, order, presence, share, time, yesOrNo } from "./measures.js";
 import { termInWords } from "./phrases.js";
 import type { Result } from "./result.js";
 
@@ -16,6 +16,9 @@ export function resolved<Value>(facts: Facts, value: Value): Value {
     return { task, label };
   });
 }
+
+const compared = (result: Result, label: string | undefined): Result =>
+  label === undefined ? result : yesOrNo([result.value].flat().includes(label), result);
 
 export function evaluate(facts: Facts, asked: Query): Result {
   const query = resolved(facts, asked);
@@ -37,8 +40,8 @@ export function evaluate(facts: Facts, asked: Query): Result {
     case "classes":
       return classes(facts, query);
     case "ranking":
-      return ranking(facts, query);
+      return compared(ranking(facts, query), query.is);
     case "neighbour":
-      return neighbour(facts, query);
+      return compared(neighbour(facts, query), query.is);
   }
 }

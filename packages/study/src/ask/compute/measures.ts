@@ -55,7 +55,7 @@ class Occurrences {
   }
 }
 
-const yesOrNo = (value: boolean, { text, evidence }: Omit<Result, "value">, isDenial = false): Result => {
+export const yesOrNo = (value: boolean, { text, evidence }: Omit<Result, "value">, isDenial = false): Result => {
   const opening = isDenial ? (value ? "That is so." : "That is not so.") : value ? "Yes." : "No.";
   return { value, text: `${opening} ${text}`, evidence };
 };

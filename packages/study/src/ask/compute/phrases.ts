@@ -86,6 +86,10 @@ function boundInWords({ is, value }: Bound, amount: (value: number) => string): 
 }
 
 function askedInWords(query: Query): string {
+  if ((query.ask === "ranking" || query.ask === "neighbour") && query.is !== undefined) {
+    const task = query.ask === "ranking" ? query.task : query.of.task;
+    return `whether ${askedInWords({ ...query, is: undefined })} was ${termInWords({ task, label: query.is })}`;
+  }
   const scopes = where(query.within);
   switch (query.ask) {
     case "presence": {

@@ -1,0 +1,117 @@
+// Gives every word of a question a meaning, or marks it as unknown.
+import { distinct } from "@surgkit/base/internal";
+import type { Term } from "../query.js";
+import type { Name, Names } from "./names.js";
+import { NUMBER_WORDS, numeralAt, type Numeral } from "./numbers.js";
+import { MEANINGS, type WordTag } from "./phrases.js";
+import { isSlipOf, splitWords, type Word } from "./split.js";
+
+export type Tag = WordTag | Numeral["tag"] | "term" | "task" | "ambiguous" | "untracked" | "unknown";
+
+export interface Token extends Word {
+  tag: Tag;
+  value?: number;
+  /** One for a `term` or a `task`, and several for what is `ambiguous`. */
+  terms?: Term[];
+  /** It was named by a loose word, or a part of its name. */
+  loose?: boolean;
+  /** It follows "was", "did" or the like. */
+  afterAux?: boolean;
+}
+
+const GRAMMAR_WORDS = new Set([...[...MEANINGS.keys()].flatMap((phrase) => phrase.split(" ")), ...NUMBER_WORDS]);
+const LONGEST_PHRASE = 8;
+/** Real words that are one slip from a known one. */
+const NO_SLIPS = new Set(["form", "stared", "staring", "tipped", "insight", "expect", "expected", "precise", "trail", "loose", "presser"]);
+
+function corrected(word: string, names: Names): string {
+  const isKnown = (own: string): boolean => GRAMMAR_WORDS.has(own) || names.words.has(own);
+  if (isKnown(word) || names.words.has(word.replace(/s$/, "")) || NO_SLIPS.has(word) || /\d/.test(word)) return word;
+  if (word === "teh") return "the";
+  const plurals = [...names.words].map((own) => `${own}s`);
+  const near = [...GRAMMAR_WORDS, ...names.words, ...plurals].filter((own) => isSlipOf(word, own));
+  return distinct(near.map((own) => own.replace(/s$/, ""))).length === 1 ? near[0]! : word;
+}
+
+function named(all: readonly Name[], task?: string): Pick<Token, "tag" | "terms" | "loose"> {
+  const names = task === undefined ? all : all.filter((own) => own.task === task);
+  const distance = Math.min(...names.map((own) => own.distance));
+  const nearest = names.filter((own) => own.distance === distance && own.task !== undefined);
+  const terms = [...new Map(nearest.map((own) => [JSON.stringify([own.task, own.label]), own])).values()].map(
+    ({ task: own, label }): Term => ({ task: own, ...(label !== undefined && { label }) }),
+  );
+  if (terms.length !== 1) return { tag: terms.length === 0 ? "untracked" : "ambiguous", terms };
+  return { tag: terms[0]!.label === undefined ? "task" : "term", terms, loose: distance > 1 };
+}
+
+/** A class beside its task's name, as in "the clipping phase" or "the phase of clipping", is one term. */
+function nameAt(words: readonly string[], names: Names): (Pick<Token, "tag" | "terms" | "loose"> & { length: number }) | undefined {
+  const first = names.match(words);
+  if (!first) return undefined;
+  const alone = named(first.names);
+  const glue = /^(of the|of|called|named)\b/.exec(words.slice(first.length, first.length + 2).join(" "))?.[0].split(" ").length ?? 0;
+  const second = alone.tag === "task" && glue === 0 ? undefined : names.match(words.slice(first.length + glue));
+  if (second) {
+    const [task, classes] = alone.tag === "task" ? [alone, second] : [glue === 0 ? named(second.names) : undefined, first];
+    const own = classes.names.filter(({ label }) => label !== undefined);
+    const both = task?.tag === "task" ? named(own, task.terms![0]!.task) : undefined;
+    if (both?.terms?.length) return { ...both, loose: false, length: first.length + glue + second.length };
+  }
+  return { ...alone, length: first.length };
+}
+
+function phraseAt(words: readonly string[]): { tags: readonly Tag[]; length: number } | undefined {
+  for (let length = Math.min(words.length, LONGEST_PHRASE); length > 0; length--) {
+    const tags = MEANINGS.get(words.slice(0, length).join(" "));
+    if (tags) return { tags, length };
+  }
+  return undefined;
+}
+
+/** How many words spell the operation's own name, as "video 1" does that of `video01`. */
+function ownNameAt(words: readonly string[], operation: string): number {
+  const bare = (word: string): string => word.replace(/^0+(?=\d)/, "");
+  const own = splitWords(operation).map(({ text }) => bare(text));
+  const isNumbered = own.length === 2 && /^\d+$/.test(own[1]!) && MEANINGS.get(words[0]!)?.[0] === "operation";
+  const isSame = own.every((word, i) => bare(words[i] ?? "") === word || (isNumbered && i === 0));
+  return isSame && own.length > 1 ? own.length : 0;
+}
+
+/** The longest reading wins. On a tie, a class that is named like a common word needs its task's name beside it. */
+function readAt(words: readonly string[], names: Names, operation: string): { tokens: Partial<Token>[]; length: number } {
+  const [phrase, numeral, name] = [phraseAt(words), numeralAt(words), nameAt(words, names)];
+  const options = [
+    { length: ownNameAt(words, operation), tokens: [{ tag: "operation" as const }] },
+    phrase && { length: phrase.length, tokens: phrase.tags.map((tag) => ({ tag })) },
+    numeral && { length: numeral.length, tokens: [numeral.tag === "ordinal" && numeral.value === 1 ? { tag: "first" as const } : { tag: numeral.tag, value: numeral.value }] },
+    name && { length: name.length, tokens: [{ tag: name.tag, terms: name.terms, loose: name.loose }] },
+    { length: 1, tokens: [{ tag: "unknown" as const }] },
+  ];
+  return options.filter((own) => own !== undefined).reduce((best, own) => (own.length > best.length ? own : best));
+}
+
+/** Words that add nothing, such as "the" and "please", have no token. */
+export function tokenize(question: string, names: Names, operation: string): Token[] {
+  const words = splitWords(question.replace(/,\s*(right|correct|yes)\W*$/i, ""));
+  const texts = words.map(({ text }) => corrected(text, names));
+  const tokens: Token[] = [];
+  let pending: Partial<Token> = {};
+  for (let at = 0; at < words.length; ) {
+    const { tokens: found, length } = readAt(texts.slice(at, at + 24), names, operation);
+    const word = { ...words[at]!, text: texts.slice(at, at + length).join(" "), to: words[at + length - 1]!.to };
+    if (word.afterComma) pending.afterComma = true;
+    for (const own of found) {
+      // "This phase" points back, as "that phase" does.
+      if (own.tag === "task" && texts[at - 1] === "this") tokens.push({ ...words[at - 1]!, tag: "it" });
+      if (own.tag === "aux") pending.afterAux = true;
+      else if (own.tag !== "filler") {
+        tokens.push({ ...word, ...pending, ...own } as Token);
+        pending = {};
+      }
+    }
+    at += length;
+  }
+  const last = words.at(-1);
+  if (last?.text === "this" && tokens.at(-1)?.tag !== "operation") tokens.push({ ...last, tag: "it" });
+  return tokens;
+}
