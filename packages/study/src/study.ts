@@ -1,17 +1,18 @@
 import { stat } from "node:fs/promises";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { fileError, invalidArgument } from "@surgkit/base/internal";
+import { fileError, getOrInsert, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Engine } from "@surgkit/core";
-import { openLabels, type Dataset, type LabelSet } from "@surgkit/datasets";
+import { openLabels, readCodebook, type Dataset, type LabelSet } from "@surgkit/datasets";
 import { readSources } from "@surgkit/datasets/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
-import { openRecording } from "@surgkit/video";
 import type { StudyAnswer } from "./ask/answer.js";
-import { lookAt } from "./ask/look/look.js";
+import { answerQuestion, checkAsking } from "./ask/ask.js";
 import type { Reader } from "./ask/look/reader.js";
 import type { LoadReader, StudyAskOptions } from "./ask/options.js";
+import { findSubject, type Subject, type SubjectOptions, type SubjectSources } from "./ask/subject.js";
+import { Predictor } from "./ask/unlabelled.js";
 import type { Archive } from "./archive.js";
 import { deidentify } from "./deidentify/deidentify.js";
 import type { DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
@@ -22,7 +23,8 @@ import type { FindResult } from "./find/moment.js";
 import { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 import { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 import type { KnownOperations } from "./operations/known.js";
-import { readOperations } from "./operations/read-operations.js";
+import { Kept, pathsOf } from "./operations/kept.js";
+import { mergeOperations, readOperations } from "./operations/read-operations.js";
 import { screenerOf } from "./privacy/screen.js";
 import { trainDetector, type TrainDetectorOptions, type TrainedDetector } from "./privacy/train-detector.js";
 import { loadDetector } from "./privacy/trained-detector.js";
@@ -74,6 +76,9 @@ export class Study implements AsyncDisposable {
   readonly #options: StudyOptions;
   readonly #archive: Archive;
   #loading: Promise<Encoder & Disposable> | undefined;
+  readonly #known = new Kept<Awaited<ReturnType<SubjectSources["known"]>>>();
+  readonly #readers = new Map<LoadReader, ReturnType<LoadReader>>();
+  #predictor: Predictor | undefined;
   #isClosed = false;
 
   /** @internal */
@@ -137,6 +142,7 @@ export class Study implements AsyncDisposable {
     const { model, warnings } = await learnTimelines(plan, { ...learning, ...compute, encoderRecord });
     for (const warning of warnings) onWarning(warning);
     if (out !== undefined) await model.save(out);
+    this.#remember(model);
     return model;
   }
 
@@ -144,7 +150,9 @@ export class Study implements AsyncDisposable {
   async predict(model: TimelineModel, options: TaskOptions & { out: string }): Promise<WrittenFolder> {
     const { fps, cache } = this.#options;
     const compute = await this.#compute(options);
-    return predictFolder(model, { ...options, ...compute, recordings: this.#paths, fps, cache });
+    const written = await predictFolder(model, { ...options, ...compute, recordings: this.#paths, fps, cache });
+    this.#remember(model);
+    return written;
   }
 
   /** Learns to tell footage from outside the body from the labels, indexing what it must, and saves the detector. */
@@ -163,24 +171,64 @@ export class Study implements AsyncDisposable {
   /**
    * Answers a question about one operation, given by its name or its recording's path. What labels or a timeline hold is
    * computed. For the rest a reader looks, and its words are an answer only where it has been validated.
+   * After `train` or `predict`, that model predicts what an operation has no labels of.
    */
   async ask(operation: string, question: string, options: StudyAskOptions = {}): Promise<StudyAnswer> {
-    const given = options.reader ?? this.#options.reader;
-    const uncomputed = "No labels say so.";
-    if (!given) return { question, answer: uncomputed, source: "none", value: null, evidence: [], notices: [] };
-    const recording = await openRecording(operation, options);
-    const request = { recording, question, view: { spans: [recording.span], why: "the whole recording" }, uncomputed };
-    return lookAt(typeof given === "function" ? await given(options, request) : given, request, options);
+    checkAsking(question, options);
+    const { reader: given = this.#options.reader } = options;
+    const reader = typeof given === "function" ? this.#readerOf(given) : given && (() => Promise.resolve(given));
+    const helpers = { chat: this.#options.chat, reader: reader || undefined };
+    return answerQuestion(await this.#subject(operation, options), question, helpers, options);
   }
 
-  /** Frees the encoder, if the study loaded it. */
+  /** Frees the encoder and the reader, if the study loaded them. */
   async close(): Promise<void> {
     this.#isClosed = true;
     (await this.#loading?.catch(() => undefined))?.[Symbol.dispose]();
+    for (const loading of this.#readers.values()) (await loading.catch(() => undefined))?.[Symbol.dispose]?.();
+    this.#readers.clear();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #remember(model: TimelineModel): void {
+    const { fps, cache } = this.#options;
+    this.#predictor = new Predictor(model, async (task) => ({ ...(await this.#compute(task)), fps, cache }));
+  }
+
+  async #subject(nameOrPath: string, options: SubjectOptions): Promise<Subject> {
+    const recordings = (task: TaskOptions): Promise<NamedRecording[]> =>
+      this.#paths.length > 0 ? this.recordings(task) : Promise.resolve([]);
+    const known: SubjectSources["known"] = (task) =>
+      this.#known.get(async () => {
+        const { labels, codebook } = this.#options;
+        const predictions = listOf(this.#options.predictions);
+        const datasets = listOf(labels).length > 0 ? await this.#datasets(task) : [];
+        const files = [...(await Promise.all(datasets.map(pathsOf))).flat(), ...predictions, ...listOf(codebook)];
+        const read = async (): ReturnType<SubjectSources["known"]> => {
+          const merged = await mergeOperations(datasets, { ...task, predictions });
+          const books = [...datasets.map((own) => own.codebook), codebook && (await readCodebook(codebook))];
+          return { ...merged, findings: books.flatMap((own) => (own ? own.findings : [])) };
+        };
+        // A program's own dataset may change without any file changing.
+        return { paths: listOf(labels).every((own) => typeof own === "string") ? files : undefined, read };
+      });
+    const subject = await findSubject({ known, recordings }, nameOrPath, { fps: this.#options.fps, ...options });
+    return this.#predictor?.complete(subject, { signal: options.signal, onProgress: options.onProgress }) ?? subject;
+  }
+
+  #readerOf(load: LoadReader): LoadReader {
+    return (task, first) => {
+      if (this.#isClosed) throw new SurgkitError("DISPOSED", "A study was used after it was closed. Open it again.");
+      return getOrInsert(this.#readers, load, () =>
+        load(task, first).catch((error: unknown) => {
+          this.#readers.delete(load);
+          throw error;
+        }),
+      );
+    };
   }
 
   /** What people said, for training. A study's other sources may hold only predictions, or a row for each operation. */

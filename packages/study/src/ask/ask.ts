@@ -35,12 +35,21 @@ export interface Helpers {
 
 type Outcome = Omit<StudyAnswer, "question" | "notices"> & { notices?: string[] };
 
-const declined = (why: string): Outcome => ({ answer: `This is not established. ${why}`, source: "none", value: null, evidence: [] });
+const declined = (why: string): Outcome => ({
+  answer: `This is not established. ${why}`,
+  source: "none",
+  value: null,
+  evidence: [],
+});
 
 export function checkAsking(question: string, { from = 0, to = Infinity }: StudyAskOptions): void {
-  if (typeof question !== "string" || question.trim() === "") throw invalidArgument("The question is empty. Ask something.");
+  if (typeof question !== "string" || question.trim() === "")
+    throw invalidArgument("The question is empty. Ask something.");
   if (question.length > MOST_CHARACTERS) throw invalidArgument("A question may have 100,000 characters. Shorten it.");
-  if (!(from >= 0 && to > from)) throw invalidArgument(`The span to ask about must start at 0 or later, and end after it starts, not ${from} to ${to}.`);
+  if (!(from >= 0 && to > from))
+    throw invalidArgument(
+      `The span to ask about must start at 0 or later, and end after it starts, not ${from} to ${to}.`,
+    );
 }
 
 /** One question to one operation. */
@@ -60,20 +69,39 @@ class Asking {
     const context = this.#context();
     const parsed = this.#read(question, context);
     const isLabelled = Object.keys(this.subject.operation.tasks).length > 0;
-    const query = parsed.query ?? (chat && isLabelled ? await readByChat(chat, question, parsed, this.#names, this.options) : undefined);
-    if (!query || !isLabelled) return this.#look(question, parsed, context, whyUncomputed(question, parsed, this.subject));
+    const query =
+      parsed.query ??
+      (chat && isLabelled ? await readByChat(chat, question, parsed, this.#names, this.options) : undefined);
+    if (!query || !isLabelled)
+      return this.#look(question, parsed, context, whyUncomputed(question, parsed, this.subject));
 
-    const reading: Reading = { text: queryInWords(query), query, by: parsed.query ? "rules" : "endpoint" };
+    const reading: Reading = {
+      text: queryInWords(this.#limited(query)),
+      query,
+      by: parsed.query ? "rules" : "endpoint",
+    };
     const outcome = this.#compute(query);
-    const lacksTask = termsIn(query).some(({ task }) => task !== undefined && !Object.hasOwn(this.subject.operation.tasks, task));
+    const lacksTask = termsIn(query).some(
+      ({ task }) => task !== undefined && !Object.hasOwn(this.subject.operation.tasks, task),
+    );
     if (typeof outcome !== "string") return { ...outcome, reading };
     const isOpen = lacksTask || objectionTo(query, this.#names) !== undefined;
     return isOpen ? this.#look(question, parsed, context, outcome) : { ...declined(outcome), reading };
   }
 
   #facts(): Facts {
+    return new Facts(this.subject.operation, this.subject.tasks);
+  }
+
+  /** With the caller's `from` and `to` as one more scope. */
+  #limited(query: Query): Query {
     const { from = 0, to = Infinity } = this.options;
-    return new Facts(this.subject.operation, this.subject.tasks, { from, to });
+    const scope: Scope = {
+      part: "span",
+      ...(from > 0 && { from: { seconds: from } }),
+      ...(to < Infinity && { to: { seconds: to } }),
+    };
+    return from > 0 || to < Infinity ? { ...query, within: [...query.within, scope] } : query;
   }
 
   #read(question: string, context: Context | undefined): Parsed {
@@ -83,7 +111,7 @@ class Asking {
   /** The outcome, or why there is none. */
   #compute(query: Query): Outcome | string {
     try {
-      return objectionTo(query, this.#names) ?? compute(this.#facts(), query);
+      return objectionTo(query, this.#names) ?? compute(this.#facts(), this.#limited(query));
     } catch (error) {
       if (error instanceof Unsettled) return error.message;
       throw error;
@@ -97,59 +125,94 @@ class Asking {
       const question = typeof turn === "string" ? turn : turn.question;
       const parsed = this.#read(question, context);
       const kept = typeof turn === "string" ? undefined : turn.reading?.query;
-      const isTracked = termsIn(kept ?? []).every(({ task }) => task === undefined || Object.hasOwn(this.subject.tasks, task));
+      const isTracked = termsIn(kept ?? []).every(
+        ({ task }) => task === undefined || Object.hasOwn(this.subject.tasks, task),
+      );
       const query = parsed.query ?? (isTracked ? kept : undefined);
       const outcome = query && this.#compute(query);
       const named = parsed.rest.filter(({ tag }) => tag === "term");
       const isOne = named.length === 1 && !parsed.rest.some(({ tag }) => tag === "untracked" || tag === "ambiguous");
       context = query
-        ? { ...contextOf(query, typeof outcome === "object" ? outcome.value : null), open: this.#opened(question, parsed, context) }
+        ? {
+            ...contextOf(query, typeof outcome === "object" ? outcome.value : null),
+            open: this.#opened(question, parsed, context),
+          }
         : { open: this.#opened(question, parsed, context), ...(isOne && { topic: named[0]!.terms![0] }) };
     }
     return context;
   }
 
   /** A question as a model should get it: whole, and without the scopes that its frames will stand for. */
-  #opened(question: string, { scopes, rest, isElliptical }: Parsed, context: Context | undefined): { question: string; whole: string; scopes: Scope[] } {
-    const own = scopes.map(({ scope }) => scope).filter((scope) => !(scope.part === "during" && scope.of.task === undefined));
+  #opened(
+    question: string,
+    { scopes, rest, isElliptical }: Parsed,
+    context: Context | undefined,
+  ): { question: string; whole: string; scopes: Scope[] } {
+    const own = scopes
+      .map(({ scope }) => scope)
+      .filter((scope) => !(scope.part === "during" && scope.of.task === undefined));
     let bare = question;
     for (const { scope, tokens } of scopes.toReversed())
       if (own.includes(scope)) bare = bare.slice(0, tokens[0]!.from) + bare.slice(tokens.at(-1)!.to);
-    bare = bare.replace(/\b(right|just|directly|immediately)?\s*,?\s*(?=\?|$)/i, "").replace(/^[\s,]+/, "").replace(/ {2,}/g, " ");
+    bare = bare
+      .replace(/\b(right|just|directly|immediately)?\s*,?\s*(?=\?|$)/i, "")
+      .replace(/^[\s,]+/, "")
+      .replace(/ {2,}/g, " ");
     const before = context?.open;
-    const leans = isElliptical || rest.some(({ tag, text }) => tag === "it" || (tag === "term" && text === "")) || /^\W*(and|what about|how about)\b/i.test(question);
-    if (!before || !leans) return { question: own.length > 0 && /\p{L}/u.test(bare) ? bare : question, whole: question, scopes: own };
+    const leans =
+      isElliptical ||
+      rest.some(({ tag, text }) => tag === "it" || (tag === "term" && text === "")) ||
+      /^\W*(and|what about|how about)\b/i.test(question);
+    if (!before || !leans)
+      return { question: own.length > 0 && /\p{L}/u.test(bare) ? bare : question, whole: question, scopes: own };
     const joined = (first: string, second: string): string => `${first.slice(-2000)} ${second}`;
     const isOnlyScopes = isElliptical && rest.length === 0 && own.length > 0;
     const whole = joined(before.whole, question);
-    return { question: isOnlyScopes ? before.question : joined(before.question, bare), whole, scopes: own.length > 0 ? own : before.scopes };
+    return {
+      question: isOnlyScopes ? before.question : joined(before.question, bare),
+      whole,
+      scopes: own.length > 0 ? own : before.scopes,
+    };
   }
 
   async #look(question: string, parsed: Parsed, context: Context | undefined, uncomputed: string): Promise<Outcome> {
     const { operation, recording: all, opening } = this.subject;
-    const { signal, onProgress } = this.options;
+    const { from = 0, to = Infinity, signal, onProgress } = this.options;
     const isLabelled = Object.keys(operation.tasks).length > 0;
     // Sampled frames cannot time or count, and an ambiguous name needs only to be made plain.
     const isMeasure = parsed.rest.some(({ tag }) => tag === "long" || tag === "often" || tag === "share");
-    const isVague = parsed.tokens.some(({ tag }) => tag === "ambiguous") && !parsed.tokens.some(({ tag }) => tag === "unknown");
+    const isVague =
+      parsed.tokens.some(({ tag }) => tag === "ambiguous") && !parsed.tokens.some(({ tag }) => tag === "unknown");
     if (!all || !this.helpers.reader || (isLabelled && (isMeasure || isVague))) return declined(uncomputed);
     const opened = this.#opened(question, parsed, context);
     try {
-      const { isScoped, ...view } = narrow(this.#facts(), question, opened.scopes, parsed.rest);
+      const { isScoped, ...view } = narrow(this.#facts(), question, opened.scopes, parsed.rest, { from, to });
       const hull = { from: view.spans[0]!.from, to: view.spans.at(-1)!.to };
-      const recording = await openRecording(all.path, { ...opening, ...hull, exclude: without([hull], view.spans), signal, onProgress });
+      const recording = await openRecording(all.path, {
+        ...opening,
+        ...hull,
+        exclude: without([hull], view.spans),
+        signal,
+        onProgress,
+      });
       const request = { recording, view, operation, question: isScoped ? opened.question : opened.whole };
       const reader = await this.helpers.reader({ signal, onProgress }, request);
       return await lookAt(reader, { ...request, uncomputed }, this.options);
     } catch (error) {
       if (error instanceof Unsettled) return declined(`${uncomputed} ${error.message}`);
-      if (error instanceof NothingAllowed && opened.scopes.length + Number(isLabelled) > 0) return declined(`${uncomputed} No frame may be shown of the time that it is about.`);
+      if (error instanceof NothingAllowed && opened.scopes.length + Number(isLabelled) > 0)
+        return declined(`${uncomputed} No frame may be shown of the time that it is about.`);
       throw error;
     }
   }
 }
 
-export async function answerQuestion(subject: Subject, question: string, helpers: Helpers, options: StudyAskOptions): Promise<StudyAnswer> {
+export async function answerQuestion(
+  subject: Subject,
+  question: string,
+  helpers: Helpers,
+  options: StudyAskOptions,
+): Promise<StudyAnswer> {
   const { notices = [], ...outcome } = await new Asking(subject, helpers, options).answer(question);
   return Object.assign({ question }, outcome, { question, notices: distinct([...subject.notices, ...notices]) });
 }

@@ -2,6 +2,7 @@
 import { distinct } from "@surgkit/base/internal";
 import { list } from "@surgkit/datasets/internal";
 import { intersect, unite, without } from "@surgkit/timeline/format/internal";
+import type { Span } from "@surgkit/video";
 import { valueAt } from "../cohort/words.js";
 import { resolved } from "./compute/evaluate.js";
 import { Unsettled, type Facts } from "./compute/facts.js";
@@ -18,7 +19,8 @@ const MARGIN_SECONDS = 2;
 
 /** Whether it asks if anything happens in a span, and not how things stand at its edge. */
 const isExistential = (question: string, rest: readonly Token[]): boolean =>
-  !rest.some(({ tag }) => tag === "directly") && /\b(any\w*|there|ever|which|when|how (many|often|long)|happen\w*)\b/i.test(question);
+  !rest.some(({ tag }) => tag === "directly") &&
+  /\b(any\w*|there|ever|which|when|how (many|often|long)|happen\w*)\b/i.test(question);
 
 function narrowed(facts: Facts, scopes: readonly Scope[], isNear: boolean): View {
   const [scope, ...others] = scopes;
@@ -28,22 +30,36 @@ function narrowed(facts: Facts, scopes: readonly Scope[], isNear: boolean): View
     return { spans, why: `the moments around ${instantInWords(scope.at)}` };
   }
   const edge = scope?.part === "span" && others.length === 0 && !(scope.from && scope.to) && (scope.from ?? scope.to);
-  if (!isNear || !edge || !("edge" in edge)) return { spans: facts.spansWithin(scopes), why: `the time ${scopesInWords(scopes)}` };
+  if (!isNear || !edge || !("edge" in edge))
+    return { spans: facts.spansWithin(scopes), why: `the time ${scopesInWords(scopes)}` };
   const time = facts.timeOf(edge);
   const near = intersect(facts.spansWithin(scopes), [{ from: time - LEAD_SECONDS, to: time + LEAD_SECONDS }]);
   return { spans: near, why: `the minute ${scopesInWords(scopes)}` };
 }
 
 /** Throws `Unsettled` where the question is about a time that this operation does not have. */
-export function narrow(facts: Facts, question: string, scopes: readonly Scope[], rest: readonly Token[]): View & { isScoped: boolean } {
-  const { operation, asked, whole } = facts;
+export function narrow(
+  facts: Facts,
+  question: string,
+  scopes: readonly Scope[],
+  rest: readonly Token[],
+  asked: Span,
+): View & { isScoped: boolean } {
+  const { operation, whole } = facts;
   const isKnown = ({ task }: Term): boolean => task === undefined || valueAt(operation.tasks, task) !== undefined;
   const isScoped = scopes.length > 0 && termsIn(scopes).every(isKnown);
   // A class that is only mentioned says where to look, unless the question may be about its absence.
-  const isMentioning = !rest.some(({ tag }) => ["not", "away", "without", "before", "after", "outside", "other"].includes(tag));
-  const mentioned = rest.flatMap(({ tag, terms }) => (isMentioning && (tag === "term" || tag === "ambiguous") ? terms! : []));
+  const isMentioning = !rest.some(({ tag }) =>
+    ["not", "away", "without", "before", "after", "outside", "other"].includes(tag),
+  );
+  const mentioned = rest.flatMap(({ tag, terms }) =>
+    isMentioning && (tag === "term" || tag === "ambiguous") ? terms! : [],
+  );
   const shown = mentioned.filter((term) => term.label !== undefined && isKnown(term) && facts.spansOf(term).length > 0);
-  let view: View = { spans: [whole], why: asked.from > 0 || asked.to < whole.to ? "the span that you gave" : "the whole recording" };
+  let view: View = {
+    spans: [whole],
+    why: asked.from > 0 || asked.to < whole.to ? "the span that you gave" : "the whole recording",
+  };
   if (isScoped) view = narrowed(facts, resolved(facts, scopes), !isExistential(question, rest));
   else if (shown.length > 0) {
     const spans = intersect(unite(shown.flatMap((term) => facts.spansOf(term))), [asked]);
@@ -53,8 +69,10 @@ export function narrow(facts: Facts, question: string, scopes: readonly Scope[],
     }
   }
   const spans = without(intersect(intersect(view.spans, [asked]), [whole]), operation.excluded);
-  if (spans.length === 0) throw new Unsettled("All the footage that the question is about is excluded.");
+  if (spans.length === 0)
+    throw new Unsettled("All the footage that the question is about is excluded, or outside the span that you gave.");
   const isPredicted = facts.dependences.some((own) => intersect(own.spans, facts.known(own.task).predicted).length > 0);
-  const source = facts.dependences.length === 0 ? "" : isPredicted ? ", as a model predicted it" : ", as it is labelled";
+  const source =
+    facts.dependences.length === 0 ? "" : isPredicted ? ", as a model predicted it" : ", as it is labelled";
   return { spans, why: view.why + source, isScoped };
 }

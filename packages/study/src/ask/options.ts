@@ -7,7 +7,7 @@ import type { LookRequest, Reader } from "./look/reader.js";
 export type LoadReader = (task: TaskOptions, first: LookRequest) => Promise<Reader & Partial<Disposable>>;
 
 /** `from`, `to` and `exclude` narrow what is computed as well as what is looked at. */
-export interface StudyAskOptions extends TaskOptions, Pick<OpenOptions, "from" | "to" | "exclude"> {
+export interface StudyAskOptions extends TaskOptions, Pick<OpenOptions, "from" | "to" | "exclude" | "fps" | "prefix"> {
   /** The conversation about this operation so far, oldest first, as questions or as their answers. A follow-up refers to it. */
   earlier?: readonly (string | StudyAnswer)[];
   /** For this question, in place of the study's. With `false`, no model looks. */

@@ -29,8 +29,9 @@ export interface SubjectSources {
   /** The study's labels and timelines, before any exclusion is applied. */
   known(task: TaskOptions): Promise<KnownOperations & { findings: Finding[] }>;
   recordings(task: TaskOptions): Promise<NamedRecording[]>;
-  fps?: number;
 }
+
+export type SubjectOptions = TaskOptions & Pick<OpenOptions, "exclude" | "fps" | "prefix">;
 
 /** Labels are rounded to the second, and a container's length may be a frame or two off. */
 const OVERRUN = 2;
@@ -81,28 +82,31 @@ async function checked(found: KnownOperation, recording: Recording, notices: str
 export async function findSubject(
   sources: SubjectSources,
   nameOrPath: string,
-  options: TaskOptions & Pick<OpenOptions, "exclude"> = {},
+  options: SubjectOptions = {},
 ): Promise<Subject> {
   const task = { signal: options.signal, onProgress: options.onProgress };
   const known = await sources.known(task);
-  const found = findKnown(known, nameOrPath);
-  const isPath = existsSync(nameOrPath) && (!found?.footage || /[\\/]/.test(nameOrPath) || statSync(nameOrPath).isFile());
+  let found = findKnown(known, nameOrPath);
+  const isPath =
+    existsSync(nameOrPath) && (!found?.footage || /[\\/]/.test(nameOrPath) || statSync(nameOrPath).isFile());
   let path = isPath ? nameOrPath : found?.footage?.path;
   path ??= findRecording(await sources.recordings(task), nameOrPath);
+  found ??= path === undefined ? undefined : findKnown(known, path);
   if (!found && path === undefined && known.operations.length > 0) {
     const names = some(known.operations.map(({ name }) => name));
     throw badData({ file: nameOrPath }, "It is no recording, and no operation of the labels.", `They have ${names}.`);
   }
 
   const notices: string[] = [];
-  const { fps = sources.fps, prefix } = found?.footage ?? {};
-  const opening = path !== undefined && statSync(path).isDirectory() ? { fps, prefix } : { fps: sources.fps };
+  const own = found?.footage?.kind === "frames" ? found.footage : undefined;
+  const opening = { fps: options.fps ?? own?.fps, prefix: options.prefix ?? own?.prefix };
   const blank = { operation: nameOrPath, name: nameOrPath, labels: {}, tasks: {}, excluded: [], details: {} };
   let operation: KnownOperation = { ...(found ?? blank) };
   // Without labels, whatever keeps the recording from opening is the error to give.
   const open = found ? openIfAllowed : openRecording;
   let recording = found && path === undefined ? undefined : await open(path ?? nameOrPath, { ...opening, ...task });
   if (recording) {
+    notices.push(...recording.notices);
     if (found) operation = await checked(operation, recording, notices);
     else if (known.operations.length > 0) notices.push(`The labels and timelines say nothing of ${nameOrPath}.`);
     operation = withoutTime(operation, (await readExclusions(recording)).hidden);

@@ -17,16 +17,24 @@ function quoted(question: string, { tokens }: Parsed, tag: Tag): string[] {
     if (tag === "unknown" && tokens[at - 1]?.tag === tag) runs.at(-1)!.to = to;
     else runs.push({ from, to });
   }
-  return distinct(runs.map(({ from, to }) => `"${question.slice(from, Math.min(to, from + MOST_QUOTED))}"`)).slice(0, 4);
+  return distinct(runs.map(({ from, to }) => `"${question.slice(from, Math.min(to, from + MOST_QUOTED))}"`)).slice(
+    0,
+    4,
+  );
 }
 
 export function whyUncomputed(question: string, parsed: Parsed, { operation, tasks }: Subject): string {
   const own = Object.keys(operation.tasks);
-  if (own.length === 0) return "No labels or timeline say what happens in this recording. With either, Surgkit computes when, how long, how often and in what order.";
-  const [untracked, unknown, ambiguous] = (["untracked", "unknown", "ambiguous"] as const).map((tag) => quoted(question, parsed, tag)) as [string[], string[], string[]];
+  if (own.length === 0)
+    return "No labels or timeline say what happens in this recording. With either, Surgkit computes when, how long, how often and in what order.";
+  const [untracked, unknown, ambiguous] = (["untracked", "unknown", "ambiguous"] as const).map((tag) =>
+    quoted(question, parsed, tag),
+  ) as [string[], string[], string[]];
   const tracked = list(own.slice(0, 4).map((task) => `${pluralOf(task)} (${some(tasks[task]!.classes.map(spoken))})`));
-  if (untracked.length > 0) return `The labels do not track ${list(untracked, "or")}, so they cannot say that it was absent either. They track ${tracked}. Label it to have this computed.`;
-  if (unknown.length > 0) return `The labels say only when ${list(own.map(pluralOf))} occur, and nothing of ${list(unknown, "or")}. Label that, or if it is another word for a class, add it to the codebook.`;
+  if (untracked.length > 0)
+    return `The labels do not track ${list(untracked, "or")}, so they cannot say that it was absent either. They track ${tracked}. Label it to have this computed.`;
+  if (unknown.length > 0)
+    return `The labels say only when ${list(own.map(pluralOf))} occur, and nothing of ${list(unknown, "or")}. Label that, or if it is another word for a class, add it to the codebook.`;
   if (ambiguous.length > 0) {
     const choices = parsed.tokens.find(({ tag }) => tag === "ambiguous")!.terms!.map(termInWords);
     return `${ambiguous[0]!} could mean ${list(choices, "or")}. Ask again with one of those.`;

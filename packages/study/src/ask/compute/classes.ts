@@ -34,7 +34,9 @@ function absentClasses(facts: Facts, query: Asking<"classes">, scope: Span[], he
   // "Which phases had no hook?" is about the phases that took place.
   const isOfOwn = !multiLabel && query.within.some(({ part }) => part === "during");
   const present = new Set(held.map(({ label }) => label));
-  const candidates = isOfOwn ? distinct(segments.map(({ label }) => label)) : classes.filter((own) => offered.includes(own));
+  const candidates = isOfOwn
+    ? distinct(segments.map(({ label }) => label))
+    : classes.filter((own) => offered.includes(own));
   const labels = candidates.filter((label) => !present.has(label) && !SAYS_ABSENT.test(label));
   const [state, scopes] = [stateOf(task), where(query.within)];
   const text =
@@ -51,8 +53,12 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
   facts.dependOn([{ task }], scope);
   const isInstant = query.within.some(({ part }) => part === "instant");
   // "Which instruments were used with the hook?" does not ask about the hook.
-  const given = query.within.flatMap((own) => (own.part === "during" && own.of.task === task && multiLabel ? own.of.label : []));
-  const all = (multiLabel ? facts.segmentsOf({ task }) : facts.known(task).segments).filter(({ label }) => !given.includes(label));
+  const given = query.within.flatMap((own) =>
+    own.part === "during" && own.of.task === task && multiLabel ? own.of.label : [],
+  );
+  const all = (multiLabel ? facts.segmentsOf({ task }) : facts.known(task).segments).filter(
+    ({ label }) => !given.includes(label),
+  );
   const held = within(all, scope);
   if (absent) return absentClasses(facts, query, scope, within(facts.known(task).segments, scope));
   if (held.length === 0) {
@@ -62,18 +68,28 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
   facts.finite(unite(spansOf(held)));
   const stretches = stretchesByClass(held);
   const labels = as === "sequence" && !multiLabel ? sequenceOf(held) : [...stretches.keys()];
-  const value = as === "count" ? labels.length : as === "one" && !multiLabel && labels.length === 1 ? labels[0]! : labels;
+  const value =
+    as === "count" ? labels.length : as === "one" && !multiLabel && labels.length === 1 ? labels[0]! : labels;
   const [scopes, name] = [where(query.within), (label: string): string => classInWords(task, label)];
   if (isInstant) {
     const holding = all.filter(({ span }) => intersect([span], scope).length > 0);
-    const clause = clauseOf({ terms: labels.map((label) => ({ task, label })), together: true }).replace(/ at once$/, "");
+    const clause = clauseOf({ terms: labels.map((label) => ({ task, label })), together: true }).replace(
+      / at once$/,
+      "",
+    );
     return { value, text: `${capitalised(clause)}${scopes}.`, evidence: citeSegments(task, holding) };
   }
   const evidence = citeSegments(task, held);
   if (as === "sequence") {
-    const starts = multiLabel ? [...stretches.values()].map(([first]) => first!.from) : held.filter((own, i) => own.label !== held[i - 1]?.label).map(({ span }) => span.from);
+    const starts = multiLabel
+      ? [...stretches.values()].map(([first]) => first!.from)
+      : held.filter((own, i) => own.label !== held[i - 1]?.label).map(({ span }) => span.from);
     const items = labels.map((label, i) => `${name(label)} (${clock(starts[i]!)})`);
-    return { value, text: `The ${pluralOf(task)}${scopes} ${multiLabel ? "first appeared" : "began"} in this order: ${list(items)}.`, evidence };
+    return {
+      value,
+      text: `The ${pluralOf(task)}${scopes} ${multiLabel ? "first appeared" : "began"} in this order: ${list(items)}.`,
+      evidence,
+    };
   }
   const items = [...stretches].map(([label, spans]) => `${name(label)} (${lengthInWords(secondsIn(spans))})`);
   const subject = labels.length === 1 ? `One ${plainName(task)} was` : `${labels.length} ${pluralOf(task)} were`;
@@ -101,15 +117,28 @@ export function ranking(facts: Facts, query: Asking<"ranking">): Result {
   // A phase that returns takes another place in the order.
   const entries: [string, Span[]][] =
     isByTime && !multiLabel
-      ? held.filter((own, i) => own.label !== held[by === "first" ? i - 1 : i + 1]?.label).map(({ label, span }) => [label, [span]])
+      ? held
+          .filter((own, i) => own.label !== held[by === "first" ? i - 1 : i + 1]?.label)
+          .map(({ label, span }) => [label, [span]])
       : [...stretches];
-  const ranked = entries.map(([label, spans]) => ({ label, spans: facts.finite(spans), score: SCORES[by](spans) })).sort((a, b) => a.score - b.score);
+  const ranked = entries
+    .map(([label, spans]) => ({ label, spans: facts.finite(spans), score: SCORES[by](spans) }))
+    .sort((a, b) => a.score - b.score);
   const score = ranked[place - 1]?.score;
-  const deciding = !isByTime || score === undefined ? facts.whole : by === "first" ? { from: 0, to: score + 1 } : { from: -score - 1, to: Infinity };
+  const deciding =
+    !isByTime || score === undefined
+      ? facts.whole
+      : by === "first"
+        ? { from: 0, to: score + 1 }
+        : { from: -score - 1, to: Infinity };
   facts.dependOn(among?.map((label) => ({ task, label })) ?? [{ task }], intersect(scope, [deciding]));
-  if (held.length === 0 && among) throw new Unsettled(`${capitalised(clauseOf({ terms: among.map((label) => ({ task, label })) }, "never"))}${where(query.within)}.`);
+  if (held.length === 0 && among)
+    throw new Unsettled(
+      `${capitalised(clauseOf({ terms: among.map((label) => ({ task, label })) }, "never"))}${where(query.within)}.`,
+    );
   if (held.length === 0) return nothingHeld(facts, task, scope, query);
-  if (score === undefined) throw new Unsettled(`There is no ${rankingInWords(by, place)} ${plainName(task)}${where(query.within)}.`);
+  if (score === undefined)
+    throw new Unsettled(`There is no ${rankingInWords(by, place)} ${plainName(task)}${where(query.within)}.`);
 
   const best = ranked.filter((own) => own.score === score);
   const detail = ({ label, spans }: (typeof ranked)[number]): string => {
@@ -119,11 +148,19 @@ export function ranking(facts: Facts, query: Asking<"ranking">): Result {
     return `${classInWords(task, label)} (${isByTime ? time : amount})`;
   };
   const others = ranked.filter((own) => among && !best.some(({ label }) => label === own.label));
-  const against = others.length > 0 ? `, against ${list(distinct(others.map(detail)).slice(0, among!.length - 1))}` : "";
-  const title = capitalised(termInWords({ task, ranking: by, place })) + (multiLabel && !isByTime ? ` ${stateOf(task)}` : "");
+  const against =
+    others.length > 0 ? `, against ${list(distinct(others.map(detail)).slice(0, among!.length - 1))}` : "";
+  const title =
+    capitalised(termInWords({ task, ranking: by, place })) + (multiLabel && !isByTime ? ` ${stateOf(task)}` : "");
   const text = `${title}${among ? " of those" : ""}${where(query.within)} was ${best.length > 1 ? "a tie of " : ""}${list(best.map(detail))}${against}.`;
-  const evidence = best.flatMap(({ label, spans }) => cite(isByTime ? [spans.at(by === "first" ? 0 : -1)!] : spans, [{ task, label }]));
-  return { value: best.length === 1 ? best[0]!.label : best.map(({ label }) => label), text, evidence: evidence.length > 0 ? evidence : citeWatched(facts, [{ task }], scope) };
+  const evidence = best.flatMap(({ label, spans }) =>
+    cite(isByTime ? [spans.at(by === "first" ? 0 : -1)!] : spans, [{ task, label }]),
+  );
+  return {
+    value: best.length === 1 ? best[0]!.label : best.map(({ label }) => label),
+    text,
+    evidence: evidence.length > 0 ? evidence : citeWatched(facts, [{ task }], scope),
+  };
 }
 
 export function neighbour(facts: Facts, query: Asking<"neighbour">): Result {
@@ -132,13 +169,17 @@ export function neighbour(facts: Facts, query: Asking<"neighbour">): Result {
   const { multiLabel } = facts.classesOf(task);
   const scope = facts.spansWithin(query.within);
   const own = facts.finite(intersect(facts.occurring(of), scope));
-  if (own.length === 0) throw new Unsettled(`${capitalised(clauseOf({ terms: [of] }, "never"))}${where(query.within)}.`);
+  if (own.length === 0)
+    throw new Unsettled(`${capitalised(clauseOf({ terms: [of] }, "never"))}${where(query.within)}.`);
   const others = within(facts.segmentsOf({ task }), scope).filter(({ label }) => label !== of.label);
   // An instrument comes and goes, so only its first and last sight count.
   const edges = (multiLabel ? [own.at(isAfter ? -1 : 0)!] : own).map(({ from, to }) => (isAfter ? to : from));
   const found = edges.flatMap((edge) => {
     const distance = ({ span }: Segment): number => (isAfter ? span.from - edge : edge - span.to);
-    const least = others.reduce((best, other) => (distance(other) >= 0 ? Math.min(best, distance(other)) : best), Infinity);
+    const least = others.reduce(
+      (best, other) => (distance(other) >= 0 ? Math.min(best, distance(other)) : best),
+      Infinity,
+    );
     const reach = isAfter ? { from: edge - 1, to: edge + least + 1 } : { from: edge - least - 1, to: edge + 1 };
     const nearest = others.filter((other) => distance(other) === least);
     facts.dependOn([{ task }], intersect([reach], scope));

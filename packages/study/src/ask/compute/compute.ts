@@ -28,10 +28,13 @@ function gapsInWords(facts: Facts): string[] {
   for (const [task, dependences] of groupBy(facts.dependences, (own) => own.task)) {
     const { covered } = facts.known(task);
     const needed = dependedOn(dependences);
-    const isSliver = ({ from, to }: Span): boolean => to === whole.to && to - from < ROUNDING && to - from < secondsIn(needed);
+    const isSliver = ({ from, to }: Span): boolean =>
+      to === whole.to && to - from < ROUNDING && to - from < secondsIn(needed);
     const excluded = intersect(needed, operation.excluded);
     // Past the end of all labels, the operation may simply be over.
-    const unlabelled = without(without(needed, covered), excluded).filter((own) => !isSliver(own) && Number.isFinite(own.to));
+    const unlabelled = without(without(needed, covered), excluded).filter(
+      (own) => !isSliver(own) && Number.isFinite(own.to),
+    );
     const missing = `The ${pluralOf(task)} are not known from ${spansInWords(unlabelled)}`;
     if (2 * secondsIn([...excluded, ...unlabelled]) > secondsIn(needed) || secondsIn(excluded) === Infinity) {
       const causes = [
@@ -60,12 +63,12 @@ function isSameResult(query: Query, a: Result["value"], b: Result["value"], leng
 
 /** Works the query out again as if every unsure segment were a mistake. */
 function holdsWithoutUnsure(facts: Facts, query: Query, { value }: Result): boolean {
-  const { operation, tasks, asked, whole } = facts;
+  const { operation, tasks, whole } = facts;
   const surer = Object.entries(operation.tasks).map(
     ([task, own]) => [task, withoutUnsure(own, facts.classesOf(task).multiLabel)] as const,
   );
   try {
-    const other = evaluate(new Facts({ ...operation, tasks: Object.fromEntries(surer) }, tasks, asked), query);
+    const other = evaluate(new Facts({ ...operation, tasks: Object.fromEntries(surer) }, tasks), query);
     return isSameResult(query, value, other.value, Number.isFinite(whole.to) ? whole.to : 0);
   } catch (error) {
     if (error instanceof Unsettled) return false;
@@ -82,22 +85,34 @@ function accuraciesOf(facts: Facts, predicted: readonly Dependence[], { value, e
     const labels = classes.filter((label) => said.includes(label) || dependences.some((own) => own.label === label));
     const unknown = dependences.find(({ label }) => label !== undefined && known.offered?.includes(label) === false);
     if (unknown)
-      throw new Unsettled(`The model that predicted this timeline does not know ${classInWords(task, unknown.label!)}.`);
+      throw new Unsettled(
+        `The model that predicted this timeline does not know ${classInWords(task, unknown.label!)}.`,
+      );
     return (labels.length > 0 ? labels : (known.offered ?? classes)).map((label) => accuracyOf(known, task, label));
   });
 }
 
-function checkSure(facts: Facts, query: Query, result: Result, predicted: readonly Dependence[], accuracy: ClassAccuracy[]): void {
+function checkSure(
+  facts: Facts,
+  query: Query,
+  result: Result,
+  predicted: readonly Dependence[],
+  accuracy: ClassAccuracy[],
+): void {
   const remedy = "Check that part of the timeline and confirm it, or train on more operations.";
   const weak = accuracy.filter(isUnreliable);
   if (weak.length > 0) {
     const names = list(weak.map(({ task, label }) => classInWords(task, label)));
-    throw new Unsettled(`The timeline is predicted, and its model is unreliable on ${names}. ${accuracyInWords(weak)} ${remedy}`);
+    throw new Unsettled(
+      `The timeline is predicted, and its model is unreliable on ${names}. ${accuracyInWords(weak)} ${remedy}`,
+    );
   }
   const doubts = [...groupBy(predicted, ({ task }) => task)].map(([task, dependences]) => {
     const { multiLabel } = facts.classesOf(task);
     const needed = dependedOn(dependences);
-    const unsure = unsureSegments(facts.known(task), multiLabel).filter(({ label }) => !multiLabel || dependences.some((own) => (own.label ?? label) === label));
+    const unsure = unsureSegments(facts.known(task), multiLabel).filter(
+      ({ label }) => !multiLabel || dependences.some((own) => (own.label ?? label) === label),
+    );
     const spans = intersect(spansOf(unsure), needed);
     return { spans, isMost: 2 * secondsIn(spans) > secondsIn(needed) };
   });
@@ -113,7 +128,9 @@ export function compute(facts: Facts, query: Query): Computed {
   const { value, text } = result;
   const gaps = gapsInWords(facts);
   const evidence = result.evidence.toSorted((a, b) => a.from - b.from);
-  const predicted = facts.dependences.filter(({ task, spans }) => intersect(spans, facts.known(task).predicted).length > 0);
+  const predicted = facts.dependences.filter(
+    ({ task, spans }) => intersect(spans, facts.known(task).predicted).length > 0,
+  );
   if (predicted.length === 0) return { answer: [text, ...gaps].join(" "), source: "labels", value, evidence };
   const accuracy = accuraciesOf(facts, predicted, result);
   checkSure(facts, query, result, predicted, accuracy);

@@ -33,11 +33,9 @@ export class Facts {
   /** It ends at Infinity where nothing says how long the operation was. */
   readonly whole: Span;
 
-  /** `asked` is the time that the caller limits every question to. */
   constructor(
     readonly operation: KnownOperation,
     readonly tasks: Readonly<Record<string, TaskClasses>>,
-    readonly asked: Span = { from: 0, to: Infinity },
   ) {
     this.whole = { from: 0, to: endOf(operation) ?? Infinity };
   }
@@ -122,9 +120,9 @@ export class Facts {
   /** The time that lies in every scope. */
   spansWithin(scopes: readonly Scope[]): Span[] {
     const all = scopes.map((scope) => this.#spansOfScope(scope));
-    const spans = all.reduce((both, own) => intersect(both, own), intersect([this.whole], [this.asked]));
+    const spans = all.reduce((both, own) => intersect(both, own), [this.whole]);
     if (spans.length > 0) return spans;
-    const start = Math.max(this.asked.from, ...all.map((own) => own[0]?.from ?? 0));
+    const start = Math.max(0, ...all.map((own) => own[0]?.from ?? 0));
     if (start < this.whole.to) throw new Unsettled("No part of the operation lies in the time that was asked about.");
     const ending = this.operation.duration === undefined ? "labels end" : "recording ends";
     throw new Unsettled(`The ${ending} at ${clock(this.whole.to)}, and the question is about later time.`);

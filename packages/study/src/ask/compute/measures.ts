@@ -100,7 +100,11 @@ export function time(facts: Facts, query: Asking<"time">): Result {
   if (spans.length === 1) return { value, text: `${found.clause()} from ${spanInWords(span)}.`, evidence };
   if (stretch === (edge === "start" ? 1 : -1)) {
     const text = `${found.clause(edge === "start" ? "first" : "last")} at ${clock(value)}.`;
-    return { value, text: `${text} That stretch runs from ${spanInWords(span)}, and is one of ${spans.length}.`, evidence };
+    return {
+      value,
+      text: `${text} That stretch runs from ${spanInWords(span)}, and is one of ${spans.length}.`,
+      evidence,
+    };
   }
   const text = `${found.clause()} in ${spans.length} stretches, the ${stretchInWords(stretch)} from ${spanInWords(span)}.`;
   return { value, text, evidence };
@@ -112,7 +116,11 @@ function lengthOfOperation(facts: Facts, query: Asking<"duration">): Result {
   const value = rounded(secondsIn(spans));
   const opening = query.within.length > 0 ? `The time${where(query.within)} is` : undefined;
   const whole = facts.operation.duration === undefined ? "The labels run for" : "The recording runs for";
-  return { value, text: `${opening ?? whole} ${lengthInWords(value)}, from ${spansInWords(spans)}.`, evidence: cite(spans) };
+  return {
+    value,
+    text: `${opening ?? whole} ${lengthInWords(value)}, from ${spansInWords(spans)}.`,
+    evidence: cite(spans),
+  };
 }
 
 export function duration(facts: Facts, query: Asking<"duration">): Result {
@@ -125,7 +133,7 @@ export function duration(facts: Facts, query: Asking<"duration">): Result {
   const total = rounded(secondsIn(spans));
   if (stretch === undefined || (spans.length === 1 && stretchOf(spans, stretch === "mean" ? 1 : stretch))) {
     const { task } = what.terms[0]!;
-    const isPhase = what.terms.length === 1 && !what.absent && isStage(task) && query.within.length === 0;
+    const isPhase = what.terms.length === 1 && !what.absent && isStage(task!) && query.within.length === 0;
     const lasted = `${capitalised(termInWords(what.terms[0]!))} lasted ${found.extent.replace("for ", "")}.`;
     const text = isPhase ? lasted : `${found.clause()} ${found.extent}.`;
     return bounded({ value: total, text, evidence: found.cite() }, bound);
@@ -133,7 +141,10 @@ export function duration(facts: Facts, query: Asking<"duration">): Result {
   const opening = `${found.clause()} ${spans.length > 1 ? `in ${spans.length} stretches` : "once"}`;
   if (stretch === "mean") {
     const value = rounded(total / spans.length);
-    return bounded({ value, text: `${opening}, of ${lengthInWords(value)} on average.`, evidence: found.cite() }, bound);
+    return bounded(
+      { value, text: `${opening}, of ${lengthInWords(value)} on average.`, evidence: found.cite() },
+      bound,
+    );
   }
   const span = stretchOf(spans, stretch);
   if (!span) throw new Unsettled(`There is no ${stretchInWords(stretch)} stretch in which ${clauseOf(what)}.`);
@@ -157,7 +168,8 @@ export function count(facts: Facts, query: Asking<"count">): Result {
   const { length: value } = found.spans;
   if (value === 0) return bounded(found.never(0), query.bound);
   const [from, to] = [clock(found.spans[0]!.from), clock(facts.finite(found.spans).at(-1)!.to)];
-  const often = value === 1 ? `once, from ${from} to ${to}` : `in ${value} separate stretches, between ${from} and ${to}`;
+  const often =
+    value === 1 ? `once, from ${from} to ${to}` : `in ${value} separate stretches, between ${from} and ${to}`;
   return bounded({ value, text: `${found.clause()} ${often}.`, evidence: found.cite() }, query.bound);
 }
 

@@ -10,7 +10,11 @@ import type { Parsed } from "./read-question.js";
 const seconds = z.number().min(0).max(1e7);
 const edge = z.enum(["start", "end"]);
 const term = z.strictObject({ task: z.string(), label: z.string().optional() });
-const what = z.strictObject({ terms: z.array(term).min(1).max(8), together: z.boolean().optional(), absent: z.boolean().optional() });
+const what = z.strictObject({
+  terms: z.array(term).min(1).max(8),
+  together: z.boolean().optional(),
+  absent: z.boolean().optional(),
+});
 const stretch = z.union([z.int().min(1), z.literal(-1), z.enum(["longest", "shortest"])]);
 const instant = z.union([z.strictObject({ seconds }), z.strictObject({ edge, of: term, stretch })]);
 const scope = z.union([
@@ -28,8 +32,15 @@ const query = z.union([
   asking("duration", { what, stretch: stretch.optional() }),
   asking("share", { what }),
   asking("count", { what }),
-  asking("classes", { task: z.string(), as: z.enum(["list", "one", "count", "sequence"]), absent: z.boolean().optional() }),
-  asking("ranking", { task: z.string(), ranking: z.enum(["longest", "shortest", "most-often", "least-often", "first", "last"]) }),
+  asking("classes", {
+    task: z.string(),
+    as: z.enum(["list", "one", "count", "sequence"]),
+    absent: z.boolean().optional(),
+  }),
+  asking("ranking", {
+    task: z.string(),
+    ranking: z.enum(["longest", "shortest", "most-often", "least-often", "first", "last"]),
+  }),
   asking("neighbour", { side: z.enum(["before", "after"]), of: term.required() }),
   asking("comparison", { by: z.enum(["duration", "count"]), more: term, less: term }),
   asking("order", { earlier: instant, later: instant }),
@@ -50,17 +61,30 @@ function agrees(proposed: Query, { tokens }: Parsed, { tasks }: Names): boolean 
     ({ task, label }) => Object.hasOwn(tasks, task!) && (label === undefined || tasks[task!]!.classes.includes(label)),
   );
   const hasClasses = tokens.every(
-    ({ tag, terms: [own] = [] }) => tag !== "term" || terms.some(({ task, label }) => task === own!.task && label === own!.label),
+    ({ tag, terms: [own] = [] }) =>
+      tag !== "term" || terms.some(({ task, label }) => task === own!.task && label === own!.label),
   );
   const json = JSON.stringify(proposed);
-  const hasTimes = tokens.every(({ tag, value }) => (tag !== "clock" && tag !== "amount") || json.includes(`"seconds":${value!}}`));
+  const hasTimes = tokens.every(
+    ({ tag, value }) => (tag !== "clock" && tag !== "amount") || json.includes(`"seconds":${value!}}`),
+  );
   const isDenied = tokens.some(({ tag }) => tag === "not" || tag === "away" || tag === "without");
   return isTracked && hasClasses && hasTimes && (!isDenied || /"(absent|denied)":true|"part":"outside"/.test(json));
 }
 
-export async function readByChat(chat: Chat, question: string, parsed: Parsed, names: Names, { signal }: TaskOptions): Promise<Query | undefined> {
+export async function readByChat(
+  chat: Chat,
+  question: string,
+  parsed: Parsed,
+  names: Names,
+  { signal }: TaskOptions,
+): Promise<Query | undefined> {
   // A model would be tempted to guess at these.
-  if (parsed.isElliptical || parsed.tokens.some(({ tag }) => tag === "untracked" || tag === "ambiguous" || tag === "it")) return undefined;
+  if (
+    parsed.isElliptical ||
+    parsed.tokens.some(({ tag }) => tag === "untracked" || tag === "ambiguous" || tag === "it")
+  )
+    return undefined;
   const tasks = Object.fromEntries(Object.entries(names.tasks).map(([task, { classes }]) => [task, classes]));
   const messages = [
     { role: "system", content: INSTRUCTIONS },

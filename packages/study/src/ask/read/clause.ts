@@ -5,7 +5,19 @@ import { isPart, RANKINGS, type FoundScope } from "./scopes.js";
 import type { Tag, Token } from "./tokens.js";
 
 /** These say only that something holds, or join words that a rule has taken. */
-const SOFT: readonly Tag[] = ["use", "see", "appear", "occur", "of", "for", "during", "total", "operation", "whole", "throughout"];
+const SOFT: readonly Tag[] = [
+  "use",
+  "see",
+  "appear",
+  "occur",
+  "of",
+  "for",
+  "during",
+  "total",
+  "operation",
+  "whole",
+  "throughout",
+];
 
 export class Clause {
   readonly #tokens: Token[];
@@ -64,7 +76,15 @@ export class Clause {
   takeBound(of: "amount" | "repeats"): Bound | undefined {
     const amount = this.#tokens.find(({ tag }) => tag === of || (of === "amount" && tag === "clock"));
     if (!amount || !this.isYesOrNo) return undefined;
-    const sides = { more: "above", above: "above", done: "above", less: "below", below: "below", "at-least": "at-least", "at-most": "at-most" } as const;
+    const sides = {
+      more: "above",
+      above: "above",
+      done: "above",
+      less: "below",
+      below: "below",
+      "at-least": "at-least",
+      "at-most": "at-most",
+    } as const;
     const word = this.take(...(Object.keys(sides) as Tag[]));
     if ((!word && of === "amount") || word?.text === "done") return undefined;
     this.take(amount.tag);
@@ -113,7 +133,8 @@ export class Clause {
     }
     // "Was Calot's triangle visible?" and "was coagulation used?" are not about phases.
     if (tokens.some(({ terms, loose }) => loose && isPart(terms![0]!)) && this.has("use", "see")) return undefined;
-    if (tokens.some(({ terms }) => /^(target|verb)$/.test(terms![0]!.task!)) && this.has("see", "appear")) return undefined;
+    if (tokens.some(({ terms }) => /^(target|verb)$/.test(terms![0]!.task!)) && this.has("see", "appear"))
+      return undefined;
     const terms = [...(described ? [described] : []), ...tokens.map((own) => own.terms![0]!)];
     if (terms.length > 0) return terms;
     // In "time spent in clipping", the scope is the subject.

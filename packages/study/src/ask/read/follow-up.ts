@@ -22,7 +22,10 @@ export function contextOf(query: Query, value: AnswerValue | null): Context {
   const [only, ...others] = [value].flat();
   const isNamed = query.ask === "classes" || query.ask === "ranking" || query.ask === "neighbour";
   if (isNamed && typeof value !== "boolean")
-    return { query, ...(typeof only === "string" && others.length === 0 && { topic: { task: first!.task, label: only } }) };
+    return {
+      query,
+      ...(typeof only === "string" && others.length === 0 && { topic: { task: first!.task, label: only } }),
+    };
   const subjects = termsIn({ ...query, within: [] });
   const seconds = query.ask === "time" && typeof value === "number" ? value : undefined;
   return { query, seconds, ...(subjects.length === 1 && !isNamed && { topic: first }) };
@@ -37,7 +40,18 @@ export const termToken = (term: Term, at: Pick<Token, "from" | "to"> = { from: 0
 
 const scopesOf = ({ query, open }: Context): Scope[] => query?.within ?? open?.scopes ?? [];
 
-const PREPOSITIONS: readonly Tag[] = ["during", "before", "after", "outside", "while", "throughout", "until", "of", "than", "with"];
+const PREPOSITIONS: readonly Tag[] = [
+  "during",
+  "before",
+  "after",
+  "outside",
+  "while",
+  "throughout",
+  "until",
+  "of",
+  "than",
+  "with",
+];
 
 /** The time that "then" means. */
 export function thenOf(context: Context): Scope[] | undefined {
@@ -58,11 +72,15 @@ export function bindPronouns(tokens: readonly Token[], context: Context | undefi
   const bound: Token[] = [];
   for (let at = 0; at < tokens.length; at++) {
     const [before, token, after] = [tokens[at - 1], tokens[at]!, tokens[at + 1]];
-    const isDangling = (token.tag === "before" || token.tag === "after") && (!after || (after.tag === "task" && at === tokens.length - 2 && /^(next|previous|following|preceding)$/.test(token.text)));
+    const isDangling =
+      (token.tag === "before" || token.tag === "after") &&
+      (!after ||
+        (after.tag === "task" && at === tokens.length - 2 && /^(next|previous|following|preceding)$/.test(token.text)));
     if (isDangling && context && !has("term")) {
       // In "and before?", the class is the one that the last question stood beside.
       const own = context.query;
-      const anchor = own?.ask === "neighbour" && own.side !== token.tag ? own.of : (termsIn(scopesOf(context))[0] ?? context.topic);
+      const anchor =
+        own?.ask === "neighbour" && own.side !== token.tag ? own.of : (termsIn(scopesOf(context))[0] ?? context.topic);
       const chosen = own && own.ask !== "neighbour" && "task" in own ? (context.topic ?? anchor) : anchor;
       if (chosen && !tokens.slice(0, at).some(({ tag }) => tag === "before" || tag === "after")) {
         bound.push(...(after ? [after] : []), token, termToken(chosen, token));
@@ -75,14 +93,24 @@ export function bindPronouns(tokens: readonly Token[], context: Context | undefi
     }
     const isObject = before !== undefined && PREPOSITIONS.includes(before.tag) && !token.afterAux;
     if (after?.tag === "task" && !after.afterAux && token.text !== "it") {
-      const term = mentioned?.find((own) => own?.task === after.terms![0]!.task && (own?.label ?? own?.ranking) !== undefined);
+      const term = mentioned?.find(
+        (own) => own?.task === after.terms![0]!.task && (own?.label ?? own?.ranking) !== undefined,
+      );
       bound.push(term ? termToken(term, token) : token);
       at++;
       continue;
     }
     if (after?.tag === "operation") continue;
-    const isRelative = token.text === "that" && !token.afterAux && !isObject && after !== undefined && before !== undefined;
-    const isDummy = !isObject && has("task") && !(has("use", "see", "appear") || !has("at", "clock", "amount", "when", "during", "before", "after", "first", "last", "longest", "shortest") || (tokens.at(-1)?.tag === "during" && !has("clock", "amount")));
+    const isRelative =
+      token.text === "that" && !token.afterAux && !isObject && after !== undefined && before !== undefined;
+    const isDummy =
+      !isObject &&
+      has("task") &&
+      !(
+        has("use", "see", "appear") ||
+        !has("at", "clock", "amount", "when", "during", "before", "after", "first", "last", "longest", "shortest") ||
+        (tokens.at(-1)?.tag === "during" && !has("clock", "amount"))
+      );
     const isAnticipating = token.text === "it" && after?.tag === "term";
     if (isRelative || isDummy || isAnticipating) continue;
     // With nothing said before, "how long did it take?" is about the operation.
@@ -92,7 +120,8 @@ export function bindPronouns(tokens: readonly Token[], context: Context | undefi
   return bound;
 }
 
-const replaceTerm = (scope: Scope, term: Term): Scope => JSON.parse(JSON.stringify(scope), (key, own: unknown) => (key === "of" ? term : own)) as Scope;
+const replaceTerm = (scope: Scope, term: Term): Scope =>
+  JSON.parse(JSON.stringify(scope), (key, own: unknown) => (key === "of" ? term : own)) as Scope;
 
 /** The last query with another class in it. That takes the place of a class of its own task, if there is one. */
 function withTerm(query: Query, term: Term): Query | undefined {
@@ -108,12 +137,17 @@ function withTerm(query: Query, term: Term): Query | undefined {
     const isScoped = query.within.some((scope) => termsIn(scope).some((own) => own.task === subject[0]!.task));
     return isScoped && !isAlike(subject[0]!) ? undefined : { ...query, what: { ...query.what, terms: [term] } };
   }
-  if (isAsked && query.task !== term.task && query.within.length === 0) return { ...query, within: [{ part: "during", of: term }] };
+  if (isAsked && query.task !== term.task && query.within.length === 0)
+    return { ...query, within: [{ part: "during", of: term }] };
   return undefined;
 }
 
 /** For a question that has only a class, a task or scopes: the last query, with those in it. */
-export function completeEllipsis(rest: readonly Token[], found: readonly FoundScope[], context: Context): Query | undefined {
+export function completeEllipsis(
+  rest: readonly Token[],
+  found: readonly FoundScope[],
+  context: Context,
+): Query | undefined {
   const { query, topic } = context;
   const [token, ...others] = rest;
   const [beside] = found.map((own) => own.beside);
@@ -125,7 +159,10 @@ export function completeEllipsis(rest: readonly Token[], found: readonly FoundSc
   const scoped = found.length > 0 ? ({ ...query, within: scopes } as Query) : query;
   if (found.length > 0 && query.ask === "order") return undefined;
   if (!token) return found.length > 0 ? scoped : undefined;
-  if (token.tag === "task") return "task" in scoped && !("among" in scoped) && !("is" in scoped) ? { ...scoped, task: token.terms![0]!.task! } : undefined;
+  if (token.tag === "task")
+    return "task" in scoped && !("among" in scoped) && !("is" in scoped)
+      ? { ...scoped, task: token.terms![0]!.task! }
+      : undefined;
   return withTerm(scoped, token.terms?.[0] ?? {});
 }
 
@@ -135,7 +172,10 @@ export function lentWords(rest: readonly Token[], { query, topic }: Context): To
   const word = (tag: Tag): Token => ({ tag, text: "", from: 0, to: 0 });
   const isMeasure = rest.some(({ tag }) => ["long", "when", "often", "share", "start", "end"].includes(tag));
   if ("task" in query && !isMeasure) {
-    const choices = query.ask === "ranking" ? query.among?.flatMap((label) => [termToken({ task: query.task, label }), word("or")]) : [];
+    const choices =
+      query.ask === "ranking"
+        ? query.among?.flatMap((label) => [termToken({ task: query.task, label }), word("or")])
+        : [];
     return [{ ...word("task"), terms: [{ task: query.task }] }, ...(choices ?? [])];
   }
   const asked = isMeasure ? [] : query.ask === "duration" ? [word("long")] : [];

@@ -46,8 +46,13 @@ const share: Rule = (clause) => {
 };
 
 const count: Rule = (clause) => {
-  const bound = clause.takeBound("repeats") ?? (clause.isYesOrNo && clause.scopes.length === 0 && clause.take("again") ? { is: "above" as const, value: 1 } : undefined);
-  const isCounted = clause.has("many") && (clause.has("stretch", "gap") || clause.all.some(({ text }) => text === "uses"));
+  const bound =
+    clause.takeBound("repeats") ??
+    (clause.isYesOrNo && clause.scopes.length === 0 && clause.take("again")
+      ? { is: "above" as const, value: 1 }
+      : undefined);
+  const isCounted =
+    clause.has("many") && (clause.has("stretch", "gap") || clause.all.some(({ text }) => text === "uses"));
   if (!bound && (clause.isYesOrNo || !(clause.has("often") || isCounted))) return undefined;
   clause.takeAll("what", "many", "often", "stretch");
   const what = measured(clause);
@@ -57,7 +62,8 @@ const count: Rule = (clause) => {
 /** "How long after clipping did packaging start?" */
 const interval: Rule = (clause) => {
   const [long, [found]] = [clause.take("long"), clause.scopes];
-  if (!long || clause.scopes.length !== 1 || found!.scope.part !== "span" || found!.tokens[0]!.from > long.to + 1) return undefined;
+  if (!long || clause.scopes.length !== 1 || found!.scope.part !== "span" || found!.tokens[0]!.from > long.to + 1)
+    return undefined;
   const terms = clause.takeTerms();
   const other = terms?.length === 1 ? takeInstant(clause, terms[0]!) : undefined;
   const { from, to } = found!.scope;
@@ -77,7 +83,8 @@ const duration: Rule = (clause) => {
   clause.takeAll("what", "long", "unit", "time", "moment", "much");
   const what = measured(clause);
   if (!what) return undefined;
-  const isMean = clause.has("mean") && clause.takeAll("stretch", "every").length > 0 && clause.takeAll("mean").length > 0;
+  const isMean =
+    clause.has("mean") && clause.takeAll("stretch", "every").length > 0 && clause.takeAll("mean").length > 0;
   const stretch = isMean ? "mean" : clause.takeStretch();
   if (isWhole(what) && (stretch !== undefined || clause.has("use", "see"))) return undefined;
   return { ask: "duration", what, ...(stretch && { stretch }), ...(bound && { bound }) };
@@ -89,16 +96,33 @@ const time: Rule = (clause) => {
   const isSpans = clause.has("what") && clause.has("stretch");
   clause.takeAll("what", "time", "at", "unit");
   const [found] = clause.scopes;
-  if (!clause.has("term", "task") && clause.scopes.length === 1 && found!.scope.part === "instant" && "edge" in found!.scope.at) {
+  if (
+    !clause.has("term", "task") &&
+    clause.scopes.length === 1 &&
+    found!.scope.part === "instant" &&
+    "edge" in found!.scope.at
+  ) {
     const { edge, of, stretch, offset } = found!.scope.at;
     clause.scopes = [];
     return isAsked && !offset ? { ask: "time", what: { terms: [of] }, edge, stretch } : undefined;
   }
   const what = measured(clause);
   if (!what || (isWhole(what) && !clause.has("operation"))) return undefined;
-  const hasEdge = clause.has("start", "enter", "reach", "end", "leave", "first", "last", "longest", "shortest", "ordinal");
+  const hasEdge = clause.has(
+    "start",
+    "enter",
+    "reach",
+    "end",
+    "leave",
+    "first",
+    "last",
+    "longest",
+    "shortest",
+    "ordinal",
+  );
   // "When did it start and end?" is answered by its stretch, whose start is the value.
-  if (clause.has("start") && clause.has("end") && isPart(what.terms[0]!) && clause.take("and", "or")) clause.take("end");
+  if (clause.has("start") && clause.has("end") && isPart(what.terms[0]!) && clause.take("and", "or"))
+    clause.take("end");
   const instant = hasEdge ? takeInstant(clause, what.terms[0]!) : undefined;
   if (instant) return { ask: "time", what, edge: instant.edge, stretch: instant.stretch };
   if (hasEdge || !(isAsked || isSpans)) return undefined;
@@ -125,8 +149,14 @@ const order: Rule = (clause) => {
   if (!clause.isYesOrNo || terms?.length !== 1 || !found || others.length > 0) return undefined;
   const [of, { scope, beside, tokens }] = [terms[0]!, found];
   const isDone = (tokens[0]?.tag === "by" || clause.all.some(({ text }) => text === "over")) && clause.take("done");
-  const isByFirstSight = beside && !isPart(of) && beside.of.task === of.task && clause.all.some(({ text }) => /^c[oa]mes?$|^preced/.test(text) || tokens[0]!.text.startsWith("preced"));
-  const own = isDone ? edgeOf("end", of) : (takeInstant(clause, of) ?? (isByFirstSight ? edgeOf("start", of) : undefined));
+  const isByFirstSight =
+    beside &&
+    !isPart(of) &&
+    beside.of.task === of.task &&
+    clause.all.some(({ text }) => /^c[oa]mes?$|^preced/.test(text) || tokens[0]!.text.startsWith("preced"));
+  const own = isDone
+    ? edgeOf("end", of)
+    : (takeInstant(clause, of) ?? (isByFirstSight ? edgeOf("start", of) : undefined));
   if (!own || !("edge" in own)) return undefined;
   if (scope.part === "during" && scope.of.task !== of.task) {
     clause.scopes = [{ scope: { part: "instant", at: own }, tokens }];
@@ -145,20 +175,32 @@ const presence: Rule = (clause) => {
   const { each, denial, ...what } = found;
   const sometime = clause.takeAll("time", "moment", "stretch", "gap");
   if (!clause.isYesOrNo && sometime.length > 0) return undefined;
-  if (sometime.some(({ tag, text }) => (tag === "gap" && !denial) || /^(cont|unin|unbr|non|in |at |sing|with)/.test(text))) return undefined;
+  if (
+    sometime.some(({ tag, text }) => (tag === "gap" && !denial) || /^(cont|unin|unbr|non|in |at |sing|with)/.test(text))
+  )
+    return undefined;
   const isEver = clause.takeAll("ever").length > 0;
-  const isAlways = clause.takeAll("always", "whole", "throughout").length > 0 || clause.scopes.some(({ tokens }) => tokens[0]?.tag === "throughout");
+  const isAlways =
+    clause.takeAll("always", "whole", "throughout").length > 0 ||
+    clause.scopes.some(({ tokens }) => tokens[0]?.tag === "throughout");
   if (clause.scopes.length > 0) clause.take("again");
-  if (isPart(what.terms[0]!) && clause.all.some(({ text }) => text === "done") && !clause.isInstant) clause.take("done", "reach");
+  if (isPart(what.terms[0]!) && clause.all.some(({ text }) => text === "done") && !clause.isInstant)
+    clause.take("done", "reach");
   else if (clause.scopes.length === 0) clause.take("enter", "reach");
   for (const own of clause.scopes) {
     // "Was the hook used after the clipper?" is true of any use after the clipper's first.
     if (own.beside?.side === "after" && own.beside.of.task === what.terms[0]!.task)
-      clause.scopes = clause.scopes.with(clause.scopes.indexOf(own), { ...own, scope: { part: "span", from: edgeOf("start", own.beside.of) } });
+      clause.scopes = clause.scopes.with(clause.scopes.indexOf(own), {
+        ...own,
+        scope: { part: "span", from: edgeOf("start", own.beside.of) },
+      });
   }
   // "Wasn't the hook used?" asks whether it was.
   const isDenied = denial && !(denial.contracted && clause.all[0] === denial);
-  if (!isDenied) return isAlways ? { ask: "presence", what: { ...what, absent: true }, denied: true, ...(each && { each }) } : { ask: "presence", what, ...(each && { each }) };
+  if (!isDenied)
+    return isAlways
+      ? { ask: "presence", what: { ...what, absent: true }, denied: true, ...(each && { each }) }
+      : { ask: "presence", what, ...(each && { each }) };
   const isSometime = sometime.some(({ from }) => from < denial.from) || (isEver && denial.tag !== "not");
   if (isAlways && denial.tag === "not") return undefined;
   if (isSometime && !isAlways) return each ? undefined : { ask: "presence", what: { ...what, absent: true } };

@@ -108,9 +108,16 @@ export class Names {
     }
     // Departments number their classes, as in "P3 Clipping", and put the task in their names.
     const bare = label.replace(/^\p{L}?\d+[\s._:)-]+(?=\p{L})|[\s_-]+(phase|step|stage)$/giu, "");
-    for (const name of [...own, bare]) this.#add(name, { task, label, distance: name === bare && bare !== label ? 1 : 0 });
+    for (const name of [...own, bare])
+      this.#add(name, { task, label, distance: name === bare && bare !== label ? 1 : 0 });
     const keys = [...own, bare].map((name) => keyOf(wordsOf(name)));
-    for (const { names, looser } of isInstrument(task) ? INSTRUMENTS : isStage(task) ? STAGES : isEvent(task) ? EVENTS : []) {
+    for (const { names, looser } of isInstrument(task)
+      ? INSTRUMENTS
+      : isStage(task)
+        ? STAGES
+        : isEvent(task)
+          ? EVENTS
+          : []) {
       if (!names.some((name) => keys.includes(keyOf(wordsOf(name))))) continue;
       for (const name of names) this.#add(name, { task, label, distance: 1 });
       for (const name of looser) this.#add(name, { task, label, distance: 2 });

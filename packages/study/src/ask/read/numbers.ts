@@ -1,14 +1,17 @@
 // Numbers, places in an order, and lengths of time, as people write them.
 import { tryParseTime } from "@surgkit/video/internal";
 
-const CARDINALS = `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+const CARDINALS =
+  `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
   eighteen nineteen`.split(/\s+/);
 const TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split(" ");
 const ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split(" ");
 const UNITS = new Map(
-  Object.entries({ "s sec secs second seconds": 1, "m min mins minute minutes": 60, "h hr hrs hour hours": 3600 }).flatMap(
-    ([words, seconds]) => words.split(" ").map((word) => [word, seconds] as const),
-  ),
+  Object.entries({
+    "s sec secs second seconds": 1,
+    "m min mins minute minutes": 60,
+    "h hr hrs hour hours": 3600,
+  }).flatMap(([words, seconds]) => words.split(" ").map((word) => [word, seconds] as const)),
 );
 const FIXED = new Map<string, Omit<Numeral, "length">>([
   ["half an hour", { tag: "amount", value: 1800 }],
@@ -47,7 +50,9 @@ function amountAt(words: readonly string[], below = Infinity): Numeral | undefin
   const [length, value] = [number.length + half + 1, (number.value + half / 6) * unit];
   const and = words[length] === "and" ? 1 : 0;
   const bare = unit > 1 && /^[0-5]\d$/.test(words[length] ?? "") && !UNITS.has(words[length + 1] ?? "");
-  const rest = bare ? { value: (Number(words[length]) * unit) / 60, length: 1 } : amountAt(words.slice(length + and), unit);
+  const rest = bare
+    ? { value: (Number(words[length]) * unit) / 60, length: 1 }
+    : amountAt(words.slice(length + and), unit);
   return { tag: "amount", value: value + (rest?.value ?? 0), length: length + (rest ? rest.length + and : 0) };
 }
 
@@ -59,7 +64,8 @@ export function numeralAt(words: readonly string[]): Numeral | undefined {
     if (fixed) return { ...fixed, length: Math.min(length, words.length) };
   }
   const clock = word.includes(":") ? tryParseTime(word) : undefined;
-  if (clock !== undefined) return { tag: "clock", value: clock, length: word.split(":").length === 2 && UNITS.get(next) === 60 ? 2 : 1 };
+  if (clock !== undefined)
+    return { tag: "clock", value: clock, length: word.split(":").length === 2 && UNITS.get(next) === 60 ? 2 : 1 };
   const amount = amountAt(words);
   if (amount) return amount;
   const number = numberAt(words);

@@ -20,10 +20,12 @@ const PHRASES = {
   order: `order, sequence, ordering, chronology, chronological, chronologically, chronological order, progression, timeline, workflow,
     first to last, from first to last`,
   time: "time",
-  moment: "time when, time that, time at which, time where, point when, point where, point at which, moment, moment when",
+  moment:
+    "time when, time that, time at which, time where, point when, point where, point at which, moment, moment when",
 
   // Which stretch or class.
-  start: "start, starts, started, starting, begin, begins, began, begun, beginning, onset, commence, commenced, commences, kick off, kicks off",
+  start:
+    "start, starts, started, starting, begin, begins, began, begun, beginning, onset, commence, commenced, commences, kick off, kicks off",
   enter: `enter, enters, entered, entry, introduced, introduce, introduction, inserted, insert, insertion, come in, comes in, came in,
     go in, goes in, went in, brought in, bring in, picked up, pick up, move on to, moved on to, move to, moved to, switch to, switched to`,
   end: `end, ends, ended, ending, finish, finishes, finished, finishing, stop, stops, stopped, complete, completed, completion, conclude,
@@ -50,7 +52,8 @@ const PHRASES = {
     block, blocks, occasion, continuous, continuously, uninterrupted, unbroken, consecutive, single, in one go, in a row, at a stretch,
     at a time, nonstop, non stop, without a break, without interruption, runs of, run of`,
   gap: "gap, gaps, pause, pauses, break, breaks",
-  again: "again, return, returned, returns, come back, came back, comes back, reappear, reappears, reappeared, repeated, recur, revisited",
+  again:
+    "again, return, returned, returns, come back, came back, comes back, reappear, reappears, reappeared, repeated, recur, revisited",
 
   // Logic.
   not: "not, never, no, none, neither, nor, zero, unused, skip, skipped, omit, omitted, left out",
@@ -58,23 +61,28 @@ const PHRASES = {
     off screen, offscreen, off the screen, off camera, invisible`,
   without: "without, w / o, manage without, managed without, get by without, got by without",
   ever: "ever, at any point, at some point, at any time, at any stage, at any moment, anytime, at some time, sometimes",
-  always: "always, all the time, the whole time, the entire time, constantly, at all times, from start to finish, all the way through",
+  always:
+    "always, all the time, the whole time, the entire time, constantly, at all times, from start to finish, all the way through",
   whole: "whole, entire, full, all of",
   throughout: "throughout",
   every: "all, every, each, per",
   other: "other, else",
-  together: "together, simultaneously, at the same time, at once, concurrently, overlap, overlapped, overlapping, overlaps, simultaneous",
+  together:
+    "together, simultaneously, at the same time, at once, concurrently, overlap, overlapped, overlapping, overlaps, simultaneous",
   with: "with, w /, alongside, along with, together with, at the same time as, overlap with, overlapped with",
   and: "and, &, +, plus, as well as",
   or: "or, vs, versus, /",
-  total: "total, in total, overall, altogether, combined, in all, cumulative, cumulatively, sum, all together, all told, summed, added up",
+  total:
+    "total, in total, overall, altogether, combined, in all, cumulative, cumulatively, sum, all together, all told, summed, added up",
 
   // Scopes.
   during: "during, in, within, inside, over the course of, in the course of, across, durin, dring",
   while: "while, whilst",
   outside: "outside, outside of, except, except in, except during, excluding, apart from, other than, besides",
-  before: "before, b 4, prior to, earlier than, ahead of, pre, precede, precedes, preceded, preceding, previous, beforehand",
-  after: "after, since, following, later than, post, past, beyond, follow, follows, followed, next, afterwards, subsequent, once the",
+  before:
+    "before, b 4, prior to, earlier than, ahead of, pre, precede, precedes, preceded, preceding, previous, beforehand",
+  after:
+    "after, since, following, later than, post, past, beyond, follow, follows, followed, next, afterwards, subsequent, once the",
   "directly before": "followed by",
   "directly after": "preceded by",
   directly: "directly, immediately",
@@ -99,7 +107,8 @@ const PHRASES = {
   see: `see, seen, saw, visible, visibility, in view, into view, on screen, onscreen, on the screen, in frame, in the frame, in the picture,
     in sight, in shot, in the field, in the field of view, on camera, in the image, in the scene, screen, view, the picture, the frame,
     the field, sight, spotted, shown, detected, observed`,
-  appear: "appear, appears, appeared, appearing, show up, shows up, showed up, turn up, turns up, pop up, pops up, make an appearance",
+  appear:
+    "appear, appears, appeared, appearing, show up, shows up, showed up, turn up, turns up, pop up, pops up, make an appearance",
   occur: `occur, occurs, occurred, occurring, happen, happens, happened, happening, take place, takes place, took place, taking place,
     going on, go on, goes on, went on, under way, underway, ongoing, in progress, doing, performed, perform, carried out, present,
     presence, come, comes, came, go, went, take, takes, took, taken, take up, took up, takes up, spend, spent, spending, lasted, lasts,

@@ -59,7 +59,8 @@ class Cursor {
       }
       const ranked = this.take("first", "last", "longest", "shortest", "ordinal");
       const token = this.take(ranked ? "task" : "term", ...(ranked ? [] : (["task"] as const)));
-      if (!token || !ranked) return token && (token.tag === "term" || !isPart(token.terms![0]!)) ? token.terms![0] : undefined;
+      if (!token || !ranked)
+        return token && (token.tag === "term" || !isPart(token.terms![0]!)) ? token.terms![0] : undefined;
       return { ...token.terms![0], ranking: RANKINGS[ranked.tag], ...(ranked.value && { place: ranked.value }) };
     });
   }
@@ -69,18 +70,29 @@ class Cursor {
     return this.attempt(() => {
       const words: Token[] = [];
       let of = this.term();
-      while (!of && this.is("start", "enter", "end", "leave", "first", "last", "ordinal", "use", "stretch", "see", "time")) {
+      while (
+        !of &&
+        this.is("start", "enter", "end", "leave", "first", "last", "ordinal", "use", "stretch", "see", "time")
+      ) {
         words.push(this.tokens[this.at++]!);
         of = this.attempt(() => (this.take("of"), this.term()));
-        if (!of && this.tokens[this.at + 1]?.tag !== "term") this.attempt(() => this.take("of") && (this.is("use", "stretch", "first", "last") || undefined));
+        if (!of && this.tokens[this.at + 1]?.tag !== "term")
+          this.attempt(() => this.take("of") && (this.is("use", "stretch", "first", "last") || undefined));
       }
       if (!of && !(words.length === 1 && ["start", "end"].includes(words[0]!.tag))) return undefined;
-      const trailing: Tag[] = of && isPart(of) ? ["start", "end", "done"] : ["start", "enter", "end", "leave", "first", "last", "use", "see", "appear", "stretch"];
+      const trailing: Tag[] =
+        of && isPart(of)
+          ? ["start", "end", "done"]
+          : ["start", "enter", "end", "leave", "first", "last", "use", "see", "appear", "stretch"];
       const hasEdge = (): boolean => words.some(({ tag }) => ["start", "enter", "end", "leave", "done"].includes(tag));
-      for (let word; of && !hasEdge() && (word = this.takeNear(...trailing)); ) words.push(word);
+      for (let word; of && !hasEdge() && (word = this.takeNear(...trailing));) words.push(word);
       const has = (...tags: Tag[]): Token | undefined => words.find(({ tag }) => tags.includes(tag));
       if (words.some(({ tag }) => tag === "ordinal") && !has("use", "stretch", "time")) return undefined;
-      const edge = has("start", "enter") ? "start" : has("end", "leave", "done", "last") ? "end" : has("first", "ordinal", "appear") && "start";
+      const edge = has("start", "enter")
+        ? "start"
+        : has("end", "leave", "done", "last")
+          ? "end"
+          : has("first", "ordinal", "appear") && "start";
       if (!edge) return { of: of! };
       const stretch = has("ordinal")?.value ?? (has("first") ? 1 : has("last") || edge === "end" ? -1 : 1);
       return { of: of ?? {}, instant: { edge, of: of ?? {}, stretch } };
@@ -99,7 +111,11 @@ class Cursor {
       const offset = time.tag === "amount" ? this.#offset(time.value!) : undefined;
       if (offset) return offset;
       this.take("mark");
-      this.attempt(() => this.take("during", "into") && (this.take("operation") ?? (this.is("term", "task", "first", "last", "what") ? undefined : true)));
+      this.attempt(
+        () =>
+          this.take("during", "into") &&
+          (this.take("operation") ?? (this.is("term", "task", "first", "last", "what") ? undefined : true)),
+      );
       return { seconds: time.value! };
     });
   }
@@ -122,7 +138,9 @@ function range(cursor: Cursor, opening: Tag | undefined): Scope | undefined {
   const isJoined = joint?.tag === (opening === "between" ? "and" : "until") || joint?.tag === "until";
   const ends = [first, second].filter((own) => own && ["number", "amount", "clock"].includes(own.tag)) as Token[];
   if (isJoined && ends.length === 2 && ends.some(({ tag }) => tag === "number")) {
-    const unit = ends.map(unitOf).find((own) => own !== undefined) ?? (first!.value === 0 && second!.tag !== "number" ? 1 : undefined);
+    const unit =
+      ends.map(unitOf).find((own) => own !== undefined) ??
+      (first!.value === 0 && second!.tag !== "number" ? 1 : undefined);
     if (unit === undefined) return undefined;
     const [from, to] = ends.map(({ tag, value }) => ({ seconds: value! * (tag === "number" ? unit : 1) }));
     cursor.at += 3;
@@ -149,7 +167,8 @@ function portion(cursor: Cursor): Scope | undefined {
   if (!length || (word.tag === "ordinal" && (length.tag !== "half" || word.value !== 2))) return undefined;
   const part = word.tag === "first" ? "first" : "last";
   const of = cursor.attempt(() => cursor.take("of") && cursor.term()) ?? {};
-  if (length.tag === "half") return of.task === undefined ? { part: "span", [part === "first" ? "to" : "from"]: { share: 0.5 } } : undefined;
+  if (length.tag === "half")
+    return of.task === undefined ? { part: "span", [part === "first" ? "to" : "from"]: { share: 0.5 } } : undefined;
   const beside = of.task === undefined ? cursor.attempt(() => around(cursor, length.value!)) : undefined;
   return beside ?? { part, seconds: length.value!, of };
 }
@@ -160,7 +179,8 @@ function around(cursor: Cursor, seconds: number): Scope | undefined {
   const at = side && cursor.instant(side === "after" ? "end" : "start");
   if (!at || "share" in at) return undefined;
   const offset = side === "after" ? seconds : -seconds;
-  const other = "seconds" in at ? { seconds: Math.max(0, at.seconds + offset) } : { ...at, offset: offset + (at.offset ?? 0) };
+  const other =
+    "seconds" in at ? { seconds: Math.max(0, at.seconds + offset) } : { ...at, offset: offset + (at.offset ?? 0) };
   return side === "after" ? { part: "span", from: at, to: other } : { part: "span", from: other, to: at };
 }
 
@@ -180,7 +200,22 @@ function scopeAt(cursor: Cursor, isWhenAsked: boolean): Omit<FoundScope, "tokens
     const scope = cursor.attempt(read);
     return scope && { scope };
   };
-  const opening = cursor.take("during", "throughout", "while", "when", "outside", "before", "after", "between", "from", "until", "by", "at", "for", "done");
+  const opening = cursor.take(
+    "during",
+    "throughout",
+    "while",
+    "when",
+    "outside",
+    "before",
+    "after",
+    "between",
+    "from",
+    "until",
+    "by",
+    "at",
+    "for",
+    "done",
+  );
   const instant = (): Scope | undefined => {
     const at = cursor.instant();
     return at && { part: "instant", at };
@@ -189,7 +224,9 @@ function scopeAt(cursor: Cursor, isWhenAsked: boolean): Omit<FoundScope, "tokens
   switch (tag) {
     case "when":
     case "while":
-      return tag === "when" && (isWhenAsked || opening!.text !== "when") ? undefined : found(() => whileScope(cursor, tag === "when"));
+      return tag === "when" && (isWhenAsked || opening!.text !== "when")
+        ? undefined
+        : found(() => whileScope(cursor, tag === "when"));
     case "before":
     case "after":
     case "until":
@@ -200,7 +237,9 @@ function scopeAt(cursor: Cursor, isWhenAsked: boolean): Omit<FoundScope, "tokens
       cursor.at = start;
       const at = cursor.instant(side === "after" ? "end" : "start");
       const scope: Scope | undefined = at && (side === "after" ? { part: "span", from: at } : { part: "span", to: at });
-      return scope && { scope, ...(anchor && !anchor.instant && tag !== "until" && { beside: { side, of: anchor.of } }) };
+      return (
+        scope && { scope, ...(anchor && !anchor.instant && tag !== "until" && { beside: { side, of: anchor.of } }) }
+      );
     }
     case "between":
     case "from":
@@ -211,7 +250,10 @@ function scopeAt(cursor: Cursor, isWhenAsked: boolean): Omit<FoundScope, "tokens
     case "done":
       return found(() => portion(cursor));
     case undefined: {
-      const isTime = cursor.is("clock", "halfway") || (cursor.is("amount") && ["mark", "during", "into", "before", "after"].includes(cursor.tokens[cursor.at + 1]?.tag ?? ""));
+      const isTime =
+        cursor.is("clock", "halfway") ||
+        (cursor.is("amount") &&
+          ["mark", "during", "into", "before", "after"].includes(cursor.tokens[cursor.at + 1]?.tag ?? ""));
       return found(() => portion(cursor)) ?? found(() => range(cursor, tag)) ?? (isTime ? found(instant) : undefined);
     }
     default: {
@@ -233,7 +275,7 @@ function scopeAt(cursor: Cursor, isWhenAsked: boolean): Omit<FoundScope, "tokens
 /** `isWhenAsked` is false where "when" can only open a clause, as in "which phase was it when the hook appeared?". */
 export function takeScopes(tokens: readonly Token[], isWhenAsked: boolean): { scopes: FoundScope[]; rest: Token[] } {
   const [scopes, rest]: [FoundScope[], Token[]] = [[], []];
-  for (let at = 0; at < tokens.length; ) {
+  for (let at = 0; at < tokens.length;) {
     const cursor = new Cursor(tokens, at);
     const found = scopeAt(cursor, isWhenAsked);
     if (found) scopes.push({ ...found, tokens: tokens.slice(at, cursor.at) });

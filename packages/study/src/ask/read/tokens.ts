@@ -22,7 +22,19 @@ export interface Token extends Word {
 const GRAMMAR_WORDS = new Set([...[...MEANINGS.keys()].flatMap((phrase) => phrase.split(" ")), ...NUMBER_WORDS]);
 const LONGEST_PHRASE = 8;
 /** Real words that are one slip from a known one. */
-const NO_SLIPS = new Set(["form", "stared", "staring", "tipped", "insight", "expect", "expected", "precise", "trail", "loose", "presser"]);
+const NO_SLIPS = new Set([
+  "form",
+  "stared",
+  "staring",
+  "tipped",
+  "insight",
+  "expect",
+  "expected",
+  "precise",
+  "trail",
+  "loose",
+  "presser",
+]);
 
 function corrected(word: string, names: Names): string {
   const isKnown = (own: string): boolean => GRAMMAR_WORDS.has(own) || names.words.has(own);
@@ -45,14 +57,20 @@ function named(all: readonly Name[], task?: string): Pick<Token, "tag" | "terms"
 }
 
 /** A class beside its task's name, as in "the clipping phase" or "the phase of clipping", is one term. */
-function nameAt(words: readonly string[], names: Names): (Pick<Token, "tag" | "terms" | "loose"> & { length: number }) | undefined {
+function nameAt(
+  words: readonly string[],
+  names: Names,
+): (Pick<Token, "tag" | "terms" | "loose"> & { length: number }) | undefined {
   const first = names.match(words);
   if (!first) return undefined;
   const alone = named(first.names);
-  const glue = /^(of the|of|called|named)\b/.exec(words.slice(first.length, first.length + 2).join(" "))?.[0].split(" ").length ?? 0;
+  const glue =
+    /^(of the|of|called|named)\b/.exec(words.slice(first.length, first.length + 2).join(" "))?.[0].split(" ").length ??
+    0;
   const second = alone.tag === "task" && glue === 0 ? undefined : names.match(words.slice(first.length + glue));
   if (second) {
-    const [task, classes] = alone.tag === "task" ? [alone, second] : [glue === 0 ? named(second.names) : undefined, first];
+    const [task, classes] =
+      alone.tag === "task" ? [alone, second] : [glue === 0 ? named(second.names) : undefined, first];
     const own = classes.names.filter(({ label }) => label !== undefined);
     const both = task?.tag === "task" ? named(own, task.terms![0]!.task) : undefined;
     if (both?.terms?.length) return { ...both, loose: false, length: first.length + glue + second.length };
@@ -78,12 +96,23 @@ function ownNameAt(words: readonly string[], operation: string): number {
 }
 
 /** The longest reading wins. On a tie, a class that is named like a common word needs its task's name beside it. */
-function readAt(words: readonly string[], names: Names, operation: string): { tokens: Partial<Token>[]; length: number } {
+function readAt(
+  words: readonly string[],
+  names: Names,
+  operation: string,
+): { tokens: Partial<Token>[]; length: number } {
   const [phrase, numeral, name] = [phraseAt(words), numeralAt(words), nameAt(words, names)];
   const options = [
     { length: ownNameAt(words, operation), tokens: [{ tag: "operation" as const }] },
     phrase && { length: phrase.length, tokens: phrase.tags.map((tag) => ({ tag })) },
-    numeral && { length: numeral.length, tokens: [numeral.tag === "ordinal" && numeral.value === 1 ? { tag: "first" as const } : { tag: numeral.tag, value: numeral.value }] },
+    numeral && {
+      length: numeral.length,
+      tokens: [
+        numeral.tag === "ordinal" && numeral.value === 1
+          ? { tag: "first" as const }
+          : { tag: numeral.tag, value: numeral.value },
+      ],
+    },
     name && { length: name.length, tokens: [{ tag: name.tag, terms: name.terms, loose: name.loose }] },
     { length: 1, tokens: [{ tag: "unknown" as const }] },
   ];
@@ -96,7 +125,7 @@ export function tokenize(question: string, names: Names, operation: string): Tok
   const texts = words.map(({ text }) => corrected(text, names));
   const tokens: Token[] = [];
   let pending: Partial<Token> = {};
-  for (let at = 0; at < words.length; ) {
+  for (let at = 0; at < words.length;) {
     const { tokens: found, length } = readAt(texts.slice(at, at + 24), names, operation);
     const word = { ...words[at]!, text: texts.slice(at, at + length).join(" "), to: words[at + length - 1]!.to };
     if (word.afterComma) pending.afterComma = true;
