@@ -65,11 +65,10 @@ export async function download(url: string, name: string): Promise<void> {
 export interface Listeners {
   signal: AbortSignal;
   onProgress: (progress: Progress) => void;
-  onText?: (text: string) => void;
 }
 
 /** Follows a job's events to its result. */
-export async function follow<T>(url: string, body: object, { signal, onProgress, onText }: Listeners): Promise<T> {
+export async function follow<T>(url: string, body: object, { signal, onProgress }: Listeners): Promise<T> {
   const response = await request(url, sending(body, signal));
   const reader = response
     .body!.pipeThrough(new TextDecoderStream())
@@ -78,10 +77,9 @@ export async function follow<T>(url: string, body: object, { signal, onProgress,
   for (;;) {
     const next = await reader.read().catch(() => undefined);
     if (!next?.value) throw unreachable();
-    const event = JSON.parse(next.value.data) as { progress: Progress } | { text: string } | { result: T } | ErrorBody;
+    const event = JSON.parse(next.value.data) as { progress: Progress } | { result: T } | ErrorBody;
     if ("result" in event) return event.result;
     if ("error" in event) throw new Failure(event.error.code, event.error.message);
-    if ("text" in event) onText?.(event.text);
-    else onProgress(event.progress);
+    onProgress(event.progress);
   }
 }

@@ -76,6 +76,7 @@ function Answers({ comparison: { rows, runs } }: { comparison: Comparison }): VN
                       .at(-1)!
                       .replace(/\.\w+$/, "")}{" "}
                     {answer && <strong>{answer.score.toFixed(0)}</strong>}
+                    {answer && <small class="unverified">Unverified</small>}
                   </dt>
                   <dd class={answer ? "prose" : "muted"}>{answer?.prediction ?? "It was not asked this."}</dd>
                 </>

@@ -41,7 +41,6 @@ export function useLoad<T>(url: string, version = ""): LoadState<T> {
 export interface Job<T> {
   /** Present while it runs. */
   progress?: Progress;
-  text: string;
   failure?: Failure;
   /** Undefined if it failed or was cancelled. */
   start: (body: object) => Promise<T | undefined>;
@@ -50,23 +49,19 @@ export interface Job<T> {
 
 /** A long job on the server, which is cancelled when its view is left. */
 export function useJob<T>(url: string): Job<T> {
-  const [state, setState] = useState<Pick<Job<T>, "progress" | "text" | "failure">>({ text: "" });
+  const [state, setState] = useState<Pick<Job<T>, "progress" | "failure">>({});
   const current = useRef<AbortController | undefined>(undefined);
   const cancel = (): void => current.current?.abort();
   useLayoutEffect(() => cancel, []);
   async function start(body: object): Promise<T | undefined> {
     const { signal } = (current.current = new AbortController());
-    setState({ text: "", progress: { stage: "Starting", done: 0 } });
+    setState({ progress: { stage: "Starting", done: 0 } });
     try {
-      const result = await follow<T>(url, body, {
-        signal,
-        onProgress: (progress) => setState((last) => ({ ...last, progress })),
-        onText: (text) => setState((last) => ({ ...last, text: last.text + text })),
-      });
-      setState({ text: "" });
+      const result = await follow<T>(url, body, { signal, onProgress: (progress) => setState({ progress }) });
+      setState({});
       return result;
     } catch (failure) {
-      setState({ text: "", failure: signal.aborted ? undefined : (failure as Failure) });
+      setState({ failure: signal.aborted ? undefined : (failure as Failure) });
       return undefined;
     }
   }

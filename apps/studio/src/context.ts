@@ -1,33 +1,40 @@
 // What the routes share.
-import { join } from "node:path";
 import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 import { LRUCache } from "lru-cache";
+import type { GivenAnswer, SavedAnswer } from "./answer-schemas.js";
 import { ApiError, toApiError } from "./api-error.js";
 import { Folder } from "./folder/folder.js";
 import { listContents, type Contents } from "./folder/listing.js";
-import { History } from "./history/files.js";
+import type { Asked, AskInput } from "./jobs/asking.js";
 import type { ClassifierJobs } from "./jobs/classifier.js";
 import type { MediaJobs } from "./jobs/media.js";
-import type { AnswerResult, ModelJobs } from "./jobs/model.js";
+import type { ModelJobs } from "./jobs/model.js";
 import type { RecordingInfo } from "./jobs/recording-cache.js";
 import type { RunJobs } from "./jobs/runs.js";
 import type { SetJobs } from "./jobs/sets.js";
+import type { StudyJobs } from "./jobs/study.js";
 import type { Config } from "./options.js";
 import { JobProcess } from "./processes/job-process.js";
 import { ModelQueue } from "./processes/model-queue.js";
 import type { JobTask } from "./processes/protocol.js";
-import type { ErrorBody, QuestionRequest } from "./schemas.js";
+import type { ErrorBody } from "./schemas.js";
 import { watch } from "./watch.js";
 
 /** Fastify, with requests typed by their zod schemas. */
 export type App = Parameters<FastifyPluginAsyncZod>[0];
 
+/** `version` is the recording's, as it was answered about. */
+export interface AnswerResult {
+  answer: GivenAnswer & Pick<SavedAnswer, "span">;
+  version: string;
+}
+
 const RELIST_MILLISECONDS = 3000;
 
 export class Context {
   readonly folder: Folder;
-  readonly history: History;
   readonly media: JobProcess<MediaJobs>;
+  readonly study: JobProcess<StudyJobs>;
   readonly model: JobProcess<ModelJobs>;
   readonly classifier: JobProcess<ClassifierJobs>;
   readonly sets: JobProcess<SetJobs>;
@@ -38,8 +45,8 @@ export class Context {
 
   constructor(readonly config: Config) {
     this.folder = new Folder(config.folder);
-    this.history = new History(join(config.state, "history"));
     this.media = new JobProcess("media", config);
+    this.study = new JobProcess("study", config);
     this.model = new JobProcess("model", config);
     this.classifier = new JobProcess("classifier", config);
     this.sets = new JobProcess("sets", config);
@@ -86,11 +93,28 @@ export class Context {
       });
   }
 
-  prepareAnswer(asked: QuestionRequest, connected: AbortSignal): Promise<(task: JobTask) => Promise<AnswerResult>> {
-    return this.prepare(this.questions, asked.recording, connected, async ({ path, version }, task) => {
-      const { answer, source } = await this.model.call("ask", { ...asked, path, version }, task);
-      return { answer: { ...answer, notices: answer.notices.map((notice) => this.folder.shorten(notice)) }, source };
+  /** What can be computed is answered now, and takes no place in the model's queue. */
+  async prepareAnswer(asked: Asked, signal: AbortSignal): Promise<(task: JobTask) => Promise<AnswerResult>> {
+    const { recording, span } = asked;
+    const inputFor = ({ path, duration }: RecordingInfo): AskInput => ({ ...asked, path, duration });
+    const resultOf = (answer: GivenAnswer, { version, duration }: RecordingInfo): AnswerResult => ({
+      version,
+      answer: {
+        ...answer,
+        answer: this.folder.shorten(answer.answer),
+        notices: answer.notices.map((notice) => this.folder.shorten(notice)),
+        span: { from: span?.from ?? 0, to: Math.min(span?.to ?? Infinity, duration) },
+      },
     });
+    const info = await this.media.call("locate", { recording }, { signal });
+    const computed = await this.study.call("compute", inputFor(info), { signal });
+    if (computed) {
+      await this.media.call("locate", { recording, version: info.version }, { signal, skipLimit: true });
+      return () => Promise.resolve(resultOf(computed, info));
+    }
+    return this.prepare(this.questions, recording, signal, async (now, task) =>
+      resultOf(await this.model.call("ask", inputFor(now), task), now),
+    );
   }
 
   /** The body has the shape that OpenAI's clients read. */
@@ -101,6 +125,7 @@ export class Context {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.media, this.model, this.classifier, this.sets, this.runs].map((child) => child.close()));
+    const children = [this.media, this.study, this.model, this.classifier, this.sets, this.runs];
+    await Promise.all(children.map((child) => child.close()));
   }
 }

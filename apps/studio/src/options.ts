@@ -1,10 +1,16 @@
 import type { EngineOptions } from "@surgkit/core";
+import type { StudyOptions } from "@surgkit/study";
 import type { AnswererOptions, LoadOptions } from "@surgkit/surgtemp";
 
 export interface StudioOptions
-  extends EngineOptions, Pick<LoadOptions, "model" | "adapter" | "merge" | "imageSize" | "cache"> {
+  extends
+    EngineOptions,
+    Pick<StudyOptions, "predictions" | "codebook">,
+    Pick<LoadOptions, "model" | "adapter" | "merge" | "imageSize" | "cache"> {
   /** With recordings, question sets and predictions. Nothing outside it is served. */
   folder: string;
+  /** Each is what `--labels` takes: `NAME=PATH`, a file of labels, or a folder of timelines. Answers are computed from them. */
+  labels?: string | readonly string[];
   /** The default, 0, takes any that is free. */
   port?: number;
   /** The default is 127.0.0.1. */
@@ -30,6 +36,8 @@ export const LIMITS = {
   bodyBytes: 256 * 1024,
   /** Behind the question that is being answered. */
   waitingQuestions: 8,
+  /** How far back a follow-up can refer. */
+  earlierQuestions: 20,
   /** For each of the other processes. */
   waitingJobs: 512,
   /** Of the served folder. */

@@ -69,11 +69,9 @@ export function sendEvents(
   return reply.type("text/event-stream").header("x-accel-buffering", "no").send(stream);
 }
 
-/** Our own streams: `{progress}` and `{text}` as they come, and then `{result}` or `{error}`. */
+/** Our own streams: `{progress}` as it comes, and then `{result}` or `{error}`. */
 export function sendJob(context: Context, reply: FastifyReply, job: (task: JobTask) => Promise<unknown>): FastifyReply {
   return sendEvents(context, reply, async ({ signal, send }) =>
-    send({
-      result: await job({ signal, onProgress: (progress) => send({ progress }), onText: (text) => send({ text }) }),
-    }),
+    send({ result: await job({ signal, onProgress: (progress) => send({ progress }) }) }),
   );
 }

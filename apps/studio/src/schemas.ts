@@ -2,9 +2,9 @@
 import { z } from "zod";
 
 export const pathSchema = z.string().min(1).max(4096).describe("A path within the served folder");
-const seconds = z.number().min(0);
+export const seconds = z.number().min(0);
 const text = z.string().trim().min(1).max(10_000);
-const count = z.int().min(0);
+export const count = z.int().min(0);
 
 export const spanSchema = z
   .object({ from: seconds, to: seconds })
@@ -74,25 +74,6 @@ export const questionSchema = z.strictObject({
   maxTokens: count.min(1).max(4096).optional(),
   temperature: z.number().min(0).optional(),
   seed: count.optional(),
-});
-
-/** Loose, so that a report has all that the model said of its answer. */
-export const answerSchema = z.looseObject({
-  id: z.uuid(),
-  asked: z.iso.datetime(),
-  span: spanSchema,
-  question: z.string(),
-  answer: z.string(),
-  model: z.string(),
-  stopReason: z.enum(["end", "maxTokens", "context"]),
-  frames: z.array(z.object({ index: count, time: seconds, score: z.number(), rank: count.nullable() })),
-  notices: z.array(z.string()),
-  unvouched: z.string().optional().describe("Why the recording's frames must not be shown as those that the model saw"),
-});
-export const answersSchema = z.object({
-  version: z.string().nullable().describe("Of the recording that they were checked against"),
-  answers: z.array(answerSchema),
-  notices: z.array(z.string()),
 });
 
 export const timelineSchema = z.object({
@@ -223,10 +204,8 @@ export type RecordingDetails = z.infer<typeof recordingSchema>;
 /** A message of `/api/watch`. */
 export type WatchMessage = { result: RecordingDetails } | { error: { message: string } } | { doubt: true };
 export type ExclusionChange = z.input<typeof changeSchema>;
-export type Answers = z.infer<typeof answersSchema>;
 export type ExclusionResult = z.infer<typeof excludedSchema>;
 export type QuestionRequest = z.infer<typeof questionSchema>;
-export type SavedAnswer = z.infer<typeof answerSchema>;
 export type PhaseTimeline = z.infer<typeof timelineSchema>;
 export type Footage = z.infer<typeof footageSchema>;
 export type Judgement = z.infer<typeof judgementSchema>;

@@ -1,11 +1,15 @@
 import { once } from "node:events";
 import type { StudioOptions } from "@surgkit/studio";
 import { Command, Option } from "commander";
-import { jsonOption, names, wholeNumber } from "../flags/common.js";
+import { jsonOption, names, repeatable, wholeNumber } from "../flags/common.js";
+import { labelsOption } from "../flags/datasets.js";
 import { addModelOptions, loadOptions, type ModelFlags } from "../flags/model.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-interface ServeFlags extends ModelFlags, Pick<StudioOptions, "port" | "host" | "token" | "classifier" | "state"> {
+interface ServeFlags
+  extends
+    ModelFlags,
+    Pick<StudioOptions, "port" | "host" | "token" | "classifier" | "state" | "labels" | "predictions" | "codebook"> {
   allowHost?: string[];
 }
 
@@ -19,10 +23,10 @@ function hideToken(terminal: Terminal): void {
 
 async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Promise<void> {
   const { startStudio } = await import("@surgkit/studio");
-  const { port, host, token, allowHost: allowHosts, classifier, state } = flags;
+  const { port, host, token, allowHost: allowHosts, classifier, state, labels, predictions, codebook } = flags;
   const { frames, fast, topK, select, memory, maxTokens, temperature, seed } = flags;
   await using studio = await startStudio({
-    ...{ folder, port, host, token, allowHosts, state, classifier },
+    ...{ folder, port, host, token, allowHosts, state, classifier, labels, predictions, codebook },
     ...loadOptions(flags),
     settings: { frames, fast, topK, select, memory, maxTokens, temperature, seed },
   });
@@ -44,6 +48,9 @@ export function serveCommand(terminal: Terminal): Command {
   const command = new Command("serve")
     .description("start the studio: a page to ask, exclude, review and compare, and an HTTP API")
     .argument("<folder>", "with recordings, question sets and predictions; nothing outside it is served")
+    .addOption(labelsOption())
+    .option("--predictions <path>", "a model's predictions that do not say that they are; may be repeated", repeatable)
+    .option("--codebook <file>", "what the classes are called, so that a question may use those words")
     .option("--port <port>", "0 takes any that is free", wholeNumber(0), 4870)
     .option("--host <address>", "to listen on", "127.0.0.1")
     .addOption(

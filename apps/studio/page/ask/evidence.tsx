@@ -2,7 +2,7 @@
 import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { SavedAnswer } from "../../src/schemas.js";
+import type { SavedAnswer } from "../../src/answer-schemas.js";
 import { footageAddress } from "../api.js";
 import { fixed } from "../numbers.js";
 import { Notices } from "../parts.js";
@@ -12,25 +12,28 @@ import { lengthText } from "../time.js";
 
 type Frame = SavedAnswer["frames"][number];
 
-/** Where the samples lie along the player's track. */
-export function SampleLane({ answer, duration }: { answer: SavedAnswer; duration: number }): VNode {
+/** Where the model's samples, or else the answer's spans, lie along the player's track. */
+export function EvidenceLane({ answer, duration }: { answer: SavedAnswer; duration: number }): VNode | null {
+  const [{ frames, evidence }, whole] = [answer, { from: 0, to: duration }];
+  if (frames.length + evidence.length === 0) return null;
   return (
     <>
-      <span class="lane-name">Samples</span>
+      <span class="lane-name">{frames.length > 0 ? "Samples" : "Evidence"}</span>
       <div class="lane samples" aria-hidden="true">
-        {answer.frames.map(({ time, rank }) => (
+        {frames.map(({ time, rank }) => (
           <span
             class={rank === null ? "" : "selected"}
-            style={{ left: laneStyle({ from: time, to: time }, { from: 0, to: duration }).left }}
+            style={{ left: laneStyle({ from: time, to: time }, whole).left }}
           />
         ))}
+        {frames.length === 0 && evidence.map((span) => <span class="selected" style={laneStyle(span, whole)} />)}
       </div>
     </>
   );
 }
 
 function coverage({ frames }: SavedAnswer): string {
-  if (frames.length < 2) return `The model saw ${frames.length === 0 ? "no" : "one"} frame.`;
+  if (frames.length < 2) return "The model saw one frame.";
   const gaps = frames
     .slice(1)
     .map(({ time }, i) => time - frames[i]!.time)

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Answers, SavedAnswer, Status } from "../../src/schemas.js";
+import type { Answers, SavedAnswer } from "../../src/answer-schemas.js";
+import type { Status } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useJob, useLoad } from "../hooks.js";
 import { Await, Choice, enterSubmits, Notices, Problem, submitting, JobProgress } from "../parts.js";
@@ -8,7 +9,7 @@ import { Player, usePlayback, WithRecording } from "../player/player.js";
 import { SpanFields } from "../player/span-fields.js";
 import type { LiveDetails } from "../player/watch.js";
 import { endsOf, NO_ENDS, readEnds } from "../time.js";
-import { Evidence, SampleLane } from "./evidence.js";
+import { Evidence, EvidenceLane } from "./evidence.js";
 import { History } from "./history.js";
 import { Phases } from "./phases.js";
 
@@ -53,9 +54,9 @@ function AskPanel({ details, classifier }: { details: LiveDetails; classifier: b
               }}
             />
           )}
-          {shown && !shown.unvouched && <SampleLane answer={shown} duration={duration} />}
+          {shown && !shown.unvouched && <EvidenceLane answer={shown} duration={duration} />}
         </Player>
-        {shown ? (
+        {shown?.frames.length ? (
           <Evidence
             answer={shown}
             details={{ ...details, stale: details.stale || history.value?.version !== details.version }}
@@ -93,7 +94,6 @@ function AskPanel({ details, classifier }: { details: LiveDetails; classifier: b
           </div>
           <Problem failure={problem ? { message: problem } : job.failure} />
           {job.progress && <JobProgress progress={job.progress} cancel={job.cancel} />}
-          {job.text && <p class="prose streaming">{job.text}</p>}
         </form>
         <Await loaded={history} label="Reading the history">
           {({ notices }) => (
@@ -104,6 +104,7 @@ function AskPanel({ details, classifier }: { details: LiveDetails; classifier: b
                 answers={answers}
                 shown={shown}
                 onShow={setShownId}
+                onPlay={(own) => playback.current!.playExcerpt(own)}
                 onDeleted={history.reload}
               />
             </>

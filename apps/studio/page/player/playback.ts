@@ -25,6 +25,8 @@ export class Playback {
   failure: { message: string } | undefined;
   /** Playing stops at its end. */
   span: Span | undefined;
+  /** Playing pauses once at its end, unless it has been left before. */
+  #excerpt: Span | undefined;
   #direct: boolean;
   /** Of the latest seek. A preview plays within it. */
   #piece: Piece | undefined;
@@ -77,9 +79,18 @@ export class Playback {
   seek(time: number): void {
     if (this.#stop.signal.aborted) return;
     const turn = ++this.#seeks.begun;
+    if (this.#excerpt && (time < this.#excerpt.from || time >= this.#excerpt.to)) this.#excerpt = undefined;
     [this.time, this.failure] = [time, undefined];
     this.#changed();
     this.#seek(time, turn).catch((failure: unknown) => this.#giveUp(failure as Failure));
+  }
+
+  /** Plays a span from its start, and pauses at its end. */
+  playExcerpt(span: Span): void {
+    if (this.#stop.signal.aborted) return;
+    this.playing = true;
+    this.seek(span.from);
+    this.#excerpt = span;
   }
 
   toggle(): void {
@@ -176,6 +187,7 @@ export class Playback {
     this.time = this.#timeShown();
     if (!this.#direct) this.#matchRate(this.#piece!.times);
     if (this.playing && this.span && this.time >= this.span.to - NUDGE) this.#rewind();
+    else if (this.playing && this.#excerpt && this.time >= this.#excerpt.to - NUDGE) this.#endExcerpt();
   }
 
   /** A preview has one rate, and the recording may not. A single long step is a gap, which is passed over. */
@@ -192,8 +204,17 @@ export class Playback {
 
   #ended(): void {
     const next = this.#direct ? undefined : this.details.preview.starts[this.#piece!.number + 1];
-    if (next !== undefined && next < (this.span?.to ?? Infinity)) this.seek(next);
+    if (this.#excerpt && (next ?? Infinity) >= this.#excerpt.to) this.#endExcerpt();
+    else if (next !== undefined && next < (this.span?.to ?? Infinity)) this.seek(next);
     else this.#rewind();
+  }
+
+  /** On its last frame, since the next is of something else. */
+  #endExcerpt(): void {
+    const { from, to } = this.#excerpt!;
+    [this.playing, this.#excerpt] = [false, undefined];
+    this.video.pause();
+    this.seek(Math.max(from, Math.min(to, this.details.duration) - SLACK));
   }
 
   #rewind(): void {

@@ -1,20 +1,20 @@
 // Old answers, checked against their recording as it is now.
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { hasCode, Queue } from "@surgkit/base/internal";
-import { digestFrames, type FrameDigest } from "@surgkit/video";
+import { getOrInsert, hasCode, Queue } from "@surgkit/base/internal";
+import { digestFrames, whyWithdrawn, type FrameDigest, type Provenance, type Withdrawal } from "@surgkit/video";
+import type { SavedAnswer } from "../answer-schemas.js";
 import { ApiError } from "../api-error.js";
 import type { Folder } from "../folder/folder.js";
 import type { OpenRecording } from "../jobs/recording-cache.js";
-import type { SavedAnswer } from "../schemas.js";
 import type { History, HistoryEntry, Source } from "./files.js";
 import { lastChanged } from "./last-changed.js";
 
-const CHANGED = "The recording has changed since this was asked, so the frames that the model saw are not shown.";
+const CHANGED = "The recording has changed since this was asked, so its evidence is not shown.";
 const MAYBE_CHANGED =
   "The recording may have changed since this was asked: its files have been written, moved or copied, and this answer " +
   "is too old to say which pictures it was about. So they are not shown.";
-const UNOPENED = "The recording cannot be opened, so the frames that the model saw are not shown.";
+const UNOPENED = "The recording cannot be opened, so this answer's evidence is not shown.";
 const MASKED = "The frames are shown with today's masks, crop and rotation, which may not be those that the model saw.";
 
 /** `withheld` are the indices of the frames that must not be shown. */
@@ -30,6 +30,15 @@ function unvouched(answer: SavedAnswer, why: string): CheckedAnswer {
   };
 }
 
+/** A computed answer's words are its contents, as a model's frames are. A mask changes what a model predicts, and no label. */
+function unlessWithdrawn(checked: CheckedAnswer, why: Withdrawal | undefined): CheckedAnswer {
+  const { id, asked, span, question, source, accuracy } = checked.answer;
+  if (!why || (why === "masked" && source !== "timeline" && !accuracy)) return checked;
+  const answer = `This answer spoke of footage that has since been ${why}. Ask again.`;
+  const nothing = { value: null, evidence: [], frames: [], notices: [] };
+  return { answer: { id, asked, span, question, answer, source: "none", ...nothing, withdrawn: true }, withheld: [] };
+}
+
 /** Undefined where the recording no longer has those frames at those times. */
 async function digestsNow(
   { recording, timeOf }: OpenRecording,
@@ -43,7 +52,7 @@ async function digestsNow(
 }
 
 /** For an answer of version 1, whose recording has not changed since. */
-function sourceOf({ recording, info, manifest }: OpenRecording, asked: number, digests: FrameDigest[]): Source {
+function inferSource({ recording, info, manifest }: OpenRecording, asked: number, digests: FrameDigest[]): Source {
   const hasSameMasks = info.elsewhere.length === 0 && !(existsSync(manifest) && statSync(manifest).ctimeMs > asked);
   const { id, frameCount } = recording;
   return { id, frameCount, digests: hasSameMasks ? digests : digests.map(({ picture }) => ({ picture })) };
@@ -61,21 +70,26 @@ export class HistoryChecker {
   list(
     name: string,
     opened: OpenRecording | undefined,
-    id?: string,
+    { id, latest }: { id?: string; latest?: number } = {},
   ): Promise<{ checked: CheckedAnswer[]; notices: string[] }> {
     return this.#queue.run(undefined, async () => {
       const { saved, notices } = await this.history.read(name, opened?.recording, id);
-      if (!opened || saved.length === 0)
-        return { checked: saved.map(({ answer }) => unvouched(answer, UNOPENED)), notices };
-      const changedAt = saved.some(({ source }) => !source) ? await lastChanged(this.folder, opened.info) : 0;
+      const changedAt = opened && saved.some(({ source }) => !source) ? await lastChanged(this.folder, opened.info) : 0;
+      // Most answers speak of the same time: all of it.
+      const withdrawals = new Map<string, Promise<Withdrawal | undefined>>();
+      const withdrawalOf = (spokenOf: Provenance): Promise<Withdrawal | undefined> =>
+        getOrInsert(withdrawals, JSON.stringify(spokenOf), () => whyWithdrawn(spokenOf));
       const checked: CheckedAnswer[] = [];
-      for (const one of saved) checked.push(await this.#check(one, opened, changedAt));
+      for (const one of saved.slice(0, latest)) {
+        const own = opened ? await this.#check(one, opened, changedAt) : unvouched(one.answer, UNOPENED);
+        checked.push(unlessWithdrawn(own, one.source?.spokenOf && (await withdrawalOf(one.source.spokenOf))));
+      }
       return { checked, notices };
     });
   }
 
   async get(name: string, id: string, opened: OpenRecording): Promise<CheckedAnswer> {
-    const { checked, notices } = await this.list(name, opened, id);
+    const { checked, notices } = await this.list(name, opened, { id });
     if (checked[0]) return checked[0];
     if (notices[0]) throw new ApiError(422, "BAD_DATA", notices[0]);
     throw new ApiError(404, "FILE_NOT_FOUND", `${name} has no answer ${id}. It may have been deleted.`);
@@ -90,7 +104,7 @@ export class HistoryChecker {
     const now = await digestsNow(opened, answer);
     if (!now) return unvouched(answer, CHANGED);
     if (!saved.source && changedAt > asked) return unvouched(answer, MAYBE_CHANGED);
-    const source = saved.source ?? sourceOf(opened, asked, now);
+    const source = saved.source ?? inferSource(opened, asked, now);
     const differ = (key: keyof FrameDigest): boolean => now.some((own, i) => own[key] !== source.digests[i]?.[key]);
     if (source.id !== opened.recording.id || differ("picture")) return unvouched(answer, CHANGED);
 

@@ -2,9 +2,10 @@
 import { readFile, rm, rmdir } from "node:fs/promises";
 import { basename, join, normalize } from "node:path";
 import { FileFormat, hasCode, messageOf, namesIn, writePrivately } from "@surgkit/base/internal";
+import { isProvenance, type Provenance } from "@surgkit/video";
 import { z } from "zod";
+import { answerSchema } from "../answer-schemas.js";
 import { digest } from "../digest.js";
-import { answerSchema } from "../schemas.js";
 
 const sourceSchema = z.object({
   id: z.string(),
@@ -12,14 +13,38 @@ const sourceSchema = z.object({
   frameCount: z.int(),
   /** One for each of the answer's frames. An answer of version 1 may have been given under masks that nobody knows. */
   digests: z.array(z.object({ picture: z.string(), pixels: z.string().optional() })),
+  /** Where no model looked, the pictures of the time that the answer speaks of. */
+  spokenOf: z.custom<Provenance>(isProvenance).optional(),
 });
 const entrySchema = z.object({ recording: z.string(), source: sourceSchema.nullable(), answer: answerSchema });
+
+const NEVER_VALIDATED = "This is not established. It was asked of a model that had not been validated.";
+
+/** Until version 3, a model's own words were the answer. What is damaged is left for the schema to report. */
+function asGuess(stored: unknown): object {
+  const { answer: guess, span, ...rest } = { ...(stored as Record<string, unknown>) };
+  const view = { spans: [span], why: "as was asked" };
+  return {
+    span,
+    ...rest,
+    answer: NEVER_VALIDATED,
+    source: "none",
+    value: null,
+    evidence: [span],
+    guess: guess ?? null,
+    view,
+  };
+}
+
 const FORMAT = new FileFormat({
   name: "surgkit-studio-answer",
-  version: 2,
+  version: 3,
   schema: entrySchema,
-  // Version 1 did not record the footage.
-  migrations: { 1: (contents) => ({ ...contents, source: null }) },
+  migrations: {
+    // Version 1 did not record the footage.
+    1: (contents) => ({ ...contents, source: null }),
+    2: (contents) => ({ ...contents, answer: asGuess(contents.answer) }),
+  },
 });
 
 /** The footage that an answer was about. */

@@ -2,16 +2,18 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { SharedWork } from "@surgkit/base/internal";
-import { writeAnswerReport, type Answer } from "@surgkit/surgtemp";
+import { writeAnswerReport } from "@surgkit/surgtemp";
 import { changeExclusions, cutClips, encodeImage, liftExclusions, type FrameRef, type Resizing } from "@surgkit/video";
 import pLimit from "p-limit";
+import type { Answers, SavedAnswer } from "../answer-schemas.js";
 import { invalid, justChanged, ApiError } from "../api-error.js";
 import { Folder } from "../folder/folder.js";
 import { HistoryChecker } from "../history/checker.js";
 import { History } from "../history/files.js";
+import { sourceOf } from "../history/source.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import type { Answers, ExclusionChange } from "../schemas.js";
+import type { ExclusionChange } from "../schemas.js";
 import { inScratch } from "../state.js";
 import { ArtifactCache } from "./artifact-cache.js";
 import { RecordingCache, type RecordingInfo, type OpenRecording } from "./recording-cache.js";
@@ -36,7 +38,8 @@ export type MediaJobs = {
   frame: (input: RecordingRef & { index: number }, task: JobTask) => Promise<string>;
   piece: (input: Piece, task: JobTask) => Promise<string>;
   times: (input: Piece, task: JobTask) => Promise<number[]>;
-  answers: (input: RecordingRef, task: JobTask) => Promise<Answers>;
+  answers: (input: RecordingRef & { latest?: number }, task: JobTask) => Promise<Answers>;
+  saveAnswer: (input: RecordingRef & { answer: SavedAnswer }, task: JobTask) => Promise<void>;
   removeAnswer: (input: RecordingRef & { id: string }) => Promise<void>;
   report: (input: RecordingRef & { id: string }, task: JobTask) => Promise<string>;
   exclude: (input: ExclusionChange, task: JobTask) => Promise<string[]>;
@@ -54,7 +57,8 @@ function framesOf({ info, pieces }: OpenRecording, piece: number): FrameRef[] {
 export function createJobs(config: Config): MediaJobs {
   const folder = new Folder(config.folder);
   const [recordings, artifacts] = [new RecordingCache(folder), new ArtifactCache(config)];
-  const history = new HistoryChecker(new History(join(config.state, "history")), folder);
+  const files = new History(join(config.state, "history"));
+  const history = new HistoryChecker(files, folder);
   const limits = { frame: pLimit(2), piece: pLimit(1), report: pLimit(1) };
   const making = new SharedWork<Uint8Array>();
 
@@ -119,8 +123,12 @@ export function createJobs(config: Config): MediaJobs {
     async answers(input, task) {
       // What was asked can still be read when the recording is gone, or refused.
       const opened = await open(input, task).catch(() => undefined);
-      const { checked, notices } = await history.list(input.recording, opened);
+      const { checked, notices } = await history.list(input.recording, opened, { latest: input.latest });
       return { version: opened?.info.version ?? null, answers: checked.map(({ answer }) => answer), notices };
+    },
+
+    async saveAnswer({ answer, ...input }, task) {
+      await files.save({ recording: input.recording, answer, source: await sourceOf(await open(input, task), answer) });
     },
 
     removeAnswer: ({ recording, id }) => history.remove(recording, id),
@@ -128,7 +136,8 @@ export function createJobs(config: Config): MediaJobs {
     async report(input, task) {
       const page = await picture(input, task, async (opened) => {
         const { answer, withheld } = await history.get(input.recording, input.id, opened);
-        const contents = { answers: [answer as unknown as Answer], span: answer.span, withheld, signal: task.signal };
+        const frames = answer.frames.length > 0 ? answer.frames : undefined;
+        const contents = { answers: [{ ...answer, frames }], span: answer.span, withheld, signal: task.signal };
         return limits.report(() =>
           inScratch(config.state, ".html", (path) =>
             writeAnswerReport(path, { recording: opened.recording, ...contents }),

@@ -47,13 +47,14 @@ export interface OpenRecording {
   timeOf: (index: number) => number | undefined;
   /** Its own manifest's path, whether or not that exists. */
   manifest: string;
+  /** Of all its allowed frames. */
+  provenance: Provenance;
 }
 
 /** `key` changes with any of the recording's files, and any manifest beside them. */
 type RecordingFiles = Pick<RecordingInfo, "path" | "sources"> & { key: string };
 interface CacheEntry extends OpenRecording {
   key: string;
-  provenance: Provenance;
   /** The exclusions when it was opened, and when they are next compared with the present ones. */
   listed: { snapshot: unknown; due: number };
 }

@@ -8,6 +8,7 @@ import type { JobTask, Jobs, JobMessage, Reply, Role } from "./protocol.js";
 const MAIN = new URL("../../dist/processes/main.js", import.meta.url);
 
 const TITLES: Record<Role, string> = {
+  study: "The process that computes answers",
   model: "The model's process",
   classifier: "The classifier's process",
   media: "The process that reads video",
@@ -80,7 +81,6 @@ export class JobProcess<Own extends Jobs> {
     child.on("message", (reply: Reply) => {
       const call = this.#calls.get(reply.id);
       if ("progress" in reply) call?.onProgress?.(reply.progress);
-      else if ("text" in reply) call?.onText?.(reply.text);
       else if ("failure" in reply) call?.reject(new ApiError(...reply.failure));
       else call?.resolve(reply.result);
     });

@@ -29,7 +29,6 @@ async function handleMessage({ id, job }: JobMessage): Promise<void> {
     )[job.name]!(job.input as never, {
       signal: stop.signal,
       onProgress: (progress) => send({ id, progress }),
-      onText: (text) => send({ id, text }),
     });
     send({ id, result });
   } catch (error) {

@@ -3,9 +3,9 @@ import type { TaskOptions, Progress } from "@surgkit/base";
 import type { Config } from "../options.js";
 
 /** Each is a file in `jobs/`. They are apart so that none holds up another, or the server. */
-export type Role = "model" | "classifier" | "media" | "sets" | "runs";
+export type Role = "study" | "model" | "classifier" | "media" | "sets" | "runs";
 
-export type JobTask = Required<TaskOptions> & { onText: (text: string) => void };
+export type JobTask = Required<TaskOptions>;
 
 /** Inputs and results are JSON. */
 export type Jobs = Record<string, (input: never, task: JobTask) => Promise<unknown>>;
@@ -18,8 +18,5 @@ export interface JobMessage {
 }
 
 export type Reply = { id: number } & (
-  | { progress: Progress }
-  | { text: string }
-  | { failure: [status: number, code: string, message: string] }
-  | { result: unknown }
+  { progress: Progress } | { failure: [status: number, code: string, message: string] } | { result: unknown }
 );

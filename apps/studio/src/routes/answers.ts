@@ -1,28 +1,35 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { answerSchema, answersSchema } from "../answer-schemas.js";
 import type { App, Context } from "../context.js";
+import { LIMITS } from "../options.js";
 import { sendJob, whileConnected } from "../replies.js";
-import { answerSchema, answersSchema, pathSchema, questionSchema } from "../schemas.js";
+import { pathSchema, questionSchema } from "../schemas.js";
 import { doneSchema, jsonResponse, bytesResponse, eventsResponse } from "./responses.js";
 
 const querystring = z.object({ recording: pathSchema });
 const params = z.object({ id: z.uuid() });
 
 export function answerRoutes(app: App, context: Context): void {
-  const { history, media } = context;
+  const { media } = context;
 
   const ask = {
     summary: "Ask about a recording, and add the answer to its history",
+    description: "A follow-up refers to the last answer in that history.",
     body: questionSchema,
     response: eventsResponse(answerSchema),
   };
   app.post("/api/answers", { schema: ask }, async ({ body }, reply) => {
-    const run = await context.prepareAnswer(body, whileConnected(reply));
+    const [{ recording }, signal] = [body, whileConnected(reply)];
+    const { answers } = await media.call("answers", { recording, latest: LIMITS.earlierQuestions }, { signal });
+    // Of an answer that no longer holds, only the question counts.
+    const earlier = answers.reverse().map((own) => (own.withdrawn || own.unvouched ? own.question : own));
+    const run = await context.prepareAnswer({ ...body, earlier }, signal);
     return sendJob(context, reply, async (task) => {
       const asked = new Date().toISOString();
-      const { answer: given, source } = await run(task);
+      const { answer: given, version } = await run(task);
       const answer = { id: randomUUID(), asked, ...given };
-      await history.save({ recording: body.recording, answer, source });
+      await media.call("saveAnswer", { recording, version, answer }, { skipLimit: true });
       return answer;
     });
   });

@@ -2,6 +2,8 @@
 import { parseTime } from "@surgkit/video";
 import { z } from "zod";
 import { invalid } from "../api-error.js";
+import type { Asked } from "../jobs/asking.js";
+import { LIMITS } from "../options.js";
 import { questionSchema, type QuestionRequest } from "../schemas.js";
 
 const url = z.string().describe("A path within the served folder, as it is, and then optionally #t=FROM,TO");
@@ -42,44 +44,55 @@ export const chatSchema = z.object({
 
 type Chat = z.infer<typeof chatSchema>;
 
+const VIDEO = /^(.+?)(?:#t=([\d:.]*)(?:,([\d:.]+))?)?$/s;
+
 function videoIn(given: string): Pick<QuestionRequest, "recording" | "span"> {
   if (/^([a-z][a-z\d+.-]*:\/\/|data:)/i.test(given)) {
     throw invalid("The studio fetches no URL. Give the video's path within the served folder.");
   }
-  const [, recording, from, to] = /^(.+?)(?:#t=([\d:.]*)(?:,([\d:.]+))?)?$/s.exec(given) ?? [];
+  const [, recording, from, to] = VIDEO.exec(given) ?? [];
   const span =
     from || to ? { from: from ? parseTime(from) : 0, to: to ? parseTime(to) : Number.MAX_SAFE_INTEGER } : undefined;
   return { recording: recording ?? "", span };
 }
 
-/** The question is the last message's text, and the video the last that any message names. */
-export function questionIn({ messages, ...chat }: Chat): { asked: QuestionRequest; notices: string[] } {
-  const parts = messages.map(({ content }) =>
-    typeof content === "string" ? [{ type: "text" as const, text: content }] : (content ?? []),
-  );
-  const videos = parts
-    .map((own) => own.flatMap((part) => (part.type === "video_url" ? part.video_url.url : [])))
-    .findLast((own) => own.length > 0);
-  if (messages.at(-1)!.role !== "user") throw invalid("The last message must be the user's question.");
-  if (videos?.length !== 1)
+interface Turn {
+  role: string;
+  text: string;
+  /** Those that it names, or else those that were last named. */
+  videos: string[];
+}
+
+function turnsOf(messages: Chat["messages"]): Turn[] {
+  let videos: string[] = [];
+  return messages.map(({ role, content }) => {
+    const parts = typeof content === "string" ? [{ type: "text" as const, text: content }] : (content ?? []);
+    const named = parts.flatMap((part) => (part.type === "video_url" ? part.video_url.url : []));
+    if (named.length > 0) videos = named;
+    return { role, text: parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n"), videos };
+  });
+}
+
+/** The question is the last message's text, and the conversation the user's earlier ones about the same recording. */
+export function questionIn({ messages, ...chat }: Chat): Asked {
+  const turns = turnsOf(messages);
+  const { role, text, videos } = turns.pop()!;
+  if (role !== "user") throw invalid("The last message must be the user's question.");
+  if (videos.length !== 1)
     throw invalid('Name one video, in a part such as {"type": "video_url", "video_url": {"url": "case.mp4"}}.');
   const { data: asked, error } = questionSchema.safeParse({
     ...videoIn(videos[0]!),
-    question: parts
-      .at(-1)!
-      .flatMap((part) => (part.type === "text" ? part.text : []))
-      .join("\n"),
+    question: text,
     frames: chat.frames,
     maxTokens: chat.max_completion_tokens ?? chat.max_tokens ?? undefined,
     temperature: chat.temperature ?? undefined,
     seed: chat.seed ?? undefined,
   });
   if (!asked) throw invalid(`The ${String(error.issues[0]!.path[0])} is not usable. ${error.issues[0]!.message}.`);
-  return {
-    asked,
-    notices:
-      messages.length > 1
-        ? ["The model was given the last message's text alone. It has no memory of a conversation."]
-        : [],
-  };
+  const earlier = turns
+    .filter(
+      (own) => own.role === "user" && own.videos.length === 1 && VIDEO.exec(own.videos[0]!)?.[1] === asked.recording,
+    )
+    .flatMap((own) => questionSchema.shape.question.safeParse(own.text).data ?? []);
+  return { ...asked, earlier: earlier.slice(-LIMITS.earlierQuestions) };
 }

@@ -1,10 +1,10 @@
 // The part of OpenAI's API that a question about a video needs.
 import { randomUUID } from "node:crypto";
-import type { Answer } from "@surgkit/surgtemp";
 import { z } from "zod";
+import { studyAnswerSchema, type GivenAnswer } from "../answer-schemas.js";
 import type { App, Context } from "../context.js";
 import { sendEvents, whileConnected } from "../replies.js";
-import { answerSchema, errorSchema } from "../schemas.js";
+import { errorSchema } from "../schemas.js";
 import { chatSchema, questionIn } from "./chat-request.js";
 import { jsonResponse } from "./responses.js";
 
@@ -18,17 +18,24 @@ const completionSchema = z.object({
   choices: z.array(
     z.object({
       index: z.int(),
-      message: z.object({ role: z.literal("assistant"), content: z.string() }),
+      message: z.object({
+        role: z.literal("assistant"),
+        content: z.string().describe("The answer, and then any guess, marked as unverified"),
+      }),
       finish_reason: z.enum(["stop", "length"]),
     }),
   ),
   usage: z.object({ prompt_tokens: z.int(), completion_tokens: z.int(), total_tokens: z.int() }),
-  surgkit: z.object({ frames: answerSchema.shape.frames, notices: answerSchema.shape.notices }),
+  surgkit: studyAnswerSchema.describe("In a stream, it comes with the chunk that has a `finish_reason`"),
 });
 
-const finishOf = ({ stopReason }: Answer): "stop" | "length" => (stopReason === "end" ? "stop" : "length");
+const contentOf = ({ answer, guess }: GivenAnswer): string =>
+  guess ? `${answer}\n\nUnverified guess, which is not an answer: ${guess}` : answer;
 
-function usageOf({ tokens: { prompt, answer } }: Answer): z.infer<typeof completionSchema>["usage"] {
+const finishOf = ({ stopReason = "end" }: GivenAnswer): "stop" | "length" => (stopReason === "end" ? "stop" : "length");
+
+function usageOf({ tokens }: GivenAnswer): z.infer<typeof completionSchema>["usage"] {
+  const { prompt = 0, answer = 0 } = tokens ?? {};
   return { prompt_tokens: prompt, completion_tokens: answer, total_tokens: prompt + answer };
 }
 
@@ -51,25 +58,15 @@ export function chatRoutes(app: App, context: Context): void {
     response,
   };
   app.post("/v1/chat/completions", { schema }, async ({ body }, reply) => {
-    const { asked, notices } = questionIn(body);
-    const run = await context.prepareAnswer(asked, whileConnected(reply));
+    const run = await context.prepareAnswer(questionIn(body), whileConnected(reply));
     const head = { id: `chatcmpl-${randomUUID()}`, created: Math.floor(Date.now() / 1000), model: MODEL };
-    const evidenceOf = (answer: Answer): object => ({
-      frames: answer.frames,
-      notices: [...answer.notices, ...notices],
-    });
     if (!body.stream) {
-      const { answer } = await run({
-        signal: whileConnected(reply),
-        onProgress: () => undefined,
-        onText: () => undefined,
-      });
-      const choices = [
-        { index: 0, message: { role: "assistant", content: answer.answer }, finish_reason: finishOf(answer) },
-      ];
+      const { answer } = await run({ signal: whileConnected(reply), onProgress: () => undefined });
+      const message = { role: "assistant", content: contentOf(answer) };
+      const choices = [{ index: 0, message, finish_reason: finishOf(answer) }];
       return reply
         .type("application/json")
-        .send({ ...head, object: "chat.completion", choices, usage: usageOf(answer), surgkit: evidenceOf(answer) });
+        .send({ ...head, object: "chat.completion", choices, usage: usageOf(answer), surgkit: answer });
     }
     return sendEvents(context, reply, async ({ signal, send, comment }) => {
       const chunk = (fields: object): void => send({ ...head, object: "chat.completion.chunk", ...fields });
@@ -77,8 +74,10 @@ export function chatRoutes(app: App, context: Context): void {
         choices: [{ index: 0, delta: own, finish_reason: reason }],
       });
       chunk(delta({ role: "assistant", content: "" }));
-      const { answer } = await run({ signal, onProgress: comment, onText: (text) => chunk(delta({ content: text })) });
-      chunk({ ...delta({}, finishOf(answer)), surgkit: evidenceOf(answer) });
+      // In one piece, since only a model's finished words can be told from a guess.
+      const { answer } = await run({ signal, onProgress: comment });
+      chunk(delta({ content: contentOf(answer) }));
+      chunk({ ...delta({}, finishOf(answer)), surgkit: answer });
       if (body.stream_options?.include_usage) chunk({ choices: [], usage: usageOf(answer) });
       send("[DONE]");
     });

@@ -22,7 +22,7 @@ export function eventsResponse(result: z.ZodType): Record<string, unknown> {
     total: z.number().optional(),
     unit: z.string().optional(),
   });
-  const event = z.union([z.object({ progress }), z.object({ text: z.string() }), z.object({ result }), errorSchema]);
+  const event = z.union([z.object({ progress }), z.object({ result }), errorSchema]);
   return bytesResponse("text/event-stream", event.describe("Each event's data. The last is a result or an error"));
 }
 

@@ -1,0 +1,25 @@
+// A question put to the folder's study, in either of the processes that answer.
+import { openStudy, type LoadReader, type Study, type StudyAnswer } from "@surgkit/study";
+import type { GivenAnswer } from "../answer-schemas.js";
+import type { Config } from "../options.js";
+import type { JobTask } from "../processes/protocol.js";
+import type { QuestionRequest } from "../schemas.js";
+import type { RecordingInfo } from "./recording-cache.js";
+
+/** `earlier` is the conversation so far, oldest first. */
+export type Asked = QuestionRequest & { earlier: (string | GivenAnswer)[] };
+export type AskInput = Asked & Pick<RecordingInfo, "path" | "duration">;
+
+export type Ask = (input: AskInput, reader: LoadReader, task: JobTask) => Promise<GivenAnswer>;
+
+export function createAsk({ folder, labels, predictions, codebook, cache }: Config): Ask {
+  let study: Study | undefined;
+  return async ({ path, duration, question, span, earlier }, reader, task) => {
+    study ??= await openStudy(folder, { labels, predictions, codebook, cache });
+    const options = { ...span, ...task, reader, earlier: earlier as (string | StudyAnswer)[] };
+    const answer = await study.ask(path, question, options);
+    // A label may run to an end that it does not know, which JSON cannot hold.
+    const evidence = answer.evidence.map((own) => (own.to === Infinity ? { ...own, to: duration } : own));
+    return { frames: [], ...answer, evidence } as GivenAnswer;
+  };
+}
