@@ -35,7 +35,7 @@ export const studyAnswerSchema = z.looseObject({
     .describe("Those that a model saw"),
   model: z.string().optional(),
   stopReason: z.enum(["end", "maxTokens", "context"]).optional(),
-  tokens: z.looseObject({ prompt: count, answer: count }).optional(),
+  tokens: z.object({ memory: count, prompt: count, answer: count }).optional(),
   notices: z.array(z.string()),
 });
 

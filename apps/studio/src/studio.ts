@@ -7,7 +7,7 @@ import helmet from "@fastify/helmet";
 import swagger from "@fastify/swagger";
 import websocket from "@fastify/websocket";
 import { SurgkitError } from "@surgkit/base";
-import { messageOf, systemCode } from "@surgkit/base/internal";
+import { fileError, messageOf, systemCode } from "@surgkit/base/internal";
 import fastify from "fastify";
 import {
   jsonSchemaTransform,
@@ -38,6 +38,16 @@ export interface Studio extends AsyncDisposable {
 
 const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
 
+/** They are read for each question, but a mistyped name is said at once. */
+async function checkSources({ labels = [], predictions = [], codebook }: StudioOptions): Promise<void> {
+  for (const path of [predictions].flat())
+    await stat(path).catch((error: unknown) => Promise.reject(fileError(error, "read", path)));
+  if (labels.length === 0 && codebook === undefined) return;
+  const { openLabels, readCodebook } = await import("@surgkit/datasets");
+  await openLabels([labels].flat());
+  if (codebook !== undefined) await readCodebook(codebook);
+}
+
 async function configFor(options: StudioOptions): Promise<Config> {
   if (!(await stat(options.folder).catch(() => undefined))?.isDirectory()) {
     throw new SurgkitError(
@@ -45,6 +55,7 @@ async function configFor(options: StudioOptions): Promise<Config> {
       `${options.folder} is not a folder. Give the one that holds your recordings.`,
     );
   }
+  await checkSources(options);
   const folder = await realpath(options.folder);
   const state = await prepareState(folder, options.state);
   // Without the token, since any user of the machine can read a process's arguments.

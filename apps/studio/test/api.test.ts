@@ -23,20 +23,22 @@ test("the folder's recordings, sets and runs are listed, and searched", async ()
 });
 
 describe("answers", () => {
-  test("stream, equal the command line's, and last across a restart", async () => {
+  test("are not streamed, equal the command line's, and last across a restart", async () => {
     const events = await ok(studio, "api/answers", {
       body: { recording, question: "What?", span: { from: 8, to: 20 } },
     });
     const { result } = events.at(-1);
-    expect(events.map(({ text = "" }) => text).join("")).toBe(result.answer);
+    expect(events.slice(0, -1).filter(({ progress }) => !progress)).toEqual([]);
+    expect(result).toMatchObject({ source: "none", value: null, evidence: [{ from: 8, to: 20 }] });
+    expect(result.answer).not.toContain(result.guess);
     expect(events).toContainEqual({ progress: { stage: "Encoding frames", done: 6, total: 6, unit: "frames" } });
     const flags = "--from 8 --to 20 --frames 6 --top-k 2 --max-tokens 6 --dtype float32 --no-cache --json".split(" ");
-    const { answer, frames } = JSON.parse(
+    const { guess, frames } = JSON.parse(
       (await finish(startCli(["ask", join(folder, recording), "What?", "--model", MODEL, ...flags]))).stdout,
     );
-    expect(result).toMatchObject({ answer, frames });
+    expect(result).toMatchObject({ guess, frames });
     expect(await ok(studio, `api/answers/${result.id}/report`, { query: { recording } })).toMatch(
-      /0:08\.0 to 0?0:20\.0 of/,
+      /0:08\.0 to 0?0:20\.0 of[^]*Unverified guess/,
     );
     await using again = await start(folder);
     expect((await ok(again, "api/answers", { query: { recording } })).answers).toEqual([result]);
@@ -86,13 +88,21 @@ describe("the official openai client", () => {
   });
 
   test("gets the same answer whole and streamed, about the span that it names", async () => {
-    const { answer, frames } = await ask(studio, { span: { from: 8, to: 16 }, maxTokens: 4 });
+    const { answer, guess, frames } = await ask(studio, { span: { from: 8, to: 16 }, maxTokens: 4 });
     const request = { ...about(`${recording}#t=8,0:16`), max_tokens: 4 };
     const expected = {
-      choices: [{ message: { content: answer }, finish_reason: "length" }],
+      choices: [
+        {
+          message: { content: `${answer}\n\nUnverified guess, which is not an answer: ${guess}` },
+          finish_reason: "length",
+        },
+      ],
       usage: { completion_tokens: 4 },
     };
-    expect(await client.chat.completions.create(request)).toMatchObject({ ...expected, surgkit: { frames } });
+    expect(await client.chat.completions.create(request)).toMatchObject({
+      ...expected,
+      surgkit: { source: "none", guess, frames },
+    });
     expect(
       await client.chat.completions
         .stream({ ...request, stream_options: { include_usage: true } })

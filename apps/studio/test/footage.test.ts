@@ -149,13 +149,23 @@ test("with the cache turned off a thumbnail is still drawn only once, until some
   );
 });
 
+/** All that an earlier release stored, with the model's words no longer the answer. */
+const asGuess = (stored) => ({
+  ...stored,
+  ...{ answer: expect.stringMatching(/^This is not established/), source: "none", value: null, guess: stored.answer },
+  ...{ evidence: [stored.span], view: { spans: [stored.span], why: expect.any(String) } },
+});
+
 test("history of version 2 opens, under any name that its recording now has", async () => {
   const state = scratch();
   cpSync(join(import.meta.dirname, "fixtures/history-v2"), join(state, "history"), { recursive: true });
   cpSync(join(import.meta.dirname, "fixtures/history-v2-frames"), at("renamed"), { recursive: true });
   await using own = await start(folder, { state });
   const [answer] = await answersOf("renamed", own);
-  expect(picturesIn(await reportOf("renamed", answer, own))).toBe(5);
+  const [file] = within(join(import.meta.dirname, "fixtures/history-v2"));
+  expect(answer).toEqual(asGuess(JSON.parse(readFileSync(file, "utf8")).answer));
+  const report = await reportOf("renamed", answer, own);
+  expect([picturesIn(report), report.includes("Unverified guess")]).toEqual([5, true]);
 });
 
 describe("history of version 1", () => {
@@ -172,7 +182,7 @@ describe("history of version 1", () => {
     saved.answer.asked = asked.toISOString();
     writeFileSync(file, JSON.stringify(saved), { mode: 0o644 });
     writeFileSync(join(file, "../damaged.json"), "{");
-    return { own, answer: saved.answer, studio: await start(own) };
+    return { own, answer: asGuess(saved.answer), studio: await start(own) };
   }
 
   test("opens whole and becomes private, and then follows its recording", async () => {

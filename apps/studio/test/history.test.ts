@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { History } from "../src/history/files.js";
 
-const FIXTURES = join(import.meta.dirname, "fixtures/history-v2");
+const FIXTURES = join(import.meta.dirname, "fixtures/history-v3");
 
-test("an answer is saved privately in version 2's form, and one that is damaged or newer becomes a notice", async () => {
+test("an answer is saved privately in version 3's form, and one that is damaged or newer becomes a notice", async () => {
   const folder = mkdtempSync(join(tmpdir(), "surgkit-history-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const [name] = readdirSync(FIXTURES);
@@ -18,7 +18,8 @@ test("an answer is saved privately in version 2's form, and one that is damaged 
   for (const [contents, cause] of [
     ["{", "it is not JSON"],
     [JSON.stringify({ ...entry, source: undefined }), "source"],
-    [JSON.stringify({ ...entry, version: 3 }), "It is a version 3"],
+    [JSON.stringify({ ...entry, version: 2, answer: { ...entry.answer, answer: undefined } }), "answer.guess"],
+    [JSON.stringify({ ...entry, version: 4 }), "It is a version 4"],
   ]) {
     writeFileSync(file, contents);
     const notice = expect.stringContaining(`The answer in ${file} cannot be read: ${cause}`);

@@ -6,7 +6,7 @@ import { readReviews } from "@surgkit/datasets";
 import axe from "axe-core";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFailed, test } from "vitest";
 import { executablePath, launch, newProfile, soon } from "./browser.js";
-import { childIn, drawnFolder, MARKUP, ok, scratch, start } from "./support.js";
+import { childIn, drawnFolder, drawVideo, MARKUP, ok, scratch, start, writeLabels } from "./support.js";
 
 describe.skipIf(!executablePath)("the page", () => {
   let [folder, studio, browser, page] = [];
@@ -76,6 +76,7 @@ describe.skipIf(!executablePath)("the page", () => {
     await shows("6 frames were sampled, 1 s apart");
     await page.reload();
     await page.getByRole("heading", { name: MARKUP, exact: true }).waitFor();
+    for (const mark of ["Not established", "Unverified guess"]) await page.getByText(mark, { exact: true }).waitFor();
     const strip = page.getByRole("list", { name: "Sampled frames" });
     expect([
       await strip.getByRole("button").count(),
@@ -96,6 +97,24 @@ describe.skipIf(!executablePath)("the page", () => {
     ]);
     expect(readFileSync(await download.path(), "utf8")).toMatch(/img src=x/);
     expect(readFileSync(await download.path(), "utf8")).not.toMatch(/<img src=x/);
+  });
+
+  test("says where a computed answer came from, plays its evidence to its end, and takes a follow-up", async () => {
+    const own = scratch();
+    await drawVideo(join(own, "case.mp4"));
+    const labels = writeLabels(join(own, "phases.csv"), { greenEnds: 9 });
+    await using labelled = await start(own, { labels, classifier: undefined });
+    await open("#ask?recordings=case.mp4", labelled);
+    await askAbout("How long did dissection take?");
+    await page.getByText("From labels", { exact: true }).waitFor();
+    await shows("Read as");
+    await button("Dissection 0:08 to 0:09").click();
+    await button("Pause").waitFor();
+    await button("Play").waitFor();
+    expect(await page.getByLabel("Position").inputValue()).toMatch(/^8\.9/);
+    await askAbout("What came after that?");
+    await button("Closure 0:09 to 0:24").waitFor();
+    await expectAccessible();
   });
 
   test("plays a format that browsers lack, from one piece of its preview into the next", async () => {

@@ -47,6 +47,24 @@ export async function drawnFolder() {
   return folder;
 }
 
+/** The same three colours as phases, of `case.mp4` and of whatever else `names` has. */
+export function writeLabels(path, { names = ["case"], greenEnds = 16 } = {}) {
+  const rows = (name) =>
+    `${name},Preparation,0,8\n${name},Dissection,8,${greenEnds}\n${name},Closure,${greenEnds},24\n`;
+  writeFileSync(path, `operation,phase,start,end\n${names.map(rows).join("")}`);
+  return path;
+}
+
+let seed = 1000;
+
+/** Its pictures are its own, since an exclusion follows footage. */
+export const drawVideo = (path) =>
+  writeVideo(
+    path,
+    COLOURS.map((colour) => drawFrame(colour, seed++)),
+    { fps: 1 },
+  );
+
 export const start = (folder, more) =>
   startStudio({
     folder,

@@ -12,10 +12,10 @@ export type AskInput = Asked & Pick<RecordingInfo, "path" | "duration">;
 
 export type Ask = (input: AskInput, reader: LoadReader, task: JobTask) => Promise<GivenAnswer>;
 
-export function createAsk({ folder, labels, predictions, codebook, cache }: Config): Ask {
+export function createAsk({ folder, labels, predictions, codebook }: Config): Ask {
   let study: Study | undefined;
   return async ({ path, duration, question, span, earlier }, reader, task) => {
-    study ??= await openStudy(folder, { labels, predictions, codebook, cache });
+    study ??= await openStudy(folder, { labels, predictions, codebook });
     const options = { ...span, ...task, reader, earlier: earlier as (string | StudyAnswer)[] };
     const answer = await study.ask(path, question, options);
     // A label may run to an end that it does not know, which JSON cannot hold.

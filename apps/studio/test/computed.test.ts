@@ -1,0 +1,118 @@
+// Answers that are computed from labels, through the API and the chat endpoint.
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import OpenAI from "openai";
+import { afterAll, expect, test } from "vitest";
+import { ask, childIn, drawVideo, ok, scratch, send, start, writeLabels } from "./support.js";
+
+const [folder, names] = [scratch(), ["case", "other", "hidden"]];
+for (const name of [...names, "predicted"]) await drawVideo(join(folder, `${name}.mp4`));
+const labels = writeLabels(join(folder, "phases.csv"), { names });
+const predictions = writeLabels(join(scratch(), "predicted.csv"), { names: ["predicted"] });
+const studio = await start(folder, { labels, predictions });
+afterAll(() => studio.close());
+
+const LENGTH = "How long did dissection take?";
+const about = (recording, question, more) => ask(studio, { recording, question, ...more });
+const historyOf = async (recording) => (await ok(studio, "api/answers", { query: { recording } })).answers;
+const onLinux = test.runIf(process.platform === "linux");
+
+onLinux("a computed answer starts no model's process, and does not wait for a model whose queue is full", async () => {
+  expect(await about("other.mp4", LENGTH)).toMatchObject({ source: "labels", value: 8 });
+  expect(childIn("model")).toBeUndefined();
+  const open = { recording: "other.mp4", question: "Is the duct clear during dissection?" };
+  const { source, view, frames, guess } = await ask(studio, open);
+  expect([source, view.spans, typeof guess]).toEqual(["none", [{ from: 8, to: 16 }], "string"]);
+  expect(frames.map(({ time }) => time >= 8 && time < 16)).toEqual(Array(6).fill(true));
+
+  const [model, leave] = [childIn("model"), new AbortController()];
+  process.kill(model, "SIGSTOP");
+  const waiting = Array.from({ length: 9 }, () => send(studio, "api/answers", { body: open, signal: leave.signal }));
+  const left = Promise.allSettled(waiting);
+  try {
+    await expect.poll(async () => (await ok(studio, "api/status")).questions, { timeout: 120_000 }).toBe(9);
+    expect((await about("other.mp4", "When did closure start?")).value).toBe(16);
+  } finally {
+    leave.abort();
+    process.kill(model, "SIGKILL");
+    await left;
+  }
+});
+
+test("a follow-up refers to the last answer about its own recording, and labels are read as they are now", async () => {
+  const first = await about("case.mp4", LENGTH);
+  expect(first).toMatchObject({ value: 8, evidence: [{ from: 8, to: 16, label: "Dissection" }], frames: [] });
+  await about("other.mp4", "When did preparation start?");
+  expect((await about("case.mp4", "What came after that?")).value).toBe("Closure");
+  writeLabels(labels, { names, greenEnds: 19 });
+  expect((await about("case.mp4", LENGTH)).value).toBe(11);
+  writeLabels(labels, { names });
+  expect((await historyOf("case.mp4")).at(-1)).toEqual(first);
+});
+
+test("an exclusion withdraws a computed answer if it falls anywhere in what was asked about", async () => {
+  const recording = "hidden.mp4";
+  const whole = await about(recording, LENGTH);
+  const early = await about(recording, LENGTH, { span: { from: 0, to: 12 } });
+  expect(early.value).toBe(4);
+  // Outside the evidence of both.
+  const change = { exclude: [{ from: 20, to: 22 }], masks: [{ x: 0, y: 0, width: 4, height: 4 }] };
+  await ok(studio, "api/exclusions", { body: { recording, add: change } });
+  const [kept, withdrawn] = await historyOf(recording);
+  expect([kept, withdrawn]).toMatchObject([early, { withdrawn: true, source: "none", value: null, evidence: [] }]);
+  const report = await ok(studio, `api/answers/${whole.id}/report`, { query: { recording } });
+  for (const shown of [report, JSON.stringify(withdrawn)])
+    expect(shown).toMatch(/^(?![^]*Dissection)[^]*since been excluded/);
+
+  const later = await about(recording, LENGTH);
+  expect((await historyOf(recording))[0]).toEqual(later);
+  await ok(studio, "api/exclusions", { body: { recording, remove: change } });
+  expect(await historyOf(recording)).toEqual([later, early, whole]);
+});
+
+test("an answer from a predicted timeline is withdrawn by a mask too", async () => {
+  const recording = "predicted.mp4";
+  expect(await about(recording, LENGTH)).toMatchObject({ source: "timeline", accuracy: [{ label: "Dissection" }] });
+  await ok(studio, "api/exclusions", { body: { recording, add: { masks: [{ x: 0, y: 0, width: 4, height: 4 }] } } });
+  expect(await historyOf(recording)).toMatchObject([{ withdrawn: true, answer: expect.stringContaining("masked") }]);
+});
+
+test("the chat endpoint follows the user's earlier messages about the same recording, whole and streamed", async () => {
+  const client = new OpenAI({ baseURL: `${studio.url}v1`, apiKey: "none", maxRetries: 0 });
+  const user = (text, url) => ({
+    role: "user",
+    content: [{ type: "text", text }, ...(url ? [{ type: "video_url", video_url: { url } }] : [])],
+  });
+  const messages = [
+    user("When did preparation start?", "case.mp4"),
+    { role: "assistant", content: "How long did closure take?" },
+    user(LENGTH, "other.mp4"),
+    user("What came after that?", "case.mp4"),
+  ];
+  const { choices, surgkit, usage } = await client.chat.completions.create({ model: "surgtemp", messages });
+  expect(surgkit).toMatchObject({ source: "labels", value: "Dissection" });
+  expect([choices[0].message.content, choices[0].finish_reason, usage.total_tokens]).toEqual([
+    surgkit.answer,
+    "stop",
+    0,
+  ]);
+  const streamed = await client.chat.completions.stream({ model: "surgtemp", messages }).finalChatCompletion();
+  expect(streamed).toMatchObject({ choices: [{ message: { content: surgkit.answer } }], surgkit });
+});
+
+test("history of version 3 opens", async () => {
+  const [own, fixtures] = [scratch(), join(import.meta.dirname, "fixtures")];
+  cpSync(join(fixtures, "history-v3"), join(own, ".surgkit/history"), { recursive: true });
+  cpSync(join(fixtures, "history-v2-frames"), join(own, "renamed"), { recursive: true });
+  await using older = await start(own);
+  const [answer] = (await ok(older, "api/answers", { query: { recording: "renamed" } })).answers;
+  expect([answer.source, answer.value, answer.unvouched]).toEqual(["labels", 2, undefined]);
+});
+
+test("a source that is missing is said at the start, and the new fields are described", async () => {
+  for (const option of ["labels", "predictions", "codebook"])
+    await expect(start(folder, { [option]: join(folder, "absent.csv") })).rejects.toThrow("absent.csv");
+  const { paths } = await ok(studio, "openapi.json");
+  for (const route of ["/api/answers", "/v1/chat/completions"])
+    expect(JSON.stringify(paths[route].post.responses)).toMatch(/"source".*"value".*"evidence".*"guess".*unverified/);
+});
