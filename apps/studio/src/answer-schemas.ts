@@ -34,6 +34,11 @@ export const studyAnswerSchema = z.looseObject({
     .array(z.object({ index: count, time: seconds, score: z.number(), rank: count.nullable() }))
     .describe("Those that a model saw"),
   model: z.string().optional(),
+  confidence: z.number().optional().describe("A model's, from 0 to 1"),
+  validation: z
+    .looseObject({ kind: z.string(), operations: count, asked: count, answered: count, right: count })
+    .optional()
+    .describe("How a validated model did on this kind of question"),
   stopReason: z.enum(["end", "maxTokens", "context"]).optional(),
   tokens: z.object({ memory: count, prompt: count, answer: count }).optional(),
   notices: z.array(z.string()),

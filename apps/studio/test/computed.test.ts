@@ -13,6 +13,7 @@ const studio = await start(folder, { labels, predictions });
 afterAll(() => studio.close());
 
 const LENGTH = "How long did dissection take?";
+const MASK = { masks: [{ x: 0, y: 0, width: 4, height: 4 }] };
 const about = (recording, question, more) => ask(studio, { recording, question, ...more });
 const historyOf = async (recording) => (await ok(studio, "api/answers", { query: { recording } })).answers;
 const onLinux = test.runIf(process.platform === "linux");
@@ -50,16 +51,17 @@ test("a follow-up refers to the last answer about its own recording, and labels 
   expect((await historyOf("case.mp4")).at(-1)).toEqual(first);
 });
 
-test("an exclusion withdraws a computed answer if it falls anywhere in what was asked about", async () => {
+test("an exclusion withdraws a computed answer even outside its evidence, and a mask does not", async () => {
   const recording = "hidden.mp4";
   const whole = await about(recording, LENGTH);
   const early = await about(recording, LENGTH, { span: { from: 0, to: 12 } });
   expect(early.value).toBe(4);
-  // Outside the evidence of both.
-  const change = { exclude: [{ from: 20, to: 22 }], masks: [{ x: 0, y: 0, width: 4, height: 4 }] };
+  await ok(studio, "api/exclusions", { body: { recording, add: MASK } });
+  expect(await historyOf(recording)).toEqual([early, whole]);
+  const change = { exclude: [{ from: 20, to: 22 }] };
   await ok(studio, "api/exclusions", { body: { recording, add: change } });
-  const [kept, withdrawn] = await historyOf(recording);
-  expect([kept, withdrawn]).toMatchObject([early, { withdrawn: true, source: "none", value: null, evidence: [] }]);
+  const withdrawn = await historyOf(recording);
+  expect(withdrawn).toMatchObject(Array(2).fill({ withdrawn: true, source: "none", value: null, evidence: [] }));
   const report = await ok(studio, `api/answers/${whole.id}/report`, { query: { recording } });
   for (const shown of [report, JSON.stringify(withdrawn)])
     expect(shown).toMatch(/^(?![^]*Dissection)[^]*since been excluded/);
@@ -73,7 +75,7 @@ test("an exclusion withdraws a computed answer if it falls anywhere in what was 
 test("an answer from a predicted timeline is withdrawn by a mask too", async () => {
   const recording = "predicted.mp4";
   expect(await about(recording, LENGTH)).toMatchObject({ source: "timeline", accuracy: [{ label: "Dissection" }] });
-  await ok(studio, "api/exclusions", { body: { recording, add: { masks: [{ x: 0, y: 0, width: 4, height: 4 }] } } });
+  await ok(studio, "api/exclusions", { body: { recording, add: MASK } });
   expect(await historyOf(recording)).toMatchObject([{ withdrawn: true, answer: expect.stringContaining("masked") }]);
 });
 

@@ -58,6 +58,16 @@ function inferSource({ recording, info, manifest }: OpenRecording, asked: number
   return { id, frameCount, digests: hasSameMasks ? digests : digests.map(({ picture }) => ({ picture })) };
 }
 
+/**
+ * A model speaks of the frames that it saw. A computed answer speaks of all that may be shown, and not only of its evidence:
+ * "never", "first" and "longest" depend on every second, and "before clipping" can reach beyond the span that was asked about.
+ */
+async function sourceOf({ recording, provenance }: OpenRecording, { frames }: SavedAnswer): Promise<Source> {
+  const { id, frameCount } = recording;
+  if (frames.length === 0) return { id, frameCount, digests: [], spokenOf: provenance };
+  return { id, frameCount, digests: await digestFrames(recording, frames) };
+}
+
 export class HistoryChecker {
   /** One request at a time, since reading can move a file. */
   readonly #queue = new Queue();
@@ -67,6 +77,10 @@ export class HistoryChecker {
     private readonly folder: Folder,
   ) {}
 
+  async save(opened: OpenRecording, answer: SavedAnswer): Promise<void> {
+    await this.history.save({ recording: opened.info.recording, answer, source: await sourceOf(opened, answer) });
+  }
+
   list(
     name: string,
     opened: OpenRecording | undefined,
@@ -75,7 +89,7 @@ export class HistoryChecker {
     return this.#queue.run(undefined, async () => {
       const { saved, notices } = await this.history.read(name, opened?.recording, id);
       const changedAt = opened && saved.some(({ source }) => !source) ? await lastChanged(this.folder, opened.info) : 0;
-      // Most answers speak of the same time: all of it.
+      // Most answers speak of the same pictures.
       const withdrawals = new Map<string, Promise<Withdrawal | undefined>>();
       const withdrawalOf = (spokenOf: Provenance): Promise<Withdrawal | undefined> =>
         getOrInsert(withdrawals, JSON.stringify(spokenOf), () => whyWithdrawn(spokenOf));

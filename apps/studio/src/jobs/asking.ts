@@ -1,5 +1,5 @@
 // A question put to the folder's study, in either of the processes that answer.
-import { openStudy, type LoadReader, type Study, type StudyAnswer } from "@surgkit/study";
+import { openStudy, type Reader, type Study, type StudyAnswer } from "@surgkit/study";
 import type { GivenAnswer } from "../answer-schemas.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
@@ -10,13 +10,18 @@ import type { RecordingInfo } from "./recording-cache.js";
 export type Asked = QuestionRequest & { earlier: (string | GivenAnswer)[] };
 export type AskInput = Asked & Pick<RecordingInfo, "path" | "duration">;
 
-export type Ask = (input: AskInput, reader: LoadReader, task: JobTask) => Promise<GivenAnswer>;
+export type Ask = (input: AskInput, look: Reader["look"], task: JobTask) => Promise<GivenAnswer>;
 
 export function createAsk({ folder, labels, predictions, codebook }: Config): Ask {
   let study: Study | undefined;
-  return async ({ path, duration, question, span, earlier }, reader, task) => {
+  return async ({ path, duration, question, span, earlier }, look, task) => {
     study ??= await openStudy(folder, { labels, predictions, codebook });
-    const options = { ...span, ...task, reader, earlier: earlier as (string | StudyAnswer)[] };
+    const options = {
+      ...span,
+      ...task,
+      reader: { name: "SurgTEMP", look },
+      earlier: earlier as (string | StudyAnswer)[],
+    };
     const answer = await study.ask(path, question, options);
     // A label may run to an end that it does not know, which JSON cannot hold.
     const evidence = answer.evidence.map((own) => (own.to === Infinity ? { ...own, to: duration } : own));

@@ -10,7 +10,6 @@ import { invalid, justChanged, ApiError } from "../api-error.js";
 import { Folder } from "../folder/folder.js";
 import { HistoryChecker } from "../history/checker.js";
 import { History } from "../history/files.js";
-import { sourceOf } from "../history/source.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import type { ExclusionChange } from "../schemas.js";
@@ -57,8 +56,7 @@ function framesOf({ info, pieces }: OpenRecording, piece: number): FrameRef[] {
 export function createJobs(config: Config): MediaJobs {
   const folder = new Folder(config.folder);
   const [recordings, artifacts] = [new RecordingCache(folder), new ArtifactCache(config)];
-  const files = new History(join(config.state, "history"));
-  const history = new HistoryChecker(files, folder);
+  const history = new HistoryChecker(new History(join(config.state, "history")), folder);
   const limits = { frame: pLimit(2), piece: pLimit(1), report: pLimit(1) };
   const making = new SharedWork<Uint8Array>();
 
@@ -127,9 +125,7 @@ export function createJobs(config: Config): MediaJobs {
       return { version: opened?.info.version ?? null, answers: checked.map(({ answer }) => answer), notices };
     },
 
-    async saveAnswer({ answer, ...input }, task) {
-      await files.save({ recording: input.recording, answer, source: await sourceOf(await open(input, task), answer) });
-    },
+    saveAnswer: async ({ answer, ...input }, task) => history.save(await open(input, task), answer),
 
     removeAnswer: ({ recording, id }) => history.remove(recording, id),
 

@@ -35,7 +35,7 @@ export function createJobs(config: Config): ModelJobs {
   }
 
   return {
-    ask: (input, task) => ask(input, () => readerFor(input, task), task),
+    ask: (input, task) => ask(input, async (request) => (await readerFor(input, task)).look(request, task), task),
     forget: () => Promise.resolve((latest = undefined)),
   };
 }
