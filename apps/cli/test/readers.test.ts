@@ -6,7 +6,7 @@ import { createChat } from "@surgkit/chat";
 import { readQuestions } from "@surgkit/datasets";
 import { surgTempReader, validateModel } from "@surgkit/study";
 import { changeExclusions } from "@surgkit/video";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { fixture, readyEngine, writeFrames } from "../../../packages/surgtemp/test/support.js";
 import { startMockChat } from "../../../tools/testing/mock-chat.js";
 import * as surgkit from "../src/index.js";
@@ -75,6 +75,8 @@ test("an endpoint's words are an answer only for what was validated, and as it w
   expect(answer).toMatchObject({ source: "model", value: ["grasper", "hook"], evidence: [SPAN] });
   expect(answer.answer).toMatch(/^The grasper and the hook can be seen\. .*6 test operations.*36 of 36/);
   expect(answer.guess).toBeUndefined();
+  const gapped = await askOne(LIST, { ...options, from: 2, to: 6, exclude: [{ from: 3, to: 5 }] });
+  expect([answer, gapped].map((own) => /is excluded, and could change/.test(own.answer))).toEqual([false, true]);
   expect(await guessed("Which instruments are not used?")).toMatch("not validated for this kind");
   expect(await guessed("Is there smoke?")).toMatch("with the wrong video");
   expect(await guessed(LIST, { frames: 3 })).toMatch("frames is 3, not 2");
@@ -128,13 +130,22 @@ test("an endpoint is sent no excluded frame, and an exclusion purges its kept re
     );
   await using study = await surgkit.openStudy(video, { endpoint: { ...endpointAt(server), cache } });
   const pictures = () => server.requests.map(({ images }) => images).filter(({ length }) => length > 0);
-  for (let i = 0; i < 2; i++) await study.ask(video, "Is it tidy?");
+  for (let i = 0; i < 2; i++) await study.ask(video, "Is the field tidy?");
   expect([pictures().length, kept().length]).toEqual([1, 1]);
   await changeExclusions(await surgkit.openRecording(video), () => ({ masks: [], exclude: [{ from: 1, to: 3 }] }));
   expect(kept()).toEqual([]);
-  const { frames } = await study.ask(video, "Is it tidy?");
+  const { frames } = await study.ask(video, "Is the field tidy?");
   expect(frames.map(({ time }) => time)).toEqual([0, 3]);
   expect(pictures()[1]).toEqual([pictures()[0][0], pictures()[0][3]]);
+  const narrower = await study.ask(video, "Is the field dry?", { exclude: [{ from: 0, to: 1 }] });
+  expect([narrower.frames.length, pictures()[2]]).toEqual([1, [pictures()[0][3]]]);
+  await changeExclusions(await surgkit.openRecording(video), (now) => ({
+    ...now,
+    masks: [{ x: 0, y: 0, width: 44, height: 24 }],
+  }));
+  await study.ask(video, "Is the field tidy?");
+  const [first, last] = pictures()[3];
+  expect([first.equals(last), first.equals(pictures()[0][0])]).toEqual([true, false]);
 });
 
 /** A tiny adapter writes nonsense, so its words and confidence are replaced. It is unsure and wrong from 10 s on. */
@@ -223,10 +234,44 @@ test("questions about one view encode it once, and a guess never reaches onText"
   using model = await surgkit.loadSurgTemp({ engine, model: tiny("smolvlm") });
   const [encode, onText] = [vi.spyOn(model, "encode"), vi.fn()];
   const reader = surgTempReader(model, { frames: 2, maxTokens: 3 });
-  const answers = await surgkit.ask(videos[0], ["Is it tidy?", "Is it dry?"], { reader, onText });
+  const answers = await surgkit.ask(videos[0], ["Is the field tidy?", "Is the field dry?"], { reader, onText });
   expect(encode).toHaveBeenCalledOnce();
   expect(onText.mock.calls.flat()).toEqual(answers.map(({ answer }) => answer));
-  const own = await model.ask(await model.encode(videos[0], { frames: 2 }), "Is it dry?", { maxTokens: 3 });
+  const own = await model.ask(await model.encode(videos[0], { frames: 2 }), "Is the field dry?", { maxTokens: 3 });
   expect(answers[1]).toMatchObject({ source: "none", guess: own.answer, frames: own.frames, tokens: own.tokens });
   expect(answers[1].answer).toMatch("no surgical training");
+});
+
+const labels = at("phases.csv");
+writeFileSync(labels, "Case,Start,End,Phase\nsmith,0,8,access\nsmith,8,12,closure\nlost,0,5,access\n");
+
+test("an adapter that reads a timeline is given the view's, and is not trusted without it", async () => {
+  const adapter = copyOf("smolvlm-v1");
+  const edit = (file, change) =>
+    writeFileSync(join(adapter, file), JSON.stringify(change(JSON.parse(readFileSync(join(adapter, file), "utf8")))));
+  cpSync(join(import.meta.dirname, "fixtures/validation-v1.json"), join(adapter, "validation.json"));
+  edit("surgkit.json", (record) => ({ ...record, contextTasks: ["phase"] }));
+  edit("validation.json", (record) => ({ ...record, settings: { ...record.settings, contextTasks: ["phase"] } }));
+  using model = await scripted(adapter);
+  expect((await askOne(LIST, { labels, reader: surgTempReader(model, { frames: 2 }) })).source).toBe("model");
+  expect(model.ask.mock.lastCall[2].context).toBe("Timeline: phase: access.");
+  expect((await askWith(model)).answer).toMatch("a timeline that cover");
+  await expect(validateModel(model, questions)).rejects.toThrow("--timelines");
+});
+
+test("labels answer without a model or a video, and a default model that cannot be had costs only its guess", async () => {
+  const [length, open] = ["How long did access take?", "Is the field dry?"];
+  const [computed] = await surgkit.ask("lost", [length], { labels, engine: "none such", report: at("lost.html") });
+  expect(computed).toMatchObject({ source: "labels", value: 5 });
+  expect(readFileSync(at("lost.html"), "utf8")).toMatch(/Computed from labels[^]*Evidence[^]*00:05\.0/);
+
+  vi.stubEnv("HF_HUB_OFFLINE", "1").stubEnv("HF_HOME", scratch()).stubEnv("HF_HUB_CACHE", scratch());
+  onTestFinished(() => vi.unstubAllEnvs());
+  const [declined, after] = await surgkit.ask(videos[0], [open, length], { labels, engine });
+  expect([declined.source, declined.guess, after.value]).toEqual(["none", undefined, 8]);
+  expect(declined.notices.join()).toMatch("could not be loaded");
+  for (const options of [{}, { labels, model: "someone/else" }])
+    await expect(surgkit.ask(videos[0], [open], { ...options, engine })).rejects.toMatchObject({
+      code: "DOWNLOAD_FAILED",
+    });
 });

@@ -1,7 +1,5 @@
 import type { TaskOptions } from "@surgkit/base";
-import { formatClock, formatDuration } from "@surgkit/base/internal";
-import { intersect, secondsIn, unite } from "@surgkit/timeline/format/internal";
-import { hiddenSpansOf, overSpan } from "@surgkit/video/internal";
+import { formatClock } from "@surgkit/base/internal";
 import type { StudyAnswer } from "../answer.js";
 import type { LookRequest, Reader, View } from "./reader.js";
 
@@ -20,13 +18,12 @@ function describeView({ spans, why }: View): string {
   return `${where}, ${why}`;
 }
 
-function describeUnseen({ recording, view }: LookRequest): string {
-  const whole = overSpan(recording, { from: 0, to: recording.duration });
-  const hidden = secondsIn(intersect(unite(hiddenSpansOf(whole)), view.spans));
-  // The time between two spans may end between two frames.
-  return hidden < 1
-    ? ""
-    : `It did not see ${formatDuration(hidden)} of that, which is excluded and could change the answer.`;
+/** A view has had exclusions cut out of it, so one that borders on it may hold some of what was asked about. */
+function describeUnseen({ operation, view }: LookRequest): string {
+  const borders = operation?.excluded.some(({ from, to }) =>
+    view.spans.some((own) => from <= own.to && own.from <= to),
+  );
+  return borders ? "Footage next to that is excluded, and could change the answer." : "";
 }
 
 const paragraph = (...sentences: string[]): string => sentences.filter(Boolean).join(" ");
