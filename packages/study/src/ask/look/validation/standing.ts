@@ -34,7 +34,7 @@ function whyNotValidated({ outcome, questions, right, rightWithOtherVideo, opera
 }
 
 function changedSettings(validated: Record<string, unknown>, now: Record<string, unknown>): string[] {
-  const show = (value: unknown): string => (value === undefined ? "none" : [value].flat().join(" and "));
+  const show = (value: unknown): string => (value === undefined ? "none" : JSON.stringify(value).replaceAll('"', ""));
   return Object.keys({ ...validated, ...now })
     .filter((name) => !FREE_SETTINGS.includes(name) && !isDeepStrictEqual(validated[name], now[name]))
     .map((name) => `${name} is ${show(now[name])}, not ${show(validated[name])}`);
