@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import { readdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { writeVideo } from "@surgkit/video";
 import { expect, test } from "vitest";
@@ -25,10 +24,10 @@ function pipe(args, input) {
   return finish(child);
 }
 
-test("questions about a named operation are one conversation, and set up no engine", async () => {
-  const env = { SURGKIT_CACHE: scratch() };
+test("questions about a named operation are one conversation, and start no engine", async () => {
+  const unusable = ["--device", "cuda:99", "--model", "./absent"];
   const questions = ["How long was the hook used?", "and the clipper?", "When did dissection start?"];
-  expect(await json(["ask", "case1", ...questions, ...LABELS], env)).toMatchObject([
+  expect(await json(["ask", "case1", ...questions, ...LABELS, ...unusable])).toMatchObject([
     {
       source: "labels",
       value: 7,
@@ -40,7 +39,6 @@ test("questions about a named operation are one conversation, and set up no engi
     { source: "labels", value: 2 },
     { source: "labels", value: 8 },
   ]);
-  expect(readdirSync(env.SURGKIT_CACHE)).not.toContain("libtorch");
 });
 
 test("piped lines go on after a bad one, and --no-look loads no model", async () => {
@@ -56,14 +54,16 @@ test("piped lines go on after a bad one, and --no-look loads no model", async ()
   expect([code, stderr.match(/^error: /gm).length]).toEqual([1, 1]);
 });
 
-test("a conversation with no question is an error, and a signal ends one that waits", async () => {
-  const args = ["case1", "--predictions", phases];
+test("an absent file is said to be, a signal ends a conversation that waits, and no question is an error", async () => {
+  const args = ["elsewhere/case1.mp4", "--predictions", phases];
   const nothing = pipe(args, "");
   const child = start(["ask", ...args]);
   child.stdin.write("When did dissection start?\n");
-  await once(child.stdout, "readable");
+  await expect.poll(() => child.stdout.readableLength, { timeout: 60_000 }).toBeGreaterThan(50);
   child.kill("SIGINT");
-  expect(await finish(child)).toMatchObject({ code: 130, stderr: expect.not.stringContaining("error") });
+  const { code, stderr } = await finish(child);
+  expect([code, stderr.includes("error")]).toEqual([130, false]);
+  expect(stderr).toContain("There is no file at elsewhere/case1.mp4");
   expect(await nothing).toMatchObject({ code: 1, stderr: expect.stringContaining("There is no question") });
 });
 

@@ -17,6 +17,10 @@ export interface AskRecordingOptions extends OpenStudyOptions, OpenOptions, Pick
   onAnswer?: (answer: StudyAnswer, answers: readonly StudyAnswer[]) => void;
 }
 
+const LIKE_A_PATH = /[\\/]|\.[a-z]\w{1,3}$/i;
+const takenAsName = (path: string): string =>
+  `There is no file at ${path}, so it was taken as an operation's name. Check the path, since exclusions apply only where the recording is found.`;
+
 /** @internal */
 export interface Conversation extends AsyncDisposable {
   answers: StudyAnswer[];
@@ -41,6 +45,7 @@ export async function openConversation(video: string, options: AskRecordingOptio
     answers,
     async ask(question, own) {
       const answer = await study.ask(video, question, { ...opening, ...own, earlier: [...earlier, ...answers] });
+      if (!isRecording && LIKE_A_PATH.test(video)) answer.notices.push(takenAsName(video));
       answers.push(answer);
       return answer;
     },
