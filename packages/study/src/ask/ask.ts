@@ -8,16 +8,19 @@ import { NothingAllowed } from "@surgkit/video/internal";
 import type { Reading, StudyAnswer } from "./answer.js";
 import { compute } from "./compute/compute.js";
 import { Facts, Unsettled } from "./compute/facts.js";
-import { queryInWords } from "./compute/phrases.js";
+import { queryInWords } from "./compute/reading.js";
 import { lookAt } from "./look/look.js";
 import type { LookRequest, Reader } from "./look/reader.js";
 import { narrow } from "./narrow.js";
+import { objectionTo } from "./objections.js";
+import { openQuestionOf } from "./open-question.js";
 import type { StudyAskOptions } from "./options.js";
 import type { Query, Scope } from "./query.js";
 import { readByChat } from "./read/by-chat.js";
-import { contextOf, type Context } from "./read/follow-up.js";
+import { topicOf, type Context } from "./read/context.js";
 import { Names } from "./read/names.js";
-import { objectionTo, readQuestion, type Parsed } from "./read/read-question.js";
+import { readQuestion, type Parsed } from "./read/read-question.js";
+import { is, termOf } from "./read/tokens.js";
 import type { Subject } from "./subject.js";
 import { termsIn } from "./terms.js";
 import { whyUncomputed } from "./uncomputed.js";
@@ -122,57 +125,18 @@ class Asking {
   #context(): Context | undefined {
     let context: Context | undefined;
     for (const turn of this.options.earlier?.slice(-MOST_EARLIER) ?? []) {
-      const question = typeof turn === "string" ? turn : turn.question;
+      const { question, reading } = typeof turn === "string" ? { question: turn, reading: undefined } : turn;
       const parsed = this.#read(question, context);
-      const kept = typeof turn === "string" ? undefined : turn.reading?.query;
-      const isTracked = termsIn(kept ?? []).every(
-        ({ task }) => task === undefined || Object.hasOwn(this.subject.tasks, task),
-      );
-      const query = parsed.query ?? (isTracked ? kept : undefined);
+      const open = openQuestionOf(question, parsed, context);
+      const kept = reading?.by === "endpoint" && this.#names.tracks(reading.query) ? reading.query : undefined;
+      const query = parsed.query ?? kept;
       const outcome = query && this.#compute(query);
-      const named = parsed.rest.filter(({ tag }) => tag === "term");
-      const isOne = named.length === 1 && !parsed.rest.some(({ tag }) => tag === "untracked" || tag === "ambiguous");
+      const [named, ...others] = parsed.rest.filter((own) => is(own, "term untracked ambiguous"));
       context = query
-        ? {
-            ...contextOf(query, typeof outcome === "object" ? outcome.value : null),
-            open: this.#opened(question, parsed, context),
-          }
-        : { open: this.#opened(question, parsed, context), ...(isOne && { topic: named[0]!.terms![0] }) };
+        ? { open, query, ...topicOf(query, typeof outcome === "object" ? outcome.value : null) }
+        : { open, tokens: parsed.tokens, ...(is(named, "term") && others.length === 0 && { topic: termOf(named!) }) };
     }
     return context;
-  }
-
-  /** A question as a model should get it: whole, and without the scopes that its frames will stand for. */
-  #opened(
-    question: string,
-    { scopes, rest, isElliptical }: Parsed,
-    context: Context | undefined,
-  ): { question: string; whole: string; scopes: Scope[] } {
-    const own = scopes
-      .map(({ scope }) => scope)
-      .filter((scope) => !(scope.part === "during" && scope.of.task === undefined));
-    let bare = question;
-    for (const { scope, tokens } of scopes.toReversed())
-      if (own.includes(scope)) bare = bare.slice(0, tokens[0]!.from) + bare.slice(tokens.at(-1)!.to);
-    bare = bare
-      .replace(/\b(right|just|directly|immediately)?\s*,?\s*(?=\?|$)/i, "")
-      .replace(/^[\s,]+/, "")
-      .replace(/ {2,}/g, " ");
-    const before = context?.open;
-    const leans =
-      isElliptical ||
-      rest.some(({ tag, text }) => tag === "it" || (tag === "term" && text === "")) ||
-      /^\W*(and|what about|how about)\b/i.test(question);
-    if (!before || !leans)
-      return { question: own.length > 0 && /\p{L}/u.test(bare) ? bare : question, whole: question, scopes: own };
-    const joined = (first: string, second: string): string => `${first.slice(-2000)} ${second}`;
-    const isOnlyScopes = isElliptical && rest.length === 0 && own.length > 0;
-    const whole = joined(before.whole, question);
-    return {
-      question: isOnlyScopes ? before.question : joined(before.question, bare),
-      whole,
-      scopes: own.length > 0 ? own : before.scopes,
-    };
   }
 
   async #look(question: string, parsed: Parsed, context: Context | undefined, uncomputed: string): Promise<Outcome> {
@@ -180,11 +144,11 @@ class Asking {
     const { from = 0, to = Infinity, signal, onProgress } = this.options;
     const isLabelled = Object.keys(operation.tasks).length > 0;
     // Sampled frames cannot time or count, and an ambiguous name needs only to be made plain.
-    const isMeasure = parsed.rest.some(({ tag }) => tag === "long" || tag === "often" || tag === "share");
+    const isMeasure = parsed.rest.some((own) => is(own, "long often share"));
     const isVague =
       parsed.tokens.some(({ tag }) => tag === "ambiguous") && !parsed.tokens.some(({ tag }) => tag === "unknown");
     if (!all || !this.helpers.reader || (isLabelled && (isMeasure || isVague))) return declined(uncomputed);
-    const opened = this.#opened(question, parsed, context);
+    const opened = openQuestionOf(question, parsed, context);
     try {
       const { isScoped, ...view } = narrow(this.#facts(), question, opened.scopes, parsed.rest, { from, to });
       const hull = { from: view.spans[0]!.from, to: view.spans.at(-1)!.to };
@@ -195,7 +159,7 @@ class Asking {
         signal,
         onProgress,
       });
-      const request = { recording, view, operation, question: isScoped ? opened.question : opened.whole };
+      const request = { recording, view, operation, question: isScoped ? opened.bare : opened.whole };
       const reader = await this.helpers.reader({ signal, onProgress }, request);
       return await lookAt(reader, { ...request, uncomputed }, this.options);
     } catch (error) {

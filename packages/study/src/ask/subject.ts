@@ -4,7 +4,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { badData, hasCode, some } from "@surgkit/base/internal";
 import { findLabelled, type Finding } from "@surgkit/datasets";
 import type { TaskClasses } from "@surgkit/timeline/format";
-import { unite } from "@surgkit/timeline/format/internal";
+import { intersect } from "@surgkit/timeline/format/internal";
 import { identifyRecording, openRecording, readExclusions, type OpenOptions, type Recording } from "@surgkit/video";
 import { NothingAllowed } from "@surgkit/video/internal";
 import type { NamedRecording } from "../indexing/find-recordings.js";
@@ -118,6 +118,6 @@ export async function findSubject(
       recording = undefined;
     }
   } else if (path !== undefined) operation = withoutTime(operation, [{ from: 0, to: Infinity }]);
-  operation = withoutTime(operation, unite(options.exclude ?? []));
+  operation = withoutTime(operation, intersect(options.exclude ?? [], [{ from: 0, to: endOf(operation) ?? Infinity }]));
   return { operation, tasks: known.tasks, findings: known.findings, recording, opening, notices };
 }

@@ -39,10 +39,12 @@ export const findKnown = (known: KnownOperations, nameOrPath: string): KnownOper
   findLabelled(known, nameOrPath) as KnownOperation | undefined;
 
 /** Where the recording ends or, without it, what is known of it. Undefined where the labels do not say. */
-export function endOf({ duration, tasks }: KnownOperation): number | undefined {
+export function endOf({ duration, tasks, excluded }: KnownOperation): number | undefined {
   const ends = Object.values(tasks).flatMap(({ covered }) => covered.at(-1)?.to ?? []);
   if (duration !== undefined || !ends.some(Number.isFinite)) return duration;
   // A task that was watched to an unknown end may go on after the others.
   const segments = Object.values(tasks).flatMap((task) => task.segments.map(({ span }) => span.to));
-  return [...ends, ...segments].filter(Number.isFinite).reduce((last, end) => Math.max(last, end));
+  return [...ends, ...segments, excluded.at(-1)?.to ?? 0]
+    .filter(Number.isFinite)
+    .reduce((last, end) => Math.max(last, end));
 }

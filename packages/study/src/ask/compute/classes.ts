@@ -10,7 +10,7 @@ import type { Ranking } from "../query.js";
 import { classInWords, clock, lengthInWords, pluralOf, spansInWords, timesInWords } from "../words.js";
 import { SAYS_ABSENT, Unsettled, type Facts } from "./facts.js";
 import type { Asking } from "./measures.js";
-import { clauseOf, rankingInWords, stateOf, termInWords, where } from "./phrases.js";
+import { clauseOf, rankedInWords, rankingInWords, stateOf, termInWords, where } from "./phrases.js";
 import { cite, citeWatched, rounded, type Result } from "./result.js";
 
 const citeSegments = (task: string, segments: readonly Segment[]): Evidence[] =>
@@ -150,9 +150,9 @@ export function ranking(facts: Facts, query: Asking<"ranking">): Result {
   const others = ranked.filter((own) => among && !best.some(({ label }) => label === own.label));
   const against =
     others.length > 0 ? `, against ${list(distinct(others.map(detail)).slice(0, among!.length - 1))}` : "";
-  const title =
-    capitalised(termInWords({ task, ranking: by, place })) + (multiLabel && !isByTime ? ` ${stateOf(task)}` : "");
-  const text = `${title}${among ? " of those" : ""}${where(query.within)} was ${best.length > 1 ? "a tie of " : ""}${list(best.map(detail))}${against}.`;
+  const names = `${best.length > 1 ? "a tie of " : ""}${list(best.map(detail))}${against}`;
+  const choices = among ? "Of those, " : /shortest|least/.test(by) ? "Of those that occur, " : "";
+  const text = capitalised(`${choices}${rankedInWords(task, by, place)}${where(query.within)} was ${names}.`);
   const evidence = best.flatMap(({ label, spans }) =>
     cite(isByTime ? [spans.at(by === "first" ? 0 : -1)!] : spans, [{ task, label }]),
   );

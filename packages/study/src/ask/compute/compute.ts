@@ -14,8 +14,8 @@ import type { Result } from "./result.js";
 
 export type Computed = Pick<StudyAnswer, "answer" | "source" | "value" | "evidence" | "accuracy">;
 
-/** Labels are rounded to the second, so they may stop short of a recording's end by less than this. */
-const ROUNDING = 1;
+/** Labels are rounded to the second, so a few holes of that size, or one at the end, are no gaps. */
+const ROUNDING = { seconds: 1, share: 0.01 };
 /** How far a predicted time, or length, may move when the unsure segments go, and still be the same answer. */
 const LEEWAY = { seconds: 2, shareOfOperation: 0.01, shareOfLength: 0.1 };
 
@@ -28,13 +28,13 @@ function gapsInWords(facts: Facts): string[] {
   for (const [task, dependences] of groupBy(facts.dependences, (own) => own.task)) {
     const { covered } = facts.known(task);
     const needed = dependedOn(dependences);
-    const isSliver = ({ from, to }: Span): boolean =>
-      to === whole.to && to - from < ROUNDING && to - from < secondsIn(needed);
     const excluded = intersect(needed, operation.excluded);
     // Past the end of all labels, the operation may simply be over.
-    const unlabelled = without(without(needed, covered), excluded).filter(
-      (own) => !isSliver(own) && Number.isFinite(own.to),
-    );
+    const holes = without(without(needed, covered), excluded).filter(({ to }) => Number.isFinite(to));
+    const slivers = holes.filter(({ from, to }) => to - from <= ROUNDING.seconds);
+    const isRounding = secondsIn(slivers) < ROUNDING.share * secondsIn(needed);
+    const isAtEnd = (own: Span): boolean => own.to === whole.to && secondsIn([own]) < secondsIn(needed);
+    const unlabelled = holes.filter((own) => secondsIn([own]) > ROUNDING.seconds || !(isRounding || isAtEnd(own)));
     const missing = `The ${pluralOf(task)} are not known from ${spansInWords(unlabelled)}`;
     if (2 * secondsIn([...excluded, ...unlabelled]) > secondsIn(needed) || secondsIn(excluded) === Infinity) {
       const causes = [
@@ -125,13 +125,19 @@ function checkSure(
 /** Throws `Unsettled` where the labels do not settle it. */
 export function compute(facts: Facts, query: Query): Computed {
   const result = evaluate(facts, query);
-  const { value, text } = result;
-  const gaps = gapsInWords(facts);
+  const [{ value }, gaps] = [result, gapsInWords(facts)];
+  const lowered = result.text.replace(/^(?!Calot)\p{Lu}(?=\p{Ll})/u, (initial) => initial.toLowerCase());
+  const text = gaps.length > 0 ? `As far as is known, ${lowered}` : result.text;
   const evidence = result.evidence.toSorted((a, b) => a.from - b.from);
   const predicted = facts.dependences.filter(
     ({ task, spans }) => intersect(spans, facts.known(task).predicted).length > 0,
   );
-  if (predicted.length === 0) return { answer: [text, ...gaps].join(" "), source: "labels", value, evidence };
+  if (predicted.length === 0) {
+    const isLabelled = Object.values(facts.operation.tasks).some(
+      (own) => without(own.covered, own.predicted).length > 0,
+    );
+    return { answer: [text, ...gaps].join(" "), source: isLabelled ? "labels" : "timeline", value, evidence };
+  }
   const accuracy = accuraciesOf(facts, predicted, result);
   checkSure(facts, query, result, predicted, accuracy);
   const isSeen = distinct(predicted.map(({ task }) => task)).some((task) => facts.known(task).seen);

@@ -14,6 +14,8 @@ export class Unsettled extends Error {}
 export interface Dependence extends Term {
   task: string;
   spans: Span[];
+  /** It is only because more of the scope might lie there. */
+  isScope?: boolean;
 }
 
 /** Shorter than a frame, and longer than a rounding error. */
@@ -57,9 +59,14 @@ export class Facts {
     throw new Unsettled("The labels do not say when the operation ends. Give its recording, or its phases.");
   }
 
-  dependOn(terms: readonly Term[], spans: readonly Span[]): void {
+  dependOn(terms: readonly Term[], spans: readonly Span[], isScope = false): void {
     for (const { task, label } of terms)
-      if (task !== undefined) this.dependences.push({ task, label, spans: intersect(spans, [this.whole]) });
+      if (task !== undefined) this.dependences.push({ task, label, spans: intersect(spans, [this.whole]), isScope });
+  }
+
+  /** Once something has been found within a scope, no more of that scope could undo it. */
+  keepScopesTo(spans: readonly Span[]): void {
+    for (const own of this.dependences) if (own.isScope) own.spans = intersect(own.spans, spans);
   }
 
   segmentsOf({ task, label }: Term & { task: string }): Segment[] {
@@ -109,7 +116,9 @@ export class Facts {
     const spans = this.spansOf(term);
     if (spans.length > 0) return spans;
     const source = this.known(term.task!).predicted.length > 0 ? "predicted timeline does" : "labels do";
-    throw new Unsettled(`The question turns on ${this.nameOf(term)}, which the ${source} not have in this operation.`);
+    throw new Unsettled(
+      `The question turns on ${this.nameOf(term)}, which the ${source} not have in the time that is known.`,
+    );
   }
 
   nameOf({ task, label }: Term): string {
@@ -133,7 +142,7 @@ export class Facts {
       case "during":
       case "outside": {
         const spans = scope.part === "during" ? this.occurring(scope.of) : this.spansWithout(scope.of);
-        this.dependOn([scope.of], [this.whole]);
+        this.dependOn([scope.of], [this.whole], true);
         return spans;
       }
       case "span": {

@@ -12,6 +12,9 @@ export type Asking<Kind extends Query["ask"]> = Extract<Query, { ask: Kind }>;
 
 const isInstant = ({ within }: Query): boolean => within.some(({ part }) => part === "instant");
 
+const isPlainPhase = ({ what: { terms, absent }, within }: Asking<"time" | "duration">): boolean =>
+  terms.length === 1 && !absent && within.length === 0 && isStage(terms[0]!.task ?? "");
+
 /** A condition within a query's scopes. */
 class Occurrences {
   readonly scope: Span[];
@@ -43,7 +46,9 @@ class Occurrences {
   /** The result where it never held. */
   never(value: Result["value"]): Result {
     const evidence = citeWatched(this.facts, this.what.terms, this.scope);
-    return { value, text: `${this.clause(isInstant(this.query) ? "not" : "never")}.`, evidence };
+    // A recording may begin after a phase, or end before one.
+    const limit = this.query.within.length === 0 ? " in this recording" : "";
+    return { value, text: `${this.clause(isInstant(this.query) ? "not" : "never")}${limit}.`, evidence };
   }
 
   /** As in `for 45 s, from 1:00 to 1:45`. */
@@ -62,7 +67,6 @@ export const yesOrNo = (value: boolean, { text, evidence }: Omit<Result, "value"
 
 function bounded(result: Result, bound: Bound | undefined): Result {
   if (!bound) return result;
-  if (result.value === null) return yesOrNo(false, result);
   const excess = (result.value as number) - bound.value;
   const holds = { above: excess > 0, below: excess < 0, "at-least": excess >= 0, "at-most": excess <= 0 };
   return yesOrNo(bound.is === "exactly" ? excess === 0 : holds[bound.is], result);
@@ -74,16 +78,23 @@ export function presence(facts: Facts, query: Asking<"presence">): Result {
   const results = conditions.map((condition): Result => {
     const found = new Occurrences(facts, query, condition);
     if (found.spans.length === 0) return found.dependOn().never(false);
-    const text = isInstant(query) ? found.clause() : `${found.clause()} ${found.dependOn(found.spans).extent}`;
+    found.dependOn(found.spans);
     // An instant is too short to play, so its whole stretch is cited.
-    const holding = facts.spansWhere(condition).filter((own) => intersect([own], found.spans).length > 0);
-    if (isInstant(query)) found.dependOn();
-    return { value: true, text: `${text}.`, evidence: found.cite(isInstant(query) ? holding : found.spans) };
+    const holding = facts.spansWhere(condition).filter((own) => intersect([own], found.scope).length > 0);
+    if (isInstant(query)) return { value: true, text: `${found.clause()}.`, evidence: found.cite(holding) };
+    // No total is given, since a gap could change that and cannot change the answer.
+    const example = `${found.spans.length > 1 ? ", for instance" : ""} from ${spanInWords(stretchOf(found.spans, "longest")!)}`;
+    return { value: true, text: `${found.clause()}${example}.`, evidence: found.cite() };
   });
-  const value = results.every((own) => own.value !== denied);
   const [text, evidence] = [results.map((own) => own.text).join(" "), results.flatMap((own) => own.evidence)];
+  if (results.every((own) => own.value)) facts.keepScopesTo(evidence);
+  const value = results.every((own) => own.value !== denied);
   return yesOrNo(value, { text, evidence }, denied && !what.absent);
 }
+
+/** The operation itself is known only as far as its recording or its labels go. */
+const theRecording = ({ operation }: Facts): string =>
+  operation.duration === undefined ? "Going by where its labels or timelines end, the recording" : "The recording";
 
 export function time(facts: Facts, query: Asking<"time">): Result {
   const { what, edge, stretch } = query;
@@ -97,30 +108,24 @@ export function time(facts: Facts, query: Asking<"time">): Result {
     return { value: null, text, evidence: found.cite() };
   }
   const [value, evidence] = [edge === "start" ? span.from : span.to, found.cite([span])];
-  if (spans.length === 1) return { value, text: `${found.clause()} from ${spanInWords(span)}.`, evidence };
-  if (stretch === (edge === "start" ? 1 : -1)) {
-    const text = `${found.clause(edge === "start" ? "first" : "last")} at ${clock(value)}.`;
-    return {
-      value,
-      text: `${text} That stretch runs from ${spanInWords(span)}, and is one of ${spans.length}.`,
-      evidence,
-    };
-  }
-  const text = `${found.clause()} in ${spans.length} stretches, the ${stretchInWords(stretch)} from ${spanInWords(span)}.`;
+  const [at, all] = [clock(value), spanInWords(span)];
+  let text = `${found.clause()} from ${all}, in its ${stretchInWords(stretch)} stretch.`;
+  if (what.terms[0]!.task === undefined) text = `${theRecording(facts)} runs from ${all}.`;
+  else if (isPlainPhase(query) && spans.length === 1)
+    text = `${capitalised(termInWords(what.terms[0]!))} ${edge === "start" ? "began" : "ended"} at ${at}. It ran from ${all}.`;
+  else if (stretch === (edge === "start" ? 1 : -1))
+    text = `${found.clause(edge === "start" ? "first" : "last")} at ${at}, in a stretch from ${all}.`;
   return { value, text, evidence };
 }
 
-/** Of the operation itself, which is known only as far as its recording or its labels go. */
-function lengthOfOperation(facts: Facts, query: Asking<"duration">): Result {
-  const spans = facts.finite(facts.spansWithin(query.within));
+function lengthOfOperation(facts: Facts, { within }: Query): Result {
+  const spans = facts.finite(facts.spansWithin(within));
   const value = rounded(secondsIn(spans));
-  const opening = query.within.length > 0 ? `The time${where(query.within)} is` : undefined;
-  const whole = facts.operation.duration === undefined ? "The labels run for" : "The recording runs for";
-  return {
-    value,
-    text: `${opening ?? whole} ${lengthInWords(value)}, from ${spansInWords(spans)}.`,
-    evidence: cite(spans),
-  };
+  const text =
+    within.length > 0
+      ? `The time${where(within)} is ${lengthInWords(value)}, from ${spansInWords(spans)}.`
+      : `${theRecording(facts)} lasts ${lengthInWords(value)}.`;
+  return { value, text, evidence: cite(spans) };
 }
 
 export function duration(facts: Facts, query: Asking<"duration">): Result {
@@ -132,10 +137,8 @@ export function duration(facts: Facts, query: Asking<"duration">): Result {
   if (spans.length === 0) return bounded(found.never(0), bound);
   const total = rounded(secondsIn(spans));
   if (stretch === undefined || (spans.length === 1 && stretchOf(spans, stretch === "mean" ? 1 : stretch))) {
-    const { task } = what.terms[0]!;
-    const isPhase = what.terms.length === 1 && !what.absent && isStage(task!) && query.within.length === 0;
     const lasted = `${capitalised(termInWords(what.terms[0]!))} lasted ${found.extent.replace("for ", "")}.`;
-    const text = isPhase ? lasted : `${found.clause()} ${found.extent}.`;
+    const text = isPlainPhase(query) ? lasted : `${found.clause()} ${found.extent}.`;
     return bounded({ value: total, text, evidence: found.cite() }, bound);
   }
   const opening = `${found.clause()} ${spans.length > 1 ? `in ${spans.length} stretches` : "once"}`;

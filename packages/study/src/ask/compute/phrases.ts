@@ -1,7 +1,7 @@
 // The parts of a query, in words.
 import { list, plainName } from "@surgkit/datasets/internal";
-import type { Bound, Condition, Instant, Query, Ranking, Scope, Stretch, Term } from "../query.js";
-import { classInWords, clock, isInstrument, isStage, lengthInWords, ordinal, pluralOf } from "../words.js";
+import type { Condition, Instant, Ranking, Scope, Stretch, Term } from "../query.js";
+import { classInWords, clock, isInstrument, isStage, lengthInWords, ordinal } from "../words.js";
 
 export function rankingInWords(ranking: Ranking, place = 1): string {
   if (ranking === "first") return ordinal(place);
@@ -35,6 +35,8 @@ export function clauseOf({ terms, together, absent }: Condition, adverb?: "never
     if (absent ? !adverb : isDenied) return `no ${plainName(task)} was ${state}`;
     if (absent) return isDenied ? `${names[0]!} was always ${state}` : `no ${plainName(task)} was ${adverb!} ${state}`;
   }
+  if (terms.length > 1 && !together && !absent && (adverb === "never" || adverb === "not"))
+    return `neither ${list(names, "nor")} was ${adverb === "never" ? "ever " : ""}${state}`;
   const isBoth = terms.length > 1 && !!together !== !!absent;
   const verb = isBoth || isPlural(names.at(-1)!) ? "were" : "was";
   const held = absent ? (state === "in view" ? "out of view" : "absent") : state;
@@ -81,58 +83,10 @@ export const scopesInWords = (scopes: readonly Scope[]): string => scopes.map(sc
 /** To follow a clause. */
 export const where = (scopes: readonly Scope[]): string => (scopes.length > 0 ? ` ${scopesInWords(scopes)}` : "");
 
-function boundInWords({ is, value }: Bound, amount: (value: number) => string): string {
-  return `${{ above: "more than", below: "less than" }[is as string] ?? is.replace("-", " ")} ${amount(value)}`;
+/** As in `the longest phase` or `the instrument that was in view most often`. */
+export function rankedInWords(task: string, ranking: Ranking, place = 1): string {
+  if (isStage(task) || ranking === "first" || ranking === "last") return termInWords({ task, ranking, place });
+  const nth = place > 1 ? `${ordinal(place)} ` : "";
+  const amount = ranking.endsWith("often") ? nth + ranking.replace("-", " ") : `for the ${nth}${ranking} time`;
+  return `the ${plainName(task)} that was ${stateOf(task)} ${amount}`;
 }
-
-function askedInWords(query: Query): string {
-  if ((query.ask === "ranking" || query.ask === "neighbour") && query.is !== undefined) {
-    const task = query.ask === "ranking" ? query.task : query.of.task;
-    return `whether ${askedInWords({ ...query, is: undefined })} was ${termInWords({ task, label: query.is })}`;
-  }
-  const scopes = where(query.within);
-  switch (query.ask) {
-    case "presence": {
-      const { what, each, denied } = query;
-      const conditions = each ? what.terms.map((term) => ({ ...what, terms: [term] })) : [what];
-      return `whether ${list(conditions.map((own) => clauseOf(own, denied ? "never" : undefined)))}${scopes}`;
-    }
-    case "time":
-      return `the ${query.edge} of the ${stretchInWords(query.stretch)} stretch in which ${clauseOf(query.what)}${scopes}`;
-    case "duration": {
-      const { what, stretch, bound } = query;
-      const length = stretch === undefined ? "total time" : `length of the ${stretchInWords(stretch)} stretch`;
-      const measure = `the ${length} in which ${clauseOf(what)}${scopes}`;
-      return bound ? `whether ${measure} is ${boundInWords(bound, lengthInWords)}` : measure;
-    }
-    case "share":
-      return `the percentage of the time${scopes} in which ${clauseOf(query.what)}`;
-    case "count": {
-      const measure = `the number of separate stretches in which ${clauseOf(query.what)}${scopes}`;
-      return query.bound ? `whether ${measure} is ${boundInWords(query.bound, String)}` : measure;
-    }
-    case "classes": {
-      const { task, as, absent } = query;
-      if (as === "sequence") return `the order of the ${pluralOf(task)}${scopes}`;
-      const classes = `${pluralOf(task)} were ${absent ? "never " : ""}${stateOf(task)}${scopes}`;
-      return `${as === "count" ? "how many" : "which"} ${classes}`;
-    }
-    case "ranking": {
-      const { task, ranking, place, among } = query;
-      const choices = among ? ` of ${list(among.map((label) => classInWords(task, label)))}` : "";
-      return `${termInWords({ task, ranking, place })}${choices}${scopes}`;
-    }
-    case "neighbour":
-      return `the ${plainName(query.of.task ?? "")} that came directly ${query.side} ${termInWords(query.of)}${scopes}`;
-    case "comparison": {
-      const { by, more, less } = query;
-      const amount = by === "count" ? "more often" : "for longer";
-      return `whether ${clauseOf({ terms: [more] })} ${amount} than ${termInWords(less)}${scopes}`;
-    }
-    case "order":
-      return `whether ${instantInWords(query.earlier)} came before ${instantInWords(query.later)}`;
-  }
-}
-
-/** How a question was read, as a sentence. */
-export const queryInWords = (query: Query): string => askedInWords(query).replace(/^./, (c) => c.toUpperCase()) + ".";

@@ -55,11 +55,8 @@ A stretch is 1 for the first, and -1 for the last. "absent" means the time witho
 List in "unexpressed" every part of the question that the query does not express. If the labels cannot answer it, the query is null.`;
 
 /** Whatever the rules did recognise must be in the model's query too. */
-function agrees(proposed: Query, { tokens }: Parsed, { tasks }: Names): boolean {
+function agrees(proposed: Query, { tokens }: Parsed, names: Names): boolean {
   const terms = termsIn(proposed);
-  const isTracked = terms.every(
-    ({ task, label }) => Object.hasOwn(tasks, task!) && (label === undefined || tasks[task!]!.classes.includes(label)),
-  );
   const hasClasses = tokens.every(
     ({ tag, terms: [own] = [] }) =>
       tag !== "term" || terms.some(({ task, label }) => task === own!.task && label === own!.label),
@@ -69,7 +66,12 @@ function agrees(proposed: Query, { tokens }: Parsed, { tasks }: Names): boolean 
     ({ tag, value }) => (tag !== "clock" && tag !== "amount") || json.includes(`"seconds":${value!}}`),
   );
   const isDenied = tokens.some(({ tag }) => tag === "not" || tag === "away" || tag === "without");
-  return isTracked && hasClasses && hasTimes && (!isDenied || /"(absent|denied)":true|"part":"outside"/.test(json));
+  return (
+    names.tracks(proposed) &&
+    hasClasses &&
+    hasTimes &&
+    (!isDenied || /"(absent|denied)":true|"part":"outside"/.test(json))
+  );
 }
 
 export async function readByChat(

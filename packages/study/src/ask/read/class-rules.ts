@@ -1,100 +1,85 @@
 // Questions that ask for classes: which, in what order, which most, and which next.
 import { distinct } from "@surgkit/base/internal";
-import type { Ranking, Term } from "../query.js";
+import type { Ranking } from "../query.js";
 import { isInstrument, isStage } from "../words.js";
-import type { Clause } from "./clause.js";
-import type { Rule } from "./measure-rules.js";
-import { edgeOf, isPart } from "./scopes.js";
-import type { Token } from "./tokens.js";
+import type { Clause, Rule } from "./clause.js";
+import { edgeOf, isPart } from "./cursor.js";
+import { is, termOf, type Token } from "./tokens.js";
 
 const isPlural = (token: Token | undefined): boolean => token?.text.endsWith("s") ?? false;
 
-/** Without a task's name, "what was in view" asks for instruments, and "what was happening" for phases. */
+/** Without a task's name, "what was used" asks for instruments, and "what was happening" for phases. "What was seen" is open. */
 function impliedTask(clause: Clause): string | undefined {
   const tasks = Object.keys(clause.names.tasks);
-  if (clause.has("use") || (clause.has("see") && !clause.has("occur")))
-    return clause.has("use") ? tasks.find(isInstrument) : undefined;
-  return tasks.find((task) => task === "phase") ?? tasks.find(isStage);
+  if (clause.has("use")) return tasks.find(isInstrument);
+  return clause.has("see appear") ? undefined : (tasks.find((task) => task === "phase") ?? tasks.find(isStage));
 }
 
 /** A class beside the task that is asked for is a scope: "in which phase was the hook first used?". */
 function takeAsScope(clause: Clause, task: string): boolean {
   const token = clause.take("term");
   if (!token) return true;
-  const of = token.terms![0]!;
-  const isBeside = clause.takeAll("with", "together").length > 0;
+  const of = termOf(token);
+  const isBeside = clause.takeAll("with together").length > 0;
   if (of.task === task && !(isBeside && clause.isMultiLabel(of))) return false;
-  const isOwnEdge = (own: Token): boolean => own.tag !== "task" && clause.beside(own, 1)?.tag !== "task" && !isPart(of);
+  // "The first phase with the hook" ranks phases.
   const edge = clause.all.find(
-    (own) => ["first", "last", "enter", "start", "end", "leave"].includes(own.tag) && isOwnEdge(own),
+    (own) => is(own, "first last enter start end leave") && !is(clause.beside(own, 1), "task"),
   );
-  if (!edge) clause.scopes.push({ scope: { part: "during", of }, tokens: [token] });
+  if (!edge || isPart(of)) clause.addScope({ part: "during", of });
   else {
-    const isEnd = ["last", "end", "leave"].includes(edge.tag);
-    clause.takeAll(
-      ...(isEnd ? (["last", "end", "leave"] as const) : (["first", "enter", "start"] as const)),
-      "time",
-      "stretch",
-    );
-    clause.scopes.push({ scope: { part: "instant", at: edgeOf(isEnd ? "end" : "start", of) }, tokens: [token] });
+    const isEnd = is(edge, "last end leave");
+    if (isEnd) clause.takeAll("last end leave time stretch");
+    else clause.takeAll("first enter start time stretch");
+    clause.addScope({ part: "instant", at: edgeOf(isEnd ? "end" : "start", of) });
   }
   return true;
 }
 
 /** "... and for how long?" adds nothing, since lists and rankings give their times. */
 function takeAfterthought(clause: Clause): void {
-  const and = clause.all.findLast(({ tag }) => tag === "and");
-  const asked = and && clause.all.slice(clause.all.indexOf(and) + 1).filter(({ tag }) => tag === "long");
-  if (asked?.length !== 1) return;
+  const and = clause.all.findLastIndex((own) => is(own, "and"));
+  if (and < 0 || !clause.all.slice(and).some((own) => is(own, "long"))) return;
   clause.take("and");
   clause.take("long");
   clause.takeAll("every");
 }
 
 const neighbour: Rule = (clause) => {
-  const [found, ...others] = clause.scopes;
+  const [found, ...others] = clause.scopes.filter(({ scope }) => clause.within.includes(scope));
   if (!found?.beside || others.length > 0) return undefined;
   const { side, of } = found.beside;
   const isDirect = !!clause.take("directly") || /^(follow|next)/.test(found.tokens[0]!.text);
   const token = clause.take("task");
   clause.scopes = [];
+  if (clause.says(/^(next|previous|following|preceding)$/)) clause.take(side);
   if (clause.isYesOrNo) {
-    const other = clause.take("term")?.terms![0];
-    return isDirect && other && other.task === of.task && isPart(of)
-      ? { ask: "neighbour", side, of, is: other.label }
-      : undefined;
+    const [other] = clause.take("term")?.terms ?? [];
+    const isClaim = (isDirect || token) && other && other.task === of.task && isPart(of);
+    return isClaim ? { ask: "neighbour", side, of, is: other.label } : undefined;
   }
-  if (token ? token.terms![0]!.task !== of.task || isPlural(token) : isPart(of) && clause.has("use", "see"))
-    return undefined;
-  if (!clause.take("what") && !token && !clause.has("occur") && clause.all.length > 0) return undefined;
-  if (clause.all.some(({ text }) => /^(next|previous|following|preceding)$/.test(text))) clause.take(side);
-  clause.take("done", ...(side === "after" ? (["start", "enter"] as const) : []));
+  const isOfOther = token ? termOf(token).task !== of.task || isPlural(token) : isPart(of) && clause.has("use see");
+  if (isOfOther || (!clause.take("what") && !token && !clause.has("occur") && clause.all.length > 0)) return undefined;
+  if (side === "after") clause.take("done start enter");
+  else clause.take("done end");
   return { ask: "neighbour", side, of };
 };
 
-function takeRanking(clause: Clause, isAmong: boolean): Ranking | undefined {
-  const word = clause.take(
-    "longest",
-    "shortest",
-    "most",
-    "least",
-    "first",
-    "last",
-    ...(isAmong ? (["more", "less"] as const) : []),
-  );
+function takeRanking(clause: Clause, isAmong: boolean, isMultiLabel: boolean): Ranking | undefined {
+  const word =
+    clause.take("longest shortest most least first last") ??
+    (isAmong ? clause.take("more less sooner later") : undefined);
   if (!word) return clause.has("ordinal") ? "first" : undefined;
-  if (word.tag === "first" || word.tag === "last") {
-    // "The last instrument to appear" is not the last one in view.
-    if (word.tag === "last" && clause.has("appear")) return undefined;
-    clause.take(...(word.tag === "first" ? (["start", "enter"] as const) : (["end", "leave"] as const)));
-    return word.tag;
-  }
-  const isMost = ["longest", "most", "more"].includes(word.tag);
-  if (word.tag !== "longest" && word.tag !== "shortest" && clause.takeAll("often", "stretch", "many").length > 0)
+  if (is(word, "first sooner")) return (clause.take("start enter"), "first");
+  // "The last instrument to appear" is not the last one in view.
+  if (is(word, "last later"))
+    return isMultiLabel && clause.has("appear") ? undefined : (clause.take("end leave"), "last");
+  const isMost = is(word, "longest most more");
+  if (!is(word, "longest shortest") && clause.takeAll("often stretch many").length > 0)
     return isMost ? "most-often" : "least-often";
-  clause.takeAll("time");
+  clause.takeAll("time by");
   // "How long was the longest phase?" asks for its length.
-  if (clause.all[0]?.tag !== "long" && clause.all.some(({ tag }) => tag === "what") && clause.all[1]?.tag !== "long")
+  if (clause.all.findIndex((own) => is(own, "long")) > clause.all.indexOf(word) && !clause.says(/^in (s|m)/))
     clause.take("long");
   return isMost ? "longest" : "shortest";
 }
@@ -102,43 +87,32 @@ function takeRanking(clause: Clause, isAmong: boolean): Ranking | undefined {
 const ranking: Rule = (clause) => {
   takeAfterthought(clause);
   const token = clause.take("task");
-  const named = clause.all.filter(({ tag }) => tag === "term").map(({ terms }) => terms![0]!);
-  const isAmong =
-    named.length > 1 &&
-    clause.has("or", "and") &&
-    distinct(named.map(({ task }) => task)).length === 1 &&
-    (clause.has("what") || clause.has("or"));
+  const named = clause.all.filter((own) => is(own, "term")).map(termOf);
+  const isOfOneTask = distinct([...named, ...(token ? [termOf(token)] : [])].map(({ task }) => task)).length === 1;
+  const isAmong = named.length > 1 && isOfOneTask && (clause.has("or") || (clause.has("what") && clause.has("and")));
   const isClaim =
-    clause.isYesOrNo &&
-    named.length === 1 &&
-    (token ? token.terms![0]!.task === named[0]!.task : clause.scopes.length === 0);
-  const task =
-    token?.terms![0]!.task ??
-    (isAmong || isClaim ? named[0]!.task : clause.has("what") && named.length === 0 ? impliedTask(clause) : undefined);
-  if (task === undefined || clause.isInstant || (isAmong && named[0]!.task !== task)) return undefined;
-  if (
-    (clause.isYesOrNo && !isAmong && !isClaim) ||
-    (isPlural(token) && !isAmong && clause.beside(token!, -1)?.tag !== "of")
-  )
-    return undefined;
-  clause.takeAll("what");
-  if (isAmong || isClaim) clause.takeAll("term", ...(isAmong ? (["or", "and"] as const) : []));
+    clause.isYesOrNo && named.length === 1 && isOfOneTask && (token !== undefined || clause.within.length === 0);
+  const isImplied = clause.has("what") && named.length === 0;
+  const task = token
+    ? termOf(token).task
+    : isAmong || isClaim
+      ? named[0]!.task
+      : isImplied
+        ? impliedTask(clause)
+        : undefined;
+  if (task === undefined || (clause.isYesOrNo && !isAmong && !isClaim)) return undefined;
+  if (isPlural(token) && !isAmong && !is(clause.beside(token!, -1), "of every")) return undefined;
+  clause.takeAll("what every");
+  if (isAmong) clause.takeAll("term or and between");
+  else if (isClaim) clause.take("term");
   else if (!takeAsScope(clause, task)) return undefined;
   const isNext =
-    !clause.has("first") &&
-    clause.scopes.some(({ beside }) => beside?.side === "after") &&
-    clause.all.some(({ text }) => text === "next") &&
-    clause.take("after");
-  const by = isNext ? "first" : takeRanking(clause, isAmong);
-  // The least of a class may be none of it, in a phase that would not be counted.
-  if (
-    !by ||
-    clause.isInstant ||
-    (!isAmong && !isClaim && named.length > 0 && /shortest|least/.test(by) && !isPart(named[0]!))
-  )
-    return undefined;
-  const place = clause.take("ordinal")?.value;
-  const labels = named.map(({ label }: Term) => label!);
+    clause.says(/^next$/) && clause.scopes.some(({ beside }) => beside?.side === "after") && clause.take("after");
+  const by = isNext ? "first" : takeRanking(clause, isAmong, clause.isMultiLabel({ task }));
+  // The least of an instrument may be none of it, in a phase that would not be counted.
+  const isLeastOfThing = !isAmong && !isClaim && named.some((own) => !isPart(own)) && /shortest|least/.test(by ?? "");
+  if (!by || clause.isInstant || isLeastOfThing) return undefined;
+  const [place, labels] = [clause.take("ordinal")?.value, named.map(({ label }) => label!)];
   return {
     ask: "ranking",
     task,
@@ -149,44 +123,39 @@ const ranking: Rule = (clause) => {
   };
 };
 
+/** "What happened during clipping?" asks for more than labels hold, and "what happened after 10:00?" for phases. */
+function asksForClasses(clause: Clause): boolean {
+  const isByClock =
+    clause.within.length > 0 && clause.within.every(({ part }) => part !== "during" && part !== "outside");
+  const isAsked = clause.has("use") || (isByClock && (clause.has("occur done") || clause.isInstant));
+  return clause.has("order") || (clause.has("what") && !clause.has("term") && isAsked);
+}
+
 const classes: Rule = (clause) => {
   takeAfterthought(clause);
   const token = clause.take("task");
-  const isOpenEnded =
-    clause.within.length === 0 || clause.within.some(({ part }) => part === "during" || part === "outside");
-  const isImplied =
-    clause.has("order") ||
-    (clause.has("what") &&
-      !clause.has("term") &&
-      (clause.has("use") || (clause.has("occur", "done") && !isOpenEnded) || (clause.isInstant && !clause.has("see"))));
-  const task = token?.terms![0]!.task ?? (isImplied ? impliedTask(clause) : undefined);
-  if (task === undefined || clause.isYesOrNo || (token && !clause.has("what") && clause.names.isRated(task)))
-    return undefined;
-  clause.takeAll("what", "at", "other", "done");
+  const task = token ? termOf(token).task : asksForClasses(clause) ? impliedTask(clause) : undefined;
+  if (task === undefined || clause.isYesOrNo || (!clause.has("what") && clause.names.isRated(task))) return undefined;
+  clause.takeAll("what at done");
   const isEach = clause.takeAll("every").length > 0;
-  if (
-    isEach &&
-    clause.scopes.length === 0 &&
-    clause.all.some((own) => own.tag === "every" && clause.beside(own, -1)?.tag === "during")
-  )
-    return undefined;
-  if (
-    clause.all.some(({ tag }) => tag === "other") &&
-    !clause.within.some((own) => own.part === "during" && own.of.task === task) &&
-    !clause.has("with")
-  )
-    return undefined;
   const isOrder = clause.takeAll("order").length > 0;
-  if (isOrder) clause.takeAll("first", "start", "enter", "stretch", "by");
-  const isTimed = (isEach || (isPlural(token) && isStage(task))) && !clause.has("term") && !clause.has("total");
-  const isWhen = isTimed && clause.takeAll("when", "start").length > 0;
-  if (isTimed) clause.takeAll("long", "time");
+  if (isOrder) clause.takeAll("first start enter stretch by time");
+  // Lists give each class's time, and sequences each one's start.
+  const isTimed =
+    (isEach || (isStage(task) && (isPlural(token) || clause.says(/^(durations|lengths)$/)))) &&
+    !clause.has("term total");
+  const isSequence = isOrder || (isTimed && clause.takeAll("when start").length > 0);
+  if (isTimed) clause.takeAll("long time");
   if (!takeAsScope(clause, task)) return undefined;
-  const absent = !!clause.take("not", "away", "without");
-  if (absent) clause.takeAll("ever", "with");
-  const isCount = !!clause.take("many") || (clause.all.some(({ text }) => text === "count") && !!clause.take("often"));
-  if ((isOrder || isWhen) && (absent || isCount)) return undefined;
-  const as = isCount ? "count" : isOrder || isWhen ? "sequence" : isPlural(token) || isEach ? "list" : "one";
+  if (clause.within.some((own) => own.part === "during" && own.of.task === task)) clause.take("other");
+  const absent = !!clause.take("not away without");
+  clause.takeAll(absent ? "ever with" : "ever");
+  const isCount = !!clause.take("many") || (clause.says(/^count$/) && !!clause.take("often"));
+  if (isSequence && (absent || isCount)) return undefined;
+  // "Which instruments were in view throughout?" asks for those that never left.
+  if (clause.scopes.some(({ scope, tokens }) => is(tokens[0], "throughout") && clause.within.includes(scope)))
+    return undefined;
+  const as = isCount ? "count" : isSequence ? "sequence" : isPlural(token) || isEach || isTimed ? "list" : "one";
   return { ask: "classes", task, as, ...(absent && { absent }) };
 };
 

@@ -1,26 +1,24 @@
 // What is left of a question without its scopes. A rule takes from it what it understands, and must leave nothing.
-import type { Bound, Condition, Scope, Stretch, Term } from "../query.js";
+import type { Asked, Bound, Condition, Instant, Scope, Stretch, Term } from "../query.js";
+import { isPart, RANKINGS } from "./cursor.js";
 import type { Names } from "./names.js";
-import { isPart, RANKINGS, type FoundScope } from "./scopes.js";
-import type { Tag, Token } from "./tokens.js";
+import { scopesOf, type FoundScope } from "./scopes.js";
+import { is, termOf, type Tag, type Tags, type Token } from "./tokens.js";
 
-/** These say only that something holds, or join words that a rule has taken. */
-const SOFT: readonly Tag[] = [
-  "use",
-  "see",
-  "appear",
-  "occur",
-  "of",
-  "for",
-  "during",
-  "total",
-  "operation",
-  "whole",
-  "throughout",
-];
+export type Rule = (clause: Clause) => Asked | undefined;
+
+const BOUNDS: Partial<Record<Tag, Bound["is"]>> = {
+  more: "above",
+  above: "above",
+  done: "above",
+  less: "below",
+  below: "below",
+  "at-least": "at-least",
+  "at-most": "at-most",
+};
 
 export class Clause {
-  readonly #tokens: Token[];
+  readonly #left: Token[];
   scopes: FoundScope[];
 
   constructor(
@@ -30,42 +28,48 @@ export class Clause {
     readonly isYesOrNo: boolean,
     readonly names: Names,
   ) {
-    [this.#tokens, this.scopes] = [[...all], [...scopes]];
+    [this.#left, this.scopes] = [[...all], [...scopes]];
   }
 
   get within(): Scope[] {
-    return this.scopes.map(({ scope }) => scope);
+    return scopesOf(this.scopes);
   }
 
   get isInstant(): boolean {
     return this.within.some(({ part }) => part === "instant");
   }
 
+  /** What may be left says only that something holds, or joins words that a rule has taken. */
   get isSpent(): boolean {
-    return this.#tokens.every(({ tag }) => SOFT.includes(tag));
+    return this.#left.every((own) => is(own, "use see appear occur of for during total operation whole throughout"));
   }
 
-  count(...tags: Tag[]): number {
-    return this.#tokens.filter(({ tag }) => tags.includes(tag)).length;
+  has<Text extends string>(tags: Tags<Text>): boolean {
+    return this.#left.some((own) => is<Text>(own, tags));
   }
 
-  has(...tags: Tag[]): boolean {
-    return this.count(...tags) > 0;
+  /** Whether the question has such words, taken or not. */
+  says(words: RegExp): boolean {
+    return this.all.some(({ text }) => words.test(text));
   }
 
   /** Takes the first token that has one of the tags. */
-  take(...tags: Tag[]): Token | undefined {
-    const at = this.#tokens.findIndex(({ tag }) => tags.includes(tag));
-    return at < 0 ? undefined : this.#tokens.splice(at, 1)[0];
+  take<Text extends string>(tags: Tags<Text>): Token | undefined {
+    const at = this.#left.findIndex((own) => is<Text>(own, tags));
+    return at < 0 ? undefined : this.#left.splice(at, 1)[0];
   }
 
-  takeAll(...tags: Tag[]): Token[] {
-    return Array.from({ length: this.count(...tags) }, () => this.take(...tags)!);
+  takeAll<Text extends string>(tags: Tags<Text>): Token[] {
+    return this.#left.filter((own) => is<Text>(own, tags)).map(() => this.take<Text>(tags)!);
   }
 
   /** The token that came `by` places after this one. */
   beside(token: Token, by: number): Token | undefined {
     return this.all[this.all.indexOf(token) + by];
+  }
+
+  addScope(scope: Scope): void {
+    this.scopes.push({ scope, tokens: [] });
   }
 
   isMultiLabel({ task }: Term): boolean {
@@ -74,74 +78,71 @@ export class Clause {
 
   /** As in "more than twice" or "under five minutes". */
   takeBound(of: "amount" | "repeats"): Bound | undefined {
-    const amount = this.#tokens.find(({ tag }) => tag === of || (of === "amount" && tag === "clock"));
-    if (!amount || !this.isYesOrNo) return undefined;
-    const sides = {
-      more: "above",
-      above: "above",
-      done: "above",
-      less: "below",
-      below: "below",
-      "at-least": "at-least",
-      "at-most": "at-most",
-    } as const;
-    const word = this.take(...(Object.keys(sides) as Tag[]));
-    if ((!word && of === "amount") || word?.text === "done") return undefined;
-    this.take(amount.tag);
+    if (!this.isYesOrNo || !this.has(of) || this.says(/^done$/)) return undefined;
+    const word = this.take("more above done less below at-least at-most");
+    if (!word && of === "amount") return undefined;
     this.take("than");
-    return { is: word ? sides[word.tag as keyof typeof sides] : "exactly", value: amount.value! };
+    return { is: word ? BOUNDS[word.tag]! : "exactly", value: this.take(of)!.value! };
   }
 
   /** Which stretch is meant. "The second hook" may be another hook, so a place needs a word such as "time" or "use". */
   takeStretch(): Stretch | undefined {
-    const word = this.take("first", "last", "longest", "shortest", "ordinal");
-    if (word?.tag === "ordinal" && !this.has("stretch", "time", "use", "moment")) this.#tokens.push(word);
+    const isOfUses = this.all.some((own) => is(own, "stretch time moment")) || this.says(/^use$/);
+    const word = this.take("first last longest shortest") ?? (isOfUses ? this.take("ordinal") : undefined);
     if (!word) return undefined;
-    this.takeAll("stretch");
+    this.takeAll("stretch continuous");
     if (word.tag === "longest" || word.tag === "shortest") return word.tag;
     return word.tag === "last" ? -1 : (word.value ?? 1);
   }
 
+  /** The edge of a class that words such as "start" and "last" name. */
+  takeInstant(of: Term): Extract<Instant, { edge: string }> | undefined {
+    const stretch = this.takeStretch();
+    const words = this.takeAll("start enter reach end leave");
+    const edges = new Set(words.map((own) => (is(own, "end leave") ? "end" : "start")));
+    if (edges.size > 1 || (isPart(of) && words.some((own) => is(own, "leave")))) return undefined;
+    const [edge = stretch === -1 ? "end" : stretch && "start"] = edges;
+    return edge ? { edge, of, stretch: stretch ?? (edge === "start" ? 1 : -1) } : undefined;
+  }
+
   /** A task that is spoken of, and not asked for: "the longest phase", or "any instrument". */
-  #takeTaskAsTerm(): Term | undefined {
-    const token = this.take("task");
-    if (!token) return undefined;
-    const [term, word] = [token.terms![0]!, this.beside(token, -1)];
+  #takeTaskAsTerm(token: Token): Term | undefined {
+    const [term, word] = [termOf(token), this.beside(token, -1)];
+    if (!isPart(term)) return this.beside(token, -1)?.text === "which" ? undefined : term;
     const ranking = word && RANKINGS[word.tag];
-    if (!ranking || !isPart(term)) return isPart(term) ? undefined : term;
-    this.#tokens.splice(this.#tokens.indexOf(word), 1);
-    const place = word.value ?? (this.beside(word, -1)?.tag === "ordinal" ? this.take("ordinal")?.value : undefined);
-    return this.scopes.length > 0 ? undefined : { ...term, ranking, ...(place && { place }) };
+    if (!ranking || !this.#left.includes(word) || this.within.length > 0) return undefined;
+    this.#left.splice(this.#left.indexOf(word), 1);
+    const place = word.value ?? (is(this.beside(word, -1), "ordinal") ? this.take("ordinal")?.value : undefined);
+    return { ...term, ranking, ...(place && { place }) };
+  }
+
+  /** In "time spent in clipping", the scope is the subject. */
+  #takeScopesAsTerms(): Term[] {
+    const terms = this.within.flatMap((own) => (own.part === "during" ? own.of : []));
+    if (terms.length !== (this.has("than") ? 2 : 1)) return [];
+    this.scopes = this.scopes.filter(({ scope }) => scope.part !== "during");
+    return terms;
   }
 
   /** The classes that the clause is about. A phase beside an instrument becomes a scope, as in "hook time, Calot". */
   takeTerms(): Term[] | undefined {
-    const hadTask = this.has("task");
-    const described = this.#takeTaskAsTerm();
-    if (hadTask && !described) return undefined;
+    const task = this.take("task");
+    const described = task && this.#takeTaskAsTerm(task);
+    if (task && !described) return undefined;
     let tokens = this.takeAll("term");
-    const parts = tokens.filter(({ terms }) => isPart(terms![0]!));
-    const isMixed = parts.length === 1 && (tokens.length > 1 || (described !== undefined && !isPart(described)));
-    if (isMixed) {
-      const part = parts[0]!;
+    const [part, ...otherParts] = tokens.filter((own) => isPart(termOf(own)));
+    if (part && otherParts.length === 0 && (tokens.length > 1 || (described && !isPart(described)))) {
+      const isJoined = [-1, 1].some((by) => is(this.beside(part, by), "and or than"));
       // "Was the hook used for clipping?" asks what it did.
-      const isJoined = [-1, 1].some((by) => ["and", "or", "than"].includes(this.beside(part, by)?.tag ?? ""));
       if (isJoined || (this.beside(part, -1)?.text === "for" && this.has("use"))) return undefined;
-      this.scopes.push({ scope: { part: "during", of: part.terms![0]! }, tokens: [part] });
+      this.addScope({ part: "during", of: termOf(part) });
       tokens = tokens.filter((own) => own !== part);
-      this.take("with");
     }
-    // "Was Calot's triangle visible?" and "was coagulation used?" are not about phases.
-    if (tokens.some(({ terms, loose }) => loose && isPart(terms![0]!)) && this.has("use", "see")) return undefined;
-    if (tokens.some(({ terms }) => /^(target|verb)$/.test(terms![0]!.task!)) && this.has("see", "appear"))
-      return undefined;
-    const terms = [...(described ? [described] : []), ...tokens.map((own) => own.terms![0]!)];
-    if (terms.length > 0) return terms;
-    // In "time spent in clipping", the scope is the subject.
-    const during = this.scopes.filter(({ scope }) => scope.part === "during" && scope.of.task !== undefined);
-    if (during.length !== (this.has("than") ? 2 : 1)) return [];
-    this.scopes = this.scopes.filter((own) => !during.includes(own));
-    return during.map(({ scope }) => (scope as { of: Term }).of);
+    // "Was Calot's triangle visible?" and "was coagulation used?" are not about phases, and a target may be in view untouched.
+    if (tokens.some((own) => own.loose && isPart(termOf(own))) && this.has("use see")) return undefined;
+    if (tokens.some((own) => /^(target|verb)$/.test(termOf(own).task!)) && this.has("see appear")) return undefined;
+    const terms = [...(described ? [described] : []), ...tokens.map(termOf)];
+    return terms.length > 0 ? terms : this.#takeScopesAsTerms();
   }
 
   /** The terms with the words that join and deny them. `each` is an "and" that does not say "at once". */
@@ -149,24 +150,25 @@ export class Clause {
     const terms = this.takeTerms();
     if (!terms) return undefined;
     if (terms.length === 0) return { terms: [{}] };
-    const without = this.#tokens.find(({ tag }) => tag === "without");
-    if (without && terms.length === 2 && this.beside(without, 1)?.terms?.[0] === terms[1] && !this.has("and", "or")) {
+    const without = this.#left.find((own) => is(own, "without"));
+    if (without && terms.length === 2 && this.beside(without, 1)?.terms?.[0] === terms[1] && !this.has("and or")) {
       this.take("without");
-      this.scopes.push({ scope: { part: "outside", of: terms.pop()! }, tokens: [without] });
+      this.addScope({ part: "outside", of: terms.pop()! });
     }
-    const denials = this.takeAll("not", "away", "without");
-    const isNeither = denials.length > 1 && denials.slice(1).every(({ text }) => text === "nor");
-    if (denials.length > 1 && !isNeither) return undefined;
-    const [denial] = denials;
-    if (denial && this.beside(denial, -1)?.tag === "with") this.take("with");
+    const [denial, ...more] = this.takeAll("not away without");
+    if (more.some(({ text }) => text !== "nor")) return undefined;
+    if (terms.length === 1 || (denial && is(this.beside(denial, -1), "with"))) {
+      // "Time with suction" names one class, and "was it used with?" lacks one.
+      const word = this.#left.find((own) => is(own, "with"));
+      if (word && is(this.beside(word, 1), "term task not")) this.take("with");
+    }
     if (terms.length === 1) return { terms, denial };
-    const [together, isOr] = [this.takeAll("together", "with").length > 0, this.takeAll("or").length > 0 || isNeither];
-    const isAnd = this.takeAll("and").length > 0;
+    const together = this.takeAll("together with").length > 0;
+    const [isOr, isAnd] = [this.takeAll("or").length + more.length > 0, this.takeAll("and").length > 0];
     const isOneAtATime = terms.every((own) => own.task === terms[0]!.task && !this.isMultiLabel(own));
     // "The hook and not the clipper" denies only one.
-    const isPartial = denial && this.beside(denial, -1)?.tag === "and";
-    if (isPartial || (isOr && (isAnd || together)) || !(isOr || isAnd || together)) return undefined;
-    if (isOneAtATime && together && this.isYesOrNo) return undefined;
+    const isPartial = denial && is(this.beside(denial, -1), "and");
+    if (isPartial || isOr === (isAnd || together) || (isOneAtATime && together && this.isYesOrNo)) return undefined;
     return { terms, denial, ...(together && !isOneAtATime && { together }), ...(isAnd && !together && { each: true }) };
   }
 }

@@ -4,6 +4,8 @@ import type { Finding } from "@surgkit/datasets";
 import { nameKey, taskNamed } from "@surgkit/datasets/internal";
 import type { TaskClasses } from "@surgkit/timeline/format";
 import { SAYS_ABSENT } from "../compute/facts.js";
+import type { Query, Term } from "../query.js";
+import { termsIn } from "../terms.js";
 import { isEvent, isInstrument, isStage } from "../words.js";
 import { splitWords } from "./split.js";
 import { EVENTS, INSTRUMENTS, STAGES, TASK_WORDS } from "./synonyms.js";
@@ -69,6 +71,14 @@ export class Names {
   /** Whether a rated task has a value for "absent", so that any other value means that it was there. */
   hasAbsence(task: string): boolean {
     return this.tasks[task]!.classes.some((label) => SAYS_ABSENT.test(label));
+  }
+
+  /** Whether every task and class of a query is one of these. */
+  tracks(query: Query): boolean {
+    const isTracked = ({ task, label }: Term): boolean =>
+      task === undefined ||
+      (Object.hasOwn(this.tasks, task) && (label === undefined || this.tasks[task]!.classes.includes(label)));
+    return termsIn(query).every(isTracked);
   }
 
   /** The longest name that the words begin with, and all that it may mean. */

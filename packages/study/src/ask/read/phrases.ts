@@ -3,18 +3,18 @@
 /** By their meaning. A key of several tags stands for all of them. */
 const PHRASES = {
   // What is asked for.
-  what: "what, whats, which, wat, wht, wich, name, list, list of, names of, enumerate",
-  when: `when, whens, wen, whn, what time, which time, what times, what point, which point, what moment, what minute, which minute,
-    what second, timestamp, timestamps, time stamp, timecode, time point, timepoint, timing, how far in, how far into, how early,
+  what: "what, whats, which, which one, which ones, name, list, list of, names of, enumerate, identify",
+  when: `when, whens, what time, which time, what times, what point, which point, what moment, what minute, which minute,
+    what second, timestamp, timestamps, time stamp, timecode, time point, timepoint, timing, how far in, how far into, how far along, how soon, what times, how early,
     how long into, how many minutes into, how many minutes in, how many seconds into, where in the video, where in the recording`,
   "when end": "until when, till when, til when, up to when, until what time, till what time, up to what point",
   "when start": "since when, from when, from what time, from what point",
-  long: `how long, howlong, hw long, how lng, duration, durations, dur, length, lengths, how much time, amount of time, length of time,
+  long: `how long, howlong, duration, durations, dur, length, lengths, how much time, amount of time, length of time,
     how many minutes, how many mins, how many min, how many seconds, how many secs, number of seconds, number of minutes, time spent,
     time taken, elapsed time, time elapsed, total time, overall time, cumulative time, in seconds, in minutes, in secs, in mins,
     in sec, in min, in s, runtime, running time`,
   often: "how often, how frequently, frequency, count, counts, tally, times, often, frequently, occasions",
-  many: "how many, hw many, number of, no of, num, num of, nr of, #, # of, count of, number",
+  many: "how many, number of, no of, num, num of, nr of, #, # of, count of, number",
   share: "percent, percentage, %, pct, proportion, fraction, share, portion",
   much: "how much",
   order: `order, sequence, ordering, chronology, chronological, chronologically, chronological order, progression, timeline, workflow,
@@ -25,20 +25,24 @@ const PHRASES = {
 
   // Which stretch or class.
   start:
-    "start, starts, started, starting, begin, begins, began, begun, beginning, onset, commence, commenced, commences, kick off, kicks off",
+    "start, starts, started, starting, begin, begins, began, begun, beginning, onset, commence, commenced, commences, kick off, kicks off, kicked off, kick in, kicks in, get going, got going, get under way, get underway, got underway, got under way, initiated, outset",
   enter: `enter, enters, entered, entry, introduced, introduce, introduction, inserted, insert, insertion, come in, comes in, came in,
-    go in, goes in, went in, brought in, bring in, picked up, pick up, move on to, moved on to, move to, moved to, switch to, switched to`,
+    go in, goes in, went in, brought in, bring in, picked up, pick up, move on to, moved on to, move to, moved to, switch to, switched to, move onto, moved onto, move into, moved into, transition to, transition into, proceed to, progress to, deployed, debut, arrive, arrives, arrived,
+    brought out, bring out, reach for, reached for, come into play, comes into play, came into play`,
   end: `end, ends, ended, ending, finish, finishes, finished, finishing, stop, stops, stopped, complete, completed, completion, conclude,
-    concluded, wrap up, wrapped up, done with, finish up`,
+    concluded, wrap up, wrapped up, done with, finish up, wraps up, completes, concludes, conclusion, cease, ceased`,
   leave: `leave, leaves, left the, disappear, disappears, disappeared, exit, exits, withdrawn, removed, taken out, come out, comes out,
-    came out, put away`,
+    came out, put away, vanish, vanishes, vanished, disappearance`,
   done: "done, over",
-  first: "first, earliest, initial, initially, opening",
-  last: "last, final, finally, latest, closing",
+  first:
+    "first, earliest, initial, initially, opening, start with, starts with, started with, begin with, begins with, began with, open with, opens with",
+  last: "last, final, finally, latest, closing, end with, ends with, ended with, finish with, finishes with, finished with, end on, ends on",
+  sooner: "earlier, sooner",
+  later: "later",
   longest: "longest, lengthiest, slowest, max, maximum, biggest, most time consuming",
   shortest: "shortest, briefest, quickest, fastest, minimum, smallest",
-  most: "most, mostly, mainly, dominant, predominant",
-  least: "least, fewest",
+  most: "most, mostly, mainly, main, dominant, predominant, dominated, dominates, highest, greatest",
+  least: "least, fewest, lowest",
   more: "more, longer, slower, greater",
   less: "less, shorter, quicker, faster, fewer, briefer",
   than: "than, compared to, compared with",
@@ -49,20 +53,21 @@ const PHRASES = {
   mean: "average, mean, avg",
   stretch: `stretch, stretches, span, spans, episode, episodes, period, periods, bout, bouts, spell, spells, interval, intervals, segment,
     segments, appearance, appearances, occurrence, occurrences, instance, instances, stint, stints, sighting, sightings, burst, bursts,
-    block, blocks, occasion, continuous, continuously, uninterrupted, unbroken, consecutive, single, in one go, in a row, at a stretch,
-    at a time, nonstop, non stop, without a break, without interruption, runs of, run of`,
+    block, blocks, occasion, runs of, run of, separate runs, visit, visits`,
+  continuous: `continuous, continuously, uninterrupted, unbroken, consecutive, contiguous, single, in one go, in a row, at a stretch,
+    at a time, nonstop, non stop, without a break, without interruption, straight`,
   gap: "gap, gaps, pause, pauses, break, breaks",
   again:
-    "again, return, returned, returns, come back, came back, comes back, reappear, reappears, reappeared, repeated, recur, revisited",
+    "again, return, returned, returns, come back, came back, comes back, reappear, reappears, reappeared, repeated, recur, recurs, revisited, go back to, went back to, return to, returned to, resume, resumed",
 
   // Logic.
-  not: "not, never, no, none, neither, nor, zero, unused, skip, skipped, omit, omitted, left out",
+  not: "not, never, no, none, neither, nor, zero, unused, skip, skipped, omit, omitted, left out, avoid, avoided, lack, lacks, lacked, lacking",
   away: `absent, absence, missing, out of view, out of sight, out of frame, out of the frame, out of the picture, out of the field,
-    off screen, offscreen, off the screen, off camera, invisible`,
-  without: "without, w / o, manage without, managed without, get by without, got by without",
+    off screen, offscreen, off the screen, off camera, invisible, out of shot, out of the shot, out of picture, out of the view, free of`,
+  without: "without, w / o, manage without, managed without, get by without, got by without, do without",
   ever: "ever, at any point, at some point, at any time, at any stage, at any moment, anytime, at some time, sometimes",
   always:
-    "always, all the time, the whole time, the entire time, constantly, at all times, from start to finish, all the way through",
+    "always, all the time, the whole time, the entire time, constantly, at all times, from start to finish, all the way through, start to finish, from start to end, from beginning to end, end to end",
   whole: "whole, entire, full, all of",
   throughout: "throughout",
   every: "all, every, each, per",
@@ -73,26 +78,27 @@ const PHRASES = {
   and: "and, &, +, plus, as well as",
   or: "or, vs, versus, /",
   total:
-    "total, in total, overall, altogether, combined, in all, cumulative, cumulatively, sum, all together, all told, summed, added up",
+    "total, in total, overall, altogether, combined, in all, cumulative, cumulatively, sum, all together, all told, summed, added up, add up to, aggregate, net, in aggregate",
 
   // Scopes.
-  during: "during, in, within, inside, over the course of, in the course of, across, durin, dring",
+  during:
+    "during, in, within, inside, over the course of, in the course of, during the course of, as part of, across, durin, dring",
   while: "while, whilst",
   outside: "outside, outside of, except, except in, except during, excluding, apart from, other than, besides",
   before:
-    "before, b 4, prior to, earlier than, ahead of, pre, precede, precedes, preceded, preceding, previous, beforehand",
+    "before, b 4, prior to, earlier than, ahead of, leading up to, leads into, led into, leads to, led to, pre, precede, precedes, preceded, preceding, previous, beforehand",
   after:
-    "after, since, following, later than, post, past, beyond, follow, follows, followed, next, afterwards, subsequent, once the",
+    "after, since, following, later than, post, past, beyond, follow, follows, followed, next, afterwards, subsequent, succeeds, succeeded, afterward",
   "directly before": "followed by",
   "directly after": "preceded by",
   directly: "directly, immediately",
   between: "between, btw, btwn, b / w",
   from: "from",
   until: "to, until, till, til, up to, up until, through, thru, -",
-  by: "by",
-  at: "at, @, around, at about, at around, t =",
+  by: "by, by the time",
+  at: "at, @, around, at about, at around, t =, at time, at timestamp, at the timestamp, at timecode, at t =, at t, at time point",
   into: "into",
-  mark: "mark",
+  mark: "mark, point",
   onwards: "onwards, onward",
   half: "half",
   halfway: "halfway, half way, midway, midpoint, halfway point, halfway through, midway through",
@@ -103,17 +109,19 @@ const PHRASES = {
     chole, thing`,
   it: "it, its, that, them, those, that one, this one",
   use: `use, used, uses, using, usage, in use, employed, utilised, utilized, need, needed, required, require, involved, involve, involves,
-    in play, make use of, made use of`,
+    in play, in action, at work, utilise, utilize, utilisation, utilization, employ, work with, working with, make use of, made use of`,
   see: `see, seen, saw, visible, visibility, in view, into view, on screen, onscreen, on the screen, in frame, in the frame, in the picture,
     in sight, in shot, in the field, in the field of view, on camera, in the image, in the scene, screen, view, the picture, the frame,
-    the field, sight, spotted, shown, detected, observed`,
+    the field, sight, spotted, shown, detected, observed, on the monitor, on the video, on video, in the view, in picture, in the shot, in field, seeing, showing, glimpse,
+    the screen, into frame, into the frame, into the picture, into the field, spot`,
   appear:
     "appear, appears, appeared, appearing, show up, shows up, showed up, turn up, turns up, pop up, pops up, make an appearance",
   occur: `occur, occurs, occurred, occurring, happen, happens, happened, happening, take place, takes place, took place, taking place,
     going on, go on, goes on, went on, under way, underway, ongoing, in progress, doing, performed, perform, carried out, present,
     presence, come, comes, came, go, went, take, takes, took, taken, take up, took up, takes up, spend, spent, spending, lasted, lasts,
     lasting, run, runs, ran, running, labelled, labeled, annotated, recorded, include, includes, included, contain, contains, feature,
-    features, featured, stay, stayed, stays, remain, remained, current, get, got, gets, elapsed, passed, go through, went through`,
+    features, featured, stay, stayed, stays, remain, remained, current, get, got, gets, elapsed, passed, go through, went through, going, go on for, continue, continued, occupy, occupied, occupies, account for, accounts for, accounted for, make up,
+    made up, consume, consumed, devoted to, dedicated to, exist, exists, marked, tagged, logged, captured, covered, cover, covers`,
   reach: "reach, reached, get to, got to",
   of: "of",
   for: "for, on",
@@ -123,10 +131,11 @@ const PHRASES = {
     pls, plz, thanks, thx, hi, hey, ok, okay, so, um, well, now, quick question, tell, give, show, find, can you, could you, would you, can u,
     do you know, let me know, remind me, i want to know, i would like to know, i need to know, i wonder, check, exactly, precisely, roughly,
     approximately, approx, about, actually, really, even, very, at all, still, already, yet, also, both, either, different, distinct,
-    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, just, it take to, it take for, yes or no, y / n`,
+    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, just, it take to, it take for, according to the labels, in the labels, per the labels, by the way, out of interest, out of curiosity, kindly,
+    need to know, want to know, wondering, curious, i am, am, currently, anywhere, their, his, her, your, eventually, yes or no, y / n`,
 } as const;
 
-type Split<Text> = Text extends `${infer Head} ${infer Rest}` ? Head | Split<Rest> : Text;
+export type Split<Text> = Text extends `${infer Head} ${infer Rest}` ? Head | Split<Rest> : Text;
 export type WordTag = Split<keyof typeof PHRASES>;
 
 /** Phrases whose words would mean something else apart, or nothing. */
@@ -140,6 +149,7 @@ const COMPOUNDS: Record<string, readonly WordTag[]> = {
   "right at": ["at"],
   "longest run": ["longest", "stretch"],
   "shortest run": ["shortest", "stretch"],
+  "a different": ["other"],
   "screen time": ["see", "time"],
   "it take to get to": ["until"],
   "it take to reach": ["until"],
@@ -157,6 +167,16 @@ const COMPOUNDS: Record<string, readonly WordTag[]> = {
   "to enter": ["enter"],
   "to come in": ["enter"],
   "to complete": ["occur"],
+  "to start": ["start"],
+  "to begin": ["start"],
+  "to finish": ["end"],
+  "to leave": ["leave"],
+  "to come into view": ["appear"],
+  "to come": ["occur"],
+  "to use": ["use"],
+  "to do": ["occur"],
+  "at least once": ["ever"],
+  "even once": ["ever"],
 };
 
 export const MEANINGS = new Map<string, readonly WordTag[]>([

@@ -14,10 +14,10 @@ function groups(text: string): { names: string[]; looser: string[] }[] {
 export const INSTRUMENTS = groups(`
   grasper, grasping forceps, grasper forceps: forceps
   bipolar, bipolar forceps, bipolar cautery, bipolar diathermy, bipolar coagulator, bipolar grasper: forceps
-  hook, hook cautery, hook diathermy, hook electrode, hook electrocautery, monopolar hook, l hook, hook dissector
-  scissors, shears, endoshears, endoscissors
-  clipper, clip applier, clip applicator, clip applyer: applier
-  irrigator, suction irrigator, suction irrigation, irrigator aspirator, suction device: suction, irrigation, sucker, aspirator
+  hook, hook cautery, hook diathermy, hook electrode, hook electrocautery, monopolar hook, l hook, hook dissector, electrocautery hook, j hook
+  scissors, shears, endoshears, endoscissors, endo scissors
+  clipper, clip applier, clip applicator, clip applyer, clip forceps: applier
+  irrigator, suction irrigator, suction irrigation, irrigator aspirator, suction device, irrigation device: suction, irrigation, sucker, aspirator
   specimen bag, retrieval bag, endobag, endo bag, endocatch, endo catch, extraction bag, specimen pouch, retrieval pouch: bag, pouch
   stapler, endo stapler, linear stapler
   needle holder, needle driver
@@ -39,11 +39,11 @@ export const INSTRUMENTS = groups(`
 
 export const STAGES = groups(`
   preparation, prep: preparing, preparatory, setup, set up
-  calot triangle dissection, calot dissection, hepatocystic triangle dissection: calot, calot triangle, triangle dissection, hepatocystic dissection, ctd
-  clipping cutting, clipping division: clip divide
+  calot triangle dissection, calot dissection, hepatocystic triangle dissection: calot, calot triangle, triangle dissection, hepatocystic dissection, hepatocystic triangle, ctd
+  clipping cutting, clipping division: clip divide, clipping dividing
   gallbladder dissection: liver bed dissection, gallbladder bed dissection, gallbladder dissection off liver bed, gallbladder dissection from liver bed, gallbladder dissection off liver, gallbladder dissection from liver
-  gallbladder packaging, gallbladder packing: packing, bagging, gallbladder bagging, specimen bagging, specimen packaging
-  cleaning coagulation: cleanup, clean up, cleaning up, coag, cleaning coag, cleanup coagulation, cleanup coag, cleaning haemostasis, cleaning hemostasis
+  gallbladder packaging, gallbladder packing: packing, bagging, gallbladder bagging, specimen bagging, specimen packaging, specimen packing
+  cleaning coagulation: cleanup, clean up, cleaning up, coag, cleaning coag, cleanup coagulation, cleanup coag, cleaning haemostasis, cleaning hemostasis, clean coag
   gallbladder retraction, gallbladder extraction: extraction, retrieval, gallbladder retrieval, specimen extraction, specimen retrieval
 `);
 
@@ -72,4 +72,26 @@ export const SPELLINGS = new Map([
   ["calots", "calot"],
   ["bi polar", "bipolar"],
   ["instr", "instrument"],
+  ...Object.entries({
+    teh: "the",
+    hte: "the",
+    wat: "what",
+    wht: "what",
+    wich: "which",
+    wen: "when",
+    whn: "when",
+    hw: "how",
+    hwo: "how",
+  }),
+  ...Object.entries({
+    lng: "long",
+    mny: "many",
+    wsa: "was",
+    wuz: "was",
+    usd: "used",
+    u: "you",
+    r: "are",
+    aftr: "after",
+    frist: "first",
+  }),
 ]);

@@ -3,7 +3,7 @@ import { distinct } from "@surgkit/base/internal";
 import type { Term } from "../query.js";
 import type { Name, Names } from "./names.js";
 import { NUMBER_WORDS, numeralAt, type Numeral } from "./numbers.js";
-import { MEANINGS, type WordTag } from "./phrases.js";
+import { MEANINGS, type Split, type WordTag } from "./phrases.js";
 import { isSlipOf, splitWords, type Word } from "./split.js";
 
 export type Tag = WordTag | Numeral["tag"] | "term" | "task" | "ambiguous" | "untracked" | "unknown";
@@ -19,30 +19,34 @@ export interface Token extends Word {
   afterAux?: boolean;
 }
 
+/** Tags with spaces between. A misspelt one does not compile. */
+export type Tags<Text extends string> = Split<Text> extends Tag ? Text : never;
+
+export const is = <Text extends string>(token: Token | undefined, tags: Tags<Text>): boolean =>
+  token !== undefined && ` ${tags} `.includes(` ${token.tag} `);
+
+export const termOf = ({ terms }: Token): Term => terms![0]!;
+
+/** A class that the question did not spell out, in the place of another token. */
+export const termToken = (term: Term, place: Word = { text: "", from: 0, to: 0 }): Token => ({
+  ...place,
+  text: "",
+  tag: term.task === undefined ? "operation" : "term",
+  terms: [term],
+});
+
 const GRAMMAR_WORDS = new Set([...[...MEANINGS.keys()].flatMap((phrase) => phrase.split(" ")), ...NUMBER_WORDS]);
 const LONGEST_PHRASE = 8;
 /** Real words that are one slip from a known one. */
-const NO_SLIPS = new Set([
-  "form",
-  "stared",
-  "staring",
-  "tipped",
-  "insight",
-  "expect",
-  "expected",
-  "precise",
-  "trail",
-  "loose",
-  "presser",
-]);
+const NO_SLIPS = new Set("form stared staring insight expect precise trail loose".split(" "));
 
 function corrected(word: string, names: Names): string {
   const isKnown = (own: string): boolean => GRAMMAR_WORDS.has(own) || names.words.has(own);
   if (isKnown(word) || names.words.has(word.replace(/s$/, "")) || NO_SLIPS.has(word) || /\d/.test(word)) return word;
-  if (word === "teh") return "the";
   const plurals = [...names.words].map((own) => `${own}s`);
   const near = [...GRAMMAR_WORDS, ...names.words, ...plurals].filter((own) => isSlipOf(word, own));
-  return distinct(near.map((own) => own.replace(/s$/, ""))).length === 1 ? near[0]! : word;
+  const meanings = near.map((own) => MEANINGS.get(own)?.join() ?? own.replace(/s$/, ""));
+  return distinct(meanings).length === 1 ? near[0]! : word;
 }
 
 function named(all: readonly Name[], task?: string): Pick<Token, "tag" | "terms" | "loose"> {
@@ -131,7 +135,10 @@ export function tokenize(question: string, names: Names, operation: string): Tok
     if (word.afterComma) pending.afterComma = true;
     for (const own of found) {
       // "This phase" points back, as "that phase" does.
-      if (own.tag === "task" && texts[at - 1] === "this") tokens.push({ ...words[at - 1]!, tag: "it" });
+      if (own.tag === "task" && texts[at - 1] === "this") {
+        tokens.push({ ...words[at - 1]!, ...pending, tag: "it" });
+        pending = {};
+      }
       if (own.tag === "aux") pending.afterAux = true;
       else if (own.tag !== "filler") {
         tokens.push({ ...word, ...pending, ...own } as Token);
@@ -140,6 +147,8 @@ export function tokenize(question: string, names: Names, operation: string): Tok
     }
     at += length;
   }
+  // "Hook used, yes or no?"
+  if (/\b(yes or no|y\/n)\b/i.test(question) && tokens[0]) tokens[0].afterAux = true;
   const last = words.at(-1);
   if (last?.text === "this" && tokens.at(-1)?.tag !== "operation") tokens.push({ ...last, tag: "it" });
   return tokens;

@@ -1,0 +1,67 @@
+// Completes a question that leaves out what the last one said, as in "and the clipper?" or "how many times?".
+import type { Query, Term } from "../query.js";
+import { mapTerms, termsIn } from "../terms.js";
+import type { Context } from "./context.js";
+import { isPart } from "./cursor.js";
+import { scopesOf, type FoundScope } from "./scopes.js";
+import { is, termOf, termToken, type Tag, type Token } from "./tokens.js";
+
+/** The last query with another class in it. That takes the place of a class of its own task, if there is one. */
+function withTerm(query: Query, term: Term): Query | undefined {
+  const isAlike = (own: Term): boolean => own.task === term.task;
+  const subject = termsIn({ ...query, within: [] });
+  const [scoped, ...others] = query.within.filter((own) => termsIn(own).length === 1 && termsIn(own).every(isAlike));
+  const asksTask = "task" in query && !("among" in query) && !("is" in query);
+  if (scoped && others.length === 0 && (asksTask || !subject.some(isAlike)))
+    return { ...query, within: query.within.map((own) => (own === scoped ? mapTerms(own, () => term) : own)) };
+  if (query.ask === "neighbour") return "is" in query || term.task === undefined ? undefined : { ...query, of: term };
+  if ("what" in query && subject.length === 1) return { ...query, what: { ...query.what, terms: [term] } };
+  const isScope = asksTask && query.task !== term.task && query.within.length === 0;
+  return isScope ? { ...query, within: [{ part: "during", of: term }] } : undefined;
+}
+
+/** For a question that has only a class, a task or scopes: the last query, with those in it. */
+export function completeQuery(
+  rest: readonly Token[],
+  found: readonly FoundScope[],
+  { query, topic }: Context,
+): Query | undefined {
+  const [[token, ...others], beside] = [rest, found.length === 1 ? found[0]!.beside : undefined];
+  if (!query || others.length > 0 || (found.length > 0 && query.ask === "order")) return undefined;
+  const isOfTopic = beside && beside.of === topic && (isPart(topic) || query.ask !== "classes");
+  if (beside && !token && (query.ask === "neighbour" || isOfTopic)) return { ask: "neighbour", ...beside, within: [] };
+  const scoped = found.length > 0 ? { ...query, within: scopesOf(found) } : query;
+  if (!token) return found.length > 0 ? scoped : undefined;
+  if (is(token, "term")) return withTerm(scoped, termOf(token));
+  if (is(token, "operation"))
+    return query.within.length > 0
+      ? { ...query, within: [] }
+      : query.ask === "duration" && !query.stretch
+        ? { ...query, what: { terms: [{}] } }
+        : undefined;
+  return "task" in scoped && !("among" in scoped) && !("is" in scoped)
+    ? { ...scoped, task: termOf(token).task! }
+    : undefined;
+}
+
+/** After a question that failed only for one name, that question with this class in its place. */
+export function correctName([token, ...others]: readonly Token[], { tokens = [] }: Context): Token[] | undefined {
+  const unclear = tokens.filter((own) => is(own, "untracked ambiguous unknown"));
+  if (!is(token, "term") || others.length > 0 || unclear.length !== 1 || is(unclear[0], "unknown")) return undefined;
+  return tokens.map((own) => (own === unclear[0] ? { ...termToken(termOf(token!), own), loose: token!.loose } : own));
+}
+
+/** For a question without a subject, as in "how many times?" or "and the shortest?": the words that the last one lends it. */
+export function lentWords(rest: readonly Token[], { query, topic }: Context): Token[] | undefined {
+  const word = (tag: Tag): Token => ({ tag, text: "", from: 0, to: 0 });
+  const isMeasure =
+    rest.some((own) => is(own, "long when share start end")) ||
+    (rest.some((own) => is(own, "often")) && !rest.some((own) => is(own, "most least")));
+  if (query && "task" in query && !isMeasure) {
+    const among = "among" in query ? query.among! : [];
+    const choices = among.flatMap((label) => [termToken({ task: query.task, label }), word("or")]);
+    return [{ ...word("task"), terms: [{ task: query.task }] }, ...choices];
+  }
+  if (rest.some((own) => is(own, "what")) && !isMeasure) return undefined;
+  return query && topic && [...(!isMeasure && query.ask === "duration" ? [word("long")] : []), termToken(topic)];
+}
