@@ -51,7 +51,7 @@ function askedInWords(query: Query): string {
       return bounded(`the number of separate stretches in which ${clauseOf(query.what)}${scopes}`, query.bound, String);
     case "classes": {
       const { task, as, absent } = query;
-      if (as === "sequence") return `the order in which the ${pluralOf(task)} began${scopes}`;
+      if (as === "sequence") return `the order in which the ${pluralOf(task)} came${scopes}`;
       const subject =
         as === "one"
           ? `which ${plainName(task)} was`

@@ -1,9 +1,11 @@
 // Questions that ask for classes: which, in what order, which most, and which next.
+import { isDeepStrictEqual } from "node:util";
 import { distinct } from "@surgkit/base/internal";
 import type { Ranking } from "../query.js";
 import { isInstrument, isStage } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
+import type { FoundScope } from "./scopes.js";
 import { is, termOf, type Token } from "./tokens.js";
 
 const isPlural = (token: Token | undefined): boolean => token?.text.endsWith("s") ?? false;
@@ -45,10 +47,19 @@ function takeAfterthought(clause: Clause): void {
   clause.takeAll("every");
 }
 
+/** "Once clipping had ended" is the same as "after clipping". */
+function besideOf({ scope, beside }: FoundScope): FoundScope["beside"] {
+  if (beside || scope.part !== "span" || (scope.from && scope.to)) return beside;
+  const [side, at] = scope.from ? (["after", scope.from] as const) : (["before", scope.to!] as const);
+  if (!("edge" in at) || at.of.task === undefined) return undefined;
+  return isDeepStrictEqual(at, edgeOf(side === "after" ? "end" : "start", at.of)) ? { side, of: at.of } : undefined;
+}
+
 const neighbour: Rule = (clause) => {
   const [found, ...others] = clause.scopes.filter(({ scope }) => clause.within.includes(scope));
-  if (!found?.beside || others.length > 0) return undefined;
-  const { side, of } = found.beside;
+  const beside = found && besideOf(found);
+  if (!beside || others.length > 0) return undefined;
+  const { side, of } = beside;
   const isDirect = !!clause.take("directly") || /^(follow|next)/.test(found.tokens[0]!.text);
   const token = clause.take("task");
   clause.scopes = [];

@@ -4,6 +4,9 @@ import { is, type Token } from "./tokens.js";
 
 type Idiom = (token: Token, around: { before?: Token; after?: Token; all: readonly Token[] }) => Token[] | undefined;
 
+const VERB =
+  /^(dissect|clip|package|pack|bag|clean|extract|retract|retrieve|prepare|irrigate)\b(?! appl)(?= |(?<!bag)$)/;
+
 const unknown = (token: Token): Token[] => [{ ...token, tag: "unknown" }];
 const isThing = (token: Token | undefined): boolean => is(token, "term") && !isPart(token!.terms![0]!);
 
@@ -44,6 +47,15 @@ const IDIOMS: Idiom[] = [
       (is(token, "much") && is(after, "term") && !after!.afterAux && !all.some((own) => is(own, "time")))
       ? unknown(token)
       : undefined;
+  },
+  // "Time to dissect the gallbladder" is not the time until then.
+  (token, { after }) => (token.text === "to" && is(after, "term") && VERB.test(after!.text) ? [] : undefined),
+  // "Between the hook and the bipolar, which was used more?"
+  (token, { all }) => {
+    const [first, , second, then] = all.slice(1);
+    const isChoice =
+      token === all[0] && is(token, "between") && is(first, "term") && is(second, "term") && is(then, "what");
+    return isChoice && all.some((own) => is(own, "more less sooner later")) ? [] : undefined;
   },
   // "Once clipping had started."
   (token, { after }) => (token.text === "once" && is(after, "term") ? [{ ...token, tag: "after" }] : undefined),

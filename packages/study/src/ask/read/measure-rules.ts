@@ -43,7 +43,9 @@ const count: Rule = (clause) => {
   if ((!bound && (clause.isYesOrNo || !isCounted)) || namesADeed(clause)) return undefined;
   clause.takeAll("what many often stretch continuous");
   const what = takeMeasured(clause);
-  if (what && isPart(what.terms[0]!)) clause.take("enter start reach done");
+  // An instrument leaves the picture far more often than it leaves the patient.
+  if (!clause.says(/insert|introduc|pick|deploy|switch|brought|bring|reach for/)) clause.take("enter");
+  if (what && isPart(what.terms[0]!)) clause.take("start reach done");
   return what && !isWhole(what) ? { ask: "count", what, ...(bound && { bound }) } : undefined;
 };
 
@@ -89,6 +91,7 @@ const time: Rule = (clause) => {
   clause.takeAll("what time at unit");
   const what = takeMeasured(clause);
   if (!what || (isWhole(what) && !clause.has("operation"))) return undefined;
+  if (what.absent && (!isAsked || clause.has("start enter reach end leave"))) return undefined;
   // "When did it start and end?" is answered by its stretch, whose start is the value.
   if (clause.has("start") && clause.has("end") && isPart(what.terms[0]!) && clause.take("and or")) clause.take("end");
   if (clause.has("start enter reach end leave first last longest shortest ordinal")) {

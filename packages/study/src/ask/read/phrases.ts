@@ -4,7 +4,7 @@
 const PHRASES = {
   // What is asked for.
   what: "what, whats, which, which one, which ones, name, list, list of, names of, enumerate, identify",
-  when: `when, whens, what time, which time, what times, what point, which point, what moment, what minute, which minute,
+  when: `when, whens, by when, by what time, what time, which time, what times, what point, which point, what moment, what minute, which minute,
     what second, timestamp, timestamps, time stamp, timecode, time point, timepoint, timing, how far in, how far into, how far along, how soon, what times, how early,
     how long into, how many minutes into, how many minutes in, how many seconds into, where in the video, where in the recording`,
   "when end": "until when, till when, til when, up to when, until what time, till what time, up to what point",
@@ -18,10 +18,10 @@ const PHRASES = {
   share: "percent, percentage, %, pct, proportion, fraction, share, portion",
   much: "how much",
   order: `order, sequence, ordering, chronology, chronological, chronologically, chronological order, progression, timeline, workflow,
-    first to last, from first to last`,
+    walk me through, take me through, first to last, from first to last`,
   time: "time",
   moment:
-    "time when, time that, time at which, time where, point when, point where, point at which, moment, moment when",
+    "time when, time that, time at which, time where, point when, point where, point at which, moment, moment when, moment where, moment that",
 
   // Which stretch or class.
   start:
@@ -31,12 +31,11 @@ const PHRASES = {
     brought out, bring out, reach for, reached for, come into play, comes into play, came into play`,
   end: `end, ends, ended, ending, finish, finishes, finished, finishing, stop, stops, stopped, complete, completed, completion, conclude,
     concluded, wrap up, wrapped up, done with, finish up, wraps up, completes, concludes, conclusion, cease, ceased`,
-  leave: `leave, leaves, left the, disappear, disappears, disappeared, exit, exits, withdrawn, removed, taken out, come out, comes out,
-    came out, put away, vanish, vanishes, vanished, disappearance`,
+  leave: `leave, leaves, left the, disappear, disappears, disappeared, exit, exits, withdrawn, removed, taken out, put away, vanish, vanishes, vanished, disappearance`,
   done: "done, over",
   first:
     "first, earliest, initial, initially, opening, start with, starts with, started with, begin with, begins with, began with, open with, opens with",
-  last: "last, final, finally, latest, closing, end with, ends with, ended with, finish with, finishes with, finished with, end on, ends on",
+  last: "last, final, finally, latest, closing, end with, ends with, ended with, finish with, finishes with, finished with, finish on, finishes on, for good, end on, ends on",
   sooner: "earlier, sooner",
   later: "later",
   longest: "longest, lengthiest, slowest, max, maximum, biggest, most time consuming",
@@ -113,12 +112,12 @@ const PHRASES = {
   see: `see, seen, saw, visible, visibility, in view, into view, on screen, onscreen, on the screen, in frame, in the frame, in the picture,
     in sight, in shot, in the field, in the field of view, on camera, in the image, in the scene, screen, view, the picture, the frame,
     the field, sight, spotted, shown, detected, observed, on the monitor, on the video, on video, in the view, in picture, in the shot, in field, seeing, showing, glimpse,
-    the screen, into frame, into the frame, into the picture, into the field, spot`,
+    the screen, into frame, into the frame, into the picture, into the field, spot, brought into view, a look at,`,
   appear:
     "appear, appears, appeared, appearing, show up, shows up, showed up, turn up, turns up, pop up, pops up, make an appearance",
   occur: `occur, occurs, occurred, occurring, happen, happens, happened, happening, take place, takes place, took place, taking place,
     going on, go on, goes on, went on, under way, underway, ongoing, in progress, doing, performed, perform, carried out, present,
-    presence, come, comes, came, go, went, take, takes, took, taken, take up, took up, takes up, spend, spent, spending, lasted, lasts,
+    presence, come, comes, came, go, went, take, takes, took, taken, take up, took up, takes up, spend, spends, spent, spending, lasted, lasts,
     lasting, run, runs, ran, running, labelled, labeled, annotated, recorded, include, includes, included, contain, contains, feature,
     features, featured, stay, stayed, stays, remain, remained, current, get, got, gets, elapsed, passed, go through, went through, going, go on for, continue, continued, occupy, occupied, occupies, account for, accounts for, accounted for, make up,
     made up, consume, consumed, devoted to, dedicated to, exist, exists, marked, tagged, logged, captured, covered, cover, covers`,
@@ -131,7 +130,7 @@ const PHRASES = {
     pls, plz, thanks, thx, hi, hey, ok, okay, so, um, well, now, quick question, tell, give, show, find, can you, could you, would you, can u,
     do you know, let me know, remind me, i want to know, i would like to know, i need to know, i wonder, check, exactly, precisely, roughly,
     approximately, approx, about, actually, really, even, very, at all, still, already, yet, also, both, either, different, distinct,
-    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, just, it take to, it take for, according to the labels, in the labels, per the labels, by the way, out of interest, out of curiosity, kindly,
+    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, just, it take to, it take for, it take them to, it take us to, it take you to, it take me to, according to the labels, in the labels, per the labels, by the way, out of interest, out of curiosity, kindly,
     need to know, want to know, wondering, curious, i am, am, currently, anywhere, their, his, her, your, eventually, yes or no, y / n`,
 } as const;
 

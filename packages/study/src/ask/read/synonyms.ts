@@ -17,7 +17,7 @@ export const INSTRUMENTS = groups(`
   hook, hook cautery, hook diathermy, hook electrode, hook electrocautery, monopolar hook, l hook, hook dissector, electrocautery hook, j hook
   scissors, shears, endoshears, endoscissors, endo scissors
   clipper, clip applier, clip applicator, clip applyer, clip forceps: applier
-  irrigator, suction irrigator, suction irrigation, irrigator aspirator, suction device, irrigation device: suction, irrigation, sucker, aspirator
+  irrigator, suction irrigator, suction irrigation, irrigator aspirator, suction device, irrigation device: suction, irrigation, irrigate, sucker, aspirator
   specimen bag, retrieval bag, endobag, endo bag, endocatch, endo catch, extraction bag, specimen pouch, retrieval pouch: bag, pouch
   stapler, endo stapler, linear stapler
   needle holder, needle driver
@@ -38,13 +38,13 @@ export const INSTRUMENTS = groups(`
 `);
 
 export const STAGES = groups(`
-  preparation, prep: preparing, preparatory, setup, set up
+  preparation, prep: prepare, preparing, preparatory, setup, set up
   calot triangle dissection, calot dissection, hepatocystic triangle dissection: calot, calot triangle, triangle dissection, hepatocystic dissection, hepatocystic triangle, ctd
   clipping cutting, clipping division: clip divide, clipping dividing
-  gallbladder dissection: liver bed dissection, gallbladder bed dissection, gallbladder dissection off liver bed, gallbladder dissection from liver bed, gallbladder dissection off liver, gallbladder dissection from liver
-  gallbladder packaging, gallbladder packing: packing, bagging, gallbladder bagging, specimen bagging, specimen packaging, specimen packing
+  gallbladder dissection: gallbladder dissected, liver bed dissection, gallbladder bed dissection, gallbladder dissection off liver bed, gallbladder dissection from liver bed, gallbladder dissection off liver, gallbladder dissection from liver
+  gallbladder packaging, gallbladder packing: gallbladder packaged, gallbladder bagged, specimen bagged, packing, bagging, gallbladder bagging, specimen bagging, specimen packaging, specimen packing
   cleaning coagulation: cleanup, clean up, cleaning up, coag, cleaning coag, cleanup coagulation, cleanup coag, cleaning haemostasis, cleaning hemostasis, clean coag
-  gallbladder retraction, gallbladder extraction: extraction, retrieval, gallbladder retrieval, specimen extraction, specimen retrieval
+  gallbladder retraction, gallbladder extraction: gallbladder extracted, extraction, retrieval, gallbladder retrieval, specimen extraction, specimen retrieval
 `);
 
 export const EVENTS = groups(`

@@ -36,6 +36,7 @@ export const termToken = (term: Term, place: Word = { text: "", from: 0, to: 0 }
 });
 
 const GRAMMAR_WORDS = new Set([...[...MEANINGS.keys()].flatMap((phrase) => phrase.split(" ")), ...NUMBER_WORDS]);
+const TAG_QUESTION = /,\s*(right|correct|yes|(was|were|is|did)(n['’]?t)? (it|they|there|we))\W*$/i;
 const LONGEST_PHRASE = 8;
 /** Real words that are one slip from a known one. */
 const NO_SLIPS = new Set("form stared staring insight expect precise trail loose".split(" "));
@@ -125,7 +126,7 @@ function readAt(
 
 /** Words that add nothing, such as "the" and "please", have no token. */
 export function tokenize(question: string, names: Names, operation: string): Token[] {
-  const words = splitWords(question.replace(/,\s*(right|correct|yes)\W*$/i, ""));
+  const words = splitWords(question.replace(TAG_QUESTION, ""));
   const texts = words.map(({ text }) => corrected(text, names));
   const tokens: Token[] = [];
   let pending: Partial<Token> = {};
@@ -151,5 +152,6 @@ export function tokenize(question: string, names: Names, operation: string): Tok
   if (/\b(yes or no|y\/n)\b/i.test(question) && tokens[0]) tokens[0].afterAux = true;
   const last = words.at(-1);
   if (last?.text === "this" && tokens.at(-1)?.tag !== "operation") tokens.push({ ...last, tag: "it" });
+  if (last?.text === "there" && !pending.afterAux) tokens.push({ ...last, tag: "then" });
   return tokens;
 }

@@ -68,7 +68,12 @@ const presence: Rule = (clause) => {
   if (isPart(what.terms[0]!) && clause.says(/^done$/) && !clause.isInstant) clause.take("done");
   countFromFirst(clause, what.terms[0]!);
 
-  const asked = { ask: "presence", what, ...(each && { each }) } as const;
+  // "Was there a moment with the hook and the grasper?" means at once.
+  if (each && sometime.length > 0) {
+    if (denial) return undefined;
+    what.together = true;
+  }
+  const asked = { ask: "presence", what, ...(each && sometime.length === 0 && { each }) } as const;
   const absent = { ...what, absent: true };
   // "Wasn't the hook used?" asks whether it was.
   if (!denial || (denial.contracted && clause.all[0] === denial))
