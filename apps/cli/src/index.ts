@@ -31,6 +31,6 @@ export { openDataset, type Dataset, type Loader } from "@surgkit/datasets";
 export { evaluate, predict, summarizeEvaluation, writeEvaluation } from "@surgkit/eval";
 export { embed, indexRecording, type Encoder, type Track } from "@surgkit/features";
 export type { Reader, StudyAnswer } from "@surgkit/study";
-export { writeCohort, type Cohort } from "@surgkit/study";
+export { writeCohort, writeSummary, type Cohort, type Summary } from "@surgkit/study";
 export { findRecordings, indexRecordings, type FindResult, type Moment, type Study } from "@surgkit/study";
 export { openRecording, parseTime, type Frame, type Recording } from "@surgkit/video";

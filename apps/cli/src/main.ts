@@ -16,6 +16,7 @@ import { predictCommand } from "./commands/predict.js";
 import { purgeCommand } from "./commands/purge.js";
 import { serveCommand } from "./commands/serve.js";
 import { setupCommand } from "./commands/setup.js";
+import { summaryCommand } from "./commands/summary.js";
 import { timelineCommand } from "./commands/timeline/index.js";
 import { trainDetectorCommand } from "./commands/train-detector.js";
 import { trainCommand } from "./commands/train.js";
@@ -35,6 +36,7 @@ await runInTerminal((terminal) => {
     indexCommand,
     timelineCommand,
     cohortCommand,
+    summaryCommand,
     trainDetectorCommand,
     deidentifyCommand,
     findCommand,

@@ -188,8 +188,11 @@ test("setup --install-tools installs what is missing, and names the command when
 });
 
 describe("on real weights", { timeout: 900_000 }, () => {
-  test("the demo sees the colour that it drew", async () => {
-    expect((await json(["demo", ...REAL, "--frames", "4"])).answer).toMatch(/red/i);
+  test("the model sees the colour of a drawing", async () => {
+    const red = { width: 64, height: 48, data: new Uint8Array(64 * 48 * 3).map((_, i) => (i % 3 ? 20 : 220)) };
+    const path = join(scratch(), "red.mp4");
+    await writeVideo(path, [red, red], { fps: 1 });
+    expect((await json(["ask", path, "What colour is the picture?", ...REAL, "--frames", "2"])).guess).toMatch(/red/i);
   });
 
   test.skipIf(!process.env.SURGKIT_TEST_DATA)("a real operation gets a fluent answer", async () => {

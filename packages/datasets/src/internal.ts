@@ -9,6 +9,7 @@ export { nameKey } from "./tables/cells.js";
 export { openTable, type Row, type Table, type TableOptions } from "./tables/table.js";
 export { Pseudonymizer } from "./records/pseudonyms.js";
 export { DEFAULT_SITE, isManifest, isVideo, pathWithin, walk, withoutExtension } from "./hospital/archive.js";
+export { PREVIEW_ENDING } from "./hospital/archive.js";
 export { columnsNamed, unreadColumns, describeUnread } from "./tables/columns.js";
 export { Row as TableRow, TableSchema } from "./tables/row.js";
 export { multiLabelByName, taskNamed, USUAL_TASKS } from "./spans/tasks.js";

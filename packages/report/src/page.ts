@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { writeAtomically } from "@surgkit/base/internal";
 import { TABLE_STYLE } from "./document/to-html.js";
 import { Html, html } from "./html.js";
@@ -8,6 +9,8 @@ export interface Page {
   body: Html;
   /** More CSS, from the program and never from a user. It may use --page, --card, --text, --muted and --accent. */
   style?: string;
+  /** The one script that the page may run, from the program and never from a user. It may play videos that lie near the page. */
+  script?: string;
 }
 
 const STYLE = `
@@ -33,17 +36,21 @@ dt { font-weight: 600 }
 .chart rect { opacity: .5 }
 .chart .marked, .chart .marked rect { fill: var(--accent); opacity: 1; font-weight: 700 }`;
 
-/** The page can run no script and load nothing, whatever ends up in it. */
-const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+/** The page can run no other script and reach no other site, whatever ends up in it. */
+function policyFor(script: string): string {
+  const policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+  const hash = createHash("sha256").update(script).digest("base64");
+  return script ? `${policy}; media-src 'self' file:; script-src 'sha256-${hash}'` : policy;
+}
 
-/** Writes one HTML file that needs no other file and no network. It appears whole or not at all. */
-export function writePage(path: string, { title, subtitle = "", body, style = "" }: Page): Promise<void> {
+/** Writes one HTML file that needs no network, and no other file but a video that it plays. It appears whole or not at all. */
+export function writePage(path: string, { title, subtitle = "", body, style = "", script = "" }: Page): Promise<void> {
   const page = html`<!doctype html>
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <meta http-equiv="Content-Security-Policy" content="${POLICY}" />
+        <meta http-equiv="Content-Security-Policy" content="${policyFor(script)}" />
         <title>${title}</title>
         ${new Html(`<style>${STYLE}${TABLE_STYLE}${style}</style>`)}
       </head>
@@ -54,6 +61,7 @@ export function writePage(path: string, { title, subtitle = "", body, style = ""
         </header>
         <main>${body}</main>
         <footer>Made with Surgkit: research software, not a medical device.</footer>
+        ${new Html(script && `<script>${script}</script>`)}
       </body>
     </html>`;
   return writeAtomically(path, page.toString());

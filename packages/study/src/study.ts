@@ -28,6 +28,8 @@ import { mergeOperations, readOperations } from "./operations/read-operations.js
 import { screenerOf } from "./privacy/screen.js";
 import { trainDetector, type TrainDetectorOptions, type TrainedDetector } from "./privacy/train-detector.js";
 import { loadDetector } from "./privacy/trained-detector.js";
+import { summarize } from "./summary/summary.js";
+import type { Summary } from "./summary/types.js";
 import type { WrittenFolder } from "./timelines/output.js";
 import { predictFolder } from "./timelines/predict.js";
 import { learnTimelines, planLearning, type LearnOptions } from "./timelines/train.js";
@@ -113,6 +115,23 @@ export class Study implements AsyncDisposable {
   /** Compares its operations by their labels and timelines. It needs no video. `writeCohort` makes a report of the result. */
   async cohort(options: CohortOptions = {}): Promise<Cohort> {
     return compareOperations(await this.operations(options), options);
+  }
+
+  /** Drafts an account of one operation, given by its name or its recording's path. `writeSummary` makes a document of it. */
+  async summary(operation: string, task: TaskOptions = {}): Promise<Summary> {
+    const known = await this.operations(task);
+    const { findSubject } = await import("./ask/subject.js");
+    return summarize(
+      await findSubject(
+        {
+          known: async () => ({ ...known, findings: [] }),
+          recordings: async (t) => (this.#paths.length > 0 ? this.recordings(t) : []),
+        },
+        operation,
+        task,
+      ),
+      known,
+    );
   }
 
   /** Makes each recording's track, and suggests what to hide of it. It resumes. */

@@ -40,3 +40,4 @@ export { hiddenSpansOf } from "./hidden-spans.js";
 export { isReel } from "./derived/embedded.js";
 export { timesOfSamePicture } from "./derived/same-picture.js";
 export { hasX264, lacksH264 } from "./cut/stream.js";
+export { playsInBrowsers } from "./file/player-clock.js";

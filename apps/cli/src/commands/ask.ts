@@ -2,8 +2,8 @@ import type { TaskOptions } from "@surgkit/base";
 import { invalidArgument } from "@surgkit/base/internal";
 import type { StudyAnswer } from "@surgkit/study";
 import { Command } from "commander";
-import { addRecordingOptions, jsonOption, repeatable, type RecordingFlags } from "../flags/common.js";
-import { labelsOption, loaderOption, openLabels } from "../flags/datasets.js";
+import { addRecordingOptions, jsonOption, type RecordingFlags } from "../flags/common.js";
+import { labelsOption, loaderOption, openLabels, predictionsOption } from "../flags/datasets.js";
 import { addEndpointOptions, chatFrom, logUsage, type EndpointFlags } from "../flags/endpoint.js";
 import { addModelOptions, loadOptions, noticeUnusedFlags, OUR_MODEL_ONLY, type ModelFlags } from "../flags/model.js";
 import { setupForCommand } from "../library/setup.js";
@@ -12,7 +12,7 @@ import { describeAnswer } from "../terminal/answer.js";
 import { takeQuestions } from "../terminal/questions.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-export interface AskFlags extends ModelFlags, RecordingFlags, EndpointFlags {
+interface AskFlags extends ModelFlags, RecordingFlags, EndpointFlags {
   labels?: string[];
   predictions?: string[];
   codebook?: string;
@@ -27,9 +27,6 @@ Examples:
   surgkit ask case1.mp4 "When did dissection start?" --labels timelines --json
   surgkit ask case1.mp4 "Is the cystic duct clear before clipping?" --labels phases.csv --adapter run/adapter
   surgkit ask case1.mp4 --labels phases.csv --no-look`;
-
-export const addAskOptions = (command: Command, defaults?: { frames: number }): Command =>
-  addModelOptions(command, defaults).option("--report <file.html>", "also write a page").addOption(jsonOption());
 
 /** Only SurgTEMP chooses among the frames. */
 function describeFrames({ frames = [] }: StudyAnswer): string | undefined {
@@ -57,7 +54,7 @@ async function converse(terminal: Terminal, conversation: Conversation, question
   }
 }
 
-export async function runAsk(terminal: Terminal, video: string, questions: string[], flags: AskFlags): Promise<void> {
+async function runAsk(terminal: Terminal, video: string, questions: string[], flags: AskFlags): Promise<void> {
   const { task } = terminal;
   const chosen = loadOptions(flags);
   noticeUnusedFlags(terminal, flags);
@@ -93,7 +90,7 @@ export function askCommand(terminal: Terminal): Command {
     .argument("<video>", "a video, a folder of numbered frames, a manifest, or an operation's name in the labels")
     .argument("[questions...]", "each in quotes, as one conversation; with none, type them or pipe them in")
     .addOption(labelsOption())
-    .option("--predictions <path>", "a model's predictions that do not say that they are; may be repeated", repeatable)
+    .addOption(predictionsOption())
     .option("--codebook <file>", "the classes' titles and synonyms, which a question may use")
     .option("--no-look", "decline what cannot be computed, and show no frame to any model")
     .option("--report <file.html>", "also write a page with the answers, their evidence and the frames")

@@ -3,7 +3,7 @@ import { formatClock, formatColumns, invalidArgument } from "@surgkit/base/inter
 import type { Cohort, CohortMedian } from "@surgkit/study";
 import { Command } from "commander";
 import { jsonOption, repeatable } from "../flags/common.js";
-import { labelsOption, loaderOption, openLabels } from "../flags/datasets.js";
+import { labelsOption, loaderOption, openLabels, predictionsOption } from "../flags/datasets.js";
 import { openStudy } from "../library/study.js";
 import type { Terminal } from "../terminal/terminal.js";
 
@@ -68,7 +68,7 @@ export function cohortCommand(terminal: Terminal): Command {
     .description("compare operations by their labels or timelines: time by phase and instrument, and the unusual ones")
     .argument("[paths...]", "recordings that are not beside their labels, so that their exclusions apply")
     .addOption(labelsOption())
-    .option("--predictions <path>", "a model's predictions that do not say that they are; may be repeated", repeatable)
+    .addOption(predictionsOption())
     .option("--by <column>", "group by surgeon, year, or any other column of the tables")
     .option("--report <file>", "write .html, .csv or .xlsx; may be repeated", repeatable)
     .addOption(loaderOption())

@@ -1,8 +1,8 @@
 import { distinct, formatColumns, formatDuration, formatElapsed } from "@surgkit/base/internal";
 import type { FindOptions, FindResult, Moment } from "@surgkit/study";
 import { Command, Option } from "commander";
-import { decimal, jsonOption, repeatable, wholeNumber } from "../flags/common.js";
-import { labelsOption } from "../flags/datasets.js";
+import { decimal, jsonOption, wholeNumber } from "../flags/common.js";
+import { labelsOption, predictionsOption } from "../flags/datasets.js";
 import { encoderOption, folderRateOption } from "../flags/encoder.js";
 import { addEngineOptions } from "../flags/engine.js";
 import { checkWritable } from "../library/output-paths.js";
@@ -58,7 +58,7 @@ export function findCommand(terminal: Terminal): Command {
       new Option("--label <class>", "in place of examples: a class of --labels").implies({ engine: undefined }),
     )
     .addOption(labelsOption())
-    .option("--predictions <path>", "a model's predictions that do not say that they are; may be repeated", repeatable)
+    .addOption(predictionsOption())
     .option("--top <count>", "how many moments (default: 10, or all with --label)", wholeNumber(1))
     .option("--reel <file>", "also cut the moments into this MP4, with captions")
     .addOption(encoderOption())

@@ -62,6 +62,11 @@ export const labelsOption = (): Option =>
     "NAME=PATH, as in table=phases.csv; a file of labels; or a folder of timelines; may be repeated",
   ).argParser(repeatable);
 
+export const predictionsOption = (): Option =>
+  new Option("--predictions <path>", "a model's predictions that do not say that they are; may be repeated").argParser(
+    repeatable,
+  );
+
 /** Opens the values of `labelsOption`. `loader` is the value of `loaderOption`. */
 export async function openLabels(values: readonly string[], flags: SourceFlags = {}): Promise<Dataset[]> {
   return (await datasetsWith(flags)).openLabels(values, flags);

@@ -1,4 +1,4 @@
-// The flags that choose our model and how it answers, which `ask`, `demo`, `predict` and `serve` share.
+// The flags that choose our model and how it answers, which `ask`, `predict` and `serve` share.
 import { invalidArgument } from "@surgkit/base/internal";
 import type { AnswererOptions, ModelParts } from "@surgkit/surgtemp";
 import type { Command } from "commander";
@@ -17,19 +17,14 @@ export type ModelFlags = LoadFlags & AnswererOptions & { model?: string; tower?:
 /** The flags that mean nothing to an endpoint or a module. */
 export const OUR_MODEL_ONLY = "model tower projector adapter merge fast topK select memory dtype".split(" ");
 
-export function addModelOptions(command: Command, defaults: { frames?: number } = {}): Command {
+export function addModelOptions(command: Command): Command {
   command
     .option("--model <model>", "a folder or a Hub name (default: HuggingFaceTB/SmolVLM2-500M-Video-Instruct)")
     .option("--tower <model>", "a SigLIP model; with --projector, it makes --model the language model alone")
     .option("--projector <model>", "a LLaVA model or a .safetensors file to take the projector from")
     .option("--adapter <adapter>", "a trained adapter, whose base and settings become the defaults")
     .option("--merge", "add the adapter into the weights, which is faster, and say how much that rounds it")
-    .option(
-      "--frames <count>",
-      `how many frames to sample${defaults.frames ? "" : " (default: 64)"}`,
-      wholeNumber(1),
-      defaults.frames,
-    )
+    .option("--frames <count>", "how many frames to sample (default: 64)", wholeNumber(1))
     .option("--fast", "approximate: encode a quarter of them, each standing in for similar neighbours")
     .option("--top-k <count>", "how many of them the model sees in full (default: 10)", wholeNumber(1))
     .addOption(

@@ -7,6 +7,8 @@ import { list, VIDEO_EXTENSION, type Entry } from "../loaders/layout.js";
 import { restricted } from "../loaders/loader.js";
 
 export const MANIFEST_ENDING = ".surgkit.json";
+/** Of the copy that a report's page plays. It is no operation's recording, so labels and indexing pass over it. */
+export const PREVIEW_ENDING = ".surgkit-preview.mp4";
 const RECORDER_EXTENSION = /\.(m2?ts|ts|vob|mxf|flv|dv|m2v|asf|ogv|h26[45]|dcm)$/i;
 const MAX_ENTRIES = 1e6;
 
@@ -21,7 +23,8 @@ export const OWN_DATA = restricted(
 /** The prefix of operations, patients and surgeons, unless a mapping gives another. */
 export const DEFAULT_SITE = "hospital";
 
-export const isVideo = (name: string): boolean => VIDEO_EXTENSION.test(name) || RECORDER_EXTENSION.test(name);
+export const isVideo = (name: string): boolean =>
+  (VIDEO_EXTENSION.test(name) || RECORDER_EXTENSION.test(name)) && !name.endsWith(PREVIEW_ENDING);
 export const isManifest = (name: string): boolean => name.toLowerCase().endsWith(MANIFEST_ENDING);
 export const withoutExtension = (name: string): string =>
   name

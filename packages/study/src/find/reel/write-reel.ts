@@ -67,7 +67,7 @@ function resampled(refs: readonly FrameRef[], times: Float64Array, span: Span): 
 
 const even = (value: number): number => Math.max(2, 2 * Math.round(value / 2));
 
-function fittedIn(box: Size, { width, height }: Size): Size {
+export function fittedIn(box: Size, { width, height }: Size): Size {
   const scale = Math.min(box.width / width, box.height / height);
   return { width: even(scale * width), height: even(scale * height) };
 }
