@@ -120,18 +120,7 @@ export class Study implements AsyncDisposable {
   /** Drafts an account of one operation, given by its name or its recording's path. `writeSummary` makes a document of it. */
   async summary(operation: string, task: TaskOptions = {}): Promise<Summary> {
     const known = await this.operations(task);
-    const { findSubject } = await import("./ask/subject.js");
-    return summarize(
-      await findSubject(
-        {
-          known: async () => ({ ...known, findings: [] }),
-          recordings: async (t) => (this.#paths.length > 0 ? this.recordings(t) : []),
-        },
-        operation,
-        task,
-      ),
-      known,
-    );
+    return summarize(await this.#subject(operation, task), known);
   }
 
   /** Makes each recording's track, and suggests what to hide of it. It resumes. */

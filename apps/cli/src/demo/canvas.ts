@@ -31,9 +31,12 @@ export class Canvas implements RgbImage {
     const [first, last] = typeof radii === "number" ? [radii, radii] : radii;
     const [dx, dy, reach, pixels] = [x1 - x0, y1 - y0, Math.max(first, last) + 1, this.#pixels];
     const squaredLength = dx * dx + dy * dy || 1;
-    const [left, right] = [Math.max(0, Math.min(x0, x1) - reach), Math.min(WIDTH, Math.max(x0, x1) + reach)];
     const [top, bottom] = [Math.max(0, Math.min(y0, y1) - reach), Math.min(HEIGHT, Math.max(y0, y1) + reach)];
     for (let y = Math.floor(top); y < bottom; y++) {
+      // Only the part of the axis that passes near this row can reach it.
+      const ends = dy === 0 ? [x0, x1] : [-reach, reach].map((offset) => x0 + dx * clamp((y + offset - y0) / dy));
+      const left = Math.max(0, Math.min(...ends) - reach);
+      const right = Math.min(WIDTH, Math.max(...ends) + reach);
       for (let x = Math.floor(left); x < right; x++) {
         const along = clamp(((x - x0) * dx + (y - y0) * dy) / squaredLength);
         const radius = first + along * (last - first);

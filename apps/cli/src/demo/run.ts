@@ -94,7 +94,7 @@ async function learn(files: Files, options: OpenStudyOptions, terminal: Terminal
     );
 
   const model = await study.train({ out: files.model, ...terminal.task });
-  const scores = model.tasks.map(({ task, validation }) => `${Math.round(validation.accuracy)}% for ${task}s`);
+  const scores = model.tasks.map(({ task, validation }) => `${Math.floor(validation.accuracy)}% for ${task}s`);
   terminal.print(`3. Trained a model. On operations held out in turn, its accuracy was ${scores.join(" and ")}.\n`);
   return model;
 }

@@ -1,5 +1,5 @@
 // Drafts the account of one operation from what its labels and timelines say.
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { distinct, invalidArgument } from "@surgkit/base/internal";
 import { plainName } from "@surgkit/datasets/internal";
 import { intersect } from "@surgkit/timeline/format/internal";
@@ -16,9 +16,9 @@ import type { Summary } from "./types.js";
 import { beside } from "./unusual.js";
 
 /** With the operation as it was just checked against its recording. */
-function cohortOf(known: KnownOperations, operation: KnownOperation): Cohort {
+function cohortOf(known: KnownOperations, { operation, tasks }: Subject): Cohort {
   const others = known.operations.filter((own) => own.name !== operation.name);
-  return compareOperations({ ...known, operations: [...others, operation] });
+  return compareOperations({ ...known, tasks, operations: [...others, operation] });
 }
 
 function noticeOfModel({ tasks }: KnownOperation, { task, claims, unreliable, unwatched }: Testimony): string {
@@ -46,7 +46,7 @@ export function summarize(subject: Subject, known: KnownOperations): Summary {
       `There is nothing to summarize. ${cause} Label it, or predict it with "surgkit timeline predict".`,
     );
   }
-  const cohort = cohortOf(known, operation);
+  const cohort = cohortOf(known, subject);
   const compared = cohort.operations.find(({ name }) => name === operation.name)!;
   const all = [...tasks].flatMap(([task, own]) => testimoniesOf(task, own, subject.tasks[task]!, duration));
   // The cohort has phases first.
@@ -69,7 +69,8 @@ export function summarize(subject: Subject, known: KnownOperations): Summary {
     [...excluded, ...(unknown.get(main ?? "") ?? [])].every(({ from, to }) => from > 0 && to < duration);
   const rest = others.flatMap(totals);
   return {
-    operation: operation.name,
+    // One that no label names goes by its path, whose folders may be named after people.
+    operation: operation.name === recording?.path ? basename(operation.name) : operation.name,
     ...(recording && { recording: { path: resolve(recording.path), ...opening } }),
     sentences: [
       ...overview(phases, isWhole),

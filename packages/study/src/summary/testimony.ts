@@ -79,6 +79,9 @@ export const evidenceOf = (claims: readonly Claim[]): Evidence[] =>
 export const doubtedIn = ({ claims, unreliable }: Testimony): Span[] =>
   unite([...claims, ...unreliable].flatMap(({ doubted }) => doubted));
 
+/** Finds what `scoresOf` wrote, for a page to set in small print. */
+export const SCORES = /( \(validated precision [^()]*\))\.$/;
+
 /** Short enough to end every predicted sentence. A notice says what the scores mean. */
 function scoresOf(accuracy: readonly ClassAccuracy[]): string {
   const scored = accuracy.filter(({ operations }) => operations > 0);

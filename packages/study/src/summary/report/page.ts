@@ -5,6 +5,7 @@ import { intersect, unite } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import { clock, spoken } from "../../ask/words.js";
 import { paintOf } from "../../cohort/report/drawing.js";
+import { SCORES } from "../testimony.js";
 import type { Summary, SummarySentence } from "../types.js";
 import { citationsOf, headingOf, sectionsOf, type Citation } from "./outline.js";
 import type { Playback } from "./playback.js";
@@ -13,7 +14,7 @@ const STYLE = `
 body { max-width: 80rem } h2 { font-size: 1.1rem } section { padding: 1.1rem 1.3rem } section p, .notice { overflow-wrap: anywhere }
 .summary { display: grid; grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 0 1.2rem; align-items: start }
 .summary aside { grid-area: 1 / 2; position: sticky; top: 0; max-height: 100vh; overflow-y: auto }
-article p { margin: .6rem 0 0 } article .inner { margin: .1rem 0 0 1.2rem; font-size: .92rem }
+article p { margin: .6rem 0 0 } article small { color: var(--muted); font-size: .75rem } article .inner { margin: .1rem 0 0 1.2rem; font-size: .92rem }
 .cite { display: inline-block; padding: 0 .4rem; border-radius: 4px; background: var(--page); color: var(--muted); font-size: .8rem; text-decoration: none }
 a.cite { color: var(--accent) } a.cite::before { content: "▶ " / ""; font-size: .7em }
 a.cite:hover, a.cite[aria-current] { background: var(--accent); color: var(--card) }
@@ -95,7 +96,9 @@ export function writeSummaryPage(path: string, summary: Summary, { video, notice
     const paragraphs = sentences.map(({ section, text, evidence }) => {
       const isInner = section === "course" && evidence[0]!.task !== outer;
       const citations = citationsOf(evidence).map((own) => citation(own, player));
-      return html`<p class="${isInner ? "inner" : ""}">${text}${citations}</p>`;
+      const [statement, scores] = text.split(SCORES);
+      const words = scores ? html`${statement!}<small>${scores}</small>.` : text;
+      return html`<p class="${isInner ? "inner" : ""}">${words}${citations}</p>`;
     });
     return html`<section>
       <h2>${title}</h2>
