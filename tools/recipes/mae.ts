@@ -17,7 +17,8 @@ type Task = keyof typeof TASKS;
 const PRETRAINING = { preset: "small", epochs: 20, validation: { everyEpochs: 10, clips: 128 } };
 
 export async function maeRecipe(options: RecipeOptions): Promise<RecipeResult> {
-  const { source, at } = placesFor("mae", options);
+  const { test = "VID70,VID73" } = options;
+  const { source, at } = placesFor("mae", { ...options, test });
   const dataset = ["cholect50", source];
   const tasks = Object.keys(TASKS) as Task[];
   const build = (name: string, ...flags: string[]): Promise<unknown> => {
@@ -47,7 +48,7 @@ export async function maeRecipe(options: RecipeOptions): Promise<RecipeResult> {
     record(task, await surgkit("eval", ...files, "--folds", "--report", at(`${task}.html`)), 0);
   }
 
-  await surgkit("data", "split", ...dataset, "--test", options.test, "--ratios", "1:0:0", "--out", at("split.json"));
+  await surgkit("data", "split", ...dataset, "--test", test, "--ratios", "1:0:0", "--out", at("split.json"));
   await build("clips", "--split", at("split.json"), "--pretraining");
   const data = { train: "clips", validation: "clips/test.jsonl" };
   const pretrained = await train<RunResult<unknown>>("pretrain", "pretrained", { ...PRETRAINING, data });
@@ -70,7 +71,7 @@ export async function maeRecipe(options: RecipeOptions): Promise<RecipeResult> {
     record(task, both, 1, "AfterPretraining");
   }
 
-  const recording = join(source, "videos", options.test.split(",")[0]!);
+  const recording = join(source, "videos", test.split(",")[0]!);
   const outputs = ["json", "html"].flatMap((kind) => ["--out", at(`timeline.${kind}`)]);
   await surgkit(
     "mae",

@@ -22,7 +22,7 @@ const RECIPES: Record<string, Recipe> = {
 const command = new Command("npm run recipe --")
   .description("Train and score on real operations. Run it again to resume.")
   .addArgument(new Argument("<name>", "the recipe").choices(Object.keys(RECIPES)))
-  .option("--test <a,b>", "for mae and surgtemp: the operations to score, which are never trained on", "VID70,VID73")
+  .option("--test <a,b>", "the operations to hold out (default: VID70,VID73 for mae, and each in turn for surgtemp)")
   .option("--data <folder>", "the folder that holds cholect50-val, and whatever else the recipe reads", REAL_DATA)
   .option("--out <folder>", "where its data, models and reports go (default: in Surgkit's cache)")
   .option("--json", "print one JSON document")

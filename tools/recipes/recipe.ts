@@ -7,7 +7,7 @@ import { ROOT } from "../workspace.js";
 
 export interface RecipeOptions {
   /** Operations, with commas between. */
-  test: string;
+  test?: string;
   data: string;
   out?: string;
 }
@@ -24,7 +24,7 @@ export type Recipe = (options: RecipeOptions) => Promise<RecipeResult>;
 /** The dataset, and the way to a file in the recipe's own folder. */
 export function placesFor(
   name: string,
-  { data, test, out }: RecipeOptions,
+  { data, test = "all", out }: RecipeOptions,
 ): { source: string; at: (...names: string[]) => string } {
   const source = join(data, "cholect50-val");
   if (!existsSync(source))

@@ -1,45 +1,24 @@
 // Does SurgTEMP learn from real surgery? docs/explanation/recipes.md has the method.
-import { writeAtomically } from "@surgkit/base/internal";
-import type { AnswerEvaluation, Control, FindingScores } from "@surgkit/eval";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { evaluateAnswers, readPredictions } from "@surgkit/eval";
+import type { AnswerEvaluation, AnswerRow, Control, FindingScores } from "@surgkit/eval";
 import { placesFor, surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";
-
-/** More than any operation here has, so that all its labelled frames are ranked. */
-const EVERY_FRAME = 512;
-
-/** Chosen on the training operations alone. */
-const CONFIG = {
-  preset: "small",
-  data: { train: "overlapping/train.jsonl", selection: "timing/train.jsonl" },
-  output: "run",
-  frames: 4,
-  topK: 2,
-  grounding: { steps: 200, frames: 24, exampleFrames: EVERY_FRAME },
-};
+import { runFold, type Fold } from "./surgtemp-fold.js";
 
 const accuracyOf = ({ findings }: { findings: FindingScores[] }): number =>
   findings.find(({ name }) => name === "instrument")!.metrics.balancedAccuracy! / 100;
 
 export async function surgTempRecipe(options: RecipeOptions): Promise<RecipeResult> {
-  const [{ source, at }, { test }] = [placesFor("surgtemp", options), options];
-  const build = (name: string, ...flags: string[]): Promise<unknown> =>
-    surgkit("data", "build", "qa", "cholect50", source, "--test", test, "--out", at(name), ...flags);
-  const score = async (name: string, ...flags: string[]): Promise<AnswerEvaluation> => {
-    const answers = at(`${name}.jsonl`);
-    await surgkit("predict", at(name, "test.jsonl"), "--adapter", at("run", "adapter"), "--out", answers, ...flags);
-    return surgkit("eval", answers, "--report", at(`${name}.html`));
-  };
+  const { source, at } = placesFor("surgtemp", options);
+  const operations = (await readdir(join(source, "videos"))).sort();
+  const tests = options.test === undefined ? operations.map((name) => [name]) : [options.test.split(",")];
+  const folds: Fold[] = [];
+  for (const test of tests) folds.push(await runFold({ source, operations, at }, test));
 
-  // Training takes every window. In the test they do not overlap, so that each frame counts once.
-  const windows = ["--templates", "instruments", "--segments", "window", "--window", `${CONFIG.frames}`];
-  await build("overlapping", ...windows, "--stride", "1");
-  await build("listing", ...windows, "--stride", `${CONFIG.frames}`);
-  // An operation has one such question for each instrument, too few for one wording each to stand for the others.
-  await build("timing", "--templates", "timing", "--window", "all", "--every-wording");
-  await writeAtomically(at("train.json"), JSON.stringify(CONFIG, null, 2));
-  await surgkit("train", at("train.json"));
-  const timing = await score("timing", "--frames", `${EVERY_FRAME}`, "--max-tokens", "1");
-  const listing = await score("listing", "--max-tokens", "32", "--control", "no-video", "other-video");
-
+  const pool = (name: "listing" | "timing"): Promise<AnswerEvaluation> =>
+    surgkit("eval", ...folds.map((fold) => fold[name]), "--folds", "--report", at(`${name}.html`));
+  const [listing, timing] = [await pool("listing"), await pool("timing")];
   const run = listing.runs[0]!;
   const control = (wanted: Control): number => accuracyOf(run.controls.find(({ name }) => name === wanted)!);
   return {
@@ -50,8 +29,8 @@ export async function surgTempRecipe(options: RecipeOptions): Promise<RecipeResu
       wrongVideoBalancedAccuracy: control("otherVideo"),
     },
     files: {
-      adapter: at("run", "adapter"),
-      training: at("run", "report.html"),
+      adapter: folds[0]!.adapter,
+      training: folds[0]!.training,
       answers: at("listing.html"),
       selection: at("timing.html"),
     },
