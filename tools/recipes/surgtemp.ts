@@ -1,13 +1,41 @@
 // Does SurgTEMP learn from real surgery? docs/explanation/recipes.md has the method.
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { groupBy } from "@surgkit/base/internal";
 import { evaluateAnswers, readPredictions } from "@surgkit/eval";
-import type { AnswerEvaluation, AnswerRow, Control, FindingScores } from "@surgkit/eval";
+import type { AnswerEvaluation, AnswerOptions, AnswerRow, Control, FindingScores } from "@surgkit/eval";
+import { gradePredictions, judgeKinds, wouldAnswer, type GradedRow } from "@surgkit/study";
 import { placesFor, surgkit, type RecipeOptions, type RecipeResult } from "./recipe.js";
 import { runFold, type Fold } from "./surgtemp-fold.js";
 
 const accuracyOf = ({ findings }: { findings: FindingScores[] }): number =>
   findings.find(({ name }) => name === "instrument")!.metrics.balancedAccuracy! / 100;
+
+/** Scores what the reader was told as if it were the answer, so that the timeline's skill is not taken for the reader's. */
+async function timelineAccuracy(folds: readonly Fold[], codebook: AnswerOptions["codebook"]): Promise<number> {
+  const files = await Promise.all(folds.map(({ listing }) => readPredictions(listing)));
+  const rows = files.flatMap(({ rows }) => rows as AnswerRow[]);
+  const told = rows.map((row) => ({ ...row, prediction: row.context ?? "", controls: undefined }));
+  return accuracyOf((await evaluateAnswers({ name: "timeline", rows: told }, { codebook })).runs[0]!);
+}
+
+const shareRight = (rows: readonly GradedRow[]): number => rows.filter(({ right }) => right).length / rows.length;
+
+/** A list is right only as a whole. Whether `ask` would give it is decided by the answers about the other operations. */
+async function declining(folds: readonly Fold[]): Promise<Record<string, number>> {
+  const rows = (await Promise.all(folds.map(({ listing }) => gradePredictions(listing)))).flat();
+  const answered = [...groupBy(rows, ({ operation }) => operation)].flatMap(([operation, own]) => {
+    const kinds = judgeKinds(rows.filter((row) => row.operation !== operation));
+    return own.filter((row) => wouldAnswer(kinds, row));
+  });
+  const surest = rows.toSorted((a, b) => b.confidence! - a.confidence!).slice(0, Math.ceil(rows.length / 4));
+  return {
+    listAccuracy: shareRight(rows),
+    surestQuarterAccuracy: shareRight(surest),
+    declinedShare: 1 - answered.length / rows.length,
+    ...(answered.length > 0 && { answeredAccuracy: shareRight(answered) }),
+  };
+}
 
 export async function surgTempRecipe(options: RecipeOptions): Promise<RecipeResult> {
   const { source, at } = placesFor("surgtemp", options);
@@ -27,6 +55,8 @@ export async function surgTempRecipe(options: RecipeOptions): Promise<RecipeResu
       instrumentBalancedAccuracy: accuracyOf(run),
       textOnlyBalancedAccuracy: control("noVideo"),
       wrongVideoBalancedAccuracy: control("otherVideo"),
+      timelineBalancedAccuracy: await timelineAccuracy(folds, run.records[0]!.codebook),
+      ...(await declining(folds)),
     },
     files: {
       adapter: folds[0]!.adapter,
