@@ -1,9 +1,11 @@
 // The package's exports, called as a program would call them.
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSafetensors } from "@surgkit/core/weights";
 import { writeQuestions } from "@surgkit/datasets";
+import { readPredictions } from "@surgkit/eval";
+import { STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { questionSet, writeRows } from "../../../packages/eval/test/support.js";
 import { drawnExamples, readyEngine, TINY_TRAINING } from "../../../packages/surgtemp/test/support.js";
@@ -97,6 +99,32 @@ test("trainAdapter forecasts a grid, and trains and scores a run", async () => {
   const { runs, scores } = await surgkit.trainAdapter(config, { engine });
   expect(runs).toMatchObject([{ adapter: at("adapter-run/adapter") }]);
   expect(scores.runs).toMatchObject([{ name: "adapter-run", metrics: { bleu: expect.any(Number) } }]);
+});
+
+test("an adapter is trained and tested on what timelines know, unless their model has seen the operation", async () => {
+  const [train, test] = ["C", "D"].map((name) =>
+    drawnExamples(mkdirSync(at(name), { recursive: true }), name).slice(0, 2),
+  );
+  for (const [name, rows] of Object.entries({ train, test }))
+    await writeQuestions(
+      at(`told-${name}.jsonl`),
+      rows.map((row) => ({ ...row, provenance: undefined })),
+    );
+  const segments = [{ label: "disc", span: { from: 1, to: 3 }, confidence: 1, source: "predicted" }];
+  const timeline = { ...STAMP, task: "shape", classes: ["disc"], multiLabel: true, segments, steps: [], notices: [] };
+  const write = (operation, seen) =>
+    writeTimeline(at("timelines", `${operation}.json`), { ...timeline, operation, seen });
+  const data = { train: "told-train.jsonl", test: "told-test.jsonl", timelines: "timelines" };
+  const config = writeJson("told.json", { ...TINY_TRAINING, data, predict: { maxTokens: 1 } });
+
+  await Promise.all([write("C", true), write("D")]);
+  await expect(surgkit.trainAdapter(config, { engine })).rejects.toThrow(/timelines of C .* trust timelines too far/);
+  await write("C");
+  const { runs } = await surgkit.trainAdapter(config, { engine });
+  using model = await surgkit.loadSurgTemp({ engine, adapter: runs[0].adapter });
+  expect(model.contextTasks).toEqual(["shape"]);
+  const { rows } = await readPredictions(at("told-run/predictions.jsonl"));
+  expect(rows.map(({ context }) => context)).toEqual(["Timeline: shape: disc.", undefined]);
 });
 
 test("a classifier is fine-tuned, tested, and run over a recording with its true labels", async () => {
