@@ -2,7 +2,7 @@
 import type { TaskOptions } from "@surgkit/base";
 import { groupBy } from "@surgkit/base/internal";
 import { checkpoint, concat, scope, type Engine, type Tensor } from "@surgkit/core";
-import type { Extraction, Features } from "@surgkit/features";
+import type { Extraction } from "@surgkit/features";
 import type { FrameRef, Recording } from "@surgkit/video";
 import { pixelsOf } from "../frame-encoder.js";
 import { resizesOf } from "../preprocess.js";
@@ -43,12 +43,18 @@ export class VisualInputs {
     wanted.push(...wanted.splice(0, Math.floor((wanted.length * this.engine.rank) / this.engine.ranks)));
     const total = wanted.reduce((sum, { frames }) => sum + frames.length, 0);
     let done = 0;
+    const report = (): void =>
+      onProgress?.({ stage: "Caching the tower's features", done: ++done, total, unit: "frames" });
     for (const { recording, frames } of wanted) {
-      const windows = frames.map((frame) => [frame]);
+      const windows: FrameRef[][] = [];
+      for (const frame of frames) {
+        signal?.throwIfAborted();
+        if ((await this.tower.slot(recording, [frame])).exists()) report();
+        else windows.push([frame]);
+      }
       const features = this.tower.of(recording, windows, { signal });
       // After an overflow, what is computed could not be kept.
-      while (this.tower.overflow === 0 && !(await features.next()).done)
-        onProgress?.({ stage: "Caching the tower's features", done: ++done, total, unit: "frames" });
+      while (this.tower.overflow === 0 && !(await features.next()).done) report();
       await features.return();
     }
   }
@@ -56,16 +62,18 @@ export class VisualInputs {
   /** The frames' pixels if the tower is trained, and otherwise its features, along the first axis. */
   async load(recording: Recording, frames: readonly FrameRef[], signal?: AbortSignal): Promise<Tensor> {
     const { network, engine } = this;
-    if (!trainsTower(this.settings)) {
-      const [windows, all] = [frames.map((frame) => [frame]), [] as Features[]];
-      for await (const features of this.tower.of(recording, windows, { signal })) all.push(features);
-      return scope(() => concat(all.map(({ data, shape }) => engine.tensor(data, [1, ...shape]))));
-    }
+    // Each frame becomes a tensor at once. Arrays that were kept until the last would set off full garbage collections.
     const inputs: Tensor[] = [];
     try {
-      const resize = resizesOf(network.config.preprocessing);
-      for await (const frame of recording.frames(frames, { signal, resize }))
-        inputs.push(pixelsOf(network, engine, frame));
+      if (trainsTower(this.settings)) {
+        const resize = resizesOf(network.config.preprocessing);
+        for await (const frame of recording.frames(frames, { signal, resize }))
+          inputs.push(pixelsOf(network, engine, frame));
+      } else {
+        const windows = frames.map((frame) => [frame]);
+        for await (const { data, shape } of this.tower.of(recording, windows, { signal }))
+          inputs.push(engine.tensor(data, [1, ...shape]));
+      }
       return concat(inputs);
     } finally {
       for (const input of inputs) input.dispose();
