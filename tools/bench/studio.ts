@@ -1,7 +1,7 @@
-// The studio on 2,000 recordings, while its model answers and 20 clients browse.
+// The studio on 2,000 recordings, while its model answers, 20 clients browse, and one asks what labels can answer.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFile, link, mkdir } from "node:fs/promises";
+import { copyFile, link, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SurgkitError } from "@surgkit/base";
@@ -22,6 +22,17 @@ async function fill(folder: string, clip: string): Promise<void> {
     await mkdir(join(folder, nameOf(i), ".."), { recursive: true });
     await (i === 0 ? copyFile(clip, join(folder, nameOf(0))) : link(join(folder, nameOf(0)), join(folder, nameOf(i))));
   }
+}
+
+/** The first recording has no labels, so that the model looks at all of it. */
+async function label(folder: string): Promise<string> {
+  const rows = Array.from(
+    { length: RECORDINGS - 1 },
+    (_, i) => `case-${i + 1},0,10,Preparation\ncase-${i + 1},10,30,Dissection\n`,
+  );
+  const path = join(folder, "phases.csv");
+  await writeFile(path, `operation,start,end,phase\n${rows.join("")}`);
+  return path;
 }
 
 async function read(url: string, init?: RequestInit): Promise<string> {
@@ -54,6 +65,28 @@ async function browse(url: string, client: number, goesOn: () => boolean): Promi
   return times;
 }
 
+const post = (url: string, body: object): Promise<string> =>
+  read(url, { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+
+/** Each answer's milliseconds. The chat endpoint leaves the histories that the others browse as they are. */
+async function askLabels(url: string, goesOn: () => boolean): Promise<number[]> {
+  const video = { type: "video_url", video_url: { url: nameOf(1) } };
+  const messages = [{ role: "user", content: [video, { type: "text", text: "How long did dissection take?" }] }];
+  const times: number[] = [];
+  do {
+    let reply = "";
+    times.push(1000 * (await seconds(async () => (reply = await post(`${url}v1/chat/completions`, { messages })))));
+    if ((JSON.parse(reply) as { surgkit: { value: unknown } }).surgkit.value !== 20)
+      throw new SurgkitError("ENGINE_FAILED", `The computed answer is wrong: ${reply}`);
+    await sleep(1000);
+  } while (goesOn());
+  return times;
+}
+
+function quantile(times: readonly number[], share: number): number {
+  return times.toSorted((a, b) => a - b)[Math.floor(share * times.length)]!;
+}
+
 async function measure(url: string): Promise<BenchResult> {
   let listed = 0;
   const listing = await seconds(async () => {
@@ -65,24 +98,20 @@ async function measure(url: string): Promise<BenchResult> {
 
   showProgress({ stage: `Browsing with ${CLIENTS} clients while the model answers` });
   let answering = true;
-  const body = JSON.stringify({
+  const body = {
     recording: nameOf(0),
     question: JOB.question,
     frames: JOB.frames / 2,
     maxTokens: JOB.tokens,
-  });
-  const answer = read(`${url}api/answers`, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body,
-  }).finally(() => (answering = false));
+  };
+  const answer = post(`${url}api/answers`, body).finally(() => (answering = false));
   const clients = Array.from({ length: CLIENTS }, (_, client) => browse(url, client, () => answering));
-  const [events, ...times] = await Promise.all([answer, ...clients]);
-  if (!events.includes('{"result":'))
+  const [events, computed, ...times] = await Promise.all([answer, askLabels(url, () => answering), ...clients]);
+  if (!events.includes('"guess":'))
     throw new SurgkitError("ENGINE_FAILED", `The model gave no answer: ${events.slice(-300)}`);
-  const sorted = times.flat().sort((a, b) => a - b);
   const cases = [
-    { name: "95th percentile", ours: sorted[Math.floor(0.95 * sorted.length)]!, peer: 100, unit: "ms", target: 1 },
+    { name: "95th percentile", ours: quantile(times.flat(), 0.95), peer: 100, unit: "ms", target: 1 },
+    { name: "computed answer", ours: quantile(computed, 0.5), peer: 100, unit: "ms", target: 1 },
     { name: "listing", ours: 1000 * listing, peer: 1000, unit: "ms", target: 1 },
   ];
   return { cases, skipped: [] };
@@ -94,7 +123,7 @@ export async function benchStudio(): Promise<BenchResult> {
   await warmUp(clip, []);
   return inScratchFolder(async (folder) => {
     await fill(folder, clip);
-    const flags = ["--port", "0", "--model", JOB.model, "--no-cache", "--json"];
+    const flags = ["--port", "0", "--labels", await label(folder), "--model", JOB.model, "--no-cache", "--json"];
     const server = spawn(process.execPath, [CLI, "serve", folder, ...flags], { stdio: ["ignore", "pipe", "inherit"] });
     const ended = once(server, "exit");
     try {

@@ -91,6 +91,7 @@ export class Playback {
     this.playing = true;
     this.seek(span.from);
     this.#excerpt = span;
+    this.video.scrollIntoView({ block: "nearest" });
   }
 
   toggle(): void {
