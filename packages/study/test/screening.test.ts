@@ -202,6 +202,8 @@ test("a study trains and predicts, loads its encoder once and when needed, and f
     ["cut", 0, 5],
     ["close", 5, 12],
   ]);
+  expect(await study.ask("case2", "When did close start?")).toMatchObject({ source: "labels", value: 6 });
+  expect(await study.ask("case3", "When did close start?")).toMatchObject({ source: "timeline", value: 5 });
   const predicted = await openStudy(folder, { ...options, labels: timelines[2].path });
   await expectRefusal(predicted.train(), "INVALID_ARGUMENT", "Nothing trains on predictions");
   writeFileSync(cases, "case,patient,ASA\ncase1,P1,2\ncase2,P1,3\n");

@@ -5,7 +5,7 @@ import { is, type Token } from "./tokens.js";
 type Idiom = (token: Token, around: { before?: Token; after?: Token; all: readonly Token[] }) => Token[] | undefined;
 
 const VERB =
-  /^(dissect|clip|package|pack|bag|clean|extract|retract|retrieve|prepare|irrigate)\b(?! appl)(?= |(?<!bag)$)/;
+  /^(dissect|clip|packaged?|pack|bag|clean|extract|retract|retrieve|prepare|irrigate)\b(?! appl)(?= |(?<!bag)$)/;
 
 const unknown = (token: Token): Token[] => [{ ...token, tag: "unknown" }];
 const isThing = (token: Token | undefined): boolean => is(token, "term") && !isPart(token!.terms![0]!);

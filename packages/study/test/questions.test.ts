@@ -1,0 +1,218 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeCodebook } from "@surgkit/datasets";
+import { openStudy } from "@surgkit/study";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { writeLabels, writeTable } from "./asked.js";
+
+const scratch = scratchFolders();
+const [PREPARATION, CALOT, CLIPPING, DISSECTION, PACKAGING] =
+  "Preparation CalotTriangleDissection ClippingCutting GallbladderDissection GallbladderPackaging".split(" ");
+
+/** " | " parts a conversation, of which the last answer is given. */
+async function asker(options = { labels: writeLabels(scratch()) }) {
+  const study = await openStudy([], options);
+  return (conversation) => {
+    const earlier = conversation.split(" | ");
+    return study.ask("case1", earlier.pop(), { earlier });
+  };
+}
+
+async function expectValues(cases, options) {
+  const ask = await asker(options);
+  const given = [];
+  for (const [question] of cases) {
+    const { source, value } = await ask(question);
+    given.push([question, source === "labels" ? value : source]);
+  }
+  expect(given).toEqual(cases);
+}
+
+describe("a question is computed", () => {
+  test("about presence, with negation", () =>
+    expectValues([
+      ["Was the clip applier used?", true],
+      ["any suction?", false],
+      ["Wasn't the hook used?", true],
+      ["Is it true that the irrigator was never used?", true],
+      ["was the hook absent during clipping", true],
+      ["Was the hook ever out of view during Calot's dissection?", true],
+      ["Was the grasper in view throughout Calot?", true],
+      ["Was the grasper visible the whole time?", false],
+      ["Was there any time with no instrument in view?", true],
+      ["Were both the hook and the scissors used?", true],
+      ["Were the hook and the scissors used together?", false],
+      ["Was neither the hook nor the bag used in clipping?", true],
+      ["Was cleaning skipped?", true],
+      ["Was the clipper used more than twice?", false],
+      ["Did Calot take over 4 minutes?", true],
+    ]));
+
+  test("about times, lengths and counts", () =>
+    expectValues([
+      ["When did the hook first appear?", 70],
+      ["hook last seen", 700],
+      ["When was the second time the clipper appeared?", 400],
+      ["when did the irigator first appear", null],
+      ["When is the hook first seen after clipping?", 490],
+      ["When did the longest phase end?", 360],
+      ["How long did the dissection of the gallbladder last?", 240],
+      ["how lnog was the hook used in the first 2 min", 50],
+      ["How long was the hook in view without the grasper?", 10],
+      ["How long was the hook out of view in case 1?", 330],
+      ["How long did it take the surgeon to package the gallbladder?", 80],
+      ["How long until the clipper appeared?", 370],
+      ["How long after clipping did packaging start?", 240],
+      ["longest gap between hook uses", 140],
+      ["What was the longest continuous use of the hook?", 210],
+      ["How long did the operation take?", 800],
+      ["What percentage of the time was Calot?", 37.5],
+      ["How many times was the hook used between 1 and 5 minutes?", 2],
+      ["How many instruments were used?", 5],
+    ]));
+
+  test("about classes and their order", () =>
+    expectValues([
+      ["In what order did the phases come?", [PREPARATION, CALOT, CLIPPING, DISSECTION, PACKAGING]],
+      ["What phase is it at 6:00?", CLIPPING],
+      ["what was happening at 5 min 59 s", CALOT],
+      ["Which instruments are in view at 6:20?", ["Grasper", "Clipper"]],
+      ["Which tools were not used?", ["Irrigator"]],
+      ["Which phases had no hook?", [PREPARATION, CLIPPING, PACKAGING]],
+      ["In which phase was the hook last seen?", DISSECTION],
+      ["What came after clipping?", DISSECTION],
+      ["Clipping was preceded by what?", CALOT],
+      ["What came before preparation?", null],
+      ["Which instrument came after the clipper?", "Scissors"],
+      ["Which phase was shortest?", PREPARATION],
+      ["Which instrument appeared most often?", "Hook"],
+      ["Which came first, the scissors or the clipper?", "Clipper"],
+      ["Was the hook used after the clipper?", true],
+      ["Did the hook come after the clipper?", false],
+      ["Was packaging shorter than clipping?", true],
+      ["Was Calot the longest phase?", true],
+    ]));
+
+  test("as a follow-up", () =>
+    expectValues([
+      ["How long was the hook used? | and the clipper?", 30],
+      ["How long was the hook used? | and the grasper? | what about during clipping?", 40],
+      ["How long was the hook used during Calot? | and gallbladder dissection?", 210],
+      ["How long was the hook used during Calot? | how many times?", 2],
+      ["How long was the hook used during Calot? | How long was the grasper used?", 680],
+      ["What phase is it at 2:00? | what came after that? | and after that?", DISSECTION],
+      ["What came after clipping? | and before?", CALOT],
+      ["When did the clipper first appear? | which instruments were in view then?", ["Grasper", "Clipper"]],
+      ["Which phase was longest? | which tools were used in it?", ["Grasper", "Hook"]],
+      ["How long did dissection take? | gallbladder dissection", 240],
+      ["How long was the hook used? | How long was the stapler used? | when did it first appear?", "none"],
+      ["Which instruments were used? | how long was it used?", "none"],
+      ["and the clipper?", "none"],
+    ]));
+});
+
+test("a question that is understood only in part is never computed", () =>
+  expectValues(
+    `How long was the stapler used?
+    How long was the left grasper in view?
+    How long was the second grasper used?
+    How many clips were applied?
+    How many graspers were used?
+    How many times was the hook inserted?
+    How long was the hook on?
+    How long is the hook?
+    How much irrigation was used?
+    Was the grasper in the bag?
+    Is the bag full?
+    Was the hook used for clipping?
+    Was coagulation used?
+    Was there clipping during preparation?
+    Was Calot's triangle visible?
+    Was the clipper slipping?
+    When was the duct clipped?
+    How long were the hook and the clipper used?
+    Was the hook used but not the clipper?
+    How long was the hook used in the last case?
+    How long was the hook used in case 2?
+    What is the average duration of clipping?
+    What percentage of hook time was in Calot?
+    What phase is it at 300?
+    What phase is it at 14:00?
+    Was the hook used during cleaning?
+    constructor
+    Was the hook used; $(touch x)`
+      .split(/\n\s*/)
+      .map((question) => [question, "none"]),
+  ));
+
+test("an answer says how it was read, and cites its spans", async () => {
+  const ask = await asker();
+  expect(await ask("clipper time")).toMatchObject({
+    answer: "The clipper was in view for 30 s in all, in 2 stretches between 6:10 and 6:50.",
+    reading: { text: "The total time in which the clipper was in view.", by: "rules" },
+    evidence: [
+      { from: 370, to: 390, task: "instrument", label: "Clipper" },
+      { from: 400, to: 410, task: "instrument", label: "Clipper" },
+    ],
+  });
+  expect((await ask("Was the irrigator used?")).evidence).toEqual([{ from: 0, to: 800 }]);
+  expect((await ask("How long was the stapler used?")).answer).toMatch(/do not track "stapler"/);
+  expect((await ask("How long did dissection take?")).answer).toMatch(/triangle dissection or gallbladder dissection/);
+});
+
+test("a department's own names come from its labels and its codebook", async () => {
+  const folder = scratch();
+  const codebook = join(folder, "codebook.json");
+  const finding = { definition: "", kind: "other", blankMeansAbsent: false };
+  const findings = [
+    {
+      ...finding,
+      name: "instrument",
+      scale: ["LS-2", "__proto__"],
+      multiple: true,
+      synonyms: { "LS-2": ["the blue one"] },
+    },
+  ];
+  await writeCodebook(codebook, { findings });
+  const rated = join(folder, "bleeding.csv");
+  writeFileSync(rated, "operation,start,end,phase,bleeding\ncase1,0,30,P1 Port placement,none\ncase1,30,50,End,mild");
+  const labels = [rated, writeTable(folder, "instrument", [["LS-2", 5, 9]], ["__proto__"])];
+  await expectValues(
+    [
+      ["How long did port placement take?", 30],
+      ["How many ports were placed?", "none"],
+      ["How long was the End phase?", 20],
+      ["When did port placement end?", 30],
+      ["Was the LS-2 used?", true],
+      ["How long was the blue one in view?", 4],
+      ["Was __proto__ used?", false],
+    ],
+    { labels, codebook },
+  );
+});
+
+test("any string of known words gives an answer or a refusal, and never an error", async () => {
+  const ask = await asker();
+  const words =
+    `how long|how many times|when|which|what|was|not|no|and|or|than|more|first|last|longest|start|end|during|before|after|at|between|from
+    to|with|without|it|then|phase|instruments|hook|clipper|irrigator|calot|cleaning|operation|10:00|5 minutes|second|used|order|gap|percent|while|of| | `.split(
+      /\||\n\s*/,
+    );
+  const question = fc
+    .array(fc.constantFrom(...words), { minLength: 1, maxLength: 6 })
+    .map((own) => `${own.join(" ")}?`);
+  await fc.assert(
+    fc.asyncProperty(
+      fc.constantFrom("", "hook time | ", "longest phase | ", "when did calot end | "),
+      question,
+      async (before, own) => {
+        const { source, value, answer, evidence } = await ask(before + own);
+        expect(answer).not.toMatch(/undefined|NaN|Infinity/);
+        expect(source === "none" ? value === null : evidence.length > 0).toBe(true);
+      },
+    ),
+    { seed: 19, numRuns: 400 },
+  );
+});
