@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { openStudy } from "@surgkit/study";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -88,12 +90,29 @@ describe("time that is not known", () => {
     expect((await askOf(labels, "hook last seen", { exclude: [{ from: 750, to: 9999 }] })).answer).toMatch(/excluded/);
   });
 
+  test("does not make two phases of one", async () => {
+    const [labels, options] = [writeLabels(scratch()), { exclude: [{ from: 200, to: 220 }] }];
+    expect((await askOf(labels, "Did Calot come back?", options)).value).toBe(false);
+    expect((await askOf(labels, "What came after Calot?", options)).answer).not.toMatch(/twice/);
+  });
+
   test("includes the end, where only instruments are labelled", async () => {
     const labels = writeTable(scratch(), "instrument", INSTRUMENTS);
     expect((await askOf(labels, "How long was the clipper used?")).value).toBe(30);
     for (const question of ["How long was the hook out of view?", "How long was the operation?"])
       expect((await askOf(labels, question)).answer).toMatch(/do not say when the operation ends/);
   });
+});
+
+test("a rating says nothing of a part of its span", async () => {
+  const [folder, rows] = [scratch(), ["0,60,bleeding,none", "60,480,bleeding,mild", "480,720,bleeding,severe"]];
+  const rated = join(folder, "rated.csv");
+  writeFileSync(rated, ["operation,start,end,task,label", ...rows.map((row) => `case1,${row}`)].join("\n"));
+  const study = await openStudy([], { labels: [rated, writeTable(folder, "phase", PHASES)] });
+  const values = [];
+  for (const when of ["during preparation", "during clipping", "at 2:00", "during gallbladder dissection"])
+    values.push((await study.ask("case1", `Was there bleeding ${when}?`)).value);
+  expect(values).toEqual([false, null, null, true]);
 });
 
 test("from and to limit what is computed", async () => {

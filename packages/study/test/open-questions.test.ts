@@ -37,6 +37,10 @@ describe("a model looks", () => {
       ["What colour is the liver at 5:00?", "What colour is the liver?", [298, 302]],
       ["Is the clipper slipping?", "Is the clipper slipping?", [370, 390], [400, 410]],
       ["Is the liver fatty?", "Is the liver fatty?", [0, 800]],
+      ["Did the gallbladder rupture after clipping?", "Did the gallbladder rupture?", [480, 800]],
+      ["Is the duct close to the scissors?", "Is the duct close to the scissors?", [450, 470]],
+      ["Is there fat in Calot's triangle?", "Is there fat in Calot's triangle?", [60, 360]],
+      ["Was there smoke during Calot or clipping?", "Was there smoke during Calot or clipping?", [0, 800]],
     ];
     for (const [question, given, ...spans] of cases) {
       const { answer, ...rest } = await ask(question);
@@ -48,6 +52,8 @@ describe("a model looks", () => {
     expect((await ask(cases[0][0])).answer).toMatch(/looked at 5:00 to 6:00, the minute before .*as it is labelled/);
     await ask("and during packaging?", { earlier: [cases[0][0]] });
     expect(seen.at(-1)).toEqual({ question: cases[0][1], seconds: secondsOf([[720, 800]]) });
+    await ask("Is it bent?", { earlier: ["How long was the clipper used?"] });
+    expect(seen.at(-1).question).toBe("Is the clipper bent?");
   });
 
   test("never at what is computed, what frames cannot measure, or what is excluded", async () => {

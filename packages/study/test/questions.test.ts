@@ -48,6 +48,18 @@ describe("a question is computed", () => {
       ["Was cleaning skipped?", true],
       ["Was the clipper used more than twice?", false],
       ["Did Calot take over 4 minutes?", true],
+      ["Didn't Calot take more than 6 minutes?", false],
+      ["Wasn't the clipper used more than twice?", false],
+      ["Was the hook ever out of view for more than 3 minutes?", false],
+      ["Was Calot done before 5:00?", false],
+      ["Was there an instrument that was not used?", true],
+      ["Was any phase skipped?", true],
+      ["Was any instrument other than the grasper used from 1:00 to 2:00?", true],
+      ["No, was the hook used?", true],
+      ["Did the hook stay in view during Calot?", false],
+      ["When clipping started, was the grasper in view?", true],
+      ["Did the hook come back after clipping?", true],
+      ["Did the scissors come back after Calot?", false],
     ]));
 
   test("about times, lengths and counts", () =>
@@ -65,6 +77,14 @@ describe("a question is computed", () => {
       ["How long did it take the surgeon to package the gallbladder?", 80],
       ["How long until the clipper appeared?", 370],
       ["How long after clipping did packaging start?", 240],
+      ["How long after clipping did the hook appear?", 10],
+      ["How long before clipping was the hook last used?", 10],
+      ["How long before the end did the bag appear?", 70],
+      ["How long did it take for the hook to appear?", 70],
+      ["How far into clipping did the scissors appear?", 90],
+      ["How many minutes in Calot was the hook used?", 260],
+      ["How long were both the clipper and the grasper visible?", 20],
+      ["When did they finally use the bag?", 730],
       ["longest gap between hook uses", 140],
       ["What was the longest continuous use of the hook?", 210],
       ["How long did the operation take?", 800],
@@ -93,6 +113,10 @@ describe("a question is computed", () => {
       ["Did the hook come after the clipper?", false],
       ["Was packaging shorter than clipping?", true],
       ["Was Calot the longest phase?", true],
+      ["What was the second to last phase?", DISSECTION],
+      ["What phase is it 5 minutes from the end?", DISSECTION],
+      ["Apart from the grasper, what was used in Calot?", ["Hook"]],
+      ["Which tool other than the grasper was used most?", "Hook"],
     ]));
 
   test("as a follow-up", () =>
@@ -110,6 +134,16 @@ describe("a question is computed", () => {
       ["How long was the hook used? | How long was the stapler used? | when did it first appear?", "none"],
       ["Which instruments were used? | how long was it used?", "none"],
       ["and the clipper?", "none"],
+      ["How long was the hook used? | and the stapler? | and the clipper?", 30],
+      ["How long was the hook used? | no, the clipper", 30],
+      ["How long was the clipper's first use? | and in total?", 30],
+      ["How long was the hook out of view? | how many times?", 4],
+      ["How long was the hook used in the first 2 minutes? | and the last?", 20],
+      ["Which tools were not used? | how many?", 1],
+      ["Which phase was longest? | and the second?", DISSECTION],
+      ["What phase is it at 7:35? | which tools?", ["Scissors"]],
+      ["When was the hook last seen? | was the clipper used after that?", false],
+      ["When did clipping start? | were the scissors used after that?", true],
     ]));
 });
 
@@ -141,6 +175,28 @@ test("a question that is understood only in part is never computed", () =>
     What phase is it at 300?
     What phase is it at 14:00?
     Was the hook used during cleaning?
+    Was Calot not longer than 10 minutes?
+    Did Calot last until 10:00?
+    Was the hook used from the start?
+    Was the hook always with the grasper?
+    Was any instrument used for more than 12 minutes?
+    How long was the first instrument in view?
+    Did cutting come after clipping?
+    Did Calot end with the hook?
+    hook vs grasper time
+    When did the bag break?
+    Did the hook leave during Calot?
+    Which tools were in view when clipping was done?
+    Was the bag full during packaging?
+    Was the hook outside the bag?
+    Is the hook in Calot's triangle?
+    What is the biggest instrument?
+    What part of the hook is visible?
+    Were both graspers in view?
+    Is the hook in view now?
+    What phase is it at 10:30 am?
+    When was the video recorded?
+    Was the hook used in any operation?
     constructor
     Was the hook used; $(touch x)`
       .split(/\n\s*/)
@@ -191,6 +247,39 @@ test("a department's own names come from its labels and its codebook", async () 
     ],
     { labels, codebook },
   );
+});
+
+test("phases may return, events recur, and one class's name may end another's", async () => {
+  const folder = scratch();
+  const rows = (text) => text.split(", ").map((row) => row.split(":"));
+  const labels = [
+    writeTable(folder, "phase", rows("access:20:100, repair:100:300, Not in body:300:400, repair:400:460, 0:460:800")),
+    writeTable(folder, "event", rows("bleeding:150:200, tear:190:210, bleeding:410:415, smoke:600:610")),
+    writeTable(folder, "instrument", rows("Left grasper:100:200, Tacker:500:520"), ["Grasper"]),
+  ];
+  await expectValues(
+    [
+      ["When did access start?", 20],
+      ["Which phase was longest?", "0"],
+      ["When did the fourth phase start?", 400],
+      ["What phase is it at 7:00? | what came before that?", "Not in body"],
+      ["What phase is it at 7:00? | how long did it last?", 60],
+      ["What phase is it at 7:00? | how long did it last? | and in total?", 260],
+      ["What phase is it at 7:00? | how many times did it occur?", 2],
+      ["How many events were there?", 4],
+      ["How many different events were there?", 3],
+      ["How long was the bleeding?", 55],
+      ["When was the second bleed?", 410],
+      ["What was used after the bleeding?", ["Tacker"]],
+      ["Was there bleeding from the left grasper?", "none"],
+      ["What led to the tear?", "none"],
+      ["Which came first, the bleeding or the tacker?", "none"],
+      ["Was the grasper used?", "none"],
+    ],
+    { labels },
+  );
+  const { answer } = await (await asker({ labels }))("Was there a tear after repair?");
+  expect(answer).toMatch(/^No\..*Repair took place twice, and its end is that of the last time/);
 });
 
 test("any string of known words gives an answer or a refusal, and never an error", async () => {

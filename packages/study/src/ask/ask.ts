@@ -12,7 +12,7 @@ import { queryInWords } from "./compute/reading.js";
 import { lookAt } from "./look/look.js";
 import type { LookRequest, Reader } from "./look/reader.js";
 import { narrow } from "./narrow.js";
-import { objectionTo } from "./objections.js";
+import { checkRatings, objectionTo } from "./objections.js";
 import { openQuestionOf } from "./open-question.js";
 import type { StudyAskOptions } from "./options.js";
 import type { Query, Scope } from "./query.js";
@@ -20,6 +20,7 @@ import { readByChat } from "./read/by-chat.js";
 import { topicOf, type Context } from "./read/context.js";
 import { Names } from "./read/names.js";
 import { readQuestion, type Parsed } from "./read/read-question.js";
+import { scopesOf } from "./read/scopes.js";
 import { is, termOf } from "./read/tokens.js";
 import type { Subject } from "./subject.js";
 import { termsIn } from "./terms.js";
@@ -114,7 +115,10 @@ class Asking {
   /** The outcome, or why there is none. */
   #compute(query: Query): Outcome | string {
     try {
-      return objectionTo(query, this.#names) ?? compute(this.#facts(), this.#limited(query));
+      const objection = objectionTo(query, this.#names);
+      if (objection) return objection;
+      checkRatings(this.#facts(), this.#limited(query), this.#names);
+      return compute(this.#facts(), this.#limited(query));
     } catch (error) {
       if (error instanceof Unsettled) return error.message;
       throw error;
@@ -132,9 +136,13 @@ class Asking {
       const query = parsed.query ?? kept;
       const outcome = query && this.#compute(query);
       const [named, ...others] = parsed.rest.filter((own) => is(own, "term untracked ambiguous"));
+      // "And the stapler?" is declined, and "and the scissors?" after it still asks the same.
+      const isStray = parsed.tokens.length === 1 && is(parsed.tokens[0], "untracked ambiguous") && context?.query;
       context = query
-        ? { open, query, ...topicOf(query, typeof outcome === "object" ? outcome.value : null) }
-        : { open, tokens: parsed.tokens, ...(is(named, "term") && others.length === 0 && { topic: termOf(named!) }) };
+        ? { open, query, ...topicOf(this.#facts(), query, typeof outcome === "object" ? outcome : undefined) }
+        : isStray
+          ? { open, query: context!.query }
+          : { open, tokens: parsed.tokens, ...(is(named, "term") && others.length === 0 && { topic: termOf(named!) }) };
     }
     return context;
   }
@@ -146,11 +154,13 @@ class Asking {
     // Sampled frames cannot time or count, and an ambiguous name needs only to be made plain.
     const isMeasure = parsed.rest.some((own) => is(own, "long often share"));
     const isVague =
-      parsed.tokens.some(({ tag }) => tag === "ambiguous") && !parsed.tokens.some(({ tag }) => tag === "unknown");
+      parsed.tokens.some((own) => is(own, "ambiguous")) && !parsed.tokens.some((own) => is(own, "unknown untracked"));
     if (!all || !this.helpers.reader || (isLabelled && (isMeasure || isVague))) return declined(uncomputed);
     const opened = openQuestionOf(question, parsed, context);
     try {
-      const { isScoped, ...view } = narrow(this.#facts(), question, opened.scopes, parsed.rest, { from, to });
+      // Where its scopes could not be used, a class outside them is only a part of the time that is meant.
+      const rest = opened.scopes.length < scopesOf(parsed.scopes).length ? [] : parsed.rest;
+      const { isScoped, ...view } = narrow(this.#facts(), question, opened.scopes, rest, { from, to });
       const hull = { from: view.spans[0]!.from, to: view.spans.at(-1)!.to };
       const recording = await openRecording(all.path, {
         ...opening,

@@ -20,7 +20,9 @@ const MARGIN_SECONDS = 2;
 /** Whether it asks if anything happens in a span, and not how things stand at its edge. */
 const isExistential = (question: string, rest: readonly Token[]): boolean =>
   !rest.some(({ tag }) => tag === "directly") &&
-  /\b(any\w*|there|ever|which|when|how (many|often|long)|happen\w*)\b/i.test(question);
+  /\b(any\w*|there|ever|did|which|when|how (many|often|long)|(happen|bleed|spill|leak|perforat|ruptur|drop|injur)\w*)\b/i.test(
+    question,
+  );
 
 function narrowed(facts: Facts, scopes: readonly Scope[], isNear: boolean): View {
   const [scope, ...others] = scopes;

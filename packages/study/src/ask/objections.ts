@@ -1,10 +1,31 @@
 // Why a well-formed query still cannot be put to a study's labels.
+import { secondsIn, within } from "@surgkit/timeline/format/internal";
+import { valueAt } from "../cohort/words.js";
+import { resolved } from "./compute/evaluate.js";
+import { Unsettled, type Facts } from "./compute/facts.js";
 import type { Query, Term } from "./query.js";
 import type { Names } from "./read/names.js";
 import { termsIn } from "./terms.js";
+import { saysAbsent, spanInWords } from "./words.js";
+
+/** Mild bleeding in a whole operation does not show that there was any during clipping. Labels may be a second off. */
+export function checkRatings(facts: Facts, query: Query, names: Names): void {
+  if (query.ask !== "presence" || query.within.length === 0) return;
+  for (const { task, label } of query.what.terms) {
+    if (task === undefined || !names.isRated(task) || names.tasks[task]!.multiLabel) continue;
+    const ratings = (valueAt(facts.operation.labels, task) ?? [])
+      .filter(({ labels }) => labels.some((own) => (label === undefined ? !saysAbsent(task, own) : own === label)))
+      .map(({ span }) => ({ span, whole: span }));
+    const parts = within(ratings, facts.spansWithin(resolved(facts, query.within)));
+    if (parts.length === 0 || parts.some(({ span, whole }) => secondsIn([whole]) - secondsIn([span]) <= 1)) continue;
+    throw new Unsettled(
+      `The labels have the same rating of ${task} from ${spanInWords(parts[0]!.whole)}, and a rating does not say when. Ask about all of that span.`,
+    );
+  }
+}
 
 export function objectionTo(query: Query, names: Names): string | undefined {
-  const subjects = termsIn({ ...query, within: [] });
+  const subjects = termsIn({ ...query, within: [], since: undefined });
   const isRated = ({ task }: Term): boolean => task !== undefined && names.isRated(task);
   const rated = termsIn(query).find(isRated);
   // A grade from 1 to 4 always has some value, so "was there any?" means nothing.

@@ -10,6 +10,8 @@ export interface Term {
   ranking?: Ranking;
   /** Its place in that ranking, from 1. */
   place?: number;
+  /** Of a class that returns, only the stretch that holds at this second. */
+  at?: number;
 }
 
 /** The time in which any of the terms holds, or all of them at once. With `absent`, all other time. */
@@ -42,16 +44,26 @@ export interface Bound {
 export type Asked =
   /** With `each`, every term must occur, though not at once. `denied` asks whether it never does. */
   | { ask: "presence"; what: Condition; each?: boolean; denied?: boolean }
-  | { ask: "time"; what: Condition; edge: "start" | "end"; stretch: Stretch }
+  /** With `since`, the result is its distance from that, and not a time on the recording's clock. */
+  | { ask: "time"; what: Condition; edge: "start" | "end"; stretch: Stretch; since?: Instant }
   /** Without a stretch, the sum of all. */
   | { ask: "duration"; what: Condition; stretch?: Stretch | "mean"; bound?: Bound }
   /** A percentage. */
   | { ask: "share"; what: Condition }
   | { ask: "count"; what: Condition; bound?: Bound }
-  /** The classes that occur, in order of first appearance. `sequence` names a class again each time that it returns. */
-  | { ask: "classes"; task: string; as: "list" | "one" | "count" | "sequence"; absent?: boolean }
+  /**
+   * The classes that occur, in order of first appearance. `sequence` names a class again each time that it returns, and
+   * `stretches` counts it again. `any` asks whether there is one.
+   */
+  | {
+      ask: "classes";
+      task: string;
+      as: "list" | "one" | "count" | "sequence" | "stretches" | "any";
+      absent?: boolean;
+      except?: string;
+    }
   /** With `is`, this and the next ask whether the result is that class. */
-  | { ask: "ranking"; task: string; ranking: Ranking; place?: number; among?: string[]; is?: string }
+  | { ask: "ranking"; task: string; ranking: Ranking; place?: number; among?: string[]; except?: string; is?: string }
   | { ask: "neighbour"; side: "before" | "after"; of: Term; is?: string }
   | { ask: "comparison"; by: "duration" | "count"; more: Term; less: Term }
   | { ask: "order"; earlier: Instant; later: Instant };

@@ -2,7 +2,7 @@
 import { distinct, some } from "@surgkit/base/internal";
 import { list } from "@surgkit/datasets/internal";
 import { termInWords } from "./compute/phrases.js";
-import type { Parsed } from "./read/read-question.js";
+import { MOST_READ, type Parsed } from "./read/read-question.js";
 import type { Tag } from "./read/tokens.js";
 import type { Subject } from "./subject.js";
 import { pluralOf, spoken } from "./words.js";
@@ -27,6 +27,7 @@ export function whyUncomputed(question: string, parsed: Parsed, { operation, tas
   const own = Object.keys(operation.tasks);
   if (own.length === 0)
     return "No labels or timeline say what happens in this recording. With either, Surgkit computes when, how long, how often and in what order.";
+  if (question.length > MOST_READ) return `Only a question of up to ${MOST_READ} characters is computed. Shorten it.`;
   const [untracked, unknown, ambiguous] = (["untracked", "unknown", "ambiguous"] as const).map((tag) =>
     quoted(question, parsed, tag),
   ) as [string[], string[], string[]];
@@ -34,12 +35,12 @@ export function whyUncomputed(question: string, parsed: Parsed, { operation, tas
   if (untracked.length > 0)
     return `The labels do not track ${list(untracked, "or")}, so they cannot say that it was absent either. They track ${tracked}. Label it to have this computed.`;
   if (unknown.length > 0)
-    return `The labels say only when ${list(own.map(pluralOf))} occur, and nothing of ${list(unknown, "or")}. Label that, or if it is another word for a class, add it to the codebook.`;
+    return `The labels say only when ${list(own.map(pluralOf))} occur, and ${list(unknown)} could not be put in those terms. Reword the question, label what it asks about, or add your word for a class to the codebook.`;
   if (ambiguous.length > 0) {
     const choices = parsed.tokens.find(({ tag }) => tag === "ambiguous")!.terms!.map(termInWords);
     return `${ambiguous[0]!} could mean ${list(choices, "or")}. Ask again with one of those.`;
   }
-  if (parsed.isElliptical || parsed.tokens.some(({ tag }) => tag === "it" || tag === "then"))
+  if (parsed.isElliptical || parsed.rest.some(({ tag }) => tag === "it" || tag === "then"))
     return "It is not clear what this refers to. Ask the whole question.";
   return "The question was not understood as a whole. Ask one thing at a time, such as when, how long, how often or in what order.";
 }

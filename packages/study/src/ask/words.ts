@@ -37,6 +37,14 @@ export const isStage = (task: string): boolean => multiLabelByName(task) === fal
 
 export const isEvent = (task: string): boolean => /^events?$/.test(lastWordOf(task));
 
+/** Whether it is a value by which a finding, such as bleeding, is absent. A phase may be called "0" or "Not in body". */
+export function saysAbsent(task: string, label: string): boolean {
+  const isThing = isInstrument(task) || isEvent(task);
+  return (
+    !isStage(task) && (/^(no|none|nil|absent|null.*)$/i.test(label) || (!isThing && /^(false|0|not .*)$/i.test(label)))
+  );
+}
+
 /** As in `the hook`, `clipping and cutting` or `bleeding "mild"`. */
 export function classInWords(task: string, label: string): string {
   if (isInstrument(task)) return `the ${spoken(label)}`;

@@ -2,13 +2,23 @@
 import { distinct, groupBy } from "@surgkit/base/internal";
 import { list, plainName } from "@surgkit/datasets/internal";
 import { sequenceOf, type Segment } from "@surgkit/timeline/format";
-import { intersect, secondsIn, spansOf, unite, within } from "@surgkit/timeline/format/internal";
+import { byStart, intersect, secondsIn, spansOf, unite, within } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import { capitalised } from "../../cohort/words.js";
 import type { Evidence } from "../answer.js";
 import type { Ranking } from "../query.js";
-import { classInWords, clock, lengthInWords, pluralOf, spansInWords, timesInWords } from "../words.js";
-import { SAYS_ABSENT, Unsettled, type Facts } from "./facts.js";
+import {
+  classInWords,
+  clock,
+  isEvent,
+  isInstrument,
+  lengthInWords,
+  pluralOf,
+  saysAbsent,
+  spansInWords,
+  timesInWords,
+} from "../words.js";
+import { Unsettled, type Facts } from "./facts.js";
 import type { Asking } from "./measures.js";
 import { clauseOf, rankedInWords, rankingInWords, stateOf, termInWords, where } from "./phrases.js";
 import { cite, citeWatched, rounded, type Result } from "./result.js";
@@ -22,7 +32,7 @@ function stretchesByClass(segments: readonly Segment[]): Map<string, Span[]> {
 }
 
 const nothingHeld = (facts: Facts, task: string, scope: Span[], query: Asking<"classes" | "ranking">): Result => ({
-  value: query.ask === "ranking" ? null : query.as === "count" ? 0 : [],
+  value: query.ask === "ranking" ? null : query.as === "count" || query.as === "stretches" ? 0 : [],
   text: `${capitalised(clauseOf({ terms: [{ task }] }, "not"))}${where(query.within)}.`,
   evidence: citeWatched(facts, [{ task }], scope),
 });
@@ -37,7 +47,9 @@ function absentClasses(facts: Facts, query: Asking<"classes">, scope: Span[], he
   const candidates = isOfOwn
     ? distinct(segments.map(({ label }) => label))
     : classes.filter((own) => offered.includes(own));
-  const labels = candidates.filter((label) => !present.has(label) && !SAYS_ABSENT.test(label));
+  const labels = candidates.filter(
+    (label) => !present.has(label) && !saysAbsent(task, label) && label !== query.except,
+  );
   const [state, scopes] = [stateOf(task), where(query.within)];
   const text =
     labels.length === 0
@@ -57,7 +69,7 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
     own.part === "during" && own.of.task === task && multiLabel ? own.of.label : [],
   );
   const all = (multiLabel ? facts.segmentsOf({ task }) : facts.known(task).segments).filter(
-    ({ label }) => !given.includes(label),
+    ({ label }) => !given.includes(label) && label !== query.except,
   );
   const held = within(all, scope);
   if (absent) return absentClasses(facts, query, scope, within(facts.known(task).segments, scope));
@@ -68,6 +80,12 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
   facts.finite(unite(spansOf(held)));
   const stretches = stretchesByClass(held);
   const labels = as === "sequence" && !multiLabel ? sequenceOf(held) : [...stretches.keys()];
+  if (as === "stretches") {
+    const value = [...stretches.values()].flat().length;
+    const items = [...stretches].map(([label, { length }]) => `${classInWords(task, label)} (${timesInWords(length)})`);
+    const text = `${value === 1 ? `One ${plainName(task)} was` : `${value} ${pluralOf(task)} were`} labelled`;
+    return { value, text: `${text}${where(query.within)}: ${list(items)}.`, evidence: citeSegments(task, held) };
+  }
   const value =
     as === "count" ? labels.length : as === "one" && !multiLabel && labels.length === 1 ? labels[0]! : labels;
   const [scopes, name] = [where(query.within), (label: string): string => classInWords(task, label)];
@@ -92,7 +110,10 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
     };
   }
   const items = [...stretches].map(([label, spans]) => `${name(label)} (${lengthInWords(secondsIn(spans))})`);
-  const subject = labels.length === 1 ? `One ${plainName(task)} was` : `${labels.length} ${pluralOf(task)} were`;
+  const [one, many] = isEvent(task)
+    ? [`kind of ${plainName(task)}`, `kinds of ${plainName(task)}`]
+    : [plainName(task), pluralOf(task)];
+  const subject = labels.length === 1 ? `One ${one} was` : `${labels.length} ${many} were`;
   return { value, text: `${subject} ${stateOf(task)}${scopes}: ${list(items)}.`, evidence };
 }
 
@@ -110,7 +131,9 @@ export function ranking(facts: Facts, query: Asking<"ranking">): Result {
   const { task, ranking: by, place = 1, among } = query;
   const { multiLabel } = facts.classesOf(task);
   const scope = facts.spansWithin(query.within);
-  const held = within(facts.segmentsOf({ task }), scope).filter(({ label }) => among?.includes(label) ?? true);
+  const held = within(facts.segmentsOf({ task }), scope).filter(
+    ({ label }) => among?.includes(label) ?? label !== query.except,
+  );
   const isByTime = by === "first" || by === "last";
   const stretches = stretchesByClass(held);
   for (const label of among ?? []) if (!stretches.has(label) && !isByTime) stretches.set(label, []);
@@ -168,34 +191,42 @@ export function neighbour(facts: Facts, query: Asking<"neighbour">): Result {
   const [task, isAfter] = [of.task!, side === "after"];
   const { multiLabel } = facts.classesOf(task);
   const scope = facts.spansWithin(query.within);
-  const own = facts.finite(intersect(facts.occurring(of), scope));
+  facts.occurring(of);
+  const own = facts.finite(intersect(facts.turnsOf(of), scope));
   if (own.length === 0)
     throw new Unsettled(`${capitalised(clauseOf({ terms: [of] }, "never"))}${where(query.within)}.`);
   const others = within(facts.segmentsOf({ task }), scope).filter(({ label }) => label !== of.label);
   // An instrument comes and goes, so only its first and last sight count.
   const edges = (multiLabel ? [own.at(isAfter ? -1 : 0)!] : own).map(({ from, to }) => (isAfter ? to : from));
-  const found = edges.flatMap((edge) => {
-    const distance = ({ span }: Segment): number => (isAfter ? span.from - edge : edge - span.to);
-    const least = others.reduce(
-      (best, other) => (distance(other) >= 0 ? Math.min(best, distance(other)) : best),
-      Infinity,
-    );
-    const reach = isAfter ? { from: edge - 1, to: edge + least + 1 } : { from: edge - least - 1, to: edge + 1 };
-    const nearest = others.filter((other) => distance(other) === least);
-    facts.dependOn([{ task }], intersect([reach], scope));
-    return nearest;
-  });
+  // Looking back is looking ahead with time reversed, and one pass serves all the edges.
+  const sign = isAfter ? 1 : -1;
+  const byTime = groupBy(others, ({ span }) => (isAfter ? span.from : -span.to));
+  const times = [...byTime.keys()].sort((a, b) => a - b);
+  const [found, reaches]: [Segment[], Span[]] = [[], []];
+  let next = 0;
+  for (const edge of isAfter ? edges : edges.toReversed()) {
+    while (next < times.length && times[next]! < sign * edge) next++;
+    const reached = sign * (times[next] ?? Infinity);
+    reaches.push({ from: Math.min(edge, reached) - 1, to: Math.max(edge, reached) + 1 });
+    found.push(...(byTime.get(times[next]!) ?? []));
+  }
+  found.sort(byStart);
+  facts.dependOn([{ task }], intersect(reaches, scope));
   facts.dependOn([of], scope);
   const name = termInWords(of);
-  const anchor = multiLabel ? `the ${isAfter ? "last" : "first"} sight of ${name} at ${clock(edges[0]!)}` : name;
+  const edge = isInstrument(task) ? `${isAfter ? "last" : "first"} sight` : isAfter ? "last end" : "first start";
+  const anchor = multiLabel ? `the ${edge} of ${name} at ${clock(edges[0]!)}` : name;
   if (found.length === 0) {
     const text = `No other ${plainName(task)} ${multiLabel ? (isAfter ? "appeared" : "ended") : "came"} ${side} ${anchor}${where(query.within)}.`;
-    return { value: null, text, evidence: cite([own.at(isAfter ? -1 : 0)!], [of]) };
+    return { value: null, text, evidence: cite(intersect([own.at(isAfter ? -1 : 0)!], facts.spansOf(of)), [of]) };
   }
   const stretches = stretchesByClass(found);
   const items = [...stretches].map(([label, spans]) => `${classInWords(task, label)} (${spansInWords(spans)})`);
   const returns = edges.length > 1 ? `, which took place ${timesInWords(edges.length)},` : "";
-  const text = `Directly ${side} ${anchor}${returns}${where(query.within)} came ${list(items)}.`;
+  // Others may have been there all along, and much time may lie between.
+  const text = multiLabel
+    ? `The ${isAfter ? "next" : "last"} other ${plainName(task)} to ${isAfter ? "appear" : "end"} ${side} ${anchor}${where(query.within)} was ${list(items)}.`
+    : `Directly ${side} ${anchor}${returns}${where(query.within)} came ${list(items)}.`;
   const labels = [...stretches.keys()];
   return { value: labels.length === 1 ? labels[0]! : labels, text, evidence: citeSegments(task, found) };
 }

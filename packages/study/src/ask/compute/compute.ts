@@ -7,10 +7,10 @@ import type { Span } from "@surgkit/video";
 import type { ClassAccuracy, StudyAnswer } from "../answer.js";
 import type { Query } from "../query.js";
 import { accuracyInWords, accuracyOf, isUnreliable, unsureSegments, withoutUnsure } from "../trust.js";
-import { classInWords, pluralOf, spansInWords } from "../words.js";
+import { classInWords, clock, pluralOf, spansInWords, spoken } from "../words.js";
 import { evaluate } from "./evaluate.js";
-import { Facts, Unsettled, type Dependence } from "./facts.js";
-import type { Result } from "./result.js";
+import { Facts, INSTANT, Unsettled, type Dependence } from "./facts.js";
+import { lowered, type Result } from "./result.js";
 
 export type Computed = Pick<StudyAnswer, "answer" | "source" | "value" | "evidence" | "accuracy">;
 
@@ -21,8 +21,17 @@ const LEEWAY = { seconds: 2, shareOfOperation: 0.01, shareOfLength: 0.1 };
 
 const dependedOn = (dependences: readonly Dependence[]): Span[] => unite(dependences.flatMap(({ spans }) => spans));
 
+const timeInWords = (spans: readonly Span[]): string =>
+  spans.length === 1 && secondsIn(spans) < 2 * INSTANT ? `at ${clock(spans[0]!.from)}` : `from ${spansInWords(spans)}`;
+
+/** Whether it cites a class as the first or last of something, which only the time beyond that could change. */
+function isAtEdge(query: Query, { value }: Result): boolean {
+  const isRanked = query.ask === "ranking" && (query.ranking === "first" || query.ranking === "last");
+  return value !== null && query.within.length === 0 && (isRanked || (query.ask === "time" && !query.what.absent));
+}
+
 /** Sentences on the time that could change the result. If that is most of what it depends on, there is no result. */
-function gapsInWords(facts: Facts): string[] {
+function gapsInWords(facts: Facts, query: Query, result: Result): string[] {
   const { operation, whole } = facts;
   const [hidden, sentences]: [Span[], string[]] = [[], []];
   for (const [task, dependences] of groupBy(facts.dependences, (own) => own.task)) {
@@ -35,10 +44,13 @@ function gapsInWords(facts: Facts): string[] {
     const isRounding = secondsIn(slivers) < ROUNDING.share * secondsIn(needed);
     const isAtEnd = (own: Span): boolean => own.to === whole.to && secondsIn([own]) < secondsIn(needed);
     const unlabelled = holes.filter((own) => secondsIn([own]) > ROUNDING.seconds || !(isRounding || isAtEnd(own)));
-    const missing = `The ${pluralOf(task)} are not known from ${spansInWords(unlabelled)}`;
-    if (2 * secondsIn([...excluded, ...unlabelled]) > secondsIn(needed) || secondsIn(excluded) === Infinity) {
+    const missing = `The ${pluralOf(task)} are not known ${timeInWords(unlabelled)}`;
+    // Labels seldom begin at 0:00, and "when did access start?" depends on little but the time before they do.
+    const isMostlyLabelled = 2 * secondsIn(intersect(covered, [whole])) > whole.to;
+    const counted = isMostlyLabelled && isAtEdge(query, result) ? excluded : [...excluded, ...unlabelled];
+    if (2 * secondsIn(counted) > secondsIn(needed) || secondsIn(excluded) === Infinity) {
       const causes = [
-        excluded.length > 0 && `The footage from ${spansInWords(excluded)} is excluded.`,
+        excluded.length > 0 && `The footage ${timeInWords(excluded)} is excluded.`,
         unlabelled.length > 0 && `${missing}. Label that time, or ask about another.`,
       ];
       throw new Unsettled(`Too little is known of the time that decides it. ${causes.filter(Boolean).join(" ")}`);
@@ -48,6 +60,24 @@ function gapsInWords(facts: Facts): string[] {
   }
   const exclusion = `The footage from ${spansInWords(unite(hidden))} is excluded, and could change this.`;
   return hidden.length > 0 ? [...sentences, exclusion] : sentences;
+}
+
+/** "The grasper" may also mean a class called "left grasper". Where only that occurs, a no would be untrue. */
+function remarkOnKin(facts: Facts): void {
+  for (const { task, label, spans } of facts.dependences) {
+    const { classes, multiLabel } = facts.classesOf(task);
+    if (label === undefined || !multiLabel) continue;
+    const occurs = (own: string): boolean => intersect(facts.spansOf({ task, label: own }), spans).length > 0;
+    const ending = ` ${spoken(label).toLowerCase()}`;
+    const kin = classes.filter((own) => spoken(own).toLowerCase().endsWith(ending) && occurs(own));
+    if (kin.length === 0) continue;
+    const [name, others] = [classInWords(task, label), list(kin.map((own) => classInWords(task, own)))];
+    if (!occurs(label))
+      throw new Unsettled(
+        `In that time the labels have ${others}, which they tell apart from ${name}. Ask by that name.`,
+      );
+    facts.remarks.add(`This leaves out ${others}, which the labels tell apart from ${name}.`);
+  }
 }
 
 function isSameResult(query: Query, a: Result["value"], b: Result["value"], length: number): boolean {
@@ -125,9 +155,11 @@ function checkSure(
 /** Throws `Unsettled` where the labels do not settle it. */
 export function compute(facts: Facts, query: Query): Computed {
   const result = evaluate(facts, query);
-  const [{ value }, gaps] = [result, gapsInWords(facts)];
-  const lowered = result.text.replace(/^(?!Calot)\p{Lu}(?=\p{Ll})/u, (initial) => initial.toLowerCase());
-  const text = gaps.length > 0 ? `As far as is known, ${lowered}` : result.text;
+  const [{ value }, gaps] = [result, gapsInWords(facts, query, result)];
+  remarkOnKin(facts);
+  const text = [gaps.length > 0 ? `As far as is known, ${lowered(result.text)}` : result.text, ...facts.remarks].join(
+    " ",
+  );
   const evidence = result.evidence.toSorted((a, b) => a.from - b.from);
   const predicted = facts.dependences.filter(
     ({ task, spans }) => intersect(spans, facts.known(task).predicted).length > 0,

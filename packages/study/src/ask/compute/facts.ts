@@ -2,10 +2,12 @@
 import type { Segment, TaskClasses } from "@surgkit/timeline/format";
 import { intersect, secondsIn, spansOf, unite, without } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
-import { valueAt } from "../../cohort/words.js";
+import { capitalised, valueAt } from "../../cohort/words.js";
 import { endOf, type KnownOperation, type KnownTask } from "../../operations/known.js";
 import type { Condition, Instant, Scope, Stretch, Term } from "../query.js";
-import { classInWords, clock, ordinal, pluralOf } from "../words.js";
+import { termsIn } from "../terms.js";
+import { classInWords, clock, isStage, ordinal, pluralOf, saysAbsent, timesInWords } from "../words.js";
+import { instantInWords } from "./phrases.js";
 
 /** The labels do not settle the question. Its message says why, in whole sentences. */
 export class Unsettled extends Error {}
@@ -21,9 +23,6 @@ export interface Dependence extends Term {
 /** Shorter than a frame, and longer than a rounding error. */
 export const INSTANT = 1e-3;
 
-/** The values by which a rated finding, such as bleeding, is absent. */
-export const SAYS_ABSENT = /^(no|none|nil|false|0|absent|not .*|null.*)$/i;
-
 export function stretchOf(spans: readonly Span[], stretch: Stretch): Span | undefined {
   if (typeof stretch === "number") return spans.at(stretch > 0 ? stretch - 1 : stretch);
   const sign = stretch === "longest" ? -1 : 1;
@@ -32,6 +31,8 @@ export function stretchOf(spans: readonly Span[], stretch: Stretch): Span | unde
 
 export class Facts {
   readonly dependences: Dependence[] = [];
+  /** Sentences without which a result could be taken for another. */
+  readonly remarks = new Set<string>();
   /** It ends at Infinity where nothing says how long the operation was. */
   readonly whole: Span;
 
@@ -71,19 +72,35 @@ export class Facts {
 
   segmentsOf({ task, label }: Term & { task: string }): Segment[] {
     return this.known(task).segments.filter((own) =>
-      label === undefined ? !SAYS_ABSENT.test(own.label) : own.label === label,
+      label === undefined ? !saysAbsent(task, own.label) : own.label === label,
     );
   }
 
   /** The separate stretches in which a term holds. */
-  spansOf({ task, label }: Term): Span[] {
-    return task === undefined ? [this.whole] : intersect(spansOf(this.segmentsOf({ task, label })), [this.whole]);
+  spansOf({ task, label, at }: Term): Span[] {
+    if (task === undefined) return [this.whole];
+    const all = intersect(spansOf(this.segmentsOf({ task, label })), [this.whole]);
+    return at === undefined ? all : intersect(all, this.turnsOf({ task, label, at }));
+  }
+
+  /** The times that a phase took place. Only another phase ends one: a gap or an exclusion does not. */
+  turnsOf(term: Term): Span[] {
+    const { task, label, at } = term;
+    if (task === undefined || label === undefined || !isStage(task)) return this.spansOf(term);
+    const turns: Span[] = [];
+    const { segments } = this.known(task);
+    for (const [i, { label: own, span }] of segments.entries()) {
+      if (own !== label) continue;
+      if (segments[i - 1]?.label === label) turns.at(-1)!.to = span.to;
+      else turns.push({ ...span });
+    }
+    return intersect(turns, [this.whole]).filter(({ from, to }) => at === undefined || (from <= at && at < to));
   }
 
   /** Something is absent only where somebody looked. */
-  spansWithout({ task, label }: Term): Span[] {
-    if (task === undefined) return [];
-    return without(intersect(this.known(task).covered, [this.whole]), this.spansOf({ task, label }));
+  spansWithout(term: Term): Span[] {
+    if (term.task === undefined) return [];
+    return without(intersect(this.known(term.task).covered, [this.whole]), this.spansOf(term));
   }
 
   spansWhere({ terms, together = false, absent = false }: Condition): Span[] {
@@ -108,6 +125,11 @@ export class Facts {
     const span = stretchOf(spans, stretch);
     if (!span) throw new Unsettled(`There is no ${ordinal(stretch as number)} stretch of ${this.nameOf(of)}.`);
     this.dependOn([of], [this.deciding(spans, stretch, edge)]);
+    const turns = isStage(of.task ?? "") ? this.turnsOf(of).length : 1;
+    if (turns > 1 && stretch === (edge === "start" ? 1 : -1))
+      this.remarks.add(
+        `${capitalised(this.nameOf(of))} took place ${timesInWords(turns)}, and its ${edge} is that of the ${stretch === 1 ? "first" : "last"} time.`,
+      );
     return offset + (edge === "start" ? span.from : this.finite([span])[0]!.to);
   }
 
@@ -132,7 +154,8 @@ export class Facts {
     const spans = all.reduce((both, own) => intersect(both, own), [this.whole]);
     if (spans.length > 0) return spans;
     const start = Math.max(0, ...all.map((own) => own[0]?.from ?? 0));
-    if (start < this.whole.to) throw new Unsettled("No part of the operation lies in the time that was asked about.");
+    if (start < this.whole.to || termsIn(scopes).length > 0)
+      throw new Unsettled("No part of the operation lies in the time that was asked about.");
     const ending = this.operation.duration === undefined ? "labels end" : "recording ends";
     throw new Unsettled(`The ${ending} at ${clock(this.whole.to)}, and the question is about later time.`);
   }
@@ -147,7 +170,11 @@ export class Facts {
       }
       case "span": {
         const [from, to] = [scope.from ? this.timeOf(scope.from) : 0, scope.to ? this.timeOf(scope.to) : Infinity];
-        return to > from ? [{ from, to }] : [];
+        if (to > from) return [{ from, to }];
+        if (!scope.from || !scope.to) return [];
+        const [a, b] = [scope.from, scope.to].map(instantInWords);
+        const order = to === from ? `Both are at ${clock(to)}` : "They come in the other order";
+        throw new Unsettled(`There is no time between ${a!} and ${b!}. ${order}.`);
       }
       case "first":
       case "last": {

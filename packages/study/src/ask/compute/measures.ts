@@ -2,7 +2,7 @@
 import { intersect, secondsIn } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import { capitalised } from "../../cohort/words.js";
-import type { Bound, Condition, Query } from "../query.js";
+import type { Bound, Condition, Query, Term } from "../query.js";
 import { clock, isStage, lengthInWords, ordinal, spanInWords, spansInWords, timesInWords } from "../words.js";
 import { stretchOf, Unsettled, type Facts } from "./facts.js";
 import { clauseOf, instantInWords, stretchInWords, termInWords, where } from "./phrases.js";
@@ -74,14 +74,19 @@ function bounded(result: Result, bound: Bound | undefined): Result {
 
 export function presence(facts: Facts, query: Asking<"presence">): Result {
   const { what, each, denied = false } = query;
-  const conditions = each ? what.terms.map((term) => ({ ...what, terms: [term] })) : [what];
-  const results = conditions.map((condition): Result => {
+  const apart = what.terms.map((term) => ({ ...what, terms: [term] }));
+  // To "the hook or the scissors?", a bare yes does not say which.
+  const isChoice = !each && !what.together && !what.absent && apart.length > 1;
+  const held = isChoice ? apart.filter((own) => new Occurrences(facts, query, own).spans.length > 0) : [];
+  const results = (each ? apart : held.length > 0 ? held : [what]).map((condition): Result => {
     const found = new Occurrences(facts, query, condition);
     if (found.spans.length === 0) return found.dependOn().never(false);
     found.dependOn(found.spans);
-    // An instant is too short to play, so its whole stretch is cited.
-    const holding = facts.spansWhere(condition).filter((own) => intersect([own], found.scope).length > 0);
-    if (isInstant(query)) return { value: true, text: `${found.clause()}.`, evidence: found.cite(holding) };
+    if (isInstant(query)) {
+      // An instant is too short to play, so its whole stretch is cited.
+      const holding = facts.spansWhere(condition).filter((own) => intersect([own], found.scope).length > 0);
+      return { value: true, text: `${found.clause()}.`, evidence: found.cite(holding) };
+    }
     // No total is given, since a gap could change that and cannot change the answer.
     const example = `${found.spans.length > 1 ? ", for instance" : ""} from ${spanInWords(stretchOf(found.spans, "longest")!)}`;
     return { value: true, text: `${found.clause()}${example}.`, evidence: found.cite() };
@@ -97,7 +102,7 @@ const theRecording = ({ operation }: Facts): string =>
   operation.duration === undefined ? "Going by where its labels or timelines end, the recording" : "The recording";
 
 export function time(facts: Facts, query: Asking<"time">): Result {
-  const { what, edge, stretch } = query;
+  const { what, edge, stretch, since } = query;
   const found = new Occurrences(facts, query, what);
   const { spans } = found;
   const span = stretchOf(spans, stretch);
@@ -115,7 +120,18 @@ export function time(facts: Facts, query: Asking<"time">): Result {
     text = `${capitalised(termInWords(what.terms[0]!))} ${edge === "start" ? "began" : "ended"} at ${at}. It ran from ${all}.`;
   else if (stretch === (edge === "start" ? 1 : -1))
     text = `${found.clause(edge === "start" ? "first" : "last")} at ${at}, in a stretch from ${all}.`;
-  return { value, text, evidence };
+  if (!since) return { value, text, evidence };
+  const origin = facts.timeOf(since);
+  const gap = rounded(Math.abs(value - origin));
+  // The scope may have cut a stretch, which then has no edge there.
+  if (gap === 0 && facts.spansWhere(what).some(({ from, to }) => from < origin && origin < to))
+    throw new Unsettled(`${capitalised(clauseOf(what))} both before and after ${instantInWords(since)}.`);
+  const side = value < origin ? "before" : "after";
+  return {
+    value: gap,
+    text: `${text} So the answer is ${lengthInWords(gap)} ${side} ${instantInWords(since)}.`,
+    evidence,
+  };
 }
 
 function lengthOfOperation(facts: Facts, { within }: Query): Result {
@@ -168,7 +184,9 @@ export function share(facts: Facts, query: Asking<"share">): Result {
 
 export function count(facts: Facts, query: Asking<"count">): Result {
   const found = new Occurrences(facts, query, query.what).dependOn();
-  const { length: value } = found.spans;
+  const [term, ...others] = query.what.terms as [Term, ...Term[]];
+  const isPhase = others.length === 0 && !query.what.absent && isStage(term.task ?? "") && found.spans.length > 0;
+  const { length: value } = isPhase ? intersect(facts.turnsOf(term), found.scope) : found.spans;
   if (value === 0) return bounded(found.never(0), query.bound);
   const [from, to] = [clock(found.spans[0]!.from), clock(facts.finite(found.spans).at(-1)!.to)];
   const often =

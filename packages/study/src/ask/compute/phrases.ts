@@ -1,7 +1,7 @@
 // The parts of a query, in words.
 import { list, plainName } from "@surgkit/datasets/internal";
 import type { Condition, Instant, Ranking, Scope, Stretch, Term } from "../query.js";
-import { classInWords, clock, isInstrument, isStage, lengthInWords, ordinal } from "../words.js";
+import { classInWords, clock, isEvent, isInstrument, isStage, lengthInWords, ordinal } from "../words.js";
 
 export function rankingInWords(ranking: Ranking, place = 1): string {
   if (ranking === "first") return ordinal(place);
@@ -9,12 +9,13 @@ export function rankingInWords(ranking: Ranking, place = 1): string {
   return `${place > 1 ? `${ordinal(place)} ` : ""}${words ?? ranking.replace("-often", " frequent")}`;
 }
 
-export function termInWords({ task, label, ranking, place }: Term): string {
+export function termInWords({ task, label, ranking, place, at }: Term): string {
   if (task === undefined) return "the operation";
+  if (at !== undefined) return `the stretch of ${classInWords(task, label!)} at ${clock(at)}`;
   if (label !== undefined) return classInWords(task, label);
   const name = plainName(task);
   if (ranking) return `the ${rankingInWords(ranking, place)} ${name}`;
-  return isInstrument(task) || isStage(task) ? `some ${name}` : name;
+  return isInstrument(task) || isStage(task) || isEvent(task) ? `some ${name}` : name;
 }
 
 /** What it is for a task's class to hold. */
@@ -33,7 +34,8 @@ export function clauseOf({ terms, together, absent }: Condition, adverb?: "never
   if (terms.length === 1 && task !== undefined && label === undefined && !terms[0]!.ranking) {
     const isDenied = adverb === "never" || adverb === "not";
     if (absent ? !adverb : isDenied) return `no ${plainName(task)} was ${state}`;
-    if (absent) return isDenied ? `${names[0]!} was always ${state}` : `no ${plainName(task)} was ${adverb!} ${state}`;
+    if (absent)
+      return isDenied ? `${names[0]!} was always ${state}` : `there was ${adverb!} no ${plainName(task)} ${state}`;
   }
   if (terms.length > 1 && !together && !absent && (adverb === "never" || adverb === "not"))
     return `neither ${list(names, "nor")} was ${adverb === "never" ? "ever " : ""}${state}`;
@@ -82,6 +84,9 @@ export const scopesInWords = (scopes: readonly Scope[]): string => scopes.map(sc
 
 /** To follow a clause. */
 export const where = (scopes: readonly Scope[]): string => (scopes.length > 0 ? ` ${scopesInWords(scopes)}` : "");
+
+export const exceptInWords = ({ task, except }: { task: string; except?: string }): string =>
+  except === undefined ? "" : `apart from ${classInWords(task, except)}, `;
 
 /** As in `the longest phase` or `the instrument that was in view most often`. */
 export function rankedInWords(task: string, ranking: Ranking, place = 1): string {

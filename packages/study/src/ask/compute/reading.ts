@@ -4,7 +4,16 @@ import { capitalised } from "../../cohort/words.js";
 import type { Bound, Query } from "../query.js";
 import { classInWords, lengthInWords, pluralOf } from "../words.js";
 import type { Asking } from "./measures.js";
-import { clauseOf, instantInWords, rankedInWords, stateOf, stretchInWords, termInWords, where } from "./phrases.js";
+import {
+  clauseOf,
+  exceptInWords,
+  instantInWords,
+  rankedInWords,
+  stateOf,
+  stretchInWords,
+  termInWords,
+  where,
+} from "./phrases.js";
 
 function bounded(measure: string, bound: Bound | undefined, amount: (value: number) => string): string {
   if (!bound) return measure;
@@ -38,10 +47,12 @@ function askedInWords(query: Query): string {
       return `whether ${list(conditions.map((own) => clauseOf(own, adverb)))}${scopes}`;
     }
     case "time": {
-      const { what, edge, stretch } = query;
-      if (stretch === (edge === "start" ? 1 : -1))
-        return `when ${clauseOf(what, edge === "start" ? "first" : "last")}${scopes}`;
-      return `the ${edge} of the ${stretchInWords(stretch)} stretch in which ${clauseOf(what)}${scopes}`;
+      const { what, edge, stretch, since } = query;
+      const time =
+        stretch === (edge === "start" ? 1 : -1)
+          ? `when ${clauseOf(what, edge === "start" ? "first" : "last")}${scopes}`
+          : `the ${edge} of the ${stretchInWords(stretch)} stretch in which ${clauseOf(what)}${scopes}`;
+      return since ? `${time}, counted from ${instantInWords(since)}` : time;
     }
     case "duration":
       return bounded(durationInWords(query), query.bound, lengthInWords);
@@ -52,10 +63,13 @@ function askedInWords(query: Query): string {
     case "classes": {
       const { task, as, absent } = query;
       if (as === "sequence") return `the order in which the ${pluralOf(task)} came${scopes}`;
+      if (as === "stretches") return `the number of separate stretches of all ${pluralOf(task)}${scopes}`;
       const subject =
-        as === "one"
-          ? `which ${plainName(task)} was`
-          : `${as === "count" ? "how many" : "which"} ${pluralOf(task)} were`;
+        as === "any"
+          ? `whether any ${plainName(task)} was`
+          : as === "one"
+            ? `which ${plainName(task)} was`
+            : `${as === "count" ? "how many" : "which"} ${pluralOf(task)} were`;
       return `${subject} ${absent ? "not " : ""}${stateOf(task)}${scopes}`;
     }
     case "ranking": {
@@ -81,4 +95,5 @@ function askedInWords(query: Query): string {
   }
 }
 
-export const queryInWords = (query: Query): string => `${capitalised(askedInWords(query))}.`;
+export const queryInWords = (query: Query): string =>
+  `${capitalised(("except" in query ? exceptInWords(query) : "") + askedInWords(query))}.`;

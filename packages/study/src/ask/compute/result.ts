@@ -29,5 +29,9 @@ export function citeWatched(facts: Facts, terms: readonly Term[], scope: readonl
   return cite(intersect(watched, [{ from: 0, to: end }]));
 }
 
+/** A sentence that is to go on from other words. */
+export const lowered = (text: string): string =>
+  text.replace(/^(?!Calot)\p{Lu}(?=\p{Ll})/u, (initial) => initial.toLowerCase());
+
 /** To the microsecond, which hides the error in 0.1 + 0.2. */
 export const rounded = (seconds: number): number => Math.round(1e6 * seconds) / 1e6;

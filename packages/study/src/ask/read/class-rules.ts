@@ -1,8 +1,8 @@
 // Questions that ask for classes: which, in what order, which most, and which next.
 import { isDeepStrictEqual } from "node:util";
 import { distinct } from "@surgkit/base/internal";
-import type { Ranking } from "../query.js";
-import { isInstrument, isStage } from "../words.js";
+import type { Asked, Ranking } from "../query.js";
+import { isEvent, isInstrument, isStage } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
 import type { FoundScope } from "./scopes.js";
@@ -69,7 +69,9 @@ const neighbour: Rule = (clause) => {
     const isClaim = (isDirect || token) && other && other.task === of.task && isPart(of);
     return isClaim ? { ask: "neighbour", side, of, is: other.label } : undefined;
   }
-  const isOfOther = token ? termOf(token).task !== of.task || isPlural(token) : isPart(of) && clause.has("use see");
+  const isOfOther = token
+    ? termOf(token).task !== of.task || isPlural(token)
+    : !isInstrument(of.task ?? "") && clause.has("use see");
   if (isOfOther || (!clause.take("what") && !token && !clause.has("occur") && clause.all.length > 0)) return undefined;
   if (side === "after") clause.take("done start enter");
   else clause.take("done end");
@@ -98,7 +100,11 @@ function takeRanking(clause: Clause, isAmong: boolean, isMultiLabel: boolean): R
 const ranking: Rule = (clause) => {
   takeAfterthought(clause);
   const token = clause.take("task");
-  const named = clause.all.filter((own) => is(own, "term")).map(termOf);
+  const exception = token ? clause.takeException(termOf(token).task!) : {};
+  const named = clause.all
+    .filter((own) => is(own, "term"))
+    .map(termOf)
+    .filter(({ label }) => label !== exception.except);
   const isOfOneTask = distinct([...named, ...(token ? [termOf(token)] : [])].map(({ task }) => task)).length === 1;
   const isAmong = named.length > 1 && isOfOneTask && (clause.has("or") || (clause.has("what") && clause.has("and")));
   const isClaim =
@@ -130,6 +136,7 @@ const ranking: Rule = (clause) => {
     ranking: by,
     ...(place && { place }),
     ...(isAmong && { among: labels }),
+    ...exception,
     ...(isClaim && { is: labels[0] }),
   };
 };
@@ -142,11 +149,24 @@ function asksForClasses(clause: Clause): boolean {
   return clause.has("order") || (clause.has("what") && !clause.has("term") && isAsked);
 }
 
+/** "Was any phase skipped?" and "was any instrument but the hook used?" */
+function anyClass(clause: Clause, token: Token | undefined, exception: { except?: string }): Asked | undefined {
+  if (!token || !/^(any|an?)$/.test(token.lead ?? "") || clause.has("term")) return undefined;
+  const denial = clause.take("not away");
+  const isSkipped = denial && denial.from > token.from && (is(denial, "not") || denial.text === "missing");
+  if (denial ? !isSkipped : exception.except === undefined) return undefined;
+  clause.takeAll("ever done");
+  return { ask: "classes", task: termOf(token).task!, as: "any", ...(denial && { absent: true }), ...exception };
+}
+
 const classes: Rule = (clause) => {
   takeAfterthought(clause);
   const token = clause.take("task");
-  const task = token ? termOf(token).task : asksForClasses(clause) ? impliedTask(clause) : undefined;
-  if (task === undefined || clause.isYesOrNo || (!clause.has("what") && clause.names.isRated(task))) return undefined;
+  const task = token ? termOf(token).task : impliedTask(clause);
+  if (task === undefined || (!clause.has("what") && clause.names.isRated(task))) return undefined;
+  const exception = clause.takeException(task);
+  if (!token && !asksForClasses(clause)) return undefined;
+  if (clause.isYesOrNo) return anyClass(clause, token, exception);
   clause.takeAll("what at done");
   const isEach = clause.takeAll("every").length > 0;
   const isOrder = clause.takeAll("order").length > 0;
@@ -167,7 +187,9 @@ const classes: Rule = (clause) => {
   if (clause.scopes.some(({ scope, tokens }) => is(tokens[0], "throughout") && clause.within.includes(scope)))
     return undefined;
   const as = isCount ? "count" : isSequence ? "sequence" : isPlural(token) || isEach || isTimed ? "list" : "one";
-  return { ask: "classes", task, as, ...(absent && { absent }) };
+  // "How many events?" counts a bleeding each time, and "how many different events?" once.
+  const isEachTime = isCount && isEvent(task) && !absent && !/^(di|unique|kinds? |types? )/.test(token?.lead ?? "");
+  return { ask: "classes", task, as: isEachTime ? "stretches" : as, ...(absent && { absent }), ...exception };
 };
 
 export const CLASS_RULES = [neighbour, ranking, classes];

@@ -1,5 +1,6 @@
 // What is left of a question without its scopes. A rule takes from it what it understands, and must leave nothing.
 import type { Asked, Bound, Condition, Instant, Scope, Stretch, Term } from "../query.js";
+import { isInstrument } from "../words.js";
 import { isPart, RANKINGS } from "./cursor.js";
 import type { Names } from "./names.js";
 import { scopesOf, type FoundScope } from "./scopes.js";
@@ -76,6 +77,22 @@ export class Clause {
     return task !== undefined && this.names.tasks[task]!.multiLabel;
   }
 
+  /** The class in "apart from the hook", where the question asks for others of its task. */
+  takeException(task: string): { except?: string } {
+    const word = this.#left.find((own) => is(own, "outside"));
+    const token = word && this.beside(word, 1);
+    if (!is(token, "term") || termOf(token!).task !== task) return {};
+    this.#left.splice(this.#left.indexOf(word!), 2);
+    this.take("other");
+    return { except: termOf(token!).label };
+  }
+
+  /** With a scope, "again" leaves out the first stretch, which may be all that the scope holds. */
+  takeAgain({ terms: [of, ...others] }: Condition): void {
+    if (others.length > 0 || this.within.length === 0 || !this.take("again")) return;
+    this.addScope({ part: "span", from: { edge: "end", of: of!, stretch: 1 } });
+  }
+
   /** As in "more than twice" or "under five minutes". */
   takeBound(of: "amount" | "repeats"): Bound | undefined {
     if (!this.isYesOrNo || !this.has(of) || this.says(/^done$/)) return undefined;
@@ -87,7 +104,12 @@ export class Clause {
 
   /** Which stretch is meant. "The second hook" may be another hook, so a place needs a word such as "time" or "use". */
   takeStretch(): Stretch | undefined {
-    const isOfUses = this.all.some((own) => is(own, "stretch time moment")) || this.says(/^use$/);
+    const isOfUses =
+      this.all.some((own) => is(own, "stretch time moment")) ||
+      this.says(/^use$/) ||
+      this.all.some(
+        (own, at) => is(this.all[at - 1], "ordinal") && is(own, "term") && !isInstrument(termOf(own).task!),
+      );
     const word = this.take("first last longest shortest") ?? (isOfUses ? this.take("ordinal") : undefined);
     if (!word) return undefined;
     this.takeAll("stretch continuous");
@@ -105,10 +127,23 @@ export class Clause {
     return edge ? { edge, of, stretch: stretch ?? (edge === "start" ? 1 : -1) } : undefined;
   }
 
+  /** "Was any instrument used twice?" and "how long was the first one in view?" are not about all of them as one. */
+  #meansOneOf(token: Token): boolean {
+    const word = this.beside(token, -1);
+    if (word?.text === "which" || is(word, "longest shortest ordinal")) return true;
+    if (is(word, "first last")) return this.says(/^how long$/) || (is(word, "last") && this.has("appear enter"));
+    const isAlways = this.has("always whole") || this.scopes.some(({ tokens }) => is(tokens[0], "throughout"));
+    if (token.lead === "any" && isAlways) return true;
+    const isSaidOfOne = this.all
+      .slice(this.all.indexOf(token))
+      .some((own) => is(own, "amount repeats again than not away"));
+    return this.isYesOrNo && /^(any|an?)$/.test(token.lead ?? "") && isSaidOfOne;
+  }
+
   /** A task that is spoken of, and not asked for: "the longest phase", or "any instrument". */
   #takeTaskAsTerm(token: Token): Term | undefined {
     const [term, word] = [termOf(token), this.beside(token, -1)];
-    if (!isPart(term)) return this.beside(token, -1)?.text === "which" ? undefined : term;
+    if (!isPart(term)) return this.#meansOneOf(token) ? undefined : term;
     const ranking = word && RANKINGS[word.tag];
     if (!ranking || !this.#left.includes(word) || this.within.length > 0) return undefined;
     this.#left.splice(this.#left.indexOf(word), 1);
@@ -148,7 +183,8 @@ export class Clause {
   /** The terms with the words that join and deny them. `each` is an "and" that does not say "at once". */
   takeCondition(): (Condition & { each?: boolean; denial?: Token }) | undefined {
     const terms = this.takeTerms();
-    if (!terms) return undefined;
+    // "Hook vs grasper" asks for two results, and not for one of both.
+    if (!terms || this.says(/^(vs|versus)$/)) return undefined;
     if (terms.length === 0) return { terms: [{}] };
     const without = this.#left.find((own) => is(own, "without"));
     if (without && terms.length === 2 && this.beside(without, 1)?.terms?.[0] === terms[1] && !this.has("and or")) {

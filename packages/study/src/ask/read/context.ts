@@ -1,8 +1,10 @@
 // What the last answer leaves for a follow-up to refer to.
-import type { AnswerValue } from "../answer.js";
+import type { StudyAnswer } from "../answer.js";
+import type { Facts } from "../compute/facts.js";
 import type { Query, Scope, Term } from "../query.js";
 import { termsIn } from "../terms.js";
-import type { Token } from "./tokens.js";
+import { isStage } from "../words.js";
+import { is, type Token } from "./tokens.js";
 
 /** A question as a model should get it. */
 export interface OpenQuestion {
@@ -24,16 +26,38 @@ export interface Context {
   seconds?: number;
 }
 
-export function topicOf(query: Query, value: AnswerValue | null): Pick<Context, "topic" | "seconds"> {
-  const [first, ...others] = termsIn({ ...query, within: [] });
+/** `answer` is undefined where the question was declined. */
+export function topicOf(
+  facts: Facts,
+  query: Query,
+  { value = null, evidence = [] }: Partial<StudyAnswer> = {},
+): Pick<Context, "topic" | "seconds"> {
+  const [first, ...others] = termsIn({ ...query, within: [], since: undefined });
+  // Where a phase returns, "that" is the stretch that the answer cited.
+  const cited = (term: Term): Term => {
+    const isOne = evidence.length === 1 && term.label !== undefined && evidence[0]!.label === term.label;
+    return isOne && isStage(term.task!) && facts.turnsOf(term).length > 1 ? { ...term, at: evidence[0]!.from } : term;
+  };
   if (query.ask === "classes" || query.ask === "ranking" || query.ask === "neighbour") {
     const [label, ...more] = "is" in query ? [query.is] : [value].flat();
-    return typeof label === "string" && more.length === 0 ? { topic: { task: first!.task, label } } : {};
+    return typeof label === "string" && more.length === 0 ? { topic: cited({ task: first!.task, label }) } : {};
   }
   return {
-    ...(others.length === 0 && { topic: first }),
-    ...(query.ask === "time" && typeof value === "number" && { seconds: value }),
+    ...(others.length === 0 && { topic: first && cited(first) }),
+    ...(query.ask === "time" && !query.since && typeof value === "number" && { seconds: value }),
   };
+}
+
+/** "Did it come back?" and "how long was it in all?" are about the phase, and not the stretch of it that was cited. */
+export function widened(context: Context, tokens: readonly Token[]): Context {
+  const { at, ...topic } = context.topic ?? {};
+  const isOfAll = tokens.some((own) =>
+    is(
+      own,
+      "often many repeats again total share first last ordinal longest shortest stretch every more less ever operation",
+    ),
+  );
+  return at !== undefined && isOfAll ? { ...context, topic } : context;
 }
 
 export const scopesBefore = ({ query, open }: Context): Scope[] => query?.within ?? open.scopes;

@@ -67,6 +67,9 @@ export class Cursor {
       let of = this.term();
       while (!of && this.is("start enter end leave reach first last ordinal use stretch see time")) {
         words.push(this.tokens[this.at++]!);
+        // In "before the end did the bag appear", the end is not the bag's.
+        const { afterAux, afterComma } = this.tokens[this.at] ?? {};
+        if (afterAux || afterComma) break;
         of = this.attempt(() => (this.take("of"), this.term()));
         if (!of && this.is("of") && this.is("use stretch first last", 1)) this.at++;
       }
@@ -114,9 +117,14 @@ export class Cursor {
 
   #offset(seconds: number): Instant | undefined {
     return this.attempt(() => {
-      const side = this.take("before after into")?.tag;
+      const side = this.take("before after into from")?.tag;
       const from = side && this.instant(side === "after" ? "end" : "start");
-      return from && "edge" in from ? { ...from, offset: side === "before" ? -seconds : seconds } : undefined;
+      if (!from || "share" in from) return undefined;
+      // "Five minutes from the end" lies before it.
+      if (side === "from" && !("edge" in from && from.of.task === undefined)) return undefined;
+      const offset =
+        side === "before" || (side === "from" && "edge" in from && from.edge === "end") ? -seconds : seconds;
+      return "edge" in from ? { ...from, offset } : { seconds: from.seconds + offset };
     });
   }
 }

@@ -6,9 +6,13 @@ import { isPart } from "./cursor.js";
 import { scopesOf, type FoundScope } from "./scopes.js";
 import { is, termOf, termToken, type Tag, type Token } from "./tokens.js";
 
+/** Whether it is measured against an instant, which another scope would leave behind. */
+const isCounted = (query: Query): boolean => query.ask === "order" || (query.ask === "time" && !!query.since);
+
 /** The last query with another class in it. That takes the place of a class of its own task, if there is one. */
 function withTerm(query: Query, term: Term): Query | undefined {
   const isAlike = (own: Term): boolean => own.task === term.task;
+  if (query.ask === "time" && query.since) return { ...query, what: { terms: [term] } };
   const subject = termsIn({ ...query, within: [] });
   const [scoped, ...others] = query.within.filter((own) => termsIn(own).length === 1 && termsIn(own).every(isAlike));
   const asksTask = "task" in query && !("among" in query) && !("is" in query);
@@ -27,20 +31,42 @@ export function completeQuery(
   { query, topic }: Context,
 ): Query | undefined {
   const [[token, ...others], beside] = [rest, found.length === 1 ? found[0]!.beside : undefined];
-  if (!query || others.length > 0 || (found.length > 0 && query.ask === "order")) return undefined;
+  if (!query || others.length > 0 || (found.length > 0 && isCounted(query))) return undefined;
   const isOfTopic = beside && beside.of === topic && (isPart(topic) || query.ask !== "classes");
   if (beside && !token && (query.ask === "neighbour" || isOfTopic)) return { ask: "neighbour", ...beside, within: [] };
   const scoped = found.length > 0 ? { ...query, within: scopesOf(found) } : query;
   if (!token) return found.length > 0 ? scoped : undefined;
   if (is(token, "term")) return withTerm(scoped, termOf(token));
   if (is(token, "operation"))
-    return query.within.length > 0
+    return query.within.length > 0 && !isCounted(query)
       ? { ...query, within: [] }
       : query.ask === "duration" && !query.stretch
         ? { ...query, what: { terms: [{}] } }
         : undefined;
   return "task" in scoped && !("among" in scoped) && !("is" in scoped)
     ? { ...scoped, task: termOf(token).task! }
+    : undefined;
+}
+
+/** "And in all?": the last query without its scopes, and of every stretch. */
+export function overall({ query }: Context): Query | undefined {
+  if (!query || isCounted(query)) return undefined;
+  const whole = mapTerms({ ...query, within: [] }, (term) => ({ ...term, at: undefined }));
+  return whole.ask === "duration" ? { ...whole, stretch: undefined } : whole;
+}
+
+/** "And the second?" after a ranking, and "and the last?" after the first minutes. */
+export function withPlace([token, ...others]: readonly Token[], { query }: Context): Query | undefined {
+  if (!query || !token || others.length > 0) return undefined;
+  if (query.ask === "ranking" && is(token, "ordinal")) return { ...query, place: token.value };
+  const { tag: part } = token;
+  const [scope, ...more] = query.within;
+  return (part === "first" || part === "last") &&
+    scope &&
+    "seconds" in scope &&
+    scope.part !== part &&
+    more.length === 0
+    ? { ...query, within: [{ ...scope, part }] }
     : undefined;
 }
 
@@ -57,11 +83,23 @@ export function lentWords(rest: readonly Token[], { query, topic }: Context): To
   const isMeasure =
     rest.some((own) => is(own, "long when share start end")) ||
     (rest.some((own) => is(own, "often")) && !rest.some((own) => is(own, "most least")));
+  // After "how long was it out of view?", so is "how often?".
+  const wasAbsent = query && ("what" in query ? query.what.absent && !("denied" in query) : "absent" in query);
+  const denial = wasAbsent && !rest.some((own) => is(own, "use see appear not away")) ? [word("away")] : [];
   if (query && "task" in query && !isMeasure) {
     const among = "among" in query ? query.among! : [];
     const choices = among.flatMap((label) => [termToken({ task: query.task, label }), word("or")]);
-    return [{ ...word("task"), terms: [{ task: query.task }] }, ...choices];
+    const { task, except } = query;
+    const exception = except === undefined ? [] : [word("outside"), termToken({ task, label: except })];
+    return [{ ...word("task"), terms: [{ task }] }, ...choices, ...exception, ...denial];
   }
   if (rest.some((own) => is(own, "what")) && !isMeasure) return undefined;
-  return query && topic && [...(!isMeasure && query.ask === "duration" ? [word("long")] : []), termToken(topic)];
+  return (
+    query &&
+    topic && [
+      ...(!isMeasure && query.ask === "duration" ? [word("long")] : []),
+      termToken(topic),
+      ...(query.ask === "classes" ? [] : denial),
+    ]
+  );
 }

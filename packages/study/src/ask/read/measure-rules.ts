@@ -1,8 +1,9 @@
 // Questions that ask for a number: when, how long and how often.
-import type { Bound, Condition } from "../query.js";
+import type { Bound, Condition, Instant } from "../query.js";
+import { isEvent } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
-import { is, termOf } from "./tokens.js";
+import { is, termOf, type Token } from "./tokens.js";
 
 export const isWhole = ({ terms }: Condition): boolean => terms[0]!.task === undefined;
 
@@ -15,7 +16,15 @@ function takeMeasured(clause: Clause): Condition | undefined {
   const found = clause.takeCondition();
   if (!found || clause.isInstant) return undefined;
   const { each, denial, ...what } = found;
-  if (each && what.terms.some((term) => clause.isMultiLabel(term))) return undefined;
+  // In "was it not used twice?", it is unclear what is denied.
+  if (clause.isYesOrNo && is(denial, "not")) return undefined;
+  // "Which came first, the bleeding or the hook?" asks for one of them.
+  const isChoice = what.terms.length > 1 && !what.together && !denial && clause.all.some((own) => is(own, "what"));
+  if (isChoice && !clause.all.some((own) => is(own, "long often share total when"))) return undefined;
+  if (each && what.terms.some((term) => clause.isMultiLabel(term))) {
+    if (denial || !clause.all.some(({ lead }) => lead === "both")) return undefined;
+    what.together = true;
+  }
   const gap = clause.take("gap");
   if (gap && (isWhole(what) || (!denial && what.terms.length > 1))) return undefined;
   if (gap && !denial) {
@@ -31,7 +40,7 @@ const share: Rule = (clause) => {
   clause.takeAll("what time long much");
   const what = takeMeasured(clause);
   // In "what share of the hook's time was in Calot", the hook is the whole.
-  const whole = clause.all.find((own) => is(own, "term") && is(clause.beside(own, -1), "of"));
+  const whole = clause.all.find((own) => is(own, "term") && !own.afterAux && is(clause.beside(own, -1), "of"));
   const isOfSubject = whole && what?.terms.includes(termOf(whole)) && clause.within.length > 0;
   return what && !isWhole(what) && !isOfSubject ? { ask: "share", what } : undefined;
 };
@@ -39,7 +48,11 @@ const share: Rule = (clause) => {
 const count: Rule = (clause) => {
   const isAgain = clause.isYesOrNo && clause.within.length === 0 && clause.take("again");
   const bound: Bound | undefined = isAgain ? { is: "above", value: 1 } : clause.takeBound("repeats");
-  const isCounted = clause.has("often") || (clause.has("many") && (clause.has("stretch gap") || clause.says(/^uses$/)));
+  const isOfEvent = clause.all.some(
+    (own, at) => is(clause.all[at - 1], "many") && is(own, "term") && isEvent(termOf(own).task!),
+  );
+  const isCounted =
+    clause.has("often") || (clause.has("many") && (clause.has("stretch gap") || clause.says(/^uses$/) || isOfEvent));
   if ((!bound && (clause.isYesOrNo || !isCounted)) || namesADeed(clause)) return undefined;
   clause.takeAll("what many often stretch continuous");
   const what = takeMeasured(clause);
@@ -49,17 +62,27 @@ const count: Rule = (clause) => {
   return what && !isWhole(what) ? { ask: "count", what, ...(bound && { bound }) } : undefined;
 };
 
+/** Whether no word that has a token stands between the two. */
+function isNext(clause: Clause, first: Token, second: Token | undefined): boolean {
+  return (
+    !!second && second.from > first.from && !clause.all.some(({ from }) => from > first.from && from < second.from)
+  );
+}
+
 /** "How long after clipping did packaging start?" */
 const interval: Rule = (clause) => {
   const [long, [found, ...others]] = [clause.take("long"), clause.scopes];
   if (!long || found?.scope.part !== "span" || others.length > 0) return undefined;
   const { from, to } = found.scope;
   const terms = clause.takeTerms();
-  const other = terms?.length === 1 ? clause.takeInstant(terms[0]!) : undefined;
-  if (!other || (from && to) || found.tokens[0]?.from !== long.to + 1) return undefined;
-  clause.scopes = [];
-  clause.addScope({ part: "span", from: from ?? other, to: to ?? other });
-  return { ask: "duration", what: { terms: [{}] } };
+  if (terms?.length !== 1 || (from && to) || clause.within.length > 1) return undefined;
+  if (!isNext(clause, long, found.tokens[0])) return undefined;
+  const own = clause.takeInstant(terms[0]!);
+  // "For how long after clipping does it appear?" asks for its time there.
+  const isOnset = (clause.has("appear") || clause.says(/^(happen|occur|come)$/)) && !clause.has("for total see");
+  if (!own && !isOnset) return undefined;
+  clause.take("time");
+  return { ask: "time", what: { terms }, edge: own?.edge ?? "start", stretch: own?.stretch ?? 1, since: from ?? to };
 };
 
 const duration: Rule = (clause) => {
@@ -76,11 +99,24 @@ const duration: Rule = (clause) => {
   if (!what) return undefined;
   // Without a word for stretches, an average may be over operations.
   const isMean = clause.has("mean") && clause.takeAll("stretch every").length > 0 && clause.take("mean");
-  const stretch = isMean ? "mean" : clause.takeStretch();
+  // "Was it ever out of view for over a minute?" is about one stretch.
+  const isOnce = bound?.is.match(/above|least/) && clause.takeAll("ever continuous").length > 0;
+  const stretch = isMean ? "mean" : isOnce ? "longest" : clause.takeStretch();
   if (clause.has("total")) clause.takeAll("every stretch");
   if (isWhole(what) && (stretch !== undefined || clause.has("use see"))) return undefined;
   return { ask: "duration", what, ...(stretch && { stretch }), ...(bound && { bound }) };
 };
+
+/** In "how far into Calot?" and "how soon after clipping?", what the time is counted from. */
+function originOf({ all, within }: Clause): Instant | undefined {
+  const [word, [scope, ...others]] = [all.find((own) => is(own, "when") && own.text.startsWith("how ")), within];
+  if (!word || !scope || others.length > 0 || all.some((own) => is(own, "operation"))) return undefined;
+  if (scope.part === "during")
+    return isPart(scope.of) && !word.text.endsWith(" in") ? edgeOf("start", scope.of) : undefined;
+  return scope.part === "span" && word.text === "how soon" && !(scope.from && scope.to)
+    ? (scope.from ?? scope.to)
+    : undefined;
+}
 
 const time: Rule = (clause) => {
   const isSpans = clause.has("what") && clause.has("stretch");
@@ -94,16 +130,22 @@ const time: Rule = (clause) => {
   if (what.absent && (!isAsked || clause.has("start enter reach end leave"))) return undefined;
   // "When did it start and end?" is answered by its stretch, whose start is the value.
   if (clause.has("start") && clause.has("end") && isPart(what.terms[0]!) && clause.take("and or")) clause.take("end");
+  const since = originOf(clause);
+  const counted = since && { since };
   if (clause.has("start enter reach end leave first last longest shortest ordinal")) {
     const instant = clause.takeInstant(what.terms[0]!);
     return instant && (!isWhole(what) || typeof instant.stretch === "number")
-      ? { ask: "time", what, edge: instant.edge, stretch: instant.stretch }
+      ? { ask: "time", what, edge: instant.edge, stretch: instant.stretch, ...counted }
       : undefined;
   }
-  if (!isAsked && !isSpans) return undefined;
+  // "When was the operation?" asks for a date.
+  if ((!isAsked && !isSpans) || (isWhole(what) && !clause.says(/^over$/))) return undefined;
   clause.takeAll("stretch");
-  if (clause.take("done")?.text === "over") return { ask: "time", what, edge: "end", stretch: -1 };
-  return { ask: "time", what, edge: "start", stretch: clause.take("again") && clause.within.length === 0 ? 2 : 1 };
+  if (clause.take("done")?.text === "over") return { ask: "time", what, edge: "end", stretch: -1, ...counted };
+  if (clause.within.length > 0 && clause.says(/^next$/)) clause.take("after");
+  clause.takeAgain(what);
+  const stretch = clause.take("again") ? 2 : 1;
+  return { ask: "time", what, edge: "start", stretch, ...counted };
 };
 
 export const MEASURE_RULES = [share, count, interval, duration, time];

@@ -3,10 +3,9 @@ import { append, distinct } from "@surgkit/base/internal";
 import type { Finding } from "@surgkit/datasets";
 import { nameKey, taskNamed } from "@surgkit/datasets/internal";
 import type { TaskClasses } from "@surgkit/timeline/format";
-import { SAYS_ABSENT } from "../compute/facts.js";
 import type { Query, Term } from "../query.js";
 import { termsIn } from "../terms.js";
-import { isEvent, isInstrument, isStage } from "../words.js";
+import { isEvent, isInstrument, isStage, saysAbsent } from "../words.js";
 import { splitWords } from "./split.js";
 import { EVENTS, INSTRUMENTS, STAGES, TASK_WORDS } from "./synonyms.js";
 
@@ -54,7 +53,7 @@ export class Names {
       const own = findings.filter(({ name }) => nameKey(taskNamed(name)) === nameKey(task));
       const isUsual = isStage(task) || isInstrument(task) || isEvent(task);
       const isScale = own.some(({ kind, multiple }) => kind !== "other" && !multiple);
-      if (!isUsual && (isScale || classes.some((label) => SAYS_ABSENT.test(label) || /^(yes|true|\d+)$/i.test(label))))
+      if (!isUsual && (isScale || classes.some((label) => saysAbsent(task, label) || /^(yes|true|\d+)$/i.test(label))))
         this.#rated.add(task);
       this.#addTask(task, own);
       for (const label of classes) this.#addClass(task, label, own);
@@ -70,7 +69,7 @@ export class Names {
 
   /** Whether a rated task has a value for "absent", so that any other value means that it was there. */
   hasAbsence(task: string): boolean {
-    return this.tasks[task]!.classes.some((label) => SAYS_ABSENT.test(label));
+    return this.tasks[task]!.classes.some((label) => saysAbsent(task, label));
   }
 
   /** Whether every task and class of a query is one of these. */
@@ -112,7 +111,7 @@ export class Names {
     if (this.isRated(task)) {
       // "Mild" and "yes" mean nothing without their finding.
       const titles = [task, ...findings.flatMap(({ title }) => title ?? [])];
-      for (const word of SAYS_ABSENT.test(label) ? [] : own)
+      for (const word of saysAbsent(task, label) ? [] : own)
         for (const title of titles) this.#add(`${title} ${word}`, { task, label, distance: 0 });
       return;
     }

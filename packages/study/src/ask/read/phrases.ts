@@ -13,7 +13,7 @@ const PHRASES = {
     how many minutes, how many mins, how many min, how many seconds, how many secs, number of seconds, number of minutes, time spent,
     time taken, elapsed time, time elapsed, total time, overall time, cumulative time, in seconds, in minutes, in secs, in mins,
     in sec, in min, in s, runtime, running time`,
-  often: "how often, how frequently, frequency, count, counts, tally, times, often, frequently, occasions",
+  often: "how often, how frequently, frequency, count, counts, tally, times, often, frequently, frequent, occasions",
   many: "how many, number of, no of, num, num of, nr of, #, # of, count of, number",
   share: "percent, percentage, %, pct, proportion, fraction, share, portion",
   much: "how much",
@@ -35,7 +35,7 @@ const PHRASES = {
   done: "done, over",
   first:
     "first, earliest, initial, initially, opening, start with, starts with, started with, begin with, begins with, began with, open with, opens with",
-  last: "last, final, finally, latest, closing, end with, ends with, ended with, finish with, finishes with, finished with, finish on, finishes on, for good, end on, ends on",
+  last: "last, final, latest, closing, end with, ends with, ended with, finish with, finishes with, finished with, finish on, finishes on, for good, end on, ends on",
   sooner: "earlier, sooner",
   later: "later",
   longest: "longest, lengthiest, slowest, max, maximum, biggest, most time consuming",
@@ -85,7 +85,7 @@ const PHRASES = {
   while: "while, whilst",
   outside: "outside, outside of, except, except in, except during, excluding, apart from, other than, besides",
   before:
-    "before, b 4, prior to, earlier than, ahead of, leading up to, leads into, led into, leads to, led to, pre, precede, precedes, preceded, preceding, previous, beforehand",
+    "before, b 4, prior to, by the time of, earlier than, ahead of, leading up to, leads into, led into, leads to, led to, pre, precede, precedes, preceded, preceding, previous, beforehand",
   after:
     "after, since, following, later than, post, past, beyond, follow, follows, followed, next, afterwards, subsequent, succeeds, succeeded, afterward",
   "directly before": "followed by",
@@ -101,6 +101,7 @@ const PHRASES = {
   onwards: "onwards, onward",
   half: "half",
   halfway: "halfway, half way, midway, midpoint, halfway point, halfway through, midway through",
+  now: "now, right now, currently, current, at the moment, at present",
   then: "then, at that point, at that time, at that moment, at this point, at the time, during that time, in that time",
 
   // What a question is about, and how it holds.
@@ -119,7 +120,7 @@ const PHRASES = {
     going on, go on, goes on, went on, under way, underway, ongoing, in progress, doing, performed, perform, carried out, present,
     presence, come, comes, came, go, went, take, takes, took, taken, take up, took up, takes up, spend, spends, spent, spending, lasted, lasts,
     lasting, run, runs, ran, running, labelled, labeled, annotated, recorded, include, includes, included, contain, contains, feature,
-    features, featured, stay, stayed, stays, remain, remained, current, get, got, gets, elapsed, passed, go through, went through, going, go on for, continue, continued, occupy, occupied, occupies, account for, accounts for, accounted for, make up,
+    features, featured, stay, stayed, stays, remain, remained, get, got, gets, elapsed, passed, go through, went through, going, go on for, continue, continued, occupy, occupied, occupies, account for, accounts for, accounted for, make up,
     made up, consume, consumed, devoted to, dedicated to, exist, exists, marked, tagged, logged, captured, covered, cover, covers`,
   reach: "reach, reached, get to, got to",
   of: "of",
@@ -127,11 +128,11 @@ const PHRASES = {
   aux: "is, was, were, are, did, does, do, has, have, had, whether, if, any, is it true that, true or false, can you confirm, confirm",
   also: "what about, how about, same for, same question for, same with, same thing for, likewise, and for, and what about",
   filler: `the, a, an, this, there, here, we, they, i, you, he, she, me, us, my, our, their, surgeon, surgeons, team, be, been, being, please,
-    pls, plz, thanks, thx, hi, hey, ok, okay, so, um, well, now, quick question, tell, give, show, find, can you, could you, would you, can u,
+    pls, plz, thanks, thx, hi, hey, ok, okay, so, um, well, quick question, tell, give, show, find, can you, could you, would you, can u,
     do you know, let me know, remind me, i want to know, i would like to know, i need to know, i wonder, check, exactly, precisely, roughly,
     approximately, approx, about, actually, really, even, very, at all, still, already, yet, also, both, either, different, distinct,
-    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, just, it take to, it take for, it take them to, it take us to, it take you to, it take me to, according to the labels, in the labels, per the labels, by the way, out of interest, out of curiosity, kindly,
-    need to know, want to know, wondering, curious, i am, am, currently, anywhere, their, his, her, your, eventually, yes or no, y / n`,
+    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, just, it take to, it take for, it take them to, it take us to, it take you to, it take me to, according to the labels, in the labels, per the labels, by the way, out of interest, out of curiosity, kindly, in this one,
+    need to know, want to know, wondering, curious, i am, am i, anywhere, their, his, her, your, eventually, finally, yes or no, y / n`,
 } as const;
 
 export type Split<Text> = Text extends `${infer Head} ${infer Rest}` ? Head | Split<Rest> : Text;
@@ -153,6 +154,7 @@ const COMPOUNDS: Record<string, readonly WordTag[]> = {
   "it take to get to": ["until"],
   "it take to reach": ["until"],
   "it take until": ["until"],
+  "it take before": ["until"],
   "can you see": ["aux", "see"],
   "can we see": ["aux", "see"],
   "can i see": ["aux", "see"],

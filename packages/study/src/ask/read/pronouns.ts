@@ -35,6 +35,10 @@ export function bindPronouns(written: readonly Token[], context: Context | undef
   const tokens = context ? withAnchor(written, context) : written;
   const mentioned = context ? [context.topic ?? {}, ...termsIn(context.query ?? context.open.scopes)] : [];
   const [asksTask, isOfUse] = [tokens.some((own) => is(own, "task")), tokens.some((own) => is(own, "use see appear"))];
+  const isOfOthers = tokens.some(
+    (own) =>
+      is(own, "term") || (is(own, "task") && (own.text.endsWith("s") || termOf(own).task !== context?.topic?.task)),
+  );
   const bound: Token[] = [];
   const bind = (token: Token, term: Term | undefined): number => bound.push(term ? termToken(term, token) : token);
   for (let at = 0; at < tokens.length; at++) {
@@ -47,6 +51,9 @@ export function bindPronouns(written: readonly Token[], context: Context | undef
         mentioned.find((own) => own.task === task && (own.label ?? own.ranking) !== undefined),
       );
     } else if (refersToNothing(tokens, at)) continue;
+    // After a time, "was the hook used after that?" is counted from that time, and "what came after that?" is not.
+    else if (context?.seconds !== undefined && is(tokens[at - 1], "before after until") && isOfOthers)
+      bound.push({ ...token, tag: "clock", value: context.seconds });
     // After a time, "which phase was that?" is about that time.
     else if (context?.seconds !== undefined && asksTask && token.afterAux && !isOfUse)
       bound.push({ ...token, tag: "then" });

@@ -1,19 +1,20 @@
 // Turns a question into a query, by rules. Every word must be accounted for, or there is none.
 import type { Query } from "../query.js";
+import { termsIn } from "../terms.js";
 import { CLASS_RULES } from "./class-rules.js";
 import { Clause } from "./clause.js";
-import { thenOf, type Context } from "./context.js";
-import { completeQuery, correctName, lentWords } from "./ellipsis.js";
-import { withIdioms } from "./idioms.js";
+import { thenOf, widened, type Context } from "./context.js";
+import { completeQuery, correctName, lentWords, overall, withPlace } from "./ellipsis.js";
+import { withIdioms, withoutOpeningDenial } from "./idioms.js";
 import { MEASURE_RULES } from "./measure-rules.js";
 import type { Names } from "./names.js";
 import { bindPronouns } from "./pronouns.js";
 import { takeScopes, type FoundScope } from "./scopes.js";
-import { is, tokenize, type Token } from "./tokens.js";
+import { is, termOf, tokenize, type Token } from "./tokens.js";
 import { YES_OR_NO_RULES } from "./yes-or-no-rules.js";
 
 /** No rule reads a longer question, and correcting its words would take long. */
-const MOST_CHARACTERS = 500;
+export const MOST_READ = 500;
 const RULES = [...CLASS_RULES, ...MEASURE_RULES, ...YES_OR_NO_RULES];
 
 /** A question as far as rules understand it. */
@@ -31,7 +32,9 @@ export interface Parsed {
 
 function divide(tokens: readonly Token[], context: Context | undefined): Parsed {
   const isOpenedByAux = !!tokens[0]?.afterAux;
-  const isWhenAsked = !isOpenedByAux && !tokens.some((own) => is(own, "what long often many share much"));
+  const isWhenAsked =
+    !isOpenedByAux &&
+    !tokens.some((own) => is(own, "what long often many share much") || (own.afterComma && own.afterAux));
   const { scopes, rest } = takeScopes(tokens, isWhenAsked);
   const then = rest.find((own) => is(own, "then"));
   const before = then && context && thenOf(context);
@@ -55,25 +58,25 @@ function readEllipsis(parsed: Parsed, content: Token[], names: Names, context: C
   const corrected = parsed.scopes.length === 0 && correctName(content, context);
   if (corrected) return applyRules(divide(corrected, undefined), names);
   const isOverall = content.length + parsed.scopes.length === 0 && parsed.rest.some((own) => is(own, "total"));
-  return completeQuery(
-    content,
-    isOverall ? [{ scope: { part: "during", of: {} }, tokens: [] }] : parsed.scopes,
-    context,
-  );
+  return isOverall ? overall(context) : completeQuery(content, parsed.scopes, context);
 }
 
 /** A question without a subject keeps the last one's, and its scopes unless it has its own. */
 function readWithoutSubject(parsed: Parsed, names: Names, context: Context): Query | undefined {
+  const placed = parsed.scopes.length === 0 && withPlace(parsed.rest, context);
+  if (placed) return placed;
   const lent = lentWords(parsed.rest, context);
   const kept = (context.query?.within ?? []).filter(({ part }) => part !== "instant" || is(lent?.[0], "task"));
   const scopes = parsed.scopes.length > 0 ? parsed.scopes : kept.map((scope) => ({ scope, tokens: [] }));
   return lent && applyRules({ ...parsed, rest: [...parsed.rest, ...lent], scopes }, names);
 }
 
-export function readQuestion(question: string, names: Names, operation: string, context?: Context): Parsed {
-  const written = question.length > MOST_CHARACTERS ? [] : tokenize(question, names, operation);
+export function readQuestion(question: string, names: Names, operation: string, last?: Context): Parsed {
+  const written = question.length > MOST_READ ? [] : withoutOpeningDenial(tokenize(question, names, operation));
   const opening = written.findIndex((own) => !is(own, "and also") && !(own.text === "then" && written.length > 3));
-  const parsed = divide(bindPronouns(withIdioms(opening < 0 ? [] : written.slice(opening)), context), context);
+  const words = withIdioms(opening < 0 ? [] : written.slice(opening));
+  const context = last && widened(last, words);
+  const parsed = divide(bindPronouns(words, context), context);
   const { tokens, scopes, rest, isYesOrNo } = parsed;
 
   const isWhatNext =
@@ -86,6 +89,12 @@ export function readQuestion(question: string, names: Names, operation: string, 
   const isBare = !isYesOrNo && content.every((own) => is(own, "term task operation"));
   if (isBare && (opening > 0 || (context && content.length + scopes.length === 1 && !is(content[0], "task"))))
     return { ...parsed, isElliptical: true, query: context && readEllipsis(parsed, content, names, context) };
+
+  // After "which phase is it at 10:00?", "which tools?" is about that time too.
+  const kept = context?.query?.within ?? [];
+  const isBrief = tokens.length === 2 && is(tokens[0], "what") && is(tokens[1], "task");
+  if (isBrief && kept.length > 0 && termsIn(kept).every(({ task }) => task !== termOf(tokens[1]!).task))
+    return { ...parsed, query: applyRules({ ...parsed, scopes: kept.map((scope) => ({ scope, tokens: [] })) }, names) };
 
   const hasSubject = rest.some((own) => is(own, "term task operation unknown untracked ambiguous it"));
   const isWhole = rest.some((own) => is(own, "what")) && (scopes.length > 0 || rest.some((own) => is(own, "order")));

@@ -1,5 +1,6 @@
 // Takes out of a question the phrases that say which part of the operation it is about.
 import type { Scope, Term } from "../query.js";
+import { isInstrument } from "../words.js";
 import { Cursor, isPart } from "./cursor.js";
 import { is, type Token } from "./tokens.js";
 
@@ -31,6 +32,7 @@ function sharedUnit(cursor: Cursor, isBetween: boolean): Scope | undefined {
 function range(cursor: Cursor, opening?: "between" | "from"): Scope | undefined {
   const isBetween = opening === "between";
   const shared = sharedUnit(cursor, isBetween);
+  const start = cursor.at;
   const from = !shared && (opening || cursor.is("clock amount")) && cursor.instant(isBetween ? "end" : "start");
   if (!from) return shared;
   // "From Calot to packaging" may or may not include packaging, but "until" does not.
@@ -40,8 +42,9 @@ function range(cursor: Cursor, opening?: "between" | "from"): Scope | undefined 
   });
   if (to) return { part: "span", from, to };
   if (opening !== "from" || cursor.is("until")) return undefined;
-  cursor.take("onwards for");
-  return { part: "span", from };
+  // "Bleeding from the hook" names a cause.
+  const isCause = cursor.at === start + 1 && is(cursor.tokens[start], "term");
+  return cursor.take("onwards for") || !isCause ? { part: "span", from } : undefined;
 }
 
 /** As in "the two minutes before clipping". */
@@ -80,10 +83,18 @@ function clause(cursor: Cursor, isWhen: boolean): Scope | undefined {
   return { part: isDenied || isAway ? "outside" : "during", of: anchor.of };
 }
 
-function during(cursor: Cursor, part: "during" | "outside"): Scope | undefined {
+function during(cursor: Cursor): Scope | undefined {
   const of = cursor.term();
   if (of && !isPart(of)) cursor.takeNear("use see");
-  return of && { part, of };
+  return of && { part: "during", of };
+}
+
+/** "Outside the bag" is a place, and "apart from the hook" leaves out a class, and not its time. */
+function outside(cursor: Cursor, { text }: Token): Scope | undefined {
+  const of = cursor.term();
+  if (!of || isPart(of)) return of && { part: "outside", of };
+  const isOfTime = /^outside| (in|during)$/.test(text) && (!isInstrument(of.task!) || cursor.takeNear("use"));
+  return isOfTime ? { part: "outside", of } : undefined;
 }
 
 function instant(cursor: Cursor): Scope | undefined {
@@ -96,7 +107,10 @@ function oneSided(cursor: Cursor, opening: Token): Omit<FoundScope, "tokens"> | 
   const anchor = cursor.anchor();
   const isBare = anchor !== undefined && !anchor.instant;
   cursor.at = start;
-  const at = isBare && is(opening, "by") ? undefined : cursor.instant(side === "after" ? "end" : "start");
+  // "Close to the hook" is no time, and "time to the hook" is.
+  const isPlace =
+    /^(to|through|thru|-)$/.test(opening.text) && !is(cursor.tokens[start - 2], "long time unit occur start");
+  const at = isPlace || (isBare && is(opening, "by")) ? undefined : cursor.instant(side === "after" ? "end" : "start");
   if (!at) return undefined;
   const scope: Scope = side === "after" ? { part: "span", from: at } : { part: "span", to: at };
   return isBare && !is(opening, "until") ? { scope, beside: { side, of: anchor.of } } : { scope };
@@ -117,21 +131,22 @@ function readersAfter(opening: Token | undefined, cursor: Cursor, isWhenAsked: b
     case "at":
       return [() => instant(cursor)];
     case "outside":
-      return [() => during(cursor, "outside")];
+      return [() => outside(cursor, opening)];
     case "for":
     case "done":
       return [inPortion];
     case undefined: {
       const isTime =
-        cursor.is("clock halfway") || (cursor.is("amount") && cursor.is("mark during into before after", 1));
-      return [inPortion, () => range(cursor), () => (isTime ? instant(cursor) : undefined)];
+        cursor.is("clock halfway") || (cursor.is("amount") && cursor.is("mark during into before after from", 1));
+      const isFromEdge = !cursor.is("from", 1) || cursor.is("start end", 2);
+      return [inPortion, () => range(cursor), () => (isTime && isFromEdge ? instant(cursor) : undefined)];
     }
     default: {
       const beside = (): Scope | undefined => {
         const length = cursor.take("amount unit");
         return length && around(cursor, length.value!);
       };
-      return [inPortion, beside, () => range(cursor), () => during(cursor, "during")];
+      return [inPortion, beside, () => range(cursor), () => during(cursor)];
     }
   }
 }

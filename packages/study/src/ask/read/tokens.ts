@@ -17,6 +17,8 @@ export interface Token extends Word {
   loose?: boolean;
   /** It follows "was", "did" or the like. */
   afterAux?: boolean;
+  /** The last word before it that has no token, as "any" or "different". "The" does not count. */
+  lead?: string;
 }
 
 /** Tags with spaces between. A misspelt one does not compile. */
@@ -36,17 +38,18 @@ export const termToken = (term: Term, place: Word = { text: "", from: 0, to: 0 }
 });
 
 const GRAMMAR_WORDS = new Set([...[...MEANINGS.keys()].flatMap((phrase) => phrase.split(" ")), ...NUMBER_WORDS]);
-const TAG_QUESTION = /,\s*(right|correct|yes|(was|were|is|did)(n['’]?t)? (it|they|there|we))\W*$/i;
+const TAG_QUESTION = /,\s*(right|correct|yes|no|(was|were|is|did)(n['’]?t)? (it|they|there|we))\W*$/i;
 const LONGEST_PHRASE = 8;
 /** Real words that are one slip from a known one. */
 const NO_SLIPS = new Set("form stared staring insight expect precise trail loose".split(" "));
 
 function corrected(word: string, names: Names): string {
-  const isKnown = (own: string): boolean => GRAMMAR_WORDS.has(own) || names.words.has(own);
-  if (isKnown(word) || names.words.has(word.replace(/s$/, "")) || NO_SLIPS.has(word) || /\d/.test(word)) return word;
-  const plurals = [...names.words].map((own) => `${own}s`);
-  const near = [...GRAMMAR_WORDS, ...names.words, ...plurals].filter((own) => isSlipOf(word, own));
-  const meanings = near.map((own) => MEANINGS.get(own)?.join() ?? own.replace(/s$/, ""));
+  const isKnown = GRAMMAR_WORDS.has(word) || names.words.has(word);
+  if (isKnown || names.words.has(word.replace(/s$/, "")) || NO_SLIPS.has(word) || /\d/.test(word)) return word;
+  const alike = (words: Set<string>): string[] => [...words].filter((own) => own[0] === word[0]);
+  const own = alike(names.words);
+  const near = [...alike(GRAMMAR_WORDS), ...own, ...own.map((one) => `${one}s`)].filter((one) => isSlipOf(word, one));
+  const meanings = near.map((one) => MEANINGS.get(one)?.join() ?? one.replace(/s$/, ""));
   return distinct(meanings).length === 1 ? near[0]! : word;
 }
 
@@ -141,7 +144,9 @@ export function tokenize(question: string, names: Names, operation: string): Tok
         pending = {};
       }
       if (own.tag === "aux") pending.afterAux = true;
-      else if (own.tag !== "filler") {
+      if (own.tag === "aux" || own.tag === "filler") {
+        if (word.text !== "the") pending.lead = word.text;
+      } else {
         tokens.push({ ...word, ...pending, ...own } as Token);
         pending = {};
       }

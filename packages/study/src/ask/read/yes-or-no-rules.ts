@@ -1,8 +1,11 @@
 // Questions that ask whether something held, came first, or was more.
+import { isDeepStrictEqual } from "node:util";
 import type { Term } from "../query.js";
+import { isInstrument } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
 import { isWhole, namesADeed } from "./measure-rules.js";
+import type { FoundScope } from "./scopes.js";
 import { is } from "./tokens.js";
 
 const comparison: Rule = (clause) => {
@@ -16,17 +19,32 @@ const comparison: Rule = (clause) => {
   return { ask: "comparison", by, more, less };
 };
 
+/** "Did Calot last until 10:00?" and "was the hook used from the start?" claim all of a span, or one of its edges. */
+function isFilled({ scope, tokens: [word] }: FoundScope, subject: Term): boolean {
+  if (is(word, "from"))
+    return (
+      scope.part === "span" && (isPart(subject) || (!scope.to && isDeepStrictEqual(scope.from, edgeOf("start", {}))))
+    );
+  return (is(word, "until") && word!.text !== "up to") || word?.text === "for";
+}
+
 /** "Did packaging start before cleaning ended?", "was the hook first used during clipping?" */
 const order: Rule = (clause) => {
   const terms = clause.takeTerms();
   const [found, ...others] = clause.scopes.filter(({ scope }) => clause.within.includes(scope));
   if (!clause.isYesOrNo || terms?.length !== 1 || !found || others.length > 0) return undefined;
   const [of, { scope, beside, tokens }] = [terms[0]!, found];
-  const isDone = (is(tokens[0], "by") || clause.says(/^over$/)) && clause.take("done");
+  if (isFilled(found, of)) return undefined;
+  const isByClock = isPart(of) && scope.part === "span" && !scope.from && !!scope.to && "seconds" in scope.to;
+  const isDone = (is(tokens[0], "by") || isByClock || clause.says(/^over$/)) && clause.take("done");
   const isOfSame = beside !== undefined && beside.of.task === of.task;
   const isByFirstSight = isOfSame && !isPart(of) && (clause.says(/^c[oa]mes?$/) || /^preced/.test(tokens[0]!.text));
   const own = isDone ? edgeOf("end", of) : (clause.takeInstant(of) ?? (isByFirstSight && edgeOf("start", of)));
   if (!own || !("edge" in own)) return undefined;
+  // An instrument comes and goes, so "did it leave during Calot?" is not about its last sight.
+  const isOuter =
+    isPart(of) || clause.says(/^(introduc|for good)/) || clause.all.some((word) => is(word, "first last ordinal"));
+  if (!isOuter && isInstrument(of.task!) && (scope.part === "during" || own.edge === "end")) return undefined;
   clause.take("time");
   clause.scopes = [];
   if (scope.part === "during" && scope.of.task !== of.task) {
@@ -59,12 +77,31 @@ const presence: Rule = (clause) => {
   const sometime = denial ? clause.takeAll("time moment stretch gap") : clause.takeAll("time moment stretch");
   if (!clause.isYesOrNo && sometime.length > 0) return undefined;
   const isEver = clause.takeAll("ever").length > 0;
+  const isKept = clause.isYesOrNo && !isEver && clause.says(/^(stay|remain|cover|occup|take up|continuously)/);
+  if (isKept && !denial && clause.scopes.some(({ beside }) => beside)) return undefined;
   const isAlways =
     clause.takeAll("always whole throughout").length > 0 ||
+    isKept ||
     clause.scopes.some(({ tokens }) => is(tokens[0], "throughout"));
+  const [subject] = what.terms as [Term];
+  const isSome =
+    isAlways ||
+    isEver ||
+    denial ||
+    !clause.isYesOrNo ||
+    clause.all.some(({ lead }) => lead === "any" || lead === "at all");
+  if (!isSome && clause.scopes.some((own) => isFilled(own, subject))) return undefined;
+  // "Did cutting come after clipping?" is about two things that the labels have as one.
+  if (clause.scopes.some(({ beside }) => isDeepStrictEqual(beside?.of, subject))) return undefined;
+  // "Was the hook always with the grasper?" says nothing of the time without the hook.
+  if (
+    clause.says(/^always$/) &&
+    (what.together || clause.scopes.some(({ scope, tokens }) => scope.part === "outside" && tokens.length === 0))
+  )
+    return undefined;
   if (isAlways) clause.take("continuous");
-  if (clause.within.length > 0) clause.take("again");
-  else clause.take("enter reach");
+  if (clause.within.length === 0) clause.take("enter reach");
+  clause.takeAgain(what);
   if (isPart(what.terms[0]!) && clause.says(/^done$/) && !clause.isInstant) clause.take("done");
   countFromFirst(clause, what.terms[0]!);
 
@@ -75,9 +112,7 @@ const presence: Rule = (clause) => {
   }
   const asked = { ask: "presence", what, ...(each && sometime.length === 0 && { each }) } as const;
   const absent = { ...what, absent: true };
-  // "Wasn't the hook used?" asks whether it was.
-  if (!denial || (denial.contracted && clause.all[0] === denial))
-    return isAlways ? { ...asked, what: absent, denied: true } : asked;
+  if (!denial) return isAlways ? { ...asked, what: absent, denied: true } : asked;
   if (isAlways) return is(denial, "not") ? undefined : { ...asked, denied: true };
   // "Was there a time without it?" is not "was there no time with it?".
   const isSometime = sometime.some(({ from }) => from < denial.from) || (isEver && !is(denial, "not"));
