@@ -1,12 +1,14 @@
+import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { SurgkitError, type TaskOptions } from "@surgkit/base";
 import { fileError, getOrInsert, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import type { Engine } from "@surgkit/core";
-import { openLabels, readCodebook, type Dataset, type LabelSet } from "@surgkit/datasets";
+import { openLabels, readCodebook, refuseWithdrawnClips, type Dataset, type LabelSet } from "@surgkit/datasets";
 import { readSources } from "@surgkit/datasets/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
+import type { OpenOptions, Recording } from "@surgkit/video";
 import type { StudyAnswer } from "./ask/answer.js";
 import { answerQuestion, checkAsking } from "./ask/ask.js";
 import type { Reader } from "./ask/look/reader.js";
@@ -72,6 +74,10 @@ export interface StudyTrainOptions extends Pick<LearnOptions, "split" | "test" |
 
 const listOf = <T>(given: T | readonly T[] | undefined): readonly T[] => [given ?? []].flat() as T[];
 
+const LIKE_A_PATH = /[\\/]|\.[a-z]\w{1,3}$/i;
+const takenAsName = (path: string): string =>
+  `There is no file at ${path}, so it was taken as an operation's name. Check the path, since exclusions apply only where the recording is found.`;
+
 /** A folder of operations with their labels. Each call looks at the files as they are then. */
 export class Study implements AsyncDisposable {
   readonly #paths: readonly string[];
@@ -103,6 +109,14 @@ export class Study implements AsyncDisposable {
     return findRecordings(this.#paths, task);
   }
 
+  /** Opens the recording that `ask` and `summary` take for an operation. It is undefined where none may be shown. */
+  async recording(
+    operation: string,
+    options: TaskOptions & Pick<OpenOptions, "fps" | "prefix"> = {},
+  ): Promise<Recording | undefined> {
+    return (await this.#find(operation, options)).recording;
+  }
+
   /** What its labels and timelines say of each operation. */
   async operations(task: TaskOptions = {}): Promise<KnownOperations> {
     const { labels, fps } = this.#options;
@@ -119,7 +133,7 @@ export class Study implements AsyncDisposable {
 
   /** Drafts an account of one operation, given by its name or its recording's path. `writeSummary` makes a document of it. */
   async summary(operation: string, task: TaskOptions = {}): Promise<Summary> {
-    const known = await this.operations(task);
+    const known = (await this.#archive.operations(task)) ?? { tasks: {}, operations: [], warnings: [] };
     return summarize(await this.#subject(operation, task), known);
   }
 
@@ -207,6 +221,11 @@ export class Study implements AsyncDisposable {
   }
 
   async #subject(nameOrPath: string, options: SubjectOptions): Promise<Subject> {
+    const subject = await this.#find(nameOrPath, options);
+    return this.#predictor?.complete(subject, { signal: options.signal, onProgress: options.onProgress }) ?? subject;
+  }
+
+  async #find(nameOrPath: string, options: SubjectOptions): Promise<Subject> {
     const recordings = (task: TaskOptions): Promise<NamedRecording[]> =>
       this.#paths.length > 0 ? this.recordings(task) : Promise.resolve([]);
     const known: SubjectSources["known"] = (task) =>
@@ -224,7 +243,9 @@ export class Study implements AsyncDisposable {
         return { paths: listOf(labels).every((own) => typeof own === "string") ? files : undefined, read };
       });
     const subject = await findSubject({ known, recordings }, nameOrPath, { fps: this.#options.fps, ...options });
-    return this.#predictor?.complete(subject, { signal: options.signal, onProgress: options.onProgress }) ?? subject;
+    if (subject.recording) await refuseWithdrawnClips([subject.recording.path], { signal: options.signal });
+    else if (LIKE_A_PATH.test(nameOrPath) && !existsSync(nameOrPath)) subject.notices.push(takenAsName(nameOrPath));
+    return subject;
   }
 
   #readerOf(load: LoadReader): LoadReader {

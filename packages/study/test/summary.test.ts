@@ -39,8 +39,8 @@ test("it tells phases with what was in them, events, and absence only over the t
     "Preparation took 1 min 10 s, from 0:00 to 1:10.",
     "During preparation, the hook was seen for 10 s.",
     "Clipping and cutting took at least 2 min 10 s, from 1:10 to 3:20.",
-    "During clipping and cutting, the hook was seen for 30 s.",
-    "During clipping and cutting, bleeding was seen for 5 s.",
+    "During 2 min 10 s of clipping and cutting, the hook was seen for 30 s.",
+    "During 2 min 10 s of clipping and cutting, bleeding was seen for 5 s.",
     "Constructor took at least 1 min 10 s, from 3:50 to 5:00.",
   ]);
   expect(textsIn(summary, "instruments").at(-1)).toBe("The labels show no scissors at any time.");
@@ -67,7 +67,7 @@ test("the citations are exactly the seconds that a plain tally gives", async () 
       expect(sentences.filter(({ evidence }) => evidence.length === 0)).toEqual([]);
       const check = (start, holds) => {
         const [found, wanted] = [
-          sentences.find(({ text }) => text.startsWith(start)),
+          sentences.find(({ text }) => new RegExp(`^${start}`).test(text)),
           all.flatMap((own, at) => (holds(own) ? at : [])),
         ];
         expect(citedIn(found?.evidence ?? [])).toEqual(wanted);
@@ -76,7 +76,7 @@ test("the citations are exactly the seconds that a plain tally gives", async () 
       check("The hook", ({ hook }) => hook);
       for (const label of "pqr") {
         check(`${label.toUpperCase()} took`, ({ phase }) => phase === label);
-        check(`During ${label},`, ({ phase, hook }) => hook && phase === label);
+        check(`During (\\d+ s of )?${label},`, ({ phase, hook }) => hook && phase === label);
       }
     }),
     { numRuns: 25 },
@@ -97,6 +97,29 @@ test("it cites what is unusual, in a cohort that is large enough", async () => {
     { text: expect.stringMatching(/^The operation/), evidence: [{ from: 0, to: 1000 }] },
   ]);
   expect((await summaryOf(labels, "b")).sentences.filter(unusual)).toEqual([]);
+});
+
+test("a finding that rests on doubtful predictions is named without its figures", async () => {
+  const rows = [..."bcdefgh"].flatMap((name, i) => [
+    [name, 0, 100 + i, "Access"],
+    [name, 100 + i, 300 + i, "Closure"],
+  ]);
+  const flickers = Array.from({ length: 200 }, (_, i) => ["a", 600 + 4 * i, 604 + 4 * i, i % 9 ? "Closure" : "Access"]);
+  const predictions = tableOf([
+    ...rows,
+    ["a", 0, 100, "Access"],
+    ["a", 100, 600, "Closure"],
+    ...flickers.map(([name, from, to, phase], i) => [name, from, to - (i % 2), phase]),
+  ]);
+  expect(textsIn(await (await openStudy([], { predictions })).summary("a"), "unusual")).toContain(
+    "The model's prediction is too unsure to say whether closure was long.",
+  );
+});
+
+test("a path that is not there is said to be taken as a name", async () => {
+  const labels = tableOf([["a", 0, 9, "Access"]]);
+  expect((await summaryOf(labels, "elsewhere/a.mp4")).warnings).toEqual([expect.stringContaining("There is no file")]);
+  expect((await summaryOf(labels, "a")).warnings).toEqual([]);
 });
 
 test("a prediction says so with its accuracy, and what the model is unsure or often wrong about is not stated", async () => {

@@ -33,12 +33,14 @@ function lead(claim: Claim, { says, predicted }: Testimony): string {
   return `${nameOf(claim)} ${isInstrument(claim.task) && claim.label.endsWith("s") ? "were" : "was"} seen for`;
 }
 
+/** A phase can have gone on only in a gap beside it, and an instrument can have been in any. */
+const isCut = ({ spans }: Claim, { unwatched, multiLabel }: Testimony): boolean =>
+  unwatched.some((gap) => multiLabel || spans.some(({ from, to }) => gap.to === from || gap.from === to));
+
 /** One class over the whole operation. */
 function timesOf(claim: Claim, testimony: Testimony): string {
-  const [{ spans, doubted }, { unwatched, multiLabel }] = [claim, testimony];
-  // A phase can have gone on only in a gap beside it, and an instrument can have been in any.
-  const isCut = unwatched.some((gap) => multiLabel || spans.some(({ from, to }) => gap.to === from || gap.from === to));
-  const opening = `${capitalised(lead(claim, testimony))} ${isCut ? "at least " : ""}${lengthOf(spans)}`;
+  const { spans, doubted } = claim;
+  const opening = `${capitalised(lead(claim, testimony))} ${isCut(claim, testimony) ? "at least " : ""}${lengthOf(spans)}`;
   const range = `between ${clock(spans[0]!.from)} and ${clock(spans.at(-1)!.to)}`;
   const when =
     spans.length <= MOST_TOLD
@@ -70,14 +72,15 @@ export function overview(phases: readonly Testimony[], isWhole: boolean): Summar
   return [...sentences, ...sentence("overview", text, evidenceOf([longest]), [longest])];
 }
 
-function during(phase: Claim, testimony: Testimony): SummarySentence[] {
+/** `isPart` if the phase may have gone on beyond its spans. */
+function during(phase: Claim, isPart: boolean, testimony: Testimony): SummarySentence[] {
   const { claims, watched, predicted } = testimony;
   const inside = claims
     .map((own) => ({ ...own, spans: intersect(own.spans, phase.spans) }))
     .filter(({ spans }) => spans.length > 0)
     .sort(byLength);
   const seen = intersect(watched, phase.spans);
-  const part = secondsIn(phase.spans) - secondsIn(seen) >= 1 ? `${lengthOf(seen)} of ` : "";
+  const part = isPart || secondsIn(phase.spans) - secondsIn(seen) >= 1 ? `${lengthOf(seen)} of ` : "";
   const when = `${part}${phase.accuracy && !predicted ? "what is predicted as " : ""}${nameOf(phase)}`;
   const what = list(
     inside.map((own, i) => `${i === 0 ? lead(own, testimony) : `${nameOf(own)} for`} ${lengthOf(own.spans)}`),
@@ -93,7 +96,9 @@ export function course(phases: readonly Testimony[], others: readonly Testimony[
     .sort((a, b) => startOf(a.claim) - startOf(b.claim))
     .flatMap(({ claim, testimony }) => [
       ...sentence("course", timesOf(claim, testimony), evidenceOf([claim]), [claim]),
-      ...others.filter(({ task }) => isInstrument(task) || isEvent(task)).flatMap((other) => during(claim, other)),
+      ...others
+        .filter(({ task }) => isInstrument(task) || isEvent(task))
+        .flatMap((other) => during(claim, isCut(claim, testimony), other)),
     ]);
 }
 

@@ -10,6 +10,8 @@ import type { SummarySentence } from "./types.js";
 /** A length is in doubt if the model is unsure of more than this share of it. Any doubt is enough for the other findings. */
 const MOST_DOUBTED = 0.1;
 
+const GROUNDS = /(?<= was (?:long|short|odd)): .*/s;
+
 /** The cohort's sentences have the classes as the labels spell them. */
 function respelled(text: string, classes: readonly string[]): string {
   const names = classes
@@ -36,8 +38,9 @@ function finding(
   const clause = respelled(reason.replace(/( \(predicted\))?\.$/, ""), classes).replace(/^(The|It) /, (word) =>
     word.toLowerCase(),
   );
-  const source = isDoubted ? "The model's prediction is too unsure to say whether " : "By the model's prediction, ";
-  const text = predicted ? source + clause : capitalised(clause);
+  // What follows the finding itself would state the very figures that are in doubt.
+  const doubt = `The model's prediction is too unsure to say whether ${clause.replace(GROUNDS, "")}`;
+  const text = !predicted ? capitalised(clause) : isDoubted ? doubt : `By the model's prediction, ${clause}`;
   // A model is not even taken to deny a phase that it never gives.
   if (predicted && claims.length === 0) return [];
   return sentence("unusual", text, stated.length > 0 ? stated : doubted, predicted ? claims : []);
