@@ -10,6 +10,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { fixture, readyEngine, writeFrames } from "../../../packages/surgtemp/test/support.js";
 import { startMockChat } from "../../../tools/testing/mock-chat.js";
 import * as surgkit from "../src/index.js";
+import { openConversation } from "../src/library/surgtemp/ask.js";
 import { run, scratch, tiny } from "./support.js";
 
 const engine = await readyEngine();
@@ -274,4 +275,31 @@ test("labels answer without a model or a video, and a default model that cannot 
     await expect(surgkit.ask(videos[0], [open], { ...options, engine })).rejects.toMatchObject({
       code: "DOWNLOAD_FAILED",
     });
+});
+
+test("a report pictures an operation that is only named, takes any span, and drops what was excluded since", async () => {
+  const own = scratch();
+  mkdirSync(join(own, "case7"));
+  const video = writeFrames(join(own, "case7"), [...Array(6).keys()], [52, 24]);
+  const [table, report] = [join(own, "phases.csv"), join(own, "report.html")];
+  writeFileSync(table, "Case,Start,End,Phase\ncase7,0,6,suturing\n");
+  await using server = await startMockChat(["A name badge."]);
+  const options = { labels: table, endpoint: endpointAt(server), frames: 2, report };
+  const pageOf = async (name, more) => {
+    await surgkit.ask(name, ["Is there smoke?", "How long did suturing take?"], { ...options, ...more });
+    return readFileSync(report, "utf8");
+  };
+  expect((await pageOf("case7")).match(/data:image\/jpeg/g)).toHaveLength(2);
+  expect(await pageOf(video, { from: 100 })).toMatch("Not established");
+
+  const recording = await surgkit.openRecording(video);
+  await using conversation = await openConversation(video, options);
+  for (const question of ["Is there smoke?", "How long did suturing take?"]) await conversation.ask(question);
+  await changeExclusions(recording, () => ({ masks: [], exclude: [{ from: 0, to: 2 }] }));
+  await conversation.ask("When did suturing end?");
+  await conversation.writeReport();
+  expect(readFileSync(report, "utf8").match(/since been excluded|badge|Computed from labels/g)).toEqual([
+    ...Array(2).fill("since been excluded"),
+    "Computed from labels",
+  ]);
 });

@@ -25,6 +25,7 @@ export type { FindResult, Moment } from "./find/moment.js";
 export type * from "./ask/answer.js";
 export { endpointReader } from "./ask/look/endpoint-reader.js";
 export type * from "./ask/look/reader.js";
+export { withoutModel } from "./ask/look/spare-model.js";
 export { surgTempReader, type SurgTempReaderOptions } from "./ask/look/surgtemp-reader.js";
 export { gradePredictions } from "./ask/look/validation/grade.js";
 export { judgeKinds, wouldAnswer, type GradedRow, type KindResult } from "./ask/look/validation/rule.js";

@@ -162,9 +162,9 @@ function section(answer: ReportedAnswer, pictures: Pictures): Html {
 }
 
 /** A page gets passed on, and the folders above a recording often name the patient. */
-function withoutFolders(answer: ReportedAnswer, recording: Recording | undefined): ReportedAnswer {
+function withoutFolders(answer: ReportedAnswer, paths: readonly string[]): ReportedAnswer {
   const weights = [...(answer.model?.split(" + ") ?? []), answer.adapter ?? ""].filter((part) => existsSync(part));
-  const folders = [...(recording ? [recording.path, ...recording.sources] : []), ...weights]
+  const folders = [...paths, ...weights]
     .flatMap((each) => [dirname(each), dirname(resolve(each))])
     .filter((folder) => !/^[./]$/.test(folder));
   const longestFirst = folders.sort((a, b) => b.length - a.length);
@@ -195,10 +195,11 @@ export async function writeAnswerReport(
   const pictures: Pictures = recording ? await readPictures(recording, pictured, task) : new Map();
   const describe = ({ duration, width, height }: Recording, { from, to }: Span): string =>
     `${clock(from)} to ${clock(to)} of ${clock(duration)}, ${width} × ${height}`;
+  const paths = [title, ...(recording ? [recording.path, ...recording.sources] : [])];
   await writePage(path, {
     title: basename(resolve(title)),
     subtitle: recording && describe(recording, span ?? recording.span),
     style: STYLE,
-    body: html`${answers.map((answer) => section(withoutFolders(answer, recording), pictures))}`,
+    body: html`${answers.map((answer) => section(withoutFolders(answer, paths), pictures))}`,
   });
 }

@@ -1,5 +1,5 @@
 import type { TaskOptions } from "@surgkit/base";
-import { hasCode, invalidArgument } from "@surgkit/base/internal";
+import { invalidArgument } from "@surgkit/base/internal";
 import type { Chat, ChatOptions } from "@surgkit/chat";
 import type { Engine } from "@surgkit/core";
 import type { LookRequest, Reader, SurgTempReaderOptions } from "@surgkit/study";
@@ -46,10 +46,7 @@ export function lazyReader(options: ReaderOptions, engine: () => Promise<Engine>
         ({ reader } = await (loading ??= load(request, task)));
       } catch (error) {
         loading = undefined;
-        // The default model could only have guessed, so its absence must not cost the answers that labels give.
-        const isSpare = (source ?? adapter) === undefined && Object.keys(request.operation?.tasks ?? {}).length > 0;
-        if (!isSpare || !hasCode(error, "DOWNLOAD_FAILED", "SETUP_REQUIRED", "OUT_OF_MEMORY", "DISK_FULL")) throw error;
-        return { unavailable: `No model looked, since the default one could not be loaded. ${error.message}` };
+        return (await import("@surgkit/study")).withoutModel(error, request, options);
       }
       return reader.look(request, task);
     },

@@ -23,13 +23,15 @@ function describeEvidence(evidence: readonly Evidence[]): string {
 
 /** The answer, and under it what it rests on. It ends with a line break, and leaves out the notices. */
 export function describeAnswer(answer: StudyAnswer): string {
-  const { source, evidence, reading, guess, stopReason = "end" } = answer;
+  const { source, evidence, reading, guess, stopReason } = answer;
+  // A notice says what was wrong with an endpoint's reply.
+  const isCutOff = stopReason === "maxTokens" || stopReason === "context";
   const isDeclined = source === "none";
   const rows = {
     Source: describeSource(answer),
     [isDeclined && answer.view ? "Looked at" : "Evidence"]: describeEvidence(evidence),
     "Read as": reading && `${reading.text}${reading.by === "endpoint" ? " (by the endpoint)" : ""}`,
-    "Unverified guess": guess && `${guess}${stopReason === "end" ? "" : " [cut off]"}`,
+    "Unverified guess": guess && `${guess}${isCutOff ? " [cut off]" : ""}`,
   };
   const details = Object.entries(rows).flatMap(([name, text]) => (text ? `${INDENT}${name}: ${oneLine(text)}\n` : []));
   return `${oneLine(answer.answer)}\n${details.join("")}`;

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import type { StudyAnswer, StudyAskOptions } from "@surgkit/study";
-import { openRecording, type OpenOptions } from "@surgkit/video";
+import { provenanceOf, whyWithdrawn, type OpenOptions, type Provenance } from "@surgkit/video";
 import { checkReportPath } from "../output-paths.js";
 import { openStudy, type OpenStudyOptions } from "../study.js";
-import { refuseWithdrawn } from "../withdrawn.js";
 
 export interface AskRecordingOptions extends OpenStudyOptions, OpenOptions, Pick<StudyAskOptions, "earlier"> {
   /** An `.html` file to write with the answers, their evidence, and the frames that a model saw. */
@@ -17,10 +16,6 @@ export interface AskRecordingOptions extends OpenStudyOptions, OpenOptions, Pick
   onAnswer?: (answer: StudyAnswer, answers: readonly StudyAnswer[]) => void;
 }
 
-const LIKE_A_PATH = /[\\/]|\.[a-z]\w{1,3}$/i;
-const takenAsName = (path: string): string =>
-  `There is no file at ${path}, so it was taken as an operation's name. Check the path, since exclusions apply only where the recording is found.`;
-
 /** @internal */
 export interface Conversation extends AsyncDisposable {
   answers: StudyAnswer[];
@@ -30,30 +25,43 @@ export interface Conversation extends AsyncDisposable {
   writeReport(): Promise<void>;
 }
 
+/** A conversation can outlast an exclusion that is saved elsewhere. A mask changes no label. */
+async function unlessWithdrawn(given: StudyAnswer, spokenOf: Provenance | undefined): Promise<StudyAnswer> {
+  const why = spokenOf && (await whyWithdrawn(spokenOf));
+  if (!why || (why === "masked" && given.source === "labels")) return given;
+  const answer = `This answer spoke of footage that has since been ${why}. Ask again.`;
+  return { question: given.question, answer, source: "none", value: null, evidence: [], notices: [] };
+}
+
 /** @internal */
 export async function openConversation(video: string, options: AskRecordingOptions): Promise<Conversation> {
   const { labels = [], predictions = [], fps, prefix, from, to, exclude, earlier = [], report } = options;
   const task = { signal: options.signal, onProgress: options.onProgress };
   const opening = { fps, prefix, from, to, exclude, ...task };
-  const isRecording = existsSync(video) || [labels, predictions].flat().length === 0;
-  if (isRecording) await refuseWithdrawn(video, task);
   if (report !== undefined) await checkReportPath(report);
 
+  const isRecording = existsSync(video) || [labels, predictions].flat().length === 0;
   const study = await openStudy(isRecording ? video : [], options);
   const answers: StudyAnswer[] = [];
+  const spokenOf = new Map<StudyAnswer, Provenance | undefined>();
   return {
     answers,
     async ask(question, own) {
+      const recording = report === undefined ? undefined : await study.recording(video, { ...opening, ...own });
+      const pictures = recording && (await provenanceOf(recording));
       const answer = await study.ask(video, question, { ...opening, ...own, earlier: [...earlier, ...answers] });
-      if (!isRecording && LIKE_A_PATH.test(video)) answer.notices.push(takenAsName(video));
       answers.push(answer);
+      spokenOf.set(answer, pictures);
       return answer;
     },
     async writeReport() {
       if (report === undefined) return;
       const { writeAnswerReport } = await import("@surgkit/surgtemp");
-      const recording = isRecording ? await openRecording(video, opening) : undefined;
-      await writeAnswerReport(report, { recording, title: isRecording ? undefined : video, answers, ...task });
+      const recording = await study.recording(video, opening);
+      const end = Math.min(to ?? Infinity, recording?.duration ?? 0);
+      const span = (from ?? 0) < end ? { from: from ?? 0, to: end } : undefined;
+      const standing = await Promise.all(answers.map((own) => unlessWithdrawn(own, spokenOf.get(own))));
+      await writeAnswerReport(report, { recording, title: video, span, answers: standing, ...task });
     },
     [Symbol.asyncDispose]: () => study.close(),
   };

@@ -71,7 +71,8 @@ function judge(
       `the span has only ${plural(reply.frames.length, "frame")}, fewer than it was validated on`,
       "Ask about a longer one.",
     );
-  if (reply.stopReason !== "end") return guess("it did not finish its reply", "Allow it more tokens.");
+  if (reply.stopReason !== "end")
+    return guess("it did not finish its reply", "If that was cut off, allow it more tokens.");
   if (!wouldAnswer([kind], { kind: kind.kind, confidence: reply.confidence }))
     return guess("it is less sure than it had to be to answer in validation", "A person must look.");
 
