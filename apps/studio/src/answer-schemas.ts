@@ -49,10 +49,7 @@ export const answerSchema = studyAnswerSchema.extend({
   asked: z.iso.datetime(),
   span: span.describe("What was asked about"),
   unvouched: z.string().optional().describe("Why the recording must not be shown as this answer's evidence"),
-  withdrawn: z
-    .literal(true)
-    .optional()
-    .describe("It spoke of footage that is now hidden, so its contents are not given"),
+  withdrawn: z.literal(true).optional().describe("It spoke of footage that is now hidden, so its words are not given"),
 });
 
 export const answersSchema = z.object({

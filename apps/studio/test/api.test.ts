@@ -93,7 +93,7 @@ describe("the official openai client", () => {
     const expected = {
       choices: [
         {
-          message: { content: `${answer}\n\nUnverified guess, which is not an answer: ${guess}` },
+          message: { content: `${answer}\n\nUnverified guess, which is not an answer: ${guess.replace(/\s+/g, " ")}` },
           finish_reason: "length",
         },
       ],

@@ -2,10 +2,10 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import OpenAI from "openai";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { ask, childIn, drawVideo, ok, scratch, send, start, writeLabels } from "./support.js";
 
-const [folder, names] = [scratch(), ["case", "other", "hidden"]];
+const [folder, names] = [scratch(), ["case", "other", "hidden", "seen"]];
 for (const name of [...names, "predicted"]) await drawVideo(join(folder, `${name}.mp4`));
 const labels = writeLabels(join(folder, "phases.csv"), { names });
 const predictions = writeLabels(join(scratch(), "predicted.csv"), { names: ["predicted"] });
@@ -77,6 +77,42 @@ test("an answer from a predicted timeline is withdrawn by a mask too", async () 
   expect(await about(recording, LENGTH)).toMatchObject({ source: "timeline", accuracy: [{ label: "Dissection" }] });
   await ok(studio, "api/exclusions", { body: { recording, add: MASK } });
   expect(await historyOf(recording)).toMatchObject([{ withdrawn: true, answer: expect.stringContaining("masked") }]);
+});
+
+test("a model's words are withdrawn by an exclusion or a mask in the span that it saw", async () => {
+  const recording = "seen.mp4";
+  const given = await about(recording, "Is the duct clear during dissection?");
+  const under = async (change) => {
+    await ok(studio, "api/exclusions", { body: { recording, add: change } });
+    const [{ withdrawn, guess, view, frames }] = await historyOf(recording);
+    await ok(studio, "api/exclusions", { body: { recording, remove: change } });
+    return [withdrawn, guess, view, frames];
+  };
+  const withdrawn = [true, undefined, undefined, given.frames];
+  expect(await under({ exclude: [{ from: 0, to: 8 }] })).toEqual([undefined, given.guess, given.view, given.frames]);
+  expect([await under({ exclude: [{ from: 8, to: 9 }] }), await under(MASK)]).toEqual([withdrawn, withdrawn]);
+  expect(await historyOf(recording)).toEqual([given]);
+});
+
+test("a span without an end is said so, and a default model that cannot be had costs only its guess", async () => {
+  vi.stubEnv("HF_HUB_OFFLINE", "1").stubEnv("HF_HOME", scratch()).stubEnv("HF_HUB_CACHE", scratch());
+  onTestFinished(() => vi.unstubAllEnvs());
+  await using bare = await start(folder, { labels, model: undefined, state: scratch() });
+  const chat = async (text, url) => {
+    const content = [
+      { type: "text", text },
+      { type: "video_url", video_url: { url } },
+    ];
+    return (await ok(bare, "v1/chat/completions", { body: { messages: [{ role: "user", content }] } })).surgkit;
+  };
+  expect(await chat(LENGTH, "case.mp4#t=10")).toMatchObject({
+    value: 6,
+    reading: { text: expect.stringMatching(/after 0:10\.$/) },
+  });
+  expect(await chat("Was a stapler used?", "case.mp4")).toMatchObject({
+    source: "none",
+    notices: [expect.stringContaining("could not be loaded")],
+  });
 });
 
 test("the chat endpoint follows the user's earlier messages about the same recording, whole and streamed", async () => {

@@ -166,6 +166,12 @@ test("history of version 2 opens, under any name that its recording now has", as
   expect(answer).toEqual(asGuess(JSON.parse(readFileSync(file, "utf8")).answer));
   const report = await reportOf("renamed", answer, own);
   expect([picturesIn(report), report.includes("Unverified guess")]).toEqual([5, true]);
+  for (const change of [{ exclude: [{ from: 0, to: 1 }] }, { masks: [{ x: 0, y: 0, width: 4, height: 4 }] }]) {
+    await ok(own, "api/exclusions", { body: { recording: "renamed", add: change } });
+    const [{ withdrawn, guess }] = await answersOf("renamed", own);
+    await ok(own, "api/exclusions", { body: { recording: "renamed", remove: change } });
+    expect([withdrawn, guess]).toEqual([true, undefined]);
+  }
 });
 
 describe("history of version 1", () => {

@@ -2,7 +2,8 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getOrInsert, hasCode, Queue } from "@surgkit/base/internal";
-import { digestFrames, whyWithdrawn, type FrameDigest, type Provenance, type Withdrawal } from "@surgkit/video";
+import { digestFrames, provenanceOf, whyWithdrawn } from "@surgkit/video";
+import type { FrameDigest, Provenance, Withdrawal } from "@surgkit/video";
 import type { SavedAnswer } from "../answer-schemas.js";
 import { ApiError } from "../api-error.js";
 import type { Folder } from "../folder/folder.js";
@@ -30,13 +31,18 @@ function unvouched(answer: SavedAnswer, why: string): CheckedAnswer {
   };
 }
 
-/** A computed answer's words are its contents, as a model's frames are. A mask changes what a model predicts, and no label. */
+/** Words can tell what was in hidden footage, so they go. A mask changes what a model sees and predicts, and no label. */
 function unlessWithdrawn(checked: CheckedAnswer, why: Withdrawal | undefined): CheckedAnswer {
-  const { id, asked, span, question, source, accuracy } = checked.answer;
-  if (!why || (why === "masked" && source !== "timeline" && !accuracy)) return checked;
+  const { id, asked, span, question, source, accuracy, frames, model, unvouched, notices } = checked.answer;
+  const hasLooked = frames.length > 0;
+  if (!why || (why === "masked" && source !== "timeline" && !accuracy && !hasLooked)) return checked;
   const answer = `This answer spoke of footage that has since been ${why}. Ask again.`;
-  const nothing = { value: null, evidence: [], frames: [], notices: [] };
-  return { answer: { id, asked, span, question, answer, source: "none", ...nothing, withdrawn: true }, withheld: [] };
+  // Frames are checked one by one, and so can stay.
+  const seen = hasLooked
+    ? { frames, model, settings: checked.answer.settings, unvouched, notices }
+    : { frames, notices: [] };
+  const nothing = { source: "none" as const, value: null, evidence: [] };
+  return { ...checked, answer: { id, asked, span, question, answer, ...nothing, ...seen, withdrawn: true } };
 }
 
 /** Undefined where the recording no longer has those frames at those times. */
@@ -59,13 +65,16 @@ function inferSource({ recording, info, manifest }: OpenRecording, asked: number
 }
 
 /**
- * A model speaks of the frames that it saw. A computed answer speaks of all that may be shown, and not only of its evidence:
+ * A model speaks of the spans that it saw. A computed answer speaks of all that may be shown, and not only of its evidence:
  * "never", "first" and "longest" depend on every second, and "before clipping" can reach beyond the span that was asked about.
  */
-async function sourceOf({ recording, provenance }: OpenRecording, { frames }: SavedAnswer): Promise<Source> {
+async function sourceOf(opened: OpenRecording, { frames, evidence }: SavedAnswer): Promise<Source> {
+  const { recording, provenance, pieces } = opened;
   const { id, frameCount } = recording;
   if (frames.length === 0) return { id, frameCount, digests: [], spokenOf: provenance };
-  return { id, frameCount, digests: await digestFrames(recording, frames) };
+  const viewed = pieces.flat().filter(({ time }) => evidence.some(({ from, to }) => time >= from && time < to));
+  const spokenOf = await provenanceOf(recording, viewed);
+  return { id, frameCount, digests: await digestFrames(recording, frames), spokenOf };
 }
 
 export class HistoryChecker {
@@ -117,7 +126,12 @@ export class HistoryChecker {
     const [{ answer }, asked] = [saved, Date.parse(saved.answer.asked)];
     const now = await digestsNow(opened, answer);
     if (!now) return unvouched(answer, CHANGED);
-    if (!saved.source && changedAt > asked) return unvouched(answer, MAYBE_CHANGED);
+    const withheld = answer.frames.map(({ index }) => index).filter((index) => opened.timeOf(index) === undefined);
+    // Before version 3, only the frames themselves show what has been hidden since.
+    const hasMasks = opened.provenance.origins.some(({ hidden }) => hidden.length > 0);
+    const whyHidden = (hasOtherPixels: boolean): Withdrawal | undefined =>
+      withheld.length > 0 ? "excluded" : hasOtherPixels && hasMasks ? "masked" : undefined;
+    if (!saved.source && changedAt > asked) return unlessWithdrawn(unvouched(answer, MAYBE_CHANGED), whyHidden(true));
     const source = saved.source ?? inferSource(opened, asked, now);
     const differ = (key: keyof FrameDigest): boolean => now.some((own, i) => own[key] !== source.digests[i]?.[key]);
     if (source.id !== opened.recording.id || differ("picture")) return unvouched(answer, CHANGED);
@@ -126,13 +140,13 @@ export class HistoryChecker {
     if (!saved.source || !existsSync(join(this.folder.root, saved.recording)))
       await this.history.save({ recording: opened.info.recording, answer, source }, saved.file);
 
-    const withheld = answer.frames.map(({ index }) => index).filter((index) => opened.timeOf(index) === undefined);
     const excluded = `The model also saw footage that has since been excluded, so ${withheld.length} of its frames are not shown.`;
     const notices = [
       ...answer.notices,
       ...(withheld.length > 0 ? [excluded] : []),
       ...(differ("pixels") ? [MASKED] : []),
     ];
-    return { answer: { ...answer, notices }, withheld };
+    const why = source.spokenOf ? undefined : whyHidden(differ("pixels"));
+    return unlessWithdrawn({ answer: { ...answer, notices }, withheld }, why);
   }
 }

@@ -13,7 +13,7 @@ const sourceSchema = z.object({
   frameCount: z.int(),
   /** One for each of the answer's frames. An answer of version 1 may have been given under masks that nobody knows. */
   digests: z.array(z.object({ picture: z.string(), pixels: z.string().optional() })),
-  /** Where no model looked, the pictures of the time that the answer speaks of. */
+  /** The pictures of the time that the answer speaks of. Earlier versions lack it. */
   spokenOf: z.custom<Provenance>(isProvenance).optional(),
 });
 const entrySchema = z.object({ recording: z.string(), source: sourceSchema.nullable(), answer: answerSchema });

@@ -17,7 +17,9 @@ export function createAsk({ folder, labels, predictions, codebook }: Config): As
   return async ({ path, duration, question, span, earlier }, look, task) => {
     study ??= await openStudy(folder, { labels, predictions, codebook });
     const options = {
-      ...span,
+      from: span?.from,
+      // A span that has no end is given a distant one, which an answer must not repeat.
+      to: span && (span.to < duration || span.to <= span.from) ? span.to : undefined,
       ...task,
       reader: { name: "SurgTEMP", look },
       earlier: earlier as (string | StudyAnswer)[],

@@ -1,4 +1,4 @@
-import { surgTempReader, type Reader } from "@surgkit/study";
+import { surgTempReader, withoutModel, type Reader } from "@surgkit/study";
 import { loadSurgTemp, type SurgTemp } from "@surgkit/surgtemp";
 import type { GivenAnswer } from "../answer-schemas.js";
 import type { Config } from "../options.js";
@@ -35,7 +35,14 @@ export function createJobs(config: Config): ModelJobs {
   }
 
   return {
-    ask: (input, task) => ask(input, async (request) => (await readerFor(input, task)).look(request, task), task),
+    ask(input, task) {
+      const look: Reader["look"] = (request) =>
+        readerFor(input, task).then(
+          (reader) => reader.look(request, task),
+          (error: unknown) => withoutModel(error, request, config),
+        );
+      return ask(input, look, task);
+    },
     forget: () => Promise.resolve((latest = undefined)),
   };
 }

@@ -1,4 +1,5 @@
 // From a request in OpenAI's form to a question.
+import { normalize } from "node:path";
 import { parseTime } from "@surgkit/video";
 import { z } from "zod";
 import { invalid } from "../api-error.js";
@@ -89,10 +90,9 @@ export function questionIn({ messages, ...chat }: Chat): Asked {
     seed: chat.seed ?? undefined,
   });
   if (!asked) throw invalid(`The ${String(error.issues[0]!.path[0])} is not usable. ${error.issues[0]!.message}.`);
+  const isSame = (video: string): boolean => normalize(VIDEO.exec(video)?.[1] ?? "") === normalize(asked.recording);
   const earlier = turns
-    .filter(
-      (own) => own.role === "user" && own.videos.length === 1 && VIDEO.exec(own.videos[0]!)?.[1] === asked.recording,
-    )
+    .filter((own) => own.role === "user" && own.videos.length === 1 && isSame(own.videos[0]!))
     .flatMap((own) => questionSchema.shape.question.safeParse(own.text).data ?? []);
   return { ...asked, earlier: earlier.slice(-LIMITS.earlierQuestions) };
 }

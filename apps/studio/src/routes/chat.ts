@@ -29,8 +29,9 @@ const completionSchema = z.object({
   surgkit: studyAnswerSchema.describe("In a stream, it comes with the chunk that has a `finish_reason`"),
 });
 
+/** A guess is kept to one paragraph, since a second would be unmarked. */
 const contentOf = ({ answer, guess }: GivenAnswer): string =>
-  guess ? `${answer}\n\nUnverified guess, which is not an answer: ${guess}` : answer;
+  guess ? `${answer}\n\nUnverified guess, which is not an answer: ${guess.replace(/\s+/g, " ")}` : answer;
 
 const finishOf = ({ stopReason = "end" }: GivenAnswer): "stop" | "length" => (stopReason === "end" ? "stop" : "length");
 
