@@ -277,7 +277,7 @@ test("labels answer without a model or a video, and a default model that cannot 
     });
 });
 
-test("a report pictures an operation that is only named, takes any span, and drops what was excluded since", async () => {
+test("a report pictures an operation that is only named, takes a hidden span, and drops what was excluded since", async () => {
   const own = scratch();
   mkdirSync(join(own, "case7"));
   const video = writeFrames(join(own, "case7"), [...Array(6).keys()], [52, 24]);
@@ -290,7 +290,8 @@ test("a report pictures an operation that is only named, takes any span, and dro
     return readFileSync(report, "utf8");
   };
   expect((await pageOf("case7")).match(/data:image\/jpeg/g)).toHaveLength(2);
-  expect(await pageOf(video, { from: 100 })).toMatch("Not established");
+  expect(await pageOf(video, { from: 1, to: 2, exclude: [{ from: 0, to: 3 }] })).toMatch("Not established");
+  await expect(pageOf(video, { from: 100 })).rejects.toThrow("ends at 6 s");
 
   const recording = await surgkit.openRecording(video);
   await using conversation = await openConversation(video, options);

@@ -8,7 +8,7 @@ import { openLabels, readCodebook, refuseWithdrawnClips, type Dataset, type Labe
 import { readSources } from "@surgkit/datasets/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
-import type { OpenOptions, Recording } from "@surgkit/video";
+import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
 import type { StudyAnswer } from "./ask/answer.js";
 import { answerQuestion, checkAsking } from "./ask/ask.js";
 import type { Reader } from "./ask/look/reader.js";
@@ -200,7 +200,11 @@ export class Study implements AsyncDisposable {
     const { reader: given = this.#options.reader } = options;
     const reader = typeof given === "function" ? this.#readerOf(given) : given && (() => Promise.resolve(given));
     const helpers = { chat: this.#options.chat, reader: reader || undefined };
-    return answerQuestion(await this.#subject(operation, options), question, helpers, options);
+    const subject = await this.#subject(operation, options);
+    const [{ recording, opening }, { from = 0, signal }] = [subject, options];
+    // Opening it there says what is wrong with a span that starts after the end.
+    if (recording && from >= recording.duration) await openRecording(recording.path, { ...opening, from, signal });
+    return answerQuestion(subject, question, helpers, options);
   }
 
   /** Frees the encoder and the reader, if the study loaded them. */

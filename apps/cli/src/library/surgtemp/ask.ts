@@ -58,8 +58,7 @@ export async function openConversation(video: string, options: AskRecordingOptio
       if (report === undefined) return;
       const { writeAnswerReport } = await import("@surgkit/surgtemp");
       const recording = await study.recording(video, opening);
-      const end = Math.min(to ?? Infinity, recording?.duration ?? 0);
-      const span = (from ?? 0) < end ? { from: from ?? 0, to: end } : undefined;
+      const span = recording && { from: from ?? 0, to: Math.min(to ?? Infinity, recording.duration) };
       const standing = await Promise.all(answers.map((own) => unlessWithdrawn(own, spokenOf.get(own))));
       await writeAnswerReport(report, { recording, title: video, span, answers: standing, ...task });
     },
