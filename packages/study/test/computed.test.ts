@@ -127,7 +127,7 @@ describe("an answer from a prediction", () => {
     expect(answer.accuracy).toEqual([
       { task: "phase", label: "ClippingCutting", operations: 6, precision: 90, recall: 80 },
     ]);
-    expect(answer.answer).toMatch(/model's prediction.*6 operations.*found 80%.*right for 90%/);
+    expect(answer.answer).toMatch(/^By the model's prediction, clipping.*6 operations.*found 80%.*right for 90%/);
     const labels = await writePrediction(scratch(), "phase", PHASES);
     expect((await askOf(labels, "How long was clipping?")).answer).toMatch(/Nothing records how often/);
     expect((await askOf(labels, "How long was the operation?")).source).toBe("timeline");

@@ -157,9 +157,11 @@ export function compute(facts: Facts, query: Query): Computed {
   const result = evaluate(facts, query);
   const [{ value }, gaps] = [result, gapsInWords(facts, query, result)];
   remarkOnKin(facts);
-  const text = [gaps.length > 0 ? `As far as is known, ${lowered(result.text)}` : result.text, ...facts.remarks].join(
-    " ",
-  );
+  const told = (opening?: string): string[] => [
+    opening ? `${opening}, ${lowered(result.text)}` : result.text,
+    ...facts.remarks,
+    ...gaps,
+  ];
   const evidence = result.evidence.toSorted((a, b) => a.from - b.from);
   const predicted = facts.dependences.filter(
     ({ task, spans }) => intersect(spans, facts.known(task).predicted).length > 0,
@@ -168,12 +170,14 @@ export function compute(facts: Facts, query: Query): Computed {
     const isLabelled = Object.values(facts.operation.tasks).some(
       (own) => without(own.covered, own.predicted).length > 0,
     );
-    return { answer: [text, ...gaps].join(" "), source: isLabelled ? "labels" : "timeline", value, evidence };
+    const answer = told(gaps.length > 0 ? "As far as is known" : undefined).join(" ");
+    return { answer, source: isLabelled ? "labels" : "timeline", value, evidence };
   }
   const accuracy = accuraciesOf(facts, predicted, result);
   checkSure(facts, query, result, predicted, accuracy);
   const isSeen = distinct(predicted.map(({ task }) => task)).some((task) => facts.known(task).seen);
-  const origin = `This is a model's prediction, which nobody has confirmed${isSeen ? ", of an operation that it was trained on" : ""}.`;
-  const answer = [text, ...gaps, origin, accuracyInWords(accuracy)].join(" ");
+  const origin = `Nobody has confirmed this${isSeen ? ", and the model was trained on this operation" : ""}.`;
+  // The source comes first, so that the sentence stays true when it is quoted alone.
+  const answer = [...told("By the model's prediction"), origin, accuracyInWords(accuracy)].join(" ");
   return { answer, source: "timeline", value, evidence, accuracy };
 }
