@@ -118,7 +118,9 @@ test("an adapter is trained and tested on what timelines know, unless their mode
   const config = writeJson("told.json", { ...TINY_TRAINING, data, predict: { maxTokens: 1 } });
 
   await Promise.all([write("C", true), write("D")]);
-  await expect(surgkit.trainAdapter(config, { engine })).rejects.toThrow(/timelines of C .* trust timelines too far/);
+  await expect(surgkit.trainAdapter(config, { engine })).rejects.toThrow(
+    /timelines of "?C\b.* trust timelines too far/,
+  );
   await write("C");
   const { runs } = await surgkit.trainAdapter(config, { engine });
   using model = await surgkit.loadSurgTemp({ engine, adapter: runs[0].adapter });

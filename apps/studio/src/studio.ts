@@ -40,8 +40,11 @@ const { version } = createRequire(import.meta.url)("../package.json") as { versi
 
 /** They are read for each question, but a mistyped name is said at once. */
 async function checkSources({ labels = [], predictions = [], codebook }: StudioOptions): Promise<void> {
-  for (const path of [predictions].flat())
-    await stat(path).catch((error: unknown) => Promise.reject(fileError(error, "read", path)));
+  for (const path of [predictions].flat()) {
+    await stat(path).catch((error: unknown) => {
+      throw fileError(error, "read", path);
+    });
+  }
   if (labels.length === 0 && codebook === undefined) return;
   const { openLabels, readCodebook } = await import("@surgkit/datasets");
   await openLabels([labels].flat());

@@ -31,6 +31,7 @@ export { comparePaired, type PairedResult, type PairedScore } from "./statistics
 export type { AdditiveStatistic, Scores, Statistic } from "./statistics/statistic.js";
 export type { Spread } from "./statistics/summary.js";
 export type { Answerer, AnswerFunction, AnswerReply, AnswerRequest, ShownVideo } from "./predict/answerer.js";
+export { readContexts, type ContextOptions, type Contexts } from "./predict/contexts.js";
 export { endpointAnswerer, type EndpointAnswerer, type EndpointAnswererOptions } from "./predict/endpoint.js";
 export { moduleAnswerer } from "./predict/module.js";
 export { predict, type PredictOptions, type PredictResult } from "./predict/predict.js";

@@ -1,6 +1,4 @@
 // Shared with Surgkit's own packages, which version together. Nothing here is promised to other programs.
-export { checkTimelines } from "./predict/checks.js";
-export { readContexts } from "./predict/contexts.js";
 export { plural } from "./phrases.js";
 export * from "./statistics/ranks.js";
 export { quantile } from "./statistics/summary.js";

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { predict, readPredictions } from "@surgkit/eval";
+import { predict, readContexts, readPredictions } from "@surgkit/eval";
 import { describeSpan, STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { openRecording, provenanceOf } from "@surgkit/video";
 import { expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
+import { H264, makeVideo, writeManifest } from "../../video/test/numbered.js";
 import { questionSet, writeRows } from "./support.js";
 
 const scratch = scratchFolders();
@@ -60,6 +61,15 @@ test("the wrong video comes with its own timeline, and no video with none", asyn
   await writeTimelines(timelines, { label: "clip" });
   expect(await predict(questions, echo, options)).toMatchObject({ asked: 1 });
   expect(readFileSync(out, "utf8")).not.toContain("hook");
+});
+
+test("nothing is told of what has since been excluded", async () => {
+  const folder = scratch();
+  const video = await makeVideo(join(folder, "case0.mp4"), H264, { frames: 4, first: 321, rate: "1" });
+  const [own, timelines] = [{ ...questions[0], video, span: undefined }, await writeTimelines(scratch())];
+  expect((await readContexts(timelines, [own])).texts.get(own)).toMatch("hook");
+  await writeManifest(`${video}.surgkit.json`, { exclude: [{ from: 0, to: 2 }] });
+  expect((await readContexts(timelines, [own])).texts.get(own) ?? "").not.toMatch("hook");
 });
 
 test("a test of one operation takes its wrong videos from another set", async () => {

@@ -65,7 +65,8 @@ function drawInstrument(canvas: Canvas, label: Exclude<Instrument, "bag">, tip: 
     canvas.rod(at(0), at(40), 3.5, STEEL);
     canvas.rod(at(0), at(2, 20), 3.5, STEEL);
     canvas.rod(at(30), at(75), [8, 11], WHITE);
-    return canvas.rod(at(72), port, [12, 22], BLUE);
+    canvas.rod(at(72), port, [12, 22], BLUE);
+    return;
   }
   for (const side of [-1, 1]) {
     if (label === "grasper") canvas.rod(at(38), at(0, 8 * side), [7, 4], STEEL);

@@ -6,31 +6,12 @@ import { refuseWithdrawnClips, type Question } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
 import { plural, quoteList } from "../phrases.js";
 import type { Answerer } from "./answerer.js";
-import type { Contexts } from "./contexts.js";
 
 export function checkOutput(out: string, source: unknown): void {
   if (!/\.jsonl$/i.test(out)) throw invalidArgument(`Answers are written as JSON Lines. End ${out} in .jsonl.`);
   if (typeof source === "string" && resolve(source) === resolve(out)) {
     throw invalidArgument(`${out} is the question set itself. Write the answers to another file.`);
   }
-}
-
-/** The operations of `questions` whose timelines give their answers away. Unless `allowSeen`, there must be none. */
-export function checkTimelines(
-  questions: readonly Question[],
-  contexts: Contexts | undefined,
-  allowSeen?: boolean,
-): string[] {
-  const flattered = new Set(contexts?.flattered);
-  const seen = distinct(
-    questions.filter((own) => flattered.has(own)).map(({ operation, video }) => operation ?? video),
-  );
-  if (seen.length === 0 || allowSeen) return seen;
-  throw new SurgkitError(
-    "DATA_LEAK",
-    `The timelines of ${quoteList(seen)} hold a person's labels, or come from a model that was trained on them, so the ` +
-      "scores would be too high. Predict them with a model that has not seen them, or insist with --allow-seen.",
-  );
 }
 
 /** Whether the model was trained or validated on some footage. */

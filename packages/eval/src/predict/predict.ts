@@ -21,7 +21,7 @@ import { writeRunRecord, type RunRecord } from "../predictions/run-record.js";
 import { findCodebook, loadQuestions } from "../question-set.js";
 import { answerAll, JOURNAL_FORMAT, type JournalEntry } from "./answer-all.js";
 import type { Answerer, AnswerFunction } from "./answerer.js";
-import { checkExposure, checkOutput, checkTimelines, checkVideos } from "./checks.js";
+import { checkExposure, checkOutput, checkVideos } from "./checks.js";
 import { readContexts } from "./contexts.js";
 import { recordFootage } from "./footage.js";
 import { checkResumable, digestOf, identify } from "./identity.js";
@@ -114,8 +114,7 @@ export async function predict(
   const contexts =
     options.timelines === undefined
       ? undefined
-      : await readContexts(options.timelines, all, { tasks: answerer.contextTasks, signal });
-  const flattered = checkTimelines(questions, contexts, allowSeen);
+      : await readContexts(options.timelines, questions, { tasks: answerer.contextTasks, allowSeen, spare, signal });
   const identity = await identify(answerer, { frames, contextTasks: contexts?.tasks }, task);
   const epoch = options.restart ? randomUUID() : (await checkResumable(out, identity, file))?.epoch;
   const controls = CONTROLS.filter(
@@ -131,7 +130,7 @@ export async function predict(
     controls,
     seed,
     epoch,
-    seenOperations: distinct([...exposure.seen, ...flattered]).sort(),
+    seenOperations: distinct([...exposure.seen, ...(contexts?.seen ?? [])]).sort(),
     notices: [],
     codebook: await findCodebook(options.codebook, questionsFile),
   };

@@ -41,7 +41,7 @@ export async function sharesPlayerClock(recording: Recording): Promise<boolean> 
 /** Whether every current browser can decode the recording's one file, and keeps our clock. It too ignores what is hidden. */
 export async function playsInBrowsers(recording: Recording): Promise<boolean> {
   if (!(await sharesPlayerClock(recording))) return false;
-  const { header, input } = (await internalsOf(recording).parts[0]!.source.indexed!())!;
+  const { header, input } = await internalsOf(recording).parts[0]!.source.indexed!();
   const codecs = header.container === "mov" ? ["h264"] : /\.webm$/i.test(input.path) ? ["vp8", "vp9"] : [];
   return codecs.includes(header.codec) && /^yuvj?420p,/.test(header.colour) && !header.hasFields;
 }

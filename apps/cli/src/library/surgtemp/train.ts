@@ -1,5 +1,5 @@
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { distinct, invalidArgument, launchedAs, some } from "@surgkit/base/internal";
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument, launchedAs } from "@surgkit/base/internal";
 import { readQuestions, refuseWithdrawnClips, type Question } from "@surgkit/datasets";
 import type { AnswerEvaluation } from "@surgkit/eval";
 import { loadSurgTemp, planTraining, trainSurgTemp } from "@surgkit/surgtemp";
@@ -30,23 +30,11 @@ type Inputs = Record<`${"validation" | "test"}Examples` | "examples", Question[]
 async function withContexts(
   timelines: string,
   { examples, validationExamples, testExamples }: Inputs,
-  options: TrainAdapterOptions,
+  { allowSeen, signal }: TrainAdapterOptions,
 ): Promise<Pick<PlanOptions, keyof Inputs | "contextTasks">> {
-  const { checkTimelines, readContexts } = await import("@surgkit/eval/internal");
-  const heldOut = [...validationExamples, ...testExamples];
-  const contexts = await readContexts(timelines, [...examples, ...heldOut], { signal: options.signal });
-  checkTimelines(heldOut, contexts, options.allowSeen);
-  const trained = new Set(examples);
-  const flattered = distinct(
-    contexts.flattered.filter((own) => trained.has(own)).map(({ operation, video }) => operation ?? video),
-  );
-  if (flattered.length > 0 && !options.allowSeen) {
-    const problem = `The timelines of ${some(flattered)} hold a person's labels, or come from a model that was trained on them, so the adapter would learn to trust timelines too far`;
-    throw new SurgkitError(
-      "DATA_LEAK",
-      `${problem}. Predict each with a model that has not seen it, or insist with --allow-seen.`,
-    );
-  }
+  const { readContexts } = await import("@surgkit/eval");
+  const all = [...examples, ...validationExamples, ...testExamples];
+  const contexts = await readContexts(timelines, all, { allowSeen, signal });
   const told = (questions: readonly Question[]): TrainingExample[] =>
     questions.map((question) => ({ ...question, context: contexts.texts.get(question) }));
   return {

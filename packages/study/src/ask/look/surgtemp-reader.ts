@@ -44,7 +44,6 @@ export function surgTempReader(model: SurgTemp, options: SurgTempReaderOptions =
       const video = settings.memory === "none" ? null : await recent(recording, encode);
       const context = operation && describeSpan(operation.tasks, view.spans, tasks);
       const asked = await model.ask(video, question, { ...given, context, scorer, selector, ...task });
-      // eslint-disable-next-line @typescript-eslint/no-unused-vars -- the question is named only to be left out
       const { answer: text, question: _, ...rest } = asked;
       const reply = { text, ...rest };
       const used = {
