@@ -94,6 +94,21 @@ describe("time that is not known", () => {
     const [labels, options] = [writeLabels(scratch()), { exclude: [{ from: 200, to: 220 }] }];
     expect((await askOf(labels, "Did Calot come back?", options)).value).toBe(false);
     expect((await askOf(labels, "What came after Calot?", options)).answer).not.toMatch(/twice/);
+    expect((await askOf(labels, "When did Calot first end?", options)).value).toBe(360);
+    expect((await askOf(labels, "Was any phase repeated?", options)).value).toBe(false);
+    const { value, evidence } = await askOf(labels, "longest stretch of the grasper", options);
+    expect([value, evidence.map(({ to }) => to)]).toEqual([370, [200, 400]]);
+    expect((await askOf(labels, "How many times was the grasper used?", options)).value).toBe(2);
+  });
+
+  test("gives no start or end at its own edge, and no verdict that it would reverse", async () => {
+    const [labels, options] = [writeLabels(scratch()), { exclude: [{ from: 100, to: 180 }] }];
+    const atEdge = await askOf(labels, "When did clipping start?", { exclude: [{ from: 340, to: 395 }] });
+    expect(atEdge.answer).toMatch(/not established.*5:40 to 6:35, which is excluded/);
+    for (const question of ["Which phase was longest?", "Did Calot take more than 4 minutes?"])
+      expect((await askOf(labels, question, options)).source).toBe("none");
+    expect((await askOf(labels, "Was Calot longer than clipping?", options)).value).toBe(true);
+    expect((await askOf(labels, "How long was Calot?", options)).answer).toMatch(/at least 3 min 40 s/);
   });
 
   test("includes the end, where only instruments are labelled", async () => {
@@ -144,6 +159,18 @@ describe("an answer from a prediction", () => {
     expect((await askOf(labels, "Which instruments were used?")).source).toBe("none");
     expect((await askOf(labels, "Which instruments were not used?")).source).toBe("none");
     expect((await askOf(labels, "Was the hook used?")).source).toBe("timeline");
+  });
+
+  test("lists no classes where the model often misses one", async () => {
+    const labels = await writePrediction(scratch(), "instrument", INSTRUMENTS, { Scissors: { recall: 20 } });
+    for (const question of ["Which tools were used before 5:00?", "Which tool came before the clipper?"])
+      expect((await askOf(labels, question)).source).toBe("none");
+    expect((await askOf(labels, "Which tool was used most?")).value).toBe("Grasper");
+  });
+
+  test("does not name an unsure class as one of a choice", async () => {
+    const labels = await writePrediction(scratch(), "instrument", [...INSTRUMENTS, ["Irrigator", 100, 150, 0.5]], {});
+    expect((await askOf(labels, "Was the hook or the irrigator used?")).answer).toMatch(/unsure from 1:40 to 2:30/);
   });
 
   test("is declined where an improbable segment or a flicker decides it", async () => {

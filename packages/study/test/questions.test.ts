@@ -60,6 +60,15 @@ describe("a question is computed", () => {
       ["When clipping started, was the grasper in view?", true],
       ["Did the hook come back after clipping?", true],
       ["Did the scissors come back after Calot?", false],
+      ["Was the clipper used in Calot or clipping?", true],
+      ["Was the bag used in preparation, Calot or clipping?", false],
+      ["Was the clipper only used during clipping?", true],
+      ["Was the hook used just in Calot?", false],
+      ["Was the irrigator only used in Calot?", false],
+      ["Was the bag only used once?", true],
+      ["Was any phase repeated?", false],
+      ["OK, can you check if the hook was used?", true],
+      ["Was the hook used between 1 and 2 minutes?", true],
     ]));
 
   test("about times, lengths and counts", () =>
@@ -91,6 +100,15 @@ describe("a question is computed", () => {
       ["What percentage of the time was Calot?", 37.5],
       ["How many times was the hook used between 1 and 5 minutes?", 2],
       ["How many instruments were used?", 5],
+      ["How much longer was Calot than clipping?", 180],
+      ["How much longer than clipping was Calot?", 180],
+      ["How much shorter was Calot than clipping?", -180],
+      ["How long was the hook used in Calot or gallbladder dissection?", 470],
+      ["How many seconds in did the hook appear?", 70],
+      ["When was the clipper used, in seconds?", 370],
+      ["What time was spent on Calot?", 300],
+      ["When did the hook first go out of view?", 200],
+      ["When did the grasper come in during gallbladder dissection?", 500],
     ]));
 
   test("about classes and their order", () =>
@@ -117,6 +135,10 @@ describe("a question is computed", () => {
       ["What phase is it 5 minutes from the end?", DISSECTION],
       ["Apart from the grasper, what was used in Calot?", ["Hook"]],
       ["Which tool other than the grasper was used most?", "Hook"],
+      ["Compared to clipping, was Calot longer?", true],
+      ["Was clipping longer than the first phase?", true],
+      ["Which tools were used more than once?", ["Grasper", "Hook", "Clipper"]],
+      ["what's in view at 5:00", ["Grasper", "Hook"]],
     ]));
 
   test("as a follow-up", () =>
@@ -144,6 +166,13 @@ describe("a question is computed", () => {
       ["What phase is it at 7:35? | which tools?", ["Scissors"]],
       ["When was the hook last seen? | was the clipper used after that?", false],
       ["When did clipping start? | were the scissors used after that?", true],
+      ["longest hook stretch | when was that?", 490],
+      ["longest gap between hook uses | when?", 350],
+      ["When was the second time the clipper appeared? | how long was that?", 10],
+      ["How long was packaging? | which tools?", ["Grasper", "SpecimenBag"]],
+      ["When did the clipper first appear? | which phase?", CLIPPING],
+      ["How long was the hook used in clipping? | and before that?", 260],
+      ["Was Calot longer than clipping? | by how much?", 180],
     ]));
 });
 
@@ -197,6 +226,37 @@ test("a question that is understood only in part is never computed", () =>
     What phase is it at 10:30 am?
     When was the video recorded?
     Was the hook used in any operation?
+    Was just the grasper used?
+    Did they only use the hook in Calot?
+    Did clipping go OK?
+    Did they check Calot?
+    Was clipping passed?
+    Was the hook running at 5:00?
+    Was the surgeon present during clipping?
+    Which tools were different in clipping?
+    Was the clipper about to be used at 5:00?
+    Which tools had been used at 7:00?
+    Which phases were over by 7:00?
+    Which phases started after 7:00?
+    Which tools were used for the whole of clipping?
+    Was the whole hook visible at 5:00?
+    How much of the hook is visible?
+    Is the hook longer than the grasper?
+    Was a second grasper used?
+    What percentage of the tools were used?
+    How many times was Calot skipped?
+    How many times longer was Calot than clipping?
+    Did the hook go out of view during Calot?
+    Was the hook or the irrigator missing?
+    Did we get through Calot without the hook?
+    Did clipping go beyond 2 minutes?
+    Did clipping take between 1 and 3 minutes?
+    Was Calot over in 2 minutes?
+    In Calot, was the hook used in the first 3 minutes?
+    How long after clipping was the hook used?
+    When did Calot start after 5:00?
+    When did the grasper come in during clipping?
+    When was clipping again?
     constructor
     Was the hook used; $(touch x)`
       .split(/\n\s*/)
@@ -249,6 +309,36 @@ test("a department's own names come from its labels and its codebook", async () 
   );
 });
 
+test("a name that is a common word, or that fits two instruments, is not passed over", () => {
+  const folder = scratch();
+  const rows = (text) => text.split(", ").map((row) => row.split(":"));
+  const labels = [
+    writeTable(folder, "phase", rows("Access:0:100, Check:100:130, Closing:130:200")),
+    writeTable(folder, "instrument", rows("Circular stapler:10:20"), ["Linear stapler"]),
+  ];
+  return expectValues(
+    [
+      ["How long was the check?", 30],
+      ["Was the circular stapler used during closing?", false],
+      ["Was the stapler used?", "none"],
+    ],
+    { labels },
+  );
+});
+
+test("a column that is not read is named, with a remedy that works", async () => {
+  const folder = scratch();
+  const [table, mapping] = [join(folder, "rated.csv"), join(folder, "mapping.json")];
+  const rows = ["case1,0,30,access,mild,TAPP", "case1,30,50,repair,severe,TAPP", "case1,50,60,closure,none,TAPP"];
+  writeFileSync(table, ["operation,start,end,phase,bleeding,approach", ...rows].join("\n"));
+  const ask = await asker({ labels: table });
+  expect((await ask("Was there bleeding?")).answer).toMatch(/column "bleeding", but it is not read.*mapping/);
+  expect((await ask("Which approach was used?")).answer).toMatch(/column "approach"/);
+  writeFileSync(mapping, JSON.stringify({ table: "rated.csv", labels: { bleeding: "bleeding" } }));
+  const { answer } = await (await asker({ labels: mapping }))("Was the bleeding mild?");
+  expect(answer).toMatch(/^Yes\..*also rated "severe"/);
+});
+
 test("phases may return, events recur, and one class's name may end another's", async () => {
   const folder = scratch();
   const rows = (text) => text.split(", ").map((row) => row.split(":"));
@@ -266,6 +356,8 @@ test("phases may return, events recur, and one class's name may end another's", 
       ["What phase is it at 7:00? | how long did it last?", 60],
       ["What phase is it at 7:00? | how long did it last? | and in total?", 260],
       ["What phase is it at 7:00? | how many times did it occur?", 2],
+      ["Which phases were repeated?", ["repair"]],
+      ["Was the tacker used in the first repair?", "none"],
       ["How many events were there?", 4],
       ["How many different events were there?", 3],
       ["How long was the bleeding?", 55],

@@ -12,7 +12,7 @@ import { queryInWords } from "./compute/reading.js";
 import { lookAt } from "./look/look.js";
 import type { LookRequest, Reader } from "./look/reader.js";
 import { narrow } from "./narrow.js";
-import { checkRatings, objectionTo } from "./objections.js";
+import { checkRatings, objectionTo, otherRatings } from "./objections.js";
 import { openQuestionOf } from "./open-question.js";
 import type { StudyAskOptions } from "./options.js";
 import type { Query, Scope } from "./query.js";
@@ -117,8 +117,10 @@ class Asking {
     try {
       const objection = objectionTo(query, this.#names);
       if (objection) return objection;
-      checkRatings(this.#facts(), this.#limited(query), this.#names);
-      return compute(this.#facts(), this.#limited(query));
+      const [facts, limited] = [this.#facts(), this.#limited(query)];
+      checkRatings(this.#facts(), limited, this.#names);
+      for (const remark of otherRatings(this.#facts(), limited, this.#names)) facts.remarks.add(remark);
+      return compute(facts, limited);
     } catch (error) {
       if (error instanceof Unsettled) return error.message;
       throw error;

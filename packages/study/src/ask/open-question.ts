@@ -32,7 +32,8 @@ function isPartlyScoped({ tokens, scopes, rest }: Parsed): boolean {
     tokens[tokens.indexOf(own.at(-1)!) + 1],
   ]);
   const isJoined = beside.some((own) => own && rest.includes(own) && is(own, "and or not") && !own.afterComma);
-  return scopes.length > 0 && (isJoined || rest.some((own) => is(own, "than before after")));
+  const isChoice = scopes.some(({ scope }) => scope.part === "any");
+  return scopes.length > 0 && (isJoined || isChoice || rest.some((own) => is(own, "than before after only")));
 }
 
 /** A model has not seen the answer that "it" refers to. */

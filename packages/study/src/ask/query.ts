@@ -28,9 +28,10 @@ export type Stretch = number | "longest" | "shortest";
 export type Instant =
   { seconds: number } | { share: number } | { edge: "start" | "end"; of: Term; stretch: Stretch; offset?: number };
 
-/** A part of the operation. */
+/** A part of the operation. `any` is the time during any of its terms. */
 export type Scope =
   | { part: "during" | "outside"; of: Term }
+  | { part: "any"; terms: Term[] }
   | { part: "span"; from?: Instant; to?: Instant }
   | { part: "first" | "last"; seconds: number; of: Term }
   | { part: "instant"; at: Instant };
@@ -42,10 +43,16 @@ export interface Bound {
 }
 
 export type Asked =
-  /** With `each`, every term must occur, though not at once. `denied` asks whether it never does. */
-  | { ask: "presence"; what: Condition; each?: boolean; denied?: boolean }
-  /** With `since`, the result is its distance from that, and not a time on the recording's clock. */
-  | { ask: "time"; what: Condition; edge: "start" | "end"; stretch: Stretch; since?: Instant }
+  /**
+   * With `each`, every term must occur, though not at once. `denied` asks whether it never does, and `only` whether it
+   * does in that scope and nowhere else.
+   */
+  | { ask: "presence"; what: Condition; each?: boolean; denied?: boolean; only?: Scope }
+  /**
+   * With `since`, the result is its distance from that, and not a time on the recording's clock. With `change`, it must
+   * come or go there, so the edge of a scope will not do.
+   */
+  | { ask: "time"; what: Condition; edge: "start" | "end"; stretch: Stretch; since?: Instant; change?: boolean }
   /** Without a stretch, the sum of all. */
   | { ask: "duration"; what: Condition; stretch?: Stretch | "mean"; bound?: Bound }
   /** A percentage. */
@@ -53,19 +60,21 @@ export type Asked =
   | { ask: "count"; what: Condition; bound?: Bound }
   /**
    * The classes that occur, in order of first appearance. `sequence` names a class again each time that it returns, and
-   * `stretches` counts it again. `any` asks whether there is one.
+   * `stretches` counts it again. `any` asks whether there is one. `repeated` keeps those with several stretches.
    */
   | {
       ask: "classes";
       task: string;
       as: "list" | "one" | "count" | "sequence" | "stretches" | "any";
       absent?: boolean;
+      repeated?: boolean;
       except?: string;
     }
   /** With `is`, this and the next ask whether the result is that class. */
   | { ask: "ranking"; task: string; ranking: Ranking; place?: number; among?: string[]; except?: string; is?: string }
   | { ask: "neighbour"; side: "before" | "after"; of: Term; is?: string }
-  | { ask: "comparison"; by: "duration" | "count"; more: Term; less: Term }
+  /** With `margin`, the result is the first's measure less the second's, and not a yes or a no. */
+  | { ask: "comparison"; by: "duration" | "count"; more: Term; less: Term; margin?: boolean }
   | { ask: "order"; earlier: Instant; later: Instant };
 
 /** What is asked, of the time that lies in every scope. */

@@ -8,6 +8,7 @@ import { intersect } from "@surgkit/timeline/format/internal";
 import { identifyRecording, openRecording, readExclusions, type OpenOptions, type Recording } from "@surgkit/video";
 import { NothingAllowed } from "@surgkit/video/internal";
 import type { NamedRecording } from "../indexing/find-recordings.js";
+import { unreadColumnsOf } from "../operations/details.js";
 import { withoutTime } from "../operations/excluded.js";
 import { endOf, findKnown, type KnownOperation, type KnownOperations } from "../operations/known.js";
 import { clock } from "./words.js";
@@ -18,6 +19,8 @@ export interface Subject {
   /** The classes of the study's tasks. */
   tasks: Record<string, TaskClasses>;
   findings: Finding[];
+  /** The columns of tables that are not read as labels. */
+  unread: string[];
   /** All of it that may be shown, where it is at hand. */
   recording?: Recording;
   /** How that was opened. */
@@ -119,5 +122,6 @@ export async function findSubject(
     }
   } else if (path !== undefined) operation = withoutTime(operation, [{ from: 0, to: Infinity }]);
   operation = withoutTime(operation, intersect(options.exclude ?? [], [{ from: 0, to: endOf(operation) ?? Infinity }]));
-  return { operation, tasks: known.tasks, findings: known.findings, recording, opening, notices };
+  const unread = unreadColumnsOf(operation, known.warnings);
+  return { operation, tasks: known.tasks, findings: known.findings, unread, recording, opening, notices };
 }

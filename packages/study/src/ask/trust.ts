@@ -54,6 +54,8 @@ export function accuracyOf({ validation }: KnownTask, task: string, label: strin
 export const isUnreliable = ({ operations, precision, recall }: ClassAccuracy): boolean =>
   operations > 0 && Math.min(precision ?? 0, recall ?? 0) < LEAST_SCORE;
 
+export const isOftenMissed = ({ recall }: ClassAccuracy): boolean => recall !== null && recall < LEAST_SCORE;
+
 /** One sentence for all the classes. */
 export function accuracyInWords(accuracies: readonly ClassAccuracy[]): string {
   const scored = accuracies.filter(({ operations }) => operations > 0);

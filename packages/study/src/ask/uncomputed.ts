@@ -3,7 +3,8 @@ import { distinct, some } from "@surgkit/base/internal";
 import { list } from "@surgkit/datasets/internal";
 import { termInWords } from "./compute/phrases.js";
 import { MOST_READ, type Parsed } from "./read/read-question.js";
-import type { Tag } from "./read/tokens.js";
+import { splitWords } from "./read/split.js";
+import { is, type Tag } from "./read/tokens.js";
 import type { Subject } from "./subject.js";
 import { pluralOf, spoken } from "./words.js";
 
@@ -23,7 +24,16 @@ function quoted(question: string, { tokens }: Parsed, tag: Tag): string[] {
   );
 }
 
-export function whyUncomputed(question: string, parsed: Parsed, { operation, tasks }: Subject): string {
+/** The column that shares a word with what was not understood. */
+function columnIn(question: string, { tokens }: Parsed, columns: readonly string[]): string | undefined {
+  const wordsOf = (text: string): string[] => splitWords(text).map((word) => word.text.replace(/s$/, ""));
+  const words = tokens.flatMap((own) =>
+    is(own, "untracked unknown") ? wordsOf(question.slice(own.from, own.to)) : [],
+  );
+  return columns.find((name) => wordsOf(name).some((word) => word.length > 2 && words.includes(word)));
+}
+
+export function whyUncomputed(question: string, parsed: Parsed, { operation, tasks, unread }: Subject): string {
   const own = Object.keys(operation.tasks);
   if (own.length === 0)
     return "No labels or timeline say what happens in this recording. With either, Surgkit computes when, how long, how often and in what order.";
@@ -31,6 +41,9 @@ export function whyUncomputed(question: string, parsed: Parsed, { operation, tas
   const [untracked, unknown, ambiguous] = (["untracked", "unknown", "ambiguous"] as const).map((tag) =>
     quoted(question, parsed, tag),
   ) as [string[], string[], string[]];
+  const column = untracked.length + unknown.length > 0 ? columnIn(question, parsed, unread) : undefined;
+  if (column !== undefined)
+    return `A table has a column ${JSON.stringify(column)}, but it is not read as labels. To have this computed, give as the labels a mapping that lists that column under "labels", or that names a codebook with that finding.`;
   const tracked = list(own.slice(0, 4).map((task) => `${pluralOf(task)} (${some(tasks[task]!.classes.map(spoken))})`));
   if (untracked.length > 0)
     return `The labels do not track ${list(untracked, "or")}, so they cannot say that it was absent either. They track ${tracked}. Label it to have this computed.`;

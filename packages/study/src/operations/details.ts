@@ -65,3 +65,12 @@ export function addDetails(described: readonly Described[], warnings: string[]):
     );
   for (const [path, own] of [...groupBy(described, (one) => one.path)].reverse()) addDates(path, own, warnings);
 }
+
+const UNREAD =
+  /^These columns are not read, since nothing maps them: (.*)|more than one (".*"), so that is taken as not/;
+
+/** The columns that hold no labels of it: its details, and those that the tables' reader warned of. */
+export function unreadColumnsOf({ details }: KnownOperation, warnings: readonly string[]): string[] {
+  const named = warnings.flatMap((text) => UNREAD.exec(text)?.[0].match(/(?<=")[^",][^"]*(?=")/g) ?? []);
+  return distinct([...Object.keys(details), ...named]).filter((name) => !/^(surgeon|recording date)$/.test(name));
+}

@@ -58,6 +58,21 @@ function absentClasses(facts: Facts, query: Asking<"classes">, scope: Span[], he
   return { value: as === "count" ? labels.length : labels, text, evidence: citeWatched(facts, [{ task }], scope) };
 }
 
+function repeatedClasses(query: Asking<"classes">, held: readonly Segment[], times: Map<string, number>): Result {
+  const { task, as } = query;
+  const labels = [...times.keys()].filter((label) => times.get(label)! > 1);
+  const items = labels.map((label) => `${classInWords(task, label)} (${timesInWords(times.get(label)!)})`);
+  const state = `${stateOf(task)} more than once${where(query.within)}`;
+  return {
+    value: as === "count" ? labels.length : labels,
+    text:
+      labels.length === 0
+        ? `No ${plainName(task)} was ${state}.`
+        : `${labels.length === 1 ? `One ${plainName(task)} was` : `${labels.length} ${pluralOf(task)} were`} ${state}: ${list(items)}.`,
+    evidence: citeSegments(task, labels.length === 0 ? held : held.filter(({ label }) => labels.includes(label))),
+  };
+}
+
 export function classes(facts: Facts, query: Asking<"classes">): Result {
   const { task, as, absent } = query;
   const { multiLabel } = facts.classesOf(task);
@@ -79,10 +94,12 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
   }
   facts.finite(unite(spansOf(held)));
   const stretches = stretchesByClass(held);
+  const times = new Map([...stretches].map(([label, spans]) => [label, facts.joined(spans, [{ task }]).length]));
+  if (query.repeated) return repeatedClasses(query, held, times);
   const labels = as === "sequence" && !multiLabel ? sequenceOf(held) : [...stretches.keys()];
   if (as === "stretches") {
-    const value = [...stretches.values()].flat().length;
-    const items = [...stretches].map(([label, { length }]) => `${classInWords(task, label)} (${timesInWords(length)})`);
+    const value = [...times.values()].reduce((sum, own) => sum + own);
+    const items = [...times].map(([label, own]) => `${classInWords(task, label)} (${timesInWords(own)})`);
     const text = `${value === 1 ? `One ${plainName(task)} was` : `${value} ${pluralOf(task)} were`} labelled`;
     return { value, text: `${text}${where(query.within)}: ${list(items)}.`, evidence: citeSegments(task, held) };
   }
@@ -105,13 +122,16 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
     const items = labels.map((label, i) => `${name(label)} (${clock(starts[i]!)})`);
     return {
       value,
-      text: `The ${pluralOf(task)}${scopes} ${multiLabel ? "first appeared" : "began"} in this order: ${list(items)}.`,
+      text: `The ${pluralOf(task)}${scopes} ${scopes ? "came" : multiLabel ? "first appeared" : "began"} in this order: ${list(items)}.`,
       evidence,
     };
   }
   const items = [...stretches].map(([label, spans]) => `${name(label)} (${lengthInWords(secondsIn(spans))})`);
-  const [one, many] = isEvent(task)
-    ? [`kind of ${plainName(task)}`, `kinds of ${plainName(task)}`]
+  // Three ratings of bleeding are not three bleedings.
+  const isRated = !multiLabel && facts.classesOf(task).classes.some((label) => saysAbsent(task, label));
+  const noun = isEvent(task) ? "kind" : isRated ? "value" : undefined;
+  const [one, many] = noun
+    ? [`${noun} of ${plainName(task)}`, `${noun}s of ${plainName(task)}`]
     : [plainName(task), pluralOf(task)];
   const subject = labels.length === 1 ? `One ${one} was` : `${labels.length} ${many} were`;
   return { value, text: `${subject} ${stateOf(task)}${scopes}: ${list(items)}.`, evidence };
@@ -144,8 +164,9 @@ export function ranking(facts: Facts, query: Asking<"ranking">): Result {
           .filter((own, i) => own.label !== held[by === "first" ? i - 1 : i + 1]?.label)
           .map(({ label, span }) => [label, [span]])
       : [...stretches];
+  const counted = (spans: Span[]): Span[] => (by.endsWith("often") ? facts.joined(spans, [{ task }]) : spans);
   const ranked = entries
-    .map(([label, spans]) => ({ label, spans: facts.finite(spans), score: SCORES[by](spans) }))
+    .map(([label, spans]) => ({ label, spans: facts.finite(spans), score: SCORES[by](counted(spans)) }))
     .sort((a, b) => a.score - b.score);
   const score = ranked[place - 1]?.score;
   const deciding =
@@ -166,7 +187,7 @@ export function ranking(facts: Facts, query: Asking<"ranking">): Result {
   const best = ranked.filter((own) => own.score === score);
   const detail = ({ label, spans }: (typeof ranked)[number]): string => {
     if (spans.length === 0) return `${classInWords(task, label)} (never)`;
-    const amount = by.endsWith("often") ? timesInWords(spans.length) : lengthInWords(secondsIn(spans));
+    const amount = by.endsWith("often") ? timesInWords(counted(spans).length) : lengthInWords(secondsIn(spans));
     const time = by === "first" ? `from ${clock(spans[0]!.from)}` : `until ${clock(spans.at(-1)!.to)}`;
     return `${classInWords(task, label)} (${isByTime ? time : amount})`;
   };

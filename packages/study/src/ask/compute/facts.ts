@@ -108,6 +108,15 @@ export class Facts {
     return together === absent ? unite(each.flat()) : each.reduce((both, own) => intersect(both, own));
   }
 
+  /** Where only unknown time lies between two of the spans, nothing shows that they are two. */
+  joined(spans: readonly Span[], terms: readonly Term[]): Span[] {
+    const [starts, ends] = [new Set(spans.map(({ from }) => from)), new Set(spans.map(({ to }) => to))];
+    const unknown = terms.flatMap(({ task }) =>
+      task === undefined ? [] : without([this.whole], this.known(task).covered),
+    );
+    return unite([...spans, ...unknown.filter(({ from, to }) => ends.has(from) && starts.has(to))]);
+  }
+
   /** The time that decides which of `spans` is the stretch. */
   deciding(spans: readonly Span[], stretch: Stretch, edge: "start" | "end" | "both"): Span {
     const own = stretchOf(spans, stretch);
@@ -167,6 +176,10 @@ export class Facts {
         const spans = scope.part === "during" ? this.occurring(scope.of) : this.spansWithout(scope.of);
         this.dependOn([scope.of], [this.whole], true);
         return spans;
+      }
+      case "any": {
+        this.dependOn(scope.terms, [this.whole], true);
+        return this.spansWhere(scope);
       }
       case "span": {
         const [from, to] = [scope.from ? this.timeOf(scope.from) : 0, scope.to ? this.timeOf(scope.to) : Infinity];

@@ -1,8 +1,8 @@
 // Whether, when, how long and how often something held.
-import { intersect, secondsIn } from "@surgkit/timeline/format/internal";
+import { intersect, secondsIn, without } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import { capitalised } from "../../cohort/words.js";
-import type { Bound, Condition, Query, Term } from "../query.js";
+import type { Bound, Condition, Query, Scope, Term } from "../query.js";
 import { clock, isStage, lengthInWords, ordinal, spanInWords, spansInWords, timesInWords } from "../words.js";
 import { stretchOf, Unsettled, type Facts } from "./facts.js";
 import { clauseOf, instantInWords, stretchInWords, termInWords, where } from "./phrases.js";
@@ -19,6 +19,8 @@ const isPlainPhase = ({ what: { terms, absent }, within }: Asking<"time" | "dura
 class Occurrences {
   readonly scope: Span[];
   readonly spans: Span[];
+  /** As `spans`, but an exclusion or a gap in the labels does not make two of one. */
+  readonly stretches: Span[];
 
   constructor(
     private readonly facts: Facts,
@@ -27,6 +29,7 @@ class Occurrences {
   ) {
     this.scope = facts.spansWithin(query.within);
     this.spans = intersect(facts.spansWhere(what), this.scope);
+    this.stretches = facts.joined(this.spans, what.terms);
   }
 
   /** Without spans, on the whole scope. */
@@ -40,7 +43,10 @@ class Occurrences {
   }
 
   cite(spans: readonly Span[] = this.spans): Result["evidence"] {
-    return cite(this.facts.finite([...spans]), this.what.absent ? [] : this.what.terms);
+    return cite(
+      this.facts.finite(intersect(spans, this.facts.spansWhere(this.what))),
+      this.what.absent ? [] : this.what.terms,
+    );
   }
 
   /** The result where it never held. */
@@ -53,10 +59,11 @@ class Occurrences {
 
   /** As in `for 45 s, from 1:00 to 1:45`. */
   get extent(): string {
-    const spans = this.facts.finite(this.spans);
+    const spans = this.facts.finite(this.stretches);
     const [from, to] = [clock(spans[0]!.from), clock(spans.at(-1)!.to)];
     const when = spans.length > 1 ? `in ${spans.length} stretches between ${from} and ${to}` : `from ${from} to ${to}`;
-    return `for ${lengthInWords(secondsIn(spans))}${spans.length > 1 ? " in all" : ""}, ${when}`;
+    const least = spans.length < this.spans.length ? "at least " : "";
+    return `for ${least}${lengthInWords(secondsIn(this.spans))}${spans.length > 1 ? " in all" : ""}, ${when}`;
   }
 }
 
@@ -72,7 +79,22 @@ function bounded(result: Result, bound: Bound | undefined): Result {
   return yesOrNo(bound.is === "exactly" ? excess === 0 : holds[bound.is], result);
 }
 
+function only(facts: Facts, query: Asking<"presence">, scope: Scope): Result {
+  const { what, within } = query;
+  const inside = presence(facts, { ask: "presence", what, within: [...within, scope] });
+  if (!inside.value) return inside;
+  const all = new Occurrences(facts, query, what).dependOn();
+  const outside = without(all.spans, facts.spansWithin([scope]));
+  const others =
+    outside.length === 0
+      ? "and at no other time"
+      : `but also at other times, such as ${spanInWords(stretchOf(outside, "longest")!)}`;
+  const text = `${capitalised(clauseOf(what))}${where([...within, scope])}, ${others}.`;
+  return yesOrNo(outside.length === 0, { text, evidence: outside.length === 0 ? inside.evidence : all.cite(outside) });
+}
+
 export function presence(facts: Facts, query: Asking<"presence">): Result {
+  if (query.only) return only(facts, query, query.only);
   const { what, each, denied = false } = query;
   const apart = what.terms.map((term) => ({ ...what, terms: [term] }));
   // To "the hook or the scissors?", a bare yes does not say which.
@@ -101,10 +123,27 @@ export function presence(facts: Facts, query: Asking<"presence">): Result {
 const theRecording = ({ operation }: Facts): string =>
   operation.duration === undefined ? "Going by where its labels or timelines end, the recording" : "The recording";
 
+/** Whether a scope made this edge. That is no start of a phase and no coming or going, and an exclusion's edge is nobody's. */
+function checkEdge(facts: Facts, { what, edge, change }: Asking<"time">, at: number): boolean {
+  const [{ task }] = what.terms as [Term];
+  if (task === undefined) return false;
+  const hidden = facts.operation.excluded.find(({ from, to }) => (edge === "start" ? to : from) === at);
+  if (hidden)
+    throw new Unsettled(
+      `${capitalised(clauseOf(what))} right ${edge === "start" ? "after" : "before"} the footage from ${spanInWords(hidden)}, which is excluded, so the ${edge} is not known.`,
+    );
+  const isCut = facts.spansWhere(what).some(({ from, to }) => from < at && at < to);
+  if (isCut && (change || (isStage(task) && !what.absent)))
+    throw new Unsettled(
+      `${capitalised(clauseOf(what))} both before and after ${clock(at)}, where the time that was asked about ${edge}s. Ask about more of the operation.`,
+    );
+  return isCut;
+}
+
 export function time(facts: Facts, query: Asking<"time">): Result {
   const { what, edge, stretch, since } = query;
   const found = new Occurrences(facts, query, what);
-  const { spans } = found;
+  const { stretches: spans } = found;
   const span = stretchOf(spans, stretch);
   found.dependOn([facts.deciding(spans, stretch, edge)]);
   if (spans.length === 0) return found.never(null);
@@ -114,10 +153,13 @@ export function time(facts: Facts, query: Asking<"time">): Result {
   }
   const [value, evidence] = [edge === "start" ? span.from : span.to, found.cite([span])];
   const [at, all] = [clock(value), spanInWords(span)];
+  const isCut = checkEdge(facts, query, value);
   let text = `${found.clause()} from ${all}, in its ${stretchInWords(stretch)} stretch.`;
   if (what.terms[0]!.task === undefined) text = `${theRecording(facts)} runs from ${all}.`;
   else if (isPlainPhase(query) && spans.length === 1)
     text = `${capitalised(termInWords(what.terms[0]!))} ${edge === "start" ? "began" : "ended"} at ${at}. It ran from ${all}.`;
+  else if (isCut)
+    text = `${found.clause()} from ${all}. That stretch ${edge === "start" ? "began before" : "went on after"} ${at}.`;
   else if (stretch === (edge === "start" ? 1 : -1))
     text = `${found.clause(edge === "start" ? "first" : "last")} at ${at}, in a stretch from ${all}.`;
   if (!since) return { value, text, evidence };
@@ -148,10 +190,10 @@ export function duration(facts: Facts, query: Asking<"duration">): Result {
   const { what, stretch, bound } = query;
   if (what.terms[0]!.task === undefined) return bounded(lengthOfOperation(facts, query), bound);
   const found = new Occurrences(facts, query, what);
-  const spans = facts.finite(found.spans);
+  const spans = facts.finite(found.stretches);
   found.dependOn(typeof stretch === "number" ? [facts.deciding(spans, stretch, "both")] : undefined);
   if (spans.length === 0) return bounded(found.never(0), bound);
-  const total = rounded(secondsIn(spans));
+  const total = rounded(secondsIn(found.spans));
   if (stretch === undefined || (spans.length === 1 && stretchOf(spans, stretch === "mean" ? 1 : stretch))) {
     const lasted = `${capitalised(termInWords(what.terms[0]!))} lasted ${found.extent.replace("for ", "")}.`;
     const text = isPlainPhase(query) ? lasted : `${found.clause()} ${found.extent}.`;
@@ -167,8 +209,8 @@ export function duration(facts: Facts, query: Asking<"duration">): Result {
   }
   const span = stretchOf(spans, stretch);
   if (!span) throw new Unsettled(`There is no ${stretchInWords(stretch)} stretch in which ${clauseOf(what)}.`);
-  const value = rounded(secondsIn([span]));
-  const text = `${opening}. The ${stretchInWords(stretch)} lasted ${lengthInWords(value)}, from ${spanInWords(span)}.`;
+  const value = rounded(secondsIn(intersect([span], found.spans)));
+  const text = `${opening}. The ${stretchInWords(stretch)} lasted ${value < rounded(secondsIn([span])) ? "at least " : ""}${lengthInWords(value)}, from ${spanInWords(span)}.`;
   return bounded({ value, text, evidence: found.cite([span]) }, bound);
 }
 
@@ -184,9 +226,7 @@ export function share(facts: Facts, query: Asking<"share">): Result {
 
 export function count(facts: Facts, query: Asking<"count">): Result {
   const found = new Occurrences(facts, query, query.what).dependOn();
-  const [term, ...others] = query.what.terms as [Term, ...Term[]];
-  const isPhase = others.length === 0 && !query.what.absent && isStage(term.task ?? "") && found.spans.length > 0;
-  const { length: value } = isPhase ? intersect(facts.turnsOf(term), found.scope) : found.spans;
+  const { length: value } = found.stretches;
   if (value === 0) return bounded(found.never(0), query.bound);
   const [from, to] = [clock(found.spans[0]!.from), clock(facts.finite(found.spans).at(-1)!.to)];
   const often =
@@ -194,14 +234,23 @@ export function count(facts: Facts, query: Asking<"count">): Result {
   return bounded({ value, text: `${found.clause()} ${often}.`, evidence: found.cite() }, query.bound);
 }
 
-export function comparison(facts: Facts, { by, more, less, within }: Asking<"comparison">): Result {
+export function comparison(facts: Facts, { by, more, less, margin, within }: Asking<"comparison">): Result {
   const measure = (term: typeof more): Result =>
     by === "count"
       ? count(facts, { ask: by, what: { terms: [term] }, within })
       : duration(facts, { ask: by, what: { terms: [term] }, within });
   const [a, b] = [measure(more), measure(less)];
   const both = { text: `${a.text} ${b.text}`, evidence: [...a.evidence, ...b.evidence] };
-  return yesOrNo((a.value as number) > (b.value as number), both);
+  const value = rounded((a.value as number) - (b.value as number));
+  if (!margin) return yesOrNo(value > 0, both);
+  const amount = by === "count" ? String(Math.abs(value)) : lengthInWords(Math.abs(value));
+  const opening =
+    value === 0
+      ? "They are equal."
+      : value > 0
+        ? `The difference is ${amount}.`
+        : `It is the other way round, by ${amount}.`;
+  return { ...both, value, text: `${opening} ${both.text}` };
 }
 
 export function order(facts: Facts, { earlier, later }: Asking<"order">): Result {

@@ -69,6 +69,8 @@ function scopeInWords(scope: Scope): string {
       if (of.task === undefined || isStage(of.task)) return `${part} ${termInWords(of)}`;
       return `while ${clauseOf({ terms: [of], absent: part === "outside" })}`;
     }
+    case "any":
+      return `during ${list(scope.terms.map(termInWords), "or")}`;
     case "span": {
       const [from, to] = [scope.from, scope.to].map((own) => own && instantInWords(own));
       return from && to ? `between ${from} and ${to}` : from ? `after ${from}` : to ? `before ${to}` : "at any time";

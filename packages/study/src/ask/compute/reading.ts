@@ -41,7 +41,8 @@ function askedInWords(query: Query): string {
   const isInstant = query.within.some(({ part }) => part === "instant");
   switch (query.ask) {
     case "presence": {
-      const { what, each, denied } = query;
+      const { what, each, denied, only } = query;
+      if (only) return `whether ${clauseOf(what)}${where([only])}, and at no other time${scopes}`;
       const conditions = each ? what.terms.map((term) => ({ ...what, terms: [term] })) : [what];
       const adverb = denied ? (isInstant ? "not" : "never") : undefined;
       return `whether ${list(conditions.map((own) => clauseOf(own, adverb)))}${scopes}`;
@@ -61,7 +62,7 @@ function askedInWords(query: Query): string {
     case "count":
       return bounded(`the number of separate stretches in which ${clauseOf(query.what)}${scopes}`, query.bound, String);
     case "classes": {
-      const { task, as, absent } = query;
+      const { task, as, absent, repeated } = query;
       if (as === "sequence") return `the order in which the ${pluralOf(task)} came${scopes}`;
       if (as === "stretches") return `the number of separate stretches of all ${pluralOf(task)}${scopes}`;
       const subject =
@@ -70,7 +71,7 @@ function askedInWords(query: Query): string {
           : as === "one"
             ? `which ${plainName(task)} was`
             : `${as === "count" ? "how many" : "which"} ${pluralOf(task)} were`;
-      return `${subject} ${absent ? "not " : ""}${stateOf(task)}${scopes}`;
+      return `${subject} ${absent ? "not " : ""}${stateOf(task)}${repeated ? " more than once" : ""}${scopes}`;
     }
     case "ranking": {
       const { task, ranking, place, among, is } = query;
@@ -86,9 +87,9 @@ function askedInWords(query: Query): string {
       );
     }
     case "comparison": {
-      const { by, more, less } = query;
+      const { by, more, less, margin } = query;
       const amount = by === "count" ? "more often" : "for longer";
-      return `whether ${clauseOf({ terms: [more] })} ${amount} than ${termInWords(less)}${scopes}`;
+      return `${margin ? "by how much" : "whether"} ${clauseOf({ terms: [more] })} ${amount} than ${termInWords(less)}${scopes}`;
     }
     case "order":
       return `whether ${instantInWords(query.earlier)} came before ${instantInWords(query.later)}`;

@@ -23,7 +23,10 @@ const scope = z.union([
   z.strictObject({ part: z.literal("instant"), at: instant }),
 ]);
 const within = z.array(scope).max(4);
-const asking = <Ask extends string, Shape extends z.ZodRawShape>(ask: Ask, shape: Shape) =>
+const asking = <Ask extends string, Shape extends z.ZodRawShape>(
+  ask: Ask,
+  shape: Shape,
+): z.ZodObject<{ ask: z.ZodLiteral<Ask>; within: typeof within } & Shape, z.core.$strict> =>
   z.strictObject({ ask: z.literal(ask), ...shape, within });
 
 const query = z.union([

@@ -1,51 +1,13 @@
-// Questions that ask for classes: which, in what order, which most, and which next.
+// Questions that ask for one class: which most, which first, and which next.
 import { isDeepStrictEqual } from "node:util";
 import { distinct } from "@surgkit/base/internal";
-import type { Asked, Ranking } from "../query.js";
-import { isEvent, isInstrument, isStage } from "../words.js";
+import type { Ranking } from "../query.js";
+import { isInstrument } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
+import { classes, impliedTask, isPlural, takeAfterthought, takeAsScope } from "./list-rules.js";
 import type { FoundScope } from "./scopes.js";
-import { is, termOf, type Token } from "./tokens.js";
-
-const isPlural = (token: Token | undefined): boolean => token?.text.endsWith("s") ?? false;
-
-/** Without a task's name, "what was used" asks for instruments, and "what was happening" for phases. "What was seen" is open. */
-function impliedTask(clause: Clause): string | undefined {
-  const tasks = Object.keys(clause.names.tasks);
-  if (clause.has("use")) return tasks.find(isInstrument);
-  return clause.has("see appear") ? undefined : (tasks.find((task) => task === "phase") ?? tasks.find(isStage));
-}
-
-/** A class beside the task that is asked for is a scope: "in which phase was the hook first used?". */
-function takeAsScope(clause: Clause, task: string): boolean {
-  const token = clause.take("term");
-  if (!token) return true;
-  const of = termOf(token);
-  const isBeside = clause.takeAll("with together").length > 0;
-  if (of.task === task && !(isBeside && clause.isMultiLabel(of))) return false;
-  // "The first phase with the hook" ranks phases.
-  const edge = clause.all.find(
-    (own) => is(own, "first last enter start end leave") && !is(clause.beside(own, 1), "task"),
-  );
-  if (!edge || isPart(of)) clause.addScope({ part: "during", of });
-  else {
-    const isEnd = is(edge, "last end leave");
-    if (isEnd) clause.takeAll("last end leave time stretch");
-    else clause.takeAll("first enter start time stretch");
-    clause.addScope({ part: "instant", at: edgeOf(isEnd ? "end" : "start", of) });
-  }
-  return true;
-}
-
-/** "... and for how long?" adds nothing, since lists and rankings give their times. */
-function takeAfterthought(clause: Clause): void {
-  const and = clause.all.findLastIndex((own) => is(own, "and"));
-  if (and < 0 || !clause.all.slice(and).some((own) => is(own, "long"))) return;
-  clause.take("and");
-  clause.take("long");
-  clause.takeAll("every");
-}
+import { is, termOf } from "./tokens.js";
 
 /** "Once clipping had ended" is the same as "after clipping". */
 function besideOf({ scope, beside }: FoundScope): FoundScope["beside"] {
@@ -118,6 +80,15 @@ const ranking: Rule = (clause) => {
         ? impliedTask(clause)
         : undefined;
   if (task === undefined || (clause.isYesOrNo && !isAmong && !isClaim)) return undefined;
+  // "Was a second grasper used?" claims no place for the grasper.
+  const isAdjective = clause.all.some(
+    (own, at) =>
+      is(own, "term") &&
+      !own.afterAux &&
+      is(clause.all[at - 1], "first last ordinal") &&
+      !clause.all[at - 1]!.text.includes(" "),
+  );
+  if (isClaim && (isAdjective || clause.says(/^initially$/))) return undefined;
   if (isPlural(token) && !isAmong && !is(clause.beside(token!, -1), "of every")) return undefined;
   clause.takeAll("what every");
   if (isAmong) clause.takeAll("term or and between");
@@ -139,57 +110,6 @@ const ranking: Rule = (clause) => {
     ...exception,
     ...(isClaim && { is: labels[0] }),
   };
-};
-
-/** "What happened during clipping?" asks for more than labels hold, and "what happened after 10:00?" for phases. */
-function asksForClasses(clause: Clause): boolean {
-  const isByClock =
-    clause.within.length > 0 && clause.within.every(({ part }) => part !== "during" && part !== "outside");
-  const isAsked = clause.has("use") || (isByClock && (clause.has("occur done") || clause.isInstant));
-  return clause.has("order") || (clause.has("what") && !clause.has("term") && isAsked);
-}
-
-/** "Was any phase skipped?" and "was any instrument but the hook used?" */
-function anyClass(clause: Clause, token: Token | undefined, exception: { except?: string }): Asked | undefined {
-  if (!token || !/^(any|an?)$/.test(token.lead ?? "") || clause.has("term")) return undefined;
-  const denial = clause.take("not away");
-  const isSkipped = denial && denial.from > token.from && (is(denial, "not") || denial.text === "missing");
-  if (denial ? !isSkipped : exception.except === undefined) return undefined;
-  clause.takeAll("ever done");
-  return { ask: "classes", task: termOf(token).task!, as: "any", ...(denial && { absent: true }), ...exception };
-}
-
-const classes: Rule = (clause) => {
-  takeAfterthought(clause);
-  const token = clause.take("task");
-  const task = token ? termOf(token).task : impliedTask(clause);
-  if (task === undefined || (!clause.has("what") && clause.names.isRated(task))) return undefined;
-  const exception = clause.takeException(task);
-  if (!token && !asksForClasses(clause)) return undefined;
-  if (clause.isYesOrNo) return anyClass(clause, token, exception);
-  clause.takeAll("what at done");
-  const isEach = clause.takeAll("every").length > 0;
-  const isOrder = clause.takeAll("order").length > 0;
-  if (isOrder) clause.takeAll("first start enter stretch by time");
-  // Lists give each class's time, and sequences each one's start.
-  const isTimed =
-    (isEach || (isStage(task) && (isPlural(token) || clause.says(/^(durations|lengths)$/)))) &&
-    !clause.has("term total");
-  const isSequence = isOrder || (isTimed && clause.takeAll("when start").length > 0);
-  if (isTimed) clause.takeAll("long time");
-  if (!takeAsScope(clause, task)) return undefined;
-  if (clause.within.some((own) => own.part === "during" && own.of.task === task)) clause.take("other");
-  const absent = !!clause.take("not away without");
-  clause.takeAll(absent ? "ever with" : "ever");
-  const isCount = !!clause.take("many") || (clause.says(/^count$/) && !!clause.take("often"));
-  if (isSequence && (absent || isCount)) return undefined;
-  // "Which instruments were in view throughout?" asks for those that never left.
-  if (clause.scopes.some(({ scope, tokens }) => is(tokens[0], "throughout") && clause.within.includes(scope)))
-    return undefined;
-  const as = isCount ? "count" : isSequence ? "sequence" : isPlural(token) || isEach || isTimed ? "list" : "one";
-  // "How many events?" counts a bleeding each time, and "how many different events?" once.
-  const isEachTime = isCount && isEvent(task) && !absent && !/^(di|unique|kinds? |types? )/.test(token?.lead ?? "");
-  return { ask: "classes", task, as: isEachTime ? "stretches" : as, ...(absent && { absent }), ...exception };
 };
 
 export const CLASS_RULES = [neighbour, ranking, classes];

@@ -97,7 +97,8 @@ export class Clause {
   takeBound(of: "amount" | "repeats"): Bound | undefined {
     if (!this.isYesOrNo || !this.has(of) || this.says(/^done$/)) return undefined;
     const word = this.take("more above done less below at-least at-most");
-    if (!word && of === "amount") return undefined;
+    // "Over in five minutes" is not "over five minutes".
+    if ((!word && of === "amount") || (is(word, "done") && this.beside(word!, 1)?.tag !== of)) return undefined;
     this.take("than");
     return { is: word ? BOUNDS[word.tag]! : "exactly", value: this.take(of)!.value! };
   }
@@ -168,8 +169,9 @@ export class Clause {
     const [part, ...otherParts] = tokens.filter((own) => isPart(termOf(own)));
     if (part && otherParts.length === 0 && (tokens.length > 1 || (described && !isPart(described)))) {
       const isJoined = [-1, 1].some((by) => is(this.beside(part, by), "and or than"));
-      // "Was the hook used for clipping?" asks what it did.
-      if (isJoined || (this.beside(part, -1)?.text === "for" && this.has("use"))) return undefined;
+      const isRanked = is(this.beside(part, -1), "first last ordinal longest shortest") && !part.afterComma;
+      // "Was the hook used for clipping?" asks what it did, and in "the first mobilisation" it is not the hook that is first.
+      if (isJoined || isRanked || (this.beside(part, -1)?.text === "for" && this.has("use"))) return undefined;
       this.addScope({ part: "during", of: termOf(part) });
       tokens = tokens.filter((own) => own !== part);
     }
@@ -202,8 +204,9 @@ export class Clause {
     const together = this.takeAll("together with").length > 0;
     const [isOr, isAnd] = [this.takeAll("or").length + more.length > 0, this.takeAll("and").length > 0];
     const isOneAtATime = terms.every((own) => own.task === terms[0]!.task && !this.isMultiLabel(own));
-    // "The hook and not the clipper" denies only one.
-    const isPartial = denial && is(this.beside(denial, -1), "and");
+    // "The hook and not the clipper" denies only one, and so may "was the hook or the clipper missing?".
+    const isAfterOr = denial && this.all.some((own) => own.text === "or" && own.from < denial.from);
+    const isPartial = isAfterOr || (denial && is(this.beside(denial, -1), "and"));
     if (isPartial || isOr === (isAnd || together) || (isOneAtATime && together && this.isYesOrNo)) return undefined;
     return { terms, denial, ...(together && !isOneAtATime && { together }), ...(isAnd && !together && { each: true }) };
   }

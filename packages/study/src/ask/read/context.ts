@@ -32,7 +32,7 @@ export function topicOf(
   query: Query,
   { value = null, evidence = [] }: Partial<StudyAnswer> = {},
 ): Pick<Context, "topic" | "seconds"> {
-  const [first, ...others] = termsIn({ ...query, within: [], since: undefined });
+  const [first, ...others] = termsIn({ ...query, within: [], since: undefined, only: undefined });
   // Where a phase returns, "that" is the stretch that the answer cited.
   const cited = (term: Term): Term => {
     const isOne = evidence.length === 1 && term.label !== undefined && evidence[0]!.label === term.label;

@@ -13,7 +13,7 @@ const isCounted = (query: Query): boolean => query.ask === "order" || (query.ask
 function withTerm(query: Query, term: Term): Query | undefined {
   const isAlike = (own: Term): boolean => own.task === term.task;
   if (query.ask === "time" && query.since) return { ...query, what: { terms: [term] } };
-  const subject = termsIn({ ...query, within: [] });
+  const subject = termsIn({ ...query, within: [], only: undefined });
   const [scoped, ...others] = query.within.filter((own) => termsIn(own).length === 1 && termsIn(own).every(isAlike));
   const asksTask = "task" in query && !("among" in query) && !("is" in query);
   if (scoped && others.length === 0 && (asksTask || !subject.some(isAlike)))
@@ -32,6 +32,10 @@ export function completeQuery(
 ): Query | undefined {
   const [[token, ...others], beside] = [rest, found.length === 1 ? found[0]!.beside : undefined];
   if (!query || others.length > 0 || (found.length > 0 && isCounted(query))) return undefined;
+  // A new scope or phase could be meant for either of two places in these.
+  const isOfPart = found.length > 0 || !is(token, "term") || isPart(termOf(token!));
+  if (isOfPart && ("only" in query || (found.length === 0 && query.within.some(({ part }) => part === "any"))))
+    return undefined;
   const isOfTopic = beside && beside.of === topic && (isPart(topic) || query.ask !== "classes");
   if (beside && !token && (query.ask === "neighbour" || isOfTopic)) return { ask: "neighbour", ...beside, within: [] };
   const scoped = found.length > 0 ? { ...query, within: scopesOf(found) } : query;
@@ -53,6 +57,24 @@ export function overall({ query }: Context): Query | undefined {
   if (!query || isCounted(query)) return undefined;
   const whole = mapTerms({ ...query, within: [] }, (term) => ({ ...term, at: undefined }));
   return whole.ask === "duration" ? { ...whole, stretch: undefined } : whole;
+}
+
+/** "By how much?" after a comparison, and "when was that?" or "for how long?" after one stretch or a condition that no class stands for. */
+export function aboutTheSame(tokens: readonly Token[], { query }: Context): Query | undefined {
+  const [asked, ...others] = tokens.filter((own) => !is(own, "it for occur"));
+  if (query?.ask === "comparison" && is(asked, "much") && others.length === 0) return { ...query, margin: true };
+  if (!query || !("what" in query) || isCounted(query) || "denied" in query || "each" in query) return undefined;
+  const { what, within } = query;
+  const isOuter = query.ask === "time" && query.stretch === (query.edge === "start" ? 1 : -1);
+  const stretch = "stretch" in query && !isOuter && query.stretch !== "mean" ? query.stretch : undefined;
+  const isPlain = stretch === undefined && !what.absent && what.terms.length === 1;
+  // "It" is the class, which was not absent.
+  const isOfClass = what.absent && tokens.some(({ text }) => text === "it");
+  if (isPlain || isOfClass || within.some(({ part }) => part === "instant")) return undefined;
+  if (others.length === 0 && is(asked, "long")) return { ask: "duration", what, ...(stretch && { stretch }), within };
+  if (!is(asked, "when") || others.length > 1 || !others.every((own) => is(own, "start end"))) return undefined;
+  const edge = is(others[0], "end") ? "end" : "start";
+  return { ask: "time", what, edge, stretch: stretch ?? (edge === "end" ? -1 : 1), within };
 }
 
 /** "And the second?" after a ranking, and "and the last?" after the first minutes. */

@@ -1,16 +1,11 @@
 // Words whose meaning depends on their neighbours.
-import { isInstrument } from "../words.js";
-import { isPart } from "./cursor.js";
+import { hasOtherSense, isTool, type Around } from "./senses.js";
 import { is, type Token } from "./tokens.js";
 
-type Idiom = (token: Token, around: { before?: Token; after?: Token; all: readonly Token[] }) => Token[] | undefined;
+type Idiom = (token: Token, around: Around) => Token[] | undefined;
 
 const VERB =
   /^(dissect|clip|packaged?|pack|bag|clean|extract|retract|retrieve|prepare|irrigate)\b(?! appl)(?= |(?<!bag)$)/;
-
-const unknown = (token: Token): Token[] => [{ ...token, tag: "unknown" }];
-const isThing = (token: Token | undefined): boolean => is(token, "term") && !isPart(token!.terms![0]!);
-const isTool = (token: Token | undefined): boolean => is(token, "term task") && isInstrument(token!.terms![0]!.task!);
 
 const IDIOMS: Idiom[] = [
   // "The second to last phase" is not the second one before the last.
@@ -45,28 +40,6 @@ const IDIOMS: Idiom[] = [
         ]
       : undefined;
   },
-  // Beside a class, these words are about what it is like, what befell it, what it caused or what it held.
-  (token, { before, after, all }) => {
-    const isTimed = all.some((own) => is(own, "use see appear time long stretch gap share"));
-    const isOther = [
-      /^(breaks?|opening|closing|covered)$/.test(token.text) &&
-        isThing(before) &&
-        !is(after, "between share amount") &&
-        !is(all[all.indexOf(token) - 2], "longest shortest"),
-      token.text === "full" && isThing(before) && !is(after, "operation time long term amount"),
-      /^(biggest|smallest|fastest|quickest|slowest|m..imum)$/.test(token.text) &&
-        !isTimed &&
-        all.some((own) => isThing(own) || isTool(own)),
-      is(token, "first last") &&
-        / (with|on)$/.test(token.text) &&
-        is(before, "term") &&
-        !isThing(before) &&
-        !is(after, "task"),
-      /^(leads|led) /.test(token.text) && all.some(isThing),
-      token.text === "part" && ((is(after, "of") && isThing(all[all.indexOf(token) + 2])) || is(after, "see")),
-    ];
-    return isOther.includes(true) ? unknown(token) : undefined;
-  },
   // In "how long did it last?", it is no place in an order.
   (token, { before, after, all }) => {
     const isMeasured = all.some((own) => is(own, "long longest shortest more less above below done unit"));
@@ -75,48 +48,29 @@ const IDIOMS: Idiom[] = [
       token.afterAux || is(after, "use see appear stretch time term task amount unit occur half operation");
     return token.text === "last" && isMeasured && isAfterSubject && !isOrder ? [{ ...token, tag: "occur" }] : undefined;
   },
-  // An "operative phase" is a phase, and "the last case" is not this one.
-  (token, { before, after }) => {
-    if (is(token, "operation") && /^(a|an|any)$/.test(token.lead ?? "") && !is(after, "task")) return unknown(token);
-    if (!is(token, "operation") || token.afterAux) return undefined;
-    if (is(after, "task") && !after!.afterAux) return [];
-    const isAnother =
-      is(before, "first last ordinal longest shortest other every mean") ||
-      /^(next|previous|which)$/.test(before?.text ?? "");
-    return isAnother ? unknown(token) : undefined;
+  // An "operative phase" is a phase.
+  (token, { after }) =>
+    is(token, "operation") && !token.afterAux && is(after, "task") && !after!.afterAux ? [] : undefined,
+  // "How many seconds in did it appear?" asks when.
+  (token, { before, after, all }) => {
+    const at = all.indexOf(token);
+    const isInto = (long?: Token, word?: Token, next?: Token): boolean =>
+      is(long, "long") && /^in(to)?$/.test(word?.text ?? "") && !word!.afterAux && !!next?.afterAux;
+    if (isInto(before, token, after)) return [];
+    return isInto(token, after, all[at + 2]) ? [{ ...token, tag: "when", text: "when" }] : undefined;
   },
-  // Labels say that an instrument is in view, and not that it is switched on, full or inside something.
-  (token, { before, after }) => {
-    const isSwitched = token.text === "on" && isThing(before) && !is(after, "term operation");
-    const isInside =
-      /^(in|inside|within)$/.test(token.text) &&
-      isThing(after) &&
-      !after!.afterAux &&
-      before !== undefined &&
-      !is(before, "use time long");
-    return isSwitched || isInside || (is(token, "whole") && !after) ? unknown(token) : undefined;
+  // "When did it appear, in seconds?" gives only a unit, and "what time did it take?" asks how long.
+  (token, { all }) => {
+    const isWhen = all.some((own, at) => is(own, "when") || (is(own, "time") && is(all[at + 2], "first last")));
+    const isSpent = all.some((own) => is(own, "occur") && /^(take|took|spen[dt])$/.test(own.text));
+    if (token.text === "what time" && token === all[0] && isSpent) return [{ ...token, tag: "long" }];
+    return is(token, "long") && token.text.startsWith("in ") && isWhen ? [] : undefined;
   },
-  // "How long is the hook?" and "how much irrigation was used?" ask for a size.
-  (token, { after, all }) => {
-    const isBare = all.every((own) => is(own, "long what of term")) && all.some(isTool);
-    const isLength = isBare && (token.text === "length" || (token.text === "how long" && !!after?.afterAux));
-    return isLength ||
-      (is(token, "much") && is(after, "term") && !after!.afterAux && !all.some((own) => is(own, "time")))
-      ? unknown(token)
-      : undefined;
-  },
-  // "Beyond the hook", "between the clipper and the scissors" and "in Calot's triangle" are places.
-  (token, { after, all }) => {
-    const isOfThing = /^(beyond|past|ahead of|between)$/.test(token.text) && isTool(after);
-    const isOfTriangle =
-      /^(in|inside|within|outside)\b/.test(token.text) && after?.loose && after.text.endsWith("triangle");
-    const isTimed = all.some((own) =>
-      is(
-        own,
-        "long time when often share gap stretch task use appear occur more less most least longest shortest sooner later first last",
-      ),
-    );
-    return (isOfThing || isOfTriangle) && !isTimed ? unknown(token) : undefined;
+  // To "go out of view" is to leave, and not to be absent.
+  (token, { before, all }) => {
+    const isGoing = is(token, "away") && /^(go|went|going)$/.test(before?.text ?? "");
+    const isTimed = all.some((own) => is(own, "long longest shortest amount"));
+    return isGoing && !isTimed ? [{ ...token, tag: "leave" }] : undefined;
   },
   // Labels do not tell two graspers apart.
   (token, { after, all }) => {
@@ -134,12 +88,6 @@ const IDIOMS: Idiom[] = [
     const isChoice =
       token === all[0] && is(token, "between") && is(first, "term") && is(second, "term") && is(then, "what");
     return isChoice && all.some((own) => is(own, "more less sooner later")) ? [] : undefined;
-  },
-  // "When clipping was done" may be during it or after it.
-  (token, { all }) => {
-    const at = all.indexOf(token);
-    const isClause = token.text === "done" && token.afterAux && is(all[at - 2], "when") && !all[at - 1]!.afterAux;
-    return isClause ? unknown(token) : undefined;
   },
   // "Once clipping had started."
   (token, { after }) => (token.text === "once" && is(after, "term") ? [{ ...token, tag: "after" }] : undefined),
@@ -182,6 +130,7 @@ export function withoutOpeningDenial(tokens: readonly Token[]): readonly Token[]
 export function withIdioms(all: readonly Token[]): Token[] {
   const tokens = all.flatMap((token, at) => {
     const around = { before: all[at - 1], after: all[at + 1], all };
+    if (hasOtherSense(token, around)) return { ...token, tag: "unknown" as const };
     return IDIOMS.reduce<Token[] | undefined>((found, idiom) => found ?? idiom(token, around), undefined) ?? token;
   });
   return withWholeFirst(withActiveVoice(tokens));

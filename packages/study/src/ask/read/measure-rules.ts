@@ -18,6 +18,8 @@ function takeMeasured(clause: Clause): Condition | undefined {
   const { each, denial, ...what } = found;
   // In "was it not used twice?", it is unclear what is denied.
   if (clause.isYesOrNo && is(denial, "not")) return undefined;
+  // What was skipped has no time.
+  if (/^(skip|omit|left out|avoid)/.test(denial?.text ?? "")) return undefined;
   // "Which came first, the bleeding or the hook?" asks for one of them.
   const isChoice = what.terms.length > 1 && !what.together && !denial && clause.all.some((own) => is(own, "what"));
   if (isChoice && !clause.all.some((own) => is(own, "long often share total when"))) return undefined;
@@ -58,7 +60,8 @@ const count: Rule = (clause) => {
   const what = takeMeasured(clause);
   // An instrument leaves the picture far more often than it leaves the patient.
   if (!clause.says(/insert|introduc|pick|deploy|switch|brought|bring|reach for/)) clause.take("enter");
-  if (what && isPart(what.terms[0]!)) clause.take("start reach done");
+  if (what && isPart(what.terms[0]!) && !(clause.within.length > 0 && clause.has("start reach")))
+    clause.take("start reach done");
   return what && !isWhole(what) ? { ask: "count", what, ...(bound && { bound }) } : undefined;
 };
 
@@ -85,6 +88,13 @@ const interval: Rule = (clause) => {
   return { ask: "time", what: { terms }, edge: own?.edge ?? "start", stretch: own?.stretch ?? 1, since: from ?? to };
 };
 
+/** "How long after clipping was the hook used?" may ask for the wait, or for its time there. */
+function mayAskInterval(clause: Clause): boolean {
+  const [long, [found]] = [clause.all.find((own) => is(own, "long") && own.text.startsWith("how ")), clause.scopes];
+  const [opening] = found?.tokens ?? [];
+  return !!long && is(opening, "before after") && isNext(clause, long, opening) && !clause.has("for total");
+}
+
 const duration: Rule = (clause) => {
   const bound = clause.takeBound("amount");
   const isSaid = clause.has("long unit") || (clause.has("total") && clause.has("time moment use see"));
@@ -94,9 +104,10 @@ const duration: Rule = (clause) => {
     !clause.has("first last ordinal appear");
   const isExtreme = clause.has("longest shortest") || (clause.has("much") && clause.has("use see time"));
   if (!bound && (clause.isYesOrNo || !(isSaid || isTime || isExtreme))) return undefined;
+  const isInterval = mayAskInterval(clause);
   clause.takeAll("what long unit time moment much always");
   const what = takeMeasured(clause);
-  if (!what) return undefined;
+  if (!what || (isInterval && !isWhole(what))) return undefined;
   // Without a word for stretches, an average may be over operations.
   const isMean = clause.has("mean") && clause.takeAll("stretch every").length > 0 && clause.take("mean");
   // "Was it ever out of view for over a minute?" is about one stretch.
@@ -133,9 +144,17 @@ const time: Rule = (clause) => {
   const since = originOf(clause);
   const counted = since && { since };
   if (clause.has("start enter reach end leave first last longest shortest ordinal")) {
+    const isChange = !isPart(what.terms[0]!) && clause.within.length > 0 && clause.has("start enter end leave");
     const instant = clause.takeInstant(what.terms[0]!);
     return instant && (!isWhole(what) || typeof instant.stretch === "number")
-      ? { ask: "time", what, edge: instant.edge, stretch: instant.stretch, ...counted }
+      ? {
+          ask: "time",
+          what,
+          edge: instant.edge,
+          stretch: instant.stretch,
+          ...counted,
+          ...(isChange && { change: true }),
+        }
       : undefined;
   }
   // "When was the operation?" asks for a date.

@@ -128,8 +128,12 @@ export class Names {
           ? EVENTS
           : []) {
       if (!names.some((name) => keys.includes(keyOf(wordsOf(name))))) continue;
-      for (const name of names) this.#add(name, { task, label, distance: 1 });
-      for (const name of looser) this.#add(name, { task, label, distance: 2 });
+      for (const name of [...names, ...looser]) {
+        // "Stapler" is a usual name of the linear stapler, and fits a circular one as well.
+        const kin = this.tasks[task]!.classes.filter((other) => ` ${wordsOf(other).join(" ")}`.endsWith(` ${name}`));
+        for (const one of isInstrument(task) ? [label, ...kin] : [label])
+          this.#add(name, { task, label: one, distance: names.includes(name) ? 1 : 2 });
+      }
     }
     if (!isStage(task)) return;
     for (const word of wordsOf(bare)) if (ACTIVITY.test(word)) this.#add(word, { task, label, distance: 2 });

@@ -16,7 +16,7 @@ const PHRASES = {
   often: "how often, how frequently, frequency, count, counts, tally, times, often, frequently, frequent, occasions",
   many: "how many, number of, no of, num, num of, nr of, #, # of, count of, number",
   share: "percent, percentage, %, pct, proportion, fraction, share, portion",
-  much: "how much",
+  much: "how much, by how much",
   order: `order, sequence, ordering, chronology, chronological, chronologically, chronological order, progression, timeline, workflow,
     walk me through, take me through, first to last, from first to last`,
   time: "time",
@@ -35,7 +35,7 @@ const PHRASES = {
   done: "done, over",
   first:
     "first, earliest, initial, initially, opening, start with, starts with, started with, begin with, begins with, began with, open with, opens with",
-  last: "last, final, latest, closing, end with, ends with, ended with, finish with, finishes with, finished with, finish on, finishes on, for good, end on, ends on",
+  last: "last, final, latest, end with, ends with, ended with, finish with, finishes with, finished with, finish on, finishes on, for good, end on, ends on",
   sooner: "earlier, sooner",
   later: "later",
   longest: "longest, lengthiest, slowest, max, maximum, biggest, most time consuming",
@@ -66,11 +66,12 @@ const PHRASES = {
   without: "without, w / o, manage without, managed without, get by without, got by without, do without",
   ever: "ever, at any point, at some point, at any time, at any stage, at any moment, anytime, at some time, sometimes",
   always:
-    "always, all the time, the whole time, the entire time, constantly, at all times, from start to finish, all the way through, start to finish, from start to end, from beginning to end, end to end",
+    "always, all the time, the whole time, the entire time, constantly, at all times, from start to finish, all the way through, start to finish, from start to end, from beginning to end",
   whole: "whole, entire, full, all of",
   throughout: "throughout",
   every: "all, every, each, per",
   other: "other, else",
+  only: "only, just, solely, exclusively",
   together:
     "together, simultaneously, at the same time, at once, concurrently, overlap, overlapped, overlapping, overlaps, simultaneous",
   with: "with, w /, alongside, along with, together with, at the same time as, overlap with, overlapped with",
@@ -127,11 +128,12 @@ const PHRASES = {
   for: "for, on",
   aux: "is, was, were, are, did, does, do, has, have, had, whether, if, any, is it true that, true or false, can you confirm, confirm",
   also: "what about, how about, same for, same question for, same with, same thing for, likewise, and for, and what about",
+  // Some of these add nothing only in the places that dropped.ts gives.
   filler: `the, a, an, this, there, here, we, they, i, you, he, she, me, us, my, our, their, surgeon, surgeons, team, be, been, being, please,
     pls, plz, thanks, thx, hi, hey, ok, okay, so, um, well, quick question, tell, give, show, find, can you, could you, would you, can u,
-    do you know, let me know, remind me, i want to know, i would like to know, i need to know, i wonder, check, exactly, precisely, roughly,
+    do you know, let me know, remind me, remind me again, tell me again, i want to know, i would like to know, i need to know, i wonder, check, exactly, precisely, roughly,
     approximately, approx, about, actually, really, even, very, at all, still, already, yet, also, both, either, different, distinct,
-    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, just, it take to, it take for, it take them to, it take us to, it take you to, it take me to, according to the labels, in the labels, per the labels, by the way, out of interest, out of curiosity, kindly, in this one,
+    separate, unique, types of, kinds of, type of, kind of, surgical, laparoscopic, as well, it take to, it take for, it take them to, it take us to, it take you to, it take me to, according to the labels, in the labels, per the labels, by the way, out of interest, out of curiosity, kindly, in this one,
     need to know, want to know, wondering, curious, i am, am i, anywhere, their, his, her, your, eventually, finally, yes or no, y / n`,
 } as const;
 

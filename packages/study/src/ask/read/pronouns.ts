@@ -32,7 +32,10 @@ function refersToNothing(tokens: readonly Token[], at: number): boolean {
 
 /** Puts a class in the place of each pronoun, and drops those that refer to nothing. One that cannot be placed stays. */
 export function bindPronouns(written: readonly Token[], context: Context | undefined): Token[] {
-  const tokens = context ? withAnchor(written, context) : written;
+  // After "how long was the hook used in clipping?", "and before that?" is "and before?".
+  const isBeside = written.length === 2 && is(written[0], "before after") && written[1]!.text === "that";
+  const isOfScope = isBeside && context?.seconds === undefined && context?.query && "what" in context.query;
+  const tokens = context ? withAnchor(isOfScope && context.topic ? written.slice(0, 1) : written, context) : written;
   const mentioned = context ? [context.topic ?? {}, ...termsIn(context.query ?? context.open.scopes)] : [];
   const [asksTask, isOfUse] = [tokens.some((own) => is(own, "task")), tokens.some((own) => is(own, "use see appear"))];
   const isOfOthers = tokens.some(

@@ -4,13 +4,15 @@ import { termsIn } from "../terms.js";
 import { CLASS_RULES } from "./class-rules.js";
 import { Clause } from "./clause.js";
 import { thenOf, widened, type Context } from "./context.js";
-import { completeQuery, correctName, lentWords, overall, withPlace } from "./ellipsis.js";
+import { withoutSmallWords } from "./dropped.js";
+import { aboutTheSame, completeQuery, correctName, lentWords, overall, withPlace } from "./ellipsis.js";
 import { withIdioms, withoutOpeningDenial } from "./idioms.js";
 import { MEASURE_RULES } from "./measure-rules.js";
 import type { Names } from "./names.js";
 import { bindPronouns } from "./pronouns.js";
 import { takeScopes, type FoundScope } from "./scopes.js";
 import { is, termOf, tokenize, type Token } from "./tokens.js";
+import { hasTwoClocks, mayBeLength } from "./two-meanings.js";
 import { YES_OR_NO_RULES } from "./yes-or-no-rules.js";
 
 /** No rule reads a longer question, and correcting its words would take long. */
@@ -45,10 +47,11 @@ function divide(tokens: readonly Token[], context: Context | undefined): Parsed 
 }
 
 function applyRules({ rest, scopes, isYesOrNo }: Parsed, names: Names): Query | undefined {
+  if (isYesOrNo && scopes.some((own) => mayBeLength(own, rest))) return undefined;
   for (const rule of RULES) {
     const clause = new Clause(rest, scopes, isYesOrNo, names);
     const asked = rule(clause);
-    if (asked && clause.isSpent) return { ...asked, within: clause.within };
+    if (asked && clause.isSpent) return hasTwoClocks(clause.scopes) ? undefined : { ...asked, within: clause.within };
   }
   return undefined;
 }
@@ -72,12 +75,17 @@ function readWithoutSubject(parsed: Parsed, names: Names, context: Context): Que
 }
 
 export function readQuestion(question: string, names: Names, operation: string, last?: Context): Parsed {
-  const written = question.length > MOST_READ ? [] : withoutOpeningDenial(tokenize(question, names, operation));
+  const written = withoutOpeningDenial(
+    withoutSmallWords(question.length > MOST_READ ? [] : tokenize(question, names, operation)),
+  );
   const opening = written.findIndex((own) => !is(own, "and also") && !(own.text === "then" && written.length > 3));
   const words = withIdioms(opening < 0 ? [] : written.slice(opening));
   const context = last && widened(last, words);
   const parsed = divide(bindPronouns(words, context), context);
   const { tokens, scopes, rest, isYesOrNo } = parsed;
+
+  const same = context && aboutTheSame(words, context);
+  if (same) return { ...parsed, query: same };
 
   const isWhatNext =
     tokens.some(({ text }) => text === "then") &&
@@ -90,11 +98,13 @@ export function readQuestion(question: string, names: Names, operation: string, 
   if (isBare && (opening > 0 || (context && content.length + scopes.length === 1 && !is(content[0], "task"))))
     return { ...parsed, isElliptical: true, query: context && readEllipsis(parsed, content, names, context) };
 
-  // After "which phase is it at 10:00?", "which tools?" is about that time too.
-  const kept = context?.query?.within ?? [];
+  // After "which phase is it at 10:00?", "which tools?" is about that time too, and after "how long was Calot?" about Calot.
   const isBrief = tokens.length === 2 && is(tokens[0], "what") && is(tokens[1], "task");
+  const kept = (context?.query && context.topic?.task !== undefined ? thenOf(context) : context?.query?.within) ?? [];
   if (isBrief && kept.length > 0 && termsIn(kept).every(({ task }) => task !== termOf(tokens[1]!).task))
     return { ...parsed, query: applyRules({ ...parsed, scopes: kept.map((scope) => ({ scope, tokens: [] })) }, names) };
+
+  if (isBrief && kept.length > 0 && !tokens[1]!.text.endsWith("s")) return { ...parsed, isElliptical: true };
 
   const hasSubject = rest.some((own) => is(own, "term task operation unknown untracked ambiguous it"));
   const isWhole = rest.some((own) => is(own, "what")) && (scopes.length > 0 || rest.some((own) => is(own, "order")));

@@ -89,6 +89,21 @@ function during(cursor: Cursor): Scope | undefined {
   return of && { part: "during", of };
 }
 
+/** As in "during Calot or clipping". */
+function anyOf(cursor: Cursor): Scope | undefined {
+  const terms: Term[] = [];
+  let isLast = false;
+  while (!isLast) {
+    isLast = terms.length > 0 && !!cursor.take("or");
+    if (isLast) cursor.take("during");
+    else if (terms.length > 0 && !cursor.tokens[cursor.at]?.afterComma) return undefined;
+    const [term] = cursor.take("term")?.terms ?? [];
+    if (!term || !isPart(term)) return undefined;
+    terms.push(term);
+  }
+  return { part: "any", terms };
+}
+
 /** "Outside the bag" is a place, and "apart from the hook" leaves out a class, and not its time. */
 function outside(cursor: Cursor, { text }: Token): Scope | undefined {
   const of = cursor.term();
@@ -110,7 +125,11 @@ function oneSided(cursor: Cursor, opening: Token): Omit<FoundScope, "tokens"> | 
   // "Close to the hook" is no time, and "time to the hook" is.
   const isPlace =
     /^(to|through|thru|-)$/.test(opening.text) && !is(cursor.tokens[start - 2], "long time unit occur start");
-  const at = isPlace || (isBare && is(opening, "by")) ? undefined : cursor.instant(side === "after" ? "end" : "start");
+  // "By Calot" and "through Calot" may or may not include it.
+  const at =
+    isPlace || (isBare && /^(by|thr)/.test(opening.text) && !is(opening, "before"))
+      ? undefined
+      : cursor.instant(side === "after" ? "end" : "start");
   if (!at) return undefined;
   const scope: Scope = side === "after" ? { part: "span", from: at } : { part: "span", to: at };
   return isBare && !is(opening, "until") ? { scope, beside: { side, of: anchor.of } } : { scope };
@@ -146,7 +165,8 @@ function readersAfter(opening: Token | undefined, cursor: Cursor, isWhenAsked: b
         const length = cursor.take("amount unit");
         return length && around(cursor, length.value!);
       };
-      return [inPortion, beside, () => range(cursor), () => during(cursor)];
+      const inAny = (): Scope | undefined => (is(opening, "during") ? anyOf(cursor) : undefined);
+      return [inPortion, beside, () => range(cursor), inAny, () => during(cursor)];
     }
   }
 }

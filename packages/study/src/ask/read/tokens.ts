@@ -103,16 +103,30 @@ function ownNameAt(words: readonly string[], operation: string): number {
   return isSame && own.length > 1 ? own.length : 0;
 }
 
-/** The longest reading wins. On a tie, a class that is named like a common word needs its task's name beside it. */
+/** A class that is named like a common word needs its task's name beside it, or a place where that word would say nothing. */
+function winsTie(tags: readonly Tag[], before: readonly string[], next: string | undefined): boolean {
+  const lead = before.findLast((word) => word !== "the");
+  const isIdle = /^(filler|occur|use|see|appear|total|whole)$/.test(tags.join());
+  const isPlaced = lead === "during" || lead === "in";
+  return (isPlaced && (next === undefined || MEANINGS.get(next)?.[0] === "aux")) || (isIdle && before.at(-1) === "the");
+}
+
+/** The longest reading wins. */
 function readAt(
-  words: readonly string[],
+  texts: readonly string[],
+  at: number,
   names: Names,
   operation: string,
 ): { tokens: Partial<Token>[]; length: number } {
+  const words = texts.slice(at, at + 24);
   const [phrase, numeral, name] = [phraseAt(words), numeralAt(words), nameAt(words, names)];
+  const isName =
+    name?.tag === "term" &&
+    phrase?.length === name.length &&
+    winsTie(phrase.tags, texts.slice(0, at), words[name.length]);
   const options = [
     { length: ownNameAt(words, operation), tokens: [{ tag: "operation" as const }] },
-    phrase && { length: phrase.length, tokens: phrase.tags.map((tag) => ({ tag })) },
+    phrase && { length: isName ? 0 : phrase.length, tokens: phrase.tags.map((tag) => ({ tag })) },
     numeral && {
       length: numeral.length,
       tokens: [
@@ -127,36 +141,16 @@ function readAt(
   return options.filter((own) => own !== undefined).reduce((best, own) => (own.length > best.length ? own : best));
 }
 
-/** Words that add nothing, such as "the" and "please", have no token. */
+/** One token for each word or phrase, also for "the" and "please". */
 export function tokenize(question: string, names: Names, operation: string): Token[] {
   const words = splitWords(question.replace(TAG_QUESTION, ""));
   const texts = words.map(({ text }) => corrected(text, names));
   const tokens: Token[] = [];
-  let pending: Partial<Token> = {};
   for (let at = 0; at < words.length;) {
-    const { tokens: found, length } = readAt(texts.slice(at, at + 24), names, operation);
+    const { tokens: found, length } = readAt(texts, at, names, operation);
     const word = { ...words[at]!, text: texts.slice(at, at + length).join(" "), to: words[at + length - 1]!.to };
-    if (word.afterComma) pending.afterComma = true;
-    for (const own of found) {
-      // "This phase" points back, as "that phase" does.
-      if (own.tag === "task" && texts[at - 1] === "this") {
-        tokens.push({ ...words[at - 1]!, ...pending, tag: "it" });
-        pending = {};
-      }
-      if (own.tag === "aux") pending.afterAux = true;
-      if (own.tag === "aux" || own.tag === "filler") {
-        if (word.text !== "the") pending.lead = word.text;
-      } else {
-        tokens.push({ ...word, ...pending, ...own } as Token);
-        pending = {};
-      }
-    }
+    tokens.push(...found.map((own) => ({ ...word, ...own }) as Token));
     at += length;
   }
-  // "Hook used, yes or no?"
-  if (/\b(yes or no|y\/n)\b/i.test(question) && tokens[0]) tokens[0].afterAux = true;
-  const last = words.at(-1);
-  if (last?.text === "this" && tokens.at(-1)?.tag !== "operation") tokens.push({ ...last, tag: "it" });
-  if (last?.text === "there" && !pending.afterAux) tokens.push({ ...last, tag: "then" });
   return tokens;
 }

@@ -6,17 +6,28 @@ import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
 import { isWhole, namesADeed } from "./measure-rules.js";
 import type { FoundScope } from "./scopes.js";
-import { is } from "./tokens.js";
+import { is, termOf } from "./tokens.js";
 
 const comparison: Rule = (clause) => {
-  const word = clause.take("more less");
-  if (!word || !clause.has("than")) return undefined;
-  const terms = clause.takeTerms();
+  const [word, than] = [clause.take("more less"), clause.take("than")];
+  if (!word || !than) return undefined;
+  const words = [...clause.all, ...clause.scopes.flatMap(({ tokens }) => tokens)].sort((a, b) => a.from - b.from);
+  const [terms, before] = [clause.takeTerms(), clause.beside(word, -1)];
+  // "How many times longer?" asks for a ratio.
+  if (terms?.length !== 2 || clause.isInstant || before?.text === "times") return undefined;
   const by = clause.takeAll("often stretch").length > 0 ? "count" : "duration";
-  clause.takeAll("than time long");
-  if (terms?.length !== 2 || clause.isInstant) return undefined;
-  const [more, less] = (word.tag === "more" ? terms : terms.toReversed()) as [Term, Term];
-  return { ask: "comparison", by, more, less };
+  const isMargin = is(before, "much long") || (is(before, "many") && by === "count") || clause.says(/^by how much$/);
+  const margin = isMargin && !clause.isYesOrNo;
+  if (margin) clause.take("much many");
+  if (!margin && !clause.isYesOrNo && clause.has("long")) return undefined;
+  clause.takeAll("time long");
+  // What follows "than" is the measure, also in "compared to clipping, was Calot longer?".
+  const named = words.find((own) => own.from > than.from && is(own, "term task"));
+  const isMeasure = ({ task, label }: Term): boolean => task === termOf(named!).task && label === termOf(named!).label;
+  if (!named || !terms.some(isMeasure)) return undefined;
+  const ordered = isMeasure(terms[1]!) ? terms : terms.toReversed();
+  const [more, less] = (word.tag === "more" ? ordered : ordered.toReversed()) as [Term, Term];
+  return { ask: "comparison", by, more, less, ...(margin && { margin }) };
 };
 
 /** "Did Calot last until 10:00?" and "was the hook used from the start?" claim all of a span, or one of its edges. */
@@ -34,7 +45,8 @@ const order: Rule = (clause) => {
   const [found, ...others] = clause.scopes.filter(({ scope }) => clause.within.includes(scope));
   if (!clause.isYesOrNo || terms?.length !== 1 || !found || others.length > 0) return undefined;
   const [of, { scope, beside, tokens }] = [terms[0]!, found];
-  if (isFilled(found, of)) return undefined;
+  // "Was Calot over after 5:00?" may ask if it was over by then.
+  if (isFilled(found, of) || (is(tokens[0], "after") && clause.says(/^over$/))) return undefined;
   const isByClock = isPart(of) && scope.part === "span" && !scope.from && !!scope.to && "seconds" in scope.to;
   const isDone = (is(tokens[0], "by") || isByClock || clause.says(/^over$/)) && clause.take("done");
   const isOfSame = beside !== undefined && beside.of.task === of.task;
@@ -69,6 +81,19 @@ function countFromFirst(clause: Clause, { task }: Term): void {
   );
 }
 
+/** "Was the hook only used during Calot?", and not "was only the hook used?". */
+const only: Rule = (clause) => {
+  const [word, [of, ...others] = []] = [clause.take("only"), clause.takeTerms()];
+  const [scope, ...more] = clause.within;
+  if (!word || !of || !scope || others.length + more.length > 0 || !clause.isYesOrNo || isPart(of)) return undefined;
+  if (!clause.all.some((own) => is(own, "term") && own.from < word.from) || clause.has("whole throughout"))
+    return undefined;
+  if (scope.part === "instant" || clause.scopes.some(({ tokens }) => is(tokens[0], "for throughout"))) return undefined;
+  clause.take("ever");
+  clause.scopes = [];
+  return { ask: "presence", what: { terms: [of] }, only: scope };
+};
+
 const presence: Rule = (clause) => {
   const found = clause.takeCondition();
   if (!found || isWhole(found)) return undefined;
@@ -76,6 +101,15 @@ const presence: Rule = (clause) => {
   if (namesADeed(clause) && !clause.scopes.some(({ beside }) => beside)) return undefined;
   const sometime = denial ? clause.takeAll("time moment stretch gap") : clause.takeAll("time moment stretch");
   if (!clause.isYesOrNo && sometime.length > 0) return undefined;
+  const [subject] = what.terms as [Term];
+  // "Was the whole hook visible?" and "is the anastomosis visible at 20:00?" are about what can be seen of them.
+  const isOfAll = clause.all.some((own, at) => {
+    const next = clause.all[is(clause.all[at + 1], "of") ? at + 2 : at + 1];
+    return is(own, "whole") && next?.terms?.[0] === subject;
+  });
+  const isOfSight =
+    isPart(subject) && clause.has("see") && clause.within.length > 0 && !clause.says(/phase|step|stage/);
+  if (isOfAll || isOfSight) return undefined;
   const isEver = clause.takeAll("ever").length > 0;
   const isKept = clause.isYesOrNo && !isEver && clause.says(/^(stay|remain|cover|occup|take up|continuously)/);
   if (isKept && !denial && clause.scopes.some(({ beside }) => beside)) return undefined;
@@ -83,7 +117,6 @@ const presence: Rule = (clause) => {
     clause.takeAll("always whole throughout").length > 0 ||
     isKept ||
     clause.scopes.some(({ tokens }) => is(tokens[0], "throughout"));
-  const [subject] = what.terms as [Term];
   const isSome =
     isAlways ||
     isEver ||
@@ -119,4 +152,4 @@ const presence: Rule = (clause) => {
   return isSometime ? { ...asked, what: absent } : { ...asked, denied: true };
 };
 
-export const YES_OR_NO_RULES = [comparison, order, presence];
+export const YES_OR_NO_RULES = [comparison, only, order, presence];
