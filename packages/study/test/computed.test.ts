@@ -105,6 +105,8 @@ describe("time that is not known", () => {
     const [labels, options] = [writeLabels(scratch()), { exclude: [{ from: 100, to: 180 }] }];
     const atEdge = await askOf(labels, "When did clipping start?", { exclude: [{ from: 340, to: 395 }] });
     expect(atEdge.answer).toMatch(/not established.*5:40 to 6:35, which is excluded/);
+    for (const question of ["Did clipping start before 6:30?", "Did clipping take more than 90 seconds?"])
+      expect((await askOf(labels, question, { exclude: [{ from: 340, to: 395 }] })).source).toBe("none");
     for (const question of ["Which phase was longest?", "Did Calot take more than 4 minutes?"])
       expect((await askOf(labels, question, options)).source).toBe("none");
     expect((await askOf(labels, "Was Calot longer than clipping?", options)).value).toBe(true);

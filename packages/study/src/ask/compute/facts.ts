@@ -117,6 +117,12 @@ export class Facts {
     return unite([...spans, ...unknown.filter(({ from, to }) => ends.has(from) && starts.has(to))]);
   }
 
+  /** The exclusions into which any of the spans may go on. */
+  excludedBeside(spans: readonly Span[]): Span[] {
+    const edges = new Set(spans.flatMap(({ from, to }) => [from, to]));
+    return this.operation.excluded.filter(({ from, to }) => edges.has(from) || edges.has(to));
+  }
+
   /** The time that decides which of `spans` is the stretch. */
   deciding(spans: readonly Span[], stretch: Stretch, edge: "start" | "end" | "both"): Span {
     const own = stretchOf(spans, stretch);

@@ -65,14 +65,16 @@ export function gapsInWords(facts: Facts, query: Query, result: Result): string[
   return hidden.length > 0 ? [...sentences, exclusion] : sentences;
 }
 
-/** A class on both sides of a gap most likely went on through it. A verdict on lengths must hold in that case too. */
+/** A class may well go on through a gap that interrupts it, or into an exclusion beside it. A verdict must hold then too. */
 export function checkBridged(facts: Facts, query: Query, { value }: Result, gaps: readonly string[]): void {
-  if (query.ask !== "comparison" && query.ask !== "ranking" && query.ask !== "duration") return;
-  if (typeof value === "number") return;
+  const isVerdict =
+    query.ask === "ranking" ? /longest|shortest/.test(query.ranking) : /comparison|duration|order/.test(query.ask);
+  if (!isVerdict || typeof value === "number") return;
   const tasks = Object.entries(facts.operation.tasks).map(([task, known]) => {
-    const segments = [...groupBy(known.segments, ({ label }) => label).values()].flatMap((own) =>
-      facts.joined(unite(spansOf(own)), [{ task }]).map((span) => ({ ...own[0]!, span })),
-    );
+    const segments = [...groupBy(known.segments, ({ label }) => label).values()].flatMap((own) => {
+      const spans = facts.joined(unite(spansOf(own)), [{ task }]);
+      return unite([...spans, ...facts.excludedBeside(spans)]).map((span) => ({ ...own[0]!, span }));
+    });
     return [task, { ...known, segments: segments.sort(byStart) }] as const;
   });
   const bridged = new Facts({ ...facts.operation, tasks: Object.fromEntries(tasks) }, facts.tasks);

@@ -62,7 +62,8 @@ class Occurrences {
     const spans = this.facts.finite(this.stretches);
     const [from, to] = [clock(spans[0]!.from), clock(spans.at(-1)!.to)];
     const when = spans.length > 1 ? `in ${spans.length} stretches between ${from} and ${to}` : `from ${from} to ${to}`;
-    const least = spans.length < this.spans.length ? "at least " : "";
+    const isPart = spans.length < this.spans.length || this.facts.excludedBeside(spans).length > 0;
+    const least = isPart ? "at least " : "";
     return `for ${least}${lengthInWords(secondsIn(this.spans))}${spans.length > 1 ? " in all" : ""}, ${when}`;
   }
 }
