@@ -9,6 +9,7 @@ const score = z.number().nullable();
 /** What `study.ask` gives. Loose, so that a report and a follow-up have all of it. */
 export const studyAnswerSchema = z.looseObject({
   question: z.string(),
+  limits: span.partial().optional().describe("The part of the recording that the question was limited to"),
   answer: z.string().describe("Whole sentences, with any doubt that could change the result. It never holds a guess"),
   source: z
     .enum(["labels", "timeline", "model", "none"])

@@ -137,6 +137,16 @@ test("from and to limit what is computed", async () => {
   expect(answer).toMatchObject({ value: 110, answer: expect.stringContaining("between 1:40 and 3:50") });
 });
 
+test("a follow-up refers to the answer that was given, whatever span either was limited to", async () => {
+  const [labels, limits] = [writeLabels(scratch()), { from: 350, to: 500 }];
+  const [within, overall] = await Promise.all(
+    [limits, {}].map((own) => askOf(labels, "Which phase was longest?", own)),
+  );
+  expect(within).toMatchObject({ value: "ClippingCutting", limits });
+  expect((await askOf(labels, "What came after that?", { earlier: [within] })).value).toBe("GallbladderDissection");
+  expect((await askOf(labels, "How long was it?", { earlier: [overall], ...limits })).value).toBe(10);
+});
+
 describe("an answer from a prediction", () => {
   test("carries the model's accuracy for the class, or says that there is none", async () => {
     const answer = await askOf(await writePrediction(scratch(), "phase", PHASES, {}), "How long was clipping?");

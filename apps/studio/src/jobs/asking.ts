@@ -7,7 +7,7 @@ import type { QuestionRequest } from "../schemas.js";
 import type { RecordingInfo } from "./recording-cache.js";
 
 /** `earlier` is the conversation so far, oldest first. */
-export type Asked = QuestionRequest & { earlier: (string | GivenAnswer)[] };
+export type Asked = QuestionRequest & { earlier: Pick<GivenAnswer, "question" | "limits" | "reading">[] };
 export type AskInput = Asked & Pick<RecordingInfo, "path" | "duration">;
 
 export type Ask = (input: AskInput, look: Reader["look"], task: JobTask) => Promise<GivenAnswer>;
@@ -22,7 +22,7 @@ export function createAsk({ folder, labels, predictions, codebook }: Config): As
       to: span && (span.to < duration || span.to <= span.from) ? span.to : undefined,
       ...task,
       reader: { name: "SurgTEMP", look },
-      earlier: earlier as (string | StudyAnswer)[],
+      earlier: earlier as StudyAnswer[],
     };
     const answer = await study.ask(path, question, options);
     // A label may run to an end that it does not know, which JSON cannot hold.

@@ -22,8 +22,10 @@ export function answerRoutes(app: App, context: Context): void {
   app.post("/api/answers", { schema: ask }, async ({ body }, reply) => {
     const [{ recording }, signal] = [body, whileConnected(reply)];
     const { answers } = await media.call("answers", { recording, latest: LIMITS.earlierQuestions }, { signal });
-    // Of an answer that no longer holds, only the question counts.
-    const earlier = answers.reverse().map((own) => (own.withdrawn || own.unvouched ? own.question : own));
+    // Of an answer that no longer holds, only what was asked counts.
+    const earlier = answers
+      .reverse()
+      .map((own) => (own.withdrawn || own.unvouched ? { question: own.question, limits: own.span } : own));
     const run = await context.prepareAnswer({ ...body, earlier }, signal);
     return sendJob(context, reply, async (task) => {
       const asked = new Date().toISOString();

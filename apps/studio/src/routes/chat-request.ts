@@ -93,6 +93,7 @@ export function questionIn({ messages, ...chat }: Chat): Asked {
   const isSame = (video: string): boolean => normalize(VIDEO.exec(video)?.[1] ?? "") === normalize(asked.recording);
   const earlier = turns
     .filter((own) => own.role === "user" && own.videos.length === 1 && isSame(own.videos[0]!))
-    .flatMap((own) => questionSchema.shape.question.safeParse(own.text).data ?? []);
+    .filter((own) => questionSchema.shape.question.safeParse(own.text).success)
+    .map((own) => ({ question: own.text, limits: videoIn(own.videos[0]!).span }));
   return { ...asked, earlier: earlier.slice(-LIMITS.earlierQuestions) };
 }

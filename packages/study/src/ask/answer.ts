@@ -36,6 +36,8 @@ export interface Reading {
 /** What a study says of one operation. The fields of `Looked` are there if a model looked. */
 export interface StudyAnswer extends Partial<Looked> {
   question: string;
+  /** The `from` and `to` that it was asked with, if any. */
+  limits?: Partial<Span>;
   /** Whole sentences, with any doubt that could change the result. It never holds a guess. */
   answer: string;
   source: AnswerSource;

@@ -3,7 +3,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { distinct, invalidArgument } from "@surgkit/base/internal";
 import type { Chat } from "@surgkit/chat";
 import { without } from "@surgkit/timeline/format/internal";
-import { openRecording } from "@surgkit/video";
+import { openRecording, type Span } from "@surgkit/video";
 import { NothingAllowed } from "@surgkit/video/internal";
 import type { Reading, StudyAnswer } from "./answer.js";
 import { compute } from "./compute/compute.js";
@@ -56,6 +56,19 @@ export function checkAsking(question: string, { from = 0, to = Infinity }: Study
     );
 }
 
+/** Those of the caller's `from` and `to` that limit anything. */
+function limitsOf({ from = 0, to = Infinity }: Partial<Span>): Partial<Span> | undefined {
+  return from > 0 || to < Infinity ? { ...(from > 0 && { from }), ...(to < Infinity && { to }) } : undefined;
+}
+
+/** With the limits as one more scope. */
+function limited(query: Query, limits: Partial<Span>): Query {
+  const { from, to } = limitsOf(limits) ?? {};
+  if (from === undefined && to === undefined) return query;
+  const scope: Scope = { part: "span", ...(from && { from: { seconds: from } }), ...(to && { to: { seconds: to } }) };
+  return { ...query, within: [...query.within, scope] };
+}
+
 /** One question to one operation. */
 class Asking {
   readonly #names: Names;
@@ -77,14 +90,14 @@ class Asking {
       parsed.query ??
       (chat && isLabelled ? await readByChat(chat, question, parsed, this.#names, this.options) : undefined);
     if (!query || !isLabelled)
-      return this.#look(question, parsed, context, whyUncomputed(question, parsed, this.subject));
+      return this.#look(question, parsed, context, whyUncomputed(question, parsed, this.subject, context));
 
     const reading: Reading = {
-      text: queryInWords(this.#limited(query)),
+      text: queryInWords(limited(query, this.options)),
       query,
       by: parsed.query ? "rules" : "endpoint",
     };
-    const outcome = this.#compute(query);
+    const outcome = this.#compute(query, this.options);
     const lacksTask = termsIn(query).some(
       ({ task }) => task !== undefined && !Object.hasOwn(this.subject.operation.tasks, task),
     );
@@ -97,30 +110,19 @@ class Asking {
     return new Facts(this.subject.operation, this.subject.tasks);
   }
 
-  /** With the caller's `from` and `to` as one more scope. */
-  #limited(query: Query): Query {
-    const { from = 0, to = Infinity } = this.options;
-    const scope: Scope = {
-      part: "span",
-      ...(from > 0 && { from: { seconds: from } }),
-      ...(to < Infinity && { to: { seconds: to } }),
-    };
-    return from > 0 || to < Infinity ? { ...query, within: [...query.within, scope] } : query;
-  }
-
   #read(question: string, context: Context | undefined): Parsed {
     return readQuestion(question, this.#names, this.subject.operation.name, context);
   }
 
   /** The outcome, or why there is none. */
-  #compute(query: Query): Outcome | string {
+  #compute(query: Query, limits: Partial<Span>): Outcome | string {
     try {
       const objection = objectionTo(query, this.#names);
       if (objection) return objection;
-      const [facts, limited] = [this.#facts(), this.#limited(query)];
-      checkRatings(this.#facts(), limited, this.#names);
-      for (const remark of otherRatings(this.#facts(), limited, this.#names)) facts.remarks.add(remark);
-      return compute(facts, limited);
+      const [facts, scoped] = [this.#facts(), limited(query, limits)];
+      checkRatings(this.#facts(), scoped, this.#names);
+      for (const remark of otherRatings(this.#facts(), scoped, this.#names)) facts.remarks.add(remark);
+      return compute(facts, scoped);
     } catch (error) {
       if (error instanceof Unsettled) return error.message;
       throw error;
@@ -131,12 +133,16 @@ class Asking {
   #context(): Context | undefined {
     let context: Context | undefined;
     for (const turn of this.options.earlier?.slice(-MOST_EARLIER) ?? []) {
-      const { question, reading } = typeof turn === "string" ? { question: turn, reading: undefined } : turn;
+      const {
+        question,
+        reading,
+        limits = {},
+      } = typeof turn === "string" ? { question: turn, limits: this.options } : turn;
       const parsed = this.#read(question, context);
       const open = openQuestionOf(question, parsed, context);
       const kept = reading?.by === "endpoint" && this.#names.tracks(reading.query) ? reading.query : undefined;
       const query = parsed.query ?? kept;
-      const outcome = query && this.#compute(query);
+      const outcome = query && this.#compute(query, limits);
       const [named, ...others] = parsed.rest.filter((own) => is(own, "term untracked ambiguous"));
       // "And the stapler?" is declined, and "and the scissors?" after it still asks the same.
       const isStray = parsed.tokens.length === 1 && is(parsed.tokens[0], "untracked ambiguous") && context?.query;
@@ -190,5 +196,9 @@ export async function answerQuestion(
   options: StudyAskOptions,
 ): Promise<StudyAnswer> {
   const { notices = [], ...outcome } = await new Asking(subject, helpers, options).answer(question);
-  return Object.assign({ question }, outcome, { question, notices: distinct([...subject.notices, ...notices]) });
+  const limits = limitsOf(options);
+  return Object.assign({ question, ...(limits && { limits }) }, outcome, {
+    question,
+    notices: distinct([...subject.notices, ...notices]),
+  });
 }

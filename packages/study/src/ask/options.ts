@@ -9,7 +9,7 @@ export type LoadReader = (task: TaskOptions, first: LookRequest) => Promise<Read
 /** `from`, `to` and `exclude` narrow what is computed as well as what is looked at. */
 export interface StudyAskOptions extends TaskOptions, Pick<OpenOptions, "from" | "to" | "exclude" | "fps" | "prefix"> {
   /** The conversation about this operation so far, oldest first, as questions or as their answers. A follow-up refers to it. */
-  earlier?: readonly (string | StudyAnswer)[];
+  earlier?: readonly (string | Pick<StudyAnswer, "question" | "limits" | "reading">)[];
   /** For this question, in place of the study's. With `false`, no model looks. */
   reader?: Reader | LoadReader | false;
 }

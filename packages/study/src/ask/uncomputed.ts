@@ -2,6 +2,7 @@
 import { distinct, some } from "@surgkit/base/internal";
 import { list } from "@surgkit/datasets/internal";
 import { termInWords } from "./compute/phrases.js";
+import type { Context } from "./read/context.js";
 import { MOST_READ, type Parsed } from "./read/read-question.js";
 import { splitWords } from "./read/split.js";
 import { is, type Tag } from "./read/tokens.js";
@@ -33,7 +34,12 @@ function columnIn(question: string, { tokens }: Parsed, columns: readonly string
   return columns.find((name) => wordsOf(name).some((word) => word.length > 2 && words.includes(word)));
 }
 
-export function whyUncomputed(question: string, parsed: Parsed, { operation, tasks, unread }: Subject): string {
+export function whyUncomputed(
+  question: string,
+  parsed: Parsed,
+  { operation, tasks, unread }: Subject,
+  context?: Context,
+): string {
   const own = Object.keys(operation.tasks);
   if (own.length === 0)
     return "No labels or timeline say what happens in this recording. With either, Surgkit computes when, how long, how often and in what order.";
@@ -54,6 +60,8 @@ export function whyUncomputed(question: string, parsed: Parsed, { operation, tas
     return `${ambiguous[0]!} could mean ${list(choices, "or")}. Ask again with one of those.`;
   }
   if (parsed.isElliptical || parsed.rest.some(({ tag }) => tag === "it" || tag === "then"))
-    return "It is not clear what this refers to. Ask the whole question.";
+    return context?.tokens
+      ? "It follows on from a question that could not be computed."
+      : "It is not clear what this refers to. Ask the whole question.";
   return "The question was not understood as a whole. Ask one thing at a time, such as when, how long, how often or in what order.";
 }
