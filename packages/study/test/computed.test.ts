@@ -208,6 +208,16 @@ describe("an answer from a prediction", () => {
     ]);
   });
 
+  test("is declined where it turns on a phase's return, unless the model was validated", async () => {
+    const rows = PHASES.toSpliced(3, 1, ["CalotTriangleDissection", 480, 540], ["GallbladderDissection", 540, 720]);
+    const [validated, not] = await Promise.all(
+      [{}, undefined].map((own) => writePrediction(scratch(), "phase", rows, own)),
+    );
+    expect((await askOf(validated, "What came after clipping?")).value).toBe("CalotTriangleDissection");
+    expect((await askOf(not, "What came after clipping?")).answer).toMatch(/not established.*unsure from 8:00/);
+    expect((await askOf(not, "When did clipping start?")).value).toBe(360);
+  });
+
   test("is a person's where it rests only on what they labelled", async () => {
     const folder = scratch();
     const labels = [

@@ -1,7 +1,7 @@
 // What a predicted timeline is not sure enough of to be stated. docs/reference/computed-answers.md gives the reasons.
 import { groupBy } from "@surgkit/base/internal";
 import type { Segment } from "@surgkit/timeline/format";
-import { byStart, isPredicted, spansOf, unite } from "@surgkit/timeline/format/internal";
+import { byStart, isPredicted, secondsIn, spansOf, unite } from "@surgkit/timeline/format/internal";
 import { counted, valueAt } from "../cohort/words.js";
 import type { KnownTask } from "../operations/known.js";
 import type { ClassAccuracy } from "./answer.js";
@@ -12,8 +12,23 @@ const LEAST_CONFIDENCE = 2 / 3;
 /** Below this precision or recall, the model is wrong about a class more often than it is right. */
 const LEAST_SCORE = 50;
 
-/** The predicted segments that are improbable, or so brief that they may be a flicker. */
-export function unsureSegments({ segments }: KnownTask, multiLabel: boolean): Segment[] {
+/** Where a class comes back after another, its segments outside its longest run. */
+function returnsIn(segments: readonly Segment[]): Segment[] {
+  const runs: Segment[][] = [];
+  for (const own of segments) {
+    if (runs.at(-1)?.[0]!.label === own.label) runs.at(-1)!.push(own);
+    else runs.push([own]);
+  }
+  return [...groupBy(runs, ([first]) => first!.label).values()].flatMap((own) =>
+    own
+      .toSorted((a, b) => secondsIn(spansOf(b)) - secondsIn(spansOf(a)))
+      .slice(1)
+      .flat(),
+  );
+}
+
+/** The predicted segments that are improbable, so brief that they may be a flicker, or an unvalidated model's step back. */
+export function unsureSegments({ segments, validation }: KnownTask, multiLabel: boolean): Segment[] {
   const length = segments.reduce((last, { span }) => (Number.isFinite(span.to) ? Math.max(last, span.to) : last), 0);
   const shortest = multiLabel ? 2 : Math.min(30, Math.max(2, length / 100));
   // A person's segment that a prediction carries on is no flicker.
@@ -24,7 +39,10 @@ export function unsureSegments({ segments }: KnownTask, multiLabel: boolean): Se
   );
   const isBrief = ({ span: { from, to }, label }: Segment): boolean =>
     to - from < shortest && !continued.has(`${from} ${label}`) && !continued.has(`${to} ${label}`);
-  return segments.filter((own) => isPredicted(own) && (own.confidence < LEAST_CONFIDENCE || isBrief(own)));
+  const isWeak = (own: Segment): boolean => isPredicted(own) && (own.confidence < LEAST_CONFIDENCE || isBrief(own));
+  // Nothing vouches for such a model's confidence, and mistakes look like returns.
+  const returns = new Set(multiLabel || validation ? [] : returnsIn(segments.filter((own) => !isWeak(own))));
+  return segments.filter((own) => isWeak(own) || (isPredicted(own) && returns.has(own)));
 }
 
 /** The task as it would be if each unsure segment were a mistake. Where one class holds at a time, its neighbours share its time. */

@@ -111,7 +111,7 @@ export function presence(facts: Facts, query: Asking<"presence">): Result {
       return { value: true, text: `${found.clause()}.`, evidence: found.cite(holding) };
     }
     // No total is given, since a gap could change that and cannot change the answer.
-    const example = `${found.spans.length > 1 ? ", for instance" : ""} from ${spanInWords(stretchOf(found.spans, "longest")!)}`;
+    const example = `${found.spans.length > 1 ? ", for instance" : query.within.length > 0 ? "," : ""} from ${spanInWords(stretchOf(found.spans, "longest")!)}`;
     return { value: true, text: `${found.clause()}${example}.`, evidence: found.cite() };
   });
   const [text, evidence] = [results.map((own) => own.text).join(" "), results.flatMap((own) => own.evidence)];

@@ -18,7 +18,7 @@ const PHRASES = {
   share: "percent, percentage, %, pct, proportion, fraction, share, portion",
   much: "how much, by how much",
   order: `order, sequence, ordering, chronology, chronological, chronologically, chronological order, progression, timeline, workflow,
-    walk me through, take me through, first to last, from first to last`,
+    walk me through, talk me through, take me through, first to last, from first to last`,
   time: "time",
   moment:
     "time when, time that, time at which, time where, point when, point where, point at which, moment, moment when, moment where, moment that",

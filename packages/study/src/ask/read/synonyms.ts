@@ -41,7 +41,7 @@ export const STAGES = groups(`
   preparation, prep: prepare, preparing, preparatory, setup, set up
   calot triangle dissection, calot dissection, hepatocystic triangle dissection: calot, calot triangle, triangle dissection, hepatocystic dissection, hepatocystic triangle, ctd
   clipping cutting, clipping division: clip divide, clipping dividing
-  gallbladder dissection: gallbladder dissected, liver bed dissection, gallbladder bed dissection, gallbladder dissection off liver bed, gallbladder dissection from liver bed, gallbladder dissection off liver, gallbladder dissection from liver
+  gallbladder dissection: gallbladder dissected, liver bed dissection, gallbladder bed dissection, gallbladder dissection off liver bed, gallbladder dissection from liver bed, gallbladder dissection off liver, gallbladder dissection from liver, taking gallbladder off liver bed, taking gallbladder off liver
   gallbladder packaging, gallbladder packing: gallbladder packaged, gallbladder bagged, specimen bagged, packing, bagging, gallbladder bagging, specimen bagging, specimen packaging, specimen packing
   cleaning coagulation: cleanup, clean up, cleaning up, coag, cleaning coag, cleanup coagulation, cleanup coag, cleaning haemostasis, cleaning hemostasis, clean coag
   gallbladder retraction, gallbladder extraction: gallbladder extracted, extraction, retrieval, gallbladder retrieval, specimen extraction, specimen retrieval
