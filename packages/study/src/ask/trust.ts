@@ -12,19 +12,18 @@ const LEAST_CONFIDENCE = 2 / 3;
 /** Below this precision or recall, the model is wrong about a class more often than it is right. */
 const LEAST_SCORE = 50;
 
-/** Where a class comes back after another, its segments outside its longest run. */
+/** Where a class comes back after another, its segments, but for a run that is twice as long as any other. */
 function returnsIn(segments: readonly Segment[]): Segment[] {
   const runs: Segment[][] = [];
   for (const own of segments) {
     if (runs.at(-1)?.[0]!.label === own.label) runs.at(-1)!.push(own);
     else runs.push([own]);
   }
-  return [...groupBy(runs, ([first]) => first!.label).values()].flatMap((own) =>
-    own
-      .toSorted((a, b) => secondsIn(spansOf(b)) - secondsIn(spansOf(a)))
-      .slice(1)
-      .flat(),
-  );
+  const lengthOf = (run: Segment[] = []): number => secondsIn(spansOf(run));
+  return [...groupBy(runs, ([first]) => first!.label).values()].flatMap((own) => {
+    const [longest, ...others] = own.toSorted((a, b) => lengthOf(b) - lengthOf(a));
+    return (lengthOf(longest) >= 2 * lengthOf(others[0]) ? others : own).flat();
+  });
 }
 
 /** The predicted segments that are improbable, so brief that they may be a flicker, or an unvalidated model's step back. */
