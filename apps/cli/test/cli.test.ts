@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { cachePath } from "@surgkit/base/internal";
 import { writeVideo } from "@surgkit/video";
 import { describe, expect, test } from "vitest";
 import { emptyCache, finish, json, run, scratch, start, tiny } from "./support.js";
@@ -168,6 +169,9 @@ test("doctor reports what is wrong and still exits 0; ask names the remedy", asy
     "kernels on cpu",
     "torch on cpu",
   ]);
+  // The recording is opened first, since a computed answer needs no engine.
+  expect((await run(["ask", clip, "What?"], bare)).stderr).toContain("not on PATH: c++");
+  symlinkSync(cachePath("addons"), join(bare.SURGKIT_CACHE, "addons"));
   expect((await run(["ask", clip, "What?"], bare)).stderr).toContain('"surgkit setup"');
 });
 
