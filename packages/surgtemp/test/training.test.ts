@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { Embedding } from "../../core/src/layers.js";
+import * as prefetch from "../../core/src/prefetch.js";
 import * as memory from "../src/memory.js";
 import { planCurriculum } from "../src/training/curriculum.js";
 import { drawnExamples, fixture, readJson, readyEngine, TINY_TRAINING, tinyModel, writeFrames } from "./support.js";
@@ -206,10 +207,15 @@ describe("a run", () => {
   });
 
   test("holds as many tensors at every step, and none afterwards", async () => {
+    // A batch that loads ahead would be counted with however many of its frames had arrived.
+    const { prefetched } = prefetch;
+    using spy = vi.spyOn(prefetch, "prefetched");
+    spy.mockImplementation((items, load, _, signal) => prefetched(items, load, 0, signal));
     const [before, counts] = [engine.memory().tensors, []];
     const onProgress = ({ stage }) => stage.startsWith("Training") && counts.push(engine.memory().tensors);
     await train({ curriculum: false, epochs: 20, grounding: { weight: 1, steps: 0, frames: 4 } }, { onProgress });
-    expect(Math.max(...counts.slice(30))).toBeLessThanOrEqual(Math.max(...counts.slice(0, 10)) + 2);
+    // The first step makes the optimizer's moments.
+    expect(counts.slice(1)).toEqual(Array(59).fill(counts[1]));
     expect(engine.memory().tensors).toBe(before);
   });
 
