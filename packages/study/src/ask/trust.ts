@@ -73,23 +73,24 @@ export const isUnreliable = ({ operations, precision, recall }: ClassAccuracy): 
 
 export const isOftenMissed = ({ recall }: ClassAccuracy): boolean => recall !== null && recall < LEAST_SCORE;
 
+/** As in "80%" or "62% to 91%". */
+export function rangeInWords(scored: readonly ClassAccuracy[], score: "precision" | "recall"): string {
+  const all = scored.map((own) => Math.round(own[score] ?? 0));
+  const [least, most] = [Math.min(...all), Math.max(...all)];
+  return least === most ? `${most}%` : `${least}% to ${most}%`;
+}
+
 /** One sentence for all the classes. */
 export function accuracyInWords(accuracies: readonly ClassAccuracy[]): string {
   const scored = accuracies.filter(({ operations }) => operations > 0);
   const unscored = scored.length < accuracies.length || scored.length === 0;
   const ignorance = "Nothing records how often that model is right.";
   if (scored.length === 0) return ignorance;
-  const percent = (score: number | null): string => `${Math.round(score ?? 0)}%`;
-  const range = (score: "precision" | "recall"): string => {
-    const all = scored.map((own) => own[score] ?? 0);
-    const [least, most] = [percent(Math.min(...all)), percent(Math.max(...all))];
-    return least === most ? least : `${least} to ${most}`;
-  };
   const { task, label, operations, recall } = scored[0]!;
   const name = scored.length === 1 ? classInWords(task, label) : "these classes";
   const opening = `On ${counted(operations)} that it had not seen, the model`;
   if (scored.length === 1 && recall === null) return `${opening} never met ${name}.`;
-  const found = `found ${range("recall")} of the time of ${name}`;
+  const found = `found ${rangeInWords(scored, "recall")} of the time of ${name}`;
   const rest = unscored ? " For the rest, nothing records how often it is right." : "";
-  return `${opening} ${found}, and was right for ${range("precision")} of the time that it named ${scored.length === 1 ? "it" : "them"}.${rest}`;
+  return `${opening} ${found}, and was right for ${rangeInWords(scored, "precision")} of the time that it named ${scored.length === 1 ? "it" : "them"}.${rest}`;
 }

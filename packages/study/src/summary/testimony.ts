@@ -1,11 +1,10 @@
 // What one source says of one task. People's words and a model's never share a statement about a class.
 import { distinct, groupBy } from "@surgkit/base/internal";
-import { list } from "@surgkit/datasets/internal";
 import type { Segment, TaskClasses } from "@surgkit/timeline/format";
 import { intersect, isPredicted, spansOf, unite, without } from "@surgkit/timeline/format/internal";
 import type { Span } from "@surgkit/video";
 import type { ClassAccuracy, Evidence } from "../ask/answer.js";
-import { accuracyOf, isUnreliable, unsureSegments } from "../ask/trust.js";
+import { accuracyOf, isUnreliable, rangeInWords, unsureSegments } from "../ask/trust.js";
 import type { KnownTask } from "../operations/known.js";
 import type { SummarySection, SummarySentence } from "./types.js";
 
@@ -86,12 +85,7 @@ export const SCORES = /( \(validated precision [^()]*\))\.$/;
 function scoresOf(accuracy: readonly ClassAccuracy[]): string {
   const scored = accuracy.filter(({ operations }) => operations > 0);
   if (scored.length === 0) return "";
-  const scores = (["precision", "recall"] as const).map((name) => {
-    const all = scored.map((own) => Math.round(own[name] ?? 0));
-    const [least, most] = [Math.min(...all), Math.max(...all)];
-    return `${name} ${least === most ? "" : `${least}% to `}${most}%`;
-  });
-  return ` (validated ${list(scores)})`;
+  return ` (validated precision ${rangeInWords(scored, "precision")} and recall ${rangeInWords(scored, "recall")})`;
 }
 
 /** `text` has no full stop, and `about` is what it rests on. There is no sentence without evidence. */
