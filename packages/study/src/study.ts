@@ -8,12 +8,12 @@ import { openLabels, readCodebook, refuseWithdrawnClips, type Dataset, type Labe
 import { readSources } from "@surgkit/datasets/internal";
 import type { Encoder, StoreOptions } from "@surgkit/features";
 import { checkModelFolder, type EncoderRecord, type TimelineModel } from "@surgkit/timeline";
-import { openRecording, type OpenOptions, type Recording } from "@surgkit/video";
+import type { OpenOptions, Recording } from "@surgkit/video";
 import type { StudyAnswer } from "./ask/answer.js";
 import { answerQuestion, checkAsking } from "./ask/ask.js";
 import type { Reader } from "./ask/look/reader.js";
 import type { LoadReader, StudyAskOptions } from "./ask/options.js";
-import { findSubject, type Subject, type SubjectOptions, type SubjectSources } from "./ask/subject.js";
+import { findSubject, type Knowledge, type Subject, type SubjectOptions } from "./ask/subject.js";
 import { Predictor } from "./ask/unlabelled.js";
 import type { Archive } from "./archive.js";
 import { deidentify } from "./deidentify/deidentify.js";
@@ -26,7 +26,7 @@ import { findRecordings, type NamedRecording } from "./indexing/find-recordings.
 import { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 import type { KnownOperations } from "./operations/known.js";
 import { Kept, pathsOf } from "./operations/kept.js";
-import { mergeOperations, readOperations } from "./operations/read-operations.js";
+import { mergeOperations, withFootage } from "./operations/read-operations.js";
 import { screenerOf } from "./privacy/screen.js";
 import { trainDetector, type TrainDetectorOptions, type TrainedDetector } from "./privacy/train-detector.js";
 import { loadDetector } from "./privacy/trained-detector.js";
@@ -84,7 +84,7 @@ export class Study implements AsyncDisposable {
   readonly #options: StudyOptions;
   readonly #archive: Archive;
   #loading: Promise<Encoder & Disposable> | undefined;
-  readonly #known = new Kept<Awaited<ReturnType<SubjectSources["known"]>>>();
+  readonly #known = new Kept<Knowledge>();
   readonly #readers = new Map<LoadReader, ReturnType<LoadReader>>();
   #predictor: Predictor | undefined;
   #isClosed = false;
@@ -114,16 +114,15 @@ export class Study implements AsyncDisposable {
     operation: string,
     options: TaskOptions & Pick<OpenOptions, "fps" | "prefix"> = {},
   ): Promise<Recording | undefined> {
-    return (await this.#find(operation, options)).recording;
+    return (await this.#find(await this.#knowledge(options), operation, options)).recording;
   }
 
   /** What its labels and timelines say of each operation. */
   async operations(task: TaskOptions = {}): Promise<KnownOperations> {
-    const { labels, fps } = this.#options;
+    const { labels } = this.#options;
     const predictions = listOf(this.#options.predictions);
     const datasets = predictions.length > 0 && listOf(labels).length === 0 ? [] : await this.#datasets(task);
-    const recordings = this.#paths.length > 0 ? await this.recordings(task) : [];
-    return readOperations(datasets, { ...task, predictions, recordings, fps });
+    return this.#withFootage(await mergeOperations(datasets, { ...task, predictions }), task);
   }
 
   /** Compares its operations by their labels and timelines. It needs no video. `writeCohort` makes a report of the result. */
@@ -133,8 +132,8 @@ export class Study implements AsyncDisposable {
 
   /** Drafts an account of one operation, given by its name or its recording's path. `writeSummary` makes a document of it. */
   async summary(operation: string, task: TaskOptions = {}): Promise<Summary> {
-    const known = (await this.#archive.operations(task)) ?? { tasks: {}, operations: [], warnings: [] };
-    return summarize(await this.#subject(operation, task), known);
+    const known = await this.#knowledge(task);
+    return summarize(await this.#subject(known, operation, task), await this.#withFootage(known, task));
   }
 
   /** Makes each recording's track, and suggests what to hide of it. It resumes. */
@@ -200,10 +199,7 @@ export class Study implements AsyncDisposable {
     const { reader: given = this.#options.reader } = options;
     const reader = typeof given === "function" ? this.#readerOf(given) : given && (() => Promise.resolve(given));
     const helpers = { chat: this.#options.chat, reader: reader || undefined };
-    const subject = await this.#subject(operation, options);
-    const [{ recording, opening }, { from = 0, signal }] = [subject, options];
-    // Opening it there says what is wrong with a span that starts after the end.
-    if (recording && from >= recording.duration) await openRecording(recording.path, { ...opening, from, signal });
+    const subject = await this.#subject(await this.#knowledge(options), operation, options);
     return answerQuestion(subject, question, helpers, options);
   }
 
@@ -224,28 +220,37 @@ export class Study implements AsyncDisposable {
     this.#predictor = new Predictor(model, async (task) => ({ ...(await this.#compute(task)), fps, cache }));
   }
 
-  async #subject(nameOrPath: string, options: SubjectOptions): Promise<Subject> {
-    const subject = await this.#find(nameOrPath, options);
+  #recordingsIfAny(task: TaskOptions): Promise<NamedRecording[]> {
+    return this.#paths.length > 0 ? this.recordings(task) : Promise.resolve([]);
+  }
+
+  async #withFootage(known: KnownOperations, task: TaskOptions): Promise<KnownOperations> {
+    return withFootage(known, { ...task, recordings: await this.#recordingsIfAny(task), fps: this.#options.fps });
+  }
+
+  #knowledge({ signal, onProgress }: TaskOptions): Promise<Knowledge> {
+    return this.#known.get(async () => {
+      const { labels, codebook } = this.#options;
+      const predictions = listOf(this.#options.predictions);
+      const datasets = listOf(labels).length > 0 ? await this.#datasets({ signal, onProgress }) : [];
+      const files = [...(await Promise.all(datasets.map(pathsOf))).flat(), ...predictions, ...listOf(codebook)];
+      const read = async (): Promise<Knowledge> => {
+        const merged = await mergeOperations(datasets, { signal, onProgress, predictions });
+        const books = [...datasets.map((own) => own.codebook), codebook && (await readCodebook(codebook))];
+        return { ...merged, findings: books.flatMap((own) => (own ? own.findings : [])) };
+      };
+      // A program's own dataset may change without any file changing.
+      return { paths: listOf(labels).every((own) => typeof own === "string") ? files : undefined, read };
+    });
+  }
+
+  async #subject(known: Knowledge, nameOrPath: string, options: SubjectOptions): Promise<Subject> {
+    const subject = await this.#find(known, nameOrPath, options);
     return this.#predictor?.complete(subject, { signal: options.signal, onProgress: options.onProgress }) ?? subject;
   }
 
-  async #find(nameOrPath: string, options: SubjectOptions): Promise<Subject> {
-    const recordings = (task: TaskOptions): Promise<NamedRecording[]> =>
-      this.#paths.length > 0 ? this.recordings(task) : Promise.resolve([]);
-    const known: SubjectSources["known"] = (task) =>
-      this.#known.get(async () => {
-        const { labels, codebook } = this.#options;
-        const predictions = listOf(this.#options.predictions);
-        const datasets = listOf(labels).length > 0 ? await this.#datasets(task) : [];
-        const files = [...(await Promise.all(datasets.map(pathsOf))).flat(), ...predictions, ...listOf(codebook)];
-        const read = async (): ReturnType<SubjectSources["known"]> => {
-          const merged = await mergeOperations(datasets, { ...task, predictions });
-          const books = [...datasets.map((own) => own.codebook), codebook && (await readCodebook(codebook))];
-          return { ...merged, findings: books.flatMap((own) => (own ? own.findings : [])) };
-        };
-        // A program's own dataset may change without any file changing.
-        return { paths: listOf(labels).every((own) => typeof own === "string") ? files : undefined, read };
-      });
+  async #find(known: Knowledge, nameOrPath: string, options: SubjectOptions): Promise<Subject> {
+    const recordings = (task: TaskOptions): Promise<NamedRecording[]> => this.#recordingsIfAny(task);
     const subject = await findSubject({ known, recordings }, nameOrPath, { fps: this.#options.fps, ...options });
     if (subject.recording) await refuseWithdrawnClips([subject.recording.path], { signal: options.signal });
     else if (LIKE_A_PATH.test(nameOrPath) && !existsSync(nameOrPath)) subject.notices.push(takenAsName(nameOrPath));

@@ -27,6 +27,12 @@ async function operation(first, frames = 800) {
 
 const secondsOf = (spans) => spans.flatMap(([from, to]) => Array.from({ length: to - from }, (_, i) => from + i));
 
+test("a span that starts at the recording's end is refused, with that end", async () => {
+  const { ask } = await operation(3000);
+  await expect(ask("How long was the hook used?", { from: 800 })).rejects.toThrow(/case1.mp4 ends at .* Start before/);
+  expect(await ask("How long did packaging take?", { from: 799 })).toMatchObject({ source: "labels", value: 1 });
+});
+
 describe("a model looks", () => {
   test("at the span that the labels pick, and its words stay a guess", async () => {
     const { ask, seen } = await operation(0);

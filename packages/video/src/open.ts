@@ -46,6 +46,13 @@ function checkOptions(path: string, { fps, from = 0, to = Infinity, exclude = []
   for (const span of exclude) checkSpan("An excluded span", span);
 }
 
+export function checkStart({ path, duration }: Pick<Recording, "path" | "duration">, from: number): void {
+  if (from < duration) return;
+  throw invalidArgument(
+    `${path} ends at ${formatSeconds(duration)}. Start before that, not at ${formatSeconds(from)}.`,
+  );
+}
+
 function noticesAbout(path: string, parts: readonly Part[], duration: number, exclude: readonly Span[]): string[] {
   const sizes = new Set(parts.map(({ size }) => formatSize(size)));
   const late = exclude.filter(({ from }) => from >= duration);
@@ -132,11 +139,7 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
 
   const duration = endOf(positioned.at(-1));
   const span = { from, to: Math.min(to, duration) };
-  if (from >= duration) {
-    throw invalidArgument(
-      `${path} ends at ${formatSeconds(duration)}. Start before that, not at ${formatSeconds(from)}.`,
-    );
-  }
+  checkStart({ path, duration }, from);
   if (parts.every(({ allowed }) => allowed.length === 0)) {
     throw new NothingAllowed(
       "INVALID_ARGUMENT",

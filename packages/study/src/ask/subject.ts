@@ -6,7 +6,7 @@ import { findLabelled, type Finding } from "@surgkit/datasets";
 import type { TaskClasses } from "@surgkit/timeline/format";
 import { intersect } from "@surgkit/timeline/format/internal";
 import { identifyRecording, openRecording, readExclusions, type OpenOptions, type Recording } from "@surgkit/video";
-import { NothingAllowed } from "@surgkit/video/internal";
+import { checkStart, NothingAllowed } from "@surgkit/video/internal";
 import type { NamedRecording } from "../indexing/find-recordings.js";
 import { unreadColumnsOf } from "../operations/details.js";
 import { withoutTime } from "../operations/excluded.js";
@@ -28,13 +28,15 @@ export interface Subject {
   notices: string[];
 }
 
+/** A study's labels, timelines and codebooks, before any exclusion is applied. */
+export type Knowledge = KnownOperations & { findings: Finding[] };
+
 export interface SubjectSources {
-  /** The study's labels and timelines, before any exclusion is applied. */
-  known(task: TaskOptions): Promise<KnownOperations & { findings: Finding[] }>;
+  known: Knowledge;
   recordings(task: TaskOptions): Promise<NamedRecording[]>;
 }
 
-export type SubjectOptions = TaskOptions & Pick<OpenOptions, "exclude" | "fps" | "prefix">;
+export type SubjectOptions = TaskOptions & Pick<OpenOptions, "from" | "exclude" | "fps" | "prefix">;
 
 /** Labels are rounded to the second, and a container's length may be a frame or two off. */
 const OVERRUN = 2;
@@ -88,7 +90,7 @@ export async function findSubject(
   options: SubjectOptions = {},
 ): Promise<Subject> {
   const task = { signal: options.signal, onProgress: options.onProgress };
-  const known = await sources.known(task);
+  const { known } = sources;
   let found = findKnown(known, nameOrPath);
   const isPath =
     existsSync(nameOrPath) && (!found?.footage || /[\\/]/.test(nameOrPath) || statSync(nameOrPath).isFile());
@@ -114,8 +116,10 @@ export async function findSubject(
     else if (known.operations.length > 0) notices.push(`The labels and timelines say nothing of ${nameOrPath}.`);
     operation = withoutTime(operation, (await readExclusions(recording)).hidden);
     const end = endOf(operation) ?? 0;
-    if (end <= recording.duration + OVERRUN) operation.duration = recording.duration;
-    else {
+    if (end <= recording.duration + OVERRUN) {
+      checkStart(recording, options.from ?? 0);
+      operation.duration = recording.duration;
+    } else {
       const lengths = `run to ${clock(end)}, but ${recording.path} ends at ${clock(recording.duration)}`;
       notices.push(`The labels of ${operation.name} ${lengths}. They are not on its clock, so it is not looked at.`);
       recording = undefined;

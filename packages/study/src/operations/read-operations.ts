@@ -32,9 +32,12 @@ import { addDetails } from "./details.js";
 import { applyExclusions } from "./excluded.js";
 import { findKnown, type KnownOperation, type KnownOperations, type KnownTask } from "./known.js";
 
-export interface ReadOperationsOptions extends TaskOptions {
+export interface MergeOptions extends TaskOptions {
   /** Files or folders of any model's predictions. */
   predictions?: readonly string[];
+}
+
+export interface FootageOptions extends TaskOptions {
   /** Where to look for the recordings that are not beside their labels. */
   recordings?: readonly NamedRecording[];
   /** Frames a second of a folder's numbering. */
@@ -152,7 +155,7 @@ async function readPredictions(path: string, labels: LabelSet, task: TaskOptions
   });
 }
 
-function addRecordings(known: KnownOperations, { recordings = [], fps }: ReadOperationsOptions): void {
+function addRecordings(known: KnownOperations, { recordings = [], fps }: FootageOptions): void {
   const found = groupBy(recordings, ({ path }) => findKnown(known, path));
   for (const [operation, own] of found) {
     if (!operation || operation.footage || own.length > 1) continue;
@@ -166,7 +169,7 @@ function addRecordings(known: KnownOperations, { recordings = [], fps }: ReadOpe
 /** What people said holds wherever they spoke, and predictions fill the rest. No exclusion is applied yet. */
 export async function mergeOperations(
   datasets: readonly Dataset[],
-  options: ReadOperationsOptions = {},
+  options: MergeOptions = {},
 ): Promise<KnownOperations> {
   const task = { signal: options.signal, onProgress: options.onProgress };
   const { predictions, details, ...labels } = await readSources(datasets, task);
@@ -188,17 +191,13 @@ export async function mergeOperations(
     );
   for (const own of known.operations)
     if (own.surgeon) own.details = { surgeon: own.surgeon.slice(own.surgeon.indexOf("/") + 1), ...own.details };
-
-  addRecordings(known, options);
   return known;
 }
 
-/** As `mergeOperations`, without a word of excluded time. */
-export async function readOperations(
-  datasets: readonly Dataset[],
-  options: ReadOperationsOptions = {},
-): Promise<KnownOperations> {
-  const known = await mergeOperations(datasets, options);
+/** A copy of what `mergeOperations` gave, with the recordings that are at hand, and without a word of excluded time. */
+export async function withFootage(merged: KnownOperations, options: FootageOptions = {}): Promise<KnownOperations> {
+  const known = { ...merged, operations: merged.operations.map((own) => ({ ...own })), warnings: [...merged.warnings] };
+  addRecordings(known, options);
   await applyExclusions(known.operations, known.warnings, options);
   return { ...known, warnings: distinct(known.warnings) };
 }
