@@ -72,11 +72,14 @@ test("an exclusion withdraws a computed answer even outside its evidence, and a 
   expect(await historyOf(recording)).toEqual([later, early, whole]);
 });
 
-test("an answer from a predicted timeline is withdrawn by a mask too", async () => {
+test("an answer from a predicted timeline is withdrawn by a mask too, even one that was declined", async () => {
   const recording = "predicted.mp4";
+  expect(await about(recording, "How long was the stapler used?")).toMatchObject({ source: "none", frames: [] });
   expect(await about(recording, LENGTH)).toMatchObject({ source: "timeline", accuracy: [{ label: "Dissection" }] });
   await ok(studio, "api/exclusions", { body: { recording, add: MASK } });
-  expect(await historyOf(recording)).toMatchObject([{ withdrawn: true, answer: expect.stringContaining("masked") }]);
+  expect(await historyOf(recording)).toMatchObject(
+    Array(2).fill({ withdrawn: true, answer: expect.stringContaining("masked") }),
+  );
 });
 
 test("a model's words are withdrawn by an exclusion or a mask in the span that it saw", async () => {

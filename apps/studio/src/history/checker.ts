@@ -2,6 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { getOrInsert, hasCode, Queue } from "@surgkit/base/internal";
+import { withdrawAnswer } from "@surgkit/study/withdrawal";
 import { digestFrames, provenanceOf, whyWithdrawn } from "@surgkit/video";
 import type { FrameDigest, Provenance, Withdrawal } from "@surgkit/video";
 import type { SavedAnswer } from "../answer-schemas.js";
@@ -31,18 +32,14 @@ function unvouched(answer: SavedAnswer, why: string): CheckedAnswer {
   };
 }
 
-/** Words can tell what was in hidden footage, so they go. A mask changes what a model sees and predicts, and no label. */
+/** Words can tell what was in hidden footage, so they go. */
 function unlessWithdrawn(checked: CheckedAnswer, why: Withdrawal | undefined): CheckedAnswer {
-  const { id, asked, span, question, source, accuracy, frames, model, unvouched, notices } = checked.answer;
-  const hasLooked = frames.length > 0;
-  if (!why || (why === "masked" && source !== "timeline" && !accuracy && !hasLooked)) return checked;
-  const answer = `This answer spoke of footage that has since been ${why}. Ask again.`;
+  const withdrawn = withdrawAnswer(checked.answer, why);
+  if (!withdrawn) return checked;
+  const { id, asked, span, frames, model, settings, unvouched, notices } = checked.answer;
   // Frames are checked one by one, and so can stay.
-  const seen = hasLooked
-    ? { frames, model, settings: checked.answer.settings, unvouched, notices }
-    : { frames, notices: [] };
-  const nothing = { source: "none" as const, value: null, evidence: [] };
-  return { ...checked, answer: { id, asked, span, question, answer, ...nothing, ...seen, withdrawn: true } };
+  const seen = frames.length > 0 && { model, settings, unvouched, notices };
+  return { ...checked, answer: { id, asked, span, ...withdrawn, frames, ...seen, withdrawn: true } };
 }
 
 /** Undefined where the recording no longer has those frames at those times. */

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import type { StudyAnswer, StudyAskOptions } from "@surgkit/study";
+import { withdrawAnswer } from "@surgkit/study/withdrawal";
 import { provenanceOf, whyWithdrawn, type OpenOptions, type Provenance } from "@surgkit/video";
 import { checkReportPath } from "../output-paths.js";
 import { openStudy, type OpenStudyOptions } from "../study.js";
@@ -25,12 +26,9 @@ export interface Conversation extends AsyncDisposable {
   writeReport(): Promise<void>;
 }
 
-/** A conversation can outlast an exclusion that is saved elsewhere. A mask changes no label. */
+/** A conversation can outlast an exclusion that is saved elsewhere. */
 async function unlessWithdrawn(given: StudyAnswer, spokenOf: Provenance | undefined): Promise<StudyAnswer> {
-  const why = spokenOf && (await whyWithdrawn(spokenOf));
-  if (!why || (why === "masked" && given.source === "labels")) return given;
-  const answer = `This answer spoke of footage that has since been ${why}. Ask again.`;
-  return { question: given.question, answer, source: "none", value: null, evidence: [], notices: [] };
+  return withdrawAnswer(given, spokenOf && (await whyWithdrawn(spokenOf))) ?? given;
 }
 
 /** @internal */
