@@ -6,9 +6,9 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { Embedding } from "../../core/src/layers.js";
-import * as prefetch from "../../core/src/prefetch.js";
 import * as memory from "../src/memory.js";
 import { planCurriculum } from "../src/training/curriculum.js";
+import { Objective } from "../src/training/objective.js";
 import { drawnExamples, fixture, readJson, readyEngine, TINY_TRAINING, tinyModel, writeFrames } from "./support.js";
 
 const engine = await readyEngine();
@@ -207,11 +207,14 @@ describe("a run", () => {
   });
 
   test("holds as many tensors at every step, and none afterwards", async () => {
-    // A batch that loads ahead would be counted with however many of its frames had arrived.
-    const { prefetched } = prefetch;
-    using spy = vi.spyOn(prefetch, "prefetched");
-    spy.mockImplementation((items, load, _, signal) => prefetched(items, load, 0, signal));
     const [before, counts] = [engine.memory().tensors, []];
+    // A batch that loads ahead would be counted with however many of its frames had arrived, so it waits for the count.
+    const { batch } = Objective.prototype;
+    using spy = vi.spyOn(Objective.prototype, "batch");
+    spy.mockImplementation(async function (examples, rankable, at, task) {
+      await vi.waitUntil(() => counts.length > at.step, { interval: 1, timeout: 60_000 });
+      return batch.call(this, examples, rankable, at, task);
+    });
     const onProgress = ({ stage }) => stage.startsWith("Training") && counts.push(engine.memory().tensors);
     await train({ curriculum: false, epochs: 20, grounding: { weight: 1, steps: 0, frames: 4 } }, { onProgress });
     // The first step makes the optimizer's moments.
