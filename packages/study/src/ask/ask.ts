@@ -21,7 +21,7 @@ import { topicOf, type Context } from "./read/context.js";
 import { Names } from "./read/names.js";
 import { readQuestion, type Parsed } from "./read/read-question.js";
 import { scopesOf } from "./read/scopes.js";
-import { is, termOf } from "./read/tokens.js";
+import { has, is, termOf } from "./read/tokens.js";
 import type { Subject } from "./subject.js";
 import { termsIn } from "./terms.js";
 import { whyUncomputed } from "./uncomputed.js";
@@ -120,6 +120,7 @@ class Asking {
       const objection = objectionTo(query, this.#names);
       if (objection) return objection;
       const [facts, scoped] = [this.#facts(), limited(query, limits)];
+      // These get facts of their own, since the time that they read is not time that the answer depends on.
       checkRatings(this.#facts(), scoped, this.#names);
       for (const remark of otherRatings(this.#facts(), scoped, this.#names)) facts.remarks.add(remark);
       return compute(facts, scoped);
@@ -160,9 +161,8 @@ class Asking {
     const { from = 0, to = Infinity, signal, onProgress } = this.options;
     const isLabelled = Object.keys(operation.tasks).length > 0;
     // Sampled frames cannot time or count, and an ambiguous name needs only to be made plain.
-    const isMeasure = parsed.rest.some((own) => is(own, "long often share"));
-    const isVague =
-      parsed.tokens.some((own) => is(own, "ambiguous")) && !parsed.tokens.some((own) => is(own, "unknown untracked"));
+    const isMeasure = has(parsed.rest, "long often share");
+    const isVague = has(parsed.tokens, "ambiguous") && !has(parsed.tokens, "unknown untracked");
     if (!all || !this.helpers.reader || (isLabelled && (isMeasure || isVague))) return declined(uncomputed);
     const opened = openQuestionOf(question, parsed, context);
     try {

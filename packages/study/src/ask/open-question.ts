@@ -3,7 +3,7 @@ import { termInWords } from "./compute/phrases.js";
 import type { Context, OpenQuestion } from "./read/context.js";
 import type { Parsed } from "./read/read-question.js";
 import { scopesOf } from "./read/scopes.js";
-import { is, termOf } from "./read/tokens.js";
+import { has, is, termOf } from "./read/tokens.js";
 
 /** Of the conversation so far, a model gets this many characters. */
 const MOST_CARRIED = 1000;
@@ -33,7 +33,7 @@ function isPartlyScoped({ tokens, scopes, rest }: Parsed): boolean {
   ]);
   const isJoined = beside.some((own) => own && rest.includes(own) && is(own, "and or not") && !own.afterComma);
   const isChoice = scopes.some(({ scope }) => scope.part === "any");
-  return scopes.length > 0 && (isJoined || isChoice || rest.some((own) => is(own, "than before after only")));
+  return scopes.length > 0 && (isJoined || isChoice || has(rest, "than before after only"));
 }
 
 /** A model has not seen the answer that "it" refers to. */
@@ -54,7 +54,7 @@ export function openQuestionOf(question: string, parsed: Parsed, context: Contex
   if (!context || !(isElliptical || hasPronoun || isJoined)) return own;
   const { bare, whole, scopes } = context.open;
   // A question that was computed is nothing for a model to answer again.
-  const isOwn = hasPronoun || parsed.isYesOrNo || rest.some((token) => is(token, "what"));
+  const isOwn = hasPronoun || parsed.isYesOrNo || has(rest, "what");
   if (context.query && !parsed.query && !isElliptical && isOwn) {
     const [named, all] = [own.bare, question].map((text) => withNames(text, question, parsed)) as [string, string];
     return { bare: named, whole: all, scopes: own.scopes.length > 0 ? own.scopes : scopes };

@@ -1,4 +1,4 @@
-// The terms within a query, a scope or an instant.
+// The terms within a query, a scope or an instant, and the stretch that a bare edge means.
 import type { Term } from "./query.js";
 
 const HOLDERS = new Set(["terms", "of", "more", "less"]);
@@ -19,3 +19,6 @@ export function termsIn(value: unknown): Term[] {
   const { task, among } = value as { task?: string; among?: string[] };
   return task === undefined ? terms : [...(among?.map((label) => ({ task, label })) ?? [{ task }]), ...terms];
 }
+
+/** A class starts with its first stretch, and ends with its last. */
+export const outerStretch = (edge: "start" | "end"): number => (edge === "start" ? 1 : -1);

@@ -58,17 +58,24 @@ function absentClasses(facts: Facts, query: Asking<"classes">, scope: Span[], he
   return { value: as === "count" ? labels.length : labels, text, evidence: citeWatched(facts, [{ task }], scope) };
 }
 
+/** As in `One phase was` or `3 phases were`. */
+const countedSubject = (count: number, one: string, many: string): string =>
+  count === 1 ? `One ${one} was` : `${count} ${many} were`;
+
+const classAndTimes = (task: string, label: string, times: number): string =>
+  `${classInWords(task, label)} (${timesInWords(times)})`;
+
 function repeatedClasses(query: Asking<"classes">, held: readonly Segment[], times: Map<string, number>): Result {
   const { task, as } = query;
   const labels = [...times.keys()].filter((label) => times.get(label)! > 1);
-  const items = labels.map((label) => `${classInWords(task, label)} (${timesInWords(times.get(label)!)})`);
+  const items = labels.map((label) => classAndTimes(task, label, times.get(label)!));
   const state = `${stateOf(task)} more than once${where(query.within)}`;
   return {
     value: as === "count" ? labels.length : labels,
     text:
       labels.length === 0
         ? `No ${plainName(task)} was ${state}.`
-        : `${labels.length === 1 ? `One ${plainName(task)} was` : `${labels.length} ${pluralOf(task)} were`} ${state}: ${list(items)}.`,
+        : `${countedSubject(labels.length, plainName(task), pluralOf(task))} ${state}: ${list(items)}.`,
     evidence: citeSegments(task, labels.length === 0 ? held : held.filter(({ label }) => labels.includes(label))),
   };
 }
@@ -94,15 +101,15 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
   }
   facts.finite(unite(spansOf(held)));
   const stretches = stretchesByClass(held);
-  const times = new Map([...stretches].map(([label, spans]) => [label, facts.joined(spans, [{ task }]).length]));
-  if (query.repeated) return repeatedClasses(query, held, times);
-  const labels = as === "sequence" && !multiLabel ? sequenceOf(held) : [...stretches.keys()];
-  if (as === "stretches") {
+  if (query.repeated || as === "stretches") {
+    const times = new Map([...stretches].map(([label, spans]) => [label, facts.joined(spans, [{ task }]).length]));
+    if (query.repeated) return repeatedClasses(query, held, times);
     const value = [...times.values()].reduce((sum, own) => sum + own);
-    const items = [...times].map(([label, own]) => `${classInWords(task, label)} (${timesInWords(own)})`);
-    const text = `${value === 1 ? `One ${plainName(task)} was` : `${value} ${pluralOf(task)} were`} labelled`;
+    const items = [...times].map(([label, own]) => classAndTimes(task, label, own));
+    const text = `${countedSubject(value, plainName(task), pluralOf(task))} labelled`;
     return { value, text: `${text}${where(query.within)}: ${list(items)}.`, evidence: citeSegments(task, held) };
   }
+  const labels = as === "sequence" && !multiLabel ? sequenceOf(held) : [...stretches.keys()];
   const value =
     as === "count" ? labels.length : as === "one" && !multiLabel && labels.length === 1 ? labels[0]! : labels;
   const [scopes, name] = [where(query.within), (label: string): string => classInWords(task, label)];
@@ -133,7 +140,7 @@ export function classes(facts: Facts, query: Asking<"classes">): Result {
   const [one, many] = noun
     ? [`${noun} of ${plainName(task)}`, `${noun}s of ${plainName(task)}`]
     : [plainName(task), pluralOf(task)];
-  const subject = labels.length === 1 ? `One ${one} was` : `${labels.length} ${many} were`;
+  const subject = countedSubject(labels.length, one, many);
   return { value, text: `${subject} ${stateOf(task)}${scopes}: ${list(items)}.`, evidence };
 }
 

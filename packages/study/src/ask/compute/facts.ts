@@ -5,7 +5,7 @@ import type { Span } from "@surgkit/video";
 import { capitalised, valueAt } from "../../cohort/words.js";
 import { endOf, type KnownOperation, type KnownTask } from "../../operations/known.js";
 import type { Condition, Instant, Scope, Stretch, Term } from "../query.js";
-import { termsIn } from "../terms.js";
+import { outerStretch, termsIn } from "../terms.js";
 import { classInWords, clock, isStage, ordinal, pluralOf, saysAbsent, timesInWords } from "../words.js";
 import { instantInWords } from "./phrases.js";
 
@@ -141,7 +141,7 @@ export class Facts {
     if (!span) throw new Unsettled(`There is no ${ordinal(stretch as number)} stretch of ${this.nameOf(of)}.`);
     this.dependOn([of], [this.deciding(spans, stretch, edge)]);
     const turns = isStage(of.task ?? "") ? this.turnsOf(of).length : 1;
-    if (turns > 1 && stretch === (edge === "start" ? 1 : -1))
+    if (turns > 1 && stretch === outerStretch(edge))
       this.remarks.add(
         `${capitalised(this.nameOf(of))} took place ${timesInWords(turns)}, and its ${edge} is that of the ${stretch === 1 ? "first" : "last"} time.`,
       );

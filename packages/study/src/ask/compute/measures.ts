@@ -3,6 +3,7 @@ import { intersect, secondsIn, without } from "@surgkit/timeline/format/internal
 import type { Span } from "@surgkit/video";
 import { capitalised } from "../../cohort/words.js";
 import type { Bound, Condition, Query, Scope, Term } from "../query.js";
+import { outerStretch } from "../terms.js";
 import { clock, isStage, lengthInWords, ordinal, spanInWords, spansInWords, timesInWords } from "../words.js";
 import { stretchOf, Unsettled, type Facts } from "./facts.js";
 import { clauseOf, instantInWords, stretchInWords, termInWords, where } from "./phrases.js";
@@ -161,7 +162,7 @@ export function time(facts: Facts, query: Asking<"time">): Result {
     text = `${capitalised(termInWords(what.terms[0]!))} ${edge === "start" ? "began" : "ended"} at ${at}. It ran from ${all}.`;
   else if (isCut)
     text = `${found.clause()} from ${all}. That stretch ${edge === "start" ? "began before" : "went on after"} ${at}.`;
-  else if (stretch === (edge === "start" ? 1 : -1))
+  else if (stretch === outerStretch(edge))
     text = `${found.clause(edge === "start" ? "first" : "last")} at ${at}, in a stretch from ${all}.`;
   if (!since) return { value, text, evidence };
   const origin = facts.timeOf(since);

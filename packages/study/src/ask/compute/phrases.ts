@@ -1,6 +1,7 @@
 // The parts of a query, in words.
 import { list, plainName } from "@surgkit/datasets/internal";
 import type { Condition, Instant, Ranking, Scope, Stretch, Term } from "../query.js";
+import { outerStretch } from "../terms.js";
 import { classInWords, clock, isEvent, isInstrument, isStage, lengthInWords, ordinal } from "../words.js";
 
 export function rankingInWords(ranking: Ranking, place = 1): string {
@@ -53,7 +54,7 @@ export function instantInWords(instant: Instant): string {
   if ("seconds" in instant) return clock(instant.seconds);
   if ("share" in instant) return `${Math.round(100 * instant.share)}% of the way through`;
   const { edge, of, stretch, offset } = instant;
-  const isOuter = stretch === (edge === "start" ? 1 : -1);
+  const isOuter = stretch === outerStretch(edge);
   const name = termInWords(of);
   let words = `the ${edge} of ${isOuter ? "" : `the ${stretchInWords(stretch)} stretch of `}${name}`;
   if (isOuter && of.task !== undefined && isInstrument(of.task))

@@ -2,6 +2,7 @@
 import { list, plainName } from "@surgkit/datasets/internal";
 import { capitalised } from "../../cohort/words.js";
 import type { Bound, Query } from "../query.js";
+import { outerStretch } from "../terms.js";
 import { classInWords, lengthInWords, pluralOf } from "../words.js";
 import type { Asking } from "./measures.js";
 import {
@@ -50,7 +51,7 @@ function askedInWords(query: Query): string {
     case "time": {
       const { what, edge, stretch, since } = query;
       const time =
-        stretch === (edge === "start" ? 1 : -1)
+        stretch === outerStretch(edge)
           ? `when ${clauseOf(what, edge === "start" ? "first" : "last")}${scopes}`
           : `the ${edge} of the ${stretchInWords(stretch)} stretch in which ${clauseOf(what)}${scopes}`;
       return since ? `${time}, counted from ${instantInWords(since)}` : time;

@@ -5,9 +5,9 @@ import type { Ranking } from "../query.js";
 import { isInstrument } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
-import { classes, impliedTask, isPlural, takeAfterthought, takeAsScope } from "./list-rules.js";
+import { classes, impliedTask, takeAfterthought, takeAsScope } from "./list-rules.js";
 import type { FoundScope } from "./scopes.js";
-import { is, termOf } from "./tokens.js";
+import { is, isPlural, termOf } from "./tokens.js";
 
 /** "Once clipping had ended" is the same as "after clipping". */
 function besideOf({ scope, beside }: FoundScope): FoundScope["beside"] {

@@ -1,10 +1,11 @@
 // What is left of a question without its scopes. A rule takes from it what it understands, and must leave nothing.
 import type { Asked, Bound, Condition, Instant, Scope, Stretch, Term } from "../query.js";
+import { outerStretch } from "../terms.js";
 import { isInstrument } from "../words.js";
 import { isPart, RANKINGS } from "./cursor.js";
 import type { Names } from "./names.js";
 import { scopesOf, type FoundScope } from "./scopes.js";
-import { is, termOf, type Tag, type Tags, type Token } from "./tokens.js";
+import { has, is, termOf, type Tag, type Tags, type Token } from "./tokens.js";
 
 export type Rule = (clause: Clause) => Asked | undefined;
 
@@ -46,7 +47,7 @@ export class Clause {
   }
 
   has<Text extends string>(tags: Tags<Text>): boolean {
-    return this.#left.some((own) => is<Text>(own, tags));
+    return has<Text>(this.#left, tags);
   }
 
   /** Whether the question has such words, taken or not. */
@@ -106,7 +107,7 @@ export class Clause {
   /** Which stretch is meant. "The second hook" may be another hook, so a place needs a word such as "time" or "use". */
   takeStretch(): Stretch | undefined {
     const isOfUses =
-      this.all.some((own) => is(own, "stretch time moment")) ||
+      has(this.all, "stretch time moment") ||
       this.says(/^use$/) ||
       this.all.some(
         (own, at) => is(this.all[at - 1], "ordinal") && is(own, "term") && !isInstrument(termOf(own).task!),
@@ -123,9 +124,9 @@ export class Clause {
     const stretch = this.takeStretch();
     const words = this.takeAll("start enter reach end leave");
     const edges = new Set(words.map((own) => (is(own, "end leave") ? "end" : "start")));
-    if (edges.size > 1 || (isPart(of) && words.some((own) => is(own, "leave")))) return undefined;
+    if (edges.size > 1 || (isPart(of) && has(words, "leave"))) return undefined;
     const [edge = stretch === -1 ? "end" : stretch && "start"] = edges;
-    return edge ? { edge, of, stretch: stretch ?? (edge === "start" ? 1 : -1) } : undefined;
+    return edge ? { edge, of, stretch: stretch ?? outerStretch(edge) } : undefined;
   }
 
   /** "Was any instrument used twice?" and "how long was the first one in view?" are not about all of them as one. */

@@ -1,5 +1,6 @@
 // Reads a class, one of its edges, or a time from a place in a question.
 import type { Instant, Ranking, Term } from "../query.js";
+import { outerStretch } from "../terms.js";
 import { isStage } from "../words.js";
 import { is, type Tag, type Tags, type Token } from "./tokens.js";
 
@@ -14,7 +15,7 @@ export const RANKINGS: Partial<Record<Tag, Ranking>> = {
 /** Whether it is a part of the operation, or all of it, and not something that comes and goes. */
 export const isPart = ({ task }: Term): boolean => task === undefined || isStage(task);
 
-export const edgeOf = (edge: "start" | "end", of: Term): Instant => ({ edge, of, stretch: edge === "start" ? 1 : -1 });
+export const edgeOf = (edge: "start" | "end", of: Term): Instant => ({ edge, of, stretch: outerStretch(edge) });
 
 export class Cursor {
   constructor(

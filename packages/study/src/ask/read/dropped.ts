@@ -1,5 +1,5 @@
 // Drops the words that add nothing, such as "the" and "please". Some add nothing only in certain places.
-import { is, type Token } from "./tokens.js";
+import { has, is, type Token } from "./tokens.js";
 
 interface Place {
   /** The tokens before it, and those after it that are not small words themselves. */
@@ -57,7 +57,7 @@ function inItsPlace(token: Token, at: number, all: readonly Token[]): Token {
   if (is(token, "only")) {
     const isIdle =
       (token.text === "just" && isOpening(token, place) && !is(place.next, "term") && place.next?.text !== "the") ||
-      (place.after.some((own) => is(own, "repeats")) && !is(place.after[0], "term task"));
+      (has(place.after, "repeats") && !is(place.after[0], "term task"));
     return isIdle ? { ...token, tag: "filler" } : token;
   }
   return TELLING.some(([words, isTelling]) => words.test(token.text) && isTelling(token, place))

@@ -1,10 +1,10 @@
 // Completes a question that leaves out what the last one said, as in "and the clipper?" or "how many times?".
 import type { Query, Term } from "../query.js";
-import { mapTerms, termsIn } from "../terms.js";
+import { mapTerms, outerStretch, termsIn } from "../terms.js";
 import type { Context } from "./context.js";
 import { isPart } from "./cursor.js";
 import { scopesOf, type FoundScope } from "./scopes.js";
-import { is, termOf, termToken, type Tag, type Token } from "./tokens.js";
+import { has, is, termOf, termToken, type Tag, type Token } from "./tokens.js";
 
 /** Whether it is measured against an instant, which another scope would leave behind. */
 const isCounted = (query: Query): boolean => query.ask === "order" || (query.ask === "time" && !!query.since);
@@ -65,7 +65,7 @@ export function aboutTheSame(tokens: readonly Token[], { query }: Context): Quer
   if (query?.ask === "comparison" && is(asked, "much") && others.length === 0) return { ...query, margin: true };
   if (!query || !("what" in query) || isCounted(query) || "denied" in query || "each" in query) return undefined;
   const { what, within } = query;
-  const isOuter = query.ask === "time" && query.stretch === (query.edge === "start" ? 1 : -1);
+  const isOuter = query.ask === "time" && query.stretch === outerStretch(query.edge);
   const stretch = "stretch" in query && !isOuter && query.stretch !== "mean" ? query.stretch : undefined;
   const isPlain = stretch === undefined && !what.absent && what.terms.length === 1;
   // "It" is the class, which was not absent.
@@ -74,7 +74,7 @@ export function aboutTheSame(tokens: readonly Token[], { query }: Context): Quer
   if (others.length === 0 && is(asked, "long")) return { ask: "duration", what, ...(stretch && { stretch }), within };
   if (!is(asked, "when") || others.length > 1 || !others.every((own) => is(own, "start end"))) return undefined;
   const edge = is(others[0], "end") ? "end" : "start";
-  return { ask: "time", what, edge, stretch: stretch ?? (edge === "end" ? -1 : 1), within };
+  return { ask: "time", what, edge, stretch: stretch ?? outerStretch(edge), within };
 }
 
 /** "And the second?" after a ranking, and "and the last?" after the first minutes. */
@@ -102,12 +102,10 @@ export function correctName([token, ...others]: readonly Token[], { tokens = [] 
 /** For a question without a subject, as in "how many times?" or "and the shortest?": the words that the last one lends it. */
 export function lentWords(rest: readonly Token[], { query, topic }: Context): Token[] | undefined {
   const word = (tag: Tag): Token => ({ tag, text: "", from: 0, to: 0 });
-  const isMeasure =
-    rest.some((own) => is(own, "long when share start end")) ||
-    (rest.some((own) => is(own, "often")) && !rest.some((own) => is(own, "most least")));
+  const isMeasure = has(rest, "long when share start end") || (has(rest, "often") && !has(rest, "most least"));
   // After "how long was it out of view?", so is "how often?".
   const wasAbsent = query && ("what" in query ? query.what.absent && !("denied" in query) : "absent" in query);
-  const denial = wasAbsent && !rest.some((own) => is(own, "use see appear not away")) ? [word("away")] : [];
+  const denial = wasAbsent && !has(rest, "use see appear not away") ? [word("away")] : [];
   if (query && "task" in query && !isMeasure) {
     const among = "among" in query ? query.among! : [];
     const choices = among.flatMap((label) => [termToken({ task: query.task, label }), word("or")]);
@@ -115,7 +113,7 @@ export function lentWords(rest: readonly Token[], { query, topic }: Context): To
     const exception = except === undefined ? [] : [word("outside"), termToken({ task, label: except })];
     return [{ ...word("task"), terms: [{ task }] }, ...choices, ...exception, ...denial];
   }
-  if (rest.some((own) => is(own, "what")) && !isMeasure) return undefined;
+  if (has(rest, "what") && !isMeasure) return undefined;
   return (
     query &&
     topic && [

@@ -1,6 +1,6 @@
 // Words whose meaning depends on their neighbours.
 import { hasOtherSense, isTool, type Around } from "./senses.js";
-import { is, type Token } from "./tokens.js";
+import { has, is, type Token } from "./tokens.js";
 
 type Idiom = (token: Token, around: Around) => Token[] | undefined;
 
@@ -22,7 +22,7 @@ const IDIOMS: Idiom[] = [
   (token, { all }) => {
     if (!is(token, "now")) return undefined;
     const isOpening = token.text === "now" && all.slice(0, all.indexOf(token)).every((own) => is(own, "and also"));
-    return isOpening || all.some((own) => is(own, "clock amount at then")) ? [] : [{ ...token, tag: "then" }];
+    return isOpening || has(all, "clock amount at then") ? [] : [{ ...token, tag: "then" }];
   },
   // "How long did it take for the hook to appear?" asks when, and "how many minutes in Calot" asks how long.
   (token, { after, all }) => {
@@ -32,7 +32,7 @@ const IDIOMS: Idiom[] = [
       /^how many \w+ in$/.test(token.text) &&
       after &&
       !after.afterAux &&
-      !all.some((own) => is(own, "appear start enter first last end"));
+      !has(all, "appear start enter first last end");
     return isWithin
       ? [
           { ...token, tag: "long" },
@@ -42,7 +42,7 @@ const IDIOMS: Idiom[] = [
   },
   // In "how long did it last?", it is no place in an order.
   (token, { before, after, all }) => {
-    const isMeasured = all.some((own) => is(own, "long longest shortest more less above below done unit"));
+    const isMeasured = has(all, "long longest shortest more less above below done unit");
     const isAfterSubject = is(before, "term task it operation stretch use") && before!.text !== "used";
     const isOrder =
       token.afterAux || is(after, "use see appear stretch time term task amount unit occur half operation");
@@ -69,7 +69,7 @@ const IDIOMS: Idiom[] = [
   // To "go out of view" is to leave, and not to be absent.
   (token, { before, all }) => {
     const isGoing = is(token, "away") && /^(go|went|going)$/.test(before?.text ?? "");
-    const isTimed = all.some((own) => is(own, "long longest shortest amount"));
+    const isTimed = has(all, "long longest shortest amount");
     return isGoing && !isTimed ? [{ ...token, tag: "leave" }] : undefined;
   },
   // Labels do not tell two graspers apart.
@@ -87,7 +87,7 @@ const IDIOMS: Idiom[] = [
     const [first, , second, then] = all.slice(1);
     const isChoice =
       token === all[0] && is(token, "between") && is(first, "term") && is(second, "term") && is(then, "what");
-    return isChoice && all.some((own) => is(own, "more less sooner later")) ? [] : undefined;
+    return isChoice && has(all, "more less sooner later") ? [] : undefined;
   },
   // "Once clipping had started."
   (token, { after }) => (token.text === "once" && is(after, "term") ? [{ ...token, tag: "after" }] : undefined),

@@ -3,9 +3,7 @@ import type { Asked } from "../query.js";
 import { isEvent, isInstrument, isStage } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
-import { is, termOf, type Token } from "./tokens.js";
-
-export const isPlural = (token: Token | undefined): boolean => token?.text.endsWith("s") ?? false;
+import { is, isPlural, termOf, type Token } from "./tokens.js";
 
 /** "What is in view at 5:00?" uses the words in which instruments are labelled. */
 const isInView = (clause: Clause): boolean => clause.isInstant && clause.says(/^(in (view|frame|shot)|on ?screen)$/);

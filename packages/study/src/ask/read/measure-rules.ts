@@ -3,7 +3,7 @@ import type { Bound, Condition, Instant } from "../query.js";
 import { isEvent } from "../words.js";
 import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
-import { is, termOf, type Token } from "./tokens.js";
+import { has, is, termOf, type Token } from "./tokens.js";
 
 export const isWhole = ({ terms }: Condition): boolean => terms[0]!.task === undefined;
 
@@ -21,8 +21,8 @@ function takeMeasured(clause: Clause): Condition | undefined {
   // What was skipped has no time.
   if (/^(skip|omit|left out|avoid)/.test(denial?.text ?? "")) return undefined;
   // "Which came first, the bleeding or the hook?" asks for one of them.
-  const isChoice = what.terms.length > 1 && !what.together && !denial && clause.all.some((own) => is(own, "what"));
-  if (isChoice && !clause.all.some((own) => is(own, "long often share total when"))) return undefined;
+  const isChoice = what.terms.length > 1 && !what.together && !denial && has(clause.all, "what");
+  if (isChoice && !has(clause.all, "long often share total when")) return undefined;
   if (each && what.terms.some((term) => clause.isMultiLabel(term))) {
     if (denial || !clause.all.some(({ lead }) => lead === "both")) return undefined;
     what.together = true;
@@ -121,7 +121,7 @@ const duration: Rule = (clause) => {
 /** In "how far into Calot?" and "how soon after clipping?", what the time is counted from. */
 function originOf({ all, within }: Clause): Instant | undefined {
   const [word, [scope, ...others]] = [all.find((own) => is(own, "when") && own.text.startsWith("how ")), within];
-  if (!word || !scope || others.length > 0 || all.some((own) => is(own, "operation"))) return undefined;
+  if (!word || !scope || others.length > 0 || has(all, "operation")) return undefined;
   if (scope.part === "during")
     return isPart(scope.of) && !word.text.endsWith(" in") ? edgeOf("start", scope.of) : undefined;
   return scope.part === "span" && word.text === "how soon" && !(scope.from && scope.to)

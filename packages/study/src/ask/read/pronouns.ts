@@ -2,14 +2,14 @@
 import type { Term } from "../query.js";
 import { termsIn } from "../terms.js";
 import { scopesBefore, type Context } from "./context.js";
-import { is, termOf, termToken, type Token } from "./tokens.js";
+import { has, is, isPlural, termOf, termToken, type Token } from "./tokens.js";
 
 /** In "and before?" or "what was the next phase?", the class that they stand beside. */
 function withAnchor(tokens: readonly Token[], context: Context): readonly Token[] {
   const at = tokens.findIndex((own) => is(own, "before after"));
   const [side, task, ...more] = at < 0 ? [] : tokens.slice(at);
   const isAdjective = is(task, "task") && /^(next|previous|following|preceding)$/.test(side!.text);
-  if (!side || more.length > 0 || (task && !isAdjective) || tokens.some((own) => is(own, "term"))) return tokens;
+  if (!side || more.length > 0 || (task && !isAdjective) || has(tokens, "term")) return tokens;
   const { query, topic } = context;
   const [scoped] = termsIn(scopesBefore(context));
   const isTurned = query?.ask === "neighbour" && query.side !== side.tag;
@@ -27,7 +27,7 @@ function refersToNothing(tokens: readonly Token[], at: number): boolean {
     is(own, "at clock amount when while then before after first last longest shortest"),
   );
   const next = tokens.slice(at).find((own) => is(own, "term use see appear"));
-  return isPlaced && tokens.some((own) => is(own, "task")) && !is(next, "use see appear");
+  return isPlaced && has(tokens, "task") && !is(next, "use see appear");
 }
 
 /** Puts a class in the place of each pronoun, and drops those that refer to nothing. One that cannot be placed stays. */
@@ -37,10 +37,9 @@ export function bindPronouns(written: readonly Token[], context: Context | undef
   const isOfScope = isBeside && context?.seconds === undefined && context?.query && "what" in context.query;
   const tokens = context ? withAnchor(isOfScope && context.topic ? written.slice(0, 1) : written, context) : written;
   const mentioned = context ? [context.topic ?? {}, ...termsIn(context.query ?? context.open.scopes)] : [];
-  const [asksTask, isOfUse] = [tokens.some((own) => is(own, "task")), tokens.some((own) => is(own, "use see appear"))];
+  const [asksTask, isOfUse] = [has(tokens, "task"), has(tokens, "use see appear")];
   const isOfOthers = tokens.some(
-    (own) =>
-      is(own, "term") || (is(own, "task") && (own.text.endsWith("s") || termOf(own).task !== context?.topic?.task)),
+    (own) => is(own, "term") || (is(own, "task") && (isPlural(own) || termOf(own).task !== context?.topic?.task)),
   );
   const bound: Token[] = [];
   const bind = (token: Token, term: Term | undefined): number => bound.push(term ? termToken(term, token) : token);

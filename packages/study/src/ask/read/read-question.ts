@@ -11,7 +11,7 @@ import { MEASURE_RULES } from "./measure-rules.js";
 import type { Names } from "./names.js";
 import { bindPronouns } from "./pronouns.js";
 import { takeScopes, type FoundScope } from "./scopes.js";
-import { is, termOf, tokenize, type Token } from "./tokens.js";
+import { has, is, isPlural, termOf, tokenize, type Token } from "./tokens.js";
 import { hasTwoClocks, mayBeLength } from "./two-meanings.js";
 import { YES_OR_NO_RULES } from "./yes-or-no-rules.js";
 
@@ -41,7 +41,7 @@ function divide(tokens: readonly Token[], context: Context | undefined): Parsed 
   const then = rest.find((own) => is(own, "then"));
   const before = then && context && thenOf(context);
   if (before) scopes.push(...before.map((scope) => ({ scope, tokens: [then] })));
-  const isAsking = is(rest[0], "long often many share much") || rest.some((own) => is(own, "when what"));
+  const isAsking = is(rest[0], "long often many share much") || has(rest, "when what");
   const isYesOrNo = (isOpenedByAux || !!rest[0]?.afterAux) && !isAsking;
   return { tokens, scopes, rest: rest.filter((own) => !before || own !== then), isYesOrNo };
 }
@@ -60,7 +60,7 @@ function applyRules({ rest, scopes, isYesOrNo }: Parsed, names: Names): Query | 
 function readEllipsis(parsed: Parsed, content: Token[], names: Names, context: Context): Query | undefined {
   const corrected = parsed.scopes.length === 0 && correctName(content, context);
   if (corrected) return applyRules(divide(corrected, undefined), names);
-  const isOverall = content.length + parsed.scopes.length === 0 && parsed.rest.some((own) => is(own, "total"));
+  const isOverall = content.length + parsed.scopes.length === 0 && has(parsed.rest, "total");
   return isOverall ? overall(context) : completeQuery(content, parsed.scopes, context);
 }
 
@@ -104,13 +104,13 @@ export function readQuestion(question: string, names: Names, operation: string, 
   if (isBrief && kept.length > 0 && termsIn(kept).every(({ task }) => task !== termOf(tokens[1]!).task))
     return { ...parsed, query: applyRules({ ...parsed, scopes: kept.map((scope) => ({ scope, tokens: [] })) }, names) };
 
-  if (isBrief && kept.length > 0 && !tokens[1]!.text.endsWith("s")) return { ...parsed, isElliptical: true };
+  if (isBrief && kept.length > 0 && !isPlural(tokens[1])) return { ...parsed, isElliptical: true };
 
-  const hasSubject = rest.some((own) => is(own, "term task operation unknown untracked ambiguous it"));
-  const isWhole = rest.some((own) => is(own, "what")) && (scopes.length > 0 || rest.some((own) => is(own, "order")));
+  const hasSubject = has(rest, "term task operation unknown untracked ambiguous it");
+  const isWhole = has(rest, "what") && (scopes.length > 0 || has(rest, "order"));
   if (context && !hasSubject && !isWhole && (scopes.length === 0 || opening > 0)) {
     const query = readWithoutSubject(parsed, names, context);
-    if (query || !rest.some((own) => is(own, "what"))) return { ...parsed, query };
+    if (query || !has(rest, "what")) return { ...parsed, query };
   }
   return { ...parsed, query: applyRules(parsed, names) };
 }

@@ -1,7 +1,7 @@
 // Known words that, beside certain others, are about something that labels do not hold.
 import { isInstrument } from "../words.js";
 import { isPart } from "./cursor.js";
-import { is, termOf, type Tags, type Token } from "./tokens.js";
+import { has, is, termOf, type Token } from "./tokens.js";
 
 export interface Around {
   before?: Token;
@@ -12,8 +12,6 @@ export interface Around {
 const isThing = (token: Token | undefined): boolean => is(token, "term") && !isPart(termOf(token!));
 export const isTool = (token: Token | undefined): boolean =>
   is(token, "term task") && isInstrument(termOf(token!).task!);
-const has = <Text extends string>(all: readonly Token[], tags: Tags<Text>): boolean =>
-  all.some((own) => is<Text>(own, tags));
 const isMeasured = (all: readonly Token[]): boolean =>
   has(all, "long time unit amount share much more less most least longest shortest always whole");
 

@@ -27,6 +27,11 @@ export type Tags<Text extends string> = Split<Text> extends Tag ? Text : never;
 export const is = <Text extends string>(token: Token | undefined, tags: Tags<Text>): boolean =>
   token !== undefined && ` ${tags} `.includes(` ${token.tag} `);
 
+export const has = <Text extends string>(tokens: readonly Token[], tags: Tags<Text>): boolean =>
+  tokens.some((own) => is<Text>(own, tags));
+
+export const isPlural = (token: Token | undefined): boolean => token?.text.endsWith("s") ?? false;
+
 export const termOf = ({ terms }: Token): Term => terms![0]!;
 
 /** A class that the question did not spell out, in the place of another token. */

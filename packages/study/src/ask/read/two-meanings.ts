@@ -1,7 +1,7 @@
 // Scopes whose numbers may be meant in two ways. A question that has one is not computed.
 import { isPart } from "./cursor.js";
 import type { FoundScope } from "./scopes.js";
-import { is, termOf, type Token } from "./tokens.js";
+import { has, is, termOf, type Token } from "./tokens.js";
 
 /** In "did clipping go beyond 2 minutes?" and "was it used for between 1 and 2 minutes?", that is no time on the clock. */
 export function mayBeLength({ scope, tokens }: FoundScope, rest: readonly Token[]): boolean {
@@ -23,7 +23,5 @@ export function mayBeLength({ scope, tokens }: FoundScope, rest: readonly Token[
 export const hasTwoClocks = (scopes: readonly FoundScope[]): boolean =>
   scopes.some(({ scope }) => scope.part === "during" && scope.of.task !== undefined && isPart(scope.of)) &&
   scopes.some(
-    ({ tokens }) =>
-      tokens.some((own) => is(own, "first last half halfway amount start end")) &&
-      !tokens.some((own) => is(own, "term task operation mark")),
+    ({ tokens }) => has(tokens, "first last half halfway amount start end") && !has(tokens, "term task operation mark"),
   );

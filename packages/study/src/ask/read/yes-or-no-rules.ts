@@ -6,7 +6,7 @@ import type { Clause, Rule } from "./clause.js";
 import { edgeOf, isPart } from "./cursor.js";
 import { isWhole, namesADeed } from "./measure-rules.js";
 import type { FoundScope } from "./scopes.js";
-import { is, termOf } from "./tokens.js";
+import { has, is, termOf } from "./tokens.js";
 
 const comparison: Rule = (clause) => {
   const [word, than] = [clause.take("more less"), clause.take("than")];
@@ -54,8 +54,7 @@ const order: Rule = (clause) => {
   const own = isDone ? edgeOf("end", of) : (clause.takeInstant(of) ?? (isByFirstSight && edgeOf("start", of)));
   if (!own || !("edge" in own)) return undefined;
   // An instrument comes and goes, so "did it leave during Calot?" is not about its last sight.
-  const isOuter =
-    isPart(of) || clause.says(/^(introduc|for good)/) || clause.all.some((word) => is(word, "first last ordinal"));
+  const isOuter = isPart(of) || clause.says(/^(introduc|for good)/) || has(clause.all, "first last ordinal");
   if (!isOuter && isInstrument(of.task!) && (scope.part === "during" || own.edge === "end")) return undefined;
   clause.take("time");
   clause.scopes = [];
