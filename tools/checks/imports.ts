@@ -22,7 +22,19 @@ const ARROWS: Record<string, string[]> = {
   eval: ["datasets", "features", "timeline", "video", "chat", "report"],
   surgtemp: ["core", "temp-kernels", "features", "video", "report"],
   videomae: ["core", "features", "timeline", "video", "report"],
-  study: ["core", "temp-kernels", "datasets", "eval", "features", "timeline", "video", "report", "chat", "surgtemp"],
+  study: [
+    "core",
+    "temp-kernels",
+    "datasets",
+    "eval",
+    "features",
+    "timeline",
+    "video",
+    "report",
+    "chat",
+    "surgtemp",
+    "videomae",
+  ],
 };
 
 /** Each folder of `datasets` may import only those before it. */

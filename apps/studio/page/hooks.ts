@@ -1,5 +1,6 @@
 import type { Progress } from "@surgkit/base";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { keepPreviousData, QueryClient, useQuery } from "@tanstack/preact-query";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { follow, get, type Failure } from "./api.js";
 import { onSession, session } from "./session.js";
 
@@ -11,31 +12,39 @@ export function useSession(): string | undefined {
 }
 
 export interface LoadState<T> {
-  /** While another address loads, this is still the last one's. */
+  /** While another address loads, or after a failure to load this one again, this is still the last that came. */
   value?: T;
   failure?: Failure;
   loading: boolean;
   reload: () => void;
 }
 
-/** It loads again when `version` changes. */
-export function useLoad<T>(url: string, version = ""): LoadState<T> {
-  const [[round, setRound], signedIn] = [useState(0), useSession()];
-  const [state, setState] = useState<{ key?: string; value?: T; failure?: Failure }>({});
-  const key = [round, url, version, signedIn].join(" ");
-  useEffect(() => {
-    if (!signedIn) return undefined;
-    const stop = new AbortController();
-    const settle = (outcome: typeof state): void => {
-      if (!stop.signal.aborted) setState({ key, ...outcome });
-    };
-    get<T>(url, stop.signal).then(
-      (value) => settle({ value }),
-      (failure: unknown) => settle({ failure: failure as Failure }),
-    );
-    return () => stop.abort();
-  }, [key]);
-  return { ...state, loading: state.key !== key, reload: () => setRound((last) => last + 1) };
+/** Nothing outlasts its view, since it may tell of footage that is excluded meanwhile. The server needs no internet. */
+export const queries = new QueryClient({
+  defaultOptions: { queries: { retry: false, gcTime: 0, networkMode: "always", placeholderData: keepPreviousData } },
+});
+
+/** Loads again whatever is shown from an address that starts with one of these. */
+export const refresh = (...starts: string[]): Promise<void> =>
+  queries.invalidateQueries({
+    predicate: ({ queryKey: [url] }) => starts.some((start) => (url as string).startsWith(start)),
+  });
+
+/** It loads again when `version` changes, when the tab is returned to, and `every` so many milliseconds. */
+export function useLoad<T>(url: string | undefined, version = "", { every }: { every?: number } = {}): LoadState<T> {
+  const signedIn = useSession();
+  const { data, error, isPending, isPlaceholderData, refetch } = useQuery<T, Failure>({
+    queryKey: [url ?? "", version, signedIn],
+    queryFn: ({ signal }) => get<T>(url!, signal),
+    enabled: signedIn !== undefined && url !== undefined,
+    refetchInterval: every,
+  });
+  return {
+    value: data,
+    failure: error ?? undefined,
+    loading: isPending || isPlaceholderData,
+    reload: () => void refetch(),
+  };
 }
 
 export interface Job<T> {
@@ -66,18 +75,6 @@ export function useJob<T>(url: string): Job<T> {
     }
   }
   return { ...state, start, cancel };
-}
-
-/** Kept by the browser. */
-export function useLocalStorage(name: string, first = ""): [string, (value: string) => void] {
-  const [value, setValue] = useState(localStorage.getItem(name) ?? first);
-  return [
-    value,
-    (next) => {
-      localStorage.setItem(name, next);
-      setValue(next);
-    },
-  ];
 }
 
 /** Single keys, wherever nothing is being typed. */

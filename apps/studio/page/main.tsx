@@ -1,66 +1,28 @@
-import { render, type VNode } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import type { Kind, Status } from "../src/schemas.js";
-import { address, type Failure } from "./api.js";
-import { AskView } from "./ask/view.js";
-import { CompareView } from "./compare.js";
-import { ExcludeView } from "./exclude/view.js";
-import { useLoad, useLocalStorage, useSession } from "./hooks.js";
-import { Await, Empty } from "./parts.js";
-import { ReviewView } from "./review/view.js";
-import { Sidebar } from "./sidebar.js";
-import { SignIn, signInByAddress } from "./sign-in.js";
 import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/player.css";
 import "./styles/views.css";
+import { QueryClientProvider } from "@tanstack/preact-query";
+import { render, type VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import type { Kind, Status } from "../src/schemas.js";
+import type { Failure } from "./api.js";
+import { JobTray } from "./board/tray.js";
+import { queries, useLoad, useSession } from "./hooks.js";
+import { FailedSaves } from "./outbox.js";
+import { Await, Empty } from "./parts.js";
+import { PersonSwitch } from "./person.js";
+import { linkTo, useParam, useView } from "./route.js";
+import { Sidebar } from "./sidebar.js";
+import { SignIn, signInByAddress } from "./sign-in.js";
+import { enterStudy, useLocalStorage } from "./storage.js";
+import { VIEWS } from "./views.js";
 
-interface Tab {
-  title: string;
-  kind: Kind;
-  View: (props: { path: string; status: Status }) => VNode;
-  purpose: string;
-}
-
-const TABS: Record<string, Tab> = {
-  ask: {
-    title: "Ask",
-    kind: "recordings",
-    View: AskView,
-    purpose: "Watch it, ask a question, and see which frames the answer rests on.",
-  },
-  exclude: {
-    title: "Exclude",
-    kind: "recordings",
-    View: ExcludeView,
-    purpose: "Mark footage from outside the body, or a burned-in name, so that no model or report sees it.",
-  },
-  review: {
-    title: "Review",
-    kind: "sets",
-    View: ReviewView,
-    purpose: "Rate its questions and answers beside their clips, or write answers of your own.",
-  },
-  compare: {
-    title: "Compare",
-    kind: "runs",
-    View: CompareView,
-    purpose: "See each of a model's answers beside its reference and its video.",
-  },
-};
 const CHOOSE: Record<Kind, string> = {
   recordings: "Choose a recording",
   sets: "Choose a question set",
   runs: "Choose a run",
 };
-
-/** `#TAB?KIND=PATH`, with a path for each kind that has been chosen, so that a tab is found as it was left. */
-function useRoute(): { name: string; chosen: Partial<Record<Kind, string>> } {
-  const [hash, setHash] = useState(location.hash);
-  useLayoutEffect(() => addEventListener("hashchange", () => setHash(location.hash)), []);
-  const [name = "", query] = hash.slice(1).split("?");
-  return { name: Object.hasOwn(TABS, name) ? name : "ask", chosen: Object.fromEntries(new URLSearchParams(query)) };
-}
 
 function ThemeSwitch(): VNode {
   const [theme, setTheme] = useLocalStorage("theme");
@@ -78,10 +40,29 @@ function ThemeSwitch(): VNode {
   );
 }
 
+function ViewLinks({ current }: { current: string }): VNode {
+  // The links carry these along.
+  for (const name of ["recordings", "sets", "runs", "t"]) useParam(name);
+  return (
+    <nav aria-label="Views">
+      {Object.entries(VIEWS).map(([name, { title }]) => (
+        <a href={linkTo(name)} aria-current={name === current ? "page" : undefined}>
+          {title}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
 function Studio({ refused }: { refused?: Failure }): VNode {
-  const [{ name, chosen }, status] = [useRoute(), useLoad<Status>("api/status")];
-  const { title, kind, View, purpose } = TABS[name]!;
-  const [path, signedIn] = [chosen[kind], useSession()];
+  const [given, signedIn, loaded] = [useView(), useSession(), useLoad<Status>("api/status")];
+  const name = Object.hasOwn(VIEWS, given) ? given : "home";
+  const { title, needs, View } = VIEWS[name]!;
+  const [path] = useParam(needs?.kind ?? "");
+  // A view stays through a lost server, with all that was typed in it.
+  const known = useRef<Status | undefined>(undefined);
+  const status = (known.current = loaded.value ?? known.current);
+  if (status) enterStudy(status.study);
   useEffect(() => void (document.title = `${title} · Surgkit Studio`), [title]);
   return (
     <>
@@ -89,35 +70,32 @@ function Studio({ refused }: { refused?: Failure }): VNode {
         <h1>
           Surgkit <span>Studio</span>
         </h1>
-        <nav aria-label="Views">
-          {Object.entries(TABS).map(([own, tab]) => (
-            <a href={address(`#${own}`, chosen)} aria-current={own === name ? "page" : undefined}>
-              {tab.title}
-            </a>
-          ))}
-        </nav>
+        <ViewLinks current={name} />
         <p class="caution">Research software, not a medical device</p>
+        {signedIn && status && <JobTray />}
+        <PersonSwitch />
         <ThemeSwitch />
+        <div class="alerts">{status && <FailedSaves key={status.study} />}</div>
       </header>
-      {signedIn && status.value && (
+      {signedIn && status && needs && (
         <Sidebar
-          key={kind}
-          kind={kind}
-          folder={status.value.folder}
-          current={path}
-          linkTo={(own) => address(`#${name}`, { ...chosen, [kind]: own })}
+          key={needs.kind}
+          kind={needs.kind}
+          folder={status.folder}
+          current={path || undefined}
+          linkTo={(own) => linkTo(name, { [needs.kind]: own })}
         />
       )}
       <main>
         {!signedIn && <SignIn refused={refused} />}
         {/* It is only hidden, so that what was typed outlasts a restart. */}
         <div class="view" hidden={!signedIn}>
-          <Await loaded={status} label="Connecting">
+          <Await loaded={status ? { ...loaded, value: status, failure: undefined } : loaded} label="Connecting">
             {(value) =>
-              path ? (
-                <View key={`${name} ${path}`} path={path} status={value} />
+              needs && !path ? (
+                <Empty title={CHOOSE[needs.kind]}>{needs.purpose}</Empty>
               ) : (
-                <Empty title={CHOOSE[kind]}>{purpose}</Empty>
+                <View key={`${value.study} ${name} ${path}`} path={path} status={value} />
               )
             }
           </Await>
@@ -127,4 +105,9 @@ function Studio({ refused }: { refused?: Failure }): VNode {
   );
 }
 
-render(<Studio refused={await signInByAddress()} />, document.body);
+render(
+  <QueryClientProvider client={queries}>
+    <Studio refused={await signInByAddress()} />
+  </QueryClientProvider>,
+  document.body,
+);

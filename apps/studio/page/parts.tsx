@@ -46,13 +46,18 @@ export function Await<T>({
   label: string;
   children: (value: T) => ComponentChildren;
 }): VNode {
-  if (loaded.failure) return <Problem failure={loaded.failure} retry={loaded.reload} />;
-  return loaded.value === undefined ? (
-    <p class="muted" role="status">
-      {label}…
-    </p>
-  ) : (
-    <>{children(loaded.value)}</>
+  const { value, failure, reload } = loaded;
+  return (
+    <>
+      <Problem failure={failure} retry={reload} />
+      {value !== undefined
+        ? children(value)
+        : !failure && (
+            <p class="muted" role="status">
+              {label}…
+            </p>
+          )}
+    </>
   );
 }
 

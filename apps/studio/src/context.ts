@@ -1,8 +1,10 @@
 // What the routes share.
+import { getOrInsert } from "@surgkit/base/internal";
 import type { FastifyPluginAsyncZod } from "fastify-type-provider-zod";
 import { LRUCache } from "lru-cache";
 import type { GivenAnswer, SavedAnswer } from "./answer-schemas.js";
 import { ApiError, toApiError } from "./api-error.js";
+import { JobBoard } from "./board/board.js";
 import { Folder } from "./folder/folder.js";
 import { listContents, type Contents } from "./folder/listing.js";
 import type { Asked, AskInput } from "./jobs/asking.js";
@@ -16,7 +18,8 @@ import type { StudyJobs } from "./jobs/study.js";
 import type { Config } from "./options.js";
 import { JobProcess } from "./processes/job-process.js";
 import { ModelQueue } from "./processes/model-queue.js";
-import type { JobTask } from "./processes/protocol.js";
+import type { Jobs, JobTask } from "./processes/protocol.js";
+import type { Role } from "./processes/roles.js";
 import type { ErrorBody } from "./schemas.js";
 import { watch } from "./watch.js";
 
@@ -41,17 +44,24 @@ export class Context {
   readonly runs: JobProcess<RunJobs>;
   readonly questions = new ModelQueue();
   readonly timelines = new ModelQueue();
+  readonly board = new JobBoard((error) => this.describe(error).body.error);
+  readonly #processes = new Map<Role, JobProcess<Jobs>>();
   readonly #contents: LRUCache<"all", Contents>;
 
   constructor(readonly config: Config) {
     this.folder = new Folder(config.folder);
-    this.media = new JobProcess("media", config);
-    this.study = new JobProcess("study", config);
-    this.model = new JobProcess("model", config);
-    this.classifier = new JobProcess("classifier", config);
-    this.sets = new JobProcess("sets", config);
-    this.runs = new JobProcess("runs", config);
+    this.media = this.process("media");
+    this.study = this.process("study");
+    this.model = this.process("model");
+    this.classifier = this.process("classifier");
+    this.sets = this.process("sets");
+    this.runs = this.process("runs");
     this.#contents = new LRUCache({ max: 1, ttl: RELIST_MILLISECONDS, fetchMethod: () => listContents(this.folder) });
+  }
+
+  /** The one process of a role. It starts at its first job. */
+  process<Own extends Jobs>(role: Role): JobProcess<Own> {
+    return getOrInsert(this.#processes, role, () => new JobProcess(role, this.config)) as JobProcess<Own>;
   }
 
   contents(): Promise<Contents> {
@@ -125,7 +135,7 @@ export class Context {
   }
 
   async close(): Promise<void> {
-    const children = [this.media, this.study, this.model, this.classifier, this.sets, this.runs];
-    await Promise.all(children.map((child) => child.close()));
+    this.board.close();
+    await Promise.all([...this.#processes.values()].map((child) => child.close()));
   }
 }

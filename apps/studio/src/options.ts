@@ -5,7 +5,7 @@ import type { AnswererOptions, LoadOptions } from "@surgkit/surgtemp";
 export interface StudioOptions
   extends
     EngineOptions,
-    Pick<StudyOptions, "predictions" | "codebook">,
+    Pick<StudyOptions, "predictions" | "codebook" | "detector">,
     Pick<LoadOptions, "model" | "adapter" | "merge" | "imageSize" | "cache"> {
   /** With recordings, question sets and predictions. Nothing outside it is served. */
   folder: string;
@@ -19,10 +19,12 @@ export interface StudioOptions
   token?: string;
   /** Further names that the studio is reached by, such as a proxy's. */
   allowHosts?: readonly string[];
-  /** Where history is kept. The default is `.surgkit` in the folder. */
+  /** Where labels, models and history are kept. The default is `.surgkit` in the folder. */
   state?: string;
   /** The default is torch. */
   engine?: "torch" | "tfjs";
+  /** As `--encoder` takes it, for indexing, training and finding. The default is SigLIP 2. */
+  encoder?: string;
   /** For questions that do not give their own. */
   settings?: AnswererOptions;
   /** A VideoMAE classifier, whose timeline is drawn under the player. */
@@ -40,6 +42,8 @@ export const LIMITS = {
   earlierQuestions: 20,
   /** For each of the other processes. */
   waitingJobs: 512,
+  /** On the board: as many may be open, and as many that have ended are remembered. */
+  listedJobs: 50,
   /** Of the served folder. */
   depth: 12,
   entries: 2_000_000,

@@ -24,6 +24,7 @@ export const sessionSchema = z.object({
 
 export const statusSchema = z.object({
   folder: z.string(),
+  study: z.string().describe("Tells this folder from any other that is served at the same address"),
   classifier: z.boolean(),
   questions: count.describe("How many are being answered, or waiting"),
 });

@@ -20,10 +20,16 @@ import { Context, type App } from "./context.js";
 import { Guard, moveTokenToQuery } from "./guard.js";
 import { LIMITS, type Config, type StudioOptions } from "./options.js";
 import { answerRoutes } from "./routes/answers.js";
+import { boardRoutes } from "./routes/board.js";
 import { chatRoutes } from "./routes/chat.js";
+import { labelRoutes } from "./routes/labels.js";
+import { learningRoutes } from "./routes/learning.js";
+import { overviewRoutes } from "./routes/overview.js";
 import { pageRoutes } from "./routes/page.js";
+import { privacyRoutes } from "./routes/privacy.js";
 import { recordingRoutes } from "./routes/recordings.js";
 import { reviewRoutes } from "./routes/reviews.js";
+import { searchRoutes } from "./routes/search.js";
 import { prepareState } from "./state.js";
 
 export interface Studio extends AsyncDisposable {
@@ -35,6 +41,19 @@ export interface Studio extends AsyncDisposable {
   /** Cancels all work, and ends the child processes. */
   close(): Promise<void>;
 }
+
+const ROUTES = [
+  overviewRoutes,
+  recordingRoutes,
+  labelRoutes,
+  learningRoutes,
+  searchRoutes,
+  privacyRoutes,
+  answerRoutes,
+  reviewRoutes,
+  boardRoutes,
+  chatRoutes,
+];
 
 const { version } = createRequire(import.meta.url)("../package.json") as { version: string };
 
@@ -131,7 +150,7 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
     transform: jsonSchemaTransform,
   });
   pageRoutes(app, context, guard);
-  for (const routes of [recordingRoutes, answerRoutes, reviewRoutes, chatRoutes]) routes(app, context);
+  for (const routes of ROUTES) routes(app, context);
   return app;
 }
 

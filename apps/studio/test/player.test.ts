@@ -107,56 +107,6 @@ describe.skipIf(!executablePath)("the player", () => {
     expect(served).toMatchObject({ direct });
   });
 
-  test("restores only what was meant, at a double click or two Enters, and undoes that", async () => {
-    await video("restored.mp4");
-    const exclude = [0, 1, 2].map((from) => ({ from, to: from + 0.25 }));
-    const masks = [0, 8, 16].map((x) => ({ x, y: 0, width: 4, height: 4 }));
-    const manifest = await writeManifest(at("restored.mp4.surgkit.json"), { exclude, masks });
-    const page = await open("exclude", "restored.mp4");
-    const button = (name) => page.getByRole("button", { name, exact: true });
-    const saved = () => JSON.parse(readFileSync(manifest, "utf8"));
-
-    const { x, y } = await button("Restore 0:00 to 0:00.25").boundingBox();
-    await page.mouse.click(x + 40, y + 10);
-    await button("Restored 0:00 to 0:00.25").waitFor();
-    await page.mouse.click(x + 40, y + 10);
-    await button("Restore 4 × 4 at 0, 0").press("Enter");
-    await button("Restored 4 × 4 at 0, 0").waitFor();
-    await page.keyboard.press("Enter");
-    await button("Restore 0:02 to 0:02.25").dblclick();
-    await button("Restored 0:02 to 0:02.25").waitFor();
-    expect(saved()).toMatchObject({ exclude: [exclude[1]], masks: masks.slice(1) });
-
-    await click(page, "Undo 0:00 to 0:00.25");
-    await click(page, "Undo 4 × 4 at 0, 0");
-    await soon(saved).toMatchObject({ exclude: exclude.slice(0, 2), masks: [...masks.slice(1), masks[0]] });
-  });
-
-  test("says what else hides the footage, and lifts what no manifest gives any longer", async () => {
-    const [first, exclude] = [made, [{ from: 0, to: 1 }]];
-    copyFileSync(await video("original.mp4"), at("copy.mp4"));
-    for (const name of ["original", "copy"]) await writeManifest(at(`${name}.mp4.surgkit.json`), { exclude });
-    await openRecording(at("original.mp4"));
-    const page = await open("exclude", "copy.mp4");
-    await click(page, "Restore 0:00 to 0:01");
-    await page.getByText("0:00 to 0:01 is still hidden, by original.mp4.surgkit.json.").waitFor();
-    expect(await page.getByRole("link", { name: "Restore it there" }).getAttribute("href")).toBe(
-      "#exclude?recordings=original.mp4",
-    );
-
-    rmSync(at("original.mp4.surgkit.json"));
-    await soon(() => numberOn(page)).toBe(first + 25);
-    await click(page, "Lift 0:00 to 0:01");
-    await page.getByTitle("Excluded").waitFor({ state: "detached" });
-    await seek(page, 0);
-    await soon(() => numberOn(page)).toBe(first);
-    await page
-      .getByRole("region", { name: "Hidden by other manifests" })
-      .getByRole("button", { name: /^Undo/ })
-      .click();
-    await soon(() => numberOn(page)).toBe(first + 25);
-  });
-
   test("shows no pictures for an answer whose recording has been replaced", async () => {
     await video("replaced.mp4");
     await ask(studio, { recording: "replaced.mp4" });

@@ -70,6 +70,7 @@ export const start = (folder, more) =>
     folder,
     model: MODEL,
     classifier: tinyClassifier("classifier-v1"),
+    encoder: join(import.meta.dirname, "fixtures/colour-encoder.mjs"),
     dtype: "float32",
     cache: { directory: scratch() },
     settings: { frames: 6, topK: 2, maxTokens: 6 },

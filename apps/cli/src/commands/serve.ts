@@ -3,13 +3,26 @@ import type { StudioOptions } from "@surgkit/studio";
 import { Command, Option } from "commander";
 import { jsonOption, names, repeatable, wholeNumber } from "../flags/common.js";
 import { labelsOption } from "../flags/datasets.js";
+import { detectorOption, encoderOption } from "../flags/encoder.js";
 import { addModelOptions, loadOptions, type ModelFlags } from "../flags/model.js";
 import type { Terminal } from "../terminal/terminal.js";
 
 interface ServeFlags
   extends
     ModelFlags,
-    Pick<StudioOptions, "port" | "host" | "token" | "classifier" | "state" | "labels" | "predictions" | "codebook"> {
+    Pick<
+      StudioOptions,
+      | "port"
+      | "host"
+      | "token"
+      | "classifier"
+      | "state"
+      | "labels"
+      | "predictions"
+      | "codebook"
+      | "encoder"
+      | "detector"
+    > {
   allowHost?: string[];
 }
 
@@ -27,6 +40,8 @@ async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Pro
   const { frames, fast, topK, select, memory, maxTokens, temperature, seed } = flags;
   await using studio = await startStudio({
     ...{ folder, port, host, token, allowHosts, state, classifier, labels, predictions, codebook },
+    encoder: flags.encoder,
+    detector: flags.detector,
     ...loadOptions(flags),
     settings: { frames, fast, topK, select, memory, maxTokens, temperature, seed },
   });
@@ -46,11 +61,13 @@ async function serve(terminal: Terminal, folder: string, flags: ServeFlags): Pro
 
 export function serveCommand(terminal: Terminal): Command {
   const command = new Command("serve")
-    .description("start the studio: a page to ask, exclude, review and compare, and an HTTP API")
+    .description("start the studio: a page to label, train, find, ask and de-identify, and an HTTP API")
     .argument("<folder>", "with recordings, question sets and predictions; nothing outside it is served")
     .addOption(labelsOption())
     .option("--predictions <path>", "a model's predictions that do not say that they are; may be repeated", repeatable)
     .option("--codebook <file>", "what the classes are called, so that a question may use those words")
+    .addOption(encoderOption())
+    .addOption(detectorOption())
     .option("--port <port>", "0 takes any that is free", wholeNumber(0), 4870)
     .option("--host <address>", "to listen on", "127.0.0.1")
     .addOption(
@@ -60,7 +77,7 @@ export function serveCommand(terminal: Terminal): Command {
     )
     .option("--allow-host <a,b>", "further names that it is reached by, such as a proxy's", names)
     .option("--classifier <model>", 'from "mae finetune": draws its timeline under the player')
-    .option("--state <folder>", "where history is kept (default: .surgkit in the folder)");
+    .option("--state <folder>", "where labels, models and history are kept (default: .surgkit in the folder)");
   return addModelOptions(command)
     .addOption(jsonOption())
     .action((folder: string, flags: ServeFlags) => {

@@ -1,7 +1,8 @@
 import type { Engine } from "@surgkit/core";
 import type { Encoder } from "@surgkit/features";
 import type { Study, StudyOptions } from "@surgkit/study";
-import { loadEncoder, recordedName } from "./encoders.js";
+import { recordedName } from "@surgkit/study/encoders";
+import { loadEncoder } from "./encoders.js";
 import { startEngine, type ComputeOptions } from "./engines.js";
 import { chatOf, lazyReader, type ReaderOptions } from "./readers.js";
 

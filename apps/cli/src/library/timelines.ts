@@ -6,7 +6,8 @@ import type { Dataset } from "@surgkit/datasets";
 import type { Encoder } from "@surgkit/features";
 import type { LearnOptions, PredictFolderOptions, WrittenFolder } from "@surgkit/study";
 import type { LearntTask, TimelineModel, Validation } from "@surgkit/timeline";
-import { isEncoderModule, loadEncoder, recordedName } from "./encoders.js";
+import { isEncoderModule, recordedName } from "@surgkit/study/encoders";
+import { loadEncoder } from "./encoders.js";
 import { startEngine, type ComputeOptions } from "./engines.js";
 import { checkWritable } from "./output-paths.js";
 

@@ -2,19 +2,11 @@ import { fork, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { busy, ApiError } from "../api-error.js";
 import { LIMITS, type Config } from "../options.js";
-import type { JobTask, Jobs, JobMessage, Reply, Role } from "./protocol.js";
+import type { JobTask, Jobs, JobMessage, Reply } from "./protocol.js";
+import { ROLES, type Role } from "./roles.js";
 
 /** The compiled file, whether this one runs from `src` or from `dist`. */
 const MAIN = new URL("../../dist/processes/main.js", import.meta.url);
-
-const TITLES: Record<Role, string> = {
-  study: "The process that computes answers",
-  model: "The model's process",
-  classifier: "The classifier's process",
-  media: "The process that reads video",
-  sets: "The process that keeps reviews",
-  runs: "The process that scores runs",
-};
 
 interface Call extends Partial<JobTask> {
   resolve: (result: unknown) => void;
@@ -88,7 +80,7 @@ export class JobProcess<Own extends Jobs> {
       if (this.#process !== child) return;
       this.#process = undefined;
       const cause = how === "SIGKILL" ? "it was killed, as happens when memory runs out" : how;
-      const message = `${TITLES[this.role]} stopped (${cause}). Try again, and it will start afresh.`;
+      const message = `${ROLES[this.role].title} stopped (${cause}). Try again, and it will start afresh.`;
       for (const { reject } of this.#calls.values()) reject(new ApiError(503, "PROCESS_DIED", message));
     };
     child.on("exit", (code, signal) => died(signal ?? `exit code ${code!}`));

@@ -2,15 +2,15 @@
 import { setPriority } from "node:os";
 import { toApiError } from "../api-error.js";
 import type { Config } from "../options.js";
-import type { CreateJobs, JobMessage, Reply, Role } from "./protocol.js";
+import type { CreateJobs, JobMessage, Reply } from "./protocol.js";
+import { ROLES, type Role } from "./roles.js";
 
-/** So that a model never keeps a page waiting. Threads take this from the one that starts them. */
-const NICENESS: Partial<Record<Role, number>> = { model: 5, classifier: 10 };
 const WIND_DOWN_MILLISECONDS = 3000;
 
 const [role, config] = [process.argv[2] as Role, JSON.parse(process.argv[3]!) as Config];
 try {
-  if (NICENESS[role]) setPriority(NICENESS[role]);
+  // Threads take this from the one that starts them.
+  setPriority(ROLES[role].niceness);
 } catch {
   // It is already lower.
 }

@@ -2,9 +2,6 @@
 import type { TaskOptions, Progress } from "@surgkit/base";
 import type { Config } from "../options.js";
 
-/** Each is a file in `jobs/`. They are apart so that none holds up another, or the server. */
-export type Role = "study" | "model" | "classifier" | "media" | "sets" | "runs";
-
 export type JobTask = Required<TaskOptions>;
 
 /** Inputs and results are JSON. */

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import type { App, Context } from "../context.js";
+import { digest } from "../digest.js";
 import type { Guard } from "../guard.js";
 import { sendFile } from "../replies.js";
 import { kindSchema, listingSchema, pageSchema, sessionSchema, statusSchema } from "../schemas.js";
@@ -33,6 +34,7 @@ export function pageRoutes(app: App, context: Context, guard: Guard): void {
   const status = { summary: "What is served, and how busy the model is", response: jsonResponse(statusSchema) };
   app.get("/api/status", { schema: status }, () => ({
     folder: basename(context.folder.root),
+    study: digest(context.folder.root),
     classifier: context.config.classifier !== undefined,
     questions: context.questions.length,
   }));

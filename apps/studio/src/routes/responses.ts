@@ -1,5 +1,6 @@
 // How replies appear in /openapi.json.
 import { z } from "zod";
+import { progressSchema } from "../board/schemas.js";
 import { errorSchema } from "../schemas.js";
 
 export const jsonResponse = <Schema extends z.ZodType>(
@@ -16,13 +17,7 @@ export const bytesResponse = (type: string, schema: z.ZodType = z.string()): Rec
 });
 
 export function eventsResponse(result: z.ZodType): Record<string, unknown> {
-  const progress = z.object({
-    stage: z.string(),
-    done: z.number(),
-    total: z.number().optional(),
-    unit: z.string().optional(),
-  });
-  const event = z.union([z.object({ progress }), z.object({ result }), errorSchema]);
+  const event = z.union([z.object({ progress: progressSchema }), z.object({ result }), errorSchema]);
   return bytesResponse("text/event-stream", event.describe("Each event's data. The last is a result or an error"));
 }
 

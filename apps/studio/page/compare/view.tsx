@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Comparison, Listing } from "../src/schemas.js";
-import { address } from "./api.js";
-import { useLoad } from "./hooks.js";
-import { Await, Choice, Empty, Notices, Table } from "./parts.js";
-import { Clip, usePlayback } from "./player/player.js";
+import type { Comparison, Listing } from "../../src/schemas.js";
+import { address } from "../api.js";
+import { useLoad } from "../hooks.js";
+import { Await, Choice, Empty, Notices, Table } from "../parts.js";
+import { Clip, usePlayback } from "../player/player.js";
 
 const PAGE = 25;
 const METRICS = [

@@ -102,6 +102,6 @@ function ExcludePanel({ details }: { details: LiveDetails }): VNode {
   );
 }
 
-export function ExcludeView({ path }: { path: string }): VNode {
+export function PrivacyView({ path }: { path: string }): VNode {
   return <WithRecording path={path}>{(details) => <ExcludePanel details={details} />}</WithRecording>;
 }

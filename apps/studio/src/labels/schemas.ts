@@ -1,0 +1,76 @@
+// What the routes for tasks and labels take and give. The page imports the types.
+import { z } from "zod";
+import { pathSchema, seconds, spanSchema } from "../schemas.js";
+
+const name = z.string().trim().min(1).max(100);
+const editId = z.string().min(8).max(100).describe("Made by the client. An edit that is sent twice is made once");
+
+export const taskSchema = z.object({
+  name,
+  multiLabel: z.boolean().describe("Whether several classes may hold at once, as instruments may"),
+  classes: z.array(name).describe("In a lasting order, from which each gets its look and its key"),
+});
+export const tasksSchema = z.object({ tasks: z.array(taskSchema), notices: z.array(z.string()) });
+
+export const taskEditSchema = z.strictObject({
+  id: editId,
+  author: name,
+  change: z.discriminatedUnion("do", [
+    z.strictObject({ do: z.literal("add task"), ...taskSchema.shape }),
+    z.strictObject({ do: z.literal("rename task"), task: name, to: name }),
+    z.strictObject({ do: z.literal("remove task"), task: name }),
+    z.strictObject({ do: z.literal("add class"), task: name, label: name }),
+    z.strictObject({ do: z.literal("rename class"), task: name, label: name, to: name }),
+    z.strictObject({ do: z.literal("remove class"), task: name, label: name }),
+  ]),
+});
+
+export const markSchema = z.object({
+  from: seconds,
+  to: seconds,
+  label: name.nullable().describe("Null marks time as watched, so that a class with no mark there is absent"),
+  source: z.enum(["labelled", "confirmed", "predicted"]),
+  confidence: z.number().optional(),
+});
+
+export const trackSchema = z.object({
+  task: name,
+  kind: z.enum(["person", "file", "model"]).describe("Only a person's track can be edited, and only under their name"),
+  author: z.string().describe("The person, the file of labels, or the model"),
+  marks: z.array(markSchema).describe("In order of their start. A model's are only where no person has spoken"),
+  changed: z.string().optional().describe("When it was last edited"),
+});
+
+export const labelsSchema = z.object({
+  recording: pathSchema,
+  edits: z.array(z.string()).describe("The ids of its latest edits, which the tracks include"),
+  tracks: z.array(trackSchema),
+  disputes: z
+    .array(z.object({ task: name, span: spanSchema }))
+    .describe("Where people differ. Nothing trains on that time, or answers from it"),
+  doubts: z
+    .array(z.object({ task: name, span: spanSchema, label: name.nullable(), confidence: z.number() }))
+    .describe("Predicted stretches that nobody has checked, least certain first"),
+  notices: z.array(z.string()),
+});
+
+export const changeSchema = z.strictObject({
+  task: name,
+  before: z.array(markSchema).describe("The author's marks that it replaces, as they saw them"),
+  after: z.array(markSchema).describe("Those that take their place. None is predicted"),
+});
+export const labelEditSchema = z.strictObject({
+  id: editId,
+  recording: pathSchema,
+  author: name,
+  changes: z.array(changeSchema).min(1),
+});
+
+export type Task = z.infer<typeof taskSchema>;
+export type Tasks = z.infer<typeof tasksSchema>;
+export type TaskEdit = z.infer<typeof taskEditSchema>;
+export type Mark = z.infer<typeof markSchema>;
+export type Track = z.infer<typeof trackSchema>;
+export type RecordingLabels = z.infer<typeof labelsSchema>;
+export type Change = z.infer<typeof changeSchema>;
+export type LabelEdit = z.infer<typeof labelEditSchema>;

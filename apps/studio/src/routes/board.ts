@@ -1,0 +1,22 @@
+import { z } from "zod";
+import { jobSchema } from "../board/schemas.js";
+import type { App, Context } from "../context.js";
+import { doneSchema, jsonResponse } from "./responses.js";
+
+export function boardRoutes(app: App, { board }: Context): void {
+  const list = {
+    summary: "The long jobs, newest first",
+    response: jsonResponse(z.object({ jobs: z.array(jobSchema) })),
+  };
+  app.get("/api/jobs", { schema: list }, () => ({ jobs: board.list() }));
+
+  const change = { body: z.strictObject({ id: z.string() }), response: jsonResponse(doneSchema) };
+  app.post("/api/jobs/cancel", { schema: { summary: "Stop a job", ...change } }, ({ body }) => {
+    board.cancel(body.id);
+    return { done: true as const };
+  });
+  app.post("/api/jobs/dismiss", { schema: { summary: "Forget a job that has ended", ...change } }, ({ body }) => {
+    board.dismiss(body.id);
+    return { done: true as const };
+  });
+}

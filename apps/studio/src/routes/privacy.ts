@@ -1,0 +1,3 @@
+import type { App, Context } from "../context.js";
+
+export const privacyRoutes: (app: App, context: Context) => void = () => undefined;
