@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Comparison, Listing } from "../../src/schemas.js";
+import type { Comparison } from "../../src/reviews/schemas.js";
+import type { Listing } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
 import { Await, Choice, Empty, Notices, Table } from "../parts.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { ReviewProgress } from "../../src/schemas.js";
+import type { ReviewProgress } from "../../src/reviews/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
 import { fixed } from "../numbers.js";

@@ -1,7 +1,7 @@
 // SurgTEMP 3.2.1's review of one pair.
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { Judgement, ReviewPosition } from "../../src/schemas.js";
+import type { Judgement, ReviewPosition } from "../../src/reviews/schemas.js";
 import { useKeys } from "../hooks.js";
 import { enterSubmits, focus, once, submitting } from "../parts.js";
 

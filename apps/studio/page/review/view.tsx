@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import type { ReviewPosition, PairQuery } from "../../src/schemas.js";
+import type { ReviewPosition, PairQuery } from "../../src/reviews/schemas.js";
 import { address, post, type Failure } from "../api.js";
 import { useKeys, useLoad } from "../hooks.js";
 import { useLocalStorage } from "../storage.js";

@@ -8,7 +8,8 @@ import { z } from "zod";
 import { Folder, signatureOf } from "../folder/folder.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import { spanSchema, type Comparison, type ComparisonQuery, type Footage } from "../schemas.js";
+import type { Comparison, ComparisonQuery } from "../reviews/schemas.js";
+import { spanSchema, type Footage } from "../schemas.js";
 import { QuestionSets } from "./question-sets.js";
 
 export type RunJobs = {

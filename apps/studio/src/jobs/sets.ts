@@ -13,7 +13,7 @@ import {
 import { invalid, ApiError } from "../api-error.js";
 import { Folder } from "../folder/folder.js";
 import type { Config } from "../options.js";
-import type { ReviewRequest, ReviewPosition, PairQuery, ReviewProgress } from "../schemas.js";
+import type { ReviewRequest, ReviewPosition, PairQuery, ReviewProgress } from "../reviews/schemas.js";
 import { QuestionSets } from "./question-sets.js";
 
 export type SetJobs = {

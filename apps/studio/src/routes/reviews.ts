@@ -6,10 +6,10 @@ import {
   comparisonSchema,
   pairQuerySchema,
   pairSchema,
-  pathSchema,
   progressSchema,
   reviewSchema,
-} from "../schemas.js";
+} from "../reviews/schemas.js";
+import { pathSchema } from "../schemas.js";
 import { doneSchema, jsonResponse } from "./responses.js";
 
 export function reviewRoutes(app: App, context: Context): void {
