@@ -1,16 +1,21 @@
+import "./sidebar.css";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import type { Kind, Listing } from "../src/schemas.js";
 import { address } from "./api.js";
 import { useLoad } from "./hooks.js";
 import { Await, Notices } from "./parts.js";
+import { VirtualList } from "./virtual.js";
 
-const PAGE = 100;
+/** As many as the server lists at once. */
+const MOST = 10_000;
 const WORDS: Record<Kind, [title: string, none: string]> = {
   recordings: ["Recordings", "There are none. Put video files, or folders of numbered frames, in this folder."],
-  sets: ["Question sets", 'There are none. Build one in this folder with "surgkit data build qa".'],
-  runs: ["Runs", 'There are none. Write one into this folder with "surgkit predict".'],
+  sets: ["Question sets", "There are none. A question set that is put in this folder will appear here."],
+  runs: ["Runs", "There are none. A file of a model's answers that is put in this folder will appear here."],
 };
+/** Where the layout puts the list above the view. */
+const NARROW = matchMedia("(width < 56rem)");
 
 interface Props {
   kind: Kind;
@@ -19,17 +24,21 @@ interface Props {
   linkTo: (path: string) => string;
 }
 
+function useIsNarrow(): boolean {
+  const [, redraw] = useState({});
+  useEffect(() => {
+    const stop = new AbortController();
+    NARROW.addEventListener("change", () => redraw({}), stop);
+    return () => stop.abort();
+  }, []);
+  return NARROW.matches;
+}
+
 export function Sidebar({ kind, folder, current, linkTo }: Props): VNode {
-  const [[search, setSearch], [limit, setLimit]] = [useState(""), useState(PAGE)];
-  const [listing, [title, none]] = [useLoad<Listing>(address(`api/list/${kind}`, { search, limit })), WORDS[kind]];
-  const entry = (path: string): VNode => (
-    <li key={path}>
-      <a href={linkTo(path)} aria-current={path === current ? "true" : undefined}>
-        {path === "." ? folder : path.split("/").at(-1)}
-        <small>{path.split("/").slice(0, -1).join("/")}</small>
-      </a>
-    </li>
-  );
+  const [search, setSearch] = useState("");
+  const listing = useLoad<Listing>(address(`api/list/${kind}`, { search, limit: MOST }));
+  const isNarrow = useIsNarrow();
+  const [title, none] = WORDS[kind];
   return (
     <aside aria-label={title}>
       <h2>
@@ -45,12 +54,23 @@ export function Sidebar({ kind, folder, current, linkTo }: Props): VNode {
         {({ paths, total, notices }) => (
           <>
             {total === 0 && <p class="muted">{search ? "Nothing matches." : none}</p>}
-            <ul class="entries">{paths.map(entry)}</ul>
-            {total > paths.length && (
-              <button type="button" onClick={() => setLimit(limit + PAGE)}>
-                Show more ({total - paths.length})
-              </button>
-            )}
+            <VirtualList
+              key={String(isNarrow)}
+              class={isNarrow ? "entries across" : "entries"}
+              label={title}
+              items={paths}
+              size={isNarrow ? 120 : 32}
+              horizontal={isNarrow}
+              current={paths.indexOf(current ?? "")}
+            >
+              {(path, { tabIndex }) => (
+                <a href={linkTo(path)} tabIndex={tabIndex} aria-current={path === current ? "true" : undefined}>
+                  {path === "." ? folder : path.split("/").at(-1)}
+                  <small>{path.split("/").slice(0, -1).join("/")}</small>
+                </a>
+              )}
+            </VirtualList>
+            {total > paths.length && <p class="muted">Search to find the other {total - paths.length}.</p>}
             <Notices notices={notices} />
           </>
         )}
