@@ -1,17 +1,21 @@
 // Sets of time. Lists may come in any order and overlap, and results are in order and do not.
-import { groupBy, increment } from "@surgkit/base/internal";
+// A browser may bundle this, so it imports only types.
 import type { Span } from "@surgkit/video";
 import type { TrueSpan } from "./timeline.js";
 
+/** Orders items by when they start. */
 export const byStart = (a: { span: Span }, b: { span: Span }): number => a.span.from - b.span.from;
 
+/** Each item's span. */
 export const spansOf = (items: readonly { span: Span }[]): Span[] => items.map(({ span }) => span);
 
+/** The sum of their lengths. */
 export const secondsIn = (spans: readonly Span[]): number => spans.reduce((sum, { from, to }) => sum + to - from, 0);
 
 /** Times that were computed apart, such as one step's end and the next one's start, may differ by this much. */
 const ROUNDING = 2e-6;
 
+/** The time that any of them covers. */
 export function unite(spans: readonly Span[]): Span[] {
   const runs: Span[] = [];
   for (const { from, to } of spans.toSorted((a, b) => a.from - b.from)) {
@@ -44,6 +48,7 @@ export function outside(spans: readonly Span[]): Span[] {
     .filter(({ from, to }) => to > from);
 }
 
+/** The time that both cover. */
 export const intersect = (a: readonly Span[], b: readonly Span[]): Span[] =>
   spansOf(
     within(
@@ -52,6 +57,7 @@ export const intersect = (a: readonly Span[], b: readonly Span[]): Span[] =>
     ),
   );
 
+/** The time of `a` that `b` does not cover. */
 export const without = (a: readonly Span[], b: readonly Span[]): Span[] => intersect(a, outside(b));
 
 /** Joins neighbours that have the same classes. They come in order. */
@@ -78,17 +84,28 @@ export function flatten(items: readonly TrueSpan[]): TrueSpan[] {
   let open = 0;
   for (const [i, { time, labels, by }] of changes.entries()) {
     open += by;
-    for (const label of labels) if (increment(holding, label, by) === 0) holding.delete(label);
+    for (const label of labels) {
+      const count = (holding.get(label) ?? 0) + by;
+      if (count === 0) holding.delete(label);
+      else holding.set(label, count);
+    }
     const to = changes[i + 1]?.time ?? time;
     if (open > 0 && to > time) pieces.push({ span: { from: time, to }, labels: [...holding.keys()].sort() });
   }
   return joined(pieces);
 }
 
+function byClasses(pieces: readonly TrueSpan[]): Map<string, Span[]> {
+  const groups = new Map<string, Span[]>();
+  for (const { span, labels } of pieces) {
+    const key = JSON.stringify(labels.toSorted());
+    if (!groups.get(key)?.push(span)) groups.set(key, [span]);
+  }
+  return groups;
+}
+
 /** The time in which `part` says something that `whole` does not. */
 export function differences(part: readonly TrueSpan[], whole: readonly TrueSpan[]): Span[] {
-  const byClasses = (spans: readonly TrueSpan[]): Map<string, TrueSpan[]> =>
-    groupBy(spans, ({ labels }) => JSON.stringify(labels.toSorted()));
   const others = byClasses(whole);
-  return [...byClasses(part)].flatMap(([classes, own]) => without(spansOf(own), spansOf(others.get(classes) ?? [])));
+  return [...byClasses(part)].flatMap(([classes, own]) => without(own, others.get(classes) ?? []));
 }
