@@ -4,98 +4,187 @@ import type { VNode } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
 import { post, type Failure } from "./api.js";
 import { refresh, useSession } from "./hooks.js";
-import { inStudy, store, useStored } from "./storage.js";
+import { inStudy, isOverflowing, parseStored, store, stored, storedKeys, useStored } from "./storage.js";
 
 export interface Save<Body extends object = object> {
   url: string;
   body: Body;
   /** What it is, for a person: "Your labels of case1.mp4". Saves with the same words are sent in order. */
   what: string;
+  /** Earlier saves to these addresses are sent first, whatever their words. */
+  after?: string[];
   /** Addresses that start with any of these are loaded again before it leaves the outbox. */
   outdates?: string[];
   failure?: { code: string; message: string };
+  /** It is on disk, and stays only until what it outdates has been loaded again. */
+  sent?: true;
 }
+export type Unsaved<Body extends object = object> = Save<Body> & { key: string };
 
 const RETRY_MILLISECONDS = 2000;
+const SLOW_MILLISECONDS = 15_000;
+const GIVE_UP_MILLISECONDS = 120_000;
+const SLOW = { code: "SLOW", message: "The studio has not answered yet." };
+/** The server has understood these and said no, so it would say the same again. */
+const REFUSALS = new Set(["INVALID_ARGUMENT", "EXCLUDED_FOOTAGE", "CONFLICT"]);
+
+/** It is not tried again until a person asks, and holds up no later save. */
+export const isRefused = ({ failure }: Save): boolean => REFUSALS.has(failure?.code ?? "");
 
 /** `crypto.randomUUID` is absent from a page that a tablet reaches by plain HTTP. */
 export const makeId = (): string => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("");
 
-const keys = (): string[] =>
-  Object.keys(localStorage)
-    .filter((key) => key.startsWith(inStudy("save ")))
-    .sort();
-const read = (key: string): Save | null => JSON.parse(localStorage.getItem(key) ?? "null") as Save | null;
+const keys = (): string[] => storedKeys(inStudy("save "));
+
+/** So that a save stays the same object until it changes. */
+let parsed = new Map<string, { text: string | null; save?: Unsaved }>();
+
+/** What `useUnsaved` gives, at this very moment. */
+export function unsaved<Body extends object>(url?: string): Unsaved<Body>[] {
+  const last = parsed;
+  parsed = new Map();
+  for (const key of keys()) {
+    const text = stored(key);
+    const known = last.get(key);
+    const save = known?.text === text ? undefined : parseStored<Save>(text);
+    parsed.set(key, known?.text === text ? known : { text, save: save && { ...save, key } });
+  }
+  return [...parsed.values()].flatMap(({ save }) =>
+    save && (url === undefined || save.url === url) ? (save as Unsaved<Body>) : [],
+  );
+}
+
+/** Unless another tab, or the person, has taken it out meanwhile. */
+function update(key: string, changed: Partial<Save>): void {
+  const save = parseStored<Save>(stored(key));
+  if (save && !save.sent) store(key, JSON.stringify({ ...save, ...changed }));
+}
 
 export function enqueue(save: Save): void {
   const last = Number(keys().at(-1)?.split(" ").at(-2) ?? 0);
   store(inStudy(`save ${Math.max(Date.now(), last + 1)} ${makeId()}`), JSON.stringify(save));
-  void send();
+  send();
 }
 
-let sending = false;
+async function atMost<T>(milliseconds: number, work: Promise<T>): Promise<T> {
+  let timer: number | undefined;
+  const late = new Promise<never>((_, reject) => (timer = setTimeout(() => reject(SLOW), milliseconds)));
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
+}
 
-async function send(): Promise<void> {
-  if (sending) return;
-  sending = true;
-  const [tried, stuck] = [new Set<string>(), new Set<string>()];
-  for (let key; (key = keys().find((own) => !tried.has(own)));) {
-    tried.add(key);
-    const save = read(key);
-    if (!save || stuck.has(save.what)) continue;
-    try {
-      await post(save.url, save.body);
-      await refresh(...(save.outdates ?? []));
-      store(key, undefined);
-    } catch (error) {
-      const { code, message } = error as Failure;
-      stuck.add(save.what);
-      if (read(key)) store(key, JSON.stringify({ ...save, failure: { code, message } }));
-    }
+const isWaiting = (save: Save): boolean => !save.sent && !isRefused(save);
+
+/** The first with these words that waits, unless it must follow another. */
+function nextOf(what: string): Unsaved | undefined {
+  const waiting = unsaved().filter(isWaiting);
+  const index = waiting.findIndex((save) => save.what === what);
+  const save = waiting[index];
+  return waiting.slice(0, index).some(({ url }) => save?.after?.includes(url)) ? undefined : save;
+}
+
+/** Whether the saves behind it may go. */
+async function sendOne({ key, url, body }: Unsaved): Promise<boolean> {
+  const timer = setTimeout(() => update(key, { failure: SLOW }), SLOW_MILLISECONDS);
+  try {
+    await atMost(GIVE_UP_MILLISECONDS, post(url, body));
+    update(key, { sent: true, failure: undefined });
+    return true;
+  } catch (error) {
+    const { code, message } = error as Failure;
+    update(key, { failure: { code, message } });
+    return REFUSALS.has(code);
+  } finally {
+    clearTimeout(timer);
   }
-  sending = false;
 }
 
-/** What is not on disk yet, oldest first. A view draws these over what the server has. */
-export function useUnsaved<Body extends object>(url?: string): (Save<Body> & { key: string })[] {
-  const text = useStored(
-    () =>
-      `[${keys()
-        .map((key) => `[${JSON.stringify(key)},${localStorage.getItem(key)}]`)
-        .join()}]`,
-  );
-  return useMemo(
-    () =>
-      (JSON.parse(text) as [string, Save<Body> | null][]).flatMap(([key, save]) =>
-        save && (url === undefined || save.url === url) ? { ...save, key } : [],
-      ),
-    [text, url],
+const sending = new Set<string>();
+
+async function sendAll(what: string): Promise<void> {
+  sending.add(what);
+  let hasMoved = false;
+  const inTurn = async (): Promise<void> => {
+    for (let save; (save = nextOf(what)) && (await sendOne(save)); hasMoved = true) void settle();
+  };
+  // Otherwise a slow tab's copy of a save could arrive after a later save. Plain HTTP has no locks.
+  await (navigator.locks?.request(inStudy(what), inTurn) ?? inTurn());
+  sending.delete(what);
+  if (hasMoved) send(({ failure }) => !failure);
+}
+
+let isSettling = false;
+
+/** One reload serves all that has been sent by then, and nothing waits for it to be sent. */
+async function settle(): Promise<void> {
+  if (isSettling) return;
+  isSettling = true;
+  for (let sent; (sent = unsaved().filter((save) => save.sent)).length > 0;) {
+    const outdated = new Set(sent.flatMap(({ outdates = [] }) => outdates));
+    // A view shows its own failure to load.
+    await atMost(SLOW_MILLISECONDS, refresh(...outdated)).catch(() => undefined);
+    for (const { key } of sent) store(key, undefined);
+  }
+  isSettling = false;
+}
+
+function send(isDue: (save: Save) => boolean = () => true): void {
+  for (const what of new Set(unsaved().map((save) => save.what))) {
+    const save = nextOf(what);
+    if (save && isDue(save) && !sending.has(what)) void sendAll(what);
+  }
+  void settle();
+}
+
+/** What the server's replies may not show yet, oldest first. A view draws these over what the server has. */
+export function useUnsaved<Body extends object>(url?: string): Unsaved<Body>[] {
+  const state = useStored(() => JSON.stringify(unsaved(url).map(({ key, failure, sent }) => [key, failure, sent])));
+  return useMemo(() => unsaved<Body>(url), [state]);
+}
+
+function FailedSave({ save }: { save: Unsaved }): VNode {
+  const { key, what, failure } = save;
+  const retry = (): void => {
+    update(key, { failure: undefined });
+    send();
+  };
+  return (
+    <div class="problem" role="alert">
+      <p>
+        <strong>Not saved: {what}.</strong> {failure!.message} This browser keeps the change
+        {isRefused(save) ? "." : ", and goes on trying."}
+      </p>
+      <div class="row">
+        {isRefused(save) && (
+          <button type="button" onClick={retry}>
+            Try again
+          </button>
+        )}
+        <button type="button" onClick={() => confirm("Give up this change for good?") && store(key, undefined)}>
+          Give it up
+        </button>
+      </div>
+    </div>
   );
 }
 
 /** Keeps sending, and shows each save that has failed until it succeeds or is given up. */
 export function FailedSaves(): VNode {
-  const [unsaved, signedIn] = [useUnsaved(), useSession()];
+  const saves = useUnsaved();
+  const signedIn = useSession();
+  const isFull = useStored(isOverflowing);
   useEffect(() => {
     if (!signedIn) return undefined;
-    void send();
-    const timer = setInterval(() => void send(), RETRY_MILLISECONDS);
+    send();
+    const timer = setInterval(() => send(), RETRY_MILLISECONDS);
     return () => clearInterval(timer);
   }, [signedIn]);
   return (
     <>
-      {unsaved.map(
-        ({ key, what, failure }) =>
-          failure && (
-            <div key={key} class="problem" role="alert">
-              <p>
-                <strong>Not saved: {what}.</strong> {failure.message} This browser keeps the change, and goes on trying.
-              </p>
-              <button type="button" onClick={() => confirm("Give up this change for good?") && store(key, undefined)}>
-                Give it up
-              </button>
-            </div>
-          ),
+      {saves.map((save) => save.failure && <FailedSave key={save.key} save={save} />)}
+      {isFull && (
+        <p class="problem" role="alert">
+          This browser's storage is full. Saving still works, but keep this tab open until your work is saved.
+        </p>
       )}
     </>
   );
