@@ -1,6 +1,7 @@
 import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/player.css";
+import "./styles/timeline.css";
 import "./styles/views.css";
 import { QueryClientProvider } from "@tanstack/preact-query";
 import { render, type VNode } from "preact";
@@ -8,12 +9,12 @@ import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Kind, Status } from "../src/schemas.js";
 import type { Failure } from "./api.js";
 import { JobTray } from "./board/tray.js";
+import { Chooser } from "./chooser.js";
 import { queries, useLoad, useSession } from "./hooks.js";
 import { FailedSaves } from "./outbox.js";
 import { Await, Empty } from "./parts.js";
 import { PersonSwitch } from "./person.js";
 import { linkTo, useParam, useView } from "./route.js";
-import { Sidebar } from "./sidebar.js";
 import { SignIn, signInByAddress } from "./sign-in.js";
 import { enterStudy, useLocalStorage } from "./storage.js";
 import { VIEWS } from "./views.js";
@@ -42,7 +43,7 @@ function ThemeSwitch(): VNode {
 
 function ViewLinks({ current }: { current: string }): VNode {
   // The links carry these along.
-  for (const name of ["recordings", "sets", "runs", "t"]) useParam(name);
+  for (const name of ["recordings", "sets", "runs", "t", "zoom"]) useParam(name);
   return (
     <nav aria-label="Views">
       {Object.entries(VIEWS).map(([name, { title }]) => (
@@ -64,9 +65,17 @@ function Studio({ refused }: { refused?: Failure }): VNode {
   const status = (known.current = loaded.value ?? known.current);
   if (status) enterStudy(status.study);
   useEffect(() => void (document.title = `${title} · Surgkit Studio`), [title]);
+  // After a link in the header or the list, the keys are the view's, unless it has taken the focus itself.
+  const main = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (document.activeElement?.closest("header, .chooser")) main.current!.focus();
+  }, [name, path]);
   return (
     <>
       <header>
+        <button type="button" class="skip" onClick={() => main.current!.focus()}>
+          Skip to the content
+        </button>
         <h1>
           Surgkit <span>Studio</span>
         </h1>
@@ -78,15 +87,9 @@ function Studio({ refused }: { refused?: Failure }): VNode {
         <div class="alerts">{status && <FailedSaves key={status.study} />}</div>
       </header>
       {signedIn && status && needs && (
-        <Sidebar
-          key={needs.kind}
-          kind={needs.kind}
-          folder={status.folder}
-          current={path || undefined}
-          linkTo={(own) => linkTo(name, { [needs.kind]: own })}
-        />
+        <Chooser key={needs.kind} kind={needs.kind} view={name} folder={status.folder} path={path} />
       )}
-      <main>
+      <main ref={main} tabIndex={-1}>
         {!signedIn && <SignIn refused={refused} />}
         {/* It is only hidden, so that what was typed outlasts a restart. */}
         <div class="view" hidden={!signedIn}>

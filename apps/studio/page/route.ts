@@ -4,20 +4,20 @@ import { address, type Query } from "./api.js";
 
 export interface Route {
   view: string;
-  /** `recordings`, `sets` and `runs` are the paths that have been chosen, and `t` is the player's time. */
+  /** `recordings`, `sets` and `runs` are the paths that have been chosen, `t` is the player's time, and `zoom` is what its timeline shows. */
   params: Partial<Record<string, string>>;
 }
 
-export function currentRoute(): Route {
-  const [, view, query] = /^#?([^?]*)\??(.*)$/.exec(location.hash)!;
+export function currentRoute(hash = location.hash): Route {
+  const [, view, query] = /^#?([^?]*)\??(.*)$/.exec(hash)!;
   return { view: view!, params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
 /** It keeps what has been chosen, and the time unless the recording changes. A view's own settings stay behind. */
 export function linkTo(view: string, given: Query = {}): string {
-  const { recordings, sets, runs, t } = currentRoute().params;
+  const { recordings, sets, runs, t, zoom } = currentRoute().params;
   const isSame = (given.recordings ?? recordings) === recordings;
-  return address(`#${view}`, { recordings, sets, runs, t: isSame ? t : undefined, ...given });
+  return address(`#${view}`, { recordings, sets, runs, ...(isSame && { t, zoom }), ...given });
 }
 
 /** Adds no step to the browser's history. An undefined or empty value takes its name out. */

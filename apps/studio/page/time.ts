@@ -16,7 +16,8 @@ const endText = (seconds: number): string => formatClock(Math.floor(seconds * 10
 
 export const endsOf = ({ from, to }: Span): SpanInput => ({ from: endText(from), to: endText(to) });
 
-function parseClock(text: string): number {
+/** NaN unless it is a time. */
+export function parseClock(text: string): number {
   if (!/^\d+(:[0-5]?\d){0,2}([.,]\d+)?$/.test(text)) return NaN;
   return text
     .replace(",", ".")

@@ -23,3 +23,24 @@ export function Lane({ name, children }: { name: ComponentChildren; children: Co
     </>
   );
 }
+
+/** Where a span lies along a lane that stands for `range`. */
+export function laneStyle({ from, to }: Span, range: Span): { left: string; width: string } {
+  const share = (time: number): number =>
+    (100 * (Math.min(Math.max(time, range.from), range.to) - range.from)) / (range.to - range.from);
+  return { left: `${share(from)}%`, width: `${share(to) - share(from)}%` };
+}
+
+/** The chosen span, and what is excluded, along something that stands for `range`. */
+export function Marks({ hidden, chosen, range }: { hidden: Span[]; chosen?: Span; range: Span }): VNode {
+  return (
+    <>
+      {chosen && <span class="chosen" style={laneStyle(chosen, range)} />}
+      {hidden
+        .filter(({ from, to }) => from < range.to && to > range.from)
+        .map((span) => (
+          <span class="excluded" title="Excluded" style={laneStyle(span, range)} />
+        ))}
+    </>
+  );
+}

@@ -40,7 +40,7 @@ export class Playback {
   constructor(
     private readonly video: HTMLVideoElement,
     private readonly details: RecordingDetails,
-    private readonly onChange: () => void,
+    private readonly listeners: Set<() => void>,
   ) {
     this.#direct = details.direct;
     const on = (name: string, listener: () => unknown): void =>
@@ -76,6 +76,20 @@ export class Playback {
     );
   }
 
+  get duration(): number {
+    return this.details.duration;
+  }
+
+  get seeks(): number {
+    return this.#seeks.begun;
+  }
+
+  /** Tells of every change, also after the exclusions have changed. Returns what stops it. */
+  subscribe(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
   seek(time: number): void {
     if (this.#stop.signal.aborted) return;
     const turn = ++this.#seeks.begun;
@@ -91,7 +105,6 @@ export class Playback {
     this.playing = true;
     this.seek(span.from);
     this.#excerpt = span;
-    this.video.scrollIntoView({ block: "nearest" });
   }
 
   toggle(): void {
@@ -129,7 +142,7 @@ export class Playback {
 
   #changed(): void {
     if (!this.waiting) for (const done of this.#onSettled.splice(0)) done();
-    this.onChange();
+    for (const listener of this.listeners) listener();
   }
 
   /** With the version, so that a browser never reuses what it fetched for another. */

@@ -1,23 +1,17 @@
 import { formatClock } from "@surgkit/base";
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Footage, Span } from "../../src/schemas.js";
 import { Notices, Problem } from "../parts.js";
 import { spanText } from "../time.js";
-import { Playback, SLACK } from "./playback.js";
+import { PlayButton } from "./controls.js";
+import { Picture } from "./picture.js";
+import { SLACK } from "./playback.js";
+import { Track } from "./track.js";
+import { useTime, type PlaybackRef } from "./use-playback.js";
 import { useRecording, type LiveDetails } from "./watch.js";
 
-export interface PlaybackRef {
-  current: Playback | undefined;
-}
-export const usePlayback = (): PlaybackRef => useRef<Playback | undefined>(undefined);
-
-/** Where a span lies along a lane that stands for `range`. */
-export function laneStyle({ from, to }: Span, range: Span): { left: string; width: string } {
-  const share = (time: number): number =>
-    (100 * (Math.min(Math.max(time, range.from), range.to) - range.from)) / (range.to - range.from);
-  return { left: `${share(from)}%`, width: `${share(to) - share(from)}%` };
-}
+export { usePlayback, useTime, type PlaybackRef } from "./use-playback.js";
+export { laneStyle } from "./lanes.js";
 
 interface Props {
   details: LiveDetails;
@@ -32,68 +26,27 @@ interface Props {
   children?: ComponentChildren;
 }
 
+/** A small player, with a plain track. */
 export function Player({ details, playback, clip, chosen, overlay, children }: Props): VNode {
-  const [video, [, redraw]] = [useRef<HTMLVideoElement>(null), useState({})];
   const range = { from: clip?.from ?? 0, to: Math.min(clip?.to ?? Infinity, details.duration) };
-  useLayoutEffect(() => {
-    if (details.stale) return undefined;
-    const start = clip ? range.from : (playback.current?.time ?? 0);
-    const own = (playback.current = new Playback(video.current!, details, () => redraw({})));
-    own.span = clip;
-    own.playing = clip !== undefined && !matchMedia("(prefers-reduced-motion: reduce)").matches;
-    own.seek(start);
-    return () => {
-      own.dispose();
-      redraw({});
-    };
-  }, [details.recording, details.version, details.direct, details.stale, clip?.from, clip?.to]);
-
-  const { time = 0, playing, waiting, failure } = playback.current ?? {};
-  const { width, height } = details.visible;
   return (
     <div class="player">
-      <div class="stage">
-        <div class="picture" style={{ "--shape": width / height }}>
-          <video
-            ref={video}
-            muted
-            playsInline
-            aria-label={details.recording}
-            onClick={() => playback.current?.toggle()}
-          />
-          {overlay}
-        </div>
-        {waiting && <p class="badge">{details.stale ? "Hidden until the recording has been checked" : "Loading…"}</p>}
-      </div>
-      <Problem failure={failure} retry={() => playback.current?.seek(time)} />
+      <Picture details={details} playback={playback} clip={clip} overlay={overlay} />
       <div class="lanes">
-        <button type="button" onClick={() => playback.current?.toggle()}>
-          {playing ? "Pause" : "Play"}
-        </button>
-        <div class="track">
-          {chosen && <span class="chosen" style={laneStyle(chosen, range)} />}
-          {details.hidden
-            .filter(({ from, to }) => from < range.to && to > range.from)
-            .map((span) => (
-              <span class="excluded" title="Excluded" style={laneStyle(span, range)} />
-            ))}
-          <input
-            type="range"
-            aria-label="Position"
-            aria-valuetext={formatClock(time)}
-            min={range.from}
-            max={range.to}
-            step="any"
-            value={time}
-            onInput={({ currentTarget }) => playback.current?.seek(currentTarget.valueAsNumber)}
-          />
-        </div>
-        <span class="time" role="timer">
-          {formatClock(time)} / {formatClock(range.to)}
-        </span>
+        <PlayButton playback={playback} />
+        <Track details={details} playback={playback} range={range} chosen={chosen} />
+        <Clock playback={playback} end={range.to} />
         {children}
       </div>
     </div>
+  );
+}
+
+function Clock({ playback, end }: { playback: PlaybackRef; end: number }): VNode {
+  return (
+    <span class="time" role="timer">
+      {formatClock(useTime(playback))} / {formatClock(end)}
+    </span>
   );
 }
 
@@ -101,7 +54,7 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
 export function WithRecording({ path, children }: { path: string; children: (details: LiveDetails) => VNode }): VNode {
   const { details, failure } = useRecording(path);
   return (
-    <div class="stack">
+    <div class="stack recording">
       <Problem failure={failure} />
       {details
         ? children(details)

@@ -1,8 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
 import type { Span } from "../../src/schemas.js";
+import { useAddressedMoment } from "./address.js";
+import { PlayButton } from "./controls.js";
 import { TimeWindowContext } from "./lanes.js";
-import { Player, type PlaybackRef } from "./player.js";
+import { Picture } from "./picture.js";
+import { Timeline } from "./timeline.js";
+import type { PlaybackRef } from "./use-playback.js";
 import type { LiveDetails } from "./watch.js";
+import { useZoom } from "./zoom.js";
 
 interface Props {
   details: LiveDetails;
@@ -18,12 +24,24 @@ interface Props {
 }
 
 /** A view of one recording: its picture, a panel beside it, and its timeline across the bottom. */
-export function Workspace({ lanes, children, ...player }: Props): VNode {
+export function Workspace({ details, playback, chosen, overlay, lanes, children }: Props): VNode {
+  const zoom = useZoom(details, playback);
+  const [pixels, setPixels] = useState(1000);
+  const shown = useMemo(() => ({ ...zoom.span, pixels, reveal: zoom.reveal }), [zoom.span, pixels]);
+  useAddressedMoment(playback, zoom);
   return (
-    <TimeWindowContext.Provider value={{ from: 0, to: player.details.duration, pixels: 1000, reveal: () => undefined }}>
-      <div class="columns">
-        <Player {...player}>{lanes}</Player>
-        <div class="stack">{children}</div>
+    <TimeWindowContext.Provider value={shown}>
+      <div class="workspace">
+        <div class="screen">
+          <Picture details={details} playback={playback} overlay={overlay} />
+          <div class="controls">
+            <PlayButton playback={playback} />
+          </div>
+        </div>
+        <Timeline details={details} playback={playback} zoom={zoom} chosen={chosen} onResize={setPixels}>
+          {lanes}
+        </Timeline>
+        <div class="panel stack">{children}</div>
       </div>
     </TimeWindowContext.Provider>
   );

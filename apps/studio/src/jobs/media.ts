@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { SharedWork } from "@surgkit/base/internal";
 import { writeAnswerReport } from "@surgkit/surgtemp";
-import { changeExclusions, cutClips, encodeImage, liftExclusions, type FrameRef, type Resizing } from "@surgkit/video";
+import { changeExclusions, cutClips, encodeImage, liftExclusions, type FrameRef } from "@surgkit/video";
 import pLimit from "p-limit";
 import type { Answers, SavedAnswer } from "../answer-schemas.js";
 import { invalid, justChanged, ApiError } from "../api-error.js";
@@ -16,13 +16,10 @@ import type { ExclusionChange } from "../schemas.js";
 import { inScratch } from "../state.js";
 import { ArtifactCache } from "./artifact-cache.js";
 import { RecordingCache, type RecordingInfo, type OpenRecording } from "./recording-cache.js";
+import { frameAt, toWidth } from "./stills.js";
 
 const THUMBNAIL_WIDTH = 192;
 const PREVIEW_SIDE = 540;
-
-const toThumbnail: Resizing = ({ width, height }) => [
-  { width: THUMBNAIL_WIDTH, height: Math.ceil((THUMBNAIL_WIDTH * height) / width), filter: "bilinear" },
-];
 
 interface RecordingRef {
   recording: string;
@@ -30,11 +27,12 @@ interface RecordingRef {
   version?: string;
 }
 type Piece = RecordingRef & { piece: number };
+type Thumbnail = RecordingRef & { index?: number; time?: number; width?: number };
 
 /** `frame` and `piece` return a file's bytes in base64, and `exclude` its notices. */
 export type MediaJobs = {
   locate: (input: RecordingRef, task: JobTask) => Promise<RecordingInfo>;
-  frame: (input: RecordingRef & { index: number }, task: JobTask) => Promise<string>;
+  frame: (input: Thumbnail, task: JobTask) => Promise<string>;
   piece: (input: Piece, task: JobTask) => Promise<string>;
   times: (input: Piece, task: JobTask) => Promise<number[]>;
   answers: (input: RecordingRef & { latest?: number }, task: JobTask) => Promise<Answers>;
@@ -84,16 +82,20 @@ export function createJobs(config: Config): MediaJobs {
     return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
-  function thumbnail({ recording, info }: OpenRecording, index: number, connected: AbortSignal): Promise<Uint8Array> {
-    const wanted = { recording, frames: recording.at([index]), about: ["thumbnail", THUMBNAIL_WIDTH], ending: ".jpg" };
+  function thumbnail(opened: OpenRecording, input: Thumbnail, connected: AbortSignal): Promise<Uint8Array> {
+    const { recording, info } = opened;
+    const { index = frameAt(opened, input.time!)?.index, width = THUMBNAIL_WIDTH } = input;
+    if (index === undefined) throw new ApiError(410, "EXCLUDED_FOOTAGE", `That moment of ${info.recording} is excluded.`);
+    const wanted = { recording, frames: recording.at([index]), about: ["thumbnail", width], ending: ".jpg" };
+    const resize = toWidth(width, { enlarges: width === THUMBNAIL_WIDTH });
     const draw = (signal: AbortSignal): Promise<Uint8Array> =>
       artifacts.make(wanted, (path) =>
         limits.frame(async () => {
-          for await (const frame of recording.frames(wanted.frames, { signal, resize: toThumbnail }))
+          for await (const frame of recording.frames(wanted.frames, { signal, resize }))
             await writeFile(path, encodeImage(frame, "jpeg"));
         }),
       );
-    return once(`${info.version} frame ${index}`, connected, draw);
+    return once(`${info.version} frame ${index} ${width}`, connected, draw);
   }
 
   function preview(opened: OpenRecording, piece: number, connected: AbortSignal): Promise<Uint8Array> {
@@ -111,7 +113,7 @@ export function createJobs(config: Config): MediaJobs {
     locate: async (input, task) => (await open(input, task)).info,
 
     frame: async (input, task) =>
-      (await picture(input, task, (opened) => thumbnail(opened, input.index, task.signal))).toString("base64"),
+      (await picture(input, task, (opened) => thumbnail(opened, input, task.signal))).toString("base64"),
 
     piece: async (input, task) =>
       (await picture(input, task, (opened) => preview(opened, input.piece, task.signal))).toString("base64"),

@@ -18,6 +18,8 @@ const versioned = named.extend({
   version: z.string().optional().describe("Refused unless the recording still has it"),
 });
 const whole = z.coerce.number().int().min(0);
+const time = z.coerce.number().min(0);
+const width = whole.min(16).max(1920).describe("In pixels, and at most the footage's own. The default is 192");
 const piece = named.extend({ version: z.string(), piece: whole });
 
 export function recordingRoutes(app: App, context: Context): void {
@@ -80,8 +82,10 @@ export function recordingRoutes(app: App, context: Context): void {
   );
 
   const frame = {
-    summary: "A thumbnail of one frame",
-    querystring: versioned.extend({ index: whole }),
+    summary: "A picture of one frame, by its index or by a time at which it is on screen",
+    querystring: versioned
+      .extend({ index: whole.optional(), time: time.optional(), width: width.optional() })
+      .refine((given) => (given.index === undefined) !== (given.time === undefined), "Give either index or time"),
     response: bytesResponse("image/jpeg"),
   };
   app.get("/api/frame", { config, schema: frame }, async ({ query }, reply) =>

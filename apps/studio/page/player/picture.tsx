@@ -1,0 +1,46 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Span } from "../../src/schemas.js";
+import { Problem } from "../parts.js";
+import { Playback } from "./playback.js";
+import { usePlaybackState, type PlaybackRef } from "./use-playback.js";
+import type { LiveDetails } from "./watch.js";
+
+interface Props {
+  details: LiveDetails;
+  playback: PlaybackRef;
+  /** All that is played, from the moment that it is shown. */
+  clip?: Span;
+  overlay?: ComponentChildren;
+}
+
+export function Picture({ details, playback, clip, overlay }: Props): VNode {
+  const video = useRef<HTMLVideoElement>(null);
+  useLayoutEffect(() => {
+    if (details.stale && playback.current) return undefined;
+    const start = clip ? clip.from : (playback.current?.time ?? 0);
+    const own = (playback.current = new Playback(video.current!, details, playback.listeners));
+    own.span = clip;
+    own.playing = clip !== undefined && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    own.seek(start);
+    return () => own.dispose();
+  }, [details.recording, details.version, details.direct, details.stale, clip?.from, clip?.to]);
+
+  const waiting = usePlaybackState(playback, (own) => own?.waiting);
+  const failure = usePlaybackState(playback, (own) => own?.failure);
+  const { width, height } = details.visible;
+  return (
+    <>
+      <div class="stage">
+        <div class="picture" style={{ "--shape": width / height }}>
+          <video ref={video} muted playsInline aria-label={details.recording} onClick={() => playback.current?.toggle()} />
+          {overlay}
+        </div>
+        {(details.stale || waiting) && (
+          <p class="badge">{details.stale ? "Hidden until the recording has been checked" : "Loading…"}</p>
+        )}
+      </div>
+      <Problem failure={failure} retry={() => playback.current?.seek(playback.current.time)} />
+    </>
+  );
+}
