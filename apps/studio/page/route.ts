@@ -17,7 +17,7 @@ export function currentRoute(hash = location.hash): Route {
 export function linkTo(view: string, given: Query = {}): string {
   const { recordings, sets, runs, t, zoom } = currentRoute().params;
   const isSame = (given.recordings ?? recordings) === recordings;
-  return address(`#${view}`, { recordings, sets, runs, ...(isSame && { t, zoom }), ...given });
+  return address(`#${view}`, { recordings, sets, runs, ...(isSame && !("t" in given) && { t, zoom }), ...given });
 }
 
 /** Adds no step to the browser's history. An undefined or empty value takes its name out. */

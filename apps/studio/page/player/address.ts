@@ -35,9 +35,9 @@ export function useAddressedMoment(playback: PlaybackRef, zoom: Zoom): void {
       const span = readZoom(route.params.zoom);
       const from = Number(route.params.t);
       const to = Number(route.params.until);
-      if (span) zoom.show(span);
       if (to > from) playback.current!.playExcerpt({ from, to });
       else if (Number.isFinite(from) && textOf(from) !== textOf(playback.current!.time)) playback.current!.seek(from);
+      if (span) zoom.show(span);
       writeSoon.current!();
     }
 
