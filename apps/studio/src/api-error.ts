@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { SurgkitError, type ErrorCode } from "@surgkit/base";
 
 /** An error as the HTTP API reports it. */
@@ -26,8 +27,31 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   BAD_DATA: 422,
 };
 
+/** System calls that write nothing. */
+const READING = /^(read|scandir|opendir|l?stat|access|realpath|spawn|connect|listen)/;
+
+/** A full disk or a read-only folder, however deep among the causes. */
+function failedSave(error: unknown): ApiError | undefined {
+  if (!(error instanceof Error)) return undefined;
+  const { code, syscall = "", path } = error as NodeJS.ErrnoException;
+  if (code === "READ_FAILED" || READING.test(syscall)) return undefined;
+  const folder = path === undefined ? undefined : dirname(path);
+  if (code === "ENOSPC" || code === "EDQUOT") {
+    const disk = folder ? `the disk that holds ${folder}` : "the disk";
+    const problem = code === "ENOSPC" ? `${disk} is full` : `your share of ${disk} is full`;
+    return new ApiError(500, "DISK_FULL", `Nothing was saved, because ${problem}. Free some space, and try again.`);
+  }
+  if (code === "EROFS" || code === "EACCES" || (code === "EPERM" && folder)) {
+    const problem = `Nothing was saved, because the folder ${folder ? `${folder} ` : ""}is read-only for the studio`;
+    return new ApiError(500, "WRITE_FAILED", `${problem}. Ask for permission to write there, and try again.`);
+  }
+  return failedSave(error.cause);
+}
+
 export function toApiError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
+  const unsaved = failedSave(error);
+  if (unsaved) return unsaved;
   if (error instanceof SurgkitError) return new ApiError(STATUS[error.code] ?? 500, error.code, error.message);
   const { name, message, statusCode = 500 } = error as Error & { statusCode?: number };
   if (name === "AbortError") return new ApiError(409, "CANCELLED", "The work was cancelled.");

@@ -12,6 +12,7 @@ export type { WrittenFolder } from "./timelines/output.js";
 export { predictFolder, type PredictFolderOptions } from "./timelines/predict.js";
 export { smoothTimelines, type SmoothTimelinesOptions } from "./timelines/smooth.js";
 export type { TrackOptions, TrackSource } from "./timelines/tracks.js";
+export type { LearntTimelines } from "./timelines/train.js";
 export { learnTimelines, planLearning, type LearningPlan, type LearnOptions } from "./timelines/train.js";
 export { openStudy, type Study, type StudyOptions, type StudyTrainOptions } from "./study.js";
 export { findKnown, type KnownOperation, type KnownOperations, type KnownTask } from "./operations/known.js";

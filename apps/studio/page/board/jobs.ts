@@ -11,14 +11,24 @@ export const isOpen = ({ state }: Job): boolean => state === "waiting" || state 
 export const useJobs = (): Job[] =>
   useLoad<{ jobs: Job[] }>("api/jobs", "", { every: POLL_MILLISECONDS }).value?.jobs ?? [];
 
-/** Posts to a route that puts a job on the board. */
-export async function startJob(url: string, body: object): Promise<Job> {
-  const job = await post<Job>(url, body);
-  await refresh("api/jobs");
-  return job;
+const underWay = new Map<string, Promise<Job>>();
+
+/** Posts to a route that puts a job on the board. Until the board shows it, the same request is not sent again. */
+export function startJob(url: string, body: object): Promise<Job> {
+  const key = JSON.stringify([url, body]);
+  const send = async (): Promise<Job> => {
+    const job = await post<Job>(url, body);
+    await refresh("api/jobs");
+    return job;
+  };
+  const sent = underWay.get(key) ?? send().finally(() => underWay.delete(key));
+  underWay.set(key, sent);
+  return sent;
 }
 
 export const cancelJob = ({ id }: Job): Promise<unknown> => startJob("api/jobs/cancel", { id });
+export const dismissJob = ({ id }: Job): Promise<unknown> => startJob("api/jobs/dismiss", { id });
+export const resumeJob = ({ id }: Job): Promise<Job> => startJob("api/jobs/resume", { id });
 
 /** A job that has ended may have changed anything. */
 export function useRefreshAfterJobs(): void {

@@ -6,6 +6,8 @@ export const progressSchema = z.object({
   done: z.number(),
   total: z.number().optional(),
   unit: z.string().optional(),
+  detail: z.string().optional(),
+  secondsLeft: z.number().optional(),
 });
 
 export const jobSchema = z.object({
@@ -17,7 +19,9 @@ export const jobSchema = z.object({
   progress: progressSchema.optional(),
   outcome: z.string().optional().describe("What it came to, in a sentence"),
   notices: z.array(z.string()).optional(),
-  error: errorSchema.shape.error.optional(),
+  error: errorSchema.shape.error.optional().describe("Its code is INTERRUPTED if the studio stopped meanwhile"),
+  cause: z.string().optional().describe("The error as a technician needs it, where that says more"),
+  resumable: z.boolean().optional().describe("Whether /api/jobs/resume can start it again once it has ended"),
 });
 
 export type Job = z.infer<typeof jobSchema>;

@@ -57,6 +57,12 @@ export class JobProcess<Own extends Jobs> {
     }
   }
 
+  /** Gives its memory back at once, and fails any call that it has not answered. The next call starts another. */
+  async kill(): Promise<void> {
+    const child = this.#process;
+    if (child?.kill("SIGKILL")) await once(child, "exit");
+  }
+
   async close(): Promise<void> {
     this.#closed = true;
     const child = this.#process;

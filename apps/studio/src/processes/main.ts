@@ -1,4 +1,5 @@
 // A child process.
+import { existsSync, readdirSync } from "node:fs";
 import { setPriority } from "node:os";
 import { toApiError } from "../api-error.js";
 import type { Config } from "../options.js";
@@ -8,11 +9,14 @@ import { ROLES, type Role } from "./roles.js";
 const WIND_DOWN_MILLISECONDS = 3000;
 
 const [role, config] = [process.argv[2] as Role, JSON.parse(process.argv[3]!) as Config];
-try {
-  // Threads take this from the one that starts them.
-  setPriority(ROLES[role].niceness);
-} catch {
-  // It is already lower.
+// On Linux each thread has its own. New ones take it from the one that starts them, but Node has started some already.
+const THREADS = "/proc/self/task";
+for (const thread of existsSync(THREADS) ? readdirSync(THREADS) : [0]) {
+  try {
+    setPriority(Number(thread), ROLES[role].niceness);
+  } catch {
+    // It is already lower.
+  }
 }
 
 const loading = import(`../jobs/${role}.js`).then(({ createJobs }: { createJobs: CreateJobs }) => createJobs(config));

@@ -9,6 +9,7 @@ export const ROLES = {
   runs: { title: "The process that scores runs", niceness: 0 },
   study: { title: "The process that computes answers", niceness: 0 },
   overview: { title: "The process that lists operations", niceness: 2 },
+  models: { title: "The process that looks over the models", niceness: 2 },
   search: { title: "The process that finds moments", niceness: 5 },
   model: { title: "The model's process", niceness: 5 },
   classifier: { title: "The classifier's process", niceness: 10 },

@@ -15,6 +15,12 @@ export function boardRoutes(app: App, { board }: Context): void {
     board.cancel(body.id);
     return { done: true as const };
   });
+  const resume = {
+    summary: "Start a job again in place of one that failed, or was cancelled or cut off",
+    body: change.body,
+    response: jsonResponse(jobSchema),
+  };
+  app.post("/api/jobs/resume", { schema: resume }, ({ body }) => board.resume(body.id));
   app.post("/api/jobs/dismiss", { schema: { summary: "Forget a job that has ended", ...change } }, ({ body }) => {
     board.dismiss(body.id);
     return { done: true as const };

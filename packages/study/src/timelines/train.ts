@@ -3,6 +3,7 @@ import { findLabelled, type LabelledOperation, type LabelSet, type Split } from 
 import type { Track } from "@surgkit/features";
 import { trainTimelineModel, type EncoderRecord, type TrainedTimelineModel } from "@surgkit/timeline";
 import type { TaskClasses } from "@surgkit/timeline/format";
+import type { Provenance } from "@surgkit/video";
 import { NothingAllowed } from "@surgkit/video/internal";
 import { checkPace, labelledUntil } from "./pace.js";
 import { findSources, trackOf, type TrackOptions, type TrackSource } from "./tracks.js";
@@ -28,6 +29,12 @@ export interface LearningPlan {
   tasks: Record<string, TaskClasses>;
   operations: (LabelledOperation & { source: TrackSource; isTest: boolean })[];
   warnings: string[];
+}
+
+export interface LearntTimelines extends TrainedTimelineModel {
+  notices: string[];
+  /** What it learnt from. Weights cannot forget, so train again once `whyWithdrawn` objects to this. */
+  footage: Provenance;
 }
 
 function chooseTasks({ tasks }: LabelSet, wanted: readonly string[] = Object.keys(tasks)): Record<string, TaskClasses> {
@@ -133,7 +140,7 @@ export async function planLearning(labels: LabelSet, options: LearnOptions = {})
 export async function learnTimelines(
   plan: LearningPlan,
   options: LearnOptions & TrackOptions & { encoderRecord?: Omit<EncoderRecord, "id"> },
-): Promise<TrainedTimelineModel & { notices: string[] }> {
+): Promise<LearntTimelines> {
   const [all, notices]: [(LearningPlan["operations"][number] & { track: Track })[], string[]] = [[], []];
   for (const [i, own] of plan.operations.entries()) {
     try {
@@ -161,5 +168,6 @@ export async function learnTimelines(
     overruns.length > 0
       ? [`Labels run past the end of the footage in ${some(overruns)}. Check that they are its own.`]
       : [];
-  return { ...trained, warnings: [...doubts, ...warnings, ...trained.warnings], notices: distinct(notices) };
+  const footage = { origins: train.flatMap(({ track }) => track.footage?.origins ?? []) };
+  return { ...trained, warnings: [...doubts, ...warnings, ...trained.warnings], notices: distinct(notices), footage };
 }

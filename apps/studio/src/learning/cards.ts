@@ -1,0 +1,65 @@
+// Each task has a folder under `models`, with a card that names its present model. One rename of the card replaces it.
+import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { FileFormat, inputFault, namesIn, writePrivately } from "@surgkit/base/internal";
+import type { Provenance } from "@surgkit/video";
+import { z } from "zod";
+import { digest } from "../digest.js";
+import type { Config } from "../options.js";
+import { placeOf } from "../study/places.js";
+import { modelSchema } from "./schemas.js";
+
+const CARD = "card.json";
+const TEMPORARY = /^\..*\.tmp$/;
+
+const cardSchema = modelSchema.extend({
+  task: z.string(),
+  /** A digest of the labels that it learnt from. */
+  labels: z.string(),
+  footage: z.custom<Provenance>((value) => Array.isArray((value as Partial<Provenance> | null)?.origins)),
+});
+export type Card = z.infer<typeof cardSchema>;
+
+const FORMAT = new FileFormat({
+  name: "surgkit-studio-model",
+  version: 1,
+  schema: cardSchema,
+  remedy: "Train the model again.",
+});
+
+export const taskFolder = (config: Config, task: string): string => join(placeOf(config, "models"), digest(task));
+
+/** Held by whoever writes models or predictions, since another studio may serve the same folder. */
+export const lockOf = ({ state }: Config): string => join(state, "learning");
+
+/** A card that cannot be read counts as none, so that training can put it right. */
+export async function readCard(config: Config, task: string, notices: string[] = []): Promise<Card | undefined> {
+  const file = join(taskFolder(config, task), CARD);
+  if (!existsSync(file)) return undefined;
+  return FORMAT.read(file).catch((error: unknown) => void notices.push(inputFault(error).message));
+}
+
+export const writeCard = (config: Config, card: Card): Promise<void> =>
+  writePrivately(join(taskFolder(config, card.task), CARD), JSON.stringify(FORMAT.stamp(card)));
+
+async function remove(folder: string, isWaste: (name: string) => boolean): Promise<void> {
+  for (const name of (await namesIn(folder)).filter(isWaste))
+    await rm(join(folder, name), { recursive: true, force: true });
+}
+
+/** Removes replaced models, and what a killed job had begun to write. The caller holds the lock. */
+export async function tidy(config: Config): Promise<void> {
+  await remove(placeOf(config, "predictions"), (name) => TEMPORARY.test(name));
+  const models = placeOf(config, "models");
+  for (const task of await namesIn(models)) {
+    const file = join(models, task, CARD);
+    const card = await FORMAT.read(file).catch(() => undefined);
+    // It may be a newer release's.
+    if (!card && existsSync(file)) continue;
+    await remove(
+      join(models, task),
+      (name) => TEMPORARY.test(name) || (name.startsWith("model-") && name !== card?.name),
+    );
+  }
+}
