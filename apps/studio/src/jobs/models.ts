@@ -57,7 +57,6 @@ async function standingOf(config: Config, { signal }: JobTask): Promise<Standing
   const folder = new Folder(config.folder);
   return {
     operations: operations.length,
-    indexed: 0,
     tasks: lessons.map(({ task: name, classes, operations: { length: labelled }, lack, card: model, outdated }) => {
       return { name, classes, labelled, lack, model, outdated };
     }),

@@ -36,7 +36,6 @@ const operationSchema = z.object({ recording: pathSchema, name: z.string() });
 
 export const standingSchema = z.object({
   operations: count,
-  indexed: count,
   tasks: z.array(
     z.object({
       name: z.string(),
