@@ -1,0 +1,105 @@
+// Where two tracks differ, and settling it.
+import { differences, flatten, intersect, secondsIn, within } from "@surgkit/timeline/spans";
+import { marksWithin } from "../../src/labels/apply.js";
+import type { Mark, Track } from "../../src/labels/schemas.js";
+import type { Span } from "../../src/schemas.js";
+import { spanText } from "../time.js";
+import { isSameTrack, type Editor } from "./editor.js";
+import { erase, isLasting, labelled, NEAR, paint, replace } from "./marks.js";
+
+export interface Comparison {
+  tracks: [Track, Track];
+  /** In each, neither track changes what it says. */
+  spans: Span[];
+  /** The seconds that both have labelled. */
+  shared: number;
+}
+
+const readings = (marks: readonly Mark[]): ReturnType<typeof flatten> =>
+  flatten(marks.map((mark) => ({ span: mark, labels: mark.label === null ? [] : [mark.label] })));
+
+/** People's and files' that have anything in them. */
+export const comparable = (editor: Editor): Track[] =>
+  editor.tracksOf(editor.task.name).filter(({ kind, marks }) => kind !== "model" && marks.length > 0);
+
+let last: Comparison | undefined;
+
+/** Of the two that were chosen, or else of the first two. */
+export function comparisonOf(editor: Editor): Comparison | undefined {
+  const tracks = comparable(editor);
+  const chosen = editor.compared.flatMap((name) => tracks.filter((track) => isSameTrack(track, name)));
+  const [a, b] = new Set([...chosen, ...tracks]);
+  if (!a || !b) return undefined;
+  if (last?.tracks[0] === a && last.tracks[1] === b) return last;
+  const both = intersect(a.marks, b.marks);
+  const [first, second] = [readings(a.marks), readings(b.marks)];
+  const differing = differences(within(first, both), second);
+  const cuts = [...first, ...second].map(({ span }, i) => ({ span, labels: [String(i)] }));
+  const spans = within(flatten(cuts), differing).map(({ span }) => span);
+  return (last = { tracks: [a, b], spans: spans.filter(isLasting), shared: secondsIn(both) });
+}
+
+export function agreementOf({ spans, shared }: Comparison): number {
+  // Only full agreement is 100%.
+  return spans.length === 0 ? 100 : Math.min(99, Math.round(100 * (1 - secondsIn(spans) / shared)));
+}
+
+export const readingOf = ({ marks }: Track, span: Span): string =>
+  [...new Set(marksWithin(marks, [span]).flatMap(({ label }) => label ?? []))].join(", ") || "Nothing";
+
+export function showDifference(editor: Editor, span: Span | undefined): void {
+  editor.marker.flush();
+  editor.select(undefined);
+  editor.question = span && { about: "difference", span };
+  if (!span) return;
+  editor.show("compare");
+  editor.playback.current?.playExcerpt(span);
+  editor.reveal(span);
+}
+
+export function nextDifference(editor: Editor, way: 1 | -1 = 1): void {
+  const spans = comparisonOf(editor)?.spans ?? [];
+  const { question, time } = editor;
+  const at = question?.about === "difference" ? question.span : { from: time, to: time };
+  const next =
+    way > 0
+      ? (spans.find(({ from, to }) => to > at.to + NEAR && from > at.from - NEAR) ??
+        spans.find(({ to }) => to > at.to + NEAR) ??
+        spans[0])
+      : (spans.findLast(({ from }) => from < at.from - NEAR) ?? spans.at(-1));
+  showDifference(editor, next);
+  editor.say(next ? "" : "There is no difference to settle.");
+}
+
+/** A file is never written to, so the person's own track overrules it. */
+export const overruled = (editor: Editor, loser: Track): string =>
+  loser.kind === "person" ? loser.author : editor.ledger.person;
+
+/** Gives the other track what one of them says in the difference that is being asked about. */
+export function settle(editor: Editor, side: 0 | 1): void {
+  const { question, rules, ledger, task } = editor;
+  const tracks = comparisonOf(editor)?.tracks;
+  if (question?.about !== "difference" || !tracks) return editor.say("Go to a difference first.");
+  const { span } = question;
+  const winner = tracks[side];
+  const author = overruled(editor, tracks[1 - side]!);
+  const marks = marksWithin(winner.marks, [span]).reduce(
+    (all, mark) => paint(all, labelled(mark, mark.label), rules),
+    erase(ledger.trackOf(task.name, author).marks, [span]),
+  );
+  const what = `Settled ${spanText(span)} as ${readingOf(winner, span)}`;
+  editor.commit(what, editor.changesTo(marks, author));
+  nextDifference(editor);
+  editor.say(`${what}.`);
+}
+
+/** Wherever the person has said nothing. */
+export function copyRest(editor: Editor, { author, marks: theirs }: Track): void {
+  editor.edit(`Copied the rest from ${author}`, (marks) =>
+    replace(
+      marks,
+      [],
+      erase(theirs, marks).map((mark) => labelled(mark, mark.label)),
+    ),
+  );
+}

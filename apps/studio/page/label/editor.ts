@@ -1,0 +1,227 @@
+// The editor's state lives outside the drawing, so that each key acts on what the last one left, however fast it comes.
+import type { Mark, Task, Track } from "../../src/labels/schemas.js";
+import type { Span } from "../../src/schemas.js";
+import type { PlaybackRef } from "../player/use-playback.js";
+import type { LiveDetails } from "../player/watch.js";
+import { currentRoute, setParams } from "../route.js";
+import { inStudy, parseStored, store, stored } from "../storage.js";
+import { History, type Step } from "./history.js";
+import { renamedClasses, renamedTask, type Ledger, type TaskChange } from "./ledger.js";
+import { Marker } from "./marker.js";
+import { changeOf, holds, isEmpty, toMillisecond, type Rules } from "./marks.js";
+import type { PartName } from "./panel.js";
+import { livePens, type Pen } from "./pens.js";
+
+export type TrackName = Pick<Track, "task" | "kind" | "author">;
+export interface Selection {
+  track: Track;
+  mark: Mark;
+}
+
+/** A stretch that the person is being asked about. */
+export type Question =
+  { about: "prediction"; span: Span; labels: string[]; confidence: number } | { about: "difference"; span: Span };
+
+export const isSameTrack = (a: TrackName, b: TrackName): boolean =>
+  a.task === b.task && a.kind === b.kind && a.author === b.author;
+
+export class Editor {
+  readonly history: History;
+  readonly marker = new Marker(this);
+  /** What has just happened, or why it has not. */
+  said = "";
+  question: Question | undefined;
+  /** Whether the next class that is chosen is for the selected segment. */
+  isRelabelling = false;
+  /** The tracks that the person chose to compare. */
+  compared: TrackName[] = [];
+  redraw = (): void => undefined;
+  reveal = (_: Span): void => undefined;
+  #selected: (TrackName & Pick<Mark, "label" | "from">) | undefined;
+  #brush: string | undefined;
+  #task = currentRoute().params.task;
+
+  constructor(
+    readonly ledger: Ledger,
+    readonly playback: PlaybackRef,
+    public details: LiveDetails,
+  ) {
+    this.history = new History(`${ledger.person} ${ledger.recording}`);
+  }
+
+  /** The active one. */
+  get task(): Task {
+    return this.ledger.tasks.find(({ name }) => name === this.#task) ?? this.ledger.tasks[0] ?? NO_TASK;
+  }
+
+  get rules(): Rules {
+    return this.rulesOf(this.task);
+  }
+
+  rulesOf({ multiLabel }: Task): Rules {
+    const { duration, hidden, preview } = this.details;
+    return { multiLabel, duration, hidden, frame: Math.max(1 / preview.fps, 0.004) };
+  }
+
+  get time(): number {
+    return toMillisecond(this.playback.current?.time ?? 0);
+  }
+
+  /** The person's own, in the active task. */
+  get marks(): readonly Mark[] {
+    return this.ledger.trackOf(this.task.name).marks;
+  }
+
+  /** The person's own first, and a model's last. */
+  tracksOf(task: string): Track[] {
+    const others = this.ledger.tracks.filter(
+      (track) => track.task === task && track.marks.length > 0 && !this.isMine(track),
+    );
+    return [
+      this.ledger.trackOf(task),
+      ...others.sort((a, b) => Number(a.kind === "model") - Number(b.kind === "model")),
+    ];
+  }
+
+  isMine({ kind, author }: TrackName): boolean {
+    return kind === "person" && author === this.ledger.person;
+  }
+
+  /** The class that dragging draws: the last that was used. */
+  get brush(): string | undefined {
+    return this.task.classes.find((label) => label === this.#brush) ?? this.task.classes[0];
+  }
+
+  set brush(label: string) {
+    this.#brush = label;
+  }
+
+  get #pensKey(): string {
+    return inStudy(`draft pens ${JSON.stringify([this.ledger.person, this.ledger.recording, this.task.name])}`);
+  }
+
+  get pens(): readonly Pen[] {
+    const pens = parseStored<Pen[]>(stored(this.#pensKey)) ?? [];
+    return livePens({ marks: this.marks, pens }, this.rules);
+  }
+
+  set pens(pens: readonly Pen[]) {
+    store(this.#pensKey, pens.length > 0 ? JSON.stringify(pens) : undefined);
+  }
+
+  get selection(): Selection | undefined {
+    const chosen = this.#selected;
+    const track = chosen && this.tracksOf(this.task.name).find((own) => isSameTrack(own, chosen));
+    const mark = track?.marks.find((own) => own.label === chosen!.label && holds(own, chosen!.from));
+    return track && mark && { track, mark };
+  }
+
+  select(mark?: Mark, { task, kind, author }: TrackName = this.ledger.trackOf(this.task.name)): void {
+    this.activate(task);
+    this.#selected = mark && { task, kind, author, label: mark.label, from: mark.from };
+    if (mark?.label) this.#brush = mark.label;
+    if (mark) this.show("segments");
+    this.redraw();
+  }
+
+  activate(task: string): void {
+    if (task === this.task.name) return;
+    this.marker.flush();
+    this.question = undefined;
+    this.#choose(task);
+    this.say("");
+  }
+
+  #choose(task: string): void {
+    this.#task = task;
+    setParams({ task });
+  }
+
+  show(part: PartName): void {
+    if (currentRoute().params.part !== part) setParams({ part });
+  }
+
+  goTo(span: Span): void {
+    this.playback.current?.seek(span.from);
+    this.reveal(span);
+  }
+
+  say(words: string): void {
+    this.said = words;
+    this.redraw();
+  }
+
+  /** What turns a person's track into `marks`. */
+  changesTo(marks: readonly Mark[], author = this.ledger.person): Step["changes"] {
+    const { name } = this.task;
+    const change = changeOf(name, this.ledger.trackOf(name, author).marks, marks);
+    return isEmpty(change) ? [] : [{ ...change, author }];
+  }
+
+  save({ changes, pens }: Step): void {
+    for (const { author, ...change } of changes) this.ledger.save(change, author);
+    this.ledger.update();
+    if (pens) this.pens = pens.after;
+  }
+
+  /** Makes one step that can be undone. */
+  commit(what: string, changes: Step["changes"], pens?: Step["pens"]): void {
+    if (changes.length === 0 && JSON.stringify(pens?.before) === JSON.stringify(pens?.after)) return;
+    const step = { what, task: this.task.name, changes, pens };
+    this.save(step);
+    this.history.add(step);
+    this.say(`${what}.`);
+  }
+
+  /** Of the person's own track, after what has been marked by playing. */
+  edit(what: string, change: (marks: readonly Mark[]) => readonly Mark[]): void {
+    this.marker.flush();
+    this.commit(what, this.changesTo(change(this.marks)));
+  }
+
+  travel(way: "undo" | "redo"): void {
+    this.marker.flush();
+    const next = this.history.next(way);
+    if (!next) return this.say(`There is nothing to ${way}.`);
+    const task = this.ledger.tasks.find(({ name }) => name === next.task);
+    const marks = next.changes.flatMap(({ before, after }) => [...before, ...after]);
+    if (!task || marks.some(({ label }) => label !== null && !task.classes.includes(label))) {
+      this.history.drop(way);
+      return this.say(`Cannot ${way} “${next.what}”, since its task or class has been renamed or removed.`);
+    }
+    this.activate(task.name);
+    this.question = undefined;
+    this.save(this.history.take(way)!);
+    this.say(`${way === "undo" ? "Undone" : "Redone"}: ${next.what}.`);
+  }
+
+  changeTasks(change: TaskChange): void {
+    this.marker.flush();
+    const { task, pens } = this;
+    this.pens = [];
+    this.ledger.saveTasks(change);
+    this.ledger.update();
+    const active = change.do === "add task" ? task.name || change.name : renamedTask(task.name, change);
+    this.#choose(active);
+    if (this.task.name === active) this.pens = renamedClasses([...pens], task.name, change);
+    this.history.rewrite((step) => {
+      const rename = <Item extends Pen | Mark>(items: readonly Item[]): Item[] =>
+        renamedClasses([...items], step.task, change);
+      const name = renamedTask(step.task, change);
+      return {
+        ...step,
+        task: name,
+        changes: step.changes.map((own) => ({
+          ...own,
+          task: name,
+          before: rename(own.before),
+          after: rename(own.after),
+        })),
+        pens: step.pens && { before: rename(step.pens.before), after: rename(step.pens.after) },
+      };
+    });
+    this.say("");
+  }
+}
+
+const NO_TASK: Task = { name: "", multiLabel: false, classes: [] };

@@ -1,0 +1,140 @@
+import type { VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
+import { useKeys } from "../hooks.js";
+import { endHere, merge, moveHere, relabel, remove, split, startHere, step } from "./commands.js";
+import { nextDifference, settle } from "./differences.js";
+import type { Editor } from "./editor.js";
+import { confirm, correct, nextDoubt } from "./predictions.js";
+
+export const DIGITS = 9;
+export const keyOf = (index: number): string | undefined =>
+  index < DIGITS ? String(index + 1) : index < 2 * DIGITS ? `⇧${index + 1 - DIGITS}` : undefined;
+
+/** What a class's key or button does. */
+export function choose(editor: Editor, label: string): void {
+  const { isRelabelling, question } = editor;
+  editor.isRelabelling = false;
+  if (isRelabelling) relabel(editor, label);
+  else if (question?.about === "prediction") correct(editor, label);
+  else {
+    editor.question = undefined;
+    editor.marker.press(label);
+  }
+}
+
+function nextTask(editor: Editor): void {
+  const { tasks } = editor.ledger;
+  editor.activate(tasks[(tasks.indexOf(editor.task) + 1) % tasks.length]!.name);
+}
+
+function startRelabelling(editor: Editor): void {
+  editor.isRelabelling = true;
+  editor.say("Now choose the segment's new class.");
+}
+
+/** One thing at a time, the latest first. */
+export function leave(editor: Editor): void {
+  if (editor.isRelabelling) editor.isRelabelling = false;
+  else if (editor.question) editor.question = undefined;
+  else if (editor.selection) editor.select(undefined);
+  else return editor.marker.stop();
+  editor.say("");
+}
+
+/** As it is shown, what it does, and its action by the names that the browser gives it. */
+type Key = [string, string, Record<string, (editor: Editor) => unknown>?];
+
+const KEYS: Record<string, Key[]> = {
+  Marking: [
+    ["1–9", "Start that class here, or switch it on or off"],
+    ["⇧1–9", "The tenth to the eighteenth class"],
+    [
+      "F",
+      "Find a class by its name, among more than nine",
+      { f: () => document.getElementById("class-finder")?.focus() },
+    ],
+    ["E", "End marking at the playhead", { e: (editor) => editor.marker.end() }],
+    ["W", "Start watching, with no class switched on", { w: (editor) => editor.marker.watch() }],
+    ["T", "Go to the next task", { t: nextTask }],
+    ["Esc", "Leave a question or a selection, or stop marking", { escape: leave }],
+    ["Ctrl Z", "Undo. With Shift, redo"],
+  ],
+  Segments: [
+    [
+      "↑ ↓",
+      "Select the previous or next",
+      { arrowup: (editor) => step(editor, -1), arrowdown: (editor) => step(editor, 1) },
+    ],
+    ["I O", "Move its start or its end to the playhead", { i: startHere, o: endHere }],
+    ["V", "Move all of it to the playhead", { v: moveHere }],
+    ["S", "Split it at the playhead", { s: split }],
+    ["M", "Merge it with the next", { m: merge }],
+    ["R", "Change its class, with a class's key after it", { r: startRelabelling }],
+    ["Del", "Delete it", { delete: remove, backspace: remove }],
+  ],
+  Checking: [
+    ["U", "Play the least certain prediction, or skip to the next", { u: nextDoubt }],
+    ["C", "Confirm it. A class's key corrects it", { c: confirm }],
+    ["D", "Play the next difference", { d: (editor) => nextDifference(editor) }],
+    [
+      "A B",
+      "Settle it with the first or second answer",
+      { a: (editor) => settle(editor, 0), b: (editor) => settle(editor, 1) },
+    ],
+  ],
+};
+
+/** Shift gives other characters on each keyboard, and on some it gives the digits. */
+function classIndexOf({ key, code, shiftKey }: KeyboardEvent): number {
+  if (/^[1-9]$/.test(key)) return Number(key) - 1;
+  return shiftKey && /^Digit[1-9]$/.test(code) ? Number(code.at(-1)) - 1 + DIGITS : -1;
+}
+
+export function useEditorKeys(editor: Editor): void {
+  const actions = Object.values(KEYS).flatMap((keys) => keys.flatMap(([, , own = {}]) => Object.entries(own)));
+  const hasTask = (): boolean => editor.ledger.tasks.length > 0;
+  useKeys(Object.fromEntries(actions.map(([key, action]) => [key, () => hasTask() && action(editor)])));
+  useLayoutEffect(() => {
+    const listen = (event: KeyboardEvent): void => {
+      const field = (event.target as Element).closest<HTMLElement>(
+        "textarea, select, input:not([type=radio], [type=range], [type=checkbox], [type=file])",
+      );
+      const key = event.key.toLowerCase();
+      const isCommand = event.ctrlKey || event.metaKey;
+      const label = editor.task.classes[classIndexOf(event)];
+      if (field && key === "escape" && field.closest(".labelling")) field.blur();
+      if (field || event.altKey) return;
+      if (isCommand && (key === "z" || key === "y")) editor.travel(key === "y" || event.shiftKey ? "redo" : "undo");
+      else if (isCommand || label === undefined) return;
+      else if (!event.repeat) choose(editor, label);
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    addEventListener("keydown", listen, true);
+    return () => removeEventListener("keydown", listen, true);
+  }, [editor]);
+}
+
+export function KeyReference(): VNode {
+  return (
+    <>
+      {Object.entries(KEYS).map(([title, keys]) => (
+        <>
+          <h3>{title}</h3>
+          <dl class="key-reference">
+            {keys.map(([shown, does]) => (
+              <>
+                <dt>
+                  {shown.split(" ").map((key) => (
+                    <kbd>{key}</kbd>
+                  ))}
+                </dt>
+                <dd>{does}</dd>
+              </>
+            ))}
+          </dl>
+        </>
+      ))}
+    </>
+  );
+}

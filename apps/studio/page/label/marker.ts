@@ -1,0 +1,126 @@
+// Follows the playhead, and saves what the pens draw as it moves.
+import { formatClock } from "@surgkit/base";
+import type { Span } from "../../src/schemas.js";
+import { spanText } from "../time.js";
+import type { Editor } from "./editor.js";
+import { NEAR } from "./marks.js";
+import { endAt, frameEnd, grow, isOn, isReached, press, secondsBetween, watchFrom, wouldFill } from "./pens.js";
+import type { Marking } from "./pens.js";
+
+const SAVE_MILLISECONDS = 2000;
+/** The player itself seeks, from one piece of a preview to the next, and may pass over this much. */
+const PIECE_GAP_SECONDS = 1;
+/** A person who goes this far from what they were asked about has moved on. */
+const LEAVING_SECONDS = 10;
+
+export class Marker {
+  /** Played without a break since the last save, with a pen in it. */
+  seen: Span | undefined;
+  #last: { time: number; seeks: number } | undefined;
+  #timer: number | undefined;
+
+  constructor(private readonly editor: Editor) {}
+
+  get #marking(): Marking {
+    return { marks: this.editor.marks, pens: this.editor.pens };
+  }
+
+  /** At each change of the playback. */
+  follow(): void {
+    const { editor } = this;
+    const { playing = false, seeks = 0 } = editor.playback.current ?? {};
+    const { time, rules, question } = editor;
+    const last = this.#last;
+    this.#last = { time, seeks };
+    if (last && time !== last.time) {
+      const allowed = Math.max(1.5 * rules.frame, playing ? PIECE_GAP_SECONDS : 0);
+      const isUnbroken = seeks === last.seeks || secondsBetween(last.time, time, rules) <= allowed;
+      // Nobody sees what plays in a tab that is out of sight.
+      if (time > last.time && isUnbroken && !document.hidden && !question) this.#see(last.time, frameEnd(time, rules));
+      else this.flush();
+      const { from, to } = question?.span ?? { from: time, to: time };
+      if (time < from - LEAVING_SECONDS || time > to + LEAVING_SECONDS) {
+        editor.question = undefined;
+        editor.redraw();
+      }
+    }
+    if (!playing) this.flush();
+  }
+
+  #see(from: number, to: number): void {
+    const { editor } = this;
+    const span = { from, to };
+    if (this.seen) this.seen = { from: this.seen.from, to };
+    else if (editor.pens.some((pen) => pen.at < to - NEAR && isReached(pen, span, editor.rules))) {
+      this.seen = span;
+      this.#timer = setTimeout(() => this.flush(), SAVE_MILLISECONDS);
+      editor.redraw();
+    }
+  }
+
+  flush(): void {
+    const { editor, seen } = this;
+    if (!seen) return;
+    this.seen = undefined;
+    clearTimeout(this.#timer);
+    const before = this.#marking;
+    const { marks, pens } = grow(before, seen, editor.rules);
+    const changes = editor.changesTo(marks);
+    const step = {
+      what: "Marked while playing",
+      task: editor.task.name,
+      changes,
+      pens: { before: before.pens, after: pens },
+    };
+    editor.save(step);
+    editor.history.extend(step);
+    editor.redraw();
+  }
+
+  #commit(what: string, { marks, pens }: Marking): void {
+    const { editor } = this;
+    editor.commit(what, editor.changesTo(marks), { before: editor.pens, after: pens });
+  }
+
+  /** So that time which was skipped is never labelled without a word. */
+  #filled({ marks, pens }: Marking): string {
+    const { time, rules } = this.editor;
+    return pens
+      .filter((pen) => wouldFill(marks, pen, time, rules) && time - pen.at > rules.frame)
+      .map(({ label, at }) => `, and filled ${spanText({ from: at, to: time }, 0)} with ${label}`)
+      .join("");
+  }
+
+  press(label: string): void {
+    this.flush();
+    const { time, rules } = this.editor;
+    const marking = this.#marking;
+    const what = !rules.multiLabel ? "Started" : isOn(marking, label, time, rules) ? "Switched off" : "Switched on";
+    this.editor.brush = label;
+    this.editor.select(undefined);
+    this.#commit(
+      `${what} ${label} at ${formatClock(time, 1)}${this.#filled(marking)}`,
+      press(marking, label, time, rules),
+    );
+  }
+
+  watch(): void {
+    this.flush();
+    const { time, rules } = this.editor;
+    if (rules.multiLabel) this.#commit(`Started watching at ${formatClock(time, 1)}`, watchFrom(this.#marking, time));
+  }
+
+  /** At the playhead. */
+  end(): void {
+    this.flush();
+    const { time, rules } = this.editor;
+    const marking = this.#marking;
+    this.#commit(`Ended marking at ${formatClock(time, 1)}${this.#filled(marking)}`, endAt(marking, time, rules));
+  }
+
+  /** Where the marks have got to. */
+  stop(): void {
+    this.flush();
+    this.#commit("Stopped marking", { marks: this.editor.marks, pens: [] });
+  }
+}

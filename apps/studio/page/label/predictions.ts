@@ -1,0 +1,119 @@
+// Checking what a model has predicted.
+import { intersect, outside, unite, without } from "@surgkit/timeline/spans";
+import { marksWithin } from "../../src/labels/apply.js";
+import type { Mark, RecordingLabels } from "../../src/labels/schemas.js";
+import type { Span } from "../../src/schemas.js";
+import { spanText } from "../time.js";
+import type { Editor } from "./editor.js";
+import { isLasting, labelled, overlaps, replace } from "./marks.js";
+
+type Doubt = RecordingLabels["doubts"][number];
+
+/** The server takes a moment to learn what has just been checked. */
+const unspoken = (editor: Editor): Span[] => outside(editor.marks);
+
+export function predictedMarks(editor: Editor): Mark[] {
+  const tracks = editor.tracksOf(editor.task.name).filter(({ kind }) => kind === "model");
+  return marksWithin(
+    tracks.flatMap(({ marks }) => marks),
+    unspoken(editor),
+  ).filter(isLasting);
+}
+
+/** Least certain first. */
+export function doubtsOf(editor: Editor): Doubt[] {
+  const { name } = editor.task;
+  const items = editor.ledger.served.labels.doubts
+    .filter(({ task }) => task === name)
+    .map(({ span, label, confidence }): Mark => ({ ...span, label, confidence, source: "predicted" }));
+  return marksWithin(items, unspoken(editor))
+    .filter(isLasting)
+    .map(({ from, to, label, confidence }) => ({ task: name, span: { from, to }, label, confidence: confidence! }))
+    .sort((a, b) => a.confidence - b.confidence);
+}
+
+const labelsIn = (marks: readonly Mark[]): string[] => [...new Set(marks.flatMap(({ label }) => label ?? []))];
+
+export function ask(editor: Editor, doubt: Doubt | undefined): void {
+  editor.marker.flush();
+  editor.select(undefined);
+  editor.question = undefined;
+  if (!doubt) return;
+  const { span, confidence } = doubt;
+  editor.show("predictions");
+  editor.question = {
+    about: "prediction",
+    span,
+    confidence,
+    labels: labelsIn(marksWithin(predictedMarks(editor), [span])),
+  };
+  editor.playback.current?.playExcerpt(span);
+  editor.reveal(span);
+}
+
+/** The least certain, or the one after that which is being asked about. */
+export function nextDoubt(editor: Editor): void {
+  const doubts = doubtsOf(editor);
+  const { question } = editor;
+  const index = question?.about === "prediction" ? doubts.findIndex(({ span }) => overlaps(span, question.span)) : -1;
+  ask(editor, doubts[(index + 1) % doubts.length]);
+  editor.say(doubts.length > 0 ? "" : "No doubtful stretch is left.");
+}
+
+/** With several classes, the time also becomes watched, and so every class in it is confirmed together. */
+function confirmed(editor: Editor, spans: readonly Span[]): Mark[] {
+  const predicted = predictedMarks(editor);
+  const open = intersect(spans, [...predicted, ...doubtsOf(editor).map(({ span }) => span)]);
+  const classes = marksWithin(predicted, open).filter(({ label }) => label !== null);
+  const empty = (editor.rules.multiLabel ? open : without(open, classes)).map((span) => ({ ...span, label: null }));
+  return [...classes, ...empty]
+    .filter(isLasting)
+    .map(({ from, to, label }) => ({ from, to, label, source: "confirmed" }));
+}
+
+/** Saves the answer, and goes on to the next doubt, which is not one that was skipped. */
+export function answer(editor: Editor, labels: string[]): void {
+  const { question, rules } = editor;
+  if (question?.about !== "prediction") return;
+  const { span, confidence } = question;
+  const predicted = confirmed(editor, [span]);
+  const kept = predicted.filter(({ label }) =>
+    label === null ? rules.multiLabel || labels.length === 0 : labels.includes(label),
+  );
+  const added = labels.filter((label) => !labelsIn(kept).includes(label));
+  const drawn = added.flatMap((label) => unite(predicted).map((own) => labelled(own, label)));
+  const isConfirmed = kept.length === predicted.length && added.length === 0;
+  const what = `${isConfirmed ? "Confirmed" : "Corrected"} ${spanText(span)} as ${labels.join(", ") || "nothing"}`;
+  editor.edit(what, (marks) => replace(marks, [], [...kept, ...drawn]));
+  const doubts = doubtsOf(editor);
+  ask(editor, doubts.find((doubt) => doubt.confidence >= confidence) ?? doubts[0]);
+  if (doubts.length === 0) editor.say(`${what}. No doubtful stretch is left.`);
+}
+
+/** With one class at a time this answers. With several it switches one, and confirming answers. */
+export function correct(editor: Editor, label: string): void {
+  const { question } = editor;
+  if (question?.about !== "prediction") return;
+  if (!editor.rules.multiLabel) return answer(editor, [label]);
+  const others = question.labels.filter((own) => own !== label);
+  question.labels = others.length < question.labels.length ? others : [...others, label];
+  editor.redraw();
+}
+
+/** What is being asked about, or else the selected prediction, or else the one at the playhead. */
+export function confirm(editor: Editor): void {
+  const { question, selection, time, rules } = editor;
+  if (question?.about === "prediction") return answer(editor, question.labels);
+  editor.marker.flush();
+  const isHere = (mark: Mark): boolean => overlaps(mark, { from: time, to: time + rules.frame });
+  const mark = selection?.track.kind === "model" ? selection.mark : predictedMarks(editor).find(isHere);
+  if (!mark) return editor.say("Select a prediction first.");
+  editor.edit(`Confirmed ${spanText(mark)}`, (marks) => replace(marks, [], confirmed(editor, [mark])));
+  editor.select(mark);
+}
+
+export function confirmAll(editor: Editor): void {
+  editor.question = undefined;
+  const whole = { from: 0, to: editor.rules.duration };
+  editor.edit("Confirmed all the remaining predictions", (marks) => replace(marks, [], confirmed(editor, [whole])));
+}

@@ -1,0 +1,133 @@
+// The selected segment, and the list of all.
+import type { VNode } from "preact";
+import type { Mark } from "../../src/labels/schemas.js";
+import { Choice, submitting } from "../parts.js";
+import { useDraft } from "../storage.js";
+import { endsOf, readEnds, spanText, type SpanInput } from "../time.js";
+import { VirtualList } from "../virtual.js";
+import { Action } from "./action.js";
+import { progressInWords } from "./classes.js";
+import { copy, listedTrack, merge, nameOf, place, relabel, remove, split } from "./commands.js";
+import type { Editor, Selection } from "./editor.js";
+import { authorOf } from "./lanes.js";
+import { confirm } from "./predictions.js";
+import { captionOf, Swatch } from "./segment.js";
+
+function Times({ editor, mark }: { editor: Editor; mark: Mark }): VNode {
+  const { ledger, task, rules } = editor;
+  const name = JSON.stringify([ledger.person, ledger.recording, task.name, mark.label, mark.from]);
+  const [typed, setTyped] = useDraft<Partial<SpanInput>>(`times ${name}`, {});
+  const ends = { ...endsOf(mark), ...typed };
+  function submit(): void {
+    const { span, problem } = readEnds(ends, rules.duration);
+    if (!span) return editor.say(problem ?? "Type when it starts and ends.");
+    // An end that was not typed keeps its exact time.
+    const from = typed.from === undefined ? mark.from : span.from;
+    const to = typed.to === undefined ? mark.to : span.to;
+    if (!place(editor, () => ({ from, to }))) return;
+    setTyped({});
+    (document.activeElement as HTMLElement).blur();
+  }
+  const field = (end: keyof SpanInput, label: string): VNode => (
+    <label class="field">
+      <span>{label}</span>
+      <input value={ends[end]} onInput={({ currentTarget }) => setTyped({ ...typed, [end]: currentTarget.value })} />
+    </label>
+  );
+  const options = task.classes.map((label) => [label, label] as const);
+  return (
+    <form class="times" onSubmit={submitting(submit)}>
+      <Choice
+        label="Class"
+        value={mark.label ?? ""}
+        options={mark.label === null ? [["", nameOf(mark, task.multiLabel)], ...options] : options}
+        onChange={(label) => relabel(editor, label)}
+      />
+      {field("from", "Start")}
+      {field("to", "End")}
+      <button disabled={Object.keys(typed).length === 0}>Set</button>
+    </form>
+  );
+}
+
+function Selected({ editor, selection }: { editor: Editor; selection: Selection }): VNode {
+  const { track, mark } = selection;
+  if (editor.isMine(track)) {
+    return (
+      <>
+        <Times editor={editor} mark={mark} />
+        <div class="actions">
+          <Action keys="S" run={() => split(editor)}>
+            Split
+          </Action>
+          <Action keys="M" run={() => merge(editor)}>
+            Merge with next
+          </Action>
+          <Action keys="Delete" run={() => remove(editor)}>
+            Delete
+          </Action>
+        </div>
+      </>
+    );
+  }
+  return (
+    <div class="actions">
+      {track.kind === "model" ? (
+        <Action keys="C" run={() => confirm(editor)}>
+          Confirm this segment
+        </Action>
+      ) : (
+        <Action run={() => copy(editor, selection)}>Copy to my labels</Action>
+      )}
+    </div>
+  );
+}
+
+export function Segments({ editor }: { editor: Editor }): VNode {
+  const { task, selection } = editor;
+  const track = listedTrack(editor);
+  const tracks = editor.tracksOf(task.name).filter(({ marks }) => marks.length > 0);
+  const show = (mark: Mark): void => {
+    editor.question = undefined;
+    editor.select(mark, track);
+    editor.goTo(mark);
+  };
+  if (tracks.length === 0) return <p class="muted">No segments yet. Mark them by key, or drag along the lane.</p>;
+  return (
+    <>
+      {selection ? (
+        <Selected editor={editor} selection={selection} />
+      ) : (
+        <p class="muted">{progressInWords(editor)}. Select a segment to change it.</p>
+      )}
+      {(tracks.length > 1 || !editor.isMine(track)) && (
+        <div class="actions" role="group" aria-label="Whose segments">
+          {tracks.map((own) => (
+            <button
+              type="button"
+              class="quiet"
+              aria-pressed={own === track}
+              onClick={() => editor.select(own.marks[0], own)}
+            >
+              {authorOf(editor, own)}
+            </button>
+          ))}
+        </div>
+      )}
+      <VirtualList
+        class="segment-list"
+        label="Segments"
+        items={track.marks}
+        size={28}
+        current={selection && track.marks.indexOf(selection.mark)}
+      >
+        {(mark, { tabIndex }) => (
+          <button type="button" tabIndex={tabIndex} aria-current={mark === selection?.mark} onClick={() => show(mark)}>
+            <Swatch task={task} label={mark.label} />
+            <span class={mark.source}>{captionOf(mark, task.multiLabel)}</span> <small>{spanText(mark)}</small>
+          </button>
+        )}
+      </VirtualList>
+    </>
+  );
+}
