@@ -36,6 +36,10 @@ export type Config = Omit<StudioOptions, "token"> & { state: string };
 
 export const LIMITS = {
   bodyBytes: 256 * 1024,
+  /** An edit may replace thousands of marks at once. */
+  editBytes: 4 * 1024 ** 2,
+  /** Of a file of labels that is imported. */
+  importBytes: 24 * 1024 ** 2,
   /** Behind the question that is being answered. */
   waitingQuestions: 8,
   /** How far back a follow-up can refer. */

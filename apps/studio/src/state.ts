@@ -2,7 +2,7 @@
 import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
-import { messageOf, namesIn, systemCode } from "@surgkit/base/internal";
+import { fileError, messageOf, namesIn, systemCode } from "@surgkit/base/internal";
 import { Folder } from "./folder/folder.js";
 
 const PRIVATE = { file: 0o600, folder: 0o700 };
@@ -41,19 +41,24 @@ function isAbandoned(name: string): boolean {
   }
 }
 
-/** The bytes of a file that `create` writes, and that is then removed. What a kill leaves goes at the next start. */
-export async function inScratch(
-  state: string,
-  ending: string,
-  create: (path: string) => Promise<unknown>,
-): Promise<Buffer> {
-  const folder = await mkdtemp(join(state, `scratch-${process.pid}-`));
+/** Gives `work` a folder that is then removed. What a kill leaves goes at the next start. */
+export async function withScratch<T>(state: string, work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(state, `scratch-${process.pid}-`)).catch((error: unknown) => {
+    throw fileError(error, "write", state);
+  });
   try {
-    await create(join(folder, `made${ending}`));
-    return await readFile(join(folder, `made${ending}`));
+    return await work(folder);
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** The bytes of a file that `create` writes, and that is then removed. */
+export function inScratch(state: string, ending: string, create: (path: string) => Promise<unknown>): Promise<Buffer> {
+  return withScratch(state, async (folder) => {
+    await create(join(folder, `made${ending}`));
+    return readFile(join(folder, `made${ending}`));
+  });
 }
 
 /** Returns its real path. A folder that the user names may hold other things, so only what is ours in it is changed. */

@@ -106,12 +106,12 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
     http: { IncomingMessage: Request },
   }).withTypeProvider<ZodTypeProvider>();
   app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
-  app.setErrorHandler((error, _, reply) => {
-    const tooLarge = new ApiError(
-      413,
-      "TOO_LARGE",
-      `A request may have ${LIMITS.bodyBytes / 1024} kB. Name a video by its path, instead of sending it.`,
-    );
+  app.setErrorHandler((error, { routeOptions }, reply) => {
+    const message =
+      routeOptions.bodyLimit > LIMITS.bodyBytes
+        ? "This is too large to take at once, so nothing was saved. Send it in several parts."
+        : `A request may have ${LIMITS.bodyBytes / 1024} kB. Name a video by its path, instead of sending it.`;
+    const tooLarge = new ApiError(413, "TOO_LARGE", message);
     const { status, body } = context.describe((error as { statusCode?: number }).statusCode === 413 ? tooLarge : error);
     return reply
       .code(status)

@@ -70,3 +70,7 @@ export { splitDatasets, type SideBalance, type SplitOptions, type SplitResult } 
 export { readSplit, writeSplit, type SplitPlan } from "./splits/split-file.js";
 export { splitGroups, type Ratios } from "./splits/split-groups.js";
 export type { WarningOptions } from "./tables/columns.js";
+export { datasetOf } from "./labels/made-dataset.js";
+export type { Prediction, Sources, Statement } from "./labels/read-sources.js";
+export type { Identity } from "./labels/same-operation.js";
+export { classKey, taskKey } from "./labels/spelling.js";

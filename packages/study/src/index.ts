@@ -33,3 +33,4 @@ export { judgeKinds, wouldAnswer, type GradedRow, type KindResult } from "./ask/
 export { validateModel, type ValidateOptions, type ValidationResult } from "./ask/look/validation/validate.js";
 export type * from "./ask/options.js";
 export type * from "./ask/query.js";
+export { sourceReader } from "./operations/sources.js";

@@ -66,6 +66,21 @@ export const labelEditSchema = z.strictObject({
   changes: z.array(changeSchema).min(1),
 });
 
+export const exportSchema = z.object({
+  recording: pathSchema.optional().describe("The default is every operation that has labels or predictions"),
+  form: z.enum(["json", "csv", "vtt", "label-studio", "html"]).default("json"),
+  author: name.optional().describe("Only this person's marks. The default is the agreed labels, and what is still predicted"),
+});
+
+export const importSchema = z.strictObject({
+  id: editId,
+  author: name.describe("Whose they become, unless the file names its annotators"),
+  recording: pathSchema.optional().describe("Where the labels of a file go that is of one operation, and names none here"),
+  file: z.string().min(1).max(255).describe("Its name, whose ending says how to read it"),
+  base64: z.string().min(1),
+});
+export const importedSchema = z.object({ imported: z.array(z.string()), notices: z.array(z.string()) });
+
 export type Task = z.infer<typeof taskSchema>;
 export type Tasks = z.infer<typeof tasksSchema>;
 export type TaskEdit = z.infer<typeof taskEditSchema>;
@@ -74,3 +89,6 @@ export type Track = z.infer<typeof trackSchema>;
 export type RecordingLabels = z.infer<typeof labelsSchema>;
 export type Change = z.infer<typeof changeSchema>;
 export type LabelEdit = z.infer<typeof labelEditSchema>;
+export type LabelExport = z.infer<typeof exportSchema>;
+export type LabelImport = z.infer<typeof importSchema>;
+export type Imported = z.infer<typeof importedSchema>;

@@ -1,3 +1,63 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { toApiError } from "../api-error.js";
 import type { App, Context } from "../context.js";
+import type { LabelJobs } from "../jobs/labels.js";
+import { journalOf } from "../labels/journal.js";
+import { labelEditSchema, labelsSchema, taskEditSchema, tasksSchema } from "../labels/schemas.js";
+import type { Located } from "../labels/tracks.js";
+import { LIMITS } from "../options.js";
+import { whileConnected } from "../replies.js";
+import { pathSchema } from "../schemas.js";
+import { doneSchema, jsonResponse } from "./responses.js";
 
-export const labelRoutes: (app: App, context: Context) => void = () => undefined;
+export function labelRoutes(app: App, context: Context): void {
+  const labels = context.process<LabelJobs>("labels");
+  app.addHook("onListen", (done) => {
+    if (existsSync(journalOf(context.config))) void labels.call("mirror", undefined).catch(() => undefined);
+    done();
+  });
+
+  async function locate(recording: string, signal?: AbortSignal): Promise<Located> {
+    const { path, duration, hidden } = await context.media.call("locate", { recording }, { signal });
+    return { recording, path, duration, hidden };
+  }
+
+  /** An edit may have waited in a browser while its recording was renamed. */
+  const follow = (recording: string): Promise<Located> =>
+    locate(recording).catch(async (error: unknown) => {
+      const moved = toApiError(error).status === 404 && (await labels.call("movedTo", recording));
+      if (!moved) throw error;
+      return locate(moved);
+    });
+
+  const tasks = { summary: "The study's tasks, and their classes", response: jsonResponse(tasksSchema) };
+  app.get("/api/tasks", { schema: tasks }, () => labels.call("tasks", undefined));
+
+  const editTasks = {
+    summary: "Add, rename or remove a task or a class. One that is in use is not removed",
+    body: taskEditSchema,
+    response: jsonResponse(tasksSchema),
+  };
+  app.post("/api/tasks", { schema: editTasks }, ({ body }) => labels.call("editTasks", body));
+
+  const read = {
+    summary: "What each person, file and model says of a recording, outside its excluded time",
+    querystring: z.object({ recording: pathSchema }),
+    response: jsonResponse(labelsSchema),
+  };
+  app.get("/api/labels", { schema: read }, async ({ query }, reply) =>
+    labels.call("labels", await locate(query.recording, whileConnected(reply))),
+  );
+
+  const edit = {
+    summary: "Change a person's marks. The edit is on disk when this returns",
+    body: labelEditSchema,
+    response: jsonResponse(doneSchema),
+  };
+  app.post("/api/labels", { schema: edit, bodyLimit: LIMITS.editBytes }, async ({ body }) => {
+    if (!(await labels.call("isSaved", body.id)))
+      await labels.call("edit", { edit: body, located: await follow(body.recording) });
+    return { done: true as const };
+  });
+}

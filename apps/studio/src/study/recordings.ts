@@ -1,7 +1,78 @@
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { getOrInsert } from "@surgkit/base/internal";
 import { findRecordings, type NamedRecording } from "@surgkit/study";
+import { Folder, MANIFEST, signatureOf } from "../folder/folder.js";
+import { listContents } from "../folder/listing.js";
+import { perStudio } from "../labels/per-studio.js";
 import type { Config } from "../options.js";
+import { OWN_FOLDERS, placeOf } from "./places.js";
 
-/** The folder's operations, under the names that their labels and predictions go by. All lie within it. */
-export function listOperations({ folder }: Config): Promise<NamedRecording[]> {
-  return findRecordings([folder]);
+const PREVIEW = /\.surgkit-preview\.mp4$/;
+const COPY = /^case-[0-9a-f]{16}\.mp4$/;
+
+/** A de-identified copy that was made here has its contact sheets beside its folder. One that came from elsewhere has not. */
+const isOwnCopy = (path: string): boolean =>
+  COPY.test(basename(path)) && existsSync(join(dirname(path), "..", `contact-sheets-${basename(dirname(path))}`));
+
+/** Two names that differ only in letter case cannot both be given, but must not keep the others from being listed. */
+function withoutNamesakes(paths: readonly string[]): string[] {
+  const first = new Map<string, string>();
+  return paths.filter((path) => getOrInsert(first, path.normalize().toLowerCase(), () => path) === path);
+}
+
+class Operations {
+  readonly #folder: Folder;
+  /** Folders that hold only what the studio has made. */
+  readonly #own: string[];
+  #last: { key: string; operations: NamedRecording[]; time: number } | undefined;
+
+  constructor(config: Config) {
+    this.#folder = new Folder(config.folder);
+    const holdsRecordings = new Folder(config.state).holds(config.folder);
+    const own = holdsRecordings ? OWN_FOLDERS.map((name) => placeOf(config, name)) : [config.state];
+    this.#own = own.map((path) => `${path}/`);
+  }
+
+  async list(maxAge: number): Promise<NamedRecording[]> {
+    if (this.#last && performance.now() - this.#last.time < maxAge) return this.#last.operations;
+    const time = performance.now();
+    const listed = (await listContents(this.#folder)).recordings.map((name) => join(this.#folder.root, name));
+    const paths = listed.filter(
+      (path) => !PREVIEW.test(path) && !isOwnCopy(path) && !this.#own.some((own) => `${path}/`.startsWith(own)),
+    );
+    const key = `${paths.join("\0")}\0${await signatureOf(paths.filter((path) => MANIFEST.test(path)))}`;
+    const operations = this.#last?.key === key ? this.#last.operations : await this.#name(paths);
+    this.#last = { key, operations, time };
+    return operations;
+  }
+
+  async #name(paths: readonly string[]): Promise<NamedRecording[]> {
+    const sound: string[] = [];
+    for (const path of withoutNamesakes(paths)) if (await this.#isSound(path)) sound.push(path);
+    const wanted = new Set(sound);
+    return sound.length > 0 ? (await findRecordings(sound)).filter(({ path }) => wanted.has(path)) : [];
+  }
+
+  /** The listing has checked the links to videos, but not what a manifest or a folder of frames leads to. */
+  async #isSound(path: string): Promise<boolean> {
+    try {
+      const isFolder = statSync(path).isDirectory();
+      if (isFolder || MANIFEST.test(path)) await this.#folder.locateRecording(this.#folder.nameOf(path)!);
+      if (isFolder) await findRecordings([path]);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+}
+
+const operationsOf = perStudio((config) => new Operations(config));
+
+/**
+ * The folder's operations, under the names that their labels and predictions go by. All lie within it. While nothing has
+ * changed it gives the same list, which must not be changed. A list that is under `maxAge` milliseconds old may do.
+ */
+export function listOperations(config: Config, maxAge = 0): Promise<NamedRecording[]> {
+  return operationsOf(config).list(maxAge);
 }

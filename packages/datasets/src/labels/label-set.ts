@@ -1,4 +1,4 @@
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
 import { append, distinct, idKey, invalidArgument, some } from "@surgkit/base/internal";
 import type { Labels, TaskClasses, Timeline } from "@surgkit/timeline/format";
 import { identifyRecording } from "@surgkit/video";
@@ -16,6 +16,8 @@ export interface LabelledOperation {
   surgeon?: string;
   /** Only where the recording exists. */
   footage?: Footage;
+  /** Its recording is known for certain, so no other file is taken for it by a like name. */
+  pinned?: boolean;
   labels: Labels;
 }
 
@@ -81,13 +83,11 @@ export function findLabelled({ operations }: LabelSet, name: string): LabelledOp
   const number = `number ${numberOf(parts.at(-1) ?? "") ?? ""}`;
   const folder = DERIVED_FILE.test(name) ? undefined : parts.at(-2);
   const site = parts.length > 1 && index.has(`site ${parts[0]!}`) ? `${parts[0]!}/` : "";
-  const isElsewhere = (own: LabelledOperation): boolean =>
-    folder !== undefined &&
-    isNamedByFolder(own) &&
-    !parts
-      .slice(-2)
-      .map(idKey)
-      .includes(idKey(withoutSite(own.operation)));
+  const isElsewhere = (own: LabelledOperation): boolean => {
+    if (own.pinned) return isAbsolute(name);
+    const key = idKey(withoutSite(own.operation));
+    return folder !== undefined && isNamedByFolder(own) && !parts.slice(-2).map(idKey).includes(key);
+  };
   for (const [i, key] of [
     `id ${name}`,
     `path ${resolve(name)}`,

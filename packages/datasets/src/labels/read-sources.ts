@@ -8,15 +8,17 @@ import { annotationLoader } from "../annotations/annotation.js";
 import { isTimelineTable, timelines } from "../annotations/timelines.js";
 import { LoadedDataset } from "../loaders/dataset.js";
 import { footageKey } from "../records/footage.js";
+import type { Codebook } from "../records/codebook.js";
 import type { Aside, DataRecord, Dataset, Subject } from "../records/record.js";
 import { ALWAYS } from "../spans/overlay.js";
 import { statedMultiLabel } from "./accounts.js";
 import type { LabelSet } from "./label-set.js";
+import { MadeDataset } from "./made-dataset.js";
 import { gatherLabels, identify } from "./read-labels.js";
 import type { Identity } from "./same-operation.js";
 
 /** Something that the source at `path` says of one recording. */
-interface Statement {
+export interface Statement {
   path: string;
   of: Identity;
 }
@@ -24,7 +26,10 @@ interface Statement {
 /** Its timeline has no steps. Whatever a person said in it is among the labels too. */
 export type Prediction = Statement & { timeline: Timeline };
 
+/** All that some datasets hold. */
 export interface Sources extends LabelSet {
+  /** The findings of all their codebooks. */
+  codebook?: Codebook;
   predictions: Prediction[];
   details: (Statement & { details: Map<string, string> })[];
 }
@@ -93,6 +98,7 @@ export async function readSources(
   datasets: readonly Dataset[],
   task: TaskOptions & { splitting?: boolean } = {},
 ): Promise<Sources> {
+  if (datasets.length === 1 && datasets[0] instanceof MadeDataset) return datasets[0].sources(task);
   const asides = new Map(datasets.map((dataset) => [dataset, new SetAside(dataset)]));
   const { labels, empty } = await gatherLabels(datasets, task, asides);
   const predictions: Prediction[][] = [];
@@ -106,5 +112,7 @@ export async function readSources(
     predictions.push(await predictionsIn(aside, labels.warnings, task));
   }
   const details = [...asides.values()].flatMap(({ described }) => described);
-  return { ...labels, predictions: predictions.flat(), details, warnings: distinct(labels.warnings) };
+  const findings = datasets.flatMap(({ codebook }) => codebook?.findings ?? []);
+  const codebook = findings.length > 0 && { codebook: { findings } };
+  return { ...labels, ...codebook, predictions: predictions.flat(), details, warnings: distinct(labels.warnings) };
 }

@@ -3,12 +3,11 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { append, distinct, getOrInsert, groupBy, some } from "@surgkit/base/internal";
-import { findLabelled, type Dataset, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
+import { findLabelled, taskKey, type Dataset, type LabelledOperation, type LabelSet } from "@surgkit/datasets";
 import {
   DEFAULT_SITE,
   findCases,
   findSame,
-  nameKey,
   readSources,
   taskNamed,
   valueKey,
@@ -72,7 +71,9 @@ function declare(
   timeline: Timeline,
 ): { task: string; spell: (label: string) => string } {
   const named = taskNamed(timeline.task);
-  const task = tasks.has(named) ? named : ([...tasks.keys()].find((own) => nameKey(own) === nameKey(named)) ?? named);
+  const task = tasks.has(timeline.task)
+    ? timeline.task
+    : ([...tasks.keys()].find((own) => taskKey(own) === taskKey(named)) ?? named);
   const { classes } = getOrInsert(tasks, task, () => ({ classes: [], multiLabel: timeline.multiLabel }));
   const spellings = new Map<string, string>();
   for (const label of timeline.classes.filter((own) => !classes.includes(own))) {
@@ -144,7 +145,7 @@ export async function addPredictions(known: KnownOperations, predictions: readon
     known.warnings.push(`An earlier source also predicts ${some(distinct(names))}, and is used in place of ${path}.`);
 }
 
-async function readPredictions(path: string, labels: LabelSet, task: TaskOptions): Promise<Prediction[]> {
+export async function readPredictions(path: string, labels: LabelSet, task: TaskOptions): Promise<Prediction[]> {
   const onWarning = (text: string): void => void labels.warnings.push(text);
   const options = { ...task, onWarning, ...(labels.operations.length > 0 && { labels }) };
   return (await readPredictedTimelines(path, options)).map((timeline) => {
@@ -172,7 +173,7 @@ export async function mergeOperations(
   options: MergeOptions = {},
 ): Promise<KnownOperations> {
   const task = { signal: options.signal, onProgress: options.onProgress };
-  const { predictions, details, ...labels } = await readSources(datasets, task);
+  const { predictions, details, codebook: _, ...labels } = await readSources(datasets, task);
   const known: KnownOperations = { ...labels, operations: labels.operations.map(knownOf) };
   await addPredictions(known, predictions);
   for (const path of options.predictions ?? []) await addPredictions(known, await readPredictions(path, known, task));

@@ -24,7 +24,7 @@ const offeredIn = (timeline: Timeline): Span[] => without(coverageOf(timeline) ?
 
 /**
  * What a person labelled or confirmed, in order and with no overlap. Where several classes may hold, a class is absent
- * from the `watched` time that has no segment of it, and time under a segment that is still predicted is unlabelled.
+ * from the `watched` time that has no segment of it, and time under a segment that is still predicted is unlabelled, as `partial` time is.
  * Without `watched`, a timeline whose every segment is a person's was watched throughout.
  */
 export function labelsOf(timeline: Timeline): TrueSpan[] {
@@ -35,7 +35,8 @@ export function labelsOf(timeline: Timeline): TrueSpan[] {
   );
   if (!multiLabel) return flatten(said);
   const watched = timeline.watched ?? (said.length > 0 && open.length === 0 ? offeredIn(timeline) : []);
-  return within(flatten([...said, ...watched.map((span) => ({ span, labels: [] }))]), outside(spansOf(open)));
+  const unsettled = [...spansOf(open), ...without(timeline.partial ?? [], timeline.watched ?? [])];
+  return within(flatten([...said, ...watched.map((span) => ({ span, labels: [] }))]), outside(unsettled));
 }
 
 /** What a person said of the segments and, for the rest of the time, the truth that stands beside the steps. */

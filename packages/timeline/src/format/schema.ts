@@ -51,6 +51,7 @@ const detailsSchema = z.object({
   smoothing: z.object({ seconds: z.number(), lookedAhead: z.boolean(), decoded: z.boolean().optional() }).optional(),
   unknown: z.array(span).optional(),
   watched: z.array(openSpan).optional(),
+  partial: z.array(span).optional(),
   covered: z.array(span).optional(),
   calibrated: z.boolean().optional(),
   validation: validationSchema.optional(),

@@ -84,12 +84,14 @@ export function shifted(timeline: Timeline, seconds: number): Timeline {
   const bare = withoutSteps(timeline);
   if (seconds === 0) return bare;
   const move = ({ from, to }: Span): Span => ({ from: from + seconds, to: to + seconds });
-  const [unknown, watched, covered] = [bare.unknown, bare.watched, bare.covered].map((spans) => spans?.map(move));
+  const lists = [bare.unknown, bare.watched, bare.covered, bare.partial];
+  const [unknown, watched, covered, partial] = lists.map((spans) => spans?.map(move));
   return {
     ...bare,
     unknown,
     watched,
     covered,
+    partial,
     segments: bare.segments.map((own) => ({ ...own, span: move(own.span) })),
   };
 }

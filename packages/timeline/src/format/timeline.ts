@@ -89,6 +89,8 @@ export interface Timeline {
   unknown?: Span[];
   /** Where several classes may hold: the spans that a person has checked, in which a class with no segment is absent. */
   watched?: Span[];
+  /** Where several classes may hold: spans whose segments hold, but say nothing of the other classes, and so are no labels. */
+  partial?: Span[];
   /** In a form that leaves the steps out, such as CSV: the time that they covered. */
   covered?: Span[];
   /** Whether the probabilities were calibrated on operations that the model was not trained on. */

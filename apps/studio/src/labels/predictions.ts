@@ -1,0 +1,167 @@
+// What models have predicted of a recording, as far as it may still be used.
+import { statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { homePath, inputFault, namesIn } from "@surgkit/base/internal";
+import type { Prediction } from "@surgkit/datasets";
+import type { NamedRecording } from "@surgkit/study";
+import { fileNameOf, findTimelines, type Segment, type Timeline } from "@surgkit/timeline/format";
+import { outside, spansOf, unite, within, without } from "@surgkit/timeline/spans";
+import { whyWithdrawn, type Span } from "@surgkit/video";
+import { LRUCache } from "lru-cache";
+import type { Config } from "../options.js";
+import { identitiesOf } from "../study/identities.js";
+import { placeOf } from "../study/places.js";
+import { settledIn, type Agreed } from "./agree.js";
+import { perStudio } from "./per-studio.js";
+import type { Task } from "./schemas.js";
+import type { Vocabulary } from "./vocabulary.js";
+
+export interface Predicted {
+  /** One for each task. */
+  timelines: Timeline[];
+  notices: string[];
+}
+
+export interface PredictedOptions {
+  /** What the files of `--predictions` say of it. The studio's own model comes first. */
+  inFiles?: readonly Prediction[];
+  /** With each step's probabilities, which take several times as long to read. */
+  scores?: boolean;
+  /** For a pass over all operations: asks about exclusions only if any has been saved or lifted since. */
+  quick?: boolean;
+}
+
+interface Read {
+  signature: string;
+  timelines: Timeline[];
+  /** The state of the record of exclusions, when they were last found sound. */
+  checked?: string;
+}
+
+const withdrawn = (name: string): string =>
+  `Part of ${name} has been excluded or masked since it was predicted, so that prediction is left out. Predict it again.`;
+
+function stampOf(path: string): string | undefined {
+  const status = statSync(path, { throwIfNoEntry: false });
+  return status && `${status.ino} ${status.size} ${status.ctimeMs}`;
+}
+
+class Predictions {
+  readonly #folder: string;
+  readonly #whole = new LRUCache<string, Read>({ max: 8 });
+  readonly #bare = new Map<string, Read>();
+
+  constructor(private readonly config: Config) {
+    this.#folder = placeOf(config, "predictions");
+  }
+
+  /** Those of the latest prediction, which has all the tasks of the latest models. */
+  async tasks(): Promise<Task[]> {
+    const names = (await namesIn(this.#folder)).filter((name) => /^[^.].*\.json$/s.test(name));
+    const timeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const files = names.map((name) => join(this.#folder, name)).map((file) => ({ file, time: timeOf(file) }));
+    const latest = files.sort((a, b) => b.time - a.time)[0];
+    const read = latest && (await this.#read(latest.file, false).catch(() => undefined));
+    return tasksOf(read === "withdrawn" ? [] : (read?.timelines ?? []));
+  }
+
+  async of({ name, path }: NamedRecording, options: PredictedOptions = {}): Promise<Predicted> {
+    const notices: string[] = [];
+    const own = await this.#own(name, options, notices).catch((error: unknown) => {
+      notices.push(`The prediction of ${name} cannot be read. Predict it again. ${inputFault(error).message}`);
+      return [];
+    });
+    const given = (options.inFiles ?? []).map((one) => ({ model: basename(one.path), ...one.timeline }));
+    const timelines: Timeline[] = [];
+    for (const timeline of [...own, ...given]) {
+      if (await this.#isOf(path, timeline)) timelines.push(timeline);
+      else notices.push(`The prediction under the name ${name} is of other footage, so it is left out.`);
+    }
+    return { timelines, notices: [...new Set(notices)] };
+  }
+
+  async #own(name: string, { scores = false, quick }: PredictedOptions, notices: string[]): Promise<Timeline[]> {
+    const read = await this.#read(join(this.#folder, fileNameOf(name, "json")), scores);
+    if (!read) return [];
+    const exclusions = stampOf(homePath("footage"));
+    const isSound = async ({ timelines, checked }: Read): Promise<boolean> => {
+      if (quick && checked !== undefined && checked === exclusions) return true;
+      for (const { footage } of timelines) if (footage && (await whyWithdrawn(footage))) return false;
+      return true;
+    };
+    if (read !== "withdrawn" && (await isSound(read))) return Object.assign(read, { checked: exclusions }).timelines;
+    notices.push(withdrawn(name));
+    return [];
+  }
+
+  async #isOf(path: string, { footage }: Timeline): Promise<boolean> {
+    if (!footage?.origins.length) return true;
+    const identified = identitiesOf(this.config).of(path);
+    const { sourceIds } = await identified.catch(() => ({ sourceIds: [] as string[] }));
+    return footage.origins.some(({ id }) => sourceIds.includes(id));
+  }
+
+  async #read(file: string, scores: boolean): Promise<Read | "withdrawn" | undefined> {
+    const [signature, cache] = [stampOf(file), scores ? this.#whole : this.#bare];
+    if (signature === undefined) return undefined;
+    if (cache.get(file)?.signature === signature) return cache.get(file);
+    const checked = stampOf(homePath("footage"));
+    let isWithdrawn = false;
+    const found = await findTimelines(file, { predictions: true, scores, onWithdrawn: () => (isWithdrawn = true) });
+    if (isWithdrawn) return "withdrawn";
+    cache.set(file, { signature, timelines: found ?? [], checked });
+    return cache.get(file);
+  }
+}
+
+export const predictionsOf = perStudio((config) => new Predictions(config));
+
+export const tasksOf = (timelines: readonly Timeline[]): Task[] =>
+  timelines.map(({ task, multiLabel, classes }) => ({ name: task, multiLabel, classes }));
+
+/** The first timeline of each task that the study still has. */
+export function byTask(timelines: readonly Timeline[], vocabulary: Vocabulary): Map<Task, Timeline> {
+  const found = new Map<Task, Timeline>();
+  for (const timeline of timelines) {
+    const task = vocabulary.task(timeline.task);
+    if (task?.multiLabel === timeline.multiLabel && !found.has(task)) found.set(task, timeline);
+  }
+  return found;
+}
+
+/** The time at which the model looked, whatever it found there. */
+export function lookedAt({ steps, covered, segments, unknown = [], multiLabel }: Timeline): Span[] {
+  // A table of spans does not say, and is taken to be of the whole operation.
+  const unsaid = multiLabel && segments.length > 0 ? [{ from: 0, to: Infinity }] : [];
+  return unite([...(covered ?? (steps.length > 0 ? spansOf(steps) : unsaid)), ...spansOf(segments), ...unknown]);
+}
+
+/** What a model says of the time that is still open, under the study's names, and without its steps. */
+export function unchecked(
+  timeline: Timeline,
+  { vocabulary, task }: { vocabulary: Vocabulary; task: Task },
+  { marks, disputes }: Agreed,
+  hidden: readonly Span[] = [],
+): Timeline & Required<Pick<Timeline, "covered" | "unknown">> {
+  const closed = [...settledIn(marks, task), ...disputes, ...hidden];
+  const names = new Map(timeline.classes.map((label) => [label, vocabulary.label(task, label)]));
+  const open = within(timeline.segments, outside(closed)).filter(({ source }) => source === "predicted");
+  const segments = [...names].flatMap(([given, label]) => {
+    if (label === undefined) return [];
+    const own = open.filter((segment) => segment.label === given).map((segment): Segment => ({ ...segment, label }));
+    return task.multiLabel ? within(own, outside(marks.filter((mark) => mark.label === label))) : own;
+  });
+  const removed = task.multiLabel ? [] : spansOf(open.filter(({ label }) => names.get(label) === undefined));
+  const scores = Object.entries(timeline.validation?.classes ?? {}).map(([own, all]) => [names.get(own) ?? own, all]);
+  return {
+    ...timeline,
+    task: task.name,
+    classes: [...names.values()].filter((label) => label !== undefined),
+    segments: segments.sort((a, b) => a.span.from - b.span.from),
+    steps: [],
+    watched: undefined,
+    covered: without(lookedAt(timeline), closed),
+    unknown: without([...(timeline.unknown ?? []), ...removed], closed),
+    validation: timeline.validation && { ...timeline.validation, classes: Object.fromEntries(scores) as never },
+  };
+}

@@ -1,0 +1,126 @@
+// All that the editor shows of one recording. Nothing is said of excluded time.
+import { basename } from "node:path";
+import { formatDuration, some } from "@surgkit/base/internal";
+import { classKey } from "@surgkit/datasets";
+import type { NamedRecording } from "@surgkit/study";
+import type { Timeline } from "@surgkit/timeline/format";
+import { intersect, outside, secondsIn, spansOf, within, without } from "@surgkit/timeline/spans";
+import type { Span } from "@surgkit/video";
+import type { Config } from "../options.js";
+import { identitiesOf } from "../study/identities.js";
+import { partialIn, type Agreed } from "./agree.js";
+import { inOrder, marksWithin } from "./apply.js";
+import { doubtsOf } from "./doubts.js";
+import { filesOf, marksInFile, tasksIn } from "./files.js";
+import { ledgerOf, type Ledger, type PersonTrack } from "./ledger.js";
+import { filesAmong, labelsOfOperation, peopleIn } from "./overview.js";
+import { byTask, lookedAt, predictionsOf, tasksOf, unchecked } from "./predictions.js";
+import type { Mark, RecordingLabels, Task, Track } from "./schemas.js";
+import { Vocabulary } from "./vocabulary.js";
+
+/** A recording that the process for video has just opened. */
+export interface Located {
+  recording: string;
+  path: string;
+  duration: number;
+  hidden: Span[];
+}
+
+export const NOTHING: Agreed = { marks: [], disputes: [] };
+
+export const allowedIn = ({ duration, hidden }: Pick<Located, "duration" | "hidden">): Span[] =>
+  without([{ from: 0, to: duration }], hidden);
+
+export function troubleIn({ journal }: Ledger, failure?: Error): string[] {
+  const { damaged, file } = journal;
+  return [
+    failure && `A file of labels cannot be read, so it is left out. ${failure.message}`,
+    damaged.length > 0 &&
+      `Some edits are damaged on the disk, and are left out (line ${some(damaged.map(String))} of ${file}). Restore that file from a backup.`,
+  ].filter((text) => typeof text === "string");
+}
+
+/** Where time that looks labelled is not, or says more than the person may have meant. */
+function cautionsOf(task: Task, marks: readonly Mark[], people: readonly PersonTrack[], ledger: Ledger): string[] {
+  if (!task.multiLabel) return [];
+  const seconds = secondsIn(partialIn(marks, task));
+  const watchers = people.filter((track) => track.marks.some(({ label }) => label === null));
+  const added = ledger.taskNamed(task.name)?.added;
+  const late = task.classes.filter((own) => watchers.some(({ changed }) => changed < (added?.get(classKey(own)) ?? "")));
+  return [
+    seconds > 0 &&
+      `${formatDuration(seconds)} of the marks of “${task.name}” lie in time that is not marked as watched. Nothing is learnt or counted from them until it is, since other classes may be there too.`,
+    late.length > 0 &&
+      `${some(late)} joined “${task.name}” after this recording was watched, and counts as absent from the watched time. Mark it if it is there.`,
+  ].filter((text) => text !== false);
+}
+
+function modelOf(
+  timeline: Timeline,
+  { vocabulary, task }: { vocabulary: Vocabulary; task: Task },
+  agreed: Agreed,
+  allowed: Span[],
+): { track: Track; doubts: RecordingLabels["doubts"] } {
+  const { segments, covered, unknown } = unchecked(timeline, { vocabulary, task }, agreed, outside(allowed));
+  const marks = inOrder(segments.map(({ span, ...rest }) => ({ ...span, ...rest })));
+  const open = task.multiLabel ? covered : [...spansOf(segments), ...unknown];
+  const doubts = within(doubtsOf(timeline, lookedAt(timeline)), open).map(({ label, ...rest }) => ({
+    ...rest,
+    task: task.name,
+    label: label && (vocabulary.label(task, label) ?? null),
+  }));
+  return { track: { task: task.name, kind: "model", author: timeline.model ?? "model", marks }, doubts };
+}
+
+export async function labelsOfRecording(
+  config: Config,
+  located: Located,
+  recordings: readonly NamedRecording[],
+): Promise<RecordingLabels> {
+  const { path } = located;
+  const listed = recordings.find((own) => own.path === path);
+  const { files, failure } = await filesAmong(config, recordings);
+  const predicted = listed && (await predictionsOf(config).of(listed, { inFiles: files.predicted.get(path), scores: true }));
+  const inEach = await Promise.all(
+    (failure ? [] : filesOf(config).each).map(async ({ name, reader }) => {
+      return { name, labels: (await reader.among(recordings)).labelled.get(path)?.labels ?? {} };
+    }),
+  );
+  const { id } = await identitiesOf(config).of(path);
+
+  // From here on nothing is awaited, so that the tracks have just the edits that are listed.
+  const ledger = ledgerOf(config);
+  const marked = ledger.footage.get(id);
+  const vocabulary = new Vocabulary(ledger, tasksIn(files.sources), tasksOf(predicted?.timelines ?? []));
+  const { tasks } = labelsOfOperation({ name: basename(path), path }, vocabulary, { marked, inFiles: files.labelled.get(path) });
+  const people = peopleIn(marked, vocabulary);
+  const filed = inEach.map(({ name, labels }) => ({ name, marks: marksInFile(labels, vocabulary) }));
+  const timelines = byTask(predicted?.timelines ?? [], vocabulary);
+  const allowed = allowedIn(located);
+  const shown = (marks: readonly Mark[]): Mark[] => inOrder(marksWithin(marks, allowed));
+  const notices = [...troubleIn(ledger, failure), ...(predicted?.notices ?? [])];
+  const result: RecordingLabels = { recording: located.recording, edits: [...(marked?.edits ?? [])], tracks: [], disputes: [], doubts: [], notices };
+
+  for (const task of vocabulary.tasks) {
+    const [agreed, own] = [tasks.get(task) ?? NOTHING, people.get(task) ?? []];
+    for (const { author, changed, marks } of own)
+      result.tracks.push({ task: task.name, kind: "person", author, changed, marks: shown(marks) });
+    for (const { name, marks } of filed.filter((file) => file.marks.has(task)))
+      result.tracks.push({ task: task.name, kind: "file", author: name, marks: shown(marks.get(task)!) });
+    for (const span of intersect(agreed.disputes, allowed)) result.disputes.push({ task: task.name, span });
+    notices.push(...cautionsOf(task, shown(agreed.marks), own, ledger));
+    if (!timelines.has(task)) continue;
+    const { track, doubts } = modelOf(timelines.get(task)!, { vocabulary, task }, agreed, allowed);
+    result.tracks.push(track);
+    result.doubts = result.doubts.concat(doubts);
+  }
+  result.doubts.sort((a, b) => a.confidence - b.confidence || a.span.from - b.span.from);
+
+  if ([...people.values()].flat().some(({ marks }) => intersect(marks, located.hidden).length > 0))
+    notices.push("Marks in excluded time are hidden, and nothing uses them. They come back if the exclusion is lifted.");
+  if (!marked && [...ledger.footage.values()].some(({ recording }) => recording === located.recording))
+    notices.push("Another recording had this name when it was labelled. Its marks stay with it, and are not shown here.");
+  if (!listed)
+    notices.push("This file is not an operation by itself, so nothing learns from its marks. Label the whole operation.");
+  return result;
+}

@@ -1,0 +1,28 @@
+import type { TaskOptions } from "@surgkit/base";
+import { openLabels, type Sources } from "@surgkit/datasets";
+import { readSources } from "@surgkit/datasets/internal";
+import { Kept, pathsOf } from "./kept.js";
+import { readPredictions } from "./read-operations.js";
+
+/**
+ * A reader of what a study's `labels` and `predictions` hold, for a program that adds to them and passes the result to
+ * `datasetOf`. No exclusion is applied. It gives the same object, which must not be changed, until one of the files does.
+ */
+export function sourceReader(
+  labels: readonly string[],
+  predictions: readonly string[] = [],
+): (task?: TaskOptions) => Promise<Sources> {
+  const kept = new Kept<Sources>();
+  return ({ signal, onProgress } = {}) =>
+    kept.get(async () => {
+      const task = { signal, onProgress };
+      const datasets = await openLabels(labels, task);
+      const read = async (): Promise<Sources> => {
+        const sources = await readSources(datasets, task);
+        for (const path of predictions)
+          sources.predictions = sources.predictions.concat(await readPredictions(path, sources, task));
+        return sources;
+      };
+      return { paths: [...(await Promise.all(datasets.map(pathsOf))).flat(), ...predictions], read };
+    });
+}
