@@ -101,7 +101,7 @@ export class Ledger {
       return Promise.resolve(this.refresh().#reports.get(id));
     };
     return this.#saving
-      .run(() => withLock(this.journal.file, {}, write))
+      .run(undefined, () => withLock(this.journal.file, {}, write))
       .catch((error: unknown) => {
         throw notSaved(error);
       });

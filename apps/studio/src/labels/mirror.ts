@@ -31,7 +31,7 @@ export class Mirror {
       if (ledgerOf(this.config).footage.size === 0) return;
       await withLock(this.#folder, {}, () => this.#update(recordings));
     };
-    return this.#queue.run(write).catch(() => undefined);
+    return this.#queue.run(undefined, write).catch(() => undefined);
   }
 
   async #update(recordings: readonly NamedRecording[]): Promise<void> {
