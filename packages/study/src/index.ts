@@ -17,6 +17,7 @@ export { learnTimelines, planLearning, type LearningPlan, type LearnOptions } fr
 export { openStudy, type Study, type StudyOptions, type StudyTrainOptions } from "./study.js";
 export { findKnown, type KnownOperation, type KnownOperations, type KnownTask } from "./operations/known.js";
 export type { Screener, Screening, SuggestedMask } from "./privacy/screener.js";
+export { openScreener, type ScreenerOptions } from "./privacy/screen.js";
 export { suggestMasks, type SuggestMasksOptions } from "./privacy/text/suggest-masks.js";
 export type { TrainDetectorOptions, TrainedDetector } from "./privacy/train-detector.js";
 export type { DetectorErrors, DetectorValidation } from "./privacy/trained-detector.js";

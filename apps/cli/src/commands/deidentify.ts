@@ -9,7 +9,7 @@ import { addEngineOptions } from "../flags/engine.js";
 import { openStudy, type OpenStudyOptions } from "../library/study.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-type DeidentifyFlags = OpenStudyOptions & Pick<DeidentifyOptions, "out" | "sheets"> & { pseudonyms?: string };
+type DeidentifyFlags = OpenStudyOptions & Pick<DeidentifyOptions, "out" | "sheets" | "decisions"> & { pseudonyms?: string };
 
 const EXAMPLES = `
 Examples:
@@ -58,6 +58,10 @@ export function deidentifyCommand(terminal: Terminal): Command {
       "--pseudonyms <key>",
       "the key to name the copies by, which is made if it is absent (default: your own key)",
     )
+    .option(
+      "--decisions <folder>",
+      "keep what people dismissed or narrowed in the studio, whose folder is .surgkit/screenings among the recordings",
+    )
     .addOption(encoderOption())
     .addOption(detectorOption())
     .addOption(folderRateOption());
@@ -65,9 +69,9 @@ export function deidentifyCommand(terminal: Terminal): Command {
     .addOption(jsonOption())
     .addHelpText("after", EXAMPLES)
     .action(async (paths: string[], flags: DeidentifyFlags) => {
-      const { out, sheets, pseudonyms: key } = flags;
+      const { out, sheets, decisions, pseudonyms: key } = flags;
       await using study = await openStudy(paths, { ...flags, ...terminal.callbacks });
-      const result = await study.deidentify({ out, sheets, key, ...terminal.task });
+      const result = await study.deidentify({ out, sheets, key, decisions, ...terminal.task });
       const { operations, empty, failed, otherFiles, notices } = result;
       terminal.notice(notices);
       if (otherFiles.length > 0)

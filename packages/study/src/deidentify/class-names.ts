@@ -53,12 +53,14 @@ export const isFreeText = (task: string): boolean => NO_TASK.test(task.replaceAl
 export function tellingTest(
   { operations }: KnownOperations,
   recordings: readonly NamedRecording[],
+  others: readonly string[] = [],
 ): (name: string) => boolean {
   const people = operations.flatMap(({ patient = "", surgeon = "", details }) => [
     // Each comes after its site.
     ...[patient, surgeon].map((id) => id.slice(id.indexOf("/") + 1)),
     ...Object.entries(details).flatMap(([column, value]) => (ABOUT_PEOPLE.test(column) ? value : [])),
   ]);
+  people.push(...others);
   const files = [
     ...operations.map(({ name }) => name),
     ...recordings.flatMap(({ name, path }) => [name, ...resolve(path).split(sep).slice(-3)]),

@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
-import { mkdir, truncate } from "node:fs/promises";
+import { mkdir, stat, truncate } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { SurgkitError, TaskOptions } from "@surgkit/base";
 import {
   byCodeUnit,
-  digestJson,
   fileError,
   inputFault,
   invalidArgument,
@@ -15,10 +14,12 @@ import {
 } from "@surgkit/base/internal";
 import { Store } from "@surgkit/features";
 import { openRecording, type Recording } from "@surgkit/video";
-import { internalsOf, isReel, NothingAllowed, picturesIn, withdrawnSinceOpening } from "@surgkit/video/internal";
+import { isReel, NothingAllowed, withdrawnSinceOpening } from "@surgkit/video/internal";
 import type { Archive } from "../archive.js";
 import type { NamedRecording } from "../indexing/find-recordings.js";
 import { SPOILS_ALL } from "../indexing/index-recordings.js";
+import { Decisions } from "../privacy/decisions.js";
+import { footageOf } from "../privacy/hidden.js";
 import type { Screener } from "../privacy/screener.js";
 import { CopyFolder, LOCK, PSEUDONYM_KIND } from "./folder.js";
 import { CopyLabels } from "./labels.js";
@@ -36,10 +37,6 @@ interface Item extends NamedRecording {
   failure?: SurgkitError;
 }
 
-/** Two trims of one file share an id, and show other pictures. */
-const footageOf = (recording: Recording): string =>
-  digestJson([recording.id, picturesIn(internalsOf(recording).parts, { from: 0, to: Infinity })]);
-
 /** Holds one recording at a time. Whatever is stale goes before anything is made, so a job that stops leaves none of it. */
 class DeidentifyJob {
   readonly #notices = new Set<string>();
@@ -52,19 +49,20 @@ class DeidentifyJob {
     private readonly places: Places,
     private readonly key: PseudonymKey,
     private readonly task: TaskOptions,
+    private readonly options: Pick<DeidentifyOptions, "screener" | "decisions" | "people">,
   ) {
     this.#folder = new CopyFolder(places, key, this.#notices);
     this.#items = recordings.map((recording) => ({ ...recording, twins: [] }));
   }
 
-  async run(given: Screener | undefined): Promise<DeidentifyResult> {
+  async run(): Promise<DeidentifyResult> {
     const [{ archive, key, task }, folder] = [this, this.#folder];
     await folder.removeLeftovers();
     await this.#name();
     // A fault in the labels is said before any weights are fetched, or any footage is read through.
     const known = await archive.operations(task);
     for (const warning of known?.warnings ?? []) this.#notices.add(warning);
-    const screener = given ?? (await archive.screener(task));
+    const screener = this.options.screener ?? (await archive.screener(task));
     const store = new Store(archive.cache);
     await this.#removeStale({ folder, screener, store, task });
     await this.#make({
@@ -73,7 +71,7 @@ class DeidentifyJob {
       screener,
       store,
       task,
-      labels: known && new CopyLabels(known, this.#items, key, this.#notices),
+      labels: known && new CopyLabels(known, this.#items, key, this.#notices, this.options.people),
     });
     // An exclusion may have been saved in the hours since the first copy was made.
     await folder.removeWithdrawn(task);
@@ -106,7 +104,8 @@ class DeidentifyJob {
   async #removeStale(workshop: Pick<Workshop, "folder" | "screener" | "store" | "task">): Promise<void> {
     const firsts = new Map<string, Item>();
     await this.#each("Checking earlier copies", this.#items, async (item, recording) => {
-      const [pseudonym, recipe] = [item.pseudonym!, await recipeOf(recording, workshop.screener, this.task)];
+      const pseudonym = item.pseudonym!;
+      const recipe = await recipeOf(recording, await this.#screenerFor(recording, workshop.screener), this.task);
       const first = firsts.get(pseudonym);
       if (!first) {
         firsts.set(pseudonym, Object.assign(item, { recipe }));
@@ -135,10 +134,17 @@ class DeidentifyJob {
       let operation;
       for (const own of [path, ...twins]) operation ??= await workshop.labels?.find(own, recording);
       if (workshop.labels && !operation) unlabelled.push(name);
-      const recipe = await recipeOf(recording, workshop.screener, this.task);
-      item.outcome = await makeCopy({ name, path, recording, pseudonym: item.pseudonym, recipe }, operation, workshop);
+      const screener = await this.#screenerFor(recording, workshop.screener);
+      const recipe = await recipeOf(recording, screener, this.task);
+      const original = { name, path, recording, pseudonym: item.pseudonym, recipe };
+      item.outcome = await makeCopy(original, operation, { ...workshop, screener });
     });
     if (unlabelled.length > 0) this.#notices.add(`The labels say nothing of ${some(unlabelled.sort())}.`);
+  }
+
+  async #screenerFor(recording: Recording, screener: Screener): Promise<Screener> {
+    const { decisions } = this.options;
+    return decisions === undefined ? screener : new Decisions(decisions).screenerFor(recording, screener);
   }
 
   /** Opens each that is still to do. One that fails does not stop the others. */
@@ -191,6 +197,9 @@ export async function deidentify(
 ): Promise<DeidentifyResult> {
   const [places, task] = [placesOf(options, paths), { signal: options.signal, onProgress: options.onProgress }];
   const recordings = await archive.recordings(task);
+  const { decisions } = options;
+  if (decisions !== undefined && !(await stat(decisions).catch(() => undefined))?.isDirectory())
+    throw invalidArgument(`${decisions} is not a folder of decisions. A studio keeps them in .surgkit/screenings.`);
   checkSecretsStayOut(places);
   await checkOriginalsStayOut(places, paths, recordings, task.signal);
   await mkdir(places.out, { recursive: true }).catch((error: unknown) => {
@@ -206,6 +215,6 @@ export async function deidentify(
     await truncate(`${lock}.lock`).catch(() => undefined);
     // Read under the lock, so that it knows the pseudonyms of a job that this one waited for.
     const key = await PseudonymKey.open(places.key, task);
-    return new DeidentifyJob(archive, recordings, places, key, task).run(options.screener);
+    return new DeidentifyJob(archive, recordings, places, key, task, options).run();
   });
 }

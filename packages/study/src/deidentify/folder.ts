@@ -15,7 +15,7 @@ import {
 } from "@surgkit/base/internal";
 import { identifyRecording, whyWithdrawn } from "@surgkit/video";
 import type { Places } from "./places.js";
-import { readSheetNote } from "./records.js";
+import { noteOf, readSheetNote } from "./records.js";
 
 export const PSEUDONYM_KIND = "case";
 export const LOCK = ".surgkit";
@@ -52,12 +52,8 @@ export class CopyFolder {
 
   filesOf(pseudonym: string): { video: string; labels: string; sheet: string; note: string } {
     const { out, sheets } = this.places;
-    return {
-      video: join(out, `${pseudonym}.mp4`),
-      labels: join(out, `${pseudonym}.json`),
-      sheet: join(sheets, `${pseudonym}.html`),
-      note: join(sheets, `.${pseudonym}.json`),
-    };
+    const sheet = join(sheets, `${pseudonym}.html`);
+    return { video: join(out, `${pseudonym}.mp4`), labels: join(out, `${pseudonym}.json`), sheet, note: noteOf(sheet) };
   }
 
   #pseudonymOf(name: string, pattern = OWN_FILE): string | undefined {

@@ -32,8 +32,9 @@ export class CopyLabels {
     recordings: readonly NamedRecording[],
     private readonly key: PseudonymKey,
     private readonly notices: Set<string>,
+    people?: readonly string[],
   ) {
-    this.#isTelling = tellingTest(known, recordings);
+    this.#isTelling = tellingTest(known, recordings, people);
     const used = ({ tasks }: KnownOperation): string[] =>
       Object.entries(tasks).flatMap(([task, { segments }]) => segments.map(({ label }) => `${task}\0${label}`));
     this.#uses = countEach(known.operations.flatMap((operation) => distinct(used(operation))));

@@ -1,10 +1,11 @@
 // What lets a job resume. None of it is in the output folder, and a record that is lost only costs its work again.
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { digestJson, distinct, FileFormat, inputFault, writePrivately } from "@surgkit/base/internal";
 import type { Store } from "@surgkit/features";
-import { fingerprintOf, identifyRecording, isProvenance, type Provenance, type Recording } from "@surgkit/video";
+import { fingerprintOf, identifyRecording, isProvenance, whyWithdrawn, type Provenance, type Recording } from "@surgkit/video";
 import { digestWindows, internalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
 import type { Screener, Screening } from "../privacy/screener.js";
@@ -63,6 +64,14 @@ export async function recordOf(
 
 export const readSheetNote = async (file: string): Promise<SheetNote | undefined> =>
   existsSync(file) ? SHEET_NOTE.read(file).catch((error: unknown) => void inputFault(error)) : undefined;
+
+export const noteOf = (sheet: string): string => join(dirname(sheet), `.${basename(sheet, ".html")}.json`);
+
+/** Whether a contact sheet is there, and shows nothing that has been excluded or masked since it was made. */
+export async function isSheetCurrent(sheet: string, task: TaskOptions = {}): Promise<boolean> {
+  const note = existsSync(sheet) ? await readSheetNote(noteOf(sheet)) : undefined;
+  return note !== undefined && !(await whyWithdrawn(note.shown, task));
+}
 
 export const writeSheetNote = (file: string, note: SheetNote): Promise<void> =>
   writePrivately(file, JSON.stringify(SHEET_NOTE.stamp(note)));

@@ -14,6 +14,13 @@ export interface DeidentifyOptions extends TaskOptions {
   key?: string;
   /** Your own, in place of the study's. */
   screener?: Screener;
+  /**
+   * A folder of `Decisions`, such as a studio's `.surgkit/screenings`. A suggestion that a person dismissed or narrowed
+   * there is not removed again, and one that waits there is removed.
+   */
+  decisions?: string;
+  /** Names of people, such as those who labelled. A task or class that holds a word of one gets a pseudonym. */
+  people?: readonly string[];
 }
 
 /** A span of the original that is not in the copy. */

@@ -156,8 +156,9 @@ const EXAMPLE = `{
 function adviceSection({ manifest }: Sheet): Html {
   return html`<section>
     <h2>To hide more</h2>
+    <p>In the studio, hide it under Privacy, and export the copy again.</p>
     <p>
-      Add spans to <code>exclude</code>, or rectangles to <code>masks</code>, in <code>${manifest}</code>. Use the
+      Without the studio, add spans to <code>exclude</code>, or rectangles to <code>masks</code>, in <code>${manifest}</code>. Use the
       original's times, which are in bold on this page, and pixels of its whole frame. If that file does not exist, make
       it like this:
     </p>

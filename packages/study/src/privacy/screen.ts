@@ -1,8 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
 import { digestJson, invalidArgument } from "@surgkit/base/internal";
-import type { StoreOptions } from "@surgkit/features";
+import type { Encoder, StoreOptions } from "@surgkit/features";
 import { Indexer } from "@surgkit/features/internal";
-import { unite } from "@surgkit/timeline/format/internal";
+import { unite, without } from "@surgkit/timeline/format/internal";
 import type { Recording, Span } from "@surgkit/video";
 import { countBelow } from "@surgkit/video/internal";
 import { BETWEEN_SETTINGS, judgeBetween } from "./between.js";
@@ -10,6 +10,7 @@ import type { Detector } from "./detector.js";
 import { judgeSteps, withMargins } from "./outside.js";
 import type { Screener } from "./screener.js";
 import { suggestMasks, TEXT_FINDER_VERSION } from "./text/suggest-masks.js";
+import { loadDetector } from "./trained-detector.js";
 
 /** Part of a screener's id. Raise it when the same verdicts would give other spans. */
 const VERSION = 1;
@@ -24,7 +25,7 @@ export const caveatOf = (detector: Detector | undefined): string =>
 async function findOutside(
   recording: Recording,
   detector: Detector,
-  { cache, signal, onProgress }: TaskOptions & { cache?: StoreOptions },
+  { cache, decided = [], signal, onProgress }: TaskOptions & { cache?: StoreOptions; decided?: readonly Span[] },
 ): Promise<Span[]> {
   const indexer = new Indexer(detector.encoder, { cache });
   const plan = indexer.plan(recording);
@@ -58,7 +59,9 @@ async function findOutside(
     // A red-out looks blank, and so goes. It is common inside the body, and no sign that its neighbours are not.
     if (verdicts.get(place)) (redOuts.has(place) ? bare : flagged).push({ from: frames[place]!.time, to });
   }
-  return unite([...withMargins(flagged, recording.duration), ...bare]);
+  // Frames that a person has judged take no margin either.
+  const undecided = decided.length > 0 ? without(flagged, decided) : flagged;
+  return without(unite([...withMargins(undecided, recording.duration), ...bare]), decided);
 }
 
 export function screenerOf(detector: Detector | undefined, cache?: StoreOptions): Screener {
@@ -75,5 +78,27 @@ export function screenerOf(detector: Detector | undefined, cache?: StoreOptions)
       const outside = await findOutside(recording, detector, { ...task, cache });
       return { outside, masks: await suggestMasks(recording, { ...task, cache, thorough: true, without: outside }) };
     },
+  };
+}
+
+export interface ScreenerOptions extends TaskOptions {
+  /** A file that `trainDetector` wrote. */
+  detector?: string;
+  cache?: StoreOptions;
+}
+
+/** The screener that `deidentify` uses. With an encoder that it would refuse, this one is `textOnly`. */
+export async function openScreener(encoder: Encoder, options: ScreenerOptions = {}): Promise<Screener> {
+  const { cache } = options;
+  const detector = await loadDetector(encoder, options.detector, options);
+  if (detector && encoder.frames === 1) return screenerOf(detector, cache);
+  return {
+    id: digestJson([VERSION, TEXT_FINDER_VERSION]),
+    caveat: caveatOf(undefined),
+    textOnly: true,
+    screen: async (recording, task) => ({
+      outside: [],
+      masks: await suggestMasks(recording, { ...task, cache, thorough: true }),
+    }),
   };
 }

@@ -20,5 +20,8 @@ export interface Screener {
   id: string;
   /** How far it has been tested, in a sentence or two that must stand wherever its result is shown. */
   caveat: string;
-  screen(recording: Recording, task: TaskOptions): Promise<Screening>;
+  /** True if it cannot look for footage from outside the body, so that an empty `outside` says nothing. */
+  textOnly?: boolean;
+  /** `decided` are spans that a person has judged. What still shows of them stays, so its text must be found. */
+  screen(recording: Recording, task: TaskOptions & { decided?: readonly Span[] }): Promise<Screening>;
 }
