@@ -1,8 +1,11 @@
 // What other manifests hide of a recording's footage, as a client is told of it.
 import { basename, dirname, parse } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { OwnExclusions, RememberedExclusion } from "@surgkit/video";
+import { groupBy } from "@surgkit/base/internal";
+import { listExclusions, openRecording, readExclusions } from "@surgkit/video";
+import type { OwnExclusions, Recording, RememberedExclusion, Span } from "@surgkit/video";
 import type { Folder } from "../folder/folder.js";
+import type { Privacy } from "../privacy/schemas.js";
 import type { RecordingDetails } from "../schemas.js";
 
 /** The recording whose own manifest it is: the file that it is named after, or else the operation that it lists. */
@@ -33,4 +36,39 @@ export function hiddenByOtherManifests(
         owner: folder.nameOf(ownerOf(entry)),
       };
     });
+}
+
+/** Of the spans that a manifest writes, the one that falls on these frames. It may go on into the next file. */
+function writtenAs(frames: Span, written: readonly Span[]): Span | undefined {
+  const distance = ({ from, to }: Span): number => Math.abs(from - frames.from) + Math.abs(to - frames.to);
+  const holding = written.filter(({ from, to }) => from <= frames.from + 1e-6 && frames.from < to);
+  return holding.sort((a, b) => distance(a) - distance(b))[0];
+}
+
+/** What the manifests of other recordings in the folder hide of this one, as they write it, so that it can be edited. */
+export async function entriesAtOwners(
+  folder: Folder,
+  recording: Recording,
+  signal?: AbortSignal,
+): Promise<Privacy["others"]> {
+  const given = (await readExclusions(recording)).remembered.filter(({ inManifest }) => inManifest);
+  const found: Privacy["others"] = [];
+  for (const [owner, entries] of groupBy(given, (entry) => folder.nameOf(ownerOf(entry)))) {
+    if (owner === null) continue;
+    // Those of one that cannot be opened stay as they are.
+    const other = await folder
+      .locateRecording(owner)
+      .then(({ path }) => openRecording(path, { signal }))
+      .catch(() => undefined);
+    if (!other) continue;
+    const { exclude, masks } = await readExclusions(other);
+    const listed = await listExclusions({ recording: other });
+    for (const { handle, span: here, mask } of entries) {
+      const there = listed.find((entry) => entry.handle === handle)?.span;
+      const span = here && there && writtenAs(there, exclude);
+      if (span) found.push({ handle, owner, offset: here.from - there.from, span });
+      else if (masks.some((own) => isDeepStrictEqual(own, mask))) found.push({ handle, owner, offset: 0, mask });
+    }
+  }
+  return found;
 }

@@ -19,8 +19,10 @@ const STRETCH = 64;
 
 const NOT_LOOKED_FOR = "Footage from outside the body was not looked for, since this encoder has no text tower.";
 
+const TEXT_CAVEAT = "Masks for burnt-in text have been tested only on text that was added for the test, and missed some.";
+
 export const caveatOf = (detector: Detector | undefined): string =>
-  `${detector?.caveat ?? NOT_LOOKED_FOR} Masks for burnt-in text have been tested only on text that was added for the test, and missed some.`;
+  `${detector?.caveat ?? NOT_LOOKED_FOR} ${TEXT_CAVEAT}`;
 
 async function findOutside(
   recording: Recording,
@@ -94,7 +96,7 @@ export async function openScreener(encoder: Encoder, options: ScreenerOptions = 
   if (detector && encoder.frames === 1) return screenerOf(detector, cache);
   return {
     id: digestJson([VERSION, TEXT_FINDER_VERSION]),
-    caveat: caveatOf(undefined),
+    caveat: `Footage from outside the body was not looked for, since this encoder cannot recognise it. ${TEXT_CAVEAT}`,
     textOnly: true,
     screen: async (recording, task) => ({
       outside: [],

@@ -1,0 +1,138 @@
+// The long jobs: looking for what to hide, and making copies.
+import { stat } from "node:fs/promises";
+import { basename } from "node:path";
+import { makePrivateFolder } from "@surgkit/base/internal";
+import { openScreener, type Screener } from "@surgkit/study";
+import { openRecording, provenanceOf } from "@surgkit/video";
+import { ApiError, invalid, toApiError } from "../api-error.js";
+import type { Outcome } from "../board/board.js";
+import type { JobTask } from "../processes/protocol.js";
+import { computeOptions, openFolderStudy } from "../study/open.js";
+import { placeOf } from "../study/places.js";
+import { listOperations } from "../study/recordings.js";
+import { privacyStates } from "./checked.js";
+import type { Desk } from "./desk.js";
+
+const counted = (count: number, one: string, several: string): string => `${count} ${count === 1 ? one : several}`;
+
+async function allNames({ config, folder }: Desk): Promise<string[]> {
+  return (await listOperations(config)).map(({ path }) => folder.nameOf(path)!);
+}
+
+/** Of several recordings, one that fails gets a notice and does not stop the others. Gives the others' results. */
+async function withEach<T>(
+  { config, folder }: Desk,
+  names: readonly string[],
+  task: JobTask,
+  work: (name: string, screener: Screener, task: JobTask) => Promise<T>,
+): Promise<{ results: T[]; notices: string[] }> {
+  const { cache, detector, encoder: load } = computeOptions(config);
+  using encoder = await load(task);
+  const screener = await openScreener(encoder, { ...task, cache, detector });
+  const results: T[] = [];
+  const failures: [name: string, failure: ApiError][] = [];
+  for (const [rank, name] of names.entries()) {
+    const place = names.length > 1 ? `Recording ${rank + 1} of ${names.length}: ` : "";
+    const onProgress: JobTask["onProgress"] = (progress) =>
+      task.onProgress({ ...progress, stage: place + folder.shorten(progress.stage) });
+    try {
+      results.push(await work(name, screener, { signal: task.signal, onProgress }));
+    } catch (error) {
+      task.signal.throwIfAborted();
+      const failure = toApiError(error);
+      // A full disk, say, would spoil every other.
+      if (failure.status >= 500) throw error;
+      failures.push([name, failure]);
+    }
+  }
+  if (results.length === 0 && failures[0]) throw failures[0][1];
+  return { results, notices: failures.map(([name, { message }]) => `${name} was left out. ${folder.shorten(message)}`) };
+}
+
+export async function screen(desk: Desk, wanted: string | undefined, task: JobTask): Promise<Outcome> {
+  const names = wanted === undefined ? await allNames(desk) : [wanted];
+  const { results, notices } = await withEach(desk, names, task, async (name, screener, own) => {
+    const { recording } = await desk.open(name, own.signal);
+    const found = await (await desk.decisions.screenerFor(recording, screener)).screen(recording, own);
+    await desk.decisions.suggest(recording, found, screener);
+    const { privacy } = await desk.open(name, own.signal);
+    return { waiting: privacy.state === "waiting" ? privacy.suggestions : 0, caveat: screener.caveat };
+  });
+  const total = results.reduce((sum, { waiting }) => sum + waiting, 0);
+  const having = results.filter(({ waiting }) => waiting > 0).length;
+  const where = wanted === undefined ? `, in ${having} of ${counted(results.length, "recording", "recordings")}` : "";
+  const outcome =
+    total > 0
+      ? `${counted(total, "suggestion waits", "suggestions wait")} for a decision${where}.`
+      : "Nothing new was found to hide.";
+  return { outcome, notices: [...notices, ...results.slice(0, 1).map(({ caveat }) => caveat)] };
+}
+
+/** Gives what should be said about it. */
+async function exportOne(desk: Desk, name: string, screener: Screener, task: JobTask): Promise<string[]> {
+  const { config, copies, decisions, folder } = desk;
+  const { recording, review, privacy } = await desk.open(name, task.signal);
+  const { footage } = review;
+  if (screener.textOnly && privacy.state !== "checked")
+    throw invalid(
+      `This studio cannot recognise footage from outside the body. Look through ${name} yourself, hide what must go, and mark it as checked first.`,
+    );
+  const dismissed = await decisions.dismissed(footage);
+  await copies.note(footage, { recording: name });
+  await makePrivateFolder(placeOf(config, "screenings"));
+  await using study = await openFolderStudy(config, { recordings: [recording.path] });
+  const deciders = review.suggestions.flatMap((own) => own.decisions.map(({ author }) => author));
+  const { operations, failed, notices } = await study.deidentify({
+    ...task,
+    ...copies.placesOf(footage),
+    screener,
+    decisions: placeOf(config, "screenings"),
+    people: [...deciders, review.check?.author ?? ""],
+  });
+  if (failed[0]) throw new ApiError(422, failed[0].code, failed[0].message);
+  const [copy] = operations;
+  const after = await desk.open(name, task.signal);
+  if (after.review.footage !== footage) throw invalid(`${name} was replaced meanwhile. Export it again.`);
+  if (!copy) {
+    await copies.remove(footage);
+    const screening = await (await decisions.screenerFor(after.recording, screener)).screen(after.recording, task);
+    await decisions.suggest(after.recording, screening, screener);
+    await desk.open(name, task.signal);
+    throw invalid(`All of ${name} is hidden or suggested for hiding, so it has no copy. Go through its suggestions.`);
+  }
+  // So that what the copy hides unasked can be overruled.
+  const outside = copy.removed.flatMap(({ from, to, reason }) => (reason === "suggested" ? { from, to } : []));
+  await decisions.suggest(after.recording, { outside, masks: copy.masks }, screener);
+  await desk.open(name, task.signal);
+  await copies.note(footage, {
+    recording: name,
+    made: {
+      name: basename(copy.video, ".mp4"),
+      at: new Date().toISOString(),
+      duration: copy.duration,
+      bytes: (await stat(copy.video)).size,
+      hasLabels: copy.labels !== undefined,
+      undecided: outside.length + copy.masks.length,
+      provenance: await provenanceOf(await openRecording(copy.video, { signal: task.signal })),
+      dismissed,
+    },
+  });
+  // The page has no use for what became of earlier files.
+  return notices.filter((notice) => !notice.includes(copies.root)).map((notice) => folder.shorten(notice));
+}
+
+export async function exportCopies(desk: Desk, wanted: string | undefined, task: JobTask): Promise<Outcome> {
+  const all = wanted === undefined ? await allNames(desk) : [];
+  const states = await privacyStates(desk.config, all);
+  const names = wanted === undefined ? all.filter((_, i) => states[i]!.state === "checked") : [wanted];
+  if (names.length === 0) throw invalid("No recording has been checked yet. Mark one as checked first.");
+  const { results, notices } = await withEach(desk, names, task, async (name, screener, own) => {
+    if (wanted === undefined && (await desk.open(name, own.signal)).privacy.state !== "checked")
+      throw invalid(`The check of ${name} has lapsed. Check it again.`);
+    return exportOne(desk, name, screener, own);
+  });
+  return {
+    outcome: `${counted(results.length, "copy is", "copies are")} ready under Privacy. Check each before it leaves.`,
+    notices: [...new Set([...notices, ...results.flat()])],
+  };
+}
