@@ -9,6 +9,7 @@ export interface Item {
   rank?: number;
   /** Where it comes from. */
   detail?: string;
+  edit?: () => void;
   remove: () => void;
   undo?: () => void;
 }
@@ -16,15 +17,21 @@ export interface Item {
 interface Props {
   items: readonly Item[];
   words: [action: string, done: string];
+  /** The key of one that has been edited, and so has not been restored. */
+  replaced?: string;
 }
 
 /** A row outlasts its item, so that no other slides under the pointer or the focus, and so that it can be put back. */
-export function HiddenList({ items, words: [action, done] }: Props): VNode {
+export function HiddenList({ items, words: [action, done], replaced }: Props): VNode {
   const rows = useRef(new Map<string, Item>()).current;
+  const edited = useRef(new Set<string>()).current;
+  if (replaced) edited.add(replaced);
   for (const item of items) rows.set(item.key, item);
+  for (const key of edited) if (!items.some((item) => item.key === key)) [rows, edited].forEach((own) => own.delete(key));
   if (rows.size === 0) return <p class="muted">None yet.</p>;
-  const row = ({ key, name, detail, remove, undo }: Item): VNode => {
+  const row = ({ key, name, detail, edit, remove, undo }: Item): VNode => {
     const gone = !items.some((item) => item.key === key);
+    const other = gone ? undo : edit;
     return (
       <li key={key} class={`row ${gone ? "gone" : ""}`}>
         <span>
@@ -34,11 +41,11 @@ export function HiddenList({ items, words: [action, done] }: Props): VNode {
         <button
           type="button"
           class="quiet"
-          aria-label={`Undo ${name}`}
-          style={{ visibility: gone && undo ? "visible" : "hidden" }}
-          onClick={undo && once(undo)}
+          aria-label={`${gone ? "Undo" : "Edit"} ${name}`}
+          style={{ visibility: other ? "visible" : "hidden" }}
+          onClick={other && once(other)}
         >
-          Undo
+          {gone ? "Undo" : "Edit"}
         </button>
         <button
           type="button"
@@ -52,5 +59,5 @@ export function HiddenList({ items, words: [action, done] }: Props): VNode {
       </li>
     );
   };
-  return <ul class="hidden">{[...rows.values()].sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0)).map(row)}</ul>;
+  return <ul class="hidden-list">{[...rows.values()].sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0)).map(row)}</ul>;
 }

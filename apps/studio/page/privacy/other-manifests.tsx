@@ -1,76 +1,70 @@
-// What other manifests hide of the same footage.
+// What hides the same footage from elsewhere, and cannot be edited here.
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
-import type { ExclusionChange, Exclusions, RecordingDetails } from "../../src/schemas.js";
-import { address } from "../api.js";
-import { spanText } from "../time.js";
+import type { Privacy } from "../../src/privacy/schemas.js";
+import type { RecordingDetails } from "../../src/schemas.js";
+import { linkTo } from "../route.js";
+import { extentText, meet, regionText, type Extent } from "./extent.js";
 import { HiddenList, type Item } from "./list.js";
-import { regionText, type Region } from "./region.js";
+import type { Saving } from "./saving.js";
 
-type Entry = RecordingDetails["elsewhere"][number];
+type Other = RecordingDetails["elsewhere"][number];
 
-const nameOf = ({ span, mask, crop }: Entry): string =>
-  span ? spanText(span, 3) : mask ? regionText(mask) : `All but ${regionText(crop!)}`;
+const nameOf = (other: Other): string => (other.crop ? `All but ${regionText(other.crop)}` : extentText(other));
 
-const placeOf = ({ manifest, owner }: Entry): string =>
-  owner === null ? `${manifest}, outside this folder` : manifest;
+const placeOf = ({ manifest, owner }: Other): string => owner ?? `${manifest}, outside this folder`;
 
-const meet = (a: Region, b: Region): boolean =>
-  a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+/** Says by what, if something was restored and does not show. */
+export const stillHidden = (restored: Extent, others: readonly Other[]): string[] =>
+  others.filter((other) => meet(restored, other)).map((other) => `${nameOf(other)} is still hidden, by ${placeOf(other)}.`);
 
-/** Says by what, for whatever was restored and does not show. */
-export function stillHidden(restored: Partial<Exclusions>, entries: readonly Entry[]): string[] {
-  const overlaps = ({ span, mask }: Entry): boolean | undefined =>
-    span
-      ? restored.exclude?.some(({ from, to }) => from < span.to && span.from < to)
-      : mask && restored.masks?.some((own) => meet(own, mask));
-  return entries.filter(overlaps).map((entry) => `${nameOf(entry)} is still hidden, by ${placeOf(entry)}.`);
+interface Props {
+  details: RecordingDetails;
+  /** Those that are listed with the recording's own. Undefined until that is known. */
+  editable: Privacy["others"] | undefined;
+  saving: Saving;
 }
 
-export function OtherManifests({
-  entries,
-  save,
-}: {
-  entries: readonly Entry[];
-  save: (change: Omit<ExclusionChange, "recording">) => void;
-}): VNode | null {
-  const [given, left] = [
-    entries.filter(({ inManifest }) => inManifest),
-    entries.filter(({ inManifest }) => !inManifest),
-  ];
+export function OtherManifests({ details: { recording, elsewhere }, editable, saving }: Props): VNode | null {
+  const left = elsewhere.filter(({ inManifest }) => !inManifest);
+  const given = elsewhere.filter(({ handle, inManifest }) => inManifest && editable?.every((own) => own.handle !== handle));
   // A row that has been lifted stays, to be undone.
   const hadLeft = useRef(false);
   hadLeft.current ||= left.length > 0;
   if (given.length === 0 && !hadLeft.current) return null;
-  const item = (entry: Entry): Item => {
-    const { handle, span, mask, crop } = entry;
+  const item = (other: Other): Item => {
+    const { handle, span, mask, crop } = other;
+    const name = nameOf(other);
     return {
-      key: handle + nameOf(entry),
-      name: nameOf(entry),
-      detail: `Remembered from ${placeOf(entry)}`,
-      remove: () => (!crop || confirm("Lift this crop? That cannot be undone here.")) && save({ lift: [handle] }),
-      undo: crop ? undefined : () => save({ add: { exclude: span ? [span] : [], masks: mask ? [mask] : [] } }),
+      key: handle + name,
+      name,
+      detail: `Remembered from ${placeOf(other)}`,
+      remove: () =>
+        (!crop || confirm("Lift this crop? That cannot be undone here.")) &&
+        saving.change(`Lifting ${name}`, { owner: recording, lift: [handle] }),
+      undo: crop ? undefined : () => saving.hide({ span, mask }),
     };
   };
   return (
-    <section class="card" aria-label="Hidden by other manifests">
-      <h2>Hidden by other manifests</h2>
-      <p class="muted">An exclusion follows its footage under any name. To lift one lifts it for every copy.</p>
+    <section class="card" aria-label="Hidden from elsewhere">
+      <h2>Hidden from elsewhere</h2>
+      <small class="muted">An exclusion follows its footage under any name. To lift one lifts it for every copy.</small>
       {hadLeft.current && <HiddenList items={left.map(item)} words={["Lift", "Lifted"]} />}
       {given.length > 0 && (
-        <ul class="hidden">
-          {given.map((entry) => (
-            <li key={entry.handle + nameOf(entry)} class="row">
+        <ul class="hidden-list">
+          {given.map((other) => (
+            <li key={other.handle + nameOf(other)} class="row">
               <span>
-                {nameOf(entry)}
+                {nameOf(other)}
                 <small class="muted">
-                  In {placeOf(entry)}
-                  {(entry.owner === null || entry.crop) && ". Remove it there to lift it."}
+                  {other.owner === null || other.crop
+                    ? `In ${other.owner === null ? placeOf(other) : other.manifest}. Remove it there to lift it.`
+                    : `In ${other.owner}`}
                 </small>
               </span>
-              {entry.owner !== null && !entry.crop && (
-                <a class="button quiet" href={address("#exclude", { recordings: entry.owner })}>
-                  Restore it there
+              {other.owner !== null && !other.crop && (
+                <a class="button quiet" href={linkTo("exclude", { recordings: other.owner, step: "hidden" })}>
+                  Edit it there
                 </a>
               )}
             </li>

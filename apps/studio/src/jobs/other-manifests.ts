@@ -62,12 +62,13 @@ export async function entriesAtOwners(
       .catch(() => undefined);
     if (!other) continue;
     const { exclude, masks } = await readExclusions(other);
+    const { duration } = other;
     const listed = await listExclusions({ recording: other });
     for (const { handle, span: here, mask } of entries) {
       const there = listed.find((entry) => entry.handle === handle)?.span;
       const span = here && there && writtenAs(there, exclude);
-      if (span) found.push({ handle, owner, offset: here.from - there.from, span });
-      else if (masks.some((own) => isDeepStrictEqual(own, mask))) found.push({ handle, owner, offset: 0, mask });
+      if (span) found.push({ handle, owner, offset: here.from - there.from, duration, span });
+      else if (masks.some((own) => isDeepStrictEqual(own, mask))) found.push({ handle, owner, offset: 0, duration, mask });
     }
   }
   return found;

@@ -11,7 +11,7 @@ export type PrivacyJobs = {
   admit: (input: DecisionRequest) => Promise<boolean>;
   record: (input: DecisionRequest) => Promise<void>;
   check: (input: CheckRequest) => Promise<void>;
-  copies: (input: undefined) => Promise<Copy[]>;
+  copies: (input: { footage?: string }) => Promise<Copy[]>;
   locateCopy: (input: CopyPart) => Promise<CopyFile>;
   removeCopy: (input: { footage: string }) => Promise<void>;
   screen: (input: { recording?: string }, task: JobTask) => Promise<Outcome>;
@@ -27,7 +27,7 @@ export function createJobs(config: Config): PrivacyJobs {
     admit: (input) => desk.admit(input),
     record: (input) => desk.record(input),
     check: (input) => desk.check(input),
-    copies: () => desk.copies.list(),
+    copies: ({ footage }) => desk.copies.list(footage),
     locateCopy: (input) => desk.copies.locate(input),
     removeCopy: ({ footage }) => desk.copies.remove(footage),
     screen: async ({ recording }, task) => (await work()).screen(desk, recording, task),

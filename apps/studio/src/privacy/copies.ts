@@ -62,9 +62,9 @@ export class Copies {
     return { footage, recording, state: "ready", made, hasSheet };
   }
 
-  async list(): Promise<Copy[]> {
+  async list(only?: string): Promise<Copy[]> {
     const copies: Copy[] = [];
-    for (const name of await namesIn(this.root)) {
+    for (const name of only ? [only] : await namesIn(this.root)) {
       const copy = copySchema.shape.footage.safeParse(name).success && (await this.describe(name));
       if (copy) copies.push(copy);
     }

@@ -48,16 +48,17 @@ export const privacySchema = z.object({
   suggestions: z.array(suggestionSchema),
   check: z.object({ author: z.string(), at: z.string(), lapsed: z.boolean() }).optional(),
   others: z
-    .array(z.object({ handle: z.string(), owner: pathSchema, offset: z.number(), ...extent }))
-    .describe("Entries of `elsewhere` as their owners have them. A time there plus `offset` is a time here"),
+    .array(z.object({ handle: z.string(), owner: pathSchema, offset: z.number(), duration: seconds, ...extent }))
+    .describe("Entries of `elsewhere` as their owners have them. An owner starts at `offset` here, and has that `duration`"),
   copy: copySchema.optional(),
+  uncovered: z.array(z.string()).optional().describe("Each file or store that its latest decision did not reach"),
 });
 
 export const decisionSchema = z
   .strictObject({
     id: z.string().min(8).max(100).describe("Made by the client. A decision that is sent twice is made once"),
     recording: pathSchema,
-    footage,
+    footage: footage.optional().describe("It is refused if the recording is other footage by then"),
     author,
     hide: z
       .strictObject(extent)

@@ -22,10 +22,11 @@ export function copyRoutes(app: App, desk: JobProcess<PrivacyJobs>): void {
   const tickets = new LRUCache<string, CopyPart>({ max: 1000, ttl: TICKET_MILLISECONDS });
 
   const list = {
-    summary: "The de-identified copies",
+    summary: "The de-identified copies, or that of one footage",
+    querystring: z.object(copyRefSchema.shape).partial(),
     response: jsonResponse(z.object({ copies: z.array(copySchema) })),
   };
-  app.get("/api/copies", { schema: list }, async () => ({ copies: await desk.call("copies", undefined) }));
+  app.get("/api/copies", { schema: list }, async ({ query }) => ({ copies: await desk.call("copies", query) }));
 
   const remove = {
     summary: "Delete a copy with its labels and its contact sheet",

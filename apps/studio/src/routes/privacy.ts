@@ -20,14 +20,17 @@ export function privacyRoutes(app: App, context: Context): void {
   app.addHook("onClose", () => desk.close());
   copyRoutes(app, desk);
 
+  // The page that sent a decision may be gone by the time that it is made.
+  const uncovered = new Map<string, string[]>();
   const describe = {
     summary: "A recording's suggestions of what to hide, its check, and its de-identified copy",
     querystring: z.object({ recording: pathSchema }),
     response: jsonResponse(privacySchema),
   };
-  app.get("/api/privacy", { schema: describe }, ({ query }, reply) =>
-    desk.call("describe", query, { signal: whileConnected(reply) }),
-  );
+  app.get("/api/privacy", { schema: describe }, async ({ query }, reply) => ({
+    ...(await desk.call("describe", query, { signal: whileConnected(reply) })),
+    uncovered: uncovered.get(query.recording),
+  }));
 
   const inTurn = pLimit(1);
   const decide = {
@@ -42,7 +45,8 @@ export function privacyRoutes(app: App, context: Context): void {
       if (body.hide) {
         const { span, mask } = body.hide;
         const add = { exclude: span ? [span] : [], masks: mask ? [mask] : [] };
-        await media.call("exclude", { recording: body.recording, add });
+        const notices = await media.call("exclude", { recording: body.recording, add });
+        uncovered.set(body.recording, notices.map((notice) => folder.shorten(notice)));
         if (context.model.running) void context.model.call("forget", undefined).catch(() => undefined);
       }
       await desk.call("record", body, { skipLimit: true });

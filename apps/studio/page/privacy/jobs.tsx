@@ -1,0 +1,43 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Job } from "../../src/board/schemas.js";
+import type { Failure } from "../api.js";
+import { JobCard } from "../board/card.js";
+import { isOpen, startJob, useJobs } from "../board/jobs.js";
+import { Problem } from "../parts.js";
+
+const URLS = { screen: "api/privacy/screen", deidentify: "api/copies" };
+
+export interface Starter {
+  /** The latest that is about this recording, or about all. */
+  job?: Job;
+  busy: boolean;
+  failure?: Failure;
+  /** Without a recording, it is for all. */
+  start: (recording?: string) => void;
+}
+
+export function useStarter(kind: keyof typeof URLS, path: string): Starter {
+  const jobs = useJobs().filter((job) => job.kind === kind && (job.recording ?? path) === path);
+  const [state, setState] = useState<{ starting?: boolean; failure?: Failure }>({});
+  function start(recording?: string): void {
+    setState({ starting: true });
+    startJob(URLS[kind], { recording }).then(
+      () => setState({}),
+      (failure: unknown) => setState({ failure: failure as Failure }),
+    );
+  }
+  const job = jobs.findLast(isOpen) ?? jobs[0];
+  return { job, busy: state.starting === true || jobs.some(isOpen), failure: state.failure, start };
+}
+
+/** Its buttons, and what has become of the job. */
+export function Started({ starter, children }: { starter: Starter; children: ComponentChildren }): VNode {
+  return (
+    <>
+      <div class="row wrapped">{children}</div>
+      <Problem failure={starter.failure} />
+      {starter.job && <JobCard job={starter.job} />}
+    </>
+  );
+}

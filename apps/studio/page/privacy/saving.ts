@@ -1,0 +1,138 @@
+// What only hides goes through the outbox, which keeps trying. What may show footage again is sent once, when a person
+// asks, so that it can never arrive late.
+import { useState } from "preact/hooks";
+import type { CheckRequest, DecisionRequest, Privacy, Suggestion } from "../../src/privacy/schemas.js";
+import type { ExclusionChange, ExclusionResult } from "../../src/schemas.js";
+import { post, type Failure } from "../api.js";
+import { refresh } from "../hooks.js";
+import { enqueue, makeId, unsaved, useUnsaved, type Unsaved } from "../outbox.js";
+import { usePerson } from "../person.js";
+import { store, useDraft } from "../storage.js";
+import { extentText, holds, listsOf, type Extent } from "./extent.js";
+
+const DECISIONS = "api/privacy/decisions";
+const OUTDATED = ["api/privacy", "api/copies", "api/op"];
+
+type Verdict = NonNullable<DecisionRequest["suggestion"]>["verdict"];
+
+export interface Change {
+  owner: string;
+  add?: Extent;
+  remove?: Extent;
+  lift?: string[];
+}
+
+export interface Saving {
+  /** This recording's, in the outbox. */
+  pending: Unsaved<DecisionRequest>[];
+  busy: boolean;
+  /** Whether anything has been sent from this view. */
+  hasSent: boolean;
+  /** By what was tried. Each stays until that succeeds, or is given up. */
+  failures: Record<string, string>;
+  giveUp: (what: string) => void;
+  uncovered: string[];
+  /** What waits for the person's name. */
+  unsigned?: (author: string) => void;
+  /** `then` is called once the browser has kept it. */
+  hide: (extent: Extent, then?: () => void) => void;
+  decide: (suggestion: Suggestion, verdict: Verdict, hide?: Extent, then?: () => void) => void;
+  /** `here` is what it adds, on this recording's clock. */
+  change: (what: string, change: Change, here?: Extent) => Promise<boolean>;
+  check: (checked: boolean) => void;
+}
+
+export function useSaving(recording: string, privacy: Privacy | undefined): Saving {
+  const [person] = usePerson();
+  const [unsigned, setUnsigned] = useState<Saving["unsigned"]>();
+  const [failures, setFailures] = useDraft<Saving["failures"]>(`privacy failures ${recording}`, {});
+  const [sending, setSending] = useState(0);
+  const [hasSent, setHasSent] = useState(false);
+  const [uncovered, setUncovered] = useState<string[]>();
+  const pending = useUnsaved<DecisionRequest>(DECISIONS).filter(({ body }) => body.recording === recording);
+
+  const giveUp = (what: string): void =>
+    setFailures((all) => Object.fromEntries(Object.entries(all).filter(([own]) => own !== what)));
+
+  function signed(action: (author: string) => void): void {
+    if (person) return action(person);
+    setUnsigned(() => (author: string) => {
+      setUnsigned(undefined);
+      action(author);
+    });
+  }
+
+  function queue(what: string, fields: Pick<DecisionRequest, "hide" | "suggestion">, then?: () => void): void {
+    signed((author) => {
+      const body: DecisionRequest = { id: makeId(), recording, footage: privacy?.footage, author, ...fields };
+      enqueue({ url: DECISIONS, body, what: `${what} in ${recording}`, outdates: OUTDATED });
+      setHasSent(true);
+      setUncovered(undefined);
+      then?.();
+    });
+  }
+
+  const hide: Saving["hide"] = ({ span, mask }, then) =>
+    queue(`Hiding ${extentText({ span, mask })}`, { hide: { span, mask } }, then);
+
+  async function attempt(what: string, send: () => Promise<unknown>): Promise<boolean> {
+    setSending((count) => count + 1);
+    try {
+      await send();
+      giveUp(what);
+      setHasSent(true);
+      return true;
+    } catch (error) {
+      setFailures((all) => ({ ...all, [what]: (error as Failure).message }));
+      return false;
+    } finally {
+      await refresh(...OUTDATED);
+      setSending((count) => count - 1);
+    }
+  }
+
+  async function change(what: string, { owner, add, remove, lift }: Change, here?: Extent): Promise<boolean> {
+    // An older attempt to hide the same must not follow this, and undo it.
+    for (const { key, body } of unsaved<DecisionRequest>(DECISIONS)) {
+      const isSame = remove && body.hide && holds(remove, body.hide) && holds(body.hide, remove);
+      if (isSame && body.recording === owner && !body.suggestion) store(key, undefined);
+    }
+    const body: ExclusionChange = { recording: owner, add: add && listsOf(add), remove: remove && listsOf(remove), lift };
+    return attempt(what, async () => {
+      try {
+        setUncovered((await post<ExclusionResult>("api/exclusions", body)).uncovered);
+      } catch (error) {
+        // What it would have hidden must not be left showing unnoticed, in whichever view the person goes on.
+        const hidesMore = add && here && !(remove && holds(remove, add));
+        const isQueued = unsaved<DecisionRequest>(DECISIONS).some(
+          ({ body: own }) => own.recording === recording && own.hide && here && holds(own.hide, here),
+        );
+        if (hidesMore && !isQueued && (error as Failure).code !== "INVALID_ARGUMENT") hide(here);
+        throw error;
+      }
+    });
+  }
+
+  return {
+    pending,
+    busy: sending > 0 || pending.some(({ failure }) => !failure),
+    hasSent,
+    failures,
+    giveUp,
+    uncovered: uncovered ?? privacy?.uncovered ?? [],
+    unsigned,
+    hide,
+    decide(suggestion, verdict, extent, then) {
+      const doing = { accepted: "Hiding", dismissed: "Dismissing the suggestion", reopened: "Reopening the suggestion" };
+      const fields = { suggestion: { id: suggestion.id, turn: suggestion.turn, verdict } };
+      const what = `${doing[verdict]} ${extentText(extent ?? suggestion)}`;
+      queue(what, { ...fields, hide: extent && { span: extent.span, mask: extent.mask } }, then);
+    },
+    change,
+    check: (checked) =>
+      signed((author) => {
+        const body: CheckRequest = { recording, shown: privacy!.shown, author, checked };
+        void attempt(checked ? "Marking it as checked" : "Taking the check back", () => post("api/privacy/check", body));
+      }),
+  };
+}

@@ -1,0 +1,48 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import { Problem } from "../parts.js";
+import { WithPerson } from "../person.js";
+import type { Work } from "./view.js";
+
+function Sign({ author, action }: { author: string; action: (author: string) => void }): null {
+  useEffect(() => action(author), []);
+  return null;
+}
+
+function wordsOf({ saving, hasSketch }: Work): string {
+  if (saving.busy) return "Saving…";
+  if (saving.pending.length + Object.keys(saving.failures).length > 0) return "Not saved.";
+  if (hasSketch) return "What you typed or drew is not saved yet.";
+  return saving.hasSent ? "Saved." : "";
+}
+
+/** Whether all is on disk, and if not, why. It stays in sight while the panel scrolls. */
+export function Status({ work }: { work: Work }): VNode {
+  const { failures, giveUp, uncovered, unsigned } = work.saving;
+  const state = work.privacy?.privacy;
+  const words = wordsOf(work);
+  return (
+    <>
+      <div class="row heading">
+        <small class="muted">{state && (state.state === "checked" ? `Checked by ${state.by}` : "Not checked")}</small>
+        <small class={words === "Saved." ? "saved" : ""} role="status">
+          {words}
+        </small>
+      </div>
+      {Object.entries(failures).map(([what, message]) => (
+        <div key={what} class="problem" role="alert">
+          <p>
+            <strong>Not saved: {what}.</strong> {message}
+          </p>
+          <button type="button" onClick={() => giveUp(what)}>
+            Give it up
+          </button>
+        </div>
+      ))}
+      {uncovered.map((message) => (
+        <Problem failure={{ message }} />
+      ))}
+      {unsigned && <WithPerson>{(author) => <Sign author={author} action={unsigned} />}</WithPerson>}
+    </>
+  );
+}
