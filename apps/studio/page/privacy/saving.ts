@@ -63,13 +63,16 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
   }
 
   function queue(what: string, fields: Pick<DecisionRequest, "hide" | "suggestion">, then?: () => void): void {
-    signed((author) => {
+    const send = (author: string | undefined): void => {
       const body: DecisionRequest = { id: makeId(), recording, footage: privacy?.footage, author, ...fields };
       enqueue({ url: DECISIONS, body, what: `${what} in ${recording}`, outdates: OUTDATED });
       setHasSent(true);
       setUncovered(undefined);
       then?.();
-    });
+    };
+    // Not even a name stands between a person and hiding something by hand.
+    if (fields.suggestion) signed(send);
+    else send(person || undefined);
   }
 
   const hide: Saving["hide"] = ({ span, mask }, then) =>

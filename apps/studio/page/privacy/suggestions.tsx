@@ -155,6 +155,19 @@ function Decided({ work: { privacy, saving, waiting } }: { work: Work }): VNode 
   );
 }
 
+/** Leads to the suggestions, from wherever a recording that has none yet is opened. */
+export function FirstLook({ work: { details, screener, showStep } }: { work: Work }): VNode {
+  function start(): void {
+    if (!screener.busy) screener.start(details.recording);
+    showStep("suggestions");
+  }
+  return (
+    <button type="button" class="primary" onClick={once(start)}>
+      {screener.busy ? "Looking for what to hide…" : "Look for what to hide"}
+    </button>
+  );
+}
+
 export function Suggestions({ work }: { work: Work }): VNode {
   const { details, privacy, current, screener, showStep } = work;
   const screening = privacy?.screening;

@@ -21,7 +21,7 @@ import { useSaving, type Saving } from "./saving.js";
 import { Share } from "./share.js";
 import { NEW_MASK, NEW_SPAN, useSketches, type Sketches } from "./sketches.js";
 import { Status } from "./status.js";
-import { Suggestions } from "./suggestions.js";
+import { FirstLook, Suggestions } from "./suggestions.js";
 
 /** A job over all recordings may be done with this one long before it ends. */
 const POLL_MILLISECONDS = 5000;
@@ -76,7 +76,7 @@ function useWork(details: LiveDetails): { work: Work; step: Step | undefined; pr
   const [first, setFirst] = useState<Step | undefined>(isByHand || editing ? "hidden" : undefined);
   useEffect(() => {
     if (first || !(privacy ?? loaded.failure)) return;
-    setFirst(!privacy ? "hidden" : privacy.screening && waiting.length === 0 ? "share" : "suggestions");
+    setFirst(!privacy?.screening ? "hidden" : waiting.length > 0 ? "suggestions" : "share");
   });
   const step = Object.hasOwn(STEPS, given) ? (given as Step) : first;
 
@@ -188,6 +188,8 @@ function PrivacyWorkspace({ details }: { details: LiveDetails }): VNode {
         {problem}
       </div>
       <div class="privacy stack">
+        {!step && <p class="muted">Loading…</p>}
+        {step === "hidden" && privacy && !privacy.screening && <FirstLook work={work} />}
         {step === "suggestions" && <Suggestions work={work} />}
         {step === "hidden" && <Hidden work={work} />}
         {step === "share" && privacy && <Share work={work} privacy={privacy} />}

@@ -89,7 +89,7 @@ export class Desk {
   }
 
   /** Once what it hides has been saved. */
-  async record({ id, recording: name, author, hide, suggestion }: DecisionRequest): Promise<void> {
+  async record({ id, recording: name, author = "", hide, suggestion }: DecisionRequest): Promise<void> {
     const decision = suggestion && { suggestion: suggestion.id, verdict: suggestion.verdict, ...hide };
     await this.decisions.decide((await this.open(name)).recording, { id, author, decision });
     await this.open(name);

@@ -59,7 +59,7 @@ export const decisionSchema = z
     id: z.string().min(8).max(100).describe("Made by the client. A decision that is sent twice is made once"),
     recording: pathSchema,
     footage: footage.optional().describe("It is refused if the recording is other footage by then"),
-    author,
+    author: author.optional(),
     hide: z
       .strictObject(extent)
       .refine(({ span, mask }) => !span !== !mask, "Give a span or a mask")
@@ -75,7 +75,8 @@ export const decisionSchema = z
   .refine(
     ({ hide, suggestion }) => (hide !== undefined) === (!suggestion || suggestion.verdict === "accepted"),
     "Say what to hide, unless a suggestion is dismissed or reopened",
-  );
+  )
+  .refine(({ author: given, suggestion }) => given !== undefined || !suggestion, "Say who decides the suggestion");
 
 export const checkSchema = z.strictObject({
   recording: pathSchema,
