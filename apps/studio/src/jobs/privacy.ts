@@ -5,7 +5,7 @@ import { Desk } from "../privacy/desk.js";
 import type { CheckRequest, Copy, CopyPart, DecisionRequest, Privacy } from "../privacy/schemas.js";
 import type { JobTask } from "../processes/protocol.js";
 
-/** Without a recording, `screen` takes all, and `export` all that are checked. */
+/** Without a recording, `screen` takes all, and `deidentify` all that are checked. */
 export type PrivacyJobs = {
   describe: (input: { recording: string }, task: JobTask) => Promise<Privacy>;
   admit: (input: DecisionRequest) => Promise<boolean>;
@@ -15,7 +15,7 @@ export type PrivacyJobs = {
   locateCopy: (input: CopyPart) => Promise<CopyFile>;
   removeCopy: (input: { footage: string }) => Promise<void>;
   screen: (input: { recording?: string }, task: JobTask) => Promise<Outcome>;
-  export: (input: { recording?: string }, task: JobTask) => Promise<Outcome>;
+  deidentify: (input: { recording?: string }, task: JobTask) => Promise<Outcome>;
 };
 
 export function createJobs(config: Config): PrivacyJobs {
@@ -31,6 +31,6 @@ export function createJobs(config: Config): PrivacyJobs {
     locateCopy: (input) => desk.copies.locate(input),
     removeCopy: ({ footage }) => desk.copies.remove(footage),
     screen: async ({ recording }, task) => (await work()).screen(desk, recording, task),
-    export: async ({ recording }, task) => (await work()).exportCopies(desk, recording, task),
+    deidentify: async ({ recording }, task) => (await work()).exportCopies(desk, recording, task),
   };
 }

@@ -6,13 +6,9 @@ import { FileFormat, withLock, writePrivately } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Config } from "../options.js";
 import { placeOf } from "../study/places.js";
+import { privacyStateSchema, type PrivacyState } from "./schemas.js";
 
-export const privacyStateSchema = z.discriminatedUnion("state", [
-  z.object({ state: z.literal("unchecked") }),
-  z.object({ state: z.literal("waiting"), suggestions: z.int().min(1) }),
-  z.object({ state: z.literal("checked"), by: z.string(), at: z.string() }),
-]);
-export type PrivacyState = z.infer<typeof privacyStateSchema>;
+export { privacyStateSchema, type PrivacyState };
 
 const noteSchema = z.object({
   recording: z.string(),

@@ -8,9 +8,9 @@ import { Folder } from "../folder/folder.js";
 import { entriesAtOwners } from "../jobs/other-manifests.js";
 import type { Config } from "../options.js";
 import { placeOf } from "../study/places.js";
-import { notePrivacy, stampFiles, type PrivacyState } from "./checked.js";
+import { notePrivacy, stampFiles } from "./checked.js";
 import { Copies } from "./copies.js";
-import type { CheckRequest, DecisionRequest, Privacy } from "./schemas.js";
+import type { CheckRequest, DecisionRequest, Privacy, PrivacyState } from "./schemas.js";
 
 export interface Opened {
   recording: Recording;

@@ -1,7 +1,6 @@
 // What the routes for privacy take and give. The page imports the types.
 import { z } from "zod";
 import { count, pathSchema, seconds, spanSchema } from "../schemas.js";
-import { privacyStateSchema } from "./checked.js";
 
 const author = z.string().trim().min(1).max(100);
 const rectangle = z.object({ x: count, y: count, width: count.min(1), height: count.min(1) });
@@ -11,6 +10,13 @@ const footage = z
   .describe("Names the footage. It survives a rename, and changes when a file is replaced");
 /** One of the two. */
 const extent = { span: spanSchema.optional(), mask: rectangle.optional() };
+
+export const privacyStateSchema = z.discriminatedUnion("state", [
+  z.object({ state: z.literal("unchecked") }),
+  z.object({ state: z.literal("waiting"), suggestions: z.int().min(1) }),
+  z.object({ state: z.literal("checked"), by: z.string(), at: z.string() }),
+]);
+export type PrivacyState = z.infer<typeof privacyStateSchema>;
 
 const suggestionSchema = z.object({
   id: z.string(),

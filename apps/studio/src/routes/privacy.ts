@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { z } from "zod";
-import { jobSchema } from "../board/schemas.js";
+import { jobSchema, type Job } from "../board/schemas.js";
 import type { App, Context } from "../context.js";
 import type { PrivacyJobs } from "../jobs/privacy.js";
 import { checkSchema, decisionSchema, privacySchema } from "../privacy/schemas.js";
@@ -11,6 +11,10 @@ import { copyRoutes } from "./copies.js";
 import { doneSchema, jsonResponse } from "./responses.js";
 
 const DONE = { done: true } as const;
+const TITLES = {
+  screen: ["Looking for what to hide in", "all recordings"],
+  deidentify: ["De-identifying", "all checked recordings"],
+} as const;
 
 export function privacyRoutes(app: App, context: Context): void {
   const { board, folder, media } = context;
@@ -64,20 +68,18 @@ export function privacyRoutes(app: App, context: Context): void {
     return DONE;
   });
 
+  async function start(kind: keyof typeof TITLES, recording: string | undefined): Promise<Job> {
+    if (recording !== undefined) await folder.locateRecording(recording);
+    const [doing, all] = TITLES[kind];
+    const title = `${doing} ${recording ?? all}`;
+    const request = { kind, title, recording, key: JSON.stringify([kind, recording]), again: () => start(kind, recording) };
+    return board.start(request, (task) => worker.call(kind, { recording }, task));
+  }
+
   const job = { body: z.strictObject({ recording: pathSchema.optional() }), response: jsonResponse(jobSchema) };
   const screen = { summary: "Start looking for what to hide in a recording, or in all", ...job };
-  app.post("/api/privacy/screen", { schema: screen }, async ({ body }) => {
-    const { recording } = body;
-    if (recording !== undefined) await folder.locateRecording(recording);
-    const title = `Looking for what to hide in ${recording ?? "all recordings"}`;
-    return board.start({ kind: "screen", title, recording }, (task) => worker.call("screen", body, task));
-  });
+  app.post("/api/privacy/screen", { schema: screen }, ({ body }) => start("screen", body.recording));
 
   const copy = { summary: "Start making a de-identified copy of a recording, or of all that are checked", ...job };
-  app.post("/api/copies", { schema: copy }, async ({ body }) => {
-    const { recording } = body;
-    if (recording !== undefined) await folder.locateRecording(recording);
-    const title = `De-identifying ${recording ?? "all checked recordings"}`;
-    return board.start({ kind: "deidentify", title, recording }, (task) => worker.call("export", body, task));
-  });
+  app.post("/api/copies", { schema: copy }, ({ body }) => start("deidentify", body.recording));
 }
