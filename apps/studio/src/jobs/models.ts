@@ -1,12 +1,13 @@
 // Where indexing, training and predicting stand. It is apart from their process, which may be busy for hours.
 import { relative } from "node:path";
+import { some } from "@surgkit/base/internal";
 import { findKnown, type KnownOperation } from "@surgkit/study";
 import type { Timeline } from "@surgkit/timeline/format";
 import type { Span } from "@surgkit/video";
 import { plainText } from "../board/plain.js";
 import { Folder } from "../folder/folder.js";
 import { labelsIn, readLessons, usableCards } from "../learning/lessons.js";
-import { readPrediction } from "../learning/predictions.js";
+import { footageIds, readPrediction } from "../learning/predictions.js";
 import type { Standing } from "../learning/schemas.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
@@ -43,20 +44,27 @@ async function standingOf(config: Config, { signal }: JobTask): Promise<Standing
   const cards = usableCards(lessons);
   const unlabelled: Standing["unlabelled"] = [];
   const doubtful: Standing["doubtful"] = [];
+  const unreadable: string[] = [];
   let unpredicted = 0;
   for (const operation of operations) {
     const about = { name: operation.name, recording: relative(config.folder, operation.path) };
     const own = findKnown(known, operation.path);
+    const ids = await footageIds(operation);
+    if (!ids) {
+      unreadable.push(operation.name);
+      continue;
+    }
     if (!own || lessons.every(({ task }) => labelsIn(own, task).length === 0)) unlabelled.push(about);
-    const timelines = await readPrediction(config, operation);
+    const timelines = await readPrediction(config, operation.name, ids);
     if (cards.some(({ task, name }) => !timelines.some((one) => one.task === task && one.model === name)))
       unpredicted++;
     const doubt = doubtOf(timelines, own);
     if (doubt.seconds >= 1) doubtful.push({ ...about, ...doubt });
   }
+  if (unreadable.length > 0) notices.push(`These recordings cannot be read, and are left out: ${some(unreadable)}.`);
   const folder = new Folder(config.folder);
   return {
-    operations: operations.length,
+    operations: operations.length - unreadable.length,
     tasks: lessons.map(({ task: name, classes, operations: { length: labelled }, lack, card: model, outdated }) => {
       return { name, classes, labelled, lack, model, outdated };
     }),

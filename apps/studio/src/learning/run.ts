@@ -149,7 +149,7 @@ export class Run {
     const encoder = await this.#encoder();
     const options = { signal, cache, detector, onProgress: whileIndexing(onProgress, names) };
     const result = await indexRecordings(encoder, paths, options);
-    const failures = result.failed.map(({ name, message }) => `${name} could not be read. ${message}`);
+    const failures = result.failed.map(({ name, message }) => `${name} was left out. ${message}`);
     if (result.recordings.length === 0) throw new SurgkitError(result.failed[0]!.code, some(failures, 3));
     this.#notices.push(...failures, ...result.notices);
     return result;

@@ -35,7 +35,7 @@ export const modelSchema = z.object({
 const operationSchema = z.object({ recording: pathSchema, name: z.string() });
 
 export const standingSchema = z.object({
-  operations: count,
+  operations: count.describe("Those that can be read"),
   tasks: z.array(
     z.object({
       name: z.string(),
