@@ -11,9 +11,13 @@ import { edit, eventually, heldEncoder, mark, run, settled } from "./learning-su
 import { childIn, drawVideo, MARKUP, ok, scratch, send, start } from "./support.js";
 
 const PHASES = [
-  ["Preparation", 0, 8],
-  [MARKUP, 8, 18],
-  ["Closure", 18, 24],
+  ["Preparation", 1, 8],
+  [MARKUP, 8, 16],
+  ["Closure", 16, 22],
+];
+const HOOK = [
+  [null, 0, 24],
+  ["hook", 8, 16],
 ];
 const fixture = (name) => join(import.meta.dirname, "fixtures", name);
 
@@ -87,7 +91,7 @@ describe("the loop of indexing, training and predicting", () => {
     await add("phase", ["Preparation", MARKUP, "Closure"], false);
     await add("instrument", ["hook"], true);
     await mark(studio, "one.mp4", "phase", PHASES);
-    await mark(studio, "one.mp4", "instrument", [["hook", 2, 6]]);
+    await mark(studio, "one.mp4", "instrument", HOOK);
     expect((await phase()).lack).toBe("Label at least two operations; one has labels of phase so far.");
     await mark(studio, "two.mp4", "phase", PHASES);
     expect(await run(studio, "train")).toMatchObject({
@@ -96,8 +100,8 @@ describe("the loop of indexing, training and predicting", () => {
     });
     const { model, outdated } = await phase();
     expect(outdated).toBeUndefined();
-    expect(model).toMatchObject({ seconds: 48, validation: { operations: 2 }, guess: { labels: [MARKUP] } });
-    expect(model.guess.accuracy).toBeCloseTo(100 * (10 / 24));
+    expect(model).toMatchObject({ seconds: 42, validation: { operations: 2 }, guess: { labels: [MARKUP] } });
+    expect(model.guess.accuracy).toBeCloseTo(100 * (8 / 21));
     expect(model.validation.accuracy).toBeGreaterThan(80);
   });
 
@@ -114,13 +118,13 @@ describe("the loop of indexing, training and predicting", () => {
     expect(await phase()).toMatchObject({ labelled: 2 });
     expect((await phase()).outdated).toBeUndefined();
     await mark(studio, "a/new.mp4", "phase", [["Preparation", 0, 5]], "confirmed");
-    await mark(studio, "a/new.mp4", "phase", [["Closure", 10, 12]]);
+    await mark(studio, "a/new.mp4", "phase", [["Closure", 20, 22]]);
     expect(await standing()).toMatchObject({ doubtful: [{ seconds: 17 }] });
     expect(await phase()).toMatchObject({ labelled: 3, outdated: "labels" });
     await run(studio, "train", { tasks: ["phase"], predict: true });
     const { model } = await phase();
     const seconds = Object.entries(model.validation.classes).map(([label, own]) => [label, own.seconds]);
-    expect(Object.fromEntries(seconds)).toEqual({ Preparation: 16 + 5, [MARKUP]: 20, Closure: 12 + 2 });
+    expect(Object.fromEntries(seconds)).toEqual({ Preparation: 14 + 5, [MARKUP]: 16, Closure: 12 + 2 });
     expect(model.previous).toMatchObject({ operations: 2 });
     expect(modelFiles().filter((name) => name.endsWith("model.json"))).toHaveLength(1);
     expect(predictions()).toEqual(["a_new.json", "b_new.json", "one.json", "two.json"]);
@@ -152,12 +156,14 @@ describe("the loop of indexing, training and predicting", () => {
     await ok(studio, "api/exclusions", { body: { recording: "one.mp4", add: { exclude: [{ from: 0, to: 4 }] } } });
     expect((await phase()).outdated).toBe("footage");
     expect((await run(studio, "predict")).error.message).toMatch(/since been hidden. Train it again/);
+    await mark(studio, "two.mp4", "instrument", HOOK);
     await run(studio, "train", { predict: true });
     const { model, outdated } = await phase();
     expect(outdated).toBeUndefined();
-    expect(model.validation.classes.Preparation.seconds).toBe(4 + 8 + 5 + 8);
-    const [{ segments }] = JSON.parse(readFileSync(join(folder, ".surgkit/predictions/one.json"))).tasks;
-    expect(segments[0].span.from).toBe(4);
+    expect(model.validation.classes.Preparation.seconds).toBe(4 + 7 + 5 + 7);
+    const { tasks } = JSON.parse(readFileSync(join(folder, ".surgkit/predictions/one.json")));
+    const starts = Object.fromEntries(tasks.map(({ task, segments }) => [task, segments[0].span.from]));
+    expect(starts).toEqual({ phase: 4, instrument: 8 });
   });
 });
 

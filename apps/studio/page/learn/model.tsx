@@ -65,6 +65,7 @@ export function ModelCard({ task, model }: { task: TaskStanding; model: Model })
       <small class="muted">
         “Found” is how much of a class's labelled time the model recognised. “Right when named” is how often it was
         right when it named that class. For each test, it was trained afresh without the operations that it was tested on.
+        The figures flatter it a little, since the same tests chose its method.
       </small>
     </section>
   );
