@@ -133,7 +133,8 @@ describe("the loop of indexing, training and predicting", () => {
   it("takes a prediction from other footage that gets its name, and keeps the model through a cancelled training", async () => {
     await drawVideo(join(folder, "b/.next.mp4"));
     renameSync(join(folder, "b/.next.mp4"), join(folder, "b/new.mp4"));
-    expect(await standing()).toMatchObject({ unpredicted: 1, doubtful: [{ recording: "a/new.mp4" }] });
+    const { unpredicted, doubtful } = await standing();
+    expect([unpredicted, doubtful.map(({ name }) => name).sort()]).toEqual([1, ["a/new", "one", "two"]]);
     expect((await ok(studio, "api/labels", { query: { recording: "b/new.mp4" } })).tracks).toEqual([]);
 
     await mark(studio, "b/new.mp4", "phase", PHASES);

@@ -1,11 +1,10 @@
 // What people's labels can teach, task by task. Only child processes import this.
-import { realpathSync } from "node:fs";
 import type { TaskOptions } from "@surgkit/base";
 import { digestJson, distinct, mean } from "@surgkit/base/internal";
-import type { KnownOperation, KnownOperations } from "@surgkit/study";
+import type { KnownOperation } from "@surgkit/study";
 import type { TaskClasses, TrueSpan } from "@surgkit/timeline/format";
 import { whyWithdrawn } from "@surgkit/video";
-import { Folder } from "../folder/folder.js";
+import type { LabelOverview } from "../labels/overview.js";
 import type { Config } from "../options.js";
 import { openFolderStudy } from "../study/open.js";
 import { readCard, type Card } from "./cards.js";
@@ -21,7 +20,7 @@ export interface Lesson extends TaskClasses, Pick<TaskStanding, "lack" | "outdat
 }
 
 /** Of the time that is not excluded, and within the recording. */
-export function labelsIn({ labels, duration = Infinity }: KnownOperation, task: string): TrueSpan[] {
+function labelsIn({ labels, duration = Infinity }: KnownOperation, task: string): TrueSpan[] {
   return (Object.hasOwn(labels, task) ? labels[task]! : [])
     .map((own) => ({ span: { from: own.span.from, to: Math.min(own.span.to, duration) }, labels: own.labels }))
     .filter(({ span }) => span.to > span.from);
@@ -41,16 +40,18 @@ function lackOf(task: string, { multiLabel }: TaskClasses, labels: readonly True
 /** With each task's present model. Nothing that only a model has said is among the labels. */
 export async function readLessons(
   config: Config,
+  { vocabulary, operations: listed }: LabelOverview,
   notices: string[],
   task: TaskOptions,
-): Promise<{ known: KnownOperations; lessons: Lesson[] }> {
-  await using study = await openFolderStudy(config, { predictions: [] });
+): Promise<Lesson[]> {
+  // Of no recording, so that it reads no prediction. It still has every label.
+  await using study = await openFolderStudy(config, { recordings: [] });
   const known = await study.operations(task);
-  const folder = new Folder(config.folder);
-  const atHand = known.operations.filter(({ footage }) => footage && footage.kind !== "image");
-  const within = atHand.filter(({ footage }) => folder.holds(realpathSync(footage!.path)));
+  notices.push(...known.warnings);
+  const paths = new Set(listed.map(({ path }) => path));
+  const within = known.operations.filter(({ footage }) => footage && paths.has(footage.path));
   const lessons: Lesson[] = [];
-  for (const [name, classes] of Object.entries(known.tasks)) {
+  for (const { name, ...classes } of vocabulary.tasks) {
     const operations = within.filter((own) => labelsIn(own, name).length > 0);
     const labels = operations.map((own) => labelsIn(own, name));
     const digest = digestJson(labels.map(digestJson).sort());
@@ -59,7 +60,7 @@ export async function readLessons(
     const outdated = isWithdrawn ? "footage" : card && card.labels !== digest ? "labels" : undefined;
     lessons.push({ ...classes, task: name, operations, digest, card, outdated, lack: lackOf(name, classes, labels) });
   }
-  return { known, lessons };
+  return lessons;
 }
 
 /** Weights cannot forget, so a model that learnt from footage which is now hidden predicts nothing more. */

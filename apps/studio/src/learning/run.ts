@@ -1,14 +1,17 @@
 // One job that indexes, trains or predicts. Only child processes import this.
+import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { SurgkitError, type Progress } from "@surgkit/base";
-import { hasCode, makePrivateFolder, some, withLock } from "@surgkit/base/internal";
+import { hasCode, makePrivateFolder, namesIn, some, withLock } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { findRecordings, indexRecordings, learnTimelines, planLearning, predictFolder } from "@surgkit/study";
 import type { IndexResult, NamedRecording } from "@surgkit/study";
-import { loadTimelineModel, type TimelineModel } from "@surgkit/timeline";
+import { fileNameOf, loadTimelineModel, type TimelineModel } from "@surgkit/timeline";
 import { whyWithdrawn } from "@surgkit/video";
 import { invalid } from "../api-error.js";
 import type { Outcome } from "../board/board.js";
+import { labelOverview } from "../labels/overview.js";
+import { predictionsOf } from "../labels/predictions.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import { computeOptions } from "../study/open.js";
@@ -16,7 +19,6 @@ import { placeOf } from "../study/places.js";
 import { listOperations } from "../study/recordings.js";
 import { lockOf, taskFolder, writeCard, type Card } from "./cards.js";
 import { measureLesson, readLessons, usableCards, type Lesson } from "./lessons.js";
-import { removeStalePredictions } from "./predictions.js";
 import { paced, whileIndexing, whileLoading, whileTraining } from "./progress.js";
 import type { Selection, Training } from "./schemas.js";
 import { counted, listed } from "./words.js";
@@ -27,6 +29,17 @@ const MOST_NOTICES = 20;
 /** As in `model-2026-03-15-142501`, by the local clock. Predictions carry it. */
 const nameAt = (date: Date): string =>
   `model-${date.toLocaleString("sv").replace(" ", "-").replaceAll(":", "")}`;
+
+/** Those that are damaged, tell of what is now hidden, or have a name that now belongs to other footage or to none. */
+async function removeStalePredictions(config: Config, operations: readonly NamedRecording[]): Promise<void> {
+  const folder = placeOf(config, "predictions");
+  const byFile = new Map(operations.map((own) => [fileNameOf(own.name, "json"), own]));
+  for (const file of (await namesIn(folder)).filter((name) => name.endsWith(".json"))) {
+    const operation = byFile.get(file);
+    const isSound = operation && (await predictionsOf(config).of(operation)).timelines.length > 0;
+    if (!isSound) await rm(join(folder, file));
+  }
+}
 
 export class Run {
   readonly #compute: ReturnType<typeof computeOptions>;
@@ -48,7 +61,7 @@ export class Run {
   }
 
   async train({ tasks }: Training): Promise<Outcome> {
-    const { lessons } = await this.#lessons();
+    const lessons = await this.#lessons();
     const absent = tasks?.filter((name) => !lessons.some(({ task }) => task === name)) ?? [];
     if (absent.length > 0) throw invalid(`There is no task called ${some(absent)}.`);
     const wanted = lessons.filter(({ task }) => tasks?.includes(task) ?? true);
@@ -124,14 +137,14 @@ export class Run {
     return this.loadEncoder({ ...this.task, onProgress: whileLoading(this.task.onProgress) });
   }
 
-  #lessons(): ReturnType<typeof readLessons> {
+  async #lessons(): Promise<Lesson[]> {
     this.task.onProgress({ stage: "Reading the labels", done: 0 });
-    return readLessons(this.config, [], { signal: this.task.signal });
+    return readLessons(this.config, await labelOverview(this.config), [], { signal: this.task.signal });
   }
 
   /** Of the models that may predict. */
   async #cards(notices: string[] = []): Promise<Card[]> {
-    const { lessons } = await this.#lessons();
+    const lessons = await this.#lessons();
     const refusals = lessons
       .filter(({ outdated }) => outdated === "footage")
       .map(({ task }) => `The model of ${task} learnt from footage that has since been hidden. Train it again first.`);
