@@ -57,7 +57,8 @@ export const post = async <T>(url: string, body: object): Promise<T> =>
 
 /** Not by a link: a browser notes a download's address in the file's attributes, which go where the file goes. */
 export async function download(url: string, name: string): Promise<void> {
-  const href = URL.createObjectURL(await (await request(url)).blob());
+  const file = await (await request(url)).blob().catch(() => Promise.reject(unreachable()));
+  const href = URL.createObjectURL(file);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -22,7 +22,8 @@ export function Chooser({ kind, view, folder, path }: Props): VNode {
     if (!isOpen) return undefined;
     const stop = new AbortController();
     const leave = ({ target }: Event): void => setOpen(whole.current!.contains(target as Node));
-    for (const name of ["pointerdown", "focusin"]) addEventListener(name, leave, { signal: stop.signal, capture: true });
+    for (const name of ["pointerdown", "focusin"])
+      addEventListener(name, leave, { signal: stop.signal, capture: true });
     addEventListener("hashchange", () => setOpen(false), stop);
     whole.current!.querySelector("input")?.focus();
     return () => stop.abort();
@@ -43,7 +44,12 @@ export function Chooser({ kind, view, folder, path }: Props): VNode {
         </button>
       )}
       {(isOpen || !path) && (
-        <Sidebar kind={kind} folder={folder} current={path || undefined} linkTo={(own) => linkTo(view, { [kind]: own })} />
+        <Sidebar
+          kind={kind}
+          folder={folder}
+          current={path || undefined}
+          linkTo={(own) => linkTo(view, { [kind]: own })}
+        />
       )}
     </section>
   );

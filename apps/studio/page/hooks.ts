@@ -1,5 +1,5 @@
 import type { Progress } from "@surgkit/base";
-import { keepPreviousData, QueryClient, useQuery } from "@tanstack/preact-query";
+import { QueryClient, useQuery } from "@tanstack/preact-query";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { follow, get, type Failure } from "./api.js";
 import { onSession, session } from "./session.js";
@@ -12,7 +12,7 @@ export function useSession(): string | undefined {
 }
 
 export interface LoadState<T> {
-  /** While another address loads, or after a failure to load this one again, this is still the last that came. */
+  /** While another address loads, or while the server cannot be reached, this is still the last that came. */
   value?: T;
   failure?: Failure;
   loading: boolean;
@@ -21,8 +21,11 @@ export interface LoadState<T> {
 
 /** Nothing outlasts its view, since it may tell of footage that is excluded meanwhile. The server needs no internet. */
 export const queries = new QueryClient({
-  defaultOptions: { queries: { retry: false, gcTime: 0, networkMode: "always", placeholderData: keepPreviousData } },
+  defaultOptions: { queries: { retry: false, gcTime: 0, networkMode: "always" } },
 });
+
+/** Failures that say nothing about what was asked for. */
+const PASSING = ["UNREACHABLE", "BUSY", "STOPPING", "PROCESS_DIED", "TOKEN_NEEDED"];
 
 /** Loads again whatever is shown from an address that starts with one of these. */
 export const refresh = (...starts: string[]): Promise<void> =>
@@ -33,18 +36,18 @@ export const refresh = (...starts: string[]): Promise<void> =>
 /** It loads again when `version` changes, when the tab is returned to, and `every` so many milliseconds. */
 export function useLoad<T>(url: string | undefined, version = "", { every }: { every?: number } = {}): LoadState<T> {
   const signedIn = useSession();
-  const { data, error, isPending, isPlaceholderData, refetch } = useQuery<T, Failure>({
+  const { data, error, isPending, isSuccess, refetch } = useQuery<T, Failure>({
     queryKey: [url ?? "", version, signedIn],
     queryFn: ({ signal }) => get<T>(url!, signal),
     enabled: signedIn !== undefined && url !== undefined,
     refetchInterval: every,
   });
-  return {
-    value: data,
-    failure: error ?? undefined,
-    loading: isPending || isPlaceholderData,
-    reload: () => void refetch(),
-  };
+  // What the server refuses must neither stay on screen, nor come back during the next try.
+  const last = useRef<{ value: T; url?: string; version: string } | undefined>(undefined);
+  const isSame = last.current?.url === url && last.current?.version === version;
+  if (isSuccess) last.current = { value: data, url, version };
+  else if (url === undefined || (error && !(isSame && PASSING.includes(error.code)))) last.current = undefined;
+  return { value: last.current?.value, failure: error ?? undefined, loading: isPending, reload: () => void refetch() };
 }
 
 export interface Job<T> {
@@ -77,13 +80,18 @@ export function useJob<T>(url: string): Job<T> {
   return { ...state, start, cancel };
 }
 
+export const isTyping = ({ target }: KeyboardEvent): boolean =>
+  (target as Element).matches(
+    "textarea, select, [contenteditable], input:not([type=radio], [type=range], [type=checkbox])",
+  );
+
 /** Single keys, wherever nothing is being typed. */
 export function useKeys(actions: Record<string, () => unknown>): void {
   useLayoutEffect(() => {
     const listen = (event: KeyboardEvent): void => {
-      const typing = (event.target as Element).matches("textarea, select, input:not([type=radio], [type=range])");
       const action = actions[event.key.toLowerCase()];
-      if (typing || !action || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+      if (!action || isTyping(event) || event.defaultPrevented) return;
+      if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
       event.preventDefault();
       action();
     };

@@ -14,6 +14,10 @@ export const NO_ENDS: SpanInput = { from: "", to: "" };
 /** Rounded down, since a start that was rounded up would leave out its own frame. The addend absorbs binary error. */
 const endText = (seconds: number): string => formatClock(Math.floor(seconds * 1000 + 1e-4) / 1000, 3);
 
+/** Always with three decimals, so that a running clock does not shake. */
+export const exactClock = (seconds: number): string =>
+  endText(seconds).replace(/(?:\.(\d+))?$/, (_, digits: string = "") => `.${digits.padEnd(3, "0")}`);
+
 export const endsOf = ({ from, to }: Span): SpanInput => ({ from: endText(from), to: endText(to) });
 
 /** NaN unless it is a time. */
@@ -25,12 +29,21 @@ export function parseClock(text: string): number {
     .reduce((total, part) => 60 * total + Number(part), 0);
 }
 
+const HOW_TO_WRITE = "Write a time as 90, 1:30 or 1:02:03.";
+const endsAt = (duration: number): string => `The recording ends at ${formatClock(duration, 1)}.`;
+
+export function readTime(text: string, duration: number): { time: number } | { problem: string } {
+  const time = parseClock(text.trim());
+  if (Number.isNaN(time)) return { problem: HOW_TO_WRITE };
+  return time > duration ? { problem: endsAt(duration) } : { time };
+}
+
 /** Neither, where both are blank. */
 export function readEnds(ends: SpanInput, duration: number): { span?: Span; problem?: string } {
   const [start, end] = [ends.from.trim(), ends.to.trim()];
   if (!start && !end) return {};
   const span = { from: start ? parseClock(start) : 0, to: end ? parseClock(end) : duration };
-  if (Number.isNaN(span.from + span.to)) return { problem: "Write a time as 90, 1:30 or 1:02:03." };
-  if (span.from >= duration) return { problem: `The recording ends at ${formatClock(duration, 1)}.` };
+  if (Number.isNaN(span.from + span.to)) return { problem: HOW_TO_WRITE };
+  if (span.from >= duration) return { problem: endsAt(duration) };
   return span.from < span.to ? { span } : { problem: "The span must end after it starts." };
 }

@@ -56,6 +56,23 @@ export const recordingSchema = z.object({
   elsewhere: z.array(elsewhereSchema).describe("What other manifests hide of the same footage, as it falls on this"),
   notices: z.array(z.string()),
 });
+const MOST_STILL_PIXELS_ACROSS = 6000;
+export const stillsSchema = z
+  .object({
+    recording: pathSchema,
+    version: z.string().describe("Refused unless the recording still has it"),
+    times: z
+      .string()
+      .transform((list) => list.split(",").map(Number))
+      .pipe(z.array(seconds).max(16))
+      .describe("Up to 16, in seconds, between commas"),
+    width: z.coerce.number().int().min(16).max(1920).describe("In pixels. No picture is enlarged"),
+    form: z.enum(["jpeg", "bmp"]).default("jpeg"),
+  })
+  .refine(
+    ({ times, width }) => times.length * width <= MOST_STILL_PIXELS_ACROSS,
+    `The pictures' widths may add up to ${MOST_STILL_PIXELS_ACROSS} pixels at most`,
+  );
 export const changeSchema = z.strictObject({
   recording: pathSchema,
   add: exclusionsSchema.optional(),
@@ -114,6 +131,7 @@ export type Exclusions = z.infer<typeof exclusionsSchema>;
 export type RecordingDetails = z.infer<typeof recordingSchema>;
 /** A message of `/api/watch`. */
 export type WatchMessage = { result: RecordingDetails } | { error: { message: string } } | { doubt: true };
+export type StillsQuery = z.infer<typeof stillsSchema>;
 export type ExclusionChange = z.input<typeof changeSchema>;
 export type ExclusionResult = z.infer<typeof excludedSchema>;
 export type QuestionRequest = z.infer<typeof questionSchema>;

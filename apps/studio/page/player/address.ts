@@ -24,8 +24,8 @@ export function useAddressedMoment(playback: PlaybackRef, zoom: Zoom): void {
       timer = undefined;
       const { span } = zoom;
       const route = currentRoute();
-      const t = playback.current!.time > 0 ? textOf(playback.current!.time) : undefined;
-      const shown = lengthOf(span) < playback.current!.duration ? `${textOf(span.from)}-${textOf(span.to)}` : undefined;
+      const t = playback.current.time > 0 ? textOf(playback.current.time) : undefined;
+      const shown = lengthOf(span) < zoom.duration ? `${textOf(span.from)}-${textOf(span.to)}` : undefined;
       const isWritten = t === route.params.t && shown === route.params.zoom && !route.params.until;
       if (isOurs(route) && !isWritten) setParams({ t, zoom: shown, until: undefined });
     }
@@ -35,8 +35,8 @@ export function useAddressedMoment(playback: PlaybackRef, zoom: Zoom): void {
       const span = readZoom(route.params.zoom);
       const from = Number(route.params.t);
       const to = Number(route.params.until);
-      if (to > from) playback.current!.playExcerpt({ from, to });
-      else if (Number.isFinite(from) && textOf(from) !== textOf(playback.current!.time)) playback.current!.seek(from);
+      if (to > from) playback.current.playExcerpt({ from, to });
+      else if (Number.isFinite(from) && textOf(from) !== textOf(playback.current.time)) playback.current.seek(from);
       if (span) zoom.show(span);
       writeSoon.current!();
     }
@@ -45,9 +45,10 @@ export function useAddressedMoment(playback: PlaybackRef, zoom: Zoom): void {
     const stop = new AbortController();
     addEventListener("hashchange", ({ newURL }) => read(currentRoute(new URL(newURL).hash)), stop);
     // A link that is about to be followed, or a reload, must have the very latest.
-    for (const name of ["pointerdown", "beforeunload"]) addEventListener(name, write, { signal: stop.signal, capture: true });
+    for (const name of ["pointerdown", "beforeunload"])
+      addEventListener(name, write, { signal: stop.signal, capture: true });
     addEventListener("keydown", ({ key }) => key === "Enter" && write(), { signal: stop.signal, capture: true });
-    const unsubscribe = playback.current!.subscribe(writeSoon.current);
+    const unsubscribe = playback.current.subscribe(writeSoon.current);
     read(first);
     return () => {
       stop.abort();

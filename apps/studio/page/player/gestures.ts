@@ -17,7 +17,7 @@ export function listenForGestures(
   const secondsOf = (pixels: number): number => (pixels * lengthOf(zoom.span)) / ruler.clientWidth;
   const timeAt = (x: number): number =>
     zoom.span.from + secondsOf(Math.min(Math.max(x - ruler.getBoundingClientRect().left, 0), ruler.clientWidth));
-  const seek = (x: number): void => playback.current?.seek(timeAt(x));
+  const seek = (x: number): void => playback.current.seek(timeAt(x));
   const pointers = new Map<number, { x: number; start: number; does: "scrub" | "tap" | "pan" | "slide" }>();
 
   function down({ target, pointerId, pointerType, clientX: x, button }: PointerEvent): void {
@@ -40,7 +40,7 @@ export function listenForGestures(
       zoom.scale(apart(own.x) / apart(x), timeAt(other.x));
     } else if (own.does === "scrub") seek(x);
     else if (own.does === "pan") zoom.pan(secondsOf(own.x - x));
-    else zoom.pan(((x - own.x) * playback.current!.duration) / ruler.clientWidth);
+    else zoom.pan(((x - own.x) * zoom.duration) / ruler.clientWidth);
     own.x = x;
   }
 

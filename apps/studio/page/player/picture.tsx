@@ -2,7 +2,6 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Span } from "../../src/schemas.js";
 import { Problem } from "../parts.js";
-import { Playback } from "./playback.js";
 import { usePlaybackState, type PlaybackRef } from "./use-playback.js";
 import type { LiveDetails } from "./watch.js";
 
@@ -16,31 +15,34 @@ interface Props {
 
 export function Picture({ details, playback, clip, overlay }: Props): VNode {
   const video = useRef<HTMLVideoElement>(null);
+  const cover = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {
-    if (details.stale && playback.current) return undefined;
-    const start = clip ? clip.from : (playback.current?.time ?? 0);
-    const own = (playback.current = new Playback(video.current!, details, playback.listeners));
-    own.span = clip;
-    own.playing = clip !== undefined && !matchMedia("(prefers-reduced-motion: reduce)").matches;
-    own.seek(start);
-    return () => own.dispose();
+    if (details.stale) return undefined;
+    return playback.current.attach({ video: video.current!, cover: cover.current! }, details, clip);
   }, [details.recording, details.version, details.direct, details.stale, clip?.from, clip?.to]);
 
-  const waiting = usePlaybackState(playback, (own) => own?.waiting);
-  const failure = usePlaybackState(playback, (own) => own?.failure);
+  const waiting = usePlaybackState(playback, (own) => own.waiting);
+  const failure = usePlaybackState(playback, (own) => own.failure);
   const { width, height } = details.visible;
   return (
     <>
       <div class="stage">
         <div class="picture" style={{ "--shape": width / height }}>
-          <video ref={video} muted playsInline aria-label={details.recording} onClick={() => playback.current?.toggle()} />
+          <video
+            ref={video}
+            muted
+            playsInline
+            aria-label={details.recording}
+            onClick={() => playback.current.toggle()}
+          />
+          <canvas ref={cover} class="cover" hidden />
           {overlay}
         </div>
         {(details.stale || waiting) && (
           <p class="badge">{details.stale ? "Hidden until the recording has been checked" : "Loading…"}</p>
         )}
       </div>
-      <Problem failure={failure} retry={() => playback.current?.seek(playback.current.time)} />
+      <Problem failure={failure} retry={() => playback.current.seek(playback.current.time)} />
     </>
   );
 }

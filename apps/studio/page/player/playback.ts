@@ -1,257 +1,233 @@
 import type { RecordingDetails, Span } from "../../src/schemas.js";
-import { footageAddress, get, request, type Failure } from "../api.js";
+import { Frames, SLACK, type Frame } from "./frames.js";
+import { play, sleep } from "./motion.js";
+import { Reel } from "./reel.js";
+import { Screen } from "./screen.js";
 
-/** A time that was rounded down to the millisecond still names its frame. */
-export const SLACK = 1e-3;
-/** How far into a frame a seek lands. Browsers keep time to the microsecond, and frames may be a millisecond apart. */
-const NUDGE = 2e-4;
+export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
+/** Seeks that come faster than this are a drag. Each picture is then let finish, or none would ever show. */
+const DRAG_MILLISECONDS = 150;
 
-/** Some seconds of the frames that are allowed, with the recording's time at each. */
-interface Piece {
-  number: number;
-  times: number[];
+/** `time` lies within the frame. `direction` is that of the step that led to it. */
+interface Place {
+  frame: Frame;
+  time: number;
+  direction?: number;
 }
 
-const lastUpTo = (times: readonly number[], time: number): number =>
-  Math.max(
-    0,
-    times.findLastIndex((own) => own <= time + NUDGE),
-  );
+interface Surfaces {
+  video: HTMLVideoElement;
+  cover: HTMLCanvasElement;
+}
 
-/** Plays a recording's own file or, where that cannot be, its preview piece by piece. Times are the recording's. */
+/** Where a view's player is, and what it is doing. It outlasts changes of the recording. Times are the recording's. */
 export class Playback {
   time = 0;
   playing = false;
+  backwards = false;
+  speed = 1;
+  /** Whether the picture has yet to catch up. */
+  waiting = false;
   failure: { message: string } | undefined;
-  /** Playing stops at its end. */
-  span: Span | undefined;
+  /** How often it has been sent somewhere, as opposed to playing there. */
+  seeks = 0;
+  /** All that is played. */
+  #clip: Span | undefined;
   /** Playing pauses once at its end, unless it has been left before. */
   #excerpt: Span | undefined;
-  #direct: boolean;
-  /** Of the latest seek. A preview plays within it. */
-  #piece: Piece | undefined;
-  /** Where the frame on screen starts in the element's file. The element's own clock can be a frame out. */
-  #presented: number | undefined;
-  /** Only the latest seek may finish. */
-  #seeks = { begun: 0, ended: 0 };
-  #onSettled: (() => void)[] = [];
-  readonly #stop = new AbortController();
+  #screen: Screen | undefined;
+  /** Where it has been sent. Undefined once it has played on from there. */
+  #place: Promise<Place> | undefined;
+  #sentAt = 0;
+  /** The work of showing a place, and of playing on from it. */
+  #showing: AbortController | undefined;
+  #motion = new AbortController();
+  readonly #listeners = new Set<() => void>();
 
-  constructor(
-    private readonly video: HTMLVideoElement,
-    private readonly details: RecordingDetails,
-    private readonly listeners: Set<() => void>,
-  ) {
-    this.#direct = details.direct;
-    const on = (name: string, listener: () => unknown): void =>
-      video.addEventListener(
-        name,
-        () => {
-          listener();
-          this.#changed();
-        },
-        this.#stop,
-      );
-    on("timeupdate", () => this.playing && this.#follow());
-    on("ended", () => this.playing && this.#ended());
-    on("error", () => this.#failed());
-    // A browser that knows only the sound's codec plays that, and reports no error.
-    on("loadedmetadata", () => video.videoWidth === 0 && this.#failed());
-    for (const name of ["loadeddata", "canplay", "waiting", "seeked"]) on(name, () => undefined);
-    const watch = (): void =>
-      void video.requestVideoFrameCallback((_, { mediaTime }) => {
-        if (this.#stop.signal.aborted) return;
-        this.#presented = mediaTime;
-        if (this.playing) this.#follow();
-        watch();
-      });
-    if ("requestVideoFrameCallback" in video) watch();
-  }
-
-  get waiting(): boolean {
-    const { readyState, seeking } = this.video;
-    return (
-      !this.failure &&
-      (seeking || readyState < HTMLMediaElement.HAVE_CURRENT_DATA || this.#seeks.ended < this.#seeks.begun)
-    );
-  }
-
-  get duration(): number {
-    return this.details.duration;
-  }
-
-  get seeks(): number {
-    return this.#seeks.begun;
-  }
-
-  /** Tells of every change, also after the exclusions have changed. Returns what stops it. */
+  /** Tells of every change, and so of every frame. Returns what stops it. */
   subscribe(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Shows one version of a recording. What it returns drops every picture of that. */
+  attach({ video, cover }: Surfaces, details: RecordingDetails, clip?: Span): () => void {
+    const stop = new AbortController();
+    const screen = new Screen(new Reel(video, details, clip?.to), new Frames(details, stop.signal), cover);
+    this.#screen = screen;
+    this.#clip = clip;
+    if (clip) this.playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+    this.#goTo(clip?.from ?? this.time);
+    return () => {
+      stop.abort();
+      screen.dispose();
+      if (this.#screen !== screen) return;
+      this.#halt();
+      this.#screen = this.#place = undefined;
+      this.#update({ playing: false, waiting: false, failure: undefined });
+    };
   }
 
   seek(time: number): void {
-    if (this.#stop.signal.aborted) return;
-    const turn = ++this.#seeks.begun;
+    this.seeks++;
     if (this.#excerpt && (time < this.#excerpt.from || time >= this.#excerpt.to)) this.#excerpt = undefined;
-    [this.time, this.failure] = [time, undefined];
-    this.#changed();
-    this.#seek(time, turn).catch((failure: unknown) => this.#giveUp(failure as Failure));
+    this.#goTo(time);
+  }
+
+  /** Pauses, and moves by frames. */
+  step(count: number): void {
+    this.playing = false;
+    this.#move(async ({ frame }, frames) => {
+      const next = await frames.step(frame, count);
+      return { frame: next, time: next.time, direction: Math.sign(count) };
+    });
+  }
+
+  /** By a frame at least, so that it crosses a gap or an exclusion either way. */
+  jump(seconds: number): void {
+    this.#move(async (from, frames) => {
+      const time = from.time + seconds;
+      let frame = await (seconds < 0 ? frames.upTo(time) : frames.at(time));
+      if (frame.time === from.frame.time) frame = await frames.step(frame, Math.sign(seconds));
+      return { frame, time: time > frame.time && time < frames.spanOf(frame).to ? time : frame.time };
+    });
   }
 
   /** Plays a span from its start, and pauses at its end. */
   playExcerpt(span: Span): void {
-    if (this.#stop.signal.aborted) return;
     this.playing = true;
-    this.seek(span.from);
+    this.backwards = false;
     this.#excerpt = span;
+    this.seek(span.from);
   }
 
   toggle(): void {
-    if (this.#stop.signal.aborted) return;
-    this.playing = !this.playing;
-    if (this.playing) this.#play();
-    else {
-      this.video.pause();
-      this.#follow();
-    }
-    this.#changed();
+    this.drive({ playing: !this.playing, backwards: false });
   }
 
-  /** The span that holds the frame on screen, and no other. Undefined after a failure, which the player shows. */
+  drive(how: Partial<Pick<Playback, "playing" | "backwards" | "speed">>): void {
+    const isStarting = how.playing && !this.playing && !how.backwards;
+    if (how.backwards) this.#excerpt = undefined;
+    this.#update(how);
+    // Also to pause, so that the frame on screen is exactly the one that `time` names.
+    this.#go(async (frames) => {
+      const place = await this.#here(frames);
+      if (!isStarting || this.#clip || this.#excerpt) return place;
+      const isAtEnd = (await frames.step(place.frame, 1)).time === place.frame.time;
+      return isAtEnd ? this.#placeAt(0, frames) : place;
+    });
+  }
+
+  /** The span that holds the frame on screen, or about to be, and no other. Undefined after a failure. */
   async shownFrame(): Promise<Span | undefined> {
-    if (this.waiting && !this.#stop.signal.aborted) await new Promise<void>((done) => this.#onSettled.push(done));
-    if (this.failure || this.#stop.signal.aborted) return undefined;
-    const time = this.#timeShown();
-    const piece = await this.#pieceAt(time).catch((failure: unknown) => this.#giveUp(failure as Failure));
-    if (!piece) return undefined;
-    const [{ preview, hidden }, frame] = [this.details, lastUpTo(piece.times, time)];
-    const from = piece.times[frame]!;
-    const next = [this.#timeAfter(piece, frame), hidden.find((span) => span.from > from)?.from];
-    return { from, to: Math.min(from + 1 / preview.fps, ...next.map((own) => own ?? Infinity)) };
+    const frames = this.#screen?.frames;
+    const place = frames && (await this.#here(frames).catch(() => undefined));
+    return place && !this.failure ? frames.spanOf(place.frame) : undefined;
   }
 
-  /** Empties the element, and drops all that it has fetched. */
-  dispose(): void {
-    this.#stop.abort();
-    this.playing = false;
-    this.video.removeAttribute("src");
-    this.video.load();
-    for (const done of this.#onSettled.splice(0)) done();
+  /** When each frame of a short span starts. */
+  async timesIn(span: Span): Promise<number[]> {
+    return (await this.#screen?.frames.timesIn(span).catch(() => undefined)) ?? [];
   }
 
-  #changed(): void {
-    if (!this.waiting) for (const done of this.#onSettled.splice(0)) done();
-    for (const listener of this.listeners) listener();
+  #update(changed: Partial<Pick<Playback, "time" | "playing" | "waiting" | "failure">>): void {
+    Object.assign(this, changed);
+    for (const listener of this.#listeners) listener();
   }
 
-  /** With the version, so that a browser never reuses what it fetched for another. */
-  #addressOf(path: string, piece?: number): string {
-    const { recording, version } = this.details;
-    return footageAddress(path, { recording, version, piece });
+  #here(frames: Frames): Promise<Place> {
+    return this.#place ?? this.#placeAt(this.time, frames);
   }
 
-  async #pieceAt(time: number): Promise<Piece> {
-    const number = lastUpTo(this.details.preview.starts, time);
-    if (this.#piece?.number === number) return this.#piece;
-    return { number, times: await get<number[]>(this.#addressOf("api/preview/times", number), this.#stop.signal) };
+  async #placeAt(wanted: number, frames: Frames): Promise<Place> {
+    const { from = 0, to = Infinity } = this.#clip ?? {};
+    const time = Math.max(from, Math.min(wanted, to - SLACK, frames.details.duration));
+    let frame = await frames.at(time);
+    // A clip that starts between two frames holds only the later one, and one that ends excluded holds none after.
+    if (frame.time < from - SLACK) frame = await frames.step(frame, 1);
+    if (frame.time >= to) frame = await frames.upTo(to - SLACK);
+    return { frame, time: Math.max(time, frame.time) };
   }
 
-  #timeAfter({ number, times }: Piece, frame: number): number | undefined {
-    return times[frame + 1] ?? this.details.preview.starts[number + 1];
+  #goTo(time: number): void {
+    this.time = Math.max(0, Math.min(time, this.#screen?.frames.details.duration ?? Infinity));
+    this.#go((frames) => this.#placeAt(time, frames));
   }
 
-  #timeShown(): number {
-    const offset = this.#presented ?? this.video.currentTime;
-    if (this.#direct) return offset;
-    const { times } = this.#piece!;
-    return times[Math.floor((offset + NUDGE) * this.details.preview.fps)] ?? times.at(-1)!;
+  /** From wherever it was last sent, so that no quick key is lost. */
+  #move(find: (from: Place, frames: Frames) => Promise<Place>): void {
+    this.#excerpt = undefined;
+    this.#go(async (frames) => {
+      const place = await find(await this.#here(frames), frames);
+      this.seeks++;
+      return place;
+    });
   }
 
-  /** To the frame that lasts through `time` or, where that is hidden or before the span, to the next that is not. */
-  async #seek(time: number, turn: number): Promise<void> {
-    const piece = await this.#pieceAt(time);
-    if (turn !== this.#seeks.begun || this.#stop.signal.aborted) return;
-    const frame = lastUpTo(piece.times, time);
-    const [own, next] = [piece.times[frame]!, this.#timeAfter(piece, frame)];
-    const isOver = this.details.hidden.some(({ from }) => from > own && from <= time + NUDGE);
-    const isEarly = this.span && own < this.span.from - NUDGE && next !== undefined && next < this.span.to;
-    if (next !== undefined && (isOver || isEarly)) return this.#seek((this.time = next), turn);
-
-    [this.#piece, this.#presented, this.time] = [piece, undefined, Math.max(time, own)];
-    const source = this.#direct ? this.#addressOf("api/video") : this.#addressOf("api/preview", piece.number);
-    if (this.video.getAttribute("src") !== source || this.video.error) this.video.src = source;
-    this.video.currentTime = (this.#direct ? own : frame / this.details.preview.fps) + NUDGE;
-    this.#seeks.ended = turn;
-    if (this.playing) this.#play();
-    this.#changed();
-  }
-
-  #play(): void {
-    // It is rejected when a seek overtakes it, and a real fault is also an error event.
-    this.video.play().catch(() => undefined);
-    const next = (this.#piece?.number ?? Infinity) + 1;
-    if (this.#direct || next >= this.details.preview.starts.length) return;
-    // So that it is made by the time that it is needed.
-    request(this.#addressOf("api/preview", next), { method: "HEAD", signal: this.#stop.signal }).catch(() => undefined);
-  }
-
-  #follow(): void {
-    if (this.waiting || this.failure) return;
-    this.time = this.#timeShown();
-    if (!this.#direct) this.#matchRate(this.#piece!.times);
-    if (this.playing && this.span && this.time >= this.span.to - NUDGE) this.#rewind();
-    else if (this.playing && this.#excerpt && this.time >= this.#excerpt.to - NUDGE) this.#endExcerpt();
-  }
-
-  /** A preview has one rate, and the recording may not. A single long step is a gap, which is passed over. */
-  #matchRate(times: readonly number[]): void {
-    const near = times.slice(lastUpTo(times, this.time)).slice(0, 6);
-    if (near.length < 4) return;
-    const steps = near
-      .slice(1)
-      .map((time, i) => time - near[i]!)
-      .sort((a, b) => a - b);
-    const rate = Math.min(Math.max(1 / this.details.preview.fps / steps[(steps.length - 1) >> 1]!, 1 / 16), 16);
-    if (Math.abs(rate / this.video.playbackRate - 1) > 0.2) this.video.playbackRate = rate;
-  }
-
-  #ended(): void {
-    const next = this.#direct ? undefined : this.details.preview.starts[this.#piece!.number + 1];
-    if (this.#excerpt && (next ?? Infinity) >= this.#excerpt.to) this.#endExcerpt();
-    else if (next !== undefined && next < (this.span?.to ?? Infinity)) this.seek(next);
-    else this.#rewind();
-  }
-
-  /** On its last frame, since the next is of something else. */
-  #endExcerpt(): void {
-    const { from, to } = this.#excerpt!;
-    [this.playing, this.#excerpt] = [false, undefined];
-    this.video.pause();
-    this.seek(Math.max(from, Math.min(to, this.details.duration) - SLACK));
-  }
-
-  #rewind(): void {
-    this.playing = false;
-    this.video.pause();
-    this.seek(this.span?.from ?? 0);
-  }
-
-  #failed(): void {
-    if (this.#direct) {
-      this.#direct = false;
-      this.seek(this.time);
-      return;
-    }
-    // The element does not tell what the server said.
-    request(this.video.src, { headers: { range: "bytes=0-0" } }).then(
-      () => this.#giveUp({ message: "This browser cannot play H.264 video. Try another." }),
-      (failure: unknown) => this.#giveUp(failure as Failure),
+  #go(find: (frames: Frames) => Promise<Place>): void {
+    const screen = this.#screen;
+    if (!screen) return this.#update({});
+    const place = (this.#place = find(screen.frames));
+    place.then(
+      ({ time }) => this.#place === place && this.#update({ time }),
+      () => undefined,
     );
+    const isDrag = performance.now() - this.#sentAt < DRAG_MILLISECONDS;
+    this.#sentAt = performance.now();
+    if (!isDrag || !this.#showing) {
+      this.#halt();
+      void this.#catchUp(screen, (this.#showing = new AbortController()).signal);
+    }
+    this.#update({ waiting: true, failure: undefined });
   }
 
-  #giveUp(failure: { message: string }): void {
-    [this.failure, this.playing] = [failure, false];
-    this.#changed();
+  #halt(): void {
+    this.#showing?.abort();
+    this.#showing = undefined;
+    this.#motion.abort();
+    this.#screen?.reel.video.pause();
+  }
+
+  async #catchUp(screen: Screen, showing: AbortSignal): Promise<void> {
+    let signal = showing;
+    try {
+      let sent: Promise<Place> | undefined;
+      let place: Place;
+      do {
+        place = await (sent = this.#place!);
+        signal.throwIfAborted();
+        if (sent === this.#place) await screen.show(place.frame, place.direction ?? 0, signal);
+        signal.throwIfAborted();
+      } while (sent !== this.#place);
+      this.#showing = undefined;
+      ({ signal } = this.#motion = new AbortController());
+      this.#update({ waiting: false });
+      if (this.playing) await this.#play(screen, place.frame, signal);
+    } catch (failure) {
+      if (signal.aborted) return;
+      this.#halt();
+      this.#place = undefined;
+      this.#update({ failure: failure as Error, playing: false, waiting: false });
+    }
+  }
+
+  async #play(screen: Screen, start: Frame, signal: AbortSignal): Promise<void> {
+    const { frames } = screen;
+    const { from = 0, to = Infinity } = this.#excerpt ?? this.#clip ?? {};
+    const last = await (this.backwards ? frames.at(from) : frames.upTo(to - SLACK));
+    signal.throwIfAborted();
+    const onTime = (time: number): void => {
+      this.#place = undefined;
+      this.#update({ time });
+    };
+    const onStall = (waiting: boolean): void => this.#update({ waiting });
+    await play(start, { screen, rate: this.backwards ? -this.speed : this.speed, last, signal, onTime, onStall });
+    // The last frame has its time too. The next is of something else, and is never shown.
+    const { to: over } = frames.spanOf(last);
+    await sleep((Math.min(over, to) - last.time) / this.speed, signal);
+    const rest = this.#clip && !this.#excerpt ? from : Math.max(from, last.time);
+    this.playing = false;
+    this.#excerpt = undefined;
+    this.#goTo(rest);
   }
 }

@@ -3,9 +3,9 @@ import type { ComponentChildren, VNode } from "preact";
 import type { Footage, Span } from "../../src/schemas.js";
 import { Notices, Problem } from "../parts.js";
 import { spanText } from "../time.js";
-import { PlayButton } from "./controls.js";
+import { PlayButton, PlayerButton } from "./controls.js";
 import { Picture } from "./picture.js";
-import { SLACK } from "./playback.js";
+import { SLACK } from "./frames.js";
 import { Track } from "./track.js";
 import { useTime, type PlaybackRef } from "./use-playback.js";
 import { useRecording, type LiveDetails } from "./watch.js";
@@ -33,7 +33,11 @@ export function Player({ details, playback, clip, chosen, overlay, children }: P
     <div class="player">
       <Picture details={details} playback={playback} clip={clip} overlay={overlay} />
       <div class="lanes">
-        <PlayButton playback={playback} />
+        <div class="buttons">
+          <PlayerButton name="A frame back" icon="before" onClick={() => playback.current.step(-1)} />
+          <PlayButton playback={playback} />
+          <PlayerButton name="A frame on" icon="after" onClick={() => playback.current.step(1)} />
+        </div>
         <Track details={details} playback={playback} range={range} chosen={chosen} />
         <Clock playback={playback} end={range.to} />
         {children}

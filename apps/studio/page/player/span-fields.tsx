@@ -22,7 +22,7 @@ export function SpanFields({
   const latest = useRef(ends);
   latest.current = ends;
   async function take(key: keyof SpanInput): Promise<void> {
-    const frame = await playback.current!.shownFrame();
+    const frame = await playback.current.shownFrame();
     if (frame) onChange((latest.current = { ...latest.current, [key]: endsOf(frame)[key] }));
   }
   return (

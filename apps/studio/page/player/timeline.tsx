@@ -1,9 +1,11 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Span } from "../../src/schemas.js";
+import { PlayerButton } from "./controls.js";
 import { listenForGestures } from "./gestures.js";
+import { Glimpse } from "./glimpse.js";
 import { laneStyle, Marks, useTimeWindow } from "./lanes.js";
-import { ticksOf } from "./ticks.js";
+import { showsFrames, ticksOf } from "./ticks.js";
 import { Track } from "./track.js";
 import { useTime, type PlaybackRef } from "./use-playback.js";
 import type { LiveDetails } from "./watch.js";
@@ -26,12 +28,20 @@ function Playhead({ playback }: Pick<Props, "playback">): VNode {
   return <span class="playhead" style={leftOf(useTime(playback), useTimeWindow())} />;
 }
 
-function Ticks(): VNode {
+/** Close up, the small marks are where each frame starts. */
+function Ticks({ details, playback }: Pick<Props, "details" | "playback">): VNode {
   const shown = useTimeWindow();
+  const [starts, setStarts] = useState<number[]>([]);
+  const isClose = showsFrames(shown, shown.pixels, details.preview.fps);
+  useEffect(() => {
+    let isWanted = isClose;
+    if (isClose) void playback.current.timesIn(shown).then((times) => isWanted && setStarts(times));
+    return () => void (isWanted = false);
+  }, [shown, isClose, details.version, details.stale]);
   const { labelled, small } = ticksOf(shown, shown.pixels);
   return (
     <>
-      {small.map((time) => (
+      {(isClose ? starts : small).map((time) => (
         <span class="tick" style={leftOf(time, shown)} />
       ))}
       {labelled.map(({ time, label }) => (
@@ -73,19 +83,13 @@ export function Timeline({ details, playback, zoom, chosen, onResize, children }
       <div class="scroller">
         <div class="lanes">
           <div class="corner zoom">
-            <button type="button" aria-label="Zoom out" title="Zoom out (-)" onClick={() => zoom.scale(2)}>
-              −
-            </button>
-            <button type="button" aria-label="Zoom in" title="Zoom in (+)" onClick={() => zoom.scale(1 / 2)}>
-              +
-            </button>
-            <button type="button" title="Show the whole recording (0)" onClick={() => zoom.show(whole)}>
-              Fit
-            </button>
+            <PlayerButton name="Zoom out" keys="-" text="−" onClick={() => zoom.scale(2)} />
+            <PlayerButton name="Zoom in" keys="+" text="+" onClick={() => zoom.scale(1 / 2)} />
+            <PlayerButton name="Fit the whole recording" keys="0" text="Fit" onClick={() => zoom.show(whole)} />
           </div>
           <div class="ruler" aria-hidden="true" ref={ruler}>
             {marks}
-            <Ticks />
+            <Ticks details={details} playback={playback} />
           </div>
           {children}
           <div class="veil">
@@ -94,6 +98,7 @@ export function Timeline({ details, playback, zoom, chosen, onResize, children }
           </div>
         </div>
       </div>
+      <Glimpse details={details} playback={playback} timeline={timeline} />
     </section>
   );
 }

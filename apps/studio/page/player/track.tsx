@@ -24,7 +24,7 @@ function Slider({ playback, range }: Pick<Props, "playback" | "range">): VNode {
       max={range.to}
       step="any"
       value={time}
-      onInput={({ currentTarget }) => playback.current?.seek(currentTarget.valueAsNumber)}
+      onInput={({ currentTarget }) => playback.current.seek(currentTarget.valueAsNumber)}
     />
   );
 }

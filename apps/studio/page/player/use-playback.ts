@@ -1,29 +1,27 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Playback } from "./playback.js";
+import { Playback } from "./playback.js";
 
 export interface PlaybackRef {
-  current: Playback | undefined;
-  listeners: Set<() => void>;
+  readonly current: Playback;
 }
 
-export const usePlayback = (): PlaybackRef => useState<PlaybackRef>(() => ({ current: undefined, listeners: new Set() }))[0];
+export const usePlayback = (): PlaybackRef => useState(() => ({ current: new Playback() }))[0];
 
 /** Draws its component again when what `read` gives has changed, and at no other frame. */
-export function usePlaybackState<T>(playback: PlaybackRef, read: (own: Playback | undefined) => T): T {
+export function usePlaybackState<T>({ current: playback }: PlaybackRef, read: (own: Playback) => T): T {
   const [, redraw] = useState({});
-  const value = read(playback.current);
+  const value = read(playback);
   const shown = useRef({ read, value });
   shown.current = { read, value };
   useLayoutEffect(() => {
     const look = (): void => {
-      if (!Object.is(shown.current.read(playback.current), shown.current.value)) redraw({});
+      if (!Object.is(shown.current.read(playback), shown.current.value)) redraw({});
     };
     look();
-    playback.listeners.add(look);
-    return () => playback.listeners.delete(look);
+    return playback.subscribe(look);
   }, [playback]);
   return value;
 }
 
 /** It changes at every frame, so use it in the smallest component that needs it. */
-export const useTime = (playback: PlaybackRef): number => usePlaybackState(playback, (own) => own?.time ?? 0);
+export const useTime = (playback: PlaybackRef): number => usePlaybackState(playback, ({ time }) => time);

@@ -2,7 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Span } from "../../src/schemas.js";
 import { useAddressedMoment } from "./address.js";
-import { PlayButton } from "./controls.js";
+import { Controls } from "./controls.js";
 import { TimeWindowContext } from "./lanes.js";
 import { Picture } from "./picture.js";
 import { Timeline } from "./timeline.js";
@@ -32,11 +32,9 @@ export function Workspace({ details, playback, chosen, overlay, lanes, children 
   return (
     <TimeWindowContext.Provider value={shown}>
       <div class="workspace">
-        <div class="screen">
+        <div class="screen" tabIndex={-1}>
           <Picture details={details} playback={playback} overlay={overlay} />
-          <div class="controls">
-            <PlayButton playback={playback} />
-          </div>
+          <Controls playback={playback} zoom={zoom} />
         </div>
         <Timeline details={details} playback={playback} zoom={zoom} chosen={chosen} onResize={setPixels}>
           {lanes}

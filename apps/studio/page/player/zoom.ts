@@ -10,6 +10,8 @@ const FEWEST_FRAMES = 10;
 const BEHIND = 0.1;
 
 export interface Zoom {
+  /** Of the whole recording. */
+  duration: number;
   /** Always the latest, even before it is drawn. */
   span: Span;
   show: (span: Span) => void;
@@ -36,6 +38,7 @@ function createZoom(duration: number, fps: number, playback: PlaybackRef, onChan
     return { from, to: from + length };
   };
   const zoom: Zoom = {
+    duration,
     span: fit(readZoom(currentRoute().params.zoom) ?? { from: 0, to: duration }),
     show(span) {
       const next = fit(span);
@@ -45,7 +48,7 @@ function createZoom(duration: number, fps: number, playback: PlaybackRef, onChan
     },
     scale(factor, around) {
       const { span } = zoom;
-      const time = playback.current?.time ?? 0;
+      const time = playback.current.time;
       const fixed = around ?? (holds(span, time) ? time : (span.from + span.to) / 2);
       const length = allowed(lengthOf(span) * factor);
       const from = fixed - ((fixed - span.from) * length) / lengthOf(span);
@@ -67,9 +70,9 @@ export function useZoom({ duration, preview }: LiveDetails, playback: PlaybackRe
   const [, redraw] = useState({});
   const zoom = useMemo(() => createZoom(duration, preview.fps, playback, () => redraw({})), [duration, preview.fps]);
   useLayoutEffect(() => {
-    let last = playback.current!.time;
-    let lastSeeks = playback.current!.seeks;
-    return playback.current!.subscribe(() => {
+    let last = playback.current.time;
+    let lastSeeks = playback.current.seeks;
+    return playback.current.subscribe(() => {
       const { time, seeks } = playback.current!;
       const length = lengthOf(zoom.span);
       if (!holds(zoom.span, time)) {

@@ -1,9 +1,10 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { SharedWork } from "@surgkit/base/internal";
+import { SurgkitError } from "@surgkit/base";
+import { SharedWork, systemCode } from "@surgkit/base/internal";
 import { writeAnswerReport } from "@surgkit/surgtemp";
-import { changeExclusions, cutClips, encodeImage, liftExclusions, type FrameRef } from "@surgkit/video";
+import { changeExclusions, cutClips, encodeImage, liftExclusions, readExclusions, type FrameRef } from "@surgkit/video";
 import pLimit from "p-limit";
 import type { Answers, SavedAnswer } from "../answer-schemas.js";
 import { invalid, justChanged, ApiError } from "../api-error.js";
@@ -12,11 +13,11 @@ import { HistoryChecker } from "../history/checker.js";
 import { History } from "../history/files.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import type { ExclusionChange } from "../schemas.js";
+import type { ExclusionChange, StillsQuery } from "../schemas.js";
 import { inScratch } from "../state.js";
 import { ArtifactCache } from "./artifact-cache.js";
 import { RecordingCache, type RecordingInfo, type OpenRecording } from "./recording-cache.js";
-import { frameAt, toWidth } from "./stills.js";
+import { drawStills, frameAt, toWidth } from "./stills.js";
 
 const THUMBNAIL_WIDTH = 192;
 const PREVIEW_SIDE = 540;
@@ -26,13 +27,14 @@ interface RecordingRef {
   /** The job is refused unless the recording still has it. */
   version?: string;
 }
-type Piece = RecordingRef & { piece: number };
+type Piece = RecordingRef & { piece: number; to?: number };
 type Thumbnail = RecordingRef & { index?: number; time?: number; width?: number };
 
-/** `frame` and `piece` return a file's bytes in base64, and `exclude` its notices. */
+/** `frame`, `stills` and `piece` return a file's bytes in base64, and `exclude` its notices. */
 export type MediaJobs = {
   locate: (input: RecordingRef, task: JobTask) => Promise<RecordingInfo>;
   frame: (input: Thumbnail, task: JobTask) => Promise<string>;
+  stills: (input: StillsQuery, task: JobTask) => Promise<string>;
   piece: (input: Piece, task: JobTask) => Promise<string>;
   times: (input: Piece, task: JobTask) => Promise<number[]>;
   answers: (input: RecordingRef & { latest?: number }, task: JobTask) => Promise<Answers>;
@@ -46,16 +48,32 @@ function changed<T>(current: readonly T[], added: readonly T[] = [], removed: re
   return [...current.filter((own) => ![...added, ...removed].some((other) => isDeepStrictEqual(own, other))), ...added];
 }
 
-function framesOf({ info, pieces }: OpenRecording, piece: number): FrameRef[] {
+/** The manifest is one file that is replaced whole, so a change is saved entirely or not at all. */
+function explainUnsaved(error: unknown, isUnchanged: boolean): unknown {
+  if (!(error instanceof SurgkitError) || !["DISK_FULL", "WRITE_FAILED"].includes(error.code)) return error;
+  const outcome = isUnchanged
+    ? "Nothing was saved, so what is hidden has not changed."
+    : "The change was saved, but pictures that were stored earlier could not all be removed.";
+  const isReadOnly = ["EROFS", "EACCES", "EPERM"].includes(systemCode(error.cause) ?? "");
+  const cause =
+    error.code === "DISK_FULL"
+      ? "The disk is full. Free some space, and try again."
+      : isReadOnly
+        ? `The studio may not write in a folder that it needs. Ask whoever looks after it to allow that. (${error.message})`
+        : error.message;
+  return new ApiError(500, error.code, `${outcome} ${cause}`);
+}
+
+function framesOf({ info, pieces }: OpenRecording, { piece, to = Infinity }: Piece): FrameRef[] {
   if (!pieces[piece]) throw invalid(`${info.recording} has pieces 0 to ${pieces.length - 1}, and not ${piece}.`);
-  return pieces[piece];
+  return pieces[piece].filter(({ time }, i) => i === 0 || time < to);
 }
 
 export function createJobs(config: Config): MediaJobs {
   const folder = new Folder(config.folder);
   const [recordings, artifacts] = [new RecordingCache(folder), new ArtifactCache(config)];
   const history = new HistoryChecker(new History(join(config.state, "history")), folder);
-  const limits = { frame: pLimit(2), piece: pLimit(1), report: pLimit(1) };
+  const limits = { frame: pLimit(2), stills: pLimit(4), piece: pLimit(1), report: pLimit(1) };
   const making = new SharedWork<Uint8Array>();
 
   /** From memory, or else made once for all who ask at the same time. */
@@ -84,8 +102,7 @@ export function createJobs(config: Config): MediaJobs {
 
   function thumbnail(opened: OpenRecording, input: Thumbnail, connected: AbortSignal): Promise<Uint8Array> {
     const { recording, info } = opened;
-    const { index = frameAt(opened, input.time!)?.index, width = THUMBNAIL_WIDTH } = input;
-    if (index === undefined) throw new ApiError(410, "EXCLUDED_FOOTAGE", `That moment of ${info.recording} is excluded.`);
+    const { index = frameAt(opened, input.time!).index, width = THUMBNAIL_WIDTH } = input;
     const wanted = { recording, frames: recording.at([index]), about: ["thumbnail", width], ending: ".jpg" };
     const resize = toWidth(width, { enlarges: width === THUMBNAIL_WIDTH });
     const draw = (signal: AbortSignal): Promise<Uint8Array> =>
@@ -98,15 +115,15 @@ export function createJobs(config: Config): MediaJobs {
     return once(`${info.version} frame ${index} ${width}`, connected, draw);
   }
 
-  function preview(opened: OpenRecording, piece: number, connected: AbortSignal): Promise<Uint8Array> {
-    const [{ recording, info }, frames] = [opened, framesOf(opened, piece)];
+  function preview(opened: OpenRecording, input: Piece, connected: AbortSignal): Promise<Uint8Array> {
+    const [{ recording, info }, frames] = [opened, framesOf(opened, input)];
     const { fps } = info.preview;
     const shortSide = 2 * Math.max(8, Math.min(PREVIEW_SIDE, recording.width, recording.height) >> 1);
     const cut = (signal: AbortSignal): Promise<Uint8Array> =>
       artifacts.make({ recording, frames, about: ["preview", shortSide, fps], ending: ".mp4" }, (path) =>
         limits.piece(() => cutClips(recording, [{ path, frames, fps }], { shortSide, signal })),
       );
-    return once(`${info.version} piece ${piece}`, connected, cut);
+    return once(`${info.version} piece ${input.piece} ${frames.length}`, connected, cut);
   }
 
   return {
@@ -115,10 +132,16 @@ export function createJobs(config: Config): MediaJobs {
     frame: async (input, task) =>
       (await picture(input, task, (opened) => thumbnail(opened, input, task.signal))).toString("base64"),
 
-    piece: async (input, task) =>
-      (await picture(input, task, (opened) => preview(opened, input.piece, task.signal))).toString("base64"),
+    async stills(input, task) {
+      const draw = (opened: OpenRecording): Promise<Uint8Array> =>
+        limits.stills(drawStills, opened, input, task.signal);
+      return (await picture(input, task, draw)).toString("base64");
+    },
 
-    times: async (input, task) => framesOf(await open(input, task), input.piece).map(({ time }) => time),
+    piece: async (input, task) =>
+      (await picture(input, task, (opened) => preview(opened, input, task.signal))).toString("base64"),
+
+    times: async (input, task) => framesOf(await open(input, task), input).map(({ time }) => time),
 
     async answers(input, task) {
       // What was asked can still be read when the recording is gone, or refused.
@@ -156,7 +179,10 @@ export function createJobs(config: Config): MediaJobs {
         const { notices } = await changeExclusions(recording, ({ exclude, masks }) => ({
           exclude: changed(exclude, add?.exclude, remove?.exclude).sort((a, b) => a.from - b.from),
           masks: changed(masks, add?.masks, remove?.masks),
-        }));
+        })).catch(async (error: unknown) => {
+          const now = await readExclusions(recording).catch(() => info);
+          throw explainUnsaved(error, isDeepStrictEqual([now.exclude, now.masks], [info.exclude, info.masks]));
+        });
         return notices;
       } finally {
         recordings.forget();

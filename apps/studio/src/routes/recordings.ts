@@ -7,6 +7,7 @@ import {
   excludedSchema,
   pathSchema,
   recordingSchema,
+  stillsSchema,
   timelineSchema,
   type WatchMessage,
 } from "../schemas.js";
@@ -20,7 +21,11 @@ const versioned = named.extend({
 const whole = z.coerce.number().int().min(0);
 const time = z.coerce.number().min(0);
 const width = whole.min(16).max(1920).describe("In pixels, and at most the footage's own. The default is 192");
-const piece = named.extend({ version: z.string(), piece: whole });
+const piece = named.extend({
+  version: z.string(),
+  piece: whole,
+  to: time.optional().describe("Leaves out the frames from this time on"),
+});
 
 export function recordingRoutes(app: App, context: Context): void {
   const [{ media }, config] = [context, { footage: true }];
@@ -91,6 +96,16 @@ export function recordingRoutes(app: App, context: Context): void {
   app.get("/api/frame", { config, schema: frame }, async ({ query }, reply) =>
     sendBase64(reply, "image/jpeg", await media.call("frame", query, { signal: whileConnected(reply) })),
   );
+
+  const stills = {
+    summary: "Pictures of the frames at some times, each named by its frame's own time. None is stored",
+    querystring: stillsSchema,
+    response: bytesResponse("multipart/form-data"),
+  };
+  app.get("/api/stills", { schema: stills }, async ({ query }, reply) => {
+    const form = await media.call("stills", query, { signal: whileConnected(reply) });
+    return sendBase64(reply, `multipart/form-data; boundary=${query.version}`, form);
+  });
 
   const exclusions = {
     summary: "Add, remove or lift excluded spans and masks, and purge what was stored of them",

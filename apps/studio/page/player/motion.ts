@@ -1,0 +1,151 @@
+// The two ways to play: as video, or as stills that follow a clock, which keep any pace in either direction.
+import { SLACK, type Frame } from "./frames.js";
+import type { Screen } from "./screen.js";
+import { fetchStills } from "./stills.js";
+
+/** A piece cannot be cut much faster than this. */
+const FASTEST_PREVIEW = 2;
+/** Fast video that falls this many seconds behind the clock gives way to stills. */
+const MOST_LAG = 0.5;
+/** Stills are fetched for so many seconds at a time. */
+const BATCH_SECONDS = 0.8;
+const MOST_IN_BATCH = 12;
+const MOVING_WIDTH = 480;
+
+export interface Run {
+  screen: Screen;
+  /** Negative backwards. */
+  rate: number;
+  /** No frame beyond it is played. */
+  last: Frame;
+  signal: AbortSignal;
+  /** With the time of each frame that is shown. */
+  onTime: (time: number) => void;
+  onStall: (isStalled: boolean) => void;
+}
+
+const now = (): number => performance.now() / 1000;
+
+export async function sleep(seconds: number, signal: AbortSignal): Promise<void> {
+  if (seconds > 0) await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+  signal.throwIfAborted();
+}
+
+/** Resolves when it has reached `run.last`. */
+export async function play(start: Frame, run: Run): Promise<void> {
+  const { screen, rate, last } = run;
+  if ((last.time - start.time) * rate <= 0) return;
+  if (rate < 0 || (rate > FASTEST_PREVIEW && !screen.reel.direct)) return playStills(start, 0, run);
+  const slow = new AbortController();
+  let time = start.time;
+  let due: ((clock: number) => number) | undefined;
+  const onTime = (shown: number): void => {
+    const begun = now();
+    // From the first frame on, and anew wherever it has got ahead by passing over something.
+    if (!due || shown > due(begun)) due = (clock) => shown + rate * (clock - begun);
+    run.onTime((time = shown));
+  };
+  const lag = (): number => (due ? (due(now()) - time - screen.frames.paceAt(start)) / rate : 0);
+  const timer = setInterval(() => rate > 1 && lag() > MOST_LAG && slow.abort(), 100);
+  try {
+    await playVideo(start, { ...run, onTime, signal: AbortSignal.any([run.signal, slow.signal]) });
+  } catch (error) {
+    if (run.signal.aborted || !slow.signal.aborted) throw error;
+    screen.reel.video.pause();
+    run.onStall(false);
+    await playStills(await screen.frames.at(time), lag(), run);
+  } finally {
+    clearInterval(timer);
+  }
+}
+
+async function playVideo(start: Frame, run: Run): Promise<void> {
+  const { screen, last, signal } = run;
+  const { reel, frames } = screen;
+  for (let frame = start; ;) {
+    run.onStall(true);
+    await screen.cue(frame, signal);
+    run.onStall(false);
+    if (frame.piece < last.piece) reel.prepare(frame.piece + 1, signal);
+    const reached = await roll(frame, run);
+    if (reel.video.error) {
+      await reel.recover(signal);
+      frame = await frames.at(reached);
+    } else if (reel.direct || reached >= last.time - SLACK || frame.piece >= last.piece) return;
+    else frame = await frames.step(frame, frame.times.length - frame.position);
+  }
+}
+
+/** Until the element ends or fails, or shows the last frame. Gives the time that it reached. */
+async function roll(start: Frame, { screen: { reel, frames }, rate, last, signal, onTime }: Run): Promise<number> {
+  const { video } = reel;
+  const done = new AbortController();
+  const isOver = (): boolean => done.signal.aborted || signal.aborted;
+  let time = start.time;
+  function follow(offset: number): void {
+    if (isOver()) return;
+    const frame = reel.direct ? undefined : reel.frameAt(offset, start);
+    time = Math.min(Math.max(frame?.time ?? offset, start.time), last.time);
+    // A preview has one rate, and the recording may not.
+    const own = frame ? rate / frames.details.preview.fps / frames.paceAt(frame) : rate;
+    if (Math.abs(own / video.playbackRate - 1) > 0.05) video.playbackRate = Math.min(Math.max(own, 1 / 16), 16);
+    onTime(time);
+    if (time >= last.time - SLACK / 2) done.abort();
+  }
+  // The element's own clock can be a frame out, but a hidden tab presents no frames.
+  const isPresenting = (): boolean => "requestVideoFrameCallback" in video && !document.hidden;
+  const watch = (): void =>
+    void video.requestVideoFrameCallback((_, { mediaTime }) => {
+      follow(mediaTime);
+      if (!isOver()) watch();
+    });
+  if ("requestVideoFrameCallback" in video) watch();
+  video.addEventListener("timeupdate", () => isPresenting() || follow(video.currentTime), done);
+  follow(video.currentTime);
+  // It is rejected when a seek overtakes it, and a real fault is also an error event.
+  if (!isOver()) video.play().catch(() => undefined);
+  await reel.until(() => video.ended, AbortSignal.any([signal, done.signal])).catch(() => undefined);
+  done.abort();
+  signal.throwIfAborted();
+  video.pause();
+  return time;
+}
+
+/** `late` is how many seconds ago `start` was due. Where stills come slowly, it shows fewer. */
+async function playStills(start: Frame, late: number, { screen, rate, last, signal, onTime }: Run): Promise<void> {
+  const { frames } = screen;
+  let frame = start;
+  /** When `frame` is due, and the part of a frame that has been passed besides. */
+  let due = now() - late;
+  let rest = 0;
+  let count = MOST_IN_BATCH / 2;
+  let took = 0.2;
+  let shown: Promise<void> = Promise.resolve();
+  screen.settle();
+  while (frame.time !== last.time) {
+    const batch: { time: number; due: number }[] = [];
+    for (let i = 0; i < count && frame.time !== last.time; i++) {
+      const next = Math.max(due + BATCH_SECONDS / Math.max(count, 2), i === 0 ? now() + took : 0);
+      rest += (rate * (next - due)) / frames.paceAt(frame);
+      frame = await frames.step(frame, Math.trunc(rest));
+      if ((frame.time - last.time) * rate > 0) frame = last;
+      rest %= 1;
+      batch.push({ time: frame.time, due: (due = next) });
+    }
+    const asked = now();
+    const times = batch.map(({ time }) => time);
+    const stills = await fetchStills(frames.details, times, MOVING_WIDTH, signal);
+    took = now() - asked;
+    count = took > BATCH_SECONDS ? Math.ceil(count / 2) : Math.min(count + 2, MOST_IN_BATCH);
+    shown = shown.then(async () => {
+      for (const own of batch) {
+        await sleep(own.due - now(), signal);
+        screen.paint(stills.get(own.time)!);
+        onTime(own.time);
+      }
+    });
+    shown.catch(() => undefined);
+    await sleep(due - now() - 1.5 * took - 0.1, signal);
+  }
+  await shown;
+}
