@@ -34,9 +34,12 @@ function ThemeSwitch(): VNode {
       type="button"
       class="quiet"
       aria-label="Switch the theme"
+      title="Switch the theme"
       onClick={() => setTheme(isDark() ? "light" : "dark")}
     >
-      Theme
+      <svg viewBox="0 0 16 16" aria-hidden="true">
+        <path fill-rule="evenodd" d="M8 1a7 7 0 000 14A7 7 0 008 1zm0 1.5a5.5 5.5 0 010 11z" />
+      </svg>
     </button>
   );
 }

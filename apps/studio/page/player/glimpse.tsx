@@ -57,9 +57,10 @@ export function Glimpse({ details, playback, timeline }: Props): VNode | null {
     const whole = timeline.current!;
     const stop = new AbortController();
     function onMove({ type, target, clientX, buttons, pointerType }: PointerEvent): void {
-      const part = (target as Element).closest(".track, .ruler, .lane");
+      const part = (target as Element).closest(".lane-name, .corner, .track, .lanes");
       if (!part || type !== "pointermove" || buttons !== 0 || pointerType === "touch") return setHover(undefined);
-      const { left, width } = part.getBoundingClientRect();
+      if (part.matches(".lane-name, .corner")) return setHover(undefined);
+      const { left, width } = (part.querySelector(".ruler") ?? part).getBoundingClientRect();
       setHover({
         left: Math.min(clientX - whole.getBoundingClientRect().left - WIDTH / 2, whole.clientWidth - WIDTH),
         share: Math.min(Math.max((clientX - left) / width, 0), 1),

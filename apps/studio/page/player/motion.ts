@@ -7,6 +7,8 @@ import { fetchStills } from "./stills.js";
 const FASTEST_PREVIEW = 2;
 /** Fast video that falls this many seconds behind the clock gives way to stills. */
 const MOST_LAG = 0.5;
+/** How long it waits for a piece before it goes on with stills. */
+const PATIENCE_SECONDS = 0.4;
 /** Stills are fetched for so many seconds at a time. */
 const BATCH_SECONDS = 0.8;
 const MOST_IN_BATCH = 12;
@@ -33,55 +35,64 @@ export async function sleep(seconds: number, signal: AbortSignal): Promise<void>
 
 /** Resolves when it has reached `run.last`. */
 export async function play(start: Frame, run: Run): Promise<void> {
-  const { screen, rate, last } = run;
-  if ((last.time - start.time) * rate <= 0) return;
-  if (rate < 0 || (rate > FASTEST_PREVIEW && !screen.reel.direct)) return playStills(start, 0, run);
-  const slow = new AbortController();
-  let time = start.time;
-  let due: ((clock: number) => number) | undefined;
-  const onTime = (shown: number): void => {
-    const begun = now();
-    // From the first frame on, and anew wherever it has got ahead by passing over something.
-    if (!due || shown > due(begun)) due = (clock) => shown + rate * (clock - begun);
-    run.onTime((time = shown));
-  };
-  const lag = (): number => (due ? (due(now()) - time - screen.frames.paceAt(start)) / rate : 0);
-  const timer = setInterval(() => rate > 1 && lag() > MOST_LAG && slow.abort(), 100);
-  try {
-    await playVideo(start, { ...run, onTime, signal: AbortSignal.any([run.signal, slow.signal]) });
-  } catch (error) {
-    if (run.signal.aborted || !slow.signal.aborted) throw error;
-    screen.reel.video.pause();
-    run.onStall(false);
-    await playStills(await screen.frames.at(time), lag(), run);
-  } finally {
-    clearInterval(timer);
-  }
-}
-
-async function playVideo(start: Frame, run: Run): Promise<void> {
-  const { screen, last, signal } = run;
+  const { screen, rate, last, signal } = run;
   const { reel, frames } = screen;
-  for (let frame = start; ;) {
+  if ((last.time - start.time) * rate <= 0) return;
+  screen.settle();
+  if (rate < 0 || (rate > FASTEST_PREVIEW && !reel.direct)) {
+    reel.keepOrders([]);
+    await playStills(start, run);
+    return;
+  }
+  const order = ({ piece }: Frame): Promise<void> => reel.order(piece < last.piece ? [piece, piece + 1] : [piece]);
+  const isReady = (frame: Frame): boolean => {
+    order(frame).catch(() => undefined);
+    return reel.isReady(frame);
+  };
+  for (let frame = start; ; ) {
     run.onStall(true);
+    // A clip is short, and is there to be judged, so it waits.
+    if (!isReady(frame)) await (reel.end ? order(frame) : Promise.race([order(frame), sleep(PATIENCE_SECONDS, signal)]));
+    signal.throwIfAborted();
+    if (!reel.isReady(frame)) {
+      run.onStall(false);
+      frame = await playStills(frame, run, { until: isReady });
+      if (frame.time === last.time) return;
+    }
     await screen.cue(frame, signal);
     run.onStall(false);
-    if (frame.piece < last.piece) reel.prepare(frame.piece + 1, signal);
-    const reached = await roll(frame, run);
+    const { time, late } = await roll(frame, run);
+    if (late > 0) {
+      await playStills(await frames.at(time), run, { late });
+      return;
+    }
     if (reel.video.error) {
       await reel.recover(signal);
-      frame = await frames.at(reached);
-    } else if (reel.direct || reached >= last.time - SLACK || frame.piece >= last.piece) return;
+      frame = await frames.at(time);
+    } else if (reel.direct || frame.piece >= last.piece) return;
     else frame = await frames.step(frame, frame.times.length - frame.position);
+    signal.throwIfAborted();
   }
 }
 
-/** Until the element ends or fails, or shows the last frame. Gives the time that it reached. */
-async function roll(start: Frame, { screen: { reel, frames }, rate, last, signal, onTime }: Run): Promise<number> {
+/** Until the element ends, fails or falls `late` seconds behind, or shows the last frame. */
+async function roll(start: Frame, run: Run): Promise<{ time: number; late: number }> {
+  const { screen, rate, last, signal, onTime } = run;
+  const { reel, frames } = screen;
   const { video } = reel;
   const done = new AbortController();
   const isOver = (): boolean => done.signal.aborted || signal.aborted;
   let time = start.time;
+  let late = 0;
+  /** When the recording's clock read zero. It moves when something is passed over. */
+  let origin = now() - time / rate;
+  const timer = setInterval(() => {
+    origin = Math.min(origin, now() - time / rate);
+    const lag = now() - origin - (time + frames.paceAt(start)) / rate;
+    if (rate <= 1 || lag < MOST_LAG || !isPresenting()) return;
+    late = lag;
+    done.abort();
+  }, 100);
   function follow(offset: number): void {
     if (isOver()) return;
     const frame = reel.direct ? undefined : reel.frameAt(offset, start);
@@ -106,13 +117,21 @@ async function roll(start: Frame, { screen: { reel, frames }, rate, last, signal
   if (!isOver()) video.play().catch(() => undefined);
   await reel.until(() => video.ended, AbortSignal.any([signal, done.signal])).catch(() => undefined);
   done.abort();
+  clearInterval(timer);
   signal.throwIfAborted();
   video.pause();
-  return time;
+  return { time, late };
 }
 
-/** `late` is how many seconds ago `start` was due. Where stills come slowly, it shows fewer. */
-async function playStills(start: Frame, late: number, { screen, rate, last, signal, onTime }: Run): Promise<void> {
+interface StillsOptions {
+  /** How many seconds ago the first frame was due. */
+  late?: number;
+  until?: (frame: Frame) => boolean;
+}
+
+/** Where stills come slowly, it shows fewer. Gives the frame that it stopped at. */
+async function playStills(start: Frame, run: Run, { late = 0, until }: StillsOptions = {}): Promise<Frame> {
+  const { screen, rate, last, signal, onTime } = run;
   const { frames } = screen;
   let frame = start;
   /** When `frame` is due, and the part of a frame that has been passed besides. */
@@ -121,8 +140,7 @@ async function playStills(start: Frame, late: number, { screen, rate, last, sign
   let count = MOST_IN_BATCH / 2;
   let took = 0.2;
   let shown: Promise<void> = Promise.resolve();
-  screen.settle();
-  while (frame.time !== last.time) {
+  while (frame.time !== last.time && !until?.(frame)) {
     const batch: { time: number; due: number }[] = [];
     for (let i = 0; i < count && frame.time !== last.time; i++) {
       const next = Math.max(due + BATCH_SECONDS / Math.max(count, 2), i === 0 ? now() + took : 0);
@@ -148,4 +166,5 @@ async function playStills(start: Frame, late: number, { screen, rate, last, sign
     await sleep(due - now() - 1.5 * took - 0.1, signal);
   }
   await shown;
+  return frame;
 }

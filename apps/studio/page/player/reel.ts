@@ -10,12 +10,14 @@ const EVENTS = ["loadedmetadata", "loadeddata", "canplay", "seeked", "ended", "e
 export class Reel {
   /** It turns false if this browser cannot play the recording's own file. */
   direct: boolean;
+  /** The pieces that the server is cutting for it, or has cut. */
+  readonly #orders = new Map<number, { done: Promise<unknown>; isReady: boolean; stop: AbortController }>();
 
   /** A preview holds nothing from `end` on. */
   constructor(
     readonly video: HTMLVideoElement,
     private readonly details: RecordingDetails,
-    private readonly end?: number,
+    readonly end?: number,
   ) {
     this.direct = details.direct;
   }
@@ -32,12 +34,14 @@ export class Reel {
     signal.throwIfAborted();
     if (video.getAttribute("src") !== source || video.error) video.src = source;
     await this.until(() => video.readyState > 0, signal);
+    signal.throwIfAborted();
     video.currentTime = (this.direct ? frame.time : frame.position / this.details.preview.fps) + NUDGE;
     // A browser that knows only the sound's codec plays that, and reports no error.
     const hasFailed = (): boolean => video.error !== null || video.videoWidth === 0;
     await this.until(() => hasFailed() || (!video.seeking && video.readyState >= video.HAVE_CURRENT_DATA), signal);
     if (!hasFailed()) return;
     await this.recover(signal);
+    await this.order([frame.piece]);
     await this.load(frame, signal);
   }
 
@@ -70,14 +74,37 @@ export class Reel {
     return frameIn(start, Math.min(Math.floor((offset + NUDGE) * this.details.preview.fps), start.times.length - 1));
   }
 
-  /** Has a piece cut, so that it is there by the time that it is needed. */
-  prepare(piece: number, signal: AbortSignal): void {
-    if (this.direct || (this.details.preview.starts[piece] ?? Infinity) >= (this.end ?? Infinity)) return;
-    request(this.#sourceOf(piece), { method: "HEAD", signal }).catch(() => undefined);
+  /** Has these pieces cut, and no others. Resolves when the first is there, and fails with the server's reason. */
+  async order(pieces: number[]): Promise<void> {
+    this.keepOrders(pieces);
+    for (const piece of this.direct ? [] : pieces.filter((own) => !this.#orders.has(own))) {
+      const stop = new AbortController();
+      const done = request(this.#sourceOf(piece), { headers: { range: "bytes=0-0" }, signal: stop.signal });
+      const order = { done, isReady: false, stop };
+      this.#orders.set(piece, order);
+      done.then(
+        () => (order.isReady = true),
+        () => this.#orders.get(piece) === order && this.#orders.delete(piece),
+      );
+    }
+    await this.#orders.get(pieces[0]!)?.done;
   }
 
-  /** Drops all that it has fetched, and stops the server cutting a piece for it. */
+  keepOrders(pieces: number[]): void {
+    for (const [piece, { stop }] of this.#orders) {
+      if (pieces.includes(piece)) continue;
+      stop.abort();
+      this.#orders.delete(piece);
+    }
+  }
+
+  isReady(frame: Frame): boolean {
+    return this.has(frame) || this.#orders.get(frame.piece)?.isReady === true;
+  }
+
+  /** Drops all that it has fetched. */
   empty(): void {
+    this.keepOrders([]);
     this.video.removeAttribute("src");
     this.video.load();
   }

@@ -7,10 +7,13 @@ const STILL_WIDTH = 960;
 /** How many frames are fetched ahead of someone who is stepping, and how many are kept. */
 const AHEAD = 6;
 const HELD = 30;
+const AROUND = [-3, -2, -1, 1, 2, 3];
 /** How long a still rests before the video is brought to it, which may have a piece cut. */
 const REST_MILLISECONDS = 300;
 /** The element says that it has sought a moment before it shows the frame. */
 const SWAP_MILLISECONDS = 40;
+
+const ahead = (direction: number, length = AHEAD - 1): number[] => Array.from({ length }, (_, i) => direction * (i + 1));
 
 export class Screen {
   readonly #held = new Map<number, ImageBitmap>();
@@ -27,9 +30,14 @@ export class Screen {
 
   /** `direction` is that of a step, after which more are likely. */
   async show(frame: Frame, direction: number, signal: AbortSignal): Promise<void> {
-    this.settle();
+    this.#later.abort();
+    this.reel.keepOrders([frame.piece, frame.piece + 1]);
     if (!this.#held.has(frame.time) && !this.reel.has(frame)) {
-      if (!this.#coming?.times.includes(frame.time)) this.#fetch([frame.time]);
+      if (!this.#coming?.times.includes(frame.time)) {
+        const times = [frame.time, ...(await this.#missingNear(frame, direction ? ahead(direction) : []))];
+        signal.throwIfAborted();
+        this.#fetch(times);
+      }
       const { arrived, stop } = this.#coming!;
       const abort = (): void => stop.abort();
       signal.addEventListener("abort", abort);
@@ -40,24 +48,18 @@ export class Screen {
     if (still) {
       paint(this.cover, still);
       // A failure shows when it is played.
-      this.#after(REST_MILLISECONDS, (later) => void this.#bringVideo(frame, later).catch(() => undefined));
-    } else await this.#bringVideo(frame, signal);
+      this.#after(REST_MILLISECONDS, (later) => void this.#rest(frame, later).catch(() => undefined));
+    } else await this.cue(frame, signal);
     if (direction !== 0) void this.#fetchAhead(frame, direction).catch(() => undefined);
   }
 
-  /** For playing from `frame`. What is on screen stays until then. */
-  async cue(frame: Frame, signal: AbortSignal): Promise<void> {
-    this.#later.abort();
-    await this.#bringVideo(frame, signal);
-  }
-
-  /** Stops whatever it was about to do by itself. */
+  /** Stops whatever it was about to do by itself, since it is being played. */
   settle(): void {
     this.#later.abort();
-    if (!this.reel.direct && this.reel.video.readyState === 0) this.reel.empty();
   }
 
   paint(still: ImageBitmap): void {
+    this.#later.abort();
     paint(this.cover, still);
   }
 
@@ -69,7 +71,8 @@ export class Screen {
     wipe(this.cover);
   }
 
-  async #bringVideo(frame: Frame, signal: AbortSignal): Promise<void> {
+  /** What is on screen stays until the video shows `frame`. */
+  async cue(frame: Frame, signal: AbortSignal): Promise<void> {
     const { video } = this.reel;
     // The element goes black between two pieces.
     if (this.cover.hidden && !this.reel.has(frame) && video.readyState >= video.HAVE_CURRENT_DATA)
@@ -84,10 +87,25 @@ export class Screen {
     setTimeout(() => signal.aborted || action(signal), milliseconds);
   }
 
+  /** Someone who has stopped here is likely to step, or to play. */
+  async #rest(frame: Frame, signal: AbortSignal): Promise<void> {
+    const missing = await this.#missingNear(frame, this.reel.has(frame) ? [] : AROUND);
+    if (missing.length > 0 && !this.#coming && !signal.aborted) this.#fetch(missing);
+    await this.#coming?.arrived;
+    signal.throwIfAborted();
+    if (!this.reel.has(frame)) await this.reel.order([frame.piece]);
+    signal.throwIfAborted();
+    await this.cue(frame, signal);
+  }
+
+  async #missingNear(frame: Frame, steps: number[]): Promise<number[]> {
+    const near = await Promise.all(steps.map((step) => this.frames.step(frame, step)));
+    return near.map(({ time }) => time).filter((time) => time !== frame.time && !this.#held.has(time));
+  }
+
   async #fetchAhead(frame: Frame, direction: number): Promise<void> {
     const { signal } = this.#later;
-    const steps = Array.from({ length: 2 * AHEAD }, (_, i) => this.frames.step(frame, direction * (i + 1)));
-    const missing = (await Promise.all(steps)).map(({ time }) => time).filter((time) => !this.#held.has(time));
+    const missing = await this.#missingNear(frame, ahead(direction, 2 * AHEAD));
     if (!signal.aborted && !this.#coming && missing.length >= AHEAD) this.#fetch(missing.slice(0, AHEAD));
   }
 
