@@ -137,7 +137,7 @@ async function playStills(start: Frame, run: Run, { late = 0, until }: StillsOpt
   /** When `frame` is due, and the part of a frame that has been passed besides. */
   let due = now() - late;
   let rest = 0;
-  let count = MOST_IN_BATCH / 2;
+  let count = 2;
   let took = 0.2;
   let shown: Promise<void> = Promise.resolve();
   while (frame.time !== last.time && !until?.(frame)) {
@@ -154,7 +154,7 @@ async function playStills(start: Frame, run: Run, { late = 0, until }: StillsOpt
     const times = batch.map(({ time }) => time);
     const stills = await fetchStills(frames.details, times, MOVING_WIDTH, signal);
     took = now() - asked;
-    count = took > BATCH_SECONDS ? Math.ceil(count / 2) : Math.min(count + 2, MOST_IN_BATCH);
+    count = took > BATCH_SECONDS ? Math.ceil((count * BATCH_SECONDS) / took / 2) : Math.min(count + 3, MOST_IN_BATCH);
     shown = shown.then(async () => {
       for (const own of batch) {
         await sleep(own.due - now(), signal);

@@ -219,6 +219,8 @@ export class Playback {
     const onTime = (time: number): void => {
       this.#place = undefined;
       this.#update({ time });
+      // So that asking which frame this is never waits for the server.
+      frames.upTo(time).catch(() => undefined);
     };
     const onStall = (waiting: boolean): void => this.#update({ waiting });
     await play(start, { screen, rate: this.backwards ? -this.speed : this.speed, last, signal, onTime, onStall });

@@ -74,6 +74,8 @@ export function createJobs(config: Config): MediaJobs {
   const [recordings, artifacts] = [new RecordingCache(folder), new ArtifactCache(config)];
   const history = new HistoryChecker(new History(join(config.state, "history")), folder);
   const limits = { frame: pLimit(2), stills: pLimit(4), piece: pLimit(1), report: pLimit(1) };
+  /** The latest stills. Someone is waiting for those, so thumbnails give way. */
+  let drawing: Promise<unknown> = Promise.resolve();
   const making = new SharedWork<Uint8Array>();
 
   /** From memory, or else made once for all who ask at the same time. */
@@ -108,6 +110,7 @@ export function createJobs(config: Config): MediaJobs {
     const draw = (signal: AbortSignal): Promise<Uint8Array> =>
       artifacts.make(wanted, (path) =>
         limits.frame(async () => {
+          await drawing;
           for await (const frame of recording.frames(wanted.frames, { signal, resize }))
             await writeFile(path, encodeImage(frame, "jpeg"));
         }),
@@ -133,8 +136,11 @@ export function createJobs(config: Config): MediaJobs {
       (await picture(input, task, (opened) => thumbnail(opened, input, task.signal))).toString("base64"),
 
     async stills(input, task) {
-      const draw = (opened: OpenRecording): Promise<Uint8Array> =>
-        limits.stills(drawStills, opened, input, task.signal);
+      const draw = (opened: OpenRecording): Promise<Uint8Array> => {
+        const stills = limits.stills(drawStills, opened, input, task.signal);
+        drawing = Promise.allSettled([stills]).then(() => undefined);
+        return stills;
+      };
       return (await picture(input, task, draw)).toString("base64");
     },
 
