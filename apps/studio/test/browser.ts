@@ -50,3 +50,18 @@ export async function expectAccessible(page) {
     await expect.poll(() => page.locator("main").evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
   }
 }
+
+/** What the player shows, as RGB at this size: the still that covers its video, or else the video. Null for nothing. */
+export async function pictureOn(page, width, height) {
+  const data = await page.locator(".picture").evaluate(
+    (picture, size) => {
+      const [video, still] = [picture.querySelector("video"), picture.querySelector(".cover:not([hidden])")];
+      if (!still && video.readyState < 2) return null;
+      const canvas = new OffscreenCanvas(...size).getContext("2d");
+      canvas.drawImage(still ?? video, 0, 0, ...size);
+      return [...canvas.getImageData(0, 0, ...size).data].filter((_, i) => i % 4 < 3);
+    },
+    [width, height],
+  );
+  return data && { width, height, data: Uint8Array.from(data) };
+}

@@ -4,6 +4,7 @@ import { play, sleep } from "./motion.js";
 import { Reel } from "./reel.js";
 import { Screen } from "./screen.js";
 
+export { SLACK };
 export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
 /** Seeks that come faster than this are a drag. Each picture is then let finish, or none would ever show. */
 const DRAG_MILLISECONDS = 150;
@@ -42,12 +43,12 @@ export class Playback {
   /** The work of showing a place, and of playing on from it. */
   #showing: AbortController | undefined;
   #motion = new AbortController();
-  readonly #listeners = new Set<() => void>();
+  readonly listeners = new Set<() => void>();
 
   /** Tells of every change, and so of every frame. Returns what stops it. */
   subscribe(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
   }
 
   /** Shows one version of a recording. What it returns drops every picture of that. */
@@ -132,7 +133,7 @@ export class Playback {
 
   #update(changed: Partial<Pick<Playback, "time" | "playing" | "waiting" | "failure">>): void {
     Object.assign(this, changed);
-    for (const listener of this.#listeners) listener();
+    for (const listener of this.listeners) listener();
   }
 
   #here(frames: Frames): Promise<Place> {
@@ -157,11 +158,7 @@ export class Playback {
   /** From wherever it was last sent, so that no quick key is lost. */
   #move(find: (from: Place, frames: Frames) => Promise<Place>): void {
     this.#excerpt = undefined;
-    this.#go(async (frames) => {
-      const place = await find(await this.#here(frames), frames);
-      this.seeks++;
-      return place;
-    });
+    this.#go(async (frames) => find(await this.#here(frames), frames));
   }
 
   #go(find: (frames: Frames) => Promise<Place>): void {
@@ -169,7 +166,11 @@ export class Playback {
     if (!screen) return this.#update({});
     const place = (this.#place = find(screen.frames));
     place.then(
-      ({ time }) => this.#place === place && this.#update({ time }),
+      ({ time }) => {
+        if (this.#place !== place) return;
+        if (Math.abs(time - this.time) > SLACK / 2) this.seeks++;
+        this.#update({ time });
+      },
       () => undefined,
     );
     const isDrag = performance.now() - this.#sentAt < DRAG_MILLISECONDS;

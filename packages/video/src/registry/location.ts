@@ -17,6 +17,7 @@ const BLOCK = 4096;
 /** The studio asks about the same long recording several times a second. */
 const packed = new LRUCache<string, string>({ max: 256 });
 const unpacked = new LRUCache<string, Float64Array[]>({ max: 8, memoMethod: unpack });
+const inSeconds = new WeakMap<Float64Array, { rate: number; times: Float64Array }>();
 
 /** As the items of a JSON array. A block at a time, since a whole recording's would take ten times the memory. */
 function stepsIn(column: Float64Array): string {
@@ -81,6 +82,11 @@ export function picturesPickedBy({ prefix }: SourcePath, source: Source): Range[
   return picked.length < names.length ? rangesOf(picked) : undefined;
 }
 
+function secondsOf(ticks: Float64Array, rate: number): Float64Array {
+  if (inSeconds.get(ticks)?.rate !== rate) inSeconds.set(ticks, { rate, times: ticks.map((tick) => tick / rate) });
+  return inSeconds.get(ticks)!.times;
+}
+
 /** `starts` are when the footage may start on the manifest's clock. */
 export function rulesOf(
   manifest: Manifest,
@@ -91,7 +97,7 @@ export function rulesOf(
   const { exclude, masks, crop, fps = 1 } = manifest;
   const [ticks = new Float64Array(), numbers = new Float64Array()] =
     exclude.length > 0 ? unpacked.memo(location.clock) : [];
-  const times = ticks.map((tick) => tick / (location.image ? fps : NANOSECONDS));
+  const times = secondsOf(ticks, location.image ? fps : NANOSECONDS);
   const isPicked = (picture: number): boolean =>
     only?.some(({ start, end }) => picture >= start && picture < end) ?? true;
   const spans = exclude.map((span) => {
