@@ -24,7 +24,8 @@ export async function openPage(browser, { page: address }, hash = "", { person }
   profile.on("weberror", (fault) => faults.push(fault.error().message));
   profile.on("request", (request) => request.url().includes(new URL(address).origin) || faults.push(request.url()));
   profile.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
-  if (person) await profile.addInitScript((name) => (globalThis.localStorage.reviewer ??= name), person);
+  // A blank tab has no storage.
+  if (person) await profile.addInitScript((name) => location.host && (localStorage.reviewer ??= name), person);
   onTestFinished(async () => {
     await profile.close();
     expect(faults).toEqual([]);
