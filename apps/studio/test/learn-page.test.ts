@@ -23,7 +23,7 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser.close(), studio.close()]));
 
 it("shows a job through a reload, cancels it by keyboard, and keeps a failure in sight until it is dismissed", async () => {
-  const page = await openPage(browser, studio, "#learn");
+  const page = await openPage(browser, studio, "#learn", { person: "Dr Ada Okonkwo" });
   await page.getByText("Label at least two operations; one has labels of phase so far.").waitFor();
   expect(await page.getByRole("link", { name: "Label two" }).getAttribute("href")).toBe("#label?recordings=two.mp4");
   held.hold();

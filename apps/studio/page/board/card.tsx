@@ -35,7 +35,8 @@ function Running({ job }: { job: Job }): VNode {
   return (
     <>
       <p>
-        <span role="status">{stage}</span> <span class="muted">{detail}</span>
+        <span role="status">{stage}</span>
+        {detail && <span class="muted"> · {detail}</span>}
       </p>
       <div class="job-bar">
         <JobBar job={job} />

@@ -7,9 +7,11 @@ const POLL_MILLISECONDS = 1000;
 
 export const isOpen = ({ state }: Job): boolean => state === "waiting" || state === "running";
 
+const useBoard = (): Job[] | undefined =>
+  useLoad<{ jobs: Job[] }>("api/jobs", "", { every: POLL_MILLISECONDS }).value?.jobs;
+
 /** Everyone's, newest first. */
-export const useJobs = (): Job[] =>
-  useLoad<{ jobs: Job[] }>("api/jobs", "", { every: POLL_MILLISECONDS }).value?.jobs ?? [];
+export const useJobs = (): Job[] => useBoard() ?? [];
 
 const underWay = new Map<string, Promise<Job>>();
 
@@ -32,10 +34,13 @@ export const resumeJob = ({ id }: Job): Promise<Job> => startJob("api/jobs/resum
 
 /** A job that has ended may have changed anything. */
 export function useRefreshAfterJobs(): void {
-  const ended = useJobs().filter((job) => !isOpen(job));
-  const seen = useRef(new Set<string>());
+  const ended = useBoard()?.filter((job) => !isOpen(job));
+  const seen = useRef<Set<string> | undefined>(undefined);
   useEffect(() => {
-    if (ended.some(({ id }) => !seen.current.has(id))) void refresh("api/");
+    if (!ended) return;
+    // Those that had ended when the page was opened have changed nothing since.
+    const before = seen.current;
+    if (before && ended.some(({ id }) => !before.has(id))) void refresh("api/");
     seen.current = new Set(ended.map(({ id }) => id));
   });
 }

@@ -26,8 +26,9 @@ export function trustInWords({ operations }: Validation): string {
 }
 
 export function guessInWords({ guess, validation, multiLabel }: Model): string {
-  const answer = guess.labels.length > 0 ? listed(guess.labels) : "that nothing is there";
-  const opening = `Always guessing ${answer}${multiLabel ? "" : ", the commonest class,"} would be right ${percent(guess.accuracy)} of the time`;
+  const kind = multiLabel ? " and nothing else" : ", the commonest class,";
+  const answer = guess.labels.length > 0 ? listed(guess.labels) + kind : "that nothing is there";
+  const opening = `Always guessing ${answer} would be right ${percent(guess.accuracy)} of the time`;
   return validation.accuracy > guess.accuracy + MARGIN ? `${opening}.` : `${opening}, so this model is no better yet.`;
 }
 

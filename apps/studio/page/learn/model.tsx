@@ -55,7 +55,9 @@ export function ModelCard({ task, model }: { task: TaskStanding; model: Model })
         </small>
       </div>
       {task.outdated === "footage" && <Problem failure={{ message: WITHDRAWN }} />}
-      {task.outdated === "labels" && <Notices notices={["Labels have changed since. Train again to learn from them."]} />}
+      {task.outdated === "labels" && (
+        <Notices notices={["Labels have changed since. Train again to learn from them."]} />
+      )}
       <p class="learn-score">{accuracyInWords(validation, multiLabel)}</p>
       <ul class="learn-points">
         {[guessInWords(model), changeInWords(model), trustInWords(validation)].map((text) => text && <li>{text}</li>)}
@@ -64,8 +66,8 @@ export function ModelCard({ task, model }: { task: TaskStanding; model: Model })
       <ClassTable task={task} model={model} />
       <small class="muted">
         “Found” is how much of a class's labelled time the model recognised. “Right when named” is how often it was
-        right when it named that class. For each test, it was trained afresh without the operations that it was tested on.
-        The figures flatter it a little, since the same tests chose its method.
+        right when it named that class. For each test, it was trained afresh without the operations that it was tested
+        on. The figures flatter it a little, since the same tests chose its method.
       </small>
     </section>
   );

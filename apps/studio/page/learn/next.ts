@@ -29,6 +29,8 @@ export function nextStep({ tasks, unpredicted, unlabelled, doubtful }: Standing,
     const why = "Everything is up to date. What you correct or confirm teaches the next model.";
     return { text: "Check the least certain", why, recording: doubtful[0].recording };
   }
-  const why = tasks.some(({ model }) => model) ? "Everything is up to date." : "A model needs more labels to learn from.";
+  const why = tasks.some(({ model }) => model)
+    ? "Everything is up to date."
+    : "A model needs more labels to learn from.";
   return { text: "Label an operation", why, recording: unlabelled[0]?.recording };
 }

@@ -82,7 +82,9 @@ export function Steps({ standing, unindexed, running }: StepsProps): VNode {
         purpose="The model drafts each timeline, for a person to check."
         state={stateOf("predict", unpredicted > 0, canPredict)}
       >
-        <p>{canPredict ? `${share(unpredicted)} predicted with the latest training.` : "This needs a trained model."}</p>
+        <p>
+          {canPredict ? `${share(unpredicted)} predicted with the latest training.` : "This needs a trained model."}
+        </p>
       </Step>
     </ol>
   );

@@ -33,7 +33,9 @@ function Doubtful({ doubtful }: Pick<Standing, "doubtful">): VNode {
     <section class="card learn-doubtful" aria-label="Check these first">
       <div>
         <h3>Check these first</h3>
-        <small class="muted">The model is least certain of these. That is its own estimate, and it can be sure and wrong.</small>
+        <small class="muted">
+          The model is least certain of these. That is its own estimate, and it can be sure and wrong.
+        </small>
       </div>
       <ol>
         {doubtful.map(({ name, recording, seconds, confidence }) => (

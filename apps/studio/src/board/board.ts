@@ -13,7 +13,7 @@ export type Outcome = Pick<Job, "outcome" | "notices">;
 export interface JobRequest extends Pick<Job, "kind" | "title" | "recording"> {
   /** False starts it at once. Otherwise it waits its turn, since one such job takes every core. */
   queued?: boolean;
-  /** While a job with this key is open, asking again gives that job. */
+  /** While a job with this key is open, asking again gives that job. After that, a new one takes its place. */
   key?: string;
   /** Starts another like it, for someone who resumes it. */
   again?: () => Promise<Job>;
@@ -52,6 +52,8 @@ export class JobBoard {
     if (same) return same;
     if (this.list().filter(isOpen).length >= LIMITS.listedJobs)
       throw busy(`${LIMITS.listedJobs} jobs are already waiting.`);
+    for (const { job, key } of this.#entries.values())
+      if (key !== undefined && key === request.key) this.dismiss(job.id);
     const entry = this.#add(request);
     const run = (): Promise<void> => this.#run(entry, work);
     void (request.queued === false ? run() : this.#limit(run));

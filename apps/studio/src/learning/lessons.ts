@@ -47,7 +47,8 @@ export async function readLessons(
   // Of no recording, so that it reads no prediction. It still has every label.
   await using study = await openFolderStudy(config, { recordings: [] });
   const known = await study.operations(task);
-  notices.push(...known.warnings);
+  // Here it is usual for a recording to have no labels yet.
+  notices.push(...known.warnings.filter((warning) => !warning.startsWith("No row names")));
   const paths = new Set(listed.map(({ path }) => path));
   const within = known.operations.filter(({ footage }) => footage && paths.has(footage.path));
   const lessons: Lesson[] = [];
@@ -80,5 +81,8 @@ export function measureLesson(
   const shares = classes.map((label) => ({ label, share: shareOf(label) })).sort((a, b) => b.share - a.share);
   const guessed = multiLabel ? shares.filter(({ share }) => share > 0.5) : shares.slice(0, 1);
   const right = multiLabel ? mean(shares.map(({ share }) => Math.max(share, 1 - share))) : shares[0]!.share;
-  return { seconds: secondsOf(all.flat()), guess: { labels: guessed.map(({ label }) => label), accuracy: 100 * right } };
+  return {
+    seconds: secondsOf(all.flat()),
+    guess: { labels: guessed.map(({ label }) => label), accuracy: 100 * right },
+  };
 }

@@ -27,8 +27,7 @@ import { counted, listed } from "./words.js";
 const MOST_NOTICES = 20;
 
 /** As in `model-2026-03-15-142501`, by the local clock. Predictions carry it. */
-const nameAt = (date: Date): string =>
-  `model-${date.toLocaleString("sv").replace(" ", "-").replaceAll(":", "")}`;
+const nameAt = (date: Date): string => `model-${date.toLocaleString("sv").replace(" ", "-").replaceAll(":", "")}`;
 
 /** Those that are damaged, tell of what is now hidden, or have a name that now belongs to other footage or to none. */
 async function removeStalePredictions(config: Config, operations: readonly NamedRecording[]): Promise<void> {
@@ -77,7 +76,10 @@ export class Run {
       for (const [place, lesson] of ready.entries()) {
         const operations = lesson.operations.filter(({ footage }) => !unreadable.has(resolve(footage!.path)));
         try {
-          await this.#learn({ ...lesson, operations }, whileTraining(this.task.onProgress, lesson.task, place, ready.length));
+          await this.#learn(
+            { ...lesson, operations },
+            whileTraining(this.task.onProgress, lesson.task, place, ready.length),
+          );
           trained.push(lesson.task);
         } catch (error) {
           if (!hasCode(error, "BAD_DATA", "INVALID_ARGUMENT", "EXCLUDED_FOOTAGE", "TRAINING_DIVERGED")) throw error;
@@ -133,8 +135,14 @@ export class Run {
     return [...new Set(chosen)];
   }
 
-  #encoder(): Promise<Encoder> {
-    return this.loadEncoder({ ...this.task, onProgress: whileLoading(this.task.onProgress) });
+  async #encoder(): Promise<Encoder> {
+    try {
+      return await this.loadEncoder({ ...this.task, onProgress: whileLoading(this.task.onProgress) });
+    } catch (cause) {
+      // It was named by whoever started the studio, and nobody at the page can name another.
+      if (!hasCode(cause, "INVALID_ARGUMENT", "FILE_NOT_FOUND")) throw cause;
+      throw new SurgkitError("BAD_CHECKPOINT", cause.message, { cause });
+    }
   }
 
   async #lessons(): Promise<Lesson[]> {
@@ -176,10 +184,17 @@ export class Run {
     const plan = await planLearning({ tasks: { [task]: { classes, multiLabel } }, operations, warnings: [] });
     const now = new Date();
     const out = join(taskFolder(this.config, task), nameAt(now));
-    const compute = { engine: await engine(), encoder: await this.#encoder(), encoderRecord: await describeEncoder(out) };
+    const compute = {
+      engine: await engine(),
+      encoder: await this.#encoder(),
+      encoderRecord: await describeEncoder(out),
+    };
     const { model, footage, warnings } = await learnTimelines(plan, { ...this.task, ...compute, cache, onProgress });
     if (await whyWithdrawn(footage))
-      throw new SurgkitError("EXCLUDED_FOOTAGE", "Footage that it was learning from has just been hidden. Train again.");
+      throw new SurgkitError(
+        "EXCLUDED_FOOTAGE",
+        "Footage that it was learning from has just been hidden. Train again.",
+      );
     this.task.signal.throwIfAborted();
     await makePrivateFolder(out);
     await model.save(out);
