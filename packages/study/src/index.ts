@@ -1,10 +1,11 @@
 export type { DeidentifiedOperation, DeidentifyOptions, DeidentifyResult } from "./deidentify/result.js";
 export type { RemovedSpan, ScreenedRecording } from "./deidentify/result.js";
-export type { CohortOptions } from "./cohort/cohort.js";
+export { compareOperations, type CohortOptions } from "./cohort/cohort.js";
 export { checkCohortPath, writeCohort } from "./cohort/report/write.js";
 export type * from "./cohort/types.js";
 export { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 export { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
+export { Surveyor, type Survey, type SurveyorOptions } from "./indexing/surveyor.js";
 export { describeSummary } from "./summary/report/outline.js";
 export { checkSummaryPath, writeSummary, type WrittenSummary } from "./summary/report/write.js";
 export type * from "./summary/types.js";

@@ -37,7 +37,7 @@ export { digestWindows, WINDOW_DIGEST_BYTES } from "./identity/fingerprint.js";
 export { planSteps, type Steps } from "./steps.js";
 export { footageIdsOf, OpeningStamps } from "./registry/stamp.js";
 export { hiddenSpansOf } from "./hidden-spans.js";
-export { isReel } from "./derived/embedded.js";
+export { endsAsReel, isReel } from "./derived/embedded.js";
 export { timesOfSamePicture } from "./derived/same-picture.js";
 export { hasX264, lacksH264 } from "./cut/stream.js";
 export { playsInBrowsers } from "./file/player-clock.js";

@@ -78,6 +78,7 @@ function coverageOf({ known }: TimedOperation, task: TimedTask): Omit<CohortCove
   };
 }
 
+/** What `study.cohort` gives, from what `study.operations` gave. So they can be grouped in several ways, and read once. */
 export function compareOperations(known: KnownOperations, options: CohortOptions = {}): Cohort {
   const { names, untimed } = tasksOf(known);
   const all = known.operations.toSorted((a, b) => byNaturalOrder(a.name, b.name)).map((own) => timed(own, names));

@@ -9,9 +9,10 @@ import {
   groupBy,
   inputFault,
   invalidArgument,
+  keysAtHand,
 } from "@surgkit/base/internal";
 import { isManifest, isVideo, pathWithin, walk, withoutExtension } from "@surgkit/datasets/internal";
-import { findSubject, parseFrameName, readManifest } from "@surgkit/video/internal";
+import { endsAsReel, findSubject, parseFrameName, readManifest } from "@surgkit/video/internal";
 
 export interface NamedRecording {
   /** Its file's name without the extension, after its folder's if it is only `video` or the like. Where two have the same, each is its path below the folder that holds all, with `/`. */
@@ -21,13 +22,25 @@ export interface NamedRecording {
 
 const real = (path: string): Promise<string> => realpath(path).catch(() => resolve(path));
 
+const COPY = /^(case-[0-9a-f]{16})\.mp4$/;
+
+/** Without reels, and without a de-identified copy whose original is there too. Anywhere else, a copy is an operation. */
+export async function withoutDerived(paths: readonly string[]): Promise<string[]> {
+  const pseudonymOf = (path: string): string | undefined => COPY.exec(basename(path))?.[1];
+  const [key] = paths.some(pseudonymOf) ? await keysAtHand() : [];
+  const all = new Set(key ? paths.map((path) => resolve(path)) : []);
+  const isCopy = (path: string): boolean => all.has(key?.reveal(pseudonymOf(path) ?? "") ?? "");
+  return paths.filter((path) => !isCopy(path) && !(/\.mp4$/i.test(path) && endsAsReel(path)));
+}
+
 /** Videos, manifests, and folders of numbered images, at any depth. Images beside videos are thumbnails. */
 async function candidatesIn(folder: string, signal: AbortSignal | undefined): Promise<string[]> {
   const files = (await walk(folder, signal)).filter(({ isFolder }) => !isFolder);
   const videos = files.filter(({ name }) => isVideo(name)).map(({ path }) => path);
   const frameFolders = new Set(files.flatMap(({ name, path }) => (parseFrameName(name) ? dirname(path) : [])));
   for (const path of videos) frameFolders.delete(dirname(path));
-  const found = [...videos, ...frameFolders, ...files.flatMap(({ name, path }) => (isManifest(name) ? path : []))];
+  const manifests = files.flatMap(({ name, path }) => (isManifest(name) ? path : []));
+  const found = await withoutDerived([...videos, ...frameFolders, ...manifests]);
   if (found.length > 0) return found.sort(byNaturalOrder);
   throw badData({ file: folder }, "It holds no video, manifest or numbered frames.", "Check the path.");
 }
@@ -73,7 +86,8 @@ function named(paths: readonly string[]): NamedRecording[] {
 
 /**
  * The recordings that these paths are or hold: videos, manifests and folders of frames, at any depth. An operation of
- * several files is its manifest, and those files are not listed beside it. No video is opened.
+ * several files is its manifest, and those files are not listed beside it. Nor are the reels and copies that Surgkit
+ * made of a folder's recordings. No video is decoded.
  */
 export async function findRecordings(paths: readonly string[], options: TaskOptions = {}): Promise<NamedRecording[]> {
   if (paths.length === 0) throw invalidArgument("Give at least one recording, or a folder of them.");

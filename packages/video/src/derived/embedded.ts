@@ -1,4 +1,5 @@
 // A clip or an exported frame carries what it was made from in a box or chunk that viewers pass over. So that holds wherever the file goes.
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { crc32 } from "node:zlib";
 import { FileFormat } from "@surgkit/base/internal";
 import { z } from "zod";
@@ -18,6 +19,8 @@ const FORMAT = new FileFormat({
 });
 const MAX_BYTES = 100e6;
 const MP4_UUID = Buffer.from("7c1f5e0a9b3d4e62a8f4c2d16b90e537", "hex");
+/** Our box is a file's last, and this is the last of its text. */
+const REEL_ENDING = Buffer.from('"reel":true}');
 /** The letters' cases make it optional, private and safe to copy. */
 const PNG_CHUNK = "suRg";
 /** A PNG's signature and header chunk, which ours follows. */
@@ -67,6 +70,21 @@ export const readClipOrigins = async (path: string, file: Bytes): Promise<Origin
 export async function isReel(path: string): Promise<boolean> {
   if (!/\.mp4$/i.test(path)) return false;
   return (await withBytes(path, (file) => readClipNote(path, file)).catch(ignoreFault))?.reel === true;
+}
+
+/** The same for a reel that nothing has added to, from its last few bytes: quick enough for every file of a large folder. */
+export function endsAsReel(path: string): boolean {
+  let file: number | undefined;
+  try {
+    file = openSync(path, "r");
+    const end = Buffer.alloc(REEL_ENDING.length);
+    readSync(file, end, 0, end.length, Math.max(0, fstatSync(file).size - end.length));
+    return end.equals(REEL_ENDING);
+  } catch {
+    return false;
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
 }
 
 export function pngWithOrigins(png: Uint8Array, origins: readonly Origin[]): Buffer {
