@@ -5,7 +5,7 @@ import { mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { Store } from "@surgkit/features";
-import { openStudy } from "@surgkit/study";
+import { findRecordings, openStudy } from "@surgkit/study";
 import { openRecording, provenanceOf, writeVideo } from "@surgkit/video";
 import jpeg from "jpeg-js";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -296,7 +296,7 @@ test("a job that is killed while it writes leaves no partial copy, and resumes",
     [await record(join(root, "in", "a.mp4")), await record(join(root, "in", "b.mp4"))],
   ];
   const program = `
-    import { openStudy } from "@surgkit/study";
+    import { findRecordings, openStudy } from "@surgkit/study";
     const screener = { id: "none", caveat: "", screen: async () => ({ outside: [{ from: 1, to: 1.5 }], masks: [] }) };
     let frames = 0;
     const onProgress = ({ stage }) => stage.startsWith("Copying") && ++frames === 55 && process.kill(process.pid, "SIGKILL");
@@ -348,5 +348,10 @@ test("a reel among the recordings gets no copy, since its captions name them", a
   await writeVideo(reel, recording.frames(frames), { fps: 10, madeFrom, isReel: true });
   const { operations, failed } = await run(root);
   expect(operations.map(({ source }) => source)).toEqual([path]);
-  expect(failed).toMatchObject([{ source: reel, message: expect.stringContaining("is a reel") }]);
+  expect(failed).toEqual([]);
+  expect((await findRecordings([reel])).map(({ path }) => path)).toEqual([reel]);
+  // Its copy is an operation anywhere but beside it.
+  copyFileSync(operations[0].video, join(root, "in", basename(operations[0].video)));
+  expect(await findRecordings([join(root, "in")])).toEqual([{ name: "one", path }]);
+  expect(await findRecordings([dirname(operations[0].video)])).toHaveLength(1);
 });

@@ -285,7 +285,7 @@ describe("by label, and reels", () => {
     expect(shown.filter((value, i) => value > 128 !== band.data[i] > 128)).toHaveLength(0);
 
     await expectRefusal(find({ like: "b@20", unlike: `${reel}@1` }), "INVALID_ARGUMENT", "is a reel");
-    expect((await find({ like: "b@20" })).notices.join()).toContain("Earlier reels are not searched");
+    expect((await find({ like: "b@20", top: 50 })).moments.map(({ recording }) => recording)).not.toContain(reel);
     await exclude("a.mp4", 12, 12.2);
     await expectRefusal(openRecording(reel), "EXCLUDED_FOOTAGE");
     const none = join(folder, "none.mp4");
