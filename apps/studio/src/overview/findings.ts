@@ -1,0 +1,194 @@
+// Opens recordings and reads their predictions in the background, and tells whether what it found still holds.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as turn, setTimeout as sleep } from "node:timers/promises";
+import { digestJson, messageOf } from "@surgkit/base/internal";
+import type { Encoder } from "@surgkit/features";
+import { Surveyor, type Survey } from "@surgkit/study";
+import { fileNameOf, findTimelines, type Timeline } from "@surgkit/timeline/format";
+import pLimit from "p-limit";
+import { Folder } from "../folder/folder.js";
+import type { Config } from "../options.js";
+import { computeOptions } from "../study/open.js";
+import { placeOf } from "../study/places.js";
+import { recall, remember, type Finding } from "./memory.js";
+import { signatureNow } from "./signature.js";
+
+export interface Listed {
+  /** As the API names it. */
+  recording: string;
+  name: string;
+  path: string;
+  /** Whether a manifest beside it may exclude some of it. */
+  hasManifest: boolean;
+}
+
+/** While many are being opened, the list is made again no more often. */
+const PUBLISH_MILLISECONDS = 700;
+const SAVE_MILLISECONDS = 5000;
+/** Checks between which other requests get a turn. */
+const AT_A_TIME = 100;
+
+function summarized({ task, classes, multiLabel, segments, covered }: Timeline): Finding["predictions"][number] {
+  const open = segments.filter(({ source }) => source === "predicted");
+  return {
+    task: { name: task, classes, multiLabel },
+    marks: open.map(({ span, label }) => [span.from, span.to, classes.indexOf(label)]),
+    covered: multiLabel ? (covered ?? []) : [],
+  };
+}
+
+export class Findings {
+  /** Rises when `of` or `pending` has more to tell. */
+  revision = 0;
+  readonly #folder: Folder;
+  readonly #surveyor: Surveyor;
+  readonly #settings: string;
+  readonly #known = new Map<string, Finding>();
+  /** Those of which more may be excluded than is known. */
+  readonly #doubted = new Set<string>();
+  readonly #looking = new Map<string, { isUrgent: boolean; done: Promise<void> }>();
+  /** A first opening may take minutes, and must not hold up a recording that has just changed. */
+  readonly #lanes = { urgent: pLimit(2), other: pLimit(1) };
+  readonly #recalled: Promise<void>;
+  readonly #last = { published: 0, saved: 0 };
+  #checks = 0;
+
+  constructor(
+    private readonly config: Config,
+    private readonly signal: AbortSignal,
+  ) {
+    const { encoder, cache } = computeOptions(config);
+    let loading: Promise<Encoder> | undefined;
+    this.#folder = new Folder(config.folder);
+    this.#surveyor = new Surveyor({ cache, encoder: () => (loading ??= encoder({ signal })) });
+    const files = signatureNow(config.encoder === undefined ? [] : [config.encoder]);
+    this.#settings = digestJson([config.encoder, files, config.engine, config.device, config.dtype]).slice(0, 12);
+    this.#recalled = recall(config).then((all) => all.forEach((own) => this.#known.set(own.recording, own)));
+  }
+
+  get registry(): string {
+    return this.#surveyor.registry;
+  }
+
+  get pending(): number {
+    return this.#looking.size;
+  }
+
+  /** Undefined until it has been opened, and "doubted" while what is excluded of it must be found out first. */
+  of({ recording, hasManifest }: Listed): Finding | "doubted" | undefined {
+    const finding = this.#known.get(recording);
+    if (!finding) return hasManifest ? "doubted" : undefined;
+    if (this.#doubted.has(recording)) return "doubted";
+    return finding.settings === this.#settings ? finding : { ...finding, survey: { ...finding.survey, indexed: undefined } };
+  }
+
+  /** Opens nothing, but starts on whatever has changed. */
+  async check(all: readonly Listed[]): Promise<void> {
+    this.#checks++;
+    await this.#recalled;
+    const isCurrent = this.#surveyor.checker();
+    const [first, later]: [Listed[], Listed[]] = [[], []];
+    for (const [place, own] of all.entries()) {
+      if (place % AT_A_TIME === 0) await turn();
+      const finding = this.#known.get(own.recording);
+      if (!finding) (own.hasManifest || existsSync(this.#predictionsOf(own)) ? first : later).push(own);
+      else if (!(await isCurrent(own.path, finding.survey))) {
+        this.#doubted.add(own.recording);
+        this.revision++;
+        first.push(own);
+      } else if (await this.#isBehind(own, finding)) later.unshift(own);
+    }
+    const names = new Set(all.map(({ recording }) => recording));
+    for (const name of this.#known.keys()) if (!names.has(name)) this.#known.delete(name);
+    for (const own of first) this.#start(own, true);
+    for (const own of later) this.#start(own, this.#known.has(own.recording));
+  }
+
+  /** Gives what has just changed a moment to be opened again, so that its row does not blink. */
+  async settle(milliseconds: number): Promise<void> {
+    const changed = [...this.#doubted].flatMap((name) => this.#looking.get(name)?.done ?? []);
+    if (changed.length > 0) await Promise.race([Promise.all(changed), sleep(milliseconds, undefined, { ref: false })]);
+  }
+
+  save(): Promise<void> {
+    this.#last.saved = performance.now();
+    return existsSync(this.config.state) ? remember(this.config, [...this.#known.values()]) : Promise.resolve();
+  }
+
+  #predictionsOf({ name }: Listed): string {
+    return join(placeOf(this.config, "predictions"), fileNameOf(name, "json"));
+  }
+
+  async #isBehind(own: Listed, { settings, predictionsFile, survey }: Finding): Promise<boolean> {
+    const isSame = settings === this.#settings && predictionsFile === signatureNow([this.#predictionsOf(own)]);
+    return !isSame || this.#surveyor.hasTrackChanged(survey);
+  }
+
+  #start(own: Listed, isUrgent: boolean): void {
+    const earlier = this.#looking.get(own.recording);
+    if (earlier && (earlier.isUrgent || !isUrgent)) return;
+    const isWanted = (): boolean => !this.signal.aborted && this.#looking.get(own.recording) === turnOf;
+    const done = this.#lanes[isUrgent ? "urgent" : "other"](async () => {
+      // Whoever asked is answered first.
+      await turn();
+      const finding = isWanted() && (await this.#look(own));
+      if (finding && isWanted()) this.#keep(finding);
+    });
+    const turnOf = { isUrgent, done };
+    this.#looking.set(own.recording, turnOf);
+  }
+
+  #keep(finding: Finding): void {
+    const { recording, survey } = finding;
+    const now = performance.now();
+    const isNews = this.#known.has(recording) || survey.excluded.length > 0 || survey.problem !== undefined;
+    this.#known.set(recording, finding);
+    this.#doubted.delete(recording);
+    this.#looking.delete(recording);
+    if (isNews || this.pending === 0 || now - this.#last.published > PUBLISH_MILLISECONDS) {
+      this.#last.published = now;
+      this.revision++;
+    }
+    if (this.pending === 0 || now - this.#last.saved > SAVE_MILLISECONDS) void this.save();
+  }
+
+  /** What it gives was still so after the last check began, since that passes over a recording that is being looked at. */
+  async #look(own: Listed): Promise<Finding> {
+    for (;;) {
+      const survey = await this.#survey(own);
+      const finding = { recording: own.recording, survey, settings: this.#settings, ...(await this.#read(own, survey)) };
+      if (survey.basis.opening === undefined || this.signal.aborted) return finding;
+      let [checks, isCurrent] = [-1, true];
+      while (isCurrent && checks !== this.#checks) {
+        checks = this.#checks;
+        isCurrent = await this.#surveyor.checker()(own.path, survey);
+      }
+      if (isCurrent) return finding;
+    }
+  }
+
+  async #survey({ recording, path }: Listed): Promise<Survey> {
+    try {
+      await this.#folder.locateRecording(recording);
+      return await this.#surveyor.survey(path, { signal: this.signal });
+    } catch (error) {
+      return { excluded: [], problem: messageOf(error), indexed: 0, basis: { ids: [], store: "" } };
+    }
+  }
+
+  async #read(own: Listed, { basis }: Survey): Promise<Pick<Finding, "predictionsFile" | "predictions" | "notices">> {
+    const file = this.#predictionsOf(own);
+    const predictionsFile = signatureNow([file]);
+    // Another recording may have had this name.
+    const isOwn = ({ footage }: Timeline): boolean =>
+      footage?.origins.some(({ id, series }) => basis.ids.includes(series ?? id)) ?? true;
+    try {
+      const options = { scores: false, signal: this.signal, onWithdrawn: () => undefined };
+      const timelines = (existsSync(file) && (await findTimelines(file, options))) || [];
+      return { predictionsFile, predictions: timelines.filter(isOwn).map(summarized), notices: [] };
+    } catch (error) {
+      return { predictionsFile, predictions: [], notices: [messageOf(error)] };
+    }
+  }
+}
