@@ -5,9 +5,10 @@ import { setImmediate as turn, setTimeout as sleep } from "node:timers/promises"
 import { digestJson, messageOf } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { Surveyor, type Survey } from "@surgkit/study";
-import { fileNameOf, findTimelines, type Timeline } from "@surgkit/timeline/format";
+import { fileNameOf, type Timeline } from "@surgkit/timeline/format";
 import pLimit from "p-limit";
 import { Folder } from "../folder/folder.js";
+import { readPrediction } from "../learning/predictions.js";
 import type { Config } from "../options.js";
 import { computeOptions } from "../study/open.js";
 import { placeOf } from "../study/places.js";
@@ -177,18 +178,10 @@ export class Findings {
     }
   }
 
-  async #read(own: Listed, { basis }: Survey): Promise<Pick<Finding, "predictionsFile" | "predictions" | "notices">> {
-    const file = this.#predictionsOf(own);
-    const predictionsFile = signatureNow([file]);
-    // Another recording may have had this name.
-    const isOwn = ({ footage }: Timeline): boolean =>
-      footage?.origins.some(({ id, series }) => basis.ids.includes(series ?? id)) ?? true;
-    try {
-      const options = { scores: false, signal: this.signal, onWithdrawn: () => undefined };
-      const timelines = (existsSync(file) && (await findTimelines(file, options))) || [];
-      return { predictionsFile, predictions: timelines.filter(isOwn).map(summarized), notices: [] };
-    } catch (error) {
-      return { predictionsFile, predictions: [], notices: [messageOf(error)] };
-    }
+  async #read(own: Listed, { problem }: Survey): Promise<Pick<Finding, "predictionsFile" | "predictions">> {
+    const predictionsFile = signatureNow([this.#predictionsOf(own)]);
+    const isThere = problem === undefined && existsSync(this.#predictionsOf(own));
+    const timelines = isThere ? await readPrediction(this.config, own).catch(() => []) : [];
+    return { predictionsFile, predictions: timelines.map(summarized) };
   }
 }

@@ -22,7 +22,6 @@ const findingSchema = z.object({
   predictions: z.array(
     z.object({ task: taskSchema, marks: z.array(z.tuple([z.number(), z.number(), z.int()])), covered: z.array(span) }),
   ),
-  notices: z.array(z.string()),
 });
 export type Finding = z.infer<typeof findingSchema>;
 

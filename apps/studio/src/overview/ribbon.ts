@@ -1,0 +1,64 @@
+// One task of one operation in a line: what people agree on, where they differ, and a model's words for the rest.
+import { groupBy } from "@surgkit/base/internal";
+import { outside, secondsIn, spansOf, unite, within, without } from "@surgkit/timeline/spans";
+import type { Span } from "../schemas.js";
+import type { Operation, Ribbon } from "./schemas.js";
+
+/** What one source says. `covered` is the time that it speaks of, if only to say that no class holds. */
+export interface Statement {
+  marks: { span: Span; label: string }[];
+  covered: Span[];
+}
+
+export interface Statements {
+  people: Statement & { disputes: Span[] };
+  /** The first holds wherever it speaks. */
+  models: Statement[];
+  excluded: Span[];
+  duration: number | undefined;
+}
+
+/** Of a ribbon. A screen shows little more. */
+const MOST_MARKS = 200;
+
+function coarsened(marks: Statement["marks"], end: number): Statement["marks"] {
+  if (marks.length <= MOST_MARKS) return marks;
+  const rounded = (time: number): number => (end * Math.round((MOST_MARKS * time) / end)) / MOST_MARKS;
+  return [...groupBy(marks, ({ label }) => label)].flatMap(([label, own]) => {
+    const spans = own.map(({ span }) => ({ from: rounded(span.from), to: rounded(span.to) }));
+    return unite(spans.filter(({ from, to }) => from < to)).map((span) => ({ span, label }));
+  });
+}
+
+function lastTimeIn({ people, models }: Statements): number {
+  const spans = [people, ...models].flatMap(({ marks, covered }) => [...spansOf(marks), ...covered]);
+  return [...spans, ...people.disputes].reduce((last, { to }) => (to < Infinity ? Math.max(last, to) : last), 0);
+}
+
+export function ribbonOf(statements: Statements): Pick<Operation, "labelled" | "predicted"> & { ribbon: Ribbon } {
+  const { people, models, duration } = statements;
+  const end = duration ?? lastTimeIn(statements);
+  const beyond = outside([{ from: 0, to: end }]);
+  const hidden = [...statements.excluded, ...beyond];
+  const marksOf = ({ marks }: Statement, taken: Span[]): Ribbon["marks"] =>
+    within(coarsened(marks, end), outside(taken)).map(({ span, label }) => ({ ...span, label }));
+
+  const marks = marksOf(people, [...hidden, ...people.disputes]);
+  const taken = [...hidden, ...people.disputes, ...people.covered];
+  let predicted = 0;
+  for (const model of models) {
+    for (const mark of marksOf(model, taken)) marks.push({ ...mark, predicted: true });
+    predicted += secondsIn(without(model.covered, taken));
+    taken.push(...model.covered);
+  }
+  return {
+    labelled: secondsIn(without(people.covered, [...hidden, ...people.disputes])),
+    predicted,
+    ribbon: {
+      end,
+      marks: marks.sort((a, b) => a.from - b.from),
+      disputes: without(people.disputes, hidden),
+      excluded: without(statements.excluded, beyond),
+    },
+  };
+}
