@@ -6,7 +6,6 @@ export type * from "./cohort/types.js";
 export { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 export { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 export { Surveyor, type Survey, type SurveyorOptions } from "./indexing/surveyor.js";
-export { unopenedOperations } from "./indexing/unopened.js";
 export { describeSummary } from "./summary/report/outline.js";
 export { checkSummaryPath, writeSummary, type WrittenSummary } from "./summary/report/write.js";
 export type * from "./summary/types.js";
