@@ -1,6 +1,6 @@
 // The operations side by side.
 import type { ComponentChildren, VNode } from "preact";
-import { useMemo, useRef } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { CohortCharts, Overview } from "../../src/overview/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
@@ -113,14 +113,17 @@ function Charts({ cohort, children }: { cohort: CohortCharts; children: Componen
 /** `children` start its row of controls. */
 export function Cohort({ overview, children }: { overview: Overview; children: ComponentChildren }): VNode {
   const [by] = useParam("by");
-  const loaded = useLoad<CohortCharts>(address("api/cohort", { by }), overview.basis);
+  const [basis, setBasis] = useState(overview.basis);
+  const loaded = useLoad<CohortCharts>(address("api/cohort", { by }), basis);
+  // Not in mid-load, or a job that changes something each second would keep it from ever ending.
+  useEffect(() => void (loaded.loading || setBasis(overview.basis)), [loaded.loading, overview.basis]);
   // The last charts stay while new ones load, unless they may tell of time that has been excluded since.
   const excluded = useMemo(
     () => JSON.stringify(overview.operations.flatMap(({ ribbon, opened }) => (opened ? (ribbon?.excluded ?? "?") : []))),
     [overview],
   );
   const drawnUnder = useRef(excluded);
-  if (!loaded.loading) drawnUnder.current = excluded;
+  if (!loaded.loading && basis === overview.basis) drawnUnder.current = excluded;
   return loaded.value && drawnUnder.current === excluded ? (
     <Charts cohort={loaded.value}>{children}</Charts>
   ) : (

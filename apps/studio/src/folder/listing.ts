@@ -15,10 +15,11 @@ const VIDEO =
 const FRAME = /\d\D*\.(png|jpe?g|bmp|tiff?|webp)$/i;
 const SET_PART = /^(train|val|test)\.jsonl$/;
 
-export type Contents = Record<Kind, string[]> & { notices: string[] };
+/** `recordings` are only candidates, of which `listOperations` makes the operations. */
+export type Contents = Record<Kind | "manifests" | "notices", string[]>;
 
 export async function listContents(folder: Folder): Promise<Contents> {
-  const found: Contents = { recordings: [], sets: [], runs: [], notices: [] };
+  const found: Contents = { recordings: [], sets: [], runs: [], manifests: [], notices: [] };
   const [limit, skipped] = [pLimit(32), new Map<string, string[]>()];
   const skip = (why: string, name: string): void => append(skipped, why, name);
   const starts = async (name: string, pattern: RegExp): Promise<boolean> =>
@@ -34,6 +35,7 @@ export async function listContents(folder: Folder): Promise<Contents> {
     // What a link to a folder leads to is listed under its own name.
     if (entry.isDirectory()) return visitFolder(name, depth + 1);
     if (!kind.isFile()) return;
+    if (MANIFEST.test(name)) found.manifests.push(name);
     if (VIDEO.test(name) || (MANIFEST.test(name) && (await starts(name, /"files"\s*:/)))) found.recordings.push(name);
     else if (/\.jsonl$/i.test(name) && (await starts(name, /"prediction"\s*:/))) found.runs.push(name);
   }

@@ -6,23 +6,16 @@ import { digestJson, messageOf } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { Surveyor, type Survey } from "@surgkit/study";
 import { fileNameOf, type Timeline } from "@surgkit/timeline/format";
+import { without } from "@surgkit/timeline/spans";
 import pLimit from "p-limit";
 import { Folder } from "../folder/folder.js";
-import { readPrediction } from "../learning/predictions.js";
+import { lookedAt, predictionsOf } from "../labels/predictions.js";
 import type { Config } from "../options.js";
 import { computeOptions } from "../study/open.js";
 import { placeOf } from "../study/places.js";
+import type { Listed } from "./listed.js";
 import { recall, remember, type Finding } from "./memory.js";
 import { signatureNow } from "./signature.js";
-
-export interface Listed {
-  /** As the API names it. */
-  recording: string;
-  name: string;
-  path: string;
-  /** Whether a manifest beside it may exclude some of it. */
-  hasManifest: boolean;
-}
 
 /** While many are being opened, the list is made again no more often. */
 const PUBLISH_MILLISECONDS = 700;
@@ -30,12 +23,13 @@ const SAVE_MILLISECONDS = 5000;
 /** Checks between which other requests get a turn. */
 const AT_A_TIME = 100;
 
-function summarized({ task, classes, multiLabel, segments, covered }: Timeline): Finding["predictions"][number] {
+export function summarized(timeline: Timeline): Finding["predictions"][number] {
+  const { task, classes, multiLabel, segments, unknown = [] } = timeline;
   const open = segments.filter(({ source }) => source === "predicted");
   return {
     task: { name: task, classes, multiLabel },
     marks: open.map(({ span, label }) => [span.from, span.to, classes.indexOf(label)]),
-    covered: multiLabel ? (covered ?? []) : [],
+    covered: without(lookedAt(timeline), unknown),
   };
 }
 
@@ -72,6 +66,11 @@ export class Findings {
     return this.#surveyor.registry;
   }
 
+  /** All that is known to be excluded, wherever it was saved. */
+  get exclusions(): unknown[] {
+    return [...this.#known].flatMap(([name, { survey }]) => (survey.excluded[0] ? [name, survey.excluded] : []));
+  }
+
   get pending(): number {
     return this.#looking.size;
   }
@@ -97,7 +96,7 @@ export class Findings {
       else if (!(await isCurrent(own.path, finding.survey))) {
         this.#doubted.add(own.recording);
         this.revision++;
-        first.push(own);
+        this.#start(own, true);
       } else if (await this.#isBehind(own, finding)) later.unshift(own);
     }
     const names = new Set(all.map(({ recording }) => recording));
@@ -112,9 +111,11 @@ export class Findings {
     if (changed.length > 0) await Promise.race([Promise.all(changed), sleep(milliseconds, undefined, { ref: false })]);
   }
 
-  save(): Promise<void> {
+  #save(): Promise<void> {
     this.#last.saved = performance.now();
-    return existsSync(this.config.state) ? remember(this.config, [...this.#known.values()]) : Promise.resolve();
+    // A fault may pass, so each start tries again.
+    const sound = [...this.#known.values()].filter(({ survey }) => survey.problem === undefined);
+    return existsSync(this.config.state) ? remember(this.config, sound) : Promise.resolve();
   }
 
   #predictionsOf({ name }: Listed): string {
@@ -151,7 +152,7 @@ export class Findings {
       this.#last.published = now;
       this.revision++;
     }
-    if (this.pending === 0 || now - this.#last.saved > SAVE_MILLISECONDS) void this.save();
+    if (this.pending === 0 || now - this.#last.saved > SAVE_MILLISECONDS) void this.#save();
   }
 
   /** What it gives was still so after the last check began, since that passes over a recording that is being looked at. */
@@ -181,7 +182,8 @@ export class Findings {
   async #read(own: Listed, { problem }: Survey): Promise<Pick<Finding, "predictionsFile" | "predictions">> {
     const predictionsFile = signatureNow([this.#predictionsOf(own)]);
     const isThere = problem === undefined && existsSync(this.#predictionsOf(own));
-    const timelines = isThere ? await readPrediction(this.config, own).catch(() => []) : [];
-    return { predictionsFile, predictions: timelines.map(summarized) };
+    // Whatever is wrong with one is said where it is opened.
+    const predicted = isThere ? await predictionsOf(this.config).of(own).catch(() => undefined) : undefined;
+    return { predictionsFile, predictions: predicted?.timelines.map(summarized) ?? [] };
   }
 }

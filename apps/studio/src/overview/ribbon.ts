@@ -12,8 +12,7 @@ export interface Statement {
 
 export interface Statements {
   people: Statement & { disputes: Span[] };
-  /** The first holds wherever it speaks. */
-  models: Statement[];
+  model: Statement;
   excluded: Span[];
   duration: number | undefined;
 }
@@ -30,30 +29,26 @@ function coarsened(marks: Statement["marks"], end: number): Statement["marks"] {
   });
 }
 
-function lastTimeIn({ people, models }: Statements): number {
-  const spans = [people, ...models].flatMap(({ marks, covered }) => [...spansOf(marks), ...covered]);
+function lastTimeIn({ people, model }: Statements): number {
+  const spans = [people, model].flatMap(({ marks, covered }) => [...spansOf(marks), ...covered]);
   return [...spans, ...people.disputes].reduce((last, { to }) => (to < Infinity ? Math.max(last, to) : last), 0);
 }
 
 export function ribbonOf(statements: Statements): Pick<Operation, "labelled" | "predicted"> & { ribbon: Ribbon } {
-  const { people, models, duration } = statements;
+  const { people, model, duration } = statements;
   const end = duration ?? lastTimeIn(statements);
   const beyond = outside([{ from: 0, to: end }]);
   const hidden = [...statements.excluded, ...beyond];
   const marksOf = ({ marks }: Statement, taken: Span[]): Ribbon["marks"] =>
     within(coarsened(marks, end), outside(taken)).map(({ span, label }) => ({ ...span, label }));
 
-  const marks = marksOf(people, [...hidden, ...people.disputes]);
-  const taken = [...hidden, ...people.disputes, ...people.covered];
-  let predicted = 0;
-  for (const model of models) {
-    for (const mark of marksOf(model, taken)) marks.push({ ...mark, predicted: true });
-    predicted += secondsIn(without(model.covered, taken));
-    taken.push(...model.covered);
-  }
+  const unsaid = [...hidden, ...people.disputes];
+  const taken = [...unsaid, ...people.covered];
+  const predicted = marksOf(model, taken).map((mark) => ({ ...mark, predicted: true as const }));
+  const marks = [...marksOf(people, unsaid), ...predicted];
   return {
-    labelled: secondsIn(without(people.covered, [...hidden, ...people.disputes])),
-    predicted,
+    labelled: secondsIn(without(people.covered, unsaid)),
+    predicted: secondsIn(without(model.covered, taken)),
     ribbon: {
       end,
       marks: marks.sort((a, b) => a.from - b.from),

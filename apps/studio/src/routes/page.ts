@@ -1,14 +1,18 @@
 // The page, its sign-in, and what the folder holds.
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { App, Context } from "../context.js";
 import { digest } from "../digest.js";
+import type { Contents } from "../folder/listing.js";
 import type { Guard } from "../guard.js";
+import type { OverviewJobs } from "../jobs/overview.js";
 import { sendFile } from "../replies.js";
 import { kindSchema, listingSchema, pageSchema, sessionSchema, statusSchema } from "../schemas.js";
 import { jsonResponse } from "./responses.js";
 
+const RELIST_MILLISECONDS = 2000;
 const FILES = { "/": "index.html", "/main.js": "main.js", "/main.css": "main.css" };
 
 export function pageRoutes(app: App, context: Context, guard: Guard): void {
@@ -39,6 +43,11 @@ export function pageRoutes(app: App, context: Context, guard: Guard): void {
     questions: context.questions.length,
   }));
 
+  const operations = new LRUCache<"all", Contents>({
+    max: 1,
+    ttl: RELIST_MILLISECONDS,
+    fetchMethod: () => context.process<OverviewJobs>("overview").call("contents", {}),
+  });
   const listing = {
     summary: "List the folder's recordings, question sets or runs",
     params: z.object({ kind: kindSchema }),
@@ -46,7 +55,8 @@ export function pageRoutes(app: App, context: Context, guard: Guard): void {
     response: jsonResponse(listingSchema),
   };
   app.get("/api/list/:kind", { schema: listing }, async ({ params, query: { search, offset, limit } }) => {
-    const [contents, words] = [await context.contents(), search.toLowerCase().split(" ").filter(Boolean)];
+    const contents = await (params.kind === "recordings" ? operations.forceFetch("all") : context.contents());
+    const words = search.toLowerCase().split(" ").filter(Boolean);
     const paths = contents[params.kind].filter((path) => words.every((word) => path.toLowerCase().includes(word)));
     return { total: paths.length, paths: paths.slice(offset, offset + limit), notices: contents.notices };
   });

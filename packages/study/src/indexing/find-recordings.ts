@@ -25,7 +25,7 @@ const real = (path: string): Promise<string> => realpath(path).catch(() => resol
 const COPY = /^(case-[0-9a-f]{16})\.mp4$/;
 
 /** Without reels, and without a de-identified copy whose original is there too. Anywhere else, a copy is an operation. */
-export async function withoutDerived(paths: readonly string[]): Promise<string[]> {
+async function withoutDerived(paths: readonly string[]): Promise<string[]> {
   const pseudonymOf = (path: string): string | undefined => COPY.exec(basename(path))?.[1];
   const [key] = paths.some(pseudonymOf) ? await keysAtHand() : [];
   const all = new Set(key ? paths.map((path) => resolve(path)) : []);
@@ -87,13 +87,13 @@ function named(paths: readonly string[]): NamedRecording[] {
 /**
  * The recordings that these paths are or hold: videos, manifests and folders of frames, at any depth. An operation of
  * several files is its manifest, and those files are not listed beside it. Nor are the reels and copies that Surgkit
- * made of a folder's recordings. No video is decoded.
+ * made of them, unless one is given alone. No video is decoded.
  */
 export async function findRecordings(paths: readonly string[], options: TaskOptions = {}): Promise<NamedRecording[]> {
   if (paths.length === 0) throw invalidArgument("Give at least one recording, or a folder of them.");
   const [found, joined] = [new Map<string, string>(), new Set<string>()];
   const folders = new Map<string, Promise<string>>();
-  for (const given of paths) {
+  for (const given of paths.length > 1 ? await withoutDerived(paths) : paths) {
     const status = await stat(given).catch((error: unknown) => {
       throw fileError(error, "read", given);
     });

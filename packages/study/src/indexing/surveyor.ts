@@ -46,9 +46,8 @@ export class Surveyor {
 
   /** No picture is decoded, but a video that Surgkit has never seen is read through. */
   async survey(path: string, task: TaskOptions = {}): Promise<Survey> {
-    let ids: string[] = [];
     try {
-      ids = footageIdsOf(await openRecording(path, task));
+      const ids = footageIdsOf(await openRecording(path, task));
       const store = await this.#storeStamp(ids);
       const indexed = store === NO_TRACK ? 0 : await this.#indexedShare(path, task);
       // The stamp is older than the opening that it stands for, so that no change can fall between the two.
@@ -60,8 +59,9 @@ export class Surveyor {
       task.signal?.throwIfAborted();
       const isHidden = error instanceof NothingAllowed || hasCode(error, "EXCLUDED_FOOTAGE");
       const problem = isHidden ? "All of it is excluded." : inputFault(error).message;
-      const basis = { ids: [], store: NO_TRACK, opening: await new OpeningStamps().stampOf(path, []) };
-      return { excluded: [], problem, indexed: 0, basis };
+      // Without its ids, only opening can tell that an exclusion has been lifted.
+      const opening = isHidden ? undefined : await new OpeningStamps().stampOf(path, []);
+      return { excluded: [], problem, indexed: 0, basis: { ids: [], store: NO_TRACK, opening } };
     }
   }
 

@@ -1,0 +1,78 @@
+// Puts together what labels, predictions and openings say of each operation.
+import { plainText } from "../board/plain.js";
+import { Folder } from "../folder/folder.js";
+import type { LabelOverview, OperationLabels } from "../labels/overview.js";
+import type { Task } from "../labels/schemas.js";
+import type { Vocabulary } from "../labels/vocabulary.js";
+import type { Config } from "../options.js";
+import { privacyStates } from "../privacy/checked.js";
+import { summarized, type Findings } from "./findings.js";
+import type { FolderListing } from "./listed.js";
+import type { Finding } from "./memory.js";
+import { ribbonOf, type Statement, type Statements } from "./ribbon.js";
+import type { Operation, Overview } from "./schemas.js";
+
+const WITHHELD = { ribbon: null, labelled: 0, predicted: 0 };
+
+function saidByPeople({ tasks }: OperationLabels, task: Task | undefined): Statements["people"] {
+  const { marks = [], disputes = [] } = (task && tasks.get(task)) ?? {};
+  return {
+    marks: marks.flatMap(({ from, to, label }) => (label === null ? [] : { span: { from, to }, label })),
+    covered: marks,
+    disputes,
+  };
+}
+
+function saidByModel(all: Finding["predictions"], task: Task | undefined, vocabulary: Vocabulary): Statement {
+  const own = all.find((one) => vocabulary.task(one.task.name) === task && one.task.multiLabel === task?.multiLabel);
+  if (!own) return { marks: [], covered: [] };
+  const labels = own.task.classes.map((label) => vocabulary.label(task!, label));
+  return {
+    marks: own.marks.flatMap(([from, to, index]) => (labels[index] ? { span: { from, to }, label: labels[index] } : [])),
+    covered: own.covered,
+  };
+}
+
+/** The studio's own model comes first. A file's predictions may be of other footage that had the name. */
+function predictionsFor(finding: Finding | undefined, { files }: LabelOverview, path: string): Finding["predictions"] {
+  const given = (files.predicted.get(path) ?? []).filter(({ timeline: { footage } }) => {
+    const ids = footage?.origins.map(({ id, series }) => series ?? id) ?? [];
+    return !finding || ids.length === 0 || ids.some((id) => finding.survey.basis.ids.includes(id));
+  });
+  return [...(finding?.predictions ?? []), ...given.map(({ timeline }) => summarized(timeline))];
+}
+
+export async function overviewOf(
+  config: Config,
+  { listing, labels, findings }: { listing: FolderListing; labels: LabelOverview; findings: Findings },
+  wanted: string | undefined,
+): Promise<Omit<Overview, "version" | "basis">> {
+  const folder = new Folder(config.folder);
+  const plain = (text: string): string => plainText(folder.shorten(text));
+  const privacy = await privacyStates(config, listing.contents.recordings);
+  const { vocabulary, failure } = labels;
+  const { tasks } = vocabulary;
+  const task = tasks.find(({ name }) => name === wanted) ?? tasks.find(({ multiLabel }) => !multiLabel) ?? tasks[0];
+  const operations = listing.operations.map((own, place): Operation => {
+    const found = findings.of(own);
+    const finding = found === "doubted" ? undefined : found;
+    const { duration, excluded = [], problem, indexed } = finding?.survey ?? {};
+    const labelled = labels.operations[place]!;
+    const people = saidByPeople(labelled, task);
+    const model = saidByModel(predictionsFor(finding, labels, own.path), task, vocabulary);
+    return {
+      recording: own.recording,
+      name: own.name,
+      opened: finding !== undefined,
+      duration: duration ?? null,
+      problem: problem && plain(problem),
+      indexed: indexed ?? null,
+      ...(found === "doubted" || problem ? WITHHELD : ribbonOf({ people, model, excluded, duration })),
+      authors: labelled.authors,
+      privacy: privacy[place]!,
+    };
+  });
+  const unread = failure ? [`A file of labels cannot be read, and is left out. ${plain(failure.message)}`] : [];
+  const notices = [...listing.contents.notices, ...unread];
+  return { task: task?.name ?? null, tasks, pending: findings.pending, operations, notices };
+}
