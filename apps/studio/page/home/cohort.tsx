@@ -119,7 +119,7 @@ export function Cohort({ overview, children }: { overview: Overview; children: C
   useEffect(() => void (loaded.loading || setBasis(overview.basis)), [loaded.loading, overview.basis]);
   // The last charts stay while new ones load, unless they may tell of time that has been excluded since.
   const excluded = useMemo(
-    () => JSON.stringify(overview.operations.flatMap(({ ribbon, opened }) => (opened ? (ribbon?.excluded ?? "?") : []))),
+    () => JSON.stringify(overview.operations.flatMap<unknown>(({ ribbon, opened }) => (opened ? (ribbon?.excluded ?? [null]) : []))),
     [overview],
   );
   const drawnUnder = useRef(excluded);
