@@ -1,7 +1,7 @@
 // What the home page's routes give. The page imports the types.
 import { z } from "zod";
 import { taskSchema } from "../labels/schemas.js";
-import { privacyStateSchema } from "../privacy/checked.js";
+import { privacyStateSchema } from "../privacy/schemas.js";
 import { count, pathSchema, seconds } from "../schemas.js";
 
 const span = z.object({ from: seconds, to: seconds });
