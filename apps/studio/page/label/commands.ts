@@ -4,7 +4,7 @@ import { marksWithin } from "../../src/labels/apply.js";
 import type { Mark } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
-import type { Editor, Selection } from "./editor.js";
+import { isSameTrack, type Editor, type Selection } from "./editor.js";
 import { holds, isLasting, labelled, moved, NEAR, neighboursOf, overlaps, paint, replace, roomFor } from "./marks.js";
 import { frameEnd } from "./pens.js";
 
@@ -129,8 +129,9 @@ export function step(editor: Editor, way: 1 | -1): void {
   editor.say(`${nameOf(next, editor.rules.multiLabel)}, ${spanText(next)}.`);
 }
 
-/** The selected segment's, or else the first that has any. */
+/** The last in which something was selected, or else the first that has any. */
 export function listedTrack(editor: Editor): Selection["track"] {
   const tracks = editor.tracksOf(editor.task.name);
-  return editor.selection?.track ?? tracks.find(({ marks }) => marks.length > 0) ?? tracks[0]!;
+  const used = tracks.filter(({ marks }) => marks.length > 0);
+  return used.find((track) => editor.listed && isSameTrack(track, editor.listed)) ?? used[0] ?? tracks[0]!;
 }

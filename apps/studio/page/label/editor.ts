@@ -35,6 +35,7 @@ export class Editor {
   isRelabelling = false;
   /** The tracks that the person chose to compare. */
   compared: TrackName[] = [];
+  listed: TrackName | undefined;
   redraw = (): void => undefined;
   reveal = (_: Span): void => undefined;
   #selected: (TrackName & Pick<Mark, "label" | "from">) | undefined;
@@ -118,6 +119,7 @@ export class Editor {
 
   select(mark?: Mark, { task, kind, author }: TrackName = this.ledger.trackOf(this.task.name)): void {
     this.activate(task);
+    this.listed = { task, kind, author };
     this.#selected = mark && { task, kind, author, label: mark.label, from: mark.from };
     if (mark?.label) this.#brush = mark.label;
     if (mark) this.show("segments");

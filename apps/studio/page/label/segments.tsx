@@ -52,6 +52,11 @@ function Times({ editor, mark }: { editor: Editor; mark: Mark }): VNode {
 
 function Selected({ editor, selection }: { editor: Editor; selection: Selection }): VNode {
   const { track, mark } = selection;
+  const done = (
+    <Action class="quiet" run={() => editor.select(undefined, track)}>
+      Done
+    </Action>
+  );
   if (editor.isMine(track)) {
     return (
       <>
@@ -66,6 +71,7 @@ function Selected({ editor, selection }: { editor: Editor; selection: Selection 
           <Action keys="Delete" run={() => remove(editor)}>
             Delete
           </Action>
+          {done}
         </div>
       </>
     );
@@ -79,6 +85,7 @@ function Selected({ editor, selection }: { editor: Editor; selection: Selection 
       ) : (
         <Action run={() => copy(editor, selection)}>Copy to my labels</Action>
       )}
+      {done}
     </div>
   );
 }
@@ -98,20 +105,14 @@ export function Segments({ editor }: { editor: Editor }): VNode {
       {selection ? (
         <Selected editor={editor} selection={selection} />
       ) : (
-        <p class="muted">{progressInWords(editor)}. Select a segment to change it.</p>
-      )}
-      {(tracks.length > 1 || !editor.isMine(track)) && (
-        <div class="actions" role="group" aria-label="Whose segments">
-          {tracks.map((own) => (
-            <button
-              type="button"
-              class="quiet"
-              aria-pressed={own === track}
-              onClick={() => editor.select(own.marks[0], own)}
-            >
-              {authorOf(editor, own)}
-            </button>
-          ))}
+        <div class="actions">
+          {(tracks.length > 1 || !editor.isMine(track)) &&
+            tracks.map((own) => (
+              <button type="button" class="quiet" aria-pressed={own === track} onClick={() => editor.select(undefined, own)}>
+                {authorOf(editor, own)}
+              </button>
+            ))}
+          <span class="muted">{progressInWords(editor)}</span>
         </div>
       )}
       <VirtualList
