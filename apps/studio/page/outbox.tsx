@@ -26,7 +26,15 @@ const SLOW_MILLISECONDS = 15_000;
 const GIVE_UP_MILLISECONDS = 120_000;
 const SLOW = { code: "SLOW", message: "The studio has not answered yet." };
 /** The server has understood these and said no, so it would say the same again. */
-const REFUSALS = new Set(["INVALID_ARGUMENT", "EXCLUDED_FOOTAGE", "CONFLICT"]);
+const REFUSALS = new Set([
+  "INVALID_ARGUMENT",
+  "EXCLUDED_FOOTAGE",
+  "CONFLICT",
+  "IN_USE",
+  "NAME_TAKEN",
+  "NO_SUCH_TASK",
+  "NO_SUCH_CLASS",
+]);
 
 /** It is not tried again until a person asks, and holds up no later save. */
 export const isRefused = ({ failure }: Save): boolean => REFUSALS.has(failure?.code ?? "");

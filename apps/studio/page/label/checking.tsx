@@ -9,15 +9,7 @@ import { lengthText, spanText } from "../time.js";
 import { VirtualList } from "../virtual.js";
 import { Action } from "./action.js";
 import { nameOf } from "./commands.js";
-import {
-  agreementOf,
-  comparable,
-  comparisonOf,
-  copyRest,
-  nextDifference,
-  overruled,
-  readingOf,
-} from "./differences.js";
+import { agreementOf, comparable, comparisonOf, copyRest, nextDifference, readingOf } from "./differences.js";
 import { settle, showDifference, type Comparison } from "./differences.js";
 import type { Editor } from "./editor.js";
 import { leave } from "./keys.js";
@@ -38,12 +30,21 @@ export function Asked({ editor }: { editor: Editor }): VNode | null {
     </Action>
   );
   if (question.about === "prediction") {
+    const isUnknown = !task.multiLabel && question.labels.length === 0;
     return (
       <section class="asked" aria-label="Question">
-        <p>
-          <strong>{question.labels.join(", ") || "Nothing"}?</strong> {spanText(question.span, 0)}, predicted,{" "}
-          {sure(question.confidence)}. {task.multiLabel ? "Switch classes, then confirm." : "If not, choose its class."}
-        </p>
+        {isUnknown ? (
+          <p>
+            <strong>The model does not know this footage,</strong> {spanText(question.span, 0)}. Choose its class, or
+            confirm that it has none.
+          </p>
+        ) : (
+          <p>
+            <strong>{question.labels.join(", ") || "Nothing"}?</strong> {spanText(question.span, 0)}, predicted,{" "}
+            {sure(question.confidence)}.{" "}
+            {task.multiLabel ? "Switch classes, then confirm." : "If not, choose its class."}
+          </p>
+        )}
         <div class="actions">
           <Action class="primary" keys="C" run={() => confirm(editor)}>
             Confirm
@@ -63,12 +64,12 @@ export function Asked({ editor }: { editor: Editor }): VNode | null {
         <strong>Which is right</strong> from {spanText(question.span)}?
       </p>
       {tracks.map((track, side) => {
-        const changed = overruled(editor, tracks[1 - side]!);
+        const other = tracks[1 - side]!;
         return (
           <Action class="answer" keys={"AB"[side]} run={() => settle(editor, side as 0 | 1)}>
             <span>
               {authorOf(editor, track)}: <strong>{readingOf(track, question.span)}</strong>{" "}
-              {changed !== editor.ledger.person && <small>(changes {changed}'s labels)</small>}
+              {other.kind === "person" && !editor.isMine(other) && <small>(changes {other.author}'s)</small>}
             </span>
           </Action>
         );

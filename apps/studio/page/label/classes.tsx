@@ -8,7 +8,7 @@ import { usePlaybackState } from "../player/use-playback.js";
 import { Action } from "./action.js";
 import type { Editor } from "./editor.js";
 import { choose, DIGITS, keyOf } from "./keys.js";
-import { holds } from "./marks.js";
+import { holds, settledIn } from "./marks.js";
 import { isReached, wouldFill } from "./pens.js";
 import { Swatch } from "./segment.js";
 
@@ -112,9 +112,10 @@ export function Marking({ editor }: { editor: Editor }): VNode {
 }
 
 /** How much of the footage that is not excluded the person has labelled, or watched. */
-export function progressInWords({ marks, rules: { multiLabel, duration, hidden } }: Editor): string {
+export function progressInWords({ marks, rules }: Editor): string {
+  const { multiLabel, duration, hidden } = rules;
   const all = secondsIn(without([{ from: 0, to: duration }], hidden));
-  const done = secondsIn(without(multiLabel ? marks.filter(({ label }) => label === null) : marks, hidden));
+  const done = secondsIn(without(settledIn(marks, rules), hidden));
   const share = all > 0 ? Math.min(100, Math.floor((100 * done) / all + 0.01)) : 0;
   return `${share}% ${multiLabel ? "watched" : "labelled"} by you`;
 }

@@ -17,12 +17,12 @@ function target(editor: Editor, isAtPlayhead = false): Mark | undefined {
   const { selection, marks, time, rules } = editor;
   if (selection && !editor.isMine(selection.track)) {
     const remedy = selection.track.kind === "model" ? "Confirm this prediction first" : "Copy it to your labels first";
-    editor.say(`Only your own segments can be changed. ${remedy}.`);
+    editor.refuse(`Only your own segments can be changed. ${remedy}.`);
     return undefined;
   }
   if (selection && (!isAtPlayhead || holds(selection.mark, time))) return selection.mark;
   const here = marks.filter((mark) => holds(mark, time) && (mark.label !== null || !rules.multiLabel));
-  if (here.length !== 1) editor.say(`Select one of your segments${isAtPlayhead ? " at the playhead" : ""} first.`);
+  if (here.length !== 1) editor.refuse(`Select one of your segments${isAtPlayhead ? " at the playhead" : ""} first.`);
   return here.length === 1 ? here[0] : undefined;
 }
 
@@ -39,7 +39,7 @@ export function split(editor: Editor): void {
     { ...mark, from: time },
     { ...mark, to: time },
   ];
-  if (!halves.every(isLasting)) return editor.say("Move the playhead inside the segment first.");
+  if (!halves.every(isLasting)) return editor.refuse("Move the playhead inside the segment first.");
   change(editor, `Split ${nameOf(mark, rules.multiLabel)} at ${formatClock(time, 1)}`, [mark], halves);
 }
 
@@ -47,7 +47,7 @@ export function merge(editor: Editor): void {
   const mark = target(editor);
   if (!mark) return;
   const [, next] = neighboursOf(editor.marks, mark, editor.rules);
-  if (!next) return editor.say("There is no later segment to merge it with.");
+  if (!next) return editor.refuse("There is no later segment to merge it with.");
   const whole = labelled({ from: mark.from, to: next.to }, mark.label);
   change(editor, `Merged ${spanText(whole)} as ${nameOf(mark, editor.rules.multiLabel)}`, [mark, next], [whole]);
 }
@@ -75,9 +75,11 @@ export function place(editor: Editor, endsOf: (mark: Mark) => Span): boolean {
   const { marks, rules } = editor;
   const span = endsOf(mark);
   const room = roomFor(marks, mark, rules);
-  if (!isLasting(span)) editor.say("A segment must end after it starts.");
+  if (!isLasting(span)) editor.refuse("A segment must end after it starts.");
   else if (span.from < room.from - NEAR || span.to > room.to + NEAR) {
-    editor.say(`It must stay within ${spanText(room)}. To go further, first merge or delete any segment in the way.`);
+    editor.refuse(
+      `It must stay within ${spanText(room)}. To go further, first merge or delete any segment in the way.`,
+    );
   } else {
     const { before, after } = moved(marks, mark, span, rules);
     change(editor, `Moved ${nameOf(mark, rules.multiLabel)} to ${spanText(span)}`, before, after);
@@ -100,6 +102,11 @@ export function draw(editor: Editor, span: Span, label: string): void {
   const mark = labelled(span, label);
   editor.edit(`Drew ${label}, ${spanText(span)}`, (marks) => paint(marks, mark, editor.rules));
   editor.select(mark);
+}
+
+/** For time that was looked through by jumping. */
+export function declareWatched(editor: Editor, span: Span): void {
+  editor.edit(`Marked ${spanText(span)} as watched`, (marks) => paint(marks, labelled(span, null), editor.rules));
 }
 
 /** Somebody else's segment, with the watched time that goes with it. */

@@ -1,11 +1,11 @@
 // Where two tracks differ, and settling it.
-import { differences, flatten, intersect, secondsIn, within } from "@surgkit/timeline/spans";
+import { differences, flatten, intersect, secondsIn, unite, within } from "@surgkit/timeline/spans";
 import { marksWithin } from "../../src/labels/apply.js";
 import type { Mark, Track } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import { isSameTrack, type Editor } from "./editor.js";
-import { erase, isLasting, labelled, NEAR, paint, replace } from "./marks.js";
+import { erase, isLasting, labelled, NEAR, paint, replace, settledIn, type Rules } from "./marks.js";
 
 export interface Comparison {
   tracks: [Track, Track];
@@ -15,28 +15,45 @@ export interface Comparison {
   shared: number;
 }
 
-const readings = (marks: readonly Mark[]): ReturnType<typeof flatten> =>
-  flatten(marks.map((mark) => ({ span: mark, labels: mark.label === null ? [] : [mark.label] })));
+type Reading = ReturnType<typeof flatten>[number];
+
+const said = (marks: readonly Mark[]): Reading[] =>
+  marks.map((mark) => ({ span: mark, labels: mark.label === null ? [] : [mark.label] }));
 
 /** People's and files' that have anything in them. */
 export const comparable = (editor: Editor): Track[] =>
   editor.tracksOf(editor.task.name).filter(({ kind, marks }) => kind !== "model" && marks.length > 0);
 
-let last: Comparison | undefined;
+const known = new WeakMap<Track, WeakMap<Track, Comparison>>();
 
-/** Of the two that were chosen, or else of the first two. */
+function compare(a: Track, b: Track, rules: Rules): Comparison {
+  const last = known.get(a)?.get(b);
+  if (last) return last;
+  const claims = ({ marks }: Track): Reading[] =>
+    said(marks.filter(({ label }) => label !== null || !rules.multiLabel));
+  const denied = (one: Track, other: Track): Span[] =>
+    intersect(differences(claims(one), claims(other)), settledIn(other.marks, rules));
+  const differing = [...denied(a, b), ...denied(b, a)];
+  const pieces = [...flatten(said(a.marks)), ...flatten(said(b.marks))].map(({ span }, i) => ({
+    span,
+    labels: [String(i)],
+  }));
+  const spans = within(flatten(pieces), differing).map(({ span }) => span);
+  const shared = secondsIn(unite([...intersect(settledIn(a.marks, rules), settledIn(b.marks, rules)), ...differing]));
+  const comparison: Comparison = { tracks: [a, b], spans: spans.filter(isLasting), shared };
+  known.set(a, (known.get(a) ?? new WeakMap()).set(b, comparison));
+  return comparison;
+}
+
+/** Of the two that were chosen, or else of the first two people who differ, or else of the first two. */
 export function comparisonOf(editor: Editor): Comparison | undefined {
+  const { compared, rules } = editor;
   const tracks = comparable(editor);
-  const chosen = editor.compared.flatMap((name) => tracks.filter((track) => isSameTrack(track, name)));
-  const [a, b] = new Set([...chosen, ...tracks]);
-  if (!a || !b) return undefined;
-  if (last?.tracks[0] === a && last.tracks[1] === b) return last;
-  const both = intersect(a.marks, b.marks);
-  const [first, second] = [readings(a.marks), readings(b.marks)];
-  const differing = differences(within(first, both), second);
-  const cuts = [...first, ...second].map(({ span }, i) => ({ span, labels: [String(i)] }));
-  const spans = within(flatten(cuts), differing).map(({ span }) => span);
-  return (last = { tracks: [a, b], spans: spans.filter(isLasting), shared: secondsIn(both) });
+  const chosen = compared.flatMap((name) => tracks.filter((track) => isSameTrack(track, name)));
+  const people = chosen.length > 0 ? [] : tracks.filter(({ kind }) => kind === "person");
+  const pairs = people.flatMap((a, i) => people.slice(i + 1).map((b) => [a, b] as const));
+  const [a, b] = pairs.find((pair) => compare(...pair, rules).spans.length > 0) ?? new Set([...chosen, ...tracks]);
+  return a && b && compare(a, b, rules);
 }
 
 export function agreementOf({ spans, shared }: Comparison): number {
@@ -71,24 +88,24 @@ export function nextDifference(editor: Editor, way: 1 | -1 = 1): void {
   editor.say(next ? "" : "There is no difference to settle.");
 }
 
-/** A file is never written to, so the person's own track overrules it. */
-export const overruled = (editor: Editor, loser: Track): string =>
-  loser.kind === "person" ? loser.author : editor.ledger.person;
+/** Whose track changes. A file is never written to, and any person's marks overrule it. */
+const overruled = (editor: Editor, winner: Track, loser: Track): string =>
+  loser.kind === "person" ? loser.author : winner.kind === "person" ? winner.author : editor.ledger.person;
 
 /** Gives the other track what one of them says in the difference that is being asked about. */
 export function settle(editor: Editor, side: 0 | 1): void {
   const { question, rules, ledger, task } = editor;
   const tracks = comparisonOf(editor)?.tracks;
-  if (question?.about !== "difference" || !tracks) return editor.say("Go to a difference first.");
+  if (question?.about !== "difference" || !tracks) return editor.refuse("Go to a difference first.");
   const { span } = question;
   const winner = tracks[side];
-  const author = overruled(editor, tracks[1 - side]!);
+  const author = overruled(editor, winner, tracks[1 - side]!);
   const marks = marksWithin(winner.marks, [span]).reduce(
     (all, mark) => paint(all, labelled(mark, mark.label), rules),
-    erase(ledger.trackOf(task.name, author).marks, [span]),
+    erase(ledger.trackOf(task.name, author).marks, intersect([span], settledIn(winner.marks, rules))),
   );
   const what = `Settled ${spanText(span)} as ${readingOf(winner, span)}`;
-  editor.commit(what, editor.changesTo(marks, author));
+  if (winner !== ledger.trackOf(task.name, author)) editor.commit(what, editor.changesTo(marks, author));
   nextDifference(editor);
   editor.say(`${what}.`);
 }

@@ -6,7 +6,7 @@ import type { LiveDetails } from "../player/watch.js";
 import { currentRoute, setParams } from "../route.js";
 import { inStudy, parseStored, store, stored } from "../storage.js";
 import { History, type Step } from "./history.js";
-import { renamedClasses, renamedTask, type Ledger, type TaskChange } from "./ledger.js";
+import { isSamePerson, renamedClasses, renamedTask, type Ledger, type TaskChange } from "./ledger.js";
 import { Marker } from "./marker.js";
 import { changeOf, holds, isEmpty, toMillisecond, type Rules } from "./marks.js";
 import type { PartName } from "./panel.js";
@@ -23,13 +23,13 @@ export type Question =
   { about: "prediction"; span: Span; labels: string[]; confidence: number } | { about: "difference"; span: Span };
 
 export const isSameTrack = (a: TrackName, b: TrackName): boolean =>
-  a.task === b.task && a.kind === b.kind && a.author === b.author;
+  a.task === b.task && a.kind === b.kind && isSamePerson(a.author, b.author);
 
 export class Editor {
   readonly history: History;
   readonly marker = new Marker(this);
   /** What has just happened, or why it has not. */
-  said = "";
+  said = { words: "", isProblem: false };
   question: Question | undefined;
   /** Whether the next class that is chosen is for the selected segment. */
   isRelabelling = false;
@@ -85,7 +85,7 @@ export class Editor {
   }
 
   isMine({ kind, author }: TrackName): boolean {
-    return kind === "person" && author === this.ledger.person;
+    return kind === "person" && isSamePerson(author, this.ledger.person);
   }
 
   /** The class that dragging draws: the last that was used. */
@@ -148,9 +148,13 @@ export class Editor {
     this.reveal(span);
   }
 
-  say(words: string): void {
-    this.said = words;
+  say(words: string, isProblem = false): void {
+    this.said = { words, isProblem };
     this.redraw();
+  }
+
+  refuse(why: string): void {
+    this.say(why, true);
   }
 
   /** What turns a person's track into `marks`. */
@@ -189,7 +193,7 @@ export class Editor {
     const marks = next.changes.flatMap(({ before, after }) => [...before, ...after]);
     if (!task || marks.some(({ label }) => label !== null && !task.classes.includes(label))) {
       this.history.drop(way);
-      return this.say(`Cannot ${way} “${next.what}”, since its task or class has been renamed or removed.`);
+      return this.refuse(`Cannot ${way} “${next.what}”, since its task or class has been renamed or removed.`);
     }
     this.activate(task.name);
     this.question = undefined;

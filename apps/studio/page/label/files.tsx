@@ -18,7 +18,7 @@ const FORMS = {
   html: { title: "Page to read (HTML)", ending: "html" },
 };
 type Form = keyof typeof FORMS;
-const MOST_MEGABYTES = 20;
+const MOST_MEGABYTES = 18;
 
 const base64Of = (file: File): Promise<string> =>
   new Promise((resolve, reject) => {
@@ -55,7 +55,8 @@ export function Import({ editor }: { editor: Editor }): VNode {
       throw new Error(`${file.name} is over ${MOST_MEGABYTES} MB. Choose a file of labels, or split it.`);
     const body = { id: makeId(), author, recording, file: file.name, base64: await base64Of(file) };
     const done = await post<Outcome>(`${LABELS}/import`, body);
-    editor.said = done.imported?.join(" ") ?? "";
+    // The form that led a new user here is about to go.
+    if (editor.ledger.tasks.length === 0) editor.say([...done.imported!, ...done.notices!].join(" "));
     await refresh(TASKS, LABELS);
     return done;
   }

@@ -1,12 +1,12 @@
 // The tasks and tracks as they will be once the outbox is empty: the server's, with the edits that they lack.
 import { applyChange } from "../../src/labels/apply.js";
 import type { Change, LabelEdit, RecordingLabels, Task, TaskEdit, Track } from "../../src/labels/schemas.js";
+import { post } from "../api.js";
+import { refresh } from "../hooks.js";
 import { enqueue, isRefused, makeId, unsaved, type Unsaved } from "../outbox.js";
 
 export const TASKS = "api/tasks";
 export const LABELS = "api/labels";
-/** A request may hold 256 kB. */
-const MOST_CHARACTERS = 60_000;
 /** By then a reply that lacks an edit has only forgotten its id. */
 const LINGER_MILLISECONDS = 20_000;
 
@@ -18,19 +18,27 @@ function changeTasks(tasks: readonly Task[], change: TaskChange): readonly Task[
     const { name, multiLabel, classes } = change;
     return tasks.some((task) => task.name === name) ? tasks : [...tasks, { name, multiLabel, classes }];
   }
-  return tasks.flatMap((task) => {
+  return tasks.map((task) => {
     if (task.name !== change.task) return task;
-    if (change.do === "remove task") return [];
-    if (change.do === "rename task")
-      return tasks.some(({ name }) => name === change.to) ? [] : { ...task, name: change.to };
-    const classes = {
-      "add class": () => [...task.classes, change.label],
-      "remove class": () => task.classes.filter((label) => label !== change.label),
-      "rename class": () => task.classes.map((label) => (label === change.label && "to" in change ? change.to : label)),
-    }[change.do]();
-    return { ...task, classes: [...new Set(classes)] };
+    const labels = renamedClasses(
+      task.classes.map((label) => ({ label })),
+      task.name,
+      change,
+    ).map(({ label }) => label);
+    const classes = [...new Set(change.do === "add class" ? [...labels, change.label] : labels)];
+    return { ...task, name: renamedTask(task.name, change), classes };
   });
 }
+
+/** The server takes "dr. ng" for "Dr Ng". */
+const spelling = (name: string): string =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/\s/g, "")
+    .match(/[\p{L}\p{M}]+|[1-9]\d*|\p{S}/gu)
+    ?.join("-") ?? name;
+export const isSamePerson = (a: string, b: string): boolean => a === b || spelling(a) === spelling(b);
 
 export const renamedTask = (task: string, change: TaskChange): string =>
   change.do === "rename task" && change.task === task ? change.to : task;
@@ -43,21 +51,6 @@ export const renamedClasses = <Item extends { label: string | null }>(
   change.do === "rename class" && change.task === task
     ? items.map((item) => (item.label === change.label ? { ...item, label: change.to } : item))
     : items;
-
-/** One change as several, each small enough to send. What it takes out goes first. */
-function inParts(change: Change): Change[] {
-  const parts = Math.ceil(JSON.stringify(change).length / MOST_CHARACTERS);
-  if (parts === 1) return [change];
-  const size = Math.ceil((change.before.length + change.after.length) / parts);
-  return (["before", "after"] as const).flatMap((side) =>
-    Array.from({ length: Math.ceil(change[side].length / size) }, (_, part) => ({
-      task: change.task,
-      before: [],
-      after: [],
-      [side]: change[side].slice(part * size, (part + 1) * size),
-    })),
-  );
-}
 
 export class Ledger {
   tasks: readonly Task[] = [];
@@ -88,8 +81,7 @@ export class Ledger {
   /** Once all is on disk. */
   async saved(): Promise<void> {
     while (this.state === "saving") await new Promise((resolve) => setTimeout(resolve, 50));
-    if (this.state === "failed")
-      throw new Error("Some of your changes are not saved, so the file would lack them. Put that right first.");
+    if (this.state === "failed") throw new Error("Some of your changes are not saved. Put that right first.");
   }
 
   update(): void {
@@ -140,23 +132,26 @@ export class Ledger {
   /** A person's track, which is empty until they have marked something. */
   trackOf(task: string, author = this.person): Track {
     const found = this.tracks.find(
-      (track) => track.task === task && track.kind === "person" && track.author === author,
+      (track) => track.task === task && track.kind === "person" && isSamePerson(track.author, author),
     );
     return found ?? { task, kind: "person", author, marks: [] };
   }
 
   save(change: Change, author: string): void {
     const { recording } = this;
-    for (const part of inParts(change)) {
-      const body: LabelEdit = { id: makeId(), recording, author, changes: [part] };
-      enqueue({ url: LABELS, body, what: `Your labels of ${recording}`, after: [TASKS], outdates: [LABELS] });
-    }
+    const body: LabelEdit = { id: makeId(), recording, author, changes: [change] };
+    enqueue({ url: LABELS, body, what: `Your labels of ${recording}`, after: [TASKS], outdates: [LABELS] });
   }
 
   saveTasks(change: TaskChange): void {
     const body: TaskEdit = { id: makeId(), author: this.person, change };
-    // Labels that wait must arrive while their names still hold.
-    const after = change.do.startsWith("add") ? [] : [LABELS];
-    enqueue({ url: TASKS, body, what: "Your tasks and classes", after, outdates: [TASKS, LABELS] });
+    enqueue({ url: TASKS, body, what: "Your tasks and classes", outdates: [TASKS, LABELS] });
+  }
+
+  /** Not by the outbox, since nothing would be lost, and the server refuses to remove what is in use. */
+  async remove(change: TaskChange): Promise<void> {
+    await this.saved();
+    await post(TASKS, { id: makeId(), author: this.person, change } satisfies TaskEdit);
+    await refresh(TASKS, LABELS);
   }
 }

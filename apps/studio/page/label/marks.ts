@@ -50,6 +50,10 @@ export function paint(marks: readonly Mark[], mark: Mark, rules: Rules): Mark[] 
   return replace(erase(marks, [whole], rivalsOf(marks, mark.label, rules)), [], [whole]);
 }
 
+/** The time of which the marks say everything. Where several classes may hold, only watched time does. */
+export const settledIn = (marks: readonly Mark[], { multiLabel }: Rules): Span[] =>
+  unite(multiLabel ? marks.filter(({ label }) => label === null) : marks);
+
 export const labelled = ({ from, to }: Span, label: string | null): Mark => ({ from, to, label, source: "labelled" });
 
 export function neighboursOf(marks: readonly Mark[], mark: Mark, rules: Rules): [Mark | undefined, Mark | undefined] {

@@ -92,8 +92,8 @@ export function Panel({ editor, notices }: { editor: Editor; notices: string[] }
       </div>
       <Classes key={editor.task.name} editor={editor} />
       {editor.question ? <Asked editor={editor} /> : <Marking editor={editor} />}
-      <p class="said" role="status">
-        {editor.said}
+      <p class={`said${editor.said.isProblem ? " refused" : ""}`} role="status">
+        {editor.said.words}
       </p>
       <div class="parts" role="group" aria-label="Show">
         {names.map((name) => (

@@ -5,19 +5,22 @@ import type { Mark, RecordingLabels } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import type { Editor } from "./editor.js";
-import { isLasting, labelled, overlaps, replace } from "./marks.js";
+import { erase, isLasting, labelled, overlaps, paint, replace, settledIn } from "./marks.js";
 
 type Doubt = RecordingLabels["doubts"][number];
 
 /** The server takes a moment to learn what has just been checked. */
-const unspoken = (editor: Editor): Span[] => outside(editor.marks);
+const unspoken = (editor: Editor): Span[] => outside(settledIn(editor.marks, editor.rules));
 
 export function predictedMarks(editor: Editor): Mark[] {
   const tracks = editor.tracksOf(editor.task.name).filter(({ kind }) => kind === "model");
-  return marksWithin(
+  const open = marksWithin(
     tracks.flatMap(({ marks }) => marks),
     unspoken(editor),
-  ).filter(isLasting);
+  );
+  if (!editor.rules.multiLabel) return open.filter(isLasting);
+  const isOf = (label: string) => (mark: Mark) => mark.label === label;
+  return labelsIn(open).flatMap((label) => erase(open.filter(isOf(label)), editor.marks.filter(isOf(label))));
 }
 
 /** Least certain first. */
@@ -57,7 +60,7 @@ export function nextDoubt(editor: Editor): void {
   const { question } = editor;
   const index = question?.about === "prediction" ? doubts.findIndex(({ span }) => overlaps(span, question.span)) : -1;
   ask(editor, doubts[(index + 1) % doubts.length]);
-  editor.say(doubts.length > 0 ? "" : "No doubtful stretch is left.");
+  editor.say(doubts.length > 0 ? "" : "Nothing is left to check.");
 }
 
 /** With several classes, the time also becomes watched, and so every class in it is confirmed together. */
@@ -84,10 +87,10 @@ export function answer(editor: Editor, labels: string[]): void {
   const drawn = added.flatMap((label) => unite(predicted).map((own) => labelled(own, label)));
   const isConfirmed = kept.length === predicted.length && added.length === 0;
   const what = `${isConfirmed ? "Confirmed" : "Corrected"} ${spanText(span)} as ${labels.join(", ") || "nothing"}`;
-  editor.edit(what, (marks) => replace(marks, [], [...kept, ...drawn]));
+  editor.edit(what, (marks) => drawn.reduce((all, mark) => paint(all, mark, rules), replace(marks, [], kept)));
   const doubts = doubtsOf(editor);
   ask(editor, doubts.find((doubt) => doubt.confidence >= confidence) ?? doubts[0]);
-  if (doubts.length === 0) editor.say(`${what}. No doubtful stretch is left.`);
+  if (doubts.length === 0) editor.say(`${what}. Nothing is left to check.`);
 }
 
 /** With one class at a time this answers. With several it switches one, and confirming answers. */
@@ -107,7 +110,7 @@ export function confirm(editor: Editor): void {
   editor.marker.flush();
   const isHere = (mark: Mark): boolean => overlaps(mark, { from: time, to: time + rules.frame });
   const mark = selection?.track.kind === "model" ? selection.mark : predictedMarks(editor).find(isHere);
-  if (!mark) return editor.say("Select a prediction first.");
+  if (!mark) return editor.refuse("Select a prediction first.");
   editor.edit(`Confirmed ${spanText(mark)}`, (marks) => replace(marks, [], confirmed(editor, [mark])));
   editor.select(mark);
 }
@@ -115,5 +118,11 @@ export function confirm(editor: Editor): void {
 export function confirmAll(editor: Editor): void {
   editor.question = undefined;
   const whole = { from: 0, to: editor.rules.duration };
-  editor.edit("Confirmed all the remaining predictions", (marks) => replace(marks, [], confirmed(editor, [whole])));
+  // Footage that the model does not know has no prediction to confirm.
+  const unknown = doubtsOf(editor).filter(({ label, confidence }) => label === null && confidence === 0);
+  const spans = without(
+    [whole],
+    unknown.map(({ span }) => span),
+  );
+  editor.edit("Confirmed all the remaining predictions", (marks) => replace(marks, [], confirmed(editor, spans)));
 }

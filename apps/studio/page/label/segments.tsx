@@ -1,4 +1,5 @@
 // The selected segment, and the list of all.
+import { without } from "@surgkit/timeline/spans";
 import type { VNode } from "preact";
 import type { Mark } from "../../src/labels/schemas.js";
 import { Choice, submitting } from "../parts.js";
@@ -7,9 +8,10 @@ import { endsOf, readEnds, spanText, type SpanInput } from "../time.js";
 import { VirtualList } from "../virtual.js";
 import { Action } from "./action.js";
 import { progressInWords } from "./classes.js";
-import { copy, listedTrack, merge, nameOf, place, relabel, remove, split } from "./commands.js";
+import { copy, declareWatched, listedTrack, merge, nameOf, place, relabel, remove, split } from "./commands.js";
 import type { Editor, Selection } from "./editor.js";
 import { authorOf } from "./lanes.js";
+import { isLasting, settledIn } from "./marks.js";
 import { confirm } from "./predictions.js";
 import { captionOf, Swatch } from "./segment.js";
 
@@ -20,7 +22,7 @@ function Times({ editor, mark }: { editor: Editor; mark: Mark }): VNode {
   const ends = { ...endsOf(mark), ...typed };
   function submit(): void {
     const { span, problem } = readEnds(ends, rules.duration);
-    if (!span) return editor.say(problem ?? "Type when it starts and ends.");
+    if (!span) return editor.refuse(problem ?? "Type when it starts and ends.");
     // An end that was not typed keeps its exact time.
     const from = typed.from === undefined ? mark.from : span.from;
     const to = typed.to === undefined ? mark.to : span.to;
@@ -58,6 +60,7 @@ function Selected({ editor, selection }: { editor: Editor; selection: Selection 
     </Action>
   );
   if (editor.isMine(track)) {
+    const isSettled = !without([mark], settledIn(track.marks, editor.rules)).some(isLasting);
     return (
       <>
         <Times editor={editor} mark={mark} />
@@ -71,6 +74,7 @@ function Selected({ editor, selection }: { editor: Editor; selection: Selection 
           <Action keys="Delete" run={() => remove(editor)}>
             Delete
           </Action>
+          {!isSettled && <Action run={() => declareWatched(editor, mark)}>Count as watched</Action>}
           {done}
         </div>
       </>
@@ -108,11 +112,21 @@ export function Segments({ editor }: { editor: Editor }): VNode {
         <div class="actions">
           {(tracks.length > 1 || !editor.isMine(track)) &&
             tracks.map((own) => (
-              <button type="button" class="quiet" aria-pressed={own === track} onClick={() => editor.select(undefined, own)}>
+              <button
+                type="button"
+                class="quiet"
+                aria-pressed={own === track}
+                onClick={() => editor.select(undefined, own)}
+              >
                 {authorOf(editor, own)}
               </button>
             ))}
           <span class="muted">{progressInWords(editor)}</span>
+          {task.multiLabel && editor.isMine(track) && (
+            <Action class="quiet" run={() => declareWatched(editor, { from: 0, to: editor.rules.duration })}>
+              I have seen it all
+            </Action>
+          )}
         </div>
       )}
       <VirtualList

@@ -6,6 +6,7 @@ import { Problem, submitting } from "../parts.js";
 import { useDraft } from "../storage.js";
 import { Action } from "./action.js";
 import type { Editor } from "./editor.js";
+import type { TaskChange } from "./ledger.js";
 import { Swatch } from "./segment.js";
 
 const LONGEST = 100;
@@ -119,7 +120,7 @@ function Name({ editor, label, name, taken, onName, onRemove, swatch }: NameProp
       typed.trim(),
       taken.filter((own) => own !== name),
     );
-    if (problem) return editor.say(problem);
+    if (problem) return editor.refuse(problem);
     setTyped(name);
     if (typed.trim() !== name) onName(typed.trim());
   }
@@ -145,7 +146,11 @@ function Name({ editor, label, name, taken, onName, onRemove, swatch }: NameProp
 
 export function Tasks({ editor }: { editor: Editor }): VNode {
   const { name: task, classes } = editor.task;
-  const isSure = (name: string): boolean => confirm(`Remove “${name}” from every recording in this folder?`);
+  const remove = (change: TaskChange, name: string): void =>
+    void editor.ledger.remove(change).then(
+      () => editor.say(`Removed ${name}.`),
+      (failure: unknown) => editor.refuse((failure as Error).message),
+    );
   return (
     <>
       <p class="muted">Tasks and classes are the same for everyone, and for every recording in this folder.</p>
@@ -155,7 +160,9 @@ export function Tasks({ editor }: { editor: Editor }): VNode {
         name={task}
         taken={namesOf(editor)}
         onName={(to) => editor.changeTasks({ do: "rename task", task, to })}
-        onRemove={() => isSure(task) && editor.changeTasks({ do: "remove task", task })}
+        onRemove={() =>
+          confirm(`Remove “${task}” and its classes, for everyone?`) && remove({ do: "remove task", task }, task)
+        }
       />
       {classes.map((label) => (
         <Name
@@ -166,7 +173,7 @@ export function Tasks({ editor }: { editor: Editor }): VNode {
           taken={classes}
           swatch={<Swatch task={editor.task} label={label} />}
           onName={(to) => editor.changeTasks({ do: "rename class", task, label, to })}
-          onRemove={() => isSure(label) && editor.changeTasks({ do: "remove class", task, label })}
+          onRemove={() => remove({ do: "remove class", task, label }, label)}
         />
       ))}
       <Name

@@ -2,6 +2,7 @@
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import type { Mark, Task, Track } from "../../src/labels/schemas.js";
+import type { Span } from "../../src/schemas.js";
 import { laneStyle, useTimeWindow } from "../player/lanes.js";
 import { useTime } from "../player/use-playback.js";
 import { spanText } from "../time.js";
@@ -32,6 +33,13 @@ function PenTrail({ editor, pen, row }: { editor: Editor; pen: Pen; row: number 
   const mark = labelled({ from: pen.at, to: Math.min(time, limitOf(marks, pen, rules)) }, pen.label);
   if (pen.label === null) return <span class="watched" style={laneStyle(mark, shown)} />;
   return <Segment mark={mark} task={task} shown={shown} row={row} class={isGrowing ? "growing" : "offered"} />;
+}
+
+/** Of what is being dragged, on the side of it that has more room. */
+function Times({ span }: { span: Span }): VNode {
+  const { left, width } = laneStyle(span, useTimeWindow());
+  const place = parseFloat(left) > 30 ? `calc(${left} - 13rem)` : `min(${left} + ${width} + 1rem, 100% - 13rem)`;
+  return <output style={{ left: place }}>{spanText(span, 2)}</output>;
 }
 
 export function TrackLane({ editor, task, track }: Props): VNode {
@@ -153,11 +161,7 @@ export function TrackLane({ editor, task, track }: Props): VNode {
           const row = i === 0 ? preview.row : rowOf((own) => own === preview.before[i]);
           return <Segment mark={mark} task={task} shown={shown} row={row} class={i === 0 ? "selected" : ""} />;
         })}
-        {preview && (
-          <output style={{ left: `min(${laneStyle(preview.after[0]!, shown).left}, 100% - 12rem)` }}>
-            {spanText(preview.after[0]!, 2)}
-          </output>
-        )}
+        {preview && <Times span={preview.after[0]!} />}
         {selected && !preview && selected.to > shown.from && selected.from < shown.to && (
           <Segment
             mark={selected}
