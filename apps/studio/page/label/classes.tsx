@@ -28,7 +28,7 @@ export function Classes({ editor }: { editor: Editor }): VNode {
   const found = task.classes.filter((label) => label.toLowerCase().includes(sought));
   const pick = (label: string | undefined): void => {
     if (label === undefined) return;
-    choose(editor, label);
+    editor.turns.take(() => choose(editor, label));
     setTyped("");
     document.getElementById("class-finder")?.blur();
   };

@@ -11,6 +11,7 @@ import { Marker } from "./marker.js";
 import { changeOf, holds, isEmpty, toMillisecond, type Rules } from "./marks.js";
 import type { PartName } from "./panel.js";
 import { livePens, type Pen } from "./pens.js";
+import { Turns } from "./turns.js";
 
 export type TrackName = Pick<Track, "task" | "kind" | "author">;
 export interface Selection {
@@ -27,6 +28,7 @@ export const isSameTrack = (a: TrackName, b: TrackName): boolean =>
 
 export class Editor {
   readonly history: History;
+  readonly turns: Turns;
   readonly marker = new Marker(this);
   /** What has just happened, or why it has not. */
   said = { words: "", isProblem: false };
@@ -47,6 +49,7 @@ export class Editor {
     readonly playback: PlaybackRef,
     public details: LiveDetails,
   ) {
+    this.turns = new Turns(playback, () => this.redraw());
     this.history = new History(`${ledger.person} ${ledger.recording}`);
   }
 
@@ -65,7 +68,7 @@ export class Editor {
   }
 
   get time(): number {
-    return toMillisecond(this.playback.current?.time ?? 0);
+    return toMillisecond(this.turns.time ?? this.playback.current?.time ?? 0);
   }
 
   /** The person's own, in the active task. */

@@ -11,7 +11,8 @@ export const keyOf = (index: number): string | undefined =>
   index < DIGITS ? String(index + 1) : index < 2 * DIGITS ? `⇧${index + 1 - DIGITS}` : undefined;
 
 /** What a class's key or button does. */
-export function choose(editor: Editor, label: string): void {
+export function choose(editor: Editor, label: string | undefined): void {
+  if (label === undefined) return;
   const { isRelabelling, question } = editor;
   editor.isRelabelling = false;
   if (isRelabelling) relabel(editor, label);
@@ -51,8 +52,7 @@ const KEYS: Record<string, Key[]> = {
     [
       "F",
       "Find a class by its name, among more than nine",
-      { f: () => document.getElementById("class-finder")?.focus() },
-    ],
+          ],
     ["E", "End marking at the playhead", { e: (editor) => editor.marker.end() }],
     ["W", "Start watching, with no class switched on", { w: (editor) => editor.marker.watch() }],
     ["T", "Go to the next task", { t: nextTask }],
@@ -93,7 +93,9 @@ function classIndexOf({ key, code, shiftKey }: KeyboardEvent): number {
 export function useEditorKeys(editor: Editor): void {
   const actions = Object.values(KEYS).flatMap((keys) => keys.flatMap(([, , own = {}]) => Object.entries(own)));
   const hasTask = (): boolean => editor.ledger.tasks.length > 0;
-  useKeys(Object.fromEntries(actions.map(([key, action]) => [key, () => hasTask() && action(editor)])));
+  useKeys(Object.fromEntries(actions.map(([key, action]) => [key, () => hasTask() && editor.turns.take(() => action(editor))])));
+  // At once, since the next keys are letters of the name.
+  useKeys({ f: () => document.getElementById("class-finder")?.focus() });
   useLayoutEffect(() => {
     const listen = (event: KeyboardEvent): void => {
       const field = (event.target as Element).closest<HTMLElement>(
@@ -101,12 +103,13 @@ export function useEditorKeys(editor: Editor): void {
       );
       const key = event.key.toLowerCase();
       const isCommand = event.ctrlKey || event.metaKey;
-      const label = editor.task.classes[classIndexOf(event)];
+      const index = classIndexOf(event);
       if (field && key === "escape" && field.closest(".labelling")) field.blur();
       if (field || event.altKey) return;
-      if (isCommand && (key === "z" || key === "y")) editor.travel(key === "y" || event.shiftKey ? "redo" : "undo");
-      else if (isCommand || label === undefined) return;
-      else if (!event.repeat) choose(editor, label);
+      const way = key === "y" || event.shiftKey ? "redo" : "undo";
+      if (isCommand && (key === "z" || key === "y")) editor.turns.take(() => editor.travel(way));
+      else if (isCommand || index < 0 || index >= Math.max(DIGITS, editor.task.classes.length)) return;
+      else if (!event.repeat) editor.turns.take(() => choose(editor, editor.task.classes[index]));
       event.preventDefault();
       event.stopPropagation();
     };

@@ -3,13 +3,11 @@ import { formatClock } from "@surgkit/base";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import type { Editor } from "./editor.js";
-import { NEAR } from "./marks.js";
+import { NEAR, toMillisecond } from "./marks.js";
 import { endAt, frameEnd, grow, isOn, isReached, press, secondsBetween, watchFrom, wouldFill } from "./pens.js";
 import type { Marking } from "./pens.js";
 
 const SAVE_MILLISECONDS = 2000;
-/** The player itself seeks, from one piece of a preview to the next, and may pass over this much. */
-const PIECE_GAP_SECONDS = 1;
 /** A person who goes this far from what they were asked about has moved on. */
 const LEAVING_SECONDS = 10;
 
@@ -17,6 +15,8 @@ export class Marker {
   /** Played without a break since the last save, with a pen in it. */
   seen: Span | undefined;
   #last: { time: number; seeks: number } | undefined;
+  /** Whether the playhead has been sent somewhere, and has yet to get there. */
+  #isSent = false;
   #timer: number | undefined;
 
   constructor(private readonly editor: Editor) {}
@@ -28,13 +28,15 @@ export class Marker {
   /** At each change of the playback. */
   follow(): void {
     const { editor } = this;
-    const { playing = false, seeks = 0 } = editor.playback.current ?? {};
-    const { time, rules, question } = editor;
+    const { playing, waiting, seeks, time: exact } = editor.playback.current!;
+    const { rules, question } = editor;
+    const time = toMillisecond(exact);
     const last = this.#last;
+    const isSent = this.#isSent || seeks !== last?.seeks;
     this.#last = { time, seeks };
+    this.#isSent = isSent && waiting;
     if (last && time !== last.time) {
-      const allowed = Math.max(1.5 * rules.frame, playing ? PIECE_GAP_SECONDS : 0);
-      const isUnbroken = seeks === last.seeks || secondsBetween(last.time, time, rules) <= allowed;
+      const isUnbroken = !isSent || secondsBetween(last.time, time, rules) <= 1.5 * rules.frame;
       // Nobody sees what plays in a tab that is out of sight.
       if (time > last.time && isUnbroken && !document.hidden && !question) this.#see(last.time, frameEnd(time, rules));
       else this.flush();

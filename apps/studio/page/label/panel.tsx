@@ -24,8 +24,8 @@ export type PartName = keyof typeof PARTS;
 
 function SaveState({ editor }: { editor: Editor }): VNode {
   const { state } = editor.ledger;
-  const isGrowing = editor.marker.seen !== undefined;
-  const words = state === "failed" ? "Not saved" : state === "saving" || isGrowing ? "Saving…" : "Saved";
+  const isComing = editor.marker.seen !== undefined || editor.turns.waiting > 0;
+  const words = state === "failed" ? "Not saved" : state === "saving" || isComing ? "Saving…" : "Saved";
   return (
     <span class={`save-state ${state}`} role="status" aria-label="Whether your labels are saved">
       {words}

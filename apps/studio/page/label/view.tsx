@@ -44,13 +44,13 @@ function Bench({ person, details, tasks, labels }: Props): VNode {
       editor.ledger.update();
       editor.redraw();
     });
-    playback.listeners.add(follow);
+    const stopFollowing = playback.current!.subscribe(follow);
     addEventListener("pagehide", flush);
     document.addEventListener("visibilitychange", flush);
     return () => {
       flush();
       stopListening();
-      playback.listeners.delete(follow);
+      stopFollowing();
       removeEventListener("pagehide", flush);
       document.removeEventListener("visibilitychange", flush);
     };
