@@ -67,6 +67,7 @@ export function TrackLane({ editor, task, track }: Props): VNode {
   );
   // A spare row leaves room to draw a class beside the others.
   const count = Math.max(1, rows.length + Number(task.multiLabel && isMine));
+  const segments = rows.reduce((sum, row) => sum + row.length, 0);
   const rowOf = (isIt: (mark: Mark) => boolean): number => rows.findIndex((row) => row.some(isIt));
   const selected = editor.selection && isSameTrack(editor.selection.track, track) ? editor.selection.mark : undefined;
 
@@ -141,7 +142,7 @@ export function TrackLane({ editor, task, track }: Props): VNode {
       class={`marks ${track.kind}${isMine ? " mine" : ""}${task.multiLabel ? " several" : ""}`}
       style={{ "--rows": count }}
       role="img"
-      aria-label={`${task.name} by ${track.kind === "model" ? "prediction" : track.author}: ${rows.flat().length} segments`}
+      aria-label={`${task.name} by ${track.kind === "model" ? "prediction" : track.author}: ${segments} segment${segments === 1 ? "" : "s"}`}
       onPointerDown={down}
       onPointerMove={move}
       onPointerUp={up}
