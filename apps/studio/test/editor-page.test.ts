@@ -177,7 +177,9 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await page.getByText("This browser's storage is full").waitFor();
     await drag(page, 10, 12);
     await drag(page, 14, 16);
-    await soon(async () => (await client.tracks("offline.mp4"))["phase Ann"]).toBe("Black 0-4, Black 10-12, Black 14-16");
+    await soon(async () => (await client.tracks("offline.mp4"))["phase Ann"]).toBe(
+      "Black 0-4, Black 10-12, Black 14-16",
+    );
     expect(await saveState(page).innerText()).toBe("Not saved");
     await button(page, "Try again").click();
     expect(await saved(page, "offline")).toBe("Black 0-4, Black 6-8, Black 10-12, Black 14-16");
@@ -212,7 +214,12 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
   });
 
   it("leads through the least certain predictions", async () => {
-    const segment = (from, label, confidence) => ({ span: { from, to: from + 6 }, label, confidence, source: "predicted" });
+    const segment = (from, label, confidence) => ({
+      span: { from, to: from + 6 },
+      label,
+      confidence,
+      source: "predicted",
+    });
     await writeTimeline(join(folder, ".surgkit/predictions/predicted.json"), {
       ...{ ...STAMP, operation: "predicted", task: "phase", classes: PHASE.classes, multiLabel: false },
       segments: [segment(0, "Red", 0.9), segment(6, "Blue", 0.6), segment(12, "Green", 0.4), segment(18, "Blue", 0.99)],
@@ -241,7 +248,10 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await page.getByLabel("Import labels from a file").setInputFiles({ name: "old.csv", mimeType: "text/csv", buffer });
     await page.getByRole("img", { name: "phase by Ann: 2 segments" }).waitFor();
     await page.getByLabel("Export as").selectOption("vtt");
-    const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export this recording").click()]);
+    const [download] = await Promise.all([
+      page.waitForEvent("download"),
+      button(page, "Export this recording").click(),
+    ]);
     expect(download.suggestedFilename()).toBe("imported.vtt");
     expect(readFileSync(await download.path(), "utf8")).toMatch(/00:05\.000 --> (00:)?00:24\.000\nBlue/);
   });

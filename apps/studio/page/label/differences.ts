@@ -5,6 +5,7 @@ import type { Mark, Track } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import { isSameTrack, type Editor } from "./editor.js";
+import { isSamePerson } from "./ledger.js";
 import { erase, isLasting, labelled, NEAR, paint, replace, settledIn, type Rules } from "./marks.js";
 
 export interface Comparison {
@@ -70,7 +71,7 @@ export function showDifference(editor: Editor, span: Span | undefined): void {
   editor.question = span && { about: "difference", span };
   if (!span) return;
   editor.show("compare");
-  editor.playback.current?.playExcerpt(span);
+  editor.playback.current.playExcerpt(span);
   editor.reveal(span);
 }
 
@@ -100,6 +101,9 @@ export function settle(editor: Editor, side: 0 | 1): void {
   const { span } = question;
   const winner = tracks[side];
   const author = overruled(editor, winner, tracks[1 - side]!);
+  // The journal would put the change down to them.
+  if (!isSamePerson(author, ledger.person) && author !== winner.author)
+    return editor.refuse(`Only ${author} can change ${author}'s labels. Until then, nothing learns from this stretch.`);
   const marks = marksWithin(winner.marks, [span]).reduce(
     (all, mark) => paint(all, labelled(mark, mark.label), rules),
     erase(ledger.trackOf(task.name, author).marks, intersect([span], settledIn(winner.marks, rules))),

@@ -68,7 +68,7 @@ export class Editor {
   }
 
   get time(): number {
-    return toMillisecond(this.turns.time ?? this.playback.current?.time ?? 0);
+    return toMillisecond(this.turns.time ?? this.playback.current.time);
   }
 
   /** The person's own, in the active task. */
@@ -147,7 +147,7 @@ export class Editor {
   }
 
   goTo(span: Span): void {
-    this.playback.current?.seek(span.from);
+    this.playback.current.seek(span.from);
     this.reveal(span);
   }
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { useKeys } from "../hooks.js";
+import { isTyping, useKeys } from "../hooks.js";
 import { endHere, merge, moveHere, relabel, remove, split, startHere, step } from "./commands.js";
 import { nextDifference, settle } from "./differences.js";
 import type { Editor } from "./editor.js";
@@ -49,10 +49,7 @@ const KEYS: Record<string, Key[]> = {
   Marking: [
     ["1–9", "Start that class here, or switch it on or off"],
     ["⇧1–9", "The tenth to the eighteenth class"],
-    [
-      "F",
-      "Find a class by its name, among more than nine",
-          ],
+    ["F", "Find a class by its name, among more than nine"],
     ["E", "End marking at the playhead", { e: (editor) => editor.marker.end() }],
     ["W", "Start watching, with no class switched on", { w: (editor) => editor.marker.watch() }],
     ["T", "Go to the next task", { t: nextTask }],
@@ -93,14 +90,16 @@ function classIndexOf({ key, code, shiftKey }: KeyboardEvent): number {
 export function useEditorKeys(editor: Editor): void {
   const actions = Object.values(KEYS).flatMap((keys) => keys.flatMap(([, , own = {}]) => Object.entries(own)));
   const hasTask = (): boolean => editor.ledger.tasks.length > 0;
-  useKeys(Object.fromEntries(actions.map(([key, action]) => [key, () => hasTask() && editor.turns.take(() => action(editor))])));
+  useKeys(
+    Object.fromEntries(
+      actions.map(([key, action]) => [key, () => hasTask() && editor.turns.take(() => action(editor))]),
+    ),
+  );
   // At once, since the next keys are letters of the name.
   useKeys({ f: () => document.getElementById("class-finder")?.focus() });
   useLayoutEffect(() => {
     const listen = (event: KeyboardEvent): void => {
-      const field = (event.target as Element).closest<HTMLElement>(
-        "textarea, select, input:not([type=radio], [type=range], [type=checkbox], [type=file])",
-      );
+      const field = isTyping(event) ? (event.target as HTMLElement) : undefined;
       const key = event.key.toLowerCase();
       const isCommand = event.ctrlKey || event.metaKey;
       const index = classIndexOf(event);

@@ -28,7 +28,7 @@ export class Marker {
   /** At each change of the playback. */
   follow(): void {
     const { editor } = this;
-    const { playing, waiting, seeks, time: exact } = editor.playback.current!;
+    const { playing, waiting, seeks, time: exact } = editor.playback.current;
     const { rules, question } = editor;
     const time = toMillisecond(exact);
     const last = this.#last;

@@ -50,7 +50,7 @@ export function ask(editor: Editor, doubt: Doubt | undefined): void {
     confidence,
     labels: labelsIn(marksWithin(predictedMarks(editor), [span])),
   };
-  editor.playback.current?.playExcerpt(span);
+  editor.playback.current.playExcerpt(span);
   editor.reveal(span);
 }
 

@@ -132,7 +132,7 @@ export function TrackLane({ editor, task, track }: Props): VNode {
     const { mark, time } = hold.grip;
     const [result] = hold.preview?.after ?? [];
     editor.select(mark ?? track.marks.find((own) => own.label === null && own.from <= time && time < own.to), track);
-    if (!result) editor.playback.current?.seek(time);
+    if (!result) editor.playback.current.seek(time);
     else if (mark) place(editor, () => result);
     else if (isLasting(result)) draw(editor, result, result.label!);
   }

@@ -20,7 +20,7 @@ export class Turns {
   /** Runs the action at once if it can, and always after those before it. */
   take(action: () => unknown): void {
     const playback = this.playback.current;
-    if (!playback || (!playback.waiting && this.waiting === 0)) return void action();
+    if (!playback.waiting && this.waiting === 0) return void action();
     const { time } = playback;
     const moves = this.#moves;
     const late = new Promise<undefined>((resolve) => setTimeout(() => resolve(undefined), PATIENCE_MILLISECONDS));

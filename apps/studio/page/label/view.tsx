@@ -44,7 +44,7 @@ function Bench({ person, details, tasks, labels }: Props): VNode {
       editor.ledger.update();
       editor.redraw();
     });
-    const stopFollowing = playback.current!.subscribe(follow);
+    const stopFollowing = playback.current.subscribe(follow);
     addEventListener("pagehide", flush);
     document.addEventListener("visibilitychange", flush);
     return () => {
