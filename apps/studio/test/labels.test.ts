@@ -58,8 +58,7 @@ async function predict(recording) {
   });
 }
 
-const exclusions = async (recording, change) =>
-  ok(studio, "api/exclusions", { body: { recording, ...change } });
+const exclusions = async (recording, change) => ok(studio, "api/exclusions", { body: { recording, ...change } });
 
 describe("edits", () => {
   it("are made once, on one track for each person, and keep markup as text", async () => {
@@ -98,7 +97,9 @@ describe("edits", () => {
     expect(await api.tracks(video)).toEqual({});
     expect((await known("a/after.mp4")).labels("phase")).toBe("Red 0-8, Blue 8-9");
     expect((await known(video)).labels("phase")).toBe("");
-    expect(readdirSync(join(folder, ".surgkit/labels")).filter((name) => /after|before/.test(name))).toEqual(["after.json"]);
+    expect(readdirSync(join(folder, ".surgkit/labels")).filter((name) => /after|before/.test(name))).toEqual([
+      "after.json",
+    ]);
   });
 
   it("are applied after their class or task was renamed or removed, which loses no mark", async () => {
@@ -135,7 +136,9 @@ describe("edits", () => {
   it("say that nothing was saved where nothing can be written", async () => {
     const lock = join(folder, ".surgkit/label-edits.jsonl.lock");
     symlinkSync("nowhere", lock);
-    const { body } = await send(studio, "api/labels", { body: editOf("filed.mp4", "Ann", "phase", [mark(0, 1, "Blue")]) });
+    const { body } = await send(studio, "api/labels", {
+      body: editOf("filed.mp4", "Ann", "phase", [mark(0, 1, "Blue")]),
+    });
     rmSync(lock);
     expect(body.error.message).toMatch(/^Nothing was saved, because the studio cannot write/);
   });
@@ -155,7 +158,10 @@ describe("edits", () => {
 describe("the folder's study", () => {
   it("takes a person's marks over a file's, which is never rewritten", async () => {
     await api.edit("filed.mp4", "Ann", "phase", [mark(8, 16, "Green")]);
-    expect(await api.tracks("filed.mp4")).toEqual({ "phase Ann": "Green 8-16", "phase phases.csv": "Red 0-12, Blue 12-24" });
+    expect(await api.tracks("filed.mp4")).toEqual({
+      "phase Ann": "Green 8-16",
+      "phase phases.csv": "Red 0-12, Blue 12-24",
+    });
     expect((await known("filed.mp4")).labels("phase")).toBe(brief(COLOURED));
     expect((await api.tryTasks({ do: "remove class", task: "phase", label: "Blue" })).status).toBe(409);
     expect(readFileSync(config.labels, "utf8")).toBe(TABLE);
@@ -180,7 +186,8 @@ describe("the folder's study", () => {
     await predict(video);
     const doubts = async () => (await api.read(video)).doubts.map(({ span, label }) => ({ ...span, label }));
     expect(brief(await doubts())).toBe("null 20-24, Red 9-12, Red 0-9, Red 12-20");
-    for (const { from, to, label } of await doubts()) await api.edit(video, "Ann", "phase", [mark(from, to, label, "confirmed")]);
+    for (const { from, to, label } of await doubts())
+      await api.edit(video, "Ann", "phase", [mark(from, to, label, "confirmed")]);
     expect(await doubts()).toEqual([]);
     expect((await known(video)).labels("phase")).toBe("Red 0-20");
   });
@@ -215,7 +222,13 @@ describe("the folder's study", () => {
     expect(await api.tracks(video)).toEqual({ "phase Ann": "Green 0-4, Green 8-16" });
     expect((await api.read(video)).notices.join()).toMatch(/Predict it again.*Marks in excluded time/);
     expect((await known(video)).segments("phase")).toBe("Green 0-4, Green 8-16");
-    await api.edit(video, "Ann", "phase", [mark(0, 4, "Green"), mark(4, 16, "Blue")], [mark(0, 4, "Green"), mark(8, 16, "Green")]);
+    await api.edit(
+      video,
+      "Ann",
+      "phase",
+      [mark(0, 4, "Green"), mark(4, 16, "Blue")],
+      [mark(0, 4, "Green"), mark(8, 16, "Green")],
+    );
     await exclusions(video, { remove: hidden });
     expect(await api.tracks(video)).toEqual({ "phase Ann": "Green 0-8, Blue 8-16", "phase model": "Red 16-20" });
   });
@@ -244,16 +257,25 @@ describe("the folder's study", () => {
     const model = await whole.train();
     const out = join(small, ".surgkit/predictions");
     await using part = await openFolderStudy(options, { recordings: [join(small, "b/case.mp4")] });
-    expect((await part.predict(model, { out })).timelines).toMatchObject([{ operation: "b/case", path: join(out, "b_case.json") }]);
+    expect((await part.predict(model, { out })).timelines).toMatchObject([
+      { operation: "b/case", path: join(out, "b_case.json") },
+    ]);
     expect((await client.read("b/case.mp4")).tracks).toMatchObject([{ kind: "model" }]);
     expect((await client.read("a/case.mp4")).tracks).toEqual([]);
-    await using again = await openFolderStudy(options, { recordings: ["one.mp4", "b/case.mp4"].map((name) => join(small, name)), onWarning: () => undefined });
+    await using again = await openFolderStudy(options, {
+      recordings: ["one.mp4", "b/case.mp4"].map((name) => join(small, name)),
+      onWarning: () => undefined,
+    });
     const { operations } = await again.operations();
     expect(operations.flatMap(({ name, labels }) => (labels.phase ? name : []))).toEqual(["one", "two"]);
     expect(operations.find(({ name }) => name === "b/case").tasks.phase.predicted).not.toEqual([]);
     // The same, as the command line would plan it.
     const labels = await readLabels(await openLabels([join(small, ".surgkit/labels")]));
-    const plan = await planLearning(labels, { recordings: ["one.mp4", "two.mp4", "b"].map((name) => join(small, name)) });
-    expect(plan.operations.map(({ footage }) => footage.path)).toEqual(["one.mp4", "two.mp4"].map((name) => join(small, name)));
+    const plan = await planLearning(labels, {
+      recordings: ["one.mp4", "two.mp4", "b"].map((name) => join(small, name)),
+    });
+    expect(plan.operations.map(({ footage }) => footage.path)).toEqual(
+      ["one.mp4", "two.mp4"].map((name) => join(small, name)),
+    );
   });
 });

@@ -74,3 +74,5 @@ export { datasetOf } from "./labels/made-dataset.js";
 export type { Prediction, Sources, Statement } from "./labels/read-sources.js";
 export type { Identity } from "./labels/same-operation.js";
 export { classKey, taskKey } from "./labels/spelling.js";
+export { readAnnotators, type AnnotatorLabels } from "./labels/read-annotators.js";
+export type { RecordingChoice } from "./records/record.js";

@@ -10,7 +10,7 @@ export { encodeImage } from "./image/encode.js";
 export type { Rectangle, RgbImage, Size } from "./image/image.js";
 export { resize, type ResizeOptions, type Resizing } from "./image/resize.js";
 export { changeExclusions, readExclusions, type Exclusions, type OwnExclusions } from "./manifest/exclusions.js";
-export { listSources, openRecording, type OpenOptions } from "./open.js";
+export { listSources, NothingAllowed, openRecording, type OpenOptions } from "./open.js";
 export type { Frame, FrameRef, ReadOptions, Recording, RecordingIds } from "./recording.js";
 export { liftExclusions, listExclusions, type RememberedExclusion } from "./registry/list.js";
 export { setup, videoStatus, type VideoStatus } from "./setup.js";

@@ -1,16 +1,27 @@
 import { relative, resolve } from "node:path";
 import type { NamedRecording } from "@surgkit/study";
+import { exportLabels, type Exported } from "../labels/export.js";
 import { filesOf, NO_SOURCES, tasksIn } from "../labels/files.js";
+import { planImport, readImport } from "../labels/import.js";
 import { ledgerOf } from "../labels/ledger.js";
 import { planMarks } from "../labels/mark-edits.js";
 import { Mirror } from "../labels/mirror.js";
 import { findMarked } from "../labels/overview.js";
 import { predictionsOf } from "../labels/predictions.js";
-import type { LabelEdit, RecordingLabels, TaskEdit, Tasks } from "../labels/schemas.js";
+import type {
+  Imported,
+  LabelEdit,
+  LabelExport,
+  LabelImport,
+  RecordingLabels,
+  TaskEdit,
+  Tasks,
+} from "../labels/schemas.js";
 import { planTaskEdit } from "../labels/task-edits.js";
 import { labelsOfRecording, troubleIn, type Located } from "../labels/tracks.js";
 import { Vocabulary } from "../labels/vocabulary.js";
 import type { Config } from "../options.js";
+import type { JobTask } from "../processes/protocol.js";
 import { bytesOf, identitiesOf } from "../study/identities.js";
 import { listOperations } from "../study/recordings.js";
 
@@ -22,6 +33,8 @@ export type LabelJobs = {
   editTasks: (edit: TaskEdit) => Promise<Tasks>;
   labels: (located: Located) => Promise<RecordingLabels>;
   edit: (input: { edit: LabelEdit; located: Located }) => Promise<void>;
+  export: (input: LabelExport & { located?: Located }, task: JobTask) => Promise<Exported>;
+  import: (input: LabelImport & { located?: Located }, task: JobTask) => Promise<Imported>;
   isSaved: (id: string) => Promise<boolean>;
   /** Where the recording is now that last had this name. */
   movedTo: (recording: string) => Promise<string | null>;
@@ -71,10 +84,26 @@ export function createJobs(config: Config): LabelJobs {
     async edit({ edit, located }) {
       const { path } = located;
       const { id: footage } = await identities.of(path);
-      const place = { footage, recording: relative(config.folder, path), bytes: await bytesOf(path), person: edit.author };
+      const place = {
+        footage,
+        recording: relative(config.folder, path),
+        bytes: await bytesOf(path),
+        person: edit.author,
+      };
       const { make } = await vocabularyMaker();
       await ledgerOf(config).save(edit, () => ({ steps: planMarks(make(), place, edit.changes, located) }));
       await mirror.update(await operations(path));
+    },
+
+    export: (input, task) => exportLabels(config, input, task),
+
+    async import(input, task) {
+      const recordings = await listOperations(config);
+      const read = ledgerOf(config).has(input.id) ? undefined : await readImport(config, input, recordings, task);
+      const { make } = await vocabularyMaker();
+      const report = await ledgerOf(config).save(input, () => planImport(make(), read!));
+      await mirror.update(recordings);
+      return report ?? { imported: [], notices: [] };
     },
 
     isSaved: (id) => Promise.resolve(ledgerOf(config).has(id)),

@@ -46,6 +46,22 @@ function cut(moments: readonly Moment[]): (readonly Moment[])[] {
   return cuts.slice(1).flatMap((to, i) => cut(moments.slice(cuts[i], to)));
 }
 
+const certaintyOf = (moments: readonly Moment[]): number =>
+  moments.reduce((sum, { certainty }) => sum + certainty, 0) / moments.length;
+
+/** The slopes of a dip would each be a stretch of a second or two, so they join it. */
+function withoutSlivers(parts: readonly (readonly Moment[])[]): Moment[][] {
+  const isSliver = (part: readonly Moment[]): boolean => part.at(-1)!.span.to - part[0]!.span.from < BRIDGED_SECONDS;
+  const joined: Moment[][] = [];
+  for (const [i, part] of parts.entries()) {
+    const before = parts[i - 1];
+    const surer = before && (certaintyOf(before) > certaintyOf(part) ? before : part);
+    if (surer && isSliver(surer)) joined[joined.length - 1] = [...joined.at(-1)!, ...part];
+    else joined.push([...part]);
+  }
+  return joined;
+}
+
 /** The stretches of a piece of time in which the same classes hold. Together they cover it. */
 function stretchesOf(piece: TrueSpan, steps: readonly TimelineStep[], timeline: Timeline): Doubt[] {
   if (steps.length === 0) {
@@ -54,11 +70,14 @@ function stretchesOf(piece: TrueSpan, steps: readonly TimelineStep[], timeline: 
     const least = own.sort((a, b) => a.confidence - b.confidence)[0];
     return [{ span: piece.span, label: least?.label ?? null, confidence: least?.confidence ?? 1 }];
   }
-  const parts = cut(steps.map((step) => momentOf(step, piece.labels, timeline)));
+  const parts = withoutSlivers(cut(steps.map((step) => momentOf(step, piece.labels, timeline))));
   return parts.map((moments, i) => ({
-    span: { from: i === 0 ? piece.span.from : moments[0]!.span.from, to: parts[i + 1]?.[0]!.span.from ?? piece.span.to },
+    span: {
+      from: i === 0 ? piece.span.from : moments[0]!.span.from,
+      to: parts[i + 1]?.[0]!.span.from ?? piece.span.to,
+    },
     label: moments.reduce((least, own) => (own.certainty < least.certainty ? own : least)).label,
-    confidence: moments.reduce((sum, { certainty }) => sum + certainty, 0) / moments.length,
+    confidence: certaintyOf(moments),
   }));
 }
 

@@ -48,7 +48,7 @@ export interface MarkedFootage {
   edits: string[];
 }
 
-function notSaved(error: unknown): unknown {
+export function notSaved(error: unknown): unknown {
   if (!hasCode(error, "DISK_FULL", "WRITE_FAILED", "FILE_NOT_FOUND")) return error;
   const message =
     error.code === "DISK_FULL"

@@ -27,7 +27,12 @@ export function storedMarks({ ledger }: Vocabulary, task: Task, { footage, perso
   return (stored && ledger.footage.get(footage)?.tracks.get(stored)?.get(personKey(person))?.marks) ?? [];
 }
 
-export function markStep(place: Place, task: Task, before: readonly Mark[], after: readonly Mark[]): Step {
+export function markStep(
+  place: Place,
+  task: Task,
+  before: readonly Mark[],
+  after: readonly Mark[],
+): Extract<Step, { do: "mark" }> {
   const keyOf = ({ from, to, label, source }: Mark): string => `${from} ${to} ${source} ${label ?? ""}`;
   const notIn = (marks: readonly Mark[], others: readonly Mark[]): Mark[] => {
     const keys = new Set(others.map(keyOf));

@@ -61,7 +61,9 @@ export class Mirror {
     const names = { operation: recording.name, recording: relative(this.#folder, recording.path) };
     const agreed = [...labelsOfOperation(recording, vocabulary, { marked }).tasks];
     const tasks = agreed.flatMap(([task, { marks }]) => (marks.length > 0 ? timelineOf(names, task, marks) : []));
-    return tasks.length > 0 ? `${JSON.stringify({ ...STAMP, note: NOTE, operation: recording.name, tasks })}\n` : undefined;
+    return tasks.length > 0
+      ? `${JSON.stringify({ ...STAMP, note: NOTE, operation: recording.name, tasks })}\n`
+      : undefined;
   }
 
   async #write(name: string, text?: string): Promise<void> {

@@ -69,13 +69,17 @@ export const labelEditSchema = z.strictObject({
 export const exportSchema = z.object({
   recording: pathSchema.optional().describe("The default is every operation that has labels or predictions"),
   form: z.enum(["json", "csv", "vtt", "label-studio", "html"]).default("json"),
-  author: name.optional().describe("Only this person's marks. The default is the agreed labels, and what is still predicted"),
+  author: name
+    .optional()
+    .describe("Only this person's marks. The default is the agreed labels, and what is still predicted"),
 });
 
 export const importSchema = z.strictObject({
   id: editId,
   author: name.describe("Whose they become, unless the file names its annotators"),
-  recording: pathSchema.optional().describe("Where the labels of a file go that is of one operation, and names none here"),
+  recording: pathSchema
+    .optional()
+    .describe("Where the labels of a file go that is of one operation, and names none here"),
   file: z.string().min(1).max(255).describe("Its name, whose ending says how to read it"),
   base64: z.string().min(1),
 });

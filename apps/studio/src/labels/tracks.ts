@@ -46,7 +46,9 @@ function cautionsOf(task: Task, marks: readonly Mark[], people: readonly PersonT
   const seconds = secondsIn(partialIn(marks, task));
   const watchers = people.filter((track) => track.marks.some(({ label }) => label === null));
   const added = ledger.taskNamed(task.name)?.added;
-  const late = task.classes.filter((own) => watchers.some(({ changed }) => changed < (added?.get(classKey(own)) ?? "")));
+  const late = task.classes.filter((own) =>
+    watchers.some(({ changed }) => changed < (added?.get(classKey(own)) ?? "")),
+  );
   return [
     seconds > 0 &&
       `${formatDuration(seconds)} of the marks of “${task.name}” lie in time that is not marked as watched. Nothing is learnt or counted from them until it is, since other classes may be there too.`,
@@ -80,7 +82,8 @@ export async function labelsOfRecording(
   const { path } = located;
   const listed = recordings.find((own) => own.path === path);
   const { files, failure } = await filesAmong(config, recordings);
-  const predicted = listed && (await predictionsOf(config).of(listed, { inFiles: files.predicted.get(path), scores: true }));
+  const predicted =
+    listed && (await predictionsOf(config).of(listed, { inFiles: files.predicted.get(path), scores: true }));
   const inEach = await Promise.all(
     (failure ? [] : filesOf(config).each).map(async ({ name, reader }) => {
       return { name, labels: (await reader.among(recordings)).labelled.get(path)?.labels ?? {} };
@@ -92,14 +95,24 @@ export async function labelsOfRecording(
   const ledger = ledgerOf(config);
   const marked = ledger.footage.get(id);
   const vocabulary = new Vocabulary(ledger, tasksIn(files.sources), tasksOf(predicted?.timelines ?? []));
-  const { tasks } = labelsOfOperation({ name: basename(path), path }, vocabulary, { marked, inFiles: files.labelled.get(path) });
+  const { tasks } = labelsOfOperation({ name: basename(path), path }, vocabulary, {
+    marked,
+    inFiles: files.labelled.get(path),
+  });
   const people = peopleIn(marked, vocabulary);
   const filed = inEach.map(({ name, labels }) => ({ name, marks: marksInFile(labels, vocabulary) }));
   const timelines = byTask(predicted?.timelines ?? [], vocabulary);
   const allowed = allowedIn(located);
   const shown = (marks: readonly Mark[]): Mark[] => inOrder(marksWithin(marks, allowed));
   const notices = [...troubleIn(ledger, failure), ...(predicted?.notices ?? [])];
-  const result: RecordingLabels = { recording: located.recording, edits: [...(marked?.edits ?? [])], tracks: [], disputes: [], doubts: [], notices };
+  const result: RecordingLabels = {
+    recording: located.recording,
+    edits: [...(marked?.edits ?? [])],
+    tracks: [],
+    disputes: [],
+    doubts: [],
+    notices,
+  };
 
   for (const task of vocabulary.tasks) {
     const [agreed, own] = [tasks.get(task) ?? NOTHING, people.get(task) ?? []];
@@ -117,10 +130,16 @@ export async function labelsOfRecording(
   result.doubts.sort((a, b) => a.confidence - b.confidence || a.span.from - b.span.from);
 
   if ([...people.values()].flat().some(({ marks }) => intersect(marks, located.hidden).length > 0))
-    notices.push("Marks in excluded time are hidden, and nothing uses them. They come back if the exclusion is lifted.");
+    notices.push(
+      "Marks in excluded time are hidden, and nothing uses them. They come back if the exclusion is lifted.",
+    );
   if (!marked && [...ledger.footage.values()].some(({ recording }) => recording === located.recording))
-    notices.push("Another recording had this name when it was labelled. Its marks stay with it, and are not shown here.");
+    notices.push(
+      "Another recording had this name when it was labelled. Its marks stay with it, and are not shown here.",
+    );
   if (!listed)
-    notices.push("This file is not an operation by itself, so nothing learns from its marks. Label the whole operation.");
+    notices.push(
+      "This file is not an operation by itself, so nothing learns from its marks. Label the whole operation.",
+    );
   return result;
 }

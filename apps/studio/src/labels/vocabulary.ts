@@ -31,6 +31,8 @@ export class Vocabulary {
 
   /** By any spelling of its name, or of an earlier one. */
   task(name: string): Task | undefined {
+    const exact = this.tasks.find((own) => own.name === name);
+    if (exact) return exact;
     const renamed = (): string => this.ledger.taskNamed(name)?.name ?? name;
     return this.#byKey.get(taskKey(name)) ?? this.#byKey.get(taskKey(renamed()));
   }

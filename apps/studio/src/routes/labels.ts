@@ -4,12 +4,13 @@ import { toApiError } from "../api-error.js";
 import type { App, Context } from "../context.js";
 import type { LabelJobs } from "../jobs/labels.js";
 import { journalOf } from "../labels/journal.js";
+import { exportSchema, importedSchema, importSchema } from "../labels/schemas.js";
 import { labelEditSchema, labelsSchema, taskEditSchema, tasksSchema } from "../labels/schemas.js";
 import type { Located } from "../labels/tracks.js";
 import { LIMITS } from "../options.js";
 import { whileConnected } from "../replies.js";
 import { pathSchema } from "../schemas.js";
-import { doneSchema, jsonResponse } from "./responses.js";
+import { bytesResponse, doneSchema, jsonResponse } from "./responses.js";
 
 export function labelRoutes(app: App, context: Context): void {
   const labels = context.process<LabelJobs>("labels");
@@ -60,4 +61,31 @@ export function labelRoutes(app: App, context: Context): void {
       await labels.call("edit", { edit: body, located: await follow(body.recording) });
     return { done: true as const };
   });
+
+  const exporting = {
+    summary: "Labels as a file, without excluded time. The subtitles of a whole study come in a ZIP archive",
+    querystring: exportSchema,
+    response: bytesResponse("application/octet-stream"),
+  };
+  app.get("/api/labels/export", { schema: exporting }, async ({ query }, reply) => {
+    const signal = whileConnected(reply);
+    const located = query.recording === undefined ? undefined : await locate(query.recording, signal);
+    const { name, type, base64 } = await labels.call("export", { ...query, located }, { signal });
+    const encoded = encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+    const disposition = `attachment; filename="${name.replace(/[^\w. -]/g, "_")}"; filename*=UTF-8''${encoded}`;
+    return reply.type(type).header("content-disposition", disposition).send(Buffer.from(base64, "base64"));
+  });
+
+  const importing = {
+    summary: "Add the labels of a file to people's tracks, wherever those are still empty",
+    body: importSchema,
+    response: jsonResponse(importedSchema),
+  };
+  const bodyLimit = Math.ceil((4 * LIMITS.importBytes) / 3) + LIMITS.bodyBytes;
+  app.post("/api/labels/import", { schema: importing, bodyLimit }, async ({ body }) =>
+    labels.call("import", {
+      ...body,
+      located: body.recording === undefined ? undefined : await locate(body.recording),
+    }),
+  );
 }

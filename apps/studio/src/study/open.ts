@@ -1,14 +1,12 @@
 // The served folder as a study. Only child processes import this.
-import { join, relative } from "node:path";
+import { relative } from "node:path";
 import type { Engine } from "@surgkit/core";
 import { datasetOf } from "@surgkit/datasets";
 import { DEFAULT_ENCODER } from "@surgkit/features";
-import { findRecordings, openStudy, type NamedRecording, type Study, type StudyOptions } from "@surgkit/study";
+import { openStudy, type NamedRecording, type Study, type StudyOptions } from "@surgkit/study";
 import { loadNamedEncoder, recordedName } from "@surgkit/study/encoders";
-import { fileNameOf, readTimelines, writeTimeline } from "@surgkit/timeline/format";
 import { startEngine } from "../jobs/engine.js";
 import type { Config } from "../options.js";
-import { withScratch } from "../state.js";
 import { placeOf } from "./places.js";
 import { listOperations } from "./recordings.js";
 import { folderSources } from "./sources.js";
@@ -37,30 +35,11 @@ export interface FolderStudyOptions extends StudyOptions {
   recordings?: readonly string[];
 }
 
-/** A study names its recordings apart only from each other, so those of a part of the folder are put right afterwards. */
-function predictingUnder(names: readonly NamedRecording[], study: Study, config: Config): Study["predict"] {
-  const predict = study.predict.bind(study);
-  return async (model, options) => {
-    const given = await findRecordings(names.map(({ path }) => path));
-    const wanted = new Map(given.map((own) => [own.name, names.find(({ path }) => path === own.path)?.name ?? own.name]));
-    if ([...wanted].every(([name, inFolder]) => name === inFolder)) return predict(model, options);
-    return withScratch(config.state, async (out) => {
-      const { timelines, excluded, failed } = await predict(model, { ...options, out });
-      for (const written of timelines) {
-        const operation = wanted.get(written.operation)!;
-        const path = join(options.out, fileNameOf(operation, "json"));
-        const renamed = (await readTimelines(written.path)).map((timeline) => ({ ...timeline, operation }));
-        await writeTimeline(path, renamed);
-        Object.assign(written, { operation, path });
-      }
-      for (const own of failed) own.operation = wanted.get(own.operation)!;
-      return { timelines, failed, excluded: excluded.map((name) => wanted.get(name)!) };
-    });
-  };
-}
-
 /** With every label that is on disk at each call, and the latest predictions. Open one for each job. */
-export async function openFolderStudy(config: Config, { recordings, ...options }: FolderStudyOptions = {}): Promise<Study> {
+export async function openFolderStudy(
+  config: Config,
+  { recordings, ...options }: FolderStudyOptions = {},
+): Promise<Study> {
   const listed = await listOperations(config);
   const byPath = new Map(listed.map((own) => [own.path, own]));
   // One file of a joined operation may be opened by itself, and is then named by its path.
@@ -69,7 +48,9 @@ export async function openFolderStudy(config: Config, { recordings, ...options }
   const labels = datasetOf(placeOf(config, "labels"), () => folderSources(config, listed, chosen));
   const paths = chosen.map(({ path }) => path);
   const study = await openStudy(paths, { labels, codebook: config.codebook, ...computeOptions(config), ...options });
+  // By itself, a study would tell the chosen recordings apart only from each other.
+  const predict = study.predict.bind(study);
   study.recordings = () => Promise.resolve([...chosen]);
-  study.predict = predictingUnder(chosen, study, config);
+  study.predict = (model, given) => predict(model, { ...given, ...{ named: chosen } });
   return study;
 }

@@ -44,7 +44,9 @@ function othersIn(config: Config, { files, vocabulary }: LabelOverview): Pick<So
   const predictions = files.sources.predictions.filter((own) => !placed.has(own) && mayStay(own.of));
   return {
     operations: operations.map((own) => {
-      const labels = [...marksInFile(own.labels, vocabulary)].map(([task, marks]) => [task.name, labelsIn(marks, task)] as const);
+      const labels = [...marksInFile(own.labels, vocabulary)].map(
+        ([task, marks]) => [task.name, labelsIn(marks, task)] as const,
+      );
       return { ...own, pinned: true, labels: Object.fromEntries(labels) };
     }),
     predictions: predictions.flatMap(({ path, of, timeline }) =>
@@ -73,7 +75,11 @@ async function predictedIn(
       const timeline = unchecked(given, { vocabulary, task }, agreed);
       // Marks outside the watched time are no labels, but a model does not overrule them.
       const said = within(segmentsIn(agreed.marks), partialIn(agreed.marks, task));
-      return { path, of: identityOf(own), timeline: { ...timeline, segments: [...timeline.segments, ...said].sort(byStart) } };
+      return {
+        path,
+        of: identityOf(own),
+        timeline: { ...timeline, segments: [...timeline.segments, ...said].sort(byStart) },
+      };
     });
     found[i] = { predictions, warnings: notices };
   });
@@ -89,16 +95,23 @@ function leftOut(operations: readonly OperationLabels[]): string[] {
     }));
     const names = each.flatMap(({ name, seconds }) => (seconds > 0 ? name : []));
     const seconds = each.reduce((sum, own) => sum + own.seconds, 0);
-    return names.length > 0 ? [`${what} for ${formatDuration(seconds)}, in ${some(names)}. That time is left out.`] : [];
+    return names.length > 0
+      ? [`${what} for ${formatDuration(seconds)}, in ${some(names)}. That time is left out.`]
+      : [];
   };
   return [
     ...describe("People differ", (_, { disputes }) => disputes),
-    ...describe("Marks lie outside the watched time", (task, { marks }) => (task.multiLabel ? partialIn(marks, task) : [])),
+    ...describe("Marks lie outside the watched time", (task, { marks }) =>
+      task.multiLabel ? partialIn(marks, task) : []),
   ];
 }
 
 /** All the folder's labels, with the predictions of the `chosen` operations. */
-export async function folderSources(config: Config, listed: readonly NamedRecording[], chosen: readonly NamedRecording[]): Promise<Sources> {
+export async function folderSources(
+  config: Config,
+  listed: readonly NamedRecording[],
+  chosen: readonly NamedRecording[],
+): Promise<Sources> {
   const overview = await labelOverview(config, listed);
   const { vocabulary, files, failure } = overview;
   if (failure) throw failure;
@@ -115,6 +128,6 @@ export async function folderSources(config: Config, listed: readonly NamedRecord
     tasks: Object.fromEntries(tasks),
     operations,
     predictions: [...predicted.predictions, ...others.predictions],
-    warnings: distinct([...files.sources.warnings, ...leftOut(wanted), ...predicted.warnings]),
+    warnings: distinct([...files.sources.warnings, ...leftOut(overview.operations), ...predicted.warnings]),
   };
 }

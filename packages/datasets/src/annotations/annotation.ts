@@ -207,7 +207,7 @@ async function* readAnnotations(
   context: LoaderContext,
 ): AsyncGenerator<LoadedRecord, void> {
   const root = (await isFolder(path)) ? path : dirname(path);
-  const recordings = await RecordingIndex.open(root, { signal: context.signal });
+  const recordings = await RecordingIndex.open(root, { signal: context.signal, among: context.importing });
   const findVideo: FindVideo = (annotations) =>
     matchRecordings(annotations, recordings).map(({ recording, fileIndex = 0 }) => recording.files[fileIndex]!.path);
   const all: Annotation[] = [];
@@ -247,7 +247,8 @@ async function* readAnnotations(
       if (annotation.timeline) {
         const offset = absent || fileIndex === undefined ? 0 : clock.files[fileIndex]!.offset;
         if (Number.isNaN(offset)) throw unmeasured({ file }, basename(recording.files[fileIndex!]!.path));
-        context.aside?.timeline({ operation, patient, surgeon, footage }, shifted(annotation.timeline, offset));
+        const subject = { operation, patient, surgeon, footage };
+        context.aside?.timeline(subject, shifted(annotation.timeline, offset), annotator);
       }
       return annotation.marks.flatMap((mark): AnnotatedRecord[] => {
         const { origin, watched, predicted } = mark;

@@ -72,7 +72,7 @@ function marksOf({ id, events }: Observation, context: LoaderContext): Mark[] {
 
 /** One for each of its videos. */
 export function annotationsOf(observation: Observation, context: LoaderContext): Annotation[] {
-  const { id, file, media, offset, annotator = id } = observation;
+  const { id, file, media, offset, annotator = context.importing ? `observation ${id}` : id } = observation;
   const marks = marksOf(observation, context).map((mark) => ({
     ...mark,
     from: mark.from - offset,

@@ -92,7 +92,10 @@ export const labelStudio: AnnotationTool = {
       if (settled.length > 0 && settled.length < annotations.length)
         context.warn("Where an annotation is marked as the ground truth, the others of its task are not read.");
       const chosen = settled.length > 0 ? settled : annotations;
-      const about = { file, media: [], name: video, ...(operation.includes("/") && { id: operation }) };
+      // Where Surgkit wrote the task, it also gave as much of the video's path as tells it from its namesakes.
+      const { recording } = [...annotations.flatMap((own) => own.timelines), ...predictions][0] ?? {};
+      const naming = recording?.endsWith(`/${video}`) ? { media: [recording] } : { media: [], name: video };
+      const about = { file, ...naming, ...(operation.includes("/") && { id: operation }) };
       if (chosen.length === 0) return predictions.map((timeline) => ({ ...about, ...saidIn(timeline, file, context) }));
       return chosen.flatMap(({ annotator, timelines }) =>
         timelines.map((timeline) => ({ ...about, annotator, ...saidIn(timeline, file, context) })),

@@ -1,8 +1,9 @@
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { append, badData, distinct, getOrInsert, groupBy, idKey, some } from "@surgkit/base/internal";
 import { IMAGE_EXTENSION } from "@surgkit/video/internal";
 import { list, type Entry } from "../loaders/layout.js";
-import type { Footage } from "../records/record.js";
+import type { Footage, RecordingChoice } from "../records/record.js";
 import { quoted } from "../tables/cells.js";
 import type { Row } from "../tables/row.js";
 import {
@@ -71,6 +72,13 @@ async function besides(root: string, search: (folder: string) => Promise<Entry[]
   return entries.flat();
 }
 
+/** As a search of their folder would give them, had it nothing else. */
+function entriesOf({ paths }: RecordingChoice): Entry[] {
+  const records = distinct(paths.filter(isManifest).map((path) => join(dirname(path), IMPORT_RECORD_NAME)));
+  const files = paths.map((path) => (statSync(path).isDirectory() ? join(path, "0.png") : path));
+  return [...files, ...records.filter(existsSync)].map((path) => ({ name: basename(path), path, isFolder: false }));
+}
+
 /** A path by each of its endings, such as `a/b.mp4` and `b.mp4`. */
 const endings = (path: string): string[] => path.split("/").map((_, i, parts) => parts.slice(i).join("/"));
 
@@ -103,24 +111,30 @@ export class RecordingIndex {
     private readonly home: string,
     /** The recordings are outside the labels' folder, and so may have nothing to do with them. */
     private readonly needsWholeNames: boolean,
+    private readonly among?: RecordingChoice,
   ) {}
 
   /** `isStated` says that `root` was given as the folder of recordings, and so is searched whatever its size. */
   static async open(
     root: string,
-    { fps, signal, isStated }: { fps?: number; signal?: AbortSignal; isStated?: boolean },
+    {
+      fps,
+      signal,
+      isStated,
+      among,
+    }: { fps?: number; signal?: AbortSignal; isStated?: boolean; among?: RecordingChoice },
   ): Promise<RecordingIndex> {
     let isCutShort = false;
     const limit = isStated ? undefined : { folders: MAX_FOLDERS, onReached: () => (isCutShort = true) };
     const search = (folder: string): Promise<Entry[]> => walk(folder, signal, { skipLocked: true, limit });
-    const own = await search(root);
-    const isBare = !own.some(({ name }) => isVideo(name) || isManifest(name) || IMAGE_EXTENSION.test(name));
+    const own = among ? entriesOf(among) : await search(root);
+    const isBare = !among && !own.some(({ name }) => isVideo(name) || isManifest(name) || IMAGE_EXTENSION.test(name));
     const entries = isBare ? await besides(root, search) : own;
     const records = entries
       .filter(({ name }) => name === IMPORT_RECORD_NAME)
       .map(({ path }) => readImportRecords(dirname(path)));
     const imported = new Map((await Promise.all(records)).flat().map((entry) => [entry.manifest, entry]));
-    const recordings = new RecordingIndex(isBare ? dirname(root) : root, root, isBare);
+    const recordings = new RecordingIndex(among?.folder ?? (isBare ? dirname(root) : root), root, isBare, among);
     recordings.#isCutShort = isCutShort;
     const manifests = await readFileLists(entries);
     for (const { path, files } of manifests) {
@@ -137,7 +151,7 @@ export class RecordingIndex {
   warnings(unit: string): string[] {
     const unnamed = this.#all.filter((recording) => !this.#named.has(recording));
     const isUnrelated = this.needsWholeNames && unnamed.length === this.#all.length;
-    const unused = (isUnrelated ? [] : unnamed)
+    const unused = (isUnrelated || this.among ? [] : unnamed)
       .filter(({ footage }) => footage.kind === "video")
       .map(({ name }) => name);
     const guesses = [...this.#guesses].map(([{ name }, text]) => `${quoted(text)} for ${name}`);
@@ -233,8 +247,9 @@ export class RecordingIndex {
     if (longest.length > 1)
       throw this.#ambiguity({ text: stem, error }, ...longest.map((recording) => ({ recording })));
     const text = stem.replace(ABOUT_LABELS, "").replace(/^[\s_.-]+|(?<![\s_.-])[\s_.-]+$/g, "");
-    const recording =
-      longest[0] ?? (text === "" && this.#all.length === 1 && !this.needsWholeNames ? this.#all[0] : undefined);
+    const only = this.#all.length === 1 && !this.needsWholeNames ? this.#all[0] : undefined;
+    const otherwise = only ?? this.#all.find(({ footage }) => footage.path === this.among?.otherwise);
+    const recording = longest[0] ?? (text === "" ? otherwise : undefined);
     if (recording) {
       return this.#name({ recording }).recording;
     }
@@ -334,7 +349,8 @@ export class RecordingIndex {
 
   #missing(text: string): RecordingMatch {
     return getOrInsert(this.#absent, idKey(withoutExtension(text)), () => {
-      const path = resolve(this.home, text);
+      // No file but those that were offered is ever opened.
+      const path = this.among ? join(this.home, "absent", resolve("/", text)) : resolve(this.home, text);
       const name = withoutExtension(text);
       return { recording: { name, footage: { path, kind: "video" }, files: [{ path, gap: 0 }] } };
     });

@@ -114,6 +114,7 @@ export function* byConsensus(
   context: LoaderContext,
   stated: ReadonlyMap<string, boolean> = new Map(),
 ): Generator<LoadedRecord, void> {
+  if (context.importing) return yield* recordings.flat();
   const names = new IdSpellings();
   const accounts = recordings.map((records) => accountsByTask(records, names));
   const panels = new Map<string, Panel>();

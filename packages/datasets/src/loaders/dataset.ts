@@ -95,6 +95,7 @@ export class LoadedDataset implements Dataset {
       signal,
       splitting: task.splitting,
       aside: task.aside,
+      importing: task.importing,
       onCase:
         onCase &&
         ((subject) => {

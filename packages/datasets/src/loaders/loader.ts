@@ -1,5 +1,5 @@
 import type { Codebook } from "../records/codebook.js";
-import type { Agreement, Aside, DataRecord, Licence, Subject } from "../records/record.js";
+import type { Agreement, Aside, DataRecord, Licence, RecordingChoice, Subject } from "../records/record.js";
 
 /** A record as a loader gives it. `time` may be left out where it is `frame / footage.fps`. */
 export type LoadedRecord = Omit<DataRecord, "dataset" | "licence">;
@@ -15,6 +15,8 @@ export interface LoaderContext {
   /** False where the job puts no operations on sides, and so need not know their patients. */
   splitting?: boolean;
   signal?: AbortSignal;
+  /** @internal */
+  importing?: RecordingChoice;
   /** @internal */
   aside?: Aside;
   /** @internal */

@@ -115,12 +115,24 @@ export interface Aside {
   /** A model's row, which is then not among the records. */
   predicted(record: DataRecord): void;
   /** A timeline on its recording's clock. What it predicts then makes no records. */
-  timeline(subject: Subject, timeline: Timeline): void;
+  timeline(subject: Subject, timeline: Timeline, annotator?: string): void;
   /** By column, what a table says of a whole operation, such as its date. */
   details(subject: Subject, details: Map<string, string>): void;
 }
 
+/** The only recordings that a file of labels may be of, wherever that lies itself. */
+export interface RecordingChoice {
+  /** Their names count from here. */
+  folder: string;
+  /** Absolute: videos, manifests and folders of frames. */
+  paths: readonly string[];
+  /** The one that a file is of which names none. */
+  otherwise?: string;
+}
+
 export interface RecordsOptions extends TaskOptions {
+  /** @internal Each record then keeps its `annotator`, and no majority is taken. */
+  importing?: RecordingChoice;
   /** @internal */
   aside?: Aside;
   /** @internal Told of each operation in a table, which may then be a table of cases, with no labels. */

@@ -4,6 +4,7 @@ import {
   checkChoice,
   distinct,
   formatClock,
+  groupBy,
   hasCode,
   invalidArgument,
   some,
@@ -39,6 +40,8 @@ export interface WriteTimelineOptions extends LabelStudioOptions {
   labels?: Labels;
   /** What a CSV has a row for. The default is `segments`. `steps` has the probabilities, and takes one timeline. */
   rows?: "segments" | "steps";
+  /** Lets the file hold several operations, which subtitles cannot. */
+  several?: boolean;
   /** Writes over a file even where that loses what a person labelled or confirmed in it. */
   replace?: boolean;
 }
@@ -92,11 +95,10 @@ export async function writeTimeline(
   const timelines = [timeline]
     .flat()
     .map((one) => ((one.version as number) === STAMP.version ? one : assemble(parseDraft(one, origin), origin)));
-  const [operations, tasks] = [
-    distinct(timelines.map((one) => one.operation)),
-    distinct(timelines.map((one) => one.task)),
-  ];
-  if (operations.length !== 1 || tasks.length < timelines.length) {
+  const operations = [...groupBy(timelines, (one) => one.operation).values()];
+  const tasks = operations.flatMap((own) => distinct(own.map((one) => one.task)));
+  const isAllowed = options.several && form !== "vtt" ? operations.length > 0 : operations.length === 1;
+  if (!isAllowed || tasks.length < timelines.length) {
     const given = some(timelines.map(({ operation, task }) => `${task} of ${operation}`)) || "none";
     throw invalidArgument(`${path} takes the timelines of one operation, one for each task, and was given ${given}.`);
   }
@@ -111,11 +113,12 @@ export async function writeTimeline(
     await refuseLoss(path, keepsSteps ? timelines : timelines.map((one) => ({ ...one, steps: [] })));
   }
 
-  if (form === "html") return writeTimelinePage(path, timelines, options.labels);
+  if (form === "html") return writeTimelinePage(path, operations, options.labels);
   if (form === "vtt") return writeAtomically(path, formatVtt(timelines));
-  if (form === "label-studio") return writeAtomically(path, formatLabelStudio(timelines, options));
+  if (form === "label-studio") return writeAtomically(path, formatLabelStudio(operations, options));
   if (form === "json") {
-    const document = Array.isArray(timeline) ? { ...STAMP, operation: operations[0], tasks: timelines } : timelines[0];
+    const operation = operations.length === 1 ? timelines[0]!.operation : undefined;
+    const document = Array.isArray(timeline) ? { ...STAMP, operation, tasks: timelines } : timelines[0];
     return writeAtomically(path, `${JSON.stringify(document)}\n`);
   }
   if (options.rows !== "steps") return writeSegmentsCsv(path, timelines);

@@ -206,9 +206,10 @@ async function* readMapped(
     : undefined;
   if (codebook) context.useCodebook(codebook);
   const isStated = mapping.recordings !== dirname(mapping.table);
+  const { signal, importing: among } = context;
   const shared: Shared = {
     findings: codebook?.findings ?? [],
-    recordings: await RecordingIndex.open(mapping.recordings, { fps: mapping.fps, signal: context.signal, isStated }),
+    recordings: await RecordingIndex.open(mapping.recordings, { fps: mapping.fps, signal, isStated, among }),
     phases: mapping.phasesFrom ? await readPhases(mapping.phasesFrom, context) : undefined,
     people: new People(),
     spellings: new Map(),

@@ -12,7 +12,7 @@ export interface LabelStudioOptions {
 }
 
 /** One task. Label Studio keeps a region's `id`, which says here whose the segment was when it was written. */
-export function formatLabelStudio(timelines: readonly Timeline[], { fps = FPS, videoUrl }: LabelStudioOptions): string {
+function taskOf(timelines: readonly Timeline[], { fps = FPS, videoUrl }: LabelStudioOptions): object {
   const { operation, recording, model } = timelines[0]!;
   const regions = timelines.flatMap(({ task, segments }, place) =>
     segments.flatMap(({ span, label, source, confidence }, i) => {
@@ -34,7 +34,7 @@ export function formatLabelStudio(timelines: readonly Timeline[], { fps = FPS, v
   // A manifest cannot be played, so an operation of several files needs one joined video.
   const name = recording && /\.(?!json$)\w{2,4}$/i.test(recording) ? recording : `${operation.split("/").at(-1)!}.mp4`;
   const video = videoUrl ? videoUrl.replace(/(?<![/=])$/, "/") + encodeURIComponent(name) : name;
-  const task = {
+  return {
     data: { video, fps, surgkit: timelines.map(detailsOf) },
     annotations: said.length > 0 ? [{ result: said }] : [],
     // What a person has said already is there too, so that all of it can be checked in one view.
@@ -43,5 +43,8 @@ export function formatLabelStudio(timelines: readonly Timeline[], { fps = FPS, v
         ? [{ model_version: model ?? "surgkit", result: regions.map(({ region }) => region) }]
         : [],
   };
-  return `${JSON.stringify([task])}\n`;
 }
+
+/** `operations` has each one's timelines. */
+export const formatLabelStudio = (operations: readonly (readonly Timeline[])[], options: LabelStudioOptions): string =>
+  `${JSON.stringify(operations.map((timelines) => taskOf(timelines, options)))}\n`;

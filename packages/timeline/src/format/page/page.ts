@@ -134,7 +134,7 @@ function segmentList({ segments }: Timeline): Html {
 }
 
 /** All the tasks of one operation, on one axis. */
-export function writeTimelinePage(path: string, timelines: readonly Timeline[], labels: Labels = {}): Promise<void> {
+function partOf(timelines: readonly Timeline[], labels: Labels): { title: string; subtitle: string; body: Html } {
   const given = timelines.map(({ task, steps }) => (Object.hasOwn(labels, task) ? labels[task]! : truthOf(steps)));
   const coverages = timelines.map(coverageOf);
   const isFootage = coverages.every(Boolean);
@@ -170,10 +170,33 @@ export function writeTimelinePage(path: string, timelines: readonly Timeline[], 
   const seen = timelines.some((timeline) => timeline.seen && timeline.segments.some(isPredicted))
     ? ["The model was trained on this operation, so it looks better here than it will on a new one."]
     : [];
-  return writePage(path, {
+  return {
     title: `Timeline of ${timelines[0]!.operation}`,
     subtitle: `${timelines.map(({ task }) => task).join(", ")}; ${formatClock(axis.shown[0]!.from)} to ${formatClock(axis.shown.at(-1)!.to)}`,
-    style: STYLE,
     body: html`${notices(distinct([...seen, ...timelines.flatMap((timeline) => timeline.notices)]))}${sections}${details}`,
+  };
+}
+
+/** `operations` has each one's timelines. `labels` are for a page of one. */
+export function writeTimelinePage(
+  path: string,
+  operations: readonly (readonly Timeline[])[],
+  labels: Labels = {},
+): Promise<void> {
+  const parts = operations.map((timelines) => partOf(timelines, labels));
+  if (parts.length === 1) return writePage(path, { ...parts[0]!, style: STYLE });
+  const articles = parts.map(
+    ({ title, subtitle, body }) =>
+      html`<article>
+        <h2 class="operation">${title}</h2>
+        <p class="muted">${subtitle}</p>
+        ${body}
+      </article>`,
+  );
+  const style = `${STYLE}\n.operation { margin-top: 3rem; font-size: 1.5rem }`;
+  return writePage(path, {
+    title: `Timelines of ${formatCount(parts.length)} operations`,
+    style,
+    body: html`${articles}`,
   });
 }
