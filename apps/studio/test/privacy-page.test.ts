@@ -20,12 +20,12 @@ describe.skipIf(!executablePath)("the privacy view", () => {
   });
   afterAll(() => Promise.all([browser.close(), studio.close()]));
 
-  async function open(name, options = { person: "Ada" }) {
-    page = await openPage(browser, studio, `#exclude?recordings=${encodeURIComponent(name)}`, options);
+  async function open(name) {
+    page = await openPage(browser, studio, `#exclude?recordings=${encodeURIComponent(name)}`);
   }
   const button = (name) => page.getByRole("button", { name, exact: typeof name === "string" });
   const field = (name) => page.getByLabel(name, { exact: true });
-  const shows = (text) => page.getByText(text).first().waitFor();
+  const shows = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
   const status = () => page.locator(".privacy-top").getByRole("status").textContent();
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
@@ -48,7 +48,7 @@ describe.skipIf(!executablePath)("the privacy view", () => {
   test("goes through the suggestions by keyboard, marks the recording as checked, and downloads a copy", async () => {
     const name = `${MARKUP}.mp4`;
     await drawSpliced(at(name));
-    await open(name, {});
+    await open(name);
     await button("Look for what to hide").waitFor();
     await suggestText(folder, name);
     await button("Look for what to hide").press("Enter");

@@ -25,7 +25,11 @@ export const TEXT = { x: 2, y: 2, width: 8, height: 4, seen: { from: 0, to: 24 }
 /** The frames are too small to hold text. */
 export async function suggestText(folder, name) {
   const decisions = new Decisions(join(folder, ".surgkit/screenings"));
-  await decisions.suggest(await openRecording(join(folder, name)), { outside: [], masks: [TEXT] }, { caveat: "Untested." });
+  await decisions.suggest(
+    await openRecording(join(folder, name)),
+    { outside: [], masks: [TEXT] },
+    { caveat: "Untested." },
+  );
 }
 
 export async function finished(studio, route, body) {

@@ -100,7 +100,9 @@ test("a copy keeps what was dismissed or narrowed, loses what nobody decided, an
 test("exports all that are checked, and cuts a download off once more is masked", async () => {
   const recording = `${MARKUP}.mp4`;
   await drawSpliced(at(recording));
-  expect(await finished(studio, "api/copies", {})).toMatchObject({ error: { message: expect.stringMatching(/^No recording/) } });
+  expect(await finished(studio, "api/copies", {})).toMatchObject({
+    error: { message: expect.stringMatching(/^No recording/) },
+  });
   await check(recording);
   expect(await finished(studio, "api/copies", {})).toMatchObject({ outcome: expect.stringMatching(/^1 copy/) });
   const { copies } = await ok(studio, "api/copies");
@@ -165,7 +167,9 @@ test("a check follows its footage, and lapses when something shows again or the 
   expect(await listed("second.mp4")).toEqual(checked);
   // Its id stays the same.
   appendFileSync(at("second.mp4"), Buffer.from("\0\0\0\x08free", "latin1"));
-  expect([await listed("second.mp4"), (await privacyOf("second.mp4")).privacy]).toEqual(Array(2).fill({ state: "unchecked" }));
+  expect([await listed("second.mp4"), (await privacyOf("second.mp4")).privacy]).toEqual(
+    Array(2).fill({ state: "unchecked" }),
+  );
 });
 
 test("tells where an operation's file writes its exclusions", async () => {

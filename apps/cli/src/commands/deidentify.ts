@@ -9,7 +9,8 @@ import { addEngineOptions } from "../flags/engine.js";
 import { openStudy, type OpenStudyOptions } from "../library/study.js";
 import type { Terminal } from "../terminal/terminal.js";
 
-type DeidentifyFlags = OpenStudyOptions & Pick<DeidentifyOptions, "out" | "sheets" | "decisions"> & { pseudonyms?: string };
+type DeidentifyFlags = OpenStudyOptions &
+  Pick<DeidentifyOptions, "out" | "sheets" | "decisions"> & { pseudonyms?: string };
 
 const EXAMPLES = `
 Examples:

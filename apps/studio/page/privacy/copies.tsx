@@ -24,7 +24,13 @@ function Sheet({ copy, url, close }: { copy: Copy; url: string; close: () => voi
   useLayoutEffect(() => dialog.current!.showModal(), []);
   useLayoutEffect(() => void (isStale && dialog.current!.close()), [isStale]);
   return (
-    <dialog ref={dialog} class="sheet" aria-label="Contact sheet" onClose={close} onKeyDown={(event) => event.stopPropagation()}>
+    <dialog
+      ref={dialog}
+      class="sheet"
+      aria-label="Contact sheet"
+      onClose={close}
+      onKeyDown={(event) => event.stopPropagation()}
+    >
       <div class="row heading">
         <p>
           <strong>For your eyes only. Do not pass this sheet on:</strong> it names the original, and shows what was
@@ -41,7 +47,8 @@ function Sheet({ copy, url, close }: { copy: Copy; url: string; close: () => voi
 
 function About({ copy: { state, made, hasSheet }, making }: { copy: Copy; making: boolean }): VNode {
   if (!made) {
-    const withdrawn = "This copy shows something that has been hidden or reopened since, so it is refused. Export it again.";
+    const withdrawn =
+      "This copy shows something that has been hidden or reopened since, so it is refused. Export it again.";
     const unfinished = making ? "This copy is being made." : "This copy was not finished. Export it again.";
     return <small>{state === "withdrawn" ? withdrawn : unfinished}</small>;
   }
@@ -51,7 +58,8 @@ function About({ copy: { state, made, hasSheet }, making }: { copy: Copy; making
       <span>{name}.mp4</span>
       <small class="muted">
         {formatClock(duration)}, {sizeText(bytes)}, made {dateText(at)}.{!hasLabels && " It has no labels."}
-        {undecided > 0 && ` It also hides ${undecided === 1 ? "1 suggestion" : `${undecided} suggestions`} that nobody had decided.`}
+        {undecided > 0 &&
+          ` It also hides ${undecided === 1 ? "1 suggestion" : `${undecided} suggestions`} that nobody had decided.`}
         {!hasSheet && " Its contact sheet pictured something that is hidden now. Export it again for a new one."}
       </small>
     </>

@@ -63,7 +63,14 @@ const moved = (time: number, seconds: number): number => (seconds ? Number((time
 export function entryOf(owner: string, written: Extent, range: Span, duration: number): Entry {
   const here = (time: number): number => Math.max(0, Math.min(moved(time, range.from), range.to, duration));
   const span = written.span && { from: here(written.span.from), to: here(written.span.to) };
-  return { key: JSON.stringify([owner, written.span ?? written.mask]), owner, written, range, span, mask: written.mask };
+  return {
+    key: JSON.stringify([owner, written.span ?? written.mask]),
+    owner,
+    written,
+    range,
+    span,
+    mask: written.mask,
+  };
 }
 
 /** Its own, and those that other recordings in the folder give it. */
@@ -84,7 +91,8 @@ export function entriesOf(details: RecordingDetails, others: Privacy["others"] =
 /** As the entry's owner would write it. An end that has not moved stays as it is, even beyond this recording. */
 export function asWritten({ span: was, written, range }: Entry, { span, mask }: Extent): Extent {
   if (!span) return { mask };
-  const end = (key: keyof Span): number => (span[key] === was![key] ? written.span![key] : moved(span[key], -range.from));
+  const end = (key: keyof Span): number =>
+    span[key] === was![key] ? written.span![key] : moved(span[key], -range.from);
   return { span: { from: end("from"), to: end("to") } };
 }
 

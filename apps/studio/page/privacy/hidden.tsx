@@ -34,6 +34,7 @@ function Kind({ work, kind }: { work: Work; kind: "span" | "mask" }): VNode {
     ? `This exclusion is in ${editing.owner}, which is ${spanText(editing.range)} here. Exclude the rest as a new span.`
     : misread;
   const [last, setLast] = useState<{ before: Entry; after?: Entry }>();
+  const [replaced, setReplaced] = useState<string[]>([]);
   const form = useRef<HTMLFormElement>(null);
 
   useEffect(() => {
@@ -46,7 +47,9 @@ function Kind({ work, kind }: { work: Work; kind: "span" | "mask" }): VNode {
   /** In one request, so that what the two have in common never shows. */
   async function replace(before: Entry, wanted: Extent, add = asWritten(before, wanted)): Promise<Entry | undefined> {
     const { owner, written, range } = before;
-    if (!(await saving.change(`Changing ${extentText(before)}`, { owner, add, remove: written }, wanted))) return undefined;
+    setReplaced((keys) => [...keys, before.key]);
+    if (!(await saving.change(`Changing ${extentText(before)}`, { owner, add, remove: written }, wanted)))
+      return undefined;
     const after = entryOf(owner, add, range, details.duration);
     sketches.set(before.key, undefined);
     setLast({ before, after });
@@ -79,6 +82,7 @@ function Kind({ work, kind }: { work: Work; kind: "span" | "mask" }): VNode {
     const { owner, written } = entry;
     const name = extentText(entry);
     async function restore(): Promise<void> {
+      setReplaced((keys) => keys.filter((own) => own !== entry.key));
       if (!(await saving.change(`Restoring ${name}`, { owner, remove: written }))) return;
       setLast({ before: entry });
       if (entry.key === editing?.key) edit(undefined);
@@ -116,14 +120,20 @@ function Kind({ work, kind }: { work: Work; kind: "span" | "mask" }): VNode {
         {!editing && <small class="muted">{hint}</small>}
         {kind === "span" ? (
           <div class="row">
-            <SpanFields ends={sketch.ends ?? NO_ENDS} onChange={(ends) => sketches.set(key, { ends })} playback={playback} />
+            <SpanFields
+              ends={sketch.ends ?? NO_ENDS}
+              onChange={(ends) => sketches.set(key, { ends })}
+              playback={playback}
+            />
           </div>
         ) : (
           <RegionFields draft={sketch.mask} onDraft={(mask) => sketches.set(key, { mask })} />
         )}
         <Problem failure={problem ? { message: problem } : undefined} />
         {editing && extent[kind] && !holds(extent, editing) && (
-          <Notices notices={["This shows something that is hidden now. You will see it once it is saved, and can undo that."]} />
+          <Notices
+            notices={["This shows something that is hidden now. You will see it once it is saved, and can undo that."]}
+          />
         )}
         {canUncover && (
           <div class="row wrapped">
@@ -136,10 +146,10 @@ function Kind({ work, kind }: { work: Work; kind: "span" | "mask" }): VNode {
             </button>
           </div>
         )}
-        <div class="row">
+        <div class="row wrapped">
           {kind === "mask" && (
             <button type="button" class="quiet" onClick={draw}>
-              Use the arrow keys <kbd>M</kbd>
+              By arrow keys <kbd>M</kbd>
             </button>
           )}
           {(editing ?? sketches.all[key]) && (
@@ -163,7 +173,7 @@ function Kind({ work, kind }: { work: Work; kind: "span" | "mask" }): VNode {
       <HiddenList
         items={entries.filter((entry) => entry[kind]).map(item)}
         words={["Restore", "Restored"]}
-        replaced={after && before!.key !== after.key ? before!.key : undefined}
+        replaced={replaced}
       />
       {before && !after && <Notices notices={stillHidden(before, details.elsewhere)} />}
     </section>
@@ -178,8 +188,8 @@ export function Hidden({ work }: { work: Work }): VNode {
       <Kind work={work} kind="mask" />
       <OtherManifests details={details} editable={privacy?.others} saving={saving} />
       <small class="muted">
-        What you hide is hidden everywhere in Surgkit on this machine, under any name, and earlier clips and copies of it
-        are refused. The recording itself is not changed, and nor is anything that has been downloaded.
+        What you hide is hidden everywhere in Surgkit on this machine, under any name, and earlier clips and copies of
+        it are refused. The recording itself is not changed, and nor is anything that has been downloaded.
       </small>
     </>
   );

@@ -33,11 +33,14 @@ export function useStarter(kind: keyof typeof URLS, path: string): Starter {
 
 /** Its buttons, and what has become of the job. */
 export function Started({ starter, children }: { starter: Starter; children: ComponentChildren }): VNode {
+  const { job } = starter;
+  // What a job has made of this recording is on screen.
+  const isShown = job?.state === "done" && job.recording !== undefined && !job.notices?.length;
   return (
     <>
       <div class="row wrapped">{children}</div>
       <Problem failure={starter.failure} />
-      {starter.job && <JobCard job={starter.job} />}
+      {job && !isShown && <JobCard job={job} />}
     </>
   );
 }

@@ -17,17 +17,15 @@ export interface Item {
 interface Props {
   items: readonly Item[];
   words: [action: string, done: string];
-  /** The key of one that has been edited, and so has not been restored. */
-  replaced?: string;
+  /** The keys of those that have gone by being edited, and not restored. */
+  replaced?: readonly string[];
 }
 
 /** A row outlasts its item, so that no other slides under the pointer or the focus, and so that it can be put back. */
-export function HiddenList({ items, words: [action, done], replaced }: Props): VNode {
+export function HiddenList({ items, words: [action, done], replaced = [] }: Props): VNode {
   const rows = useRef(new Map<string, Item>()).current;
-  const edited = useRef(new Set<string>()).current;
-  if (replaced) edited.add(replaced);
+  for (const key of replaced) if (!items.some((item) => item.key === key)) rows.delete(key);
   for (const item of items) rows.set(item.key, item);
-  for (const key of edited) if (!items.some((item) => item.key === key)) [rows, edited].forEach((own) => own.delete(key));
   if (rows.size === 0) return <p class="muted">None yet.</p>;
   const row = ({ key, name, detail, edit, remove, undo }: Item): VNode => {
     const gone = !items.some((item) => item.key === key);

@@ -16,7 +16,9 @@ const placeOf = ({ manifest, owner }: Other): string => owner ?? `${manifest}, o
 
 /** Says by what, if something was restored and does not show. */
 export const stillHidden = (restored: Extent, others: readonly Other[]): string[] =>
-  others.filter((other) => meet(restored, other)).map((other) => `${nameOf(other)} is still hidden, by ${placeOf(other)}.`);
+  others
+    .filter((other) => meet(restored, other))
+    .map((other) => `${nameOf(other)} is still hidden, by ${placeOf(other)}.`);
 
 interface Props {
   details: RecordingDetails;
@@ -27,7 +29,9 @@ interface Props {
 
 export function OtherManifests({ details: { recording, elsewhere }, editable, saving }: Props): VNode | null {
   const left = elsewhere.filter(({ inManifest }) => !inManifest);
-  const given = elsewhere.filter(({ handle, inManifest }) => inManifest && editable?.every((own) => own.handle !== handle));
+  const given = elsewhere.filter(
+    ({ handle, inManifest }) => inManifest && editable?.every((own) => own.handle !== handle),
+  );
   // A row that has been lifted stays, to be undone.
   const hadLeft = useRef(false);
   hadLeft.current ||= left.length > 0;

@@ -11,7 +11,7 @@ import { store, useDraft } from "../storage.js";
 import { extentText, holds, listsOf, type Extent } from "./extent.js";
 
 const DECISIONS = "api/privacy/decisions";
-const OUTDATED = ["api/privacy", "api/copies", "api/op"];
+const OUTDATED = ["api/privacy", "api/copies"];
 
 type Verdict = NonNullable<DecisionRequest["suggestion"]>["verdict"];
 
@@ -100,7 +100,12 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
       const isSame = remove && body.hide && holds(remove, body.hide) && holds(body.hide, remove);
       if (isSame && body.recording === owner && !body.suggestion) store(key, undefined);
     }
-    const body: ExclusionChange = { recording: owner, add: add && listsOf(add), remove: remove && listsOf(remove), lift };
+    const body: ExclusionChange = {
+      recording: owner,
+      add: add && listsOf(add),
+      remove: remove && listsOf(remove),
+      lift,
+    };
     return attempt(what, async () => {
       try {
         setUncovered((await post<ExclusionResult>("api/exclusions", body)).uncovered);
@@ -126,7 +131,11 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
     unsigned,
     hide,
     decide(suggestion, verdict, extent, then) {
-      const doing = { accepted: "Hiding", dismissed: "Dismissing the suggestion", reopened: "Reopening the suggestion" };
+      const doing = {
+        accepted: "Hiding",
+        dismissed: "Dismissing the suggestion",
+        reopened: "Reopening the suggestion",
+      };
       const fields = { suggestion: { id: suggestion.id, turn: suggestion.turn, verdict } };
       const what = `${doing[verdict]} ${extentText(extent ?? suggestion)}`;
       queue(what, { ...fields, hide: extent && { span: extent.span, mask: extent.mask } }, then);
@@ -135,7 +144,9 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
     check: (checked) =>
       signed((author) => {
         const body: CheckRequest = { recording, shown: privacy!.shown, author, checked };
-        void attempt(checked ? "Marking it as checked" : "Taking the check back", () => post("api/privacy/check", body));
+        void attempt(checked ? "Marking it as checked" : "Taking the check back", () =>
+          post("api/privacy/check", body),
+        );
       }),
   };
 }

@@ -8,7 +8,8 @@ import type { Work } from "./view.js";
 
 function hindrance({ privacy, saving, hasSketch }: Work): string | undefined {
   if (saving.pending.length > 0) return "Some of your decisions have not been saved yet.";
-  if (privacy?.privacy.state === "waiting") return "Suggestions are still waiting. Accept or dismiss each of them first.";
+  if (privacy?.privacy.state === "waiting")
+    return "Suggestions are still waiting. Accept or dismiss each of them first.";
   return hasSketch ? "Something that you typed or drew is not saved. Save or discard it first." : undefined;
 }
 
@@ -50,10 +51,12 @@ export function Share({ work, privacy }: { work: Work; privacy: Privacy }): VNod
         <h2>De-identified copy</h2>
         {copy && (isUnsaved ? null : <CopyCard copy={copy} making={exporter.busy} />)}
         <small class="muted">
-          A copy has no sound, names or dates, and lacks all that you have hidden. A suggestion that nobody has decided
-          is removed too. What you dismissed, or left out when you adjusted one, stays in.
+          A copy has a made-up name and no sound, and lacks all that you have hidden. A suggestion that nobody has
+          decided is removed too. What you dismissed, or left out when you adjusted one, stays in.
         </small>
-        {isUnsaved && <Notices notices={["Save or discard your unsaved changes first, or the copy would lack them."]} />}
+        {isUnsaved && (
+          <Notices notices={["Save or discard your unsaved changes first, or the copy would lack them."]} />
+        )}
         <Started starter={exporter}>
           <button
             type="button"

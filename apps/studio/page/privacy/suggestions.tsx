@@ -54,10 +54,16 @@ function Current({ work, suggestion }: { work: Work; suggestion: Suggestion }): 
   }, [id]);
 
   return (
-    <form class="card" aria-label="Suggestion" onSubmit={submitting(accept)}>
+    <form
+      class="card"
+      aria-label="Suggestion"
+      onSubmit={submitting(accept)}
+      // A key that is held down must not decide the ones that follow, unseen.
+      onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
+    >
       <div class="row heading">
         <h2 aria-live="polite">
-          {suggestion.span ? `Outside the body? ${lengthText(span.to - span.from)}` : "Text in the picture?"}{" "}
+          {suggestion.span ? "Outside the body?" : "Text in the picture?"}{" "}
           <span class="muted">
             {place + 1} of {waiting.length}
           </span>
@@ -107,8 +113,8 @@ function Current({ work, suggestion }: { work: Work; suggestion: Suggestion }): 
       <small class="muted">
         {suggestion.span ? (
           <>
-            To adjust it first, drag its ends on the timeline, type them, or press <kbd>I</kbd> or <kbd>O</kbd> at a
-            frame.
+            It lasts {lengthText(span.to - span.from)}. To adjust it first, drag its ends on the timeline, type them, or
+            press <kbd>I</kbd> or <kbd>O</kbd> at a frame.
           </>
         ) : (
           <>

@@ -70,7 +70,9 @@ function useWork(details: LiveDetails): { work: Work; step: Step | undefined; pr
   const isPending = ({ id }: Suggestion): boolean => saving.pending.some(({ body }) => body.suggestion?.id === id);
   const waiting = privacy?.suggestions.filter((own) => own.status === "waiting" && !isPending(own)) ?? [];
   const entries = entriesOf(details, privacy?.others);
-  const isByHand = [NEW_SPAN, NEW_MASK, ...entries.map(({ key }) => key)].some((key) => sketches.all[key]);
+  const isByHand = [NEW_SPAN, NEW_MASK, editing?.key ?? "", ...entries.map(({ key }) => key)].some(
+    (key) => sketches.all[key],
+  );
 
   // It is chosen once, so that the panel never changes under a person's hands.
   const [first, setFirst] = useState<Step | undefined>(isByHand || editing ? "hidden" : undefined);
@@ -109,7 +111,11 @@ function useWork(details: LiveDetails): { work: Work; step: Step | undefined; pr
       showStep(next);
     },
   };
-  return { work, step, problem: <Problem failure={details.stale ? undefined : loaded.failure} retry={loaded.reload} /> };
+  return {
+    work,
+    step,
+    problem: <Problem failure={details.stale ? undefined : loaded.failure} retry={loaded.reload} />,
+  };
 }
 
 /** What a drag or a key changes. */
@@ -119,7 +125,11 @@ interface Target {
   first?: Extent;
 }
 
-function targetOf({ current, editing, sketches }: Work, step: Step | undefined, kind: keyof Extent): Target | undefined {
+function targetOf(
+  { current, editing, sketches }: Work,
+  step: Step | undefined,
+  kind: keyof Extent,
+): Target | undefined {
   const target = (key: string, first?: Extent): Target => ({
     key,
     first,

@@ -68,7 +68,8 @@ export async function entriesAtOwners(
       const there = listed.find((entry) => entry.handle === handle)?.span;
       const span = here && there && writtenAs(there, exclude);
       if (span) found.push({ handle, owner, offset: here.from - there.from, duration, span });
-      else if (masks.some((own) => isDeepStrictEqual(own, mask))) found.push({ handle, owner, offset: 0, duration, mask });
+      else if (masks.some((own) => isDeepStrictEqual(own, mask)))
+        found.push({ handle, owner, offset: 0, duration, mask });
     }
   }
   return found;

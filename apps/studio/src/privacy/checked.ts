@@ -80,7 +80,11 @@ export async function privacyStates(places: Places, recordings: readonly string[
 }
 
 /** Call it before reading what the files decide, so that a change in between is not taken to have been seen. */
-export function stampFiles({ folder }: Places, sources: readonly string[], manifests: readonly string[]): Note["files"] {
+export function stampFiles(
+  { folder }: Places,
+  sources: readonly string[],
+  manifests: readonly string[],
+): Note["files"] {
   const stamped = (path: string): Note["files"][number] => ({ path: relative(folder, path), stamp: stampOf(path) });
   return [...sources.map(stamped), ...manifests.map((path) => ({ ...stamped(path), entries: entriesOf(path) }))];
 }

@@ -77,7 +77,8 @@ export class Desk {
   /** False for one that has been made before. Refuses one that would overrule a newer decision. */
   async admit({ id, recording: name, footage, suggestion }: DecisionRequest): Promise<boolean> {
     const { review } = await this.open(name);
-    if (footage !== undefined && review.footage !== footage) throw conflict(`${name} has been replaced since. Look through it again.`);
+    if (footage !== undefined && review.footage !== footage)
+      throw conflict(`${name} has been replaced since. Look through it again.`);
     if (review.saved.includes(id)) return false;
     if (!suggestion) return true;
     const about = review.suggestions.find((own) => own.id === suggestion.id);

@@ -55,7 +55,9 @@ export const privacySchema = z.object({
   check: z.object({ author: z.string(), at: z.string(), lapsed: z.boolean() }).optional(),
   others: z
     .array(z.object({ handle: z.string(), owner: pathSchema, offset: z.number(), duration: seconds, ...extent }))
-    .describe("Entries of `elsewhere` as their owners have them. An owner starts at `offset` here, and has that `duration`"),
+    .describe(
+      "Entries of `elsewhere` as their owners have them. An owner starts at `offset` here, and has that `duration`",
+    ),
   copy: copySchema.optional(),
   uncovered: z.array(z.string()).optional().describe("Each file or store that its latest decision did not reach"),
 });

@@ -1,11 +1,14 @@
 // The long jobs: looking for what to hide, and making copies.
 import { stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { makePrivateFolder } from "@surgkit/base/internal";
+import { distinct, makePrivateFolder } from "@surgkit/base/internal";
 import { openScreener, type Screener } from "@surgkit/study";
+import type { PrivacyReview } from "@surgkit/study/privacy";
 import { openRecording, provenanceOf } from "@surgkit/video";
 import { ApiError, invalid, toApiError } from "../api-error.js";
 import type { Outcome } from "../board/board.js";
+import { ledgerOf } from "../labels/ledger.js";
+import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import { computeOptions, openFolderStudy } from "../study/open.js";
 import { placeOf } from "../study/places.js";
@@ -46,7 +49,10 @@ async function withEach<T>(
     }
   }
   if (results.length === 0 && failures[0]) throw failures[0][1];
-  return { results, notices: failures.map(([name, { message }]) => `${name} was left out. ${folder.shorten(message)}`) };
+  return {
+    results,
+    notices: failures.map(([name, { message }]) => `${name} was left out. ${folder.shorten(message)}`),
+  };
 }
 
 export async function screen(desk: Desk, wanted: string | undefined, task: JobTask): Promise<Outcome> {
@@ -56,7 +62,7 @@ export async function screen(desk: Desk, wanted: string | undefined, task: JobTa
     const found = await (await desk.decisions.screenerFor(recording, screener)).screen(recording, own);
     await desk.decisions.suggest(recording, found, screener);
     const { privacy } = await desk.open(name, own.signal);
-    return { waiting: privacy.state === "waiting" ? privacy.suggestions : 0, caveat: screener.caveat };
+    return { waiting: privacy.state === "waiting" ? privacy.suggestions : 0, screener };
   });
   const total = results.reduce((sum, { waiting }) => sum + waiting, 0);
   const having = results.filter(({ waiting }) => waiting > 0).length;
@@ -65,7 +71,16 @@ export async function screen(desk: Desk, wanted: string | undefined, task: JobTa
     total > 0
       ? `${counted(total, "suggestion waits", "suggestions wait")} for a decision${where}.`
       : "Nothing new was found to hide.";
-  return { outcome, notices: [...notices, ...results.slice(0, 1).map(({ caveat }) => caveat)] };
+  // Otherwise finding nothing would pass for an all-clear.
+  const { textOnly, caveat } = results[0]?.screener ?? {};
+  return { outcome, notices: caveat && (textOnly || total === 0) ? [...notices, caveat] : notices };
+}
+
+/** Whoever has labelled any recording, or decided about this one. */
+function peopleOf(config: Config, { suggestions, check }: PrivacyReview): string[] {
+  const tasks = [...ledgerOf(config).footage.values()].flatMap(({ tracks }) => [...tracks.values()]);
+  const work = [...tasks.flatMap((tracks) => [...tracks.values()]), ...suggestions.flatMap((own) => own.decisions)];
+  return distinct([...work, ...(check ? [check] : [])].map(({ author }) => author));
 }
 
 /** Gives what should be said about it. */
@@ -81,13 +96,12 @@ async function exportOne(desk: Desk, name: string, screener: Screener, task: Job
   await copies.note(footage, { recording: name });
   await makePrivateFolder(placeOf(config, "screenings"));
   await using study = await openFolderStudy(config, { recordings: [recording.path] });
-  const deciders = review.suggestions.flatMap((own) => own.decisions.map(({ author }) => author));
   const { operations, failed, notices } = await study.deidentify({
     ...task,
     ...copies.placesOf(footage),
     screener,
     decisions: placeOf(config, "screenings"),
-    people: [...deciders, review.check?.author ?? ""],
+    people: peopleOf(config, review),
   });
   if (failed[0]) throw new ApiError(422, failed[0].code, failed[0].message);
   const [copy] = operations;

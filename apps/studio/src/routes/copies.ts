@@ -57,7 +57,8 @@ export function copyRoutes(app: App, desk: JobProcess<PrivacyJobs>): void {
   };
   app.get("/api/copies/file", { config: { open: true }, schema: file }, async ({ query, method, socket }, reply) => {
     const wanted = tickets.get(query.ticket ?? "");
-    if (!wanted) throw new ApiError(401, "TOKEN_NEEDED", "This address has been used, or is too old. Ask for it again.");
+    if (!wanted)
+      throw new ApiError(401, "TOKEN_NEEDED", "This address has been used, or is too old. Ask for it again.");
     if (method === "GET") tickets.delete(query.ticket!);
     const connected = whileConnected(reply);
     const { path, at } = await desk.call("locateCopy", wanted);

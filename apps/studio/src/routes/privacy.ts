@@ -50,7 +50,10 @@ export function privacyRoutes(app: App, context: Context): void {
         const { span, mask } = body.hide;
         const add = { exclude: span ? [span] : [], masks: mask ? [mask] : [] };
         const notices = await media.call("exclude", { recording: body.recording, add });
-        uncovered.set(body.recording, notices.map((notice) => folder.shorten(notice)));
+        uncovered.set(
+          body.recording,
+          notices.map((notice) => folder.shorten(notice)),
+        );
         if (context.model.running) void context.model.call("forget", undefined).catch(() => undefined);
       }
       await desk.call("record", body, { skipLimit: true });
@@ -72,7 +75,13 @@ export function privacyRoutes(app: App, context: Context): void {
     if (recording !== undefined) await folder.locateRecording(recording);
     const [doing, all] = TITLES[kind];
     const title = `${doing} ${recording ?? all}`;
-    const request = { kind, title, recording, key: JSON.stringify([kind, recording]), again: () => start(kind, recording) };
+    const request = {
+      kind,
+      title,
+      recording,
+      key: JSON.stringify([kind, recording]),
+      again: () => start(kind, recording),
+    };
     return board.start(request, (task) => worker.call(kind, { recording }, task));
   }
 

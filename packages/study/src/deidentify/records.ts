@@ -5,7 +5,14 @@ import { basename, dirname, join } from "node:path";
 import type { TaskOptions } from "@surgkit/base";
 import { digestJson, distinct, FileFormat, inputFault, writePrivately } from "@surgkit/base/internal";
 import type { Store } from "@surgkit/features";
-import { fingerprintOf, identifyRecording, isProvenance, whyWithdrawn, type Provenance, type Recording } from "@surgkit/video";
+import {
+  fingerprintOf,
+  identifyRecording,
+  isProvenance,
+  whyWithdrawn,
+  type Provenance,
+  type Recording,
+} from "@surgkit/video";
 import { digestWindows, internalsOf } from "@surgkit/video/internal";
 import { z } from "zod";
 import type { Screener, Screening } from "../privacy/screener.js";

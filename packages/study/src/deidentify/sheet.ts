@@ -158,9 +158,9 @@ function adviceSection({ manifest }: Sheet): Html {
     <h2>To hide more</h2>
     <p>In the studio, hide it under Privacy, and export the copy again.</p>
     <p>
-      Without the studio, add spans to <code>exclude</code>, or rectangles to <code>masks</code>, in <code>${manifest}</code>. Use the
-      original's times, which are in bold on this page, and pixels of its whole frame. If that file does not exist, make
-      it like this:
+      Without the studio, add spans to <code>exclude</code>, or rectangles to <code>masks</code>, in
+      <code>${manifest}</code>. Use the original's times, which are in bold on this page, and pixels of its whole frame.
+      If that file does not exist, make it like this:
     </p>
     <pre>${EXAMPLE}</pre>
     <p>Then run the same command again. It replaces the copy, its labels and this sheet.</p>

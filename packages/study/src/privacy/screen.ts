@@ -19,7 +19,8 @@ const STRETCH = 64;
 
 const NOT_LOOKED_FOR = "Footage from outside the body was not looked for, since this encoder has no text tower.";
 
-const TEXT_CAVEAT = "Masks for burnt-in text have been tested only on text that was added for the test, and missed some.";
+const TEXT_CAVEAT =
+  "Masks for burnt-in text have been tested only on text that was added for the test, and missed some.";
 
 export const caveatOf = (detector: Detector | undefined): string =>
   `${detector?.caveat ?? NOT_LOOKED_FOR} ${TEXT_CAVEAT}`;

@@ -54,7 +54,9 @@ function isSameText(known: SuggestedMask, found: SuggestedMask): boolean {
   const drift = Math.min(known.height / 2, MOST_DRIFT);
   const { x, y, width, height, seen } = known;
   const around = { x: x - 2 * drift, y: y - drift, width: width + 4 * drift, height: height + 2 * drift };
-  return holds(around, found) && meetsSpan([found.seen], { from: seen.from - SECONDS_APART, to: seen.to + SECONDS_APART });
+  return (
+    holds(around, found) && meetsSpan([found.seen], { from: seen.from - SECONDS_APART, to: seen.to + SECONDS_APART })
+  );
 }
 
 /** What a screening has found besides these. */
