@@ -1,6 +1,6 @@
 import "./sidebar.css";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Kind, Listing } from "../src/schemas.js";
 import { address } from "./api.js";
 import { useLoad } from "./hooks.js";
@@ -14,8 +14,6 @@ const WORDS: Record<Kind, [title: string, none: string]> = {
   sets: ["Question sets", "There are none. A question set that is put in this folder will appear here."],
   runs: ["Runs", "There are none. A file of a model's answers that is put in this folder will appear here."],
 };
-/** Where the layout puts the list above the view. */
-const NARROW = matchMedia("(width < 56rem)");
 
 interface Props {
   kind: Kind;
@@ -24,20 +22,18 @@ interface Props {
   linkTo: (path: string) => string;
 }
 
-function useIsNarrow(): boolean {
-  const [, redraw] = useState({});
-  useEffect(() => {
-    const stop = new AbortController();
-    NARROW.addEventListener("change", () => redraw({}), stop);
-    return () => stop.abort();
-  }, []);
-  return NARROW.matches;
+/** From the search into the list, or straight to the first that it found. */
+function leaveSearch(event: KeyboardEvent): void {
+  const list = (event.currentTarget as Element).parentElement!;
+  if (event.key === "Enter") list.querySelector<HTMLElement>('[data-index="0"] a')?.click();
+  else if (event.key === "ArrowDown") list.querySelector<HTMLElement>('a[tabindex="0"]')?.focus();
+  else return;
+  event.preventDefault();
 }
 
 export function Sidebar({ kind, folder, current, linkTo }: Props): VNode {
   const [search, setSearch] = useState("");
   const listing = useLoad<Listing>(address(`api/list/${kind}`, { search, limit: MOST }));
-  const isNarrow = useIsNarrow();
   const [title, none] = WORDS[kind];
   return (
     <aside aria-label={title}>
@@ -48,21 +44,14 @@ export function Sidebar({ kind, folder, current, linkTo }: Props): VNode {
         type="search"
         aria-label="Search"
         placeholder="Search"
+        onKeyDown={(event) => listing.loading || leaveSearch(event)}
         onInput={({ currentTarget }) => setSearch(currentTarget.value)}
       />
       <Await loaded={listing} label="Listing">
         {({ paths, total, notices }) => (
           <>
             {total === 0 && <p class="muted">{search ? "Nothing matches." : none}</p>}
-            <VirtualList
-              key={String(isNarrow)}
-              class={isNarrow ? "entries across" : "entries"}
-              label={title}
-              items={paths}
-              size={isNarrow ? 120 : 32}
-              horizontal={isNarrow}
-              current={paths.indexOf(current ?? "")}
-            >
+            <VirtualList class="entries" label={title} items={paths} size={32} current={paths.indexOf(current ?? "")}>
               {(path, { tabIndex }) => (
                 <a href={linkTo(path)} tabIndex={tabIndex} aria-current={path === current ? "true" : undefined}>
                   {path === "." ? folder : path.split("/").at(-1)}

@@ -18,7 +18,6 @@ export interface VirtualOptions {
   size: number;
   /** A row to bring into sight, whenever this changes. Tab enters the list there. */
   current?: number;
-  horizontal?: boolean;
 }
 
 export interface VirtualRow {
@@ -44,7 +43,7 @@ function stepOf({ key, ctrlKey, metaKey, altKey }: KeyboardEvent, page: number):
 }
 
 /** The arrows up and down, Page Up and Page Down move the focus from row to row. */
-export function useVirtual({ count, size, current = -1, horizontal = false }: VirtualOptions): Virtual {
+export function useVirtual({ count, size, current = -1 }: VirtualOptions): Virtual {
   const scroller = useRef<HTMLDivElement>(null);
   const [, redraw] = useState({});
   const [visited, setVisited] = useState(0);
@@ -56,7 +55,7 @@ export function useVirtual({ count, size, current = -1, horizontal = false }: Vi
     [active],
   );
   const options = {
-    ...{ count, horizontal, rangeExtractor, observeElementRect, observeElementOffset },
+    ...{ count, rangeExtractor, observeElementRect, observeElementOffset },
     overscan: 6,
     getScrollElement: () => scroller.current,
     estimateSize: () => size,
@@ -94,17 +93,14 @@ export function useVirtual({ count, size, current = -1, horizontal = false }: Vi
   }
 
   const rows = list.getVirtualItems().map(({ index, start }): VirtualRow => {
-    const place: Style = horizontal
-      ? { left: `${start}px`, top: "0", width: "max-content" }
-      : { top: `${start}px`, left: "0", right: "0" };
-    const style = { position: "absolute", ...place };
+    const style = { position: "absolute", top: `${start}px`, left: "0", right: "0" };
     return {
       index,
       tabIndex: index === active ? 0 : -1,
       props: { ref: list.measureElement, "data-index": index, style, onFocusIn: () => setVisited(index) },
     };
   });
-  const style = { position: "relative", [horizontal ? "width" : "height"]: `${list.getTotalSize()}px` };
+  const style = { position: "relative", height: `${list.getTotalSize()}px` };
   return { scroller, track: { style, onKeyDown }, rows };
 }
 

@@ -37,21 +37,29 @@ function panelsOf({ operations, distributions, by }: CohortCharts, task: string,
   return panels.filter((panel) => panel.dots.length > 0);
 }
 
-function Unusual({ operations }: Pick<CohortCharts, "operations">): VNode | null {
-  const found = operations.flatMap(({ outliers, ...own }) => outliers.map((outlier) => ({ ...own, ...outlier })));
-  if (found.length === 0) return null;
+function Sentences({ title, texts }: { title: string; texts: ComponentChildren[] }): VNode | null {
+  if (texts.length === 0) return null;
   return (
     <section class="card">
-      <h3>Unusual operations</h3>
+      <h3>{title}</h3>
       <ul class="sentences">
-        {found.map(({ name, recording, reason, at }) => (
-          <li>
-            {recording ? <a href={linkToMoment(recording, at)}>{name}</a> : name}: {reason}
-          </li>
+        {texts.map((text) => (
+          <li>{text}</li>
         ))}
       </ul>
     </section>
   );
+}
+
+function Unusual({ operations }: Pick<CohortCharts, "operations">): VNode | null {
+  const texts = operations.flatMap(({ name, recording, outliers }) =>
+    outliers.map(({ at, reason }) => (
+      <>
+        {recording ? <a href={linkToMoment(recording, at)}>{name}</a> : name}: {reason}
+      </>
+    )),
+  );
+  return <Sentences title="Unusual operations" texts={texts} />;
 }
 
 function accuracyText({ task, operations, accuracy, testedOn }: CohortCharts["models"][number]): string {
@@ -94,15 +102,9 @@ function Charts({ cohort, children }: { cohort: CohortCharts; children: Componen
             ))}
           </div>
           <div class="stack">
-            <section class="card">
-              <h3>In short</h3>
-              <ul class="sentences">
-                {[...cohort.findings, ...cohort.notices].map((text, i) => (
-                  <li class={i < cohort.findings.length ? undefined : "muted"}>{text}</li>
-                ))}
-              </ul>
-            </section>
+            <Sentences title="In short" texts={cohort.findings} />
             <Unusual operations={cohort.operations} />
+            <Sentences title="Bear in mind" texts={cohort.notices} />
           </div>
         </div>
       )}

@@ -75,7 +75,7 @@ const COLUMNS: Record<string, Column> = {
         <a href={linkTo("exclude", { recordings: recording })} tabIndex={tabIndex}>
           {privacy.state === "checked" && yes("Checked")}
           {privacy.state === "waiting" && `${privacy.suggestions} to decide`}
-          {privacy.state === "unchecked" && muted("Not checked")}
+          {privacy.state === "unchecked" && muted("Unchecked")}
         </a>
         {privacy.state === "checked" && note(privacy.by)}
       </>

@@ -2,6 +2,7 @@
 import { distinct } from "@surgkit/base/internal";
 import { compareOperations, type Cohort, type CohortOperation, type KnownOperation } from "@surgkit/study";
 import type { KnownOperations, Outlier } from "@surgkit/study";
+import { plainText } from "../board/plain.js";
 import type { Folder } from "../folder/folder.js";
 import type { CohortCharts, Figure } from "./schemas.js";
 
@@ -49,7 +50,7 @@ export function chartsOf(known: KnownOperations, folder: Folder, wanted: string 
   const named = new Map(known.operations.map((own) => [own.name, own]));
   return {
     findings: cohort.findings.map((text) => text.replace(" The report's tables have more.", "")),
-    notices: [...cohort.notices, ...cohort.warnings].map((text) => folder.shorten(text)),
+    notices: [...cohort.notices, ...cohort.warnings].map((text) => plainText(folder.shorten(text))),
     models: cohort.models.map(({ task, operations, validation }) => ({
       ...{ task, operations },
       accuracy: validation?.accuracy ?? null,

@@ -19,6 +19,8 @@ export interface Statements {
 
 /** Of a ribbon. A screen shows little more. */
 const MOST_MARKS = 200;
+/** Less than this between two labels is a rounding to a frame, and leaves nothing to confirm. */
+const SLIVER_SECONDS = 0.1;
 
 function coarsened(marks: Statement["marks"], end: number): Statement["marks"] {
   if (marks.length <= MOST_MARKS) return marks;
@@ -48,7 +50,7 @@ export function ribbonOf(statements: Statements): Pick<Operation, "labelled" | "
   const marks = [...marksOf(people, unsaid), ...predicted];
   return {
     labelled: secondsIn(without(people.covered, unsaid)),
-    predicted: secondsIn(without(model.covered, taken)),
+    predicted: secondsIn(without(model.covered, taken).filter(({ from, to }) => to - from >= SLIVER_SECONDS)),
     ribbon: {
       end,
       marks: marks.sort((a, b) => a.from - b.from),

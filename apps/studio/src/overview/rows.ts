@@ -1,6 +1,7 @@
 // Puts together what labels, predictions and openings say of each operation.
 import { plainText } from "../board/plain.js";
 import { Folder } from "../folder/folder.js";
+import { settledIn } from "../labels/agree.js";
 import type { LabelOverview, OperationLabels } from "../labels/overview.js";
 import type { Task } from "../labels/schemas.js";
 import type { Vocabulary } from "../labels/vocabulary.js";
@@ -18,7 +19,7 @@ function saidByPeople({ tasks }: OperationLabels, task: Task | undefined): State
   const { marks = [], disputes = [] } = (task && tasks.get(task)) ?? {};
   return {
     marks: marks.flatMap(({ from, to, label }) => (label === null ? [] : { span: { from, to }, label })),
-    covered: marks,
+    covered: task ? settledIn(marks, task) : [],
     disputes,
   };
 }
