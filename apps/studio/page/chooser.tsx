@@ -24,6 +24,7 @@ export function Chooser({ kind, view, folder, path }: Props): VNode {
     const leave = ({ target }: Event): void => setOpen(whole.current!.contains(target as Node));
     for (const name of ["pointerdown", "focusin"])
       addEventListener(name, leave, { signal: stop.signal, capture: true });
+    addEventListener("click", ({ target }) => (target as Element).closest("a") && setOpen(false), stop);
     addEventListener("hashchange", () => setOpen(false), stop);
     whole.current!.querySelector("input")?.focus();
     return () => stop.abort();

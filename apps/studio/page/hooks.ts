@@ -42,12 +42,20 @@ export function useLoad<T>(url: string | undefined, version = "", { every }: { e
     enabled: signedIn !== undefined && url !== undefined,
     refetchInterval: every,
   });
-  // What the server refuses must neither stay on screen, nor come back during the next try.
-  const last = useRef<{ value: T; url?: string; version: string } | undefined>(undefined);
-  const isSame = last.current?.url === url && last.current?.version === version;
-  if (isSuccess) last.current = { value: data, url, version };
-  else if (url === undefined || (error && !(isSame && PASSING.includes(error.code)))) last.current = undefined;
-  return { value: last.current?.value, failure: error ?? undefined, loading: isPending, reload: () => void refetch() };
+  // The query's own state would bring back what the server has refused, and lose its failure, during the next try.
+  const last = useRef<{ value?: T; failure?: Failure; key?: string }>({});
+  const key = `${url} ${version}`;
+  const { value, failure } = last.current;
+  const isSame = last.current.key === key;
+  if (url === undefined) last.current = {};
+  else if (isSuccess) last.current = { key, value: data };
+  else if (error) last.current = { key, failure: error, value: isSame && PASSING.includes(error.code) ? value : undefined };
+  return {
+    value: last.current.value,
+    failure: isSuccess ? undefined : (error ?? (isSame ? failure : undefined)),
+    loading: isPending,
+    reload: () => void refetch(),
+  };
 }
 
 export interface Job<T> {

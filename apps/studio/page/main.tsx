@@ -71,7 +71,7 @@ function Studio({ refused }: { refused?: Failure }): VNode {
   // After a link in the header or the list, the keys are the view's, unless it has taken the focus itself.
   const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
-    if (document.activeElement?.closest("header, .chooser")) main.current!.focus();
+    if (status && document.activeElement?.matches("body, header *, .chooser *")) main.current!.focus();
   }, [name, path]);
   return (
     <>

@@ -1,12 +1,16 @@
 // Small pieces that every view uses.
 import type { Progress } from "@surgkit/base";
 import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { LoadState } from "./hooks.js";
 
 export function Problem({ failure, retry }: { failure?: { message: string }; retry?: () => void }): VNode | null {
+  const shown = useRef<HTMLDivElement>(null);
+  // It may appear in a part of a list that has been scrolled away.
+  useLayoutEffect(() => void shown.current?.scrollIntoView({ block: "nearest" }), [failure?.message]);
   if (!failure) return null;
   return (
-    <div class="problem" role="alert">
+    <div ref={shown} class="problem" role="alert">
       <p>{failure.message}</p>
       {retry && (
         <button type="button" onClick={retry}>

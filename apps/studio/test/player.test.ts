@@ -225,8 +225,9 @@ describe.skipIf(!executablePath)("the player", () => {
   test("never shows the frame after a clip", async () => {
     await makeFolder(at("sparse"), [0, 9, 10, 19, 28], 800);
     const question = { id: "q", video: at("sparse"), span: { from: 10, to: 11 }, question: "Q?", reference: "A." };
-    await writeQuestions(at("sparse.jsonl"), [question]);
-    const page = await open("#review?sets=sparse.jsonl");
+    await writeQuestions(at("qa/test.jsonl"), [question]);
+    const page = await openPage(browser, studio, "#review?sets=qa", { person: "Ana" });
+    await page.getByRole("button", { name: "Rate the set's answers" }).click();
     await soon(() => numberOn(page)).toBe(810);
     await click(page, "Play");
     const seen = new Set();

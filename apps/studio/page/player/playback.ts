@@ -6,7 +6,7 @@ import { Screen } from "./screen.js";
 
 export { SLACK };
 export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
-/** Seeks that come faster than this are a drag. Each picture is then let finish, or none would ever show. */
+/** Seeks that come faster than this are a drag. */
 const DRAG_MILLISECONDS = 150;
 
 /** `time` lies within the frame. `direction` is that of the step that led to it. */
@@ -39,7 +39,7 @@ export class Playback {
   #screen: Screen | undefined;
   /** Where it has been sent. Undefined once it has played on from there. */
   #place: Promise<Place> | undefined;
-  #sentAt = 0;
+  #soughtAt = -Infinity;
   /** The work of showing a place, and of playing on from it. */
   #showing: AbortController | undefined;
   #motion = new AbortController();
@@ -152,7 +152,9 @@ export class Playback {
 
   #goTo(time: number): void {
     this.time = Math.max(0, Math.min(time, this.#screen?.frames.details.duration ?? Infinity));
-    this.#go((frames) => this.#placeAt(time, frames));
+    const isDrag = performance.now() - this.#soughtAt < DRAG_MILLISECONDS;
+    this.#soughtAt = performance.now();
+    this.#go((frames) => this.#placeAt(time, frames), { interrupts: !isDrag });
   }
 
   /** From wherever it was last sent, so that no quick key is lost. */
@@ -161,7 +163,8 @@ export class Playback {
     this.#go(async (frames) => find(await this.#here(frames), frames));
   }
 
-  #go(find: (frames: Frames) => Promise<Place>): void {
+  /** In a drag or a run of keys, a picture that is on its way is let come, or none would ever show. */
+  #go(find: (frames: Frames) => Promise<Place>, { interrupts = false } = {}): void {
     const screen = this.#screen;
     if (!screen) return this.#update({});
     const place = (this.#place = find(screen.frames));
@@ -173,9 +176,7 @@ export class Playback {
       },
       () => undefined,
     );
-    const isDrag = performance.now() - this.#sentAt < DRAG_MILLISECONDS;
-    this.#sentAt = performance.now();
-    if (!isDrag || !this.#showing) {
+    if (interrupts || !this.#showing) {
       this.#halt();
       void this.#catchUp(screen, (this.#showing = new AbortController()).signal);
     }

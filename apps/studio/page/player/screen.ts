@@ -38,10 +38,7 @@ export class Screen {
         signal.throwIfAborted();
         this.#fetch(times);
       }
-      const { arrived, stop } = this.#coming!;
-      const abort = (): void => stop.abort();
-      signal.addEventListener("abort", abort);
-      await arrived.finally(() => signal.removeEventListener("abort", abort));
+      await this.#coming!.arrived;
     }
     signal.throwIfAborted();
     const still = this.#held.get(frame.time);
@@ -120,7 +117,6 @@ export class Screen {
       if (this.#coming?.stop === stop) this.#coming = undefined;
     };
     this.#coming = { times, arrived, stop };
-    stop.signal.addEventListener("abort", end);
     arrived.then(end, end);
   }
 }
