@@ -40,7 +40,18 @@ export { readQuestions, writeQuestions, type ReadQuestionsOptions } from "./ques
 export { reviewProgress, type ReviewProgress } from "./questions/review/progress.js";
 export { readReviews, saveReviews, type Review } from "./questions/review/review-file.js";
 export { sampleQuestions, type SampleOptions } from "./questions/review/sample.js";
-export { readSeen, saveSeen } from "./questions/review/seen-file.js";
+export { readSeen, saveSeen, type SeenOptions } from "./questions/review/seen-file.js";
+export { answersKnownFrom, type ShownAnswer } from "./questions/review/blind.js";
+export {
+  readStoredSet,
+  standingsOf,
+  type PairStanding,
+  type PairState,
+  type PairVerdict,
+  type StoredPair,
+  type StoredSet,
+} from "./questions/review/standing.js";
+export { taskTitle } from "./questions/tasks.js";
 export { applyReviews, type AppliedReviews } from "./questions/review/apply.js";
 export { importReviewSheet, writeReviewSheet } from "./questions/review/sheet.js";
 export {

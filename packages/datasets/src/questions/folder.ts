@@ -121,10 +121,19 @@ export function partsIn(folder: string): Part[] {
   return parts;
 }
 
+/** One of the files that applying reviews writes beside the sides. */
+export async function readApplied(
+  folder: string,
+  name: Exclude<keyof ReviewedPairs, "kept">,
+  options: ReadQuestionsOptions = {},
+): Promise<Question[]> {
+  const file = partFile(folder, name);
+  return existsSync(file) ? readQuestions(file, { ...options, check: false }) : [];
+}
+
 /** The pairs that reviews have taken out of a set. */
 export async function readLeftOut(folder: string, options: ReadQuestionsOptions = {}): Promise<Question[]> {
-  const files = ["rejected", "disputed"].map((name) => partFile(folder, name)).filter((file) => existsSync(file));
-  return (await Promise.all(files.map((file) => readQuestions(file, { ...options, check: false })))).flat();
+  return [...(await readApplied(folder, "rejected", options)), ...(await readApplied(folder, "disputed", options))];
 }
 
 /**

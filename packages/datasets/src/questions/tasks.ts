@@ -31,6 +31,9 @@ export const TASKS = {
 
 export type Task = keyof typeof TASKS;
 
+/** "Tool perception" for `TP`. A task of the user's own keeps its name. */
+export const taskTitle = (name: string): string => (Object.hasOwn(TASKS, name) ? TASKS[name as Task].title : name);
+
 /** Those named after a kind of finding ask for its value. */
 export const TEMPLATES = [
   ...["instruments", "action", "target", "scene", "anatomy", "caption", "reason"],

@@ -53,7 +53,7 @@ function rejected(built: Question, reviews: readonly Review[], findings: readonl
 }
 
 /** It keeps the words that the dispute is about, so that a sheet shows those whatever a later build wrote. */
-function inDispute(built: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
+export function inDispute(built: Question, reviews: readonly Review[], findings: readonly Finding[]): Question {
   const first = reviews.find(({ edit, pair }) => edit && !isEdited(pair));
   return { ...(first ? reworded(built, { ...first, edit: undefined }, findings) : built), verified: undefined };
 }
@@ -112,7 +112,7 @@ export function resolveReviews(
       `${reviews.length - used} reviews are of pairs that have left the set or changed their labels, and were not applied.`,
     disputed.length > 0 &&
       `These pairs are disputed, and stay out of the set until their reviewers agree: ${some(disputed)}. ` +
-        'Draw them with "surgkit data qa sample --disputed".',
+        'Settle them in the studio, or draw them with "surgkit data qa sample --disputed".',
     unanswered.length > 0 && `Golden answers to rejected or disputed pairs are left out: ${some(unanswered, 3)}.`,
     revealing.length > 0 && `As reviewed, these questions may give their answers away: ${some(revealing, 3)}.`,
     ...describeDoubts(

@@ -1,5 +1,6 @@
 // What the reviews of one pair come to. It depends on nothing but them and the pair as built.
-import { byCodeUnit, distinct, groupBy } from "@surgkit/base/internal";
+import { createHash } from "node:crypto";
+import { byCodeUnit, distinct, groupBy, idKey } from "@surgkit/base/internal";
 import { valueKey } from "../../hospital/values.js";
 import type { Question } from "../../records/question.js";
 import type { Pair } from "../pair-checks.js";
@@ -43,9 +44,22 @@ function standingVersions(judged: readonly Review[]): Review[][] {
   return [...versions].sort(([a], [b]) => byCodeUnit(a, b)).map(([, reviews]) => reviews);
 }
 
+/** Names one person's verdict on one text. Their ratings and comment may change, and it stays the same. */
+export function verdictKey(review: Review): string {
+  const { reviewer, pair, verdict, settles } = review;
+  const parts = [idKey(reviewer), textOf(pair), verdict, textOf(endorsedText(review)), settles];
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
+}
+
+/** A settlement replaces only the verdicts that its maker saw, so a later one is never overruled unheard. */
+export function countingVerdicts(reviews: readonly Review[]): Review[] {
+  const settled = new Set(reviews.flatMap(({ settles }) => settles ?? []));
+  return reviews.filter((review) => review.verdict && (settled.size === 0 || !settled.has(verdictKey(review))));
+}
+
 /** `reviews` are the pair's current ones. */
 export function outcomeOf(built: Question, reviews: readonly Review[]): Outcome {
-  const judged = reviews.filter(({ verdict }) => verdict);
+  const judged = countingVerdicts(reviews);
   const rejections = judged.filter(({ verdict }) => verdict === "reject");
   const written = [built, ...judged.map(({ pair }) => pair)].filter((pair) => !isEdited(pair));
 

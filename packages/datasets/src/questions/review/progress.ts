@@ -7,13 +7,13 @@ export interface ReviewProgress {
   pairs: number;
   /** Pairs that somebody has rated or given a verdict. */
   reviewed: number;
-  /** The ids of the pairs that stay out of the set until their reviewers agree. */
+  /** The ids of the pairs that stay out of the set until their reviewers agree, or somebody settles them. */
   disputed: string[];
   test: { pairs: number; verified: number };
   reviewers: { name: string; accepted: number; edited: number; rejected: number; golden: number }[];
   /** Mean ratings, from 1 to 5. */
   tasks: ({ task: string; reviews: number } & Partial<Record<Dimension, number>>)[];
-  /** Of two reviewers' verdicts on the same text. Cohen's kappa is absent where both gave one verdict throughout. */
+  /** Of two reviewers' independent verdicts on the same text. Cohen's kappa is absent where both gave one verdict throughout. */
   agreement: { reviewers: [string, string]; pairs: number; agreed: number; kappa?: number }[];
 }
 
@@ -27,9 +27,10 @@ function meanRatings(reviews: readonly Review[]): Partial<Record<Dimension, numb
 
 function agreementOf(first: readonly Review[], second: readonly Review[]): ReviewProgress["agreement"] {
   const key = ({ pair }: Review): string => pair.id + textOf(pair);
-  const theirs = new Map(second.map((review) => [key(review), review.verdict]));
+  const verdictOf = ({ unaided, verdict }: Review): Review["unaided"] => (unaided === undefined ? verdict : unaided);
+  const theirs = new Map(second.map((review) => [key(review), verdictOf(review)]));
   const both = first.flatMap((review) =>
-    review.verdict && theirs.get(key(review)) ? [[review.verdict, theirs.get(key(review))]] : [],
+    verdictOf(review) && theirs.get(key(review)) ? [[verdictOf(review), theirs.get(key(review))]] : [],
   );
   if (both.length === 0) return [];
   const share = (side: number, verdict: string): number =>
@@ -43,14 +44,14 @@ function agreementOf(first: readonly Review[], second: readonly Review[]): Revie
 /** How far the review of a set has come, and how well its reviewers agree. */
 export function reviewProgress(questions: readonly Question[], reviews: readonly Review[]): ReviewProgress {
   const ids = new Set(questions.map(({ id }) => id));
-  const current = reviews.filter(({ pair }) => ids.has(pair.id));
+  const current = reviews.filter(({ pair, settles }) => ids.has(pair.id) && !settles);
   const judged = current.filter(({ golden }) => !golden);
   const test = questions.filter(({ part }) => part === "test");
   const byReviewer = [...groupBy(judged, ({ reviewer }) => reviewer).values()];
   return {
     pairs: questions.length,
     reviewed: new Set(judged.map(({ pair }) => pair.id)).size,
-    disputed: disputedAmong(questions, current).map(({ id }) => id),
+    disputed: disputedAmong(questions, reviews).map(({ id }) => id),
     test: { pairs: test.length, verified: test.filter(({ verified }) => verified).length },
     reviewers: [...groupBy(current, ({ reviewer }) => reviewer)].map(([name, own]) => {
       const count = (verdict: string): number => own.filter((review) => review.verdict === verdict).length;

@@ -16,6 +16,8 @@ const ratingsSchema = z.strictObject({ accuracy: rating, clarity: rating, langua
 export const DIMENSIONS = ratingsSchema.keyof().options;
 export type Dimension = (typeof DIMENSIONS)[number];
 
+const verdictSchema = z.enum(["accept", "edit", "reject"]);
+
 const fieldsSchema = z.object({
   reviewer: text,
   /** The pair as the reviewer had it. A `Question` fits. */
@@ -30,12 +32,18 @@ const fieldsSchema = z.object({
   }),
   /** From 1, unusable, to 5, faultless: clinical accuracy, question clarity, language quality, annotation consistency. */
   ratings: ratingsSchema.optional(),
-  verdict: z.enum(["accept", "edit", "reject"]).optional(),
+  verdict: verdictSchema.optional(),
   /** With the verdict `edit`: what the question or the answer should be. */
   edit: z.object({ question: text.optional(), reference: text.optional() }).optional(),
   comment: text.optional(),
   /** An answer that was written without seeing the pair's own. A review that has one has nothing else. */
   golden: text.optional(),
+  /** Makes this the settlement of a dispute: its verdict takes the place of those with these `verdictKey`s. */
+  settles: z.array(z.string()).min(1).optional(),
+  /** Present if the verdict was given after seeing others': the one before that, if any. Agreement goes by it. */
+  unaided: verdictSchema.nullable().optional(),
+  /** When each part was last changed in the studio, in milliseconds since 1970, so that a late save undoes nothing. */
+  times: z.record(z.string(), z.number()).optional(),
 });
 
 const reviewSchema = fieldsSchema
@@ -46,7 +54,8 @@ const reviewSchema = fieldsSchema
   .refine(
     ({ golden, verdict, ratings }) => !golden || !(verdict ?? ratings),
     "a golden answer is saved apart from ratings and verdicts",
-  );
+  )
+  .refine(({ settles, verdict }) => !settles || verdict, "a settlement has a verdict");
 
 /** One reviewer's word on one pair. */
 export type Review = z.infer<typeof reviewSchema>;
@@ -62,7 +71,7 @@ export async function readRows(folder: string, task: TaskOptions): Promise<Revie
     throw fileError(error, "read", home);
   });
   const names = listed.filter((name) => /^[^.].*\.jsonl$/.test(name));
-  const files: Review[][] = [];
+  const files: (readonly Review[])[] = [];
   for (const name of names.sort(byCodeUnit)) files.push(await readFinished(join(home, name), format, task));
   return files.flat();
 }
@@ -103,11 +112,12 @@ export const endorsedText = ({ pair, edit }: Review): Pair => ({
 
 /** One reviewer's reviews of a pair that still count after `review`. An applied correction still counts against the old text. */
 function followedBy(earlier: readonly Review[], review: Review): Review[] {
+  if (review.settles || !earlier.some(({ edit }) => edit)) return [review];
   const [shown, endorsed] = [textOf(review.pair), textOf(endorsedText(review))];
   const at = earlier.findLastIndex((old) => textOf(old.pair) !== shown && textOf(endorsedText(old)) === shown);
   const applied = earlier.slice(0, at + 1);
   if (at >= 0 && endorsed === shown && review.verdict !== "reject") {
-    return applied.with(at, { ...applied[at]!, ratings: review.ratings, comment: review.comment });
+    return applied.with(at, { ...applied[at]!, ratings: review.ratings, comment: review.comment, times: review.times });
   }
   // Going back to an old text withdraws its correction, and those after it.
   const undone = applied.findIndex(({ pair }) => textOf(pair) === endorsed);
@@ -115,7 +125,7 @@ function followedBy(earlier: readonly Review[], review: Review): Review[] {
 }
 
 /**
- * Each reviewer's latest review of each pair, and latest golden answer to it, in the order of their names.
+ * Each reviewer's latest review of each pair, golden answer to it and settlement of it, in the order of their names.
  * Where they have since rejected or corrected their own correction, that correction comes first.
  * A reviewer's name comes back in one spelling. `reviewer` keeps that person's reviews alone.
  */
@@ -125,8 +135,10 @@ export async function readReviews(
 ): Promise<Review[]> {
   const standing = new Map<string, Review[]>();
   for (const review of await readRows(folder, options)) {
-    const key = JSON.stringify([review.reviewer, review.pair.id, review.golden !== undefined]);
-    standing.set(key, followedBy(standing.get(key) ?? [], review));
+    const key = JSON.stringify([review.reviewer, review.pair.id, review.golden !== undefined, !review.settles]);
+    const earlier = standing.get(key) ?? [];
+    const times = review.times ?? earlier.at(-1)?.times;
+    standing.set(key, followedBy(earlier, times ? { ...review, times } : review));
   }
   const sorted = [...standing].sort(([a], [b]) => byCodeUnit(a, b)).flatMap(([, reviews]) => reviews);
   return [...groupBy(sorted, ({ reviewer }) => idKey(reviewer))]

@@ -45,9 +45,9 @@ async function writeWorkbook(file: string, header: readonly string[], rows: (str
   await writeAtomically(file, await writeXlsx({ sheets: [sheet] }));
 }
 
-function describeReview({ reviewer, verdict, edit, comment }: Review): string {
+function describeReview({ reviewer, verdict, edit, comment, settles }: Review): string {
   const correction = [edit?.question, edit?.reference].filter(Boolean).join(" / ");
-  return `${reviewer}: ${verdict!}${correction && ` to "${correction}"`}${comment ? ` (${comment})` : ""}`;
+  return `${reviewer}${settles ? ", to settle it" : ""}: ${verdict!}${correction && ` to "${correction}"`}${comment ? ` (${comment})` : ""}`;
 }
 
 /**
