@@ -1,11 +1,16 @@
+import "./style.css";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Comparison } from "../../src/reviews/schemas.js";
 import type { Listing } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
-import { Await, Choice, Empty, Notices, Table } from "../parts.js";
+import { Await, Choice, Empty, Notices } from "../parts.js";
+import { WithPerson } from "../person.js";
 import { Clip, usePlayback } from "../player/player.js";
+import { useGoldenWaits } from "../review/work.js";
+import { setParams, useParam } from "../route.js";
+import { Scores } from "./scores.js";
 
 const PAGE = 25;
 const METRICS = [
@@ -19,146 +24,173 @@ const ORDERS = [
   ["best", "Highest first"],
   ["file", "As in the file"],
 ] as const;
-const TOTALS = {
-  bleu: "BLEU",
-  meteor: "METEOR",
-  rougeL: "ROUGE-L",
-  cider: "CIDEr",
-  balancedAccuracy: "Balanced accuracy",
-};
+const BOUNDS = [
+  ["least", "At least"],
+  ["most", "At most"],
+] as const;
 
-function Totals({ runs, warnings }: Comparison): VNode {
-  const shown = Object.entries(TOTALS).filter(([key]) => runs.some(({ metrics }) => key in metrics));
+interface AnswerProps {
+  comparison: Comparison;
+  row: Comparison["rows"][number];
+  isChosen: boolean;
+}
+
+function Answer({ comparison: { runs, taskTitles }, row, isChosen }: AnswerProps): VNode {
+  const { id, task, question, references, answers } = row;
   return (
-    <section class="card" aria-label="Scores">
-      <div class="tables">
-        <Table
-          caption="Scores over all answers"
-          columns={["Run", "Answers", ...shown.map(([, name]) => name)]}
-          rows={runs.map(({ run, count, metrics }) => [
-            run,
-            count,
-            ...shown.map(([key]) => metrics[key]?.toFixed(1) ?? "–"),
-          ])}
-        />
+    <article class={`card compare-answer ${isChosen ? "current" : ""}`}>
+      <div class="row">
+        <div>
+          <small class="muted">{new Map(taskTitles).get(task ?? "") ?? task}</small>
+          <h3>{question ?? id}</h3>
+        </div>
+        <button type="button" class="quiet" aria-pressed={isChosen} onClick={() => setParams({ answer: id })}>
+          Watch
+        </button>
       </div>
-      <Notices notices={warnings} />
-    </section>
+      <dl>
+        <dt>Reference</dt>
+        <dd class="prose">{references.join("\n")}</dd>
+        {answers.map((answer, i) => (
+          <>
+            <dt>
+              {runs[i]!.label} {answer && <strong>{answer.score.toFixed(0)}</strong>}{" "}
+              {answer && <small>Unverified</small>}
+            </dt>
+            <dd class={answer ? "prose" : "muted"}>{answer?.prediction ?? "It was not asked this."}</dd>
+          </>
+        ))}
+      </dl>
+    </article>
   );
 }
 
-function Answers({ comparison: { rows, runs } }: { comparison: Comparison }): VNode {
-  const [[chosenId, choose], playback] = [useState<string>(), usePlayback()];
+function Results({
+  comparison,
+  task,
+  offset,
+  isLoading,
+}: {
+  comparison: Comparison;
+  task: string;
+  offset: number;
+  isLoading: boolean;
+}): VNode {
+  const { rows, total, warnings, taskTitles } = comparison;
+  const [tab, setTab] = useParam("tab");
+  const isByTask = tab === "tasks" && taskTitles.length > 0;
+  const [chosenId] = useParam("answer");
+  const playback = usePlayback();
+  const list = useRef<HTMLElement>(null);
   const chosen = rows.find(({ id }) => id === chosenId) ?? rows[0];
-  if (!chosen) return <Empty title="No answer matches">Widen the range of scores, or choose another task.</Empty>;
+  useLayoutEffect(() => list.current!.scrollTo(0, 0), [rows[0]?.id]);
   return (
-    <div class="columns even">
-      <section class="card pinned" aria-label="Video">
-        <h2 class="prose">{chosen.question ?? chosen.id}</h2>
-        <Clip footage={chosen} playback={playback} />
+    <div class="compare-results">
+      <section class="compare-video" aria-label="Video">
+        {chosen && <h2 title={chosen.question}>{chosen.question ?? chosen.id}</h2>}
+        {chosen && <Clip footage={chosen} playback={playback} />}
       </section>
-      <section class="stack" aria-label="Answers">
-        {rows.map(({ id, task, question, references, answers }) => (
-          <article key={id} class={`card answer ${id === chosen.id ? "current" : ""}`}>
-            <div class="row">
-              <h3>{question ?? id}</h3>
-              <small class="muted">{task}</small>
-              <button type="button" class="quiet" aria-pressed={id === chosen.id} onClick={() => choose(id)}>
-                Watch
-              </button>
-            </div>
-            <dl>
-              <dt>Reference</dt>
-              <dd class="prose">{references.join("\n")}</dd>
-              {answers.map((answer, i) => (
-                <>
-                  <dt>
-                    {runs[i]!.run.split("/")
-                      .at(-1)!
-                      .replace(/\.\w+$/, "")}{" "}
-                    {answer && <strong>{answer.score.toFixed(0)}</strong>}
-                    {answer && <small class="unverified">Unverified</small>}
-                  </dt>
-                  <dd class={answer ? "prose" : "muted"}>{answer?.prediction ?? "It was not asked this."}</dd>
-                </>
-              ))}
-            </dl>
-          </article>
-        ))}
+      <section class="card compare-scores" aria-label="Scores" tabIndex={0}>
+        {task && <Scores comparison={comparison} task={task} />}
+        <Scores comparison={comparison} />
       </section>
+      <div class="compare-answers">
+        <div class="compare-warnings" tabIndex={0} hidden={warnings.length === 0}>
+          <Notices notices={warnings} />
+        </div>
+        <div class="row" hidden={taskTitles.length === 0}>
+          <button type="button" aria-pressed={!isByTask} onClick={() => setTab("")}>
+            Answers
+          </button>
+          <button type="button" aria-pressed={isByTask} onClick={() => setTab("tasks")}>
+            Scores by task
+          </button>
+        </div>
+        {isByTask && (
+          <section class="card" aria-label="Scores by task" tabIndex={0}>
+            {taskTitles.map(([name]) => (
+              <Scores comparison={comparison} task={name} />
+            ))}
+          </section>
+        )}
+        <section ref={list} class="stack" aria-label="Answers" hidden={isByTask}>
+          {rows.map((row) => (
+            <Answer key={row.id} comparison={comparison} row={row} isChosen={row === chosen} />
+          ))}
+          {!chosen && <Empty title="No answer matches">Widen the range of scores, or choose another task.</Empty>}
+        </section>
+        <div class="row steps" hidden={isByTask}>
+          <button
+            type="button"
+            disabled={offset === 0}
+            onClick={() => setParams({ offset: Math.max(0, offset - PAGE) || undefined })}
+          >
+            Previous page
+          </button>
+          <button type="button" disabled={offset + PAGE >= total} onClick={() => setParams({ offset: offset + PAGE })}>
+            Next page
+          </button>
+          <span class="muted" role="status">
+            {isLoading ? "Scoring…" : chosen && `${offset + 1} to ${offset + rows.length} of ${total} answers`}
+          </span>
+        </div>
+      </div>
     </div>
   );
 }
 
-export function CompareView({ path: run }: { path: string }): VNode {
-  const [filter, setFilter] = useState({
-    other: "",
-    task: "",
-    metric: "rougeL",
-    order: "worst",
-    least: "",
-    most: "",
-    offset: 0,
-  });
-  const loaded = useLoad<Comparison>(address("api/comparison", { run, ...filter, limit: PAGE }));
-  const others =
-    useLoad<Listing>(address("api/list/runs", { limit: 1000 })).value?.paths.filter((path) => path !== run) ?? [];
-  const set = (key: keyof typeof filter) => (value: string) =>
-    setFilter((last) => ({ ...last, [key]: value, offset: 0 }));
-  const options = (none: string, names: readonly string[]): [string, string][] => [
-    ["", none],
-    ...names.map((name): [string, string] => [name, name]),
-  ];
-  const turn = (pages: number): void => {
-    setFilter({ ...filter, offset: filter.offset + pages * PAGE });
-    document.querySelector("main")!.scrollTo(0, 0);
+function Compare({ run, reviewer }: { run: string; reviewer: string }): VNode {
+  const filter = {
+    other: useParam("other")[0],
+    task: useParam("task")[0],
+    metric: useParam("metric", "rougeL")[0],
+    order: useParam("order", "worst")[0],
+    least: useParam("least")[0],
+    most: useParam("most")[0],
+    offset: Number(useParam("offset")[0]) || 0,
   };
+  const goldenWaits = useGoldenWaits(reviewer);
+  const loaded = useLoad<Comparison>(
+    goldenWaits ? undefined : address("api/comparison", { run, reviewer, ...filter, limit: PAGE }),
+  );
+  const runs = useLoad<Listing>(address("api/list/runs", { limit: 1000 })).value?.paths ?? [];
+  const others = runs.filter((path) => path !== run).map((path) => [path, path] as const);
+  const set = (key: keyof typeof filter) => (value: string) => setParams({ [key]: value, offset: undefined });
+  const tasks = loaded.value?.taskTitles.filter(([name]) => loaded.value!.tasks.includes(name)) ?? [];
   return (
-    <div class="stack">
+    <div class="compare">
       <div class="row toolbar">
-        <Choice label="Beside" value={filter.other} options={options("No other run", others)} onChange={set("other")} />
         <Choice
-          label="Task"
-          value={filter.task}
-          options={options("All tasks", loaded.value?.tasks ?? [])}
-          onChange={set("task")}
+          label="Beside"
+          value={filter.other}
+          options={[["", "No other run"], ...others]}
+          onChange={set("other")}
         />
+        <Choice label="Task" value={filter.task} options={[["", "All tasks"], ...tasks]} onChange={set("task")} />
         <Choice label="Score" value={filter.metric} options={METRICS} onChange={set("metric")} />
-        {(
-          [
-            ["least", "At least"],
-            ["most", "At most"],
-          ] as const
-        ).map(([key, label]) => (
+        {BOUNDS.map(([key, label]) => (
           <label class="field">
             <span>{label}</span>
-            <input type="number" min={0} onInput={({ currentTarget }) => set(key)(currentTarget.value)} />
+            <input
+              type="number"
+              min={0}
+              step="any"
+              value={filter[key]}
+              onInput={({ currentTarget }) => set(key)(currentTarget.value)}
+            />
           </label>
         ))}
         <Choice label="Order" value={filter.order} options={ORDERS} onChange={set("order")} />
       </div>
-      <Await loaded={loaded} label="Scoring the run">
+      <Await loaded={loaded} label={goldenWaits ? "Saving your golden answers first" : "Scoring the run"}>
         {(comparison) => (
-          <>
-            <Totals {...comparison} />
-            <Answers comparison={comparison} />
-            <div class="row steps">
-              <button type="button" disabled={filter.offset === 0} onClick={() => turn(-1)}>
-                Previous page
-              </button>
-              <button type="button" disabled={filter.offset + PAGE >= comparison.total} onClick={() => turn(1)}>
-                Next page
-              </button>
-              <span class="muted" role="status">
-                {loaded.loading
-                  ? "Scoring…"
-                  : comparison.total > 0 &&
-                    `${filter.offset + 1} to ${filter.offset + comparison.rows.length} of ${comparison.total} answers`}
-              </span>
-            </div>
-          </>
+          <Results comparison={comparison} task={filter.task} offset={filter.offset} isLoading={loaded.loading} />
         )}
       </Await>
     </div>
   );
 }
+
+export const CompareView = ({ path }: { path: string }): VNode => (
+  <WithPerson>{(reviewer) => <Compare key={reviewer} run={path} reviewer={reviewer} />}</WithPerson>
+);

@@ -1,161 +1,181 @@
-// SurgTEMP 3.2.1's review of one pair.
+// SurgTEMP 3.2.1's review of one pair. Every key works before the pair's answer has loaded.
 import type { VNode } from "preact";
-import { useRef, useState } from "preact/hooks";
-import type { Judgement, ReviewPosition } from "../../src/reviews/schemas.js";
-import { useKeys } from "../hooks.js";
-import { enterSubmits, focus, once, submitting } from "../parts.js";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Shown, Wording } from "../../src/reviews/schemas.js";
+import { address } from "../api.js";
+import { useKeys, useLoad } from "../hooks.js";
+import { Notices, once, Problem } from "../parts.js";
+import { Correction } from "./correction.js";
+import type { FormProps } from "./desk.js";
+import { MARKS, Ratings } from "./ratings.js";
+import { Verdicts } from "./verdicts.js";
+import { DIMENSIONS, explainState, LONGEST_TEXT, StateBadge } from "./words.js";
+import { useGoldenWaits } from "./work.js";
+import { isInClip, useWriting } from "./writing.js";
 
-/** Of this form, and of the golden answer's. */
-export interface FormProps {
-  pair: NonNullable<ReviewPosition["pair"]>;
-  /** With `finished`, the next pair is shown once this is on disk. */
-  save: (judgement: Judgement, finished: boolean) => void;
-}
+const REFRESH_MILLISECONDS = 5000;
 
-export const DIMENSIONS = [
-  ["accuracy", "Clinical accuracy"],
-  ["clarity", "Question clarity"],
-  ["language", "Language quality"],
-  ["consistency", "Annotation consistency"],
-] as const;
-const MARKS = [1, 2, 3, 4, 5];
+export function RatingForm({ work, pair, title, step, play }: FormProps): VNode {
+  const { set, reviewer, mode } = work;
+  const { id } = pair;
+  const [line, setLine] = useState(0);
+  const [writing, setWriting] = useState<"comment" | "correction" | "settlement">();
+  const [isAsked, setAsked] = useState(false);
+  const commentBox = useRef<HTMLTextAreaElement>(null);
+  const goldenWaits = useGoldenWaits(reviewer);
+  const url = address("api/reviews/shown", { set, reviewer, id, verdicts: String(isAsked || mode === "verdicts") });
+  const loaded = useLoad<Shown>(goldenWaits ? undefined : url, "", { every: REFRESH_MILLISECONDS });
+  const shown = loaded.value;
+  const target = shown ?? pair;
+  const mark = work.markOf(id);
+  const { own } = mark;
+  const draft = work.drafts[id] ?? {};
 
-function Correction({
-  pair,
-  first,
-  onDone,
-}: Pick<FormProps, "pair"> & { first: Judgement["edit"]; onDone: (edit?: Judgement["edit"]) => void }): VNode {
-  const [[question, setQuestion], [reference, setReference]] = [
-    useState(first?.question ?? pair.question),
-    useState(first?.reference ?? pair.reference!),
-  ];
-  const changed = (text: string, before?: string): string | undefined =>
-    text.trim() === before ? undefined : text.trim();
-  const edit = { question: changed(question, pair.question), reference: changed(reference, pair.reference) };
-  const ready = (edit.question ?? edit.reference) !== undefined && edit.question !== "" && edit.reference !== "";
-  return (
-    <form
-      class="stack"
-      onSubmit={submitting(() => ready && onDone(edit))}
-      onKeyDown={({ key }) => key === "Escape" && onDone()}
-    >
-      <label class="field">
-        <span>Corrected question</span>
-        <textarea
-          rows={2}
-          value={question}
-          onKeyDown={enterSubmits}
-          onInput={({ currentTarget }) => setQuestion(currentTarget.value)}
-        />
-      </label>
-      <label class="field">
-        <span>Corrected answer</span>
-        <textarea
-          rows={3}
-          ref={focus}
-          value={reference}
-          onKeyDown={enterSubmits}
-          onInput={({ currentTarget }) => setReference(currentTarget.value)}
-        />
-      </label>
-      <div class="row steps">
-        <button type="button" onClick={() => onDone()}>
-          Cancel <kbd>Esc</kbd>
-        </button>
-        <button class="primary" disabled={!ready}>
-          Save correction <kbd>Enter</kbd>
-        </button>
-      </div>
-    </form>
-  );
-}
-
-export function RatingForm({ pair, save }: FormProps): VNode {
-  // Not state, since two keys can come between two renders.
-  const [{ current: now }, [, redraw]] = [useRef({ own: pair.own, dimension: 0 }), useState({})];
-  const [[editing, setEditing], comment] = [useState(false), useRef<HTMLInputElement>(null)];
-  const change = (fields: Judgement, finished = false): void => {
-    now.own = { ...now.own, ...fields };
-    save(now.own, finished);
-    redraw({});
+  const saveComment = (): void => {
+    if (draft.comment === undefined) return;
+    if (draft.comment.trim() !== (own.comment ?? "")) work.change(target, { comment: draft.comment.trim() });
+    work.setDraft(id, { comment: undefined });
   };
-  const rate = (dimension: number, mark: number): void => {
-    now.dimension = (dimension + 1) % DIMENSIONS.length;
-    change({ ratings: { ...now.own.ratings, [DIMENSIONS[dimension]![0]]: mark } });
+  const endComment = (): void => {
+    saveComment();
+    setWriting((last) => (last === "comment" ? undefined : last));
   };
-  const decide = (verdict: "accept" | "reject") => () => change({ verdict, edit: undefined }, true);
-  const [accept, reject, edit] = [decide("accept"), decide("reject"), () => setEditing(true)];
-  const marks = Object.fromEntries(MARKS.map((mark) => [mark, () => rate(now.dimension, mark)]));
-  useKeys(editing ? {} : { ...marks, a: accept, r: reject, e: edit, c: () => comment.current!.focus() });
+  const onLeaving = useRef(saveComment);
+  onLeaving.current = saveComment;
+  useLayoutEffect(() => () => onLeaving.current(), []);
 
-  const { ratings, verdict } = now.own;
+  const rate = (at: number, value: number): void => {
+    if (writing === "comment") endComment();
+    setLine(Math.min(at, DIMENSIONS.length) + 1);
+    if (at < DIMENSIONS.length) work.change(target, { ratings: { [DIMENSIONS[at]![0]]: value } });
+  };
+  const decide = (verdict: "accept" | "reject") => () => {
+    work.change(target, { verdict });
+    step(1);
+  };
+  const correct = (wording: Partial<Wording>): string | undefined => {
+    const question = wording.question === target.question ? undefined : wording.question;
+    const reference = wording.reference === shown?.reference.trim() ? undefined : wording.reference;
+    if (!(question ?? reference))
+      return "Nothing has been changed. Change the question or the answer, or discard this.";
+    work.change(target, { verdict: "edit", edit: { question, reference } });
+    step(1);
+    return undefined;
+  };
+  const settle = (wording: Wording | null): undefined => {
+    const { original, verdicts } = shown!.others!;
+    const settles = verdicts.map(({ key }) => key);
+    work.settle(
+      { id, version: original.version },
+      { wording, settles },
+      Math.max(...verdicts.map(({ at }) => at ?? 0)),
+    );
+  };
+
+  const isExcluded = loaded.failure?.code === "EXCLUDED_FOOTAGE";
+  const moves = { j: () => step(1), k: () => step(-1), pagedown: () => step(1), pageup: () => step(-1) };
+  const keys = {
+    ...moves,
+    ...Object.fromEntries(MARKS.map((value) => [value, () => rate(line, value)])),
+    backspace: () => setLine(Math.max(0, Math.min(line, DIMENSIONS.length) - 1)),
+    a: decide("accept"),
+    r: decide("reject"),
+    e: () => setWriting("correction"),
+    c: () => commentBox.current!.focus(),
+    p: play,
+  };
+  useKeys(isExcluded ? moves : writing ? {} : keys);
+  useWriting(writing === "comment" ? commentBox : undefined, play);
+  if (isExcluded) return <Notices notices={[loaded.failure!.message]} />;
+
+  const isCorrecting = writing === "correction" || writing === "settlement";
+  const label = shown?.label && `labelled ${shown.label.finding}: ${shown.label.values.join(", ") || "none"}`;
+  const first = {
+    question: own.edit?.question ?? target.question,
+    reference: own.edit?.reference ?? shown?.reference,
+  };
   return (
     <section class="card" aria-label="Review">
-      <small class="muted">
-        {[pair.task, pair.label && `labelled ${pair.label.finding}: ${pair.label.values.join(", ") || "none"}`]
-          .filter(Boolean)
-          .join(" · ")}
-      </small>
-      <h2 class="prose">{pair.question}</h2>
-      <p class="prose">{pair.reference}</p>
-      {now.own.edit && (
-        <p class="prose correction">
-          Your correction: {[now.own.edit.question, now.own.edit.reference].filter(Boolean).join(" ")}
+      <p class="review-standing">
+        <StateBadge state={mark.state} /> <small class="muted">{explainState(mark)}</small>
+      </p>
+      <div>
+        <small class="muted">{[title, label].filter(Boolean).join(" · ")}</small>
+        <h2 class="prose">{target.question}</h2>
+        <p class={shown ? "prose" : "muted"}>
+          {shown?.reference ??
+            (goldenWaits ? "The answer is shown once your golden answers are saved." : "Loading the answer…")}
         </p>
-      )}
-      <div hidden={editing}>
-        {DIMENSIONS.map(([key, name], dimension) => (
-          <div class={`rating ${dimension === now.dimension ? "current" : ""}`} role="radiogroup" aria-label={name}>
-            <span>{name}</span>
-            {MARKS.map((mark) => (
-              <label>
-                <input
-                  type="radio"
-                  name={key}
-                  checked={ratings?.[key] === mark}
-                  onChange={() => rate(dimension, mark)}
-                />
-                {mark}
-              </label>
-            ))}
-          </div>
-        ))}
       </div>
-      <small class="muted" hidden={editing}>
-        Press <kbd>1</kbd> (unusable) to <kbd>5</kbd> (faultless) for each in turn. <kbd>P</kbd> plays the clip.
-      </small>
-      <label class="field">
-        <span>
-          Comment <kbd>C</kbd>
-        </span>
-        <input
-          ref={comment}
-          defaultValue={pair.own.comment}
-          onChange={({ currentTarget }) => change({ comment: currentTarget.value.trim() || undefined })}
-          onKeyDown={({ key, currentTarget }) => ["Enter", "Escape"].includes(key) && currentTarget.blur()}
-        />
-      </label>
-      {editing ? (
+      {!shown && <Problem failure={loaded.failure} retry={loaded.reload} />}
+      {shown?.others ? (
+        !isCorrecting && (
+          <Verdicts
+            {...shown.others}
+            isDisputed={mark.state === "disputed"}
+            settle={settle}
+            reword={() => setWriting("settlement")}
+          />
+        )
+      ) : (
+        <>
+          {own.edit && (
+            <p class="prose wording">
+              Your correction: {[own.edit.question, own.edit.reference].filter(Boolean).join(" ")}
+            </p>
+          )}
+          {["disputed", "rejected"].includes(mark.state) && !own.verdict && (
+            <button type="button" onClick={() => setAsked(true)}>
+              {mark.state === "disputed" ? "Show the verdicts, and settle it" : "Show the verdicts"}
+            </button>
+          )}
+        </>
+      )}
+      {isCorrecting ? (
         <Correction
-          pair={pair}
-          first={now.own.edit}
-          onDone={(given) => {
-            setEditing(false);
-            if (given) change({ verdict: "edit", edit: given }, true);
-          }}
+          {...{ work, pair, play, first }}
+          action={writing === "settlement" ? "Settle with this wording" : "Save correction"}
+          save={writing === "settlement" ? (wording) => settle(wording as Wording) : correct}
+          close={() => setWriting(undefined)}
         />
       ) : (
-        <div class="row verdicts">
-          <button type="button" aria-pressed={verdict === "accept"} onClick={once(accept)}>
-            Accept <kbd>A</kbd>
-          </button>
-          <button type="button" aria-pressed={verdict === "edit"} onClick={once(edit)}>
-            Edit <kbd>E</kbd>
-          </button>
-          <button type="button" aria-pressed={verdict === "reject"} onClick={once(reject)}>
-            Reject <kbd>R</kbd>
-          </button>
-        </div>
+        <>
+          <Ratings ratings={own.ratings} line={line} rate={rate} />
+          <label class="field">
+            <span>
+              Comment <kbd>C</kbd>
+              {writing === "comment" && " Enter saves it, and Alt P plays the clip."}
+            </span>
+            <textarea
+              rows={1}
+              ref={commentBox}
+              value={draft.comment ?? own.comment ?? ""}
+              maxLength={LONGEST_TEXT}
+              onInput={({ currentTarget }) => work.setDraft(id, { comment: currentTarget.value })}
+              onFocus={() => setWriting("comment")}
+              onBlur={({ relatedTarget: next }) =>
+                next && !isInClip(next) && !(next as Element).matches("main") && endComment()
+              }
+              onKeyDown={(event) => {
+                if (!["Enter", "Escape"].includes(event.key) || event.shiftKey || event.isComposing) return;
+                event.preventDefault();
+                endComment();
+                event.currentTarget.blur();
+              }}
+            />
+          </label>
+          <div class="row review-decide">
+            <button type="button" aria-pressed={own.verdict === "accept"} onClick={once(keys.a)}>
+              Accept <kbd>A</kbd>
+            </button>
+            <button type="button" aria-pressed={own.verdict === "edit"} onClick={once(keys.e)}>
+              {(draft.question ?? draft.reference) === undefined ? "Edit" : "Edit your draft"} <kbd>E</kbd>
+            </button>
+            <button type="button" aria-pressed={own.verdict === "reject"} onClick={once(keys.r)}>
+              Reject <kbd>R</kbd>
+            </button>
+          </div>
+        </>
       )}
     </section>
   );
