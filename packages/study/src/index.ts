@@ -6,7 +6,7 @@ export type * from "./cohort/types.js";
 export { findRecordings, type NamedRecording } from "./indexing/find-recordings.js";
 export { indexRecordings, type IndexRecordingsOptions, type IndexResult } from "./indexing/index-recordings.js";
 export { Surveyor, type Survey, type SurveyorOptions } from "./indexing/surveyor.js";
-export { describeSummary } from "./summary/report/outline.js";
+export { describeSummary, sectionsOfSummary } from "./summary/report/outline.js";
 export { checkSummaryPath, writeSummary, type WrittenSummary } from "./summary/report/write.js";
 export type * from "./summary/types.js";
 export type { WrittenFolder } from "./timelines/output.js";
@@ -24,7 +24,8 @@ export type { TrainDetectorOptions, TrainedDetector } from "./privacy/train-dete
 export type { DetectorErrors, DetectorValidation } from "./privacy/trained-detector.js";
 export type { Example } from "./find/examples.js";
 export type { FindOptions } from "./find/find.js";
-export type { FindResult, Moment } from "./find/moment.js";
+export type { FindResult, Moment, ReelMoment } from "./find/moment.js";
+export { writeReel, type WrittenReel } from "./find/reel/write-reel.js";
 export type * from "./ask/answer.js";
 export { endpointReader } from "./ask/look/endpoint-reader.js";
 export type * from "./ask/look/reader.js";

@@ -1,5 +1,5 @@
-import { SurgkitError, type TaskOptions } from "@surgkit/base";
-import { formatBytes, invalidArgument, some } from "@surgkit/base/internal";
+import type { TaskOptions } from "@surgkit/base";
+import { invalidArgument, some } from "@surgkit/base/internal";
 import { Indexer, TrackReader, type StoredTrack } from "@surgkit/features/internal";
 import { setup as setupKernels } from "@surgkit/temp-kernels";
 import { without } from "@surgkit/timeline/format/internal";
@@ -11,11 +11,13 @@ import { checkExample, placeExample, stepOf, stepsShowing, type Example, type Pl
 import { Likeness, type ExampleStep } from "./likeness.js";
 import type { Found, Moment, Setbacks } from "./moment.js";
 import { bestOf, peaksOf, type Peak } from "./peaks.js";
+import { Tracks } from "./tracks.js";
 
 interface Query extends TaskOptions {
   like: readonly Example[];
   unlike: readonly Example[];
   top: number;
+  indexedOnly: boolean;
 }
 
 type Searched = NamedRecording & { track: StoredTrack };
@@ -23,51 +25,20 @@ type Searched = NamedRecording & { track: StoredTrack };
 /** A lower score is that of an average frame, rounded. */
 const LEAST_SCORE = 1e-3;
 
-/** A search's tracks, each opened once. */
-class Tracks {
-  readonly #opened = new Map<string, StoredTrack>();
-
-  constructor(
-    readonly reader: TrackReader,
-    private readonly task: TaskOptions,
-  ) {}
-
-  async remembered(path: string): Promise<StoredTrack | undefined> {
-    const track = this.#opened.get(path) ?? (await this.reader.remembered(path));
-    if (track) this.#opened.set(path, track);
-    return track;
-  }
-
-  async open({ name, path }: NamedRecording, place: string): Promise<StoredTrack> {
-    const { signal, onProgress } = this.task;
-    const stage = `Indexing ${name} (${place})`;
-    const indexing: TaskOptions = {
-      signal,
-      onProgress: (progress) => onProgress?.(progress.unit === "steps" ? { ...progress, stage } : progress),
-    };
-    const track = this.#opened.get(path) ?? (await this.reader.open(path, indexing));
-    this.#opened.set(path, track);
-    const { overflow, store } = this.reader.indexer;
-    if (overflow === 0) return track;
-    const limit = `${store!.directory} may hold ${formatBytes(store!.maxBytes)}`;
-    throw new SurgkitError("DISK_FULL", `The store is too small for these tracks: ${limit}. Raise SURGKIT_CACHE_GB.`);
-  }
-}
-
 async function openAll(
   recordings: readonly NamedRecording[],
   tracks: Tracks,
   setbacks: Setbacks,
-  task: TaskOptions,
+  { indexedOnly, ...task }: TaskOptions & Pick<Query, "indexedOnly">,
 ): Promise<Searched[]> {
   const [searched, reels] = [[] as Searched[], [] as string[]];
   for (const [done, own] of recordings.entries()) {
     task.signal?.throwIfAborted();
     task.onProgress?.({ stage: "Opening recordings", done, total: recordings.length, unit: "operations" });
     const track = await setbacks.of(own, task, async () => {
-      const known = await tracks.remembered(own.path);
-      if (known || !(await isReel(own.path))) return known ?? tracks.open(own, `${done + 1} of ${recordings.length}`);
-      reels.push(own.path);
+      if (!(await tracks.remembered(own.path)) && (await isReel(own.path))) reels.push(own.path);
+      else if (indexedOnly && !(await tracks.isAtHand(own.path))) setbacks.unindexed.set(own.path, own);
+      else return tracks.open(own, `${done + 1} of ${recordings.length}`);
       return undefined;
     });
     if (track) searched.push({ ...own, track });
@@ -111,18 +82,43 @@ function momentOf({ name, path, track, step, first, last, score }: Searched & Pe
   return [{ recording: path, name, ...span, time, score: Number(score.toFixed(6)) }];
 }
 
+/** Those that can be used with nothing indexed. A search that is refined for long may have some that are excluded by now. */
+async function usable(
+  examples: readonly PlacedExample[],
+  tracks: Tracks,
+  setbacks: Setbacks,
+  task: TaskOptions,
+): Promise<PlacedExample[]> {
+  const kept: PlacedExample[] = [];
+  for (const example of examples) {
+    const { name, path, time } = example;
+    await setbacks.of({ name, path }, task, async () => {
+      if (!(await tracks.isAtHand(path))) return void setbacks.unindexed.set(path, { name, path });
+      const { hidden } = (await tracks.open(example, "an example")).listing;
+      if (!hidden.some(({ from, to }) => from <= time && time < to)) kept.push(example);
+      else setbacks.notices.add(`An example in ${name} is excluded, and is passed over.`);
+    });
+  }
+  return kept;
+}
+
 export async function findByExample(archive: Archive, query: Query, setbacks: Setbacks): Promise<Found[]> {
-  const [{ signal, onProgress, top }, { fps }] = [query, archive];
+  const [{ signal, onProgress, top, indexedOnly }, { fps }] = [query, archive];
   const task = { signal, onProgress };
   const recordings = await archive.recordings(task);
   const place = (example: Example): PlacedExample => placeExample(example, recordings);
-  const placed = [...query.like.map(place), ...query.unlike.map(place)];
+  let [like, unlike] = [query.like.map(place), query.unlike.map(place)];
   // Its captions would be part of the example, and the moment that it shows would come back as a result.
-  for (const { path } of placed)
+  for (const { path } of [...like, ...unlike])
     if (await isReel(path))
       throw invalidArgument(`${path} is a reel. As the example, give the recording and the time in its caption.`);
   await setupKernels(task);
-  const tracks = new Tracks(new TrackReader(new Indexer(await archive.encoder(task), archive), fps), task);
+  const tracks = new Tracks(new TrackReader(new Indexer(await archive.encoder(task), archive), fps), task, fps);
+  if (indexedOnly) {
+    like = await usable(like, tracks, setbacks, task);
+    unlike = await usable(unlike, tracks, setbacks, task);
+  }
+  const placed = [...like, ...unlike];
 
   // A wrong time is said before anything is indexed.
   for (const example of placed) {
@@ -132,11 +128,12 @@ export async function findByExample(archive: Archive, query: Query, setbacks: Se
   }
   const examples: ExampleStep[] = [];
   for (const example of placed) examples.push(stepOf(example, await tracks.open(example, "an example")));
-  const searched = await openAll(recordings, tracks, setbacks, task);
+  const searched = await openAll(recordings, tracks, setbacks, { ...task, indexedOnly });
   for (const notice of tracks.reader.notices) setbacks.notices.add(notice);
+  if (like.length === 0) return [];
 
   const likeness = await Likeness.of(
-    { like: examples.slice(0, query.like.length), unlike: examples.slice(query.like.length) },
+    { like: examples.slice(0, like.length), unlike: examples.slice(like.length) },
     searched.map(({ track }) => track),
     task,
   );

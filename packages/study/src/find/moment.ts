@@ -36,18 +36,26 @@ export interface FindResult {
   reel?: { path: string; seconds: number };
   /** The recordings that could not be read, and so were not searched. */
   failed: (NamedRecording & { code: ErrorCode; message: string })[];
+  /** With `indexedOnly`: the recordings that have no track yet, and so were not searched. */
+  unindexed?: NamedRecording[];
   notices: string[];
 }
 
+/** What a reel needs of a moment. Its caption has the `label`, or else any `score`. */
+export type ReelMoment = Pick<Moment, "recording" | "name" | "from" | "to" | "label" | "predicted"> &
+  Partial<Pick<Moment, "score">>;
+
 /** A moment with the rate at which its folder's numbering was read. */
-export interface Found {
-  moment: Moment;
+export interface Found<Own extends ReelMoment = Moment> {
+  moment: Own;
   fps: number | undefined;
 }
 
 /** What a search could not do, which does not stop it. */
 export class Setbacks {
   readonly failed: FindResult["failed"] = [];
+  /** By path. */
+  readonly unindexed = new Map<string, NamedRecording>();
   readonly notices = new Set<string>();
 
   /** Undefined if `work` fails through a fault of this recording alone. */
@@ -59,7 +67,8 @@ export class Setbacks {
       const { code, message } = inputFault(error);
       if (SPOILS_ALL.includes(code) || code === "SETUP_REQUIRED") throw error;
       if (error instanceof NothingAllowed) this.notices.add(`${recording.path} is excluded throughout.`);
-      else this.failed.push({ ...recording, code, message });
+      else if (!this.failed.some(({ path }) => path === recording.path))
+        this.failed.push({ ...recording, code, message });
       return undefined;
     }
   }

@@ -7,9 +7,18 @@ import { openRecording, provenanceOf, writeVideo } from "@surgkit/video";
 import type { Frame, FrameRef, Provenance, Recording, ResizeOptions, RgbImage, Size, Span } from "@surgkit/video";
 import { countBelow, hasX264, isReel, lacksH264 } from "@surgkit/video/internal";
 import type { NamedRecording } from "../../indexing/find-recordings.js";
-import type { FindResult, Found, Moment } from "../moment.js";
+import type { Found, ReelMoment } from "../moment.js";
 import { shownSpansOf } from "../shown.js";
 import { Lettering, LINE_DOTS } from "./lettering.js";
+
+export interface WrittenReel {
+  path: string;
+  seconds: number;
+  /** The footage that it shows. `whyWithdrawn` tells when that has been hidden. */
+  provenance: Provenance;
+}
+
+type Item = Found<ReelMoment>;
 
 const FPS = 25;
 /** A shorter moment gets the footage around it, and where there is too little of that, its last frame is held. */
@@ -40,7 +49,7 @@ async function checkFree(path: string): Promise<void> {
 }
 
 /** The moment with its context, which stops at any gap or exclusion. */
-function widened({ from, to, recording }: Moment, shown: readonly Span[]): Span {
+function widened({ from, to, recording }: ReelMoment, shown: readonly Span[]): Span {
   const run = shown.find((span) => span.from <= from + SLACK && to <= span.to + SLACK);
   if (!run)
     throw new SurgkitError("EXCLUDED_FOOTAGE", `Footage of ${recording} has been excluded meanwhile. Run this again.`);
@@ -79,8 +88,9 @@ function pictureSizeFor(sizes: readonly Size[]): Size {
   return { width: Math.max(LEAST_WIDTH, fitted.width), height: fitted.height };
 }
 
-function captionOf({ name, label, predicted, score }: Moment, place: string, time: number): string[][] {
-  const what = label === undefined ? [`score ${score.toFixed(2)}`] : [...(predicted ? ["PREDICTED"] : []), label];
+function captionOf({ name, label, predicted, score }: ReelMoment, place: string, time: number): string[][] {
+  const scored = score === undefined ? [] : [`score ${score.toFixed(2)}`];
+  const what = label === undefined ? scored : [...(predicted ? ["PREDICTED"] : []), label];
   return [
     [place, name],
     [formatElapsed(Math.floor(time + 1e-6)), ...what],
@@ -107,10 +117,10 @@ function compose(frame: Frame, picture: Size, lines: readonly string[][], letter
 }
 
 /** The file carries its origins, so it is refused once any of its footage is hidden. */
-export async function writeReel(path: string, found: readonly Found[], task: TaskOptions): Promise<FindResult["reel"]> {
+export async function cutReel(path: string, found: readonly Item[], task: TaskOptions): Promise<WrittenReel> {
   const { signal, onProgress } = task;
-  const open = ({ moment, fps }: Found): Promise<Recording> => openRecording(moment.recording, { signal, fps });
-  const [shots, sizes] = [new Map<Found, Shot>(), [] as Size[]];
+  const open = ({ moment, fps }: Item): Promise<Recording> => openRecording(moment.recording, { signal, fps });
+  const [shots, sizes] = [new Map<Item, Shot>(), [] as Size[]];
   const madeFrom: Provenance[] = [];
   for (const own of groupBy(found, ({ moment }) => moment.recording).values()) {
     const recording = await open(own[0]!);
@@ -146,5 +156,28 @@ export async function writeReel(path: string, found: readonly Found[], task: Tas
     await checkFree(path);
   }
   await writeVideo(path, images(), { fps: FPS, madeFrom, isReel: true, signal });
-  return { path, seconds: total / FPS };
+  return { path, seconds: total / FPS, provenance: { origins: madeFrom.flatMap(({ origins }) => origins) } };
+}
+
+/**
+ * Cuts these moments into an MP4 file, in their order. None may cross a gap or an exclusion. It replaces an earlier reel,
+ * and no other file. `fps` is that of a folder's numbering.
+ */
+export async function writeReel(
+  path: string,
+  moments: readonly ReelMoment[],
+  { fps, ...task }: TaskOptions & { fps?: number } = {},
+): Promise<WrittenReel> {
+  if (moments.length === 0 || !moments.every(({ from, to }) => from >= 0 && to > from))
+    throw invalidArgument("A reel needs one moment or more, each of which ends after it starts.");
+  await checkReelPath(
+    path,
+    moments.map(({ name, recording }) => ({ name, path: recording })),
+    task,
+  );
+  return cutReel(
+    path,
+    moments.map((moment) => ({ moment, fps })),
+    task,
+  );
 }

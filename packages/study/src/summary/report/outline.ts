@@ -28,7 +28,8 @@ export const headingOf = ({ operation }: Summary): { title: string; subtitle: st
   subtitle: "A draft, computed from labels and timelines. Check it against the recording before you rely on it.",
 });
 
-export const sectionsOf = ({ sentences }: Summary): { title: string; sentences: SummarySentence[] }[] =>
+/** Its sentences under their headings, in order. */
+export const sectionsOfSummary = ({ sentences }: Summary): { title: string; sentences: SummarySentence[] }[] =>
   [...groupBy(sentences, ({ section }) => section)].map(([section, own]) => ({
     title: TITLES[section],
     sentences: own,
@@ -53,6 +54,6 @@ export const citedText = ({ text, evidence }: SummarySentence): string =>
 
 /** For a terminal: each sentence on a line of its own, with its citations, under headings. It leaves out the notices. */
 export const describeSummary = (summary: Summary): string =>
-  sectionsOf(summary)
+  sectionsOfSummary(summary)
     .map(({ title, sentences }) => `${title}\n${sentences.map((own) => `  ${citedText(own)}\n`).join("")}`)
     .join("\n");

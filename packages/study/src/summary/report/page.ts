@@ -7,7 +7,7 @@ import { clock, spoken } from "../../ask/words.js";
 import { paintOf } from "../../cohort/report/drawing.js";
 import { SCORES } from "../testimony.js";
 import type { Summary, SummarySentence } from "../types.js";
-import { citationsOf, headingOf, sectionsOf, type Citation } from "./outline.js";
+import { citationsOf, headingOf, sectionsOfSummary, type Citation } from "./outline.js";
 import type { Playback } from "./playback.js";
 
 const STYLE = `
@@ -91,7 +91,7 @@ export function writeSummaryPage(path: string, summary: Summary, { video, notice
     url: `./${storedPath(path, video.path).split("/").map(encodeURIComponent).join("/")}`,
     shown: video.shown,
   };
-  const sections = sectionsOf(summary).map(({ title, sentences }) => {
+  const sections = sectionsOfSummary(summary).map(({ title, sentences }) => {
     const outer = sentences[0]!.evidence[0]!.task;
     const paragraphs = sentences.map(({ section, text, evidence }) => {
       const isInner = section === "course" && evidence[0]!.task !== outer;

@@ -3,7 +3,7 @@ import type { TaskOptions } from "@surgkit/base";
 import { digestJson, fileError, invalidArgument, isAbsent, writeAtomically } from "@surgkit/base/internal";
 import { toMarkdown } from "@surgkit/report/internal";
 import type { Summary } from "../types.js";
-import { citedText, headingOf, sectionsOf } from "./outline.js";
+import { citedText, headingOf, sectionsOfSummary } from "./outline.js";
 import { writeSummaryPage } from "./page.js";
 import { preparePlayback } from "./playback.js";
 
@@ -32,7 +32,7 @@ export async function checkSummaryPath(path: string): Promise<void> {
 }
 
 function markdownOf(summary: Summary): string {
-  const sections = sectionsOf(summary).map(({ title, sentences }) => ({
+  const sections = sectionsOfSummary(summary).map(({ title, sentences }) => ({
     title,
     blocks: sentences.map((own) => ({ text: citedText(own) })),
   }));
