@@ -5,6 +5,7 @@ import { count, seconds } from "./schemas.js";
 /** A label may mark an instant. */
 const span = z.object({ from: z.number(), to: z.number() });
 const score = z.number().nullable();
+const evidence = z.array(span.extend({ task: z.string().optional(), label: z.string().optional() }));
 
 /** What `study.ask` gives. Loose, so that a report and a follow-up have all of it. */
 export const studyAnswerSchema = z.looseObject({
@@ -18,9 +19,7 @@ export const studyAnswerSchema = z.looseObject({
     .union([z.number(), z.boolean(), z.string(), z.array(z.string())])
     .nullable()
     .describe("Seconds for a time or a duration, a count, a yes or no, a class's name, or a list of names"),
-  evidence: z
-    .array(span.extend({ task: z.string().optional(), label: z.string().optional() }))
-    .describe("The spans that it rests on, or that a model saw"),
+  evidence: evidence.describe("The spans that it rests on, or that a model saw"),
   reading: z.looseObject({ text: z.string() }).optional().describe("How the question was understood"),
   accuracy: z
     .array(z.looseObject({ task: z.string(), label: z.string(), operations: count, precision: score, recall: score }))
@@ -59,6 +58,21 @@ export const answersSchema = z.object({
   notices: z.array(z.string()),
 });
 
+const sentenceSchema = z.object({
+  text: z.string(),
+  evidence,
+  predicted: z.boolean().describe("Whether it rests on a prediction that nobody has checked"),
+});
+export const summarySchema = z.object({
+  version: z.string().describe("Of the recording, as it was summarized"),
+  sections: z.array(z.object({ title: z.string(), sentences: z.array(sentenceSchema) })),
+  notices: z.array(z.string()).describe("What a reader must know, such as how often the model is right"),
+  warnings: z.array(z.string()).describe("What was doubtful in the files"),
+  text: z.string().describe("All but the warnings, as plain text"),
+});
+
+export type Evidence = z.infer<typeof evidence>;
+export type DraftSummary = z.infer<typeof summarySchema>;
 export type GivenAnswer = z.infer<typeof studyAnswerSchema>;
 export type SavedAnswer = z.infer<typeof answerSchema>;
 export type Answers = z.infer<typeof answersSchema>;

@@ -106,7 +106,7 @@ export class Context {
   /** What can be computed is answered now, and takes no place in the model's queue. */
   async prepareAnswer(asked: Asked, signal: AbortSignal): Promise<(task: JobTask) => Promise<AnswerResult>> {
     const { recording, span } = asked;
-    const inputFor = ({ path, duration }: RecordingInfo): AskInput => ({ ...asked, path, duration });
+    const inputFor = ({ path, duration, version }: RecordingInfo): AskInput => ({ ...asked, path, duration, version });
     const resultOf = (answer: GivenAnswer, { version, duration }: RecordingInfo): AnswerResult => ({
       version,
       answer: {

@@ -18,6 +18,8 @@ const MAYBE_CHANGED =
   "is too old to say which pictures it was about. So they are not shown.";
 const UNOPENED = "The recording cannot be opened, so this answer's evidence is not shown.";
 const MASKED = "The frames are shown with today's masks, crop and rotation, which may not be those that the model saw.";
+const SAW_UNMASKED =
+  "The model saw the unmasked picture, with any name in it. The mask was added later, and its frames are shown with it.";
 
 /** `withheld` are the indices of the frames that must not be shown. */
 export interface CheckedAnswer {
@@ -34,11 +36,13 @@ function unvouched(answer: SavedAnswer, why: string): CheckedAnswer {
 
 /** Words can tell what was in hidden footage, so they go. */
 function unlessWithdrawn(checked: CheckedAnswer, why: Withdrawal | undefined): CheckedAnswer {
+  const isMasked = why === "masked";
   const withdrawn = withdrawAnswer(checked.answer, why);
   if (!withdrawn) return checked;
   const { id, asked, span, frames, model, settings, unvouched, notices } = checked.answer;
   // Frames are checked one by one, and so can stay.
-  const seen = frames.length > 0 && { model, settings, unvouched, notices };
+  const masked = notices.map((notice) => (notice === MASKED ? SAW_UNMASKED : notice));
+  const seen = frames.length > 0 && { model, settings, unvouched, notices: isMasked ? masked : notices };
   return { ...checked, answer: { id, asked, span, ...withdrawn, frames, ...seen, withdrawn: true } };
 }
 

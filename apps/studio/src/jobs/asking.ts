@@ -1,21 +1,22 @@
 // A question put to the folder's study, in either of the processes that answer.
-import { openStudy, type Reader, type Study, type StudyAnswer } from "@surgkit/study";
+import type { Reader, StudyAnswer } from "@surgkit/study";
 import type { GivenAnswer } from "../answer-schemas.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import type { QuestionRequest } from "../schemas.js";
+import { askedStudies } from "./asked-study.js";
 import type { RecordingInfo } from "./recording-cache.js";
 
 /** `earlier` is the conversation so far, oldest first. */
 export type Asked = QuestionRequest & { earlier: Pick<GivenAnswer, "question" | "limits" | "reading">[] };
-export type AskInput = Asked & Pick<RecordingInfo, "path" | "duration">;
+export type AskInput = Asked & Pick<RecordingInfo, "path" | "duration" | "version">;
 
 export type Ask = (input: AskInput, look: Reader["look"], task: JobTask) => Promise<GivenAnswer>;
 
-export function createAsk({ folder, labels, predictions, codebook }: Config): Ask {
-  let study: Study | undefined;
-  return async ({ path, duration, question, span, earlier }, look, task) => {
-    study ??= await openStudy(folder, { labels, predictions, codebook });
+export function createAsk(config: Config): Ask {
+  const studyOf = askedStudies(config);
+  return async ({ path, version, duration, question, span, earlier }, look, task) => {
+    await using study = await studyOf({ path, version });
     const options = {
       from: span?.from,
       // A span that has no end is given a distant one, which an answer must not repeat.

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { openRecording, type FrameRef, type Recording } from "@surgkit/video";
-import { loadVideoMae, writeTimeline, type VideoMae } from "@surgkit/videomae";
+import { openRecording, readExclusions, type FrameRef, type Recording, type Span } from "@surgkit/video";
+import { loadVideoMae, writeTimeline, type Timeline, type VideoMae } from "@surgkit/videomae";
 import { signatureOf } from "../folder/folder.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
@@ -10,6 +10,8 @@ import { startEngine } from "./engine.js";
 /** Unsmoothed, a phase flickers into segments too short to click. */
 const SMOOTHING_SECONDS = 15;
 const SAMPLES = 64;
+/** Between a sparse folder's frames. Nothing is said of a longer gap. */
+const LONGEST_GAP_SECONDS = 60;
 
 export type ClassifierJobs = {
   /** Returns its JSON. */
@@ -28,19 +30,43 @@ function sourceFramesOf(recording: Recording): FrameRef[] {
   );
 }
 
+/** A sparse folder gets a segment for each frame. Those of a class are joined where no step and no exclusion lies between. */
+function stretchesOf({ steps, segments }: Timeline, hidden: readonly Span[]): Timeline["segments"] {
+  const nextStart = new Map(steps.map(({ span }, i) => [span.to, steps[i + 1]?.span.from]));
+  const stretches: Timeline["segments"] = [];
+  const latest = new Map<string, { stretch: Timeline["segments"][number]; seconds: number }>();
+  for (const own of segments) {
+    const { from, to } = own.span;
+    const last = latest.get(own.label);
+    const end = last?.stretch.span.to ?? -Infinity;
+    const isHidden = hidden.some((span) => span.from < from && span.to > end);
+    if (last && nextStart.get(end) === from && from - end <= LONGEST_GAP_SECONDS && !isHidden) {
+      last.seconds += to - from;
+      last.stretch.confidence += ((own.confidence - last.stretch.confidence) * (to - from)) / last.seconds;
+      last.stretch.span.to = to;
+    } else {
+      stretches.push(structuredClone(own));
+      latest.set(own.label, { stretch: stretches.at(-1)!, seconds: to - from });
+    }
+  }
+  return stretches;
+}
+
 export function createJobs(config: Config): ClassifierJobs {
   const [name, artifacts] = [config.classifier!, new ArtifactCache(config)];
   let model: VideoMae | undefined;
   const signature = signatureOf([name, join(name, "model.safetensors")]);
   return {
     async timeline({ path, version }, task) {
-      const about = ["timeline", name, await signature, SMOOTHING_SECONDS, path, version];
+      const about = ["timeline", name, await signature, SMOOTHING_SECONDS, LONGEST_GAP_SECONDS, path, version];
       const bytes = await artifacts.hold(JSON.stringify(about), async () => {
         const recording = await openRecording(path, task);
         const wanted = { recording, frames: sourceFramesOf(recording), about, ending: ".json", lasting: true };
         return artifacts.make(wanted, async (file) => {
           model ??= await loadVideoMae({ engine: await startEngine(config), model: name, ...task });
-          await writeTimeline(file, await model.classify(path, { smooth: SMOOTHING_SECONDS, ...task }));
+          const timeline = await model.classify(path, { smooth: SMOOTHING_SECONDS, ...task });
+          const { hidden } = await readExclusions(recording);
+          await writeTimeline(file, { ...timeline, segments: stretchesOf(timeline, hidden) });
         });
       });
       return new TextDecoder().decode(bytes);
