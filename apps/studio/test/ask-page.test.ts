@@ -1,135 +1,163 @@
-// Each flow in a real browser.
-import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
+// Asking, in a real browser.
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { readReviews } from "@surgkit/datasets";
-import { afterAll, afterEach, beforeAll, describe, expect, onTestFailed, test } from "vitest";
-import { executablePath, expectAccessible, launch, newProfile, soon } from "./browser.js";
-import { childIn, drawnFolder, drawVideo, MARKUP, ok, scratch, start, writeLabels } from "./support.js";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
+import { ask, childIn, drawVideo, MARKUP, ok, scratch, start, writeLabels } from "./support.js";
 
-describe.skipIf(!executablePath)("the page", () => {
+describe.skipIf(!executablePath)("asking", () => {
   let [folder, studio, browser, page] = [];
-  const faults = [];
 
   beforeAll(async () => {
-    folder = await drawnFolder();
-    [studio, browser] = await Promise.all([start(folder), launch()]);
-  });
-  afterEach(async () => {
-    expect([await page.title(), faults.splice(0)]).toEqual([expect.stringContaining("Surgkit Studio"), []]);
-    await page.context().close();
+    folder = scratch();
+    for (const name of [MARKUP, "case", "summed", "slow", "full"]) await drawVideo(join(folder, `${name}.mp4`));
+    const labels = writeLabels(join(folder, "phases.csv"), { greenEnds: 9 });
+    const predictions = writeLabels(join(scratch(), "predicted.csv"), { names: ["summed"] });
+    [studio, browser] = await Promise.all([start(folder, { labels, predictions }), launch()]);
   });
   afterAll(() => Promise.all([browser.close(), studio.close()]));
 
-  async function open(hash, { page: address } = studio) {
-    page = await (await newProfile(browser)).newPage();
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("request", (request) => request.url().includes(new URL(address).origin) || faults.push(request.url()));
-    page.on("console", (message) => message.text().includes("Content Security") && faults.push(message.text()));
-    await page.goto(address + hash);
-  }
-
+  const open = async (name) =>
+    (page = await openPage(browser, studio, `#ask?recordings=${encodeURIComponent(name)}.mp4`));
   const button = (name) => page.getByRole("button", { name, exact: typeof name === "string" });
   const shows = (text) => page.getByText(text).first().waitFor();
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  /** The brightest channel of what the player is showing, at a share of its width. */
-  const colourShown = (across = 0.75) =>
-    page.locator("video").evaluate((video, share) => {
-      const canvas = new OffscreenCanvas(24, 16).getContext("2d");
-      canvas.drawImage(video, 0, 0, 24, 16);
-      const pixel = [...canvas.getImageData(24 * share, 8, 1, 1).data];
-      return ["red", "green", "blue"].find((_, i) => pixel[i] > 130) ?? (pixel[3] > 0 && "black");
-    }, across);
+  const field = () => page.getByLabel("Question", { exact: true });
+  const answered = () => page.getByRole("region", { name: "Answers" }).getByRole("heading").allTextContents();
+  const stopsAt = (pattern) => soon(() => new URLSearchParams(page.url().split("?").at(-1)).get("t")).toMatch(pattern);
 
   async function askAbout(question) {
-    await page.getByLabel("Question").fill(question);
-    await press("Enter");
+    await field().fill(question);
+    await button("Ask").click();
+  }
+  async function downloaded(name) {
+    const [download] = await Promise.all([page.waitForEvent("download"), button(name).click()]);
+    return readFileSync(await download.path(), "utf8");
   }
 
-  test("asks about a phase, seeks to a frame, and keeps and exports the answer", async () => {
-    await open("#ask");
-    await shows("not a medical device");
-    await page.getByRole("link", { name: MARKUP }).click();
+  test("asks a model about a phase, keeps the answer, and exports it only while the file is there", async () => {
+    await open(MARKUP);
     await button(/^green, 0:08 to 0:16/).click();
-    await soon(colourShown).toBe("green");
     await askAbout(MARKUP);
     await shows("6 frames were sampled, 1 s apart");
     await page.reload();
     await page.getByRole("heading", { name: MARKUP, exact: true }).waitFor();
     for (const mark of ["Not established", "Unverified guess"]) await page.getByText(mark, { exact: true }).waitFor();
+    expect(await page.locator(".reply").textContent()).not.toMatch(/"surgkit |--[a-z]/);
+    await page.getByRole("link", { name: "Label this recording" }).waitFor();
     const strip = page.getByRole("list", { name: "Sampled frames" });
-    expect([
-      await strip.getByRole("button").count(),
-      await strip.getByRole("button", { name: /Rank/ }).count(),
-    ]).toEqual([6, 2]);
+    expect(await strip.getByRole("button", { name: /Rank/ }).count()).toBe(2);
     await strip.getByRole("button").last().click();
-    await soon(() => page.getByRole("timer").textContent()).toBe("0:15 / 0:24");
-    await soon(() =>
-      strip
-        .locator("img")
-        .last()
-        .evaluate((image) => image.naturalWidth),
-    ).toBe(192);
+    await stopsAt(/^15/);
     await expectAccessible(page);
-    const [download] = await Promise.all([
-      page.waitForEvent("download"),
-      page.getByRole("link", { name: "Export report" }).click(),
-    ]);
-    expect(readFileSync(await download.path(), "utf8")).toMatch(/img src=x/);
-    expect(readFileSync(await download.path(), "utf8")).not.toMatch(/<img src=x/);
+    expect(await downloaded("Export report")).toMatch(/^(?![^]*<img src=x)[^]*img src=x/);
+
+    const masks = [{ x: 0, y: 0, width: 4, height: 4 }];
+    await ok(studio, "api/exclusions", { body: { recording: `${MARKUP}.mp4`, add: { masks } } });
+    await shows("Withdrawn");
+    expect(await downloaded("Export report")).toContain("The model saw the unmasked picture");
+
+    const downloads = [];
+    page.on("download", (download) => downloads.push(download));
+    renameSync(join(folder, `${MARKUP}.mp4`), join(scratch(), "moved.mp4"));
+    await shows("cannot be opened");
+    await button("Export report").click();
+    await page.locator(".reply").getByRole("alert").getByText("It may have been moved").waitFor();
+    expect(downloads).toEqual([]);
   });
 
-  test("says where a computed answer came from, plays its evidence to its end, and takes a follow-up", async () => {
-    const own = scratch();
-    await drawVideo(join(own, "case.mp4"));
-    const labels = writeLabels(join(own, "phases.csv"), { greenEnds: 9 });
-    await using labelled = await start(own, { labels, classifier: undefined });
-    await open("#ask?recordings=case.mp4", labelled);
+  test("suggests questions, says where an answer came from, plays its evidence, and takes a follow-up", async () => {
+    await open("case");
+    await button("How long did Closure take?").waitFor();
     await askAbout("How long did dissection take?");
     await page.getByText("From labels", { exact: true }).waitFor();
-    await shows("Read as");
     await button("Dissection 0:08 to 0:09").click();
-    await button("Pause").waitFor();
-    await button("Play").waitFor();
-    expect(await page.getByLabel("Position").inputValue()).toMatch(/^8\.9/);
+    await stopsAt(/^8\.9/);
     await askAbout("What came after that?");
-    await button("Closure 0:09 to 0:24").waitFor();
+    await page.getByTitle("Play Closure 0:09 to 0:24").waitFor();
+    await button("Which phase was longest?").click();
+    await soon(answered).toEqual([
+      "How long did dissection take?",
+      "What came after that?",
+      "Which phase was longest?",
+    ]);
     await expectAccessible(page);
   });
 
-  test.runIf(process.platform === "linux")(
-    "cancels a question, says when the model's process dies, and then answers",
-    async () => {
-      await open("#ask?recordings=old.avi");
-      const waiting = async () => (await ok(studio, "api/status")).questions;
-      await askAbout("First?");
-      await page.getByRole("heading", { name: "First?" }).waitFor();
-      const model = childIn("model");
-      // Left stopped, it would hold up every later test.
-      onTestFailed(() => void (childIn("model") === model && process.kill(model, "SIGKILL")));
-      process.kill(model, "SIGSTOP");
-      await askAbout("Second?");
-      await soon(waiting).toBe(1);
-      // The timeline has its own, for as long as it is being classified.
-      await page.locator("form").getByRole("button", { name: "Cancel" }).click();
-      await soon(waiting).toBe(0);
-      process.kill(model, "SIGCONT");
-      await askAbout("Third?");
-      await page.getByRole("heading", { name: "Third?" }).waitFor();
-      process.kill(model, "SIGSTOP");
-      await askAbout("Fourth?");
-      await soon(waiting).toBe(1);
-      process.kill(model, "SIGKILL");
-      await shows("The model's process stopped");
-      await expectAccessible(page);
-      await button("Ask").click();
-      await soon(() => page.getByRole("heading", { level: 3 }).allTextContents()).toEqual([
-        "Fourth?",
-        "Third?",
-        "First?",
-      ]);
-    },
-  );
+  test("drafts a summary that marks predictions, plays, is copied, and is drafted again after an exclusion", async () => {
+    await open("summed");
+    await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+    await button("Draft the summary").click();
+    await page.getByText("Predicted", { exact: true }).first().waitFor();
+    await button("Closure 0:16 to 0:24").first().click();
+    await stopsAt(/^(1[6-9]|2\d)/);
+    await button("Copy").click();
+    await button("Copied").waitFor();
+    expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(
+      /Summary of summed[^]*nobody has checked/,
+    );
+    await expectAccessible(page);
+    await ok(studio, "api/exclusions", { body: { recording: "summed.mp4", add: { exclude: [{ from: 16, to: 24 }] } } });
+    await shows("What is not known");
+    expect(await button(/^Closure/).count()).toBe(0);
+    expect(await downloaded("Download as a page")).toMatch(/^(?![^]*(closure|<video|\.mp4))[^]*Dissection/i);
+  });
+
+  test("keeps the picture and the question in sight with ten answers, and loads only the frames in sight", async () => {
+    for (let i = 1; i <= 10; i++)
+      await ask(studio, { recording: "full.mp4", question: `Why ${i}?`, frames: i < 10 ? 2 : 24 });
+    await open("full");
+    const strip = page.getByRole("list", { name: "Sampled frames" });
+    await strip.getByRole("button").first().click();
+    await strip.locator("img").first().waitFor();
+    expect(await strip.locator("img").count()).toBeLessThan(24);
+    for (const part of [page.locator("video").first(), field()]) {
+      const { y, height } = await part.boundingBox();
+      expect([y >= 0, y + height <= 800]).toEqual([true, true]);
+    }
+  });
+
+  test.runIf(process.platform === "linux")("a running question outlasts the page, a cancel and a crash", async () => {
+    await open("slow");
+    await askAbout("First?");
+    await soon(answered).toEqual(["First?"]);
+    const model = childIn("model");
+    // Left stopped, it would hold up the studio's close.
+    onTestFinished(() => void (childIn("model") === model && process.kill(model, "SIGKILL")));
+    const waiting = async () => (await ok(studio, "api/status")).questions;
+    const cancel = () => page.getByRole("region", { name: "Answers" }).getByRole("button", { name: "Cancel" });
+
+    process.kill(model, "SIGSTOP");
+    await askAbout("Second?");
+    await soon(() => field().inputValue()).toBe("");
+    await field().fill("Half typed");
+    await button(/^About the whole/).click();
+    await page.getByLabel("From", { exact: true }).fill("0:04");
+    await page.getByRole("link", { name: "Find", exact: true }).click();
+    await page.reload();
+    await page.getByRole("link", { name: "Ask", exact: true }).click();
+    await cancel().waitFor();
+    await button("About 0:04 to 0:24").waitFor();
+    expect(await field().inputValue()).toBe("Half typed");
+    process.kill(model, "SIGCONT");
+    await soon(answered).toEqual(["First?", "Second?"]);
+
+    process.kill(model, "SIGSTOP");
+    await askAbout("Third?");
+    await soon(waiting).toBe(1);
+    await soon(() => field().inputValue()).toBe("");
+    await cancel().click();
+    await soon(waiting).toBe(0);
+    await soon(() => field().inputValue()).toBe("Third?");
+    process.kill(model, "SIGCONT");
+    await cancel().waitFor({ state: "hidden" });
+
+    process.kill(model, "SIGSTOP");
+    await askAbout("Fourth?");
+    await soon(waiting).toBe(1);
+    process.kill(model, "SIGKILL");
+    await page.getByRole("region", { name: "Answers" }).getByText("The model's process stopped").waitFor();
+    await expectAccessible(page);
+    await button("Ask again").click();
+    await soon(answered).toEqual(["First?", "Second?", "Fourth?"]);
+  });
 });

@@ -3,6 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import OpenAI from "openai";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { writeFrames } from "../../../packages/videomae/test/support.js";
 import { ask, childIn, drawVideo, ok, scratch, send, start, writeLabels } from "./support.js";
 
 const [folder, names] = [scratch(), ["case", "other", "hidden", "seen"]];
@@ -156,4 +157,35 @@ test("a source that is missing is said at the start, and the new fields are desc
   const { paths } = await ok(studio, "openapi.json");
   for (const route of ["/api/answers", "/v1/chat/completions"])
     expect(JSON.stringify(paths[route].post.responses)).toMatch(/"source".*"value".*"evidence".*"guess".*unverified/);
+});
+
+test("a question sees each edit that is made in the studio, and a quick job is not left on the board", async () => {
+  const recording = "edited.mp4";
+  await drawVideo(join(folder, recording));
+  const suggested = async () => (await ok(studio, "api/questions/suggested", { query: { recording } })).questions;
+  expect(await suggested()).toEqual([]);
+  for (const [from, to, total] of [
+    [2, 7, 5],
+    [7, 24, 22],
+  ]) {
+    const changes = [{ task: "phase", before: [], after: [{ from, to, label: "Dissection", source: "labelled" }] }];
+    await ok(studio, "api/labels", { body: { id: `an edit to ${to}`, recording, author: "Ana", changes } });
+    expect(await about(recording, LENGTH, { span: { from: 2, to } })).toMatchObject({ source: "labels", value: total });
+  }
+  expect(await suggested()).toContain("How long did Dissection take?");
+  const { id, state } = await ok(studio, "api/questions", { body: { recording, question: LENGTH } });
+  const isListed = (await ok(studio, "api/jobs")).jobs.some((job) => job.id === id);
+  expect(isListed).toBe(state !== "done");
+  await expect.poll(async () => (await historyOf(recording))[0].id, { timeout: 120_000 }).toBe(id);
+});
+
+test("the classifier shows a sparse folder's phase as one stretch, up to an exclusion", async () => {
+  const colours = Array.from({ length: 55 }, (_, i) => i % 9 === 0 && "green");
+  writeFrames(join(folder, "sparse"), colours, 5000);
+  await ok(studio, "api/exclusions", { body: { recording: "sparse", add: { exclude: [{ from: 36, to: 37 }] } } });
+  const { result } = (await ok(studio, "api/timeline", { body: { recording: "sparse" } })).at(-1);
+  expect(result.segments.map(({ label, span }) => [label, span.from])).toEqual([
+    ["green", 0],
+    ["green", 45],
+  ]);
 });

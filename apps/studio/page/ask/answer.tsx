@@ -1,9 +1,10 @@
 // What an answer says, and where that came from.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { SavedAnswer } from "../../src/answer-schemas.js";
+import type { Evidence, SavedAnswer } from "../../src/answer-schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
+import { inStudioWords } from "./words.js";
 
 const SPANS_AT_FIRST = 6;
 
@@ -15,25 +16,31 @@ const SOURCES: Record<SavedAnswer["source"], string> = {
 };
 
 function accuracyText({ label, operations, precision, recall }: NonNullable<SavedAnswer["accuracy"]>[number]): string {
-  const scores = Object.entries({ precision, recall }).flatMap(([name, score]) =>
-    score === null ? [] : `${name} ${Math.round(score)}%`,
-  );
+  const scores = [
+    ...(recall === null ? [] : [`found ${Math.round(recall)}% of it`]),
+    ...(precision === null ? [] : [`was right ${Math.round(precision)}% of the time that it said so`]),
+  ];
   if (scores.length === 0) return `${label}: not measured`;
-  return `${label}: ${scores.join(", ")}, on ${operations} unseen ${operations === 1 ? "operation" : "operations"}`;
+  return `${label}: on ${operations} unseen ${operations === 1 ? "operation" : "operations"}, it ${scores.join(", and ")}`;
 }
 
-interface Props {
-  answer: SavedAnswer;
+interface SpansProps {
+  evidence: Evidence;
+  atFirst: number;
+  disabled?: boolean;
   onPlay: (span: Span) => void;
 }
 
-function Spans({ answer: { evidence, unvouched }, onPlay }: Props): VNode {
-  const [limit, setLimit] = useState(SPANS_AT_FIRST);
+/** A label may mark an instant, which is played for a moment. */
+export const playable = ({ from, to }: Span): Span => ({ from, to: to > from ? to : from + 1 });
+
+export function Spans({ evidence, atFirst, disabled, onPlay }: SpansProps): VNode {
+  const [limit, setLimit] = useState(atFirst);
   return (
-    <dd class="spans">
-      {evidence.slice(0, limit).map(({ from, to, label }) => (
-        <button type="button" disabled={unvouched !== undefined} onClick={() => onPlay({ from, to })}>
-          {label} {spanText({ from, to })}
+    <div class="chips">
+      {evidence.slice(0, limit).map((span) => (
+        <button type="button" class="plays" disabled={disabled} onClick={() => onPlay(playable(span))}>
+          {span.label} {spanText(span)}
         </button>
       ))}
       {evidence.length > limit && (
@@ -41,19 +48,19 @@ function Spans({ answer: { evidence, unvouched }, onPlay }: Props): VNode {
           {evidence.length - limit} more
         </button>
       )}
-    </dd>
+    </div>
   );
 }
 
-export function AnswerBody({ answer, onPlay }: Props): VNode {
+export function AnswerBody({ answer, onPlay }: { answer: SavedAnswer; onPlay: (span: Span) => void }): VNode {
   const { source, withdrawn, guess, reading, accuracy = [], evidence, view } = answer;
   return (
     <>
-      <p class={`source ${source}`}>{withdrawn ? "Withdrawn" : SOURCES[source]}</p>
-      <p class="prose">{answer.answer}</p>
+      <p class={`origin from-${source}`}>{withdrawn ? "Withdrawn" : SOURCES[source]}</p>
+      <p class="prose">{inStudioWords(answer.answer)}</p>
       {guess !== undefined && (
-        <p class="guess prose">
-          <strong class="unverified">Unverified guess</strong>
+        <p class="guessed prose">
+          <strong class="origin">Unverified guess</strong>
           {guess || "(The model wrote nothing.)"}
         </p>
       )}
@@ -73,7 +80,14 @@ export function AnswerBody({ answer, onPlay }: Props): VNode {
         {evidence.length > 0 && (
           <>
             <dt>{view ? "The model saw" : "Evidence"}</dt>
-            <Spans answer={answer} onPlay={onPlay} />
+            <dd>
+              <Spans
+                evidence={evidence}
+                atFirst={SPANS_AT_FIRST}
+                disabled={answer.unvouched !== undefined}
+                onPlay={onPlay}
+              />
+            </dd>
           </>
         )}
       </dl>

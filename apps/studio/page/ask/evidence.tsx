@@ -2,33 +2,49 @@
 import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { SavedAnswer } from "../../src/answer-schemas.js";
+import type { Evidence, SavedAnswer } from "../../src/answer-schemas.js";
+import type { Span } from "../../src/schemas.js";
 import { footageAddress } from "../api.js";
+import { useInSight } from "../in-sight.js";
 import { fixed } from "../numbers.js";
-import { Notices } from "../parts.js";
-import { laneStyle, type PlaybackRef } from "../player/player.js";
+import { Lane, laneStyle, useTimeWindow } from "../player/lanes.js";
+import type { PlaybackRef } from "../player/player.js";
 import type { LiveDetails } from "../player/watch.js";
-import { lengthText } from "../time.js";
+import { lengthText, spanText } from "../time.js";
+import { playable } from "./answer.js";
 
 type Frame = SavedAnswer["frames"][number];
 
-/** Where the model's samples, or else the answer's spans, lie along the player's track. */
-export function EvidenceLane({ answer, duration }: { answer: SavedAnswer; duration: number }): VNode | null {
-  const [{ frames, evidence }, whole] = [answer, { from: 0, to: duration }];
-  if (frames.length + evidence.length === 0) return null;
+interface LaneProps {
+  evidence: Evidence;
+  frames: Frame[];
+  onPlay: (span: Span) => void;
+}
+
+/** The spans that an answer rests on, and where a model's samples lie. The keyboard has the answer's own buttons. */
+export function EvidenceLane({ evidence, frames, onPlay }: LaneProps): VNode {
+  const shown = useTimeWindow();
+  const isInSight = ({ from, to }: Span): boolean => from < shown.to && to >= shown.from;
   return (
-    <>
-      <span class="lane-name">{frames.length > 0 ? "Samples" : "Evidence"}</span>
-      <div class="lane samples" aria-hidden="true">
-        {frames.map(({ time, rank }) => (
-          <span
-            class={rank === null ? "" : "selected"}
-            style={{ left: laneStyle({ from: time, to: time }, whole).left }}
-          />
+    <Lane name="Evidence">
+      {evidence.filter(isInSight).map((span) => (
+        <span
+          class="cited"
+          title={`Play ${span.label ?? ""} ${spanText(span)}`}
+          style={laneStyle(span, shown)}
+          onPointerDown={(event) => event.stopPropagation()}
+          onClick={() => onPlay(playable(span))}
+        >
+          {span.label}
+        </span>
+      ))}
+      {frames
+        .map(({ time, rank }) => ({ from: time, to: time, rank }))
+        .filter(isInSight)
+        .map((at) => (
+          <span class={at.rank === null ? "sampled" : "sampled ranked"} style={{ left: laneStyle(at, shown).left }} />
         ))}
-        {frames.length === 0 && evidence.map((span) => <span class="selected" style={laneStyle(span, whole)} />)}
-      </div>
-    </>
+    </Lane>
   );
 }
 
@@ -58,11 +74,14 @@ function Sample({
   details: LiveDetails;
   playback: PlaybackRef;
 }): VNode {
-  const [{ index, time, score, rank }, [missing, setMissing]] = [frame, useState(false)];
+  const { index, time, score, rank } = frame;
+  const [missing, setMissing] = useState(false);
+  const [isLoaded, setLoaded] = useState(false);
+  const [item, isInSight] = useInSight<HTMLLIElement>();
   const excluded = details.hidden.some(({ from, to }) => time >= from && time < to);
   const source = footageAddress("api/frame", { recording: details.recording, index, version: details.version });
   return (
-    <li class={rank === null ? "" : "selected"}>
+    <li ref={item} class={rank === null ? "" : "selected"}>
       <button
         type="button"
         title={`${formatClock(time, 2)}, score ${fixed(score, 4)}`}
@@ -70,8 +89,16 @@ function Sample({
       >
         {excluded || missing || details.stale ? (
           <span class="absent">{excluded ? "Excluded" : "No picture"}</span>
+        ) : !isInSight && !isLoaded ? (
+          <span class="absent" />
         ) : (
-          <img src={source} alt="" loading="lazy" onError={() => setMissing(true)} />
+          <img
+            src={source}
+            alt=""
+            fetchpriority="low"
+            onLoad={() => setLoaded(true)}
+            onError={() => setMissing(true)}
+          />
         )}
         {rank !== null && (
           <span class="rank">
@@ -92,7 +119,7 @@ function Sample({
   );
 }
 
-export function Evidence({
+export function SampledFrames({
   answer,
   details,
   playback,
@@ -101,12 +128,11 @@ export function Evidence({
   details: LiveDetails;
   playback: PlaybackRef;
 }): VNode {
-  if (answer.unvouched) return <Notices notices={[answer.unvouched]} />;
   const scores = answer.frames.map(({ score }) => score);
   const [least, most] = [Math.min(...scores), Math.max(...scores)];
   return (
     <>
-      <p class="coverage">{coverage(answer)}</p>
+      <small>{coverage(answer)}</small>
       <ol
         class="strip"
         aria-label="Sampled frames"
@@ -123,10 +149,7 @@ export function Evidence({
           />
         ))}
       </ol>
-      <small class="muted">
-        A score is how well a frame matched the question, and not a probability. Bars run from the lowest here to the
-        highest.
-      </small>
+      <small class="muted">A score is how well a frame matched the question, and not a probability.</small>
     </>
   );
 }

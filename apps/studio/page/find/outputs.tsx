@@ -1,0 +1,126 @@
+// What becomes of the moments marked yes: labels, or a reel.
+import { formatClock } from "@surgkit/base";
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Reel, ReelRequest } from "../../src/search/schemas.js";
+import { download, request, type Failure } from "../api.js";
+import { JobCard } from "../board/card.js";
+import { startJob, useJobs } from "../board/jobs.js";
+import { useLoad } from "../hooks.js";
+import { useUnsaved } from "../outbox.js";
+import { once, Problem } from "../parts.js";
+import { WithPerson } from "../person.js";
+import { counted, findHidden, marked, type Finding } from "./finding.js";
+import { SaveLabels } from "./save-labels.js";
+
+const POLL_MILLISECONDS = 500;
+
+function LatestReel({ onFailure }: { onFailure: (failure?: Failure) => void }): VNode | null {
+  const job = useJobs().find(({ kind }) => kind === "reel");
+  const { value, reload } = useLoad<{ reels: Reel[] }>("api/reels", "", { every: POLL_MILLISECONDS });
+  const [isFetching, setFetching] = useState(false);
+  const reel = value?.reels[0];
+  if (job && job.id !== reel?.id && job.state !== "done" && job.state !== "cancelled") return <JobCard job={job} />;
+  if (!reel) return null;
+  const url = `api/reels/${reel.id}`;
+  function save(): void {
+    onFailure(undefined);
+    setFetching(true);
+    download(url, "reel.mp4")
+      .catch(onFailure)
+      .finally(() => setFetching(false));
+  }
+  return (
+    <div class="find-row reel">
+      <p role="status">
+        {reel.withdrawn
+          ? "The reel was deleted, since footage in it has been hidden. Make it again."
+          : `A reel of ${counted(reel.moments, "moment")}, ${formatClock(reel.seconds)} long. It is not de-identified.`}
+      </p>
+      {!reel.withdrawn && (
+        <button type="button" disabled={isFetching} onClick={save}>
+          Download
+        </button>
+      )}
+      <button
+        type="button"
+        class="quiet"
+        onClick={once(() => request(url, { method: "DELETE" }).then(reload, onFailure))}
+      >
+        {reel.withdrawn ? "Dismiss" : "Delete"}
+      </button>
+    </div>
+  );
+}
+
+function LabelDialog({ finding, onClose }: { finding: Finding; onClose: (outcome?: string) => void }): VNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const outcome = useRef<string>(undefined);
+  useLayoutEffect(() => dialog.current!.showModal(), []);
+  const close = (said?: string): void => {
+    outcome.current = said;
+    dialog.current!.close();
+  };
+  const title = `Save ${counted(marked(finding, "yes").length, "moment")} as labels`;
+  return (
+    <dialog
+      ref={dialog}
+      class="find-dialog"
+      aria-label={title}
+      onClose={() => onClose(outcome.current)}
+      // The keys of the grid and the player are not for here.
+      onKeyDown={(event) => event.stopPropagation()}
+    >
+      <h2>{title}</h2>
+      <WithPerson>{(author) => <SaveLabels author={author} finding={finding} onClose={close} />}</WithPerson>
+      <button type="button" class="quiet" onClick={() => close()}>
+        Cancel
+      </button>
+    </dialog>
+  );
+}
+
+export function Outputs({ finding }: { finding: Finding }): VNode {
+  const [isSaving, setSaving] = useState(false);
+  const [outcome, setOutcome] = useState<{ text: string; ofLabels?: boolean }>();
+  const [failure, setFailure] = useState<{ message: string }>();
+  const unsaved = useUnsaved("api/labels").filter(({ sent }) => !sent);
+  const chosen = marked(finding, "yes");
+  useLayoutEffect(() => setOutcome(undefined), [chosen.length]);
+
+  async function makeReel(): Promise<void> {
+    setFailure(undefined);
+    const hidden = await findHidden(chosen);
+    const moments: ReelRequest["moments"] = chosen.filter((own) => !hidden.includes(own));
+    const text = `Left out, as excluded or no longer in the folder: ${counted(hidden.length, "moment")}.`;
+    setOutcome(hidden.length > 0 ? { text } : undefined);
+    if (moments.length > 0) await startJob("api/reels", { moments });
+  }
+
+  const progress = unsaved.some((save) => save.failure) ? "Not saved yet. See the message above." : "Saving…";
+  return (
+    <div class="outputs">
+      <Problem failure={failure} />
+      <LatestReel onFailure={setFailure} />
+      {outcome && <p role="status">{outcome.ofLabels && unsaved.length > 0 ? progress : outcome.text}</p>}
+      <div class="find-row">
+        <span class="muted">{counted(chosen.length, "moment")} marked yes</span>
+        <button type="button" class="last" disabled={chosen.length === 0} onClick={() => setSaving(true)}>
+          Save as labels
+        </button>
+        <button type="button" disabled={chosen.length === 0} onClick={once(() => makeReel().catch(setFailure))}>
+          Make a reel
+        </button>
+      </div>
+      {isSaving && (
+        <LabelDialog
+          finding={finding}
+          onClose={(text) => {
+            setSaving(false);
+            setOutcome(text === undefined ? undefined : { text, ofLabels: true });
+          }}
+        />
+      )}
+    </div>
+  );
+}
