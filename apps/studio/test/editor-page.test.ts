@@ -194,7 +194,7 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await type(page, "2");
     await saved(page, "shared");
     const other = await page.context().newPage();
-    await other.goto(page.url());
+    await other.goto(`${studio.page}#label?recordings=shared.mp4`);
     await other.getByRole("img", { name: "phase by Ann: 2 segments" }).waitFor();
     await goTo(other, 16);
     await type(other, "3");
