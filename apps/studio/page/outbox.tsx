@@ -29,7 +29,9 @@ const SLOW = { code: "SLOW", message: "The studio has not answered yet." };
 const REFUSALS = new Set([
   "INVALID_ARGUMENT",
   "EXCLUDED_FOOTAGE",
+  "TOO_LARGE",
   "CONFLICT",
+  "SEEN",
   "IN_USE",
   "NAME_TAKEN",
   "NO_SUCH_TASK",

@@ -177,12 +177,10 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await page.getByText("This browser's storage is full").waitFor();
     await drag(page, 10, 12);
     await drag(page, 14, 16);
-    await soon(async () => (await client.tracks("offline.mp4"))["phase Ann"]).toBe(
-      "Black 0-4, Black 10-12, Black 14-16",
-    );
+    await soon(async () => (await client.tracks("offline.mp4"))["phase Ann"]).toBe("Black 0-4, Red 10-12, Red 14-16");
     expect(await saveState(page).innerText()).toBe("Not saved");
     await button(page, "Try again").click();
-    expect(await saved(page, "offline")).toBe("Black 0-4, Black 6-8, Black 10-12, Black 14-16");
+    expect(await saved(page, "offline")).toBe("Black 0-4, Red 6-8, Red 10-12, Red 14-16");
     await page.getByRole("img", { name: "phase by Ann: 4 segments" }).waitFor();
   });
 

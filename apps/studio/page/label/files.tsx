@@ -18,7 +18,7 @@ const FORMS = {
   html: { title: "Page to read (HTML)", ending: "html" },
 };
 type Form = keyof typeof FORMS;
-const MOST_MEGABYTES = 18;
+const MOST_MEGABYTES = 24;
 
 const base64Of = (file: File): Promise<string> =>
   new Promise((resolve, reject) => {
@@ -90,7 +90,10 @@ export function Files({ editor }: { editor: Editor }): VNode {
       editor.marker.flush();
       await ledger.saved();
       const name = recording?.replace(/^.*\/|\.\w+$/g, "") ?? "labels";
-      await download(address(`${LABELS}/export`, { recording, form }), `${name}.${FORMS[form].ending}`);
+      await download(
+        address(`${LABELS}/export`, { recording, form }),
+        `${name}.${!recording && form === "vtt" ? "zip" : FORMS[form].ending}`,
+      );
     });
   const options = Object.entries(FORMS).map(([own, { title }]) => [own, title] as const);
   return (

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { isTyping, useKeys } from "../hooks.js";
+import { isTyping } from "../hooks.js";
+import { session } from "../session.js";
 import { endHere, merge, moveHere, relabel, remove, split, startHere, step } from "./commands.js";
 import { nextDifference, settle } from "./differences.js";
 import type { Editor } from "./editor.js";
@@ -81,39 +82,44 @@ const KEYS: Record<string, Key[]> = {
   ],
 };
 
+const ACTIONS = new Map(Object.values(KEYS).flatMap((keys) => keys.flatMap(([, , own = {}]) => Object.entries(own))));
+
 /** Shift gives other characters on each keyboard, and on some it gives the digits. */
 function classIndexOf({ key, code, shiftKey }: KeyboardEvent): number {
   if (/^[1-9]$/.test(key)) return Number(key) - 1;
   return shiftKey && /^Digit[1-9]$/.test(code) ? Number(code.at(-1)) - 1 + DIGITS : -1;
 }
 
+function actionOf(event: KeyboardEvent): ((editor: Editor) => unknown) | undefined {
+  const key = event.key.toLowerCase();
+  if (event.ctrlKey || event.metaKey) {
+    const way = key === "y" || event.shiftKey ? "redo" : "undo";
+    return key === "z" || key === "y" ? (editor) => editor.travel(way) : undefined;
+  }
+  const index = classIndexOf(event);
+  return index < 0 ? ACTIONS.get(key) : (editor) => choose(editor, editor.task.classes[index]);
+}
+
 export function useEditorKeys(editor: Editor): void {
-  const actions = Object.values(KEYS).flatMap((keys) => keys.flatMap(([, , own = {}]) => Object.entries(own)));
-  const hasTask = (): boolean => editor.ledger.tasks.length > 0;
-  useKeys(
-    Object.fromEntries(
-      actions.map(([key, action]) => [key, () => hasTask() && editor.turns.take(() => action(editor))]),
-    ),
-  );
-  // At once, since the next keys are letters of the name.
-  useKeys({ f: () => document.getElementById("class-finder")?.focus() });
   useLayoutEffect(() => {
     const listen = (event: KeyboardEvent): void => {
-      const field = isTyping(event) ? (event.target as HTMLElement) : undefined;
-      const key = event.key.toLowerCase();
-      const isCommand = event.ctrlKey || event.metaKey;
-      const index = classIndexOf(event);
-      if (field && key === "escape" && field.closest(".labelling")) field.blur();
-      if (field || event.altKey) return;
-      const way = key === "y" || event.shiftKey ? "redo" : "undo";
-      if (isCommand && (key === "z" || key === "y")) editor.turns.take(() => editor.travel(way));
-      else if (isCommand || index < 0 || index >= Math.max(DIGITS, editor.task.classes.length)) return;
-      else if (!event.repeat) editor.turns.take(() => choose(editor, editor.task.classes[index]));
+      const { key, target, repeat, altKey, ctrlKey, metaKey, defaultPrevented } = event;
+      if (key === "Escape" && document.querySelector(":popover-open")) return;
+      if (isTyping(event)) {
+        if (key === "Escape" && (target as Element).closest(".labelling")) (target as HTMLElement).blur();
+        return;
+      }
+      // Without a session the editor is out of sight.
+      if (!session || editor.ledger.tasks.length === 0 || altKey || defaultPrevented) return;
+      const action = actionOf(event);
+      // At once, since the next keys are letters of the name.
+      if (key.toLowerCase() === "f" && !ctrlKey && !metaKey) document.getElementById("class-finder")?.focus();
+      else if (!action) return;
+      else if (!repeat || ctrlKey || metaKey || key.startsWith("Arrow")) editor.turns.take(() => action(editor));
       event.preventDefault();
-      event.stopPropagation();
     };
-    addEventListener("keydown", listen, true);
-    return () => removeEventListener("keydown", listen, true);
+    addEventListener("keydown", listen);
+    return () => removeEventListener("keydown", listen);
   }, [editor]);
 }
 
@@ -122,7 +128,7 @@ export function KeyReference(): VNode {
     <>
       {Object.entries(KEYS).map(([title, keys]) => (
         <>
-          <h3>{title}</h3>
+          <h2>{title}</h2>
           <dl class="key-reference">
             {keys.map(([shown, does]) => (
               <>

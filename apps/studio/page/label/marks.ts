@@ -50,6 +50,9 @@ export function paint(marks: readonly Mark[], mark: Mark, rules: Rules): Mark[] 
   return replace(erase(marks, [whole], rivalsOf(marks, mark.label, rules)), [], [whole]);
 }
 
+export const painted = (marks: readonly Mark[], more: readonly Mark[], rules: Rules): readonly Mark[] =>
+  more.reduce((all, mark) => paint(all, mark, rules), marks);
+
 /** The time of which the marks say everything. Where several classes may hold, only watched time does. */
 export const settledIn = (marks: readonly Mark[], { multiLabel }: Rules): Span[] =>
   unite(multiLabel ? marks.filter(({ label }) => label === null) : marks);

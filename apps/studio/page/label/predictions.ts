@@ -5,7 +5,7 @@ import type { Mark, RecordingLabels } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import type { Editor } from "./editor.js";
-import { erase, isLasting, labelled, overlaps, paint, replace, settledIn } from "./marks.js";
+import { erase, isLasting, labelled, overlaps, painted, replace, settledIn } from "./marks.js";
 
 type Doubt = RecordingLabels["doubts"][number];
 
@@ -87,7 +87,7 @@ export function answer(editor: Editor, labels: string[]): void {
   const drawn = added.flatMap((label) => unite(predicted).map((own) => labelled(own, label)));
   const isConfirmed = kept.length === predicted.length && added.length === 0;
   const what = `${isConfirmed ? "Confirmed" : "Corrected"} ${spanText(span)} as ${labels.join(", ") || "nothing"}`;
-  editor.edit(what, (marks) => drawn.reduce((all, mark) => paint(all, mark, rules), replace(marks, [], kept)));
+  editor.edit(what, (marks) => painted(marks, [...kept, ...drawn], rules));
   const doubts = doubtsOf(editor);
   ask(editor, doubts.find((doubt) => doubt.confidence >= confidence) ?? doubts[0]);
   if (doubts.length === 0) editor.say(`${what}. Nothing is left to check.`);
@@ -111,7 +111,7 @@ export function confirm(editor: Editor): void {
   const isHere = (mark: Mark): boolean => overlaps(mark, { from: time, to: time + rules.frame });
   const mark = selection?.track.kind === "model" ? selection.mark : predictedMarks(editor).find(isHere);
   if (!mark) return editor.refuse("Select a prediction first.");
-  editor.edit(`Confirmed ${spanText(mark)}`, (marks) => replace(marks, [], confirmed(editor, [mark])));
+  editor.edit(`Confirmed ${spanText(mark)}`, (marks) => painted(marks, confirmed(editor, [mark]), rules));
   editor.select(mark);
 }
 

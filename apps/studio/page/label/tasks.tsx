@@ -183,7 +183,7 @@ export function Tasks({ editor }: { editor: Editor }): VNode {
         taken={classes}
         onName={(label) => editor.changeTasks({ do: "add class", task, label })}
       />
-      <h3>Add a task</h3>
+      <h2>Add a task</h2>
       <NewTask editor={editor} />
     </>
   );
