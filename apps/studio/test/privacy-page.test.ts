@@ -69,7 +69,7 @@ describe.skipIf(!executablePath)("the privacy view", () => {
     await drag(atSecond(22), atSecond(20.5));
     await soon(status).toContain("not saved yet");
     await press("a");
-    await shows("Text in the picture?");
+    await shows("Burnt-in text?");
     await press("m");
     await page.locator(".draft-mask:focus").waitFor();
     await press("ArrowRight", "Shift+ArrowDown", "a");

@@ -25,6 +25,7 @@ export interface Change {
 export interface Saving {
   /** This recording's, in the outbox. */
   pending: Unsaved<DecisionRequest>[];
+  /** Whether a change or a check, which goes past the outbox, is under way. */
   busy: boolean;
   /** Whether anything has been sent from this view. */
   hasSent: boolean;
@@ -123,7 +124,7 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
 
   return {
     pending,
-    busy: sending > 0 || pending.some(({ failure }) => !failure),
+    busy: sending > 0,
     hasSent,
     failures,
     giveUp,

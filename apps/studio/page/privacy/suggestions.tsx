@@ -63,16 +63,16 @@ function Current({ work, suggestion }: { work: Work; suggestion: Suggestion }): 
     >
       <div class="row heading">
         <h2 aria-live="polite">
-          {suggestion.span ? "Outside the body?" : "Text in the picture?"}{" "}
+          {suggestion.span ? "Outside the body?" : "Burnt-in text?"}{" "}
           <span class="muted">
             {place + 1} of {waiting.length}
           </span>
         </h2>
-        <button type="button" class="quiet" aria-label="Previous suggestion" onClick={() => go(-1)}>
-          ‹ <kbd>P</kbd>
+        <button type="button" class="quiet" onClick={() => go(-1)}>
+          Back <kbd>P</kbd>
         </button>
-        <button type="button" class="quiet" aria-label="Next suggestion" onClick={() => go(1)}>
-          <kbd>N</kbd> ›
+        <button type="button" class="quiet" onClick={() => go(1)}>
+          Next <kbd>N</kbd>
         </button>
       </div>
       {sketch.ends && (

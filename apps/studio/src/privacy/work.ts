@@ -131,8 +131,10 @@ async function exportOne(desk: Desk, name: string, screener: Screener, task: Job
       dismissed,
     },
   });
-  // The page has no use for what became of earlier files.
-  return notices.filter((notice) => !notice.includes(copies.root)).map((notice) => folder.shorten(notice));
+  // The page says whether a copy has labels, and has no use for what became of earlier files.
+  const isKnown = (notice: string): boolean =>
+    notice.includes(copies.root) || notice.startsWith("The labels say nothing");
+  return notices.filter((notice) => !isKnown(notice)).map((notice) => folder.shorten(notice));
 }
 
 export async function exportCopies(desk: Desk, wanted: string | undefined, task: JobTask): Promise<Outcome> {
