@@ -97,10 +97,8 @@ describe("the page", () => {
     await page.getByText("right 81% of the time on 5 operations").waitFor();
     for (const name of ["by surgeon", "over time"]) await page.getByRole("heading", { name }).waitFor();
     await expectAccessible(page);
-    await soon(async () => {
-      for (const key of ["Home", "Home", "ArrowDown"]) await chart.press(key);
-      return page.getByText(`case1: ${MARKUP}, 00:18`).count();
-    }).toBe(1);
+    for (const key of ["Home", "ArrowDown"]) await chart.press(key);
+    await page.getByText(`case1: ${MARKUP}, 0:18`).waitFor();
     await chart.press("Enter");
     await soon(() => moment(page)).toMatchObject({ recordings: "case1.mp4", t: "6" });
     await page.goBack();

@@ -45,7 +45,9 @@ export function Chart({ title, dots, rows }: Drawing & { title: string }): VNode
   const frame = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(0);
   const [marks, setMarks] = useState<Mark[]>([]);
-  const [chosen, choose] = useState<Mark>();
+  // It outlasts a new drawing, whose elements are others.
+  const [last, choose] = useState<Mark>();
+  const chosen = last && marks.find(([, { name, row }]) => name === last[1].name && row === last[1].row);
   useEffect(() => {
     const observer = new ResizeObserver(() => setWidth(frame.current?.clientWidth ?? 0));
     observer.observe(frame.current!);
@@ -57,7 +59,6 @@ export function Chart({ title, dots, rows }: Drawing & { title: string }): VNode
       const drawn = draw({ dots, rows }, width);
       frame.current?.replaceChildren(drawn.svg);
       setMarks([...drawn.marks]);
-      choose(undefined);
     });
   }, [dots, width]);
   useEffect(() => {
