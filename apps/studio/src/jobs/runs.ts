@@ -112,7 +112,7 @@ export function createJobs(config: Config): RunJobs {
       if (second) warnings.unshift(...unequalRuns(names, [first!, second]));
       for (const set of distinct(evaluations.flatMap((evaluation) => evaluation.set ?? []))) {
         if ((await questionSets.standings(set)).every(({ applied }) => applied)) continue;
-        warnings.push(
+        warnings.unshift(
           `Some reviews of ${set.name} have not been applied, so these scores do not follow them. Apply them in Review.`,
         );
       }
