@@ -49,7 +49,8 @@ export function useLoad<T>(url: string | undefined, version = "", { every }: { e
   const isSame = last.current.key === key;
   if (url === undefined) last.current = {};
   else if (isSuccess) last.current = { key, value: data };
-  else if (error) last.current = { key, failure: error, value: isSame && PASSING.includes(error.code) ? value : undefined };
+  else if (error)
+    last.current = { key, failure: error, value: isSame && PASSING.includes(error.code) ? value : undefined };
   return {
     value: last.current.value,
     failure: isSuccess ? undefined : (error ?? (isSame ? failure : undefined)),

@@ -1,9 +1,9 @@
 // What is on screen, with footage whose frames show their own number.
-import { chmodSync, mkdirSync, renameSync } from "node:fs";
+import { renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { writeQuestions } from "@surgkit/datasets";
 import { openRecording } from "@surgkit/video";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import {
   allIndices,
   count,
@@ -56,8 +56,12 @@ describe("pictures by time", () => {
       { times: "0,0,0,0", width: 1920 },
       { times: "0", recording: "../outside.mp4" },
     ];
-    expect((await Promise.all(refused.map(stills))).map(({ status }) => status)).toEqual([410, 409, 400, 400, 400, 403]);
-    const unsigned = await fetch(new URL(`/api/stills?recording=${recording}&version=${version}&times=0&width=96`, studio.url));
+    expect((await Promise.all(refused.map(stills))).map(({ status }) => status)).toEqual([
+      410, 409, 400, 400, 400, 403,
+    ]);
+    const unsigned = await fetch(
+      new URL(`/api/stills?recording=${recording}&version=${version}&times=0&width=96`, studio.url),
+    );
     expect(unsigned.status).toBe(401);
   });
 });
@@ -78,15 +82,14 @@ describe("an exclusion that is edited", () => {
     expect(await edited).toMatchObject(after);
   });
 
-  test.skipIf(process.getuid() === 0)("says that nothing was saved in a folder that is read-only", async () => {
-    const recording = "locked/case.mp4";
-    mkdirSync(at("locked"));
+  test("says that nothing was saved where it cannot write", async () => {
+    const recording = "locked.mp4";
     await video(recording);
     await exclude(recording, { add: before });
-    chmodSync(at("locked"), 0o500);
-    onTestFinished(() => chmodSync(at("locked"), 0o700));
+    // Unlike a folder's permissions, this also stops the superuser.
+    symlinkSync(at("absent"), at(`${recording}.surgkit.json.lock`));
     const { body } = await send(studio, "api/exclusions", { body: { recording, add: after, remove: before } });
-    expect(body.error.message).toMatch(/^Nothing was saved.* may not write/);
+    expect(body.error.message).toMatch(/^Nothing was saved/);
     expect(await ok(studio, "api/recording", { query: { recording } })).toMatchObject(before);
   });
 });

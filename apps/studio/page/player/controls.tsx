@@ -133,8 +133,8 @@ function Clock({ playback, zoom }: { playback: PlaybackRef; zoom: Zoom }): VNode
 function KeyReference(): VNode {
   return (
     <>
-      <button type="button" class="quiet" popovertarget="player-keys" onMouseDown={keepFocus}>
-        Player keys
+      <button type="button" class="quiet" aria-label="Player keys" popovertarget="player-keys" onMouseDown={keepFocus}>
+        Keys
       </button>
       <dl id="player-keys" popover="auto">
         {KEY_REFERENCE.map(([keys, does]) => (

@@ -49,10 +49,11 @@ export async function play(start: Frame, run: Run): Promise<void> {
     order(frame).catch(() => undefined);
     return reel.isReady(frame);
   };
-  for (let frame = start; ; ) {
+  for (let frame = start; ;) {
     run.onStall(true);
     // A clip is short, and is there to be judged, so it waits.
-    if (!isReady(frame)) await (reel.end ? order(frame) : Promise.race([order(frame), sleep(PATIENCE_SECONDS, signal)]));
+    if (!isReady(frame))
+      await (reel.end ? order(frame) : Promise.race([order(frame), sleep(PATIENCE_SECONDS, signal)]));
     signal.throwIfAborted();
     if (!reel.isReady(frame)) {
       run.onStall(false);

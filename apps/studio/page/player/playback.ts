@@ -43,12 +43,12 @@ export class Playback {
   /** The work of showing a place, and of playing on from it. */
   #showing: AbortController | undefined;
   #motion = new AbortController();
-  readonly listeners = new Set<() => void>();
+  readonly #listeners = new Set<() => void>();
 
   /** Tells of every change, and so of every frame. Returns what stops it. */
   subscribe(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
   }
 
   /** Shows one version of a recording. What it returns drops every picture of that. */
@@ -133,7 +133,7 @@ export class Playback {
 
   #update(changed: Partial<Pick<Playback, "time" | "playing" | "waiting" | "failure">>): void {
     Object.assign(this, changed);
-    for (const listener of this.listeners) listener();
+    for (const listener of this.#listeners) listener();
   }
 
   #here(frames: Frames): Promise<Place> {

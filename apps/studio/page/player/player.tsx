@@ -1,5 +1,5 @@
 import { formatClock } from "@surgkit/base";
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import type { Footage, Span } from "../../src/schemas.js";
 import { Notices, Problem } from "../parts.js";
 import { spanText } from "../time.js";
@@ -17,30 +17,22 @@ interface Props {
   details: LiveDetails;
   playback: PlaybackRef;
   /** All that is played, from the moment that it is shown. */
-  clip?: Span;
-  /** Marked along the track. */
-  chosen?: Span;
-  /** Drawn over the picture. */
-  overlay?: ComponentChildren;
-  /** Lanes under the track. */
-  children?: ComponentChildren;
+  clip: Span;
 }
 
-/** A small player, with a plain track. */
-export function Player({ details, playback, clip, chosen, overlay, children }: Props): VNode {
-  const range = { from: clip?.from ?? 0, to: Math.min(clip?.to ?? Infinity, details.duration) };
+function ClipPlayer({ details, playback, clip }: Props): VNode {
+  const range = { from: clip.from, to: Math.min(clip.to, details.duration) };
   return (
     <div class="player">
-      <Picture details={details} playback={playback} clip={clip} overlay={overlay} />
-      <div class="lanes">
+      <Picture details={details} playback={playback} clip={clip} />
+      <div class="transport">
         <div class="buttons">
           <PlayerButton name="A frame back" icon="before" onClick={() => playback.current.step(-1)} />
           <PlayButton playback={playback} />
           <PlayerButton name="A frame on" icon="after" onClick={() => playback.current.step(1)} />
         </div>
-        <Track details={details} playback={playback} range={range} chosen={chosen} />
+        <Track details={details} playback={playback} range={range} />
         <Clock playback={playback} end={range.to} />
-        {children}
       </div>
     </div>
   );
@@ -72,7 +64,7 @@ export function WithRecording({ path, children }: { path: string; children: (det
 }
 
 /** The player passes over what is excluded, so unless this is said, other footage would pass for the clip. */
-function AllowedClip({ details, clip, playback }: Pick<Props, "details" | "playback"> & { clip: Span }): VNode {
+function AllowedClip({ details, clip, playback }: Props): VNode {
   const [start, end] = [clip.from + SLACK, Math.min(clip.to, details.duration) - SLACK];
   const hidden = details.hidden.filter(({ from, to }) => from < end && to > start);
   // A clip that starts between two frames holds only the later one.
@@ -82,7 +74,7 @@ function AllowedClip({ details, clip, playback }: Pick<Props, "details" | "playb
   const passed = hidden.map(({ from, to }) => spanText({ from: Math.max(from, clip.from), to: Math.min(to, clip.to) }));
   return (
     <>
-      <Player details={details} playback={playback} clip={clip} />
+      <ClipPlayer details={details} playback={playback} clip={clip} />
       <Notices
         notices={passed.length > 0 ? [`Part of this clip is excluded, and is passed over: ${passed.join(", ")}.`] : []}
       />

@@ -13,7 +13,8 @@ const REST_MILLISECONDS = 300;
 /** The element says that it has sought a moment before it shows the frame. */
 const SWAP_MILLISECONDS = 40;
 
-const ahead = (direction: number, length = AHEAD - 1): number[] => Array.from({ length }, (_, i) => direction * (i + 1));
+const ahead = (direction: number, length = AHEAD - 1): number[] =>
+  Array.from({ length }, (_, i) => direction * (i + 1));
 
 export class Screen {
   readonly #held = new Map<number, ImageBitmap>();

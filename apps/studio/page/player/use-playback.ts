@@ -3,13 +3,9 @@ import { Playback } from "./playback.js";
 
 export interface PlaybackRef {
   readonly current: Playback;
-  readonly listeners: Set<() => void>;
 }
 
-export const usePlayback = (): PlaybackRef => useState(() => {
-  const current = new Playback();
-  return { current, listeners: current.listeners };
-})[0];
+export const usePlayback = (): PlaybackRef => useState(() => ({ current: new Playback() }))[0];
 
 /** Draws its component again when what `read` gives has changed, and at no other frame. */
 export function usePlaybackState<T>({ current: playback }: PlaybackRef, read: (own: Playback) => T): T {

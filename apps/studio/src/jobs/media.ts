@@ -13,7 +13,7 @@ import { HistoryChecker } from "../history/checker.js";
 import { History } from "../history/files.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import type { ExclusionChange, StillsQuery } from "../schemas.js";
+import type { ExclusionChange, Exclusions, StillsQuery } from "../schemas.js";
 import { inScratch } from "../state.js";
 import { ArtifactCache } from "./artifact-cache.js";
 import { RecordingCache, type RecordingInfo, type OpenRecording } from "./recording-cache.js";
@@ -53,7 +53,7 @@ function explainUnsaved(error: unknown, isUnchanged: boolean): unknown {
   if (!(error instanceof SurgkitError) || !["DISK_FULL", "WRITE_FAILED"].includes(error.code)) return error;
   const outcome = isUnchanged
     ? "Nothing was saved, so what is hidden has not changed."
-    : "The change was saved, but pictures that were stored earlier could not all be removed.";
+    : "This recording's own spans and masks were saved, but the rest of the change was not.";
   const isReadOnly = ["EROFS", "EACCES", "EPERM"].includes(systemCode(error.cause) ?? "");
   const cause =
     error.code === "DISK_FULL"
@@ -179,17 +179,18 @@ export function createJobs(config: Config): MediaJobs {
       const stray = lift.find((handle) => !info.elsewhere.some((entry) => entry.handle === handle));
       if (stray !== undefined)
         throw new ApiError(409, "CHANGED", `Nothing with the handle ${stray} hides footage of ${input.recording} now.`);
+      const change = ({ exclude, masks }: Exclusions): Exclusions => ({
+        exclude: changed(exclude, add?.exclude, remove?.exclude).sort((a, b) => a.from - b.from),
+        masks: changed(masks, add?.masks, remove?.masks),
+      });
       try {
+        const notices = (add ?? remove) ? (await changeExclusions(recording, change)).notices : [];
+        // Last, so that what is added in place of a lifted one never shows.
         if (lift.length > 0) await liftExclusions(lift);
-        if (!add && !remove) return [];
-        const { notices } = await changeExclusions(recording, ({ exclude, masks }) => ({
-          exclude: changed(exclude, add?.exclude, remove?.exclude).sort((a, b) => a.from - b.from),
-          masks: changed(masks, add?.masks, remove?.masks),
-        })).catch(async (error: unknown) => {
-          const now = await readExclusions(recording).catch(() => info);
-          throw explainUnsaved(error, isDeepStrictEqual([now.exclude, now.masks], [info.exclude, info.masks]));
-        });
         return notices;
+      } catch (error) {
+        const now = await readExclusions(recording).catch(() => info);
+        throw explainUnsaved(error, isDeepStrictEqual([now.exclude, now.masks], [info.exclude, info.masks]));
       } finally {
         recordings.forget();
       }
