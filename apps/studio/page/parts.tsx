@@ -7,7 +7,9 @@ import type { LoadState } from "./hooks.js";
 export function Problem({ failure, retry }: { failure?: { message: string }; retry?: () => void }): VNode | null {
   const shown = useRef<HTMLDivElement>(null);
   // It may appear in a part of a list that has been scrolled away.
-  useLayoutEffect(() => void shown.current?.scrollIntoView({ block: "nearest" }), [failure?.message]);
+  useLayoutEffect(() => {
+    shown.current?.scrollIntoView({ block: "nearest" });
+  }, [failure?.message]);
   if (!failure) return null;
   return (
     <div ref={shown} class="problem" role="alert">

@@ -95,7 +95,10 @@ function Clock({ playback, zoom }: { playback: PlaybackRef; zoom: Zoom }): VNode
   const leave = (): void => clock.current!.closest<HTMLElement>(".screen")!.focus();
   function go(): void {
     const read = readTime(clock.current!.value, zoom.duration);
-    if ("problem" in read) return setProblem(read.problem);
+    if ("problem" in read) {
+      setProblem(read.problem);
+      return;
+    }
     playback.current.seek(read.time);
     leave();
   }

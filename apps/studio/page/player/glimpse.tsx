@@ -58,8 +58,11 @@ export function Glimpse({ details, playback, timeline }: Props): VNode | null {
     const stop = new AbortController();
     function onMove({ type, target, clientX, buttons, pointerType }: PointerEvent): void {
       const part = (target as Element).closest(".lane-name, .corner, .track, .lanes");
-      if (!part || type !== "pointermove" || buttons !== 0 || pointerType === "touch") return setHover(undefined);
-      if (part.matches(".lane-name, .corner")) return setHover(undefined);
+      const isPointing = type === "pointermove" && buttons === 0 && pointerType !== "touch";
+      if (!isPointing || !part?.matches(".track, .lanes")) {
+        setHover(undefined);
+        return;
+      }
       const { left, width } = (part.querySelector(".ruler") ?? part).getBoundingClientRect();
       setHover({
         left: Math.min(clientX - whole.getBoundingClientRect().left - WIDTH / 2, whole.clientWidth - WIDTH),

@@ -166,7 +166,10 @@ export class Playback {
   /** In a drag or a run of keys, a picture that is on its way is let come, or none would ever show. */
   #go(find: (frames: Frames) => Promise<Place>, { interrupts = false } = {}): void {
     const screen = this.#screen;
-    if (!screen) return this.#update({});
+    if (!screen) {
+      this.#update({});
+      return;
+    }
     const place = (this.#place = find(screen.frames));
     place.then(
       ({ time }) => {

@@ -73,7 +73,7 @@ export function useZoom({ duration, preview }: LiveDetails, playback: PlaybackRe
     let last = playback.current.time;
     let lastSeeks = playback.current.seeks;
     return playback.current.subscribe(() => {
-      const { time, seeks } = playback.current!;
+      const { time, seeks } = playback.current;
       const length = lengthOf(zoom.span);
       if (!holds(zoom.span, time)) {
         if (seeks !== lastSeeks) zoom.reveal({ from: time, to: time });
