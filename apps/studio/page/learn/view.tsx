@@ -34,7 +34,7 @@ function Doubtful({ doubtful }: Pick<Standing, "doubtful">): VNode {
       <div>
         <h3>Check these first</h3>
         <small class="muted">
-          The model is least certain of these. That is its own estimate, and it can be sure and wrong.
+          These have the most time that the model is unsure of. That is its own estimate, and it can be sure and wrong.
         </small>
       </div>
       <ol>

@@ -26,6 +26,9 @@ function doubtOf(open: readonly Timeline[]): { seconds: number; confidence: numb
   return { seconds: judged > 0 ? secondsIn(unite(open.flatMap(lookedAt))) : 0, confidence: sure / judged };
 }
 
+/** Confidence alone would put a few seconds that were left unlabelled before a whole operation. */
+const unsureTime = ({ seconds, confidence }: ReturnType<typeof doubtOf>): number => seconds * (1 - confidence);
+
 async function standingOf(config: Config, { signal }: JobTask): Promise<Standing> {
   const folder = new Folder(config.folder);
   const overview = await labelOverview(config);
@@ -64,7 +67,7 @@ async function standingOf(config: Config, { signal }: JobTask): Promise<Standing
     }),
     unlabelled: unlabelled.slice(0, MOST_LISTED),
     unpredicted,
-    doubtful: doubtful.sort((a, b) => a.confidence - b.confidence).slice(0, MOST_LISTED),
+    doubtful: doubtful.sort((a, b) => unsureTime(b) - unsureTime(a)).slice(0, MOST_LISTED),
     notices: notices.map((notice) => plainText(folder.shorten(notice))),
   };
 }

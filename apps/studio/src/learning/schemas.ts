@@ -53,7 +53,7 @@ export const standingSchema = z.object({
   unpredicted: count.describe("Operations that the present models have yet to predict"),
   doubtful: z
     .array(operationSchema.extend({ seconds, confidence: z.number().describe("The mean, from 0 to 1") }))
-    .describe("Those with predicted time that nobody has checked: the first few, least certain first"),
+    .describe("Those with predicted time that nobody has checked: the first few, by how much of it is probably wrong"),
   notices: z.array(z.string()),
 });
 
