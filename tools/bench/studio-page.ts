@@ -90,7 +90,8 @@ async function timeDrag(page: Page, url: string): Promise<BenchCase> {
 
 export async function inBrowser({ url, page: address }: Served): Promise<BenchResult> {
   const executablePath = BROWSERS.map((name) => findProgram(name)).find(Boolean);
-  if (!executablePath) return { cases: [], skipped: ["seek", "drag"].map((name) => ({ name, reason: "needs Chromium" })) };
+  if (!executablePath)
+    return { cases: [], skipped: ["seek", "drag"].map((name) => ({ name, reason: "needs Chromium" })) };
   showProgress({ stage: "Seeking and dragging in three hours" });
   await mark(url);
   await using browser = await chromium.launch({ executablePath });

@@ -32,14 +32,19 @@ await writeTimeline(at(".surgkit/predictions/new.json"), {
 const labels = join(elsewhere, "phases.csv");
 const quoted = `"${MARKUP.replaceAll('"', '""')}"`;
 const rows = (name, end, who) => [`0,${end},Access`, `${end},24,${quoted}`].map((row) => `${name},${row},${who}\n`);
-const table = [rows("case1", 6, "Ada,2024-01-05"), rows("case2", 12, "Bo,2024-02-05"), rows("case10", 18, "Bo,2024-03-05")];
+const table = [
+  rows("case1", 6, "Ada,2024-01-05"),
+  rows("case2", 12, "Bo,2024-02-05"),
+  rows("case10", 18, "Bo,2024-03-05"),
+];
 writeFileSync(labels, `operation,start,end,phase,surgeon,date\n${table.flat().join("")}`);
 
 const options = { labels, cache: { directory: scratch() } };
 const [studio, browser] = await Promise.all([start(folder, options), launch()]);
 afterAll(() => Promise.all([studio.close(), browser.close()]));
 
-const rowOf = async (name, from = studio) => (await ok(from, "api/operations")).operations.find((own) => own.name === name);
+const rowOf = async (name, from = studio) =>
+  (await ok(from, "api/operations")).operations.find((own) => own.name === name);
 const settled = () => soon(async () => (await ok(studio, "api/operations")).pending).toBe(0);
 const timesOf = ({ ribbon }) => ribbon?.marks.map(({ from, to }) => [from, to]) ?? [];
 
@@ -127,7 +132,11 @@ test("people's labels show at once, with who made them and where they differ", a
     const changes = [{ task: "phase", before: [], after: [{ from: 2, to: 5, label, source: "labelled" }] }];
     await ok(studio, "api/labels", { body: { id: `marked by ${author}`, recording: "new.mp4", author, changes } });
   }
-  await soon(() => rowOf("new")).toMatchObject({ authors: ["Ada", "Bo"], predicted: 21, ribbon: { disputes: [{ from: 2, to: 5 }] } });
+  await soon(() => rowOf("new")).toMatchObject({
+    authors: ["Ada", "Bo"],
+    predicted: 21,
+    ribbon: { disputes: [{ from: 2, to: 5 }] },
+  });
 });
 
 test("excluded time is never described, wherever the exclusion was saved, and also after a restart", async () => {

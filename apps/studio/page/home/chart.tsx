@@ -95,7 +95,8 @@ export function Chart({ title, dots, rows }: Drawing & { title: string }): VNode
           describe(chosen[1])
         ) : (
           <span class="muted">
-            Each mark is an operation: click it to watch. {rows && "The line is the median, and the box the middle half. "}
+            Each mark is an operation: click it to watch.{" "}
+            {rows && "The line is the median, and the box the middle half. "}
             {dots.some(({ unusual }) => unusual) && "Triangles are unusual."}
           </span>
         )}

@@ -79,7 +79,12 @@ function Charts({ cohort, children }: { cohort: CohortCharts; children: Componen
   const panels = useMemo(() => panelsOf(cohort, task, label), [cohort, task, label]);
   const choose = (title: string, name: string, value: string, names: string[]): VNode | false =>
     names.length > 1 && (
-      <Choice label={title} value={value} options={names.map((own) => [own, own])} onChange={(own) => setParams({ [name]: own })} />
+      <Choice
+        label={title}
+        value={value}
+        options={names.map((own) => [own, own])}
+        onChange={(own) => setParams({ [name]: own })}
+      />
     );
   return (
     <>
@@ -88,11 +93,18 @@ function Charts({ cohort, children }: { cohort: CohortCharts; children: Componen
         {choose("Task", "task", task, tasks)}
         {choose("Group by", "by", cohort.by ?? "", cohort.columns)}
         {cohort.by !== null && (
-          <Choice label="Compare" value={label ?? ""} options={labels.map((own) => [own ?? "", own ?? WHOLE])} onChange={setOf} />
+          <Choice
+            label="Compare"
+            value={label ?? ""}
+            options={labels.map((own) => [own ?? "", own ?? WHOLE])}
+            onChange={setOf}
+          />
         )}
       </div>
       {cohort.operations.length === 0 ? (
-        <Empty title="Nothing to compare yet">Once operations are labelled or predicted, their charts appear here.</Empty>
+        <Empty title="Nothing to compare yet">
+          Once operations are labelled or predicted, their charts appear here.
+        </Empty>
       ) : (
         <div class="cohort">
           <div class="stack">
@@ -121,7 +133,10 @@ export function Cohort({ overview, children }: { overview: Overview; children: C
   useEffect(() => void (loaded.loading || setBasis(overview.basis)), [loaded.loading, overview.basis]);
   // The last charts stay while new ones load, unless they may tell of time that has been excluded since.
   const excluded = useMemo(
-    () => JSON.stringify(overview.operations.flatMap<unknown>(({ ribbon, opened }) => (opened ? (ribbon?.excluded ?? [null]) : []))),
+    () =>
+      JSON.stringify(
+        overview.operations.flatMap<unknown>(({ ribbon, opened }) => (opened ? (ribbon?.excluded ?? [null]) : [])),
+      ),
     [overview],
   );
   const drawnUnder = useRef(excluded);

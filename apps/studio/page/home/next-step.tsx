@@ -38,7 +38,11 @@ function stepFor(all: readonly Operation[], isIndexing: boolean): Step | undefin
   }
   if (disputed[0]) {
     const text = `People's labels differ in ${counted(disputed.length, "operation")}. Nothing learns from that time until they agree.`;
-    return { text, action: "See where", link: linkToMoment(disputed[0].recording, disputed[0].ribbon!.disputes[0]!.from) };
+    return {
+      text,
+      action: "See where",
+      link: linkToMoment(disputed[0].recording, disputed[0].ribbon!.disputes[0]!.from),
+    };
   }
   if (untouched[0] && predicted.length === 0 && labelled.length < FEW) {
     const text = `Label ${FEW} or more operations, for a model to learn from. So far you have ${labelled.length || "none"}.`;

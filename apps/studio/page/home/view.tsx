@@ -48,7 +48,7 @@ function ShowSwitch(): VNode {
   );
 }
 
-function List({ overview: { operations, tasks, task, pending } }: { overview: Overview }): VNode {
+function List({ overview: { operations, tasks, task } }: { overview: Overview }): VNode {
   const [search, setSearch] = useParam("search");
   const [state, setState] = useParam("state", "all");
   const filter = FILTER_NAMES.find((name) => name === state) ?? "all";
@@ -59,8 +59,11 @@ function List({ overview: { operations, tasks, task, pending } }: { overview: Ov
       return words.every((word) => text.includes(word));
     });
   }, [operations, search, filter]);
+  const unopened = operations.filter(({ opened }) => !opened).length;
   const chosen = tasks.find(({ name }) => name === task);
-  const filters = FILTER_NAMES.map((name) => [name, `${FILTERS[name][0]} (${having(name, operations).length})`] as const);
+  const filters = FILTER_NAMES.map(
+    (name) => [name, `${FILTERS[name][0]} (${having(name, operations).length})`] as const,
+  );
   return (
     <>
       <div class="home-tools">
@@ -82,7 +85,7 @@ function List({ overview: { operations, tasks, task, pending } }: { overview: Ov
           {shown.length < operations.length && `${shown.length} of `}
           {counted(operations.length, "operation")}
         </p>
-        {pending > 0 && <p class="muted">Still looking at {pending.toLocaleString("en")}…</p>}
+        {unopened > 0 && <p class="muted">Still looking at {unopened.toLocaleString("en")}…</p>}
       </div>
       <Legend task={chosen} />
       <p id="ribbon-keys" hidden>

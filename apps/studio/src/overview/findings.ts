@@ -22,6 +22,13 @@ const PUBLISH_MILLISECONDS = 700;
 const SAVE_MILLISECONDS = 5000;
 /** Checks between which other requests get a turn. */
 const AT_A_TIME = 100;
+/** A track that is growing is counted again only after this share of its recording's length, since that is not free. */
+const RECOUNT_SHARE = 1 / 400;
+/** A file that is still being copied in is left to a later check. */
+const MOST_OPENINGS = 3;
+
+/** No check finds it current, so it is tried again at each. */
+const failed = (problem: string): Survey => ({ excluded: [], problem, indexed: 0, basis: { ids: [], store: "" } });
 
 export function summarized(timeline: Timeline): Finding["predictions"][number] {
   const { task, classes, multiLabel, segments, unknown = [] } = timeline;
@@ -42,6 +49,7 @@ export class Findings {
   readonly #known = new Map<string, Finding>();
   /** Those of which more may be excluded than is known. */
   readonly #doubted = new Set<string>();
+  readonly #lookedAt = new Map<string, number>();
   readonly #looking = new Map<string, { isUrgent: boolean; done: Promise<void> }>();
   /** A first opening may take minutes, and must not hold up a recording that has just changed. */
   readonly #lanes = { urgent: pLimit(2), other: pLimit(1) };
@@ -80,7 +88,9 @@ export class Findings {
     const finding = this.#known.get(recording);
     if (!finding) return hasManifest ? "doubted" : undefined;
     if (this.#doubted.has(recording)) return "doubted";
-    return finding.settings === this.#settings ? finding : { ...finding, survey: { ...finding.survey, indexed: undefined } };
+    return finding.settings === this.#settings
+      ? finding
+      : { ...finding, survey: { ...finding.survey, indexed: undefined } };
   }
 
   /** Opens nothing, but starts on whatever has changed. */
@@ -124,7 +134,9 @@ export class Findings {
 
   async #isBehind(own: Listed, { settings, predictionsFile, survey }: Finding): Promise<boolean> {
     const isSame = settings === this.#settings && predictionsFile === signatureNow([this.#predictionsOf(own)]);
-    return !isSame || this.#surveyor.hasTrackChanged(survey);
+    if (!isSame) return true;
+    const rested = performance.now() - (this.#lookedAt.get(own.recording) ?? -Infinity);
+    return rested > 1000 * RECOUNT_SHARE * (survey.duration ?? 0) && this.#surveyor.hasTrackChanged(survey);
   }
 
   #start(own: Listed, isUrgent: boolean): void {
@@ -146,6 +158,7 @@ export class Findings {
     const now = performance.now();
     const isNews = this.#known.has(recording) || survey.excluded.length > 0 || survey.problem !== undefined;
     this.#known.set(recording, finding);
+    this.#lookedAt.set(recording, now);
     this.#doubted.delete(recording);
     this.#looking.delete(recording);
     if (isNews || this.pending === 0 || now - this.#last.published > PUBLISH_MILLISECONDS) {
@@ -157,9 +170,14 @@ export class Findings {
 
   /** What it gives was still so after the last check began, since that passes over a recording that is being looked at. */
   async #look(own: Listed): Promise<Finding> {
-    for (;;) {
+    for (let openings = 1; ; openings++) {
       const survey = await this.#survey(own);
-      const finding = { recording: own.recording, survey, settings: this.#settings, ...(await this.#read(own, survey)) };
+      const finding = {
+        recording: own.recording,
+        survey,
+        settings: this.#settings,
+        ...(await this.#read(own, survey)),
+      };
       if (survey.basis.opening === undefined || this.signal.aborted) return finding;
       let [checks, isCurrent] = [-1, true];
       while (isCurrent && checks !== this.#checks) {
@@ -167,6 +185,7 @@ export class Findings {
         isCurrent = await this.#surveyor.checker()(own.path, survey);
       }
       if (isCurrent) return finding;
+      if (openings === MOST_OPENINGS) return { ...finding, survey: failed("It is still being copied or changed.") };
     }
   }
 
@@ -175,7 +194,7 @@ export class Findings {
       await this.#folder.locateRecording(recording);
       return await this.#surveyor.survey(path, { signal: this.signal });
     } catch (error) {
-      return { excluded: [], problem: messageOf(error), indexed: 0, basis: { ids: [], store: "" } };
+      return failed(messageOf(error));
     }
   }
 
@@ -183,7 +202,11 @@ export class Findings {
     const predictionsFile = signatureNow([this.#predictionsOf(own)]);
     const isThere = problem === undefined && existsSync(this.#predictionsOf(own));
     // Whatever is wrong with one is said where it is opened.
-    const predicted = isThere ? await predictionsOf(this.config).of(own).catch(() => undefined) : undefined;
+    const predicted = isThere
+      ? await predictionsOf(this.config)
+          .of(own)
+          .catch(() => undefined)
+      : undefined;
     return { predictionsFile, predictions: predicted?.timelines.map(summarized) ?? [] };
   }
 }

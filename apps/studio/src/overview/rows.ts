@@ -29,7 +29,9 @@ function saidByModel(all: Finding["predictions"], task: Task | undefined, vocabu
   if (!own) return { marks: [], covered: [] };
   const labels = own.task.classes.map((label) => vocabulary.label(task!, label));
   return {
-    marks: own.marks.flatMap(([from, to, index]) => (labels[index] ? { span: { from, to }, label: labels[index] } : [])),
+    marks: own.marks.flatMap(([from, to, index]) =>
+      labels[index] ? { span: { from, to }, label: labels[index] } : [],
+    ),
     covered: own.covered,
   };
 }

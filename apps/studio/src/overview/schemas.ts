@@ -30,7 +30,11 @@ const operationSchema = z.object({
 });
 
 export const operationsQuerySchema = z.object({
-  task: z.string().max(100).optional().describe("Of the ribbons. The default is the first in which one class holds at a time"),
+  task: z
+    .string()
+    .max(100)
+    .optional()
+    .describe("Of the ribbons. The default is the first in which one class holds at a time"),
   since: z.string().max(100).optional().describe("A `version`. If that still holds, the reply has nothing else"),
 });
 const overviewSchema = z.object({
