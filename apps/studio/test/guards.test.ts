@@ -134,7 +134,9 @@ describe("nothing outside the folder is served", async () => {
     const { paths, notices } = await ok(studio, "api/list/recordings");
     expect([paths.filter((path) => path.includes("linked")), notices]).toEqual([
       [],
-      [expect.stringContaining("links that lead outside")],
+      ["links that lead outside", "listing.surgkit.json", "through.surgkit.json"].map((text) =>
+        expect.stringContaining(text),
+      ),
     ]);
   });
 
