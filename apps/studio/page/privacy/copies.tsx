@@ -22,7 +22,9 @@ function Sheet({ copy, url, close }: { copy: Copy; url: string; close: () => voi
   });
   const isStale = failure !== undefined || (value && !value.copies[0]?.hasSheet);
   useLayoutEffect(() => dialog.current!.showModal(), []);
-  useLayoutEffect(() => void (isStale && dialog.current!.close()), [isStale]);
+  useLayoutEffect(() => {
+    if (isStale) dialog.current!.close();
+  }, [isStale]);
   return (
     <dialog
       ref={dialog}

@@ -54,8 +54,8 @@ function Kind({ work, kind }: { work: Work; kind: "span" | "mask" }): VNode {
     sketches.set(before.key, undefined);
     setLast({ before, after });
     // Whatever shows again is put on screen.
-    if (before.span && after.span!.from > before.span.from) playback.current?.seek(after.span!.from - 0.01);
-    else if (before.span && after.span!.to < before.span.to) playback.current?.seek(after.span!.to);
+    if (before.span && after.span!.from > before.span.from) playback.current.seek(after.span!.from - 0.01);
+    else if (before.span && after.span!.to < before.span.to) playback.current.seek(after.span!.to);
     return after;
   }
 

@@ -53,7 +53,7 @@ export function DraftLane({ span, onDrag, playback }: DraftProps): VNode {
     const at = shown.from + Math.min(Math.max((clientX - left) / width, 0), 1) * (shown.to - shown.from);
     const time = end === "from" ? Math.min(at, span.to - LEAST_SECONDS) : Math.max(at, span.from + 2 * LEAST_SECONDS);
     onDrag(end, Math.max(0, time));
-    playback.current?.seek(time);
+    playback.current.seek(time);
   }
   const grip = (end: keyof Span, time: number): VNode | false =>
     time >= shown.from - LEAST_SECONDS &&

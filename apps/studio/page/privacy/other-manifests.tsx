@@ -43,9 +43,10 @@ export function OtherManifests({ details: { recording, elsewhere }, editable, sa
       key: handle + name,
       name,
       detail: `Remembered from ${placeOf(other)}`,
-      remove: () =>
-        (!crop || confirm("Lift this crop? That cannot be undone here.")) &&
-        saving.change(`Lifting ${name}`, { owner: recording, lift: [handle] }),
+      remove() {
+        if (!crop || confirm("Lift this crop? That cannot be undone here."))
+          void saving.change(`Lifting ${name}`, { owner: recording, lift: [handle] });
+      },
       undo: crop ? undefined : () => saving.hide({ span, mask }),
     };
   };

@@ -56,11 +56,12 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
     setFailures((all) => Object.fromEntries(Object.entries(all).filter(([own]) => own !== what)));
 
   function signed(action: (author: string) => void): void {
-    if (person) return action(person);
-    setUnsigned(() => (author: string) => {
+    const later = (author: string): void => {
       setUnsigned(undefined);
       action(author);
-    });
+    };
+    if (person) action(person);
+    else setUnsigned(() => later);
   }
 
   function queue(what: string, fields: Pick<DecisionRequest, "hide" | "suggestion">, then?: () => void): void {

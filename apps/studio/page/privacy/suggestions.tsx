@@ -34,14 +34,16 @@ function Current({ work, suggestion }: { work: Work; suggestion: Suggestion }): 
     from: Math.max(0, from - EDGE),
     to: Math.min(details.duration, to + EDGE),
   });
-  const play = (from: number, to: number): void => playback.current?.playExcerpt(around(from, to));
+  const play = (from: number, to: number): void => playback.current.playExcerpt(around(from, to));
   const go = (steps: number): void => choose(waiting.at((place + steps) % waiting.length)!);
   function next(): void {
     sketches.set(id, undefined);
     go(1);
   }
   const canAccept = !!(extent.span ?? extent.mask);
-  const accept = (): void => void (canAccept && saving.decide(suggestion, "accepted", extent, next));
+  function accept(): void {
+    if (canAccept) saving.decide(suggestion, "accepted", extent, next);
+  }
   const dismiss = (): void => saving.decide(suggestion, "dismissed", undefined, next);
   useKeys({ a: accept, d: dismiss, n: () => go(1), p: () => go(-1), r: () => play(span.from, span.to) });
   useKeys(sketch.mask ? { m: focusRegion } : {});
@@ -50,7 +52,7 @@ function Current({ work, suggestion }: { work: Work; suggestion: Suggestion }): 
     if (work.keepsMoment()) return;
     reveal(around(span.from, span.to));
     // Its ends are margins, which show nothing amiss.
-    playback.current?.seek(suggestion.span ? (span.from + span.to) / 2 : span.from);
+    playback.current.seek(suggestion.span ? (span.from + span.to) / 2 : span.from);
   }, [id]);
 
   return (

@@ -156,7 +156,7 @@ function PrivacyWorkspace({ details }: { details: LiveDetails }): VNode {
     if (ofSpan) sketch(ofSpan, (last) => ({ ends: { ...((last ?? ofSpan.sketch).ends ?? NO_ENDS), [end]: text } }));
   }
   async function take(end: keyof Span): Promise<void> {
-    const frame = await playback.current?.shownFrame();
+    const frame = await playback.current.shownFrame();
     if (frame) setEnd(end, frame[end]);
   }
   useKeys({ i: () => take("from"), o: () => take("to") });

@@ -8,8 +8,6 @@ import type { Config } from "../options.js";
 import { placeOf } from "../study/places.js";
 import { privacyStateSchema, type PrivacyState } from "./schemas.js";
 
-export { privacyStateSchema, type PrivacyState };
-
 const noteSchema = z.object({
   recording: z.string(),
   privacy: privacyStateSchema,
