@@ -89,7 +89,7 @@ export function Predictions({ editor }: { editor: Editor }): VNode {
   const standing = useLoad<Standing>("api/models").value?.tasks.find(({ name }) => name === task.name);
   const author = editor.tracksOf(task.name).find(({ kind }) => kind === "model")?.author;
   const doubts = doubtsOf(editor);
-  const seconds = secondsIn(unite(predictedMarks(editor)));
+  const seconds = secondsIn(unite([...predictedMarks(editor), ...doubts.map(({ span }) => span)]));
   const isAsked = ({ span }: (typeof doubts)[number]): boolean =>
     question !== undefined && overlaps(span, question.span);
   return (
