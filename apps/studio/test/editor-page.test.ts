@@ -14,7 +14,8 @@ const button = (page, name) => page.getByRole("button", { name, exact: true });
 const saveState = (page) => page.getByRole("status", { name: "Whether your labels are saved" });
 const type = (page, keys) => page.keyboard.type(keys);
 
-async function open(name, more = "") {
+async function open(name, more = "&task=phase") {
+  if (name !== "first") await client.tasks({ do: "add task", ...PHASE });
   const page = await openPage(browser, studio, `#label?recordings=${name}.mp4${more}`, { person: "Ann" });
   await page.locator(".labelling").waitFor();
   return page;
@@ -185,6 +186,7 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
   });
 
   it("shows a second tab's changes, and settles two people's differences", async () => {
+    await client.tasks({ do: "add task", ...PHASE });
     await client.edit("shared.mp4", "Ben", "phase", [mark(0, 6, "Red"), mark(6, 18, "Green"), mark(18, 24, "Blue")]);
     const page = await open("shared");
     await type(page, "1");
@@ -192,7 +194,7 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await type(page, "2");
     await saved(page, "shared");
     const other = await page.context().newPage();
-    await other.goto(`${studio.page}#label?recordings=shared.mp4`);
+    await other.goto(`${studio.page}#label?recordings=shared.mp4&task=phase`);
     await other.getByRole("img", { name: "phase by Ann: 2 segments" }).waitFor();
     await goTo(other, 16);
     await type(other, "3");
@@ -209,6 +211,8 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await type(page, "b");
     expect(await saved(page, "shared")).toBe("Red 0-6, Green 6-16, Blue 16-24");
     await page.getByRole("region", { name: "Question" }).getByText("from 0:16 to 0:18?").waitFor();
+    await type(page, "a");
+    await page.getByText("Only Ben can change Ben's labels.").waitFor();
   });
 
   it("leads through the least certain predictions", async () => {
