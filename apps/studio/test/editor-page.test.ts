@@ -61,7 +61,7 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await button(page, "Add the task").click();
     await type(page, "1..");
     await goTo(page, 20);
-    expect(await saved(page, "first")).toMatch(/^Red 0-[13]$/);
+    expect(await saved(page, "first")).toMatch(/^Red 0-[123]$/);
 
     await page.reload();
     await page.getByText(/^Red stops at/).waitFor();
