@@ -85,7 +85,7 @@ function Sample({
       <button
         type="button"
         title={`${formatClock(time, 2)}, score ${fixed(score, 4)}`}
-        onClick={() => playback.current!.seek(time)}
+        onClick={() => playback.current.seek(time)}
       >
         {excluded || missing || details.stale ? (
           <span class="absent">{excluded ? "Excluded" : "No picture"}</span>

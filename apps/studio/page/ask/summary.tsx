@@ -77,7 +77,7 @@ export function SummaryPanel({ details: { recording, version, stale }, onPlay }:
               <p class="muted">A draft. Check it against the recording before you rely on it.</p>
               {sections.map(({ title, sentences }) => (
                 <div class="card">
-                  <h3>{title}</h3>
+                  <h2>{title}</h2>
                   {sentences.map(({ text, evidence, predicted }) => (
                     <div key={text}>
                       <p>

@@ -46,7 +46,7 @@ export function Turn({ answer, details, playback, isShown, onShow, onPlay }: Pro
   const isWhole = span.from === 0 && span.to >= duration;
   return (
     <article class="turn">
-      <h3 class="asked">{question}</h3>
+      <h2 class="asked">{question}</h2>
       <div class={`card reply ${isShown ? "current" : ""}`}>
         <AnswerBody
           answer={answer}
@@ -60,11 +60,7 @@ export function Turn({ answer, details, playback, isShown, onShow, onPlay }: Pro
         {isShown && !unvouched && frames.length > 0 && (
           <SampledFrames answer={answer} details={details} playback={playback} />
         )}
-        {failure && (
-          <div ref={(element) => element?.scrollIntoView({ block: "nearest" })}>
-            <Problem failure={failure} />
-          </div>
-        )}
+        <Problem failure={failure} />
         <div class="actions">
           <small class="muted">{isWhole ? when(asked) : `${spanText(span)} · ${when(asked)}`}</small>
           {!isShown && !unvouched && frames.length + evidence.length > 0 && (

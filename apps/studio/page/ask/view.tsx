@@ -35,7 +35,7 @@ function AskWorkspace({ details, classifier }: { details: LiveDetails; classifie
   const shown = answers.find(({ id }) => id === chosen?.id && chosen.latest === latest?.id) ?? latest;
   const vouched = shown?.unvouched === undefined ? shown : undefined;
   const laned = panel ? (cited?.version === version ? cited : undefined) : vouched;
-  const play = (span: Span): void => playback.current!.playExcerpt(span);
+  const play = (span: Span): void => playback.current.playExcerpt(span);
 
   const lanes = (
     <>
@@ -45,7 +45,7 @@ function AskWorkspace({ details, classifier }: { details: LiveDetails; classifie
           details={details}
           onChoose={(phase) => {
             asking.type({ ends: endsOf(phase) });
-            playback.current!.seek(phase.from);
+            playback.current.seek(phase.from);
           }}
         />
       )}

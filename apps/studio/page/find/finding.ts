@@ -1,11 +1,11 @@
 // A person's search, which the browser keeps through reloads and from one recording to the next.
-import { useQuery } from "@tanstack/preact-query";
+import { keepPreviousData, useQuery } from "@tanstack/preact-query";
 import type { RecordingDetails, Span } from "../../src/schemas.js";
 import { SEARCH_LIMITS } from "../../src/search/limits.js";
 import type { Found, Moment, Search } from "../../src/search/schemas.js";
 import { address, get, request, type Failure } from "../api.js";
 import { useSession } from "../hooks.js";
-import { SLACK } from "../player/playback.js";
+import { SLACK } from "../player/frames.js";
 import { useDraft } from "../storage.js";
 
 export type Verdict = "yes" | "no";
@@ -83,6 +83,7 @@ export function useResults(finding: Finding): Results {
       return (await request("api/find", { method: "POST", headers, body, signal })).json() as Promise<Found>;
     },
     enabled: signedIn !== undefined && search !== undefined,
+    placeholderData: keepPreviousData,
     // Playing a moment of another recording makes the view anew.
     refetchOnMount: false,
   });

@@ -151,6 +151,9 @@ function Form({ author, finding, onClose, tasks }: Props & Pick<Tasks, "tasks">)
         <button class="primary" disabled={isFetching || changed.length === 0 || !label || isTaken}>
           Save
         </button>
+        <span class="muted" role="status">
+          {isFetching && "Checking what is labelled already…"}
+        </span>
       </div>
     </form>
   );

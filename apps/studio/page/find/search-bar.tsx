@@ -3,7 +3,7 @@ import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import type { Tasks } from "../../src/labels/schemas.js";
 import { useKeys, useLoad } from "../hooks.js";
-import { SLACK } from "../player/playback.js";
+import { SLACK } from "../player/frames.js";
 import type { PlaybackRef } from "../player/player.js";
 import { AFRESH, BLANK, counted, type ChangeFinding, type Example, type Finding } from "./finding.js";
 import { Still } from "./still.js";
@@ -44,7 +44,7 @@ function ClassChoice({ finding, change }: Pick<Props, "finding" | "change">): VN
 export function SearchBar({ recording, playback, finding, change }: Props): VNode {
   const { examples, marks, byClass } = finding;
   async function addExample(): Promise<void> {
-    const frame = await playback.current!.shownFrame();
+    const frame = await playback.current.shownFrame();
     if (!frame) return;
     const example = { recording, time: frame.from };
     change((last) => ({ ...AFRESH, byClass: undefined, examples: [...without(last.examples, example), example] }));

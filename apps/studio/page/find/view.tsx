@@ -105,7 +105,7 @@ function FindWorkspace({ details, ...props }: Props & { details: LiveDetails }):
   const leftOut = unindexed.length > 0 && <Unindexed paths={unindexed} examples={examples} />;
   const playback = usePlayback();
   function play({ recording, from, to }: Moment): void {
-    if (recording === details.recording) playback.current!.playExcerpt({ from, to });
+    if (recording === details.recording) playback.current.playExcerpt({ from, to });
     else location.hash = linkTo("find", { recordings: recording, t: from, until: to });
   }
   return (
@@ -118,6 +118,7 @@ function FindWorkspace({ details, ...props }: Props & { details: LiveDetails }):
           <>
             {results.moments.length === 0 && leftOut}
             <Shelves {...props} />
+            {results.searching && !shelf && results.moments.length === 0 && <progress aria-label="Searching" />}
             <Grid moments={shelf?.moments ?? results.moments} finding={finding} change={change} onPlay={play} />
             {/* Below the grid, so that no result moves when it comes or goes. */}
             {results.moments.length > 0 && leftOut}
