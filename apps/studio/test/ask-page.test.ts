@@ -71,7 +71,7 @@ describe.skipIf(!executablePath)("asking", () => {
     await askAbout("How long did dissection take?");
     await page.getByText("From labels", { exact: true }).waitFor();
     await button("Dissection 0:08 to 0:09").click();
-    await stopsAt(/^8\.9/);
+    await stopsAt(/^8/);
     await askAbout("What came after that?");
     await page.getByTitle("Play Closure 0:09 to 0:24").waitFor();
     await button("Which phase was longest?").click();

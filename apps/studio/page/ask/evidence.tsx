@@ -15,6 +15,9 @@ import { playable } from "./answer.js";
 
 type Frame = SavedAnswer["frames"][number];
 
+/** About one row. The rest wait until they are in sight, so that they hold nothing up. */
+const LOADED_AT_ONCE = 6;
+
 interface LaneProps {
   evidence: Evidence;
   frames: Frame[];
@@ -66,17 +69,19 @@ function coverage({ frames }: SavedAnswer): string {
 function Sample({
   frame,
   share,
+  isEarly,
   details,
   playback,
 }: {
   frame: Frame;
   share: number;
+  isEarly: boolean;
   details: LiveDetails;
   playback: PlaybackRef;
 }): VNode {
   const { index, time, score, rank } = frame;
   const [missing, setMissing] = useState(false);
-  const [isLoaded, setLoaded] = useState(false);
+  const [isLoaded, setLoaded] = useState(isEarly);
   const [item, isInSight] = useInSight<HTMLLIElement>();
   const excluded = details.hidden.some(({ from, to }) => time >= from && time < to);
   const source = footageAddress("api/frame", { recording: details.recording, index, version: details.version });
@@ -138,11 +143,12 @@ export function SampledFrames({
         aria-label="Sampled frames"
         style={{ "--shape": details.visible.width / details.visible.height }}
       >
-        {answer.frames.map((frame) => (
+        {answer.frames.map((frame, place) => (
           <Sample
             // A picture whose address changes stays on screen until the new one has loaded.
             key={[frame.index, details.version, details.stale].join()}
             frame={frame}
+            isEarly={place < LOADED_AT_ONCE}
             share={most > least ? (frame.score - least) / (most - least) : 0}
             details={details}
             playback={playback}

@@ -64,9 +64,10 @@ export function Phases({
             })}
         </Lane>
       ))}
-      <small class="beside-lanes muted">
-        Smoothed over {smoothing.seconds} s. Choose a stretch to ask about it. {caveats.join(" ")}
-      </small>
+      <details class="beside-lanes muted" onPointerDown={(event) => event.stopPropagation()}>
+        <summary>Choose a stretch to ask about it</summary>
+        It is smoothed over {smoothing.seconds} s. {caveats.join(" ")}
+      </details>
     </>
   );
 }
