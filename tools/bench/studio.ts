@@ -1,6 +1,7 @@
 // The studio on 2,000 operations: listing them, serving many clients while it computes, and editing a long one.
 import { copyFile, link, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { BenchCase, BenchResult } from "./benchmark.js";
 import { findClip, JOB, warmUp, WITHOUT_CLIP } from "./first-answer.js";
 import { seconds } from "./measure.js";
@@ -41,14 +42,18 @@ async function label(path: string): Promise<string> {
   return path;
 }
 
-/** The first request of a server that has never seen the folder. */
+/** From the first request to a server that has never seen the folder, until a reply has every ribbon. */
 async function timeListing(url: string): Promise<BenchCase> {
-  type Listing = { operations: { ribbon: { marks: unknown[] } | null }[] };
-  let listing: Listing | undefined;
-  const ours = 1000 * (await seconds(async () => (listing = await readJson<Listing>(`${url}api/operations`))));
-  const drawn = listing!.operations.filter(({ ribbon }) => ribbon?.marks.length === PHASES.length).length;
-  if (drawn !== LABELLED) throw failure(`It listed the ribbons of ${drawn} of ${LABELLED} operations.`);
-  return { name: "listing", ours, peer: 1000, unit: "ms", target: 1 };
+  type Listing = { pending: number; operations: { ribbon: { marks: unknown[] } | null }[] };
+  async function list(): Promise<void> {
+    const { operations, pending } = await readJson<Listing>(`${url}api/operations`);
+    const drawn = operations.filter(({ ribbon }) => ribbon?.marks.length === PHASES.length).length;
+    if (drawn === LABELLED) return;
+    if (pending === 0) throw failure(`It listed the ribbons of ${drawn} of ${LABELLED} operations.`);
+    await sleep(100);
+    return list();
+  }
+  return { name: "listing", ours: 1000 * (await seconds(list)), peer: 1000, unit: "ms", target: 1 };
 }
 
 export async function benchStudio(): Promise<BenchResult> {
@@ -59,12 +64,15 @@ export async function benchStudio(): Promise<BenchResult> {
     const folder = join(scratch, "recordings");
     await fill(folder, clip);
     const flags = ["--labels", await label(join(scratch, "phases.csv")), "--model", JOB.model, "--no-cache"];
+    const begun = performance.now();
     return serving(scratch, [folder, ...flags], async (served) => {
+      // It reads the labels before it gives its address.
+      const start = { name: "start", ours: performance.now() - begun, peer: 10_000, unit: "ms", target: 0 };
       const listing = await timeListing(served.url);
       const answering = await whileAnswering(served.url);
       const indexing = await whileIndexing(served.url, LONG.recording);
       const { cases, skipped } = await inBrowser(served);
-      return { cases: [...indexing, ...answering, listing, ...cases], skipped };
+      return { cases: [...indexing, ...answering, start, listing, ...cases], skipped };
     });
   });
 }

@@ -58,7 +58,7 @@ const COLUMNS: Record<string, Column> = {
     cell: ({ recording, name, ribbon, problem, opened }, row) => (
       <>
         {ribbon && ribbon.end > 0 && <RibbonLink {...{ recording, name, ribbon, ...row }} />}
-        {problem ? <p class="unreadable">{problem}</p> : !ribbon?.end && muted(opened ? "" : UNKNOWN)}
+        {problem ? <p class="unreadable">{problem}</p> : !ribbon?.end && muted(opened && ribbon ? "" : UNKNOWN)}
       </>
     ),
   },

@@ -59,7 +59,7 @@ function List({ overview: { operations, tasks, task } }: { overview: Overview })
       return words.every((word) => text.includes(word));
     });
   }, [operations, search, filter]);
-  const unopened = operations.filter(({ opened }) => !opened).length;
+  const unopened = operations.filter(({ opened, ribbon, problem }) => !opened || !(ribbon ?? problem)).length;
   const chosen = tasks.find(({ name }) => name === task);
   const filters = FILTER_NAMES.map(
     (name) => [name, `${FILTERS[name][0]} (${having(name, operations).length})`] as const,

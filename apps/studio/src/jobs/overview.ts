@@ -13,7 +13,7 @@ import { openFolderStudy } from "../study/open.js";
 
 /** `operations` and `cohort` give JSON. */
 export type OverviewJobs = {
-  /** Does nothing, once the process has loaded. */
+  /** Reads what the first list will need. */
   start: (input: object) => Promise<void>;
   contents: (input: object) => Promise<Contents>;
   operations: (input: OperationsQuery) => Promise<string>;
@@ -51,7 +51,7 @@ export function createJobs(config: Config): OverviewJobs {
   }
 
   return {
-    start: () => Promise.resolve(),
+    start: () => overviews.prepare(),
     contents: async () => (await listFolder(config)).contents,
     operations: (query) => overviews.reply(query),
     cohort: async ({ by }, { signal }) => JSON.stringify(chartsOf(await known(signal), new Folder(config.folder), by)),

@@ -1,5 +1,6 @@
 // The list of operations, kept ready to send for as long as nothing that it rests on has changed.
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { digestJson, getOrInsert } from "@surgkit/base/internal";
 import { digest } from "../digest.js";
 import { Coalescer } from "../jobs/coalescer.js";
@@ -19,10 +20,14 @@ import { signatureNow } from "./signature.js";
  */
 const SWEEP = { dueMilliseconds: 1500, overdueMilliseconds: 10_000, share: 0.1 };
 const SETTLE_MILLISECONDS = 400;
+/** A table of labels is checked against the length of each recording beside it, which is slow the first time. */
+const LABELS_MILLISECONDS = 600;
 
 interface Snapshot {
   listing: FolderListing;
-  labels: LabelOverview;
+  /** Undefined until they have first been read, and behind the files while `isReading`. */
+  labels: LabelOverview | undefined;
+  isReading: boolean;
   /** Of the files that decide what is excluded and predicted, and of those that hold labels and decisions. */
   signatures: { footage: string; labels: string };
   /** When the last sweep ended, and how long it took. */
@@ -35,8 +40,10 @@ interface Snapshot {
 export class Overviews {
   readonly #findings: Findings;
   readonly #updates = new Coalescer<Snapshot>();
+  readonly #readings = new Coalescer<LabelOverview>();
   readonly #labelFiles: string[];
   #last: Snapshot | undefined;
+  #awaited: Promise<void> | undefined;
   #isSweeping = false;
 
   constructor(
@@ -47,6 +54,12 @@ export class Overviews {
     const given = [config.labels ?? [], config.predictions ?? []].flat();
     const paths = given.flatMap((value) => [value, value.replace(/^[\w.-]+=/, "")]);
     this.#labelFiles = [...paths, journalOf(config), placeOf(config, "screenings")];
+  }
+
+  /** Once the labels have been read. */
+  async prepare(): Promise<void> {
+    await this.#current();
+    await this.#awaited;
   }
 
   /** `all` changes with whatever the cohort rests on, and `hidden` when an exclusion is saved. */
@@ -62,7 +75,7 @@ export class Overviews {
     await this.#findings.settle(SETTLE_MILLISECONDS);
     if (snapshot.revision !== this.#findings.revision) snapshot.replies.clear();
     snapshot.revision = this.#findings.revision;
-    const known = snapshot.labels.vocabulary.tasks.some(({ name }) => name === task) ? task : "";
+    const known = snapshot.labels?.vocabulary.tasks.some(({ name }) => name === task) ? task : "";
     const { version, text } = await getOrInsert(snapshot.replies, known, async () => {
       const overview = await overviewOf(this.config, { ...snapshot, findings: this.#findings }, known);
       const fields = JSON.stringify({ basis: this.#basisOf(snapshot), ...overview });
@@ -74,7 +87,7 @@ export class Overviews {
 
   #basisOf({ listing, labels, signatures }: Snapshot): string {
     const { recordings } = listing.contents;
-    const given = labels.files.sources.operations.length + labels.files.sources.predictions.length;
+    const given = [labels?.files.labelled.size, labels?.files.predicted.size];
     return digestJson([signatures, recordings, given, this.#findings.exclusions]).slice(0, 24);
   }
 
@@ -106,10 +119,20 @@ export class Overviews {
     const isKept = isFresh && this.#signatures(last.listing).footage === last.signatures.footage;
     const listing = isKept ? last.listing : await listFolder(this.config);
     const signatures = { ...this.#signatures(listing), ...(isKept && { footage: last.signatures.footage }) };
-    const labels = await labelOverview(this.config, listing.named);
+    const reading = this.#readings.next("", () => labelOverview(this.config, listing.named));
+    const read = await Promise.race([reading, sleep(LABELS_MILLISECONDS, undefined, { ref: false })]);
     if (!isKept) await this.#findings.check(listing.operations);
     const time = performance.now();
     const swept = isKept ? last.swept : { time, milliseconds: last ? time - begun : 0 };
-    return (this.#last = { listing, labels, signatures, swept, replies: new Map(), revision: -1 });
+    const labels = read ?? this.#last?.labels;
+    const snapshot = { listing, labels, isReading: !read, signatures, swept, replies: new Map(), revision: -1 };
+    if (!read) this.#awaited = reading.then((late) => this.#arrived(late, snapshot)).catch(() => undefined);
+    return (this.#last = snapshot);
+  }
+
+  /** Readings end in the order in which they began. */
+  #arrived(labels: LabelOverview, own: Snapshot): void {
+    const last = this.#last!;
+    if (last.isReading) Object.assign(last, { labels, isReading: last !== own, revision: -1 });
   }
 }

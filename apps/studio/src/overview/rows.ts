@@ -45,24 +45,34 @@ function predictionsFor(finding: Finding | undefined, { files }: LabelOverview, 
   return [...(finding?.predictions ?? []), ...given.map(({ timeline }) => summarized(timeline))];
 }
 
+interface Sources {
+  listing: FolderListing;
+  labels: LabelOverview | undefined;
+  isReading: boolean;
+  findings: Findings;
+}
+
 export async function overviewOf(
   config: Config,
-  { listing, labels, findings }: { listing: FolderListing; labels: LabelOverview; findings: Findings },
+  { listing, labels, isReading, findings }: Sources,
   wanted: string | undefined,
 ): Promise<Omit<Overview, "version" | "basis">> {
   const folder = new Folder(config.folder);
   const plain = (text: string): string => plainText(folder.shorten(text));
   const privacy = await privacyStates(config, listing.contents.recordings);
-  const { vocabulary, failure } = labels;
-  const { tasks } = vocabulary;
+  const tasks = labels?.vocabulary.tasks ?? [];
+  const byPath = new Map(labels?.operations.map((own) => [own.path, own]));
   const task = tasks.find(({ name }) => name === wanted) ?? tasks.find(({ multiLabel }) => !multiLabel) ?? tasks[0];
   const operations = listing.operations.map((own, place): Operation => {
     const found = findings.of(own);
     const finding = found === "doubted" ? undefined : found;
     const { duration, excluded = [], problem, indexed } = finding?.survey ?? {};
-    const labelled = labels.operations[place]!;
-    const people = saidByPeople(labelled, task);
-    const model = saidByModel(predictionsFor(finding, labels, own.path), task, vocabulary);
+    const labelled = byPath.get(own.path);
+    const said = labels &&
+      labelled && {
+        people: saidByPeople(labelled, task),
+        model: saidByModel(predictionsFor(finding, labels, own.path), task, labels.vocabulary),
+      };
     return {
       recording: own.recording,
       name: own.name,
@@ -70,12 +80,14 @@ export async function overviewOf(
       duration: duration ?? null,
       problem: problem && plain(problem),
       indexed: indexed ?? null,
-      ...(found === "doubted" || problem ? WITHHELD : ribbonOf({ people, model, excluded, duration })),
-      authors: labelled.authors,
+      ...(!said || found === "doubted" || problem ? WITHHELD : ribbonOf({ ...said, excluded, duration })),
+      authors: labelled?.authors ?? [],
       privacy: privacy[place]!,
     };
   });
+  const failure = labels?.failure;
   const unread = failure ? [`A file of labels cannot be read, and is left out. ${plain(failure.message)}`] : [];
   const notices = [...listing.contents.notices, ...unread];
-  return { task: task?.name ?? null, tasks, pending: findings.pending, operations, notices };
+  const pending = isReading ? operations.length : findings.pending;
+  return { task: task?.name ?? null, tasks, pending, operations, notices };
 }

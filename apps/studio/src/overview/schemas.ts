@@ -22,7 +22,7 @@ const operationSchema = z.object({
   duration: seconds.nullable(),
   problem: z.string().optional().describe("Why it cannot be opened"),
   indexed: z.number().nullable().describe("From 0 to 1, under the present encoder and exclusions. Null while unknown"),
-  ribbon: ribbonSchema.nullable().describe("Null while it is not known which of its time may be described"),
+  ribbon: ribbonSchema.nullable().describe("Null while its labels, or what is excluded, are being read"),
   labelled: seconds.describe("How much of it people have marked for the task, and agree on"),
   predicted: seconds.describe("How much only a model has spoken of"),
   authors: z.array(z.string()),

@@ -6,9 +6,9 @@ import { whileConnected } from "../replies.js";
 import { bytesResponse } from "./responses.js";
 
 const JSON_TYPE = "application/json";
-/** With fewer recordings, the list is quick even if it must wait for its process to load. */
+/** With fewer recordings, the first request can wait for the process to load, and for the labels to be read. */
 const MANY = 200;
-const START_MILLISECONDS = 3000;
+const START_MILLISECONDS = 6000;
 
 export function overviewRoutes(app: App, context: Context): void {
   const overview = context.process<OverviewJobs>("overview");

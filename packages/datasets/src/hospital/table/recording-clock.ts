@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { measurePieces } from "@surgkit/video/internal";
+import { cachedForFiles, measurePieces } from "@surgkit/video/internal";
 import { DateTime } from "luxon";
 import { isFolder } from "../../loaders/layout.js";
 import type { LoaderContext } from "../../loaders/loader.js";
@@ -30,8 +30,10 @@ const DAY = 86_400;
 /** Later files start where this one ends, to the frame. The last one's length only bounds the spans. */
 async function measureDuration(path: string, isLast: boolean, context: LoaderContext): Promise<number> {
   if (!existsSync(path) || (await isFolder(path))) return NaN;
-  const read = async (): Promise<number> =>
-    isLast ? (await probe(path, context.signal)).duration : exactDuration(path, context.signal);
+  const stated = async (): Promise<number> => (await probe(path, context.signal)).duration;
+  // A table of thousands of recordings is read again whenever it changes.
+  const read = (): Promise<number> =>
+    isLast ? cachedForFiles("stated duration", [path], stated) : exactDuration(path, context.signal);
   return (await tryReading(path, context, read)) ?? NaN;
 }
 
