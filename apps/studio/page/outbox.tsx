@@ -2,7 +2,7 @@
 // harmless to send twice.
 import type { VNode } from "preact";
 import { useEffect, useMemo } from "preact/hooks";
-import { post, type Failure } from "./api.js";
+import { Failure, post } from "./api.js";
 import { refresh, useSession } from "./hooks.js";
 import { inStudy, isOverflowing, parseStored, store, stored, storedKeys, useStored } from "./storage.js";
 
@@ -78,7 +78,9 @@ export function enqueue(save: Save): void {
 
 async function atMost<T>(milliseconds: number, work: Promise<T>): Promise<T> {
   let timer: number | undefined;
-  const late = new Promise<never>((_, reject) => (timer = setTimeout(() => reject(SLOW), milliseconds)));
+  const late = new Promise<never>(
+    (_, reject) => (timer = setTimeout(() => reject(new Failure(SLOW.code, SLOW.message)), milliseconds)),
+  );
   return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }
 
@@ -112,14 +114,15 @@ const sending = new Set<string>();
 
 async function sendAll(what: string): Promise<void> {
   sending.add(what);
-  let hasMoved = false;
-  const inTurn = async (): Promise<void> => {
-    for (let save; (save = nextOf(what)) && (await sendOne(save)); hasMoved = true) void settle();
+  const inTurn = async (): Promise<number> => {
+    let count = 0;
+    for (let save; (save = nextOf(what)) && (await sendOne(save)); count++) void settle();
+    return count;
   };
   // Otherwise a slow tab's copy of a save could arrive after a later save. Plain HTTP has no locks.
-  await (navigator.locks?.request(inStudy(what), inTurn) ?? inTurn());
+  const count = await (isSecureContext ? navigator.locks.request(inStudy(what), inTurn) : inTurn());
   sending.delete(what);
-  if (hasMoved) send(({ failure }) => !failure);
+  if (count > 0) send(({ failure }) => !failure);
 }
 
 let isSettling = false;

@@ -59,6 +59,7 @@ export function store(key: string, text: string | undefined): void {
 }
 
 /** Undefined for what is absent or damaged. */
+// oxlint-disable-next-line typescript/no-unnecessary-type-parameters
 export function parseStored<T>(text: string | null): T | undefined {
   try {
     return text === null ? undefined : (JSON.parse(text) as T);

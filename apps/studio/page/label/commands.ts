@@ -39,7 +39,10 @@ export function split(editor: Editor): void {
     { ...mark, from: time },
     { ...mark, to: time },
   ];
-  if (!halves.every(isLasting)) return editor.refuse("Move the playhead inside the segment first.");
+  if (!halves.every(isLasting)) {
+    editor.refuse("Move the playhead inside the segment first.");
+    return;
+  }
   change(editor, `Split ${nameOf(mark, rules.multiLabel)} at ${formatClock(time, 1)}`, [mark], halves);
 }
 
@@ -47,7 +50,10 @@ export function merge(editor: Editor): void {
   const mark = target(editor);
   if (!mark) return;
   const [, next] = neighboursOf(editor.marks, mark, editor.rules);
-  if (!next) return editor.refuse("There is no later segment to merge it with.");
+  if (!next) {
+    editor.refuse("There is no later segment to merge it with.");
+    return;
+  }
   const whole = labelled({ from: mark.from, to: next.to }, mark.label);
   change(editor, `Merged ${spanText(whole)} as ${nameOf(mark, editor.rules.multiLabel)}`, [mark, next], [whole]);
 }
@@ -129,7 +135,10 @@ export function step(editor: Editor, way: 1 | -1): void {
     selection && (holds(selection.mark, time) || overlaps(selection.mark, { from: time - 1, to: time + 1 }));
   const first = way > 0 ? marks.find(({ to }) => to > time + NEAR) : marks.findLast(({ from }) => from <= time + NEAR);
   const next = isNear ? marks[marks.indexOf(selection.mark) + way] : first;
-  if (!next) return editor.say(`There is no ${way > 0 ? "later" : "earlier"} segment.`);
+  if (!next) {
+    editor.say(`There is no ${way > 0 ? "later" : "earlier"} segment.`);
+    return;
+  }
   editor.question = undefined;
   editor.select(next, track);
   editor.goTo(next);

@@ -97,13 +97,18 @@ const overruled = (editor: Editor, winner: Track, loser: Track): string =>
 export function settle(editor: Editor, side: 0 | 1): void {
   const { question, rules, ledger, task } = editor;
   const tracks = comparisonOf(editor)?.tracks;
-  if (question?.about !== "difference" || !tracks) return editor.refuse("Go to a difference first.");
+  if (question?.about !== "difference" || !tracks) {
+    editor.refuse("Go to a difference first.");
+    return;
+  }
   const { span } = question;
   const winner = tracks[side];
   const author = overruled(editor, winner, tracks[1 - side]!);
   // The journal would put the change down to them.
-  if (!isSamePerson(author, ledger.person) && author !== winner.author)
-    return editor.refuse(`Only ${author} can change ${author}'s labels. Until then, nothing learns from this stretch.`);
+  if (!isSamePerson(author, ledger.person) && author !== winner.author) {
+    editor.refuse(`Only ${author} can change ${author}'s labels. Until then, nothing learns from this stretch.`);
+    return;
+  }
   const marks = marksWithin(winner.marks, [span]).reduce(
     (all, mark) => paint(all, labelled(mark, mark.label), rules),
     erase(ledger.trackOf(task.name, author).marks, intersect([span], settledIn(winner.marks, rules))),

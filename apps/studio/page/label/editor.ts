@@ -39,7 +39,7 @@ export class Editor {
   compared: TrackName[] = [];
   listed: TrackName | undefined;
   redraw = (): void => undefined;
-  reveal = (_: Span): void => undefined;
+  reveal: (span: Span) => void = () => undefined;
   #selected: (TrackName & Pick<Mark, "label" | "from">) | undefined;
   #brush: string | undefined;
   #task = currentRoute().params.task;
@@ -96,7 +96,7 @@ export class Editor {
     return this.task.classes.find((label) => label === this.#brush) ?? this.task.classes[0];
   }
 
-  set brush(label: string) {
+  set brush(label: string | undefined) {
     this.#brush = label;
   }
 
@@ -191,12 +191,16 @@ export class Editor {
   travel(way: "undo" | "redo"): void {
     this.marker.flush();
     const next = this.history.next(way);
-    if (!next) return this.say(`There is nothing to ${way}.`);
+    if (!next) {
+      this.say(`There is nothing to ${way}.`);
+      return;
+    }
     const task = this.ledger.tasks.find(({ name }) => name === next.task);
     const marks = next.changes.flatMap(({ before, after }) => [...before, ...after]);
     if (!task || marks.some(({ label }) => label !== null && !task.classes.includes(label))) {
       this.history.drop(way);
-      return this.refuse(`Cannot ${way} “${next.what}”, since its task or class has been renamed or removed.`);
+      this.refuse(`Cannot ${way} “${next.what}”, since its task or class has been renamed or removed.`);
+      return;
     }
     this.activate(task.name);
     this.question = undefined;

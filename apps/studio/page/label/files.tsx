@@ -35,12 +35,12 @@ interface Outcome {
   failure?: Error;
 }
 
-function useOutcome(): [Outcome, (work: () => Promise<Outcome | void>) => void] {
+function useOutcome(): [Outcome, (work: () => Promise<Outcome>) => void] {
   const [outcome, setOutcome] = useState<Outcome>({});
-  const run = (work: () => Promise<Outcome | void>): void => {
+  const run = (work: () => Promise<Outcome>): void => {
     setOutcome({ isBusy: true });
     work().then(
-      (done) => setOutcome(done ?? {}),
+      (done) => setOutcome(done),
       (failure: unknown) => setOutcome({ failure: failure as Error }),
     );
   };
@@ -94,6 +94,7 @@ export function Files({ editor }: { editor: Editor }): VNode {
         address(`${LABELS}/export`, { recording, form }),
         `${name}.${!recording && form === "vtt" ? "zip" : FORMS[form].ending}`,
       );
+      return {};
     });
   const options = Object.entries(FORMS).map(([own, { title }]) => [own, title] as const);
   return (

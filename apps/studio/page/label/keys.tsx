@@ -39,7 +39,10 @@ export function leave(editor: Editor): void {
   if (editor.isRelabelling) editor.isRelabelling = false;
   else if (editor.question) editor.question = undefined;
   else if (editor.selection) editor.select(undefined);
-  else return editor.marker.stop();
+  else {
+    editor.marker.stop();
+    return;
+  }
   editor.say("");
 }
 

@@ -97,7 +97,10 @@ export function answer(editor: Editor, labels: string[]): void {
 export function correct(editor: Editor, label: string): void {
   const { question } = editor;
   if (question?.about !== "prediction") return;
-  if (!editor.rules.multiLabel) return answer(editor, [label]);
+  if (!editor.rules.multiLabel) {
+    answer(editor, [label]);
+    return;
+  }
   const others = question.labels.filter((own) => own !== label);
   question.labels = others.length < question.labels.length ? others : [...others, label];
   editor.redraw();
@@ -106,11 +109,17 @@ export function correct(editor: Editor, label: string): void {
 /** What is being asked about, or else the selected prediction, or else the one at the playhead. */
 export function confirm(editor: Editor): void {
   const { question, selection, time, rules } = editor;
-  if (question?.about === "prediction") return answer(editor, question.labels);
+  if (question?.about === "prediction") {
+    answer(editor, question.labels);
+    return;
+  }
   editor.marker.flush();
   const isHere = (mark: Mark): boolean => overlaps(mark, { from: time, to: time + rules.frame });
   const mark = selection?.track.kind === "model" ? selection.mark : predictedMarks(editor).find(isHere);
-  if (!mark) return editor.refuse("Select a prediction first.");
+  if (!mark) {
+    editor.refuse("Select a prediction first.");
+    return;
+  }
   editor.edit(`Confirmed ${spanText(mark)}`, (marks) => painted(marks, confirmed(editor, [mark]), rules));
   editor.select(mark);
 }

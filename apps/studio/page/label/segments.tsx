@@ -22,7 +22,10 @@ function Times({ editor, mark }: { editor: Editor; mark: Mark }): VNode {
   const ends = { ...endsOf(mark), ...typed };
   function submit(): void {
     const { span, problem } = readEnds(ends, rules.duration);
-    if (!span) return editor.refuse(problem ?? "Type when it starts and ends.");
+    if (!span) {
+      editor.refuse(problem ?? "Type when it starts and ends.");
+      return;
+    }
     // An end that was not typed keeps its exact time.
     const from = typed.from === undefined ? mark.from : span.from;
     const to = typed.to === undefined ? mark.to : span.to;

@@ -120,7 +120,10 @@ function Name({ editor, label, name, taken, onName, onRemove, swatch }: NameProp
       typed.trim(),
       taken.filter((own) => own !== name),
     );
-    if (problem) return editor.refuse(problem);
+    if (problem) {
+      editor.refuse(problem);
+      return;
+    }
     setTyped(name);
     if (typed.trim() !== name) onName(typed.trim());
   }

@@ -17,6 +17,14 @@ import { Segment } from "./segment.js";
 const REACH_PIXELS = { mouse: 6, touch: 16 };
 const TAP_PIXELS = { mouse: 3, touch: 8 };
 
+interface Point {
+  time: number;
+  row: number;
+  kind: keyof typeof REACH_PIXELS;
+  /** In seconds. */
+  reach: number;
+}
+
 interface Props {
   editor: Editor;
   task: Task;
@@ -71,13 +79,13 @@ export function TrackLane({ editor, task, track }: Props): VNode {
   const rowOf = (isIt: (mark: Mark) => boolean): number => rows.findIndex((row) => row.some(isIt));
   const selected = editor.selection && isSameTrack(editor.selection.track, track) ? editor.selection.mark : undefined;
 
-  function pointAt({ currentTarget, clientX, clientY, pointerType }: PointerEvent) {
+  function pointAt({ currentTarget, clientX, clientY, pointerType }: PointerEvent): Point {
     const box = (currentTarget as Element).getBoundingClientRect();
     const scale = (shown.to - shown.from) / box.width;
     const kind = pointerType === "touch" ? "touch" : "mouse";
     const row = Math.min(Math.max(Math.floor((count * (clientY - box.top)) / box.height), 0), count - 1);
     const time = shown.from + Math.min(Math.max(clientX - box.left, 0), box.width) * scale;
-    return { time, row, kind, reach: REACH_PIXELS[kind] * scale } as const;
+    return { time, row, kind, reach: REACH_PIXELS[kind] * scale };
   }
 
   function down(event: PointerEvent): void {
@@ -110,12 +118,18 @@ export function TrackLane({ editor, task, track }: Props): VNode {
     const { mark } = hold.grip;
     const isHeld =
       isMine && lane.hasPointerCapture(event.pointerId) && (kind === "mouse" || !mark || mark === selected);
-    if (!isHeld) return cancel();
+    if (!isHeld) {
+      cancel();
+      return;
+    }
     editor.activate(task.name);
     const { marks, rules, time: playhead, brush } = editor;
     // A reply from the server brings new objects.
     hold.grip.mark = mark && marks.find(({ from, label }) => from === mark.from && label === mark.label);
-    if (mark ? !hold.grip.mark : !brush) return cancel();
+    if (mark ? !hold.grip.mark : !brush) {
+      cancel();
+      return;
+    }
     hold.preview = dragged(hold.grip, time, { marks, rules, playhead, reach, brush: brush! });
     setPreview({ ...hold.preview, row: hold.row });
   }
