@@ -1,4 +1,4 @@
-// The studio's state folder, which holds its history and temporary files.
+// The studio's state folder, which holds its labels, models, history and temporary files.
 import { chmod, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SurgkitError } from "@surgkit/base";
@@ -6,11 +6,16 @@ import { fileError, messageOf, namesIn, systemCode } from "@surgkit/base/interna
 import { Folder } from "./folder/folder.js";
 
 const PRIVATE = { file: 0o600, folder: 0o700 };
+const UNWRITABLE: Record<string, string> = {
+  EROFS: "the drive is read-only",
+  EACCES: "you may not write there",
+  ENOSPC: "the disk is full",
+};
 
 /** Some drives have no modes, and then the footage beside it has none either. */
 async function setMode(path: string, mode: number): Promise<void> {
   await chmod(path, mode).catch((error: unknown) => {
-    if (!["ENOENT", "ENOTSUP", "ENOSYS", "EPERM"].includes(systemCode(error)!)) throw error;
+    if (!["ENOENT", "ENOTSUP", "ENOSYS", "EPERM", "EROFS"].includes(systemCode(error)!)) throw error;
   });
 }
 
@@ -78,7 +83,8 @@ export async function prepareState(folder: string, given: string | undefined): P
     await clear(join(state, "purges"), (name) => /^[0-9a-f-]{36}(\.\d+)?$/.test(name));
     return await realpath(state);
   } catch (cause) {
-    const message = `Cannot keep history in ${state} (${messageOf(cause)}). Name another folder with --state.`;
+    const reason = UNWRITABLE[systemCode(cause) ?? ""] ?? messageOf(cause);
+    const message = `Cannot keep labels and history in ${state} (${reason}). Name another folder with --state.`;
     throw new SurgkitError("WRITE_FAILED", message, { cause });
   }
 }

@@ -121,6 +121,7 @@ it("refuses what is no file of labels, is too large, or leads outside the folder
     return `${status} ${body.error.message}`;
   };
   expect(await refusal("a.pdf", "%PDF")).toMatch(/^422 a\.pdf is no file of labels/);
+  expect(await refusal("a.csv", "")).toMatch(/^400 a\.csv is empty/);
   expect(await refusal("a.json", "{}")).toMatch(/^422 a\.json is no file of labels/);
   expect(await refusal("a.json", JSON.stringify({ table: join(outer, "labels.csv") }))).toMatch(
     /^422.*It is a mapping/,

@@ -164,6 +164,10 @@ describe("the folder's study", () => {
     });
     expect((await known("filed.mp4")).labels("phase")).toBe(brief(COLOURED));
     expect((await api.tryTasks({ do: "remove class", task: "phase", label: "Blue" })).status).toBe(409);
+    await api.tasks({ do: "rename class", task: "phase", label: "Blue", to: "Navy" });
+    expect((await api.tracks("filed.mp4"))["phase phases.csv"]).toBe("Red 0-12, Navy 12-24");
+    expect((await api.tryTasks({ do: "add class", task: "phase", label: "blue" })).status).toBe(409);
+    await api.tasks({ do: "rename class", task: "phase", label: "Navy", to: "Blue" });
     expect(readFileSync(config.labels, "utf8")).toBe(TABLE);
   });
 

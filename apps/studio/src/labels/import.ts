@@ -62,6 +62,7 @@ async function readUpload(
   );
   if (!READABLE.test(name)) throw unknown;
   const bytes = Buffer.from(base64, "base64");
+  if (bytes.length === 0) throw invalid(`${name} is empty, so nothing was imported. Save it again.`);
   if (bytes.length > LIMITS.importBytes)
     throw new ApiError(
       413,

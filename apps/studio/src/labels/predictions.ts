@@ -34,7 +34,9 @@ export interface PredictedOptions {
 interface Read {
   signature: string;
   timelines: Timeline[];
-  /** The state of the record of exclusions, when they were last found sound. */
+  /** Its footage had been hidden when it was read, so it has no timelines. */
+  isWithdrawn: boolean;
+  /** The state of the record of exclusions, when that was last asked. */
   checked?: string;
 }
 
@@ -62,7 +64,7 @@ class Predictions {
     const files = names.map((name) => join(this.#folder, name)).map((file) => ({ file, time: timeOf(file) }));
     const latest = files.sort((a, b) => b.time - a.time)[0];
     const read = latest && (await this.#read(latest.file, false).catch(() => undefined));
-    return tasksOf(read === "withdrawn" ? [] : (read?.timelines ?? []));
+    return tasksOf(read?.timelines ?? []);
   }
 
   async of({ name, path }: NamedRecording, options: PredictedOptions = {}): Promise<Predicted> {
@@ -74,7 +76,9 @@ class Predictions {
     const given = (options.inFiles ?? []).map((one) => ({ model: basename(one.path), ...one.timeline }));
     const timelines: Timeline[] = [];
     for (const timeline of [...own, ...given]) {
-      if (await this.#isOf(path, timeline)) timelines.push(timeline);
+      // The reader of files leaves a withdrawn prediction with nothing that it covers.
+      if (timeline.covered?.length === 0) notices.push(withdrawn(name));
+      else if (await this.#isOf(path, timeline)) timelines.push(timeline);
       else notices.push(`The prediction under the name ${name} is of other footage, so it is left out.`);
     }
     return { timelines, notices: [...new Set(notices)] };
@@ -89,7 +93,7 @@ class Predictions {
       for (const { footage } of timelines) if (footage && (await whyWithdrawn(footage))) return false;
       return true;
     };
-    if (read !== "withdrawn" && (await isSound(read))) return Object.assign(read, { checked: exclusions }).timelines;
+    if (!read.isWithdrawn && (await isSound(read))) return Object.assign(read, { checked: exclusions }).timelines;
     notices.push(withdrawn(name));
     return [];
   }
@@ -101,15 +105,14 @@ class Predictions {
     return footage.origins.some(({ id }) => sourceIds.includes(id));
   }
 
-  async #read(file: string, scores: boolean): Promise<Read | "withdrawn" | undefined> {
+  async #read(file: string, scores: boolean): Promise<Read | undefined> {
     const [signature, cache] = [stampOf(file), scores ? this.#whole : this.#bare];
     if (signature === undefined) return undefined;
-    if (cache.get(file)?.signature === signature) return cache.get(file);
-    const checked = stampOf(homePath("footage"));
+    const [kept, checked] = [cache.get(file), stampOf(homePath("footage"))];
+    if (kept?.signature === signature && (!kept.isWithdrawn || kept.checked === checked)) return kept;
     let isWithdrawn = false;
     const found = await findTimelines(file, { predictions: true, scores, onWithdrawn: () => (isWithdrawn = true) });
-    if (isWithdrawn) return "withdrawn";
-    cache.set(file, { signature, timelines: found ?? [], checked });
+    cache.set(file, { signature, timelines: isWithdrawn ? [] : (found ?? []), isWithdrawn, checked });
     return cache.get(file);
   }
 }

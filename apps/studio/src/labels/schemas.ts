@@ -81,7 +81,7 @@ export const importSchema = z.strictObject({
     .optional()
     .describe("Where the labels of a file go that is of one operation, and names none here"),
   file: z.string().min(1).max(255).describe("Its name, whose ending says how to read it"),
-  base64: z.string().min(1),
+  base64: z.string(),
 });
 export const importedSchema = z.object({ imported: z.array(z.string()), notices: z.array(z.string()) });
 

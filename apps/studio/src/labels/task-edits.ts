@@ -6,7 +6,7 @@ import type { Step } from "./journal.js";
 import type { Task, TaskEdit } from "./schemas.js";
 import type { Vocabulary } from "./vocabulary.js";
 
-export const MOST = { tasks: 100, classes: 500 };
+const MOST = { tasks: 100, classes: 500 };
 
 const refuse = (code: string, message: string): ApiError => new ApiError(409, code, message);
 
@@ -61,8 +61,31 @@ function addTask(vocabulary: Vocabulary, { name, multiLabel, classes }: Task): S
   return define(vocabulary, task);
 }
 
+/** What a file of labels calls one class must never come to mean another. */
+function checkFreeInFiles(vocabulary: Vocabulary, change: TaskEdit["change"]): void {
+  const refuseIf = (name: string, now: string | undefined, own?: string): void => {
+    if (now === undefined || now === own) return;
+    throw refuse("NAME_TAKEN", `“${name}” is what a file of labels calls “${now}”. Choose another name.`);
+  };
+  for (const filed of vocabulary.inFiles) {
+    const task = vocabulary.task(filed.name)!;
+    const name = change.do === "add task" ? change.name : change.do === "rename task" ? change.to : "";
+    const meant = "task" in change ? vocabulary.task(change.task) : undefined;
+    if (taskKey(name) === taskKey(filed.name) && taskKey(name) !== taskKey(task.name))
+      refuseIf(name, task.name, meant?.name);
+    const label = change.do === "add class" ? change.label : change.do === "rename class" ? change.to : "";
+    const now =
+      meant === task && filed.classes.some((own) => classKey(own) === classKey(label))
+        ? vocabulary.label(task, label)
+        : undefined;
+    const renamed = change.do === "rename class" ? vocabulary.label(task, change.label) : undefined;
+    if (now !== undefined && classKey(now) !== classKey(label)) refuseIf(label, now, renamed);
+  }
+}
+
 /** Adding what is there, or removing what is not, is no fault: another tab or person has done it. */
 export function planTaskEdit(vocabulary: Vocabulary, change: TaskEdit["change"]): Step[] {
+  checkFreeInFiles(vocabulary, change);
   if (change.do === "add task") return addTask(vocabulary, change);
   const task = vocabulary.task(change.task);
   if (!task && (change.do === "remove task" || change.do === "remove class")) return [];

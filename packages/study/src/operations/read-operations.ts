@@ -15,7 +15,8 @@ import {
   type Prediction,
 } from "@surgkit/datasets/internal";
 import { readPredictedTimelines } from "@surgkit/eval";
-import { segmentsOf, type Segment, type TaskClasses, type Timeline, type TrueSpan } from "@surgkit/timeline/format";
+import { segmentsOf, type ReadTimelinesOptions, type Segment, type TaskClasses } from "@surgkit/timeline/format";
+import type { Timeline, TrueSpan } from "@surgkit/timeline/format";
 import {
   byStart,
   coverageOf,
@@ -145,7 +146,11 @@ export async function addPredictions(known: KnownOperations, predictions: readon
     known.warnings.push(`An earlier source also predicts ${some(distinct(names))}, and is used in place of ${path}.`);
 }
 
-export async function readPredictions(path: string, labels: LabelSet, task: TaskOptions): Promise<Prediction[]> {
+export async function readPredictions(
+  path: string,
+  labels: LabelSet,
+  task: TaskOptions & Pick<ReadTimelinesOptions, "onWithdrawn">,
+): Promise<Prediction[]> {
   const onWarning = (text: string): void => void labels.warnings.push(text);
   const options = { ...task, onWarning, ...(labels.operations.length > 0 && { labels }) };
   return (await readPredictedTimelines(path, options)).map((timeline) => {

@@ -6,7 +6,8 @@ import { readPredictions } from "./read-operations.js";
 
 /**
  * A reader of what a study's `labels` and `predictions` hold, for a program that adds to them and passes the result to
- * `datasetOf`. No exclusion is applied. It gives the same object, which must not be changed, until one of the files does.
+ * `datasetOf`. Withdrawn predictions are left out, with a warning, but no time is taken out of the labels.
+ * It gives the same object, which must not be changed, until one of the files does.
  */
 export function sourceReader(
   labels: readonly string[],
@@ -19,8 +20,9 @@ export function sourceReader(
       const datasets = await openLabels(labels, task);
       const read = async (): Promise<Sources> => {
         const sources = await readSources(datasets, task);
+        const options = { ...task, onWithdrawn: (text: string) => void sources.warnings.push(text) };
         for (const path of predictions)
-          sources.predictions = sources.predictions.concat(await readPredictions(path, sources, task));
+          sources.predictions = sources.predictions.concat(await readPredictions(path, sources, options));
         return sources;
       };
       return { paths: [...(await Promise.all(datasets.map(pathsOf))).flat(), ...predictions], read };
