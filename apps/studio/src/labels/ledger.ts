@@ -77,7 +77,10 @@ export class Ledger {
     }
     for (const entry of entries) {
       this.#reports.set(entry.id, entry.report);
-      for (const step of entry.steps) this.#apply(step, entry);
+      for (const step of entry.steps) {
+        if (step.do === "define") this.#define(step, entry.time);
+        else this.#apply(step, entry);
+      }
     }
     return this;
   }
@@ -107,8 +110,7 @@ export class Ledger {
       });
   }
 
-  #apply(step: Step, { id, time }: Entry): void {
-    if (step.do === "define") return this.#define(step, time);
+  #apply(step: Exclude<Step, { do: "define" }>, { id, time }: Entry): void {
     // Where a damaged line defined it, its marks are still worth having.
     if (step.do === "mark" && this.journal.damaged.length > 0) {
       const classes = step.add.flatMap(({ label }) => label ?? []);

@@ -110,8 +110,13 @@ class Predictions {
     if (signature === undefined) return undefined;
     const [kept, checked] = [cache.get(file), stampOf(homePath("footage"))];
     if (kept?.signature === signature && (!kept.isWithdrawn || kept.checked === checked)) return kept;
-    let isWithdrawn = false;
-    const found = await findTimelines(file, { predictions: true, scores, onWithdrawn: () => (isWithdrawn = true) });
+    const withdrawals: string[] = [];
+    const found = await findTimelines(file, {
+      predictions: true,
+      scores,
+      onWithdrawn: (text) => withdrawals.push(text),
+    });
+    const isWithdrawn = withdrawals.length > 0;
     cache.set(file, { signature, timelines: isWithdrawn ? [] : (found ?? []), isWithdrawn, checked });
     return cache.get(file);
   }

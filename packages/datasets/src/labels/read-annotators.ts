@@ -28,6 +28,8 @@ export interface AnnotatorLabels {
   timelines: Timeline[];
 }
 
+const PREDICTED = "What only a model has predicted is left out, since nobody has confirmed it.";
+
 interface Group {
   subject: Subject;
   annotator?: string;
@@ -75,12 +77,12 @@ export async function readAnnotators(
       records: [],
       whole: [],
     }));
-  let hasPredictions = false;
+  const leftOut = new Set<string>();
   const aside: Aside = {
-    predicted: () => void (hasPredictions = true),
+    predicted: () => void leftOut.add(PREDICTED),
     details: () => undefined,
     timeline(subject, timeline, annotator) {
-      hasPredictions ||= timeline.segments.some(isPredicted);
+      if (timeline.segments.some(isPredicted)) leftOut.add(PREDICTED);
       groupOf(subject, annotator).whole.push(timeline);
     },
   };
@@ -127,7 +129,7 @@ export async function readAnnotators(
   const warnings = [
     ...dataset.warnings.filter((text) => !text.startsWith("Only labels were found")),
     ...doubles.describe("One annotator gives several classes at once, where only one can hold"),
-    ...(hasPredictions ? ["What only a model has predicted is left out, since nobody has confirmed it."] : []),
+    ...leftOut,
   ];
   return { labels: labels.filter((own) => own.timelines.length > 0), warnings };
 }
