@@ -1,5 +1,5 @@
-import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { statSync } from "node:fs";
+import { join } from "node:path";
 import { getOrInsert } from "@surgkit/base/internal";
 import { findRecordings, type NamedRecording } from "@surgkit/study";
 import { Folder, MANIFEST, signatureOf } from "../folder/folder.js";
@@ -9,11 +9,6 @@ import type { Config } from "../options.js";
 import { OWN_FOLDERS, placeOf } from "./places.js";
 
 const PREVIEW = /\.surgkit-preview\.mp4$/;
-const COPY = /^case-[0-9a-f]{16}\.mp4$/;
-
-/** A de-identified copy that was made here has its contact sheets beside its folder. One that came from elsewhere has not. */
-const isOwnCopy = (path: string): boolean =>
-  COPY.test(basename(path)) && existsSync(join(dirname(path), "..", `contact-sheets-${basename(dirname(path))}`));
 
 /** Two names that differ only in letter case cannot both be given, but must not keep the others from being listed. */
 function withoutNamesakes(paths: readonly string[]): string[] {
@@ -38,9 +33,7 @@ class Operations {
     if (this.#last && performance.now() - this.#last.time < maxAge) return this.#last.operations;
     const time = performance.now();
     const listed = (await listContents(this.#folder)).recordings.map((name) => join(this.#folder.root, name));
-    const paths = listed.filter(
-      (path) => !PREVIEW.test(path) && !isOwnCopy(path) && !this.#own.some((own) => `${path}/`.startsWith(own)),
-    );
+    const paths = listed.filter((path) => !PREVIEW.test(path) && !this.#own.some((own) => `${path}/`.startsWith(own)));
     const key = `${paths.join("\0")}\0${await signatureOf(paths.filter((path) => MANIFEST.test(path)))}`;
     const operations = this.#last?.key === key ? this.#last.operations : await this.#name(paths);
     this.#last = { key, operations, time };
