@@ -82,8 +82,8 @@ export async function whileIndexing(url: string, recording: string): Promise<Ben
     if (!["waiting", "running"].includes(job.state)) throw failure(`The indexing has ended: ${JSON.stringify(job)}`);
     return job.progress?.unit === "steps" ? job.progress.done : 0;
   }
-  let before = 0;
-  while ((before = await stepsDone()) === 0) await sleep(500);
+  while ((await stepsDone()) === 0) await sleep(500);
+  const before = await stepsDone();
   const end = performance.now() + INDEXING_MILLISECONDS;
   const ours = await slowest(url, () => performance.now() < end);
   if ((await stepsDone()) <= before) throw failure("The indexing stood still while the clients browsed.");

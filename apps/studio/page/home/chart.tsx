@@ -69,7 +69,7 @@ export function Chart({ title, dots, rows }: Drawing & { title: string }): VNode
   }, [chosen]);
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.key === "Enter") return open(chosen);
+    if (event.key === "Enter") open(chosen);
     const next = event.altKey ? undefined : moved(marks, chosen, event.key, rows);
     if (!next) return;
     event.preventDefault();

@@ -130,7 +130,9 @@ export function Cohort({ overview, children }: { overview: Overview; children: C
   const [basis, setBasis] = useState(overview.basis);
   const loaded = useLoad<CohortCharts>(address("api/cohort", { by }), basis);
   // Not in mid-load, or a job that changes something each second would keep it from ever ending.
-  useEffect(() => void (loaded.loading || setBasis(overview.basis)), [loaded.loading, overview.basis]);
+  useEffect(() => {
+    if (!loaded.loading) setBasis(overview.basis);
+  }, [loaded.loading, overview.basis]);
   // The last charts stay while new ones load, unless they may tell of time that has been excluded since.
   const excluded = useMemo(
     () =>
