@@ -1,5 +1,6 @@
 // Twenty clients browse, first while the model answers, and then while the default encoder indexes.
 import { setTimeout as sleep } from "node:timers/promises";
+import { append } from "@surgkit/base/internal";
 import type { BenchCase } from "./benchmark.js";
 import { JOB } from "./first-answer.js";
 import { seconds } from "./measure.js";
@@ -12,9 +13,12 @@ const INDEXING_MILLISECONDS = 40_000;
 
 export const nameOf = (i: number): string => `week-${i % 50}/case-${i}.mp4`;
 
-/** Each request's milliseconds. Like the page, a client is sent the operations again only when they have changed. */
-async function browse(url: string, client: number, goesOn: () => boolean): Promise<number[]> {
-  const [recording, times]: [string, number[]] = [`recording=${nameOf(client % WATCHED)}`, []];
+/** By route, each request's milliseconds. */
+type Times = Map<string, number[]>;
+
+/** Like the page, a client is sent the operations again only when they have changed. */
+async function browse(url: string, client: number, goesOn: () => boolean, times: Times): Promise<void> {
+  const recording = `recording=${nameOf(client % WATCHED)}`;
   let version = "";
   for (let turn = 0; goesOn(); turn++) {
     const paths = [
@@ -31,16 +35,18 @@ async function browse(url: string, client: number, goesOn: () => boolean): Promi
     const path = paths[(client + turn) % paths.length]!;
     let body = "";
     const taken = await seconds(async () => (body = await read(url + path, { headers: { range: "bytes=0-65535" } })));
-    times.push(1000 * taken);
+    append(times, path.split("?")[0]!, 1000 * taken);
     if (path.startsWith("api/operations")) version = /^\{"version":"(\w+)"/.exec(body)![1]!;
     await sleep(PAUSE_MILLISECONDS);
   }
-  return times;
 }
 
 async function slowest(url: string, goesOn: () => boolean): Promise<number> {
-  const times = await Promise.all(Array.from({ length: CLIENTS }, (_, client) => browse(url, client, goesOn)));
-  return quantile(times.flat(), 0.95);
+  const times: Times = new Map();
+  await Promise.all(Array.from({ length: CLIENTS }, (_, client) => browse(url, client, goesOn, times)));
+  const byRoute = [...times].map(([route, own]) => `${route} ${quantile(own, 0.95).toFixed(0)}`);
+  showProgress({ stage: `95th percentiles in ms: ${byRoute.join(", ")}` });
+  return quantile([...times.values()].flat(), 0.95);
 }
 
 /** Each answer's milliseconds. The chat endpoint leaves the histories that the others browse as they are. */

@@ -19,7 +19,7 @@ function stretchesOf({ marks, disputes, excluded }: Ribbon, task: Task | undefin
     const height = 100 / task!.classes.length;
     const lane = task!.multiLabel && { top: `${index * height}%`, height: `${height}%` };
     return {
-      ...{ from, to, text: predicted ? `${label} (predicted)` : label, class: predicted && "guessed" },
+      ...{ from, to, text: predicted ? `${label} (predicted)` : label, class: predicted && "by-model" },
       style: { background: lookOf(index), ...lane },
     };
   });
@@ -104,7 +104,7 @@ export function Legend({ task }: { task: Task | undefined }): VNode {
   return (
     <ul class="ribbon-legend" aria-label="Legend" tabIndex={0}>
       {task?.classes.map((name, index) => entry(name, undefined, lookOf(index)))}
-      {entry("Predicted", "guessed", "var(--muted)")}
+      {entry("Predicted", "by-model", "var(--muted)")}
       {entry("Disputed", "in-dispute")}
       {entry("Excluded", "left-out")}
     </ul>
