@@ -20,6 +20,7 @@ async function copy(text: string): Promise<void> {
     event.preventDefault();
   };
   addEventListener("copy", fill, stop);
+  // oxlint-disable-next-line typescript/no-deprecated -- Nothing else copies there.
   const isCopied = document.execCommand("copy");
   stop.abort();
   if (!isCopied) throw new Error("Not copied");
