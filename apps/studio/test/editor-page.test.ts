@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { openRecording, provenanceOf } from "@surgkit/video";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { journalOf } from "../src/labels/journal.js";
 import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
-import { clientOf, COLOURED, folderOf, mark, PHASE } from "./labels-support.js";
+import { clientOf, COLOURED, configOf, folderOf, mark, PHASE } from "./labels-support.js";
 import { MARKUP, start } from "./support.js";
 
 const NAMES = ["first", "tools", "edited", "offline", "shared", "predicted", "imported"];
@@ -212,7 +213,14 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     expect(await saved(page, "shared")).toBe("Red 0-6, Green 6-16, Blue 16-24");
     await page.getByRole("region", { name: "Question" }).getByText("from 0:16 to 0:18?").waitFor();
     await type(page, "a");
-    await page.getByText("Only Ben can change Ben's labels.").waitFor();
+    expect(await saved(page, "shared", "phase Ben")).toBe("Red 0-6, Green 6-16, Blue 16-24");
+    const { author, steps } = JSON.parse(
+      readFileSync(journalOf(configOf(folder)), "utf8")
+        .trim()
+        .split("\n")
+        .at(-1),
+    );
+    expect([author, steps.at(-1).person]).toEqual(["Ann", "Ben"]);
   });
 
   it("leads through the least certain predictions", async () => {

@@ -69,7 +69,7 @@ export function Asked({ editor }: { editor: Editor }): VNode | null {
           <Action class="answer" keys={"AB"[side]} run={() => settle(editor, side as 0 | 1)}>
             <span>
               {authorOf(editor, track)}: <strong>{readingOf(track, question.span)}</strong>{" "}
-              {other.kind === "person" && !editor.isMine(other) && <small>({other.author} must agree)</small>}
+              {other.kind === "person" && !editor.isMine(other) && <small>(changes {other.author}'s)</small>}
             </span>
           </Action>
         );

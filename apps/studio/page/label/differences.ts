@@ -5,7 +5,6 @@ import type { Mark, Track } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import { isSameTrack, type Editor } from "./editor.js";
-import { isSamePerson } from "./ledger.js";
 import { erase, isLasting, labelled, NEAR, paint, replace, settledIn, type Rules } from "./marks.js";
 
 export interface Comparison {
@@ -104,11 +103,6 @@ export function settle(editor: Editor, side: 0 | 1): void {
   const { span } = question;
   const winner = tracks[side];
   const author = overruled(editor, winner, tracks[1 - side]!);
-  // The journal would put the change down to them.
-  if (!isSamePerson(author, ledger.person) && author !== winner.author) {
-    editor.refuse(`Only ${author} can change ${author}'s labels. Until then, nothing learns from this stretch.`);
-    return;
-  }
   const marks = marksWithin(winner.marks, [span]).reduce(
     (all, mark) => paint(all, labelled(mark, mark.label), rules),
     erase(ledger.trackOf(task.name, author).marks, intersect([span], settledIn(winner.marks, rules))),

@@ -107,7 +107,7 @@ export class Ledger {
     this.tracks = labels.tracks;
     for (const edit of lacking) {
       if ("change" in edit) this.#drawTaskChange(edit.change);
-      else for (const change of edit.changes) this.#drawChange(change, edit.author);
+      else for (const change of edit.changes) this.#drawChange(change, edit.person ?? edit.author);
     }
   }
 
@@ -137,9 +137,9 @@ export class Ledger {
     return found ?? { task, kind: "person", author, marks: [] };
   }
 
-  save(change: Change, author: string): void {
+  save(change: Change, person: string): void {
     const { recording } = this;
-    const body: LabelEdit = { id: makeId(), recording, author, changes: [change] };
+    const body: LabelEdit = { id: makeId(), recording, author: this.person, person, changes: [change] };
     enqueue({ url: LABELS, body, what: `Your labels of ${recording}`, after: [TASKS], outdates: [LABELS] });
   }
 

@@ -88,7 +88,7 @@ export function createJobs(config: Config): LabelJobs {
         footage,
         recording: relative(config.folder, path),
         bytes: await bytesOf(path),
-        person: edit.author,
+        person: edit.person ?? edit.author,
       };
       const { make } = await vocabularyMaker();
       await ledgerOf(config).save(edit, () => ({ steps: planMarks(make(), place, edit.changes, located) }));

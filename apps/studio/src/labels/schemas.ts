@@ -35,7 +35,7 @@ export const markSchema = z.object({
 
 export const trackSchema = z.object({
   task: name,
-  kind: z.enum(["person", "file", "model"]).describe("Only a person's track can be edited, and only under their name"),
+  kind: z.enum(["person", "file", "model"]).describe("Only a person's track can be edited"),
   author: z.string().describe("The person, the file of labels, or the model"),
   marks: z.array(markSchema).describe("In order of their start. A model's are only where no person has spoken"),
   changed: z.string().optional().describe("When it was last edited"),
@@ -63,6 +63,7 @@ export const labelEditSchema = z.strictObject({
   id: editId,
   recording: pathSchema,
   author: name,
+  person: name.optional().describe("Whose marks change, as when a dispute is settled. The default is the author"),
   changes: z.array(changeSchema).min(1),
 });
 
