@@ -2,7 +2,6 @@ import "./styles/base.css";
 import "./styles/layout.css";
 import "./styles/player.css";
 import "./styles/timeline.css";
-import "./styles/views.css";
 import { QueryClientProvider } from "@tanstack/preact-query";
 import { render, type VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
