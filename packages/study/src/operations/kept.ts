@@ -1,7 +1,7 @@
 // Keeps a study's labels between questions, for as long as nothing that they were read from has changed.
 import { readdirSync, statSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { homePath, isPastClockTick } from "@surgkit/base/internal";
+import { homePath, isPastClockTick, Queue } from "@surgkit/base/internal";
 import type { Dataset } from "@surgkit/datasets";
 import { readMapping } from "@surgkit/datasets/internal";
 
@@ -22,24 +22,42 @@ export async function pathsOf({ name, path }: Dataset): Promise<string[]> {
   return [path, table, codebook, phasesFrom].filter((own) => own !== undefined);
 }
 
+const stampOfAll = (files: readonly (Stats | undefined)[]): string =>
+  files.map((own) => own && [own.ino, own.size, own.ctimeMs]).join();
+
 /** Undefined while a file is so new that a coarse clock would give its next save the same time. */
 function stampOf(paths: readonly string[]): string | undefined {
   const files = paths.flatMap(withContents).map(statusOf);
   if (files.some((own) => own && Number.isInteger(own.mtimeMs) && !isPastClockTick(own.mtimeMs))) return undefined;
-  // Saving or lifting an exclusion changes this folder, and with it which predictions may be used.
-  return [...files, statusOf(homePath("footage"))].map((own) => own && [own.ino, own.size, own.ctimeMs]).join();
+  return stampOfAll(files);
+}
+
+/** Saving or lifting an exclusion changes this folder, and with it which predictions may be used. */
+const stampOfExclusions = (): string => stampOfAll([statusOf(homePath("footage"))]);
+
+interface Reading<Value> {
+  /** The files and folders that will be read. With none, nothing is kept. */
+  paths?: readonly string[];
+  read: () => Promise<Value>;
+  /** Whether no exclusion could change what was read. */
+  outlastsExclusions?: (value: Value) => boolean;
 }
 
 export class Kept<Value> {
-  #last: { paths: readonly string[]; stamp: string; value: Value } | undefined;
+  /** Those who ask during a reading wait for it, and then mostly need none. */
+  readonly #turns = new Queue();
+  #last: { paths: readonly string[]; stamp: string; exclusions?: string; value: Value } | undefined;
 
-  /** `open` says which files and folders will be read, and how. With no paths, nothing is kept. */
-  async get(open: () => Promise<{ paths?: readonly string[]; read: () => Promise<Value> }>): Promise<Value> {
-    if (this.#last && this.#last.stamp === stampOf(this.#last.paths)) return this.#last.value;
-    const { paths, read } = await open();
-    const stamp = paths && stampOf(paths);
-    const value = await read();
-    this.#last = paths && stamp !== undefined ? { paths, stamp, value } : undefined;
-    return value;
+  get(open: () => Promise<Reading<Value>>, signal?: AbortSignal): Promise<Value> {
+    return this.#turns.run(signal, async () => {
+      const [last, exclusions] = [this.#last, stampOfExclusions()];
+      if (last && (last.exclusions ?? exclusions) === exclusions && last.stamp === stampOf(last.paths)) return last.value;
+      const { paths, read, outlastsExclusions } = await open();
+      const stamp = paths && stampOf(paths);
+      const value = await read();
+      const basis = outlastsExclusions?.(value) ? {} : { exclusions };
+      this.#last = paths && stamp !== undefined ? { paths, stamp, ...basis, value } : undefined;
+      return value;
+    });
   }
 }

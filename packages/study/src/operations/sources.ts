@@ -25,6 +25,8 @@ export function sourceReader(
           sources.predictions = sources.predictions.concat(await readPredictions(path, sources, options));
         return sources;
       };
-      return { paths: [...(await Promise.all(datasets.map(pathsOf))).flat(), ...predictions], read };
-    });
+      const paths = [...(await Promise.all(datasets.map(pathsOf))).flat(), ...predictions];
+      const areTables = datasets.every(({ name }) => name === "table");
+      return { paths, read, outlastsExclusions: (sources) => areTables && sources.predictions.length === 0 };
+    }, signal);
 }
