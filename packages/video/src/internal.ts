@@ -26,7 +26,7 @@ export { openVideoFile } from "./file/video-file.js";
 export { crop, IMAGE_EXTENSION, type Rectangle, type Size } from "./image/image.js";
 export { countBelow, overlap, spread, subtract, united } from "./ranges.js";
 export { checkSeconds, positionsIn, tryParseTime } from "./time.js";
-export { checkStart, NothingAllowed } from "./open.js";
+export { checkStart, glanceAt, NothingAllowed } from "./open.js";
 export { measurePieces } from "./pieces.js";
 export { internalsOf, overSpan } from "./recording.js";
 export { footageAt, purgeAllWithdrawn } from "./registry/purge.js";

@@ -113,7 +113,17 @@ export async function locateParts(
  * Every `*.surgkit.json` beside those files that is named after one, or lists one, is applied, and so is whatever a
  * manifest has hidden of the same footage under any other name.
  */
-export async function openRecording(path: string, options: OpenOptions = {}): Promise<Recording> {
+export function openRecording(path: string, options: OpenOptions = {}): Promise<Recording> {
+  return open(path, options);
+}
+
+/**
+ * The same for a pass over a whole archive that only asks what is hidden. A copy with no manifest is not added to its
+ * footage's record, all of which every later opening of any copy would have to read.
+ */
+export const glanceAt = (path: string, options: OpenOptions = {}): Promise<Recording> => open(path, options, false);
+
+async function open(path: string, options: OpenOptions, keepLocation?: false): Promise<Recording> {
   checkOptions(path, options);
   const { from = 0, to = Infinity, exclude = [], prefix, signal } = options;
   signal?.throwIfAborted();
@@ -124,7 +134,7 @@ export async function openRecording(path: string, options: OpenOptions = {}): Pr
   const [records, notices] = [new Map<string, FootageRecord>(), new Set<string>()];
   for (const [rank, { source, place }] of positioned.entries()) {
     const openedVia = manifest && { path: manifest.path, rank, start: place.start };
-    const refreshed = await refresh(footageId(source), opener, { source, openedVia });
+    const refreshed = await refresh(footageId(source), opener, { source, openedVia, keepLocation });
     await checkClip(source, opener);
     records.set(refreshed.record.id, refreshed.record);
     for (const notice of refreshed.notices) notices.add(notice);

@@ -1,6 +1,6 @@
 // Every path that a request or a user's file names passes through here before it is read.
-import { existsSync } from "node:fs";
-import { readdir, realpath, stat } from "node:fs/promises";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { isPastClockTick } from "@surgkit/base/internal";
 import { listSources } from "@surgkit/video";
@@ -42,7 +42,7 @@ export class Folder {
   async locate(name: string): Promise<string> {
     const path = resolve(this.root, name);
     if (!this.holds(path)) throw outside(`${name} is`);
-    const real = await realpath(path).catch(() => undefined);
+    const real = existsSync(path) ? realpathSync.native(path) : undefined;
     if (!real)
       throw new ApiError(404, "FILE_NOT_FOUND", `There is no ${name} in the served folder. It may have been moved.`);
     if (!this.holds(real)) throw outside(`${name} leads`);
@@ -65,9 +65,9 @@ export class Folder {
     for (const source of listed) {
       const own = this.nameOf(source);
       if (own === null) throw outside(`The footage of ${name} is`);
-      const real = await realpath(await this.locate(own));
+      const real = realpathSync.native(await this.locate(own));
       if (real === this.root) throw outside(`The manifest of ${name} would be`);
-      if ((await stat(real)).isDirectory()) await this.#checkFrames(real);
+      if (statSync(real).isDirectory()) await this.#checkFrames(real);
       sources.push(real);
     }
     for (const folder of new Set([...listed, ...sources].map((source) => dirname(source)))) {

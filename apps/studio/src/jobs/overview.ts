@@ -5,7 +5,6 @@ import { Folder } from "../folder/folder.js";
 import type { Contents } from "../folder/listing.js";
 import type { Config } from "../options.js";
 import { chartsOf } from "../overview/cohort.js";
-import { listFolder } from "../overview/listed.js";
 import { Overviews } from "../overview/overviews.js";
 import type { OperationsQuery } from "../overview/schemas.js";
 import type { JobTask } from "../processes/protocol.js";
@@ -52,7 +51,7 @@ export function createJobs(config: Config): OverviewJobs {
 
   return {
     start: () => overviews.prepare(),
-    contents: async () => (await listFolder(config)).contents,
+    contents: () => overviews.contents(),
     operations: (query) => overviews.reply(query),
     cohort: async ({ by }, { signal }) => JSON.stringify(chartsOf(await known(signal), new Folder(config.folder), by)),
   };

@@ -53,7 +53,7 @@ async function placeAmong<Own extends Identity>(
 
 class FileReader {
   readonly read: () => Promise<Sources>;
-  #last: { recordings: readonly NamedRecording[]; files: Files } | undefined;
+  #last: { recordings: readonly NamedRecording[]; sources: Sources; files: Promise<Files> } | undefined;
 
   constructor(
     private readonly config: Config,
@@ -66,17 +66,20 @@ class FileReader {
 
   async among(recordings: readonly NamedRecording[]): Promise<Files> {
     const sources = await this.read();
-    if (this.#last?.files.sources === sources && this.#last.recordings === recordings) return this.#last.files;
+    if (this.#last?.sources !== sources || this.#last.recordings !== recordings)
+      this.#last = { recordings, sources, files: this.#place(sources, recordings) };
+    return this.#last.files;
+  }
+
+  async #place(sources: Sources, recordings: readonly NamedRecording[]): Promise<Files> {
     const groups = groupBy(sources.predictions, ({ of }) => `${of.operation}\0${of.name}`);
     const subjects = [...groups.values()].map((predictions) => ({ ...predictions[0]!.of, predictions }));
     const predicted = [...(await placeAmong(this.config, subjects, recordings))];
-    const files = {
+    return {
       sources,
       labelled: await placeAmong(this.config, sources.operations, recordings),
       predicted: new Map(predicted.map(([path, { predictions }]) => [path, predictions])),
     };
-    this.#last = { recordings, files };
-    return files;
   }
 }
 

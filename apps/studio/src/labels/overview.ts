@@ -3,10 +3,13 @@ import { distinct, inParallel } from "@surgkit/base/internal";
 import type { LabelledOperation } from "@surgkit/datasets";
 import type { NamedRecording } from "@surgkit/study";
 import type { Config } from "../options.js";
+import { signatureNow } from "../overview/signature.js";
 import { bytesOf, identitiesOf } from "../study/identities.js";
 import { listOperations } from "../study/recordings.js";
 import { agree, type Agreed } from "./agree.js";
 import { filesOf, marksInFile, NO_SOURCES, tasksIn, type Files } from "./files.js";
+import { journalOf } from "./journal.js";
+import { perStudio } from "./per-studio.js";
 import { ledgerOf, type MarkedFootage, type PersonTrack } from "./ledger.js";
 import { predictionsOf } from "./predictions.js";
 import type { Task } from "./schemas.js";
@@ -103,15 +106,27 @@ export async function filesAmong(
   }
 }
 
-/** It opens no video that it has seen before. Give the operations if you have just listed them. */
+const latest = perStudio((): { basis: unknown[]; overview?: LabelOverview } => ({ basis: [] }));
+
+/**
+ * It opens no video that it has seen before, and gives the same object while nothing has changed. Give the operations if
+ * you have just listed them.
+ */
 export async function labelOverview(config: Config, listed?: readonly NamedRecording[]): Promise<LabelOverview> {
   const recordings = listed ?? (await listOperations(config));
   const { files, failure } = await filesAmong(config, recordings);
   const predicted = await predictionsOf(config).tasks();
   const marked = await findMarked(config, recordings);
-  const vocabulary = new Vocabulary(ledgerOf(config), tasksIn(files.sources), predicted);
+  const journal = signatureNow([journalOf(config)]);
+  const ledger = ledgerOf(config);
+  const basis = [recordings, files, journal, JSON.stringify(predicted), ...[...marked].flat()];
+  const kept = latest(config);
+  if (kept.overview && kept.basis.length === basis.length && kept.basis.every((own, i) => own === basis[i]))
+    return kept.overview;
+  const vocabulary = new Vocabulary(ledger, tasksIn(files.sources), predicted);
   const operations = recordings.map((own) =>
     labelsOfOperation(own, vocabulary, { marked: marked.get(own.path), inFiles: files.labelled.get(own.path) }),
   );
-  return { vocabulary, operations, files, failure };
+  kept.basis = basis;
+  return (kept.overview = { vocabulary, operations, files, failure });
 }

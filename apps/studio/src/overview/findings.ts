@@ -17,8 +17,10 @@ import type { Listed } from "./listed.js";
 import { recall, remember, type Finding } from "./memory.js";
 import { signatureNow } from "./signature.js";
 
-/** While many are being opened, the list is made again no more often. */
-const PUBLISH_MILLISECONDS = 700;
+/** While many are being opened, the list is made again no more often, and a long list less often still. */
+const PUBLISH_MILLISECONDS = { least: 700, forEach: 4 };
+/** Past so many waiting, first openings take only this share of the time, and leave the rest to the page. */
+const BACKLOG = { length: 100, share: 0.25, longestRestMilliseconds: 200 };
 const SAVE_MILLISECONDS = 5000;
 /** Checks between which other requests get a turn. */
 const AT_A_TIME = 100;
@@ -146,8 +148,12 @@ export class Findings {
     const done = this.#lanes[isUrgent ? "urgent" : "other"](async () => {
       // Whoever asked is answered first.
       await turn();
+      const begun = performance.now();
       const finding = isWanted() && (await this.#look(own));
       if (finding && isWanted()) this.#keep(finding);
+      if (isUrgent || !finding || this.pending < BACKLOG.length) return;
+      const rest = (performance.now() - begun) * (1 / BACKLOG.share - 1);
+      await sleep(Math.min(rest, BACKLOG.longestRestMilliseconds), undefined, { ref: false });
     });
     const turnOf = { isUrgent, done };
     this.#looking.set(own.recording, turnOf);
@@ -161,7 +167,8 @@ export class Findings {
     this.#lookedAt.set(recording, now);
     this.#doubted.delete(recording);
     this.#looking.delete(recording);
-    if (isNews || this.pending === 0 || now - this.#last.published > PUBLISH_MILLISECONDS) {
+    const interval = PUBLISH_MILLISECONDS.least + PUBLISH_MILLISECONDS.forEach * (this.#known.size + this.pending);
+    if (isNews || this.pending === 0 || now - this.#last.published > interval) {
       this.#last.published = now;
       this.revision++;
     }

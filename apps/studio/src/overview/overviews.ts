@@ -1,8 +1,10 @@
 // The list of operations, kept ready to send for as long as nothing that it rests on has changed.
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { digestJson, getOrInsert } from "@surgkit/base/internal";
 import { digest } from "../digest.js";
+import type { Contents } from "../folder/listing.js";
 import { Coalescer } from "../jobs/coalescer.js";
 import { journalOf } from "../labels/journal.js";
 import { labelOverview, type LabelOverview } from "../labels/overview.js";
@@ -60,6 +62,10 @@ export class Overviews {
   async prepare(): Promise<void> {
     await this.#current();
     await this.#awaited;
+  }
+
+  async contents(): Promise<Contents> {
+    return (await this.#current()).listing.contents;
   }
 
   /** `all` changes with whatever the cohort rests on, and `hidden` when an exclusion is saved. */
@@ -126,6 +132,14 @@ export class Overviews {
     const swept = isKept ? last.swept : { time, milliseconds: last ? time - begun : 0 };
     const labels = read ?? this.#last?.labels;
     const snapshot = { listing, labels, isReading: !read, signatures, swept, replies: new Map(), revision: -1 };
+    // Most sweeps find nothing, and thousands of rows take a while to make.
+    const before = this.#last;
+    const isSame = ({ listing: { named, contents }, ...own }: Snapshot): boolean =>
+      own.labels === read &&
+      named === listing.named &&
+      isDeepStrictEqual([own.signatures, contents.notices], [signatures, listing.contents.notices]);
+    if (before && !before.isReading && isSame(before))
+      Object.assign(snapshot, { replies: before.replies, revision: before.revision });
     if (!read) this.#awaited = reading.then((late) => this.#arrived(late, snapshot)).catch(() => undefined);
     return (this.#last = snapshot);
   }

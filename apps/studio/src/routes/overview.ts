@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { App, Context } from "../context.js";
+import type { LabelJobs } from "../jobs/labels.js";
 import type { OverviewJobs } from "../jobs/overview.js";
 import { cohortQuerySchema, cohortSchema, operationsQuerySchema, operationsSchema } from "../overview/schemas.js";
 import { whileConnected } from "../replies.js";
@@ -14,7 +15,8 @@ export function overviewRoutes(app: App, context: Context): void {
   const overview = context.process<OverviewJobs>("overview");
 
   async function startIfLarge(): Promise<void> {
-    if ((await context.contents()).recordings.length >= MANY) await overview.call("start", {});
+    if ((await context.contents()).recordings.length < MANY) return;
+    await Promise.all([overview.call("start", {}), context.process<LabelJobs>("labels").call("tasks", undefined)]);
   }
   app.addHook("onReady", async () => {
     await Promise.race([startIfLarge().catch(() => undefined), sleep(START_MILLISECONDS, undefined, { ref: false })]);

@@ -4,10 +4,12 @@ import { getOrInsert } from "@surgkit/base/internal";
 import { findRecordings, type NamedRecording } from "@surgkit/study";
 import { Folder, MANIFEST, signatureOf } from "../folder/folder.js";
 import { listContents } from "../folder/listing.js";
+import { Coalescer } from "../jobs/coalescer.js";
 import { perStudio } from "../labels/per-studio.js";
 import type { Config } from "../options.js";
 import { OWN_FOLDERS, placeOf } from "./places.js";
 
+const RELIST_SHARE = 0.01;
 const PREVIEW = /\.surgkit-preview\.mp4$/;
 
 /** Two names that differ only in letter case cannot both be given, but must not keep the others from being listed. */
@@ -20,7 +22,8 @@ class Operations {
   readonly #folder: Folder;
   /** Folders that hold only what the studio has made. */
   readonly #own: string[];
-  #last: { key: string; operations: NamedRecording[]; time: number } | undefined;
+  #last: { key: string; operations: NamedRecording[]; time: number; took: number } | undefined;
+  readonly #listings = new Coalescer<NamedRecording[]>();
 
   constructor(config: Config) {
     this.#folder = new Folder(config.folder);
@@ -30,13 +33,20 @@ class Operations {
   }
 
   async list(maxAge: number): Promise<NamedRecording[]> {
-    if (this.#last && performance.now() - this.#last.time < maxAge) return this.#last.operations;
+    const last = this.#last;
+    // A folder that is slow to list is listed less often.
+    if (last && maxAge > 0 && performance.now() - last.time < maxAge + last.took / RELIST_SHARE) return last.operations;
+    return this.#listings.next("", () => this.#list());
+  }
+
+  async #list(): Promise<NamedRecording[]> {
     const time = performance.now();
     const listed = (await listContents(this.#folder)).recordings.map((name) => join(this.#folder.root, name));
     const paths = listed.filter((path) => !PREVIEW.test(path) && !this.#own.some((own) => `${path}/`.startsWith(own)));
+    const took = performance.now() - time;
     const key = `${paths.join("\0")}\0${await signatureOf(paths.filter((path) => MANIFEST.test(path)))}`;
     const operations = this.#last?.key === key ? this.#last.operations : await this.#name(paths);
-    this.#last = { key, operations, time };
+    this.#last = { key, operations, time, took };
     return operations;
   }
 
@@ -64,7 +74,7 @@ const operationsOf = perStudio((config) => new Operations(config));
 
 /**
  * The folder's operations, under the names that their labels and predictions go by. All lie within it. While nothing has
- * changed it gives the same list, which must not be changed. A list that is under `maxAge` milliseconds old may do.
+ * changed it gives the same list, which must not be changed. A list that is under `maxAge` milliseconds old, or somewhat more of a large folder, may do.
  */
 export function listOperations(config: Config, maxAge = 0): Promise<NamedRecording[]> {
   return operationsOf(config).list(maxAge);

@@ -6,8 +6,15 @@ import { digestJson, hasCode, homePath, inputFault } from "@surgkit/base/interna
 import { Store, type Encoder, type StoreOptions } from "@surgkit/features";
 import { Indexer } from "@surgkit/features/internal";
 import { unite } from "@surgkit/timeline/format/internal";
-import { openRecording, type Span } from "@surgkit/video";
-import { footageIdsOf, hiddenSpansOf, NothingAllowed, OpeningStamps, storeIndex } from "@surgkit/video/internal";
+import type { Span } from "@surgkit/video";
+import {
+  footageIdsOf,
+  glanceAt,
+  hiddenSpansOf,
+  NothingAllowed,
+  OpeningStamps,
+  storeIndex,
+} from "@surgkit/video/internal";
 
 /** Plain JSON, to keep for as long as a `Surveyor` finds it current. */
 export interface Survey {
@@ -47,12 +54,12 @@ export class Surveyor {
   /** No picture is decoded, but a video that Surgkit has never seen is read through. */
   async survey(path: string, task: TaskOptions = {}): Promise<Survey> {
     try {
-      const ids = footageIdsOf(await openRecording(path, task));
+      const ids = footageIdsOf(await glanceAt(path, task));
       const store = await this.#storeStamp(ids);
       const indexed = store === NO_TRACK ? 0 : await this.#indexedShare(path, task);
       // The stamp is older than the opening that it stands for, so that no change can fall between the two.
       const opening = await new OpeningStamps().stampOf(path, ids);
-      const recording = await openRecording(path, task);
+      const recording = await glanceAt(path, task);
       const basis = { ids, store, opening: footageIdsOf(recording).join() === ids.join() ? opening : undefined };
       return { duration: recording.duration, excluded: unite(hiddenSpansOf(recording)), indexed, basis };
     } catch (error) {
@@ -97,7 +104,7 @@ export class Surveyor {
     const encoder = await this.options.encoder(task).catch((error: unknown) => void inputFault(error));
     if (!encoder) return undefined;
     const indexer = new Indexer(encoder, this.options);
-    const plan = indexer.plan(await openRecording(path, task));
+    const plan = indexer.plan(await glanceAt(path, task));
     if (!(await indexer.hasBegun(plan))) return 0;
     let missing = 0;
     for (const block of await indexer.blocksOf(plan, task)) missing += (await indexer.check(block)).missing;

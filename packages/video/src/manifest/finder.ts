@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { readdir, realpath } from "node:fs/promises";
+import { existsSync, realpathSync } from "node:fs";
+import { readdir } from "node:fs/promises";
 import { basename, dirname, join, parse, resolve } from "node:path";
 import { append, messageOf } from "@surgkit/base/internal";
 import { throwFileError, unsupported } from "../errors.js";
@@ -41,9 +41,13 @@ function isNamedAfter(manifestPath: string, name: string, isFolder: boolean): bo
   return subject === foldName(name) || (!isFolder && subject === foldName(parse(name).name));
 }
 
-/** The path with links resolved, or as it is where nothing exists. */
+/** The path with links resolved, or as it is where nothing exists. The thread pool would take several times as long. */
 export function canonical(path: string): Promise<string> {
-  return realpath(path).catch(() => resolve(path));
+  try {
+    return Promise.resolve(realpathSync.native(path));
+  } catch {
+    return Promise.resolve(resolve(path));
+  }
 }
 
 /** The same, except that a link at its end is kept, since manifests apply from beside a link too. */
@@ -51,10 +55,10 @@ export async function inRealFolder(path: string): Promise<string> {
   return join(await canonical(dirname(resolve(path))), basename(resolve(path)));
 }
 
-async function listFolder(folder: string): Promise<string[]> {
+async function listFolder(folder: string, pattern = /^/): Promise<string[]> {
   const names = await readdir(folder).catch(throwFileError("read", folder));
   // macOS writes a binary "._" twin for each file that it copies to a USB drive.
-  return names.filter((name) => !name.startsWith("._")).sort();
+  return names.filter((name) => pattern.test(name) && !name.startsWith("._")).sort();
 }
 
 /** The recording that a manifest without a list of files is named after. */
@@ -84,7 +88,7 @@ async function readCandidate(path: string): Promise<ManifestFile> {
 /** Reads a folder's manifests once, and then tells at once which of them may concern a file, by its name and its real path. */
 export async function surveyManifests(folder: string): Promise<(name: string, target: string) => string[]> {
   const [concerning, broken] = [new Map<string, string[]>(), [] as string[]];
-  for (const name of (await listFolder(folder)).filter((name) => MANIFEST_SUFFIX.test(name))) {
+  for (const name of await listFolder(folder, MANIFEST_SUFFIX)) {
     const found = await readCandidate(join(folder, name));
     if ("error" in found) broken.push(found.path);
     else for (const key of [subjectOf(name), ...found.listed]) append(concerning, key, found.path);
@@ -109,8 +113,7 @@ export class ManifestFinder {
     const names = await namesOf(place);
     const paths: string[] = [];
     for (const folder of new Set(names.map(dirname))) {
-      const known =
-        this.#folders.get(folder) ?? (await listFolder(folder)).filter((name) => MANIFEST_SUFFIX.test(name));
+      const known = this.#folders.get(folder) ?? (await listFolder(folder, MANIFEST_SUFFIX));
       this.#folders.set(folder, known);
       paths.push(...known.map((name) => join(folder, name)));
     }

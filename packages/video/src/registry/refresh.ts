@@ -26,7 +26,7 @@ import {
 export interface OpenedSource {
   source: Source;
   openedVia?: CurrentSource["openedVia"];
-  /** Records its location even if no manifest applies to any copy of the footage. */
+  /** Whether to record its location where no manifest applies there. The default is to, if any other is recorded. */
   keepLocation?: boolean;
 }
 
@@ -67,11 +67,15 @@ async function updatedRecord(
   }
   const locations = keepDetachedRules(rereads, context.manifests);
   if (locations.length === record.locations.length) return { ...record, locations };
+  const hasManifest = ({ readings }: FootageLocation): boolean => readings.length > 0;
+  const isKnown = (own: FootageLocation): boolean => record.locations.some((other) => isSameLocation(own, other));
+  if (opened?.keepLocation === false)
+    return { ...record, locations: locations.filter((own) => hasManifest(own) || isKnown(own)) };
   const isWanted = record.locations.length > 0 || opened?.keepLocation === true;
   // A location was added. Those with no manifest stay only if the record is wanted and their file still exists.
   return {
     ...record,
-    locations: locations.filter(({ path, readings }) => readings.length > 0 || (isWanted && existsSync(path))),
+    locations: locations.filter((own) => hasManifest(own) || (isWanted && existsSync(own.path))),
   };
 }
 
