@@ -4,7 +4,7 @@ import type { Kind } from "../src/schemas.js";
 import { linkTo } from "./route.js";
 import { Sidebar } from "./sidebar.js";
 
-const CHOSEN: Record<Kind, string> = { recordings: "recording", sets: "question set", runs: "run" };
+const CHOSEN: Record<Kind, string> = { recordings: "operation", sets: "question set", runs: "run" };
 
 interface Props {
   kind: Kind;

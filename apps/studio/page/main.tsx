@@ -1,5 +1,7 @@
 import "./styles/base.css";
 import "./styles/layout.css";
+import "./styles/parts.css";
+import "./styles/jobs.css";
 import "./styles/player.css";
 import "./styles/timeline.css";
 import { QueryClientProvider } from "@tanstack/preact-query";
@@ -19,7 +21,7 @@ import { enterStudy, useLocalStorage } from "./storage.js";
 import { VIEWS } from "./views.js";
 
 const CHOOSE: Record<Kind, string> = {
-  recordings: "Choose a recording",
+  recordings: "Choose an operation",
   sets: "Choose a question set",
   runs: "Choose a run",
 };
@@ -91,7 +93,7 @@ function Studio({ refused }: { refused?: Failure }): VNode {
       {signedIn && status && needs && (
         <Chooser key={needs.kind} kind={needs.kind} view={name} folder={status.folder} path={path} />
       )}
-      <main ref={main} tabIndex={-1}>
+      <main ref={main} tabIndex={-1} data-view={name}>
         {!signedIn && <SignIn refused={refused} />}
         {/* It is only hidden, so that what was typed outlasts a restart. */}
         <div class="view" hidden={!signedIn}>

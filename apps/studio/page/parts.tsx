@@ -108,6 +108,25 @@ export function Choice<Value extends string>({ label, value, options, onChange }
   );
 }
 
+export function Tabs<Value>({ label, value, options, onChange }: ChoiceProps<Value>): VNode {
+  return (
+    <div class="tabs" role="group" aria-label={label}>
+      {options.map(([own, name]) => (
+        <button type="button" aria-pressed={own === value} onClick={() => onChange(own)}>
+          {name}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+export type Tone = "plain" | "good" | "unsure" | "bad";
+
+/** Its words must say all that its tone does. */
+export const Tag = ({ tone, children }: { tone: Tone; children: ComponentChildren }): VNode => (
+  <span class={`tag ${tone}`}>{children}</span>
+);
+
 export function Table({
   caption,
   columns,

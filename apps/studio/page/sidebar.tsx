@@ -1,4 +1,3 @@
-import "./sidebar.css";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Kind, Listing } from "../src/schemas.js";
@@ -10,7 +9,7 @@ import { VirtualList } from "./virtual.js";
 /** As many as the server lists at once. */
 const MOST = 10_000;
 const WORDS: Record<Kind, [title: string, none: string]> = {
-  recordings: ["Recordings", "There are none. Put video files, or folders of numbered frames, in this folder."],
+  recordings: ["Operations", "There are none. Put video files, or folders of numbered frames, in this folder."],
   sets: ["Question sets", "There are none. A question set that is put in this folder will appear here."],
   runs: ["Runs", "There are none. A file of a model's answers that is put in this folder will appear here."],
 };

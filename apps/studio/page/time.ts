@@ -4,8 +4,15 @@ import type { Span } from "../src/schemas.js";
 export const spanText = ({ from, to }: Span, digits = 1): string =>
   `${formatClock(from, digits)} to ${formatClock(to, digits)}`;
 
-export const lengthText = (seconds: number): string =>
-  seconds < 90 ? `${Number(seconds.toPrecision(2))} s` : `${Number((seconds / 60).toPrecision(2))} min`;
+export function lengthText(seconds: number): string {
+  if (seconds < 90) return `${Number(seconds.toPrecision(2))} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${Number((seconds / 60).toPrecision(2))} min`;
+  return `${Math.floor(minutes / 60)} h${minutes % 60 > 0 ? ` ${minutes % 60} min` : ""}`;
+}
+
+export const dateText = (date: string | number): string =>
+  new Date(date).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** As typed. A blank end is the recording's own. */
 export type SpanInput = Record<keyof Span, string>;

@@ -40,7 +40,7 @@ export const VIEWS: Record<string, ViewEntry> = {
     View: PrivacyView,
     needs: {
       kind: "recordings",
-      purpose: "Hide footage from outside the body and burned-in names, and make a copy to pass on.",
+      purpose: "Hide footage from outside the body and names in the picture, and make a copy to pass on.",
     },
   },
   review: {

@@ -2,6 +2,7 @@
 import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { ffmpeg } from "../../../packages/video/test/numbered.js";
 import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
 import { ask, childIn, drawVideo, MARKUP, ok, scratch, start, writeLabels } from "./support.js";
 
@@ -10,7 +11,8 @@ describe.skipIf(!executablePath)("asking", () => {
 
   beforeAll(async () => {
     folder = scratch();
-    for (const name of [MARKUP, "case", "summed", "slow", "full"]) await drawVideo(join(folder, `${name}.mp4`));
+    for (const name of [MARKUP, "case", "summed", "slow"]) await drawVideo(join(folder, `${name}.mp4`));
+    await ffmpeg(["-f lavfi -i testsrc=size=64x48:rate=1:duration=70 -pix_fmt yuv420p", [join(folder, "full.mp4")]]);
     const labels = writeLabels(join(folder, "phases.csv"), { greenEnds: 9 });
     const predictions = writeLabels(join(scratch(), "predicted.csv"), { names: ["summed"] });
     [studio, browser] = await Promise.all([start(folder, { labels, predictions }), launch()]);
@@ -43,7 +45,7 @@ describe.skipIf(!executablePath)("asking", () => {
     await page.getByRole("heading", { name: MARKUP, exact: true }).waitFor();
     for (const mark of ["Not established", "Unverified guess"]) await page.getByText(mark, { exact: true }).waitFor();
     expect(await page.locator(".reply").textContent()).not.toMatch(/"surgkit |--[a-z]/);
-    await page.getByRole("link", { name: "Label this recording" }).waitFor();
+    await page.getByRole("link", { name: "Label this operation" }).waitFor();
     const strip = page.getByRole("list", { name: "Sampled frames" });
     expect(await strip.getByRole("button", { name: /Rank/ }).count()).toBe(2);
     await strip.getByRole("button").last().click();
@@ -104,12 +106,13 @@ describe.skipIf(!executablePath)("asking", () => {
 
   test("keeps the picture and the question in sight with ten answers, and loads only the frames in sight", async () => {
     for (let i = 1; i <= 10; i++)
-      await ask(studio, { recording: "full.mp4", question: `Why ${i}?`, frames: i < 10 ? 2 : 24 });
+      await ask(studio, { recording: "full.mp4", question: `Why ${i}?`, frames: i < 10 ? 1 : 64 });
     await open("full");
     const strip = page.getByRole("list", { name: "Sampled frames" });
     await strip.getByRole("button").first().click();
+    expect(await strip.getByRole("button").count()).toBe(64);
     await strip.locator("img").first().waitFor();
-    expect(await strip.locator("img").count()).toBeLessThan(24);
+    expect(await strip.locator("img").count()).toBeLessThan(64);
     for (const part of [page.locator("video").first(), field()]) {
       const { y, height } = await part.boundingBox();
       expect([y >= 0, y + height <= 800]).toEqual([true, true]);

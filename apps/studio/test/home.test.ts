@@ -118,7 +118,7 @@ describe("the page", () => {
     await page.getByRole("heading", { name: "Put your recordings in the folder" }).waitFor();
     await expectAccessible(page);
     await drawVideo(join(empty, "first.mp4"));
-    await page.getByRole("button", { name: "Index 1 recording" }).click();
+    await page.getByRole("button", { name: "Index 1 operation" }).click();
     await page.getByRole("cell", { name: "Yes" }).waitFor();
     await page.getByRole("link", { name: "Start labelling" }).waitFor();
   });

@@ -30,11 +30,11 @@ describe.skipIf(!executablePath)("the page", () => {
     expect((await page.getByRole("banner").boundingBox()).height).toBeLessThan(50);
     expect(await page.locator("main").evaluate((main) => main.scrollHeight - main.clientHeight)).toBe(0);
 
-    await page.getByRole("button", { name: "Switch recording" }).press("Enter");
+    await page.getByRole("button", { name: "Switch operation" }).press("Enter");
     await page.getByRole("link", { name: MARKUP }).waitFor();
     await expectAccessible(page);
     await page.getByRole("link", { name: MARKUP }).click();
-    await page.getByRole("button", { name: `${MARKUP}.mp4 Switch recording`, expanded: false }).waitFor();
+    await page.getByRole("button", { name: `${MARKUP}.mp4 Switch operation`, expanded: false }).waitFor();
     await soon(() => colourOn(page)).toBe("red");
     await page.getByRole("button", { name: "Skip to the content" }).press("Enter");
     expect(await page.locator("main:focus").count()).toBe(1);
@@ -94,7 +94,7 @@ describe.skipIf(!executablePath)("the page", () => {
     await expectAccessible(page);
     await page.keyboard.press("Enter");
     await shows(page, "There is no absent.mp4");
-    await page.getByRole("button", { name: "Switch recording" }).click();
+    await page.getByRole("button", { name: "Switch operation" }).click();
     await shows(page, "Put video files");
     await expectAccessible(page);
   });

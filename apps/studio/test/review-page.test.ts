@@ -37,10 +37,19 @@ describe.skipIf(!executablePath)("the page", () => {
 
   test("gives each key to its own pair and dimension, while the server answers nothing", async () => {
     const page = await begin("keys", "Quick");
+    await soon(() => page.url()).toContain("pair=1");
+    let list;
+    const listed = new Promise((resolve) => (list = resolve));
+    await page.route("**/api/reviews/queue*", (route) => listed.then(() => route.continue()));
+    await page.reload();
+    await shows(page, "Reading the set");
+    await page.keyboard.type("5555a12");
+    list();
+    await shows(page, "Pair 2 of 4");
     let release;
     const held = new Promise((resolve) => (release = resolve));
     await page.route("**/api/reviews/**", (route) => held.then(() => route.continue()).catch(() => undefined));
-    await page.keyboard.type("5555a1234a54321cA joke\nreIt is lime.\na");
+    await page.keyboard.type("34a54321cA joke\nreIt is lime.\na");
     await shows(page, "Saving…");
     release();
     await saved(page);

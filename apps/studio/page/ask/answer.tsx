@@ -2,26 +2,29 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Evidence, SavedAnswer } from "../../src/answer-schemas.js";
+import { counted } from "../../src/learning/words.js";
 import type { Span } from "../../src/schemas.js";
+import { percent } from "../learn/accuracy.js";
+import { Tag, type Tone } from "../parts.js";
 import { spanText } from "../time.js";
 import { inStudioWords } from "./words.js";
 
 const SPANS_AT_FIRST = 6;
 
-const SOURCES: Record<SavedAnswer["source"], string> = {
-  labels: "From labels",
-  timeline: "From a predicted timeline",
-  model: "From a validated model",
-  none: "Not established",
+const SOURCES: Record<SavedAnswer["source"], [Tone, string]> = {
+  labels: ["good", "From labels"],
+  timeline: ["unsure", "From a predicted timeline"],
+  model: ["good", "From a validated model"],
+  none: ["plain", "Not established"],
 };
 
 function accuracyText({ label, operations, precision, recall }: NonNullable<SavedAnswer["accuracy"]>[number]): string {
   const scores = [
-    ...(recall === null ? [] : [`found ${Math.round(recall)}% of it`]),
-    ...(precision === null ? [] : [`was right ${Math.round(precision)}% of the time that it said so`]),
+    ...(recall === null ? [] : [`found ${percent(recall)} of it`]),
+    ...(precision === null ? [] : [`was right ${percent(precision)} of the time that it said so`]),
   ];
   if (scores.length === 0) return `${label}: not measured`;
-  return `${label}: on ${operations} unseen ${operations === 1 ? "operation" : "operations"}, it ${scores.join(", and ")}`;
+  return `${label}: on ${counted(operations, "unseen operation")}, it ${scores.join(", and ")}`;
 }
 
 interface SpansProps {
@@ -54,17 +57,18 @@ export function Spans({ evidence, atFirst, disabled, onPlay }: SpansProps): VNod
 
 export function AnswerBody({ answer, onPlay }: { answer: SavedAnswer; onPlay: (span: Span) => void }): VNode {
   const { source, withdrawn, guess, reading, accuracy = [], evidence, view } = answer;
+  const [tone, origin] = withdrawn ? (["plain", "Withdrawn"] as const) : SOURCES[source];
   return (
     <>
-      <p class={`origin from-${source}`}>{withdrawn ? "Withdrawn" : SOURCES[source]}</p>
+      <Tag tone={tone}>{origin}</Tag>
       <p class="prose">{inStudioWords(answer.answer)}</p>
       {guess !== undefined && (
         <p class="guessed prose">
-          <strong class="origin">Unverified guess</strong>
+          <Tag tone="unsure">Unverified guess</Tag>
           {guess || "(The model wrote nothing.)"}
         </p>
       )}
-      <dl>
+      <dl class="facts">
         {reading && (
           <>
             <dt>Read as</dt>

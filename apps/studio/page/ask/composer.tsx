@@ -16,7 +16,7 @@ export function NextSteps(): VNode {
   return (
     <p class="chips">
       <a class="button" href={linkTo("label")}>
-        Label this recording
+        Label this operation
       </a>
       <a class="button" href={linkTo("learn")}>
         Train a model
@@ -38,7 +38,7 @@ export function Suggestions(props: { details: LiveDetails; asked: string[]; aski
     return (
       <>
         <p>
-          Answers are worked out from labels or predictions, and this recording has none to go by. A model can only
+          Answers are worked out from labels or predictions, and this operation has none to go by. A model can only
           guess.
         </p>
         <NextSteps />

@@ -93,7 +93,7 @@ function Sample({
         onClick={() => playback.current.seek(time)}
       >
         {excluded || missing || details.stale ? (
-          <span class="absent">{excluded ? "Excluded" : "No picture"}</span>
+          <span class="absent">{excluded ? "Hidden" : "No picture"}</span>
         ) : !isInSight && !isLoaded ? (
           <span class="absent" />
         ) : (

@@ -4,7 +4,7 @@ import type { DraftSummary, Evidence } from "../../src/answer-schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { address, download } from "../api.js";
 import { useLoad } from "../hooks.js";
-import { Await, Notices, once, Problem } from "../parts.js";
+import { Await, Notices, once, Problem, Tag } from "../parts.js";
 import type { LiveDetails } from "../player/watch.js";
 import { Spans } from "./answer.js";
 import { NextSteps } from "./composer.js";
@@ -71,7 +71,7 @@ export function SummaryPanel({ details: { recording, version, stale }, onPlay }:
   }
   return (
     <>
-      <section class="scrolling summary" aria-label="Summary" tabIndex={0}>
+      <section class="scrolling" aria-label="Summary" tabIndex={0}>
         <Await loaded={{ ...loaded, value: draft }} label="Drafting the summary">
           {({ sections, notices, warnings }) => (
             <>
@@ -82,7 +82,7 @@ export function SummaryPanel({ details: { recording, version, stale }, onPlay }:
                   {sentences.map(({ text, evidence, predicted }) => (
                     <div key={text}>
                       <p>
-                        {predicted && <span class="origin from-timeline">Predicted</span>} {text}
+                        {predicted && <Tag tone="unsure">Predicted</Tag>} {text}
                       </p>
                       <Spans evidence={evidence} atFirst={SPANS_AT_FIRST} onPlay={(span) => onPlay(span, evidence)} />
                     </div>

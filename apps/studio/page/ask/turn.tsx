@@ -7,7 +7,7 @@ import { refresh } from "../hooks.js";
 import { Notices, once, Problem } from "../parts.js";
 import type { PlaybackRef } from "../player/player.js";
 import type { LiveDetails } from "../player/watch.js";
-import { spanText } from "../time.js";
+import { dateText, spanText } from "../time.js";
 import { AnswerBody } from "./answer.js";
 import { NextSteps } from "./composer.js";
 import { SampledFrames } from "./evidence.js";
@@ -22,9 +22,6 @@ interface Props {
   onShow: () => void;
   onPlay: (span: Span) => void;
 }
-
-const when = (asked: string): string =>
-  new Date(asked).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** A question and its answer. */
 export function Turn({ answer, details, playback, isShown, onShow, onPlay }: Props): VNode {
@@ -62,7 +59,7 @@ export function Turn({ answer, details, playback, isShown, onShow, onPlay }: Pro
         )}
         <Problem failure={failure} />
         <div class="actions">
-          <small class="muted">{isWhole ? when(asked) : `${spanText(span)} · ${when(asked)}`}</small>
+          <small class="muted">{isWhole ? dateText(asked) : `${spanText(span)} · ${dateText(asked)}`}</small>
           {!isShown && !unvouched && frames.length + evidence.length > 0 && (
             <button type="button" class="quiet" onClick={onShow}>
               {frames.length > 0 ? "Show its frames" : "Show on the timeline"}

@@ -5,6 +5,7 @@ import type { Answers, Evidence } from "../../src/answer-schemas.js";
 import type { Span, Status } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
+import { Tabs } from "../parts.js";
 import { usePlayback, WithRecording } from "../player/player.js";
 import type { LiveDetails } from "../player/watch.js";
 import { Workspace } from "../player/workspace.js";
@@ -55,13 +56,7 @@ function AskWorkspace({ details, classifier }: { details: LiveDetails; classifie
   return (
     <Workspace details={details} playback={playback} chosen={readEnds(asking.typed.ends, duration).span} lanes={lanes}>
       <div class="ask">
-        <div class="row">
-          {PANELS.map(([name, title]) => (
-            <button type="button" class="quiet" aria-pressed={panel === name} onClick={() => setPanel(name)}>
-              {title}
-            </button>
-          ))}
-        </div>
+        <Tabs label="Show" value={panel} options={PANELS} onChange={setPanel} />
         {panel ? (
           <SummaryPanel
             details={details}

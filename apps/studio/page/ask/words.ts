@@ -4,7 +4,7 @@ import { plainText } from "../../src/board/plain.js";
 const REMEDIES: [RegExp, string][] = [
   [
     /No labels or timeline say what happens in this recording\. With either,/,
-    "Nobody has labelled this recording, and no model has predicted it. Label it, or train a model. Then",
+    "Nobody has labelled this operation, and no model has predicted it. Label it, or train a model. Then",
   ],
   [/To have this computed, give as the labels a mapping.*?with that finding\./, "Label it here to have this computed."],
   [

@@ -1,19 +1,17 @@
-import "./style.css";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Job } from "../../src/board/schemas.js";
 import type { Failure } from "../api.js";
 import { Notices, once, Problem } from "../parts.js";
+import { lengthText } from "../time.js";
 import { cancelJob, dismissJob, isOpen, resumeJob } from "./jobs.js";
 
 type Progress = NonNullable<Job["progress"]>;
 
 function timeLeft(seconds: number): string {
-  const minutes = Math.round(seconds / 60);
   if (seconds < 60) return "under a minute left";
-  if (minutes < 60) return `about ${minutes} min left`;
-  const tens = Math.round(minutes / 10);
-  return `about ${Math.floor(tens / 6)} h${tens % 6 > 0 ? ` ${10 * (tens % 6)} min` : ""} left`;
+  const step = seconds < 3600 ? 60 : 600;
+  return seconds < 90 ? "about a minute left" : `about ${lengthText(step * Math.round(seconds / step))} left`;
 }
 
 export const shareOf = (progress?: Progress): string | undefined =>

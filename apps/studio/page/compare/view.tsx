@@ -5,7 +5,7 @@ import type { Comparison } from "../../src/reviews/schemas.js";
 import type { Listing } from "../../src/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
-import { Await, Choice, Empty, Notices } from "../parts.js";
+import { Await, Choice, Empty, Notices, Tabs, Tag } from "../parts.js";
 import { WithPerson } from "../person.js";
 import { Clip, usePlayback } from "../player/player.js";
 import { useGoldenWaits } from "../review/work.js";
@@ -23,6 +23,10 @@ const ORDERS = [
   ["worst", "Lowest first"],
   ["best", "Highest first"],
   ["file", "As in the file"],
+] as const;
+const TABS = [
+  ["", "Answers"],
+  ["tasks", "Scores by task"],
 ] as const;
 const BOUNDS = [
   ["least", "At least"],
@@ -48,14 +52,14 @@ function Answer({ comparison: { runs, taskTitles }, row, isChosen }: AnswerProps
           Watch
         </button>
       </div>
-      <dl>
+      <dl class="facts">
         <dt>Reference</dt>
         <dd class="prose">{references.join("\n")}</dd>
         {answers.map((answer, i) => (
           <>
             <dt>
               {runs[i]!.label} {answer && <strong>{answer.score.toFixed(0)}</strong>}{" "}
-              {answer && <small>Unverified</small>}
+              {answer && <Tag tone="unsure">Unverified</Tag>}
             </dt>
             <dd class={answer ? "prose" : "muted"}>{answer?.prediction ?? "It was not asked this."}</dd>
           </>
@@ -98,14 +102,7 @@ function Results({
         <div class="compare-warnings" tabIndex={0} hidden={warnings.length === 0}>
           <Notices notices={warnings} />
         </div>
-        <div class="row" hidden={taskTitles.length === 0}>
-          <button type="button" aria-pressed={!isByTask} onClick={() => setTab("")}>
-            Answers
-          </button>
-          <button type="button" aria-pressed={isByTask} onClick={() => setTab("tasks")}>
-            Scores by task
-          </button>
-        </div>
+        {taskTitles.length > 0 && <Tabs label="Show" value={isByTask ? "tasks" : ""} options={TABS} onChange={setTab} />}
         {isByTask && (
           <section class="card" aria-label="Scores by task" tabIndex={0}>
             {taskTitles.map(([name]) => (
@@ -119,7 +116,7 @@ function Results({
           ))}
           {!chosen && <Empty title="No answer matches">Widen the range of scores, or choose another task.</Empty>}
         </section>
-        <div class="row steps" hidden={isByTask}>
+        <div class="actions" hidden={isByTask}>
           <button
             type="button"
             disabled={offset === 0}
@@ -159,7 +156,7 @@ function Compare({ run, reviewer }: { run: string; reviewer: string }): VNode {
   const tasks = loaded.value?.taskTitles.filter(([name]) => loaded.value!.tasks.includes(name)) ?? [];
   return (
     <div class="compare">
-      <div class="row toolbar">
+      <div class="toolbar">
         <Choice
           label="Beside"
           value={filter.other}

@@ -113,4 +113,4 @@ export async function findHidden<Own extends Moment>(moments: readonly Own[]): P
   return hidden;
 }
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export { counted } from "../../src/learning/words.js";

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Moment } from "../../src/search/schemas.js";
 import { useKeys } from "../hooks.js";
+import { Tag } from "../parts.js";
 import { lengthText } from "../time.js";
 import { isSame, withMark, type ChangeFinding, type Finding, type Verdict } from "./finding.js";
 import { Still } from "./still.js";
@@ -40,7 +41,7 @@ function Tile({ moment, verdict, isCurrent, onPlay, onMark, onExcluded, onSight 
         <span class="caption">
           <span>{recording}</span> <span class="muted">{when}</span>
         </span>
-        {predicted && !isExcluded && <span class="predicted-tag">Predicted</span>}
+        {predicted && !isExcluded && <Tag tone="unsure">Predicted</Tag>}
       </button>
       {VERDICTS.map(([own, sign, word]) => (
         <button

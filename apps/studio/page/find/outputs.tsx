@@ -2,6 +2,7 @@
 import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { counted } from "../../src/learning/words.js";
 import type { Reel, ReelRequest } from "../../src/search/schemas.js";
 import { download, request, type Failure } from "../api.js";
 import { JobCard } from "../board/card.js";
@@ -10,7 +11,7 @@ import { useLoad } from "../hooks.js";
 import { useUnsaved } from "../outbox.js";
 import { once, Problem } from "../parts.js";
 import { WithPerson } from "../person.js";
-import { counted, findHidden, marked, type Finding } from "./finding.js";
+import { findHidden, marked, type Finding } from "./finding.js";
 import { SaveLabels } from "./save-labels.js";
 
 const POLL_MILLISECONDS = 500;
@@ -31,7 +32,7 @@ function LatestReel({ onFailure }: { onFailure: (failure?: Failure) => void }): 
       .finally(() => setFetching(false));
   }
   return (
-    <div class="find-row reel">
+    <div class="actions reel">
       <p role="status">
         {reel.withdrawn
           ? "The reel was deleted, since footage in it has been hidden. Make it again."
@@ -92,7 +93,7 @@ export function Outputs({ finding }: { finding: Finding }): VNode {
     setFailure(undefined);
     const hidden = await findHidden(chosen);
     const moments: ReelRequest["moments"] = chosen.filter((own) => !hidden.includes(own));
-    const text = `Left out, as excluded or no longer in the folder: ${counted(hidden.length, "moment")}.`;
+    const text = `Left out, as hidden or no longer in the folder: ${counted(hidden.length, "moment")}.`;
     setOutcome(hidden.length > 0 ? { text } : undefined);
     if (moments.length > 0) await startJob("api/reels", { moments });
   }
@@ -103,7 +104,7 @@ export function Outputs({ finding }: { finding: Finding }): VNode {
       <Problem failure={failure} />
       <LatestReel onFailure={setFailure} />
       {outcome && <p role="status">{outcome.ofLabels && unsaved.length > 0 ? progress : outcome.text}</p>}
-      <div class="find-row">
+      <div class="actions">
         <span class="muted">{counted(chosen.length, "moment")} marked yes</span>
         <button type="button" class="last" disabled={chosen.length === 0} onClick={() => setSaving(true)}>
           Save as labels

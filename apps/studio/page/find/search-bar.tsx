@@ -2,10 +2,11 @@
 import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import type { Tasks } from "../../src/labels/schemas.js";
+import { counted } from "../../src/learning/words.js";
 import { useKeys, useLoad } from "../hooks.js";
 import { SLACK } from "../player/frames.js";
 import type { PlaybackRef } from "../player/player.js";
-import { AFRESH, BLANK, counted, type ChangeFinding, type Example, type Finding } from "./finding.js";
+import { AFRESH, BLANK, type ChangeFinding, type Example, type Finding } from "./finding.js";
 import { Still } from "./still.js";
 
 interface Props {
@@ -58,7 +59,7 @@ export function SearchBar({ recording, playback, finding, change }: Props): VNod
   useKeys({ m: addExample });
   return (
     <>
-      <div class="find-row">
+      <div class="actions">
         <button type="button" class="primary" aria-keyshortcuts="M" onClick={() => void addExample()}>
           More like this
         </button>

@@ -31,7 +31,7 @@ function LiveStill({ recording, time, span, onExcluded }: Props): VNode | null {
     // After the next view has been drawn.
     return () => void setTimeout(() => watched.get(recording) === details && watched.delete(recording));
   }, [details]);
-  if (isExcluded) return <>Excluded</>;
+  if (isExcluded) return <>Hidden</>;
   if (!details || details.stale) return failure ? <>No picture</> : null;
   const source = footageAddress("api/frame", { recording, time, width: WIDTH, version: details.version });
   if (broken === source) return <>No picture</>;

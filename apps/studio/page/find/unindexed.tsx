@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { counted } from "../../src/learning/words.js";
 import type { Failure } from "../api.js";
 import { JobCard } from "../board/card.js";
 import { isOpen, startJob, useJobs } from "../board/jobs.js";
 import { Problem } from "../parts.js";
-import { counted, type Example } from "./finding.js";
+import type { Example } from "./finding.js";
 
 const NAMED = 3;
 
@@ -24,7 +25,7 @@ export function Unindexed({ paths, examples }: { paths: string[]; examples: Exam
         {counted(paths.length, "operation")} {paths.length === 1 ? "is" : "are"} not indexed, and so not searched:{" "}
         {names}. Indexing looks at every second once, which can take hours. You can work meanwhile.
       </p>
-      <div class="find-row">
+      <div class="actions">
         <button type="button" onClick={index({})}>
           Index {paths.length === 1 ? "it" : `all ${paths.length}`}
         </button>

@@ -1,15 +1,16 @@
 import "./style.css";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { counted } from "../../src/learning/words.js";
 import type { Moment } from "../../src/search/schemas.js";
 import { useKeys } from "../hooks.js";
-import { Notices, Problem } from "../parts.js";
+import { Notices, Problem, Tabs } from "../parts.js";
 import { Lane, laneStyle, useTimeWindow } from "../player/lanes.js";
 import { usePlayback } from "../player/player.js";
 import { useRecording, type LiveDetails } from "../player/watch.js";
 import { Workspace } from "../player/workspace.js";
 import { linkTo } from "../route.js";
-import { AFRESH, counted, isHidden, isSame, marked, useFinding, useResults } from "./finding.js";
+import { AFRESH, isHidden, isSame, marked, useFinding, useResults } from "./finding.js";
 import type { ChangeFinding, Finding, Results, Verdict } from "./finding.js";
 import { Grid } from "./grid.js";
 import { Outputs } from "./outputs.js";
@@ -49,16 +50,12 @@ function Shelves({ finding, change, results }: Props): VNode {
   const acceptRest = (): void =>
     change((last) => ({ marks: [...last.marks, ...unmarked.map((own) => ({ ...own, verdict: "yes" as const }))] }));
   useKeys({ r: again });
-  const tab = (text: string, verdict?: Verdict): VNode => (
-    <button type="button" class="quiet" aria-pressed={shelf?.verdict === verdict} onClick={() => show(verdict)}>
-      {text}
-    </button>
+  const shelves = (["yes", "no"] as const).map(
+    (verdict) => [verdict, `Marked ${verdict} (${marked(finding, verdict).length})`] as const,
   );
   return (
-    <div class="find-row">
-      {tab("Results")}
-      {tab(`Marked yes (${marked(finding, "yes").length})`, "yes")}
-      {tab(`Marked no (${marked(finding, "no").length})`, "no")}
+    <div class="actions">
+      <Tabs label="Show" value={shelf?.verdict} options={[[undefined, "Results"], ...shelves]} onChange={show} />
       {byClass ? (
         <button type="button" class="last" disabled={unmarked.length === 0 || shelf !== undefined} onClick={acceptRest}>
           Yes to the rest
@@ -129,7 +126,7 @@ function FindWorkspace({ details, ...props }: Props & { details: LiveDetails }):
                 <Notices notices={notices} />
               </details>
             )}
-            <div class="find-row muted">
+            <div class="actions muted">
               <small role="status">{statusOf(finding, results)}</small>
               <small class="last keys">
                 <kbd>Y</kbd> yes <kbd>N</kbd> no <kbd>U</kbd> unmark <kbd>P</kbd> play <kbd>↑</kbd>

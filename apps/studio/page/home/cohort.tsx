@@ -1,15 +1,16 @@
 // The operations side by side.
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { counted } from "../../src/learning/words.js";
 import type { CohortCharts, Overview } from "../../src/overview/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
+import { percent } from "../learn/accuracy.js";
 import { Await, Choice, Empty } from "../parts.js";
 import { setParams, useParam } from "../route.js";
 import { Chart } from "./chart.js";
 import type { Dot, Drawing } from "./plots.js";
 import { linkToMoment } from "./ribbon.js";
-import { counted } from "./states.js";
 
 const WHOLE = "Whole operation";
 
@@ -66,7 +67,7 @@ function accuracyText({ task, operations, accuracy, testedOn }: CohortCharts["mo
   const tested =
     accuracy === null
       ? "That model has not been tested, so nobody knows how often it is right."
-      : `That model was right ${Math.round(accuracy)}% of the time on ${counted(testedOn, "operation")} that it had not learnt from.`;
+      : `That model was right ${percent(accuracy)} of the time on ${counted(testedOn, "operation")} that it had not learnt from.`;
   return `Hollow marks are predictions (${task}, ${counted(operations, "operation")}). ${tested}`;
 }
 
@@ -88,7 +89,7 @@ function Charts({ cohort, children }: { cohort: CohortCharts; children: Componen
     );
   return (
     <>
-      <div class="home-tools">
+      <div class="toolbar">
         {children}
         {choose("Task", "task", task, tasks)}
         {choose("Group by", "by", cohort.by ?? "", cohort.columns)}
@@ -147,7 +148,7 @@ export function Cohort({ overview, children }: { overview: Overview; children: C
     <Charts cohort={loaded.value}>{children}</Charts>
   ) : (
     <>
-      <div class="home-tools">{children}</div>
+      <div class="toolbar">{children}</div>
       <Await loaded={{ ...loaded, value: undefined }} label="Comparing the operations">
         {() => null}
       </Await>

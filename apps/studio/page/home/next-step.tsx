@@ -1,13 +1,14 @@
 // The one thing to do next, from the state of the whole study.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { counted } from "../../src/learning/words.js";
 import type { Operation } from "../../src/overview/schemas.js";
 import type { Failure } from "../api.js";
 import { isOpen, startJob, useJobs } from "../board/jobs.js";
 import { Problem } from "../parts.js";
 import { linkTo } from "../route.js";
 import { linkToMoment } from "./ribbon.js";
-import { counted, having } from "./states.js";
+import { having } from "./states.js";
 
 /** With fewer, a model has little to learn from, and nothing to be tested on. */
 const FEW = 3;
@@ -26,14 +27,14 @@ function stepFor(all: readonly Operation[], isIndexing: boolean): Step | undefin
   const [predicted, disputed] = [having("predicted", all), having("disputed", all)];
   const untouched = unlabelled.filter((own) => own.predicted === 0);
   const privacy = unchecked[0] && {
-    text: `Check ${counted(unchecked.length, "recording")} for names in the picture and footage from outside the body.`,
+    text: `Check ${counted(unchecked.length)} for names in the picture and footage from outside the body.`,
     action: "Check privacy",
     link: open("exclude", unchecked[0]),
   };
   const hasBegun = isIndexing || all.some((own) => own.privacy.state === "checked" || own.indexed || own.authors[0]);
   if (!hasBegun) return privacy;
   if (unindexed.length > 0 && !isIndexing) {
-    const text = `Index ${counted(unindexed.length, "recording")}, so that Surgkit can learn from them and search them. You can go on working meanwhile.`;
+    const text = `Index ${counted(unindexed.length)}, so that Surgkit can learn from them and search them. You can go on working meanwhile.`;
     return { text };
   }
   if (disputed[0]) {
@@ -72,7 +73,7 @@ export function NextStep({ operations }: { operations: readonly Operation[] }): 
     startJob("api/index", { recordings }).catch(setFailure);
   }
   return (
-    <section class="next-step" aria-label="What to do next">
+    <section class="actions next-step" aria-label="What to do next">
       <p>
         <strong>Next:</strong> {step.text}
       </p>
@@ -83,7 +84,7 @@ export function NextStep({ operations }: { operations: readonly Operation[] }): 
       )}
       {unindexed.length > 0 && !isIndexing && (
         <button type="button" class={step.link ? undefined : "primary"} onClick={index}>
-          Index {counted(unindexed.length, "recording")}
+          Index {counted(unindexed.length)}
         </button>
       )}
       <Problem failure={failure} />

@@ -26,7 +26,7 @@ function stretchesOf({ marks, disputes, excluded }: Ribbon, task: Task | undefin
   return [
     ...labelled,
     ...disputes.map((span) => ({ ...span, text: "Disputed", class: "in-dispute" })),
-    ...excluded.map((span) => ({ ...span, text: "Excluded", class: "left-out" })),
+    ...excluded.map((span) => ({ ...span, text: "Hidden", class: "left-out" })),
   ].sort((a, b) => a.from - b.from);
 }
 
@@ -106,7 +106,7 @@ export function Legend({ task }: { task: Task | undefined }): VNode {
       {task?.classes.map((name, index) => entry(name, undefined, lookOf(index)))}
       {entry("Predicted", "by-model", "var(--muted)")}
       {entry("Disputed", "in-dispute")}
-      {entry("Excluded", "left-out")}
+      {entry("Hidden", "left-out")}
     </ul>
   );
 }

@@ -32,10 +32,3 @@ export function shareOf(seconds: number, { duration, ribbon }: Operation): numbe
   const shown = ribbon.excluded.reduce((left, { from, to }) => left - (to - from), duration);
   return seconds > 0 && seconds >= shown - SLACK_SECONDS ? 1 : seconds / Math.max(shown, SLACK_SECONDS);
 }
-
-/** Something is never 0%, and nor is less than all 100%. */
-export const percent = (share: number): string =>
-  `${share === 1 ? 100 : Math.min(99, Math.max(1, Math.round(100 * share)))}%`;
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -3,10 +3,11 @@ import type { ComponentChildren, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Task } from "../../src/labels/schemas.js";
 import type { Operation } from "../../src/overview/schemas.js";
+import { percent } from "../learn/accuracy.js";
 import { linkTo, useParam } from "../route.js";
 import { useVirtual } from "../virtual.js";
 import { RibbonLink } from "./ribbon.js";
-import { percent, shareOf } from "./states.js";
+import { shareOf } from "./states.js";
 
 const ROW_PIXELS = 52;
 const NATURAL = new Intl.Collator("en", { numeric: true });
@@ -28,13 +29,15 @@ const yes = (text: string): VNode => (
   </span>
 );
 const note = (text: string): VNode => <small title={text}>{text}</small>;
+/** Something is never 0%. */
+const shareText = (share: number): string => percent(Math.max(1, 100 * share));
 const UNKNOWN = "Looking…";
 
 function amount(seconds: number, operation: Operation): VNode {
   const share = shareOf(seconds, operation);
   if (!operation.ribbon) return muted(operation.problem ? "–" : UNKNOWN);
   if (seconds === 0) return muted("No");
-  return <span>{share === undefined ? formatClock(seconds) : percent(share)}</span>;
+  return <span>{share === undefined ? formatClock(seconds) : shareText(share)}</span>;
 }
 
 const rankOf = (seconds: number, operation: Operation): number => shareOf(seconds, operation) ?? Math.sign(seconds) / 2;
@@ -86,7 +89,7 @@ const COLUMNS: Record<string, Column> = {
     rank: ({ indexed }) => indexed ?? -1,
     cell: ({ indexed, opened }) => {
       if (indexed === null) return muted(opened ? "Unknown" : UNKNOWN);
-      return indexed === 0 ? muted("No") : indexed === 1 ? yes("Yes") : percent(indexed);
+      return indexed === 0 ? muted("No") : indexed === 1 ? yes("Yes") : shareText(indexed);
     },
   },
   labelled: {

@@ -1,18 +1,23 @@
 import "./style.css";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import { counted } from "../../src/learning/words.js";
 import type { Overview } from "../../src/overview/schemas.js";
 import type { Status } from "../../src/schemas.js";
-import { Await, Choice, Notices } from "../parts.js";
+import { Await, Choice, Notices, Tabs } from "../parts.js";
 import { setParams, useParam } from "../route.js";
 import { Cohort } from "./cohort.js";
 import { NextStep } from "./next-step.js";
 import { useOverview } from "./overview.js";
 import { Legend } from "./ribbon.js";
-import { counted, FILTERS, having, type Filter } from "./states.js";
+import { FILTERS, having, type Filter } from "./states.js";
 import { OperationTable } from "./table.js";
 
 const FILTER_NAMES = Object.keys(FILTERS) as Filter[];
+const SHOWS = [
+  ["list", "List"],
+  ["charts", "Charts"],
+] as const;
 const plain = (text: string): string => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 function FirstSteps({ folder }: { folder: string }): VNode {
@@ -36,16 +41,7 @@ function FirstSteps({ folder }: { folder: string }): VNode {
 
 function ShowSwitch(): VNode {
   const [show, setShow] = useParam("show", "list");
-  return (
-    <div class="show-switch" role="group" aria-label="Show as">
-      <button type="button" aria-pressed={show !== "charts"} onClick={() => setShow("list")}>
-        List
-      </button>
-      <button type="button" aria-pressed={show === "charts"} onClick={() => setShow("charts")}>
-        Charts
-      </button>
-    </div>
-  );
+  return <Tabs label="Show as" value={show === "charts" ? show : "list"} options={SHOWS} onChange={setShow} />;
 }
 
 function List({ overview: { operations, tasks, task } }: { overview: Overview }): VNode {
@@ -66,7 +62,7 @@ function List({ overview: { operations, tasks, task } }: { overview: Overview })
   );
   return (
     <>
-      <div class="home-tools">
+      <div class="toolbar">
         <ShowSwitch />
         <label class="field">
           <span>Search by name or labeller</span>

@@ -63,11 +63,11 @@ export function Correction({ work, pair, play, first, action, save, close }: Pro
       <small class="muted">
         <kbd>Alt</kbd> <kbd>P</kbd> plays the clip. <kbd>Esc</kbd> closes this and keeps your draft.
       </small>
-      <div class="row steps">
+      <div class="actions">
         <button type="button" onClick={discard}>
           Discard
         </button>
-        <button class="primary">
+        <button class="primary last">
           {action} <kbd>Enter</kbd>
         </button>
       </div>

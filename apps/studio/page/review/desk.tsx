@@ -79,7 +79,7 @@ export function Desk({ query, queue, marks, failed }: Props): VNode {
   };
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => scroller.current!.scrollTo(0, 0), [number]);
-  const play = (): void => playback.current?.toggle();
+  const play = (): void => playback.current.toggle();
   const done = listed.filter(({ id }) => isDone(work, id)).length;
   const saving =
     work.saving === "failed" || !pair || !hasDraft(work, pair.id) ? SAVING[work.saving] : "Draft kept, not saved";
@@ -88,7 +88,7 @@ export function Desk({ query, queue, marks, failed }: Props): VNode {
     if (pair?.withdrawn) {
       return (
         <Message title="This pair is withdrawn" work={work} step={step}>
-          Its footage has been excluded, so it needs no review.
+          Its footage has been hidden, so it needs no review.
         </Message>
       );
     }
@@ -134,7 +134,7 @@ export function Desk({ query, queue, marks, failed }: Props): VNode {
         {pair && !pair.withdrawn && <Clip footage={pair} playback={playback} />}
       </section>
       <div class="review-pairs">
-        <div class="row steps">
+        <div class="actions">
           <progress aria-label="Your progress" max={done + left.length || 1} value={done} />
           <small class="muted">
             {done} done, {left.length} to do, of {listed.length} listed
@@ -143,7 +143,7 @@ export function Desk({ query, queue, marks, failed }: Props): VNode {
         <PairList work={work} listed={listed} current={number} go={go} />
       </div>
       <div class="review-side">
-        <div class="row steps">
+        <div class="actions">
           <button type="button" onClick={() => step(-1)}>
             Previous <kbd>{isGolden ? "PgUp" : "K"}</kbd>
           </button>
@@ -152,7 +152,7 @@ export function Desk({ query, queue, marks, failed }: Props): VNode {
           </button>
           <strong>{pair && `Pair ${number} of ${queue.pairs.length}`}</strong>
           <span
-            class={`review-saving ${saving === SAVING.saved ? "saved" : work.saving === "failed" ? "failed" : "muted"}`}
+            class={`last save-state ${work.saving}`}
             role="status"
           >
             {saving}

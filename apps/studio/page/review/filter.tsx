@@ -100,7 +100,7 @@ export function FilterBar({ work, queue, filter, go }: Props): VNode {
   };
   const isGolden = work.mode === "golden";
   return (
-    <div class="review-filters">
+    <div class="toolbar review-filters">
       <Choice
         label="Show"
         value={filter.show}

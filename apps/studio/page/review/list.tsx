@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { QueuedPair } from "../../src/reviews/schemas.js";
+import { Tag } from "../parts.js";
 import { VirtualList } from "../virtual.js";
 import { StateBadge, VERDICTS } from "./words.js";
 import { hasDraft, type Work } from "./work.js";
@@ -26,8 +27,8 @@ export function PairList({ work, listed, current, go }: Props): VNode {
             onClick={() => go(number)}
           >
             <span class="number muted">{number}</span>
-            <span class="question">{withdrawn ? "Its footage has been excluded" : question}</span>
-            {hasDraft(work, id) && <span class="pair-state draft">Draft</span>}
+            <span class="question">{withdrawn ? "Its footage has been hidden" : question}</span>
+            {hasDraft(work, id) && <Tag tone="unsure">Draft</Tag>}
             {(own.verdict ?? own.golden) && (
               <small class="muted">You {own.verdict ? VERDICTS[own.verdict] : "answered"}</small>
             )}

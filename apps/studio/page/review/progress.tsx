@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { counted } from "../../src/learning/words.js";
 import type { Applied, Queue, ReviewProgress } from "../../src/reviews/schemas.js";
 import { address, post, type Failure } from "../api.js";
 import { refresh, useLoad } from "../hooks.js";
@@ -28,7 +29,7 @@ function Apply({ work: { set, saving }, unapplied }: Omit<Props, "tasks">): VNod
       setState({ failure: error as Failure });
     }
   }
-  const pending = `Reviews of ${unapplied} ${unapplied === 1 ? "pair" : "pairs"} have not been applied to the set.`;
+  const pending = `Reviews of ${counted(unapplied, "pair")} have not been applied to the set.`;
   const result = applied
     ? `The set has ${applied.verified} verified, ${applied.rejected} rejected and ${applied.disputed} disputed pairs, and ${applied.golden} golden answers.`
     : "The set is up to date with its reviews.";

@@ -65,7 +65,7 @@ export function Verdicts({ original, verdicts, isDisputed, settle, reword }: Pro
         )}
       </ul>
       {isOpen ? (
-        <div class="row steps">
+        <div class="actions">
           <button type="button" onClick={reword}>
             Write other wording
           </button>

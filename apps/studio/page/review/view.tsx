@@ -8,6 +8,7 @@ import { WithPerson } from "../person.js";
 import { setParams, useParam } from "../route.js";
 import { useDraft } from "../storage.js";
 import { Desk } from "./desk.js";
+import { useEarlyKeys } from "./early-keys.js";
 import type { Mode } from "./work.js";
 
 const REFRESH_MILLISECONDS = 15_000;
@@ -40,6 +41,7 @@ function Session({ query, queue }: { query: MarksQuery; queue: LoadState<Queue> 
   const marks = useLoad<Marks>(address("api/reviews/marks", query), "", { every: REFRESH_MILLISECONDS });
   const value = queue.value && marks.value && { queue: queue.value, marks: marks.value };
   const failed = queue.failure ? queue : marks;
+  useEarlyKeys(value ? "ready" : failed.failure ? "failed" : "loading");
   if (value) return <Desk query={query} {...value} failed={failed} />;
   return (
     <Await loaded={{ ...failed, value }} label="Reading the set">

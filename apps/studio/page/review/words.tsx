@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { Mark } from "../../src/reviews/schemas.js";
+import { Tag, type Tone } from "../parts.js";
 
 export const DIMENSIONS = [
   ["accuracy", "Clinical accuracy"],
@@ -11,17 +12,15 @@ export const DIMENSIONS = [
 export const VERDICTS = { accept: "accepted", edit: "corrected", reject: "rejected" };
 export const LONGEST_TEXT = 10_000;
 
-const STATES: Record<Mark["state"], string> = {
-  open: "No verdict yet",
-  hidden: "Judged by others",
-  verified: "✓ Verified",
-  rejected: "✕ Rejected",
-  disputed: "⚑ Disputed",
+const STATES: Record<Mark["state"], [Tone, string]> = {
+  open: ["plain", "No verdict yet"],
+  hidden: ["plain", "Judged by others"],
+  verified: ["good", "✓ Verified"],
+  rejected: ["bad", "✕ Rejected"],
+  disputed: ["unsure", "⚑ Disputed"],
 };
 
-export const StateBadge = ({ state }: Pick<Mark, "state">): VNode => (
-  <span class={`pair-state ${state}`}>{STATES[state]}</span>
-);
+export const StateBadge = ({ state }: Pick<Mark, "state">): VNode => <Tag tone={STATES[state][0]}>{STATES[state][1]}</Tag>;
 
 export function explainState({ state, applied }: Mark): string {
   if (state === "hidden") return "You will see their verdicts once you have given yours.";
