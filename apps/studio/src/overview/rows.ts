@@ -45,6 +45,20 @@ function predictionsFor(finding: Finding | undefined, { files }: LabelOverview, 
   return [...(finding?.predictions ?? []), ...given.map(({ timeline }) => summarized(timeline))];
 }
 
+type Drawn = ReturnType<typeof ribbonOf>;
+/** While recordings are being opened, the list is made again and again with few rows changed. */
+const lastDrawn = new WeakMap<OperationLabels, { task?: Task; finding?: Finding; row: Drawn }>();
+
+function drawn(labels: LabelOverview, own: OperationLabels, task?: Task, finding?: Finding): Drawn {
+  const last = lastDrawn.get(own);
+  if (last && last.task === task && last.finding === finding) return last.row;
+  const { duration, excluded = [] } = finding?.survey ?? {};
+  const model = saidByModel(predictionsFor(finding, labels, own.path), task, labels.vocabulary);
+  const row = ribbonOf({ people: saidByPeople(own, task), model, excluded, duration });
+  lastDrawn.set(own, { task, finding, row });
+  return row;
+}
+
 interface Sources {
   listing: FolderListing;
   labels: LabelOverview | undefined;
@@ -66,13 +80,9 @@ export async function overviewOf(
   const operations = listing.operations.map((own, place): Operation => {
     const found = findings.of(own);
     const finding = found === "doubted" ? undefined : found;
-    const { duration, excluded = [], problem, indexed } = finding?.survey ?? {};
+    const { duration, problem, indexed } = finding?.survey ?? {};
     const labelled = byPath.get(own.path);
-    const said = labels &&
-      labelled && {
-        people: saidByPeople(labelled, task),
-        model: saidByModel(predictionsFor(finding, labels, own.path), task, labels.vocabulary),
-      };
+    const isWithheld = !labels || !labelled || found === "doubted" || problem;
     return {
       recording: own.recording,
       name: own.name,
@@ -80,7 +90,7 @@ export async function overviewOf(
       duration: duration ?? null,
       problem: problem && plain(problem),
       indexed: indexed ?? null,
-      ...(!said || found === "doubted" || problem ? WITHHELD : ribbonOf({ ...said, excluded, duration })),
+      ...(isWithheld ? WITHHELD : drawn(labels, labelled, task, finding)),
       authors: labelled?.authors ?? [],
       privacy: privacy[place]!,
     };
