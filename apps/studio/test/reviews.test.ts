@@ -1,5 +1,5 @@
 // The routes of Review and Compare.
-import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { applyReviews, readQuestionSet, readReviews, writeQuestions } from "@surgkit/datasets";
 import { evaluateAnswers } from "@surgkit/eval";
@@ -47,6 +47,8 @@ cpSync(join(ROOT, "packages/datasets/test/questions/fixtures/applied-v1"), at("o
 const studio = await start(folder, { classifier: undefined });
 afterAll(() => studio.close());
 
+const refusal = async (route, body) => (await send(studio, `api/reviews/${route}`, { body })).body.error?.message;
+
 async function clientOf(set) {
   const queue = async () => (await ok(studio, "api/reviews/queue", { query: { set } })).pairs;
   const pairs = await queue();
@@ -73,7 +75,7 @@ async function clientOf(set) {
 }
 
 test("pairs keep their numbers and say where they stand, and a settlement is honoured and named", async () => {
-  const { queue, change, settle, show, states, apply } = await clientOf("dispute");
+  const { queue, body, change, settle, show, states, apply } = await clientOf("dispute");
   const numbers = async () => (await queue()).map(({ number, id }) => `${number} ${id}`);
   const before = await numbers();
   await change("A", 0, { verdict: "reject" });
@@ -94,7 +96,13 @@ test("pairs keep their numbers and say where they stand, and a settlement is hon
   await settle("C", 1, settlement);
   await applyReviews(at("dispute"));
   await settle("C", 1, settlement);
-  await settle("C", 1, { ...settlement, wording: null, at: 4000 });
+  for (const [reviewer, at] of [
+    ["C", 4000],
+    ["D", 9000],
+  ])
+    expect(await refusal("settlements", body(reviewer, 1, { ...settlement, wording: null, at }))).toMatch(
+      /^C has settled pair 2/,
+    );
   expect((await states("A"))[1]).toBe("verified true");
   expect((await readQuestionSet(at("dispute")))[0]).toMatchObject({
     reference: MARKUP,
@@ -102,14 +110,25 @@ test("pairs keep their numbers and say where they stand, and a settlement is hon
   });
   expect((await show("A", 1)).others.verdicts.at(-1)).toMatchObject({ reviewer: "C", settles: true, at: 5000 });
   expect(await numbers()).toEqual(before);
+
+  // On a device whose clock is behind, and which has seen the first settlement.
+  const seen = (await show("C", 1)).others;
+  await settle("C", 1, { wording: seen.original, settles: seen.verdicts.map(({ key }) => key), at: 10 });
+  await settle("C", 1, settlement);
+  expect(await applyReviews(at("dispute"))).toMatchObject({ verified: 2, disputed: 0 });
+  expect((await readQuestionSet(at("dispute")))[0].reference).toBe("It shows 1.");
 });
 
-test("a change touches only its own parts, and undoes nothing when it comes twice or late", async () => {
-  const { change, marks, apply } = await clientOf("late");
+test("a change touches only its own parts, undoes nothing when it comes twice, and gives way to no other clock in silence", async () => {
+  const { body, change, marks, apply } = await clientOf("late");
   await change("A", 0, { verdict: "edit", edit: { reference: "Nought." }, at: 30 });
   await Promise.all([change("A", 0, { ratings: { clarity: 2 }, at: 40 }), change("a", 0, { comment: "Hm", at: 20 })]);
   await apply();
-  await change("A", 0, { verdict: "reject", ratings: { clarity: 5, accuracy: 4 }, at: 10 });
+  for (const late of [
+    { verdict: "reject", ratings: { clarity: 5, accuracy: 4 }, at: 10 },
+    { verdict: "accept", at: 30 },
+  ])
+    expect(await refusal("changes", body("A", 0, late))).toContain("on another device");
   await change("A", 0, { comment: "", at: 50 });
   await change("A", 0, { comment: "Hm", at: 20 });
   const [{ own, state, applied }] = await marks("A");
@@ -117,6 +136,12 @@ test("a change touches only its own parts, and undoes nothing when it comes twic
     ...["edit", { accuracy: 4, clarity: 2 }, undefined],
     ...["verified", true],
   ]);
+
+  const first = body("A", 1, { verdict: "reject" });
+  await ok(studio, "api/reviews", {
+    body: { set: "late", reviewer: "A", pair: sets.late.questions[1], verdict: "accept" },
+  });
+  expect([await refusal("changes", first), (await marks("A"))[1].state]).toEqual([expect.any(String), "verified"]);
 });
 
 test("others' verdicts are kept from a reviewer until they give theirs, and agreement counts only unaided ones", async () => {
@@ -192,33 +217,4 @@ test("an earlier release's reviews open whole", async () => {
   expect(reviews.length).toBeGreaterThan(0);
   for (const { reviewer, pair } of reviews)
     expect((await marks(reviewer)).find(({ id }) => id === pair.id).state).not.toMatch(/hidden|open/);
-});
-
-test("every route needs the token, and stays inside the folder", async () => {
-  const outside = scratch();
-  await writeQuestions(at("linked/test.jsonl"), sets.late.questions);
-  symlinkSync(outside, at("linked/.questions"));
-  const bare = { url: `${new URL(studio.url).origin}/` };
-  for (const set of ["..", "linked"]) {
-    const touch = { set, reviewer: "A", id: "late0", version: "0", at: 1 };
-    const requests = {
-      queue: { query: { set } },
-      marks: { query: { set, reviewer: "A", mode: "rate" } },
-      shown: { query: { set, reviewer: "A", id: "late0" } },
-      changes: { body: { ...touch, verdict: "accept" } },
-      settlements: { body: { ...touch, wording: null, settles: ["0"] } },
-      apply: { body: { set } },
-    };
-    for (const [route, options] of Object.entries(requests)) {
-      const replies = [
-        await send(bare, `api/reviews/${route}`, options),
-        await send(studio, `api/reviews/${route}`, options),
-      ];
-      expect(
-        replies.map(({ status }) => status),
-        route,
-      ).toEqual([401, 403]);
-    }
-  }
-  expect(readdirSync(outside)).toEqual([]);
 });

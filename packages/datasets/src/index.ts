@@ -38,7 +38,7 @@ export { exportLlava, importLlava, type LlavaExportOptions } from "./questions/l
 export type { QuestionSetOptions } from "./questions/options.js";
 export { readQuestions, writeQuestions, type ReadQuestionsOptions } from "./questions/question-file.js";
 export { reviewProgress, type ReviewProgress } from "./questions/review/progress.js";
-export { readReviews, saveReviews, type Review } from "./questions/review/review-file.js";
+export { readReviewHistory, readReviews, saveReviews, type Review } from "./questions/review/review-file.js";
 export { sampleQuestions, type SampleOptions } from "./questions/review/sample.js";
 export { readSeen, saveSeen, type SeenOptions } from "./questions/review/seen-file.js";
 export { answersKnownFrom, type ShownAnswer } from "./questions/review/blind.js";

@@ -3,6 +3,13 @@ import type { Own, ReviewChange } from "./schemas.js";
 
 export type Touched = Pick<ReviewChange, "ratings" | "verdict" | "edit" | "comment" | "golden">;
 
+/** What it says of each part that has a time of its own. */
+export function partsOf({ ratings, verdict, edit, comment, golden }: Touched): Record<string, unknown> {
+  const { accuracy, clarity, language, consistency } = ratings ?? {};
+  const judged = [verdict, edit?.question, edit?.reference];
+  return { accuracy, clarity, language, consistency, verdict: judged, comment: comment || undefined, golden };
+}
+
 /** Each part keeps whichever change was made last, whenever it arrives. It returns `own` itself if none is newer. */
 export function amend(own: Own, { at, ratings = {}, verdict, edit, comment, golden }: Touched & { at: number }): Own {
   let next = own;

@@ -1,11 +1,12 @@
 // What Review saves. The caller runs one reviewer's saves one at a time.
-import { readSeen, saveReviews, type PairStanding, type Review } from "@surgkit/datasets";
+import { isDeepStrictEqual } from "node:util";
+import { readReviewHistory, readSeen, saveReviews, type PairStanding, type Review } from "@surgkit/datasets";
 import { ApiError, invalid } from "../api-error.js";
 import type { QuestionSet, QuestionSets } from "../jobs/question-sets.js";
-import { amend } from "./amend.js";
+import { amend, partsOf } from "./amend.js";
 import { knownAnswers } from "./blind.js";
-import { isLeftOut, latestOf, mayKnow, othersHaveJudged, versionOf } from "./own.js";
-import type { ReviewChange, ReviewRequest, Settlement } from "./schemas.js";
+import { isBy, isLeftOut, latestOf, mayKnow, othersHaveJudged, versionOf } from "./own.js";
+import type { Own, ReviewChange, ReviewRequest, Settlement } from "./schemas.js";
 
 interface Found {
   set: QuestionSet;
@@ -14,6 +15,14 @@ interface Found {
   pair: Review["pair"];
   number: number;
 }
+
+const changedElsewhere = (number: number): ApiError =>
+  new ApiError(
+    409,
+    "CONFLICT",
+    `Pair ${number} has also been changed in another tab or on another device, and that change stands. ` +
+      "Reload the page, and make yours again if you still want it.",
+  );
 
 /** A save may arrive after reviews were applied, so every wording that the pair is known to have had will do. */
 async function find(sets: QuestionSets, { set: name, id, version }: ReviewChange | Settlement): Promise<Found> {
@@ -29,7 +38,11 @@ async function find(sets: QuestionSets, { set: name, id, version }: ReviewChange
 }
 
 /** The verdict that agreement goes by, where this one was given in sight of others'. */
-async function unaidedOf({ set, standing, pair }: Found, reviewer: string, last?: Review): Promise<Review["unaided"]> {
+async function unaidedOf(
+  { set, standing, pair }: Omit<Found, "number">,
+  reviewer: string,
+  last?: Review,
+): Promise<Review["unaided"]> {
   const earlier = last && versionOf(last.pair) === versionOf(pair) ? last : undefined;
   if (earlier?.unaided !== undefined) return earlier.unaided;
   if (!othersHaveJudged(standing, reviewer)) return undefined;
@@ -37,14 +50,33 @@ async function unaidedOf({ set, standing, pair }: Found, reviewer: string, last?
   return isLeftOut(standing.storedState) || mayKnow(standing, reviewer, told) ? (earlier?.verdict ?? null) : undefined;
 }
 
+/**
+ * Refuses a change of which some part has given way to another that says otherwise, unless that part was saved before.
+ * Which of two devices was later is only their clocks' word, so the reviewer is told.
+ */
+async function checkHeard({ set, standing, number }: Found, change: ReviewChange, own: Own): Promise<void> {
+  const says = (review: Own, part: string): boolean => isDeepStrictEqual(partsOf(review)[part], partsOf(change)[part]);
+  const lost = Object.keys(amend({}, change).times ?? {}).filter((part) => !says(own, part));
+  if (lost.length === 0) return;
+  const rows = (await readReviewHistory(set.path)).filter(({ pair }) => pair.id === standing.built.id);
+  const saved = rows.filter(isBy(change.reviewer));
+  const unheard = lost.filter((part) => !saved.some((row) => row.times?.[part] === change.at && says(row, part)));
+  if (unheard.length > 0) throw changedElsewhere(number);
+}
+
 export async function saveChange(sets: QuestionSets, change: ReviewChange & { sets: string[] }): Promise<void> {
-  const { reviewer, golden } = change;
   const found = await find(sets, change);
+  await checkHeard(found, change, await saveNewer(sets, found, change));
+}
+
+/** Gives the review as it then is. */
+async function saveNewer(sets: QuestionSets, found: Found, change: ReviewChange & { sets: string[] }): Promise<Own> {
+  const { reviewer, golden } = change;
   const { set, standing, number } = found;
   const earlier = latestOf(standing, reviewer, golden ? "golden" : "rating");
   const before = earlier ?? {};
   const own = amend(before, change);
-  if (own === before) return;
+  if (own === before) return own;
   if (golden && standing.built.part !== "test") throw invalid("A golden answer is for a pair of the test side.");
   if (golden && (await knownAnswers(sets, set, change.sets, reviewer))(standing)) {
     const problem = `You have been shown the answer to pair ${number}, so your golden answer would not be blind.`;
@@ -55,12 +87,12 @@ export async function saveChange(sets: QuestionSets, change: ReviewChange & { se
   const pair = earlier?.verdict && !isJudged ? earlier.pair : found.pair;
   const unaided = isJudged ? await unaidedOf(found, reviewer, earlier) : earlier?.unaided;
   await saveReviews(set.path, reviewer, [{ ...own, pair, unaided }]);
+  return own;
 }
 
 export async function saveSettlement(sets: QuestionSets, settlement: Settlement): Promise<void> {
   const { reviewer, wording, settles, at } = settlement;
-  const { set, standing, pair } = await find(sets, settlement);
-  if (at <= (latestOf(standing, reviewer, "settlement")?.times?.verdict ?? 0)) return;
+  const { set, standing, pair, number } = await find(sets, settlement);
   const changed = (field: "question" | "reference"): string | undefined =>
     wording?.[field] === pair[field].trim() ? undefined : wording?.[field];
   const edit = { question: changed("question"), reference: changed("reference") };
@@ -68,6 +100,16 @@ export async function saveSettlement(sets: QuestionSets, settlement: Settlement)
   const judgement = isEdit
     ? ({ verdict: "edit", edit } as const)
     : ({ verdict: wording ? "accept" : "reject" } as const);
+  const isSame = (row: Review): boolean => row.times?.verdict === at && isDeepStrictEqual(row.settles, settles);
+  if ((await readReviewHistory(set.path)).filter(isBy(reviewer)).some(isSame)) return;
+  // It goes by what its maker saw, and not by any clock.
+  const unseen = standing.verdicts.find(
+    ({ review, key, overruled }) => review.settles && !overruled && !settles.includes(key),
+  );
+  if (unseen) {
+    const problem = `${unseen.review.reviewer} has settled pair ${number} meanwhile.`;
+    throw new ApiError(409, "CONFLICT", `${problem} Reload the page, and settle it differently if you still want to.`);
+  }
   await saveReviews(set.path, reviewer, [{ pair, ...judgement, settles, times: { verdict: at } }]);
 }
 
@@ -88,5 +130,11 @@ export async function saveWhole(sets: QuestionSets, request: ReviewRequest & { s
     const problem = `${reviewer} has been shown the answer to ${pair.id}, so a golden answer would not be blind.`;
     throw new ApiError(409, "SEEN", problem);
   }
-  await saveReviews(set.path, reviewer, [{ pair, ...judgement }]);
+  const earlier = latestOf(standing, reviewer, judgement.golden ? "golden" : "rating");
+  // So that no change that was made before this undoes it.
+  const at = Math.max(Date.now(), ...Object.values(earlier?.times ?? {}));
+  const times = Object.fromEntries(Object.keys(partsOf(judgement)).map((part) => [part, at]));
+  const isJudged = judgement.verdict !== undefined && judgement.verdict !== earlier?.verdict;
+  const unaided = isJudged ? await unaidedOf({ set, standing, pair }, reviewer, earlier) : earlier?.unaided;
+  await saveReviews(set.path, reviewer, [{ pair, ...judgement, times, unaided }]);
 }

@@ -52,7 +52,8 @@ export function reviewRoutes(app: App, context: Context): void {
   app.get("/api/reviews/shown", { schema: shown }, ({ query }) => sets.call("show", query));
 
   const change = {
-    summary: "Change only the given parts of a review. Sending it twice, or late, does no harm",
+    summary: "Change only the given parts of a review. Sending it twice does no harm",
+    description: "A part that has a later change keeps that, and the reply is 409.",
     body: changeSchema,
     response: jsonResponse(doneSchema),
   };
@@ -62,7 +63,8 @@ export function reviewRoutes(app: App, context: Context): void {
   });
 
   const settle = {
-    summary: "Settle a dispute, under this reviewer's name. Sending it twice, or late, does no harm",
+    summary: "Settle a dispute, under this reviewer's name. Sending it twice does no harm",
+    description: "It is refused with 409 unless `settles` has every settlement that stands.",
     body: settlementSchema,
     response: jsonResponse(doneSchema),
   };

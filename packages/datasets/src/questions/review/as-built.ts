@@ -6,7 +6,7 @@ import { z } from "zod";
 import { questionSchema, type Question } from "../../records/question.js";
 import { asBuiltFile } from "../folder.js";
 import { isEdited } from "./outcome.js";
-import { readRows, type Review } from "./review-file.js";
+import { readReviewHistory, type Review } from "./review-file.js";
 
 /** All that a review can change. `place` counts from 0 on the pair's side, so that one which returns goes where it was. */
 const schema = questionSchema
@@ -62,7 +62,7 @@ export async function restoreAsBuilt(
 ): Promise<{ built: Question[]; restored: string[] }> {
   const [file, originals] = [asBuiltFile(folder), new Map<string, Original>()];
   for await (const { value } of existsSync(file) ? format.readLines(file) : []) originals.set(value.id, value);
-  const byId = groupBy(await readRows(folder, task), ({ pair }) => pair.id);
+  const byId = groupBy(await readReviewHistory(folder, task), ({ pair }) => pair.id);
   const asBuilt = (row: Question): Question =>
     restore(row, originals.get(row.id) ?? originalFromReviews(row, byId.get(row.id) ?? []));
   const placeOf = ({ id }: Question): number => originals.get(id)?.place ?? Number.MAX_SAFE_INTEGER;

@@ -63,7 +63,7 @@ export type Review = z.infer<typeof reviewSchema>;
 const format = new FileFormat({ name: "surgkit-review", version: 1, schema: reviewSchema, handWritten: true });
 
 /** Every row of every reviewer's file, those that a later one replaced included. */
-export async function readRows(folder: string, task: TaskOptions): Promise<Review[]> {
+export async function readReviewHistory(folder: string, task: TaskOptions = {}): Promise<Review[]> {
   const home = reviewsFolder(folder);
   if (!existsSync(home)) return [];
   // Not `namesIn`, which would take a file in the folder's place for no reviews.
@@ -78,7 +78,7 @@ export async function readRows(folder: string, task: TaskOptions): Promise<Revie
 
 /** The spellings under which a reviewer has reviews in a set. Only an older set, or one that was merged, has several. */
 export async function knownSpellings(folder: string, reviewer: string, task: TaskOptions): Promise<string[]> {
-  const names = distinct((await readRows(folder, task)).map((review) => review.reviewer));
+  const names = distinct((await readReviewHistory(folder, task)).map((review) => review.reviewer));
   return names.filter((name) => idKey(name) === idKey(reviewer));
 }
 
@@ -134,7 +134,7 @@ export async function readReviews(
   options: TaskOptions & { reviewer?: string } = {},
 ): Promise<Review[]> {
   const standing = new Map<string, Review[]>();
-  for (const review of await readRows(folder, options)) {
+  for (const review of await readReviewHistory(folder, options)) {
     const key = JSON.stringify([review.reviewer, review.pair.id, review.golden !== undefined, !review.settles]);
     const earlier = standing.get(key) ?? [];
     const times = review.times ?? earlier.at(-1)?.times;
