@@ -1,5 +1,5 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
+import { lstatSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { getOrInsert } from "@surgkit/base/internal";
 import { findRecordings, type NamedRecording } from "@surgkit/study";
 import { Folder, MANIFEST, signatureOf } from "../folder/folder.js";
@@ -41,10 +41,12 @@ class Operations {
 
   async #list(): Promise<NamedRecording[]> {
     const time = performance.now();
-    const listed = (await listContents(this.#folder)).recordings.map((name) => join(this.#folder.root, name));
+    const { recordings, notices } = await listContents(this.#folder);
+    const listed = recordings.map((name) => join(this.#folder.root, name));
     const paths = listed.filter((path) => !PREVIEW.test(path) && !this.#own.some((own) => `${path}/`.startsWith(own)));
     const took = performance.now() - time;
-    const key = `${paths.join("\0")}\0${await signatureOf(paths.filter((path) => MANIFEST.test(path)))}`;
+    // A link that leads outside shows only in the notices.
+    const key = `${[...paths, ...notices].join("\0")}\0${await signatureOf(paths.filter((path) => MANIFEST.test(path)))}`;
     const operations = this.#last?.key === key ? this.#last.operations : await this.#name(paths);
     this.#last = { key, operations, time, took };
     return operations;
@@ -52,16 +54,19 @@ class Operations {
 
   async #name(paths: readonly string[]): Promise<NamedRecording[]> {
     const sound: string[] = [];
-    for (const path of withoutNamesakes(paths)) if (await this.#isSound(path)) sound.push(path);
+    const checked = new Map<string, Promise<unknown>>();
+    for (const path of withoutNamesakes(paths)) if (await this.#isSound(path, checked)) sound.push(path);
     const wanted = new Set(sound);
     return sound.length > 0 ? (await findRecordings(sound)).filter(({ path }) => wanted.has(path)) : [];
   }
 
-  /** The listing has checked the links to videos, but not what a manifest or a folder of frames leads to. */
-  async #isSound(path: string): Promise<boolean> {
+  /** The listing has checked the links to videos, but not their manifests, or what a folder of frames leads to. */
+  async #isSound(path: string, checked: Map<string, Promise<unknown>>): Promise<boolean> {
     try {
       const isFolder = statSync(path).isDirectory();
       if (isFolder || MANIFEST.test(path)) await this.#folder.locateRecording(this.#folder.nameOf(path)!);
+      for (const beside of [dirname(path), dirname(lstatSync(path).isSymbolicLink() ? realpathSync(path) : path)])
+        await getOrInsert(checked, beside, () => this.#folder.checkLinks(beside, MANIFEST));
       if (isFolder) await findRecordings([path]);
       return true;
     } catch {
