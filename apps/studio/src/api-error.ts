@@ -45,6 +45,13 @@ function failedSave(error: unknown): ApiError | undefined {
     const problem = `Nothing was saved, because the folder ${folder ? `${folder} ` : ""}is read-only for the studio`;
     return new ApiError(500, "WRITE_FAILED", `${problem}. Ask for permission to write there, and try again.`);
   }
+  if (code === "EFBIG") {
+    const problem = "Nothing was saved, because the studio may not write so large a file here";
+    return new ApiError(500, "DISK_FULL", `${problem}. Ask whoever looks after this computer to allow it.`);
+  }
+  // A network drive that has gone, say.
+  if (code === "WRITE_FAILED")
+    return failedSave(error.cause) ?? new ApiError(500, code, `Nothing was saved. ${error.message}`);
   return failedSave(error.cause);
 }
 

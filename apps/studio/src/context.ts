@@ -20,8 +20,10 @@ import { JobProcess } from "./processes/job-process.js";
 import { ModelQueue } from "./processes/model-queue.js";
 import type { Jobs, JobTask } from "./processes/protocol.js";
 import type { Role } from "./processes/roles.js";
+import type { LocateDownload } from "./routes/downloads.js";
 import type { ErrorBody } from "./schemas.js";
 import { watch } from "./watch.js";
+import { withoutPaths } from "./without-paths.js";
 
 /** Fastify, with requests typed by their zod schemas. */
 export type App = Parameters<FastifyPluginAsyncZod>[0];
@@ -33,6 +35,7 @@ export interface AnswerResult {
 }
 
 const RELIST_MILLISECONDS = 3000;
+const TICKET_MILLISECONDS = 60_000;
 
 export class Context {
   readonly folder: Folder;
@@ -45,6 +48,7 @@ export class Context {
   readonly questions = new ModelQueue();
   readonly timelines = new ModelQueue();
   readonly board = new JobBoard((error) => this.describe(error).body.error);
+  readonly tickets = new LRUCache<string, LocateDownload>({ max: 1000, ttl: TICKET_MILLISECONDS });
   readonly #processes = new Map<Role, JobProcess<Jobs>>();
   readonly #contents: LRUCache<"all", Contents>;
 
@@ -112,7 +116,6 @@ export class Context {
       answer: {
         ...answer,
         answer: this.folder.shorten(answer.answer),
-        notices: answer.notices.map((notice) => this.folder.shorten(notice)),
         span: { from: span?.from ?? 0, to: Math.min(span?.to ?? Infinity, duration) },
       },
     });
@@ -131,7 +134,7 @@ export class Context {
   describe(error: unknown): { status: number; body: ErrorBody } {
     const { status, code, message } = toApiError(error);
     const type = status < 500 ? "invalid_request_error" : "server_error";
-    return { status, body: { error: { message: this.folder.shorten(message), type, code } } };
+    return { status, body: { error: { message: withoutPaths(this.folder.shorten(message)), type, code } } };
   }
 
   async close(): Promise<void> {

@@ -19,8 +19,8 @@ async function setMode(path: string, mode: number): Promise<void> {
   });
 }
 
-/** Earlier releases left it open to every user. */
-async function makePrivate(folder: string): Promise<void> {
+/** With all that it holds. */
+export async function makePrivate(folder: string): Promise<void> {
   await setMode(folder, PRIVATE.folder);
   for (const entry of await readdir(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
@@ -76,6 +76,7 @@ export async function prepareState(folder: string, given: string | undefined): P
     }
     await mkdir(join(state, "history"), { recursive: true, mode: PRIVATE.folder });
     if (given === undefined) await setMode(state, PRIVATE.folder);
+    // Earlier releases left it open to every user.
     await makePrivate(join(state, "history"));
     await clear(state, isAbandoned);
     // Earlier releases kept previews here, where no exclusion but the studio's own could find them.

@@ -9,12 +9,7 @@ import websocket from "@fastify/websocket";
 import { SurgkitError } from "@surgkit/base";
 import { fileError, messageOf, systemCode } from "@surgkit/base/internal";
 import fastify from "fastify";
-import {
-  jsonSchemaTransform,
-  serializerCompiler,
-  validatorCompiler,
-  type ZodTypeProvider,
-} from "fastify-type-provider-zod";
+import { serializerCompiler, validatorCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
 import { ApiError } from "./api-error.js";
 import { Context, type App } from "./context.js";
 import { Guard, moveTokenToQuery } from "./guard.js";
@@ -22,6 +17,8 @@ import { LIMITS, type Config, type StudioOptions } from "./options.js";
 import { answerRoutes } from "./routes/answers.js";
 import { boardRoutes } from "./routes/board.js";
 import { chatRoutes } from "./routes/chat.js";
+import { copyRoutes } from "./routes/copies.js";
+import { downloadRoutes } from "./routes/downloads.js";
 import { labelRoutes } from "./routes/labels.js";
 import { learningRoutes } from "./routes/learning.js";
 import { overviewRoutes } from "./routes/overview.js";
@@ -30,6 +27,7 @@ import { privacyRoutes } from "./routes/privacy.js";
 import { recordingRoutes } from "./routes/recordings.js";
 import { reviewRoutes } from "./routes/reviews.js";
 import { searchRoutes } from "./routes/search.js";
+import { describeRoute } from "./routes/responses.js";
 import { prepareState } from "./state.js";
 
 export interface Studio extends AsyncDisposable {
@@ -49,6 +47,8 @@ const ROUTES = [
   learningRoutes,
   searchRoutes,
   privacyRoutes,
+  copyRoutes,
+  downloadRoutes,
   answerRoutes,
   reviewRoutes,
   boardRoutes,
@@ -147,7 +147,7 @@ async function createApp(context: Context, guard: Guard): Promise<App> {
   const components = { securitySchemes: { token: { type: "http", scheme: "bearer" } } } as const;
   await app.register(swagger, {
     openapi: { openapi: "3.1.0", info, components, security: [{ token: [] }] },
-    transform: jsonSchemaTransform,
+    transform: describeRoute,
   });
   pageRoutes(app, context, guard);
   for (const routes of ROUTES) routes(app, context);

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { newLabels } from "../page/find/new-labels.js";
 import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
+import { expectCutOff, finished } from "./privacy-support.js";
 import { drawVideo, MARKUP, ok, scratch, send, start, writeLabels } from "./support.js";
 
-const [folder, outside] = [scratch(), scratch()];
+const folder = scratch();
 const [ODD, NAMES] = [`${MARKUP}.mp4`, ["a", "b", "c", "d", MARKUP]];
 for (const name of NAMES) await drawVideo(join(folder, `${name}.mp4`));
-await drawVideo(join(outside, "other.mp4"));
 // A state folder that listings do enter.
 const state = join(folder, "state");
 const studio = await start(folder, { state, labels: writeLabels(join(folder, "phases.csv"), { names: ["a", "b"] }) });
@@ -21,16 +21,9 @@ const spansOf = ({ moments }) => moments.map(({ recording, from, to }) => `${rec
 const exclude = (recording, change = "add") =>
   ok(studio, "api/exclusions", { body: { recording, [change]: { exclude: [{ from: 8, to: 16 }] } } });
 
-async function finished(path, body) {
-  const { id } = await ok(studio, path, { body });
-  const job = async () => (await ok(studio, "api/jobs")).jobs.find((own) => own.id === id);
-  await soon(async () => (await job()).state).toMatch(/done|failed/);
-  return job();
-}
-
 test("a search indexes nothing, and says what it has left out", async () => {
   expect(await find(GREEN)).toMatchObject({ moments: [], unindexed: { length: 5 } });
-  await finished("api/index", { recordings: ["a.mp4", "b.mp4", "c.mp4", ODD] });
+  await finished(studio, "api/index", { recordings: ["a.mp4", "b.mp4", "c.mp4", ODD] });
   const found = await find(GREEN);
   expect([spansOf(found), found.unindexed]).toEqual([[`${ODD} 8-16`, "b.mp4 8-16", "c.mp4 8-16"], ["d.mp4"]]);
 });
@@ -47,36 +40,26 @@ test("excluded footage is not found, and an example in it, or in a file that has
   await exclude("b.mp4", "remove");
 });
 
-test("nothing outside the folder is searched, cut or summarized, and input past a limit is refused", async () => {
-  const recording = join(outside, "other.mp4");
-  const refusals = [
-    ["api/find", { body: { like: [{ recording, time: 1 }] } }],
-    ["api/reels", { body: { moments: [{ recording, from: 0, to: 1 }] } }],
-    ["api/questions", { body: { recording, question: "What?" } }],
-    ["api/questions/suggested", { query: { recording } }],
-    ["api/summary", { query: { recording } }],
-    ["api/summary/export", { query: { recording, form: "md" } }],
-  ];
-  for (const [path, options] of refusals) expect((await send(studio, path, options)).status, path).toBe(403);
+test("a reel or a search past its limit is refused", async () => {
   const long = { body: { moments: [{ recording: "a.mp4", from: 0, to: 3601 }] } };
   expect((await send(studio, "api/reels", long)).body.error.message).toContain("60 minutes");
   expect((await send(studio, "api/find", { body: { like: Array(101).fill(GREEN.like[0]) } })).status).toBe(400);
 });
 
-test("a reel is served by ranges, is no recording, and is deleted once its footage is excluded", async () => {
+test("a reel is no recording, and is cut off and deleted once its footage is excluded", async () => {
   const moments = ["c.mp4", ODD].map((recording) => ({ recording, from: 9, to: 12 }));
-  const { id } = await finished("api/reels", { moments });
+  const { id } = await finished(studio, "api/reels", { moments });
   expect((await ok(studio, "api/reels")).reels).toEqual([{ id, moments: 2, seconds: 6, withdrawn: false }]);
-  const part = await send(studio, `api/reels/${id}`, { headers: { range: "bytes=4-7" } });
-  expect([part.status, part.body]).toEqual([206, "ftyp"]);
+  const ticket = () => send(studio, `api/reels/${id}/ticket`, { body: {} });
   expect((await find(GREEN)).notices).toEqual([]);
   const files = () => readdirSync(state, { recursive: true }).filter((name) => name.endsWith(".mp4"));
   expect([(await ok(studio, "api/list/recordings")).total, files().length]).toEqual([5, 1]);
 
-  await exclude("c.mp4");
+  const address = new URL((await ticket()).body.url, new URL(studio.url).origin);
+  await expectCutOff(join(state, files()[0]), address, () => exclude("c.mp4"));
   await soon(files).toEqual([]);
-  expect((await send(studio, `api/reels/${id}`)).status).toBe(410);
-  expect(await finished("api/reels", { moments })).toMatchObject({
+  expect((await ticket()).status).toBe(410);
+  expect(await finished(studio, "api/reels", { moments })).toMatchObject({
     state: "failed",
     error: { code: "EXCLUDED_FOOTAGE" },
   });

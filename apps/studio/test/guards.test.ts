@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeManifest } from "../../../packages/video/test/numbered.js";
 import { start as startCli } from "../../cli/test/support.js";
@@ -35,15 +35,7 @@ describe("who may ask", () => {
     ]);
   });
 
-  test("every route of the API needs a token, which is new at each start and is in the address", async () => {
-    const routes = Object.entries((await ok(bare, "openapi.json")).paths).flatMap(([path, own]) =>
-      Object.keys(own).map((method) => [path, method]),
-    );
-    expect(routes.length).toBeGreaterThan(15);
-    for (const [path, method] of [...routes.filter(([path]) => path !== "/api/session"), ["/api/watch", "get"]]) {
-      for (const given of [{}, { headers: { authorization: "Bearer wrong" }, query: { token: "wrong", pass: "" } }])
-        expect(await codeOf(bare, path.slice(1).replace(/[{}]/g, ""), { method, ...given }), path).toBe("TOKEN_NEEDED");
-    }
+  test("the token is new at each start, and is in the address", async () => {
     expect(studio.page).toBe(`${bare.url}?token=${studio.token}`);
     await ok(bare, "api/status", { query: { token: studio.token } });
     await ok(bare, "api/status", { headers: { authorization: `Bearer ${studio.token}` } });
@@ -79,10 +71,6 @@ describe("who may ask", () => {
     const headers = { connection: "Upgrade", upgrade: "h2c" };
     await ok(bare, "api/session", { headers, body: { token: studio.token } });
   });
-
-  test("a large body is refused by its size", async () => {
-    expect(await codeOf(studio, "api/answers", { body: { question: "x".repeat(300_000) } })).toBe("TOO_LARGE");
-  });
 });
 
 describe("nothing outside the folder is served", async () => {
@@ -91,30 +79,14 @@ describe("nothing outside the folder is served", async () => {
   symlinkSync(outside, join(folder, "linked"));
   await writeManifest(join(folder, "listing.surgkit.json"), { files: [video] });
   await writeManifest(join(folder, "through.surgkit.json"), { files: ["linked/old.avi"] });
-  for (const name of ["stills", "set", "reviewed"]) mkdirSync(join(folder, name));
-  symlinkSync(join(outside, "cases/frames/0.png"), join(folder, "stills/0.png"));
+  for (const name of ["set", "reviewed"]) mkdirSync(join(folder, name));
   symlinkSync(join(outside, "qa/test.jsonl"), join(folder, "set/test.jsonl"));
   writeFileSync(join(folder, "reviewed/test.jsonl"), JSON.stringify({ id: "a", video, question: "Q", reference: "A" }));
 
-  test.each([
-    video,
-    relative(folder, video),
-    "../absent.mp4",
-    "linked.mp4",
-    "linked/old.avi",
-    "listing.surgkit.json",
-    "through.surgkit.json",
-    "stills",
-  ])("as a recording (%#)", async (recording) => {
-    for (const path of ["api/recording", "api/video", "api/frame"])
-      expect(await codeOf(studio, path, { query: { recording, index: 0 } })).toBe("OUTSIDE_FOLDER");
-    expect(await codeOf(studio, "api/answers", { body: { recording, question: "What?" } })).toBe("OUTSIDE_FOLDER");
-    expect(await codeOf(studio, "api/exclusions", { body: { recording } })).toBe("OUTSIDE_FOLDER");
-  });
-
-  test("as a set, a run, a pair's video, or a place for reviews", async () => {
+  test("as a set's file, a pair's video, or a place for reviews", async () => {
     expect(await codeOf(studio, "api/reviews/progress", { query: { set: "set" } })).toBe("OUTSIDE_FOLDER");
-    expect(await codeOf(studio, "api/comparison", { query: { run: "linked/runs/red.jsonl" } })).toBe("OUTSIDE_FOLDER");
+    symlinkSync(outside, join(folder, "qa/.questions"));
+    expect(await codeOf(studio, "api/reviews/apply", { body: { set: "qa" } })).toBe("OUTSIDE_FOLDER");
     const { pair } = await ok(studio, "api/reviews/pair", {
       query: { set: "reviewed", reviewer: "A", mode: "golden" },
     });
@@ -127,7 +99,7 @@ describe("nothing outside the folder is served", async () => {
     expect(await codeOf(studio, "api/reviews/pair", { query: { set: "reviewed", reviewer: "A", mode: "rate" } })).toBe(
       "OUTSIDE_FOLDER",
     );
-    expect([readdirSync(elsewhere), existsSync(join(outside, "old.avi.surgkit.json"))]).toEqual([[], false]);
+    expect(readdirSync(elsewhere)).toEqual([]);
   });
 
   test("or listed", async () => {

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { writeManifest } from "../../../packages/video/test/numbered.js";
 import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
 import { drawSpliced, startScreening, suggestText } from "./privacy-support.js";
-import { drawVideo, MARKUP, scratch } from "./support.js";
+import { ask, drawVideo, MARKUP, scratch } from "./support.js";
 
 const folder = scratch();
 const at = (name) => join(folder, name);
@@ -20,8 +20,8 @@ describe.skipIf(!executablePath)("the privacy view", () => {
   });
   afterAll(() => Promise.all([browser.close(), studio.close()]));
 
-  async function open(name) {
-    page = await openPage(browser, studio, `#exclude?recordings=${encodeURIComponent(name)}`);
+  async function open(name, who = { person: "Ada" }) {
+    page = await openPage(browser, studio, `#exclude?recordings=${encodeURIComponent(name)}`, who);
   }
   const button = (name) => page.getByRole("button", { name, exact: typeof name === "string" });
   const field = (name) => page.getByLabel(name, { exact: true });
@@ -48,7 +48,7 @@ describe.skipIf(!executablePath)("the privacy view", () => {
   test("goes through the suggestions by keyboard, marks the recording as checked, and downloads a copy", async () => {
     const name = `${MARKUP}.mp4`;
     await drawSpliced(at(name));
-    await open(name);
+    await open(name, {});
     await button("Look for what to hide").waitFor();
     await suggestText(folder, name);
     await button("Look for what to hide").press("Enter");
@@ -102,12 +102,14 @@ describe.skipIf(!executablePath)("the privacy view", () => {
 
   test("keeps what is typed and drawn through a reload, and a failed save in sight until it is made", async () => {
     await drawVideo(at("drawn.mp4"));
-    await open("drawn.mp4");
+    await open("drawn.mp4", {});
     await field("To").fill("0:08");
     const { x, y, width, height } = await page.locator("video").boundingBox();
     await drag([x + width / 2, y + 1], [x - 5, y + height + 5]);
     await page.reload();
     await button("Exclude span").click();
+    await field("Your name").fill("Ben");
+    await press("Enter");
     await button("Restore 0:00 to 0:08").waitFor();
     await soon(status).toContain("not saved yet");
     await soon(colourShown).toBe("green");
@@ -131,15 +133,17 @@ describe.skipIf(!executablePath)("the privacy view", () => {
     await writeManifest(at("edited.mp4.surgkit.json"), { exclude: [{ from: 7, to: 12 }] });
     await open("edited.mp4");
     await button("Edit 0:07 to 0:12").click();
-    const [request] = await Promise.all([page.waitForRequest("**/api/exclusions"), button("At its start").click()]);
+    const [request] = await Promise.all([page.waitForRequest("**/decisions"), button("At its start").click()]);
     expect(request.postDataJSON()).toMatchObject({
-      add: { exclude: [{ from: 8, to: 12 }] },
-      remove: { exclude: [{ from: 7, to: 12 }] },
+      hide: { span: { from: 8, to: 12 } },
+      restore: { span: { from: 7, to: 12 } },
     });
     await button("Undo the change").click();
     await shows("Editing 0:07 to 0:12");
 
-    await page.route("**/api/exclusions", (route) => route.abort());
+    await page.route("**/decisions", (route) =>
+      route.request().postDataJSON().restore ? route.abort() : route.continue(),
+    );
     await field("From").fill("9");
     await field("To").fill("14");
     await soon(status).toContain("not saved yet");
@@ -155,6 +159,8 @@ describe.skipIf(!executablePath)("the privacy view", () => {
     await button("Save the change").click();
     await soon(status).toBe("Saved.");
     expect(saved("edited.mp4").exclude).toEqual([{ from: 9, to: 14 }]);
+    await page.getByText("Who changed what").click();
+    await shows("Changed 0:07 to 0:12 into 0:09 to 0:14");
   });
 
   test("restores only what was meant, at a double click or two Enters, with the player in sight", async () => {
@@ -186,6 +192,16 @@ describe.skipIf(!executablePath)("the privacy view", () => {
       const box = await part.boundingBox();
       expect([box.y > 0, box.y + box.height < 800]).toEqual([true, true]);
     }
+  });
+
+  test("an answer shows no pictures once its recording is replaced", async () => {
+    await drawVideo(at("replaced.mp4"));
+    await ask(studio, { recording: "replaced.mp4" });
+    page = await openPage(browser, studio, "#ask?recordings=replaced.mp4");
+    await page.locator(".reply img").first().waitFor();
+    await drawVideo(at("replaced.mp4"));
+    await shows("The recording has changed since this was asked");
+    expect(await page.locator(".reply img").count()).toBe(0);
   });
 
   test("edits what an operation's file hides, on the operation's clock", async () => {

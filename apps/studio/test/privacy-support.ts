@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { truncateSync } from "node:fs";
+import { get } from "node:http";
 import { join } from "node:path";
 import { Decisions } from "@surgkit/study/privacy";
 import { openRecording, writeVideo } from "@surgkit/video";
@@ -30,6 +33,18 @@ export async function suggestText(folder, name) {
     { outside: [], masks: [TEXT] },
     { caveat: "Untested." },
   );
+}
+
+/** Makes `file` more than a socket's buffers hold, and calls `hide` while it is being fetched. */
+export async function expectCutOff(file, address, hide) {
+  truncateSync(file, 2 ** 33);
+  const request = get(address);
+  const [response] = await once(request, "response");
+  const outcome = Promise.race([once(response, "end"), once(request, "error")]).catch((error) => [error]);
+  request.on("error", () => undefined);
+  await hide();
+  const trickle = setInterval(() => response.read(), 1);
+  expect(await outcome.finally(() => clearInterval(trickle))).toMatchObject([{ code: "ECONNRESET" }]);
 }
 
 export async function finished(studio, route, body) {

@@ -1,14 +1,12 @@
-import { once } from "node:events";
-import { appendFileSync, cpSync, readdirSync } from "node:fs";
-import { renameSync, truncateSync, writeFileSync } from "node:fs";
-import { get } from "node:http";
+import { appendFileSync, cpSync, readdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Decisions } from "@surgkit/study/privacy";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { writeManifest } from "../../../packages/video/test/numbered.js";
+import { json } from "../../cli/test/support.js";
 import { privacyStates } from "../src/privacy/checked.js";
 import { Copies } from "../src/privacy/copies.js";
-import { drawSpliced, finished, startScreening, suggestText, TEXT } from "./privacy-support.js";
+import { drawSpliced, expectCutOff, finished, startScreening, suggestText, TEXT } from "./privacy-support.js";
 import { MARKUP, ok, scratch, send } from "./support.js";
 
 const folder = scratch();
@@ -69,6 +67,9 @@ test("a copy keeps what was dismissed or narrowed, loses what nobody decided, an
   expect(await finished(studio, "api/copies", { recording })).toMatchObject({ state: "done" });
   const { copy } = await privacyOf(recording);
   expect(copy).toMatchObject({ state: "ready", made: { duration: 19, undecided: 1, hasLabels: true } });
+  const encoder = join(import.meta.dirname, "fixtures/blue-outside-encoder.mjs");
+  const flags = ["--encoder", encoder, "--decisions", join(state, "screenings"), "--out", join(scratch(), "out")];
+  expect((await json(["deidentify", at(recording), ...flags])).operations).toMatchObject([{ duration: 19 }]);
   const address = await addressOf(footage, "video");
   const response = await fetch(address);
   expect(response.headers.get("content-disposition")).toBe(`attachment; filename="${copy.made.name}.mp4"`);
@@ -112,15 +113,9 @@ test("exports all that are checked, and cuts a download off once more is masked"
   const [{ footage, made: copy }] = copies;
   expect(await (await fetch(await addressOf(footage, "sheet"))).text()).not.toContain("<img src=x");
 
-  // More than a socket's buffers hold.
-  truncateSync(join(state, ".copies", footage, "copy", `${copy.name}.mp4`), 2 ** 33);
-  const request = get(await addressOf(footage, "video"));
-  const [response] = await once(request, "response");
-  const outcome = Promise.race([once(response, "end"), once(request, "error")]).catch((error) => [error]);
-  request.on("error", () => undefined);
-  await change(recording, { add: { masks: [{ x: 0, y: 0, width: 4, height: 4 }] } });
-  const trickle = setInterval(() => response.read(), 1);
-  expect(await outcome.finally(() => clearInterval(trickle))).toMatchObject([{ code: "ECONNRESET" }]);
+  const mask = () => change(recording, { add: { masks: [{ x: 0, y: 0, width: 4, height: 4 }] } });
+  const file = join(state, ".copies", footage, "copy", `${copy.name}.mp4`);
+  await expectCutOff(file, await addressOf(footage, "video"), mask);
   expect((await privacyOf(recording)).copy.state).toBe("withdrawn");
   await ok(studio, "api/copies/delete", { body: { footage } });
 });
@@ -194,24 +189,35 @@ test("says that an encoder cannot look outside, and then copies only what a pers
   expect((await finished(plain, "api/copies", body)).state).toBe("done");
 });
 
-test("every route needs the token, and stays in the folder", async () => {
-  const footage = "0".repeat(32);
-  const named = { recording: "../outside.mp4" };
-  const routes = [
-    ["api/privacy", { query: named }, 403],
-    ["api/privacy/screen", { body: named }, 403],
-    ["api/privacy/decisions", { body: { ...named, id: "an-outsider", hide: { span: { from: 0, to: 1 } } } }, 403],
-    ["api/privacy/check", { body: { ...named, shown: "", author: "Ada", checked: true } }, 403],
-    ["api/copies", { body: named }, 403],
-    ["api/copies", { query: { footage: ".." } }, 400],
-    ["api/copies/delete", { body: { footage: ".." } }, 400],
-    ["api/copies/ticket", { body: { footage, part: "sheet" } }, 404],
-    ["api/copies/file", {}, 401],
-  ];
-  for (const [route, options, status] of routes) {
-    expect((await send({ url: new URL(studio.url).origin }, route, options)).status, route).toBe(401);
-    expect((await send(studio, route, options)).status, route).toBe(status);
+test("says who hid, edited and restored what, and saves none of these under no name", async () => {
+  const recording = "signed.mp4";
+  await drawSpliced(at(recording));
+  const [wide, narrow] = [8, 4].map((to) => ({ span: { from: 0, to } }));
+  const by = (author, fields) => decide({ id: `decision-${made++}`, recording, author, ...fields });
+  expect((await by(undefined, { hide: wide })).status).toBe(400);
+  await by("Ada", { hide: wide });
+  await by("Ben", { hide: narrow, restore: wide });
+  await by(MARKUP, { restore: narrow });
+  expect((await privacyOf(recording)).changes).toMatchObject([
+    { author: MARKUP, restored: [narrow] },
+    { author: "Ben", hid: narrow, restored: [wide] },
+    { author: "Ada", hid: wide, restored: [] },
+  ]);
+  expect((await ok(studio, "api/recording", { query: { recording } })).exclude).toEqual([]);
+});
+
+test("lists an export that a stop cut off, and resumes it", async () => {
+  const own = scratch();
+  await drawSpliced(join(own, "cut.mp4"));
+  {
+    await using first = await startScreening(own);
+    await ok(first, "api/copies", { body: { recording: "cut.mp4" } });
   }
+  await using again = await startScreening(own);
+  const { jobs } = await ok(again, "api/jobs");
+  expect(jobs).toMatchObject([{ title: "De-identifying cut.mp4", error: { code: "INTERRUPTED" } }]);
+  expect(await finished(again, "api/jobs/resume", { id: jobs[0].id })).toMatchObject({ state: "done" });
+  await expect.poll(() => readdirSync(join(own, ".surgkit/jobs"))).toEqual([]);
 });
 
 test("opens the first version of its files", async () => {

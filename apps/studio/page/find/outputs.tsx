@@ -4,13 +4,14 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted } from "../../src/learning/words.js";
 import type { Reel, ReelRequest } from "../../src/search/schemas.js";
-import { download, request, type Failure } from "../api.js";
+import { request, type Failure } from "../api.js";
 import { JobCard } from "../board/card.js";
 import { startJob, useJobs } from "../board/jobs.js";
 import { useLoad } from "../hooks.js";
 import { useUnsaved } from "../outbox.js";
 import { once, Problem } from "../parts.js";
 import { WithPerson } from "../person.js";
+import { downloadByTicket } from "../ticket.js";
 import { findHidden, marked, type Finding } from "./finding.js";
 import { SaveLabels } from "./save-labels.js";
 
@@ -27,7 +28,7 @@ function LatestReel({ onFailure }: { onFailure: (failure?: Failure) => void }): 
   function save(): void {
     onFailure(undefined);
     setFetching(true);
-    download(url, "reel.mp4")
+    downloadByTicket(`${url}/ticket`)
       .catch(onFailure)
       .finally(() => setFetching(false));
   }

@@ -5,7 +5,9 @@ import type { Copy, CopyPart } from "../../src/privacy/schemas.js";
 import { post, type Failure } from "../api.js";
 import { refresh, useLoad } from "../hooks.js";
 import { Await, once, Problem } from "../parts.js";
+import { downloadByTicket, takeTicket } from "../ticket.js";
 
+const TICKETS = "api/copies/ticket";
 const POLL_MILLISECONDS = 1000;
 
 export const dateText = (at: string): string =>
@@ -80,9 +82,8 @@ export function CopyCard({ copy, making, named }: { copy: Copy; making: boolean;
   }
   const fetchPart = (part: CopyPart["part"]): Promise<void> =>
     attempt(async () => {
-      const { url } = await post<{ url: string }>("api/copies/ticket", { footage, part });
-      if (part === "sheet") setSheet(url);
-      else Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+      if (part === "sheet") setSheet(await takeTicket(TICKETS, { footage, part }));
+      else await downloadByTicket(TICKETS, { footage, part });
     });
   const remove = (): unknown =>
     confirm(`Delete the copy of ${recording}? The recording itself stays.`) &&

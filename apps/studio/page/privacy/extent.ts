@@ -1,6 +1,6 @@
 // Spans and regions, saved or being worked on.
 import type { Privacy } from "../../src/privacy/schemas.js";
-import type { Exclusions, RecordingDetails, Span } from "../../src/schemas.js";
+import type { RecordingDetails, Span } from "../../src/schemas.js";
 import { endsOf, readEnds, spanText, type SpanInput } from "../time.js";
 
 /** In pixels of the whole frame. */
@@ -30,11 +30,6 @@ export interface Entry extends Extent {
 export const regionText = ({ x, y, width, height }: Region): string => `${width} × ${height} at ${x}, ${y}`;
 
 export const extentText = ({ span, mask }: Extent): string => (span ? spanText(span, 3) : regionText(mask!));
-
-export const listsOf = ({ span, mask }: Extent): Exclusions => ({
-  exclude: span ? [span] : [],
-  masks: mask ? [mask] : [],
-});
 
 export const sketchOf = ({ span, mask }: Extent): Sketch => (span ? { ends: endsOf(span) } : { mask });
 

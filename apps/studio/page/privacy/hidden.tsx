@@ -7,6 +7,7 @@ import { Notices, once, Problem, submitting } from "../parts.js";
 import { useTimeWindow } from "../player/lanes.js";
 import { SpanFields } from "../player/span-fields.js";
 import { NO_ENDS, spanText } from "../time.js";
+import { Changes } from "./changes.js";
 import { asWritten, entryOf, extentText, holds, readSketch, sketchOf, type Entry, type Extent } from "./extent.js";
 import { HiddenList, type Item } from "./list.js";
 import { OtherManifests, stillHidden } from "./other-manifests.js";
@@ -187,6 +188,7 @@ export function Hidden({ work }: { work: Work }): VNode {
       <Kind work={work} kind="span" />
       <Kind work={work} kind="mask" />
       <OtherManifests details={details} editable={privacy?.others} saving={saving} />
+      <Changes changes={privacy?.changes ?? []} />
       <small class="muted">
         What you hide is hidden everywhere in Surgkit on this machine, under any name, and earlier clips and copies of
         it are refused. The recording itself is not changed, and nor is anything that has been downloaded.

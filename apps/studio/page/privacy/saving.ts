@@ -1,19 +1,20 @@
 // What only hides goes through the outbox, which keeps trying. What may show footage again is sent once, when a person
 // asks, so that it can never arrive late.
 import { useState } from "preact/hooks";
-import type { CheckRequest, DecisionRequest, Privacy, Suggestion } from "../../src/privacy/schemas.js";
-import type { ExclusionChange, ExclusionResult } from "../../src/schemas.js";
+import type { CheckRequest, Decided, DecisionRequest, Privacy, Suggestion } from "../../src/privacy/schemas.js";
 import { post, type Failure } from "../api.js";
 import { refresh } from "../hooks.js";
 import { enqueue, makeId, unsaved, useUnsaved, type Unsaved } from "../outbox.js";
 import { usePerson } from "../person.js";
 import { store, useDraft } from "../storage.js";
-import { extentText, holds, listsOf, type Extent } from "./extent.js";
+import { extentText, holds, type Extent } from "./extent.js";
 
 const DECISIONS = "api/privacy/decisions";
 const OUTDATED = ["api/privacy", "api/copies"];
 
 type Verdict = NonNullable<DecisionRequest["suggestion"]>["verdict"];
+
+const bare = ({ span, mask }: Extent): Extent => ({ span, mask });
 
 export interface Change {
   owner: string;
@@ -65,20 +66,16 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
   }
 
   function queue(what: string, fields: Pick<DecisionRequest, "hide" | "suggestion">, then?: () => void): void {
-    const send = (author: string | undefined): void => {
+    signed((author) => {
       const body: DecisionRequest = { id: makeId(), recording, footage: privacy?.footage, author, ...fields };
       enqueue({ url: DECISIONS, body, what: `${what} in ${recording}`, outdates: OUTDATED });
       setHasSent(true);
       setUncovered(undefined);
       then?.();
-    };
-    // Not even a name stands between a person and hiding something by hand.
-    if (fields.suggestion) signed(send);
-    else send(person || undefined);
+    });
   }
 
-  const hide: Saving["hide"] = ({ span, mask }, then) =>
-    queue(`Hiding ${extentText({ span, mask })}`, { hide: { span, mask } }, then);
+  const hide: Saving["hide"] = (extent, then) => queue(`Hiding ${extentText(extent)}`, { hide: bare(extent) }, then);
 
   async function attempt(what: string, send: () => Promise<unknown>): Promise<boolean> {
     setSending((count) => count + 1);
@@ -97,20 +94,23 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
   }
 
   async function change(what: string, { owner, add, remove, lift }: Change, here?: Extent): Promise<boolean> {
+    const author = await new Promise<string>(signed);
     // An older attempt to hide the same must not follow this, and undo it.
     for (const { key, body } of unsaved<DecisionRequest>(DECISIONS)) {
       const isSame = remove && body.hide && holds(remove, body.hide) && holds(body.hide, remove);
       if (isSame && body.recording === owner && !body.suggestion) store(key, undefined);
     }
-    const body: ExclusionChange = {
+    const body: DecisionRequest = {
+      id: makeId(),
       recording: owner,
-      add: add && listsOf(add),
-      remove: remove && listsOf(remove),
+      author,
+      hide: add && bare(add),
+      restore: remove && bare(remove),
       lift,
     };
     return attempt(what, async () => {
       try {
-        setUncovered((await post<ExclusionResult>("api/exclusions", body)).uncovered);
+        setUncovered((await post<Decided>(DECISIONS, body)).uncovered);
       } catch (error) {
         // What it would have hidden must not be left showing unnoticed, in whichever view the person goes on.
         const hidesMore = add && here && !(remove && holds(remove, add));
@@ -140,7 +140,7 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
       };
       const fields = { suggestion: { id: suggestion.id, turn: suggestion.turn, verdict } };
       const what = `${doing[verdict]} ${extentText(extent ?? suggestion)}`;
-      queue(what, { ...fields, hide: extent && { span: extent.span, mask: extent.mask } }, then);
+      queue(what, { ...fields, hide: extent && bare(extent) }, then);
     },
     change,
     check: (checked) =>

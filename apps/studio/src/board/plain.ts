@@ -1,4 +1,5 @@
 // The library speaks to someone at a terminal. A job's messages are read by someone who has none.
+import { withoutPaths } from "../without-paths.js";
 import type { Job } from "./schemas.js";
 
 const ASK = "Ask whoever installed Surgkit";
@@ -19,9 +20,9 @@ const BY_CODE: Partial<Record<string, string>> = {
 /** A flag, a variable or a command. */
 const TECHNICAL = /(^|[\s("])--[a-z]|\b(SURGKIT|HF)_[A-Z]|"surgkit [a-z]/;
 
-/** Without the sentences that only a terminal could act on. The first says what is wrong, and stays. */
+/** Without the machine's paths, and the sentences that only a terminal could act on. The first always stays. */
 export function plainText(text: string): string {
-  const [first, ...rest] = text.split(/(?<=\.) (?=[A-Z])/);
+  const [first, ...rest] = withoutPaths(text).split(/(?<=\.) (?=[A-Z])/);
   return [first, ...rest.filter((sentence) => !TECHNICAL.test(sentence))].join(" ");
 }
 

@@ -147,7 +147,7 @@ export function createJobs(config: Config): RunJobs {
           ...{ run: names[i]!, label: labels[i]!, count, metrics },
           byTask: runs[0]!.breakdowns.task.map((own) => ({ task: own.name, count: own.count, metrics: own.metrics })),
         })),
-        warnings: distinct(warnings).map((warning) => folder.shorten(warning)),
+        warnings: distinct(warnings),
         tasks: distinct(first!.flatMap((answer) => answer.task ?? [])).sort(),
         taskTitles: tasks.map((name) => [name, taskTitle(name)]),
         total: matching.length,

@@ -24,8 +24,7 @@ export type SetJobs = {
 };
 
 export function createJobs(config: Config): SetJobs {
-  const folder = new Folder(config.folder);
-  const sets = new QuestionSets(folder);
+  const sets = new QuestionSets(new Folder(config.folder));
   const queues = new Map<string, Queue>();
 
   /** A save builds on the one before. Each reviewer has a queue of their own, so a stale lock holds up nobody else. */
@@ -46,10 +45,7 @@ export function createJobs(config: Config): SetJobs {
     async apply({ set }) {
       const { warnings, ...counts } = await applyReviews((await sets.get(set)).path);
       // The page leads to the disputes itself, and has no use for the command that draws them.
-      return {
-        ...counts,
-        warnings: warnings.filter((text) => !text.includes("--disputed")).map((text) => folder.shorten(text)),
-      };
+      return { ...counts, warnings: warnings.filter((text) => !text.includes("--disputed")) };
     },
 
     async progress({ set }) {

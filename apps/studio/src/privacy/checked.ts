@@ -2,7 +2,7 @@
 // The decisions are kept by footage. This is only a note of what they came to when each name was last opened.
 import { readFileSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { FileFormat, withLock, writePrivately } from "@surgkit/base/internal";
+import { FileFormat, makePrivateFolder, withLock, writePrivately } from "@surgkit/base/internal";
 import { z } from "zod";
 import type { Config } from "../options.js";
 import { placeOf } from "../study/places.js";
@@ -91,6 +91,7 @@ export async function notePrivacy(places: Places, note: Note): Promise<void> {
   const file = fileOf(places);
   const wanted = note.privacy.state === "unchecked" ? undefined : noteSchema.parse(note);
   if (JSON.stringify((await readNotes(file)).get(note.recording)) === JSON.stringify(wanted)) return;
+  await makePrivateFolder(placeOf(places, "screenings"));
   await withLock(file, {}, async () => {
     const others = [...(await readNotes(file)).values()].filter(({ recording }) => recording !== note.recording);
     await writePrivately(file, JSON.stringify(FORMAT.stamp({ notes: wanted ? [...others, wanted] : others })));

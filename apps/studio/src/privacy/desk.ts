@@ -1,6 +1,6 @@
 // A recording's suggestions, the decisions about them, and its check.
 import { isInside } from "@surgkit/base/internal";
-import { Decisions, type PrivacyReview } from "@surgkit/study/privacy";
+import { Decisions, type Extent, type PrivacyReview } from "@surgkit/study/privacy";
 import { fingerprintOf, openRecording, readExclusions, type Recording } from "@surgkit/video";
 import { ApiError, invalid } from "../api-error.js";
 import { digest } from "../digest.js";
@@ -53,13 +53,14 @@ export class Desk {
     const files = [...stamps, ...stampFiles(config, [], [...manifests])];
     const review = await this.decisions.review(recording);
     const privacy = stateOf(review);
-    await notePrivacy(config, { recording: folder.nameOf(path)!, privacy, files });
+    // A full disk must keep nobody from looking, or from hiding. The next opening tries again.
+    await notePrivacy(config, { recording: folder.nameOf(path)!, privacy, files }).catch(() => undefined);
     return { recording, review, privacy };
   }
 
   async describe(name: string, signal?: AbortSignal): Promise<Privacy> {
     const opened = await this.open(name, signal);
-    const { footage, screening, suggestions, check } = opened.review;
+    const { footage, screening, suggestions, check, changes } = opened.review;
     return {
       footage,
       shown: await shownOf(opened),
@@ -69,30 +70,34 @@ export class Desk {
         return { id, span, mask, seen: mask?.seen, status, turn: decisions.length, author: decisions.at(-1)?.author };
       }),
       check,
+      changes: changes.filter(({ hid, restored }) => hid ?? restored[0]).reverse(),
       others: await entriesAtOwners(this.folder, opened.recording, signal),
       copy: await this.copies.describe(footage),
     };
   }
 
-  /** False for one that has been made before. Refuses one that would overrule a newer decision. */
-  async admit({ id, recording: name, footage, suggestion }: DecisionRequest): Promise<boolean> {
-    const { review } = await this.open(name);
+  /** Refuses one that would overrule a newer decision. Gives all that it restores, or null if it has been made before. */
+  async admit(request: DecisionRequest): Promise<Extent[] | null> {
+    const { id, recording: name, footage, suggestion, restore, lift } = request;
+    const { recording, review } = await this.open(name);
     if (footage !== undefined && review.footage !== footage)
       throw conflict(`${name} has been replaced since. Look through it again.`);
-    if (review.saved.includes(id)) return false;
-    if (!suggestion) return true;
+    if (review.changes.some((change) => change.id === id)) return null;
+    const lifted = lift ? (await readExclusions(recording)).remembered.filter((own) => lift.includes(own.handle)) : [];
+    if (!suggestion)
+      return [...(restore ? [restore] : []), ...lifted.map(({ span, mask, crop }) => ({ span, mask: mask ?? crop }))];
     const about = review.suggestions.find((own) => own.id === suggestion.id);
     if (!about) throw conflict(`${name} has no such suggestion now. Look for what to hide again.`);
     const last = about.decisions.at(-1);
     if (last && about.decisions.length !== suggestion.turn)
       throw conflict(`${last.author} has ${last.verdict} this suggestion meanwhile. Look at it again under Privacy.`);
-    return true;
+    return [];
   }
 
   /** Once what it hides has been saved. */
-  async record({ id, recording: name, author = "", hide, suggestion }: DecisionRequest): Promise<void> {
+  async record({ id, recording: name, author, hide, suggestion }: DecisionRequest, restored: Extent[]): Promise<void> {
     const decision = suggestion && { suggestion: suggestion.id, verdict: suggestion.verdict, ...hide };
-    await this.decisions.decide((await this.open(name)).recording, { id, author, decision });
+    await this.decisions.decide((await this.open(name)).recording, { id, author, hid: hide, restored, decision });
     await this.open(name);
   }
 

@@ -10,6 +10,8 @@ const footage = z
   .describe("Names the footage. It survives a rename, and changes when a file is replaced");
 /** One of the two. */
 const extent = { span: spanSchema.optional(), mask: rectangle.optional() };
+const oneExtent = z.strictObject(extent).refine(({ span, mask }) => !span !== !mask, "Give a span or a mask");
+const uncovered = z.array(z.string()).optional().describe("Each file or store that its latest decision did not reach");
 
 export const privacyStateSchema = z.discriminatedUnion("state", [
   z.object({ state: z.literal("unchecked") }),
@@ -59,7 +61,18 @@ export const privacySchema = z.object({
       "Entries of `elsewhere` as their owners have them. An owner starts at `offset` here, and has that `duration`",
     ),
   copy: copySchema.optional(),
-  uncovered: z.array(z.string()).optional().describe("Each file or store that its latest decision did not reach"),
+  changes: z
+    .array(
+      z.object({
+        id: z.string(),
+        author: z.string(),
+        at: z.string(),
+        hid: z.object(extent).optional(),
+        restored: z.array(z.object(extent)),
+      }),
+    )
+    .describe("What each decision has hidden or restored, the latest first"),
+  uncovered,
 });
 
 export const decisionSchema = z
@@ -67,11 +80,10 @@ export const decisionSchema = z
     id: z.string().min(8).max(100).describe("Made by the client. A decision that is sent twice is made once"),
     recording: pathSchema,
     footage: footage.optional().describe("It is refused if the recording is other footage by then"),
-    author: author.optional(),
-    hide: z
-      .strictObject(extent)
-      .refine(({ span, mask }) => !span !== !mask, "Give a span or a mask")
-      .optional(),
+    author,
+    hide: oneExtent.optional(),
+    restore: oneExtent.optional().describe("As its manifest has it. With `hide`, what the two share never shows"),
+    lift: z.array(z.string().max(100)).min(1).max(100).optional().describe("Handles from the recording's `elsewhere`"),
     suggestion: z
       .strictObject({
         id: z.string().max(100),
@@ -81,10 +93,16 @@ export const decisionSchema = z
       .optional(),
   })
   .refine(
-    ({ hide, suggestion }) => (hide !== undefined) === (!suggestion || suggestion.verdict === "accepted"),
-    "Say what to hide, unless a suggestion is dismissed or reopened",
-  )
-  .refine(({ author: given, suggestion }) => given !== undefined || !suggestion, "Say who decides the suggestion");
+    ({ hide, restore, lift, suggestion }) =>
+      suggestion ? !restore && !lift && !hide === (suggestion.verdict !== "accepted") : (hide ?? restore ?? lift),
+    "Say what to hide, restore or lift. A suggestion that is accepted takes only `hide`, and any other nothing",
+  );
+export const decidedSchema = z.object({ done: z.literal(true), uncovered });
+
+export const privacyOrderSchema = z.strictObject({
+  kind: z.enum(["screen", "deidentify"]),
+  recording: pathSchema.optional(),
+});
 
 export const checkSchema = z.strictObject({
   recording: pathSchema,
@@ -101,4 +119,6 @@ export type Suggestion = z.infer<typeof suggestionSchema>;
 export type Copy = z.infer<typeof copySchema>;
 export type CopyPart = z.infer<typeof partSchema>;
 export type DecisionRequest = z.infer<typeof decisionSchema>;
+export type Decided = z.infer<typeof decidedSchema>;
+export type PrivacyOrder = z.infer<typeof privacyOrderSchema>;
 export type CheckRequest = z.infer<typeof checkSchema>;

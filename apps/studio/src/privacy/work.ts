@@ -8,15 +8,15 @@ import { openRecording, provenanceOf } from "@surgkit/video";
 import { ApiError, invalid, toApiError } from "../api-error.js";
 import type { Outcome } from "../board/board.js";
 import { ledgerOf } from "../labels/ledger.js";
+import { counted } from "../learning/words.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
+import { makePrivate } from "../state.js";
 import { computeOptions, openFolderStudy } from "../study/open.js";
 import { placeOf } from "../study/places.js";
 import { listOperations } from "../study/recordings.js";
 import { privacyStates } from "./checked.js";
 import type { Desk } from "./desk.js";
-
-const counted = (count: number, one: string, several: string): string => `${count} ${count === 1 ? one : several}`;
 
 async function allNames({ config, folder }: Desk): Promise<string[]> {
   return (await listOperations(config)).map(({ path }) => folder.nameOf(path)!);
@@ -24,7 +24,7 @@ async function allNames({ config, folder }: Desk): Promise<string[]> {
 
 /** Of several recordings, one that fails gets a notice and does not stop the others. Gives the others' results. */
 async function withEach<T>(
-  { config, folder }: Desk,
+  { config }: Desk,
   names: readonly string[],
   task: JobTask,
   work: (name: string, screener: Screener, task: JobTask) => Promise<T>,
@@ -37,7 +37,7 @@ async function withEach<T>(
   for (const [rank, name] of names.entries()) {
     const place = names.length > 1 ? `Recording ${rank + 1} of ${names.length}: ` : "";
     const onProgress: JobTask["onProgress"] = (progress) =>
-      task.onProgress({ ...progress, stage: place + folder.shorten(progress.stage) });
+      task.onProgress({ ...progress, stage: place + progress.stage });
     try {
       results.push(await work(name, screener, { signal: task.signal, onProgress }));
     } catch (error) {
@@ -51,7 +51,7 @@ async function withEach<T>(
   if (results.length === 0 && failures[0]) throw failures[0][1];
   return {
     results,
-    notices: failures.map(([name, { message }]) => `${name} was left out. ${folder.shorten(message)}`),
+    notices: failures.map(([name, { message }]) => `${name} was left out. ${message}`),
   };
 }
 
@@ -66,10 +66,10 @@ export async function screen(desk: Desk, wanted: string | undefined, task: JobTa
   });
   const total = results.reduce((sum, { waiting }) => sum + waiting, 0);
   const having = results.filter(({ waiting }) => waiting > 0).length;
-  const where = wanted === undefined ? `, in ${having} of ${counted(results.length, "recording", "recordings")}` : "";
+  const where = wanted === undefined ? `, in ${having} of ${counted(results.length, "recording")}` : "";
   const outcome =
     total > 0
-      ? `${counted(total, "suggestion waits", "suggestions wait")} for a decision${where}.`
+      ? `${counted(total, "suggestion")} ${total === 1 ? "waits" : "wait"} for a decision${where}.`
       : "Nothing new was found to hide.";
   // Otherwise finding nothing would pass for an all-clear.
   const { textOnly, caveat } = results[0]?.screener ?? {};
@@ -77,15 +77,15 @@ export async function screen(desk: Desk, wanted: string | undefined, task: JobTa
 }
 
 /** Whoever has labelled any recording, or decided about this one. */
-function peopleOf(config: Config, { suggestions, check }: PrivacyReview): string[] {
+function peopleOf(config: Config, { suggestions, check, changes }: PrivacyReview): string[] {
   const tasks = [...ledgerOf(config).footage.values()].flatMap(({ tracks }) => [...tracks.values()]);
   const work = [...tasks.flatMap((tracks) => [...tracks.values()]), ...suggestions.flatMap((own) => own.decisions)];
-  return distinct([...work, ...(check ? [check] : [])].map(({ author }) => author));
+  return distinct([...work, ...changes, ...(check ? [check] : [])].map(({ author }) => author));
 }
 
 /** Gives what should be said about it. */
 async function exportOne(desk: Desk, name: string, screener: Screener, task: JobTask): Promise<string[]> {
-  const { config, copies, decisions, folder } = desk;
+  const { config, copies, decisions } = desk;
   const { recording, review, privacy } = await desk.open(name, task.signal);
   const { footage } = review;
   if (screener.textOnly && privacy.state !== "checked")
@@ -114,6 +114,7 @@ async function exportOne(desk: Desk, name: string, screener: Screener, task: Job
     await desk.open(name, task.signal);
     throw invalid(`All of ${name} is hidden or suggested for hiding, so it has no copy. Go through its suggestions.`);
   }
+  await makePrivate(copies.placesOf(footage).out);
   // So that what the copy hides unasked can be overruled.
   const outside = copy.removed.flatMap(({ from, to, reason }) => (reason === "suggested" ? { from, to } : []));
   await decisions.suggest(after.recording, { outside, masks: copy.masks }, screener);
@@ -134,7 +135,7 @@ async function exportOne(desk: Desk, name: string, screener: Screener, task: Job
   // The page says whether a copy has labels, and has no use for what became of earlier files.
   const isKnown = (notice: string): boolean =>
     notice.includes(copies.root) || notice.startsWith("The labels say nothing");
-  return notices.filter((notice) => !isKnown(notice)).map((notice) => folder.shorten(notice));
+  return notices.filter((notice) => !isKnown(notice));
 }
 
 export async function exportCopies(desk: Desk, wanted: string | undefined, task: JobTask): Promise<Outcome> {
@@ -148,7 +149,7 @@ export async function exportCopies(desk: Desk, wanted: string | undefined, task:
     return exportOne(desk, name, screener, own);
   });
   return {
-    outcome: `${counted(results.length, "copy is", "copies are")} ready under Privacy. Check each before it leaves.`,
+    outcome: `${results.length} ${results.length === 1 ? "copy is" : "copies are"} ready under Privacy. Check each before it leaves.`,
     notices: [...new Set([...notices, ...results.flat()])],
   };
 }

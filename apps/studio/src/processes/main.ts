@@ -2,7 +2,9 @@
 import { existsSync, readdirSync } from "node:fs";
 import { setPriority } from "node:os";
 import { toApiError } from "../api-error.js";
+import { Folder } from "../folder/folder.js";
 import type { Config } from "../options.js";
+import { withoutPaths } from "../without-paths.js";
 import type { CreateJobs, JobMessage, Reply } from "./protocol.js";
 import { ROLES, type Role } from "./roles.js";
 
@@ -23,6 +25,16 @@ const loading = import(`../jobs/${role}.js`).then(({ createJobs }: { createJobs:
 const running = new Map<number, AbortController>();
 const send = (reply: Reply): void => void process.send!(reply, () => undefined);
 
+const folder = new Folder(config.folder);
+const shorten = (message: string): string => withoutPaths(folder.shorten(message));
+
+/** The library names files by their whole paths, which no client may see. */
+function withShortNotices(result: unknown): unknown {
+  const { notices, warnings } = (result ?? {}) as Partial<Record<string, string[]>>;
+  if (!notices && !warnings) return result;
+  return { ...(result as object), notices: notices?.map(shorten), warnings: warnings?.map(shorten) };
+}
+
 async function handleMessage({ id, job }: JobMessage): Promise<void> {
   if (!job) return running.get(id)?.abort();
   const stop = new AbortController();
@@ -32,9 +44,10 @@ async function handleMessage({ id, job }: JobMessage): Promise<void> {
       await loading
     )[job.name]!(job.input as never, {
       signal: stop.signal,
-      onProgress: (progress) => send({ id, progress }),
+      onProgress: ({ stage, detail, ...rest }) =>
+        send({ id, progress: { ...rest, stage: shorten(stage), detail: detail && shorten(detail) } }),
     });
-    send({ id, result });
+    send({ id, result: withShortNotices(result) });
   } catch (error) {
     const { status, code, message } = toApiError(error);
     send({ id, failure: [status, code, message] });

@@ -6,6 +6,7 @@ export const ROLES = {
   media: { title: "The process that reads video", niceness: 0 },
   labels: { title: "The process that keeps labels", niceness: 0 },
   sets: { title: "The process that keeps reviews", niceness: 0 },
+  decisions: { title: "The process that keeps decisions about privacy", niceness: 0 },
   runs: { title: "The process that scores runs", niceness: 0 },
   study: { title: "The process that computes answers", niceness: 0 },
   overview: { title: "The process that lists operations", niceness: 2 },

@@ -61,7 +61,7 @@ export function answerRoutes(app: App, context: Context): void {
   };
   app.post("/api/questions", { schema: askAsJob }, async ({ body }) => {
     const { recording, question } = body;
-    await context.folder.locate(recording);
+    await context.folder.locateRecording(recording);
     let answered: Promise<unknown> | undefined;
     // It waits in the model's own queue, and not behind hours of indexing.
     const job: Job = board.start({ kind: "ask", title: question, recording, queued: false }, async (task) => {

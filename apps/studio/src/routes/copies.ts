@@ -1,25 +1,16 @@
-// A copy may be gigabytes, so the browser fetches it by itself. It then writes the address into the file's attributes,
-// which go where the file goes. So that address is only a ticket, which names nothing and is spent by then.
-import { randomBytes } from "node:crypto";
 import { basename } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { ApiError } from "../api-error.js";
-import type { App } from "../context.js";
-import type { PrivacyJobs } from "../jobs/privacy.js";
-import { copyRefSchema, copySchema, partSchema, type CopyPart } from "../privacy/schemas.js";
-import type { JobProcess } from "../processes/job-process.js";
-import { sendFile, whileConnected } from "../replies.js";
-import { bytesResponse, doneSchema, jsonResponse } from "./responses.js";
+import type { App, Context } from "../context.js";
+import type { DecisionJobs } from "../jobs/decisions.js";
+import { copyRefSchema, copySchema, partSchema } from "../privacy/schemas.js";
+import { ticketFor, ticketResponse, type Download } from "./downloads.js";
+import { doneSchema, jsonResponse } from "./responses.js";
 
-const TICKET_MILLISECONDS = 60_000;
-const POLL_MILLISECONDS = 200;
 /** A sheet has its own styles and pictures, and may do nothing else. */
 const SHEET_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'; sandbox";
 
-export function copyRoutes(app: App, desk: JobProcess<PrivacyJobs>): void {
-  const tickets = new LRUCache<string, CopyPart>({ max: 1000, ttl: TICKET_MILLISECONDS });
+export function copyRoutes(app: App, context: Context): void {
+  const desk = context.process<DecisionJobs>("decisions");
 
   const list = {
     summary: "The de-identified copies, or that of one footage",
@@ -39,41 +30,18 @@ export function copyRoutes(app: App, desk: JobProcess<PrivacyJobs>): void {
   });
 
   const ticket = {
-    summary: "An address from which a copy, its labels or its contact sheet can be fetched once, within a minute",
+    summary: "An address from which to fetch a copy, its labels or its contact sheet",
     body: partSchema,
-    response: jsonResponse(z.object({ url: z.string() })),
+    response: ticketResponse,
   };
-  app.post("/api/copies/ticket", { schema: ticket }, async ({ body }) => {
-    await desk.call("locateCopy", body);
-    const secret = randomBytes(24).toString("hex");
-    tickets.set(secret, body);
-    return { url: `api/copies/file?ticket=${secret}` };
-  });
-
-  const file = {
-    summary: "What a ticket stands for. The ticket takes the token's place",
-    querystring: z.object({ ticket: z.string().optional() }),
-    response: bytesResponse("application/octet-stream"),
-  };
-  app.get("/api/copies/file", { config: { open: true }, schema: file }, async ({ query, method, socket }, reply) => {
-    const wanted = tickets.get(query.ticket ?? "");
-    if (!wanted)
-      throw new ApiError(401, "TOKEN_NEEDED", "This address has been used, or is too old. Ask for it again.");
-    if (method === "GET") tickets.delete(query.ticket!);
-    const connected = whileConnected(reply);
-    const { path, at } = await desk.call("locateCopy", wanted);
-    const stopIfRefused = async (): Promise<void> => {
-      let now;
-      do {
-        await sleep(POLL_MILLISECONDS, undefined, { signal: connected });
-        now = await desk.call("locateCopy", wanted, { skipLimit: true }).catch(() => undefined);
-      } while (now?.at === at);
-      // A reset also drops what the system has yet to send.
-      if (!connected.aborted) socket.resetAndDestroy();
-    };
-    stopIfRefused().catch(() => undefined);
-    if (wanted.part === "sheet") void reply.header("content-security-policy", SHEET_POLICY);
-    else void reply.header("content-disposition", `attachment; filename="${basename(path)}"`);
-    return sendFile(reply, path);
-  });
+  app.post("/api/copies/ticket", { schema: ticket }, ({ body }) =>
+    ticketFor(context, async () => {
+      const file = await desk.call("locateCopy", body, { skipLimit: true });
+      const headers: Download["headers"] =
+        body.part === "sheet"
+          ? { "content-security-policy": SHEET_POLICY }
+          : { "content-disposition": `attachment; filename="${basename(file.path)}"` };
+      return { ...file, headers };
+    }),
+  );
 }

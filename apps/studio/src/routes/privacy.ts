@@ -1,33 +1,40 @@
 import pLimit from "p-limit";
 import { z } from "zod";
-import { jobSchema, type Job } from "../board/schemas.js";
+import { ApiError, toApiError } from "../api-error.js";
+import { Orders } from "../board/orders.js";
+import { jobSchema } from "../board/schemas.js";
 import type { App, Context } from "../context.js";
+import type { DecisionJobs } from "../jobs/decisions.js";
 import type { PrivacyJobs } from "../jobs/privacy.js";
-import { checkSchema, decisionSchema, privacySchema } from "../privacy/schemas.js";
-import { JobProcess } from "../processes/job-process.js";
+import { checkSchema, decidedSchema, decisionSchema, privacyOrderSchema, privacySchema } from "../privacy/schemas.js";
+import type { DecisionRequest, PrivacyOrder } from "../privacy/schemas.js";
 import { whileConnected } from "../replies.js";
-import { pathSchema } from "../schemas.js";
-import { copyRoutes } from "./copies.js";
+import { pathSchema, type Exclusions } from "../schemas.js";
+import { withoutPaths } from "../without-paths.js";
 import { doneSchema, jsonResponse } from "./responses.js";
 
-const DONE = { done: true } as const;
 const TITLES = {
   screen: ["Looking for what to hide in", "all recordings"],
   deidentify: ["De-identifying", "all checked recordings"],
 } as const;
 
+const listsOf = (extent: DecisionRequest["hide"]): Exclusions | undefined =>
+  extent && { exclude: extent.span ? [extent.span] : [], masks: extent.mask ? [extent.mask] : [] };
+
+function halfSaved(error: unknown): ApiError {
+  const { status, code, message } = toApiError(error);
+  const unsaved = message.replace(/^Nothing was saved/, "That was not saved");
+  return new ApiError(status, code, `What is hidden has changed, but who changed it is not on record. ${unsaved}`);
+}
+
 export function privacyRoutes(app: App, context: Context): void {
-  const { board, folder, media } = context;
-  const worker = context.process<PrivacyJobs>("privacy");
-  // A second one, so that no decision waits for an encoder.
-  const desk = new JobProcess<PrivacyJobs>("privacy", context.config);
-  app.addHook("onClose", () => desk.close());
-  copyRoutes(app, desk);
+  const { folder, media } = context;
+  const desk = context.process<DecisionJobs>("decisions");
 
   // The page that sent a decision may be gone by the time that it is made.
   const uncovered = new Map<string, string[]>();
   const describe = {
-    summary: "A recording's suggestions of what to hide, its check, and its de-identified copy",
+    summary: "A recording's suggestions of what to hide, who has hidden what, its check, and its de-identified copy",
     querystring: z.object({ recording: pathSchema }),
     response: jsonResponse(privacySchema),
   };
@@ -36,30 +43,34 @@ export function privacyRoutes(app: App, context: Context): void {
     uncovered: uncovered.get(query.recording),
   }));
 
+  /** It takes no signal: once the manifest has changed, the rest must happen whether or not the client stays. */
+  async function save(decision: DecisionRequest): Promise<void> {
+    const { recording, hide, restore, lift } = decision;
+    const restored = await desk.call("admit", decision);
+    if (!restored) return;
+    const record = (): Promise<void> => desk.call("record", { ...decision, restored }, { skipLimit: true });
+    if (!(hide ?? restore ?? lift)) return record();
+    const notices = await media.call("exclude", { recording, add: listsOf(hide), remove: listsOf(restore), lift });
+    uncovered.set(
+      recording,
+      notices.map((notice) => withoutPaths(folder.shorten(notice))),
+    );
+    if (context.model.running) void context.model.call("forget", undefined).catch(() => undefined);
+    await record().catch((error: unknown) => {
+      throw halfSaved(error);
+    });
+  }
+
   const inTurn = pLimit(1);
   const decide = {
-    summary: "Hide a span or a region, or decide a suggestion, under a person's name. It never restores footage",
+    summary: "Hide or restore a span or a region, or decide a suggestion, under a person's name",
     body: decisionSchema,
-    response: jsonResponse(doneSchema),
+    response: jsonResponse(decidedSchema),
   };
-  // It takes no signal: once the manifest has changed, the rest must happen whether or not the client stays.
-  app.post("/api/privacy/decisions", { schema: decide }, ({ body }) =>
-    inTurn(async () => {
-      if (!(await desk.call("admit", body))) return DONE;
-      if (body.hide) {
-        const { span, mask } = body.hide;
-        const add = { exclude: span ? [span] : [], masks: mask ? [mask] : [] };
-        const notices = await media.call("exclude", { recording: body.recording, add });
-        uncovered.set(
-          body.recording,
-          notices.map((notice) => folder.shorten(notice)),
-        );
-        if (context.model.running) void context.model.call("forget", undefined).catch(() => undefined);
-      }
-      await desk.call("record", body, { skipLimit: true });
-      return DONE;
-    }),
-  );
+  app.post("/api/privacy/decisions", { schema: decide }, async ({ body }) => {
+    await inTurn(save, body);
+    return { done: true as const, uncovered: uncovered.get(body.recording) };
+  });
 
   const check = {
     summary: "Mark a recording as checked for privacy, or take that back",
@@ -68,27 +79,24 @@ export function privacyRoutes(app: App, context: Context): void {
   };
   app.post("/api/privacy/check", { schema: check }, async ({ body }) => {
     await inTurn(() => desk.call("check", body));
-    return DONE;
+    return { done: true as const };
   });
 
-  async function start(kind: keyof typeof TITLES, recording: string | undefined): Promise<Job> {
-    if (recording !== undefined) await folder.locateRecording(recording);
-    const [doing, all] = TITLES[kind];
-    const title = `${doing} ${recording ?? all}`;
-    const request = {
-      kind,
-      title,
-      recording,
-      key: JSON.stringify([kind, recording]),
-      again: () => start(kind, recording),
-    };
-    return board.start(request, (task) => worker.call(kind, { recording }, task));
-  }
+  const orders = new Orders<PrivacyOrder>(context, {
+    schema: privacyOrderSchema,
+    describe({ kind, recording }) {
+      const [doing, all] = TITLES[kind];
+      return { kind, recording, title: `${doing} ${recording ?? all}`, key: JSON.stringify([kind, recording]) };
+    },
+    recordingsOf: ({ recording }) => (recording === undefined ? [] : [recording]),
+    carryOut: (order, task) => context.process<PrivacyJobs>("privacy").call(order.kind, order, task),
+  });
+  app.addHook("onReady", () => orders.listInterrupted());
 
-  const job = { body: z.strictObject({ recording: pathSchema.optional() }), response: jsonResponse(jobSchema) };
+  const job = { body: privacyOrderSchema.omit({ kind: true }), response: jsonResponse(jobSchema) };
   const screen = { summary: "Start looking for what to hide in a recording, or in all", ...job };
-  app.post("/api/privacy/screen", { schema: screen }, ({ body }) => start("screen", body.recording));
+  app.post("/api/privacy/screen", { schema: screen }, ({ body }) => orders.place({ kind: "screen", ...body }));
 
   const copy = { summary: "Start making a de-identified copy of a recording, or of all that are checked", ...job };
-  app.post("/api/copies", { schema: copy }, ({ body }) => start("deidentify", body.recording));
+  app.post("/api/copies", { schema: copy }, ({ body }) => orders.place({ kind: "deidentify", ...body }));
 }

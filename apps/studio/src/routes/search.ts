@@ -4,11 +4,12 @@ import { invalid } from "../api-error.js";
 import { jobSchema, type Job } from "../board/schemas.js";
 import type { App, Context } from "../context.js";
 import type { SearchJobs } from "../jobs/search.js";
-import { sendFile, whileConnected } from "../replies.js";
+import { whileConnected } from "../replies.js";
 import { SEARCH_LIMITS } from "../search/limits.js";
 import { Reels } from "../search/reels.js";
 import { foundSchema, reelRequestSchema, reelsSchema, searchSchema } from "../search/schemas.js";
-import { bytesResponse, doneSchema, jsonResponse } from "./responses.js";
+import { ticketFor, ticketResponse } from "./downloads.js";
+import { doneSchema, jsonResponse } from "./responses.js";
 
 const params = z.object({ id: z.uuid() });
 
@@ -36,7 +37,8 @@ export function searchRoutes(app: App, context: Context): void {
     const { reelMinutes } = SEARCH_LIMITS;
     if (sum(moments.map(({ from, to }) => to - from)) > 60 * reelMinutes)
       throw invalid(`A reel may be ${reelMinutes} minutes long. Choose fewer moments.`);
-    for (const recording of new Set(moments.map((own) => own.recording))) await context.folder.locate(recording);
+    for (const recording of new Set(moments.map((own) => own.recording)))
+      await context.folder.locateRecording(recording);
     const title = `Reel of ${moments.length} ${moments.length === 1 ? "moment" : "moments"}`;
     // It is brief, and must not wait behind hours of indexing.
     const job: Job = context.board.start({ kind: "reel", title, queued: false }, async (task) => {
@@ -50,13 +52,11 @@ export function searchRoutes(app: App, context: Context): void {
   const list = { summary: "The reels that have been cut, newest first", response: jsonResponse(reelsSchema) };
   app.get("/api/reels", { schema: list }, () => ({ reels: reels.list() }));
 
-  const file = { summary: "A reel, unless its footage has been hidden", params, response: bytesResponse("video/mp4") };
-  app.get("/api/reels/:id", { schema: file }, async ({ params: { id }, socket }, reply) => {
-    const { path, gone } = await reels.open(id);
-    // A reset also drops what the system has yet to send.
-    gone.addEventListener("abort", () => socket.resetAndDestroy(), { signal: whileConnected(reply) });
-    return sendFile(reply.header("content-disposition", 'attachment; filename="reel.mp4"'), path);
-  });
+  const ticket = { summary: "An address from which to fetch a reel", params, response: ticketResponse };
+  const headers = { "content-disposition": 'attachment; filename="reel.mp4"' };
+  app.post("/api/reels/:id/ticket", { schema: ticket }, ({ params: { id } }) =>
+    ticketFor(context, async () => ({ path: await reels.locate(id), headers })),
+  );
 
   const remove = { summary: "Delete a reel", params, response: jsonResponse(doneSchema) };
   app.delete("/api/reels/:id", { schema: remove }, async ({ params: { id } }) => {

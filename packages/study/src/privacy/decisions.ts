@@ -1,13 +1,19 @@
 // What people have decided about each footage's privacy, in a folder with one file for each.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { digestJson, FileFormat, withLock, writePrivately } from "@surgkit/base/internal";
+import { digestJson, FileFormat, makePrivateFolder, withLock, writePrivately } from "@surgkit/base/internal";
 import { unite } from "@surgkit/timeline/format/internal";
-import type { Recording } from "@surgkit/video";
+import type { Recording, Rectangle, Span } from "@surgkit/video";
 import { z } from "zod";
 import { exactFootageOf, hiddenOf, hidesAllOf } from "./hidden.js";
 import type { Screener, Screening } from "./screener.js";
 import { besides, extentsOf, statusOf, suggestionsOf, type Decision, type Suggestion } from "./suggestions.js";
+
+/** A span or a mask. */
+export interface Extent {
+  span?: Span;
+  mask?: Rectangle;
+}
 
 export interface PrivacyReview {
   /** Names the footage. It survives a rename, and changes when a file is replaced. */
@@ -18,14 +24,16 @@ export interface PrivacyReview {
   suggestions: Suggestion[];
   /** It has `lapsed` while anything shows that was hidden when it was made. */
   check?: { author: string; at: string; lapsed: boolean };
-  /** The ids that `decide` has been given. */
-  saved: string[];
+  /** What `decide` has been given, oldest first. */
+  changes: { id: string; author: string; at: string; hid?: Extent; restored: Extent[] }[];
 }
 
 export interface DecisionInput {
   /** Your own name for this change. One that has been saved before is passed over. */
   id: string;
   author: string;
+  hid?: Extent;
+  restored?: Extent[];
   /** Without one, it only notes who made a change. */
   decision?: Pick<Decision, "verdict" | "span" | "mask"> & { suggestion: string };
 }
@@ -33,11 +41,8 @@ export interface DecisionInput {
 const span = z.object({ from: z.number(), to: z.number() });
 const rectangle = z.object({ x: z.number(), y: z.number(), width: z.number(), height: z.number() });
 const signed = z.object({ author: z.string(), at: z.string() });
-const decision = signed.extend({
-  verdict: z.enum(["accepted", "dismissed", "reopened"]),
-  span: span.optional(),
-  mask: rectangle.optional(),
-});
+const extent = z.object({ span: span.optional(), mask: rectangle.optional() });
+const decision = signed.extend({ verdict: z.enum(["accepted", "dismissed", "reopened"]), ...extent.shape });
 const suggestion = z
   .object({
     id: z.string(),
@@ -50,7 +55,7 @@ const recordSchema = z.object({
   screening: z.object({ at: z.string(), caveat: z.string(), lookedOutside: z.boolean() }).optional(),
   suggestions: z.array(suggestion),
   check: signed.extend({ runs: z.array(span), masks: z.array(rectangle), visible: rectangle }).optional(),
-  changes: z.array(signed.extend({ id: z.string() })),
+  changes: z.array(signed.extend({ id: z.string(), hid: extent.optional(), restored: z.array(extent).default([]) })),
 });
 type Stored = z.infer<typeof recordSchema>;
 
@@ -78,7 +83,7 @@ export class Decisions {
       screening,
       suggestions: suggestions.map((own) => ({ ...own, status: statusOf(own, hidden) })),
       check: check && { author: check.author, at: check.at, lapsed: !hidesAllOf(hidden, check) },
-      saved: changes.map(({ id }) => id),
+      changes,
     };
   }
 
@@ -99,10 +104,10 @@ export class Decisions {
     });
   }
 
-  decide(recording: Recording, { id, author, decision: given }: DecisionInput): Promise<void> {
+  decide(recording: Recording, { id, author, hid, restored = [], decision: given }: DecisionInput): Promise<void> {
     return this.#change(recording, ({ changes, suggestions }) => {
       if (changes.some((change) => change.id === id)) return;
-      changes.push({ id, author, at: now() });
+      changes.push({ id, author, at: now(), hid, restored });
       const about = suggestions.find((own) => own.id === given?.suggestion);
       about?.decisions.push(decision.parse({ ...given, author, at: now() }));
     });
@@ -147,6 +152,7 @@ export class Decisions {
   async #change(recording: Recording, change: (stored: Stored) => void): Promise<void> {
     const footage = await exactFootageOf(recording);
     const file = this.#fileOf(footage);
+    await makePrivateFolder(this.folder);
     await withLock(file, {}, async () => {
       const stored = await this.#read(footage);
       change(stored);
