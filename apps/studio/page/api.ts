@@ -8,6 +8,8 @@ export class Failure extends Error {
   constructor(
     readonly code: string,
     message: string,
+    /** Of the reply, if there was one. */
+    readonly status?: number,
   ) {
     super(message);
   }
@@ -40,7 +42,7 @@ export async function request(
   if (response.ok) return response;
   if (response.status === 401 && url !== "api/session") endSession(used);
   const body = (await response.json().catch(() => undefined)) as ErrorBody | undefined;
-  throw body?.error ? new Failure(body.error.code, body.error.message) : unreachable();
+  throw body?.error ? new Failure(body.error.code, body.error.message, response.status) : unreachable();
 }
 
 const sending = (body: object, signal?: AbortSignal): Parameters<typeof request>[1] => ({

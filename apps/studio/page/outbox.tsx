@@ -9,13 +9,13 @@ import { inStudy, isOverflowing, parseStored, store, stored, storedKeys, useStor
 export interface Save<Body extends object = object> {
   url: string;
   body: Body;
-  /** What it is, for a person: "Your labels of case1.mp4". Saves with the same words are sent in order. */
+  /** What it is, for a person: "Your labels of case1.mp4". */
   what: string;
-  /** Earlier saves to these addresses are sent first, whatever their words. */
-  after?: string[];
+  /** Saves of one queue are sent in order. The default is `what`. */
+  queue?: string;
   /** Addresses that start with any of these are loaded again before it leaves the outbox. */
   outdates?: string[];
-  failure?: { code: string; message: string };
+  failure?: Pick<Failure, "code" | "message" | "status">;
   /** It is on disk, and stays only until what it outdates has been loaded again. */
   sent?: true;
 }
@@ -25,21 +25,14 @@ const RETRY_MILLISECONDS = 2000;
 const SLOW_MILLISECONDS = 15_000;
 const GIVE_UP_MILLISECONDS = 120_000;
 const SLOW = { code: "SLOW", message: "The studio has not answered yet." };
-/** The server has understood these and said no, so it would say the same again. */
-const REFUSALS = new Set([
-  "INVALID_ARGUMENT",
-  "EXCLUDED_FOOTAGE",
-  "TOO_LARGE",
-  "CONFLICT",
-  "SEEN",
-  "IN_USE",
-  "NAME_TAKEN",
-  "NO_SUCH_TASK",
-  "NO_SUCH_CLASS",
-]);
+/** The server has understood and said no, so it would say the same again. */
+const REFUSALS = [400, 409, 410, 413];
+/** Of those, the ones that say only that the moment was wrong. */
+const PASSING = ["CHANGED", "CANCELLED"];
 
 /** It is not tried again until a person asks, and holds up no later save. */
-export const isRefused = ({ failure }: Save): boolean => REFUSALS.has(failure?.code ?? "");
+export const isRefused = ({ failure }: Pick<Save, "failure">): boolean =>
+  failure !== undefined && REFUSALS.includes(failure.status ?? 0) && !PASSING.includes(failure.code);
 
 /** `crypto.randomUUID` is absent from a page that a tablet reaches by plain HTTP. */
 export const makeId = (): string => [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("");
@@ -86,13 +79,10 @@ async function atMost<T>(milliseconds: number, work: Promise<T>): Promise<T> {
 
 const isWaiting = (save: Save): boolean => !save.sent && !isRefused(save);
 
-/** The first with these words that waits, unless it must follow another. */
-function nextOf(what: string): Unsaved | undefined {
-  const waiting = unsaved().filter(isWaiting);
-  const index = waiting.findIndex((save) => save.what === what);
-  const save = waiting[index];
-  return waiting.slice(0, index).some(({ url }) => save?.after?.includes(url)) ? undefined : save;
-}
+const queueOf = ({ queue, what }: Save): string => queue ?? what;
+
+const nextOf = (queue: string): Unsaved | undefined =>
+  unsaved().find((save) => isWaiting(save) && queueOf(save) === queue);
 
 /** Whether the saves behind it may go. */
 async function sendOne({ key, url, body }: Unsaved): Promise<boolean> {
@@ -102,9 +92,10 @@ async function sendOne({ key, url, body }: Unsaved): Promise<boolean> {
     update(key, { sent: true, failure: undefined });
     return true;
   } catch (error) {
-    const { code, message } = error as Failure;
-    update(key, { failure: { code, message } });
-    return REFUSALS.has(code);
+    const { code, message, status } = error as Failure;
+    const failure = { code, message, status };
+    update(key, { failure });
+    return isRefused({ failure });
   } finally {
     clearTimeout(timer);
   }
@@ -112,17 +103,16 @@ async function sendOne({ key, url, body }: Unsaved): Promise<boolean> {
 
 const sending = new Set<string>();
 
-async function sendAll(what: string): Promise<void> {
-  sending.add(what);
-  const inTurn = async (): Promise<number> => {
-    let count = 0;
-    for (let save; (save = nextOf(what)) && (await sendOne(save)); count++) void settle();
-    return count;
+async function sendAll(queue: string): Promise<void> {
+  sending.add(queue);
+  const inTurn = async (): Promise<void> => {
+    for (let save; (save = nextOf(queue)) && (await sendOne(save));) void settle();
   };
   // Otherwise a slow tab's copy of a save could arrive after a later save. Plain HTTP has no locks.
-  const count = await (isSecureContext ? navigator.locks.request(inStudy(what), inTurn) : inTurn());
-  sending.delete(what);
-  if (count > 0) send(({ failure }) => !failure);
+  await (isSecureContext ? navigator.locks.request(inStudy(queue), inTurn) : inTurn());
+  sending.delete(queue);
+  // One may have come while the lock was being given back.
+  if (nextOf(queue) && !nextOf(queue)!.failure) void sendAll(queue);
 }
 
 let isSettling = false;
@@ -140,11 +130,8 @@ async function settle(): Promise<void> {
   isSettling = false;
 }
 
-function send(isDue: (save: Save) => boolean = () => true): void {
-  for (const what of new Set(unsaved().map((save) => save.what))) {
-    const save = nextOf(what);
-    if (save && isDue(save) && !sending.has(what)) void sendAll(what);
-  }
+function send(): void {
+  for (const queue of new Set(unsaved().filter(isWaiting).map(queueOf))) if (!sending.has(queue)) void sendAll(queue);
   void settle();
 }
 

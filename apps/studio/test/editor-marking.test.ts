@@ -1,11 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { dragged, gripAt } from "../page/label/drag.js";
 import { inSight } from "../page/label/layout.js";
-import { changeOf } from "../page/label/marks.js";
 import { endAt, grow, livePens, press } from "../page/label/pens.js";
-import { applyChange } from "../src/labels/apply.js";
+import { applyChange, changeOf } from "../src/labels/apply.js";
 
-const PHASES = { multiLabel: false, frame: 1, duration: 100, hidden: [] };
+const PHASES = { multiLabel: false, classes: ["A", "B", "C", "D"], frame: 1, duration: 100, hidden: [] };
 const TOOLS = { ...PHASES, multiLabel: true };
 
 const mark = (label, from, to) => ({ from, to, label, source: "labelled" });

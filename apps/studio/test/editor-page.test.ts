@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { openRecording, provenanceOf } from "@surgkit/video";
@@ -6,9 +6,9 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { journalOf } from "../src/labels/journal.js";
 import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
 import { clientOf, COLOURED, configOf, folderOf, mark, PHASE } from "./labels-support.js";
-import { MARKUP, start } from "./support.js";
+import { drawVideo, MARKUP, ok, start } from "./support.js";
 
-const NAMES = ["first", "tools", "edited", "offline", "shared", "predicted", "imported"];
+const NAMES = ["first", "tools", "edited", "offline", "shared", "predicted", "imported", "third"];
 let folder, studio, browser, client;
 
 const button = (page, name) => page.getByRole("button", { name, exact: true });
@@ -60,16 +60,18 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await button(page, "Add the task").waitFor();
     await expectAccessible(page);
     await button(page, "Add the task").click();
+    await page.getByRole("group", { name: "Classes of phase" }).waitFor();
     await type(page, "1..");
     await goTo(page, 20);
     expect(await saved(page, "first")).toMatch(/^Red 0-[123]$/);
 
+    await page.waitForURL(/[?&]t=20/);
     await page.reload();
     await page.getByText(/^Red stops at/).waitFor();
     await goTo(page, 8);
     await type(page, "2");
     await goTo(page, 21);
-    await type(page, "3l");
+    await type(page, "3lll");
     await soon(() => saved(page, "first")).toBe("Red 0-8, Green 8-21, Blue 21-24");
     await button(page, "Play").waitFor();
     await goTo(page, 16);
@@ -103,8 +105,18 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await button(page, "Remove Tool 9").click();
     await page.getByText("Removed Tool 9.").waitFor();
     await expectAccessible(page);
-    await button(page, "Undo").click();
-    await button(page, "Undo").click();
+    await page.getByLabel("New class").fill("Tool 10");
+    await page.keyboard.press("Enter");
+    await page.getByText("“Tool 10” is an earlier name").waitFor();
+    await page.getByLabel("New class").fill("Bag");
+    await page.keyboard.press("Enter");
+    await page.getByText("Some of your watched time says nothing of Bag").waitFor();
+    const notices = async () => (await client.read("tools.mp4")).notices.join();
+    expect(await notices()).toContain("nobody has looked for every class");
+    await button(page, "I have looked").click();
+    await saved(page, "tools");
+    expect(await notices()).not.toContain("nobody has looked");
+    for (let i = 0; i < 3; i++) await button(page, "Undo").click();
     expect(await saved(page, "tools", "tools Ann")).toBe("Hook 0-1");
     expect(await page.title()).not.toBe("run");
   });
@@ -145,6 +157,17 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await touch(2);
     await touch(8, 7, 5);
     await soon(() => saved(page, "edited")).toBe("Red 0-5, Green 5-10.5, Red 10.5-20");
+
+    await type(page, "g1\nig4\nog2\nv");
+    await soon(() => saved(page, "edited")).toBe("Red 2-5, Green 5-10.5, Red 10.5-20");
+
+    const hidden = { exclude: [{ from: 21, to: 22 }] };
+    await ok(studio, "api/exclusions", { body: { recording: "edited.mp4", add: hidden } });
+    await page.reload();
+    await drag(page, 23.9, 20);
+    await saved(page, "edited");
+    await ok(studio, "api/exclusions", { body: { recording: "edited.mp4", remove: hidden } });
+    expect(await saved(page, "edited")).toMatch(/, Red 10.5-21, Red 22-24$/);
   });
 
   it("loses nothing to a failed save, a refusal, a reload that hangs or a full browser", async () => {
@@ -154,8 +177,9 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await button(page, "Tasks").click();
     await page.getByLabel("New class").fill("Black");
     await button(page, "Add").click();
+    await page.getByText("The studio is not answering").waitFor();
     await page.keyboard.press("Escape");
-    await page.getByRole("group", { name: "Classes of phase" }).getByText("Black").click();
+    await page.getByRole("group", { name: "Classes of phase" }).getByText("Blue").click();
     await goTo(page, 4);
     await type(page, "e");
     await page.getByText("Ended marking").waitFor();
@@ -163,8 +187,16 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await page.getByRole("alert").getByText("Not saved").waitFor();
     expect(await saveState(page).innerText()).toBe("Not saved");
     await page.getByRole("img", { name: "phase by Ann: 1 segment" }).waitFor();
+    expect(await page.getByLabel("New class").inputValue()).toBe("Black");
+
+    renameSync(join(folder, "offline.mp4"), join(folder, "moved.mp4"));
+    await drawVideo(join(folder, ".next.mp4"));
+    renameSync(join(folder, ".next.mp4"), join(folder, "offline.mp4"));
+    await page.getByRole("img", { name: "phase by Ann: 0 segments" }).waitFor();
+    expect(await button(page, "Undo").isDisabled()).toBe(true);
     await page.unrouteAll();
-    expect(await saved(page, "offline")).toBe("Black 0-4");
+    await soon(() => client.tracks("moved.mp4")).toEqual({ "phase Ann": "Blue 0-4" });
+    expect(await saved(page, "offline")).toBeUndefined();
 
     await page.route("**/api/labels?*", () => undefined);
     const refusal = { status: 400, json: { error: { code: "INVALID_ARGUMENT", message: "Refused." } } };
@@ -179,11 +211,11 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await page.getByText("This browser's storage is full").waitFor();
     await drag(page, 10, 12);
     await drag(page, 14, 16);
-    await soon(async () => (await client.tracks("offline.mp4"))["phase Ann"]).toBe("Black 0-4, Red 10-12, Red 14-16");
+    await soon(async () => (await client.tracks("offline.mp4"))["phase Ann"]).toBe("Red 10-12, Red 14-16");
     expect(await saveState(page).innerText()).toBe("Not saved");
     await button(page, "Try again").click();
-    expect(await saved(page, "offline")).toBe("Black 0-4, Red 6-8, Red 10-12, Red 14-16");
-    await page.getByRole("img", { name: "phase by Ann: 4 segments" }).waitFor();
+    expect(await saved(page, "offline")).toBe("Red 6-8, Red 10-12, Red 14-16");
+    await page.getByRole("img", { name: "phase by Ann: 3 segments" }).waitFor();
   });
 
   it("shows a second tab's changes, and settles two people's differences", async () => {
@@ -221,6 +253,14 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
         .at(-1),
     );
     expect([author, steps.at(-1).person]).toEqual(["Ann", "Ben"]);
+
+    await client.edit("shared.mp4", "Cat", "phase", [mark(20, 24, "Red")]);
+    await page.getByText("You and Cat agree on 0% of the 4 s").waitFor();
+    await type(page, "db");
+    await page.getByRole("region", { name: "Question" }).getByText("Ben: Blue").waitFor();
+    await type(page, "a");
+    expect(await saved(page, "shared", "phase Ben")).toBe("Red 0-6, Green 6-16, Blue 16-20, Red 20-24");
+    expect((await client.read("shared.mp4")).disputes).toEqual([]);
   });
 
   it("leads through the least certain predictions", async () => {
@@ -253,6 +293,8 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
   });
 
   it("imports and exports", async () => {
+    await client.tasks({ do: "add task", ...PHASE });
+    await client.edit("third.mp4", "Dan", "phase", [mark(0, 24, "Green")]);
     const page = await open("imported", "&part=files");
     const buffer = Buffer.from("operation,phase,start,end\nimported,Red,0,5\nimported,Blue,5,24\n");
     await page.getByLabel("Import labels from a file").setInputFiles({ name: "old.csv", mimeType: "text/csv", buffer });
@@ -264,5 +306,9 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     ]);
     expect(download.suggestedFilename()).toBe("imported.vtt");
     expect(readFileSync(await download.path(), "utf8")).toMatch(/00:05\.000 --> (00:)?00:24\.000\nBlue/);
+    await page.getByLabel("Export as").selectOption("csv");
+    const [all] = await Promise.all([page.waitForEvent("download"), button(page, "Export all").click()]);
+    expect(all.suggestedFilename()).toBe("labels.csv");
+    expect(readFileSync(await all.path(), "utf8")).toMatch(/^imported,phase,5,24,Blue.*^third,phase,0,24,Green/ms);
   });
 });

@@ -14,7 +14,7 @@ const PHASES = [
   mark(12, 14, null),
   mark(16, 24, FORMULA),
 ];
-const INSTRUMENTS = [mark(0, 10, null), mark(2, 6, "Hook"), mark(4, 14, "Clipper")];
+const INSTRUMENTS = [{ ...mark(0, 10, null), sought: TOOLS.classes }, mark(2, 6, "Hook"), mark(4, 14, "Clipper")];
 
 beforeAll(async () => {
   folder = await folderOf("a/case.mp4", "b/case.mp4", "other.mp4", "third.mp4");

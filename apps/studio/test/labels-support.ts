@@ -12,10 +12,8 @@ export const brief = (marks) => marks.map(({ from, to, label }) => `${label} ${f
 
 export async function folderOf(...names) {
   const folder = realpathSync(scratch());
-  for (const name of names) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    await drawVideo(join(folder, name));
-  }
+  for (const name of names) mkdirSync(dirname(join(folder, name)), { recursive: true });
+  await Promise.all(names.map((name) => drawVideo(join(folder, name))));
   return folder;
 }
 

@@ -6,7 +6,10 @@ import { planLearning } from "@surgkit/study";
 import { labelsOf, readTimelines, STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { openRecording, provenanceOf } from "@surgkit/video";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { ledgerOf } from "../src/labels/ledger.js";
 import { labelOverview } from "../src/labels/overview.js";
+import { planTaskEdit } from "../src/labels/task-edits.js";
+import { Vocabulary } from "../src/labels/vocabulary.js";
 import { identitiesOf } from "../src/study/identities.js";
 import { openFolderStudy } from "../src/study/open.js";
 import { listOperations } from "../src/study/recordings.js";
@@ -93,9 +96,19 @@ describe("edits", () => {
     renameSync(join(folder, video), join(folder, "a/after.mp4"));
     await api.edit(video, "Ann", "phase", [mark(8, 9, "Blue")]);
     await newVideo(video);
-    expect(await api.tracks("a/after.mp4")).toEqual({ "phase Ann": "Red 0-8, Blue 8-9" });
+    const { footage } = await api.read("a/after.mp4");
+    const late = (...marks) =>
+      send(studio, "api/labels", { body: { ...editOf(video, "Ann", "phase", marks), footage } });
+    expect((await late(mark(9, 10, "Blue"))).status).toBe(200);
+    renameSync(join(folder, "a/after.mp4"), join(folder, "a/after.away"));
+    expect(await late(mark(10, 11, "Red"))).toMatchObject({
+      status: 404,
+      body: { error: { message: expect.stringMatching(/Put it back/) } },
+    });
+    renameSync(join(folder, "a/after.away"), join(folder, "a/after.mp4"));
+    expect(await api.tracks("a/after.mp4")).toEqual({ "phase Ann": "Red 0-8, Blue 8-9, Blue 9-10" });
     expect(await api.tracks(video)).toEqual({});
-    expect((await known("a/after.mp4")).labels("phase")).toBe("Red 0-8, Blue 8-9");
+    expect((await known("a/after.mp4")).labels("phase")).toBe("Red 0-8, Blue 8-10");
     expect((await known(video)).labels("phase")).toBe("");
     expect(readdirSync(join(folder, ".surgkit/labels")).filter((name) => /after|before/.test(name))).toEqual([
       "after.json",
@@ -115,7 +128,17 @@ describe("edits", () => {
       const { status, body } = await api.tryTasks({ task: "new", ...change });
       expect([status, body.error.message]).toEqual([409, expect.stringContaining("renamed.mp4 by Ann")]);
     }
-    expect((await api.tryTasks({ do: "rename class", task: "new", label: "two", to: "First" })).status).toBe(409);
+    // An older model, or an edit that still waits, means the renamed one by it.
+    for (const change of [
+      { do: "rename class", task: "new", label: "two", to: "First" },
+      { do: "rename class", task: "new", label: "two", to: "one" },
+      { do: "add class", task: "new", label: "One" },
+      { do: "add task", name: "old", multiLabel: false, classes: ["other"] },
+      { do: "add task", name: "instrument", multiLabel: true, classes: ["other"] },
+      { do: "rename task", task: "Tools", to: "old" },
+    ])
+      expect((await api.tryTasks(change)).body.error.code).toBe("NAME_TAKEN");
+    await api.tasks({ do: "rename class", task: "new", label: "first", to: "one" });
   });
 
   it("are refused without the token, outside the folder, as predictions, and of unknown classes", async () => {
@@ -171,6 +194,13 @@ describe("the folder's study", () => {
     expect(readFileSync(config.labels, "utf8")).toBe(TABLE);
   });
 
+  it("adds no class of which a file of several at once would seem to deny everything", () => {
+    const vocabulary = new Vocabulary(ledgerOf(configOf(scratch())), [TOOLS], []);
+    const add = (label) => planTaskEdit(vocabulary, { do: "add class", task: "Tools", label });
+    expect(() => add("Bag")).toThrow("does not say where “Bag” is absent");
+    expect(add("hook")).toEqual([{ do: "define", ...TOOLS }]);
+  });
+
   it("leaves disputed time out, and no prediction fills it or replaces a mark", async () => {
     const video = await newVideo("disputed.mp4");
     await api.edit(video, "Ann", "phase", [mark(0, 4, "Green"), mark(4, 8, "Blue")]);
@@ -215,6 +245,23 @@ describe("the folder's study", () => {
     expect((await known(video)).labels("Tools")).toBe(" 0-2, Hook 2-6,  7-8");
     const [kept] = await readTimelines(join(folder, ".surgkit/labels/tools.json"));
     expect(labelsOf(kept).map(({ span }) => span.to)).toEqual([2, 6, 8]);
+  });
+
+  it("takes no class for absent from time that was watched before it was added", async () => {
+    const video = await newVideo("late.mp4");
+    await api.tasks({ do: "add task", name: "event", multiLabel: true, classes: ["smoke", "fog"] });
+    await api.edit(video, "Ann", "event", [mark(0, 8, null), mark(2, 4, "smoke")]);
+    await api.tasks({ do: "rename class", task: "event", label: "fog", to: "mist" });
+    expect((await known(video)).labels("event")).toBe(" 0-2, smoke 2-4,  4-8");
+    await api.tasks({ do: "add class", task: "event", label: "bleeding" });
+    await api.edit(video, "Ann", "event", [{ ...mark(8, 10, null), sought: ["smoke", "fog"] }, mark(20, 24, null)]);
+    expect((await known(video)).labels("event")).toBe(" 20-24");
+    expect((await api.read(video)).notices).toEqual([expect.stringMatching(/^For 10 s nobody has looked for every/)]);
+    const [kept] = await readTimelines(join(folder, ".surgkit/labels/late.json"));
+    expect(labelsOf(kept)).toEqual([{ span: { from: 20, to: 24 }, labels: [] }]);
+    // Ann still denies what she did look for.
+    await api.edit(video, "Bob", "event", [mark(0, 8, null), mark(2, 5, "smoke"), mark(6, 8, "bleeding")]);
+    expect((await known(video)).labels("event")).toBe(" 0-2, smoke 2-4,  5-6, bleeding 6-8,  20-24");
   });
 
   it("says nothing of excluded time, whose marks come back", async () => {

@@ -7,6 +7,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { toApiError } from "../src/api-error.js";
 import { JobBoard } from "../src/board/board.js";
 import { readCard, taskFolder } from "../src/learning/cards.js";
+import { folderOf } from "./labels-support.js";
 import { edit, eventually, heldEncoder, mark, run, settled } from "./learning-support.js";
 import { childIn, drawVideo, MARKUP, ok, scratch, send, start } from "./support.js";
 
@@ -30,9 +31,7 @@ describe("the loop of indexing, training and predicting", () => {
   const modelFiles = () => readdirSync(join(folder, ".surgkit/models"), { recursive: true }).sort();
 
   beforeAll(async () => {
-    folder = scratch();
-    for (const name of ["a", "b"]) mkdirSync(join(folder, name));
-    for (const name of ["one", "two", "a/new", "b/new"]) await drawVideo(join(folder, `${name}.mp4`));
+    folder = await folderOf("one.mp4", "two.mp4", "a/new.mp4", "b/new.mp4");
     writeFileSync(join(folder, "broken.mp4"), "no video");
     options = { encoder: held.encoder, cache: { directory: scratch() } };
     studio = await start(folder, options);
@@ -156,6 +155,11 @@ describe("the loop of indexing, training and predicting", () => {
   it("predicts nothing with a model that learnt from footage which is now excluded, until it is trained again", async () => {
     await ok(studio, "api/exclusions", { body: { recording: "one.mp4", add: { exclude: [{ from: 0, to: 4 }] } } });
     expect((await phase()).outdated).toBe("footage");
+    const { tracks, notices } = await ok(studio, "api/labels", { query: { recording: "two.mp4" } });
+    expect(tracks).toMatchObject([{ kind: "person" }]);
+    expect(notices).toEqual([expect.stringMatching(/since been hidden/)]);
+    await drawVideo(join(folder, "gone.mp4"));
+    writeFileSync(join(folder, "gone.mp4.surgkit.json"), JSON.stringify({ exclude: [{ from: 0, to: 24 }] }));
     expect((await run(studio, "predict")).error.message).toMatch(/since been hidden. Train it again/);
     await mark(studio, "two.mp4", "instrument", HOOK);
     await run(studio, "train", { predict: true });
@@ -165,6 +169,9 @@ describe("the loop of indexing, training and predicting", () => {
     const { tasks } = JSON.parse(readFileSync(join(folder, ".surgkit/predictions/one.json")));
     const starts = Object.fromEntries(tasks.map(({ task, segments }) => [task, segments[0].span.from]));
     expect(starts).toEqual({ phase: 4, instrument: 8 });
+    expect(await standing()).toMatchObject({ operations: 4, unpredicted: 0 });
+    await edit(studio, "api/tasks", { change: { do: "rename class", task: "phase", label: "Closure", to: "End" } });
+    expect(Object.keys((await phase()).model.validation.classes)).toEqual(["Preparation", MARKUP, "End"]);
   });
 });
 

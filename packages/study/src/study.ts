@@ -81,6 +81,7 @@ const takenAsName = (path: string): string =>
 /** A folder of operations with their labels. Each call looks at the files as they are then. */
 export class Study implements AsyncDisposable {
   readonly #paths: readonly string[];
+  readonly #named: readonly NamedRecording[] | undefined;
   readonly #options: StudyOptions;
   readonly #archive: Archive;
   #loading: Promise<Encoder & Disposable> | undefined;
@@ -90,9 +91,9 @@ export class Study implements AsyncDisposable {
   #isClosed = false;
 
   /** @internal */
-  constructor(paths: readonly string[], options: StudyOptions) {
+  constructor(paths: readonly string[], options: StudyOptions, named?: readonly NamedRecording[]) {
     const { every, fps, cache } = options;
-    [this.#paths, this.#options] = [paths, options];
+    [this.#paths, this.#options, this.#named] = [paths, options, named];
     this.#archive = {
       recordings: (task) => this.recordings(task),
       operations: async (task) =>
@@ -106,7 +107,7 @@ export class Study implements AsyncDisposable {
 
   /** Its videos, manifests and folders of frames. None is opened. */
   recordings(task: TaskOptions = {}): Promise<NamedRecording[]> {
-    return findRecordings(this.#paths, task);
+    return this.#named ? Promise.resolve([...this.#named]) : findRecordings(this.#paths, task);
   }
 
   /** Opens the recording that `ask` and `summary` take for an operation. It is undefined where none may be shown. */
@@ -171,7 +172,8 @@ export class Study implements AsyncDisposable {
   async predict(model: TimelineModel, options: TaskOptions & { out: string }): Promise<WrittenFolder> {
     const { fps, cache } = this.#options;
     const compute = await this.#compute(options);
-    const written = await predictFolder(model, { ...options, ...compute, recordings: this.#paths, fps, cache });
+    const sources = { recordings: this.#paths, named: this.#named, fps, cache };
+    const written = await predictFolder(model, { ...options, ...compute, ...sources });
     this.#remember(model);
     return written;
   }
@@ -304,14 +306,18 @@ export class Study implements AsyncDisposable {
 
 /**
  * Opens recordings, or folders of them, with their labels. Give `[]` where there are only labels. It checks that the recordings are there,
- * but opens no video and loads no weights.
+ * but opens no video and loads no weights. `named` are some of those that `findRecordings` gave, and keep their names.
  */
-export async function openStudy(recordings: string | readonly string[], options: StudyOptions = {}): Promise<Study> {
-  const paths = listOf(recordings);
+export async function openStudy(
+  recordings: string | readonly string[] | { named: readonly NamedRecording[] },
+  options: StudyOptions = {},
+): Promise<Study> {
+  const named = typeof recordings === "object" && "named" in recordings ? recordings.named : undefined;
+  const paths = named?.map(({ path }) => path) ?? listOf(recordings as string | readonly string[]);
   for (const path of paths) {
     await stat(path).catch((error: unknown) => {
       throw fileError(error, "read", path);
     });
   }
-  return new Study(paths, options);
+  return new Study(paths, options, named);
 }

@@ -1,6 +1,8 @@
 // What marked moments add to a person's labels of one recording. They only fill time, and replace nothing.
 import { intersect, unite, without } from "@surgkit/timeline/spans";
+import { deniedIn, disputesBetween } from "../../src/labels/agree.js";
 import { applyChange } from "../../src/labels/apply.js";
+import { isSamePerson } from "../../src/labels/person.js";
 import type { Change, LabelEdit, Mark, RecordingLabels } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 
@@ -18,7 +20,7 @@ export interface NewLabels {
   kept: number;
   /** How many meet time that the author had watched, and found without the class. */
   corrected: number;
-  /** How many meet another person's label of another class. */
+  /** How many meet another person's labels that say otherwise. */
   disputed: number;
 }
 
@@ -30,9 +32,10 @@ export function newLabels(
   { present, absent }: Record<"present" | "absent", Span[]>,
 ): NewLabels {
   const tracks = labels.tracks.filter((track) => track.task === task && track.kind !== "model");
-  const track = tracks.find((own) => own.kind === "person" && own.author === author);
+  const track = tracks.find((own) => own.kind === "person" && isSamePerson(own.author, author));
   const marks = unsaved
-    .filter((edit) => edit.recording === labels.recording && edit.author === author && !labels.edits.includes(edit.id))
+    .filter((edit) => edit.footage === labels.footage && !labels.edits.includes(edit.id))
+    .filter((edit) => isSamePerson(edit.person ?? edit.author, author))
     .flatMap(({ changes }) => changes.filter((change) => change.task === task))
     .reduce((last, change) => applyChange(last, change, multiLabel), track?.marks ?? []);
 
@@ -42,16 +45,14 @@ export function newLabels(
   const same = marks.filter((mark) => mark.label === label);
   const yes = without(unite(present), [...same, ...differing(marks)]);
   const no = without(unite(absent), [...present, ...marks]);
-  const after = [
-    ...yes.map(({ from, to }): Mark => ({ from, to, label, source: "labelled" })),
-    ...no.map(({ from, to }): Mark => ({ from, to, label: null, source: "labelled" })),
-  ];
-  const watched = marks.filter((mark) => mark.label === null);
-  const others = tracks.filter((own) => own !== track).flatMap((own) => own.marks);
+  const added = yes.map((span): Mark => ({ ...span, label, source: "labelled" }));
+  const after = [...added, ...no.map((span): Mark => ({ ...span, label: null, source: "labelled", sought: [label] }))];
+  const others = tracks.filter((own) => own !== track && own.kind === "person");
+  const disputes = others.flatMap((own) => disputesBetween(after, own.marks, { multiLabel }));
   return {
     change: after.length > 0 ? { task, before: [], after } : undefined,
     kept: meeting(present, differing(marks)) + meeting(absent, same),
-    corrected: meeting(present, intersect(yes, watched)),
-    disputed: meeting(present, intersect(yes, differing(others))),
+    corrected: meeting(present, intersect(yes, deniedIn(marks, label))),
+    disputed: meeting([...present, ...absent], disputes),
   };
 }

@@ -1,9 +1,11 @@
 import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
-import type { LabelEdit, RecordingLabels, Task, TaskEdit, Tasks } from "../../src/labels/schemas.js";
+import { useState } from "preact/hooks";
+import type { LabelEdit, RecordingLabels, Task, Tasks } from "../../src/labels/schemas.js";
 import { address, get, type Failure } from "../api.js";
 import { useLoad } from "../hooks.js";
-import { enqueue, makeId, useUnsaved } from "../outbox.js";
+import { editTasks, saveEdit } from "../label/ledger.js";
+import { isRefused, useUnsaved } from "../outbox.js";
 import { Await, focus, Notices, Problem, submitting } from "../parts.js";
 import { useDraft } from "../storage.js";
 import { counted, findHidden, marked, type Finding, type Marked } from "./finding.js";
@@ -30,20 +32,12 @@ async function readLabels(marks: Marked[]): Promise<{ shown: Marked[]; labels: R
   return { shown, labels };
 }
 
-function declare({ author, task, label }: Target, known: Task | undefined): void {
-  if (known?.classes.includes(label)) return;
-  const change: TaskEdit["change"] = known
-    ? { do: "add class", task, label }
-    : { do: "add task", name: task, multiLabel: true, classes: [label] };
-  enqueue({
-    url: "api/tasks",
-    body: { id: makeId(), author, change },
-    what: `The class ${label}`,
-    outdates: ["api/tasks"],
-  });
+async function declare({ author, task, label }: Target, known: Task | undefined): Promise<void> {
+  if (!known) await editTasks(author, { do: "add task", name: task, multiLabel: true, classes: [label] });
+  else if (!known.classes.includes(label)) await editTasks(author, { do: "add class", task, label });
 }
 
-/** No class is added to a task of several at once, since it would count as absent wherever that task has been watched. */
+/** No class is added to a task of several at once, since all its watched time would have to be checked again. */
 function ClassChoice(props: { tasks: Task[]; value: string; onChange: (value: string) => void }): VNode {
   return (
     <label class="field">
@@ -66,7 +60,8 @@ function ClassChoice(props: { tasks: Task[]; value: string; onChange: (value: st
 function Form({ author, finding, onClose, tasks }: Props & Pick<Tasks, "tasks">): VNode {
   const [form, setForm] = useDraft("find labels", BLANK);
   const set = (changed: Partial<typeof BLANK>): void => setForm((last) => ({ ...last, ...changed }));
-  const unsaved = useUnsaved<LabelEdit>("api/labels").map(({ body }) => body);
+  const unsaved = useUnsaved<LabelEdit>("api/labels").flatMap((save) => (isRefused(save) ? [] : save.body));
+  const [saving, setSaving] = useState<{ isBusy?: boolean; failure?: Failure }>({});
   const { data, error, isFetching, refetch } = useQuery<Awaited<ReturnType<typeof readLabels>>, Failure>({
     queryKey: ["api/labels", finding.marks],
     queryFn: () => readLabels(finding.marks),
@@ -87,7 +82,7 @@ function Form({ author, finding, onClose, tasks }: Props & Pick<Tasks, "tasks">)
   const plans = (data?.labels ?? []).map((labels) => {
     const here = (marks: Marked[]): Marked[] => marks.filter(({ recording }) => recording === labels.recording);
     const spans = { present: here(yes), absent: canDeny && form.withAbsent ? here(no) : [] };
-    return { recording: labels.recording, ...newLabels(labels, unsaved, target, spans) };
+    return { recording: labels.recording, footage: labels.footage, ...newLabels(labels, unsaved, target, spans) };
   });
   const total = (key: "kept" | "corrected" | "disputed"): number => plans.reduce((sum, plan) => sum + plan[key], 0);
   const gone = data ? marked(finding, "yes").length - yes.length : 0;
@@ -97,7 +92,7 @@ function Form({ author, finding, onClose, tasks }: Props & Pick<Tasks, "tasks">)
     total("kept") > 0 &&
       `You have marked something else in ${counted(total("kept"), "moment")}. Those marks stay, and only the time around them is filled.`,
     total("disputed") > 0 &&
-      `Other labels say something else in ${counted(total("disputed"), "moment")}. That time will show as disputed under Label.`,
+      `Other people's labels say something else in ${counted(total("disputed"), "moment")}. That time will show as disputed under Label.`,
     total("corrected") > 0 &&
       `You had marked it as absent in ${counted(total("corrected"), "moment")}. It will now count as present there.`,
     isTaken && `There is already a task called ${target.task}. Choose one of its classes, or another name.`,
@@ -108,23 +103,18 @@ function Form({ author, finding, onClose, tasks }: Props & Pick<Tasks, "tasks">)
     data && label !== "" && changed.length === 0 && "There is nothing to add to your labels.",
   ].filter((notice) => typeof notice === "string");
 
-  function save(): void {
-    declare(target, known);
-    for (const { recording, change } of changed) {
-      const body: LabelEdit = { id: makeId(), recording, author, changes: [change!] };
-      enqueue({
-        url: "api/labels",
-        body,
-        what: `Your labels of ${recording}`,
-        after: ["api/tasks"],
-        outdates: ["api/labels"],
-      });
-    }
+  async function save(): Promise<void> {
+    setSaving({ isBusy: true });
+    await declare(target, known);
+    for (const { recording, footage, change } of changed) saveEdit({ recording, footage, author, changes: [change!] });
     onClose(`Saved as ${label} in ${counted(changed.length, "operation")}, under the name ${author}.`);
   }
 
   return (
-    <form class="stack" onSubmit={submitting(save)}>
+    <form
+      class="stack"
+      onSubmit={submitting(() => void save().catch((failure: unknown) => setSaving({ failure: failure as Failure })))}
+    >
       <ClassChoice tasks={tasks} value={form.choice} onChange={(choice) => set({ choice })} />
       {!chosenLabel && (
         <label class="field">
@@ -147,8 +137,9 @@ function Form({ author, finding, onClose, tasks }: Props & Pick<Tasks, "tasks">)
       <p class="muted">Only these moments are labelled. The rest of each operation is left as it is.</p>
       <Notices notices={notices} />
       <Problem failure={error ?? undefined} retry={() => void refetch()} />
+      <Problem failure={saving.failure} />
       <div class="find-row">
-        <button class="primary" disabled={isFetching || changed.length === 0 || !label || isTaken}>
+        <button class="primary" disabled={isFetching || saving.isBusy || changed.length === 0 || !label || isTaken}>
           Save
         </button>
         <span class="muted" role="status">

@@ -3,12 +3,15 @@ import { formatClock } from "@surgkit/base";
 import { secondsIn, without } from "@surgkit/timeline/spans";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { settledIn } from "../../src/labels/agree.js";
+import { listed } from "../../src/learning/words.js";
 import { submitting } from "../parts.js";
 import { usePlaybackState } from "../player/use-playback.js";
 import { Action } from "./action.js";
+import { declareSought, unsoughtBy } from "./commands.js";
 import type { Editor } from "./editor.js";
 import { choose, DIGITS, keyOf } from "./keys.js";
-import { holds, settledIn } from "./marks.js";
+import { holds } from "./marks.js";
 import { isReached, wouldFill } from "./pens.js";
 import { Swatch } from "./segment.js";
 
@@ -109,6 +112,16 @@ export function Marking({ editor }: { editor: Editor }): VNode {
       )}
     </div>
   );
+}
+
+export function Unsought({ editor }: { editor: Editor }): VNode | null {
+  const names = listed(unsoughtBy(editor));
+  return names ? (
+    <div class="marking">
+      <p>Some of your watched time says nothing of {names}, so nothing learns from it. Mark any that you see.</p>
+      <Action run={() => declareSought(editor)}>I have looked</Action>
+    </div>
+  ) : null;
 }
 
 /** How much of the footage that is not excluded the person has labelled, or watched. */

@@ -1,11 +1,13 @@
 // What can be done to a segment. Each says why, if it cannot.
 import { formatClock } from "@surgkit/base";
+import { isLapsed, unsoughtIn } from "../../src/labels/agree.js";
 import { marksWithin } from "../../src/labels/apply.js";
 import type { Mark } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import { isSameTrack, type Editor, type Selection } from "./editor.js";
-import { holds, isLasting, labelled, moved, NEAR, neighboursOf, overlaps, paint, replace, roomFor } from "./marks.js";
+import { holds, isLasting, labelled, moved, NEAR, neighboursOf, overlaps, replace, roomFor } from "./marks.js";
+import { paint, painted } from "./marks.js";
 import { frameEnd } from "./pens.js";
 
 export const nameOf = ({ label }: Pick<Mark, "label">, multiLabel = false): string =>
@@ -54,7 +56,7 @@ export function merge(editor: Editor): void {
     editor.refuse("There is no later segment to merge it with.");
     return;
   }
-  const whole = labelled({ from: mark.from, to: next.to }, mark.label);
+  const whole = labelled({ ...mark, to: next.to }, mark.label);
   change(editor, `Merged ${spanText(whole)} as ${nameOf(mark, editor.rules.multiLabel)}`, [mark, next], [whole]);
 }
 
@@ -111,8 +113,21 @@ export function draw(editor: Editor, span: Span, label: string): void {
 }
 
 /** For time that was looked through by jumping. */
-export function declareWatched(editor: Editor, span: Span): void {
+export function declareWatched(editor: Editor, { from, to }: Span): void {
+  const span = { from, to };
   editor.edit(`Marked ${spanText(span)} as watched`, (marks) => paint(marks, labelled(span, null), editor.rules));
+}
+
+/** The classes that were not looked for in some of the person's watched time. */
+export const unsoughtBy = ({ marks, rules }: Editor): string[] => [
+  ...new Set(marks.flatMap((mark) => unsoughtIn(mark, rules))),
+];
+
+export function declareSought(editor: Editor): void {
+  const { rules } = editor;
+  const renewed = (marks: readonly Mark[]): Mark[] =>
+    marks.filter((mark) => isLapsed(mark, rules)).map((mark) => ({ ...mark, sought: rules.classes }));
+  editor.edit(`Looked for ${unsoughtBy(editor).join(", ")}`, (marks) => painted(marks, renewed(marks), rules));
 }
 
 /** Somebody else's segment, with the watched time that goes with it. */

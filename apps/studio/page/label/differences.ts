@@ -1,11 +1,12 @@
 // Where two tracks differ, and settling it.
-import { differences, flatten, intersect, secondsIn, unite, within } from "@surgkit/timeline/spans";
+import { flatten, intersect, secondsIn, unite, within } from "@surgkit/timeline/spans";
+import { asSpans, deniedIn, disputesBetween, settledIn } from "../../src/labels/agree.js";
 import { marksWithin } from "../../src/labels/apply.js";
 import type { Mark, Track } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import { isSameTrack, type Editor } from "./editor.js";
-import { erase, isLasting, labelled, NEAR, paint, replace, settledIn, type Rules } from "./marks.js";
+import { erase, isLasting, labelled, NEAR, painted, replace, rivalsOf, type Rules } from "./marks.js";
 
 export interface Comparison {
   tracks: [Track, Track];
@@ -15,32 +16,24 @@ export interface Comparison {
   shared: number;
 }
 
-type Reading = ReturnType<typeof flatten>[number];
-
-const said = (marks: readonly Mark[]): Reading[] =>
-  marks.map((mark) => ({ span: mark, labels: mark.label === null ? [] : [mark.label] }));
-
 /** People's and files' that have anything in them. */
 export const comparable = (editor: Editor): Track[] =>
   editor.tracksOf(editor.task.name).filter(({ kind, marks }) => kind !== "model" && marks.length > 0);
 
-const known = new WeakMap<Track, WeakMap<Track, Comparison>>();
+const known = new WeakMap<Track, WeakMap<Track, Comparison & Pick<Rules, "classes">>>();
 
 function compare(a: Track, b: Track, rules: Rules): Comparison {
+  const { classes } = rules;
   const last = known.get(a)?.get(b);
-  if (last) return last;
-  const claims = ({ marks }: Track): Reading[] =>
-    said(marks.filter(({ label }) => label !== null || !rules.multiLabel));
-  const denied = (one: Track, other: Track): Span[] =>
-    intersect(differences(claims(one), claims(other)), settledIn(other.marks, rules));
-  const differing = [...denied(a, b), ...denied(b, a)];
-  const pieces = [...flatten(said(a.marks)), ...flatten(said(b.marks))].map(({ span }, i) => ({
+  if (last?.classes === classes) return last;
+  const differing = disputesBetween(a.marks, b.marks, rules);
+  const pieces = [...flatten(asSpans(a.marks)), ...flatten(asSpans(b.marks))].map(({ span }, i) => ({
     span,
     labels: [String(i)],
   }));
   const spans = within(flatten(pieces), differing).map(({ span }) => span);
   const shared = secondsIn(unite([...intersect(settledIn(a.marks, rules), settledIn(b.marks, rules)), ...differing]));
-  const comparison: Comparison = { tracks: [a, b], spans: spans.filter(isLasting), shared };
+  const comparison = { tracks: [a, b] as [Track, Track], spans: spans.filter(isLasting), shared, classes };
   known.set(a, (known.get(a) ?? new WeakMap()).set(b, comparison));
   return comparison;
 }
@@ -92,6 +85,16 @@ export function nextDifference(editor: Editor, way: 1 | -1 = 1): void {
 const overruled = (editor: Editor, winner: Track, loser: Track): string =>
   loser.kind === "person" ? loser.author : winner.kind === "person" ? winner.author : editor.ledger.person;
 
+/** `marks`, changed only as far as they differ from `right`. */
+function agreeing(marks: readonly Mark[], right: readonly Mark[], rules: Rules): readonly Mark[] {
+  const drawn = right.map((mark) => labelled(mark, mark.label));
+  if (!rules.multiLabel) return painted(marks, drawn, rules);
+  const withoutClass = (all: readonly Mark[], label: string): Mark[] =>
+    erase(all, deniedIn(right, label), rivalsOf(all, label, rules));
+  const present = drawn.filter(({ label }) => label !== null);
+  return painted(rules.classes.reduce(withoutClass, marks), present, rules);
+}
+
 /** Gives the other track what one of them says in the difference that is being asked about. */
 export function settle(editor: Editor, side: 0 | 1): void {
   const { question, rules, ledger, task } = editor;
@@ -100,13 +103,11 @@ export function settle(editor: Editor, side: 0 | 1): void {
     editor.refuse("Go to a difference first.");
     return;
   }
+  editor.marker.flush();
   const { span } = question;
   const winner = tracks[side];
   const author = overruled(editor, winner, tracks[1 - side]!);
-  const marks = marksWithin(winner.marks, [span]).reduce(
-    (all, mark) => paint(all, labelled(mark, mark.label), rules),
-    erase(ledger.trackOf(task.name, author).marks, intersect([span], settledIn(winner.marks, rules))),
-  );
+  const marks = agreeing(ledger.trackOf(task.name, author).marks, marksWithin(winner.marks, [span]), rules);
   const what = `Settled ${spanText(span)} as ${readingOf(winner, span)}`;
   if (winner !== ledger.trackOf(task.name, author)) editor.commit(what, editor.changesTo(marks, author));
   nextDifference(editor);

@@ -1,4 +1,7 @@
 // The editor's state lives outside the drawing, so that each key acts on what the last one left, however fast it comes.
+import { outside } from "@surgkit/timeline/spans";
+import { changeOf, marksWithin, renamed } from "../../src/labels/apply.js";
+import { isSamePerson } from "../../src/labels/person.js";
 import type { Mark, Task, Track } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import type { PlaybackRef } from "../player/use-playback.js";
@@ -6,9 +9,9 @@ import type { LiveDetails } from "../player/watch.js";
 import { currentRoute, setParams } from "../route.js";
 import { inStudy, parseStored, store, stored } from "../storage.js";
 import { History, type Step } from "./history.js";
-import { isSamePerson, renamedClasses, renamedTask, type Ledger, type TaskChange } from "./ledger.js";
+import { editTasks, type Ledger, type TaskChange } from "./ledger.js";
 import { Marker } from "./marker.js";
-import { changeOf, holds, isEmpty, toMillisecond, type Rules } from "./marks.js";
+import { holds, isEmpty, toMillisecond, type Rules } from "./marks.js";
 import type { PartName } from "./panel.js";
 import { livePens, type Pen } from "./pens.js";
 import { Turns } from "./turns.js";
@@ -50,7 +53,7 @@ export class Editor {
     public details: LiveDetails,
   ) {
     this.turns = new Turns(playback, () => this.redraw());
-    this.history = new History(`${ledger.person} ${ledger.recording}`);
+    this.history = new History(`${ledger.person} ${ledger.footage}`);
   }
 
   /** The active one. */
@@ -62,9 +65,9 @@ export class Editor {
     return this.rulesOf(this.task);
   }
 
-  rulesOf({ multiLabel }: Task): Rules {
+  rulesOf({ multiLabel, classes }: Task): Rules {
     const { duration, hidden, preview } = this.details;
-    return { multiLabel, duration, hidden, frame: Math.max(1 / preview.fps, 0.004) };
+    return { multiLabel, classes, duration, hidden, frame: Math.max(1 / preview.fps, 0.004) };
   }
 
   get time(): number {
@@ -100,17 +103,18 @@ export class Editor {
     this.#brush = label;
   }
 
-  get #pensKey(): string {
-    return inStudy(`draft pens ${JSON.stringify([this.ledger.person, this.ledger.recording, this.task.name])}`);
+  /** Of something that the browser keeps for this person, footage and task. */
+  keyOf(name: string, task = this.task.name): string {
+    return inStudy(`draft ${name} ${JSON.stringify([this.ledger.person, this.ledger.footage, task])}`);
   }
 
   get pens(): readonly Pen[] {
-    const pens = parseStored<Pen[]>(stored(this.#pensKey)) ?? [];
+    const pens = parseStored<Pen[]>(stored(this.keyOf("pens"))) ?? [];
     return livePens({ marks: this.marks, pens }, this.rules);
   }
 
   set pens(pens: readonly Pen[]) {
-    store(this.#pensKey, pens.length > 0 ? JSON.stringify(pens) : undefined);
+    store(this.keyOf("pens"), pens.length > 0 ? JSON.stringify(pens) : undefined);
   }
 
   get selection(): Selection | undefined {
@@ -134,6 +138,7 @@ export class Editor {
     this.marker.flush();
     this.question = undefined;
     this.#choose(task);
+    this.marker.recover();
     this.say("");
   }
 
@@ -160,11 +165,13 @@ export class Editor {
     this.say(why, true);
   }
 
-  /** What turns a person's track into `marks`. */
+  /** What turns a person's track into `marks`. Nobody has seen excluded time, so nothing is said of it. */
   changesTo(marks: readonly Mark[], author = this.ledger.person): Step["changes"] {
     const { name } = this.task;
     const change = changeOf(name, this.ledger.trackOf(name, author).marks, marks);
-    return isEmpty(change) ? [] : [{ ...change, author }];
+    const { hidden } = this.rules;
+    const seen = hidden.length > 0 ? changeOf(name, change.before, marksWithin(change.after, outside(hidden))) : change;
+    return isEmpty(seen) ? [] : [{ ...seen, author }];
   }
 
   save({ changes, pens }: Step): void {
@@ -208,32 +215,43 @@ export class Editor {
     this.say(`${way === "undo" ? "Undone" : "Redone"}: ${next.what}.`);
   }
 
-  changeTasks(change: TaskChange): void {
+  /** Whether it was made. Otherwise it says why. */
+  async changeTasks(change: TaskChange): Promise<boolean> {
     this.marker.flush();
     const { task, pens } = this;
-    this.pens = [];
-    this.ledger.saveTasks(change);
-    this.ledger.update();
-    const active = change.do === "add task" ? task.name || change.name : renamedTask(task.name, change);
-    this.#choose(active);
-    if (this.task.name === active) this.pens = renamedClasses([...pens], task.name, change);
-    this.history.rewrite((step) => {
-      const rename = <Item extends Pen | Mark>(items: readonly Item[]): Item[] =>
-        renamedClasses([...items], step.task, change);
-      const name = renamedTask(step.task, change);
-      return {
-        ...step,
-        task: name,
-        changes: step.changes.map((own) => ({
-          ...own,
-          task: name,
-          before: rename(own.before),
-          after: rename(own.after),
-        })),
-        pens: step.pens && { before: rename(step.pens.before), after: rename(step.pens.after) },
-      };
-    });
+    const pensKey = this.keyOf("pens");
+    // No mark may grow under a name that is changing.
+    store(pensKey, undefined);
+    try {
+      if (!change.do.startsWith("add")) await this.ledger.saved();
+      await editTasks(this.ledger.person, change);
+    } catch (failure) {
+      store(pensKey, JSON.stringify(pens));
+      this.refuse((failure as Error).message);
+      return false;
+    }
+    const nameOf = (name: string): string => (change.do === "rename task" && change.task === name ? change.to : name);
+    const rename = <Item extends Pen | Mark>(items: readonly Item[], of: string): Item[] =>
+      items.map((item) =>
+        change.do === "rename class" && change.task === of ? renamed(item, change.label, change.to) : item,
+      );
+    const kept = rename(pens, task.name);
+    if (kept.length > 0) store(this.keyOf("pens", nameOf(task.name)), JSON.stringify(kept));
+    this.#choose(change.do === "add task" ? change.name : nameOf(task.name));
+    this.history.rewrite((step) => ({
+      ...step,
+      task: nameOf(step.task),
+      changes: step.changes.map((own) => ({
+        ...own,
+        task: nameOf(step.task),
+        before: rename(own.before, step.task),
+        after: rename(own.after, step.task),
+      })),
+      pens: step.pens && { before: rename(step.pens.before, step.task), after: rename(step.pens.after, step.task) },
+    }));
+    this.question = undefined;
     this.say("");
+    return true;
   }
 }
 

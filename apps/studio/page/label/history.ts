@@ -1,7 +1,7 @@
 // What can be undone and redone. It is kept in the browser, so that it outlasts a reload.
+import { changeOf } from "../../src/labels/apply.js";
 import type { Change } from "../../src/labels/schemas.js";
 import { historyKey, parseStored, store, stored } from "../storage.js";
-import { changeOf } from "./marks.js";
 import type { Pen } from "./pens.js";
 
 export interface Step {

@@ -1,5 +1,6 @@
-// The tasks and tracks as they will be once the outbox is empty: the server's, with the edits that they lack.
+// The tracks as they will be once the outbox is empty: the server's, with the edits that they lack.
 import { applyChange } from "../../src/labels/apply.js";
+import { isSamePerson } from "../../src/labels/person.js";
 import type { Change, LabelEdit, RecordingLabels, Task, TaskEdit, Track } from "../../src/labels/schemas.js";
 import { post } from "../api.js";
 import { refresh } from "../hooks.js";
@@ -12,65 +13,41 @@ const LINGER_MILLISECONDS = 20_000;
 
 export type TaskChange = TaskEdit["change"];
 
-/** Doing it twice is harmless, since the server's tasks may have it already. */
-function changeTasks(tasks: readonly Task[], change: TaskChange): readonly Task[] {
-  if (change.do === "add task") {
-    const { name, multiLabel, classes } = change;
-    return tasks.some((task) => task.name === name) ? tasks : [...tasks, { name, multiLabel, classes }];
-  }
-  return tasks.map((task) => {
-    if (task.name !== change.task) return task;
-    const labels = renamedClasses(
-      task.classes.map((label) => ({ label })),
-      task.name,
-      change,
-    ).map(({ label }) => label);
-    const classes = [...new Set(change.do === "add class" ? [...labels, change.label] : labels)];
-    return { ...task, name: renamedTask(task.name, change), classes };
-  });
+/** Not by the outbox: marks would follow it under a name that the server may refuse, or take for another's. */
+export async function editTasks(author: string, change: TaskChange): Promise<void> {
+  await post(TASKS, { id: makeId(), author, change } satisfies TaskEdit);
+  await refresh(TASKS, LABELS);
 }
 
-/** The server takes "dr. ng" for "Dr Ng". */
-const spelling = (name: string): string =>
-  name
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/\s/g, "")
-    .match(/[\p{L}\p{M}]+|[1-9]\d*|\p{S}/gu)
-    ?.join("-") ?? name;
-export const isSamePerson = (a: string, b: string): boolean => a === b || spelling(a) === spelling(b);
-
-export const renamedTask = (task: string, change: TaskChange): string =>
-  change.do === "rename task" && change.task === task ? change.to : task;
-
-export const renamedClasses = <Item extends { label: string | null }>(
-  items: Item[],
-  task: string,
-  change: TaskChange,
-): Item[] =>
-  change.do === "rename class" && change.task === task
-    ? items.map((item) => (item.label === change.label ? { ...item, label: change.to } : item))
-    : items;
+export function saveEdit(edit: Omit<LabelEdit, "id"> & { footage: string }): void {
+  const { recording, footage } = edit;
+  const body: LabelEdit = { id: makeId(), ...edit };
+  enqueue({ url: LABELS, body, what: `Your labels of ${recording}`, queue: `labels ${footage}`, outdates: [LABELS] });
+}
 
 export class Ledger {
-  tasks: readonly Task[] = [];
+  readonly recording: string;
+  readonly footage: string;
   tracks: readonly Track[] = [];
   /** Also of the edits that have left the outbox, until a reply has them. Otherwise they would flicker. */
-  readonly #edits = new Map<string, { save: Unsaved<LabelEdit | TaskEdit>; left?: number }>();
+  readonly #edits = new Map<string, { save: Unsaved<LabelEdit>; left?: number }>();
   #drawn: unknown[] = [];
 
   constructor(
-    readonly recording: string,
     readonly person: string,
     public served: { tasks: readonly Task[]; labels: RecordingLabels },
   ) {
+    this.recording = served.labels.recording;
+    this.footage = served.labels.footage;
     this.update();
   }
 
-  #saves(): Unsaved<LabelEdit | TaskEdit>[] {
-    return unsaved<LabelEdit | TaskEdit>().filter(
-      ({ url, body }) => url === TASKS || (url === LABELS && (body as LabelEdit).recording === this.recording),
-    );
+  get tasks(): readonly Task[] {
+    return this.served.tasks;
+  }
+
+  #saves(): Unsaved<LabelEdit>[] {
+    return unsaved<LabelEdit>(LABELS).filter(({ body }) => body.footage === this.footage);
   }
 
   get state(): "saved" | "saving" | "failed" {
@@ -91,11 +68,11 @@ export class Ledger {
     const included = new Set(labels.edits);
     for (const [key, edit] of this.#edits) {
       if (saves.has(key)) continue;
-      const { url, body, failure } = edit.save;
+      const { body, failure } = edit.save;
       edit.left ??= Date.now();
       const isForgotten = labels !== this.#drawn[1] && Date.now() - edit.left > LINGER_MILLISECONDS;
       // One that left while it was failing has been given up.
-      if (url === TASKS || failure || included.has(body.id) || isForgotten) this.#edits.delete(key);
+      if (failure || included.has(body.id) || isForgotten) this.#edits.delete(key);
     }
     const lacking = [...this.#edits.values()]
       .filter(({ save }) => !isRefused(save) && !included.has(save.body.id))
@@ -103,21 +80,9 @@ export class Ledger {
     const drawn = [tasks, labels, lacking.map(({ id }) => id).join()];
     if (drawn.every((part, i) => part === this.#drawn[i])) return;
     this.#drawn = drawn;
-    this.tasks = tasks;
     this.tracks = labels.tracks;
-    for (const edit of lacking) {
-      if ("change" in edit) this.#drawTaskChange(edit.change);
-      else for (const change of edit.changes) this.#drawChange(change, edit.person ?? edit.author);
-    }
-  }
-
-  #drawTaskChange(change: TaskChange): void {
-    this.tasks = changeTasks(this.tasks, change);
-    this.tracks = this.tracks.map((track) => ({
-      ...track,
-      task: renamedTask(track.task, change),
-      marks: renamedClasses(track.marks, track.task, change),
-    }));
+    for (const { changes, person, author } of lacking)
+      for (const change of changes) this.#drawChange(change, person ?? author);
   }
 
   #drawChange(change: Change, author: string): void {
@@ -138,20 +103,7 @@ export class Ledger {
   }
 
   save(change: Change, person: string): void {
-    const { recording } = this;
-    const body: LabelEdit = { id: makeId(), recording, author: this.person, person, changes: [change] };
-    enqueue({ url: LABELS, body, what: `Your labels of ${recording}`, after: [TASKS], outdates: [LABELS] });
-  }
-
-  saveTasks(change: TaskChange): void {
-    const body: TaskEdit = { id: makeId(), author: this.person, change };
-    enqueue({ url: TASKS, body, what: "Your tasks and classes", outdates: [TASKS, LABELS] });
-  }
-
-  /** Not by the outbox, since nothing would be lost, and the server refuses to remove what is in use. */
-  async remove(change: TaskChange): Promise<void> {
-    await this.saved();
-    await post(TASKS, { id: makeId(), author: this.person, change } satisfies TaskEdit);
-    await refresh(TASKS, LABELS);
+    const { recording, footage } = this;
+    saveEdit({ recording, footage, author: this.person, person, changes: [change] });
   }
 }

@@ -1,13 +1,16 @@
 // Follows the playhead, and saves what the pens draw as it moves.
 import { formatClock } from "@surgkit/base";
 import type { Span } from "../../src/schemas.js";
+import { parseStored, store, stored } from "../storage.js";
 import { spanText } from "../time.js";
 import type { Editor } from "./editor.js";
 import { NEAR, toMillisecond } from "./marks.js";
 import { endAt, frameEnd, grow, isOn, isReached, press, secondsBetween, watchFrom, wouldFill } from "./pens.js";
-import type { Marking } from "./pens.js";
+import type { Marking, Pen } from "./pens.js";
 
 const SAVE_MILLISECONDS = 2000;
+/** Between saves, how often the browser notes how far the video has played. A tab that is killed loses no more. */
+const NOTE_MILLISECONDS = 200;
 /** A person who goes this far from what they were asked about has moved on. */
 const LEAVING_SECONDS = 10;
 
@@ -18,6 +21,7 @@ export class Marker {
   /** Whether the playhead has been sent somewhere, and has yet to get there. */
   #isSent = false;
   #timer: number | undefined;
+  #noted = 0;
 
   constructor(private readonly editor: Editor) {}
 
@@ -58,6 +62,18 @@ export class Marker {
       this.#timer = setTimeout(() => this.flush(), SAVE_MILLISECONDS);
       editor.redraw();
     }
+    if (!this.seen || performance.now() - this.#noted < NOTE_MILLISECONDS) return;
+    this.#noted = performance.now();
+    store(editor.keyOf("seen"), JSON.stringify({ seen: this.seen, pens: editor.pens }));
+  }
+
+  /** Saves what a tab had played when it was killed, unless marking has gone on since. */
+  recover(): void {
+    const { editor } = this;
+    const noted = parseStored<{ seen: Span; pens: Pen[] }>(stored(editor.keyOf("seen")));
+    if (!noted || JSON.stringify(noted.pens) !== JSON.stringify(editor.pens)) return;
+    this.seen = noted.seen;
+    this.flush();
   }
 
   flush(): void {
@@ -75,6 +91,7 @@ export class Marker {
       pens: { before: before.pens, after: pens },
     };
     editor.save(step);
+    store(editor.keyOf("seen"), undefined);
     editor.history.extend(step);
     editor.redraw();
   }

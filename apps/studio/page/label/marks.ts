@@ -1,14 +1,13 @@
 // Edits of one track. Each gives a new list in order, in which a mark that it left alone is the same object.
 import { outside, unite } from "@surgkit/timeline/spans";
-import { inOrder, marksWithin } from "../../src/labels/apply.js";
-import type { Change, Mark } from "../../src/labels/schemas.js";
+import { inOrder, kindOf, marksWithin } from "../../src/labels/apply.js";
+import type { Change, Mark, Task } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 
 /** Times are kept to the millisecond, so two that were rounded apart may differ by this much. */
 export const NEAR = 1.5e-3;
 
-export interface Rules {
-  multiLabel: boolean;
+export interface Rules extends Pick<Task, "multiLabel" | "classes"> {
   /** A frame's length, and so the shortest mark. */
   frame: number;
   duration: number;
@@ -39,10 +38,10 @@ export function erase(marks: readonly Mark[], spans: readonly Span[], among = ma
 }
 
 /** Over whatever it may not overlap, and as one with the like marks that it touches. */
-export function paint(marks: readonly Mark[], mark: Mark, rules: Rules): Mark[] {
+export function paint(marks: readonly Mark[], given: Mark, rules: Rules): Mark[] {
+  const mark = rules.multiLabel && given.label === null ? { ...given, sought: given.sought ?? rules.classes } : given;
   const alike = marks.filter(
-    ({ from, to, label, source }) =>
-      label === mark.label && source === mark.source && from <= mark.to + NEAR && mark.from <= to + NEAR,
+    (own) => own.from <= mark.to + NEAR && mark.from <= own.to + NEAR && kindOf(own) === kindOf(mark),
   );
   const from = Math.min(mark.from, ...alike.map((own) => own.from));
   const to = Math.max(mark.to, ...alike.map((own) => own.to));
@@ -53,11 +52,14 @@ export function paint(marks: readonly Mark[], mark: Mark, rules: Rules): Mark[] 
 export const painted = (marks: readonly Mark[], more: readonly Mark[], rules: Rules): readonly Mark[] =>
   more.reduce((all, mark) => paint(all, mark, rules), marks);
 
-/** The time of which the marks say everything. Where several classes may hold, only watched time does. */
-export const settledIn = (marks: readonly Mark[], { multiLabel }: Rules): Span[] =>
-  unite(multiLabel ? marks.filter(({ label }) => label === null) : marks);
-
-export const labelled = ({ from, to }: Span, label: string | null): Mark => ({ from, to, label, source: "labelled" });
+/** Where the span is a mark of watched time, it still tells only of the classes that were looked for. */
+export const labelled = ({ from, to, sought }: Span & Pick<Mark, "sought">, label: string | null): Mark => ({
+  from,
+  to,
+  label,
+  source: "labelled",
+  ...(sought && label === null && { sought }),
+});
 
 export function neighboursOf(marks: readonly Mark[], mark: Mark, rules: Rules): [Mark | undefined, Mark | undefined] {
   const rivals = rivalsOf(marks, mark.label, rules);
@@ -86,17 +88,6 @@ export function moved(
   if (last && from !== mark.from && (touches(last, mark) || from < last.to)) pairs.push([last, { ...last, to: from }]);
   if (next && to !== mark.to && (touches(mark, next) || to > next.from)) pairs.push([next, { ...next, from: to }]);
   return { before: pairs.map(([before]) => before), after: pairs.map(([, after]) => after) };
-}
-
-const keyOf = ({ from, to, label, source }: Mark): string => `${from} ${to} ${source} ${JSON.stringify(label)}`;
-
-/** The change from one list to another, without the marks that both have. */
-export function changeOf(task: string, before: readonly Mark[], after: readonly Mark[]): Change {
-  const only = (marks: readonly Mark[], others: readonly Mark[]): Mark[] => {
-    const shared = new Set(others.map(keyOf));
-    return marks.filter((mark) => !shared.has(keyOf(mark)));
-  };
-  return { task, before: only(before, after), after: only(after, before) };
 }
 
 export const isEmpty = ({ before, after }: Change): boolean => before.length + after.length === 0;

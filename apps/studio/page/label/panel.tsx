@@ -1,9 +1,9 @@
 // The panel beside the picture.
 import type { VNode } from "preact";
-import { Notices } from "../parts.js";
+import { Notices, Problem } from "../parts.js";
 import { useParam } from "../route.js";
 import { Asked, Compare, Predictions } from "./checking.js";
-import { Classes, Marking } from "./classes.js";
+import { Classes, Marking, Unsought } from "./classes.js";
 import { comparable } from "./differences.js";
 import type { Editor } from "./editor.js";
 import { Files, Import } from "./files.js";
@@ -58,6 +58,7 @@ export function Panel({ editor, notices }: { editor: Editor; notices: string[] }
         <h2>What do you want to label?</h2>
         <p class="muted">A task is a set of classes, such as an operation's phases. You can change it later.</p>
         <Notices notices={notices} />
+        <Problem failure={editor.said.isProblem ? { message: editor.said.words } : undefined} />
         <NewTask editor={editor} />
         <Import editor={editor} />
       </div>
@@ -92,6 +93,7 @@ export function Panel({ editor, notices }: { editor: Editor; notices: string[] }
       </div>
       <Classes key={editor.task.name} editor={editor} />
       {editor.question ? <Asked editor={editor} /> : <Marking editor={editor} />}
+      {!editor.question && <Unsought editor={editor} />}
       <p class={`said${editor.said.isProblem ? " refused" : ""}`} role="status">
         {editor.said.words}
       </p>

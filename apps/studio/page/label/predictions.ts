@@ -1,16 +1,18 @@
 // Checking what a model has predicted.
 import { intersect, outside, unite, without } from "@surgkit/timeline/spans";
+import { settledIn } from "../../src/labels/agree.js";
 import { marksWithin } from "../../src/labels/apply.js";
 import type { Mark, RecordingLabels } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { spanText } from "../time.js";
 import type { Editor } from "./editor.js";
-import { erase, isLasting, labelled, overlaps, painted, replace, settledIn } from "./marks.js";
+import { erase, isLasting, labelled, overlaps, painted, replace } from "./marks.js";
 
 type Doubt = RecordingLabels["doubts"][number];
 
 /** The server takes a moment to learn what has just been checked. */
-const unspoken = (editor: Editor): Span[] => outside(settledIn(editor.marks, editor.rules));
+const unspoken = ({ marks, rules }: Editor): Span[] =>
+  outside([...settledIn(marks, rules), ...marks.filter(({ label }) => label === null)]);
 
 export function predictedMarks(editor: Editor): Mark[] {
   const tracks = editor.tracksOf(editor.task.name).filter(({ kind }) => kind === "model");
@@ -74,6 +76,14 @@ function confirmed(editor: Editor, spans: readonly Span[]): Mark[] {
     .map(({ from, to, label }) => ({ from, to, label, source: "confirmed" }));
 }
 
+/** A model says nothing of a class that it has not learnt, and nor does a person who only confirms what it says. */
+function accepted(editor: Editor, spans: readonly Span[]): Mark[] {
+  const { name, multiLabel, classes } = editor.task;
+  const model = editor.ledger.tracks.find(({ task, kind }) => task === name && kind === "model");
+  const sought = classes.filter((label) => model?.classes?.includes(label));
+  return confirmed(editor, spans).map((mark) => (multiLabel && mark.label === null ? { ...mark, sought } : mark));
+}
+
 /** Saves the answer, and goes on to the next doubt, which is not one that was skipped. */
 export function answer(editor: Editor, labels: string[]): void {
   const { question, rules } = editor;
@@ -120,7 +130,7 @@ export function confirm(editor: Editor): void {
     editor.refuse("Select a prediction first.");
     return;
   }
-  editor.edit(`Confirmed ${spanText(mark)}`, (marks) => painted(marks, confirmed(editor, [mark]), rules));
+  editor.edit(`Confirmed ${spanText(mark)}`, (marks) => painted(marks, accepted(editor, [mark]), rules));
   editor.select(mark);
 }
 
@@ -133,5 +143,5 @@ export function confirmAll(editor: Editor): void {
     [whole],
     unknown.map(({ span }) => span),
   );
-  editor.edit("Confirmed all the remaining predictions", (marks) => replace(marks, [], confirmed(editor, spans)));
+  editor.edit("Confirmed all the remaining predictions", (marks) => replace(marks, [], accepted(editor, spans)));
 }

@@ -1,6 +1,7 @@
 // The selected segment, and the list of all.
 import { without } from "@surgkit/timeline/spans";
 import type { VNode } from "preact";
+import { settledIn } from "../../src/labels/agree.js";
 import type { Mark } from "../../src/labels/schemas.js";
 import { Choice, submitting } from "../parts.js";
 import { useDraft } from "../storage.js";
@@ -11,13 +12,13 @@ import { progressInWords } from "./classes.js";
 import { copy, declareWatched, listedTrack, merge, nameOf, place, relabel, remove, split } from "./commands.js";
 import type { Editor, Selection } from "./editor.js";
 import { authorOf } from "./lanes.js";
-import { isLasting, settledIn } from "./marks.js";
+import { isLasting } from "./marks.js";
 import { confirm } from "./predictions.js";
 import { captionOf, Swatch } from "./segment.js";
 
 function Times({ editor, mark }: { editor: Editor; mark: Mark }): VNode {
   const { ledger, task, rules } = editor;
-  const name = JSON.stringify([ledger.person, ledger.recording, task.name, mark.label, mark.from]);
+  const name = JSON.stringify([ledger.person, ledger.footage, task.name, mark.label, mark.from]);
   const [typed, setTyped] = useDraft<Partial<SpanInput>>(`times ${name}`, {});
   const ends = { ...endsOf(mark), ...typed };
   function submit(): void {

@@ -48,11 +48,11 @@ export function NewTask({ editor }: { editor: Editor }): VNode {
   const blank = { name: "", lines: "", multiLabel: false };
   const [draft, setDraft] = useDraft("new task", blank);
   const [message, setMessage] = useState<string>();
-  const add = ({ name, multiLabel, classes }: Task): void => {
-    editor.changeTasks({ do: "add task", name, multiLabel, classes });
-    editor.activate(name);
-    editor.show("segments");
-  };
+  async function add({ name, multiLabel, classes }: Task): Promise<boolean> {
+    const isMade = await editor.changeTasks({ do: "add task", name, multiLabel, classes });
+    if (isMade) editor.show("segments");
+    return isMade;
+  }
   function submit(): void {
     const name = draft.name.trim();
     const classes = draft.lines.split("\n").flatMap((line) => line.trim() || []);
@@ -61,8 +61,7 @@ export function NewTask({ editor }: { editor: Editor }): VNode {
     const problem = [problemWith(name, namesOf(editor)), lack, ...problems].find(Boolean);
     setMessage(problem);
     if (problem) return;
-    add({ name, classes, multiLabel: draft.multiLabel });
-    setDraft(blank);
+    void add({ name, classes, multiLabel: draft.multiLabel }).then((isMade) => isMade && setDraft(blank));
   }
   return (
     <>
@@ -108,7 +107,8 @@ interface NameProps {
   /** Empty for one that is to be added. */
   name: string;
   taken: readonly string[];
-  onName: (name: string) => void;
+  /** Whether it was saved. Until then, what was typed stays. */
+  onName: (name: string) => Promise<boolean>;
   onRemove?: () => void;
   swatch?: VNode;
 }
@@ -124,8 +124,8 @@ function Name({ editor, label, name, taken, onName, onRemove, swatch }: NameProp
       editor.refuse(problem);
       return;
     }
-    setTyped(name);
-    if (typed.trim() !== name) onName(typed.trim());
+    if (typed.trim() === name) setTyped(name);
+    else void onName(typed.trim()).then((isMade) => isMade && setTyped((now) => (now === typed ? name : now)));
   }
   return (
     <form class="named" onSubmit={submitting(submit)}>
@@ -148,12 +148,9 @@ function Name({ editor, label, name, taken, onName, onRemove, swatch }: NameProp
 }
 
 export function Tasks({ editor }: { editor: Editor }): VNode {
-  const { name: task, classes } = editor.task;
+  const { name: task, classes, multiLabel } = editor.task;
   const remove = (change: TaskChange, name: string): void =>
-    void editor.ledger.remove(change).then(
-      () => editor.say(`Removed ${name}.`),
-      (failure: unknown) => editor.refuse((failure as Error).message),
-    );
+    void editor.changeTasks(change).then((isMade) => isMade && editor.say(`Removed ${name}.`));
   return (
     <>
       <p class="muted">Tasks and classes are the same for everyone, and for every recording in this folder.</p>
@@ -186,6 +183,12 @@ export function Tasks({ editor }: { editor: Editor }): VNode {
         taken={classes}
         onName={(label) => editor.changeTasks({ do: "add class", task, label })}
       />
+      {multiLabel && (
+        <p class="muted">
+          Time that is already watched says nothing of a new class. It is left out of training until it has been checked
+          for that too. A class in a task of its own needs no such check.
+        </p>
+      )}
       <h2>Add a task</h2>
       <NewTask editor={editor} />
     </>

@@ -1,6 +1,7 @@
 // One track along the timeline. Its marks are drawn once, and what moves is drawn over them.
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
+import { isLapsed } from "../../src/labels/agree.js";
 import type { Mark, Task, Track } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { laneStyle, useTimeWindow } from "../player/lanes.js";
@@ -63,7 +64,10 @@ export function TrackLane({ editor, task, track }: Props): VNode {
   const drawn = useMemo(
     () => (
       <>
-        {inSight(track.marks.filter(isWatching), shown).map((mark) => (
+        {inSight(
+          track.marks.filter((mark) => isWatching(mark) && !isLapsed(mark, task)),
+          shown,
+        ).map((mark) => (
           <span class="watched" style={laneStyle(mark, shown)} />
         ))}
         {rows.map((marks, row) =>

@@ -30,7 +30,7 @@ interface Props {
 function Bench({ person, details, tasks, labels }: Props): VNode {
   const playback = usePlayback();
   const served = { tasks: tasks.tasks, labels };
-  const [editor] = useState(() => new Editor(new Ledger(details.recording, person, served), playback, details));
+  const [editor] = useState(() => new Editor(new Ledger(person, served), playback, details));
   const [, redraw] = useState({});
   editor.details = details;
   editor.ledger.served = served;
@@ -44,6 +44,7 @@ function Bench({ person, details, tasks, labels }: Props): VNode {
       editor.ledger.update();
       editor.redraw();
     });
+    editor.marker.recover();
     const stopFollowing = playback.current.subscribe(follow);
     addEventListener("pagehide", flush);
     document.addEventListener("visibilitychange", flush);
@@ -75,7 +76,7 @@ function Loaded({ person, details }: Pick<Props, "person" | "details">): VNode {
       loaded={{ ...labels, value: known.current, failure: details.stale ? undefined : failure }}
       label="Loading the labels"
     >
-      {(value) => <Bench person={person} details={details} {...value} />}
+      {(value) => <Bench key={value.labels.footage} person={person} details={details} {...value} />}
     </Await>
   );
 }

@@ -1,12 +1,13 @@
+import { statSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { NamedRecording } from "@surgkit/study";
+import { ApiError } from "../api-error.js";
 import { exportLabels, type Exported } from "../labels/export.js";
 import { filesOf, NO_SOURCES, tasksIn } from "../labels/files.js";
 import { planImport, readImport } from "../labels/import.js";
 import { ledgerOf } from "../labels/ledger.js";
 import { planMarks } from "../labels/mark-edits.js";
 import { Mirror } from "../labels/mirror.js";
-import { findMarked } from "../labels/overview.js";
 import { predictionsOf } from "../labels/predictions.js";
 import type {
   Imported,
@@ -32,12 +33,13 @@ export type LabelJobs = {
   tasks: () => Promise<Tasks>;
   editTasks: (edit: TaskEdit) => Promise<Tasks>;
   labels: (located: Located) => Promise<RecordingLabels>;
-  edit: (input: { edit: LabelEdit; located: Located }) => Promise<void>;
+  /** False, with nothing saved, if the edit is of other footage. */
+  edit: (input: { edit: LabelEdit; located: Located }) => Promise<boolean>;
   export: (input: LabelExport & { located?: Located }, task: JobTask) => Promise<Exported>;
   import: (input: LabelImport & { located?: Located }, task: JobTask) => Promise<Imported>;
   isSaved: (id: string) => Promise<boolean>;
-  /** Where the recording is now that last had this name. */
-  movedTo: (recording: string) => Promise<string | null>;
+  /** What the footage of an edit is called now. It may have waited in a browser while that was renamed. */
+  whereIs: (edit: Pick<LabelEdit, "recording" | "footage">) => Promise<string>;
   /** Brings the folder of labels up to date, as after a kill. */
   mirror: () => Promise<void>;
 };
@@ -84,6 +86,7 @@ export function createJobs(config: Config): LabelJobs {
     async edit({ edit, located }) {
       const { path } = located;
       const { id: footage } = await identities.of(path);
+      if (footage !== (edit.footage ?? footage)) return false;
       const place = {
         footage,
         recording: relative(config.folder, path),
@@ -93,6 +96,7 @@ export function createJobs(config: Config): LabelJobs {
       const { make } = await vocabularyMaker();
       await ledgerOf(config).save(edit, () => ({ steps: planMarks(make(), place, edit.changes, located) }));
       await mirror.update(await operations(path));
+      return true;
     },
 
     export: (input, task) => exportLabels(config, input, task),
@@ -108,10 +112,19 @@ export function createJobs(config: Config): LabelJobs {
 
     isSaved: (id) => Promise.resolve(ledgerOf(config).has(id)),
 
-    async movedTo(recording) {
-      const marked = ledgerOf(config).footage.get((await identities.lastAt(resolve(config.folder, recording))) ?? "");
-      const found = [...(await findMarked(config, await listOperations(config)))].find(([, own]) => own === marked);
-      return found ? relative(config.folder, found[0]) : null;
+    async whereIs({ recording, footage }) {
+      const path = resolve(config.folder, recording);
+      const idOf = async (own: string): Promise<string | undefined> =>
+        (await identities.of(own).catch(() => undefined))?.id;
+      const wanted = footage ?? (await identities.lastAt(path));
+      if (wanted === undefined) return recording;
+      // Renaming a file marks it as changed, and looking into one for the first time takes a moment.
+      const changed = (own: string): number => statSync(own, { throwIfNoEntry: false })?.ctimeMs ?? 0;
+      const all = (await listOperations(config)).map((own) => ({ path: own.path, time: changed(own.path) }));
+      for (const own of all.sort((a, b) => b.time - a.time))
+        if ((await idOf(own.path)) === wanted) return relative(config.folder, own.path);
+      const problem = `The recording that was called ${recording} is no longer in the folder`;
+      throw new ApiError(404, "FILE_NOT_FOUND", `${problem}. Put it back, under any name.`);
     },
 
     mirror: async () => mirror.update(await listOperations(config)),

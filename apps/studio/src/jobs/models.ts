@@ -2,13 +2,15 @@
 import { inputFault, some, sum } from "@surgkit/base/internal";
 import type { Timeline } from "@surgkit/timeline/format";
 import { secondsIn, unite } from "@surgkit/timeline/spans";
+import { whyWithdrawn } from "@surgkit/video";
 import { plainText } from "../board/plain.js";
 import { Folder } from "../folder/folder.js";
+import { allowedOf } from "../labels/export.js";
 import { labelOverview } from "../labels/overview.js";
 import { byTask, lookedAt, predictionsOf, unchecked } from "../labels/predictions.js";
 import { NOTHING } from "../labels/tracks.js";
 import { readLessons, usableCards } from "../learning/lessons.js";
-import type { Standing } from "../learning/schemas.js";
+import type { Model, Standing } from "../learning/schemas.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import { identitiesOf } from "../study/identities.js";
@@ -29,7 +31,25 @@ function doubtOf(open: readonly Timeline[]): { seconds: number; confidence: numb
 /** Confidence alone would put a few seconds that were left unlabelled before a whole operation. */
 const unsureTime = ({ seconds, confidence }: ReturnType<typeof doubtOf>): number => seconds * (1 - confidence);
 
-async function standingOf(config: Config, { signal }: JobTask): Promise<Standing> {
+/** Only a recording whose first picture is hidden is opened. */
+async function isExcludedThroughout(path: string, sourceIds: readonly string[], task: JobTask): Promise<boolean> {
+  const origins = sourceIds.map((id) => ({ id, pictures: [{ start: 0, end: 1 }], hidden: [] }));
+  if ((await whyWithdrawn({ origins }, task)) !== "excluded") return false;
+  return (await allowedOf(path, task).catch((error: unknown) => void inputFault(error)))?.length === 0;
+}
+
+/** A class may have been renamed since it was learnt. */
+function underPresentNames(model: Model, nameOf: (label: string) => string): Model {
+  const { validation, guess } = model;
+  const classes = Object.entries(validation.classes).map(([label, scores]) => [nameOf(label), scores] as const);
+  return {
+    ...model,
+    validation: { ...validation, classes: Object.fromEntries(classes) },
+    guess: { ...guess, labels: guess.labels.map(nameOf) },
+  };
+}
+
+async function standingOf(config: Config, { signal, onProgress }: JobTask): Promise<Standing> {
   const folder = new Folder(config.folder);
   const overview = await labelOverview(config);
   const { vocabulary, operations } = overview;
@@ -40,18 +60,24 @@ async function standingOf(config: Config, { signal }: JobTask): Promise<Standing
   const doubtful: Standing["doubtful"] = [];
   const unreadable: string[] = [];
   let unpredicted = 0;
+  let usable = 0;
   for (const operation of operations) {
     const { name, path, tasks } = operation;
     const identified = identitiesOf(config).of(path);
-    if (!(await identified.catch((error: unknown) => void inputFault(error)))) {
+    const ids = await identified.catch((error: unknown) => void inputFault(error));
+    if (!ids) {
       unreadable.push(name);
       continue;
     }
     const about = { name, recording: folder.nameOf(path)! };
-    if (tasks.size === 0) unlabelled.push(about);
     const { timelines } = await predictionsOf(config).of(operation, { quick: true });
-    if (cards.some((card) => !timelines.some(({ task, model }) => task === card.task && model === card.name)))
-      unpredicted++;
+    const isLacking = cards.some(
+      (card) => !timelines.some(({ task, model }) => task === card.task && model === card.name),
+    );
+    if (isLacking && (await isExcludedThroughout(path, ids.sourceIds, { signal, onProgress }))) continue;
+    if (isLacking) unpredicted++;
+    if (tasks.size === 0) unlabelled.push(about);
+    usable++;
     const open = [...byTask(timelines, vocabulary)].map(([task, timeline]) =>
       unchecked(timeline, { vocabulary, task }, tasks.get(task) ?? NOTHING),
     );
@@ -61,8 +87,10 @@ async function standingOf(config: Config, { signal }: JobTask): Promise<Standing
   await identitiesOf(config).keep();
   if (unreadable.length > 0) notices.push(`These recordings cannot be read, and are left out: ${some(unreadable)}.`);
   return {
-    operations: operations.length - unreadable.length,
-    tasks: lessons.map(({ task: name, classes, operations: { length: labelled }, lack, card: model, outdated }) => {
+    operations: usable,
+    tasks: lessons.map(({ task: name, classes, operations: { length: labelled }, lack, card, outdated }) => {
+      const model =
+        card && underPresentNames(card, (label) => vocabulary.label(vocabulary.task(name)!, label) ?? label);
       return { name, classes, labelled, lack, model, outdated };
     }),
     unlabelled: unlabelled.slice(0, MOST_LISTED),

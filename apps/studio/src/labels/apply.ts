@@ -4,10 +4,26 @@ import type { Change, Mark } from "./schemas.js";
 
 type Spans = Parameters<typeof outside>[0];
 
-const kindOf = ({ label, source }: Mark): string => JSON.stringify([label, source]);
+/** Equal for marks that say the same of their time. */
+export const kindOf = ({ label, source, sought }: Mark): string => JSON.stringify([label, source, sought]);
 
-const isSame = (a: Mark, b: Mark): boolean =>
-  a.from === b.from && a.to === b.to && a.label === b.label && a.source === b.source;
+const keyOf = (mark: Mark): string => `${mark.from} ${mark.to} ${kindOf(mark)}`;
+
+/** The change from one list to another, without the marks that both have. */
+export function changeOf(task: string, before: readonly Mark[], after: readonly Mark[]): Change {
+  const only = (marks: readonly Mark[], others: readonly Mark[]): Mark[] => {
+    const shared = new Set(others.map(keyOf));
+    return marks.filter((mark) => !shared.has(keyOf(mark)));
+  };
+  return { task, before: only(before, after), after: only(after, before) };
+}
+
+/** With a class under another name. `to` may be that of one which was removed, and looking for that counts for nothing. */
+export function renamed<Item extends Pick<Mark, "label" | "sought">>(item: Item, label: string, to: string): Item {
+  if (item.label === label) return { ...item, label: to };
+  if (!item.sought || label === to) return item;
+  return { ...item, sought: item.sought.filter((own) => own !== to).map((own) => (own === label ? to : own)) };
+}
 
 const byName = ({ label: a }: Mark, { label: b }: Mark): number => (a === b ? 0 : (a ?? "") < (b ?? "") ? -1 : 1);
 
@@ -54,7 +70,7 @@ function mended(pieces: readonly Mark[], drawn: readonly Mark[]): Mark[] {
 /** Among marks of which none may overlap another. */
 function applyToLane(marks: readonly Mark[], before: readonly Mark[], after: readonly Mark[]): Mark[] {
   const seen = new Map(before.map((mark) => [mark.from, mark]));
-  const rest = marks.filter((mark) => !seen.has(mark.from) || !isSame(seen.get(mark.from)!, mark));
+  const rest = marks.filter((mark) => !seen.has(mark.from) || keyOf(seen.get(mark.from)!) !== keyOf(mark));
   const replaced = inOrder([...rest, ...after]);
   const isAsSeen = marks.length - rest.length === before.length;
   if (isAsSeen && replaced.every((mark, i) => i === 0 || replaced[i - 1]!.to <= mark.from)) return replaced;

@@ -10,9 +10,9 @@ import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import { inScratch } from "../state.js";
 import { listOperations } from "../study/recordings.js";
-import type { Agreed } from "./agree.js";
+import { agree, type Agreed } from "./agree.js";
 import { inOrder, marksWithin } from "./apply.js";
-import { personKey } from "./ledger.js";
+import { isSamePerson } from "./person.js";
 import { labelOverview, peopleIn, type LabelOverview, type OperationLabels } from "./overview.js";
 import { byTask, predictionsOf, tasksOf, unchecked } from "./predictions.js";
 import type { LabelExport, Task } from "./schemas.js";
@@ -35,7 +35,7 @@ const TYPES: Record<TimelineForm, string> = {
 };
 
 /** It throws for a recording that cannot be opened, since what is excluded from that cannot be told. */
-async function allowedOf(path: string, { signal }: JobTask): Promise<Span[]> {
+export async function allowedOf(path: string, { signal }: JobTask): Promise<Span[]> {
   try {
     const recording = await openRecording(path, { signal });
     return allowedIn({ duration: recording.duration, hidden: (await readExclusions(recording)).hidden });
@@ -48,8 +48,8 @@ async function allowedOf(path: string, { signal }: JobTask): Promise<Span[]> {
 function marksBy(author: string, { marked }: OperationLabels, { vocabulary }: LabelOverview): Map<Task, Agreed> {
   return new Map(
     [...peopleIn(marked, vocabulary)].flatMap(([task, people]) => {
-      const own = people.find((track) => personKey(track.author) === personKey(author));
-      return own ? [[task, { marks: own.marks, disputes: [] }] as const] : [];
+      const own = people.find((track) => isSamePerson(track.author, author));
+      return own ? [[task, agree([own.marks], [], task)] as const] : [];
     }),
   );
 }

@@ -25,10 +25,11 @@ import { bytesOf, identitiesOf } from "../study/identities.js";
 import { disputesBetween, overlaid } from "./agree.js";
 import { applyChange, marksWithin } from "./apply.js";
 import type { Step } from "./journal.js";
-import { notSaved, personKey } from "./ledger.js";
+import { notSaved } from "./ledger.js";
 import { markStep, storedMarks, type Place } from "./mark-edits.js";
+import { personKey } from "./person.js";
 import type { Imported, LabelImport, Mark, Task } from "./schemas.js";
-import { define } from "./task-edits.js";
+import { checkNotSilenced, define } from "./task-edits.js";
 import type { Located } from "./tracks.js";
 import type { Vocabulary } from "./vocabulary.js";
 
@@ -144,6 +145,7 @@ function taskFor(vocabulary: Vocabulary, { task: name, classes, multiLabel, segm
     throw invalid(
       `Nothing was imported, since “${long.slice(0, 40)}” cannot be a name. One has 1 to ${LONGEST_NAME} letters.`,
     );
+  checkNotSilenced(vocabulary, name, classes);
   const task = vocabulary.add({ name, classes, multiLabel });
   if (task.multiLabel || !segments.some(({ span }, i) => i > 0 && segments[i - 1]!.span.to > span.from)) return task;
   throw invalid(

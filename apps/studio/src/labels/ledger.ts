@@ -1,23 +1,20 @@
 // What the journal's edits come to. Each process keeps one, and reads only the lines that are new.
-import { getOrInsert, hasCode, idKey, Queue, withLock } from "@surgkit/base/internal";
+import { getOrInsert, hasCode, Queue, withLock } from "@surgkit/base/internal";
 import { classKey, taskKey } from "@surgkit/datasets";
 import { ApiError } from "../api-error.js";
-import { inOrder } from "./apply.js";
+import { inOrder, renamed } from "./apply.js";
 import { Journal, journalOf, type Entry, type Step } from "./journal.js";
 import { perStudio } from "./per-studio.js";
+import { personKey } from "./person.js";
 import type { Mark, Task } from "./schemas.js";
 
 /** Enough for a page to tell which of its own edits have arrived. */
 const LISTED_EDITS = 200;
 
-export const personKey = (name: string): string => idKey(name.replace(/\s/g, ""));
-
 export interface StoredTask extends Task {
   isRemoved: boolean;
   /** By the key of each name that a class has had, what it is called now, or was when it was removed. */
   names: Map<string, string>;
-  /** When each class was added, by its key. */
-  added: Map<string, string>;
 }
 
 /** One person's marks of one task in one recording. */
@@ -78,7 +75,7 @@ export class Ledger {
     for (const entry of entries) {
       this.#reports.set(entry.id, entry.report);
       for (const step of entry.steps) {
-        if (step.do === "define") this.#define(step, entry.time);
+        if (step.do === "define") this.#define(step);
         else this.#apply(step, entry);
       }
     }
@@ -114,7 +111,7 @@ export class Ledger {
     // Where a damaged line defined it, its marks are still worth having.
     if (step.do === "mark" && this.journal.damaged.length > 0) {
       const classes = step.add.flatMap(({ label }) => label ?? []);
-      this.#define({ name: step.task, multiLabel: step.add.some(({ label }) => label === null), classes }, time);
+      this.#define({ name: step.task, multiLabel: step.add.some(({ label }) => label === null), classes });
     }
     const task = this.taskNamed(step.task);
     if (!task) return;
@@ -134,14 +131,17 @@ export class Ledger {
       if (footage.edits.at(-1) !== id && footage.edits.push(id) > LISTED_EDITS) footage.edits.shift();
       const people = getOrInsert(footage.tracks, task, () => new Map<string, PersonTrack>());
       const track = getOrInsert(people, personKey(person), () => new PersonTrack());
-      Object.assign(track, { author: person, changed: time }).change(step.remove, step.add);
+      const added = step.add.map((mark) =>
+        task.multiLabel && mark.label === null ? { ...mark, sought: mark.sought ?? [...task.classes] } : mark,
+      );
+      Object.assign(track, { author: person, changed: time }).change(step.remove, added);
     }
   }
 
-  #define({ name, multiLabel, classes }: Task, time: string): void {
+  #define({ name, multiLabel, classes }: Task): void {
     let task = this.taskNamed(name);
     if (task?.name !== name || task.isRemoved) {
-      task = { name, multiLabel, classes: [], isRemoved: false, names: new Map(), added: new Map() };
+      task = { name, multiLabel, classes: [], isRemoved: false, names: new Map() };
       this.tasks.push(task);
       this.#names.set(taskKey(name), task);
     }
@@ -149,7 +149,6 @@ export class Ledger {
       if (task.classes.includes(label)) continue;
       task.classes.push(label);
       task.names.set(classKey(label), label);
-      task.added.set(classKey(label), time);
     }
   }
 
@@ -157,12 +156,10 @@ export class Ledger {
     task.classes = task.classes.map((own) => (own === label ? to : own));
     for (const [key, now] of task.names) if (now === label) task.names.set(key, to);
     task.names.set(classKey(to), to);
-    task.added.set(classKey(to), task.added.get(classKey(label)) ?? "");
     for (const { tracks } of this.footage.values()) {
       for (const track of tracks.get(task)?.values() ?? []) {
-        const own = track.marks.filter((mark) => mark.label === label);
-        const renamed = own.map((mark) => ({ ...mark, label: to }));
-        track.change(own, renamed);
+        const marks = track.marks.map((mark) => renamed(mark, label, to));
+        track.change(track.marks, marks);
       }
     }
   }

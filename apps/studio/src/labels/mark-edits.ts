@@ -5,9 +5,9 @@ import { classKey } from "@surgkit/datasets";
 import { outside } from "@surgkit/timeline/spans";
 import type { Span } from "@surgkit/video";
 import { invalid } from "../api-error.js";
-import { applyChange, inOrder, marksWithin } from "./apply.js";
+import { applyChange, changeOf, inOrder, kindOf, marksWithin } from "./apply.js";
 import type { Step } from "./journal.js";
-import { personKey } from "./ledger.js";
+import { personKey } from "./person.js";
 import type { Change, Mark, Task } from "./schemas.js";
 import { define, noClass, noTask } from "./task-edits.js";
 import type { Vocabulary } from "./vocabulary.js";
@@ -20,7 +20,7 @@ export interface Place {
   person: string;
 }
 
-const isAlike = (a: Mark, b: Mark): boolean => a.label === b.label && a.source === b.source;
+const isAlike = (a: Mark, b: Mark): boolean => kindOf(a) === kindOf(b);
 
 export function storedMarks({ ledger }: Vocabulary, task: Task, { footage, person }: Place): Mark[] {
   const stored = ledger.taskNamed(task.name);
@@ -33,12 +33,8 @@ export function markStep(
   before: readonly Mark[],
   after: readonly Mark[],
 ): Extract<Step, { do: "mark" }> {
-  const keyOf = ({ from, to, label, source }: Mark): string => `${from} ${to} ${source} ${label ?? ""}`;
-  const notIn = (marks: readonly Mark[], others: readonly Mark[]): Mark[] => {
-    const keys = new Set(others.map(keyOf));
-    return marks.filter((mark) => !keys.has(keyOf(mark)));
-  };
-  return { do: "mark", ...place, task: task.name, remove: notIn(before, after), add: notIn(after, before) };
+  const { before: remove, after: add } = changeOf(task.name, before, after);
+  return { do: "mark", ...place, task: task.name, remove, add };
 }
 
 /** Makes one mark again of those that were cut where excluded time starts or ends. */
@@ -76,11 +72,14 @@ function underPresentNames(vocabulary: Vocabulary, change: Change): { task: Task
     if (!task.classes.includes(name)) task.classes.push(name);
     return name;
   };
-  const before = change.before.map((mark) => ({
-    ...mark,
-    label: mark.label && (vocabulary.label(task, mark.label) ?? mark.label),
-  }));
-  const after = change.after.map((mark) => ({ ...mark, label: mark.label && present(mark.label) }));
+  const spell = (label: string): string => vocabulary.label(task, label) ?? label;
+  const respelt = ({ label, sought, ...rest }: Mark, name: typeof spell): Mark => ({
+    ...rest,
+    label: label && name(label),
+    ...(sought && label === null && task.multiLabel && { sought: sought.map(spell) }),
+  });
+  const before = change.before.map((mark) => respelt(mark, spell));
+  const after = change.after.map((mark) => respelt(mark, present));
   return { task, change: { task: task.name, before, after } };
 }
 

@@ -8,6 +8,7 @@ import { fileNameOf, findTimelines, type Segment, type Timeline } from "@surgkit
 import { outside, spansOf, unite, within, without } from "@surgkit/timeline/spans";
 import { whyWithdrawn, type Span } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
+import { cardOf, readCard } from "../learning/cards.js";
 import type { Config } from "../options.js";
 import { identitiesOf } from "../study/identities.js";
 import { placeOf } from "../study/places.js";
@@ -52,6 +53,7 @@ class Predictions {
   readonly #folder: string;
   readonly #whole = new LRUCache<string, Read>({ max: 8 });
   readonly #bare = new Map<string, Read>();
+  readonly #models = new Map<string, { stamp: string; sound: Promise<string[] | undefined> }>();
 
   constructor(private readonly config: Config) {
     this.#folder = placeOf(config, "predictions");
@@ -93,9 +95,40 @@ class Predictions {
       for (const { footage } of timelines) if (footage && (await whyWithdrawn(footage))) return false;
       return true;
     };
-    if (!read.isWithdrawn && (await isSound(read))) return Object.assign(read, { checked: exclusions }).timelines;
-    notices.push(withdrawn(name));
-    return [];
+    if (read.isWithdrawn || !(await isSound(read))) {
+      notices.push(withdrawn(name));
+      return [];
+    }
+    read.checked = exclusions;
+    const timelines: Timeline[] = [];
+    for (const timeline of read.timelines) {
+      const { task, model } = timeline;
+      const sound = await this.#soundModels(task, exclusions);
+      if (model === undefined || !sound || sound.includes(model)) timelines.push(timeline);
+      else
+        notices.push(
+          `Predictions of ${task} are left out where their model is out of date, or learnt from footage that has since been hidden. Make new ones under Train.`,
+        );
+    }
+    return timelines;
+  }
+
+  /** Of a task's present model and the one before it, those whose footage is all still allowed. */
+  #soundModels(task: string, exclusions: string | undefined): Promise<string[] | undefined> {
+    const stamp = `${stampOf(cardOf(this.config, task))} ${exclusions}`;
+    const find = async (): Promise<string[] | undefined> => {
+      const card = await readCard(this.config, task);
+      if (!card) return undefined;
+      const names: string[] = [];
+      for (const own of [card, card.replaced]) if (own && !(await whyWithdrawn(own.footage))) names.push(own.name);
+      return names;
+    };
+    if (this.#models.get(task)?.stamp !== stamp) {
+      const sound = find();
+      sound.catch(() => this.#models.delete(task));
+      this.#models.set(task, { stamp, sound });
+    }
+    return this.#models.get(task)!.sound;
   }
 
   async #isOf(path: string, { footage }: Timeline): Promise<boolean> {
@@ -148,10 +181,10 @@ export function lookedAt({ steps, covered, segments, unknown = [], multiLabel }:
 export function unchecked(
   timeline: Timeline,
   { vocabulary, task }: { vocabulary: Vocabulary; task: Task },
-  { marks, disputes }: Agreed,
+  { marks, disputes, lapsed = [] }: Agreed,
   hidden: readonly Span[] = [],
 ): Timeline & Required<Pick<Timeline, "covered" | "unknown">> {
-  const closed = [...settledIn(marks, task), ...disputes, ...hidden];
+  const closed = [...settledIn(marks, task), ...disputes, ...lapsed, ...hidden];
   const names = new Map(timeline.classes.map((label) => [label, vocabulary.label(task, label)]));
   const open = within(timeline.segments, outside(closed)).filter(({ source }) => source === "predicted");
   const segments = [...names].flatMap(([given, label]) => {

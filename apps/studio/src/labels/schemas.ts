@@ -3,6 +3,7 @@ import { z } from "zod";
 import { pathSchema, seconds, spanSchema } from "../schemas.js";
 
 const name = z.string().trim().min(1).max(100);
+const footage = z.string().max(100).describe("Its footage's id, which stays when it is renamed");
 const editId = z.string().min(8).max(100).describe("Made by the client. An edit that is sent twice is made once");
 
 export const taskSchema = z.object({
@@ -31,6 +32,10 @@ export const markSchema = z.object({
   label: name.nullable().describe("Null marks time as watched, so that a class with no mark there is absent"),
   source: z.enum(["labelled", "confirmed", "predicted"]),
   confidence: z.number().optional(),
+  sought: z
+    .array(name)
+    .optional()
+    .describe("Of watched time: the classes that were looked for. The default is those that the task has now"),
 });
 
 export const trackSchema = z.object({
@@ -38,11 +43,13 @@ export const trackSchema = z.object({
   kind: z.enum(["person", "file", "model"]).describe("Only a person's track can be edited"),
   author: z.string().describe("The person, the file of labels, or the model"),
   marks: z.array(markSchema).describe("In order of their start. A model's are only where no person has spoken"),
+  classes: z.array(name).optional().describe("Those that a model can predict"),
   changed: z.string().optional().describe("When it was last edited"),
 });
 
 export const labelsSchema = z.object({
   recording: pathSchema,
+  footage,
   edits: z.array(z.string()).describe("The ids of its latest edits, which the tracks include"),
   tracks: z.array(trackSchema),
   disputes: z
@@ -62,6 +69,7 @@ export const changeSchema = z.strictObject({
 export const labelEditSchema = z.strictObject({
   id: editId,
   recording: pathSchema,
+  footage: footage.optional().describe("As it was read. The edit goes to this footage, whatever it is called by now"),
   author: name,
   person: name.optional().describe("Whose marks change, as when a dispute is settled. The default is the author"),
   changes: z.array(changeSchema).min(1),

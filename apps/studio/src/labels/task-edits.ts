@@ -1,6 +1,6 @@
 // Turns a change of tasks into the journal's steps, or refuses it.
 import { distinct, some } from "@surgkit/base/internal";
-import { classKey, taskKey } from "@surgkit/datasets";
+import { classKey } from "@surgkit/datasets";
 import { ApiError, invalid } from "../api-error.js";
 import type { Step } from "./journal.js";
 import type { Task, TaskEdit } from "./schemas.js";
@@ -49,43 +49,40 @@ function checkUnused({ ledger }: Vocabulary, task: Task, label?: string): void {
   throw refuse("IN_USE", `${problem}. Remove or change those marks first, or rename it instead.`);
 }
 
-function addTask(vocabulary: Vocabulary, { name, multiLabel, classes }: Task): Step[] {
-  const same = vocabulary.tasks.find((own) => taskKey(own.name) === taskKey(name));
-  if (same && same.multiLabel !== multiLabel)
-    throw refuse("NAME_TAKEN", `There is already a task called “${same.name}”. Choose another name.`);
-  // An earlier name of another task or class is free again.
-  const task = same ?? { name, multiLabel, classes: [] };
-  if (!same) vocabulary.tasks.push(task);
-  for (const label of classes)
-    if (!task.classes.some((own) => classKey(own) === classKey(label))) task.classes.push(label);
-  return define(vocabulary, task);
+/** Predictions, files and edits that still wait may use an earlier name, so it must never come to mean another. */
+function nameTaken(name: string, now: string): ApiError {
+  const cause =
+    name.toLowerCase() === now.toLowerCase()
+      ? `There is already one called “${now}”.`
+      : `“${name}” is an earlier name, or another spelling, of “${now}”.`;
+  return refuse("NAME_TAKEN", `${cause} Choose another name.`);
 }
 
-/** What a file of labels calls one class must never come to mean another. */
-function checkFreeInFiles(vocabulary: Vocabulary, change: TaskEdit["change"]): void {
-  const refuseIf = (name: string, now: string | undefined, own?: string): void => {
-    if (now === undefined || now === own) return;
-    throw refuse("NAME_TAKEN", `“${name}” is what a file of labels calls “${now}”. Choose another name.`);
-  };
-  for (const filed of vocabulary.inFiles) {
-    const task = vocabulary.task(filed.name)!;
-    const name = change.do === "add task" ? change.name : change.do === "rename task" ? change.to : "";
-    const meant = "task" in change ? vocabulary.task(change.task) : undefined;
-    if (taskKey(name) === taskKey(filed.name) && taskKey(name) !== taskKey(task.name))
-      refuseIf(name, task.name, meant?.name);
-    const label = change.do === "add class" ? change.label : change.do === "rename class" ? change.to : "";
-    const now =
-      meant === task && filed.classes.some((own) => classKey(own) === classKey(label))
-        ? vocabulary.label(task, label)
-        : undefined;
-    const renamed = change.do === "rename class" ? vocabulary.label(task, change.label) : undefined;
-    if (now !== undefined && classKey(now) !== classKey(label)) refuseIf(label, now, renamed);
+/** A file of labels cannot be asked about a new class, which would count as absent wherever the file speaks. */
+export function checkNotSilenced(vocabulary: Vocabulary, name: string, classes: readonly string[]): void {
+  const task = vocabulary.task(name);
+  if (!task?.multiLabel || !vocabulary.inFiles.some((own) => vocabulary.task(own.name) === task)) return;
+  const added = classes.find((label) => vocabulary.label(task, label) === undefined);
+  if (added === undefined) return;
+  const problem = `“${task.name}” comes from a file of labels, which does not say where “${added}” is absent`;
+  throw refuse("IN_USE", `${problem}. Give that class a task of its own.`);
+}
+
+function addTask(vocabulary: Vocabulary, given: Task): Step[] {
+  const { name, multiLabel, classes } = given;
+  const same = vocabulary.task(name);
+  if (same && (same.multiLabel !== multiLabel || same.name.toLowerCase() !== name.toLowerCase()))
+    throw nameTaken(name, same.name);
+  for (const label of classes) {
+    const now = same && vocabulary.label(same, label);
+    if (now !== undefined && classKey(now) !== classKey(label)) throw nameTaken(label, now);
   }
+  checkNotSilenced(vocabulary, name, classes);
+  return define(vocabulary, vocabulary.add(given));
 }
 
 /** Adding what is there, or removing what is not, is no fault: another tab or person has done it. */
 export function planTaskEdit(vocabulary: Vocabulary, change: TaskEdit["change"]): Step[] {
-  checkFreeInFiles(vocabulary, change);
   if (change.do === "add task") return addTask(vocabulary, change);
   const task = vocabulary.task(change.task);
   if (!task && (change.do === "remove task" || change.do === "remove class")) return [];
@@ -104,12 +101,13 @@ export function planTaskEdit(vocabulary: Vocabulary, change: TaskEdit["change"])
 
   const { to } = change;
   checkNames([to]);
-  const taken = refuse("NAME_TAKEN", `The name “${to}” is taken. Choose another.`);
   if (change.do === "rename task") {
-    if (vocabulary.tasks.some((own) => own !== task && taskKey(own.name) === taskKey(to))) throw taken;
+    const other = vocabulary.task(to) ?? task;
+    if (other !== task) throw nameTaken(to, other.name);
     return [...defined, { do: "rename task", task: task.name, to }];
   }
   if (label === undefined) throw noClass(task, change.label);
-  if (task.classes.some((own) => own !== label && classKey(own) === classKey(to))) throw taken;
+  const other = vocabulary.label(task, to) ?? label;
+  if (other !== label) throw nameTaken(to, other);
   return [...defined, { do: "rename class", task: task.name, label, to }];
 }

@@ -1,18 +1,17 @@
 // All that the editor shows of one recording. Nothing is said of excluded time.
 import { basename } from "node:path";
 import { formatDuration, some } from "@surgkit/base/internal";
-import { classKey } from "@surgkit/datasets";
 import type { NamedRecording } from "@surgkit/study";
 import type { Timeline } from "@surgkit/timeline/format";
 import { intersect, outside, secondsIn, spansOf, within, without } from "@surgkit/timeline/spans";
 import type { Span } from "@surgkit/video";
 import type { Config } from "../options.js";
 import { identitiesOf } from "../study/identities.js";
-import { partialIn, type Agreed } from "./agree.js";
+import { partialIn, settledIn, type Agreed } from "./agree.js";
 import { inOrder, marksWithin } from "./apply.js";
 import { doubtsOf } from "./doubts.js";
 import { filesOf, marksInFile, tasksIn } from "./files.js";
-import { ledgerOf, type Ledger, type PersonTrack } from "./ledger.js";
+import { ledgerOf, type Ledger } from "./ledger.js";
 import { filesAmong, labelsOfOperation, peopleIn } from "./overview.js";
 import { byTask, lookedAt, predictionsOf, tasksOf, unchecked } from "./predictions.js";
 import type { Mark, RecordingLabels, Task, Track } from "./schemas.js";
@@ -40,20 +39,16 @@ export function troubleIn({ journal }: Ledger, failure?: Error): string[] {
   ].filter((text) => typeof text === "string");
 }
 
-/** Where time that looks labelled is not, or says more than the person may have meant. */
-function cautionsOf(task: Task, marks: readonly Mark[], people: readonly PersonTrack[], ledger: Ledger): string[] {
+/** Where time that looks labelled is not. */
+function cautionsOf(task: Task, { marks, lapsed = [] }: Agreed, allowed: Span[]): string[] {
   if (!task.multiLabel) return [];
-  const seconds = secondsIn(partialIn(marks, task));
-  const watchers = people.filter((track) => track.marks.some(({ label }) => label === null));
-  const added = ledger.taskNamed(task.name)?.added;
-  const late = task.classes.filter((own) =>
-    watchers.some(({ changed }) => changed < (added?.get(classKey(own)) ?? "")),
-  );
+  const late = secondsIn(intersect(without(lapsed, settledIn(marks, task)), allowed));
+  const seconds = secondsIn(intersect(without(partialIn(marks, task), lapsed), allowed));
   return [
     seconds > 0 &&
       `${formatDuration(seconds)} of the marks of “${task.name}” lie in time that is not marked as watched. Nothing is learnt or counted from them until it is, since other classes may be there too.`,
-    late.length > 0 &&
-      `${some(late)} joined “${task.name}” after this recording was watched, and counts as absent from the watched time. Mark it if it is there.`,
+    late > 0 &&
+      `For ${formatDuration(late)} nobody has looked for every class of “${task.name}”. Nothing is learnt or counted from that time until somebody has.`,
   ].filter((text) => text !== false);
 }
 
@@ -63,7 +58,7 @@ function modelOf(
   agreed: Agreed,
   allowed: Span[],
 ): { track: Track; doubts: RecordingLabels["doubts"] } {
-  const { segments, covered, unknown } = unchecked(timeline, { vocabulary, task }, agreed, outside(allowed));
+  const { segments, covered, unknown, classes } = unchecked(timeline, { vocabulary, task }, agreed, outside(allowed));
   const marks = inOrder(segments.map(({ span, ...rest }) => ({ ...span, ...rest })));
   const open = task.multiLabel ? covered : [...spansOf(segments), ...unknown];
   const doubts = within(doubtsOf(timeline, lookedAt(timeline)), open).map(({ label, ...rest }) => ({
@@ -71,7 +66,7 @@ function modelOf(
     task: task.name,
     label: label && (vocabulary.label(task, label) ?? null),
   }));
-  return { track: { task: task.name, kind: "model", author: timeline.model ?? "model", marks }, doubts };
+  return { track: { task: task.name, kind: "model", author: timeline.model ?? "model", classes, marks }, doubts };
 }
 
 export async function labelsOfRecording(
@@ -107,6 +102,7 @@ export async function labelsOfRecording(
   const notices = [...troubleIn(ledger, failure), ...(predicted?.notices ?? [])];
   const result: RecordingLabels = {
     recording: located.recording,
+    footage: id,
     edits: [...(marked?.edits ?? [])],
     tracks: [],
     disputes: [],
@@ -121,7 +117,7 @@ export async function labelsOfRecording(
     for (const { name, marks } of filed.filter((file) => file.marks.has(task)))
       result.tracks.push({ task: task.name, kind: "file", author: name, marks: shown(marks.get(task)!) });
     for (const span of intersect(agreed.disputes, allowed)) result.disputes.push({ task: task.name, span });
-    notices.push(...cautionsOf(task, shown(agreed.marks), own, ledger));
+    notices.push(...cautionsOf(task, agreed, allowed));
     if (!timelines.has(task)) continue;
     const { track, doubts } = modelOf(timelines.get(task)!, { vocabulary, task }, agreed, allowed);
     result.tracks.push(track);

@@ -13,11 +13,15 @@ import { modelSchema } from "./schemas.js";
 const CARD = "card.json";
 const TEMPORARY = /^\..*\.tmp$/;
 
+const footage = z.custom<Provenance>((value) => Array.isArray((value as Partial<Provenance> | null)?.origins));
+
 const cardSchema = modelSchema.extend({
   task: z.string(),
   /** A digest of the labels that it learnt from. */
   labels: z.string(),
-  footage: z.custom<Provenance>((value) => Array.isArray((value as Partial<Provenance> | null)?.origins)),
+  footage,
+  /** The model before it, whose predictions stay in use until this one has made its own. */
+  replaced: z.object({ name: z.string(), footage }).optional(),
 });
 export type Card = z.infer<typeof cardSchema>;
 
@@ -30,18 +34,20 @@ const FORMAT = new FileFormat({
 
 export const taskFolder = (config: Config, task: string): string => join(placeOf(config, "models"), digest(task));
 
+export const cardOf = (config: Config, task: string): string => join(taskFolder(config, task), CARD);
+
 /** Held by whoever writes models or predictions, since another studio may serve the same folder. */
 export const lockOf = ({ state }: Config): string => join(state, "learning");
 
 /** A card that cannot be read counts as none, so that training can put it right. */
 export async function readCard(config: Config, task: string, notices: string[] = []): Promise<Card | undefined> {
-  const file = join(taskFolder(config, task), CARD);
+  const file = cardOf(config, task);
   if (!existsSync(file)) return undefined;
   return FORMAT.read(file).catch((error: unknown) => void notices.push(inputFault(error).message));
 }
 
 export const writeCard = (config: Config, card: Card): Promise<void> =>
-  writePrivately(join(taskFolder(config, card.task), CARD), JSON.stringify(FORMAT.stamp(card)));
+  writePrivately(cardOf(config, card.task), JSON.stringify(FORMAT.stamp(card)));
 
 async function remove(folder: string, isWaste: (name: string) => boolean): Promise<void> {
   for (const name of (await namesIn(folder)).filter(isWaste))

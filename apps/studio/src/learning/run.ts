@@ -207,6 +207,7 @@ export class Run {
       multiLabel,
       validation: learnt.validation,
       previous: last && { operations: last.validation.operations, accuracy: last.validation.accuracy },
+      replaced: last && { name: last.name, footage: last.footage },
       labels: lesson.digest,
       footage,
     });

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { toApiError } from "../api-error.js";
+import { justChanged, toApiError } from "../api-error.js";
 import type { App, Context } from "../context.js";
 import type { LabelJobs } from "../jobs/labels.js";
 import { journalOf } from "../labels/journal.js";
 import { exportSchema, importedSchema, importSchema } from "../labels/schemas.js";
-import { labelEditSchema, labelsSchema, taskEditSchema, tasksSchema } from "../labels/schemas.js";
+import { labelEditSchema, labelsSchema, taskEditSchema, tasksSchema, type LabelEdit } from "../labels/schemas.js";
 import type { Located } from "../labels/tracks.js";
 import { LIMITS } from "../options.js";
 import { whileConnected } from "../replies.js";
@@ -24,13 +24,20 @@ export function labelRoutes(app: App, context: Context): void {
     return { recording, path, duration, hidden };
   }
 
-  /** An edit may have waited in a browser while its recording was renamed. */
-  const follow = (recording: string): Promise<Located> =>
-    locate(recording).catch(async (error: unknown) => {
-      const moved = toApiError(error).status === 404 && (await labels.call("movedTo", recording));
-      if (!moved) throw error;
-      return locate(moved);
-    });
+  /** Other footage may have taken the name, whatever state that is in. */
+  async function save(edit: LabelEdit): Promise<void> {
+    const { recording, footage } = edit;
+    const saveIn = async (name: string): Promise<boolean> => labels.call("edit", { edit, located: await locate(name) });
+    let failure: unknown = justChanged(recording);
+    try {
+      if (await saveIn(recording)) return;
+    } catch (error) {
+      if (!(footage === undefined ? [404] : [404, 410, 422]).includes(toApiError(error).status)) throw error;
+      failure = error;
+    }
+    const moved = await labels.call("whereIs", { recording, footage });
+    if (moved === recording || !(await saveIn(moved))) throw failure;
+  }
 
   const tasks = { summary: "The study's tasks, and their classes", response: jsonResponse(tasksSchema) };
   app.get("/api/tasks", { schema: tasks }, () => labels.call("tasks", undefined));
@@ -57,8 +64,7 @@ export function labelRoutes(app: App, context: Context): void {
     response: jsonResponse(doneSchema),
   };
   app.post("/api/labels", { schema: edit, bodyLimit: LIMITS.editBytes }, async ({ body }) => {
-    if (!(await labels.call("isSaved", body.id)))
-      await labels.call("edit", { edit: body, located: await follow(body.recording) });
+    if (!(await labels.call("isSaved", body.id))) await save(body);
     return { done: true as const };
   });
 

@@ -46,11 +46,5 @@ export async function openFolderStudy(
   const unlisted = (path: string): NamedRecording => ({ name: relative(config.folder, path), path });
   const chosen = recordings?.map((path) => byPath.get(path) ?? unlisted(path)) ?? listed;
   const labels = datasetOf(placeOf(config, "labels"), () => folderSources(config, listed, chosen));
-  const paths = chosen.map(({ path }) => path);
-  const study = await openStudy(paths, { labels, codebook: config.codebook, ...computeOptions(config), ...options });
-  // By itself, a study would tell the chosen recordings apart only from each other.
-  const predict = study.predict.bind(study);
-  study.recordings = () => Promise.resolve([...chosen]);
-  study.predict = (model, given) => predict(model, { ...given, ...{ named: chosen } });
-  return study;
+  return openStudy({ named: chosen }, { labels, codebook: config.codebook, ...computeOptions(config), ...options });
 }

@@ -3,10 +3,10 @@ import { statSync } from "node:fs";
 import { countEach, distinct, formatDuration, inParallel, some } from "@surgkit/base/internal";
 import type { Identity, LabelledOperation, Prediction, Sources } from "@surgkit/datasets";
 import type { NamedRecording } from "@surgkit/study";
-import { byStart, secondsIn, within } from "@surgkit/timeline/spans";
+import { byStart, secondsIn, within, without } from "@surgkit/timeline/spans";
 import type { Span } from "@surgkit/video";
 import { Folder } from "../folder/folder.js";
-import { labelsIn, partialIn, type Agreed } from "../labels/agree.js";
+import { labelsIn, partialIn, settledIn, type Agreed } from "../labels/agree.js";
 import { marksInFile } from "../labels/files.js";
 import { labelOverview, type LabelOverview, type OperationLabels } from "../labels/overview.js";
 import { byTask, predictionsOf, tasksOf, unchecked } from "../labels/predictions.js";
@@ -101,8 +101,10 @@ function leftOut(operations: readonly OperationLabels[]): string[] {
   };
   return [
     ...describe("People differ", (_, { disputes }) => disputes),
-    ...describe("Marks lie outside the watched time", (task, { marks }) =>
-      task.multiLabel ? partialIn(marks, task) : []),
+    ...describe("Marks lie outside the watched time", (task, { marks, lapsed = [] }) =>
+      task.multiLabel ? without(partialIn(marks, task), lapsed) : []),
+    ...describe("Nobody has looked for every class", (task, { marks, lapsed = [] }) =>
+      lapsed.length > 0 ? without(lapsed, settledIn(marks, task)) : []),
   ];
 }
 
