@@ -26,6 +26,9 @@ const CHOOSE: Record<Kind, string> = {
   runs: "Choose a run",
 };
 
+/** The player's twenty controls all have keys of their own. */
+const skipPlayer = (): void => document.querySelector<HTMLElement>(".panel :is(button, input):enabled")?.focus();
+
 function ThemeSwitch(): VNode {
   const [theme, setTheme] = useLocalStorage("theme");
   const isDark = (): boolean => (theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
@@ -94,6 +97,9 @@ function Studio({ refused }: { refused?: Failure }): VNode {
         <Chooser key={needs.kind} kind={needs.kind} view={name} folder={status.folder} path={path} />
       )}
       <main ref={main} tabIndex={-1} data-view={name}>
+        <button type="button" class="skip to-panel" onClick={skipPlayer}>
+          Skip the player
+        </button>
         {!signedIn && <SignIn refused={refused} />}
         {/* It is only hidden, so that what was typed outlasts a restart. */}
         <div class="view" hidden={!signedIn}>

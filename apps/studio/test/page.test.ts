@@ -37,7 +37,9 @@ describe.skipIf(!executablePath)("the page", () => {
     await page.getByRole("button", { name: `${MARKUP}.mp4 Switch operation`, expanded: false }).waitFor();
     await soon(() => colourOn(page)).toBe("red");
     await page.getByRole("button", { name: "Skip to the content" }).press("Enter");
-    expect(await page.locator("main:focus").count()).toBe(1);
+    expect(await page.locator("main:focus").evaluate((main) => getComputedStyle(main).outlineStyle)).toBe("none");
+    for (const key of ["Tab", "Enter"]) await page.keyboard.press(key);
+    expect(await page.locator(".panel :focus").count()).toBe(1);
   });
 
   test("keeps what it has loaded while the server is out of reach, and not once the server refuses it", async () => {

@@ -61,7 +61,7 @@ export function SearchBar({ recording, playback, finding, change }: Props): VNod
     <>
       <div class="actions">
         <button type="button" class="primary" aria-keyshortcuts="M" onClick={() => void addExample()}>
-          More like this
+          More like this <kbd aria-hidden="true">M</kbd>
         </button>
         <ClassChoice finding={finding} change={change} />
         {(byClass || examples.length + marks.length > 0) && (

@@ -34,7 +34,7 @@ function stepFor(all: readonly Operation[], isIndexing: boolean): Step | undefin
   const hasBegun = isIndexing || all.some((own) => own.privacy.state === "checked" || own.indexed || own.authors[0]);
   if (!hasBegun) return privacy;
   if (unindexed.length > 0 && !isIndexing) {
-    const text = `Index ${counted(unindexed.length)}, so that Surgkit can learn from them and search them. You can go on working meanwhile.`;
+    const text = `Index ${counted(unindexed.length)}, so that Surgkit can search and learn from the footage. You can go on working meanwhile.`;
     return { text };
   }
   if (disputed[0]) {
