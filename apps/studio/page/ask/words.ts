@@ -2,6 +2,8 @@
 import { plainText } from "../../src/board/plain.js";
 
 const REMEDIES: [RegExp, string][] = [
+  // Its tag says so.
+  [/^This is not established\. /, ""],
   [
     /No labels or timeline say what happens in this recording\. With either,/,
     "Nobody has labelled this operation, and no model has predicted it. Label it, or train a model. Then",

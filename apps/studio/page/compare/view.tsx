@@ -102,7 +102,9 @@ function Results({
         <div class="compare-warnings" tabIndex={0} hidden={warnings.length === 0}>
           <Notices notices={warnings} />
         </div>
-        {taskTitles.length > 0 && <Tabs label="Show" value={isByTask ? "tasks" : ""} options={TABS} onChange={setTab} />}
+        {taskTitles.length > 0 && (
+          <Tabs label="Show" value={isByTask ? "tasks" : ""} options={TABS} onChange={setTab} />
+        )}
         {isByTask && (
           <section class="card" aria-label="Scores by task" tabIndex={0}>
             {taskTitles.map(([name]) => (

@@ -151,10 +151,7 @@ export function Desk({ query, queue, marks, failed }: Props): VNode {
             Next <kbd>{isGolden ? "PgDn" : "J"}</kbd>
           </button>
           <strong>{pair && `Pair ${number} of ${queue.pairs.length}`}</strong>
-          <span
-            class={`last save-state ${work.saving}`}
-            role="status"
-          >
+          <span class={`last save-state ${work.saving}`} role="status">
             {saving}
           </span>
         </div>

@@ -20,7 +20,9 @@ const STATES: Record<Mark["state"], [Tone, string]> = {
   disputed: ["unsure", "⚑ Disputed"],
 };
 
-export const StateBadge = ({ state }: Pick<Mark, "state">): VNode => <Tag tone={STATES[state][0]}>{STATES[state][1]}</Tag>;
+export const StateBadge = ({ state }: Pick<Mark, "state">): VNode => (
+  <Tag tone={STATES[state][0]}>{STATES[state][1]}</Tag>
+);
 
 export function explainState({ state, applied }: Mark): string {
   if (state === "hidden") return "You will see their verdicts once you have given yours.";
