@@ -14,6 +14,17 @@ const expectPlayerInSight = async (page) => {
   expect([y > 0, y + height < page.viewportSize().height]).toEqual([true, true]);
 };
 
+/** The keys come before the list of pairs does. */
+async function reloadAndType(page, keys) {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  await page.route("**/api/reviews/queue*", (route) => held.then(() => route.continue()));
+  await page.reload();
+  await shows(page, "Reading the set");
+  await page.keyboard.type(keys);
+  release();
+}
+
 describe.skipIf(!executablePath)("the page", () => {
   let [folder, studio, browser] = [];
 
@@ -38,13 +49,7 @@ describe.skipIf(!executablePath)("the page", () => {
   test("gives each key to its own pair and dimension, while the server answers nothing", async () => {
     const page = await begin("keys", "Quick");
     await soon(() => page.url()).toContain("pair=1");
-    let list;
-    const listed = new Promise((resolve) => (list = resolve));
-    await page.route("**/api/reviews/queue*", (route) => listed.then(() => route.continue()));
-    await page.reload();
-    await shows(page, "Reading the set");
-    await page.keyboard.type("5555a12");
-    list();
+    await reloadAndType(page, "5555a12");
     await shows(page, "Pair 2 of 4");
     let release;
     const held = new Promise((resolve) => (release = resolve));
@@ -110,9 +115,9 @@ describe.skipIf(!executablePath)("the page", () => {
     await page.keyboard.type("p like");
     await page.locator("video").click();
     await page.keyboard.type(" pink\nJust k");
-    await page.reload();
+    await reloadAndType(page, "hak");
     await shows(page, "Pair 2 of 4");
-    await page.keyboard.type("haki\n");
+    await page.keyboard.type("i\n");
     await saved(page);
     expect(await page.locator("main").textContent()).not.toContain("It is");
     expect((await reviewsOf("golden")).map(({ golden }) => golden)).toEqual(["It looks like pink", "Just khaki"]);

@@ -16,6 +16,7 @@ const REMEDIES: [RegExp, string][] = [
   [/ An adapter from "surgkit train".*?tested it\./, " Watch the footage to check them."],
   [/ Test it on questions like this one with "surgkit validate"\./, " Watch the footage to check them."],
   [/Give labels or a timeline that cover the span\./, "Label that span first."],
+  [/cut off at the limit of \d+ tokens/, "cut off, since it was too long"],
   [/ If that was cut off, allow it more tokens\./, " Ask for less at a time."],
 ];
 
