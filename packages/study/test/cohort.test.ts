@@ -102,6 +102,12 @@ test("few are marked, among three operations, a thousand, or two kinds", async (
   expect([share(mixed), mixed.notices]).toEqual([0.1, [expect.stringContaining("A further 20")]]);
 });
 
+test("no phase is missing from an operation that is mostly one gap", async () => {
+  const mostlyGap = ([access, dissection, , , closure]) => [access, [null, 1900], dissection.with(1, 100), closure];
+  const labels = tableOf(12, (phases, i) => (i === 0 ? mostlyGap(phases) : undefined));
+  expect(marked(await cohortOf([labels])).filter((mark) => mark.includes("missing"))).toEqual([]);
+});
+
 test("unlabelled time makes no phase short or missing, and stays out of the distributions", async () => {
   const changes = {
     1: (phases) => phases.toSpliced(1, 1, ["dissection", 20], [null, 880]),

@@ -139,7 +139,10 @@ export function phaseSeries(
     const found = all.map(({ operation, own, gaps }) => {
       const seconds = own.seconds.get(label) ?? 0;
       const predicted = seconds > 0 ? own.predictedSeconds.has(label) : own.predicted.length > 0;
-      return { operation, seconds, predicted, unseen: secondsOf(gaps.filter(seconds > 0 ? adjoins : couldHold)) };
+      // Most of an operation could hold any phase, whichever two lie at its ends.
+      const isVast = (gap: Gap): boolean => gap.seconds > operation.duration / 2 && gap.seconds < Infinity;
+      const hiding = gaps.filter((gap) => (seconds > 0 ? adjoins(gap) : couldHold(gap) || isVast(gap)));
+      return { operation, seconds, predicted, unseen: secondsOf(hiding) };
     });
     return judged(task, label, found);
   });
