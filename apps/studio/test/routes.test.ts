@@ -7,7 +7,7 @@ import { join, relative } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { writeManifest } from "../../../packages/video/test/numbered.js";
 import { writeFrames } from "../../../packages/videomae/test/support.js";
-import { withoutPaths } from "../src/without-paths.js";
+import { plainText } from "../src/board/plain.js";
 import { drawSpliced, finished } from "./privacy-support.js";
 import { drawVideo, ok, scratch, send, start, writeLabels } from "./support.js";
 
@@ -229,5 +229,6 @@ test.each([
     "/a/b.json hides cases/c.mp4 (as /d/e f/g does). See /api/jobs.",
     "b.json hides cases/c.mp4 (as g does). See /api/jobs.",
   ],
+  ['It is hidden here too. "surgkit exclusions" lists that.', "It is hidden here too."],
   ["Cut / coag, 1/2 and https://example.org/a/b", "Cut / coag, 1/2 and https://example.org/a/b"],
-])("%s", (message, expected) => expect(withoutPaths(message)).toBe(expected));
+])("%s", (message, expected) => expect(plainText(message)).toBe(expected));

@@ -1,6 +1,7 @@
 import "./style.css";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { plainText } from "../../src/board/plain.js";
 import type { Privacy, Suggestion } from "../../src/privacy/schemas.js";
 import type { Span } from "../../src/schemas.js";
 import { address } from "../api.js";
@@ -203,7 +204,7 @@ function PrivacyWorkspace({ details }: { details: LiveDetails }): VNode {
         {step === "suggestions" && <Suggestions work={work} />}
         {step === "hidden" && <Hidden work={work} />}
         {step === "share" && privacy && <Share work={work} privacy={privacy} />}
-        <Notices notices={details.notices} />
+        <Notices notices={details.notices.map(plainText)} />
       </div>
     </Workspace>
   );

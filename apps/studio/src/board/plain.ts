@@ -22,7 +22,7 @@ const TECHNICAL = /(^|[\s("])--[a-z]|\b(SURGKIT|HF)_[A-Z]|"surgkit [a-z]/;
 
 /** Without the machine's paths, and the sentences that only a terminal could act on. The first always stays. */
 export function plainText(text: string): string {
-  const [first, ...rest] = withoutPaths(text).split(/(?<=\.) (?=[A-Z])/);
+  const [first, ...rest] = withoutPaths(text).split(/(?<=\.) (?=[A-Z"])/);
   return [first, ...rest.filter((sentence) => !TECHNICAL.test(sentence))].join(" ");
 }
 

@@ -38,11 +38,7 @@ async function find(sets: QuestionSets, { set: name, id, version }: ReviewChange
 }
 
 /** The verdict that agreement goes by, where this one was given in sight of others'. */
-async function unaidedOf(
-  { set, standing, pair }: Omit<Found, "number">,
-  reviewer: string,
-  last?: Review,
-): Promise<Review["unaided"]> {
+async function unaidedOf({ set, standing, pair }: Found, reviewer: string, last?: Review): Promise<Review["unaided"]> {
   const earlier = last && versionOf(last.pair) === versionOf(pair) ? last : undefined;
   if (earlier?.unaided !== undefined) return earlier.unaided;
   if (!othersHaveJudged(standing, reviewer)) return undefined;
@@ -134,7 +130,5 @@ export async function saveWhole(sets: QuestionSets, request: ReviewRequest & { s
   // So that no change that was made before this undoes it.
   const at = Math.max(Date.now(), ...Object.values(earlier?.times ?? {}));
   const times = Object.fromEntries(Object.keys(partsOf(judgement)).map((part) => [part, at]));
-  const isJudged = judgement.verdict !== undefined && judgement.verdict !== earlier?.verdict;
-  const unaided = isJudged ? await unaidedOf({ set, standing, pair }, reviewer, earlier) : earlier?.unaided;
-  await saveReviews(set.path, reviewer, [{ pair, ...judgement, times, unaided }]);
+  await saveReviews(set.path, reviewer, [{ pair, ...judgement, times, unaided: earlier?.unaided }]);
 }
