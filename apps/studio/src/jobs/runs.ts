@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { distinct, Queue, readJsonLines } from "@surgkit/base/internal";
 import { taskTitle } from "@surgkit/datasets";
@@ -70,7 +70,10 @@ export function createJobs(config: Config): RunJobs {
     const fileKey = path + (await signatureOf([path]));
     const file = files.get(fileKey) ?? (await readRun(folder, path));
     files.set(fileKey, file);
-    const set = await setOf(path, file.rows, sets);
+    const videos = [...file.footage].flatMap(([id, { recording }]) =>
+      recording === null ? [] : [[id, join(folder.root, recording)] as const],
+    );
+    const set = await setOf(path, file.rows, new Map(videos), sets);
     const key = `${fileKey} ${set?.key ?? ""}`;
     const known = scored.get(key);
     if (known && (await isCurrent(known, signal))) return known;

@@ -1,4 +1,5 @@
 // The question set that a run answered, and what its reviews have since made of the run's questions.
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Question, StoredPair } from "@surgkit/datasets";
@@ -23,17 +24,25 @@ function pairOf({ id, question, reference }: AnswerRow, set: QuestionSet | undef
   return pair && (fits(pair.built) || fits(pair.stored) || isCorrected) ? pair : undefined;
 }
 
-/** The one that `predict` recorded, or else that which has most of its questions. */
+/** The one that `predict` recorded, or else that which has most of its questions. `videos` are its rows', by id. */
 export async function setOf(
   path: string,
   rows: readonly AnswerRow[],
+  videos: ReadonlyMap<string, string>,
   sets: readonly QuestionSet[],
 ): Promise<QuestionSet | undefined> {
   const recorded = await readFile(`${path.replace(/\.jsonl$/i, "")}.run.json`, "utf8")
     .then((text) => dirname(resolve(dirname(path), recordSchema.parse(JSON.parse(text)).data.file)))
     .catch(() => undefined);
+  // Templates give two sets the same words about other footage. A run that was moved no longer tells its own.
+  const present = new Set([...new Set(videos.values())].filter((video) => existsSync(video)));
+  const fits = (row: AnswerRow, set: QuestionSet): boolean => {
+    const video = videos.get(row.id) ?? "";
+    const pair = pairOf(row, set);
+    return pair !== undefined && (set.path === recorded || !present.has(video) || video === pair.stored.video);
+  };
   const fitting = sets
-    .map((set) => ({ set, count: rows.filter((row) => pairOf(row, set)).length }))
+    .map((set) => ({ set, count: rows.filter((row) => fits(row, set)).length }))
     .filter(({ count }) => count > 0)
     .sort((a, b) => b.count - a.count);
   return (fitting.find(({ set }) => set.path === recorded) ?? fitting[0])?.set;
