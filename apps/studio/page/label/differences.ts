@@ -109,9 +109,13 @@ export function settle(editor: Editor, side: 0 | 1): void {
   const author = overruled(editor, winner, tracks[1 - side]!);
   const marks = agreeing(ledger.trackOf(task.name, author).marks, marksWithin(winner.marks, [span]), rules);
   const what = `Settled ${spanText(span)} as ${readingOf(winner, span)}`;
-  if (winner !== ledger.trackOf(task.name, author)) editor.commit(what, editor.changesTo(marks, author));
-  nextDifference(editor);
-  editor.say(`${what}.`);
+  const isKept = winner === ledger.trackOf(task.name, author);
+  if (!isKept) editor.commit(what, editor.changesTo(marks, author));
+  // A file goes on differing, so going round again would ask what has been answered.
+  const hasFile = tracks.some(({ kind }) => kind === "file");
+  if (hasFile && !comparisonOf(editor)?.spans.some(({ to }) => to > span.to + NEAR)) showDifference(editor, undefined);
+  else nextDifference(editor);
+  editor.say(isKept ? `${what}. The file stays as it is, and is overruled there.` : `${what}.`);
 }
 
 /** Wherever the person has said nothing. */
