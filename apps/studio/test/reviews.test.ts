@@ -201,6 +201,13 @@ test("runs are scored by task as eval scores the reviewed set, told apart, and s
   expect(taskTitles).toContainEqual(["TP", "Tool perception"]);
   expect(warnings.join()).toMatch(/big has 3, small has 2.*rejected or disputed their questions: 1/);
   expect(warnings.join()).not.toMatch(/extra id|unlike the question set/);
+
+  const { video } = sets.late.questions[0];
+  writeRun(
+    "other.jsonl",
+    sets.scored.questions.map((row) => ({ ...row, video })),
+  );
+  expect((await ok(studio, "api/comparison", { query: { run: "other.jsonl" } })).total).toBe(4);
 });
 
 test("a pair whose footage is excluded keeps its number, and its words are not sent", async () => {

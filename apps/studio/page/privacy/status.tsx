@@ -10,6 +10,7 @@ function Sign({ author, action }: { author: string; action: (author: string) => 
 }
 
 function wordsOf({ saving, hasSketch }: Work): string {
+  if (saving.unsigned) return "Nothing changes until you give your name.";
   if (saving.busy || saving.pending.some(({ failure }) => !failure)) return "Saving…";
   if (saving.pending.length + Object.keys(saving.failures).length > 0) return "Not saved.";
   if (hasSketch) return "What you typed or drew is not saved yet.";
