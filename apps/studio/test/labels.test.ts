@@ -175,6 +175,7 @@ describe("edits", () => {
     expect(vocabulary.tasks).toEqual([{ name: "phase", multiLabel: false, classes: ["Exposure"] }]);
     const { tracks } = vocabulary.ledger.footage.get(await identitiesOf(old).lastAt(join(folder, "case1.mp4")));
     expect(brief([...tracks.values()][0].get("ann").marks)).toBe("Exposure 0-7");
+    expect([...vocabulary.ledger.people]).toEqual(["Ann", "Bob"]);
   });
 });
 

@@ -58,7 +58,7 @@ it("trains and predicts with one button, words the accuracy, and leads to what i
   expect(await next.getAttribute("href")).toBe("#label?recordings=three.mp4");
   const text = await page.getByRole("region", { name: "Model of phase" }).textContent();
   expect(text).toMatch(/Right \d+% of the time, in 2 operations that it was tested on without having learnt from them/);
-  expect(text).toContain(`Always guessing ${MARKUP}, the commonest class, would be right 38% of the time.`);
+  expect(text).toContain(`Always guessing ${MARKUP} would be right 38% of the time.`);
   expect(text).toContain("A figure from only 2 operations is a first hint.");
   expect(await page.locator("main img").count()).toBe(0);
   await expectAccessible(page);

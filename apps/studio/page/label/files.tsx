@@ -1,6 +1,7 @@
 // Importing and exporting labels.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { LIMITS } from "../../src/options.js";
 import { address, download, post } from "../api.js";
 import { refresh } from "../hooks.js";
 import { makeId } from "../outbox.js";
@@ -18,7 +19,6 @@ const FORMS = {
   html: { title: "Page to read (HTML)", ending: "html" },
 };
 type Form = keyof typeof FORMS;
-const MOST_MEGABYTES = 24;
 
 const base64Of = (file: File): Promise<string> =>
   new Promise((resolve, reject) => {
@@ -51,8 +51,10 @@ export function Import({ editor }: { editor: Editor }): VNode {
   const { person: author, recording } = editor.ledger;
   const [{ isBusy, imported = [], notices = [], failure }, run] = useOutcome();
   async function send(file: File): Promise<Outcome> {
-    if (file.size > MOST_MEGABYTES * 1e6)
-      throw new Error(`${file.name} is over ${MOST_MEGABYTES} MB. Choose a file of labels, or split it.`);
+    if (file.size > LIMITS.importBytes)
+      throw new Error(
+        `${file.name} is over ${LIMITS.importBytes / 1024 ** 2} MiB. Choose a file of labels, or split it.`,
+      );
     const body = { id: makeId(), author, recording, file: file.name, base64: await base64Of(file) };
     const done = await post<Outcome>(`${LABELS}/import`, body);
     // The form that led a new user here is about to go.

@@ -26,7 +26,7 @@ export function trustInWords({ operations }: Validation): string {
 }
 
 export function guessInWords({ guess, validation, multiLabel }: Model): string {
-  const kind = multiLabel ? " and nothing else" : ", the commonest class,";
+  const kind = multiLabel ? " and nothing else" : "";
   const answer = guess.labels.length > 0 ? listed(guess.labels) + kind : "that nothing is there";
   const opening = `Always guessing ${answer} would be right ${percent(guess.accuracy)} of the time`;
   return validation.accuracy > guess.accuracy + MARGIN ? `${opening}.` : `${opening}, so this model is no better yet.`;

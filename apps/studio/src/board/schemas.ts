@@ -12,7 +12,7 @@ export const progressSchema = z.object({
 
 export const jobSchema = z.object({
   id: z.string(),
-  kind: z.enum(["index", "train", "predict", "find", "reel", "screen", "deidentify", "ask", "summary"]),
+  kind: z.enum(["index", "train", "predict", "reel", "screen", "deidentify", "ask"]),
   title: z.string(),
   recording: pathSchema.optional().describe("Where it is about only one"),
   state: z.enum(["waiting", "running", "done", "failed", "cancelled"]),

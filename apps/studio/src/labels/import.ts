@@ -68,7 +68,7 @@ async function readUpload(
     throw new ApiError(
       413,
       "TOO_LARGE",
-      `${name} is over ${LIMITS.importBytes / 1024 ** 2} MB. Split it into several files.`,
+      `${name} is over ${LIMITS.importBytes / 1024 ** 2} MiB. Split it into several files.`,
     );
   return withScratch(config.state, async (scratch) => {
     const folder = join(scratch, "upload");

@@ -51,7 +51,7 @@ export function notSaved(error: unknown): unknown {
     error.code === "DISK_FULL"
       ? "Nothing was saved, because the disk is full. Free some space on the computer that runs the studio."
       : "Nothing was saved, because the studio cannot write to its folder. Check that the drive is connected, and is not read-only.";
-  return new ApiError(error.code === "DISK_FULL" ? 507 : 500, error.code, message);
+  return new ApiError(500, error.code, message);
 }
 
 export class Ledger {
@@ -59,6 +59,8 @@ export class Ledger {
   tasks: StoredTask[] = [];
   /** By the recording's id. */
   readonly footage = new Map<string, MarkedFootage>();
+  /** Whoever has made any edit, even only of a class's name, or has had marks. */
+  readonly people = new Set<string>();
   /** By the key of each name that a task has had. */
   readonly #names = new Map<string, StoredTask>();
   readonly #reports = new Map<string, Entry["report"]>();
@@ -70,10 +72,11 @@ export class Ledger {
     const { entries, isAnew } = this.journal.read();
     if (isAnew) {
       this.tasks = [];
-      for (const map of [this.footage, this.#names, this.#reports]) map.clear();
+      for (const map of [this.footage, this.people, this.#names, this.#reports]) map.clear();
     }
     for (const entry of entries) {
       this.#reports.set(entry.id, entry.report);
+      this.people.add(entry.author);
       for (const step of entry.steps) {
         if (step.do === "define") this.#define(step);
         else this.#apply(step, entry);
@@ -121,6 +124,7 @@ export class Ledger {
     else if (step.do === "rename class") this.#renameClass(task, step.label, step.to);
     else {
       const { recording, bytes, person } = step;
+      this.people.add(person);
       const footage = getOrInsert(this.footage, step.footage, () => ({
         recording,
         bytes,

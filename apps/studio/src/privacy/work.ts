@@ -76,11 +76,10 @@ export async function screen(desk: Desk, wanted: string | undefined, task: JobTa
   return { outcome, notices: caveat && (textOnly || total === 0) ? [...notices, caveat] : notices };
 }
 
-/** Whoever has labelled any recording, or decided about this one. */
+/** Whoever has edited any labels, or decided about this recording. */
 function peopleOf(config: Config, { suggestions, check, changes }: PrivacyReview): string[] {
-  const tasks = [...ledgerOf(config).footage.values()].flatMap(({ tracks }) => [...tracks.values()]);
-  const work = [...tasks.flatMap((tracks) => [...tracks.values()]), ...suggestions.flatMap((own) => own.decisions)];
-  return distinct([...work, ...changes, ...(check ? [check] : [])].map(({ author }) => author));
+  const work = [...suggestions.flatMap((own) => own.decisions), ...changes, ...(check ? [check] : [])];
+  return distinct([...ledgerOf(config).people, ...work.map(({ author }) => author)]);
 }
 
 /** Gives what should be said about it. */

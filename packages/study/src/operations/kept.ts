@@ -51,7 +51,8 @@ export class Kept<Value> {
   get(open: () => Promise<Reading<Value>>, signal?: AbortSignal): Promise<Value> {
     return this.#turns.run(signal, async () => {
       const [last, exclusions] = [this.#last, stampOfExclusions()];
-      if (last && (last.exclusions ?? exclusions) === exclusions && last.stamp === stampOf(last.paths)) return last.value;
+      if (last && (last.exclusions ?? exclusions) === exclusions && last.stamp === stampOf(last.paths))
+        return last.value;
       const { paths, read, outlastsExclusions } = await open();
       const stamp = paths && stampOf(paths);
       const value = await read();
