@@ -64,10 +64,8 @@ export function useVirtual({ count, size, current = -1 }: VirtualOptions): Virtu
   };
   const [list] = useState(() => new Virtualizer<HTMLDivElement, HTMLElement>(options));
   list.setOptions(options);
-  // oxlint-disable-next-line no-underscore-dangle
   useLayoutEffect(() => list._didMount(), []);
   useLayoutEffect(() => {
-    // oxlint-disable-next-line no-underscore-dangle
     list._willUpdate();
     const row = isMoving.current && scroller.current?.querySelector(`[data-index="${active}"]`);
     if (!row) return;

@@ -20,7 +20,6 @@ import { JobProcess } from "./processes/job-process.js";
 import { ModelQueue } from "./processes/model-queue.js";
 import type { Jobs, JobTask } from "./processes/protocol.js";
 import type { Role } from "./processes/roles.js";
-import type { LocateDownload } from "./routes/downloads.js";
 import type { ErrorBody } from "./schemas.js";
 import { watch } from "./watch.js";
 import { withoutPaths } from "./without-paths.js";
@@ -36,6 +35,15 @@ export interface AnswerResult {
 
 const RELIST_MILLISECONDS = 3000;
 const TICKET_MILLISECONDS = 60_000;
+
+export interface Download {
+  path: string;
+  headers: Record<string, string>;
+  /** Changes when the file is made again. */
+  at?: string;
+}
+/** Throws once the file must not be sent. */
+export type LocateDownload = () => Promise<Download>;
 
 export class Context {
   readonly folder: Folder;

@@ -14,7 +14,8 @@ export { columnsNamed, unreadColumns, describeUnread } from "./tables/columns.js
 export { Row as TableRow, TableSchema } from "./tables/row.js";
 export { multiLabelByName, taskNamed, USUAL_TASKS } from "./spans/tasks.js";
 export { readMapping, USUAL_NAMES } from "./hospital/table/mapping.js";
-export { readSources, type Prediction, type Sources } from "./labels/read-sources.js";
+export { readSources } from "./labels/read-sources.js";
+export type { Prediction, Sources } from "./labels/sources.js";
 export { findCases, findSame, type Identity } from "./labels/same-operation.js";
 export { readDate, type Day } from "./hospital/wall-time.js";
 export { saysUnknown, valueKey } from "./hospital/values.js";

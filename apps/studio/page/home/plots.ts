@@ -63,7 +63,6 @@ export function draw(drawing: Drawing, width: number): { svg: Element; marks: Ma
   // D3 leaves each dot's index on its element.
   const elements = [...svg.querySelectorAll<Element & { __data__: number }>(".dots :is(path, circle)")];
   const { dots, rows } = drawing;
-  // oxlint-disable-next-line no-underscore-dangle
   const marks = elements.map((element) => [element, dots[element.__data__]!] as const);
   marks.sort(([, a], [, b]) =>
     rows ? rows.indexOf(a.row) - rows.indexOf(b.row) || a.seconds - b.seconds : a.date!.localeCompare(b.date!),

@@ -12,10 +12,10 @@ import { History, type Step } from "./history.js";
 import { editTasks, type Ledger, type TaskChange } from "./ledger.js";
 import { Marker } from "./marker.js";
 import { holds, isEmpty, toMillisecond, type Rules } from "./marks.js";
-import type { PartName } from "./panel.js";
 import { livePens, type Pen } from "./pens.js";
 import { Turns } from "./turns.js";
 
+export type PartName = "segments" | "predictions" | "compare" | "tasks" | "files" | "keys";
 export type TrackName = Pick<Track, "task" | "kind" | "author">;
 export interface Selection {
   track: Track;
@@ -32,7 +32,7 @@ export const isSameTrack = (a: TrackName, b: TrackName): boolean =>
 export class Editor {
   readonly history: History;
   readonly turns: Turns;
-  readonly marker = new Marker(this);
+  readonly marker: Marker = new Marker(this);
   /** What has just happened, or why it has not. */
   said = { words: "", isProblem: false };
   question: Question | undefined;

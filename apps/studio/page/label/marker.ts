@@ -1,10 +1,12 @@
 // Follows the playhead, and saves what the pens draw as it moves.
 import { formatClock } from "@surgkit/base";
+import type { Mark, Task } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
+import type { PlaybackRef } from "../player/use-playback.js";
 import { parseStored, store, stored } from "../storage.js";
 import { spanText } from "../time.js";
-import type { Editor } from "./editor.js";
-import { NEAR, toMillisecond } from "./marks.js";
+import type { History, Step } from "./history.js";
+import { NEAR, toMillisecond, type Rules } from "./marks.js";
 import { endAt, frameEnd, grow, isOn, isReached, press, secondsBetween, watchFrom, wouldFill } from "./pens.js";
 import type { Marking, Pen } from "./pens.js";
 
@@ -13,6 +15,25 @@ const SAVE_MILLISECONDS = 2000;
 const NOTE_MILLISECONDS = 200;
 /** A person who goes this far from what they were asked about has moved on. */
 const LEAVING_SECONDS = 10;
+
+/** What marking needs of the editor. */
+interface Editor {
+  readonly playback: PlaybackRef;
+  readonly history: History;
+  readonly task: Task;
+  readonly rules: Rules;
+  readonly time: number;
+  readonly marks: readonly Mark[];
+  readonly pens: readonly Pen[];
+  question: { span: Span } | undefined;
+  brush: string | undefined;
+  keyOf(name: string): string;
+  changesTo(marks: readonly Mark[]): Step["changes"];
+  save(step: Step): void;
+  commit(what: string, changes: Step["changes"], pens: Step["pens"]): void;
+  select(mark: undefined): void;
+  redraw(): void;
+}
 
 export class Marker {
   /** Played without a break since the last save, with a pen in it. */

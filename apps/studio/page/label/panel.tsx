@@ -5,7 +5,7 @@ import { useParam } from "../route.js";
 import { Asked, Compare, Predictions } from "./checking.js";
 import { Classes, Marking, Unsought } from "./classes.js";
 import { comparable } from "./differences.js";
-import type { Editor } from "./editor.js";
+import type { Editor, PartName } from "./editor.js";
 import { Files, Import } from "./files.js";
 import { KeyReference } from "./keys.js";
 import { doubtsOf, predictedMarks } from "./predictions.js";
@@ -19,8 +19,7 @@ const PARTS = {
   tasks: { title: "Tasks", Part: Tasks },
   files: { title: "Files", Part: Files },
   keys: { title: "Keys", Part: KeyReference },
-};
-export type PartName = keyof typeof PARTS;
+} satisfies Record<PartName, object>;
 
 function SaveState({ editor }: { editor: Editor }): VNode {
   const { state } = editor.ledger;

@@ -13,7 +13,7 @@ import { HiddenList, type Item } from "./list.js";
 import { OtherManifests, stillHidden } from "./other-manifests.js";
 import { firstRegion, focusRegion, RegionFields } from "./region.js";
 import { NEW_MASK, NEW_SPAN } from "./sketches.js";
-import type { Work } from "./view.js";
+import type { Work } from "./work.js";
 
 /** Seconds. Hidden footage cannot be looked at, so a span is shrunk a little at a time. */
 const UNCOVERED = 1;

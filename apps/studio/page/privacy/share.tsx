@@ -4,7 +4,7 @@ import type { Privacy } from "../../src/privacy/schemas.js";
 import { Notices, once } from "../parts.js";
 import { CopyCard, dateText, OtherCopies } from "./copies.js";
 import { Started } from "./jobs.js";
-import type { Work } from "./view.js";
+import type { Work } from "./work.js";
 
 function hindrance({ privacy, saving, hasSketch }: Work): string | undefined {
   if (saving.pending.length > 0) return "Some of your decisions have not been saved yet.";

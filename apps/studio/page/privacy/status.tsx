@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { Problem } from "../parts.js";
 import { WithPerson } from "../person.js";
-import type { Work } from "./view.js";
+import type { Work } from "./work.js";
 
 function Sign({ author, action }: { author: string; action: (author: string) => void }): null {
   useEffect(() => action(author), []);

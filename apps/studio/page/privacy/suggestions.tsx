@@ -11,7 +11,7 @@ import { lengthText, spanText } from "../time.js";
 import { extentText, readSketch, sketchOf } from "./extent.js";
 import { Started } from "./jobs.js";
 import { focusRegion, RegionFields } from "./region.js";
-import type { Work } from "./view.js";
+import type { Work } from "./work.js";
 
 /** Seconds that are played on each side. */
 const EDGE = 2;

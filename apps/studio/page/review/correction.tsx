@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Wording } from "../../src/reviews/schemas.js";
 import { enterSubmits, Problem, submitting } from "../parts.js";
-import type { FormProps } from "./desk.js";
+import type { FormProps } from "./work.js";
 import { LONGEST_TEXT } from "./words.js";
 import { useWriting } from "./writing.js";
 

@@ -11,16 +11,7 @@ import { GoldenForm } from "./golden-form.js";
 import { PairList } from "./list.js";
 import { Progress } from "./progress.js";
 import { RatingForm } from "./rating-form.js";
-import { hasDraft, isDone, useWork, type Work } from "./work.js";
-
-export interface FormProps {
-  work: Work;
-  pair: QueuedPair;
-  /** Its task's. */
-  title?: string;
-  step: (by: 1 | -1) => void;
-  play: () => void;
-}
+import { hasDraft, isDone, useWork, type FormProps, type Work } from "./work.js";
 
 const TITLES = { rate: "Rating", golden: "Writing golden answers", verdicts: "Everyone's verdicts" };
 const SAVING = { nothing: "", saving: "Saving…", failed: "Not saved", saved: "Saved" };

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useKeys } from "../hooks.js";
 import { enterSubmits, Notices, once, submitting } from "../parts.js";
-import type { FormProps } from "./desk.js";
+import type { FormProps } from "./work.js";
 import { LONGEST_TEXT } from "./words.js";
 import { useWriting } from "./writing.js";
 

@@ -6,11 +6,10 @@ import { address } from "../api.js";
 import { useKeys, useLoad } from "../hooks.js";
 import { Notices, once, Problem } from "../parts.js";
 import { Correction } from "./correction.js";
-import type { FormProps } from "./desk.js";
 import { MARKS, Ratings } from "./ratings.js";
 import { Verdicts } from "./verdicts.js";
 import { DIMENSIONS, explainState, LONGEST_TEXT, StateBadge } from "./words.js";
-import { useGoldenWaits } from "./work.js";
+import { useGoldenWaits, type FormProps } from "./work.js";
 import { isInClip, useWriting } from "./writing.js";
 
 const REFRESH_MILLISECONDS = 5000;

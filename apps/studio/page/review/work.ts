@@ -1,7 +1,7 @@
 // One reviewer's work on a set: what the server has, with their unsaved changes and drafts drawn over it.
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { amend, type Touched } from "../../src/reviews/amend.js";
-import type { Mark, Marks, MarksQuery, Own, ReviewChange, Settlement } from "../../src/reviews/schemas.js";
+import type { Mark, Marks, MarksQuery, Own, QueuedPair, ReviewChange, Settlement } from "../../src/reviews/schemas.js";
 import { refresh } from "../hooks.js";
 import { enqueue, isRefused, useUnsaved } from "../outbox.js";
 import { useDraft } from "../storage.js";
@@ -111,4 +111,14 @@ export const hasDraft = ({ drafts, mode }: Work, id: string): boolean =>
 export function isDone({ markOf, mode }: Work, id: string): boolean {
   const { golden, verdict } = markOf(id).own;
   return (mode === "golden" ? golden : verdict) !== undefined;
+}
+
+/** What the desk gives the form of a pair. */
+export interface FormProps {
+  work: Work;
+  pair: QueuedPair;
+  /** Its task's. */
+  title?: string;
+  step: (by: 1 | -1) => void;
+  play: () => void;
 }

@@ -28,6 +28,11 @@ export class Folder {
     return steps.split(sep)[0] !== ".." && !isAbsolute(steps);
   }
 
+  /** False for a link that leads outside, or nowhere. */
+  leadsInside(path: string): boolean {
+    return existsSync(path) && this.holds(realpathSync.native(path));
+  }
+
   /** As the API names it, or null for what lies outside. */
   nameOf(path: string): string | null {
     return this.holds(path) ? relative(this.root, path) : null;
@@ -39,7 +44,7 @@ export class Folder {
   }
 
   /** What lies outside is refused alike whether it exists or not. The path that is returned may still be a link. */
-  async locate(name: string): Promise<string> {
+  locate(name: string): string {
     const path = resolve(this.root, name);
     if (!this.holds(path)) throw outside(`${name} is`);
     const real = existsSync(path) ? realpathSync.native(path) : undefined;
@@ -54,18 +59,18 @@ export class Folder {
     const entries = existsSync(folder) ? await readdir(folder, { withFileTypes: true }) : [];
     const matching = entries.filter(({ name }) => pattern.test(name));
     for (const entry of matching)
-      if (entry.isSymbolicLink()) await this.locate(relative(this.root, join(folder, entry.name)));
+      if (entry.isSymbolicLink()) this.locate(relative(this.root, join(folder, entry.name)));
     return matching.map(({ name }) => join(folder, name));
   }
 
   /** A recording, with every file that decides what it shows. All of them lie within the folder. */
   async locateRecording(name: string): Promise<{ path: string; sources: string[]; manifests: string[] }> {
-    const path = await this.locate(name);
+    const path = this.locate(name);
     const [listed, sources, manifests]: [string[], string[], string[]] = [await listSources(path), [], [path]];
     for (const source of listed) {
       const own = this.nameOf(source);
       if (own === null) throw outside(`The footage of ${name} is`);
-      const real = realpathSync.native(await this.locate(own));
+      const real = realpathSync.native(this.locate(own));
       if (real === this.root) throw outside(`The manifest of ${name} would be`);
       if (statSync(real).isDirectory()) await this.#checkFrames(real);
       sources.push(real);

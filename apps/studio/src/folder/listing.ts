@@ -27,7 +27,7 @@ export async function listContents(folder: Folder): Promise<Contents> {
   let seen = 0;
 
   async function visitEntry(name: string, entry: Dirent, depth: number): Promise<void> {
-    if (entry.isSymbolicLink() && !(await folder.locate(name).catch(() => false))) {
+    if (entry.isSymbolicLink() && !folder.leadsInside(join(folder.root, name))) {
       skip("links that lead outside the folder, or nowhere", name);
       return;
     }

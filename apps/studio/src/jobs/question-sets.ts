@@ -30,7 +30,7 @@ export class QuestionSets {
   constructor(private readonly folder: Folder) {}
 
   async get(name: string): Promise<QuestionSet> {
-    const path = await this.folder.locate(name);
+    const path = this.folder.locate(name);
     const files = await this.folder.checkLinks(path, /\.jsonl$|^(reviews|\.questions|codebook\.json)$/);
     for (const inner of ["reviews", ".questions"]) await this.folder.checkLinks(join(path, inner));
     const key = path + (await signatureOf(files.filter((file) => file.endsWith(".jsonl"))));

@@ -65,7 +65,7 @@ export function createJobs(config: Config): RunJobs {
   const files = new LRUCache<string, RunFile>({ max: 6 });
 
   async function score(name: string, sets: readonly QuestionSet[], signal: AbortSignal): Promise<ScoredRun> {
-    const path = await folder.locate(name);
+    const path = folder.locate(name);
     await folder.checkLinks(dirname(path), /\.run\.json$/);
     const fileKey = path + (await signatureOf([path]));
     const file = files.get(fileKey) ?? (await readRun(folder, path));

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import type { App, Context } from "../context.js";
+import type { App, Context, Download } from "../context.js";
 import type { DecisionJobs } from "../jobs/decisions.js";
 import { copyRefSchema, copySchema, partSchema } from "../privacy/schemas.js";
-import { ticketFor, ticketResponse, type Download } from "./downloads.js";
+import { ticketFor, ticketResponse } from "./downloads.js";
 import { doneSchema, jsonResponse } from "./responses.js";
 
 /** A sheet has its own styles and pictures, and may do nothing else. */

@@ -4,20 +4,11 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { ApiError } from "../api-error.js";
-import type { App, Context } from "../context.js";
+import type { App, Context, LocateDownload } from "../context.js";
 import { sendFile, whileConnected } from "../replies.js";
 import { bytesResponse, jsonResponse } from "./responses.js";
 
 const POLL_MILLISECONDS = 200;
-
-export interface Download {
-  path: string;
-  headers: Record<string, string>;
-  /** Changes when the file is made again. */
-  at?: string;
-}
-/** Throws once the file must not be sent. */
-export type LocateDownload = () => Promise<Download>;
 
 export const ticketResponse = jsonResponse(z.object({ url: z.string().describe("It works once, within a minute") }));
 

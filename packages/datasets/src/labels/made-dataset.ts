@@ -5,7 +5,7 @@ import { OWN_DATA } from "../hospital/archive.js";
 import { recordsOfSpans } from "../loaders/consensus.js";
 import type { Codebook } from "../records/codebook.js";
 import type { DataRecord, Dataset } from "../records/record.js";
-import type { Sources } from "./read-sources.js";
+import type { Sources } from "./sources.js";
 import { findCases } from "./same-operation.js";
 
 export class MadeDataset implements Dataset {

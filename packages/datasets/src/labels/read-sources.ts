@@ -8,31 +8,12 @@ import { annotationLoader } from "../annotations/annotation.js";
 import { isTimelineTable, timelines } from "../annotations/timelines.js";
 import { LoadedDataset } from "../loaders/dataset.js";
 import { footageKey } from "../records/footage.js";
-import type { Codebook } from "../records/codebook.js";
 import type { Aside, DataRecord, Dataset, Subject } from "../records/record.js";
 import { ALWAYS } from "../spans/overlay.js";
 import { statedMultiLabel } from "./accounts.js";
-import type { LabelSet } from "./label-set.js";
 import { MadeDataset } from "./made-dataset.js";
 import { gatherLabels, identify } from "./read-labels.js";
-import type { Identity } from "./same-operation.js";
-
-/** Something that the source at `path` says of one recording. */
-export interface Statement {
-  path: string;
-  of: Identity;
-}
-
-/** Its timeline has no steps. Whatever a person said in it is among the labels too. */
-export type Prediction = Statement & { timeline: Timeline };
-
-/** All that some datasets hold. */
-export interface Sources extends LabelSet {
-  /** The findings of all their codebooks. */
-  codebook?: Codebook;
-  predictions: Prediction[];
-  details: (Statement & { details: Map<string, string> })[];
-}
+import type { Prediction, Sources, Statement } from "./sources.js";
 
 const statementOf = ({ path }: Dataset, subject: Subject): Statement => ({ path, of: identify(subject) });
 

@@ -8,13 +8,13 @@ import { isTimelineTable, timelines } from "../annotations/timelines.js";
 import type { AnnotatedRecord } from "../loaders/consensus.js";
 import { openFootage } from "../records/footage.js";
 import type { Aside, DataRecord, Footage, RecordingChoice, Subject } from "../records/record.js";
-import { detectLoader } from "../registry/detect.js";
-import { openDataset } from "../registry/registry.js";
+import { detectLoader } from "./detect.js";
+import { openDataset } from "./registry.js";
 import type { Account } from "../spans/account.js";
 import { Contradictions } from "../spans/contradictions.js";
-import { accountsOf, statedMultiLabel } from "./accounts.js";
-import { identify } from "./read-labels.js";
-import { taskKey } from "./spelling.js";
+import { accountsOf, statedMultiLabel } from "../labels/accounts.js";
+import { identify } from "../labels/read-labels.js";
+import { taskKey } from "../labels/spelling.js";
 
 /** What one annotator said of one recording. */
 export interface AnnotatorLabels {
