@@ -1,7 +1,7 @@
 // Saves wait in the browser's storage until the server has them on disk. Any tab may send any, so each must be
 // harmless to send twice.
 import type { VNode } from "preact";
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useMemo, useRef } from "preact/hooks";
 import { Failure, post } from "./api.js";
 import { refresh, useSession } from "./hooks.js";
 import { inStudy, isOverflowing, parseStored, store, stored, storedKeys, useStored } from "./storage.js";
@@ -11,6 +11,8 @@ export interface Save<Body extends object = object> {
   body: Body;
   /** What it is, for a person: "Your labels of case1.mp4". */
   what: string;
+  /** What was typed, to be shown if the save fails. */
+  typed?: string[];
   /** Saves of one queue are sent in order. The default is `what`. */
   queue?: string;
   /** Addresses that start with any of these are loaded again before it leaves the outbox. */
@@ -141,8 +143,50 @@ export function useUnsaved<Body extends object>(url?: string): Unsaved<Body>[] {
   return useMemo(() => unsaved<Body>(url), [state]);
 }
 
+/** Whether one of these has been given up since the last was made, so that their absence does not mean saved. */
+export function useGivenUp(saves: readonly Unsaved[]): boolean {
+  const last = useRef({ saves, isGivenUp: false });
+  const lacks = (all: readonly Unsaved[], { key }: Unsaved): boolean => !all.some((own) => own.key === key);
+  const isNew = saves.some((save) => lacks(last.current.saves, save));
+  const hasLeft = last.current.saves.some((save) => save.failure && lacks(saves, save));
+  last.current = { saves, isGivenUp: hasLeft || (last.current.isGivenUp && !isNew) };
+  return last.current.isGivenUp;
+}
+
+interface Attempt {
+  /** By which a view finds its own. */
+  about: string;
+  what: string;
+  /** Whether the caller shows a refusal itself, so that only other failures are kept. */
+  ownsRefusal?: boolean;
+}
+type FailedAttempt = Attempt & { message: string };
+
+const attemptKey = (what = ""): string => inStudy(`failed ${what}`);
+
+/** For a change that must not arrive late. It is sent once, and its failure shows until it succeeds or is given up. */
+export async function attempt<T>(tried: Attempt, work: () => Promise<T>): Promise<T> {
+  try {
+    const result = await work();
+    store(attemptKey(tried.what), undefined);
+    return result;
+  } catch (error) {
+    const failure = error as Failure;
+    const isShown = tried.ownsRefusal && isRefused({ failure });
+    store(attemptKey(tried.what), isShown ? undefined : JSON.stringify({ ...tried, message: failure.message }));
+    throw error;
+  }
+}
+
+export function useFailedAttempts(about?: string): FailedAttempt[] {
+  const texts = useStored(() => JSON.stringify(storedKeys(attemptKey()).map(stored)));
+  return (JSON.parse(texts) as string[])
+    .flatMap((text) => parseStored<FailedAttempt>(text) ?? [])
+    .filter((own) => about === undefined || own.about === about);
+}
+
 function FailedSave({ save }: { save: Unsaved }): VNode {
-  const { key, what, failure } = save;
+  const { key, what, failure, typed = [] } = save;
   const retry = (): void => {
     update(key, { failure: undefined });
     send();
@@ -153,6 +197,7 @@ function FailedSave({ save }: { save: Unsaved }): VNode {
         <strong>Not saved: {what}.</strong> {failure!.message} This browser keeps the change
         {isRefused(save) ? "." : ", and goes on trying."}
       </p>
+      {isRefused(save) && typed.map((text) => <p>“{text}”</p>)}
       <div class="row">
         {isRefused(save) && (
           <button type="button" onClick={retry}>
@@ -170,6 +215,7 @@ function FailedSave({ save }: { save: Unsaved }): VNode {
 /** Keeps sending, and shows each save that has failed until it succeeds or is given up. */
 export function FailedSaves(): VNode {
   const saves = useUnsaved();
+  const attempts = useFailedAttempts();
   const signedIn = useSession();
   const isFull = useStored(isOverflowing);
   useEffect(() => {
@@ -181,6 +227,16 @@ export function FailedSaves(): VNode {
   return (
     <>
       {saves.map((save) => save.failure && <FailedSave key={save.key} save={save} />)}
+      {attempts.map(({ what, message }) => (
+        <div key={what} class="problem" role="alert">
+          <p>
+            <strong>Not saved: {what}.</strong> {message} It is not tried again until you repeat it.
+          </p>
+          <button type="button" onClick={() => store(attemptKey(what), undefined)}>
+            Give it up
+          </button>
+        </div>
+      ))}
       {isFull && (
         <p class="problem" role="alert">
           This browser's storage is full. Saving still works, but keep this tab open until your work is saved.

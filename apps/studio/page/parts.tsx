@@ -88,6 +88,32 @@ export function JobProgress({
   );
 }
 
+interface SelectProps {
+  label: string;
+  value: string | number;
+  onChange: (value: string) => void;
+  children: ComponentChildren;
+}
+
+/** After a choice by pointer it gives up the focus, or the view's keys would go on choosing. */
+export function Select({ label, value, onChange, children }: SelectProps): VNode {
+  const byPointer = useRef(false);
+  return (
+    <select
+      aria-label={label}
+      value={value}
+      onPointerDown={() => (byPointer.current = true)}
+      onKeyDown={() => (byPointer.current = false)}
+      onChange={({ currentTarget }) => {
+        if (byPointer.current && !currentTarget.closest("dialog")) currentTarget.blur();
+        onChange(currentTarget.value);
+      }}
+    >
+      {children}
+    </select>
+  );
+}
+
 interface ChoiceProps<Value> {
   label: string;
   value: Value;
@@ -99,11 +125,11 @@ export function Choice<Value extends string>({ label, value, options, onChange }
   return (
     <label class="field">
       <span>{label}</span>
-      <select aria-label={label} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value as Value)}>
+      <Select label={label} value={value} onChange={(chosen) => onChange(chosen as Value)}>
         {options.map(([own, name]) => (
           <option value={own}>{name}</option>
         ))}
-      </select>
+      </Select>
     </label>
   );
 }

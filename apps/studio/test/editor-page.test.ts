@@ -6,9 +6,9 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { journalOf } from "../src/labels/journal.js";
 import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
 import { clientOf, COLOURED, configOf, folderOf, mark, PHASE } from "./labels-support.js";
-import { drawVideo, MARKUP, ok, start } from "./support.js";
+import { drawVideo, MARKUP, ok, start, startApart } from "./support.js";
 
-const NAMES = ["first", "tools", "edited", "offline", "shared", "predicted", "imported", "third"];
+const NAMES = ["first", "tools", "edited", "offline", "shared", "predicted", "imported", "third", "renamed"];
 let folder, studio, browser, client;
 
 const button = (page, name) => page.getByRole("button", { name, exact: true });
@@ -136,7 +136,16 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await drag(page, 20, 15);
     expect(await saved(page, "edited")).toBe("Red 0-8, Green 8-12, Red 15-20");
 
+    await page.getByLabel("Class", { exact: true }).dispatchEvent("pointerdown");
+    await page.getByLabel("Class", { exact: true }).focus();
+    await page.getByLabel("Class", { exact: true }).selectOption("Blue");
+    await page.keyboard.press("ArrowLeft");
+    expect(await saved(page, "edited")).toBe("Red 0-8, Green 8-12, Blue 15-20");
+    await type(page, "r1");
+    await saved(page, "edited");
+
     await page.getByLabel("Start", { exact: true }).fill("2");
+    await soon(() => saveState(page).innerText()).toBe("Not saved");
     await page.keyboard.press("Enter");
     await page.getByText("It must stay within 0:09 to 0:24.").waitFor();
     await expectAccessible(page);
@@ -177,14 +186,16 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await button(page, "Tasks").click();
     await page.getByLabel("New class").fill("Black");
     await button(page, "Add").click();
-    await page.getByText("The studio is not answering").waitFor();
+    const failedTask = page.getByRole("alert").filter({ hasText: "Not saved: Your change to the task phase" });
+    await failedTask.getByText("The studio is not answering").waitFor();
     await page.keyboard.press("Escape");
     await page.getByRole("group", { name: "Classes of phase" }).getByText("Blue").click();
     await goTo(page, 4);
     await type(page, "e");
     await page.getByText("Ended marking").waitFor();
     await page.reload();
-    await page.getByRole("alert").getByText("Not saved").waitFor();
+    await failedTask.getByRole("button", { name: "Give it up" }).click();
+    await page.getByRole("alert").getByText("Not saved: Your labels").waitFor();
     expect(await saveState(page).innerText()).toBe("Not saved");
     await page.getByRole("img", { name: "phase by Ann: 1 segment" }).waitFor();
     expect(await page.getByLabel("New class").inputValue()).toBe("Black");
@@ -216,6 +227,37 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await button(page, "Try again").click();
     expect(await saved(page, "offline")).toBe("Red 6-8, Red 10-12, Red 14-16");
     await page.getByRole("img", { name: "phase by Ann: 3 segments" }).waitFor();
+  });
+
+  it("goes on marking, and undoes, when a colleague renames the task and the open class", async () => {
+    await client.tasks({ do: "add task", name: "view", multiLabel: false, classes: ["Near", "Far"] });
+    const page = await open("renamed", "&task=view");
+    await type(page, "1");
+    await saved(page, "renamed");
+    await client.tasks({ do: "rename task", task: "view", to: "camera" });
+    await client.tasks({ do: "rename class", task: "camera", label: "Near", to: "Close" });
+    await page.getByRole("group", { name: "Classes of camera" }).getByText("Close").waitFor();
+    await goTo(page, 12);
+    await type(page, "2");
+    await saved(page, "renamed");
+    expect(await client.tracks("renamed.mp4")).toEqual({ "camera Ann": "Close 0-12, Far 12-13" });
+    for (let i = 0; i < 2; i++) await button(page, "Undo").click();
+    expect(await saved(page, "renamed", "camera Ann")).toBeFalsy();
+  });
+
+  it("saves what was marked while the server was dead, once it is back", async () => {
+    const options = { folder: await folderOf("case.mp4") };
+    const first = await startApart(options);
+    await clientOf(first).tasks({ do: "add task", ...PHASE });
+    const page = await openPage(browser, first, "#label?recordings=case.mp4", { person: "Ann" });
+    await page.locator(".labelling").waitFor();
+    await drag(page, 2, 6);
+    await soon(() => saveState(page).innerText()).toBe("Saved");
+    await first.kill();
+    await drag(page, 10, 12);
+    await page.getByRole("alert").getByText("Not saved: Your labels").waitFor();
+    const second = await startApart({ ...options, port: first.port });
+    await soon(() => clientOf(second).tracks("case.mp4")).toEqual({ "phase Ann": "Red 2-6, Red 10-12" });
   });
 
   it("shows a second tab's changes, and settles two people's differences", async () => {

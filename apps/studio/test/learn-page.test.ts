@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { expectAccessible, launch, openPage, soon } from "./browser.js";
 import { edit, heldEncoder, mark, settled } from "./learning-support.js";
-import { drawVideo, MARKUP, ok, scratch, start } from "./support.js";
+import { drawVideo, MARKUP, ok, scratch, start, startApart } from "./support.js";
 
 const PHASES = [
   ["Preparation", 1, 8],
@@ -62,4 +62,19 @@ it("trains and predicts with one button, words the accuracy, and leads to what i
   expect(text).toContain("A figure from only 2 operations is a first hint.");
   expect(await page.locator("main img").count()).toBe(0);
   await expectAccessible(page);
+});
+
+it("offers to resume a job that was running when the server was killed", async () => {
+  const options = { folder: scratch(), encoder: held.encoder, cache: { directory: scratch() } };
+  await drawVideo(join(options.folder, "case.mp4"));
+  const first = await startApart(options);
+  const page = await openPage(browser, first, "#learn");
+  held.hold();
+  await page.getByRole("button", { name: "Index 1 operation" }).click();
+  await soon(held.isHeld).toBe(true);
+  await first.kill();
+  held.release();
+  const second = await startApart({ ...options, port: first.port });
+  await page.getByRole("button", { name: "Resume" }).first().click();
+  await soon(async () => (await settled(second))[0].outcome).toMatch(/^Indexed 1 operation/);
 });

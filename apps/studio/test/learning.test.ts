@@ -159,7 +159,10 @@ describe("the loop of indexing, training and predicting", () => {
     expect(tracks).toMatchObject([{ kind: "person" }]);
     expect(notices).toEqual([expect.stringMatching(/since been hidden/)]);
     await drawVideo(join(folder, "gone.mp4"));
-    writeFileSync(join(folder, "gone.mp4.surgkit.json"), JSON.stringify({ exclude: [{ from: 0, to: 24 }] }));
+    writeFileSync(
+      join(folder, "gone.mp4.surgkit.json"),
+      JSON.stringify({ format: "surgkit-recording", version: 1, exclude: [{ from: 0, to: 24 }] }),
+    );
     expect((await run(studio, "predict")).error.message).toMatch(/since been hidden. Train it again/);
     await mark(studio, "two.mp4", "instrument", HOOK);
     await run(studio, "train", { predict: true });

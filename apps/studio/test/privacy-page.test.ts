@@ -84,8 +84,10 @@ describe.skipIf(!executablePath)("the privacy view", () => {
     });
 
     await button("Go on to check it").press("Enter");
-    await button("Mark as checked").press("Enter");
+    await button("Mark as checked").click();
     await shows(`Checked by ${MARKUP}`);
+    await press("Space");
+    await button("Pause").click();
     await button("Export a de-identified copy").press("Enter");
     await shows("0:17,");
     const [download] = await Promise.all([page.waitForEvent("download"), button("Download the copy").press("Enter")]);
@@ -126,6 +128,16 @@ describe.skipIf(!executablePath)("the privacy view", () => {
       exclude: [{ from: 0, to: 8 }],
       masks: [{ x: 0, y: 0, width: 12, height: 16 }],
     });
+
+    await page.route("**/api/privacy/decisions", (route) => route.abort());
+    await button("Restore 0:00 to 0:08").waitFor();
+    await field("From").first().fill("20");
+    await field("To").first().fill("22");
+    await button("Exclude span").click();
+    await soon(status).toBe("Not saved.");
+    page.once("dialog", (dialog) => dialog.accept());
+    await button("Give it up").click();
+    await soon(status).toBe("");
   });
 
   test("edits a span in one request, and of one that fails sends again only what it hides", async () => {

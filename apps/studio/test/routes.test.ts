@@ -17,8 +17,9 @@ const TOKENLESS = ["POST /api/session", "GET /api/download"];
 /** What was asked can still be read or deleted when its recording is refused. They open no file by that name. */
 const HISTORY = ["GET /api/answers", "DELETE /api/answers/{id}"];
 /** Text that is never opened as a path. Any other must be a `pathSchema`, or have a pattern. */
-const TEXT = `author base64 by classes comment content file golden id label lift model name person question reference
-  reviewer role search settles shown since task tasks text ticket to token url verdicts version`.split(/\s+/);
+const TEXT =
+  `author base64 by classes comment content file footage golden id label lift model name person question reference
+  reviewer role search settles shown since sought task tasks text ticket to token url verdicts version`.split(/\s+/);
 /** Values that a schema's own rules ask for, which OpenAPI cannot say. */
 const NEEDED = {
   to: 1,

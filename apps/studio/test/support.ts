@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
@@ -5,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { writeQuestions } from "@surgkit/datasets";
 import { startStudio } from "@surgkit/studio";
 import { writeVideo } from "@surgkit/video";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { ffmpeg } from "../../../packages/video/test/numbered.js";
 import { drawFrame, tinyModel as tinyClassifier, writeFrames } from "../../../packages/videomae/test/support.js";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
@@ -76,6 +78,20 @@ export const start = (folder, more) =>
     settings: { frames: 6, topK: 2, maxTokens: 6 },
     ...more,
   });
+
+/** In a process of its own, which is killed outright, at the latest when the test ends. Each has the same token. */
+export async function startApart(options) {
+  const token = "0123456789abcdef";
+  const script = `import { startStudio } from "@surgkit/studio";
+    console.log((await startStudio(${JSON.stringify({ ...options, token })})).url);`;
+  const stdio = ["ignore", "pipe", "inherit"];
+  const server = spawn(process.execPath, ["--input-type=module", "-e", script], { detached: true, stdio });
+  const ended = once(server, "exit");
+  const kill = () => (server.signalCode || process.kill(-server.pid, "SIGKILL"), ended);
+  onTestFinished(kill);
+  const root = String((await once(server.stdout, "data"))[0]).trim();
+  return { url: `${root}token/${token}/`, page: `${root}?token=${token}`, port: Number(new URL(root).port), kill };
+}
 
 /** With any headers, which fetch would not allow. A stream's events are its `body`. */
 export function send({ url }, path, { query, body, headers, method = body ? "POST" : "GET", signal } = {}) {

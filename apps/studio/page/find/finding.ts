@@ -112,5 +112,3 @@ export async function findHidden<Own extends Moment>(moments: readonly Own[]): P
   }
   return hidden;
 }
-
-export { counted } from "../../src/learning/words.js";

@@ -8,7 +8,7 @@ import { request, type Failure } from "../api.js";
 import { JobCard } from "../board/card.js";
 import { startJob, useJobs } from "../board/jobs.js";
 import { useLoad } from "../hooks.js";
-import { useUnsaved } from "../outbox.js";
+import { useGivenUp, useUnsaved } from "../outbox.js";
 import { once, Problem } from "../parts.js";
 import { WithPerson } from "../person.js";
 import { downloadByTicket } from "../ticket.js";
@@ -86,7 +86,9 @@ export function Outputs({ finding }: { finding: Finding }): VNode {
   const [isSaving, setSaving] = useState(false);
   const [outcome, setOutcome] = useState<{ text: string; ofLabels?: boolean }>();
   const [failure, setFailure] = useState<{ message: string }>();
-  const unsaved = useUnsaved("api/labels").filter(({ sent }) => !sent);
+  const saves = useUnsaved("api/labels");
+  const unsaved = saves.filter(({ sent }) => !sent);
+  const isGivenUp = useGivenUp(saves);
   const chosen = marked(finding, "yes");
   useLayoutEffect(() => setOutcome(undefined), [chosen.length]);
 
@@ -99,12 +101,13 @@ export function Outputs({ finding }: { finding: Finding }): VNode {
     if (moments.length > 0) await startJob("api/reels", { moments });
   }
 
-  const progress = unsaved.some((save) => save.failure) ? "Not saved yet. See the message above." : "Saving…";
+  const waiting = unsaved.some((save) => save.failure) ? "Not saved yet. See the message above." : "Saving…";
+  const progress = unsaved.length > 0 ? waiting : isGivenUp ? "What you gave up was not saved." : undefined;
   return (
     <div class="outputs">
       <Problem failure={failure} />
       <LatestReel onFailure={setFailure} />
-      {outcome && <p role="status">{outcome.ofLabels && unsaved.length > 0 ? progress : outcome.text}</p>}
+      {outcome && <p role="status">{outcome.ofLabels && progress ? progress : outcome.text}</p>}
       <div class="actions">
         <span class="muted">{counted(chosen.length, "moment")} marked yes</span>
         <button type="button" class="last" disabled={chosen.length === 0} onClick={() => setSaving(true)}>

@@ -2,13 +2,14 @@ import { useQuery } from "@tanstack/preact-query";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { LabelEdit, RecordingLabels, Task, Tasks } from "../../src/labels/schemas.js";
+import { counted } from "../../src/learning/words.js";
 import { address, get, type Failure } from "../api.js";
 import { useLoad } from "../hooks.js";
 import { editTasks, saveEdit } from "../label/ledger.js";
 import { isRefused, useUnsaved } from "../outbox.js";
 import { Await, focus, Notices, Problem, submitting } from "../parts.js";
 import { useDraft } from "../storage.js";
-import { counted, findHidden, marked, type Finding, type Marked } from "./finding.js";
+import { findHidden, marked, type Finding, type Marked } from "./finding.js";
 import { newLabels, type Target } from "./new-labels.js";
 
 interface Props {

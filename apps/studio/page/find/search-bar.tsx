@@ -4,6 +4,7 @@ import type { VNode } from "preact";
 import type { Tasks } from "../../src/labels/schemas.js";
 import { counted } from "../../src/learning/words.js";
 import { useKeys, useLoad } from "../hooks.js";
+import { Select } from "../parts.js";
 import { SLACK } from "../player/frames.js";
 import type { PlaybackRef } from "../player/player.js";
 import { AFRESH, BLANK, type ChangeFinding, type Example, type Finding } from "./finding.js";
@@ -25,11 +26,7 @@ function ClassChoice({ finding, change }: Pick<Props, "finding" | "change">): VN
   const choose = (value: string): void =>
     change(() => ({ ...AFRESH, byClass: value ? (JSON.parse(value) as Finding["byClass"]) : undefined }));
   return (
-    <select
-      aria-label="Find by class"
-      value={finding.byClass ? JSON.stringify(finding.byClass) : ""}
-      onChange={({ currentTarget }) => choose(currentTarget.value)}
-    >
+    <Select label="Find by class" value={finding.byClass ? JSON.stringify(finding.byClass) : ""} onChange={choose}>
       <option value="">Or find by class…</option>
       {tasks.map(({ name: task, classes }) => (
         <optgroup label={task}>
@@ -38,7 +35,7 @@ function ClassChoice({ finding, change }: Pick<Props, "finding" | "change">): VN
           ))}
         </optgroup>
       ))}
-    </select>
+    </Select>
   );
 }
 

@@ -1,6 +1,6 @@
 // The editor's state lives outside the drawing, so that each key acts on what the last one left, however fast it comes.
 import { outside } from "@surgkit/timeline/spans";
-import { changeOf, marksWithin, renamed } from "../../src/labels/apply.js";
+import { changeOf, marksWithin } from "../../src/labels/apply.js";
 import { isSamePerson } from "../../src/labels/person.js";
 import type { Mark, Task, Track } from "../../src/labels/schemas.js";
 import type { Span } from "../../src/schemas.js";
@@ -13,6 +13,7 @@ import { editTasks, type Ledger, type TaskChange } from "./ledger.js";
 import { Marker } from "./marker.js";
 import { holds, isEmpty, toMillisecond, type Rules } from "./marks.js";
 import { livePens, type Pen } from "./pens.js";
+import { changeNow, classesNow, taskNow } from "./renames.js";
 import { Turns } from "./turns.js";
 
 export type PartName = "segments" | "predictions" | "compare" | "tasks" | "files" | "keys";
@@ -58,7 +59,9 @@ export class Editor {
 
   /** The active one. */
   get task(): Task {
-    return this.ledger.tasks.find(({ name }) => name === this.#task) ?? this.ledger.tasks[0] ?? NO_TASK;
+    const { tasks, renames } = this.ledger.served;
+    const chosen = taskNow(renames, this.#task ?? "");
+    return tasks.find(({ name }) => name === chosen) ?? tasks[0] ?? NO_TASK;
   }
 
   get rules(): Rules {
@@ -206,7 +209,7 @@ export class Editor {
     const marks = next.changes.flatMap(({ before, after }) => [...before, ...after]);
     if (!task || marks.some(({ label }) => label !== null && !task.classes.includes(label))) {
       this.history.drop(way);
-      this.refuse(`Cannot ${way} “${next.what}”, since its task or class has been renamed or removed.`);
+      this.refuse(`Cannot ${way} “${next.what}”, since its task or class has been removed.`);
       return;
     }
     this.activate(task.name);
@@ -218,40 +221,43 @@ export class Editor {
   /** Whether it was made. Otherwise it says why. */
   async changeTasks(change: TaskChange): Promise<boolean> {
     this.marker.flush();
-    const { task, pens } = this;
-    const pensKey = this.keyOf("pens");
-    // No mark may grow under a name that is changing.
-    store(pensKey, undefined);
     try {
       if (!change.do.startsWith("add")) await this.ledger.saved();
       await editTasks(this.ledger.person, change);
     } catch (failure) {
-      store(pensKey, JSON.stringify(pens));
       this.refuse((failure as Error).message);
       return false;
     }
-    const nameOf = (name: string): string => (change.do === "rename task" && change.task === name ? change.to : name);
-    const rename = <Item extends Pen | Mark>(items: readonly Item[], of: string): Item[] =>
-      items.map((item) =>
-        change.do === "rename class" && change.task === of ? renamed(item, change.label, change.to) : item,
-      );
-    const kept = rename(pens, task.name);
-    if (kept.length > 0) store(this.keyOf("pens", nameOf(task.name)), JSON.stringify(kept));
-    this.#choose(change.do === "add task" ? change.name : nameOf(task.name));
-    this.history.rewrite((step) => ({
-      ...step,
-      task: nameOf(step.task),
-      changes: step.changes.map((own) => ({
-        ...own,
-        task: nameOf(step.task),
-        before: rename(own.before, step.task),
-        after: rename(own.after, step.task),
-      })),
-      pens: step.pens && { before: rename(step.pens.before, step.task), after: rename(step.pens.after, step.task) },
-    }));
+    if (change.do === "add task") this.#choose(change.name);
     this.question = undefined;
     this.say("");
     return true;
+  }
+
+  /** So that marking and undoing go on under the new names, whoever gave them. */
+  followRenames(): void {
+    const { tasks, renames } = this.ledger.served;
+    if (renames.length === 0) return;
+    for (const name of [...renames.flatMap(({ label, was }) => (label ? [] : was)), ...tasks.map((own) => own.name)]) {
+      const pens = parseStored<Pen[]>(stored(this.keyOf("pens", name)));
+      if (!pens) continue;
+      store(this.keyOf("pens", name), undefined);
+      store(this.keyOf("pens", taskNow(renames, name)), JSON.stringify(classesNow(renames, name, pens)));
+    }
+    this.history.rewrite(({ what, task, changes, pens }) => ({
+      what,
+      task: taskNow(renames, task),
+      changes: changes.map((change) => changeNow(renames, change)),
+      pens: pens && { before: classesNow(renames, task, pens.before), after: classesNow(renames, task, pens.after) },
+    }));
+    if (this.question?.about === "prediction") {
+      const marks = classesNow(
+        renames,
+        this.task.name,
+        this.question.labels.map((label) => ({ label })),
+      );
+      this.question = { ...this.question, labels: marks.map(({ label }) => label) };
+    }
   }
 }
 

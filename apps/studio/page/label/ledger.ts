@@ -4,7 +4,8 @@ import { isSamePerson } from "../../src/labels/person.js";
 import type { Change, LabelEdit, RecordingLabels, Task, TaskEdit, Track } from "../../src/labels/schemas.js";
 import { post } from "../api.js";
 import { refresh } from "../hooks.js";
-import { enqueue, isRefused, makeId, unsaved, type Unsaved } from "../outbox.js";
+import { attempt, enqueue, isRefused, makeId, unsaved, type Unsaved } from "../outbox.js";
+import { changeNow } from "./renames.js";
 
 export const TASKS = "api/tasks";
 export const LABELS = "api/labels";
@@ -15,7 +16,9 @@ export type TaskChange = TaskEdit["change"];
 
 /** Not by the outbox: marks would follow it under a name that the server may refuse, or take for another's. */
 export async function editTasks(author: string, change: TaskChange): Promise<void> {
-  await post(TASKS, { id: makeId(), author, change } satisfies TaskEdit);
+  const send = (): Promise<unknown> => post(TASKS, { id: makeId(), author, change } satisfies TaskEdit);
+  const task = change.do === "add task" ? change.name : change.task;
+  await attempt({ about: TASKS, what: `Your change to the task ${task}`, ownsRefusal: true }, send);
   await refresh(TASKS, LABELS);
 }
 
@@ -35,10 +38,10 @@ export class Ledger {
 
   constructor(
     readonly person: string,
-    public served: { tasks: readonly Task[]; labels: RecordingLabels },
+    public served: RecordingLabels,
   ) {
-    this.recording = served.labels.recording;
-    this.footage = served.labels.footage;
+    this.recording = served.recording;
+    this.footage = served.footage;
     this.update();
   }
 
@@ -62,7 +65,7 @@ export class Ledger {
   }
 
   update(): void {
-    const { tasks, labels } = this.served;
+    const labels = this.served;
     const saves = new Map(this.#saves().map((save) => [save.key, save]));
     for (const [key, save] of saves) this.#edits.set(key, { save });
     const included = new Set(labels.edits);
@@ -70,19 +73,19 @@ export class Ledger {
       if (saves.has(key)) continue;
       const { body, failure } = edit.save;
       edit.left ??= Date.now();
-      const isForgotten = labels !== this.#drawn[1] && Date.now() - edit.left > LINGER_MILLISECONDS;
+      const isForgotten = labels !== this.#drawn[0] && Date.now() - edit.left > LINGER_MILLISECONDS;
       // One that left while it was failing has been given up.
       if (failure || included.has(body.id) || isForgotten) this.#edits.delete(key);
     }
     const lacking = [...this.#edits.values()]
       .filter(({ save }) => !isRefused(save) && !included.has(save.body.id))
       .map(({ save }) => save.body);
-    const drawn = [tasks, labels, lacking.map(({ id }) => id).join()];
+    const drawn = [labels, lacking.map(({ id }) => id).join()];
     if (drawn.every((part, i) => part === this.#drawn[i])) return;
     this.#drawn = drawn;
     this.tracks = labels.tracks;
     for (const { changes, person, author } of lacking)
-      for (const change of changes) this.#drawChange(change, person ?? author);
+      for (const change of changes) this.#drawChange(changeNow(labels.renames, change), person ?? author);
   }
 
   #drawChange(change: Change, author: string): void {

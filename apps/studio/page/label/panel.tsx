@@ -1,5 +1,6 @@
 // The panel beside the picture.
 import type { VNode } from "preact";
+import { useFailedAttempts } from "../outbox.js";
 import { Notices, Problem } from "../parts.js";
 import { useParam } from "../route.js";
 import { Asked, Compare, Predictions } from "./checking.js";
@@ -8,8 +9,9 @@ import { comparable } from "./differences.js";
 import type { Editor, PartName } from "./editor.js";
 import { Files, Import } from "./files.js";
 import { KeyReference } from "./keys.js";
+import { TASKS } from "./ledger.js";
 import { doubtsOf, predictedMarks } from "./predictions.js";
-import { Segments } from "./segments.js";
+import { Segments, useTypedTimes } from "./segments.js";
 import { NewTask, Tasks } from "./tasks.js";
 
 const PARTS = {
@@ -22,7 +24,9 @@ const PARTS = {
 } satisfies Record<PartName, object>;
 
 function SaveState({ editor }: { editor: Editor }): VNode {
-  const { state } = editor.ledger;
+  const [typed] = useTypedTimes(editor);
+  const isLacking = useFailedAttempts(TASKS).length > 0 || Object.keys(typed).length > 0;
+  const state = isLacking ? "failed" : editor.ledger.state;
   const isComing = editor.marker.seen !== undefined || editor.turns.waiting > 0;
   const words = state === "failed" ? "Not saved" : state === "saving" || isComing ? "Saving…" : "Saved";
   return (
@@ -39,13 +43,6 @@ function Travel({ editor, way, name }: { editor: Editor; way: "undo" | "redo"; n
       {name}
     </button>
   );
-}
-
-/** A click leaves the keys with the editor, so that Space plays and does not press the button again. */
-function keepKeys(event: MouseEvent): void {
-  if (!(event.target as Element).closest("button[type=button]")) return;
-  event.preventDefault();
-  (document.activeElement as HTMLElement | null)?.blur();
 }
 
 export function Panel({ editor, notices }: { editor: Editor; notices: string[] }): VNode {
@@ -72,7 +69,7 @@ export function Panel({ editor, notices }: { editor: Editor; notices: string[] }
   const current = names.find((name) => name === chosen) ?? first;
   const { title, Part } = PARTS[current];
   return (
-    <div class="labelling" onMouseDown={keepKeys}>
+    <div class="labelling">
       <div class="heading">
         <div class="task-names" role="group" aria-label="Task">
           {tasks.map(({ name }) => (

@@ -28,7 +28,7 @@ export function predictedMarks(editor: Editor): Mark[] {
 /** Least certain first. */
 export function doubtsOf(editor: Editor): Doubt[] {
   const { name } = editor.task;
-  const items = editor.ledger.served.labels.doubts
+  const items = editor.ledger.served.doubts
     .filter(({ task }) => task === name)
     .map(({ span, label, confidence }): Mark => ({ ...span, label, confidence, source: "predicted" }));
   return marksWithin(items, unspoken(editor))

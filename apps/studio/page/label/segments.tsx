@@ -16,10 +16,16 @@ import { isLasting } from "./marks.js";
 import { confirm } from "./predictions.js";
 import { captionOf, Swatch } from "./segment.js";
 
+/** What has been typed as the selected segment's ends, and not yet set. */
+export function useTypedTimes({ ledger, task, selection }: Editor): ReturnType<typeof useDraft<Partial<SpanInput>>> {
+  const mark = selection?.track.kind === "person" ? selection.mark : undefined;
+  const name = JSON.stringify([selection?.track.author, ledger.footage, task.name, mark?.label, mark?.from]);
+  return useDraft<Partial<SpanInput>>(`times ${name}`, {});
+}
+
 function Times({ editor, mark }: { editor: Editor; mark: Mark }): VNode {
-  const { ledger, task, rules } = editor;
-  const name = JSON.stringify([ledger.person, ledger.footage, task.name, mark.label, mark.from]);
-  const [typed, setTyped] = useDraft<Partial<SpanInput>>(`times ${name}`, {});
+  const { task, rules } = editor;
+  const [typed, setTyped] = useTypedTimes(editor);
   const ends = { ...endsOf(mark), ...typed };
   function submit(): void {
     const { span, problem } = readEnds(ends, rules.duration);
@@ -34,10 +40,12 @@ function Times({ editor, mark }: { editor: Editor; mark: Mark }): VNode {
     setTyped({});
     (document.activeElement as HTMLElement).blur();
   }
+  const type = (end: keyof SpanInput, text: string): void =>
+    setTyped({ ...typed, [end]: text === endsOf(mark)[end] ? undefined : text });
   const field = (end: keyof SpanInput, label: string): VNode => (
     <label class="field">
       <span>{label}</span>
-      <input value={ends[end]} onInput={({ currentTarget }) => setTyped({ ...typed, [end]: currentTarget.value })} />
+      <input value={ends[end]} onInput={({ currentTarget }) => type(end, currentTarget.value)} />
     </label>
   );
   const options = task.classes.map((label) => [label, label] as const);

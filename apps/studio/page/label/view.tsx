@@ -1,7 +1,7 @@
 import "./style.css";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { RecordingLabels, Tasks } from "../../src/labels/schemas.js";
+import type { RecordingLabels } from "../../src/labels/schemas.js";
 import { address } from "../api.js";
 import { useLoad } from "../hooks.js";
 import { Await } from "../parts.js";
@@ -14,7 +14,7 @@ import { onStored } from "../storage.js";
 import { Editor } from "./editor.js";
 import { useEditorKeys } from "./keys.js";
 import { Lanes } from "./lanes.js";
-import { LABELS, Ledger, TASKS } from "./ledger.js";
+import { LABELS, Ledger } from "./ledger.js";
 import { Panel } from "./panel.js";
 
 /** How soon another person's or tab's edits show. */
@@ -23,19 +23,18 @@ const POLL = { every: 1500 };
 interface Props {
   person: string;
   details: LiveDetails;
-  tasks: Tasks;
   labels: RecordingLabels;
 }
 
-function Bench({ person, details, tasks, labels }: Props): VNode {
+function Bench({ person, details, labels }: Props): VNode {
   const playback = usePlayback();
-  const served = { tasks: tasks.tasks, labels };
-  const [editor] = useState(() => new Editor(new Ledger(person, served), playback, details));
+  const [editor] = useState(() => new Editor(new Ledger(person, labels), playback, details));
   const [, redraw] = useState({});
   editor.details = details;
-  editor.ledger.served = served;
+  editor.ledger.served = labels;
   editor.ledger.update();
   useEditorKeys(editor);
+  useLayoutEffect(() => editor.followRenames(), [JSON.stringify(labels.renames)]);
   useLayoutEffect(() => {
     const follow = (): void => editor.marker.follow();
     const flush = (): void => editor.marker.flush();
@@ -58,25 +57,23 @@ function Bench({ person, details, tasks, labels }: Props): VNode {
   }, []);
   return (
     <Workspace details={details} playback={playback} chosen={editor.question?.span} lanes={<Lanes editor={editor} />}>
-      <Panel editor={editor} notices={[...new Set([...tasks.notices, ...labels.notices])]} />
+      <Panel editor={editor} notices={labels.notices} />
     </Workspace>
   );
 }
 
 function Loaded({ person, details }: Pick<Props, "person" | "details">): VNode {
-  const tasks = useLoad<Tasks>(TASKS, "", POLL);
   const labels = useLoad<RecordingLabels>(address(LABELS, { recording: details.recording }), details.version, POLL);
   // The editor stays through a lost server or a new session, and goes on taking edits.
-  const known = useRef<Pick<Props, "tasks" | "labels"> | undefined>(undefined);
-  if (tasks.value && labels.value) known.current = { tasks: tasks.value, labels: labels.value };
-  const failure = tasks.failure ?? labels.failure;
+  const known = useRef(labels.value);
+  known.current = labels.value ?? known.current;
   return (
     <Await
       // A lost server has been reported already, with the recording.
-      loaded={{ ...labels, value: known.current, failure: details.stale ? undefined : failure }}
+      loaded={{ ...labels, value: known.current, failure: details.stale ? undefined : labels.failure }}
       label="Loading the labels"
     >
-      {(value) => <Bench key={value.labels.footage} person={person} details={details} {...value} />}
+      {(value) => <Bench key={value.footage} person={person} details={details} labels={value} />}
     </Await>
   );
 }

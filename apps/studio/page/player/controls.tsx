@@ -1,7 +1,7 @@
 import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { submitting } from "../parts.js";
+import { Select, submitting } from "../parts.js";
 import { exactClock, readTime } from "../time.js";
 import { KEY_REFERENCE, shuttle, usePlayerKeys } from "./keys.js";
 import { SPEEDS } from "./playback.js";
@@ -64,23 +64,12 @@ export function PlayButton({ playback, keys }: { playback: PlaybackRef; keys?: s
 function Speed({ playback }: { playback: PlaybackRef }): VNode {
   const speed = usePlaybackState(playback, (own) => own.speed);
   const isReversed = usePlaybackState(playback, (own) => own.playing && own.backwards);
-  const byPointer = useRef(false);
   return (
-    <select
-      aria-label="Speed"
-      title="Speed"
-      value={speed}
-      onPointerDown={() => (byPointer.current = true)}
-      onKeyDown={() => (byPointer.current = false)}
-      onChange={({ currentTarget }) => {
-        playback.current.drive({ speed: Number(currentTarget.value) });
-        if (byPointer.current) currentTarget.blur();
-      }}
-    >
+    <Select label="Speed" value={speed} onChange={(chosen) => playback.current.drive({ speed: Number(chosen) })}>
       {SPEEDS.map((own) => (
         <option value={own}>{`${isReversed ? "−" : ""}${own}×`}</option>
       ))}
-    </select>
+    </Select>
   );
 }
 

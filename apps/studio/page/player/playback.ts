@@ -4,7 +4,6 @@ import { play, sleep } from "./motion.js";
 import { Reel } from "./reel.js";
 import { Screen } from "./screen.js";
 
-export { SLACK };
 export const SPEEDS = [0.25, 0.5, 1, 2, 4, 8, 16];
 /** Seeks that come faster than this are a drag. */
 const DRAG_MILLISECONDS = 150;

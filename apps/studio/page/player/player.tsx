@@ -11,7 +11,6 @@ import { useTime, type PlaybackRef } from "./use-playback.js";
 import { useRecording, type LiveDetails } from "./watch.js";
 
 export { usePlayback, useTime, type PlaybackRef } from "./use-playback.js";
-export { laneStyle } from "./lanes.js";
 
 interface Props {
   details: LiveDetails;

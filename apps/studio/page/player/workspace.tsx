@@ -23,6 +23,13 @@ interface Props {
   children: ComponentChildren;
 }
 
+/** A click leaves the keys with the player, so that Space plays and does not press the button again. */
+function keepKeys(event: MouseEvent): void {
+  if (!(event.target as Element).closest("button:not(dialog *)")) return;
+  event.preventDefault();
+  (document.activeElement as HTMLElement | null)?.blur();
+}
+
 /** A view of one recording: its picture, a panel beside it, and its timeline across the bottom. */
 export function Workspace({ details, playback, chosen, overlay, lanes, children }: Props): VNode {
   const zoom = useZoom(details, playback);
@@ -39,7 +46,9 @@ export function Workspace({ details, playback, chosen, overlay, lanes, children 
         <Timeline details={details} playback={playback} zoom={zoom} chosen={chosen} onResize={setPixels}>
           {lanes}
         </Timeline>
-        <div class="panel stack">{children}</div>
+        <div class="panel stack" onMouseDown={keepKeys}>
+          {children}
+        </div>
       </div>
     </TimeWindowContext.Provider>
   );

@@ -4,9 +4,18 @@ import { useState } from "preact/hooks";
 import type { CheckRequest, Decided, DecisionRequest, Privacy, Suggestion } from "../../src/privacy/schemas.js";
 import { post, type Failure } from "../api.js";
 import { refresh } from "../hooks.js";
-import { enqueue, makeId, unsaved, useUnsaved, type Unsaved } from "../outbox.js";
+import {
+  attempt,
+  enqueue,
+  makeId,
+  unsaved,
+  useFailedAttempts,
+  useGivenUp,
+  useUnsaved,
+  type Unsaved,
+} from "../outbox.js";
 import { usePerson } from "../person.js";
-import { store, useDraft } from "../storage.js";
+import { store } from "../storage.js";
 import { extentText, holds, type Extent } from "./extent.js";
 
 const DECISIONS = "api/privacy/decisions";
@@ -28,11 +37,10 @@ export interface Saving {
   pending: Unsaved<DecisionRequest>[];
   /** Whether a change or a check, which goes past the outbox, is under way. */
   busy: boolean;
-  /** Whether anything has been sent from this view. */
+  /** Whether the last thing that was sent from this view has arrived, or may yet. */
   hasSent: boolean;
-  /** By what was tried. Each stays until that succeeds, or is given up. */
-  failures: Record<string, string>;
-  giveUp: (what: string) => void;
+  /** Whether something that went past the outbox has failed. */
+  hasFailed: boolean;
   uncovered: string[];
   /** What waits for the person's name. */
   unsigned?: (author: string) => void;
@@ -47,14 +55,13 @@ export interface Saving {
 export function useSaving(recording: string, privacy: Privacy | undefined): Saving {
   const [person] = usePerson();
   const [unsigned, setUnsigned] = useState<Saving["unsigned"]>();
-  const [failures, setFailures] = useDraft<Saving["failures"]>(`privacy failures ${recording}`, {});
+  const about = `privacy ${recording}`;
+  const hasFailed = useFailedAttempts(about).length > 0;
   const [sending, setSending] = useState(0);
-  const [hasSent, setHasSent] = useState(false);
+  const [sent, setSent] = useState<"queued" | "done">();
   const [uncovered, setUncovered] = useState<string[]>();
   const pending = useUnsaved<DecisionRequest>(DECISIONS).filter(({ body }) => body.recording === recording);
-
-  const giveUp = (what: string): void =>
-    setFailures((all) => Object.fromEntries(Object.entries(all).filter(([own]) => own !== what)));
+  const isGivenUp = useGivenUp(pending);
 
   function signed(action: (author: string) => void): void {
     const later = (author: string): void => {
@@ -69,7 +76,7 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
     signed((author) => {
       const body: DecisionRequest = { id: makeId(), recording, footage: privacy?.footage, author, ...fields };
       enqueue({ url: DECISIONS, body, what: `${what} in ${recording}`, outdates: OUTDATED });
-      setHasSent(true);
+      setSent("queued");
       setUncovered(undefined);
       then?.();
     });
@@ -77,15 +84,14 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
 
   const hide: Saving["hide"] = (extent, then) => queue(`Hiding ${extentText(extent)}`, { hide: bare(extent) }, then);
 
-  async function attempt(what: string, send: () => Promise<unknown>): Promise<boolean> {
+  async function sendOnce(what: string, send: () => Promise<unknown>): Promise<boolean> {
     setSending((count) => count + 1);
     try {
-      await send();
-      giveUp(what);
-      setHasSent(true);
+      await attempt({ about, what: `${what} in ${recording}` }, send);
+      setSent("done");
       return true;
-    } catch (error) {
-      setFailures((all) => ({ ...all, [what]: (error as Failure).message }));
+    } catch {
+      setSent(undefined);
       return false;
     } finally {
       await refresh(...OUTDATED);
@@ -108,7 +114,7 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
       restore: remove && bare(remove),
       lift,
     };
-    return attempt(what, async () => {
+    return sendOnce(what, async () => {
       try {
         setUncovered((await post<Decided>(DECISIONS, body)).uncovered);
       } catch (error) {
@@ -126,9 +132,8 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
   return {
     pending,
     busy: sending > 0,
-    hasSent,
-    failures,
-    giveUp,
+    hasSent: sent === "done" || (sent === "queued" && !isGivenUp),
+    hasFailed,
     uncovered: uncovered ?? privacy?.uncovered ?? [],
     unsigned,
     hide,
@@ -146,9 +151,7 @@ export function useSaving(recording: string, privacy: Privacy | undefined): Savi
     check: (checked) =>
       signed((author) => {
         const body: CheckRequest = { recording, shown: privacy!.shown, author, checked };
-        void attempt(checked ? "Marking it as checked" : "Taking the check back", () =>
-          post("api/privacy/check", body),
-        );
+        void sendOnce(checked ? "The check" : "Taking back the check", () => post("api/privacy/check", body));
       }),
   };
 }

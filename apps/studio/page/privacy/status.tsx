@@ -12,14 +12,14 @@ function Sign({ author, action }: { author: string; action: (author: string) => 
 function wordsOf({ saving, hasSketch }: Work): string {
   if (saving.unsigned) return "Nothing changes until you give your name.";
   if (saving.busy || saving.pending.some(({ failure }) => !failure)) return "Saving…";
-  if (saving.pending.length + Object.keys(saving.failures).length > 0) return "Not saved.";
+  if (saving.pending.length > 0 || saving.hasFailed) return "Not saved.";
   if (hasSketch) return "What you typed or drew is not saved yet.";
   return saving.hasSent ? "Saved." : "";
 }
 
-/** Whether all is on disk, and if not, why. It stays in sight while the panel scrolls. */
+/** Whether all is on disk. It stays in sight while the panel scrolls. */
 export function Status({ work }: { work: Work }): VNode {
-  const { failures, giveUp, uncovered, unsigned } = work.saving;
+  const { uncovered, unsigned } = work.saving;
   const state = work.privacy?.privacy;
   const words = wordsOf(work);
   return (
@@ -30,16 +30,6 @@ export function Status({ work }: { work: Work }): VNode {
           {words}
         </small>
       </div>
-      {Object.entries(failures).map(([what, message]) => (
-        <div key={what} class="problem" role="alert">
-          <p>
-            <strong>Not saved: {what}.</strong> {message}
-          </p>
-          <button type="button" onClick={() => giveUp(what)}>
-            Give it up
-          </button>
-        </div>
-      ))}
       {uncovered.map((message) => (
         <Problem failure={{ message }} />
       ))}

@@ -74,8 +74,10 @@ export function useWork(query: MarksQuery, { marks }: Marks): Work {
     const own = last.current && onServer.get(last.current.id)?.own;
     return own !== undefined && amend(own, last.current!) === own;
   }
-  const send = (url: string, body: object): void =>
-    enqueue({ url, body: { set, reviewer, ...body }, what: `${reviewer}'s reviews of ${set}`, outdates: OUTDATED });
+  function send(url: string, body: object, texts: (string | undefined)[]): void {
+    const [what, typed] = [`${reviewer}'s reviews of ${set}`, texts.flatMap((text) => text || [])];
+    enqueue({ url, body: { set, reviewer, ...body }, what, typed, outdates: OUTDATED });
+  }
 
   return {
     ...query,
@@ -91,10 +93,14 @@ export function useWork(query: MarksQuery, { marks }: Marks): Work {
       // Later than all that is known, even if this device's clock is behind another's.
       const known = [last.current?.at ?? 0, ...Object.values(markOf(id).own.times ?? {})];
       last.current = { set, reviewer, id, version, at: Math.max(Date.now(), Math.max(...known) + 1), ...touched };
-      send(CHANGES, last.current);
+      send(CHANGES, last.current, [touched.edit?.question, touched.edit?.reference, touched.comment]);
     },
     settle: ({ id, version }, settlement, after) =>
-      send(SETTLEMENTS, { id, version, at: Math.max(Date.now(), after + 1), ...settlement }),
+      send(
+        SETTLEMENTS,
+        { id, version, at: Math.max(Date.now(), after + 1), ...settlement },
+        Object.values(settlement.wording ?? {}),
+      ),
     saving: unsaved.some(({ failure }) => failure)
       ? "failed"
       : !isEmpty

@@ -15,6 +15,8 @@ export interface StoredTask extends Task {
   isRemoved: boolean;
   /** By the key of each name that a class has had, what it is called now, or was when it was removed. */
   names: Map<string, string>;
+  /** As they were spelt: its own earlier names, and its classes'. */
+  former: Record<"task" | "class", Set<string>>;
 }
 
 /** One person's marks of one task in one recording. */
@@ -119,7 +121,7 @@ export class Ledger {
     const task = this.taskNamed(step.task);
     if (!task) return;
     if (step.do === "remove task") task.isRemoved = true;
-    else if (step.do === "rename task") this.#names.set(taskKey((task.name = step.to)), task);
+    else if (step.do === "rename task") this.#renameTask(task, step.to);
     else if (step.do === "remove class") task.classes = task.classes.filter((own) => own !== step.label);
     else if (step.do === "rename class") this.#renameClass(task, step.label, step.to);
     else {
@@ -145,7 +147,8 @@ export class Ledger {
   #define({ name, multiLabel, classes }: Task): void {
     let task = this.taskNamed(name);
     if (task?.name !== name || task.isRemoved) {
-      task = { name, multiLabel, classes: [], isRemoved: false, names: new Map() };
+      const former = { task: new Set<string>(), class: new Set<string>() };
+      task = { name, multiLabel, classes: [], isRemoved: false, names: new Map(), former };
       this.tasks.push(task);
       this.#names.set(taskKey(name), task);
     }
@@ -156,7 +159,14 @@ export class Ledger {
     }
   }
 
+  #renameTask(task: StoredTask, to: string): void {
+    task.former.task.add(task.name);
+    task.name = to;
+    this.#names.set(taskKey(to), task);
+  }
+
   #renameClass(task: StoredTask, label: string, to: string): void {
+    task.former.class.add(label);
     task.classes = task.classes.map((own) => (own === label ? to : own));
     for (const [key, now] of task.names) if (now === label) task.names.set(key, to);
     task.names.set(classKey(to), to);

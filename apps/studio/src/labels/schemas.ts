@@ -47,9 +47,17 @@ export const trackSchema = z.object({
   changed: z.string().optional().describe("When it was last edited"),
 });
 
+const renameSchema = z.object({
+  task: name,
+  label: name.optional().describe("Absent where the task itself was renamed"),
+  was: name,
+});
+
 export const labelsSchema = z.object({
   recording: pathSchema,
   footage,
+  tasks: z.array(taskSchema),
+  renames: z.array(renameSchema).describe("Each earlier name of a task or class, with its name now"),
   edits: z.array(z.string()).describe("The ids of its latest edits, which the tracks include"),
   tracks: z.array(trackSchema),
   disputes: z
@@ -98,6 +106,7 @@ export type Task = z.infer<typeof taskSchema>;
 export type Tasks = z.infer<typeof tasksSchema>;
 export type TaskEdit = z.infer<typeof taskEditSchema>;
 export type Mark = z.infer<typeof markSchema>;
+export type Rename = z.infer<typeof renameSchema>;
 export type Track = z.infer<typeof trackSchema>;
 export type RecordingLabels = z.infer<typeof labelsSchema>;
 export type Change = z.infer<typeof changeSchema>;

@@ -85,11 +85,12 @@ export async function labelsOfRecording(
     }),
   );
   const { id } = await identitiesOf(config).of(path);
+  const offered = [...(await predictionsOf(config).tasks()), ...tasksOf(predicted?.timelines ?? [])];
 
   // From here on nothing is awaited, so that the tracks have just the edits that are listed.
   const ledger = ledgerOf(config);
   const marked = ledger.footage.get(id);
-  const vocabulary = new Vocabulary(ledger, tasksIn(files.sources), tasksOf(predicted?.timelines ?? []));
+  const vocabulary = new Vocabulary(ledger, tasksIn(files.sources), offered);
   const { tasks } = labelsOfOperation({ name: basename(path), path }, vocabulary, {
     marked,
     inFiles: files.labelled.get(path),
@@ -103,6 +104,8 @@ export async function labelsOfRecording(
   const result: RecordingLabels = {
     recording: located.recording,
     footage: id,
+    tasks: vocabulary.tasks,
+    renames: vocabulary.renames,
     edits: [...(marked?.edits ?? [])],
     tracks: [],
     disputes: [],

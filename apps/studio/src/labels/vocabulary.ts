@@ -1,7 +1,7 @@
 // The study's tasks and classes: those that were defined here, and those that files and models bring.
 import { classKey, taskKey } from "@surgkit/datasets";
 import type { Ledger } from "./ledger.js";
-import type { Task } from "./schemas.js";
+import type { Rename, Task } from "./schemas.js";
 
 export class Vocabulary {
   readonly tasks: Task[] = [];
@@ -43,6 +43,18 @@ export class Vocabulary {
     const key = classKey(name);
     const renamed = this.ledger.taskNamed(task.name)?.names.get(key);
     return task.classes.find((own) => classKey(own) === key) ?? task.classes.find((own) => own === renamed);
+  }
+
+  get renames(): Rename[] {
+    return this.tasks.flatMap((own) => {
+      const { name: task } = own;
+      const former = this.ledger.taskNamed(task)?.former;
+      const classes = [...(former?.class ?? [])].map((was) => ({ task, was, label: this.label(own, was) ?? was }));
+      return [
+        ...[...(former?.task ?? [])].flatMap((was) => (was !== task && this.task(was) === own ? { task, was } : [])),
+        ...classes.filter(({ label, was }) => label !== was),
+      ];
+    });
   }
 
   /** Adds whatever of it is new, though not to the ledger. */
