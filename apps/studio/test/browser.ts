@@ -9,12 +9,12 @@ export const executablePath = ["chromium-headless-shell", "chromium", "chromium-
   .find(Boolean);
 
 export const launch = () => chromium.launch({ executablePath });
-export const soon = (read) => expect.poll(read, { timeout: Number(process.env.PATIENCE ?? 120_000), interval: 20 });
+export const soon = (read) => expect.poll(read, { timeout: 120_000, interval: 20 });
 
 /** Its tabs share storage and connections, as one person's do. */
 export async function newProfile(browser) {
   const profile = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
-  profile.setDefaultTimeout(Number(process.env.PATIENCE ?? 120_000));
+  profile.setDefaultTimeout(120_000);
   return profile;
 }
 
@@ -33,6 +33,12 @@ export async function openPage(browser, { page: address }, hash = "", { person }
   const page = await profile.newPage();
   await page.goto(address + hash);
   return page;
+}
+
+/** When the page asks, as it does once the studio has been started again. */
+export async function signIn(page, studio) {
+  await page.getByLabel("Token").fill(studio.page);
+  await page.keyboard.press("Enter");
 }
 
 /** In both themes, one of them on a tablet. */

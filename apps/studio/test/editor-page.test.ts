@@ -4,7 +4,7 @@ import { STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { openRecording, provenanceOf } from "@surgkit/video";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { journalOf } from "../src/labels/journal.js";
-import { executablePath, expectAccessible, launch, openPage, soon } from "./browser.js";
+import { executablePath, expectAccessible, launch, openPage, signIn, soon } from "./browser.js";
 import { clientOf, COLOURED, configOf, folderOf, mark, PHASE } from "./labels-support.js";
 import { drawVideo, MARKUP, ok, start, startApart } from "./support.js";
 
@@ -257,6 +257,7 @@ describe.skipIf(!executablePath)("the timeline editor", () => {
     await drag(page, 10, 12);
     await page.getByRole("alert").getByText("Not saved: Your labels").waitFor();
     const second = await startApart({ ...options, port: first.port });
+    await signIn(page, second);
     await soon(() => clientOf(second).tracks("case.mp4")).toEqual({ "phase Ann": "Red 2-6, Red 10-12" });
   });
 

@@ -6,6 +6,8 @@ import { planLearning } from "@surgkit/study";
 import { labelsOf, readTimelines, STAMP, writeTimeline } from "@surgkit/timeline/format";
 import { openRecording, provenanceOf } from "@surgkit/video";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { ffmpeg, writeManifest } from "../../../packages/video/test/numbered.js";
+import { Journal } from "../src/labels/journal.js";
 import { ledgerOf } from "../src/labels/ledger.js";
 import { labelOverview } from "../src/labels/overview.js";
 import { planTaskEdit } from "../src/labels/task-edits.js";
@@ -13,6 +15,7 @@ import { Vocabulary } from "../src/labels/vocabulary.js";
 import { identitiesOf } from "../src/study/identities.js";
 import { openFolderStudy } from "../src/study/open.js";
 import { listOperations } from "../src/study/recordings.js";
+import { folderSources } from "../src/study/sources.js";
 import { brief, clientOf, COLOURED, configOf, editOf, folderOf, mark, PHASE, TOOLS } from "./labels-support.js";
 import { childIn, drawVideo, MARKUP, ok, scratch, send, start } from "./support.js";
 
@@ -115,6 +118,36 @@ describe("edits", () => {
     ]);
   });
 
+  it("are shared by copies on one clock, and not by footage that is trimmed, joined or given a gap", async () => {
+    const video = await newVideo("whole.mp4");
+    await api.edit(video, "Ann", "phase", [mark(0, 8, "Red")]);
+    const at = (name) => join(folder, name);
+    await ffmpeg([["-i", at(video)], "-c copy", [at("remuxed.mkv")]]);
+    expect(await api.tracks("remuxed.mkv")).toEqual({ "phase Ann": "Red 0-8" });
+
+    await ffmpeg(["-ss 6", ["-i", at(video)], "-c copy", [at("trimmed.mp4")]]);
+    expect(await api.read("trimmed.mp4")).toMatchObject({
+      tracks: [],
+      notices: [expect.stringMatching(/as whole.mp4/)],
+    });
+    await api.edit("trimmed.mp4", "Ann", "phase", [mark(0, 2, "Blue")]);
+    expect(await api.tracks(video)).toEqual({ "phase Ann": "Red 0-8" });
+    const listed = await listOperations(config);
+    const { operations } = await folderSources(config, listed, listed);
+    const patients = operations.filter(({ name }) => /^(whole|remuxed|trimmed)$/.test(name)).map((own) => own.patient);
+    expect(patients).toEqual(Array(3).fill("hospital/remuxed"));
+
+    const [joined, second] = ["joined.surgkit.json", await newVideo("second.mp4")];
+    await writeManifest(at(joined), { files: [{ path: video }, { path: second }] });
+    expect((await api.read(joined)).notices).toEqual([expect.stringMatching(/labelled as whole.mp4/)]);
+    await api.edit(joined, "Ann", "phase", [mark(24, 40, "Green")]);
+    await writeManifest(at(joined), { files: [{ path: video }, { path: second, gap: 10 }] });
+    await expect.poll(() => api.tracks(joined)).toEqual({});
+    await writeManifest(at(joined), { files: [{ path: video }, { path: second }] });
+    await expect.poll(() => api.tracks(joined)).toEqual({ "phase Ann": "Green 24-40" });
+    for (const name of [joined, "remuxed.mkv", "trimmed.mp4"]) rmSync(at(name));
+  });
+
   it("are applied after their class or task was renamed or removed, which loses no mark", async () => {
     const video = await newVideo("renamed.mp4");
     await api.tasks({ do: "add task", name: "old", multiLabel: false, classes: ["one", "two"] });
@@ -164,6 +197,19 @@ describe("edits", () => {
     });
     rmSync(lock);
     expect(body.error.message).toMatch(/^Nothing was saved, because the studio cannot write/);
+  });
+
+  it("are read past a damaged line, and not past one of a later release", () => {
+    const lines = readFileSync(join(import.meta.dirname, "fixtures/label-edits-v1.jsonl"), "utf8").split("\n");
+    const file = join(scratch(), "edits.jsonl");
+    writeFileSync(file, lines.with(1, lines[1].replace('"from"', '"frnm"')).with(2, "{").join("\n"));
+    const journal = new Journal(file);
+    expect([journal.read().entries.map(({ id }) => id), journal.damaged]).toEqual([
+      ["edit-0001", "edit-0004"],
+      [2, 3],
+    ]);
+    writeFileSync(file, `${lines[0].replace('"version":1', '"version":2')}\n`);
+    expect(() => new Journal(file).read()).toThrow(/version/);
   });
 
   it("open as version 1 stored them", async () => {

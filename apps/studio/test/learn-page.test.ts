@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { expectAccessible, launch, openPage, soon } from "./browser.js";
+import { expectAccessible, launch, openPage, signIn, soon } from "./browser.js";
 import { edit, heldEncoder, mark, settled } from "./learning-support.js";
 import { drawVideo, MARKUP, ok, scratch, start, startApart } from "./support.js";
 
@@ -75,6 +75,7 @@ it("offers to resume a job that was running when the server was killed", async (
   await first.kill();
   held.release();
   const second = await startApart({ ...options, port: first.port });
+  await signIn(page, second);
   await page.getByRole("button", { name: "Resume" }).first().click();
   await soon(async () => (await settled(second))[0].outcome).toMatch(/^Indexed 1 operation/);
 });

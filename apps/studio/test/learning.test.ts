@@ -153,8 +153,22 @@ describe("the loop of indexing, training and predicting", () => {
   });
 
   it("predicts nothing with a model that learnt from footage which is now excluded, until it is trained again", async () => {
+    const question = { recording: "a/new.mp4", question: "How long did closure take?" };
+    const source = async () => (await ok(studio, "api/answers", { body: question })).at(-1).result.source;
+    const predicted = async () =>
+      (await ok(studio, "api/operations")).operations.find(({ recording }) => recording === "a/new.mp4").predicted;
+    expect(await source()).toBe("timeline");
+    await eventually(predicted).toBeGreaterThan(0);
+    const copied = { recording: "a/new.mp4" };
+    const { shown } = await ok(studio, "api/privacy", { query: copied });
+    await ok(studio, "api/privacy/check", { body: { ...copied, shown, author: "Ada", checked: true } });
+    await run(studio, "copies", copied);
+    expect((await ok(studio, "api/copies")).copies).toMatchObject([{ state: "ready" }]);
     await ok(studio, "api/exclusions", { body: { recording: "one.mp4", add: { exclude: [{ from: 0, to: 4 }] } } });
     expect((await phase()).outdated).toBe("footage");
+    expect(await source()).not.toBe("timeline");
+    await eventually(predicted).toBe(0);
+    expect((await ok(studio, "api/copies")).copies).toMatchObject([{ state: "withdrawn" }]);
     const { tracks, notices } = await ok(studio, "api/labels", { query: { recording: "two.mp4" } });
     expect(tracks).toMatchObject([{ kind: "person" }]);
     expect(notices).toEqual([expect.stringMatching(/since been hidden/)]);
@@ -175,6 +189,17 @@ describe("the loop of indexing, training and predicting", () => {
     expect(await standing()).toMatchObject({ operations: 4, unpredicted: 0 });
     await edit(studio, "api/tasks", { change: { do: "rename class", task: "phase", label: "Closure", to: "End" } });
     expect(Object.keys((await phase()).model.validation.classes)).toEqual(["Preparation", MARKUP, "End"]);
+  });
+
+  it("keeps a renamed task's model, and leaves out only the operations whose names are too alike", async () => {
+    const { model } = await phase();
+    await edit(studio, "api/tasks", { change: { do: "rename task", task: "phase", to: "step" } });
+    expect((await standing()).tasks.find(({ name }) => name === "step").model).toEqual(model);
+    await drawVideo(join(folder, "a_new.mp4"));
+    const { notices } = await run(studio, "predict");
+    expect(notices).toContainEqual(expect.stringMatching(/^a.new and a.new were left out/));
+    const { tracks } = await ok(studio, "api/labels", { query: { recording: "two.mp4" } });
+    expect(tracks).toContainEqual(expect.objectContaining({ task: "step", kind: "model" }));
   });
 });
 

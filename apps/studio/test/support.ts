@@ -79,18 +79,17 @@ export const start = (folder, more) =>
     ...more,
   });
 
-/** In a process of its own, which is killed outright, at the latest when the test ends. Each has the same token. */
+/** In a process of its own, which is killed outright, at the latest when the test ends. */
 export async function startApart(options) {
-  const token = "0123456789abcdef";
   const script = `import { startStudio } from "@surgkit/studio";
-    console.log((await startStudio(${JSON.stringify({ ...options, token })})).url);`;
+    console.log(JSON.stringify(await startStudio(${JSON.stringify(options)})));`;
   const stdio = ["ignore", "pipe", "inherit"];
   const server = spawn(process.execPath, ["--input-type=module", "-e", script], { detached: true, stdio });
   const ended = once(server, "exit");
   const kill = () => (server.signalCode || process.kill(-server.pid, "SIGKILL"), ended);
   onTestFinished(kill);
-  const root = String((await once(server.stdout, "data"))[0]).trim();
-  return { url: `${root}token/${token}/`, page: `${root}?token=${token}`, port: Number(new URL(root).port), kill };
+  const { url, page } = JSON.parse((await once(server.stdout, "data"))[0]);
+  return { url, page, port: Number(new URL(url).port), kill };
 }
 
 /** With any headers, which fetch would not allow. A stream's events are its `body`. */

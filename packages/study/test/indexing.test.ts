@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { indexRecording } from "@surgkit/features";
-import { findRecordings, indexRecordings } from "@surgkit/study";
+import { findRecordings, indexRecordings, Surveyor } from "@surgkit/study";
 import { beforeAll, expect, test } from "vitest";
 import { scratchFolders } from "../../../tools/testing/scratch.js";
 import { numberEncoder } from "../../features/test/support.js";
@@ -126,4 +126,14 @@ test("a store that is too small, or a faulty encoder, stops the job at its first
   expect(encoder.shown).toHaveLength(1);
   const faulty = { ...encoder, encode: async () => [1] };
   await expectRefusal(indexRecordings(faulty, [root], { cache: newCache() }), "INVALID_ARGUMENT", "must return");
+});
+
+test("a survey is outdated by indexing, and not by its own reading of the track", async () => {
+  const [encoder, cache] = [numberEncoder(), newCache()];
+  const surveyor = new Surveyor({ cache, encoder: () => Promise.resolve(encoder) });
+  const before = await surveyor.survey(short);
+  await indexRecordings(encoder, [short], { cache });
+  const after = await surveyor.survey(short);
+  expect([before.indexed, after.indexed]).toEqual([0, 1]);
+  expect([await surveyor.hasTrackChanged(before), await surveyor.hasTrackChanged(after)]).toEqual([true, false]);
 });

@@ -4,7 +4,7 @@ export type { Origin, Withdrawal } from "./derived/origin.js";
 export { isProvenance, provenanceOf, whyWithdrawn, type Provenance } from "./derived/provenance.js";
 export { exportFrames } from "./folder/export-frames.js";
 export { digestFrames, fingerprintOf, type FrameDigest } from "./identity/fingerprint.js";
-export { identifyRecording } from "./identity/identify.js";
+export { identifyClock, identifyRecording } from "./identity/identify.js";
 export { sharesPlayerClock } from "./file/player-clock.js";
 export { encodeImage } from "./image/encode.js";
 export type { Rectangle, RgbImage, Size } from "./image/image.js";

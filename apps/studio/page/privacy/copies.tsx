@@ -52,7 +52,7 @@ function Sheet({ copy, url, close }: { copy: Copy; url: string; close: () => voi
 function About({ copy: { state, made, hasSheet }, making }: { copy: Copy; making: boolean }): VNode {
   if (!made) {
     const withdrawn =
-      "This copy shows something that has been hidden or reopened since, so it is refused. Export it again.";
+      "This copy rests on something that has been hidden or reopened since, so it is refused. Export it again.";
     const unfinished = making ? "This copy is being made." : "This copy was not finished. Export it again.";
     return <small>{state === "withdrawn" ? withdrawn : unfinished}</small>;
   }

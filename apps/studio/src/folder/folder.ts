@@ -5,6 +5,7 @@ import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { isPastClockTick } from "@surgkit/base/internal";
 import { listSources } from "@surgkit/video";
 import { ApiError } from "../api-error.js";
+import { signatureOf } from "../signature.js";
 
 export const MANIFEST = /\.surgkit\.json$/i;
 
@@ -83,7 +84,7 @@ export class Folder {
 
   /** A watched folder is checked several times a second, and may hold a million files. */
   async #checkFrames(folder: string): Promise<void> {
-    const signature = await signatureOf([folder]);
+    const signature = signatureOf([folder]);
     if (this.#checkedFolders.get(folder) === signature) return;
     const isSettled = isPastClockTick((await stat(folder)).ctimeMs);
     const entries = await readdir(folder, { withFileTypes: true });
@@ -91,10 +92,4 @@ export class Folder {
     if (entries.some((entry) => entry.isSymbolicLink())) await this.checkLinks(folder);
     else if (isSettled) this.#checkedFolders.set(folder, signature);
   }
-}
-
-/** Changes when any of these is saved, made or removed, even by a program that puts its time back. */
-export async function signatureOf(paths: readonly string[]): Promise<string> {
-  const all = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
-  return all.map((own) => own && `${own.ino} ${own.size} ${own.mtimeMs} ${own.ctimeMs}`).join();
 }

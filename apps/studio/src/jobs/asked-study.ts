@@ -2,10 +2,11 @@
 import { datasetOf, type Identity, type Sources } from "@surgkit/datasets";
 import { openStudy, type NamedRecording, type Study } from "@surgkit/study";
 import { LRUCache } from "lru-cache";
-import { signatureOf } from "../folder/folder.js";
 import { filesOf } from "../labels/files.js";
 import { journalOf } from "../labels/journal.js";
+import { predictionsOf } from "../labels/predictions.js";
 import type { Config } from "../options.js";
+import { signatureOf } from "../signature.js";
 import { placeOf } from "../study/places.js";
 import { listOperations } from "../study/recordings.js";
 import { folderSources } from "../study/sources.js";
@@ -36,8 +37,9 @@ export function askedStudies(config: Config): (asked: Asked) => Promise<Study> {
   async function sourcesOf({ path, version }: Asked): Promise<Sources> {
     const listed = await listWith(path);
     // A prediction is renamed into its folder, which changes that.
-    const stored = await signatureOf([journalOf(config), placeOf(config, "predictions")]);
-    const from = [version, listed, stored, await filesOf(config).all.read()];
+    const stored = signatureOf([journalOf(config), placeOf(config, "predictions")]);
+    const models = await predictionsOf(config).soundness();
+    const from = [version, listed, stored, models, await filesOf(config).all.read()];
     const last = kept.get(path);
     if (last?.from.every((own, i) => own === from[i])) return last.sources;
     const chosen = listed.filter((own) => own.path === path);

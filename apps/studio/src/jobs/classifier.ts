@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { openRecording, readExclusions, type FrameRef, type Recording, type Span } from "@surgkit/video";
 import { loadVideoMae, writeTimeline, type Timeline, type VideoMae } from "@surgkit/videomae";
-import { signatureOf } from "../folder/folder.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
+import { signatureOf } from "../signature.js";
 import { ArtifactCache } from "./artifact-cache.js";
 import { startEngine } from "./engine.js";
 
@@ -58,7 +58,7 @@ export function createJobs(config: Config): ClassifierJobs {
   const signature = signatureOf([name, join(name, "model.safetensors")]);
   return {
     async timeline({ path, version }, task) {
-      const about = ["timeline", name, await signature, SMOOTHING_SECONDS, LONGEST_GAP_SECONDS, path, version];
+      const about = ["timeline", name, signature, SMOOTHING_SECONDS, LONGEST_GAP_SECONDS, path, version];
       const bytes = await artifacts.hold(JSON.stringify(about), async () => {
         const recording = await openRecording(path, task);
         const wanted = { recording, frames: sourceFramesOf(recording), about, ending: ".json", lasting: true };

@@ -23,7 +23,7 @@ import { labelsOfRecording, troubleIn, type Located } from "../labels/tracks.js"
 import { Vocabulary } from "../labels/vocabulary.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
-import { bytesOf, identitiesOf } from "../study/identities.js";
+import { bytesOf, identitiesOf, idIn } from "../study/identities.js";
 import { listOperations } from "../study/recordings.js";
 
 /** How soon a recording that is renamed has its new name in the folder of labels, while a page is open. */
@@ -85,7 +85,7 @@ export function createJobs(config: Config): LabelJobs {
 
     async edit({ edit, located }) {
       const { path } = located;
-      const { id: footage } = await identities.of(path);
+      const footage = await identities.footageOf(path);
       if (footage !== (edit.footage ?? footage)) return false;
       const place = {
         footage,
@@ -114,15 +114,15 @@ export function createJobs(config: Config): LabelJobs {
 
     async whereIs({ recording, footage }) {
       const path = resolve(config.folder, recording);
-      const idOf = async (own: string): Promise<string | undefined> =>
-        (await identities.of(own).catch(() => undefined))?.id;
       const wanted = footage ?? (await identities.lastAt(path));
       if (wanted === undefined) return recording;
+      const isWanted = async (own: string): Promise<boolean> =>
+        (await identities.of(own)).id === idIn(wanted) && (await identities.footageOf(own)) === wanted;
       // Renaming a file marks it as changed, and looking into one for the first time takes a moment.
       const changed = (own: string): number => statSync(own, { throwIfNoEntry: false })?.ctimeMs ?? 0;
       const all = (await listOperations(config)).map((own) => ({ path: own.path, time: changed(own.path) }));
       for (const own of all.sort((a, b) => b.time - a.time))
-        if ((await idOf(own.path)) === wanted) return relative(config.folder, own.path);
+        if (await isWanted(own.path).catch(() => false)) return relative(config.folder, own.path);
       const problem = `The recording that was called ${recording} is no longer in the folder`;
       throw new ApiError(404, "FILE_NOT_FOUND", `${problem}. Put it back, under any name.`);
     },

@@ -10,8 +10,9 @@ import {
   type StoredSet,
 } from "@surgkit/datasets";
 import { LRUCache } from "lru-cache";
-import { signatureOf, type Folder } from "../folder/folder.js";
+import { type Folder } from "../folder/folder.js";
 import type { Footage } from "../schemas.js";
+import { signatureOf } from "../signature.js";
 
 export interface QuestionSet extends StoredSet {
   /** As the API names it. */
@@ -33,7 +34,7 @@ export class QuestionSets {
     const path = this.folder.locate(name);
     const files = await this.folder.checkLinks(path, /\.jsonl$|^(reviews|\.questions|codebook\.json)$/);
     for (const inner of ["reviews", ".questions"]) await this.folder.checkLinks(join(path, inner));
-    const key = path + (await signatureOf(files.filter((file) => file.endsWith(".jsonl"))));
+    const key = path + signatureOf(files.filter((file) => file.endsWith(".jsonl")));
     const known = this.#read.get(key);
     if (known) return known;
     const stored = await readStoredSet(path);
@@ -50,7 +51,7 @@ export class QuestionSets {
 
   /** In the order of `set.pairs`. */
   async standings(set: QuestionSet): Promise<PairStanding[]> {
-    const signature = await signatureOf(await this.folder.checkLinks(join(set.path, "reviews"), /\.jsonl$/));
+    const signature = signatureOf(await this.folder.checkLinks(join(set.path, "reviews"), /\.jsonl$/));
     const known = this.#standings.get(set);
     if (known?.signature === signature) return known.standings;
     const standings = standingsOf(set, await readReviews(set.path));

@@ -18,9 +18,10 @@ import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { justChanged } from "../api-error.js";
 import { digest } from "../digest.js";
-import { signatureOf, type Folder } from "../folder/folder.js";
+import { type Folder } from "../folder/folder.js";
 import type { JobTask } from "../processes/protocol.js";
 import type { RecordingDetails } from "../schemas.js";
+import { signatureOf } from "../signature.js";
 import { hiddenByOtherManifests } from "./other-manifests.js";
 import { Coalescer } from "./coalescer.js";
 
@@ -71,7 +72,7 @@ function planPreview(frames: readonly FrameRef[]): { fps: number; pieces: FrameR
 }
 
 /** Changes with the recording's own manifest, and with what any other hides of its footage. */
-const snapshotOf = async (own: OwnExclusions): Promise<unknown> => [own, await signatureOf([own.manifest])];
+const snapshotOf = async (own: OwnExclusions): Promise<unknown> => [own, signatureOf([own.manifest])];
 
 /** Whether the manifests of other copies, wherever they are, still hide what they did. */
 async function isCurrent({ recording, provenance, listed }: CacheEntry): Promise<boolean> {
@@ -111,7 +112,7 @@ export class RecordingCache {
   async #check(name: string): Promise<{ files: RecordingFiles; cached?: CacheEntry }> {
     const { path, sources, manifests } = await this.folder.locateRecording(name);
     await refuseWithdrawnClips(sources);
-    const files = { path, sources, key: digest(name + (await signatureOf([...sources, ...manifests]))) };
+    const files = { path, sources, key: digest(name + signatureOf([...sources, ...manifests])) };
     const cached = this.#cache.get(name);
     if (cached?.key === files.key && (await isCurrent(cached))) return { files, cached };
     return { files };
@@ -119,7 +120,7 @@ export class RecordingCache {
 
   async #open(name: string, { path, sources, key }: RecordingFiles, signal: AbortSignal): Promise<void> {
     // An id only samples the pictures, so a file that is written to also gets a new version.
-    const signature = await signatureOf(sources);
+    const signature = signatureOf(sources);
     const recording = await openRecording(path, { signal });
     const due = performance.now() + RELIST_MILLISECONDS;
     const own = await readExclusions(recording);

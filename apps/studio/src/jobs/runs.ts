@@ -6,7 +6,7 @@ import { evaluateAnswers, readPredictions, type AnswerEvaluation, type AnswerRow
 import { whyWithdrawn, type Provenance } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
-import { Folder, signatureOf } from "../folder/folder.js";
+import { Folder } from "../folder/folder.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
 import { noteCompared } from "../reviews/blind.js";
@@ -14,6 +14,7 @@ import { labelsOf, unequalRuns } from "../reviews/run-words.js";
 import { afterReviews, setOf } from "../reviews/run-set.js";
 import type { Comparison, ComparisonQuery } from "../reviews/schemas.js";
 import { spanSchema, type Footage } from "../schemas.js";
+import { signatureOf } from "../signature.js";
 import { QuestionSets, type QuestionSet } from "./question-sets.js";
 
 export type RunJobs = {
@@ -67,7 +68,7 @@ export function createJobs(config: Config): RunJobs {
   async function score(name: string, sets: readonly QuestionSet[], signal: AbortSignal): Promise<ScoredRun> {
     const path = folder.locate(name);
     await folder.checkLinks(dirname(path), /\.run\.json$/);
-    const fileKey = path + (await signatureOf([path]));
+    const fileKey = path + signatureOf([path]);
     const file = files.get(fileKey) ?? (await readRun(folder, path));
     files.set(fileKey, file);
     const videos = [...file.footage].flatMap(([id, { recording }]) =>

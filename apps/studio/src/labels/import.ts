@@ -132,7 +132,7 @@ export async function readImport(
       const problem = `its labels run to ${formatClock(end)}, and ${recording} ends at ${formatClock(duration)}`;
       throw invalid(`Nothing was imported, since ${problem}. Check that this is the video that was labelled.`);
     }
-    const where = { footage: (await identitiesOf(config).of(path)).id, recording, bytes: await bytesOf(path) };
+    const where = { footage: await identitiesOf(config).footageOf(path), recording, bytes: await bytesOf(path) };
     for (const one of own)
       tracks.push({ place: { ...where, person: personOf(one, own, author) }, timelines: one.timelines, duration });
   }

@@ -37,7 +37,8 @@ const entrySchema = z.object({
 export type Step = z.infer<typeof stepSchema>;
 export type Entry = z.infer<typeof entrySchema>;
 
-const FORMAT = new FileFormat<Entry>({ name: "surgkit-label-edit", version: 1, schema: z.compile(entrySchema) });
+const VERSION = 1;
+const FORMAT = new FileFormat<Entry>({ name: "surgkit-label-edit", version: VERSION, schema: z.compile(entrySchema) });
 const NEWLINE = 10;
 
 export const journalOf = ({ state }: Pick<Config, "state">): string => join(state, "label-edits.jsonl");
@@ -77,10 +78,9 @@ export class Journal {
     let from = 0;
     for (let to; (to = bytes.indexOf(NEWLINE, from) + 1) > 0; from = to) {
       last = bytes.subarray(from, to);
-      const value = tryParseJson(last.toString());
-      line++;
-      if (value === undefined) damaged.push(line);
-      else entries.push(FORMAT.parse(value, { file: this.file, line }));
+      const entry = this.#parse(last.toString(), ++line);
+      if (entry) entries.push(entry);
+      else damaged.push(line);
     }
     this.#end = (isAnew ? 0 : this.#end) + from;
     this.#lines = line;
@@ -113,6 +113,17 @@ export class Journal {
       if (this.#end === 0) withOpen(dirname(this.file), "r", fsyncSync);
     } catch {
       // Some network drives cannot sync a folder.
+    }
+  }
+
+  /** Undefined for a damaged line. One that a later release wrote is refused. */
+  #parse(text: string, line: number): Entry | undefined {
+    const value = tryParseJson(text) as { version?: number } | null | undefined;
+    try {
+      return FORMAT.parse(value, { file: this.file, line });
+    } catch (error) {
+      if (Number(value?.version) > VERSION) throw error;
+      return undefined;
     }
   }
 

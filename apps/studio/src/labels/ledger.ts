@@ -13,6 +13,7 @@ const LISTED_EDITS = 200;
 
 export interface StoredTask extends Task {
   isRemoved: boolean;
+  firstName: string;
   /** By the key of each name that a class has had, what it is called now, or was when it was removed. */
   names: Map<string, string>;
   /** As they were spelt: its own earlier names, and its classes'. */
@@ -39,6 +40,7 @@ export class PersonTrack {
 }
 
 export interface MarkedFootage {
+  key: string;
   /** Its path and size at the latest edit, which only say where to look for it. */
   recording: string;
   bytes: number;
@@ -59,7 +61,7 @@ export function notSaved(error: unknown): unknown {
 export class Ledger {
   /** In the order in which they were made. Those that were removed are still here. */
   tasks: StoredTask[] = [];
-  /** By the recording's id. */
+  /** By `footageOf` their recording. */
   readonly footage = new Map<string, MarkedFootage>();
   /** Whoever has made any edit, even only of a class's name, or has had marks. */
   readonly people = new Set<string>();
@@ -128,6 +130,7 @@ export class Ledger {
       const { recording, bytes, person } = step;
       this.people.add(person);
       const footage = getOrInsert(this.footage, step.footage, () => ({
+        key: step.footage,
         recording,
         bytes,
         tracks: new Map(),
@@ -148,7 +151,7 @@ export class Ledger {
     let task = this.taskNamed(name);
     if (task?.name !== name || task.isRemoved) {
       const former = { task: new Set<string>(), class: new Set<string>() };
-      task = { name, multiLabel, classes: [], isRemoved: false, names: new Map(), former };
+      task = { name, firstName: name, multiLabel, classes: [], isRemoved: false, names: new Map(), former };
       this.tasks.push(task);
       this.#names.set(taskKey(name), task);
     }

@@ -3,7 +3,7 @@ import { distinct, inParallel } from "@surgkit/base/internal";
 import type { LabelledOperation } from "@surgkit/datasets";
 import type { NamedRecording } from "@surgkit/study";
 import type { Config } from "../options.js";
-import { signatureNow } from "../overview/signature.js";
+import { signatureOf } from "../signature.js";
 import { bytesOf, identitiesOf } from "../study/identities.js";
 import { listOperations } from "../study/recordings.js";
 import { agree, type Agreed } from "./agree.js";
@@ -49,6 +49,7 @@ export async function findMarked(
   const [{ footage }, identities] = [ledgerOf(config), identitiesOf(config)];
   const found = new Map<string, MarkedFootage>();
   if (footage.size === 0) return found;
+  await identities.refresh();
   const sizes = new Set([...footage.values()].map(({ bytes }) => bytes));
   const names = new Set([...footage.values()].map(({ recording }) => recording));
   const look = async (path: string): Promise<void> => {
@@ -56,7 +57,7 @@ export async function findMarked(
       footage.has((await identities.lastAt(path)) ?? "") ||
       names.has(path.slice(config.folder.length + 1)) ||
       sizes.has(await bytesOf(path));
-    const marked = mayBe && footage.get((await identities.of(path)).id);
+    const marked = mayBe && footage.get(await identities.footageOf(path));
     if (marked) found.set(path, marked);
   };
   // What cannot be read says so when it is opened.
@@ -117,7 +118,7 @@ export async function labelOverview(config: Config, listed?: readonly NamedRecor
   const { files, failure } = await filesAmong(config, recordings);
   const predicted = await predictionsOf(config).tasks();
   const marked = await findMarked(config, recordings);
-  const journal = signatureNow([journalOf(config)]);
+  const journal = signatureOf([journalOf(config)]);
   const ledger = ledgerOf(config);
   const basis = [recordings, files, journal, JSON.stringify(predicted), ...[...marked].flat()];
   const kept = latest(config);

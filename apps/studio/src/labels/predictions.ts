@@ -1,5 +1,5 @@
 // What models have predicted of a recording, as far as it may still be used.
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { homePath, inputFault, namesIn } from "@surgkit/base/internal";
 import type { Prediction } from "@surgkit/datasets";
@@ -8,8 +8,9 @@ import { fileNameOf, findTimelines, type Segment, type Timeline } from "@surgkit
 import { outside, spansOf, unite, within, without } from "@surgkit/timeline/spans";
 import { whyWithdrawn, type Span } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
-import { cardOf, readCard } from "../learning/cards.js";
+import { cardOf, modelsIn, readCard, readCards } from "../learning/cards.js";
 import type { Config } from "../options.js";
+import { signatureOf } from "../signature.js";
 import { identitiesOf } from "../study/identities.js";
 import { placeOf } from "../study/places.js";
 import { settledIn, type Agreed } from "./agree.js";
@@ -43,11 +44,6 @@ interface Read {
 
 const withdrawn = (name: string): string =>
   `Part of ${name} has been excluded or masked since it was predicted, so that prediction is left out. Predict it again.`;
-
-function stampOf(path: string): string | undefined {
-  const status = statSync(path, { throwIfNoEntry: false });
-  return status && `${status.ino} ${status.size} ${status.ctimeMs}`;
-}
 
 class Predictions {
   readonly #folder: string;
@@ -86,10 +82,17 @@ class Predictions {
     return { timelines, notices: [...new Set(notices)] };
   }
 
+  /** Changes when any model's predictions are withdrawn, or allowed again. */
+  async soundness(): Promise<string> {
+    const exclusions = signatureOf([homePath("footage")]);
+    const all = (await readCards(this.config)).map(({ task }) => this.#soundModels(task, exclusions).catch(() => []));
+    return (await Promise.all(all)).flat().sort().join();
+  }
+
   async #own(name: string, { scores = false, quick }: PredictedOptions, notices: string[]): Promise<Timeline[]> {
     const read = await this.#read(join(this.#folder, fileNameOf(name, "json")), scores);
     if (!read) return [];
-    const exclusions = stampOf(homePath("footage"));
+    const exclusions = signatureOf([homePath("footage")]);
     const isSound = async ({ timelines, checked }: Read): Promise<boolean> => {
       if (quick && checked !== undefined && checked === exclusions) return true;
       for (const { footage } of timelines) if (footage && (await whyWithdrawn(footage))) return false;
@@ -114,13 +117,13 @@ class Predictions {
   }
 
   /** Of a task's present model and the one before it, those whose footage is all still allowed. */
-  #soundModels(task: string, exclusions: string | undefined): Promise<string[] | undefined> {
-    const stamp = `${stampOf(cardOf(this.config, task))} ${exclusions}`;
+  #soundModels(task: string, exclusions: string): Promise<string[] | undefined> {
+    const stamp = `${signatureOf([cardOf(this.config, task)])} ${exclusions}`;
     const find = async (): Promise<string[] | undefined> => {
       const card = await readCard(this.config, task);
       if (!card) return undefined;
       const names: string[] = [];
-      for (const own of [card, card.replaced]) if (own && !(await whyWithdrawn(own.footage))) names.push(own.name);
+      for (const own of modelsIn(card)) if (!(await whyWithdrawn(own.footage))) names.push(own.name);
       return names;
     };
     if (this.#models.get(task)?.stamp !== stamp) {
@@ -139,9 +142,9 @@ class Predictions {
   }
 
   async #read(file: string, scores: boolean): Promise<Read | undefined> {
-    const [signature, cache] = [stampOf(file), scores ? this.#whole : this.#bare];
-    if (signature === undefined) return undefined;
-    const [kept, checked] = [cache.get(file), stampOf(homePath("footage"))];
+    if (!existsSync(file)) return undefined;
+    const [signature, cache] = [signatureOf([file]), scores ? this.#whole : this.#bare];
+    const [kept, checked] = [cache.get(file), signatureOf([homePath("footage")])];
     if (kept?.signature === signature && (!kept.isWithdrawn || kept.checked === checked)) return kept;
     const withdrawals: string[] = [];
     const found = await findTimelines(file, {

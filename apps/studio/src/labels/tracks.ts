@@ -6,7 +6,7 @@ import type { Timeline } from "@surgkit/timeline/format";
 import { intersect, outside, secondsIn, spansOf, within, without } from "@surgkit/timeline/spans";
 import type { Span } from "@surgkit/video";
 import type { Config } from "../options.js";
-import { identitiesOf } from "../study/identities.js";
+import { identitiesOf, idIn } from "../study/identities.js";
 import { partialIn, settledIn, type Agreed } from "./agree.js";
 import { inOrder, marksWithin } from "./apply.js";
 import { doubtsOf } from "./doubts.js";
@@ -52,6 +52,22 @@ function cautionsOf(task: Task, { marks, lapsed = [] }: Agreed, allowed: Span[])
   ].filter((text) => text !== false);
 }
 
+/** Why a recording that seems to have been labelled has no marks. */
+function marksElsewhere({ footage }: Ledger, name: string, ids: readonly string[]): string[] {
+  const all = [...footage.values()];
+  const related = all.filter(({ key }) => ids.includes(idIn(key))).map(({ recording }) => recording);
+  if (related.length > 0)
+    return [
+      `This footage was labelled as ${some(related)}, which was trimmed, joined or timed differently. Those marks are kept, but would be at the wrong times here.`,
+    ];
+  const isTaken = all.some(({ recording }) => recording === name);
+  return isTaken
+    ? [
+        "Other footage, or another set of files, had this name when it was labelled. Its marks stay with it, and are not shown here.",
+      ]
+    : [];
+}
+
 function modelOf(
   timeline: Timeline,
   { vocabulary, task }: { vocabulary: Vocabulary; task: Task },
@@ -84,12 +100,16 @@ export async function labelsOfRecording(
       return { name, labels: (await reader.among(recordings)).labelled.get(path)?.labels ?? {} };
     }),
   );
-  const { id } = await identitiesOf(config).of(path);
+  const [{ id, sourceIds }, footage] = [
+    await identitiesOf(config).of(path),
+    await identitiesOf(config).footageOf(path),
+  ];
+  await identitiesOf(config).keep();
   const offered = [...(await predictionsOf(config).tasks()), ...tasksOf(predicted?.timelines ?? [])];
 
   // From here on nothing is awaited, so that the tracks have just the edits that are listed.
   const ledger = ledgerOf(config);
-  const marked = ledger.footage.get(id);
+  const marked = ledger.footage.get(footage);
   const vocabulary = new Vocabulary(ledger, tasksIn(files.sources), offered);
   const { tasks } = labelsOfOperation({ name: basename(path), path }, vocabulary, {
     marked,
@@ -103,7 +123,7 @@ export async function labelsOfRecording(
   const notices = [...troubleIn(ledger, failure), ...(predicted?.notices ?? [])];
   const result: RecordingLabels = {
     recording: located.recording,
-    footage: id,
+    footage,
     tasks: vocabulary.tasks,
     renames: vocabulary.renames,
     edits: [...(marked?.edits ?? [])],
@@ -132,10 +152,7 @@ export async function labelsOfRecording(
     notices.push(
       "Marks in excluded time are hidden, and nothing uses them. They come back if the exclusion is lifted.",
     );
-  if (!marked && [...ledger.footage.values()].some(({ recording }) => recording === located.recording))
-    notices.push(
-      "Another recording had this name when it was labelled. Its marks stay with it, and are not shown here.",
-    );
+  if (!marked) notices.push(...marksElsewhere(ledger, located.recording, [id, ...sourceIds]));
   if (!listed)
     notices.push(
       "This file is not an operation by itself, so nothing learns from its marks. Label the whole operation.",

@@ -6,6 +6,7 @@ import { FileFormat, inputFault, namesIn, writePrivately } from "@surgkit/base/i
 import type { Provenance } from "@surgkit/video";
 import { z } from "zod";
 import { digest } from "../digest.js";
+import { ledgerOf } from "../labels/ledger.js";
 import type { Config } from "../options.js";
 import { placeOf } from "../study/places.js";
 import { modelSchema } from "./schemas.js";
@@ -32,7 +33,9 @@ const FORMAT = new FileFormat({
   remedy: "Train the model again.",
 });
 
-export const taskFolder = (config: Config, task: string): string => join(placeOf(config, "models"), digest(task));
+/** By any name that the task has had. */
+export const taskFolder = (config: Config, task: string): string =>
+  join(placeOf(config, "models"), digest(ledgerOf(config).taskNamed(task)?.firstName ?? task));
 
 export const cardOf = (config: Config, task: string): string => join(taskFolder(config, task), CARD);
 
@@ -45,6 +48,18 @@ export async function readCard(config: Config, task: string, notices: string[] =
   if (!existsSync(file)) return undefined;
   return FORMAT.read(file).catch((error: unknown) => void notices.push(inputFault(error).message));
 }
+
+export async function readCards(config: Config): Promise<Card[]> {
+  const models = placeOf(config, "models");
+  const all = (await namesIn(models)).map((task) => FORMAT.read(join(models, task, CARD)).catch(() => undefined));
+  return (await Promise.all(all)).filter((card) => card !== undefined);
+}
+
+/** A task's present model, and the one before it. */
+export const modelsIn = (card: Card): NonNullable<Card["replaced"]>[] => [
+  card,
+  ...(card.replaced ? [card.replaced] : []),
+];
 
 export const writeCard = (config: Config, card: Card): Promise<void> =>
   writePrivately(cardOf(config, card.task), JSON.stringify(FORMAT.stamp(card)));

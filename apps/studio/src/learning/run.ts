@@ -2,7 +2,7 @@
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { SurgkitError, type Progress } from "@surgkit/base";
-import { hasCode, makePrivateFolder, namesIn, some, withLock } from "@surgkit/base/internal";
+import { groupBy, hasCode, makePrivateFolder, namesIn, some, withLock } from "@surgkit/base/internal";
 import type { Encoder } from "@surgkit/features";
 import { findRecordings, indexRecordings, learnTimelines, planLearning, predictFolder } from "@surgkit/study";
 import type { IndexResult, NamedRecording } from "@surgkit/study";
@@ -98,7 +98,14 @@ export class Run {
     await this.#cards();
     await this.#alone(() => removeStalePredictions(config, all));
     const { failed } = await this.#index(chosen.map(({ path }) => path));
-    const named = chosen.filter(({ path }) => !failed.some((own) => own.path === path));
+    const files = groupBy(all, ({ name }) => fileNameOf(name, "json").normalize().toLowerCase());
+    const clashing = [...files.values()].filter((same) => same.length > 1 && same.some((own) => chosen.includes(own)));
+    for (const same of clashing)
+      this.#notices.push(
+        `${listed(same.map(({ name }) => name))} were left out, as their names are too alike. Rename one.`,
+      );
+    const leftOut = new Set([...failed, ...clashing.flat()].map(({ path }) => path));
+    const named = chosen.filter(({ path }) => !leftOut.has(path));
 
     const out = placeOf(config, "predictions");
     const timed = paced(task.onProgress);

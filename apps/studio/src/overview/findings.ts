@@ -11,11 +11,11 @@ import pLimit from "p-limit";
 import { Folder } from "../folder/folder.js";
 import { lookedAt, predictionsOf } from "../labels/predictions.js";
 import type { Config } from "../options.js";
+import { signatureOf } from "../signature.js";
 import { computeOptions } from "../study/open.js";
 import { placeOf } from "../study/places.js";
 import type { Listed } from "./listed.js";
 import { recall, remember, type Finding } from "./memory.js";
-import { signatureNow } from "./signature.js";
 
 /** While many are being opened, the list is made again no more often, and a long list less often still. */
 const PUBLISH_MILLISECONDS = { least: 700, forEach: 4 };
@@ -58,6 +58,7 @@ export class Findings {
   readonly #recalled: Promise<void>;
   readonly #last = { published: 0, saved: 0 };
   #checks = 0;
+  #soundness = "";
 
   constructor(
     private readonly config: Config,
@@ -67,7 +68,7 @@ export class Findings {
     let loading: Promise<Encoder> | undefined;
     this.#folder = new Folder(config.folder);
     this.#surveyor = new Surveyor({ cache, encoder: () => (loading ??= encoder({ signal })) });
-    const files = signatureNow(config.encoder === undefined ? [] : [config.encoder]);
+    const files = signatureOf(config.encoder === undefined ? [] : [config.encoder]);
     this.#settings = digestJson([config.encoder, files, config.engine, config.device, config.dtype]).slice(0, 12);
     this.#recalled = recall(config).then((all) => all.forEach((own) => this.#known.set(own.recording, own)));
   }
@@ -99,6 +100,7 @@ export class Findings {
   async check(all: readonly Listed[]): Promise<void> {
     this.#checks++;
     await this.#recalled;
+    this.#soundness = await predictionsOf(this.config).soundness();
     const isCurrent = this.#surveyor.checker();
     const [first, later]: [Listed[], Listed[]] = [[], []];
     for (const [place, own] of all.entries()) {
@@ -134,8 +136,13 @@ export class Findings {
     return join(placeOf(this.config, "predictions"), fileNameOf(name, "json"));
   }
 
+  #stampOf(own: Listed): string {
+    const file = this.#predictionsOf(own);
+    return signatureOf([file]) + (this.#soundness && existsSync(file) ? digestJson(this.#soundness).slice(0, 12) : "");
+  }
+
   async #isBehind(own: Listed, { settings, predictionsFile, survey }: Finding): Promise<boolean> {
-    const isSame = settings === this.#settings && predictionsFile === signatureNow([this.#predictionsOf(own)]);
+    const isSame = settings === this.#settings && predictionsFile === this.#stampOf(own);
     if (!isSame) return true;
     const rested = performance.now() - (this.#lookedAt.get(own.recording) ?? -Infinity);
     return rested > 1000 * RECOUNT_SHARE * (survey.duration ?? 0) && this.#surveyor.hasTrackChanged(survey);
@@ -206,7 +213,7 @@ export class Findings {
   }
 
   async #read(own: Listed, { problem }: Survey): Promise<Pick<Finding, "predictionsFile" | "predictions">> {
-    const predictionsFile = signatureNow([this.#predictionsOf(own)]);
+    const predictionsFile = this.#stampOf(own);
     const isThere = problem === undefined && existsSync(this.#predictionsOf(own));
     // Whatever is wrong with one is said where it is opened.
     const predicted = isThere

@@ -9,12 +9,12 @@ import { Coalescer } from "../jobs/coalescer.js";
 import { journalOf } from "../labels/journal.js";
 import { labelOverview, type LabelOverview } from "../labels/overview.js";
 import type { Config } from "../options.js";
+import { signatureOf } from "../signature.js";
 import { placeOf } from "../study/places.js";
 import { Findings } from "./findings.js";
 import { listFolder, type FolderListing } from "./listed.js";
 import { overviewOf } from "./rows.js";
 import type { OperationsQuery } from "./schemas.js";
-import { signatureNow } from "./signature.js";
 
 /**
  * A few files tell at once of what Surgkit saves, and of a manifest in the folder. The rest, such as a growing index or
@@ -72,7 +72,7 @@ export class Overviews {
   async basis(): Promise<{ all: string; hidden: string }> {
     const snapshot = await this.#current();
     const manifests = snapshot.listing.contents.manifests.map((name) => join(this.config.folder, name));
-    return { all: this.#basisOf(snapshot), hidden: signatureNow([this.#findings.registry, ...manifests]) };
+    return { all: this.#basisOf(snapshot), hidden: signatureOf([this.#findings.registry, ...manifests]) };
   }
 
   /** As JSON, which the server's thread need only pass on. */
@@ -99,7 +99,7 @@ export class Overviews {
 
   #signatures(listing: FolderListing | undefined): Snapshot["signatures"] {
     const footage = [this.#findings.registry, placeOf(this.config, "predictions"), ...(listing?.watched ?? [])];
-    return { footage: signatureNow(footage), labels: signatureNow(this.#labelFiles) };
+    return { footage: signatureOf(footage), labels: signatureOf(this.#labelFiles) };
   }
 
   async #current(): Promise<Snapshot> {

@@ -16,6 +16,8 @@ const noteSchema = z.object({
     .extend({
       name: z.string().regex(/^case-[0-9a-f]+$/),
       provenance: z.custom<Provenance>(isProvenance),
+      /** What the models learnt from whose predictions are among its labels. */
+      learntFrom: z.array(z.custom<Provenance>(isProvenance)).optional(),
       /** The suggestions that it shows because they were dismissed. */
       dismissed: z.array(z.string()),
     })
@@ -98,8 +100,9 @@ export class Copies {
   }
 
   /** It is too while what hides its footage cannot be read. */
-  async #isWithdrawn(footage: string, { provenance, dismissed }: NonNullable<Note["made"]>): Promise<boolean> {
-    if (await whyWithdrawn(provenance).catch(inputFault)) return true;
+  async #isWithdrawn(footage: string, made: NonNullable<Note["made"]>): Promise<boolean> {
+    const { provenance, learntFrom = [], dismissed } = made;
+    for (const own of [provenance, ...learntFrom]) if (await whyWithdrawn(own).catch(inputFault)) return true;
     const standing = await this.decisions.dismissed(footage).catch((error: unknown) => void inputFault(error));
     return !dismissed.every((id) => standing?.includes(id));
   }

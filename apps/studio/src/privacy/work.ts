@@ -4,10 +4,12 @@ import { basename } from "node:path";
 import { distinct, makePrivateFolder } from "@surgkit/base/internal";
 import { openScreener, type Screener } from "@surgkit/study";
 import type { PrivacyReview } from "@surgkit/study/privacy";
-import { openRecording, provenanceOf } from "@surgkit/video";
+import { openRecording, provenanceOf, type Provenance } from "@surgkit/video";
 import { ApiError, invalid, toApiError } from "../api-error.js";
 import type { Outcome } from "../board/board.js";
 import { ledgerOf } from "../labels/ledger.js";
+import { predictionsOf } from "../labels/predictions.js";
+import { modelsIn, readCards } from "../learning/cards.js";
 import { counted } from "../learning/words.js";
 import type { Config } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
@@ -82,6 +84,14 @@ function peopleOf(config: Config, { suggestions, check, changes }: PrivacyReview
   return distinct([...ledgerOf(config).people, ...work.map(({ author }) => author)]);
 }
 
+/** Of the models that have predicted this recording. */
+async function learntFromOf(config: Config, path: string): Promise<Provenance[]> {
+  const listed = (await listOperations(config)).find((own) => own.path === path);
+  const timelines = listed ? (await predictionsOf(config).of(listed)).timelines : [];
+  const models = (await readCards(config)).flatMap(modelsIn);
+  return models.filter(({ name }) => timelines.some(({ model }) => model === name)).map(({ footage }) => footage);
+}
+
 /** Gives what should be said about it. */
 async function exportOne(desk: Desk, name: string, screener: Screener, task: JobTask): Promise<string[]> {
   const { config, copies, decisions } = desk;
@@ -92,6 +102,7 @@ async function exportOne(desk: Desk, name: string, screener: Screener, task: Job
       `This studio cannot recognise footage from outside the body. Look through ${name} yourself, hide what must go, and mark it as checked first.`,
     );
   const dismissed = await decisions.dismissed(footage);
+  const learntFrom = await learntFromOf(config, recording.path);
   await copies.note(footage, { recording: name });
   await makePrivateFolder(placeOf(config, "screenings"));
   await using study = await openFolderStudy(config, { recordings: [recording.path] });
@@ -128,6 +139,7 @@ async function exportOne(desk: Desk, name: string, screener: Screener, task: Job
       hasLabels: copy.labels !== undefined,
       undecided: outside.length + copy.masks.length,
       provenance: await provenanceOf(await openRecording(copy.video, { signal: task.signal })),
+      learntFrom,
       dismissed,
     },
   });

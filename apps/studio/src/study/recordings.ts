@@ -2,11 +2,12 @@ import { lstatSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { getOrInsert } from "@surgkit/base/internal";
 import { findRecordings, type NamedRecording } from "@surgkit/study";
-import { Folder, MANIFEST, signatureOf } from "../folder/folder.js";
+import { Folder, MANIFEST } from "../folder/folder.js";
 import { listContents } from "../folder/listing.js";
 import { Coalescer } from "../jobs/coalescer.js";
 import { perStudio } from "../labels/per-studio.js";
 import type { Config } from "../options.js";
+import { signatureOf } from "../signature.js";
 import { OWN_FOLDERS, placeOf } from "./places.js";
 
 const RELIST_SHARE = 0.01;
@@ -46,7 +47,7 @@ class Operations {
     const paths = listed.filter((path) => !PREVIEW.test(path) && !this.#own.some((own) => `${path}/`.startsWith(own)));
     const took = performance.now() - time;
     // A link that leads outside shows only in the notices.
-    const key = `${[...paths, ...notices].join("\0")}\0${await signatureOf(paths.filter((path) => MANIFEST.test(path)))}`;
+    const key = `${[...paths, ...notices].join("\0")}\0${signatureOf(paths.filter((path) => MANIFEST.test(path)))}`;
     const operations = this.#last?.key === key ? this.#last.operations : await this.#name(paths);
     this.#last = { key, operations, time, took };
     return operations;

@@ -1,6 +1,6 @@
 // The folder's labels and predictions, as a study takes them.
 import { statSync } from "node:fs";
-import { countEach, distinct, formatDuration, inParallel, some } from "@surgkit/base/internal";
+import { distinct, formatDuration, groupBy, inParallel, some } from "@surgkit/base/internal";
 import type { Identity, LabelledOperation, Prediction, Sources } from "@surgkit/datasets";
 import type { NamedRecording } from "@surgkit/study";
 import { byStart, secondsIn, within, without } from "@surgkit/timeline/spans";
@@ -14,7 +14,7 @@ import type { Task } from "../labels/schemas.js";
 import { segmentsIn } from "../labels/timelines.js";
 import { NOTHING } from "../labels/tracks.js";
 import type { Config } from "../options.js";
-import { identitiesOf } from "./identities.js";
+import { identitiesOf, idIn } from "./identities.js";
 import { placeOf } from "./places.js";
 
 function identityOf({ name, path, inFiles }: OperationLabels): Identity {
@@ -24,13 +24,14 @@ function identityOf({ name, path, inFiles }: OperationLabels): Identity {
 }
 
 function labelledIn(operations: readonly OperationLabels[]): LabelledOperation[] {
-  const copies = countEach(operations.map(({ marked }) => marked));
+  const copies = groupBy(operations, ({ marked }) => marked && idIn(marked.key));
   return operations.flatMap((own) => {
     const all = [...own.tasks].map(([task, { marks }]) => [task.name, labelsIn(marks, task)] as const);
     const labels = all.filter(([, spans]) => spans.length > 0);
     if (labels.length === 0) return [];
-    // Copies of one recording share its marks, and a model must not be tested on one after learning the other.
-    const patient = own.marked && copies.get(own.marked)! > 1 && { patient: `hospital/${own.marked.recording}` };
+    // A model must not be tested on one copy of a recording after learning another.
+    const same = own.marked ? copies.get(idIn(own.marked.key))! : [];
+    const patient = same.length > 1 && { patient: `hospital/${same[0]!.name}` };
     return { ...patient, ...identityOf(own), labels: Object.fromEntries(labels) };
   });
 }

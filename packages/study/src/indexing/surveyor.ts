@@ -93,7 +93,8 @@ export class Surveyor {
       if (!existsSync(join(storeIndex.sourcesFolder(this.#store), id))) continue;
       for (const { key } of await storeIndex.markersOf(this.#store, id)) {
         const status = statSync(join(this.#store, key + storeIndex.LASTING), { throwIfNoEntry: false });
-        if (status) blocks.add(`${key} ${status.ino} ${status.ctimeMs}`);
+        // Reading a block sets its other times.
+        if (status) blocks.add(`${key} ${status.ino} ${status.size} ${status.birthtimeMs}`);
       }
     }
     return blocks.size === 0 ? NO_TRACK : digestJson([...blocks].sort());

@@ -1,7 +1,8 @@
 import type { TaskOptions } from "@surgkit/base";
+import { digestJson } from "@surgkit/base/internal";
 import { checkClip } from "../derived/provenance.js";
 import { openInput } from "../file/input.js";
-import { filesOf } from "../open.js";
+import { filesOf, locateParts } from "../open.js";
 import { idsOf, type RecordingIds } from "../recording.js";
 import type { Source } from "../source.js";
 import { isFolder, SourceOpener } from "../source-opener.js";
@@ -26,4 +27,20 @@ export async function identifyRecording(
     found.push({ id, origins });
   }
   return idsOf(found);
+}
+
+/** To half a second, and off the round times at which another container's rounding would tip it. */
+const roughly = (seconds: number): number => Math.round(2 * seconds + 0.013);
+
+/**
+ * Tells apart recordings of one `id` that show its pictures at other times, through a trim, a gap or another rate. Keep
+ * it beside the `id` with anything that you store in seconds. No exclusion changes it.
+ */
+export async function identifyClock(path: string, task: TaskOptions = {}): Promise<string> {
+  const { parts } = await locateParts(path, task);
+  const clocks = parts.map(({ source: { pictures, duration }, place }) => [
+    ...[pictures[0], pictures.length],
+    ...[place.start, duration].map(roughly),
+  ]);
+  return digestJson(clocks).slice(0, 12);
 }

@@ -1,7 +1,10 @@
 import { statSync } from "node:fs";
 
-/** As `signatureOf`, for thousands at every request, whose promises would take ten times as long. */
-export function signatureNow(paths: Iterable<string>): string {
+/**
+ * Changes when any of these is saved, made or removed, even by a program that puts its time back. Thousands are asked
+ * about at a request, and promises would take ten times as long.
+ */
+export function signatureOf(paths: Iterable<string>): string {
   let signature = "";
   for (const path of paths) {
     try {
