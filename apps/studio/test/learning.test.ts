@@ -124,7 +124,7 @@ describe("the loop of indexing, training and predicting", () => {
     const { model } = await phase();
     const seconds = Object.entries(model.validation.classes).map(([label, own]) => [label, own.seconds]);
     expect(Object.fromEntries(seconds)).toEqual({ Preparation: 14 + 5, [MARKUP]: 16, Closure: 12 + 2 });
-    expect(model.previous).toMatchObject({ operations: 2 });
+    expect(model).toMatchObject({ partial: 1, previous: { operations: 2 } });
     expect(modelFiles().filter((name) => name.endsWith("model.json"))).toHaveLength(1);
     expect(predictions()).toEqual(["a_new.json", "b_new.json", "one.json", "two.json"]);
   });

@@ -25,6 +25,11 @@ export function trustInWords({ operations }: Validation): string {
   return "This is an average. Single operations go better or worse, and another theatre or camera may go much worse.";
 }
 
+export function partsInWords({ partial }: Model): string | undefined {
+  if (partial === 0) return undefined;
+  return `Only a part of ${counted(partial)} is labelled. If you corrected just the least certain stretches, the test there is of the hardest moments, which lowers the figure.`;
+}
+
 export function guessInWords({ guess, validation, multiLabel }: Model): string {
   const kind = multiLabel ? " and nothing else" : "";
   const answer = guess.labels.length > 0 ? listed(guess.labels) + kind : "that nothing is there";

@@ -4,7 +4,15 @@ import { counted, listed } from "../../src/learning/words.js";
 import { lookOf } from "../looks.js";
 import { Notices, Problem } from "../parts.js";
 import { lengthText } from "../time.js";
-import { accuracyInWords, changeInWords, guessInWords, percent, trustInWords, verdictOn } from "./accuracy.js";
+import {
+  accuracyInWords,
+  changeInWords,
+  guessInWords,
+  partsInWords,
+  percent,
+  trustInWords,
+  verdictOn,
+} from "./accuracy.js";
 
 export const amountText = (seconds: number): string =>
   seconds < 5400 ? lengthText(seconds) : `${(seconds / 3600).toFixed(1)} hours`;
@@ -60,7 +68,9 @@ export function ModelCard({ task, model }: { task: TaskStanding; model: Model })
       )}
       <p class="learn-score">{accuracyInWords(validation, multiLabel)}</p>
       <ul class="learn-points">
-        {[guessInWords(model), changeInWords(model), trustInWords(validation)].map((text) => text && <li>{text}</li>)}
+        {[guessInWords(model), changeInWords(model), partsInWords(model), trustInWords(validation)].map(
+          (text) => text && <li>{text}</li>,
+        )}
         {unlearnt.length > 0 && <li>It has not learnt {listed(unlearnt)}, and never predicts that.</li>}
       </ul>
       <ClassTable task={task} model={model} />

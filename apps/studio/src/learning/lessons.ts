@@ -74,7 +74,7 @@ export const usableCards = (lessons: readonly Lesson[]): Card[] =>
 export function measureLesson(
   { task, multiLabel, operations }: Lesson,
   classes: readonly string[],
-): Pick<Model, "seconds" | "guess"> {
+): Pick<Model, "seconds" | "partial" | "guess"> {
   const all = operations.map((own) => labelsIn(own, task));
   const shareOf = (label: string): number =>
     mean(all.map((spans) => secondsOf(spans.filter((own) => own.labels.includes(label))) / (secondsOf(spans) || 1)));
@@ -83,6 +83,7 @@ export function measureLesson(
   const right = multiLabel ? mean(shares.map(({ share }) => Math.max(share, 1 - share))) : shares[0]!.share;
   return {
     seconds: secondsOf(all.flat()),
+    partial: operations.filter(({ duration = 0 }, i) => secondsOf(all[i]!) < duration / 2).length,
     guess: { labels: guessed.map(({ label }) => label), accuracy: 100 * right },
   };
 }

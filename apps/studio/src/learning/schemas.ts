@@ -26,6 +26,7 @@ export const modelSchema = z.object({
     .object({ operations: count, accuracy: percent, balancedAccuracy: percent, classes: z.record(z.string(), scores) })
     .describe("By cross-validation, so each operation was scored by a model that had not learnt from it"),
   seconds: seconds.describe("Of labelled footage that it learnt from"),
+  partial: count.default(0).describe("How many of its operations were labelled for less than half their length"),
   guess: z
     .object({ labels: z.array(z.string()), accuracy: percent })
     .describe("The best answer that ignores the video, and what always giving it scores"),
