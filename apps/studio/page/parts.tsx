@@ -187,6 +187,19 @@ export function Table({
   );
 }
 
+/** The inside of a `dl`. Each row has its keys, with a space between two, and what they do. */
+export const keyRows = (rows: readonly (readonly [keys: string, does: string, ...unknown[]])[]): VNode[] =>
+  rows.map(([keys, does]) => (
+    <>
+      <dt>
+        {keys.split(" ").map((key) => (
+          <kbd>{key}</kbd>
+        ))}
+      </dt>
+      <dd>{does}</dd>
+    </>
+  ));
+
 export const submitting =
   (action: () => unknown) =>
   (event: Event): void => {

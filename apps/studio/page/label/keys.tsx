@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { isTyping } from "../hooks.js";
+import { keyRows } from "../parts.js";
 import { session } from "../session.js";
 import { endHere, merge, moveHere, relabel, remove, split, startHere, step } from "./commands.js";
 import { nextDifference, settle } from "./differences.js";
@@ -132,18 +133,7 @@ export function KeyReference(): VNode {
       {Object.entries(KEYS).map(([title, keys]) => (
         <>
           <h2>{title}</h2>
-          <dl class="key-reference">
-            {keys.map(([shown, does]) => (
-              <>
-                <dt>
-                  {shown.split(" ").map((key) => (
-                    <kbd>{key}</kbd>
-                  ))}
-                </dt>
-                <dd>{does}</dd>
-              </>
-            ))}
-          </dl>
+          <dl class="key-reference">{keyRows(keys)}</dl>
         </>
       ))}
     </>

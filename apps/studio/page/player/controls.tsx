@@ -1,7 +1,7 @@
 import { formatClock } from "@surgkit/base";
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { Select, submitting } from "../parts.js";
+import { keyRows, Select, submitting } from "../parts.js";
 import { exactClock, readTime } from "../time.js";
 import { KEY_REFERENCE, shuttle, usePlayerKeys } from "./keys.js";
 import { SPEEDS } from "./playback.js";
@@ -129,16 +129,7 @@ function KeyReference(): VNode {
         Keys
       </button>
       <dl id="player-keys" popover="auto">
-        {KEY_REFERENCE.map(([keys, does]) => (
-          <>
-            <dt>
-              {keys.map((key) => (
-                <kbd>{key}</kbd>
-              ))}
-            </dt>
-            <dd>{does}</dd>
-          </>
-        ))}
+        {keyRows(KEY_REFERENCE)}
       </dl>
     </>
   );

@@ -36,16 +36,16 @@ const ACTIONS: Record<string, (target: Target, isShifted: boolean) => void> = {
 const ONCE_WHILE_HELD = [" ", "j", "k", "l"];
 
 export const KEY_REFERENCE = [
-  [["Space"], "Play or pause"],
-  [["L"], "Play, and again for twice the speed"],
-  [["J"], "The same, backwards"],
-  [["K"], "Pause, and return to normal speed"],
-  [[",", "."], "A frame back or on"],
-  [["←", "→"], "A second back or on. With Shift, ten"],
-  [["Home", "End"], "The start or the end"],
-  [["G"], "Type a time to go to"],
-  [["+", "-"], "Zoom the timeline, as the wheel or a pinch does"],
-  [["0"], "Show the whole recording"],
+  ["Space", "Play or pause"],
+  ["L", "Play, and again for twice the speed"],
+  ["J", "The same, backwards"],
+  ["K", "Pause, and return to normal speed"],
+  [", .", "A frame back or on"],
+  ["← →", "A second back or on. With Shift, ten"],
+  ["Home End", "The start or the end"],
+  ["G", "Type a time to go to"],
+  ["+ -", "Zoom the timeline, as the wheel or a pinch does"],
+  ["0", "Show the whole recording"],
 ] as const;
 
 /** What the focused element does with a key is its own. */

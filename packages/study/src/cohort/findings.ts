@@ -4,7 +4,7 @@ import { FEWEST } from "./distributions.js";
 import { describeModel } from "./models.js";
 import { FEWEST_FOR_OUTLIERS } from "./outliers.js";
 import type { Cohort, Distribution } from "./types.js";
-import { counted, formatLength, markOf, sourceOf, valueAt } from "./words.js";
+import { capitalised, counted, formatLength, markOf, sourceOf, valueAt } from "./words.js";
 
 type Results = Omit<Cohort, "findings" | "notices">;
 
@@ -44,7 +44,7 @@ function ofLengths({ distributions, order, operations: all }: Results): string[]
     );
   if (longest && [...doubts].every(isKnown)) {
     const varies = hasSpread(widest)
-      ? ` ${widest === longest ? "It also" : widest.label!} varies most, with half between ${middleHalf(widest)}${widest === longest ? "" : markOf(widest)}.`
+      ? ` ${widest === longest ? "It also" : capitalised(widest.label!)} varies most, with half between ${middleHalf(widest)}${widest === longest ? "" : markOf(widest)}.`
       : "";
     sentences.push(
       `${longest.label!} takes longest, at a median of ${formatLength(longest.median)}${markOf(longest)}.${varies}`,
