@@ -1,7 +1,7 @@
 // The whole list is in the page, so a key moves to the next pair at once, and the next key is that pair's.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Marks, MarksQuery, Queue, QueuedPair } from "../../src/reviews/schemas.js";
+import type { Marks, MarksQuery, Queue } from "../../src/reviews/schemas.js";
 import { useKeys, type LoadState } from "../hooks.js";
 import { Problem } from "../parts.js";
 import { Clip, usePlayback } from "../player/player.js";
@@ -11,7 +11,7 @@ import { GoldenForm } from "./golden-form.js";
 import { PairList } from "./list.js";
 import { Progress } from "./progress.js";
 import { RatingForm } from "./rating-form.js";
-import { hasDraft, isDone, useWork, type FormProps, type Work } from "./work.js";
+import { hasDraft, isDone, useWork, type FormProps } from "./work.js";
 
 const TITLES = { rate: "Rating", golden: "Writing golden answers", verdicts: "Everyone's verdicts" };
 const SAVING = { nothing: "", saving: "Saving…", failed: "Not saved", saved: "Saved" };

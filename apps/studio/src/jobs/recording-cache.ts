@@ -72,14 +72,14 @@ function planPreview(frames: readonly FrameRef[]): { fps: number; pieces: FrameR
 }
 
 /** Changes with the recording's own manifest, and with what any other hides of its footage. */
-const snapshotOf = async (own: OwnExclusions): Promise<unknown> => [own, signatureOf([own.manifest])];
+const snapshotOf = (own: OwnExclusions): unknown => [own, signatureOf([own.manifest])];
 
 /** Whether the manifests of other copies, wherever they are, still hide what they did. */
 async function isCurrent({ recording, provenance, listed }: CacheEntry): Promise<boolean> {
   if (await whyWithdrawn(provenance)) return false;
   const begun = performance.now();
   if (begun < listed.due) return true;
-  if (!isDeepStrictEqual(await snapshotOf(await readExclusions(recording)), listed.snapshot)) return false;
+  if (!isDeepStrictEqual(snapshotOf(await readExclusions(recording)), listed.snapshot)) return false;
   listed.due = begun + Math.max(RELIST_MILLISECONDS, (performance.now() - begun) / RELIST_SHARE);
   return true;
 }
@@ -124,7 +124,7 @@ export class RecordingCache {
     const recording = await openRecording(path, { signal });
     const due = performance.now() + RELIST_MILLISECONDS;
     const own = await readExclusions(recording);
-    const listed = { due, snapshot: await snapshotOf(own) };
+    const listed = { due, snapshot: snapshotOf(own) };
     const { exclude, masks, hidden, visible, hidesAnything, manifest } = own;
     const frames = recording.sample(recording.frameCount);
     const { fps, pieces } = planPreview(frames);
