@@ -133,7 +133,6 @@ export type RecordingDetails = z.infer<typeof recordingSchema>;
 export type WatchMessage = { result: RecordingDetails } | { error: { message: string } } | { doubt: true };
 export type StillsQuery = z.infer<typeof stillsSchema>;
 export type ExclusionChange = z.input<typeof changeSchema>;
-export type ExclusionResult = z.infer<typeof excludedSchema>;
 export type QuestionRequest = z.infer<typeof questionSchema>;
 export type PhaseTimeline = z.infer<typeof timelineSchema>;
 export type Footage = z.infer<typeof footageSchema>;

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Answers, SavedAnswer } from "../../src/answer-schemas.js";
+import { isOpen } from "../../src/board/is-open.js";
 import type { Job } from "../../src/board/schemas.js";
 import type { Span } from "../../src/schemas.js";
-import { isOpen } from "../board/jobs.js";
 import { useLoad, type LoadState } from "../hooks.js";
 import { Await, Notices } from "../parts.js";
 import type { PlaybackRef } from "../player/player.js";

@@ -1,9 +1,10 @@
 // Questions that have no answer yet.
 import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { isOpen } from "../../src/board/is-open.js";
 import type { Job } from "../../src/board/schemas.js";
 import type { Failure } from "../api.js";
-import { cancelJob, dismissJob, isOpen } from "../board/jobs.js";
+import { cancelJob, dismissJob } from "../board/jobs.js";
 import { JobProgress, once, Problem } from "../parts.js";
 import type { Asking, Sent } from "./asking.js";
 

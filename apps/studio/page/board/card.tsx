@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isOpen } from "../../src/board/is-open.js";
 import type { Job } from "../../src/board/schemas.js";
 import type { Failure } from "../api.js";
 import { Notices, once, Problem } from "../parts.js";
 import { lengthText } from "../time.js";
-import { cancelJob, dismissJob, isOpen, resumeJob } from "./jobs.js";
+import { cancelJob, dismissJob, resumeJob } from "./jobs.js";
 
 type Progress = NonNullable<Job["progress"]>;
 

@@ -1,11 +1,10 @@
 import { useEffect, useRef } from "preact/hooks";
+import { isOpen } from "../../src/board/is-open.js";
 import type { Job } from "../../src/board/schemas.js";
 import { post } from "../api.js";
 import { refresh, useLoad } from "../hooks.js";
 
 const POLL_MILLISECONDS = 1000;
-
-export const isOpen = ({ state }: Job): boolean => state === "waiting" || state === "running";
 
 const useBoard = (): Job[] | undefined =>
   useLoad<{ jobs: Job[] }>("api/jobs", "", { every: POLL_MILLISECONDS }).value?.jobs;

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
+import { isOpen } from "../../src/board/is-open.js";
 import type { Job } from "../../src/board/schemas.js";
 import { isCutOff, JobBar, JobCard, shareOf } from "./card.js";
-import { isOpen, useJobs, useRefreshAfterJobs } from "./jobs.js";
+import { useJobs, useRefreshAfterJobs } from "./jobs.js";
 
 const hasFailed = ({ state }: Job): boolean => state === "failed";
 

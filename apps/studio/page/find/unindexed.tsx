@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isOpen } from "../../src/board/is-open.js";
 import { counted } from "../../src/learning/words.js";
 import type { Failure } from "../api.js";
 import { JobCard } from "../board/card.js";
-import { isOpen, startJob, useJobs } from "../board/jobs.js";
+import { startJob, useJobs } from "../board/jobs.js";
 import { Problem } from "../parts.js";
 import type { Example } from "./finding.js";
 

@@ -1,10 +1,11 @@
 // The one thing to do next, from the state of the whole study.
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isOpen } from "../../src/board/is-open.js";
 import { counted } from "../../src/learning/words.js";
 import type { Operation } from "../../src/overview/schemas.js";
 import type { Failure } from "../api.js";
-import { isOpen, startJob, useJobs } from "../board/jobs.js";
+import { startJob, useJobs } from "../board/jobs.js";
 import { Problem } from "../parts.js";
 import { linkTo } from "../route.js";
 import { linkToMoment } from "./ribbon.js";

@@ -1,11 +1,12 @@
 import "./style.css";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isOpen } from "../../src/board/is-open.js";
 import type { Standing } from "../../src/learning/schemas.js";
 import type { Overview } from "../../src/overview/schemas.js";
 import type { Failure } from "../api.js";
 import { JobCard } from "../board/card.js";
-import { isOpen, startJob, useJobs } from "../board/jobs.js";
+import { startJob, useJobs } from "../board/jobs.js";
 import { useLoad } from "../hooks.js";
 import { Await, Empty, Notices, once, Problem } from "../parts.js";
 import { linkTo } from "../route.js";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Privacy } from "../../src/privacy/schemas.js";
-import { dateText } from "./copies.js";
+import { dateText } from "../time.js";
 import { extentText } from "./extent.js";
 
 function wordsOf({ hid, restored }: Privacy["changes"][number]): string {

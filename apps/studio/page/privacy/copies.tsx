@@ -6,12 +6,10 @@ import { post, type Failure } from "../api.js";
 import { refresh, useLoad } from "../hooks.js";
 import { Await, once, Problem } from "../parts.js";
 import { downloadByTicket, takeTicket } from "../ticket.js";
+import { dateText } from "../time.js";
 
 const TICKETS = "api/copies/ticket";
 const POLL_MILLISECONDS = 1000;
-
-export const dateText = (at: string): string =>
-  new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 const sizeText = (bytes: number): string =>
   bytes < 1e9 ? `${Math.max(0.1, Number((bytes / 1e6).toPrecision(2)))} MB` : `${(bytes / 1e9).toFixed(1)} GB`;

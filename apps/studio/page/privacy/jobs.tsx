@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
+import { isOpen } from "../../src/board/is-open.js";
 import type { Job } from "../../src/board/schemas.js";
 import type { Failure } from "../api.js";
 import { JobCard } from "../board/card.js";
-import { isOpen, startJob, useJobs } from "../board/jobs.js";
+import { startJob, useJobs } from "../board/jobs.js";
 import { Problem } from "../parts.js";
 
 const URLS = { screen: "api/privacy/screen", deidentify: "api/copies" };

@@ -2,7 +2,8 @@
 import type { VNode } from "preact";
 import type { Privacy } from "../../src/privacy/schemas.js";
 import { Notices, once } from "../parts.js";
-import { CopyCard, dateText, OtherCopies } from "./copies.js";
+import { dateText } from "../time.js";
+import { CopyCard, OtherCopies } from "./copies.js";
 import { Started } from "./jobs.js";
 import type { Work } from "./work.js";
 

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import { ApiError, busy, invalid } from "../api-error.js";
 import { LIMITS } from "../options.js";
 import type { JobTask } from "../processes/protocol.js";
+import { isOpen } from "./is-open.js";
 import { plainFailure, plainText } from "./plain.js";
 import type { Job } from "./schemas.js";
 
@@ -26,8 +27,6 @@ interface Entry extends Pick<JobRequest, "key" | "again" | "onSettled"> {
   stop: AbortController;
   resumed?: Promise<Job>;
 }
-
-export const isOpen = ({ state }: Job): boolean => state === "waiting" || state === "running";
 
 export class JobBoard {
   readonly #entries = new Map<string, Entry>();

@@ -13,10 +13,9 @@ const LISTED_EDITS = 200;
 
 export interface StoredTask extends Task {
   isRemoved: boolean;
-  firstName: string;
   /** By the key of each name that a class has had, what it is called now, or was when it was removed. */
   names: Map<string, string>;
-  /** As they were spelt: its own earlier names, and its classes'. */
+  /** As they were spelt, oldest first: its own earlier names, and its classes'. */
   former: Record<"task" | "class", Set<string>>;
 }
 
@@ -151,7 +150,7 @@ export class Ledger {
     let task = this.taskNamed(name);
     if (task?.name !== name || task.isRemoved) {
       const former = { task: new Set<string>(), class: new Set<string>() };
-      task = { name, firstName: name, multiLabel, classes: [], isRemoved: false, names: new Map(), former };
+      task = { name, multiLabel, classes: [], isRemoved: false, names: new Map(), former };
       this.tasks.push(task);
       this.#names.set(taskKey(name), task);
     }

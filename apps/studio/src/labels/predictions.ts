@@ -1,14 +1,14 @@
 // What models have predicted of a recording, as far as it may still be used.
 import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { homePath, inputFault, namesIn } from "@surgkit/base/internal";
+import { digestJson, homePath, inputFault, namesIn } from "@surgkit/base/internal";
 import type { Prediction } from "@surgkit/datasets";
 import type { NamedRecording } from "@surgkit/study";
 import { fileNameOf, findTimelines, type Segment, type Timeline } from "@surgkit/timeline/format";
 import { outside, spansOf, unite, within, without } from "@surgkit/timeline/spans";
 import { whyWithdrawn, type Span } from "@surgkit/video";
 import { LRUCache } from "lru-cache";
-import { cardOf, modelsIn, readCard, readCards } from "../learning/cards.js";
+import { cardFiles, cardOf, modelsIn, readCardAt } from "../learning/cards.js";
 import type { Config } from "../options.js";
 import { signatureOf } from "../signature.js";
 import { identitiesOf } from "../study/identities.js";
@@ -85,8 +85,9 @@ class Predictions {
   /** Changes when any model's predictions are withdrawn, or allowed again. */
   async soundness(): Promise<string> {
     const exclusions = signatureOf([homePath("footage")]);
-    const all = (await readCards(this.config)).map(({ task }) => this.#soundModels(task, exclusions).catch(() => []));
-    return (await Promise.all(all)).flat().sort().join();
+    const all = (await cardFiles(this.config)).map((file) => this.#soundModels(file, exclusions).catch(() => []));
+    const names = (await Promise.all(all)).flatMap((own) => own ?? []);
+    return names.length > 0 ? digestJson(names.sort().join()).slice(0, 12) : "";
   }
 
   async #own(name: string, { scores = false, quick }: PredictedOptions, notices: string[]): Promise<Timeline[]> {
@@ -106,7 +107,7 @@ class Predictions {
     const timelines: Timeline[] = [];
     for (const timeline of read.timelines) {
       const { task, model } = timeline;
-      const sound = await this.#soundModels(task, exclusions);
+      const sound = await this.#soundModels(cardOf(this.config, task), exclusions);
       if (model === undefined || !sound || sound.includes(model)) timelines.push(timeline);
       else
         notices.push(
@@ -117,21 +118,21 @@ class Predictions {
   }
 
   /** Of a task's present model and the one before it, those whose footage is all still allowed. */
-  #soundModels(task: string, exclusions: string): Promise<string[] | undefined> {
-    const stamp = `${signatureOf([cardOf(this.config, task)])} ${exclusions}`;
+  #soundModels(file: string, exclusions: string): Promise<string[] | undefined> {
+    const stamp = `${signatureOf([file])} ${exclusions}`;
     const find = async (): Promise<string[] | undefined> => {
-      const card = await readCard(this.config, task);
+      const card = await readCardAt(file);
       if (!card) return undefined;
       const names: string[] = [];
       for (const own of modelsIn(card)) if (!(await whyWithdrawn(own.footage))) names.push(own.name);
       return names;
     };
-    if (this.#models.get(task)?.stamp !== stamp) {
+    if (this.#models.get(file)?.stamp !== stamp) {
       const sound = find();
-      sound.catch(() => this.#models.delete(task));
-      this.#models.set(task, { stamp, sound });
+      sound.catch(() => this.#models.delete(file));
+      this.#models.set(file, { stamp, sound });
     }
-    return this.#models.get(task)!.sound;
+    return this.#models.get(file)!.sound;
   }
 
   async #isOf(path: string, { footage }: Timeline): Promise<boolean> {

@@ -34,8 +34,11 @@ const FORMAT = new FileFormat({
 });
 
 /** By any name that the task has had. */
-export const taskFolder = (config: Config, task: string): string =>
-  join(placeOf(config, "models"), digest(ledgerOf(config).taskNamed(task)?.firstName ?? task));
+export function taskFolder(config: Config, task: string): string {
+  const stored = ledgerOf(config).taskNamed(task);
+  const [firstName = stored?.name ?? task] = stored?.former.task ?? [];
+  return join(placeOf(config, "models"), digest(firstName));
+}
 
 export const cardOf = (config: Config, task: string): string => join(taskFolder(config, task), CARD);
 
@@ -43,16 +46,22 @@ export const cardOf = (config: Config, task: string): string => join(taskFolder(
 export const lockOf = ({ state }: Config): string => join(state, "learning");
 
 /** A card that cannot be read counts as none, so that training can put it right. */
-export async function readCard(config: Config, task: string, notices: string[] = []): Promise<Card | undefined> {
-  const file = cardOf(config, task);
+export async function readCardAt(file: string, notices: string[] = []): Promise<Card | undefined> {
   if (!existsSync(file)) return undefined;
   return FORMAT.read(file).catch((error: unknown) => void notices.push(inputFault(error).message));
 }
 
-export async function readCards(config: Config): Promise<Card[]> {
+export const readCard = (config: Config, task: string, notices?: string[]): Promise<Card | undefined> =>
+  readCardAt(cardOf(config, task), notices);
+
+export async function cardFiles(config: Config): Promise<string[]> {
   const models = placeOf(config, "models");
-  const all = (await namesIn(models)).map((task) => FORMAT.read(join(models, task, CARD)).catch(() => undefined));
-  return (await Promise.all(all)).filter((card) => card !== undefined);
+  return (await namesIn(models)).map((folder) => join(models, folder, CARD));
+}
+
+export async function readCards(config: Config): Promise<Card[]> {
+  const all = await Promise.all((await cardFiles(config)).map((file) => readCardAt(file)));
+  return all.filter((card) => card !== undefined);
 }
 
 /** A task's present model, and the one before it. */

@@ -1,7 +1,8 @@
 // The server's side of indexing, training and predicting.
 import { basename } from "node:path";
 import { withLock } from "@surgkit/base/internal";
-import { isOpen, type Outcome } from "../board/board.js";
+import type { Outcome } from "../board/board.js";
+import { isOpen } from "../board/is-open.js";
 import { Orders } from "../board/orders.js";
 import type { Job } from "../board/schemas.js";
 import type { Context } from "../context.js";

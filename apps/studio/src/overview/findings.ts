@@ -138,7 +138,7 @@ export class Findings {
 
   #stampOf(own: Listed): string {
     const file = this.#predictionsOf(own);
-    return signatureOf([file]) + (this.#soundness && existsSync(file) ? digestJson(this.#soundness).slice(0, 12) : "");
+    return signatureOf([file]) + (this.#soundness && existsSync(file) ? this.#soundness : "");
   }
 
   async #isBehind(own: Listed, { settings, predictionsFile, survey }: Finding): Promise<boolean> {
